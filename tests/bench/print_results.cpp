@@ -1,5 +1,5 @@
-// Plays each scenario that is named and prints its result, without the version. It needs none of cli/, and so is quick
-// to build with each compiler whose results are compared.
+// Plays each scenario that is named and prints its result. It needs none of cli/, and so is quick to build with
+// each compiler whose results are compared.
 
 #include <fmt/core.h>
 
@@ -8,8 +8,6 @@
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv + 1, argv + argc)) {
-    netplay::Json result = netplay::play(netplay::load_scenario({.scenario = path}));
-    result.erase("netplay");
-    fmt::print("{}", netplay::write_json(result));
+    fmt::print("{}", netplay::write_json(netplay::play(netplay::load_scenario({.scenario = path}))));
   }
 }

@@ -90,7 +90,7 @@ void add_extremes(const Setting& group, const Json& present, const std::string& 
 }
 
 TEST(Extremes, EverySettingPlaysOrIsRefusedAtBothEndsOfItsRange) {
-  const std::string path = source_path("tests/fixtures/pinned/world.json");
+  const std::string path = source_path("tests/pins/inputs/world.json");
   std::vector<Override> extremes;
   add_extremes(scenario_settings(), load_scenario({.scenario = path}).resolved, "", extremes);
   const std::vector<std::string> too_slow{"duration", "warmup", "repeat", "players", "entities.1.count"};
@@ -130,7 +130,7 @@ Measurements run_in_order_of_time(const Scenario& scenario, std::uint64_t seed, 
 
 TEST(Driver, LettingClientsTrailTheHostChangesNoFigure) {
   for (const char* name : {"fighters", "stream"}) {
-    const Scenario scenario = load_scenario({.scenario = source_path("tests/fixtures/pinned/") + name + ".json"});
+    const Scenario scenario = load_scenario({.scenario = source_path("tests/pins/inputs/") + name + ".json"});
     std::size_t packets = 0;
     const Json in_one_order = play(scenario, {.driver = run_in_order_of_time});
     const Json in_batches = play(scenario, {.match = {.tap = [&](auto...) { ++packets; }}});

@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+exec tests/pins/run "$1"
