@@ -32,11 +32,12 @@ target_compile_definitions(netplay_harness PRIVATE NETPLAY_VERSION="${PROJECT_VE
 
 netplay_library(cli)
 netplay_list_commands(netplay_cli)
-netplay_embed(netplay_cli page_files cli/render/page *.css *.js)
+netplay_embed(netplay_cli page_files cli/formats/page *.css *.js)
 target_link_libraries(netplay_cli PUBLIC netplay_harness PRIVATE CLI11::CLI11)
 
 # These two alone include the libraries that are slow to compile.
-set_source_files_properties(netem/base/json_text.cpp cli/parse_arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(netem/text/json_text.cpp cli/options/parse_arguments.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(netplay cli/main.cpp)
 netplay_configure(netplay)

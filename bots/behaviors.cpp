@@ -7,7 +7,7 @@
 namespace netplay {
 namespace {
 
-/// Moments at random gaps, fixed by the seed alone.
+/// SampleStatistics at random gaps, fixed by the seed alone.
 class Beat {
  public:
   Beat(const BotSetup& setup, std::string_view purpose, double least_seconds, double most_seconds)

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "netem/base/error.h"
-#include "netem/base/quantity.h"
-#include "netem/base/text.h"
+#include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

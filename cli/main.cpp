@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/games/worker.h"
+#include "cli/options/command.h"
+#include "cli/worker/worker.h"
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + (argc > 0 ? 1 : 0), argv + argc);

@@ -2,14 +2,14 @@
 
 #include <fstream>
 
-#include "cli/command.h"
-#include "cli/game_access.h"
-#include "cli/games/game_library.h"
-#include "cli/render/units.h"
-#include "cli/scenario_flags.h"
+#include "cli/loader/game_access.h"
+#include "cli/loader/game_library.h"
+#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/phrases/units.h"
 #include "harness/check/game_check.h"
 #include "harness/check/replay.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

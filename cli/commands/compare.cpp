@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "cli/batch.h"
-#include "cli/outputs.h"
-#include "cli/render/report.h"
-#include "harness/sweep/comparison.h"
-#include "netem/base/text.h"
+#include "cli/formats/outputs.h"
+#include "cli/reports/report.h"
+#include "cli/runner/batch.h"
+#include "harness/compare/comparison.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

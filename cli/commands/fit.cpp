@@ -1,9 +1,9 @@
-#include "cli/command.h"
-#include "cli/outputs.h"
-#include "cli/render/link_text.h"
-#include "harness/run/link_fit.h"
-#include "netem/base/files.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/command.h"
+#include "cli/reports/link_text.h"
+#include "harness/traffic/link_fit.h"
 #include "netem/formats/ping_log.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {

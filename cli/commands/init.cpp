@@ -2,11 +2,11 @@
 
 #include <cctype>
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -45,7 +45,7 @@ int write_starter(const Arguments& arguments, const Console& console) {
   if (const std::optional<std::string> schema = schema_for(path)) {
     text.insert(text.find('{') + 1, fmt::format("\n  \"$schema\": \"{}\",", *schema));
   }
-  WholeFile file(path);
+  AtomicFile file(path);
   file.write(text);
   file.commit();
   console.out(

@@ -1,10 +1,10 @@
-#include "cli/command.h"
-#include "cli/outputs.h"
-#include "cli/progress.h"
-#include "cli/render/link_text.h"
-#include "cli/scenario_flags.h"
-#include "harness/run/link_trial.h"
-#include "harness/scenario/load_links.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/reports/link_text.h"
+#include "cli/terminal/progress.h"
+#include "harness/load/load_links.h"
+#include "harness/traffic/link_trial.h"
 
 namespace netplay {
 namespace {

@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
 #include "bots/behaviors.h"
-#include "cli/command.h"
-#include "cli/render/text_table.h"
-#include "cli/render/units.h"
-#include "cli/scenario_flags.h"
+#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/phrases/units.h"
+#include "cli/terminal/text_table.h"
+#include "harness/load/load.h"
 #include "harness/metrics/metric_table.h"
-#include "harness/run/result.h"
+#include "harness/result/result.h"
 #include "harness/scenario/builtin.h"
-#include "harness/scenario/load.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -50,7 +50,7 @@ Json list_behaviors() {
 
 Json list_metrics() {
   Json rows = Json::list();
-  for (const MetricInfo& metric : metric_table()) {
+  for (const MetricInfo& metric : kMetrics) {
     rows.push(Json::object({{"name", metric.name},
                             {"unit", metric.unit},
                             {"shape", metric.shape == Shape::kSingle ? "single" : "distribution"},

@@ -1,5 +1,5 @@
-#include "cli/batch.h"
-#include "cli/outputs.h"
+#include "cli/formats/outputs.h"
+#include "cli/runner/batch.h"
 #include "harness/sweep/shards.h"
 
 namespace netplay {

@@ -2,14 +2,14 @@
 
 #include <utility>
 
-#include "cli/command.h"
-#include "cli/outputs.h"
-#include "cli/render/link_text.h"
-#include "cli/render/units.h"
-#include "cli/scenario_flags.h"
-#include "harness/run/proxy_result.h"
-#include "harness/scenario/load_links.h"
-#include "harness/scenario/read_parts.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/phrases/units.h"
+#include "cli/reports/link_text.h"
+#include "harness/load/load_links.h"
+#include "harness/load/read_parts.h"
+#include "harness/traffic/proxy_figures.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,6 @@
-#include "cli/outputs.h"
-#include "cli/render/link_text.h"
-#include "harness/sweep/saved_result.h"
+#include "cli/formats/outputs.h"
+#include "cli/reports/link_text.h"
+#include "harness/result/saved_result.h"
 
 namespace netplay {
 namespace {

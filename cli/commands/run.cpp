@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/batch.h"
-#include "cli/outputs.h"
-#include "cli/scenario_flags.h"
-#include "harness/run/result.h"
-#include "harness/sweep/comparison.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/runner/batch.h"
+#include "harness/compare/comparison.h"
+#include "harness/result/result.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

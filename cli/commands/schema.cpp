@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "harness/scenario/json_schema.h"
 
 namespace netplay {

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "cli/command.h"
-#include "cli/outputs.h"
-#include "cli/scenario_flags.h"
-#include "harness/run/result.h"
-#include "harness/run/sizing.h"
-#include "netem/base/text.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
+#include "harness/result/result.h"
+#include "harness/size/sizing.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "cli/batch.h"
-#include "cli/outputs.h"
-#include "cli/scenario_flags.h"
+#include "cli/formats/outputs.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/runner/batch.h"
 #include "harness/sweep/grid.h"
 #include "harness/sweep/overlaps.h"
 #include "harness/sweep/recommend.h"
 #include "harness/sweep/shards.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cstdio>
 
-#include "cli/command.h"
-#include "harness/run/result.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "cli/options/command.h"
+#include "harness/result/result.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -141,7 +141,7 @@ int main(int argc, char** argv) {
   for (const auto& [name, text] : {std::pair{"netplay.1", netplay::man_page()},
                                    {"netplay.bash", netplay::bash_completion()},
                                    {"_netplay", netplay::zsh_completion()}}) {
-    netplay::WholeFile file(fmt::format("{}/{}", argv[1], name));
+    netplay::AtomicFile file(fmt::format("{}/{}", argv[1], name));
     file.write(text);
     file.commit();
   }

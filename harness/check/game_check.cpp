@@ -12,8 +12,8 @@
 
 #include "harness/check/client_trial.h"
 #include "harness/check/rounding_trial.h"
-#include "harness/client/make_bot.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/world/make_bot.h"
 #include "netem/base/random.h"
 
 namespace netplay {
@@ -66,7 +66,7 @@ class GameChecker {
  public:
   GameChecker(const Scenario& scenario, std::uint64_t seed, const OnCheckTick& on_tick)
       : scenario_(scenario), schema_(scenario.schema), seed_(seed), on_tick_(on_tick) {
-    whereabouts.seed.store(seed, std::memory_order_relaxed);
+    call_site.seed.store(seed, std::memory_order_relaxed);
   }
 
   /// `pauses` adds the slow trial.
@@ -98,7 +98,7 @@ class GameChecker {
 
  private:
   void begin_tick(std::size_t tick) const {
-    whereabouts.tick.store(static_cast<std::int64_t>(tick), std::memory_order_relaxed);
+    call_site.tick.store(static_cast<std::int64_t>(tick), std::memory_order_relaxed);
     if (on_tick_) on_tick_();
   }
 

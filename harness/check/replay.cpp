@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "harness/check/run_log.h"
-#include "harness/host/host_world.h"
 #include "harness/scenario/normalize.h"
-#include "netem/base/text.h"
+#include "harness/world/host_world.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -152,8 +152,8 @@ class Replayer {
     world_.reset();
     seed_ = log_.number(8);
     next_tick_ = 0;
-    whereabouts.seed.store(seed_, std::memory_order_relaxed);
-    whereabouts.tick.store(0, std::memory_order_relaxed);
+    call_site.seed.store(seed_, std::memory_order_relaxed);
+    call_site.tick.store(0, std::memory_order_relaxed);
     last_inputs_.assign(scenario_->player_count(), {});
     world_.emplace(*scenario_, seed_);
   }
@@ -220,7 +220,7 @@ class Replayer {
       case Type::kStep:
         world_->step(0);
         ++verdict_.ticks;
-        whereabouts.tick.store(++next_tick_, std::memory_order_relaxed);
+        call_site.tick.store(++next_tick_, std::memory_order_relaxed);
         compare_state();
         if (options_.on_tick) options_.on_tick();
         break;

@@ -3,7 +3,7 @@
 #include <iosfwd>
 
 #include "harness/check/verdict.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
 
 namespace netplay {
 

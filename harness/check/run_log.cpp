@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "harness/run/result.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "harness/host/world_call.h"
 #include "harness/scenario/scenario.h"
+#include "harness/world/world_call.h"
 
 namespace netplay {
 

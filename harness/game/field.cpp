@@ -7,7 +7,7 @@
 
 #include "netem/base/error.h"
 #include "netem/base/random.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

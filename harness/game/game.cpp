@@ -7,10 +7,10 @@
 #include <cstring>
 #include <deque>
 
-#include "harness/game/callback_mark.h"
+#include "harness/game/call_site.h"
 #include "harness/game/special_fields.h"
-#include "netem/base/quantity.h"
-#include "netem/base/text.h"
+#include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "harness/game/schema.h"
 #include "netem/base/error.h"
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -15,7 +15,7 @@ World& world_of(netplay_env* env) { return *static_cast<World*>(env->owner); }
 thread_local std::string last_misuse;
 
 bool is_in_a_command() {
-  const char* callback = whereabouts.callback.load(std::memory_order_relaxed);
+  const char* callback = call_site.callback.load(std::memory_order_relaxed);
   return callback != nullptr && std::string_view(callback) == "apply_input";
 }
 
@@ -65,7 +65,7 @@ World::~World() {
 void World::refuse(std::string_view call, std::string_view reason) {
   if (misused_) return;
   misused_ = true;
-  const char* callback = whereabouts.callback.load(std::memory_order_relaxed);
+  const char* callback = call_site.callback.load(std::memory_order_relaxed);
   last_misuse = fmt::format("the game called env->{} {}: {}", call,
                             callback == nullptr ? "outside a callback" : place_in_run(callback), reason);
   table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t { throw GameMisuse(last_misuse); };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/game/callback_mark.h"
+#include "harness/game/call_site.h"
 #include "harness/game/game.h"
 #include "netem/base/histogram.h"
 

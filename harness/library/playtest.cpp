@@ -5,8 +5,8 @@
 
 #include "harness/check/game_check.h"
 #include "harness/game/game_name.h"
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 
 namespace netplay {
 namespace {

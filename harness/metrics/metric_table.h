@@ -2,50 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace netplay {
-
-/// In the order of the table.
-enum class Metric : std::uint8_t {
-  kPredictionError,
-  kCorrectionSize,
-  kCorrectionRate,
-  kCorrectionDistance,
-  kSmoothingOffset,
-  kEffectsMispredicted,
-  kRemoteError,
-  kRemoteRotationError,
-  kUpdateAge,
-  kViewLag,
-  kFramesUnbuffered,
-  kFramesFrozen,
-  kInputDelay,
-  kInputResponse,
-  kInputToScreen,
-  kInputsLost,
-  kQueueDepth,
-  kTicksStarved,
-  kInputsOverflowed,
-  kSnapshotSize,
-  kSnapshotsLost,
-  kSnapshotsFragmented,
-  kDownPacketSize,
-  kUpPacketSize,
-  kDownPacketRate,
-  kUpPacketRate,
-  kDownBandwidth,
-  kUpBandwidth,
-  kHostBandwidth,
-  kRtt,
-  kHitsConfirmed,
-  kRewindError,
-  kRewindsClamped,
-  kRewindTime,
-  kHitBehind,
-};
-constexpr std::size_t kMetricCount = static_cast<std::size_t>(Metric::kHitBehind) + 1;
 
 enum class Shape : std::uint8_t {
   kDistribution,
@@ -67,9 +26,88 @@ struct MetricInfo {
   bool per_client = true;
 };
 
-std::span<const MetricInfo> metric_table();
-inline const MetricInfo& info_of(Metric metric) { return metric_table()[static_cast<std::size_t>(metric)]; }
-const MetricInfo* find_metric(std::string_view name);
+inline constexpr auto kMetrics = [] {
+  using enum Shape;
+  return std::to_array<MetricInfo>({
+      {"prediction_error", "m", kDistribution, "mean p99", 0.001,
+       "For each applied command: from where the client first predicted it to where the host put it"},
+      {"correction_size", "m", kDistribution, "max", 0.01,
+       "For each reconciliation that moved the player over 1 mm: how far"},
+      {"correction_rate", "1/min", kSingle, "", 1, "Such reconciliations a minute, per client"},
+      {"correction_distance", "m/min", kSingle, "value", 0.1, "Their sizes added up, a minute, per client"},
+      {"smoothing_offset", "m", kDistribution, "", 0.001,
+       "For each frame: how far a fading correction draws the player from its predicted place"},
+      {"effects_mispredicted", "%", kSingle, "value", 0.5,
+       "One-time effects that a client played and that the host did not, for the same command"},
+      {"remote_error", "m", kDistribution, "mean p99", 0.001,
+       "For each moving remote entity in each frame: from where it was drawn to where it was at that moment"},
+      {"remote_rotation_error", "deg", kDistribution, "mean p99", 0.1,
+       "For those with a rotation: the angle between the two"},
+      {"update_age", "ms", kDistribution, "mean p99", 1,
+       "For the same samples: the age of the newest data held of the entity"},
+      {"view_lag", "ms", kDistribution, "mean p99", 1,
+       "For each frame: how far the moment drawn is behind the host's present"},
+      {"frames_unbuffered", "%", kSingle, "value", 0.1, "Frames with no later snapshot to blend toward"},
+      {"frames_frozen", "%", kSingle, "value", 0.1, "Frames past the limit of extrapolation"},
+      {"input_delay", "ms", kDistribution, "mean p99", 1,
+       "For each applied command: from its sampling to the host applying it"},
+      {"input_response", "ms", kDistribution, "mean", 1,
+       "For each command: from its sampling to its player's own screen"},
+      {"input_to_screen", "ms", kDistribution, "mean", 1,
+       "From one player's input to another's screen: the peeker's advantage"},
+      {"inputs_lost", "%", kSingle, "value", 0.1, "Commands that the host never applied"},
+      {"queue_depth", "commands", kWholeDistribution, "", 0.5,
+       "For each tick: commands waiting on the host, before it applies any"},
+      {"ticks_starved", "%", kSingle, "value", 0.5, "Ticks at which the host had no command from the client"},
+      {"inputs_overflowed", "%", kSingle, "value", 0.1, "Commands that a full queue dropped"},
+      {"snapshot_size", "B", kWholeDistribution, "mean p99", 1,
+       "For each snapshot: its payload, before fragmenting and headers"},
+      {"snapshots_lost", "%", kSingle, "value", 0.1, "Snapshots that never arrived whole"},
+      {"snapshots_fragmented", "%", kSingle, "value", 0.1, "Snapshots that needed more than one packet"},
+      {"down_packet_size", "B", kWholeDistribution, "mean", 1,
+       "For each packet to a client: its size, IP headers included"},
+      {"up_packet_size", "B", kWholeDistribution, "mean", 1,
+       "For each packet to the host: its size, IP headers included"},
+      {"down_packet_rate", "1/s", kWholeDistribution, "mean", 0.5,
+       "For each client in each second: packets sent to it"},
+      {"up_packet_rate", "1/s", kWholeDistribution, "mean", 0.5,
+       "For each client in each second: packets that it sent"},
+      {"down_bandwidth", "kbit/s", kDistribution, "mean max", 0.5,
+       "For each client in each second: what was sent to it"},
+      {"up_bandwidth", "kbit/s", kDistribution, "mean max", 0.5, "For each client in each second: what it sent"},
+      {"host_bandwidth", "kbit/s", kDistribution, "mean", 0.5, "For each second: all that the host sent", false, false},
+      {"rtt", "ms", kDistribution, "mean", 1, "For each snapshot received: the round trip as the client estimates it"},
+      {"hits_confirmed", "%", kSingle, "value", 0.5,
+       "Of shots that hit on the shooter's screen, those that the host confirmed", true},
+      {"rewind_error", "m", kDistribution, "mean", 0.001,
+       "For each such shot: from where the target was drawn to where it was tested"},
+      {"rewinds_clamped", "%", kSingle, "value", 0.5, "Shots whose claimed time was clamped"},
+      {"rewind_time", "ms", kDistribution, "mean", 1, "For each shot: how far back the host looked"},
+      {"hit_behind", "m", kDistribution, "mean", 0.01,
+       "For each hit: from where the victim was hit to where it is by then"},
+  });
+}();
+
+/// Null if there is none of this name.
+constexpr const MetricInfo* find_metric(std::string_view name) {
+  for (const MetricInfo& metric : kMetrics) {
+    if (metric.name == name) return &metric;
+  }
+  return nullptr;
+}
+
+/// A row of the table, named in the source. A name that the table lacks does not compile.
+struct Metric {
+  // NOLINTNEXTLINE(google-explicit-constructor): a metric is written as its name.
+  consteval Metric(const char* name) {
+    while (kMetrics.at(row).name != name) ++row;
+  }
+  explicit constexpr Metric(const MetricInfo& info) : row(static_cast<std::size_t>(&info - kMetrics.data())) {}
+
+  const MetricInfo& info() const { return kMetrics[row]; }
+
+  std::size_t row = 0;
+};
 
 constexpr std::array<std::string_view, 7> kStatistics{"count", "min", "mean", "p50", "p95", "p99", "max"};
 

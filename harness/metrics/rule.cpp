@@ -4,8 +4,8 @@
 
 #include "harness/metrics/metric_table.h"
 #include "netem/base/error.h"
-#include "netem/base/quantity.h"
-#include "netem/base/text.h"
+#include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -51,7 +51,7 @@ double limit_in(std::string_view unit, std::string_view text) {
 
 std::vector<Figure> figures_of(const Schema& schema, const std::vector<std::string>& message_names) {
   std::vector<Figure> figures;
-  for (const MetricInfo& metric : metric_table()) {
+  for (const MetricInfo& metric : kMetrics) {
     figures.push_back({std::string(metric.name), fmt::format("metrics.{}", metric.name), std::string(metric.unit),
                        metric.shape != Shape::kSingle, metric.per_client});
   }

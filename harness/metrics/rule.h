@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/game/schema.h"
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "netem/base/error.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

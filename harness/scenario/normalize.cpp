@@ -7,8 +7,8 @@
 
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

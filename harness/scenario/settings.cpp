@@ -2,7 +2,7 @@
 
 #include "harness/game/schema.h"
 #include "harness/scenario/builtin.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 #include "netem/transport/transport.h"
 
 namespace netplay {

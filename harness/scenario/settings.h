@@ -1,7 +1,7 @@
 #pragma once
 
-#include "netem/base/json.h"
-#include "netem/base/quantity.h"
+#include "netem/text/json.h"
+#include "netem/text/quantity.h"
 
 namespace netplay {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/run/result.h"
-#include "harness/sweep/intervals.h"
-#include "netem/base/files.h"
+#include "harness/compare/intervals.h"
+#include "harness/result/result.h"
 #include "netem/base/random.h"
-#include "netem/base/text.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

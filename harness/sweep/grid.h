@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
 
 namespace netplay {
 

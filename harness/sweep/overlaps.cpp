@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

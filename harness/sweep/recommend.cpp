@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "harness/run/result.h"
+#include "harness/result/result.h"
 #include "harness/sweep/grid.h"
 
 namespace netplay {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "harness/run/result.h"
+#include "harness/result/result.h"
+#include "harness/result/saved_result.h"
 #include "harness/sweep/grid.h"
 #include "harness/sweep/recommend.h"
-#include "harness/sweep/saved_result.h"
 #include "netem/base/random.h"
 
 namespace netplay {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "netem/base/error.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 

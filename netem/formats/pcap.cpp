@@ -83,13 +83,13 @@ void PcapWriter::write(const CapturedPacket& packet) {
 }
 
 void PcapWriter::write_record() {
-  for (WholeFile& file : files_) file.write(record_);
+  for (AtomicFile& file : files_) file.write(record_);
   record_.clear();
 }
 
 void PcapWriter::commit() {
-  for (WholeFile& file : files_) file.finish();
-  for (WholeFile& file : files_) file.commit();
+  for (AtomicFile& file : files_) file.finish();
+  for (AtomicFile& file : files_) file.commit();
 }
 
 }  // namespace netplay

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "netem/base/bits.h"
-#include "netem/base/files.h"
 #include "netem/base/time.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 
@@ -49,7 +49,7 @@ class PcapWriter {
  private:
   void write_record();
 
-  std::list<WholeFile> files_;
+  std::list<AtomicFile> files_;
   std::string record_;
 };
 

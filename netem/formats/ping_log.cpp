@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "netem/base/json.h"
 #include "netem/base/serial.h"
 #include "netem/formats/lines.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 namespace {

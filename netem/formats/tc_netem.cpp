@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "netem/base/error.h"
-#include "netem/base/quantity.h"
-#include "netem/base/text.h"
+#include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

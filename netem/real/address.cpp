@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "netem/base/error.h"
-#include "netem/base/text.h"
-#include "netem/real/event_loop.h"
+#include "netem/os/event_loop.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "netem/link/link.h"
-#include "netem/real/traffic_meter.h"
+#include "netem/link/traffic_meter.h"
 #include "netem/real/udp_socket.h"
 
 namespace netplay {

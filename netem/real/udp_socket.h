@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "netem/os/event_loop.h"
 #include "netem/real/address.h"
-#include "netem/real/event_loop.h"
 
 namespace netplay {
 

@@ -5,11 +5,11 @@
 #include "netem/base/error.h"
 #include "netem/base/histogram.h"
 #include "netem/base/math.h"
-#include "netem/base/quantity.h"
 #include "netem/base/random.h"
 #include "netem/base/ring.h"
 #include "netem/base/round_trip.h"
 #include "netem/base/serial.h"
+#include "netem/text/quantity.h"
 
 namespace netplay {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "harness/run/virtual_time.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/match/virtual_time.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
-#include "harness/client/playback_clock.h"
-#include "harness/client/track.h"
+#include "harness/snapshot/playback_clock.h"
+#include "harness/snapshot/track.h"
 
 namespace netplay {
 namespace {

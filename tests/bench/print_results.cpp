@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv + 1, argv + argc)) {

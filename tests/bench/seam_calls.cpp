@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "harness/game/arena.h"
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 
 namespace netplay {
 namespace {

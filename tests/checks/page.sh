@@ -8,7 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "${2:-$scratch}"
 
-tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.iterable "$root"/cli/render/page/*.js
+tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.iterable "$root"/cli/formats/page/*.js
 
 cat >marked.json <<'END'
 {"name": "</script><img id=\"injected\" src=\"x\">", "description": "<b id=injected>", "duration": 10}

@@ -1,8 +1,8 @@
 // Forged datagrams, among the real ones of a host and a client that are playing.
 
-#include "harness/client/client.h"
-#include "harness/host/host.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/snapshot/client.h"
+#include "harness/snapshot/host.h"
 #include "tests/hardening/fuzz_targets.h"
 
 namespace netplay {

@@ -1,14 +1,14 @@
 #include "tests/hardening/fuzz_targets.h"
 
 #include "bots/recording.h"
-#include "cli/render/render.h"
+#include "cli/formats/render.h"
 #include "harness/check/replay.h"
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
-#include "netem/base/files.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 #include "netem/formats/mahimahi.h"
 #include "netem/formats/ping_log.h"
 #include "netem/formats/tc_netem.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "netem/base/files.h"
+#include "netem/os/files.h"
 #include "tests/hardening/fuzz_targets.h"
 #include "tests/support/program.h"
 

@@ -1,9 +1,9 @@
 #include <filesystem>
 
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "harness/game/arena.h"
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "netem/base/quantity.h"
 #include "netem/link/link.h"
+#include "netem/text/quantity.h"
 #include "tests/support/program.h"
 
 namespace netplay {

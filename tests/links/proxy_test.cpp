@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "netem/real/traffic_meter.h"
+#include "netem/link/traffic_meter.h"
 #include "tests/links/loopback.h"
 
 namespace netplay {

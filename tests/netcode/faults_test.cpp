@@ -1,5 +1,5 @@
 #include "harness/scenario/builtin.h"
-#include "netem/base/text.h"
+#include "netem/text/text.h"
 #include "tests/support/program.h"
 
 namespace netplay {

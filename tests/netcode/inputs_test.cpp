@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "harness/host/input_queue.h"
 #include "harness/scenario/builtin.h"
+#include "harness/snapshot/input_queue.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -1,6 +1,6 @@
-#include "harness/client/playback_clock.h"
-#include "harness/client/track.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/snapshot/playback_clock.h"
+#include "harness/snapshot/track.h"
 #include "tests/support/program.h"
 
 namespace netplay {

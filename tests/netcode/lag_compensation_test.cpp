@@ -1,6 +1,6 @@
-#include "harness/host/lag_compensation.h"
+#include "harness/snapshot/lag_compensation.h"
 
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -1,7 +1,7 @@
 #include "tests/support/random_scenario.h"
 
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 #include "tests/support/program.h"
 
 namespace netplay {

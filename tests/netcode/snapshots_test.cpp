@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "cli/game_access.h"
-#include "cli/games/repeat_command.h"
+#include "cli/loader/game_access.h"
+#include "cli/worker/repeat_command.h"
 #include "tests/own_game/own_game.h"
 
 namespace netplay {

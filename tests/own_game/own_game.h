@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "netem/base/files.h"
+#include "netem/os/files.h"
 #include "tests/support/program.h"
 
 namespace netplay {

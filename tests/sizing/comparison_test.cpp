@@ -1,4 +1,4 @@
-#include "harness/sweep/comparison.h"
+#include "harness/compare/comparison.h"
 
 #include <filesystem>
 

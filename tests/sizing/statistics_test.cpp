@@ -1,19 +1,19 @@
-#include "harness/sweep/statistics.h"
+#include "harness/compare/statistics.h"
 
 #include <thread>
 
-#include "harness/sweep/luck.h"
-#include "harness/sweep/workers.h"
+#include "harness/compare/significance.h"
 #include "netem/base/error.h"
+#include "netem/os/thread_pool.h"
 #include "tests/support/program.h"
 
 namespace netplay {
 namespace {
 
-Moments moments_of(std::initializer_list<double> values) {
-  Moments moments;
-  for (const double value : values) moments.add(value);
-  return moments;
+SampleStatistics statistics_of(std::initializer_list<double> values) {
+  SampleStatistics statistics;
+  for (const double value : values) statistics.add(value);
+  return statistics;
 }
 
 TEST(Statistics, CriticalValuesMatchThePrintedTable) {
@@ -25,23 +25,23 @@ TEST(Statistics, CriticalValuesMatchThePrintedTable) {
 }
 
 TEST(Statistics, TestsFollowTheirArithmetic) {
-  EXPECT_DOUBLE_EQ(moments_of({1, 2, 3, 4, 5}).variance(), 2.5);
+  EXPECT_DOUBLE_EQ(statistics_of({1, 2, 3, 4, 5}).variance(), 2.5);
   // Each mean has a variance of 0.5, so t is the gap, with 8 degrees of freedom. 2.306 is the 2.5% point.
-  EXPECT_NEAR(chance_above(moments_of({1, 2, 3, 4, 5}), moments_of({-1.306, -0.306, 0.694, 1.694, 2.694})), 0.025,
+  EXPECT_NEAR(chance_above(statistics_of({1, 2, 3, 4, 5}), statistics_of({-1.306, -0.306, 0.694, 1.694, 2.694})), 0.025,
               1e-4);
   // The variances are 5 and 0, so the pooled one is 2.5 again.
   const double root = std::sqrt(5.0);
-  EXPECT_NEAR(chance_above_pooled(moments_of({-root, -root, 0, root, root}),
-                                  moments_of({-2.306, -2.306, -2.306, -2.306, -2.306})),
+  EXPECT_NEAR(chance_above_pooled(statistics_of({-root, -root, 0, root, root}),
+                                  statistics_of({-2.306, -2.306, -2.306, -2.306, -2.306})),
               0.025, 1e-4);
   // t is 1, which with one degree of freedom is a quarter turn.
-  EXPECT_NEAR(chance_above_zero(moments_of({0, 2})), 0.25, 1e-9);
+  EXPECT_NEAR(chance_above_zero(statistics_of({0, 2})), 0.25, 1e-9);
 }
 
-TEST(Workers, CollectInOrderWithFewWaiting) {
+TEST(ThreadPool, CollectInOrderWithFewWaiting) {
   std::vector<std::size_t> collected;
   std::atomic<std::size_t> done{0};
-  Workers(4).run_in_order(200, [&](std::size_t index) -> Workers::Collect {
+  ThreadPool(4).run_in_order(200, [&](std::size_t index) -> ThreadPool::Collect {
     EXPECT_LT(index, done + 8);
     if (index % 50 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
     return [&, index] {
@@ -53,12 +53,12 @@ TEST(Workers, CollectInOrderWithFewWaiting) {
   EXPECT_TRUE(std::is_sorted(collected.begin(), collected.end()));
 }
 
-TEST(Workers, TheLowestFailureIsThrownEvenIfItComesLast) {
+TEST(ThreadPool, TheLowestFailureIsThrownEvenIfItComesLast) {
   const auto task = [](std::size_t index) {
     if (index == 1) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     if (index >= 1) throw OutsideError(std::to_string(index));
   };
-  EXPECT_THAT([&] { Workers(4).run(50, task); }, testing::ThrowsMessage<OutsideError>(testing::StrEq("1")));
+  EXPECT_THAT([&] { ThreadPool(4).run(50, task); }, testing::ThrowsMessage<OutsideError>(testing::StrEq("1")));
 }
 
 using Repeats = ProgramTest;
@@ -130,7 +130,7 @@ TEST(Luck, ManyRunsOnOneSideDoNotSteadyTheFewOnTheOther) {
   const Json old_run = result_of(1, {1, 2, 4});
   const Json new_run = result_of(100, many);
   // The logarithms are 1.0 apart, and the old mean's error is ln 2 / sqrt 3 = 0.4: t is 2.5 on 2 degrees, 1 in 15.
-  EXPECT_TRUE(LuckTest(old_run, new_run).explains("share.value", true, 0.001, 0));
+  EXPECT_TRUE(SignificanceTest(old_run, new_run).explains("share.value", true, 0.001, 0));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "harness/run/play.h"
+#include "harness/play/play.h"
 #include "harness/sweep/grid.h"
 #include "harness/sweep/recommend.h"
 #include "tests/support/program.h"

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cli/command.h"
-#include "netem/base/files.h"
-#include "netem/base/text.h"
+#include "cli/options/command.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
 #include "netem/base/random.h"
 
 namespace netplay {

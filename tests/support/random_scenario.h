@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "netem/base/json.h"
+#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -1,8 +1,8 @@
 #include <rapidcheck.h>
 
-#include "harness/client/replica.h"
-#include "harness/run/play.h"
-#include "harness/scenario/load.h"
+#include "harness/load/load.h"
+#include "harness/play/play.h"
+#include "harness/snapshot/replica.h"
 #include "tests/support/program.h"
 #include "tests/support/random_scenario.h"
 

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/charts/charts.h"
+#include "cli/charts/svg.h"
+#include "cli/phrases/markup.h"
+#include "cli/phrases/units.h"
+
+namespace netplay {
+namespace {
+
+struct Lane {
+  std::string_view title;
+  std::string_view note;
+  std::string_view series;
+  /// For a lane with both directions, the one up.
+  std::string_view second_series{};
+};
+
+constexpr auto kLanes = std::to_array<Lane>({
+    {"Drops", "", "down_dropped", "up_dropped"},
+    {"Round trip", "mean", "rtt"},
+    {"Queue depth", "commands, mean", "queue_depth"},
+    {"Prediction error", "worst", "prediction_error_max"},
+    {"Corrections", "all clients", "corrections"},
+    {"Unbuffered", "frames", "frames_unbuffered"},
+    {"Bandwidth", "per client", "down_bandwidth", "up_bandwidth"},
+});
+constexpr double kLanesLeft = 190;
+constexpr double kLanesRight = Svg::kWidth - 16;
+constexpr double kLaneHeight = 42;
+constexpr double kLanePitch = 58;
+
+double timeline_seconds(const Json& timeline) {
+  if (timeline.is_null()) return 0;
+  return timeline["step_seconds"].number() * static_cast<double>(timeline["series"]["rtt"]["values"].items().size());
+}
+
+std::string lane_value(const Json& value, const std::string& unit) {
+  return human(value, unit == "packets" || unit == "corrections" ? "" : unit);
+}
+
+/// The page's script reads each series' values, as they are to be shown, from the markup.
+std::string hover_values(const Json& timeline, std::string_view name, std::string_view prefix) {
+  const Json& series = timeline["series"][name];
+  std::string values;
+  for (const Json& value : series["values"].items())
+    values += markup_text(lane_value(value, series["unit"].text())) + "|";
+  return fmt::format(R"(<data data-name="{}{}" data-step="{}" value="{}"></data>)", prefix, name,
+                     timeline["step_seconds"].number(), values);
+}
+
+void draw_time_axis(Svg& svg, double seconds, double bottom) {
+  double gap = 1;
+  for (const double round : {2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400}) {
+    if (seconds / gap > 10) gap = round;
+  }
+  for (int mark = 0; mark <= 10 && mark * gap <= seconds; ++mark) {
+    const double x = kLanesLeft + (kLanesRight - kLanesLeft) * mark * gap / seconds;
+    svg.line(x, 8, x, bottom, "grid");
+    svg.label(x, bottom + 16, gap < 60 ? fmt::format("{} s", mark * gap) : fmt::format("{} min", mark * gap / 60),
+              "middle dim");
+  }
+}
+
+}  // namespace
+
+std::string timeline_chart(const Json& timeline, const Json& old_timeline) {
+  const double seconds = std::max({timeline_seconds(timeline), timeline_seconds(old_timeline), 1.0});
+  const double bottom = 8 + kLanePitch * (kLanes.size() - 1) + kLaneHeight;
+  Svg svg;
+  std::string hover;
+  draw_time_axis(svg, seconds, bottom);
+  double top = 8;
+  for (const Lane& lane : kLanes) {
+    double greatest = 0;
+    for (const Json* side : {&old_timeline, &timeline}) {
+      for (const std::string_view name : {lane.series, lane.second_series}) {
+        for (const Json& value : (*side)["series"][name]["values"].items())
+          greatest = std::max(greatest, value.optional_number().value_or(0));
+      }
+    }
+    const ChartScale y(greatest, top + kLaneHeight, top);
+    svg.label(0, top + 18, lane.title, "strong");
+    svg.label(0, top + 34, lane.second_series.empty() ? lane.note : "down",
+              lane.second_series.empty() ? "dim" : "first");
+    if (!lane.second_series.empty()) svg.label(40, top + 34, "up", "second");
+    if (!lane.second_series.empty() && !lane.note.empty()) svg.label(64, top + 34, lane.note, "dim");
+    if (greatest > 0)
+      svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, timeline["series"][lane.series]["unit"].text()),
+                "end dim small");
+    svg.label(kLanesLeft - 8, y(0), "0", "end dim small");
+    svg.line(kLanesLeft, y(0), kLanesRight, y(0), "axis");
+    const auto draw = [&](const Json& side, std::string_view name, const std::string& style, std::string_view prefix) {
+      if (side.is_null() || name.empty()) return;
+      std::vector<Svg::Point> points;
+      for (const Json& value : side["series"][name]["values"].items()) {
+        const double middle = (static_cast<double>(points.size()) + 0.5) * side["step_seconds"].number();
+        points.push_back(
+            {kLanesLeft + (kLanesRight - kLanesLeft) * middle / seconds, y(value.optional_number().value_or(NAN))});
+      }
+      svg.path(points, style);
+      hover += hover_values(side, name, prefix);
+    };
+    for (const auto& [name, style] :
+         {std::pair<std::string_view, std::string>{lane.series, "first"}, {lane.second_series, "second"}}) {
+      draw(old_timeline, name, style + " old", "old ");
+      draw(timeline, name, style, "");
+    }
+    top += kLanePitch;
+  }
+  return fmt::format(R"(<div class="timeline" data-left="{}" data-right="{}" data-seconds="{}">{}{}</div>)",
+                     kLanesLeft / Svg::kWidth, kLanesRight / Svg::kWidth, seconds, svg.finish(bottom + 24, "Timeline"),
+                     hover);
+}
+
+}  // namespace netplay

@@ -1,0 +1,109 @@
+#include "cli/formats/outputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+
+#include "netem/base/error.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+std::vector<std::string> names_of(std::span<const Format> formats, std::string_view FormatInfo::* part) {
+  std::vector<std::string> names;
+  for (const Format format : formats) names.emplace_back(format_info(format).*part);
+  return names;
+}
+
+std::string endings_of(std::span<const Format> formats, std::span<const std::string_view> recordings) {
+  std::vector<std::string> endings = names_of(formats, &FormatInfo::ending);
+  endings.insert(endings.end(), recordings.begin(), recordings.end());
+  return one_of(endings);
+}
+
+Format standard_format_of(const Arguments& arguments, std::span<const Format> formats) {
+  const std::string name = arguments.value("--format").value_or(arguments.has("--json") ? "json" : "text");
+  if (arguments.has("--json") && !same_name(name, "json"))
+    throw InputError("--json and --format ask for different forms; keep one");
+  for (const Format format : formats) {
+    if (same_name(format_info(format).name, name)) return format;
+  }
+  throw InputError(fmt::format("--format: {} is not a form that this command has; {}", quote(name),
+                               suggest(name, names_of(formats, &FormatInfo::name))));
+}
+
+Format format_of_file(const std::string& path, std::span<const Format> formats,
+                      std::span<const std::string_view> recordings) {
+  for (const Format format : formats) {
+    if (lower_case(path).ends_with(format_info(format).ending)) return format;
+  }
+  throw InputError(
+      fmt::format("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings)));
+}
+
+}  // namespace
+
+Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings) {
+  return {
+      {"--format", "FORM", "The form of standard output: " + one_of(names_of(formats, &FormatInfo::name)), "Output"},
+      {"--json", "", "Short for --format json", "Output"},
+      {"--out", "FILE", "Also write " + endings_of(formats, recordings) + "; may repeat", "Output", true}};
+}
+
+std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending) {
+  std::vector<std::string> paths;
+  for (const std::string& path : arguments.values("--out")) {
+    if (lower_case(path).ends_with(ending)) paths.push_back(path);
+  }
+  return paths;
+}
+
+Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, std::span<const std::string> inputs,
+                 std::span<const std::string_view> recordings)
+    : standard_format_(standard_format_of(arguments, formats)) {
+  for (const std::string& path : arguments.values("--out")) {
+    const auto refuse = [&](std::string_view reason) {
+      return InputError(fmt::format("--out: {} {}", printable(path), reason));
+    };
+    if (std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) { return same_file(input, path); })) {
+      throw refuse("is an input of this command, and would be lost; choose another name");
+    }
+    if (is_folder(path)) throw refuse("is a folder; name a file");
+    if (!folder_of(path).empty() && !is_folder(folder_of(path)))
+      throw refuse("is in a folder that does not exist; make it first");
+    const auto has_ending = [&](std::string_view ending) { return lower_case(path).ends_with(ending); };
+    if (std::none_of(recordings.begin(), recordings.end(), has_ending))
+      files_.push_back({path, format_of_file(path, formats, recordings)});
+  }
+}
+
+bool Outputs::keeps(Format format) const {
+  return standard_format_ == format ||
+         std::any_of(files_.begin(), files_.end(), [&](const File& file) { return file.format == format; });
+}
+
+void Outputs::write(const Json& result, const Console& console, const std::string& repeat_command,
+                    const Renderer& renderer) const {
+  // A command that Ctrl-C ends in the ordinary way, such as a proxy, still gets its report.
+  const bool interrupted_before = interrupt_requested();
+  const std::string shown = renderer(result, standard_format_, {console.colour, repeat_command});
+  std::list<AtomicFile> drafts;
+  try {
+    for (const File& file : files_) {
+      drafts.emplace_back(file.path).write(renderer(result, file.format, {}));
+      drafts.back().finish();
+      if (!interrupted_before) stop_if_interrupted();
+    }
+  } catch (const OutsideError&) {
+    // The work is done, so its figures should not be lost with the file.
+    console.out(shown);
+    throw;
+  }
+  for (AtomicFile& draft : drafts) draft.commit();
+  console.out(shown);
+}
+
+}  // namespace netplay

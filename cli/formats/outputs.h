@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cli/formats/render.h"
+#include "cli/options/command.h"
+
+namespace netplay {
+
+/// --format, --json and --out, for a command that has these forms, and records files with these endings.
+Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings = {});
+
+/// The --out files with this ending.
+std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending);
+
+using Renderer = std::function<std::string(const Json& result, Format format, const TextStyle& style)>;
+
+/// Where a command's result goes: standard output, and each --out file.
+class Outputs {
+ public:
+  /// Checks everything before any work is done. `inputs` are files that were read, and must not be replaced.
+  /// `recordings` are the endings of --out files that something else writes during the work. Throws InputError.
+  Outputs(const Arguments& arguments, std::span<const Format> formats, std::span<const std::string> inputs,
+          std::span<const std::string_view> recordings = {});
+
+  /// Replaces no file until all are written in full. `repeat_command` goes only to the terminal.
+  void write(const Json& result, const Console& console, const std::string& repeat_command = "",
+             const Renderer& renderer = render) const;
+  /// Whether anything is written in this form.
+  bool keeps(Format format) const;
+
+ private:
+  struct File {
+    std::string path;
+    Format format;
+  };
+
+  Format standard_format_ = Format::kText;
+  std::vector<File> files_;
+};
+
+}  // namespace netplay

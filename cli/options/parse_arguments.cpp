@@ -1,0 +1,118 @@
+// Flags and help. Only this file includes CLI11, which is slow to compile.
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/options/command.h"
+#include "netem/base/error.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+Flags flags_of(const Command& command) {
+  return joined_flags(
+      {command.flags,
+       {{"--help", "", "Show this help", "Options", false, "-h"}, {"--version", "", "Show the version"}}});
+}
+
+void declare_flags(CLI::App& app, const Command& command) {
+  app.set_help_flag();
+  app.allow_extras();
+  for (const Flag& flag : flags_of(command)) {
+    const std::string names = flag.alias.empty() ? flag.name : flag.name + "," + flag.alias;
+    CLI::Option* option = flag.value.empty() ? app.add_flag(names)->disable_flag_override()
+                                             : app.add_option(names)->type_name(flag.value);
+    option->description(flag.help)->group(flag.heading)->take_all();
+  }
+}
+
+[[noreturn]] void refuse_flag(const Command& command, const std::string& word) {
+  const std::string name = word.substr(0, word.find('='));
+  if (name == "--latency")
+    throw InputError("--latency could mean either; use --delay for one way, or --rtt for the round trip");
+  std::vector<std::string> names;
+  for (const Flag& flag : flags_of(command)) names.push_back(flag.name);
+  const std::string nearest = suggest(name, names);
+  throw InputError(
+      fmt::format("{} is not a flag of netplay {}; {}", quote(name), command.name,
+                  nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name)));
+}
+
+void read_flags(const CLI::App& app, const Command& command, Arguments& arguments) {
+  for (const Flag& flag : flags_of(command)) {
+    const CLI::Option* option = app.get_option(flag.name);
+    if (option->count() == 0) continue;
+    std::vector<std::string>& values = arguments.flags[flag.name];
+    if (flag.value.empty()) continue;
+    values = option->results();
+    if (values.size() > 1 && !flag.repeats) throw InputError(fmt::format("{} is given twice; keep one", flag.name));
+    for (const std::string& value : values) {
+      if (value.starts_with("--"))
+        throw InputError(fmt::format("{} needs a value ({}), but {} follows it", flag.name, flag.value, quote(value)));
+    }
+  }
+}
+
+}  // namespace
+
+Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
+  CLI::App app;
+  declare_flags(app, command);
+  const auto end_of_flags = std::find(words.begin(), words.end(), "--");
+  try {
+    app.parse(std::vector<std::string>(std::make_reverse_iterator(end_of_flags), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    const std::string message = error.what();
+    const bool lacks_value = message.find("required") != std::string::npos;
+    throw InputError(printable(lacks_value ? message.substr(0, message.find(':')) + " needs a value" : message));
+  }
+  Arguments arguments;
+  for (const std::string& word : app.remaining()) {
+    if (word.size() > 1 && word[0] == '-') refuse_flag(command, word);
+    arguments.operands.push_back(word);
+  }
+  if (end_of_flags != words.end()) arguments.operands.insert(arguments.operands.end(), end_of_flags + 1, words.end());
+  read_flags(app, command, arguments);
+  if (arguments.has("--help") || arguments.has("--version")) return arguments;
+  const std::string usage =
+      fmt::format("the form is netplay {} {}", command.name, command.operands.empty() ? "[flags]" : command.operands);
+  if (arguments.operands.size() < command.least_operands) throw InputError("something is missing; " + usage);
+  if (arguments.operands.size() > command.most_operands) {
+    throw InputError(
+        fmt::format("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage));
+  }
+  return arguments;
+}
+
+std::string help_text(const Command& command) {
+  const bool is_default = &command == commands().data();
+  std::string text =
+      fmt::format("{}\n\nUsage: netplay {} {}{}[flags]\n", command.summary, is_default ? "[run]" : command.name,
+                  command.operands, command.operands.empty() ? "" : " ");
+  if (is_default) {
+    text += "       netplay COMMAND [flags]\n\nCommands, each with its own --help:\n";
+    for (const Command& other : std::span(commands()).subspan(1))
+      text += fmt::format("  {:<10}{}\n", other.name, other.summary);
+  }
+  const Flags flags = flags_of(command);
+  std::vector<std::string> headings;
+  for (const Flag& flag : flags) {
+    if (std::find(headings.begin(), headings.end(), flag.heading) == headings.end()) headings.push_back(flag.heading);
+  }
+  for (const std::string& heading : headings) {
+    text += fmt::format("\n{}:\n", heading);
+    for (const Flag& flag : flags) {
+      const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
+      if (flag.heading == heading) text += fmt::format("  {:<25} {}\n", names, flag.help);
+    }
+  }
+  text += "\nExamples:\n";
+  for (const std::string_view line : split(command.examples, '\n')) text += fmt::format("  {}\n", line);
+  if (is_default)
+    text += "\nExit codes: 0 passed, 1 an expectation failed, 2 bad input, 3 something else failed, 130 interrupted\n";
+  return text;
+}
+
+}  // namespace netplay

@@ -1,0 +1,127 @@
+#include "cli/options/scenario_flags.h"
+
+#include <fmt/core.h>
+
+#include "cli/loader/game_access.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+struct NamedFlag {
+  std::string_view name;
+  std::string_view value;
+  std::string_view path;
+  /// Empty to use the setting's own.
+  std::string_view help{};
+  std::string_view alias{};
+
+  bool is_link() const { return path.starts_with("link."); }
+  bool appends() const { return path == "expect"; }
+};
+
+constexpr auto kNamedFlags = std::to_array<NamedFlag>({
+    {"--players", "N", "players"},
+    {"--duration", "TIME", "duration"},
+    {"--seed", "N", "seed"},
+    {"--repeat", "N", "repeat"},
+    {"--tick-rate", "HZ", "tick_rate"},
+    {"--send-rate", "HZ", "send_rate"},
+    {"--input-rate", "HZ", "input_rate", "Input packets a second; follows the tick rate if absent"},
+    {"--frame-rate", "HZ", "frame_rate"},
+    {"--preset", "NAME", "preset"},
+    {"--game", "NAME|LIBRARY", "game.name", "The game to play: arena, or a path such as ./libmygame.so"},
+    {"--transport", "NAME", "transport.name", "What carries the packets; see netplay list transports"},
+    {"--ip", "v4|v6", "transport.ip"},
+    {"--expect", "'RULE'", "expect", "Exit 1 unless it holds, as in 'prediction_error.p99 < 5cm'; may repeat"},
+    {"--link", "PROFILE|FILE", "link.profile", "Start from a profile; see netplay list profiles"},
+    {"--rtt", "TIME", "link.rtt", "", "--ping"},
+    {"--delay", "TIME", "link.delay"},
+    {"--jitter", "TIME", "link.jitter"},
+    {"--loss", "SHARE", "link.loss"},
+    {"--burst", "LENGTH", "link.burst"},
+    {"--bandwidth", "RATE", "link.bandwidth"},
+    {"--netem", "'ARGS'", "link.netem"},
+});
+
+Flag flag_of(const NamedFlag& named) {
+  const Setting* row = &scenario_settings();
+  for (const std::string_view key : split(named.path, '.')) row = named.help.empty() ? row->child(key) : row;
+  std::string help = named.help.empty() ? row->help : std::string(named.help);
+  if (!row->fallback.is_null()) help += fmt::format(" ({})", as_typed(row->fallback));
+  return {std::string(named.name),
+          std::string(named.value),
+          help,
+          named.is_link() ? "Link, for both directions" : "Scenario",
+          named.appends(),
+          std::string(named.alias)};
+}
+
+Flag set_flag() {
+  return {"--set", "PATH=VALUE", "Any setting, as in inputs.redundancy=2; see netplay list settings", "Scenario", true};
+}
+
+}  // namespace
+
+Flags link_flags() {
+  Flags flags;
+  for (const NamedFlag& named : kNamedFlags) {
+    if (named.is_link()) flags.push_back(flag_of(named));
+  }
+  return flags;
+}
+
+Flags scenario_flags() {
+  Flags flags;
+  for (const NamedFlag& named : kNamedFlags) flags.push_back(flag_of(named));
+  flags.push_back(set_flag());
+  return joined_flags({flags, game_flags()});
+}
+
+Flags scenario_flags(std::initializer_list<std::string_view> names) {
+  Flags flags = scenario_flags();
+  std::erase_if(flags,
+                [&](const Flag& flag) { return std::find(names.begin(), names.end(), flag.name) == names.end(); });
+  return flags;
+}
+
+Override parse_assignment(const std::string& assignment, const std::string& flag) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    throw InputError(fmt::format("{}: {} should be PATH=VALUE, as in inputs.redundancy=2", flag, quote(assignment)));
+  }
+  return {std::string(trim(assignment.substr(0, equals))), assignment.substr(equals + 1), flag};
+}
+
+std::vector<Override> overrides_of(const Arguments& arguments) {
+  if (arguments.has("--rtt") && arguments.has("--delay")) {
+    throw InputError("--rtt and --delay are both given; keep --rtt for the round trip, or --delay for one way");
+  }
+  std::vector<Override> overrides;
+  for (const NamedFlag& named : kNamedFlags) {
+    for (const std::string& value : arguments.values(named.name)) {
+      overrides.push_back({std::string(named.path), value, std::string(named.name), named.appends()});
+    }
+  }
+  for (const std::string& assignment : arguments.values("--set"))
+    overrides.push_back(parse_assignment(assignment, "--set"));
+  return overrides;
+}
+
+Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console) {
+  Scenario loaded = load_scenario({.scenario = scenario, .overrides = overrides_of(arguments)}, game_finder(arguments));
+  for (const std::string& warning : loaded.warnings) console.warn(warning);
+  return loaded;
+}
+
+std::string repeating_command(const std::string& scenario, const Arguments& arguments, const Json& resolved) {
+  std::string command = scenario.empty() ? "netplay" : "netplay " + shell_word(scenario);
+  if (!arguments.has("--seed")) command += " --seed " + write_json_line(resolved["seed"]);
+  for (const Flag& flag : scenario_flags()) {
+    for (const std::string& value : arguments.values(flag.name))
+      command += fmt::format(" {} {}", flag.name, shell_word(value));
+  }
+  return printable(command);
+}
+
+}  // namespace netplay

@@ -1,0 +1,91 @@
+#include "cli/runner/batch.h"
+
+#include <fmt/core.h>
+#include <uv.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+
+#include "cli/reports/report.h"
+#include "cli/terminal/progress.h"
+#include "netem/os/files.h"
+#include "netem/os/thread_pool.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+
+Flags batch_flags() {
+  return {{"--jobs", "N", "Runs to play at once; the result is the same (all cores)"},
+          {"--timing", "", "Add the host's CPU time per tick, which differs from run to run"}};
+}
+
+Flag tolerance_flag() {
+  return {"--tolerance", "[METRIC=]SHARE", "How much worse a metric may get, or off; may repeat (5%)", "Options", true};
+}
+
+std::vector<std::string> json_files_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    const std::string name = entry->path().filename().string();
+    if (!name.starts_with('.') && lower_case(name).ends_with(".json") && !is_folder(entry->path().string()))
+      paths.push_back(entry->path().string());
+  }
+  if (failure) throw InputError(fmt::format("{}: cannot be read: {}", printable(folder), failure.message()));
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Batch::Batch(const Arguments& arguments, const Console& console)
+    : console_(console),
+      jobs_(static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(uv_available_parallelism()))),
+      timing_(arguments.has("--timing")) {}
+
+Json Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
+                const std::function<Json(std::size_t, const Play&)>& task) const {
+  std::vector<std::size_t> order(efforts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
+  const double all_effort = std::accumulate(efforts.begin(), efforts.end(), 0.0);
+  const auto playable =
+      static_cast<std::size_t>(std::count_if(efforts.begin(), efforts.end(), [](double effort) { return effort > 0; }));
+  std::vector<Json> outcomes(efforts.size());
+  std::atomic<double> done{0};
+  Progress progress(console_, label);
+  ThreadPool pool(jobs_);
+  pool.run(order.size(), [&](std::size_t turn) {
+    stop_if_interrupted();
+    const std::size_t index = order[turn];
+    double counted = 0;
+    PlayOptions options;
+    options.timing = timing_;
+    // The last few scenarios spread their seeds over the cores that would have nothing to do.
+    const std::size_t abreast = std::clamp<std::size_t>(playable - std::min(playable, turn - turn % jobs_), 1, jobs_);
+    options.jobs = static_cast<unsigned>((jobs_ + abreast - 1) / abreast);
+    options.on_progress = [&](double share) {
+      pool.stop_if_abandoned(turn);
+      if (share - counted > 0.002) {
+        done += (share - counted) * efforts[index];
+        counted = share;
+      }
+      progress.update(done.load(std::memory_order_relaxed) / all_effort);
+    };
+    outcomes[index] = task(index, [&](const Scenario& scenario) { return runner.play(scenario, options); });
+  });
+  // Ctrl-C also reaches a game's process, whose end must not pass for a crash.
+  stop_if_interrupted();
+  Json list = Json::list();
+  for (Json& outcome : outcomes) list.push(std::move(outcome));
+  return list;
+}
+
+int conclude(const Json& result, const Console& console) {
+  const std::vector<Crash> crashes = crashes_in(result);
+  for (const Crash& crash : crashes) console.err(fmt::format("netplay: {}: {}\n", crash.name, crash.reason));
+  if (!crashes.empty()) return kExitOutsideFailure;
+  return result["passed"] == Json(false) ? kExitFailed : kExitPassed;
+}
+
+}  // namespace netplay

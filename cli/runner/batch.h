@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cli/runner/runner.h"
+
+namespace netplay {
+
+/// --jobs and --timing.
+Flags batch_flags();
+/// For the commands that compare results.
+Flag tolerance_flag();
+
+/// The paths of a folder's .json files, in order of name. Throws InputError.
+std::vector<std::string> json_files_in(const std::string& folder);
+
+/// Plays several scenarios side by side, with one line of progress.
+class Batch {
+ public:
+  using Play = std::function<Json(const Scenario&)>;
+
+  /// Throws InputError.
+  Batch(const Arguments& arguments, const Console& console);
+
+  /// Calls `task` once for each effort, the greatest first so that no core is left with a long one at the end.
+  /// Returns a list of what the calls returned, in the order of `efforts`.
+  Json run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
+           const std::function<Json(std::size_t index, const Play& play)>& task) const;
+
+ private:
+  const Console& console_;
+  unsigned jobs_;
+  bool timing_;
+};
+
+/// For a run, a suite, a sweep or a shard. It names each crash on standard error.
+int conclude(const Json& result, const Console& console);
+
+}  // namespace netplay

@@ -1,0 +1,33 @@
+#include "cli/terminal/progress.h"
+
+#include <fmt/core.h>
+#include <uv.h>
+
+#include "netem/base/time.h"
+
+namespace netplay {
+
+Progress::Progress(const Console& console, std::string label)
+    : console_(console), label_(std::move(label)), started_ns_(uv_hrtime()), next_line_ns_(started_ns_ + kSecond) {}
+
+Progress::~Progress() {
+  if (drawn_ && console_.err_is_terminal) console_.err("\r\x1b[K");
+}
+
+void Progress::update(double share) {
+  stop_if_interrupted();
+  // Reading the clock at every tick would cost more than a small tick does.
+  thread_local unsigned calls = 0;
+  if (++calls % 16 != 0) return;
+  const std::uint64_t now_ns = uv_hrtime();
+  if (now_ns < next_line_ns_.load(std::memory_order_relaxed) || share <= 0) return;
+  const std::scoped_lock lock(drawing_);
+  if (now_ns < next_line_ns_) return;
+  next_line_ns_ = now_ns + (console_.err_is_terminal ? kSecond / 5 : 10 * kSecond);
+  const double seconds_left = static_cast<double>(now_ns - started_ns_) / 1e9 * (1 - share) / share;
+  const std::string line = fmt::format("{}: {:.0f}%, about {:.0f} s left", label_, 100 * share, seconds_left);
+  console_.err(console_.err_is_terminal ? "\r" + line + "\x1b[K" : line + "\n");
+  drawn_ = true;
+}
+
+}  // namespace netplay

@@ -1,0 +1,78 @@
+#include "cli/worker/repeat_command.h"
+
+#include <fmt/core.h>
+
+#include "cli/loader/game_access.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/runner/batch.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+void add_differences(const Json& given, const Json& wanted, const std::string& path, std::vector<std::string>& sets) {
+  if (given == wanted) return;
+  if (!given.is_object() || !wanted.is_object()) {
+    sets.push_back(path + "=" + as_typed(wanted));
+    return;
+  }
+  for (const JsonMember& member : wanted.members()) {
+    add_differences(given[member.key], member.value, path.empty() ? member.key : path + "." + member.key, sets);
+  }
+}
+
+/// Adds each --set that these flags still need. A command counts only if loading it gives the wanted scenario.
+std::optional<std::string> verified_command(const std::string& source, Arguments flags, const Json& wanted) {
+  const auto load = [&] {
+    return load_scenario({.scenario = source, .overrides = overrides_of(flags)}, game_finder(flags)).resolved;
+  };
+  try {
+    add_differences(load(), wanted, "", flags.flags["--set"]);
+    if (load() != wanted) return std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  std::string command = source.empty() ? "netplay" : "netplay " + shell_word(source);
+  for (const Flag& flag : scenario_flags()) {
+    for (const std::string& value : flags.values(flag.name)) {
+      command += fmt::format(" {} {}", flag.name, shell_word(value));
+    }
+  }
+  return command;
+}
+
+}  // namespace
+
+std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, const Arguments& arguments) {
+  Json wanted = scenario.resolved;
+  wanted.set("seed", seed);
+  wanted.set("repeat", 1);
+  const std::string& library = wanted["game"]["name"].text();
+
+  Arguments all = arguments;
+  all.flags.erase("--repeat");
+  all.flags["--seed"] = {std::to_string(seed)};
+  Arguments fewest{.operands = {}, .flags = {{"--seed", {std::to_string(seed)}}}};
+  fewest.flags["--game"] = {arguments.value("--game").value_or(library)};
+  if (const auto timeout = arguments.value("--game-timeout")) fewest.flags["--game-timeout"] = {*timeout};
+  std::vector<std::string> sources;
+  for (const std::string& operand : arguments.operands) {
+    const std::vector<std::string> files = is_folder(operand) ? json_files_in(operand) : std::vector{operand};
+    sources.insert(sources.end(), files.begin(), files.end());
+  }
+  if (sources.empty()) sources.emplace_back();
+
+  for (const Arguments& flags : {all, fewest}) {
+    std::optional<std::string> shortest;
+    for (const std::string& source : sources) {
+      const std::optional<std::string> command = verified_command(source, flags, wanted);
+      if (command && (!shortest || command->size() < shortest->size())) shortest = command;
+    }
+    if (shortest) return printable(*shortest);
+  }
+  return printable(fmt::format("printf %s {} | netplay /dev/stdin --allow-game {}", shell_word(write_json_line(wanted)),
+                               shell_word(library)));
+}
+
+}  // namespace netplay

@@ -1,0 +1,118 @@
+#include "harness/advice/connectivity.h"
+
+#include <algorithm>
+
+namespace netplay {
+namespace {
+
+std::vector<Window> both(std::vector<Window> windows, const std::vector<Window>& more) {
+  windows.insert(windows.end(), more.begin(), more.end());
+  return windows;
+}
+
+std::vector<Window> overlaps(const std::vector<Window>& windows, const std::vector<Window>& others) {
+  std::vector<Window> shared;
+  for (const Window& window : windows) {
+    for (const Window& other : others) {
+      const Window overlap{std::max(window.from_ns, other.from_ns), std::min(window.until_ns, other.until_ns)};
+      if (overlap.from_ns < overlap.until_ns) shared.push_back(overlap);
+    }
+  }
+  return shared;
+}
+
+/// Time that several windows cover counts once.
+double seconds_covered(std::vector<Window> windows) {
+  std::sort(windows.begin(), windows.end(), [](const Window& a, const Window& b) { return a.from_ns < b.from_ns; });
+  Nanos covered_ns = 0;
+  Nanos reached_ns = 0;
+  for (const Window& window : windows) {
+    covered_ns += std::max<Nanos>(0, window.until_ns - std::max(window.from_ns, reached_ns));
+    reached_ns = std::max(reached_ns, window.until_ns);
+  }
+  return to_seconds(covered_ns);
+}
+
+double percent_covered(const std::vector<Window>& whole, const std::vector<Window>& part) {
+  return whole.empty() ? 0 : 100 * seconds_covered(overlaps(whole, part)) / seconds_covered(whole);
+}
+
+Nanos first_delay_ns(const PlayerPlan& player, Direction direction) {
+  const LinkSettings& settings = player.link[direction]->phases[0].settings;
+  return settings.delay_ns + settings.jitter_ns;
+}
+
+}  // namespace
+
+Connectivity::Connectivity(const Scenario& scenario) : scenario_(scenario), stays_(scenario.player_count()) {
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    if (scenario.players[player].present_at_start) stays_[player].push_back({});
+  }
+  for (const WorldEvent& event : scenario.world_events) {
+    for (const std::uint32_t player : event.players) {
+      Windows& stays = stays_[player];
+      const bool present = !stays.empty() && stays.back().until_ns == kNever;
+      if (event.type == WorldEvent::Type::kJoin && !present) stays.push_back({event.at_ns, kNever});
+      if (event.type == WorldEvent::Type::kLeave && present) stays.back().until_ns = event.at_ns;
+    }
+  }
+}
+
+double Connectivity::seconds_present(std::uint32_t player, Window during) const {
+  return seconds_covered(overlaps(overlaps(stays_[player], {scenario_.measured}), {during}));
+}
+
+Connectivity::Windows Connectivity::outages(std::uint32_t player, Direction direction) const {
+  const LinkPlan& plan = *scenario_.players[player].link[direction];
+  Windows windows;
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+    if (is_cut(plan.phases[phase])) windows.push_back(window_of(plan, phase));
+  }
+  return windows;
+}
+
+Connectivity::Windows Connectivity::silences(std::uint32_t player, Direction direction) const {
+  const PlayerPlan& plan = scenario_.players[player];
+  const bool down = direction == Direction::kDown;
+  Windows windows = outages(player, direction);
+  if (scenario_.transport.is_stream()) {
+    // Lost acknowledgements stop a stream too, and its doubling timeout can keep it silent for as long again.
+    windows = both(windows, outages(player, down ? Direction::kUp : Direction::kDown));
+    for (Window& window : windows) window.until_ns = std::min(kNever, 2 * window.until_ns - window.from_ns);
+  }
+  // A client draws nothing before its second snapshot, and sends nothing before its first.
+  const Nanos start_ns = first_delay_ns(plan, Direction::kDown) + from_seconds(2 / scenario_.rates.send_hz) +
+                         (down ? 0 : first_delay_ns(plan, direction) + from_seconds(2 / scenario_.rates.input_hz));
+  for (const Window& stay : stays_[player]) windows.push_back({stay.from_ns, stay.from_ns + start_ns});
+  windows = both(windows, plan.link[direction]->stalls);
+  return down ? windows : both(windows, plan.hitches);
+}
+
+double Connectivity::frames_cut_off(std::uint32_t viewer) const {
+  const Windows present = overlaps(stays_[viewer], {scenario_.measured});
+  const Windows own = silences(viewer, Direction::kDown);
+  const Windows& hitches = scenario_.players[viewer].hitches;
+  double drawn_seconds = 0;
+  double cut_seconds = 0;
+  const auto add_stream = [&](const Windows& watched, const Windows& silent) {
+    const double frozen_seconds = seconds_covered(overlaps(watched, hitches));
+    drawn_seconds += seconds_covered(watched) - frozen_seconds;
+    cut_seconds += seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds;
+  };
+  // Each relayed player is a stream of its own, which its owner's uplink can cut.
+  for (std::uint32_t owner = 0; scenario_.client_authority && owner < stays_.size(); ++owner) {
+    if (owner != viewer) add_stream(overlaps(present, stays_[owner]), both(own, silences(owner, Direction::kUp)));
+  }
+  if (!scenario_.client_authority || scenario_.schema.kinds.size() > 1) add_stream(present, own);
+  return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;
+}
+
+double Connectivity::packets_cut_off(std::uint32_t player, Direction direction) const {
+  return percent_covered(overlaps(stays_[player], {scenario_.measured}), outages(player, direction));
+}
+
+double Connectivity::ticks_cut_off(std::uint32_t player) const {
+  return percent_covered(overlaps(stays_[player], {scenario_.measured}), silences(player, Direction::kUp));
+}
+
+}  // namespace netplay

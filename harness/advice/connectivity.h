@@ -1,0 +1,45 @@
+#pragma once
+
+#include "harness/scenario/scenario.h"
+
+namespace netplay {
+
+/// When each player takes part, and how much of that time it is cut off. No netcode setting outlasts an outage, a stall
+/// or the wait for a first snapshot, so advice leaves their share of a figure out. Shares are in percent, and estimated
+/// from the scenario.
+class Connectivity {
+ public:
+  explicit Connectivity(const Scenario& scenario);
+
+  /// Within the measured time.
+  double seconds_present(std::uint32_t player, Window during = {}) const;
+
+  /// Of the frames that it draws: those that the streams to it could not feed.
+  double frames_cut_off(std::uint32_t viewer) const;
+  /// Of the packets of one direction: those sent in an outage.
+  double packets_cut_off(std::uint32_t player, Direction direction) const;
+  /// The greater of both directions'.
+  double packets_cut_off(std::uint32_t player) const {
+    return std::max(packets_cut_off(player, Direction::kDown), packets_cut_off(player, Direction::kUp));
+  }
+  /// Of the host's ticks: those that its commands could not reach in time.
+  double ticks_cut_off(std::uint32_t player) const;
+
+ private:
+  using Windows = std::vector<Window>;
+
+  Windows outages(std::uint32_t player, Direction direction) const;
+  Windows silences(std::uint32_t player, Direction direction) const;
+
+  const Scenario& scenario_;
+  /// From each join, in the warm-up too.
+  std::vector<Windows> stays_;
+};
+
+/// Whether nothing gets through in this phase.
+inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.share >= 1; }
+inline Window window_of(const LinkPlan& plan, std::size_t phase) {
+  return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};
+}
+
+}  // namespace netplay

@@ -1,0 +1,98 @@
+#include "harness/advice/link_quality.h"
+
+#include <algorithm>
+
+#include "netem/base/random.h"
+
+namespace netplay {
+namespace {
+
+LinkQuality quality_in(const LinkCounts& counts) {
+  if (counts.sent == 0) return {};
+  const auto dropped = [&](DropCause cause) { return counts.dropped[static_cast<std::size_t>(cause)]; };
+  const double loss =
+      static_cast<double>(dropped(DropCause::kLoss) + dropped(DropCause::kCorrupt)) / static_cast<double>(counts.sent);
+  const double runs_on =
+      counts.lost == 0 ? 0 : 1 - static_cast<double>(counts.bursts) / static_cast<double>(counts.lost);
+  const Histogram& delay_ms = counts.delay_ms;
+  return {loss, std::max(loss, runs_on),
+          delay_ms.count() == 0 ? 0 : delay_ms.percentile(0.99) - delay_ms.percentile(0.5)};
+}
+
+}  // namespace
+
+double LinkQuality::all_lost(int tries) const {
+  double chance = loss;
+  for (int left = tries - 1; left > 0; --left) chance *= stays_lost;
+  return chance;
+}
+
+int LinkQuality::tries_to_outlast(double goal) const {
+  int tries = 1;
+  while (tries < 64 && all_lost(tries) > goal) ++tries;
+  return tries;
+}
+
+LinkQuality LinkQuality::followed_by(const LinkQuality& next) const {
+  const double either = 1 - (1 - loss) * (1 - next.loss);
+  return {either, std::max({either, stays_lost, next.stays_lost}), spread_ms + next.spread_ms};
+}
+
+const LinkQuality& LinkQualities::of(std::uint32_t player, Direction direction) {
+  const LinkPlan& plan = *scenario_.players[player].link[direction];
+  const auto [entry, is_new] = known_.try_emplace(&plan);
+  if (is_new)
+    entry->second = quality_in(run_shows(plan, direction) ? measurements_.links[direction] : probe(player, direction));
+  return entry->second;
+}
+
+LinkQuality LinkQualities::of_uplinks_but(std::uint32_t player) {
+  LinkQuality worst;
+  for (std::uint32_t other = 0; other < scenario_.player_count(); ++other) {
+    if (other == player || connectivity_.seconds_present(other) == 0) continue;
+    const LinkQuality& link = of(other, Direction::kUp);
+    worst = {std::max(worst.loss, link.loss), std::max(worst.stays_lost, link.stays_lost),
+             std::max(worst.spread_ms, link.spread_ms)};
+  }
+  return worst;
+}
+
+// The run's counts pool all clients, and hold their outages and stalls.
+bool LinkQualities::run_shows(const LinkPlan& plan, Direction direction) const {
+  return plan.stalls.empty() && std::none_of(plan.phases.begin(), plan.phases.end(), is_cut) &&
+         std::all_of(scenario_.players.begin(), scenario_.players.end(),
+                     [&](const PlayerPlan& player) { return player.link[direction].get() == &plan; });
+}
+
+// Sends plain traffic like the client's through each working phase of its link, in proportion to the phase's length.
+LinkCounts LinkQualities::probe(std::uint32_t player, Direction direction) const {
+  constexpr double kProbes = 10'000;
+  const bool down = direction == Direction::kDown;
+  const LinkPlan& plan = *scenario_.players[player].link[direction];
+  const double gap_ns = 1e9 / (down ? scenario_.rates.send_hz : scenario_.rates.input_hz);
+  const Histogram& sizes =
+      measurements_.clients[player].metrics.spread(down ? Metric("down_packet_size") : Metric("up_packet_size"));
+  const auto wire_bytes = static_cast<std::uint32_t>(sizes.count() == 0 ? 100 : sizes.mean());
+  const double measured_seconds = to_seconds(scenario_.measured.until_ns - scenario_.measured.from_ns);
+  LinkCounts counts;
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+    const Window window = window_of(plan, phase);
+    const double seconds = to_seconds(std::min(window.until_ns, scenario_.measured.until_ns) -
+                                      std::max(window.from_ns, scenario_.measured.from_ns));
+    if (is_cut(plan.phases[phase]) || seconds <= 0) continue;
+    const auto steady = std::make_shared<LinkPlan>();
+    steady->phases[0].settings = plan.phases[phase].settings;
+    Link link({.plan = steady, .seed = derive_seed(scenario_.seed, "probe", phase), .direction = direction});
+    link.start_measuring();
+    const auto packets = static_cast<int>(std::ceil(kProbes * seconds / measured_seconds));
+    for (int packet = 0; packet < packets; ++packet) {
+      const Nanos now_ns = round_to_whole(packet * gap_ns);
+      while (link.next_arrival_ns() <= now_ns) link.deliver();
+      link.send(now_ns, {}, wire_bytes);
+    }
+    counts.merge(link.counts());
+  }
+  return counts;
+}
+
+}  // namespace netplay

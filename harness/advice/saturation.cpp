@@ -1,0 +1,249 @@
+#include "harness/advice/saturation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "harness/wire/protocol.h"
+
+namespace netplay {
+namespace {
+
+/// An excess that would queue for less than this is a burst.
+constexpr double kLeastBacklogSeconds = 0.25;
+/// The share of a limit that advice aims for, since fewer packets are each larger.
+constexpr double kAimedLoad = 0.8;
+
+struct Overload {
+  Direction direction = Direction::kDown;
+  std::optional<std::uint32_t> client{};  ///< None for the host's uplink.
+  double offered_kbit_per_s = 0;
+  double capacity_kbit_per_s = 0;
+
+  double load() const { return offered_kbit_per_s / capacity_kbit_per_s; }
+};
+
+/// A part of one direction's traffic, which grows in proportion to one setting.
+struct TrafficSource {
+  std::string name;
+  std::string path;
+  double value = 0;
+  double least = 1;
+  double wire_bytes = 0;
+  bool is_relayed = false;
+};
+
+/// 0 if there is no limit.
+double capacity_kbit_per_s(const LinkSettings& link) {
+  const double set = link.bits_per_second / 1000;
+  if (!link.trace) return set;
+  const std::vector<std::uint32_t>& stamps_ms = link.trace->stamps_ms;
+  const double traced = 8.0 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back();
+  return set > 0 ? std::min(set, traced) : traced;
+}
+
+class SaturationFinder {
+ public:
+  SaturationFinder(const Scenario& scenario, const Measurements& measurements, const Connectivity& connectivity)
+      : scenario_(scenario), measurements_(measurements), connectivity_(connectivity) {}
+
+  std::optional<Finding> finding() {
+    BothWays<Overload> worst{{.capacity_kbit_per_s = 1}, {.capacity_kbit_per_s = 1}};
+    const auto consider = [&](const std::optional<Overload>& overload) {
+      if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
+    };
+    consider(of_host());
+    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
+      for (const Direction direction : {Direction::kDown, Direction::kUp}) consider(of_client(player, direction));
+    }
+    const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
+    if (overload.load() == 0) return std::nullopt;
+    for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+      if (worst[direction].load() == 0) continue;
+      std::vector<TrafficSource> sources = sources_of(direction);
+      const double goal_bytes = total_bytes(sources) * kAimedLoad / worst[direction].load();
+      // A full uplink has kept back some of what the host would relay.
+      for (TrafficSource& source : sources) source.wire_bytes *= source.is_relayed ? std::max(1.0, worst.up.load()) : 1;
+      thin(std::move(sources), goal_bytes);
+    }
+    const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
+    return Finding{1000 * overload.load(),
+                   "saturated_link",
+                   symptom(overload),
+                   overload.client ? client_metric : "host_bandwidth.mean",
+                   advice(),
+                   overload.client,
+                   "no rate can go lower, so send smaller packets or allow more bandwidth"};
+  }
+
+ private:
+  struct Cut {
+    double from = 0;
+    double to = 0;
+  };
+
+  /// The tightest limit that the client's traffic is over for long enough.
+  std::optional<Overload> of_client(std::uint32_t player, Direction direction) const {
+    const Histogram& sent = measurements_.clients[player].metrics.spread(
+        direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
+    if (sent.count() == 0) return std::nullopt;
+    // Resends swell the seconds of an outage, so the middle of the other seconds stands for them all.
+    const double cut_share = connectivity_.packets_cut_off(player) / 100;
+    const double offered = cut_share > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_share) / 2)) : sent.mean();
+    const LinkPlan& plan = *scenario_.players[player].link[direction];
+    std::optional<Overload> worst;
+    double backlog_seconds = 0;
+    for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+      const Overload overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings)};
+      if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
+      const double seconds = connectivity_.seconds_present(player, window_of(plan, phase));
+      backlog_seconds += (overload.load() - 1) * seconds;
+      if (seconds > 0 && (!worst || overload.load() > worst->load())) worst = overload;
+    }
+    return backlog_seconds >= kLeastBacklogSeconds ? worst : std::nullopt;
+  }
+
+  /// Players come and go, so this is the mean over the stretch in which the uplink fell furthest behind.
+  std::optional<Overload> of_host() const {
+    const double capacity = scenario_.host_bits_per_second / 1000;
+    if (capacity == 0) return std::nullopt;
+    std::optional<Overload> worst;
+    double most_backlog_kbit = kLeastBacklogSeconds * capacity;
+    double seconds = 0;
+    double kbit = 0;
+    for (const TimelineStep& step : measurements_.timeline) {
+      seconds += step.seconds;
+      kbit += step.wire_bytes.down * 8 / 1000;
+      const double backlog_kbit = kbit - capacity * seconds;
+      if (backlog_kbit > most_backlog_kbit) {
+        most_backlog_kbit = backlog_kbit;
+        worst = {Direction::kDown, std::nullopt, kbit / seconds, capacity};
+      }
+      if (backlog_kbit <= 0) seconds = kbit = 0;
+    }
+    return worst;
+  }
+
+  /// Payload is booked by name. Headers are not, so they go by an estimate of each source's packets.
+  std::vector<TrafficSource> sources_of(Direction direction) const {
+    const Protocol protocol(scenario_);
+    const Rates& rates = scenario_.rates;
+    const bool down = direction == Direction::kDown;
+    const TrafficCounts& traffic = measurements_.traffic[direction];
+    const double header_bytes =
+        static_cast<double>(traffic.wire_bytes - traffic.payload_bytes) / static_cast<double>(traffic.packets);
+    const auto bytes_under = [&](Direction way, std::size_t label) {
+      return static_cast<double>(measurements_.ledgers[way].bits()[label]) / 8;
+    };
+    const auto packets_for = [&](double bytes) {
+      return std::ceil(bytes / static_cast<double>(scenario_.transport.max_payload_bytes));
+    };
+    std::vector<TrafficSource> sources;
+    auto rest_bytes = static_cast<double>(traffic.wire_bytes);
+    const auto add = [&](TrafficSource source) {
+      source.wire_bytes = std::min(source.wire_bytes, rest_bytes);
+      rest_bytes -= source.wire_bytes;
+      sources.push_back(std::move(source));
+    };
+    for (std::size_t type = 0; type < scenario_.messages.size(); ++type) {
+      constexpr double kMessageHeaderBytes = 4;
+      const MessageSpec& message = scenario_.messages[type];
+      const auto size = static_cast<double>(message.size_bytes);
+      const double bytes = bytes_under(direction, protocol.message_label() + type);
+      const double acknowledged =
+          message.reliable() && !scenario_.transport.is_stream()
+              ? bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label() + type) / size
+              : 0;
+      const double copies = std::max(bytes / size, acknowledged);
+      const double bundled = std::max(1.0, message.rate_hz / rates.tick_hz);
+      const double packets = std::max(bytes / size * packets_for(size * bundled), acknowledged) / bundled;
+      add({"the message " + message.name, "messages." + message.name + ".rate", message.rate_hz, 0.01,
+           bytes + copies * kMessageHeaderBytes + packets * header_bytes, down && message.from_client()});
+    }
+    if (down && scenario_.client_authority) {
+      double snapshot_bytes = 0;
+      for (const ClientMeasurements& client : measurements_.clients) {
+        const Histogram& sizes = client.metrics.spread("snapshot_size");
+        if (sizes.count() > 0)
+          snapshot_bytes += sizes.sum() + static_cast<double>(sizes.count()) * packets_for(sizes.mean()) * header_bytes;
+      }
+      add({"snapshots", "send_rate", rates.send_hz, 1, snapshot_bytes});
+      add({"relayed states", "input_rate", rates.input_hz, 1, rest_bytes, true});
+    } else if (down) {
+      add({"snapshots", "send_rate", rates.send_hz, 1, rest_bytes});
+    } else if (scenario_.client_authority) {
+      add({"its states", "input_rate", rates.input_hz, 1, rest_bytes});
+    } else {
+      // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
+      double command_bytes = bytes_under(direction, static_cast<std::size_t>(Overhead::kMomentDrawn));
+      for (std::size_t field = 0; field < scenario_.schema.input.fields.size(); ++field)
+        command_bytes += bytes_under(direction, protocol.input_label() + field);
+      add({"commands", "inputs.redundancy", static_cast<double>(scenario_.inputs.redundancy), 1, command_bytes});
+      add({"the headers of input packets", "input_rate", rates.input_hz, 1, rest_bytes});
+    }
+    return sources;
+  }
+
+  static double total_bytes(const std::vector<TrafficSource>& sources) {
+    double bytes = 0;
+    for (const TrafficSource& source : sources) bytes += source.wire_bytes;
+    return bytes;
+  }
+
+  /// Lowers whichever source is the largest by a step, until only so much traffic is left.
+  void thin(std::vector<TrafficSource> sources, double goal_bytes) {
+    while (total_bytes(sources) > goal_bytes) {
+      TrafficSource* largest = nullptr;
+      for (TrafficSource& source : sources) {
+        if (source.value > source.least && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
+          largest = &source;
+      }
+      if (largest == nullptr) return;
+      const double value = largest->value;
+      const double lower = std::max(largest->least, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));
+      Cut& cut = cuts_.try_emplace(largest->path, Cut{value, value}).first->second;
+      cut.to = std::min(cut.to, lower);
+      largest->wire_bytes *= lower / value;
+      largest->value = lower;
+    }
+  }
+
+  Advice advice() const {
+    Advice advice(scenario_);
+    for (const auto& [path, cut] : cuts_) advice.lower(path, cut.from, cut.to);
+    const auto input_rate = cuts_.find("input_rate");
+    if (input_rate != cuts_.end() && !scenario_.client_authority) {
+      const double batch = std::ceil(scenario_.rates.tick_hz / input_rate->second.to);
+      advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
+    }
+    return advice;
+  }
+
+  std::string symptom(const Overload& overload) const {
+    const std::vector<TrafficSource> sources = sources_of(overload.direction);
+    const TrafficSource& largest =
+        *std::max_element(sources.begin(), sources.end(),
+                          [](const TrafficSource& a, const TrafficSource& b) { return a.wire_bytes < b.wire_bytes; });
+    const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
+    return fmt::format("{} {} kbit/s, {} {}, and its {} has room for {}",
+                       overload.client ? fmt::format("Client {} {}", *overload.client, verb) : "The host sends",
+                       significant(overload.offered_kbit_per_s, 3),
+                       2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part", largest.name,
+                       overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
+  }
+
+  const Scenario& scenario_;
+  const Measurements& measurements_;
+  const Connectivity& connectivity_;
+  std::map<std::string, Cut> cuts_;
+};
+
+}  // namespace
+
+std::optional<Finding> saturation_of(const Scenario& scenario, const Measurements& measurements,
+                                     const Connectivity& connectivity) {
+  return SaturationFinder(scenario, measurements, connectivity).finding();
+}
+
+}  // namespace netplay

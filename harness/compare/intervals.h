@@ -1,0 +1,40 @@
+#pragma once
+
+#include "harness/compare/statistics.h"
+#include "harness/scenario/scenario.h"
+
+namespace netplay {
+
+/// A result lists no more runs than this. Its figures and intervals draw on all of them.
+constexpr std::size_t kMostListedRuns = 10'000;
+
+/// All that a rule of this scenario could judge.
+std::vector<Figure> scenario_figures(const Scenario& scenario);
+
+/// How each figure varies from seed to seed. Runs are independent, which the samples inside one are not.
+class ConfidenceIntervals {
+ public:
+  explicit ConfidenceIntervals(const Scenario& scenario) : scenario_(scenario) {}
+
+  /// Takes the result of one seed alone.
+  void add(std::uint64_t seed, const Json& result);
+  /// Gives the pooled result `intervals` and `runs`, and each of its expectations `interval` and `uncertain`.
+  void move_into(Json& pooled);
+
+ private:
+  struct Tracked {
+    Measure measure;
+    SampleStatistics statistics{};
+  };
+
+  void start();
+  Json rule_interval(std::size_t rule, const Json& pooled) const;
+
+  const Scenario& scenario_;
+  std::vector<Tracked> figures_;
+  /// For each rule: one entry, or under `worst_client.` one for each client.
+  std::vector<std::vector<SampleStatistics>> rules_;
+  Json runs_;
+};
+
+}  // namespace netplay

@@ -1,0 +1,136 @@
+#include "harness/compare/significance.h"
+
+#include <algorithm>
+
+#include "harness/compare/statistics.h"
+#include "netem/base/math.h"
+
+namespace netplay {
+namespace {
+
+/// With fewer, runs that fall in two tight clusters, as rare events make them, too often pass for a change.
+constexpr std::size_t kRunsToTrust = 5;
+constexpr double kSamplesToTrust = 20;
+
+std::vector<const Json*> runs_of_result(const Json& result) {
+  std::vector<const Json*> runs;
+  for (const Json& run : result["runs"].items()) runs.push_back(&run);
+  if (runs.empty()) runs.push_back(&result);
+  return runs;
+}
+
+/// One figure in each run, with nothing where a run did not measure it.
+using RunValues = std::vector<std::optional<double>>;
+
+RunValues values_at(const std::vector<const Json*>& runs, const std::string& path) {
+  RunValues values;
+  for (const Json* run : runs) values.push_back(run->at_path(path).optional_number());
+  return values;
+}
+
+SampleStatistics statistics_of(const RunValues& values) {
+  SampleStatistics statistics;
+  for (const std::optional<double>& value : values) {
+    if (value) statistics.add(*value);
+  }
+  return statistics;
+}
+
+RunValues logarithms_of(RunValues values, double floor) {
+  for (std::optional<double>& value : values) {
+    if (value) value = natural_log(*value + floor);
+  }
+  return values;
+}
+
+double chance_in_pairs(const RunValues& high, const RunValues& low) {
+  SampleStatistics differences;
+  for (std::size_t run = 0; run < high.size(); ++run) {
+    const std::optional<double>& above = high[run];
+    const std::optional<double>& below = low[run];
+    if (above && below) differences.add(*above - *below);
+  }
+  return differences.count() < 2 ? 1 : chance_above_zero(differences);
+}
+
+// An unchanged setup has one variance, and pooling it saves degrees of freedom. With unequal counts that is unsafe.
+double chance_apart(const RunValues& high_values, const RunValues& low_values, std::size_t least_runs) {
+  const SampleStatistics high = statistics_of(high_values);
+  const SampleStatistics low = statistics_of(low_values);
+  if (std::min(high.count(), low.count()) < least_runs) return 1;
+  return high.count() == low.count() ? chance_above_pooled(high, low) : chance_above(high, low);
+}
+
+const Json& figure_holding(const Json& result, const std::string& path) {
+  return result.at_path(path.substr(0, path.rfind('.')));
+}
+
+}  // namespace
+
+SignificanceTest::SignificanceTest(const Json& old_run, const Json& new_run)
+    : old_(old_run),
+      new_(new_run),
+      old_runs_(runs_of_result(old_run)),
+      new_runs_(runs_of_result(new_run)),
+      same_first_seed_(old_run["scenario"]["seed"].number() == new_run["scenario"]["seed"].number()),
+      same_seeds_(same_first_seed_ && old_runs_.size() == new_runs_.size()) {}
+
+// Traffic is steady from seed to seed, so even one run shows a change that puts each mean outside the other's range.
+bool SignificanceTest::traffic_moved(const std::string& path, bool rose) const {
+  if (!path.ends_with(".mean")) return false;
+  const Json& high = figure_holding(rose ? new_ : old_, path);
+  const Json& low = figure_holding(rose ? old_ : new_, path);
+  const std::string& unit = high["unit"].text();
+  if (unit != "kbit/s" && unit != "B" && unit != "1/s") return false;
+  // On a short round trip, the phase of a client's tick decides for a whole run how many copies of a command it sends.
+  const bool carries_commands = path == "metrics.up_bandwidth.mean" || path == "metrics.up_packet_size.mean";
+  if (carries_commands && high["mean"].number() < 1.5 * low["mean"].number()) return false;
+  return std::min(high["count"].number(), low["count"].number()) >= kSamplesToTrust &&
+         high["mean"].number() > low["max"].number() && low["mean"].number() < high["min"].number();
+}
+
+// No sign of a change is dropped as runs are added, or more runs could pass what fewer fail.
+bool SignificanceTest::explains(const std::string& path, bool rose, double chance, double floor) const {
+  const RunValues high_values = values_at(rose ? new_runs_ : old_runs_, path);
+  const RunValues low_values = values_at(rose ? old_runs_ : new_runs_, path);
+  const SampleStatistics high = statistics_of(high_values);
+  const SampleStatistics low = statistics_of(low_values);
+  if (high.count() == 0 || low.count() == 0) return true;
+  if (traffic_moved(path, rose)) return false;
+  // An unchanged setup has a run in common with the old one, so it cannot lie wholly apart.
+  if (same_first_seed_ && high.min() > low.max()) return false;
+  const auto differ = [&](const RunValues& above, const RunValues& below) {
+    return chance_apart(above, below, kRunsToTrust) <= chance ||
+           (same_seeds_ && chance_in_pairs(above, below) <= chance);
+  };
+  if (differ(high_values, low_values)) return false;
+  // A figure that grows tenfold spreads tenfold too, which hides the growth on any but a logarithmic scale.
+  const bool positive = std::min(high.min(), low.min()) + floor > 0;
+  if (positive && differ(logarithms_of(high_values, floor), logarithms_of(low_values, floor))) return false;
+  if (high.count() + low.count() < 3) return true;
+  // Few runs say little of a tail, and identical ones nothing of the spread.
+  const bool high_varies = high.max() > high.min();
+  const bool low_varies = low.max() > low.min();
+  if (path.ends_with(".mean") && (high_varies || low_varies) && chance_above(high, low) <= chance / 10) return false;
+  const bool is_average = path.ends_with(".mean") || path.ends_with(".value") || path.ends_with(".lost_percent");
+  if (!is_average || !positive || !high_varies || !low_varies) return true;
+  return chance_apart(logarithms_of(high_values, floor), logarithms_of(low_values, floor), 3) > chance / 2;
+}
+
+bool SignificanceTest::explains_absence(const std::string& path) const {
+  if (statistics_of(values_at(old_runs_, path)).count() < old_runs_.size()) return true;
+  const double samples = figure_holding(old_, path)["count"].optional_number().value_or(0);
+  return !same_seeds_ && std::min(old_runs_.size(), new_runs_.size()) < kRunsToTrust && samples < 50 * kSamplesToTrust;
+}
+
+std::string SignificanceTest::caveat() const {
+  if (std::min(old_runs_.size(), new_runs_.size()) >= kRunsToTrust) return "";
+  if (same_first_seed_) {
+    return "With under 5 runs, luck cannot be measured well: a change counts if every new run is worse than every "
+           "old one. Use --repeat 10.";
+  }
+  return "With other seeds and under 5 runs on a side, most changes cannot be told from luck, and fail nothing. "
+         "Use --repeat 10.";
+}
+
+}  // namespace netplay

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "harness/load/link_keys.h"
+
+namespace netplay {
+
+/// One setting from the command line.
+struct Override {
+  std::string path;  ///< Such as link.loss, bots.0.behavior or entities.drone.count.
+  std::string value;
+  std::string source;  ///< How it was given, such as --loss.
+  /// Adds to a list, as --expect does, in place of replacing it.
+  bool appends = false;
+};
+
+/// What a scenario is made from.
+struct ScenarioSources {
+  /// A file or a built-in scenario's name. Empty for the defaults.
+  std::string scenario{};
+  /// In place of reading `scenario`, which then only names it.
+  std::optional<Json> document{};
+  /// Later over earlier.
+  std::vector<Override> overrides{};
+  /// For plain traffic, which starts from a perfect link.
+  bool perfect_link = false;
+};
+
+/// Defaults, preset, `extends`, the scenario and the command line, laid over each other.
+struct Layered {
+  /// Normalized, with the table's defaults, and with each link written out whole.
+  Json settings;
+  LinkKeys link;
+  /// By group, for those that have a link of their own.
+  std::map<std::size_t, LinkKeys> group_links;
+  std::vector<std::string> files;
+  /// The file or flag that last set each path, down to two keys.
+  std::map<std::string, std::string, std::less<>> origins;
+
+  /// For a message about this path.
+  Place place(std::string_view path) const;
+  /// Such as "send_rate (30, from --send-rate)".
+  std::string cite(std::string_view path) const;
+};
+
+/// Throws InputError.
+Layered layer_settings(const ScenarioSources& sources);
+
+constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;
+
+}  // namespace netplay

@@ -1,0 +1,253 @@
+#include "harness/load/link_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/scenario/builtin.h"
+#include "harness/scenario/scenario.h"
+#include "netem/formats/mahimahi.h"
+#include "netem/formats/ping_log.h"
+#include "netem/formats/tc_netem.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+constexpr int kMaxProfileDepth = 16;
+
+Json basic_keys(const char* delay, const char* jitter) {
+  return Json::object({{"delay", delay}, {"jitter", jitter}, {"loss", "0%"}});
+}
+
+/// A recording is easily given in place of a profile, and has keys of its own.
+Json read_profile_file(const std::string& path) {
+  constexpr std::string_view kAdvice =
+      "for a ping or irtt log, make a profile with netplay fit, or replay it with --set link.ping_log=FILE; for a "
+      "Mahimahi trace, use --set link.trace=FILE";
+  const std::string text = read_text_file(path, kMaxDataFileBytes);
+  const bool may_be_json = trim(text).find_first_of("{\"/") == 0;
+  if (may_be_json && text.find("\"round_trips\"") == std::string::npos) {
+    if (text.size() > 4 * kMebibyte) throw InputError(printable(path) + ": is over the limit of 4 MiB for a profile");
+    return parse_json(text, path);
+  }
+  throw InputError(
+      fmt::format("{}: is not a profile, which is a JSON object of link keys; {}", printable(path), kAdvice));
+}
+
+/// A profile holds a link, either bare or under `link`, as `netplay fit` writes it.
+Json read_profile(const std::string& name, bool builtin) {
+  Json profile = builtin ? builtin_json(Builtin::kProfile, name) : read_profile_file(name);
+  check_format_version(profile, name);
+  const Place place{name, folder_of(name)};
+  if (profile.has("link")) return normalize(profile["link"], link_settings(), place.at("link"));
+  if (profile.is_object()) {
+    for (const std::string_view key : {"format_version", "name", "description"}) profile.erase(key);
+  }
+  return normalize(profile, link_settings(), place);
+}
+
+Json perfect_keys() {
+  return Json::object({{"profile", "perfect"}, {"delay", "0ms"}, {"jitter", "0ms"}, {"loss", "0%"}});
+}
+
+/// netem replaces the whole link, and a log brings its own delay, jitter and loss.
+void make_way_for(const Json& patch, Json& keys) {
+  if (patch["netem"].is_text()) {
+    keys = Json::object();
+  } else if (patch.has("netem") && keys["netem"].is_text()) {
+    keys = perfect_keys();
+  }
+  if (!patch["ping_log"].is_text()) return;
+  const Json none = basic_keys("0ms", "0ms");
+  for (const JsonMember& member : none.members()) keys.set(member.key, member.value);
+}
+
+void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vector<std::string>& files, int depth) {
+  if (patch["profile"].is_text()) {
+    const std::string& name = patch["profile"].text();
+    if (depth == kMaxProfileDepth) {
+      throw InputError(
+          fmt::format("{}: profiles name each other in a circle, or over {} deep", printable(name), depth));
+    }
+    const bool builtin = find_builtin(Builtin::kProfile, name).has_value();
+    if (!builtin) files.push_back(name);
+    keys = perfect_keys();
+    apply_one_way(keys, read_profile(name, builtin), direction, files, depth + 1);
+    // A file's keys are all written out, so that a result does not depend on the file.
+    if (builtin && keys.has("profile")) keys.set("profile", name);
+  }
+  make_way_for(patch, keys);
+  for (const JsonMember& member : patch.members()) {
+    if (member.key == "rtt") {
+      keys.set("delay", spell_time(time_of(member.value) / 2));
+    } else if (member.key != "profile" && member.key != "down" && member.key != "up") {
+      keys.set(member.key, member.value);
+    }
+  }
+  const Json& own = patch[direction == Direction::kDown ? "down" : "up"];
+  if (!own.is_null()) apply_one_way(keys, own, direction, files, depth);
+}
+
+void read_burst(const Json& keys, LinkSettings& settings) {
+  const std::string& burst = keys["burst"].text();
+  if (settings.gilbert_elliott || settings.four_state) {
+    throw Contradiction("link.burst contradicts the loss model in link.netem, which has bursts of its own; keep one");
+  }
+  if (!burst.ends_with("packets")) {
+    settings.burst_ns = parse_time(burst);
+    return;
+  }
+  settings.burst_packets = split_quantity(burst).value_or(Spelled{}).number;
+  const double loss = settings.loss.share;
+  if (loss < 1 && loss / (1 - loss) > settings.burst_packets) {
+    throw Contradiction(
+        fmt::format("link.loss of {} cannot come in a link.burst of {}; it needs at least {:.3g} packets",
+                    spell_quantity(100 * loss, Dimension::kPercent), burst, loss / (1 - loss)));
+  }
+}
+
+/// Each key that is there goes over what netem gave.
+void read_plain_keys(const Json& keys, LinkSettings& settings) {
+  if (keys["delay"].is_text()) settings.delay_ns = time_of(keys["delay"]);
+  if (keys["jitter"].is_text()) {
+    settings.jitter_ns = time_of(keys["jitter"]);
+    settings.jitter_correlation = 0;
+    settings.keeps_order = true;
+  }
+  if (keys["distribution"].is_text()) {
+    const std::vector<std::string>& shapes = link_settings().child("distribution")->choices;
+    settings.jitter_shape =
+        static_cast<JitterShape>(std::find(shapes.begin(), shapes.end(), keys["distribution"].text()) - shapes.begin());
+  }
+  if (keys["loss"].is_text()) {
+    settings.loss = {share_of(keys["loss"])};
+    settings.gilbert_elliott.reset();
+    settings.four_state.reset();
+  }
+  if (keys["burst"].is_text()) read_burst(keys, settings);
+  if (keys["duplicate"].is_text()) settings.duplicate = {share_of(keys["duplicate"])};
+  if (keys["reorder"].is_text()) settings.reorder = {share_of(keys["reorder"])};
+  if (keys["corrupt"].is_text()) settings.corrupt = {share_of(keys["corrupt"])};
+  settings.bits_per_second = amount_of(keys["bandwidth"], Dimension::kBitsPerSecond, settings.bits_per_second);
+  if (keys["queue_packets"].is_number()) settings.queue_packets = keys["queue_packets"].whole();
+}
+
+/// Of settings that do nothing, or not quite what they say.
+std::vector<std::string> doubts_about(const Json& keys, const LinkSettings& settings) {
+  std::vector<std::string> doubts;
+  const bool delays = settings.delay_ns > 0 || settings.jitter_ns > 0 || settings.ping_log != nullptr;
+  if (keys["burst"].is_text() && settings.loss.share == 0) {
+    doubts.emplace_back("link.burst does nothing where link.loss is 0%; add a loss for it to bunch");
+  }
+  if (settings.reorder.share > 0 && !delays && settings.slot_max_ns == 0) {
+    doubts.emplace_back("link.reorder does nothing where link.delay is 0ms; add a delay for packets to skip");
+  }
+  if (settings.jitter_shape != JitterShape::kUniform && settings.jitter_ns == 0) {
+    doubts.emplace_back("link.distribution does nothing where link.jitter is 0ms; add a jitter for it to shape");
+  }
+  if (keys["ping_log_interval"].is_text() && !settings.ping_log) {
+    doubts.emplace_back("link.ping_log_interval does nothing where there is no link.ping_log");
+  }
+  if (settings.slot_max_ns > 0 && delays) {
+    doubts.push_back(
+        fmt::format("netem: slot with a delay is approximate; here its wait follows the delay, where the kernel "
+                    "overlaps them, so a packet's delay may be off by up to {}",
+                    spell_time(settings.slot_max_ns)));
+  }
+  return doubts;
+}
+
+}  // namespace
+
+LinkKeys LinkKeys::playtest_default() {
+  LinkKeys link;
+  link.keys_ = {basic_keys("30ms", "5ms"), basic_keys("30ms", "5ms")};
+  return link;
+}
+
+LinkKeys LinkKeys::perfect() {
+  LinkKeys link;
+  link.keys_ = {basic_keys("0ms", "0ms"), basic_keys("0ms", "0ms")};
+  return link;
+}
+
+void LinkKeys::apply(const Json& patch, std::vector<std::string>& files) {
+  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    apply_one_way(keys_[direction], patch, direction, files, 0);
+  }
+}
+
+Json LinkKeys::to_json() const {
+  BothWays<Json> ordered{Json::object(), Json::object()};
+  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    for (const Setting& row : link_settings().children) {
+      if (keys_[direction].has(row.name)) ordered[direction].append(row.name, keys_[direction][row.name]);
+    }
+  }
+  return ordered.down == ordered.up ? ordered.down : Json::object({{"down", ordered.down}, {"up", ordered.up}});
+}
+
+LinkSettings LinkBuilder::build(const Json& keys) {
+  LinkSettings settings = keys["netem"].is_text() ? netem(keys["netem"].text()) : LinkSettings{};
+  read_plain_keys(keys, settings);
+  if (keys["trace"].is_text()) settings.trace = trace(keys["trace"].text());
+  if (keys["ping_log"].is_text()) {
+    const Json& interval = keys["ping_log_interval"];
+    settings.ping_log =
+        ping_log(keys["ping_log"].text(), interval.is_text() ? std::optional(time_of(interval)) : std::nullopt);
+  }
+  if (settings.jitter_ns > settings.delay_ns && !settings.ping_log) {
+    warn(
+        fmt::format("link.jitter ({}) is more than link.delay ({}); no packet arrives before it is sent, so the mean "
+                    "delay will be longer than asked",
+                    spell_time(settings.jitter_ns), spell_time(settings.delay_ns)));
+  }
+  for (const std::string& doubt : doubts_about(keys, settings)) warn(doubt);
+  return settings;
+}
+
+LinkSettings LinkBuilder::netem(const std::string& arguments) {
+  try {
+    const ParsedNetem parsed = parse_netem(arguments);
+    for (const std::string& warning : parsed.warnings) warn("netem: " + printable(warning));
+    return parsed.settings;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("netem {}: {}", quote(arguments), error.what()));
+  }
+}
+
+std::shared_ptr<const CapacityTrace> LinkBuilder::trace(const std::string& path) {
+  std::shared_ptr<const CapacityTrace>& known = traces_[path];
+  if (known) return known;
+  files_.push_back(path);
+  return known = std::make_shared<CapacityTrace>(parse_capacity_trace(read_text_file(path, kMaxDataFileBytes), path));
+}
+
+std::shared_ptr<const PingLog> LinkBuilder::ping_log(const std::string& path, std::optional<Nanos> interval_ns) {
+  std::shared_ptr<const PingLog>& known = ping_logs_[{path, interval_ns}];
+  if (known) return known;
+  files_.push_back(path);
+  ParsedPingLog parsed = parse_ping_log(read_text_file(path, kMaxDataFileBytes), path);
+  if (interval_ns) {
+    parsed.log.interval_ns = *interval_ns;
+  } else if (!parsed.states_interval) {
+    warn(printable(path) +
+         " does not say how far apart its probes were, so they are replayed a second apart; if they were not, set "
+         "link.ping_log_interval");
+  }
+  return known = std::make_shared<PingLog>(std::move(parsed.log));
+}
+
+void LinkBuilder::warn(const std::string& warning) {
+  if (std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) warnings_.push_back(warning);
+}
+
+Nanos longest_delay_of(const LinkSettings& settings) {
+  const Nanos jitter_ns = settings.jitter_ns * (settings.jitter_shape == JitterShape::kUniform ? 1 : 4);
+  const Nanos recorded_ns = settings.ping_log ? std::ranges::max(settings.ping_log->round_trips_ns) / 2 : 0;
+  return settings.delay_ns + jitter_ns + recorded_ns + settings.slot_max_ns;
+}
+
+}  // namespace netplay

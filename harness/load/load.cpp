@@ -1,0 +1,85 @@
+#include "harness/load/load.h"
+
+#include <fmt/core.h>
+
+#include "harness/game/arena.h"
+#include "harness/load/read_parts.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+void read_rates(Layered& layered, Scenario& scenario) {
+  Json& settings = layered.settings;
+  Rates& rates = scenario.rates;
+  rates.tick_hz = settings["tick_rate"].number();
+  rates.send_hz = amount_of(settings["send_rate"], Dimension::kHertz, std::min(20.0, rates.tick_hz));
+  rates.input_hz =
+      amount_of(settings["input_rate"], Dimension::kHertz, scenario.client_authority ? rates.send_hz : rates.tick_hz);
+  settings.set("send_rate", rates.send_hz);
+  settings.set("input_rate", rates.input_hz);
+  if (rates.send_hz > rates.tick_hz) {
+    throw Contradiction(
+        fmt::format("{} is above {}; the host sends at most once a tick, so lower one or raise the other",
+                    layered.cite("send_rate"), layered.cite("tick_rate")));
+  }
+}
+
+void read_transport(Layered& layered, Scenario& scenario) {
+  Json& keys = layered.settings.slot("transport");
+  Transport& transport = scenario.transport;
+  transport.kind = &find_transport(keys["name"].text());
+  transport.ip_header_bytes = keys["ip"].text() == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
+  transport.overhead_bytes = keys["overhead"].whole();
+  if (keys["max_payload"].is_null()) {
+    keys.set("max_payload", default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
+  }
+  transport.max_payload_bytes = keys["max_payload"].whole();
+  scenario.host_bits_per_second = amount_of(layered.settings["host"]["bandwidth"], Dimension::kBitsPerSecond);
+  scenario.host_queue_packets = layered.settings["host"]["queue_packets"].whole();
+}
+
+void read_rules(const Layered& layered, Scenario& scenario) {
+  if (layered.settings["expect"].items().empty()) return;
+  std::vector<std::string> message_names;
+  message_names.reserve(scenario.messages.size());
+  for (const MessageSpec& message : scenario.messages) message_names.push_back(message.name);
+  const std::vector<Figure> figures = figures_of(scenario.schema, message_names);
+  for (const Json& text : layered.settings["expect"].items()) {
+    at_place(layered.place("expect"), [&] { scenario.rules.push_back(parse_rule(text.text(), figures)); });
+  }
+}
+
+}  // namespace
+
+const netplay_game& find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
+  if (!same_name(name, arena_game().name)) throw InputError(fmt::format("{} is not a game; use arena", quote(name)));
+  return arena_game();
+}
+
+Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {
+  Layered layered = layer_settings(sources);
+  const Json& settings = layered.settings;
+  Scenario scenario;
+  scenario.files = layered.files;
+  scenario.seed = static_cast<std::uint64_t>(settings["seed"].whole());
+  scenario.repeat = static_cast<std::uint32_t>(settings["repeat"].whole());
+  scenario.measured.from_ns = time_of(settings["warmup"]);
+  scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
+  scenario.client_authority = settings["authority"].text() == "client";
+  scenario.players.resize(static_cast<std::size_t>(settings["players"].whole()));
+  read_rates(layered, scenario);
+  read_transport(layered, scenario);
+  read_schema(layered, find_game, scenario);
+  read_netcode(layered, scenario);
+  read_bots(layered, scenario);
+  read_messages(layered, scenario);
+  read_events(layered, scenario);
+  read_rules(layered, scenario);
+  check_capacity(layered, scenario);
+  scenario.resolved = with_defaults(layered.settings, scenario_settings(), true);
+  scenario.resolved.erase("extends");
+  return scenario;
+}
+
+}  // namespace netplay

@@ -1,0 +1,146 @@
+#include "harness/load/override.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "netem/base/error.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+using Keys = std::span<const std::string>;
+
+std::vector<std::string> keys_of(std::string path) {
+  std::erase(path, ']');
+  std::replace(path.begin(), path.end(), '[', '.');
+  const std::vector<std::string_view> keys = split(trim(path), '.');
+  return {keys.begin(), keys.end()};
+}
+
+class OverrideWriter {
+ public:
+  explicit OverrideWriter(const Override& override) : override_(override) {}
+
+  AppliedOverride write(Json& settings) {
+    const std::vector<std::string> keys = keys_of(override_.path);
+    if (same_name(keys[0], "extends")) throw InputError(override_.source + ": extends belongs in a scenario file");
+    into_group(settings, scenario_settings(), keys, {override_.source});
+    return applied_;
+  }
+
+ private:
+  Json typed_value(const Setting& row) const {
+    const std::string_view text = trim(override_.value);
+    if (text == "null") return {};
+    if (row.dimension == Dimension::kHertz && text.find(',') != std::string_view::npos) {
+      throw InputError(
+          fmt::format("{}: {} is a list; give one rate, with a decimal point if need be, or use netplay sweep",
+                      override_.source, quote(text)));
+    }
+    const bool structured = text.starts_with('[') || text.starts_with('{');
+    if (structured && row.kind != SettingKind::kText) return parse_json(override_.value, override_.source);
+    if ((row.kind != SettingKind::kTexts && row.kind != SettingKind::kNumbers) || override_.appends)
+      return override_.value;
+    Json list = Json::list();
+    for (const std::string_view item : split(text, ',')) {
+      if (!trim(item).empty()) list.push(trim(item));
+    }
+    return list;
+  }
+
+  void into_group(Json& object, const Setting& group, Keys keys, const Place& place) {
+    const Setting* row = group.child(keys[0]);
+    if (row == nullptr) throw InputError(place.say(unknown_key_message(keys[0], group)));
+    const Place inner = place.at(row->name);
+    applied_.path = inner.path;
+    if (row->kind == SettingKind::kLink) {
+      into_link(object, *row, keys.subspan(1), inner);
+    } else if (keys.size() == 1) {
+      assign(object.slot(row->name), *row, normalize(typed_value(*row), *row, inner));
+    } else if (row->kind == SettingKind::kGroup) {
+      into_group(object.slot(row->name), *row, keys.subspan(1), inner);
+    } else if (row->kind == SettingKind::kOpen) {
+      const std::string key = join(keys.subspan(1), ".");
+      applied_.path = inner.at(key).path;
+      set_by_any_spelling(object.slot(row->name), key, typed_value(*row));
+    } else if (row->kind == SettingKind::kList && keys.size() > 2) {
+      Json& list = object.slot(row->name);
+      const std::size_t index = item_index(list, keys[1], inner);
+      if (row->name == "bots") group_ = index;
+      into_group(list.item(index), *row, keys.subspan(2), inner.at(index));
+    } else if (row->kind == SettingKind::kList) {
+      throw InputError(inner.say(fmt::format("is a list; name an item and its key, as in {}.0.{}", inner.path,
+                                             row->child(keys[1]) != nullptr ? keys[1] : row->children[0].name)));
+    } else {
+      throw InputError(inner.say(fmt::format("has no key {} inside it", quote(keys[1]))));
+    }
+  }
+
+  void assign(Json& target, const Setting& row, const Json& value) const {
+    if (row.kind == SettingKind::kGroup || row.kind == SettingKind::kOpen) {
+      for (const JsonMember& member : value.members()) set_by_any_spelling(target, member.key, member.value);
+    } else if (override_.appends) {
+      for (const Json& item : value.items()) target.push(item);
+    } else {
+      target = value;
+    }
+  }
+
+  void into_link(Json& holder, const Setting& row, Keys keys, const Place& place) {
+    Json patch = typed_value(row);
+    for (std::size_t depth = keys.size(); depth-- > 0;) patch = Json::object({{keys[depth], patch}});
+    patch = normalize(patch, row, place);
+    if (!place.path.starts_with("events")) {
+      applied_.link = LinkOverride{group_, patch};
+      return;
+    }
+    for (const JsonMember& member : patch.members()) {
+      if (member.key == "rtt" || member.key == "delay")
+        holder.slot("link").erase(member.key == "rtt" ? "delay" : "rtt");
+      holder.slot("link").set(member.key, member.value);
+    }
+  }
+
+  /// An item goes by its place from 0, or by its kind or name. One past the end adds an item.
+  static std::size_t item_index(Json& list, const std::string& key, const Place& place) {
+    const std::size_t count = list.items().size();
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < count; ++index) {
+      const Json& name = list.items()[index][list.items()[index].has("kind") ? "kind" : "name"];
+      if (name.is_text() && name.text() == key) return index;
+      names.push_back(name.is_text() ? printable(name.text()) : std::to_string(index));
+    }
+    std::size_t index = 0;
+    const auto [end, failure] = std::from_chars(key.data(), key.data() + key.size(), index);
+    if (failure != std::errc{} || end != key.data() + key.size() || index > count) {
+      if (names.empty()) names.emplace_back("0, to add one");
+      throw InputError(place.say(fmt::format("has no item {}; {}", quote(key), suggest(key, names))));
+    }
+    if (index == count) list.push(Json::object());
+    return index;
+  }
+
+  const Override& override_;
+  AppliedOverride applied_;
+  std::optional<std::size_t> group_;
+};
+
+}  // namespace
+
+AppliedOverride apply_override(Json& settings, const Override& override) {
+  return OverrideWriter(override).write(settings);
+}
+
+void set_by_any_spelling(Json& object, const std::string& key, const Json& value) {
+  for (const JsonMember& member : object.members()) {
+    if (!same_name(member.key, key)) continue;
+    object.set(std::string(member.key), value);
+    return;
+  }
+  object.append(same_name(key, "name") ? "name" : key, value);
+}
+
+}  // namespace netplay

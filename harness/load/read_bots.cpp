@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include "bots/recording.h"
+#include "harness/load/read_parts.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+double input_value_of(const Json& value) {
+  if (value.is_flag()) return value.flag() ? 1 : 0;
+  if (!value.is_text()) return value.number();
+  if (same_name(value.text(), "true") || same_name(value.text(), "false"))
+    return same_name(value.text(), "true") ? 1 : 0;
+  return parse_quantity(value.text(), Dimension::kNumber);
+}
+
+void set_script_input(const JsonMember& member, const Layout& layout, double* values) {
+  for (const Field& field : layout.driven()) {
+    if (!same_name(field.spec.name, member.key)) continue;
+    const Json parts = member.value.is_list() ? member.value : Json::list({member.value});
+    if (parts.items().size() != field.value_count)
+      throw InputError(fmt::format("takes {} value(s)", field.value_count));
+    std::transform(parts.items().begin(), parts.items().end(), values + field.first_value, input_value_of);
+    return;
+  }
+  throw InputError(fmt::format("the game has no such input; {}", suggest(member.key, layout.driven_names())));
+}
+
+Script script_of(const Json& steps, const Layout& layout, const Place& place) {
+  if (steps.items().empty()) throw InputError(place.say("a script needs at least one step"));
+  Script script;
+  script.values.resize(steps.items().size() * layout.value_count);
+  for (std::size_t index = 0; index < steps.items().size(); ++index) {
+    const Json& step = steps.items()[index];
+    const Nanos start_ns = index == 0 ? 0 : script.ends_ns.back();
+    if (start_ns > kNever / 2) throw InputError(place.say("the script is too long; its steps add up to decades"));
+    script.ends_ns.push_back(start_ns + time_of(step["for"]));
+    for (const JsonMember& member : step["input"].members()) {
+      at_place(place.at(index).at("input").at(member.key),
+               [&] { set_script_input(member, layout, &script.values[index * layout.value_count]); });
+    }
+  }
+  return script;
+}
+
+/// Returns the behavior's exact name.
+std::string choose_behavior(const std::string& wanted, const Schema& schema, BotGroup& group) {
+  std::vector<std::string> names = schema.bots;
+  for (const Behavior& behavior : behaviors()) names.emplace_back(behavior.name);
+  const auto found =
+      std::find_if(names.begin(), names.end(), [&](const std::string& name) { return same_name(name, wanted); });
+  if (found == names.end()) throw InputError(fmt::format("{} is not known; {}", quote(wanted), suggest(wanted, names)));
+  const auto index = static_cast<std::uint32_t>(found - names.begin());
+  if (index < schema.bots.size()) {
+    group.game_bot = index;
+    return *found;
+  }
+  group.behavior = find_behavior(*found);
+  const std::vector<std::string> missing = missing_controls(*group.behavior, schema.controls);
+  if (!missing.empty()) {
+    throw InputError(fmt::format("{} needs inputs that the game lacks: {}; use random, a script or a recording", *found,
+                                 join(missing, ", ")));
+  }
+  return *found;
+}
+
+void warn_of_oversized_inputs(const Script& script, const Place& place, Scenario& scenario) {
+  const Controls& controls = scenario.schema.controls;
+  for (std::size_t index = 0; index < script.values.size(); ++index) {
+    const Control& control = controls[index % controls.size()];
+    const double value = script.values[index];
+    if (value == 0 || (value >= control.min && value <= control.max)) continue;
+    scenario.warnings.push_back(
+        place.say(fmt::format("step {} sets {} to {}, which will be clamped to its range of {} to {}",
+                              index / controls.size() + 1, control.name, value, control.min, control.max)));
+    return;
+  }
+}
+
+BotGroup bot_group_of(Json& keys, const Place& place, Scenario& scenario) {
+  BotGroup group;
+  std::vector<std::string> drivers;
+  for (const char* key : {"behavior", "script", "recording"}) {
+    if (keys.has(key)) drivers.emplace_back(key);
+  }
+  if (drivers.size() > 1) {
+    throw Contradiction(
+        place.say(fmt::format("{} and {} would both drive these bots; keep one", drivers[0], drivers[1])));
+  }
+  const Schema& schema = scenario.schema;
+  if (keys.has("script")) {
+    group.script = std::make_shared<Script>(script_of(keys["script"], schema.input, place.at("script")));
+  } else if (keys.has("recording")) {
+    const std::string& path = keys["recording"].text();
+    scenario.files.push_back(path);
+    at_place(place.at("recording"), [&] {
+      group.script =
+          std::make_shared<Script>(read_recording(read_text_file(path, kMaxDataFileBytes), path, schema.controls));
+    });
+  } else {
+    const std::string wanted =
+        drivers.empty() ? std::string(default_behavior(schema.controls).name) : keys["behavior"].text();
+    at_place(place.at("behavior"), [&] { keys.set("behavior", choose_behavior(wanted, schema, group)); });
+  }
+  if (group.script) warn_of_oversized_inputs(*group.script, place, scenario);
+  group.clock_skew = share_of(keys["clock_skew"]);
+  group.claim_offset_ns = time_of(keys["claim_offset"]);
+  return group;
+}
+
+}  // namespace
+
+void read_bots(Layered& layered, Scenario& scenario) {
+  const double frame_rate_hz = layered.settings["frame_rate"].number();
+  Json& groups = layered.settings.slot("bots");
+  for (std::size_t index = 0; index < groups.items().size(); ++index) {
+    BotGroup group = bot_group_of(groups.item(index), layered.place("bots").at(index), scenario);
+    group.frame_rate_hz = amount_of(groups.item(index)["frame_rate"], Dimension::kHertz, frame_rate_hz);
+    scenario.groups.push_back(std::move(group));
+  }
+  std::size_t turn = 0;
+  for (std::size_t player = 0; player < scenario.players.size(); ++turn) {
+    const std::size_t group = turn % scenario.groups.size();
+    for (std::int64_t left = groups.item(group)["count"].whole(); left > 0 && player < scenario.players.size();
+         --left) {
+      scenario.players[player++].group = group;
+    }
+  }
+  if (turn < scenario.groups.size()) {
+    scenario.warnings.push_back(
+        fmt::format("bots[{}] has no part in the run: {} is used up before it", turn, layered.cite("players")));
+  }
+}
+
+}  // namespace netplay

@@ -1,0 +1,37 @@
+#pragma once
+
+// The steps of load_scenario, in order. Each reads `layered.settings`, writes into it any default that follows from
+// other settings, and fills in its part of the scenario.
+
+#include "harness/load/load.h"
+
+namespace netplay {
+
+void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenario);
+void read_netcode(Layered& layered, Scenario& scenario);
+void read_bots(Layered& layered, Scenario& scenario);
+void read_messages(Layered& layered, Scenario& scenario);
+/// Also lays out each player's links over time.
+void read_events(Layered& layered, Scenario& scenario);
+/// Refuses what could not be sent, or would not fit in memory.
+void check_capacity(const Layered& layered, const Scenario& scenario);
+
+/// The index of a choice in its row of the table, as an enum in the same order.
+template <typename Enum>
+Enum choice_of(const Setting& row, const Json& value) {
+  return static_cast<Enum>(std::find(row.choices.begin(), row.choices.end(), value.text()) - row.choices.begin());
+}
+
+/// Runs `work`, and puts the place in front of any InputError from it.
+template <typename Work>
+void at_place(const Place& place, const Work& work) {
+  try {
+    work();
+  } catch (const Contradiction& error) {
+    throw Contradiction(place.say(error.what()));
+  } catch (const InputError& error) {
+    throw InputError(place.say(error.what()));
+  }
+}
+
+}  // namespace netplay

@@ -1,0 +1,203 @@
+#include <fmt/core.h>
+
+#include "harness/game/game_name.h"
+#include "harness/load/read_parts.h"
+#include "netem/os/files.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+/// A slot rests this long before it is used again, so that a client has stopped drawing its last holder.
+constexpr double kSlotRestSeconds = 1;
+
+void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
+  for (const std::string_view key : unwanted) {
+    if (!keys[key].is_null()) throw InputError(fmt::format("{} does not apply to {}; remove it", key, what));
+  }
+}
+
+FieldSpec field_spec_of(const Json& keys) {
+  FieldSpec spec;
+  spec.name = keys["name"].text();
+  spec.type = choice_of<FieldType>(*scenario_settings().child("player")->child("fields")->child("type"), keys["type"]);
+  const std::string what = "the type " + keys["type"].text();
+  const bool integer = spec.type == FieldType::kInt || spec.type == FieldType::kUint;
+  const bool real = spec.type == FieldType::kFloat || spec.type == FieldType::kVec3;
+  if (!integer && !real) refuse_keys(keys, {"min", "max", "range"}, what);
+  if (!real) refuse_keys(keys, {"precision"}, what);
+  if (!integer && spec.type != FieldType::kQuaternion) refuse_keys(keys, {"bits"}, what);
+  if (spec.type != FieldType::kBytes) refuse_keys(keys, {"size"}, what);
+  if (integer && keys.has("bits")) refuse_keys(keys, {"min", "max", "range"}, "an integer that has bits");
+  spec.min = amount_of(keys["min"], Dimension::kNumber);
+  spec.max = amount_of(keys["max"], Dimension::kNumber);
+  if (keys.has("range")) {
+    refuse_keys(keys, {"min", "max"}, "a field that has a range");
+    if (keys["range"].items().size() != 2) throw InputError("a range is two numbers, as in [-100, 100]");
+    spec.min = keys["range"].items()[0].number();
+    spec.max = keys["range"].items()[1].number();
+  }
+  spec.precision = amount_of(keys["precision"], Dimension::kNumber);
+  spec.size = static_cast<std::uint32_t>(amount_of(keys[keys.has("bits") ? "bits" : "size"], Dimension::kNumber));
+  spec.changes_hz = amount_of(keys["changes"], Dimension::kHertz);
+  spec.send_rate_hz = amount_of(keys["send_rate"], Dimension::kHertz);
+  return spec;
+}
+
+/// Calls `use` with each field's keys, naming the field in any error.
+template <typename Use>
+void for_each_field(const Json& owner, const Place& place, const Use& use) {
+  const std::vector<Json>& fields = owner["fields"].items();
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    at_place(place.at("fields").at(index), [&] { use(fields[index]); });
+  }
+}
+
+Motion read_motion(Json& keys) {
+  Motion motion;
+  const bool spawns = keys.has("spawn_rate");
+  if (spawns != keys.has("lifetime")) throw InputError("spawn_rate and lifetime go together; give both or neither");
+  if (!keys.has("count")) keys.set("count", spawns ? 0 : 1);
+  motion.standing_count = static_cast<std::uint32_t>(keys["count"].whole());
+  motion.spawn_rate_hz = amount_of(keys["spawn_rate"], Dimension::kHertz);
+  motion.lifetime_seconds = to_seconds(time_of(keys["lifetime"]));
+
+  Json& moves = keys.slot("motion");
+  if (!moves.has("type")) {
+    if (!spawns) refuse_keys(moves, {"radius", "speed"}, "a motion without a type, which is static");
+    moves.set("type", spawns ? "linear" : "static");
+  }
+  motion.type =
+      choice_of<MotionType>(*scenario_settings().child("entities")->child("motion")->child("type"), moves["type"]);
+  if (motion.type == MotionType::kOrbit && !moves.has("radius")) moves.set("radius", "5m");
+  if (motion.type == MotionType::kStatic) return motion;
+  if (!moves.has("speed")) moves.set("speed", "5m/s");
+  motion.radius_m = motion.type == MotionType::kOrbit ? amount_of(moves["radius"], Dimension::kMetres) : 0;
+  motion.speed_m_per_s = amount_of(moves["speed"], Dimension::kMetresPerSecond);
+  return motion;
+}
+
+// Position and velocity are always there, and a rotation if it is declared. The motion drives all three.
+void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, double reach_m, const Place& place) {
+  const double extent_m = std::max(reach_m, motion.radius_m);
+  const double top_speed = std::max(20.0, motion.speed_m_per_s);
+  std::vector<FieldSpec> driven{
+      {.name = "position", .type = FieldType::kVec3, .min = -extent_m, .max = extent_m, .precision = 0.001},
+      {.name = "velocity", .type = FieldType::kVec3, .min = -top_speed, .max = top_speed, .precision = 0.01}};
+  const auto is_driven = [](const FieldSpec& spec) {
+    return spec.name == "position" || spec.name == "velocity" ||
+           (spec.name == "rotation" && spec.type == FieldType::kQuaternion);
+  };
+  for_each_field(keys, place, [&](const Json& field) {
+    const FieldSpec spec = field_spec_of(field);
+    if (!is_driven(spec)) return;
+    refuse_keys(field, {"changes"}, "a field that the motion drives");
+    if (spec.name == "rotation") {
+      driven.push_back(Field(spec).spec);
+      return;
+    }
+    if (spec.type != FieldType::kVec3) throw InputError(fmt::format("{} must be a vec3", spec.name));
+    const bool is_position = spec.name == "position";
+    FieldSpec& standard = driven[is_position ? 0 : 1];
+    standard.send_rate_hz = spec.send_rate_hz;
+    if (spec.precision > 0) standard.precision = spec.precision;
+    if (spec.min == 0 && spec.max == 0) return;
+    const double orbit_or_reach_m = motion.type == MotionType::kOrbit ? motion.radius_m : reach_m;
+    const double needed = is_position ? orbit_or_reach_m : motion.speed_m_per_s;
+    if (spec.min > -needed || spec.max < needed) {
+      throw Contradiction(fmt::format("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed));
+    }
+    standard.min = spec.min;
+    standard.max = spec.max;
+  });
+  at_place(place, [&] {
+    for (const FieldSpec& spec : driven) kind.layout.add(spec, true);
+  });
+  for_each_field(keys, place, [&](const Json& field) {
+    const FieldSpec spec = field_spec_of(field);
+    if (!is_driven(spec)) kind.layout.add(spec, false);
+  });
+}
+
+void read_sending(const Json& keys, Kind& kind) {
+  kind.send_rate_hz = amount_of(keys["send_rate"], Dimension::kHertz);
+  kind.priority = keys["priority"].number();
+}
+
+void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
+  Kind kind;
+  Motion motion;
+  at_place(place, [&] {
+    kind.name = keys["kind"].text();
+    check_name(kind.name);
+    const auto has_name = [&](const Kind& other) { return other.name == kind.name; };
+    if (std::any_of(schema.kinds.begin(), schema.kinds.end(), has_name) || kind.name == "input" ||
+        kind.name == "messages" || kind.name == "netplay") {
+      throw InputError(fmt::format("the name {} is taken; choose another kind", quote(kind.name)));
+    }
+    if (schema.kinds.size() >= kMaxKinds) throw InputError(fmt::format("over the limit of {} kinds", kMaxKinds));
+    motion = read_motion(keys);
+    double entities = motion.standing_count + std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds);
+    for (std::size_t index = 1; index < schema.kinds.size(); ++index) {
+      const Kind& other = schema.kinds[index];
+      entities += other.capacity - (other.motion ? std::ceil(other.motion->spawn_rate_hz * kSlotRestSeconds) : 0);
+    }
+    if (entities > kMaxEntities) {
+      throw InputError(fmt::format("this makes {} entities at once, over the limit of {}", entities, kMaxEntities));
+    }
+  });
+  kind.capacity =
+      motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
+                                                         std::ceil(motion.spawn_rate_hz * kSlotRestSeconds));
+  kind.motion = motion;
+  kind.compensated = keys["compensated"].flag();
+  kind.hit_radius_m = amount_of(keys["hit_radius"], Dimension::kMetres);
+  read_sending(keys, kind);
+  add_entity_fields(kind, motion, keys, schema.reach_m(), place);
+  schema.kinds.push_back(std::move(kind));
+}
+
+void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario) {
+  const Json given = layered.settings["game"];
+  const netplay_game* table = nullptr;
+  std::string name = "arena";
+  const Place place = layered.place("game.name");
+  at_place(place, [&] {
+    if (!given["name"].is_null()) name = given["name"].text();
+    if (names_a_library(name)) {
+      name = absolute_path(name, folder_of(place.source));
+      scenario.files.push_back(name);
+    }
+    table = &find_game(name, place.source);
+  });
+  try {
+    scenario.game = describe_game(*table, given, scenario.player_count(), scenario.schema);
+  } catch (const InputError& error) {
+    const std::string_view message = error.what();
+    throw InputError(Place{layered.place(message.substr(0, message.find(':'))).source}.say(message));
+  }
+  Json resolved = Json::object({{"name", same_name(name, "arena") ? "arena" : name}});
+  for (const GameSetting& setting : scenario.game.settings) resolved.set(setting.name, setting.spelled());
+  layered.settings.set("game", std::move(resolved));
+}
+
+}  // namespace
+
+void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenario) {
+  read_game(layered, find_game, scenario);
+  Schema& schema = scenario.schema;
+  Json& settings = layered.settings;
+  for_each_field(settings["inputs"], layered.place("inputs"), [&](const Json& field) {
+    refuse_keys(field, {"send_rate"}, "an input, which goes with every command");
+    schema.input.add(field_spec_of(field), false);
+  });
+  read_sending(settings["player"], schema.kinds[0]);
+  for_each_field(settings["player"], layered.place("player"),
+                 [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
+  for (std::size_t index = 0; index < settings["entities"].items().size(); ++index) {
+    add_entity_kind(settings.slot("entities").item(index), layered.place("entities").at(index), schema);
+  }
+  schema.finish();
+}
+
+}  // namespace netplay

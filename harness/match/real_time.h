@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/match/virtual_time.h"
+
+namespace netplay {
+
+/// How well the machine kept up with a run in real time.
+struct RealTimeRecord {
+  /// For each tick, frame, send and arrival: from when it was due to when it ran.
+  Histogram late_ms;
+  std::uint64_t datagrams_sent = 0;
+  std::uint64_t datagrams_received = 0;
+
+  void merge(const RealTimeRecord& other);
+};
+
+/// Plays one run by the wall clock. The host and each client have a UDP socket on loopback, which every packet crosses
+/// as it leaves its link. Throws OutsideError if a socket fails.
+Measurements run_in_real_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
+                              const OnProgress& on_progress, RealTimeRecord& record);
+
+}  // namespace netplay

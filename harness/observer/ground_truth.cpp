@@ -1,0 +1,73 @@
+#include "harness/observer/ground_truth.h"
+
+namespace netplay {
+namespace {
+
+constexpr double kMostTruthBytes = 512e6;
+constexpr Nanos kLongestRecord = 120 * kSecond;
+
+}  // namespace
+
+GroundTruth::GroundTruth(const Scenario& scenario)
+    : schema_(scenario.schema),
+      tick_ns_(round_to_whole(scenario.rates.tick_ns())),
+      ticks_per_nano_(1 / scenario.rates.tick_ns()) {
+  const Nanos expected_lag_ns = scenario.longest_delay_ns + scenario.interpolation.max_delay_ns;
+  ticks_kept_ = 4 + round_to_whole(static_cast<double>(2 * expected_lag_ns + 200 * kMillisecond) * ticks_per_nano_);
+  const double affordable_ticks = kMostTruthBytes / (sizeof(Placement) * static_cast<double>(schema_.slot_count()));
+  most_ticks_kept_ =
+      std::max(ticks_kept_, round_to_whole(std::min(affordable_ticks, kLongestRecord * ticks_per_nano_)));
+  // A stall before a client's first snapshot makes its lag leap, where otherwise it can only creep.
+  const double held_ticks = static_cast<double>(scenario.longest_hold_ns) * ticks_per_nano_;
+  ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), most_ticks_kept_);
+  present_.input_delays_ns.assign(scenario.player_count(), -1);
+}
+
+void GroundTruth::record(std::int64_t tick, const EntityTable& table) {
+  while (std::ssize(rows_) >= ticks_kept_) rows_.pop_front();
+  Row& row = rows_.recycle_back();
+  row.placements.assign(table.placements().begin(), table.placements().end());
+  row.input_delays_ns = present_.input_delays_ns;
+  for (Nanos& delay_ns : present_.input_delays_ns) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
+  for (const Kind& kind : schema_.kinds) {
+    if (!kind.rotation_field) continue;
+    row.rotations.resize(schema_.slot_count());
+    for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
+      const double* parts = table.values(slot) + kind.layout.fields[*kind.rotation_field].first_value;
+      row.rotations[slot] = {parts[0], parts[1], parts[2], parts[3]};
+    }
+  }
+  newest_tick_ = tick;
+}
+
+std::optional<GroundTruth::Between> GroundTruth::at(Nanos moment_ns) {
+  if (moment_ns < 0) return std::nullopt;
+  const double ticks = static_cast<double>(moment_ns) * ticks_per_nano_;
+  const auto tick = static_cast<std::int64_t>(ticks);
+  const std::int64_t back = newest_tick_ - tick;
+  if (2 * back > ticks_kept_) ticks_kept_ = std::min(2 * back, most_ticks_kept_);
+  if (back >= std::ssize(rows_)) return std::nullopt;
+  return Between{row(tick).placements.data(), row(tick + 1).placements.data(), ticks - static_cast<double>(tick), tick};
+}
+
+void OwnerPath::record(Nanos time_ns, const Vec3& position) {
+  while (!points_.empty() && points_.front().time_ns < time_ns - kLongestRecord / 4) points_.pop_front();
+  points_.push_back({time_ns, position});
+}
+
+std::optional<OwnerPath::Point> OwnerPath::at(Nanos time_ns) const {
+  if (time_ns < points_.front().time_ns) return std::nullopt;
+  std::size_t low = 0;
+  std::size_t high = points_.size() - 1;
+  while (high - low > 1) {
+    const std::size_t middle = (low + high) / 2;
+    (points_[middle].time_ns <= time_ns ? low : high) = middle;
+  }
+  const Stamped& earlier = points_[low];
+  const Stamped& later = points_[high];
+  const double share =
+      static_cast<double>(time_ns - earlier.time_ns) / static_cast<double>(later.time_ns - earlier.time_ns);
+  return Point{lerp(earlier.position, later.position, share), earlier.position != later.position};
+}
+
+}  // namespace netplay

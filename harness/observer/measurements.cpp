@@ -1,0 +1,89 @@
+#include "harness/observer/measurements.h"
+
+namespace netplay {
+namespace {
+
+constexpr std::int64_t kMostTimelineSteps = 300;
+
+template <typename Numbers>
+void add_each(Numbers& sums, const Numbers& more) {
+  for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += more[index];
+}
+
+template <typename Parts>
+void merge_each(Parts& parts, const Parts& more) {
+  for (std::size_t index = 0; index < parts.size(); ++index) parts[index].merge(more[index]);
+}
+
+}  // namespace
+
+void MetricSet::merge(const MetricSet& other) {
+  merge_each(spreads_, other.spreads_);
+  merge_each(ratios_, other.ratios_);
+}
+
+void ClientMeasurements::merge(const ClientMeasurements& other) {
+  metrics.merge(other.metrics);
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    kinds[kind].remote_error_m.merge(other.kinds[kind].remote_error_m);
+    kinds[kind].update_age_ms.merge(other.kinds[kind].update_age_ms);
+  }
+  merge_each(message_latency_ms, other.message_latency_ms);
+  add_each(causes, other.causes);
+  reconciliations += other.reconciliations;
+}
+
+Measurements::Measurements(const Scenario& scenario)
+    : clients(scenario.player_count()),
+      messages(scenario.messages.size()),
+      game_metrics(scenario.schema.metrics.size()) {
+  for (ClientMeasurements& client : clients) {
+    client.kinds.resize(scenario.schema.kinds.size());
+    client.message_latency_ms.resize(scenario.messages.size());
+  }
+  first_fields.fill(std::vector<std::uint64_t>(scenario.schema.player().layout.driven_fields));
+  const std::int64_t seconds = (scenario.measured.until_ns - scenario.measured.from_ns + kSecond - 1) / kSecond;
+  timeline_step_seconds = (seconds + kMostTimelineSteps - 1) / kMostTimelineSteps;
+  timeline.resize(static_cast<std::size_t>((seconds + timeline_step_seconds - 1) / timeline_step_seconds));
+}
+
+void Measurements::merge(const Measurements& other) {
+  merge_each(clients, other.clients);
+  host_kbit_per_s.merge(other.host_kbit_per_s);
+  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    traffic[direction].merge(other.traffic[direction]);
+    ledgers[direction].merge(other.ledgers[direction]);
+    links[direction].merge(other.links[direction]);
+  }
+  for (std::size_t type = 0; type < messages.size(); ++type) {
+    for (const auto part : {&MessageCounts::created, &MessageCounts::sent, &MessageCounts::delivered,
+                            &MessageCounts::lost, &MessageCounts::gave_up, &MessageCounts::resends}) {
+      messages[type].*part += other.messages[type].*part;
+    }
+  }
+  merge_each(game_metrics, other.game_metrics);
+  for (std::size_t cause = 0; cause < first_fields.size(); ++cause)
+    add_each(first_fields[cause], other.first_fields[cause]);
+  add_each(corrected_m, other.corrected_m);
+  add_each(counts, other.counts);
+  if (first_clamped.empty()) first_clamped = other.first_clamped;
+  movement_rounded_away_m.merge(other.movement_rounded_away_m);
+  host_cpu_ns += other.host_cpu_ns;
+  for (const auto part : {&RewindCounts::captured_ticks, &RewindCounts::adopted_bodies, &RewindCounts::released_bodies,
+                          &RewindCounts::clamped_claims}) {
+    rewinds.*part += other.rewinds.*part;
+  }
+  worst_moments.insert(worst_moments.end(), other.worst_moments.begin(), other.worst_moments.end());
+  std::stable_sort(worst_moments.begin(), worst_moments.end(),
+                   [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
+  worst_moments.resize(std::min(worst_moments.size(), kWorstMoments));
+}
+
+ClientMeasurements Measurements::pooled() const {
+  ClientMeasurements all = clients[0];
+  for (std::size_t client = 1; client < clients.size(); ++client) all.merge(clients[client]);
+  all.metrics.spread("host_bandwidth") = host_kbit_per_s;
+  return all;
+}
+
+}  // namespace netplay

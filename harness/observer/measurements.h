@@ -1,0 +1,150 @@
+#pragma once
+
+#include <map>
+
+#include "harness/metrics/metric_table.h"
+#include "harness/snapshot/lag_compensation.h"
+#include "harness/wire/ledger.h"
+#include "netem/transport/wire.h"
+
+namespace netplay {
+
+/// A single figure, kept as its two sums so that clients and runs pool exactly.
+struct Ratio {
+  double amount = 0;
+  double base = 0;
+
+  void count(bool happened, double weight = 1) {
+    amount += happened ? weight : 0;
+    base += weight;
+  }
+  void merge(const Ratio& other) {
+    amount += other.amount;
+    base += other.base;
+  }
+};
+
+/// Every metric's samples. A metric uses the half that its shape calls for.
+class MetricSet {
+ public:
+  Histogram& spread(Metric metric) { return spreads_[metric.row]; }
+  const Histogram& spread(Metric metric) const { return spreads_[metric.row]; }
+  Ratio& ratio(Metric metric) { return ratios_[metric.row]; }
+  const Ratio& ratio(Metric metric) const { return ratios_[metric.row]; }
+  void merge(const MetricSet& other);
+
+ private:
+  std::array<Histogram, kMetrics.size()> spreads_;
+  std::array<Ratio, kMetrics.size()> ratios_;
+};
+
+enum class Cause : std::uint8_t { kInput, kState, kWorld };
+constexpr std::array<std::string_view, 3> kCauseNames{"input", "state", "world"};
+
+struct KindSamples {
+  Histogram remote_error_m;
+  Histogram update_age_ms;
+};
+
+struct ClientMeasurements {
+  MetricSet metrics;
+  std::vector<KindSamples> kinds;
+  std::vector<Histogram> message_latency_ms;
+  std::array<std::uint64_t, 3> causes{};
+  std::uint64_t reconciliations = 0;
+
+  void merge(const ClientMeasurements& other);
+};
+
+/// `sent`, `delivered` and `lost` count each recipient.
+struct MessageCounts {
+  std::int64_t created = 0;
+  std::int64_t sent = 0;
+  std::int64_t delivered = 0;
+  std::int64_t lost = 0;
+  std::int64_t gave_up = 0;
+  std::int64_t resends = 0;
+};
+
+/// Counts that explain the metrics.
+enum class Count : std::uint8_t {
+  kEffectsPlayed,
+  kEffectsMuted,
+  kEffectsNeverHappened,
+  kEffectsMissed,
+  kSnapshotsLate,
+  kMissingBaselines,
+  kMalformedSnapshots,
+  /// Samples whose truth was no longer, or not yet, on record.
+  kUnmeasured,
+  /// Of the game's state, over the warm-up too.
+  kValuesClamped,
+};
+constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;
+
+/// One stretch of the run, over all clients.
+struct TimelineStep {
+  double seconds = 0;
+  double client_seconds = 0;
+  BothWays<double> wire_bytes;
+  BothWays<double> dropped;
+  Ratio round_trip_ms;
+  Ratio queue_depth;
+  Ratio unbuffered;
+  double worst_prediction_error_m = 0;
+  double corrections = 0;
+  double correction_distance_m = 0;
+};
+
+/// A client's own player at one frame.
+struct PathPoint {
+  Nanos time_ns = 0;
+  Vec3 on_host;
+  Vec3 predicted;
+  Vec3 drawn;
+};
+
+struct WorstMoment {
+  std::uint64_t seed = 0;
+  std::uint32_t client = 0;
+  Nanos time_ns = 0;
+  double size_m = 0;
+  Cause cause = Cause::kWorld;
+  std::string field;
+  std::vector<PathPoint> path;
+};
+
+/// All that a run measures. Its size does not depend on the run's length.
+struct Measurements {
+  explicit Measurements(const Scenario& scenario);
+
+  std::uint64_t& count(Count which) { return counts[static_cast<std::size_t>(which)]; }
+  std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
+  /// Pools another run into this one. The timeline stays this one's.
+  void merge(const Measurements& other);
+  /// All clients together, with the host's own metrics.
+  ClientMeasurements pooled() const;
+
+  std::vector<ClientMeasurements> clients;
+  Histogram host_kbit_per_s;
+  BothWays<TrafficCounts> traffic;
+  BothWays<Ledger> ledgers;
+  BothWays<LinkCounts> links;
+  std::vector<MessageCounts> messages;
+  std::vector<Histogram> game_metrics;
+  /// By cause, then by the player's field that differed first.
+  std::array<std::vector<std::uint64_t>, 3> first_fields;
+  std::array<double, 3> corrected_m{};
+  std::array<std::uint64_t, kCountCount> counts{};
+  RewindCounts rewinds;
+  std::string first_clamped;
+  Ratio movement_rounded_away_m;  ///< Of the players, over the warm-up too.
+  Nanos host_cpu_ns = 0;          ///< Only if the host was timed.
+  std::int64_t timeline_step_seconds = 1;
+  std::vector<TimelineStep> timeline;
+  std::vector<WorstMoment> worst_moments;  ///< Largest first.
+};
+
+constexpr std::size_t kWorstMoments = 5;
+
+}  // namespace netplay

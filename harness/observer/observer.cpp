@@ -1,0 +1,151 @@
+#include "harness/observer/observer.h"
+
+namespace netplay {
+namespace {
+
+/// The hair above 1 mm keeps a move of exactly one step from counting by a rounding error.
+constexpr double kLeastCorrectionMetres = 0.001 + 1e-9;
+
+}  // namespace
+
+Observer::Observer(const Protocol& protocol, std::uint64_t seed, bool audits)
+    : recorder_(protocol.scenario, seed),
+      scenario_(protocol.scenario),
+      resimulation_(scenario_, seed),
+      views_(recorder_, protocol),
+      messages_(recorder_),
+      worst_moments_(recorder_),
+      audit_(audits ? std::make_unique<StateAudit>(protocol) : nullptr),
+      stays_(scenario_.player_count()),
+      measured_minutes_(scenario_.player_count()) {}
+
+void Observer::joined(std::uint32_t player, Nanos now_ns) {
+  stays_[player] = std::make_unique<Stay>(Stay{now_ns, {recorder_, player}, {scenario_, player, resimulation_}});
+  messages_.joined(player);
+}
+
+void Observer::left(std::uint32_t player, Nanos now_ns) {
+  stays_[player]->commands.finish();
+  const Nanos measured_ns = now_ns - std::max(stays_[player]->joined_ns, scenario_.measured.from_ns);
+  measured_minutes_[player] += to_seconds(std::max<Nanos>(0, measured_ns)) / 60;
+  stays_[player].reset();
+  messages_.left(player, now_ns);
+  views_.truth().set_input_delay(player, -1);
+}
+
+void Observer::finish() {
+  for (std::uint32_t player = 0; player < stays_.size(); ++player) {
+    ClientMeasurements& client = recorder_.measurements.clients[player];
+    for (const KindSamples& kind : client.kinds) {
+      client.metrics.spread("remote_error").merge(kind.remote_error_m);
+      client.metrics.spread("update_age").merge(kind.update_age_ms);
+    }
+    if (client.reconciliations == 0) continue;
+    const Histogram& sizes = client.metrics.spread("correction_size");
+    client.metrics.ratio("correction_rate") = {static_cast<double>(sizes.count()), measured_minutes_[player]};
+    client.metrics.ratio("correction_distance") = {sizes.sum(), measured_minutes_[player]};
+  }
+}
+
+void Observer::command_dropped(std::uint32_t player, std::int64_t number) { stays_[player]->commands.dropped(number); }
+
+void Observer::queue_sampled(std::uint32_t player, std::size_t depth) {
+  if (!recorder_.measuring) return;
+  recorder_.metrics(player).spread("queue_depth").add(static_cast<double>(depth));
+  recorder_.metrics(player).ratio("ticks_starved").count(depth == 0);
+  recorder_.timeline().queue_depth.amount += static_cast<double>(depth);
+  recorder_.timeline().queue_depth.base += 1;
+}
+
+void Observer::command_applied(Nanos now_ns, const AppliedCommand& command) {
+  Stay& stay = *stays_[command.player];
+  if (scenario_.prediction.enabled) stay.causes.command_applied(command);
+  if (command.number >= 0) views_.truth().set_input_delay(command.player, stay.commands.applied(now_ns, command));
+}
+
+void Observer::shot_resolved(const ResolvedShot& shot) { stays_[shot.player]->commands.shot_resolved(shot); }
+
+void Observer::tick_finished(std::int64_t tick, const EntityTable& table) {
+  views_.tick_finished(tick, table);
+  for (const std::unique_ptr<Stay>& stay : stays_) {
+    if (stay) stay->commands.close_passed_shots();
+  }
+}
+
+void Observer::snapshot_published(std::int64_t number, const EntityTable& table) {
+  if (audit_) audit_->published(number, table);
+  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < stays_.size(); ++player) {
+    if (stays_[player]) stays_[player]->causes.snapshot_published(number, table.values(player));
+  }
+}
+
+void Observer::snapshot_sent(std::uint32_t player, std::int64_t /*number*/, const SentSnapshot& sent,
+                             std::span<const SnapshotSender::Known> view) {
+  if (audit_) audit_->sent(player, view);
+  if (!recorder_.measuring) return;
+  MetricSet& metrics = recorder_.metrics(player);
+  metrics.spread("snapshot_size").add(static_cast<double>(sent.bytes));
+  metrics.ratio("snapshots_lost").count(!sent.arrives);
+  metrics.ratio("snapshots_fragmented").count(sent.packets > 1);
+}
+
+void Observer::command_sampled(std::uint32_t player, Nanos now_ns, const SampledCommand& command) {
+  stays_[player]->commands.sampled(now_ns, command);
+  if (scenario_.client_authority) views_.owner_moved(player, command.due_ns, command.predicted);
+}
+
+void Observer::commands_sent(std::uint32_t player, std::int64_t first, std::int64_t next_first, bool arrives) {
+  stays_[player]->commands.sent(first, next_first, arrives);
+}
+
+void Observer::unit_decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) {
+  if (audit_) audit_->decoded(player, unit, replica);
+}
+
+void Observer::unit_refused(std::uint32_t /*player*/, Decoded reason) {
+  ensure(!audit_ || reason != Decoded::kMalformed, "the host's snapshots are well formed");
+  if (!recorder_.measuring) return;
+  const Count error = reason == Decoded::kMissingBaseline ? Count::kMissingBaselines : Count::kMalformedSnapshots;
+  ++recorder_.measurements.count(reason == Decoded::kLate ? Count::kSnapshotsLate : error);
+}
+
+void Observer::round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) {
+  if (!recorder_.measuring) return;
+  recorder_.metrics(player).spread("rtt").add(to_millis(round_trip_ns));
+  recorder_.timeline().round_trip_ms.amount += to_millis(round_trip_ns);
+  recorder_.timeline().round_trip_ms.base += 1;
+}
+
+void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
+  const double size_m = length(reconciliation.outcome.moved);
+  const std::optional<Explanation> why =
+      stays_[player]->causes.reconciled(reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
+  if (!recorder_.measuring) return;
+  Measurements& measurements = recorder_.measurements;
+  ClientMeasurements& client = measurements.clients[player];
+  ++client.reconciliations;
+  measurements.count(Count::kEffectsMuted) += reconciliation.outcome.effects_muted;
+  if (!why) return;
+  const auto cause = static_cast<std::size_t>(why->cause);
+  client.metrics.spread("correction_size").add(size_m);
+  ++client.causes[cause];
+  ++measurements.first_fields[cause][why->field];
+  measurements.corrected_m[cause] += size_m;
+  recorder_.timeline().corrections += 1;
+  recorder_.timeline().correction_distance_m += size_m;
+  worst_moments_.corrected(player, now_ns, size_m, why->cause,
+                           scenario_.schema.player().layout.fields[why->field].spec.name);
+}
+
+void Observer::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+  stays_[player]->commands.shown(now_ns, frame.shown_command);
+  if (!recorder_.measuring) return;
+  views_.frame_drawn(player, now_ns, frame);
+  if (!frame.has_own_player || !scenario_.prediction.enabled) return;
+  recorder_.metrics(player).spread("smoothing_offset").add(length(frame.smoothing_offset));
+  if (!worst_moments_.wants_point(player, now_ns)) return;
+  worst_moments_.add_point(player, {now_ns, views_.truth().recent_position(player, now_ns), frame.predicted,
+                                    frame.predicted + frame.smoothing_offset});
+}
+
+}  // namespace netplay

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "harness/observer/ground_truth.h"
+#include "harness/observer/recorder.h"
+#include "harness/snapshot/client_watcher.h"
+#include "harness/world/local_clock.h"
+
+namespace netplay {
+
+/// Compares what clients draw of remote entities with where those really were.
+class ViewObserver {
+ public:
+  ViewObserver(Recorder& recorder, const Protocol& protocol);
+
+  GroundTruth& truth() { return truth_; }
+  void tick_finished(std::int64_t tick, const EntityTable& table);
+  void owner_moved(std::uint32_t player, Nanos time_ns, const Vec3& position) {
+    owner_paths_[player].record(time_ns, position);
+  }
+  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);
+
+ private:
+  /// One entity in one frame.
+  struct Sample {
+    std::uint32_t viewer = 0;
+    Seen seen;
+    bool moved = false;
+    bool by_owner = false;
+    Nanos moment_ns = 0;  ///< In true time.
+    Nanos age_ns = 0;
+    std::optional<Quat> rotation;
+  };
+
+  void count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight);
+  std::size_t measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
+  void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
+  /// Returns where the run ends.
+  std::size_t measure_run(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
+                          std::size_t first);
+  void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
+                               const GroundTruth::Between& between);
+  bool is_future(const Sample& sample) const;
+  void measure_or_defer(const Sample& sample);
+  void measure(const Sample& sample);
+
+  Recorder& recorder_;
+  const Protocol& protocol_;
+  GroundTruth truth_;
+  std::vector<OwnerPath> owner_paths_;
+  std::vector<LocalClock> clocks_;
+  std::vector<std::size_t> next_watched_;
+  std::vector<Nanos> shown_input_delays_ns_;  ///< By viewer: of the player that it last watched.
+  std::vector<double> errors_m_;
+  /// Samples of a moment that has not happened yet, as with no delay at all, or a clock that runs ahead.
+  Ring<Sample> deferred_;
+};
+
+}  // namespace netplay

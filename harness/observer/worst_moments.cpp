@@ -1,0 +1,40 @@
+#include "harness/observer/worst_moments.h"
+
+namespace netplay {
+
+// Corrections of one client within a second are one moment, known by the largest.
+void WorstMoments::corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, const std::string& field) {
+  std::vector<WorstMoment>& worst = recorder_.measurements.worst_moments;
+  auto replaced = std::find_if(worst.begin(), worst.end(), [&](const WorstMoment& moment) {
+    return moment.client == player && now_ns - moment.time_ns < kEachSide;
+  });
+  if (replaced == worst.end() && worst.size() < kWorstMoments) {
+    replaced = worst.emplace(worst.end());
+    replaced->path.reserve(2 * kEachSide / kPointGap + 2);
+  }
+  if (replaced == worst.end()) --replaced;
+  if (size_m <= replaced->size_m) return;
+  replaced->seed = recorder_.seed;
+  replaced->client = player;
+  replaced->time_ns = now_ns;
+  replaced->size_m = size_m;
+  replaced->cause = cause;
+  replaced->field = field;
+  replaced->path.clear();
+  for (std::size_t index = 0; index < paths_[player].size(); ++index) replaced->path.push_back(paths_[player][index]);
+  for (; replaced != worst.begin() && (replaced - 1)->size_m < size_m; --replaced)
+    std::iter_swap(replaced, replaced - 1);
+  recording_until_ns_ = now_ns + kEachSide;
+}
+
+void WorstMoments::add_point(std::uint32_t player, const PathPoint& point) {
+  Ring<PathPoint>& path = paths_[player];
+  while (!path.empty() && path.front().time_ns < point.time_ns - kEachSide) path.pop_front();
+  path.push_back(point);
+  if (point.time_ns > recording_until_ns_) return;
+  for (WorstMoment& moment : recorder_.measurements.worst_moments) {
+    if (moment.client == player && point.time_ns <= moment.time_ns + kEachSide) moment.path.push_back(point);
+  }
+}
+
+}  // namespace netplay

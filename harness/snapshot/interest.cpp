@@ -1,0 +1,82 @@
+#include "harness/snapshot/interest.h"
+
+#include <numeric>
+#include <utility>
+
+namespace netplay {
+
+std::size_t Interest::cell_along(double offset_m) const {
+  const double cell = offset_m / cell_m_;
+  return cell > 0 ? static_cast<std::size_t>(std::min(cell, static_cast<double>(cells_across_ - 1))) : 0;
+}
+
+void Interest::rebuild(std::span<const Placement> placements) {
+  everywhere_.clear();
+  visible_.clear();
+  Vec3 far_corner;
+  corner_ = {};
+  for (std::uint32_t slot = 0; slot < placements.size(); ++slot) {
+    const Vec3& at = placements[slot].position;
+    if (placements[slot].life == 0) continue;
+    if (radius_m_ <= 0 || !std::isfinite(at.x + at.y + at.z)) {
+      everywhere_.push_back(slot);
+      continue;
+    }
+    visible_.push_back(slot);
+    corner_ = {std::min(corner_.x, at.x), 0, std::min(corner_.z, at.z)};
+    far_corner = {std::max(far_corner.x, at.x), 0, std::max(far_corner.z, at.z)};
+  }
+  if (radius_m_ <= 0) return;
+  const double side_m = std::max(far_corner.x - corner_.x, far_corner.z - corner_.z);
+  const double most_across = 1 + std::sqrt(static_cast<double>(placements.size()));
+  cell_m_ = std::max(radius_m_ / 2, side_m / most_across);
+  cells_across_ = static_cast<std::size_t>(std::min(most_across, side_m / cell_m_)) + 1;
+  const auto cell_of = [&](std::uint32_t slot) {
+    const Vec3 offset = placements[slot].position - corner_;
+    return cell_along(offset.z) * cells_across_ + cell_along(offset.x);
+  };
+  cell_starts_.assign(cells_across_ * cells_across_ + 1, 0);
+  for (const std::uint32_t slot : visible_) ++cell_starts_[cell_of(slot)];
+  std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
+  occupants_.resize(visible_.size());
+  for (const std::uint32_t slot : visible_)
+    occupants_[--cell_starts_[cell_of(slot)]] = {placements[slot].position, slot};
+  marks_.resize((placements.size() + 63) / 64);
+  marked_words_.resize((marks_.size() + 63) / 64);
+}
+
+// Marking slots in a bitmap puts them in order more cheaply than a sort would. A second one says which of its words
+// to look at.
+std::span<const std::uint32_t> Interest::visible_from(const Vec3& position) {
+  if (radius_m_ <= 0) return everywhere_;
+  visible_.resize(everywhere_.size() + occupants_.size() + 1);
+  std::uint32_t* const slots = visible_.data();
+  std::uint32_t* next = std::copy(everywhere_.begin(), everywhere_.end(), slots);
+  const double reach_squared = radius_m_ * radius_m_;
+  const Vec3 offset = position - corner_;
+  const std::size_t first_column = cell_along(offset.x - radius_m_);
+  const std::size_t last_column = cell_along(offset.x + radius_m_);
+  const std::size_t last_row = cell_along(offset.z + radius_m_);
+  for (std::size_t row = cell_along(offset.z - radius_m_); row <= last_row; ++row) {
+    const std::uint32_t end = cell_starts_[row * cells_across_ + last_column + 1];
+    for (std::uint32_t index = cell_starts_[row * cells_across_ + first_column]; index < end; ++index) {
+      const Occupant& other = occupants_[index];
+      *next = other.slot;
+      next += distance_squared(other.position, position) <= reach_squared ? 1 : 0;
+    }
+  }
+  for (const std::uint32_t slot : std::span(slots, next)) {
+    marks_[slot / 64] |= std::uint64_t{1} << (slot % 64);
+    marked_words_[slot / 4096] |= std::uint64_t{1} << (slot / 64 % 64);
+  }
+  next = slots;
+  for (std::uint32_t group = 0; group < marked_words_.size(); ++group) {
+    for (std::uint64_t words = std::exchange(marked_words_[group], 0); words != 0;) {
+      const std::uint32_t word = 64 * group + pop_field(words);
+      for (std::uint64_t marks = std::exchange(marks_[word], 0); marks != 0;) *next++ = 64 * word + pop_field(marks);
+    }
+  }
+  return {slots, next};
+}
+
+}  // namespace netplay

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "harness/scenario/scenario.h"
+#include "harness/world/entity_table.h"
+
+namespace netplay {
+
+struct RewindCounts {
+  std::uint64_t captured_ticks = 0;
+  std::uint64_t adopted_bodies = 0;
+  std::uint64_t released_bodies = 0;
+  std::uint64_t clamped_claims = 0;
+};
+
+/// The recent positions of the bodies that shots can hit. A body joins the ring when it appears, and leaves when it
+/// goes.
+class LagCompensation {
+ public:
+  /// A look at the bodies as they were at one moment. Nothing may be captured while one is open.
+  class Rewind {
+   public:
+    Rewind(const Rewind&) = delete;
+    Rewind& operator=(const Rewind&) = delete;
+    ~Rewind() { --owner_.open_rewinds_; }
+
+    /// Nothing if the slot is not tagged, or if its present holder was not there then.
+    std::optional<Vec3> position(std::uint32_t slot) const;
+    /// The moment, in ticks. It may lie between two.
+    double tick() const { return tick_; }
+    bool clamped() const { return clamped_; }
+
+   private:
+    friend class LagCompensation;
+    Rewind(LagCompensation& owner, double tick, bool clamped);
+
+    LagCompensation& owner_;
+    double tick_;
+    bool clamped_;
+    const Placement* earlier_;
+    const Placement* later_;
+    double share_;
+  };
+
+  LagCompensation(const LagCompensationSettings& settings, const Rates& rates, const Schema& schema);
+
+  /// Ticks come in order, from 0. Throws std::logic_error inside a rewind.
+  void capture(std::int64_t tick, std::span<const Placement> placements);
+  /// Goes back to the moment claimed, as far as that is allowed. With no claim, or compensation off, it is the present.
+  Rewind rewind(std::optional<double> claimed_tick, Nanos round_trip_ns);
+
+  RewindCounts& counts() { return counts_; }
+
+ private:
+  static constexpr std::uint32_t kUntagged = ~0U;
+
+  const Placement* row(std::int64_t tick) const {
+    return ring_.data() + static_cast<std::size_t>(tick % rows_) * tagged_.size();
+  }
+
+  const LagCompensationSettings& settings_;
+  double tick_ns_;
+  std::int64_t rows_;
+  std::vector<std::uint32_t> tagged_;
+  std::vector<std::uint32_t> column_of_slot_;
+  std::vector<Placement> ring_;
+  std::int64_t newest_tick_ = -1;
+  int open_rewinds_ = 0;
+  RewindCounts counts_;
+};
+
+}  // namespace netplay

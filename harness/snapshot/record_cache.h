@@ -1,0 +1,50 @@
+#pragma once
+
+#include "harness/wire/protocol.h"
+#include "harness/world/entity_table.h"
+
+namespace netplay {
+
+/// The bodies of one snapshot's records. Clients that are owed the same fields of an entity get the same bits, so each
+/// body is encoded once, and booked once for all its uses.
+class RecordCache {
+ public:
+  RecordCache(const Protocol& protocol, Ledger& ledger)
+      : protocol_(protocol), ledger_(ledger), newest_of_slot_(protocol.schema.slot_count()), bodies_(1) {}
+
+  /// No fields means that the entity is gone; all of them introduce it.
+  void write(BitCursor& cursor, std::uint32_t slot, FieldMask fields, const EntityTable& table) {
+    std::uint32_t index = newest_of_slot_[slot];
+    while (index != 0 && bodies_[index].fields != fields) index = bodies_[index].older;
+    Body& body = index != 0 ? bodies_[index] : encode(slot, fields, table);
+    ++body.uses;
+    write_packed(cursor, &words_[body.first_word], body.bits);
+  }
+  void prefetch(std::uint32_t slot, const EntityTable& table) const {
+    const std::uint32_t index = newest_of_slot_[slot];
+    __builtin_prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
+  }
+  /// Books what was written, and forgets it. Due before the table is published again.
+  void close_snapshot();
+
+ private:
+  struct Body {
+    FieldMask fields = 0;
+    std::size_t first_word = 0;
+    std::size_t bits = 0;
+    std::uint32_t slot = 0;
+    std::uint32_t older = 0;  ///< Another body of the same slot, or 0.
+    std::uint32_t uses = 0;
+  };
+
+  [[gnu::noinline]] Body& encode(std::uint32_t slot, FieldMask fields, const EntityTable& table);
+
+  const Protocol& protocol_;
+  Ledger& ledger_;
+  std::vector<std::uint32_t> newest_of_slot_;
+  std::vector<Body> bodies_;  ///< From 1.
+  std::vector<Word> words_;
+  std::size_t words_used_ = 0;
+};
+
+}  // namespace netplay

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "harness/snapshot/replica.h"
+
+namespace netplay {
+
+/// Beside each Seen of a frame. It is valid only until the replica next changes.
+struct Drawn {
+  const RemoteEntity* entity = nullptr;
+  bool moved = false;  ///< Since the frame before.
+};
+
+/// The remote entities as a client last drew them.
+class Scene {
+ public:
+  /// `moment_of` gives the moment at which to draw an entity.
+  template <typename MomentOf>
+  void draw(std::span<RemoteEntity> entities, const MomentOf& moment_of) {
+    if (seen_.size() < entities.size()) [[unlikely]] {
+      seen_.resize(2 * entities.size());
+      drawn_.resize(seen_.size());
+    }
+    Seen* seen = seen_.data();
+    Drawn* drawn = drawn_.data();
+    const RemoteEntity* const end = entities.data() + entities.size();
+    for (RemoteEntity& entity : entities) {
+      const Nanos moment_ns = moment_of(entity);
+      if (end - &entity > kLookAhead) (&entity)[kLookAhead].track.prefetch_for_drawing(moment_ns);
+      if (moment_ns < entity.track.first_ns()) continue;
+      const Vec3 position = entity.track.position_at(moment_ns, [&]() -> std::optional<Vec3> {
+        if (!entity.kind->velocity.exists()) return std::nullopt;
+        return entity.kind->velocity.of_words(entity.words.data());
+      });
+      *drawn++ = {&entity, position != entity.seen.position && entity.was_drawn};
+      *seen = entity.seen;
+      seen++->position = entity.seen.position = position;
+      entity.was_drawn = true;
+    }
+    count_ = static_cast<std::size_t>(seen - seen_.data());
+  }
+
+  /// In order of slot.
+  std::span<const Seen> seen() const { return {seen_.data(), count_}; }
+  std::span<const Drawn> drawn() const { return {drawn_.data(), count_}; }
+
+ private:
+  std::vector<Seen> seen_;
+  std::vector<Drawn> drawn_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace netplay

@@ -1,0 +1,251 @@
+#include "harness/snapshot/snapshot_sender.h"
+
+#include "netem/base/serial.h"
+
+namespace netplay {
+namespace {
+
+/// Half of what a unit's number on the wire can tell apart.
+constexpr std::size_t kMostUnitsInFlight = 32768;
+/// With more records than this, the host's tables are likely too large for the cache.
+constexpr std::size_t kCrowdedRecords = 64;
+
+}  // namespace
+
+bool SnapshotSender::sees(std::uint32_t slot) const {
+  const auto found =
+      std::partition_point(view_.begin(), view_.end(), [&](const Known& known) { return known.slot < slot; });
+  return found != view_.end() && found->slot == slot && found->life != 0;
+}
+
+void SnapshotSender::start_afresh(std::int64_t number) {
+  view_.clear();
+  units_.clear();
+  baseline_.reset();
+  fresh_start_ = number;
+  must_start_afresh_ = false;
+}
+
+void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint32_t> visible,
+                                 const EntityTable& table) {
+  if (must_start_afresh_ || number - baseline_.value_or(fresh_start_) > protocol_.scenario.snapshots.baselines) {
+    start_afresh(number);
+  }
+  // Most often nothing has come or gone, and the view can stay where it is.
+  std::size_t same = 0;
+  for (; same < std::min(view_.size(), visible.size()); ++same) {
+    Known& known = view_[same];
+    if (known.slot != visible[same] || known.life != table.life(known.slot)) break;
+    known.owed |= table.just_changed(known.slot);
+  }
+  if (same == view_.size() && same == visible.size()) return;
+
+  next_view_.clear();
+  auto old = view_.begin() + static_cast<std::ptrdiff_t>(same);
+  const auto pass_leavers_below = [&](std::uint32_t slot) {
+    for (; old != view_.end() && old->slot < slot; ++old) {
+      const bool client_knows = old->life == 0 && old->confirmed;
+      if (!client_knows)
+        next_view_.push_back(old->life == 0 ? *old : Known{.slot = old->slot, .kind = old->kind, .since = number});
+    }
+  };
+  for (const std::uint32_t slot : visible.subspan(same)) {
+    pass_leavers_below(slot);
+    const bool has_slot = old != view_.end() && old->slot == slot;
+    if (has_slot && old->life == table.life(slot)) {
+      next_view_.push_back(*old);
+      next_view_.back().owed |= table.just_changed(slot);
+    } else {
+      next_view_.push_back({.slot = slot,
+                            .life = table.life(slot),
+                            .kind = protocol_.schema.kind_of_slot[slot],
+                            .since = number,
+                            .owed = protocol_.schema.kind_at(slot).layout.all()});
+    }
+    if (has_slot) ++old;
+  }
+  pass_leavers_below(protocol_.schema.slot_count());
+  view_.resize(same);
+  view_.insert(view_.end(), next_view_.begin(), next_view_.end());
+}
+
+void SnapshotSender::list_records(std::int64_t number) {
+  records_.resize(view_.size());
+  const FieldMask owed_anyway = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
+  const std::uint32_t player = player_;
+  Record* next = records_.data();
+  std::uint32_t end_of_kind = 0;
+  FieldMask due = 0;
+  std::uint32_t place = 0;
+  for (const Known& known : view_) {
+    if (known.slot >= end_of_kind) [[unlikely]] {
+      end_of_kind = protocol_.schema.kinds[known.kind].end_slot();
+      due = protocol_.due_fields(known.kind, number);
+    }
+    FieldMask fields = (known.owed | owed_anyway) & due;
+    bool is_news = fields != 0;
+    if (!known.confirmed || known.life == 0 || known.slot == player) [[unlikely]] {
+      fields |= (known.owed | owed_anyway) & protocol_.own_fields();
+      if (!known.confirmed) fields = protocol_.schema.kinds[known.kind].layout.all();
+      if (known.life == 0) fields = 0;
+      is_news = fields != 0 || !known.confirmed;
+    }
+    *next = {known.slot, place++, fields};
+    next += is_news ? 1 : 0;
+  }
+  records_.resize(static_cast<std::size_t>(next - records_.data()));
+}
+
+std::size_t SnapshotSender::body_bits(const Record& record) const {
+  const Layout& layout = protocol_.schema.kind_at(record.slot).layout;
+  if (record.fields == 0) return 2;
+  if (record.fields == layout.all()) return 2 + kLifeBits + layout.bits;
+  std::size_t bits = 1 + layout.field_count;
+  for (FieldMask fields = record.fields; fields != 0;) bits += layout.fields[pop_field(fields)].bits;
+  return bits;
+}
+
+// The priority accumulator: what waits gains its kind's priority with each snapshot, and starts again when sent. The
+// client's own player goes first. Returns whether everything fitted.
+bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
+  for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
+  std::sort(records_.begin(), records_.end(), [&](const Record& a, const Record& b) {
+    if ((a.slot == player_) != (b.slot == player_)) return a.slot == player_;
+    const double difference = view_[a.place].priority - view_[b.place].priority;
+    return difference != 0 ? difference > 0 : a.slot < b.slot;
+  });
+  // The kept records stay in order of slot at the front, since each one's cost depends on its neighbours.
+  const auto gap_bits = [](std::int64_t from, std::int64_t to) {
+    return gamma_bits(static_cast<std::uint32_t>(to - from));
+  };
+  const auto first = records_.begin();
+  auto kept_end = first;
+  for (auto next = first; next != records_.end(); ++next) {
+    const Record record = *next;
+    const auto after =
+        std::partition_point(first, kept_end, [&](const Record& kept) { return kept.slot < record.slot; });
+    const std::int64_t before = after == first ? -1 : std::int64_t{(after - 1)->slot};
+    std::size_t bits = body_bits(record) + gap_bits(before, record.slot);
+    if (after != kept_end) bits = bits + gap_bits(record.slot, after->slot) - gap_bits(before, after->slot);
+    if (bits > room_bits) continue;
+    room_bits -= bits;
+    view_[record.place].priority = 0;
+    std::copy_backward(after, kept_end, kept_end + 1);
+    *after = record;
+    ++kept_end;
+  }
+  const bool all_fitted = kept_end == records_.end();
+  records_.erase(kept_end, records_.end());
+  return all_fitted;
+}
+
+std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const {
+  std::size_t bits = 0;
+  for (std::size_t index = first; index < records_.size(); ++index) {
+    bits += gamma_bits(records_[index].slot - first_slot + 1) + body_bits(records_[index]);
+    if (bits > room_bits && index > first) return index;
+    first_slot = records_[index].slot + 1;
+  }
+  return records_.size();
+}
+
+SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
+                                  BitWriter& writer) {
+  const HeaderShape& shape = protocol_.shape;
+  header.number = static_cast<std::uint32_t>(number);
+  header.full = !baseline_;
+  header.age = static_cast<std::uint32_t>(number - baseline_.value_or(fresh_start_));
+  list_records(number);
+  std::size_t room_bits = 0;
+  if (shape.split || shape.prioritized) {
+    room_bits = 8 * static_cast<std::size_t>(protocol_.scenario.snapshots.budget_bytes) -
+                protocol_.snapshot_header_bits(header.age, header.queue_depth);
+  }
+  if (shape.prioritized) header.complete = keep_most_urgent(room_bits);
+
+  SentSnapshot sent;
+  for (std::size_t first = 0; sent.packets == 0 || first < records_.size();) {
+    const std::size_t end = shape.split ? end_of_part(first, header.first_slot, room_bits) : records_.size();
+    const std::span<const Record> records = std::span(records_).subspan(first, end - first);
+    newest_unit_ = shape.split ? newest_unit_ + 1 : number;
+    header.unit = static_cast<std::uint32_t>(newest_unit_);
+    header.end_slot = end < records_.size() ? records_[end].slot : protocol_.schema.slot_count();
+    writer.clear();
+    writer.append(kMostHeaderBits, [&](BitCursor& cursor) {
+      cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
+      header.serialize(cursor, shape);
+    });
+    ledger_.add(Overhead::kSnapshotHeader, writer.bit_count());
+    write_records(writer, records, header.first_slot, table);
+    const Sent part = endpoint_.send(now_ns, ledger_.close(writer));
+    sent = {sent.bytes + writer.bytes().size(), sent.packets + part.packets, sent.arrives && part.arrives};
+
+    if (units_.size() == kMostUnitsInFlight) units_.pop_front();
+    Unit& unit = units_.recycle_back();
+    unit.sequence = newest_unit_;
+    unit.snapshot = number;
+    unit.sent_ns = now_ns;
+    unit.records.assign(records.begin(), records.end());
+    first = end;
+    header.first_slot = header.end_slot;
+  }
+  return sent;
+}
+
+void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
+                                   const EntityTable& table) {
+  if (records.size() > kCrowdedRecords) {
+    for (const Record& record : records) cache_.prefetch(record.slot, table);
+  }
+  std::size_t gap_bits = gamma_bits(0);
+  writer.append(most_snapshot_bits_, [&](BitCursor& cursor) {
+    for (const Record& record : records) {
+      if (record.slot == next_slot) {
+        cursor.gamma(1);
+        gap_bits += gamma_bits(1);
+      } else {
+        cursor.gamma(record.slot - next_slot + 1);
+        gap_bits += gamma_bits(record.slot - next_slot + 1);
+      }
+      next_slot = record.slot + 1;
+      cache_.write(cursor, record.slot, record.fields, table);
+    }
+    cursor.gamma(0);
+  });
+  ledger_.add(Overhead::kEntityIds, gap_bits);
+}
+
+std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table) {
+  std::optional<Nanos> sent_ns;
+  const std::int64_t newest = unwrap_back(ack.unit, kUnitBits, newest_unit_);
+  for (; ack.any && !units_.empty() && units_.front().sequence <= newest; units_.pop_front()) {
+    const Unit& unit = units_.front();
+    // No clock runs over twice as fast, so a unit held longer than this is one from before the counter wrapped.
+    if (ack.held * kStampNanos > 2 * (now_ns - unit.sent_ns) + kMillisecond) break;
+    const std::int64_t back = newest - unit.sequence;
+    if (back == 0) sent_ns = unit.sent_ns;
+    if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0)) {
+      confirm(unit, table);
+    }
+  }
+  if (ack.needs_full && baseline_) must_start_afresh_ = true;
+  return sent_ns;
+}
+
+void SnapshotSender::confirm(const Unit& unit, const EntityTable& table) {
+  baseline_ = unit.snapshot;
+  if (unit.records.size() > kCrowdedRecords) {
+    for (const Record& record : unit.records) table.prefetch_changes(record.slot);
+  }
+  auto known = view_.begin();
+  for (const Record& record : unit.records) {
+    while (known != view_.end() && known->slot < record.slot) ++known;
+    if (known == view_.end()) return;
+    if (known->slot != record.slot || known->since > unit.snapshot) continue;
+    known->confirmed = true;
+    if (known->life != 0)
+      known->owed &= ~record.fields | table.changed_since(record.slot, record.fields, unit.snapshot);
+  }
+}
+
+}  // namespace netplay

@@ -1,0 +1,53 @@
+#include "harness/snapshot/state_audit.h"
+
+namespace netplay {
+
+void StateAudit::published(std::int64_t number, const EntityTable& table) {
+  constexpr std::size_t kMostKept = 1024;
+  for (auto slot = static_cast<std::uint32_t>(first_words_.size()); slot < protocol_.schema.slot_count(); ++slot) {
+    first_words_.push_back(table.first_word(slot));
+  }
+  if (published_.size() == kMostKept) published_.pop_front();
+  Published& snapshot = published_.recycle_back();
+  snapshot.number = number;
+  snapshot.words.assign(table.all_words().begin(), table.all_words().end());
+  snapshot.views.resize(protocol_.scenario.player_count());
+}
+
+void StateAudit::sent(std::uint32_t player, std::span<const SnapshotSender::Known> view) {
+  std::vector<Shown>& shown = published_.back().views[player];
+  shown.clear();
+  for (const SnapshotSender::Known& known : view) {
+    if (known.life != 0) shown.push_back({known.slot, known.life});
+  }
+}
+
+void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) {
+  if (unit.number < published_.front().number) return;
+  const Published& snapshot = published_[static_cast<std::size_t>(unit.number - published_.front().number)];
+  std::ptrdiff_t shown_count = 0;
+  for (const Shown& shown : snapshot.views[player]) {
+    const RemoteEntity* entity = replica.find(shown.slot);
+    // Where changes were held back, only the client's own player and those with a record are sure to be current.
+    const bool has_record = entity != nullptr && entity->exists() && entity->heard_in == unit.number;
+    if (!unit.covers(shown.slot) || (!unit.header.complete && shown.slot != player && !has_record)) continue;
+    ++shown_count;
+    ensure(entity != nullptr && entity->exists() && entity->life == shown.life,
+           "a client holds each entity that it was shown");
+    FieldMask due =
+        protocol_.due_fields(entity->kind_index, unit.number) | (shown.slot == player ? protocol_.own_fields() : 0);
+    while (due != 0) {
+      const Field& field = entity->kind->layout.fields[pop_field(due)];
+      const Word* held = &entity->words[field.first_word];
+      ensure(std::equal(held, held + field.word_count, &snapshot.words[first_words_[shown.slot] + field.first_word]),
+             "a client's decoded state equals what the host sent");
+    }
+  }
+  const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && unit.covers(entity.slot); };
+  ensure(!unit.header.complete ||
+             std::count_if(replica.entities().begin(), replica.entities().end(), is_held) == shown_count,
+         "a client holds no entity that is gone");
+  ++units_checked_;
+}
+
+}  // namespace netplay

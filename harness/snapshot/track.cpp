@@ -1,0 +1,65 @@
+#include "harness/snapshot/track.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace netplay {
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+Track::Track(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
+    : samples_(std::make_unique<Sample[]>(std::bit_ceil(capacity))),
+      rotations_(has_rotation ? std::make_unique<Quat[]>(std::bit_ceil(capacity)) : nullptr),
+      capacity_(static_cast<std::uint32_t>(capacity)),
+      max_extrapolation_ns_(max_extrapolation_ns) {}
+// NOLINTEND(modernize-avoid-c-arrays)
+
+void Track::clear() {
+  count_ = mask_ = room_ = 0;
+  first_ns_ = kNever;
+  newest_ns_ = until_ns_ = -kNever;
+}
+
+void Track::make_room(Nanos stamp_ns) {
+  if (count_ == 0) {
+    first_ns_ = stamp_ns;
+  } else if (count_ == capacity_) {
+    drop_oldest();
+  } else {
+    const auto unwind = [&](auto* ring) { std::rotate(ring, ring + (oldest_ & mask_), ring + count_); };
+    unwind(samples_.get());
+    if (rotations_) unwind(rotations_.get());
+    oldest_ = 0;
+    mask_ = 2 * mask_ + 1;
+  }
+  room_ = std::min(mask_ + 1, capacity_);
+}
+
+void Track::aim_beyond(Nanos moment_ns, const std::optional<Vec3>& velocity) {
+  while (count_ > 2) drop_oldest();
+  const Sample& newest = sample(count_ - 1);
+  per_nano_ = velocity ? *velocity * 1e-9 : Vec3{};
+  if (!velocity && count_ > 1) {
+    per_nano_ =
+        (newest.position - sample(0).position) * (1 / static_cast<double>(newest.stamp_ns - sample(0).stamp_ns));
+  }
+  start_ = newest.position;
+  from_ns_ = newest.stamp_ns;
+  until_ns_ = from_ns_ + max_extrapolation_ns_;
+  if (moment_ns < until_ns_) return;
+  start_ = start_ + per_nano_ * static_cast<double>(max_extrapolation_ns_);
+  per_nano_ = {};
+  until_ns_ = kNever;
+}
+
+Quat Track::rotation_at(Nanos moment_ns) const {
+  std::uint32_t index = 0;
+  while (index + 1 < count_ && sample(index + 1).stamp_ns <= moment_ns) ++index;
+  const Quat& earlier = rotations_[(oldest_ + index) & mask_];
+  const Nanos from_ns = sample(index).stamp_ns;
+  if (index + 1 == count_ || moment_ns <= from_ns) return earlier;
+  const double share =
+      static_cast<double>(moment_ns - from_ns) / static_cast<double>(sample(index + 1).stamp_ns - from_ns);
+  return slerp(earlier, rotations_[(oldest_ + index + 1) & mask_], share);
+}
+
+}  // namespace netplay

@@ -1,0 +1,106 @@
+#include "harness/world/declared_entities.h"
+
+#include <limits>
+
+namespace netplay {
+namespace {
+
+/// Reflects a coordinate back inside the walls, and turns its velocity as often.
+void bounce(double& position, double& velocity, double reach_m) {
+  if (std::abs(position) <= reach_m) return;
+  const std::int64_t bounces = round_to_whole(position / (2 * reach_m));
+  position -= static_cast<double>(bounces) * 2 * reach_m;
+  if (bounces % 2 == 0) return;
+  position = -position;
+  velocity = -velocity;
+}
+
+Vec3 random_velocity(Random& random, double speed) {
+  const SineCosine turn = sine_cosine(random.between(-kPi, kPi));
+  return {speed * turn.cosine, 0, speed * turn.sine};
+}
+
+}  // namespace
+
+DeclaredEntities::DeclaredEntities(const Schema& schema, std::uint64_t seed)
+    : schema_(schema), seed_(seed), reach_m_(schema.reach_m()), legs_(schema.slot_count()) {}
+
+void DeclaredEntities::advance(double seconds, EntityTable& table) {
+  for (const Kind& kind : schema_.kinds) {
+    if (kind.motion) advance_kind(kind, *kind.motion, seconds, table);
+  }
+}
+
+// Spawn n takes the spawning slots in turn. The count starts before time 0, so that the world starts in its steady
+// state.
+void DeclaredEntities::advance_kind(const Kind& kind, const Motion& motion, double seconds, EntityTable& table) {
+  const std::uint32_t spawning_slots = kind.capacity - motion.standing_count;
+  const double phase = spawning_slots == 0 ? 0 : unit_share(derive_seed(seed_, kind.name));
+  const auto newest_spawn = static_cast<std::int64_t>(seconds * motion.spawn_rate_hz + phase) + spawning_slots;
+  for (std::uint32_t index = 0; index < kind.capacity; ++index) {
+    const std::uint32_t slot = kind.first_slot + index;
+    std::uint64_t identity = 1;
+    double born_seconds = 0;
+    if (index >= motion.standing_count) {
+      const std::int64_t spawn = newest_spawn - (newest_spawn - (index - motion.standing_count)) % spawning_slots;
+      born_seconds = (static_cast<double>(spawn - spawning_slots) - phase) / motion.spawn_rate_hz;
+      identity = seconds - born_seconds < motion.lifetime_seconds ? static_cast<std::uint64_t>(spawn) + 1 : 0;
+    }
+    const bool is_new = identity != table.identity(slot);
+    if (!is_new && (identity == 0 || motion.type == MotionType::kStatic)) continue;
+    if (is_new && identity != 0) begin(kind, motion, index, identity, born_seconds);
+    if (identity != 0) move(kind, motion, slot, seconds, table.values(slot));
+    table.place(slot, identity, kind.position.of_values(table.values(slot)));
+  }
+}
+
+void DeclaredEntities::begin(const Kind& kind, const Motion& motion, std::uint32_t index, std::uint64_t identity,
+                             double born_seconds) {
+  Leg& leg = legs_[kind.first_slot + index];
+  leg.random = Random(derive_seed(seed_, kind.name, index), "path", identity);
+  leg.from_seconds = born_seconds;
+  leg.until_seconds = motion.type == MotionType::kWander ? born_seconds : std::numeric_limits<double>::infinity();
+  leg.start.x = leg.random.between(-reach_m_, reach_m_);
+  leg.start.z = leg.random.between(-reach_m_, reach_m_);
+  leg.velocity = random_velocity(leg.random, motion.speed_m_per_s);
+  const bool standing = index < motion.standing_count;
+  leg.start_radians = 2 * kPi * (standing ? static_cast<double>(index) / motion.standing_count : leg.random.share());
+}
+
+void DeclaredEntities::move(const Kind& kind, const Motion& motion, std::uint32_t slot, double seconds,
+                            double* values) {
+  Leg& leg = legs_[slot];
+  Vec3 position;
+  Vec3 velocity;
+  const auto run_until = [&](double until_seconds) {
+    velocity = leg.velocity;
+    position = leg.start + velocity * (until_seconds - leg.from_seconds);
+    bounce(position.x, velocity.x, reach_m_);
+    bounce(position.z, velocity.z, reach_m_);
+  };
+  if (motion.type == MotionType::kOrbit) {
+    const SineCosine turn =
+        sine_cosine(leg.start_radians + (seconds - leg.from_seconds) * motion.speed_m_per_s / motion.radius_m);
+    position = Vec3{turn.cosine, 0, turn.sine} * motion.radius_m;
+    velocity = Vec3{-turn.sine, 0, turn.cosine} * motion.speed_m_per_s;
+  } else {
+    while (leg.until_seconds <= seconds) {
+      run_until(leg.until_seconds);
+      leg.start = position;
+      leg.velocity = random_velocity(leg.random, motion.speed_m_per_s);
+      leg.from_seconds = leg.until_seconds;
+      leg.until_seconds += leg.random.between(1, 3);
+    }
+    run_until(seconds);
+  }
+  kind.position.set(values, position);
+  kind.velocity.set(values, velocity);
+  if (!kind.rotation_field) return;
+  // It faces the way it is going.
+  const SineCosine half_turn = sine_cosine(-arc_tangent(velocity.z, velocity.x) / 2);
+  double* rotation = values + kind.layout.fields[*kind.rotation_field].first_value;
+  rotation[1] = half_turn.sine;
+  rotation[3] = half_turn.cosine;
+}
+
+}  // namespace netplay

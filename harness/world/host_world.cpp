@@ -1,0 +1,139 @@
+#include "harness/world/host_world.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace netplay {
+
+HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)
+    : schema_(scenario.schema),
+      snaps_(scenario.prediction.snap_state),
+      contents_seed_(derive_seed(seed, "field contents")),
+      world_(scenario.world_setup(seed, true)),
+      table_(schema_),
+      declared_(schema_, derive_seed(seed, "entities")),
+      stays_(scenario.player_count()) {
+  for (const Kind& kind : schema_.kinds)
+    scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), kind.layout.value_count));
+}
+
+void HostWorld::add_player(std::uint32_t player) {
+  stays_[player] = ++last_stay_;
+  world_.add_player(player);
+  read(player);
+  tell({.type = WorldCall::Type::kJoin, .player = player});
+}
+
+void HostWorld::remove_player(std::uint32_t player) {
+  stays_[player] = 0;
+  world_.remove_player(player);
+  table_.place(player, 0, {});
+  tell({.type = WorldCall::Type::kLeave, .player = player});
+}
+
+void HostWorld::displace(std::uint32_t player, const Vec3& by) {
+  schema_.player().position.set(table_.values(player), table_.position(player) + by);
+  world_.restore(0, player, table_.values(player));
+  read(player);
+  tell({.type = WorldCall::Type::kDisplace, .player = player, .vector = by});
+}
+
+void HostWorld::overwrite(std::uint32_t player, const Word* words) {
+  schema_.player().layout.dequantize(words, table_.values(player));
+  world_.restore(0, player, table_.values(player));
+  tell({.type = WorldCall::Type::kOverwrite, .player = player, .words = words});
+}
+
+void HostWorld::settle(std::uint32_t slot) {
+  read(slot);
+  tell({.type = WorldCall::Type::kSettle, .slot = slot});
+}
+
+void HostWorld::read(std::uint32_t slot) {
+  const std::uint32_t kind_index = schema_.kind_of_slot[slot];
+  const Kind& kind = schema_.kinds[kind_index];
+  if (kind_index == 0 && stays_[slot] == 0) return;
+  double* values = table_.values(slot);
+  double* saved = snaps_ ? scratch_values_.data() : values;
+  std::uint64_t identity = world_.save(kind_index, slot - kind.first_slot, saved);
+  if (kind_index == 0) {
+    if (identity == 0)
+      throw OutsideError("the game's save says that a player does not exist; only remove_player may end one");
+    identity |= std::uint64_t{stays_[slot]} << 32U;
+  }
+  if (identity != 0) {
+    const bool in_range = kind.layout.round(saved, snaps_ ? values : scratch_values_.data(), table_.draft(slot));
+    if (!in_range) check_ranges(kind, slot, saved);
+    if (snaps_) world_.restore(kind_index, slot - kind.first_slot, values);
+  }
+  // What has no position is nowhere, and so is in every client's interest.
+  constexpr Vec3 kNowhere{std::numeric_limits<double>::infinity(), 0, 0};
+  const Vec3 position = kind.position.exists() ? kind.position.of_values(values) : kNowhere;
+  if (kind_index == 0 && identity == table_.identity(slot))
+    note_travel(table_.position(slot), kind.position.of_values(saved), position);
+  table_.place(slot, identity, position);
+}
+
+void HostWorld::note_travel(const Vec3& from, const Vec3& meant, const Vec3& rounded) {
+  const double meant_m = std::abs(meant.x - from.x) + std::abs(meant.y - from.y) + std::abs(meant.z - from.z);
+  travel_.meant_m += meant_m;
+  if (rounded == from) travel_.undone_m += meant_m;
+}
+
+void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double* values) {
+  const Layout& layout = kind.layout;
+  for (const Field& field : layout.driven()) {
+    for (const double value : std::span(values + field.first_value, field.value_count)) {
+      const double slack = field.spec.precision / 2;
+      if (std::isfinite(value) &&
+          (!field.is_ranged() || (value >= field.spec.min - slack && value <= field.spec.max + slack)))
+        continue;
+      ++out_of_range_.count;
+      std::string& first = std::isfinite(value) ? out_of_range_.first : out_of_range_.first_not_a_number;
+      if (first.empty())
+        first = fmt::format("{} {}'s {}, at tick {}", kind.name, slot - kind.first_slot, field.spec.name,
+                            call_site.tick.load());
+    }
+  }
+}
+
+void HostWorld::settle_game() {
+  read_game();
+  tell({.type = WorldCall::Type::kSettleGame});
+}
+
+void HostWorld::read_game() {
+  const std::uint32_t end_slot = schema_.kinds[schema_.game_kinds - 1].end_slot();
+  for (std::uint32_t slot = 0; slot < end_slot; ++slot) read(slot);
+}
+
+void HostWorld::step(double seconds) {
+  world_.step();
+  read_game();
+  declared_.advance(seconds, table_);
+  tell({.type = WorldCall::Type::kStep});
+}
+
+void HostWorld::hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction) {
+  const std::uint32_t kind = schema_.kind_of_slot[slot];
+  if (kind >= schema_.game_kinds) return;
+  world_.hit(shooter, kind, slot - schema_.kinds[kind].first_slot, direction);
+  tell({.type = WorldCall::Type::kHit, .player = shooter, .slot = slot, .vector = direction});
+}
+
+void HostWorld::publish(std::int64_t snapshot, double seconds) {
+  for (const Kind& kind : schema_.kinds) {
+    const bool drafted_when_settled = snaps_ && !kind.motion && !kind.layout.is_all_ranged;
+    if (drafted_when_settled && kind.layout.invented().empty()) continue;
+    for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
+      if (table_.life(slot) == 0) continue;
+      if (!drafted_when_settled) kind.layout.quantize(table_.values(slot), table_.draft(slot));
+      if (kind.layout.invented().empty()) continue;
+      kind.layout.invent(derive_seed(contents_seed_ + table_.identity(slot), slot), seconds, table_.draft(slot));
+    }
+  }
+  table_.publish(snapshot);
+}
+
+}  // namespace netplay

@@ -1,0 +1,48 @@
+#include "netem/os/event_loop.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "netem/base/error.h"
+
+namespace netplay {
+
+void check_uv(int status, std::string_view deed) {
+  if (status < 0) throw OutsideError(fmt::format("cannot {}: {}", deed, uv_strerror(status)));
+}
+
+void close_handle(uv_any_handle* handle) {
+  uv_close(&handle->handle, [](uv_handle_t* closed) { delete reinterpret_cast<uv_any_handle*>(closed); });
+}
+
+// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
+EventLoop::EventLoop() : read_buffer_(std::size_t{20} << 16U) {
+  check_uv(uv_loop_init(&loop_), "start an event loop");
+  try {
+    alarm_.emplace(&loop_);
+  } catch (...) {
+    uv_loop_close(&loop_);
+    throw;
+  }
+}
+
+EventLoop::~EventLoop() {
+  alarm_.reset();
+  uv_run(&loop_, UV_RUN_DEFAULT);
+  uv_loop_close(&loop_);
+}
+
+void EventLoop::restart_clock() { started_ns_ = uv_hrtime(); }
+
+void EventLoop::serve_until(Nanos deadline_ns) {
+  const Nanos wait_ns = deadline_ns - now_ns();
+  if (wait_ns > 0 && (deadline_ns != alarm_ns_ || !alarm_->pending())) {
+    alarm_->set(wait_ns);
+    alarm_ns_ = deadline_ns;
+  }
+  uv_run(&loop_, wait_ns > 0 ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+}  // namespace netplay

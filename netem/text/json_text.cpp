@@ -1,0 +1,214 @@
+// JSON to and from text. Only this file includes nlohmann-json, which is slow to compile.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "netem/base/error.h"
+#include "netem/text/json.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+std::size_t end_of_string(std::string_view text, std::size_t opening) {
+  std::size_t at = opening + 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2U : 1U;
+  return at;
+}
+
+void blank_comments(std::string& text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') at = end_of_string(text, at);
+    if (at >= text.size() || text[at] != '/') continue;
+    const bool block = text.compare(at, 2, "/*") == 0;
+    if (!block && text.compare(at, 2, "//") != 0) continue;
+    const std::string_view closing = block ? "*/" : "\n";
+    const std::size_t close = text.find(closing, at + 2);
+    if (block && close == std::string::npos) return;
+    const std::size_t end = close == std::string::npos ? text.size() : close + closing.size();
+    for (; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
+    --at;
+  }
+}
+
+void blank_trailing_commas(std::string& text) {
+  std::size_t comma = std::string::npos;
+  char previous = '[';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == ' ' || letter == '\t' || letter == '\n' || letter == '\r') continue;
+    if ((letter == '}' || letter == ']') && comma != std::string::npos) text[comma] = ' ';
+    comma = letter == ',' && previous != '[' && previous != '{' ? at : std::string::npos;
+    previous = letter;
+    if (letter == '"') at = end_of_string(text, at);
+  }
+}
+
+/// Builds the value from the parser's events, which is where doubled keys and depth can still be seen.
+class JsonBuilder {
+ public:
+  JsonBuilder(std::string_view text, std::string_view source) : text_(text), source_(printable(source)) {}
+  Json take() { return std::move(root_); }
+
+  bool null() { return add({}); }
+  bool boolean(bool flag) { return add(flag); }
+  bool number_integer(std::int64_t number) { return add(number); }
+  bool number_unsigned(std::uint64_t number) { return add(number); }
+  bool number_float(double number, const std::string& /*spelling*/) { return add(number); }
+  bool string(std::string& text) { return add(std::move(text)); }
+  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
+  bool start_object(std::size_t /*size*/) { return open(Json::object()); }
+  bool start_array(std::size_t /*size*/) { return open(Json::list()); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(std::string& name) {
+    if (!open_.back().keys.insert(name).second) {
+      throw InputError(fmt::format("{}: the key {} is given twice in one object; keep one", source_, quote(name)));
+    }
+    key_ = std::move(name);
+    return true;
+  }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) const {
+    const std::string_view before = text_.substr(0, std::max<std::size_t>(position, 1) - 1);
+    const auto line = std::count(before.begin(), before.end(), '\n') + 1;
+    const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
+    std::string_view reason = error.what();
+    const std::size_t dash = reason.find(" - ");
+    reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
+    std::string_view hint;
+    if (position > text_.size()) {
+      hint = "; the file seems to be cut short";
+    } else if (reason.starts_with("unexpected") &&
+               (reason.ends_with("expected '}'") || reason.ends_with("expected ']'"))) {
+      hint = "; is a comma missing before it?";
+    } else if (reason.starts_with("invalid literal")) {
+      hint = "; keys and text go in straight double quotes, as in \"rtt\": \"80ms\"";
+    }
+    throw InputError(fmt::format("{}: line {}, column {}: not valid JSON: {}{}", source_, line, column,
+                                 printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))),
+                                 hint));
+  }
+
+ private:
+  struct Open {
+    Json* value;
+    std::set<std::string> keys;
+  };
+
+  Json& place(Json value) {
+    constexpr std::size_t kMaxValues = 10'000'000;
+    if (++values_ > kMaxValues) throw InputError(fmt::format("{}: holds over {} values", source_, kMaxValues));
+    if (open_.empty()) return root_ = std::move(value);
+    Json& parent = *open_.back().value;
+    return parent.is_list() ? parent.push(std::move(value)) : parent.append(std::move(key_), std::move(value));
+  }
+  bool add(Json value) {
+    place(std::move(value));
+    return true;
+  }
+  bool open(Json container) {
+    if (open_.size() == kMaxJsonDepth) {
+      throw InputError(fmt::format("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth));
+    }
+    open_.push_back({&place(std::move(container)), {}});
+    return true;
+  }
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  std::string_view text_;
+  std::string source_;
+  Json root_;
+  std::vector<Open> open_;
+  std::string key_;
+  std::size_t values_ = 0;
+};
+
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+/// A list of numbers or a short object of plain values reads best on one line.
+bool fits_one_line(const Json& value) {
+  const auto plain = [](const Json& part) { return !part.is_list() && !part.is_object(); };
+  if (value.is_list()) {
+    return std::all_of(value.items().begin(), value.items().end(),
+                       [&](const Json& item) { return plain(item) && !item.is_text(); });
+  }
+  return value.members().size() <= 9 && std::all_of(value.members().begin(), value.members().end(),
+                                                    [&](const JsonMember& member) { return plain(member.value); });
+}
+
+void write_value(std::string& out, const Json& value, std::optional<std::size_t> indent);
+
+void write_container(std::string& out, const Json& value, std::optional<std::size_t> indent) {
+  if (fits_one_line(value)) indent.reset();
+  const std::optional<std::size_t> inner = indent ? std::optional(*indent + 2) : std::nullopt;
+  const bool list = value.is_list();
+  const std::size_t count = list ? value.items().size() : value.members().size();
+  out += list ? '[' : '{';
+  for (std::size_t index = 0; index < count; ++index) {
+    if (index > 0) out += inner ? "," : ", ";
+    if (inner) out.append("\n").append(*inner, ' ');
+    if (!list) out.append(json_string(value.members()[index].key)).append(": ");
+    write_value(out, list ? value.items()[index] : value.members()[index].value, inner);
+  }
+  if (indent) out.append("\n").append(*indent, ' ');
+  out += list ? ']' : '}';
+}
+
+void write_value(std::string& out, const Json& value, std::optional<std::size_t> indent) {
+  switch (value.type()) {
+    case Json::Type::kNull:
+      out += "null";
+      return;
+    case Json::Type::kFlag:
+      out += value.flag() ? "true" : "false";
+      return;
+    case Json::Type::kNumber:
+      out += fmt::format("{}", value.number());
+      return;
+    case Json::Type::kText:
+      out += json_string(value.text());
+      return;
+    default:
+      write_container(out, value, indent);
+  }
+}
+
+}  // namespace
+
+Json parse_json(std::string text, std::string_view source) {
+  // Blanking in place keeps an error's line and column true.
+  blank_comments(text);
+  blank_trailing_commas(text);
+  if (trim(text).empty())
+    throw InputError(fmt::format("{}: is empty; it should hold a JSON object", printable(source)));
+  // The parser would take a zero byte for the end, and ignore what follows.
+  std::replace(text.begin(), text.end(), '\0', '\x01');
+  JsonBuilder builder(text, source);
+  nlohmann::json::sax_parse(text, &builder);
+  return builder.take();
+}
+
+std::string write_json(const Json& value) {
+  std::string out;
+  write_value(out, value, 0);
+  return out + "\n";
+}
+
+std::string write_json_line(const Json& value) {
+  std::string out;
+  write_value(out, value, std::nullopt);
+  return out;
+}
+
+}  // namespace netplay

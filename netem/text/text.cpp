@@ -1,0 +1,153 @@
+#include "netem/text/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace netplay {
+namespace {
+
+char lower_letter(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter; }
+
+std::string folded(std::string_view name) {
+  std::string letters;
+  for (const char letter : name) {
+    if (letter != '_' && letter != '-' && letter != ' ') letters += lower_letter(letter);
+  }
+  return letters;
+}
+
+/// Insertions, deletions, changes and swaps of neighbours.
+std::size_t edits_between(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<std::size_t> above = row;
+  std::vector<std::size_t> two_above = row;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  for (std::size_t before = text.size() + 1; text.size() < before;) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u2009"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::transform(lower.begin(), lower.end(), lower.begin(), lower_letter);
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string joined;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    if (index > 0) joined += separator;
+    joined += parts[index];
+  }
+  return joined;
+}
+
+std::string one_of(std::span<const std::string> names) {
+  constexpr std::size_t kMostListed = 30;
+  if (names.size() < 2) return join(names, "");
+  if (names.size() > kMostListed) {
+    return fmt::format("{} or {} more", join(names.first(kMostListed), ", "), names.size() - kMostListed);
+  }
+  return join(names.first(names.size() - 1), ", ") + " or " + names.back();
+}
+
+bool same_name(std::string_view a, std::string_view b) { return a == b || folded(a) == folded(b); }
+
+std::string suggest(std::string_view wrong, std::span<const std::string> names) {
+  const std::string typed = folded(wrong.substr(0, 100));
+  const std::string* nearest = nullptr;
+  std::size_t fewest_edits = std::max<std::size_t>(1, typed.size() / 3) + 1;
+  for (const std::string& name : names) {
+    const std::string known = folded(name);
+    std::size_t edits = edits_between(typed, known);
+    if (typed.size() >= 4 && known.find(typed) != std::string::npos) edits = std::min(edits, typed.size() / 3);
+    if (edits < fewest_edits) {
+      fewest_edits = edits;
+      nearest = &name;
+    }
+  }
+  if (nearest != nullptr) return fmt::format("did you mean {}?", *nearest);
+  return names.empty() ? "there are none to choose from" : "use " + one_of(names);
+}
+
+std::size_t utf8_length(std::string_view text) {
+  if (text.empty()) return 0;
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x80) return 1;
+  if (first < 0xc2 || first > 0xf4) return 0;
+  const std::size_t bytes = 2U + (first >= 0xe0 ? 1U : 0U) + (first >= 0xf0 ? 1U : 0U);
+  if (text.size() < bytes) return 0;
+  for (std::size_t index = 1; index < bytes; ++index) {
+    if ((static_cast<unsigned char>(text[index]) & 0xc0U) != 0x80) return 0;
+  }
+  const auto second = static_cast<unsigned char>(text[1]);
+  const bool overlong = (first == 0xe0 && second < 0xa0) || (first == 0xf0 && second < 0x90);
+  const bool no_character = (first == 0xed && second > 0x9f) || (first == 0xf4 && second > 0x8f);
+  return overlong || no_character ? 0 : bytes;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t bytes = utf8_length(text);
+    const std::string_view character = text.substr(0, std::max<std::size_t>(bytes, 1));
+    const auto last = static_cast<unsigned char>(character.back());
+    const bool control = (bytes == 1 && (last < 0x20 || last == 0x7f)) || (text[0] == '\xc2' && last < 0xa0);
+    if (bytes == 0 || control) {
+      shown += fmt::format("\\x{:02x}", last);
+    } else {
+      shown += character;
+    }
+    text.remove_prefix(character.size());
+  }
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 80;
+  return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kSafe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%.,/:@";
+  if (!text.empty() && text.find_first_not_of(kSafe) == std::string_view::npos) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return word + "'";
+}
+
+}  // namespace netplay
