@@ -16,11 +16,13 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 
 # Includes run one way: cli, harness, bots, netem.
 netplay_library(netem)
 target_link_libraries(netplay_netem PUBLIC fmt::fmt PkgConfig::libuv Threads::Threads)
 target_link_libraries(netplay_netem PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_include_directories(netplay_netem SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 
 netplay_library(bots)
 target_link_libraries(netplay_bots PUBLIC netplay_netem)

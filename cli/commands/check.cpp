@@ -2,13 +2,13 @@
 
 #include <fstream>
 
-#include "cli/loader/game_access.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
 #include "harness/check/game_check.h"
 #include "harness/check/replay.h"
+#include "netem/os/files.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -31,13 +31,12 @@ int report_verdict(const GameVerdict& verdict, const std::string& subject, std::
 
 int check_one_scenario(const std::string& source, const Arguments& arguments, const Console& console) {
   const Scenario scenario = load_with_flags(source, arguments, console);
-  const bool loaded = is_loaded_game(*scenario.game.table);
+  const bool loaded = scenario.game.source.origin == GameOrigin::kLibrary;
   console.out(fmt::format("ok  {}: {}, {}\n", source.empty() ? "the defaults" : printable(source),
                           counted(scenario.player_count(), "player"),
                           counted(static_cast<double>(scenario.rules.size()), "expectation")));
   if (!loaded && !arguments.has("--game")) return kExitPassed;
-  std::optional<CrashGuard> guard;
-  if (loaded) guard.emplace(guard_options(arguments));
+  std::shared_ptr<void> guard = scenario.game.source.guard();
   const GameVerdict verdict = check_game(scenario, stop_if_interrupted);
   guard.reset();
   return report_verdict(verdict, arguments.value("--game").value_or(scenario.resolved["game"]["name"].text()),
@@ -52,11 +51,11 @@ int check_one_log(const std::string& path, const Arguments& arguments, const Con
         fmt::format("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file"));
   }
   const GameFinder find_allowed = game_finder(arguments);
-  std::optional<CrashGuard> guard;
-  const auto find_game = [&](const std::string& recorded, const std::string& named_in) -> const netplay_game& {
-    const netplay_game& table = find_allowed(arguments.value("--game").value_or(recorded), named_in);
-    if (is_loaded_game(table) && !guard) guard.emplace(guard_options(arguments));
-    return table;
+  std::shared_ptr<void> guard;
+  const auto find_game = [&](const std::string& recorded, const std::string& named_in) {
+    const GameSource source = find_allowed(arguments.value("--game").value_or(recorded), named_in);
+    if (!guard) guard = source.guard();
+    return source;
   };
   const GameVerdict verdict = check_replay(log, {path, find_game, stop_if_interrupted});
   guard.reset();

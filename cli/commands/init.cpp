@@ -5,6 +5,7 @@
 #include "cli/options/command.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
+#include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "bots/behaviors.h"
+#include "cli/loader/game_library.h"
 #include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"

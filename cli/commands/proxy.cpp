@@ -87,8 +87,7 @@ Scenario proxy_scenario_of(const Arguments& arguments) {
   refuse_other_settings(overrides, {"link", "events", "bots", "host", "expect", "duration", "seed", "name"}, "proxy");
   const std::int64_t most_clients = arguments.whole("--max-clients", 1, kMaxPlayers).value_or(256);
   overrides.push_back({"players", std::to_string(most_clients), "--max-clients"});
-  Scenario scenario =
-      load_links({.scenario = arguments.operands.empty() ? "" : arguments.operands[0], .overrides = overrides});
+  Scenario scenario = load_links({.scenario = arguments.scenario(), .overrides = overrides});
   scenario.rules = proxy_rules(scenario);
   return scenario;
 }

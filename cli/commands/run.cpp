@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/formats/outputs.h"
+#include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/batch.h"
 #include "harness/compare/comparison.h"
@@ -91,15 +92,14 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   } else if (arguments.has("--tolerance")) {
     throw InputError("--tolerance needs --baseline, the saved result to compare with");
   }
-  for (const std::string_view ending : recording_endings()) {
+  for (const std::string_view ending : kRecordingEndings) {
     if (is_suite && !out_files(arguments, ending).empty())
       throw InputError(fmt::format("--out: a {} file records one scenario, not a suite", ending));
   }
-  const Outputs outputs(arguments, kReportFormats, inputs, recording_endings());
+  const Outputs outputs(arguments, kReportFormats, inputs, kRecordingEndings);
   const Batch batch(arguments, console);
-  const std::string lone_command =
-      is_suite ? "" : repeating_command(operands.empty() ? "" : operands[0], arguments, scenarios[0].resolved);
-  Runner runner(arguments, console, lone_command);
+  const std::string lone_command = is_suite ? "" : repeating_command(arguments, scenarios[0].seed);
+  Runner runner(arguments, console, !is_suite);
   Json outcomes = batch.run(runner, "playing", efforts, [&](std::size_t index, const Batch::Play& play_one) {
     try {
       return play_one(scenarios[index]);
@@ -129,7 +129,7 @@ Command run_command() {
           .operands = "[SCENARIO|FOLDER...]",
           .most_operands = SIZE_MAX,
           .flags = joined_flags({scenario_flags(), runner_flags(), batch_flags(), baseline_flags,
-                                 output_flags(kReportFormats, recording_endings())}),
+                                 output_flags(kReportFormats, kRecordingEndings)}),
           .examples =
               "netplay --players 4 --loss 5%\n"
               "netplay --link 4g --tick-rate 30 --expect 'prediction_error.p99 < 1m'\n"

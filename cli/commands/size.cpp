@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/formats/outputs.h"
+#include "cli/loader/game_library.h"
 #include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "harness/result/result.h"
@@ -130,8 +131,7 @@ int show_size(const Arguments& arguments, const Console& console) {
     Outputs(arguments, kTextAndJson, {}).write(size_of_message(arguments), console);
     return kExitPassed;
   }
-  const Scenario scenario =
-      load_with_flags(arguments.operands.empty() ? "" : arguments.operands[0], arguments, console);
+  const Scenario scenario = load_with_flags(arguments.scenario(), arguments, console);
   Outputs(arguments, kTextAndJson, scenario.files)
       .write(with_keys_of(new_result("size"), scenario_sizes(scenario)), console);
   return kExitPassed;

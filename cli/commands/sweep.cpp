@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/formats/outputs.h"
+#include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/batch.h"
 #include "harness/sweep/grid.h"
@@ -31,7 +32,7 @@ void add_default_axes(SweepPlan& plan) {
 }
 
 SweepPlan plan_of_sweep(const Arguments& arguments) {
-  SweepPlan plan{.sources = {.scenario = arguments.operands.empty() ? "" : arguments.operands[0]},
+  SweepPlan plan{.sources = {.scenario = arguments.scenario()},
                  .minimize = arguments.value("--minimize").value_or(""),
                  .quality = arguments.value("--quality").value_or(""),
                  .concurrent_players = arguments.quantity("--ccu", Dimension::kNumber, 0, 1e9),

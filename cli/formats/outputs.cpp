@@ -6,6 +6,7 @@
 #include <list>
 
 #include "netem/base/error.h"
+#include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 

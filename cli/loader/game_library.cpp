@@ -3,63 +3,18 @@
 #include <fmt/core.h>
 #include <uv.h>
 
-#include <fstream>
+#include <algorithm>
 #include <map>
 
-#include "harness/game/game.h"
+#include "cli/loader/game_guard.h"
+#include "cli/options/scenario_flags.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 
 namespace netplay {
 namespace {
 
-/// A copy of a library's table stands in for it, so that `describe` is guarded wherever a scenario is loaded.
-struct LoadedGame {
-  const netplay_game* real = nullptr;
-  GuardOptions guard;
-  netplay_game stand_in{};
-};
-
-const LoadedGame& loaded_game_of(void* context) { return *static_cast<const LoadedGame*>(context); }
-
-void describe_under_guard(void* context, netplay_schema* schema) {
-  const LoadedGame& game = loaded_game_of(context);
-  const CrashGuard guard(game.guard);
-  game.real->describe(game.real->context, schema);
-}
-
-void make_stand_in(LoadedGame& game) {
-  netplay_game& table = game.stand_in = read_table(*game.real);
-  table.context = &game;
-  if (table.describe != nullptr) table.describe = describe_under_guard;
-  if (table.create_world != nullptr) {
-    table.create_world = [](void* context, netplay_env* env) {
-      const netplay_game& real = *loaded_game_of(context).real;
-      return real.create_world(real.context, env);
-    };
-  }
-  if (table.think != nullptr) {
-    table.think = [](void* context, std::uint32_t bot, const netplay_view* view, double* input) {
-      const netplay_game& real = *loaded_game_of(context).real;
-      real.think(real.context, bot, view, input);
-    };
-  }
-}
-
-/// The loader maps a library without looking at its length, and then crashes on the part that is missing.
-bool is_truncated_elf(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string head(64, '\0');
-  // Only the 64-bit little-endian form. Its table of sections comes last.
-  if (!file.read(head.data(), std::ssize(head)) || !head.starts_with("\177ELF\2\1")) return false;
-  const auto number = [&](std::size_t at, std::size_t size) {
-    std::uint64_t value = 0;
-    while (size-- > 0) value = value << 8U | static_cast<std::uint8_t>(head[at + size]);
-    return value;
-  };
-  return static_cast<std::uint64_t>(file.seekg(0, std::ios::end).tellg()) <
-         number(40, 8) + number(58, 2) * number(60, 2);
-}
+constexpr const char* kEntryPoint = "netplay_game_entry";
 
 const netplay_game& open_library(const std::string& path) {
   const auto refuse = [&](std::string_view reason) {
@@ -67,24 +22,25 @@ const netplay_game& open_library(const std::string& path) {
   };
   if (is_folder(path)) throw refuse("is a folder; name the game's shared library");
   if (!is_file(path)) throw refuse("there is no such file");
-  if (is_truncated_elf(path)) throw refuse("is a shared library that has been cut short; build or copy it again");
+  if (is_truncated_library(path)) throw refuse("is a shared library that has been cut short; build or copy it again");
   uv_lib_t library{};
   const auto fail = [&](const std::string& reason) {
     uv_dlclose(&library);
     return refuse(reason);
   };
-  if (call_game(kLibraryStartup, [&] { return uv_dlopen(path.c_str(), &library); }) != 0) {
+  if (call_game(Callback::kStartup, [&] { return uv_dlopen(path.c_str(), &library); }) != 0) {
     std::string_view reason = uv_dlerror(&library);
     if (reason.starts_with(path + ": ")) reason.remove_prefix(path.size() + 2);
     throw fail(fmt::format("is not a shared library that can be loaded here ({})", printable(reason)));
   }
-  divert_output_at_exit();
+  // What the library prints as the process ends must not follow the result.
+  static_cast<void>(std::atexit(divert_output));
   void* entry = nullptr;
   if (uv_dlsym(&library, kEntryPoint, &entry) != 0) {
     throw fail(fmt::format("lacks the entry point {}; define it, in a file that includes netplay/game.h", kEntryPoint));
   }
   const netplay_game* table = call_game(
-      kEntryPoint, [&] { return reinterpret_cast<decltype(&netplay_game_entry)>(entry)(NETPLAY_GAME_VERSION); });
+      Callback::kEntry, [&] { return reinterpret_cast<decltype(&netplay_game_entry)>(entry)(NETPLAY_GAME_VERSION); });
   if (table == nullptr) throw refuse(fmt::format("its {} returned no table", kEntryPoint));
   if (table->version == 0) throw refuse("its table has no version; set it to NETPLAY_GAME_VERSION");
   if (table->version > NETPLAY_GAME_VERSION) {
@@ -98,20 +54,55 @@ const netplay_game& open_library(const std::string& path) {
 
 }  // namespace
 
-const netplay_game& load_game_library(const std::string& path, const GuardOptions& guard) {
-  static std::map<std::pair<std::string, GuardOptions>, LoadedGame> loaded;
-  const CrashGuard one_thread(guard);
+GameSource load_game_library(const std::string& path) {
+  static std::map<std::string, const netplay_game*> loaded;
+  const auto guard = guard_loaded_game();
   // A path with no folder would be looked for among the system's libraries.
   const std::string absolute = absolute_path(path, "");
-  LoadedGame& game = loaded[{absolute, guard}];
-  if (game.real == nullptr) {
-    game.real = &open_library(absolute);
-    game.guard = guard;
-    make_stand_in(game);
-  }
-  return game.stand_in;
+  const netplay_game*& table = loaded[absolute];
+  if (table == nullptr) table = &open_library(absolute);
+  return {table, GameOrigin::kLibrary, guard_loaded_game};
 }
 
-bool is_loaded_game(const netplay_game& table) { return table.describe == describe_under_guard; }
+GameFinder game_finder(const Arguments& arguments) {
+  std::vector<std::string> allowed;
+  for (const char* flag : {"--game", "--allow-game"})
+    allowed.insert(allowed.end(), arguments.values(flag).begin(), arguments.values(flag).end());
+  return [allowed](const std::string& name, const std::string& named_in) {
+    if (!names_a_library(name)) {
+      try {
+        return find_builtin_game(name, named_in);
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("{}, or the path of a library, as in ./libmygame.so", error.what()));
+      }
+    }
+    // A file can be named like a flag.
+    const bool named_by_flag = named_in.starts_with("--") && !is_file(named_in);
+    if (!named_by_flag &&
+        std::ranges::none_of(allowed, [&](const std::string& path) { return same_file(path, name); })) {
+      throw InputError(
+          fmt::format("loading a library runs its code, so only the command line can ask for it; if you "
+                      "trust this one, add --allow-game {}",
+                      printable(shell_word(name))));
+    }
+    return load_game_library(name);
+  };
+}
+
+bool may_load_library(const Arguments& arguments) {
+  for (const char* flag : {"--set", "--vary", "--across"}) {
+    const auto is_of_game = [](const std::string& setting) {
+      return lower_case(setting).find("game") < setting.find('=');
+    };
+    if (std::ranges::any_of(arguments.values(flag), is_of_game)) return true;
+  }
+  return arguments.has("--allow-game") || std::ranges::any_of(arguments.values("--game"), names_a_library);
+}
+
+Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console) {
+  Scenario loaded = load_scenario({.scenario = scenario, .overrides = overrides_of(arguments)}, game_finder(arguments));
+  for (const std::string& warning : loaded.warnings) console.warn(warning);
+  return loaded;
+}
 
 }  // namespace netplay

@@ -1,15 +1,19 @@
 #pragma once
 
-#include <netplay/game.h>
-
-#include "cli/loader/crash_guard.h"
+#include "cli/options/command.h"
+#include "harness/load/load.h"
 
 namespace netplay {
 
-/// Loads a game's shared library, which then stays loaded. Its `describe` guards itself; all else must be called
-/// under a CrashGuard. Safe from several threads. Throws InputError.
-const netplay_game& load_game_library(const std::string& path, const GuardOptions& guard);
+/// Loads a game's shared library, which then stays loaded. Safe from several threads. Throws InputError.
+GameSource load_game_library(const std::string& path);
 
-bool is_loaded_game(const netplay_game& table);
+/// Finds the games that the command line names or allows.
+GameFinder game_finder(const Arguments& arguments);
+/// False only if that finder can give no library.
+bool may_load_library(const Arguments& arguments);
+
+/// Loads a scenario (empty for the defaults) under the command line, and prints its warnings.
+Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console);
 
 }  // namespace netplay

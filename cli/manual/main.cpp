@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
-#include "cli/options/command.h"
+#include "cli/program.h"
 #include "harness/result/result.h"
-#include "netem/os/files.h"
+#include "netem/os/atomic_file.h"
 #include "netem/text/text.h"
 
 namespace netplay {

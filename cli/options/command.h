@@ -33,6 +33,8 @@ struct Arguments {
   /// By the flag's name, for those that were given. A switch has no values.
   std::map<std::string, std::vector<std::string>, std::less<>> flags;
 
+  /// The first operand. Empty, for the defaults, if there is none.
+  std::string scenario() const { return operands.empty() ? "" : operands[0]; }
   bool has(std::string_view flag) const { return flags.contains(flag); }
   std::span<const std::string> values(std::string_view flag) const;
   std::optional<std::string> value(std::string_view flag) const;
@@ -54,14 +56,9 @@ struct Command {
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;
 };
 
-/// Each cli/commands/NAME.cpp defines `Command NAME_command()`, and the build lists them here. The first is `run`.
-const std::vector<Command>& commands();
-
 /// Throws InputError. `--help` is in the result's flags if it was given.
 Arguments parse_arguments(const Command& command, std::span<const std::string> words);
-std::string help_text(const Command& command);
-
-/// The whole program, given the words after its name. Returns the exit code.
-int run_program(std::span<const std::string> words, const Console& console);
+/// Its own, and those that every command has.
+Flags flags_of(const Command& command);
 
 }  // namespace netplay

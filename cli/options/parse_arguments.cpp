@@ -1,4 +1,4 @@
-// Flags and help. Only this file includes CLI11, which is slow to compile.
+//  Only this file includes CLI11, which is slow to compile.
 
 #include <fmt/core.h>
 
@@ -10,12 +10,6 @@
 
 namespace netplay {
 namespace {
-
-Flags flags_of(const Command& command) {
-  return joined_flags(
-      {command.flags,
-       {{"--help", "", "Show this help", "Options", false, "-h"}, {"--version", "", "Show the version"}}});
-}
 
 void declare_flags(CLI::App& app, const Command& command) {
   app.set_help_flag();
@@ -84,35 +78,6 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
         fmt::format("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage));
   }
   return arguments;
-}
-
-std::string help_text(const Command& command) {
-  const bool is_default = &command == commands().data();
-  std::string text =
-      fmt::format("{}\n\nUsage: netplay {} {}{}[flags]\n", command.summary, is_default ? "[run]" : command.name,
-                  command.operands, command.operands.empty() ? "" : " ");
-  if (is_default) {
-    text += "       netplay COMMAND [flags]\n\nCommands, each with its own --help:\n";
-    for (const Command& other : std::span(commands()).subspan(1))
-      text += fmt::format("  {:<10}{}\n", other.name, other.summary);
-  }
-  const Flags flags = flags_of(command);
-  std::vector<std::string> headings;
-  for (const Flag& flag : flags) {
-    if (std::find(headings.begin(), headings.end(), flag.heading) == headings.end()) headings.push_back(flag.heading);
-  }
-  for (const std::string& heading : headings) {
-    text += fmt::format("\n{}:\n", heading);
-    for (const Flag& flag : flags) {
-      const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
-      if (flag.heading == heading) text += fmt::format("  {:<25} {}\n", names, flag.help);
-    }
-  }
-  text += "\nExamples:\n";
-  for (const std::string_view line : split(command.examples, '\n')) text += fmt::format("  {}\n", line);
-  if (is_default)
-    text += "\nExit codes: 0 passed, 1 an expectation failed, 2 bad input, 3 something else failed, 130 interrupted\n";
-  return text;
 }
 
 }  // namespace netplay

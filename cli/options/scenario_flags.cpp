@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cli/loader/game_access.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -75,7 +74,12 @@ Flags scenario_flags() {
   Flags flags;
   for (const NamedFlag& named : kNamedFlags) flags.push_back(flag_of(named));
   flags.push_back(set_flag());
-  return joined_flags({flags, game_flags()});
+  const std::string own = "Your own game";
+  return joined_flags(
+      {flags,
+       {{"--allow-game", "LIBRARY", "Let a scenario or a log load this library; may repeat", own, true},
+        {"--game-timeout", "TIME", "How long one of its callbacks may take before it counts as hung (10s)", own},
+        {"--in-process", "", "Run it in this process with no crash guard, for a debugger", own}}});
 }
 
 Flags scenario_flags(std::initializer_list<std::string_view> names) {
@@ -108,20 +112,18 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
   return overrides;
 }
 
-Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console) {
-  Scenario loaded = load_scenario({.scenario = scenario, .overrides = overrides_of(arguments)}, game_finder(arguments));
-  for (const std::string& warning : loaded.warnings) console.warn(warning);
-  return loaded;
-}
-
-std::string repeating_command(const std::string& scenario, const Arguments& arguments, const Json& resolved) {
-  std::string command = scenario.empty() ? "netplay" : "netplay " + shell_word(scenario);
-  if (!arguments.has("--seed")) command += " --seed " + write_json_line(resolved["seed"]);
+std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
+  std::string command = (scenario.empty() ? "netplay" : "netplay " + shell_word(scenario)) + first_flags;
   for (const Flag& flag : scenario_flags()) {
     for (const std::string& value : arguments.values(flag.name))
       command += fmt::format(" {} {}", flag.name, shell_word(value));
   }
   return printable(command);
+}
+
+std::string repeating_command(const Arguments& arguments, std::uint64_t seed) {
+  return command_line_for(arguments.scenario(), arguments,
+                          arguments.has("--seed") ? "" : fmt::format(" --seed {}", seed));
 }
 
 }  // namespace netplay

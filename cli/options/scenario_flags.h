@@ -17,9 +17,10 @@ std::vector<Override> overrides_of(const Arguments& arguments);
 /// Splits PATH=VALUE, as `flag` was given it.
 Override parse_assignment(const std::string& assignment, const std::string& flag);
 
-/// Loads a scenario (empty for the defaults) under the command line, and prints its warnings.
-Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console);
-/// The shell command that plays the same run again.
-std::string repeating_command(const std::string& scenario, const Arguments& arguments, const Json& resolved);
+/// The shell command that plays a scenario (empty for the defaults) under these flags. `first_flags` go in front.
+std::string command_line_for(const std::string& scenario, const Arguments& arguments,
+                             const std::string& first_flags = "");
+/// The one that plays the only scenario of this command line again.
+std::string repeating_command(const Arguments& arguments, std::uint64_t seed);
 
 }  // namespace netplay

@@ -4,12 +4,10 @@
 #include <uv.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 
 #include "cli/reports/report.h"
 #include "cli/terminal/progress.h"
-#include "netem/os/files.h"
 #include "netem/os/thread_pool.h"
 #include "netem/text/text.h"
 
@@ -22,20 +20,6 @@ Flags batch_flags() {
 
 Flag tolerance_flag() {
   return {"--tolerance", "[METRIC=]SHARE", "How much worse a metric may get, or off; may repeat (5%)", "Options", true};
-}
-
-std::vector<std::string> json_files_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code failure;
-  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    const std::string name = entry->path().filename().string();
-    if (!name.starts_with('.') && lower_case(name).ends_with(".json") && !is_folder(entry->path().string()))
-      paths.push_back(entry->path().string());
-  }
-  if (failure) throw InputError(fmt::format("{}: cannot be read: {}", printable(folder), failure.message()));
-  std::sort(paths.begin(), paths.end());
-  return paths;
 }
 
 Batch::Batch(const Arguments& arguments, const Console& console)

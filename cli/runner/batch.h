@@ -9,9 +9,6 @@ Flags batch_flags();
 /// For the commands that compare results.
 Flag tolerance_flag();
 
-/// The paths of a folder's .json files, in order of name. Throws InputError.
-std::vector<std::string> json_files_in(const std::string& folder);
-
 /// Plays several scenarios side by side, with one line of progress.
 class Batch {
  public:

@@ -5,47 +5,53 @@
 #include <mutex>
 
 #include "cli/formats/outputs.h"
+#include "cli/worker/repeat_command.h"
+#include "cli/worker/watched_process.h"
 #include "harness/match/real_time.h"
 #include "harness/match/run_capture.h"
 #include "harness/result/result.h"
 
 namespace netplay {
-namespace {
-
-[[noreturn]] void refuse_capture_of_several() {
-  throw InputError("--out: a .pcap holds the packets of one run; give one scenario, with a repeat of 1");
-}
-
-}  // namespace
 
 Flags runner_flags() { return {{"--realtime", "", "Play by the wall clock, over UDP sockets on loopback"}}; }
 
-std::vector<std::string_view> recording_endings() {
-  std::vector<std::string_view> endings = GamePlayer::recording_endings();
-  endings.emplace_back(".pcap");
-  return endings;
-}
+Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
+    : arguments_(arguments), console_(console), is_lone_(is_lone) {}
 
-Runner::Runner(const Arguments& arguments, const Console& console, const std::string& lone_command)
-    : console_(console),
-      game_player_(arguments,
-                   lone_command + (!lone_command.empty() && arguments.has("--realtime") ? " --realtime" : "")),
-      real_time_(arguments.has("--realtime")),
-      capture_paths_(out_files(arguments, ".pcap")) {
-  if (!capture_paths_.empty() && arguments.operands.size() > 1) refuse_capture_of_several();
-}
-
-Json Runner::play(const Scenario& scenario, const PlayOptions& options) {
-  PlayOptions chosen = options;
+Json Runner::play(const Scenario& scenario, PlayOptions options) {
   std::optional<RunCapture> tap;
-  if (!capture_paths_.empty()) {
-    if (scenario.repeat > 1 || capture_taken_.exchange(true)) refuse_capture_of_several();
-    chosen.match.tap = std::ref(tap.emplace(scenario, capture_.emplace(capture_paths_)));
+  if (const std::vector<std::string> paths = out_files(arguments_, ".pcap"); !paths.empty()) {
+    if (scenario.repeat > 1 || capture_taken_.exchange(true))
+      throw InputError("--out: a .pcap holds the packets of one run; give one scenario, with a repeat of 1");
+    options.match.tap = std::ref(tap.emplace(scenario, capture_.emplace(paths)));
   }
-  return real_time_ ? play_in_real_time(scenario, chosen) : game_player_.play(scenario, chosen);
+  std::unique_lock one_scenario(logging_, std::defer_lock);
+  ByteSink records;
+  if (const std::vector<std::string> paths = out_files(arguments_, ".replay"); !paths.empty()) {
+    one_scenario.lock();
+    if (!log_) {
+      for (const std::string& path : paths) log_files_.emplace_back(path);
+      log_.emplace([this](std::string_view bytes) {
+        for (AtomicFile& file : log_files_) file.write(bytes);
+      });
+    }
+    records = [this](std::string_view bytes) { log_->write(bytes); };
+  }
+
+  const bool real_time = arguments_.has("--realtime");
+  const bool watched = scenario.game.source.origin == GameOrigin::kLibrary && can_watch(arguments_);
+  const bool lone_run = watched && is_lone_ && scenario.repeat == 1;
+  if (watched && !lone_run && !real_time) return play_in_worker(scenario, options, records, arguments_);
+  game_status().in_lone_run = lone_run;
+  try {
+    return real_time ? play_in_real_time(scenario, options, records) : play_and_record(scenario, options, records);
+  } catch (const GameError& error) {
+    if (!lone_run) throw;
+    throw OutsideError(error.what() + how_to_repeat(lone_run_command(arguments_, scenario.seed)));
+  }
 }
 
-Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options) {
+Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const {
   RealTimeRecord all;
   std::mutex merging;
   options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& match,
@@ -56,7 +62,7 @@ Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options) {
     all.merge(record);
     return measured;
   };
-  Json result = game_player_.play(scenario, options);
+  Json result = play_and_record(scenario, options, records);
   result.set("realtime", Json::object({{"late", distribution_json(all.late_ms, "ms")},
                                        {"datagrams_sent", all.datagrams_sent},
                                        {"datagrams_received", all.datagrams_received}}));
@@ -76,7 +82,10 @@ Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options) {
 
 void Runner::commit_recordings() {
   if (capture_) capture_->commit();
-  game_player_.commit_recordings();
+  if (!log_) return;
+  log_->finish();
+  for (AtomicFile& file : log_files_) file.finish();
+  for (AtomicFile& file : log_files_) file.commit();
 }
 
 }  // namespace netplay

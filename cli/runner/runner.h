@@ -1,8 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
-#include "cli/loader/game_access.h"
+#include "cli/worker/worker.h"
 #include "netem/formats/pcap.h"
 
 namespace netplay {
@@ -10,28 +11,31 @@ namespace netplay {
 /// The flags that choose how a run is driven.
 Flags runner_flags();
 /// The endings of --out files that are recorded during a run, and not rendered from its result.
-std::vector<std::string_view> recording_endings();
+inline constexpr std::array<std::string_view, 2> kRecordingEndings{".replay", ".pcap"};
 
 /// Plays scenarios in the way that the command line asks.
 class Runner {
  public:
-  /// `lone_command` is as for GamePlayer.
-  Runner(const Arguments& arguments, const Console& console, const std::string& lone_command = "");
+  /// `is_lone` says that there is one scenario. Its only run needs no worker, since a crash can spoil no other.
+  Runner(const Arguments& arguments, const Console& console, bool is_lone = false);
 
   /// Safe from several threads. Throws OutsideError if the game fails.
-  Json play(const Scenario& scenario, const PlayOptions& options);
+  Json play(const Scenario& scenario, PlayOptions options);
   /// Puts the recordings in place, once all has gone well.
   void commit_recordings();
 
  private:
-  Json play_in_real_time(const Scenario& scenario, PlayOptions options);
+  Json play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
+  const Arguments& arguments_;
   const Console& console_;
-  GamePlayer game_player_;
-  bool real_time_;
-  std::vector<std::string> capture_paths_;
+  bool is_lone_;
   std::atomic<bool> capture_taken_{false};
   std::optional<PcapWriter> capture_;
+  /// Held for a whole scenario, since a log holds one after another.
+  std::mutex logging_;
+  std::list<AtomicFile> log_files_;
+  std::optional<RunLogWriter> log_;
 };
 
 }  // namespace netplay

@@ -2,9 +2,7 @@
 
 #include <uv.h>
 
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -12,13 +10,6 @@
 
 namespace netplay {
 namespace {
-
-std::atomic<bool> interrupted{false};
-
-extern "C" void note_interrupt(int signal_number) {
-  // A second Ctrl-C is for whatever did not answer the first.
-  if (interrupted.exchange(true) && signal_number == SIGINT) std::_Exit(130);
-}
 
 bool write_all(std::FILE* stream, std::string_view text) {
   return text.empty() || (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0);
@@ -41,21 +32,6 @@ Console system_console() {
           .err = [](std::string_view text) { write_all(stderr, text); },
           .colour = capable && uv_guess_handle(1) == UV_TTY && environment("NO_COLOR").empty(),
           .err_is_terminal = capable && uv_guess_handle(2) == UV_TTY};
-}
-
-void catch_signals() {
-  static_cast<void>(std::signal(SIGINT, note_interrupt));
-  static_cast<void>(std::signal(SIGTERM, note_interrupt));
-#ifdef SIGPIPE
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-#endif
-}
-
-bool interrupt_requested() { return interrupted.load(std::memory_order_relaxed); }
-
-void stop_if_interrupted() {
-  if (interrupt_requested()) throw Interrupted();
 }
 
 }  // namespace netplay

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "netem/os/this_process.h"
+
 namespace netplay {
 
 /// Standard output and standard error. Tests give it strings to write to.
@@ -18,11 +20,5 @@ struct Console {
 };
 
 Console system_console();
-
-/// From now on Ctrl-C and SIGTERM set a flag in place of ending the process, and a closed pipe is a failed write.
-void catch_signals();
-bool interrupt_requested();
-/// Throws Interrupted once one has been.
-void stop_if_interrupted();
 
 }  // namespace netplay

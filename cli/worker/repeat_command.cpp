@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "cli/loader/game_access.h"
+#include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
-#include "cli/runner/batch.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 
@@ -33,13 +32,7 @@ std::optional<std::string> verified_command(const std::string& source, Arguments
   } catch (const InputError&) {
     return std::nullopt;
   }
-  std::string command = source.empty() ? "netplay" : "netplay " + shell_word(source);
-  for (const Flag& flag : scenario_flags()) {
-    for (const std::string& value : flags.values(flag.name)) {
-      command += fmt::format(" {} {}", flag.name, shell_word(value));
-    }
-  }
-  return command;
+  return command_line_for(source, flags);
 }
 
 }  // namespace
@@ -69,10 +62,14 @@ std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, co
       const std::optional<std::string> command = verified_command(source, flags, wanted);
       if (command && (!shortest || command->size() < shortest->size())) shortest = command;
     }
-    if (shortest) return printable(*shortest);
+    if (shortest) return *shortest;
   }
   return printable(fmt::format("printf %s {} | netplay /dev/stdin --allow-game {}", shell_word(write_json_line(wanted)),
                                shell_word(library)));
+}
+
+std::string lone_run_command(const Arguments& arguments, std::uint64_t seed) {
+  return repeating_command(arguments, seed) + (arguments.has("--realtime") ? " --realtime" : "");
 }
 
 }  // namespace netplay

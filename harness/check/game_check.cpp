@@ -15,6 +15,7 @@
 #include "harness/load/load.h"
 #include "harness/world/make_bot.h"
 #include "netem/base/random.h"
+#include "netem/os/resources.h"
 
 namespace netplay {
 namespace {
@@ -66,7 +67,7 @@ class GameChecker {
  public:
   GameChecker(const Scenario& scenario, std::uint64_t seed, const OnCheckTick& on_tick)
       : scenario_(scenario), schema_(scenario.schema), seed_(seed), on_tick_(on_tick) {
-    call_site.seed.store(seed, std::memory_order_relaxed);
+    call_site().seed.store(seed, std::memory_order_relaxed);
   }
 
   /// `pauses` adds the slow trial.
@@ -98,7 +99,7 @@ class GameChecker {
 
  private:
   void begin_tick(std::size_t tick) const {
-    call_site.tick.store(static_cast<std::int64_t>(tick), std::memory_order_relaxed);
+    call_site().tick.store(static_cast<std::int64_t>(tick), std::memory_order_relaxed);
     if (on_tick_) on_tick_();
   }
 

@@ -134,9 +134,9 @@ class Replayer {
     scenario.players.resize(static_cast<std::size_t>(setting("players").whole()));
     scenario.rates.tick_hz = setting("tick_rate").number();
     scenario.prediction.snap_state = setup["snap_state"].flag();
-    const netplay_game& table = options_.find_game(setup["game"]["name"].text(), options_.source);
+    const GameSource source = options_.find_game(setup["game"]["name"].text(), options_.source);
     try {
-      scenario.game = describe_game(table, setup["game"], scenario.player_count(), scenario.schema);
+      scenario.game = describe_game(source, setup["game"], scenario.player_count(), scenario.schema);
     } catch (const UnknownGameSetting& unknown) {
       throw InputError(
           fmt::format("was recorded with the setting game.{}, which this game lacks; name the game that "
@@ -152,8 +152,7 @@ class Replayer {
     world_.reset();
     seed_ = log_.number(8);
     next_tick_ = 0;
-    call_site.seed.store(seed_, std::memory_order_relaxed);
-    call_site.tick.store(0, std::memory_order_relaxed);
+    call_site().start_run(seed_);
     last_inputs_.assign(scenario_->player_count(), {});
     world_.emplace(*scenario_, seed_);
   }
@@ -220,7 +219,7 @@ class Replayer {
       case Type::kStep:
         world_->step(0);
         ++verdict_.ticks;
-        call_site.tick.store(++next_tick_, std::memory_order_relaxed);
+        call_site().tick.store(++next_tick_, std::memory_order_relaxed);
         compare_state();
         if (options_.on_tick) options_.on_tick();
         break;

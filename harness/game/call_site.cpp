@@ -2,17 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "netem/base/error.h"
 #include "netem/text/text.h"
 
 namespace netplay {
 
-std::string place_in_run(const char* callback) {
-  if (!is_called_in_a_run(callback)) return fmt::format("in {}", callback);
-  return fmt::format("in {} at tick {}, seed {}", callback, call_site.tick.load(), call_site.seed.load());
+std::string_view name_of(Callback callback) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"", "the code that runs as it loads", "netplay_game_entry", "describe", "create_world", "destroy_world",
+       "add_player", "remove_player", "apply_input", "step", "save", "restore", "hit", "think"});
+  // A game that has damaged memory may have damaged this too.
+  return kNames[static_cast<std::size_t>(callback) % kNames.size()];
 }
 
-void blame_game_for_exception(const char* callback) {
+std::string CallSite::place_of(Callback called) const {
+  const std::string moment = fmt::format(" at tick {}, seed {}", tick.load(), seed.load());
+  if (called == Callback::kNone) return "between callbacks, perhaps from memory that one of them damaged," + moment;
+  return fmt::format("in {}{}", name_of(called), called >= Callback::kCreateWorld ? moment : "");
+}
+
+void blame_game_for_exception(Callback callback) {
   std::string what;
   try {
     throw;
@@ -23,12 +34,7 @@ void blame_game_for_exception(const char* callback) {
   } catch (...) {
     what = "of an unknown type";
   }
-  throw GameError(fmt::format("the game threw an exception ({}) {}", what, place_in_run(callback)));
-}
-
-bool is_called_in_a_run(const char* callback) {
-  const std::string_view name = callback;
-  return name != "describe" && name != kEntryPoint && name != kLibraryStartup;
+  throw GameError(fmt::format("the game threw an exception ({}) {}", what, call_site().place_of(callback)));
 }
 
 }  // namespace netplay

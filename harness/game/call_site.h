@@ -7,29 +7,58 @@
 
 namespace netplay {
 
-/// Where a thread is in a run, kept so that a crash or a hang in a game can be named. A signal handler or another
-/// thread may read it.
+/// The ways into a game. Those from kCreateWorld on are called in a run.
+enum class Callback : std::uint8_t {
+  kNone,
+  kStartup,
+  kEntry,
+  kDescribe,
+  kCreateWorld,
+  kDestroyWorld,
+  kAddPlayer,
+  kRemovePlayer,
+  kApplyInput,
+  kStep,
+  kSave,
+  kRestore,
+  kHit,
+  kThink
+};
+std::string_view name_of(Callback callback);
+
+/// Where a thread is in a run, kept so that a crash or a hang in a game can be named. Another process may read it.
 struct CallSite {
-  std::atomic<const char*> callback{nullptr};
+  std::atomic<Callback> callback{Callback::kNone};
   std::atomic<std::int64_t> tick{0};
   std::atomic<std::uint64_t> seed{0};
+
+  void start_run(std::uint64_t run_seed) {
+    seed.store(run_seed, std::memory_order_relaxed);
+    tick.store(0, std::memory_order_relaxed);
+  }
+  /// Such as "in step at tick 30, seed 1".
+  std::string place_of(Callback called) const;
 };
 
-inline constinit thread_local CallSite call_site;
+/// Set while the thread is in a loaded game that another process watches.
+inline constinit thread_local CallSite* watched_call_site = nullptr;
+
+inline CallSite& call_site() {
+  static constinit thread_local CallSite own;
+  return watched_call_site != nullptr ? *watched_call_site : own;
+}
 
 /// Marks the time that a thread spends inside one of the game's callbacks.
 class CallbackMark {
  public:
-  explicit CallbackMark(const char* callback) { call_site.callback.store(callback, std::memory_order_relaxed); }
+  explicit CallbackMark(Callback callback) { site_.callback.store(callback, std::memory_order_relaxed); }
   CallbackMark(const CallbackMark&) = delete;
   CallbackMark& operator=(const CallbackMark&) = delete;
-  ~CallbackMark() { call_site.callback.store(nullptr, std::memory_order_relaxed); }
-};
+  ~CallbackMark() { site_.callback.store(Callback::kNone, std::memory_order_relaxed); }
 
-constexpr const char* kEntryPoint = "netplay_game_entry";
-constexpr const char* kLibraryStartup = "the code that runs as it loads";
-/// Whether a tick and a seed mean anything for this callback. Safe in a signal handler.
-bool is_called_in_a_run(const char* callback);
+ private:
+  CallSite& site_ = call_site();
+};
 
 /// The game threw, or broke the seam's rules.
 class GameError : public OutsideError {
@@ -43,15 +72,12 @@ class GameMisuse : public GameError {
   using GameError::GameError;
 };
 
-/// Such as "in step at tick 30, seed 1".
-std::string place_in_run(const char* callback);
-
 /// From a catch block: throws the game's exception on as a GameError that says where it came from.
-[[noreturn]] void blame_game_for_exception(const char* callback);
+[[noreturn]] void blame_game_for_exception(Callback callback);
 
 /// Makes one call into a game.
 template <typename Call>
-[[gnu::always_inline]] inline auto call_game(const char* callback, const Call& call) {
+[[gnu::always_inline]] inline auto call_game(Callback callback, const Call& call) {
   const CallbackMark mark(callback);
   try {
     return call();

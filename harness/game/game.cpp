@@ -89,7 +89,7 @@ class Describer {
   }
 
   std::vector<GameSetting> run(const netplay_game& table) {
-    call_game("describe", [&] { table.describe(table.context, &api_); });
+    call_game(Callback::kDescribe, [&] { table.describe(table.context, &api_); });
     if (!error_.empty()) throw InputError(error_);
     std::vector<std::string> names{"name"};
     for (const GameSetting& setting : settings_) names.push_back(setting.name);
@@ -260,15 +260,6 @@ void check_kinds(const Schema& schema) {
   }
 }
 
-}  // namespace
-
-Json GameSetting::spelled() const {
-  if (is_text) return text;
-  if (unit == NETPLAY_UNIT_FLAG) return number != 0;
-  if (dimension_of_unit(unit) == Dimension::kNumber) return number;
-  return spell_quantity(number, dimension_of_unit(unit));
-}
-
 netplay_game read_table(const netplay_game& table) {
   if (table.version < 1 || table.version > NETPLAY_GAME_VERSION) {
     throw InputError(fmt::format("the game's table has version {}, but this netplay reads version {} at the newest",
@@ -279,8 +270,18 @@ netplay_game read_table(const netplay_game& table) {
   return copy;
 }
 
-Game describe_game(const netplay_game& table, const Json& settings, std::uint32_t players, Schema& schema) {
-  Game game{std::make_shared<netplay_game>(read_table(table)), {}};
+}  // namespace
+
+Json GameSetting::spelled() const {
+  if (is_text) return text;
+  if (unit == NETPLAY_UNIT_FLAG) return number != 0;
+  if (dimension_of_unit(unit) == Dimension::kNumber) return number;
+  return spell_quantity(number, dimension_of_unit(unit));
+}
+
+Game describe_game(const GameSource& source, const Json& settings, std::uint32_t players, Schema& schema) {
+  const auto guard = source.guard();
+  Game game{source, std::make_shared<netplay_game>(read_table(*source.table)), {}};
   check_callbacks(*game.table);
   game.settings = Describer(settings, players, schema).run(*game.table);
   schema.game_kinds = schema.kinds.size();

@@ -26,9 +26,26 @@ struct GameSetting {
   bool allows(double value) const { return (min == 0 && max == 0) || (value >= min && value <= max); }
 };
 
+enum class GameOrigin : std::uint8_t {
+  kLinked,   ///< In this program: the arena, or the game of a Playtest.
+  kLibrary,  ///< Loaded, and so not trusted to share threads or to leave the process alive.
+};
+
+/// Where a game comes from.
+struct GameSource {
+  const netplay_game* table = nullptr;
+  GameOrigin origin = GameOrigin::kLinked;
+  /// What it returns must be held around every call into the game.
+  std::shared_ptr<void> (*guard)() = [] { return std::shared_ptr<void>(); };
+};
+
+/// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.
+inline bool names_a_library(std::string_view name) { return name.find_first_of("/\\.") != std::string_view::npos; }
+
 /// A game, set up for one scenario.
 struct Game {
-  std::shared_ptr<const netplay_game> table;  ///< As `read_table` gives it.
+  GameSource source;
+  std::shared_ptr<const netplay_game> table;  ///< A copy, with zeros for what its version lacks.
   std::vector<GameSetting> settings;
   // What a world needs to judge the game's calls.
   std::vector<std::uint32_t> trigger_values{};  ///< Where the inputs that may shoot lie in a command.
@@ -43,11 +60,8 @@ class UnknownGameSetting : public InputError {
   std::string key;
 };
 
-/// A copy of a game's table, with zeros for the members that its version lacks. Throws InputError.
-netplay_game read_table(const netplay_game& table);
-
 /// Asks the game what it is made of, given the scenario's settings for it. The schema still needs its `finish`.
 /// Throws InputError for a wrong setting or a declaration that makes no sense.
-Game describe_game(const netplay_game& table, const Json& settings, std::uint32_t players, Schema& schema);
+Game describe_game(const GameSource& source, const Json& settings, std::uint32_t players, Schema& schema);
 
 }  // namespace netplay

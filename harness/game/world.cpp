@@ -14,10 +14,7 @@ World& world_of(netplay_env* env) { return *static_cast<World*>(env->owner); }
 /// Not a member, since the callbacks that throw it are given only the game's own pointer.
 thread_local std::string last_misuse;
 
-bool is_in_a_command() {
-  const char* callback = call_site.callback.load(std::memory_order_relaxed);
-  return callback != nullptr && std::string_view(callback) == "apply_input";
-}
+bool is_in_a_command() { return call_site().callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
 
 }  // namespace
 
@@ -49,14 +46,14 @@ World::World(const WorldSetup& setup) : game_(*setup.game), table_(*game_.table)
   };
   env_.effect = [](netplay_env* env, std::uint32_t effect) { return world_of(env).effect(effect); };
   env_.measure = [](netplay_env* env, std::uint32_t metric, double value) { world_of(env).measure(metric, value); };
-  world_ = call_game("create_world", [&] { return table_.create_world(table_.context, &env_); });
+  world_ = call_game(Callback::kCreateWorld, [&] { return table_.create_world(table_.context, &env_); });
   if (world_ != nullptr) return;
   if (misused_) throw GameMisuse(last_misuse);
   throw GameError("the game's create_world returned no world");
 }
 
 World::~World() {
-  const CallbackMark mark("destroy_world");
+  const CallbackMark mark(Callback::kDestroyWorld);
   table_.destroy_world(world_);
 }
 
@@ -65,9 +62,10 @@ World::~World() {
 void World::refuse(std::string_view call, std::string_view reason) {
   if (misused_) return;
   misused_ = true;
-  const char* callback = call_site.callback.load(std::memory_order_relaxed);
-  last_misuse = fmt::format("the game called env->{} {}: {}", call,
-                            callback == nullptr ? "outside a callback" : place_in_run(callback), reason);
+  const Callback callback = call_site().callback.load(std::memory_order_relaxed);
+  last_misuse =
+      fmt::format("the game called env->{} {}: {}", call,
+                  callback == Callback::kNone ? "outside a callback" : call_site().place_of(callback), reason);
   table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t { throw GameMisuse(last_misuse); };
   table_.restore = [](void*, std::uint32_t, std::uint32_t, const double*) { throw GameMisuse(last_misuse); };
 }
@@ -132,7 +130,7 @@ void World::measure(std::uint32_t metric, double value) {
 void World::hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction) {
   if (table_.hit == nullptr) return;
   const std::array<double, 3> along{direction.x, direction.y, direction.z};
-  call_game("hit", [&] { table_.hit(world_, shooter, kind, index, along.data()); });
+  call_game(Callback::kHit, [&] { table_.hit(world_, shooter, kind, index, along.data()); });
 }
 
 }  // namespace netplay

@@ -37,25 +37,25 @@ class World {
   ~World();
 
   void add_player(std::uint32_t player) {
-    call_game("add_player", [&] { table_.add_player(world_, player); });
+    call_game(Callback::kAddPlayer, [&] { table_.add_player(world_, player); });
   }
   void remove_player(std::uint32_t player) {
-    call_game("remove_player", [&] { table_.remove_player(world_, player); });
+    call_game(Callback::kRemovePlayer, [&] { table_.remove_player(world_, player); });
   }
   /// Afterwards `shots` and `effects` say what the command set off.
   void apply_input(std::uint32_t player, const double* input, bool replaying = false) {
     command_ = {.input = input, .replaying = replaying};
-    call_game("apply_input", [&] { table_.apply_input(world_, player, input); });
+    call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); });
   }
   void step() {
     if (table_.step == nullptr) return;
-    call_game("step", [&] { table_.step(world_); });
+    call_game(Callback::kStep, [&] { table_.step(world_); });
   }
   std::uint32_t save(std::uint32_t kind, std::uint32_t index, double* values) {
-    return call_game("save", [&] { return table_.save(world_, kind, index, values); });
+    return call_game(Callback::kSave, [&] { return table_.save(world_, kind, index, values); });
   }
   void restore(std::uint32_t kind, std::uint32_t index, const double* values) {
-    call_game("restore", [&] { table_.restore(world_, kind, index, values); });
+    call_game(Callback::kRestore, [&] { table_.restore(world_, kind, index, values); });
   }
   void hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction);
 

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "harness/check/game_check.h"
-#include "harness/game/game_name.h"
 #include "harness/load/load.h"
 #include "harness/play/play.h"
 
@@ -62,7 +61,7 @@ struct Playtest::Data {
     const bool has_plain_name = game->name != nullptr && *game->name != 0 && !names_a_library(game->name);
     ScenarioSources named = sources;
     named.overrides.push_back({"game.name", has_plain_name ? game->name : "linked", "the linked game"});
-    return load_scenario(named, [&](const std::string&, const std::string&) -> const netplay_game& { return *game; });
+    return load_scenario(named, [&](const std::string&, const std::string&) { return GameSource{game}; });
   }
 };
 

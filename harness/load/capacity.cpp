@@ -1,30 +1,12 @@
 #include <fmt/core.h>
-#include <uv.h>
 
 #include "harness/load/read_parts.h"
 #include "harness/wire/message_channel.h"
 #include "harness/wire/protocol.h"
 #include "netem/base/math.h"
-
-#if __has_include(<sys/resource.h>)
-#include <sys/resource.h>
-#endif
+#include "netem/os/resources.h"
 
 namespace netplay {
-
-double memory_limit_bytes() {
-  auto limit = static_cast<double>(uv_get_total_memory());
-  if (const std::uint64_t group_limit = uv_get_constrained_memory(); group_limit > 0) {
-    limit = std::min(limit, static_cast<double>(group_limit));
-  }
-#if __has_include(<sys/resource.h>)
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit cap{};
-    if (getrlimit(resource, &cap) == 0) limit = std::min(limit, static_cast<double>(cap.rlim_cur));
-  }
-#endif
-  return limit;
-}
 
 namespace {
 

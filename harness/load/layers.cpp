@@ -23,7 +23,7 @@ struct Layer {
 
 std::string stem_of(const std::string& path) {
   const std::string name = path.substr(path.find_last_of("/\\") + 1);
-  return decode_text(name.substr(0, name.rfind('.')));
+  return decode_text(name.substr(0, name.rfind('.')), path);
 }
 
 Layer normal_layer(const Json& document, const Place& place) {

@@ -52,9 +52,9 @@ void read_rules(const Layered& layered, Scenario& scenario) {
 
 }  // namespace
 
-const netplay_game& find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
+GameSource find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
   if (!same_name(name, arena_game().name)) throw InputError(fmt::format("{} is not a game; use arena", quote(name)));
-  return arena_game();
+  return {&arena_game()};
 }
 
 Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "harness/game/game_name.h"
 #include "harness/load/read_parts.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
@@ -159,7 +158,7 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
 
 void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario) {
   const Json given = layered.settings["game"];
-  const netplay_game* table = nullptr;
+  GameSource source;
   std::string name = "arena";
   const Place place = layered.place("game.name");
   at_place(place, [&] {
@@ -168,10 +167,10 @@ void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario
       name = absolute_path(name, folder_of(place.source));
       scenario.files.push_back(name);
     }
-    table = &find_game(name, place.source);
+    source = find_game(name, place.source);
   });
   try {
-    scenario.game = describe_game(*table, given, scenario.player_count(), scenario.schema);
+    scenario.game = describe_game(source, given, scenario.player_count(), scenario.schema);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     throw InputError(Place{layered.place(message.substr(0, message.find(':'))).source}.say(message));

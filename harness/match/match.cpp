@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "netem/os/cpu_time.h"
+#include "netem/os/resources.h"
 
 namespace netplay {
 namespace {

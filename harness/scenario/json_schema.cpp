@@ -38,7 +38,7 @@ Json game_schema() {
   Schema unused;
   Json schema = typed({"object"});
   schema.slot("properties").append("name", Json::object({{"type", "string"}, {"default", "arena"}}));
-  for (const GameSetting& setting : describe_game(arena_game(), {}, 1, unused).settings) {
+  for (const GameSetting& setting : describe_game({&arena_game()}, {}, 1, unused).settings) {
     schema.slot("properties")
         .append(setting.name,
                 Json::object({{"description", "In the arena: " + setting.help}, {"default", setting.spelled()}}));

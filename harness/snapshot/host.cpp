@@ -43,7 +43,7 @@ void Host::disconnect(std::uint32_t player) {
 }
 
 void Host::tick(Nanos now_ns) {
-  call_site.tick.store(tick_, std::memory_order_relaxed);
+  call_site().tick.store(tick_, std::memory_order_relaxed);
   for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
     if (sessions_[player]) apply_commands(player, *sessions_[player], now_ns);
   }

@@ -93,7 +93,7 @@ void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double*
       std::string& first = std::isfinite(value) ? out_of_range_.first : out_of_range_.first_not_a_number;
       if (first.empty())
         first = fmt::format("{} {}'s {}, at tick {}", kind.name, slot - kind.first_slot, field.spec.name,
-                            call_site.tick.load());
+                            call_site().tick.load());
     }
   }
 }

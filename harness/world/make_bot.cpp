@@ -28,12 +28,12 @@ class GameBot : public Bot {
                                  view.state.data(),
                                  pointers_.data(),
                                  memory_.data()};
-    call_game("think", [&] { table_.think(table_.context, bot_, &game_view, input.data()); });
+    call_game(Callback::kThink, [&] { table_.think(table_.context, bot_, &game_view, input.data()); });
     for (std::size_t value = 0; value < input.size(); ++value) {
       if (std::isfinite(input[value])) continue;
       throw GameMisuse(fmt::format("the game's bot {} set {} to {} {}", schema_.bots[bot_],
                                    schema_.controls[value].name, std::isnan(input[value]) ? "NaN" : "infinity",
-                                   place_in_run("think")));
+                                   call_site().place_of(Callback::kThink)));
     }
   }
 

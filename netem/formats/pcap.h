@@ -8,7 +8,7 @@
 
 #include "netem/base/bits.h"
 #include "netem/base/time.h"
-#include "netem/os/files.h"
+#include "netem/os/atomic_file.h"
 
 namespace netplay {
 

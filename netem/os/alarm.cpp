@@ -1,4 +1,4 @@
-// All that is Linux's alone. libuv's own timer counts whole milliseconds, where a timerfd counts nanoseconds.
+//  libuv's own timer counts whole milliseconds, where a timerfd counts nanoseconds.
 
 #include "netem/os/alarm.h"
 

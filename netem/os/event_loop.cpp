@@ -16,9 +16,9 @@ void close_handle(uv_any_handle* handle) {
   uv_close(&handle->handle, [](uv_handle_t* closed) { delete reinterpret_cast<uv_any_handle*>(closed); });
 }
 
-// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
-EventLoop::EventLoop() : read_buffer_(std::size_t{20} << 16U) {
+EventLoop::EventLoop() {
   check_uv(uv_loop_init(&loop_), "start an event loop");
+  loop_.data = this;
   try {
     alarm_.emplace(&loop_);
   } catch (...) {
@@ -31,6 +31,11 @@ EventLoop::~EventLoop() {
   alarm_.reset();
   uv_run(&loop_, UV_RUN_DEFAULT);
   uv_loop_close(&loop_);
+}
+
+void EventLoop::lend_buffer(uv_handle_t* handle, std::size_t /*suggested_bytes*/, uv_buf_t* buffer) {
+  ReadBuffer& bytes = *static_cast<EventLoop*>(handle->loop->data)->read_buffer_;
+  *buffer = uv_buf_init(bytes.data(), static_cast<unsigned>(bytes.size()));
 }
 
 void EventLoop::restart_clock() { started_ns_ = uv_hrtime(); }

@@ -5,7 +5,7 @@ namespace netplay {
 UdpSocket::UdpSocket(EventLoop& loop, Receiver receiver) : loop_(loop), receiver_(std::move(receiver)) {
   auto handle = std::make_unique<uv_any_handle>();
   check_uv(uv_udp_init_ex(loop.raw(), &handle->udp, AF_UNSPEC | UV_UDP_RECVMMSG), "open a socket");
-  handle_ = handle.release();
+  handle_.reset(handle.release());
   handle_->udp.data = this;
 }
 
@@ -34,15 +34,11 @@ void UdpSocket::start_receiving() {
   int buffer_bytes = 8 << 20;
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
   uv_send_buffer_size(&handle_->handle, &buffer_bytes);
-  const auto lend_buffer = [](uv_handle_t* handle, std::size_t /*suggested*/, uv_buf_t* buffer) {
-    std::vector<char>& bytes = static_cast<UdpSocket*>(handle->data)->loop_.read_buffer_;
-    *buffer = uv_buf_init(bytes.data(), static_cast<unsigned>(bytes.size()));
-  };
   const auto read = [](uv_udp_t* handle, ssize_t size, const uv_buf_t* buffer, const sockaddr* from,
                        unsigned /*flags*/) {
     static_cast<UdpSocket*>(handle->data)->on_read(size, buffer->base, from);
   };
-  check_uv(uv_udp_recv_start(&handle_->udp, lend_buffer, read), "read from a socket");
+  check_uv(uv_udp_recv_start(&handle_->udp, EventLoop::lend_buffer, read), "read from a socket");
 }
 
 void UdpSocket::on_read(ssize_t size, const char* bytes, const sockaddr* from) {

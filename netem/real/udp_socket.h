@@ -15,7 +15,6 @@ class UdpSocket {
   UdpSocket(EventLoop& loop, Receiver receiver);
   UdpSocket(const UdpSocket&) = delete;
   UdpSocket& operator=(const UdpSocket&) = delete;
-  ~UdpSocket() { close_handle(handle_); }
 
   /// Receives from anyone, at this address and no other.
   void listen(const Address& local);
@@ -34,7 +33,7 @@ class UdpSocket {
 
   EventLoop& loop_;
   Receiver receiver_;
-  uv_any_handle* handle_ = nullptr;
+  Handle handle_;
   bool refused_ = false;
 };
 

@@ -1,9 +1,12 @@
 #include "netem/text/text.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <numeric>
+
+#include "netem/base/error.h"
 
 namespace netplay {
 namespace {
@@ -104,20 +107,34 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
   return names.empty() ? "there are none to choose from" : "use " + one_of(names);
 }
 
-std::size_t utf8_length(std::string_view text) {
-  if (text.empty()) return 0;
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return 1;
-  if (first < 0xc2 || first > 0xf4) return 0;
-  const std::size_t bytes = 2U + (first >= 0xe0 ? 1U : 0U) + (first >= 0xf0 ? 1U : 0U);
-  if (text.size() < bytes) return 0;
-  for (std::size_t index = 1; index < bytes; ++index) {
-    if ((static_cast<unsigned char>(text[index]) & 0xc0U) != 0x80) return 0;
+std::string decode_text(std::string_view bytes, std::string_view source) {
+  std::string text;
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    const std::size_t high = bytes[0] == '\xff' ? 1 : 0;
+    std::u16string units;
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+      units += static_cast<char16_t>(256 * (bytes[at + high] & 0xff) + (bytes[at + 1 - high] & 0xff));
+    try {
+      utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+    } catch (const utf8::exception&) {
+      throw InputError(printable(source) + ": begins as UTF-16, but is damaged; save it again");
+    }
+  } else {
+    utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
   }
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (first == 0xe0 && second < 0xa0) || (first == 0xf0 && second < 0x90);
-  const bool no_character = (first == 0xed && second > 0x9f) || (first == 0xf4 && second > 0x8f);
-  return overlong || no_character ? 0 : bytes;
+  std::size_t kept = 0;
+  for (std::size_t at = utf8::starts_with_bom(text.begin(), text.end()) ? 3 : 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n') continue;
+    text[kept++] = text[at] == '\r' ? '\n' : text[at];
+  }
+  text.resize(kept);
+  return text;
+}
+
+std::size_t utf8_length(std::string_view text) {
+  const char* next = text.data();
+  if (utf8::find_invalid(next, next + std::min<std::size_t>(text.size(), 4)) != next) utf8::unchecked::next(next);
+  return static_cast<std::size_t>(next - text.data());
 }
 
 std::string printable(std::string_view text) {

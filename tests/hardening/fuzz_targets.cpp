@@ -18,7 +18,7 @@ const Scenario& battle() {
   return scenario;
 }
 
-std::string as_text(std::string_view bytes) { return decode_text(std::string(bytes)); }
+std::string as_text(std::string_view bytes) { return decode_text(bytes, "the input"); }
 
 void feed_quantity(std::string_view bytes) {
   if (bytes.empty()) return;

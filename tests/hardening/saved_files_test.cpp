@@ -12,17 +12,15 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 }
 
 /// From ASCII.
-std::string as_utf16(const std::string& text, bool big_endian, bool marked) {
-  std::string wide;
-  if (marked) wide = big_endian ? "\xfe\xff" : "\xff\xfe";
+std::string as_utf16(const std::string& text, bool big_endian) {
+  std::string wide = big_endian ? "\xfe\xff" : "\xff\xfe";
   for (const char letter : text) wide += big_endian ? std::string{'\0', letter} : std::string{letter, '\0'};
   return wide;
 }
 
 std::vector<std::string> encodings_of(const std::string& text) {
   return {"\xef\xbb\xbf" + text,        replaced(text, "\n", "\r\n"), replaced(text, "\n", "\r"),
-          replaced(text, "\n", "\n\n"), as_utf16(text, false, true),  as_utf16(text, true, true),
-          as_utf16(text, false, false)};
+          replaced(text, "\n", "\n\n"), as_utf16(text, false),        as_utf16(text, true)};
 }
 
 TEST_F(SavedFiles, AScenarioReadsTheSameHoweverItWasSaved) {
@@ -58,6 +56,19 @@ TEST_F(SavedFiles, AScenarioReadsTheSameHoweverItWasSaved) {
     ASSERT_NE(form, clean);
     EXPECT_EQ(play(form), expected) << form;
   }
+}
+
+TEST_F(SavedFiles, AnOldCodePageOpensAndDamagedUtf16IsNamed) {
+  // 0xe9 is a small e with an acute accent in Windows-1252, and begins a longer character in UTF-8.
+  const Json scenario = play("{\"name\": \"caf\xe9\", \"players\": 2, \"duration\": 1} // \xe9")["scenario"];
+  EXPECT_EQ(scenario["players"], 2);
+  EXPECT_EQ(scenario["name"], "caf\ufffd");
+  // U+1F3AE is the pair D83C DFAE.
+  const std::string start = as_utf16(R"({"duration": 1, "name": ")", true);
+  const std::string end = as_utf16("\"}", true).substr(2);
+  EXPECT_EQ(play(start + "\xd8\x3c\xdf\xae" + end)["scenario"]["name"], "\U0001f3ae");
+  write("half.json", start + "\xd8\x3c" + end);
+  expect_refused("half.json", {"half.json", "UTF-16"});
 }
 
 TEST_F(SavedFiles, WhatIsAmbiguousIsRefusedByName) {

@@ -1,6 +1,7 @@
 #include <thread>
 
-#include "cli/loader/game_access.h"
+#include "cli/loader/game_library.h"
+#include "cli/runner/runner.h"
 #include "cli/worker/repeat_command.h"
 #include "tests/own_game/own_game.h"
 
@@ -26,13 +27,14 @@ TEST_F(GameGuard, NamesTheCallbackTheTickAndTheSeed) {
                                     {"vanish_in_c99", "called _exit()"},
                                     {"quick_exit", "called quick_exit()"},
                                     {"hang --game-timeout 0.5s", "hung"}}) {
-    // One run is played in netplay's own process, and two in a worker.
+    // One run is played in the command's own watched process, and two in a worker.
     for (const std::string seeds : {"--seed 7 ", "--seed 7 --repeat 2 "}) {
       const Outcome outcome = expect_exit(3, seeds + kFaultyRun + fault, {what, "in step at tick 30, seed 7"});
       EXPECT_EQ(outcome.out, "");
     }
   }
-  expect_exit(3, kFaultyRun + "killed --repeat 2", {"killed by signal 9", "seed 1"});
+  for (const char* repeat : {"1", "2"})
+    expect_exit(3, kFaultyRun + "killed --repeat " + repeat, {"killed by signal 9", "seed 1"});
   expect_exit(3, kFaultyRun + "none --players 9", {"create_world returned no world"});
 }
 
@@ -93,6 +95,27 @@ TEST_F(GameGuard, NamesAFailureInDescribeAndInACheck) {
   expect_exit(3, "check " + kFaultyRun + "crash", {"SIGSEGV", "in step at tick 30, seed 1"});
 }
 
+// An exit with code 0 and no figures would pass in CI.
+TEST_F(GameGuard, AGameIsWatchedHoweverItIsNamed) {
+  write("s.json", R"({"game": {"name": "libfaulty.so", "fault": "vanish"}, "duration": 1})");
+  for (const std::string& command : std::vector<std::string>{
+           "s.json --allow-game libfaulty.so", "check " + kFaultyRun + "vanish", "--realtime " + kFaultyRun + "vanish",
+           "--set Game.Name=./libfaulty.so --set game.fault=vanish",
+           R"(--set 'game={"name": "./libfaulty.so", "fault": "vanish"}')"})
+    expect_exit(3, command, {"called _exit() in step at tick 30"});
+}
+
+TEST_F(GameGuard, AWatchedProcessEndsWithItsParent) {
+  write("kill.sh", R"sh(netplay "$@" 2>err &
+    until grep -qs 'hanging in' err || ! kill -0 $!; do sleep 0.02; done
+    kill -KILL $!
+    for _ in {1..500}; do
+      grep -qs '^State:.[RS]' "/proc/$(sed -n 's/hanging in process //p' err)/status" || { echo gone; exit; }
+      sleep 0.02
+    done)sh");
+  EXPECT_EQ(shell("bash kill.sh --game-timeout 1h --repeat 2 " + kFaultyRun + "hang").out, "gone\n");
+}
+
 TEST_F(GameGuard, InProcessLeavesTheCrashToADebugger) {
   EXPECT_EQ(shell("ulimit -c 0; netplay --in-process " + kFaultyRun + "abort; echo $?").out, "134\n");
 }
@@ -103,7 +126,7 @@ TEST_F(GameGuard, AFailureLeavesOutputsAsTheyWere) {
   expect_exit(3, "--out out/run.replay --repeat 2 " + kFaultyRun + "crash");
   expect_exit(3, "--out out/run.replay --out out/run.pcap " + kFaultyRun + "crash");
   expect_exit(3, "--out out/run.replay --realtime " + kFaultyRun + "crash");
-  EXPECT_EQ(shell("netplay --out out/run.replay --out out/run.pcap " + kFaultyRun + "killed; echo $?").out, "137\n");
+  expect_exit(3, "--out out/run.replay --out out/run.pcap " + kFaultyRun + "killed");
   EXPECT_EQ(shell("ls out; cat out/*").out, "run.replay\nbefore");
 }
 
@@ -128,7 +151,8 @@ TEST_F(GameGuard, TwoThreadsNeverShareAGame) {
                                                          {"game.fault", "shared", "--set"},
                                                          {"duration", "10s", "--duration"}}},
                                           game_finder(arguments));
-  GamePlayer player(arguments);
+  const Console console;
+  Runner player(arguments, console);
   std::atomic<int> inside = 0;
   std::atomic<bool> overlapped = false;
   PlayOptions options;

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cli/options/command.h"
+#include "cli/program.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <ctime>
-
 #include "netem/base/time.h"
 
 namespace netplay {
 
-inline Nanos this_thread_cpu_ns() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * kSecond + now.tv_nsec;
-}
+/// The least of the machine's memory and of this process's limits.
+double memory_limit_bytes();
+
+Nanos this_thread_cpu_ns();
 
 /// Reading this clock can cost more than a small tick, so one more reading measures that cost and takes it off.
 template <typename Work>

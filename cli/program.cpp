@@ -1,0 +1,103 @@
+#include "cli/program.h"
+
+#include <fmt/core.h>
+
+#include "cli/loader/game_library.h"
+#include "cli/worker/watched_process.h"
+#include "harness/result/result.h"
+#include "harness/scenario/builtin.h"
+#include "netem/os/files.h"
+
+namespace netplay {
+namespace {
+
+const Command* find_command(std::string_view name) {
+  for (const Command& command : commands()) {
+    if (command.name == name) return &command;
+  }
+  return nullptr;
+}
+
+/// A first word that is no scenario, and is nearly a command, was meant as one.
+void refuse_mistyped_command(const std::string& word) {
+  if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
+  if (find_builtin(Builtin::kPreset, word)) throw InputError(fmt::format("{0} is a preset; write --preset {0}", word));
+  std::vector<std::string> names;
+  for (const Command& command : commands()) names.push_back(command.name);
+  const std::string nearest = suggest(word, names);
+  if (nearest.starts_with("did"))
+    throw InputError(fmt::format("{} is not a command or a scenario; {}", quote(word), nearest));
+}
+
+std::string help_text(const Command& command) {
+  const bool is_default = &command == commands().data();
+  std::string text =
+      fmt::format("{}\n\nUsage: netplay {} {}{}[flags]\n", command.summary, is_default ? "[run]" : command.name,
+                  command.operands, command.operands.empty() ? "" : " ");
+  if (is_default) {
+    text += "       netplay COMMAND [flags]\n\nCommands, each with its own --help:\n";
+    for (const Command& other : std::span(commands()).subspan(1))
+      text += fmt::format("  {:<10}{}\n", other.name, other.summary);
+  }
+  const Flags flags = flags_of(command);
+  std::vector<std::string> headings;
+  for (const Flag& flag : flags) {
+    if (std::find(headings.begin(), headings.end(), flag.heading) == headings.end()) headings.push_back(flag.heading);
+  }
+  for (const std::string& heading : headings) {
+    text += fmt::format("\n{}:\n", heading);
+    for (const Flag& flag : flags) {
+      const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
+      if (flag.heading == heading) text += fmt::format("  {:<25} {}\n", names, flag.help);
+    }
+  }
+  text += "\nExamples:\n";
+  for (const std::string_view line : split(command.examples, '\n')) text += fmt::format("  {}\n", line);
+  if (is_default)
+    text += "\nExit codes: 0 passed, 1 an expectation failed, 2 bad input, 3 something else failed, 130 interrupted\n";
+  return text;
+}
+
+int dispatch(std::span<const std::string> words, const Console& console) {
+  if (!words.empty() && words[0] == "help") {
+    const Command* topic = words.size() > 1 ? find_command(words[1]) : nullptr;
+    console.out(help_text(topic != nullptr ? *topic : commands()[0]));
+    return kExitPassed;
+  }
+  const Command* named = words.empty() ? nullptr : find_command(words[0]);
+  if (named == nullptr && !words.empty()) refuse_mistyped_command(words[0]);
+  const Command& command = named != nullptr ? *named : commands()[0];
+  const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
+  if (!arguments.has("--help") && !arguments.has("--version")) {
+    game_timeout_seconds(arguments);
+    const bool needs_watching = may_load_library(arguments) && can_watch(arguments) && !is_watched();
+    return needs_watching ? run_watched(words, arguments) : command.run(arguments, console);
+  }
+  console.out(arguments.has("--help") ? help_text(command) : fmt::format("netplay {}\n", netplay_version()));
+  return kExitPassed;
+}
+
+}  // namespace
+
+int run_program(std::span<const std::string> words, const Console& console) {
+  const auto fail = [&](int code, std::string_view message) {
+    console.err(fmt::format("netplay: {}\n", message));
+    return code;
+  };
+  try {
+    return dispatch(words, console);
+  } catch (const InputError& error) {
+    return fail(kExitBadInput, error.what());
+  } catch (const OutsideError& error) {
+    return fail(kExitOutsideFailure, error.what());
+  } catch (const Interrupted& error) {
+    return fail(kExitInterrupted, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kExitOutsideFailure, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(kExitOutsideFailure,
+                fmt::format("a fault in netplay itself, so no figures are given: {}", error.what()));
+  }
+}
+
+}  // namespace netplay

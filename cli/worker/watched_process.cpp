@@ -1,0 +1,85 @@
+#include "cli/worker/watched_process.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cli/options/scenario_flags.h"
+#include "cli/worker/repeat_command.h"
+#include "netem/os/atomic_file.h"
+
+namespace netplay {
+namespace {
+
+constexpr Nanos kLookPeriod = 20 * kMillisecond;
+/// How long a callback may hold up a Ctrl-C.
+constexpr double kInterruptGraceSeconds = 0.5;
+
+bool watching_is_enabled = false;
+
+std::vector<std::string> watched_words(std::span<const std::string> words, const SharedPage& page) {
+  std::vector<std::string> all{std::string(kWatchedWord), std::to_string(page.descriptor())};
+  all.insert(all.end(), words.begin(), words.end());
+  return all;
+}
+
+}  // namespace
+
+void enable_watching() { watching_is_enabled = true; }
+
+bool can_watch(const Arguments& arguments) { return watching_is_enabled && !arguments.has("--in-process"); }
+
+double game_timeout_seconds(const Arguments& arguments) {
+  return arguments.quantity("--game-timeout", Dimension::kSeconds, 0.1, 86400).value_or(10);
+}
+
+WatchedProcess::WatchedProcess(std::span<const std::string> words, std::optional<std::string> job,
+                               double timeout_seconds)
+    : child_(watched_words(words, page_), page_, std::move(job)), timeout_seconds_(timeout_seconds) {}
+
+// It counts its own looks and not the clock, so that a stopped command or a sleeping laptop is no hang.
+bool WatchedProcess::wait() {
+  if (child_.now_ns() >= next_look_ns_ && stuck_seconds_ < timeout_seconds_) {
+    next_look_ns_ = child_.now_ns() + kLookPeriod;
+    const CallSite& site = status().call_site;
+    const std::tuple seen{site.callback.load(), site.tick.load(), site.seed.load()};
+    const bool stuck = std::exchange(last_seen_, seen) == seen && std::get<0>(seen) != Callback::kNone;
+    stuck_seconds_ = stuck ? stuck_seconds_ + to_seconds(kLookPeriod) : 0;
+    if (interrupt_requested()) child_.interrupt();
+    if (stuck_seconds_ >= (interrupt_requested() ? kInterruptGraceSeconds : timeout_seconds_)) child_.kill();
+  }
+  return child_.wait_until(std::max(next_look_ns_, child_.now_ns() + kMillisecond));
+}
+
+std::string WatchedProcess::failure() const {
+  const CallSite& site = status().call_site;
+  const std::string place = site.place_of(site.callback);
+  if (status().in_game && !child_.crash().empty())
+    return fmt::format("the game crashed ({}) {}", child_.crash(), place);
+  if (status().in_game && child_.ending_signal == 0) {
+    constexpr std::array kCalls{"_exit", "exit", "quick_exit"};
+    return fmt::format("the game called {}() {}", kCalls.at(static_cast<std::size_t>(status().exit_call.load())),
+                       place);
+  }
+  if (stuck_seconds_ >= timeout_seconds_)
+    return fmt::format("the game hung (for over {} s, the --game-timeout) {}", timeout_seconds_, place);
+  return fmt::format("the game's process {} {}, with no result, at seed {}",
+                     child_.ending_signal != 0 ? "was killed by signal" : "exited with code",
+                     child_.ending_signal != 0 ? child_.ending_signal : child_.exit_code, site.seed.load());
+}
+
+int run_watched(std::span<const std::string> words, const Arguments& arguments) {
+  WatchedProcess process(words, std::nullopt, game_timeout_seconds(arguments));
+  while (process.wait()) {
+  }
+  const ChildProcess& child = process.child();
+  if (process.status().finished) return child.ending_signal != 0 ? 128 + child.ending_signal : child.exit_code;
+  for (const std::string& path : arguments.values("--out")) AtomicFile::remove_drafts(path, child.id());
+  stop_if_interrupted();
+  throw OutsideError(process.failure() +
+                     (process.status().in_lone_run
+                          ? how_to_repeat(lone_run_command(arguments, process.status().call_site.seed))
+                          : "; to debug it, add --in-process and run the same command in a debugger"));
+}
+
+}  // namespace netplay

@@ -1,0 +1,114 @@
+#include "cli/worker/worker.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <iostream>
+
+#include "cli/loader/game_library.h"
+#include "cli/worker/repeat_command.h"
+#include "cli/worker/watched_process.h"
+#include "netem/text/json_fields.h"
+
+namespace netplay {
+namespace {
+
+enum class Tag : char { kRecords = 'L', kResult = 'R', kFailure = 'F' };
+
+struct Job {
+  Json scenario;
+  bool timing = false;
+  bool records = false;
+
+  void serialize(JsonFields& json) { json("scenario", scenario)("timing", timing)("records", records); }
+};
+
+/// Takes the first message off the front, if all of it is there.
+std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& bytes) {
+  const std::size_t line_end = bytes.find('\n', 1);
+  if (line_end == std::string_view::npos) return std::nullopt;
+  std::size_t size = 0;
+  if (std::from_chars(&bytes[1], &bytes[line_end], size).ptr != &bytes[line_end])
+    return {{Tag::kFailure, "the game wrote to descriptor 3, which is netplay's own"}};
+  if (bytes.size() - line_end - 1 < size) return std::nullopt;
+  const std::pair message{static_cast<Tag>(bytes[0]), bytes.substr(line_end + 1, size)};
+  bytes.remove_prefix(line_end + 1 + size);
+  return message;
+}
+
+// The game's static destructors could still crash or hang, and the result does not need them.
+void send_message(Tag tag, std::string_view body) {
+  static_cast<void>(std::fflush(nullptr));
+  const bool heard = write_to_channel(fmt::format("{}{}\n{}", static_cast<char>(tag), body.size(), body));
+  if (!heard || tag != Tag::kRecords) std::_Exit(kExitPassed);
+}
+
+Json do_job(const Job& job) {
+  const auto guard = guard_loaded_game();
+  const Scenario scenario =
+      load_scenario({.scenario = "the scenario", .document = job.scenario},
+                    [](const std::string& path, const std::string& /*named_in*/) { return load_game_library(path); });
+  game_status().call_site.start_run(scenario.seed);
+  const auto on_progress = [](double share) { game_status().progress.store(share, std::memory_order_relaxed); };
+  const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };
+  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing},
+                         job.records ? send_records : nullptr);
+}
+
+}  // namespace
+
+Json play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
+                    const Arguments& arguments) {
+  const Job job{scenario.resolved, options.timing, static_cast<bool>(records)};
+  WatchedProcess worker({}, write_json_line(to_json(job)), game_timeout_seconds(arguments));
+  const auto failed = [&](std::string_view failure) {
+    const std::uint64_t seed = std::max(scenario.seed, worker.status().call_site.seed.load());
+    return OutsideError(printable(failure) + how_to_repeat(command_for_one_run(scenario, seed, arguments)));
+  };
+  std::string& unread = worker.child().answers;
+  while (worker.wait()) {
+    stop_if_interrupted();
+    std::string_view rest = unread;
+    while (const auto message = take_message(rest)) {
+      const auto [tag, body] = *message;
+      if (tag == Tag::kResult) return parse_json(std::string(body), "the worker's result");
+      if (tag == Tag::kFailure) throw failed(body);
+      if (tag == Tag::kRecords && records) records(body);
+    }
+    unread.erase(0, unread.size() - rest.size());
+    if (options.on_progress) options.on_progress(worker.status().progress);
+  }
+  stop_if_interrupted();
+  throw failed(worker.failure());
+}
+
+Json play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
+  const auto guard = scenario.game.source.guard();
+  // A log holds one run after another, and a loaded game may keep state that threads would share.
+  if (records || scenario.game.source.origin == GameOrigin::kLibrary) options.jobs = 1;
+  if (!records) return play(scenario, options);
+  RunRecorder recorder(scenario, records);
+  options.match.world_listener = recorder.listener();
+  Json result = play(scenario, options);
+  recorder.flush();
+  return result;
+}
+
+void run_worker() {
+  try {
+    const Json job = parse_json({std::istreambuf_iterator<char>(std::cin), {}}, "the worker's job");
+    send_message(Tag::kResult, write_json_line(do_job(from_json<Job>(job))));
+  } catch (const InputError& error) {
+    send_message(Tag::kFailure, error.what());
+  } catch (const OutsideError& error) {
+    send_message(Tag::kFailure, error.what());
+  } catch (const std::bad_alloc&) {
+    send_message(Tag::kFailure, "out of memory");
+  } catch (const std::exception& error) {
+    send_message(Tag::kFailure,
+                 fmt::format("a fault in netplay itself, or memory that the game damaged: {}", error.what()));
+  }
+  broken_invariant("a worker ends with its last message");
+}
+
+}  // namespace netplay

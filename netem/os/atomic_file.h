@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace netplay {
+
+/// A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place. Throws
+/// OutsideError.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::string path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes);
+  /// Gets every byte onto the disk, so that several files can all be known good before any is replaced.
+  void finish();
+  void commit();
+
+  /// Removes the drafts of a file that a process left when it died.
+  static void remove_drafts(const std::string& path, int process_id);
+
+ private:
+  void flush();
+  void check(long status) const;
+
+  std::string path_;
+  std::string target_;
+  std::string draft_;  ///< Empty for a device or a pipe, and once it is in place.
+  std::string buffer_;
+  int descriptor_ = -1;
+};
+
+}  // namespace netplay

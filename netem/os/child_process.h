@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+
+#include "netem/os/event_loop.h"
+
+namespace netplay {
+
+/// A page of zeros that a process shares with its child. Throws OutsideError.
+class SharedPage {
+ public:
+  static constexpr std::size_t kBytes = 4096;
+
+  SharedPage();
+  /// In the child, from the parent's `descriptor`.
+  explicit SharedPage(int descriptor);
+  SharedPage(const SharedPage&) = delete;
+  SharedPage& operator=(const SharedPage&) = delete;
+  ~SharedPage();
+
+  int descriptor() const { return descriptor_; }
+  void* bytes() const { return bytes_; }
+
+ private:
+  int descriptor_;
+  void* bytes_;
+};
+
+/// This program, started again. It never outlives this object.
+class ChildProcess {
+ public:
+  static constexpr int kChannel = 3;
+
+  /// With `input` the child reads that, answers on kChannel and prints to our standard error. Without, it has our
+  /// standard streams. Throws OutsideError.
+  ChildProcess(std::vector<std::string> words, const SharedPage& page, std::optional<std::string> input);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  Nanos now_ns() const { return loop_.now_ns(); }
+  /// Waits for news, until the deadline at most. Returns false once there can be no more.
+  bool wait_until(Nanos deadline_ns);
+  /// As Ctrl-C would.
+  void interrupt();
+  void kill();
+  int id() const { return process_->process.pid; }
+
+  /// Such as "SIGSEGV, a bad memory access". Empty if it did not crash.
+  std::string_view crash() const;
+
+  std::string answers;  ///< From its channel.
+  int exit_code = 0;
+  int ending_signal = 0;
+
+ private:
+  uv_stream_t* open_pipe(Handle& pipe);
+
+  EventLoop loop_;
+  Handle process_;
+  Handle input_pipe_;
+  Handle channel_;
+  std::optional<std::string> input_;
+  uv_write_t writing_{};
+  Nanos ended_ns_ = kNever;
+};
+
+}  // namespace netplay

@@ -1,0 +1,81 @@
+#include "netem/os/this_process.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "netem/base/error.h"
+#include "netem/os/child_process.h"
+
+namespace netplay {
+namespace {
+
+std::atomic<bool> interrupted{false};
+
+extern "C" void note_interrupt(int signal_number) {
+  // A second Ctrl-C is for whatever did not answer the first.
+  if (interrupted.exchange(true) && signal_number == SIGINT) std::_Exit(130);
+}
+
+}  // namespace
+
+void catch_signals() {
+  static_cast<void>(std::signal(SIGINT, note_interrupt));
+  static_cast<void>(std::signal(SIGTERM, note_interrupt));
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+}
+
+bool interrupt_requested() { return interrupted.load(std::memory_order_relaxed); }
+
+void stop_if_interrupted() {
+  if (interrupt_requested()) throw Interrupted();
+}
+
+void become_child() {
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+  static_cast<void>(std::signal(SIGINT, SIG_IGN));
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  fcntl(ChildProcess::kChannel, F_SETFD, FD_CLOEXEC);
+  // What it prints just before a crash is worth seeing.
+  static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ));
+}
+
+bool write_to_channel(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(ChildProcess::kChannel, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+void divert_output() {
+  static_cast<void>(std::fflush(stdout));
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+OutputDiversion::OutputDiversion() : real_output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  divert_output();
+}
+
+OutputDiversion::~OutputDiversion() {
+  static_cast<void>(std::fflush(stdout));
+  if (real_output_ < 0) return;
+  dup2(real_output_, STDOUT_FILENO);
+  close(real_output_);
+}
+
+}  // namespace netplay

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+namespace netplay {
+
+/// From now on Ctrl-C and SIGTERM set a flag in place of ending the process, and a closed pipe is a failed write.
+void catch_signals();
+bool interrupt_requested();
+/// Throws Interrupted once one has been.
+void stop_if_interrupted();
+
+/// For a ChildProcess: it ends with its parent, leaves Ctrl-C and its crashes for the parent to report, and keeps its
+/// channel from the programs that it starts.
+void become_child();
+/// Whether all the bytes were written to the parent.
+bool write_to_channel(std::string_view bytes);
+
+/// Sends all that is printed to standard error, from now on.
+void divert_output();
+
+/// The same, for as long as it lives.
+class OutputDiversion {
+ public:
+  OutputDiversion();
+  OutputDiversion(const OutputDiversion&) = delete;
+  OutputDiversion& operator=(const OutputDiversion&) = delete;
+  ~OutputDiversion();
+
+ private:
+  int real_output_;
+};
+
+}  // namespace netplay

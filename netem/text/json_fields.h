@@ -1,0 +1,148 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "netem/base/error.h"
+#include "netem/text/json.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+
+/// An enum whose namespace has `names_of`, which gives a name for each value, in order.
+template <typename Enum>
+concept NamedEnum = requires(Enum value) { names_of(value); };
+
+template <NamedEnum Enum>
+std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
+/// Values by name, in the order in which they came.
+template <typename Value>
+struct Named : std::vector<std::pair<std::string, Value>> {
+  /// Null if there is none.
+  const Value* find(std::string_view name) const {
+    const auto found = std::ranges::find(*this, name, &Named::value_type::first);
+    return found == this->end() ? nullptr : &found->second;
+  }
+  /// Throws InputError if there is none.
+  const Value& at(std::string_view name) const {
+    if (const Value* found = find(name)) return *found;
+    throw InputError("it lacks " + printable(name));
+  }
+  Value& add(std::string_view name, Value value = {}) { return this->emplace_back(name, std::move(value)).second; }
+  /// The one of this name, which is added if need be.
+  Value& slot(std::string_view name) {
+    const Value* found = find(name);
+    return found != nullptr ? const_cast<Value&>(*found) : add(name);
+  }
+  bool operator==(const Named&) const = default;
+};
+
+template <typename Value>
+Json to_json(const Value& value);
+/// Throws InputError, which names the keys that lead to the fault.
+template <typename Value>
+Value from_json(const Json& json);
+
+/// A struct's `serialize` names each of its members to this, once, and so serves both to write and to read it.
+class JsonFields {
+ public:
+  /// With no source it writes.
+  explicit JsonFields(const Json* source = nullptr) : source_(source) {}
+
+  /// An empty optional is null, and reads from a missing key too. Any other key must be there.
+  template <typename Value>
+  JsonFields& operator()(std::string_view key, Value& value) {
+    if (source_ == nullptr) {
+      written.append(std::string(key), to_json(value));
+      return *this;
+    }
+    if (!source_->has(key) && !requires { value.has_value(); }) throw InputError("it lacks " + std::string(key));
+    try {
+      value = from_json<Value>((*source_)[key]);
+    } catch (const InputError& error) {
+      throw InputError(std::string(key) + ": " + error.what());
+    }
+    return *this;
+  }
+
+  /// Leaves out an empty optional.
+  template <typename Value>
+  JsonFields& if_any(std::string_view key, std::optional<Value>& value) {
+    return source_ == nullptr && !value ? *this : (*this)(key, value);
+  }
+
+  /// For members that come and go together. In reading, `present` becomes whether this key of theirs is there.
+  bool has(std::string_view key, bool& present) const {
+    if (source_ != nullptr) present = source_->has(key);
+    return present;
+  }
+
+  Json written = Json::object();
+
+ private:
+  const Json* source_;
+};
+
+template <typename Value>
+Json to_json(const Value& value) {
+  if constexpr (requires { value.has_value(); }) {
+    return value ? to_json(*value) : Json();
+  } else if constexpr (NamedEnum<Value>) {
+    return name_of(value);
+  } else if constexpr (std::convertible_to<Value, Json>) {
+    return value;
+  } else if constexpr (requires { value.json(); }) {
+    return value.json();
+  } else if constexpr (requires { value.at(""); }) {
+    Json object = Json::object();
+    for (const auto& [name, member] : value) object.append(name, to_json(member));
+    return object;
+  } else if constexpr (requires { value.begin(); }) {
+    Json list = Json::list();
+    for (const auto& item : value) list.push(to_json(item));
+    return list;
+  } else {
+    JsonFields json;
+    const_cast<Value&>(value).serialize(json);  // Writing changes nothing.
+    return std::move(json.written);
+  }
+}
+
+template <typename Value>
+Value from_json(const Json& json) {
+  Value value{};
+  if constexpr (requires { value.has_value(); }) {
+    if (!json.is_null()) value = from_json<typename Value::value_type>(json);
+  } else if constexpr (NamedEnum<Value>) {
+    const auto names = names_of(value);
+    const auto found = std::ranges::find(names, json.text());
+    if (found == names.end()) throw InputError(quote(json.text()) + " is not known");
+    value = static_cast<Value>(found - names.begin());
+  } else if constexpr (std::same_as<Value, bool>) {
+    value = json.flag();
+  } else if constexpr (std::integral<Value>) {
+    value = static_cast<Value>(json.whole());
+  } else if constexpr (std::same_as<Value, double>) {
+    value = json.number();
+  } else if constexpr (std::same_as<Value, std::string>) {
+    value = json.text();
+  } else if constexpr (std::same_as<Value, Json>) {
+    value = json;
+  } else if constexpr (requires { Value::from(json); }) {
+    value = Value::from(json);
+  } else if constexpr (requires { value.at(""); }) {
+    for (const auto& [name, member] : json.members())
+      value.add(name, from_json<typename Value::value_type::second_type>(member));
+  } else if constexpr (requires { value.begin(); }) {
+    for (const Json& item : json.items()) value.push_back(from_json<typename Value::value_type>(item));
+  } else {
+    JsonFields fields(&json);
+    value.serialize(fields);
+  }
+  return value;
+}
+
+}  // namespace netplay
