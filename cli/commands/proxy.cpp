@@ -25,8 +25,8 @@ class LiveRates {
     const double seconds = to_seconds(now_ns - std::exchange(since_ns_, now_ns));
     std::string line = counted(static_cast<double>(proxy.client_count()), "client");
     bool busy = false;
-    for (const Direction direction : {Direction::kDown, Direction::kUp}) {
-      const MeteredTraffic& sent = proxy.traffic_so_far(direction);
+    for (const Direction direction : kDirections) {
+      const TrafficCounts& sent = proxy.traffic_so_far(direction);
       const auto packets = static_cast<double>(sent.packets - std::exchange(packets_[direction], sent.packets));
       const auto bytes = static_cast<double>(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
       line += fmt::format("; {} {} packets/s, {}", direction == Direction::kDown ? "down" : "up",

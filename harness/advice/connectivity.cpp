@@ -100,10 +100,10 @@ double Connectivity::frames_cut_off(std::uint32_t viewer) const {
     cut_seconds += seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds;
   };
   // Each relayed player is a stream of its own, which its owner's uplink can cut.
-  for (std::uint32_t owner = 0; scenario_.client_authority && owner < stays_.size(); ++owner) {
+  for (std::uint32_t owner = 0; (scenario_.authority == Authority::kClient) && owner < stays_.size(); ++owner) {
     if (owner != viewer) add_stream(overlaps(present, stays_[owner]), both(own, silences(owner, Direction::kUp)));
   }
-  if (!scenario_.client_authority || scenario_.schema.kinds.size() > 1) add_stream(present, own);
+  if (!(scenario_.authority == Authority::kClient) || scenario_.schema.kinds.size() > 1) add_stream(present, own);
   return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;
 }
 

@@ -132,7 +132,7 @@ class Adviser {
   /// For the slowest stream of states that a client draws.
   double span_ms(int gaps) const {
     const Rates& rates = scenario_.rates;
-    if (!scenario_.client_authority) return span_ms(gaps, rates.send_hz);
+    if (!(scenario_.authority == Authority::kClient)) return span_ms(gaps, rates.send_hz);
     const bool draws_snapshots = scenario_.schema.kinds.size() > 1 || scenario_.player_count() == 1;
     return std::max(span_ms(gaps, rates.input_hz), draws_snapshots ? span_ms(gaps, rates.send_hz) : 0);
   }
@@ -140,7 +140,7 @@ class Adviser {
   /// Of the whole way by which the states that a client draws reach it.
   LinkQuality path_to(std::uint32_t viewer) {
     const LinkQuality& down = links_.of(viewer, Direction::kDown);
-    return scenario_.client_authority ? links_.of_uplinks_but(viewer).followed_by(down) : down;
+    return (scenario_.authority == Authority::kClient) ? links_.of_uplinks_but(viewer).followed_by(down) : down;
   }
 
   void inexact_state() {
@@ -186,7 +186,7 @@ class Adviser {
     constexpr std::int64_t kMost = 16;
     const Transport& transport = scenario_.transport;
     if (transport.kind->above_limit != AboveLimit::kRefused) return kMost;
-    const std::int64_t bytes = Protocol(scenario_).largest_client_packet_bytes();
+    const std::int64_t bytes = Protocol(scenario_).client_packet.largest_bytes;
     return static_cast<int>(std::min(kMost, scenario_.inputs.redundancy * transport.max_payload_bytes / bytes));
   }
 
@@ -264,7 +264,8 @@ class Adviser {
     const auto is_skewed = [](const BotGroup& group) { return group.clock_skew != 0; };
     const bool any_skewed = std::ranges::any_of(scenario_.groups, is_skewed);
     const auto drift_ms = [&](std::uint32_t client) {
-      const bool can_drift = scenario_.client_authority ? any_skewed : is_skewed(scenario_.group_of(client));
+      const bool can_drift =
+          (scenario_.authority == Authority::kClient) ? any_skewed : is_skewed(scenario_.group_of(client));
       return can_drift ? metric(client, "view_lag.max") - metric(client, "view_lag.min") : 0;
     };
     const double most_ms = drift_ms(client_with_most(drift_ms));
@@ -285,7 +286,7 @@ class Adviser {
       const LinkQuality path = path_to(client);
       // A relayed state also waits for the host's tick.
       return span_ms(path.tries_to_outlast(0.005)) + path.spread_ms +
-             (scenario_.client_authority ? 1000 / scenario_.rates.tick_hz : 0);
+             ((scenario_.authority == Authority::kClient) ? 1000 / scenario_.rates.tick_hz : 0);
     };
     const auto fault = fault_in("frames_unbuffered", {2, 5}, [&](std::uint32_t client, double unbuffered) {
       const bool stream_is_to_blame =
@@ -307,7 +308,7 @@ class Adviser {
     // A ring that the scenario leaves to netplay grows by itself.
     const Json& ring = result_["scenario"]["interpolation"]["buffer_snapshots"];
     const double fastest_hz =
-        std::max(scenario_.rates.send_hz, scenario_.client_authority ? scenario_.rates.input_hz : 0);
+        std::max(scenario_.rates.send_hz, (scenario_.authority == Authority::kClient) ? scenario_.rates.input_hz : 0);
     if (ring.is_number())
       longer.raise("interpolation.buffer_snapshots", ring.number(), std::ceil(longest_ms / 1000 * fastest_hz) + 2);
     keep_shots_honest(longer, advised_millis(enough_ms) - delay_ms);

@@ -55,11 +55,11 @@ class SaturationFinder {
     };
     consider(of_host());
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
-      for (const Direction direction : {Direction::kDown, Direction::kUp}) consider(of_client(player, direction));
+      for (const Direction direction : kDirections) consider(of_client(player, direction));
     }
     const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
     if (overload.load() == 0) return std::nullopt;
-    for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    for (const Direction direction : kDirections) {
       if (worst[direction].load() == 0) continue;
       std::vector<TrafficSource> sources = sources_of(direction);
       const double goal_bytes = total_bytes(sources) * kAimedLoad / worst[direction].load();
@@ -161,7 +161,7 @@ class SaturationFinder {
       add({"the message " + message.name, "messages." + message.name + ".rate", message.rate_hz, 0.01,
            bytes + copies * kMessageHeaderBytes + packets * header_bytes, down && message.from_client()});
     }
-    if (down && scenario_.client_authority) {
+    if (down && (scenario_.authority == Authority::kClient)) {
       double snapshot_bytes = 0;
       for (const ClientMeasurements& client : measurements_.clients) {
         const Histogram& sizes = client.metrics.spread("snapshot_size");
@@ -172,7 +172,7 @@ class SaturationFinder {
       add({"relayed states", "input_rate", rates.input_hz, 1, rest_bytes, true});
     } else if (down) {
       add({"snapshots", "send_rate", rates.send_hz, 1, rest_bytes});
-    } else if (scenario_.client_authority) {
+    } else if ((scenario_.authority == Authority::kClient)) {
       add({"its states", "input_rate", rates.input_hz, 1, rest_bytes});
     } else {
       // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
@@ -213,7 +213,7 @@ class SaturationFinder {
     Advice advice(scenario_);
     for (const auto& [path, cut] : cuts_) advice.lower(path, cut.from, cut.to);
     const auto input_rate = cuts_.find("input_rate");
-    if (input_rate != cuts_.end() && !scenario_.client_authority) {
+    if (input_rate != cuts_.end() && !(scenario_.authority == Authority::kClient)) {
       const double batch = std::ceil(scenario_.rates.tick_hz / input_rate->second.to);
       advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
     }

@@ -49,7 +49,7 @@ void check_fits_transport(const Layered& layered, const Scenario& scenario, std:
 void check_sizes(const Layered& layered, const Scenario& scenario) {
   const Protocol protocol(scenario);
   const SnapshotSettings& snapshots = scenario.snapshots;
-  check_fits_transport(layered, scenario, "a client's packet", protocol.largest_client_packet_bytes(),
+  check_fits_transport(layered, scenario, "a client's packet", protocol.client_packet.largest_bytes,
                        "lower inputs.redundancy, or make the fields smaller");
   if (snapshots.oversize == Oversize::kFragment) {
     check_fits_transport(layered, scenario, "a snapshot", protocol.largest_snapshot_bytes(),

@@ -174,14 +174,14 @@ LinkKeys LinkKeys::perfect() {
 }
 
 void LinkKeys::apply(const Json& patch, std::vector<std::string>& files) {
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     apply_one_way(keys_[direction], patch, direction, files, 0);
   }
 }
 
 Json LinkKeys::to_json() const {
   BothWays<Json> ordered{Json::object(), Json::object()};
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     for (const Setting& row : link_settings().children) {
       if (keys_[direction].has(row.name)) ordered[direction].append(row.name, keys_[direction][row.name]);
     }

@@ -14,10 +14,7 @@ void read_rates(Layered& layered, Scenario& scenario) {
   Rates& rates = scenario.rates;
   rates.tick_hz = settings["tick_rate"].number();
   rates.send_hz = amount_of(settings["send_rate"], Dimension::kHertz, std::min(20.0, rates.tick_hz));
-  rates.input_hz =
-      amount_of(settings["input_rate"], Dimension::kHertz, scenario.client_authority ? rates.send_hz : rates.tick_hz);
   settings.set("send_rate", rates.send_hz);
-  settings.set("input_rate", rates.input_hz);
   if (rates.send_hz > rates.tick_hz) {
     throw Contradiction(
         fmt::format("{} is above {}; the host sends at most once a tick, so lower one or raise the other",
@@ -66,12 +63,13 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
   scenario.repeat = static_cast<std::uint32_t>(settings["repeat"].whole());
   scenario.measured.from_ns = time_of(settings["warmup"]);
   scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
-  scenario.client_authority = settings["authority"].text() == "client";
   scenario.players.resize(static_cast<std::size_t>(settings["players"].whole()));
   read_rates(layered, scenario);
+  read_authority(layered, scenario);
   read_transport(layered, scenario);
   read_schema(layered, find_game, scenario);
   read_netcode(layered, scenario);
+  warn_of_idle_settings(layered, scenario);
   read_bots(layered, scenario);
   read_messages(layered, scenario);
   read_events(layered, scenario);

@@ -60,10 +60,6 @@ Event event_of(const Json& keys, const Layered& layered, const Scenario& scenari
   if (keys.has("direction")) event.reaches = {keys["direction"].text() != "up", keys["direction"].text() != "down"};
   event.link = keys["link"];
   if (event.type != "displace") return event;
-  if (scenario.client_authority) {
-    throw Contradiction(
-        fmt::format("displace moves a player on the host, which contradicts {}", layered.cite("authority")));
-  }
   const std::vector<Json>& by = keys["by"].items();
   if (by.size() != 3) throw InputError("by is three distances, as in [1, 0, 0]");
   event.by = {amount_of(by[0], Dimension::kMetres), amount_of(by[1], Dimension::kMetres),
@@ -111,7 +107,7 @@ void plan_links(const Layered& layered, const std::vector<Event>& events, Scenar
     auto& shared = plans[{player.group, own}];
     const auto group_link = layered.group_links.find(player.group);
     const LinkKeys& base = group_link == layered.group_links.end() ? layered.link : group_link->second;
-    for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    for (const Direction direction : kDirections) {
       if (shared[direction]) continue;
       shared[direction] = std::make_shared<LinkPlan>(plan_of(base, own, direction, builder));
       for (const LinkPhase& phase : shared[direction]->phases) {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "harness/load/read_parts.h"
-#include "harness/scenario/builtin.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -29,7 +28,7 @@ class NetcodeReader {
 
   void read_prediction() {
     PredictionSettings& prediction = scenario_.prediction;
-    prediction.enabled = enabled_under_host_authority("prediction");
+    prediction.enabled = value("prediction.enabled").flag();
     prediction.smoothing_ns = time_at("prediction.smoothing");
     prediction.snap_state = value("prediction.snap_state").flag();
     const Layout& player = scenario_.schema.player().layout;
@@ -45,7 +44,7 @@ class NetcodeReader {
       prediction.omitted |= FieldMask{1} << static_cast<unsigned>(found - names.begin());
     }
     refuse_if(prediction.omitted != 0 && !prediction.enabled, "prediction.omit",
-              "has no reconciliation to act on under", scenario_.client_authority ? "authority" : "prediction.enabled");
+              "has no reconciliation to act on under", "prediction.enabled");
   }
 
   // Each tick's move is rounded, so a coarse step changes how fast players run, and can stop them.
@@ -77,8 +76,7 @@ class NetcodeReader {
     interpolation.clock_gain = value("interpolation.clock_gain").number();
     interpolation.jitter_rise_gain = value("interpolation.jitter_rise_gain").number();
     interpolation.jitter_fall_gain = value("interpolation.jitter_fall_gain").number();
-    const double fastest_hz =
-        std::max(scenario_.rates.send_hz, scenario_.client_authority ? scenario_.rates.input_hz : 0);
+    const double fastest_hz = std::max(scenario_.rates.send_hz, scenario_.rates.relay_hz);
     const double spanned = std::ceil(to_seconds(interpolation.max_delay_ns) * fastest_hz);
     interpolation.buffer_snapshots = static_cast<std::size_t>(
         amount_of(value("interpolation.buffer_snapshots"), Dimension::kNumber, std::max(16.0, 2 * spanned + 2)));
@@ -89,8 +87,6 @@ class NetcodeReader {
   void read_snapshots() {
     SnapshotSettings& snapshots = scenario_.snapshots;
     snapshots.delta = value("snapshots.delta").flag();
-    refuse_if(scenario_.client_authority && !value("player.send_rate").is_null(), "player.send_rate",
-              "does nothing, as input_rate sets it, under", "authority");
     for (const Kind& kind : scenario_.schema.kinds) {
       if (kind.send_rate_hz <= scenario_.rates.send_hz) continue;
       scenario_.warnings.push_back(fmt::format("the send_rate of {} ({}) is above {}, which is as often as it will go",
@@ -109,7 +105,7 @@ class NetcodeReader {
 
   void read_lag_compensation() {
     LagCompensationSettings& compensation = scenario_.lag_compensation;
-    compensation.enabled = enabled_under_host_authority("lag_compensation");
+    compensation.enabled = value("lag_compensation.enabled").flag();
     compensation.max_rewind_ns = time_at("lag_compensation.max_rewind");
     compensation.history_ns = time_at("lag_compensation.history");
     compensation.strict = value("lag_compensation.clamp").text() == "strict";
@@ -117,42 +113,11 @@ class NetcodeReader {
               "lag_compensation.max_rewind", "is longer than", "lag_compensation.history");
   }
 
-  // This goes by values and not by who set them, since a saved result spells out every default and its preset.
-  void warn_of_idle_settings() {
-    if (!scenario_.client_authority) return;
-    const Json& name = value("preset");
-    const Json preset = name.is_null() ? Json::object() : builtin_json(Builtin::kPreset, name.text());
-    Json unchanged = with_defaults(normalize(preset, scenario_settings(), {}), scenario_settings(), false);
-    if (!unchanged["inputs"].has("target_depth"))
-      unchanged.slot("inputs").set("target_depth", std::min(2, scenario_.inputs.queue_commands));
-    for (const std::string group : {"inputs", "prediction", "lag_compensation"}) {
-      for (const auto& [key, given] : value(group).members()) {
-        // An owner still rounds its own state, and turning either mechanism on is refused.
-        if (key == "snap_state" || key == "enabled") continue;
-        if (given == unchanged[group][key] || (given.is_list() && given.items().empty())) continue;
-        const std::string path = fmt::format("{}.{}", group, key);
-        scenario_.warnings.push_back(fmt::format("{} does nothing under {}, where clients send states and no commands",
-                                                 given.is_list() ? path : layered_.cite(path),
-                                                 layered_.cite("authority")));
-      }
-    }
-  }
-
  private:
   const Json& value(std::string_view path) const { return layered_.settings.at_path(path); }
 
   void refuse_if(bool contradicts, std::string_view first, std::string_view relation, std::string_view second) const {
-    if (!contradicts) return;
-    throw Contradiction(
-        fmt::format("{} {} {}; change one of them", layered_.cite(first), relation, layered_.cite(second)));
-  }
-
-  bool enabled_under_host_authority(const std::string& group) {
-    Json& enabled = layered_.settings.slot(group).slot("enabled");
-    if (enabled.is_null()) enabled = !scenario_.client_authority;
-    refuse_if(enabled.flag() && scenario_.client_authority, group + ".enabled",
-              "needs the host to decide, and so contradicts", "authority");
-    return enabled.flag();
+    if (contradicts) refuse_together(layered_, first, relation, second);
   }
 
   Nanos time_at(std::string_view path) const {
@@ -209,7 +174,6 @@ void read_netcode(Layered& layered, Scenario& scenario) {
   reader.read_interpolation();
   reader.read_snapshots();
   reader.read_lag_compensation();
-  reader.warn_of_idle_settings();
 }
 
 void read_messages(Layered& layered, Scenario& scenario) {

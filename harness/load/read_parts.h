@@ -7,14 +7,21 @@
 
 namespace netplay {
 
+void read_authority(Layered& layered, Scenario& scenario);
 void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenario);
 void read_netcode(Layered& layered, Scenario& scenario);
+void warn_of_idle_settings(const Layered& layered, Scenario& scenario);
 void read_bots(Layered& layered, Scenario& scenario);
 void read_messages(Layered& layered, Scenario& scenario);
 /// Also lays out each player's links over time.
 void read_events(Layered& layered, Scenario& scenario);
 /// Refuses what could not be sent, or would not fit in memory.
 void check_capacity(const Layered& layered, const Scenario& scenario);
+
+[[noreturn]] inline void refuse_together(const Layered& layered, std::string_view first, std::string_view relation,
+                                         std::string_view second) {
+  throw Contradiction(fmt::format("{} {} {}; change one of them", layered.cite(first), relation, layered.cite(second)));
+}
 
 /// The index of a choice in its row of the table, as an enum in the same order.
 template <typename Enum>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "harness/match/network.h"
+#include "harness/netcode/netcode.h"
 #include "harness/observer/observer.h"
-#include "harness/snapshot/client.h"
-#include "harness/snapshot/host.h"
 
 namespace netplay {
 
@@ -12,16 +12,14 @@ struct MatchOptions {
   /// Measures the CPU time that the host takes. Without it no clock is read.
   bool times_host = false;
   /// Sees each packet that is sent in the measured time, in order, at the end of each second.
-  std::function<void(std::uint32_t player, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)>
-      tap{};
+  NetworkTap tap{};
   /// Takes each packet as it leaves its link, and must bring it to `Match::arrive`. If absent, it arrives at once.
   std::function<void(std::uint32_t player, Direction direction, Bytes datagram)> carrier{};
   /// Hears of all that is done to the host's world.
   WorldListener world_listener{};
 };
 
-/// A host, its clients, their links and the observer, wired together. It has no clock: a driver moves it through time,
-/// virtual or real.
+/// A netcode on a network, with the observer. It has no clock: a driver moves it through time, virtual or real.
 ///
 /// Players affect each other only at barriers: the host's ticks, and the whole seconds of the measured time. A driver
 /// runs each player's events up to the next barrier, in any order of players, and then the barrier.
@@ -30,7 +28,7 @@ class Match {
   Match(const Scenario& scenario, std::uint64_t seed, MatchOptions options);
   ~Match();
 
-  Nanos next_barrier_ns() const { return std::min(host_.next_tick_ns(), next_second_ns_); }
+  Nanos next_barrier_ns() const { return std::min(netcode_->next_tick_ns(), next_second_ns_); }
   /// Returns false when the run is over.
   bool pass_barrier(Nanos now_ns);
 
@@ -47,23 +45,14 @@ class Match {
   Measurements finish();
 
  private:
-  struct Stay;
-  struct Route;
-  struct Tapped {
-    Nanos sent_ns = 0;
-    std::uint32_t player = 0;
-    Direction direction = Direction::kDown;
-    std::uint32_t wire_bytes = 0;
-    std::vector<std::uint8_t> payload;
-  };
+  struct Session;
+  struct Seat;
 
   void deliver(std::uint32_t player, Direction direction, Nanos now_ns);
   void join(std::uint32_t player, Nanos now_ns);
   void leave(std::uint32_t player, Nanos now_ns);
   void run_world_events(Nanos now_ns);
   void start_measuring();
-  void close_second();
-  void flush_tap();
   template <typename Work>
   void as_host(const Work& work);
 
@@ -73,10 +62,9 @@ class Match {
   Protocol protocol_;
   Observer observer_;
   BothWays<Ledger> ledgers_;
-  SharedUplink uplink_;
-  std::vector<std::unique_ptr<Route>> routes_;
-  Host host_;
-  std::vector<Tapped> tapped_;
+  Network network_;
+  std::unique_ptr<Netcode> netcode_;
+  std::vector<Seat> seats_;
   std::size_t next_world_event_ = 0;
   Nanos second_started_ns_ = 0;
   Nanos next_second_ns_;

@@ -102,7 +102,6 @@ void RealTimeRecord::merge(const RealTimeRecord& other) {
 
 Measurements run_in_real_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
                               const OnProgress& on_progress, RealTimeRecord& record) {
-  call_site().start_run(seed);
   return RealTimeMatch(scenario, seed, options, record).play(on_progress);
 }
 

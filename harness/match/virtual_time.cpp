@@ -25,7 +25,6 @@ void run_in_one_order(Match& match, std::uint32_t players, Nanos until_ns, DueEv
 
 Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
                                  const OnProgress& on_progress) {
-  call_site().start_run(seed);
   Match match(scenario, seed, options);
   const bool one_order = match.needs_one_order();
   DueEvents heap;

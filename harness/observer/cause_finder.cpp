@@ -8,33 +8,14 @@ constexpr std::size_t kMostRemembered = 4096;
 
 }  // namespace
 
-void Resimulation::start(std::uint32_t player, const std::vector<double>& state) {
-  if (world_ && player != player_) world_->remove_player(player_);
-  const bool adds = !world_ || player != player_;
-  if (!world_) world_ = std::make_unique<World>(scenario_.world_setup(seed_, false));
-  if (adds) world_->add_player(player);
-  player_ = player;
-  state_ = state;
-  words_.resize(scenario_.schema.player().layout.word_count);
-  world_->restore(0, player_, state_.data());
-}
-
-void Resimulation::step(const std::vector<double>& input) {
-  world_->apply_input(player_, input.data(), true);
-  world_->step();
-  world_->save(0, player_, state_.data());
-  if (!scenario_.prediction.snap_state) return;
-  scenario_.schema.player().layout.round(state_.data(), state_.data(), words_.data());
-  world_->restore(0, player_, state_.data());
-}
-
-CauseFinder::CauseFinder(const Scenario& scenario, std::uint32_t player, Resimulation& resimulation)
-    : layout_(scenario.schema.player().layout),
-      position_fields_(scenario.schema.player().position.fields()),
-      input_values_(scenario.schema.input.value_count),
-      replays_exactly_(scenario.prediction.snap_state && scenario.prediction.omitted == 0),
+CauseFinder::CauseFinder(const Recorder& recorder, std::uint32_t player, std::optional<PredictedWorld>& world)
+    : recorder_(recorder),
+      layout_(recorder.scenario.schema.player().layout),
+      position_fields_(recorder.scenario.schema.player().position.fields()),
+      input_values_(recorder.scenario.schema.input.value_count),
+      replays_exactly_(recorder.scenario.prediction.snap_state && recorder.scenario.prediction.omitted == 0),
       player_(player),
-      resimulation_(resimulation) {}
+      world_(world) {}
 
 void CauseFinder::command_applied(const AppliedCommand& command) {
   if (command.number < 0 || command.number != last_number_ + 1) ++irregular_steps_;
@@ -82,28 +63,29 @@ std::optional<Explanation> CauseFinder::reconciled(const Reconciliation& reconci
 Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Mark& mark) {
   const bool same_commands = mark.irregular_steps == reconciled_.irregular_steps;
   if (same_commands && replays_exactly_) return Cause::kWorld;
-  const Ring<Prediction>& history = reconciliation.predictor->history();
+  const Ring<Prediction>& history = reconciliation.history;
   const bool on_record =
       reconciled_.snapshot >= 0 && reconciled_.steps >= first_step_ && mark.snapshot == reconciliation.snapshot;
   // Only an outage outlasts the record.
   if (!on_record) return same_commands ? Cause::kWorld : Cause::kInput;
 
+  if (!world_) world_.emplace(recorder_.scenario, recorder_.seed);
   const auto present_after = [&](std::int64_t command) {
     for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index) {
-      resimulation_.step(history[index].input);
+      world_->step(history[index].input.data(), true);
     }
-    return resimulation_.position();
+    return world_->position();
   };
-  resimulation_.start(player_, reconciled_.state);
+  world_->restore(player_, reconciled_.state);
   for (std::int64_t step = reconciled_.steps; step < mark.steps; ++step) {
-    resimulation_.step(steps_[static_cast<std::size_t>(step - first_step_)].input);
+    world_->step(steps_[static_cast<std::size_t>(step - first_step_)].input.data(), true);
   }
   const Vec3 by_hosts_commands = present_after(reconciliation.applied);
-  resimulation_.start(player_, mark.state);
+  world_->restore(player_, mark.state);
   const Vec3 by_host = present_after(reconciliation.applied);
-  resimulation_.start(player_, reconciled_.state);
+  world_->restore(player_, reconciled_.state);
   // After a long outage the client has forgotten its early commands, but not where they took it.
-  Vec3 by_clients_commands = reconciliation.predictor->position() - reconciliation.outcome.moved;
+  Vec3 by_clients_commands = reconciliation.position - reconciliation.outcome.moved;
   if (same_commands) {
     by_clients_commands = by_hosts_commands;
   } else if (history.front().number == reconciled_command_) {
@@ -118,7 +100,7 @@ Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Mar
 }
 
 const Field* CauseFinder::first_differing_field(const Reconciliation& reconciliation, const Mark& mark) const {
-  const Ring<Prediction>& history = reconciliation.predictor->history();
+  const Ring<Prediction>& history = reconciliation.history;
   const auto difference = [&](std::int64_t number, const std::vector<double>& on_host) -> const Field* {
     const std::int64_t place = number - history.front().number;
     if (place < 0 || place >= std::ssize(history)) return nullptr;

@@ -1,28 +1,10 @@
 #pragma once
 
-#include "harness/observer/measurements.h"
-#include "harness/snapshot/client_watcher.h"
-#include "harness/snapshot/host_watcher.h"
+#include "harness/netcode/records.h"
+#include "harness/observer/recorder.h"
+#include "harness/world/predicted_world.h"
 
 namespace netplay {
-
-/// A world of the observer's own, in which one player can be run alone from any state. It works for any game.
-class Resimulation {
- public:
-  Resimulation(const Scenario& scenario, std::uint64_t seed) : scenario_(scenario), seed_(seed) {}
-
-  void start(std::uint32_t player, const std::vector<double>& state);
-  void step(const std::vector<double>& input);
-  Vec3 position() const { return scenario_.schema.player().position.of_values(state_.data()); }
-
- private:
-  const Scenario& scenario_;
-  std::uint64_t seed_;
-  std::unique_ptr<World> world_;
-  std::uint32_t player_ = 0;
-  std::vector<double> state_;
-  std::vector<Word> words_;
-};
 
 struct Explanation {
   Cause cause = Cause::kWorld;
@@ -37,7 +19,8 @@ struct Explanation {
 /// is left came from the state that the client replayed from. The largest is the cause.
 class CauseFinder {
  public:
-  CauseFinder(const Scenario& scenario, std::uint32_t player, Resimulation& resimulation);
+  /// `world` is the observer's own, which all its finders share. It is made when one first needs it.
+  CauseFinder(const Recorder& recorder, std::uint32_t player, std::optional<PredictedWorld>& world);
 
   void command_applied(const AppliedCommand& command);
   void snapshot_published(std::int64_t number, const double* state);
@@ -61,12 +44,13 @@ class CauseFinder {
   Cause largest_cause(const Reconciliation& reconciliation, const Mark& mark);
   const Field* first_differing_field(const Reconciliation& reconciliation, const Mark& mark) const;
 
+  const Recorder& recorder_;
   const Layout& layout_;
   FieldMask position_fields_;
   std::uint32_t input_values_;
   bool replays_exactly_;
   std::uint32_t player_;
-  Resimulation& resimulation_;
+  std::optional<PredictedWorld>& world_;
   Ring<Step> steps_;
   std::int64_t first_step_ = 0;
   std::int64_t irregular_steps_ = 0;

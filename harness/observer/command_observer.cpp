@@ -9,13 +9,13 @@ std::uint64_t effects_in(EffectMask mask) { return static_cast<std::uint64_t>(st
 
 }  // namespace
 
-void CommandObserver::sampled(Nanos now_ns, const SampledCommand& command) {
+void CommandObserver::sampled(Nanos now_ns, const PredictedCommand& command) {
   if (unshown_ns_.size() == kMostOpenCommands) {
     unshown_ns_.pop_front();
     ++first_unshown_;
   }
   unshown_ns_.push_back(now_ns);
-  if (recorder_.scenario.client_authority) return;
+  if (command.is_final) return;
   if (records_.size() == kMostOpenCommands) close_oldest(true, 0);
   const bool predicts = recorder_.scenario.prediction.enabled;
   records_.push_back({now_ns, command.predicted, predicts ? command.effects : 0, recorder_.measuring});
@@ -80,7 +80,7 @@ void CommandObserver::close_oldest(bool lost, EffectMask host_effects) {
 void CommandObserver::shot_resolved(const ResolvedShot& shot) {
   if (shot.command < 0) return;
   if (recorder_.measuring) {
-    metrics_.ratio("rewinds_clamped").count(shot.rewind->clamped());
+    metrics_.ratio("rewinds_clamped").count(shot.clamped);
     metrics_.spread("rewind_time").add(to_millis(shot.rewound_ns));
     if (shot.victim) metrics_.spread("hit_behind").add(shot.behind_m);
   }
@@ -89,7 +89,7 @@ void CommandObserver::shot_resolved(const ResolvedShot& shot) {
     if (!hit.measured) continue;
     const bool is_this_shot = hit.command == shot.command;
     metrics_.ratio("hits_confirmed").count(is_this_shot && shot.victim == hit.target.slot);
-    const std::optional<Vec3> tested = is_this_shot ? shot.rewind->position(hit.target.slot) : std::nullopt;
+    const std::optional<Vec3> tested = is_this_shot ? shot.bodies.position(hit.target.slot) : std::nullopt;
     if (tested) metrics_.spread("rewind_error").add(distance(hit.target.position, *tested));
   }
 }

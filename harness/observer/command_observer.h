@@ -1,8 +1,7 @@
 #pragma once
 
+#include "harness/netcode/records.h"
 #include "harness/observer/recorder.h"
-#include "harness/snapshot/client_watcher.h"
-#include "harness/snapshot/host_watcher.h"
 
 namespace netplay {
 
@@ -11,7 +10,7 @@ class CommandObserver {
  public:
   CommandObserver(Recorder& recorder, std::uint32_t player) : recorder_(recorder), metrics_(recorder.metrics(player)) {}
 
-  void sampled(Nanos now_ns, const SampledCommand& command);
+  void sampled(Nanos now_ns, const PredictedCommand& command);
   void sent(std::int64_t first, std::int64_t next_first, bool arrives);
   void dropped(std::int64_t number);
   /// Returns the command's delay, or -1 if it is unknown.

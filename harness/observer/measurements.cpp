@@ -22,6 +22,13 @@ void MetricSet::merge(const MetricSet& other) {
   merge_each(ratios_, other.ratios_);
 }
 
+void MetricSet::set_traffic(Direction direction, const TrafficCounts& sent) {
+  const bool down = direction == Direction::kDown;
+  spread(down ? Metric("down_packet_size") : Metric("up_packet_size")) = sent.packet_bytes;
+  spread(down ? Metric("down_packet_rate") : Metric("up_packet_rate")) = sent.rates.packets_per_second;
+  spread(down ? Metric("down_bandwidth") : Metric("up_bandwidth")) = sent.rates.kbit_per_second;
+}
+
 void ClientMeasurements::merge(const ClientMeasurements& other) {
   metrics.merge(other.metrics);
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
@@ -50,7 +57,7 @@ Measurements::Measurements(const Scenario& scenario)
 void Measurements::merge(const Measurements& other) {
   merge_each(clients, other.clients);
   host_kbit_per_s.merge(other.host_kbit_per_s);
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     traffic[direction].merge(other.traffic[direction]);
     ledgers[direction].merge(other.ledgers[direction]);
     links[direction].merge(other.links[direction]);

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "harness/metrics/metric_table.h"
-#include "harness/snapshot/lag_compensation.h"
+#include "harness/netcode/records.h"
+#include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"
 #include "netem/transport/wire.h"
 
@@ -32,6 +33,8 @@ class MetricSet {
   Ratio& ratio(Metric metric) { return ratios_[metric.row]; }
   const Ratio& ratio(Metric metric) const { return ratios_[metric.row]; }
   void merge(const MetricSet& other);
+  /// Takes the sizes and rates of one direction.
+  void set_traffic(Direction direction, const TrafficCounts& sent);
 
  private:
   std::array<Histogram, kMetrics.size()> spreads_;

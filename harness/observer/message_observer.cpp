@@ -11,7 +11,7 @@ void MessageObserver::joined(std::uint32_t player) {
 
 void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
   --present_;
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     for (std::size_t type = 0; now_ns < recorder_.scenario.measured.until_ns && type < legs_[player][direction].size();
          ++type) {
       Ring<Ticket>& tickets = legs_[player][direction][type].tickets;

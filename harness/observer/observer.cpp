@@ -8,33 +8,31 @@ constexpr double kLeastCorrectionMetres = 0.001 + 1e-9;
 
 }  // namespace
 
-Observer::Observer(const Protocol& protocol, std::uint64_t seed, bool audits)
+Observer::Observer(const Protocol& protocol, std::uint64_t seed)
     : recorder_(protocol.scenario, seed),
       scenario_(protocol.scenario),
-      resimulation_(scenario_, seed),
       views_(recorder_, protocol),
       messages_(recorder_),
       worst_moments_(recorder_),
-      audit_(audits ? std::make_unique<StateAudit>(protocol) : nullptr),
-      stays_(scenario_.player_count()),
+      sessions_(scenario_.player_count()),
       measured_minutes_(scenario_.player_count()) {}
 
 void Observer::joined(std::uint32_t player, Nanos now_ns) {
-  stays_[player] = std::make_unique<Stay>(Stay{now_ns, {recorder_, player}, {scenario_, player, resimulation_}});
+  sessions_[player] = std::make_unique<Session>(Session{now_ns, {recorder_, player}, {recorder_, player, own_world_}});
   messages_.joined(player);
 }
 
 void Observer::left(std::uint32_t player, Nanos now_ns) {
-  stays_[player]->commands.finish();
-  const Nanos measured_ns = now_ns - std::max(stays_[player]->joined_ns, scenario_.measured.from_ns);
+  sessions_[player]->commands.finish();
+  const Nanos measured_ns = now_ns - std::max(sessions_[player]->joined_ns, scenario_.measured.from_ns);
   measured_minutes_[player] += to_seconds(std::max<Nanos>(0, measured_ns)) / 60;
-  stays_[player].reset();
+  sessions_[player].reset();
   messages_.left(player, now_ns);
   views_.truth().set_input_delay(player, -1);
 }
 
 void Observer::finish() {
-  for (std::uint32_t player = 0; player < stays_.size(); ++player) {
+  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
     ClientMeasurements& client = recorder_.measurements.clients[player];
     for (const KindSamples& kind : client.kinds) {
       client.metrics.spread("remote_error").merge(kind.remote_error_m);
@@ -47,7 +45,9 @@ void Observer::finish() {
   }
 }
 
-void Observer::command_dropped(std::uint32_t player, std::int64_t number) { stays_[player]->commands.dropped(number); }
+void Observer::command_dropped(std::uint32_t player, std::int64_t number) {
+  sessions_[player]->commands.dropped(number);
+}
 
 void Observer::queue_sampled(std::uint32_t player, std::size_t depth) {
   if (!recorder_.measuring) return;
@@ -58,30 +58,27 @@ void Observer::queue_sampled(std::uint32_t player, std::size_t depth) {
 }
 
 void Observer::command_applied(Nanos now_ns, const AppliedCommand& command) {
-  Stay& stay = *stays_[command.player];
-  if (scenario_.prediction.enabled) stay.causes.command_applied(command);
-  if (command.number >= 0) views_.truth().set_input_delay(command.player, stay.commands.applied(now_ns, command));
+  Session& session = *sessions_[command.player];
+  if (scenario_.prediction.enabled) session.causes.command_applied(command);
+  if (command.number >= 0) views_.truth().set_input_delay(command.player, session.commands.applied(now_ns, command));
 }
 
-void Observer::shot_resolved(const ResolvedShot& shot) { stays_[shot.player]->commands.shot_resolved(shot); }
+void Observer::shot_resolved(const ResolvedShot& shot) { sessions_[shot.player]->commands.shot_resolved(shot); }
 
 void Observer::tick_finished(std::int64_t tick, const EntityTable& table) {
   views_.tick_finished(tick, table);
-  for (const std::unique_ptr<Stay>& stay : stays_) {
-    if (stay) stay->commands.close_passed_shots();
+  for (const std::unique_ptr<Session>& session : sessions_) {
+    if (session) session->commands.close_passed_shots();
   }
 }
 
 void Observer::snapshot_published(std::int64_t number, const EntityTable& table) {
-  if (audit_) audit_->published(number, table);
-  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < stays_.size(); ++player) {
-    if (stays_[player]) stays_[player]->causes.snapshot_published(number, table.values(player));
+  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < sessions_.size(); ++player) {
+    if (sessions_[player]) sessions_[player]->causes.snapshot_published(number, table.values(player));
   }
 }
 
-void Observer::snapshot_sent(std::uint32_t player, std::int64_t /*number*/, const SentSnapshot& sent,
-                             std::span<const SnapshotSender::Known> view) {
-  if (audit_) audit_->sent(player, view);
+void Observer::snapshot_sent(std::uint32_t player, const SentSnapshot& sent) {
   if (!recorder_.measuring) return;
   MetricSet& metrics = recorder_.metrics(player);
   metrics.spread("snapshot_size").add(static_cast<double>(sent.bytes));
@@ -89,21 +86,16 @@ void Observer::snapshot_sent(std::uint32_t player, std::int64_t /*number*/, cons
   metrics.ratio("snapshots_fragmented").count(sent.packets > 1);
 }
 
-void Observer::command_sampled(std::uint32_t player, Nanos now_ns, const SampledCommand& command) {
-  stays_[player]->commands.sampled(now_ns, command);
-  if (scenario_.client_authority) views_.owner_moved(player, command.due_ns, command.predicted);
+void Observer::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
+  sessions_[player]->commands.sampled(now_ns, command);
+  if (command.is_final) views_.owner_moved(player, command.due_ns, command.predicted);
 }
 
 void Observer::commands_sent(std::uint32_t player, std::int64_t first, std::int64_t next_first, bool arrives) {
-  stays_[player]->commands.sent(first, next_first, arrives);
+  sessions_[player]->commands.sent(first, next_first, arrives);
 }
 
-void Observer::unit_decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) {
-  if (audit_) audit_->decoded(player, unit, replica);
-}
-
-void Observer::unit_refused(std::uint32_t /*player*/, Decoded reason) {
-  ensure(!audit_ || reason != Decoded::kMalformed, "the host's snapshots are well formed");
+void Observer::snapshot_refused(Decoded reason) {
   if (!recorder_.measuring) return;
   const Count error = reason == Decoded::kMissingBaseline ? Count::kMissingBaselines : Count::kMalformedSnapshots;
   ++recorder_.measurements.count(reason == Decoded::kLate ? Count::kSnapshotsLate : error);
@@ -119,7 +111,7 @@ void Observer::round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) {
 void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
   const double size_m = length(reconciliation.outcome.moved);
   const std::optional<Explanation> why =
-      stays_[player]->causes.reconciled(reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
+      sessions_[player]->causes.reconciled(reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
   if (!recorder_.measuring) return;
   Measurements& measurements = recorder_.measurements;
   ClientMeasurements& client = measurements.clients[player];
@@ -138,7 +130,7 @@ void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliati
 }
 
 void Observer::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
-  stays_[player]->commands.shown(now_ns, frame.shown_command);
+  sessions_[player]->commands.shown(now_ns, frame.shown_command);
   if (!recorder_.measuring) return;
   views_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;

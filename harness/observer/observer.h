@@ -5,15 +5,14 @@
 #include "harness/observer/message_observer.h"
 #include "harness/observer/view_observer.h"
 #include "harness/observer/worst_moments.h"
-#include "harness/snapshot/state_audit.h"
 
 namespace netplay {
 
 /// The only thing that sees both sides. It compares what clients believed with what the host did, and never changes
 /// the run.
-class Observer : public HostWatcher, public ClientWatcher {
+class Observer : public Watcher {
  public:
-  Observer(const Protocol& protocol, std::uint64_t seed, bool audits);
+  Observer(const Protocol& protocol, std::uint64_t seed);
 
   Recorder& recorder() { return recorder_; }
   MessageWatcher& messages() { return messages_; }
@@ -28,20 +27,18 @@ class Observer : public HostWatcher, public ClientWatcher {
   void shot_resolved(const ResolvedShot& shot) override;
   void tick_finished(std::int64_t tick, const EntityTable& table) override;
   void snapshot_published(std::int64_t number, const EntityTable& table) override;
-  void snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent,
-                     std::span<const SnapshotSender::Known> view) override;
+  void snapshot_sent(std::uint32_t player, const SentSnapshot& sent) override;
 
-  void command_sampled(std::uint32_t player, Nanos now_ns, const SampledCommand& command) override;
+  void command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) override;
   void commands_sent(std::uint32_t player, std::int64_t first, std::int64_t next_first, bool arrives) override;
-  void unit_decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) override;
-  void unit_refused(std::uint32_t player, Decoded reason) override;
+  void snapshot_refused(Decoded reason) override;
   void round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) override;
   void reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) override;
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) override;
 
  private:
-  /// One stay of one player.
-  struct Stay {
+  /// One player, from when it joins until it leaves.
+  struct Session {
     Nanos joined_ns;
     CommandObserver commands;
     CauseFinder causes;
@@ -49,12 +46,11 @@ class Observer : public HostWatcher, public ClientWatcher {
 
   Recorder recorder_;
   const Scenario& scenario_;
-  Resimulation resimulation_;
+  std::optional<PredictedWorld> own_world_;
   ViewObserver views_;
   MessageObserver messages_;
   WorstMoments worst_moments_;
-  std::unique_ptr<StateAudit> audit_;
-  std::vector<std::unique_ptr<Stay>> stays_;
+  std::vector<std::unique_ptr<Session>> sessions_;
   std::vector<double> measured_minutes_;
 };
 

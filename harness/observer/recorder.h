@@ -11,6 +11,11 @@ struct Recorder {
   MetricSet& metrics(std::uint32_t player) { return measurements.clients[player].metrics; }
   TimelineStep& timeline() { return measurements.timeline[timeline_step]; }
 
+  void move_timeline_to(Nanos now_ns) {
+    const std::int64_t step = (now_ns - scenario.measured.from_ns) / kSecond / measurements.timeline_step_seconds;
+    timeline_step = std::min(static_cast<std::size_t>(step), measurements.timeline.size() - 1);
+  }
+
   const Scenario& scenario;
   std::uint64_t seed;
   Measurements measurements;

@@ -4,17 +4,8 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMostDeferred = std::size_t{1} << 20U;
-
-std::optional<Quat> drawn_rotation(const RemoteEntity& entity, Nanos moment_ns) {
-  return entity.kind->rotation_field ? std::optional(entity.track.rotation_at(moment_ns)) : std::nullopt;
-}
-
-std::size_t count_movable(std::span<const Drawn> entities) {
-  return static_cast<std::size_t>(std::ranges::count_if(entities, [](const Drawn& drawn) {
-    const std::optional<Motion>& motion = drawn.entity->kind->motion;
-    return !motion || motion->type != MotionType::kStatic;
-  }));
-}
+/// With more entities than this in a frame, their truth has likely left the cache.
+constexpr std::size_t kCrowdedFrame = 16;
 
 }  // namespace
 
@@ -45,16 +36,16 @@ void ViewObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
 }
 
 void ViewObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
-  if (!frame.clock->started()) {
+  if (!frame.snapshots) {
     recorder_.metrics(player).ratio("frames_unbuffered").count(true);
     recorder_.metrics(player).ratio("frames_frozen").count(true);
     recorder_.timeline().unbuffered.count(true);
     return;
   }
-  const std::size_t relayed = recorder_.scenario.client_authority ? measure_relayed_players(player, now_ns, frame) : 0;
-  // Beside the relayed players, which each count as a frame, so does each of the host's entities that can stutter.
-  const std::size_t weight = recorder_.scenario.client_authority ? count_movable(frame.drawn.subspan(relayed)) : 1;
-  if (weight > 0) count_playback(player, now_ns - frame.clock->moment_ns(), frame.clock->playback(), weight);
+  measure_relayed_players(player, now_ns, frame);
+  const std::size_t relayed = frame.relayed.size();
+  const std::size_t weight = frame.snapshot_weight;
+  if (weight > 0) count_playback(player, now_ns - frame.snapshots->moment_ns, frame.snapshots->playback, weight);
   if (relayed == frame.seen.size()) return;
   if (recorder_.scenario.snapshots.oversize == Oversize::kSplit) count_missing_parts(player, frame, relayed, weight);
   measure_host_entities(player, now_ns, frame, relayed);
@@ -63,15 +54,16 @@ void ViewObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& 
 // When one part of a split snapshot is lost, a frame is unbuffered for the share of its entities that the part held.
 void ViewObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
                                        std::size_t weight) {
-  const Playback playback = frame.clock->playback();
-  const Nanos moment_ns = frame.clock->moment_ns();
+  const Playback playback = frame.snapshots->playback;
+  const Nanos moment_ns = frame.snapshots->moment_ns;
   double entities = 0;
   double unbuffered = 0;
   double frozen = 0;
-  for (const Drawn& drawn : frame.drawn.subspan(first)) {
-    const RemoteEntity& entity = *drawn.entity;
-    if (!entity.exists() || !protocol_.sends_position_always(entity.kind_index)) continue;
-    const Nanos past_ns = moment_ns - entity.track.newest_ns();
+  for (std::size_t index = first; index < frame.drawn.size(); ++index) {
+    if (!frame.drawn[index].exists ||
+        !protocol_.sends_position_always(protocol_.schema.kind_of_slot[frame.seen[index].slot]))
+      continue;
+    const Nanos past_ns = moment_ns - frame.drawn[index].newest_ns;
     entities += 1;
     unbuffered += playback == Playback::kInterpolating && past_ns > 0 ? 1 : 0;
     frozen += playback != Playback::kStale && past_ns > recorder_.scenario.interpolation.max_extrapolation_ns ? 1 : 0;
@@ -92,42 +84,39 @@ void ViewObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback p
   recorder_.timeline().unbuffered.count(playback != Playback::kInterpolating, frames);
 }
 
-// Each relayed player is a stream with a moment of its own, and counts as a frame of its own.
-std::size_t ViewObserver::measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {
-  std::size_t index = 0;
-  for (; index < frame.seen.size() && frame.seen[index].is_player; ++index) {
-    const RemoteEntity& entity = *frame.drawn[index].entity;
-    if (!entity.exists()) continue;
-    const LocalClock& owner_clock = clocks_[entity.slot];
-    const Nanos moment_ns = owner_clock.true_time_of(entity.clock->moment_ns());
-    count_playback(player, now_ns - moment_ns, entity.clock->playback(), 1);
-    const Nanos newest_ns = owner_clock.true_time_of(entity.track.newest_ns());
+void ViewObserver::measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+  for (std::size_t index = 0; index < frame.relayed.size(); ++index) {
+    const Drawn& drawn = frame.drawn[index];
+    if (!drawn.exists) continue;
+    const LocalClock& owner_clock = clocks_[frame.seen[index].slot];
+    const Nanos moment_ns = owner_clock.true_time_of(frame.relayed[index].moment_ns);
+    count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
+    const Nanos newest_ns = owner_clock.true_time_of(drawn.newest_ns);
     recorder_.metrics(player).spread("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
-    measure_or_defer(
-        {player, frame.seen[index], frame.drawn[index].moved, true, moment_ns, now_ns - newest_ns, std::nullopt});
+    measure_or_defer({player, frame.seen[index], drawn.moved, true, moment_ns, now_ns - newest_ns, std::nullopt});
   }
-  return index;
 }
 
 void ViewObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first) {
-  const Nanos moment_ns = frame.clock->moment_ns();
+  const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
   if (between && first == 0) measure_input_to_screen(player, now_ns, frame, *between);
   if (errors_m_.size() < frame.seen.size()) errors_m_.resize(2 * frame.seen.size());
-  if (between && std::ssize(frame.seen) > 2 * kLookAhead) {
+  if (between && frame.seen.size() > kCrowdedFrame) {
     for (const Seen& seen : frame.seen) {
       __builtin_prefetch(&between->earlier[seen.slot]);
       __builtin_prefetch(&between->later[seen.slot]);
     }
   }
   for (std::size_t index = first; index < frame.seen.size();) {
-    const RemoteEntity& entity = *frame.drawn[index].entity;
-    if (between && !entity.kind->rotation_field) {
+    const bool rotates = protocol_.schema.kind_at(frame.seen[index].slot).rotation_field.has_value();
+    if (between && !rotates) {
       index = measure_run(player, now_ns, frame, *between, index);
       continue;
     }
     measure_or_defer({player, frame.seen[index], frame.drawn[index].moved, false, moment_ns,
-                      now_ns - entity.track.newest_ns(), drawn_rotation(entity, moment_ns)});
+                      now_ns - frame.drawn[index].newest_ns,
+                      rotates ? std::optional(frame.rotations[index]) : std::nullopt});
     ++index;
   }
 }
@@ -135,15 +124,14 @@ void ViewObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, con
 // The hottest loop in a crowd. It does what `measure` does, for a run of entities of one kind and one age.
 std::size_t ViewObserver::measure_run(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                       GroundTruth::Between between, std::size_t first) {
-  const RemoteEntity& leader = *frame.drawn[first].entity;
-  const std::uint32_t end_slot = leader.kind->end_slot();
-  const Nanos newest_ns = leader.track.newest_ns();
+  const std::uint8_t kind_index = protocol_.schema.kind_of_slot[frame.seen[first].slot];
+  const std::uint32_t end_slot = protocol_.schema.kinds[kind_index].end_slot();
+  const Nanos newest_ns = frame.drawn[first].newest_ns;
   const std::span<const Seen> seen = frame.seen;
   const Drawn* const drawn = frame.drawn.data();
   double* next_error = errors_m_.data();
   std::size_t index = first;
-  for (; index < seen.size() && seen[index].slot < end_slot && drawn[index].entity->track.newest_ns() == newest_ns;
-       ++index) {
+  for (; index < seen.size() && seen[index].slot < end_slot && drawn[index].newest_ns == newest_ns; ++index) {
     const Placement& earlier = between.earlier[seen[index].slot];
     const Placement& later = between.later[seen[index].slot];
     if (earlier.life != seen[index].life || later.life != seen[index].life) continue;
@@ -151,7 +139,7 @@ std::size_t ViewObserver::measure_run(std::uint32_t player, Nanos now_ns, const 
     *next_error++ = distance(seen[index].position, lerp(earlier.position, later.position, between.share));
   }
   const std::span<const double> errors_m(errors_m_.data(), next_error);
-  KindSamples& kind = recorder_.measurements.clients[player].kinds[leader.kind_index];
+  KindSamples& kind = recorder_.measurements.clients[player].kinds[kind_index];
   kind.remote_error_m.add_all(errors_m);
   kind.update_age_ms.add(to_millis(now_ns - newest_ns), errors_m.size());
   return index;
@@ -164,8 +152,8 @@ void ViewObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, c
   ++watched;
   if (watched >= frame.seen.size() || !frame.seen[watched].is_player) watched = 0;
   if (!frame.seen[watched].is_player) return;
-  const Nanos moment_ns = frame.clock->moment_ns();
-  const Nanos shown_ns = std::min(moment_ns, frame.drawn[watched].entity->track.newest_ns());
+  const Nanos moment_ns = frame.snapshots->moment_ns;
+  const Nanos shown_ns = std::min(moment_ns, frame.drawn[watched].newest_ns);
   // To follow a long outage back to its start, the truth would have to keep all of it. The last delay stands in.
   Nanos& delay_ns = shown_input_delays_ns_[player];
   if (shown_ns == moment_ns) {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "harness/netcode/local_clock.h"
+#include "harness/netcode/records.h"
 #include "harness/observer/ground_truth.h"
 #include "harness/observer/recorder.h"
-#include "harness/snapshot/client_watcher.h"
-#include "harness/world/local_clock.h"
+#include "harness/wire/protocol.h"
 
 namespace netplay {
 
@@ -32,7 +33,7 @@ class ViewObserver {
   };
 
   void count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight);
-  std::size_t measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
   void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
   void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
   /// Returns where the run ends.

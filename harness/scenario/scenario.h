@@ -23,6 +23,7 @@ struct Rates {
   double tick_hz = 60;
   double send_hz = 20;
   double input_hz = 60;
+  double relay_hz = 0;  ///< How often the host passes on each player's own state, if it does.
 
   double tick_ns() const { return 1e9 / tick_hz; }
   Nanos time_of_tick(std::int64_t tick) const { return round_to_whole(static_cast<double>(tick) * tick_ns()); }
@@ -32,6 +33,9 @@ struct Rates {
   }
   Nanos time_of_snapshot(std::int64_t number) const { return time_of_tick(tick_of_snapshot(number)); }
 };
+
+/// Which netcode is played: who decides where a player is.
+enum class Authority : std::uint8_t { kHost, kClient };
 
 enum class OnStarved : std::uint8_t { kWait, kRepeat, kNeutral };
 
@@ -139,7 +143,7 @@ struct Scenario {
   Transport transport;
   double host_bits_per_second = 0;
   std::int64_t host_queue_packets = 0;
-  bool client_authority = false;
+  Authority authority = Authority::kHost;
   InputSettings inputs;
   PredictionSettings prediction;
   InterpolationSettings interpolation;

@@ -35,16 +35,16 @@ Json fields_json(const Layout& layout) {
 
 Json client_packet_json(const Protocol& protocol, SizeQuestion question) {
   const Scenario& scenario = protocol.scenario;
-  const std::size_t count = scenario.client_authority ? 1 : protocol.commands_in_a_packet();
-  const std::size_t bits_each =
-      scenario.client_authority ? scenario.schema.player().layout.bits : 1 + scenario.schema.input.bits;
+  const std::size_t count = (scenario.authority == Authority::kClient) ? 1 : protocol.client_packet.count;
+  const std::size_t bits_each = (scenario.authority == Authority::kClient) ? scenario.schema.player().layout.bits
+                                                                           : 1 + scenario.schema.input.bits;
   question.direction = Direction::kUp;
-  question.payload_bytes = static_cast<std::int64_t>(protocol.client_header_bits() + count * bits_each + 7) / 8;
+  question.payload_bytes = static_cast<std::int64_t>(protocol.client_packet.header_bits + count * bits_each + 7) / 8;
   question.rate_hz = scenario.rates.input_hz;
   question.players = 1;
   question.loss_share.reset();
   Json packet = size_arithmetic(question);
-  packet.set("header_bits", protocol.client_header_bits());
+  packet.set("header_bits", protocol.client_packet.header_bits);
   packet.set("count", count);
   packet.set("bits_each", bits_each);
   packet.set("fields", fields_json(scenario.schema.input));
@@ -52,7 +52,7 @@ Json client_packet_json(const Protocol& protocol, SizeQuestion question) {
 }
 
 double count_in_snapshot(const Scenario& scenario, const Kind& kind) {
-  if (scenario.client_authority && &kind == &scenario.schema.player()) return 0;
+  if ((scenario.authority == Authority::kClient) && &kind == &scenario.schema.player()) return 0;
   if (!kind.motion) return kind.capacity;
   return kind.motion->standing_count + std::ceil(kind.motion->spawn_rate_hz * kind.motion->lifetime_seconds);
 }
@@ -70,7 +70,7 @@ bool has_slower_rate(const Scenario& scenario) {
 /// Under client authority each state goes on to every other player, in a packet of its own.
 Json relayed_state_json(const Protocol& protocol, SizeQuestion question) {
   const Scenario& scenario = protocol.scenario;
-  if (!scenario.client_authority || question.players < 2) return {};
+  if (!(scenario.authority == Authority::kClient) || question.players < 2) return {};
   const std::size_t header_bits = kPacketTypeBits + protocol.shape.slot_bits + kSampledAtBits;
   const std::size_t field_bits = scenario.schema.player().layout.bits;
   question.payload_bytes = static_cast<std::int64_t>(header_bits + field_bits + 7) / 8;
@@ -146,9 +146,9 @@ Json notes_on_sizes(const Scenario& scenario, const Json& sizes) {
   if (scenario.transport.kind->resend.acks_ride_on_data)
     notes.push("TCP's acknowledgements are an estimate, since timing decides how many ride on data.");
   if (!scenario.messages.empty()) notes.push("Messages are not included.");
-  if (!scenario.client_authority && is_answered_before_last_copy(scenario))
+  if (!(scenario.authority == Authority::kClient) && is_answered_before_last_copy(scenario))
     notes.push("A client stops sending a command that the host has answered, so on this link it sends fewer copies.");
-  if (scenario.client_authority) {
+  if ((scenario.authority == Authority::kClient)) {
     notes.push("A snapshot holds a player only to introduce it, which is not included.");
   } else if (std::ranges::any_of(scenario.schema.input.driven(),
                                  [](const Field& field) { return field.spec.shoots; })) {

@@ -1,4 +1,3 @@
-// A client's own clockwork: its ticks, its packets and its frames.
 
 #include "harness/snapshot/client.h"
 
@@ -12,23 +11,23 @@ constexpr double kMostCatchUpNanos = 1e9;
 
 }  // namespace
 
-Client::Client(const Setup& setup)
+Client::Client(const Setup& setup, bool simulates, std::size_t history_limit)
     : setup_(setup),
+      player_(setup.player),
+      endpoint_(setup.endpoint),
       scenario_(setup.protocol.scenario),
       group_(scenario_.group_of(setup.player)),
       clock_(setup.seed, setup.player, group_.clock_skew),
-      bot_(make_bot(scenario_, setup.seed, setup.player)),
       replica_(setup.protocol, setup.player),
       playback_(scenario_.interpolation),
-      predictor_(scenario_, setup.seed, setup.player),
-      message_schedule_(scenario_.messages, true, derive_seed(setup.seed, "client messages", setup.player),
-                        setup.start_ns),
+      predictor_(scenario_, setup.seed, setup.player, simulates, history_limit),
       contents_key_(derive_seed(setup.seed, "client field contents", setup.player)),
-      smoothing_kept_a_frame_(
-          scenario_.prediction.smoothing_ns == 0
-              ? 0
-              : exponential(-2e9 / group_.frame_rate_hz / static_cast<double>(scenario_.prediction.smoothing_ns))),
-      scratch_words_(std::max(scenario_.schema.player().layout.word_count, scenario_.schema.input.word_count)) {
+      scene_(scenario_.schema),
+      scratch_words_(std::max(scenario_.schema.player().layout.word_count, scenario_.schema.input.word_count)),
+      audit_(setup.audit),
+      bot_(make_bot(scenario_, setup.seed, setup.player)),
+      message_schedule_(scenario_.messages, true, derive_seed(setup.seed, "client messages", setup.player),
+                        setup.start_ns) {
   const auto beat = [&](std::string_view purpose, double rate_hz) {
     const double gap_ns = clock_.true_length(1e9 / rate_hz);
     return Beat{static_cast<double>(setup.start_ns) + gap_ns * Random(setup.seed, purpose, setup.player).share(),
@@ -38,8 +37,8 @@ Client::Client(const Setup& setup)
   frames_ = beat("frame phase", group_.frame_rate_hz);
   if (scenario_.rates.input_hz > scenario_.rates.tick_hz) sends_ = beat("send phase", scenario_.rates.input_hz);
   if (!scenario_.messages.empty()) {
-    messages_.emplace(MessageChannel::Setup{setup.protocol, setup.player, Direction::kUp, setup.endpoint, setup.ledger,
-                                            setup.message_watcher, round_trip_});
+    messages_.emplace(MessageChannel::Setup{setup.protocol, setup.player, Direction::kUp, setup.endpoint,
+                                            setup.ledgers.up, setup.message_watcher, round_trip_});
   }
   plan_wake();
 }
@@ -82,12 +81,6 @@ void Client::sway_frames() {
 }
 
 void Client::tick(Nanos now_ns) {
-  // Ticks that are made up after a hitch would otherwise all go in one packet, which a transport may refuse.
-  while (sends_.gap_ns != 0 && !scenario_.client_authority && predictor_.started() && setup_.endpoint.has_room() &&
-         predictor_.history().back().number - std::max(first_to_send_, applied_ + 1) >=
-             static_cast<std::int64_t>(setup_.protocol.commands_in_a_packet())) {
-    send(now_ns);
-  }
   if (predictor_.started()) sample_command(now_ns, static_cast<Nanos>(ticks_.next_ns));
   if (sends_.gap_ns == 0) {
     packets_earned_ += scenario_.rates.input_hz / scenario_.rates.tick_hz;
@@ -97,7 +90,7 @@ void Client::tick(Nanos now_ns) {
     }
   }
   if (!messages_) return;
-  message_schedule_.run(now_ns, [&](std::size_t type) { messages_->queue(now_ns, type, setup_.player); });
+  message_schedule_.run(now_ns, [&](std::size_t type) { messages_->queue(now_ns, type, player_); });
   messages_->flush(now_ns);
 }
 
@@ -106,11 +99,9 @@ void Client::sample_command(Nanos now_ns, Nanos due_ns) {
   bot_->think({now_ns, predictor_.position(), predictor_.state(), scene_.seen()}, command.input);
   pack(now_ns, command);
   predictor_.predict();
-  state_sampled_ns_ = due_ns;
   const World& world = predictor_.world();
-  setup_.watcher.command_sampled(setup_.player, now_ns,
-                                 {command.number, due_ns, predictor_.position(), world.effects(),
-                                  world.shots().empty() ? nullptr : first_hit(world.shots()[0])});
+  command_made(now_ns, {command.number, due_ns, predictor_.position(), world.effects(),
+                        world.shots().empty() ? nullptr : first_hit(world.shots()[0])});
 }
 
 void Client::pack(Nanos now_ns, Prediction& command) {
@@ -141,86 +132,66 @@ const Seen* Client::first_hit(const Shot& shot) const {
 }
 
 void Client::send(Nanos now_ns) {
-  if (!setup_.endpoint.has_room()) return;
+  if (!endpoint_.has_room()) return;
   const Nanos local_ns = clock_.read(now_ns);
   ClientHeader header{static_cast<std::uint32_t>(to_stamp(local_ns)), replica_.acknowledgement()};
   header.ack.held = static_cast<std::uint32_t>(
       std::min<std::int64_t>(to_stamp(local_ns - newest_unit_arrived_ns_), bit_mask(kHeldBits)));
-  if (scenario_.client_authority && predictor_.started() && predictor_.history().back().number >= 0) {
-    send_state(now_ns, header);
-  } else {
-    send_commands(now_ns, header);
-  }
-}
-
-void Client::send_state(Nanos now_ns, ClientHeader header) {
-  writer_.clear();
-  writer_.field(PacketType::kPlayerState, kPacketTypeBits);
-  header.serialize(writer_, setup_.protocol.shape);
-  const Layout& layout = scenario_.schema.player().layout;
-  writer_.field(clock_.read(state_sampled_ns_) / kMicrosecond, kSampledAtBits);
-  setup_.ledger.add(Overhead::kStateHeader, writer_.bit_count());
-  layout.quantize(predictor_.state().data(), scratch_words_.data());
-  layout.invent(contents_key_, to_seconds(now_ns), scratch_words_.data());
-  write_fields(writer_, layout, layout.all(), scratch_words_.data());
-  book_fields(setup_.ledger, setup_.protocol.field_label(0), layout, layout.all(), 1);
-  setup_.endpoint.send(now_ns, setup_.ledger.close(writer_));
-}
-
-void Client::send_commands(Nanos now_ns, ClientHeader header) {
-  const CommandCodec& codec = setup_.protocol.commands;
-  Ledger& ledger = setup_.ledger;
-  Ring<Prediction>& history = predictor_.history();
-  const std::int64_t base = history.empty() ? -1 : history.front().number;
-  const std::int64_t first = first_to_send_ = std::max({first_to_send_, applied_ + 1, base + 1});
-  const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>(0, base + std::ssize(history) - first));
-  const std::span<const unsigned> word_bits = codec.word_bits();
-  const HeaderShape shape = setup_.protocol.shape;
-  const int redundancy = scenario_.inputs.redundancy;
-  std::size_t header_bits = 0;
-  writer_.clear();
-  writer_.append(kMostHeaderBits + count * (codec.bits() + kMomentBits), [&](BitCursor& cursor) {
-    cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
-    header.serialize(cursor, shape);
-    CommandRun{count, static_cast<std::uint32_t>(first)}.serialize(cursor);
-    header_bits = cursor.bit_count();
-    for (std::int64_t number = first; number < first + count; ++number) {
-      Prediction& command = history[static_cast<std::size_t>(number - base)];
-      const Word* words = command.words.data();
-      cursor.write(words[0], word_bits[0]);
-      for (std::size_t word = 1; word < word_bits.size(); ++word) cursor.write(words[word], word_bits[word]);
-      if ((words[0] & CommandCodec::kHasMoment) != 0) cursor.field(command.moment, kMomentBits);
-      if (++command.packets >= redundancy) first_to_send_ = number + 1;
-    }
-  });
-  ledger.add(Overhead::kInputHeader, header_bits);
-  ledger.add(Overhead::kMomentDrawn,
-             writer_.bit_count() - header_bits - std::size_t{count} * scenario_.schema.input.bits);
-  ledger.count_commands(count);
-  const bool arrives = setup_.endpoint.send(now_ns, ledger.close(writer_)).arrives;
-  if (count > 0) setup_.watcher.commands_sent(setup_.player, first, first_to_send_, arrives);
+  send_packet(now_ns, header);
 }
 
 void Client::draw(Nanos now_ns) {
   const Nanos local_ns = clock_.read(now_ns);
   const Nanos host_moment_ns = playback_.started() ? playback_.advance(local_ns) : -kNever;
   replica_.forget_until(host_moment_ns);
-  if (scenario_.client_authority) {
-    scene_.draw(replica_.entities(), [&](const RemoteEntity& entity) {
-      return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
-    });
-  } else {
-    scene_.draw(replica_.entities(), [=](const RemoteEntity& /*entity*/) { return host_moment_ns; });
+  Frame frame;
+  if (playback_.started()) frame.snapshots = playback_.stream();
+  frame.has_own_player = predictor_.started();
+  frame.predicted = predictor_.position();
+  draw_scene(local_ns, host_moment_ns, frame);
+  frame.seen = scene_.seen();
+  frame.drawn = scene_.drawn();
+  frame.rotations = scene_.rotations();
+  setup_.watcher.frame_drawn(player_, now_ns, frame);
+}
+
+void Client::receive(Nanos now_ns, Bytes message) {
+  BitReader reader(message);
+  const auto type = static_cast<PacketType>(reader.read(kPacketTypeBits));
+  if (type == PacketType::kSnapshotOrCommands) take_snapshot(now_ns, reader);
+  if (type == PacketType::kPlayerState) take_relayed_state(now_ns, reader);
+  if (type == PacketType::kMessages && messages_) messages_->receive(now_ns, reader, {});
+}
+
+void Client::take_snapshot(Nanos now_ns, BitReader& reader) {
+  DecodedUnit unit;
+  const Decoded outcome = replica_.decode(reader, unit);
+  if (outcome != Decoded::kTaken) {
+    ensure(audit_ == nullptr || outcome != Decoded::kMalformed, "the host's snapshots are well formed");
+    setup_.watcher.snapshot_refused(outcome);
+    return;
   }
-  Frame frame{&playback_,        scene_.seen(), scene_.drawn(), predictor_.started(), predictor_.position(),
-              smoothing_offset_, applied_};
-  if (predictor_.started() && (scenario_.prediction.enabled || scenario_.client_authority)) {
-    frame.shown_command = predictor_.history().back().number;
+  if (audit_ != nullptr) audit_->decoded(player_, unit, replica_);
+  if (unit.is_first_of_snapshot) {
+    const Nanos local_ns = newest_unit_arrived_ns_ = clock_.read(now_ns);
+    playback_.arrive(scenario_.rates.time_of_snapshot(unit.number), local_ns);
+    if (unit.header.has_echo) {
+      // Rounding can put the echo a step ahead of the clock.
+      const std::int64_t stamp = to_stamp(local_ns);
+      const std::int64_t echo = unwrap_back(unit.header.echo, kStampBits, stamp + to_stamp(5 * kSecond));
+      round_trip_.add(std::max<std::int64_t>(0, stamp - echo) * kStampNanos);
+      setup_.watcher.round_trip_estimated(player_, round_trip_.smoothed_ns());
+    }
   }
-  setup_.watcher.frame_drawn(setup_.player, now_ns, frame);
-  // What is left at last is dropped, since arithmetic on vanishing numbers is slow.
-  smoothing_offset_ =
-      dot(smoothing_offset_, smoothing_offset_) < 1e-12 ? Vec3{} : smoothing_offset_ * smoothing_kept_a_frame_;
+  const RemoteEntity* own = unit.covers(player_) ? replica_.find(player_) : nullptr;
+  const Word* own_words = own != nullptr && own->exists() ? own->words.data() : nullptr;
+  const bool starts = own_words != nullptr && !predictor_.started();
+  if (starts) {
+    predictor_.start(replica_, own_words);
+    // The first packet then holds a whole batch, and the host's queue starts at its steady depth.
+    packets_earned_ = 0;
+  }
+  snapshot_taken(now_ns, unit, own_words, starts);
 }
 
 }  // namespace netplay

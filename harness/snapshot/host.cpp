@@ -3,124 +3,50 @@
 namespace netplay {
 
 Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
-    : endpoint(connection),
-      queue(host.scenario_.inputs, host.scenario_.rates),
-      sender(host.protocol_, player, connection, host.ledger_, host.records_),
-      input(host.scenario_.schema.input.value_count) {
+    : endpoint(connection), sender(host.protocol_, player, connection, host.setup_.ledgers.down, host.records_) {
   if (host.scenario_.messages.empty()) return;
-  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, host.ledger_,
-                                         host.message_watcher_, round_trip});
+  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, host.setup_.ledgers.down,
+                                         host.setup_.message_watcher, round_trip});
 }
 
-Host::Host(const Protocol& protocol, std::uint64_t seed, Ledger& ledger, HostWatcher& watcher,
-           MessageWatcher& message_watcher)
-    : protocol_(protocol),
-      scenario_(protocol.scenario),
-      ledger_(ledger),
-      watcher_(watcher),
-      message_watcher_(message_watcher),
-      world_(scenario_, seed),
+Host::Host(const Setup& setup)
+    : setup_(setup),
+      protocol_(setup.protocol),
+      scenario_(protocol_.scenario),
+      world_(scenario_, setup.seed),
       compensation_(scenario_.lag_compensation, scenario_.rates, scenario_.schema),
-      interest_(scenario_.snapshots.interest_radius_m),
-      records_(protocol, ledger),
-      message_schedule_(scenario_.messages, false, derive_seed(seed, "host messages"), 0),
       sessions_(scenario_.player_count()),
+      interest_(scenario_.snapshots.interest_radius_m),
+      records_(protocol_, setup.ledgers.down),
+      message_schedule_(scenario_.messages, false, derive_seed(setup.seed, "host messages"), 0),
       next_recipient_(scenario_.messages.size()),
-      scratch_words_(scenario_.schema.input.word_count),
-      neutral_words_(scratch_words_.size()) {
-  const Layout& input = scenario_.schema.input;
-  input.quantize(std::vector<double>(input.value_count).data(), neutral_words_.data());
-}
+      audit_(setup.audits ? std::make_unique<StateAudit>(protocol_) : nullptr) {}
 
-void Host::connect(std::uint32_t player, Endpoint& endpoint) {
-  sessions_[player] = std::make_unique<Session>(*this, player, endpoint);
+std::unique_ptr<NetcodeClient> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
+  std::unique_ptr<Client> client = admit({setup_, player, now_ns, ends.up, audit_.get()});
+  sessions_[player] = std::make_unique<Session>(*this, player, ends.down);
   world_.add_player(player);
+  return client;
 }
 
-void Host::disconnect(std::uint32_t player) {
+void Host::leave(std::uint32_t player) {
   sessions_[player].reset();
   world_.remove_player(player);
 }
 
-void Host::tick(Nanos now_ns) {
-  call_site().tick.store(tick_, std::memory_order_relaxed);
-  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-    if (sessions_[player]) apply_commands(player, *sessions_[player], now_ns);
-  }
+void Host::simulate(Nanos /*now_ns*/) {
   world_.step(to_seconds(next_tick_ns_));
   compensation_.capture(tick_, world_.table().placements());
-  resolve_shots();
-  for (const std::unique_ptr<Session>& session : sessions_) {
-    if (session && std::exchange(session->unreported, false)) watcher_.command_applied(now_ns, session->applied);
-  }
-  watcher_.tick_finished(tick_, world_.table());
+}
+
+void Host::tick(Nanos now_ns) {
+  call_site().tick.store(tick_, std::memory_order_relaxed);
+  simulate(now_ns);
+  setup_.watcher.tick_finished(tick_, world_.table());
   if (tick_ == next_snapshot_tick_) send_snapshots(now_ns);
   relay_states(now_ns);
   if (!scenario_.messages.empty()) send_messages(now_ns);
   next_tick_ns_ = scenario_.rates.time_of_tick(++tick_);
-}
-
-void Host::apply_commands(std::uint32_t player, Session& session, Nanos now_ns) {
-  InputQueue& queue = session.queue;
-  if (!queue.begin_tick()) return;
-  watcher_.queue_sampled(player, queue.depth());
-  const Layout& layout = scenario_.schema.input;
-  if (queue.depth() == 0 && scenario_.inputs.on_starved != OnStarved::kWait) {
-    if (scenario_.inputs.on_starved == OnStarved::kNeutral)
-      layout.dequantize(neutral_words_.data(), session.input.data());
-    if (session.claimed_tick) *session.claimed_tick += 1;
-    queue.spend_credit();
-    apply(player, session, -1);
-  }
-  while (queue.can_take()) {
-    if (session.unreported) {
-      world_.settle(player);
-      watcher_.command_applied(now_ns, session.applied);
-    }
-    const QueuedCommand& command = queue.take();
-    protocol_.commands.unpack(command.words.data(), scratch_words_.data(), session.input.data());
-    session.claimed_tick = command.claimed_tick;
-    apply(player, session, command.number);
-  }
-}
-
-void Host::apply(std::uint32_t player, Session& session, std::int64_t number) {
-  world_.apply(player, session.input.data());
-  for (const Shot& shot : world_.game().shots()) shots_.push_back({player, number, session.claimed_tick, shot});
-  session.applied = {player, number, session.input.data(), world_.table().values(player), world_.game().effects()};
-  session.unreported = true;
-}
-
-// A shot can only hit what its shooter is told of, which also keeps its cost in step with the view.
-void Host::resolve_shots() {
-  bool any_hit = false;
-  for (const PendingShot& pending : shots_) {
-    const Session& session = *sessions_[pending.player];
-    const LagCompensation::Rewind rewind = compensation_.rewind(pending.claimed_tick, session.round_trip.smoothed_ns());
-    ResolvedShot resolved{pending.player,
-                          pending.command,
-                          &rewind,
-                          round_to_whole((static_cast<double>(tick_) - rewind.tick()) * scenario_.rates.tick_ns()),
-                          {},
-                          0};
-    double nearest_m = 0;
-    for (const SnapshotSender::Known& known : session.sender.view()) {
-      const std::optional<Vec3> position = known.slot == pending.player ? std::nullopt : rewind.position(known.slot);
-      if (!position) continue;
-      const std::optional<double> entry_m =
-          pending.shot.reaches(*position, scenario_.schema.kinds[known.kind].hit_radius_m);
-      if (!entry_m || (resolved.victim && *entry_m >= nearest_m)) continue;
-      nearest_m = *entry_m;
-      resolved.victim = known.slot;
-      resolved.behind_m = distance(*position, world_.table().position(known.slot));
-    }
-    watcher_.shot_resolved(resolved);
-    if (!resolved.victim) continue;
-    world_.hit(pending.player, *resolved.victim, pending.shot.direction);
-    any_hit = true;
-  }
-  if (any_hit) world_.settle_game();
-  shots_.clear();
 }
 
 void Host::send_snapshots(Nanos now_ns) {
@@ -128,7 +54,8 @@ void Host::send_snapshots(Nanos now_ns) {
   next_snapshot_tick_ = std::max(scenario_.rates.tick_of_snapshot(next_snapshot_), tick_ + 1);
   world_.publish(number, to_seconds(next_tick_ns_));
   const EntityTable& table = world_.table();
-  watcher_.snapshot_published(number, table);
+  setup_.watcher.snapshot_published(number, table);
+  if (audit_) audit_->published(number, table);
   interest_.rebuild(table.placements());
   // The two clocks may differ in rate, and over a long hold the difference would pass for a round trip.
   const Nanos longest_echo_hold_ns = from_seconds(0.25 + 2 / scenario_.rates.input_hz);
@@ -137,41 +64,21 @@ void Host::send_snapshots(Nanos now_ns) {
     Session& session = *sessions_[player];
     session.sender.update_view(number, interest_.visible_from(table.position(player)), table);
     if (!session.endpoint.has_room()) continue;
-    const SnapshotHeader header{
-        .has_applied = session.queue.last_applied() >= 0,
-        .applied_command = static_cast<std::uint32_t>(session.queue.last_applied()),
-        .queue_depth = session.queue.reported_depth(),
+    SnapshotHeader header{
+        .queue_depth = static_cast<std::uint32_t>(scenario_.inputs.target_depth),
         .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < longest_echo_hold_ns,
         .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
-    const SentSnapshot sent = session.sender.send(now_ns, number, header, table, writer_);
-    watcher_.snapshot_sent(player, number, sent, session.sender.view());
+    acknowledge_commands(player, header);
+    setup_.watcher.snapshot_sent(player, session.sender.send(now_ns, number, header, table, writer_));
+    if (audit_) audit_->sent(player, session.sender.view());
   }
   records_.close_snapshot();
-}
-
-void Host::relay_states(Nanos now_ns) {
-  const Layout& layout = scenario_.schema.player().layout;
-  for (; !relayed_.empty(); relayed_.pop_front()) {
-    const RelayedState& state = relayed_.front();
-    for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-      Session* session = player == state.player ? nullptr : sessions_[player].get();
-      if (session == nullptr || !session->sender.sees(state.player) || !session->endpoint.has_room()) continue;
-      writer_.clear();
-      writer_.field(PacketType::kPlayerState, kPacketTypeBits);
-      writer_.field(state.player, protocol_.shape.slot_bits);
-      writer_.field(state.sampled_us, kSampledAtBits);
-      ledger_.add(Overhead::kStateHeader, writer_.bit_count());
-      write_fields(writer_, layout, layout.all(), state.words.data());
-      book_fields(ledger_, protocol_.field_label(0), layout, layout.all(), 1);
-      session->endpoint.send(now_ns, ledger_.close(writer_));
-    }
-  }
 }
 
 void Host::send_messages(Nanos now_ns) {
   message_schedule_.run(now_ns, [&](std::size_t type) {
     const bool to_one = scenario_.messages[type].route == MessageRoute::kHostToOne;
-    message_watcher_.host_message_made(type, now_ns);
+    setup_.message_watcher.host_message_made(type, now_ns);
     for (std::size_t tried = 0; tried < sessions_.size(); ++tried) {
       std::uint32_t& player = next_recipient_[type];
       Session* session = sessions_[player].get();
@@ -183,6 +90,41 @@ void Host::send_messages(Nanos now_ns) {
   });
   for (const std::unique_ptr<Session>& session : sessions_) {
     if (session && session->messages) session->messages->flush(now_ns);
+  }
+}
+
+void Host::receive(std::uint32_t player, Nanos now_ns, Bytes message) {
+  if (!sessions_[player]) return;
+  Session& session = *sessions_[player];
+  BitReader reader(message);
+  const auto type = static_cast<PacketType>(reader.read(kPacketTypeBits));
+  if (type == PacketType::kMessages) {
+    const auto relay = [&](std::size_t kind) { relay_message(player, kind, now_ns); };
+    // By reference, since a copy would allocate.
+    if (session.messages) session.messages->receive(now_ns, reader, std::cref(relay));
+    return;
+  }
+  read_client_header(session, now_ns, reader);
+  read_body(player, type, reader);
+}
+
+void Host::read_client_header(Session& session, Nanos now_ns, BitReader& reader) {
+  ClientHeader header;
+  header.serialize(reader, protocol_.shape);
+  if (reader.failed()) return;
+  session.stamp = header.stamp;
+  session.stamp_arrived_ns = now_ns;
+  const std::optional<Nanos> sent_ns = session.sender.acknowledge(now_ns, header.ack, world_.table());
+  if (sent_ns && header.ack.held != bit_mask(kHeldBits)) {
+    session.round_trip.add(std::max<Nanos>(0, now_ns - *sent_ns - header.ack.held * kStampNanos));
+  }
+}
+
+void Host::relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns) {
+  if (scenario_.messages[type].route != MessageRoute::kClientToAll) return;
+  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
+    Session* session = player == origin ? nullptr : sessions_[player].get();
+    if (session != nullptr && session->messages) session->messages->queue(now_ns, type, origin);
   }
 }
 

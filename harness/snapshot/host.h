@@ -1,93 +1,71 @@
 #pragma once
 
-#include "harness/snapshot/host_watcher.h"
-#include "harness/snapshot/input_queue.h"
+#include "harness/snapshot/client.h"
 #include "harness/snapshot/interest.h"
-#include "harness/wire/message_channel.h"
-#include "harness/world/host_world.h"
+#include "harness/snapshot/lag_compensation.h"
 
 namespace netplay {
 
-/// The authoritative host. It does no I/O and reads no clock, and it sends only at its ticks.
-class Host {
+/// What host authority and client authority share: the true world, and the snapshots and messages that go out from it.
+class Host : public Netcode {
  public:
-  Host(const Protocol& protocol, std::uint64_t seed, Ledger& ledger, HostWatcher& watcher,
-       MessageWatcher& message_watcher);
+  explicit Host(const Setup& setup);
 
-  void connect(std::uint32_t player, Endpoint& endpoint);
-  void disconnect(std::uint32_t player);
+  std::unique_ptr<NetcodeClient> join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) final;
+  void leave(std::uint32_t player) final;
+  void receive(std::uint32_t player, Nanos now_ns, Bytes message) final;
+  void tick(Nanos now_ns) final;
+  HostWorld& world() final { return world_; }
+  RewindCounts& rewind_counts() final { return compensation_.counts(); }
 
-  /// A packet that makes no sense is ignored.
-  void receive(std::uint32_t player, Nanos now_ns, Bytes message);
-  Nanos next_tick_ns() const { return next_tick_ns_; }
-  void tick(Nanos now_ns);
-
-  HostWorld& world() { return world_; }
-  RewindCounts& rewind_counts() { return compensation_.counts(); }
-
- private:
+ protected:
   struct Session {
     Session(Host& host, std::uint32_t player, Endpoint& connection);
 
     Endpoint& endpoint;
-    InputQueue queue;
     SnapshotSender sender;
     RoundTrip round_trip;
     std::optional<MessageChannel> messages;
     std::uint32_t stamp = 0;
     Nanos stamp_arrived_ns = -1;
-    /// The last command applied, and whether the watcher has yet to hear of it.
-    std::vector<double> input;
-    AppliedCommand applied;
-    bool unreported = false;
-    std::optional<double> claimed_tick;
-    std::uint64_t newest_state_us = 0;
-  };
-  struct PendingShot {
-    std::uint32_t player = 0;
-    std::int64_t command = -1;
-    std::optional<double> claimed_tick;
-    Shot shot;
-  };
-  struct RelayedState {
-    std::uint32_t player = 0;
-    std::uint64_t sampled_us = 0;
-    std::vector<Word> words;
   };
 
+  /// Starts afresh with a player, and makes its client.
+  virtual std::unique_ptr<Client> admit(const Client::Setup& setup) = 0;
+  /// The reader is past the client's header.
+  virtual void read_body(std::uint32_t player, PacketType type, BitReader& reader) = 0;
+  /// Takes the world through one tick.
+  virtual void simulate(Nanos now_ns);
+  virtual void acknowledge_commands(std::uint32_t /*player*/, SnapshotHeader& /*header*/) {}
+  virtual void relay_states(Nanos /*now_ns*/) {}
+
+  Setup setup_;
+  const Protocol& protocol_;
+  const Scenario& scenario_;
+  HostWorld world_;
+  LagCompensation compensation_;
+  std::vector<std::unique_ptr<Session>> sessions_;
+  std::int64_t tick_ = 0;
+  BitWriter writer_;
+
+ private:
   void read_client_header(Session& session, Nanos now_ns, BitReader& reader);
-  void read_commands(std::uint32_t player, Session& session, BitReader reader);
-  void read_state(std::uint32_t player, Session& session, BitReader& reader);
   void relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns);
-
-  void apply_commands(std::uint32_t player, Session& session, Nanos now_ns);
-  void apply(std::uint32_t player, Session& session, std::int64_t number);
-  void resolve_shots();
-  void relay_states(Nanos now_ns);
   void send_snapshots(Nanos now_ns);
   void send_messages(Nanos now_ns);
 
-  const Protocol& protocol_;
-  const Scenario& scenario_;
-  Ledger& ledger_;
-  HostWatcher& watcher_;
-  MessageWatcher& message_watcher_;
-  HostWorld world_;
-  LagCompensation compensation_;
   Interest interest_;
   RecordCache records_;
   MessageSchedule message_schedule_;
-  std::vector<std::unique_ptr<Session>> sessions_;
   std::vector<std::uint32_t> next_recipient_;  ///< By message type.
-  std::int64_t tick_ = 0;
-  Nanos next_tick_ns_ = 0;
+  std::unique_ptr<StateAudit> audit_;
   std::int64_t next_snapshot_ = 0;
   std::int64_t next_snapshot_tick_ = 0;
-  std::vector<PendingShot> shots_;
-  Ring<RelayedState> relayed_;
-  std::vector<Word> scratch_words_;
-  std::vector<Word> neutral_words_;
-  BitWriter writer_;
 };
+
+/// The host applies each player's commands, and its clients predict them.
+std::unique_ptr<Netcode> make_host_authority(const Netcode::Setup& setup);
+/// Each client moves its own player, and the host relays the states.
+std::unique_ptr<Netcode> make_client_authority(const Netcode::Setup& setup);
 
 }  // namespace netplay

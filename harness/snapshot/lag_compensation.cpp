@@ -8,7 +8,7 @@ LagCompensation::LagCompensation(const LagCompensationSettings& settings, const 
       rows_(settings.enabled
                 ? 1 + static_cast<std::int64_t>(std::ceil(static_cast<double>(settings.history_ns) / tick_ns_ - 1e-6))
                 : 1),
-      column_of_slot_(schema.slot_count(), kUntagged) {
+      column_of_slot_(schema.slot_count(), RewoundBodies::kNoColumn) {
   for (std::uint32_t slot = 0; slot < schema.slot_count(); ++slot) {
     if (!schema.kind_at(slot).compensated) continue;
     column_of_slot_[slot] = static_cast<std::uint32_t>(tagged_.size());
@@ -51,19 +51,9 @@ LagCompensation::Rewind::Rewind(LagCompensation& owner, double tick, bool clampe
     : owner_(owner),
       tick_(tick),
       clamped_(clamped),
-      earlier_(owner.row(static_cast<std::int64_t>(tick))),
-      later_(owner.row(std::min(static_cast<std::int64_t>(tick) + 1, owner.newest_tick_))),
-      share_(tick - std::floor(tick)) {
+      bodies_{owner.column_of_slot_, owner.row(owner.newest_tick_), owner.row(static_cast<std::int64_t>(tick)),
+              owner.row(std::min(static_cast<std::int64_t>(tick) + 1, owner.newest_tick_)), tick - std::floor(tick)} {
   ++owner_.open_rewinds_;
-}
-
-std::optional<Vec3> LagCompensation::Rewind::position(std::uint32_t slot) const {
-  const std::uint32_t column = owner_.column_of_slot_[slot];
-  if (column == kUntagged) return std::nullopt;
-  const std::uint8_t life = owner_.row(owner_.newest_tick_)[column].life;
-  if (life == 0 || later_[column].life != life) return std::nullopt;
-  if (earlier_[column].life != life) return later_[column].position;
-  return lerp(earlier_[column].position, later_[column].position, share_);
 }
 
 }  // namespace netplay

@@ -1,16 +1,10 @@
 #pragma once
 
+#include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 #include "harness/world/entity_table.h"
 
 namespace netplay {
-
-struct RewindCounts {
-  std::uint64_t captured_ticks = 0;
-  std::uint64_t adopted_bodies = 0;
-  std::uint64_t released_bodies = 0;
-  std::uint64_t clamped_claims = 0;
-};
 
 /// The recent positions of the bodies that shots can hit. A body joins the ring when it appears, and leaves when it
 /// goes.
@@ -23,8 +17,7 @@ class LagCompensation {
     Rewind& operator=(const Rewind&) = delete;
     ~Rewind() { --owner_.open_rewinds_; }
 
-    /// Nothing if the slot is not tagged, or if its present holder was not there then.
-    std::optional<Vec3> position(std::uint32_t slot) const;
+    const RewoundBodies& bodies() const { return bodies_; }
     /// The moment, in ticks. It may lie between two.
     double tick() const { return tick_; }
     bool clamped() const { return clamped_; }
@@ -36,9 +29,7 @@ class LagCompensation {
     LagCompensation& owner_;
     double tick_;
     bool clamped_;
-    const Placement* earlier_;
-    const Placement* later_;
-    double share_;
+    RewoundBodies bodies_;
   };
 
   LagCompensation(const LagCompensationSettings& settings, const Rates& rates, const Schema& schema);
@@ -51,8 +42,6 @@ class LagCompensation {
   RewindCounts& counts() { return counts_; }
 
  private:
-  static constexpr std::uint32_t kUntagged = ~0U;
-
   const Placement* row(std::int64_t tick) const {
     return ring_.data() + static_cast<std::size_t>(tick % rows_) * tagged_.size();
   }

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 
 namespace netplay {
-
-enum class Playback : std::uint8_t { kInterpolating, kExtrapolating, kStale };
 
 /// Chooses the moment to draw from one sender's stream of stamped states.
 class PlaybackClock {
@@ -41,6 +40,8 @@ class PlaybackClock {
     if (arrivals_ < 2 || moment_ns_ > newest_ns_ + settings_->max_extrapolation_ns) return Playback::kStale;
     return moment_ns_ > newest_ns_ ? Playback::kExtrapolating : Playback::kInterpolating;
   }
+
+  StreamPlayback stream() const { return {moment_ns_, playback()}; }
 
  private:
   const InterpolationSettings* settings_;

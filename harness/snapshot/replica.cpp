@@ -185,7 +185,7 @@ RemoteEntity& Replica::introduce(RemoteEntity* held, std::uint32_t slot, std::ui
   entity.kind_index = kind;
   entity.was_drawn = false;
   entity.seen = {{}, slot, life, kind == 0, entity.kind->compensated};
-  const bool relayed = kind == 0 && scenario.client_authority;
+  const bool relayed = protocol_.relays(kind);
   entity.tracks_snapshots = slot != player_ && !relayed && entity.kind->position.exists();
   entity.track.clear();
   if (relayed) {

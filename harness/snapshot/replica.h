@@ -25,10 +25,10 @@ struct RemoteEntity {
   std::uint8_t kind_index = 0;
   bool was_drawn = false;
   bool tracks_snapshots = false;  ///< False for the client's own player, a relayed one, and what has no position.
-  Track track;
-  const Kind* kind;
   /// When the host said that it was gone. It is still drawn until that moment.
   Nanos gone_ns = kNever;
+  Track track;
+  const Kind* kind;
   std::int64_t heard_in = 0;  ///< The newest snapshot with a record of it.
   std::vector<Word> words;
   /// Under client authority each player's states come on its own clock.
@@ -49,8 +49,6 @@ struct DecodedUnit {
 
   bool covers(std::uint32_t slot) const { return header.first_slot <= slot && slot < header.end_slot; }
 };
-
-enum class Decoded : std::uint8_t { kTaken, kLate, kMissingBaseline, kMalformed };
 
 /// A client's copy of the world: all that it has decoded, and nothing more.
 class Replica {

@@ -4,21 +4,19 @@
 
 namespace netplay {
 
-/// Beside each Seen of a frame. It is valid only until the replica next changes.
-struct Drawn {
-  const RemoteEntity* entity = nullptr;
-  bool moved = false;  ///< Since the frame before.
-};
-
 /// The remote entities as a client last drew them.
 class Scene {
  public:
+  explicit Scene(const Schema& schema)
+      : rotates_(std::ranges::any_of(schema.kinds, [](const Kind& kind) { return kind.rotation_field.has_value(); })) {}
+
   /// `moment_of` gives the moment at which to draw an entity.
   template <typename MomentOf>
   void draw(std::span<RemoteEntity> entities, const MomentOf& moment_of) {
     if (seen_.size() < entities.size()) [[unlikely]] {
       seen_.resize(2 * entities.size());
       drawn_.resize(seen_.size());
+      if (rotates_) rotations_.resize(seen_.size());
     }
     Seen* seen = seen_.data();
     Drawn* drawn = drawn_.data();
@@ -31,7 +29,9 @@ class Scene {
         if (!entity.kind->velocity.exists()) return std::nullopt;
         return entity.kind->velocity.of_words(entity.words.data());
       });
-      *drawn++ = {&entity, position != entity.seen.position && entity.was_drawn};
+      if (rotates_ && entity.kind->rotation_field)
+        rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.track.rotation_at(moment_ns);
+      *drawn++ = {entity.track.newest_ns(), position != entity.seen.position && entity.was_drawn, entity.exists()};
       *seen = entity.seen;
       seen++->position = entity.seen.position = position;
       entity.was_drawn = true;
@@ -43,9 +43,13 @@ class Scene {
   std::span<const Seen> seen() const { return {seen_.data(), count_}; }
   std::span<const Drawn> drawn() const { return {drawn_.data(), count_}; }
 
+  std::span<const Quat> rotations() const { return rotations_; }
+
  private:
+  bool rotates_;
   std::vector<Seen> seen_;
   std::vector<Drawn> drawn_;
+  std::vector<Quat> rotations_;
   std::size_t count_ = 0;
 };
 

@@ -1,16 +1,10 @@
 #pragma once
 
+#include "harness/netcode/records.h"
 #include "harness/snapshot/record_cache.h"
 #include "netem/transport/endpoint.h"
 
 namespace netplay {
-
-/// What one snapshot came to, over all its parts.
-struct SentSnapshot {
-  std::size_t bytes = 0;
-  std::uint32_t packets = 0;
-  bool arrives = true;
-};
 
 /// Keeps one client's copy of the world up to date. A field stays owed to the client from when it changes until the
 /// client acknowledges a snapshot that held its newest value. So each snapshot is a delta against the last one

@@ -47,7 +47,6 @@ void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Re
   ensure(!unit.header.complete ||
              std::count_if(replica.entities().begin(), replica.entities().end(), is_held) == shown_count,
          "a client holds no entity that is gone");
-  ++units_checked_;
 }
 
 }  // namespace netplay

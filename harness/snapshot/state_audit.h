@@ -16,8 +16,6 @@ class StateAudit {
   void sent(std::uint32_t player, std::span<const SnapshotSender::Known> view);
   void decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica);
 
-  std::uint64_t units_checked() const { return units_checked_; }
-
  private:
   struct Shown {
     std::uint32_t slot = 0;
@@ -32,7 +30,6 @@ class StateAudit {
   const Protocol& protocol_;
   std::vector<std::size_t> first_words_;  ///< By slot.
   Ring<Published> published_;
-  std::uint64_t units_checked_ = 0;
 };
 
 }  // namespace netplay

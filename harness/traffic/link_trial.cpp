@@ -95,7 +95,7 @@ Json try_link(const Scenario& scenario, const PlainTraffic& traffic, const std::
   result.append("packets", traffic.packets);
   result.append("packets_per_second", traffic.rate_hz);
   result.append("packet_bytes", traffic.wire_bytes);
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     const char* name = direction == Direction::kDown ? "down" : "up";
     result.slot("asked").append(name,
                                 asked_json(scenario.players[0].link[direction]->phases[0].settings, traffic.rate_hz));

@@ -70,7 +70,7 @@ std::vector<Nanos> probe_link(const Json& link_object, Nanos interval_ns, Nanos 
   LinkKeys keys = LinkKeys::perfect();
   keys.apply(link_object, unused);
   BothWays<std::vector<Nanos>> delays_ns;
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     delays_ns[direction].assign(probes, PingLog::kLost);
     const auto plan = std::make_shared<LinkPlan>();
     plan->phases[0].settings = LinkBuilder(unused, unused).build(keys.keys(direction));

@@ -15,24 +15,24 @@ void add_proxy_metric(Json& metrics, Metric metric, const Histogram& samples) {
                  distribution_json(samples, info.unit, info.shape == Shape::kWholeDistribution));
 }
 
-void add_proxy_rate(Json& metrics, Metric metric, const MeteredTraffic& traffic, Histogram MeteredRates::* rate) {
+void add_proxy_rate(Json& metrics, Metric metric, const SessionTraffic& traffic, Histogram TrafficRates::* rate) {
   add_proxy_metric(metrics, metric, traffic.rates.*rate);
   const Histogram& samples = traffic.rates_for_mean().*rate;
   if (samples.count() > 0) metrics.slot(metric.info().name).set("mean", figure_json(samples.mean()));
 }
 
 /// The parts that the whole result and each of its clients have alike.
-void add_proxy_figures(Json& owner, const BothWays<MeteredTraffic>& traffic, const BothWays<LinkCounts>& links) {
+void add_proxy_figures(Json& owner, const BothWays<SessionTraffic>& traffic, const BothWays<LinkCounts>& links) {
   Json& metrics = owner.slot("metrics");
   add_proxy_metric(metrics, "down_packet_size", traffic.down.packet_bytes);
   add_proxy_metric(metrics, "up_packet_size", traffic.up.packet_bytes);
-  add_proxy_rate(metrics, "down_packet_rate", traffic.down, &MeteredRates::packets_per_second);
-  add_proxy_rate(metrics, "up_packet_rate", traffic.up, &MeteredRates::packets_per_second);
-  add_proxy_rate(metrics, "down_bandwidth", traffic.down, &MeteredRates::kbit_per_second);
-  add_proxy_rate(metrics, "up_bandwidth", traffic.up, &MeteredRates::kbit_per_second);
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  add_proxy_rate(metrics, "down_packet_rate", traffic.down, &TrafficRates::packets_per_second);
+  add_proxy_rate(metrics, "up_packet_rate", traffic.up, &TrafficRates::packets_per_second);
+  add_proxy_rate(metrics, "down_bandwidth", traffic.down, &TrafficRates::kbit_per_second);
+  add_proxy_rate(metrics, "up_bandwidth", traffic.up, &TrafficRates::kbit_per_second);
+  for (const Direction direction : kDirections) {
     const char* name = direction == Direction::kDown ? "down" : "up";
-    const MeteredTraffic& sent = traffic[direction];
+    const SessionTraffic& sent = traffic[direction];
     owner.slot("traffic").append(name, Json::object({{"packets", sent.packets},
                                                      {"wire_bytes", sent.wire_bytes},
                                                      {"header_bytes", sent.wire_bytes - sent.payload_bytes},

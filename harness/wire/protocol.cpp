@@ -15,8 +15,7 @@ std::size_t largest_record_bits(const Kind& kind) {
 
 Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.schema), commands(schema.input) {
   for (const Kind& kind : schema.kinds) schedules_.push_back(schedule_of(kind));
-  if (scenario.client_authority) {
-    // Players' states are relayed as they come, so snapshots only introduce them.
+  if (relays(0)) {
     schedules_[0] = {};
   } else {
     own_fields_ = bit_mask(static_cast<unsigned>(schema.player().layout.driven_fields));
@@ -29,6 +28,7 @@ Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.sch
                                  [](const Schedule& schedule) { return !schedule.thinned.empty(); });
   if (thins || shape.prioritized) shape.ack_history_bits = 8;
   if (shape.split) shape.ack_history_bits = 32;
+  client_packet = relays(0) ? packet_of_state() : packet_of_commands();
   name_labels();
 }
 
@@ -78,7 +78,7 @@ void Protocol::name_labels() {
 
 std::size_t Protocol::snapshot_header_bits(std::uint32_t age, std::uint32_t queue_depth) const {
   BitCounter counter;
-  SnapshotHeader{.age = age, .has_applied = !scenario.client_authority, .queue_depth = queue_depth, .has_echo = true}
+  SnapshotHeader{.age = age, .has_applied = client_packet.holds_commands, .queue_depth = queue_depth, .has_echo = true}
       .serialize(counter, shape);
   return kPacketTypeBits + counter.bits + gamma_bits(0);
 }
@@ -88,17 +88,23 @@ std::size_t Protocol::largest_header_bits() const {
                               static_cast<std::uint32_t>(scenario.inputs.queue_commands));
 }
 
-std::size_t Protocol::commands_in_a_packet() const {
-  const double count = scenario.inputs.redundancy * scenario.rates.tick_hz / scenario.rates.input_hz;
-  return static_cast<std::size_t>(std::ceil(count - 1e-9));
-}
-
-std::size_t Protocol::client_header_bits() const {
+ClientPacket Protocol::packet_of_commands() const {
+  const double due = scenario.inputs.redundancy * scenario.rates.tick_hz / scenario.rates.input_hz;
+  const auto count = static_cast<std::uint32_t>(std::ceil(due - 1e-9));
   BitCounter counter;
   ClientHeader{.ack = {.any = true}}.serialize(counter, shape);
-  if (scenario.client_authority) return kPacketTypeBits + counter.bits + kSampledAtBits;
-  CommandRun{.count = static_cast<std::uint32_t>(commands_in_a_packet())}.serialize(counter);
-  return kPacketTypeBits + counter.bits;
+  CommandRun{.count = count}.serialize(counter);
+  const std::size_t header_bits = kPacketTypeBits + counter.bits;
+  const std::size_t bits_each = 1 + schema.input.bits;
+  // A client whose clock is being steered can fit one more command between two packets.
+  return {true, header_bits, count, bits_each, whole_bytes(header_bits + 2 + (count + 1) * (bits_each + kMomentBits))};
+}
+
+ClientPacket Protocol::packet_of_state() const {
+  BitCounter counter;
+  ClientHeader{.ack = {.any = true}}.serialize(counter, shape);
+  const std::size_t header_bits = kPacketTypeBits + counter.bits + kSampledAtBits;
+  return {false, header_bits, 1, schema.player().layout.bits, whole_bytes(header_bits + schema.player().layout.bits)};
 }
 
 std::int64_t Protocol::largest_snapshot_bytes() const {
@@ -113,12 +119,6 @@ std::int64_t Protocol::largest_snapshot_of_one_bytes(const Kind& kind, bool besi
   };
   return whole_bytes(largest_header_bits() + anywhere_bits(kind) +
                      (beside_own_player ? anywhere_bits(schema.player()) : 0));
-}
-
-std::int64_t Protocol::largest_client_packet_bytes() const {
-  if (scenario.client_authority) return whole_bytes(client_header_bits() + schema.player().layout.bits);
-  // A client whose clock is being steered can fit one more command between two packets.
-  return whole_bytes(client_header_bits() + 2 + (commands_in_a_packet() + 1) * (1 + schema.input.bits + kMomentBits));
 }
 
 }  // namespace netplay

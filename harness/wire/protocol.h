@@ -8,6 +8,15 @@
 
 namespace netplay {
 
+/// What a client sends at its input rate: its recent commands, or else its own state.
+struct ClientPacket {
+  bool holds_commands = false;
+  std::size_t header_bits = 0;
+  std::size_t count = 0;
+  std::size_t bits_each = 0;
+  std::int64_t largest_bytes = 0;
+};
+
 /// What both sides work out alike from a scenario: the headers' shape, when fields are due, and sizes.
 class Protocol {
  public:
@@ -21,6 +30,8 @@ class Protocol {
   bool sends_position_always(std::size_t kind) const {
     return (schedules_[kind].always & schema.kinds[kind].position.fields()) != 0;
   }
+  /// Whether its states come from their owners, as they are made. Snapshots then only introduce it.
+  bool relays(std::size_t kind) const { return kind == 0 && scenario.rates.relay_hz > 0; }
   /// What a client is always told of its own player.
   FieldMask own_fields() const { return own_fields_; }
 
@@ -31,20 +42,18 @@ class Protocol {
 
   /// With every optional part present, and the mark that ends the records.
   std::size_t snapshot_header_bits(std::uint32_t age, std::uint32_t queue_depth) const;
-  std::size_t client_header_bits() const;
-  std::size_t commands_in_a_packet() const;
   /// One record with every field, in the slot after the last record's.
   static std::size_t whole_record_bits(const Kind& kind) { return gamma_bits(1) + 2 + kLifeBits + kind.layout.bits; }
 
   // Upper bounds.
   std::int64_t largest_snapshot_bytes() const;
   std::int64_t largest_snapshot_of_one_bytes(const Kind& kind, bool beside_own_player) const;
-  std::int64_t largest_client_packet_bytes() const;
 
   const Scenario& scenario;
   const Schema& schema;
   CommandCodec commands;
   HeaderShape shape;
+  ClientPacket client_packet;
 
  private:
   struct Thinned {
@@ -58,6 +67,8 @@ class Protocol {
 
   Schedule schedule_of(const Kind& kind) const;
   static FieldMask due_of_thinned(const Schedule& schedule, std::int64_t snapshot);
+  ClientPacket packet_of_commands() const;
+  ClientPacket packet_of_state() const;
   void name_labels();
   std::size_t largest_header_bits() const;
 

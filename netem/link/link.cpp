@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "netem/base/error.h"
+
 namespace netplay {
 namespace {
 
@@ -13,6 +15,11 @@ std::uint64_t direction_seed(const LinkSetup& setup) {
 
 std::uint64_t LinkCounts::all_dropped() const {
   return std::accumulate(dropped.begin(), dropped.end(), std::uint64_t{0});
+}
+
+void LinkCounts::ensure_accounts_for(std::uint64_t packets) const {
+  ensure(sent == packets && sent + duplicated == delivered + in_flight + all_dropped(),
+         "every packet is delivered, in flight or dropped");
 }
 
 void LinkCounts::merge(const LinkCounts& other) {

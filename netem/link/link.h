@@ -32,6 +32,8 @@ struct LinkCounts {
 
   std::uint64_t all_dropped() const;
   void merge(const LinkCounts& other);
+  /// Throws std::logic_error unless these are the fates of so many packets.
+  void ensure_accounts_for(std::uint64_t packets) const;
 };
 
 /// The host's own connection, which the packets to all clients share before they reach their links.

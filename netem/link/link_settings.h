@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "netem/base/time.h"
@@ -11,6 +13,8 @@ namespace netplay {
 
 /// Down is from the host to a client.
 enum class Direction : std::uint8_t { kDown, kUp };
+inline constexpr std::array kDirections{Direction::kDown, Direction::kUp};
+constexpr auto names_of(Direction /*each*/) { return std::to_array<std::string_view>({"down", "up"}); }
 
 /// One of something for each direction.
 template <typename Value>
@@ -20,6 +24,7 @@ struct BothWays {
 
   Value& operator[](Direction direction) { return direction == Direction::kDown ? down : up; }
   const Value& operator[](Direction direction) const { return direction == Direction::kDown ? down : up; }
+  void serialize(auto& json) { json("down", down)("up", up); }
 };
 
 enum class JitterShape : std::uint8_t { kUniform, kNormal, kPareto, kParetoNormal };

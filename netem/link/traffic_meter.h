@@ -1,58 +1,79 @@
 #pragma once
 
 #include "netem/base/histogram.h"
-#include "netem/link/link_settings.h"
 
 namespace netplay {
 
 /// A sample for each second.
-struct MeteredRates {
+struct TrafficRates {
   Histogram packets_per_second;
   Histogram kbit_per_second;
 
-  void add(double packets, double kbit, std::uint64_t seconds = 1);
-  void merge(const MeteredRates& other);
+  void add(double packets, double kbit, std::uint64_t seconds = 1) {
+    packets_per_second.add(packets, seconds);
+    kbit_per_second.add(kbit, seconds);
+  }
+  void merge(const TrafficRates& other) {
+    packets_per_second.merge(other.packets_per_second);
+    kbit_per_second.merge(other.kbit_per_second);
+  }
 };
 
-struct MeteredTraffic {
+/// What one end has put on its link.
+struct TrafficCounts {
   std::uint64_t packets = 0;
   std::uint64_t wire_bytes = 0;
   std::uint64_t payload_bytes = 0;
+  /// The parts of the payload that no message accounts for.
+  std::uint64_t fragment_header_bytes = 0;
+  std::uint64_t resent_bytes = 0;
   Histogram packet_bytes;
-  /// Empty if no packet came: a silent server has not kept to a budget.
-  MeteredRates rates;
-  /// Without traffic that lasted under a second, which would pull a mean down.
-  MeteredRates lasting_rates;
+  TrafficRates rates;
 
-  const MeteredRates& rates_for_mean() const {
-    return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
+  void merge(const TrafficCounts& other) {
+    packets += other.packets;
+    wire_bytes += other.wire_bytes;
+    payload_bytes += other.payload_bytes;
+    fragment_header_bytes += other.fragment_header_bytes;
+    resent_bytes += other.resent_bytes;
+    packet_bytes.merge(other.packet_bytes);
+    rates.merge(other.rates);
   }
-  void merge(const MeteredTraffic& other);
 };
 
-/// Measures traffic whose start and end nobody announces. Its seconds count from its first packet, and silence after
-/// the last one is no part of it.
+/// Counts the packets of one direction. Its owner says when each second ends.
 class TrafficMeter {
  public:
-  void add(Direction direction, Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes);
-  /// The last second is cut short, so it counts only if it is the busiest: it must neither hide a peak nor pull the
-  /// mean down.
-  BothWays<MeteredTraffic> finished() const;
-  const MeteredTraffic& so_far(Direction direction) const { return traffic_[direction]; }
-
- private:
   struct Second {
     double packets = 0;
     double wire_bytes = 0;
-
     double kbit() const { return wire_bytes * 8 / 1000; }
   };
 
-  void close_seconds(Nanos now_ns);
+  void add(std::size_t payload_bytes, std::uint32_t wire_bytes) {
+    ++counts.packets;
+    counts.wire_bytes += wire_bytes;
+    counts.payload_bytes += payload_bytes;
+    counts.packet_bytes.add(wire_bytes);
+  }
+  Second open_second() const {
+    return {static_cast<double>(counts.packets - closed_packets_),
+            static_cast<double>(counts.wire_bytes - closed_bytes_)};
+  }
+  /// Gives what was in it. It counts in the rates only if it is `sampled`.
+  Second close_second(bool sampled) {
+    const Second second = open_second();
+    if (sampled) counts.rates.add(second.packets, second.kbit());
+    closed_packets_ = counts.packets;
+    closed_bytes_ = counts.wire_bytes;
+    return second;
+  }
 
-  BothWays<MeteredTraffic> traffic_;
-  BothWays<Second> open_;
-  std::optional<Nanos> second_ends_ns_;
+  TrafficCounts counts;
+
+ private:
+  std::uint64_t closed_packets_ = 0;
+  std::uint64_t closed_bytes_ = 0;
 };
 
 }  // namespace netplay

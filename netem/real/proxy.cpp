@@ -44,7 +44,7 @@ struct Proxy::Session {
   Address address;
   BothWays<Link> links;
   UdpSocket upstream;
-  TrafficMeter meter;
+  SessionMeter meter;
   Nanos first_ns;
   Nanos last_received_ns = 0;
   Nanos last_sent_ns = 0;
@@ -130,7 +130,7 @@ void Proxy::carry(Session& session, Direction direction, Bytes datagram) {
 }
 
 void Proxy::send_what_is_due(Session& session, Nanos now) {
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     Link& link = session.links[direction];
     while (link.next_arrival_ns() <= now) {
       const Packet& packet = link.deliver();
@@ -171,14 +171,12 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
                        session->first_ns,
                        session->last_received_ns,
                        expired,
-                       session->meter.finished(),
+                       {session->meter.finished(Direction::kDown), session->meter.finished(Direction::kUp)},
                        {session->links.down.counts(), session->links.up.counts()}};
-  for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+  for (const Direction direction : kDirections) {
     const LinkCounts& link = client.links[direction];
-    ensure(link.sent == client.traffic[direction].packets &&
-               link.sent + link.duplicated == link.delivered + link.in_flight + link.all_dropped(),
-           "every packet is delivered, in flight or dropped");
-    report_.traffic[direction].merge(client.traffic[direction]);
+    link.ensure_accounts_for(client.traffic[direction].packets);
+    report_.traffic[direction].merge_session(client.traffic[direction]);
     report_.links[direction].merge(link);
   }
   if (client.id < ProxyReport::kMostListed) report_.clients.push_back(std::move(client));
@@ -193,7 +191,7 @@ ProxyReport Proxy::finish() {
     if (session) retire(session, false);
   }
   std::ranges::sort(report_.clients, {}, &ProxiedClient::id);
-  report_.server_kbit_per_second = all_traffic_.finished().down.rates.kbit_per_second;
+  report_.server_kbit_per_second = all_traffic_.finished(Direction::kDown).rates.kbit_per_second;
   return std::move(report_);
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "netem/link/link.h"
-#include "netem/link/traffic_meter.h"
+#include "netem/real/session_meter.h"
 #include "netem/real/udp_socket.h"
 
 namespace netplay {
@@ -30,7 +30,7 @@ struct ProxiedClient {
   Nanos first_ns = 0;
   Nanos last_ns = 0;
   bool expired = false;
-  BothWays<MeteredTraffic> traffic;
+  BothWays<SessionTraffic> traffic;
   BothWays<LinkCounts> links;
 };
 
@@ -41,7 +41,7 @@ struct ProxyReport {
   /// In order of arrival. Those past the limit are only in the totals.
   std::vector<ProxiedClient> clients;
   std::uint64_t clients_seen = 0;
-  BothWays<MeteredTraffic> traffic;
+  BothWays<SessionTraffic> traffic;
   BothWays<LinkCounts> links;
   Histogram server_kbit_per_second;
   /// From when each packet was due to when it was sent on.
@@ -62,7 +62,7 @@ class Proxy {
   const Address& address() const { return address_; }
   Nanos now_ns() const { return loop_.now_ns(); }
   std::size_t client_count() const { return by_address_.size(); }
-  const MeteredTraffic& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
+  const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
 
   void run_until(Nanos until_ns);
   /// What is still on a link then is never sent.
@@ -92,7 +92,7 @@ class Proxy {
   std::set<std::pair<Nanos, std::size_t>> agenda_;
   Nanos next_expiry_check_ns_ = 0;
   Nanos started_epoch_ns_ = 0;
-  TrafficMeter all_traffic_;
+  SessionMeter all_traffic_;
   std::set<std::string> warned_;
   ProxyReport report_;
 };

@@ -68,7 +68,7 @@ void Stream::transmit(Wire& wire, Nanos now_ns, std::size_t index) {
 
 void Stream::retransmit(Wire& wire, Nanos now_ns, std::size_t index) {
   unacknowledged_[index].resent = true;
-  wire.counts().resent_bytes += unacknowledged_[index].bytes.size();
+  wire.meter.counts.resent_bytes += unacknowledged_[index].bytes.size();
   transmit(wire, now_ns, index);
   if (index == 0) restart_timer(now_ns);
 }

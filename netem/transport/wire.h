@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "netem/link/link.h"
+#include "netem/link/traffic_meter.h"
 #include "netem/transport/transport.h"
 
 namespace netplay {
@@ -14,26 +15,6 @@ enum class ControlTag : std::uint8_t { kFragment = 0b0011, kSegment = 0b0111, kA
 constexpr unsigned kControlTagBits = 4;
 
 inline bool is_control(Bytes datagram) { return !datagram.empty() && (datagram[0] & 3U) == 3; }
-
-/// What one end has put on its link.
-struct TrafficCounts {
-  std::uint64_t packets = 0;
-  std::uint64_t wire_bytes = 0;
-  std::uint64_t payload_bytes = 0;
-  /// The parts of the payload that no message accounts for.
-  std::uint64_t fragment_header_bytes = 0;
-  std::uint64_t resent_bytes = 0;
-  Histogram packet_bytes;
-
-  void merge(const TrafficCounts& other) {
-    packets += other.packets;
-    wire_bytes += other.wire_bytes;
-    payload_bytes += other.payload_bytes;
-    fragment_header_bytes += other.fragment_header_bytes;
-    resent_bytes += other.resent_bytes;
-    packet_bytes.merge(other.packet_bytes);
-  }
-};
 
 /// Sees each packet as it is sent. `payload` is the end of the packet, and all before it is headers.
 using PacketTap = std::function<void(Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)>;
@@ -48,22 +29,18 @@ class Wire {
   bool put(Nanos now_ns, Bytes datagram, std::size_t payload_bytes, std::int64_t framing_bytes) {
     const auto wire_bytes =
         static_cast<std::uint32_t>(base_header_bytes_ + framing_bytes + static_cast<std::int64_t>(payload_bytes));
-    ++counts_.packets;
-    counts_.wire_bytes += wire_bytes;
-    counts_.payload_bytes += payload_bytes;
-    counts_.packet_bytes.add(wire_bytes);
+    meter.add(payload_bytes, wire_bytes);
     if (tap_) tap_(now_ns, datagram.last(payload_bytes), wire_bytes);
     return link_.send(now_ns, datagram, wire_bytes);
   }
 
-  TrafficCounts& counts() { return counts_; }
-  const TrafficCounts& counts() const { return counts_; }
   void set_tap(PacketTap tap) { tap_ = std::move(tap); }
+
+  TrafficMeter meter;
 
  private:
   Link& link_;
   std::int64_t base_header_bytes_;
-  TrafficCounts counts_;
   PacketTap tap_;
 };
 

@@ -36,46 +36,43 @@ class ForgedMatch {
  public:
   explicit ForgedMatch(const Scenario& scenario)
       : protocol_(scenario),
-        ledger_(protocol_.labels().size()),
+        ledgers_{Ledger(protocol_.labels().size()), Ledger(protocol_.labels().size())},
         links_{Link({.plan = scenario.players[0].link.down}), Link({.plan = scenario.players[0].link.up})},
         wires_{Wire(scenario.transport, links_.down), Wire(scenario.transport, links_.up)},
-        host_end_(scenario.transport, Direction::kDown, wires_.down),
-        client_end_(scenario.transport, Direction::kUp, wires_.up),
-        host_(protocol_, 1, ledger_, host_watcher_, message_watcher_),
-        client_({protocol_, 1, 0, 0, client_end_, ledger_, client_watcher_, message_watcher_}) {
-    host_.connect(0, host_end_);
-  }
+        ends_{Endpoint(scenario.transport, Direction::kDown, wires_.down),
+              Endpoint(scenario.transport, Direction::kUp, wires_.up)},
+        host_((scenario.authority == Authority::kHost ? make_host_authority : make_client_authority)(
+            {protocol_, 1, ledgers_, watcher_, message_watcher_})),
+        client_(host_->join(0, 0, ends_)) {}
 
   void arrive(Direction direction, Bytes datagram) {
     if (direction == Direction::kUp) {
-      host_end_.receive(now_ns_, datagram, [&](Bytes message) { host_.receive(0, now_ns_, message); });
+      ends_.down.receive(now_ns_, datagram, [&](Bytes message) { host_->receive(0, now_ns_, message); });
     } else {
-      client_end_.receive(now_ns_, datagram, [&](Bytes message) { client_.receive(now_ns_, message); });
+      ends_.up.receive(now_ns_, datagram, [&](Bytes message) { client_->receive(now_ns_, message); });
     }
   }
 
   void tick() {
-    now_ns_ = host_.next_tick_ns();
-    host_.tick(now_ns_);
-    while (client_.next_wake_ns() <= now_ns_) client_.wake(now_ns_);
-    for (Endpoint* end : {&host_end_, &client_end_}) end->wake(now_ns_);
-    for (const Direction direction : {Direction::kDown, Direction::kUp}) {
+    now_ns_ = host_->next_tick_ns();
+    host_->tick(now_ns_);
+    while (client_->next_wake_ns() <= now_ns_) client_->wake(now_ns_);
+    for (Endpoint* end : {&ends_.down, &ends_.up}) end->wake(now_ns_);
+    for (const Direction direction : kDirections) {
       while (links_[direction].next_arrival_ns() <= now_ns_) arrive(direction, links_[direction].deliver().bytes());
     }
   }
 
  private:
   Protocol protocol_;
-  Ledger ledger_;
-  HostWatcher host_watcher_;
-  ClientWatcher client_watcher_;
+  BothWays<Ledger> ledgers_;
+  Watcher watcher_;
   MessageWatcher message_watcher_;
   BothWays<Link> links_;
   BothWays<Wire> wires_;
-  Endpoint host_end_;
-  Endpoint client_end_;
-  Host host_;
-  Client client_;
+  BothWays<Endpoint> ends_;
+  std::unique_ptr<Netcode> host_;
+  std::unique_ptr<NetcodeClient> client_;
   Nanos now_ns_ = 0;
 };
 

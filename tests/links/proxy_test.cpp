@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "netem/link/traffic_meter.h"
+#include "netem/real/session_meter.h"
 #include "tests/links/loopback.h"
 
 namespace netplay {
@@ -160,30 +160,30 @@ TEST_F(ProxyTest, RefusesBadInputAndAPortInUse) {
 }
 
 TEST(TrafficMeterTest, CountsSilenceBetweenPacketsAndALastSecondOnlyIfItIsThePeak) {
-  TrafficMeter meter;
+  SessionMeter meter;
   for (const Nanos millis : {500, 1499, 3600, 3700, 4600}) meter.add(Direction::kUp, millis * kMillisecond, 97, 125);
-  const Histogram kbit = meter.finished().up.rates.kbit_per_second;
+  const Histogram kbit = meter.finished(Direction::kUp).rates.kbit_per_second;
   EXPECT_EQ(kbit.count(), 4U);
   EXPECT_EQ(kbit.mean(), (2 + 0 + 0 + 2) / 4.0);
   meter.add(Direction::kUp, 4601 * kMillisecond, 972, 1000);
-  EXPECT_EQ(meter.finished().up.rates.kbit_per_second.max(), 9);
+  EXPECT_EQ(meter.finished(Direction::kUp).rates.kbit_per_second.max(), 9);
 }
 
 TEST(TrafficMeterTest, AClientOfUnderASecondIsInTheMeanOnlyIfNoneLastedLonger) {
-  TrafficMeter brief;
+  SessionMeter brief;
   brief.add(Direction::kUp, 0, 97, 125);
-  TrafficMeter steady;
+  SessionMeter steady;
   for (const Nanos millis : {0, 500, 1000}) steady.add(Direction::kUp, millis * kMillisecond, 972, 1000);
-  MeteredTraffic pooled;
-  pooled.merge(brief.finished().up);
+  SessionTraffic pooled;
+  pooled.merge_session(brief.finished(Direction::kUp));
   EXPECT_EQ(pooled.rates_for_mean().kbit_per_second.mean(), 1);
-  pooled.merge(steady.finished().up);
-  pooled.merge(brief.finished().up);
+  pooled.merge_session(steady.finished(Direction::kUp));
+  pooled.merge_session(brief.finished(Direction::kUp));
   EXPECT_EQ(pooled.rates_for_mean().kbit_per_second.mean(), 16);
   EXPECT_EQ(pooled.rates_for_mean().packets_per_second.mean(), 2);
   EXPECT_EQ(pooled.packets, 5U);
   brief.add(Direction::kUp, 1, 9972, 10'000);
-  pooled.merge(brief.finished().up);
+  pooled.merge_session(brief.finished(Direction::kUp));
   EXPECT_EQ(pooled.rates.kbit_per_second.max(), 81);
   EXPECT_EQ(pooled.rates_for_mean().kbit_per_second.mean(), 16);
 }

@@ -48,7 +48,7 @@ class Connection {
   }
 
   const Transport& transport() const { return transport_; }
-  const TrafficCounts& traffic(Direction direction) const { return wires_[direction].counts(); }
+  const TrafficCounts& traffic(Direction direction) const { return wires_[direction].meter.counts; }
 
   std::vector<Message> sent;
   std::vector<Message> received;

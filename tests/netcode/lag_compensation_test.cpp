@@ -30,15 +30,15 @@ struct FilledRing {
 TEST(RewindRing, BlendsBetweenTicks) {
   FilledRing filled("lenient");
   const LagCompensation::Rewind rewind = filled.ring.rewind(190.25, 0);
-  EXPECT_EQ(rewind.position(0), (Vec3{190.25, 0, 0}));
+  EXPECT_EQ(rewind.bodies().position(0), (Vec3{190.25, 0, 0}));
   EXPECT_FALSE(rewind.clamped());
-  EXPECT_EQ(rewind.position(1), std::nullopt);
+  EXPECT_EQ(rewind.bodies().position(1), std::nullopt);
 }
 
 TEST(RewindRing, ASlotsEarlierHolderCannotBeHit) {
   FilledRing filled("lenient");
-  EXPECT_EQ(filled.ring.rewind(170, kSecond).position(1), std::nullopt);
-  EXPECT_NE(filled.ring.rewind(197, kSecond).position(1), std::nullopt);
+  EXPECT_EQ(filled.ring.rewind(170, kSecond).bodies().position(1), std::nullopt);
+  EXPECT_NE(filled.ring.rewind(197, kSecond).bodies().position(1), std::nullopt);
 }
 
 TEST(RewindRing, CaptureInsideARewindIsAnError) {

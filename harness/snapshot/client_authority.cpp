@@ -1,0 +1,129 @@
+#include "harness/snapshot/host.h"
+
+namespace netplay {
+namespace {
+
+class OwningClient final : public Client {
+ public:
+  explicit OwningClient(const Setup& setup) : Client(setup, true, 2) {}
+
+ private:
+  void command_made(Nanos now_ns, PredictedCommand command) override {
+    state_sampled_ns_ = command.due_ns;
+    command.is_final = true;
+    setup_.watcher.command_predicted(player_, now_ns, command);
+  }
+
+  void send_packet(Nanos now_ns, ClientHeader header) override {
+    writer_.clear();
+    if (!state_sampled_ns_) {
+      // With no state yet, it acknowledges snapshots in a packet of no commands.
+      writer_.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
+      header.serialize(writer_, setup_.protocol.shape);
+      CommandRun{}.serialize(writer_);
+      setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
+      endpoint_.send(now_ns, setup_.ledgers.up.close(writer_));
+      return;
+    }
+    writer_.field(PacketType::kPlayerState, kPacketTypeBits);
+    header.serialize(writer_, setup_.protocol.shape);
+    const Layout& layout = scenario_.schema.player().layout;
+    writer_.field(clock_.read(*state_sampled_ns_) / kMicrosecond, kSampledAtBits);
+    setup_.ledgers.up.add(Overhead::kStateHeader, writer_.bit_count());
+    layout.quantize(predictor_.state().data(), scratch_words_.data());
+    layout.invent(contents_key_, to_seconds(now_ns), scratch_words_.data());
+    write_fields(writer_, layout, layout.all(), scratch_words_.data());
+    book_fields(setup_.ledgers.up, setup_.protocol.field_label(0), layout, layout.all(), 1);
+    endpoint_.send(now_ns, setup_.ledgers.up.close(writer_));
+  }
+
+  void take_relayed_state(Nanos now_ns, BitReader& reader) override {
+    const Layout& layout = scenario_.schema.player().layout;
+    const auto player = static_cast<std::uint32_t>(reader.read(setup_.protocol.shape.slot_bits));
+    const Nanos stamp_ns = static_cast<Nanos>(reader.read(kSampledAtBits)) * kMicrosecond;
+    RemoteEntity* entity = player == player_ ? nullptr : replica_.find(player);
+    if (entity == nullptr || !entity->clock || reader.bits_left() < layout.bits) return;
+    if (!entity->clock->arrive(stamp_ns, clock_.read(now_ns))) return;
+    read_fields(reader, layout, layout.all(), entity->words.data());
+    entity->add_to_track(stamp_ns);
+  }
+
+  void draw_scene(Nanos local_ns, Nanos host_moment_ns, Frame& frame) override {
+    scene_.draw(replica_.entities(), [&](const RemoteEntity& entity) {
+      return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
+    });
+    relayed_.clear();
+    // Beside the relayed players, which each count as a frame, so does each of the host's entities that can stutter.
+    frame.snapshot_weight = 0;
+    for (const Seen& seen : scene_.seen()) {
+      const std::optional<Motion>& motion = scenario_.schema.kind_at(seen.slot).motion;
+      if (seen.is_player) relayed_.push_back(replica_.find(seen.slot)->clock->stream());
+      if (!seen.is_player && (!motion || motion->type != MotionType::kStatic)) ++frame.snapshot_weight;
+    }
+    frame.relayed = relayed_;
+    if (predictor_.started()) frame.shown_command = predictor_.history().back().number;
+  }
+
+  std::optional<Nanos> state_sampled_ns_;
+  std::vector<StreamPlayback> relayed_;
+};
+
+class ClientAuthority final : public Host {
+ public:
+  using Host::Host;
+
+ private:
+  struct RelayedState {
+    std::uint32_t player = 0;
+    std::uint64_t sampled_us = 0;
+    std::vector<Word> words;
+  };
+
+  std::unique_ptr<Client> admit(const Client::Setup& setup) override {
+    newest_state_us_[setup.player] = 0;
+    return std::make_unique<OwningClient>(setup);
+  }
+
+  void read_body(std::uint32_t player, PacketType type, BitReader& reader) override {
+    const Layout& layout = scenario_.schema.player().layout;
+    if (type != PacketType::kPlayerState || reader.bits_left() < kSampledAtBits + layout.bits) return;
+    RelayedState& state = relayed_.recycle_back();
+    state.player = player;
+    reader.field(state.sampled_us, kSampledAtBits);
+    state.words.resize(layout.word_count);
+    read_fields(reader, layout, layout.all(), state.words.data());
+    if (state.sampled_us < newest_state_us_[player]) return;
+    newest_state_us_[player] = state.sampled_us;
+    world_.overwrite(player, state.words.data());
+  }
+
+  void relay_states(Nanos now_ns) override {
+    const Layout& layout = scenario_.schema.player().layout;
+    for (; !relayed_.empty(); relayed_.pop_front()) {
+      const RelayedState& state = relayed_.front();
+      for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
+        Session* session = player == state.player ? nullptr : sessions_[player].get();
+        if (session == nullptr || !session->sender.sees(state.player) || !session->endpoint.has_room()) continue;
+        writer_.clear();
+        writer_.field(PacketType::kPlayerState, kPacketTypeBits);
+        writer_.field(state.player, protocol_.shape.slot_bits);
+        writer_.field(state.sampled_us, kSampledAtBits);
+        setup_.ledgers.down.add(Overhead::kStateHeader, writer_.bit_count());
+        write_fields(writer_, layout, layout.all(), state.words.data());
+        book_fields(setup_.ledgers.down, protocol_.field_label(0), layout, layout.all(), 1);
+        session->endpoint.send(now_ns, setup_.ledgers.down.close(writer_));
+      }
+    }
+  }
+
+  Ring<RelayedState> relayed_;
+  std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());
+};
+
+}  // namespace
+
+std::unique_ptr<Netcode> make_client_authority(const Netcode::Setup& setup) {
+  return std::make_unique<ClientAuthority>(setup);
+}
+
+}  // namespace netplay

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "netem/link/link_settings.h"
+#include "netem/link/traffic_meter.h"
+
+namespace netplay {
+
+struct SessionTraffic : TrafficCounts {
+  /// Without traffic that lasted under a second, which would pull a mean down.
+  TrafficRates lasting_rates;
+
+  const TrafficRates& rates_for_mean() const {
+    return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
+  }
+  void merge_session(const SessionTraffic& other) {
+    merge(other);
+    lasting_rates.merge(other.lasting_rates);
+  }
+};
+
+/// Meters traffic whose start and end nobody announces. Its seconds count from its first packet, and silence after the
+/// last one is no part of it.
+class SessionMeter {
+ public:
+  void add(Direction direction, Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
+    if (!second_ends_ns_) second_ends_ns_ = now_ns + kSecond;
+    if (now_ns >= *second_ends_ns_) {
+      const std::int64_t silent_seconds = (now_ns - *second_ends_ns_) / kSecond;
+      for (TrafficMeter* meter : {&meters_.down, &meters_.up}) {
+        meter->close_second(true);
+        meter->counts.rates.add(0, 0, static_cast<std::uint64_t>(silent_seconds));
+      }
+      *second_ends_ns_ += (silent_seconds + 1) * kSecond;
+    }
+    meters_[direction].add(payload_bytes, wire_bytes);
+  }
+
+  /// The last second is cut short, so it counts only if it is the busiest: it must neither hide a peak nor pull the
+  /// mean down. With no packet there are no rates, as a silent server has not kept to a budget.
+  SessionTraffic finished(Direction direction) const {
+    TrafficMeter meter = meters_[direction];
+    if (meter.counts.packets == 0) return {};
+    const TrafficRates& rates = meter.counts.rates;
+    const TrafficMeter::Second last = meter.open_second();
+    const bool lasted = rates.kbit_per_second.count() > 0;
+    meter.close_second(!lasted || last.kbit() > rates.kbit_per_second.max() ||
+                       last.packets > rates.packets_per_second.max());
+    return {meter.counts, lasted ? rates : TrafficRates()};
+  }
+
+  const TrafficCounts& so_far(Direction direction) const { return meters_[direction].counts; }
+
+ private:
+  BothWays<TrafficMeter> meters_;
+  std::optional<Nanos> second_ends_ns_;
+};
+
+}  // namespace netplay
