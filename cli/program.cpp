@@ -4,7 +4,7 @@
 
 #include "cli/loader/game_library.h"
 #include "cli/worker/watched_process.h"
-#include "harness/result/result.h"
+#include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
 #include "netem/os/files.h"
 

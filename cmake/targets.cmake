@@ -10,6 +10,8 @@ function(netplay_configure target)
     cmake_path(GET source PARENT_PATH folder)
     if(IS_ABSOLUTE ${source})
       file(RELATIVE_PATH group ${PROJECT_SOURCE_DIR} ${folder})
+      # Each unit pays for its headers again, so tests are grouped by the top folder that they test.
+      string(REGEX MATCH "^[^/]*(/[^/]*)?" group ${group})
       string(MAKE_C_IDENTIFIER ${group} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()

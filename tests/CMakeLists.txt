@@ -1,12 +1,12 @@
-# Every .cpp in a folder here goes into one test program, except under bench/, fuzz/ and games/.
+# The folders here mirror those that they test. Every .cpp goes into one test program, but for the separate programs.
 # Every scripts/NAME.sh is a test, given the path of the program. Every NAME.cmake here is included.
 
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(GoogleTest)
 
-file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(bench|fuzz|games)/[^/]*$")
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/tests/(bench/[^/]*|games/[^/]*|fuzz/fuzzer.cpp)$")
 add_executable(netplay_tests ${test_sources})
 netplay_configure(netplay_tests)
 # The time goes in the libraries, and optimizing the tests themselves would triple their build.

@@ -1,6 +1,6 @@
 option(NETPLAY_FUZZER "Build the fuzzer, which needs clang" OFF)
 if(NETPLAY_FUZZER)
-  add_executable(netplay_fuzzer fuzz/fuzzer.cpp hardening/fuzz_packets.cpp hardening/fuzz_targets.cpp)
+  add_executable(netplay_fuzzer fuzz/fuzzer.cpp fuzz/fuzz_packets.cpp fuzz/fuzz_targets.cpp)
   netplay_configure(netplay_fuzzer)
   target_link_libraries(netplay_fuzzer PRIVATE netplay_cli -fsanitize=fuzzer)
 endif()

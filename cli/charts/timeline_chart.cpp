@@ -6,7 +6,6 @@
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
 #include "cli/phrases/markup.h"
-#include "cli/phrases/units.h"
 
 namespace netplay {
 namespace {
@@ -33,23 +32,26 @@ constexpr double kLanesRight = Svg::kWidth - 16;
 constexpr double kLaneHeight = 42;
 constexpr double kLanePitch = 58;
 
-double timeline_seconds(const Json& timeline) {
-  if (timeline.is_null()) return 0;
-  return timeline["step_seconds"].number() * static_cast<double>(timeline["series"]["rtt"]["values"].items().size());
+double timeline_seconds(const Timeline& timeline) {
+  return timeline.series.empty() ? 0 : timeline.step_seconds * as_number(timeline.series.at("rtt").values.size());
 }
 
-std::string lane_value(const Json& value, const std::string& unit) {
+std::span<const Number> values_in(const Timeline& timeline, std::string_view name) {
+  const Timeline::Series* series = timeline.series.find(name);
+  return series != nullptr ? series->values : std::span<const Number>();
+}
+
+std::string lane_value(Number value, const std::string& unit) {
   return human(value, unit == "packets" || unit == "corrections" ? "" : unit);
 }
 
 /// The page's script reads each series' values, as they are to be shown, from the markup.
-std::string hover_values(const Json& timeline, std::string_view name, std::string_view prefix) {
-  const Json& series = timeline["series"][name];
+std::string hover_values(const Timeline& timeline, std::string_view name, std::string_view prefix) {
+  const Timeline::Series& series = timeline.series.at(name);
   std::string values;
-  for (const Json& value : series["values"].items())
-    values += markup_text(lane_value(value, series["unit"].text())) + "|";
-  return fmt::format(R"(<data data-name="{}{}" data-step="{}" value="{}"></data>)", prefix, name,
-                     timeline["step_seconds"].number(), values);
+  for (const Number value : series.values) values += markup_text(lane_value(value, series.unit)) + "|";
+  return fmt::format(R"(<data data-name="{}{}" data-step="{}" value="{}"></data>)", prefix, name, timeline.step_seconds,
+                     values);
 }
 
 void draw_time_axis(Svg& svg, double seconds, double bottom) {
@@ -67,7 +69,7 @@ void draw_time_axis(Svg& svg, double seconds, double bottom) {
 
 }  // namespace
 
-std::string timeline_chart(const Json& timeline, const Json& old_timeline) {
+std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline) {
   const double seconds = std::max({timeline_seconds(timeline), timeline_seconds(old_timeline), 1.0});
   const double bottom = 8 + kLanePitch * (kLanes.size() - 1) + kLaneHeight;
   Svg svg;
@@ -76,10 +78,9 @@ std::string timeline_chart(const Json& timeline, const Json& old_timeline) {
   double top = 8;
   for (const Lane& lane : kLanes) {
     double greatest = 0;
-    for (const Json* side : {&old_timeline, &timeline}) {
+    for (const Timeline* side : {&old_timeline, &timeline}) {
       for (const std::string_view name : {lane.series, lane.second_series}) {
-        for (const Json& value : (*side)["series"][name]["values"].items())
-          greatest = std::max(greatest, value.optional_number().value_or(0));
+        for (const Number value : values_in(*side, name)) greatest = std::max(greatest, value.value_or(0));
       }
     }
     const ChartScale y(greatest, top + kLaneHeight, top);
@@ -89,17 +90,16 @@ std::string timeline_chart(const Json& timeline, const Json& old_timeline) {
     if (!lane.second_series.empty()) svg.label(40, top + 34, "up", "second");
     if (!lane.second_series.empty() && !lane.note.empty()) svg.label(64, top + 34, lane.note, "dim");
     if (greatest > 0)
-      svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, timeline["series"][lane.series]["unit"].text()),
-                "end dim small");
+      svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, timeline.series.at(lane.series).unit), "end dim small");
     svg.label(kLanesLeft - 8, y(0), "0", "end dim small");
     svg.line(kLanesLeft, y(0), kLanesRight, y(0), "axis");
-    const auto draw = [&](const Json& side, std::string_view name, const std::string& style, std::string_view prefix) {
-      if (side.is_null() || name.empty()) return;
+    const auto draw = [&](const Timeline& side, std::string_view name, const std::string& style,
+                          std::string_view prefix) {
+      if (side.series.empty() || name.empty()) return;
       std::vector<Svg::Point> points;
-      for (const Json& value : side["series"][name]["values"].items()) {
-        const double middle = (static_cast<double>(points.size()) + 0.5) * side["step_seconds"].number();
-        points.push_back(
-            {kLanesLeft + (kLanesRight - kLanesLeft) * middle / seconds, y(value.optional_number().value_or(NAN))});
+      for (const Number value : values_in(side, name)) {
+        const double middle = (static_cast<double>(points.size()) + 0.5) * side.step_seconds;
+        points.push_back({kLanesLeft + (kLanesRight - kLanesLeft) * middle / seconds, y(value.value_or(NAN))});
       }
       svg.path(points, style);
       hover += hover_values(side, name, prefix);

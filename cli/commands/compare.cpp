@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/formats/outputs.h"
-#include "cli/reports/report.h"
+#include "cli/phrases/verdicts.h"
 #include "cli/runner/batch.h"
 #include "harness/compare/comparison.h"
 #include "netem/text/text.h"
@@ -11,8 +11,8 @@ namespace {
 
 int run_comparison(const Arguments& arguments, const Console& console) {
   const Outputs outputs(arguments, kReportFormats, arguments.operands);
-  const Json old_result = read_comparable(arguments.operands[0]);
-  const Json new_result = read_comparable(arguments.operands[1]);
+  const Result old_result = read_comparable(arguments.operands[0]);
+  const Result new_result = read_comparable(arguments.operands[1]);
   for (const Crash& crash : crashes_in(old_result))
     console.warn(fmt::format("{} crashed in the old result, so it has nothing to be compared with", crash.name));
   // As with --baseline: a verdict on the scenarios that are left would pass for one on the suite.
@@ -21,7 +21,7 @@ int run_comparison(const Arguments& arguments, const Console& console) {
         fmt::format("netplay: {}: a scenario crashed, so nothing is compared\n", printable(arguments.operands[1])));
     return conclude(new_result, console);
   }
-  const Json comparison =
+  const Result comparison =
       compare_results(old_result, new_result, parse_tolerances(arguments.values("--tolerance"), old_result));
   stop_if_interrupted();
   outputs.write(comparison, console);

@@ -1,6 +1,5 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/command.h"
-#include "cli/reports/link_text.h"
 #include "harness/traffic/link_fit.h"
 #include "netem/formats/ping_log.h"
 #include "netem/os/files.h"
@@ -15,15 +14,15 @@ int show_fit(const Arguments& arguments, const Console& console) {
       arguments.quantity("--interval", Dimension::kMilliseconds, 0.001, 3'600'000);
   ParsedPingLog parsed = parse_ping_log(read_text_file(path, kMaxDataFileBytes), path);
   if (interval_ms) parsed.log.interval_ns = round_to_whole(*interval_ms * 1e6);
-  const Json result = fit_link(parsed);
-  if (!interval_ms && !parsed.states_interval && result["observed"]["lost"].number() > 0) {
+  const FitResult result = fit_link(parsed);
+  if (!interval_ms && !parsed.states_interval && result.observed.lost > 0) {
     console.warn(
         "the log does not say how far apart its probes were, and runs of losses assume 1s; if not, give --interval");
   }
-  if (result["observed"]["probes"].number() < 100) {
+  if (result.observed.probes < 100) {
     console.warn("a log of under 100 probes says little of loss or of the slowest round trips");
   }
-  outputs.write(result, console, "", render_link_result);
+  outputs.write(result, console);
   return kExitPassed;
 }
 

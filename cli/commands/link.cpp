@@ -1,7 +1,6 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
-#include "cli/reports/link_text.h"
 #include "cli/terminal/progress.h"
 #include "harness/load/load_links.h"
 #include "harness/traffic/link_trial.h"
@@ -29,12 +28,12 @@ int show_link(const Arguments& arguments, const Console& console) {
   const Scenario scenario = load_links({.overrides = overrides});
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const Outputs outputs(arguments, kTextAndJson, scenario.files);
-  Json result;
+  Result result;
   {
     Progress progress(console, "sending");
     result = try_link(scenario, traffic, [&](double share) { progress.update(share); });
   }
-  outputs.write(result, console, "", render_link_result);
+  outputs.write(result, console);
   return kExitPassed;
 }
 

@@ -8,7 +8,7 @@
 #include "cli/terminal/text_table.h"
 #include "harness/load/load.h"
 #include "harness/metrics/metric_table.h"
-#include "harness/result/result.h"
+#include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
 #include "netem/text/text.h"
 
@@ -169,7 +169,8 @@ int show_list(const Arguments& arguments, const Console& console) {
   for (const auto& [name, rows, rows_of_game] : listings()) {
     names.push_back(name);
     if (!same_name(name, wanted) && !same_name(name, wanted + "s")) continue;
-    Json result = new_result("list");
+    JsonFields head;
+    Json result = ResultHead<ResultKind::kList>().head(head).written;
     const bool of_game = arguments.has("--game");
     if (of_game && rows_of_game == nullptr) {
       throw InputError(fmt::format("--game: a game has no {}; list its behaviors, inputs, metrics or settings", name));

@@ -7,7 +7,7 @@ namespace {
 
 int run_merge(const Arguments& arguments, const Console& console) {
   const Outputs outputs(arguments, kReportFormats, arguments.operands);
-  const Json sweep = merge_shard_files(arguments.operands, stop_if_interrupted);
+  const Result sweep = merge_shard_files(arguments.operands, stop_if_interrupted);
   stop_if_interrupted();
   outputs.write(sweep, console);
   return conclude(sweep, console);

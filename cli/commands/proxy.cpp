@@ -6,7 +6,6 @@
 #include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
-#include "cli/reports/link_text.h"
 #include "harness/load/load_links.h"
 #include "harness/load/read_parts.h"
 #include "harness/traffic/proxy_figures.h"
@@ -29,8 +28,8 @@ class LiveRates {
       const TrafficCounts& sent = proxy.traffic_so_far(direction);
       const auto packets = static_cast<double>(sent.packets - std::exchange(packets_[direction], sent.packets));
       const auto bytes = static_cast<double>(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
-      line += fmt::format("; {} {} packets/s, {}", direction == Direction::kDown ? "down" : "up",
-                          human_number(packets / seconds), human(bytes * 8 / 1000 / seconds, "kbit/s"));
+      line += fmt::format("; {} {} packets/s, {}", name_of(direction), human_number(packets / seconds),
+                          human(bytes * 8 / 1000 / seconds, "kbit/s"));
       busy = busy || packets > 0;
     }
     if (console_.err_is_terminal) {
@@ -115,10 +114,10 @@ int run_proxy(const Arguments& arguments, const Console& console) {
     live.update(proxy);
   }
   live.clear();
-  const Json result = proxy_result(scenario, proxy.finish(), proxy.address(), setup.server);
-  outputs.write(result, console, "", render_link_result);
+  const ProxyResult result = proxy_result(scenario, proxy.finish(), proxy.address(), setup.server);
+  outputs.write(result, console);
   capture.commit();
-  return result["passed"].flag() ? kExitPassed : kExitFailed;
+  return result.passed ? kExitPassed : kExitFailed;
 }
 
 }  // namespace

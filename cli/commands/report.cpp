@@ -1,25 +1,23 @@
 #include "cli/formats/outputs.h"
-#include "cli/reports/link_text.h"
-#include "harness/result/saved_result.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 namespace {
 
 int render_saved(const Arguments& arguments, const Console& console) {
   const std::string& path = arguments.operands[0];
-  const Json result = read_saved_result(
-      path, {"run", "suite", "sweep", "compare", "shard", "size", "link", "fit", "proxy"}, "report does not render it");
-  const std::string& kind = result["kind"].text();
-  const bool is_of_link = kind == "link" || kind == "fit" || kind == "proxy";
-  const Renderer renderer = is_of_link ? render_link_result : render;
-  const bool is_plain = is_of_link || kind == "shard" || kind == "size";
-  const Outputs outputs(arguments, is_plain ? std::span<const Format>(kTextAndJson) : kReportFormats,
-                        arguments.operands);
+  const Json saved =
+      read_result_file(path, [](ResultKind kind) { return kind != ResultKind::kList; }, "report does not render it");
+  const Result result = blaming_result(path, [&] { return result_from_json(saved); });
+  using enum ResultKind;
+  const auto kind = from_json<ResultKind>(saved["kind"]);
+  const bool has_every_form = kind == kRun || kind == kSuite || kind == kSweep || kind == kCompare;
+  const Outputs outputs(arguments, has_every_form ? kReportFormats : kTextAndJson, arguments.operands);
   blaming_result(path, [&] {
-    // The text reads every main part, so a damaged result is refused in any form.
-    renderer(result, Format::kText, {});
+    // The text reads the scenario too, so a damaged result is refused in any form.
+    render_text(result, {});
     stop_if_interrupted();
-    outputs.write(result, console, "", renderer);
+    outputs.write(result, console, {.saved = &saved});
   });
   return kExitPassed;
 }

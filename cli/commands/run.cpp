@@ -6,6 +6,7 @@
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
+#include "cli/phrases/verdicts.h"
 #include "cli/runner/batch.h"
 #include "harness/compare/comparison.h"
 #include "harness/result/result.h"
@@ -47,26 +48,33 @@ std::vector<Scenario> load_operands(const Arguments& arguments, const Console& c
   return scenarios;
 }
 
-Json suite_of(Json outcomes) {
-  Json suite = new_result("suite");
-  suite.append("passed", true);
-  suite.append("crashed", Json::list());
-  suite.append("results", Json::list());
-  for (std::size_t index = 0; index < outcomes.items().size(); ++index) {
-    Json& outcome = outcomes.item(index);
-    if (outcome["passed"] != Json(true)) suite.set("passed", false);
-    const bool crashed = outcome.has("reason");
-    suite.slot(crashed ? "crashed" : "results").push(std::move(outcome));
+SuiteResult suite_of(std::vector<std::variant<RunResult, Crash>> outcomes) {
+  SuiteResult suite;
+  for (auto& outcome : outcomes) {
+    RunResult* run = std::get_if<RunResult>(&outcome);
+    suite.passed &= run != nullptr && run->passed;
+    if (run != nullptr) {
+      suite.results.push_back(std::move(*run));
+    } else {
+      suite.crashed.push_back(std::get<Crash>(outcome));
+    }
   }
   return suite;
 }
 
+void add_comparison(Result& result, const Comparison& comparison) {
+  const auto add = [&](auto& judged) {
+    if constexpr (requires { judged.comparison; }) judged.passed &= judged.comparison.emplace(comparison).passed;
+  };
+  std::visit(add, result);
+}
+
 /// Refuses a baseline that could not be compared, before the time is spent.
-void check_baseline_fits(const Json& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
-  if (!is_suite && baseline["kind"].text() == "run") return;
-  for (const Json& run : runs_in(baseline)) {
+void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
+  if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
+  for (const RunResult& run : runs_in(baseline)) {
     for (const Scenario& scenario : scenarios) {
-      if (run["scenario"]["name"] == scenario.resolved["name"]) return;
+      if (run.scenario["name"] == scenario.resolved["name"]) return;
     }
   }
   throw InputError("--baseline: it holds none of these scenarios' names, so nothing can be compared");
@@ -82,13 +90,13 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     inputs.insert(inputs.end(), scenario.files.begin(), scenario.files.end());
     efforts.push_back(to_seconds(scenario.measured.until_ns) * scenario.player_count() * scenario.repeat);
   }
-  Json baseline;
+  std::optional<Result> baseline;
   std::vector<Tolerance> tolerances;
   if (const std::optional<std::string> path = arguments.value("--baseline")) {
     inputs.push_back(*path);
     baseline = read_comparable(*path);
-    check_baseline_fits(baseline, scenarios, is_suite);
-    tolerances = parse_tolerances(arguments.values("--tolerance"), baseline);
+    check_baseline_fits(*baseline, scenarios, is_suite);
+    tolerances = parse_tolerances(arguments.values("--tolerance"), *baseline);
   } else if (arguments.has("--tolerance")) {
     throw InputError("--tolerance needs --baseline, the saved result to compare with");
   }
@@ -98,24 +106,20 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   }
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingEndings);
   const Batch batch(arguments, console);
-  const std::string lone_command = is_suite ? "" : repeating_command(arguments, scenarios[0].seed);
   Runner runner(arguments, console, !is_suite);
-  Json outcomes = batch.run(runner, "playing", efforts, [&](std::size_t index, const Batch::Play& play_one) {
+  std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
+  batch.run(runner, "playing", efforts, [&](std::size_t index, const Batch::Play& play_one) {
     try {
-      return play_one(scenarios[index]);
+      outcomes[index] = play_one(scenarios[index]);
     } catch (const OutsideError& error) {
       if (!is_suite) throw;
-      return Json::object({{"name", scenarios[index].resolved["name"]}, {"reason", error.what()}});
+      outcomes[index] = Crash{scenarios[index].resolved["name"].text(), error.what()};
     }
   });
-  Json result = is_suite ? suite_of(std::move(outcomes)) : std::move(outcomes.item(0));
-  if (!baseline.is_null() && result["crashed"].items().empty()) {
-    Json comparison = compare_results(baseline, result, tolerances);
-    if (!comparison["passed"].flag()) result.set("passed", false);
-    result.append("comparison", std::move(comparison));
-  }
+  Result result = is_suite ? Result(suite_of(std::move(outcomes))) : std::get<RunResult>(std::move(outcomes[0]));
+  if (baseline && crashes_in(result).empty()) add_comparison(result, compare_results(*baseline, result, tolerances));
   runner.commit_recordings();
-  outputs.write(result, console, lone_command);
+  outputs.write(result, console, {.repeat_command = is_suite ? "" : repeating_command(arguments, scenarios[0].seed)});
   return conclude(result, console);
 }
 

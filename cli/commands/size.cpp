@@ -24,12 +24,7 @@ Flags message_flags() {
           {"--direction", "down|up", "To a client (down) or to the host; WebSocket's framing differs", heading}};
 }
 
-Json with_keys_of(Json result, const Json& more) {
-  for (const JsonMember& member : more.members()) result.set(member.key, member.value);
-  return result;
-}
-
-std::int64_t payload_bytes_of(const Arguments& arguments, Json& result) {
+std::int64_t payload_bytes_of(const Arguments& arguments, SizeResult& result) {
   const std::optional<std::int64_t> payload = arguments.whole("--payload", 0, kMaxPayloadBytes, Dimension::kBytes);
   const std::optional<std::int64_t> elements = arguments.whole("--elements", 0, kMaxPayloadBytes);
   const std::optional<std::int64_t> element_bytes =
@@ -39,8 +34,8 @@ std::int64_t payload_bytes_of(const Arguments& arguments, Json& result) {
     throw InputError("give either --payload, or both --elements and --element-size");
   if (static_cast<double>(*elements * *element_bytes) > kMaxPayloadBytes)
     throw InputError("--elements times --element-size is over 1 GB");
-  result.set("elements", *elements);
-  result.set("element_bytes", *element_bytes);
+  result.elements = as_number(*elements);
+  result.element_bytes = as_number(*element_bytes);
   return *elements * *element_bytes;
 }
 
@@ -75,20 +70,19 @@ void refuse_scenario_flags(const Arguments& arguments) {
   }
 }
 
-Json notes_on_messages(const Json& sums) {
+std::vector<std::string> notes_on_messages(const std::vector<MessageSize>& sums) {
   std::vector<std::string> acknowledged;
-  for (const Json& sum : sums.items()) {
-    if (sum["resent"] == Json(true)) acknowledged.push_back(sum["transport"].text());
+  for (const MessageSize& sum : sums) {
+    if (sum.resent) acknowledged.push_back(sum.transport);
   }
-  if (acknowledged.empty()) return Json::list();
-  return Json::list(
-      {fmt::format("Acknowledgements ({}) go the other way, and are not included; size counts them for a scenario.",
-                   join(acknowledged, ", "))});
+  if (acknowledged.empty()) return {};
+  return {fmt::format("Acknowledgements ({}) go the other way, and are not included; size counts them for a scenario.",
+                      join(acknowledged, ", "))};
 }
 
-Json size_of_message(const Arguments& arguments) {
+SizeResult size_of_message(const Arguments& arguments) {
   refuse_scenario_flags(arguments);
-  Json result = new_result("size");
+  SizeResult result;
   SizeQuestion question;
   question.payload_bytes = payload_bytes_of(arguments, result);
   question.rate_hz = arguments.quantity("--rate", Dimension::kHertz, 0, 1e6).value_or(question.rate_hz);
@@ -102,27 +96,20 @@ Json size_of_message(const Arguments& arguments) {
 
   const std::string named = arguments.value("--transport").value_or("udp");
   const std::string names = same_name(named, "all") ? join(transport_names(), ",") : named;
-  Json sums = Json::list();
   for (const std::string_view name : split(names, ',')) {
     question.transport = transport_of(name, arguments);
-    sums.push(size_arithmetic(question));
+    result.transports.push_back(size_arithmetic(question));
   }
-  const Json& first = sums.items()[0];
-  const Json notes = notes_on_messages(sums);
-  if (sums.items().size() > 1) {
-    return with_keys_of(result, Json::object({{"payload_bytes", first["payload_bytes"]},
-                                              {"messages_per_second", first["messages_per_second"]},
-                                              {"players", first["players"]},
-                                              {"transports", sums},
-                                              {"notes", notes}}));
-  }
-  if (first["packet_bytes"].is_null()) {
+  static_cast<MessageSize&>(result) = result.transports[0];
+  result.compares_transports = result.transports.size() > 1;
+  result.notes = notes_on_messages(result.transports);
+  if (!result.compares_transports && !result.packet_bytes) {
     throw InputError(
         fmt::format("{} refuses an unreliable message of {} B, which is over its limit of {} B; split it, or use "
                     "another --transport",
-                    first["transport"].text(), question.payload_bytes, question.transport.max_payload_bytes));
+                    result.transport, question.payload_bytes, question.transport.max_payload_bytes));
   }
-  return with_keys_of(with_keys_of(result, first), Json::object({{"notes", notes}}));
+  return result;
 }
 
 int show_size(const Arguments& arguments, const Console& console) {
@@ -132,8 +119,7 @@ int show_size(const Arguments& arguments, const Console& console) {
     return kExitPassed;
   }
   const Scenario scenario = load_with_flags(arguments.scenario(), arguments, console);
-  Outputs(arguments, kTextAndJson, scenario.files)
-      .write(with_keys_of(new_result("size"), scenario_sizes(scenario)), console);
+  Outputs(arguments, kTextAndJson, scenario.files).write(scenario_sizes(scenario), console);
   return kExitPassed;
 }
 

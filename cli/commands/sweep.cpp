@@ -65,23 +65,24 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const Shard shard = is_shard ? parse_shard(*arguments.value("--shard")) : Shard();
   const Batch batch(arguments, console);
   const Grid grid(plan_of_sweep(arguments), game_finder(arguments), stop_if_interrupted);
-  const Outputs outputs(arguments, is_shard ? std::span<const Format>(kTextAndJson) : kReportFormats, grid.files());
+  const Outputs outputs(arguments, is_shard ? kTextAndJson : kReportFormats, grid.files());
   for (const std::string& warning : grid.warnings()) console.warn(warning);
   for (const std::string flag : {"--ccu", "--price-per-gb"}) {
-    if (arguments.has(flag) && grid.definition()["scenario"]["expect"].items().empty())
+    if (arguments.has(flag) && !grid.definition().has_rules())
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
   }
-  if (is_shard && !outputs.keeps(Format::kJson)) console.warn("merge needs this shard's result; add --out FILE.json");
-  const std::vector<std::size_t> numbers = shard.cells_of(grid.cell_count());
+  if (is_shard && !outputs.keeps("json")) console.warn("merge needs this shard's result; add --out FILE.json");
+  const std::vector<std::size_t> numbers = cells_of(shard, grid.cell_count());
   std::vector<double> efforts;
   efforts.reserve(numbers.size());
   for (const std::size_t cell : numbers) efforts.push_back(grid.effort(cell));
   Runner runner(arguments, console);
-  Json cells = batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {
-    return grid.play_cell(numbers[index], play_one);
+  std::vector<SweepCell> cells(numbers.size());
+  batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {
+    cells[index] = grid.play_cell(numbers[index], play_one);
   });
-  const Json result = is_shard ? shard_result(grid.definition(), shard, std::move(cells))
-                               : sweep_result(grid.definition(), std::move(cells));
+  const Result result = is_shard ? Result(shard_result(grid.definition(), shard, std::move(cells)))
+                                 : judge_sweep(grid.definition(), std::move(cells));
   stop_if_interrupted();
   outputs.write(result, console);
   return conclude(result, console);

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/formats/render.h"
-#include "harness/compare/comparison.h"
-#include "harness/result/saved_result.h"
+#include "cli/formats/formats.h"
 
 namespace netplay {
 namespace {
@@ -33,81 +31,82 @@ std::string csv_line(const std::vector<Json>& values) {
   return join(fields, ",") + "\n";
 }
 
-std::string timelines_csv(std::span<const Json> runs) {
+std::string timelines_csv(std::span<const RunResult> runs) {
   std::vector<Json> head{"scenario", "seconds"};
   if (runs.empty()) return csv_line(head);
-  const std::vector<JsonMember>& columns = runs[0]["timeline"]["series"].members();
+  const Named<Timeline::Series>& columns = runs[0].timeline.series;
   if (columns.empty()) throw InputError("it lacks its timeline");
-  for (const auto& [name, series] : columns) head.emplace_back(name + " (" + series["unit"].text() + ")");
+  for (const auto& [name, series] : columns) head.emplace_back(name + " (" + series.unit + ")");
   std::string text = csv_line(head);
-  for (const Json& run : runs) {
-    const Json& timeline = run["timeline"];
-    for (std::size_t step = 0; step < timeline["series"][columns[0].key]["values"].items().size(); ++step) {
-      std::vector<Json> row{run["scenario"]["name"], static_cast<double>(step) * timeline["step_seconds"].number()};
-      for (const JsonMember& column : columns) row.push_back(item_at(timeline["series"][column.key]["values"], step));
+  for (const RunResult& run : runs) {
+    for (std::size_t step = 0; step < run.timeline.series.at(columns[0].first).values.size(); ++step) {
+      std::vector<Json> row{run.scenario.name(), as_number(step) * run.timeline.step_seconds};
+      for (const auto& column : columns) {
+        const std::vector<Number>& values = run.timeline.series.at(column.first).values;
+        if (step >= values.size()) throw InputError("a list is shorter than it should be");
+        row.emplace_back(values[step]);
+      }
       text += csv_line(row);
     }
   }
   return text;
 }
 
-std::string sweep_csv(const Json& sweep) {
-  const std::vector<Json>& cells = sweep["cells"].items();
-  const auto played =
-      std::find_if(cells.begin(), cells.end(), [](const Json& cell) { return cell["metrics"].is_object(); });
-  const Json& model = played == cells.end() ? item_at(sweep["cells"], 0) : *played;
-  std::vector<Json> head;
-  for (const JsonMember& setting : model["settings"].members()) head.emplace_back(setting.key);
-  head.insert(head.end(), {"status", "recommended", "reason"});
-  std::vector<std::string> paths;
-  for (const JsonMember& figure : model["timing"].members()) {
-    head.emplace_back(figure.key);
-    paths.push_back("timing." + figure.key);
+std::string why_it_fails(const SweepCell& cell) {
+  std::vector<std::string> failures;
+  for (const Expectation& rule : cell.expectations) {
+    if (!rule.passed) failures.push_back(rule.rule);
   }
-  for (const auto& [name, figure] : model["metrics"].members()) {
-    for (const char* statistic : {"value", "mean", "p50", "p95", "p99", "max"}) {
-      if (!figure.has(statistic)) continue;
-      head.emplace_back((figure.has("value") ? name : name + "." + statistic) + " (" + figure["unit"].text() + ")");
-      paths.push_back("metrics." + name + "." + statistic);
+  return was_played(cell.status) ? join(failures, "; ") : cell.reason;
+}
+
+std::string sweep_csv(const SweepResult& sweep) {
+  if (sweep.cells.empty()) throw InputError("it lacks its cells");
+  const auto played = std::ranges::find_if(sweep.cells, was_played, &SweepCell::status);
+  const SweepCell& model = played == sweep.cells.end() ? sweep.cells[0] : *played;
+  std::vector<Json> head;
+  for (const auto& [path, value] : model.settings) head.emplace_back(path);
+  head.insert(head.end(), {"status", "recommended", "reason"});
+  if (model.timing) head.insert(head.end(), {"host_cpu_ms_per_tick", "matches_per_core"});
+  std::vector<Measure> measures;
+  for (const auto& [name, figure] : model.metrics) {
+    using enum Statistic;
+    for (const Statistic statistic : {kValue, kMean, kP50, kP95, kP99, kMax}) {
+      if ((statistic == kValue) == figure.is_single())
+        head.emplace_back(measures.emplace_back(Measure{name, statistic}).name() + " (" + figure.unit + ")");
     }
   }
   std::string text = csv_line(head);
-  for (const Json& cell : cells) {
+  for (const SweepCell& cell : sweep.cells) {
     std::vector<Json> row;
-    for (const JsonMember& setting : model["settings"].members()) row.push_back(cell["settings"][setting.key]);
-    bool recommended = !sweep["recommended"].is_null();
-    for (const auto& [path, value] : sweep["recommended"]["settings"].members())
-      recommended = recommended && cell["settings"][path] == value;
-    std::vector<std::string> failures;
-    for (const Json& rule : cell["expectations"].items()) {
-      if (!rule["passed"].flag()) failures.push_back(rule["rule"].text());
-    }
+    for (const auto& [path, value] : model.settings)
+      row.push_back(cell.settings.find(path) != nullptr ? cell.settings.at(path) : Json());
     row.insert(row.end(),
-               {cell["status"], recommended, cell.has("reason") ? cell["reason"] : Json(join(failures, "; "))});
-    for (const std::string& path : paths) row.push_back(cell.at_path(path));
+               {name_of(cell.status), sweep.recommended && belongs_to(cell, *sweep.recommended), why_it_fails(cell)});
+    const Timing timing = cell.timing.value_or(Timing());
+    if (model.timing) row.insert(row.end(), {timing.host_cpu_ms_per_tick, timing.matches_per_core});
+    for (const Measure& measure : measures) row.emplace_back(cell.value_of(measure));
     text += csv_line(row);
   }
   return text;
 }
 
-std::string changes_csv(const Json& comparison) {
-  const std::vector<Json> head{"scenario",          "metric", "unit", "old", "new", "change_percent",
-                               "tolerance_percent", "verdict"};
-  std::string text = csv_line(head);
-  for (const Json& change : comparison["changes"].items()) {
-    std::vector<Json> row;
-    row.reserve(head.size());
-    for (const Json& key : head) row.push_back(change[key.text()]);
-    text += csv_line(row);
+std::string changes_csv(const Comparison& comparison) {
+  std::string text =
+      csv_line({"scenario", "metric", "unit", "old", "new", "change_percent", "tolerance_percent", "verdict"});
+  for (const Change& change : comparison.changes) {
+    text += csv_line({change.scenario, change.metric, change.unit, change.before, change.after, change.change_percent,
+                      change.tolerance_percent, name_of(change.verdict)});
   }
   return text;
 }
 
 }  // namespace
 
-std::string result_csv(const Json& result) {
-  if (result["kind"].text() == "sweep") return sweep_csv(result);
-  return result["kind"].text() == "compare" ? changes_csv(result) : timelines_csv(runs_in(result));
+std::string render_csv(const Result& result, const RenderOptions& /*options*/) {
+  if (const auto* sweep = std::get_if<SweepResult>(&result)) return sweep_csv(*sweep);
+  const auto* comparison = std::get_if<Comparison>(&result);
+  return comparison != nullptr ? changes_csv(*comparison) : timelines_csv(runs_in(result));
 }
 
 }  // namespace netplay

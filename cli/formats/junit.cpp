@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
+#include "cli/formats/formats.h"
 #include "cli/phrases/markup.h"
-#include "cli/phrases/units.h"
 #include "cli/reports/report.h"
-#include "harness/compare/comparison.h"
 
 namespace netplay {
 namespace {
@@ -27,9 +26,9 @@ class JunitWriter {
     ++counts_[outcome];
   }
 
-  void add_expectations(const std::string& suite, const Json& holder) {
-    for (const Json& rule : holder["expectations"].items())
-      add(suite, rule["rule"].text(), rule["passed"].flag() ? kPassed : kFailed, expectation_outcome(rule));
+  void add_expectations(const std::string& suite, const std::vector<Expectation>& rules) {
+    for (const Expectation& rule : rules)
+      add(suite, rule.rule, rule.passed ? kPassed : kFailed, expectation_outcome(rule));
   }
 
   std::string text() const {
@@ -60,42 +59,35 @@ class JunitWriter {
 };
 
 // Most cells of a good sweep fail, so the cases are those of the choice that decides its verdict.
-void add_sweep_cases(JunitWriter& writer, const Json& sweep) {
-  const std::string& name = sweep["scenario"]["name"].text();
-  const Json& decisive = sweep[sweep["recommended"].is_null() ? "nearest" : "recommended"];
-  if (decisive.is_null()) {
-    writer.add(name, "sweep", sweep["passed"].flag() ? JunitWriter::kPassed : JunitWriter::kFailed,
-               sweep_report(sweep).summary);
-    return;
-  }
-  const std::vector<JsonMember>& chosen = decisive["settings"].members();
-  for (const Json& cell : sweep["cells"].items()) {
-    if (std::all_of(chosen.begin(), chosen.end(),
-                    [&](const JsonMember& own) { return cell["settings"][own.key] == own.value; }))
-      writer.add_expectations(name + " " + settings_text(cell["settings"]), cell);
+void add_sweep_cases(JunitWriter& writer, const SweepResult& sweep) {
+  const std::string& name = sweep.scenario.name();
+  const std::optional<SweepChoice>& decisive = sweep.recommended ? sweep.recommended : sweep.nearest;
+  if (!decisive)
+    writer.add(name, "sweep", sweep.passed ? JunitWriter::kPassed : JunitWriter::kFailed, report_of(sweep).summary);
+  for (const SweepCell& cell : sweep.cells) {
+    if (decisive && belongs_to(cell, *decisive))
+      writer.add_expectations(name + " " + settings_text(cell.settings), cell.expectations);
   }
 }
 
 }  // namespace
 
-std::string result_junit(const Json& result) {
+std::string render_junit(const Result& result, const RenderOptions& /*options*/) {
   JunitWriter writer;
-  const std::string& kind = result["kind"].text();
-  if (kind == "sweep") add_sweep_cases(writer, result);
-  for (const Json& run : kind == "run" || kind == "suite" ? runs_in(result) : std::span<const Json>()) {
-    const std::string& name = run["scenario"]["name"].text();
-    writer.add_expectations(name, run);
+  if (const auto* sweep = std::get_if<SweepResult>(&result)) add_sweep_cases(writer, *sweep);
+  for (const RunResult& run : runs_in(result)) {
+    writer.add_expectations(run.scenario.name(), run.expectations);
     // Some CI systems fail a report that has no case in it.
-    if (run["expectations"].items().empty()) writer.add(name, "plays", JunitWriter::kPassed, "no expectations");
+    if (run.expectations.empty()) writer.add(run.scenario.name(), "plays", JunitWriter::kPassed, "no expectations");
   }
   for (const Crash& crash : crashes_in(result)) writer.add(crash.name, "plays", JunitWriter::kCrashed, crash.reason);
-  for (const Json& change : (kind == "compare" ? result : result["comparison"])["changes"].items()) {
-    const std::string& unit = change["unit"].text();
-    writer.add(change["scenario"].text() + " against the baseline", change["metric"].text(),
-               is_regression(change) ? JunitWriter::kFailed : JunitWriter::kPassed,
-               fmt::format("{}: from {} to {}{}", change["verdict"].text(), human(change["old"], unit),
-                           human(change["new"], unit),
-                           change["change_percent"].is_null() ? "" : " (" + change_size(change) + ")"));
+  if (comparison_in(result) == nullptr) return writer.text();
+  for (const Change& change : comparison_in(result)->changes) {
+    writer.add(
+        change.scenario + " against the baseline", change.metric,
+        change.is_regression() ? JunitWriter::kFailed : JunitWriter::kPassed,
+        fmt::format("{}: from {} to {}{}", name_of(change.verdict), human(change.before, change.unit),
+                    human(change.after, change.unit), change.change_percent ? " (" + change_size(change) + ")" : ""));
   }
   return writer.text();
 }

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "cli/formats/formats.h"
 #include "cli/reports/report.h"
 #include "netem/text/text.h"
 
@@ -48,7 +49,7 @@ std::string markdown_table(const ReportBlock& block) {
   text += "\n" + rule + "\n";
   for (const ReportRow& row : std::span(block.rows).first(std::min(block.rows.size(), kMostMarkdownRows))) {
     text += "|";
-    for (const ReportCell& cell : row) {
+    for (const Inked& cell : row) {
       const char* stress = cell.ink == Ink::kBad || cell.ink == Ink::kBold ? "**" : "";
       text += fmt::format(" {0}{1}{0} |", stress, markdown_text(cell.text));
     }
@@ -59,14 +60,12 @@ std::string markdown_table(const ReportBlock& block) {
   return text;
 }
 
-}  // namespace
-
 std::string report_markdown(const Report& report) {
   std::string text =
       fmt::format("## {} {}: {}\n", report.verdict.text, markdown_text(report.title), markdown_text(report.summary));
   if (!report.settings.empty()) text += "\n" + markdown_text(join(report.settings, ", ")) + "\n";
   for (const ReportBlock& block : report.blocks) {
-    if (block.empty()) continue;
+    if (!block.is_in(kMarkdown)) continue;
     if (block.is_detail) {
       // These headings are our own, and hold no user's text.
       text += "\n<details><summary>" + block.heading + "</summary>\n";
@@ -78,6 +77,14 @@ std::string report_markdown(const Report& report) {
       text += fmt::format("- {}{}\n", note.label.empty() ? "" : "**" + note.label + ":** ", markdown_text(note.text));
     if (block.is_detail) text += "\n</details>\n";
   }
+  return text;
+}
+
+}  // namespace
+
+std::string render_markdown(const Result& result, const RenderOptions& /*options*/) {
+  std::string text;
+  for (const Report& report : reports_of(result)) text += (text.empty() ? "" : "\n") + report_markdown(report);
   return text;
 }
 

@@ -13,14 +13,14 @@
 namespace netplay {
 namespace {
 
-std::vector<std::string> names_of(std::span<const Format> formats, std::string_view FormatInfo::* part) {
+std::vector<std::string> listed(std::span<const Format> formats, std::string_view Format::* part) {
   std::vector<std::string> names;
-  for (const Format format : formats) names.emplace_back(format_info(format).*part);
+  for (const Format& format : formats) names.emplace_back(format.*part);
   return names;
 }
 
 std::string endings_of(std::span<const Format> formats, std::span<const std::string_view> recordings) {
-  std::vector<std::string> endings = names_of(formats, &FormatInfo::ending);
+  std::vector<std::string> endings = listed(formats, &Format::ending);
   endings.insert(endings.end(), recordings.begin(), recordings.end());
   return one_of(endings);
 }
@@ -29,17 +29,17 @@ Format standard_format_of(const Arguments& arguments, std::span<const Format> fo
   const std::string name = arguments.value("--format").value_or(arguments.has("--json") ? "json" : "text");
   if (arguments.has("--json") && !same_name(name, "json"))
     throw InputError("--json and --format ask for different forms; keep one");
-  for (const Format format : formats) {
-    if (same_name(format_info(format).name, name)) return format;
+  for (const Format& format : formats) {
+    if (same_name(format.name, name)) return format;
   }
   throw InputError(fmt::format("--format: {} is not a form that this command has; {}", quote(name),
-                               suggest(name, names_of(formats, &FormatInfo::name))));
+                               suggest(name, listed(formats, &Format::name))));
 }
 
 Format format_of_file(const std::string& path, std::span<const Format> formats,
                       std::span<const std::string_view> recordings) {
-  for (const Format format : formats) {
-    if (lower_case(path).ends_with(format_info(format).ending)) return format;
+  for (const Format& format : formats) {
+    if (lower_case(path).ends_with(format.ending)) return format;
   }
   throw InputError(
       fmt::format("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings)));
@@ -48,10 +48,9 @@ Format format_of_file(const std::string& path, std::span<const Format> formats,
 }  // namespace
 
 Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings) {
-  return {
-      {"--format", "FORM", "The form of standard output: " + one_of(names_of(formats, &FormatInfo::name)), "Output"},
-      {"--json", "", "Short for --format json", "Output"},
-      {"--out", "FILE", "Also write " + endings_of(formats, recordings) + "; may repeat", "Output", true}};
+  return {{"--format", "FORM", "The form of standard output: " + one_of(listed(formats, &Format::name)), "Output"},
+          {"--json", "", "Short for --format json", "Output"},
+          {"--out", "FILE", "Also write " + endings_of(formats, recordings) + "; may repeat", "Output", true}};
 }
 
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending) {
@@ -81,20 +80,20 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
   }
 }
 
-bool Outputs::keeps(Format format) const {
-  return standard_format_ == format ||
-         std::any_of(files_.begin(), files_.end(), [&](const File& file) { return file.format == format; });
+bool Outputs::keeps(std::string_view format_name) const {
+  return standard_format_.name == format_name ||
+         std::any_of(files_.begin(), files_.end(), [&](const File& file) { return file.format.name == format_name; });
 }
 
-void Outputs::write(const Json& result, const Console& console, const std::string& repeat_command,
-                    const Renderer& renderer) const {
+void Outputs::write(const Result& result, const Console& console, RenderOptions options) const {
   // A command that Ctrl-C ends in the ordinary way, such as a proxy, still gets its report.
   const bool interrupted_before = interrupt_requested();
-  const std::string shown = renderer(result, standard_format_, {console.colour, repeat_command});
+  options.colour = console.colour;
+  const std::string shown = standard_format_.render(result, options);
   std::list<AtomicFile> drafts;
   try {
     for (const File& file : files_) {
-      drafts.emplace_back(file.path).write(renderer(result, file.format, {}));
+      drafts.emplace_back(file.path).write(file.format.render(result, {.saved = options.saved}));
       drafts.back().finish();
       if (!interrupted_before) stop_if_interrupted();
     }

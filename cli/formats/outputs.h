@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/formats/render.h"
+#include "cli/formats/formats.h"
 #include "cli/options/command.h"
 
 namespace netplay {
@@ -11,8 +11,6 @@ Flags output_flags(std::span<const Format> formats, std::span<const std::string_
 /// The --out files with this ending.
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending);
 
-using Renderer = std::function<std::string(const Json& result, Format format, const TextStyle& style)>;
-
 /// Where a command's result goes: standard output, and each --out file.
 class Outputs {
  public:
@@ -21,11 +19,10 @@ class Outputs {
   Outputs(const Arguments& arguments, std::span<const Format> formats, std::span<const std::string> inputs,
           std::span<const std::string_view> recordings = {});
 
-  /// Replaces no file until all are written in full. `repeat_command` goes only to the terminal.
-  void write(const Json& result, const Console& console, const std::string& repeat_command = "",
-             const Renderer& renderer = render) const;
+  /// Replaces no file until all are written in full.
+  void write(const Result& result, const Console& console, RenderOptions options = {}) const;
   /// Whether anything is written in this form.
-  bool keeps(Format format) const;
+  bool keeps(std::string_view format_name) const;
 
  private:
   struct File {
@@ -33,7 +30,7 @@ class Outputs {
     Format format;
   };
 
-  Format standard_format_ = Format::kText;
+  Format standard_format_;
   std::vector<File> files_;
 };
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "cli/program.h"
-#include "harness/result/result.h"
+#include "harness/result/parts.h"
 #include "netem/os/atomic_file.h"
 #include "netem/text/text.h"
 

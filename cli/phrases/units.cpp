@@ -29,7 +29,9 @@ std::string human_number(double value) {
 
 std::string exact_number(double value) { return grouped(value, 2); }
 
-std::string human(double value, std::string_view unit) {
+std::string human(Number number, std::string_view unit) {
+  if (!number) return "-";
+  const double value = *number;
   const double size = std::abs(significant(value, 3));
   const auto in = [&](double scale, std::string_view name) {
     return fmt::format("{} {}", human_number(value / scale), name);
@@ -47,12 +49,23 @@ std::string human(double value, std::string_view unit) {
   return unit.empty() || unit == "commands" ? human_number(value) : in(1, printable(unit));
 }
 
-std::string human(const Json& value, std::string_view unit) {
-  return value.is_null() ? "-" : human(value.number(), unit);
-}
-
 std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", exact_number(count), noun, count == 1 ? "" : "s");
+}
+
+std::string percentage_points(double gap) {
+  const std::string number = human_number(gap);
+  return number + (number == "1" ? " point" : " points");
+}
+
+std::string interval_text(const std::optional<Interval>& interval, std::string_view unit) {
+  return interval ? human(interval->low, unit) + " to " + human(interval->high, unit) : "";
+}
+
+std::string settings_text(const Named<Json>& settings) {
+  std::vector<std::string> parts;
+  for (const auto& [path, value] : settings) parts.push_back(printable(path) + "=" + setting_text(value));
+  return join(parts, " ");
 }
 
 std::string setting_text(const Json& value) {

@@ -1,27 +1,20 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "cli/phrases/run_facts.h"
-#include "cli/phrases/units.h"
+#include "cli/charts/charts.h"
+#include "cli/phrases/markup.h"
 #include "cli/reports/report.h"
-#include "harness/compare/comparison.h"
-#include "netem/base/error.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
 
-ReportRow change_row(const Json& change, bool names_scenario) {
-  const std::string& verdict = change["verdict"].text();
-  ReportCell mark{printable(verdict), verdict == "uncertain" ? Ink::kWarning : Ink::kDim};
-  if (verdict == "better") mark.ink = Ink::kGood;
-  if (verdict == "worse") mark = {"WORSE", Ink::kBad};
-  if (verdict == "changed") mark = {"CHANGED", Ink::kBad};
-  if (verdict == "unmeasured") mark = {"UNMEASURED", Ink::kBad};
-  const std::string& unit = change["unit"].text();
-  return {mark, (names_scenario ? setting_text(change["scenario"]) + ": " : "") + setting_text(change["metric"]),
-          human(change["old"], unit), human(change["new"], unit), change_size(change)};
+ReportRow change_row(const Change& change, bool names_scenario) {
+  Inked mark{std::string(name_of(change.verdict)), Ink::kDim};
+  if (change.verdict == ChangeVerdict::kUncertain) mark.ink = Ink::kWarning;
+  if (change.verdict == ChangeVerdict::kBetter) mark.ink = Ink::kGood;
+  if (change.is_regression())
+    mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], Ink::kBad};
+  return {mark, (names_scenario ? setting_text(change.scenario) + ": " : "") + setting_text(change.metric),
+          human(change.before, change.unit), human(change.after, change.unit), change_size(change)};
 }
 
 std::string short_setting(const Json& value) {
@@ -29,72 +22,69 @@ std::string short_setting(const Json& value) {
   return text.size() > 60 ? quote(text) : text;
 }
 
-ReportBlock differences_block(const Json& comparison) {
+ReportBlock differences_block(const Comparison& comparison) {
   ReportBlock block{.heading = "What differs", .head = {"Setting", "Old", "New"}};
-  const std::vector<Json>& pairs = comparison["pairs"].items();
-  for (const Json& pair : pairs) {
-    for (const Json& difference : pair["differences"].items()) {
-      block.rows.push_back(
-          {(pairs.size() > 1 ? setting_text(pair["name"]) + ": " : "") + setting_text(difference["setting"]),
-           short_setting(difference["old"]), short_setting(difference["new"])});
+  for (const ComparedPair& pair : comparison.pairs) {
+    for (const auto& [setting, before, after] : pair.differences) {
+      block.rows.push_back({(comparison.pairs.size() > 1 ? setting_text(pair.name) + ": " : "") + setting_text(setting),
+                            short_setting(before), short_setting(after)});
     }
   }
   if (block.rows.empty()) block.notes.push_back({"Settings", "the same, and so is netplay's version"});
-  for (const Json& name : comparison["only_old"].items())
+  for (const std::string& name : comparison.only_old)
     block.notes.push_back({"Not compared", setting_text(name) + " is only in the old result"});
-  for (const Json& name : comparison["only_new"].items())
+  for (const std::string& name : comparison.only_new)
     block.notes.push_back({"Not compared", setting_text(name) + " is only in the new result"});
-  for (const Json& pair : pairs) {
-    const std::string caveat = printable(pair["caveat"].text());
-    const auto says_it = [&](const ReportNote& note) { return note.text == caveat; };
-    if (!caveat.empty() && std::none_of(block.notes.begin(), block.notes.end(), says_it))
+  for (const ComparedPair& pair : comparison.pairs) {
+    const std::string caveat = printable(pair.caveat);
+    if (!caveat.empty() && std::ranges::count(block.notes, caveat, &ReportNote::text) == 0)
       block.notes.push_back({"Luck", caveat});
   }
   return block;
 }
 
-}  // namespace
-
-std::string change_size(const Json& change) {
-  if (change["old"].is_null() || change["new"].is_null()) return "";
-  const double gap = change["new"].number() - change["old"].number();
-  const Json& percent = change["change_percent"];
-  if (gap == 0) return "0%";
-  // A share of a share would be misread.
-  if (change["unit"].text() == "%") return (gap > 0 ? "+" : "-") + percentage_points(std::abs(gap));
-  return (gap > 0 ? "+" : "-") + (percent.is_null() ? human(std::abs(gap), change["unit"].text())
-                                                    : human_number(std::abs(percent.number())) + "%");
+Report charts_of_pair(const Comparison& comparison, std::size_t index) {
+  const ComparedPair& pair = comparison.pairs[index];
+  const std::string name = comparison.pairs.size() > 1 ? markup_text(pair.name) + "; " : "";
+  return {.blocks = {chart_block("Both sides", name + "those that moved come first",
+                                 [&, index] { return both_sides_chart(comparison, index); }),
+                     chart_block("Timelines", name + "the old is dashed",
+                                 [&] { return timeline_chart(pair.after.timeline, pair.before.timeline); })}};
 }
 
-Report comparison_report(const Json& comparison) {
-  const std::vector<Json>& pairs = comparison["pairs"].items();
-  if (pairs.empty() || !comparison["changes"].is_list()) throw InputError("it lacks its changes");
+}  // namespace
+
+Report report_of(const Comparison& comparison) {
+  using enum ChangeVerdict;
+  const std::vector<ComparedPair>& pairs = comparison.pairs;
+  if (pairs.empty()) throw InputError("it lacks its changes");
   ReportBlock moved{.alignment = "llr", .head = {"", "Metric", "Old", "New", "Change"}};
-  ReportBlock steady{.heading = "Within tolerance", .alignment = "llr", .head = moved.head, .is_detail = true};
+  ReportBlock steady{
+      .shown_in = kDocuments, .heading = "Within tolerance", .alignment = "llr", .head = moved.head, .is_detail = true};
   std::vector<std::string> counts;
-  for (const std::string_view verdict :
-       {"worse", "changed", "unmeasured", "better", "uncertain", "unjudged", "new", "same"}) {
-    std::size_t count = 0;
-    for (const Json& change : comparison["changes"].items()) {
-      if (change["verdict"].text() != verdict) continue;
-      (verdict == "same" ? steady : moved).rows.push_back(change_row(change, pairs.size() > 1));
-      ++count;
+  for (const ChangeVerdict verdict : {kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame}) {
+    for (const Change& change : comparison.changes) {
+      if (change.verdict == verdict)
+        (verdict == kSame ? steady : moved).rows.push_back(change_row(change, pairs.size() > 1));
     }
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, verdict == "same" ? "within tolerance" : verdict));
-    if (count > 0 && verdict == "uncertain")
+    const auto count = std::ranges::count(comparison.changes, verdict, &Change::verdict);
+    if (count == 0) continue;
+    counts.push_back(fmt::format("{} {}", count, verdict == kSame ? "within tolerance" : name_of(verdict)));
+    if (verdict == kUncertain)
       moved.notes.push_back(
           {"uncertain", "past the tolerance, but luck could explain it; raise --repeat on both sides"});
-    if (count > 0 && verdict == "unjudged")
+    if (verdict == kUnjudged)
       moved.notes.push_back({"unjudged", "the game's own metric; name it in --tolerance to fail on a change"});
   }
-  const bool passed = comparison["passed"].flag();
-  const ReportCell pass =
-      possibly_worse_count(comparison) > 0 ? ReportCell("PASS?", Ink::kWarning) : ReportCell("PASS", Ink::kGood);
-  return {passed ? pass : ReportCell("FAIL", Ink::kBad),
-          (pairs.size() == 1 ? setting_text(pairs[0]["name"]) : "suite") + ", old against new",
-          (passed ? comparison_summary(comparison) + "; " : "") + join(counts, ", "),
-          {},
-          {moved, differences_block(comparison), steady}};
+  const Inked pass = comparison.possibly_worse > 0 ? Inked("PASS?", Ink::kWarning) : Inked("PASS", Ink::kGood);
+  Report report{.verdict = comparison.passed ? pass : Inked("FAIL", Ink::kBad),
+                .title = (pairs.size() == 1 ? setting_text(pairs[0].name) : "suite") + ", old against new",
+                .summary = (comparison.passed ? comparison_summary(comparison) + "; " : "") + join(counts, ", "),
+                .blocks = {moved, differences_block(comparison), steady},
+                .enough_scenario_bytes = 250'000};
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair)
+    report.scenarios.emplace_back([&, pair] { return charts_of_pair(comparison, pair); });
+  return report;
 }
 
 }  // namespace netplay

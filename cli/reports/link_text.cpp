@@ -1,14 +1,11 @@
 // What `link`, `fit` and `proxy` print.
 
-#include "cli/reports/link_text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cli/phrases/run_facts.h"
-#include "cli/phrases/units.h"
-#include "cli/terminal/text_table.h"
+#include "cli/phrases/links.h"
+#include "cli/reports/report.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -20,45 +17,81 @@ struct TrialRow {
   std::string achieved;
 };
 
-std::vector<TrialRow> trial_rows(const Json& result, std::string_view direction) {
-  const Json& asked = result["asked"][direction];
-  const Json& counts = result["link"][direction];
-  const Json& delay = counts["delay"];
-  const auto of_sent = [&](const Json& count) { return human(100 * count.number() / counts["sent"].number(), "%"); };
-  const double seconds = result["packets"].number() / result["packets_per_second"].number();
-  const double kbit = counts["delivered"].number() * result["packet_bytes"].number() * 8 / 1000;
-  const bool jitters = asked["jitter_ms"].is_number() && asked["jitter_ms"].number() > 0;
-  return {{"delay, mean", human(asked["delay_ms"], "ms"), human(delay["mean"], "ms")},
-          {"  least", jitters ? "jitter " + human(asked["jitter_ms"], "ms") : "", human(delay["min"], "ms")},
-          {"  median", "", human(delay["p50"], "ms")},
-          {"  p99", "", human(delay["p99"], "ms")},
-          {"  most", "", human(delay["max"], "ms")},
-          {"loss", human(asked["loss_percent"], "%"), of_sent(counts["dropped"]["loss"])},
-          {"packets in a run of losses", human(asked["mean_burst"], ""), human(counts["mean_burst"], "")},
-          {"duplicated", human(asked["duplicate_percent"], "%"), of_sent(counts["duplicated"])},
-          {"skipped the delay", human(asked["reorder_percent"], "%"), ""},
-          {"arrived after a later one", "", of_sent(counts["reordered"])},
-          {"corrupt", human(asked["corrupt_percent"], "%"), of_sent(counts["dropped"]["corrupt"])},
-          {"dropped by the queue", "", of_sent(counts["dropped"]["queue"])},
-          {"dropped by the host's queue", "", of_sent(counts["dropped"]["host_queue"])},
-          {"dropped in an outage", "", of_sent(counts["dropped"]["outage"])},
-          {"bandwidth", human(asked["kbit_per_second"], "kbit/s"), human(kbit / seconds, "kbit/s")},
-          {"delivered", "", exact_number(counts["delivered"].number())},
-          {"still on the way", "", exact_number(counts["in_flight"].number())}};
+std::vector<TrialRow> trial_rows(const LinkResult& result, Direction direction) {
+  const LinkAsked& asked = result.asked[direction];
+  const LinkFigures& counts = result.link[direction];
+  const Figure& delay = counts.delay;
+  const auto of_sent = [&](double count) { return human(100 * count / counts.sent, "%"); };
+  const double seconds = result.packets / result.packets_per_second;
+  const double kbit = counts.delivered * result.packet_bytes * 8 / 1000;
+  const bool jitters = asked.jitter_ms > 0;
+  return {{"delay, mean", human(asked.delay_ms, "ms"), human(delay.mean, "ms")},
+          {"  least", jitters ? "jitter " + human(asked.jitter_ms, "ms") : "", human(delay.min, "ms")},
+          {"  median", "", human(delay.p50, "ms")},
+          {"  p99", "", human(delay.p99, "ms")},
+          {"  most", "", human(delay.max, "ms")},
+          {"loss", human(asked.loss_percent, "%"), of_sent(counts.dropped_by(DropCause::kLoss))},
+          {"packets in a run of losses", human(asked.mean_burst, ""), human(counts.mean_burst, "")},
+          {"duplicated", human(asked.duplicate_percent, "%"), of_sent(counts.duplicated)},
+          {"skipped the delay", human(asked.reorder_percent, "%"), ""},
+          {"arrived after a later one", "", of_sent(counts.reordered)},
+          {"corrupt", human(asked.corrupt_percent, "%"), of_sent(counts.dropped_by(DropCause::kCorrupt))},
+          {"dropped by the queue", "", of_sent(counts.dropped_by(DropCause::kQueue))},
+          {"dropped by the host's queue", "", of_sent(counts.dropped_by(DropCause::kHostQueue))},
+          {"dropped in an outage", "", of_sent(counts.dropped_by(DropCause::kOutage))},
+          {"bandwidth", human(asked.kbit_per_second, "kbit/s"), human(kbit / seconds, "kbit/s")},
+          {"delivered", "", exact_number(counts.delivered)},
+          {"still on the way", "", exact_number(counts.in_flight)}};
 }
 
-std::string trial_text(const Json& result, bool colour) {
-  std::string text =
-      fmt::format("{} of {} B each way, {} a second: {}\n", counted(result["packets"].number(), "packet"),
-                  exact_number(result["packet_bytes"].number()), human_number(result["packets_per_second"].number()),
-                  human(result["packets_per_second"].number() * result["packet_bytes"].number() * 8 / 1000, "kbit/s"));
-  for (const char* direction : {"down", "up"}) {
-    text += fmt::format("{:<5} {}\n", direction, link_as_asked(link_keys_of(result["scenario"]["link"], direction)));
+std::string proxy_verdict(const ProxyResult& result, bool colour) {
+  const auto mark = [&](const auto& judged, std::string_view good) {
+    return judged.passed ? paint(good, Ink::kGood, colour) : paint("FAIL", Ink::kBad, colour);
+  };
+  TextTable rules("llrl");
+  for (const Expectation& rule : result.expectations) {
+    rules.add({mark(rule, "ok"), printable(rule.rule), human(rule.value, rule.unit), margin_of(rule)});
+  }
+  return fmt::format("{}  proxy: {}\n{}", mark(result, result.expectations.empty() ? "DONE" : "PASS"),
+                     rules_summary(result.expectations), rules.text(colour, "  "));
+}
+
+std::string proxy_clients(const ProxyResult& result, bool colour) {
+  TextTable table("llr");
+  table.add({"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max"}, Ink::kDim);
+  const auto add = [&](const std::string& name, const Figures& owner, const BothWays<TrafficTotals>& traffic, Ink ink) {
+    for (const Direction direction : kDirections) {
+      std::vector<std::string> cells{direction == Direction::kDown ? name : "", std::string(name_of(direction)),
+                                     exact_number(traffic[direction].packets)};
+      for (const char* metric : {"packet_size", "packet_rate", "bandwidth"}) {
+        const Figure& figure = owner.metrics.at(fmt::format("{}_{}", name_of(direction), metric));
+        cells.insert(cells.end(), {human(figure.mean, figure.unit), human(figure.max, figure.unit)});
+      }
+      table.add(cells, ink);
+    }
+  };
+  const std::vector<ProxyClientResult>& clients = result.clients;
+  for (const ProxyClientResult& client : clients) {
+    add(fmt::format("#{} {}", client.id, printable(client.address)), client, client.traffic, Ink::kPlain);
+  }
+  if (clients.size() > 1) add("all", result, result.traffic, Ink::kBold);
+  return clients.empty() ? "No client sent anything.\n" : table.text(colour);
+}
+
+}  // namespace
+
+std::string text_of(const LinkResult& result, bool colour) {
+  std::string text = fmt::format("{} of {} B each way, {} a second: {}\n", counted(result.packets, "packet"),
+                                 exact_number(result.packet_bytes), human_number(result.packets_per_second),
+                                 human(result.packets_per_second * result.packet_bytes * 8 / 1000, "kbit/s"));
+  for (const Direction direction : kDirections) {
+    text +=
+        fmt::format("{:<5} {}\n", name_of(direction), link_as_asked(link_keys_of(result.scenario["link"], direction)));
   }
   TextTable table("lr");
   table.add({"", "down: asked", "achieved", "up: asked", "achieved"}, Ink::kDim);
-  const std::vector<TrialRow> down = trial_rows(result, "down");
-  const std::vector<TrialRow> up = trial_rows(result, "up");
+  const std::vector<TrialRow> down = trial_rows(result, Direction::kDown);
+  const std::vector<TrialRow> up = trial_rows(result, Direction::kUp);
   for (std::size_t row = 0; row < down.size(); ++row) {
     const std::vector<std::string> cells{down[row].name, down[row].asked, down[row].achieved, up[row].asked,
                                          up[row].achieved};
@@ -70,104 +103,57 @@ std::string trial_text(const Json& result, bool colour) {
   return text + "\n" + table.text(colour);
 }
 
-std::string fit_text(const Json& result, bool colour) {
-  const Json& observed = result["observed"];
+std::string text_of(const FitResult& result, bool colour) {
+  const PingFigures& observed = result.observed;
   TextTable table("lr");
   table.add({"Round trips", "the log", "the fit"}, Ink::kDim);
-  const auto add = [&](const char* name, std::string_view path, std::string_view unit) {
-    table.add({name, human(observed.at_path(path), unit), human(result["fitted"].at_path(path), unit)});
+  const auto add = [&](const char* name, Number in_log, Number in_fit, std::string_view unit) {
+    table.add({name, human(in_log, unit), human(in_fit, unit)});
   };
-  add("least", "rtt.min", "ms");
-  add("median", "rtt.p50", "ms");
-  add("mean", "rtt.mean", "ms");
-  add("p95", "rtt.p95", "ms");
-  add("p99", "rtt.p99", "ms");
-  add("most", "rtt.max", "ms");
-  add("lost", "loss_percent", "%");
-  add("probes in a run of losses", "mean_burst", "");
-  add("longest run of losses", "longest_burst_ms", "ms");
-  const Json& link = result["link"];
+  using enum Statistic;
+  for (const auto& [name, statistic] :
+       {std::pair{"least", kMin}, {"median", kP50}, {"mean", kMean}, {"p95", kP95}, {"p99", kP99}, {"most", kMax}})
+    add(name, observed.rtt[statistic], result.fitted.rtt[statistic], "ms");
+  add("lost", observed.loss_percent, result.fitted.loss_percent, "%");
+  add("probes in a run of losses", observed.mean_burst, result.fitted.mean_burst, "");
+  add("longest run of losses", observed.longest_burst_ms, result.fitted.longest_burst_ms, "ms");
+  const Json& link = result.link;
   const std::string fitted =
       link.has("down") ? fmt::format("Down: {}\nUp:   {}", link_as_asked(link["down"]), link_as_asked(link["up"]))
                        : "Each way: " + link_as_asked(link);
   std::string text = fmt::format(
       "{}, {} apart, of which {} lost\n\n{}\n{}\nSave it with --out FILE.json, and use that as --link FILE.json.\n",
-      counted(observed["probes"].number(), "probe"), human(result["interval_ms"], "ms"),
-      exact_number(observed["lost"].number()), table.text(colour), fitted);
-  for (const Json& note : result["notes"].items()) text += "\n" + printable(note.text()) + "\n";
+      counted(observed.probes, "probe"), human(result.interval_ms, "ms"), exact_number(observed.lost),
+      table.text(colour), fitted);
+  for (const std::string& note : result.notes) text += "\n" + printable(note) + "\n";
   return text;
 }
 
-std::string proxy_verdict(const Json& result, bool colour) {
-  const auto mark = [&](const Json& judged, std::string_view good) {
-    return judged["passed"].flag() ? paint(good, Ink::kGood, colour) : paint("FAIL", Ink::kBad, colour);
-  };
-  TextTable rules("llrl");
-  for (const Json& rule : result["expectations"].items()) {
-    rules.add(
-        {mark(rule, "ok"), printable(rule["rule"].text()), human(rule["value"], rule["unit"].text()), margin_of(rule)});
-  }
-  return fmt::format("{}  proxy: {}\n{}", mark(result, result["expectations"].items().empty() ? "DONE" : "PASS"),
-                     verdict_summary(result), rules.text(colour, "  "));
-}
-
-std::string proxy_clients(const Json& result, bool colour) {
-  TextTable table("llr");
-  table.add({"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max"}, Ink::kDim);
-  const auto add = [&](const std::string& name, const Json& owner, Ink ink) {
-    for (const std::string direction : {"down", "up"}) {
-      std::vector<std::string> cells{direction == "down" ? name : "", direction,
-                                     exact_number(owner["traffic"][direction]["packets"].number())};
-      for (const char* metric : {"_packet_size", "_packet_rate", "_bandwidth"}) {
-        const Json& figure = owner["metrics"][direction + metric];
-        for (const char* statistic : {"mean", "max"}) cells.push_back(human(figure[statistic], figure["unit"].text()));
-      }
-      table.add(cells, ink);
-    }
-  };
-  const std::vector<Json>& clients = result["clients"].items();
-  for (const Json& client : clients) {
-    add(fmt::format("#{} {}", client["id"].whole(), printable(client["address"].text())), client, Ink::kPlain);
-  }
-  if (clients.size() > 1) add("all", result, Ink::kBold);
-  return clients.empty() ? "No client sent anything.\n" : table.text(colour);
-}
-
-std::string proxy_text(const Json& result, bool colour) {
-  const Json& proxy = result["proxy"];
+std::string text_of(const ProxyResult& result, bool colour) {
+  const ProxyResult::Own& proxy = result.proxy;
   TextTable link("l");
   link.add({"Link", "as asked", "as it turned out"}, Ink::kDim);
-  for (const char* direction : {"down", "up"}) {
-    link.add({direction, link_as_asked(link_keys_of(result["scenario"]["link"], direction)),
-              link_as_measured(result["link"][direction])});
+  for (const Direction direction : kDirections) {
+    link.add({std::string(name_of(direction)), link_as_asked(link_keys_of(result.scenario["link"], direction)),
+              link_as_measured(result.link[direction])});
   }
-  std::string text =
-      fmt::format("{}{} to {}, {}, {}\n\n{}\n{}", proxy_verdict(result, colour), printable(proxy["listen"].text()),
-                  printable(proxy["to"].text()), human(1000 * proxy["seconds"].number(), "ms"),
-                  counted(proxy["clients"].number(), "client"), link.text(colour), proxy_clients(result, colour));
-  if (proxy["late"]["count"].number() > 0) {
-    text += fmt::format("\nThe proxy itself was late by {} at the median and {} at p99.\n",
-                        human(proxy["late"]["p50"], "ms"), human(proxy["late"]["p99"], "ms"));
+  std::string text = fmt::format("{}{} to {}, {}, {}\n\n{}\n{}", proxy_verdict(result, colour), printable(proxy.listen),
+                                 printable(proxy.to), human(1000 * proxy.seconds, "ms"),
+                                 counted(proxy.clients, "client"), link.text(colour), proxy_clients(result, colour));
+  if (proxy.late.count > 0) {
+    text += fmt::format("\nThe proxy itself was late by {} at the median and {} at p99.\n", human(proxy.late.p50, "ms"),
+                        human(proxy.late.p99, "ms"));
   }
-  if (proxy["datagrams_turned_away"].number() > 0) {
-    text += fmt::format("It turned away {}, for lack of room for more clients.\n",
-                        counted(proxy["datagrams_turned_away"].number(), "datagram"));
+  if (proxy.turned_away > 0) {
+    text +=
+        fmt::format("It turned away {}, for lack of room for more clients.\n", counted(proxy.turned_away, "datagram"));
   }
-  if (proxy["server_was_down"].flag())
+  if (proxy.server_was_down)
     text += "The server was down for a time, which lowers the means; its busiest second is under max.\n";
-  if (proxy["datagrams_unsent"].number() > 0) {
-    text += fmt::format("The system would not send on {}.\n", counted(proxy["datagrams_unsent"].number(), "datagram"));
+  if (proxy.unsent > 0) {
+    text += fmt::format("The system would not send on {}.\n", counted(proxy.unsent, "datagram"));
   }
   return text;
-}
-
-}  // namespace
-
-std::string render_link_result(const Json& result, Format format, const TextStyle& style) {
-  if (format == Format::kJson) return write_json(result);
-  const std::string& kind = result["kind"].text();
-  if (kind == "link") return trial_text(result, style.colour);
-  return kind == "fit" ? fit_text(result, style.colour) : proxy_text(result, style.colour);
 }
 
 }  // namespace netplay

@@ -2,26 +2,13 @@
 
 // What a report says, apart from its form. All its text is printable, and none is escaped.
 
-#include <span>
+#include <functional>
 
-#include "cli/formats/render.h"
-#include "cli/terminal/text_table.h"
+#include "cli/phrases/verdicts.h"
 
 namespace netplay {
 
-struct ReportCell {
-  // NOLINTBEGIN(google-explicit-constructor): rows are written as literals.
-  ReportCell(std::string shown, Ink shown_in = Ink::kPlain) : text(std::move(shown)), ink(shown_in) {}
-  ReportCell(const char* shown) : text(shown) {}
-  // NOLINTEND(google-explicit-constructor)
-
-  std::string text;
-  Ink ink = Ink::kPlain;
-};
-using ReportRow = std::vector<ReportCell>;
-
-/// The first word of a run's or a suite's report. `has_rules` is whether it has any expectation.
-ReportCell overall_verdict(const Json& result, bool has_rules);
+using ReportRow = std::vector<Inked>;
 
 struct ReportNote {
   std::string label;
@@ -30,67 +17,86 @@ struct ReportNote {
   bool holds_command = false;
 };
 
-/// A heading, a table and notes, each of which may be absent.
+/// Phrases that run on after a label, in lines of at most `width`. Only a terminal has these.
+struct ReportList {
+  Inked label;
+  std::vector<Inked> phrases;
+  std::string_view separator = ", ";
+  std::size_t width = 100;
+};
+
+/// Where a block is shown, as bits.
+enum Medium : std::uint8_t { kTerminal = 1, kMarkdown = 2, kPage = 4, kDocuments = kMarkdown | kPage, kEverywhere = 7 };
+
+/// A heading, a table or a chart, and notes, each of which may be absent.
 struct ReportBlock {
+  /// What sets it off on a terminal: a blank line and an indented table, a blank line, or nothing.
+  enum class Spacing : std::uint8_t { kSection, kParagraph, kNone };
+
+  int shown_in = kEverywhere;
   std::string heading{};
   /// As TextTable takes it.
   std::string alignment = "l";
   std::vector<std::string> head{};
   std::vector<ReportRow> rows{};
   std::vector<ReportNote> notes{};
-  /// Folded away on a page and in Markdown, and left out on a terminal.
+  std::vector<ReportList> lists{};
+  /// Only a page calls it. This and the remark beside its heading are HTML.
+  std::function<std::string()> chart{};
+  std::string remark{};
+  /// Folded away, after the rest.
   bool is_detail = false;
+  Spacing spacing = Spacing::kSection;
+  /// Where a page cuts its table, so as to stay under 2 MB.
+  std::size_t most_page_bytes = 200'000;
 
-  bool empty() const { return rows.empty() && notes.empty(); }
+  bool is_in(Medium medium) const {
+    return (shown_in & medium) != 0 && (!rows.empty() || !notes.empty() || chart || spacing != Spacing::kSection);
+  }
   bool aligns_left(std::size_t column) const { return alignment[std::min(column, alignment.size() - 1)] == 'l'; }
 };
 
+inline ReportBlock chart_block(std::string heading, std::string remark, std::function<std::string()> chart) {
+  return {.shown_in = kPage, .heading = std::move(heading), .chart = std::move(chart), .remark = std::move(remark)};
+}
+
 struct Report {
-  ReportCell verdict = "";
+  Inked verdict = "";
   std::string title{};
   std::string summary{};
   std::vector<std::string> settings{};
   std::vector<ReportBlock> blocks{};
+  /// Straight under the verdict on a terminal.
+  std::vector<ReportRow> rules{};
+  /// A page adds these while they are under the first size, and leaves out any that would take them past the second.
+  std::vector<std::function<Report()>> scenarios{};
+  std::size_t enough_scenario_bytes = 0;
+  std::size_t most_scenario_bytes = SIZE_MAX;
 };
 
-/// For a run, a suite, a sweep, a shard or a comparison. A run's or a suite's `comparison` has a report of its own.
-Report report_of(const Json& result);
-Report run_report(const Json& run);
-Report suite_report(const Json& suite);
-Report sweep_report(const Json& sweep);
-Report shard_report(const Json& shard);
-Report comparison_report(const Json& comparison);
+/// A report refers to its result, which must outlive it.
+Report report_of(const RunResult& run);
+Report report_of(const SuiteResult& suite);
+Report report_of(const SweepResult& sweep);
+Report report_of(const ShardResult& shard);
+Report report_of(const Comparison& comparison);
 
-std::string report_text(const Report& report, bool colour);
-std::string report_markdown(const Report& report);
+/// Its own, and then that of the comparison with its baseline. None for a kind that has only `text_of`.
+inline std::vector<Report> reports_of(const Result& result) {
+  std::vector<Report> reports;
+  std::visit(
+      [&](const auto& each) {
+        if constexpr (requires { report_of(each); }) reports.push_back(report_of(each));
+      },
+      result);
+  if (comparison_in(result) != nullptr && !std::holds_alternative<Comparison>(result))
+    reports.push_back(report_of(*comparison_in(result)));
+  return reports;
+}
 
-/// ok or FAIL, with a question mark if other seeds could turn it.
-ReportCell verdict_mark(bool passed, bool uncertain);
-/// "1.2 cm to 3 cm", or nothing.
-std::string interval_text(const Json& interval, std::string_view unit);
-/// An expectation's value, interval and margin.
-std::string expectation_outcome(const Json& expectation);
-/// "2.1 us of CPU a tick, so ...", for a result's `timing`.
-std::string timing_text(const Json& timing);
-/// "tick_rate=60 send_rate=20".
-std::string settings_text(const Json& settings);
-/// "+12%", or the difference if the old value was zero or is itself a share.
-std::string change_size(const Json& change);
-
-/// A sweep's choices as rows and columns: the last setting varied runs across.
-struct ChoiceGrid {
-  std::string column_setting;
-  std::vector<std::string> columns;
-  std::vector<std::string> rows;
-};
-ChoiceGrid choice_grid(const Json& sweep);
-ReportCell choice_mark(const Json& choice, const Json& sweep);
-
-struct Crash {
-  std::string name;
-  std::string reason;
-};
-/// The cells of a sweep or a shard, or the scenarios of a suite, whose game failed.
-std::vector<Crash> crashes_in(const Json& result);
+std::string text_of(const SizeResult& result, bool colour);
+std::string text_of(const LinkResult& result, bool colour);
+std::string text_of(const FitResult& result, bool colour);
+std::string text_of(const ProxyResult& result, bool colour);
 
 }  // namespace netplay

@@ -2,110 +2,211 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "cli/phrases/run_facts.h"
-#include "cli/phrases/units.h"
-#include "cli/reports/report.h"
-#include "netem/base/error.h"
-#include "netem/text/text.h"
+#include "cli/charts/charts.h"
+#include "cli/phrases/links.h"
+#include "cli/reports/run_screen.h"
 
 namespace netplay {
 namespace {
 
-ReportRow expectation_row(const Json& rule) {
-  const std::string& unit = rule["unit"].text();
-  ReportRow row{verdict_mark(rule["passed"].flag(), rule["uncertain"] == Json(true)), printable(rule["rule"].text()),
-                human(rule["value"], unit), margin_of(rule) + (rule["uncertain"] == Json(true) ? ", uncertain" : "")};
-  if (rule.has("interval")) row.emplace_back(interval_text(rule["interval"], unit));
-  return row;
+std::vector<std::string> settings_summary(const ResolvedScenario& scenario) {
+  const auto text = [&](std::string_view path) { return setting_text(scenario[path]); };
+  std::vector<std::string> parts{counted(scenario["players"].number(), "player"), text("duration")};
+  if (scenario["repeat"].number() > 1) parts.back() = text("repeat") + " runs of " + text("duration");
+  if (!scenario["preset"].is_null()) parts.push_back("preset " + text("preset"));
+  if (text("game.name") != "arena")
+    parts.push_back("game " + text("game.name").substr(text("game.name").rfind('/') + 1));
+  for (const char* rate : {"tick", "send", "input"})
+    parts.push_back(fmt::format("{} {} Hz", rate, exact_number(scenario[rate + std::string("_rate")].number())));
+  parts.push_back(exact_number(scenario["frame_rate"].number()) + " fps");
+  const std::string floor = text("interpolation.min_delay");
+  parts.push_back(fmt::format("buffer {}{}{}", text("interpolation.delay"),
+                              floor == "0ms" ? "" : " (at least " + floor + ")",
+                              text("interpolation.mode") == "adaptive" ? " + jitter" : ""));
+  if (text("authority") == "client") parts.emplace_back("client authority");
+  parts.push_back(fmt::format("{}/IP{}", text("transport.name"), text("transport.ip")));
+  if (!scenario["events"].items().empty())
+    parts.push_back(counted(static_cast<double>(scenario["events"].items().size()), "event"));
+  return parts;
 }
 
-ReportBlock expectations_block(const Json& run) {
-  ReportBlock block{.alignment = "llrl", .head = {"", "Expectation", "Value", "Margin"}};
-  if (run.has("intervals")) block.head.emplace_back("95% interval");
-  for (const Json& rule : run["expectations"].items()) block.rows.push_back(expectation_row(rule));
-  const Json& scenario = run["scenario"];
-  if (scenario["description"].is_text() && !trim(scenario["description"].text()).empty())
-    block.notes.push_back({"About", setting_text(scenario["description"])});
-  const std::string round_trip = round_trip_as_asked(scenario["link"]);
-  block.notes.push_back({"Round trip", (round_trip.empty() ? "" : round_trip + " as asked; ") +
-                                           round_trip_as_measured(run) + " as it turned out"});
-  for (const auto& [label, direction] : {std::pair{"Link down", "down"}, {"Link up", "up"}}) {
-    block.notes.push_back(
-        {label, fmt::format("{}; measured {}", link_as_asked(link_keys_of(scenario["link"], direction)),
-                            link_as_measured(run["link"][direction]))});
-  }
-  const std::vector<Json>& groups = scenario["bots"].items();
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    const Json& own = groups[group]["link"];
-    if (own.is_null() || own == scenario["link"]) continue;
-    block.notes.push_back({fmt::format("Group {}", group), "has its own link, " + link_both_ways(own)});
-  }
-  if (run.has("timing")) block.notes.push_back({"Host", timing_text(run["timing"])});
-  for (const std::string& caveat : caveats_of(run)) block.notes.push_back({"Note", caveat});
-  for (const Json& finding : run["findings"].items()) block.notes.push_back({"Try", printable(finding["text"].text())});
-  return block;
+std::string baseline_summary(const std::optional<Comparison>& comparison) {
+  return comparison ? "; " + comparison_summary(*comparison) : "";
 }
 
-ReportBlock metrics_block(const Json& run) {
-  ReportBlock block{
-      .heading = "All metrics", .alignment = "lr", .head = {"Metric", "Mean or value"}, .is_detail = true};
-  if (run.has("intervals")) block.head.emplace_back("Its 95% interval");
+std::string run_summary(const RunResult& run) {
+  return (run.expectations.empty() && run.comparison ? "no expectations" : rules_summary(run.expectations)) +
+         baseline_summary(run.comparison);
+}
+
+Inked overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison) {
+  if (!passed) return {"FAIL", Ink::kBad};
+  if (comparison && comparison->possibly_worse > 0) return {"PASS?", Ink::kWarning};
+  return {has_rules || comparison ? "PASS" : "DONE", Ink::kGood};
+}
+
+/// The host's time, what may make the figures mislead, and what to try.
+std::vector<ReportNote> remarks_on(const RunResult& run) {
+  const RunCounts& counts = run.counts;
+  std::vector<ReportNote> notes;
+  if (run.timing) notes.push_back({"Host", timing_text(*run.timing)});
+  if (counts.values_clamped.count > 0) {
+    notes.push_back(
+        {"Note",
+         fmt::format("{} left the declared range and the wire clamped them, so errors may read too low. First: {}.",
+                     counted(as_number(counts.values_clamped.count), "value"),
+                     printable(counts.values_clamped.first))});
+  }
+  if (counts.movement_rounded_away_percent >= 10) {
+    notes.push_back({"Note", fmt::format("Rounding undid {:.0f}% of the players' movement, so errors may read too low. "
+                                         "Declare a finer precision for their position.",
+                                         *counts.movement_rounded_away_percent)});
+  }
+  if (const double late = as_number(counts.snapshots_refused.late);
+      late > 0.05 * run["snapshot_size"].count.value_or(0)) {
+    notes.push_back({"Note", counted(late, "snapshot packet") +
+                                 " came late or twice, and could not be used; snapshots_lost does not count them."});
+  }
+  if (counts.samples_unmeasured > 0) {
+    notes.push_back({"Note", exact_number(as_number(counts.samples_unmeasured)) +
+                                 " samples were too far from the host's present to measure, and are left out."});
+  }
+  for (const Finding& finding : run.findings) notes.push_back({"Try", printable(finding.text)});
+  return notes;
+}
+
+std::vector<ReportNote> notes_on_setup(const RunResult& run) {
+  std::vector<ReportNote> notes;
+  const Json& link = run.scenario["link"];
+  if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
+    notes.push_back({"About", setting_text(about)});
+  const std::string round_trip = round_trip_as_asked(link);
+  notes.push_back({"Round trip", (round_trip.empty() ? "" : round_trip + " as asked; ") +
+                                     round_trip_as_measured(run.link) + " as it turned out"});
+  for (const Direction direction : kDirections) {
+    notes.push_back(
+        {fmt::format("Link {}", name_of(direction)),
+         link_as_asked(link_keys_of(link, direction)) + "; measured " + link_as_measured(run.link[direction])});
+  }
+  for (const auto& [group, own] : own_links(run.scenario))
+    notes.push_back({fmt::format("Group {}", group), "has its own link, " + own});
+  return notes;
+}
+
+ReportBlock metrics_block(const RunResult& run) {
+  ReportBlock block{.shown_in = kDocuments,
+                    .heading = "All metrics",
+                    .alignment = "lr",
+                    .head = {"Metric", "Mean or value"},
+                    .is_detail = true};
+  if (run.has_seeds) block.head.emplace_back("Its 95% interval");
   block.head.insert(block.head.end(), {"p50", "p95", "p99", "max"});
-  const auto add = [&](const std::string& name, const Json& figure) {
-    const bool single = figure.has("value");
-    const std::string& unit = figure["unit"].text();
-    if (figure[single ? "value" : "mean"].is_null()) return;
-    ReportRow& row =
-        block.rows.emplace_back(ReportRow{printable(name), human(figure[single ? "value" : "mean"], unit)});
-    if (run.has("intervals")) row.emplace_back(interval_text(run["intervals"][single ? name : name + ".mean"], unit));
-    for (const char* statistic : {"p50", "p95", "p99", "max"})
-      row.emplace_back(single ? "" : human(figure[statistic], unit));
+  const auto add = [&](const std::string& name, const Figure& figure) {
+    const Statistic main = figure.is_single() ? Statistic::kValue : Statistic::kMean;
+    if (!figure[main]) return;
+    ReportRow& row = block.rows.emplace_back(ReportRow{printable(name), human(figure[main], figure.unit)});
+    if (run.has_seeds) row.emplace_back(interval_text(run.interval_of({name, main}), figure.unit));
+    for (const Number value : {figure.p50, figure.p95, figure.p99, figure.max})
+      row.emplace_back(figure.is_single() ? "" : human(value, figure.unit));
   };
-  for (const auto& [name, figure] : run["metrics"].members()) add(name, figure);
-  for (const auto& [name, figure] : run["game"].members()) add("game." + name, figure);
-  for (const auto& [name, message] : run["messages"].members())
-    add("messages." + name + ".latency", message["latency"]);
+  for (const auto& [name, figure] : run.metrics) add(name, figure);
+  for (const auto& [name, figure] : run.game) add("game." + name, figure);
+  for (const auto& [name, message] : run.messages) add("messages." + name + ".latency", message.at("latency"));
   return block;
+}
+
+ReportBlock clients_block(const RunResult& run) {
+  using enum Statistic;
+  constexpr auto kColumns =
+      std::to_array<std::tuple<const char*, Metric, Statistic>>({{"Round trip", Metric("rtt"), kMean},
+                                                                 {"Prediction p99", Metric("prediction_error"), kP99},
+                                                                 {"Corrected", Metric("correction_distance"), kValue},
+                                                                 {"Remote p99", Metric("remote_error"), kP99},
+                                                                 {"Unbuffered", Metric("frames_unbuffered"), kValue},
+                                                                 {"Hits", Metric("hits_confirmed"), kValue},
+                                                                 {"Down", Metric("down_bandwidth"), kMean},
+                                                                 {"Up", Metric("up_bandwidth"), kMean}});
+  ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .head = {"Client", "Group"}};
+  for (const auto& [title, metric, statistic] : kColumns) block.head.emplace_back(title);
+  for (const ClientResult& client : run.clients) {
+    ReportRow& row = block.rows.emplace_back(ReportRow{std::to_string(client.id), std::to_string(client.group)});
+    for (const auto& [title, metric, statistic] : kColumns)
+      row.emplace_back(human(client[metric][statistic], client[metric].unit));
+  }
+  return block;
+}
+
+Report run_report(const RunResult& run, bool has_page_to_itself) {
+  Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
+                setting_text(run.scenario.name()), run_summary(run), settings_summary(run.scenario),
+                screen_blocks(run)};
+  ReportBlock judged{.shown_in = kDocuments,
+                     .alignment = "llrl",
+                     .head = {"", "Expectation", "Value", "Margin"},
+                     .notes = notes_on_setup(run)};
+  if (run.has_seeds) judged.head.emplace_back("95% interval");
+  for (const Expectation& rule : run.expectations) {
+    const std::string interval = interval_text(rule.interval, rule.unit);
+    ReportRow& row = judged.rows.emplace_back(ReportRow{verdict_mark(rule.passed, rule.uncertain), printable(rule.rule),
+                                                        human(rule.value, rule.unit), margin_of(rule)});
+    report.rules.push_back(row);
+    report.rules.back().insert(report.rules.back().end(),
+                               {interval.empty() ? "" : "95%: " + interval, rule.uncertain ? "uncertain" : ""});
+    if (rule.uncertain) row.back().text += ", uncertain";
+    if (rule.has_seeds) row.emplace_back(interval);
+  }
+  for (const ReportNote& remark : remarks_on(run)) {
+    judged.notes.push_back(remark);
+    ReportList& list = report.blocks.back().lists.emplace_back(
+        ReportList{{fmt::format("{:<6}", remark.label), Ink::kWarning}, {}, " "});
+    for (const std::string_view word : split(remark.text, ' ')) list.phrases.emplace_back(std::string(word));
+  }
+  ReportBlock clients = clients_block(run);
+  // That is room for a row for each of the most players.
+  if (has_page_to_itself) clients.most_page_bytes = 1'400'000;
+  report.blocks.insert(
+      report.blocks.end(),
+      {judged,
+       chart_block(
+           "Timeline",
+           fmt::format("in steps of {} s{}", run.timeline.step_seconds, run.has_seeds ? ", for the first seed" : ""),
+           [&] { return timeline_chart(run.timeline); }),
+       chart_block("Worst corrections",
+                   R"(from above: <span class="host">true</span>, <span class="predicted">predicted</span> and )"
+                   R"(<span class="drawn">drawn</span> positions)",
+                   [&] { return worst_moments_charts(run); }),
+       chart_block("Errors and delays", "", [&] { return distributions_chart(run); }),
+       chart_block("Bytes", "by header and field", [&] { return bytes_chart(run); }),
+       chart_block("Packet sizes", "against the limit", [&] { return packet_sizes_chart(run); }), clients,
+       metrics_block(run)});
+  return report;
 }
 
 }  // namespace
 
-ReportCell overall_verdict(const Json& result, bool has_rules) {
-  if (!result["passed"].flag()) return {"FAIL", Ink::kBad};
-  if (possibly_worse_count(result["comparison"]) > 0) return {"PASS?", Ink::kWarning};
-  return {has_rules || result.has("comparison") ? "PASS" : "DONE", Ink::kGood};
-}
+Report report_of(const RunResult& run) { return run_report(run, true); }
 
-Report run_report(const Json& run) {
-  return {overall_verdict(run, !run["expectations"].items().empty()),
-          setting_text(run["scenario"]["name"]),
-          verdict_summary(run),
-          settings_summary(run["scenario"]),
-          {expectations_block(run), metrics_block(run)}};
-}
-
-Report suite_report(const Json& suite) {
+Report report_of(const SuiteResult& suite) {
   ReportBlock runs{.alignment = "lllr",
                    .head = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "down mean"}};
   ReportBlock rules{.heading = "Failed or uncertain", .head = {"", "Scenario", "Expectation", "Value"}};
-  std::size_t failed = 0;
-  bool judged = false;
-  for (const Json& run : suite["results"].items()) {
-    const std::string name = setting_text(run["scenario"]["name"]);
-    const Json& metrics = run["metrics"];
-    failed += run["passed"].flag() ? 0U : 1U;
-    runs.rows.push_back({verdict_mark(run["passed"].flag(), false), name, verdict_summary(run),
-                         human(metrics["prediction_error"]["p99"], "m"), human(metrics["remote_error"]["p99"], "m"),
-                         human(metrics["down_bandwidth"]["mean"], "kbit/s")});
-    if (run.has("timing")) runs.notes.push_back({"Host", name + ": " + timing_text(run["timing"])});
-    for (const Json& rule : run["expectations"].items()) {
-      judged = true;
-      const bool uncertain = rule["uncertain"] == Json(true);
-      if (rule["passed"].flag() && !uncertain) continue;
-      rules.rows.push_back({verdict_mark(rule["passed"].flag(), uncertain), name, printable(rule["rule"].text()),
-                            expectation_outcome(rule)});
+  Report report{.title = "suite", .enough_scenario_bytes = 500'000, .most_scenario_bytes = 750'000};
+  std::ptrdiff_t failed = 0;
+  bool has_rules = false;
+  for (const RunResult& run : suite.results) {
+    const std::string name = setting_text(run.scenario.name());
+    // Those that failed are drawn first.
+    report.scenarios.insert(run.passed ? report.scenarios.end() : report.scenarios.begin() + failed++,
+                            [&] { return run_report(run, false); });
+    runs.rows.push_back({verdict_mark(run.passed, false), name, run_summary(run),
+                         human(run["prediction_error"].p99, "m"), human(run["remote_error"].p99, "m"),
+                         human(run["down_bandwidth"].mean, "kbit/s")});
+    if (run.timing) runs.notes.push_back({"Host", name + ": " + timing_text(*run.timing)});
+    has_rules |= !run.expectations.empty();
+    for (const Expectation& rule : run.expectations) {
+      if (!rule.passed || rule.uncertain)
+        rules.rows.push_back(
+            {verdict_mark(rule.passed, rule.uncertain), name, printable(rule.rule), expectation_outcome(rule)});
     }
   }
   for (const Crash& crash : crashes_in(suite)) {
@@ -114,9 +215,12 @@ Report suite_report(const Json& suite) {
     ++failed;
   }
   if (runs.rows.empty()) throw InputError("it lacks its results");
-  const std::string all = counted(static_cast<double>(runs.rows.size()), "scenario");
-  const std::string summary = failed == 0 ? all + " passed" : fmt::format("{} of {} failed", failed, all);
-  return {overall_verdict(suite, judged), "suite", summary + baseline_summary(suite), {}, {runs, rules}};
+  const std::string all = counted(as_number(runs.rows.size()), "scenario");
+  report.verdict = overall_verdict(suite.passed, has_rules, suite.comparison);
+  report.summary = (failed == 0 ? all + " passed" : fmt::format("{} of {} failed", failed, all)) +
+                   baseline_summary(suite.comparison);
+  report.blocks = {runs, rules};
+  return report;
 }
 
 }  // namespace netplay

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cli/reports/report.h"
+#include "cli/phrases/verdicts.h"
 #include "cli/terminal/progress.h"
 #include "netem/os/thread_pool.h"
 #include "netem/text/text.h"
@@ -27,15 +27,14 @@ Batch::Batch(const Arguments& arguments, const Console& console)
       jobs_(static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(uv_available_parallelism()))),
       timing_(arguments.has("--timing")) {}
 
-Json Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
-                const std::function<Json(std::size_t, const Play&)>& task) const {
+void Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
+                const std::function<void(std::size_t, const Play&)>& task) const {
   std::vector<std::size_t> order(efforts.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
   const double all_effort = std::accumulate(efforts.begin(), efforts.end(), 0.0);
   const auto playable =
       static_cast<std::size_t>(std::count_if(efforts.begin(), efforts.end(), [](double effort) { return effort > 0; }));
-  std::vector<Json> outcomes(efforts.size());
   std::atomic<double> done{0};
   Progress progress(console_, label);
   ThreadPool pool(jobs_);
@@ -56,20 +55,21 @@ Json Batch::run(Runner& runner, const std::string& label, const std::vector<doub
       }
       progress.update(done.load(std::memory_order_relaxed) / all_effort);
     };
-    outcomes[index] = task(index, [&](const Scenario& scenario) { return runner.play(scenario, options); });
+    task(index, [&](const Scenario& scenario) { return runner.play(scenario, options); });
   });
   // Ctrl-C also reaches a game's process, whose end must not pass for a crash.
   stop_if_interrupted();
-  Json list = Json::list();
-  for (Json& outcome : outcomes) list.push(std::move(outcome));
-  return list;
 }
 
-int conclude(const Json& result, const Console& console) {
+int conclude(const Result& result, const Console& console) {
   const std::vector<Crash> crashes = crashes_in(result);
   for (const Crash& crash : crashes) console.err(fmt::format("netplay: {}: {}\n", crash.name, crash.reason));
   if (!crashes.empty()) return kExitOutsideFailure;
-  return result["passed"] == Json(false) ? kExitFailed : kExitPassed;
+  const auto has_failed = [](const auto& each) {
+    if constexpr (requires { each.passed; }) return !each.passed;
+    return false;
+  };
+  return std::visit(has_failed, result) ? kExitFailed : kExitPassed;
 }
 
 }  // namespace netplay

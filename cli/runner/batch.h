@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/runner/runner.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 
@@ -12,15 +13,14 @@ Flag tolerance_flag();
 /// Plays several scenarios side by side, with one line of progress.
 class Batch {
  public:
-  using Play = std::function<Json(const Scenario&)>;
+  using Play = std::function<RunResult(const Scenario&)>;
 
   /// Throws InputError.
   Batch(const Arguments& arguments, const Console& console);
 
   /// Calls `task` once for each effort, the greatest first so that no core is left with a long one at the end.
-  /// Returns a list of what the calls returned, in the order of `efforts`.
-  Json run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
-           const std::function<Json(std::size_t index, const Play& play)>& task) const;
+  void run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
+           const std::function<void(std::size_t index, const Play& play)>& task) const;
 
  private:
   const Console& console_;
@@ -28,7 +28,7 @@ class Batch {
   bool timing_;
 };
 
-/// For a run, a suite, a sweep or a shard. It names each crash on standard error.
-int conclude(const Json& result, const Console& console);
+/// The exit code. It names each crash on standard error.
+int conclude(const Result& result, const Console& console);
 
 }  // namespace netplay

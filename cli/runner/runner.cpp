@@ -9,7 +9,6 @@
 #include "cli/worker/watched_process.h"
 #include "harness/match/real_time.h"
 #include "harness/match/run_capture.h"
-#include "harness/result/result.h"
 
 namespace netplay {
 
@@ -18,7 +17,7 @@ Flags runner_flags() { return {{"--realtime", "", "Play by the wall clock, over 
 Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
     : arguments_(arguments), console_(console), is_lone_(is_lone) {}
 
-Json Runner::play(const Scenario& scenario, PlayOptions options) {
+RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   std::optional<RunCapture> tap;
   if (const std::vector<std::string> paths = out_files(arguments_, ".pcap"); !paths.empty()) {
     if (scenario.repeat > 1 || capture_taken_.exchange(true))
@@ -51,7 +50,7 @@ Json Runner::play(const Scenario& scenario, PlayOptions options) {
   }
 }
 
-Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const {
+RunResult Runner::play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const {
   RealTimeRecord all;
   std::mutex merging;
   options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& match,
@@ -62,10 +61,8 @@ Json Runner::play_in_real_time(const Scenario& scenario, PlayOptions options, co
     all.merge(record);
     return measured;
   };
-  Json result = play_and_record(scenario, options, records);
-  result.set("realtime", Json::object({{"late", distribution_json(all.late_ms, "ms")},
-                                       {"datagrams_sent", all.datagrams_sent},
-                                       {"datagrams_received", all.datagrams_received}}));
+  RunResult result = play_and_record(scenario, options, records);
+  result.realtime = {Figure::of(all.late_ms, "ms"), all.datagrams_sent, all.datagrams_received};
   const double late_ms = all.late_ms.count() > 0 ? all.late_ms.percentile(0.99) : 0;
   if (late_ms > scenario.rates.tick_ns() / 4e6) {
     console_.warn(

@@ -20,12 +20,12 @@ class Runner {
   Runner(const Arguments& arguments, const Console& console, bool is_lone = false);
 
   /// Safe from several threads. Throws OutsideError if the game fails.
-  Json play(const Scenario& scenario, PlayOptions options);
+  RunResult play(const Scenario& scenario, PlayOptions options);
   /// Puts the recordings in place, once all has gone well.
   void commit_recordings();
 
  private:
-  Json play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
+  RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;
   const Console& console_;

@@ -8,7 +8,7 @@
 #include "cli/loader/game_library.h"
 #include "cli/worker/repeat_command.h"
 #include "cli/worker/watched_process.h"
-#include "netem/text/json_fields.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 namespace {
@@ -43,7 +43,7 @@ void send_message(Tag tag, std::string_view body) {
   if (!heard || tag != Tag::kRecords) std::_Exit(kExitPassed);
 }
 
-Json do_job(const Job& job) {
+RunResult do_job(const Job& job) {
   const auto guard = guard_loaded_game();
   const Scenario scenario =
       load_scenario({.scenario = "the scenario", .document = job.scenario},
@@ -57,8 +57,8 @@ Json do_job(const Job& job) {
 
 }  // namespace
 
-Json play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
-                    const Arguments& arguments) {
+RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
+                         const Arguments& arguments) {
   const Job job{scenario.resolved, options.timing, static_cast<bool>(records)};
   WatchedProcess worker({}, write_json_line(to_json(job)), game_timeout_seconds(arguments));
   const auto failed = [&](std::string_view failure) {
@@ -71,7 +71,8 @@ Json play_in_worker(const Scenario& scenario, const PlayOptions& options, const 
     std::string_view rest = unread;
     while (const auto message = take_message(rest)) {
       const auto [tag, body] = *message;
-      if (tag == Tag::kResult) return parse_json(std::string(body), "the worker's result");
+      if (tag == Tag::kResult)
+        return std::get<RunResult>(result_from_json(parse_json(std::string(body), "the worker's result")));
       if (tag == Tag::kFailure) throw failed(body);
       if (tag == Tag::kRecords && records) records(body);
     }
@@ -82,14 +83,14 @@ Json play_in_worker(const Scenario& scenario, const PlayOptions& options, const 
   throw failed(worker.failure());
 }
 
-Json play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
+RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
   const auto guard = scenario.game.source.guard();
   // A log holds one run after another, and a loaded game may keep state that threads would share.
   if (records || scenario.game.source.origin == GameOrigin::kLibrary) options.jobs = 1;
   if (!records) return play(scenario, options);
   RunRecorder recorder(scenario, records);
   options.match.world_listener = recorder.listener();
-  Json result = play(scenario, options);
+  RunResult result = play(scenario, options);
   recorder.flush();
   return result;
 }
@@ -97,7 +98,7 @@ Json play_and_record(const Scenario& scenario, PlayOptions options, const ByteSi
 void run_worker() {
   try {
     const Json job = parse_json({std::istreambuf_iterator<char>(std::cin), {}}, "the worker's job");
-    send_message(Tag::kResult, write_json_line(do_job(from_json<Job>(job))));
+    send_message(Tag::kResult, write_json_line(result_json(do_job(from_json<Job>(job)))));
   } catch (const InputError& error) {
     send_message(Tag::kFailure, error.what());
   } catch (const OutsideError& error) {

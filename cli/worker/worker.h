@@ -11,10 +11,10 @@ namespace netplay {
 
 /// Plays in a worker. `records` may be empty; otherwise it gets the records of a run log. Safe from several threads.
 /// Throws OutsideError, with the command that repeats the failure, or Interrupted.
-Json play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
-                    const Arguments& arguments);
+RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
+                         const Arguments& arguments);
 /// Plays in this process, recording likewise.
-Json play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records);
+RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records);
 
 /// The whole life of a worker.
 [[noreturn]] void run_worker();

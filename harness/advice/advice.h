@@ -32,7 +32,7 @@ class Advice {
   std::vector<std::string> phrases_;
 };
 
-struct Finding {
+struct Diagnosis {
   double weight = 0;  ///< How many times its threshold the fault is.
   std::string kind;
   std::string symptom;

@@ -88,7 +88,7 @@ Connectivity::Windows Connectivity::silences(std::uint32_t player, Direction dir
   return down ? windows : both(windows, plan.hitches);
 }
 
-double Connectivity::frames_cut_off(std::uint32_t viewer) const {
+double Connectivity::frames_cut_off(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const {
   const Windows present = overlaps(stays_[viewer], {scenario_.measured});
   const Windows own = silences(viewer, Direction::kDown);
   const Windows& hitches = scenario_.players[viewer].hitches;
@@ -99,11 +99,10 @@ double Connectivity::frames_cut_off(std::uint32_t viewer) const {
     drawn_seconds += seconds_covered(watched) - frozen_seconds;
     cut_seconds += seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds;
   };
-  // Each relayed player is a stream of its own, which its owner's uplink can cut.
-  for (std::uint32_t owner = 0; (scenario_.authority == Authority::kClient) && owner < stays_.size(); ++owner) {
+  for (std::uint32_t owner = 0; draws_relayed_players && owner < stays_.size(); ++owner) {
     if (owner != viewer) add_stream(overlaps(present, stays_[owner]), both(own, silences(owner, Direction::kUp)));
   }
-  if (!(scenario_.authority == Authority::kClient) || scenario_.schema.kinds.size() > 1) add_stream(present, own);
+  if (draws_snapshots) add_stream(present, own);
   return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;
 }
 

@@ -14,8 +14,9 @@ class Connectivity {
   /// Within the measured time.
   double seconds_present(std::uint32_t player, Window during = {}) const;
 
-  /// Of the frames that it draws: those that the streams to it could not feed.
-  double frames_cut_off(std::uint32_t viewer) const;
+  /// Of the frames that it draws: those that the streams to it could not feed. Each relayed player is a stream of its
+  /// own, which its owner's uplink can cut.
+  double frames_cut_off(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const;
   /// Of the packets of one direction: those sent in an outage.
   double packets_cut_off(std::uint32_t player, Direction direction) const;
   /// The greater of both directions'.

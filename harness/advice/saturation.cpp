@@ -1,4 +1,4 @@
-#include "harness/advice/saturation.h"
+#include "harness/advice/adviser.h"
 
 #include <fmt/core.h>
 
@@ -24,16 +24,6 @@ struct Overload {
   double load() const { return offered_kbit_per_s / capacity_kbit_per_s; }
 };
 
-/// A part of one direction's traffic, which grows in proportion to one setting.
-struct TrafficSource {
-  std::string name;
-  std::string path;
-  double value = 0;
-  double least = 1;
-  double wire_bytes = 0;
-  bool is_relayed = false;
-};
-
 /// 0 if there is no limit.
 double capacity_kbit_per_s(const LinkSettings& link) {
   const double set = link.bits_per_second / 1000;
@@ -45,10 +35,9 @@ double capacity_kbit_per_s(const LinkSettings& link) {
 
 class SaturationFinder {
  public:
-  SaturationFinder(const Scenario& scenario, const Measurements& measurements, const Connectivity& connectivity)
-      : scenario_(scenario), measurements_(measurements), connectivity_(connectivity) {}
+  explicit SaturationFinder(const Adviser& run) : run_(run), scenario_(run.scenario) {}
 
-  std::optional<Finding> finding() {
+  std::optional<Diagnosis> finding() {
     BothWays<Overload> worst{{.capacity_kbit_per_s = 1}, {.capacity_kbit_per_s = 1}};
     const auto consider = [&](const std::optional<Overload>& overload) {
       if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
@@ -68,13 +57,13 @@ class SaturationFinder {
       thin(std::move(sources), goal_bytes);
     }
     const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
-    return Finding{1000 * overload.load(),
-                   "saturated_link",
-                   symptom(overload),
-                   overload.client ? client_metric : "host_bandwidth.mean",
-                   advice(),
-                   overload.client,
-                   "no rate can go lower, so send smaller packets or allow more bandwidth"};
+    return Diagnosis{1000 * overload.load(),
+                     "saturated_link",
+                     symptom(overload),
+                     overload.client ? client_metric : "host_bandwidth.mean",
+                     advice(),
+                     overload.client,
+                     "no rate can go lower, so send smaller packets or allow more bandwidth"};
   }
 
  private:
@@ -85,11 +74,11 @@ class SaturationFinder {
 
   /// The tightest limit that the client's traffic is over for long enough.
   std::optional<Overload> of_client(std::uint32_t player, Direction direction) const {
-    const Histogram& sent = measurements_.clients[player].metrics.spread(
+    const Histogram& sent = run_.measurements.clients[player].metrics.spread(
         direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
     if (sent.count() == 0) return std::nullopt;
     // Resends swell the seconds of an outage, so the middle of the other seconds stands for them all.
-    const double cut_share = connectivity_.packets_cut_off(player) / 100;
+    const double cut_share = run_.connectivity.packets_cut_off(player) / 100;
     const double offered = cut_share > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_share) / 2)) : sent.mean();
     const LinkPlan& plan = *scenario_.players[player].link[direction];
     std::optional<Overload> worst;
@@ -97,7 +86,7 @@ class SaturationFinder {
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
       const Overload overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings)};
       if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
-      const double seconds = connectivity_.seconds_present(player, window_of(plan, phase));
+      const double seconds = run_.connectivity.seconds_present(player, window_of(plan, phase));
       backlog_seconds += (overload.load() - 1) * seconds;
       if (seconds > 0 && (!worst || overload.load() > worst->load())) worst = overload;
     }
@@ -112,7 +101,7 @@ class SaturationFinder {
     double most_backlog_kbit = kLeastBacklogSeconds * capacity;
     double seconds = 0;
     double kbit = 0;
-    for (const TimelineStep& step : measurements_.timeline) {
+    for (const TimelineStep& step : run_.measurements.timeline) {
       seconds += step.seconds;
       kbit += step.wire_bytes.down * 8 / 1000;
       const double backlog_kbit = kbit - capacity * seconds;
@@ -130,15 +119,9 @@ class SaturationFinder {
     const Protocol protocol(scenario_);
     const Rates& rates = scenario_.rates;
     const bool down = direction == Direction::kDown;
-    const TrafficCounts& traffic = measurements_.traffic[direction];
+    const TrafficCounts& traffic = run_.measurements.traffic[direction];
     const double header_bytes =
         static_cast<double>(traffic.wire_bytes - traffic.payload_bytes) / static_cast<double>(traffic.packets);
-    const auto bytes_under = [&](Direction way, std::size_t label) {
-      return static_cast<double>(measurements_.ledgers[way].bits()[label]) / 8;
-    };
-    const auto packets_for = [&](double bytes) {
-      return std::ceil(bytes / static_cast<double>(scenario_.transport.max_payload_bytes));
-    };
     std::vector<TrafficSource> sources;
     auto rest_bytes = static_cast<double>(traffic.wire_bytes);
     const auto add = [&](TrafficSource source) {
@@ -150,38 +133,18 @@ class SaturationFinder {
       constexpr double kMessageHeaderBytes = 4;
       const MessageSpec& message = scenario_.messages[type];
       const auto size = static_cast<double>(message.size_bytes);
-      const double bytes = bytes_under(direction, protocol.message_label() + type);
+      const double bytes = run_.bytes_under(direction, protocol.message_label() + type);
       const double acknowledged =
           message.reliable() && !scenario_.transport.is_stream()
-              ? bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label() + type) / size
+              ? run_.bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label() + type) / size
               : 0;
       const double copies = std::max(bytes / size, acknowledged);
       const double bundled = std::max(1.0, message.rate_hz / rates.tick_hz);
-      const double packets = std::max(bytes / size * packets_for(size * bundled), acknowledged) / bundled;
+      const double packets = std::max(bytes / size * run_.packets_for(size * bundled), acknowledged) / bundled;
       add({"the message " + message.name, "messages." + message.name + ".rate", message.rate_hz, 0.01,
            bytes + copies * kMessageHeaderBytes + packets * header_bytes, down && message.from_client()});
     }
-    if (down && (scenario_.authority == Authority::kClient)) {
-      double snapshot_bytes = 0;
-      for (const ClientMeasurements& client : measurements_.clients) {
-        const Histogram& sizes = client.metrics.spread("snapshot_size");
-        if (sizes.count() > 0)
-          snapshot_bytes += sizes.sum() + static_cast<double>(sizes.count()) * packets_for(sizes.mean()) * header_bytes;
-      }
-      add({"snapshots", "send_rate", rates.send_hz, 1, snapshot_bytes});
-      add({"relayed states", "input_rate", rates.input_hz, 1, rest_bytes, true});
-    } else if (down) {
-      add({"snapshots", "send_rate", rates.send_hz, 1, rest_bytes});
-    } else if ((scenario_.authority == Authority::kClient)) {
-      add({"its states", "input_rate", rates.input_hz, 1, rest_bytes});
-    } else {
-      // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
-      double command_bytes = bytes_under(direction, static_cast<std::size_t>(Overhead::kMomentDrawn));
-      for (std::size_t field = 0; field < scenario_.schema.input.fields.size(); ++field)
-        command_bytes += bytes_under(direction, protocol.input_label() + field);
-      add({"commands", "inputs.redundancy", static_cast<double>(scenario_.inputs.redundancy), 1, command_bytes});
-      add({"the headers of input packets", "input_rate", rates.input_hz, 1, rest_bytes});
-    }
+    for (const TrafficSource& sender : run_.netcode->senders(direction, header_bytes)) add(sender);
     return sources;
   }
 
@@ -212,11 +175,8 @@ class SaturationFinder {
   Advice advice() const {
     Advice advice(scenario_);
     for (const auto& [path, cut] : cuts_) advice.lower(path, cut.from, cut.to);
-    const auto input_rate = cuts_.find("input_rate");
-    if (input_rate != cuts_.end() && !(scenario_.authority == Authority::kClient)) {
-      const double batch = std::ceil(scenario_.rates.tick_hz / input_rate->second.to);
-      advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
-    }
+    if (const auto cut = cuts_.find("input_rate"); cut != cuts_.end())
+      run_.netcode->allow_input_rate(advice, cut->second.to);
     return advice;
   }
 
@@ -233,17 +193,17 @@ class SaturationFinder {
                        overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
   }
 
+  const Adviser& run_;
   const Scenario& scenario_;
-  const Measurements& measurements_;
-  const Connectivity& connectivity_;
   std::map<std::string, Cut> cuts_;
 };
 
 }  // namespace
 
-std::optional<Finding> saturation_of(const Scenario& scenario, const Measurements& measurements,
-                                     const Connectivity& connectivity) {
-  return SaturationFinder(scenario, measurements, connectivity).finding();
+// The worst limit that traffic is over, of a client's link or the host's uplink, and advice that thins the largest
+// senders until it fits every limit.
+void saturated_link(Adviser& run) {
+  if (std::optional<Diagnosis> found = SaturationFinder(run).finding()) run.add(std::move(*found));
 }
 
 }  // namespace netplay

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "harness/result/result.h"
+#include "harness/result/parts.h"
 
 namespace netplay {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "netem/text/json.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 
@@ -14,18 +14,12 @@ struct Tolerance {
 };
 
 /// Reads each [METRIC=]SHARE, for the figures of this run or suite. Throws InputError.
-std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Json& result);
+std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result);
 
 /// Reads a run or a suite, and checks that it holds all that a comparison needs. Throws InputError.
-Json read_comparable(const std::string& path);
+Result read_comparable(const std::string& path);
 
-/// Whether an entry of a comparison's `changes` fails it.
-bool is_regression(const Json& change);
-
-/// The runs of a suite, or a run itself.
-std::span<const Json> runs_in(const Json& result);
-
-/// A result of kind `compare`. Suites are matched by their scenarios' names. Throws InputError if none match.
-Json compare_results(const Json& old_side, const Json& new_side, const std::vector<Tolerance>& tolerances);
+///  Suites are matched by their scenarios' names. Throws InputError if none match.
+Comparison compare_results(const Result& old_side, const Result& new_side, const std::vector<Tolerance>& tolerances);
 
 }  // namespace netplay

@@ -1,15 +1,12 @@
 #pragma once
 
 #include "harness/compare/statistics.h"
-#include "harness/scenario/scenario.h"
+#include "harness/result/run_result.h"
 
 namespace netplay {
 
 /// A result lists no more runs than this. Its figures and intervals draw on all of them.
 constexpr std::size_t kMostListedRuns = 10'000;
-
-/// All that a rule of this scenario could judge.
-std::vector<Figure> scenario_figures(const Scenario& scenario);
 
 /// How each figure varies from seed to seed. Runs are independent, which the samples inside one are not.
 class ConfidenceIntervals {
@@ -17,9 +14,9 @@ class ConfidenceIntervals {
   explicit ConfidenceIntervals(const Scenario& scenario) : scenario_(scenario) {}
 
   /// Takes the result of one seed alone.
-  void add(std::uint64_t seed, const Json& result);
+  void add(std::uint64_t seed, const RunResult& result);
   /// Gives the pooled result `intervals` and `runs`, and each of its expectations `interval` and `uncertain`.
-  void move_into(Json& pooled);
+  void move_into(RunResult& pooled);
 
  private:
   struct Tracked {
@@ -28,13 +25,13 @@ class ConfidenceIntervals {
   };
 
   void start();
-  Json rule_interval(std::size_t rule, const Json& pooled) const;
+  std::optional<Interval> rule_interval(std::size_t rule, const RunResult& pooled) const;
 
   const Scenario& scenario_;
   std::vector<Tracked> figures_;
   /// For each rule: one entry, or under `worst_client.` one for each client.
   std::vector<std::vector<SampleStatistics>> rules_;
-  Json runs_;
+  std::vector<SeedResult> runs_;
 };
 
 }  // namespace netplay

@@ -12,9 +12,10 @@ namespace {
 constexpr std::size_t kRunsToTrust = 5;
 constexpr double kSamplesToTrust = 20;
 
-std::vector<const Json*> runs_of_result(const Json& result) {
-  std::vector<const Json*> runs;
-  for (const Json& run : result["runs"].items()) runs.push_back(&run);
+std::vector<const Figures*> runs_of_result(const RunResult& result) {
+  std::vector<const Figures*> runs;
+  runs.reserve(result.runs.size());
+  for (const SeedResult& run : result.runs) runs.push_back(&run);
   if (runs.empty()) runs.push_back(&result);
   return runs;
 }
@@ -22,9 +23,9 @@ std::vector<const Json*> runs_of_result(const Json& result) {
 /// One figure in each run, with nothing where a run did not measure it.
 using RunValues = std::vector<std::optional<double>>;
 
-RunValues values_at(const std::vector<const Json*>& runs, const std::string& path) {
+RunValues values_at(const std::vector<const Figures*>& runs, const Measure& measure) {
   RunValues values;
-  for (const Json* run : runs) values.push_back(run->at_path(path).optional_number());
+  for (const Figures* run : runs) values.push_back(run->value_of(measure));
   return values;
 }
 
@@ -61,42 +62,37 @@ double chance_apart(const RunValues& high_values, const RunValues& low_values, s
   return high.count() == low.count() ? chance_above_pooled(high, low) : chance_above(high, low);
 }
 
-const Json& figure_holding(const Json& result, const std::string& path) {
-  return result.at_path(path.substr(0, path.rfind('.')));
-}
-
 }  // namespace
 
-SignificanceTest::SignificanceTest(const Json& old_run, const Json& new_run)
+SignificanceTest::SignificanceTest(const RunResult& old_run, const RunResult& new_run)
     : old_(old_run),
       new_(new_run),
       old_runs_(runs_of_result(old_run)),
       new_runs_(runs_of_result(new_run)),
-      same_first_seed_(old_run["scenario"]["seed"].number() == new_run["scenario"]["seed"].number()),
+      same_first_seed_(old_run.scenario["seed"].number() == new_run.scenario["seed"].number()),
       same_seeds_(same_first_seed_ && old_runs_.size() == new_runs_.size()) {}
 
 // Traffic is steady from seed to seed, so even one run shows a change that puts each mean outside the other's range.
-bool SignificanceTest::traffic_moved(const std::string& path, bool rose) const {
-  if (!path.ends_with(".mean")) return false;
-  const Json& high = figure_holding(rose ? new_ : old_, path);
-  const Json& low = figure_holding(rose ? old_ : new_, path);
-  const std::string& unit = high["unit"].text();
+bool SignificanceTest::traffic_moved(const Measure& measure, bool rose) const {
+  if (measure.statistic != Statistic::kMean) return false;
+  const Figure& high = *(rose ? new_ : old_).find(measure.figure);
+  const Figure& low = *(rose ? old_ : new_).find(measure.figure);
+  const std::string& unit = high.unit;
   if (unit != "kbit/s" && unit != "B" && unit != "1/s") return false;
   // On a short round trip, the phase of a client's tick decides for a whole run how many copies of a command it sends.
-  const bool carries_commands = path == "metrics.up_bandwidth.mean" || path == "metrics.up_packet_size.mean";
-  if (carries_commands && high["mean"].number() < 1.5 * low["mean"].number()) return false;
-  return std::min(high["count"].number(), low["count"].number()) >= kSamplesToTrust &&
-         high["mean"].number() > low["max"].number() && low["mean"].number() < high["min"].number();
+  const bool carries_commands = measure.figure == "up_bandwidth" || measure.figure == "up_packet_size";
+  if (carries_commands && high.mean < 1.5 * low.mean.value_or(0)) return false;
+  return std::min(high.count, low.count) >= kSamplesToTrust && high.mean > low.max && low.mean < high.min;
 }
 
 // No sign of a change is dropped as runs are added, or more runs could pass what fewer fail.
-bool SignificanceTest::explains(const std::string& path, bool rose, double chance, double floor) const {
-  const RunValues high_values = values_at(rose ? new_runs_ : old_runs_, path);
-  const RunValues low_values = values_at(rose ? old_runs_ : new_runs_, path);
+bool SignificanceTest::is_within_noise(const Measure& measure, bool rose, double chance, double floor) const {
+  const RunValues high_values = values_at(rose ? new_runs_ : old_runs_, measure);
+  const RunValues low_values = values_at(rose ? old_runs_ : new_runs_, measure);
   const SampleStatistics high = statistics_of(high_values);
   const SampleStatistics low = statistics_of(low_values);
   if (high.count() == 0 || low.count() == 0) return true;
-  if (traffic_moved(path, rose)) return false;
+  if (traffic_moved(measure, rose)) return false;
   // An unchanged setup has a run in common with the old one, so it cannot lie wholly apart.
   if (same_first_seed_ && high.min() > low.max()) return false;
   const auto differ = [&](const RunValues& above, const RunValues& below) {
@@ -111,15 +107,16 @@ bool SignificanceTest::explains(const std::string& path, bool rose, double chanc
   // Few runs say little of a tail, and identical ones nothing of the spread.
   const bool high_varies = high.max() > high.min();
   const bool low_varies = low.max() > low.min();
-  if (path.ends_with(".mean") && (high_varies || low_varies) && chance_above(high, low) <= chance / 10) return false;
-  const bool is_average = path.ends_with(".mean") || path.ends_with(".value") || path.ends_with(".lost_percent");
+  if (measure.statistic == Statistic::kMean && (high_varies || low_varies) && chance_above(high, low) <= chance / 10)
+    return false;
+  const bool is_average = measure.statistic == Statistic::kMean || measure.statistic == Statistic::kValue;
   if (!is_average || !positive || !high_varies || !low_varies) return true;
   return chance_apart(logarithms_of(high_values, floor), logarithms_of(low_values, floor), 3) > chance / 2;
 }
 
-bool SignificanceTest::explains_absence(const std::string& path) const {
-  if (statistics_of(values_at(old_runs_, path)).count() < old_runs_.size()) return true;
-  const double samples = figure_holding(old_, path)["count"].optional_number().value_or(0);
+bool SignificanceTest::is_absent_by_chance(const Measure& measure) const {
+  if (statistics_of(values_at(old_runs_, measure)).count() < old_runs_.size()) return true;
+  const double samples = old_.find(measure.figure)->count.value_or(0);
   return !same_seeds_ && std::min(old_runs_.size(), new_runs_.size()) < kRunsToTrust && samples < 50 * kSamplesToTrust;
 }
 

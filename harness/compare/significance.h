@@ -1,29 +1,29 @@
 #pragma once
 
-#include "netem/text/json.h"
+#include "harness/result/run_result.h"
 
 namespace netplay {
 
-/// Says whether the difference between two results of kind `run` is more than their seeds explain.
+/// Says whether the difference between two runs is more than their seeds explain.
 class SignificanceTest {
  public:
-  SignificanceTest(const Json& old_run, const Json& new_run);
+  SignificanceTest(const RunResult& old_run, const RunResult& new_run);
 
-  /// `rose` is the direction of the change at `path`. `chance` is how often luck may be taken for a change.
+  /// `rose` is the direction of the change . `chance` is how often noise may be taken for a change.
   /// `floor` is a size of the figure that is as good as zero.
-  bool explains(const std::string& path, bool rose, double chance, double floor) const;
+  bool is_within_noise(const Measure& measure, bool rose, double chance, double floor) const;
   /// For a figure that the old result has, and the new one lacks.
-  bool explains_absence(const std::string& path) const;
+  bool is_absent_by_chance(const Measure& measure) const;
   /// What a reader should know of how far the test can be trusted. Empty if there are runs enough.
   std::string caveat() const;
 
  private:
-  bool traffic_moved(const std::string& path, bool rose) const;
+  bool traffic_moved(const Measure& measure, bool rose) const;
 
-  const Json& old_;
-  const Json& new_;
-  std::vector<const Json*> old_runs_;
-  std::vector<const Json*> new_runs_;
+  const RunResult& old_;
+  const RunResult& new_;
+  std::vector<const Figures*> old_runs_;
+  std::vector<const Figures*> new_runs_;
   bool same_first_seed_;
   bool same_seeds_;
 };

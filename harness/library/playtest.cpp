@@ -6,6 +6,7 @@
 #include "harness/check/game_check.h"
 #include "harness/load/load.h"
 #include "harness/play/play.h"
+#include "harness/result/result.h"
 
 namespace netplay {
 namespace {
@@ -24,20 +25,22 @@ auto with_public_errors(const Work& work) {
 }  // namespace
 
 struct PlaytestResult::Data {
-  Json result;
-  std::vector<Figure> figures;
+  Result result;
+  std::vector<FigureInfo> figures;
+
+  const RunResult& run() const { return std::get<RunResult>(result); }
 };
 
 PlaytestResult::PlaytestResult(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
 
-bool PlaytestResult::passed() const { return data_->result["passed"].flag(); }
+bool PlaytestResult::passed() const { return data_->run().passed; }
 
 std::vector<std::string> PlaytestResult::failures() const {
   std::vector<std::string> lines;
-  for (const Json& verdict : data_->result["expectations"].items()) {
-    if (verdict["passed"].flag()) continue;
-    lines.push_back(fmt::format("{}, but it is {}", verdict["rule"].text(),
-                                verdict["value"].is_null() ? "not measured" : write_json_line(verdict["value"])));
+  for (const Expectation& verdict : data_->run().expectations) {
+    if (verdict.passed) continue;
+    lines.push_back(
+        fmt::format("{}, but it is {}", verdict.rule, verdict.value ? write_json_line(verdict.value) : "not measured"));
   }
   return lines;
 }
@@ -45,12 +48,13 @@ std::vector<std::string> PlaytestResult::failures() const {
 double PlaytestResult::figure(const std::string& name) const {
   return with_public_errors([&] {
     const Measure measure = parse_measure(name, data_->figures);
-    const Rule rule{.text = name, .measure = measure, .op = measure.is_better_when_higher() ? ">" : "<"};
-    return judged_value(rule, data_->result).value.value_or(std::numeric_limits<double>::quiet_NaN());
+    const Rule rule{
+        .text = name, .measure = measure, .op = measure.is_better_when_higher() ? Operator::kOver : Operator::kUnder};
+    return judge(rule, data_->run(), data_->run().clients).value.value_or(std::numeric_limits<double>::quiet_NaN());
   });
 }
 
-std::string PlaytestResult::json() const { return write_json(data_->result); }
+std::string PlaytestResult::json() const { return write_json(result_json(data_->result)); }
 
 struct Playtest::Data {
   const netplay_game* game = nullptr;
@@ -92,11 +96,7 @@ Playtest& Playtest::expect(const std::string& rule) {
 PlaytestResult Playtest::run() const {
   return with_public_errors([&] {
     const Scenario loaded = data_->load();
-    std::vector<std::string> messages;
-    messages.reserve(loaded.messages.size());
-    for (const MessageSpec& message : loaded.messages) messages.push_back(message.name);
-    return PlaytestResult(std::make_shared<PlaytestResult::Data>(
-        PlaytestResult::Data{play(loaded), figures_of(loaded.schema, messages)}));
+    return PlaytestResult(std::make_shared<PlaytestResult::Data>(PlaytestResult::Data{play(loaded), loaded.figures()}));
   });
 }
 

@@ -38,10 +38,7 @@ void read_transport(Layered& layered, Scenario& scenario) {
 
 void read_rules(const Layered& layered, Scenario& scenario) {
   if (layered.settings["expect"].items().empty()) return;
-  std::vector<std::string> message_names;
-  message_names.reserve(scenario.messages.size());
-  for (const MessageSpec& message : scenario.messages) message_names.push_back(message.name);
-  const std::vector<Figure> figures = figures_of(scenario.schema, message_names);
+  const std::vector<FigureInfo> figures = scenario.figures();
   for (const Json& text : layered.settings["expect"].items()) {
     at_place(layered.place("expect"), [&] { scenario.rules.push_back(parse_rule(text.text(), figures)); });
   }

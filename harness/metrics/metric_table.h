@@ -109,6 +109,4 @@ struct Metric {
   std::size_t row = 0;
 };
 
-constexpr std::array<std::string_view, 7> kStatistics{"count", "min", "mean", "p50", "p95", "p99", "max"};
-
 }  // namespace netplay

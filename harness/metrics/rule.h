@@ -1,55 +1,87 @@
 #pragma once
 
 #include "harness/game/schema.h"
-#include "netem/text/json.h"
+#include "harness/metrics/figures.h"
 
 namespace netplay {
 
-/// Something in a result that a rule can judge.
-struct Figure {
-  std::string name;  ///< Such as view_lag or messages.loot.latency.
-  std::string path;  ///< In a result, and in each of its clients.
+/// A figure that a rule can name.
+struct FigureInfo {
+  std::string name;
   std::string unit;
   bool is_distribution = false;
   bool per_client = false;
 };
 
 /// The metrics, then the figures of the game, of each kind and of each message.
-std::vector<Figure> figures_of(const Schema& schema, const std::vector<std::string>& message_names);
+std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::string>& message_names);
 
-/// One number of a figure, as named by `[worst_client.]METRIC[.STATISTIC]`.
-struct Measure {
-  std::string name;
-  std::string path;
-  std::string unit;
-  bool worst_client = false;
-
-  bool is_better_when_higher() const;
-};
+enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };
+constexpr auto names_of(Operator /*each*/) { return std::to_array<std::string_view>({"<", "<=", ">", ">="}); }
+constexpr bool is_upper_limit(Operator op) { return op <= Operator::kAtMost; }
 
 struct Rule {
   std::string text;
   Measure measure;
-  std::string op;  ///< <, <=, > or >=
+  Operator op = Operator::kUnder;
   double limit = 0;
 
-  bool is_upper_limit() const { return op[0] == '<'; }
-  bool holds(double value) const { return value == limit ? op.size() == 2 : (value < limit) == is_upper_limit(); }
+  bool holds(double value) const {
+    return value == limit ? op == Operator::kAtMost || op == Operator::kAtLeast : (value < limit) == is_upper_limit(op);
+  }
 };
 
 /// These throw InputError.
-Measure parse_measure(std::string_view name, const std::vector<Figure>& figures);
-Rule parse_rule(std::string_view text, const std::vector<Figure>& figures);
+Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figures);
+Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);
 
-/// The value that a rule judges; nothing if it could not be measured. Under `worst_client.` one client that could not
-/// be measured is the worst.
-struct Judged {
-  std::optional<double> value;
-  std::optional<std::int64_t> client;
+/// A rule, judged.
+struct Expectation {
+  std::string rule;
+  Number value;
+  bool passed = false;
+  std::string metric;
+  Operator op = Operator::kUnder;
+  double limit = 0;
+  std::string unit;
+  std::optional<std::int64_t> client{};
+  bool has_seeds = false;  ///< Several, and so the next two.
+  std::optional<Interval> interval{};
+  bool uncertain = false;
+  std::optional<Named<Json>> condition{};  ///< In a sweep's choice.
+
+  void serialize(auto& json) {
+    json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);
+    json.if_any("client", client);
+    if (json.has("interval", has_seeds)) json("interval", interval)("uncertain", uncertain);
+    json.if_any("condition", condition);
+  }
 };
-Judged judged_value(const Rule& rule, const Json& result);
 
-/// An entry of a result's `expectations`.
-Json judge(const Rule& rule, const Json& result);
+/// `clients` are Figures with an `id`. Under `worst_client.` one that could not be measured is the worst.
+Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
+  const Measure& measure = rule.measure;
+  Expectation judged{rule.text, {}, false, measure.name(), rule.op, rule.limit, measure.unit};
+  if (!measure.worst_client) judged.value = all.value_of(measure);
+  for (const auto& client : std::span(clients).first(measure.worst_client ? clients.size() : 0)) {
+    const Number value = client.value_of(measure);
+    if (value && judged.value && (is_upper_limit(rule.op) ? value <= judged.value : value >= judged.value)) continue;
+    judged.value = value;
+    judged.client = client.id;
+    if (!value) break;
+  }
+  judged.passed = judged.value && rule.holds(*judged.value);
+  return judged;
+}
+
+/// Figures, and the verdict of a scenario's rules on them.
+struct JudgedFigures : Figures {
+  void judge_all(std::span<const Rule> rules, const auto& clients) {
+    for (const Rule& rule : rules) passed &= expectations.emplace_back(judge(rule, *this, clients)).passed;
+  }
+
+  bool passed = true;
+  std::vector<Expectation> expectations;
+};
 
 }  // namespace netplay

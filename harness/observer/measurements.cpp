@@ -29,6 +29,13 @@ void MetricSet::set_traffic(Direction direction, const TrafficCounts& sent) {
   spread(down ? Metric("down_bandwidth") : Metric("up_bandwidth")) = sent.rates.kbit_per_second;
 }
 
+Figure MetricSet::figure(Metric metric) const {
+  const MetricInfo& info = metric.info();
+  if (info.shape != Shape::kSingle)
+    return Figure::of(spread(metric), info.unit, info.shape == Shape::kWholeDistribution);
+  return {Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};
+}
+
 void ClientMeasurements::merge(const ClientMeasurements& other) {
   metrics.merge(other.metrics);
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {

@@ -19,6 +19,7 @@ struct Ratio {
     amount += happened ? weight : 0;
     base += weight;
   }
+  Number value(double scale = 1) const { return base > 0 ? if_finite(rounded(scale * amount / base)) : std::nullopt; }
   void merge(const Ratio& other) {
     amount += other.amount;
     base += other.base;
@@ -35,6 +36,7 @@ class MetricSet {
   void merge(const MetricSet& other);
   /// Takes the sizes and rates of one direction.
   void set_traffic(Direction direction, const TrafficCounts& sent);
+  Figure figure(Metric metric) const;
 
  private:
   std::array<Histogram, kMetrics.size()> spreads_;
@@ -42,7 +44,8 @@ class MetricSet {
 };
 
 enum class Cause : std::uint8_t { kInput, kState, kWorld };
-constexpr std::array<std::string_view, 3> kCauseNames{"input", "state", "world"};
+inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld};
+constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world"}); }
 
 struct KindSamples {
   Histogram remote_error_m;

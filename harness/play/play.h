@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/match/virtual_time.h"
+#include "harness/result/run_result.h"
 
 namespace netplay {
 
@@ -18,6 +19,6 @@ struct PlayOptions {
 };
 
 /// Plays a scenario once for each of its seeds, and gives the pooled result.
-Json play(const Scenario& scenario, const PlayOptions& options = {});
+RunResult play(const Scenario& scenario, const PlayOptions& options = {});
 
 }  // namespace netplay

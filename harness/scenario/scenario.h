@@ -160,6 +160,12 @@ struct Scenario {
 
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
   const BotGroup& group_of(std::uint32_t player) const { return groups[players[player].group]; }
+  /// All that a rule could judge.
+  std::vector<FigureInfo> figures() const {
+    std::vector<std::string> message_names(messages.size());
+    std::ranges::transform(messages, message_names.begin(), &MessageSpec::name);
+    return figures_of(schema, message_names);
+  }
   WorldSetup world_setup(std::uint64_t run_seed, bool is_host) const {
     return {&game, run_seed, player_count(), 1 / rates.tick_hz, is_host};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/result/size_result.h"
 #include "harness/scenario/scenario.h"
 
 namespace netplay {
@@ -16,9 +17,8 @@ struct SizeQuestion {
   std::int64_t fragment_header_bytes = 0;
 };
 
-/// The keys of a `size` result. The sizes are null if the transport refuses such a message.
-Json size_arithmetic(const SizeQuestion& question);
+MessageSize size_arithmetic(const SizeQuestion& question);
 /// The same for a scenario's full snapshot, with its fields, its kinds, the other packets and the totals.
-Json scenario_sizes(const Scenario& scenario);
+SizeResult scenario_sizes(const Scenario& scenario);
 
 }  // namespace netplay

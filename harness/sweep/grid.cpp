@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/compare/intervals.h"
 #include "harness/result/result.h"
 #include "netem/base/random.h"
 #include "netem/os/files.h"
@@ -55,16 +54,18 @@ void check_run_count(double cells, double repeat) {
                   cells * repeat, cells, repeat));
 }
 
-/// A figure as a rule, for `judged_value` to read. A distribution without a statistic means its mean.
+/// A figure as a rule, for `judge` to read. A distribution without a statistic means its mean.
 Rule lower_is_better(std::string_view flag, const std::string& name, const Scenario& scenario) {
-  const std::vector<Figure> figures = scenario_figures(scenario);
-  const auto is_named = [&](const Figure& figure) { return figure.is_distribution && same_name(figure.name, name); };
+  const std::vector<FigureInfo> figures = scenario.figures();
+  const auto is_named = [&](const FigureInfo& figure) {
+    return figure.is_distribution && same_name(figure.name, name);
+  };
   const bool lacks_statistic = std::any_of(figures.begin(), figures.end(), is_named);
   try {
     const Measure measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
     if (measure.is_better_when_higher())
-      throw InputError(fmt::format("more of {} is better; give it a floor with --expect", split(measure.path, '.')[1]));
-    return {.text = "", .measure = measure, .op = "<"};
+      throw InputError(fmt::format("more of {} is better; give it a floor with --expect", measure.figure));
+    return {.text = "", .measure = measure};
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", flag, error.what()));
   }
@@ -100,17 +101,18 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
     check_cell(cell);
     digest = derive_seed(digest, cells_[cell].digest);
   }
-  if (definition_.is_null()) throw InputError("no cell of the sweep is possible: " + cells_[0].contradiction);
+  if (definition_.scenario.settings.is_null())
+    throw InputError("no cell of the sweep is possible: " + cells_[0].contradiction);
   // A trace or a game can change under the same name.
   for (const std::string& file : files_) digest = digest_with(digest, read_file(file, 4 * kMaxDataFileBytes));
-  digest = digest_with(digest_with(digest, write_json_line(definition_)), netplay_version());
-  definition_.append("digest", fmt::format("{:016x}", digest));
+  digest = digest_with(digest_with(digest, write_json_line(to_json(definition_))), netplay_version());
+  definition_.digest = fmt::format("{:016x}", digest);
 }
 
 void Grid::check_cell(std::size_t cell) {
   try {
     const Scenario scenario = load(cell);
-    if (definition_.is_null()) define(scenario);
+    if (definition_.scenario.settings.is_null()) define(scenario);
     if (!plan_.minimize.empty()) lower_is_better("--minimize", plan_.minimize, scenario);
     if (!plan_.quality.empty()) lower_is_better("--quality", plan_.quality, scenario);
     add_new_items(files_, scenario.files);
@@ -125,26 +127,20 @@ void Grid::check_cell(std::size_t cell) {
 
 void Grid::define(const Scenario& first) {
   check_run_count(static_cast<double>(cells_.size()), first.repeat);
-  Json choices = Json::object();
-  Json conditions = Json::object();
+  definition_.scenario = {first.resolved};
   for (const Axis& axis : plan_.axes) {
     for (const std::string& value : axis.values)
-      (axis.is_condition ? conditions : choices).slot(axis.path).push(axis_value(axis, value));
+      (axis.is_condition ? definition_.across : definition_.vary).slot(axis.path).push_back(axis_value(axis, value));
   }
   const Measure cost =
       lower_is_better("--minimize", plan_.minimize.empty() ? "host_bandwidth" : plan_.minimize, first).measure;
-  definition_ = Json::object({{"scenario", first.resolved},
-                              {"vary", choices},
-                              {"across", conditions},
-                              {"cost", Json::object({{"metric", cost.name},
-                                                     {"unit", cost.unit},
-                                                     {"equal_within_percent", plan_.minimize.empty() ? 5 : 0}})},
-                              {"ccu", plan_.concurrent_players},
-                              {"price_per_gb", plan_.price_per_gb},
-                              {"timed", plan_.timing}});
+  definition_.cost = {cost.name(), cost.unit, plan_.minimize.empty() ? 5 : 0};
+  definition_.ccu = plan_.concurrent_players;
+  definition_.price_per_gb = plan_.price_per_gb;
+  definition_.timed = plan_.timing;
   if (plan_.quality.empty()) return;
   const Measure quality = lower_is_better("--quality", plan_.quality, first).measure;
-  definition_.append("quality", Json::object({{"metric", quality.name}, {"unit", quality.unit}}));
+  definition_.quality = {quality.name(), quality.unit};
 }
 
 std::vector<std::size_t> Grid::places_of(std::size_t cell) const {
@@ -163,49 +159,46 @@ Scenario Grid::load(std::size_t cell) const {
   return load_scenario(sources, find_game_);
 }
 
-Json Grid::play_cell(std::size_t cell, const std::function<Json(const Scenario&)>& play) const {
-  Json settings = Json::object();
+SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const {
+  SweepCell entry;
   const std::vector<std::size_t> places = places_of(cell);
   for (std::size_t axis = 0; axis < places.size(); ++axis)
-    settings.set(plan_.axes[axis].path, axis_value(plan_.axes[axis], plan_.axes[axis].values[places[axis]]));
-  const auto unplayed = [&](std::string_view status, const Json& passed, std::string_view reason) {
-    return Json::object(
-        {{"settings", settings}, {"status", status}, {"passed", passed}, {"reason", reason}, {"metrics", Json()}});
+    entry.settings.add(plan_.axes[axis].path, axis_value(plan_.axes[axis], plan_.axes[axis].values[places[axis]]));
+  const auto unplayed = [&](CellStatus status, std::string_view reason) {
+    entry.status = status;
+    entry.reason = reason;
+    return entry;
   };
-  if (!cells_[cell].contradiction.empty()) return unplayed("skipped", Json(), cells_[cell].contradiction);
+  if (!cells_[cell].contradiction.empty()) return unplayed(CellStatus::kSkipped, cells_[cell].contradiction);
   // Loaded again, because a large grid's scenarios would not all fit in memory.
   const Scenario scenario = load(cell);
   if (digest_with(0, write_json_line(scenario.resolved)) != cells_[cell].digest)
     throw OutsideError("the scenario was changed while the sweep ran; run it again");
-  settings.set("tick_rate", scenario.rates.tick_hz);
-  settings.set("send_rate", scenario.rates.send_hz);
-  Json result;
+  entry.settings.slot("tick_rate") = scenario.rates.tick_hz;
+  entry.settings.slot("send_rate") = scenario.rates.send_hz;
+  RunResult result;
   try {
     result = play(scenario);
   } catch (const OutsideError& error) {
-    return unplayed("crashed", false, error.what());
+    return unplayed(CellStatus::kCrashed, error.what());
   }
-  const double seconds = to_seconds(scenario.measured.until_ns - scenario.measured.from_ns);
+  const auto value_of = [&](std::string_view flag, const std::string& name) {
+    return judge(lower_is_better(flag, name, scenario), result, result.clients).value;
+  };
+  entry.status = result.passed ? CellStatus::kPassed : CellStatus::kFailed;
+  entry.players = scenario.player_count();
+  entry.seconds = to_seconds(scenario.measured.until_ns - scenario.measured.from_ns);
   // A run of under a second has no samples of bandwidth.
-  const double host_kbit_per_s =
-      result.at_path("metrics.host_bandwidth.mean")
-          .optional_number()
-          .value_or(result.at_path("traffic.down.wire_bytes").number() * 0.008 / seconds / scenario.repeat);
-  const Json cost = plan_.minimize.empty()
-                        ? figure_json(host_kbit_per_s)
-                        : Json(judged_value(lower_is_better("--minimize", plan_.minimize, scenario), result).value);
-  Json entry = Json::object({{"settings", settings},
-                             {"status", result["passed"].flag() ? "passed" : "failed"},
-                             {"passed", result["passed"]},
-                             {"players", scenario.player_count()},
-                             {"seconds", seconds},
-                             {"host_kbit_per_second", figure_json(host_kbit_per_s)},
-                             {"cost", cost}});
-  if (!plan_.quality.empty())
-    entry.append("quality", judged_value(lower_is_better("--quality", plan_.quality, scenario), result).value);
-  for (const char* part : {"expectations", "metrics", "game", "intervals", "timing"}) {
-    if (result.has(part)) entry.append(part, std::move(result.slot(part)));
-  }
+  entry.host_kbit_per_second = rounded(
+      result["host_bandwidth"].mean.value_or(result.traffic.down.wire_bytes * 0.008 / entry.seconds / scenario.repeat));
+  entry.cost = plan_.minimize.empty() ? entry.host_kbit_per_second : value_of("--minimize", plan_.minimize);
+  entry.has_quality = !plan_.quality.empty();
+  if (entry.has_quality) entry.quality = value_of("--quality", plan_.quality);
+  entry.expectations = std::move(result.expectations);
+  entry.metrics = std::move(result.metrics);
+  entry.game = std::move(result.game);
+  if (result.has_seeds) entry.intervals = std::move(result.intervals);
+  entry.timing = result.timing;
   return entry;
 }
 

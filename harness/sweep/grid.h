@@ -1,10 +1,9 @@
 #pragma once
 
 #include "harness/load/load.h"
+#include "harness/result/result.h"
 
 namespace netplay {
-
-constexpr std::size_t kMostSweepRuns = 100'000;
 
 /// One setting, and the values that a sweep gives it.
 struct Axis {
@@ -35,15 +34,14 @@ class Grid {
   Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on_cell);
 
   std::size_t cell_count() const { return cells_.size(); }
-  /// All that a result says before its cells, with a digest of everything that decides them.
-  const Json& definition() const { return definition_; }
+  const SweepDefinition& definition() const { return definition_; }
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   /// In proportion to the time that the cell takes, roughly. Zero if it is impossible.
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
-  /// An entry of a result's `cells`. If `play` throws OutsideError, the cell has crashed. Safe from several threads.
-  Json play_cell(std::size_t cell, const std::function<Json(const Scenario&)>& play) const;
+  ///  If `play` throws OutsideError, the cell has crashed. Safe from several threads.
+  SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
 
  private:
   struct Cell {
@@ -60,7 +58,7 @@ class Grid {
   SweepPlan plan_;
   GameFinder find_game_;
   std::vector<Cell> cells_;
-  Json definition_;
+  SweepDefinition definition_;
   std::vector<std::string> files_;
   std::vector<std::string> warnings_;
 };

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "netem/text/json.h"
+#include "harness/result/sweep_result.h"
 
 namespace netplay {
 
-/// A result of kind `sweep`, from a grid's definition and all its cells. It reads nothing else, so cells that come
-/// from shards give the same bytes.
-Json sweep_result(const Json& definition, Json cells);
-
-/// How many combinations a definition's `vary` or `across` has.
-std::size_t combination_count(const Json& axes);
+/// From a grid's definition and all its cells. It reads nothing else, so cells that come from shards give the same
+/// bytes.
+SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
 }  // namespace netplay

@@ -6,56 +6,53 @@
 #include <charconv>
 
 #include "harness/result/result.h"
-#include "harness/result/saved_result.h"
-#include "harness/sweep/grid.h"
 #include "harness/sweep/recommend.h"
 #include "netem/base/random.h"
 
 namespace netplay {
 namespace {
 
-struct ShardFile {
+struct ShardFile : ShardResult {
   std::string path;
-  Json result;
-  Shard shard{};
-  std::size_t cell_count = 0;
+  Json definition = to_json(sweep);
+  std::size_t cell_count = combination_count(sweep.vary) * combination_count(sweep.across);
 
-  std::string sweep_name() const { return fmt::format("{}/{}", result["sweep"]["digest"].text(), shard.count); }
+  std::string sweep_name() const { return fmt::format("{}/{}", *sweep.digest, shard.count); }
 };
 
-std::string cells_digest(const Json& cells) {
+std::string digest_of(const std::vector<SweepCell>& cells) {
   std::uint64_t digest = 0;
-  for (const Json& cell : cells.items()) digest = derive_seed(digest, write_json_line(cell));
+  for (const SweepCell& cell : cells) digest = derive_seed(digest, write_json_line(to_json(cell)));
   return fmt::format("{:016x}", digest);
 }
 
 ShardFile read_shard_file(const std::string& path) {
-  ShardFile file{path, read_saved_result(path, {"shard"}, "merge takes the shards that sweep --shard I/N writes")};
-  blaming_result(path, [&] {
-    const Json& result = file.result;
-    file.shard = parse_shard(fmt::format("{}/{}", result["shard"]["index"].whole(), result["shard"]["count"].whole()));
-    file.cell_count = combination_count(result["sweep"]["vary"]) * combination_count(result["sweep"]["across"]);
-    if (file.cell_count > kMostSweepRuns || result["sweep"]["digest"].text().empty() ||
-        result["cells"].items().size() != file.shard.cells_of(file.cell_count).size() ||
-        result["cells_digest"].text() != cells_digest(result["cells"])) {
+  const auto is_shard = [](ResultKind kind) { return kind == ResultKind::kShard; };
+  const Json saved = read_result_file(path, is_shard, "merge takes the shards that sweep --shard I/N writes");
+  if (const std::string& version = saved["netplay"].text(); version != netplay_version()) {
+    throw InputError(fmt::format("{} was written by netplay {}, and this is {}; merge with the version that swept",
+                                 printable(path), printable(version), netplay_version()));
+  }
+  return blaming_result(path, [&] {
+    ShardFile file{std::get<ShardResult>(result_from_json(saved)), path};
+    parse_shard(fmt::format("{}/{}", file.shard.index, file.shard.count));
+    if (file.cell_count > kMostSweepRuns || !file.sweep.digest ||
+        file.cells.size() != cells_of(file.shard, file.cell_count).size() ||
+        file.cells_digest != digest_of(file.cells)) {
       throw InputError("its cells are not those that the shard wrote");
     }
+    return file;
   });
-  if (file.result["netplay"].text() != netplay_version()) {
-    throw InputError(fmt::format("{} was written by netplay {}, and this is {}; merge with the version that swept",
-                                 printable(path), printable(file.result["netplay"].text()), netplay_version()));
-  }
-  return file;
 }
 
 std::string how_foreign(const ShardFile& stranger, const ShardFile& usual) {
   if (stranger.shard.count != usual.shard.count)
     return fmt::format("it is one of {} shards, not of {}", stranger.shard.count, usual.shard.count);
-  for (const auto& [key, value] : usual.result["sweep"]["scenario"].members()) {
-    if (stranger.result["sweep"]["scenario"][key] != value) return "they differ in " + printable(key);
+  for (const auto& [key, value] : usual.sweep.scenario.settings.members()) {
+    if (stranger.sweep.scenario.settings[key] != value) return "they differ in " + printable(key);
   }
-  for (const auto& [key, value] : usual.result["sweep"].members()) {
-    if (key != "digest" && stranger.result["sweep"][key] != value) return "they differ in " + printable(key);
+  for (const auto& [key, value] : usual.definition.members()) {
+    if (key != "digest" && stranger.definition[key] != value) return "they differ in " + printable(key);
   }
   return "they read different files or settings";
 }
@@ -68,7 +65,7 @@ void refuse_foreign_shards(const std::vector<ShardFile>& files) {
     return votes[a.sweep_name()] < votes[b.sweep_name()];
   });
   for (const ShardFile& file : files) {
-    if (file.shard.count == usual.shard.count && file.result["sweep"] == usual.result["sweep"]) continue;
+    if (file.shard.count == usual.shard.count && file.definition == usual.definition) continue;
     throw InputError(fmt::format("{} is a shard of another sweep than {}: {}", printable(file.path),
                                  printable(usual.path), how_foreign(file, usual)));
   }
@@ -95,9 +92,10 @@ void refuse_doubled_or_missing(const std::vector<ShardFile>& files) {
 
 }  // namespace
 
-std::vector<std::size_t> Shard::cells_of(std::size_t cell_count) const {
+std::vector<std::size_t> cells_of(const Shard& shard, std::size_t cell_count) {
   std::vector<std::size_t> cells;
-  for (std::size_t cell = index - 1; cell < std::min(cell_count, kMostSweepRuns); cell += count) cells.push_back(cell);
+  for (std::size_t cell = shard.index - 1; cell < std::min(cell_count, kMostSweepRuns); cell += shard.count)
+    cells.push_back(cell);
   return cells;
 }
 
@@ -116,16 +114,11 @@ Shard parse_shard(std::string_view text) {
   return shard;
 }
 
-Json shard_result(const Json& definition, const Shard& shard, Json cells) {
-  Json result = new_result("shard");
-  result.append("shard", Json::object({{"index", shard.index}, {"count", shard.count}}));
-  result.append("sweep", definition);
-  result.append("cells_digest", cells_digest(cells));
-  result.append("cells", std::move(cells));
-  return result;
+ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, std::vector<SweepCell> cells) {
+  return {{}, shard, definition, digest_of(cells), std::move(cells)};
 }
 
-Json merge_shard_files(const std::vector<std::string>& paths, void (*on_file)()) {
+SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_file)()) {
   std::vector<ShardFile> files;
   for (const std::string& path : paths) {
     on_file();
@@ -135,10 +128,10 @@ Json merge_shard_files(const std::vector<std::string>& paths, void (*on_file)())
   refuse_doubled_or_missing(files);
   std::sort(files.begin(), files.end(),
             [](const ShardFile& a, const ShardFile& b) { return a.shard.index < b.shard.index; });
-  Json cells = Json::list();
-  for (std::size_t cell = 0; cell < files[0].cell_count; ++cell)
-    cells.push(std::move(files[cell % files.size()].result.slot("cells").item(cell / files.size())));
-  return blaming_result(files[0].path, [&] { return sweep_result(files[0].result["sweep"], std::move(cells)); });
+  std::vector<SweepCell> cells(files[0].cell_count);
+  for (std::size_t cell = 0; cell < cells.size(); ++cell)
+    cells[cell] = std::move(files[cell % files.size()].cells[cell / files.size()]);
+  return blaming_result(files[0].path, [&] { return judge_sweep(files[0].sweep, std::move(cells)); });
 }
 
 }  // namespace netplay

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "harness/load/link_keys.h"
-#include "harness/result/result.h"
 #include "harness/traffic/ping_statistics.h"
 #include "netem/link/delay_stage.h"
 #include "netem/text/text.h"
@@ -156,7 +155,7 @@ DelayFit allow_for_order(const DelayFit& fit, const LossFit& loss, double median
   return with_delay((low_ms + high_ms) / 2);
 }
 
-Json notes_on_fit(const PingStatistics& observed, const PingStatistics& fitted) {
+std::vector<std::string> notes_on_fit(const PingStatistics& observed, const PingStatistics& fitted) {
   std::vector<std::string> misses;
   // The longest run varies by half from one log to the next, and more where it is only a few probes.
   if (observed.longest_run_of_losses > 2 * fitted.longest_run_of_losses + 3) misses.emplace_back("longest outages");
@@ -165,14 +164,14 @@ Json notes_on_fit(const PingStatistics& observed, const PingStatistics& fitted) 
     if (std::abs(fitted.round_trip_ms(99) - log_ms) > std::max(0.2 * log_ms, 2.0))
       misses.emplace_back("slowest round trips");
   }
-  if (misses.empty()) return Json::list();
-  return Json::list({"The fit misses the log's " + join(misses, " and ") +
-                     ". To keep them, replay the log with --set link.ping_log=LOG."});
+  if (misses.empty()) return {};
+  return {"The fit misses the log's " + join(misses, " and ") +
+          ". To keep them, replay the log with --set link.ping_log=LOG."};
 }
 
 }  // namespace
 
-Json fit_link(const ParsedPingLog& parsed) {
+FitResult fit_link(const ParsedPingLog& parsed) {
   const PingLog& log = parsed.log;
   const PingStatistics observed(log.round_trips_ns);
   LossFit loss{.share = split_loss(observed, parsed.lost_on_the_way)};
@@ -183,13 +182,8 @@ Json fit_link(const ParsedPingLog& parsed) {
   const std::vector<Nanos> probes = probe_link(link, log.interval_ns, kProbesToShow);
   PingStatistics fitted(probes);
   fitted.longest_run_of_losses = usual_longest_run(probes, log.round_trips_ns.size());
-  Json result = new_result("fit");
-  result.append("interval_ms", figure_json(to_millis(log.interval_ns)));
-  result.append("observed", observed.json(log.interval_ns));
-  result.append("fitted", fitted.json(log.interval_ns));
-  result.append("link", link);
-  result.append("notes", notes_on_fit(observed, fitted));
-  return result;
+  return {{},   rounded(to_millis(log.interval_ns)), observed.figures(log.interval_ns), fitted.figures(log.interval_ns),
+          link, notes_on_fit(observed, fitted)};
 }
 
 }  // namespace netplay

@@ -1,6 +1,5 @@
 #include "harness/traffic/link_trial.h"
 
-#include "harness/result/result.h"
 #include "netem/link/link.h"
 
 namespace netplay {
@@ -44,22 +43,20 @@ LossLaw law_of(const LinkSettings& settings, double rate_hz) {
   return {loss, 1 / ((1 - loss) * (1 - memory))};
 }
 
-/// Null where the settings name no figure.
-Json asked_json(const LinkSettings& settings, double rate_hz) {
+LinkAsked asked_of(const LinkSettings& settings, double rate_hz) {
   const LossLaw law = law_of(settings, rate_hz);
-  const auto percent = [](double share) { return figure_json(100 * share); };
+  const auto scaled = [](Number value, double scale) { return value ? if_finite(rounded(scale * *value)) : value; };
   const auto unless_replayed = [&](Nanos time_ns) {
-    return settings.ping_log ? Json() : figure_json(to_millis(time_ns));
+    return settings.ping_log ? Number() : rounded(to_millis(time_ns));
   };
-  return Json::object(
-      {{"delay_ms", unless_replayed(settings.delay_ns)},
-       {"jitter_ms", unless_replayed(settings.jitter_ns)},
-       {"loss_percent", law.share ? percent(*law.share) : Json()},
-       {"mean_burst", law.run_packets ? figure_json(*law.run_packets) : Json()},
-       {"duplicate_percent", percent(settings.duplicate.share)},
-       {"reorder_percent", percent(settings.reorder.share)},
-       {"corrupt_percent", percent(settings.corrupt.share)},
-       {"kbit_per_second", settings.bits_per_second > 0 ? figure_json(settings.bits_per_second / 1000) : Json()}});
+  return {unless_replayed(settings.delay_ns),
+          unless_replayed(settings.jitter_ns),
+          scaled(law.share, 100),
+          scaled(law.run_packets, 1),
+          scaled(settings.duplicate.share, 100),
+          scaled(settings.reorder.share, 100),
+          scaled(settings.corrupt.share, 100),
+          settings.bits_per_second > 0 ? rounded(settings.bits_per_second / 1000) : Number()};
 }
 
 LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, Direction direction,
@@ -89,17 +86,13 @@ LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, D
 
 }  // namespace
 
-Json try_link(const Scenario& scenario, const PlainTraffic& traffic, const std::function<void(double)>& on_progress) {
-  Json result = new_result("link");
-  result.append("scenario", scenario.resolved);
-  result.append("packets", traffic.packets);
-  result.append("packets_per_second", traffic.rate_hz);
-  result.append("packet_bytes", traffic.wire_bytes);
+LinkResult try_link(const Scenario& scenario, const PlainTraffic& traffic,
+                    const std::function<void(double)>& on_progress) {
+  LinkResult result{
+      {}, {scenario.resolved}, as_number(traffic.packets), traffic.rate_hz, as_number(traffic.wire_bytes), {}, {}};
   for (const Direction direction : kDirections) {
-    const char* name = direction == Direction::kDown ? "down" : "up";
-    result.slot("asked").append(name,
-                                asked_json(scenario.players[0].link[direction]->phases[0].settings, traffic.rate_hz));
-    result.slot("link").append(name, link_json(send_one_way(scenario, traffic, direction, on_progress)));
+    result.asked[direction] = asked_of(scenario.players[0].link[direction]->phases[0].settings, traffic.rate_hz);
+    result.link[direction] = LinkFigures::of(send_one_way(scenario, traffic, direction, on_progress));
   }
   return result;
 }

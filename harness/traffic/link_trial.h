@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "harness/result/traffic_results.h"
 #include "harness/scenario/scenario.h"
 
 namespace netplay {
@@ -11,8 +14,8 @@ struct PlainTraffic {
   std::uint32_t wire_bytes = 100;
 };
 
-/// Sends the traffic through the first player's link, and gives a result of kind `link`. `on_progress` may throw to
-/// stop it.
-Json try_link(const Scenario& scenario, const PlainTraffic& traffic, const std::function<void(double)>& on_progress);
+/// Sends the traffic through the first player's link. `on_progress` may throw to stop it.
+LinkResult try_link(const Scenario& scenario, const PlainTraffic& traffic,
+                    const std::function<void(double)>& on_progress);
 
 }  // namespace netplay

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/load/link_keys.h"
-#include "harness/result/result.h"
 #include "netem/link/link.h"
 
 namespace netplay {
@@ -39,19 +38,19 @@ double PingStatistics::round_trip_ms(std::size_t percentile) const {
   return sorted_round_trips_ms[(percentile * sorted_round_trips_ms.size() + 99) / 100 - 1];
 }
 
-Json PingStatistics::json(Nanos interval_ns) const {
+PingFigures PingStatistics::figures(Nanos interval_ns) const {
   Histogram all;
   all.add_all(sorted_round_trips_ms);
-  Json round_trip = distribution_json(all, "ms");
-  for (const std::size_t percentile : {50U, 95U, 99U}) {
-    if (all.count() > 0) round_trip.set("p" + std::to_string(percentile), figure_json(round_trip_ms(percentile)));
+  Figure rtt = Figure::of(all, "ms");
+  for (const auto& [exact, percentile] : {std::pair{&rtt.p50, 50U}, {&rtt.p95, 95U}, {&rtt.p99, 99U}}) {
+    if (all.count() > 0) *exact = rounded(round_trip_ms(percentile));
   }
-  return Json::object({{"probes", probes},
-                       {"lost", lost},
-                       {"loss_percent", figure_json(100 * lost / probes)},
-                       {"mean_burst", figure_json(lost > 0 ? lost / runs_of_losses : 0)},
-                       {"longest_burst_ms", figure_json(longest_run_of_losses * to_millis(interval_ns))},
-                       {"rtt", round_trip}});
+  return {probes,
+          lost,
+          rounded(100 * lost / probes),
+          rounded(lost > 0 ? lost / runs_of_losses : 0),
+          rounded(longest_run_of_losses * to_millis(interval_ns)),
+          rtt};
 }
 
 double usual_longest_run(std::span<const Nanos> round_trips_ns, std::size_t stretch_probes) {

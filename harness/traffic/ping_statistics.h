@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "harness/result/traffic_results.h"
 #include "netem/link/link_settings.h"
 #include "netem/text/json.h"
 
@@ -13,7 +14,7 @@ struct PingStatistics {
 
   /// A sample itself, since a histogram's buckets can be wider than a steady link's whole spread. It needs an answer.
   double round_trip_ms(std::size_t percentile) const;
-  Json json(Nanos interval_ns) const;
+  PingFigures figures(Nanos interval_ns) const;
 
   double probes = 0;
   double lost = 0;

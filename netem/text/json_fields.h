@@ -21,6 +21,8 @@ std::string_view name_of(Enum value) {
 /// Values by name, in the order in which they came.
 template <typename Value>
 struct Named : std::vector<std::pair<std::string, Value>> {
+  using std::vector<std::pair<std::string, Value>>::vector;
+
   /// Null if there is none.
   const Value* find(std::string_view name) const {
     const auto found = std::ranges::find(*this, name, &Named::value_type::first);
@@ -37,7 +39,6 @@ struct Named : std::vector<std::pair<std::string, Value>> {
     const Value* found = find(name);
     return found != nullptr ? const_cast<Value&>(*found) : add(name);
   }
-  bool operator==(const Named&) const = default;
 };
 
 template <typename Value>

@@ -5,9 +5,11 @@
 
 #include "harness/load/load.h"
 #include "harness/play/play.h"
+#include "harness/result/result.h"
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv + 1, argv + argc)) {
-    fmt::print("{}", netplay::write_json(netplay::play(netplay::load_scenario({.scenario = path}))));
+    fmt::print("{}",
+               netplay::write_json(netplay::result_json(netplay::play(netplay::load_scenario({.scenario = path})))));
   }
 }

@@ -23,4 +23,4 @@ play marked.json match.json --out suite.html
 play sweep starter --duration 10s --repeat 2 --tick-rate 20,30,60 --send-rate 10,20,30 --ccu 2000 --price-per-gb 0.09 --out sweep.html
 play match.json --send-rate 30 --out new.json
 play compare run.json new.json --out compare.html
-node "$root/tests/sizing/page_test.mjs" "$scratch/profile" "${2:+screenshots}"
+node "$root/tests/cli/formats/page_test.mjs" "$scratch/profile" "${2:+screenshots}"

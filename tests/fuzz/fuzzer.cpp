@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tests/hardening/fuzz_targets.h"
+#include "tests/fuzz/fuzz_targets.h"
 
 namespace {
 

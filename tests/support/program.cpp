@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "cli/program.h"
+#include "harness/result/result.h"
 #include "netem/os/files.h"
 #include "netem/text/text.h"
 
@@ -83,6 +84,8 @@ void ProgramTest::write(const std::string& path, const std::string& bytes) {
 }
 
 std::string ProgramTest::read(const std::string& path) { return read_file(path, kMaxDataFileBytes); }
+
+Json play_to_json(const Scenario& scenario, const PlayOptions& options) { return result_json(play(scenario, options)); }
 
 double figure(const Json& result, const std::string& name) {
   return result["metrics"].at_path(name.find('.') == std::string::npos ? name + ".value" : name).number();

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "netem/text/json.h"
+#include "harness/play/play.h"
 
 namespace netplay {
 
@@ -42,6 +42,8 @@ class ProgramTest : public testing::Test {
   std::string folder_before_;
 };
 
+/// Plays in this process, and gives the JSON of the result.
+Json play_to_json(const Scenario& scenario, const PlayOptions& options = {});
 /// "inputs_lost" or "view_lag.mean" of a result, or of one of its clients.
 double figure(const Json& result, const std::string& name);
 /// A path in the checkout.

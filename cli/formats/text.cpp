@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include "cli/formats/formats.h"
+#include "cli/reports/report.h"
+
+namespace netplay {
+namespace {
+
+std::string notes_text(const std::vector<ReportNote>& notes, bool colour) {
+  std::size_t width = 0;
+  for (const ReportNote& note : notes) width = std::max(width, display_width(note.label));
+  std::string text;
+  for (const ReportNote& note : notes) {
+    const std::vector<std::string_view> words =
+        note.holds_command ? std::vector<std::string_view>{note.text} : split(note.text, ' ');
+    const std::string label = width == 0 ? "" : fmt::format("{:<{}}", note.label, width + 2);
+    text += wrap({words.begin(), words.end()}, " ", label.empty() ? "" : paint(label, Ink::kDim, colour));
+  }
+  return text;
+}
+
+std::vector<std::string> painted(const std::vector<Inked>& cells, bool colour) {
+  std::vector<std::string> texts(cells.size());
+  std::ranges::transform(cells, texts.begin(), [&](const Inked& cell) {
+    return paint(cell.text, cell.ink, colour) + paint(cell.tail, cell.tail_ink, colour);
+  });
+  return texts;
+}
+
+std::string block_text(const ReportBlock& block, bool colour) {
+  std::string text = block.spacing == ReportBlock::Spacing::kNone ? "" : "\n";
+  if (!block.heading.empty()) text += paint(block.heading, Ink::kBold, colour) + "\n";
+  TextTable table(block.alignment);
+  if (!block.rows.empty() && !block.head.empty()) table.add(block.head, Ink::kDim);
+  for (const ReportRow& row : block.rows) table.add(painted(row, colour));
+  text +=
+      table.text(colour, block.spacing == ReportBlock::Spacing::kSection ? "  " : "") + notes_text(block.notes, colour);
+  for (const ReportList& list : block.lists)
+    text +=
+        wrap(painted(list.phrases, colour), list.separator, paint(list.label.text, list.label.ink, colour), list.width);
+  return text;
+}
+
+std::string report_text(const Report& report, bool colour) {
+  TextTable rules("llrl");
+  for (const ReportRow& row : report.rules) rules.add(painted(row, colour));
+  std::string text = fmt::format("{}  {}: {}\n{}{}", paint(report.verdict.text, report.verdict.ink, colour),
+                                 paint(report.title, Ink::kBold, colour), report.summary, rules.text(colour, "  "),
+                                 wrap(report.settings, ", ", ""));
+  for (const ReportBlock& block : report.blocks) text += block.is_in(kTerminal) ? block_text(block, colour) : "";
+  return text;
+}
+
+}  // namespace
+
+std::string render_text(const Result& result, const RenderOptions& options) {
+  std::vector<std::string> parts;
+  std::visit(
+      [&](const auto& each) {
+        if constexpr (requires { text_of(each, true); }) parts.push_back(text_of(each, options.colour));
+      },
+      result);
+  for (const Report& report : reports_of(result)) parts.push_back(report_text(report, options.colour));
+  if (!options.repeat_command.empty())
+    parts[0] += paint("Repeat: ", Ink::kDim, options.colour) + options.repeat_command + "\n";
+  return join(parts, "\n");
+}
+
+std::string render_json(const Result& result, const RenderOptions& options) {
+  return options.saved != nullptr ? write_json(*options.saved) : write_json(result_json(result));
+}
+
+}  // namespace netplay

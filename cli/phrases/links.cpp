@@ -1,0 +1,69 @@
+#include "cli/phrases/links.h"
+
+#include <fmt/core.h>
+
+namespace netplay {
+
+const Json& link_keys_of(const Json& link, Direction direction) {
+  return link.has(name_of(direction)) ? link[name_of(direction)] : link;
+}
+
+std::string link_as_asked(const Json& keys) {
+  std::vector<std::string> parts;
+  for (const JsonMember& key : keys.members()) {
+    if (key.value.is_null() || key.key == "profile") continue;
+    const std::string value = setting_text(key.value);
+    parts.push_back(key.key + " " + (value.starts_with('/') ? value.substr(value.rfind('/') + 1) : value));
+  }
+  const bool named = keys["profile"].is_text() && keys["profile"].text() != "perfect";
+  return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");
+}
+
+std::string link_both_ways(const Json& link) {
+  if (!link.has("down")) return link_as_asked(link);
+  return fmt::format("down {}; up {}", link_as_asked(link["down"]), link_as_asked(link["up"]));
+}
+
+std::string round_trip_as_asked(const Json& link) {
+  Nanos round_trip_ns = 0;
+  for (const Direction direction : kDirections) {
+    const Json& keys = link_keys_of(link, direction);
+    if (!keys["delay"].is_text() || keys["ping_log"].is_text()) return "";
+    round_trip_ns += parse_time(keys["delay"].text());
+  }
+  return spell_time(round_trip_ns);
+}
+
+std::string round_trip_as_measured(const BothWays<LinkFigures>& link) {
+  return link.down.delay.mean && link.up.delay.mean ? human(*link.down.delay.mean + *link.up.delay.mean, "ms") : "-";
+}
+
+std::string link_as_measured(const LinkFigures& link) {
+  if (link.sent == 0) return "nothing was sent";
+  std::vector<std::string> parts;
+  if (const Figure& delay = link.delay; delay.mean) {
+    const bool in_millis = delay.max < 999.5;
+    parts.push_back(fmt::format("{} ({}{} to {})", human(delay.mean, "ms"), human(delay.min, ""),
+                                in_millis ? "" : " ms", human(delay.max, in_millis ? "" : "ms")));
+  }
+  const auto add_share = [&](std::string_view name, double packets) {
+    if (packets > 0 || name == "loss") parts.push_back(printable(name) + " " + human(100 * packets / link.sent, "%"));
+  };
+  for (const auto& [cause, packets] : link.dropped) add_share(cause, packets);
+  if (link.mean_burst >= 1.5) parts.push_back("in runs of " + human_number(link.mean_burst));
+  add_share("duplicated", link.duplicated);
+  add_share("reordered", link.reordered);
+  return join(parts, ", ");
+}
+
+std::vector<ByteShare> byte_shares(const TrafficTotals& traffic, bool with_headers) {
+  std::vector<ByteShare> shares;
+  for (const auto& [header, bytes] : traffic.headers) {
+    if (with_headers && bytes > 0) shares.push_back({printable(header) + " headers", bytes});
+  }
+  for (const auto& [label, bits] : traffic.payload_bits) shares.push_back({printable(label), bits / 8});
+  std::ranges::stable_sort(shares, std::greater(), &ByteShare::bytes);
+  return shares;
+}
+
+}  // namespace netplay

@@ -1,0 +1,98 @@
+#include "cli/phrases/verdicts.h"
+
+#include <fmt/core.h>
+
+namespace netplay {
+
+Inked verdict_mark(bool passed, bool uncertain) {
+  if (uncertain) return {passed ? "ok?" : "FAIL?", Ink::kWarning};
+  return passed ? Inked("ok", Ink::kGood) : Inked("FAIL", Ink::kBad);
+}
+
+Inked cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep) {
+  if (status == CellStatus::kSkipped) return {"skipped", Ink::kDim};
+  if (status == CellStatus::kCrashed) return {"CRASH", Ink::kBad};
+  return sweep.has_rules() ? verdict_mark(status == CellStatus::kPassed, uncertain) : "";
+}
+
+Inked choice_mark(const SweepChoice& choice, const SweepResult& sweep) {
+  if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", Ink::kGood};
+  return cell_mark(choice.status, choice.uncertain, sweep);
+}
+
+std::string rules_summary(const std::vector<Expectation>& rules) {
+  if (rules.empty()) return "no expectations; add one with --expect";
+  const auto failed = std::ranges::count(rules, false, &Expectation::passed);
+  const auto uncertain = std::ranges::count(rules, true, &Expectation::uncertain);
+  const std::string doubts = uncertain > 0 ? fmt::format(" ({} uncertain)", uncertain) : "";
+  if (rules.size() == 1) return (failed == 0 ? "the expectation holds" : "the expectation failed") + doubts;
+  return failed == 0 ? fmt::format("all {} expectations hold{}", rules.size(), doubts)
+                     : fmt::format("{} of {} expectations failed{}", failed, rules.size(), doubts);
+}
+
+std::string comparison_summary(const Comparison& comparison) {
+  if (!comparison.passed) return "worse than the baseline";
+  const double doubts = comparison.possibly_worse;
+  return doubts > 0 ? counted(doubts, "figure") + " may be worse, and more runs would tell" : "no regression";
+}
+
+std::string margin_of(const Expectation& rule) {
+  const std::string client = rule.client ? fmt::format(", client {}", *rule.client) : "";
+  if (!rule.value) return "could not be measured" + client;
+  const double gap = std::abs(*rule.value - rule.limit);
+  if (gap == 0) return "at the limit" + client;
+  const std::string share =
+      rule.limit == 0 ? "" : fmt::format(" ({})", human(significant(100 * gap / std::abs(rule.limit), 2), "%"));
+  const char* missed = is_upper_limit(rule.op) ? "over" : "under";
+  return fmt::format("{} {}{}{}", rule.unit == "%" ? percentage_points(gap) : human(gap, rule.unit),
+                     rule.passed ? "to spare" : missed, share, client);
+}
+
+std::string expectation_outcome(const Expectation& rule) {
+  if (!rule.value) return margin_of(rule);
+  return fmt::format("{}{}, {}{}", human(rule.value, rule.unit),
+                     rule.interval ? " (95%: " + interval_text(rule.interval, rule.unit) + ")" : "", margin_of(rule),
+                     rule.uncertain ? ", uncertain" : "");
+}
+
+std::string change_size(const Change& change) {
+  if (!change.before || !change.after) return "";
+  const double gap = std::abs(*change.after - *change.before);
+  if (gap == 0) return "0%";
+  const char* sign = change.after > change.before ? "+" : "-";
+  // A share of a share would be misread.
+  if (change.unit == "%") return sign + percentage_points(gap);
+  return sign +
+         (change.change_percent ? human_number(std::abs(*change.change_percent)) + "%" : human(gap, change.unit));
+}
+
+std::string timing_text(const Timing& timing) {
+  if (!timing.matches_per_core) return "too little to measure";
+  return fmt::format("{} of CPU a tick, so a core of this machine holds {} matches",
+                     human(timing.host_cpu_ms_per_tick, "ms"), human_number(*timing.matches_per_core));
+}
+
+std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells) {
+  std::vector<Crash> crashes;
+  for (const SweepCell& cell : cells) {
+    if (cell.status == CellStatus::kCrashed) crashes.push_back({settings_text(cell.settings), printable(cell.reason)});
+  }
+  return crashes;
+}
+
+std::vector<Crash> crashes_in(const SuiteResult& suite) {
+  std::vector<Crash> crashes = suite.crashed;
+  for (Crash& crash : crashes) crash = {setting_text(crash.name), printable(crash.reason)};
+  return crashes;
+}
+
+std::vector<Crash> crashes_in(const Result& result) {
+  const auto in_either = [](const auto& each) -> std::vector<Crash> {
+    if constexpr (requires { each.cells; }) return crashes_in(each.cells);
+    if constexpr (requires { each.crashed; }) return crashes_in(each);
+    return {};
+  };
+  return std::visit(in_either, result);
+}
+
+}  // namespace netplay

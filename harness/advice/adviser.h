@@ -1,0 +1,69 @@
+#pragma once
+
+#include "harness/advice/netcode_model.h"
+#include "harness/result/run_result.h"
+
+namespace netplay {
+
+/// The percentages at which a figure is a fault. One client has few samples, and the worst of many is unlucky.
+struct Thresholds {
+  double of_all = 0;
+  double of_one = 0;
+};
+
+/// A fault that a setting can cure.
+struct Fault {
+  double weight = 0;
+  double measured = 0;  ///< The metric, over all clients or of `client`.
+  double curable = 0;   ///< The part of that which is not excused.
+  std::optional<std::uint32_t> client;
+  /// The clients that the advice has to serve.
+  std::vector<std::uint32_t> sufferers;
+};
+
+/// What each finding looks at, and adds its diagnosis to.
+class Adviser : public RunFacts {
+ public:
+  Adviser(const Scenario& played, const Measurements& measured, const RunResult& summary)
+      : RunFacts{played, measured}, result(summary) {}
+
+  /// Over all clients, or of one. 0 if it was not measured.
+  double metric(Metric which, Statistic statistic = Statistic::kValue) const {
+    return result[which][statistic].value_or(0);
+  }
+  double metric(std::uint32_t client, Metric which, Statistic statistic = Statistic::kValue) const {
+    return result.clients[client][which][statistic].value_or(0);
+  }
+  double percent_caused_by(Cause cause) const;
+  /// The client for which a figure is greatest.
+  std::uint32_t client_with_most(const std::function<double(std::uint32_t)>& figure_of) const;
+  /// Judges a percentage over all clients, and for each alone. `curable_part` takes a client and its figure.
+  std::optional<Fault> fault_in(Metric which, Thresholds thresholds,
+                                const std::function<double(std::uint32_t, double)>& curable_part) const;
+  /// Keeps it only if its advice can be taken, or it has a last resort.
+  void add(Diagnosis diagnosis);
+
+  const RunResult& result;
+  std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
+  std::vector<Diagnosis> diagnoses;
+};
+
+template <typename Need>
+double most_needed(const Fault& fault, const Need& need_of) {
+  double most = 0;
+  for (const std::uint32_t client : fault.sufferers) most = std::max<double>(most, need_of(client));
+  return most;
+}
+
+/// "12% of frames" or "18% of client 3's frames", and the part that advice can cure if that is much less.
+std::string share_of(const Fault& fault, std::string_view things);
+
+/// A longer buffer makes every claim older, and the host must then rewind further.
+void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms);
+
+/// The findings, which findings.cpp puts in order.
+using FindingCheck = void(Adviser& run);
+FindingCheck inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue, drifting_clock,
+    thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream;
+
+}  // namespace netplay

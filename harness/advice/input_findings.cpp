@@ -1,0 +1,125 @@
+// Findings on commands, and on the state that they are replayed from.
+
+#include <fmt/core.h>
+
+#include "harness/advice/adviser.h"
+#include "harness/wire/protocol.h"
+
+namespace netplay {
+namespace {
+
+double commands_in_a_batch(const Adviser& run) {
+  return std::ceil(run.scenario.rates.tick_hz / run.scenario.rates.input_hz - 1e-9);
+}
+
+int most_redundancy(const Adviser& run) {
+  constexpr std::int64_t kMost = 16;
+  const Transport& transport = run.scenario.transport;
+  if (transport.kind->above_limit != AboveLimit::kRefused) return kMost;
+  const std::int64_t bytes = Protocol(run.scenario).client_packet.largest_bytes;
+  return static_cast<int>(std::min(kMost, run.scenario.inputs.redundancy * transport.max_payload_bytes / bytes));
+}
+
+}  // namespace
+
+void inexact_state(Adviser& run) {
+  const double share = run.percent_caused_by(Cause::kState);
+  if (share < 10) return;
+  const std::string symptom = rough_percent(share) + " of corrections came from ";
+  const Named<double>& fields = run.result.correction_fields.at(name_of(Cause::kState));
+  const std::string& field = std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
+  const Layout& layout = run.scenario.schema.player().layout;
+  if (((run.scenario.prediction.omitted >> (layout.find(field) - layout.fields.data())) & 1U) != 0 ||
+      run.scenario.prediction.snap_state) {
+    run.add({share, "omitted_field", symptom + "replaying without " + field, "correction_distance",
+             Advice(run.scenario).set("prediction.omit", Json::list())});
+  } else {
+    run.add({share, "rounded_state", symptom + "state that is rounded only on the wire", "correction_distance",
+             Advice(run.scenario).set("prediction.snap_state", true)});
+  }
+}
+
+void overflowing_queue(Adviser& run) {
+  constexpr Nanos kLongestSensibleQueue = 2 * kSecond;
+  const InputSettings& inputs = run.scenario.inputs;
+  const auto fault = run.fault_in("inputs_overflowed", {0.1, 1}, [&](std::uint32_t client, double overflowed) {
+    const bool sends_too_fast = run.scenario.group_of(client).clock_skew > (inputs.steering ? 0.08 : 0);
+    if (sends_too_fast || overflowed < run.metric(client, "inputs_lost") / 2) return 0.0;
+    // A stream delivers all that an outage held up, as a stall does.
+    const bool floods = run.scenario.longest_hold_ns > kLongestSensibleQueue ||
+                        (run.scenario.transport.is_stream() && run.connectivity.packets_cut_off(client) > 0);
+    return floods ? overflowed - run.connectivity.ticks_cut_off(client) : overflowed;
+  });
+  if (!fault) return;
+  const double held =
+      to_seconds(std::min(run.scenario.longest_hold_ns, kLongestSensibleQueue)) * run.scenario.rates.tick_hz;
+  // After a lost or late packet, two batches come at once.
+  const double burst = std::ceil(held) + 2 * (commands_in_a_batch(run) - 1) + 2 * inputs.target_depth;
+  const double deeper = std::min(4096.0, std::max(2.0 * inputs.queue_commands, burst));
+  run.add({fault->weight, "queue_overflow", "A full queue on the host dropped " + share_of(*fault, "commands"),
+           "inputs_lost", Advice(run.scenario).raise("inputs.queue_commands", inputs.queue_commands, deeper),
+           fault->client});
+}
+
+void lost_inputs(Adviser& run) {
+  // A stream loses nothing by chance.
+  if (run.scenario.transport.is_stream()) return;
+  const int redundancy = run.scenario.inputs.redundancy;
+  const auto copies_for = [&](std::uint32_t client) {
+    return run.links.of(client, Direction::kUp).tries_to_outlast(0.001);
+  };
+  const auto fault = run.fault_in("inputs_lost", {0.2, 1}, [&](std::uint32_t client, double lost) {
+    // More copies do nothing for an outage or a full queue.
+    const double by_chance =
+        lost - run.metric(client, "inputs_overflowed") - run.connectivity.packets_cut_off(client, Direction::kUp);
+    const double expected = 100 * run.links.of(client, Direction::kUp).all_lost(redundancy);
+    return copies_for(client) <= redundancy || expected < by_chance / 10 ? 0 : by_chance;
+  });
+  if (!fault) return;
+  const double share = run.percent_caused_by(Cause::kInput);
+  const bool explains_corrections = share >= 10 && !fault->client && fault->curable >= 0.8 * fault->measured;
+  run.add({fault->weight, "lost_inputs",
+           explains_corrections ? rough_percent(share) + " of corrections came from lost inputs"
+                                : share_of(*fault, "commands") + " were lost",
+           "inputs_lost",
+           Advice(run.scenario)
+               .raise("inputs.redundancy", redundancy,
+                      std::min<double>(most_needed(*fault, copies_for), most_redundancy(run))),
+           fault->client});
+}
+
+void made_up_inputs(Adviser& run) {
+  const double share = run.percent_caused_by(Cause::kInput);
+  if (run.scenario.inputs.on_starved == OnStarved::kWait || share < 20) return;
+  const auto fault = run.fault_in("ticks_starved", {0.5, 2}, [&](std::uint32_t client, double starved) {
+    return starved < 2 * run.metric(client, "inputs_lost") ? 0 : starved - run.connectivity.ticks_cut_off(client);
+  });
+  if (!fault) return;
+  const double spread_ms =
+      most_needed(*fault, [&](std::uint32_t client) { return run.links.of(client, Direction::kUp).spread_ms; });
+  const int depth = run.scenario.inputs.target_depth;
+  const double deeper = depth + std::max(1.0, std::ceil(spread_ms / 1000 * run.scenario.rates.tick_hz));
+  if (deeper >= run.scenario.inputs.queue_commands) return;
+  run.add({fault->weight, "starved_queue",
+           fmt::format("The host made up a command on {}, and {} of corrections came from inputs",
+                       share_of(*fault, "ticks"), rough_percent(share)),
+           "ticks_starved", Advice(run.scenario).raise("inputs.target_depth", depth, deeper), fault->client});
+}
+
+void late_queue(Adviser& run) {
+  const double usual_depth = run.scenario.inputs.target_depth + commands_in_a_batch(run);
+  const std::uint32_t worst =
+      run.client_with_most([&](std::uint32_t client) { return run.metric(client, "queue_depth", Statistic::kP50); });
+  const bool of_all = run.metric("queue_depth", Statistic::kP50) >= usual_depth + 2;
+  const Figures& holder = of_all ? static_cast<const Figures&>(run.result) : run.result.clients[worst];
+  const double depth = holder["queue_depth"].p50.value_or(0);
+  if (depth < usual_depth + (of_all ? 2 : 4)) return;
+  run.add(
+      {depth - usual_depth, "late_queue",
+       fmt::format("The host's queue{} stays {} commands deep, and input {:.0f} ms late",
+                   of_all ? "" : fmt::format(" for client {}", worst), depth, holder["input_delay"].p50.value_or(0)),
+       "input_delay.p50", Advice(run.scenario).set("inputs.steering", true),
+       of_all ? std::nullopt : std::optional(worst)});
+}
+
+}  // namespace netplay

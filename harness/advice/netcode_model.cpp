@@ -1,0 +1,88 @@
+#include "harness/advice/netcode_model.h"
+
+#include "harness/wire/protocol.h"
+
+namespace netplay {
+namespace {
+
+constexpr double kTheRest = std::numeric_limits<double>::infinity();
+
+class HostAuthorityModel final : public NetcodeModel {
+ public:
+  explicit HostAuthorityModel(RunFacts& run) : run_(run), scenario_(run.scenario) {}
+
+  double span_ms(int gaps) const override { return run_.span_ms(gaps, scenario_.rates.send_hz); }
+  LinkQuality path_to(std::uint32_t viewer) const override { return run_.links.of(viewer, Direction::kDown); }
+  bool view_can_drift(std::uint32_t viewer) const override { return scenario_.group_of(viewer).clock_skew != 0; }
+  double frames_cut_off(std::uint32_t viewer) const override {
+    return run_.connectivity.frames_cut_off(viewer, false, true);
+  }
+
+  std::vector<TrafficSource> senders(Direction direction, double /*header_bytes*/) const override {
+    if (direction == Direction::kDown) return {{"snapshots", "send_rate", scenario_.rates.send_hz, 1, kTheRest}};
+    // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
+    const std::size_t input_label = Protocol(scenario_).input_label();
+    double command_bytes = run_.bytes_under(direction, static_cast<std::size_t>(Overhead::kMomentDrawn));
+    for (std::size_t field = 0; field < scenario_.schema.input.fields.size(); ++field)
+      command_bytes += run_.bytes_under(direction, input_label + field);
+    return {{"commands", "inputs.redundancy", as_number(scenario_.inputs.redundancy), 1, command_bytes},
+            {"the headers of input packets", "input_rate", scenario_.rates.input_hz, 1, kTheRest}};
+  }
+
+  void allow_input_rate(Advice& advice, double input_hz) const override {
+    const double batch = std::ceil(scenario_.rates.tick_hz / input_hz);
+    advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
+  }
+
+ private:
+  RunFacts& run_;
+  const Scenario& scenario_;
+};
+
+/// What a viewer draws also holds the other players' links and clocks.
+class ClientAuthorityModel final : public NetcodeModel {
+ public:
+  explicit ClientAuthorityModel(RunFacts& run) : run_(run), rates_(run.scenario.rates) {}
+
+  double span_ms(int gaps) const override {
+    const bool draws_snapshots = has_other_kinds() || run_.scenario.player_count() == 1;
+    return std::max(run_.span_ms(gaps, rates_.input_hz), draws_snapshots ? run_.span_ms(gaps, rates_.send_hz) : 0);
+  }
+  double wait_on_host_ms() const override { return 1000 / rates_.tick_hz; }
+  LinkQuality path_to(std::uint32_t viewer) const override {
+    return run_.links.of_uplinks_but(viewer).followed_by(run_.links.of(viewer, Direction::kDown));
+  }
+  bool view_can_drift(std::uint32_t /*viewer*/) const override {
+    return std::ranges::any_of(run_.scenario.groups, [](const BotGroup& group) { return group.clock_skew != 0; });
+  }
+  double frames_cut_off(std::uint32_t viewer) const override {
+    return run_.connectivity.frames_cut_off(viewer, true, has_other_kinds());
+  }
+
+  std::vector<TrafficSource> senders(Direction direction, double header_bytes) const override {
+    if (direction == Direction::kUp) return {{"its states", "input_rate", rates_.input_hz, 1, kTheRest}};
+    double snapshot_bytes = 0;
+    for (const ClientMeasurements& client : run_.measurements.clients) {
+      const Histogram& sizes = client.metrics.spread("snapshot_size");
+      if (sizes.count() > 0)
+        snapshot_bytes += sizes.sum() + as_number(sizes.count()) * run_.packets_for(sizes.mean()) * header_bytes;
+    }
+    return {{"snapshots", "send_rate", rates_.send_hz, 1, snapshot_bytes},
+            {"relayed states", "input_rate", rates_.input_hz, 1, kTheRest, true}};
+  }
+
+ private:
+  bool has_other_kinds() const { return run_.scenario.schema.kinds.size() > 1; }
+
+  RunFacts& run_;
+  const Rates& rates_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetcodeModel> model_of_netcode(RunFacts& run) {
+  if (run.scenario.authority == Authority::kClient) return std::make_unique<ClientAuthorityModel>(run);
+  return std::make_unique<HostAuthorityModel>(run);
+}
+
+}  // namespace netplay

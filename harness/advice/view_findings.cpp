@@ -1,0 +1,121 @@
+// Findings on what clients draw of other entities.
+
+#include <fmt/core.h>
+
+#include "harness/advice/adviser.h"
+
+namespace netplay {
+
+void drifting_clock(Adviser& run) {
+  if (run.scenario.interpolation.clock_gain > 0) return;
+  const auto drift_ms = [&](std::uint32_t client) {
+    return run.netcode->view_can_drift(client)
+               ? run.metric(client, "view_lag", Statistic::kMax) - run.metric(client, "view_lag", Statistic::kMin)
+               : 0;
+  };
+  const double most_ms = drift_ms(run.client_with_most(drift_ms));
+  if (most_ms < 100) return;
+  const bool falls_behind =
+      std::ranges::any_of(run.scenario.groups, [](const BotGroup& group) { return group.clock_skew < 0; });
+  run.add({most_ms / 10, "clock_drift",
+           fmt::format("The moment drawn drifted by {:.0f} ms, as the clock offset is taken once", most_ms),
+           falls_behind ? "view_lag.max" : "frames_unbuffered",
+           Advice(run.scenario).set("interpolation.clock_gain", 0.1)});
+}
+
+void thin_buffer(Adviser& run) {
+  // No buffer outlasts a clock that drifts.
+  if (std::ranges::count(run.diagnoses, "clock_drift", &Diagnosis::kind) > 0) return;
+  // Nobody would play with more, and a link that needs it has outages in all but name.
+  const double longest_sensible_ms = 1000 + run.netcode->span_ms(1);
+  const InterpolationSettings& interpolation = run.scenario.interpolation;
+  const double delay_ms = to_millis(interpolation.delay_ns);
+  const auto delay_for = [&](std::uint32_t client) {
+    const LinkQuality path = run.netcode->path_to(client);
+    return run.netcode->span_ms(path.tries_to_outlast(0.005)) + path.spread_ms + run.netcode->wait_on_host_ms();
+  };
+  const auto fault = run.fault_in("frames_unbuffered", {2, 5}, [&](std::uint32_t client, double unbuffered) {
+    const bool stream_is_to_blame = run.scenario.transport.is_stream() && run.netcode->path_to(client).loss > 0 &&
+                                    delay_ms + 1e-3 >= run.netcode->span_ms(1);
+    const double enough_ms = delay_for(client);
+    if (stream_is_to_blame || enough_ms <= delay_ms || enough_ms > longest_sensible_ms) return 0.0;
+    if (run.metric(client, "snapshots_lost") - run.connectivity.packets_cut_off(client, Direction::kDown) > 90)
+      return 0.0;
+    return unbuffered - run.netcode->frames_cut_off(client);
+  });
+  if (!fault) return;
+  const double enough_ms = most_needed(*fault, delay_for);
+  Advice longer = Advice(run.scenario).raise_time("interpolation.delay", interpolation.delay_ns, enough_ms);
+  double longest_ms = advised_millis(enough_ms);
+  if (interpolation.adaptive) {
+    const double most_ms = to_millis(interpolation.max_delay_ns);
+    longest_ms = longest_ms > most_ms ? longest_ms + 100 : most_ms;
+    longer.raise_time("interpolation.max_delay", interpolation.max_delay_ns, longest_ms);
+  }
+  // A ring that the scenario leaves to netplay grows by itself.
+  const Json& ring = run.result.scenario["interpolation.buffer_snapshots"];
+  const double fastest_hz = std::max(run.scenario.rates.send_hz, run.scenario.rates.relay_hz);
+  if (ring.is_number())
+    longer.raise("interpolation.buffer_snapshots", ring.number(), std::ceil(longest_ms / 1000 * fastest_hz) + 2);
+  keep_shots_honest(run, longer, advised_millis(enough_ms) - delay_ms);
+  run.add({fault->weight, "thin_buffer", share_of(*fault, "frames") + " had no later snapshot to blend toward",
+           "frames_unbuffered", longer, fault->client});
+}
+
+void slow_kind(Adviser& run) {
+  const double send_hz = run.scenario.rates.send_hz;
+  const double delay_ms = to_millis(run.scenario.interpolation.delay_ns);
+  int snapshots_spanned = 1;
+  while (run.span_ms(snapshots_spanned + 1, send_hz) <= delay_ms + 1e-3) ++snapshots_spanned;
+  for (const Kind& kind : run.scenario.schema.kinds) {
+    const double error_m = run.result.entities.at(kind.name).at("remote_error").p95.value_or(0);
+    if (error_m < 0.25 || !kind.position.exists()) continue;
+    FieldMask position = kind.position.fields();
+    const FieldSpec& field = kind.layout.fields[pop_field(position)].spec;
+    const bool has_own_rate = field.send_rate_hz > 0;
+    const double rate_hz = has_own_rate ? field.send_rate_hz : kind.send_rate_hz;
+    if (rate_hz <= 0 || rate_hz * snapshots_spanned >= send_hz) continue;
+    const std::string path = (kind.first_slot == 0 ? "player" : "entities." + kind.name) +
+                             (has_own_rate ? ".fields." + field.name : "") + ".send_rate";
+    run.add({error_m / 0.25, "slow_kind",
+             fmt::format("Updates of {} are further apart than the buffer, so it is drawn {} m off at p95", kind.name,
+                         significant(error_m, 2)),
+             "remote_error.mean",
+             Advice(run.scenario).raise(path, rate_hz, std::min(send_hz, std::ceil(send_hz / snapshots_spanned)))});
+  }
+}
+
+void fragments(Adviser& run) {
+  if (run.scenario.snapshots.oversize != Oversize::kFragment || run.metric("snapshots_fragmented") < 10) return;
+  const auto packet_loss = [&](std::uint32_t client) { return 100 * run.links.of(client, Direction::kDown).loss; };
+  const auto fault = run.fault_in("snapshots_lost", {1, 5}, [&](std::uint32_t client, double lost) {
+    const double by_chance = lost - run.connectivity.packets_cut_off(client, Direction::kDown);
+    const bool shows = run.metric(client, "frames_unbuffered") > run.netcode->frames_cut_off(client);
+    return !shows || packet_loss(client) == 0 || by_chance < 1.4 * packet_loss(client) ? 0 : by_chance;
+  });
+  if (!fault) return;
+  run.add({fault->weight, "fragment_loss", share_of(*fault, "snapshots") + " were lost whole, as they go in fragments",
+           "frames_unbuffered", Advice(run.scenario).set("snapshots.oversize", "split"), fault->client});
+}
+
+void held_up_stream(Adviser& run) {
+  if (!run.scenario.transport.is_stream()) return;
+  int buffered = 0;
+  while (buffered < 64 && run.netcode->span_ms(buffered + 1) <= to_millis(run.scenario.interpolation.delay_ns) + 1e-3)
+    ++buffered;
+  if (buffered == 0) return;
+  const auto fault = run.fault_in("frames_unbuffered", {1, 5}, [&](std::uint32_t client, double unbuffered) {
+    const double by_chance = unbuffered - run.netcode->frames_cut_off(client);
+    const LinkQuality path = run.netcode->path_to(client);
+    // Datagrams help only if the buffer would ride out most of their losses.
+    return path.loss == 0 || 100 * path.all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
+  });
+  if (!fault) return;
+  run.add({fault->weight, "held_up_stream",
+           "Each lost segment holds up all that follows, leaving " + share_of(*fault, "frames") + " unbuffered",
+           "frames_unbuffered",
+           Advice(run.scenario).set("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp"),
+           fault->client});
+}
+
+}  // namespace netplay

@@ -1,0 +1,73 @@
+#include "harness/metrics/figures.h"
+
+#include <fmt/core.h>
+
+#include "netem/text/quantity.h"
+
+namespace netplay {
+
+double rounded(double value) { return significant(value, 9); }
+
+Figure Figure::of(const Histogram& samples, std::string_view unit, bool whole) {
+  Figure figure{.unit = std::string(unit), .count = as_number(samples.count())};
+  if (samples.count() == 0) return figure;
+  const auto percentile = [&](double share) {
+    return whole ? std::floor(samples.percentile(share)) : samples.percentile(share);
+  };
+  const std::array values{samples.min(),    samples.mean(),   percentile(0.5),
+                          percentile(0.95), percentile(0.99), samples.max()};
+  for (std::size_t index = 0; index < values.size(); ++index)
+    figure[kStatistics[index + 1]] = if_finite(rounded(values[index]));
+  return figure;
+}
+
+const Number& Figure::operator[](Statistic statistic) const {
+  return *std::array{&value, &count, &min, &mean, &p50, &p95, &p99, &max}[static_cast<std::size_t>(statistic)];
+}
+
+Json Figure::json() const {
+  if (form == Form::kBareNumber) return value;
+  if (form == Form::kSingle) return Json::object({{"unit", unit}, {"value", value}});
+  Json object = Json::object({{"unit", unit}});
+  for (const Statistic statistic : kStatistics) object.append(std::string(name_of(statistic)), (*this)[statistic]);
+  return object;
+}
+
+Figure Figure::from(const Json& json) {
+  if (!json.is_object()) return bare(json.optional_number());
+  Figure figure{json.has("value") ? Form::kSingle : Form::kDistribution, json["unit"].text(),
+                json["value"].optional_number()};
+  for (const Statistic statistic : kStatistics) figure[statistic] = json[name_of(statistic)].optional_number();
+  return figure;
+}
+
+std::string Measure::name() const {
+  const std::string whole = worst_client ? "worst_client." + figure : figure;
+  return statistic == Statistic::kValue ? whole : fmt::format("{}.{}", whole, name_of(statistic));
+}
+
+const Figure* Figures::find(std::string_view name) const {
+  const std::vector<std::string_view> keys = split(name, '.');
+  if (keys.size() == 1) return metrics.find(name);
+  if (keys.size() == 2) return (keys[0] == "game" ? game : correction_causes).find(keys[1]);
+  const Named<Figure>* owner = (keys[0] == "entities" ? entities : messages).find(keys[1]);
+  return owner == nullptr ? nullptr : owner->find(keys[2]);
+}
+
+Number Figures::value_of(const Measure& measure) const {
+  const Figure* figure = find(measure.figure);
+  return figure == nullptr ? std::nullopt : (*figure)[measure.statistic];
+}
+
+const Figure& Figures::operator[](Metric metric) const {
+  static const Figure absent;
+  const Figure* found = metrics.find(metric.info().name);
+  return found != nullptr ? *found : absent;
+}
+
+Interval Interval::from(const Json& json) {
+  if (json.items().size() != 2) throw InputError("an interval is two numbers");
+  return {json.items()[0].number(), json.items()[1].number()};
+}
+
+}  // namespace netplay

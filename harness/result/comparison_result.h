@@ -1,0 +1,65 @@
+#pragma once
+
+#include "harness/result/parts.h"
+
+namespace netplay {
+
+/// In the order of a report. The first three fail a comparison.
+enum class ChangeVerdict : std::uint8_t { kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame };
+constexpr auto names_of(ChangeVerdict /*each*/) {
+  return std::to_array<std::string_view>(
+      {"worse", "changed", "unmeasured", "better", "uncertain", "unjudged", "new", "same"});
+}
+
+struct Change {
+  std::string metric, scenario, unit;
+  Number before, after, change_percent;
+  double tolerance_percent = 0;
+  std::optional<Interval> old_interval, new_interval;
+  std::size_t pair = 0;
+  ChangeVerdict verdict = ChangeVerdict::kSame;
+
+  bool is_regression() const { return verdict <= ChangeVerdict::kUnmeasured; }
+  void serialize(auto& json) {
+    json("metric", metric)("old", before)("new", after)("verdict", verdict)("scenario", scenario)("unit", unit);
+    json("change_percent", change_percent)("tolerance_percent", tolerance_percent);
+    json("old_interval", old_interval)("new_interval", new_interval)("pair", pair);
+  }
+};
+
+/// One scenario, old and new.
+struct ComparedPair {
+  struct Difference {
+    std::string setting;
+    Json before, after;
+    void serialize(auto& json) { json("setting", setting)("old", before)("new", after); }
+  };
+  struct Side {
+    Json seed, repeat;
+    Timeline timeline;
+    void serialize(auto& json) { json("seed", seed)("repeat", repeat)("timeline", timeline); }
+  };
+
+  std::string name, caveat;
+  Side before, after;
+  std::vector<Difference> differences{};
+  void serialize(auto& json) {
+    json("name", name)("differences", differences)("caveat", caveat)("old", before)("new", after);
+  }
+};
+
+struct Comparison : ResultHead<ResultKind::kCompare> {
+  bool passed = true;
+  /// The figures that moved the wrong way, by no more than noise could explain.
+  double possibly_worse = 0;
+  std::vector<Change> changes;
+  std::vector<std::string> only_old, only_new;
+  std::vector<ComparedPair> pairs;
+
+  void serialize(auto& json) {
+    head(json)("passed", passed)("possibly_worse", possibly_worse)("changes", changes);
+    json("only_old", only_old)("only_new", only_new)("pairs", pairs);
+  }
+};
+
+}  // namespace netplay

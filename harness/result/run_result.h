@@ -1,0 +1,151 @@
+#pragma once
+
+#include "harness/observer/measurements.h"
+#include "harness/result/comparison_result.h"
+
+namespace netplay {
+
+struct Finding {
+  std::string kind, text;
+  std::string metric;  ///< The figure that the settings should improve.
+  Json settings;
+  std::optional<std::uint32_t> client;
+
+  void serialize(auto& json) {
+    json("kind", kind)("text", text)("metric", metric)("set", settings).if_any("client", client);
+  }
+};
+
+struct RunCounts {
+  struct Refused {
+    std::uint64_t late = 0, missing_baseline = 0, malformed = 0;
+    void serialize(auto& json) {
+      json("late_or_duplicate", late)("missing_baseline", missing_baseline)("malformed", malformed);
+    }
+  };
+  struct Clamped {
+    std::uint64_t count = 0;
+    std::string first;
+    void serialize(auto& json) { json("count", count)("first", first); }
+  };
+
+  std::uint64_t reconciliations = 0;
+  Named<std::uint64_t> effects, lag_compensation;
+  Refused snapshots_refused;
+  std::uint64_t samples_unmeasured = 0;
+  Clamped values_clamped;
+  Number movement_rounded_away_percent;
+
+  void serialize(auto& json) {
+    json("reconciliations", reconciliations)("effects", effects)("snapshots_refused", snapshots_refused);
+    json("lag_compensation", lag_compensation)("samples_unmeasured", samples_unmeasured);
+    json("values_clamped", values_clamped)("movement_rounded_away_percent", movement_rounded_away_percent);
+  }
+};
+
+/// A large correction, with the player's path about it.
+struct CorrectionMoment {
+  struct Positions {
+    std::vector<Number> x, y, z;
+    void serialize(auto& json) { json("x", x)("y", y)("z", z); }
+  };
+  struct Path {
+    bool has_points = false;
+    std::vector<double> seconds;
+    Positions host, predicted, drawn;
+    void serialize(auto& json) {
+      if (json.has("seconds", has_points))
+        json("seconds", seconds)("host", host)("predicted", predicted)("drawn", drawn);
+    }
+  };
+
+  std::uint32_t client = 0;
+  std::uint64_t seed = 0;
+  double seconds = 0;
+  Number size_m;
+  Cause cause = Cause::kWorld;
+  std::string field;
+  Path path{};
+
+  void serialize(auto& json) {
+    json("client", client)("seed", seed)("seconds", seconds)("size", size_m)("cause", cause)("field", field)("path",
+                                                                                                             path);
+  }
+};
+
+struct ClientResult : Figures {
+  std::int64_t id = 0;
+  std::size_t group = 0;
+
+  void serialize(auto& json) {
+    json("id", id)("group", group)("metrics", metrics)("entities", entities)("correction_causes", correction_causes)(
+        "messages", messages);
+  }
+};
+
+struct SeedResult : Figures {
+  std::uint64_t seed = 0;
+  bool passed = true;
+
+  void serialize(auto& json) {
+    json("seed", seed)("passed", passed)("metrics", metrics)("game", game)("entities", entities)("messages", messages);
+  }
+};
+
+struct RealTimeFigures {
+  Figure late;
+  std::uint64_t sent = 0, received = 0;
+  void serialize(auto& json) { json("late", late)("datagrams_sent", sent)("datagrams_received", received); }
+};
+
+struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
+  ResolvedScenario scenario;
+  std::vector<Finding> findings;
+  Named<Number> correction_distance_by_cause;
+  Named<Named<double>> correction_fields;
+  BothWays<TrafficTotals> traffic;
+  BothWays<LinkFigures> link;
+  RunCounts counts;
+  std::vector<ClientResult> clients;
+  std::vector<CorrectionMoment> worst_moments;
+  Timeline timeline;
+  bool has_seeds = false;  ///< Several, and so the next two.
+  Intervals intervals;
+  std::vector<SeedResult> runs;
+  std::optional<Timing> timing;
+  std::optional<RealTimeFigures> realtime;
+  std::optional<Comparison> comparison;
+
+  std::optional<Interval> interval_of(const Measure& measure) const {
+    const std::optional<Interval>* found = intervals.find(measure.name());
+    return found != nullptr ? *found : std::nullopt;
+  }
+  void serialize(auto& json) {
+    head(json)("scenario", scenario)("passed", passed)("expectations", expectations)("findings", findings);
+    json("metrics", metrics)("game", game)("entities", entities)("correction_causes", correction_causes);
+    json("correction_distance_by_cause", correction_distance_by_cause)("correction_fields", correction_fields);
+    json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
+    json("worst_moments", worst_moments)("timeline", timeline);
+    if (json.has("intervals", has_seeds)) json("intervals", intervals)("runs", runs);
+    json.if_any("timing", timing).if_any("realtime", realtime).if_any("comparison", comparison);
+  }
+};
+
+/// A scenario or a cell whose game failed.
+struct Crash {
+  std::string name, reason;
+  void serialize(auto& json) { json("name", name)("reason", reason); }
+};
+
+struct SuiteResult : ResultHead<ResultKind::kSuite> {
+  bool passed = true;
+  std::vector<Crash> crashed;
+  std::vector<RunResult> results;
+  std::optional<Comparison> comparison;
+
+  void serialize(auto& json) {
+    head(json)("passed", passed)("crashed", crashed)("results", results).if_any("comparison", comparison);
+  }
+};
+
+}  // namespace netplay

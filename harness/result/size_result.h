@@ -1,0 +1,113 @@
+#pragma once
+
+#include "harness/result/parts.h"
+#include "netem/transport/transport.h"
+
+namespace netplay {
+
+constexpr auto names_of(AboveLimit /*each*/) {
+  return std::to_array<std::string_view>(
+      {"game_fragments", "transport_fragments", "reliable_fragments", "refused", "stream"});
+}
+
+/// The arithmetic for one message, sent over and over.
+struct MessageSize {
+  std::string transport;
+  Direction direction = Direction::kDown;
+  AboveLimit above_limit = AboveLimit::kRefused;
+  double max_payload_bytes = 0, messages_per_second = 0, players = 0, payload_bytes = 0;
+  Number packet_bytes;  ///< Nothing if the transport refuses the message. The rest is for one that it takes.
+  double packet_bits = 0, fragments = 0, header_percent = 0, bytes_per_second = 0, bits_per_second = 0,
+         bytes_per_minute = 0;
+  Named<double> headers;
+  bool resent = false;
+  Number loss_percent, message_loss;
+
+  void serialize(auto& json) {
+    json("transport", transport)("direction", direction)("max_payload_bytes", max_payload_bytes)("above_limit",
+                                                                                                 above_limit);
+    json("messages_per_second", messages_per_second)("players", players)("payload_bytes", payload_bytes)("packet_bytes",
+                                                                                                         packet_bytes);
+    if (!packet_bytes) return;
+    json("packet_bits", packet_bits)("fragments", fragments)("headers", headers)("header_percent", header_percent);
+    json("bytes_per_second", bytes_per_second)("bits_per_second", bits_per_second)("bytes_per_minute",
+                                                                                   bytes_per_minute);
+    json("resent", resent).if_any("loss_percent", loss_percent).if_any("message_loss", message_loss);
+  }
+};
+
+struct FieldSize {
+  std::string name, type;
+  double bits = 0;
+  Number min{}, max{}, precision{};
+
+  void serialize(auto& json) {
+    json("name", name)("type", type)("bits", bits).if_any("min", min).if_any("max", max).if_any("precision", precision);
+  }
+};
+
+struct KindSize {
+  double count = 0, field_bits = 0, id_bits = 0, fit_in_packet = 0;
+  std::vector<FieldSize> fields;
+
+  void serialize(auto& json) {
+    json("count", count)("field_bits", field_bits)("id_bits", id_bits)("fit_in_packet", fit_in_packet)("fields",
+                                                                                                       fields);
+  }
+};
+
+struct ClientPacketSize : MessageSize {
+  double header_bits = 0, count = 0, bits_each = 0;
+  std::vector<FieldSize> fields;
+
+  void serialize(auto& json) {
+    MessageSize::serialize(json);
+    json("header_bits", header_bits)("count", count)("bits_each", bits_each)("fields", fields);
+  }
+};
+
+struct RelayedStateSize : MessageSize {
+  double header_bits = 0, field_bits = 0;
+
+  void serialize(auto& json) {
+    MessageSize::serialize(json);
+    json("header_bits", header_bits)("field_bits", field_bits);
+  }
+};
+
+/// Of one message, of one message on several transports, or of a scenario's full snapshot.
+struct SizeResult : ResultHead<ResultKind::kSize>, MessageSize {
+  struct Totals {
+    Named<double> host, client;  ///< Each part, and then `all`.
+    void serialize(auto& json) { json("host", host)("client", client); }
+  };
+
+  Number elements, element_bytes;
+  bool compares_transports = false;
+  std::vector<MessageSize> transports;
+  bool is_of_scenario = false;
+  double snapshot_bits = 0, snapshot_header_bits = 0;
+  Named<KindSize> kinds;
+  ClientPacketSize input;
+  std::optional<RelayedStateSize> relayed_state;
+  Totals total_bits_per_second;
+  std::vector<std::string> notes;
+
+  void serialize(auto& json) {
+    head(json).if_any("elements", elements).if_any("element_bytes", element_bytes);
+    if (json.has("transports", compares_transports)) {
+      json("payload_bytes", payload_bytes)("messages_per_second", messages_per_second)("players", players)("transports",
+                                                                                                           transports);
+    } else {
+      MessageSize::serialize(json);
+    }
+    if (json.has("kinds", is_of_scenario)) {
+      json("snapshot_bits", snapshot_bits)("snapshot_header_bits", snapshot_header_bits)("kinds", kinds)("input",
+                                                                                                         input);
+      json("relayed_state", relayed_state)("total_bits_per_second", total_bits_per_second);
+    }
+    json("notes", notes);
+  }
+};
+
+}  // namespace netplay

@@ -1,0 +1,163 @@
+#include "harness/result/summarize.h"
+
+#include "harness/wire/protocol.h"
+
+namespace netplay {
+namespace {
+
+/// The figures that each client has, and all of them together.
+void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasurements& client, bool of_one_client) {
+  for (const MetricInfo& info : kMetrics) {
+    if (of_one_client && !info.per_client) continue;
+    Figure& figure = figures.metrics.add(info.name, client.metrics.figure(Metric(info)));
+    // Reconciling with no correction is a measurement, and a good one.
+    if (info.name == "correction_size" && client.reconciliations > 0 && figure.count == 0) {
+      for (const Statistic statistic : kStatistics) figure[statistic] = 0;
+    }
+  }
+  for (std::size_t kind = 0; kind < client.kinds.size(); ++kind) {
+    figures.entities.add(scenario.schema.kinds[kind].name,
+                         {{"remote_error", Figure::of(client.kinds[kind].remote_error_m, "m")},
+                          {"update_age", Figure::of(client.kinds[kind].update_age_ms, "ms")}});
+  }
+  for (const Cause cause : kCauses)
+    figures.correction_causes.add(name_of(cause), Figure::bare(client.causes[static_cast<std::size_t>(cause)]));
+  for (std::size_t type = 0; type < scenario.messages.size(); ++type)
+    figures.messages.slot(scenario.messages[type].name)
+        .add("latency", Figure::of(client.message_latency_ms[type], "ms"));
+}
+
+TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& sent, const Ledger& ledger) {
+  const Transport& transport = protocol.scenario.transport;
+  TrafficTotals traffic = TrafficTotals::of(sent);
+  const double ip_bytes = traffic.packets * as_number(transport.ip_header_bytes);
+  const double udp_or_tcp_bytes = traffic.packets * as_number(transport.udp_or_tcp_bytes());
+  traffic.is_itemized = true;
+  traffic.headers = {{"ip", ip_bytes},
+                     {transport.kind->websocket ? "tcp" : "udp", udp_or_tcp_bytes},
+                     {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
+  for (std::size_t label = 0; label < ledger.bits().size(); ++label) {
+    if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels()[label], as_number(ledger.bits()[label]));
+  }
+  return traffic;
+}
+
+Named<Figure> message_totals(const MessageCounts& counts, std::uint64_t bits) {
+  return {{"created", Figure::bare(counts.created)},
+          {"sent", Figure::bare(counts.sent)},
+          {"delivered", Figure::bare(counts.delivered)},
+          {"lost", Figure::bare(counts.lost)},
+          {"lost_percent", Figure::bare(Ratio{as_number(counts.lost), as_number(counts.sent)}.value(100))},
+          {"gave_up", Figure::bare(counts.gave_up)},
+          {"resends", Figure::bare(counts.resends)},
+          {"bytes", Figure::bare(bits / 8)}};
+}
+
+RunCounts counts_of(const Measurements& measured, const ClientMeasurements& all) {
+  return {all.reconciliations,
+          {{"played", measured.count(Count::kEffectsPlayed)},
+           {"muted_in_replay", measured.count(Count::kEffectsMuted)},
+           {"never_happened", measured.count(Count::kEffectsNeverHappened)},
+           {"not_predicted", measured.count(Count::kEffectsMissed)}},
+          {{"ticks_captured", measured.rewinds.captured_ticks},
+           {"bodies_adopted", measured.rewinds.adopted_bodies},
+           {"bodies_released", measured.rewinds.released_bodies},
+           {"claims_clamped", measured.rewinds.clamped_claims}},
+          {measured.count(Count::kSnapshotsLate), measured.count(Count::kMissingBaselines),
+           measured.count(Count::kMalformedSnapshots)},
+          measured.count(Count::kUnmeasured),
+          {measured.count(Count::kValuesClamped), measured.first_clamped},
+          measured.movement_rounded_away_m.value(100)};
+}
+
+Timeline timeline_of(const Scenario& scenario, const Measurements& measurements) {
+  Timeline timeline{as_number(measurements.timeline_step_seconds), {}};
+  const auto add = [&](std::string_view name, std::string_view unit, Number value) {
+    Timeline::Series& series = timeline.series.slot(name);
+    series.unit = unit;
+    series.values.push_back(value ? if_finite(significant(*value, 4)) : value);
+  };
+  const auto if_predicted = [&](Number value) { return scenario.prediction.enabled ? value : std::nullopt; };
+  for (const TimelineStep& step : measurements.timeline) {
+    add("down_dropped", "packets", step.dropped.down);
+    add("up_dropped", "packets", step.dropped.up);
+    add("rtt", "ms", step.round_trip_ms.value());
+    add("queue_depth", "commands", step.queue_depth.value());
+    add("frames_unbuffered", "%", step.unbuffered.value(100));
+    add("prediction_error_max", "m", if_predicted(step.worst_prediction_error_m));
+    add("corrections", "corrections", if_predicted(step.corrections));
+    add("correction_distance", "m/min", if_predicted(Ratio{step.correction_distance_m, step.client_seconds}.value(60)));
+    add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008));
+    add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008));
+  }
+  return timeline;
+}
+
+CorrectionMoment moment_of(const Scenario& scenario, const WorstMoment& worst) {
+  // Adding zero turns a negative zero into a plain one.
+  const auto to_thousandth = [](double value) { return std::round(value * 1000) / 1000 + 0.0; };
+  const auto seconds_of = [&](Nanos time_ns) { return to_thousandth(to_seconds(time_ns - scenario.measured.from_ns)); };
+  CorrectionMoment moment{worst.client, worst.seed, seconds_of(worst.time_ns), if_finite(rounded(worst.size_m)),
+                          worst.cause,  worst.field};
+  CorrectionMoment::Path& path = moment.path;
+  path.has_points = !worst.path.empty();
+  for (const PathPoint& point : worst.path) {
+    path.seconds.push_back(seconds_of(point.time_ns));
+    for (const auto& [track, at] :
+         {std::pair{&path.host, point.on_host}, {&path.predicted, point.predicted}, {&path.drawn, point.drawn}}) {
+      track->x.push_back(if_finite(to_thousandth(at.x)));
+      track->y.push_back(if_finite(to_thousandth(at.y)));
+      track->z.push_back(if_finite(to_thousandth(at.z)));
+    }
+  }
+  return moment;
+}
+
+void add_corrections(RunResult& result, const Scenario& scenario, const Measurements& measurements, double minutes) {
+  for (const Cause cause : kCauses) {
+    const auto index = static_cast<std::size_t>(cause);
+    result.correction_distance_by_cause.add(name_of(cause), Ratio{measurements.corrected_m[index], minutes}.value());
+    Named<double>& fields = result.correction_fields.add(name_of(cause));
+    for (std::size_t field = 0; field < measurements.first_fields[index].size(); ++field) {
+      const std::uint64_t count = measurements.first_fields[index][field];
+      if (count > 0) fields.add(scenario.schema.player().layout.fields[field].spec.name, as_number(count));
+    }
+  }
+  for (const WorstMoment& worst : measurements.worst_moments)
+    result.worst_moments.push_back(moment_of(scenario, worst));
+}
+
+}  // namespace
+
+RunResult summarize(const Scenario& scenario, const Measurements& measurements) {
+  const Protocol protocol(scenario);
+  const ClientMeasurements all = measurements.pooled();
+  RunResult result;
+  result.scenario = {scenario.resolved};
+  for (std::size_t type = 0; type < scenario.messages.size(); ++type) {
+    const std::size_t label = protocol.message_label() + type;
+    const std::uint64_t bits = measurements.ledgers.down.bits()[label] + measurements.ledgers.up.bits()[label];
+    result.messages.add(scenario.messages[type].name, message_totals(measurements.messages[type], bits));
+  }
+  add_figures(result, scenario, all, false);
+  for (std::size_t metric = 0; metric < measurements.game_metrics.size(); ++metric) {
+    const GameMetric& declared = scenario.schema.metrics[metric];
+    result.game.slot(declared.name) = Figure::of(measurements.game_metrics[metric], declared.unit);
+  }
+  add_corrections(result, scenario, measurements, all.metrics.ratio("correction_distance").base);
+  for (const Direction direction : kDirections) {
+    result.traffic[direction] =
+        itemized_traffic(protocol, measurements.traffic[direction], measurements.ledgers[direction]);
+    result.link[direction] = LinkFigures::of(measurements.links[direction]);
+  }
+  result.counts = counts_of(measurements, all);
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    result.clients.push_back({{}, player, scenario.players[player].group});
+    add_figures(result.clients.back(), scenario, measurements.clients[player], true);
+  }
+  result.timeline = timeline_of(scenario, measurements);
+  result.judge_all(scenario.rules, result.clients);
+  return result;
+}
+
+}  // namespace netplay

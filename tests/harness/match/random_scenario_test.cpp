@@ -1,0 +1,137 @@
+#include "tests/support/random_scenario.h"
+
+#include "harness/load/load.h"
+#include "harness/play/play.h"
+#include "tests/support/program.h"
+
+namespace netplay {
+namespace {
+
+Json play_audited(const Json& document) {
+  return play_to_json(load_scenario({.scenario = "random", .document = document}), {.match = {.audits = true}});
+}
+
+/// Stops at the first few failures, each of which prints its scenario.
+void for_each_scenario(Json (*make)(std::uint64_t), std::uint64_t count, void (*check)(const Json&)) {
+  constexpr int kMostFailures = 12;
+  const testing::TestResult& so_far = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (std::uint64_t seed = 0; seed < count && so_far.total_part_count() < kMostFailures; ++seed) {
+    const Json scenario = make(seed);
+    SCOPED_TRACE("draw " + std::to_string(seed) + ": " + write_json_line(scenario));
+    EXPECT_NO_THROW(check(scenario));
+  }
+}
+
+bool anyone_comes_or_goes(const Json& scenario) {
+  return std::ranges::any_of(scenario["events"].items(),
+                             [](const Json& event) { return event["type"] == "join" || event["type"] == "leave"; });
+}
+
+bool never_gives_up(const Json& message) {
+  return message["delivery"].text().starts_with("reliable") && message["max_resends"].is_null();
+}
+
+void expect_figures_in_range(const Json& result) {
+  for (const auto& [name, metric] : result["metrics"].members()) {
+    if (metric["value"].is_number()) {
+      EXPECT_GE(metric["value"].number(), 0) << name;
+      EXPECT_TRUE(metric["unit"] != "%" || metric["value"].number() <= 100) << name;
+    }
+    if (!metric["min"].is_number()) continue;
+    std::vector<double> rising;
+    for (const char* statistic : {"min", "p50", "p95", "p99", "max"}) rising.push_back(metric[statistic].number());
+    EXPECT_TRUE(std::ranges::is_sorted(rising)) << name;
+    // A clock that runs fast can draw a moment that the host has not reached.
+    EXPECT_TRUE(rising[0] >= 0 || name == "view_lag") << name << " " << rising[0];
+  }
+}
+
+void expect_sound_run(const Json& scenario) {
+  const Json result = play_audited(scenario);
+  expect_figures_in_range(result);
+  EXPECT_EQ(result.at_path("counts.snapshots_refused.malformed"), 0);
+  double causes = 0;
+  for (const JsonMember& cause : result["correction_causes"].members()) causes += cause.value.number();
+  EXPECT_EQ(causes, figure(result, "correction_size.count"));
+  const bool somebody_leaves =
+      std::ranges::any_of(scenario["events"].items(), [](const Json& event) { return event["type"] == "leave"; });
+  for (const Json& message : scenario["messages"].items()) {
+    const Json& counts = result["messages"][message["name"].text()];
+    EXPECT_LE(counts["delivered"].number() + counts["lost"].number(), counts["sent"].number());
+    EXPECT_TRUE(!never_gives_up(message) || somebody_leaves || counts["lost"] == 0) << write_json_line(counts);
+  }
+}
+
+void expect_same_result_again(const Json& scenario) {
+  const Json first = play_audited(scenario);
+  const Json resolved = parse_json(write_json(first["scenario"]), "resolved");
+  const Json second = play_to_json(load_scenario({.scenario = "random", .document = resolved}));
+  for (const auto& [key, value] : first.members()) ASSERT_EQ(second[key], value) << key;
+}
+
+void expect_recovery(const Json& scenario) {
+  const Json result = play_audited(scenario);
+  for (const char* name : {"corrections", "prediction_error_max", "frames_unbuffered", "down_dropped", "up_dropped"}) {
+    const Json& series = result["timeline"]["series"][name]["values"];
+    ASSERT_EQ(series.items().size(), kRandomRecoverySeconds);
+    EXPECT_EQ(series.items().back().optional_number().value_or(0), 0) << name << " " << write_json_line(series);
+  }
+  if (anyone_comes_or_goes(scenario)) return;
+  for (const Json& message : scenario["messages"].items()) {
+    const Json& counts = result["messages"][message["name"].text()];
+    if (counts["created"] == 0) continue;
+    // Only the newest half second of messages may still be on their way: two legs, and a tick before each.
+    const double copies = counts["sent"].number() / counts["created"].number();
+    const double senders = message["from"] == "client" ? scenario["players"].number() : 1;
+    EXPECT_LE(counts["sent"].number() - counts["delivered"].number() - counts["lost"].number(),
+              copies * senders * std::ceil(message["rate"].number() / 2))
+        << message["name"].text() << " " << write_json_line(counts);
+    EXPECT_TRUE(!never_gives_up(message) || counts["lost"] == 0) << write_json_line(counts);
+  }
+}
+
+TEST(RandomScenarios, EveryClientDecodesWhatTheHostSent) {
+  for_each_scenario(random_scenario, random_scenario_count(), expect_sound_run);
+}
+
+TEST(RandomScenarios, TheResolvedScenarioGivesTheSameResult) {
+  for_each_scenario(random_scenario, random_scenario_count() / 3, expect_same_result_again);
+}
+
+// Faults are piled on each other here, so one setting cannot always help. But it must be accepted, and mostly help.
+TEST(RandomScenarios, AdviceIsValidAndMostlyHelps) {
+  double given = 0;
+  double helped = 0;
+  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
+    ScenarioSources sources{.scenario = "random", .document = random_scenario(seed)};
+    sources.document->set("duration", 8);
+    const Json before = play_to_json(load_scenario(sources));
+    for (const Json& finding : before["findings"].items()) {
+      SCOPED_TRACE("draw " + std::to_string(seed) + ": " + write_json_line(finding));
+      sources.overrides.clear();
+      for (const auto& [path, value] : finding["set"].members()) {
+        sources.overrides.push_back({path, as_typed(value), "--set"});
+      }
+      Json after;
+      EXPECT_NO_THROW(after = play_to_json(load_scenario(sources)));
+      const std::string metric = finding["metric"].text();
+      const double old_value = figure(before, metric);
+      const double change = after["metrics"]
+                                .at_path(metric.find('.') == std::string::npos ? metric + ".value" : metric)
+                                .optional_number()
+                                .value_or(old_value) -
+                            old_value;
+      ++given;
+      const bool good = metric.starts_with("hits_confirmed") ? change > 0 : change < 0;
+      helped += good ? 1 : 0;
+    }
+  }
+  EXPECT_GT(helped, 0.85 * given);
+}
+
+TEST(RandomScenarios, EverythingConvergesOnceTheLinkIsClean) {
+  for_each_scenario(random_recovering_scenario, random_scenario_count() / 2, expect_recovery);
+}
+
+}  // namespace
+}  // namespace netplay

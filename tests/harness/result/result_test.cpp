@@ -1,0 +1,54 @@
+#include "harness/result/result.h"
+#include "tests/support/program.h"
+
+namespace netplay {
+namespace {
+
+using TypedResults = ProgramTest;
+
+TEST_F(TypedResults, EveryKindReadsBackAsItWasWritten) {
+  const std::string inputs = "'" + source_path("tests/pins/inputs/") + "'";
+  const std::string sweep =
+      "sweep --duration 1s --repeat 2 --timing --send-rate 20,90 --quality view_lag --ccu 9 --price-per-gb 1 --expect "
+      "'rtt.mean < 1s'";
+  netplay("--duration 2s --repeat 2 --out old.json");
+  for (const std::string& command : std::vector<std::string>{
+           inputs + "world.json --repeat 2 --timing --baseline old.json", "starter battle --duration 1s", sweep,
+           sweep + " --shard 1/2", "compare old.json old.json", "size --preset fika",
+           "size --payload 1300 --loss 1% --transport all", "size --elements 2 --element-size 3", "link --packets 100",
+           "fit " + inputs + "ping.txt", "report " + inputs + "saved/proxy.json",
+           "report " + inputs + "saved/timed.json"}) {
+    const Json written = parse_json(netplay(command + " --json").out, command);
+    EXPECT_EQ(result_json(result_from_json(written)), written) << command;
+  }
+}
+
+TEST_F(TypedResults, ADamagedPartIsNamedByItsKeys) {
+  const Json whole = json("--duration 1s --expect 'rtt.mean < 1s'");
+  Json result = whole;
+  result.slot("traffic").slot("up").erase("packets");
+  write("lacking.json", write_json(result));
+  expect_refused("report lacking.json", {"lacking.json", "traffic: up: it lacks packets"});
+  result = whole;
+  result.slot("expectations").item(0).set("op", "=");
+  write("wrong.json", write_json(result));
+  expect_refused("report wrong.json", {"wrong.json", "expectations: op: '='"});
+}
+
+TEST_F(TypedResults, KeysOfALaterVersionAreKeptAndAMetricOfOneIsNotMissed) {
+  Json result = json("--duration 1s");
+  result.set("weather", "fine");
+  result.slot("metrics").erase("view_lag");
+  write("other.json", write_json(result));
+  EXPECT_EQ(json("report other.json"), result);
+  EXPECT_THAT(netplay("report other.json").out, testing::ContainsRegex("view_lag +- "));
+}
+
+TEST(ResolvedScenarios, AMisspeltSettingDoesNotReadAsNothing) {
+  EXPECT_TRUE(ResolvedScenario()["inputs.redundancy"].is_null());
+  EXPECT_THROW(ResolvedScenario()["inputs.redundency"], std::logic_error);
+}
+
+}  // namespace
+
+}  // namespace netplay
