@@ -98,8 +98,7 @@ class Attention {
     if (looks_.due(view.now_ns)) return settle_on(view, nearest(view, players_only_));
     if (!slot_) return nullptr;
     if (place_ < view.seen.size() && view.seen[place_].slot == *slot_) return &view.seen[place_];
-    const auto found =
-        std::find_if(view.seen.begin(), view.seen.end(), [&](const Seen& other) { return other.slot == *slot_; });
+    const auto found = std::ranges::find_if(view.seen, [&](const Seen& other) { return other.slot == *slot_; });
     return settle_on(view, found == view.seen.end() ? nullptr : &*found);
   }
 

@@ -80,7 +80,7 @@ class RecordingReader {
     for (const char separator : {',', ';', '\t', '|'}) {
       const std::vector<std::string> cells = cells_of(line, separator);
       const auto is_time = [](const std::string& cell) { return time_scale(cell).has_value(); };
-      if (cells.size() < 2 || std::none_of(cells.begin(), cells.end(), is_time)) continue;
+      if (cells.size() < 2 || std::ranges::none_of(cells, is_time)) continue;
       separator_ = separator;
       titles_ = cells;
       for (const std::string& title : cells) add_column(title);
@@ -101,18 +101,18 @@ class RecordingReader {
       if (same_name(controls_[index].name, title)) control = index;
     }
     if (!control && !title.empty()) {
-      throw InputError(fmt::format("the column {} is not an input of the game; {}", quote(title),
-                                   suggest(title, control_names(controls_))));
+      throw InputError("the column {} is not an input of the game; {}", quote(title),
+                       suggest(title, control_names(controls_)));
     }
-    if (control && std::find(columns_.begin(), columns_.end(), control) != columns_.end()) {
-      throw InputError(fmt::format("the column {} is there twice; keep one", quote(title)));
+    if (control && std::ranges::find(columns_, control) != columns_.end()) {
+      throw InputError("the column {} is there twice; keep one", quote(title));
     }
     columns_.push_back(control);
   }
 
   /// Where commas do not separate cells, one in a number is a decimal comma.
   std::string pointed(std::string cell) const {
-    if (separator_ != ',') std::replace(cell.begin(), cell.end(), ',', '.');
+    if (separator_ != ',') std::ranges::replace(cell, ',', '.');
     return cell;
   }
 
@@ -127,25 +127,24 @@ class RecordingReader {
     const std::optional<Spelled> spelled = split_quantity(pointed(cell));
     const double seconds = spelled && spelled->unit.empty() ? spelled->number * seconds_per_unit_
                                                             : parse_quantity(pointed(cell), Dimension::kSeconds);
-    if (seconds < 0 || seconds > 4e9) throw InputError(fmt::format("the time {} is out of range", quote(cell)));
+    if (seconds < 0 || seconds > 4e9) throw InputError("the time {} is out of range", quote(cell));
     return from_seconds(seconds);
   }
 
   void read_row(const std::vector<std::string>& cells) {
     if (cells.size() > columns_.size()) {
-      throw InputError(fmt::format("{} cells under {} titles", cells.size(), columns_.size()));
+      throw InputError("{} cells under {} titles", cells.size(), columns_.size());
     }
     const Nanos start_ns = time_of(time_column_ < cells.size() ? cells[time_column_] : "");
     if (!starts_ns_.empty() && start_ns <= starts_ns_.back()) {
-      throw InputError(
-          fmt::format("the time {} is not after the row above; times must rise", quote(cells[time_column_])));
+      throw InputError("the time {} is not after the row above; times must rise", quote(cells[time_column_]));
     }
     std::fill(input_.begin(), input_.end(), 0);
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (const std::optional<std::size_t>& control = columns_[column]) input_[*control] = value_of(cells[column]);
     }
     if (script_.values.size() > kMaxRecordedValues) {
-      throw InputError(fmt::format("over the limit of {} input values", kMaxRecordedValues));
+      throw InputError("over the limit of {} input values", kMaxRecordedValues);
     }
     starts_ns_.push_back(start_ns);
     script_.values.insert(script_.values.end(), input_.begin(), input_.end());
@@ -177,8 +176,7 @@ Script read_recording(std::string_view text, std::string_view source, const Cont
     line = 0;
     return reader.finish();
   } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("{}: {}{}", printable(source), line == 0 ? "" : fmt::format("line {}: ", line), error.what()));
+    throw InputError("{}: {}{}", printable(source), line == 0 ? "" : fmt::format("line {}: ", line), error.what());
   }
 }
 

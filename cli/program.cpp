@@ -21,12 +21,11 @@ const Command* find_command(std::string_view name) {
 /// A first word that is no scenario, and is nearly a command, was meant as one.
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
-  if (find_builtin(Builtin::kPreset, word)) throw InputError(fmt::format("{0} is a preset; write --preset {0}", word));
+  if (find_builtin(Builtin::kPreset, word)) throw InputError("{0} is a preset; write --preset {0}", word);
   std::vector<std::string> names;
   for (const Command& command : commands()) names.push_back(command.name);
   const std::string nearest = suggest(word, names);
-  if (nearest.starts_with("did"))
-    throw InputError(fmt::format("{} is not a command or a scenario; {}", quote(word), nearest));
+  if (nearest.starts_with("did")) throw InputError("{} is not a command or a scenario; {}", quote(word), nearest);
 }
 
 std::string help_text(const Command& command) {
@@ -42,7 +41,7 @@ std::string help_text(const Command& command) {
   const Flags flags = flags_of(command);
   std::vector<std::string> headings;
   for (const Flag& flag : flags) {
-    if (std::find(headings.begin(), headings.end(), flag.heading) == headings.end()) headings.push_back(flag.heading);
+    if (std::ranges::find(headings, flag.heading) == headings.end()) headings.push_back(flag.heading);
   }
   for (const std::string& heading : headings) {
     text += fmt::format("\n{}:\n", heading);

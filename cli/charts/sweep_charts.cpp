@@ -153,7 +153,7 @@ std::string trade_off_chart(const SweepResult& sweep) {
     const auto crowds = [&](const Svg::Point& other) {
       return std::abs(other.y - at.y) < 14 && std::abs(other.x - at.x) < 200;
     };
-    if (!chosen && (!choice.best_trade || std::any_of(labelled.begin(), labelled.end(), crowds))) continue;
+    if (!chosen && (!choice.best_trade || std::ranges::any_of(labelled, crowds))) continue;
     svg.label(at.x + 12, std::min(at.y + 2, y(0) - 8),
               shortened(settings, static_cast<std::size_t>((Svg::kWidth - at.x) / 7)), chosen ? "strong" : "dim");
     labelled.push_back(at);

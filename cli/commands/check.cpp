@@ -45,10 +45,9 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
 
 int check_one_log(const std::string& path, const Arguments& arguments, const Console& console) {
   std::ifstream log(path, std::ios::binary);
-  if (is_folder(path)) throw InputError(fmt::format("{}: is a folder; name a file", printable(path)));
+  if (is_folder(path)) throw InputError("{}: is a folder; name a file", printable(path));
   if (!log) {
-    throw InputError(
-        fmt::format("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file"));
+    throw InputError("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file");
   }
   const GameFinder find_allowed = game_finder(arguments);
   std::shared_ptr<void> guard;
@@ -67,7 +66,7 @@ void refuse_settings_beside_replay(const Arguments& arguments) {
   for (const Override& override : overrides_of(arguments)) {
     if (override.source != "--game") unwanted = override.source;
   }
-  if (!unwanted.empty()) throw InputError(fmt::format("--replay takes its settings from the log; remove {}", unwanted));
+  if (!unwanted.empty()) throw InputError("--replay takes its settings from the log; remove {}", unwanted);
 }
 
 int check_all(const Arguments& arguments, const Console& console) {

@@ -36,12 +36,11 @@ int write_starter(const Arguments& arguments, const Console& console) {
   const std::string wanted = arguments.value("--from").value_or("starter");
   const std::optional<std::string> name = find_builtin(Builtin::kScenario, wanted);
   if (!name) {
-    throw InputError(fmt::format("--from: {} is not a built-in scenario; {}", quote(wanted),
-                                 suggest(wanted, builtin_names(Builtin::kScenario))));
+    throw InputError("--from: {} is not a built-in scenario; {}", quote(wanted),
+                     suggest(wanted, builtin_names(Builtin::kScenario)));
   }
   const std::string path = arguments.operands.empty() ? "scenario.json" : arguments.operands[0];
-  if (is_file(path) || is_folder(path))
-    throw InputError(fmt::format("{} already exists; name another file", printable(path)));
+  if (is_file(path) || is_folder(path)) throw InputError("{} already exists; name another file", printable(path));
   std::string text(builtin_text(Builtin::kScenario, *name));
   if (const std::optional<std::string> schema = schema_for(path)) {
     text.insert(text.find('{') + 1, fmt::format("\n  \"$schema\": \"{}\",", *schema));

@@ -80,7 +80,7 @@ Json behaviors_of_game(const Scenario& scenario) {
   for (const std::string& bot : bots) rows.push(Json::object({{"name", bot}, {"description", "The game's own bot"}}));
   for (const Behavior& behavior : behaviors()) {
     const auto replaces_it = [&](const std::string& bot) { return same_name(bot, behavior.name); };
-    if (std::any_of(bots.begin(), bots.end(), replaces_it)) continue;
+    if (std::ranges::any_of(bots, replaces_it)) continue;
     if (!missing_controls(behavior, scenario.schema.controls).empty()) continue;
     rows.push(Json::object({{"name", behavior.name}, {"description", behavior.description}}));
   }
@@ -173,7 +173,7 @@ int show_list(const Arguments& arguments, const Console& console) {
     Json result = ResultHead<ResultKind::kList>().head(head).written;
     const bool of_game = arguments.has("--game");
     if (of_game && rows_of_game == nullptr) {
-      throw InputError(fmt::format("--game: a game has no {}; list its behaviors, inputs, metrics or settings", name));
+      throw InputError("--game: a game has no {}; list its behaviors, inputs, metrics or settings", name);
     }
     result.set(name, of_game ? rows_of_game(load_with_flags("", arguments, console)) : rows());
     console.out(arguments.has("--json") ? write_json(result) : listing_text(result[name], console.colour));

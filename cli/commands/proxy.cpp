@@ -65,7 +65,7 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   const IpPort listen = setup.listen.ip_port();
   const IpPort server = setup.server.ip_port();
   if (server.port == 0 || setup.server.is_wildcard()) {
-    throw InputError(fmt::format("--to: {} names no one server; write it like 127.0.0.1:7777", setup.server.text()));
+    throw InputError("--to: {} names no one server; write it like 127.0.0.1:7777", setup.server.text());
   }
   const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
   if (listen == server || (covers_server && listen.port == server.port)) {

@@ -40,8 +40,8 @@ std::vector<Scenario> load_operands(const Arguments& arguments, const Console& c
       scenarios.push_back(load_with_flags(source, arguments, console));
       const auto [first, is_new] = source_of_name.emplace(scenarios.back().resolved["name"].text(), source);
       if (!is_new) {
-        throw InputError(fmt::format("{} and {} are both named {}; give each scenario of a suite its own \"name\"",
-                                     printable(first->second), printable(source), quote(first->first)));
+        throw InputError("{} and {} are both named {}; give each scenario of a suite its own \"name\"",
+                         printable(first->second), printable(source), quote(first->first));
       }
     }
   }
@@ -102,7 +102,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   }
   for (const std::string_view ending : kRecordingEndings) {
     if (is_suite && !out_files(arguments, ending).empty())
-      throw InputError(fmt::format("--out: a {} file records one scenario, not a suite", ending));
+      throw InputError("--out: a {} file records one scenario, not a suite", ending);
   }
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingEndings);
   const Batch batch(arguments, console);

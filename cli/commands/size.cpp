@@ -63,9 +63,8 @@ void refuse_scenario_flags(const Arguments& arguments) {
     const bool applies = lower_case(override.path).starts_with("transport.") || override.source == "--players" ||
                          override.source == "--loss";
     if (!applies) {
-      throw InputError(
-          fmt::format("{}: {} is for a scenario, and does nothing for one message; see netplay size --help",
-                      override.source, printable(override.path)));
+      throw InputError("{}: {} is for a scenario, and does nothing for one message; see netplay size --help",
+                       override.source, printable(override.path));
     }
   }
 }
@@ -91,7 +90,7 @@ SizeResult size_of_message(const Arguments& arguments) {
     question.loss_share = *percent / 100;
   const std::string direction = lower_case(arguments.value("--direction").value_or("down"));
   if (direction != "down" && direction != "up")
-    throw InputError(fmt::format("--direction: {} is not known; use down or up", quote(direction)));
+    throw InputError("--direction: {} is not known; use down or up", quote(direction));
   question.direction = direction == "up" ? Direction::kUp : Direction::kDown;
 
   const std::string named = arguments.value("--transport").value_or("udp");
@@ -105,16 +104,16 @@ SizeResult size_of_message(const Arguments& arguments) {
   result.notes = notes_on_messages(result.transports);
   if (!result.compares_transports && !result.packet_bytes) {
     throw InputError(
-        fmt::format("{} refuses an unreliable message of {} B, which is over its limit of {} B; split it, or use "
-                    "another --transport",
-                    result.transport, question.payload_bytes, question.transport.max_payload_bytes));
+        "{} refuses an unreliable message of {} B, which is over its limit of {} B; split it, or use "
+        "another --transport",
+        result.transport, question.payload_bytes, question.transport.max_payload_bytes);
   }
   return result;
 }
 
 int show_size(const Arguments& arguments, const Console& console) {
   const Flags own = message_flags();
-  if (std::any_of(own.begin(), own.end(), [&](const Flag& flag) { return arguments.has(flag.name); })) {
+  if (std::ranges::any_of(own, [&](const Flag& flag) { return arguments.has(flag.name); })) {
     Outputs(arguments, kTextAndJson, {}).write(size_of_message(arguments), console);
     return kExitPassed;
   }

@@ -26,7 +26,7 @@ void add_default_axes(SweepPlan& plan) {
   const std::vector<Override>& fixed = plan.sources.overrides;
   for (const Override& rates :
        {Override{"tick_rate", "20,30,60", "the default grid"}, Override{"send_rate", "10,20,30", "the default grid"}}) {
-    if (std::none_of(fixed.begin(), fixed.end(), [&](const Override& one) { return same_name(one.path, rates.path); }))
+    if (std::ranges::none_of(fixed, [&](const Override& one) { return same_name(one.path, rates.path); }))
       plan.axes.push_back(axis_of(rates, false));
   }
 }

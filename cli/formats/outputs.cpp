@@ -32,8 +32,8 @@ Format standard_format_of(const Arguments& arguments, std::span<const Format> fo
   for (const Format& format : formats) {
     if (same_name(format.name, name)) return format;
   }
-  throw InputError(fmt::format("--format: {} is not a form that this command has; {}", quote(name),
-                               suggest(name, listed(formats, &Format::name))));
+  throw InputError("--format: {} is not a form that this command has; {}", quote(name),
+                   suggest(name, listed(formats, &Format::name)));
 }
 
 Format format_of_file(const std::string& path, std::span<const Format> formats,
@@ -41,8 +41,7 @@ Format format_of_file(const std::string& path, std::span<const Format> formats,
   for (const Format& format : formats) {
     if (lower_case(path).ends_with(format.ending)) return format;
   }
-  throw InputError(
-      fmt::format("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings)));
+  throw InputError("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings));
 }
 
 }  // namespace
@@ -65,24 +64,22 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
                  std::span<const std::string_view> recordings)
     : standard_format_(standard_format_of(arguments, formats)) {
   for (const std::string& path : arguments.values("--out")) {
-    const auto refuse = [&](std::string_view reason) {
-      return InputError(fmt::format("--out: {} {}", printable(path), reason));
-    };
-    if (std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) { return same_file(input, path); })) {
+    const auto refuse = [&](std::string_view reason) { return InputError("--out: {} {}", printable(path), reason); };
+    if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); })) {
       throw refuse("is an input of this command, and would be lost; choose another name");
     }
     if (is_folder(path)) throw refuse("is a folder; name a file");
     if (!folder_of(path).empty() && !is_folder(folder_of(path)))
       throw refuse("is in a folder that does not exist; make it first");
     const auto has_ending = [&](std::string_view ending) { return lower_case(path).ends_with(ending); };
-    if (std::none_of(recordings.begin(), recordings.end(), has_ending))
+    if (std::ranges::none_of(recordings, has_ending))
       files_.push_back({path, format_of_file(path, formats, recordings)});
   }
 }
 
 bool Outputs::keeps(std::string_view format_name) const {
   return standard_format_.name == format_name ||
-         std::any_of(files_.begin(), files_.end(), [&](const File& file) { return file.format.name == format_name; });
+         std::ranges::any_of(files_, [&](const File& file) { return file.format.name == format_name; });
 }
 
 void Outputs::write(const Result& result, const Console& console, RenderOptions options) const {

@@ -17,9 +17,7 @@ namespace {
 constexpr const char* kEntryPoint = "netplay_game_entry";
 
 const netplay_game& open_library(const std::string& path) {
-  const auto refuse = [&](std::string_view reason) {
-    return InputError(fmt::format("{}: {}", printable(path), reason));
-  };
+  const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
   if (is_folder(path)) throw refuse("is a folder; name the game's shared library");
   if (!is_file(path)) throw refuse("there is no such file");
   if (is_truncated_library(path)) throw refuse("is a shared library that has been cut short; build or copy it again");
@@ -73,7 +71,7 @@ GameFinder game_finder(const Arguments& arguments) {
       try {
         return find_builtin_game(name, named_in);
       } catch (const InputError& error) {
-        throw InputError(fmt::format("{}, or the path of a library, as in ./libmygame.so", error.what()));
+        throw InputError("{}, or the path of a library, as in ./libmygame.so", error.what());
       }
     }
     // A file can be named like a flag.
@@ -81,9 +79,9 @@ GameFinder game_finder(const Arguments& arguments) {
     if (!named_by_flag &&
         std::ranges::none_of(allowed, [&](const std::string& path) { return same_file(path, name); })) {
       throw InputError(
-          fmt::format("loading a library runs its code, so only the command line can ask for it; if you "
-                      "trust this one, add --allow-game {}",
-                      printable(shell_word(name))));
+          "loading a library runs its code, so only the command line can ask for it; if you "
+          "trust this one, add --allow-game {}",
+          printable(shell_word(name)));
     }
     return load_game_library(name);
   };

@@ -19,7 +19,7 @@ Flags flags_with_help(const Command& command) {
 std::string replaced(std::string_view text, std::initializer_list<std::pair<char, std::string_view>> escapes) {
   std::string result;
   for (const char letter : text) {
-    const auto* found = std::find_if(escapes.begin(), escapes.end(), [&](auto pair) { return pair.first == letter; });
+    const auto* found = std::ranges::find_if(escapes, [&](auto pair) { return pair.first == letter; });
     result += found == escapes.end() ? std::string_view(&letter, 1) : found->second;
   }
   return result;
@@ -37,7 +37,7 @@ std::string man_section(const Command& command) {
   std::vector<std::string> shared;
   for (const Flag& flag : command.flags) {
     const auto same = [&](const Flag& other) { return other.name == flag.name && other.help == flag.help; };
-    if (&command != commands().data() && std::any_of(run_flags.begin(), run_flags.end(), same)) {
+    if (&command != commands().data() && std::ranges::any_of(run_flags, same)) {
       shared.push_back(flag.name);
       continue;
     }

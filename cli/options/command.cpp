@@ -41,7 +41,7 @@ std::optional<double> Arguments::quantity(std::string_view flag, Dimension dimen
 std::optional<std::int64_t> Arguments::whole(std::string_view flag, double min, double max, Dimension dimension) const {
   const std::optional<double> number = quantity(flag, dimension, min, max);
   if (!number) return std::nullopt;
-  if (*number != std::floor(*number)) throw InputError(fmt::format("{}: {} is not a whole number", flag, *number));
+  if (*number != std::floor(*number)) throw InputError("{}: {} is not a whole number", flag, *number);
   return static_cast<std::int64_t>(*number);
 }
 

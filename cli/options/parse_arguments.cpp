@@ -29,9 +29,8 @@ void declare_flags(CLI::App& app, const Command& command) {
   std::vector<std::string> names;
   for (const Flag& flag : flags_of(command)) names.push_back(flag.name);
   const std::string nearest = suggest(name, names);
-  throw InputError(
-      fmt::format("{} is not a flag of netplay {}; {}", quote(name), command.name,
-                  nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name)));
+  throw InputError("{} is not a flag of netplay {}; {}", quote(name), command.name,
+                   nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name));
 }
 
 void read_flags(const CLI::App& app, const Command& command, Arguments& arguments) {
@@ -41,10 +40,10 @@ void read_flags(const CLI::App& app, const Command& command, Arguments& argument
     std::vector<std::string>& values = arguments.flags[flag.name];
     if (flag.value.empty()) continue;
     values = option->results();
-    if (values.size() > 1 && !flag.repeats) throw InputError(fmt::format("{} is given twice; keep one", flag.name));
+    if (values.size() > 1 && !flag.repeats) throw InputError("{} is given twice; keep one", flag.name);
     for (const std::string& value : values) {
       if (value.starts_with("--"))
-        throw InputError(fmt::format("{} needs a value ({}), but {} follows it", flag.name, flag.value, quote(value)));
+        throw InputError("{} needs a value ({}), but {} follows it", flag.name, flag.value, quote(value));
     }
   }
 }
@@ -54,7 +53,7 @@ void read_flags(const CLI::App& app, const Command& command, Arguments& argument
 Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
   CLI::App app;
   declare_flags(app, command);
-  const auto end_of_flags = std::find(words.begin(), words.end(), "--");
+  const auto end_of_flags = std::ranges::find(words, "--");
   try {
     app.parse(std::vector<std::string>(std::make_reverse_iterator(end_of_flags), words.rend()));
   } catch (const CLI::ParseError& error) {
@@ -74,8 +73,7 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
       fmt::format("the form is netplay {} {}", command.name, command.operands.empty() ? "[flags]" : command.operands);
   if (arguments.operands.size() < command.least_operands) throw InputError("something is missing; " + usage);
   if (arguments.operands.size() > command.most_operands) {
-    throw InputError(
-        fmt::format("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage));
+    throw InputError("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage);
   }
   return arguments;
 }

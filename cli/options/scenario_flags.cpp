@@ -84,15 +84,14 @@ Flags scenario_flags() {
 
 Flags scenario_flags(std::initializer_list<std::string_view> names) {
   Flags flags = scenario_flags();
-  std::erase_if(flags,
-                [&](const Flag& flag) { return std::find(names.begin(), names.end(), flag.name) == names.end(); });
+  std::erase_if(flags, [&](const Flag& flag) { return std::ranges::find(names, flag.name) == names.end(); });
   return flags;
 }
 
 Override parse_assignment(const std::string& assignment, const std::string& flag) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos || equals == 0) {
-    throw InputError(fmt::format("{}: {} should be PATH=VALUE, as in inputs.redundancy=2", flag, quote(assignment)));
+    throw InputError("{}: {} should be PATH=VALUE, as in inputs.redundancy=2", flag, quote(assignment));
   }
   return {std::string(trim(assignment.substr(0, equals))), assignment.substr(equals + 1), flag};
 }

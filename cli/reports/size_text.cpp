@@ -21,7 +21,7 @@ std::string size_label(std::string key) {
   if (key == "udp") return "UDP";
   if (key == "tcp") return "TCP";
   if (key == "ip") return "IP";
-  std::replace(key.begin(), key.end(), '_', ' ');
+  std::ranges::replace(key, '_', ' ');
   return printable(key);
 }
 

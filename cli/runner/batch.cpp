@@ -31,10 +31,10 @@ void Batch::run(Runner& runner, const std::string& label, const std::vector<doub
                 const std::function<void(std::size_t, const Play&)>& task) const {
   std::vector<std::size_t> order(efforts.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
   const double all_effort = std::accumulate(efforts.begin(), efforts.end(), 0.0);
   const auto playable =
-      static_cast<std::size_t>(std::count_if(efforts.begin(), efforts.end(), [](double effort) { return effort > 0; }));
+      static_cast<std::size_t>(std::ranges::count_if(efforts, [](double effort) { return effort > 0; }));
   std::atomic<double> done{0};
   Progress progress(console_, label);
   ThreadPool pool(jobs_);

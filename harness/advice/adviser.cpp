@@ -34,7 +34,7 @@ std::optional<Fault> Adviser::fault_in(Metric which, Thresholds thresholds,
     samples += own_samples;
   }
   const double of_all = samples > 0 ? curable_sum / samples : 0;
-  const auto worst = static_cast<std::uint32_t>(std::max_element(curable.begin(), curable.end()) - curable.begin());
+  const auto worst = static_cast<std::uint32_t>(std::ranges::max_element(curable) - curable.begin());
   const double weight = std::max(of_all / thresholds.of_all, curable[worst] / thresholds.of_one);
   if (weight < 1) return std::nullopt;
   Fault fault{weight, metric(which), of_all, std::nullopt, {}};

@@ -23,7 +23,7 @@ std::vector<Window> overlaps(const std::vector<Window>& windows, const std::vect
 
 /// Time that several windows cover counts once.
 double seconds_covered(std::vector<Window> windows) {
-  std::sort(windows.begin(), windows.end(), [](const Window& a, const Window& b) { return a.from_ns < b.from_ns; });
+  std::ranges::sort(windows, [](const Window& a, const Window& b) { return a.from_ns < b.from_ns; });
   Nanos covered_ns = 0;
   Nanos reached_ns = 0;
   for (const Window& window : windows) {

@@ -59,9 +59,9 @@ LinkQuality LinkQualities::of_uplinks_but(std::uint32_t player) {
 
 // The run's counts pool all clients, and hold their outages and stalls.
 bool LinkQualities::run_shows(const LinkPlan& plan, Direction direction) const {
-  return plan.stalls.empty() && std::none_of(plan.phases.begin(), plan.phases.end(), is_cut) &&
-         std::all_of(scenario_.players.begin(), scenario_.players.end(),
-                     [&](const PlayerPlan& player) { return player.link[direction].get() == &plan; });
+  return plan.stalls.empty() && std::ranges::none_of(plan.phases, is_cut) &&
+         std::ranges::all_of(scenario_.players,
+                             [&](const PlayerPlan& player) { return player.link[direction].get() == &plan; });
 }
 
 // Sends plain traffic like the client's through each working phase of its link, in proportion to the phase's length.

@@ -182,9 +182,8 @@ class SaturationFinder {
 
   std::string symptom(const Overload& overload) const {
     const std::vector<TrafficSource> sources = sources_of(overload.direction);
-    const TrafficSource& largest =
-        *std::max_element(sources.begin(), sources.end(),
-                          [](const TrafficSource& a, const TrafficSource& b) { return a.wire_bytes < b.wire_bytes; });
+    const TrafficSource& largest = *std::ranges::max_element(
+        sources, [](const TrafficSource& a, const TrafficSource& b) { return a.wire_bytes < b.wire_bytes; });
     const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
     return fmt::format("{} {} kbit/s, {} {}, and its {} has room for {}",
                        overload.client ? fmt::format("Client {} {}", *overload.client, verb) : "The host sends",

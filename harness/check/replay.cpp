@@ -36,7 +36,7 @@ class LogBytes {
   Vec3 vector() { return {real(), real(), real()}; }
 
   void require(bool holds, std::string_view otherwise) const {
-    if (!holds) throw InputError(fmt::format("the log is damaged near byte {}: {}", offset_, otherwise));
+    if (!holds) throw InputError("the log is damaged near byte {}: {}", offset_, otherwise);
   }
 
   /// Reads all the rest. The last eight bytes must be the checksum of those before them.
@@ -52,7 +52,7 @@ class LogBytes {
 
  private:
   std::uint8_t unsummed_byte() {
-    if (at_end()) throw InputError(fmt::format("the log is cut short, at byte {}", offset_));
+    if (at_end()) throw InputError("the log is cut short, at byte {}", offset_);
     ++offset_;
     return static_cast<std::uint8_t>(buffer_.sbumpc());
   }
@@ -116,7 +116,7 @@ class Replayer {
     }
     const std::uint64_t version = log_.number(4);
     if (version == kRunLogVersion) return;
-    throw InputError(fmt::format("the log has version {}, but this netplay reads version {}", version, kRunLogVersion));
+    throw InputError("the log has version {}, but this netplay reads version {}", version, kRunLogVersion);
   }
 
   // Only what the host's world needs is set up, so a log never makes netplay read another file.
@@ -139,9 +139,9 @@ class Replayer {
       scenario.game = describe_game(source, setup["game"], scenario.player_count(), scenario.schema);
     } catch (const UnknownGameSetting& unknown) {
       throw InputError(
-          fmt::format("was recorded with the setting game.{}, which this game lacks; name the game that "
-                      "recorded it with --game, or record it again",
-                      printable(unknown.key)));
+          "was recorded with the setting game.{}, which this game lacks; name the game that "
+          "recorded it with --game, or record it again",
+          printable(unknown.key));
     }
     scenario.schema.finish();
     verdict_.fault = changed_declaration(setup["declarations"], declarations_of(scenario.schema));
@@ -254,7 +254,7 @@ GameVerdict check_replay(std::istream& log, const ReplayOptions& options) {
   try {
     return Replayer(log, options).run();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", printable(options.source), error.what()));
+    throw InputError("{}: {}", printable(options.source), error.what());
   }
 }
 

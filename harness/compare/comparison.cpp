@@ -198,8 +198,8 @@ std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, cons
     const std::string_view name = trim(text.substr(0, equals));
     if (same_name(name.substr(0, name.find('.')), "worst_client"))
       throw InputError("a comparison judges figures over all clients; judge the worst client by a rule, with --expect");
-    const auto whole = std::find_if(figures.begin(), figures.end(),
-                                    [&](const FigureInfo& figure) { return same_name(figure.name, name); });
+    const auto whole =
+        std::ranges::find_if(figures, [&](const FigureInfo& figure) { return same_name(figure.name, name); });
     tolerance.metric = whole != figures.end() ? whole->name : parse_measure(name, figures).name();
     if (tolerance.metric.ends_with(".count")) throw InputError("a count of samples is not compared");
     return tolerance;
@@ -208,7 +208,7 @@ std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, cons
   try {
     for (const std::string& text : texts) tolerances.push_back(parse(text));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("--tolerance: {}", error.what()));
+    throw InputError("--tolerance: {}", error.what());
   }
   if (!tolerances.empty() && compare_results(result, result, tolerances).changes.empty())
     throw InputError("--tolerance: every figure is off, so nothing is left to compare; name one, as in rtt=5%");

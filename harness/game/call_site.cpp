@@ -34,7 +34,7 @@ void blame_game_for_exception(Callback callback) {
   } catch (...) {
     what = "of an unknown type";
   }
-  throw GameError(fmt::format("the game threw an exception ({}) {}", what, call_site().place_of(callback)));
+  throw GameError("the game threw an exception ({}) {}", what, call_site().place_of(callback));
 }
 
 }  // namespace netplay

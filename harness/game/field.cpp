@@ -79,9 +79,9 @@ void check_name(std::string_view name) {
   const bool plain = name.find_first_of(" .<>=,") == std::string_view::npos && printable(name) == name;
   if (name.empty() || name.size() > 64 || !plain) {
     throw InputError(
-        fmt::format("{} cannot be a name: rules refer to it, so use 1 to 64 characters, without spaces "
-                    "or any of . , < > =",
-                    quote(name)));
+        "{} cannot be a name: rules refer to it, so use 1 to 64 characters, without spaces "
+        "or any of . , < > =",
+        quote(name));
   }
 }
 
@@ -89,7 +89,7 @@ Field::Field(FieldSpec declared) : spec(std::move(declared)) {
   check_name(spec.name);
   if (spec.type == FieldType::kBytes) {
     if (spec.size < 1 || spec.size > kMaxFieldBytes) {
-      throw InputError(fmt::format("bytes need a size, from 1 to {}", kMaxFieldBytes));
+      throw InputError("bytes need a size, from 1 to {}", kMaxFieldBytes);
     }
     value_count = spec.size;
     word_count = (spec.size + kBytesPerWord - 1) / kBytesPerWord;
@@ -122,8 +122,8 @@ void Field::set_up_range() {
   const double last_step = steps_.highest - steps_.lowest;
   const bool fits = last_step >= 1 && last_step < 0x1p32 && std::abs(steps_.lowest) < 0x1p48;
   if (!fits) {
-    throw InputError(fmt::format("a range of {} to {} in steps of {} does not fit 1 to 32 bits; change the precision",
-                                 spec.min, spec.max, spec.precision));
+    throw InputError("a range of {} to {} in steps of {} does not fit 1 to 32 bits; change the precision", spec.min,
+                     spec.max, spec.precision);
   }
   is_scalar_ = spec.type != FieldType::kVec3;
   word_bits_ = part_bits_ = bits_to_hold(static_cast<std::uint64_t>(last_step));

@@ -43,27 +43,27 @@ std::string checked_name(const char* name) {
 
 void check_flags(std::uint32_t flags, std::uint32_t known) {
   if ((flags & ~known) == 0) return;
-  throw InputError(fmt::format("its flags hold {:#x}, which netplay/game.h does not define for it", flags & ~known));
+  throw InputError("its flags hold {:#x}, which netplay/game.h does not define for it", flags & ~known);
 }
 
 /// Scenarios and rules may spell a name in any case, so two that differ only so could not be told apart.
 void check_new_name(std::string_view name, std::string_view earlier) {
   if (name == earlier) throw InputError("it is declared twice");
-  if (same_name(name, earlier)) throw InputError(fmt::format("it is declared twice, once as {}", earlier));
+  if (same_name(name, earlier)) throw InputError("it is declared twice, once as {}", earlier);
 }
 
 double read_game_number(const GameSetting& setting, const Json& given) {
   const std::string text = as_typed(given);
   if (setting.unit == NETPLAY_UNIT_FLAG) {
     const std::string word = lower_case(trim(text));
-    if (word != "true" && word != "false") throw InputError(fmt::format("{} should be true or false", quote(text)));
+    if (word != "true" && word != "false") throw InputError("{} should be true or false", quote(text));
     return word == "true" ? 1 : 0;
   }
   const Dimension dimension = dimension_of_unit(setting.unit);
   const double number = parse_quantity(text, dimension);
   if (!setting.allows(number)) {
-    throw InputError(fmt::format("{} is out of range; use {} to {}", quote(text),
-                                 spell_quantity(setting.min, dimension), spell_quantity(setting.max, dimension)));
+    throw InputError("{} is out of range; use {} to {}", quote(text), spell_quantity(setting.min, dimension),
+                     spell_quantity(setting.max, dimension));
   }
   return number;
 }
@@ -95,7 +95,7 @@ class Describer {
     for (const GameSetting& setting : settings_) names.push_back(setting.name);
     for (const JsonMember& member : given_.members()) {
       const auto matches = [&](const std::string& name) { return same_name(name, member.key); };
-      if (std::any_of(names.begin(), names.end(), matches)) continue;
+      if (std::ranges::any_of(names, matches)) continue;
       throw UnknownGameSetting(
           fmt::format("game.{}: the game has no such setting; {}", printable(member.key), suggest(member.key, names)),
           member.key);
@@ -131,11 +131,11 @@ class Describer {
       for (std::size_t index = 0; index + 1 < settings_.size(); ++index) {
         check_new_name(setting.name, settings_[index].name);
       }
-      if (setting.unit > NETPLAY_UNIT_SECONDS) throw InputError(fmt::format("{} is not a unit", setting.unit));
+      if (setting.unit > NETPLAY_UNIT_SECONDS) throw InputError("{} is not a unit", setting.unit);
       if (!std::isfinite(setting.number)) throw InputError("its fallback is not a finite number");
       if (!setting.allows(setting.number))
-        throw InputError(fmt::format("its fallback, {}, is outside its range of {} to {}", setting.number, setting.min,
-                                     setting.max));
+        throw InputError("its fallback, {}, is outside its range of {} to {}", setting.number, setting.min,
+                         setting.max);
     });
   }
 
@@ -165,7 +165,7 @@ class Describer {
   void add_field(const netplay_field& field, bool is_input) {
     guarded(fmt::format("the game's {} {}", is_input ? "input" : "field", text_or_empty(field.name)), [&] {
       if (!is_input && schema_.kinds.empty()) throw InputError("declare its kind first");
-      if (field.type >= field_type_names().size()) throw InputError(fmt::format("{} is not a type", field.type));
+      if (field.type >= field_type_names().size()) throw InputError("{} is not a type", field.type);
       check_flags(field.flags, is_input ? NETPLAY_FIELD_SHOOTS : 0);
       Layout& layout = is_input ? schema_.input : schema_.kinds.back().layout;
       layout.add({.name = text_or_empty(field.name),
@@ -197,7 +197,7 @@ class Describer {
       }
       kind.capacity = schema_.kinds.empty() ? api_.player_count : declared.max_count;
       if (kind.capacity < 1 || kind.capacity > kMaxEntities) {
-        throw InputError(fmt::format("max_count must be 1 to {}", kMaxEntities));
+        throw InputError("max_count must be 1 to {}", kMaxEntities);
       }
       kind.compensated = (declared.flags & NETPLAY_KIND_COMPENSATED) != 0;
       kind.predicted = (declared.flags & NETPLAY_KIND_PREDICTED) != 0;
@@ -237,7 +237,7 @@ void check_callbacks(const netplay_game& table) {
                                                                    {"save", table.save != nullptr},
                                                                    {"restore", table.restore != nullptr}}};
   for (const auto& [name, present] : required) {
-    if (!present) throw InputError(fmt::format("the game's table lacks the callback {}", name));
+    if (!present) throw InputError("the game's table lacks the callback {}", name);
   }
 }
 
@@ -245,25 +245,24 @@ void check_kinds(const Schema& schema) {
   if (schema.kinds.empty() || !VectorRole(schema.player().layout, "position").exists()) {
     throw InputError("the game's first kind is its player, and needs a vec3 field named position");
   }
-  if (schema.kinds.size() > kMaxKinds) throw InputError(fmt::format("the game has over {} kinds", kMaxKinds));
+  if (schema.kinds.size() > kMaxKinds) throw InputError("the game has over {} kinds", kMaxKinds);
   std::uint64_t entities = 0;
   for (const Kind& kind : schema.kinds) {
-    if (kind.layout.fields.empty()) throw InputError(fmt::format("the game's kind {} has no fields", kind.name));
+    if (kind.layout.fields.empty()) throw InputError("the game's kind {} has no fields", kind.name);
     if (kind.compensated && !VectorRole(kind.layout, "position").exists()) {
-      throw InputError(fmt::format("the game's kind {} is compensated, but has no position to hit", kind.name));
+      throw InputError("the game's kind {} is compensated, but has no position to hit", kind.name);
     }
     if (&kind != &schema.player()) entities += kind.capacity;
   }
   if (entities > kMaxEntities) {
-    throw InputError(
-        fmt::format("the game's kinds add up to {} entities, over the limit of {}", entities, kMaxEntities));
+    throw InputError("the game's kinds add up to {} entities, over the limit of {}", entities, kMaxEntities);
   }
 }
 
 netplay_game read_table(const netplay_game& table) {
   if (table.version < 1 || table.version > NETPLAY_GAME_VERSION) {
-    throw InputError(fmt::format("the game's table has version {}, but this netplay reads version {} at the newest",
-                                 table.version, NETPLAY_GAME_VERSION));
+    throw InputError("the game's table has version {}, but this netplay reads version {} at the newest", table.version,
+                     NETPLAY_GAME_VERSION);
   }
   netplay_game copy{};
   std::memcpy(&copy, &table, kTableBytes[table.version - 1]);
@@ -287,7 +286,7 @@ Game describe_game(const GameSource& source, const Json& settings, std::uint32_t
   schema.game_kinds = schema.kinds.size();
   check_kinds(schema);
   if (schema.input.fields.empty()) throw InputError("the game declares no inputs");
-  if (schema.effects.size() > kMaxEffects) throw InputError(fmt::format("the game has over {} effects", kMaxEffects));
+  if (schema.effects.size() > kMaxEffects) throw InputError("the game has over {} effects", kMaxEffects);
   if (!schema.bots.empty() && game.table->think == nullptr) throw InputError("the game declares bots, but lacks think");
   for (const Field& input : schema.input.fields) {
     if (input.spec.shoots) game.trigger_values.push_back(input.first_value);

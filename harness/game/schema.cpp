@@ -32,9 +32,9 @@ Controls controls_of(const Layout& input) {
 }  // namespace
 
 void Layout::add(const FieldSpec& spec, bool driven) {
-  if (find(spec.name) != nullptr) throw InputError(fmt::format("there is already a field {}", quote(spec.name)));
+  if (find(spec.name) != nullptr) throw InputError("there is already a field {}", quote(spec.name));
   if (fields.size() == kMaxFields) {
-    throw InputError(fmt::format("over the limit of {} fields; join some into one field of bytes", kMaxFields));
+    throw InputError("over the limit of {} fields; join some into one field of bytes", kMaxFields);
   }
   Field& field = fields.emplace_back(spec);
   field.first_value = value_count;

@@ -33,13 +33,13 @@ void check_special_field(const Layout& layout) {
   for (const SpecialName& special : kSpecialNames) {
     if (special.name != added.name) continue;
     if (special.type != added.type) {
-      throw InputError(fmt::format("netplay reads the {} from a field of this name, so make it a {} or rename it",
-                                   special.meaning, field_type_names()[static_cast<std::size_t>(special.type)]));
+      throw InputError("netplay reads the {} from a field of this name, so make it a {} or rename it", special.meaning,
+                       field_type_names()[static_cast<std::size_t>(special.type)]);
     }
     for (const SpecialName& other : kSpecialNames) {
       const bool overlaps = &other != &special && other.meaning == special.meaning && (other.axes & special.axes) != 0;
       if (!overlaps || layout.find(other.name) == nullptr) continue;
-      throw InputError(fmt::format("{} already gives that part of the {}; rename one", other.name, special.meaning));
+      throw InputError("{} already gives that part of the {}; rename one", other.name, special.meaning);
     }
   }
 }

@@ -92,7 +92,7 @@ void World::shoot(const double* origin, const double* direction, double range_m)
   const auto is_set = [&](std::uint32_t value) { return command_.input[value] != 0; };
   if (!is_in_a_command()) {
     refuse("shoot", "only apply_input may shoot");
-  } else if (std::none_of(game_.trigger_values.begin(), game_.trigger_values.end(), is_set)) {
+  } else if (std::ranges::none_of(game_.trigger_values, is_set)) {
     refuse("shoot",
            "no input with the flag NETPLAY_FIELD_SHOOTS is set in this command, so the host cannot rewind for it");
   } else if (!std::isfinite(from.x + from.y + from.z + size) || !(range_m >= 0)) {

@@ -42,8 +42,8 @@ void check_fits_transport(const Layered& layered, const Scenario& scenario, std:
   const std::int64_t most_bytes = refuses ? transport.max_payload_bytes
                                           : kMaxFragments * (transport.max_payload_bytes - kOwnFragmentHeaderBytes) / 2;
   if (bytes <= most_bytes) return;
-  throw Contradiction(fmt::format("{} can reach {} B, and {} cannot carry an unreliable message over {} B; {}", what,
-                                  bytes, layered.cite("transport.name"), most_bytes, cure));
+  throw Contradiction("{} can reach {} B, and {} cannot carry an unreliable message over {} B; {}", what, bytes,
+                      layered.cite("transport.name"), most_bytes, cure);
 }
 
 void check_sizes(const Layered& layered, const Scenario& scenario) {
@@ -64,16 +64,16 @@ void check_sizes(const Layered& layered, const Scenario& scenario) {
     check_fits_transport(layered, scenario, "a snapshot of one " + kind.name, bytes, "make its fields smaller");
     if (beside_player && bytes > snapshots.budget_bytes) {
       throw Contradiction(
-          fmt::format("a snapshot of one {} beside the client's own player takes {} B, over the "
-                      "snapshots.budget of {} B; raise the budget, or make the fields smaller",
-                      kind.name, bytes, snapshots.budget_bytes));
+          "a snapshot of one {} beside the client's own player takes {} B, over the "
+          "snapshots.budget of {} B; raise the budget, or make the fields smaller",
+          kind.name, bytes, snapshots.budget_bytes);
     }
   }
   for (const MessageSpec& message : scenario.messages) {
     const std::int64_t most_bytes = kMaxMessageParts * message_part_bytes(scenario.transport);
     if (message.size_bytes <= most_bytes) continue;
-    throw Contradiction(fmt::format("the size of the message {} is over {} B, the most that {} packets hold at {}",
-                                    message.name, most_bytes, kMaxMessageParts, layered.cite("transport.max_payload")));
+    throw Contradiction("the size of the message {} is over {} B, the most that {} packets hold at {}", message.name,
+                        most_bytes, kMaxMessageParts, layered.cite("transport.max_payload"));
   }
 }
 
@@ -85,10 +85,10 @@ void check_capacity(const Layered& layered, const Scenario& scenario) {
   const double limit_bytes = memory_limit_bytes();
   if (needed_bytes <= limit_bytes) return;
   throw InputError(
-      fmt::format("{} and {} entities would need about {:.1f} GiB of memory, and {:.1f} GiB is available; "
-                  "use fewer, or set snapshots.interest_radius",
-                  layered.cite("players"), scenario.schema.slot_count() - scenario.player_count(),
-                  needed_bytes / 0x1p30, limit_bytes / 0x1p30));
+      "{} and {} entities would need about {:.1f} GiB of memory, and {:.1f} GiB is available; "
+      "use fewer, or set snapshots.interest_radius",
+      layered.cite("players"), scenario.schema.slot_count() - scenario.player_count(), needed_bytes / 0x1p30,
+      limit_bytes / 0x1p30);
 }
 
 }  // namespace netplay

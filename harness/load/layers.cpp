@@ -57,7 +57,7 @@ class ChainReader {
       }
       add(std::string(layers_.back().settings["extends"].text()), place);
     }
-    std::reverse(layers_.begin(), layers_.end());
+    std::ranges::reverse(layers_);
     return std::move(layers_);
   }
 
@@ -77,7 +77,7 @@ class ChainReader {
                                         : fmt::format("{} is neither a file nor a built-in scenario; {}", quote(name),
                                                       suggest(name, builtin_names(Builtin::kScenario)))));
     }
-    if (std::any_of(files_.begin(), files_.end(), [&](const std::string& read) { return same_file(read, path); })) {
+    if (std::ranges::any_of(files_, [&](const std::string& read) { return same_file(read, path); })) {
       throw InputError(named_at.say(fmt::format("{} extends itself, in a circle", printable(name))));
     }
     files_.push_back(path);
@@ -138,12 +138,12 @@ std::size_t turn_of(const Json& patch) {
 
 // The command line's link values reach every group, after the group's own.
 void lay_links(Layered& layered, std::vector<LinkOverride> overrides) {
-  std::stable_sort(overrides.begin(), overrides.end(),
-                   [](const LinkOverride& a, const LinkOverride& b) { return turn_of(a.patch) < turn_of(b.patch); });
+  std::ranges::stable_sort(
+      overrides, [](const LinkOverride& a, const LinkOverride& b) { return turn_of(a.patch) < turn_of(b.patch); });
   const std::vector<Json>& groups = layered.settings["bots"].items();
   for (std::size_t group = 0; group < groups.size(); ++group) {
     const auto is_for_group = [&](const LinkOverride& late) { return late.group == group; };
-    if (groups[group]["link"].is_null() && std::none_of(overrides.begin(), overrides.end(), is_for_group)) continue;
+    if (groups[group]["link"].is_null() && std::ranges::none_of(overrides, is_for_group)) continue;
     LinkKeys& link = layered.group_links.emplace(group, layered.link).first->second;
     link.apply(groups[group]["link"], layered.files);
     for (const LinkOverride& late : overrides) {

@@ -32,8 +32,7 @@ Json read_profile_file(const std::string& path) {
     if (text.size() > 4 * kMebibyte) throw InputError(printable(path) + ": is over the limit of 4 MiB for a profile");
     return parse_json(text, path);
   }
-  throw InputError(
-      fmt::format("{}: is not a profile, which is a JSON object of link keys; {}", printable(path), kAdvice));
+  throw InputError("{}: is not a profile, which is a JSON object of link keys; {}", printable(path), kAdvice);
 }
 
 /// A profile holds a link, either bare or under `link`, as `netplay fit` writes it.
@@ -68,8 +67,7 @@ void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vect
   if (patch["profile"].is_text()) {
     const std::string& name = patch["profile"].text();
     if (depth == kMaxProfileDepth) {
-      throw InputError(
-          fmt::format("{}: profiles name each other in a circle, or over {} deep", printable(name), depth));
+      throw InputError("{}: profiles name each other in a circle, or over {} deep", printable(name), depth);
     }
     const bool builtin = find_builtin(Builtin::kProfile, name).has_value();
     if (!builtin) files.push_back(name);
@@ -102,9 +100,8 @@ void read_burst(const Json& keys, LinkSettings& settings) {
   settings.burst_packets = split_quantity(burst).value_or(Spelled{}).number;
   const double loss = settings.loss.share;
   if (loss < 1 && loss / (1 - loss) > settings.burst_packets) {
-    throw Contradiction(
-        fmt::format("link.loss of {} cannot come in a link.burst of {}; it needs at least {:.3g} packets",
-                    spell_quantity(100 * loss, Dimension::kPercent), burst, loss / (1 - loss)));
+    throw Contradiction("link.loss of {} cannot come in a link.burst of {}; it needs at least {:.3g} packets",
+                        spell_quantity(100 * loss, Dimension::kPercent), burst, loss / (1 - loss));
   }
 }
 
@@ -119,7 +116,7 @@ void read_plain_keys(const Json& keys, LinkSettings& settings) {
   if (keys["distribution"].is_text()) {
     const std::vector<std::string>& shapes = link_settings().child("distribution")->choices;
     settings.jitter_shape =
-        static_cast<JitterShape>(std::find(shapes.begin(), shapes.end(), keys["distribution"].text()) - shapes.begin());
+        static_cast<JitterShape>(std::ranges::find(shapes, keys["distribution"].text()) - shapes.begin());
   }
   if (keys["loss"].is_text()) {
     settings.loss = {share_of(keys["loss"])};
@@ -214,7 +211,7 @@ LinkSettings LinkBuilder::netem(const std::string& arguments) {
     for (const std::string& warning : parsed.warnings) warn("netem: " + printable(warning));
     return parsed.settings;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("netem {}: {}", quote(arguments), error.what()));
+    throw InputError("netem {}: {}", quote(arguments), error.what());
   }
 }
 
@@ -241,7 +238,7 @@ std::shared_ptr<const PingLog> LinkBuilder::ping_log(const std::string& path, st
 }
 
 void LinkBuilder::warn(const std::string& warning) {
-  if (std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) warnings_.push_back(warning);
+  if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
 }
 
 Nanos longest_delay_of(const LinkSettings& settings) {

@@ -16,9 +16,8 @@ void read_rates(Layered& layered, Scenario& scenario) {
   rates.send_hz = amount_of(settings["send_rate"], Dimension::kHertz, std::min(20.0, rates.tick_hz));
   settings.set("send_rate", rates.send_hz);
   if (rates.send_hz > rates.tick_hz) {
-    throw Contradiction(
-        fmt::format("{} is above {}; the host sends at most once a tick, so lower one or raise the other",
-                    layered.cite("send_rate"), layered.cite("tick_rate")));
+    throw Contradiction("{} is above {}; the host sends at most once a tick, so lower one or raise the other",
+                        layered.cite("send_rate"), layered.cite("tick_rate"));
   }
 }
 
@@ -47,7 +46,7 @@ void read_rules(const Layered& layered, Scenario& scenario) {
 }  // namespace
 
 GameSource find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
-  if (!same_name(name, arena_game().name)) throw InputError(fmt::format("{} is not a game; use arena", quote(name)));
+  if (!same_name(name, arena_game().name)) throw InputError("{} is not a game; use arena", quote(name));
   return {&arena_game()};
 }
 

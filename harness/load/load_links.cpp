@@ -45,8 +45,8 @@ void refuse_other_settings(const std::vector<Override>& overrides, const std::ve
   for (const Override& override : overrides) {
     const std::string head = override.path.substr(0, override.path.find_first_of(".["));
     if (std::ranges::any_of(keys, [&](const std::string& key) { return same_name(key, head); })) continue;
-    throw InputError(fmt::format("{}: {} does nothing in netplay {}, which takes settings under {}", override.source,
-                                 printable(override.path), command, one_of(keys)));
+    throw InputError("{}: {} does nothing in netplay {}, which takes settings under {}", override.source,
+                     printable(override.path), command, one_of(keys));
   }
 }
 

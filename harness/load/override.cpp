@@ -15,7 +15,7 @@ using Keys = std::span<const std::string>;
 
 std::vector<std::string> keys_of(std::string path) {
   std::erase(path, ']');
-  std::replace(path.begin(), path.end(), '[', '.');
+  std::ranges::replace(path, '[', '.');
   const std::vector<std::string_view> keys = split(trim(path), '.');
   return {keys.begin(), keys.end()};
 }
@@ -36,9 +36,8 @@ class OverrideWriter {
     const std::string_view text = trim(override_.value);
     if (text == "null") return {};
     if (row.dimension == Dimension::kHertz && text.find(',') != std::string_view::npos) {
-      throw InputError(
-          fmt::format("{}: {} is a list; give one rate, with a decimal point if need be, or use netplay sweep",
-                      override_.source, quote(text)));
+      throw InputError("{}: {} is a list; give one rate, with a decimal point if need be, or use netplay sweep",
+                       override_.source, quote(text));
     }
     const bool structured = text.starts_with('[') || text.starts_with('{');
     if (structured && row.kind != SettingKind::kText) return parse_json(override_.value, override_.source);

@@ -20,12 +20,11 @@ void set_script_input(const JsonMember& member, const Layout& layout, double* va
   for (const Field& field : layout.driven()) {
     if (!same_name(field.spec.name, member.key)) continue;
     const Json parts = member.value.is_list() ? member.value : Json::list({member.value});
-    if (parts.items().size() != field.value_count)
-      throw InputError(fmt::format("takes {} value(s)", field.value_count));
+    if (parts.items().size() != field.value_count) throw InputError("takes {} value(s)", field.value_count);
     std::transform(parts.items().begin(), parts.items().end(), values + field.first_value, input_value_of);
     return;
   }
-  throw InputError(fmt::format("the game has no such input; {}", suggest(member.key, layout.driven_names())));
+  throw InputError("the game has no such input; {}", suggest(member.key, layout.driven_names()));
 }
 
 Script script_of(const Json& steps, const Layout& layout, const Place& place) {
@@ -49,9 +48,8 @@ Script script_of(const Json& steps, const Layout& layout, const Place& place) {
 std::string choose_behavior(const std::string& wanted, const Schema& schema, BotGroup& group) {
   std::vector<std::string> names = schema.bots;
   for (const Behavior& behavior : behaviors()) names.emplace_back(behavior.name);
-  const auto found =
-      std::find_if(names.begin(), names.end(), [&](const std::string& name) { return same_name(name, wanted); });
-  if (found == names.end()) throw InputError(fmt::format("{} is not known; {}", quote(wanted), suggest(wanted, names)));
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, wanted); });
+  if (found == names.end()) throw InputError("{} is not known; {}", quote(wanted), suggest(wanted, names));
   const auto index = static_cast<std::uint32_t>(found - names.begin());
   if (index < schema.bots.size()) {
     group.game_bot = index;
@@ -60,8 +58,8 @@ std::string choose_behavior(const std::string& wanted, const Schema& schema, Bot
   group.behavior = find_behavior(*found);
   const std::vector<std::string> missing = missing_controls(*group.behavior, schema.controls);
   if (!missing.empty()) {
-    throw InputError(fmt::format("{} needs inputs that the game lacks: {}; use random, a script or a recording", *found,
-                                 join(missing, ", ")));
+    throw InputError("{} needs inputs that the game lacks: {}; use random, a script or a recording", *found,
+                     join(missing, ", "));
   }
   return *found;
 }

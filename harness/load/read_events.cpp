@@ -19,15 +19,14 @@ struct Event {
   Json link;
   Vec3 by;
 
-  bool is_for(std::uint32_t player) const { return std::binary_search(players.begin(), players.end(), player); }
+  bool is_for(std::uint32_t player) const { return std::ranges::binary_search(players, player); }
   bool is_on_link() const { return type == "link" || type == "outage" || type == "stall"; }
 };
 
 void check_event_keys(const Json& keys, const Event& event) {
   const auto check = [&](std::string_view key, bool needed, bool allowed) {
-    if (needed && !keys.has(key)) throw InputError(fmt::format("the type {} needs the key {}", event.type, key));
-    if (!allowed && keys.has(key))
-      throw InputError(fmt::format("{} does not apply to the type {}; remove it", key, event.type));
+    if (needed && !keys.has(key)) throw InputError("the type {} needs the key {}", event.type, key);
+    if (!allowed && keys.has(key)) throw InputError("{} does not apply to the type {}; remove it", key, event.type);
   };
   check("for", event.type == "stall" || event.type == "hitch", event.is_on_link() || event.type == "hitch");
   check("direction", false, event.is_on_link());
@@ -40,12 +39,12 @@ std::vector<std::uint32_t> players_of(const Json& keys, const Layered& layered, 
   std::iota(players.begin(), players.end(), 0);
   for (const Json& player : keys["players"].items()) {
     if (player.whole() >= player_count) {
-      throw Contradiction(fmt::format("it names player {}, but with {} they are numbered 0 to {}", player.whole(),
-                                      layered.cite("players"), player_count - 1));
+      throw Contradiction("it names player {}, but with {} they are numbered 0 to {}", player.whole(),
+                          layered.cite("players"), player_count - 1);
     }
     players.push_back(static_cast<std::uint32_t>(player.whole()));
   }
-  std::sort(players.begin(), players.end());
+  std::ranges::sort(players);
   players.erase(std::unique(players.begin(), players.end()), players.end());
   return players;
 }
@@ -147,7 +146,7 @@ void read_events(Layered& layered, Scenario& scenario) {
   for (const Json& keys : layered.settings["events"].items()) {
     const Place place = layered.place("events").at(events.size());
     at_place(place, [&] {
-      if (events.size() == kMaxEvents) throw InputError(fmt::format("over the limit of {} events", kMaxEvents));
+      if (events.size() == kMaxEvents) throw InputError("over the limit of {} events", kMaxEvents);
       events.push_back(event_of(keys, layered, scenario));
     });
     if (events.back().window.from_ns >= scenario.measured.until_ns) {
@@ -159,8 +158,7 @@ void read_events(Layered& layered, Scenario& scenario) {
           keys["for"].text(), keys["at"].text(), layered.cite("duration"))));
     }
   }
-  std::stable_sort(events.begin(), events.end(),
-                   [](const Event& a, const Event& b) { return a.window.from_ns < b.window.from_ns; });
+  std::ranges::stable_sort(events, [](const Event& a, const Event& b) { return a.window.from_ns < b.window.from_ns; });
   plan_links(layered, events, scenario);
   plan_world(events, scenario);
 }

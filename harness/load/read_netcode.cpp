@@ -34,8 +34,8 @@ class NetcodeReader {
     const Layout& player = scenario_.schema.player().layout;
     const std::vector<std::string> names = player.driven_names();
     for (const Json& omitted : value("prediction.omit").items()) {
-      const auto found = std::find_if(names.begin(), names.end(),
-                                      [&](const std::string& name) { return same_name(name, omitted.text()); });
+      const auto found =
+          std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, omitted.text()); });
       if (found == names.end()) {
         throw InputError(layered_.place("prediction.omit")
                              .say(fmt::format("{} is not a field of the player; {}", quote(omitted.text()),
@@ -50,7 +50,7 @@ class NetcodeReader {
   // Each tick's move is rounded, so a coarse step changes how fast players run, and can stop them.
   void warn_of_coarse_steps() {
     const auto named = [](const GameSetting& setting) { return setting.name == "move_speed"; };
-    const auto speed = std::find_if(scenario_.game.settings.begin(), scenario_.game.settings.end(), named);
+    const auto speed = std::ranges::find_if(scenario_.game.settings, named);
     if (!scenario_.prediction.snap_state || speed == scenario_.game.settings.end() || speed->number <= 0) return;
     const Kind& player = scenario_.schema.player();
     FieldMask position = player.position.fields();
@@ -141,8 +141,8 @@ MessageRoute route_of(Json& keys) {
   const std::string& to = keys["to"].text();
   if (to == "all") return from_client ? MessageRoute::kClientToAll : MessageRoute::kHostToAll;
   if (from_client != (to == "host")) {
-    throw Contradiction(fmt::format("from {} contradicts to {}; use to {} or all", keys["from"].text(), to,
-                                    from_client ? "host" : "one"));
+    throw Contradiction("from {} contradicts to {}; use to {} or all", keys["from"].text(), to,
+                        from_client ? "host" : "one");
   }
   return from_client ? MessageRoute::kClientToHost : MessageRoute::kHostToOne;
 }
@@ -158,8 +158,8 @@ MessageSpec message_of(Json& keys) {
   if (!keys.has("max_resends")) return message;
   message.max_resends = keys["max_resends"].whole();
   if (message.delivery != Delivery::kReliableUnordered) {
-    throw Contradiction(fmt::format("max_resends contradicts the delivery {}, which {}; use reliable_unordered",
-                                    keys["delivery"].text(), message.reliable() ? "never gives up" : "never resends"));
+    throw Contradiction("max_resends contradicts the delivery {}, which {}; use reliable_unordered",
+                        keys["delivery"].text(), message.reliable() ? "never gives up" : "never resends");
   }
   return message;
 }
@@ -180,11 +180,10 @@ void read_messages(Layered& layered, Scenario& scenario) {
   constexpr std::size_t kMaxMessageTypes = 64;
   for (std::size_t index = 0; index < layered.settings["messages"].items().size(); ++index) {
     at_place(layered.place("messages").at(index), [&] {
-      if (index == kMaxMessageTypes) throw InputError(fmt::format("over the limit of {} messages", kMaxMessageTypes));
+      if (index == kMaxMessageTypes) throw InputError("over the limit of {} messages", kMaxMessageTypes);
       const MessageSpec message = message_of(layered.settings.slot("messages").item(index));
       for (const MessageSpec& other : scenario.messages) {
-        if (other.name == message.name)
-          throw InputError(fmt::format("there is already a message {}", quote(other.name)));
+        if (other.name == message.name) throw InputError("there is already a message {}", quote(other.name));
       }
       scenario.messages.push_back(message);
     });

@@ -20,13 +20,13 @@ void check_capacity(const Layered& layered, const Scenario& scenario);
 
 [[noreturn]] inline void refuse_together(const Layered& layered, std::string_view first, std::string_view relation,
                                          std::string_view second) {
-  throw Contradiction(fmt::format("{} {} {}; change one of them", layered.cite(first), relation, layered.cite(second)));
+  throw Contradiction("{} {} {}; change one of them", layered.cite(first), relation, layered.cite(second));
 }
 
 /// The index of a choice in its row of the table, as an enum in the same order.
 template <typename Enum>
 Enum choice_of(const Setting& row, const Json& value) {
-  return static_cast<Enum>(std::find(row.choices.begin(), row.choices.end(), value.text()) - row.choices.begin());
+  return static_cast<Enum>(std::ranges::find(row.choices, value.text()) - row.choices.begin());
 }
 
 /// Runs `work`, and puts the place in front of any InputError from it.

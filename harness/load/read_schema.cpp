@@ -12,7 +12,7 @@ constexpr double kSlotRestSeconds = 1;
 
 void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
   for (const std::string_view key : unwanted) {
-    if (!keys[key].is_null()) throw InputError(fmt::format("{} does not apply to {}; remove it", key, what));
+    if (!keys[key].is_null()) throw InputError("{} does not apply to {}; remove it", key, what);
   }
 }
 
@@ -95,7 +95,7 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
       driven.push_back(Field(spec).spec);
       return;
     }
-    if (spec.type != FieldType::kVec3) throw InputError(fmt::format("{} must be a vec3", spec.name));
+    if (spec.type != FieldType::kVec3) throw InputError("{} must be a vec3", spec.name);
     const bool is_position = spec.name == "position";
     FieldSpec& standard = driven[is_position ? 0 : 1];
     standard.send_rate_hz = spec.send_rate_hz;
@@ -104,7 +104,7 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     const double orbit_or_reach_m = motion.type == MotionType::kOrbit ? motion.radius_m : reach_m;
     const double needed = is_position ? orbit_or_reach_m : motion.speed_m_per_s;
     if (spec.min > -needed || spec.max < needed) {
-      throw Contradiction(fmt::format("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed));
+      throw Contradiction("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed);
     }
     standard.min = spec.min;
     standard.max = spec.max;
@@ -130,11 +130,11 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
     kind.name = keys["kind"].text();
     check_name(kind.name);
     const auto has_name = [&](const Kind& other) { return other.name == kind.name; };
-    if (std::any_of(schema.kinds.begin(), schema.kinds.end(), has_name) || kind.name == "input" ||
-        kind.name == "messages" || kind.name == "netplay") {
-      throw InputError(fmt::format("the name {} is taken; choose another kind", quote(kind.name)));
+    if (std::ranges::any_of(schema.kinds, has_name) || kind.name == "input" || kind.name == "messages" ||
+        kind.name == "netplay") {
+      throw InputError("the name {} is taken; choose another kind", quote(kind.name));
     }
-    if (schema.kinds.size() >= kMaxKinds) throw InputError(fmt::format("over the limit of {} kinds", kMaxKinds));
+    if (schema.kinds.size() >= kMaxKinds) throw InputError("over the limit of {} kinds", kMaxKinds);
     motion = read_motion(keys);
     double entities = motion.standing_count + std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds);
     for (std::size_t index = 1; index < schema.kinds.size(); ++index) {
@@ -142,7 +142,7 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
       entities += other.capacity - (other.motion ? std::ceil(other.motion->spawn_rate_hz * kSlotRestSeconds) : 0);
     }
     if (entities > kMaxEntities) {
-      throw InputError(fmt::format("this makes {} entities at once, over the limit of {}", entities, kMaxEntities));
+      throw InputError("this makes {} entities at once, over the limit of {}", entities, kMaxEntities);
     }
   });
   kind.capacity =

@@ -63,8 +63,7 @@ void Network::close_second(Window second) {
 
 // Players run out of order between barriers, and a tap must not change that, or it would change the run.
 void Network::flush_tap() {
-  std::stable_sort(tapped_.begin(), tapped_.end(),
-                   [](const Tapped& a, const Tapped& b) { return a.sent_ns < b.sent_ns; });
+  std::ranges::stable_sort(tapped_, [](const Tapped& a, const Tapped& b) { return a.sent_ns < b.sent_ns; });
   for (const Tapped& packet : tapped_)
     tap_(packet.player, packet.direction, packet.sent_ns, packet.payload, packet.wire_bytes);
   tapped_.clear();

@@ -15,7 +15,7 @@ constexpr std::string_view kWorstClient = "worst_client";
 Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
   if (!figure.is_distribution) {
     if (!statistic.empty() && !same_name(statistic, "value")) {
-      throw InputError(fmt::format("{} is a single figure; write it without .{}", figure.name, printable(statistic)));
+      throw InputError("{} is a single figure; write it without .{}", figure.name, printable(statistic));
     }
     return {figure.name, Statistic::kValue, figure.unit};
   }
@@ -24,8 +24,7 @@ Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
     if (same_name(names.emplace_back(name_of(known)), statistic))
       return {figure.name, known, known == Statistic::kCount ? "" : figure.unit};
   }
-  throw InputError(
-      fmt::format("{0} is a distribution and needs a statistic, as in {0}.p99; use {1}", figure.name, one_of(names)));
+  throw InputError("{0} is a distribution and needs a statistic, as in {0}.p99; use {1}", figure.name, one_of(names));
 }
 
 double limit_in(std::string_view unit, std::string_view text) {
@@ -42,8 +41,7 @@ double limit_in(std::string_view unit, std::string_view text) {
   if (unit == "kbit/s") return significant(parse_quantity(text, Dimension::kBitsPerSecond) / 1000, 15);
   if (unit == "m/min" && text.ends_with("/min"))
     return parse_quantity(text.substr(0, text.size() - 4), Dimension::kMetres);
-  throw InputError(
-      fmt::format("{} is not a limit for it; write a number{}{}", quote(text), unit.empty() ? "" : " of ", unit));
+  throw InputError("{} is not a limit for it; write a number{}{}", quote(text), unit.empty() ? "" : " of ", unit);
 }
 
 }  // namespace
@@ -92,11 +90,11 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
         std::ranges::any_of(kStatistics, [&](Statistic known) { return name_of(known) == name.substr(dot + 1); });
     const std::string_view unknown = ends_in_statistic ? head : name;
     const std::string nearest = suggest(unknown, names);
-    throw InputError(fmt::format("{} is not a metric; {}", quote(unknown),
-                                 nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them"));
+    throw InputError("{} is not a metric; {}", quote(unknown),
+                     nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them");
   }
   if (worst_client && !found->per_client) {
-    throw InputError(fmt::format("{} is not kept for each client; write it without worst_client", found->name));
+    throw InputError("{} is not kept for each client; write it without worst_client", found->name);
   }
   Measure measure = measure_of(*found, same_name(found->name, name) ? "" : name.substr(dot + 1));
   measure.worst_client = worst_client;
@@ -106,8 +104,7 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
 Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures) {
   const std::size_t at = text.find_first_of("<>");
   if (at == std::string_view::npos || (at > 0 && text[at - 1] == '=')) {
-    throw InputError(
-        fmt::format("{} is not a rule; it needs <, <=, > or >=, as in 'prediction_error.p99 < 5cm'", quote(text)));
+    throw InputError("{} is not a rule; it needs <, <=, > or >=, as in 'prediction_error.p99 < 5cm'", quote(text));
   }
   try {
     Rule rule;
@@ -117,7 +114,7 @@ Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures) {
     rule.limit = limit_in(rule.measure.unit, trim(text.substr(at + name_of(rule.op).size())));
     return rule;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("in {}: {}", quote(text), error.what()));
+    throw InputError("in {}: {}", quote(text), error.what());
   }
 }
 

@@ -88,8 +88,8 @@ void Measurements::merge(const Measurements& other) {
     rewinds.*part += other.rewinds.*part;
   }
   worst_moments.insert(worst_moments.end(), other.worst_moments.begin(), other.worst_moments.end());
-  std::stable_sort(worst_moments.begin(), worst_moments.end(),
-                   [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
+  std::ranges::stable_sort(worst_moments,
+                           [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
   worst_moments.resize(std::min(worst_moments.size(), kWorstMoments));
 }
 

@@ -5,9 +5,8 @@ namespace netplay {
 // Corrections of one client within a second are one moment, known by the largest.
 void WorstMoments::corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, const std::string& field) {
   std::vector<WorstMoment>& worst = recorder_.measurements.worst_moments;
-  auto replaced = std::find_if(worst.begin(), worst.end(), [&](const WorstMoment& moment) {
-    return moment.client == player && now_ns - moment.time_ns < kEachSide;
-  });
+  auto replaced = std::ranges::find_if(
+      worst, [&](const WorstMoment& moment) { return moment.client == player && now_ns - moment.time_ns < kEachSide; });
   if (replaced == worst.end() && worst.size() < kWorstMoments) {
     replaced = worst.emplace(worst.end());
     replaced->path.reserve(2 * kEachSide / kPointGap + 2);

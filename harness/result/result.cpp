@@ -39,18 +39,16 @@ const Comparison* comparison_in(const Result& result) {
 }
 
 Json read_result_file(const std::string& path, const std::function<bool(ResultKind)>& is_wanted, std::string_view use) {
-  const auto refuse = [&](std::string_view reason) {
-    return InputError(fmt::format("{}: {}", printable(path), reason));
-  };
+  const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
   std::string text = read_text_file(path, kMaxDataFileBytes);
   const bool begins_as_result = std::string_view(text).substr(0, 200).find("\"format_version\"") != std::string::npos;
   Json result;
   try {
     result = parse_json(std::move(text), path);
   } catch (const InputError& error) {
-    throw InputError(fmt::format(
+    throw InputError(
         "{} ({})", error.what(),
-        begins_as_result ? "the result is cut short or damaged" : "it is not a netplay result, or is cut short"));
+        begins_as_result ? "the result is cut short or damaged" : "it is not a netplay result, or is cut short");
   }
   const Json& version = result["format_version"];
   if (version.is_number() && version.number() > kFormatVersion) {

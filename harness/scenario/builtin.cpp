@@ -23,7 +23,7 @@ std::vector<std::string> builtin_names(Builtin kind) {
   for (const EmbeddedFile& file : embedded_files()) {
     if (const std::optional<std::string_view> name = name_in(kind, file.path)) names.emplace_back(*name);
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

@@ -18,14 +18,14 @@ constexpr std::size_t kMaxOpenKeys = 1000;
 std::string scalar_text(const Json& value, std::string_view wanted) {
   if (value.is_text()) return value.text();
   if (value.is_number() || value.is_flag()) return write_json_line(value);
-  throw InputError(fmt::format("expected {}, but found {}", wanted, type_name(value.type())));
+  throw InputError("expected {}, but found {}", wanted, type_name(value.type()));
 }
 
 Json normal_flag(const Json& value) {
   const std::string word = lower_case(trim(scalar_text(value, "true or false")));
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
-  throw InputError(fmt::format("{} should be true or false", quote(word)));
+  throw InputError("{} should be true or false", quote(word));
 }
 
 Json normal_quantity(const Json& value, const Setting& setting) {
@@ -33,12 +33,11 @@ Json normal_quantity(const Json& value, const Setting& setting) {
   const Dimension dimension = setting.dimension;
   const double number = parse_quantity(text, dimension);
   if (number < setting.min || number > setting.max) {
-    throw InputError(fmt::format("{} is out of range; use {} to {}", quote(text),
-                                 spell_quantity(setting.min, dimension), spell_quantity(setting.max, dimension)));
+    throw InputError("{} is out of range; use {} to {}", quote(text), spell_quantity(setting.min, dimension),
+                     spell_quantity(setting.max, dimension));
   }
   if (setting.whole && number != std::floor(number)) {
-    throw InputError(
-        fmt::format("{} is not a whole number; use {} or {}", quote(text), std::floor(number), std::ceil(number)));
+    throw InputError("{} is not a whole number; use {} or {}", quote(text), std::floor(number), std::ceil(number));
   }
   if (dimension == Dimension::kNumber || dimension == Dimension::kHertz || dimension == Dimension::kBytes)
     return number;
@@ -53,8 +52,7 @@ std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std
   for (const std::string_view thing : things) {
     if (!same_name(spelled->unit, thing) && !same_name(spelled->unit + "s", thing)) continue;
     if (spelled->number < least || spelled->number > kMostCounted) {
-      throw InputError(
-          fmt::format("{} is out of range; use {} to {} {}", quote(value.text()), least, kMostCounted, thing));
+      throw InputError("{} is out of range; use {} to {} {}", quote(value.text()), least, kMostCounted, thing);
     }
     return fmt::format("{} {}", spelled->number, thing);
   }
@@ -65,7 +63,7 @@ Json normal_burst(const Json& value, const Setting& setting) {
   if (std::optional<Json> packets = normal_count_of(value, {"packets"}, 1)) return *packets;
   const std::optional<Spelled> spelled = split_quantity(scalar_text(value, "a time or a count of packets"));
   if (spelled && spelled->unit.empty()) {
-    throw InputError(fmt::format("{0} could be a time or a count; write {0}ms or '{0} packets'", spelled->number));
+    throw InputError("{0} could be a time or a count; write {0}ms or '{0} packets'", spelled->number);
   }
   return normal_quantity(value, setting);
 }
@@ -77,7 +75,7 @@ Json normal_choice(const Json& value, const Setting& setting) {
                        (setting.name == "ip" && (same_name(text, "ip" + name) || "v" + text == name));
     if (alias || same_name(name, text)) return name;
   }
-  throw InputError(fmt::format("{} is not known; {}", quote(text), suggest(text, setting.choices)));
+  throw InputError("{} is not known; {}", quote(text), suggest(text, setting.choices));
 }
 
 Json normal_profile(const Json& value, const Place& place) {
@@ -85,8 +83,8 @@ Json normal_profile(const Json& value, const Place& place) {
   if (const std::optional<std::string> name = find_builtin(Builtin::kProfile, text)) return *name;
   const std::string path = absolute_path(text, place.folder);
   if (is_file(path)) return path;
-  throw InputError(fmt::format("{} is neither a profile nor a file; {}", quote(text),
-                               suggest(text, builtin_names(Builtin::kProfile))));
+  throw InputError("{} is neither a profile nor a file; {}", quote(text),
+                   suggest(text, builtin_names(Builtin::kProfile)));
 }
 
 /// A single value stands for a list of one.
@@ -254,8 +252,8 @@ void check_format_version(const Json& document, std::string_view source) {
   for (const JsonMember& member : document.members()) {
     if (!same_name(member.key, "format_version") || !member.value.is_number()) continue;
     if (member.value.number() <= kFormatVersion) continue;
-    throw InputError(fmt::format("{}: has format_version {}, and this netplay reads up to {}; use a newer netplay",
-                                 printable(source), member.value.number(), kFormatVersion));
+    throw InputError("{}: has format_version {}, and this netplay reads up to {}; use a newer netplay",
+                     printable(source), member.value.number(), kFormatVersion);
   }
 }
 

@@ -83,7 +83,7 @@ void Predictor::copy_predicted_kinds(const Replica& replica) {
   for (const RemoteEntity& entity : replica.entities()) {
     if (!entity.kind->predicted || !entity.exists() || entity.slot == player_) continue;
     const Layout& layout = entity.kind->layout;
-    if (entity.kind_index == 0 && !std::binary_search(copied_before_.begin(), copied_before_.end(), entity.slot)) {
+    if (entity.kind_index == 0 && !std::ranges::binary_search(copied_before_, entity.slot)) {
       world_.game().add_player(entity.slot);
     }
     scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), layout.value_count));
@@ -92,7 +92,7 @@ void Predictor::copy_predicted_kinds(const Replica& replica) {
     copied.push_back(entity.slot);
   }
   for (const std::uint32_t slot : copied_before_) {
-    if (std::binary_search(copied.begin(), copied.end(), slot)) continue;
+    if (std::ranges::binary_search(copied, slot)) continue;
     const std::uint32_t kind = schema_.kind_of_slot[slot];
     if (kind == 0) {
       world_.game().remove_player(slot);

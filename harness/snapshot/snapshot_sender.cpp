@@ -109,7 +109,7 @@ std::size_t SnapshotSender::body_bits(const Record& record) const {
 // client's own player goes first. Returns whether everything fitted.
 bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
-  std::sort(records_.begin(), records_.end(), [&](const Record& a, const Record& b) {
+  std::ranges::sort(records_, [&](const Record& a, const Record& b) {
     if ((a.slot == player_) != (b.slot == player_)) return a.slot == player_;
     const double difference = view_[a.place].priority - view_[b.place].priority;
     return difference != 0 ? difference > 0 : a.slot < b.slot;

@@ -44,8 +44,7 @@ void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Re
     }
   }
   const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && unit.covers(entity.slot); };
-  ensure(!unit.header.complete ||
-             std::count_if(replica.entities().begin(), replica.entities().end(), is_held) == shown_count,
+  ensure(!unit.header.complete || std::ranges::count_if(replica.entities(), is_held) == shown_count,
          "a client holds no entity that is gone");
 }
 

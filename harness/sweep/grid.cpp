@@ -49,9 +49,9 @@ void check_axis(Axis& axis) {
 void check_run_count(double cells, double repeat) {
   if (cells * repeat <= kMostSweepRuns) return;
   throw InputError(
-      fmt::format("the sweep has {:.0f} runs ({:.0f} cells x {:.0f}), over the limit of 100,000; "
-                  "shorten a list or lower --repeat",
-                  cells * repeat, cells, repeat));
+      "the sweep has {:.0f} runs ({:.0f} cells x {:.0f}), over the limit of 100,000; "
+      "shorten a list or lower --repeat",
+      cells * repeat, cells, repeat);
 }
 
 /// A figure as a rule, for `judge` to read. A distribution without a statistic means its mean.
@@ -60,20 +60,20 @@ Rule lower_is_better(std::string_view flag, const std::string& name, const Scena
   const auto is_named = [&](const FigureInfo& figure) {
     return figure.is_distribution && same_name(figure.name, name);
   };
-  const bool lacks_statistic = std::any_of(figures.begin(), figures.end(), is_named);
+  const bool lacks_statistic = std::ranges::any_of(figures, is_named);
   try {
     const Measure measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
     if (measure.is_better_when_higher())
-      throw InputError(fmt::format("more of {} is better; give it a floor with --expect", measure.figure));
+      throw InputError("more of {} is better; give it a floor with --expect", measure.figure);
     return {.text = "", .measure = measure};
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag, error.what()));
+    throw InputError("{}: {}", flag, error.what());
   }
 }
 
 void add_new_items(std::vector<std::string>& items, const std::vector<std::string>& more) {
   for (const std::string& item : more) {
-    if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+    if (std::ranges::find(items, item) == items.end()) items.push_back(item);
   }
 }
 
@@ -88,8 +88,7 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
     const auto twin =
         std::find_if(plan_.axes.begin(), axis, [&](const Axis& other) { return same_name(other.path, axis->path); });
     if (twin != axis) {
-      throw InputError(
-          fmt::format("{} is swept twice, by {} and {}; keep one", printable(axis->path), twin->source, axis->source));
+      throw InputError("{} is swept twice, by {} and {}; keep one", printable(axis->path), twin->source, axis->source);
     }
     cells *= static_cast<double>(axis->values.size());
   }

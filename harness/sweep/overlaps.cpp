@@ -22,7 +22,7 @@ struct LinkPath {
 
 std::string dotted_path(std::string path) {
   std::erase(path, ']');
-  std::replace(path.begin(), path.end(), '[', '.');
+  std::ranges::replace(path, '[', '.');
   return lower_case(path);
 }
 
@@ -69,16 +69,16 @@ void check_profiles_survive(const Axis& axis, const std::string& path, const std
   const std::optional<LinkPath> swept = link_path_of(axis.path);
   const std::optional<LinkPath> other = link_path_of(path);
   if (!swept || !other || swept->key != "profile" || other->key != "netem" || !other->reaches_all_of(*swept)) return;
-  throw InputError(fmt::format("{} from {} replaces the whole link, so no {} of {} would be played; keep one",
-                               printable(path), source, printable(axis.path), axis.source));
+  throw InputError("{} from {} replaces the whole link, so no {} of {} would be played; keep one", printable(path),
+                   source, printable(axis.path), axis.source);
 }
 
 void check_setting_survives(const Axis& axis, const std::string& path, const std::string& source) {
   if (!overwrites(axis.path, path)) return;
   if (same_name(axis.path, path))
-    throw InputError(fmt::format("{} is given by both {} and {}; keep one", printable(path), axis.source, source));
-  throw InputError(fmt::format("{} from {} would replace {} from {} in every cell; keep one, or sweep a narrower path",
-                               printable(axis.path), axis.source, printable(path), source));
+    throw InputError("{} is given by both {} and {}; keep one", printable(path), axis.source, source);
+  throw InputError("{} from {} would replace {} from {} in every cell; keep one, or sweep a narrower path",
+                   printable(axis.path), axis.source, printable(path), source);
 }
 
 }  // namespace

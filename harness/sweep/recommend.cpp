@@ -92,7 +92,7 @@ bool uses_less_bandwidth(const SweptChoice* a, const SweptChoice* b) {
 /// Those that no other beats on both bandwidth and quality. Of twins, the recommended one stands for all, or else the
 /// one with the lowest tick rate.
 std::vector<SweptChoice*> unbeaten_among(std::vector<SweptChoice*> choices, const SweptChoice* recommended) {
-  std::stable_sort(choices.begin(), choices.end(), uses_less_bandwidth);
+  std::ranges::stable_sort(choices, uses_less_bandwidth);
   const auto rank = [&](const SweptChoice* choice) { return std::pair(choice != recommended, choice->tick_hz); };
   std::vector<SweptChoice*> best;
   double step_kbit_per_s = -1;
@@ -124,9 +124,9 @@ std::vector<SweepChoice> mark_best_trades(std::vector<SweptChoice>& choices, con
     const auto is_as_good = [&](const SweptChoice* other) {
       return other->host_kbit_per_s <= choice->host_kbit_per_s * kAlike && other->quality <= choice->quality * kAlike;
     };
-    if (choice->failed() && std::none_of(passing.begin(), passing.end(), is_as_good)) best.push_back(choice);
+    if (choice->failed() && std::ranges::none_of(passing, is_as_good)) best.push_back(choice);
   }
-  std::stable_sort(best.begin(), best.end(), uses_less_bandwidth);
+  std::ranges::stable_sort(best, uses_less_bandwidth);
   std::vector<SweepChoice> trades;
   for (SweptChoice* choice : best) {
     choice->shown.best_trade = true;
@@ -159,7 +159,7 @@ const SweptChoice* cheapest_passing(const std::vector<SweptChoice>& choices, dou
       choices, costs_alike, [](const SweptChoice& choice) { return std::pair(choice.tick_hz, choice.cost); });
   if (slowest == nullptr) return cheapest;
   // At the same rates so small a difference in cost is luck, and the user's order is the better guide.
-  return &*std::find_if(choices.begin(), choices.end(), [&](const SweptChoice& choice) {
+  return &*std::ranges::find_if(choices, [&](const SweptChoice& choice) {
     return costs_alike(choice) && choice.tick_hz == slowest->tick_hz && choice.send_hz == slowest->send_hz;
   });
 }

@@ -30,8 +30,8 @@ ShardFile read_shard_file(const std::string& path) {
   const auto is_shard = [](ResultKind kind) { return kind == ResultKind::kShard; };
   const Json saved = read_result_file(path, is_shard, "merge takes the shards that sweep --shard I/N writes");
   if (const std::string& version = saved["netplay"].text(); version != netplay_version()) {
-    throw InputError(fmt::format("{} was written by netplay {}, and this is {}; merge with the version that swept",
-                                 printable(path), printable(version), netplay_version()));
+    throw InputError("{} was written by netplay {}, and this is {}; merge with the version that swept", printable(path),
+                     printable(version), netplay_version());
   }
   return blaming_result(path, [&] {
     ShardFile file{std::get<ShardResult>(result_from_json(saved)), path};
@@ -61,13 +61,12 @@ std::string how_foreign(const ShardFile& stranger, const ShardFile& usual) {
 void refuse_foreign_shards(const std::vector<ShardFile>& files) {
   std::map<std::string, std::size_t> votes;
   for (const ShardFile& file : files) ++votes[file.sweep_name()];
-  const ShardFile& usual = *std::max_element(files.begin(), files.end(), [&](const ShardFile& a, const ShardFile& b) {
-    return votes[a.sweep_name()] < votes[b.sweep_name()];
-  });
+  const ShardFile& usual = *std::ranges::max_element(
+      files, [&](const ShardFile& a, const ShardFile& b) { return votes[a.sweep_name()] < votes[b.sweep_name()]; });
   for (const ShardFile& file : files) {
     if (file.shard.count == usual.shard.count && file.definition == usual.definition) continue;
-    throw InputError(fmt::format("{} is a shard of another sweep than {}: {}", printable(file.path),
-                                 printable(usual.path), how_foreign(file, usual)));
+    throw InputError("{} is a shard of another sweep than {}: {}", printable(file.path), printable(usual.path),
+                     how_foreign(file, usual));
   }
 }
 
@@ -77,8 +76,8 @@ void refuse_doubled_or_missing(const std::vector<ShardFile>& files) {
   for (const ShardFile& file : files) {
     const ShardFile* twin = std::exchange(by_index[file.shard.index - 1], &file);
     if (twin == nullptr) continue;
-    throw InputError(fmt::format("shard {}/{} is given twice, as {} and {}", file.shard.index, count,
-                                 printable(twin->path), printable(file.path)));
+    throw InputError("shard {}/{} is given twice, as {} and {}", file.shard.index, count, printable(twin->path),
+                     printable(file.path));
   }
   const std::size_t missing = count - files.size();
   if (missing == 0) return;
@@ -108,8 +107,7 @@ Shard parse_shard(std::string_view text) {
   };
   const Shard shard = parts.size() == 2 ? Shard{number(parts[0]), number(parts[1])} : Shard{0, 0};
   if (shard.index < 1 || shard.index > shard.count || shard.count > kMostSweepRuns) {
-    throw InputError(
-        fmt::format("--shard: {} should be I/N, with I from 1 to N and N up to 100,000, as in 1/4", quote(text)));
+    throw InputError("--shard: {} should be I/N, with I from 1 to N and N up to 100,000, as in 1/4", quote(text));
   }
   return shard;
 }
@@ -126,8 +124,7 @@ SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_f
   }
   refuse_foreign_shards(files);
   refuse_doubled_or_missing(files);
-  std::sort(files.begin(), files.end(),
-            [](const ShardFile& a, const ShardFile& b) { return a.shard.index < b.shard.index; });
+  std::ranges::sort(files, [](const ShardFile& a, const ShardFile& b) { return a.shard.index < b.shard.index; });
   std::vector<SweepCell> cells(files[0].cell_count);
   for (std::size_t cell = 0; cell < cells.size(); ++cell)
     cells[cell] = std::move(files[cell % files.size()].cells[cell / files.size()]);

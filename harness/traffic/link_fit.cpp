@@ -20,7 +20,7 @@ using Percentiles = std::array<double, 99>;
 constexpr std::size_t kMedianIndex = 49;
 
 Percentiles percentiles_of(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples);
   Percentiles found{};
   for (std::size_t index = 0; index < found.size(); ++index) {
     const double place = static_cast<double>((index + 1) * (samples.size() - 1)) / 100;

@@ -31,7 +31,7 @@ PingStatistics::PingStatistics(std::span<const Nanos> round_trips_ns)
     if (!is_lost) sorted_round_trips_ms.push_back(to_millis(round_trip_ns));
     last_was_lost = is_lost;
   }
-  std::sort(sorted_round_trips_ms.begin(), sorted_round_trips_ms.end());
+  std::ranges::sort(sorted_round_trips_ms);
 }
 
 double PingStatistics::round_trip_ms(std::size_t percentile) const {
@@ -58,7 +58,7 @@ double usual_longest_run(std::span<const Nanos> round_trips_ns, std::size_t stre
   std::vector<double> longest;
   for (std::size_t first = 0; first + stretch_probes <= round_trips_ns.size(); first += stretch_probes)
     longest.push_back(longest_run_in(round_trips_ns.subspan(first, stretch_probes)));
-  std::sort(longest.begin(), longest.end());
+  std::ranges::sort(longest);
   return longest[longest.size() / 2];
 }
 

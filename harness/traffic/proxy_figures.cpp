@@ -41,8 +41,8 @@ std::vector<Rule> proxy_rules(const Scenario& scenario) {
   std::vector<Rule> rules;
   for (const Json& text : scenario.resolved["expect"].items()) {
     if (blank.find(rules.emplace_back(parse_rule(text.text(), scenario.figures())).measure.figure) != nullptr) continue;
-    throw InputError(fmt::format("in {}: a proxy sees only packets, and cannot measure that; it can judge {}",
-                                 quote(text.text()), join(measured, ", ")));
+    throw InputError("in {}: a proxy sees only packets, and cannot measure that; it can judge {}", quote(text.text()),
+                     join(measured, ", "));
   }
   return rules;
 }

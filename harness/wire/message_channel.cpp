@@ -183,8 +183,7 @@ void MessageChannel::send_packet(Nanos now_ns) {
 
 void MessageChannel::retire(const PartRef& ref, Outgoing& message, bool gave_up) {
   message.retired = true;
-  const bool arrives =
-      std::all_of(message.parts.begin(), message.parts.end(), [](const Part& part) { return part.arrives; });
+  const bool arrives = std::ranges::all_of(message.parts, [](const Part& part) { return part.arrives; });
   setup_.watcher.message_retired(id_of(ref.type, ref.sequence, true), gave_up, arrives);
 }
 
@@ -224,7 +223,7 @@ void MessageChannel::take_ack(std::int64_t packet_number) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;
     message->parts[ref.part].acknowledged = true;
-    if (std::all_of(message->parts.begin(), message->parts.end(), [](const Part& part) { return part.acknowledged; })) {
+    if (std::ranges::all_of(message->parts, [](const Part& part) { return part.acknowledged; })) {
       retire(ref, *message, false);
     }
   }

@@ -24,8 +24,8 @@ Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.sch
   shape.prioritized = scenario.snapshots.oversize == Oversize::kPrioritize;
   shape.slot_bits = bits_to_hold(schema.slot_count());
   // Where one snapshot may lack what the one before it had, the newest acknowledgement alone does not say enough.
-  const bool thins = std::any_of(schedules_.begin(), schedules_.end(),
-                                 [](const Schedule& schedule) { return !schedule.thinned.empty(); });
+  const bool thins =
+      std::ranges::any_of(schedules_, [](const Schedule& schedule) { return !schedule.thinned.empty(); });
   if (thins || shape.prioritized) shape.ack_history_bits = 8;
   if (shape.split) shape.ack_history_bits = 32;
   client_packet = relays(0) ? packet_of_state() : packet_of_commands();

@@ -31,9 +31,8 @@ class GameBot : public Bot {
     call_game(Callback::kThink, [&] { table_.think(table_.context, bot_, &game_view, input.data()); });
     for (std::size_t value = 0; value < input.size(); ++value) {
       if (std::isfinite(input[value])) continue;
-      throw GameMisuse(fmt::format("the game's bot {} set {} to {} {}", schema_.bots[bot_],
-                                   schema_.controls[value].name, std::isnan(input[value]) ? "NaN" : "infinity",
-                                   call_site().place_of(Callback::kThink)));
+      throw GameMisuse("the game's bot {} set {} to {} {}", schema_.bots[bot_], schema_.controls[value].name,
+                       std::isnan(input[value]) ? "NaN" : "infinity", call_site().place_of(Callback::kThink));
     }
   }
 

@@ -26,7 +26,7 @@ class LogLines {
 
   /// `fault` follows the quoted line, as in "is not a number".
   InputError error(std::string_view fault) const {
-    return InputError(fmt::format("{}: line {}: {} {}", printable(source_), number_, quote(line_), fault));
+    return InputError("{}: line {}: {} {}", printable(source_), number_, quote(line_), fault);
   }
 
  private:

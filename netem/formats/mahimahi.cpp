@@ -31,7 +31,7 @@ CapacityTrace parse_capacity_trace(std::string_view text, std::string_view sourc
   }
   if (trace.stamps_ms.empty() && first_title) throw InputError(*first_title);
   if (trace.stamps_ms.empty() || trace.stamps_ms.back() == 0) {
-    throw InputError(fmt::format("{}: has no stamp above 0, so it lasts no time and cannot repeat", printable(source)));
+    throw InputError("{}: has no stamp above 0, so it lasts no time and cannot repeat", printable(source));
   }
   return trace;
 }

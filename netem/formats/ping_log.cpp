@@ -15,13 +15,13 @@ constexpr double kLongestRoundTripMillis = 3'600'000;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool mentions(std::string_view line, std::initializer_list<std::string_view> phrases) {
-  return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view one) { return line.find(one) != kNowhere; });
+  return std::ranges::any_of(phrases, [&](std::string_view one) { return line.find(one) != kNowhere; });
 }
 
 /// Takes the number, with a decimal point or comma, from the front of the text.
 std::optional<double> take_number(std::string_view& text) {
   std::string digits(text.substr(0, text.find_first_not_of("0123456789.,")));
-  std::replace(digits.begin(), digits.end(), ',', '.');
+  std::ranges::replace(digits, ',', '.');
   double number = 0;
   const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (failure != std::errc{}) return std::nullopt;
@@ -198,7 +198,7 @@ class PingTextReader {
 ParsedPingLog read_irtt(std::string_view text, std::string_view source) {
   const Json document = parse_json(std::string(text), source);
   if (!document["round_trips"].is_list()) {
-    throw InputError(fmt::format("{}: line 1: is JSON, but not irtt's: it has no list round_trips", printable(source)));
+    throw InputError("{}: line 1: is JSON, but not irtt's: it has no list round_trips", printable(source));
   }
   ParsedPingLog parsed;
   const Json& interval_ns = document.at_path("config.params.interval");
@@ -213,8 +213,8 @@ ParsedPingLog read_irtt(std::string_view text, std::string_view source) {
     } else if (rtt_ns.is_number() && rtt_ns.number() >= 0 && rtt_ns.number() <= kLongestRoundTripMillis * 1e6) {
       parsed.log.round_trips_ns.push_back(round_to_whole(rtt_ns.number()));
     } else {
-      throw InputError(fmt::format("{}: round_trips[{}]: is not lost, yet has no delay.rtt of 0 to 1 h in nanoseconds",
-                                   printable(source), parsed.log.round_trips_ns.size()));
+      throw InputError("{}: round_trips[{}]: is not lost, yet has no delay.rtt of 0 to 1 h in nanoseconds",
+                       printable(source), parsed.log.round_trips_ns.size());
     }
   }
   return parsed;
@@ -224,16 +224,16 @@ ParsedPingLog read_irtt(std::string_view text, std::string_view source) {
 
 ParsedPingLog parse_ping_log(std::string_view text, std::string_view source) {
   if (text.starts_with('\x1f')) {
-    throw InputError(fmt::format("{}: is compressed; unpack it with gunzip first", printable(source)));
+    throw InputError("{}: is compressed; unpack it with gunzip first", printable(source));
   }
   ParsedPingLog parsed = trim(text).starts_with('{') ? read_irtt(text, source) : PingTextReader(text, source).read();
   const std::vector<Nanos>& round_trips_ns = parsed.log.round_trips_ns;
   if (round_trips_ns.empty()) {
-    throw InputError(fmt::format("{}: holds no probes; give the output of ping, or irtt's JSON", printable(source)));
+    throw InputError("{}: holds no probes; give the output of ping, or irtt's JSON", printable(source));
   }
   if (std::ranges::max(round_trips_ns) == PingLog::kLost) {
-    throw InputError(fmt::format("{}: none of its {} probes was answered, so it says nothing of the delay",
-                                 printable(source), round_trips_ns.size()));
+    throw InputError("{}: none of its {} probes was answered, so it says nothing of the delay", printable(source),
+                     round_trips_ns.size());
   }
   return parsed;
 }

@@ -72,7 +72,7 @@ std::vector<std::string> netem_words(std::string_view text) {
       words.emplace_back(trim(word));
     }
   }
-  if (!named && std::find(words.begin(), words.end(), "qdisc") != words.end()) {
+  if (!named && std::ranges::find(words, "qdisc") != words.end()) {
     throw InputError("that tc command has no netem in it, and no other qdisc is read");
   }
   if (!named && words.empty()) throw InputError("it is empty; write it like 'delay 50ms 10ms loss 1%'");
@@ -135,14 +135,14 @@ class NetemReader {
     } else if (option_ != "root") {
       const std::vector<std::string> options{"delay", "distribution", "loss", "duplicate", "corrupt", "reorder",
                                              "gap",   "rate",         "slot", "limit",     "seed"};
-      throw InputError(fmt::format("{} is not an option of netem; {}", quote(option_), suggest(option_, options)));
+      throw InputError("{} is not an option of netem; {}", quote(option_), suggest(option_, options));
     }
   }
 
   void read_distribution() {
     const std::vector<std::string> shapes{"uniform", "normal", "pareto", "paretonormal"};
     const std::string& name = word();
-    const auto found = std::find(shapes.begin(), shapes.end(), name);
+    const auto found = std::ranges::find(shapes, name);
     if (found == shapes.end()) refuse(suggest(name, shapes));
     settings_.jitter_shape = static_cast<JitterShape>(found - shapes.begin());
   }
@@ -272,14 +272,14 @@ class NetemReader {
     const std::optional<Spelled> spelled = split_quantity(word());
     if (!spelled) refuse("a number belongs there");
     if (spelled->unit.empty() && next_ < words_.size() && is_tc_unit(words_[next_])) {
-      throw InputError(fmt::format("{} has a space before its unit, which tc does not allow; write {}",
-                                   quote(last_word() + " " + words_[next_]), quote(last_word() + words_[next_])));
+      throw InputError("{} has a space before its unit, which tc does not allow; write {}",
+                       quote(last_word() + " " + words_[next_]), quote(last_word() + words_[next_]));
     }
     return *spelled;
   }
 
   const std::string& word() {
-    if (next_ == words_.size()) throw InputError(fmt::format("{} needs a value after it", option_));
+    if (next_ == words_.size()) throw InputError("{} needs a value after it", option_);
     return words_[next_++];
   }
   const std::string& last_word() const { return words_[next_ - 1]; }
@@ -291,7 +291,7 @@ class NetemReader {
   }
 
   [[noreturn]] void refuse(std::string_view cure) const {
-    throw InputError(fmt::format("{} cannot take {}; {}", option_, quote(last_word()), cure));
+    throw InputError("{} cannot take {}; {}", option_, quote(last_word()), cure);
   }
 
   std::vector<std::string> words_;

@@ -60,7 +60,7 @@ void AtomicFile::remove_drafts(const std::string& path, int process_id) {
 
 void AtomicFile::check(long status) const {
   if (status >= 0) return;
-  throw OutsideError(fmt::format("cannot write {}: {}", printable(path_), uv_strerror(static_cast<int>(status))));
+  throw OutsideError("cannot write {}: {}", printable(path_), uv_strerror(static_cast<int>(status)));
 }
 
 void AtomicFile::write(std::string_view bytes) {

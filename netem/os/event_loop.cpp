@@ -9,7 +9,7 @@
 namespace netplay {
 
 void check_uv(int status, std::string_view deed) {
-  if (status < 0) throw OutsideError(fmt::format("cannot {}: {}", deed, uv_strerror(status)));
+  if (status < 0) throw OutsideError("cannot {}: {}", deed, uv_strerror(status));
 }
 
 void close_handle(uv_any_handle* handle) {

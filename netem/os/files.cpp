@@ -16,9 +16,7 @@
 namespace netplay {
 
 std::string read_file(const std::string& path, std::size_t max_bytes) {
-  const auto refuse = [&](std::string_view reason) {
-    return InputError(fmt::format("{}: {}", printable(path), reason));
-  };
+  const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
   const auto too_large = [&] { return refuse(fmt::format("is over the limit of {} MiB", max_bytes / kMebibyte)); };
   const auto unreadable = [&] { return refuse(fmt::format("cannot be read: {}", uv_strerror(-errno))); };
   if (is_folder(path)) throw refuse("is a folder; name a file");
@@ -71,8 +69,8 @@ std::vector<std::string> json_files_in(const std::string& folder) {
     if (!name.starts_with('.') && lower_case(name).ends_with(".json") && !is_folder(entry->path().string()))
       paths.push_back(entry->path().string());
   }
-  if (failure) throw InputError(fmt::format("{}: cannot be read: {}", printable(folder), failure.message()));
-  std::sort(paths.begin(), paths.end());
+  if (failure) throw InputError("{}: cannot be read: {}", printable(folder), failure.message());
+  std::ranges::sort(paths);
   return paths;
 }
 

@@ -41,9 +41,9 @@ Address::Address(const sockaddr& address) {
 Address Address::parse(std::string_view text) {
   const auto refuse = [&] {
     return InputError(
-        fmt::format("{} is not an address; write it like 7777, 127.0.0.1:7777 or [::1]:7777, with a "
-                    "port up to 65535",
-                    quote(text)));
+        "{} is not an address; write it like 7777, 127.0.0.1:7777 or [::1]:7777, with a "
+        "port up to 65535",
+        quote(text));
   };
   text = trim(text);
   const std::size_t colon = text.rfind(':');

@@ -97,7 +97,7 @@ Proxy::Session* Proxy::admit(const Address& from) {
     }
     return nullptr;
   }
-  const auto seat = std::find(sessions_.begin(), sessions_.end(), nullptr);
+  const auto seat = std::ranges::find(sessions_, nullptr);
   try {
     auto session = std::make_unique<Session>(*this, static_cast<std::size_t>(seat - sessions_.begin()), from);
     session->upstream.connect(setup_.server);

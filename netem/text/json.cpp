@@ -50,7 +50,7 @@ std::string_view type_name(Json::Type type) {
 }
 
 void Json::expect(Type wanted) const {
-  if (type_ != wanted) throw InputError(fmt::format("expected {}, but found {}", type_name(wanted), type_name(type_)));
+  if (type_ != wanted) throw InputError("expected {}, but found {}", type_name(wanted), type_name(type_));
 }
 
 bool Json::flag() const {
@@ -65,7 +65,7 @@ double Json::number() const {
 
 std::int64_t Json::whole() const {
   if (std::abs(number()) > 0x1p53 || number_ != std::floor(number_)) {
-    throw InputError(fmt::format("expected a whole number, but found {}", number_));
+    throw InputError("expected a whole number, but found {}", number_);
   }
   return static_cast<std::int64_t>(number_);
 }

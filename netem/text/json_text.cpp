@@ -68,7 +68,7 @@ class JsonBuilder {
 
   bool key(std::string& name) {
     if (!open_.back().keys.insert(name).second) {
-      throw InputError(fmt::format("{}: the key {} is given twice in one object; keep one", source_, quote(name)));
+      throw InputError("{}: the key {} is given twice in one object; keep one", source_, quote(name));
     }
     key_ = std::move(name);
     return true;
@@ -76,7 +76,7 @@ class JsonBuilder {
 
   bool parse_error(std::size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) const {
     const std::string_view before = text_.substr(0, std::max<std::size_t>(position, 1) - 1);
-    const auto line = std::count(before.begin(), before.end(), '\n') + 1;
+    const auto line = std::ranges::count(before, '\n') + 1;
     const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
     std::string_view reason = error.what();
     const std::size_t dash = reason.find(" - ");
@@ -90,9 +90,8 @@ class JsonBuilder {
     } else if (reason.starts_with("invalid literal")) {
       hint = "; keys and text go in straight double quotes, as in \"rtt\": \"80ms\"";
     }
-    throw InputError(fmt::format("{}: line {}, column {}: not valid JSON: {}{}", source_, line, column,
-                                 printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))),
-                                 hint));
+    throw InputError("{}: line {}, column {}: not valid JSON: {}{}", source_, line, column,
+                     printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))), hint);
   }
 
  private:
@@ -103,7 +102,7 @@ class JsonBuilder {
 
   Json& place(Json value) {
     constexpr std::size_t kMaxValues = 10'000'000;
-    if (++values_ > kMaxValues) throw InputError(fmt::format("{}: holds over {} values", source_, kMaxValues));
+    if (++values_ > kMaxValues) throw InputError("{}: holds over {} values", source_, kMaxValues);
     if (open_.empty()) return root_ = std::move(value);
     Json& parent = *open_.back().value;
     return parent.is_list() ? parent.push(std::move(value)) : parent.append(std::move(key_), std::move(value));
@@ -114,7 +113,7 @@ class JsonBuilder {
   }
   bool open(Json container) {
     if (open_.size() == kMaxJsonDepth) {
-      throw InputError(fmt::format("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth));
+      throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
     }
     open_.push_back({&place(std::move(container)), {}});
     return true;
@@ -140,11 +139,10 @@ std::string json_string(const std::string& text) {
 bool fits_one_line(const Json& value) {
   const auto plain = [](const Json& part) { return !part.is_list() && !part.is_object(); };
   if (value.is_list()) {
-    return std::all_of(value.items().begin(), value.items().end(),
-                       [&](const Json& item) { return plain(item) && !item.is_text(); });
+    return std::ranges::all_of(value.items(), [&](const Json& item) { return plain(item) && !item.is_text(); });
   }
-  return value.members().size() <= 9 && std::all_of(value.members().begin(), value.members().end(),
-                                                    [&](const JsonMember& member) { return plain(member.value); });
+  return value.members().size() <= 9 &&
+         std::ranges::all_of(value.members(), [&](const JsonMember& member) { return plain(member.value); });
 }
 
 void write_value(std::string& out, const Json& value, std::optional<std::size_t> indent);
@@ -190,10 +188,9 @@ Json parse_json(std::string text, std::string_view source) {
   // Blanking in place keeps an error's line and column true.
   blank_comments(text);
   blank_trailing_commas(text);
-  if (trim(text).empty())
-    throw InputError(fmt::format("{}: is empty; it should hold a JSON object", printable(source)));
+  if (trim(text).empty()) throw InputError("{}: is empty; it should hold a JSON object", printable(source));
   // The parser would take a zero byte for the end, and ignore what follows.
-  std::replace(text.begin(), text.end(), '\0', '\x01');
+  std::ranges::replace(text, '\0', '\x01');
   JsonBuilder builder(text, source);
   nlohmann::json::sax_parse(text, &builder);
   return builder.take();

@@ -92,8 +92,8 @@ void refuse_thousands_comma(std::string_view digits) {
   const std::size_t comma = digits.find(',');
   if (comma == std::string_view::npos || comma == 0 || comma > 3 || digits[0] == '0') return;
   if (digits.size() - comma != 4 || digits.find_first_of(".,", comma + 1) != std::string_view::npos) return;
-  throw InputError(fmt::format("{0} has two readings; write {1}{2} or {1}.{2}", quote(digits), digits.substr(0, comma),
-                               digits.substr(comma + 1)));
+  throw InputError("{0} has two readings; write {1}{2} or {1}.{2}", quote(digits), digits.substr(0, comma),
+                   digits.substr(comma + 1));
 }
 
 }  // namespace
@@ -119,7 +119,7 @@ std::optional<Spelled> split_quantity(std::string_view text) {
   if (digits.empty()) return std::nullopt;
   refuse_thousands_comma(digits);
   std::string pointed(text);
-  std::replace(pointed.begin(), pointed.end(), ',', '.');
+  std::ranges::replace(pointed, ',', '.');
   double number = 0;
   const auto [end, failure] = std::from_chars(pointed.data(), pointed.data() + pointed.size(), number);
   if (failure != std::errc{}) return std::nullopt;
@@ -131,12 +131,12 @@ double parse_quantity(std::string_view text, Dimension dimension) {
   const std::optional<Spelled> spelled = split_quantity(text);
   const std::optional<double> scale = spelled ? scale_of(spelled->unit, dimension) : std::nullopt;
   if (!spelled || !scale || !std::isfinite(spelled->number * *scale)) {
-    throw InputError(fmt::format("{} is not {}; write it like {}", quote(text), facts.noun, facts.examples));
+    throw InputError("{} is not {}; write it like {}", quote(text), facts.noun, facts.examples);
   }
   const double number = spelled->number;
   if (dimension == Dimension::kPercent && spelled->unit.empty() && number != 0 && std::abs(number) <= 1) {
-    throw InputError(fmt::format("{} could be a fraction or a percentage; write {}% or {}%", quote(text),
-                                 significant(100 * number, 12), number));
+    throw InputError("{} could be a fraction or a percentage; write {}% or {}%", quote(text),
+                     significant(100 * number, 12), number);
   }
   // Rounding makes 0.07s and 70ms the same double.
   return *scale == 1 ? number : significant(number * *scale, 15);

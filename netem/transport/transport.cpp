@@ -101,7 +101,7 @@ const TransportKind& find_transport(std::string_view name) {
   for (const TransportKind& kind : kKinds) {
     if (same_name(kind.name, name)) return kind;
   }
-  throw InputError(fmt::format("{} is not a transport; {}", quote(name), suggest(name, transport_names())));
+  throw InputError("{} is not a transport; {}", quote(name), suggest(name, transport_names()));
 }
 
 std::int64_t default_max_payload_bytes(const TransportKind& kind, std::int64_t ip_header_bytes) {
