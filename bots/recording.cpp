@@ -1,6 +1,4 @@
-#include "bots/recording.h"
-
-#include <fmt/core.h>
+#include "bots/script.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "bots/bot.h"
+#include "bots/controls.h"
 
 namespace netplay {
 
@@ -17,5 +17,9 @@ struct Script {
 
 /// The script's first step begins at `start_ns`. Before that the bot plays the end of the loop.
 std::unique_ptr<Bot> make_script_bot(std::shared_ptr<const Script> script, Nanos start_ns);
+
+/// Reads a CSV of timed inputs: a `time` column in seconds (or `time_ms`) and a column for each input that is used.
+/// A row holds until the next, and the last for as long as the one before it. Errors name `source` and the line.
+Script read_recording(std::string_view text, std::string_view source, const Controls& controls);
 
 }  // namespace netplay

@@ -1,7 +1,5 @@
 #include "cli/program.h"
 
-#include <fmt/core.h>
-
 #include "cli/loader/game_library.h"
 #include "cli/worker/watched_process.h"
 #include "harness/result/parts.h"

@@ -1,12 +1,8 @@
-#include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
 #include "cli/phrases/links.h"
-#include "cli/phrases/markup.h"
 
 namespace netplay {
 namespace {

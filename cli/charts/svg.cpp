@@ -1,12 +1,6 @@
 #include "cli/charts/svg.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "cli/phrases/markup.h"
-#include "netem/text/text.h"
+#include "cli/phrases/units.h"
 
 namespace netplay {
 namespace {

@@ -1,11 +1,5 @@
 // The charts of sweeps and comparisons.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
 

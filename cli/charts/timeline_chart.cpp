@@ -1,11 +1,7 @@
-#include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
-#include "cli/phrases/markup.h"
 
 namespace netplay {
 namespace {

@@ -1,15 +1,11 @@
-#include <fmt/core.h>
 
 #include <fstream>
 
 #include "cli/loader/game_library.h"
-#include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
-#include "harness/check/game_check.h"
-#include "harness/check/replay.h"
+#include "harness/check/check.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,10 +1,8 @@
-#include <fmt/core.h>
 
 #include "cli/formats/outputs.h"
 #include "cli/phrases/verdicts.h"
 #include "cli/runner/batch.h"
 #include "harness/compare/comparison.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

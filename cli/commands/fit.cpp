@@ -1,7 +1,5 @@
 #include "cli/formats/outputs.h"
-#include "cli/options/command.h"
-#include "harness/traffic/link_fit.h"
-#include "netem/formats/ping_log.h"
+#include "harness/traffic/traffic.h"
 #include "netem/os/files.h"
 
 namespace netplay {

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cctype>
 
@@ -7,7 +6,6 @@
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

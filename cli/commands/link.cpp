@@ -1,9 +1,7 @@
 #include "cli/formats/outputs.h"
-#include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/terminal/progress.h"
-#include "harness/load/load_links.h"
-#include "harness/traffic/link_trial.h"
+#include "harness/traffic/traffic.h"
 
 namespace netplay {
 namespace {

@@ -1,16 +1,10 @@
-#include <fmt/core.h>
 
-#include "bots/behaviors.h"
 #include "cli/loader/game_library.h"
-#include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
 #include "cli/terminal/text_table.h"
-#include "harness/load/load.h"
-#include "harness/metrics/metric_table.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/formats/outputs.h"
 #include "cli/runner/batch.h"
-#include "harness/sweep/shards.h"
+#include "harness/sweep/sweep.h"
 
 namespace netplay {
 namespace {

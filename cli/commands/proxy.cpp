@@ -1,14 +1,10 @@
-#include <fmt/core.h>
 
-#include <utility>
 
 #include "cli/formats/outputs.h"
-#include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
-#include "harness/load/load_links.h"
 #include "harness/load/read_parts.h"
-#include "harness/traffic/proxy_figures.h"
+#include "harness/traffic/traffic.h"
 
 namespace netplay {
 namespace {
@@ -72,8 +68,7 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
     throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
   }
   for (const PlayerPlan& player : scenario.players) setup.seats.push_back(player.link);
-  setup.uplink.bits_per_second = scenario.host_bits_per_second;
-  setup.uplink.queue_packets = scenario.host_queue_packets;
+  setup.uplink = scenario.host_uplink;
   setup.seed = scenario.seed;
   if (const std::optional<double> seconds = arguments.quantity("--idle-timeout", Dimension::kSeconds, 0.1, 7 * 86400)) {
     setup.idle_timeout_ns = from_seconds(*seconds);

@@ -1,5 +1,4 @@
 #include "cli/formats/outputs.h"
-#include "harness/result/result.h"
 
 namespace netplay {
 namespace {

@@ -1,7 +1,4 @@
-#include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
 
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
@@ -9,9 +6,7 @@
 #include "cli/phrases/verdicts.h"
 #include "cli/runner/batch.h"
 #include "harness/compare/comparison.h"
-#include "harness/result/result.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

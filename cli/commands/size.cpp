@@ -1,12 +1,8 @@
-#include <fmt/core.h>
 
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
-#include "cli/options/command.h"
 #include "cli/options/scenario_flags.h"
-#include "harness/result/result.h"
 #include "harness/size/sizing.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,16 +1,11 @@
-#include <fmt/core.h>
 
-#include <algorithm>
 
+#include "harness/sweep/sweep.h"
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/batch.h"
 #include "harness/sweep/grid.h"
-#include "harness/sweep/overlaps.h"
-#include "harness/sweep/recommend.h"
-#include "harness/sweep/shards.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

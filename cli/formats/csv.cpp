@@ -1,7 +1,5 @@
 // A sweep's cells, a comparison's changes, or the timeline of a run or of each in a suite.
 
-#include <algorithm>
-
 #include "cli/formats/formats.h"
 
 namespace netplay {

@@ -1,11 +1,6 @@
 // JUnit XML, in the dialect that Jenkins, GitLab and GitHub's reporters share.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "cli/formats/formats.h"
-#include "cli/phrases/markup.h"
 #include "cli/reports/report.h"
 
 namespace netplay {

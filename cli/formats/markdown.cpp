@@ -1,10 +1,8 @@
-#include <fmt/core.h>
 
 #include <cctype>
 
 #include "cli/formats/formats.h"
 #include "cli/reports/report.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

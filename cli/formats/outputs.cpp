@@ -1,14 +1,9 @@
 #include "cli/formats/outputs.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <list>
 
-#include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

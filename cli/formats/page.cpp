@@ -1,14 +1,8 @@
 // One HTML file that loads nothing, and reads in full without its script.
 
-#include <fmt/core.h>
-
-#include <utility>
-
 #include "cli/formats/formats.h"
-#include "cli/phrases/markup.h"
 #include "cli/reports/report.h"
 #include "harness/scenario/builtin.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 

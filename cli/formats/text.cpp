@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "cli/formats/formats.h"
 #include "cli/reports/report.h"

@@ -1,15 +1,10 @@
 #include "cli/loader/game_library.h"
 
-#include <fmt/core.h>
 #include <uv.h>
-
-#include <algorithm>
-#include <map>
 
 #include "cli/loader/game_guard.h"
 #include "cli/options/scenario_flags.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

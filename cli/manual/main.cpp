@@ -1,13 +1,10 @@
 // Runs during the build. It writes the man page and the shell completions from the table of commands, into a folder.
 
-#include <fmt/core.h>
-
 #include <cstdio>
 
 #include "cli/program.h"
 #include "harness/result/parts.h"
 #include "netem/os/atomic_file.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

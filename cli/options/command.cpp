@@ -1,7 +1,5 @@
 #include "cli/options/command.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 

@@ -1,7 +1,5 @@
 //  Only this file includes CLI11, which is slow to compile.
 
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 
 #include "cli/options/command.h"

@@ -1,9 +1,5 @@
 #include "cli/options/scenario_flags.h"
 
-#include <fmt/core.h>
-
-#include "netem/text/text.h"
-
 namespace netplay {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "cli/phrases/links.h"
 
-#include <fmt/core.h>
-
 namespace netplay {
 
 const Json& link_keys_of(const Json& link, Direction direction) {

@@ -1,12 +1,6 @@
 #include "cli/phrases/units.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-
 #include "netem/text/quantity.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -73,6 +67,24 @@ std::string setting_text(const Json& value) {
   const std::string& text = value.text();
   const bool counts_one = text == "1 snapshots" || text == "1 ticks" || text == "1 packets";
   return printable(counts_one ? text.substr(0, text.size() - 1) : text);
+}
+
+std::string markup_text(std::string_view text) {
+  constexpr std::size_t kMostBytes = 2000;
+  const std::string shown = printable(text);
+  std::string safe;
+  for (std::string_view rest = shown; !rest.empty();) {
+    if (safe.size() > kMostBytes) return safe + "…";
+    const std::string_view character = rest.substr(0, utf8_length(rest));
+    rest.remove_prefix(character.size());
+    if (character.find_first_of("<>&\"'") != std::string_view::npos) {
+      safe += character == "<" ? "&lt;" : "&#" + std::to_string(character[0]) + ";";
+    } else {
+      // XML forbids these two.
+      safe += character == "\xef\xbf\xbe" || character == "\xef\xbf\xbf" ? "\xef\xbf\xbd" : character;
+    }
+  }
+  return safe;
 }
 
 }  // namespace netplay

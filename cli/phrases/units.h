@@ -22,4 +22,7 @@ std::string settings_text(const Named<Json>& settings);
 /// A setting as a scenario would spell it, made printable.
 std::string setting_text(const Json& value);
 
+/// Safe between the tags, and in the quoted attributes, of XML and HTML. Very long text is cut, to bound a page.
+std::string markup_text(std::string_view text);
+
 }  // namespace netplay

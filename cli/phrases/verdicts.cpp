@@ -1,7 +1,5 @@
 #include "cli/phrases/verdicts.h"
 
-#include <fmt/core.h>
-
 namespace netplay {
 
 Inked verdict_mark(bool passed, bool uncertain) {

@@ -1,7 +1,5 @@
-#include <fmt/core.h>
 
 #include "cli/charts/charts.h"
-#include "cli/phrases/markup.h"
 #include "cli/reports/report.h"
 
 namespace netplay {

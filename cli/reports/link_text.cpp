@@ -1,12 +1,7 @@
 // What `link`, `fit` and `proxy` print.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "cli/phrases/links.h"
 #include "cli/reports/report.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

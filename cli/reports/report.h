@@ -2,8 +2,6 @@
 
 // What a report says, apart from its form. All its text is printable, and none is escaped.
 
-#include <functional>
-
 #include "cli/phrases/verdicts.h"
 
 namespace netplay {
@@ -98,5 +96,11 @@ std::string text_of(const SizeResult& result, bool colour);
 std::string text_of(const LinkResult& result, bool colour);
 std::string text_of(const FitResult& result, bool colour);
 std::string text_of(const ProxyResult& result, bool colour);
+
+/// The figures of a run that fit one terminal screen, where a document has them all.
+std::vector<ReportBlock> screen_blocks(const RunResult& run);
+
+/// By group, the links of those that have their own.
+std::vector<std::pair<std::size_t, std::string>> own_links(const ResolvedScenario& scenario);
 
 }  // namespace netplay

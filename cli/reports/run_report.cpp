@@ -1,10 +1,8 @@
 // Runs and suites, as reports.
 
-#include <fmt/core.h>
-
 #include "cli/charts/charts.h"
 #include "cli/phrases/links.h"
-#include "cli/reports/run_screen.h"
+#include "cli/reports/report.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,4 @@
-#include "cli/reports/run_screen.h"
-
-#include <fmt/core.h>
+#include "cli/reports/report.h"
 
 #include "cli/phrases/links.h"
 

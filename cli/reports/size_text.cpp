@@ -1,11 +1,6 @@
 // Packet arithmetic, line by line.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "cli/reports/report.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

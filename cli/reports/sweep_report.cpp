@@ -1,9 +1,6 @@
-#include <fmt/core.h>
 
-#include <algorithm>
 
 #include "cli/charts/charts.h"
-#include "cli/phrases/markup.h"
 #include "cli/reports/report.h"
 
 namespace netplay {

@@ -1,15 +1,12 @@
 #include "cli/runner/batch.h"
 
-#include <fmt/core.h>
 #include <uv.h>
 
-#include <algorithm>
 #include <numeric>
 
 #include "cli/phrases/verdicts.h"
 #include "cli/terminal/progress.h"
 #include "netem/os/thread_pool.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 

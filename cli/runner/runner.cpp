@@ -1,13 +1,7 @@
 #include "cli/runner/runner.h"
 
-#include <fmt/core.h>
-
-#include <mutex>
-
 #include "cli/formats/outputs.h"
-#include "cli/worker/repeat_command.h"
 #include "cli/worker/watched_process.h"
-#include "harness/match/real_time.h"
 #include "harness/match/run_capture.h"
 
 namespace netplay {

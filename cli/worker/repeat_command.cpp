@@ -1,11 +1,8 @@
-#include "cli/worker/repeat_command.h"
-
-#include <fmt/core.h>
+#include "cli/worker/worker.h"
 
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,11 +1,7 @@
 #include "cli/worker/watched_process.h"
 
-#include <fmt/core.h>
-
-#include <utility>
-
 #include "cli/options/scenario_flags.h"
-#include "cli/worker/repeat_command.h"
+#include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
 
 namespace netplay {

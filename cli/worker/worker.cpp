@@ -1,12 +1,9 @@
 #include "cli/worker/worker.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
 #include <iostream>
 
 #include "cli/loader/game_library.h"
-#include "cli/worker/repeat_command.h"
 #include "cli/worker/watched_process.h"
 #include "harness/result/result.h"
 

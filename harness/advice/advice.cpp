@@ -1,7 +1,5 @@
 #include "harness/advice/advice.h"
 
-#include <fmt/core.h>
-
 #include "harness/load/load.h"
 
 namespace netplay {

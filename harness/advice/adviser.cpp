@@ -1,7 +1,5 @@
 #include "harness/advice/adviser.h"
 
-#include <fmt/core.h>
-
 namespace netplay {
 
 double Adviser::percent_caused_by(Cause cause) const {

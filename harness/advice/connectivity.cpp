@@ -1,7 +1,5 @@
 #include "harness/advice/connectivity.h"
 
-#include <algorithm>
-
 namespace netplay {
 namespace {
 

@@ -1,7 +1,5 @@
 // Findings on commands, and on the state that they are replayed from.
 
-#include <fmt/core.h>
-
 #include "harness/advice/adviser.h"
 #include "harness/wire/protocol.h"
 

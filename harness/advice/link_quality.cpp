@@ -1,9 +1,5 @@
 #include "harness/advice/link_quality.h"
 
-#include <algorithm>
-
-#include "netem/base/random.h"
-
 namespace netplay {
 namespace {
 

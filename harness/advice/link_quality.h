@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "harness/advice/connectivity.h"
 #include "harness/observer/measurements.h"
 

@@ -1,10 +1,5 @@
 #include "harness/advice/adviser.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
-
 #include "harness/wire/protocol.h"
 
 namespace netplay {
@@ -95,7 +90,7 @@ class SaturationFinder {
 
   /// Players come and go, so this is the mean over the stretch in which the uplink fell furthest behind.
   std::optional<Overload> of_host() const {
-    const double capacity = scenario_.host_bits_per_second / 1000;
+    const double capacity = scenario_.host_uplink.bits_per_second / 1000;
     if (capacity == 0) return std::nullopt;
     std::optional<Overload> worst;
     double most_backlog_kbit = kLeastBacklogSeconds * capacity;

@@ -1,7 +1,5 @@
 // Findings on what clients draw of other entities.
 
-#include <fmt/core.h>
-
 #include "harness/advice/adviser.h"
 
 namespace netplay {

@@ -1,9 +1,7 @@
 // A client may rightly differ from the host, which has more in its world. So a fault is only what makes two clients
 // differ: a new one, and one in which the players joined as on the host and which replays each command.
 
-#include "harness/check/client_trial.h"
-
-#include <fmt/core.h>
+#include "harness/check/trial_world.h"
 
 namespace netplay {
 namespace {

@@ -1,18 +1,13 @@
 // A first run is kept, tick by tick. Each later run changes one thing that must not matter, so the run that differs
 // names the cause.
 
-#include "harness/check/game_check.h"
-
-#include <fmt/core.h>
+#include "harness/check/check.h"
 
 #include <chrono>
-#include <cstdlib>
 #include <ctime>
 #include <thread>
 
-#include "harness/check/client_trial.h"
-#include "harness/check/rounding_trial.h"
-#include "harness/load/load.h"
+#include "harness/check/trial_world.h"
 #include "harness/world/make_bot.h"
 #include "netem/base/random.h"
 #include "netem/os/resources.h"

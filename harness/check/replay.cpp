@@ -1,14 +1,9 @@
-#include "harness/check/replay.h"
+#include "harness/check/check.h"
 
-#include <fmt/core.h>
-
-#include <bit>
 #include <sstream>
 
 #include "harness/check/run_log.h"
-#include "harness/scenario/normalize.h"
 #include "harness/world/host_world.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

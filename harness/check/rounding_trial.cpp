@@ -2,9 +2,7 @@
 // velocity from an input, loses the same again and again and is none the worse. So each tick is stepped twice with no
 // rounding between. The second step shows how fast a value really moves, and the rounded run must keep up with that.
 
-#include "harness/check/rounding_trial.h"
-
-#include <fmt/core.h>
+#include "harness/check/trial_world.h"
 
 #include <map>
 

@@ -1,10 +1,5 @@
 #include "harness/check/run_log.h"
 
-#include <fmt/core.h>
-
-#include <bit>
-#include <cstring>
-
 #include "harness/result/parts.h"
 
 namespace netplay {

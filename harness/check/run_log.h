@@ -2,8 +2,6 @@
 
 // A run log holds all that a host did to its world, and a digest of each tick's state. docs/run-logs.md has the format.
 
-#include <string_view>
-
 #include "harness/scenario/scenario.h"
 #include "harness/world/world_call.h"
 

@@ -1,9 +1,5 @@
 #include "harness/check/trial_world.h"
 
-#include <fmt/core.h>
-
-#include <limits>
-
 #include "harness/check/run_log.h"
 
 namespace netplay {

@@ -105,4 +105,13 @@ class TrialWorld {
   std::vector<Word> scratch_words_;
 };
 
+/// Predicts each player through a recorded run as its client would: in a new world, from the host's state.
+std::optional<TrialFinding> try_as_clients(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
+                                           const OnTrialTick& on_tick, std::vector<std::string>& warnings);
+
+/// Measures how far rounding after each tick changes each field's movement in a recorded run. It is a fault for half
+/// of a position's movement, and a warning for a tenth of any field's. The game must be safe to rewind.
+std::optional<TrialFinding> try_rounding(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
+                                         const OnTrialTick& on_tick, std::vector<std::string>& warnings);
+
 }  // namespace netplay

@@ -1,12 +1,6 @@
 #include "harness/compare/comparison.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "harness/compare/significance.h"
-#include "harness/result/result.h"
-#include "netem/text/quantity.h"
 
 namespace netplay {
 namespace {

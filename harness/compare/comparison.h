@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "harness/result/result.h"
 
 namespace netplay {

@@ -1,7 +1,5 @@
 #include "harness/compare/intervals.h"
 
-#include <algorithm>
-
 #include "harness/result/result.h"
 
 namespace netplay {

@@ -1,9 +1,6 @@
 #include "harness/compare/significance.h"
 
-#include <algorithm>
-
 #include "harness/compare/statistics.h"
-#include "netem/base/math.h"
 
 namespace netplay {
 namespace {

@@ -1,10 +1,7 @@
 #include "harness/game/call_site.h"
 
-#include <fmt/core.h>
-
 #include <array>
 
-#include "netem/base/error.h"
 #include "netem/text/text.h"
 
 namespace netplay {

@@ -1,11 +1,7 @@
 #include "harness/game/field.h"
 
-#include <fmt/core.h>
-
 #include <array>
-#include <cmath>
 
-#include "netem/base/error.h"
 #include "netem/base/random.h"
 #include "netem/text/text.h"
 

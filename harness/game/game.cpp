@@ -1,10 +1,6 @@
 #include "harness/game/game.h"
 
-#include <fmt/core.h>
-
-#include <cmath>
 #include <cstddef>
-#include <cstring>
 #include <deque>
 
 #include "harness/game/call_site.h"

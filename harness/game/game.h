@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "harness/game/schema.h"
-#include "netem/base/error.h"
 #include "netem/text/json.h"
 
 namespace netplay {

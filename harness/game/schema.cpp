@@ -1,10 +1,5 @@
 #include "harness/game/schema.h"
 
-#include <fmt/core.h>
-
-#include <cmath>
-
-#include "netem/base/error.h"
 #include "netem/base/random.h"
 #include "netem/text/text.h"
 

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
-#include <span>
-#include <vector>
 
 #include "bots/controls.h"
 #include "harness/game/field.h"

@@ -1,9 +1,5 @@
 #include "harness/game/special_fields.h"
 
-#include <fmt/core.h>
-
-#include "netem/base/error.h"
-
 namespace netplay {
 namespace {
 

@@ -1,9 +1,5 @@
 #include "harness/game/world.h"
 
-#include <fmt/core.h>
-
-#include <limits>
-
 #include "netem/text/text.h"
 
 namespace netplay {

@@ -1,10 +1,6 @@
-#include <fmt/core.h>
 #include <netplay/playtest.h>
 
-#include <limits>
-
-#include "harness/check/game_check.h"
-#include "harness/load/load.h"
+#include "harness/check/check.h"
 #include "harness/play/play.h"
 #include "harness/result/result.h"
 

@@ -1,9 +1,6 @@
-#include <fmt/core.h>
 
 #include "harness/load/read_parts.h"
 #include "harness/wire/message_channel.h"
-#include "harness/wire/protocol.h"
-#include "netem/base/math.h"
 #include "netem/os/resources.h"
 
 namespace netplay {

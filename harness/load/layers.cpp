@@ -1,15 +1,11 @@
 #include "harness/load/layers.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 
 #include "harness/load/override.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "harness/load/link_keys.h"
 
 namespace netplay {

@@ -1,16 +1,9 @@
 #include "harness/load/link_keys.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/scenario.h"
-#include "netem/formats/mahimahi.h"
-#include "netem/formats/ping_log.h"
-#include "netem/formats/tc_netem.h"
+#include "netem/formats/readers.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

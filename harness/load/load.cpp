@@ -1,13 +1,20 @@
 #include "harness/load/load.h"
 
-#include <fmt/core.h>
-
 #include "harness/game/arena.h"
 #include "harness/load/read_parts.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
+
+/// With what a playtest and plain traffic both have.
+Scenario start_scenario(const Layered& layered) {
+  Scenario scenario;
+  scenario.files = layered.files;
+  scenario.seed = static_cast<std::uint64_t>(layered.settings["seed"].whole());
+  scenario.host_uplink.bits_per_second = amount_of(layered.settings["host"]["bandwidth"], Dimension::kBitsPerSecond);
+  scenario.host_uplink.queue_packets = layered.settings["host"]["queue_packets"].whole();
+  return scenario;
+}
 
 void read_rates(Layered& layered, Scenario& scenario) {
   Json& settings = layered.settings;
@@ -31,8 +38,6 @@ void read_transport(Layered& layered, Scenario& scenario) {
     keys.set("max_payload", default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
   }
   transport.max_payload_bytes = keys["max_payload"].whole();
-  scenario.host_bits_per_second = amount_of(layered.settings["host"]["bandwidth"], Dimension::kBitsPerSecond);
-  scenario.host_queue_packets = layered.settings["host"]["queue_packets"].whole();
 }
 
 void read_rules(const Layered& layered, Scenario& scenario) {
@@ -53,9 +58,7 @@ GameSource find_builtin_game(const std::string& name, const std::string& /*named
 Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {
   Layered layered = layer_settings(sources);
   const Json& settings = layered.settings;
-  Scenario scenario;
-  scenario.files = layered.files;
-  scenario.seed = static_cast<std::uint64_t>(settings["seed"].whole());
+  Scenario scenario = start_scenario(layered);
   scenario.repeat = static_cast<std::uint32_t>(settings["repeat"].whole());
   scenario.measured.from_ns = time_of(settings["warmup"]);
   scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
@@ -74,6 +77,43 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
   scenario.resolved = with_defaults(layered.settings, scenario_settings(), true);
   scenario.resolved.erase("extends");
   return scenario;
+}
+
+Scenario load_links(ScenarioSources sources) {
+  sources.perfect_link = true;
+  Layered layered = layer_settings(sources);
+  const Json& settings = layered.settings;
+  const bool timed = layered.origins.contains("duration");
+  Scenario scenario = start_scenario(layered);
+  scenario.measured.until_ns = timed ? time_of(settings["duration"]) : kNever;
+  const auto player_count = static_cast<std::size_t>(settings["players"].whole());
+  const std::vector<Json>& groups = settings["bots"].items();
+  for (std::size_t group = 0; scenario.players.size() < player_count; group = (group + 1) % groups.size()) {
+    PlayerPlan member;
+    member.group = group;
+    const auto members = static_cast<std::size_t>(groups[group]["count"].whole());
+    scenario.players.resize(std::min(player_count, scenario.players.size() + members), member);
+  }
+  read_events(layered, scenario);
+  const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
+  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches)) {
+    scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
+  }
+  for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"}) {
+    scenario.resolved.append(key, settings[key]);
+  }
+  if (!timed) scenario.resolved.erase("duration");
+  return scenario;
+}
+
+void refuse_other_settings(const std::vector<Override>& overrides, const std::vector<std::string>& keys,
+                           std::string_view command) {
+  for (const Override& override : overrides) {
+    const std::string head = override.path.substr(0, override.path.find_first_of(".["));
+    if (std::ranges::any_of(keys, [&](const std::string& key) { return same_name(key, head); })) continue;
+    throw InputError("{}: {} does nothing in netplay {}, which takes settings under {}", override.source,
+                     printable(override.path), command, one_of(keys));
+  }
 }
 
 }  // namespace netplay

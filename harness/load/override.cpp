@@ -1,7 +1,5 @@
 #include "harness/load/override.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 

@@ -1,10 +1,8 @@
-#include <fmt/core.h>
 
 #include <numeric>
 #include <set>
 
 #include "harness/load/read_parts.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

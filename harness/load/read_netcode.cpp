@@ -1,7 +1,5 @@
-#include <fmt/core.h>
 
 #include "harness/load/read_parts.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

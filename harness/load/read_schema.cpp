@@ -1,8 +1,6 @@
-#include <fmt/core.h>
 
 #include "harness/load/read_parts.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -115,7 +115,7 @@ void Match::leave(std::uint32_t player, Nanos now_ns) {
 
 bool Match::needs_one_order() const {
   // A transport that resends makes the host send between ticks, into the one uplink.
-  return scenario_.host_bits_per_second > 0 && scenario_.transport.resends(kNever);
+  return scenario_.host_uplink.bits_per_second > 0 && scenario_.transport.resends(kNever);
 }
 
 Nanos Match::next_event_ns(std::uint32_t player) const { return seats_[player].next_event_ns(); }

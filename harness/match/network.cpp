@@ -10,11 +10,10 @@ constexpr std::size_t kLinkBudgetBytes = std::size_t{1} << 30U;
 
 Network::Network(Recorder& recorder, NetworkTap tap) : recorder_(recorder), tap_(std::move(tap)) {
   const Scenario& scenario = recorder.scenario;
-  uplink_.settings.bits_per_second = scenario.host_bits_per_second;
-  uplink_.settings.queue_packets = scenario.host_queue_packets;
+  uplink_.settings = scenario.host_uplink;
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
     const auto link_setup = [&](Direction direction) {
-      const bool shares_uplink = direction == Direction::kDown && scenario.host_bits_per_second > 0;
+      const bool shares_uplink = direction == Direction::kDown && scenario.host_uplink.bits_per_second > 0;
       return LinkSetup{scenario.players[player].link[direction], derive_seed(recorder.seed, "link", player), direction,
                        std::max(kLinkBudgetBytes / 2 / std::max(scenario.player_count(), 4U), std::size_t{4} << 20U),
                        shares_uplink ? &uplink_ : nullptr};

@@ -1,7 +1,4 @@
-#include "harness/match/real_time.h"
-
-#include <deque>
-#include <map>
+#include "harness/match/drivers.h"
 
 #include "netem/real/udp_socket.h"
 

@@ -1,4 +1,4 @@
-#include "harness/match/virtual_time.h"
+#include "harness/match/drivers.h"
 
 namespace netplay {
 namespace {

@@ -1,7 +1,5 @@
 #include "harness/metrics/figures.h"
 
-#include <fmt/core.h>
-
 #include "netem/text/quantity.h"
 
 namespace netplay {

@@ -1,11 +1,6 @@
 #include "harness/metrics/rule.h"
 
-#include <fmt/core.h>
-
-#include "harness/metrics/metric_table.h"
-#include "netem/base/error.h"
 #include "netem/text/quantity.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

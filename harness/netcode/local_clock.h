@@ -1,7 +1,6 @@
 #pragma once
 
 #include "netem/base/random.h"
-#include "netem/base/time.h"
 
 namespace netplay {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "harness/netcode/records.h"
 #include "harness/observer/recorder.h"
 
 namespace netplay {

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "harness/metrics/metric_table.h"
 #include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "harness/netcode/local_clock.h"
-#include "harness/netcode/records.h"
 #include "harness/observer/ground_truth.h"
 #include "harness/observer/recorder.h"
 #include "harness/wire/protocol.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "harness/observer/recorder.h"
-#include "netem/base/ring.h"
 
 namespace netplay {
 

@@ -4,9 +4,7 @@
 
 #include "harness/advice/findings.h"
 #include "harness/compare/intervals.h"
-#include "harness/result/summarize.h"
 #include "netem/os/thread_pool.h"
-#include "netem/text/quantity.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/match/virtual_time.h"
+#include "harness/match/drivers.h"
 #include "harness/result/run_result.h"
 
 namespace netplay {

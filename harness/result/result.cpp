@@ -1,7 +1,5 @@
 #include "harness/result/result.h"
 
-#include <fmt/core.h>
-
 #include "netem/os/files.h"
 
 namespace netplay {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <variant>
 
 #include "harness/result/run_result.h"

@@ -148,4 +148,7 @@ struct SuiteResult : ResultHead<ResultKind::kSuite> {
   }
 };
 
+/// With the scenario's rules judged, and no findings yet.
+RunResult summarize(const Scenario& scenario, const Measurements& measurements);
+
 }  // namespace netplay

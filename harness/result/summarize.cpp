@@ -1,4 +1,4 @@
-#include "harness/result/summarize.h"
+#include "harness/result/run_result.h"
 
 #include "harness/wire/protocol.h"
 

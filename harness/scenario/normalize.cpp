@@ -1,14 +1,11 @@
 #include "harness/scenario/normalize.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <cmath>
-#include <memory>
-
 #include "bots/behaviors.h"
 #include "bots/script.h"
 #include "harness/game/world.h"
 #include "harness/metrics/rule.h"
-#include "netem/base/error.h"
 #include "netem/transport/transport.h"
 
 namespace netplay {
@@ -141,8 +137,7 @@ struct Scenario {
   Game game;
   Schema schema;
   Transport transport;
-  double host_bits_per_second = 0;
-  std::int64_t host_queue_packets = 0;
+  LinkSettings host_uplink;  ///< Only its bandwidth and its queue.
   Authority authority = Authority::kHost;
   InputSettings inputs;
   PredictionSettings prediction;

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "harness/wire/protocol.h"
-#include "netem/text/quantity.h"
 #include "netem/transport/acknowledgements.h"
 
 namespace netplay {

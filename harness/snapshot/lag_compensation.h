@@ -2,7 +2,6 @@
 
 #include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
-#include "harness/world/entity_table.h"
 
 namespace netplay {
 

@@ -2,7 +2,6 @@
 
 #include "harness/snapshot/replica.h"
 #include "harness/world/predicted_world.h"
-#include "netem/base/ring.h"
 
 namespace netplay {
 

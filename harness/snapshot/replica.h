@@ -1,8 +1,5 @@
 #pragma once
 
-#include <utility>
-
-#include "bots/bot.h"
 #include "harness/snapshot/playback_clock.h"
 #include "harness/snapshot/track.h"
 #include "harness/wire/protocol.h"

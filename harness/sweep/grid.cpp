@@ -1,14 +1,8 @@
 #include "harness/sweep/grid.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <set>
 
-#include "harness/result/result.h"
-#include "netem/base/random.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

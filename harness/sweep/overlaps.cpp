@@ -1,10 +1,4 @@
-#include "harness/sweep/overlaps.h"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "netem/text/text.h"
+#include "harness/sweep/grid.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,5 @@
-#include "harness/sweep/recommend.h"
+#include "harness/sweep/sweep.h"
 
-#include <algorithm>
 #include <functional>
 #include <tuple>
 

@@ -1,13 +1,8 @@
-#include "harness/sweep/shards.h"
+#include "harness/sweep/sweep.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <charconv>
 
 #include "harness/result/result.h"
-#include "harness/sweep/recommend.h"
-#include "netem/base/random.h"
 
 namespace netplay {
 namespace {

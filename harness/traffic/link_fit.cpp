@@ -1,12 +1,7 @@
-#include "harness/traffic/link_fit.h"
-
-#include <algorithm>
-#include <cmath>
+#include "harness/traffic/traffic.h"
 
 #include "harness/load/link_keys.h"
 #include "harness/traffic/ping_statistics.h"
-#include "netem/link/delay_stage.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -1,6 +1,4 @@
-#include "harness/traffic/link_trial.h"
-
-#include "netem/link/link.h"
+#include "harness/traffic/traffic.h"
 
 namespace netplay {
 namespace {
@@ -61,15 +59,13 @@ LinkAsked asked_of(const LinkSettings& settings, double rate_hz) {
 
 LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, Direction direction,
                         const std::function<void(double)>& on_progress) {
-  SharedUplink uplink;
-  uplink.settings.bits_per_second = scenario.host_bits_per_second;
-  uplink.settings.queue_packets = scenario.host_queue_packets;
+  SharedUplink uplink{scenario.host_uplink, {}};
   const bool down = direction == Direction::kDown;
   Link link({.plan = scenario.players[0].link[direction],
              .seed = derive_seed(scenario.seed, "link", 0),
              .direction = direction,
              .max_held_bytes = std::size_t{1} << 30U,
-             .uplink = down && scenario.host_bits_per_second > 0 ? &uplink : nullptr,
+             .uplink = down && scenario.host_uplink.bits_per_second > 0 ? &uplink : nullptr,
              .plays_trace_from_start = true});
   const double gap_ns = 1e9 / traffic.rate_hz;
   Nanos now_ns = 0;

@@ -1,9 +1,6 @@
 #include "harness/traffic/ping_statistics.h"
 
-#include <algorithm>
-
 #include "harness/load/link_keys.h"
-#include "netem/link/link.h"
 
 namespace netplay {
 namespace {

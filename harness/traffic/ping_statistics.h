@@ -1,10 +1,6 @@
 #pragma once
 
-#include <span>
-
 #include "harness/result/traffic_results.h"
-#include "netem/link/link_settings.h"
-#include "netem/text/json.h"
 
 namespace netplay {
 

@@ -1,6 +1,4 @@
-#include "harness/traffic/proxy_figures.h"
-
-#include <fmt/core.h>
+#include "harness/traffic/traffic.h"
 
 #include "harness/observer/measurements.h"
 

@@ -5,10 +5,7 @@
 //   parts, each:  1 | message type | sequence 32 | [origin 12, when relayed] | part | its bytes
 //   0
 
-#include <functional>
-
 #include "harness/wire/protocol.h"
-#include "netem/base/random.h"
 #include "netem/transport/endpoint.h"
 
 namespace netplay {

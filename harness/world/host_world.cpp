@@ -1,9 +1,5 @@
 #include "harness/world/host_world.h"
 
-#include <fmt/core.h>
-
-#include <limits>
-
 namespace netplay {
 
 HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)

@@ -1,7 +1,5 @@
 #include "harness/world/make_bot.h"
 
-#include <fmt/core.h>
-
 #include "netem/base/random.h"
 
 namespace netplay {

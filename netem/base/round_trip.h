@@ -22,7 +22,6 @@ class RoundTrip {
 
   bool known() const { return known_; }
   Nanos smoothed_ns() const { return smoothed_ns_; }
-  Nanos variation_ns() const { return variation_ns_; }
   /// How long to wait for an acknowledgement: at least `slack_ns` past the round trip, and 1 s before any sample.
   Nanos timeout_ns(Nanos slack_ns) const {
     return known_ ? smoothed_ns_ + (4 * variation_ns_ > slack_ns ? 4 * variation_ns_ : slack_ns) : kSecond;

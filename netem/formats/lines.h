@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include "netem/base/error.h"
 #include "netem/text/text.h"
 

@@ -1,4 +1,4 @@
-#include "netem/formats/mahimahi.h"
+#include "netem/formats/readers.h"
 
 #include <charconv>
 

@@ -1,7 +1,5 @@
 #include "netem/formats/pcap.h"
 
-#include "netem/base/error.h"
-
 namespace netplay {
 namespace {
 

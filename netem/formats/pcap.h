@@ -2,9 +2,6 @@
 
 #include <array>
 #include <list>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "netem/base/bits.h"
 #include "netem/base/time.h"

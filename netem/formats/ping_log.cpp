@@ -1,4 +1,4 @@
-#include "netem/formats/ping_log.h"
+#include "netem/formats/readers.h"
 
 #include <algorithm>
 #include <charconv>

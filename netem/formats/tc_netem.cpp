@@ -1,9 +1,6 @@
-#include "netem/formats/tc_netem.h"
-
-#include <fmt/core.h>
+#include "netem/formats/readers.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "netem/base/error.h"

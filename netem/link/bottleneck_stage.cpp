@@ -1,7 +1,5 @@
 #include "netem/link/bottleneck_stage.h"
 
-#include <algorithm>
-
 namespace netplay {
 namespace {
 

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "netem/base/error.h"
-
 namespace netplay {
 namespace {
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <memory>
-#include <string_view>
-
 #include "netem/base/histogram.h"
 #include "netem/link/bottleneck_stage.h"
 #include "netem/link/delay_stage.h"

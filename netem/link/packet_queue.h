@@ -1,9 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
 #include "netem/base/bits.h"
 #include "netem/base/ring.h"
 #include "netem/base/time.h"

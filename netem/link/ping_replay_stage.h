@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "netem/base/random.h"
 #include "netem/link/link_settings.h"
 

@@ -1,6 +1,5 @@
 #include "netem/os/atomic_file.h"
 
-#include <fmt/core.h>
 #include <uv.h>
 
 #include <atomic>

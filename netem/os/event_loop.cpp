@@ -1,7 +1,5 @@
 #include "netem/os/event_loop.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "netem/base/error.h"

@@ -1,6 +1,5 @@
 #include "netem/os/files.h"
 
-#include <fmt/core.h>
 #include <uv.h>
 
 #include <algorithm>

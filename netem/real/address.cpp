@@ -1,11 +1,7 @@
 #include "netem/real/address.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
-#include <cstring>
 
-#include "netem/base/error.h"
 #include "netem/os/event_loop.h"
 #include "netem/text/text.h"
 

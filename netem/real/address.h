@@ -2,9 +2,6 @@
 
 #include <uv.h>
 
-#include <string>
-#include <string_view>
-
 #include "netem/formats/pcap.h"
 
 namespace netplay {

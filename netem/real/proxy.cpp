@@ -1,10 +1,7 @@
 #include "netem/real/proxy.h"
 
-#include <fmt/core.h>
-
 #include <chrono>
 
-#include "netem/base/error.h"
 #include "netem/transport/transport.h"
 
 namespace netplay {
@@ -97,7 +94,7 @@ Proxy::Session* Proxy::admit(const Address& from) {
     }
     return nullptr;
   }
-  const auto seat = std::ranges::find(sessions_, nullptr);
+  const auto seat = std::find(sessions_.begin(), sessions_.end(), nullptr);
   try {
     auto session = std::make_unique<Session>(*this, static_cast<std::size_t>(seat - sessions_.begin()), from);
     session->upstream.connect(setup_.server);

@@ -1,7 +1,5 @@
 #include "netem/text/json.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cmath>
 

@@ -1,7 +1,5 @@
 // JSON to and from text. Only this file includes nlohmann-json, which is slow to compile.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>

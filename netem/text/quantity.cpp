@@ -1,12 +1,9 @@
 #include "netem/text/quantity.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <vector>
 
 #include "netem/base/error.h"
 #include "netem/text/text.h"

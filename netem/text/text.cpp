@@ -1,6 +1,5 @@
 #include "netem/text/text.h"
 
-#include <fmt/core.h>
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>

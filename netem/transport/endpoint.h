@@ -1,6 +1,5 @@
 #pragma once
 
-#include "netem/base/error.h"
 #include "netem/transport/fragments.h"
 #include "netem/transport/stream.h"
 

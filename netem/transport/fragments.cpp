@@ -1,7 +1,5 @@
 #include "netem/transport/fragments.h"
 
-#include "netem/base/error.h"
-
 namespace netplay {
 namespace {
 

@@ -2,9 +2,6 @@
 
 // A fragment:  tag 4 | message number 20 | index 12 | count 12 | its share of the message
 
-#include <optional>
-#include <vector>
-
 #include "netem/transport/wire.h"
 
 namespace netplay {

@@ -5,9 +5,6 @@
 //
 // These stand for the transport's own header, and are counted at that header's size.
 
-#include <optional>
-#include <vector>
-
 #include "netem/base/round_trip.h"
 #include "netem/transport/wire.h"
 

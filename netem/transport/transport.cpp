@@ -1,9 +1,6 @@
 #include "netem/transport/transport.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 
 #include "netem/base/error.h"
 #include "netem/text/text.h"

@@ -9,7 +9,7 @@
 #include <new>
 
 #include "harness/load/load.h"
-#include "harness/match/virtual_time.h"
+#include "harness/match/drivers.h"
 
 namespace {
 

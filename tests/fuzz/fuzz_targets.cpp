@@ -1,14 +1,12 @@
 #include "tests/fuzz/fuzz_targets.h"
 
-#include "bots/recording.h"
+#include "bots/script.h"
 #include "cli/formats/formats.h"
 #include "cli/reports/report.h"
-#include "harness/check/replay.h"
+#include "harness/check/check.h"
 #include "harness/load/load.h"
 #include "harness/play/play.h"
-#include "netem/formats/mahimahi.h"
-#include "netem/formats/ping_log.h"
-#include "netem/formats/tc_netem.h"
+#include "netem/formats/readers.h"
 #include "netem/os/files.h"
 
 namespace netplay {

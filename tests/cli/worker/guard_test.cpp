@@ -2,7 +2,7 @@
 
 #include "cli/loader/game_library.h"
 #include "cli/runner/runner.h"
-#include "cli/worker/repeat_command.h"
+#include "cli/worker/worker.h"
 #include "tests/support/own_game.h"
 
 namespace netplay {

@@ -1,6 +1,6 @@
 #include "harness/check/run_log.h"
 
-#include "harness/check/replay.h"
+#include "harness/check/check.h"
 #include "netem/base/error.h"
 #include "tests/support/own_game.h"
 

@@ -1,6 +1,6 @@
+#include "harness/sweep/sweep.h"
 #include "harness/play/play.h"
 #include "harness/sweep/grid.h"
-#include "harness/sweep/recommend.h"
 #include "tests/support/program.h"
 
 namespace netplay {

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include "netem/base/error.h"
-#include "netem/formats/mahimahi.h"
-#include "netem/formats/ping_log.h"
-#include "netem/formats/tc_netem.h"
+#include "netem/formats/readers.h"
 #include "tests/support/program.h"
 
 namespace netplay {

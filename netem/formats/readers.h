@@ -1,10 +1,22 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "netem/link/link_settings.h"
 
 namespace netplay {
+
+struct ParsedNetem {
+  LinkSettings settings;
+  /// Where tc's meaning is not the one that most people expect.
+  std::vector<std::string> warnings;
+};
+
+/// Reads `tc netem` arguments, a whole tc command or a line of `tc qdisc show`, with tc's meanings. Throws InputError.
+ParsedNetem parse_netem(std::string_view text);
+
+/// Reads a Mahimahi trace: one millisecond stamp a line. Throws InputError, naming `source` and the line.
+CapacityTrace parse_capacity_trace(std::string_view text, std::string_view source);
 
 struct ParsedPingLog {
   PingLog log;

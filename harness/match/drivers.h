@@ -1,8 +1,17 @@
 #pragma once
 
-#include "harness/match/virtual_time.h"
+// The two ways to move a Match through time.
+
+#include "harness/match/match.h"
 
 namespace netplay {
+
+/// Called at each barrier with the share of the run that is done. It may throw to stop the run.
+using OnProgress = std::function<void(double share)>;
+
+/// Plays one run, jumping time from event to event.
+Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options = {},
+                                 const OnProgress& on_progress = {});
 
 /// How well the machine kept up with a run in real time.
 struct RealTimeRecord {

@@ -1,8 +1,14 @@
 #pragma once
 
+// From the cells of a grid to its result, whole or in shards.
+
 #include "harness/result/sweep_result.h"
 
 namespace netplay {
+
+/// From a grid's definition and all its cells. It reads nothing else, so cells that come from shards give the same
+/// bytes.
+SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
 /// Reads I/N. Throws InputError.
 Shard parse_shard(std::string_view text);
