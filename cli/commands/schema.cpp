@@ -1,5 +1,5 @@
 #include "cli/options/command.h"
-#include "harness/scenario/json_schema.h"
+#include "harness/scenario/settings.h"
 
 namespace netplay {
 

@@ -20,8 +20,6 @@ class GameGuard {
     watched_call_site = &game_status().call_site;
     game_status().in_game = true;
   }
-  GameGuard(const GameGuard&) = delete;
-  GameGuard& operator=(const GameGuard&) = delete;
   ~GameGuard() {
     game_status().in_game = false;
     watched_call_site = nullptr;

@@ -12,8 +12,6 @@ namespace netplay {
 class Progress {
  public:
   Progress(const Console& console, std::string label);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   /// Cheap, and safe from any thread. Throws Interrupted after Ctrl-C.

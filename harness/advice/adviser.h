@@ -42,14 +42,14 @@ class Adviser : public RunFacts {
                                 const std::function<double(std::uint32_t, double)>& curable_part) const;
   /// Keeps it only if its advice can be taken, or it has a last resort.
   void add(Diagnosis diagnosis);
+  bool has_found(std::string_view kind) const { return std::ranges::count(diagnoses, kind, &Diagnosis::kind) > 0; }
 
   const RunResult& result;
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
   std::vector<Diagnosis> diagnoses;
 };
 
-template <typename Need>
-double most_needed(const Fault& fault, const Need& need_of) {
+double most_needed(const Fault& fault, const auto& need_of) {
   double most = 0;
   for (const std::uint32_t client : fault.sufferers) most = std::max<double>(most, need_of(client));
   return most;

@@ -7,35 +7,18 @@ namespace {
 
 constexpr std::size_t kMostFindings = 3;
 
-struct FindingRow {
-  FindingCheck* check;
-  /// If it is found it spoils every later figure, and no other advice would help.
-  bool ends_the_search = false;
-};
-
 /// Among findings of equal weight, the earlier comes first.
-constexpr auto kFindings = std::to_array<FindingRow>({{inexact_state},
-                                                      {saturated_link, true},
-                                                      {overflowing_queue},
-                                                      {lost_inputs},
-                                                      {made_up_inputs},
-                                                      {late_queue},
-                                                      {drifting_clock},
-                                                      {thin_buffer},
-                                                      {slow_kind},
-                                                      {fragments},
-                                                      {no_rewind},
-                                                      {clamped_rewind},
-                                                      {held_up_stream}});
+constexpr auto kFindings =
+    std::to_array({inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue,
+                   drifting_clock, thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream});
 
 }  // namespace
 
 std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result) {
   Adviser run(scenario, measurements, result);
-  for (const FindingRow& row : kFindings) {
-    const std::size_t found_before = run.diagnoses.size();
-    row.check(run);
-    if (row.ends_the_search && run.diagnoses.size() > found_before) break;
+  for (FindingCheck* check : kFindings) {
+    // A full link spoils every later figure, and no other advice would help.
+    if (!run.has_found("saturated_link")) check(run);
   }
   std::ranges::stable_sort(run.diagnoses, std::greater(), &Diagnosis::weight);
   std::vector<Finding> findings;

@@ -23,7 +23,7 @@ void drifting_clock(Adviser& run) {
 
 void thin_buffer(Adviser& run) {
   // No buffer outlasts a clock that drifts.
-  if (std::ranges::count(run.diagnoses, "clock_drift", &Diagnosis::kind) > 0) return;
+  if (run.has_found("clock_drift")) return;
   // Nobody would play with more, and a link that needs it has outages in all but name.
   const double longest_sensible_ms = 1000 + run.netcode->span_ms(1);
   const InterpolationSettings& interpolation = run.scenario.interpolation;

@@ -76,8 +76,7 @@ class GameMisuse : public GameError {
 [[noreturn]] void blame_game_for_exception(Callback callback);
 
 /// Makes one call into a game.
-template <typename Call>
-[[gnu::always_inline]] inline auto call_game(Callback callback, const Call& call) {
+[[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call) {
   const CallbackMark mark(callback);
   try {
     return call();

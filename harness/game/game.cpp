@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "harness/game/call_site.h"
-#include "harness/game/special_fields.h"
 #include "netem/text/quantity.h"
 #include "netem/text/text.h"
 
@@ -102,8 +101,7 @@ class Describer {
  private:
   static Describer& of(netplay_schema* api) { return *static_cast<Describer*>(api->owner); }
 
-  template <typename Work>
-  void guarded(const std::string& place, const Work& work) {
+  void guarded(const std::string& place, const auto& work) {
     try {
       work();
     } catch (const InputError& error) {
@@ -284,11 +282,6 @@ Game describe_game(const GameSource& source, const Json& settings, std::uint32_t
   if (schema.input.fields.empty()) throw InputError("the game declares no inputs");
   if (schema.effects.size() > kMaxEffects) throw InputError("the game has over {} effects", kMaxEffects);
   if (!schema.bots.empty() && game.table->think == nullptr) throw InputError("the game declares bots, but lacks think");
-  for (const Field& input : schema.input.fields) {
-    if (input.spec.shoots) game.trigger_values.push_back(input.first_value);
-  }
-  game.effect_count = schema.effects.size();
-  game.metrics = schema.metrics;
   return game;
 }
 

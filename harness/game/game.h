@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "harness/game/schema.h"
+#include "netem/base/error.h"
 #include "netem/text/json.h"
 
 namespace netplay {
@@ -46,10 +47,6 @@ struct Game {
   GameSource source;
   std::shared_ptr<const netplay_game> table;  ///< A copy, with zeros for what its version lacks.
   std::vector<GameSetting> settings;
-  // What a world needs to judge the game's calls.
-  std::vector<std::uint32_t> trigger_values{};  ///< Where the inputs that may shoot lie in a command.
-  std::size_t effect_count = 0;
-  std::vector<GameMetric> metrics{};
 };
 
 class UnknownGameSetting : public InputError {

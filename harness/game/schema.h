@@ -101,6 +101,10 @@ class VectorRole {
   FieldMask fields_ = 0;
 };
 
+/// Throws InputError if a kind's last field has a name that means something to netplay, such as position_y, and
+/// would be passed over: for its type, or because an earlier field has the same meaning.
+void check_special_field(const Layout& layout);
+
 enum class MotionType : std::uint8_t { kStatic, kOrbit, kWander, kLinear };
 
 /// How entities that a scenario declares come, go and move.

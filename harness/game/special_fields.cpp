@@ -1,4 +1,4 @@
-#include "harness/game/special_fields.h"
+#include "harness/game/schema.h"
 
 namespace netplay {
 namespace {

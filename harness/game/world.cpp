@@ -23,7 +23,7 @@ std::optional<double> Shot::reaches(const Vec3& centre, double radius_m) const {
   return entry_m <= range_m ? std::optional(entry_m) : std::nullopt;
 }
 
-World::World(const WorldSetup& setup) : game_(*setup.game), table_(*game_.table) {
+World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema), table_(*game_.table) {
   env_.owner = this;
   env_.seed = setup.seed;
   env_.player_count = setup.players;
@@ -85,10 +85,9 @@ void World::shoot(const double* origin, const double* direction, double range_m)
   const Vec3 from{origin[0], origin[1], origin[2]};
   const Vec3 along{direction[0], direction[1], direction[2]};
   const double size = length(along);
-  const auto is_set = [&](std::uint32_t value) { return command_.input[value] != 0; };
   if (!is_in_a_command()) {
     refuse("shoot", "only apply_input may shoot");
-  } else if (std::ranges::none_of(game_.trigger_values, is_set)) {
+  } else if (!schema_.may_shoot(command_.input)) {
     refuse("shoot",
            "no input with the flag NETPLAY_FIELD_SHOOTS is set in this command, so the host cannot rewind for it");
   } else if (!std::isfinite(from.x + from.y + from.z + size) || !(range_m >= 0)) {
@@ -104,8 +103,9 @@ void World::shoot(const double* origin, const double* direction, double range_m)
 std::uint32_t World::effect(std::uint32_t effect) {
   if (!is_in_a_command()) {
     refuse("effect", "only apply_input may set off an effect");
-  } else if (effect >= game_.effect_count) {
-    refuse("effect", fmt::format("there is no effect {}; describe declares {}, from 0", effect, game_.effect_count));
+  } else if (effect >= schema_.effects.size()) {
+    refuse("effect",
+           fmt::format("there is no effect {}; describe declares {}, from 0", effect, schema_.effects.size()));
   } else {
     command_.effects |= 1U << effect;
   }
@@ -113,11 +113,12 @@ std::uint32_t World::effect(std::uint32_t effect) {
 }
 
 void World::measure(std::uint32_t metric, double value) {
-  if (metric >= game_.metrics.size()) {
-    refuse("measure", fmt::format("there is no metric {}; describe declares {}, from 0", metric, game_.metrics.size()));
+  if (metric >= schema_.metrics.size()) {
+    refuse("measure",
+           fmt::format("there is no metric {}; describe declares {}, from 0", metric, schema_.metrics.size()));
   } else if (env_.is_host != 0 && !std::isfinite(value)) {
     refuse("measure",
-           fmt::format("a sample of {} is {}", game_.metrics[metric].name, std::isnan(value) ? "NaN" : "infinite"));
+           fmt::format("a sample of {} is {}", schema_.metrics[metric].name, std::isnan(value) ? "NaN" : "infinite"));
   } else if (metric < metrics_.size()) {
     metrics_[metric].add(value);
   }

@@ -19,7 +19,8 @@ struct Shot {
 using EffectMask = std::uint32_t;
 
 struct WorldSetup {
-  const Game* game = nullptr;
+  const Game& game;
+  const Schema& schema;
   std::uint64_t seed = 0;
   std::uint32_t players = 1;
   double tick_seconds = 0;
@@ -81,6 +82,7 @@ class World {
   void refuse(std::string_view call, std::string_view reason);
 
   const Game& game_;
+  const Schema& schema_;
   netplay_game table_;
   netplay_env env_{};
   void* world_ = nullptr;

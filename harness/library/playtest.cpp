@@ -7,8 +7,7 @@
 namespace netplay {
 namespace {
 
-template <typename Work>
-auto with_public_errors(const Work& work) {
+auto with_public_errors(const auto& work) {
   try {
     return work();
   } catch (const InputError& error) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "harness/load/override.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/files.h"

@@ -1,4 +1,4 @@
-#include "harness/load/override.h"
+#include "harness/load/layers.h"
 
 #include <algorithm>
 #include <charconv>

@@ -30,8 +30,7 @@ Enum choice_of(const Setting& row, const Json& value) {
 }
 
 /// Runs `work`, and puts the place in front of any InputError from it.
-template <typename Work>
-void at_place(const Place& place, const Work& work) {
+void at_place(const Place& place, const auto& work) {
   try {
     work();
   } catch (const Contradiction& error) {

@@ -42,8 +42,7 @@ FieldSpec field_spec_of(const Json& keys) {
 }
 
 /// Calls `use` with each field's keys, naming the field in any error.
-template <typename Use>
-void for_each_field(const Json& owner, const Place& place, const Use& use) {
+void for_each_field(const Json& owner, const Place& place, const auto& use) {
   const std::vector<Json>& fields = owner["fields"].items();
   for (std::size_t index = 0; index < fields.size(); ++index) {
     at_place(place.at("fields").at(index), [&] { use(fields[index]); });

@@ -85,8 +85,7 @@ Match::Match(const Scenario& scenario, std::uint64_t seed, MatchOptions options)
 
 Match::~Match() = default;
 
-template <typename Work>
-void Match::as_host(const Work& work) {
+void Match::as_host(const auto& work) {
   if (options_.times_host && observer_.recorder().measuring) [[unlikely]] {
     observer_.recorder().measurements.host_cpu_ns += cpu_time_of(work);
   } else {

@@ -53,8 +53,7 @@ class Match {
   void leave(std::uint32_t player, Nanos now_ns);
   void run_world_events(Nanos now_ns);
   void start_measuring();
-  template <typename Work>
-  void as_host(const Work& work);
+  void as_host(const auto& work);
 
   const Scenario& scenario_;
   std::uint64_t seed_;

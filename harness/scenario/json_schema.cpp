@@ -1,8 +1,7 @@
-#include "harness/scenario/json_schema.h"
+#include "harness/scenario/settings.h"
 
 #include "harness/game/arena.h"
 #include "harness/game/game.h"
-#include "harness/scenario/settings.h"
 
 namespace netplay {
 namespace {

@@ -85,8 +85,7 @@ Json normal_profile(const Json& value, const Place& place) {
 }
 
 /// A single value stands for a list of one.
-template <typename Convert>
-Json normal_plain_list(const Json& value, const Convert& convert) {
+Json normal_plain_list(const Json& value, const auto& convert) {
   if (!value.is_list()) return Json::list({convert(value)});
   Json list = Json::list();
   for (const Json& item : value.items()) list.push(convert(item));

@@ -162,7 +162,7 @@ struct Scenario {
     return figures_of(schema, message_names);
   }
   WorldSetup world_setup(std::uint64_t run_seed, bool is_host) const {
-    return {&game, run_seed, player_count(), 1 / rates.tick_hz, is_host};
+    return {game, schema, run_seed, player_count(), 1 / rates.tick_hz, is_host};
   }
 };
 

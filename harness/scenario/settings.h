@@ -49,4 +49,8 @@ struct Setting {
 const Setting& scenario_settings();
 const Setting& link_settings();
 
+/// The JSON Schema of a scenario, made from the table of settings. It describes the plain spellings; the loader takes
+/// more.
+Json scenario_json_schema();
+
 }  // namespace netplay

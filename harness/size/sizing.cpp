@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/wire/protocol.h"
-#include "netem/transport/acknowledgements.h"
+#include "netem/transport/transport.h"
 
 namespace netplay {
 namespace {

@@ -11,8 +11,7 @@ class Scene {
       : rotates_(std::ranges::any_of(schema.kinds, [](const Kind& kind) { return kind.rotation_field.has_value(); })) {}
 
   /// `moment_of` gives the moment at which to draw an entity.
-  template <typename MomentOf>
-  void draw(std::span<RemoteEntity> entities, const MomentOf& moment_of) {
+  void draw(std::span<RemoteEntity> entities, const auto& moment_of) {
     if (seen_.size() < entities.size()) [[unlikely]] {
       seen_.resize(2 * entities.size());
       drawn_.resize(seen_.size());

@@ -45,8 +45,7 @@ class Track {
   Nanos newest_ns() const { return newest_ns_; }
 
   /// `newest_velocity` is called only to extrapolate. If it gives nothing, the last two states give the velocity.
-  template <typename Velocity>
-  Vec3 position_at(Nanos moment_ns, const Velocity& newest_velocity) {
+  Vec3 position_at(Nanos moment_ns, const auto& newest_velocity) {
     if (moment_ns >= until_ns_) {
       if (moment_ns < newest_ns_) [[likely]] {
         aim_between(moment_ns);

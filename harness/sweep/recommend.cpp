@@ -135,8 +135,7 @@ std::vector<SweepChoice> mark_best_trades(std::vector<SweptChoice>& choices, con
 }
 
 /// The first of the eligible choices with the least key.
-template <typename Eligible, typename Key>
-const SweptChoice* least_choice(const std::vector<SweptChoice>& choices, const Eligible& eligible, const Key& key) {
+const SweptChoice* least_choice(const std::vector<SweptChoice>& choices, const auto& eligible, const auto& key) {
   const SweptChoice* least = nullptr;
   for (const SweptChoice& choice : choices) {
     if (eligible(choice) && (least == nullptr || key(choice) < key(*least))) least = &choice;

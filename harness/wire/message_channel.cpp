@@ -18,8 +18,7 @@ struct MessagesHeader {
   std::uint32_t newest = 0;
   std::uint32_t earlier = 0;
 
-  template <typename BitStream>
-  void serialize(BitStream& stream) {
+  void serialize(auto& stream) {
     stream.field(number, kCounterBits);
     stream.flag(has_ack);
     if (!has_ack) return;

@@ -45,8 +45,7 @@ class MessageSchedule {
   MessageSchedule(const std::vector<MessageSpec>& messages, bool for_client, std::uint64_t seed, Nanos start_ns);
 
   /// Calls `make` with the type of each message that has come due.
-  template <typename Make>
-  void run(Nanos now_ns, const Make& make) {
+  void run(Nanos now_ns, const auto& make) {
     for (Stream& stream : streams_) {
       for (; stream.first_ns + stream.made * stream.gap_ns <= static_cast<double>(now_ns); ++stream.made)
         make(stream.type);

@@ -38,8 +38,7 @@ inline void write_packed(BitCursor& cursor, const Word* words, std::size_t bits)
   cursor.write(*words, static_cast<unsigned>(bits));
 }
 
-template <typename Writer>
-void write_fields(Writer& writer, const Layout& layout, FieldMask fields, const Word* words) {
+void write_fields(auto& writer, const Layout& layout, FieldMask fields, const Word* words) {
   while (fields != 0) {
     const unsigned index = pop_field(fields);
     const Layout::Piece piece = layout.pieces[index];

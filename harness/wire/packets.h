@@ -71,8 +71,7 @@ struct SnapshotHeader {
   std::uint32_t end_slot = 0;
   bool complete = true;  ///< False if changes were held back, so that silence does not mean "unchanged".
 
-  template <typename Stream>
-  void serialize(Stream& stream, const HeaderShape& shape) {
+  void serialize(auto& stream, const HeaderShape& shape) {
     stream.field(number, kCounterBits);
     stream.flag(full);
     stream.gamma(age);
@@ -103,8 +102,7 @@ struct ClientHeader {
   std::uint32_t stamp = 0;
   Acknowledgement ack;
 
-  template <typename Stream>
-  void serialize(Stream& stream, const HeaderShape& shape) {
+  void serialize(auto& stream, const HeaderShape& shape) {
     stream.field(stamp, kStampBits);
     stream.flag(ack.any);
     if (ack.any) {
@@ -120,8 +118,7 @@ struct CommandRun {
   std::uint32_t count = 0;
   std::uint32_t first = 0;
 
-  template <typename Stream>
-  void serialize(Stream& stream) {
+  void serialize(auto& stream) {
     stream.gamma(count);
     if (count > 0) stream.field(first, kCounterBits);
   }

@@ -82,8 +82,7 @@ class BitWriter {
   }
 
   /// Calls `write_more` with a cursor, through which it may write up to `most_bits`.
-  template <typename WriteMore>
-  [[gnu::always_inline]] void append(std::size_t most_bits, const WriteMore& write_more) {
+  [[gnu::always_inline]] void append(std::size_t most_bits, const auto& write_more) {
     const std::size_t at_bits = bits_;
     const std::uint64_t partial = partial_;
     if (at_bits + most_bits >= room_bits_) [[unlikely]] {

@@ -21,7 +21,7 @@ Alarm::Alarm(uv_loop_t* loop) : descriptor_(timerfd_create(CLOCK_MONOTONIC, TFD_
   const int status = uv_poll_init(loop, &handle->poll, descriptor_);
   if (status < 0) close(descriptor_);
   check_uv(status, "watch a timer");
-  handle_ = handle.release();
+  handle_.reset(handle.release());
   handle_->poll.data = this;
   uv_poll_start(&handle_->poll, UV_READABLE, [](uv_poll_t* poll, int /*status*/, int /*events*/) {
     Alarm& alarm = *static_cast<Alarm*>(poll->data);
@@ -31,7 +31,7 @@ Alarm::Alarm(uv_loop_t* loop) : descriptor_(timerfd_create(CLOCK_MONOTONIC, TFD_
 }
 
 Alarm::~Alarm() {
-  close_handle(handle_);
+  handle_.reset();
   close(descriptor_);
 }
 
@@ -48,7 +48,7 @@ Alarm::Alarm(uv_loop_t* loop) : handle_(new uv_any_handle()) {
   handle_->timer.data = this;
 }
 
-Alarm::~Alarm() { close_handle(handle_); }
+Alarm::~Alarm() = default;
 
 void Alarm::set(Nanos wait_ns) {
   const auto ring = [](uv_timer_t* timer) {

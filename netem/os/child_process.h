@@ -34,8 +34,6 @@ class ChildProcess {
   /// With `input` the child reads that, answers on kChannel and prints to our standard error. Without, it has our
   /// standard streams. Throws OutsideError.
   ChildProcess(std::vector<std::string> words, const SharedPage& page, std::optional<std::string> input);
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
   Nanos now_ns() const { return loop_.now_ns(); }

@@ -11,19 +11,10 @@
 
 namespace netplay {
 
-/// Throws OutsideError if the status is one of libuv's failures. `deed` follows "cannot".
-void check_uv(int status, std::string_view deed);
-/// Closes a handle from `new`, and deletes it once its loop has let go of it.
-void close_handle(uv_any_handle* handle);
-
-using Handle = std::unique_ptr<uv_any_handle, std::integral_constant<decltype(&close_handle), close_handle>>;
-
 /// A libuv loop and a clock that starts at 0. It must outlive its handles.
 class EventLoop {
  public:
   EventLoop();
-  EventLoop(const EventLoop&) = delete;
-  EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop();
 
   Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }

@@ -10,8 +10,7 @@ double memory_limit_bytes();
 Nanos this_thread_cpu_ns();
 
 /// Reading this clock can cost more than a small tick, so one more reading measures that cost and takes it off.
-template <typename Work>
-Nanos cpu_time_of(const Work& work) {
+Nanos cpu_time_of(const auto& work) {
   const Nanos before_ns = this_thread_cpu_ns();
   work();
   const Nanos after_ns = this_thread_cpu_ns();

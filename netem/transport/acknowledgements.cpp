@@ -1,4 +1,4 @@
-#include "netem/transport/acknowledgements.h"
+#include "netem/transport/transport.h"
 
 #include <algorithm>
 #include <cmath>

@@ -25,8 +25,7 @@ class Endpoint {
   }
 
   /// Calls `on_message` with each message that the datagram completes.
-  template <typename OnMessage>
-  void receive(Nanos now_ns, Bytes datagram, const OnMessage& on_message) {
+  void receive(Nanos now_ns, Bytes datagram, const auto& on_message) {
     if (!is_control(datagram)) {
       on_message(datagram);
     } else if (static_cast<ControlTag>(datagram[0] & bit_mask(kControlTagBits)) == ControlTag::kFragment) {

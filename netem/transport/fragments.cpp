@@ -13,8 +13,7 @@ struct FragmentHeader {
   std::size_t index = 0;
   std::size_t count = 0;
 
-  template <typename Stream>
-  void serialize(Stream& stream) {
+  void serialize(auto& stream) {
     stream.field(tag, kControlTagBits);
     stream.field(number, 20);
     stream.field(index, 12);

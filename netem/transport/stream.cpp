@@ -15,8 +15,7 @@ struct StreamHeader {
   std::uint32_t next_wanted = 0;
   std::uint32_t arrivals_before = 0;
 
-  template <typename BitStream>
-  void serialize(BitStream& stream) {
+  void serialize(auto& stream) {
     stream.field(tag, kControlTagBits);
     stream.field(ends_message, 4);
     stream.field(number, 32);
