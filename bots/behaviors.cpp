@@ -184,11 +184,10 @@ class Chase : public Bot {
 
   void think(const View& view, std::span<double> input) override {
     const Seen* target = attention_.target(view);
-    if (target == nullptr) {
+    if (target == nullptr)
       alone_.think(view, input);
-    } else {
+    else
       hands_.move(input, flat_direction(target->position - view.position));
-    }
   }
 
  private:
@@ -313,17 +312,15 @@ const std::vector<Behavior>& behaviors() {
 }
 
 const Behavior* find_behavior(std::string_view name) {
-  for (const Behavior& behavior : behaviors()) {
+  for (const Behavior& behavior : behaviors())
     if (behavior.name == name) return &behavior;
-  }
   return nullptr;
 }
 
 std::vector<std::string> missing_controls(const Behavior& behavior, const Controls& controls) {
   std::vector<std::string> missing;
-  for (const std::string& name : behavior.needs) {
+  for (const std::string& name : behavior.needs)
     if (!find_control(controls, name)) missing.push_back(name);
-  }
   return missing;
 }
 

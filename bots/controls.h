@@ -20,9 +20,8 @@ struct Control {
 using Controls = std::vector<Control>;
 
 inline std::optional<std::size_t> find_control(const Controls& controls, std::string_view name) {
-  for (std::size_t index = 0; index < controls.size(); ++index) {
+  for (std::size_t index = 0; index < controls.size(); ++index)
     if (controls[index].name == name) return index;
-  }
   return std::nullopt;
 }
 

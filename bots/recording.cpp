@@ -14,15 +14,13 @@ constexpr std::size_t kMaxRecordedValues = std::size_t{32} << 20U;
 std::vector<std::string> cells_of(std::string_view line, char separator) {
   std::vector<std::string> cells(1);
   bool quoted = false;
-  for (const char letter : line) {
-    if (letter == '"') {
+  for (const char letter : line)
+    if (letter == '"')
       quoted = !quoted;
-    } else if (letter == separator && !quoted) {
+    else if (letter == separator && !quoted)
       cells.emplace_back();
-    } else {
+    else
       cells.back() += letter;
-    }
-  }
   for (std::string& cell : cells) cell = std::string(trim(cell));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
@@ -40,9 +38,8 @@ bool is_comment(std::string_view line) {
 /// Seconds in one unit of a column with this title, if it is the time column.
 std::optional<double> time_scale(std::string title) {
   std::erase_if(title, [](char letter) { return letter == '(' || letter == ')' || letter == '[' || letter == ']'; });
-  for (const std::string_view name : {"time", "t", "time_s", "time_seconds", "seconds"}) {
+  for (const std::string_view name : {"time", "t", "time_s", "time_seconds", "seconds"})
     if (same_name(title, name)) return 1;
-  }
   if (same_name(title, "time_ms") || same_name(title, "ms")) return 1e-3;
   return std::nullopt;
 }
@@ -95,16 +92,14 @@ class RecordingReader {
       return;
     }
     std::optional<std::size_t> control;
-    for (std::size_t index = 0; index < controls_.size(); ++index) {
+    for (std::size_t index = 0; index < controls_.size(); ++index)
       if (same_name(controls_[index].name, title)) control = index;
-    }
     if (!control && !title.empty()) {
       throw InputError("the column {} is not an input of the game; {}", quote(title),
                        suggest(title, control_names(controls_)));
     }
-    if (control && std::ranges::find(columns_, control) != columns_.end()) {
+    if (control && std::ranges::find(columns_, control) != columns_.end())
       throw InputError("the column {} is there twice; keep one", quote(title));
-    }
     columns_.push_back(control);
   }
 
@@ -130,20 +125,15 @@ class RecordingReader {
   }
 
   void read_row(const std::vector<std::string>& cells) {
-    if (cells.size() > columns_.size()) {
-      throw InputError("{} cells under {} titles", cells.size(), columns_.size());
-    }
+    if (cells.size() > columns_.size()) throw InputError("{} cells under {} titles", cells.size(), columns_.size());
     const Nanos start_ns = time_of(time_column_ < cells.size() ? cells[time_column_] : "");
-    if (!starts_ns_.empty() && start_ns <= starts_ns_.back()) {
+    if (!starts_ns_.empty() && start_ns <= starts_ns_.back())
       throw InputError("the time {} is not after the row above; times must rise", quote(cells[time_column_]));
-    }
     std::fill(input_.begin(), input_.end(), 0);
-    for (std::size_t column = 0; column < cells.size(); ++column) {
+    for (std::size_t column = 0; column < cells.size(); ++column)
       if (const std::optional<std::size_t>& control = columns_[column]) input_[*control] = value_of(cells[column]);
-    }
-    if (script_.values.size() > kMaxRecordedValues) {
+    if (script_.values.size() > kMaxRecordedValues)
       throw InputError("over the limit of {} input values", kMaxRecordedValues);
-    }
     starts_ns_.push_back(start_ns);
     script_.values.insert(script_.values.end(), input_.begin(), input_.end());
   }

@@ -10,9 +10,8 @@ namespace netplay {
 namespace {
 
 const Command* find_command(std::string_view name) {
-  for (const Command& command : commands()) {
+  for (const Command& command : commands())
     if (command.name == name) return &command;
-  }
   return nullptr;
 }
 
@@ -38,9 +37,8 @@ std::string help_text(const Command& command) {
   }
   const Flags flags = flags_of(command);
   std::vector<std::string> headings;
-  for (const Flag& flag : flags) {
+  for (const Flag& flag : flags)
     if (std::ranges::find(headings, flag.heading) == headings.end()) headings.push_back(flag.heading);
-  }
   for (const std::string& heading : headings) {
     text += fmt::format("\n{}:\n", heading);
     for (const Flag& flag : flags) {

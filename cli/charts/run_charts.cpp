@@ -18,9 +18,8 @@ std::string moment_figure(const CorrectionMoment& moment, bool names_seed) {
     std::pair<double, double> ends{HUGE_VAL, -HUGE_VAL};
     for (const auto& [track, positions] : tracks) {
       if ((positions->*axis).size() < path.seconds.size()) throw InputError("a list is shorter than it should be");
-      for (const Number value : positions->*axis) {
+      for (const Number value : positions->*axis)
         if (value) ends = {std::min(ends.first, *value), std::max(ends.second, *value)};
-      }
     }
     return ends;
   };

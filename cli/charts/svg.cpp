@@ -50,9 +50,8 @@ ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : z
   if (greatest <= 0) return;
   double decade = 1e-6;
   while (decade * 10 < greatest && decade < 1e300) decade *= 10;
-  for (const double step : {10.0, 8.0, 6.0, 4.0, 3.0, 2.0, 1.6, 1.2, 1.0}) {
+  for (const double step : {10.0, 8.0, 6.0, 4.0, 3.0, 2.0, 1.6, 1.2, 1.0})
     if (step == 10 || step * decade >= greatest) top = step * decade;
-  }
 }
 
 std::string shortened(std::string_view text, std::size_t characters) {

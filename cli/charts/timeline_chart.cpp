@@ -52,9 +52,8 @@ std::string hover_values(const Timeline& timeline, std::string_view name, std::s
 
 void draw_time_axis(Svg& svg, double seconds, double bottom) {
   double gap = 1;
-  for (const double round : {2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400}) {
+  for (const double round : {2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400})
     if (seconds / gap > 10) gap = round;
-  }
   for (int mark = 0; mark <= 10 && mark * gap <= seconds; ++mark) {
     const double x = kLanesLeft + (kLanesRight - kLanesLeft) * mark * gap / seconds;
     svg.line(x, 8, x, bottom, "grid");
@@ -75,9 +74,8 @@ std::string timeline_chart(const Timeline& timeline, const Timeline& old_timelin
   for (const Lane& lane : kLanes) {
     double greatest = 0;
     for (const Timeline* side : {&old_timeline, &timeline}) {
-      for (const std::string_view name : {lane.series, lane.second_series}) {
+      for (const std::string_view name : {lane.series, lane.second_series})
         for (const Number value : values_in(*side, name)) greatest = std::max(greatest, value.value_or(0));
-      }
     }
     const ChartScale y(greatest, top + kLaneHeight, top);
     svg.label(0, top + 18, lane.title, "strong");

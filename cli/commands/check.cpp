@@ -42,9 +42,7 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
 int check_one_log(const std::string& path, const Arguments& arguments, const Console& console) {
   std::ifstream log(path, std::ios::binary);
   if (is_folder(path)) throw InputError("{}: is a folder; name a file", printable(path));
-  if (!log) {
-    throw InputError("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file");
-  }
+  if (!log) throw InputError("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file");
   const GameFinder find_allowed = game_finder(arguments);
   std::shared_ptr<void> guard;
   const auto find_game = [&](const std::string& recorded, const std::string& named_in) {
@@ -59,9 +57,8 @@ int check_one_log(const std::string& path, const Arguments& arguments, const Con
 
 void refuse_settings_beside_replay(const Arguments& arguments) {
   std::string unwanted = arguments.operands.empty() ? "" : quote(arguments.operands[0]);
-  for (const Override& override : overrides_of(arguments)) {
+  for (const Override& override : overrides_of(arguments))
     if (override.source != "--game") unwanted = override.source;
-  }
   if (!unwanted.empty()) throw InputError("--replay takes its settings from the log; remove {}", unwanted);
 }
 

@@ -17,9 +17,8 @@ int show_fit(const Arguments& arguments, const Console& console) {
     console.warn(
         "the log does not say how far apart its probes were, and runs of losses assume 1s; if not, give --interval");
   }
-  if (result.observed.probes < 100) {
+  if (result.observed.probes < 100)
     console.warn("a log of under 100 probes says little of loss or of the slowest round trips");
-  }
   outputs.write(result, console);
   return kExitPassed;
 }

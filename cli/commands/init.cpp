@@ -40,9 +40,8 @@ int write_starter(const Arguments& arguments, const Console& console) {
   const std::string path = arguments.operands.empty() ? "scenario.json" : arguments.operands[0];
   if (is_file(path) || is_folder(path)) throw InputError("{} already exists; name another file", printable(path));
   std::string text(builtin_text(Builtin::kScenario, *name));
-  if (const std::optional<std::string> schema = schema_for(path)) {
+  if (const std::optional<std::string> schema = schema_for(path))
     text.insert(text.find('{') + 1, fmt::format("\n  \"$schema\": \"{}\",", *schema));
-  }
   AtomicFile file(path);
   file.write(text);
   file.commit();

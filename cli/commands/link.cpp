@@ -12,9 +12,8 @@ PlainTraffic plain_traffic_of(const Arguments& arguments) {
   traffic.rate_hz = arguments.quantity("--packet-rate", Dimension::kHertz, 0.001, 1e6).value_or(traffic.rate_hz);
   traffic.wire_bytes = static_cast<std::uint32_t>(
       arguments.whole("--packet-size", 1, 65535, Dimension::kBytes).value_or(traffic.wire_bytes));
-  if (static_cast<double>(traffic.packets) / traffic.rate_hz > 1e8) {
+  if (static_cast<double>(traffic.packets) / traffic.rate_hz > 1e8)
     throw InputError("--packets at this --packet-rate would take over 3 years; send fewer, or faster");
-  }
   return traffic;
 }
 

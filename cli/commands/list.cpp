@@ -14,9 +14,8 @@ Json list_builtins(Builtin kind) {
   for (const std::string& name : builtin_names(kind)) {
     const Json file = builtin_json(kind, name);
     Json& row = rows.push(Json::object({{"name", name}}));
-    for (const char* key : {"delay", "jitter", "loss"}) {
+    for (const char* key : {"delay", "jitter", "loss"})
       if (kind == Builtin::kProfile) row.set(key, file["link"][key]);
-    }
     row.set("description", file["description"]);
   }
   return rows;
@@ -166,9 +165,8 @@ int show_list(const Arguments& arguments, const Console& console) {
     JsonFields head;
     Json result = ResultHead<ResultKind::kList>().head(head).written;
     const bool of_game = arguments.has("--game");
-    if (of_game && rows_of_game == nullptr) {
+    if (of_game && rows_of_game == nullptr)
       throw InputError("--game: a game has no {}; list its behaviors, inputs, metrics or settings", name);
-    }
     result.set(name, of_game ? rows_of_game(load_with_flags("", arguments, console)) : rows());
     console.out(arguments.has("--json") ? write_json(result) : listing_text(result[name], console.colour));
     return kExitPassed;

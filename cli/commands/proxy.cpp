@@ -60,19 +60,16 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   ProxySetup setup{.listen = address_of(arguments, "--listen"), .server = address_of(arguments, "--to"), .seats = {}};
   const IpPort listen = setup.listen.ip_port();
   const IpPort server = setup.server.ip_port();
-  if (server.port == 0 || setup.server.is_wildcard()) {
+  if (server.port == 0 || setup.server.is_wildcard())
     throw InputError("--to: {} names no one server; write it like 127.0.0.1:7777", setup.server.text());
-  }
   const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
-  if (listen == server || (covers_server && listen.port == server.port)) {
+  if (listen == server || (covers_server && listen.port == server.port))
     throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
-  }
   for (const PlayerPlan& player : scenario.players) setup.seats.push_back(player.link);
   setup.uplink = scenario.host_uplink;
   setup.seed = scenario.seed;
-  if (const std::optional<double> seconds = arguments.quantity("--idle-timeout", Dimension::kSeconds, 0.1, 7 * 86400)) {
+  if (const std::optional<double> seconds = arguments.quantity("--idle-timeout", Dimension::kSeconds, 0.1, 7 * 86400))
     setup.idle_timeout_ns = from_seconds(*seconds);
-  }
   return setup;
 }
 

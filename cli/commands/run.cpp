@@ -48,11 +48,10 @@ SuiteResult suite_of(std::vector<std::variant<RunResult, Crash>> outcomes) {
   for (auto& outcome : outcomes) {
     RunResult* run = std::get_if<RunResult>(&outcome);
     suite.passed &= run != nullptr && run->passed;
-    if (run != nullptr) {
+    if (run != nullptr)
       suite.results.push_back(std::move(*run));
-    } else {
+    else
       suite.crashed.push_back(std::get<Crash>(outcome));
-    }
   }
   return suite;
 }
@@ -68,9 +67,8 @@ void add_comparison(Result& result, const Comparison& comparison) {
 void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
   if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
   for (const RunResult& run : runs_in(baseline)) {
-    for (const Scenario& scenario : scenarios) {
+    for (const Scenario& scenario : scenarios)
       if (run.scenario["name"] == scenario.resolved["name"]) return;
-    }
   }
   throw InputError("--baseline: it holds none of these scenarios' names, so nothing can be compared");
 }
@@ -95,10 +93,9 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   } else if (arguments.has("--tolerance")) {
     throw InputError("--tolerance needs --baseline, the saved result to compare with");
   }
-  for (const std::string_view ending : kRecordingEndings) {
+  for (const std::string_view ending : kRecordingEndings)
     if (is_suite && !out_files(arguments, ending).empty())
       throw InputError("--out: a {} file records one scenario, not a suite", ending);
-  }
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingEndings);
   const Batch batch(arguments, console);
   Runner runner(arguments, console, !is_suite);

@@ -44,9 +44,8 @@ Transport transport_of(std::string_view name, const Arguments& arguments) {
     overrides.push_back({"transport.overhead", *overhead, "--overhead"});
   Transport transport = load_scenario({.overrides = overrides}).transport;
   if (const std::optional<std::int64_t> header_bytes = arguments.whole("--ip-header", 20, 60, Dimension::kBytes)) {
-    if (transport.ip_header_bytes == kIpv6HeaderBytes && *header_bytes != kIpv6HeaderBytes) {
+    if (transport.ip_header_bytes == kIpv6HeaderBytes && *header_bytes != kIpv6HeaderBytes)
       throw InputError("--ip-header contradicts --ip v6, whose header is 40 B; keep one");
-    }
     if (transport.kind->websocket) transport.max_payload_bytes -= *header_bytes - transport.ip_header_bytes;
     transport.ip_header_bytes = *header_bytes;
   }
@@ -67,9 +66,8 @@ void refuse_scenario_flags(const Arguments& arguments) {
 
 std::vector<std::string> notes_on_messages(const std::vector<MessageSize>& sums) {
   std::vector<std::string> acknowledged;
-  for (const MessageSize& sum : sums) {
+  for (const MessageSize& sum : sums)
     if (sum.resent) acknowledged.push_back(sum.transport);
-  }
   if (acknowledged.empty()) return {};
   return {fmt::format("Acknowledgements ({}) go the other way, and are not included; size counts them for a scenario.",
                       join(acknowledged, ", "))};

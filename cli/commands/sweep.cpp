@@ -46,10 +46,9 @@ SweepPlan plan_of_sweep(const Arguments& arguments) {
     }
     plan.sources.overrides.push_back(override);
   }
-  for (const std::string flag : {"--vary", "--across"}) {
+  for (const std::string flag : {"--vary", "--across"})
     for (const std::string& list : arguments.values(flag))
       plan.axes.push_back(axis_of(parse_assignment(list, flag), flag == "--across"));
-  }
   if (plan.axes.empty()) add_default_axes(plan);
   check_axes_take_effect(plan);
   return plan;
@@ -62,10 +61,9 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const Grid grid(plan_of_sweep(arguments), game_finder(arguments), stop_if_interrupted);
   const Outputs outputs(arguments, is_shard ? kTextAndJson : kReportFormats, grid.files());
   for (const std::string& warning : grid.warnings()) console.warn(warning);
-  for (const std::string flag : {"--ccu", "--price-per-gb"}) {
+  for (const std::string flag : {"--ccu", "--price-per-gb"})
     if (arguments.has(flag) && !grid.definition().has_rules())
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
-  }
   if (is_shard && !outputs.keeps("json")) console.warn("merge needs this shard's result; add --out FILE.json");
   const std::vector<std::size_t> numbers = cells_of(shard, grid.cell_count());
   std::vector<double> efforts;

@@ -52,9 +52,8 @@ std::string timelines_csv(std::span<const RunResult> runs) {
 
 std::string why_it_fails(const SweepCell& cell) {
   std::vector<std::string> failures;
-  for (const Expectation& rule : cell.expectations) {
+  for (const Expectation& rule : cell.expectations)
     if (!rule.passed) failures.push_back(rule.rule);
-  }
   return was_played(cell.status) ? join(failures, "; ") : cell.reason;
 }
 
@@ -69,10 +68,9 @@ std::string sweep_csv(const SweepResult& sweep) {
   std::vector<Measure> measures;
   for (const auto& [name, figure] : model.metrics) {
     using enum Statistic;
-    for (const Statistic statistic : {kValue, kMean, kP50, kP95, kP99, kMax}) {
+    for (const Statistic statistic : {kValue, kMean, kP50, kP95, kP99, kMax})
       if ((statistic == kValue) == figure.is_single())
         head.emplace_back(measures.emplace_back(Measure{name, statistic}).name() + " (" + figure.unit + ")");
-    }
   }
   std::string text = csv_line(head);
   for (const SweepCell& cell : sweep.cells) {

@@ -59,10 +59,9 @@ void add_sweep_cases(JunitWriter& writer, const SweepResult& sweep) {
   const std::optional<SweepChoice>& decisive = sweep.recommended ? sweep.recommended : sweep.nearest;
   if (!decisive)
     writer.add(name, "sweep", sweep.passed ? JunitWriter::kPassed : JunitWriter::kFailed, report_of(sweep).summary);
-  for (const SweepCell& cell : sweep.cells) {
+  for (const SweepCell& cell : sweep.cells)
     if (decisive && belongs_to(cell, *decisive))
       writer.add_expectations(name + " " + settings_text(cell.settings), cell.expectations);
-  }
 }
 
 }  // namespace

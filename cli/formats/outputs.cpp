@@ -24,18 +24,16 @@ Format standard_format_of(const Arguments& arguments, std::span<const Format> fo
   const std::string name = arguments.value("--format").value_or(arguments.has("--json") ? "json" : "text");
   if (arguments.has("--json") && !same_name(name, "json"))
     throw InputError("--json and --format ask for different forms; keep one");
-  for (const Format& format : formats) {
+  for (const Format& format : formats)
     if (same_name(format.name, name)) return format;
-  }
   throw InputError("--format: {} is not a form that this command has; {}", quote(name),
                    suggest(name, listed(formats, &Format::name)));
 }
 
 Format format_of_file(const std::string& path, std::span<const Format> formats,
                       std::span<const std::string_view> recordings) {
-  for (const Format& format : formats) {
+  for (const Format& format : formats)
     if (lower_case(path).ends_with(format.ending)) return format;
-  }
   throw InputError("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings));
 }
 
@@ -49,9 +47,8 @@ Flags output_flags(std::span<const Format> formats, std::span<const std::string_
 
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending) {
   std::vector<std::string> paths;
-  for (const std::string& path : arguments.values("--out")) {
+  for (const std::string& path : arguments.values("--out"))
     if (lower_case(path).ends_with(ending)) paths.push_back(path);
-  }
   return paths;
 }
 
@@ -60,9 +57,8 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
     : standard_format_(standard_format_of(arguments, formats)) {
   for (const std::string& path : arguments.values("--out")) {
     const auto refuse = [&](std::string_view reason) { return InputError("--out: {} {}", printable(path), reason); };
-    if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); })) {
+    if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
       throw refuse("is an input of this command, and would be lost; choose another name");
-    }
     if (is_folder(path)) throw refuse("is a folder; name a file");
     if (!folder_of(path).empty() && !is_folder(folder_of(path)))
       throw refuse("is in a folder that does not exist; make it first");

@@ -29,9 +29,8 @@ const netplay_game& open_library(const std::string& path) {
   // What the library prints as the process ends must not follow the result.
   static_cast<void>(std::atexit(divert_output));
   void* entry = nullptr;
-  if (uv_dlsym(&library, kEntryPoint, &entry) != 0) {
+  if (uv_dlsym(&library, kEntryPoint, &entry) != 0)
     throw fail(fmt::format("lacks the entry point {}; define it, in a file that includes netplay/game.h", kEntryPoint));
-  }
   const netplay_game* table = call_game(
       Callback::kEntry, [&] { return reinterpret_cast<decltype(&netplay_game_entry)>(entry)(NETPLAY_GAME_VERSION); });
   if (table == nullptr) throw refuse(fmt::format("its {} returned no table", kEntryPoint));

@@ -39,10 +39,9 @@ void read_flags(const CLI::App& app, const Command& command, Arguments& argument
     if (flag.value.empty()) continue;
     values = option->results();
     if (values.size() > 1 && !flag.repeats) throw InputError("{} is given twice; keep one", flag.name);
-    for (const std::string& value : values) {
+    for (const std::string& value : values)
       if (value.starts_with("--"))
         throw InputError("{} needs a value ({}), but {} follows it", flag.name, flag.value, quote(value));
-    }
   }
 }
 
@@ -70,9 +69,8 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
   const std::string usage =
       fmt::format("the form is netplay {} {}", command.name, command.operands.empty() ? "[flags]" : command.operands);
   if (arguments.operands.size() < command.least_operands) throw InputError("something is missing; " + usage);
-  if (arguments.operands.size() > command.most_operands) {
+  if (arguments.operands.size() > command.most_operands)
     throw InputError("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage);
-  }
   return arguments;
 }
 

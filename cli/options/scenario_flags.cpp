@@ -60,9 +60,8 @@ Flag set_flag() {
 
 Flags link_flags() {
   Flags flags;
-  for (const NamedFlag& named : kNamedFlags) {
+  for (const NamedFlag& named : kNamedFlags)
     if (named.is_link()) flags.push_back(flag_of(named));
-  }
   return flags;
 }
 
@@ -86,22 +85,18 @@ Flags scenario_flags(std::initializer_list<std::string_view> names) {
 
 Override parse_assignment(const std::string& assignment, const std::string& flag) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos || equals == 0) {
+  if (equals == std::string::npos || equals == 0)
     throw InputError("{}: {} should be PATH=VALUE, as in inputs.redundancy=2", flag, quote(assignment));
-  }
   return {std::string(trim(assignment.substr(0, equals))), assignment.substr(equals + 1), flag};
 }
 
 std::vector<Override> overrides_of(const Arguments& arguments) {
-  if (arguments.has("--rtt") && arguments.has("--delay")) {
+  if (arguments.has("--rtt") && arguments.has("--delay"))
     throw InputError("--rtt and --delay are both given; keep --rtt for the round trip, or --delay for one way");
-  }
   std::vector<Override> overrides;
-  for (const NamedFlag& named : kNamedFlags) {
-    for (const std::string& value : arguments.values(named.name)) {
+  for (const NamedFlag& named : kNamedFlags)
+    for (const std::string& value : arguments.values(named.name))
       overrides.push_back({std::string(named.path), value, std::string(named.name), named.appends()});
-    }
-  }
   for (const std::string& assignment : arguments.values("--set"))
     overrides.push_back(parse_assignment(assignment, "--set"));
   return overrides;
@@ -109,10 +104,9 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
 
 std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
   std::string command = (scenario.empty() ? "netplay" : "netplay " + shell_word(scenario)) + first_flags;
-  for (const Flag& flag : scenario_flags()) {
+  for (const Flag& flag : scenario_flags())
     for (const std::string& value : arguments.values(flag.name))
       command += fmt::format(" {} {}", flag.name, shell_word(value));
-  }
   return printable(command);
 }
 

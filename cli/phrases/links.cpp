@@ -56,9 +56,8 @@ std::string link_as_measured(const LinkFigures& link) {
 
 std::vector<ByteShare> byte_shares(const TrafficTotals& traffic, bool with_headers) {
   std::vector<ByteShare> shares;
-  for (const auto& [header, bytes] : traffic.headers) {
+  for (const auto& [header, bytes] : traffic.headers)
     if (with_headers && bytes > 0) shares.push_back({printable(header) + " headers", bytes});
-  }
   for (const auto& [label, bits] : traffic.payload_bits) shares.push_back({printable(label), bits / 8});
   std::ranges::stable_sort(shares, std::greater(), &ByteShare::bytes);
   return shares;

@@ -72,9 +72,8 @@ std::string timing_text(const Timing& timing) {
 
 std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells) {
   std::vector<Crash> crashes;
-  for (const SweepCell& cell : cells) {
+  for (const SweepCell& cell : cells)
     if (cell.status == CellStatus::kCrashed) crashes.push_back({settings_text(cell.settings), printable(cell.reason)});
-  }
   return crashes;
 }
 

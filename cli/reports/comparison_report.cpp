@@ -61,10 +61,9 @@ Report report_of(const Comparison& comparison) {
       .shown_in = kDocuments, .heading = "Within tolerance", .alignment = "llr", .head = moved.head, .is_detail = true};
   std::vector<std::string> counts;
   for (const ChangeVerdict verdict : {kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame}) {
-    for (const Change& change : comparison.changes) {
+    for (const Change& change : comparison.changes)
       if (change.verdict == verdict)
         (verdict == kSame ? steady : moved).rows.push_back(change_row(change, pairs.size() > 1));
-    }
     const auto count = std::ranges::count(comparison.changes, verdict, &Change::verdict);
     if (count == 0) continue;
     counts.push_back(fmt::format("{} {}", count, verdict == kSame ? "within tolerance" : name_of(verdict)));

@@ -44,9 +44,8 @@ std::string proxy_verdict(const ProxyResult& result, bool colour) {
     return judged.passed ? paint(good, Ink::kGood, colour) : paint("FAIL", Ink::kBad, colour);
   };
   TextTable rules("llrl");
-  for (const Expectation& rule : result.expectations) {
+  for (const Expectation& rule : result.expectations)
     rules.add({mark(rule, "ok"), printable(rule.rule), human(rule.value, rule.unit), margin_of(rule)});
-  }
   return fmt::format("{}  proxy: {}\n{}", mark(result, result.expectations.empty() ? "DONE" : "PASS"),
                      rules_summary(result.expectations), rules.text(colour, "  "));
 }
@@ -66,9 +65,8 @@ std::string proxy_clients(const ProxyResult& result, bool colour) {
     }
   };
   const std::vector<ProxyClientResult>& clients = result.clients;
-  for (const ProxyClientResult& client : clients) {
+  for (const ProxyClientResult& client : clients)
     add(fmt::format("#{} {}", client.id, printable(client.address)), client, client.traffic, Ink::kPlain);
-  }
   if (clients.size() > 1) add("all", result, result.traffic, Ink::kBold);
   return clients.empty() ? "No client sent anything.\n" : table.text(colour);
 }
@@ -145,9 +143,7 @@ std::string text_of(const ProxyResult& result, bool colour) {
   }
   if (proxy.server_was_down)
     text += "The server was down for a time, which lowers the means; its busiest second is under max.\n";
-  if (proxy.unsent > 0) {
-    text += fmt::format("The system would not send on {}.\n", counted(proxy.unsent, "datagram"));
-  }
+  if (proxy.unsent > 0) text += fmt::format("The system would not send on {}.\n", counted(proxy.unsent, "datagram"));
   return text;
 }
 

@@ -201,11 +201,10 @@ Report report_of(const SuiteResult& suite) {
                          human(run["down_bandwidth"].mean, "kbit/s")});
     if (run.timing) runs.notes.push_back({"Host", name + ": " + timing_text(*run.timing)});
     has_rules |= !run.expectations.empty();
-    for (const Expectation& rule : run.expectations) {
+    for (const Expectation& rule : run.expectations)
       if (!rule.passed || rule.uncertain)
         rules.rows.push_back(
             {verdict_mark(rule.passed, rule.uncertain), name, printable(rule.rule), expectation_outcome(rule)});
-    }
   }
   for (const Crash& crash : crashes_in(suite)) {
     runs.rows.push_back({{"CRASH", Ink::kBad}, crash.name, "", "", "", ""});

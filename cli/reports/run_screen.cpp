@@ -120,13 +120,11 @@ ReportList bytes_list(const TrafficTotals& traffic, Direction direction) {
   };
   add("headers", traffic.header_bytes);
   double rest = 0;
-  for (const ByteShare& share : byte_shares(traffic, false)) {
-    if (list.phrases.size() > kSharesShown) {
+  for (const ByteShare& share : byte_shares(traffic, false))
+    if (list.phrases.size() > kSharesShown)
       rest += share.bytes;
-    } else {
+    else
       add(share.name, share.bytes);
-    }
-  }
   if (rest > 0) add("other", rest);
   return list;
 }

@@ -27,9 +27,8 @@ std::string working(const MessageSize& sum, std::string_view payload_note, bool 
   };
   TextTable table("lrl");
   table.add({"  payload", exact_number(sum.payload_bytes) + " B", std::string(payload_note)});
-  for (const auto& [name, bytes] : sum.headers) {
+  for (const auto& [name, bytes] : sum.headers)
     if (bytes > 0) table.add({"+ " + size_label(name), exact_number(bytes) + " B", each(bytes)});
-  }
   table.add({packets > 1 ? fmt::format("= {} packets", packets) : "= packet",
              exact_number(sum.packet_bytes.value_or(0)) + " B",
              fmt::format("{} bits; {} is headers", exact_number(sum.packet_bits), human(sum.header_percent, "%"))},
@@ -95,9 +94,8 @@ std::string size_totals(const SizeResult::Totals& totals, bool colour) {
   for (const auto& [sender, label] :
        {std::pair{&totals.host, "The host sends"}, {&totals.client, "Each client sends"}}) {
     std::vector<std::string> parts;
-    for (const auto& [name, bits] : *sender) {
+    for (const auto& [name, bits] : *sender)
       if (name != "all" && bits > 0) parts.push_back(size_label(name) + " " + rate(bits));
-    }
     table.add({paint(label, Ink::kBold, colour), paint(rate(sender->at("all")), Ink::kBold, colour),
                parts.size() > 1 ? join(parts, " + ") : ""});
   }

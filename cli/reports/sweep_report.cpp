@@ -51,9 +51,8 @@ ReportBlock grid_block(const SweepResult& sweep) {
   };
   if (grid.rows.size() == 1 || grid.columns.size() > 8) {
     block.head = {"Choice", "Cost", sweep.has_rules() ? "Tightest expectation" : ""};
-    for (const SweepChoice& choice : choices) {
+    for (const SweepChoice& choice : choices)
       block.rows.push_back({settings_text(choice.settings), cell_of(choice), tightest_text(choice)});
-    }
   } else {
     block.head = {""};
     for (const std::string& column : grid.columns) block.head.push_back(grid.column_setting + "=" + column);
@@ -162,9 +161,8 @@ ReportBlock cells_block(const SweepResult& sweep) {
   for (const SweepCell& cell : sweep.cells) {
     std::vector<std::string> reasons;
     if (!was_played(cell.status)) reasons.push_back(printable(cell.reason));
-    for (const Expectation& rule : cell.expectations) {
+    for (const Expectation& rule : cell.expectations)
       if (!rule.passed || rule.uncertain) reasons.push_back(printable(rule.rule) + ": " + expectation_outcome(rule));
-    }
     block.rows.push_back({cell_mark(cell.status, false, sweep), settings_text(cell.settings),
                           was_played(cell.status) ? human(cell.host_kbit_per_second, "kbit/s") : "-",
                           join(reasons, "; ")});

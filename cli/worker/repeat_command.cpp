@@ -13,9 +13,8 @@ void add_differences(const Json& given, const Json& wanted, const std::string& p
     sets.push_back(path + "=" + as_typed(wanted));
     return;
   }
-  for (const JsonMember& member : wanted.members()) {
+  for (const JsonMember& member : wanted.members())
     add_differences(given[member.key], member.value, path.empty() ? member.key : path + "." + member.key, sets);
-  }
 }
 
 /// Adds each --set that these flags still need. A command counts only if loading it gives the wanted scenario.

@@ -9,9 +9,8 @@ double Adviser::percent_caused_by(Cause cause) const {
 
 std::uint32_t Adviser::client_with_most(const std::function<double(std::uint32_t)>& figure_of) const {
   std::uint32_t most = 0;
-  for (std::uint32_t client = 1; client < scenario.player_count(); ++client) {
+  for (std::uint32_t client = 1; client < scenario.player_count(); ++client)
     if (figure_of(client) > figure_of(most)) most = client;
-  }
   return most;
 }
 
@@ -38,9 +37,8 @@ std::optional<Fault> Adviser::fault_in(Metric which, Thresholds thresholds,
   Fault fault{weight, metric(which), of_all, std::nullopt, {}};
   if (curable[worst] >= thresholds.of_one && curable[worst] >= 1.9 * of_all)
     fault = {weight, metric(worst, which), curable[worst], worst, {}};
-  for (std::uint32_t client = 0; client < curable.size(); ++client) {
+  for (std::uint32_t client = 0; client < curable.size(); ++client)
     if (client == worst || curable[client] >= thresholds.of_all) fault.sufferers.push_back(client);
-  }
   return fault;
 }
 

@@ -43,9 +43,8 @@ Nanos first_delay_ns(const PlayerPlan& player, Direction direction) {
 }  // namespace
 
 Connectivity::Connectivity(const Scenario& scenario) : scenario_(scenario), stays_(scenario.player_count()) {
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
     if (scenario.players[player].present_at_start) stays_[player].push_back({});
-  }
   for (const WorldEvent& event : scenario.world_events) {
     for (const std::uint32_t player : event.players) {
       Windows& stays = stays_[player];
@@ -63,9 +62,8 @@ double Connectivity::seconds_present(std::uint32_t player, Window during) const 
 Connectivity::Windows Connectivity::outages(std::uint32_t player, Direction direction) const {
   const LinkPlan& plan = *scenario_.players[player].link[direction];
   Windows windows;
-  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase)
     if (is_cut(plan.phases[phase])) windows.push_back(window_of(plan, phase));
-  }
   return windows;
 }
 
@@ -97,9 +95,8 @@ double Connectivity::frames_cut_off(std::uint32_t viewer, bool draws_relayed_pla
     drawn_seconds += seconds_covered(watched) - frozen_seconds;
     cut_seconds += seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds;
   };
-  for (std::uint32_t owner = 0; draws_relayed_players && owner < stays_.size(); ++owner) {
+  for (std::uint32_t owner = 0; draws_relayed_players && owner < stays_.size(); ++owner)
     if (owner != viewer) add_stream(overlaps(present, stays_[owner]), both(own, silences(owner, Direction::kUp)));
-  }
   if (draws_snapshots) add_stream(present, own);
   return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;
 }

@@ -38,9 +38,8 @@ class SaturationFinder {
       if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
     };
     consider(of_host());
-    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
+    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player)
       for (const Direction direction : kDirections) consider(of_client(player, direction));
-    }
     const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
     if (overload.load() == 0) return std::nullopt;
     for (const Direction direction : kDirections) {
@@ -153,10 +152,9 @@ class SaturationFinder {
   void thin(std::vector<TrafficSource> sources, double goal_bytes) {
     while (total_bytes(sources) > goal_bytes) {
       TrafficSource* largest = nullptr;
-      for (TrafficSource& source : sources) {
+      for (TrafficSource& source : sources)
         if (source.value > source.least && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
           largest = &source;
-      }
       if (largest == nullptr) return;
       const double value = largest->value;
       const double lower = std::max(largest->least, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));

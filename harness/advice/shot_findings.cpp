@@ -38,9 +38,8 @@ void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms) {
       run.metric("rewind_time", Statistic::kCount) == 0)
     return;
   Fault everyone;
-  for (std::uint32_t client = 0; client < run.scenario.player_count(); ++client) {
+  for (std::uint32_t client = 0; client < run.scenario.player_count(); ++client)
     if (claim_age_ms(run, client) <= kLongestSensibleRewindMillis) everyone.sufferers.push_back(client);
-  }
   allow_claims(run, advice, everyone, added_ms);
 }
 

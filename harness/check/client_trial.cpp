@@ -54,9 +54,8 @@ std::optional<TrialFinding> try_one_client(const Scenario& scenario, std::uint64
       seasoned.restore(before);
       seasoned.predict(record.plans[tick], replaying);
       seasoned.save();
-      if (const auto flaw = seasoned.difference_from(predicted)) {
+      if (const auto flaw = seasoned.difference_from(predicted))
         return TrialFinding{tick + 1, *flaw, replaying ? kDiffersInReplay : kUndeclaredOnClient};
-      }
     }
     const Vec3 on_host = position_in(record.states[tick + 1]);
     const bool wrong = position_in(predicted) != on_host;

@@ -128,9 +128,8 @@ class GameChecker {
     TrialWorld world(scenario_, seed_);
     std::vector<std::unique_ptr<Bot>> bots;
     bots.reserve(scenario_.player_count());
-    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
+    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player)
       bots.push_back(make_bot(scenario_, seed_, player));
-    }
     const double most_bytes = std::min(kMostKeptBytes, kMostKeptShareOfMemory * memory_limit_bytes());
     std::size_t kept_bytes = 0;
     for (std::size_t tick = 0;; ++tick) {
@@ -188,9 +187,8 @@ class GameChecker {
         other->settle();
       }
       if (trial == Trial::kPaused && tick == 1) wait_for_next_second();
-      if (trial == Trial::kPaused && std::has_single_bit(tick)) {
+      if (trial == Trial::kPaused && std::has_single_bit(tick))
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      }
       const std::size_t state = tick + 1;
       seed_rand(trial, state);
       world.step(record_.plans[tick]);

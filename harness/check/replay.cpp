@@ -88,13 +88,12 @@ class Replayer {
         log_.require(verdict_.ticks > 0, "it ends before its first tick");
         break;
       }
-      if (tag == kSetupTag) {
+      if (tag == kSetupTag)
         read_setup();
-      } else if (tag == static_cast<std::uint8_t>(Type::kCreate)) {
+      else if (tag == static_cast<std::uint8_t>(Type::kCreate))
         begin_run();
-      } else {
+      else
         replay_call(tag);
-      }
     }
     // A difference is only the game's doing if the log is whole.
     log_.check_sum();
@@ -105,10 +104,9 @@ class Replayer {
   using Type = WorldCall::Type;
 
   void read_head() {
-    for (const char letter : kRunLogMagic) {
+    for (const char letter : kRunLogMagic)
       if (log_.at_end() || static_cast<char>(log_.byte()) != letter)
         throw InputError("is not a run log; --out run.replay writes one");
-    }
     const std::uint64_t version = log_.number(4);
     if (version == kRunLogVersion) return;
     throw InputError("the log has version {}, but this netplay reads version {}", version, kRunLogVersion);

@@ -106,9 +106,8 @@ void RunRecorder::record(const WorldCall& call, const EntityTable& table) {
       break;
     case Type::kOverwrite:
       put_number(pending_, call.player, 4);
-      for (const Word word : std::span(call.words, driven_word_count(scenario_.schema.player().layout))) {
+      for (const Word word : std::span(call.words, driven_word_count(scenario_.schema.player().layout)))
         put_number(pending_, word, 8);
-      }
       break;
     case Type::kSettle:
       put_number(pending_, call.slot, 4);

@@ -24,9 +24,8 @@ std::optional<std::string> fault_in_value(const Field& field, double value, bool
 }
 
 bool nearly_the_same(const Field& field, const double* a, const double* b, std::uint32_t part) {
-  if (field.spec.type != FieldType::kQuaternion) {
+  if (field.spec.type != FieldType::kQuaternion)
     return std::abs(a[part] - b[part]) < (field.is_ranged() ? field.spec.precision : 1);
-  }
   // A quaternion and its negative are one rotation, and its length means nothing.
   const auto product = [](const double* left, const double* right) {
     return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3];
@@ -50,12 +49,10 @@ TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed, const Clien
       world_(scenario.world_setup(seed, false)) {
   make_room();
   if (!seat.joins_as_on_host) world_.add_player(seat.player);
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
     if (seat.joins_as_on_host || (player != seat.player && holds(player))) world_.add_player(player);
-  }
-  for (std::uint32_t player = 0; seat.joins_as_on_host && player < scenario.player_count(); ++player) {
+  for (std::uint32_t player = 0; seat.joins_as_on_host && player < scenario.player_count(); ++player)
     if (!holds(player)) world_.remove_player(player);
-  }
 }
 
 void TrialWorld::make_room() {
@@ -94,9 +91,8 @@ void TrialWorld::step(TickPlan& plan, const SavedWorld* before) {
   for (std::uint32_t player = 0; player < schema_.player().capacity; ++player) {
     world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count]);
     if (before == nullptr) continue;
-    for (const Shot& shot : world_.shots()) {
+    for (const Shot& shot : world_.shots())
       if (const auto victim = victim_of(shot, player, *before)) plan.hits.push_back({player, *victim, shot.direction});
-    }
   }
   world_.step();
   for (const TickPlan::Hit& hit : plan.hits) {
@@ -126,9 +122,8 @@ const SavedWorld& TrialWorld::save() {
 
 const SavedWorld& TrialWorld::settle() {
   save();
-  for (std::uint32_t slot = 0; snaps_ && slot < slot_count(); ++slot) {
+  for (std::uint32_t slot = 0; snaps_ && slot < slot_count(); ++slot)
     if (saved_.exists[slot] != 0) restore_entity(saved_, slot);
-  }
   return saved_;
 }
 
@@ -149,11 +144,10 @@ void TrialWorld::restore_entity(const SavedWorld& state, std::uint32_t slot) {
 void TrialWorld::restore(const SavedWorld& state) {
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
     if (!holds(slot)) continue;
-    if (state.exists[slot] != 0) {
+    if (state.exists[slot] != 0)
       restore_entity(state, slot);
-    } else if (saved_.exists[slot] != 0) {
+    else if (saved_.exists[slot] != 0)
       world_.restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, nullptr);
-    }
   }
 }
 

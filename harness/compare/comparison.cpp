@@ -26,15 +26,13 @@ std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
   for (const MetricInfo& info : kMetrics) figures.push_back({std::string(info.name), &info});
   // With one kind, its figures are the metrics again.
   for (const auto& [kind, unused] : run.entities) {
-    for (const Metric metric : {Metric("remote_error"), Metric("update_age")}) {
+    for (const Metric metric : {Metric("remote_error"), Metric("update_age")})
       if (run.entities.size() > 1)
         figures.push_back({fmt::format("entities.{}.{}", kind, metric.info().name), &metric.info()});
-    }
   }
-  for (const auto& [message, unused] : run.messages) {
+  for (const auto& [message, unused] : run.messages)
     for (const MetricInfo* info : {&kLatency, &kLost})
       figures.push_back({fmt::format("messages.{}.{}", message, info->name), info});
-  }
   for (const auto& [name, figure] : run.game) figures.push_back({"game." + name, &kOwnMetric, figure.unit});
   return figures;
 }
@@ -132,9 +130,8 @@ void list_differences(const Json& before, const Json& after, const std::string& 
   const auto inner = [&](const std::string& key) { return path.empty() ? key : path + "." + key; };
   if (before.is_object() && after.is_object()) {
     for (const auto& [key, value] : before.members()) list_differences(value, after[key], inner(key), differences);
-    for (const auto& [key, value] : after.members()) {
+    for (const auto& [key, value] : after.members())
       if (!before.has(key)) list_differences(Json(), value, inner(key), differences);
-    }
   } else if (before.is_list() && after.is_list() && before.items().size() == after.items().size()) {
     for (std::size_t item = 0; item < before.items().size(); ++item)
       list_differences(before.items()[item], after.items()[item], inner(std::to_string(item)), differences);
@@ -178,10 +175,9 @@ std::vector<RunPair> pair_runs(const Result& old_side, const Result& new_side, C
 
 std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result) {
   std::vector<FigureInfo> figures;
-  for (const RunResult& run : runs_in(result)) {
+  for (const RunResult& run : runs_in(result))
     for (const auto& [name, info, unit] : comparable_figures(run))
       figures.push_back({name, unit, info->shape != Shape::kSingle});
-  }
   const auto parse = [&](std::string_view text) {
     const std::size_t equals = text.rfind('=');
     const std::string_view share = trim(text.substr(equals + 1));
@@ -214,9 +210,8 @@ Result read_comparable(const std::string& path) {
   const Json saved = read_result_file(path, has_runs, "only runs and suites can be compared");
   return blaming_result(path, [&] {
     Result result = result_from_json(saved);
-    for (const RunResult& run : runs_in(result)) {
+    for (const RunResult& run : runs_in(result))
       if (run.scenario["repeat"].whole() > 1 && run.runs.size() < 2) throw InputError("it lacks its runs");
-    }
     const bool all_crashed = runs_in(result).empty() && !std::get<SuiteResult>(result).crashed.empty();
     if (!all_crashed && compare_results(result, result, {}).changes.empty()) throw InputError("it holds no figure");
     return result;

@@ -55,10 +55,9 @@ const Figures& judged_by(const Measure& measure, const RunResult& result, std::s
 void ConfidenceIntervals::start() {
   for (const FigureInfo& figure : scenario_.figures()) {
     if (!figure.is_distribution) figures_.push_back({{figure.name, Statistic::kValue, figure.unit}});
-    for (const Statistic statistic : kStatistics) {
+    for (const Statistic statistic : kStatistics)
       if (figure.is_distribution && statistic != Statistic::kCount)
         figures_.push_back({{figure.name, statistic, figure.unit}});
-    }
   }
   for (const Rule& rule : scenario_.rules)
     rules_.emplace_back(rule.measure.worst_client ? scenario_.player_count() : 1);

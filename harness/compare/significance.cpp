@@ -28,16 +28,14 @@ RunValues values_at(const std::vector<const Figures*>& runs, const Measure& meas
 
 SampleStatistics statistics_of(const RunValues& values) {
   SampleStatistics statistics;
-  for (const std::optional<double>& value : values) {
+  for (const std::optional<double>& value : values)
     if (value) statistics.add(*value);
-  }
   return statistics;
 }
 
 RunValues logarithms_of(RunValues values, double floor) {
-  for (std::optional<double>& value : values) {
+  for (std::optional<double>& value : values)
     if (value) value = natural_log(*value + floor);
-  }
   return values;
 }
 

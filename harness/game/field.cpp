@@ -20,9 +20,8 @@ Word compress_quaternion(const double* parts, unsigned part_bits) {
   const double size = std::sqrt(parts[0] * parts[0] + parts[1] * parts[1] + parts[2] * parts[2] + parts[3] * parts[3]);
   const bool usable = size > 0 && std::isfinite(size);
   unsigned largest = 3;
-  for (unsigned index = 0; usable && index < 3; ++index) {
+  for (unsigned index = 0; usable && index < 3; ++index)
     if (std::abs(parts[index]) > std::abs(parts[largest])) largest = index;
-  }
   const double half_steps = quaternion_half_steps(part_bits);
   Word word = largest;
   unsigned shift = 2;
@@ -53,9 +52,8 @@ void expand_quaternion(Word word, unsigned part_bits, double* parts) {
 void give_integer_its_range(FieldSpec& spec) {
   spec.precision = 1;
   if (spec.min != 0 || spec.max != 0) {
-    if (spec.min != std::floor(spec.min) || spec.max != std::floor(spec.max)) {
+    if (spec.min != std::floor(spec.min) || spec.max != std::floor(spec.max))
       throw InputError("an integer's min and max must be whole numbers");
-    }
     if (spec.type == FieldType::kUint && spec.min < 0) throw InputError("a uint cannot go below 0; use the type int");
     return;
   }
@@ -84,9 +82,8 @@ void check_name(std::string_view name) {
 Field::Field(FieldSpec declared) : spec(std::move(declared)) {
   check_name(spec.name);
   if (spec.type == FieldType::kBytes) {
-    if (spec.size < 1 || spec.size > kMaxFieldBytes) {
+    if (spec.size < 1 || spec.size > kMaxFieldBytes)
       throw InputError("bytes need a size, from 1 to {}", kMaxFieldBytes);
-    }
     value_count = spec.size;
     word_count = (spec.size + kBytesPerWord - 1) / kBytesPerWord;
     word_bits_ = kMaxWordBits;
@@ -145,17 +142,15 @@ void Field::quantize_compound(const double* values, Word* words) const {
 }
 
 void Field::dequantize_compound(const Word* words, double* values) const {
-  if (spec.type == FieldType::kVec3) {
+  if (spec.type == FieldType::kVec3)
     for (unsigned index = 0; index < 3; ++index)
       values[index] =
           from_step(word_count > 1 ? words[index] : (words[0] >> (index * part_bits_)) & bit_mask(part_bits_));
-  } else if (spec.type == FieldType::kQuaternion) {
+  else if (spec.type == FieldType::kQuaternion)
     expand_quaternion(words[0], part_bits_, values);
-  } else {
-    for (std::uint32_t index = 0; index < value_count; ++index) {
+  else
+    for (std::uint32_t index = 0; index < value_count; ++index)
       values[index] = static_cast<double>((words[index / kBytesPerWord] >> (8 * (index % kBytesPerWord))) & 0xffU);
-    }
-  }
 }
 
 Quat Field::rotation(const Word* words) const {
@@ -168,9 +163,8 @@ void Field::invent(std::uint64_t key, std::int64_t version, Word* words) const {
   const std::uint64_t counter = (key >> 8U) + static_cast<std::uint64_t>(version);
   Random random(derive_seed(key, counter));
   if (spec.type == FieldType::kBytes) {
-    for (std::uint32_t index = 0; index < word_count; ++index) {
+    for (std::uint32_t index = 0; index < word_count; ++index)
       words[index] = (index == 0 ? counter : random.bits()) & bit_mask(bits_of_word(index));
-    }
     return;
   }
   std::array<double, 4> values{};

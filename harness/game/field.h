@@ -72,18 +72,16 @@ class Field {
 
   /// Values outside the range are clamped to it.
   void quantize(const double* values, Word* words) const {
-    if (is_scalar_) {
+    if (is_scalar_)
       words[0] = to_step(values[0]);
-    } else {
+    else
       quantize_compound(values, words);
-    }
   }
   void dequantize(const Word* words, double* values) const {
-    if (is_scalar_) {
+    if (is_scalar_)
       values[0] = from_step(words[0]);
-    } else {
+    else
       dequantize_compound(words, values);
-    }
   }
   Word to_step(double value) const { return steps_.to_word(steps_.nearest(value)); }
   double from_step(Word step) const { return steps_.value_of(step); }

@@ -111,9 +111,8 @@ class Describer {
 
   const Json& given(std::string_view name) const {
     const Json* found = &given_[name];
-    for (const JsonMember& member : given_.members()) {
+    for (const JsonMember& member : given_.members())
       if (same_name(member.key, name)) found = &member.value;
-    }
     return *found;
   }
 
@@ -122,9 +121,8 @@ class Describer {
     guarded("the game's setting " + setting.name, [&] {
       check_name(setting.name);
       if (same_name(setting.name, "name")) throw InputError("game.name names the game; choose another name");
-      for (std::size_t index = 0; index + 1 < settings_.size(); ++index) {
+      for (std::size_t index = 0; index + 1 < settings_.size(); ++index)
         check_new_name(setting.name, settings_[index].name);
-      }
       if (setting.unit > NETPLAY_UNIT_SECONDS) throw InputError("{} is not a unit", setting.unit);
       if (!std::isfinite(setting.number)) throw InputError("its fallback is not a finite number");
       if (!setting.allows(setting.number))
@@ -171,9 +169,8 @@ class Describer {
                   .shoots = (field.flags & NETPLAY_FIELD_SHOOTS) != 0},
                  true);
       if (!is_input) check_special_field(layout);
-      if (field.flags != 0 && layout.fields.back().value_count > 1) {
+      if (field.flags != 0 && layout.fields.back().value_count > 1)
         throw InputError("NETPLAY_FIELD_SHOOTS needs an input of one value, such as a bool");
-      }
     });
   }
 
@@ -182,17 +179,14 @@ class Describer {
       Kind kind;
       kind.name = checked_name(declared.name);
       for (const Kind& other : schema_.kinds) check_new_name(kind.name, other.name);
-      if (kind.name == "input" || kind.name == "messages" || kind.name == "netplay") {
+      if (kind.name == "input" || kind.name == "messages" || kind.name == "netplay")
         throw InputError("results use this name for other traffic; choose another");
-      }
       check_flags(declared.flags, NETPLAY_KIND_COMPENSATED | NETPLAY_KIND_PREDICTED);
-      if (!std::isfinite(declared.hit_radius) || declared.hit_radius < 0) {
+      if (!std::isfinite(declared.hit_radius) || declared.hit_radius < 0)
         throw InputError("hit_radius must be a length, or 0 for 0.5 m");
-      }
       kind.capacity = schema_.kinds.empty() ? api_.player_count : declared.max_count;
-      if (kind.capacity < 1 || kind.capacity > kMaxEntities) {
+      if (kind.capacity < 1 || kind.capacity > kMaxEntities)
         throw InputError("max_count must be 1 to {}", kMaxEntities);
-      }
       kind.compensated = (declared.flags & NETPLAY_KIND_COMPENSATED) != 0;
       kind.predicted = (declared.flags & NETPLAY_KIND_PREDICTED) != 0;
       if (declared.hit_radius > 0) kind.hit_radius_m = declared.hit_radius;
@@ -230,27 +224,23 @@ void check_callbacks(const netplay_game& table) {
                                                                    {"apply_input", table.apply_input != nullptr},
                                                                    {"save", table.save != nullptr},
                                                                    {"restore", table.restore != nullptr}}};
-  for (const auto& [name, present] : required) {
+  for (const auto& [name, present] : required)
     if (!present) throw InputError("the game's table lacks the callback {}", name);
-  }
 }
 
 void check_kinds(const Schema& schema) {
-  if (schema.kinds.empty() || !VectorRole(schema.player().layout, "position").exists()) {
+  if (schema.kinds.empty() || !VectorRole(schema.player().layout, "position").exists())
     throw InputError("the game's first kind is its player, and needs a vec3 field named position");
-  }
   if (schema.kinds.size() > kMaxKinds) throw InputError("the game has over {} kinds", kMaxKinds);
   std::uint64_t entities = 0;
   for (const Kind& kind : schema.kinds) {
     if (kind.layout.fields.empty()) throw InputError("the game's kind {} has no fields", kind.name);
-    if (kind.compensated && !VectorRole(kind.layout, "position").exists()) {
+    if (kind.compensated && !VectorRole(kind.layout, "position").exists())
       throw InputError("the game's kind {} is compensated, but has no position to hit", kind.name);
-    }
     if (&kind != &schema.player()) entities += kind.capacity;
   }
-  if (entities > kMaxEntities) {
+  if (entities > kMaxEntities)
     throw InputError("the game's kinds add up to {} entities, over the limit of {}", entities, kMaxEntities);
-  }
 }
 
 netplay_game read_table(const netplay_game& table) {

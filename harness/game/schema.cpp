@@ -28,9 +28,8 @@ Controls controls_of(const Layout& input) {
 
 void Layout::add(const FieldSpec& spec, bool driven) {
   if (find(spec.name) != nullptr) throw InputError("there is already a field {}", quote(spec.name));
-  if (fields.size() == kMaxFields) {
+  if (fields.size() == kMaxFields)
     throw InputError("over the limit of {} fields; join some into one field of bytes", kMaxFields);
-  }
   Field& field = fields.emplace_back(spec);
   field.first_value = value_count;
   field.first_word = word_count;
@@ -102,9 +101,8 @@ bool Layout::round(const double* values, double* rounded, Word* words) const {
 }
 
 const Field* Layout::find(std::string_view name) const {
-  for (const Field& field : fields) {
+  for (const Field& field : fields)
     if (field.spec.name == name) return &field;
-  }
   return nullptr;
 }
 
@@ -149,9 +147,8 @@ VectorRole::VectorRole(const Layout& layout, std::string_view name) {
 
 void VectorRole::set(double* values, const Vec3& vector) const {
   const std::array<double, 3> parts{vector.x, vector.y, vector.z};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
+  for (std::size_t axis = 0; axis < 3; ++axis)
     if (axes_[axis].bits > 0) values[axes_[axis].value] = parts[axis];
-  }
 }
 
 double Schema::reach_m() const {
@@ -176,9 +173,8 @@ void Schema::finish() {
   }
   controls = controls_of(input);
   shooting_values.clear();
-  for (const Field& field : input.driven()) {
+  for (const Field& field : input.driven())
     if (field.spec.shoots) shooting_values.push_back(field.first_value);
-  }
 }
 
 }  // namespace netplay

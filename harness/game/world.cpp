@@ -68,14 +68,12 @@ void World::refuse(std::string_view call, std::string_view reason) {
 
 const GameSetting* World::setting(const char* name, bool is_text) {
   const std::string_view wanted = name == nullptr ? "" : name;
-  for (const GameSetting& declared : game_.settings) {
+  for (const GameSetting& declared : game_.settings)
     if (declared.name == wanted && declared.is_text == is_text) return &declared;
-  }
   const std::string_view call = is_text ? "text_setting" : "setting";
   std::vector<std::string> names;
-  for (const GameSetting& declared : game_.settings) {
+  for (const GameSetting& declared : game_.settings)
     if (declared.is_text == is_text) names.push_back(declared.name);
-  }
   refuse(call, fmt::format("describe declares no {} named {}{}", call, quote(wanted),
                            names.empty() ? "" : "; " + suggest(wanted, names)));
   return nullptr;

@@ -52,9 +52,8 @@ void check_sizes(const Layered& layered, const Scenario& scenario) {
     check_fits_transport(layered, scenario, "a snapshot", protocol.largest_snapshot_bytes(),
                          "set snapshots.oversize to split or prioritize");
   }
-  if (snapshots.oversize == Oversize::kPrioritize) {
+  if (snapshots.oversize == Oversize::kPrioritize)
     check_fits_transport(layered, scenario, "a snapshot", snapshots.budget_bytes, "lower snapshots.budget");
-  }
   for (const Kind& kind : scenario.schema.kinds) {
     const bool beside_player = snapshots.oversize == Oversize::kPrioritize;
     const std::int64_t bytes = protocol.largest_snapshot_of_one_bytes(kind, beside_player);

@@ -72,9 +72,8 @@ class ChainReader {
                                         : fmt::format("{} is neither a file nor a built-in scenario; {}", quote(name),
                                                       suggest(name, builtin_names(Builtin::kScenario)))));
     }
-    if (std::ranges::any_of(files_, [&](const std::string& read) { return same_file(read, path); })) {
+    if (std::ranges::any_of(files_, [&](const std::string& read) { return same_file(read, path); }))
       throw InputError(named_at.say(fmt::format("{} extends itself, in a circle", printable(name))));
-    }
     files_.push_back(path);
     folder_ = folder_of(path);
     layers_.push_back(normal_layer(parse_json(read_text_file(path, kMaxScenarioBytes), path), {path, folder_}));
@@ -105,9 +104,8 @@ void lay_over(Layered& layered, const Layer& layer) {
 
 void lay_preset(Layered& layered, const std::vector<Layer>& layers, const std::vector<Override>& overrides) {
   Json preset;
-  for (const Layer& layer : layers) {
+  for (const Layer& layer : layers)
     if (layer.settings.has("preset")) preset = layer.settings["preset"];
-  }
   for (const Override& override : overrides) {
     Json settings;
     if (!same_name(override.path, "preset")) continue;
@@ -125,9 +123,8 @@ std::size_t turn_of(const Json& patch) {
   constexpr std::array<std::string_view, 3> kResetting{"profile", "netem", "ping_log"};
   std::size_t turn = 0;
   while (turn < kResetting.size() && !patch.has(kResetting[turn])) ++turn;
-  for (const char* direction : {"down", "up"}) {
+  for (const char* direction : {"down", "up"})
     if (!patch[direction].is_null()) turn = std::min(turn, turn_of(patch[direction]));
-  }
   return turn;
 }
 
@@ -141,29 +138,24 @@ void lay_links(Layered& layered, std::vector<LinkOverride> overrides) {
     if (groups[group]["link"].is_null() && std::ranges::none_of(overrides, is_for_group)) continue;
     LinkKeys& link = layered.group_links.emplace(group, layered.link).first->second;
     link.apply(groups[group]["link"], layered.files);
-    for (const LinkOverride& late : overrides) {
+    for (const LinkOverride& late : overrides)
       if (!late.group || is_for_group(late)) link.apply(late.patch, layered.files);
-    }
   }
-  for (const LinkOverride& late : overrides) {
+  for (const LinkOverride& late : overrides)
     if (!late.group) layered.link.apply(late.patch, layered.files);
-  }
   layered.settings.set("link", layered.link.to_json());
-  for (const auto& [group, link] : layered.group_links) {
+  for (const auto& [group, link] : layered.group_links)
     layered.settings.slot("bots").item(group).set("link", link.to_json());
-  }
 }
 
 void check_required(const Json& value, const Setting& group, const Layered& layered, const Place& path) {
   for (const Setting& row : group.children) {
     const Json& inner = value[row.name];
-    if (row.required && inner.is_null()) {
+    if (row.required && inner.is_null())
       throw InputError(layered.place(path.path).say(fmt::format("the key {} is missing", row.name)));
-    }
     if (row.kind == SettingKind::kGroup) check_required(inner, row, layered, path.at(row.name));
-    for (std::size_t index = 0; row.kind == SettingKind::kList && index < inner.items().size(); ++index) {
+    for (std::size_t index = 0; row.kind == SettingKind::kList && index < inner.items().size(); ++index)
       check_required(inner.items()[index], row, layered, path.at(row.name).at(index));
-    }
   }
 }
 

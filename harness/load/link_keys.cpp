@@ -34,9 +34,8 @@ Json read_profile(const std::string& name, bool builtin) {
   check_format_version(profile, name);
   const Place place{name, folder_of(name)};
   if (profile.has("link")) return normalize(profile["link"], link_settings(), place.at("link"));
-  if (profile.is_object()) {
+  if (profile.is_object())
     for (const std::string_view key : {"format_version", "name", "description"}) profile.erase(key);
-  }
   return normalize(profile, link_settings(), place);
 }
 
@@ -46,11 +45,10 @@ Json perfect_keys() {
 
 /// netem replaces the whole link, and a log brings its own delay, jitter and loss.
 void make_way_for(const Json& patch, Json& keys) {
-  if (patch["netem"].is_text()) {
+  if (patch["netem"].is_text())
     keys = Json::object();
-  } else if (patch.has("netem") && keys["netem"].is_text()) {
+  else if (patch.has("netem") && keys["netem"].is_text())
     keys = perfect_keys();
-  }
   if (!patch["ping_log"].is_text()) return;
   const Json none = basic_keys("0ms", "0ms");
   for (const JsonMember& member : none.members()) keys.set(member.key, member.value);
@@ -59,9 +57,8 @@ void make_way_for(const Json& patch, Json& keys) {
 void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vector<std::string>& files, int depth) {
   if (patch["profile"].is_text()) {
     const std::string& name = patch["profile"].text();
-    if (depth == kMaxProfileDepth) {
+    if (depth == kMaxProfileDepth)
       throw InputError("{}: profiles name each other in a circle, or over {} deep", printable(name), depth);
-    }
     const bool builtin = find_builtin(Builtin::kProfile, name).has_value();
     if (!builtin) files.push_back(name);
     keys = perfect_keys();
@@ -70,22 +67,19 @@ void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vect
     if (builtin && keys.has("profile")) keys.set("profile", name);
   }
   make_way_for(patch, keys);
-  for (const JsonMember& member : patch.members()) {
-    if (member.key == "rtt") {
+  for (const JsonMember& member : patch.members())
+    if (member.key == "rtt")
       keys.set("delay", spell_time(time_of(member.value) / 2));
-    } else if (member.key != "profile" && member.key != "down" && member.key != "up") {
+    else if (member.key != "profile" && member.key != "down" && member.key != "up")
       keys.set(member.key, member.value);
-    }
-  }
   const Json& own = patch[direction == Direction::kDown ? "down" : "up"];
   if (!own.is_null()) apply_one_way(keys, own, direction, files, depth);
 }
 
 void read_burst(const Json& keys, LinkSettings& settings) {
   const std::string& burst = keys["burst"].text();
-  if (settings.gilbert_elliott || settings.four_state) {
+  if (settings.gilbert_elliott || settings.four_state)
     throw Contradiction("link.burst contradicts the loss model in link.netem, which has bursts of its own; keep one");
-  }
   if (!burst.ends_with("packets")) {
     settings.burst_ns = parse_time(burst);
     return;
@@ -128,18 +122,14 @@ void read_plain_keys(const Json& keys, LinkSettings& settings) {
 std::vector<std::string> doubts_about(const Json& keys, const LinkSettings& settings) {
   std::vector<std::string> doubts;
   const bool delays = settings.delay_ns > 0 || settings.jitter_ns > 0 || settings.ping_log != nullptr;
-  if (keys["burst"].is_text() && settings.loss.share == 0) {
+  if (keys["burst"].is_text() && settings.loss.share == 0)
     doubts.emplace_back("link.burst does nothing where link.loss is 0%; add a loss for it to bunch");
-  }
-  if (settings.reorder.share > 0 && !delays && settings.slot_max_ns == 0) {
+  if (settings.reorder.share > 0 && !delays && settings.slot_max_ns == 0)
     doubts.emplace_back("link.reorder does nothing where link.delay is 0ms; add a delay for packets to skip");
-  }
-  if (settings.jitter_shape != JitterShape::kUniform && settings.jitter_ns == 0) {
+  if (settings.jitter_shape != JitterShape::kUniform && settings.jitter_ns == 0)
     doubts.emplace_back("link.distribution does nothing where link.jitter is 0ms; add a jitter for it to shape");
-  }
-  if (keys["ping_log_interval"].is_text() && !settings.ping_log) {
+  if (keys["ping_log_interval"].is_text() && !settings.ping_log)
     doubts.emplace_back("link.ping_log_interval does nothing where there is no link.ping_log");
-  }
   if (settings.slot_max_ns > 0 && delays) {
     doubts.push_back(
         fmt::format("netem: slot with a delay is approximate; here its wait follows the delay, where the kernel "
@@ -164,17 +154,14 @@ LinkKeys LinkKeys::perfect() {
 }
 
 void LinkKeys::apply(const Json& patch, std::vector<std::string>& files) {
-  for (const Direction direction : kDirections) {
-    apply_one_way(keys_[direction], patch, direction, files, 0);
-  }
+  for (const Direction direction : kDirections) apply_one_way(keys_[direction], patch, direction, files, 0);
 }
 
 Json LinkKeys::to_json() const {
   BothWays<Json> ordered{Json::object(), Json::object()};
   for (const Direction direction : kDirections) {
-    for (const Setting& row : link_settings().children) {
+    for (const Setting& row : link_settings().children)
       if (keys_[direction].has(row.name)) ordered[direction].append(row.name, keys_[direction][row.name]);
-    }
   }
   return ordered.down == ordered.up ? ordered.down : Json::object({{"down", ordered.down}, {"up", ordered.up}});
 }

@@ -34,18 +34,16 @@ void read_transport(Layered& layered, Scenario& scenario) {
   transport.kind = &find_transport(keys["name"].text());
   transport.ip_header_bytes = keys["ip"].text() == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
   transport.overhead_bytes = keys["overhead"].whole();
-  if (keys["max_payload"].is_null()) {
+  if (keys["max_payload"].is_null())
     keys.set("max_payload", default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
-  }
   transport.max_payload_bytes = keys["max_payload"].whole();
 }
 
 void read_rules(const Layered& layered, Scenario& scenario) {
   if (layered.settings["expect"].items().empty()) return;
   const std::vector<FigureInfo> figures = scenario.figures();
-  for (const Json& text : layered.settings["expect"].items()) {
+  for (const Json& text : layered.settings["expect"].items())
     at_place(layered.place("expect"), [&] { scenario.rules.push_back(parse_rule(text.text(), figures)); });
-  }
 }
 
 }  // namespace
@@ -96,12 +94,10 @@ Scenario load_links(ScenarioSources sources) {
   }
   read_events(layered, scenario);
   const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
-  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches)) {
+  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches))
     scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
-  }
-  for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"}) {
+  for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"})
     scenario.resolved.append(key, settings[key]);
-  }
   if (!timed) scenario.resolved.erase("duration");
   return scenario;
 }

@@ -42,9 +42,8 @@ class OverrideWriter {
     if ((row.kind != SettingKind::kTexts && row.kind != SettingKind::kNumbers) || override_.appends)
       return override_.value;
     Json list = Json::list();
-    for (const std::string_view item : split(text, ',')) {
+    for (const std::string_view item : split(text, ','))
       if (!trim(item).empty()) list.push(trim(item));
-    }
     return list;
   }
 
@@ -77,13 +76,12 @@ class OverrideWriter {
   }
 
   void assign(Json& target, const Setting& row, const Json& value) const {
-    if (row.kind == SettingKind::kGroup || row.kind == SettingKind::kOpen) {
+    if (row.kind == SettingKind::kGroup || row.kind == SettingKind::kOpen)
       for (const JsonMember& member : value.members()) set_by_any_spelling(target, member.key, member.value);
-    } else if (override_.appends) {
+    else if (override_.appends)
       for (const Json& item : value.items()) target.push(item);
-    } else {
+    else
       target = value;
-    }
   }
 
   void into_link(Json& holder, const Setting& row, Keys keys, const Place& place) {

@@ -6,10 +6,9 @@ namespace {
 
 void refuse_what_needs_host_authority(const Layered& layered) {
   const Json& settings = layered.settings;
-  for (const std::string path : {"prediction.enabled", "lag_compensation.enabled"}) {
+  for (const std::string path : {"prediction.enabled", "lag_compensation.enabled"})
     if (settings.at_path(path).flag())
       refuse_together(layered, path, "needs the host to decide, and so contradicts", "authority");
-  }
   if (!settings.at_path("prediction.omit").items().empty())
     refuse_together(layered, "prediction.omit", "has no reconciliation to act on under", "authority");
   if (!settings.at_path("player.send_rate").is_null())
@@ -30,9 +29,8 @@ void read_authority(Layered& layered, Scenario& scenario) {
   Rates& rates = scenario.rates;
   rates.input_hz = amount_of(settings["input_rate"], Dimension::kHertz, host_decides ? rates.tick_hz : rates.send_hz);
   settings.set("input_rate", rates.input_hz);
-  for (const char* mechanism : {"prediction", "lag_compensation"}) {
+  for (const char* mechanism : {"prediction", "lag_compensation"})
     if (settings[mechanism]["enabled"].is_null()) settings.slot(mechanism).set("enabled", host_decides);
-  }
   if (host_decides) return;
   rates.relay_hz = rates.input_hz;
   refuse_what_needs_host_authority(layered);

@@ -77,9 +77,8 @@ void warn_of_oversized_inputs(const Script& script, const Place& place, Scenario
 BotGroup bot_group_of(Json& keys, const Place& place, Scenario& scenario) {
   BotGroup group;
   std::vector<std::string> drivers;
-  for (const char* key : {"behavior", "script", "recording"}) {
+  for (const char* key : {"behavior", "script", "recording"})
     if (keys.has(key)) drivers.emplace_back(key);
-  }
   if (drivers.size() > 1) {
     throw Contradiction(
         place.say(fmt::format("{} and {} would both drive these bots; keep one", drivers[0], drivers[1])));
@@ -118,10 +117,8 @@ void read_bots(Layered& layered, Scenario& scenario) {
   std::size_t turn = 0;
   for (std::size_t player = 0; player < scenario.players.size(); ++turn) {
     const std::size_t group = turn % scenario.groups.size();
-    for (std::int64_t left = groups.item(group)["count"].whole(); left > 0 && player < scenario.players.size();
-         --left) {
+    for (std::int64_t left = groups.item(group)["count"].whole(); left > 0 && player < scenario.players.size(); --left)
       scenario.players[player++].group = group;
-    }
   }
   if (turn < scenario.groups.size()) {
     scenario.warnings.push_back(

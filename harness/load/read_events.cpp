@@ -72,11 +72,10 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, 
   std::set<Nanos> changes_ns{0};
   for (const Event* event : events) {
     if (!event->reaches[direction]) continue;
-    if (event->type == "stall") {
+    if (event->type == "stall")
       plan.stalls.push_back(event->window);
-    } else {
+    else
       changes_ns.insert({event->window.from_ns, event->window.until_ns});
-    }
   }
   changes_ns.erase(kNever);
   for (const Nanos from_ns : changes_ns) {
@@ -98,18 +97,16 @@ void plan_links(const Layered& layered, const std::vector<Event>& events, Scenar
   for (std::uint32_t index = 0; index < scenario.player_count(); ++index) {
     PlayerPlan& player = scenario.players[index];
     std::vector<const Event*> own;
-    for (const Event& event : events) {
+    for (const Event& event : events)
       if (event.is_on_link() && event.is_for(index)) own.push_back(&event);
-    }
     auto& shared = plans[{player.group, own}];
     const auto group_link = layered.group_links.find(player.group);
     const LinkKeys& base = group_link == layered.group_links.end() ? layered.link : group_link->second;
     for (const Direction direction : kDirections) {
       if (shared[direction]) continue;
       shared[direction] = std::make_shared<LinkPlan>(plan_of(base, own, direction, builder));
-      for (const LinkPhase& phase : shared[direction]->phases) {
+      for (const LinkPhase& phase : shared[direction]->phases)
         scenario.longest_delay_ns = std::max(scenario.longest_delay_ns, longest_delay_of(phase.settings));
-      }
     }
     player.link = shared;
   }
@@ -119,9 +116,8 @@ void plan_links(const Layered& layered, const std::vector<Event>& events, Scenar
 void plan_world(const std::vector<Event>& events, Scenario& scenario) {
   std::vector<bool> decided(scenario.players.size());
   for (const Event& event : events) {
-    if (event.type == "stall" || event.type == "hitch") {
+    if (event.type == "stall" || event.type == "hitch")
       scenario.longest_hold_ns = std::max(scenario.longest_hold_ns, event.window.until_ns - event.window.from_ns);
-    }
     if (event.is_on_link()) continue;
     for (const std::uint32_t player : event.players) {
       if (event.type == "hitch") scenario.players[player].hitches.push_back(event.window);

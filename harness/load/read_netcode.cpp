@@ -180,9 +180,8 @@ void read_messages(Layered& layered, Scenario& scenario) {
     at_place(layered.place("messages").at(index), [&] {
       if (index == kMaxMessageTypes) throw InputError("over the limit of {} messages", kMaxMessageTypes);
       const MessageSpec message = message_of(layered.settings.slot("messages").item(index));
-      for (const MessageSpec& other : scenario.messages) {
+      for (const MessageSpec& other : scenario.messages)
         if (other.name == message.name) throw InputError("there is already a message {}", quote(other.name));
-      }
       scenario.messages.push_back(message);
     });
   }

@@ -9,9 +9,8 @@ namespace {
 constexpr double kSlotRestSeconds = 1;
 
 void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
-  for (const std::string_view key : unwanted) {
+  for (const std::string_view key : unwanted)
     if (!keys[key].is_null()) throw InputError("{} does not apply to {}; remove it", key, what);
-  }
 }
 
 FieldSpec field_spec_of(const Json& keys) {
@@ -44,9 +43,8 @@ FieldSpec field_spec_of(const Json& keys) {
 /// Calls `use` with each field's keys, naming the field in any error.
 void for_each_field(const Json& owner, const Place& place, const auto& use) {
   const std::vector<Json>& fields = owner["fields"].items();
-  for (std::size_t index = 0; index < fields.size(); ++index) {
+  for (std::size_t index = 0; index < fields.size(); ++index)
     at_place(place.at("fields").at(index), [&] { use(fields[index]); });
-  }
 }
 
 Motion read_motion(Json& keys) {
@@ -100,9 +98,8 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     if (spec.min == 0 && spec.max == 0) return;
     const double orbit_or_reach_m = motion.type == MotionType::kOrbit ? motion.radius_m : reach_m;
     const double needed = is_position ? orbit_or_reach_m : motion.speed_m_per_s;
-    if (spec.min > -needed || spec.max < needed) {
+    if (spec.min > -needed || spec.max < needed)
       throw Contradiction("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed);
-    }
     standard.min = spec.min;
     standard.max = spec.max;
   });
@@ -138,9 +135,8 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
       const Kind& other = schema.kinds[index];
       entities += other.capacity - (other.motion ? std::ceil(other.motion->spawn_rate_hz * kSlotRestSeconds) : 0);
     }
-    if (entities > kMaxEntities) {
+    if (entities > kMaxEntities)
       throw InputError("this makes {} entities at once, over the limit of {}", entities, kMaxEntities);
-    }
   });
   kind.capacity =
       motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
@@ -190,9 +186,8 @@ void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenar
   read_sending(settings["player"], schema.kinds[0]);
   for_each_field(settings["player"], layered.place("player"),
                  [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
-  for (std::size_t index = 0; index < settings["entities"].items().size(); ++index) {
+  for (std::size_t index = 0; index < settings["entities"].items().size(); ++index)
     add_entity_kind(settings.slot("entities").item(index), layered.place("entities").at(index), schema);
-  }
   schema.finish();
 }
 

@@ -31,9 +31,8 @@ Nanos how_far_a_client_may_trail(const Scenario& scenario, std::uint32_t player)
 struct Match::Session {
   /// The first moment from this one at which the client is not frozen by a hitch.
   Nanos awake_from(Nanos time_ns) const {
-    for (const Window& hitch : hitches) {
+    for (const Window& hitch : hitches)
       if (hitch.contains(time_ns)) time_ns = hitch.until_ns;
-    }
     return time_ns;
   }
   Nanos client_wake_ns() const { return awake_from(std::min(client->next_wake_ns(), unread_since_ns)); }
@@ -86,11 +85,10 @@ Match::Match(const Scenario& scenario, std::uint64_t seed, MatchOptions options)
 Match::~Match() = default;
 
 void Match::as_host(const auto& work) {
-  if (options_.times_host && observer_.recorder().measuring) [[unlikely]] {
+  if (options_.times_host && observer_.recorder().measuring) [[unlikely]]
     observer_.recorder().measurements.host_cpu_ns += cpu_time_of(work);
-  } else {
+  else
     work();
-  }
 }
 
 void Match::join(std::uint32_t player, Nanos now_ns) {
@@ -143,11 +141,10 @@ void Match::deliver(std::uint32_t player, Direction direction, Nanos now_ns) {
   const Packet& packet = seat.route.links[direction].deliver();
   // A packet of an earlier session finds its socket closed.
   if (packet.sent_ns < seat.route.joined_ns) return;
-  if (options_.carrier) {
+  if (options_.carrier)
     options_.carrier(player, direction, packet.bytes());
-  } else {
+  else
     arrive(player, direction, now_ns, packet.bytes());
-  }
 }
 
 void Match::run_event(std::uint32_t player, Nanos now_ns) {
@@ -241,9 +238,8 @@ void Match::start_measuring() {
 
 Measurements Match::finish() {
   Measurements& measurements = observer_.recorder().measurements;
-  for (std::uint32_t player = 0; player < seats_.size(); ++player) {
+  for (std::uint32_t player = 0; player < seats_.size(); ++player)
     if (seats_[player].session) observer_.left(player, scenario_.measured.until_ns);
-  }
   observer_.finish();
   network_.finish();
   netcode_->world().game().measure_into({});

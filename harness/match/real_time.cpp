@@ -50,11 +50,10 @@ class RealTimeMatch {
   MatchOptions with_carrier(MatchOptions options) {
     options.carrier = [this](std::uint32_t player, Direction direction, Bytes datagram) {
       ++record_.datagrams_sent;
-      if (direction == Direction::kUp) {
+      if (direction == Direction::kUp)
         client_sockets_[player].send(datagram);
-      } else {
+      else
         host_socket_.send(datagram, &client_addresses_[player]);
-      }
     };
     return options;
   }

@@ -32,9 +32,8 @@ Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, c
   do {
     barrier_ns = match.next_barrier_ns();
     if (one_order) run_in_one_order(match, scenario.player_count(), barrier_ns, heap);
-    for (std::uint32_t player = 0; !one_order && player < scenario.player_count(); ++player) {
+    for (std::uint32_t player = 0; !one_order && player < scenario.player_count(); ++player)
       match.run_events_before(player, barrier_ns);
-    }
     if (on_progress) on_progress(static_cast<double>(barrier_ns) / static_cast<double>(scenario.measured.until_ns));
   } while (match.pass_barrier(barrier_ns));
   return match.finish();

@@ -90,9 +90,8 @@ inline constexpr auto kMetrics = [] {
 
 /// Null if there is none of this name.
 constexpr const MetricInfo* find_metric(std::string_view name) {
-  for (const MetricInfo& metric : kMetrics) {
+  for (const MetricInfo& metric : kMetrics)
     if (metric.name == name) return &metric;
-  }
   return nullptr;
 }
 

@@ -9,16 +9,14 @@ constexpr std::string_view kWorstClient = "worst_client";
 
 Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
   if (!figure.is_distribution) {
-    if (!statistic.empty() && !same_name(statistic, "value")) {
+    if (!statistic.empty() && !same_name(statistic, "value"))
       throw InputError("{} is a single figure; write it without .{}", figure.name, printable(statistic));
-    }
     return {figure.name, Statistic::kValue, figure.unit};
   }
   std::vector<std::string> names;
-  for (const Statistic known : kStatistics) {
+  for (const Statistic known : kStatistics)
     if (same_name(names.emplace_back(name_of(known)), statistic))
       return {figure.name, known, known == Statistic::kCount ? "" : figure.unit};
-  }
   throw InputError("{0} is a distribution and needs a statistic, as in {0}.p99; use {1}", figure.name, one_of(names));
 }
 
@@ -57,9 +55,8 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
     add("messages." + name + ".latency", "ms", true, true);
     add("messages." + name + ".lost_percent", "%", false, false);
     add("messages." + name + ".bytes", "B", false, false);
-    for (const char* count : {"created", "sent", "delivered", "lost", "gave_up", "resends"}) {
+    for (const char* count : {"created", "sent", "delivered", "lost", "gave_up", "resends"})
       add(fmt::format("messages.{}.{}", name, count), "", false, false);
-    }
   }
   for (const char* cause : {"input", "state", "world"})
     add(fmt::format("correction_causes.{}", cause), "", false, true);
@@ -88,9 +85,8 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
     throw InputError("{} is not a metric; {}", quote(unknown),
                      nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them");
   }
-  if (worst_client && !found->per_client) {
+  if (worst_client && !found->per_client)
     throw InputError("{} is not kept for each client; write it without worst_client", found->name);
-  }
   Measure measure = measure_of(*found, same_name(found->name, name) ? "" : name.substr(dot + 1));
   measure.worst_client = worst_client;
   return measure;
@@ -98,9 +94,8 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
 
 Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures) {
   const std::size_t at = text.find_first_of("<>");
-  if (at == std::string_view::npos || (at > 0 && text[at - 1] == '=')) {
+  if (at == std::string_view::npos || (at > 0 && text[at - 1] == '='))
     throw InputError("{} is not a rule; it needs <, <=, > or >=, as in 'prediction_error.p99 < 5cm'", quote(text));
-  }
   try {
     Rule rule;
     rule.text = trim(text);

@@ -71,26 +71,23 @@ Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Mar
 
   if (!world_) world_.emplace(recorder_.scenario, recorder_.seed);
   const auto present_after = [&](std::int64_t command) {
-    for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index) {
+    for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index)
       world_->step(history[index].input.data(), true);
-    }
     return world_->position();
   };
   world_->restore(player_, reconciled_.state);
-  for (std::int64_t step = reconciled_.steps; step < mark.steps; ++step) {
+  for (std::int64_t step = reconciled_.steps; step < mark.steps; ++step)
     world_->step(steps_[static_cast<std::size_t>(step - first_step_)].input.data(), true);
-  }
   const Vec3 by_hosts_commands = present_after(reconciliation.applied);
   world_->restore(player_, mark.state);
   const Vec3 by_host = present_after(reconciliation.applied);
   world_->restore(player_, reconciled_.state);
   // After a long outage the client has forgotten its early commands, but not where they took it.
   Vec3 by_clients_commands = reconciliation.position - reconciliation.outcome.moved;
-  if (same_commands) {
+  if (same_commands)
     by_clients_commands = by_hosts_commands;
-  } else if (history.front().number == reconciled_command_) {
+  else if (history.front().number == reconciled_command_)
     by_clients_commands = present_after(reconciled_command_);
-  }
 
   const double input_m = distance(by_hosts_commands, by_clients_commands);
   const double world_m = distance(by_host, by_hosts_commands);

@@ -25,9 +25,8 @@ void CommandObserver::sampled(Nanos now_ns, const PredictedCommand& command) {
 void CommandObserver::sent(std::int64_t first, std::int64_t next_first, bool arrives) {
   if (arrives) {
     const std::int64_t end = first_number_ + std::ssize(records_);
-    for (std::int64_t number = std::max({first, first_number_, carried_below_}); number < end; ++number) {
+    for (std::int64_t number = std::max({first, first_number_, carried_below_}); number < end; ++number)
       records_[static_cast<std::size_t>(number - first_number_)].carried = true;
-    }
     carried_below_ = end;
   }
   next_first_ = next_first;
@@ -95,9 +94,8 @@ void CommandObserver::shot_resolved(const ResolvedShot& shot) {
 }
 
 void CommandObserver::close_passed_shots() {
-  for (; !hits_.empty() && hits_.front().command < first_number_; hits_.pop_front()) {
+  for (; !hits_.empty() && hits_.front().command < first_number_; hits_.pop_front())
     if (hits_.front().measured) metrics_.ratio("hits_confirmed").count(false);
-  }
 }
 
 void CommandObserver::shown(Nanos now_ns, std::int64_t newest) {

@@ -67,15 +67,13 @@ void Observer::shot_resolved(const ResolvedShot& shot) { sessions_[shot.player]-
 
 void Observer::tick_finished(std::int64_t tick, const EntityTable& table) {
   views_.tick_finished(tick, table);
-  for (const std::unique_ptr<Session>& session : sessions_) {
+  for (const std::unique_ptr<Session>& session : sessions_)
     if (session) session->commands.close_passed_shots();
-  }
 }
 
 void Observer::snapshot_published(std::int64_t number, const EntityTable& table) {
-  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < sessions_.size(); ++player) {
+  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < sessions_.size(); ++player)
     if (sessions_[player]) sessions_[player]->causes.snapshot_published(number, table.values(player));
-  }
 }
 
 void Observer::snapshot_sent(std::uint32_t player, const SentSnapshot& sent) {

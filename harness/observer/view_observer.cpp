@@ -16,9 +16,8 @@ ViewObserver::ViewObserver(Recorder& recorder, const Protocol& protocol)
       owner_paths_(recorder.scenario.player_count()),
       next_watched_(recorder.scenario.player_count()),
       shown_input_delays_ns_(recorder.scenario.player_count(), -1) {
-  for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player) {
+  for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
     clocks_.emplace_back(recorder.seed, player, recorder.scenario.group_of(player).clock_skew);
-  }
 }
 
 void ViewObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
@@ -27,11 +26,10 @@ void ViewObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
     const Sample& sample = deferred_.front();
     // An owner that has left will never reach the moment.
     const bool abandoned = sample.by_owner && !truth_.is_future(sample.moment_ns + 2 * kSecond);
-    if (!is_future(sample)) {
+    if (!is_future(sample))
       measure(sample);
-    } else if (!abandoned) {
+    else if (!abandoned)
       break;
-    }
   }
 }
 
@@ -156,11 +154,10 @@ void ViewObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, c
   const Nanos shown_ns = std::min(moment_ns, frame.drawn[watched].newest_ns);
   // To follow a long outage back to its start, the truth would have to keep all of it. The last delay stands in.
   Nanos& delay_ns = shown_input_delays_ns_[player];
-  if (shown_ns == moment_ns) {
+  if (shown_ns == moment_ns)
     delay_ns = truth_.input_delay_ns(between, frame.seen[watched].slot);
-  } else if (const auto then = moment_ns - shown_ns < kSecond ? truth_.at(shown_ns) : std::nullopt) {
+  else if (const auto then = moment_ns - shown_ns < kSecond ? truth_.at(shown_ns) : std::nullopt)
     delay_ns = truth_.input_delay_ns(*then, frame.seen[watched].slot);
-  }
   if (delay_ns >= 0) recorder_.metrics(player).spread("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
 }
 
@@ -170,13 +167,12 @@ bool ViewObserver::is_future(const Sample& sample) const {
 }
 
 void ViewObserver::measure_or_defer(const Sample& sample) {
-  if (!is_future(sample)) {
+  if (!is_future(sample))
     measure(sample);
-  } else if (deferred_.size() < kMostDeferred) {
+  else if (deferred_.size() < kMostDeferred)
     deferred_.push_back(sample);
-  } else {
+  else
     ++recorder_.measurements.count(Count::kUnmeasured);
-  }
 }
 
 void ViewObserver::measure(const Sample& sample) {

@@ -31,9 +31,8 @@ void WorstMoments::add_point(std::uint32_t player, const PathPoint& point) {
   while (!path.empty() && path.front().time_ns < point.time_ns - kEachSide) path.pop_front();
   path.push_back(point);
   if (point.time_ns > recording_until_ns_) return;
-  for (WorstMoment& moment : recorder_.measurements.worst_moments) {
+  for (WorstMoment& moment : recorder_.measurements.worst_moments)
     if (moment.client == player && point.time_ns <= moment.time_ns + kEachSide) moment.path.push_back(point);
-  }
 }
 
 }  // namespace netplay

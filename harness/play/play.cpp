@@ -43,11 +43,10 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
     RunResult alone = scenario.repeat > 1 ? summarize(scenario, measured) : RunResult();
     return [&, run, measured = std::move(measured), alone = std::move(alone)]() mutable {
       if (scenario.repeat > 1) intervals.add(scenario.seed + run, alone);
-      if (pooled) {
+      if (pooled)
         pooled->merge(measured);
-      } else {
+      else
         pooled = std::move(measured);
-      }
     };
   });
   RunResult result = summarize(scenario, *pooled);

@@ -11,9 +11,8 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     if (of_one_client && !info.per_client) continue;
     Figure& figure = figures.metrics.add(info.name, client.metrics.figure(Metric(info)));
     // Reconciling with no correction is a measurement, and a good one.
-    if (info.name == "correction_size" && client.reconciliations > 0 && figure.count == 0) {
+    if (info.name == "correction_size" && client.reconciliations > 0 && figure.count == 0)
       for (const Statistic statistic : kStatistics) figure[statistic] = 0;
-    }
   }
   for (std::size_t kind = 0; kind < client.kinds.size(); ++kind) {
     figures.entities.add(scenario.schema.kinds[kind].name,
@@ -36,9 +35,8 @@ TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& se
   traffic.headers = {{"ip", ip_bytes},
                      {transport.kind->websocket ? "tcp" : "udp", udp_or_tcp_bytes},
                      {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
-  for (std::size_t label = 0; label < ledger.bits().size(); ++label) {
+  for (std::size_t label = 0; label < ledger.bits().size(); ++label)
     if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels()[label], as_number(ledger.bits()[label]));
-  }
   return traffic;
 }
 

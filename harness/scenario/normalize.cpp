@@ -33,9 +33,8 @@ Json normal_quantity(const Json& value, const Setting& setting) {
     throw InputError("{} is out of range; use {} to {}", quote(text), spell_quantity(setting.min, dimension),
                      spell_quantity(setting.max, dimension));
   }
-  if (setting.whole && number != std::floor(number)) {
+  if (setting.whole && number != std::floor(number))
     throw InputError("{} is not a whole number; use {} or {}", quote(text), std::floor(number), std::ceil(number));
-  }
   if (dimension == Dimension::kNumber || dimension == Dimension::kHertz || dimension == Dimension::kBytes)
     return number;
   return spell_quantity(number, dimension);
@@ -48,9 +47,8 @@ std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std
   if (!spelled) return std::nullopt;
   for (const std::string_view thing : things) {
     if (!same_name(spelled->unit, thing) && !same_name(spelled->unit + "s", thing)) continue;
-    if (spelled->number < least || spelled->number > kMostCounted) {
+    if (spelled->number < least || spelled->number > kMostCounted)
       throw InputError("{} is out of range; use {} to {} {}", quote(value.text()), least, kMostCounted, thing);
-    }
     return fmt::format("{} {}", spelled->number, thing);
   }
   return std::nullopt;
@@ -59,9 +57,8 @@ std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std
 Json normal_burst(const Json& value, const Setting& setting) {
   if (std::optional<Json> packets = normal_count_of(value, {"packets"}, 1)) return *packets;
   const std::optional<Spelled> spelled = split_quantity(scalar_text(value, "a time or a count of packets"));
-  if (spelled && spelled->unit.empty()) {
+  if (spelled && spelled->unit.empty())
     throw InputError("{0} could be a time or a count; write {0}ms or '{0} packets'", spelled->number);
-  }
   return normal_quantity(value, setting);
 }
 
@@ -119,9 +116,8 @@ Json normal_leaf(const Json& value, const Setting& setting, const Place& place) 
 }
 
 void require_object(const Json& value, const Place& place) {
-  if (!value.is_object()) {
+  if (!value.is_object())
     throw InputError(place.say(fmt::format("expected an object in braces, but found {}", type_name(value.type()))));
-  }
 }
 
 [[noreturn]] void refuse_doubled(std::string_view key, const Place& place) {
@@ -134,9 +130,8 @@ Json normal_open(const Json& value, const Place& place) {
   if (members.size() > kMaxOpenKeys) throw InputError(place.say(fmt::format("has over {} keys", kMaxOpenKeys)));
   Json normal = Json::object();
   for (const JsonMember& member : members) {
-    for (const JsonMember& earlier : normal.members()) {
+    for (const JsonMember& earlier : normal.members())
       if (same_name(earlier.key, member.key)) refuse_doubled(member.key, place);
-    }
     normal.append(same_name(member.key, "name") ? "name" : member.key, member.value);
   }
   return normal;
@@ -153,16 +148,14 @@ Json normal_group(const Json& value, const Setting& group, const Place& place) {
     if (normal.has(row->name)) refuse_doubled(row->name, place);
     normal.append(row->name, normalize(member.value, *row, place.at(row->name)));
   }
-  if (group.kind == SettingKind::kLink && normal.has("rtt") && normal.has("delay")) {
+  if (group.kind == SettingKind::kLink && normal.has("rtt") && normal.has("delay"))
     throw InputError(place.say("rtt and delay are both given; keep rtt for the round trip, or delay for one way"));
-  }
   return normal;
 }
 
 Json normal_list(const Json& value, const Setting& setting, const Place& place) {
-  if (!value.is_list()) {
+  if (!value.is_list())
     throw InputError(place.say(fmt::format("expected a list in brackets, but found {}", type_name(value.type()))));
-  }
   Json list = Json::list();
   for (const Json& item : value.items()) list.push(normal_group(item, setting, place.at(list.items().size())));
   return list;
@@ -187,9 +180,8 @@ Place Place::at(std::size_t index) const { return {source, folder, fmt::format("
 
 std::string Place::say(std::string_view message) const {
   std::string said;
-  for (const std::string& part : {source, path}) {
+  for (const std::string& part : {source, path})
     if (!part.empty()) said += printable(part) + ": ";
-  }
   return said.append(message);
 }
 

@@ -315,12 +315,10 @@ Setting whole_scenario() {
 }  // namespace
 
 const Setting* Setting::child(std::string_view key) const {
-  for (const Setting& row : children) {
+  for (const Setting& row : children)
     if (row.name == key) return &row;
-  }
-  for (const Setting& row : children) {
+  for (const Setting& row : children)
     if (same_name(row.name, key)) return &row;
-  }
   return nullptr;
 }
 

@@ -40,9 +40,8 @@ double count_in_snapshot(const Kind& kind) {
 bool has_slower_rate(const Scenario& scenario) {
   const auto slower = [&](double rate_hz) { return rate_hz > 0 && rate_hz < scenario.rates.send_hz; };
   for (const Kind& kind : scenario.schema.kinds) {
-    for (const Field& field : kind.layout.fields) {
+    for (const Field& field : kind.layout.fields)
       if (slower(field.spec.send_rate_hz > 0 ? field.spec.send_rate_hz : kind.send_rate_hz)) return true;
-    }
   }
   return false;
 }
@@ -117,12 +116,10 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
   if (protocol.client_packet.holds_commands && is_answered_before_last_copy(scenario))
     notes.emplace_back(
         "A client stops sending a command that the host has answered, so on this link it sends fewer copies.");
-  if (protocol.relays(0)) {
+  if (protocol.relays(0))
     notes.emplace_back("A snapshot holds a player only to introduce it, which is not included.");
-  } else if (std::ranges::any_of(scenario.schema.input.driven(),
-                                 [](const Field& field) { return field.spec.shoots; })) {
+  else if (std::ranges::any_of(scenario.schema.input.driven(), [](const Field& field) { return field.spec.shoots; }))
     notes.emplace_back(fmt::format("Each command that may shoot adds {} bits to a client's packet.", kMomentBits));
-  }
   return notes;
 }
 

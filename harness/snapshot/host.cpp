@@ -88,9 +88,8 @@ void Host::send_messages(Nanos now_ns) {
       if (to_one) break;
     }
   });
-  for (const std::unique_ptr<Session>& session : sessions_) {
+  for (const std::unique_ptr<Session>& session : sessions_)
     if (session && session->messages) session->messages->flush(now_ns);
-  }
 }
 
 void Host::receive(std::uint32_t player, Nanos now_ns, Bytes message) {
@@ -115,9 +114,8 @@ void Host::read_client_header(Session& session, Nanos now_ns, BitReader& reader)
   session.stamp = header.stamp;
   session.stamp_arrived_ns = now_ns;
   const std::optional<Nanos> sent_ns = session.sender.acknowledge(now_ns, header.ack, world_.table());
-  if (sent_ns && header.ack.held != bit_mask(kHeldBits)) {
+  if (sent_ns && header.ack.held != bit_mask(kHeldBits))
     session.round_trip.add(std::max<Nanos>(0, now_ns - *sent_ns - header.ack.held * kStampNanos));
-  }
 }
 
 void Host::relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns) {

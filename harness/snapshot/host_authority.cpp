@@ -45,15 +45,13 @@ class HostAuthority final : public Host {
   }
 
   void simulate(Nanos now_ns) override {
-    for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
+    for (std::uint32_t player = 0; player < sessions_.size(); ++player)
       if (sessions_[player]) apply_commands(player, *commands_[player], now_ns);
-    }
     Host::simulate(now_ns);
     resolve_shots();
-    for (std::optional<Commands>& commands : commands_) {
+    for (std::optional<Commands>& commands : commands_)
       if (commands && std::exchange(commands->unreported, false))
         setup_.watcher.command_applied(now_ns, commands->applied);
-    }
   }
 
   void acknowledge_commands(std::uint32_t player, SnapshotHeader& header) override {

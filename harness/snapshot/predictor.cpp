@@ -83,9 +83,8 @@ void Predictor::copy_predicted_kinds(const Replica& replica) {
   for (const RemoteEntity& entity : replica.entities()) {
     if (!entity.kind->predicted || !entity.exists() || entity.slot == player_) continue;
     const Layout& layout = entity.kind->layout;
-    if (entity.kind_index == 0 && !std::ranges::binary_search(copied_before_, entity.slot)) {
+    if (entity.kind_index == 0 && !std::ranges::binary_search(copied_before_, entity.slot))
       world_.game().add_player(entity.slot);
-    }
     scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), layout.value_count));
     layout.dequantize(entity.words.data(), scratch_values_.data());
     world_.game().restore(entity.kind_index, entity.slot - entity.kind->first_slot, scratch_values_.data());
@@ -94,11 +93,10 @@ void Predictor::copy_predicted_kinds(const Replica& replica) {
   for (const std::uint32_t slot : copied_before_) {
     if (std::ranges::binary_search(copied, slot)) continue;
     const std::uint32_t kind = schema_.kind_of_slot[slot];
-    if (kind == 0) {
+    if (kind == 0)
       world_.game().remove_player(slot);
-    } else {
+    else
       world_.game().restore(kind, slot - schema_.kinds[kind].first_slot, nullptr);
-    }
   }
 }
 

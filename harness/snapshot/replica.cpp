@@ -136,19 +136,17 @@ bool Replica::read_records(BitReader reader, const DecodedUnit& unit, Nanos stam
 
 inline void Replica::note_heard(RemoteEntity& entity, FieldMask fields, const DecodedUnit& unit, Nanos stamp_ns) const {
   entity.heard_in = unit.number;
-  if (entity.tracks_snapshots && ((fields & entity.kind->position.fields()) != 0 || is_position_due(entity))) {
+  if (entity.tracks_snapshots && ((fields & entity.kind->position.fields()) != 0 || is_position_due(entity)))
     entity.add_to_track(stamp_ns);
-  }
 }
 
 // Silence about an entity whose position was due means that it has not moved.
 void Replica::pass_over(RemoteEntity& entity, const DecodedUnit& unit, Nanos stamp_ns) {
   if (!entity.exists()) return;
-  if (entity.heard_in < fresh_start_) {
+  if (entity.heard_in < fresh_start_)
     mark_gone(entity, stamp_ns);
-  } else if (unit.header.complete && entity.tracks_snapshots && is_position_due(entity)) {
+  else if (unit.header.complete && entity.tracks_snapshots && is_position_due(entity))
     entity.add_to_track(stamp_ns);
-  }
 }
 
 // Merges from the back. Each newcomer is first moved out, which leaves a husk to stand in its place.

@@ -28,9 +28,8 @@ void SnapshotSender::start_afresh(std::int64_t number) {
 
 void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint32_t> visible,
                                  const EntityTable& table) {
-  if (must_start_afresh_ || number - baseline_.value_or(fresh_start_) > protocol_.scenario.snapshots.baselines) {
+  if (must_start_afresh_ || number - baseline_.value_or(fresh_start_) > protocol_.scenario.snapshots.baselines)
     start_afresh(number);
-  }
   // Most often nothing has come or gone, and the view can stay where it is.
   std::size_t same = 0;
   for (; same < std::min(view_.size(), visible.size()); ++same) {
@@ -194,9 +193,8 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
 
 void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                                    const EntityTable& table) {
-  if (records.size() > kCrowdedRecords) {
+  if (records.size() > kCrowdedRecords)
     for (const Record& record : records) cache_.prefetch(record.slot, table);
-  }
   std::size_t gap_bits = gamma_bits(0);
   writer.append(most_snapshot_bits_, [&](BitCursor& cursor) {
     for (const Record& record : records) {
@@ -224,9 +222,8 @@ std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledge
     if (ack.held * kStampNanos > 2 * (now_ns - unit.sent_ns) + kMillisecond) break;
     const std::int64_t back = newest - unit.sequence;
     if (back == 0) sent_ns = unit.sent_ns;
-    if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0)) {
+    if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0))
       confirm(unit, table);
-    }
   }
   if (ack.needs_full && baseline_) must_start_afresh_ = true;
   return sent_ns;
@@ -234,9 +231,8 @@ std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledge
 
 void SnapshotSender::confirm(const Unit& unit, const EntityTable& table) {
   baseline_ = unit.snapshot;
-  if (unit.records.size() > kCrowdedRecords) {
+  if (unit.records.size() > kCrowdedRecords)
     for (const Record& record : unit.records) table.prefetch_changes(record.slot);
-  }
   auto known = view_.begin();
   for (const Record& record : unit.records) {
     while (known != view_.end() && known->slot < record.slot) ++known;

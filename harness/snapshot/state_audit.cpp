@@ -4,9 +4,8 @@ namespace netplay {
 
 void StateAudit::published(std::int64_t number, const EntityTable& table) {
   constexpr std::size_t kMostKept = 1024;
-  for (auto slot = static_cast<std::uint32_t>(first_words_.size()); slot < protocol_.schema.slot_count(); ++slot) {
+  for (auto slot = static_cast<std::uint32_t>(first_words_.size()); slot < protocol_.schema.slot_count(); ++slot)
     first_words_.push_back(table.first_word(slot));
-  }
   if (published_.size() == kMostKept) published_.pop_front();
   Published& snapshot = published_.recycle_back();
   snapshot.number = number;
@@ -17,9 +16,8 @@ void StateAudit::published(std::int64_t number, const EntityTable& table) {
 void StateAudit::sent(std::uint32_t player, std::span<const SnapshotSender::Known> view) {
   std::vector<Shown>& shown = published_.back().views[player];
   shown.clear();
-  for (const SnapshotSender::Known& known : view) {
+  for (const SnapshotSender::Known& known : view)
     if (known.life != 0) shown.push_back({known.slot, known.life});
-  }
 }
 
 void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) {

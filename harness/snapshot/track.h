@@ -23,9 +23,8 @@ class Track {
   bool insert(Nanos stamp_ns, const Vec3& position) {
     if (stamp_ns <= newest_ns_) return false;
     if (until_ns_ > newest_ns_) until_ns_ = -kNever;
-    if (count_ == room_) [[unlikely]] {
+    if (count_ == room_) [[unlikely]]
       make_room(stamp_ns);
-    }
     samples_[(oldest_ + count_++) & mask_] = {stamp_ns, position};
     newest_ns_ = stamp_ns;
     return true;
@@ -47,11 +46,10 @@ class Track {
   /// `newest_velocity` is called only to extrapolate. If it gives nothing, the last two states give the velocity.
   Vec3 position_at(Nanos moment_ns, const auto& newest_velocity) {
     if (moment_ns >= until_ns_) {
-      if (moment_ns < newest_ns_) [[likely]] {
+      if (moment_ns < newest_ns_) [[likely]]
         aim_between(moment_ns);
-      } else {
+      else
         aim_beyond(moment_ns, newest_velocity());
-      }
     }
     return start_ + per_nano_ * static_cast<double>(moment_ns - from_ns_);
   }

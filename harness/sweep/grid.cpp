@@ -26,9 +26,8 @@ Json axis_value(const Axis& axis, const std::string& text) {
 
 void check_axis(Axis& axis) {
   const auto refuse = [&](const std::string& reason) { return InputError(axis.source + ": " + reason); };
-  for (const char* name : {"tick_rate", "send_rate", "input_rate", "frame_rate", "players"}) {
+  for (const char* name : {"tick_rate", "send_rate", "input_rate", "frame_rate", "players"})
     if (same_name(axis.path, name)) axis.path = name;
-  }
   if (same_name(axis.path, "repeat") || same_name(axis.path, "seed"))
     throw refuse("all cells share their seeds; use --seed and --repeat");
   if (same_name(axis.path, "expect")) throw refuse("all cells share their expectations; use --expect");
@@ -66,9 +65,8 @@ Rule lower_is_better(std::string_view flag, const std::string& name, const Scena
 }
 
 void add_new_items(std::vector<std::string>& items, const std::vector<std::string>& more) {
-  for (const std::string& item : more) {
+  for (const std::string& item : more)
     if (std::ranges::find(items, item) == items.end()) items.push_back(item);
-  }
 }
 
 }  // namespace
@@ -81,9 +79,8 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
     check_axis(*axis);
     const auto twin =
         std::find_if(plan_.axes.begin(), axis, [&](const Axis& other) { return same_name(other.path, axis->path); });
-    if (twin != axis) {
+    if (twin != axis)
       throw InputError("{} is swept twice, by {} and {}; keep one", printable(axis->path), twin->source, axis->source);
-    }
     cells *= static_cast<double>(axis->values.size());
   }
   check_run_count(cells, 1);
@@ -121,10 +118,9 @@ void Grid::check_cell(std::size_t cell) {
 void Grid::define(const Scenario& first) {
   check_run_count(static_cast<double>(cells_.size()), first.repeat);
   definition_.scenario = {first.resolved};
-  for (const Axis& axis : plan_.axes) {
+  for (const Axis& axis : plan_.axes)
     for (const std::string& value : axis.values)
       (axis.is_condition ? definition_.across : definition_.vary).slot(axis.path).push_back(axis_value(axis, value));
-  }
   const Measure cost =
       lower_is_better("--minimize", plan_.minimize.empty() ? "host_bandwidth" : plan_.minimize, first).measure;
   definition_.cost = {cost.name(), cost.unit, plan_.minimize.empty() ? 5 : 0};

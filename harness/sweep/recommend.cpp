@@ -137,9 +137,8 @@ std::vector<SweepChoice> mark_best_trades(std::vector<SweptChoice>& choices, con
 /// The first of the eligible choices with the least key.
 const SweptChoice* least_choice(const std::vector<SweptChoice>& choices, const auto& eligible, const auto& key) {
   const SweptChoice* least = nullptr;
-  for (const SweptChoice& choice : choices) {
+  for (const SweptChoice& choice : choices)
     if (eligible(choice) && (least == nullptr || key(choice) < key(*least))) least = &choice;
-  }
   return least;
 }
 

@@ -43,12 +43,10 @@ ShardFile read_shard_file(const std::string& path) {
 std::string how_foreign(const ShardFile& stranger, const ShardFile& usual) {
   if (stranger.shard.count != usual.shard.count)
     return fmt::format("it is one of {} shards, not of {}", stranger.shard.count, usual.shard.count);
-  for (const auto& [key, value] : usual.sweep.scenario.settings.members()) {
+  for (const auto& [key, value] : usual.sweep.scenario.settings.members())
     if (stranger.sweep.scenario.settings[key] != value) return "they differ in " + printable(key);
-  }
-  for (const auto& [key, value] : usual.definition.members()) {
+  for (const auto& [key, value] : usual.definition.members())
     if (key != "digest" && stranger.definition[key] != value) return "they differ in " + printable(key);
-  }
   return "they read different files or settings";
 }
 
@@ -77,9 +75,8 @@ void refuse_doubled_or_missing(const std::vector<ShardFile>& files) {
   const std::size_t missing = count - files.size();
   if (missing == 0) return;
   std::vector<std::string> names;
-  for (std::size_t index = 0; index < count && names.size() < 20; ++index) {
+  for (std::size_t index = 0; index < count && names.size() < 20; ++index)
     if (by_index[index] == nullptr) names.push_back(fmt::format("{}/{}", index + 1, count));
-  }
   if (missing > names.size()) names.push_back(fmt::format("and {} more", missing - names.size()));
   throw InputError(missing == 1 ? "shard " + names[0] + " is missing" : "shards " + join(names, ", ") + " are missing");
 }
@@ -101,9 +98,8 @@ Shard parse_shard(std::string_view text) {
     return std::from_chars(part.data(), part.data() + part.size(), value).ptr == part.data() + part.size() ? value : 0;
   };
   const Shard shard = parts.size() == 2 ? Shard{number(parts[0]), number(parts[1])} : Shard{0, 0};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > kMostSweepRuns) {
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMostSweepRuns)
     throw InputError("--shard: {} should be I/N, with I from 1 to N and N up to 100,000, as in 1/4", quote(text));
-  }
   return shard;
 }
 

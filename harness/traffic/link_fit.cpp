@@ -29,14 +29,12 @@ Percentiles percentiles_of(std::vector<double> samples) {
 Percentiles round_trip_spread(JitterShape shape) {
   constexpr std::size_t kSteps = 300;
   std::vector<double> one_way(kSteps);
-  for (std::size_t step = 0; step < kSteps; ++step) {
+  for (std::size_t step = 0; step < kSteps; ++step)
     one_way[step] = jitter_multiple(shape, (static_cast<double>(step) + 0.5) / kSteps);
-  }
   std::vector<double> sums;
   sums.reserve(kSteps * kSteps);
-  for (const double up : one_way) {
+  for (const double up : one_way)
     for (const double down : one_way) sums.push_back(up + down);
-  }
   return percentiles_of(std::move(sums));
 }
 

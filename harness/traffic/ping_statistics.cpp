@@ -39,9 +39,8 @@ PingFigures PingStatistics::figures(Nanos interval_ns) const {
   Histogram all;
   all.add_all(sorted_round_trips_ms);
   Figure rtt = Figure::of(all, "ms");
-  for (const auto& [exact, percentile] : {std::pair{&rtt.p50, 50U}, {&rtt.p95, 95U}, {&rtt.p99, 99U}}) {
+  for (const auto& [exact, percentile] : {std::pair{&rtt.p50, 50U}, {&rtt.p95, 95U}, {&rtt.p99, 99U}})
     if (all.count() > 0) *exact = rounded(round_trip_ms(percentile));
-  }
   return {probes,
           lost,
           rounded(100 * lost / probes),

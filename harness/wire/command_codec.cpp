@@ -37,9 +37,8 @@ void CommandCodec::pack_others(double* values, Word* fields, Word* words) const 
 
 void CommandCodec::unpack_others(const Word* words, Word* fields, double* values) const {
   for (const Other& other : others_) fields[other.field_word] = words[other.word];
-  for (const Field& field : layout_.driven()) {
+  for (const Field& field : layout_.driven())
     if (!field.is_ranged()) field.dequantize(fields + field.first_word, values + field.first_value);
-  }
 }
 
 }  // namespace netplay

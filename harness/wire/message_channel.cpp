@@ -51,9 +51,8 @@ MessageChannel::MessageChannel(const Setup& setup)
       packet_bits_(8 * (part_bytes_ + kMessageHeaderBytes)),
       type_bits_(bits_to_hold(setup.protocol.scenario.messages.size() - 1)),
       lanes_(setup.protocol.scenario.messages.size()) {
-  for (std::size_t type = 0; type < lanes_.size(); ++type) {
+  for (std::size_t type = 0; type < lanes_.size(); ++type)
     lanes_[type].part_count = (static_cast<std::size_t>(spec(type).size_bytes) + part_bytes_ - 1) / part_bytes_;
-  }
 }
 
 MessageId MessageChannel::id_of(std::size_t type, std::int64_t sequence, bool outgoing) const {
@@ -99,9 +98,8 @@ void MessageChannel::flush(Nanos now_ns) {
     open_packet();
     send_packet(now_ns);
   }
-  for (Lane& lane : lanes_) {
+  for (Lane& lane : lanes_)
     for (; !lane.outgoing.empty() && lane.outgoing.front().retired; ++lane.first_outgoing) lane.outgoing.pop_front();
-  }
 }
 
 void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns) {
@@ -137,9 +135,8 @@ void MessageChannel::write_part(Nanos now_ns, const PartRef& ref, std::uint32_t 
   writer_.field(ref.sequence, kCounterBits);
   if (relayed) writer_.field(origin, kOriginBits);
   writer_.field(ref.part, index_bits);
-  for (std::size_t left = body_bits; left > 0; left -= std::min<std::size_t>(left, kMaxWordBits)) {
+  for (std::size_t left = body_bits; left > 0; left -= std::min<std::size_t>(left, kMaxWordBits))
     writer_.field(ref.sequence, static_cast<unsigned>(std::min<std::size_t>(left, kMaxWordBits)));
-  }
   setup_.ledger.add(Overhead::kMessageHeaders, header_bits);
   setup_.ledger.add(setup_.protocol.message_label() + ref.type, body_bits);
   sent_.back().parts.push_back(ref);
@@ -193,9 +190,8 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
   if (header.has_ack) {
     const std::int64_t newest = unwrap_back(header.newest, kCounterBits, first_sent_ + std::ssize(sent_) - 1);
     take_ack(newest);
-    for (unsigned back = 0; back < kAckHistoryBits; ++back) {
+    for (unsigned back = 0; back < kAckHistoryBits; ++back)
       if (((header.earlier >> back) & 1U) != 0) take_ack(newest - 1 - back);
-    }
   }
   bool wants_ack = false;
   while (reader.read(1) != 0) {
@@ -222,9 +218,8 @@ void MessageChannel::take_ack(std::int64_t packet_number) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;
     message->parts[ref.part].acknowledged = true;
-    if (std::ranges::all_of(message->parts, [](const Part& part) { return part.acknowledged; })) {
+    if (std::ranges::all_of(message->parts, [](const Part& part) { return part.acknowledged; }))
       retire(ref, *message, false);
-    }
   }
   parts.clear();
 }
@@ -252,9 +247,8 @@ void MessageChannel::take_part(Nanos now_ns, const PartRef& ref, const OnDeliver
   const auto window = static_cast<std::int64_t>(spec(ref.type).reliable() ? kMessageBacklog : kUnreliableWindow);
   if (ref.sequence - lane.first_incoming >= window) {
     if (delivery == Delivery::kReliableOrdered) return;
-    for (; !lane.incoming.empty() && ref.sequence - lane.first_incoming >= window; ++lane.first_incoming) {
+    for (; !lane.incoming.empty() && ref.sequence - lane.first_incoming >= window; ++lane.first_incoming)
       lane.incoming.pop_front();
-    }
     lane.first_incoming = std::max(lane.first_incoming, ref.sequence - window + 1);
   }
   if (ref.sequence < lane.first_incoming ||

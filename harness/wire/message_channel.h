@@ -46,10 +46,9 @@ class MessageSchedule {
 
   /// Calls `make` with the type of each message that has come due.
   void run(Nanos now_ns, const auto& make) {
-    for (Stream& stream : streams_) {
+    for (Stream& stream : streams_)
       for (; stream.first_ns + stream.made * stream.gap_ns <= static_cast<double>(now_ns); ++stream.made)
         make(stream.type);
-    }
   }
 
  private:

@@ -15,11 +15,10 @@ std::size_t largest_record_bits(const Kind& kind) {
 
 Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.schema), commands(schema.input) {
   for (const Kind& kind : schema.kinds) schedules_.push_back(schedule_of(kind));
-  if (relays(0)) {
+  if (relays(0))
     schedules_[0] = {};
-  } else {
+  else
     own_fields_ = bit_mask(static_cast<unsigned>(schema.player().layout.driven_fields));
-  }
   shape.split = scenario.snapshots.oversize == Oversize::kSplit;
   shape.prioritized = scenario.snapshots.oversize == Oversize::kPrioritize;
   shape.slot_bits = bits_to_hold(schema.slot_count());
@@ -38,13 +37,12 @@ Protocol::Schedule Protocol::schedule_of(const Kind& kind) const {
     const double own_hz = kind.layout.fields[index].spec.send_rate_hz;
     const double share = (own_hz > 0 ? own_hz : kind.send_rate_hz) / scenario.rates.send_hz;
     const FieldMask field = FieldMask{1} << index;
-    if (share <= 0 || share >= 1) {
+    if (share <= 0 || share >= 1)
       schedule.always |= field;
-    } else if (!schedule.thinned.empty() && schedule.thinned.back().share == share) {
+    else if (!schedule.thinned.empty() && schedule.thinned.back().share == share)
       schedule.thinned.back().fields |= field;
-    } else {
+    else
       schedule.thinned.push_back({field, share});
-    }
   }
   return schedule;
 }

@@ -26,9 +26,8 @@ DeclaredEntities::DeclaredEntities(const Schema& schema, std::uint64_t seed)
     : schema_(schema), seed_(seed), reach_m_(schema.reach_m()), legs_(schema.slot_count()) {}
 
 void DeclaredEntities::advance(double seconds, EntityTable& table) {
-  for (const Kind& kind : schema_.kinds) {
+  for (const Kind& kind : schema_.kinds)
     if (kind.motion) advance_kind(kind, *kind.motion, seconds, table);
-  }
 }
 
 // Spawn n takes the spawning slots in turn. The count starts before time 0, so that the world starts in its steady

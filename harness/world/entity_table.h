@@ -43,9 +43,8 @@ class EntityTable {
   /// Of these fields, the ones that have changed in a later snapshot than this one.
   FieldMask changed_since(std::uint32_t slot, FieldMask fields, std::int64_t snapshot) const {
     if (snapshot >= published_) return 0;
-    if (published_ - snapshot <= std::int64_t{kRecent}) [[likely]] {
+    if (published_ - snapshot <= std::int64_t{kRecent}) [[likely]]
       return fields & recent_[slot][static_cast<std::size_t>(published_ - snapshot - 1)];
-    }
     FieldMask changed = 0;
     const std::int64_t* changed_at = &changed_at_[rows_[slot].first_field];
     while (fields != 0) {

@@ -85,9 +85,8 @@ class BitWriter {
   [[gnu::always_inline]] void append(std::size_t most_bits, const auto& write_more) {
     const std::size_t at_bits = bits_;
     const std::uint64_t partial = partial_;
-    if (at_bits + most_bits >= room_bits_) [[unlikely]] {
+    if (at_bits + most_bits >= room_bits_) [[unlikely]]
       grow(at_bits + most_bits);
-    }
     BitCursor cursor(buffer_.data(), at_bits, partial);
     write_more(cursor);
     bits_ = cursor.bit_count();
@@ -167,9 +166,8 @@ class BitReader {
 
   /// At least the next 57 bits.
   std::uint64_t peek() const {
-    if (bytes_.size() < 8) [[unlikely]] {
+    if (bytes_.size() < 8) [[unlikely]]
       return peek_short(bytes_, at_);
-    }
     // Near the end the last eight bytes are loaded, and shifted further. Past it, `failed` voids what is read.
     const std::size_t byte = std::min(at_ / 8, bytes_.size() - 8);
     std::uint64_t word = 0;

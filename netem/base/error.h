@@ -36,9 +36,8 @@ class Interrupted : public std::runtime_error {
 
 /// Stays on in every build: no figure is better than a wrong one. Throws std::logic_error.
 inline void ensure(bool holds, const char* promise) {
-  if (!holds) [[unlikely]] {
+  if (!holds) [[unlikely]]
     broken_invariant(promise);
-  }
 }
 
 }  // namespace netplay

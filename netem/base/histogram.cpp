@@ -66,9 +66,8 @@ void Histogram::merge(const Histogram& other) {
   if (other.quick_span_ > 0) widen_quick_span(other.first_quick_bits_);
   for (const auto side : {&Histogram::positive_, &Histogram::negative_}) {
     const Buckets& more = other.*side;
-    for (std::int64_t key = more.first_key(); key < more.end_key(); ++key) {
+    for (std::int64_t key = more.first_key(); key < more.end_key(); ++key)
       if (more.at(key) > 0) (this->*side).count(key, more.at(key));
-    }
   }
 }
 

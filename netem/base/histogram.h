@@ -45,9 +45,8 @@ class Histogram {
     /// For a key within the range.
     [[gnu::always_inline]] void count_within(std::int64_t key, std::uint64_t times) {
       const auto index = static_cast<std::size_t>(key - first_key_);
-      if (__builtin_add_overflow(low_[index], times, &low_[index])) [[unlikely]] {
+      if (__builtin_add_overflow(low_[index], times, &low_[index])) [[unlikely]]
         carry(index, times);
-      }
     }
     void count(std::int64_t key, std::uint64_t times);
     std::uint64_t at(std::int64_t key) const;
@@ -67,11 +66,10 @@ class Histogram {
   // extreme.
   [[gnu::always_inline]] void place(double value, std::uint64_t times) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
-    if (bits - first_quick_bits_ < quick_span_) [[likely]] {
+    if (bits - first_quick_bits_ < quick_span_) [[likely]]
       positive_.count_within(Buckets::key_of(bits), times);
-    } else {
+    else
       place_extreme(value, times);
-    }
   }
   void place_extreme(double value, std::uint64_t times);
   void widen_quick_span(std::uint64_t first_bits);

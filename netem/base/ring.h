@@ -24,9 +24,8 @@ class Ring {
 
   /// The new last item, still holding whatever was there before.
   Item& recycle_back() {
-    if (size_ == capacity_) [[unlikely]] {
+    if (size_ == capacity_) [[unlikely]]
       grow();
-    }
     return (*this)[size_++];
   }
   void push_back(const Item& item) { recycle_back() = item; }
@@ -56,9 +55,8 @@ class Ring {
 /// As `assign`, but quick for the buffer of a recycled item, which has the right size already.
 template <typename Item>
 [[gnu::always_inline]] inline void refill(std::vector<Item>& buffer, const Item* items, std::size_t count) {
-  if (buffer.size() != count) [[unlikely]] {
+  if (buffer.size() != count) [[unlikely]]
     buffer.resize(count);
-  }
   // For a few items a call to memmove costs more than the copy. Two at a time keeps the compiler from making one.
   Item* into = buffer.data();
   for (std::size_t index = 0; index + 1 < count; index += 2) std::memcpy(into + index, items + index, 2 * sizeof(Item));

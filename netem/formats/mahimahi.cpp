@@ -24,15 +24,13 @@ CapacityTrace parse_capacity_trace(std::string_view text, std::string_view sourc
       if (++titles > kMostTitleLines) break;
       continue;
     }
-    if (!trace.stamps_ms.empty() && stamp_ms < trace.stamps_ms.back()) {
+    if (!trace.stamps_ms.empty() && stamp_ms < trace.stamps_ms.back())
       throw lines.error(fmt::format("is below the {} before it; stamps must never fall", trace.stamps_ms.back()));
-    }
     trace.stamps_ms.push_back(stamp_ms);
   }
   if (trace.stamps_ms.empty() && first_title) throw InputError(*first_title);
-  if (trace.stamps_ms.empty() || trace.stamps_ms.back() == 0) {
+  if (trace.stamps_ms.empty() || trace.stamps_ms.back() == 0)
     throw InputError("{}: has no stamp above 0, so it lasts no time and cannot repeat", printable(source));
-  }
   return trace;
 }
 

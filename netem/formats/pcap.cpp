@@ -23,9 +23,8 @@ void put32(std::string& out, std::initializer_list<std::uint32_t> values) {
 
 /// RFC 1071's checksum of all from `from` on, and of `sum`, stored at `at`.
 void store_checksum(std::string& out, std::size_t from, std::size_t at, std::uint64_t sum) {
-  for (std::size_t index = from; index < out.size(); ++index) {
+  for (std::size_t index = from; index < out.size(); ++index)
     sum += std::uint64_t{static_cast<unsigned char>(out[index])} << ((index - from) % 2 == 0 ? 8U : 0U);
-  }
   while (sum > 0xffff) sum = (sum & 0xffffU) + (sum >> 16U);
   const std::uint64_t checksum = ~sum;
   out[at] = static_cast<char>(checksum >> 8U);
@@ -52,11 +51,10 @@ void PcapWriter::write(const CapturedPacket& packet) {
 
   const std::size_t ip_at = record_.size();
   constexpr std::uint32_t kHops = 64;
-  if (v6) {
+  if (v6)
     put16(record_, {0x6000, 0, carried_bytes, (protocol << 8U) | kHops});
-  } else {
+  else
     put16(record_, {0x4500, packet.wire_bytes, 0, 0x4000, (kHops << 8U) | protocol, 0});
-  }
   const std::size_t addresses_at = record_.size();
   for (const IpPort* end : {&packet.from, &packet.to}) record_.append(end->ip.begin(), end->ip.begin() + (v6 ? 16 : 4));
   if (!v6) store_checksum(record_, ip_at, ip_at + 10, 0);

@@ -123,9 +123,8 @@ class PingTextReader {
 
   void add_reply(std::string_view line, std::optional<double> sequence, double millis) {
     const std::size_t index = probe_at(sequence);
-    if (run_.round_trips_ns[index] != PingLog::kLost) {
+    if (run_.round_trips_ns[index] != PingLog::kLost)
       throw lines_.error("answers a probe that has its answer; if a new run starts here, keep its PING heading");
-    }
     run_.round_trips_ns[index] = round_to_whole(millis * 1e6);
     if (!line.starts_with('[') || !sequence) return;
     line.remove_prefix(1);
@@ -158,9 +157,8 @@ class PingTextReader {
   }
 
   void grow_to(std::int64_t count) {
-    if (count + static_cast<std::int64_t>(parsed_.log.round_trips_ns.size()) > kMaxProbes) {
+    if (count + static_cast<std::int64_t>(parsed_.log.round_trips_ns.size()) > kMaxProbes)
       throw lines_.error(fmt::format("takes the log over the limit of {} probes", kMaxProbes));
-    }
     run_.round_trips_ns.resize(std::max(run_.round_trips_ns.size(), static_cast<std::size_t>(count)), PingLog::kLost);
   }
 
@@ -197,9 +195,8 @@ class PingTextReader {
 
 ParsedPingLog read_irtt(std::string_view text, std::string_view source) {
   const Json document = parse_json(std::string(text), source);
-  if (!document["round_trips"].is_list()) {
+  if (!document["round_trips"].is_list())
     throw InputError("{}: line 1: is JSON, but not irtt's: it has no list round_trips", printable(source));
-  }
   ParsedPingLog parsed;
   const Json& interval_ns = document.at_path("config.params.interval");
   if (interval_ns.is_number()) set_interval(parsed, interval_ns.number() / 1e9);
@@ -223,14 +220,11 @@ ParsedPingLog read_irtt(std::string_view text, std::string_view source) {
 }  // namespace
 
 ParsedPingLog parse_ping_log(std::string_view text, std::string_view source) {
-  if (text.starts_with('\x1f')) {
-    throw InputError("{}: is compressed; unpack it with gunzip first", printable(source));
-  }
+  if (text.starts_with('\x1f')) throw InputError("{}: is compressed; unpack it with gunzip first", printable(source));
   ParsedPingLog parsed = trim(text).starts_with('{') ? read_irtt(text, source) : PingTextReader(text, source).read();
   const std::vector<Nanos>& round_trips_ns = parsed.log.round_trips_ns;
-  if (round_trips_ns.empty()) {
+  if (round_trips_ns.empty())
     throw InputError("{}: holds no probes; give the output of ping, or irtt's JSON", printable(source));
-  }
   if (std::ranges::max(round_trips_ns) == PingLog::kLost) {
     throw InputError("{}: none of its {} probes was answered, so it says nothing of the delay", printable(source),
                      round_trips_ns.size());

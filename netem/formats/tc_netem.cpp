@@ -39,9 +39,8 @@ constexpr auto kTcRatePrefixes = std::to_array<TcUnit>({{"", 1},
                                                         {"ti", 0x1p40}});
 
 std::optional<double> tc_scale(std::span<const TcUnit> units, std::string_view name) {
-  for (const TcUnit& unit : units) {
+  for (const TcUnit& unit : units)
     if (unit.name == name) return unit.scale;
-  }
   return std::nullopt;
 }
 
@@ -69,9 +68,8 @@ std::vector<std::string> netem_words(std::string_view text) {
       words.emplace_back(trim(word));
     }
   }
-  if (!named && std::ranges::find(words, "qdisc") != words.end()) {
+  if (!named && std::ranges::find(words, "qdisc") != words.end())
     throw InputError("that tc command has no netem in it, and no other qdisc is read");
-  }
   if (!named && words.empty()) throw InputError("it is empty; write it like 'delay 50ms 10ms loss 1%'");
   return words;
 }
@@ -198,17 +196,14 @@ class NetemReader {
   }
 
   void check_together() {
-    if (settings_.reorder.share > 0 && settings_.delay_ns == 0) {
+    if (settings_.reorder.share > 0 && settings_.delay_ns == 0)
       throw InputError("reorder needs a delay for the chosen packets to skip; add one, as tc demands");
-    }
     if (gap_ > 0 && settings_.reorder.share == 0) throw InputError("gap needs reorder; add it, as tc demands");
     settings_.reorder_gap = std::max<std::int64_t>(gap_, 1);
-    if (settings_.jitter_shape != JitterShape::kUniform && (settings_.delay_ns == 0 || settings_.jitter_ns == 0)) {
+    if (settings_.jitter_shape != JitterShape::kUniform && (settings_.delay_ns == 0 || settings_.jitter_ns == 0))
       throw InputError("distribution needs a delay and a jitter, as in 'delay 50ms 10ms distribution normal'");
-    }
-    if (settings_.slot_max_ns > 0 && settings_.jitter_ns > 0) {
+    if (settings_.slot_max_ns > 0 && settings_.jitter_ns > 0)
       throw InputError("slot with jitter is not modelled, as the kernel's reordering would be lost; keep one of them");
-    }
   }
 
   Nanos time() {
@@ -228,12 +223,10 @@ class NetemReader {
   double share() {
     const Spelled spelled = number();
     const bool signed_apart = spelled.unit.empty() && take("%");
-    if ((!spelled.unit.empty() && spelled.unit != "%") || spelled.number < 0 || spelled.number > 100) {
+    if ((!spelled.unit.empty() && spelled.unit != "%") || spelled.number < 0 || spelled.number > 100)
       refuse("write a share from 0% to 100%");
-    }
-    if (spelled.unit.empty() && !signed_apart && spelled.number != 0) {
+    if (spelled.unit.empty() && !signed_apart && spelled.number != 0)
       warnings_.push_back(fmt::format("in {0}, a bare {1} is a percent to tc: {1}%", option_, spelled.number));
-    }
     return spelled.number / 100;
   }
 

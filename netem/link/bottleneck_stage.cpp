@@ -70,9 +70,8 @@ Nanos BottleneckStage::exit_by_trace(const CapacityTrace& trace, Nanos now_ns, s
     chance_ = first_chance_from(trace, now_ns);
     chance_bytes_left_ = CapacityTrace::kBytesPerChance;
   }
-  for (chance_bytes_left_ -= wire_bytes; chance_bytes_left_ < 0; ++chance_) {
+  for (chance_bytes_left_ -= wire_bytes; chance_bytes_left_ < 0; ++chance_)
     chance_bytes_left_ += CapacityTrace::kBytesPerChance;
-  }
   return time_of_chance(trace, chance_);
 }
 

@@ -122,9 +122,8 @@ const LinkPhase& Link::phase_at(Nanos now_ns) {
 Nanos Link::after_stalls(Nanos now_ns, Nanos arrives_ns) {
   const std::vector<Window>& stalls = setup_.plan->stalls;
   while (first_open_stall_ < stalls.size() && stalls[first_open_stall_].until_ns <= now_ns) ++first_open_stall_;
-  for (std::size_t index = first_open_stall_; index < stalls.size() && stalls[index].from_ns <= arrives_ns; ++index) {
+  for (std::size_t index = first_open_stall_; index < stalls.size() && stalls[index].from_ns <= arrives_ns; ++index)
     arrives_ns = std::max(arrives_ns, stalls[index].until_ns);
-  }
   return arrives_ns;
 }
 

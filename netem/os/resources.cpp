@@ -10,9 +10,8 @@ namespace netplay {
 
 double memory_limit_bytes() {
   auto limit = static_cast<double>(uv_get_total_memory());
-  if (const std::uint64_t group_limit = uv_get_constrained_memory(); group_limit > 0) {
+  if (const std::uint64_t group_limit = uv_get_constrained_memory(); group_limit > 0)
     limit = std::min(limit, static_cast<double>(group_limit));
-  }
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit cap{};
     if (getrlimit(resource, &cap) == 0) limit = std::min(limit, static_cast<double>(cap.rlim_cur));

@@ -21,9 +21,8 @@ Address look_up(const std::string& host, int port) {
     throw OutsideError(message);
   }
   Address found(*request.addrinfo->ai_addr);
-  for (const addrinfo* other = request.addrinfo; other != nullptr && found.v6(); other = other->ai_next) {
+  for (const addrinfo* other = request.addrinfo; other != nullptr && found.v6(); other = other->ai_next)
     if (other->ai_family == AF_INET) found = Address(*other->ai_addr);
-  }
   uv_freeaddrinfo(request.addrinfo);
   return found;
 }

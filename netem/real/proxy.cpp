@@ -184,9 +184,8 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
 
 ProxyReport Proxy::finish() {
   report_.elapsed_ns = now_ns();
-  for (std::unique_ptr<Session>& session : sessions_) {
+  for (std::unique_ptr<Session>& session : sessions_)
     if (session) retire(session, false);
-  }
   std::ranges::sort(report_.clients, {}, &ProxiedClient::id);
   report_.server_kbit_per_second = all_traffic_.finished(Direction::kDown).rates.kbit_per_second;
   return std::move(report_);

@@ -62,9 +62,8 @@ double Json::number() const {
 }
 
 std::int64_t Json::whole() const {
-  if (std::abs(number()) > 0x1p53 || number_ != std::floor(number_)) {
+  if (std::abs(number()) > 0x1p53 || number_ != std::floor(number_))
     throw InputError("expected a whole number, but found {}", number_);
-  }
   return static_cast<std::int64_t>(number_);
 }
 
@@ -89,17 +88,15 @@ const std::vector<JsonMember>& Json::members() const {
 }
 
 bool Json::has(std::string_view key) const {
-  for (const JsonMember& member : members_) {
+  for (const JsonMember& member : members_)
     if (member.key == key) return true;
-  }
   return false;
 }
 
 const Json& Json::operator[](std::string_view key) const {
   static const Json missing;
-  for (const JsonMember& member : members_) {
+  for (const JsonMember& member : members_)
     if (member.key == key) return member.value;
-  }
   return missing;
 }
 
@@ -110,9 +107,8 @@ const Json& Json::at_path(std::string_view path) const {
 }
 
 Json& Json::slot(std::string_view key) {
-  for (JsonMember& member : members_) {
+  for (JsonMember& member : members_)
     if (member.key == key) return member.value;
-  }
   return append(std::string(key), {});
 }
 

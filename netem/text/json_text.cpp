@@ -65,9 +65,8 @@ class JsonBuilder {
   bool end_array() { return close(); }
 
   bool key(std::string& name) {
-    if (!open_.back().keys.insert(name).second) {
+    if (!open_.back().keys.insert(name).second)
       throw InputError("{}: the key {} is given twice in one object; keep one", source_, quote(name));
-    }
     key_ = std::move(name);
     return true;
   }
@@ -80,14 +79,12 @@ class JsonBuilder {
     const std::size_t dash = reason.find(" - ");
     reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
     std::string_view hint;
-    if (position > text_.size()) {
+    if (position > text_.size())
       hint = "; the file seems to be cut short";
-    } else if (reason.starts_with("unexpected") &&
-               (reason.ends_with("expected '}'") || reason.ends_with("expected ']'"))) {
+    else if (reason.starts_with("unexpected") && (reason.ends_with("expected '}'") || reason.ends_with("expected ']'")))
       hint = "; is a comma missing before it?";
-    } else if (reason.starts_with("invalid literal")) {
+    else if (reason.starts_with("invalid literal"))
       hint = "; keys and text go in straight double quotes, as in \"rtt\": \"80ms\"";
-    }
     throw InputError("{}: line {}, column {}: not valid JSON: {}{}", source_, line, column,
                      printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))), hint);
   }
@@ -110,9 +107,8 @@ class JsonBuilder {
     return true;
   }
   bool open(Json container) {
-    if (open_.size() == kMaxJsonDepth) {
+    if (open_.size() == kMaxJsonDepth)
       throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
-    }
     open_.push_back({&place(std::move(container)), {}});
     return true;
   }
@@ -136,9 +132,8 @@ std::string json_string(const std::string& text) {
 /// A list of numbers or a short object of plain values reads best on one line.
 bool fits_one_line(const Json& value) {
   const auto plain = [](const Json& part) { return !part.is_list() && !part.is_object(); };
-  if (value.is_list()) {
+  if (value.is_list())
     return std::ranges::all_of(value.items(), [&](const Json& item) { return plain(item) && !item.is_text(); });
-  }
   return value.members().size() <= 9 &&
          std::ranges::all_of(value.members(), [&](const JsonMember& member) { return plain(member.value); });
 }

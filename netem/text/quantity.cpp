@@ -66,9 +66,8 @@ std::optional<double> data_rate_scale(std::string_view unit) {
     break;
   }
   const std::string rest = lower_case(unit);
-  if (rest == "bit" || rest == "bits" || rest == "bit/s" || rest == "bits/s" || unit == "bps" || unit == "b/s") {
+  if (rest == "bit" || rest == "bits" || rest == "bit/s" || rest == "bits/s" || unit == "bps" || unit == "b/s")
     return scale;
-  }
   if (rest == "byte/s" || rest == "bytes/s" || unit == "B/s" || unit == "Bps") return 8 * scale;
   return std::nullopt;
 }
@@ -78,9 +77,8 @@ std::optional<double> scale_of(std::string_view unit, Dimension dimension) {
   if (unit.empty()) return 1;
   const std::string wanted = lower_case(unit);
   for (const UnitSpellings& spellings : facts_of(dimension).units) {
-    for (const std::string_view name : split(spellings.names, ' ')) {
+    for (const std::string_view name : split(spellings.names, ' '))
       if (lower_case(name) == wanted) return spellings.scale;
-    }
   }
   return std::nullopt;
 }
@@ -127,9 +125,8 @@ double parse_quantity(std::string_view text, Dimension dimension) {
   const DimensionFacts& facts = facts_of(dimension);
   const std::optional<Spelled> spelled = split_quantity(text);
   const std::optional<double> scale = spelled ? scale_of(spelled->unit, dimension) : std::nullopt;
-  if (!spelled || !scale || !std::isfinite(spelled->number * *scale)) {
+  if (!spelled || !scale || !std::isfinite(spelled->number * *scale))
     throw InputError("{} is not {}; write it like {}", quote(text), facts.noun, facts.examples);
-  }
   const double number = spelled->number;
   if (dimension == Dimension::kPercent && spelled->unit.empty() && number != 0 && std::abs(number) <= 1) {
     throw InputError("{} could be a fraction or a percentage; write {}% or {}%", quote(text),

@@ -14,9 +14,8 @@ char lower_letter(char letter) { return letter >= 'A' && letter <= 'Z' ? static_
 
 std::string folded(std::string_view name) {
   std::string letters;
-  for (const char letter : name) {
+  for (const char letter : name)
     if (letter != '_' && letter != '-' && letter != ' ') letters += lower_letter(letter);
-  }
   return letters;
 }
 
@@ -32,9 +31,8 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
     row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
       row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
         row[j] = std::min(row[j], two_above[j - 2] + 1);
-      }
     }
   }
   return row.back();
@@ -81,9 +79,8 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string one_of(std::span<const std::string> names) {
   constexpr std::size_t kMostListed = 30;
   if (names.size() < 2) return join(names, "");
-  if (names.size() > kMostListed) {
+  if (names.size() > kMostListed)
     return fmt::format("{} or {} more", join(names.first(kMostListed), ", "), names.size() - kMostListed);
-  }
   return join(names.first(names.size() - 1), ", ") + " or " + names.back();
 }
 
@@ -143,11 +140,10 @@ std::string printable(std::string_view text) {
     const std::string_view character = text.substr(0, std::max<std::size_t>(bytes, 1));
     const auto last = static_cast<unsigned char>(character.back());
     const bool control = (bytes == 1 && (last < 0x20 || last == 0x7f)) || (text[0] == '\xc2' && last < 0xa0);
-    if (bytes == 0 || control) {
+    if (bytes == 0 || control)
       shown += fmt::format("\\x{:02x}", last);
-    } else {
+    else
       shown += character;
-    }
     text.remove_prefix(character.size());
   }
   return shown;

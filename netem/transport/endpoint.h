@@ -17,9 +17,8 @@ class Endpoint {
   Sent send(Nanos now_ns, Bytes message) {
     const auto size = static_cast<std::int64_t>(message.size());
     if (transport_.resends(size)) return stream_.send(wire_, now_ns, message);
-    if (size <= transport_.max_payload_bytes) {
+    if (size <= transport_.max_payload_bytes)
       return {.arrives = wire_.put(now_ns, message, message.size(), transport_.packet_framing_bytes(size, false))};
-    }
     ensure(transport_.kind->above_limit != AboveLimit::kRefused, "no message is over a limit that refuses it");
     return fragments_.send(wire_, now_ns, message);
   }

@@ -96,9 +96,8 @@ void Stream::receive(Wire& wire, Nanos now_ns, Bytes datagram) {
   if (header.tag == ControlTag::kAcknowledgement) {
     const std::int64_t newest = unwrap(header.number, 32, first_unacknowledged_);
     mark_acknowledged(newest);
-    for (unsigned back = 0; back < 32; ++back) {
+    for (unsigned back = 0; back < 32; ++back)
       if (((header.arrivals_before >> back) & 1U) != 0) mark_acknowledged(newest - 1 - back);
-    }
     on_acknowledged(wire, now_ns, next_wanted);
     return;
   }
@@ -161,20 +160,18 @@ void Stream::on_segment(Wire& wire, Nanos now_ns, std::int64_t number, bool ends
   }
   newest_arrival_ = number;
   const Nanos delay_ns = transport_.kind->resend.ack_delay_ns;
-  if (simply_next && delay_ns > 0 && ack_due_ns_ == kNever) {
+  if (simply_next && delay_ns > 0 && ack_due_ns_ == kNever)
     ack_due_ns_ = now_ns + delay_ns;
-  } else {
+  else
     acknowledge(wire, now_ns);
-  }
 }
 
 void Stream::acknowledge(Wire& wire, Nanos now_ns) {
   StreamHeader header{.tag = ControlTag::kAcknowledgement,
                       .number = static_cast<std::uint32_t>(newest_arrival_),
                       .next_wanted = static_cast<std::uint32_t>(next_wanted_)};
-  for (unsigned back = 0; back < 32 && newest_arrival_ - 1 - back >= next_wanted_; ++back) {
+  for (unsigned back = 0; back < 32 && newest_arrival_ - 1 - back >= next_wanted_; ++back)
     if (has_arrived(newest_arrival_ - 1 - back)) header.arrivals_before |= 1U << back;
-  }
   header_.clear();
   header.serialize(header_);
   wire.put(now_ns, header_.bytes(), 0, transport_.kind->ack_framing_bytes);

@@ -95,9 +95,8 @@ std::vector<std::string> transport_names() {
 }
 
 const TransportKind& find_transport(std::string_view name) {
-  for (const TransportKind& kind : kKinds) {
+  for (const TransportKind& kind : kKinds)
     if (same_name(kind.name, name)) return kind;
-  }
   throw InputError("{} is not a transport; {}", quote(name), suggest(name, transport_names()));
 }
 

@@ -37,9 +37,8 @@ int loopback_socket(int port, Attach attach) {
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   const timeval patience{1, 0};
   setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  if (attach(descriptor, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
+  if (attach(descriptor, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0)
     throw std::runtime_error("cannot use port " + std::to_string(port));
-  }
   return descriptor;
 }
 
@@ -69,9 +68,8 @@ void time_lateness(int in, int out, std::size_t count, double delay_us) {
     }
   });
   std::vector<double> late_us;
-  for (Datagram datagram{}; late_us.size() < count && recv(out, datagram.data(), sizeof datagram, 0) > 0;) {
+  for (Datagram datagram{}; late_us.size() < count && recv(out, datagram.data(), sizeof datagram, 0) > 0;)
     late_us.push_back(now_us() - datagram[0] - delay_us);
-  }
   sender.join();
   if (late_us.size() < count) throw std::runtime_error("the relay lost datagrams");
   std::sort(late_us.begin(), late_us.end());
@@ -91,9 +89,8 @@ int main(int count, char** values) {
   }
   const int out = loopback_socket(std::stoi(words.at(2)), bind);
   const int in = loopback_socket(std::stoi(words.at(1)), connect);
-  if (words[0] == "flood") {
+  if (words[0] == "flood")
     flood(in, out, std::stod(words.at(3)));
-  } else {
+  else
     time_lateness(in, out, std::stoul(words.at(3)), std::stod(words.at(4)));
-  }
 }

@@ -46,11 +46,10 @@ class ForgedMatch {
         client_(host_->join(0, 0, ends_)) {}
 
   void arrive(Direction direction, Bytes datagram) {
-    if (direction == Direction::kUp) {
+    if (direction == Direction::kUp)
       ends_.down.receive(now_ns_, datagram, [&](Bytes message) { host_->receive(0, now_ns_, message); });
-    } else {
+    else
       ends_.up.receive(now_ns_, datagram, [&](Bytes message) { client_->receive(now_ns_, message); });
-    }
   }
 
   void tick() {
@@ -58,9 +57,8 @@ class ForgedMatch {
     host_->tick(now_ns_);
     while (client_->next_wake_ns() <= now_ns_) client_->wake(now_ns_);
     for (Endpoint* end : {&ends_.down, &ends_.up}) end->wake(now_ns_);
-    for (const Direction direction : kDirections) {
+    for (const Direction direction : kDirections)
       while (links_[direction].next_arrival_ns() <= now_ns_) arrive(direction, links_[direction].deliver().bytes());
-    }
   }
 
  private:

@@ -10,9 +10,8 @@ namespace {
 
 const netplay::FuzzTarget& chosen_target() {
   const char* name = std::getenv("NETPLAY_FUZZ");  // NOLINT(concurrency-mt-unsafe)
-  for (const netplay::FuzzTarget& target : netplay::fuzz_targets()) {
+  for (const netplay::FuzzTarget& target : netplay::fuzz_targets())
     if (name != nullptr && target.name == name) return target;
-  }
   static_cast<void>(std::fputs("Set NETPLAY_FUZZ to the name of a folder in tests/fuzz/inputs.\n", stderr));
   std::_Exit(2);
 }

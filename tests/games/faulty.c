@@ -131,11 +131,10 @@ static uint32_t save(void* self, uint32_t kind, uint32_t index, double* values) 
 
 static void restore(void* self, uint32_t kind, uint32_t index, const double* values) {
   world* w = self;
-  if (kind == CLOCK) {
+  if (kind == CLOCK)
     w->tick = values[0];
-  } else {
+  else
     memcpy(w->walkers[index], values, (has(w, "unrestored") ? CHARGE : N_VALUES) * sizeof *values);
-  }
 }
 
 __attribute__((constructor)) static void on_load(void) {

@@ -13,9 +13,8 @@ class OwnGameTest : public ProgramTest {
  protected:
   void SetUp() override {
     ProgramTest::SetUp();
-    for (const auto& library : std::filesystem::directory_iterator(folder_of(NETPLAY_PROGRAM) + "/tests/games")) {
+    for (const auto& library : std::filesystem::directory_iterator(folder_of(NETPLAY_PROGRAM) + "/tests/games"))
       std::filesystem::copy_file(library, library.path().filename());
-    }
   }
 
   static Json result_of(const std::string& arguments, int code = 0) {
@@ -28,9 +27,8 @@ class OwnGameTest : public ProgramTest {
   static Outcome expect_exit(int code, const std::string& arguments, const std::vector<std::string>& words = {}) {
     const Outcome outcome = shell("netplay " + arguments);
     EXPECT_EQ(outcome.code, code) << arguments << "\n" << outcome.out << outcome.err;
-    for (const std::string& word : words) {
+    for (const std::string& word : words)
       EXPECT_THAT(code > 1 ? outcome.err : outcome.out, testing::HasSubstr(word)) << arguments;
-    }
     return outcome;
   }
 };

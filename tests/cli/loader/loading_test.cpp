@@ -66,9 +66,8 @@ TEST_F(GameLoading, WhatAGamePrintsStaysOutOfTheResult) {
     const Outcome outcome =
         shell("FAULTY_ANNOUNCES=1 netplay --game ./libfaulty.so --set game.fault=chatter --duration 1s --json" + way);
     EXPECT_EQ(parse_json(outcome.out, "the result")["kind"], Json("run"));
-    for (const char* line : {"chatter from describe", "chatter from step", "is loaded", "is unloaded"}) {
+    for (const char* line : {"chatter from describe", "chatter from step", "is loaded", "is unloaded"})
       EXPECT_THAT(outcome.err, testing::HasSubstr(line)) << way;
-    }
   }
 }
 

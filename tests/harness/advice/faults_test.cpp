@@ -33,9 +33,8 @@ class Findings : public ProgramTest {
   static Trial take_advice(const std::string& arguments, const std::string& kind) {
     SCOPED_TRACE(arguments);
     Trial trial{{}, json(arguments), {}};
-    for (const Json& finding : trial.before["findings"].items()) {
+    for (const Json& finding : trial.before["findings"].items())
       if (finding["kind"] == kind) trial.finding = finding;
-    }
     if (trial.finding.is_null()) throw std::runtime_error("no " + kind + " for " + arguments);
     const std::string& text = trial.finding["text"].text();
     std::string advice;
@@ -298,11 +297,9 @@ TEST_F(Findings, AFastClockCallsForFollowingTheOffset) {
 }
 
 TEST_F(Findings, AHealthyRunGetsNone) {
-  for (const std::string flags : {"", "--loss 5%", "--link lan", "--link broadband", "--players 12 --duration 20s"}) {
-    for (const std::string seed : {" --seed 1", " --seed 2", " --seed 3"}) {
+  for (const std::string flags : {"", "--loss 5%", "--link lan", "--link broadband", "--players 12 --duration 20s"})
+    for (const std::string seed : {" --seed 1", " --seed 2", " --seed 3"})
       EXPECT_THAT(finding_kinds(json(flags + seed)), IsEmpty()) << flags << seed;
-    }
-  }
 }
 
 TEST_F(Findings, ALiarIsNoReasonToRewindFurther) {

@@ -96,9 +96,8 @@ TEST_F(GameCheck, ShortensARunToFitTheMemory) {
 }
 
 TEST_F(GameCheck, WarnsOfNothingInSoundGames) {
-  for (const std::string game : {"arena", "arena starter", "./libhovercraft.so", "./libgallery.so"}) {
+  for (const std::string game : {"arena", "arena starter", "./libhovercraft.so", "./libgallery.so"})
     EXPECT_EQ(expect_exit(0, "check --duration 10s --game " + game).err, "") << game;
-  }
 }
 
 }  // namespace

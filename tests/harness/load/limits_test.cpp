@@ -45,9 +45,8 @@ TEST_F(Limits, JsonMayNestSixtyFourDeep) {
 
 TEST_F(Limits, ScenariosMayExtendSixteenDeepAndNotInACircle) {
   write("0.json", R"({"players": 3})");
-  for (int depth = 1; depth <= 17; ++depth) {
+  for (int depth = 1; depth <= 17; ++depth)
     write(std::to_string(depth) + ".json", R"({"extends": ")" + std::to_string(depth - 1) + R"(.json"})");
-  }
   EXPECT_THAT(netplay("check 16.json").out, testing::HasSubstr("3 players"));
   expect_refused("17.json", {"16 deep"});
   write("0.json", R"({"extends": "./2.json"})");
@@ -117,14 +116,12 @@ Measurements run_in_order_of_time(const Scenario& scenario, std::uint64_t seed, 
   Match match(scenario, seed, options);
   while (true) {
     std::uint32_t first = 0;
-    for (std::uint32_t player = 1; player < scenario.player_count(); ++player) {
+    for (std::uint32_t player = 1; player < scenario.player_count(); ++player)
       if (match.next_event_ns(player) < match.next_event_ns(first)) first = player;
-    }
-    if (match.next_event_ns(first) < match.next_barrier_ns()) {
+    if (match.next_event_ns(first) < match.next_barrier_ns())
       match.run_event(first, match.next_event_ns(first));
-    } else if (!match.pass_barrier(match.next_barrier_ns())) {
+    else if (!match.pass_barrier(match.next_barrier_ns()))
       return match.finish();
-    }
   }
 }
 

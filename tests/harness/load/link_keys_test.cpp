@@ -171,9 +171,8 @@ TEST_F(LinkFit, FindsTheLinkThatMadeTheLog) {
   EXPECT_EQ(fit["link"]["distribution"], Json("pareto"));
   EXPECT_NEAR(parse_share(fit["link"]["loss"].text()), 0.05, 0.007);
   EXPECT_NEAR(to_millis(parse_time(fit["link"]["burst"].text())), 300, 40);
-  for (const char* path : {"loss_percent", "mean_burst", "rtt.p50", "rtt.p95"}) {
+  for (const char* path : {"loss_percent", "mean_burst", "rtt.p50", "rtt.p95"})
     EXPECT_NEAR(fit["fitted"].at_path(path).number() / fit["observed"].at_path(path).number(), 1, 0.05) << path;
-  }
   EXPECT_EQ(fit["notes"], Json::list());
   EXPECT_NEAR(json("link --link fit.json").at_path("asked.down.delay_ms").number(), 30, 0.5);
 }
@@ -229,9 +228,8 @@ TEST_F(LinkFit, TakesTheDirectionOfLossFromIrtt) {
 
 TEST_F(LinkFit, TakesExactPercentilesFromTheLog) {
   std::string log;
-  for (const int millis : {603, 597, 601, 600, 599, 602, 598}) {
+  for (const int millis : {603, 597, 601, 600, 599, 602, 598})
     log += fmt::format("Reply from 192.0.2.1: bytes=32 time={}ms TTL=51\n", millis);
-  }
   write("ping.txt", log);
   const Json fit = json("fit ping.txt");
   EXPECT_EQ(fit.at_path("observed.rtt.p50"), Json(600));
@@ -241,9 +239,8 @@ TEST_F(LinkFit, TakesExactPercentilesFromTheLog) {
 
 TEST_F(LinkFit, ReadsWhatPowerShellSavesAndNamesABadLine) {
   std::string utf16 = "\xff\xfe";
-  for (const char letter : std::string("Reply from 192.0.2.1: bytes=32 time=80ms TTL=51\r\nRequest timed out.\r\n")) {
+  for (const char letter : std::string("Reply from 192.0.2.1: bytes=32 time=80ms TTL=51\r\nRequest timed out.\r\n"))
     utf16 += {letter, '\0'};
-  }
   write("ping.txt", utf16);
   EXPECT_THAT(netplay("fit ping.txt").out, testing::ContainsRegex("2 probes.*1 lost(.|\n)*median +80 ms +80 ms"));
   write("bad.txt", "Request timed out.\nwhat?\n");

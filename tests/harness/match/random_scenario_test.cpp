@@ -109,9 +109,8 @@ TEST(RandomScenarios, AdviceIsValidAndMostlyHelps) {
     for (const Json& finding : before["findings"].items()) {
       SCOPED_TRACE("draw " + std::to_string(seed) + ": " + write_json_line(finding));
       sources.overrides.clear();
-      for (const auto& [path, value] : finding["set"].members()) {
+      for (const auto& [path, value] : finding["set"].members())
         sources.overrides.push_back({path, as_typed(value), "--set"});
-      }
       Json after;
       EXPECT_NO_THROW(after = play_to_json(load_scenario(sources)));
       const std::string metric = finding["metric"].text();

@@ -54,11 +54,9 @@ TEST_F(Inputs, EveryPolicyIsFlawlessForALonePlayerOnACleanLink) {
 
 TEST_F(Inputs, EveryPresetIsFlawlessForALonePlayerOnACleanLink) {
   int seed = 0;
-  for (const std::string& preset : builtin_names(Builtin::kPreset)) {
-    for (const int round_trip_ms : {0, 16, 45, 100, 170, 420}) {
+  for (const std::string& preset : builtin_names(Builtin::kPreset))
+    for (const int round_trip_ms : {0, 16, 45, 100, 170, 420})
       expect_flawless_alone(fmt::format("--preset {} --rtt {} --seed {}", preset, round_trip_ms, ++seed));
-    }
-  }
 }
 
 std::vector<std::int64_t> take_all(InputQueue& queue) {
@@ -175,9 +173,8 @@ TEST_F(Inputs, EachCorrectionGetsItsCause) {
   const auto causes = [](const std::string& flags) {
     const Json result = json("--players 1 --duration 10s " + flags);
     std::vector<std::string> seen;
-    for (const auto& [cause, count] : result["correction_causes"].members()) {
+    for (const auto& [cause, count] : result["correction_causes"].members())
       if (count.number() > 0) seen.push_back(cause);
-    }
     return seen;
   };
   EXPECT_THAT(causes("--loss 20% --set inputs.redundancy=1"), ElementsAre("input"));

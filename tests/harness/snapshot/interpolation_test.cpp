@@ -151,9 +151,8 @@ TEST_F(Interpolation, LateAndDoubledSnapshotsAreRefused) {
 
 TEST_F(Interpolation, UnderClientAuthorityStatesCrossTwoLinksAndNothingIsPredicted) {
   const Json result = json("--players 3 --duration 10s --delay 35ms --jitter 0 --set authority=client");
-  for (const char* name : {"prediction_error.max", "correction_size.max", "correction_rate.value"}) {
+  for (const char* name : {"prediction_error.max", "correction_size.max", "correction_rate.value"})
     EXPECT_TRUE(result["metrics"].at_path(name).is_null()) << name;
-  }
   // The host relays at its next tick.
   EXPECT_NEAR(figure(result, "view_lag.mean"), 35 + 35 + 100 + 8.4, 8.4);
   EXPECT_LT(figure(result, "remote_error.p50"), 0.02);

@@ -18,9 +18,8 @@ Buffer buffer_of(const BitWriter& writer) { return {writer.bytes().begin(), writ
 Buffer packed(std::string bits) {
   std::erase(bits, ' ');
   Buffer bytes((bits.size() + 7) / 8);
-  for (std::size_t at = 0; at < bits.size(); ++at) {
+  for (std::size_t at = 0; at < bits.size(); ++at)
     if (bits[at] == '1') bytes[at / 8] |= static_cast<std::uint8_t>(1U << (at % 8));
-  }
   return bytes;
 }
 
@@ -197,9 +196,8 @@ TEST(Decoders, NoTruncatedSnapshotIsTaken) {
   play(scenario, {.match = {.tap = tap}});
   EXPECT_EQ(decode_alone(protocol, sent.front()), Decoded::kTaken);
   EXPECT_EQ(decode_alone(protocol, sent.back()), Decoded::kMissingBaseline);
-  for (std::size_t size = 0; size < sent.front().size(); ++size) {
+  for (std::size_t size = 0; size < sent.front().size(); ++size)
     EXPECT_EQ(decode_alone(protocol, Bytes(sent.front()).first(size)), Decoded::kMalformed) << size;
-  }
 }
 
 TEST(Decoders, ASnapshotOfRandomBytesLeavesTheReplicaInOrder) {
@@ -222,9 +220,8 @@ TEST(Decoders, ASnapshotOfRandomBytesLeavesTheReplicaInOrder) {
       DecodedUnit unit;
       taken += replica.decode(reader, unit) == Decoded::kTaken ? 1 : 0;
       std::int64_t last_slot = -1;
-      for (const RemoteEntity& entity : replica.entities()) {
+      for (const RemoteEntity& entity : replica.entities())
         ASSERT_GT(entity.slot, std::exchange(last_slot, entity.slot));
-      }
       ASSERT_LT(last_slot, scenario.schema.slot_count());
     }
   }

@@ -28,9 +28,8 @@ TEST(OwnMath, AgreesWithLibm) {
 }
 
 TEST(OwnMath, HandlesTheAxesAndTheExtremes) {
-  for (const double y : {-1.0, 0.0, 1.0}) {
+  for (const double y : {-1.0, 0.0, 1.0})
     for (const double x : {-1.0, 0.0, 1.0}) EXPECT_NEAR(arc_tangent(y, x), std::atan2(y, x), 1e-12) << y << " " << x;
-  }
   EXPECT_NEAR(exponential(-1e9), 0, 1e-300);
   EXPECT_NEAR(natural_log(1), 0, 1e-15);
 }
@@ -88,9 +87,8 @@ TEST(Counters, AreReadBackAcrossTheWrap) {
   for (const unsigned bits : {8U, 16U, 32U}) {
     const std::int64_t span = std::int64_t{1} << bits;
     for (const std::int64_t near : {std::int64_t{0}, span - 1, span, 5 * span + 3}) {
-      for (const std::int64_t ahead : {-span / 2, std::int64_t{-1}, std::int64_t{0}, std::int64_t{1}, span / 2 - 1}) {
+      for (const std::int64_t ahead : {-span / 2, std::int64_t{-1}, std::int64_t{0}, std::int64_t{1}, span / 2 - 1})
         EXPECT_EQ(unwrap(low_bits(near + ahead, bits), bits, near), near + ahead);
-      }
       EXPECT_EQ(unwrap_back(low_bits(near, bits), bits, near), near);
       EXPECT_EQ(unwrap_back(low_bits(near + 1, bits), bits, near), near + 1 - span);
     }

@@ -71,11 +71,10 @@ class LoopbackSocket {
     address.sin6_family = v6_ ? AF_INET6 : AF_INET;
     address.sin6_port = htons(static_cast<std::uint16_t>(port));
     // An IPv4 address lies where IPv6 keeps its flow label.
-    if (v6_) {
+    if (v6_)
       address.sin6_addr = in6addr_loopback;
-    } else {
+    else
       address.sin6_flowinfo = htonl(INADDR_LOOPBACK);
-    }
     return address;
   }
 

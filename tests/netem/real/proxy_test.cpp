@@ -62,9 +62,8 @@ TEST_F(ProxyTest, GroupsGetTheirLinksAndNothingIsEarly) {
 TEST_F(ProxyTest, EachClientHasItsOwnLuck) {
   RunningProxy proxy(server.port(), "--loss 50% --set link.down.loss=0");
   std::map<int, std::string> heard;
-  for (char letter = '0'; letter < 'p'; ++letter) {
+  for (char letter = '0'; letter < 'p'; ++letter)
     for (const LoopbackSocket* client : {&first, &second}) client->send(proxy.port, {letter});
-  }
   for (int count = 0; count < 40; ++count) {
     const LoopbackSocket::Datagram datagram = server.receive();
     heard[datagram.from_port] += datagram.bytes;
@@ -150,9 +149,8 @@ TEST_F(ProxyTest, RefusesBadInputAndAPortInUse) {
   EXPECT_THAT(taken.err, HasSubstr("in use"));
   EXPECT_EQ(shell("ls").out, "");
   expect_refused(start, {"--listen"});
-  for (const char* address : {"70000", "127.0.0.1", "::1:80", "[nothing]:80", "127.1:80"}) {
+  for (const char* address : {"70000", "127.0.0.1", "::1:80", "[nothing]:80", "127.1:80"})
     expect_refused(start + "--listen " + address, {"--listen", "not an address"});
-  }
   expect_refused(fmt::format("{}--listen {}", start, server.port()), {"itself"});
   expect_refused("proxy --duration 10ms --listen 0 --to 0", {"--to"});
   expect_refused(start + "--listen 0 --expect 'rtt.p99 < 1s'", {"cannot measure", "down_bandwidth"});

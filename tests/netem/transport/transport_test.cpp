@@ -140,9 +140,8 @@ TEST_F(TransportCommands, TwelveBytesTakeWhatEachSystemsHeadersAddUpTo) {
   for (const int more : {0, 20}) {
     const Json all = json(fmt::format("size --payload 12 --transport all --ip v{}", more == 0 ? 4 : 6));
     ASSERT_EQ(all["transports"].items().size(), over_v4.size());
-    for (const Json& sum : all["transports"].items()) {
+    for (const Json& sum : all["transports"].items())
       EXPECT_EQ(sum["packet_bytes"].number(), over_v4.at(sum["transport"].text()) + more) << sum["transport"].text();
-    }
   }
   EXPECT_EQ(json("size --payload 12 --transport websocket --direction up")["packet_bytes"], Json(58));
   EXPECT_THAT(netplay("size --payload 1100 --transport all").out, testing::ContainsRegex("litenetlib +- .*refuses"));
