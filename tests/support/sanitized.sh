@@ -3,6 +3,9 @@
 source cmake/build.sh
 install_packages cmake/packages.txt tests/packages/*.txt tests/checks/hardening.txt
 
+# A test's game must die of its signal, for the process that watches it to name.
+export ASAN_OPTIONS=handle_segv=0 UBSAN_OPTIONS=handle_segv=0
+
 # build_sanitized FOLDER TARGET FLAGS [CMAKE_OPTION...]
 build_sanitized() {
   build "$1" "$2" -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
