@@ -51,13 +51,15 @@ inline CallSite& call_site() {
 /// Marks the time that a thread spends inside one of the game's callbacks.
 class CallbackMark {
  public:
-  explicit CallbackMark(Callback callback) { site_.callback.store(callback, std::memory_order_relaxed); }
+  CallbackMark(Callback callback, CallSite& site) : site_(site) {
+    site_.callback.store(callback, std::memory_order_relaxed);
+  }
   CallbackMark(const CallbackMark&) = delete;
   CallbackMark& operator=(const CallbackMark&) = delete;
   ~CallbackMark() { site_.callback.store(Callback::kNone, std::memory_order_relaxed); }
 
  private:
-  CallSite& site_ = call_site();
+  CallSite& site_;
 };
 
 /// The game threw, or broke the seam's rules.
@@ -76,8 +78,8 @@ class GameMisuse : public GameError {
 [[noreturn]] void blame_game_for_exception(Callback callback);
 
 /// Makes one call into a game.
-[[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call) {
-  const CallbackMark mark(callback);
+[[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call, CallSite& site = call_site()) {
+  const CallbackMark mark(callback, site);
   try {
     return call();
   } catch (...) {

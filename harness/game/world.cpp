@@ -49,7 +49,7 @@ World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema)
 }
 
 World::~World() {
-  const CallbackMark mark(Callback::kDestroyWorld);
+  const CallbackMark mark(Callback::kDestroyWorld, site_);
   table_.destroy_world(world_);
 }
 

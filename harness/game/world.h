@@ -38,25 +38,25 @@ class World {
   ~World();
 
   void add_player(std::uint32_t player) {
-    call_game(Callback::kAddPlayer, [&] { table_.add_player(world_, player); });
+    call_game(Callback::kAddPlayer, [&] { table_.add_player(world_, player); }, site_);
   }
   void remove_player(std::uint32_t player) {
-    call_game(Callback::kRemovePlayer, [&] { table_.remove_player(world_, player); });
+    call_game(Callback::kRemovePlayer, [&] { table_.remove_player(world_, player); }, site_);
   }
   /// Afterwards `shots` and `effects` say what the command set off.
   void apply_input(std::uint32_t player, const double* input, bool replaying = false) {
     command_ = {.input = input, .replaying = replaying};
-    call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); });
+    call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); }, site_);
   }
   void step() {
     if (table_.step == nullptr) return;
-    call_game(Callback::kStep, [&] { table_.step(world_); });
+    call_game(Callback::kStep, [&] { table_.step(world_); }, site_);
   }
   std::uint32_t save(std::uint32_t kind, std::uint32_t index, double* values) {
-    return call_game(Callback::kSave, [&] { return table_.save(world_, kind, index, values); });
+    return call_game(Callback::kSave, [&] { return table_.save(world_, kind, index, values); }, site_);
   }
   void restore(std::uint32_t kind, std::uint32_t index, const double* values) {
-    call_game(Callback::kRestore, [&] { table_.restore(world_, kind, index, values); });
+    call_game(Callback::kRestore, [&] { table_.restore(world_, kind, index, values); }, site_);
   }
   void hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction);
 
@@ -83,6 +83,7 @@ class World {
 
   const Game& game_;
   const Schema& schema_;
+  CallSite& site_ = call_site();  ///< Of the thread that made it, which alone uses it.
   netplay_game table_;
   netplay_env env_{};
   void* world_ = nullptr;

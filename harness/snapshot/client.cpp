@@ -144,15 +144,14 @@ void Client::draw(Nanos now_ns) {
   const Nanos local_ns = clock_.read(now_ns);
   const Nanos host_moment_ns = playback_.started() ? playback_.advance(local_ns) : -kNever;
   replica_.forget_until(host_moment_ns);
-  Frame frame;
-  if (playback_.started()) frame.snapshots = playback_.stream();
-  frame.has_own_player = predictor_.started();
-  frame.predicted = predictor_.position();
-  draw_scene(local_ns, host_moment_ns, frame);
-  frame.seen = scene_.seen();
-  frame.drawn = scene_.drawn();
-  frame.rotations = scene_.rotations();
-  setup_.watcher.frame_drawn(player_, now_ns, frame);
+  if (playback_.started()) frame_.snapshots = playback_.stream();
+  frame_.has_own_player = predictor_.started();
+  frame_.predicted = predictor_.position();
+  draw_scene(local_ns, host_moment_ns);
+  frame_.seen = scene_.seen();
+  frame_.drawn = scene_.drawn();
+  frame_.rotations = scene_.rotations();
+  setup_.watcher.frame_drawn(player_, now_ns, frame_);
 }
 
 void Client::receive(Nanos now_ns, Bytes message) {

@@ -34,7 +34,8 @@ class Client : public NetcodeClient {
   virtual void snapshot_taken(Nanos /*now_ns*/, const DecodedUnit& /*unit*/, const Word* /*own_words*/,
                               bool /*started*/) {}
   virtual void take_relayed_state(Nanos /*now_ns*/, BitReader& /*reader*/) {}
-  virtual void draw_scene(Nanos local_ns, Nanos host_moment_ns, Frame& frame) = 0;
+  /// Also fills in its own parts of `frame_`.
+  virtual void draw_scene(Nanos local_ns, Nanos host_moment_ns) = 0;
 
   void send(Nanos now_ns);
 
@@ -50,6 +51,7 @@ class Client : public NetcodeClient {
   RoundTrip round_trip_;
   std::uint64_t contents_key_;
   Scene scene_;
+  Frame frame_;
   std::vector<Word> scratch_words_;
   BitWriter writer_;
   /// How much longer its ticks are, as a share, and until when.

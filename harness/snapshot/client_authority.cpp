@@ -48,20 +48,25 @@ class OwningClient final : public Client {
     entity->add_to_track(stamp_ns);
   }
 
-  void draw_scene(Nanos local_ns, Nanos host_moment_ns, Frame& frame) override {
+  void draw_scene(Nanos local_ns, Nanos host_moment_ns) override {
     scene_.draw(replica_.entities(), [&](const RemoteEntity& entity) {
       return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
     });
     relayed_.clear();
     // Beside the relayed players, which each count as a frame, so does each of the host's entities that can stutter.
-    frame.snapshot_weight = 0;
+    frame_.snapshot_weight = 0;
+    const RemoteEntity* owner = replica_.entities().data();
     for (const Seen& seen : scene_.seen()) {
-      const std::optional<Motion>& motion = scenario_.schema.kind_at(seen.slot).motion;
-      if (seen.is_player) relayed_.push_back(replica_.find(seen.slot)->clock->stream());
-      if (!seen.is_player && (!motion || motion->type != MotionType::kStatic)) ++frame.snapshot_weight;
+      if (seen.is_player) {
+        while (owner->slot != seen.slot) ++owner;
+        relayed_.push_back(owner->clock->stream());
+      } else if (const auto& motion = scenario_.schema.kind_at(seen.slot).motion;
+                 !motion || motion->type != MotionType::kStatic) {
+        ++frame_.snapshot_weight;
+      }
     }
-    frame.relayed = relayed_;
-    if (predictor_.started()) frame.shown_command = predictor_.history().back().number;
+    frame_.relayed = relayed_;
+    if (predictor_.started()) frame_.shown_command = predictor_.history().back().number;
   }
 
   std::optional<Nanos> state_sampled_ns_;

@@ -107,11 +107,11 @@ void PredictingClient::snapshot_taken(Nanos now_ns, const DecodedUnit& unit, con
   predictor_.forget_before(applied_, outcome);
 }
 
-void PredictingClient::draw_scene(Nanos /*local_ns*/, Nanos host_moment_ns, Frame& frame) {
+void PredictingClient::draw_scene(Nanos /*local_ns*/, Nanos host_moment_ns) {
   scene_.draw(replica_.entities(), [=](const RemoteEntity& /*entity*/) { return host_moment_ns; });
-  frame.shown_command =
+  frame_.shown_command =
       predictor_.started() && scenario_.prediction.enabled ? predictor_.history().back().number : applied_;
-  frame.smoothing_offset = smoothing_offset_;
+  frame_.smoothing_offset = smoothing_offset_;
   // What is left at last is dropped, since arithmetic on vanishing numbers is slow.
   smoothing_offset_ =
       dot(smoothing_offset_, smoothing_offset_) < 1e-12 ? Vec3{} : smoothing_offset_ * smoothing_kept_a_frame_;

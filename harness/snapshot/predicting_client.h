@@ -16,7 +16,7 @@ class PredictingClient final : public Client {
   }
   void send_packet(Nanos now_ns, ClientHeader header) override;
   void snapshot_taken(Nanos now_ns, const DecodedUnit& unit, const Word* own_words, bool started) override;
-  void draw_scene(Nanos local_ns, Nanos host_moment_ns, Frame& frame) override;
+  void draw_scene(Nanos local_ns, Nanos host_moment_ns) override;
   void steer(Nanos now_ns, std::uint32_t queue_depth);
 
   std::int64_t applied_ = -1;

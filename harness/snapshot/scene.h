@@ -19,6 +19,7 @@ class Scene {
     }
     Seen* seen = seen_.data();
     Drawn* drawn = drawn_.data();
+    const bool rotates = rotates_;
     const RemoteEntity* const end = entities.data() + entities.size();
     for (RemoteEntity& entity : entities) {
       const Nanos moment_ns = moment_of(entity);
@@ -28,7 +29,7 @@ class Scene {
         if (!entity.kind->velocity.exists()) return std::nullopt;
         return entity.kind->velocity.of_words(entity.words.data());
       });
-      if (rotates_ && entity.kind->rotation_field)
+      if (rotates && entity.kind->rotation_field) [[unlikely]]
         rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.track.rotation_at(moment_ns);
       *drawn++ = {entity.track.newest_ns(), position != entity.seen.position && entity.was_drawn, entity.exists()};
       *seen = entity.seen;
