@@ -4,7 +4,7 @@
 
 int main(int argc, char** argv) {
   std::vector<std::string> words(argv + (argc > 0 ? 1 : 0), argv + argc);
-  netplay::catch_signals();
+  netplay::prepare_process();
   netplay::enable_watching();
   if (words.size() >= 2 && words[0] == netplay::kWatchedWord) {
     netplay::become_child();

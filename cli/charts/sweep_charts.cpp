@@ -129,8 +129,8 @@ std::string trade_off_chart(const SweepResult& sweep) {
   const auto place = [&](const SweepChoice& choice) {
     return Svg::Point{x(choice.host_kbit_per_second), y(choice.quality.value_or(0))};
   };
-  std::vector<Svg::Point> curve;
-  for (const SweepChoice& choice : sweep.trade_off) curve.push_back(place(choice));
+  std::vector<Svg::Point> curve(sweep.trade_off.size());
+  std::ranges::transform(sweep.trade_off, curve.begin(), place);
   svg.path(curve, "neutral");
   const bool draws_all = sweep.choices.size() <= kMostChartedChoices;
   std::vector<Svg::Point> labelled;

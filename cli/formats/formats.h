@@ -23,7 +23,7 @@ struct Format {
   Renderer* render;
 };
 
-/// For runs, suites, sweeps and comparisons.
+/// For runs, suites, sweeps and comparisons. A new one goes at the end.
 inline constexpr auto kReportFormats = std::to_array<Format>({{"text", ".txt", render_text},
                                                               {"json", ".json", render_json},
                                                               {"markdown", ".md", render_markdown},

@@ -2,7 +2,7 @@
 
 #include "cli/formats/outputs.h"
 #include "cli/worker/watched_process.h"
-#include "harness/match/run_capture.h"
+#include "harness/match/network.h"
 
 namespace netplay {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/scenario.h"
+#include "harness/result/run_result.h"
 
 namespace netplay {
 
@@ -48,5 +48,8 @@ struct Diagnosis {
 double advised_millis(double wanted_ms);
 /// To two digits, such as "12%".
 std::string rough_percent(double value);
+
+/// At most three things that are wrong with a run, worst first, each drawn from its own counts. A healthy run has none.
+std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result);
 
 }  // namespace netplay

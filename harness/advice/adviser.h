@@ -21,6 +21,12 @@ struct Fault {
   std::vector<std::uint32_t> sufferers;
 };
 
+class Adviser;
+/// The findings, which findings.cpp puts in order.
+using FindingCheck = void(Adviser& run);
+FindingCheck inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue, drifting_clock,
+    thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream;
+
 /// What each finding looks at, and adds its diagnosis to.
 class Adviser : public RunFacts {
  public:
@@ -42,11 +48,12 @@ class Adviser : public RunFacts {
                                 const std::function<double(std::uint32_t, double)>& curable_part) const;
   /// Keeps it only if its advice can be taken, or it has a last resort.
   void add(Diagnosis diagnosis);
-  bool has_found(std::string_view kind) const { return std::ranges::count(diagnoses, kind, &Diagnosis::kind) > 0; }
+  bool has_found(FindingCheck* check) const { return std::ranges::count(fruitful_checks, check) > 0; }
 
   const RunResult& result;
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
   std::vector<Diagnosis> diagnoses;
+  std::vector<FindingCheck*> fruitful_checks;
 };
 
 double most_needed(const Fault& fault, const auto& need_of) {
@@ -60,10 +67,5 @@ std::string share_of(const Fault& fault, std::string_view things);
 
 /// A longer buffer makes every claim older, and the host must then rewind further.
 void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms);
-
-/// The findings, which findings.cpp puts in order.
-using FindingCheck = void(Adviser& run);
-FindingCheck inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue, drifting_clock,
-    thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream;
 
 }  // namespace netplay

@@ -1,4 +1,3 @@
-#include "harness/advice/findings.h"
 
 #include "harness/advice/adviser.h"
 
@@ -17,8 +16,10 @@ constexpr auto kFindings =
 std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result) {
   Adviser run(scenario, measurements, result);
   for (FindingCheck* check : kFindings) {
+    const std::size_t found_before = run.diagnoses.size();
     // A full link spoils every later figure, and no other advice would help.
-    if (!run.has_found("saturated_link")) check(run);
+    if (!run.has_found(saturated_link)) check(run);
+    if (run.diagnoses.size() > found_before) run.fruitful_checks.push_back(check);
   }
   std::ranges::stable_sort(run.diagnoses, std::greater(), &Diagnosis::weight);
   std::vector<Finding> findings;

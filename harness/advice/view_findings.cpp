@@ -23,7 +23,7 @@ void drifting_clock(Adviser& run) {
 
 void thin_buffer(Adviser& run) {
   // No buffer outlasts a clock that drifts.
-  if (run.has_found("clock_drift")) return;
+  if (run.has_found(drifting_clock)) return;
   // Nobody would play with more, and a link that needs it has outages in all but name.
   const double longest_sensible_ms = 1000 + run.netcode->span_ms(1);
   const InterpolationSettings& interpolation = run.scenario.interpolation;

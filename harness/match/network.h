@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "harness/observer/recorder.h"
+#include "netem/formats/pcap.h"
 #include "netem/transport/endpoint.h"
 
 namespace netplay {
@@ -49,6 +50,22 @@ class Network {
   SharedUplink uplink_;
   std::deque<Route> routes_;
   std::vector<Tapped> tapped_;
+};
+
+/// Writes a run's packets to a capture, between addresses from the ranges that are kept for examples. Time 0 is the
+/// end of the warm-up.
+class RunCapture {
+ public:
+  RunCapture(const Scenario& scenario, PcapWriter& writer)
+      : scenario_(scenario), writer_(writer), tcp_bytes_sent_(scenario.player_count()) {}
+
+  /// Has the form of `MatchOptions::tap`.
+  void operator()(std::uint32_t player, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
+
+ private:
+  const Scenario& scenario_;
+  PcapWriter& writer_;
+  std::vector<BothWays<std::uint32_t>> tcp_bytes_sent_;
 };
 
 }  // namespace netplay

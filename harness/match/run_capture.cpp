@@ -1,4 +1,4 @@
-#include "harness/match/run_capture.h"
+#include "harness/match/network.h"
 
 namespace netplay {
 namespace {

@@ -31,6 +31,8 @@ void MetricSet::set_traffic(Direction direction, const TrafficCounts& sent) {
 
 Figure MetricSet::figure(Metric metric) const {
   const MetricInfo& info = metric.info();
+  ensure(info.shape == Shape::kSingle ? spread(metric).count() == 0 : ratio(metric).base == 0,
+         "a metric keeps its shape");
   if (info.shape != Shape::kSingle)
     return Figure::of(spread(metric), info.unit, info.shape == Shape::kWholeDistribution);
   return {Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};

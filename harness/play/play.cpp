@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "harness/advice/findings.h"
+#include "harness/advice/advice.h"
 #include "harness/compare/intervals.h"
 #include "netem/os/thread_pool.h"
 

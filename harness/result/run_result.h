@@ -128,6 +128,8 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
     json("worst_moments", worst_moments)("timeline", timeline);
     if (json.has("intervals", has_seeds)) json("intervals", intervals)("runs", runs);
     json.if_any("timing", timing).if_any("realtime", realtime).if_any("comparison", comparison);
+    for (const auto& [name, figure] : metrics)
+      if (figure.form == Figure::Form::kBareNumber) throw InputError("metrics: {} is no figure", printable(name));
   }
 };
 

@@ -24,8 +24,8 @@ long file_call(Call call, Arguments... arguments) {
 /// A link is followed, so that it is not what gets replaced.
 std::string target_of(const std::string& path) {
   std::error_code missing;
-  const std::filesystem::path real = std::filesystem::canonical(path, missing);
-  return missing ? absolute_path(path, "") : real.string();
+  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing);
+  return missing ? path : real.string();
 }
 
 }  // namespace

@@ -28,7 +28,10 @@ extern "C" void note_interrupt(int signal_number) {
 
 }  // namespace
 
-void catch_signals() {
+void prepare_process() {
+  // The next file opened would take the place of a closed standard stream. These still refuse a write.
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream)
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   static_cast<void>(std::signal(SIGINT, note_interrupt));
   static_cast<void>(std::signal(SIGTERM, note_interrupt));
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -45,7 +48,7 @@ void become_child() {
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
-  static_cast<void>(std::signal(SIGINT, SIG_IGN));
+  for (const int signal : {SIGINT, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   fcntl(ChildProcess::kChannel, F_SETFD, FD_CLOEXEC);

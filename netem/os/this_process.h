@@ -5,12 +5,12 @@
 namespace netplay {
 
 /// From now on Ctrl-C and SIGTERM set a flag in place of ending the process, and a closed pipe is a failed write.
-void catch_signals();
+void prepare_process();
 bool interrupt_requested();
 /// Throws Interrupted once one has been.
 void stop_if_interrupted();
 
-/// For a ChildProcess: it ends with its parent, leaves Ctrl-C and its crashes for the parent to report, and keeps its
+/// For a ChildProcess: it ends with its parent, leaves Ctrl-C, hang-ups and crashes to the parent, and keeps its
 /// channel from the programs that it starts.
 void become_child();
 /// Whether all the bytes were written to the parent.

@@ -60,7 +60,8 @@ class JsonFields {
       written.append(std::string(key), to_json(value));
       return *this;
     }
-    if (!source_->has(key) && !requires { value.has_value(); }) throw InputError("it lacks " + std::string(key));
+    const bool is_there = std::same_as<Value, Json> ? source_->has(key) : !(*source_)[key].is_null();
+    if (!is_there && !requires { value.has_value(); }) throw InputError("it lacks " + std::string(key));
     try {
       value = from_json<Value>((*source_)[key]);
     } catch (const InputError& error) {

@@ -115,6 +115,8 @@ std::string decode_text(std::string_view bytes, std::string_view source) {
     } catch (const utf8::exception&) {
       throw InputError(printable(source) + ": begins as UTF-16, but is damaged; save it again");
     }
+  } else if (bytes.substr(0, 2).find('\0') != std::string_view::npos) {
+    throw InputError(printable(source) + ": is not text, or is UTF-16 with no byte-order mark; save it as UTF-8");
   } else {
     utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
   }

@@ -27,7 +27,7 @@ std::string quote(std::string_view text);
 /// As one word of a POSIX shell.
 std::string shell_word(std::string_view text);
 /// UTF-8 with LF line ends, from a file's bytes: UTF-16 if a byte-order mark says so, and else UTF-8, with U+FFFD for
-/// what is not. Throws InputError, naming `source`, for damaged UTF-16.
+/// what is not. Throws InputError, naming `source`, for UTF-16 that is damaged or has no mark.
 std::string decode_text(std::string_view bytes, std::string_view source);
 /// The bytes in the UTF-8 character that `text` starts with, or 0 if it is not one.
 std::size_t utf8_length(std::string_view text);

@@ -3,6 +3,7 @@
 # includes the system's own headers, and the folders of tests mirror them.
 set -euo pipefail
 
+# shellcheck disable=SC2016
 faults_in() {
   (cd "$1" && find netem bots harness cli -name '*.cpp' -o -name '*.h' | sort | xargs awk '
     function folder(path) { sub("/[^/]*$", "", path); return path }

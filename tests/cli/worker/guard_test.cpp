@@ -116,6 +116,17 @@ TEST_F(GameGuard, AWatchedProcessEndsWithItsParent) {
   EXPECT_EQ(shell("bash kill.sh --game-timeout 1h --repeat 2 " + kFaultyRun + "hang").out, "gone\n");
 }
 
+TEST_F(GameGuard, AWatchedRunOutlivesAHangUpUnderNohupAndNeedsNoStandardInput) {
+  write("hang-up.sh", R"sh(set -m
+    nohup netplay --game ./libarena.so --realtime --duration 1s --set warmup=0.5 --out run.pcap >/dev/null 2>&1 &
+    until [[ $(echo run.pcap*) != 'run.pcap*' ]] || ! kill -0 $!; do sleep 0.02; done
+    kill -HUP -- -$!; wait $!; echo $?)sh");
+  EXPECT_EQ(shell("bash hang-up.sh").out, "0\n");
+  for (const std::string closing : {"<&-", "2>&-", "--repeat 2 <&-"})
+    expect_exit(0, "--game ./libarena.so --duration 1s " + closing, {"DONE"});
+  expect_exit(3, "--game ./libarena.so --duration 1s >&-", {"standard output"});
+}
+
 TEST_F(GameGuard, InProcessLeavesTheCrashToADebugger) {
   EXPECT_EQ(shell("ulimit -c 0; netplay --in-process " + kFaultyRun + "abort; echo $?").out, "134\n");
 }

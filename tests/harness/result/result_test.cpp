@@ -33,6 +33,12 @@ TEST_F(TypedResults, ADamagedPartIsNamedByItsKeys) {
   result.slot("expectations").item(0).set("op", "=");
   write("wrong.json", write_json(result));
   expect_refused("report wrong.json", {"wrong.json", "expectations: op: '='"});
+  for (const Json& metrics : {Json(), Json::object({{"view_lag", 7}})}) {
+    result = whole;
+    result.set("metrics", metrics);
+    write("hollow.json", write_json(result));
+    expect_refused("report hollow.json", {"hollow.json", "metrics"});
+  }
 }
 
 TEST_F(TypedResults, KeysOfALaterVersionAreKeptAndAMetricOfOneIsNotMissed) {

@@ -69,6 +69,8 @@ TEST_F(SavedFiles, AnOldCodePageOpensAndDamagedUtf16IsNamed) {
   EXPECT_EQ(play(start + "\xd8\x3c\xdf\xae" + end)["scenario"]["name"], "\U0001f3ae");
   write("half.json", start + "\xd8\x3c" + end);
   expect_refused("half.json", {"half.json", "UTF-16"});
+  write("unmarked.json", as_utf16("{}", false).substr(2));
+  expect_refused("unmarked.json", {"unmarked.json", "byte-order mark"});
 }
 
 TEST_F(SavedFiles, WhatIsAmbiguousIsRefusedByName) {
