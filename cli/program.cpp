@@ -64,7 +64,7 @@ int dispatch(std::span<const std::string> words, const Console& console) {
   const Command& command = named != nullptr ? *named : commands()[0];
   const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
   if (!arguments.has("--help") && !arguments.has("--version")) {
-    game_timeout_seconds(arguments);
+    game_timeout_seconds(arguments);  // Refuses a bad one, even where no game is loaded.
     const bool needs_watching = may_load_library(arguments) && can_watch(arguments) && !is_watched();
     return needs_watching ? run_watched(words, arguments) : command.run(arguments, console);
   }

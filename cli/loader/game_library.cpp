@@ -9,8 +9,6 @@
 namespace netplay {
 namespace {
 
-constexpr const char* kEntryPoint = "netplay_game_entry";
-
 const netplay_game& open_library(const std::string& path) {
   const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
   if (is_folder(path)) throw refuse("is a folder; name the game's shared library");
@@ -28,12 +26,13 @@ const netplay_game& open_library(const std::string& path) {
   }
   // What the library prints as the process ends must not follow the result.
   static_cast<void>(std::atexit(divert_output));
+  const std::string entry_point(name_of(Callback::kEntry));
   void* entry = nullptr;
-  if (uv_dlsym(&library, kEntryPoint, &entry) != 0)
-    throw fail(fmt::format("lacks the entry point {}; define it, in a file that includes netplay/game.h", kEntryPoint));
+  if (uv_dlsym(&library, entry_point.c_str(), &entry) != 0)
+    throw fail(fmt::format("lacks the entry point {}; define it, in a file that includes netplay/game.h", entry_point));
   const netplay_game* table = call_game(
       Callback::kEntry, [&] { return reinterpret_cast<decltype(&netplay_game_entry)>(entry)(NETPLAY_GAME_VERSION); });
-  if (table == nullptr) throw refuse(fmt::format("its {} returned no table", kEntryPoint));
+  if (table == nullptr) throw refuse(fmt::format("its {} returned no table", entry_point));
   if (table->version == 0) throw refuse("its table has no version; set it to NETPLAY_GAME_VERSION");
   if (table->version > NETPLAY_GAME_VERSION) {
     throw refuse(

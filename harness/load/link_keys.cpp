@@ -72,7 +72,7 @@ void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vect
       keys.set("delay", spell_time(time_of(member.value) / 2));
     else if (member.key != "profile" && member.key != "down" && member.key != "up")
       keys.set(member.key, member.value);
-  const Json& own = patch[direction == Direction::kDown ? "down" : "up"];
+  const Json& own = patch[name_of(direction)];
   if (!own.is_null()) apply_one_way(keys, own, direction, files, depth);
 }
 
