@@ -36,6 +36,7 @@ std::string comparison_summary(const Comparison& comparison) {
 
 std::string margin_of(const Expectation& rule) {
   const std::string client = rule.client ? fmt::format(", client {}", *rule.client) : "";
+  if (rule.reason) return printable(*rule.reason);
   if (!rule.value) return "could not be measured" + client;
   const double gap = std::abs(*rule.value - rule.limit);
   if (gap == 0) return "at the limit" + client;

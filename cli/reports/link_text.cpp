@@ -52,7 +52,7 @@ std::string proxy_verdict(const ProxyResult& result, bool colour) {
 
 std::string proxy_clients(const ProxyResult& result, bool colour) {
   TextTable table("llr");
-  table.add({"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max"}, Ink::kDim);
+  table.add({"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max", "longest silence"}, Ink::kDim);
   const auto add = [&](const std::string& name, const Figures& owner, const BothWays<TrafficTotals>& traffic, Ink ink) {
     for (const Direction direction : kDirections) {
       std::vector<std::string> cells{direction == Direction::kDown ? name : "", std::string(name_of(direction)),
@@ -61,6 +61,7 @@ std::string proxy_clients(const ProxyResult& result, bool colour) {
         const Figure& figure = owner.metrics.at(fmt::format("{}_{}", name_of(direction), metric));
         cells.insert(cells.end(), {human(figure.mean, figure.unit), human(figure.max, figure.unit)});
       }
+      cells.push_back(human(owner.value_of({fmt::format("{}_silence", name_of(direction)), Statistic::kMax}), "ms"));
       table.add(cells, ink);
     }
   };
@@ -140,6 +141,10 @@ std::string text_of(const ProxyResult& result, bool colour) {
   if (proxy.turned_away > 0) {
     text +=
         fmt::format("It turned away {}, for lack of room for more clients.\n", counted(proxy.turned_away, "datagram"));
+  }
+  if (proxy.missed > 0) {
+    text += fmt::format("{} overflowed its sockets, and are in no figure. On Linux, raise net.core.rmem_max.\n",
+                        counted(*proxy.missed, "datagram"));
   }
   if (proxy.server_was_down)
     text += "The server was down for a time, which lowers the means; its busiest second is under max.\n";

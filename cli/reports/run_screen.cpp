@@ -37,7 +37,7 @@ std::string worst_client(const RunResult& run, Metric metric, Statistic statisti
   }
   if (!differ) return "";
   return fmt::format("#{} {}{}", worst->id, human(value_of(*worst), run[metric].unit),
-                     statistic == Statistic::kValue ? "" : " p99");
+                     statistic == Statistic::kValue ? "" : " " + std::string(name_of(statistic)));
 }
 
 void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) {
@@ -48,11 +48,11 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
     for (const Number value : {figure.mean, figure.p50, figure.p99, figure.max})
       row.emplace_back(human(value, figure.unit));
   };
-  const auto add = [&](Metric metric, bool shown = true) {
+  const auto add = [&](Metric metric, bool shown = true, Statistic worst_by = Statistic::kP99) {
     if (!shown) return;
     const std::string name(metric.info().name);
     add_row(name, run[metric]);
-    block.rows.back().emplace_back(worst_client(run, metric, Statistic::kP99), Ink::kDim);
+    block.rows.back().emplace_back(worst_client(run, metric, worst_by), Ink::kDim);
     block.rows.back().emplace_back(interval_text(run.interval_of({name, Statistic::kMean}), run[metric].unit));
   };
   add("prediction_error", predicts);
@@ -61,6 +61,9 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
   add("remote_error", run["remote_error"].max.has_value());
   add("view_lag");
   add("input_delay", run["input_delay"].max > 0);
+  constexpr double kNoticedSilenceMillis = 500;
+  for (const Metric metric : std::to_array<Metric>({"down_silence", "up_silence"}))
+    add(metric, run[metric].max > kNoticedSilenceMillis, Statistic::kMax);
   for (const Metric metric :
        std::to_array<Metric>({"down_packet_size", "up_packet_size", "down_bandwidth", "up_bandwidth"}))
     add(metric);
@@ -89,7 +92,7 @@ ReportList single_figures(const RunResult& run, bool predicts) {
   add("frames_frozen", run["frames_frozen"].value > 0);
   for (const Metric metric : std::to_array<Metric>({"inputs_lost", "hits_confirmed"}))
     add(metric, run[metric].value.has_value());
-  for (const Metric metric : std::to_array<Metric>({"rewinds_clamped", "snapshots_lost", "snapshots_fragmented"}))
+  for (const Metric metric : std::to_array<Metric>({"entities_missing", "rewinds_clamped", "snapshots_lost", "snapshots_fragmented"}))
     add(metric, run[metric].value > 0);
   add("snapshot_size");
   add("host_bandwidth");

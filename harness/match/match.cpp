@@ -166,7 +166,7 @@ void Match::run_event(std::uint32_t player, Nanos now_ns) {
     while (!session->hitches.empty() && session->client->next_wake_ns() <= now_ns) session->client->wake(now_ns);
   } else {
     for (; !session->unread.empty(); session->unread.pop_front())
-      session->client->receive(now_ns, session->unread.front());
+      read(player, Direction::kDown, now_ns, session->unread.front());
     session->unread_since_ns = kNever;
   }
 }
@@ -176,18 +176,26 @@ void Match::arrive(std::uint32_t player, Direction direction, Nanos now_ns, Byte
   if (session == nullptr) return;
   if (direction == Direction::kUp) {
     as_host([&] {
-      session->ends.down.receive(now_ns, datagram, [&](Bytes message) { netcode_->receive(player, now_ns, message); });
+      session->ends.down.receive(now_ns, datagram, [&](Bytes message) { read(player, direction, now_ns, message); });
     });
     return;
   }
   session->ends.up.receive(now_ns, datagram, [&](Bytes message) {
     if (session->unread.empty() && session->awake_from(now_ns) == now_ns) {
-      session->client->receive(now_ns, message);
+      read(player, direction, now_ns, message);
     } else if (session->unread.size() < kMostUnreadMessages) {
       session->unread.recycle_back().assign(message.begin(), message.end());
       session->unread_since_ns = std::min(session->unread_since_ns, now_ns);
     }
   });
+}
+
+void Match::read(std::uint32_t player, Direction direction, Nanos now_ns, Bytes message) {
+  observer_.packet_read(player, direction, now_ns);
+  if (direction == Direction::kUp)
+    netcode_->receive(player, now_ns, message);
+  else
+    seats_[player].session->client->receive(now_ns, message);
 }
 
 bool Match::pass_barrier(Nanos now_ns) {

@@ -49,6 +49,8 @@ class Match {
   struct Seat;
 
   void deliver(std::uint32_t player, Direction direction, Nanos now_ns);
+  /// Hands a whole message to the game at that end.
+  void read(std::uint32_t player, Direction direction, Nanos now_ns, Bytes message);
   void join(std::uint32_t player, Nanos now_ns);
   void leave(std::uint32_t player, Nanos now_ns);
   void run_world_events(Nanos now_ns);

@@ -50,6 +50,7 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
   for (const Kind& kind : schema.kinds) {
     add("entities." + kind.name + ".remote_error", "m", true, true);
     add("entities." + kind.name + ".update_age", "ms", true, true);
+    add("entities." + kind.name + ".missing", "%", false, true);
   }
   for (const std::string& name : message_names) {
     add("messages." + name + ".latency", "ms", true, true);

@@ -49,12 +49,13 @@ struct Expectation {
   std::optional<Interval> interval{};
   bool uncertain = false;
   std::optional<Named<Json>> condition{};  ///< In a sweep's choice.
+  std::optional<std::string> reason{};  ///< Why it fails, whatever its value.
 
   void serialize(auto& json) {
     json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);
     json.if_any("client", client);
     if (json.has("interval", has_seeds)) json("interval", interval)("uncertain", uncertain);
-    json.if_any("condition", condition);
+    json.if_any("condition", condition).if_any("reason", reason);
   }
 };
 

@@ -69,11 +69,12 @@ struct RewindCounts {
   std::uint64_t clamped_claims = 0;
 };
 
-/// What one snapshot came to, over all its parts.
+/// What one snapshot came to, over all its parts. With no packets, the transport had no room for it.
 struct SentSnapshot {
   std::size_t bytes = 0;
   std::uint32_t packets = 0;
   bool arrives = true;
+  std::size_t held_back_bytes = 0;  ///< By a budget.
 };
 
 enum class Decoded : std::uint8_t { kTaken, kLate, kMissingBaseline, kMalformed };
@@ -153,7 +154,11 @@ class Watcher {
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
   virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}
   virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}
-  virtual void snapshot_sent(std::uint32_t /*player*/, const SentSnapshot& /*sent*/) {}
+  /// `visible` is the slots that the player should learn of from the snapshot just published, in order.
+  virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
+                           const EntityTable& /*table*/) {}
+  virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
+  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}
   virtual void snapshot_refused(Decoded /*reason*/) {}
   virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}
   virtual void reconciled(std::uint32_t /*player*/, Nanos /*now_ns*/, const Reconciliation& /*reconciliation*/) {}

@@ -105,7 +105,9 @@ void CommandObserver::shown(Nanos now_ns, std::int64_t newest) {
   }
 }
 
-void CommandObserver::finish() {
+void CommandObserver::finish(Nanos now_ns) {
+  const Nanos overdue_ns = now_ns - recorder_.scenario.overdue_ns();
+  while (!records_.empty() && records_.front().sampled_ns < overdue_ns) close_oldest(true, 0);
   close_passed_shots();
   while (!records_.empty()) {
     if (!is_lost(records_.front(), first_number_)) records_.front().measured = false;

@@ -18,8 +18,8 @@ class CommandObserver {
   /// A hit on screen whose command the host has passed without firing was not confirmed.
   void close_passed_shots();
   void shown(Nanos now_ns, std::int64_t newest);
-  /// Counts the commands that are known to be lost, and not those still on their way.
-  void finish();
+  /// Counts the commands that are lost or overdue, and not those that are fairly on their way.
+  void finish(Nanos now_ns);
 
  private:
   struct Record {

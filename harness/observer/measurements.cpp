@@ -43,10 +43,13 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     kinds[kind].remote_error_m.merge(other.kinds[kind].remote_error_m);
     kinds[kind].update_age_ms.merge(other.kinds[kind].update_age_ms);
+    kinds[kind].missing.merge(other.kinds[kind].missing);
   }
   merge_each(message_latency_ms, other.message_latency_ms);
   add_each(causes, other.causes);
   reconciliations += other.reconciliations;
+  wanted_snapshot_bytes.merge(other.wanted_snapshot_bytes);
+  for (const Direction direction : kDirections) waiting_bytes[direction] += other.waiting_bytes[direction];
 }
 
 Measurements::Measurements(const Scenario& scenario)

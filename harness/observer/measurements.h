@@ -35,6 +35,9 @@ class MetricSet {
   void merge(const MetricSet& other);
   /// Takes the sizes and rates of one direction.
   void set_traffic(Direction direction, const TrafficCounts& sent);
+  Histogram& silence(Direction direction) {
+    return spread(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
+  }
   Figure figure(Metric metric) const;
 
  private:
@@ -49,6 +52,7 @@ constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>
 struct KindSamples {
   Histogram remote_error_m;
   Histogram update_age_ms;
+  Ratio missing;
 };
 
 struct ClientMeasurements {
@@ -57,6 +61,10 @@ struct ClientMeasurements {
   std::vector<Histogram> message_latency_ms;
   std::array<std::uint64_t, 3> causes{};
   std::uint64_t reconciliations = 0;
+  /// Of the snapshots that a budget cut short: what they would have come to.
+  Histogram wanted_snapshot_bytes;
+  /// What its streams had not got on the wire by the end.
+  BothWays<double> waiting_bytes;
 
   void merge(const ClientMeasurements& other);
 };

@@ -11,11 +11,12 @@ void MessageObserver::joined(std::uint32_t player) {
 
 void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
   --present_;
+  const Scenario& scenario = recorder_.scenario;
+  const Nanos lost_before_ns = now_ns < scenario.measured.until_ns ? kNever : now_ns - scenario.overdue_ns();
   for (const Direction direction : kDirections) {
-    for (std::size_t type = 0; now_ns < recorder_.scenario.measured.until_ns && type < legs_[player][direction].size();
-         ++type) {
-      Ring<Ticket>& tickets = legs_[player][direction][type].tickets;
-      for (; !tickets.empty(); tickets.pop_front()) lose(type, tickets.front());
+    for (std::size_t type = 0; type < legs_[player][direction].size(); ++type) {
+      for (Ring<Ticket>& tickets = legs_[player][direction][type].tickets; !tickets.empty(); tickets.pop_front())
+        if (tickets.front().made_ns < lost_before_ns) lose(type, tickets.front());
     }
   }
   start_afresh(player);

@@ -12,7 +12,7 @@ class MessageObserver : public MessageWatcher {
   explicit MessageObserver(Recorder& recorder);
 
   void joined(std::uint32_t player);
-  /// What is on its way to or from a player that leaves is lost, unless the run has ended.
+  /// What is on its way to or from a player that leaves is lost. At the run's end, only what is overdue is.
   void left(std::uint32_t player, Nanos now_ns);
 
   void host_message_made(std::size_t type, Nanos now_ns) override;

@@ -12,21 +12,31 @@ Observer::Observer(const Protocol& protocol, std::uint64_t seed)
     : recorder_(protocol.scenario, seed),
       scenario_(protocol.scenario),
       views_(recorder_, protocol),
+      presence_(recorder_),
       messages_(recorder_),
       worst_moments_(recorder_),
       sessions_(scenario_.player_count()),
       measured_minutes_(scenario_.player_count()) {}
 
 void Observer::joined(std::uint32_t player, Nanos now_ns) {
-  sessions_[player] = std::make_unique<Session>(Session{now_ns, {recorder_, player}, {recorder_, player, own_world_}});
+  const Nanos from_ns = std::max(now_ns, scenario_.measured.from_ns);
+  const SilenceMeter silence(from_ns);
+  sessions_[player] = std::make_unique<Session>(
+      Session{from_ns, {silence, silence}, {recorder_, player}, {recorder_, player}, {recorder_, player, own_world_}});
+  presence_.joined(player);
   messages_.joined(player);
 }
 
 void Observer::left(std::uint32_t player, Nanos now_ns) {
-  sessions_[player]->commands.finish();
-  const Nanos measured_ns = now_ns - std::max(sessions_[player]->joined_ns, scenario_.measured.from_ns);
-  measured_minutes_[player] += to_seconds(std::max<Nanos>(0, measured_ns)) / 60;
+  Session& session = *sessions_[player];
+  session.commands.finish(now_ns);
+  session.snapshots.finish(now_ns);
+  if (now_ns > session.measured_from_ns) {
+    measured_minutes_[player] += to_seconds(now_ns - session.measured_from_ns) / 60;
+    for (const Direction direction : kDirections) packet_read(player, direction, now_ns);
+  }
   sessions_[player].reset();
+  presence_.left(player);
   messages_.left(player, now_ns);
   views_.truth().set_input_delay(player, -1);
 }
@@ -37,6 +47,7 @@ void Observer::finish() {
     for (const KindSamples& kind : client.kinds) {
       client.metrics.spread("remote_error").merge(kind.remote_error_m);
       client.metrics.spread("update_age").merge(kind.update_age_ms);
+      client.metrics.ratio("entities_missing").merge(kind.missing);
     }
     if (client.reconciliations == 0) continue;
     const Histogram& sizes = client.metrics.spread("correction_size");
@@ -67,21 +78,27 @@ void Observer::shot_resolved(const ResolvedShot& shot) { sessions_[shot.player]-
 
 void Observer::tick_finished(std::int64_t tick, const EntityTable& table) {
   views_.tick_finished(tick, table);
+  presence_.tick_finished(tick, table);
   for (const std::unique_ptr<Session>& session : sessions_)
     if (session) session->commands.close_passed_shots();
 }
 
 void Observer::snapshot_published(std::int64_t number, const EntityTable& table) {
+  presence_.snapshot_published();
   for (std::uint32_t player = 0; scenario_.prediction.enabled && player < sessions_.size(); ++player)
     if (sessions_[player]) sessions_[player]->causes.snapshot_published(number, table.values(player));
 }
 
-void Observer::snapshot_sent(std::uint32_t player, const SentSnapshot& sent) {
-  if (!recorder_.measuring) return;
-  MetricSet& metrics = recorder_.metrics(player);
-  metrics.spread("snapshot_size").add(static_cast<double>(sent.bytes));
-  metrics.ratio("snapshots_lost").count(!sent.arrives);
-  metrics.ratio("snapshots_fragmented").count(sent.packets > 1);
+void Observer::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) {
+  presence_.view_chosen(player, visible, table);
+}
+
+void Observer::snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent) {
+  sessions_[player]->snapshots.sent(number, sent);
+}
+
+void Observer::snapshot_arrived(std::uint32_t player, std::int64_t number) {
+  sessions_[player]->snapshots.arrived(number);
 }
 
 void Observer::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
@@ -129,6 +146,7 @@ void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliati
 
 void Observer::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   sessions_[player]->commands.shown(now_ns, frame.shown_command);
+  presence_.frame_drawn(player, now_ns, frame);
   if (!recorder_.measuring) return;
   views_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;

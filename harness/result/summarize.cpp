@@ -13,11 +13,15 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     // Reconciling with no correction is a measurement, and a good one.
     if (info.name == "correction_size" && client.reconciliations > 0 && figure.count == 0)
       for (const Statistic statistic : kStatistics) figure[statistic] = 0;
+    // So is taking part with nothing in sight.
+    if (info.name == "entities_missing" && !figure.value && client.metrics.spread("down_silence").count() > 0)
+      figure.value = 0;
   }
   for (std::size_t kind = 0; kind < client.kinds.size(); ++kind) {
     figures.entities.add(scenario.schema.kinds[kind].name,
                          {{"remote_error", Figure::of(client.kinds[kind].remote_error_m, "m")},
-                          {"update_age", Figure::of(client.kinds[kind].update_age_ms, "ms")}});
+                          {"update_age", Figure::of(client.kinds[kind].update_age_ms, "ms")},
+                          {"missing", {Figure::Form::kSingle, "%", client.kinds[kind].missing.value(100)}}});
   }
   for (const Cause cause : kCauses)
     figures.correction_causes.add(name_of(cause), Figure::bare(client.causes[static_cast<std::size_t>(cause)]));

@@ -72,10 +72,11 @@ struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
     double seconds = 0, clients = 0, turned_away = 0, unsent = 0;
     bool server_was_down = false;
     Figure late;
+    Number missed{};
 
     void serialize(auto& json) {
       json("listen", listen)("to", to)("seconds", seconds)("clients", clients)("datagrams_turned_away", turned_away);
-      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late);
+      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late).if_any("datagrams_missed", missed);
     }
   };
 

@@ -165,6 +165,7 @@ void Client::receive(Nanos now_ns, Bytes message) {
 void Client::take_snapshot(Nanos now_ns, BitReader& reader) {
   DecodedUnit unit;
   const Decoded outcome = replica_.decode(reader, unit);
+  if (outcome != Decoded::kMalformed) setup_.watcher.snapshot_arrived(player_, unit.number);
   if (outcome != Decoded::kTaken) {
     ensure(audit_ == nullptr || outcome != Decoded::kMalformed, "the host's snapshots are well formed");
     setup_.watcher.snapshot_refused(outcome);

@@ -62,14 +62,19 @@ void Host::send_snapshots(Nanos now_ns) {
   for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
     if (!sessions_[player]) continue;
     Session& session = *sessions_[player];
-    session.sender.update_view(number, interest_.visible_from(table.position(player)), table);
-    if (!session.endpoint.has_room()) continue;
+    const std::span<const std::uint32_t> visible = interest_.visible_from(table.position(player));
+    setup_.watcher.view_chosen(player, visible, table);
+    session.sender.update_view(number, visible, table);
+    if (!session.endpoint.has_room()) {
+      setup_.watcher.snapshot_sent(player, number, {.arrives = false});
+      continue;
+    }
     SnapshotHeader header{
         .queue_depth = static_cast<std::uint32_t>(scenario_.inputs.target_depth),
         .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < longest_echo_hold_ns,
         .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
     acknowledge_commands(player, header);
-    setup_.watcher.snapshot_sent(player, session.sender.send(now_ns, number, header, table, writer_));
+    setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table, writer_));
     if (audit_) audit_->sent(player, session.sender.view());
   }
   records_.close_snapshot();

@@ -105,8 +105,8 @@ std::size_t SnapshotSender::body_bits(const Record& record) const {
 }
 
 // The priority accumulator: what waits gains its kind's priority with each snapshot, and starts again when sent. The
-// client's own player goes first. Returns whether everything fitted.
-bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
+// client's own player goes first. Returns the bits that did not fit.
+std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
   std::ranges::sort(records_, [&](const Record& a, const Record& b) {
     if ((a.slot == player_) != (b.slot == player_)) return a.slot == player_;
@@ -119,6 +119,7 @@ bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   };
   const auto first = records_.begin();
   auto kept_end = first;
+  std::size_t held_back_bits = 0;
   for (auto next = first; next != records_.end(); ++next) {
     const Record record = *next;
     const auto after =
@@ -126,16 +127,18 @@ bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
     const std::int64_t before = after == first ? -1 : std::int64_t{(after - 1)->slot};
     std::size_t bits = body_bits(record) + gap_bits(before, record.slot);
     if (after != kept_end) bits = bits + gap_bits(record.slot, after->slot) - gap_bits(before, after->slot);
-    if (bits > room_bits) continue;
+    if (bits > room_bits) {
+      held_back_bits += bits;
+      continue;
+    }
     room_bits -= bits;
     view_[record.place].priority = 0;
     std::copy_backward(after, kept_end, kept_end + 1);
     *after = record;
     ++kept_end;
   }
-  const bool all_fitted = kept_end == records_.end();
   records_.erase(kept_end, records_.end());
-  return all_fitted;
+  return held_back_bits;
 }
 
 std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const {
@@ -160,9 +163,8 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
     room_bits = 8 * static_cast<std::size_t>(protocol_.scenario.snapshots.budget_bytes) -
                 protocol_.snapshot_header_bits(header.age, header.queue_depth);
   }
-  if (shape.prioritized) header.complete = keep_most_urgent(room_bits);
-
-  SentSnapshot sent;
+  SentSnapshot sent{.held_back_bytes = shape.prioritized ? (keep_most_urgent(room_bits) + 7) / 8 : 0};
+  header.complete = sent.held_back_bytes == 0;
   for (std::size_t first = 0; sent.packets == 0 || first < records_.size();) {
     const std::size_t end = shape.split ? end_of_part(first, header.first_slot, room_bits) : records_.size();
     const std::span<const Record> records = std::span(records_).subspan(first, end - first);
@@ -177,7 +179,9 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
     ledger_.add(Overhead::kSnapshotHeader, writer.bit_count());
     write_records(writer, records, header.first_slot, table);
     const Sent part = endpoint_.send(now_ns, ledger_.close(writer));
-    sent = {sent.bytes + writer.bytes().size(), sent.packets + part.packets, sent.arrives && part.arrives};
+    sent.bytes += writer.bytes().size();
+    sent.packets += part.packets;
+    sent.arrives &= part.arrives;
 
     if (units_.size() == kMostUnitsInFlight) units_.pop_front();
     Unit& unit = units_.recycle_back();

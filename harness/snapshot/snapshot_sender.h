@@ -58,7 +58,7 @@ class SnapshotSender {
   void start_afresh(std::int64_t number);
   void list_records(std::int64_t number);
   std::size_t body_bits(const Record& record) const;
-  bool keep_most_urgent(std::size_t room_bits);
+  std::size_t keep_most_urgent(std::size_t room_bits);
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                      const EntityTable& table);

@@ -6,7 +6,7 @@ namespace netplay {
 namespace {
 
 constexpr auto kTrafficMetrics = std::to_array<Metric>(
-    {"down_packet_size", "up_packet_size", "down_packet_rate", "up_packet_rate", "down_bandwidth", "up_bandwidth"});
+    {"down_packet_size", "up_packet_size", "down_packet_rate", "up_packet_rate", "down_bandwidth", "up_bandwidth", "down_silence", "up_silence"});
 
 /// The parts that the whole result and each of its clients have alike.
 void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const BothWays<LinkCounts>& links) {
@@ -17,6 +17,7 @@ void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const Bot
     all.set_traffic(direction, sent);
     sent.rates = traffic[direction].rates_for_mean();
     lasting.set_traffic(direction, sent);
+    all.silence(direction) = lasting.silence(direction) = traffic[direction].silence_ms;
     owner.traffic[direction] = TrafficTotals::of(sent);
     owner.link[direction] = LinkFigures::of(links[direction]);
   }
@@ -27,6 +28,14 @@ void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const Bot
 void add_totals(ProxyResult& result, const ProxyReport& report) {
   add_traffic(result, report.traffic, report.links);
   result.metrics.add("host_bandwidth", Figure::of(report.server_kbit_per_second, "kbit/s"));
+}
+
+std::optional<std::string> what_went_unseen(const ProxyReport& report, const Measure& measure) {
+  if (report.missed > 0) return "not all was seen: a socket overflowed";
+  if (report.turned_away > 0) return "not all was seen: clients were turned away";
+  if (measure.worst_client && report.clients.size() < report.clients_seen)
+    return fmt::format("not all was seen: only the first {} clients are kept apart", report.clients.size());
+  return std::nullopt;
 }
 
 }  // namespace
@@ -56,7 +65,8 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
                   as_number(report.turned_away),
                   as_number(report.unsent),
                   report.server_was_down,
-                  Figure::of(report.late_ms, "ms")};
+                  Figure::of(report.late_ms, "ms"),
+                  as_number(report.missed)};
   add_totals(result, report);
   for (const ProxiedClient& client : report.clients) {
     result.clients.push_back({{},
@@ -67,9 +77,12 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
                               client.expired});
     add_traffic(result.clients.back(), client.traffic, client.links);
   }
-  // The worst client may be one that is not listed, and then a rule on it cannot be measured.
-  const bool all_are_listed = report.clients.size() == report.clients_seen;
-  result.judge_all(scenario.rules, std::span(result.clients).first(all_are_listed ? result.clients.size() : 0));
+  result.judge_all(scenario.rules, result.clients);
+  for (std::size_t rule = 0; rule < scenario.rules.size(); ++rule) {
+    Expectation& judged = result.expectations[rule];
+    judged.reason = what_went_unseen(report, scenario.rules[rule].measure);
+    if (judged.reason) result.passed = judged.passed = false;
+  }
   return result;
 }
 

@@ -11,6 +11,7 @@ constexpr unsigned kAckHistoryBits = 32;
 constexpr std::int64_t kMessageHeaderBytes = 20;
 constexpr std::size_t kPacketsRemembered = 4096;
 constexpr std::size_t kUnreliableWindow = 1024;
+constexpr Nanos kLongestProbeGap = 2 * kSecond;
 
 struct MessagesHeader {
   std::uint32_t number = 0;
@@ -102,9 +103,16 @@ void MessageChannel::flush(Nanos now_ns) {
     for (; !lane.outgoing.empty() && lane.outgoing.front().retired; ++lane.first_outgoing) lane.outgoing.pop_front();
 }
 
+// Once nothing has been acknowledged for a while, only the oldest message is sent again, and ever more seldom. One with
+// a limit on its resends keeps to that.
 void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns) {
   Lane& lane = lanes_[type];
-  for (std::size_t index = 0; index < lane.outgoing.size(); ++index) {
+  const Nanos unanswered_ns = now_ns - unanswered_since_ns_;
+  const bool backs_off = !spec(type).max_resends && unanswered_ns > std::max(kSecond, 4 * timeout_ns);
+  if (backs_off) timeout_ns = std::max(timeout_ns, std::min(unanswered_ns / 4, kLongestProbeGap));
+  const auto first_new = static_cast<std::size_t>(lane.first_unsent - lane.first_outgoing);
+  lane.first_unsent = lane.first_outgoing + std::ssize(lane.outgoing);
+  for (std::size_t index = 0; index < lane.outgoing.size(); index = std::max(index + 1, backs_off ? first_new : 0)) {
     Outgoing& message = lane.outgoing[index];
     PartRef ref{type, lane.first_outgoing + static_cast<std::int64_t>(index), 0};
     for (; ref.part < lane.part_count && !message.retired; ++ref.part) {
@@ -118,6 +126,7 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
       }
       if (part.sends++ > 0) setup_.watcher.message_resent(id_of(type, ref.sequence, true));
       part.sent_ns = now_ns;
+      if (needs_acks(type) && !spec(type).max_resends) unanswered_since_ns_ = std::min(unanswered_since_ns_, now_ns);
       write_part(now_ns, ref, message.origin);
     }
   }
@@ -214,6 +223,7 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
 void MessageChannel::take_ack(std::int64_t packet_number) {
   if (packet_number < first_sent_) return;
   std::vector<PartRef>& parts = sent_[static_cast<std::size_t>(packet_number - first_sent_)].parts;
+  if (!parts.empty()) unanswered_since_ns_ = kNever;
   for (const PartRef& ref : parts) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;

@@ -105,6 +105,7 @@ class MessageChannel {
     std::size_t part_count = 1;
     Ring<Outgoing> outgoing;
     std::int64_t first_outgoing = 0;
+    std::int64_t first_unsent = 0;
     Ring<Incoming> incoming;
     std::int64_t first_incoming = 0;
     std::int64_t newest_delivered = -1;
@@ -146,6 +147,7 @@ class MessageChannel {
   BitWriter writer_;
   Ring<SentPacket> sent_;
   std::int64_t first_sent_ = 0;
+  Nanos unanswered_since_ns_ = kNever;
   PacketAck arrivals_;
   bool owes_ack_ = false;
   /// Acknowledgements that a burst of packets would otherwise have pushed out unsaid.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "netem/base/histogram.h"
+#include "netem/base/time.h"
 
 namespace netplay {
 
@@ -74,6 +75,22 @@ class TrafficMeter {
  private:
   std::uint64_t closed_packets_ = 0;
   std::uint64_t closed_bytes_ = 0;
+};
+
+/// Times the gaps between the packets that reach one end.
+class SilenceMeter {
+ public:
+  explicit SilenceMeter(Nanos since_ns = 0) : last_ns_(since_ns) {}
+
+  /// A packet ends a gap, and so does the end of the session. One before the start ends none.
+  void end_gap(Nanos now_ns, Histogram& gaps_ms) {
+    if (now_ns < last_ns_) return;
+    gaps_ms.add(to_millis(now_ns - last_ns_));
+    last_ns_ = now_ns;
+  }
+
+ private:
+  Nanos last_ns_;
 };
 
 }  // namespace netplay

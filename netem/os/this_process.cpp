@@ -15,6 +15,7 @@
 
 #include "netem/base/error.h"
 #include "netem/os/child_process.h"
+#include "netem/os/resources.h"
 
 namespace netplay {
 namespace {
@@ -36,6 +37,8 @@ void prepare_process() {
   static_cast<void>(std::signal(SIGTERM, note_interrupt));
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // The proxy and a real-time run take a socket for each client.
+  raise_open_file_limit();
 }
 
 bool interrupt_requested() { return interrupted.load(std::memory_order_relaxed); }

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kProxyBudgetBytes = std::size_t{2} << 30U;
 constexpr std::size_t kLeastLinkBudgetBytes = std::size_t{1} << 20U;
 constexpr Nanos kExpiryCheckGap = 100 * kMillisecond;
+constexpr Nanos kLongestDrain = 250 * kMillisecond;
 
 }  // namespace
 
@@ -43,6 +44,8 @@ struct Proxy::Session {
   UdpSocket upstream;
   SessionMeter meter;
   Nanos first_ns;
+  BothWays<SilenceMeter> silences{SilenceMeter(first_ns), SilenceMeter(first_ns)};
+  BothWays<Histogram> silence_ms;
   Nanos last_received_ns = 0;
   Nanos last_sent_ns = 0;
   Nanos scheduled_ns = kNever;
@@ -135,7 +138,10 @@ void Proxy::send_what_is_due(Session& session, Nanos now) {
       report_.late_ms.add(to_millis(session.last_sent_ns - packet.arrives_ns));
       const bool sent = direction == Direction::kUp ? session.upstream.send(packet.bytes())
                                                     : listener_.send(packet.bytes(), &session.address);
-      if (!sent) ++report_.unsent;
+      if (sent)
+        session.silences[direction].end_gap(session.last_sent_ns, session.silence_ms[direction]);
+      else
+        ++report_.unsent;
     }
   }
 }
@@ -170,7 +176,10 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
                        expired,
                        {session->meter.finished(Direction::kDown), session->meter.finished(Direction::kUp)},
                        {session->links.down.counts(), session->links.up.counts()}};
+  report_.missed += session->upstream.datagrams_missed();
   for (const Direction direction : kDirections) {
+    session->silences[direction].end_gap(now_ns(), session->silence_ms[direction]);
+    client.traffic[direction].silence_ms = session->silence_ms[direction];
     const LinkCounts& link = client.links[direction];
     link.ensure_accounts_for(client.traffic[direction].packets);
     report_.traffic[direction].merge_session(client.traffic[direction]);
@@ -183,6 +192,12 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
 }
 
 ProxyReport Proxy::finish() {
+  // What waits in the sockets was sent in time, and must be counted. A flood is not waited out.
+  const auto carried = [&] { return traffic_so_far(Direction::kDown).packets + traffic_so_far(Direction::kUp).packets; };
+  const Nanos latest_ns = now_ns() + kLongestDrain;
+  for (std::uint64_t before = carried() + 1; std::exchange(before, carried()) != carried() && now_ns() < latest_ns;)
+    loop_.serve_until(0);
+  report_.missed += listener_.datagrams_missed();
   report_.elapsed_ns = now_ns();
   for (std::unique_ptr<Session>& session : sessions_)
     if (session) retire(session, false);

@@ -49,6 +49,8 @@ struct ProxyReport {
   /// Datagrams of clients for which there was no room, and those that the system would not send on.
   std::uint64_t turned_away = 0;
   std::uint64_t unsent = 0;
+  /// Those that overflowed a socket before they could be read.
+  std::uint64_t missed = 0;
   bool server_was_down = false;  ///< At any time.
 };
 

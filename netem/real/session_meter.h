@@ -8,6 +8,8 @@ namespace netplay {
 struct SessionTraffic : TrafficCounts {
   /// Without traffic that lasted under a second, which would pull a mean down.
   TrafficRates lasting_rates;
+  /// The gaps between packets that leave the link.
+  Histogram silence_ms{};
 
   const TrafficRates& rates_for_mean() const {
     return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
@@ -15,6 +17,7 @@ struct SessionTraffic : TrafficCounts {
   void merge_session(const SessionTraffic& other) {
     merge(other);
     lasting_rates.merge(other.lasting_rates);
+    silence_ms.merge(other.silence_ms);
   }
 };
 

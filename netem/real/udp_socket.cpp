@@ -1,5 +1,7 @@
 #include "netem/real/udp_socket.h"
 
+#include "netem/os/resources.h"
+
 namespace netplay {
 
 UdpSocket::UdpSocket(EventLoop& loop, Receiver receiver) : loop_(loop), receiver_(std::move(receiver)) {
@@ -27,6 +29,11 @@ Address UdpSocket::local_address() const {
   int size = sizeof local;
   check_uv(uv_udp_getsockname(&handle_->udp, reinterpret_cast<sockaddr*>(&local), &size), "read a socket's address");
   return Address(reinterpret_cast<const sockaddr&>(local));
+}
+
+std::uint64_t UdpSocket::datagrams_missed() const {
+  uv_os_fd_t descriptor{};
+  return uv_fileno(&handle_->handle, &descriptor) == 0 ? datagrams_dropped_at(descriptor) : 0;
 }
 
 void UdpSocket::start_receiving() {

@@ -26,6 +26,8 @@ class UdpSocket {
   bool send(Bytes datagram, const Address* to = nullptr);
   /// Whether the system has ever said that nothing listens at the peer's port.
   bool was_refused() const { return refused_; }
+  /// Those that came while it was full, and so were never read.
+  std::uint64_t datagrams_missed() const;
 
  private:
   void start_receiving();
