@@ -52,7 +52,9 @@ std::string proxy_verdict(const ProxyResult& result, bool colour) {
 
 std::string proxy_clients(const ProxyResult& result, bool colour) {
   TextTable table("llr");
-  table.add({"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max", "longest silence"}, Ink::kDim);
+  table.add(
+      {"Client", "", "packets", "size: mean", "max", "rate: mean", "max", "bandwidth: mean", "max", "longest silence"},
+      Ink::kDim);
   const auto add = [&](const std::string& name, const Figures& owner, const BothWays<TrafficTotals>& traffic, Ink ink) {
     for (const Direction direction : kDirections) {
       std::vector<std::string> cells{direction == Direction::kDown ? name : "", std::string(name_of(direction)),

@@ -92,7 +92,8 @@ ReportList single_figures(const RunResult& run, bool predicts) {
   add("frames_frozen", run["frames_frozen"].value > 0);
   for (const Metric metric : std::to_array<Metric>({"inputs_lost", "hits_confirmed"}))
     add(metric, run[metric].value.has_value());
-  for (const Metric metric : std::to_array<Metric>({"entities_missing", "rewinds_clamped", "snapshots_lost", "snapshots_fragmented"}))
+  for (const Metric metric :
+       std::to_array<Metric>({"entities_missing", "rewinds_clamped", "snapshots_lost", "snapshots_fragmented"}))
     add(metric, run[metric].value > 0);
   add("snapshot_size");
   add("host_bandwidth");

@@ -2,6 +2,7 @@
 
 #include "harness/game/arena.h"
 #include "harness/load/read_parts.h"
+#include "harness/scenario/builtin.h"
 
 namespace netplay {
 namespace {
@@ -34,8 +35,13 @@ void read_transport(Layered& layered, Scenario& scenario) {
   transport.kind = &find_transport(keys["name"].text());
   transport.ip_header_bytes = keys["ip"].text() == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
   transport.overhead_bytes = keys["overhead"].whole();
-  if (keys["max_payload"].is_null())
-    keys.set("max_payload", default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
+  const std::int64_t own_limit_bytes = default_max_payload_bytes(*transport.kind, transport.ip_header_bytes);
+  // A preset's limit is for the preset's transport, and cannot raise another's.
+  const std::string preset = layered.settings["preset"].is_text() ? layered.settings["preset"].text() : "";
+  const bool outlives_its_preset = layered.place("transport.max_payload").source == "the preset " + preset &&
+                                   builtin_json(Builtin::kPreset, preset)["transport"]["name"] != keys["name"];
+  if (keys["max_payload"].is_null() || (outlives_its_preset && keys["max_payload"].whole() > own_limit_bytes))
+    keys.set("max_payload", own_limit_bytes);
   transport.max_payload_bytes = keys["max_payload"].whole();
 }
 

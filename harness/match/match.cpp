@@ -1,7 +1,5 @@
 #include "harness/match/match.h"
 
-#include <numeric>
-
 #include "harness/snapshot/host.h"
 #include "netem/os/resources.h"
 
@@ -131,9 +129,8 @@ void Match::run_events_before(std::uint32_t player, Nanos until_ns) {
     return;
   }
   for (Nanos due_ns = seat.route.links.up.next_arrival_ns(); due_ns < until_ns;
-       due_ns = seat.route.links.up.next_arrival_ns()) {
+       due_ns = seat.route.links.up.next_arrival_ns())
     deliver(player, Direction::kUp, due_ns);
-  }
 }
 
 void Match::deliver(std::uint32_t player, Direction direction, Nanos now_ns) {
@@ -263,10 +260,10 @@ Measurements Match::finish() {
     Ledger& ledger = measurements.ledgers[direction] = ledgers_[direction];
     book_fields(ledger, protocol_.input_label(), scenario_.schema.input, scenario_.schema.input.all(),
                 ledger.commands());
+    ledger.take_off(8 * traffic.waiting_bytes);
     ledger.add(Overhead::kFragmentHeaders, 8 * traffic.fragment_header_bytes);
     ledger.add(Overhead::kResent, 8 * traffic.resent_bytes);
-    ensure(std::accumulate(ledger.bits().begin(), ledger.bits().end(), std::uint64_t{0}) == 8 * traffic.payload_bytes,
-           "every bit of payload has a name");
+    ensure(ledger.total_bits() == 8 * traffic.payload_bytes, "every bit of payload has a name");
   }
   return std::move(measurements);
 }

@@ -76,6 +76,7 @@ void Network::finish() {
       measurements.traffic[direction].merge(sent);
       measurements.links[direction].merge(routes_[player].links[direction].counts());
       recorder_.metrics(player).set_traffic(direction, sent);
+      measurements.clients[player].waiting_bytes[direction] = as_number(sent.waiting_bytes);
     }
     measurements.links[direction].ensure_accounts_for(measurements.traffic[direction].packets);
   }

@@ -49,7 +49,7 @@ struct Expectation {
   std::optional<Interval> interval{};
   bool uncertain = false;
   std::optional<Named<Json>> condition{};  ///< In a sweep's choice.
-  std::optional<std::string> reason{};  ///< Why it fails, whatever its value.
+  std::optional<std::string> reason{};     ///< Why it fails, whatever its value.
 
   void serialize(auto& json) {
     json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);

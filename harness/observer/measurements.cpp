@@ -74,12 +74,10 @@ void Measurements::merge(const Measurements& other) {
     ledgers[direction].merge(other.ledgers[direction]);
     links[direction].merge(other.links[direction]);
   }
-  for (std::size_t type = 0; type < messages.size(); ++type) {
+  for (std::size_t type = 0; type < messages.size(); ++type)
     for (const auto part : {&MessageCounts::created, &MessageCounts::sent, &MessageCounts::delivered,
-                            &MessageCounts::lost, &MessageCounts::gave_up, &MessageCounts::resends}) {
+                            &MessageCounts::lost, &MessageCounts::gave_up, &MessageCounts::resends})
       messages[type].*part += other.messages[type].*part;
-    }
-  }
   merge_each(game_metrics, other.game_metrics);
   for (std::size_t cause = 0; cause < first_fields.size(); ++cause)
     add_each(first_fields[cause], other.first_fields[cause]);
@@ -89,9 +87,8 @@ void Measurements::merge(const Measurements& other) {
   movement_rounded_away_m.merge(other.movement_rounded_away_m);
   host_cpu_ns += other.host_cpu_ns;
   for (const auto part : {&RewindCounts::captured_ticks, &RewindCounts::adopted_bodies, &RewindCounts::released_bodies,
-                          &RewindCounts::clamped_claims}) {
+                          &RewindCounts::clamped_claims})
     rewinds.*part += other.rewinds.*part;
-  }
   worst_moments.insert(worst_moments.end(), other.worst_moments.begin(), other.worst_moments.end());
   std::ranges::stable_sort(worst_moments,
                            [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });

@@ -76,7 +76,8 @@ struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
 
     void serialize(auto& json) {
       json("listen", listen)("to", to)("seconds", seconds)("clients", clients)("datagrams_turned_away", turned_away);
-      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late).if_any("datagrams_missed", missed);
+      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late)
+          .if_any("datagrams_missed", missed);
     }
   };
 

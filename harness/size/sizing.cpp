@@ -70,8 +70,7 @@ SizeResult::Totals total_bits(const Scenario& scenario, const SizeResult& sizes)
   // The host relays at its ticks.
   const double host_batches_hz = std::max(rates.send_hz, std::min(rates.tick_hz, relayed.messages_per_second));
   const auto acknowledging_bits = [&](const SteadyExchange& exchange) {
-    return 8 * static_cast<double>(transport.base_header_bytes() + transport.kind->ack_framing_bytes) *
-           lone_acknowledgements_per_second(transport.kind->resend, exchange);
+    return 8 * acknowledgement_bytes_per_second(transport, exchange);
   };
   const auto summed = [](Named<double> parts) {
     double all = 0;
@@ -110,7 +109,7 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
     notes.emplace_back(
         fmt::format("This takes no account of {}; a run measures the saving.", fmt::join(savings, " or ")));
   if (sizes.resent) notes.emplace_back("Packets that are sent again are not included.");
-  if (scenario.transport.kind->resend.acks_ride_on_data)
+  if (scenario.transport.kind->resend.ack_delay_ns > 0)
     notes.emplace_back("TCP's acknowledgements are an estimate, since timing decides how many ride on data.");
   if (!scenario.messages.empty()) notes.emplace_back("Messages are not included.");
   if (protocol.client_packet.holds_commands && is_answered_before_last_copy(scenario))

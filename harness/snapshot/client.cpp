@@ -132,7 +132,7 @@ const Seen* Client::first_hit(const Shot& shot) const {
 }
 
 void Client::send(Nanos now_ns) {
-  if (!endpoint_.has_room()) return;
+  if (!endpoint_.has_room(now_ns)) return;
   const Nanos local_ns = clock_.read(now_ns);
   ClientHeader header{static_cast<std::uint32_t>(to_stamp(local_ns)), replica_.acknowledgement()};
   header.ack.held = static_cast<std::uint32_t>(

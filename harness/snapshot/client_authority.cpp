@@ -108,7 +108,7 @@ class ClientAuthority final : public Host {
       const RelayedState& state = relayed_.front();
       for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
         Session* session = player == state.player ? nullptr : sessions_[player].get();
-        if (session == nullptr || !session->sender.sees(state.player) || !session->endpoint.has_room()) continue;
+        if (session == nullptr || !session->sender.sees(state.player) || !session->endpoint.has_room(now_ns)) continue;
         writer_.clear();
         writer_.field(PacketType::kPlayerState, kPacketTypeBits);
         writer_.field(state.player, protocol_.shape.slot_bits);

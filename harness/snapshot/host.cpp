@@ -65,7 +65,7 @@ void Host::send_snapshots(Nanos now_ns) {
     const std::span<const std::uint32_t> visible = interest_.visible_from(table.position(player));
     setup_.watcher.view_chosen(player, visible, table);
     session.sender.update_view(number, visible, table);
-    if (!session.endpoint.has_room()) {
+    if (!session.endpoint.has_room(now_ns)) {
       setup_.watcher.snapshot_sent(player, number, {.arrives = false});
       continue;
     }

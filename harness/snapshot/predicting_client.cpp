@@ -37,11 +37,10 @@ PredictingClient::PredictingClient(const Setup& setup)
 
 void PredictingClient::tick(Nanos now_ns) {
   // Ticks that are made up after a hitch would otherwise all go in one packet, which a transport may refuse.
-  while (scenario_.rates.input_hz > scenario_.rates.tick_hz && predictor_.started() && endpoint_.has_room() &&
+  while (scenario_.rates.input_hz > scenario_.rates.tick_hz && predictor_.started() && endpoint_.has_room(now_ns) &&
          predictor_.history().back().number - std::max(first_to_send_, applied_ + 1) >=
-             static_cast<std::int64_t>(setup_.protocol.client_packet.count)) {
+             static_cast<std::int64_t>(setup_.protocol.client_packet.count))
     send(now_ns);
-  }
   Client::tick(now_ns);
 }
 

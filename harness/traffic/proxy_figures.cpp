@@ -5,8 +5,9 @@
 namespace netplay {
 namespace {
 
-constexpr auto kTrafficMetrics = std::to_array<Metric>(
-    {"down_packet_size", "up_packet_size", "down_packet_rate", "up_packet_rate", "down_bandwidth", "up_bandwidth", "down_silence", "up_silence"});
+constexpr auto kTrafficMetrics =
+    std::to_array<Metric>({"down_packet_size", "up_packet_size", "down_packet_rate", "up_packet_rate", "down_bandwidth",
+                           "up_bandwidth", "down_silence", "up_silence"});
 
 /// The parts that the whole result and each of its clients have alike.
 void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const BothWays<LinkCounts>& links) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include <string>
 
 #include "netem/base/bits.h"
@@ -38,6 +40,21 @@ class Ledger {
   }
 
   const std::vector<std::uint64_t>& bits() const { return bits_; }
+  std::uint64_t total_bits() const { return std::accumulate(bits_.begin(), bits_.end(), std::uint64_t{0}); }
+  /// For bits that were booked and not sent, or if negative the other way about. The labels keep their shares.
+  void take_off(std::int64_t bits) {
+    if (bits == 0) return;
+    std::uint64_t booked = total_bits();
+    std::uint64_t sent = booked - static_cast<std::uint64_t>(bits);
+    for (std::uint64_t& own : bits_) {
+      if (own == 0) continue;
+      const double share = static_cast<double>(own) / static_cast<double>(booked);
+      booked -= own;
+      own = static_cast<std::uint64_t>(share * static_cast<double>(sent));
+      sent -= own;
+    }
+    add(Overhead::kPadding, sent);
+  }
   void clear() { *this = Ledger(bits_.size()); }
   void merge(const Ledger& other) {
     bits_.resize(other.bits_.size());

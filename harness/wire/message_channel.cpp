@@ -89,7 +89,7 @@ void MessageChannel::queue(Nanos now_ns, std::size_t type, std::uint32_t origin)
 }
 
 void MessageChannel::flush(Nanos now_ns) {
-  if (!setup_.endpoint.has_room()) return;
+  if (!setup_.endpoint.has_room(now_ns)) return;
   // The other side answers at its next tick, which steering can make a little long.
   const Nanos timeout_ns =
       setup_.round_trip.timeout_ns(kMillisecond) + round_to_whole(1.25 * setup_.protocol.scenario.rates.tick_ns());

@@ -22,9 +22,10 @@ class RoundTrip {
 
   bool known() const { return known_; }
   Nanos smoothed_ns() const { return smoothed_ns_; }
-  /// How long to wait for an acknowledgement: at least `slack_ns` past the round trip, and 1 s before any sample.
-  Nanos timeout_ns(Nanos slack_ns) const {
-    return known_ ? smoothed_ns_ + (4 * variation_ns_ > slack_ns ? 4 * variation_ns_ : slack_ns) : kSecond;
+  /// How long to wait for an acknowledgement: at least `slack_ns` past the round trip, and `first_ns` before any
+  /// sample.
+  Nanos timeout_ns(Nanos slack_ns, Nanos first_ns = kSecond) const {
+    return known_ ? smoothed_ns_ + (4 * variation_ns_ > slack_ns ? 4 * variation_ns_ : slack_ns) : first_ns;
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "netem/link/delay_stage.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace netplay {
 
@@ -14,10 +15,9 @@ double jitter_multiple(JitterShape shape, double quantile) {
 }
 
 Nanos DelayStage::exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos recorded_ns) {
-  if (settings.reorder.share > 0 && jumps_the_line(settings)) return enters_ns;
   Nanos delay_ns = settings.delay_ns + recorded_ns;
   if (settings.jitter_ns > 0) {
-    const double multiple = jitter_multiple(settings.jitter_shape, jitter_.next(settings.jitter_correlation));
+    const double multiple = jitter_multiple(settings.jitter_shape, jitter_quantile(settings));
     delay_ns = std::max<Nanos>(0, delay_ns + static_cast<Nanos>(multiple * static_cast<double>(settings.jitter_ns)));
   }
   Nanos exit_ns = enters_ns + delay_ns;
@@ -26,10 +26,15 @@ Nanos DelayStage::exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos
   return last_exit_ns_ = exit_ns;
 }
 
-bool DelayStage::jumps_the_line(const LinkSettings& settings) {
-  if (++since_jump_ < settings.reorder_gap || !reorder_.happens(settings.reorder)) return false;
-  since_jump_ = 0;
-  return true;
+// The kernel takes its mixed 32-bit draw modulo the jitter's span, or its table's size, so the spread stays whole.
+double DelayStage::jitter_quantile(const LinkSettings& settings) {
+  constexpr double kTableSize = 4096;
+  const double draw = jitter_.next(settings.jitter_correlation);
+  if (settings.jitter_correlation == 0) return draw;
+  const double span = settings.jitter_shape == JitterShape::kUniform
+                          ? std::min(2 * static_cast<double>(settings.jitter_ns), 0x1p32)
+                          : kTableSize;
+  return std::fmod(draw * 0x1p32, span) / span;
 }
 
 // As in netem, the first packet to miss a slot starts the wait for the next. The kernel lets that wait overlap a delay,

@@ -10,11 +10,18 @@ class DelayStage {
   explicit DelayStage(std::uint64_t seed)
       : jitter_(Random(seed, "jitter")), reorder_(Random(seed, "reorder")), slots_(seed, "slots") {}
 
+  /// Whether the next packet skips this stage.
+  bool jumps_the_line(const LinkSettings& settings) {
+    if (settings.reorder.share == 0 || ++since_jump_ < settings.reorder_gap || !reorder_.happens(settings.reorder))
+      return false;
+    since_jump_ = 0;
+    return true;
+  }
   /// When a packet that enters at `enters_ns` comes out. `recorded_ns` is delay from a replayed log.
   Nanos exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos recorded_ns);
 
  private:
-  bool jumps_the_line(const LinkSettings& settings);
+  double jitter_quantile(const LinkSettings& settings);
   Nanos next_slot(const LinkSettings& settings, Nanos ready_ns);
 
   CorrelatedDraw jitter_;

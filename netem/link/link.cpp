@@ -47,9 +47,9 @@ void Link::start_measuring() {
   first_measured_number_ = next_number_ + 1;
 }
 
-bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes) {
+bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
   ++next_number_;
-  const bool arrives = pass_stages(now_ns, bytes, wire_bytes);
+  const bool arrives = pass_stages(now_ns, bytes, wire_bytes, leaves_ns);
   ++counts_.sent;
   if (!arrives) ++counts_.lost;
   if (!arrives && !last_was_lost_) ++counts_.bursts;
@@ -57,15 +57,15 @@ bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes) {
   return arrives;
 }
 
-bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes) {
+bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
   const LinkPhase& phase = phase_at(now_ns);
   const LinkSettings& settings = phase.settings;
-  Nanos enters_ns = now_ns;
+  Nanos enters_ns = std::max(now_ns, leaves_ns);
   if (setup_.uplink != nullptr) {
     const std::optional<Nanos> exit_ns =
         setup_.uplink->stage.exit_time(setup_.uplink->settings, {}, now_ns, wire_bytes);
     if (!exit_ns) return drop(DropCause::kHostQueue);
-    enters_ns = *exit_ns;
+    enters_ns = std::max(enters_ns, *exit_ns);
   }
   if (phase.outage) return drop(DropCause::kOutage);
   if (loss_.drops(settings, now_ns)) return drop(DropCause::kLoss);
@@ -82,7 +82,11 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
   const bool over_limit =
       settings.queue_counts_delay && static_cast<std::int64_t>(held_.size()) >= settings.queue_packets;
   if (over_limit || held_bytes_ >= setup_.max_held_bytes) return drop(DropCause::kQueue);
-  if (BottleneckStage::applies(settings)) {
+  // netem delays a packet and then sends it at its rate, unless the packet jumps the line.
+  const bool delays_first = settings.queue_counts_delay && BottleneckStage::applies(settings);
+  const bool jumped = delays_first && delay_.jumps_the_line(settings);
+  if (delays_first && !jumped) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
+  if (BottleneckStage::applies(settings) && !jumped) {
     const std::optional<Nanos> exit_ns =
         bottleneck_.exit_time(settings, std::span(setup_.plan->phases).subspan(phase_ + 1), enters_ns, wire_bytes);
     if (!exit_ns) return drop(DropCause::kQueue);
@@ -90,8 +94,8 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
   }
   // A damaged packet has used its share of the bandwidth by the time a checksum rejects it.
   if (corrupt_.happens(settings.corrupt)) return drop(DropCause::kCorrupt);
-  const Nanos arrives_ns = after_stalls(sent_ns, delay_.exit_time(settings, enters_ns, recorded_ns));
-  held_.push(sent_ns, arrives_ns, next_number_, wire_bytes, bytes);
+  if (!delays_first && !delay_.jumps_the_line(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
+  held_.push(sent_ns, after_stalls(sent_ns, enters_ns), next_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
   ++counts_.in_flight;
   return true;

@@ -56,8 +56,9 @@ class Link {
  public:
   explicit Link(LinkSetup setup);
 
-  /// `wire_bytes` is the size with all headers. Returns whether the packet will arrive, for observers only.
-  bool send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes);
+  /// `wire_bytes` is the size with all headers. Its sender may hold it back until `leaves_ns`. Returns whether
+  /// the packet will arrive, for observers only.
+  bool send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns = 0);
   Nanos next_arrival_ns() const { return held_.next_arrival_ns(); }
   /// Takes the packet that is due at `next_arrival_ns`. It stays valid until the next send.
   const Packet& deliver();
@@ -71,7 +72,7 @@ class Link {
   /// Takes one copy through the stages that follow loss and duplication.
   bool carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, Nanos recorded_ns, Bytes bytes,
              std::uint32_t wire_bytes);
-  bool pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes);
+  bool pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns);
   Nanos after_stalls(Nanos now_ns, Nanos arrives_ns);
   bool drop(DropCause cause);
 

@@ -28,6 +28,8 @@ struct TrafficCounts {
   /// The parts of the payload that no message accounts for.
   std::uint64_t fragment_header_bytes = 0;
   std::uint64_t resent_bytes = 0;
+  /// How far the payload that streams have taken, and not yet sent, has grown.
+  std::int64_t waiting_bytes = 0;
   Histogram packet_bytes;
   TrafficRates rates;
 
@@ -37,6 +39,7 @@ struct TrafficCounts {
     payload_bytes += other.payload_bytes;
     fragment_header_bytes += other.fragment_header_bytes;
     resent_bytes += other.resent_bytes;
+    waiting_bytes += other.waiting_bytes;
     packet_bytes.merge(other.packet_bytes);
     rates.merge(other.rates);
   }

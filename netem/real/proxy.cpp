@@ -193,7 +193,9 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
 
 ProxyReport Proxy::finish() {
   // What waits in the sockets was sent in time, and must be counted. A flood is not waited out.
-  const auto carried = [&] { return traffic_so_far(Direction::kDown).packets + traffic_so_far(Direction::kUp).packets; };
+  const auto carried = [&] {
+    return traffic_so_far(Direction::kDown).packets + traffic_so_far(Direction::kUp).packets;
+  };
   const Nanos latest_ns = now_ns() + kLongestDrain;
   for (std::uint64_t before = carried() + 1; std::exchange(before, carried()) != carried() && now_ns() < latest_ns;)
     loop_.serve_until(0);

@@ -6,7 +6,8 @@
 namespace netplay {
 namespace {
 
-/// Follows Stream's rule: a second segment is acknowledged at once, and a first waits for data or for the delay.
+/// Follows Stream's rule for TCP: a second segment is acknowledged at once, and a first waits for data or for the
+/// delay.
 double delayed_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange, double phase) {
   constexpr int kBatches = 1200;
   const double segments_in_batch = exchange.segments_received_per_second / exchange.batches_received_per_second;
@@ -34,14 +35,23 @@ double delayed_acknowledgements_per_second(const ResendRules& rules, const Stead
 
 }  // namespace
 
-double lone_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange) {
-  if (!rules.acks_ride_on_data || exchange.segments_received_per_second == 0)
-    return exchange.segments_received_per_second;
-  constexpr int kPhases = 20;
-  double sum = 0;
-  for (int step = 0; step < kPhases; ++step)
-    sum += delayed_acknowledgements_per_second(rules, exchange, (step + 0.5) / kPhases);
-  return sum / kPhases;
+double acknowledgement_bytes_per_second(const Transport& transport, const SteadyExchange& exchange) {
+  const ResendRules& rules = transport.kind->resend;
+  const double segments = exchange.segments_received_per_second;
+  double lone = segments;
+  if (segments > 0 && rules.is_tcp()) {
+    constexpr int kPhases = 20;
+    lone = 0;
+    for (int step = 0; step < kPhases; ++step)
+      lone += delayed_acknowledgements_per_second(rules, exchange, (step + 0.5) / kPhases) / kPhases;
+  } else if (segments > 0 && rules.ack_delay_ns > 0) {
+    // A batch waits half a flush on average, in which data may leave.
+    const double flush_seconds = to_seconds(rules.ack_delay_ns);
+    lone = std::min(exchange.batches_received_per_second, 1 / flush_seconds) *
+           std::max(0.0, 1 - exchange.batches_sent_per_second * flush_seconds / 2);
+  }
+  return lone * static_cast<double>(transport.base_header_bytes()) +
+         segments * static_cast<double>(transport.kind->ack_framing_bytes);
 }
 
 }  // namespace netplay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "netem/transport/fragments.h"
+#include "netem/transport/sequencer.h"
 #include "netem/transport/stream.h"
 
 namespace netplay {
@@ -11,14 +12,19 @@ class Endpoint {
   Endpoint(const Transport& transport, Direction sends, Wire& wire)
       : transport_(transport), wire_(wire), fragments_(transport), stream_(transport, sends) {}
 
-  /// False while a stream is backed up. The caller should then skip what it would have sent.
-  bool has_room() const { return stream_.has_room(); }
+  /// False while the transport is backed up. The caller should then skip what it would have sent.
+  bool has_room(Nanos now_ns) const { return stream_.has_room() && wire_.has_room(now_ns); }
 
   Sent send(Nanos now_ns, Bytes message) {
     const auto size = static_cast<std::int64_t>(message.size());
-    if (transport_.resends(size)) return stream_.send(wire_, now_ns, message);
-    if (size <= transport_.max_payload_bytes)
-      return {.arrives = wire_.put(now_ns, message, message.size(), transport_.packet_framing_bytes(size, false))};
+    if (transport_.resends(size)) {
+      sequencer_.note_reliable_sent();
+      return stream_.send(wire_, now_ns, message);
+    }
+    if (size <= transport_.max_payload_bytes) {
+      const Bytes datagram = transport_.kind->sequenced ? sequencer_.wrap(message) : message;
+      return {.arrives = wire_.put(now_ns, datagram, message.size(), transport_.packet_framing_bytes(size, false))};
+    }
     ensure(transport_.kind->above_limit != AboveLimit::kRefused, "no message is over a limit that refuses it");
     return fragments_.send(wire_, now_ns, message);
   }
@@ -27,11 +33,19 @@ class Endpoint {
   void receive(Nanos now_ns, Bytes datagram, const auto& on_message) {
     if (!is_control(datagram)) {
       on_message(datagram);
-    } else if (static_cast<ControlTag>(datagram[0] & bit_mask(kControlTagBits)) == ControlTag::kFragment) {
+      return;
+    }
+    const auto tag = static_cast<ControlTag>(datagram[0] & bit_mask(kControlTagBits));
+    if (tag == ControlTag::kFragment) {
       if (const std::optional<Bytes> message = fragments_.receive(now_ns, datagram)) on_message(*message);
+    } else if (tag == ControlTag::kSequenced) {
+      sequencer_.receive(datagram, on_message);
     } else {
       stream_.receive(wire_, now_ns, datagram);
-      while (const std::optional<Bytes> message = stream_.take_message()) on_message(*message);
+      while (const std::optional<Bytes> message = stream_.take_message()) {
+        on_message(*message);
+        sequencer_.note_reliable_delivered(on_message);
+      }
     }
   }
 
@@ -42,6 +56,7 @@ class Endpoint {
   const Transport& transport_;
   Wire& wire_;
   Fragments fragments_;
+  Sequencer sequencer_;
   Stream stream_;
 };
 

@@ -3,191 +3,220 @@
 #include "netem/base/serial.h"
 
 namespace netplay {
-namespace {
 
-constexpr Nanos kLongestTimeout = 60 * kSecond;
-constexpr std::int64_t kReceiveWindowSegments = Stream::kBufferSegments + kMaxFragments + 1;
+std::int64_t Stream::room_in(const Segment& segment) const {
+  return transport_.max_payload_bytes - std::ssize(segment.bytes) - segment.message_framing_bytes;
+}
 
-struct StreamHeader {
-  ControlTag tag = ControlTag::kSegment;
-  std::uint8_t ends_message = 0;
-  std::uint32_t number = 0;
-  std::uint32_t next_wanted = 0;
-  std::uint32_t arrivals_before = 0;
-
-  void serialize(auto& stream) {
-    stream.field(tag, kControlTagBits);
-    stream.field(ends_message, 4);
-    stream.field(number, 32);
-    stream.field(next_wanted, 32);
-    if (tag == ControlTag::kAcknowledgement) stream.field(arrivals_before, 32);
-  }
-};
-
-}  // namespace
+Stream::Segment& Stream::segment_with_room() {
+  if (rules_.is_tcp() && sent_ < segments_.size() && room_in(segments_.back()) > 0 &&
+      segments_.back().ends.size() < StreamHeader::kMostEnds)
+    return segments_.back();
+  Segment& segment = segments_.recycle_back();
+  segment.bytes.clear();
+  segment.ends.clear();
+  segment.message_framing_bytes = 0;
+  segment.state = State::kUnsent;
+  return segment;
+}
 
 Sent Stream::send(Wire& wire, Nanos now_ns, Bytes message) {
-  const auto size = static_cast<std::int64_t>(message.size());
-  std::int64_t framing_left = transport_.message_framing_bytes(size, direction_);
-  const bool in_pieces = size + framing_left > transport_.max_payload_bytes;
-  Sent sent{.packets = 0};
-  for (bool ended = false; !ended; ++sent.packets) {
-    const std::int64_t framing_bytes = std::min(framing_left, transport_.max_payload_bytes);
+  std::int64_t framing_left = transport_.message_framing_bytes(std::ssize(message), direction_);
+  const std::int64_t size = std::ssize(message) + framing_left;
+  wire.meter.counts.waiting_bytes += std::ssize(message);
+  for (bool ended = false; !ended;) {
+    Segment& segment = segment_with_room();
+    const std::int64_t framing_bytes = std::min(framing_left, room_in(segment));
     framing_left -= framing_bytes;
-    const Bytes piece =
-        message.first(std::min(message.size(), static_cast<std::size_t>(transport_.max_payload_bytes - framing_bytes)));
+    segment.message_framing_bytes += framing_bytes;
+    const Bytes piece = message.first(std::min(message.size(), static_cast<std::size_t>(room_in(segment))));
     message = message.subspan(piece.size());
+    segment.bytes.insert(segment.bytes.end(), piece.begin(), piece.end());
+    segment.is_piece = size > transport_.max_payload_bytes;
     ended = message.empty();
-    Outgoing& segment = unacknowledged_.recycle_back();
-    segment.bytes.assign(piece.begin(), piece.end());
-    segment.framing_bytes =
-        framing_bytes + transport_.packet_framing_bytes(static_cast<std::int64_t>(piece.size()), in_pieces);
-    segment.ends_message = ended;
-    segment.acknowledged = segment.resent = false;
-    transmit(wire, now_ns, unacknowledged_.size() - 1);
+    if (ended) segment.ends.push_back(static_cast<std::uint16_t>(segment.bytes.size()));
   }
-  if (timeout_at_ns_ == kNever) restart_timer(now_ns);
-  return sent;
+  flush(wire, now_ns);
+  return {.packets = static_cast<std::uint32_t>((size - 1) / transport_.max_payload_bytes + 1)};
+}
+
+Nanos Stream::timeout_ns() const {
+  return std::max(rules_.least_timeout_ns,
+                  round_trip_.timeout_ns(rules_.least_timeout_slack_ns, rules_.first_timeout_ns));
+}
+
+Nanos Stream::backed_off(Nanos timeout_ns) const {
+  constexpr Nanos kLongestTimeout = 60 * kSecond;
+  return std::min(round_to_whole(static_cast<double>(timeout_ns) * rules_.backoff), kLongestTimeout);
+}
+
+void Stream::flush(Wire& wire, Nanos now_ns) {
+  const auto may_send = [&](std::size_t index) {
+    return rules_.is_tcp() ? index == 0 || window_.allows_more_than(in_flight_) : index < rules_.window_segments;
+  };
+  for (std::size_t index = 0; lost_ > 0 && may_send(index); ++index)
+    if (segments_[index].state == State::kLost) transmit(wire, now_ns, index);
+  while (sent_ < segments_.size() && may_send(sent_)) transmit(wire, now_ns, sent_++);
+  if (ack_due_ns_ <= now_ns) {
+    header_.tag = ControlTag::kAcknowledgement;
+    put(wire, now_ns, {}, 0);
+  }
+  next_wake_ns_ = std::min({timer_ends_ns_, next_loss_ns_, ack_due_ns_});
 }
 
 void Stream::transmit(Wire& wire, Nanos now_ns, std::size_t index) {
-  Outgoing& segment = unacknowledged_[index];
+  Segment& segment = segments_[index];
+  segment.resent = segment.state == State::kLost;
+  if (segment.resent) {
+    --lost_;
+    wire.meter.counts.resent_bytes += segment.bytes.size();
+  } else {
+    segment.first_sent_ns = now_ns;
+    segment.timeout_ns = timeout_ns();
+    wire.meter.counts.waiting_bytes -= std::ssize(segment.bytes);
+  }
+  ++in_flight_;
+  segment.state = State::kInFlight;
   segment.sent_ns = now_ns;
   segment.transmission = ++transmissions_;
-  header_.clear();
-  StreamHeader{.ends_message = static_cast<std::uint8_t>(segment.ends_message),
-               .number = static_cast<std::uint32_t>(first_unacknowledged_ + static_cast<std::int64_t>(index)),
-               .next_wanted = static_cast<std::uint32_t>(next_wanted_)}
-      .serialize(header_);
-  datagram_.assign(header_.bytes().begin(), header_.bytes().end());
-  datagram_.insert(datagram_.end(), segment.bytes.begin(), segment.bytes.end());
-  wire.put(now_ns, datagram_, segment.bytes.size(), segment.framing_bytes);
-  ack_due_ns_ = kNever;
+  next_loss_ns_ = std::min(next_loss_ns_, when_lost(segment));
+  if (rules_.is_tcp() && index == 0)
+    timer_ends_ns_ = now_ns + (timer_length_ns_ = std::max(timer_length_ns_, timeout_ns()));
+
+  header_.tag = ControlTag::kSegment;
+  header_.is_resent = segment.resent ? 1 : 0;
+  header_.number = static_cast<std::uint32_t>(first_number_ + static_cast<std::int64_t>(index));
+  header_.ends = segment.ends;
+  put(wire, now_ns, segment.bytes,
+      segment.message_framing_bytes + transport_.packet_framing_bytes(std::ssize(segment.bytes), segment.is_piece));
 }
 
-void Stream::retransmit(Wire& wire, Nanos now_ns, std::size_t index) {
-  unacknowledged_[index].resent = true;
-  wire.meter.counts.resent_bytes += unacknowledged_[index].bytes.size();
-  transmit(wire, now_ns, index);
-  if (index == 0) restart_timer(now_ns);
-}
-
-void Stream::restart_timer(Nanos now_ns) {
-  const auto timeout_ns = static_cast<double>(round_trip_.timeout_ns(transport_.kind->resend.least_timeout_slack_ns));
-  timeout_at_ns_ =
-      unacknowledged_.empty() ? kNever : now_ns + std::min(round_to_whole(timeout_ns * backoff_), kLongestTimeout);
+void Stream::put(Wire& wire, Nanos now_ns, Bytes piece, std::int64_t framing_bytes) {
+  header_.ack = receiver_.ack();
+  writer_.clear();
+  header_.serialize(writer_);
+  datagram_.assign(writer_.bytes().begin(), writer_.bytes().end());
+  datagram_.insert(datagram_.end(), piece.begin(), piece.end());
+  const std::int64_t ack_bytes = acks_owed_ * transport_.kind->ack_framing_bytes;
+  if (header_.tag == ControlTag::kAcknowledgement || std::ssize(piece) + ack_bytes <= transport_.max_payload_bytes) {
+    framing_bytes += ack_bytes;
+    acks_owed_ = 0;
+    ack_due_ns_ = kNever;
+  }
+  wire.put(now_ns, datagram_, piece.size(), framing_bytes);
 }
 
 void Stream::wake(Wire& wire, Nanos now_ns) {
-  if (timeout_at_ns_ <= now_ns) {
-    backoff_ = std::min(backoff_ * transport_.kind->resend.backoff, 1e4);
-    retransmit(wire, now_ns, 0);
+  if (timer_ends_ns_ <= now_ns) {
+    timer_length_ns_ = backed_off(timer_length_ns_);
+    timer_ends_ns_ = now_ns + timer_length_ns_;
+    for (std::size_t index = 0; in_flight_ > 0; ++index)
+      if (segments_[index].state == State::kInFlight) mark_lost(segments_[index]);
+    window_.on_timeout(first_number_ + static_cast<std::int64_t>(sent_));
   }
-  if (ack_due_ns_ <= now_ns) acknowledge(wire, now_ns);
+  find_losses(now_ns);
+  flush(wire, now_ns);
 }
 
 void Stream::receive(Wire& wire, Nanos now_ns, Bytes datagram) {
   BitReader reader(datagram);
-  StreamHeader header;
-  header.serialize(reader);
+  header_.serialize(reader);
   if (reader.failed()) return;
-  timed_send_ns_.reset();
-  const std::int64_t next_wanted = unwrap(header.next_wanted, 32, first_unacknowledged_);
-  if (header.tag == ControlTag::kAcknowledgement) {
-    const std::int64_t newest = unwrap(header.number, 32, first_unacknowledged_);
-    mark_acknowledged(newest);
-    for (unsigned back = 0; back < 32; ++back)
-      if (((header.arrivals_before >> back) & 1U) != 0) mark_acknowledged(newest - 1 - back);
-    on_acknowledged(wire, now_ns, next_wanted);
-    return;
+  if (header_.tag == ControlTag::kSegment) {
+    const bool simply_next = receiver_.take_segment(header_, datagram.last(reader.bits_left() / 8));
+    const Nanos delay_ns = rules_.ack_delay_ns;
+    ++acks_owed_;
+    if (rules_.is_tcp())
+      ack_due_ns_ = simply_next && acks_owed_ == 1 ? now_ns + delay_ns : now_ns;
+    else
+      ack_due_ns_ = delay_ns == 0 ? now_ns : std::min(ack_due_ns_, (now_ns / delay_ns + 1) * delay_ns);
   }
-  on_segment(wire, now_ns, unwrap(header.number, 32, next_wanted_), header.ends_message != 0,
-             datagram.last(reader.bits_left() / 8));
-  if (transport_.kind->resend.acks_ride_on_data) on_acknowledged(wire, now_ns, next_wanted);
+  take_ack(now_ns, header_.ack);
+  find_losses(now_ns);
+  flush(wire, now_ns);
 }
 
-void Stream::mark_acknowledged(std::int64_t number) {
-  const std::int64_t index = number - first_unacknowledged_;
-  if (index < 0 || index >= static_cast<std::int64_t>(unacknowledged_.size())) return;
-  Outgoing& segment = unacknowledged_[static_cast<std::size_t>(index)];
-  if (segment.acknowledged) return;
-  segment.acknowledged = true;
-  if (segment.transmission < newest_acknowledged_transmission_) return;
-  newest_acknowledged_transmission_ = segment.transmission;
-  // Karn's rule: nobody can say which copy of a resent segment was acknowledged.
-  timed_send_ns_ = segment.resent ? std::nullopt : std::optional(segment.sent_ns);
+void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {
+  const std::int64_t newest = unwrap(ack.newest, 32, first_number_);
+  if (const auto index = static_cast<std::size_t>(newest - first_number_); index < sent_) {
+    Segment& segment = segments_[index];
+    if (segment.state != State::kAcknowledged && segment.resent && ack.newest_was_resent == 0) {
+      // The first copy was only slow, and says nothing of what was sent before the second.
+      segment.transmission = 0;
+      constexpr int kRecoveriesToForget = 16;
+      if (timer_length_ns_ <= timeout_ns()) patient_recoveries_ = kRecoveriesToForget;
+      window_.undo();
+      round_trip_.add(now_ns - segment.first_sent_ns);
+    }
+  }
+  const std::int64_t highest = unwrap(ack.highest, 32, first_number_);
+  mark_acknowledged(now_ns, newest);
+  mark_acknowledged(now_ns, highest);
+  for (unsigned back = 0; back < 32 && ack.arrivals_before != 0; ++back)
+    if (((ack.arrivals_before >> back) & 1U) != 0) mark_acknowledged(now_ns, highest - 1 - back);
+  const std::int64_t first_before = first_number_;
+  for (const std::int64_t next_wanted = unwrap(ack.next_wanted, 32, first_number_);
+       first_number_ < next_wanted && sent_ > 0; ++first_number_, --sent_) {
+    mark_acknowledged(now_ns, first_number_);
+    segments_.pop_front();
+  }
+  if (const std::optional<Nanos> sample_ns = std::exchange(round_trip_sample_ns_, std::nullopt)) {
+    round_trip_.add(*sample_ns);
+    least_round_trip_ns_ = std::min(least_round_trip_ns_, *sample_ns);
+  }
+  if (!rules_.is_tcp() || first_number_ == first_before) return;
+  window_.on_progress(first_number_);
+  timer_length_ns_ = timeout_ns();
+  timer_ends_ns_ = sent_ == 0 ? kNever : now_ns + timer_length_ns_;
 }
 
-void Stream::on_acknowledged(Wire& wire, Nanos now_ns, std::int64_t next_wanted) {
-  const std::int64_t first_before = first_unacknowledged_;
-  for (; first_unacknowledged_ < next_wanted && !unacknowledged_.empty(); ++first_unacknowledged_) {
-    mark_acknowledged(first_unacknowledged_);
-    unacknowledged_.pop_front();
-  }
-  if (timed_send_ns_) round_trip_.add(now_ns - *timed_send_ns_);
-  if (first_unacknowledged_ > first_before) {
-    backoff_ = 1;
-    restart_timer(now_ns);
-  }
-  const int skips = transport_.kind->resend.skips_before_resend;
-  const Nanos overdue_ns = now_ns - round_trip_.timeout_ns(transport_.kind->resend.least_timeout_slack_ns);
-  for (std::size_t index = 0; index < unacknowledged_.size(); ++index) {
-    const Outgoing& segment = unacknowledged_[index];
-    const std::int64_t skipped = newest_acknowledged_transmission_ - segment.transmission;
-    if (skipped <= 0 && !segment.resent && !segment.acknowledged) break;
-    if (segment.acknowledged || skipped <= 0) continue;
-    if ((skips > 0 && skipped >= skips) || segment.sent_ns <= overdue_ns) retransmit(wire, now_ns, index);
-  }
+void Stream::mark_acknowledged(Nanos now_ns, std::int64_t number) {
+  const auto index = static_cast<std::size_t>(number - first_number_);
+  if (index >= sent_ || segments_[index].state == State::kAcknowledged) return;
+  Segment& segment = segments_[index];
+  window_.on_delivery(in_flight_);
+  --(std::exchange(segment.state, State::kAcknowledged) == State::kLost ? lost_ : in_flight_);
+  if (segment.transmission <= newest_delivered_) return;
+  newest_delivered_ = segment.transmission;
+  newest_round_trip_ns_ = now_ns - segment.sent_ns;
+  // Karn's rule: a segment that was sent twice gives no sample.
+  round_trip_sample_ns_ = segment.resent ? std::nullopt : std::optional(newest_round_trip_ns_);
 }
 
-bool Stream::has_arrived(std::int64_t number) const {
-  if (number < next_wanted_) return true;
-  const auto index = static_cast<std::size_t>(number - first_incoming_);
-  return index < incoming_.size() && incoming_[index].arrived;
+void Stream::mark_lost(Segment& segment) {
+  segment.state = State::kLost;
+  --in_flight_;
+  ++lost_;
 }
 
-void Stream::on_segment(Wire& wire, Nanos now_ns, std::int64_t number, bool ends_message, Bytes piece) {
-  if (number - first_incoming_ >= kReceiveWindowSegments) return;
-  const bool simply_next =
-      number == next_wanted_ && number == first_incoming_ + static_cast<std::int64_t>(incoming_.size());
-  if (!has_arrived(number)) {
-    const auto index = static_cast<std::size_t>(number - first_incoming_);
-    while (incoming_.size() <= index) incoming_.recycle_back().arrived = false;
-    incoming_[index].bytes.assign(piece.begin(), piece.end());
-    incoming_[index].ends_message = ends_message;
-    incoming_[index].arrived = true;
-    while (has_arrived(next_wanted_)) ++next_wanted_;
+Nanos Stream::when_lost(const Segment& segment) const {
+  const std::int64_t skips = newest_delivered_ - segment.transmission;
+  const bool is_skipped = rules_.skips_before_resend > 0 && skips >= rules_.skips_before_resend;
+  if (!rules_.is_tcp()) return is_skipped ? 0 : segment.sent_ns + segment.timeout_ns;
+  if (skips <= 0) return kNever;
+  const Nanos usual_wait_ns = is_skipped || window_.is_recovering() ? 0 : least_round_trip_ns_ / 4;
+  const Nanos most_wait_ns = round_trip_.smoothed_ns();
+  return segment.sent_ns + newest_round_trip_ns_ +
+         (patient_recoveries_ > 0 ? most_wait_ns : std::min(usual_wait_ns, most_wait_ns));
+}
+
+void Stream::find_losses(Nanos now_ns) {
+  next_loss_ns_ = kNever;
+  for (std::size_t index = 0; index < sent_; ++index) {
+    Segment& segment = segments_[index];
+    if (segment.state != State::kInFlight) continue;
+    const Nanos lost_ns = when_lost(segment);
+    // All that follow it were sent later still.
+    if (lost_ns == kNever && !segment.resent) return;
+    if (lost_ns > now_ns) {
+      next_loss_ns_ = std::min(next_loss_ns_, lost_ns);
+      continue;
+    }
+    if (segment.sent_ns + segment.timeout_ns <= now_ns) segment.timeout_ns = backed_off(segment.timeout_ns);
+    mark_lost(segment);
+    if (!window_.is_recovering() && patient_recoveries_ > 0) --patient_recoveries_;
+    window_.on_loss(first_number_ + static_cast<std::int64_t>(sent_));
   }
-  newest_arrival_ = number;
-  const Nanos delay_ns = transport_.kind->resend.ack_delay_ns;
-  if (simply_next && delay_ns > 0 && ack_due_ns_ == kNever)
-    ack_due_ns_ = now_ns + delay_ns;
-  else
-    acknowledge(wire, now_ns);
-}
-
-void Stream::acknowledge(Wire& wire, Nanos now_ns) {
-  StreamHeader header{.tag = ControlTag::kAcknowledgement,
-                      .number = static_cast<std::uint32_t>(newest_arrival_),
-                      .next_wanted = static_cast<std::uint32_t>(next_wanted_)};
-  for (unsigned back = 0; back < 32 && newest_arrival_ - 1 - back >= next_wanted_; ++back)
-    if (has_arrived(newest_arrival_ - 1 - back)) header.arrivals_before |= 1U << back;
-  header_.clear();
-  header.serialize(header_);
-  wire.put(now_ns, header_.bytes(), 0, transport_.kind->ack_framing_bytes);
-  ack_due_ns_ = kNever;
-}
-
-std::optional<Bytes> Stream::take_message() {
-  if (message_taken_) message_.clear();
-  message_taken_ = false;
-  while (!message_taken_ && first_incoming_ < next_wanted_) {
-    message_.insert(message_.end(), incoming_.front().bytes.begin(), incoming_.front().bytes.end());
-    message_taken_ = incoming_.front().ends_message;
-    incoming_.pop_front();
-    ++first_incoming_;
-  }
-  return message_taken_ ? std::optional<Bytes>(message_) : std::nullopt;
 }
 
 }  // namespace netplay

@@ -1,80 +1,89 @@
 #pragma once
 
-// A segment:           tag 4 | ends a message 1 | 3 spare | number 32 | next wanted 32 | its share of the message
-// An acknowledgement:  tag 4 | 4 spare | newest arrival 32 | next wanted 32 | which of the 32 before it arrived
-//
-// These stand for the transport's own header, and are counted at that header's size.
-
 #include "netem/base/round_trip.h"
-#include "netem/transport/wire.h"
+#include "netem/transport/congestion_window.h"
+#include "netem/transport/stream_receiver.h"
 
 namespace netplay {
 
-/// Delivery once and in order, as TCP gives it: selective acknowledgements, fast retransmit, and a timeout that
-/// backs off. There is no congestion window, no handshake and no joining of small writes.
+/// One end of a connection that delivers once and in order, by the transport's ResendRules. There is no handshake.
+///
+/// TCP has one timer, for its oldest segment, and finds other losses by time (RACK, RFC 8985). Its congestion window
+/// can hold messages back, and those then share segments. Elsewhere each segment has a timer of its own.
 class Stream {
  public:
-  /// A sender waits when this many segments are unacknowledged, as it does when a socket's buffer is full.
-  static constexpr std::size_t kBufferSegments = 2048;
+  Stream(const Transport& transport, Direction direction)
+      : transport_(transport), rules_(transport.kind->resend), direction_(direction) {}
 
-  Stream(const Transport& transport, Direction direction) : transport_(transport), direction_(direction) {}
-
-  bool has_room() const { return unacknowledged_.size() < kBufferSegments; }
+  bool has_room() const { return segments_.size() < StreamReceiver::kBufferSegments; }
   Sent send(Wire& wire, Nanos now_ns, Bytes message);
   void receive(Wire& wire, Nanos now_ns, Bytes datagram);
-  /// The next message that is whole and in order, valid until the next call.
-  std::optional<Bytes> take_message();
+  std::optional<Bytes> take_message() { return receiver_.take_message(); }
 
-  Nanos next_wake_ns() const { return std::min(timeout_at_ns_, ack_due_ns_); }
+  Nanos next_wake_ns() const { return next_wake_ns_; }
   void wake(Wire& wire, Nanos now_ns);
 
  private:
-  struct Outgoing {
+  enum class State : std::uint8_t { kUnsent, kInFlight, kLost, kAcknowledged };
+  struct Segment {
     std::vector<std::uint8_t> bytes;
-    std::int64_t framing_bytes = 0;
-    bool ends_message = false;
-    bool acknowledged = false;
+    std::vector<std::uint16_t> ends;
+    std::int64_t message_framing_bytes = 0;
+    bool is_piece = false;
+    State state = State::kUnsent;
     bool resent = false;
+    Nanos first_sent_ns = 0;
     Nanos sent_ns = 0;
+    Nanos timeout_ns = 0;
     std::int64_t transmission = 0;  ///< Counts every segment put on the wire, resent ones too.
   };
-  struct Incoming {
-    std::vector<std::uint8_t> bytes;
-    bool ends_message = false;
-    bool arrived = false;
-  };
 
+  std::int64_t room_in(const Segment& segment) const;
+  Segment& segment_with_room();
+  Nanos timeout_ns() const;
+  Nanos backed_off(Nanos timeout_ns) const;
+  void take_ack(Nanos now_ns, const StreamAck& ack);
+  void mark_acknowledged(Nanos now_ns, std::int64_t number);
+  void mark_lost(Segment& segment);
+  Nanos when_lost(const Segment& segment) const;
+  void find_losses(Nanos now_ns);
+  /// Sends what the window allows, lost segments first, and then an acknowledgement that is due.
+  void flush(Wire& wire, Nanos now_ns);
   void transmit(Wire& wire, Nanos now_ns, std::size_t index);
-  void retransmit(Wire& wire, Nanos now_ns, std::size_t index);
-  void mark_acknowledged(std::int64_t number);
-  void on_acknowledged(Wire& wire, Nanos now_ns, std::int64_t next_wanted);
-  void restart_timer(Nanos now_ns);
-  void on_segment(Wire& wire, Nanos now_ns, std::int64_t number, bool ends_message, Bytes piece);
-  void acknowledge(Wire& wire, Nanos now_ns);
-  bool has_arrived(std::int64_t number) const;
+  void put(Wire& wire, Nanos now_ns, Bytes piece, std::int64_t framing_bytes);
 
   const Transport& transport_;
+  const ResendRules& rules_;
   Direction direction_;
-  BitWriter header_;
+  StreamHeader header_;
+  BitWriter writer_;
   std::vector<std::uint8_t> datagram_;
+  Nanos next_wake_ns_ = kNever;
 
-  Ring<Outgoing> unacknowledged_;
-  std::int64_t first_unacknowledged_ = 0;
+  Ring<Segment> segments_;  ///< From the oldest that is unacknowledged.
+  std::int64_t first_number_ = 0;
+  std::size_t sent_ = 0;
+  std::size_t in_flight_ = 0;
+  std::size_t lost_ = 0;
   std::int64_t transmissions_ = 0;
-  std::int64_t newest_acknowledged_transmission_ = 0;
-  /// When the newest segment that the acknowledgement in hand covers was sent, unless it was sent twice.
-  std::optional<Nanos> timed_send_ns_;
+  /// The latest transmission that was acknowledged, and its round trip.
+  std::int64_t newest_delivered_ = 0;
+  Nanos newest_round_trip_ns_ = 0;
+  std::optional<Nanos> round_trip_sample_ns_;
   RoundTrip round_trip_;
-  double backoff_ = 1;
-  Nanos timeout_at_ns_ = kNever;
+  Nanos next_loss_ns_ = kNever;
 
-  Ring<Incoming> incoming_;
-  std::int64_t first_incoming_ = 0;
-  std::int64_t next_wanted_ = 0;
-  std::int64_t newest_arrival_ = 0;
+  // TCP's alone.
+  CongestionWindow window_;
+  Nanos least_round_trip_ns_ = kNever;
+  /// Having taken a slow segment for lost, it waits a whole round trip longer for so many more losses.
+  int patient_recoveries_ = 0;
+  Nanos timer_length_ns_ = 0;
+  Nanos timer_ends_ns_ = kNever;
+
+  StreamReceiver receiver_;
+  std::int64_t acks_owed_ = 0;
   Nanos ack_due_ns_ = kNever;
-  std::vector<std::uint8_t> message_;
-  bool message_taken_ = false;
 };
 
 }  // namespace netplay

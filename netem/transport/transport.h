@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <string>
 
@@ -16,13 +17,19 @@ enum class AboveLimit : std::uint8_t {
   kStream,  ///< Every message, of any size, arrives once and in order.
 };
 
-/// How a transport that sends again notices a loss.
+/// How a transport that sends again notices a loss, and acknowledges.
 struct ResendRules {
   int skips_before_resend = 0;  ///< 0 waits for the timeout.
-  Nanos least_timeout_slack_ns = 0;
+  Nanos first_timeout_ns = kSecond;
+  Nanos least_timeout_slack_ns = 0;  ///< Past the round trip.
+  Nanos least_timeout_ns = 0;
   double backoff = 2;
+  /// How far past its oldest unacknowledged segment it may send. 0 for TCP, which has a congestion window.
+  std::size_t window_segments = 0;
+  /// An acknowledgement waits for data to ride on: TCP's for this long, and another's until a multiple of it.
   Nanos ack_delay_ns = 0;
-  bool acks_ride_on_data = false;
+
+  bool is_tcp() const { return window_segments == 0; }
 };
 
 /// One row of the table of transports.
@@ -37,6 +44,11 @@ struct TransportKind {
   std::int64_t pads_payload_to = 1;
   bool websocket = false;
   bool tls = false;
+  std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();
+  /// An unreliable message is dropped if it is overtaken, and waits for the reliable ones before it.
+  bool sequenced = false;
+  Nanos holds_small_packets_ns = 0;
+  double most_bytes_per_second = 0;  ///< 0 is no limit.
   ResendRules resend{};
 };
 
@@ -70,7 +82,8 @@ struct Transport {
   bool is_stream() const { return kind->above_limit == AboveLimit::kStream; }
   /// Whether a message of this size is sent again until it arrives.
   bool resends(std::int64_t payload_bytes) const {
-    return is_stream() || (kind->above_limit == AboveLimit::kReliableFragments && payload_bytes > max_payload_bytes);
+    return is_stream() || payload_bytes > kind->reliable_above_bytes ||
+           (kind->above_limit == AboveLimit::kReliableFragments && payload_bytes > max_payload_bytes);
   }
   std::int64_t udp_or_tcp_bytes() const { return kind->websocket ? 20 : 8; }
   /// IP, UDP or TCP, and the extra overhead: what every packet has.
@@ -100,8 +113,8 @@ struct SteadyExchange {
   double batches_sent_per_second = 0;
 };
 
-/// The acknowledgements a second that go in packets of their own, when nothing is lost. Where they may ride on data,
-/// that depends on how the two directions line up, and this is the mean.
-double lone_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange);
+/// What acknowledgements add on the wire, when nothing is lost. Where they may ride on data, that depends on how the
+/// two directions line up, and this is the mean.
+double acknowledgement_bytes_per_second(const Transport& transport, const SteadyExchange& exchange);
 
 }  // namespace netplay

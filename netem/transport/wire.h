@@ -11,7 +11,12 @@
 
 namespace netplay {
 
-enum class ControlTag : std::uint8_t { kFragment = 0b0011, kSegment = 0b0111, kAcknowledgement = 0b1011 };
+enum class ControlTag : std::uint8_t {
+  kFragment = 0b0011,
+  kSegment = 0b0111,
+  kAcknowledgement = 0b1011,
+  kSequenced = 0b1111
+};
 constexpr unsigned kControlTagBits = 4;
 
 inline bool is_control(Bytes datagram) { return !datagram.empty() && (datagram[0] & 3U) == 3; }
@@ -22,7 +27,11 @@ using PacketTap = std::function<void(Nanos now_ns, Bytes payload, std::uint32_t 
 /// Where one end's packets leave: it adds the headers' size, counts, and hands them to the link.
 class Wire {
  public:
-  Wire(const Transport& transport, Link& link) : link_(link), base_header_bytes_(transport.base_header_bytes()) {}
+  Wire(const Transport& transport, Link& link)
+      : transport_(transport), link_(link), base_header_bytes_(transport.base_header_bytes()) {}
+
+  /// False once a transport that paces itself has two seconds' worth waiting.
+  bool has_room(Nanos now_ns) const { return idle_from_ns_ < now_ns + 2 * kSecond; }
 
   /// The last `payload_bytes` of the datagram are payload. Any bytes before them stand for the transport's own
   /// header, whose size is `framing_bytes`. Returns whether the packet will arrive.
@@ -31,7 +40,8 @@ class Wire {
         static_cast<std::uint32_t>(base_header_bytes_ + framing_bytes + static_cast<std::int64_t>(payload_bytes));
     meter.add(payload_bytes, wire_bytes);
     if (tap_) tap_(now_ns, datagram.last(payload_bytes), wire_bytes);
-    return link_.send(now_ns, datagram, wire_bytes);
+    const bool paces = transport_.kind->most_bytes_per_second > 0;
+    return link_.send(now_ns, datagram, wire_bytes, paces ? take_turn(now_ns, payload_bytes, wire_bytes) : now_ns);
   }
 
   void set_tap(PacketTap tap) { tap_ = std::move(tap); }
@@ -39,7 +49,19 @@ class Wire {
   TrafficMeter meter;
 
  private:
+  /// When the transport lets the packet go.
+  Nanos take_turn(Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
+    const bool is_full = static_cast<std::int64_t>(payload_bytes) >= transport_.max_payload_bytes;
+    if (flush_ns_ <= now_ns || is_full) flush_ns_ = now_ns + (is_full ? 0 : transport_.kind->holds_small_packets_ns);
+    const Nanos leaves_ns = std::max(flush_ns_, idle_from_ns_);
+    idle_from_ns_ = leaves_ns + from_seconds(wire_bytes / transport_.kind->most_bytes_per_second);
+    return leaves_ns;
+  }
+
+  const Transport& transport_;
   Link& link_;
+  Nanos flush_ns_ = 0;
+  Nanos idle_from_ns_ = 0;
   std::int64_t base_header_bytes_;
   PacketTap tap_;
 };

@@ -105,6 +105,16 @@ TEST_F(PlainLink, ABacklogDrainsAtTheBandwidthOfTheMoment) {
   EXPECT_NEAR(longest_wait("40kbit/s", "80kbit/s"), 2000, 20);
 }
 
+// The figures are from a model of the kernel's sch_netem.c.
+TEST_F(PlainLink, NetemsCorrelationLeavesTheSpreadAndItsRateFollowsTheDelay) {
+  for (const std::string correlation : {"25%", "50%"}) {
+    const Json counts = down("--netem 'delay 100ms 20ms " + correlation + "'");
+    EXPECT_NEAR(delay(counts, "p99"), 119.6, 1);
+    EXPECT_NEAR(percent(counts, "reordered"), 17.7, 0.5);
+  }
+  EXPECT_NEAR(delay(down("--netem 'delay 100ms 40ms rate 64kbit'"), "mean"), 132.9, 1);
+}
+
 TEST_F(PlainLink, NetemsRateSlotAndLimit) {
   // 110 B fill three cells of 48 B, which take 53 B each.
   EXPECT_EQ(delay(down("--packet-rate 1 --netem 'rate 8kbit 10 48 5'"), "max"), 159);

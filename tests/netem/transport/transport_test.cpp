@@ -102,15 +102,77 @@ TEST(Transports, AStreamDeliversAllOnceAndInOrderOverAnyLink) {
   }
 }
 
-TEST(Transports, ThreeLaterSegmentsBringAFastRetransmit) {
+TEST(Transports, TcpResendsAQuarterOfARoundTripAfterTheFirstSignOfAGap) {
   Connection connection("websocket", plan_with_outage({kSecond, kSecond + 1}), plan_with_outage());
-  for (Nanos count = 0; count <= 120; ++count) connection.send(count * 10 * kMillisecond, 20);
+  for (Nanos count = 0; count <= 60; ++count) connection.send(count * 20 * kMillisecond, 20);
   connection.run_until(2 * kSecond);
-  // The third after it leaves at 1030 ms; its acknowledgement is back at 1130 ms, and the copy takes 50 ms more.
-  EXPECT_EQ(connection.received_ms.at(99), 1040);
-  EXPECT_EQ(connection.received_ms.at(100), 1180);
-  EXPECT_EQ(connection.received_ms.at(112), 1180);
+  // The next is acknowledged at 1120 ms. The lost one is given a round trip and a quarter, and its copy takes 50 ms.
+  EXPECT_EQ(connection.received_ms.at(49), 1030);
+  EXPECT_EQ(connection.received_ms.at(50), 1000 + 125 + 50);
   EXPECT_EQ(connection.traffic(Direction::kDown).resent_bytes, 20U);
+}
+
+TEST(Transports, TcpJoinsWhatItsFirstWindowHoldsBack) {
+  Connection connection("websocket", plan_with_outage(), plan_with_outage());
+  for (int count = 0; count < 30; ++count) connection.send(0, 20);
+  connection.run_until(kSecond);
+  EXPECT_TRUE(connection.received == connection.sent);
+  EXPECT_EQ(connection.received_ms.at(9), 50);
+  EXPECT_EQ(connection.received_ms.at(10), 150);
+  EXPECT_EQ(connection.traffic(Direction::kDown).wire_bytes, 11 * 40 + 30 * 22U);
+}
+
+TEST(Transports, EachHasItsOwnFirstTimeout) {
+  for (const auto& [name, timeout_ms] :
+       std::map<std::string, double>{{"kcp", 200}, {"enet", 500}, {"websocket", 1000}}) {
+    Connection connection(name, plan_with_outage({0, 1}), plan_with_outage());
+    connection.send(0, 1400);
+    connection.run_until(2 * kSecond);
+    EXPECT_EQ(connection.received_ms.at(0), timeout_ms + 50) << name;
+  }
+}
+
+TEST(Transports, KcpSends32SegmentsAndAcknowledgesThemInOneFlush) {
+  Connection connection("kcp", plan_with_outage(), plan_with_outage());
+  for (int count = 0; count < 33; ++count) connection.send(2 * kMillisecond, 20);
+  connection.run_until(100 * kMillisecond);
+  EXPECT_EQ(connection.traffic(Direction::kUp).wire_bytes, 28 + 32 * 24U);
+  connection.run_until(kSecond);
+  EXPECT_EQ(connection.received_ms.at(31), 52);
+  EXPECT_EQ(connection.received_ms.at(32), 60 + 100);
+}
+
+TEST(Transports, EnetKeepsUnreliablePacketsInTheirPlaces) {
+  Connection waits("enet", plan_with_outage({0, 1}), plan_with_outage());
+  waits.send(0, 1365);
+  waits.send(kMillisecond, 1364);
+  waits.run_until(kSecond);
+  EXPECT_TRUE(waits.received == waits.sent);
+  EXPECT_EQ(waits.received_ms.at(1), 550);
+
+  LinkPlan quickens = plan_with_outage();
+  quickens.phases = {quickens.phases[0], {1, {}}};
+  quickens.phases[1].settings.keeps_order = false;
+  Connection overtaken("enet", quickens, {});
+  overtaken.send(0, 20);
+  overtaken.send(kMillisecond, 20);
+  overtaken.run_until(kSecond);
+  EXPECT_THAT(overtaken.received_ms, testing::ElementsAre(1));
+}
+
+TEST(Transports, GnsHoldsSmallMessagesPacesItselfAndResendsLargeOnes) {
+  Connection small("gns", {}, {});
+  small.send(0, 20);
+  for (int count = 0; count < 200; ++count) small.send(kSecond, 1229);
+  small.run_until(3 * kSecond);
+  EXPECT_EQ(small.received_ms.at(0), 5);
+  EXPECT_NEAR(small.received_ms.at(200), 1000 + 1000.0 * 199 * (1229 + 54) / (256 * 1024), 0.01);
+  for (const std::size_t size : {16'500U, 16'501U}) {
+    Connection large("gns", plan_with_outage({0, 1}), plan_with_outage());
+    large.send(0, size);
+    large.run_until(3 * kSecond);
+    EXPECT_EQ(large.received.size(), size - 16'500);
+  }
 }
 
 TEST(Transports, ALoneLossWaitsForATimeoutThatDoubles) {
@@ -154,6 +216,50 @@ TEST_F(TransportCommands, EachPlaysOverBothVersionsOfIp) {
       const Json& down = result["traffic"]["down"];
       EXPECT_EQ(down["headers"]["ip"].number(), down["packets"].number() * (version == 4 ? 20 : 40)) << name;
       EXPECT_EQ(figure(result, "snapshots_lost") == 0, find_transport(name).above_limit == AboveLimit::kStream) << name;
+    }
+  }
+}
+
+// Measured on Linux with cubic, 50 ms each way, and 60 packets a second coming back.
+TEST_F(TransportCommands, TcpIsAsLateAsLinuxWas) {
+  for (const auto& [rate, loss, mean_ms, p99_ms] :
+       std::vector<std::tuple<int, int, double, double>>{{20, 1, 57.6, 189},
+                                                         {20, 2, 62.0, 209},
+                                                         {20, 5, 77.2, 317},
+                                                         {60, 1, 62.4, 187},
+                                                         {60, 2, 70.7, 203},
+                                                         {60, 5, 99.2, 334}}) {
+    const Json latency =
+        json(
+            fmt::format(
+                "--players 1 --duration 30min --send-rate 1 --link perfect --delay 50ms --loss {}% --transport "
+                "websocket --set frame_rate=1 "
+                R"(--set bots.0.behavior=idle --set 'messages=[{{"name": "m", "from": "host", "size": 190, "rate": {}}}]')",
+                loss, rate))
+            .at_path("messages.m.latency");
+    EXPECT_NEAR(latency["mean"].number(), mean_ms, 0.1 * mean_ms) << rate << " " << loss;
+    EXPECT_NEAR(latency["p99"].number(), p99_ms, 0.2 * p99_ms) << rate << " " << loss;
+  }
+}
+
+TEST_F(TransportCommands, EachHasItsSystemsLimit) {
+  for (const auto& [flags, bytes] : std::map<std::string, int>{{"--transport gns", 1229},
+                                                               {"--transport netcode", 1024},
+                                                               {"--transport enet", 1392 - 28},
+                                                               {"--transport webrtc", 1160},
+                                                               {"--preset fishnet", 1282},
+                                                               {"--preset fishnet --transport quic", 1200 - 27}}) {
+    EXPECT_EQ(json("size " + flags)["max_payload_bytes"], bytes) << flags;
+  }
+}
+
+TEST_F(TransportCommands, SourceAndQuakeRecoverFromAStallAtOnce) {
+  for (const std::string flags : {"--preset source", "--preset quake3"}) {
+    const double calm_ms = figure(json(flags + " --duration 10s"), "input_delay.p50");
+    for (const char* length : {"0.3", "2"}) {
+      const Json stalled =
+          json(flags + R"( --duration 10s --set 'events=[{"type": "stall", "at": 1, "for": )" + length + "}]'");
+      EXPECT_LT(figure(stalled, "input_delay.p50"), calm_ms + 20) << flags << " " << length;
     }
   }
 }

@@ -1,0 +1,75 @@
+#pragma once
+
+// A sequenced message:  tag 4 | 4 spare | number 32 | reliable messages sent before it 32 | the message
+
+#include <map>
+
+#include "netem/base/serial.h"
+#include "netem/transport/wire.h"
+
+namespace netplay {
+
+/// Keeps unreliable messages in their places among reliable ones, as a channel of ENet does: one waits for the reliable
+/// messages before it, and is dropped once a later message has been delivered.
+class Sequencer {
+ public:
+  void note_reliable_sent() { ++reliable_sent_; }
+  /// The message behind its header, valid until the next call.
+  Bytes wrap(Bytes message) {
+    writer_.clear();
+    Header{.number = next_number_++, .reliable_before = reliable_sent_}.serialize(writer_);
+    datagram_.assign(writer_.bytes().begin(), writer_.bytes().end());
+    datagram_.insert(datagram_.end(), message.begin(), message.end());
+    return datagram_;
+  }
+
+  void receive(Bytes datagram, const auto& on_message) {
+    BitReader reader(datagram);
+    Header header;
+    header.serialize(reader);
+    const Bytes message = datagram.last(reader.failed() ? 0 : reader.bits_left() / 8);
+    const Place place{unwrap(header.reliable_before, 32, delivered_.first),
+                      unwrap(header.number, 32, delivered_.second)};
+    if (message.empty() || place <= delivered_) return;
+    if (place.first == delivered_.first) {
+      delivered_ = place;
+      on_message(message);
+    } else if (waiting_.size() < kMostWaiting) {
+      waiting_.try_emplace(place, message.begin(), message.end());
+    }
+  }
+
+  void note_reliable_delivered(const auto& on_message) {
+    ++delivered_.first;
+    for (; !waiting_.empty() && waiting_.begin()->first.first == delivered_.first; waiting_.erase(waiting_.begin())) {
+      delivered_ = waiting_.begin()->first;
+      on_message(Bytes(waiting_.begin()->second));
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostWaiting = 4096;
+
+  struct Header {
+    ControlTag tag = ControlTag::kSequenced;
+    std::uint32_t number = 0;
+    std::uint32_t reliable_before = 0;
+
+    void serialize(auto& stream) {
+      stream.field(tag, 8);
+      stream.field(number, 32);
+      stream.field(reliable_before, 32);
+    }
+  };
+  /// The reliable messages before it, and its number.
+  using Place = std::pair<std::int64_t, std::int64_t>;
+
+  std::uint32_t next_number_ = 0;
+  std::uint32_t reliable_sent_ = 0;
+  BitWriter writer_;
+  std::vector<std::uint8_t> datagram_;
+  Place delivered_{0, -1};
+  std::map<Place, std::vector<std::uint8_t>> waiting_;
+};
+
+}  // namespace netplay

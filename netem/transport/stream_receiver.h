@@ -1,0 +1,80 @@
+#pragma once
+
+// Both kinds of packet:  tag 4 | is a second copy 4 | next wanted 32 | latest arrival 32 | it was a second copy 8
+//                        | highest arrival 32 | which of the 32 before that arrived
+// A segment goes on:     number 32 | messages that end in it 8 | where each ends 16 | its bytes
+//
+// These stand for the transport's own header, and are counted at that header's size.
+
+#include <optional>
+
+#include "netem/transport/wire.h"
+
+namespace netplay {
+
+/// What one end of a stream says of the segments that it has.
+struct StreamAck {
+  std::uint32_t next_wanted = 0;
+  std::uint32_t newest = ~0U;
+  std::uint8_t newest_was_resent = 0;
+  std::uint32_t highest = ~0U;
+  std::uint32_t arrivals_before = 0;
+};
+
+struct StreamHeader {
+  static constexpr std::size_t kMostEnds = 255;
+
+  ControlTag tag = ControlTag::kSegment;
+  std::uint8_t is_resent = 0;
+  StreamAck ack{};
+  std::uint32_t number = 0;
+  std::vector<std::uint16_t> ends{};
+
+  void serialize(auto& stream) {
+    stream.field(tag, kControlTagBits);
+    stream.field(is_resent, 4);
+    stream.field(ack.next_wanted, 32);
+    stream.field(ack.newest, 32);
+    stream.field(ack.newest_was_resent, 8);
+    stream.field(ack.highest, 32);
+    stream.field(ack.arrivals_before, 32);
+    if (tag != ControlTag::kSegment) return;
+    stream.field(number, 32);
+    std::size_t count = ends.size();
+    stream.field(count, 8);
+    ends.resize(count);
+    for (std::uint16_t& end : ends) stream.field(end, 16);
+  }
+};
+
+/// Puts a stream's segments in order, and cuts them into messages.
+class StreamReceiver {
+ public:
+  /// A sender waits when this many segments are unacknowledged, as it does when a socket's buffer is full.
+  static constexpr std::size_t kBufferSegments = 2048;
+
+  /// Returns whether it was simply the next one, with no gap on either side.
+  bool take_segment(const StreamHeader& header, Bytes piece);
+  const StreamAck& ack() const { return ack_; }
+  /// The next message that is whole and in order, valid until the next call.
+  std::optional<Bytes> take_message();
+
+ private:
+  struct Segment {
+    std::vector<std::uint8_t> bytes;
+    std::vector<std::uint16_t> ends;
+    bool arrived = false;
+  };
+
+  bool has_arrived(std::int64_t number) const;
+
+  Ring<Segment> segments_;
+  std::int64_t first_number_ = 0;
+  std::int64_t next_wanted_ = 0;
+  StreamAck ack_;
+  std::size_t ends_taken_ = 0;  ///< Of the first segment.
+  std::vector<std::uint8_t> message_;
+  bool message_taken_ = false;
+};
+
+}  // namespace netplay
