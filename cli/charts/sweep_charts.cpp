@@ -172,7 +172,7 @@ std::string both_sides_chart(const Comparison& comparison, std::size_t pair) {
       std::string style = change.verdict == ChangeVerdict::kBetter ? "good" : "first";
       if (change.verdict == ChangeVerdict::kUncertain) style = "warning";
       if (change.is_regression()) style = "bad";
-      svg.label(left, top + 14, shortened(change.metric, 33), "strong");
+      svg.label(left, top + 14, shortened(change.name(), 33), "strong");
       if (moved) svg.label(left + 295, top + 14, change_size(change), "end " + style);
       double y = top + 21;
       for (const auto& [side, value, range] : {std::tuple{std::string_view("old"), change.before, change.old_interval},

@@ -89,10 +89,10 @@ std::string sweep_csv(const SweepResult& sweep) {
 
 std::string changes_csv(const Comparison& comparison) {
   std::string text =
-      csv_line({"scenario", "metric", "unit", "old", "new", "change_percent", "tolerance_percent", "verdict"});
+      csv_line({"scenario", "metric", "unit", "old", "new", "change_percent", "tolerance_percent", "verdict", "group"});
   for (const Change& change : comparison.changes) {
     text += csv_line({change.scenario, change.metric, change.unit, change.before, change.after, change.change_percent,
-                      change.tolerance_percent, name_of(change.verdict)});
+                      change.tolerance_percent, name_of(change.verdict), to_json(change.group)});
   }
   return text;
 }

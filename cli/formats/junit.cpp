@@ -22,8 +22,10 @@ class JunitWriter {
   }
 
   void add_expectations(const std::string& suite, const std::vector<Expectation>& rules) {
-    for (const Expectation& rule : rules)
-      add(suite, rule.rule, rule.passed ? kPassed : kFailed, expectation_outcome(rule));
+    for (const Expectation& rule : rules) {
+      const Outcome held = rule.uncertain ? kSkipped : kPassed;
+      add(suite, rule.rule, rule.passed ? held : kFailed, expectation_outcome(rule));
+    }
   }
 
   std::string text() const {
@@ -64,6 +66,24 @@ void add_sweep_cases(JunitWriter& writer, const SweepResult& sweep) {
       writer.add_expectations(name + " " + settings_text(cell.settings), cell.expectations);
 }
 
+// What was not settled, or not compared, is skipped: it fails nothing, and is not green.
+void add_comparison_cases(JunitWriter& writer, const Comparison& comparison) {
+  using enum ChangeVerdict;
+  const auto suite_of = [](const std::string& scenario) { return scenario + " against the baseline"; };
+  for (const Change& change : comparison.changes) {
+    const auto held =
+        change.verdict == kSame || change.verdict == kBetter ? JunitWriter::kPassed : JunitWriter::kSkipped;
+    writer.add(
+        suite_of(change.scenario), change.name(), change.is_regression() ? JunitWriter::kFailed : held,
+        fmt::format("{}: from {} to {}{}", name_of(change.verdict), human(change.before, change.unit),
+                    human(change.after, change.unit), change.change_percent ? " (" + change_size(change) + ")" : ""));
+  }
+  for (const std::string& name : comparison.only_old)
+    writer.add(suite_of(name), "compared", JunitWriter::kSkipped, "not compared: it is only in the old result");
+  for (const std::string& name : comparison.only_new)
+    writer.add(suite_of(name), "compared", JunitWriter::kSkipped, "not compared: it is only in the new result");
+}
+
 }  // namespace
 
 std::string render_junit(const Result& result, const RenderOptions& /*options*/) {
@@ -75,14 +95,7 @@ std::string render_junit(const Result& result, const RenderOptions& /*options*/)
     if (run.expectations.empty()) writer.add(run.scenario.name(), "plays", JunitWriter::kPassed, "no expectations");
   }
   for (const Crash& crash : crashes_in(result)) writer.add(crash.name, "plays", JunitWriter::kCrashed, crash.reason);
-  if (comparison_in(result) == nullptr) return writer.text();
-  for (const Change& change : comparison_in(result)->changes) {
-    writer.add(
-        change.scenario + " against the baseline", change.metric,
-        change.is_regression() ? JunitWriter::kFailed : JunitWriter::kPassed,
-        fmt::format("{}: from {} to {}{}", name_of(change.verdict), human(change.before, change.unit),
-                    human(change.after, change.unit), change.change_percent ? " (" + change_size(change) + ")" : ""));
-  }
+  if (const Comparison* comparison = comparison_in(result)) add_comparison_cases(writer, *comparison);
   return writer.text();
 }
 

@@ -11,7 +11,7 @@ ReportRow change_row(const Change& change, bool names_scenario) {
   if (change.verdict == ChangeVerdict::kBetter) mark.ink = Ink::kGood;
   if (change.is_regression())
     mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], Ink::kBad};
-  return {mark, (names_scenario ? setting_text(change.scenario) + ": " : "") + setting_text(change.metric),
+  return {mark, (names_scenario ? setting_text(change.scenario) + ": " : "") + setting_text(change.name()),
           human(change.before, change.unit), human(change.after, change.unit), change_size(change)};
 }
 

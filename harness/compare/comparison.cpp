@@ -5,98 +5,81 @@
 namespace netplay {
 namespace {
 
-constexpr double kDefaultTolerancePercent = 5;
 /// Shared equally among all the figures compared. It is half of the 1% promised, since runs are not quite normal.
 constexpr double kFalseAlarmChance = 0.005;
 
-/// Whether more of a game's own metric is better or worse, only the game's author knows.
-constexpr MetricInfo kOwnMetric{"game", "", Shape::kDistribution, "mean p99", 0, ""};
-
-struct ComparedFigure {
-  std::string name;
-  const MetricInfo* info;
-  std::string unit{info->unit};
-};
-
-std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
-  static constexpr MetricInfo kLatency{"latency", "ms", Shape::kDistribution, "mean p99", 1, ""};
-  static constexpr MetricInfo kLost{"lost_percent", "%", Shape::kSingle, "value", 0.1, ""};
-  std::vector<ComparedFigure> figures;
-  figures.reserve(kMetrics.size());
-  for (const MetricInfo& info : kMetrics) figures.push_back({std::string(info.name), &info});
-  // With one kind, its figures are the metrics again.
-  for (const auto& [kind, unused] : run.entities) {
-    for (const Metric metric : {Metric("remote_error"), Metric("update_age")})
-      if (run.entities.size() > 1)
-        figures.push_back({fmt::format("entities.{}.{}", kind, metric.info().name), &metric.info()});
-  }
-  for (const auto& [message, unused] : run.messages)
-    for (const MetricInfo* info : {&kLatency, &kLost})
-      figures.push_back({fmt::format("messages.{}.{}", message, info->name), info});
-  for (const auto& [name, figure] : run.game) figures.push_back({"game." + name, &kOwnMetric, figure.unit});
-  return figures;
-}
-
-struct ComparedMeasure : Measure {
-  const MetricInfo* info;
-  double tolerance_percent;
-  bool is_named;  ///< By a tolerance.
-
-  bool has_direction() const { return info != &kOwnMetric; }
-  bool is_judged() const { return is_named || has_direction(); }
-  /// Whether its kind, message or game's metric is no longer declared.
-  bool is_gone_from(const RunResult& run) const { return run.find(figure) == nullptr; }
-};
-
-/// The narrowest tolerance that fits, and among equals the last.
-const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const std::string& figure,
-                               const std::string& measure) {
-  for (const std::string& name : {measure, figure, std::string()}) {
-    const auto found = std::find_if(tolerances.rbegin(), tolerances.rend(),
-                                    [&](const Tolerance& tolerance) { return tolerance.metric == name; });
-    if (found != tolerances.rend()) return &*found;
-  }
-  return nullptr;
-}
-
-/// The table's statistics, and any that a tolerance names.
-std::vector<ComparedMeasure> compared_measures(const RunResult& run, const std::vector<Tolerance>& tolerances) {
-  std::vector<ComparedMeasure> measures;
-  for (const ComparedFigure& figure : comparable_figures(run)) {
-    const std::vector<std::string_view> usual = split(figure.info->compared, ' ');
-    static constexpr std::array kValueAlone{Statistic::kValue};
-    const bool single = figure.info->shape == Shape::kSingle;
-    for (const Statistic statistic : single ? kValueAlone : std::span(kStatistics).subspan(1)) {
-      const Measure measure{figure.name, statistic, figure.unit};
-      const Tolerance* tolerance = tolerance_for(tolerances, figure.name, measure.name());
-      const bool asked =
-          tolerance != nullptr &&
-          (tolerance->metric == measure.name() ||
-           (tolerance->metric == figure.name && figure.info->compared.empty() && statistic == Statistic::kMean));
-      if (!asked && std::ranges::count(usual, name_of(statistic)) == 0) continue;
-      if (tolerance != nullptr && !tolerance->percent) continue;
-      measures.push_back({measure, figure.info, tolerance != nullptr ? *tolerance->percent : kDefaultTolerancePercent,
-                          tolerance != nullptr && !tolerance->metric.empty()});
-    }
-  }
-  return measures;
-}
-
 struct RunPair {
+  /// A real-time run does not repeat.
+  bool has_same_luck() const {
+    return old_run.scenario["seed"].number() == new_run.scenario["seed"].number() && !old_run.realtime &&
+           !new_run.realtime;
+  }
+  /// Groups are matched by their places in `bots`.
+  bool has_same_groups() const {
+    return old_run.groups && new_run.groups && old_run.groups->size() == new_run.groups->size();
+  }
+
   const RunResult& old_run;
   const RunResult& new_run;
-  std::vector<ComparedMeasure> measures{};
+  PartResult old_worst = worst_client_of(old_run.clients);
+  PartResult new_worst = worst_client_of(new_run.clients);
 };
+
+/// The same clients, old and new, and what is compared of them.
+struct Trial {
+  std::size_t pair = 0;
+  std::optional<std::size_t> group;
+  SignificanceTest test;
+  std::vector<ComparedMeasure> measures;
+};
+
+/// `part_of` gives the same clients' figures in one run, or null if it does not list them.
+Evidence evidence_of(const RunResult& result, const Figures& pooled, const auto& part_of) {
+  Evidence evidence{&pooled};
+  for (const SeedResult& run : result.runs)
+    if (const Figures* part = part_of(run)) evidence.runs.push_back(part);
+  if (result.runs.empty()) evidence.runs.push_back(&pooled);
+  return evidence;
+}
+
+std::vector<Trial> trials_of(const RunPair& runs, std::size_t pair, const std::vector<Tolerance>& tolerances) {
+  std::vector<Trial> trials;
+  const auto add = [&](Clients whose, std::optional<std::size_t> group, const Figures& before, const Figures& after,
+                       const auto& part_of) {
+    std::vector<ComparedMeasure> measures = compared_measures(runs.old_run, tolerances, whose);
+    std::erase_if(measures, [&](const ComparedMeasure& measure) {
+      // A kind or a message that was taken out shows among the differences, and so does a group left with no
+      // clients.
+      const bool was_removed = after.find(measure.figure) == nullptr && measure.has_direction() && !measure.is_named;
+      return was_removed || (!before.value_of(measure) && !after.value_of(measure));
+    });
+    trials.push_back(
+        {pair,
+         group,
+         {evidence_of(runs.old_run, before, part_of), evidence_of(runs.new_run, after, part_of), runs.has_same_luck()},
+         measures});
+  };
+  add(Clients::kAll, {}, runs.old_run, runs.new_run, [](const SeedResult& run) { return &run; });
+  add(Clients::kWorst, {}, runs.old_worst, runs.new_worst,
+      [](const SeedResult& run) { return run.worst_client ? &*run.worst_client : nullptr; });
+  for (std::size_t group = 0; runs.has_same_groups() && group < runs.old_run.groups->size(); ++group) {
+    add(Clients::kOneGroup, group, (*runs.old_run.groups)[group], (*runs.new_run.groups)[group],
+        [&](const SeedResult& run) {
+          return run.groups && group < run.groups->size() ? &(*run.groups)[group] : nullptr;
+        });
+  }
+  return trials;
+}
 
 ChangeVerdict verdict_on(const RunPair& pair, const ComparedMeasure& measure, const SignificanceTest& test,
                          double chance) {
   using enum ChangeVerdict;
-  const Number before = pair.old_run.value_of(measure);
-  const Number after = pair.new_run.value_of(measure);
+  const Number before = test.before(measure);
+  const Number after = test.after(measure);
   if (!before) return kNew;
   if (!after && !measure.is_judged()) return kUnjudged;
   if (!after)
-    return !measure.is_gone_from(pair.new_run) && test.is_absent_by_chance(measure) ? kUncertain : kUnmeasured;
+    return pair.new_run.find(measure.figure) != nullptr && test.is_absent_by_chance(measure) ? kUncertain : kUnmeasured;
   const double allowed = std::max(std::abs(*before) * measure.tolerance_percent / 100, measure.info->floor);
   if (std::abs(*after - *before) <= allowed * (1 + 1e-9)) return kSame;
   if (!measure.is_judged()) return kUnjudged;
@@ -109,10 +92,11 @@ bool leans_worse(const Change& change, const ComparedMeasure& measure) {
   return !change.after || !measure.has_direction() || (change.after > change.before) != measure.info->higher_is_better;
 }
 
-Change change_in(const RunPair& pair, const ComparedMeasure& measure) {
-  const Number before = pair.old_run.value_of(measure);
-  const Number after = pair.new_run.value_of(measure);
+Change change_in(const RunPair& pair, const Trial& trial, const ComparedMeasure& measure, double chance) {
+  const Number before = trial.test.before(measure);
+  const Number after = trial.test.after(measure);
   const Number percent = before && after ? if_finite(rounded(100 * (*after - *before) / std::abs(*before))) : Number();
+  const auto interval_in = [&](const RunResult& run) { return trial.group ? std::nullopt : run.interval_of(measure); };
   return {measure.name(),
           pair.new_run.scenario.name(),
           measure.unit,
@@ -120,8 +104,30 @@ Change change_in(const RunPair& pair, const ComparedMeasure& measure) {
           after,
           percent,
           measure.tolerance_percent,
-          pair.old_run.interval_of(measure),
-          pair.new_run.interval_of(measure)};
+          interval_in(pair.old_run),
+          interval_in(pair.new_run),
+          trial.pair,
+          verdict_on(pair, measure, trial.test, chance),
+          trial.group};
+}
+
+/// What a reader should know of how far the comparison can be trusted.
+std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
+  std::vector<std::string> caveats;
+  if (!test.has_runs_enough() && runs.has_same_luck()) {
+    caveats.emplace_back(
+        "With under 5 runs, luck cannot be measured well: a change counts if every new run is worse than every "
+        "old one. Use --repeat 10.");
+  } else if (!test.has_runs_enough()) {
+    caveats.push_back(
+        fmt::format("{} and under 5 runs on a side, most changes cannot be told from luck, and fail nothing. "
+                    "Use --repeat 10.",
+                    runs.old_run.realtime || runs.new_run.realtime ? "In real time" : "With other seeds"));
+  }
+  if (runs.new_run.groups && !runs.has_same_groups())
+    caveats.emplace_back(
+        "The old result lacks figures for these groups of bots, so one group's change can hide in the pool.");
+  return join(caveats, " ");
 }
 
 void list_differences(const Json& before, const Json& after, const std::string& path,
@@ -144,7 +150,7 @@ ComparedPair describe_pair(const RunPair& runs, const SignificanceTest& test) {
   const auto side = [](const RunResult& run) {
     return ComparedPair::Side{run.scenario["seed"], run.scenario["repeat"], run.timeline};
   };
-  ComparedPair pair{runs.new_run.scenario.name(), test.caveat(), side(runs.old_run), side(runs.new_run)};
+  ComparedPair pair{runs.new_run.scenario.name(), caveat_on(runs, test), side(runs.old_run), side(runs.new_run)};
   list_differences(runs.old_run.version, runs.new_run.version, "netplay_version", pair.differences);
   list_differences(runs.old_run.scenario.settings, runs.new_run.scenario.settings, "", pair.differences);
   return pair;
@@ -174,32 +180,7 @@ std::vector<RunPair> pair_runs(const Result& old_side, const Result& new_side, C
 }  // namespace
 
 std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result) {
-  std::vector<FigureInfo> figures;
-  for (const RunResult& run : runs_in(result))
-    for (const auto& [name, info, unit] : comparable_figures(run))
-      figures.push_back({name, unit, info->shape != Shape::kSingle});
-  const auto parse = [&](std::string_view text) {
-    const std::size_t equals = text.rfind('=');
-    const std::string_view share = trim(text.substr(equals + 1));
-    Tolerance tolerance;
-    if (!same_name(share, "off")) tolerance.percent = parse_quantity(share, Dimension::kPercent);
-    if (tolerance.percent.value_or(0) < 0) throw InputError(quote(share) + " is below zero");
-    if (equals == std::string_view::npos) return tolerance;
-    const std::string_view name = trim(text.substr(0, equals));
-    if (same_name(name.substr(0, name.find('.')), "worst_client"))
-      throw InputError("a comparison judges figures over all clients; judge the worst client by a rule, with --expect");
-    const auto whole =
-        std::ranges::find_if(figures, [&](const FigureInfo& figure) { return same_name(figure.name, name); });
-    tolerance.metric = whole != figures.end() ? whole->name : parse_measure(name, figures).name();
-    if (tolerance.metric.ends_with(".count")) throw InputError("a count of samples is not compared");
-    return tolerance;
-  };
-  std::vector<Tolerance> tolerances;
-  try {
-    for (const std::string& text : texts) tolerances.push_back(parse(text));
-  } catch (const InputError& error) {
-    throw InputError("--tolerance: {}", error.what());
-  }
+  std::vector<Tolerance> tolerances = read_tolerances(texts, result);
   if (!tolerances.empty() && compare_results(result, result, tolerances).changes.empty())
     throw InputError("--tolerance: every figure is off, so nothing is left to compare; name one, as in rtt=5%");
   return tolerances;
@@ -220,28 +201,24 @@ Result read_comparable(const std::string& path) {
 
 Comparison compare_results(const Result& old_side, const Result& new_side, const std::vector<Tolerance>& tolerances) {
   Comparison comparison;
-  std::vector<RunPair> pairs = pair_runs(old_side, new_side, comparison);
-  double figure_count = 0;
-  for (RunPair& pair : pairs) {
-    pair.measures = compared_measures(pair.old_run, tolerances);
-    std::erase_if(pair.measures, [&](const ComparedMeasure& measure) {
-      // A kind or a message that was taken out shows among the differences.
-      const bool was_removed = measure.is_gone_from(pair.new_run) && measure.has_direction() && !measure.is_named;
-      return was_removed || (!pair.old_run.value_of(measure) && !pair.new_run.value_of(measure));
-    });
-    figure_count += as_number(std::ranges::count_if(pair.measures, &ComparedMeasure::is_judged));
-  }
-  const double chance = kFalseAlarmChance / std::max(figure_count, 1.0);
+  const std::vector<RunPair> pairs = pair_runs(old_side, new_side, comparison);
+  std::vector<Trial> trials;
   for (const RunPair& pair : pairs) {
-    const SignificanceTest test(pair.old_run, pair.new_run);
-    for (const ComparedMeasure& measure : pair.measures) {
-      Change& change = comparison.changes.emplace_back(change_in(pair, measure));
-      change.verdict = verdict_on(pair, measure, test, chance);
-      change.pair = comparison.pairs.size();
+    const std::vector<Trial> own = trials_of(pair, comparison.pairs.size(), tolerances);
+    comparison.pairs.push_back(describe_pair(pair, own[0].test));
+    trials.insert(trials.end(), own.begin(), own.end());
+  }
+  double figure_count = 0;
+  for (const Trial& trial : trials)
+    figure_count += as_number(std::ranges::count_if(trial.measures, &ComparedMeasure::is_judged));
+  const double chance = kFalseAlarmChance / std::max(figure_count, 1.0);
+  for (const Trial& trial : trials) {
+    for (const ComparedMeasure& measure : trial.measures) {
+      const Change change = change_in(pairs[trial.pair], trial, measure, chance);
       if (change.is_regression()) comparison.passed = false;
       if (change.verdict == ChangeVerdict::kUncertain && leans_worse(change, measure)) ++comparison.possibly_worse;
+      if (!trial.group || change.verdict != ChangeVerdict::kSame) comparison.changes.push_back(change);
     }
-    comparison.pairs.push_back(describe_pair(pair, test));
   }
   return comparison;
 }

@@ -17,6 +17,7 @@ std::optional<Interval> interval_about(const Figures& figures, const SampleStati
   const Number pooled = figures.value_of(measure);
   if (!pooled || runs.count() < 2) return {};
   const Statistic statistic = measure.statistic;
+  const bool is_count = figures.find(measure.figure)->form == Figure::Form::kBareNumber && measure.unit != "%";
   const double root = std::sqrt(static_cast<double>(runs.count()));
   double reach = critical_for_95(runs.count()) * std::sqrt(runs.variance());
   double low = *pooled;
@@ -24,7 +25,7 @@ std::optional<Interval> interval_about(const Figures& figures, const SampleStati
   if (statistic == kMin || statistic == kMax) {
     // An extreme does not settle as runs are added: this is how far as many other seeds could put it.
     reach *= std::numbers::sqrt2;
-  } else if (statistic == kMean || figures.find(measure.figure)->form == Figure::Form::kSingle) {
+  } else if (statistic == kMean || (statistic == kValue && !is_count)) {
     reach /= root;
   } else if (statistic == kP50 || statistic == kP95 || statistic == kP99) {
     // The runs' own percentiles need not centre on the pooled one, so both are covered.
@@ -71,7 +72,11 @@ void ConfidenceIntervals::add(std::uint64_t seed, const RunResult& result) {
     for (std::size_t client = 0; client < rules_[rule].size(); ++client)
       add_if_measured(rules_[rule][client], judged_by(measure, result, client).value_of(measure));
   }
-  if (runs_.size() < kMostListedRuns) runs_.push_back({static_cast<const Figures&>(result), seed, result.passed});
+  if (runs_.size() == kMostListedRuns) return;
+  SeedResult& run = runs_.emplace_back(SeedResult{static_cast<const Figures&>(result), seed, result.passed});
+  if (runs_.size() * (scenario_.groups.size() + 1) > kMostListedParts) return;
+  run.groups = result.groups;
+  run.worst_client = worst_client_of(result.clients);
 }
 
 // The worst client's interval runs from the worst of the clients' low ends to the worst of their high ends.

@@ -7,6 +7,8 @@ namespace netplay {
 
 /// A result lists no more runs than this. Its figures and intervals draw on all of them.
 constexpr std::size_t kMostListedRuns = 10'000;
+/// Nor more groups and worst clients, over all its runs, than this.
+constexpr std::size_t kMostListedParts = 3'000;
 
 /// How each figure varies from seed to seed. Runs are independent, which the samples inside one are not.
 class ConfidenceIntervals {

@@ -9,14 +9,6 @@ namespace {
 constexpr std::size_t kRunsToTrust = 5;
 constexpr double kSamplesToTrust = 20;
 
-std::vector<const Figures*> runs_of_result(const RunResult& result) {
-  std::vector<const Figures*> runs;
-  runs.reserve(result.runs.size());
-  for (const SeedResult& run : result.runs) runs.push_back(&run);
-  if (runs.empty()) runs.push_back(&result);
-  return runs;
-}
-
 /// One figure in each run, with nothing where a run did not measure it.
 using RunValues = std::vector<std::optional<double>>;
 
@@ -59,19 +51,17 @@ double chance_apart(const RunValues& high_values, const RunValues& low_values, s
 
 }  // namespace
 
-SignificanceTest::SignificanceTest(const RunResult& old_run, const RunResult& new_run)
-    : old_(old_run),
-      new_(new_run),
-      old_runs_(runs_of_result(old_run)),
-      new_runs_(runs_of_result(new_run)),
-      same_first_seed_(old_run.scenario["seed"].number() == new_run.scenario["seed"].number()),
-      same_seeds_(same_first_seed_ && old_runs_.size() == new_runs_.size()) {}
+SignificanceTest::SignificanceTest(Evidence old_side, Evidence new_side, bool same_luck)
+    : old_(std::move(old_side)),
+      new_(std::move(new_side)),
+      same_first_seed_(same_luck),
+      same_seeds_(same_luck && old_.runs.size() == new_.runs.size()) {}
 
 // Traffic is steady from seed to seed, so even one run shows a change that puts each mean outside the other's range.
 bool SignificanceTest::traffic_moved(const Measure& measure, bool rose) const {
   if (measure.statistic != Statistic::kMean) return false;
-  const Figure& high = *(rose ? new_ : old_).find(measure.figure);
-  const Figure& low = *(rose ? old_ : new_).find(measure.figure);
+  const Figure& high = *(rose ? new_ : old_).pooled->find(measure.figure);
+  const Figure& low = *(rose ? old_ : new_).pooled->find(measure.figure);
   const std::string& unit = high.unit;
   if (unit != "kbit/s" && unit != "B" && unit != "1/s") return false;
   // On a short round trip, the phase of a client's tick decides for a whole run how many copies of a command it sends.
@@ -82,8 +72,8 @@ bool SignificanceTest::traffic_moved(const Measure& measure, bool rose) const {
 
 // No sign of a change is dropped as runs are added, or more runs could pass what fewer fail.
 bool SignificanceTest::is_within_noise(const Measure& measure, bool rose, double chance, double floor) const {
-  const RunValues high_values = values_at(rose ? new_runs_ : old_runs_, measure);
-  const RunValues low_values = values_at(rose ? old_runs_ : new_runs_, measure);
+  const RunValues high_values = values_at(rose ? new_.runs : old_.runs, measure);
+  const RunValues low_values = values_at(rose ? old_.runs : new_.runs, measure);
   const SampleStatistics high = statistics_of(high_values);
   const SampleStatistics low = statistics_of(low_values);
   if (high.count() == 0 || low.count() == 0) return true;
@@ -110,19 +100,11 @@ bool SignificanceTest::is_within_noise(const Measure& measure, bool rose, double
 }
 
 bool SignificanceTest::is_absent_by_chance(const Measure& measure) const {
-  if (statistics_of(values_at(old_runs_, measure)).count() < old_runs_.size()) return true;
-  const double samples = old_.find(measure.figure)->count.value_or(0);
-  return !same_seeds_ && std::min(old_runs_.size(), new_runs_.size()) < kRunsToTrust && samples < 50 * kSamplesToTrust;
+  if (statistics_of(values_at(old_.runs, measure)).count() < old_.runs.size()) return true;
+  const double samples = old_.pooled->find(measure.figure)->count.value_or(0);
+  return !same_seeds_ && !has_runs_enough() && samples < 50 * kSamplesToTrust;
 }
 
-std::string SignificanceTest::caveat() const {
-  if (std::min(old_runs_.size(), new_runs_.size()) >= kRunsToTrust) return "";
-  if (same_first_seed_) {
-    return "With under 5 runs, luck cannot be measured well: a change counts if every new run is worse than every "
-           "old one. Use --repeat 10.";
-  }
-  return "With other seeds and under 5 runs on a side, most changes cannot be told from luck, and fail nothing. "
-         "Use --repeat 10.";
-}
+bool SignificanceTest::has_runs_enough() const { return std::min(old_.runs.size(), new_.runs.size()) >= kRunsToTrust; }
 
 }  // namespace netplay

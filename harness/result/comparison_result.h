@@ -18,12 +18,14 @@ struct Change {
   std::optional<Interval> old_interval, new_interval;
   std::size_t pair = 0;
   ChangeVerdict verdict = ChangeVerdict::kSame;
+  std::optional<std::size_t> group{};  ///< If it is of one group's clients.
 
+  std::string name() const { return group ? fmt::format("{} of bots[{}]", metric, *group) : metric; }
   bool is_regression() const { return verdict <= ChangeVerdict::kUnmeasured; }
   void serialize(auto& json) {
     json("metric", metric)("old", before)("new", after)("verdict", verdict)("scenario", scenario)("unit", unit);
     json("change_percent", change_percent)("tolerance_percent", tolerance_percent);
-    json("old_interval", old_interval)("new_interval", new_interval)("pair", pair);
+    json("old_interval", old_interval)("new_interval", new_interval)("pair", pair).if_any("group", group);
   }
 };
 

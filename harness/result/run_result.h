@@ -83,12 +83,23 @@ struct ClientResult : Figures {
   }
 };
 
+/// The figures of some clients together.
+struct PartResult : Figures {
+  void serialize(auto& json) { json("metrics", metrics)("entities", entities)("messages", messages); }
+};
+
+/// Each figure of the client that has it worst.
+PartResult worst_client_of(std::span<const ClientResult> clients);
+
 struct SeedResult : Figures {
   std::uint64_t seed = 0;
   bool passed = true;
+  std::optional<std::vector<PartResult>> groups{};
+  std::optional<PartResult> worst_client{};
 
   void serialize(auto& json) {
     json("seed", seed)("passed", passed)("metrics", metrics)("game", game)("entities", entities)("messages", messages);
+    json.if_any("groups", groups).if_any("worst_client", worst_client);
   }
 };
 
@@ -107,6 +118,8 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   BothWays<LinkFigures> link;
   RunCounts counts;
   std::vector<ClientResult> clients;
+  /// As in `bots`, if the clients are of more than one.
+  std::optional<std::vector<PartResult>> groups;
   std::vector<CorrectionMoment> worst_moments;
   Timeline timeline;
   bool has_seeds = false;  ///< Several, and so the next two.
@@ -125,7 +138,7 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
     json("metrics", metrics)("game", game)("entities", entities)("correction_causes", correction_causes);
     json("correction_distance_by_cause", correction_distance_by_cause)("correction_fields", correction_fields);
     json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
-    json("worst_moments", worst_moments)("timeline", timeline);
+    json.if_any("groups", groups)("worst_moments", worst_moments)("timeline", timeline);
     if (json.has("intervals", has_seeds)) json("intervals", intervals)("runs", runs);
     json.if_any("timing", timing).if_any("realtime", realtime).if_any("comparison", comparison);
     for (const auto& [name, figure] : metrics)

@@ -1,5 +1,7 @@
 #include "harness/result/run_result.h"
 
+#include <map>
+
 #include "harness/wire/protocol.h"
 
 namespace netplay {
@@ -129,7 +131,42 @@ void add_corrections(RunResult& result, const Scenario& scenario, const Measurem
     result.worst_moments.push_back(moment_of(scenario, worst));
 }
 
+std::optional<std::vector<PartResult>> groups_of(const Scenario& scenario, const Measurements& measurements) {
+  std::map<std::size_t, ClientMeasurements> pools;
+  const auto is_of_first = [&](const PlayerPlan& player) { return player.group == scenario.players[0].group; };
+  if (std::ranges::all_of(scenario.players, is_of_first)) return std::nullopt;
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    const auto [pool, is_new] = pools.try_emplace(scenario.players[player].group, measurements.clients[player]);
+    if (!is_new) pool->second.merge(measurements.clients[player]);
+  }
+  std::vector<PartResult> groups(scenario.groups.size());
+  for (const auto& [group, pool] : pools) add_figures(groups[group], scenario, pool, true);
+  return groups;
+}
+
+void keep_worse(Named<Figure>& worst, const Named<Figure>& other) {
+  for (const auto& [name, figure] : other) {
+    const bool higher_is_better = Measure{name}.is_better_when_higher();
+    Figure& kept = worst.slot(name);
+    for (std::size_t index = 0; index < names_of(Statistic()).size(); ++index) {
+      const auto statistic = static_cast<Statistic>(index);
+      const Number value = figure[statistic];
+      if (value && (!kept[statistic] || (value < kept[statistic]) == higher_is_better)) kept[statistic] = value;
+    }
+  }
+}
+
 }  // namespace
+
+PartResult worst_client_of(std::span<const ClientResult> clients) {
+  PartResult worst{clients.empty() ? Figures() : static_cast<const Figures&>(clients[0])};
+  for (const ClientResult& client : clients) {
+    keep_worse(worst.metrics, client.metrics);
+    for (const auto& [kind, figures] : client.entities) keep_worse(worst.entities.slot(kind), figures);
+    for (const auto& [message, figures] : client.messages) keep_worse(worst.messages.slot(message), figures);
+  }
+  return worst;
+}
 
 RunResult summarize(const Scenario& scenario, const Measurements& measurements) {
   const Protocol protocol(scenario);
@@ -157,6 +194,7 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
     result.clients.push_back({{}, player, scenario.players[player].group});
     add_figures(result.clients.back(), scenario, measurements.clients[player], true);
   }
+  result.groups = groups_of(scenario, measurements);
   result.timeline = timeline_of(scenario, measurements);
   result.judge_all(scenario.rules, result.clients);
   return result;

@@ -15,10 +15,11 @@ regressed() {
   ((status <= 1)) && echo "$status"
 }
 
+echo '{"players": 4, "bots": [{"link": "wifi"}, {"link": "4g"}, {"link": "broadband"}, {"link": "lan"}]}' >groups.json
 all_alarms=0 all_pairs=0
 printf '%-28s %6s %16s %26s\n' setup repeat 'false alarms' 'send rate 20 to 24 caught'
-for setup in '--loss 5%' '--link 4g --burst 200ms' '--link lan --players 2'; do
-  read -ra flags <<<"$setup --duration 20s"
+for setup in '--loss 5%' '--link 4g --burst 200ms' '--link lan --players 2' starter groups.json; do
+  read -ra flags <<<"$setup --duration 20s --set expect=[]"
   for repeat in 1 3 5 10; do
     alarms=0 caught=0 pairs=$((results * (results - 1)))
     for ((old = 1; old <= results; ++old)); do

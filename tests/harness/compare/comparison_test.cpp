@@ -194,5 +194,61 @@ TEST_F(Comparisons, RefuseToCompareNothing) {
   expect_refused("--baseline old.json --tolerance off", {"nothing is left"});
 }
 
+TEST_F(Comparisons, OneGroupIsJudgedApartFromThePool) {
+  write("s.json", R"({"players": 12, "duration": "4s", "repeat": 5, "link": {"delay": "100ms"},
+                      "bots": [{"count": 11}, {"link": {"delay": "15ms"}}]})");
+  netplay("s.json --out old.json");
+  netplay("s.json --set bots.1.link.delay=25ms --out new.json");
+  // The pool's round trip grows by 20 / 12 ms in 186, and the group's by 20 in 30.
+  const Json comparison = json("compare old.json new.json --out r.xml", 1);
+  std::vector<Json> groups;
+  for (const Json& change : comparison["changes"].items())
+    if (change["metric"] == "rtt.mean" && change["verdict"] == "worse") groups.push_back(change["group"]);
+  EXPECT_THAT(groups, testing::ElementsAre(1));
+  EXPECT_THAT(read("r.xml"), testing::HasSubstr("rtt.mean of bots[1]\"><failure"));
+  EXPECT_EQ(netplay("compare old.json new.json --tolerance off --tolerance worst_client.rtt=60%").code, 1);
+  EXPECT_EQ(netplay("compare old.json new.json --tolerance off --tolerance worst_client.rtt=80%").code, 0);
+}
+
+TEST_F(Comparisons, TheWorstClientIsJudgedWhenNamed) {
+  const std::string flags = "--players 12 --duration 4s --repeat 5 --delay 50ms ";
+  netplay(flags + "--out old.json");
+  netplay(flags +
+          R"(--out new.json --set 'events=[{"type": "link", "at": 0, "players": [3], "link": {"delay": 65}}]')");
+  const std::string only = "compare old.json new.json --tolerance off --tolerance ";
+  EXPECT_EQ(netplay(only + "rtt=5%").code, 0);
+  const Json change = json(only + "worst_client.rtt.p50=5%", 1)["changes"].items().at(0);
+  EXPECT_EQ(change["metric"], "worst_client.rtt.p50");
+  EXPECT_NEAR(change["new"].number() - change["old"].number(), 30, 3);
+  expect_refused(only + "worst_client.host_bandwidth=5%", {"not kept for each client"});
+}
+
+TEST(Verdicts, EqualSeedsDoNotRepeatInRealTime) {
+  RunResult before = made_up_run("inputs_lost", 1, {1});
+  const RunResult after = made_up_run("inputs_lost", 1, {3});
+  EXPECT_FALSE(compare_results(before, after, {}).passed);
+  before.realtime.emplace();
+  const Comparison comparison = compare_results(before, after, {});
+  EXPECT_TRUE(comparison.passed);
+  EXPECT_EQ(comparison.possibly_worse, 1);
+}
+
+TEST_F(Comparisons, JunitSkipsWhatIsInDoubtOrNotCompared) {
+  write("a.json", R"({"duration": "2s"})");
+  write("b.json", R"({"duration": "2s"})");
+  netplay("a.json b.json --out old.json");
+  netplay("a.json --seed 9 --rtt 90ms --baseline old.json --out r.xml");
+  EXPECT_THAT(read("r.xml"), testing::HasSubstr("name=\"rtt.mean\"><skipped"));
+  EXPECT_THAT(read("r.xml"), testing::HasSubstr("\"b against the baseline\" name=\"compared\"><skipped"));
+}
+
+TEST_F(Comparisons, TheIntervalOfAShareOfMessagesIsThatOfAMean) {
+  const Json result = json(
+      R"(--players 1 --duration 5s --repeat 40 --loss 10% --set 'messages=[{"name": "m", "size": 9, "rate": 20}]')");
+  const std::vector<Json>& ends = result["intervals"]["messages.m.lost_percent"].items();
+  // Binomial, over 4,000 messages.
+  EXPECT_NEAR(ends.at(1).number() - ends.at(0).number(), 2 * 2.02 * 100 * std::sqrt(0.1 * 0.9 / 4000), 0.6);
+}
+
 }  // namespace
 }  // namespace netplay

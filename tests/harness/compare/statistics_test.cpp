@@ -103,7 +103,12 @@ TEST(Significance, ManyRunsOnOneSideDoNotSteadyTheFewOnTheOther) {
   const RunResult old_run = result_of(1, {1, 2, 4});
   const RunResult new_run = result_of(100, many);
   // The logarithms are 1.0 apart, and the old mean's error is ln 2 / sqrt 3 = 0.4: t is 2.5 on 2 degrees, 1 in 15.
-  EXPECT_TRUE(SignificanceTest(old_run, new_run).is_within_noise({"share"}, true, 0.001, 0));
+  const auto evidence = [](const RunResult& result) {
+    Evidence all{&result};
+    for (const SeedResult& run : result.runs) all.runs.push_back(&run);
+    return all;
+  };
+  EXPECT_TRUE(SignificanceTest(evidence(old_run), evidence(new_run), false).is_within_noise({"share"}, true, 0.001, 0));
 }
 
 }  // namespace

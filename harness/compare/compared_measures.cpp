@@ -1,0 +1,111 @@
+#include "harness/compare/compared_measures.h"
+
+namespace netplay {
+namespace {
+
+constexpr double kDefaultTolerancePercent = 5;
+
+struct ComparedFigure {
+  std::string name;
+  const MetricInfo* info;
+  std::string unit{info->unit};
+};
+
+std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
+  static constexpr MetricInfo kLatency{"latency", "ms", Shape::kDistribution, "mean p99", 1, ""};
+  static constexpr MetricInfo kLost{"lost_percent", "%", Shape::kSingle, "value", 0.1, "", false, false};
+  static constexpr MetricInfo kOwn{"game", "", Shape::kDistribution, "mean p99", 0, "", false, false};
+  std::vector<ComparedFigure> figures;
+  figures.reserve(kMetrics.size());
+  for (const MetricInfo& info : kMetrics) figures.push_back({std::string(info.name), &info});
+  // With one kind, its figures are the metrics again.
+  for (const auto& [kind, unused] : std::span(run.entities).first(run.entities.size() > 1 ? run.entities.size() : 0)) {
+    for (const Metric metric : {Metric("remote_error"), Metric("update_age")})
+      figures.push_back({fmt::format("entities.{}.{}", kind, metric.info().name), &metric.info()});
+    figures.push_back({fmt::format("entities.{}.missing", kind), &Metric("entities_missing").info()});
+  }
+  for (const auto& [message, unused] : run.messages)
+    for (const MetricInfo* info : {&kLatency, &kLost})
+      figures.push_back({fmt::format("messages.{}.{}", message, info->name), info});
+  for (const auto& [name, figure] : run.game) figures.push_back({"game." + name, &kOwn, figure.unit});
+  return figures;
+}
+
+/// The narrowest tolerance that fits, and among equals the last. A group takes the worst client's before the pool's.
+const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const Measure& measure, Clients whose) {
+  for (const bool of_worst : {true, false}) {
+    if (whose == (of_worst ? Clients::kAll : Clients::kWorst)) continue;
+    for (const std::string& name : {measure.name(), measure.figure, std::string()}) {
+      const auto found = std::find_if(tolerances.rbegin(), tolerances.rend(), [&](const Tolerance& tolerance) {
+        return tolerance.metric == name && tolerance.is_of_worst_client == of_worst;
+      });
+      if (found != tolerances.rend()) return &*found;
+    }
+  }
+  return nullptr;
+}
+
+bool is_compared(const Measure& measure, const MetricInfo& info, const Tolerance* tolerance) {
+  const bool is_usual = std::ranges::count(split(info.compared, ' '), name_of(measure.statistic)) > 0;
+  if (tolerance == nullptr) return is_usual;
+  const bool asks_for_mean = tolerance->metric == measure.figure && info.compared.empty();
+  return tolerance->percent &&
+         (is_usual || tolerance->metric == measure.name() || (asks_for_mean && measure.statistic == Statistic::kMean));
+}
+
+Tolerance read_tolerance(std::string_view text, const std::vector<FigureInfo>& figures) {
+  const std::size_t equals = text.rfind('=');
+  const std::string_view share = trim(text.substr(equals + 1));
+  Tolerance tolerance;
+  if (!same_name(share, "off")) tolerance.percent = parse_quantity(share, Dimension::kPercent);
+  if (tolerance.percent.value_or(0) < 0) throw InputError(quote(share) + " is below zero");
+  if (equals == std::string_view::npos) return tolerance;
+  // A whole distribution needs no statistic here, so it is read as a single figure.
+  std::vector<FigureInfo> whole = figures;
+  const std::string_view name = trim(text.substr(0, equals));
+  for (FigureInfo& figure : whole)
+    if (same_name(figure.name, name) || same_name("worst_client." + figure.name, name)) figure.is_distribution = false;
+  Measure measure = parse_measure(name, whole);
+  if (measure.statistic == Statistic::kCount) throw InputError("a count of samples is not compared");
+  tolerance.is_of_worst_client = std::exchange(measure.worst_client, false);
+  tolerance.metric = measure.name();
+  return tolerance;
+}
+
+}  // namespace
+
+std::vector<Tolerance> read_tolerances(std::span<const std::string> texts, const Result& result) {
+  std::vector<FigureInfo> figures;
+  for (const RunResult& run : runs_in(result))
+    for (const auto& [name, info, unit] : comparable_figures(run))
+      figures.push_back({name, unit, info->shape != Shape::kSingle, info->per_client});
+  std::vector<Tolerance> tolerances;
+  try {
+    for (const std::string& text : texts) tolerances.push_back(read_tolerance(text, figures));
+  } catch (const InputError& error) {
+    throw InputError("--tolerance: {}", error.what());
+  }
+  return tolerances;
+}
+
+std::vector<ComparedMeasure> compared_measures(const RunResult& run, const std::vector<Tolerance>& tolerances,
+                                               Clients whose) {
+  std::vector<ComparedMeasure> measures;
+  for (const ComparedFigure& figure : comparable_figures(run)) {
+    static constexpr std::array kValueAlone{Statistic::kValue};
+    const bool single = figure.info->shape == Shape::kSingle;
+    for (const Statistic statistic : single ? kValueAlone : std::span(kStatistics).subspan(1)) {
+      Measure measure{figure.name, statistic, figure.unit};
+      const Tolerance* tolerance = tolerance_for(tolerances, measure, whose);
+      measure.worst_client = whose == Clients::kWorst;
+      if (!is_compared({figure.name, statistic}, *figure.info, tolerance) ||
+          (measure.worst_client && tolerance == nullptr))
+        continue;
+      measures.push_back({measure, figure.info, tolerance != nullptr ? *tolerance->percent : kDefaultTolerancePercent,
+                          tolerance != nullptr && !tolerance->metric.empty()});
+    }
+  }
+  return measures;
+}
+
+}  // namespace netplay
