@@ -69,7 +69,8 @@ std::vector<ReportNote> remarks_on(const RunResult& run) {
     notes.push_back({"Note", exact_number(as_number(counts.samples_unmeasured)) +
                                  " samples were too far from the host's present to measure, and are left out."});
   }
-  for (const Finding& finding : run.findings) notes.push_back({"Try", printable(finding.text)});
+  for (const Finding& finding : run.findings)
+    notes.push_back({finding.settings.members().empty() ? "Note" : "Try", printable(finding.text)});
   return notes;
 }
 

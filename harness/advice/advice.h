@@ -49,7 +49,8 @@ double advised_millis(double wanted_ms);
 /// To two digits, such as "12%".
 std::string rough_percent(double value);
 
-/// At most three things that are wrong with a run, worst first, each drawn from its own counts. A healthy run has none.
+/// At most three things that are wrong with a run, worst first, each drawn from its own counts. A healthy run has
+/// none, and a figure that is plainly bad has one.
 std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result);
 
 }  // namespace netplay

@@ -25,7 +25,7 @@ class Adviser;
 /// The findings, which findings.cpp puts in order.
 using FindingCheck = void(Adviser& run);
 FindingCheck inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue, drifting_clock,
-    thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream;
+    thin_buffer, slow_kind, tight_budget, fragments, resent_fragments, no_rewind, clamped_rewind, held_up_stream;
 
 /// What each finding looks at, and adds its diagnosis to.
 class Adviser : public RunFacts {
@@ -39,6 +39,10 @@ class Adviser : public RunFacts {
   }
   double metric(std::uint32_t client, Metric which, Statistic statistic = Statistic::kValue) const {
     return result.clients[client][which][statistic].value_or(0);
+  }
+  /// Whether the transport sends a usual snapshot again until it arrives, and holds up later ones meanwhile.
+  bool resends_snapshots() const {
+    return scenario.transport.resends(round_to_whole(metric("snapshot_size", Statistic::kP95)));
   }
   double percent_caused_by(Cause cause) const;
   /// The client for which a figure is greatest.
@@ -64,6 +68,9 @@ double most_needed(const Fault& fault, const auto& need_of) {
 
 /// "12% of frames" or "18% of client 3's frames", and the part that advice can cure if that is much less.
 std::string share_of(const Fault& fault, std::string_view things);
+
+/// Findings with no settings, on the figures that are plainly bad and that none of `advised` is about.
+std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Finding>& advised, std::size_t most);
 
 /// A longer buffer makes every claim older, and the host must then rewind further.
 void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms);

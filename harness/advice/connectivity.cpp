@@ -105,8 +105,9 @@ double Connectivity::packets_cut_off(std::uint32_t player, Direction direction) 
   return percent_covered(overlaps(stays_[player], {scenario_.measured}), outages(player, direction));
 }
 
-double Connectivity::ticks_cut_off(std::uint32_t player) const {
-  return percent_covered(overlaps(stays_[player], {scenario_.measured}), silences(player, Direction::kUp));
+double Connectivity::time_cut_off(std::uint32_t player, Direction direction) const {
+  return percent_covered(overlaps(stays_[player], {scenario_.measured}),
+                         both(silences(player, direction), scenario_.players[player].hitches));
 }
 
 }  // namespace netplay

@@ -23,8 +23,10 @@ class Connectivity {
   double packets_cut_off(std::uint32_t player) const {
     return std::max(packets_cut_off(player, Direction::kDown), packets_cut_off(player, Direction::kUp));
   }
+  /// Of its time: that in which no packet of one direction reaches the game.
+  double time_cut_off(std::uint32_t player, Direction direction) const;
   /// Of the host's ticks: those that its commands could not reach in time.
-  double ticks_cut_off(std::uint32_t player) const;
+  double ticks_cut_off(std::uint32_t player) const { return time_cut_off(player, Direction::kUp); }
 
  private:
   using Windows = std::vector<Window>;

@@ -7,9 +7,9 @@ namespace {
 constexpr std::size_t kMostFindings = 3;
 
 /// Among findings of equal weight, the earlier comes first.
-constexpr auto kFindings =
-    std::to_array({inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue,
-                   drifting_clock, thin_buffer, slow_kind, fragments, no_rewind, clamped_rewind, held_up_stream});
+constexpr auto kFindings = std::to_array({inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs,
+                                          late_queue, drifting_clock, thin_buffer, slow_kind, tight_budget, fragments,
+                                          resent_fragments, no_rewind, clamped_rewind, held_up_stream});
 
 }  // namespace
 
@@ -28,6 +28,11 @@ std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& m
     findings.push_back({found.kind, found.symptom + ": " + (words.empty() ? found.last_resort : words), found.metric,
                         found.advice.settings(), found.client});
   }
+  // The last place goes to what is plainly bad and would go unsaid.
+  if (findings.size() == kMostFindings && !findings_without_advice(run, findings, 1).empty()) findings.pop_back();
+  if (findings.size() == kMostFindings) return findings;
+  const std::vector<Finding> rest = findings_without_advice(run, findings, kMostFindings - findings.size());
+  findings.insert(findings.end(), rest.begin(), rest.end());
   return findings;
 }
 

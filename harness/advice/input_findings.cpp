@@ -11,7 +11,7 @@ double commands_in_a_batch(const Adviser& run) {
 }
 
 int most_redundancy(const Adviser& run) {
-  constexpr std::int64_t kMost = 16;
+  constexpr std::int64_t kMost = 64;
   const Transport& transport = run.scenario.transport;
   if (transport.kind->above_limit != AboveLimit::kRefused) return kMost;
   const std::int64_t bytes = Protocol(run.scenario).client_packet.largest_bytes;
@@ -63,15 +63,20 @@ void lost_inputs(Adviser& run) {
   // A stream loses nothing by chance.
   if (run.scenario.transport.is_stream()) return;
   const int redundancy = run.scenario.inputs.redundancy;
+  // The host skips the commands that a packet overtakes, unless that packet holds them too.
   const auto copies_for = [&](std::uint32_t client) {
-    return run.links.of(client, Direction::kUp).tries_to_outlast(0.001);
+    constexpr int kMostAgainstLoss = 16;
+    const LinkQuality& link = run.links.of(client, Direction::kUp);
+    return std::min(link.tries_to_outlast(0.001), kMostAgainstLoss) +
+           std::ceil(link.lead_ms / 1000 * run.scenario.rates.input_hz);
   };
   const auto fault = run.fault_in("inputs_lost", {0.2, 1}, [&](std::uint32_t client, double lost) {
     // More copies do nothing for an outage or a full queue.
     const double by_chance =
         lost - run.metric(client, "inputs_overflowed") - run.connectivity.packets_cut_off(client, Direction::kUp);
-    const double expected = 100 * run.links.of(client, Direction::kUp).all_lost(redundancy);
-    return copies_for(client) <= redundancy || expected < by_chance / 10 ? 0 : by_chance;
+    const LinkQuality& link = run.links.of(client, Direction::kUp);
+    const bool is_the_links_doing = link.lead_ms > 0 || 100 * link.all_lost(redundancy) >= by_chance / 10;
+    return copies_for(client) > redundancy && is_the_links_doing ? by_chance : 0;
   });
   if (!fault) return;
   const double share = run.percent_caused_by(Cause::kInput);

@@ -11,8 +11,10 @@ LinkQuality quality_in(const LinkCounts& counts) {
   const double runs_on =
       counts.lost == 0 ? 0 : 1 - static_cast<double>(counts.bursts) / static_cast<double>(counts.lost);
   const Histogram& delay_ms = counts.delay_ms;
-  return {loss, std::max(loss, runs_on),
-          delay_ms.count() == 0 ? 0 : delay_ms.percentile(0.99) - delay_ms.percentile(0.5)};
+  if (delay_ms.count() == 0) return {loss, std::max(loss, runs_on)};
+  const double slow_ms = delay_ms.percentile(0.99);
+  return {loss, std::max(loss, runs_on), slow_ms - delay_ms.percentile(0.5),
+          counts.reordered == 0 ? 0 : slow_ms - delay_ms.min()};
 }
 
 }  // namespace

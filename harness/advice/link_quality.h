@@ -10,6 +10,7 @@ struct LinkQuality {
   double loss = 0;        ///< From 0 to 1.
   double stays_lost = 0;  ///< The chance that the packet after a lost one is lost too.
   double spread_ms = 0;   ///< From the median delay to the 99th percentile.
+  double lead_ms = 0;     ///< How far ahead of others a packet can arrive, if any do.
 
   /// The chance that so many packets in a row are all lost.
   double all_lost(int tries) const;

@@ -20,12 +20,12 @@ struct Overload {
 };
 
 /// 0 if there is no limit.
-double capacity_kbit_per_s(const LinkSettings& link) {
-  const double set = link.bits_per_second / 1000;
+double capacity_kbit_per_s(const LinkSettings& link, const Transport& transport) {
+  const auto lesser = [](double a, double b) { return a > 0 && b > 0 ? std::min(a, b) : a + b; };
+  const double set = lesser(link.bits_per_second, 8 * transport.kind->most_bytes_per_second) / 1000;
   if (!link.trace) return set;
   const std::vector<std::uint32_t>& stamps_ms = link.trace->stamps_ms;
-  const double traced = 8.0 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back();
-  return set > 0 ? std::min(set, traced) : traced;
+  return lesser(set, 8.0 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back());
 }
 
 class SaturationFinder {
@@ -73,12 +73,15 @@ class SaturationFinder {
     if (sent.count() == 0) return std::nullopt;
     // Resends swell the seconds of an outage, so the middle of the other seconds stands for them all.
     const double cut_share = run_.connectivity.packets_cut_off(player) / 100;
-    const double offered = cut_share > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_share) / 2)) : sent.mean();
+    const double waiting_kbit = run_.measurements.clients[player].waiting_bytes[direction] * 8 / 1000;
+    const double offered = cut_share > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_share) / 2))
+                                         : sent.mean() + waiting_kbit / as_number(sent.count());
     const LinkPlan& plan = *scenario_.players[player].link[direction];
     std::optional<Overload> worst;
     double backlog_seconds = 0;
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
-      const Overload overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings)};
+      const Overload overload{direction, player, offered,
+                              capacity_kbit_per_s(plan.phases[phase].settings, scenario_.transport)};
       if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
       const double seconds = run_.connectivity.seconds_present(player, window_of(plan, phase));
       backlog_seconds += (overload.load() - 1) * seconds;

@@ -4,6 +4,27 @@
 
 namespace netplay {
 
+namespace {
+
+Advice advice_to_split(const Adviser& run) {
+  return Advice(run.scenario).set("snapshots.oversize", "split").set("snapshots.budget", Json());
+}
+
+/// Frames that go unbuffered while a lost packet is sent again, and that the buffer would feed if it were not.
+std::optional<Fault> held_up_frames(Adviser& run) {
+  int buffered = 0;
+  while (buffered < 64 && run.netcode->span_ms(buffered + 1) <= to_millis(run.scenario.interpolation.delay_ns) + 1e-3)
+    ++buffered;
+  if (buffered == 0 || !run.resends_snapshots()) return std::nullopt;
+  return run.fault_in("frames_unbuffered", {1, 5}, [&](std::uint32_t client, double unbuffered) {
+    const double by_chance = unbuffered - run.netcode->frames_cut_off(client);
+    const LinkQuality path = run.netcode->path_to(client);
+    return path.loss == 0 || 100 * path.all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
+  });
+}
+
+}  // namespace
+
 void drifting_clock(Adviser& run) {
   if (run.scenario.interpolation.clock_gain > 0) return;
   const auto drift_ms = [&](std::uint32_t client) {
@@ -33,8 +54,8 @@ void thin_buffer(Adviser& run) {
     return run.netcode->span_ms(path.tries_to_outlast(0.005)) + path.spread_ms + run.netcode->wait_on_host_ms();
   };
   const auto fault = run.fault_in("frames_unbuffered", {2, 5}, [&](std::uint32_t client, double unbuffered) {
-    const bool stream_is_to_blame = run.scenario.transport.is_stream() && run.netcode->path_to(client).loss > 0 &&
-                                    delay_ms + 1e-3 >= run.netcode->span_ms(1);
+    const bool stream_is_to_blame =
+        run.resends_snapshots() && run.netcode->path_to(client).loss > 0 && delay_ms + 1e-3 >= run.netcode->span_ms(1);
     const double enough_ms = delay_for(client);
     if (stream_is_to_blame || enough_ms <= delay_ms || enough_ms > longest_sensible_ms) return 0.0;
     if (run.metric(client, "snapshots_lost") - run.connectivity.packets_cut_off(client, Direction::kDown) > 90)
@@ -83,8 +104,44 @@ void slow_kind(Adviser& run) {
   }
 }
 
+void tight_budget(Adviser& run) {
+  if (run.scenario.snapshots.oversize != Oversize::kPrioritize) return;
+  Histogram wanted_bytes;
+  for (const ClientMeasurements& client : run.measurements.clients) wanted_bytes.merge(client.wanted_snapshot_bytes);
+  const double cut_percent =
+      100 * as_number(wanted_bytes.count()) / std::max(1.0, run.metric("snapshot_size", Statistic::kCount));
+  // What the link loses or cuts off, no budget brings.
+  const double excused_percent = run.metric("frames_unbuffered");
+  if (cut_percent <= excused_percent) return;
+  const std::int64_t packet_bytes = run.scenario.transport.largest_whole_message_bytes(Direction::kDown);
+  const double enough_bytes = std::ceil(wanted_bytes.percentile(0.95) / 10) * 10;
+  const Advice more =
+      enough_bytes > as_number(packet_bytes)
+          ? advice_to_split(run)
+          : Advice(run.scenario)
+                .raise("snapshots.budget", as_number(run.scenario.snapshots.budget_bytes), enough_bytes);
+  Diagnosis worst{.weight = 1, .kind = "tight_budget", .symptom = "", .metric = "", .advice = more};
+  for (const Kind& kind : run.scenario.schema.kinds) {
+    const Named<Figure>& figures = run.result.entities.at(kind.name);
+    const double missing = figures.at("missing").value.value_or(0);
+    const double age_ms = figures.at("update_age").p50.value_or(0);
+    const double fair_age_ms =
+        run.metric("view_lag", Statistic::kP50) + 250 + (kind.send_rate_hz > 0 ? 1000 / kind.send_rate_hz : 0);
+    const double missing_weight = (missing - excused_percent) / 2;
+    const double stale_weight = excused_percent < 25 ? age_ms / fair_age_ms : 0;
+    if (std::max(missing_weight, stale_weight) < worst.weight) continue;
+    worst.weight = std::max(missing_weight, stale_weight);
+    worst.metric = missing_weight >= 1 ? "entities_missing" : "update_age.mean";
+    worst.symptom =
+        missing_weight >= 1
+            ? fmt::format("The budget keeps {} off the screen {} of the time", kind.name, rough_percent(missing))
+            : fmt::format("The budget leaves what a client knows of {} {:.0f} ms old at the median", kind.name, age_ms);
+  }
+  if (!worst.metric.empty()) run.add(worst);
+}
+
 void fragments(Adviser& run) {
-  if (run.scenario.snapshots.oversize != Oversize::kFragment || run.metric("snapshots_fragmented") < 10) return;
+  if (run.resends_snapshots() || run.metric("snapshots_fragmented") < 10) return;
   const auto packet_loss = [&](std::uint32_t client) { return 100 * run.links.of(client, Direction::kDown).loss; };
   const auto fault = run.fault_in("snapshots_lost", {1, 5}, [&](std::uint32_t client, double lost) {
     const double by_chance = lost - run.connectivity.packets_cut_off(client, Direction::kDown);
@@ -93,21 +150,20 @@ void fragments(Adviser& run) {
   });
   if (!fault) return;
   run.add({fault->weight, "fragment_loss", share_of(*fault, "snapshots") + " were lost whole, as they go in fragments",
-           "frames_unbuffered", Advice(run.scenario).set("snapshots.oversize", "split"), fault->client});
+           "frames_unbuffered", advice_to_split(run), fault->client});
+}
+
+void resent_fragments(Adviser& run) {
+  const auto fault = run.scenario.transport.is_stream() ? std::nullopt : held_up_frames(run);
+  if (!fault) return;
+  run.add({fault->weight, "resent_fragments",
+           "A lost fragment is sent again and holds up all that follows, leaving " + share_of(*fault, "frames") +
+               " unbuffered",
+           "frames_unbuffered", advice_to_split(run), fault->client});
 }
 
 void held_up_stream(Adviser& run) {
-  if (!run.scenario.transport.is_stream()) return;
-  int buffered = 0;
-  while (buffered < 64 && run.netcode->span_ms(buffered + 1) <= to_millis(run.scenario.interpolation.delay_ns) + 1e-3)
-    ++buffered;
-  if (buffered == 0) return;
-  const auto fault = run.fault_in("frames_unbuffered", {1, 5}, [&](std::uint32_t client, double unbuffered) {
-    const double by_chance = unbuffered - run.netcode->frames_cut_off(client);
-    const LinkQuality path = run.netcode->path_to(client);
-    // Datagrams help only if the buffer would ride out most of their losses.
-    return path.loss == 0 || 100 * path.all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
-  });
+  const auto fault = run.scenario.transport.is_stream() ? held_up_frames(run) : std::nullopt;
   if (!fault) return;
   run.add({fault->weight, "held_up_stream",
            "Each lost segment holds up all that follows, leaving " + share_of(*fault, "frames") + " unbuffered",

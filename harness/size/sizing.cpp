@@ -110,7 +110,7 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
         fmt::format("This takes no account of {}; a run measures the saving.", fmt::join(savings, " or ")));
   if (sizes.resent) notes.emplace_back("Packets that are sent again are not included.");
   if (scenario.transport.kind->resend.ack_delay_ns > 0)
-    notes.emplace_back("TCP's acknowledgements are an estimate, since timing decides how many ride on data.");
+    notes.emplace_back("Acknowledgements are an estimate, since timing decides how many ride on data.");
   if (!scenario.messages.empty()) notes.emplace_back("Messages are not included.");
   if (protocol.client_packet.holds_commands && is_answered_before_last_copy(scenario))
     notes.emplace_back(

@@ -116,6 +116,28 @@ TEST_F(Findings, LostInputsCallForRedundancy) {
                       "lost_inputs");
 }
 
+TEST_F(Findings, OvertakenCommandsCallForRedundancy) {
+  // A packet that skips 100 ms overtakes six, and so must hold seven commands.
+  EXPECT_GE(expect_advice_helps("--players 1 --duration 20s --netem 'delay 100ms reorder 10%'",
+                                "lost_inputs")["set"]["inputs.redundancy"]
+                .number(),
+            7);
+}
+
+TEST_F(Findings, FragmentsThatAreSentAgainCallForSplitting) {
+  expect_advice_helps("crowd-fragments --duration 10s --loss 5% --transport enet", "resent_fragments");
+}
+
+TEST_F(Findings, ABudgetThatStarvesAKindIsRaisedOrGivenUp) {
+  write("s.json",
+        R"({"duration": "5s", "player": {"priority": 50}, "snapshots": {"oversize": "prioritize", "budget": 300},
+      "entities": [{"kind": "npc", "count": 50, "motion": {"type": "wander"}, "priority": 20},
+                   {"kind": "rocket", "spawn_rate": 10, "lifetime": "1s"}]})");
+  EXPECT_THAT(advised_paths(expect_advice_helps("s.json", "tight_budget")), ElementsAre("snapshots.budget"));
+  EXPECT_EQ(expect_advice_helps("s.json --set entities.0.count=200", "tight_budget")["set"]["snapshots.oversize"],
+            "split");
+}
+
 TEST_F(Findings, MadeUpCommandsCallForADeeperQueue) {
   expect_advice_helps(
       "--players 1 --delay 70ms --jitter 45ms --set inputs.on_starved=neutral --set inputs.target_depth=1 "
@@ -308,7 +330,7 @@ TEST_F(Findings, ALiarIsNoReasonToRewindFurther) {
 
 TEST_F(Findings, AnOutageIsNoReasonForRedundancy) {
   EXPECT_THAT(finding_kinds(play(R"({"events": [{"at": 3, "type": "outage", "for": 4}]})", "--duration 12s")),
-              IsEmpty());
+              ElementsAre("cut_off", "cut_off"));
 }
 
 TEST_F(Findings, AStreamIsNotBlamedForABufferThatIsTooShort) {

@@ -53,12 +53,9 @@ void expect_sound_run(const Json& scenario) {
   double causes = 0;
   for (const JsonMember& cause : result["correction_causes"].members()) causes += cause.value.number();
   EXPECT_EQ(causes, figure(result, "correction_size.count"));
-  const bool somebody_leaves =
-      std::ranges::any_of(scenario["events"].items(), [](const Json& event) { return event["type"] == "leave"; });
   for (const Json& message : scenario["messages"].items()) {
     const Json& counts = result["messages"][message["name"].text()];
     EXPECT_LE(counts["delivered"].number() + counts["lost"].number(), counts["sent"].number());
-    EXPECT_TRUE(!never_gives_up(message) || somebody_leaves || counts["lost"] == 0) << write_json_line(counts);
   }
 }
 
@@ -96,36 +93,6 @@ TEST(RandomScenarios, EveryClientDecodesWhatTheHostSent) {
 
 TEST(RandomScenarios, TheResolvedScenarioGivesTheSameResult) {
   for_each_scenario(random_scenario, random_scenario_count() / 3, expect_same_result_again);
-}
-
-// Faults are piled on each other here, so one setting cannot always help. But it must be accepted, and mostly help.
-TEST(RandomScenarios, AdviceIsValidAndMostlyHelps) {
-  double given = 0;
-  double helped = 0;
-  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
-    ScenarioSources sources{.scenario = "random", .document = random_scenario(seed)};
-    sources.document->set("duration", 8);
-    const Json before = play_to_json(load_scenario(sources));
-    for (const Json& finding : before["findings"].items()) {
-      SCOPED_TRACE("draw " + std::to_string(seed) + ": " + write_json_line(finding));
-      sources.overrides.clear();
-      for (const auto& [path, value] : finding["set"].members())
-        sources.overrides.push_back({path, as_typed(value), "--set"});
-      Json after;
-      EXPECT_NO_THROW(after = play_to_json(load_scenario(sources)));
-      const std::string metric = finding["metric"].text();
-      const double old_value = figure(before, metric);
-      const double change = after["metrics"]
-                                .at_path(metric.find('.') == std::string::npos ? metric + ".value" : metric)
-                                .optional_number()
-                                .value_or(old_value) -
-                            old_value;
-      ++given;
-      const bool good = metric.starts_with("hits_confirmed") ? change > 0 : change < 0;
-      helped += good ? 1 : 0;
-    }
-  }
-  EXPECT_GT(helped, 0.85 * given);
 }
 
 TEST(RandomScenarios, EverythingConvergesOnceTheLinkIsClean) {

@@ -116,6 +116,7 @@ class Background {
     return std::stoi(line.substr(line.rfind(':') + 1));
   }
 
+  void signal(int signal_number) const { kill(pid_, signal_number); }
   /// Signal 0 waits for it to end by itself.
   Outcome finish(int signal_number = SIGINT) {
     int status = 0;

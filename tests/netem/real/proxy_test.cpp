@@ -98,6 +98,46 @@ TEST_F(ProxyTest, ClientsAreCappedAndIdleOnesMakeRoom) {
   EXPECT_EQ(report["clients"].items().at(0)["expired"], Json(true));
 }
 
+TEST_F(ProxyTest, ARuleFailsWhenAClientWasTurnedAway) {
+  RunningProxy proxy(server.port(), "--max-clients 1 --expect 'worst_client.up_packet_size.max < 100'");
+  echo(first, proxy, "in");
+  second.send(proxy.port, std::string(1000, 'x'));
+  echo(first, proxy, "still in");
+  EXPECT_THAT(proxy.report(1)["expectations"].items().at(0)["reason"].text(), HasSubstr("turned away"));
+}
+
+TEST_F(ProxyTest, ARuleFailsWhenItsSocketOverflowed) {
+  // Twice what the largest buffer that it asks for would hold.
+  constexpr int kSent = 640;
+  RunningProxy proxy(server.port(), "--loss 100% --expect 'up_packet_rate.max < 10000'");
+  proxy.signal(SIGSTOP);
+  for (int count = 0; count < kSent; ++count) first.send(proxy.port, std::string(60'000, 'x'));
+  proxy.signal(SIGCONT);
+  const Json report = proxy.report(1);
+  EXPECT_EQ(report.at_path("traffic.up.packets").number() + report.at_path("proxy.datagrams_missed").number(), kSent);
+  EXPECT_THAT(report["expectations"].items().at(0)["reason"].text(), HasSubstr("overflowed"));
+}
+
+TEST_F(ProxyTest, TakesMoreClientsThanItsFirstLimitOnOpenFiles) {
+  Background proxy("proxy", fmt::format("sh -c \"ulimit -Sn 32; exec '{}' proxy --json --listen 0 --to {}\"",
+                                        NETPLAY_PROGRAM, server.port()));
+  const int port = proxy.await_port("listening on");
+  const std::vector<LoopbackSocket> clients(40);
+  for (const LoopbackSocket& client : clients) client.send(port, "hello");
+  EXPECT_EQ(parse_json(proxy.finish().out, "the report").at_path("proxy.clients"), 40);
+}
+
+TEST_F(ProxyTest, SilenceLastsToItsEnd) {
+  RunningProxy proxy(server.port(), "");
+  echo(first, proxy, "the last word");
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  const Json report = proxy.report();
+  for (const char* name : {"down_silence.max", "up_silence.max"}) {
+    EXPECT_GE(figure(report, name), 250) << name;
+    EXPECT_LE(figure(report, name), 1000 * report.at_path("proxy.seconds").number() + 1) << name;
+  }
+}
+
 TEST_F(ProxyTest, OutlastsAServerThatIsDownAndRestarts) {
   std::optional<LoopbackSocket> restarting(std::in_place);
   const int port = restarting->port();

@@ -1,0 +1,117 @@
+// Findings on figures that are plainly bad, where there is no setting to try.
+
+#include "harness/advice/adviser.h"
+
+namespace netplay {
+namespace {
+
+struct PlainLimit {
+  Measure measure;
+  Thresholds thresholds;
+  Direction direction;  ///< Of the packets that it depends on most.
+  /// A finding about this figure is about that one too.
+  std::string follows{};
+};
+
+std::vector<PlainLimit> plain_limits(const Adviser& run) {
+  using enum Direction;
+  using enum Statistic;
+  const double silence_ms = 1000 + 2000 / std::min(run.scenario.rates.send_hz, run.scenario.rates.input_hz);
+  std::vector<PlainLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
+                                 {{"frames_unbuffered"}, {10, 20}, kDown},
+                                 {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
+                                 {{"entities_missing"}, {5, 10}, kDown},
+                                 {{"input_delay", kP50}, {500, 500}, kUp},
+                                 {{"view_lag", kP50}, {1000, 1000}, kDown},
+                                 {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
+                                 {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
+                                 {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
+                                 {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
+                                 {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown}};
+  if (run.metric("rewind_error", kCount) >= 10) limits.push_back({{"hits_confirmed"}, {30, 100}, kUp});
+  for (const Kind& kind : run.scenario.schema.kinds)
+    if (run.metric("entities_missing") < 5)
+      limits.push_back({{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
+  for (const MessageSpec& message : run.scenario.messages) {
+    limits.push_back({{"messages." + message.name + ".lost_percent"},
+                      {message.reliable() ? 5.0 : 25.0, 100},
+                      message.from_client() ? kUp : kDown});
+  }
+  return limits;
+}
+
+struct BadFigure {
+  std::string symptom;
+  double value = 0;
+  std::uint32_t worst_client = 0;
+  bool is_of_one = false;
+};
+
+std::optional<BadFigure> bad_figure(const Adviser& run, const PlainLimit& limit) {
+  const Measure& measure = limit.measure;
+  const auto badness = [&](const Figures& figures) {
+    const Number value = figures.value_of(measure);
+    return value && measure.is_better_when_higher() ? 100 - *value : value.value_or(0);
+  };
+  const std::uint32_t worst =
+      run.client_with_most([&](std::uint32_t client) { return badness(run.result.clients[client]); });
+  const bool is_of_all = badness(run.result) > limit.thresholds.of_all;
+  const Figures& holder = is_of_all ? static_cast<const Figures&>(run.result) : run.result.clients[worst];
+  if (!is_of_all && badness(holder) <= limit.thresholds.of_one) return std::nullopt;
+  const double value = holder.value_of(measure).value_or(0);
+  const std::string& unit = holder.find(measure.figure)->unit;
+  const std::string amount = unit == "ms"  ? fmt::format("{} s", significant(value / 1000, 2))
+                             : unit == "m" ? fmt::format("{} m", significant(value, 2))
+                                           : rough_percent(value);
+  return BadFigure{
+      fmt::format("{} is {}{}", measure.name(), amount, is_of_all ? "" : fmt::format(" for client {}", worst)),
+      badness(holder), worst, !is_of_all};
+}
+
+/// A finding's kind, and the words that follow its symptoms.
+std::pair<std::string, std::string> reason_for(Adviser& run, const PlainLimit& limit, const BadFigure& bad,
+                                               bool has_advice) {
+  const std::uint32_t client = bad.worst_client;
+  const bool down = limit.direction == Direction::kDown;
+  const double cut_percent =
+      std::max(run.connectivity.time_cut_off(client, limit.direction), down ? run.netcode->frames_cut_off(client) : 0);
+  double bad_percent = limit.measure.statistic == Statistic::kValue ? bad.value : 50;
+  if (limit.measure.statistic == Statistic::kMax)
+    bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
+  if (cut_percent >= bad_percent / 2) {
+    return {"cut_off", fmt::format("nothing can reach {} for {} of its time, and no setting outlasts that",
+                                   fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
+                                   rough_percent(cut_percent))};
+  }
+  if (has_advice) return {"also_bad", "take the advice above first"};
+  return {"no_cure", "netplay knows no one setting that helps"};
+}
+
+}  // namespace
+
+std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Finding>& advised, std::size_t most) {
+  std::vector<Finding> findings;
+  std::vector<std::string> reasons;
+  for (const PlainLimit& limit : plain_limits(run)) {
+    const auto is_about_it = [&](const Finding& finding) {
+      const std::string_view figure = split(finding.metric, '.')[0];
+      return figure == limit.measure.figure || figure == limit.follows;
+    };
+    const std::optional<BadFigure> bad = bad_figure(run, limit);
+    if (!bad || std::ranges::any_of(advised, is_about_it)) continue;
+    const auto [kind, reason] = reason_for(run, limit, *bad, !advised.empty());
+    // Figures with one reason share a finding, and the last finding takes those that there is no room for.
+    const auto place = static_cast<std::size_t>(std::ranges::find(reasons, reason) - reasons.begin());
+    if (place == findings.size() && place < most) {
+      findings.push_back({kind, bad->symptom, limit.measure.name(), Json::object(),
+                          bad->is_of_one ? std::optional(bad->worst_client) : std::nullopt});
+      reasons.push_back(reason);
+      continue;
+    }
+    findings[std::min(place, most - 1)].text += ", " + bad->symptom;
+  }
+  for (std::size_t place = 0; place < findings.size(); ++place) findings[place].text += ": " + reasons[place];
+  return findings;
+}
+
+}  // namespace netplay

@@ -1,0 +1,68 @@
+#include "harness/load/load.h"
+#include "tests/support/program.h"
+#include "tests/support/random_scenario.h"
+
+namespace netplay {
+namespace {
+
+ScenarioSources troubled_scenario(std::uint64_t seed) {
+  ScenarioSources sources{.scenario = "random", .document = random_scenario(seed)};
+  sources.document->set("duration", 8);
+  return sources;
+}
+
+/// Of the client that the finding names, or else of all.
+std::optional<double> figure_of_finding(const Json& result, const Json& finding) {
+  const Json& client = finding["client"];
+  const Json& holder =
+      client.is_null() ? result : result["clients"].items().at(static_cast<std::size_t>(client.whole()));
+  const std::string metric = finding["metric"].text();
+  return holder["metrics"]
+      .at_path(metric.find('.') == std::string::npos ? metric + ".value" : metric)
+      .optional_number();
+}
+
+TEST(RandomScenarios, APlainlyBadFigureHasAFinding) {
+  const std::vector<std::pair<std::string, double>> plainly_bad{
+      {"inputs_lost.value", 5}, {"frames_unbuffered.value", 15}, {"entities_missing.value", 10},
+      {"input_delay.p50", 600}, {"view_lag.p50", 1500},          {"down_silence.max", 3000},
+      {"up_silence.max", 3000}};
+  int bad = 0;
+  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
+    const Json result = play_to_json(load_scenario(troubled_scenario(seed)));
+    EXPECT_LE(result["findings"].items().size(), 3U);
+    for (const auto& [path, limit] : plainly_bad) {
+      if (result["metrics"].at_path(path).optional_number() <= limit) continue;
+      ++bad;
+      EXPECT_THAT(write_json_line(result["findings"]), testing::HasSubstr(path.substr(0, path.find('.'))))
+          << "draw " << seed;
+    }
+  }
+  EXPECT_GT(bad, 0);
+}
+
+// Faults are piled on each other here, on 8 s of luck, so now and then another fault or another draw hides the gain.
+TEST(RandomScenarios, FollowingAFindingImprovesItsMetric) {
+  double given = 0;
+  std::vector<std::string> unhelpful;
+  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
+    ScenarioSources sources = troubled_scenario(seed);
+    const Json before = play_to_json(load_scenario(sources));
+    for (const Json& finding : before["findings"].items()) {
+      sources.overrides.clear();
+      for (const auto& [path, value] : finding["set"].members())
+        sources.overrides.push_back({path, as_typed(value), "--set"});
+      if (sources.overrides.empty()) continue;
+      const std::optional<double> was = figure_of_finding(before, finding);
+      const std::optional<double> is = figure_of_finding(play_to_json(load_scenario(sources)), finding);
+      ++given;
+      if (!is || (finding["metric"] == "hits_confirmed" ? is <= was : is >= was))
+        unhelpful.push_back(std::to_string(seed) + ": " +
+                            write_json_line(Json::list({was, is, finding, *sources.document})));
+    }
+  }
+  EXPECT_LT(static_cast<double>(unhelpful.size()), 0.0 * given) << given << "\n" << join(unhelpful, "\n");
+}
+
+}  // namespace
+}  // namespace netplay
