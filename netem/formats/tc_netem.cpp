@@ -1,299 +1,163 @@
+// The link that a tree of qdiscs makes for a packet that passes its netem.
+
 #include "netem/formats/readers.h"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 
 #include "netem/base/error.h"
+#include "netem/formats/tc_options.h"
+#include "netem/formats/tc_script.h"
 #include "netem/text/quantity.h"
 #include "netem/text/text.h"
 
 namespace netplay {
 namespace {
 
-struct TcUnit {
-  std::string_view name;
-  double scale;
-};
+constexpr std::size_t kMaxTcDepth = 16;
+/// A node, and then those that hold it.
+using TcPath = std::vector<const TcNode*>;
 
-constexpr auto kTcTimeUnits = std::to_array<TcUnit>({{"s", 1e9},
-                                                     {"sec", 1e9},
-                                                     {"secs", 1e9},
-                                                     {"ms", 1e6},
-                                                     {"msec", 1e6},
-                                                     {"msecs", 1e6},
-                                                     {"us", 1e3},
-                                                     {"usec", 1e3},
-                                                     {"usecs", 1e3},
-                                                     {"", 1e3},
-                                                     {"ns", 1},
-                                                     {"nsec", 1},
-                                                     {"nsecs", 1}});
-constexpr auto kTcRatePrefixes = std::to_array<TcUnit>({{"", 1},
-                                                        {"k", 1e3},
-                                                        {"m", 1e6},
-                                                        {"g", 1e9},
-                                                        {"t", 1e12},
-                                                        {"ki", 0x1p10},
-                                                        {"mi", 0x1p20},
-                                                        {"gi", 0x1p30},
-                                                        {"ti", 0x1p40}});
+bool passes(const TcPath& path, const TcNode& node) { return std::ranges::find(path, &node) != path.end(); }
 
-std::optional<double> tc_scale(std::span<const TcUnit> units, std::string_view name) {
-  for (const TcUnit& unit : units)
-    if (unit.name == name) return unit.scale;
-  return std::nullopt;
+std::string place_name(const TcNode& node) {
+  return printable((node.device.empty() ? "" : "dev " + node.device + " ") +
+                   (node.parent == "root" ? "root" : "parent " + node.parent));
 }
 
-bool is_tc_unit(std::string_view word) {
-  const bool is_rate =
-      (word.ends_with("bit") || word.ends_with("bps")) && tc_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
-  return is_rate || tc_scale(kTcTimeUnits, word);
+bool has_rate(const TcNode& node) {
+  constexpr std::array kRates{"rate", "bandwidth", "maxrate", "m2"};
+  return !node.is_netem() && std::ranges::find_first_of(node.options, kRates) != node.options.end();
 }
 
-/// The words that follow `netem`, or all of them. A shell's comment and line continuations are left out.
-std::vector<std::string> netem_words(std::string_view text) {
-  std::string line = lower_case(text);
-  std::replace_if(
-      line.begin(), line.end(),
-      [](char letter) { return std::string_view("\t\r\n\\").find(letter) != std::string::npos; }, ' ');
-  std::vector<std::string> words;
-  bool named = false;
-  for (const std::string_view word : split(line, ' ')) {
-    if (word.starts_with('#') && !words.empty()) break;
-    if (word == "netem" && named) throw InputError("it holds more than one netem command; give one");
-    if (word == "netem") {
-      named = true;
-      words.clear();
-    } else if (!trim(word).empty()) {
-      words.emplace_back(trim(word));
+bool passes_default_class(const TcPath& path) {
+  for (const TcNode* qdisc : path) {
+    const auto name = std::ranges::find(qdisc->options, "default");
+    if (qdisc->options.end() - name < 2) continue;
+    const std::string id = tc_id(qdisc->id + name[1]);
+    if (std::ranges::any_of(path, [&](const TcNode* node) { return node->id == id; })) return true;
+  }
+  return false;
+}
+
+/// The kernel gives each netem a seed of its own.
+ShellWords without_seed(ShellWords options) {
+  const auto seed = std::ranges::find(options, "seed");
+  if (options.end() - seed >= 2) options.erase(seed, seed + 2);
+  return options;
+}
+
+class TcTree {
+ public:
+  explicit TcTree(std::string_view text) : nodes_(read_tc_script(text, warnings_)) {
+    for (const TcNode& node : nodes_) {
+      TcPath& path = paths_.emplace_back();
+      for (const TcNode* at = &node; at != nullptr; at = parent_of(*at, nodes_)) {
+        if (path.size() == kMaxTcDepth)
+          throw InputError("its qdiscs and classes hold each other in a circle, or over {} deep", kMaxTcDepth);
+        path.push_back(at);
+      }
     }
   }
-  if (!named && std::ranges::find(words, "qdisc") != words.end())
-    throw InputError("that tc command has no netem in it, and no other qdisc is read");
-  if (!named && words.empty()) throw InputError("it is empty; write it like 'delay 50ms 10ms loss 1%'");
-  return words;
-}
 
-class NetemReader {
- public:
-  explicit NetemReader(std::string_view text) : words_(netem_words(text)) {}
-
-  ParsedNetem read() {
-    settings_.queue_counts_delay = true;
-    // `tc qdisc show` puts a handle, such as 8001:, first.
-    if (!words_.empty() && words_[0].ends_with(':')) ++next_;
-    while (next_ < words_.size()) read_option();
-    settings_.keeps_order = settings_.bits_per_second > 0;
-    check_together();
-    return {settings_, warnings_};
+  ParsedNetem link() {
+    const TcNode& first = *std::ranges::find_if(nodes_, &TcNode::is_netem);
+    LinkSettings settings = read_netem_options(first.options, warnings_);
+    const double shaped_bits_per_second = shaped_rate(first);
+    for (const TcNode& other : nodes_) {
+      if (!other.is_netem() || &other == &first) continue;
+      if (without_seed(other.options) != without_seed(first.options) || shaped_rate(other) != shaped_bits_per_second) {
+        throw InputError("it holds more than one netem, and those at {} and at {} differ; give one", place_name(first),
+                         place_name(other));
+      }
+    }
+    if (shaped_bits_per_second > 0) shape(settings, shaped_bits_per_second);
+    for (const TcNode& node : nodes_) {
+      if (!has_rate(node) || passes(counted_, node)) continue;
+      warnings_.push_back(fmt::format("the rate of {} at {} is left out, as {}", quote(node.kind), place_name(node),
+                                      is_modelled(node) ? "netem's packets do not pass it"
+                                                        : "only tbf and htb are modelled; give it as --bandwidth"));
+    }
+    return {settings, warnings_};
   }
 
  private:
-  void read_option() {
-    option_ = words_[next_++];
-    if (option_ == "delay" || option_ == "latency") {
-      settings_.delay_ns = time();
-      if (number_follows()) settings_.jitter_ns = time();
-      settings_.jitter_correlation = correlation();
-    } else if (option_ == "distribution") {
-      read_distribution();
-    } else if (option_ == "loss" || option_ == "drop") {
-      read_loss();
-    } else if (option_ == "duplicate") {
-      settings_.duplicate = chance();
-    } else if (option_ == "corrupt") {
-      settings_.corrupt = chance();
-    } else if (option_ == "reorder") {
-      settings_.reorder = chance();
-    } else if (option_ == "gap") {
-      gap_ = whole(0, 1e9);
-    } else if (option_ == "rate") {
-      read_rate();
-    } else if (option_ == "slot") {
-      read_slot();
-    } else if (option_ == "limit") {
-      settings_.queue_packets = whole(1, 4294967295);
-    } else {
-      read_idle_option();
+  static bool is_modelled(const TcNode& node) { return node.kind == "tbf" || node.kind == "htb"; }
+
+  void shape(LinkSettings& settings, double bits_per_second) {
+    if (settings.bits_per_second > 0 && settings.bits_per_second <= bits_per_second) return;
+    settings.bits_per_second = bits_per_second;
+    settings.packet_overhead_bytes = settings.cell_bytes = settings.cell_overhead_bytes = 0;
+    warnings_.push_back(
+        fmt::format("the shaper's {} is the link's bandwidth; its burst, overhead and queue in bytes or time are not "
+                    "modelled, and netem's limit of {} packets is the queue",
+                    spell_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
+  }
+
+  /// The ways through the tree that a packet may take, if it passes this netem.
+  std::vector<TcPath> ways_through(const TcNode& netem) const {
+    std::vector<TcPath> ways;
+    for (const TcPath& path : paths_) {
+      const auto holds = [&](const TcPath& other) { return other.size() > 1 && other[1] == path[0]; };
+      // A netem at the root holds all else on its device, even where the handles do not say so.
+      const bool is_inside = passes(path, netem) || (netem.parent == "root" && !path[0]->is_netem() &&
+                                                     path[0]->shares_device_with(netem) && is_modelled(*path[0]));
+      if (is_inside && std::ranges::none_of(paths_, holds)) ways.push_back(path);
     }
+    if (std::ranges::any_of(ways, passes_default_class)) std::erase_if(ways, std::not_fn(passes_default_class));
+    return ways;
   }
 
-  /// Those that change nothing here.
-  void read_idle_option() {
-    if (option_ == "seed") {
-      number();
-      warnings_.emplace_back("its seed is not used; --seed decides all luck here");
-    } else if (option_ == "ecn") {
-      warnings_.emplace_back("ecn marks only packets that ask for it, so these are dropped as without it");
-    } else if (option_ == "dev" || option_ == "parent" || option_ == "refcnt") {
-      word();
-    } else if (option_ != "root") {
-      const std::vector<std::string> options{"delay", "distribution", "loss", "duplicate", "corrupt", "reorder",
-                                             "gap",   "rate",         "slot", "limit",     "seed"};
-      throw InputError("{} is not an option of netem; {}", quote(option_), suggest(option_, options));
+  /// The least rate that tbf and htb put on this netem's packets, or 0.
+  double shaped_rate(const TcNode& netem) {
+    std::vector<double> rates;
+    for (TcPath& way : ways_through(netem)) {
+      if (std::ranges::count_if(way, &TcNode::is_netem) > 1)
+        throw InputError("it holds more than one netem, one inside another, which is not modelled; join their options");
+      // Every packet of a device passes its root, whose handle a pasted line may lack.
+      for (const TcNode& node : nodes_)
+        if (node.kind == "tbf" && node.parent == "root" && node.shares_device_with(netem)) way.push_back(&node);
+      if (const double rate = least_rate_on(way); rate > 0) rates.push_back(rate);
     }
+    if (std::ranges::adjacent_find(rates, std::not_equal_to()) != rates.end())
+      throw InputError("it has several classes or shapers at different rates, and no default to choose by; keep one");
+    return rates.empty() ? 0 : rates[0];
   }
 
-  void read_distribution() {
-    const std::vector<std::string> shapes{"uniform", "normal", "pareto", "paretonormal"};
-    const std::string& name = word();
-    const auto found = std::ranges::find(shapes, name);
-    if (found == shapes.end()) refuse(suggest(name, shapes));
-    settings_.jitter_shape = static_cast<JitterShape>(found - shapes.begin());
-  }
-
-  void read_loss() {
-    settings_.loss = {};
-    settings_.gilbert_elliott.reset();
-    settings_.four_state.reset();
-    if (take("gemodel")) {
-      take("p");
-      GilbertElliott& model = settings_.gilbert_elliott.emplace(GilbertElliott{.to_bad = share()});
-      model.to_good = share_or("r", 1 - model.to_bad);
-      model.loss_when_bad = share_or("1-h", 1);
-      model.loss_when_good = share_or("1-k", 0);
-    } else if (take("state")) {
-      take("p13");
-      FourState& model = settings_.four_state.emplace(FourState{.p13 = share()});
-      model.p31 = share_or("p31", 1 - model.p13);
-      model.p32 = share_or("p32", 0);
-      model.p23 = share_or("p23", 1);
-      model.p14 = share_or("p14", 0);
-    } else {
-      take("random");
-      settings_.loss = chance();
+  double least_rate_on(const TcPath& way) {
+    double least = 0;
+    for (const TcNode* node : way) {
+      if (!is_modelled(*node)) continue;
+      counted_.push_back(node);
+      const double rate = rate_of(*node, way);
+      if (rate > 0 && (least == 0 || rate < least)) least = rate;
     }
+    return least;
   }
 
-  void read_rate() {
-    const Spelled rate = number();
-    const bool bytes = rate.unit.ends_with("bps");
-    const bool has_unit = bytes || rate.unit.ends_with("bit");
-    const std::optional<double> scale =
-        tc_scale(kTcRatePrefixes, rate.unit.substr(0, rate.unit.size() - (has_unit ? 3 : 0)));
-    if (!scale || has_unit == rate.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
-    const double bits_per_second = rate.number * *scale * (bytes ? 8 : 1);
-    if (bits_per_second != 0 && (bits_per_second < 8 || bits_per_second > 1e14)) refuse("use 8bit to 100tbit");
-    settings_.bits_per_second = bits_per_second;
-    if (bytes || !has_unit) {
-      warnings_.push_back(fmt::format("rate {} means {} a second to tc, which is {}; write kbit or mbit for bits",
-                                      last_word(), bytes ? "bytes" : "bits",
-                                      spell_quantity(bits_per_second, Dimension::kBitsPerSecond)));
+  double rate_of(const TcNode& node, const TcPath& way) {
+    if (node.kind == "htb" && !node.is_class) {
+      if (std::ranges::none_of(way, &TcNode::is_class))
+        warnings_.emplace_back("htb's rate is in a class that is not given, so it is left out; add `tc class show`");
+      return 0;
     }
-    if (take("packetoverhead") || number_follows()) settings_.packet_overhead_bytes = whole(-65535, 65535);
-    if (take("cellsize") || number_follows()) settings_.cell_bytes = whole(0, 65535);
-    if (take("celloverhead") || number_follows()) settings_.cell_overhead_bytes = whole(-65535, 65535);
+    const double rate = read_rate_option(node.options, "rate", warnings_);
+    if (rate == 0) throw InputError("{} needs a rate, as in 'rate 1mbit'", node.kind);
+    // A class borrows up to its ceil from the class above it, which has no other traffic here.
+    const TcNode* parent = parent_of(node, nodes_);
+    const bool borrows = node.is_class && parent != nullptr && parent->is_class;
+    const double ceil = borrows ? read_rate_option(node.options, "ceil", warnings_) : 0;
+    return ceil > 0 ? ceil : rate;
   }
 
-  void read_slot() {
-    if (!take("distribution")) {
-      settings_.slot_max_ns = settings_.slot_min_ns = time();
-      if (number_follows()) settings_.slot_max_ns = time();
-      if (settings_.slot_max_ns < settings_.slot_min_ns) refuse("the longest wait comes second");
-      if (!take("packets") && !take("bytes")) return;
-    }
-    refuse("only slot MIN [MAX] is modelled");
-  }
-
-  void check_together() {
-    if (settings_.reorder.share > 0 && settings_.delay_ns == 0)
-      throw InputError("reorder needs a delay for the chosen packets to skip; add one, as tc demands");
-    if (gap_ > 0 && settings_.reorder.share == 0) throw InputError("gap needs reorder; add it, as tc demands");
-    settings_.reorder_gap = std::max<std::int64_t>(gap_, 1);
-    if (settings_.jitter_shape != JitterShape::kUniform && (settings_.delay_ns == 0 || settings_.jitter_ns == 0))
-      throw InputError("distribution needs a delay and a jitter, as in 'delay 50ms 10ms distribution normal'");
-    if (settings_.slot_max_ns > 0 && settings_.jitter_ns > 0)
-      throw InputError("slot with jitter is not modelled, as the kernel's reordering would be lost; keep one of them");
-  }
-
-  Nanos time() {
-    const Spelled spelled = number();
-    const std::optional<double> scale = tc_scale(kTcTimeUnits, spelled.unit);
-    if (!scale) refuse("write a time like 50ms");
-    if (spelled.number < 0 || spelled.number * *scale > 10e9) refuse("use 0ms to 10s");
-    if (spelled.unit.empty() && spelled.number != 0) {
-      warnings_.push_back(
-          fmt::format("{0} {1} has no unit, which versions of tc read differently; it is taken as "
-                      "{1} microseconds, so write {1}ms if you meant that",
-                      option_, spelled.number));
-    }
-    return round_to_whole(spelled.number * *scale);
-  }
-
-  double share() {
-    const Spelled spelled = number();
-    const bool signed_apart = spelled.unit.empty() && take("%");
-    if ((!spelled.unit.empty() && spelled.unit != "%") || spelled.number < 0 || spelled.number > 100)
-      refuse("write a share from 0% to 100%");
-    if (spelled.unit.empty() && !signed_apart && spelled.number != 0)
-      warnings_.push_back(fmt::format("in {0}, a bare {1} is a percent to tc: {1}%", option_, spelled.number));
-    return spelled.number / 100;
-  }
-
-  /// `tc qdisc show` puts the label in front.
-  double share_or(std::string_view label, double absent) { return take(label) || number_follows() ? share() : absent; }
-
-  double correlation() {
-    const double mix = number_follows() ? share() : 0;
-    if (mix == 0) return 0;
-    const bool on_loss = option_ == "loss" || option_ == "drop";
-    warnings_.push_back(fmt::format(
-        "the correlation on {} mixes each draw with the last, which pulls draws toward the middle; {}", option_,
-        on_loss ? "far less is lost than a small share says, so for runs of losses use burst, or loss gemodel"
-                : "the outcome is not the amount that is written"));
-    return mix;
-  }
-
-  Chance chance() {
-    const double first = share();
-    return {first, correlation()};
-  }
-
-  std::int64_t whole(double min, double max) {
-    const Spelled spelled = number();
-    if (!spelled.unit.empty() || spelled.number != std::floor(spelled.number) || spelled.number < min ||
-        spelled.number > max) {
-      refuse(fmt::format("write a whole number from {:.0f} to {:.0f}", min, max));
-    }
-    return static_cast<std::int64_t>(spelled.number);
-  }
-
-  Spelled number() {
-    const std::optional<Spelled> spelled = split_quantity(word());
-    if (!spelled) refuse("a number belongs there");
-    if (spelled->unit.empty() && next_ < words_.size() && is_tc_unit(words_[next_])) {
-      throw InputError("{} has a space before its unit, which tc does not allow; write {}",
-                       quote(last_word() + " " + words_[next_]), quote(last_word() + words_[next_]));
-    }
-    return *spelled;
-  }
-
-  const std::string& word() {
-    if (next_ == words_.size()) throw InputError("{} needs a value after it", option_);
-    return words_[next_++];
-  }
-  const std::string& last_word() const { return words_[next_ - 1]; }
-  bool number_follows() const { return next_ < words_.size() && split_quantity(words_[next_]).has_value(); }
-  bool take(std::string_view wanted) {
-    if (next_ == words_.size() || words_[next_] != wanted) return false;
-    ++next_;
-    return true;
-  }
-
-  [[noreturn]] void refuse(std::string_view cure) const {
-    throw InputError("{} cannot take {}; {}", option_, quote(last_word()), cure);
-  }
-
-  std::vector<std::string> words_;
-  std::size_t next_ = 0;
-  std::string option_;
-  std::int64_t gap_ = 0;
-  LinkSettings settings_;
   std::vector<std::string> warnings_;
+  std::vector<TcNode> nodes_;
+  std::vector<TcPath> paths_;
+  TcPath counted_;
 };
 
 }  // namespace
 
-ParsedNetem parse_netem(std::string_view text) { return NetemReader(text).read(); }
+ParsedNetem parse_netem(std::string_view text) { return TcTree(text).link(); }
 
 }  // namespace netplay

@@ -1,0 +1,293 @@
+#include "netem/formats/tc_options.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "netem/base/error.h"
+#include "netem/text/quantity.h"
+#include "netem/text/text.h"
+
+namespace netplay {
+namespace {
+
+struct TcUnit {
+  std::string_view name;
+  double scale;
+};
+
+constexpr auto kTcTimeUnits = std::to_array<TcUnit>({{"s", 1e9},
+                                                     {"sec", 1e9},
+                                                     {"secs", 1e9},
+                                                     {"ms", 1e6},
+                                                     {"msec", 1e6},
+                                                     {"msecs", 1e6},
+                                                     {"us", 1e3},
+                                                     {"usec", 1e3},
+                                                     {"usecs", 1e3},
+                                                     {"", 1e3},
+                                                     {"ns", 1},
+                                                     {"nsec", 1},
+                                                     {"nsecs", 1}});
+constexpr auto kTcRatePrefixes = std::to_array<TcUnit>({{"", 1},
+                                                        {"k", 1e3},
+                                                        {"m", 1e6},
+                                                        {"g", 1e9},
+                                                        {"t", 1e12},
+                                                        {"ki", 0x1p10},
+                                                        {"mi", 0x1p20},
+                                                        {"gi", 0x1p30},
+                                                        {"ti", 0x1p40}});
+
+std::optional<double> tc_scale(std::span<const TcUnit> units, std::string_view name) {
+  for (const TcUnit& unit : units)
+    if (unit.name == name) return unit.scale;
+  return std::nullopt;
+}
+
+bool is_tc_unit(std::string_view word) {
+  const bool is_rate =
+      (word.ends_with("bit") || word.ends_with("bps")) && tc_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
+  return is_rate || tc_scale(kTcTimeUnits, word);
+}
+
+class TcOptionReader {
+ public:
+  TcOptionReader(const ShellWords& words, std::vector<std::string>& warnings) : words_(words), warnings_(warnings) {}
+
+  LinkSettings read_netem() {
+    settings_.queue_counts_delay = true;
+    while (next_ < words_.size()) read_option();
+    settings_.keeps_order = settings_.bits_per_second > 0;
+    check_together();
+    return settings_;
+  }
+
+  double rate_after(std::string_view name) {
+    next_ = static_cast<std::size_t>(std::ranges::find(words_, name) - words_.begin());
+    option_ = name;
+    return take(name) ? rate() : 0;
+  }
+
+ private:
+  void read_option() {
+    option_ = word();
+    if (option_ == "delay" || option_ == "latency") {
+      settings_.delay_ns = time();
+      if (number_follows()) settings_.jitter_ns = time();
+      settings_.jitter_correlation = correlation();
+    } else if (option_ == "distribution") {
+      read_distribution();
+    } else if (option_ == "loss" || option_ == "drop") {
+      read_loss();
+    } else if (option_ == "duplicate") {
+      settings_.duplicate = chance();
+    } else if (option_ == "corrupt") {
+      settings_.corrupt = chance();
+    } else if (option_ == "reorder") {
+      settings_.reorder = chance();
+    } else if (option_ == "gap") {
+      gap_ = whole(0, 1e9);
+    } else if (option_ == "rate") {
+      read_rate();
+    } else if (option_ == "slot") {
+      read_slot();
+    } else if (option_ == "limit") {
+      settings_.queue_packets = whole(1, 4294967295);
+    } else {
+      read_idle_option();
+    }
+  }
+
+  /// Those that change nothing here.
+  void read_idle_option() {
+    if (option_ == "seed") {
+      number();
+      warnings_.emplace_back("its seed is not used; --seed decides all luck here");
+    } else if (option_ == "ecn") {
+      warnings_.emplace_back("ecn marks only packets that ask for it, so these are dropped as without it");
+    } else {
+      throw InputError("{} is not an option of netem; {}", quote(option_), suggest(option_, netem_option_names()));
+    }
+  }
+
+  void read_distribution() {
+    const std::vector<std::string> shapes{"uniform", "normal", "pareto", "paretonormal"};
+    const std::string& name = word();
+    const auto found = std::ranges::find(shapes, name);
+    if (found == shapes.end()) refuse(suggest(name, shapes));
+    settings_.jitter_shape = static_cast<JitterShape>(found - shapes.begin());
+  }
+
+  void read_loss() {
+    settings_.loss = {};
+    settings_.gilbert_elliott.reset();
+    settings_.four_state.reset();
+    if (take("gemodel")) {
+      take("p");
+      GilbertElliott& model = settings_.gilbert_elliott.emplace(GilbertElliott{.to_bad = share()});
+      model.to_good = share_or("r", 1 - model.to_bad);
+      model.loss_when_bad = share_or("1-h", 1);
+      model.loss_when_good = share_or("1-k", 0);
+    } else if (take("state")) {
+      take("p13");
+      FourState& model = settings_.four_state.emplace(FourState{.p13 = share()});
+      model.p31 = share_or("p31", 1 - model.p13);
+      model.p32 = share_or("p32", 0);
+      model.p23 = share_or("p23", 1);
+      model.p14 = share_or("p14", 0);
+    } else {
+      take("random");
+      settings_.loss = chance();
+    }
+  }
+
+  double rate() {
+    const Spelled spelled = number();
+    const bool bytes = spelled.unit.ends_with("bps");
+    const bool has_unit = bytes || spelled.unit.ends_with("bit");
+    const std::optional<double> scale =
+        tc_scale(kTcRatePrefixes, spelled.unit.substr(0, spelled.unit.size() - (has_unit ? 3 : 0)));
+    if (!scale || has_unit == spelled.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
+    const double bits_per_second = spelled.number * *scale * (bytes ? 8 : 1);
+    if (bits_per_second != 0 && (bits_per_second < 8 || bits_per_second > 1e14)) refuse("use 8bit to 100tbit");
+    if (bytes || !has_unit) {
+      warnings_.push_back(fmt::format("rate {} means {} a second to tc, which is {}; write kbit or mbit for bits",
+                                      last_word(), bytes ? "bytes" : "bits",
+                                      spell_quantity(bits_per_second, Dimension::kBitsPerSecond)));
+    }
+    return bits_per_second;
+  }
+
+  void read_rate() {
+    settings_.bits_per_second = rate();
+    if (take("packetoverhead") || number_follows()) settings_.packet_overhead_bytes = whole(-65535, 65535);
+    if (take("cellsize") || number_follows()) settings_.cell_bytes = whole(0, 65535);
+    if (take("celloverhead") || number_follows()) settings_.cell_overhead_bytes = whole(-65535, 65535);
+  }
+
+  void read_slot() {
+    if (!take("distribution")) {
+      settings_.slot_max_ns = settings_.slot_min_ns = time();
+      if (number_follows()) settings_.slot_max_ns = time();
+      if (settings_.slot_max_ns < settings_.slot_min_ns) refuse("the longest wait comes second");
+      if (!take("packets") && !take("bytes")) return;
+    }
+    refuse("only slot MIN [MAX] is modelled");
+  }
+
+  void check_together() {
+    if (settings_.reorder.share > 0 && settings_.delay_ns == 0)
+      throw InputError("reorder needs a delay for the chosen packets to skip; add one, as tc demands");
+    if (gap_ > 0 && settings_.reorder.share == 0) throw InputError("gap needs reorder; add it, as tc demands");
+    settings_.reorder_gap = std::max<std::int64_t>(gap_, 1);
+    if (settings_.jitter_shape != JitterShape::kUniform && (settings_.delay_ns == 0 || settings_.jitter_ns == 0))
+      throw InputError("distribution needs a delay and a jitter, as in 'delay 50ms 10ms distribution normal'");
+    if (settings_.slot_max_ns > 0 && settings_.jitter_ns > 0)
+      throw InputError("slot with jitter is not modelled, as the kernel's reordering would be lost; keep one of them");
+  }
+
+  Nanos time() {
+    const Spelled spelled = number();
+    const std::optional<double> scale = tc_scale(kTcTimeUnits, spelled.unit);
+    if (!scale) refuse("write a time like 50ms");
+    if (spelled.number < 0 || spelled.number * *scale > 10e9) refuse("use 0ms to 10s");
+    if (spelled.unit.empty() && spelled.number != 0) {
+      warnings_.push_back(
+          fmt::format("{0} {1} has no unit, which versions of tc read differently; it is taken as "
+                      "{1} microseconds, so write {1}ms if you meant that",
+                      option_, spelled.number));
+    }
+    return round_to_whole(spelled.number * *scale);
+  }
+
+  double share() {
+    const Spelled spelled = number();
+    const bool signed_apart = spelled.unit.empty() && take("%");
+    if ((!spelled.unit.empty() && spelled.unit != "%") || spelled.number < 0 || spelled.number > 100)
+      refuse("write a share from 0% to 100%");
+    if (spelled.unit.empty() && !signed_apart && spelled.number != 0)
+      warnings_.push_back(fmt::format("in {0}, a bare {1} is a percent to tc: {1}%", option_, spelled.number));
+    return spelled.number / 100;
+  }
+
+  /// `tc qdisc show` puts the label in front.
+  double share_or(std::string_view label, double absent) { return take(label) || number_follows() ? share() : absent; }
+
+  double correlation() {
+    const double mix = number_follows() ? share() : 0;
+    if (mix == 0) return 0;
+    const bool on_loss = option_ == "loss" || option_ == "drop";
+    warnings_.push_back(fmt::format(
+        "the correlation on {} mixes each draw with the last, which pulls draws toward the middle; {}", option_,
+        on_loss ? "far less is lost than a small share says, so for runs of losses use burst, or loss gemodel"
+                : "the outcome is not the amount that is written"));
+    return mix;
+  }
+
+  Chance chance() {
+    const double first = share();
+    return {first, correlation()};
+  }
+
+  std::int64_t whole(double min, double max) {
+    const Spelled spelled = number();
+    if (!spelled.unit.empty() || spelled.number != std::floor(spelled.number) || spelled.number < min ||
+        spelled.number > max)
+      refuse(fmt::format("write a whole number from {:.0f} to {:.0f}", min, max));
+    return static_cast<std::int64_t>(spelled.number);
+  }
+
+  Spelled number() {
+    const std::optional<Spelled> spelled = split_quantity(word());
+    if (!spelled) refuse("a number belongs there");
+    if (spelled->unit.empty() && next_ < words_.size() && is_tc_unit(words_[next_])) {
+      throw InputError("{} has a space before its unit, which tc does not allow; write {}",
+                       quote(last_word() + " " + words_[next_]), quote(last_word() + words_[next_]));
+    }
+    return *spelled;
+  }
+
+  const std::string& word() {
+    if (next_ == words_.size()) throw InputError("{} needs a value after it", option_);
+    if (words_[next_].find_first_of("$`") != std::string::npos)
+      throw InputError("{} is a shell variable, which is not expanded here; write its value", quote(words_[next_]));
+    return words_[next_++];
+  }
+  const std::string& last_word() const { return words_[next_ - 1]; }
+  bool number_follows() const { return next_ < words_.size() && split_quantity(words_[next_]).has_value(); }
+  bool take(std::string_view wanted) {
+    if (next_ == words_.size() || words_[next_] != wanted) return false;
+    ++next_;
+    return true;
+  }
+
+  [[noreturn]] void refuse(std::string_view cure) const {
+    throw InputError("{} cannot take {}; {}", option_, quote(last_word()), cure);
+  }
+
+  const ShellWords& words_;
+  std::vector<std::string>& warnings_;
+  std::size_t next_ = 0;
+  std::string option_;
+  std::int64_t gap_ = 0;
+  LinkSettings settings_;
+};
+
+}  // namespace
+
+const std::vector<std::string>& netem_option_names() {
+  static const std::vector<std::string> names{"delay",     "latency", "distribution", "loss", "drop",
+                                              "duplicate", "corrupt", "reorder",      "gap",  "rate",
+                                              "slot",      "limit",   "seed",         "ecn"};
+  return names;
+}
+
+LinkSettings read_netem_options(const ShellWords& options, std::vector<std::string>& warnings) {
+  return TcOptionReader(options, warnings).read_netem();
+}
+
+double read_rate_option(const ShellWords& options, std::string_view name, std::vector<std::string>& warnings) {
+  return TcOptionReader(options, warnings).rate_after(name);
+}
+
+}  // namespace netplay
