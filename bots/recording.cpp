@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "netem/base/error.h"
+#include "netem/text/csv.h"
 #include "netem/text/quantity.h"
 #include "netem/text/text.h"
 
@@ -10,30 +11,6 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxRecordedValues = std::size_t{32} << 20U;
-
-std::vector<std::string> cells_of(std::string_view line, char separator) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (const char letter : line)
-    if (letter == '"')
-      quoted = !quoted;
-    else if (letter == separator && !quoted)
-      cells.emplace_back();
-    else
-      cells.back() += letter;
-  for (std::string& cell : cells) cell = std::string(trim(cell));
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
-/// A spreadsheet's errors, such as #N/A and #REF!, start with the same mark, but stand for a row's data.
-bool is_comment(std::string_view line) {
-  line = trim(line);
-  const std::string_view cell = line.substr(0, line.find_first_of(",;\t|"));
-  const bool is_error = cell.find(' ') == std::string_view::npos && cell.size() < line.size() &&
-                        (cell.find_first_of("/!?") != std::string_view::npos || cell.ends_with("##"));
-  return line.starts_with('#') && !is_error;
-}
 
 /// Seconds in one unit of a column with this title, if it is the time column.
 std::optional<double> time_scale(std::string title) {
@@ -49,7 +26,7 @@ class RecordingReader {
   explicit RecordingReader(const Controls& controls) : controls_(controls), input_(controls.size()) {}
 
   void read_line(std::string_view line) {
-    if (is_comment(line)) return;
+    if (is_csv_comment(line)) return;
     if (separator_ == 0) {
       look_for_header(line);
       return;
@@ -72,7 +49,7 @@ class RecordingReader {
  private:
   // Lines above the header are a title, and are passed over.
   void look_for_header(std::string_view line) {
-    for (const char separator : {',', ';', '\t', '|'}) {
+    for (const char separator : kCellSeparators) {
       const std::vector<std::string> cells = cells_of(line, separator);
       const auto is_time = [](const std::string& cell) { return time_scale(cell).has_value(); };
       if (cells.size() < 2 || std::ranges::none_of(cells, is_time)) continue;
@@ -103,23 +80,18 @@ class RecordingReader {
     columns_.push_back(control);
   }
 
-  /// Where commas do not separate cells, one in a number is a decimal comma.
-  std::string pointed(std::string cell) const {
-    if (separator_ != ',') std::ranges::replace(cell, ',', '.');
-    return cell;
-  }
-
   double value_of(const std::string& cell) const {
     const std::string word = lower_case(cell);
     if (word == "true" || word == "yes") return 1;
     if (word.empty() || word == "false" || word == "no") return 0;
-    return parse_quantity(pointed(cell), Dimension::kNumber);
+    return parse_quantity(with_decimal_point(cell, separator_), Dimension::kNumber);
   }
 
   Nanos time_of(const std::string& cell) const {
-    const std::optional<Spelled> spelled = split_quantity(pointed(cell));
-    const double seconds = spelled && spelled->unit.empty() ? spelled->number * seconds_per_unit_
-                                                            : parse_quantity(pointed(cell), Dimension::kSeconds);
+    const std::optional<Spelled> spelled = split_quantity(with_decimal_point(cell, separator_));
+    const double seconds = spelled && spelled->unit.empty()
+                               ? spelled->number * seconds_per_unit_
+                               : parse_quantity(with_decimal_point(cell, separator_), Dimension::kSeconds);
     if (seconds < 0 || seconds > 4e9) throw InputError("the time {} is out of range", quote(cell));
     return from_seconds(seconds);
   }

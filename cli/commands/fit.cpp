@@ -11,9 +11,10 @@ int show_fit(const Arguments& arguments, const Console& console) {
   const std::optional<double> interval_ms =
       arguments.quantity("--interval", Dimension::kMilliseconds, 0.001, 3'600'000);
   ParsedPingLog parsed = parse_ping_log(read_text_file(path, kMaxDataFileBytes), path);
+  for (const std::string& warning : parsed.warnings) console.warn(printable(path) + ": " + warning);
   if (interval_ms) parsed.log.interval_ns = round_to_whole(*interval_ms * 1e6);
   const FitResult result = fit_link(parsed);
-  if (!interval_ms && !parsed.states_interval && result.observed.lost > 0) {
+  if (!interval_ms && !parsed.states_interval && !parsed.summary && result.observed.lost > 0) {
     console.warn(
         "the log does not say how far apart its probes were, and runs of losses assume 1s; if not, give --interval");
   }
@@ -28,7 +29,7 @@ int show_fit(const Arguments& arguments, const Console& console) {
 Command fit_command() {
   return {
       .name = "fit",
-      .summary = "Turn a ping or irtt log into a link",
+      .summary = "Turn a ping, irtt or CSV log into a link",
       .operands = "LOG",
       .least_operands = 1,
       .most_operands = 1,

@@ -207,6 +207,12 @@ std::shared_ptr<const PingLog> LinkBuilder::ping_log(const std::string& path, st
   if (known) return known;
   files_.push_back(path);
   ParsedPingLog parsed = parse_ping_log(read_text_file(path, kMaxDataFileBytes), path);
+  if (parsed.summary) {
+    throw InputError(
+        "{}: is only a summary, as from ping -q, and has no probes to replay; make a link of it with netplay fit",
+        printable(path));
+  }
+  for (const std::string& warning : parsed.warnings) warn(printable(path) + ": " + warning);
   if (interval_ns) {
     parsed.log.interval_ns = *interval_ns;
   } else if (!parsed.states_interval) {

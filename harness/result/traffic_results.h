@@ -29,7 +29,8 @@ struct LinkResult : ResultHead<ResultKind::kLink> {
 };
 
 struct PingFigures {
-  double probes = 0, lost = 0, loss_percent = 0, mean_burst = 0, longest_burst_ms = 0;
+  double probes = 0, lost = 0, loss_percent = 0;
+  Number mean_burst, longest_burst_ms;
   Figure rtt;
 
   void serialize(auto& json) {

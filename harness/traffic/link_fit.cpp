@@ -1,5 +1,7 @@
 #include "harness/traffic/traffic.h"
 
+#include <numbers>
+
 #include "harness/load/link_keys.h"
 #include "harness/traffic/ping_statistics.h"
 
@@ -162,10 +164,37 @@ std::vector<std::string> notes_on_fit(const PingStatistics& observed, const Ping
           ". To keep them, replay the log with --set link.ping_log=LOG."};
 }
 
+/// Normal jitter about the mean, and losses that fall independently.
+FitResult fit_summary(const PingSummary& summary, Nanos interval_ns) {
+  const double deviation_ms = summary.deviation_ms.value_or((summary.max_ms - summary.min_ms) / 4);
+  DelayFit delay{.shape = JitterShape::kNormal, .delay_ms = std::min(summary.mean_ms / 2, kLongestFittedMillis)};
+  delay.jitter_ms = std::min(deviation_ms / std::numbers::sqrt2, delay.delay_ms);
+  const double share = 1 - std::sqrt(summary.answered / summary.probes);
+  const LossFit loss{.share = {share, share}};
+  const Json link = fitted_link(allow_for_order(delay, loss, summary.mean_ms, interval_ns), loss);
+  const std::vector<Nanos> probes = probe_link(link, interval_ns, kProbesToShow);
+  PingStatistics fitted(probes);
+  fitted.longest_run_of_losses = usual_longest_run(probes, static_cast<std::size_t>(summary.probes));
+  const double lost = summary.probes - summary.answered;
+  const Figure rtt{.unit = "ms",
+                   .count = summary.answered,
+                   .min = summary.min_ms,
+                   .mean = rounded(summary.mean_ms),
+                   .max = summary.max_ms};
+  return {{},
+          rounded(to_millis(interval_ns)),
+          {summary.probes, lost, rounded(100 * lost / summary.probes), {}, {}, rtt},
+          fitted.figures(interval_ns),
+          link,
+          {"The log is only a summary, as from ping -q, so its percentiles and runs of losses are unknown. The fit "
+           "assumes normal jitter and lone losses. For a better one, keep ping's line for each reply."}};
+}
+
 }  // namespace
 
 FitResult fit_link(const ParsedPingLog& parsed) {
   const PingLog& log = parsed.log;
+  if (parsed.summary) return fit_summary(*parsed.summary, log.interval_ns);
   const PingStatistics observed(log.round_trips_ns);
   LossFit loss{.share = split_loss(observed, parsed.lost_on_the_way)};
   loss.burst_ms = fit_burst_ms(observed, loss.share, log.interval_ns);

@@ -15,12 +15,16 @@ class LogLines {
       const std::size_t end = rest_.find('\n');
       line_ = trim(rest_.substr(0, end));
       rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + 1);
+      is_unfinished_ = end == std::string_view::npos;
       ++number_;
       if (!line_.empty() && !line_.starts_with('#')) return true;
     }
     return false;
   }
   std::string_view line() const { return line_; }
+  bool is_last() const { return trim(rest_).empty(); }
+  /// Whether the text ends before the line does.
+  bool is_unfinished() const { return is_unfinished_; }
 
   /// `fault` follows the quoted line, as in "is not a number".
   InputError error(std::string_view fault) const {
@@ -32,6 +36,7 @@ class LogLines {
   std::string_view source_;
   std::string_view line_;
   std::size_t number_ = 0;
+  bool is_unfinished_ = false;
 };
 
 /// Lines that may stand above the data: a title, a date, a shell's prompt.

@@ -83,7 +83,7 @@ void feed_trace(std::string_view bytes) {
 void feed_log(std::string_view bytes) {
   LinkSettings settings;
   settings.ping_log = std::make_shared<PingLog>(parse_ping_log(as_text(bytes), "log").log);
-  exercise(settings);
+  if (!settings.ping_log->round_trips_ns.empty()) exercise(settings);
 }
 
 void feed_result(std::string_view bytes) {

@@ -2,6 +2,7 @@
 
 #include "netem/base/error.h"
 #include "netem/formats/readers.h"
+#include "netem/text/text.h"
 #include "tests/support/program.h"
 
 namespace netplay {
@@ -53,6 +54,85 @@ TEST(TcNetem, ReadsAPastedCommandOrAShownQdisc) {
   }
 }
 
+TEST(TcNetem, ReadsAScriptAsAShellWould) {
+  for (const char* text :
+       {"delay 80ms # far\nloss 3% # and poor", "# at home\ndelay 80ms loss 3%;",
+        "tc qdisc add dev eth0 root netem delay '80ms' loss \"3%\";",
+        "tc qdisc add dev eth0 root netem delay 80ms\n  loss 3%",
+        "tc qdisc add dev eth0 root netem \\\r\n> delay 80ms \\ \n loss 3%",
+        "#!/bin/sh\nset -e\nIF=eth0\necho \"netem #1\" && sudo tc qdisc del dev $IF root 2>/dev/null || true\n"
+        "# tc qdisc add dev $IF root netem delay 5ms\nsudo tc qdisc add dev $IF root netem delay 80ms loss 3% >log "
+        "2>&1",
+        "me@box:~$ tc q a dev $(ls /sys/class/net | head -1) root netem delay 80ms loss 3%",
+        "/ # tc qdisc add dev eth0 root netem delay 80ms loss 3%",
+        "ssh box 'tc qdisc replace dev eth0 root netem delay 80ms loss 3%'",
+        "tc qdisc add dev a root netem delay 1ms duplicate 9% # base\ntc qdisc change dev a root netem delay 80ms loss "
+        "3%",
+        "tc qdisc add dev a root handle 1: netem delay 1ms; tc qdisc change dev a handle 1:0 netem delay 80ms loss 3%",
+        "tc qdisc add dev a root tbf rate 1mbit; tc qdisc replace dev a root netem delay 80ms loss 3%",
+        "tc qdisc add dev a root netem delay 1ms; tc qdisc del dev a root; tc qdisc add dev a root netem delay 80ms "
+        "loss 3%",
+        "tc qdisc add dev a root netem delay 80ms loss 3%; tc qdisc add dev b root netem delay 80ms loss 3%",
+        "tc qdisc add dev a root netem delay 80ms loss 3%\n$ tc qdisc show dev a\n"
+        "qdisc netem 8001: root refcnt 2 limit 1000 delay 80ms loss 3%",
+        "$ tc -s qdisc show\nqdisc noqueue 0: dev lo root refcnt 2\n Sent 0 bytes 0 pkt (dropped 0, overlimits 0 "
+        "requeues 0)\n"
+        "qdisc netem 8001: dev a root refcnt 2 limit 1000 delay 80ms loss 3%\n Sent 90 bytes 1 pkt (dropped 0)\n"
+        " rate 0bit 0pps backlog 0b 0p requeues 0\nqdisc fq_codel 0: dev b root refcnt 2 limit 10240p flows 1024 ecn\n"
+        " Sent 0 bytes 0 pkt\n  maxpacket 0 drop_overlimit 0\nqdisc ingress ffff: dev a parent ffff:fff1 "
+        "----------------"}) {
+    const ParsedNetem parsed = parse_netem(text);
+    EXPECT_EQ(parsed.settings.delay_ns, 80 * kMillisecond) << text;
+    EXPECT_EQ(parsed.settings.loss.share, 0.03) << text;
+    EXPECT_EQ(parsed.settings.duplicate.share + parsed.settings.bits_per_second, 0) << text;
+    EXPECT_THAT(parsed.warnings, IsEmpty()) << text;
+  }
+}
+
+TEST(TcNetem, TheLowestRateOnItsWayIsTheBandwidth) {
+  const std::string add = "\ntc qdisc add dev a ";
+  const std::string htb_class = "\ntc class add dev a ";
+  const std::string tbf = " tbf rate 2mbit burst 32kbit latency 50ms";
+  const std::string two_classes = htb_class + "parent 1: classid 1:1 htb rate 5mbit" + htb_class +
+                                  "parent 1: classid 1:a htb rate 2mbit ceil 9mbit";
+  for (const std::string& text :
+       {add + "root handle 1:" + tbf + add + "parent 1:1 handle 10: netem delay 5ms 1ms",
+        add + "root handle 1:0 netem delay 5ms 1ms" + add + "parent 1:1 handle 10:" + tbf,
+        add + "root" + tbf + add + "root netem delay 5ms 1ms",
+        add + "root handle 1: htb" + two_classes + add + "parent 1:a netem delay 5ms 1ms",
+        add + "root handle 9: netem delay 5ms 1ms" + add + "parent 9:1 handle 1: htb default 0xa" + two_classes,
+        add + "root handle 1: htb" + two_classes + htb_class + "parent 1:1 classid 1:2 htb rate 1mbit ceil 2mbit" +
+            add + "parent 1:2 netem delay 5ms 1ms",
+        add + "root handle 1: tbf rate 1mbit" + add + "parent 1: netem delay 5ms 1ms; tc qdisc change dev a root" + tbf,
+        std::string(
+            "qdisc htb 1: root refcnt 2 r2q 10 default 0x1\nqdisc netem 10: parent 1:1 limit 1000 delay 5ms  1ms\n"
+            "class htb 1:1 root leaf 10: prio 0 rate 2Mbit ceil 2Mbit burst 1600b cburst 1600b")}) {
+    const ParsedNetem parsed = parse_netem(text);
+    EXPECT_EQ(parsed.settings.bits_per_second, 2e6) << text;
+    EXPECT_FALSE(parsed.settings.keeps_order) << text;
+    EXPECT_THAT(parsed.warnings, testing::Contains(HasSubstr("not modelled"))) << text;
+  }
+  const std::string shaper = add + "root handle 1:" + tbf + add + "parent 1:1 netem rate ";
+  EXPECT_EQ(parse_netem(shaper + "1mbit").settings.bits_per_second, 1e6);
+  EXPECT_EQ(parse_netem(shaper + "3mbit").settings.bits_per_second, 2e6);
+}
+
+TEST(TcNetem, WarnsOfWhatItLeavesOut) {
+  for (const auto& [rest, word] : std::vector<std::pair<std::string, std::string>>{
+           {"tc qdisc add dev b root tbf rate 1mbit", "do not pass it"},
+           {"tc qdisc add dev a parent 1:2 tbf rate 1mbit", "do not pass it"},
+           {"tc qdisc add dev a parent 10:1 cake bandwidth 1mbit", "only tbf and htb"},
+           {"tc qdisc add dev a root handle 1: htb", "tc class show"},
+           {"tc filter add dev a parent 1: u32 match ip dport 7 0xffff flowid 1:1", "filters"},
+           {"tc qdisc del dev a parent 1:1", "removes"},
+           {"los 5%", "passed over"}}) {
+    const ParsedNetem parsed = parse_netem("tc qdisc add dev a parent 1:1 handle 10: netem delay 5ms\n" + rest);
+    EXPECT_EQ(parsed.settings.delay_ns, 5 * kMillisecond) << rest;
+    EXPECT_EQ(parsed.settings.bits_per_second, 0) << rest;
+    EXPECT_THAT(parsed.warnings, ElementsAre(HasSubstr(word))) << rest;
+  }
+}
+
 TEST(TcNetem, ChainsTakeTcsDefaults) {
   const GilbertElliott gilbert = *parse_netem("loss gemodel 25%").settings.gilbert_elliott;
   EXPECT_EQ(gilbert.to_good, 0.75);
@@ -91,6 +171,20 @@ TEST(TcNetem, RefusesWhatItCannotRead) {
            {"slot 5ms 1ms", "second"},
            {"slot 1ms packets 4", "modelled"},
            {"tc qdisc add dev lo root tbf", "no netem"},
+           {"tc qdisc add dev lo root netem delay $LAG", "'$lag' is a shell variable"},
+           {"delay \"${LAG}ms\"", "shell variable"},
+           {"tc qdisc del dev lo root", "no netem"},
+           {"# a note", "empty"},
+           {"delay 5ms\nlos 1%", "did you mean loss"},
+           {"tc qdisc add dev a root netem delay 1ms; tc qdisc add dev b root netem delay 2ms",
+            "dev a root and at dev b"},
+           {"tc qdisc add dev a root handle 1: netem delay 1ms; tc qdisc add dev a parent 1:1 netem delay 1ms",
+            "inside"},
+           {"tc qdisc add dev a root handle 1: netem delay 1ms; tc qdisc add dev a parent 1:1 handle 2: htb\n"
+            "tc class add dev a parent 2: classid 2:1 htb rate 1mbit; tc class add dev a parent 2: classid 2:2 htb "
+            "rate 2mbit",
+            "several classes"},
+           {"tc qdisc add dev a parent 2: handle 1: netem; tc qdisc add dev a parent 1: handle 2: tbf", "circle"},
            {"netem delay 1ms; tc qdisc add dev lo netem loss 1%", "more than one"}}) {
     const std::string& arguments = text;
     EXPECT_THAT([&] { parse_netem(arguments); }, ThrowsMessage<InputError>(HasSubstr(word))) << text;
@@ -140,6 +234,7 @@ TEST(PingText, StampsGiveTheIntervalAndTheSequenceWraps) {
 }
 
 TEST(PingText, AnExcerptMayStartOutOfOrder) {
+  EXPECT_EQ(parse_ping_log("Taken on 5 May:\n$ ping h\n" + linux_reply(52), "log").log.round_trips_ns.size(), 1U);
   EXPECT_THAT(parse_ping_log(linux_reply(52, 3) + linux_reply(50, 1), "log").log.round_trips_ns,
               ElementsAre(1'000'000, kGone, 3'000'000));
 }
@@ -166,6 +261,124 @@ TEST(PingText, WindowsHasNoSequence) {
       ElementsAre(87'000'000, kGone, kGone, 500'000));
 }
 
+TEST(PingText, OneLateStampDoesNotSetTheInterval) {
+  for (int late = 1; late <= 5; ++late) {
+    std::string log;
+    for (int probe = 1; probe <= 5; ++probe)
+      log += fmt::format("[{}.{}] ", probe, probe == late ? 8 : 0) + linux_reply(probe);
+    EXPECT_EQ(parse_ping_log(log, "log").log.interval_ns, kSecond) << late;
+  }
+}
+
+TEST(PingText, SecondCopiesAndCountsSoFarChangeNothing) {
+  const std::string log = linux_reply(0, 1) + linux_reply(0, 2) +
+                          "^\\1/1 packets, 0% loss, min/avg/ewma/max = 1.0/1.0/1.0/1.0 ms\n" + linux_reply(4, 3) +
+                          linux_reply(0, 4100);
+  EXPECT_THAT(parse_ping_log(log, "log").log.round_trips_ns, ElementsAre(1'000'000, kGone, kGone, kGone, 3'000'000));
+}
+
+TEST(PingText, ALastLineCutAnywhereIsRightOrLeftOut) {
+  for (const auto& [first, last] : std::vector<std::pair<std::string, std::string>>{
+           {linux_reply(122, 41), "[1.5] 64 bytes from 192.0.2.1: icmp_seq=123 ttl=64 time=41.0 ms"},
+           {linux_reply(122, 41), "64 Bytes von 192.0.2.1: icmp_seq=123 ttl=64 Zeit=41,0 ms"},
+           {"Reply from 192.0.2.1: bytes=32 time=41ms TTL=50\n", "Reply from 192.0.2.1: bytes=32 time=41ms TTL=50"},
+           {"Ответ от ::1: время=41мс\n", "Ответ от 192.0.2.1: число байт=32 время=41мс TTL=50"}}) {
+    for (std::size_t size = 1; size <= last.size(); ++size) {
+      const std::string log = decode_text(first + last.substr(0, size), "log");
+      EXPECT_THAT(parse_ping_log(log, "log").log.round_trips_ns, testing::Each(41'000'000)) << log;
+    }
+  }
+}
+
+TEST(PingText, WindowsIsReadInAnyLanguage) {
+  struct Language {
+    std::string heading, reply, loss, summary;
+  };
+  for (const auto& [heading, reply, loss, summary] : std::vector<Language>{
+           {"Ping wird ausgeführt für 192.0.2.1 mit 32 Bytes Daten:",
+            "Antwort von 192.0.2.1: Bytes=32 Zeit=40ms TTL=50", "Antwort von 192.0.2.9: Zielhost nicht erreichbar.",
+            "Ping-Statistik für 192.0.2.1:\n Pakete: Gesendet = 4, Empfangen = 2, Verloren = 2\n (50% Verlust),\n"
+            "Ca. Zeitangaben in Millisek.:\n Minimum = 40ms, Maximum = 40ms, Mittelwert = 40ms\nSTRG-C\n^C"},
+           {"Envoi d’une requête 'Ping'  192.0.2.1 avec 32 octets de données\u00a0:",
+            "Réponse de 192.0.2.1\u00a0: octets=32 temps=40 ms TTL=50", "Délai d’attente de la demande dépassé.",
+            "Statistiques Ping pour 192.0.2.1:\n Paquets : envoyés = 4, reçus = 2, perdus = 2 (perte 50%),\n"
+            "Durée approximative des boucles en millisecondes :\n Minimum = 40ms, Maximum = 40ms, Moyenne = 40ms"},
+           {"Haciendo ping a 2001:db8::1 con 32 bytes de datos:", "Respuesta desde 2001:db8::1: tiempo=40ms",
+            "Tiempo de espera agotado para esta solicitud.", ""},
+           {"Обмен пакетами с 192.0.2.1 по с 32 байтами данных:", "Ответ от 192.0.2.1: число байт=32 время=40мс TTL=50",
+            "Превышен интервал ожидания для запроса.",
+            "Статистика Ping для 192.0.2.1:\n Пакетов: отправлено = 4, получено = 2, потеряно = 2\n (50% потерь)\n"
+            "Приблизительное время приема-передачи в мс:\n Минимальное = 40мсек, Максимальное = 40 мсек, Среднее = 40 "
+            "мсек"},
+           {"\x8e\xa1\xac 192.0.2.1 \xaf\xae 32 \xa1\xa0\xa9:",
+            "\x8e\xa2 192.0.2.1: \xa1\xa0\xa9=32 \xa2\xa5=40\xac\xe1 TTL=50", "\x8f\xa5\xa2 \xa7\xa0.", ""},
+           {"192.0.2.1 に ping を送信しています 32 バイトのデータ:",
+            "192.0.2.1 からの応答: バイト数 =32 時間 =40ms TTL=50", "要求がタイムアウトしました。",
+            "192.0.2.1 の ping 統計:\n パケット数: 送信 = 4、受信 = 2、損失 = 2 (50% の損失)、\n"
+            "ラウンド トリップの概算時間 (ミリ秒):\n 最小 = 40ms、最大 = 40ms、平均 = 40ms"},
+           {"正在 Ping 192.0.2.1 具有 32 字节的数据:", "来自 192.0.2.1 的回复: 字节=32 时间=40ms TTL=50", "请求超时。",
+            ""},
+           {"Ping 192.0.2.1 32바이트 데이터 사용:", "192.0.2.1의 응답: 바이트=32 시간=40ms TTL=50",
+            "요청 시간이 만료되었습니다.", ""}}) {
+    const std::string probes = fmt::format("{0}\n{1}\n{0}\n{1}\n", loss, reply);
+    for (const std::string& log : {heading + "\n" + probes + "\n" + summary, probes}) {
+      EXPECT_THAT(parse_ping_log(decode_text(log, "log"), "log").log.round_trips_ns,
+                  ElementsAre(kGone, 40'000'000, kGone, 40'000'000))
+          << log;
+    }
+    if (summary.empty()) continue;
+    EXPECT_EQ(parse_ping_log(heading + "\n" + summary, "log").summary.value().answered, 2) << summary;
+  }
+}
+
+TEST(PingText, LinuxIsReadInAnyLanguage) {
+  for (const char* log :
+       {"PING h (192.0.2.1) 56(84) Bytes an Daten.\nVon 192.0.2.9 icmp_seq=1 Zielhost nicht erreichbar\n"
+        "64 Bytes von 192.0.2.1: icmp_seq=2 ttl=50 Zeit=40,5 ms\n\n--- h Ping-Statistiken ---\n"
+        "3 Pakete übertragen, 1 empfangen, +1 Fehler, 66,6667% Paketverlust, Zeit 400ms\n",
+        "PING h (192.0.2.1) 56(84) 字节的数据。\n64 字节，来自 192.0.2.1: icmp_seq=2 ttl=50 时间=40.5 毫秒\n"
+        "--- h ping 统计 ---\n已发送 3 个包， 已接收 1 个包, 66.6667% packet loss, time 400ms\n",
+        "PING h (192.0.2.1) 56(84) bajtů dat.\n64 bajtů od 192.0.2.1: pořadí=2 TTL=50 čas=40,5 ms\n"
+        "--- h statistika ---\n3 paketů odesláno, 1 přijato, 66% ztráta, čas 400 ms\n"}) {
+    const PingLog read = parse_ping_log(log, "log").log;
+    EXPECT_THAT(read.round_trips_ns, ElementsAre(kGone, 40'500'000, kGone)) << log;
+    EXPECT_EQ(read.interval_ns, 200 * kMillisecond) << log;
+  }
+}
+
+TEST(PingText, SummariesAlonePool) {
+  const auto run = [](const char* millis) {
+    return fmt::format(
+        "PING h (192.0.2.1) 56(84) bytes of data.\n\n--- h ping statistics ---\n"
+        "11 packets transmitted, 10 received, 9% packet loss, time 5000ms\nrtt min/avg/max/mdev = {} ms\n",
+        millis);
+  };
+  const ParsedPingLog parsed = parse_ping_log(run("30/37/50/4") + run("35/43/60/4"), "log");
+  const PingSummary& both = parsed.summary.value();
+  EXPECT_THAT((std::array{both.probes, both.answered, both.min_ms, both.mean_ms, both.max_ms, *both.deviation_ms}),
+              ElementsAre(22, 20, 30, 40, 60, 5));
+  EXPECT_EQ(parsed.log.interval_ns, 500 * kMillisecond);
+}
+
+TEST(PingCsv, AColumnOfRoundTripsIsReadAsPeopleSaveIt) {
+  for (const char* log :
+       {"time,rtt_ms\n0,38.5\n0.5,\n1,42\n",
+        "Ping test\nExported;today\n\nTime (ms);Latency (ms)\n0;38,5\n500;\n1000;42\n;\n",
+        "\"Timestamp\"\t\"pingMs\"\n1700000000000\t38.5\n1700000000500\ttimeout\n1700000001000\t42",
+        "date|clock "
+        "time|RTT_S|rtt_max\n2024-01-01|23:59:59.5|0.0385|9\n2024-01-02|00:00:00|NaN|9\n2024-01-02|00:00:00.5|0.042|"
+        "9\n",
+        "rtt_us,timestamp\n\"38500,0\",2024-01-01T10:00:00.0Z\n,2024-01-01T10:00:00.5Z\n42000,2024-01-01T10:00:01.0Z\n",
+        "Ping,192.0.2.1\nBy,me\ndate,rtt\n45000.5,3.85e1\n45000.500005787,\n45000.500011574,42\n",
+        "seq,t,Round-trip time\n7,0,38.5 ms\n9,1,42 ms\n"}) {
+    const PingLog read = parse_ping_log(log, "log").log;
+    EXPECT_THAT(read.round_trips_ns, ElementsAre(38'500'000, kGone, 42'000'000)) << log;
+    EXPECT_EQ(read.interval_ns, 500 * kMillisecond) << log;
+  }
+  for (const char* log : {"My line\nms\n38,5\n\n42\n\n", "38.5\n\"\"\n42\n"})
+    EXPECT_THAT(parse_ping_log(log, "log").log.round_trips_ns, ElementsAre(38'500'000, kGone, 42'000'000)) << log;
+}
+
 TEST(PingText, IrttHoldsNanoseconds) {
   const ParsedPingLog parsed = parse_ping_log(R"({"config": {"params": {"interval": 20000000}}, "round_trips": [
       {"lost": "false", "delay": {"rtt": 1234567}}, {"lost": "true_up", "delay": {}}, {"lost": "true", "delay": {}}]})",
@@ -176,12 +389,21 @@ TEST(PingText, IrttHoldsNanoseconds) {
 
 TEST(PingText, NamesTheLineThatItCannotRead) {
   for (const auto& [text, word] : std::vector<std::pair<std::string, std::string>>{
-           {linux_reply(1) + "\nhello\n", "log: line 3"},
-           {linux_reply(1) + "64 bytes from 192.0.2.1: icmp_seq=2 ttl=64 time=1", "line 2"},
+           {linux_reply(1) + "\nhello\n" + linux_reply(2), "log: line 3"},
+           {linux_reply(1) + "64 bytes from 192.0.2.1: icmp_seq=2 ttl=64 time=1\n" + linux_reply(3), "line 2"},
            {"64 bytes from 192.0.2.1: icmp_seq=1 ttl=64 time=-1 ms\n" + linux_reply(2), "line 1"},
-           {linux_reply(1) + linux_reply(1), "line 2"},
+           {linux_reply(1) + linux_reply(9) + linux_reply(1), "line 3"},
            {linux_reply(900) + linux_reply(1), "line 2"},
            {"a shopping list\n", "line 1"},
+           {"a,b\n1,2\n", "irtt's JSON, or a CSV"},
+           {"rtt_a,rtt_b\n1,2\n", "'rtt_a' and 'rtt_b'"},
+           {"time,rtt\n0,fast\n1,1\n", "line 2: 'fast'"},
+           {"time,rtt\n0,1\n1,2,5\n", "decimal comma"},
+           {"time,rtt\n0,1\nmean,1\n", "'mean' is not a time"},
+           {"host,rtt\na,1\nb,2\n", "'b' as well as 'a'"},
+           {"1\n2\n2\n3\n5\n8\n", "Mahimahi"},
+           {"9 packets transmitted, 8 received, 11% packet loss\n", "min/avg/max"},
+           {"9 packets transmitted, 0 received, 100% packet loss\n", "none of its 9"},
            {"", "no probes"},
            {"Request timed out.\n", "none of its 1"},
            {"{}", "round_trips"},
