@@ -189,6 +189,7 @@ Layered layer_settings(const ScenarioSources& sources) {
     layered.origins[applied.path] = override.source;
   }
   if (layered.settings["bots"].items().empty()) layered.settings.set("bots", Json::list({Json::object()}));
+  check_group_count(layered.settings["bots"], layered.place("bots"));
   lay_links(layered, std::move(link_overrides));
   layered.settings = with_defaults(layered.settings, scenario_settings(), true);
   layered.settings.erase("extends");

@@ -39,8 +39,9 @@ class OverrideWriter {
     }
     const bool structured = text.starts_with('[') || text.starts_with('{');
     if (structured && row.kind != SettingKind::kText) return parse_json(override_.value, override_.source);
-    if ((row.kind != SettingKind::kTexts && row.kind != SettingKind::kNumbers) || override_.appends)
-      return override_.value;
+    const bool is_list = row.kind == SettingKind::kTexts || row.kind == SettingKind::kNumbers ||
+                         (row.kind == SettingKind::kList && row.main_child() != nullptr && !text.empty());
+    if (!is_list || override_.appends) return override_.value;
     Json list = Json::list();
     for (const std::string_view item : split(text, ','))
       if (!trim(item).empty()) list.push(trim(item));

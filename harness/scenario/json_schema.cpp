@@ -21,21 +21,36 @@ Json quantity_schema(const Setting& row) {
 
 Json list_of(const Json& items) { return Json::object({{"type", "array"}, {"items", items}}); }
 
-Json schema_of(const Setting& row);
+Json shape_of(const Setting& row, Json& definitions);
+Json schema_of(const Setting& row, Json& definitions);
 
-Json group_schema(const Setting& group) {
+Json group_schema(const Setting& group, Json& definitions) {
   Json schema = Json::object({{"type", "object"}, {"additionalProperties", false}});
   for (const Setting& row : group.children) {
-    schema.slot("properties").append(row.name, schema_of(row));
+    schema.slot("properties").append(row.name, schema_of(row, definitions));
     if (row.required) schema.slot("required").push(row.name);
   }
+  if (const Setting* main = group.main_child()) {
+    schema.set("type", Json::list({"object", main->kind == SettingKind::kFlag ? "boolean" : "string"}));
+    if (main->kind == SettingKind::kChoice)
+      schema.set("anyOf", Json::list({typed({"object"}), shape_of(*main, definitions)}));
+  }
   return schema;
+}
+
+/// Describes a group once, however often it is referred to.
+Json defined_group(const std::string& name, const Setting& group, Json& definitions) {
+  if (!definitions.has(name)) {
+    Json schema = group_schema(group, definitions);
+    definitions.append(name, std::move(schema));
+  }
+  return Json::object({{"$ref", "#/definitions/" + name}});
 }
 
 // Another game declares its own keys, so only the built-in game's can be described.
 Json game_schema() {
   Schema unused;
-  Json schema = typed({"object"});
+  Json schema = typed({"object", "string"});
   schema.slot("properties").append("name", Json::object({{"type", "string"}, {"default", "arena"}}));
   for (const GameSetting& setting : describe_game({&arena_game()}, {}, 1, unused).settings) {
     schema.slot("properties")
@@ -45,14 +60,16 @@ Json game_schema() {
   return schema;
 }
 
-Json shape_of(const Setting& row) {
+Json shape_of(const Setting& row, Json& definitions) {
   switch (row.kind) {
     case SettingKind::kGroup:
-      return group_schema(row);
+      return group_schema(row, definitions);
     case SettingKind::kLink:
-      return Json::object({{"$ref", row.name == "link" ? "#/definitions/link" : "#/definitions/one_way_link"}});
-    case SettingKind::kList:
-      return row.name == "fields" ? Json::object({{"$ref", "#/definitions/fields"}}) : list_of(group_schema(row));
+      return defined_group(row.name == "link" ? "link" : "one_way_link", row, definitions);
+    case SettingKind::kList: {
+      const Json item = defined_group(row.name + "_item", row, definitions);
+      return Json::object({{"anyOf", Json::list({list_of(item), item})}});
+    }
     case SettingKind::kOpen:
       return row.name == "game" ? game_schema() : typed({"object"});
     case SettingKind::kFlag:
@@ -75,8 +92,8 @@ Json shape_of(const Setting& row) {
   }
 }
 
-Json schema_of(const Setting& row) {
-  Json schema = shape_of(row);
+Json schema_of(const Setting& row, Json& definitions) {
+  Json schema = shape_of(row, definitions);
   if (row.fallback.is_null() && !row.required && row.children.empty()) {
     if (schema.has("enum")) schema.slot("enum").push({});
     if (schema["type"].is_text()) schema.set("type", Json::list({schema["type"]}));
@@ -91,13 +108,11 @@ Json schema_of(const Setting& row) {
 
 Json scenario_json_schema() {
   Json schema = Json::object({{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "netplay scenario"}});
-  const Json body = group_schema(scenario_settings());
+  Json definitions = Json::object();
+  const Json body = group_schema(scenario_settings(), definitions);
   for (const JsonMember& member : body.members()) schema.append(member.key, member.value);
   schema.slot("properties").append("$schema", typed({"string"}));
-  schema.set("definitions",
-             Json::object({{"link", group_schema(link_settings())},
-                           {"one_way_link", group_schema(*link_settings().child("down"))},
-                           {"fields", list_of(group_schema(*scenario_settings().child("player")->child("fields")))}}));
+  schema.set("definitions", definitions);
   return schema;
 }
 

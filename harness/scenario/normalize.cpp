@@ -138,6 +138,10 @@ Json normal_open(const Json& value, const Place& place) {
 }
 
 Json normal_group(const Json& value, const Setting& group, const Place& place) {
+  if (const Setting* main = value.is_object() ? nullptr : group.main_child()) {
+    if (value.is_text() || (value.is_flag() && main->kind == SettingKind::kFlag))
+      return normal_group(Json::object({{main->name, value}}), group, place);
+  }
   require_object(value, place);
   Json normal = Json::object();
   for (const JsonMember& member : value.members()) {
@@ -154,8 +158,11 @@ Json normal_group(const Json& value, const Setting& group, const Place& place) {
 }
 
 Json normal_list(const Json& value, const Setting& setting, const Place& place) {
+  if (value.is_object() || (value.is_text() && setting.main_child() != nullptr))
+    return Json::list({normal_group(value, setting, place)});
   if (!value.is_list())
     throw InputError(place.say(fmt::format("expected a list in brackets, but found {}", type_name(value.type()))));
+  if (setting.name == "bots") check_group_count(value, place);
   Json list = Json::list();
   for (const Json& item : value.items()) list.push(normal_group(item, setting, place.at(list.items().size())));
   return list;
@@ -197,8 +204,6 @@ Json normalize(const Json& value, const Setting& setting, const Place& place) {
   if (value.is_null() && setting.fallback.is_null() && !container) return value;
   switch (setting.kind) {
     case SettingKind::kLink:
-      if (value.is_text()) return normal_group(Json::object({{"profile", value}}), setting, place);
-      return normal_group(value, setting, place);
     case SettingKind::kGroup:
       return normal_group(value, setting, place);
     case SettingKind::kList:
@@ -233,6 +238,11 @@ Json with_defaults(const Json& normalized, const Setting& group, bool keep_nulls
 double amount_of(const Json& normalized, Dimension dimension, double absent) {
   if (normalized.is_null()) return absent;
   return normalized.is_number() ? normalized.number() : parse_quantity(normalized.text(), dimension);
+}
+
+void check_group_count(const Json& bots, const Place& place) {
+  if (bots.items().size() > kMaxBotGroups)
+    throw InputError(place.say(fmt::format("is over the limit of {} groups", kMaxBotGroups)));
 }
 
 void check_format_version(const Json& document, std::string_view source) {

@@ -28,6 +28,8 @@ double amount_of(const Json& normalized, Dimension dimension, double absent = 0)
 inline Nanos time_of(const Json& normalized) { return normalized.is_null() ? 0 : parse_time(normalized.text()); }
 inline double share_of(const Json& normalized) { return amount_of(normalized, Dimension::kPercent) / 100; }
 
+/// Refuses too many groups of bots.
+void check_group_count(const Json& bots, const Place& place);
 /// Refuses a document of a newer format than this program reads.
 void check_format_version(const Json& document, std::string_view source);
 /// The message for a key that a group lacks.

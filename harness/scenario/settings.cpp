@@ -1,5 +1,7 @@
 #include "harness/scenario/settings.h"
 
+#include <algorithm>
+
 #include "harness/game/schema.h"
 #include "harness/scenario/builtin.h"
 #include "netem/text/text.h"
@@ -327,6 +329,15 @@ std::vector<std::string> Setting::child_names() const {
   names.reserve(children.size());
   for (const Setting& row : children) names.push_back(row.name);
   return names;
+}
+
+const Setting* Setting::main_child() const {
+  for (const char* key : {"profile", "name", "behavior", "kind", "type", "mode", "enabled"}) {
+    const Setting* main = child(key);
+    const auto is_also_needed = [&](const Setting& row) { return row.required && &row != main; };
+    if (main != nullptr && !name.empty() && std::ranges::none_of(children, is_also_needed)) return main;
+  }
+  return nullptr;
 }
 
 const Setting& scenario_settings() {

@@ -7,6 +7,8 @@ namespace netplay {
 
 constexpr int kFormatVersion = 1;
 constexpr std::uint32_t kMaxPlayers = 4096;
+/// More could never all play.
+constexpr std::size_t kMaxBotGroups = kMaxPlayers;
 
 enum class SettingKind : std::uint8_t {
   kGroup,  ///< An object of the child settings. Layers merge it key by key.
@@ -43,6 +45,8 @@ struct Setting {
   /// In any case, and with or without underscores. Null if there is none.
   const Setting* child(std::string_view key) const;
   std::vector<std::string> child_names() const;
+  /// The child that a lone value stands for, as in "transport": "enet". Null if there is none.
+  const Setting* main_child() const;
 };
 
 /// The whole scenario, as a group.

@@ -50,7 +50,15 @@ validator = validator_class(schema)
 valid = documents("scenarios/examples") + documents("scenarios/presets")
 valid += [(path, {"link": profile["link"]}) for path, profile in documents("scenarios/profiles")]
 valid += [(f"resolved {path.stem}", result["scenario"]) for path, result in documents(sys.argv[1])]
+valid += [("short forms", scenario) for scenario in (
+    {"transport": "enet", "bots": "idle", "link": "4g", "game": "arena", "prediction": False},
+    {"bots": {"behavior": "idle"}, "events": {"at": 1, "type": "outage"}, "entities": {"kind": "a", "motion": "orbit"}},
+    {"bots": ["idle", {"count": 2}]},
+)]
 invalid = [
+    {"transport": "pigeon"},
+    {"bots": {"cuont": 2}},
+    {"events": "outage"},
     {"playres": 4},
     {"inputs": {"redundency": 2}},
     {"link": {"up": {"los": "5%"}}},

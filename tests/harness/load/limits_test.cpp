@@ -35,6 +35,15 @@ TEST_F(Limits, AScenarioMayBeFourMebibytes) {
   expect_refused("s.json", {"s.json", "4 MiB"});
 }
 
+TEST_F(Limits, ThereMayBeAsManyGroupsAsPlayers) {
+  const std::string groups = join(std::vector<std::string>(4096, "{}"), ",");
+  write("s.json", R"({"bots": [)" + groups + "]}");
+  EXPECT_EQ(netplay("check s.json").code, 0);
+  expect_refused("s.json --set bots.4096.count=1", {"bots", "4096 groups"});
+  write("s.json", R"({"bots": [{},)" + groups + "]}");
+  expect_refused("s.json", {"s.json", "4096 groups"});
+}
+
 TEST_F(Limits, JsonMayNestSixtyFourDeep) {
   const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
   write("s.json", R"({"$schema": )" + nested(63) + "}");
@@ -56,10 +65,9 @@ TEST_F(Limits, ScenariosMayExtendSixteenDeepAndNotInACircle) {
 TEST_F(Limits, ADataFileOverItsLimitIsRefusedWithoutBeingRead) {
   write("huge.txt", "");
   std::filesystem::resize_file("huge.txt", kMaxDataFileBytes + 1);
-  for (const char* arguments : {"--set bots.0.recording=huge.txt", "--set link.trace=huge.txt",
-                                "--set link.ping_log=huge.txt", "fit huge.txt"}) {
+  for (const char* arguments :
+       {"--set bots.0.recording=huge.txt", "--set link.trace=huge.txt", "--set link.ping_log=huge.txt", "fit huge.txt"})
     expect_refused(arguments, {"huge.txt", "256 MiB"});
-  }
 }
 
 TEST_F(Limits, ASweepOfTooManyRunsIsRefused) { expect_refused("sweep --tick-rate 30,60 --repeat 50001", {"100"}); }
