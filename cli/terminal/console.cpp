@@ -26,7 +26,8 @@ Console system_console() {
   const bool capable = environment("TERM") != "dumb";
   return {.out =
               [](std::string_view text) {
-                if (!write_all(stdout, text))
+                // A reader that has seen enough, as `head` has, is no failure.
+                if (!write_all(stdout, text) && errno != EPIPE)
                   throw OutsideError(std::string("cannot write to standard output: ") + uv_strerror(-errno));
               },
           .err = [](std::string_view text) { write_all(stderr, text); },

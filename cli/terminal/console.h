@@ -9,7 +9,7 @@ namespace netplay {
 
 /// Standard output and standard error. Tests give it strings to write to.
 struct Console {
-  /// Throws OutsideError if it cannot write.
+  /// Throws OutsideError if it cannot write, unless the reader has left.
   std::function<void(std::string_view)> out;
   std::function<void(std::string_view)> err;
   bool colour = false;

@@ -28,6 +28,16 @@ std::string target_of(const std::string& path) {
   return missing ? path : real.string();
 }
 
+/// As far as the user's rights and the file system allow. A mode means little without its group.
+void copy_access(const std::string& path, int descriptor) {
+  uv_fs_t old{};
+  if (uv_fs_stat(nullptr, &old, path.c_str(), nullptr) == 0) {
+    file_call(uv_fs_fchown, descriptor, static_cast<uv_uid_t>(-1), static_cast<uv_gid_t>(old.statbuf.st_gid));
+    file_call(uv_fs_fchmod, descriptor, static_cast<int>(old.statbuf.st_mode & 0777U));
+  }
+  uv_fs_req_cleanup(&old);
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(target_of(path_)) {
@@ -41,6 +51,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(targe
                           : file_call(uv_fs_open, draft_.c_str(), UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666);
   check(opened);
   descriptor_ = static_cast<int>(opened);
+  if (!draft_.empty()) copy_access(target_, descriptor_);
 }
 
 AtomicFile::~AtomicFile() {

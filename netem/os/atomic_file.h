@@ -5,8 +5,8 @@
 
 namespace netplay {
 
-/// A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place. Throws
-/// OutsideError.
+/// A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place. It
+/// keeps the mode of a file that it replaces. Throws OutsideError.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);

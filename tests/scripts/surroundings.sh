@@ -44,5 +44,7 @@ grep -q "standard output" said.txt
 # The result is larger than a pipe holds, so the write meets the closed end.
 code=0
 "$netplay" --players 64 --duration 1s --json --out whole.json 2>said.txt | true || code=$?
-[[ $code == 3 ]]
+[[ $code == 0 && ! -s said.txt ]]
 "$netplay" check whole.json >/dev/null
+"$netplay" --players 64 --duration 1s --json --expect 'rtt.mean < 1ms' 2>said.txt | true || code=$?
+[[ $code == 1 && ! -s said.txt ]]

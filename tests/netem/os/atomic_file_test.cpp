@@ -21,6 +21,14 @@ TEST_F(AtomicFiles, AppearOnlyOnCommitWhereTheSystemWouldPutThem) {
   EXPECT_EQ(shell("ls x/y; cat x/y/kept").out, "kept\n");
 }
 
+TEST_F(AtomicFiles, KeepTheModeOfWhatTheyReplace) {
+  for (const std::string mode : {"600", "666", "444"}) {
+    shell("rm -f old; touch old; chmod " + mode + " old");
+    AtomicFile("old").commit();
+    EXPECT_EQ(shell("stat -c %a old").out, mode + "\n");
+  }
+}
+
 }  // namespace
 
 }  // namespace netplay
