@@ -1,7 +1,7 @@
 
 #include <cctype>
 
-#include "cli/options/command.h"
+#include "cli/options/scenario_flags.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
@@ -45,8 +45,7 @@ int write_starter(const Arguments& arguments, const Console& console) {
   AtomicFile file(path);
   file.write(text);
   file.commit();
-  console.out(
-      fmt::format("Wrote {}. Edit it, and play it with: netplay {}\n", printable(path), printable(shell_word(path))));
+  console.out(fmt::format("Wrote {}. Edit it, and play it with: {}\n", printable(path), command_line_for(path, {})));
   return kExitPassed;
 }
 

@@ -1,5 +1,7 @@
 #include "cli/options/scenario_flags.h"
 
+#include "netem/os/files.h"
+
 namespace netplay {
 namespace {
 
@@ -103,11 +105,15 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
 }
 
 std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
-  std::string command = (scenario.empty() ? "netplay" : "netplay " + shell_word(scenario)) + first_flags;
+  // A file may be named like a flag or a command.
+  const bool is_mistaken =
+      scenario.starts_with('-') || (scenario.find_first_of("./") == std::string::npos && is_file(scenario));
+  std::string command =
+      (scenario.empty() ? "netplay" : "netplay " + shell_word((is_mistaken ? "./" : "") + scenario)) + first_flags;
   for (const Flag& flag : scenario_flags())
     for (const std::string& value : arguments.values(flag.name))
-      command += fmt::format(" {} {}", flag.name, shell_word(value));
-  return printable(command);
+      command += fmt::format(" {}{}{}", flag.name, value.starts_with('-') ? '=' : ' ', shell_word(value));
+  return command;
 }
 
 std::string repeating_command(const Arguments& arguments, std::uint64_t seed) {

@@ -159,6 +159,14 @@ std::string quote(std::string_view text) {
 std::string shell_word(std::string_view text) {
   constexpr std::string_view kSafe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%.,/:@";
   if (!text.empty() && text.find_first_not_of(kSafe) == std::string_view::npos) return std::string(text);
+  if (printable(text) != text) {
+    std::string escaped = "$'";
+    for (const char letter : text) {
+      const bool is_plain = letter >= ' ' && letter <= '~' && letter != '\\' && letter != '\'' && letter != '!';
+      escaped += is_plain ? std::string(1, letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+    }
+    return escaped + "'";
+  }
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return word + "'";

@@ -24,7 +24,7 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names);
 std::string printable(std::string_view text);
 /// In single quotes, printable, and cut short if long: for naming a user's value in a message.
 std::string quote(std::string_view text);
-/// As one word of a POSIX shell.
+/// As one word of a shell, and printable. What is not printable goes in $'...', which bash and zsh read.
 std::string shell_word(std::string_view text);
 /// UTF-8 with LF line ends, from a file's bytes: UTF-16 if a byte-order mark says so, and else UTF-8, with U+FFFD for
 /// what is not. Throws InputError, naming `source`, for UTF-16 that is damaged or has no mark.

@@ -51,7 +51,8 @@ Outcome ProgramTest::netplay(const std::string& arguments) {
 }
 
 Outcome ProgramTest::shell(const std::string& command) {
-  const std::string line = "PATH=" + shell_word(folder_of(NETPLAY_PROGRAM)) + ":$PATH bash -c " + shell_word(command) +
+  setenv("TEST_COMMAND", command.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+  const std::string line = "PATH=" + shell_word(folder_of(NETPLAY_PROGRAM)) + ":$PATH bash -c \"$TEST_COMMAND\"" +
                            " >.shell-out 2>.shell-err </dev/null";
   const int status = std::system(line.c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".shell-out"), read(".shell-err")};
