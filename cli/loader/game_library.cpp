@@ -43,6 +43,22 @@ const netplay_game& open_library(const std::string& path) {
   return *table;
 }
 
+/// The library that the command line allows for one that a file names. A result has only the name of the library's
+/// file, so that is enough where the path leads nowhere.
+std::string allowed_library(const std::string& named, const std::vector<std::string>& allowed) {
+  std::vector<std::string> namesakes;
+  for (const std::string& path : allowed) {
+    if (same_file(path, named)) return named;
+    const bool is_new = namesakes.empty() || !same_file(namesakes[0], path);
+    if (is_new && shared_library_name(path) == shared_library_name(named)) namesakes.push_back(path);
+  }
+  if (namesakes.size() == 1 && !is_file(named)) return namesakes[0];
+  throw InputError(
+      "loading a library runs its code, so only the command line can ask for it; if you trust this one, add "
+      "--allow-game {}",
+      is_file(named) ? shell_word(named) : "with the path of one " + quote(shared_library_name(named).substr(2)));
+}
+
 }  // namespace
 
 GameSource load_game_library(const std::string& path) {
@@ -52,7 +68,7 @@ GameSource load_game_library(const std::string& path) {
   const std::string absolute = absolute_path(path, "");
   const netplay_game*& table = loaded[absolute];
   if (table == nullptr) table = &open_library(absolute);
-  return {table, GameOrigin::kLibrary, guard_loaded_game};
+  return {table, GameOrigin::kLibrary, guard_loaded_game, absolute};
 }
 
 GameFinder game_finder(const Arguments& arguments) {
@@ -69,14 +85,7 @@ GameFinder game_finder(const Arguments& arguments) {
     }
     // A file can be named like a flag.
     const bool named_by_flag = named_in.starts_with("--") && !is_file(named_in);
-    if (!named_by_flag &&
-        std::ranges::none_of(allowed, [&](const std::string& path) { return same_file(path, name); })) {
-      throw InputError(
-          "loading a library runs its code, so only the command line can ask for it; if you "
-          "trust this one, add --allow-game {}",
-          printable(shell_word(name)));
-    }
-    return load_game_library(name);
+    return load_game_library(named_by_flag ? name : allowed_library(name, allowed));
   };
 }
 

@@ -3,6 +3,7 @@
 #include "cli/formats/outputs.h"
 #include "cli/worker/watched_process.h"
 #include "harness/match/network.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 
@@ -34,13 +35,26 @@ RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   const bool real_time = arguments_.has("--realtime");
   const bool watched = scenario.game.source.origin == GameOrigin::kLibrary && can_watch(arguments_);
   const bool lone_run = watched && is_lone_ && scenario.repeat == 1;
-  if (watched && !lone_run && !real_time) return play_in_worker(scenario, options, records, arguments_);
+  if (watched && !lone_run && !real_time) return play_apart(scenario, options, records);
   game_status().in_lone_run = lone_run;
   try {
     return real_time ? play_in_real_time(scenario, options, records) : play_and_record(scenario, options, records);
   } catch (const GameError& error) {
     if (!lone_run) throw;
     throw OutsideError(error.what() + how_to_repeat(lone_run_command(arguments_, scenario.seed)));
+  }
+}
+
+RunResult Runner::play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) const {
+  try {
+    return play_in_worker(scenario, options, records, arguments_);
+  } catch (const OutsideError& error) {
+    if (is_lone_) throw;
+    // The failure goes into a result. If its command cannot find the library from there, the whole one is shown too.
+    const std::string shared = without_library_folders(error.what(), scenario, arguments_);
+    if (shared != error.what() && !scenario.game.source.library_path.starts_with(absolute_path("./", "")))
+      console_.err(fmt::format("netplay: {}\n", error.what()));
+    throw OutsideError(shared);
   }
 }
 

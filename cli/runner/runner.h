@@ -24,6 +24,7 @@ class Runner {
   void commit_recordings();
 
  private:
+  RunResult play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) const;
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;

@@ -20,7 +20,7 @@ void add_differences(const Json& given, const Json& wanted, const std::string& p
 /// Adds each --set that these flags still need. A command counts only if loading it gives the wanted scenario.
 std::optional<std::string> verified_command(const std::string& source, Arguments flags, const Json& wanted) {
   const auto load = [&] {
-    return load_scenario({.scenario = source, .overrides = overrides_of(flags)}, game_finder(flags)).resolved;
+    return with_library_path(load_scenario({.scenario = source, .overrides = overrides_of(flags)}, game_finder(flags)));
   };
   try {
     add_differences(load(), wanted, "", flags.flags["--set"]);
@@ -33,8 +33,33 @@ std::optional<std::string> verified_command(const std::string& source, Arguments
 
 }  // namespace
 
+Json with_library_path(const Scenario& scenario) {
+  Json settings = scenario.resolved;
+  if (const std::string& path = scenario.game.source.library_path; !path.empty())
+    settings.slot("game").set("name", path);
+  return settings;
+}
+
+std::string without_library_folders(std::string message, const Scenario& scenario, const Arguments& arguments) {
+  const auto replace = [&](const std::string& from, const std::string& to) {
+    for (std::size_t at = message.find(from); at != std::string::npos; at = message.find(from, at + to.size()))
+      message.replace(at, from.size(), to);
+  };
+  std::vector<std::string> paths{scenario.game.source.library_path};
+  for (const char* flag : {"--game", "--allow-game"})
+    paths.insert(paths.end(), arguments.values(flag).begin(), arguments.values(flag).end());
+  const std::string here = absolute_path("./", "");
+  for (const std::string& path : paths) {
+    if (!path.starts_with('/')) continue;
+    const std::string near = path.starts_with(here) ? "./" + path.substr(here.size()) : shared_library_name(path);
+    replace(" " + shell_word(path), " " + shell_word(near));
+    for (const char* before : {"=", "\"", " "}) replace(before + path, before + near);
+  }
+  return message;
+}
+
 std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, const Arguments& arguments) {
-  Json wanted = scenario.resolved;
+  Json wanted = with_library_path(scenario);
   wanted.set("seed", seed);
   wanted.set("repeat", 1);
   const std::string& library = wanted["game"]["name"].text();
@@ -60,8 +85,8 @@ std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, co
     }
     if (shortest) return *shortest;
   }
-  return printable(fmt::format("printf %s {} | netplay /dev/stdin --allow-game {}", shell_word(write_json_line(wanted)),
-                               shell_word(library)));
+  return fmt::format("printf %s {} | netplay /dev/stdin --allow-game {}", shell_word(write_json_line(wanted)),
+                     shell_word(library));
 }
 
 std::string lone_run_command(const Arguments& arguments, std::uint64_t seed) {

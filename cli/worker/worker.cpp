@@ -56,7 +56,7 @@ RunResult do_job(const Job& job) {
 
 RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
                          const Arguments& arguments) {
-  const Job job{scenario.resolved, options.timing, static_cast<bool>(records)};
+  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records)};
   WatchedProcess worker({}, write_json_line(to_json(job)), game_timeout_seconds(arguments));
   const auto failed = [&](std::string_view failure) {
     const std::uint64_t seed = std::max(scenario.seed, worker.status().call_site.seed.load());

@@ -9,12 +9,19 @@
 
 namespace netplay {
 
+/// The resolved scenario, with the whole path of its library.
+Json with_library_path(const Scenario& scenario);
+
 /// A shell command that plays one seed of this scenario alone. The scenario may be a cell of a sweep, which the
 /// arguments do not spell out.
 std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, const Arguments& arguments);
 
 /// The same for the only run of a command.
 std::string lone_run_command(const Arguments& arguments, std::uint64_t seed);
+
+/// A failure's message as a result may hold it: a library is named from the working folder if it is in there, and else
+/// by its file alone.
+std::string without_library_folders(std::string message, const Scenario& scenario, const Arguments& arguments);
 
 /// The end of a message on a game's failure.
 inline std::string how_to_repeat(const std::string& command) {

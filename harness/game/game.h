@@ -37,10 +37,14 @@ struct GameSource {
   GameOrigin origin = GameOrigin::kLinked;
   /// What it returns must be held around every call into the game.
   std::shared_ptr<void> (*guard)() = [] { return std::shared_ptr<void>(); };
+  /// Absolute, so results and run logs leave it out. Empty for a linked game.
+  std::string library_path{};
 };
 
 /// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.
 inline bool names_a_library(std::string_view name) { return name.find_first_of("/\\.") != std::string_view::npos; }
+/// What results and run logs call a library, since its folder is nobody else's business.
+inline std::string shared_library_name(const std::string& path) { return "./" + path.substr(path.rfind('/') + 1); }
 
 /// A game, set up for one scenario.
 struct Game {

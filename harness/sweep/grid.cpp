@@ -11,8 +11,20 @@ std::uint64_t digest_with(std::uint64_t digest, std::string_view text) {
   return derive_seed(digest, text, text.size());
 }
 
+/// A library's absolute path, less the folders that tell it from no other on the axis.
+std::string library_label(const Axis& axis, const std::string& path) {
+  for (std::size_t slash = path.rfind('/'); slash > 0; slash = path.rfind('/', slash - 1)) {
+    const std::string tail = path.substr(slash);
+    const auto is_alike = [&](const std::string& other) { return other != path && ("/" + other).ends_with(tail); };
+    if (std::ranges::none_of(axis.values, is_alike)) return "." + tail;
+  }
+  return "." + path;
+}
+
 /// As `settings` holds it: rates and bare numbers are numbers, and the rest stays as it was typed.
 Json axis_value(const Axis& axis, const std::string& text) {
+  if (text.starts_with('/') && (same_name(axis.path, "game") || same_name(axis.path, "game.name")))
+    return library_label(axis, text);
   try {
     if (axis.path.ends_with("_rate") && axis.path.find('.') == std::string::npos)
       return parse_quantity(text, Dimension::kHertz);

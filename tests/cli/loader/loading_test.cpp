@@ -42,8 +42,28 @@ TEST_F(GameLoading, APathInAScenarioIsRelativeToItsFile) {
   write("team/lib/game.so", read("libhovercraft.so"));
   write("mine.json", R"({"extends": "team/base.json"})");
   const Json result = result_of("mine.json --allow-game team/lib/game.so --out team/result.json");
-  EXPECT_EQ(result["scenario"]["game"]["name"].text(), absolute_path("team/lib/game.so", ""));
+  EXPECT_EQ(result["scenario"]["game"]["name"].text(), "./game.so");
   EXPECT_EQ(result_of("team/result.json --allow-game team/lib/game.so"), result);
+}
+
+TEST_F(GameLoading, WhatIsSavedDoesNotSayWhereALibraryIs) {
+  for (const char* folder : {"private/a", "private/b"}) write(folder + std::string("/game.so"), read("libfaulty.so"));
+  write("work/good.json", R"({"duration": "1s"})");
+  write("work/bad.json", R"({"duration": "1s", "game": {"fault": "crash"}})");
+  const std::string library = absolute_path("private/a/game.so", "");
+  const auto in_work = [](const std::string& arguments) { return shell("cd work && netplay " + arguments); };
+  EXPECT_EQ(in_work("good.json --out o-run.json --out o.replay --out o-run.html --game " + library).code, 0);
+  const Outcome suite =
+      in_work("good.json bad.json --out o.json --out o.md --out o.xml --out o.html --game " + library);
+  EXPECT_THAT(suite.err, testing::HasSubstr("--game " + library));
+  EXPECT_EQ(in_work("sweep bad.json --shard 1/1 --out o-shard.json --vary game.name=" + library + "," +
+                    absolute_path("private/b/game.so", ""))
+                .code,
+            3);
+  EXPECT_EQ(shell("ls work/o* | wc -l; grep -l private work/o*").out, "8\n");
+  EXPECT_EQ(in_work("o-run.json --allow-game " + library).code, 0);
+  EXPECT_EQ(in_work("check --replay o.replay --allow-game " + library).code, 0);
+  EXPECT_THAT(in_work("o-run.json --allow-game ../libfaulty.so").err, testing::HasSubstr("--allow-game"));
 }
 
 TEST_F(GameLoading, AnOutputCannotReplaceTheLibrary) {
