@@ -82,29 +82,27 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     return spec.name == "position" || spec.name == "velocity" ||
            (spec.name == "rotation" && spec.type == FieldType::kQuaternion);
   };
-  for_each_field(
-      keys, place,
-      [&](const Json& field) {
-        const FieldSpec spec = field_spec_of(field);
-        if (!is_driven(spec)) return;
-        refuse_keys(field, {"changes"}, "a field that the motion drives");
-        if (spec.name == "rotation") {
-          driven.push_back(Field(spec).spec);
-          return;
-        }
-        if (spec.type != FieldType::kVec3) throw InputError("{} must be a vec3", spec.name);
-        const bool is_position = spec.name == "position";
-        FieldSpec& standard = driven[is_position ? 0 : 1];
-        standard.send_rate_hz = spec.send_rate_hz;
-        if (spec.precision > 0) standard.precision = spec.precision;
-        if (spec.min == 0 && spec.max == 0) return;
-        const double orbit_or_reach_m = motion.type == MotionType::kOrbit ? motion.radius_m : reach_m;
-        const double needed = is_position ? orbit_or_reach_m : motion.speed_m_per_s;
-        if (spec.min > -needed || spec.max < needed)
-          throw Contradiction("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed);
-        standard.min = spec.min;
-        standard.max = spec.max;
-      });
+  for_each_field(keys, place, [&](const Json& field) {
+    const FieldSpec spec = field_spec_of(field);
+    if (!is_driven(spec)) return;
+    refuse_keys(field, {"changes"}, "a field that the motion drives");
+    if (spec.name == "rotation") {
+      driven.push_back(Field(spec).spec);
+      return;
+    }
+    if (spec.type != FieldType::kVec3) throw InputError("{} must be a vec3", spec.name);
+    const bool is_position = spec.name == "position";
+    FieldSpec& standard = driven[is_position ? 0 : 1];
+    standard.send_rate_hz = spec.send_rate_hz;
+    if (spec.precision > 0) standard.precision = spec.precision;
+    if (spec.min == 0 && spec.max == 0) return;
+    const double orbit_or_reach_m = motion.type == MotionType::kOrbit ? motion.radius_m : reach_m;
+    const double needed = is_position ? orbit_or_reach_m : motion.speed_m_per_s;
+    if (spec.min > -needed || spec.max < needed)
+      throw Contradiction("the range of {0} must hold the motion, from -{1} to {1}", spec.name, needed);
+    standard.min = spec.min;
+    standard.max = spec.max;
+  });
   at_place(place, [&] {
     for (const FieldSpec& spec : driven) kind.layout.add(spec, true);
   });
@@ -127,8 +125,9 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
     check_name(kind.name);
     const auto has_name = [&](const Kind& other) { return other.name == kind.name; };
     if (std::ranges::any_of(schema.kinds, has_name) || kind.name == "input" || kind.name == "messages" ||
-        kind.name == "netplay")
+        kind.name == "netplay") {
       throw InputError("the name {} is taken; choose another kind", quote(kind.name));
+    }
     if (schema.kinds.size() >= kMaxKinds) throw InputError("over the limit of {} kinds", kMaxKinds);
     motion = read_motion(keys);
     double entities = motion.standing_count + std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds);

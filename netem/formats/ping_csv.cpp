@@ -45,8 +45,7 @@ struct ColumnTitle {
 
   bool is(std::string_view names) const { return is_listed(join(words, ""), names); }
   bool has(std::string_view names) const {
-    return std::ranges::any_of(
-        words, [&](const std::string& word) { return is_listed(word, names); });
+    return std::ranges::any_of(words, [&](const std::string& word) { return is_listed(word, names); });
   }
 
   /// How surely it is the round trips; 0 if it is not.

@@ -15,8 +15,7 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
 
 bool mentions(std::string_view line, std::initializer_list<std::string_view> phrases) {
-  return std::ranges::any_of(
-      phrases, [&](std::string_view one) { return line.find(one) != kNowhere; });
+  return std::ranges::any_of(phrases, [&](std::string_view one) { return line.find(one) != kNowhere; });
 }
 
 bool starts_beyond_ascii(std::string_view text) { return !text.empty() && (text[0] & 0x80) != 0; }
@@ -91,12 +90,10 @@ std::optional<double> round_trip_ms_in(const std::vector<PingField>& fields) {
 
 /// Windows ends a heading with a colon, and gives the size of a probe apart from the address.
 bool is_windows_heading(std::string_view line) {
-  return std::ranges::any_of(
-      split(line, ' '),
-      [](std::string_view word) {
-        const std::size_t end = std::min(word.find_first_not_of(kDigits), word.size());
-        return end > 0 && (end == word.size() || starts_beyond_ascii(word.substr(end)));
-      });
+  return std::ranges::any_of(split(line, ' '), [](std::string_view word) {
+    const std::size_t end = std::min(word.find_first_not_of(kDigits), word.size());
+    return end > 0 && (end == word.size() || starts_beyond_ascii(word.substr(end)));
+  });
 }
 
 /// In any language, Linux gives the address in brackets, and then the size.

@@ -34,6 +34,6 @@ struct PingLine {
 };
 
 /// `may_be_cut` says that the file ends inside the line.
-PingLine read_ping_line(std::string_view line, bool may_be_cut);
+PingLine read_ping_line(std::string_view spelled, bool may_be_cut);
 
 }  // namespace netplay

@@ -35,7 +35,7 @@ class ShellSplitter {
     } else if (take({" ", "\t", "\u00a0"})) {
       end_word();
     } else if (rest_[0] == '"' || rest_[0] == '\'') {
-      if (open_quote_ == 0 || open_quote_ == rest_[0]) open_quote_ ^= rest_[0];
+      if (open_quote_ == 0 || open_quote_ == rest_[0]) open_quote_ = open_quote_ == 0 ? rest_[0] : '\0';
       rest_.remove_prefix(1);
     } else if (word_.empty() && open_quote_ == 0 && take({"#"})) {
       skip_blanks();
@@ -48,9 +48,8 @@ class ShellSplitter {
   }
 
   bool starts_with_tc() const {
-    return std::ranges::any_of(
-        std::array{"tc ", "sudo ", "netem ", "/sbin/tc ", "/usr/sbin/tc ", "ip netns "},
-        [&](const char* start) { return rest_.starts_with(start); });
+    return std::ranges::any_of(std::array{"tc ", "sudo ", "netem ", "/sbin/tc ", "/usr/sbin/tc ", "ip netns "},
+                               [&](const char* start) { return rest_.starts_with(start); });
   }
 
   void end_word() {

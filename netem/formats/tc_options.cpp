@@ -232,8 +232,9 @@ class TcOptionReader {
   std::int64_t whole(double min, double max) {
     const Spelled spelled = number();
     if (!spelled.unit.empty() || spelled.number != std::floor(spelled.number) || spelled.number < min ||
-        spelled.number > max)
+        spelled.number > max) {
       refuse(fmt::format("write a whole number from {:.0f} to {:.0f}", min, max));
+    }
     return static_cast<std::int64_t>(spelled.number);
   }
 

@@ -138,13 +138,11 @@ class TcScriptReader {
   }
 
   std::vector<TcNode>::iterator find_place_of(const TcNode& node) {
-    return std::ranges::find_if(
-        nodes_,
-        [&](const TcNode& other) {
-          const bool by_id = node.is_class || node.parent.empty();
-          return other.is_class == node.is_class && other.device == node.device &&
-                 (by_id ? other.id == node.id : other.parent == node.parent);
-        });
+    return std::ranges::find_if(nodes_, [&](const TcNode& other) {
+      const bool by_id = node.is_class || node.parent.empty();
+      return other.is_class == node.is_class && other.device == node.device &&
+             (by_id ? other.id == node.id : other.parent == node.parent);
+    });
   }
 
   void place(TcNode node, bool changes) {
@@ -175,8 +173,8 @@ class TcScriptReader {
   void remove_if_there(const TcNode& node) {
     const auto old = find_place_of(node);
     if (old == nodes_.end()) return;
-    const TcNode gone = *old;
     if (has_netem(nodes_)) before_removal_ = nodes_;
+    const TcNode gone = std::move(*old);
     nodes_.erase(old);
     if (gone.parent == "root" && !gone.is_class)
       std::erase_if(nodes_, [&](const TcNode& other) { return other.device == gone.device; });
@@ -200,8 +198,7 @@ class TcScriptReader {
 };
 
 bool any_has_word(const std::vector<ShellWords>& commands, std::string_view word) {
-  return std::ranges::any_of(
-      commands, [&](const ShellWords& words) { return has_word(words, word); });
+  return std::ranges::any_of(commands, [&](const ShellWords& words) { return has_word(words, word); });
 }
 
 }  // namespace

@@ -65,9 +65,10 @@ TEST_F(Limits, ScenariosMayExtendSixteenDeepAndNotInACircle) {
 TEST_F(Limits, ADataFileOverItsLimitIsRefusedWithoutBeingRead) {
   write("huge.txt", "");
   std::filesystem::resize_file("huge.txt", kMaxDataFileBytes + 1);
-  for (const char* arguments :
-       {"--set bots.0.recording=huge.txt", "--set link.trace=huge.txt", "--set link.ping_log=huge.txt", "fit huge.txt"})
+  for (const char* arguments : {"--set bots.0.recording=huge.txt", "--set link.trace=huge.txt",
+                                "--set link.ping_log=huge.txt", "fit huge.txt"}) {
     expect_refused(arguments, {"huge.txt", "256 MiB"});
+  }
 }
 
 TEST_F(Limits, ASweepOfTooManyRunsIsRefused) { expect_refused("sweep --tick-rate 30,60 --repeat 50001", {"100"}); }
