@@ -91,7 +91,10 @@ std::pair<std::string, std::string> reason_for(Adviser& run, const PlainLimit& l
 
 std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Finding>& advised, std::size_t most) {
   std::vector<Finding> findings;
-  std::vector<std::string> reasons;
+  std::vector<std::pair<std::string, Direction>> causes;
+  std::vector<std::string> endings;
+  const bool has_advice =
+      std::ranges::any_of(advised, [](const Finding& finding) { return !finding.settings.members().empty(); });
   for (const PlainLimit& limit : plain_limits(run)) {
     const auto is_about_it = [&](const Finding& finding) {
       const std::string_view figure = split(finding.metric, '.')[0];
@@ -99,18 +102,21 @@ std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Fin
     };
     const std::optional<BadFigure> bad = bad_figure(run, limit);
     if (!bad || std::ranges::any_of(advised, is_about_it)) continue;
-    const auto [kind, reason] = reason_for(run, limit, *bad, !advised.empty());
-    // Figures with one reason share a finding, and the last finding takes those that there is no room for.
-    const auto place = static_cast<std::size_t>(std::ranges::find(reasons, reason) - reasons.begin());
-    if (place == findings.size() && place < most) {
+    const auto [kind, reason] = reason_for(run, limit, *bad, has_advice);
+    const std::pair cause{kind, kind == "cut_off" ? limit.direction : Direction::kDown};
+    const auto place = static_cast<std::size_t>(std::ranges::find(causes, cause) - causes.begin());
+    if (place < findings.size()) {
+      findings[place].text += ", " + bad->symptom;
+    } else if (place < most) {
       findings.push_back({kind, bad->symptom, limit.measure.name(), Json::object(),
                           bad->is_of_one ? std::optional(bad->worst_client) : std::nullopt});
-      reasons.push_back(reason);
-      continue;
+      causes.push_back(cause);
+      endings.push_back(": " + reason);
+    } else {
+      endings.back() += "; " + bad->symptom + " too";
     }
-    findings[std::min(place, most - 1)].text += ", " + bad->symptom;
   }
-  for (std::size_t place = 0; place < findings.size(); ++place) findings[place].text += ": " + reasons[place];
+  for (std::size_t place = 0; place < findings.size(); ++place) findings[place].text += endings[place];
   return findings;
 }
 

@@ -10,19 +10,29 @@ double commands_in_a_batch(const Adviser& run) {
   return std::ceil(run.scenario.rates.tick_hz / run.scenario.rates.input_hz - 1e-9);
 }
 
-int most_redundancy(const Adviser& run) {
-  constexpr std::int64_t kMost = 64;
-  const Transport& transport = run.scenario.transport;
-  if (transport.kind->above_limit != AboveLimit::kRefused) return kMost;
-  const std::int64_t bytes = Protocol(run.scenario).client_packet.largest_bytes;
-  return static_cast<int>(std::min(kMost, run.scenario.inputs.redundancy * transport.max_payload_bytes / bytes));
+/// As many as fit in one packet, and in the client's link.
+double most_redundancy(const Adviser& run, std::uint32_t client) {
+  constexpr double kMost = 64;
+  const Scenario& scenario = run.scenario;
+  double growth =
+      as_number(scenario.transport.max_payload_bytes) / as_number(Protocol(scenario).client_packet.largest_bytes);
+  for (const LinkPhase& phase : scenario.players[client].link.up->phases) {
+    const double capacity = capacity_kbit_per_s(phase.settings, scenario.transport);
+    if (capacity > 0) growth = std::min(growth, capacity / run.metric(client, "up_bandwidth", Statistic::kMax));
+  }
+  return std::min(kMost, std::floor(growth * scenario.inputs.redundancy));
+}
+
+bool sends_too_fast(const Adviser& run, std::uint32_t client) {
+  return run.scenario.group_of(client).clock_skew > (run.scenario.inputs.steering ? 0.08 : 0);
 }
 
 }  // namespace
 
 void inexact_state(Adviser& run) {
   const double share = run.percent_caused_by(Cause::kState);
-  if (share < 10) return;
+  const Number distance_m = run.result.correction_distance_by_cause.at(name_of(Cause::kState));
+  if (share < 10 || distance_m < run.metric("correction_distance") / 100) return;
   const std::string symptom = rough_percent(share) + " of corrections came from ";
   const Named<double>& fields = run.result.correction_fields.at(name_of(Cause::kState));
   const std::string& field = std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
@@ -41,8 +51,7 @@ void overflowing_queue(Adviser& run) {
   constexpr Nanos kLongestSensibleQueue = 2 * kSecond;
   const InputSettings& inputs = run.scenario.inputs;
   const auto fault = run.fault_in("inputs_overflowed", {0.1, 1}, [&](std::uint32_t client, double overflowed) {
-    const bool sends_too_fast = run.scenario.group_of(client).clock_skew > (inputs.steering ? 0.08 : 0);
-    if (sends_too_fast || overflowed < run.metric(client, "inputs_lost") / 2) return 0.0;
+    if (sends_too_fast(run, client) || overflowed < run.metric(client, "inputs_lost") / 2) return 0.0;
     // A stream delivers all that an outage held up, as a stall does.
     const bool floods = run.scenario.longest_hold_ns > kLongestSensibleQueue ||
                         (run.scenario.transport.is_stream() && run.connectivity.packets_cut_off(client) > 0);
@@ -67,13 +76,14 @@ void lost_inputs(Adviser& run) {
   const auto copies_for = [&](std::uint32_t client) {
     constexpr int kMostAgainstLoss = 16;
     const LinkQuality& link = run.links.of(client, Direction::kUp);
-    return std::min(link.tries_to_outlast(0.001), kMostAgainstLoss) +
-           std::ceil(link.lead_ms / 1000 * run.scenario.rates.input_hz);
+    const double overtaken = std::ceil(link.lead_ms / 1000 * run.scenario.rates.input_hz);
+    return std::min(std::min(link.tries_to_outlast(0.001), kMostAgainstLoss) + overtaken, most_redundancy(run, client));
   };
   const auto fault = run.fault_in("inputs_lost", {0.2, 1}, [&](std::uint32_t client, double lost) {
-    // More copies do nothing for an outage or a full queue.
-    const double by_chance =
-        lost - run.metric(client, "inputs_overflowed") - run.connectivity.packets_cut_off(client, Direction::kUp);
+    // More copies do nothing for an outage, and what they save a full queue would drop.
+    const double overflowed = run.metric(client, "inputs_overflowed");
+    const double by_chance = lost - overflowed - run.connectivity.packets_cut_off(client, Direction::kUp);
+    if (overflowed > by_chance || sends_too_fast(run, client)) return 0.0;
     const LinkQuality& link = run.links.of(client, Direction::kUp);
     const bool is_the_links_doing = link.lead_ms > 0 || 100 * link.all_lost(redundancy) >= by_chance / 10;
     return copies_for(client) > redundancy && is_the_links_doing ? by_chance : 0;
@@ -81,13 +91,17 @@ void lost_inputs(Adviser& run) {
   if (!fault) return;
   const double share = run.percent_caused_by(Cause::kInput);
   const bool explains_corrections = share >= 10 && !fault->client && fault->curable >= 0.8 * fault->measured;
+  const InputSettings& inputs = run.scenario.inputs;
+  const double copies = most_needed(*fault, copies_for);
+  // The commands that a packet saves come all at once.
+  const double burst = std::min(4096.0, (copies - 1) * commands_in_a_batch(run) + inputs.target_depth);
   run.add({fault->weight, "lost_inputs",
            explains_corrections ? rough_percent(share) + " of corrections came from lost inputs"
                                 : share_of(*fault, "commands") + " were lost",
            "inputs_lost",
            Advice(run.scenario)
-               .raise("inputs.redundancy", redundancy,
-                      std::min<double>(most_needed(*fault, copies_for), most_redundancy(run))),
+               .raise("inputs.redundancy", redundancy, copies)
+               .raise("inputs.queue_commands", inputs.queue_commands, burst),
            fault->client});
 }
 

@@ -40,4 +40,7 @@ class LinkQualities {
   std::map<const LinkPlan*, LinkQuality> known_;
 };
 
+/// 0 if there is no limit.
+double capacity_kbit_per_s(const LinkSettings& link, const Transport& transport);
+
 }  // namespace netplay

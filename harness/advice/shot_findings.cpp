@@ -54,7 +54,8 @@ void clamped_rewind(Adviser& run) {
     const bool misses_alone =
         run.metric(client, "rewind_error", Statistic::kCount) >= 10 && run.metric(client, "hits_confirmed") <= 80;
     const bool lies = run.scenario.group_of(client).claim_offset_ns != 0;
-    const bool harmful = hits_missed(run) >= 5 || misses_alone;
+    // A shot whose command was lost misses under any limit.
+    const bool harmful = hits_missed(run) - run.metric("inputs_lost") >= 5 || misses_alone;
     return harmful && !lies && claim_age_ms(run, client) <= kLongestSensibleRewindMillis ? clamped : 0;
   });
   if (!fault) return;

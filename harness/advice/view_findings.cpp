@@ -57,6 +57,9 @@ void thin_buffer(Adviser& run) {
     const bool stream_is_to_blame =
         run.resends_snapshots() && run.netcode->path_to(client).loss > 0 && delay_ms + 1e-3 >= run.netcode->span_ms(1);
     const double enough_ms = delay_for(client);
+    // A clock that races draws ahead of any buffer, and a client with nothing in sight needs none.
+    if (run.scenario.group_of(client).clock_skew > 0.08 || run.metric(client, "view_lag", Statistic::kCount) == 0)
+      return 0.0;
     if (stream_is_to_blame || enough_ms <= delay_ms || enough_ms > longest_sensible_ms) return 0.0;
     if (run.metric(client, "snapshots_lost") - run.connectivity.packets_cut_off(client, Direction::kDown) > 90)
       return 0.0;
@@ -87,8 +90,9 @@ void slow_kind(Adviser& run) {
   int snapshots_spanned = 1;
   while (run.span_ms(snapshots_spanned + 1, send_hz) <= delay_ms + 1e-3) ++snapshots_spanned;
   for (const Kind& kind : run.scenario.schema.kinds) {
-    const double error_m = run.result.entities.at(kind.name).at("remote_error").p95.value_or(0);
-    if (error_m < 0.25 || !kind.position.exists()) continue;
+    const Figure& error = run.result.entities.at(kind.name).at("remote_error");
+    const double error_m = error.p95.value_or(0);
+    if (error_m < 0.25 || error.count < 100 || !kind.position.exists()) continue;
     FieldMask position = kind.position.fields();
     const FieldSpec& field = kind.layout.fields[pop_field(position)].spec;
     const bool has_own_rate = field.send_rate_hz > 0;

@@ -15,7 +15,7 @@ Nanos how_far_a_client_may_trail(const Scenario& scenario, std::uint32_t player)
   for (const Direction direction : kDirections) {
     for (const LinkPhase& phase : scenario.players[player].link[direction]->phases) {
       const LinkSettings& link = phase.settings;
-      if (link.queue_counts_delay || link.reorder.share > 0) return 0;
+      if (link.is_netem || link.reorder.share > 0) return 0;
       const Nanos jitter_ns = link.jitter_ns * (link.jitter_shape == JitterShape::kUniform ? 1 : 4);
       if (direction == Direction::kUp) least_ns = std::min(least_ns, link.delay_ns - jitter_ns);
     }

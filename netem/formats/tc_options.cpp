@@ -55,7 +55,7 @@ class TcOptionReader {
   TcOptionReader(const ShellWords& words, std::vector<std::string>& warnings) : words_(words), warnings_(warnings) {}
 
   LinkSettings read_netem() {
-    settings_.queue_counts_delay = true;
+    settings_.is_netem = true;
     while (next_ < words_.size()) read_option();
     settings_.keeps_order = settings_.bits_per_second > 0;
     check_together();
@@ -216,6 +216,10 @@ class TcOptionReader {
   double correlation() {
     const double mix = number_follows() ? share() : 0;
     if (mix == 0) return 0;
+    if (option_ == "delay" || option_ == "latency") {
+      warnings_.emplace_back("the correlation on delay does next to nothing in Linux, and so here");
+      return mix;
+    }
     const bool on_loss = option_ == "loss" || option_ == "drop";
     warnings_.push_back(fmt::format(
         "the correlation on {} mixes each draw with the last, which pulls draws toward the middle; {}", option_,

@@ -123,6 +123,12 @@ class TcScriptReader {
     node.was_shown = !changes && !verb_is("add");
     if (node.parent.empty() && (node.id.empty() || node.was_shown)) node.parent = "root";
     if (verb_is("delete")) {
+      // One that spells its netem out says what was there.
+      if (const auto netem = std::ranges::find(rest, "netem"); rest.end() - netem > 1 && before_removal_.empty()) {
+        TcNode& removed = before_removal_.emplace_back(node);
+        removed.kind = *netem;
+        removed.options.assign(netem + 1, rest.end());
+      }
       remove_if_there(node);
       return;
     }

@@ -79,11 +79,10 @@ bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nano
 
 bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, Nanos recorded_ns, Bytes bytes,
                  std::uint32_t wire_bytes) {
-  const bool over_limit =
-      settings.queue_counts_delay && static_cast<std::int64_t>(held_.size()) >= settings.queue_packets;
+  const bool over_limit = settings.is_netem && static_cast<std::int64_t>(held_.size()) >= settings.queue_packets;
   if (over_limit || held_bytes_ >= setup_.max_held_bytes) return drop(DropCause::kQueue);
   // netem delays a packet and then sends it at its rate, unless the packet jumps the line.
-  const bool delays_first = settings.queue_counts_delay && BottleneckStage::applies(settings);
+  const bool delays_first = settings.is_netem && settings.keeps_order && BottleneckStage::applies(settings);
   const bool jumped = delays_first && delay_.jumps_the_line(settings);
   if (delays_first && !jumped) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
   if (BottleneckStage::applies(settings) && !jumped) {

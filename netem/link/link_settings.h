@@ -91,8 +91,8 @@ struct LinkSettings {
   std::int64_t cell_bytes = 0;
   std::int64_t cell_overhead_bytes = 0;
   std::int64_t queue_packets = 1000;
-  /// netem's limit counts packets that are waiting out their delay, too.
-  bool queue_counts_delay = false;
+  /// netem's limit counts packets that are waiting out their delay too, and its rate follows the delay.
+  bool is_netem = false;
   /// Packets leave together, at moments this far apart.
   Nanos slot_min_ns = 0;
   Nanos slot_max_ns = 0;

@@ -15,6 +15,7 @@ Stream::Segment& Stream::segment_with_room() {
   Segment& segment = segments_.recycle_back();
   segment.bytes.clear();
   segment.ends.clear();
+  segment.ends.reserve(StreamHeader::kUsualEnds);
   segment.message_framing_bytes = 0;
   segment.state = State::kUnsent;
   return segment;

@@ -21,6 +21,7 @@ bool StreamReceiver::take_segment(const StreamHeader& header, Bytes piece) {
     const auto index = static_cast<std::size_t>(number - first_number_);
     while (segments_.size() <= index) segments_.recycle_back().arrived = false;
     segments_[index].bytes.assign(piece.begin(), piece.end());
+    segments_[index].ends.reserve(StreamHeader::kUsualEnds);
     segments_[index].ends = header.ends;
     segments_[index].arrived = true;
     while (has_arrived(next_wanted_)) ++next_wanted_;

@@ -23,6 +23,7 @@ struct StreamAck {
 
 struct StreamHeader {
   static constexpr std::size_t kMostEnds = 255;
+  static constexpr std::size_t kUsualEnds = 12;  ///< With room for these, a warm stream seldom allocates.
 
   ControlTag tag = ControlTag::kSegment;
   std::uint8_t is_resent = 0;

@@ -22,6 +22,24 @@ std::optional<double> figure_of_finding(const Json& result, const Json& finding)
       .optional_number();
 }
 
+/// Follows each finding that has settings. Gives how many did, and adds those that brought no gain.
+int follow_findings(ScenarioSources sources, std::vector<std::string>& unhelpful) {
+  int followed = 0;
+  const Json before = play_to_json(load_scenario(sources));
+  for (const Json& finding : before["findings"].items()) {
+    sources.overrides.clear();
+    for (const auto& [path, value] : finding["set"].members())
+      sources.overrides.push_back({path, as_typed(value), "--set"});
+    if (sources.overrides.empty()) continue;
+    const std::optional<double> was = figure_of_finding(before, finding);
+    const std::optional<double> is = figure_of_finding(play_to_json(load_scenario(sources)), finding);
+    ++followed;
+    if (!is || (finding["metric"] == "hits_confirmed" ? is <= was : is >= was))
+      unhelpful.push_back(write_json_line(Json::list({was, is, finding, *sources.document})));
+  }
+  return followed;
+}
+
 TEST(RandomScenarios, APlainlyBadFigureHasAFinding) {
   const std::vector<std::pair<std::string, double>> plainly_bad{
       {"inputs_lost.value", 5}, {"frames_unbuffered.value", 15}, {"entities_missing.value", 10},
@@ -41,27 +59,42 @@ TEST(RandomScenarios, APlainlyBadFigureHasAFinding) {
   EXPECT_GT(bad, 0);
 }
 
-// Faults are piled on each other here, on 8 s of luck, so now and then another fault or another draw hides the gain.
 TEST(RandomScenarios, FollowingAFindingImprovesItsMetric) {
-  double given = 0;
+  const Json faults = parse_json(R"([
+    {"link": {"loss": "15%"}, "inputs": {"redundancy": 1}},
+    {"link": {"delay": "100ms", "reorder": "10%"}},
+    {"link": {"loss": "8%"}, "interpolation": {"delay": "1 snapshots"}},
+    {"interpolation": {"delay": 0}},
+    {"inputs": {"queue_commands": 4}, "events": {"type": "stall", "at": 2, "for": 1}},
+    {"link": {"bandwidth": "16kbit/s"}},
+    {"snapshots": {"oversize": "prioritize", "budget": 250}, "entities": {"kind": "rocket", "spawn_rate": 200, "lifetime": 0.5}},
+    {"transport": {"name": "enet"}, "link": {"loss": "5%"}, "snapshots": {"delta": false}, "entities": {"kind": "npc", "count": 200}}
+  ])",
+                                 "faults");
+  int followed = 0;
   std::vector<std::string> unhelpful;
-  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
-    ScenarioSources sources = troubled_scenario(seed);
-    const Json before = play_to_json(load_scenario(sources));
-    for (const Json& finding : before["findings"].items()) {
-      sources.overrides.clear();
-      for (const auto& [path, value] : finding["set"].members())
-        sources.overrides.push_back({path, as_typed(value), "--set"});
-      if (sources.overrides.empty()) continue;
-      const std::optional<double> was = figure_of_finding(before, finding);
-      const std::optional<double> is = figure_of_finding(play_to_json(load_scenario(sources)), finding);
-      ++given;
-      if (!is || (finding["metric"] == "hits_confirmed" ? is <= was : is >= was))
-        unhelpful.push_back(std::to_string(seed) + ": " +
-                            write_json_line(Json::list({was, is, finding, *sources.document})));
+  for (std::uint64_t seed = 0; seed < random_scenario_count() / 4; ++seed) {
+    Json scenario = random_recovering_scenario(seed);
+    scenario.erase("events");
+    scenario.set("warmup", 2);
+    for (const auto& [key, value] : faults.items()[seed % faults.items().size()].members()) scenario.set(key, value);
+    try {
+      followed += follow_findings({.scenario = "random", .document = scenario}, unhelpful);
+    } catch (const Contradiction&) {
+      continue;
     }
   }
-  EXPECT_LT(static_cast<double>(unhelpful.size()), 0.0 * given) << given << "\n" << join(unhelpful, "\n");
+  EXPECT_GT(followed, random_scenario_count() / 8);
+  EXPECT_TRUE(unhelpful.empty()) << followed << "\n" << join(unhelpful, "\n");
+}
+
+// With faults piled on each other, and 8 s of luck, another fault or another draw can hide the gain.
+TEST(RandomScenarios, FollowingAFindingAmongManyFaultsMostlyDoes) {
+  int followed = 0;
+  std::vector<std::string> unhelpful;
+  for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed)
+    followed += follow_findings(troubled_scenario(seed), unhelpful);
+  EXPECT_LT(20 * std::ssize(unhelpful), followed) << "\n" << join(unhelpful, "\n");
 }
 
 }  // namespace

@@ -207,7 +207,7 @@ TEST_F(Findings, TheHostsUplinkIsSharedByThosePresent) {
   EXPECT_EQ(expect_traffic_fits(flags, 100)["metric"], "host_bandwidth.mean");
   const Json early = json(flags + "--duration 30s " + five_leave_at("4"));
   EXPECT_LT(figure(early, "host_bandwidth.mean"), 100);
-  EXPECT_THAT(finding_kinds(early), ElementsAre("saturated_link"));
+  EXPECT_THAT(finding_kinds(early), ElementsAre("saturated_link", "also_bad"));
 }
 
 TEST_F(Findings, ARarelySentKindCallsForAHigherRate) {
@@ -304,7 +304,7 @@ TEST_F(Findings, AFullLinkIsNamedEvenWithNoRateLeftToLower) {
   const Json result = json(
       "--bandwidth 2kbit --duration 20s --input-rate 1 --send-rate 1 --set inputs.redundancy=1 --set "
       "inputs.queue_commands=64");
-  EXPECT_THAT(finding_kinds(result), ElementsAre("saturated_link"));
+  EXPECT_THAT(finding_kinds(result), ElementsAre("saturated_link", "no_cure"));
   EXPECT_THAT(advised_paths(result["findings"].items().at(0)), IsEmpty());
 }
 
@@ -325,7 +325,7 @@ TEST_F(Findings, AHealthyRunGetsNone) {
 }
 
 TEST_F(Findings, ALiarIsNoReasonToRewindFurther) {
-  EXPECT_THAT(finding_kinds(json("missed-shots-cured --set bots.0.claim_offset=600ms", 1)), IsEmpty());
+  EXPECT_THAT(finding_kinds(json("missed-shots-cured --set bots.0.claim_offset=600ms", 1)), ElementsAre("no_cure"));
 }
 
 TEST_F(Findings, AnOutageIsNoReasonForRedundancy) {

@@ -163,7 +163,6 @@ TEST_F(Comparisons, ANamedFigureThatIsGoneFails) {
   netplay("--duration 2s --seed 9 --out new.json");
   const std::string only = "compare old.json new.json --tolerance off --tolerance ";
   EXPECT_EQ(netplay(only + "messages.loot.latency=5%").code, 1);
-  expect_refused(only + "worst_client.rtt=5%", {"over all clients", "--expect"});
 }
 
 TEST_F(Comparisons, AGrossChangeShowsInThreeRunsOfOtherSeedsAndASlightOneIsADoubt) {

@@ -18,7 +18,7 @@ class NeverArrives : public ProgramTest {
 TEST_F(NeverArrives, CommandsAndTheirShotsAreLostOnEveryTransport) {
   for (const std::string& name : transport_names()) {
     const Json result = with_event(R"({"type": "outage", "at": 5, "direction": "up"})",
-                                   "--set bots.0.behavior=fighter --transport " + name);
+                                   "--set inputs.steering=false --set bots.0.behavior=fighter --transport " + name);
     const double expected =
         find_transport(name).above_limit == AboveLimit::kStream ? kLostSeconds / (5 + kLostSeconds) : 0.75;
     EXPECT_NEAR(figure(result, "inputs_lost"), 100 * expected, 1) << name;

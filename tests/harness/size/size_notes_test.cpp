@@ -33,7 +33,8 @@ TEST_F(SizeNotes, TotalsAreWhatARunWithFullSnapshotsSends) {
     const std::string flags = setup + " --set snapshots.delta=false --set bots.0.behavior=wander";
     const Json totals = json("size " + flags)["total_bits_per_second"];
     const Json run = json("--duration 5s " + flags);
-    const double within = setup.find("websocket") == std::string::npos ? 0.02 : 0.15;
+    // Timing decides how many acknowledgements ride on data.
+    const double within = setup.find("websocket") == std::string::npos && !setup.ends_with("kcp") ? 0.02 : 0.15;
     EXPECT_NEAR(totals["host"]["all"].number() / 1000 / figure(run, "host_bandwidth.mean"), 1, within) << setup;
     EXPECT_NEAR(totals["client"]["all"].number() / 1000 / figure(run, "up_bandwidth.mean"), 1, within) << setup;
   }
@@ -47,10 +48,10 @@ TEST_F(SizeNotes, SayWhenCommandsAreAnsweredBeforeTheirLastCopy) {
 }
 
 TEST_F(SizeNotes, AcknowledgementsFollowTheirArithmetic) {
-  // Four clients send 60 segments a second. KCP acknowledges each in 20 + 8 + 24 B, and TCP one of the three that come
-  // between two snapshots, in 20 + 20 B.
+  // Four clients send 60 segments a second. KCP acknowledges each in 24 B, in a packet of its own unless one of 20
+  // snapshots a second leaves within 5 ms. TCP acknowledges one of the three between two snapshots, in 20 + 20 B.
   const std::string path = "total_bits_per_second.host.acknowledgements";
-  EXPECT_EQ(json("size --transport kcp").at_path(path), Json(4 * 60 * 52 * 8));
+  EXPECT_EQ(json("size --transport kcp").at_path(path), Json(4 * (60 * 24 + 54 * 28) * 8));
   EXPECT_NEAR(json("size --transport websocket").at_path(path).number(), 4 * 20 * 40 * 8, 100);
   EXPECT_THAT(netplay("size --payload 12 --transport kcp").out, testing::HasSubstr("Acknowledgements (kcp)"));
   EXPECT_THAT(netplay("size --set snapshots.delta=false").out, testing::Not(testing::HasSubstr("delta")));

@@ -55,6 +55,7 @@ TEST(TcNetem, ReadsAPastedCommandOrAShownQdisc) {
 }
 
 TEST(TcNetem, ReadsAScriptAsAShellWould) {
+  EXPECT_EQ(parse_netem("tc qdisc del dev a root netem loss 3%").settings.loss.share, 0.03);
   for (const char* text :
        {"delay 80ms # far\nloss 3% # and poor", "# at home\ndelay 80ms loss 3%;",
         "tc qdisc add dev eth0 root netem delay '80ms' loss \"3%\";",

@@ -187,7 +187,7 @@ TEST(Transports, ALoneLossWaitsForATimeoutThatDoubles) {
 TEST(Transports, AMessageIsLostWithAnyOfItsFragments) {
   LinkPlan lossy;
   lossy.phases[0].settings.loss.share = 0.1;
-  Connection connection("gns", lossy, {});
+  Connection connection("webrtc", lossy, {});
   for (Nanos count = 0; count < 2000; ++count) connection.send(count * kMillisecond, 2600);
   connection.run_until(3 * kSecond);
   EXPECT_NEAR(static_cast<double>(connection.received.size()) / 2000, 0.9 * 0.9 * 0.9, 0.035);
