@@ -26,36 +26,47 @@ void allow_claims(const Adviser& run, Advice& advice, const Fault& fault, double
                   std::max(age_ms, raises_rewind ? advised_millis(rewind_ms) : 0));
 }
 
-/// In percent; 0 if there were too few hits to tell.
-double hits_missed(const Adviser& run) {
-  return run.metric("rewind_error", Statistic::kCount) < 10 ? 0 : 100 - run.metric("hits_confirmed");
-}
-
-}  // namespace
-
-void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms) {
-  if (!run.scenario.lag_compensation.enabled || run.scenario.lag_compensation.strict ||
-      run.metric("rewind_time", Statistic::kCount) == 0)
-    return;
+void allow_all_claims(const Adviser& run, Advice& advice, double added_ms) {
   Fault everyone;
   for (std::uint32_t client = 0; client < run.scenario.player_count(); ++client)
     if (claim_age_ms(run, client) <= kLongestSensibleRewindMillis) everyone.sufferers.push_back(client);
   allow_claims(run, advice, everyone, added_ms);
 }
 
+/// In percent of those that the host tested, since no rewind saves a shot that was lost or whose target is gone.
+/// 0 if there were too few to tell.
+double hits_missed(std::span<const ClientMeasurements> clients) {
+  double tested = 0;
+  double confirmed = 0;
+  for (const ClientMeasurements& client : clients) {
+    tested += static_cast<double>(client.metrics.spread("rewind_error").count());
+    confirmed += client.metrics.ratio("hits_confirmed").amount;
+  }
+  return tested < 10 ? 0 : 100 * (1 - confirmed / tested);
+}
+
+}  // namespace
+
+void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms) {
+  if (run.scenario.lag_compensation.enabled && !run.scenario.lag_compensation.strict &&
+      run.metric("rewind_time", Statistic::kCount) > 0)
+    allow_all_claims(run, advice, added_ms);
+}
+
 void no_rewind(Adviser& run) {
-  if (hits_missed(run) < 10) return;
-  run.add({hits_missed(run) / 2, "no_rewind", rough_percent(hits_missed(run)) + " of hits on screen missed on the host",
-           "hits_confirmed", Advice(run.scenario).set("lag_compensation.enabled", true)});
+  const double missed = hits_missed(run.measurements.clients);
+  if (run.scenario.lag_compensation.enabled || missed < 10) return;
+  Advice rewind = Advice(run.scenario).set("lag_compensation.enabled", true).set("lag_compensation.clamp", "lenient");
+  allow_all_claims(run, rewind, 0);
+  run.add({missed / 2, "no_rewind", rough_percent(missed) + " of hits on screen missed on the host", "hits_confirmed",
+           rewind});
 }
 
 void clamped_rewind(Adviser& run) {
+  const std::span<const ClientMeasurements> clients = run.measurements.clients;
   const auto fault = run.fault_in("rewinds_clamped", {10, 30}, [&](std::uint32_t client, double clamped) {
-    const bool misses_alone =
-        run.metric(client, "rewind_error", Statistic::kCount) >= 10 && run.metric(client, "hits_confirmed") <= 80;
     const bool lies = run.scenario.group_of(client).claim_offset_ns != 0;
-    // A shot whose command was lost misses under any limit.
-    const bool harmful = hits_missed(run) - run.metric("inputs_lost") >= 5 || misses_alone;
+    const bool harmful = hits_missed(clients) >= 5 || hits_missed(clients.subspan(client, 1)) >= 20;
     return harmful && !lies && claim_age_ms(run, client) <= kLongestSensibleRewindMillis ? clamped : 0;
   });
   if (!fault) return;

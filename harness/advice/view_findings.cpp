@@ -10,6 +10,10 @@ Advice advice_to_split(const Adviser& run) {
   return Advice(run.scenario).set("snapshots.oversize", "split").set("snapshots.budget", Json());
 }
 
+Advice advice_to_use_datagrams(const Adviser& run) {
+  return Advice(run.scenario).set("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp");
+}
+
 /// Frames that go unbuffered while a lost packet is sent again, and that the buffer would feed if it were not.
 std::optional<Fault> held_up_frames(Adviser& run) {
   int buffered = 0;
@@ -171,9 +175,26 @@ void held_up_stream(Adviser& run) {
   if (!fault) return;
   run.add({fault->weight, "held_up_stream",
            "Each lost segment holds up all that follows, leaving " + share_of(*fault, "frames") + " unbuffered",
-           "frames_unbuffered",
-           Advice(run.scenario).set("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp"),
-           fault->client});
+           "frames_unbuffered", advice_to_use_datagrams(run), fault->client});
+}
+
+void full_window(Adviser& run) {
+  if (!run.scenario.transport.is_stream() || run.has_found(held_up_stream)) return;
+  // As a share of the traffic, what still waits at the end on a link that was never cut.
+  const auto waiting_percent = [&](std::uint32_t client) {
+    const ClientMeasurements& measured = run.measurements.clients[client];
+    const double sent_bytes = measured.metrics.spread("down_packet_size").sum();
+    const bool was_cut = run.connectivity.time_cut_off(client, Direction::kDown) > 25;
+    return was_cut || measured.waiting_bytes.down <= 0
+               ? 0
+               : 100 * measured.waiting_bytes.down / (measured.waiting_bytes.down + sent_bytes);
+  };
+  const std::uint32_t worst = run.client_with_most(waiting_percent);
+  if (waiting_percent(worst) < 10 || run.metric(worst, "view_lag", Statistic::kCount) == 0) return;
+  run.add({waiting_percent(worst), "full_window",
+           fmt::format("The stream's window holds back {} of what client {} is sent",
+                       rough_percent(waiting_percent(worst)), worst),
+           "view_lag.mean", advice_to_use_datagrams(run), worst});
 }
 
 }  // namespace netplay

@@ -5,32 +5,39 @@
 #include <cstdint>
 #include <limits>
 
+#include "netem/base/math.h"
+#include "netem/base/time.h"
+
 namespace netplay {
 
-/// How many segments TCP may have in flight. It follows cubic where windows are small (RFC 9438, section 4.3),
-/// and cuts to whole segments as Linux does.
+/// How many segments TCP may have in flight: cubic (RFC 9438), cut to whole segments as Linux does.
 class CongestionWindow {
  public:
   bool allows_more_than(std::size_t in_flight) const { return static_cast<double>(in_flight) + 1 <= segments_; }
   bool is_recovering() const { return recovering_until_ >= 0; }
 
   /// For each segment that is acknowledged. It grows only while it is what holds the sender back.
-  void on_delivery(std::size_t in_flight) {
-    constexpr double kGrowthPerRoundTrip = 3 * (1 - kKeptShare) / (1 + kKeptShare);
-    if (segments_ < threshold_)
+  void on_delivery(Nanos now_ns, std::size_t in_flight) {
+    if (segments_ < threshold_) {
       segments_ += segments_ < 2 * static_cast<double>(in_flight) ? 1 : 0;
-    else if (!is_recovering() && !allows_more_than(in_flight))
-      segments_ += kGrowthPerRoundTrip / segments_;
+    } else if (!is_recovering() && !allows_more_than(in_flight)) {
+      constexpr double kLeastGrowthPerRoundTrip = 3 * (1 - kKeptShare) / (1 + kKeptShare);
+      const double seconds = to_seconds(now_ns - regained_ns_);
+      const double aim = segments_before_loss_ + kCubicScale * seconds * seconds * seconds;
+      segments_ += std::clamp(aim - segments_, kLeastGrowthPerRoundTrip, segments_ / 2) / segments_;
+    }
   }
   /// Losses count as one until all that is numbered below `next_number` has been acknowledged.
-  void on_loss(std::int64_t next_number) {
+  void on_loss(Nanos now_ns, std::int64_t next_number) {
     if (is_recovering()) return;
     recovering_until_ = next_number;
     segments_before_loss_ = segments_;
     segments_ = threshold_ = std::max(2.0, std::floor(kKeptShare * std::floor(segments_)));
+    regained_ns_ =
+        now_ns + from_seconds(exponential(natural_log(segments_before_loss_ * (1 - kKeptShare) / kCubicScale) / 3));
   }
-  void on_timeout(std::int64_t next_number) {
-    on_loss(next_number);
+  void on_timeout(Nanos now_ns, std::int64_t next_number) {
+    on_loss(now_ns, next_number);
     recovering_until_ = next_number;
     segments_ = 1;
   }
@@ -45,10 +52,12 @@ class CongestionWindow {
 
  private:
   static constexpr double kKeptShare = 0.7;
+  static constexpr double kCubicScale = 0.4;
 
   double segments_ = 10;
   double threshold_ = std::numeric_limits<double>::infinity();
   double segments_before_loss_ = 0;
+  Nanos regained_ns_ = 0;  ///< When the curve is back at that size.
   std::int64_t recovering_until_ = -1;
 };
 

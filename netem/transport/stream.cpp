@@ -113,7 +113,7 @@ void Stream::wake(Wire& wire, Nanos now_ns) {
     timer_ends_ns_ = now_ns + timer_length_ns_;
     for (std::size_t index = 0; in_flight_ > 0; ++index)
       if (segments_[index].state == State::kInFlight) mark_lost(segments_[index]);
-    window_.on_timeout(first_number_ + static_cast<std::int64_t>(sent_));
+    window_.on_timeout(now_ns, first_number_ + static_cast<std::int64_t>(sent_));
   }
   find_losses(now_ns);
   flush(wire, now_ns);
@@ -175,7 +175,7 @@ void Stream::mark_acknowledged(Nanos now_ns, std::int64_t number) {
   const auto index = static_cast<std::size_t>(number - first_number_);
   if (index >= sent_ || segments_[index].state == State::kAcknowledged) return;
   Segment& segment = segments_[index];
-  window_.on_delivery(in_flight_);
+  window_.on_delivery(now_ns, in_flight_);
   --(std::exchange(segment.state, State::kAcknowledged) == State::kLost ? lost_ : in_flight_);
   if (segment.transmission <= newest_delivered_) return;
   newest_delivered_ = segment.transmission;
@@ -216,7 +216,7 @@ void Stream::find_losses(Nanos now_ns) {
     if (segment.sent_ns + segment.timeout_ns <= now_ns) segment.timeout_ns = backed_off(segment.timeout_ns);
     mark_lost(segment);
     if (!window_.is_recovering() && patient_recoveries_ > 0) --patient_recoveries_;
-    window_.on_loss(first_number_ + static_cast<std::int64_t>(sent_));
+    window_.on_loss(now_ns, first_number_ + static_cast<std::int64_t>(sent_));
   }
 }
 

@@ -138,6 +138,11 @@ TEST_F(Findings, ABudgetThatStarvesAKindIsRaisedOrGivenUp) {
             "split");
 }
 
+TEST_F(Findings, AStreamThatItsWindowHoldsBackCallsForDatagrams) {
+  // 32 segments in 0.8 s are 40 a second, of 60.
+  expect_advice_helps("--duration 10s --transport kcp --rtt 800ms --send-rate 60", "full_window");
+}
+
 TEST_F(Findings, MadeUpCommandsCallForADeeperQueue) {
   expect_advice_helps(
       "--players 1 --delay 70ms --jitter 45ms --set inputs.on_starved=neutral --set inputs.target_depth=1 "

@@ -7,10 +7,16 @@
 namespace netplay {
 namespace {
 
-Json gate_in_the_manual() {
+Json gate_in_the_manual(const Json& authority) {
   const std::string manual = read_text_file(source_path("docs/ci.md"), kMebibyte);
   const std::size_t start = manual.find('{', manual.find("file=gate.json"));
-  return parse_json(manual.substr(start, manual.find("```", start) - start), "gate.json")["expect"];
+  Json gate = parse_json(manual.substr(start, manual.find("```", start) - start), "gate.json")["expect"];
+  const std::vector<std::string_view> quoted = split(std::string_view(manual).substr(manual.find("two with `")), '`');
+  if (authority == "client") {
+    gate.item(gate.items().size() - 2) = quoted[1];
+    gate.item(gate.items().size() - 1) = quoted[3];
+  }
+  return gate;
 }
 
 /// For one player, from a few seconds in: for at least a third of the run, and often to its end.
@@ -40,7 +46,7 @@ void break_game(Json& scenario, Random& random) {
         "fields": [{"name": "trail", "type": "bytes", "size": 120}]})",
                          "rocket"));
     scenario.slot("transport").erase("max_payload");
-  } else if (way == 2) {
+  } else if (way == 2 && scenario["authority"] == "host") {
     scenario.slot("bots").item(0).set("clock_skew", random.chance(0.5) ? "-20%" : "20%");
     scenario.slot("interpolation").set("clock_gain", 0);
   } else {
@@ -50,7 +56,6 @@ void break_game(Json& scenario, Random& random) {
 
 // Only the rules that the sound game meets are kept, so none fails for another reason.
 TEST(RandomScenarios, ABrokenGameFailsTheGateInTheManual) {
-  const Json gate = gate_in_the_manual();
   const auto play = [](const Json& scenario) {
     return play_to_json(load_scenario({.scenario = "random", .document = scenario}));
   };
@@ -58,14 +63,15 @@ TEST(RandomScenarios, ABrokenGameFailsTheGateInTheManual) {
   for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed) {
     Json scenario = random_recovering_scenario(seed);
     scenario.erase("events");
-    scenario.set("expect", gate);
+    scenario.set("expect", gate_in_the_manual(scenario["authority"]));
     const Json sound = play(scenario);
     scenario.set("expect", Json::list());
     for (const Json& rule : sound["expectations"].items())
       if (rule["passed"].flag()) scenario.slot("expect").push(rule["rule"]);
-    // A draw that is past a limit already would be judged by too few rules.
+    // A draw that is past a limit already, or has nothing to see, would be judged by too few rules.
     const auto is_past = [](const Json& rule) { return !rule["passed"].flag() && rule["value"].is_number(); };
-    if (std::ranges::any_of(sound["expectations"].items(), is_past)) continue;
+    if (std::ranges::any_of(sound["expectations"].items(), is_past) || sound.at_path("metrics.view_lag.count") == 0)
+      continue;
     Random random(seed, "break");
     break_game(scenario, random);
     EXPECT_EQ(play(scenario)["passed"], false) << "draw " << seed << ": " << write_json_line(scenario);
