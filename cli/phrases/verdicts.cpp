@@ -35,16 +35,17 @@ std::string comparison_summary(const Comparison& comparison) {
 }
 
 std::string margin_of(const Expectation& rule) {
-  const std::string client = rule.client ? fmt::format(", client {}", *rule.client) : "";
+  const std::string whose =
+      (rule.client ? fmt::format(", client {}", *rule.client) : "") + (rule.kind ? ", " + printable(*rule.kind) : "");
   if (rule.reason) return printable(*rule.reason);
-  if (!rule.value) return "could not be measured" + client;
+  if (!rule.value) return "could not be measured" + whose;
   const double gap = std::abs(*rule.value - rule.limit);
-  if (gap == 0) return "at the limit" + client;
+  if (gap == 0) return "at the limit" + whose;
   const std::string share =
       rule.limit == 0 ? "" : fmt::format(" ({})", human(significant(100 * gap / std::abs(rule.limit), 2), "%"));
   const char* missed = is_upper_limit(rule.op) ? "over" : "under";
   return fmt::format("{} {}{}{}", rule.unit == "%" ? percentage_points(gap) : human(gap, rule.unit),
-                     rule.passed ? "to spare" : missed, share, client);
+                     rule.passed ? "to spare" : missed, share, whose);
 }
 
 std::string expectation_outcome(const Expectation& rule) {

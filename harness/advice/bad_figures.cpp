@@ -60,9 +60,9 @@ std::optional<BadFigure> bad_figure(const Adviser& run, const PlainLimit& limit)
   if (!is_of_all && badness(holder) <= limit.thresholds.of_one) return std::nullopt;
   const double value = holder.value_of(measure).value_or(0);
   const std::string& unit = holder.find(measure.figure)->unit;
-  const std::string amount = unit == "ms"  ? fmt::format("{} s", significant(value / 1000, 2))
-                             : unit == "m" ? fmt::format("{} m", significant(value, 2))
-                                           : rough_percent(value);
+  const std::string amount = unit == "%" ? rough_percent(value)
+                                         : fmt::format("{} {}", significant(unit == "ms" ? value / 1000 : value, 2),
+                                                       unit == "ms" ? "s" : unit);
   return BadFigure{
       fmt::format("{} is {}{}", measure.name(), amount, is_of_all ? "" : fmt::format(" for client {}", worst)),
       badness(holder), worst, !is_of_all};

@@ -179,22 +179,29 @@ void held_up_stream(Adviser& run) {
 }
 
 void full_window(Adviser& run) {
-  if (!run.scenario.transport.is_stream() || run.has_found(held_up_stream)) return;
-  // As a share of the traffic, what still waits at the end on a link that was never cut.
-  const auto waiting_percent = [&](std::uint32_t client) {
-    const ClientMeasurements& measured = run.measurements.clients[client];
-    const double sent_bytes = measured.metrics.spread("down_packet_size").sum();
-    const bool was_cut = run.connectivity.time_cut_off(client, Direction::kDown) > 25;
-    return was_cut || measured.waiting_bytes.down <= 0
-               ? 0
-               : 100 * measured.waiting_bytes.down / (measured.waiting_bytes.down + sent_bytes);
-  };
-  const std::uint32_t worst = run.client_with_most(waiting_percent);
-  if (waiting_percent(worst) < 10 || run.metric(worst, "view_lag", Statistic::kCount) == 0) return;
-  run.add({waiting_percent(worst), "full_window",
-           fmt::format("The stream's window holds back {} of what client {} is sent",
-                       rough_percent(waiting_percent(worst)), worst),
-           "view_lag.mean", advice_to_use_datagrams(run), worst});
+  if (!run.scenario.transport.is_stream()) return;
+  for (const Direction direction : kDirections) {
+    const bool down = direction == Direction::kDown;
+    // As a share of the traffic, what still waits at the end on a link that was never cut.
+    const auto waiting_percent = [&](std::uint32_t client) {
+      const ClientMeasurements& measured = run.measurements.clients[client];
+      const double sent_bytes =
+          measured.metrics.spread(down ? Metric("down_packet_size") : Metric("up_packet_size")).sum();
+      const double waiting_bytes = measured.waiting_bytes[direction];
+      const bool was_cut = run.connectivity.time_cut_off(client, direction) > 25;
+      return was_cut || waiting_bytes <= 0 ? 0 : 100 * waiting_bytes / (waiting_bytes + sent_bytes);
+    };
+    const std::uint32_t worst = run.client_with_most(waiting_percent);
+    const Metric delay = down ? Metric("view_lag") : Metric("input_delay");
+    if (run.has_found(held_up_stream) || waiting_percent(worst) < 10 ||
+        run.metric(worst, delay, Statistic::kCount) == 0)
+      continue;
+    run.add({waiting_percent(worst), "full_window",
+             fmt::format("The stream's window holds back {} of what client {} {}",
+                         rough_percent(waiting_percent(worst)), worst, down ? "is sent" : "sends"),
+             fmt::format("{}.mean", delay.info().name), advice_to_use_datagrams(run), worst});
+    return;
+  }
 }
 
 }  // namespace netplay

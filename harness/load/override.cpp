@@ -37,7 +37,8 @@ class OverrideWriter {
       throw InputError("{}: {} is a list; give one rate, with a decimal point if need be, or use netplay sweep",
                        override_.source, quote(text));
     }
-    const bool structured = text.starts_with('[') || text.starts_with('{');
+    // No link is a list, and a pasted tc command may open with a prompt in brackets.
+    const bool structured = text.starts_with('{') || (text.starts_with('[') && row.kind != SettingKind::kLink);
     if (structured && row.kind != SettingKind::kText) return parse_json(override_.value, override_.source);
     const bool is_list = row.kind == SettingKind::kTexts || row.kind == SettingKind::kNumbers ||
                          (row.kind == SettingKind::kList && row.main_child() != nullptr && !text.empty());

@@ -52,8 +52,28 @@ const Figure* Figures::find(std::string_view name) const {
   return owner == nullptr ? nullptr : owner->find(keys[2]);
 }
 
+std::optional<std::string> Figures::worst_kind(const Measure& measure) const {
+  std::optional<std::string> worst;
+  if (!measure.figure.starts_with(kWorstKind)) return worst;
+  Number largest;
+  for (const auto& [kind, figures] : entities) {
+    const Figure* figure = figures.find(measure.figure.substr(kWorstKind.size()));
+    if (figure == nullptr || (*figure)[measure.statistic] <= largest) continue;
+    largest = (*figure)[measure.statistic];
+    worst = kind;
+  }
+  return worst;
+}
+
+const Figure* Figures::find(const Measure& measure) const {
+  const std::optional<std::string> kind = worst_kind(measure);
+  // With nothing in sight, nothing is missing.
+  if (!kind && measure.figure == "worst_kind.missing") return find("entities_missing");
+  return kind ? entities.find(*kind)->find(measure.figure.substr(kWorstKind.size())) : find(measure.figure);
+}
+
 Number Figures::value_of(const Measure& measure) const {
-  const Figure* figure = find(measure.figure);
+  const Figure* figure = find(measure);
   return figure == nullptr ? std::nullopt : (*figure)[measure.statistic];
 }
 

@@ -42,6 +42,8 @@ struct Figure {
   Number value{}, count{}, min{}, mean{}, p50{}, p95{}, p99{}, max{};
 };
 
+inline constexpr std::string_view kWorstKind = "worst_kind.";
+
 /// One number of a figure, as named by `[worst_client.]FIGURE[.STATISTIC]`.
 struct Measure {
   std::string figure;  ///< Such as view_lag or messages.loot.latency.
@@ -57,7 +59,10 @@ struct Measure {
 struct Figures {
   /// Null if there is none of this name.
   const Figure* find(std::string_view name) const;
+  const Figure* find(const Measure& measure) const;
   Number value_of(const Measure& measure) const;
+  /// Under `worst_kind.`, the kind with the largest value, of those that were measured.
+  std::optional<std::string> worst_kind(const Measure& measure) const;
   /// With nothing measured if it is absent, as from a result of before the metric was added.
   const Figure& operator[](Metric metric) const;
 

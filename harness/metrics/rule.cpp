@@ -47,11 +47,13 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
   for (const MetricInfo& metric : kMetrics)
     add(metric.name, metric.unit, metric.shape != Shape::kSingle, metric.per_client);
   for (const GameMetric& metric : schema.metrics) add("game." + metric.name, metric.unit, true, false);
-  for (const Kind& kind : schema.kinds) {
-    add("entities." + kind.name + ".remote_error", "m", true, true);
-    add("entities." + kind.name + ".update_age", "ms", true, true);
-    add("entities." + kind.name + ".missing", "%", false, true);
-  }
+  const auto add_kind = [&](const std::string& prefix) {
+    add(prefix + "remote_error", "m", true, true);
+    add(prefix + "update_age", "ms", true, true);
+    add(prefix + "missing", "%", false, true);
+  };
+  for (const Kind& kind : schema.kinds) add_kind("entities." + kind.name + ".");
+  add_kind(std::string(kWorstKind));
   for (const std::string& name : message_names) {
     add("messages." + name + ".latency", "ms", true, true);
     add("messages." + name + ".lost_percent", "%", false, false);

@@ -45,7 +45,8 @@ struct Expectation {
   double limit = 0;
   std::string unit;
   std::optional<std::int64_t> client{};
-  bool has_seeds = false;  ///< Several, and so the next two.
+  std::optional<std::string> kind{};  ///< Under `worst_kind.`
+  bool has_seeds = false;             ///< Several, and so the next two.
   std::optional<Interval> interval{};
   bool uncertain = false;
   std::optional<Named<Json>> condition{};  ///< In a sweep's choice.
@@ -53,7 +54,7 @@ struct Expectation {
 
   void serialize(auto& json) {
     json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);
-    json.if_any("client", client);
+    json.if_any("client", client).if_any("kind", kind);
     if (json.has("interval", has_seeds)) json("interval", interval)("uncertain", uncertain);
     json.if_any("condition", condition).if_any("reason", reason);
   }
@@ -64,11 +65,13 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   const Measure& measure = rule.measure;
   Expectation judged{rule.text, {}, false, measure.name(), rule.op, rule.limit, measure.unit};
   if (!measure.worst_client) judged.value = all.value_of(measure);
+  judged.kind = all.worst_kind(measure);
   for (const auto& client : std::span(clients).first(measure.worst_client ? clients.size() : 0)) {
     const Number value = client.value_of(measure);
     if (value && judged.value && (is_upper_limit(rule.op) ? value <= judged.value : value >= judged.value)) continue;
     judged.value = value;
     judged.client = client.id;
+    judged.kind = client.worst_kind(measure);
     if (!value) break;
   }
   judged.passed = judged.value && rule.holds(*judged.value);

@@ -81,7 +81,8 @@ std::string cell_at(const std::vector<std::string>& cells, std::size_t column) {
 
 class PingCsvReader {
  public:
-  PingCsvReader(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
+  PingCsvReader(std::string_view text, std::string_view source)
+      : rest_(text), source_(source), ends_in_line_end_(text.ends_with('\n')) {}
 
   std::optional<ParsedPingLog> read() {
     try {
@@ -245,13 +246,25 @@ class PingCsvReader {
     add_probe(line, cells);
   }
 
+  /// The last line lacks cells, or has no line end and a round trip that is under half of any other.
+  bool is_cut_short(std::string_view line, const std::vector<std::string>& cells) {
+    if (!rest_.empty()) return false;
+    if (cells.size() <= round_trip_column_)
+      return std::cmp_less(std::ranges::count(line, separator_), round_trip_column_);
+    const std::vector<Nanos>& all = parsed_.log.round_trips_ns;
+    if (ends_in_line_end_ || cells.size() > round_trip_column_ + 1 || all.size() < 2) return false;
+    const Nanos last_ns = round_trip_in(cells);
+    return last_ns != PingLog::kLost && std::ranges::max(all) > 2 * last_ns &&
+           std::ranges::all_of(all,
+                               [&](Nanos other_ns) { return other_ns == PingLog::kLost || other_ns > 2 * last_ns; });
+  }
+
   void add_probe(std::string_view line, const std::vector<std::string>& cells) {
     std::vector<Nanos>& all = parsed_.log.round_trips_ns;
     if (cells.size() > std::max<std::size_t>(titles_.size(), 1))
       throw InputError("{} cells under {} titles; quote a number that has a decimal comma", cells.size(),
                        titles_.size());
-    if (rest_.empty() && cells.size() <= round_trip_column_ &&
-        std::cmp_less(std::ranges::count(line, separator_), round_trip_column_)) {
+    if (is_cut_short(line, cells)) {
       parsed_.warnings.push_back(fmt::format("the last line, {}, is cut short, and is left out", quote(line)));
       return;
     }
@@ -277,6 +290,9 @@ class PingCsvReader {
           "{}: its numbers only rise, as a Mahimahi trace's do; if they are round trips, put rtt_ms above them",
           printable(source_));
     }
+    if (const auto zeros = std::ranges::count(all, 0); zeros > 0)
+      parsed_.warnings.push_back(
+          fmt::format("a round trip of 0 counts as answered ({} here); a loss is an empty cell", zeros));
     if (has_blank_losses_) parsed_.warnings.emplace_back("blank lines in a single column count as lost probes");
     if (lacks_unit_)
       parsed_.warnings.emplace_back(
@@ -289,10 +305,14 @@ class PingCsvReader {
     for (double& interval : intervals_seconds)
       if (may_be_days && interval < 1e-3) interval = significant(interval * 86'400, 3);
     set_interval(parsed_, std::move(intervals_seconds));
+    if (clock_column_ && !clock_unit_ms_ && parsed_.log.interval_ns >= 10 * kSecond)
+      parsed_.warnings.emplace_back(
+          "the times have no unit, and are taken as seconds; a title such as time_ms gives one");
   }
 
   std::string_view rest_;
   std::string_view source_;
+  bool ends_in_line_end_;
   std::size_t line_number_ = 0;
   char separator_ = kOneColumn;
   std::vector<std::string> titles_;

@@ -124,6 +124,8 @@ std::optional<PingLine> as_summary(std::string_view line, const std::vector<Ping
       return PingLine{.shape = Shape::kExtremes, .summary = {.min_ms = first, .mean_ms = third, .max_ms = second}};
   }
   if (fields.size() == 1 && fields[0].after.starts_with('/')) {
+    // Linux may go on, as with ", pipe 2".
+    line = line.substr(0, line.find(", ", fields[0].before.size()));
     const std::vector<double> millis = numbers_in(line.substr(fields[0].before.size()));
     // The unit shows that the line is whole.
     if (millis.size() < 3 || line.find_last_of("0123456789./,") + 1 == line.size()) return PingLine{Shape::kRemark};

@@ -140,8 +140,13 @@ class PingTextReader {
       last_sequence_ = *sequence;
       const auto number = static_cast<std::int64_t>(*sequence) % 65536;
       // Linux counts from 1 and is silent about a loss. An excerpt, with no heading, starts where it starts.
-      if (!run_.first_sequence)
+      if (!run_.first_sequence) {
         run_.first_sequence = run_.starts_at_first_probe ? std::min<std::int64_t>(number, 1) : number;
+        if (number - *run_.first_sequence >= 10) {
+          parsed_.warnings.push_back(fmt::format(
+              "the probes before number {} count as lost; if their lines were cut, cut the PING heading too", number));
+        }
+      }
       const std::int64_t unwrapped =
           count == 0 ? number : unwrap(static_cast<std::uint32_t>(number), 16, *run_.first_sequence + count);
       index = unwrapped - *run_.first_sequence;

@@ -106,6 +106,7 @@ class TcScriptReader {
     }
     // `tc qdisc show dev eth0` does not name the device again.
     node.device = device_;
+    std::erase_if(node.device, [](char letter) { return letter == '{' || letter == '}'; });
     return rest;
   }
 

@@ -23,6 +23,12 @@ TEST_F(PastedText, AShortFormPlaysAsTheLongOne) {
   expect_refused("--set transport=pigeon", {"transport", "enet"});
 }
 
+TEST_F(PastedText, APromptInBracketsIsNoList) {
+  const std::string command = "tc qdisc add dev eth0 root netem delay 20ms'";
+  EXPECT_EQ(json("--duration 1 --netem '[root@box ~]# " + command)["metrics"],
+            json("--duration 1 --netem '" + command)["metrics"]);
+}
+
 TEST_F(PastedText, TheRepeatLineRunsWhateverTheArgumentsHeld) {
   const std::string odd = "a\n\t'\"\\!$x`\x1b[2J\xc2\x85\xff\u00e9";
   EXPECT_EQ(shell("printf %s " + shell_word(odd)).out, odd);

@@ -141,6 +141,8 @@ TEST_F(Findings, ABudgetThatStarvesAKindIsRaisedOrGivenUp) {
 TEST_F(Findings, AStreamThatItsWindowHoldsBackCallsForDatagrams) {
   // 32 segments in 0.8 s are 40 a second, of 60.
   expect_advice_helps("--duration 10s --transport kcp --rtt 800ms --send-rate 60", "full_window");
+  EXPECT_EQ(expect_advice_helps("--duration 10s --transport kcp --rtt 700ms", "full_window")["metric"],
+            "input_delay.mean");
 }
 
 TEST_F(Findings, MadeUpCommandsCallForADeeperQueue) {

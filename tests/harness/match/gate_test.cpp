@@ -11,12 +11,11 @@ Json gate_in_the_manual(const Json& authority) {
   const std::string manual = read_text_file(source_path("docs/ci.md"), kMebibyte);
   const std::size_t start = manual.find('{', manual.find("file=gate.json"));
   Json gate = parse_json(manual.substr(start, manual.find("```", start) - start), "gate.json")["expect"];
-  const std::vector<std::string_view> quoted = split(std::string_view(manual).substr(manual.find("two with `")), '`');
-  if (authority == "client") {
-    gate.item(gate.items().size() - 2) = quoted[1];
-    gate.item(gate.items().size() - 1) = quoted[3];
-  }
-  return gate;
+  if (authority != "client") return gate;
+  const std::vector<std::string_view> quoted = split(std::string_view(manual).substr(manual.find("four with `")), '`');
+  Json without_commands = Json::list({quoted[1], quoted[3]});
+  for (const Json& rule : std::span(gate.items()).first(gate.items().size() - 4)) without_commands.push(rule);
+  return without_commands;
 }
 
 /// For one player, from a few seconds in: for at least a third of the run, and often to its end.
@@ -52,6 +51,36 @@ void break_game(Json& scenario, Random& random) {
   } else {
     scenario.slot("events").push(breaking_event(random, scenario["players"].whole()));
   }
+}
+
+class Gate : public ProgramTest {
+ protected:
+  static void expect_exit(int code, const std::string& flags) {
+    write("gate.json", write_json_line(Json::object({{"expect", gate_in_the_manual("host")}})));
+    EXPECT_EQ(json("gate.json --duration 20s " + flags, code)["passed"], code == 0) << flags;
+  }
+};
+
+TEST_F(Gate, PassesASoundGame) {
+  for (const std::string flags : {"--link 4g", "--loss 5% --rtt 200ms", "--transport websocket --loss 1%",
+                                  R"(--set 'events={"type": "join", "at": 10, "players": [3]}')"}) {
+    expect_exit(0, flags);
+  }
+}
+
+TEST_F(Gate, FailsOnWrongPredictionsAndShots) {
+  for (const std::string flags : {"--set prediction.omit=position", "--set lag_compensation=false --rtt 200ms"})
+    expect_exit(1, flags);
+}
+
+// Sent every 10 s, the kind is 9.9 s old at its 99th percentile, but is under 1% of all that is drawn.
+TEST_F(Gate, ARareKindCannotHideInACrowd) {
+  const Json rules = json(R"(--duration 40s --expect 'update_age.p99 < 1s' --expect 'worst_kind.update_age.p99 < 1s'
+      --set 'entities=[{"kind": "rare", "motion": "orbit", "send_rate": 0.1}, {"kind": "npc", "count": 150, "motion": "orbit"}]')",
+                          1)["expectations"];
+  EXPECT_EQ(rules.items()[0]["passed"], true);
+  EXPECT_EQ(rules.items()[1]["kind"], "rare");
+  EXPECT_NEAR(rules.items()[1]["value"].number(), 9900, 200);
 }
 
 // Only the rules that the sound game meets are kept, so none fails for another reason.

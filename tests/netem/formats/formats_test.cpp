@@ -55,6 +55,10 @@ TEST(TcNetem, ReadsAPastedCommandOrAShownQdisc) {
 }
 
 TEST(TcNetem, ReadsAScriptAsAShellWould) {
+  EXPECT_EQ(
+      parse_netem("tc qdisc add dev $IF root handle 1: tbf rate 1mbit\ntc qdisc add dev ${IF} parent 1:1 netem loss 3%")
+          .settings.bits_per_second,
+      1e6);
   EXPECT_EQ(parse_netem("tc qdisc del dev a root netem loss 3%").settings.loss.share, 0.03);
   for (const char* text :
        {"delay 80ms # far\nloss 3% # and poor", "# at home\ndelay 80ms loss 3%;",
@@ -366,9 +370,7 @@ TEST(PingCsv, AColumnOfRoundTripsIsReadAsPeopleSaveIt) {
        {"time,rtt_ms\n0,38.5\n0.5,\n1,42\n",
         "Ping test\nExported;today\n\nTime (ms);Latency (ms)\n0;38,5\n500;\n1000;42\n;\n",
         "\"Timestamp\"\t\"pingMs\"\n1700000000000\t38.5\n1700000000500\ttimeout\n1700000001000\t42",
-        "date|clock "
-        "time|RTT_S|rtt_max\n2024-01-01|23:59:59.5|0.0385|9\n2024-01-02|00:00:00|NaN|9\n2024-01-02|00:00:00.5|0.042|"
-        "9\n",
+        "date|clock time|RTT_S|rtt_max\n1-1|23:59:59.5|0.0385|9\n1-2|00:00:00|NaN|9\n1-2|00:00:00.5|0.042|9\n",
         "rtt_us,timestamp\n\"38500,0\",2024-01-01T10:00:00.0Z\n,2024-01-01T10:00:00.5Z\n42000,2024-01-01T10:00:01.0Z\n",
         "Ping,192.0.2.1\nBy,me\ndate,rtt\n45000.5,3.85e1\n45000.500005787,\n45000.500011574,42\n",
         "seq,t,Round-trip time\n7,0,38.5 ms\n9,1,42 ms\n"}) {
@@ -378,6 +380,27 @@ TEST(PingCsv, AColumnOfRoundTripsIsReadAsPeopleSaveIt) {
   }
   for (const char* log : {"My line\nms\n38,5\n\n42\n\n", "38.5\n\"\"\n42\n"})
     EXPECT_THAT(parse_ping_log(log, "log").log.round_trips_ns, ElementsAre(38'500'000, kGone, 42'000'000)) << log;
+}
+
+TEST(PingCsv, WhatHasTwoReadingsGetsAWarning) {
+  for (const auto& [log, warning] : std::map<std::string, std::string>{
+           {"t,rtt_ms\n0,140\n1,141\n2,1", "is cut short"},
+           {"t,rtt_ms\n0,40\n1,0\n2,42\n", "0 counts as answered"},
+           {"time,rtt_ms\n0,40\n200,41\n400,42\n", "taken as seconds"},
+           {"PING a (192.0.2.1) 56(84) bytes of data.\n64 bytes from a: icmp_seq=3001 ttl=50 time=40 ms\n",
+            "before number 3001"}}) {
+    EXPECT_THAT(parse_ping_log(log, "log").warnings, ElementsAre(HasSubstr(warning)));
+  }
+  EXPECT_EQ(parse_ping_log("t,rtt_ms\n0,140\n1,141\n2,1", "log").log.round_trips_ns.size(), 2U);
+  EXPECT_EQ(parse_ping_log("t,rtt_ms\n0,140\n1,141\n2,1\n", "log").log.round_trips_ns.size(), 3U);
+}
+
+TEST(PingText, ASummaryMayGoOnPastItsUnit) {
+  for (const std::string more : {", pipe 2", ", pipe 2, ipg/ewma 10.1/30.2 ms"}) {
+    const std::string log =
+        "9 packets transmitted, 8 received, 11% packet loss, time 8000ms\nrtt min/avg/max/mdev = 20.1/30.5/80.5/8.0 ms";
+    EXPECT_EQ(parse_ping_log(log + more + "\n", "log").summary->deviation_ms, 8);
+  }
 }
 
 TEST(PingText, IrttHoldsNanoseconds) {
