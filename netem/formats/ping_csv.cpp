@@ -176,7 +176,7 @@ class PingCsvReader {
       host_ = first_cell;
     } else if (!clock_column_ && title.is_clock() && title.round_trip_rank() == 0) {
       clock_unit_ms_ = title.unit_ms;
-      if (seconds_in(first_cell)) clock_column_ = column;
+      if (seconds_in(first_cell) || seconds_in(cell_at(next_row(separator_, 1), column))) clock_column_ = column;
     }
   }
 

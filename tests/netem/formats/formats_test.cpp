@@ -373,7 +373,7 @@ TEST(PingCsv, AColumnOfRoundTripsIsReadAsPeopleSaveIt) {
         "date|clock time|RTT_S|rtt_max\n1-1|23:59:59.5|0.0385|9\n1-2|00:00:00|NaN|9\n1-2|00:00:00.5|0.042|9\n",
         "rtt_us,timestamp\n\"38500,0\",2024-01-01T10:00:00.0Z\n,2024-01-01T10:00:00.5Z\n42000,2024-01-01T10:00:01.0Z\n",
         "Ping,192.0.2.1\nBy,me\ndate,rtt\n45000.5,3.85e1\n45000.500005787,\n45000.500011574,42\n",
-        "seq,t,Round-trip time\n7,0,38.5 ms\n9,1,42 ms\n"}) {
+        "time,rtt_ms\n,38.5\n0.5,\n1,42\n", "seq,t,Round-trip time\n7,0,38.5 ms\n9,1,42 ms\n"}) {
     const PingLog read = parse_ping_log(log, "log").log;
     EXPECT_THAT(read.round_trips_ns, ElementsAre(38'500'000, kGone, 42'000'000)) << log;
     EXPECT_EQ(read.interval_ns, 500 * kMillisecond) << log;
