@@ -19,6 +19,7 @@ netplay_test_game(hovercraft SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/c-game/
 netplay_test_game(gallery SOURCES games/gallery.c)
 netplay_test_game(faulty SOURCES games/faulty.c)
 netplay_test_game(careless SOURCES games/careless.c)
+netplay_test_game(skater SOURCES games/skater.c)
 netplay_test_game(changed SOURCES games/faulty.c DEFINE CHANGED_FROM_TICK=100)
 netplay_test_game(redeclared SOURCES games/faulty.c DEFINE MOST_CHARGE=200)
 netplay_test_game(newer SOURCES games/faulty.c DEFINE TABLE_VERSION=99)

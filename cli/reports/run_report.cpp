@@ -109,6 +109,8 @@ ReportBlock metrics_block(const RunResult& run) {
       row.emplace_back(figure.is_single() ? "" : human(value, figure.unit));
   };
   for (const auto& [name, figure] : run.metrics) add(name, figure);
+  for (const auto& [kind, figures] : run.entities)
+    if (const Figure* error = figures.find("prediction_error")) add("entities." + kind + ".prediction_error", *error);
   for (const auto& [name, figure] : run.game) add("game." + name, figure);
   for (const auto& [name, message] : run.messages) add("messages." + name + ".latency", message.at("latency"));
   return block;

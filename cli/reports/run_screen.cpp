@@ -56,6 +56,9 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
     block.rows.back().emplace_back(interval_text(run.interval_of({name, Statistic::kMean}), run[metric].unit));
   };
   add("prediction_error", predicts);
+  for (const auto& [kind, figures] : run.entities)
+    if (const Figure* error = figures.find("prediction_error"); error != nullptr && error->max)
+      add_row("entities." + kind + ".prediction_error", *error);
   add("correction_size", predicts);
   add("input_response", !predicts && run["input_response"].max > 0);
   add("remote_error", run["remote_error"].max.has_value());

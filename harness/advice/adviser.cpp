@@ -2,11 +2,6 @@
 
 namespace netplay {
 
-double Adviser::percent_caused_by(Cause cause) const {
-  const double corrections = metric("correction_size", Statistic::kCount);
-  return corrections == 0 ? 0 : 100 * *result.correction_causes.at(name_of(cause)).value / corrections;
-}
-
 std::uint32_t Adviser::client_with_most(const std::function<double(std::uint32_t)>& figure_of) const {
   std::uint32_t most = 0;
   for (std::uint32_t client = 1; client < scenario.player_count(); ++client)

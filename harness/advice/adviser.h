@@ -24,9 +24,9 @@ struct Fault {
 class Adviser;
 /// The findings, which findings.cpp puts in order.
 using FindingCheck = void(Adviser& run);
-FindingCheck inexact_state, saturated_link, overflowing_queue, lost_inputs, made_up_inputs, late_queue, drifting_clock,
-    thin_buffer, slow_kind, tight_budget, fragments, resent_fragments, no_rewind, clamped_rewind, held_up_stream,
-    full_window;
+FindingCheck differing_code, unrewound_state, inexact_state, saturated_link, overflowing_queue, lost_inputs,
+    made_up_inputs, late_queue, drifting_clock, thin_buffer, slow_kind, tight_budget, fragments, resent_fragments,
+    no_rewind, clamped_rewind, held_up_stream, full_window;
 
 /// What each finding looks at, and adds its diagnosis to.
 class Adviser : public RunFacts {
@@ -45,7 +45,17 @@ class Adviser : public RunFacts {
   bool resends_snapshots() const {
     return scenario.transport.resends(round_to_whole(metric("snapshot_size", Statistic::kP95)));
   }
-  double percent_caused_by(Cause cause) const;
+  double percent_of_corrections(double count) const {
+    return count == 0 ? 0 : 100 * count / metric("correction_size", Statistic::kCount);
+  }
+  double percent_caused_by(Cause cause) const {
+    return percent_of_corrections(result.correction_causes.at(name_of(cause)).value.value_or(0));
+  }
+  /// The field that most often differed first, for a cause that has corrections.
+  const std::string& field_first_for(Cause cause) const {
+    const Named<double>& fields = result.correction_fields.at(name_of(cause));
+    return std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
+  }
   /// The client for which a figure is greatest.
   std::uint32_t client_with_most(const std::function<double(std::uint32_t)>& figure_of) const;
   /// Judges a percentage over all clients, and for each alone. `curable_part` takes a client and its figure.

@@ -29,9 +29,12 @@ std::vector<PlainLimit> plain_limits(const Adviser& run) {
                                  {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
                                  {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown}};
   if (run.metric("rewind_error", kCount) >= 10) limits.push_back({{"hits_confirmed"}, {30, 100}, kUp});
-  for (const Kind& kind : run.scenario.schema.kinds)
+  for (const Kind& kind : run.scenario.schema.kinds) {
     if (run.metric("entities_missing") < 5)
       limits.push_back({{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
+    if (kind.predicted)
+      limits.push_back({{"entities." + kind.name + ".prediction_error", kP50}, {0.5, 1}, kDown, "correction_distance"});
+  }
   for (const MessageSpec& message : run.scenario.messages) {
     limits.push_back({{"messages." + message.name + ".lost_percent"},
                       {message.reliable() ? 5.0 : 25.0, 100},

@@ -30,12 +30,12 @@ bool sends_too_fast(const Adviser& run, std::uint32_t client) {
 }  // namespace
 
 void inexact_state(Adviser& run) {
-  const double share = run.percent_caused_by(Cause::kState);
+  const double share = run.percent_caused_by(Cause::kState) -
+                       run.percent_of_corrections(as_number(run.measurements.count(Count::kUnrewoundCorrections)));
   const Number distance_m = run.result.correction_distance_by_cause.at(name_of(Cause::kState));
   if (share < 10 || distance_m < run.metric("correction_distance") / 100) return;
   const std::string symptom = rough_percent(share) + " of corrections came from ";
-  const Named<double>& fields = run.result.correction_fields.at(name_of(Cause::kState));
-  const std::string& field = std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
+  const std::string& field = run.field_first_for(Cause::kState);
   const Layout& layout = run.scenario.schema.player().layout;
   if (((run.scenario.prediction.omitted >> (layout.find(field) - layout.fields.data())) & 1U) != 0 ||
       run.scenario.prediction.snap_state) {

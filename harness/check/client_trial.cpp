@@ -77,8 +77,8 @@ std::optional<TrialFinding> try_as_clients(const Scenario& scenario, std::uint64
     warned = true;
     warnings.push_back(
         fmt::format("from the host's state and with the same command, a client puts {} {} elsewhere than the host "
-                    "does in {} of {} moves; something that only the host has acts on it, such as code under "
-                    "is_host, another player or a kind that is not predicted",
+                    "does in {} of {} moves; something that only the host has acts on it, such as another "
+                    "player or a kind that is not predicted",
                     scenario.schema.player().name, player, agreement.mispredicted, agreement.moves));
   }
   return std::nullopt;

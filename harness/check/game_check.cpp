@@ -24,7 +24,8 @@ enum class Trial : std::uint8_t { kAgain, kOtherRand, kBesideAnother, kRewound, 
 
 constexpr std::string_view kUnrepeatable =
     "A second run from the same seed and inputs differs. The game reads something outside its world: the clock, a "
-    "random source, memory that was never set, or a static variable that an earlier world changed.";
+    "random source such as Math.random or System.Random, memory that was never set, or a static variable that an "
+    "earlier world changed.";
 constexpr std::string_view kNotRestored =
     "After restore, save gives other values than were restored. Make restore set all that save reads.";
 
@@ -83,9 +84,11 @@ class GameChecker {
     if (!finding && pauses) finding = play_again(Trial::kPaused);
     // This finds a game that only reads the clock as it makes a world.
     if (!finding && pauses) finding = play_again(Trial::kAgain);
+    if (!finding) finding = try_twins(scenario_, seed_, record_, on_trial_tick);
     if (!finding) finding = try_rounding(scenario_, seed_, record_, on_trial_tick, warnings);
     GameVerdict verdict{.ticks = std::ssize(record_.plans), .shortened = shortened_, .warnings = warnings};
     if (!finding) return verdict;
+    verdict.warnings.clear();  // They guess at what the fault explains.
     const std::string when = finding->state == 0 ? "before tick 0" : fmt::format("tick {}", finding->state - 1);
     verdict.fault = fmt::format("{}, seed {}, {}: {}", when, seed_, finding->flaw.where, finding->flaw.what);
     if (!finding->cause.empty()) verdict.fault += fmt::format("\n{}", finding->cause);

@@ -23,17 +23,6 @@ std::optional<std::string> fault_in_value(const Field& field, double value, bool
                      bytes ? 255 : spec.max);
 }
 
-bool nearly_the_same(const Field& field, const double* a, const double* b, std::uint32_t part) {
-  if (field.spec.type != FieldType::kQuaternion)
-    return std::abs(a[part] - b[part]) < (field.is_ranged() ? field.spec.precision : 1);
-  // A quaternion and its negative are one rotation, and its length means nothing.
-  const auto product = [](const double* left, const double* right) {
-    return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3];
-  };
-  const double step = std::ldexp(4, -static_cast<int>(field.spec.size));
-  return product(a, b) * product(a, b) >= (1 - 4 * step * step) * product(a, a) * product(b, b);
-}
-
 }  // namespace
 
 TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed)
@@ -113,7 +102,7 @@ const SavedWorld& TrialWorld::save() {
     const Kind& kind = schema_.kind_at(slot);
     const std::span written = std::span(scratch_values_).first(kind.layout.value_count + kSpareValues);
     std::fill(written.begin(), written.end(), kUnwritten);
-    saved_.exists[slot] = world_.save(schema_.kind_of_slot[slot], slot - kind.first_slot, written.data()) != 0 ? 1 : 0;
+    saved_.exists[slot] = world_.save(slot, written.data()) != 0 ? 1 : 0;
     std::copy_n(written.begin(), kind.layout.value_count, &saved_.values[first_values_[slot]]);
     if (!overrun_slot_ && !std::isnan(written[kind.layout.value_count])) overrun_slot_ = slot;
   }
@@ -138,7 +127,7 @@ void TrialWorld::restore_entity(const SavedWorld& state, std::uint32_t slot) {
   const Kind& kind = schema_.kind_at(slot);
   std::copy_n(values_of(state, slot).begin(), kind.layout.value_count, scratch_values_.begin());
   if (snaps_) kind.layout.snap(scratch_values_.data(), scratch_words_.data());
-  world_.restore(schema_.kind_of_slot[slot], slot - kind.first_slot, scratch_values_.data());
+  world_.restore(slot, scratch_values_.data());
 }
 
 void TrialWorld::restore(const SavedWorld& state) {
@@ -147,7 +136,7 @@ void TrialWorld::restore(const SavedWorld& state) {
     if (state.exists[slot] != 0)
       restore_entity(state, slot);
     else if (saved_.exists[slot] != 0)
-      world_.restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, nullptr);
+      world_.restore(slot, nullptr);
   }
 }
 
@@ -191,7 +180,7 @@ std::optional<Flaw> TrialWorld::compare(const SavedWorld& expected, bool exactly
       const double* first = &values_of(expected, slot)[field.first_value];
       const double* second = &values_of(saved_, slot)[field.first_value];
       for (std::uint32_t part = 0; part < field.value_count; ++part) {
-        if (exactly ? first[part] == second[part] : nearly_the_same(field, first, second, part)) continue;
+        if (exactly ? first[part] == second[part] : field.nearly_equal(first, second, part)) continue;
         return Flaw{name_of(slot, &field, part), fmt::format("was {}, and then {}", first[part], second[part])};
       }
     }

@@ -84,6 +84,8 @@ class TrialWorld {
 
   /// An entity's values as the wire would carry them. They are valid until the next call of any method.
   std::span<double> rounded(const SavedWorld& state, std::uint32_t slot);
+  /// Such as "car 2, field velocity.x".
+  std::string name_of(std::uint32_t slot, const Field* field = nullptr, std::uint32_t part = 0) const;
 
  private:
   void make_room();
@@ -92,7 +94,6 @@ class TrialWorld {
   void restore_entity(const SavedWorld& state, std::uint32_t slot);
   std::optional<std::uint32_t> victim_of(const Shot& shot, std::uint32_t shooter, const SavedWorld& state) const;
   std::optional<Flaw> compare(const SavedWorld& expected, bool exactly) const;
-  std::string name_of(std::uint32_t slot, const Field* field = nullptr, std::uint32_t part = 0) const;
 
   const Schema& schema_;
   bool snaps_;
@@ -108,6 +109,10 @@ class TrialWorld {
 /// Predicts each player through a recorded run as its client would: in a new world, from the host's state.
 std::optional<TrialFinding> try_as_clients(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
                                            const OnTrialTick& on_tick, std::vector<std::string>& warnings);
+
+/// Plays a recorded run again in short passages, in a host's world and a client's that have nothing to part them.
+std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
+                                      const OnTrialTick& on_tick);
 
 /// Measures how far rounding after each tick changes each field's movement in a recorded run. It is a fault for half
 /// of a position's movement, and a warning for a tenth of any field's. The game must be safe to rewind.

@@ -24,6 +24,9 @@ std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
       figures.push_back({fmt::format("entities.{}.{}", kind, metric.info().name), &metric.info()});
     figures.push_back({fmt::format("entities.{}.missing", kind), &Metric("entities_missing").info()});
   }
+  for (const auto& [kind, own] : run.entities)
+    if (own.find("prediction_error") != nullptr)
+      figures.push_back({fmt::format("entities.{}.prediction_error", kind), &Metric("prediction_error").info()});
   for (const auto& [message, unused] : run.messages)
     for (const MetricInfo* info : {&kLatency, &kLost})
       figures.push_back({fmt::format("messages.{}.{}", message, info->name), info});

@@ -153,6 +153,16 @@ void Field::dequantize_compound(const Word* words, double* values) const {
       values[index] = static_cast<double>((words[index / kBytesPerWord] >> (8 * (index % kBytesPerWord))) & 0xffU);
 }
 
+bool Field::nearly_equal(const double* a, const double* b, std::uint32_t part) const {
+  if (spec.type != FieldType::kQuaternion) return std::abs(a[part] - b[part]) < (is_ranged() ? spec.precision : 1);
+  // A quaternion and its negative are one rotation, and its length means nothing.
+  const auto product = [](const double* left, const double* right) {
+    return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3];
+  };
+  const double step = std::ldexp(4, -static_cast<int>(spec.size));
+  return product(a, b) * product(a, b) >= (1 - 4 * step * step) * product(a, a) * product(b, b);
+}
+
 Quat Field::rotation(const Word* words) const {
   std::array<double, 4> parts{};
   expand_quaternion(words[0], part_bits_, parts.data());

@@ -102,6 +102,9 @@ class Field {
   /// Fills in made-up contents for a field that no game drives. They differ from one `version` to the next.
   void invent(std::uint64_t key, std::int64_t version, Word* words) const;
   bool is_ranged() const { return is_scalar_ || spec.type == FieldType::kVec3; }
+  bool is_continuous() const { return spec.type == FieldType::kFloat || spec.type == FieldType::kVec3; }
+  /// Whether one part of two sets of its values is the same within its precision.
+  bool nearly_equal(const double* a, const double* b, std::uint32_t part) const;
 
   FieldSpec spec;
   std::uint32_t bits = 0;

@@ -158,6 +158,14 @@ struct Schema {
   const Kind& player() const { return kinds[0]; }
   const Kind& kind_at(std::uint32_t slot) const { return kinds[kind_of_slot[slot]]; }
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(kind_of_slot.size()); }
+  /// The game's kinds, but for the player.
+  std::span<const Kind> others_of_game() const { return std::span(kinds).subspan(1, game_kinds - 1); }
+  /// The most values, or words, that an entity has.
+  std::uint32_t most_of(std::uint32_t Layout::* count) const {
+    std::uint32_t most = 0;
+    for (const Kind& kind : kinds) most = std::max(most, kind.layout.*count);
+    return most;
+  }
   /// How far a player can be from the centre, along x.
   double reach_m() const;
   bool may_shoot(const double* input_values) const {

@@ -58,6 +58,12 @@ class World {
   void restore(std::uint32_t kind, std::uint32_t index, const double* values) {
     call_game(Callback::kRestore, [&] { table_.restore(world_, kind, index, values); }, site_);
   }
+  std::uint32_t save(std::uint32_t slot, double* values) {
+    return save(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, values);
+  }
+  void restore(std::uint32_t slot, const double* values) {
+    restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, values);
+  }
   void hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction);
 
   std::span<const Shot> shots() const { return {shots_.data(), command_.shot_count}; }

@@ -47,13 +47,14 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
   for (const MetricInfo& metric : kMetrics)
     add(metric.name, metric.unit, metric.shape != Shape::kSingle, metric.per_client);
   for (const GameMetric& metric : schema.metrics) add("game." + metric.name, metric.unit, true, false);
-  const auto add_kind = [&](const std::string& prefix) {
+  const auto add_kind = [&](const std::string& prefix, bool predicted) {
     add(prefix + "remote_error", "m", true, true);
     add(prefix + "update_age", "ms", true, true);
     add(prefix + "missing", "%", false, true);
+    if (predicted) add(prefix + "prediction_error", "m", true, true);
   };
-  for (const Kind& kind : schema.kinds) add_kind("entities." + kind.name + ".");
-  add_kind(std::string(kWorstKind));
+  for (const Kind& kind : schema.kinds) add_kind("entities." + kind.name + ".", kind.predicted);
+  add_kind(std::string(kWorstKind), std::ranges::any_of(schema.kinds, &Kind::predicted));
   for (const std::string& name : message_names) {
     add("messages." + name + ".latency", "ms", true, true);
     add("messages." + name + ".lost_percent", "%", false, false);
@@ -61,7 +62,7 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
     for (const char* count : {"created", "sent", "delivered", "lost", "gave_up", "resends"})
       add(fmt::format("messages.{}.{}", name, count), "", false, false);
   }
-  for (const char* cause : {"input", "state", "world"})
+  for (const char* cause : {"input", "state", "world", "code"})
     add(fmt::format("correction_causes.{}", cause), "", false, true);
   return figures;
 }
@@ -84,6 +85,9 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
     const bool ends_in_statistic =
         std::ranges::any_of(kStatistics, [&](Statistic known) { return name_of(known) == name.substr(dot + 1); });
     const std::string_view unknown = ends_in_statistic ? head : name;
+    if (unknown.ends_with(".prediction_error") && unknown.starts_with("entities.") &&
+        std::ranges::count(names, fmt::format("{}.missing", unknown.substr(0, unknown.rfind('.')))) > 0)
+      throw InputError("only a kind that the game declares as predicted has a prediction_error");
     const std::string nearest = suggest(unknown, names);
     throw InputError("{} is not a metric; {}", quote(unknown),
                      nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them");

@@ -5,6 +5,7 @@
 #include "bots/bot.h"
 #include "harness/game/world.h"
 #include "harness/world/entity_table.h"
+#include "harness/world/predicted_world.h"
 #include "netem/base/ring.h"
 
 namespace netplay {
@@ -18,6 +19,7 @@ struct PredictedCommand {
   const Seen* target = nullptr;
   /// Its client has the last word: no host will apply it, and where it leaves the player is the truth.
   bool is_final = false;
+  std::span<const PredictedEntity> others{};
 };
 
 /// One step of one player on the host.
@@ -29,6 +31,7 @@ struct AppliedCommand {
   /// Where it left the player. For the last of a tick, that includes the world's step and any hits.
   const double* state = nullptr;
   EffectMask effects = 0;
+  std::span<const Placement> placements{};  ///< Of every entity, at the same moment.
 };
 
 /// The bodies that shots can hit, as they were at one moment. Each row has a column for each.

@@ -5,17 +5,22 @@ namespace {
 
 /// Bounds the record while a client hears nothing.
 constexpr std::size_t kMostRemembered = 4096;
+/// A fault in a game shows again and again, so until one has, only a sample of corrections is tried.
+constexpr std::uint64_t kTrialsAtFirst = 32;
+constexpr Nanos kTrialPeriod = 250 * kMillisecond;
+/// A trial replays once, and so shows only a part of what a client's many replays do to state that is not rewound.
+constexpr double kLeastShareFromOneReplay = 0.02;
 
 }  // namespace
 
-CauseFinder::CauseFinder(const Recorder& recorder, std::uint32_t player, std::optional<PredictedWorld>& world)
+CauseFinder::CauseFinder(const Recorder& recorder, std::uint32_t player, Workbench& bench)
     : recorder_(recorder),
       layout_(recorder.scenario.schema.player().layout),
       position_fields_(recorder.scenario.schema.player().position.fields()),
       input_values_(recorder.scenario.schema.input.value_count),
       replays_exactly_(recorder.scenario.prediction.snap_state && recorder.scenario.prediction.omitted == 0),
       player_(player),
-      world_(world) {}
+      bench_(bench) {}
 
 void CauseFinder::command_applied(const AppliedCommand& command) {
   if (command.number < 0 || command.number != last_number_ + 1) ++irregular_steps_;
@@ -39,19 +44,21 @@ void CauseFinder::snapshot_published(std::int64_t number, const double* state) {
   refill(mark.state, state, layout_.value_count);
 }
 
-std::optional<Explanation> CauseFinder::reconciled(const Reconciliation& reconciliation, bool explain) {
+std::optional<Explanation> CauseFinder::reconciled(Nanos now_ns, const Reconciliation& reconciliation, bool explain) {
   while (marks_.size() > 1 && marks_.front().snapshot < reconciliation.snapshot) marks_.pop_front();
   const Mark& mark = marks_.front();
   const double* replayed_from = reconciliation.outcome.replayed_from;
   const Field* inexact = replays_exactly_ || replayed_from == nullptr
                              ? nullptr
                              : layout_.first_difference(replayed_from, mark.state.data());
+  moves_in_a_row_ = reconciliation.outcome.moved == Vec3{} ? 0 : moves_in_a_row_ + 1;
   std::optional<Explanation> explanation;
   if (explain) {
     const Cause cause = largest_cause(reconciliation, mark);
     const Field* field = inexact != nullptr ? inexact : last_inexact_field_;
     if (cause != Cause::kState || field == nullptr) field = first_differing_field(reconciliation, mark);
-    explanation = {cause, static_cast<std::size_t>(field - layout_.fields.data())};
+    if (cause == Cause::kWorld) explanation = fault_in_game(now_ns, reconciliation, mark);
+    if (!explanation) explanation = blame(cause, field);
   }
   last_inexact_field_ = inexact;
   reconciled_ = mark;
@@ -60,40 +67,96 @@ std::optional<Explanation> CauseFinder::reconciled(const Reconciliation& reconci
   return explanation;
 }
 
+// Only an outage outlasts the record.
+bool CauseFinder::is_on_record(const Reconciliation& reconciliation, const Mark& mark) const {
+  return reconciled_.snapshot >= 0 && reconciled_.steps >= first_step_ && mark.snapshot == reconciliation.snapshot;
+}
+
+PredictedWorld& CauseFinder::world_at(const std::vector<double>& state) {
+  if (!bench_.world) bench_.world.emplace(recorder_.scenario, recorder_.seed);
+  bench_.world->restore(player_, state);
+  return *bench_.world;
+}
+
+/// Carries a world on from after one of the client's commands to its newest.
+Vec3 CauseFinder::present_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command) {
+  const Ring<Prediction>& history = reconciliation.history;
+  for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index)
+    world.step(history[index].input.data(), true);
+  return world.position();
+}
+
 Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Mark& mark) {
   const bool same_commands = mark.irregular_steps == reconciled_.irregular_steps;
   if (same_commands && replays_exactly_) return Cause::kWorld;
-  const Ring<Prediction>& history = reconciliation.history;
-  const bool on_record =
-      reconciled_.snapshot >= 0 && reconciled_.steps >= first_step_ && mark.snapshot == reconciliation.snapshot;
-  // Only an outage outlasts the record.
-  if (!on_record) return same_commands ? Cause::kWorld : Cause::kInput;
+  if (!is_on_record(reconciliation, mark)) return same_commands ? Cause::kWorld : Cause::kInput;
 
-  if (!world_) world_.emplace(recorder_.scenario, recorder_.seed);
-  const auto present_after = [&](std::int64_t command) {
-    for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index)
-      world_->step(history[index].input.data(), true);
-    return world_->position();
-  };
-  world_->restore(player_, reconciled_.state);
+  PredictedWorld& world = world_at(reconciled_.state);
   for (std::int64_t step = reconciled_.steps; step < mark.steps; ++step)
-    world_->step(steps_[static_cast<std::size_t>(step - first_step_)].input.data(), true);
-  const Vec3 by_hosts_commands = present_after(reconciliation.applied);
-  world_->restore(player_, mark.state);
-  const Vec3 by_host = present_after(reconciliation.applied);
-  world_->restore(player_, reconciled_.state);
+    world.step(steps_[static_cast<std::size_t>(step - first_step_)].input.data(), true);
+  const Vec3 by_hosts_commands = present_after(world, reconciliation, reconciliation.applied);
+  const Vec3 by_host = present_after(world_at(mark.state), reconciliation, reconciliation.applied);
   // After a long outage the client has forgotten its early commands, but not where they took it.
   Vec3 by_clients_commands = reconciliation.position - reconciliation.outcome.moved;
   if (same_commands)
     by_clients_commands = by_hosts_commands;
-  else if (history.front().number == reconciled_command_)
-    by_clients_commands = present_after(reconciled_command_);
+  else if (reconciliation.history.front().number == reconciled_command_)
+    by_clients_commands = present_after(world_at(reconciled_.state), reconciliation, reconciled_command_);
 
   const double input_m = distance(by_hosts_commands, by_clients_commands);
   const double world_m = distance(by_host, by_hosts_commands);
   const double state_m = replays_exactly_ ? 0 : distance(reconciliation.outcome.moved, by_host - by_clients_commands);
   if (state_m > input_m && state_m > world_m) return Cause::kState;
   return input_m > world_m ? Cause::kInput : Cause::kWorld;
+}
+
+std::optional<Explanation> CauseFinder::fault_in_game(Nanos now_ns, const Reconciliation& reconciliation,
+                                                      const Mark& mark) {
+  if (bench_.is_broken || !is_on_record(reconciliation, mark)) return std::nullopt;
+  if (!bench_.has_shown_fault && ++bench_.trials > kTrialsAtFirst && now_ns < bench_.next_trial_ns) return std::nullopt;
+  bench_.next_trial_ns = now_ns + kTrialPeriod;
+  try {
+    if (!bench_.twins) bench_.twins.emplace(recorder_.scenario, recorder_.seed);
+    const std::optional<Explanation> fault = try_twins(*bench_.twins, reconciliation, mark);
+    bench_.has_shown_fault |= fault.has_value();
+    return fault;
+  } catch (const GameError&) {
+    // The run itself asks no such thing of the game, and must not fail by it.
+    bench_.is_broken = true;
+    return std::nullopt;
+  }
+}
+
+std::optional<Explanation> CauseFinder::try_twins(TwinWorlds& twins, const Reconciliation& reconciliation,
+                                                  const Mark& mark) {
+  const Ring<Prediction>& history = reconciliation.history;
+  std::vector<const double*>& commands = bench_.commands;
+  commands.clear();
+  for (std::int64_t step = reconciled_.steps; step < mark.steps; ++step)
+    commands.push_back(steps_[static_cast<std::size_t>(step - first_step_)].input.data());
+  const std::size_t applied_count = commands.size();
+  for (std::size_t index = 0; index < history.size(); ++index)
+    if (history[index].number > reconciliation.applied) commands.push_back(history[index].input.data());
+  const Passage to_present{player_, reconciled_.state.data(), commands};
+
+  // A field that is left out may never move the player. If it is a constant that does, every snapshot moves it.
+  const Field* left_out = twins.left_out_field(to_present);
+  if (twins.replay_gap_m(to_present) > kLeastShareFromOneReplay * length(reconciliation.outcome.moved))
+    return blame(Cause::kState, left_out != nullptr ? left_out : first_differing_field(reconciliation, mark), true);
+  if (left_out != nullptr && moves_in_a_row_ >= 3) return blame(Cause::kState, left_out, true);
+
+  twins.play({player_, reconciled_.state.data(), std::span(commands).first(applied_count)});
+  if (twins.on_host() == twins.on_client()) return std::nullopt;
+  const auto present_from = [&](const std::vector<double>& state) {
+    return present_after(world_at(state), reconciliation, reconciliation.applied);
+  };
+  const Vec3 by_twin = present_from(twins.on_host());
+  if (distance(by_twin, present_from(twins.on_client())) <= distance(by_twin, present_from(mark.state)))
+    return std::nullopt;
+  if (bench_.field_of_code == nullptr)
+    bench_.field_of_code = twins.lasting_difference(to_present).value_or(Parting{}).field;
+  if (bench_.field_of_code == nullptr) return std::nullopt;
+  return blame(Cause::kCode, bench_.field_of_code, true);
 }
 
 const Field* CauseFinder::first_differing_field(const Reconciliation& reconciliation, const Mark& mark) const {

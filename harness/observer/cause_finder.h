@@ -1,13 +1,27 @@
 #pragma once
 
 #include "harness/observer/recorder.h"
-#include "harness/world/predicted_world.h"
+#include "harness/world/twin_worlds.h"
 
 namespace netplay {
 
 struct Explanation {
   Cause cause = Cause::kWorld;
   std::size_t field = 0;  ///< Of the player: the one that differed first.
+  bool is_games_fault = false;
+};
+
+/// The observer's own worlds, which all its finders share, and what they have shown. Each is made when first needed.
+struct Workbench {
+  std::optional<PredictedWorld> world;
+  std::optional<TwinWorlds> twins;
+  std::vector<const double*> commands;
+  std::uint64_t trials = 0;
+  Nanos next_trial_ns = 0;
+  bool has_shown_fault = false;
+  bool is_broken = false;
+  /// Code that differs need be shown only once.
+  const Field* field_of_code = nullptr;
 };
 
 /// Works out why one player's corrections happen.
@@ -15,16 +29,16 @@ struct Explanation {
 /// From the host's state at the last reconciliation it simulates again the client's commands, and then those that the
 /// host really applied, and compares both with what the host got, carrying each on to the client's present. The gap
 /// between the two simulations is the inputs' doing; the gap from the second to the host is the world's; and whatever
-/// is left came from the state that the client replayed from. The largest is the cause.
+/// is left came from the state that the client replayed from. The largest is the cause. What is left to the world
+/// is then tried on twin worlds, which show whether it is a fault in the game.
 class CauseFinder {
  public:
-  /// `world` is the observer's own, which all its finders share. It is made when one first needs it.
-  CauseFinder(const Recorder& recorder, std::uint32_t player, std::optional<PredictedWorld>& world);
+  CauseFinder(const Recorder& recorder, std::uint32_t player, Workbench& bench);
 
   void command_applied(const AppliedCommand& command);
   void snapshot_published(std::int64_t number, const double* state);
   /// Must see every reconciliation. Explains it only if asked.
-  std::optional<Explanation> reconciled(const Reconciliation& reconciliation, bool explain);
+  std::optional<Explanation> reconciled(Nanos now_ns, const Reconciliation& reconciliation, bool explain);
 
  private:
   struct Step {
@@ -40,6 +54,14 @@ class CauseFinder {
     std::vector<double> state;
   };
 
+  bool is_on_record(const Reconciliation& reconciliation, const Mark& mark) const;
+  PredictedWorld& world_at(const std::vector<double>& state);
+  static Vec3 present_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command);
+  std::optional<Explanation> fault_in_game(Nanos now_ns, const Reconciliation& reconciliation, const Mark& mark);
+  std::optional<Explanation> try_twins(TwinWorlds& twins, const Reconciliation& reconciliation, const Mark& mark);
+  Explanation blame(Cause cause, const Field* field, bool is_games_fault = false) const {
+    return {cause, static_cast<std::size_t>(field - layout_.fields.data()), is_games_fault};
+  }
   Cause largest_cause(const Reconciliation& reconciliation, const Mark& mark);
   const Field* first_differing_field(const Reconciliation& reconciliation, const Mark& mark) const;
 
@@ -49,7 +71,7 @@ class CauseFinder {
   std::uint32_t input_values_;
   bool replays_exactly_;
   std::uint32_t player_;
-  std::optional<PredictedWorld>& world_;
+  Workbench& bench_;
   Ring<Step> steps_;
   std::int64_t first_step_ = 0;
   std::int64_t irregular_steps_ = 0;
@@ -57,6 +79,7 @@ class CauseFinder {
   Ring<Mark> marks_;
   Mark reconciled_;
   std::int64_t reconciled_command_ = -1;
+  int moves_in_a_row_ = 0;
   const Field* last_inexact_field_ = nullptr;
 };
 

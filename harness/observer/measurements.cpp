@@ -43,6 +43,7 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     kinds[kind].remote_error_m.merge(other.kinds[kind].remote_error_m);
     kinds[kind].update_age_ms.merge(other.kinds[kind].update_age_ms);
+    kinds[kind].prediction_error_m.merge(other.kinds[kind].prediction_error_m);
     kinds[kind].missing.merge(other.kinds[kind].missing);
   }
   merge_each(message_latency_ms, other.message_latency_ms);

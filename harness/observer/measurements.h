@@ -45,21 +45,22 @@ class MetricSet {
   std::array<Ratio, kMetrics.size()> ratios_;
 };
 
-enum class Cause : std::uint8_t { kInput, kState, kWorld };
-inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld};
-constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world"}); }
+enum class Cause : std::uint8_t { kInput, kState, kWorld, kCode };
+inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld, Cause::kCode};
+constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world", "code"}); }
 
 struct KindSamples {
   Histogram remote_error_m;
   Histogram update_age_ms;
   Ratio missing;
+  Histogram prediction_error_m;
 };
 
 struct ClientMeasurements {
   MetricSet metrics;
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;
-  std::array<std::uint64_t, 3> causes{};
+  std::array<std::uint64_t, kCauses.size()> causes{};
   std::uint64_t reconciliations = 0;
   /// Of the snapshots that a budget cut short: what they would have come to.
   Histogram wanted_snapshot_bytes;
@@ -90,6 +91,8 @@ enum class Count : std::uint8_t {
   kMalformedSnapshots,
   /// Samples whose truth was no longer, or not yet, on record.
   kUnmeasured,
+  /// Of the cause kState: those that are the game's fault, and not the scenario's choice.
+  kUnrewoundCorrections,
   /// Of the game's state, over the warm-up too.
   kValuesClamped,
 };
@@ -146,8 +149,8 @@ struct Measurements {
   std::vector<MessageCounts> messages;
   std::vector<Histogram> game_metrics;
   /// By cause, then by the player's field that differed first.
-  std::array<std::vector<std::uint64_t>, 3> first_fields;
-  std::array<double, 3> corrected_m{};
+  std::array<std::vector<std::uint64_t>, kCauses.size()> first_fields;
+  std::array<double, kCauses.size()> corrected_m{};
   std::array<std::uint64_t, kCountCount> counts{};
   RewindCounts rewinds;
   std::string first_clamped;

@@ -21,8 +21,12 @@ Observer::Observer(const Protocol& protocol, std::uint64_t seed)
 void Observer::joined(std::uint32_t player, Nanos now_ns) {
   const Nanos from_ns = std::max(now_ns, scenario_.measured.from_ns);
   const SilenceMeter silence(from_ns);
-  sessions_[player] = std::make_unique<Session>(
-      Session{from_ns, {silence, silence}, {recorder_, player}, {recorder_, player}, {recorder_, player, own_world_}});
+  sessions_[player] = std::make_unique<Session>(Session{from_ns,
+                                                        {silence, silence},
+                                                        {recorder_, player},
+                                                        {recorder_, player},
+                                                        {recorder_, player, workbench_},
+                                                        {recorder_, player}});
   presence_.joined(player);
   messages_.joined(player);
 }
@@ -71,6 +75,7 @@ void Observer::queue_sampled(std::uint32_t player, std::size_t depth) {
 void Observer::command_applied(Nanos now_ns, const AppliedCommand& command) {
   Session& session = *sessions_[command.player];
   if (scenario_.prediction.enabled) session.causes.command_applied(command);
+  session.others.applied(command);
   if (command.number >= 0) views_.truth().set_input_delay(command.player, session.commands.applied(now_ns, command));
 }
 
@@ -103,6 +108,7 @@ void Observer::snapshot_arrived(std::uint32_t player, std::int64_t number) {
 
 void Observer::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
   sessions_[player]->commands.sampled(now_ns, command);
+  sessions_[player]->others.predicted(command);
   if (command.is_final) views_.owner_moved(player, command.due_ns, command.predicted);
 }
 
@@ -125,8 +131,8 @@ void Observer::round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) {
 
 void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
   const double size_m = length(reconciliation.outcome.moved);
-  const std::optional<Explanation> why =
-      sessions_[player]->causes.reconciled(reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
+  const std::optional<Explanation> why = sessions_[player]->causes.reconciled(
+      now_ns, reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
   if (!recorder_.measuring) return;
   Measurements& measurements = recorder_.measurements;
   ClientMeasurements& client = measurements.clients[player];
@@ -136,6 +142,7 @@ void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliati
   const auto cause = static_cast<std::size_t>(why->cause);
   client.metrics.spread("correction_size").add(size_m);
   ++client.causes[cause];
+  if (why->is_games_fault && why->cause == Cause::kState) ++measurements.count(Count::kUnrewoundCorrections);
   ++measurements.first_fields[cause][why->field];
   measurements.corrected_m[cause] += size_m;
   recorder_.timeline().corrections += 1;

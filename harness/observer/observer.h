@@ -3,6 +3,7 @@
 #include "harness/observer/cause_finder.h"
 #include "harness/observer/command_observer.h"
 #include "harness/observer/message_observer.h"
+#include "harness/observer/predicted_entities.h"
 #include "harness/observer/presence_observer.h"
 #include "harness/observer/snapshot_observer.h"
 #include "harness/observer/view_observer.h"
@@ -52,11 +53,12 @@ class Observer : public Watcher {
     CommandObserver commands;
     SnapshotObserver snapshots;
     CauseFinder causes;
+    PredictedEntities others;
   };
 
   Recorder recorder_;
   const Scenario& scenario_;
-  std::optional<PredictedWorld> own_world_;
+  Workbench workbench_;
   ViewObserver views_;
   PresenceObserver presence_;
   MessageObserver messages_;

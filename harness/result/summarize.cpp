@@ -24,6 +24,8 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
                          {{"remote_error", Figure::of(client.kinds[kind].remote_error_m, "m")},
                           {"update_age", Figure::of(client.kinds[kind].update_age_ms, "ms")},
                           {"missing", {Figure::Form::kSingle, "%", client.kinds[kind].missing.value(100)}}});
+    if (scenario.schema.kinds[kind].predicted)
+      figures.entities.back().second.add("prediction_error", Figure::of(client.kinds[kind].prediction_error_m, "m"));
   }
   for (const Cause cause : kCauses)
     figures.correction_causes.add(name_of(cause), Figure::bare(client.causes[static_cast<std::size_t>(cause)]));

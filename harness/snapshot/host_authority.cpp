@@ -113,7 +113,12 @@ class HostAuthority final : public Host {
   void apply(std::uint32_t player, Commands& commands, std::int64_t number) {
     world_.apply(player, commands.input.data());
     for (const Shot& shot : world_.game().shots()) shots_.push_back({player, number, commands.claimed_tick, shot});
-    commands.applied = {player, number, commands.input.data(), world_.table().values(player), world_.game().effects()};
+    commands.applied = {player,
+                        number,
+                        commands.input.data(),
+                        world_.table().values(player),
+                        world_.game().effects(),
+                        world_.table().placements()};
     commands.unreported = true;
   }
 

@@ -12,6 +12,7 @@ class PredictingClient final : public Client {
  private:
   void tick(Nanos now_ns) override;
   void command_made(Nanos now_ns, PredictedCommand command) override {
+    if (scenario_.prediction.enabled) command.others = predictor_.others();
     setup_.watcher.command_predicted(player_, now_ns, command);
   }
   void send_packet(Nanos now_ns, ClientHeader header) override;

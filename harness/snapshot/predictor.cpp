@@ -13,7 +13,8 @@ Predictor::Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t
       history_limit_(history_limit),
       world_(scenario, seed),
       no_input_(schema_.input.value_count),
-      host_state_(schema_.player().layout.value_count) {}
+      host_state_(schema_.player().layout.value_count),
+      scratch_values_(schema_.most_of(&Layout::value_count)) {}
 
 void Predictor::start(const Replica& replica, const Word* host_words) {
   schema_.player().layout.dequantize(host_words, host_state_.data());
@@ -77,26 +78,24 @@ void Predictor::forget_before(std::int64_t applied, const ReplayOutcome& outcome
 
 void Predictor::copy_predicted_kinds(const Replica& replica) {
   if (!copies_others_) return;
-  std::vector<std::uint32_t>& copied = world_.other_slots;
+  std::vector<PredictedEntity>& copied = world_.others;
   copied_before_.swap(copied);
   copied.clear();
   for (const RemoteEntity& entity : replica.entities()) {
     if (!entity.kind->predicted || !entity.exists() || entity.slot == player_) continue;
     const Layout& layout = entity.kind->layout;
-    if (entity.kind_index == 0 && !std::ranges::binary_search(copied_before_, entity.slot))
+    if (entity.kind_index == 0 && !std::ranges::binary_search(copied_before_, entity.slot, {}, &PredictedEntity::slot))
       world_.game().add_player(entity.slot);
-    scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), layout.value_count));
     layout.dequantize(entity.words.data(), scratch_values_.data());
-    world_.game().restore(entity.kind_index, entity.slot - entity.kind->first_slot, scratch_values_.data());
-    copied.push_back(entity.slot);
+    world_.game().restore(entity.slot, scratch_values_.data());
+    copied.push_back({entity.slot, entity.life});
   }
-  for (const std::uint32_t slot : copied_before_) {
-    if (std::ranges::binary_search(copied, slot)) continue;
-    const std::uint32_t kind = schema_.kind_of_slot[slot];
-    if (kind == 0)
-      world_.game().remove_player(slot);
+  for (const PredictedEntity& before : copied_before_) {
+    if (std::ranges::binary_search(copied, before.slot, {}, &PredictedEntity::slot)) continue;
+    if (schema_.kind_of_slot[before.slot] == 0)
+      world_.game().remove_player(before.slot);
     else
-      world_.game().restore(kind, slot - schema_.kinds[kind].first_slot, nullptr);
+      world_.game().restore(before.slot, nullptr);
   }
 }
 

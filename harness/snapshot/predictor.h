@@ -30,6 +30,7 @@ class Predictor {
   Ring<Prediction>& history() { return history_; }
   const std::vector<double>& state() const { return world_.state(); }
   const Vec3& position() const { return world_.position(); }
+  std::span<const PredictedEntity> others() const { return world_.others; }
   const World& world() { return world_.game(); }
 
  private:
@@ -47,7 +48,7 @@ class Predictor {
   std::vector<double> no_input_;
   std::vector<double> host_state_;
   std::vector<double> scratch_values_;
-  std::vector<std::uint32_t> copied_before_;
+  std::vector<PredictedEntity> copied_before_;
 };
 
 }  // namespace netplay

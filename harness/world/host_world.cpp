@@ -9,10 +9,8 @@ HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)
       world_(scenario.world_setup(seed, true)),
       table_(schema_),
       declared_(schema_, derive_seed(seed, "entities")),
-      stays_(scenario.player_count()) {
-  for (const Kind& kind : schema_.kinds)
-    scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), kind.layout.value_count));
-}
+      stays_(scenario.player_count()),
+      scratch_values_(schema_.most_of(&Layout::value_count)) {}
 
 void HostWorld::add_player(std::uint32_t player) {
   stays_[player] = ++last_stay_;

@@ -3,12 +3,11 @@
 namespace netplay {
 
 PredictedWorld::PredictedWorld(const Scenario& scenario, std::uint64_t seed)
-    : schema_(scenario.schema), snaps_(scenario.prediction.snap_state), game_(scenario.world_setup(seed, false)) {
-  for (const Kind& kind : schema_.kinds) {
-    scratch_words_.resize(std::max<std::size_t>(scratch_words_.size(), kind.layout.word_count));
-    scratch_values_.resize(std::max<std::size_t>(scratch_values_.size(), kind.layout.value_count));
-  }
-}
+    : schema_(scenario.schema),
+      snaps_(scenario.prediction.snap_state),
+      game_(scenario.world_setup(seed, false)),
+      scratch_words_(schema_.most_of(&Layout::word_count)),
+      scratch_values_(schema_.most_of(&Layout::value_count)) {}
 
 void PredictedWorld::restore(std::uint32_t player, const std::vector<double>& state) {
   if (player_ != player) {
@@ -27,13 +26,18 @@ void PredictedWorld::step(const double* input, bool replaying) {
   if (snaps_) {
     schema_.player().layout.round(state_.data(), state_.data(), scratch_words_.data());
     game_.restore(0, *player_, state_.data());
-    for (const std::uint32_t slot : other_slots) {
-      const std::uint32_t kind = schema_.kind_of_slot[slot];
-      const std::uint32_t index = slot - schema_.kinds[kind].first_slot;
-      if (game_.save(kind, index, scratch_values_.data()) == 0) continue;
-      schema_.kinds[kind].layout.round(scratch_values_.data(), scratch_values_.data(), scratch_words_.data());
-      game_.restore(kind, index, scratch_values_.data());
+  }
+  for (PredictedEntity& other : others) {
+    if (replaying && !snaps_) break;
+    const Kind& kind = schema_.kind_at(other.slot);
+    double* values = scratch_values_.data();
+    other.exists = game_.save(other.slot, values) != 0;
+    if (!other.exists) continue;
+    if (snaps_) {
+      kind.layout.round(values, values, scratch_words_.data());
+      game_.restore(other.slot, values);
     }
+    other.position = kind.position.of_values(values);
   }
   position_ = schema_.player().position.of_values(state_.data());
 }

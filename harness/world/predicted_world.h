@@ -4,6 +4,15 @@
 
 namespace netplay {
 
+/// An entity that a client simulates beside its own player.
+struct PredictedEntity {
+  std::uint32_t slot = 0;
+  std::uint8_t life = 0;
+  /// As the last new command left it.
+  bool exists = true;
+  Vec3 position{};
+};
+
 /// A client's world, in which its own player runs ahead of the host.
 class PredictedWorld {
  public:
@@ -19,7 +28,7 @@ class PredictedWorld {
   World& game() { return game_; }
 
   /// The other entities that have been restored into it, in order. They are rounded after each step too.
-  std::vector<std::uint32_t> other_slots;
+  std::vector<PredictedEntity> others;
 
  private:
   const Schema& schema_;

@@ -2,7 +2,7 @@
  *
  * netplay makes one world for the host and one for each client. It applies each player's inputs to both, copies
  * declared state from the host's world to the clients' with `save` and `restore`, and measures how far they differ.
- * One more client's world explains corrections: players are added to it and removed from it many times.
+ * A few more, of both sorts, explain corrections: players are added to them and removed from them many times.
  *
  * State and inputs cross the seam as arrays of doubles, in the order of their declaration. A field takes one value,
  * except a vec3 (3), a quaternion (4: x, y, z, w) and bytes (one for each byte).

@@ -73,9 +73,7 @@ TEST_F(GameCheck, FindsWhatGoesWrongOnlyOnAClient) {
   // At 5 cm a tick, the 21st step is the first to pass 1.01 m.
   expect_exit(1, sprint("--set game.mistake=client_nan"), {"tick 20, seed 1, runner 0, field position.x: is NaN"});
   expect_exit(1, sprint("--set game.mistake=client_counts"), {"tick 0, seed 1, runner 0", "never declared"});
-  // 2 s of warm-up and 2 s, at 60 Hz.
-  EXPECT_THAT(expect_exit(0, sprint("--set game.mistake=faster_client")).err,
-              testing::HasSubstr("in 240 of 240 moves"));
+  expect_exit(1, sprint("--set game.mistake=faster_client"), {"position.x: is 0.05 on the host, and 0.1 on a client"});
 }
 
 TEST_F(GameCheck, FindsRoundingThatChangesAMovement) {

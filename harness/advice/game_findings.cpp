@@ -1,0 +1,36 @@
+// Findings on the game's own code, which no setting mends.
+
+#include "harness/advice/adviser.h"
+
+namespace netplay {
+namespace {
+
+/// A fault in the game spoils every other figure of prediction, so it comes before any advice.
+constexpr double kWeightOfGameFault = 1000;
+
+void add_game_fault(Adviser& run, Cause cause, double share, std::string kind, std::string_view source,
+                    std::string cure) {
+  run.add({kWeightOfGameFault + share, std::move(kind),
+           fmt::format("{} of corrections came from {}, first seen in {}", rough_percent(share), source,
+                       run.field_first_for(cause)),
+           "correction_distance", Advice(run.scenario), std::nullopt, std::move(cure)});
+}
+
+}  // namespace
+
+void unrewound_state(Adviser& run) {
+  const double share = run.percent_of_corrections(as_number(run.measurements.count(Count::kUnrewoundCorrections)));
+  if (share < 5) return;
+  add_game_fault(
+      run, Cause::kState, share, "unrewound_state", "state that the game does not rewind",
+      "declare all that it keeps between ticks, and have restore set every field; `netplay check` says more");
+}
+
+void differing_code(Adviser& run) {
+  const double share = run.percent_caused_by(Cause::kCode);
+  if (share == 0) return;
+  add_game_fault(run, Cause::kCode, share, "differing_code", "code that steps a client elsewhere than the host",
+                 "give both the same constants and time step; `netplay check` shows the two values");
+}
+
+}  // namespace netplay

@@ -1,0 +1,66 @@
+#include "harness/check/trial_world.h"
+#include "harness/world/twin_worlds.h"
+
+namespace netplay {
+namespace {
+
+constexpr std::string_view kCodeDiffers =
+    "From the same state and the same commands, a client's world keeps stepping elsewhere than the host's. Look for a "
+    "constant, a time step or a branch that depends on is_host, and give both the same.";
+
+}  // namespace
+
+std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
+                                      const OnTrialTick& on_tick) {
+  const Schema& schema = scenario.schema;
+  TrialWorld host(scenario, seed);
+  TwinWorlds twins(scenario, seed);
+  const auto as_sent = [&](std::size_t state, std::uint32_t slot) {
+    const std::span<const double> values = host.rounded(record.states[state], slot);
+    return std::vector(values.begin(), values.end());
+  };
+  std::vector<const double*> commands(TwinWorlds::ticks_to_judge(scenario));
+  const auto try_one = [&](std::size_t from, std::uint32_t player, std::uint32_t slot) -> std::optional<TrialFinding> {
+    const std::size_t until = from + commands.size();
+    if (record.states[from].exists[slot] == 0 || record.states[until].exists[slot] == 0) return std::nullopt;
+    for (std::size_t tick = from; tick < until; ++tick)
+      commands[tick - from] = &record.plans[tick].inputs[std::size_t{player} * schema.input.value_count];
+    const std::vector<double> state = as_sent(from, player);
+    const std::vector<double> subject_state = as_sent(from, slot);
+    const Passage passage{player, state.data(), commands, slot, subject_state.data()};
+    twins.play(passage);
+    // The host's twin speaks for the real one only where it does much the same, which a lone player's may not.
+    const VectorRole& position = schema.kind_at(slot).position;
+    const Vec3 on_twin = position.of_values(twins.on_host().data());
+    if (distance(on_twin, position.of_values(twins.on_client().data())) <=
+        distance(on_twin, position.of_values(as_sent(until, slot).data())))
+      return std::nullopt;
+    const std::optional<Parting> parting = twins.lasting_difference(passage);
+    if (!parting) return std::nullopt;
+    return TrialFinding{
+        from + 1,
+        {host.name_of(slot, parting->field, parting->part),
+         fmt::format("is {:.9g} on the host, and {:.9g} on a client", parting->on_host, parting->on_client)},
+        kCodeDiffers};
+  };
+  // Players, and the entities of each kind, take turns, so that the work does not grow with them.
+  constexpr std::uint32_t kTriedAtOnce = 4;
+  for (std::uint32_t turn = 0; (turn + 1) * commands.size() <= record.plans.size(); ++turn) {
+    const std::size_t from = turn * commands.size();
+    on_tick(from);
+    for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
+      const bool is_player = &kind == &schema.player();
+      if (!is_player && !(kind.predicted && kind.position.exists())) continue;
+      std::vector<std::uint32_t> slots;
+      for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot)
+        if (record.states[from].exists[slot] != 0) slots.push_back(slot);
+      for (std::size_t place = 0; place < std::min<std::size_t>(slots.size(), kTriedAtOnce); ++place) {
+        const std::uint32_t slot = slots[(std::size_t{turn} * kTriedAtOnce + place) % slots.size()];
+        if (auto finding = try_one(from, is_player ? slot : turn % scenario.player_count(), slot)) return finding;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace netplay

@@ -1,0 +1,247 @@
+#include "harness/world/twin_worlds.h"
+
+namespace netplay {
+namespace {
+
+/// The twins start each window from one state. A shove parts them in one or two, and code that differs in all.
+constexpr std::size_t kWindows = 3;
+constexpr double kWindowSeconds = 0.1;
+/// A gust can outlast the windows, so they are tried again at this many moments, ever further apart.
+constexpr int kMoments = 8;
+constexpr double kFirstPauseSeconds = 0.37;
+constexpr double kSecondsToComeToRest = 2;
+
+/// A force takes more than a tick to show in a position.
+std::size_t ticks_in_window(const Scenario& scenario) {
+  return static_cast<std::size_t>(std::max(3.0, std::ceil(kWindowSeconds * scenario.rates.tick_hz)));
+}
+
+/// The largest for its precision. Counters and flags are passed over, since a host may rightly keep them alone.
+std::optional<Parting> largest_difference(const Layout& layout, const double* on_host, const double* on_client) {
+  std::optional<Parting> largest;
+  double most_steps = 0;
+  for (const Field& field : layout.driven()) {
+    for (std::uint32_t part = 0; field.is_continuous() && part < field.value_count; ++part) {
+      const Parting parting{&field, part, on_host[field.first_value + part], on_client[field.first_value + part]};
+      const double steps = std::abs(parting.on_host - parting.on_client) / field.spec.precision;
+      if (!(steps > most_steps)) continue;
+      most_steps = steps;
+      largest = parting;
+    }
+  }
+  return largest;
+}
+
+enum class Toward : std::uint8_t { kZero, kMin, kMax };
+
+/// Puts an entity somewhere else. A whole number may be an index, so it is only ever made zero.
+void disturb(const Layout& layout, double* values, Toward toward) {
+  for (const Field& field : layout.driven()) {
+    const FieldSpec& spec = field.spec;
+    const double end = toward == Toward::kMin ? spec.min : spec.max;
+    for (double& value : std::span(values + field.first_value, field.is_ranged() ? field.value_count : 0))
+      if (toward == Toward::kZero)
+        value = std::clamp(0.0, spec.min, spec.max);
+      else if (field.is_continuous())
+        value = std::lerp(value, end, 0.9);
+      else if (spec.type == FieldType::kBool)
+        value = end;
+  }
+}
+
+}  // namespace
+
+std::size_t TwinWorlds::ticks_to_judge(const Scenario& scenario) { return kWindows * ticks_in_window(scenario); }
+
+TwinWorlds::TwinWorlds(const Scenario& scenario, std::uint64_t seed)
+    : scenario_(scenario),
+      schema_(scenario.schema),
+      window_ticks_(ticks_in_window(scenario)),
+      host_{World(scenario.world_setup(seed, true))},
+      client_{World(scenario.world_setup(seed, false))},
+      no_input_(schema_.input.value_count),
+      scratch_values_(schema_.most_of(&Layout::value_count)),
+      scratch_words_(std::max(schema_.most_of(&Layout::word_count), schema_.input.word_count)) {
+  schema_.input.snap(no_input_.data(), scratch_words_.data());
+}
+
+// Joining afresh gives both twins the same state, even where it was never declared.
+void TwinWorlds::seat(std::uint32_t player) {
+  for (Twin* twin : {&host_, &client_}) {
+    if (player_) twin->world.remove_player(*player_);
+    twin->world.add_player(player);
+  }
+  player_ = player;
+}
+
+void TwinWorlds::begin(const Passage& passage) {
+  seat(passage.player);
+  host_.world.restore(passage.player, passage.state);
+  if (passage.subject != passage.player) host_.world.restore(passage.subject, passage.subject_state);
+  copy_to_client();
+}
+
+void TwinWorlds::copy_to_client() {
+  shared_before_.swap(shared_slots_);
+  shared_slots_.clear();
+  const auto copy = [&](std::uint32_t slot) {
+    if (host_.world.save(slot, scratch_values_.data()) == 0) return;
+    client_.world.restore(slot, scratch_values_.data());
+    shared_slots_.push_back(slot);
+  };
+  copy(player_.value_or(0));
+  for (const Kind& kind : schema_.others_of_game())
+    for (std::uint32_t slot = kind.first_slot; kind.predicted && slot < kind.end_slot(); ++slot) copy(slot);
+  for (const std::uint32_t slot : shared_before_)
+    if (schema_.kind_of_slot[slot] != 0 && !std::ranges::binary_search(shared_slots_, slot))
+      client_.world.restore(slot, nullptr);
+}
+
+void TwinWorlds::step(Twin& twin, const double* input, bool rounds) {
+  twin.world.apply_input(player_.value_or(0), input);
+  twin.world.step();
+  if (!scenario_.prediction.snap_state) return;
+  // A run restores after every step, and a physics engine may count on that.
+  for (const std::uint32_t slot : shared_slots_) {
+    double* values = scratch_values_.data();
+    if (twin.world.save(slot, values) == 0) continue;
+    if (rounds) schema_.kind_at(slot).layout.round(values, values, scratch_words_.data());
+    twin.world.restore(slot, values);
+  }
+}
+
+void TwinWorlds::idle(double seconds) {
+  for (std::int64_t tick = round_to_whole(seconds * scenario_.rates.tick_hz); tick > 0; --tick)
+    step(host_, no_input_.data());
+}
+
+bool TwinWorlds::read(Twin& twin, std::uint32_t slot) {
+  twin.subject.resize(schema_.kind_at(slot).layout.value_count);
+  return twin.world.save(slot, twin.subject.data()) != 0;
+}
+
+void TwinWorlds::play(const Passage& passage) {
+  begin(passage);
+  for (Twin* twin : {&host_, &client_}) {
+    for (const double* input : passage.commands) step(*twin, input, true);
+    read(*twin, passage.subject);
+  }
+}
+
+const Field* TwinWorlds::left_out_field(const Passage& passage) {
+  seat(passage.player);
+  client_.world.restore(passage.player, passage.state);
+  read(client_, passage.player);
+  for (const Field& field : schema_.player().layout.driven())
+    for (std::uint32_t part = 0; part < field.value_count; ++part)
+      if (!field.nearly_equal(passage.state + field.first_value, &client_.subject[field.first_value], part))
+        return &field;
+  return nullptr;
+}
+
+double TwinWorlds::replay_gap_m(const Passage& passage) {
+  const auto ending = [&] {
+    for (const double* input : passage.commands) step(client_, input);
+    read(client_, passage.player);
+    return position_in(client_, passage.player);
+  };
+  begin(passage);
+  const Vec3 first = ending();
+  copy_to_client();
+  return distance(first, ending());
+}
+
+bool TwinWorlds::are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const {
+  const Kind& kind = schema_.kind_at(slot);
+  FieldMask fields = kind.position.fields();
+  return distance(a, b) > kind.layout.fields[pop_field(fields)].spec.precision / 10;
+}
+
+std::optional<Parting> TwinWorlds::parts_in_window(const Passage& passage, std::size_t window) {
+  const std::uint32_t slot = passage.subject;
+  copy_to_client();
+  if (!read(client_, slot)) return std::nullopt;
+  const Vec3 start = position_in(client_, slot);
+  std::optional<Parting> first;
+  for (std::size_t tick = window * window_ticks_; tick < (window + 1) * window_ticks_; ++tick) {
+    for (Twin* twin : {&host_, &client_}) {
+      step(*twin, passage.commands[tick % passage.commands.size()]);
+      if (!read(*twin, slot)) return std::nullopt;
+    }
+    if (!first) first = largest_difference(schema_.kind_at(slot).layout, on_host().data(), on_client().data());
+  }
+  // A kind may be predicted only so that players can meet it, and be moved by the host alone.
+  if (slot != passage.player && position_in(client_, slot) == start) return std::nullopt;
+  return are_apart(slot, position_in(host_, slot), position_in(client_, slot)) ? first : std::nullopt;
+}
+
+std::optional<Parting> TwinWorlds::parts_in_each(const Passage& passage, std::size_t windows) {
+  begin(passage);
+  const std::optional<Parting> first = parts_in_window(passage, 0);
+  for (std::size_t window = 1; first && window < windows; ++window)
+    if (!parts_in_window(passage, window)) return std::nullopt;
+  return first;
+}
+
+// One disturbance that changes the outcome proves little, as it may put a wall in the player's way or wake a calm wind.
+// Either it must bring the host's twin toward the client's, or every disturbance must change the outcome.
+bool TwinWorlds::feels_what_client_lacks(const Passage& passage, std::size_t windows) {
+  const auto ending = [&](Twin& twin) {
+    begin(passage);
+    for (std::size_t tick = 0; tick < windows * window_ticks_; ++tick)
+      step(twin, passage.commands[tick % passage.commands.size()]);
+    read(twin, passage.subject);
+    return position_in(twin, passage.subject);
+  };
+  const Vec3 on_client = ending(client_);
+  const Vec3 undisturbed = ending(host_);
+  bool each_changes_it = true;
+  for (const Toward toward : {Toward::kZero, Toward::kMin, Toward::kMax}) {
+    std::vector<std::pair<std::uint32_t, std::vector<double>>> kept;
+    for (const Kind& kind : schema_.others_of_game()) {
+      for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot) {
+        if (host_.world.save(slot, scratch_values_.data()) == 0) continue;
+        kept.emplace_back(slot, scratch_values_);
+        disturb(kind.layout, scratch_values_.data(), toward);
+        host_.world.restore(slot, scratch_values_.data());
+      }
+    }
+    if (kept.empty()) return false;
+    const Vec3 disturbed = ending(host_);
+    for (const auto& [slot, values] : kept) host_.world.restore(slot, values.data());
+    if (distance(disturbed, on_client) < distance(undisturbed, on_client) / 2) return true;
+    each_changes_it = each_changes_it && are_apart(passage.subject, undisturbed, disturbed);
+  }
+  return each_changes_it;
+}
+
+std::optional<Parting> TwinWorlds::confirm(const Passage& passage, std::size_t windows) {
+  const std::optional<Parting> parting = parts_in_each(passage, windows);
+  if (!parting || feels_what_client_lacks(passage, windows)) return std::nullopt;
+  for (int moment = 1; moment < kMoments; ++moment) {
+    idle(moment * kFirstPauseSeconds);
+    if (!parts_in_each(passage, windows)) return std::nullopt;
+  }
+  return parting;
+}
+
+std::optional<Parting> TwinWorlds::lasting_difference(const Passage& passage) {
+  if (passage.commands.empty()) return std::nullopt;
+  if (const std::optional<Parting> parting = confirm(passage, kWindows)) return parting;
+  if (passage.subject != passage.player) return std::nullopt;
+  // A jump that differs shows in one window only. It is the command's doing if a player at rest shows nothing else.
+  seat(passage.player);
+  copy_to_client();
+  idle(kSecondsToComeToRest);
+  read(host_, passage.player);
+  const std::vector<double> at_rest = on_host();
+  const double* const nothing = no_input_.data();
+  if (parts_in_each({passage.player, at_rest.data(), {&nothing, 1}}, 1)) return std::nullopt;
+  for (const double* const& command :
+       passage.commands.first(std::min(passage.commands.size(), kWindows * window_ticks_)))
+    if (const std::optional<Parting> parting = confirm({passage.player, at_rest.data(), {&command, 1}}, 1))
+      return parting;
+  return std::nullopt;
+}
+
+}  // namespace netplay

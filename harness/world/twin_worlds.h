@@ -1,0 +1,82 @@
+#pragma once
+
+#include "harness/scenario/scenario.h"
+
+namespace netplay {
+
+/// Some commands of one player, and the state that they start from.
+struct Passage {
+  std::uint32_t player = 0;
+  const double* state = nullptr;
+  std::span<const double* const> commands;
+  /// The entity that is judged: the player, or one of a predicted kind.
+  std::uint32_t subject = player;
+  const double* subject_state = state;
+};
+
+/// The value in which two worlds first differ.
+struct Parting {
+  const Field* field = nullptr;
+  std::uint32_t part = 0;
+  double on_host = 0;
+  double on_client = 0;
+};
+
+/// A host's world and a client's, with one player in both and nobody else. They get the same state and commands, so
+/// neither the network nor another player can part them. The host's own entities run on in a time of their own.
+class TwinWorlds {
+ public:
+  /// How long a passage must be for `lasting_difference` to take none of its commands twice.
+  static std::size_t ticks_to_judge(const Scenario& scenario);
+
+  TwinWorlds(const Scenario& scenario, std::uint64_t seed);
+
+  /// Plays a passage in both, rounding as a run does. Afterwards `on_host` and `on_client` have its subject.
+  void play(const Passage& passage);
+  const std::vector<double>& on_host() const { return host_.subject; }
+  const std::vector<double>& on_client() const { return client_.subject; }
+
+  /// A field of the player that the client's `restore` does not set.
+  const Field* left_out_field(const Passage& passage);
+  /// How far apart the client's player ends when it plays a passage twice, as a replay makes it do.
+  double replay_gap_m(const Passage& passage);
+  /// Finds code that differs between host and client. What the host does only now and then, or through an entity that
+  /// the client lacks, does not count.
+  std::optional<Parting> lasting_difference(const Passage& passage);
+
+ private:
+  struct Twin {
+    World world;
+    std::vector<double> subject{};
+  };
+
+  void seat(std::uint32_t player);
+  void begin(const Passage& passage);
+  void copy_to_client();
+  void step(Twin& twin, const double* input, bool rounds = false);
+  void idle(double seconds);
+  bool read(Twin& twin, std::uint32_t slot);
+  std::optional<Parting> parts_in_window(const Passage& passage, std::size_t window);
+  std::optional<Parting> parts_in_each(const Passage& passage, std::size_t windows);
+  std::optional<Parting> confirm(const Passage& passage, std::size_t windows);
+  bool feels_what_client_lacks(const Passage& passage, std::size_t windows);
+  bool are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const;
+  Vec3 position_in(const Twin& twin, std::uint32_t slot) const {
+    return schema_.kind_at(slot).position.of_values(twin.subject.data());
+  }
+
+  const Scenario& scenario_;
+  const Schema& schema_;
+  std::size_t window_ticks_;
+  Twin host_;
+  Twin client_;
+  std::optional<std::uint32_t> player_;
+  /// The player, and the predicted entities that the client has.
+  std::vector<std::uint32_t> shared_slots_;
+  std::vector<std::uint32_t> shared_before_;
+  std::vector<double> no_input_;
+  std::vector<double> scratch_values_;
+  std::vector<Word> scratch_words_;
+};
+
+}  // namespace netplay
