@@ -37,6 +37,10 @@ target_compile_options(netplay_harness PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=
 netplay_library(cli)
 netplay_list_commands(netplay_cli)
 netplay_embed(netplay_cli page_files cli/formats/page *.css *.js)
+netplay_embed(netplay_cli starter_files . include/netplay/game.h docs/examples/c-game/*.c
+  sdk/csharp/*.cs docs/examples/csharp-game/*.cs docs/examples/csharp-game/*.csproj
+  sdk/typescript/package.json sdk/typescript/tsconfig.json sdk/typescript/src/*.ts
+  docs/examples/typescript-game/*.ts docs/examples/typescript-game/*.json)
 target_link_libraries(netplay_cli PUBLIC netplay_harness PRIVATE CLI11::CLI11)
 
 # These two alone include the libraries that are slow to compile.
@@ -46,6 +50,17 @@ set_source_files_properties(netem/text/json_text.cpp cli/options/parse_arguments
 add_executable(netplay cli/main.cpp)
 netplay_configure(netplay)
 target_link_libraries(netplay PRIVATE netplay_cli)
+
+# What the program needs beside it to play a game on Node or .NET.
+add_library(netplay_node MODULE cli/node/main.cpp)
+netplay_configure(netplay_node)
+target_link_libraries(netplay_node PRIVATE netplay_cli)
+set_target_properties(netplay_node PROPERTIES PREFIX "" OUTPUT_NAME netplay SUFFIX .node)
+add_dependencies(netplay netplay_node)
+set(runtime_files cli/node/netplay-node.cjs cli/runtimes/netplay.runtimeconfig.json)
+foreach(path IN LISTS runtime_files)
+  configure_file(${path} . COPYONLY)
+endforeach()
 
 include(cmake/install.cmake)
 

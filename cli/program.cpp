@@ -1,7 +1,8 @@
 #include "cli/program.h"
 
-#include "cli/loader/game_library.h"
+#include "cli/runtimes/runtimes.h"
 #include "cli/worker/watched_process.h"
+#include "cli/worker/worker.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
 #include "netem/os/files.h"
@@ -65,8 +66,7 @@ int dispatch(std::span<const std::string> words, const Console& console) {
   const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
   if (!arguments.has("--help") && !arguments.has("--version")) {
     game_timeout_seconds(arguments);  // Refuses a bad one, even where no game is loaded.
-    const bool needs_watching = may_load_library(arguments) && can_watch(arguments) && !is_watched();
-    return needs_watching ? run_watched(words, arguments) : command.run(arguments, console);
+    return needs_watched_process(arguments) ? run_watched(words, arguments) : command.run(arguments, console);
   }
   console.out(arguments.has("--help") ? help_text(command) : fmt::format("netplay {}\n", netplay_version()));
   return kExitPassed;
@@ -93,6 +93,21 @@ int run_program(std::span<const std::string> words, const Console& console) {
     return fail(kExitOutsideFailure,
                 fmt::format("a fault in netplay itself, so no figures are given: {}", error.what()));
   }
+}
+
+int run_process(std::vector<std::string> words) {
+  prepare_process();
+  enable_watching();
+  if (words.size() >= 2 && words[0] == kWatchedWord) {
+    become_child();
+    prepare_for_dotnet();
+    show_game_status(std::stoi(words[1]));
+    words.erase(words.begin(), words.begin() + 2);
+    if (words.empty()) run_worker();
+  }
+  const int code = run_program(words, system_console());
+  game_status().finished = true;
+  return code;
 }
 
 }  // namespace netplay

@@ -46,10 +46,14 @@ write_basic_package_version_file(netplay-config-version.cmake COMPATIBILITY AnyN
 install(FILES cmake/netplay-config.cmake ${PROJECT_BINARY_DIR}/netplay-config-version.cmake
   DESTINATION ${package_folder})
 
+install(TARGETS netplay_node DESTINATION lib/netplay)
+install(FILES ${runtime_files} DESTINATION lib/netplay)
+set(not_source REGEX "/(build|bin|obj|dist|node_modules|netplay)$" EXCLUDE)
+install(DIRECTORY sdk DESTINATION ${CMAKE_INSTALL_DATADIR}/netplay ${not_source})
 install(DIRECTORY include/netplay TYPE INCLUDE)
 install(FILES scenarios/scenario.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/netplay)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC PATTERN build EXCLUDE)
+install(DIRECTORY docs TYPE DOC ${not_source})
 install(FILES ${manual}/netplay.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${manual}/netplay.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME netplay)
 install(FILES ${manual}/_netplay DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)

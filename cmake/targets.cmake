@@ -39,6 +39,8 @@ function(netplay_library folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(netplay_${folder} STATIC ${sources})
   netplay_configure(netplay_${folder})
+  # It goes into the Node addon too. Hidden, its functions are called and inlined as directly as in the program.
+  set_target_properties(netplay_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
 # Compiles the files that match the patterns under a folder into a target, as the function `name`.

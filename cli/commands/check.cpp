@@ -32,9 +32,8 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
                           counted(scenario.player_count(), "player"),
                           counted(static_cast<double>(scenario.rules.size()), "expectation")));
   if (!loaded && !arguments.has("--game")) return kExitPassed;
-  std::shared_ptr<void> guard = scenario.game.source.guard();
-  const GameVerdict verdict = check_game(scenario, stop_if_interrupted);
-  guard.reset();
+  GameVerdict verdict;
+  scenario.game.source.enter([&] { verdict = check_game(scenario, stop_if_interrupted); });
   return report_verdict(verdict, arguments.value("--game").value_or(scenario.resolved["game"]["name"].text()),
                         "nothing that would ruin prediction", console);
 }
@@ -44,14 +43,10 @@ int check_one_log(const std::string& path, const Arguments& arguments, const Con
   if (is_folder(path)) throw InputError("{}: is a folder; name a file", printable(path));
   if (!log) throw InputError("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file");
   const GameFinder find_allowed = game_finder(arguments);
-  std::shared_ptr<void> guard;
   const auto find_game = [&](const std::string& recorded, const std::string& named_in) {
-    const GameSource source = find_allowed(arguments.value("--game").value_or(recorded), named_in);
-    if (!guard) guard = source.guard();
-    return source;
+    return find_allowed(arguments.value("--game").value_or(recorded), named_in);
   };
   const GameVerdict verdict = check_replay(log, {path, find_game, stop_if_interrupted});
-  guard.reset();
   return report_verdict(verdict, path, "the game simulates the same", console);
 }
 

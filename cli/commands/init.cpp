@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "cli/options/scenario_flags.h"
+#include "cli/starters/game_starter.h"
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
@@ -31,6 +32,11 @@ std::optional<std::string> schema_for(const std::string& scenario_path) {
 }
 
 int write_starter(const Arguments& arguments, const Console& console) {
+  if (const std::optional<std::string> language = arguments.value("--game")) {
+    if (arguments.has("--from")) throw InputError("--game writes a game, and --from a scenario; give one at a time");
+    console.out(write_game_starter(*language, arguments.scenario()));
+    return kExitPassed;
+  }
   const std::string wanted = arguments.value("--from").value_or("starter");
   const std::optional<std::string> name = find_builtin(Builtin::kScenario, wanted);
   if (!name) {
@@ -52,13 +58,15 @@ int write_starter(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command init_command() {
-  return {.name = "init",
-          .summary = "Write a starter scenario, to scenario.json unless a file is named",
-          .operands = "[FILE]",
-          .most_operands = 1,
-          .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"}},
-          .examples = "netplay init\nnetplay init crowd.json --from battle",
-          .run = write_starter};
+  return {
+      .name = "init",
+      .summary = "Write a starter scenario to scenario.json, or a starter game to this folder, unless a path is named",
+      .operands = "[PATH]",
+      .most_operands = 1,
+      .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
+                {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"}},
+      .examples = "netplay init\nnetplay init crowd.json --from battle\nnetplay init --game typescript my-game",
+      .run = write_starter};
 }
 
 }  // namespace netplay

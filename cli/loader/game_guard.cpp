@@ -3,8 +3,10 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "cli/runtimes/runtimes.h"
 #include "netem/os/child_process.h"
 #include "netem/os/this_process.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -44,8 +46,28 @@ void show_game_status(int page_descriptor) {
 
 bool is_watched() { return present_status != &unseen_status; }
 
-std::shared_ptr<void> guard_loaded_game() {
-  return watched_call_site != nullptr ? nullptr : std::make_shared<GameGuard>();
+void guard_loaded_game(const std::function<void()>& work) {
+  const GameGuard guard;
+  try {
+    work();
+  } catch (const GameError& error) {
+    std::string lines;
+    for (const std::string_view line : split(error.stack, '\n'))
+      if (!trim(line).empty()) lines += printable(line) + '\n';
+    static_cast<void>(std::fputs(lines.c_str(), stderr));
+    throw;
+  }
+}
+
+void enter_loaded_game(const std::function<void()>& work) {
+  if (watched_call_site != nullptr) return work();
+  const auto work_to_the_end = [&] {
+    watched_call_site = &game_status().call_site;
+    later_blame = nullptr;
+    work();
+    if (later_blame) std::rethrow_exception(later_blame);
+  };
+  guard_loaded_game([&] { node_thread.run ? node_thread.run(work_to_the_end) : work_to_the_end(); });
 }
 
 }  // namespace netplay

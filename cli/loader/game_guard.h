@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "harness/game/call_site.h"
 
@@ -24,8 +24,10 @@ GameStatus& game_status();
 void show_game_status(int page_descriptor);
 bool is_watched();
 
-/// Is held around all use of a loaded game. It shows the parent where the game is, keeps other threads out of it, and
-/// sends what it prints to standard error, away from results. A guard inside another does nothing.
-std::shared_ptr<void> guard_loaded_game();
+/// Is put around all use of a loaded game. It shows the parent where the game is, keeps other threads out of it, and
+/// sends what it prints to standard error, away from results. The stack of an exception goes there too.
+void guard_loaded_game(const std::function<void()>& work);
+/// The same, on the thread that may call the game. One inside another adds nothing.
+void enter_loaded_game(const std::function<void()>& work);
 
 }  // namespace netplay

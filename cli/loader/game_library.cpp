@@ -4,43 +4,70 @@
 
 #include "cli/loader/game_guard.h"
 #include "cli/options/scenario_flags.h"
+#include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
 
 namespace netplay {
 namespace {
 
 const netplay_game& open_library(const std::string& path) {
-  const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
-  if (is_folder(path)) throw refuse("is a folder; name the game's shared library");
-  if (!is_file(path)) throw refuse("there is no such file");
-  if (is_truncated_library(path)) throw refuse("is a shared library that has been cut short; build or copy it again");
+  if (is_truncated_library(path))
+    throw InputError("is a shared library that has been cut short; build or copy it again");
   uv_lib_t library{};
   const auto fail = [&](const std::string& reason) {
     uv_dlclose(&library);
-    return refuse(reason);
+    return InputError(reason);
   };
   if (call_game(Callback::kStartup, [&] { return uv_dlopen(path.c_str(), &library); }) != 0) {
     std::string_view reason = uv_dlerror(&library);
     if (reason.starts_with(path + ": ")) reason.remove_prefix(path.size() + 2);
-    throw fail(fmt::format("is not a shared library that can be loaded here ({})", printable(reason)));
+    throw fail(
+        fmt::format("is not a shared library that can be loaded here ({}), a .NET assembly, or a Node module "
+                    "that ends in .js, .mjs or .cjs",
+                    printable(reason)));
   }
-  // What the library prints as the process ends must not follow the result.
-  static_cast<void>(std::atexit(divert_output));
   const std::string entry_point(name_of(Callback::kEntry));
   void* entry = nullptr;
   if (uv_dlsym(&library, entry_point.c_str(), &entry) != 0)
     throw fail(fmt::format("lacks the entry point {}; define it, in a file that includes netplay/game.h", entry_point));
   const netplay_game* table = call_game(
       Callback::kEntry, [&] { return reinterpret_cast<decltype(&netplay_game_entry)>(entry)(NETPLAY_GAME_VERSION); });
-  if (table == nullptr) throw refuse(fmt::format("its {} returned no table", entry_point));
-  if (table->version == 0) throw refuse("its table has no version; set it to NETPLAY_GAME_VERSION");
+  if (table == nullptr) throw InputError("its {} returned no table", entry_point);
+  if (table->version == 0) throw InputError("its table has no version; set it to NETPLAY_GAME_VERSION");
   if (table->version > NETPLAY_GAME_VERSION) {
-    throw refuse(
-        fmt::format("was built for version {} of netplay/game.h, which is newer than this netplay's {}; "
-                    "update netplay",
-                    table->version, NETPLAY_GAME_VERSION));
+    throw InputError(
+        "was built for version {} of netplay/game.h, which is newer than this netplay's {}; update netplay",
+        table->version, NETPLAY_GAME_VERSION);
   }
   return *table;
+}
+
+const netplay_game& open_module(const std::string& path) {
+  if (!node_thread.open_module) throw InputError("is a Node module, which must be named by --game or --allow-game");
+  const CallbackMark mark(Callback::kStartup, call_site());
+  try {
+    return node_thread.open_module(path);
+  } catch (const ForeignException&) {
+    blame_game_for_exception(Callback::kStartup);
+  }
+}
+
+GameSource open_game(const std::string& path) {
+  if (is_folder(path)) throw InputError("is a folder; name the game's shared library, .NET assembly or Node module");
+  if (!is_file(path)) throw InputError("there is no such file");
+  for (const auto& [ending, built] : {std::pair{".ts", ".js"},
+                                      {".mts", ".mjs"},
+                                      {".cs", ".dll"},
+                                      {".csproj", ".dll"},
+                                      {".c", ".so"},
+                                      {".cpp", ".so"}})
+    if (path.ends_with(ending))
+      throw InputError("is source code; build it, and name the {} file that this makes", built);
+  const auto open = is_node_module(path) ? open_module : is_dotnet_assembly(path) ? open_assembly : open_library;
+  const netplay_game& table = open(path);
+  // What the game prints as the process ends must not follow the result.
+  static_cast<void>(std::atexit(divert_output));
+  return {&table, GameOrigin::kLibrary, enter_loaded_game, path, open != open_library};
 }
 
 /// The library that the command line allows for one that a file names. A result has only the name of the library's
@@ -62,13 +89,19 @@ std::string allowed_library(const std::string& named, const std::vector<std::str
 }  // namespace
 
 GameSource load_game_library(const std::string& path) {
-  static std::map<std::string, const netplay_game*> loaded;
-  const auto guard = guard_loaded_game();
+  static std::map<std::string, GameSource> loaded;
   // A path with no folder would be looked for among the system's libraries.
   const std::string absolute = absolute_path(path, "");
-  const netplay_game*& table = loaded[absolute];
-  if (table == nullptr) table = &open_library(absolute);
-  return {table, GameOrigin::kLibrary, guard_loaded_game, absolute};
+  GameSource source;
+  try {
+    guard_loaded_game([&] {
+      if (!loaded.contains(absolute)) loaded.emplace(absolute, open_game(absolute));
+      source = loaded.at(absolute);
+    });
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", printable(absolute), error.what());
+  }
+  return source;
 }
 
 GameFinder game_finder(const Arguments& arguments) {
@@ -80,7 +113,7 @@ GameFinder game_finder(const Arguments& arguments) {
       try {
         return find_builtin_game(name, named_in);
       } catch (const InputError& error) {
-        throw InputError("{}, or the path of a library, as in ./libmygame.so", error.what());
+        throw InputError("{}, or the path of your own, as in ./libmygame.so, MyGame.dll or game.js", error.what());
       }
     }
     // A file can be named like a flag.
@@ -97,6 +130,14 @@ bool may_load_library(const Arguments& arguments) {
     if (std::ranges::any_of(arguments.values(flag), is_of_game)) return true;
   }
   return arguments.has("--allow-game") || std::ranges::any_of(arguments.values("--game"), names_a_library);
+}
+
+bool may_load_node_module(const Arguments& arguments) {
+  const auto names_one = [&](const char* flag) {
+    return std::ranges::any_of(arguments.values(flag), mentions_node_module);
+  };
+  return may_load_library(arguments) &&
+         std::ranges::any_of(std::array{"--game", "--allow-game", "--set", "--vary", "--across"}, names_one);
 }
 
 Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console) {

@@ -27,7 +27,7 @@ constexpr auto kNamedFlags = std::to_array<NamedFlag>({
     {"--input-rate", "HZ", "input_rate", "Input packets a second; follows the tick rate if absent"},
     {"--frame-rate", "HZ", "frame_rate"},
     {"--preset", "NAME", "preset"},
-    {"--game", "NAME|LIBRARY", "game.name", "The game to play: arena, or a path such as ./libmygame.so"},
+    {"--game", "NAME|LIBRARY", "game.name", "The game: arena, or a path such as ./libmygame.so, MyGame.dll or game.js"},
     {"--transport", "NAME", "transport.name", "What carries the packets; see netplay list transports"},
     {"--ip", "v4|v6", "transport.ip"},
     {"--expect", "'RULE'", "expect", "Exit 1 unless it holds, as in 'prediction_error.p99 < 5cm'; may repeat"},

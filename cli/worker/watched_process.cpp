@@ -1,8 +1,11 @@
 #include "cli/worker/watched_process.h"
 
+#include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
+#include "cli/runtimes/runtimes.h"
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {
@@ -13,8 +16,9 @@ constexpr double kInterruptGraceSeconds = 0.5;
 
 bool watching_is_enabled = false;
 
-std::vector<std::string> watched_words(std::span<const std::string> words, const SharedPage& page) {
-  std::vector<std::string> all{std::string(kWatchedWord), std::to_string(page.descriptor())};
+std::vector<std::string> watched_words(std::span<const std::string> words, bool under_node, const SharedPage& page) {
+  std::vector<std::string> all = under_node ? node_command() : std::vector{program_path()};
+  all.insert(all.end(), {std::string(kWatchedWord), std::to_string(page.descriptor())});
   all.insert(all.end(), words.begin(), words.end());
   return all;
 }
@@ -25,13 +29,17 @@ void enable_watching() { watching_is_enabled = true; }
 
 bool can_watch(const Arguments& arguments) { return watching_is_enabled && !arguments.has("--in-process"); }
 
+bool needs_watched_process(const Arguments& arguments) {
+  if (is_watched() || !watching_is_enabled || !may_load_library(arguments)) return false;
+  return can_watch(arguments) || may_load_node_module(arguments);
+}
+
 double game_timeout_seconds(const Arguments& arguments) {
   return arguments.quantity("--game-timeout", Dimension::kSeconds, 0.1, 86400).value_or(10);
 }
 
-WatchedProcess::WatchedProcess(std::span<const std::string> words, std::optional<std::string> job,
-                               double timeout_seconds)
-    : child_(watched_words(words, page_), page_, std::move(job)), timeout_seconds_(timeout_seconds) {}
+WatchedProcess::WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds)
+    : child_(watched_words(words, under_node, page_), page_, words.empty()), timeout_seconds_(timeout_seconds) {}
 
 // It counts its own looks and not the clock, so that a stopped command or a sleeping laptop is no hang.
 bool WatchedProcess::wait() {
@@ -65,7 +73,10 @@ std::string WatchedProcess::failure() const {
 }
 
 int run_watched(std::span<const std::string> words, const Arguments& arguments) {
-  WatchedProcess process(words, std::nullopt, game_timeout_seconds(arguments));
+  // A game that a debugger has stopped is not hung.
+  WatchedProcess process(
+      words, may_load_node_module(arguments),
+      can_watch(arguments) ? game_timeout_seconds(arguments) : std::numeric_limits<double>::infinity());
   while (process.wait()) {
   }
   const ChildProcess& child = process.child();

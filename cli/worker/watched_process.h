@@ -13,14 +13,16 @@ constexpr std::string_view kWatchedWord = "--internal-watched";
 void enable_watching();
 /// Whether this command may start a watched process.
 bool can_watch(const Arguments& arguments);
+/// Whether the whole of it must be run in one.
+bool needs_watched_process(const Arguments& arguments);
 /// From --game-timeout. Throws InputError.
 double game_timeout_seconds(const Arguments& arguments);
 
 /// This program, started again to run a loaded game, which may then crash, hang or exit as it likes.
 class WatchedProcess {
  public:
-  /// It is given a command line, or else a worker's job.
-  WatchedProcess(std::span<const std::string> words, std::optional<std::string> job, double timeout_seconds);
+  /// With no words it is a worker.
+  WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds);
 
   /// Waits a little, and ends the process if its game hangs. Returns false once there is no more to hear.
   bool wait();

@@ -1,9 +1,9 @@
 #include "cli/worker/worker.h"
 
 #include <charconv>
-#include <iostream>
 
 #include "cli/loader/game_library.h"
+#include "cli/runtimes/runtimes.h"
 #include "cli/worker/watched_process.h"
 #include "harness/result/result.h"
 
@@ -37,11 +37,10 @@ std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& b
 void send_message(Tag tag, std::string_view body) {
   static_cast<void>(std::fflush(nullptr));
   const bool heard = write_to_channel(fmt::format("{}{}\n{}", static_cast<char>(tag), body.size(), body));
-  if (!heard || tag != Tag::kRecords) std::_Exit(kExitPassed);
+  if (!heard || tag == Tag::kFailure) std::_Exit(kExitPassed);
 }
 
 RunResult do_job(const Job& job) {
-  const auto guard = guard_loaded_game();
   const Scenario scenario =
       load_scenario({.scenario = "the scenario", .document = job.scenario},
                     [](const std::string& path, const std::string& /*named_in*/) { return load_game_library(path); });
@@ -57,7 +56,16 @@ RunResult do_job(const Job& job) {
 RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
                          const Arguments& arguments) {
   const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records)};
-  WatchedProcess worker({}, write_json_line(to_json(job)), game_timeout_seconds(arguments));
+  // Each thread keeps a runtime for its next job, unless that one fails. A native game starts afresh.
+  thread_local std::pair<std::string, std::unique_ptr<WatchedProcess>> kept;
+  const GameSource& source = scenario.game.source;
+  auto [its_game, process] = std::exchange(kept, {});
+  if (its_game != source.library_path) {
+    process = std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(source.library_path),
+                                               game_timeout_seconds(arguments));
+  }
+  WatchedProcess& worker = *process;
+  worker.child().send(write_json_line(to_json(job)) + "\n");
   const auto failed = [&](std::string_view failure) {
     const std::uint64_t seed = std::max(scenario.seed, worker.status().call_site.seed.load());
     return OutsideError(printable(failure) + how_to_repeat(command_for_one_run(scenario, seed, arguments)));
@@ -68,8 +76,12 @@ RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, c
     std::string_view rest = unread;
     while (const auto message = take_message(rest)) {
       const auto [tag, body] = *message;
-      if (tag == Tag::kResult)
-        return std::get<RunResult>(result_from_json(parse_json(std::string(body), "the worker's result")));
+      if (tag == Tag::kResult) {
+        const Json result = parse_json(std::string(body), "the worker's result");
+        unread.clear();
+        if (source.has_runtime) kept = {source.library_path, std::move(process)};
+        return std::get<RunResult>(result_from_json(result));
+      }
       if (tag == Tag::kFailure) throw failed(body);
       if (tag == Tag::kRecords && records) records(body);
     }
@@ -81,21 +93,25 @@ RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, c
 }
 
 RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
-  const auto guard = scenario.game.source.guard();
   // A log holds one run after another, and a loaded game may keep state that threads would share.
   if (records || scenario.game.source.origin == GameOrigin::kLibrary) options.jobs = 1;
-  if (!records) return play(scenario, options);
-  RunRecorder recorder(scenario, records);
-  options.match.world_listener = recorder.listener();
-  RunResult result = play(scenario, options);
-  recorder.flush();
+  std::optional<RunRecorder> recorder;
+  if (records) options.match.world_listener = recorder.emplace(scenario, records).listener();
+  RunResult result;
+  scenario.game.source.enter([&] { result = play(scenario, options); });
+  if (recorder) recorder->flush();
   return result;
 }
 
 void run_worker() {
   try {
-    const Json job = parse_json({std::istreambuf_iterator<char>(std::cin), {}}, "the worker's job");
-    send_message(Tag::kResult, write_json_line(result_json(do_job(from_json<Job>(job)))));
+    for (std::string job = read_line_from_channel(); !job.empty(); job = read_line_from_channel()) {
+      const RunResult result = do_job(from_json<Job>(parse_json(job, "the worker's job")));
+      game_status().call_site.start_run(0);
+      game_status().progress = 0;
+      send_message(Tag::kResult, write_json_line(result_json(result)));
+    }
+    std::_Exit(kExitPassed);
   } catch (const InputError& error) {
     send_message(Tag::kFailure, error.what());
   } catch (const OutsideError& error) {

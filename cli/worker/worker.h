@@ -1,7 +1,7 @@
 #pragma once
 
-// A worker is a watched process that plays one scenario of a loaded game. The job goes to its standard input as JSON.
-// It answers on its channel, in messages of a tag, the length of the body in decimal, a newline and the body.
+// A worker is a watched process that plays scenarios of a loaded game. Each job goes to its channel as a line of JSON.
+// It answers there, in messages of a tag, the length of the body in decimal, a newline and the body.
 
 #include "cli/options/command.h"
 #include "harness/check/run_log.h"

@@ -82,19 +82,12 @@ class Replayer {
 
   GameVerdict run() {
     read_head();
-    while (verdict_.fault.empty()) {
-      const std::uint8_t tag = log_.byte();
-      if (tag == kEndTag) {
-        log_.require(verdict_.ticks > 0, "it ends before its first tick");
-        break;
-      }
-      if (tag == kSetupTag)
-        read_setup();
-      else if (tag == static_cast<std::uint8_t>(Type::kCreate))
-        begin_run();
-      else
-        replay_call(tag);
+    for (std::uint8_t tag = log_.byte(); verdict_.fault.empty() && tag != kEndTag;) {
+      log_.require(tag == kSetupTag, "a run comes before its settings");
+      const GameSource& source = read_setup();
+      source.enter([&] { tag = replay_runs(); });
     }
+    log_.require(verdict_.ticks > 0 || !verdict_.fault.empty(), "it ends before its first tick");
     // A difference is only the game's doing if the log is whole.
     log_.check_sum();
     return verdict_;
@@ -113,7 +106,7 @@ class Replayer {
   }
 
   // Only what the host's world needs is set up, so a log never makes netplay read another file.
-  void read_setup() {
+  const GameSource& read_setup() {
     const std::uint64_t size = log_.number(4);
     log_.require(size <= kMaxScenarioBytes, "its settings are too long");
     std::string text;
@@ -122,7 +115,6 @@ class Replayer {
     const auto setting = [&](const char* key) {
       return normalize(setup[key].number(), *scenario_settings().child(key), {"", "", key});
     };
-    world_.reset();
     Scenario& scenario = scenario_.emplace();
     scenario.players.resize(static_cast<std::size_t>(setting("players").whole()));
     scenario.rates.tick_hz = setting("tick_rate").number();
@@ -138,10 +130,26 @@ class Replayer {
     }
     scenario.schema.finish();
     verdict_.fault = changed_declaration(setup["declarations"], declarations_of(scenario.schema));
+    return scenario.game.source;
+  }
+
+  /// Goes on until a fault, new settings or the end, and gives the tag that it stopped at.
+  std::uint8_t replay_runs() {
+    // However this ends, the world must go while the game is entered.
+    const auto end_world = [](std::optional<HostWorld>* world) { world->reset(); };
+    const std::unique_ptr<std::optional<HostWorld>, decltype(end_world)> ending(&world_);
+    while (verdict_.fault.empty()) {
+      const std::uint8_t tag = log_.byte();
+      if (tag == kEndTag || tag == kSetupTag) return tag;
+      if (tag == static_cast<std::uint8_t>(Type::kCreate))
+        begin_run();
+      else
+        replay_call(tag);
+    }
+    return kEndTag;
   }
 
   void begin_run() {
-    log_.require(scenario_.has_value(), "a run comes before its settings");
     world_.reset();
     seed_ = log_.number(8);
     next_tick_ = 0;

@@ -22,16 +22,30 @@ std::string CallSite::place_of(Callback called) const {
 
 void blame_game_for_exception(Callback callback) {
   std::string what;
+  std::string stack;
   try {
     throw;
   } catch (const GameMisuse&) {
     throw;
+  } catch (const ForeignException& error) {
+    what = printable(error.what());
+    stack = error.stack;
   } catch (const std::exception& error) {
     what = printable(error.what());
   } catch (...) {
     what = "of an unknown type";
   }
-  throw GameError("the game threw an exception ({}) {}", what, call_site().place_of(callback));
+  GameError error("the game threw an exception ({}) {}", what, call_site().place_of(callback));
+  error.stack = stack;
+  throw error;
+}
+
+void blame_game_later(Callback callback) noexcept {
+  try {
+    blame_game_for_exception(callback);
+  } catch (const GameError&) {
+    if (!later_blame) later_blame = std::current_exception();
+  }
 }
 
 }  // namespace netplay

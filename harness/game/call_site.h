@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 
 #include "netem/base/error.h"
 
@@ -66,6 +67,15 @@ class CallbackMark {
 class GameError : public OutsideError {
  public:
   using OutsideError::OutsideError;
+  std::string stack;  ///< As the game's own language gives it, if it does.
+};
+
+/// What a game in another language has thrown.
+class ForeignException : public std::runtime_error {
+ public:
+  ForeignException(const std::string& message, std::string its_stack)
+      : std::runtime_error(message), stack(std::move(its_stack)) {}
+  std::string stack;
 };
 
 /// The game broke a rule of the seam, which a check reports as a fault.
@@ -76,6 +86,10 @@ class GameMisuse : public GameError {
 
 /// From a catch block: throws the game's exception on as a GameError that says where it came from.
 [[noreturn]] void blame_game_for_exception(Callback callback);
+
+/// The same where nothing may be thrown: it is kept for whoever guards the game.
+void blame_game_later(Callback callback) noexcept;
+inline thread_local std::exception_ptr later_blame;
 
 /// Makes one call into a game.
 [[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call, CallSite& site = call_site()) {

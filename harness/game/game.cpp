@@ -263,10 +263,9 @@ Json GameSetting::spelled() const {
 }
 
 Game describe_game(const GameSource& source, const Json& settings, std::uint32_t players, Schema& schema) {
-  const auto guard = source.guard();
   Game game{source, std::make_shared<netplay_game>(read_table(*source.table)), {}};
   check_callbacks(*game.table);
-  game.settings = Describer(settings, players, schema).run(*game.table);
+  source.enter([&] { game.settings = Describer(settings, players, schema).run(*game.table); });
   schema.game_kinds = schema.kinds.size();
   check_kinds(schema);
   if (schema.input.fields.empty()) throw InputError("the game declares no inputs");

@@ -2,6 +2,7 @@
 
 #include <netplay/game.h>
 
+#include <functional>
 #include <memory>
 
 #include "harness/game/schema.h"
@@ -35,10 +36,12 @@ enum class GameOrigin : std::uint8_t {
 struct GameSource {
   const netplay_game* table = nullptr;
   GameOrigin origin = GameOrigin::kLinked;
-  /// What it returns must be held around every call into the game.
-  std::shared_ptr<void> (*guard)() = [] { return std::shared_ptr<void>(); };
+  /// Every call into the game is made inside this, perhaps on another thread. No game may be loaded there.
+  void (*enter)(const std::function<void()>& work) = [](const std::function<void()>& work) { work(); };
   /// Absolute, so results and run logs leave it out. Empty for a linked game.
   std::string library_path{};
+  /// It runs on .NET or Node, which are slow to start.
+  bool has_runtime = false;
 };
 
 /// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.

@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "netem/os/files.h"
-
 namespace netplay {
 namespace {
 
@@ -43,24 +41,19 @@ SharedPage::~SharedPage() {
   close(descriptor_);
 }
 
-uv_stream_t* ChildProcess::open_pipe(Handle& pipe) {
-  pipe.reset(new uv_any_handle());
-  uv_pipe_init(loop_.raw(), &pipe->pipe, 0);
-  pipe->handle.data = this;
-  return &pipe->stream;
-}
-
-ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& page, std::optional<std::string> input)
-    : input_(std::move(input)) {
+ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel) {
   std::vector<uv_stdio_container_t> streams(static_cast<std::size_t>(page.descriptor()) + 1);
   for (const int own : {0, 1, 2, page.descriptor()})
     streams[static_cast<std::size_t>(own)] = {UV_INHERIT_FD, {.fd = own}};
-  if (input_) {
-    streams[0] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE), {open_pipe(input_pipe_)}};
+  if (has_channel) {
+    channel_.reset(new uv_any_handle());
+    uv_pipe_init(loop_.raw(), &channel_->pipe, 0);
+    channel_->handle.data = this;
+    streams[0] = {UV_IGNORE, {}};
     streams[1] = streams[2];
-    streams[kChannel] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_WRITABLE_PIPE), {open_pipe(channel_)}};
+    streams[kChannel] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
+                         {&channel_->stream}};
   }
-  words.insert(words.begin(), program_path());
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
 
@@ -78,13 +71,7 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
   process_.reset(new uv_any_handle());
   check_uv(uv_spawn(loop_.raw(), &process_->process, &options), kStarting);
   process_->handle.data = this;
-  if (!input_) return;
-
-  // If the child is already gone, its exit says more than a failed write would.
-  const uv_buf_t all_input = uv_buf_init(input_->data(), static_cast<unsigned>(input_->size()));
-  uv_write(&writing_, &input_pipe_->stream, &all_input, 1, [](uv_write_t* request, int status) {
-    if (status != UV_ECANCELED) static_cast<ChildProcess*>(request->handle->data)->input_pipe_.reset();
-  });
+  if (!has_channel) return;
   uv_read_start(&channel_->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
     ChildProcess& child = *static_cast<ChildProcess*>(stream->data);
     if (size > 0) child.answers.append(read->base, static_cast<std::size_t>(size));
@@ -92,11 +79,19 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
   });
 }
 
+void ChildProcess::send(std::string bytes) {
+  // If the child is already gone, its exit says more than a failed write would.
+  if (!channel_) return;
+  sent_ = std::move(bytes);
+  const uv_buf_t all = uv_buf_init(sent_.data(), static_cast<unsigned>(sent_.size()));
+  uv_write(&writing_, &channel_->stream, &all, 1, nullptr);
+}
+
 ChildProcess::~ChildProcess() {
   kill();
   while (ended_ns_ == kNever) uv_run(loop_.raw(), UV_RUN_ONCE);
   // A write that is still pending must end while its request lives.
-  input_pipe_.reset();
+  channel_.reset();
   uv_run(loop_.raw(), UV_RUN_NOWAIT);
 }
 

@@ -26,17 +26,19 @@ class SharedPage {
   void* bytes_;
 };
 
-/// This program, started again. It never outlives this object.
+/// A program that this one has started. It never outlives this object.
 class ChildProcess {
  public:
   static constexpr int kChannel = 3;
 
-  /// With `input` the child reads that, answers on kChannel and prints to our standard error. Without, it has our
-  /// standard streams. Throws OutsideError.
-  ChildProcess(std::vector<std::string> words, const SharedPage& page, std::optional<std::string> input);
+  /// With a channel the child is spoken to on kChannel, and prints to our standard error. Without, it has our standard
+  /// streams. Throws OutsideError.
+  ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel);
   ~ChildProcess();
 
   Nanos now_ns() const { return loop_.now_ns(); }
+  /// Writes to its channel. The child must have read all that was sent before.
+  void send(std::string bytes);
   /// Waits for news, until the deadline at most. Returns false once there can be no more.
   bool wait_until(Nanos deadline_ns);
   /// As Ctrl-C would.
@@ -52,13 +54,10 @@ class ChildProcess {
   int ending_signal = 0;
 
  private:
-  uv_stream_t* open_pipe(Handle& pipe);
-
   EventLoop loop_;
   Handle process_;
-  Handle input_pipe_;
   Handle channel_;
-  std::optional<std::string> input_;
+  std::string sent_;
   uv_write_t writing_{};
   Nanos ended_ns_ = kNever;
 };

@@ -1,5 +1,6 @@
 #include "netem/os/files.h"
 
+#include <unistd.h>
 #include <uv.h>
 
 #include <algorithm>
@@ -13,6 +14,20 @@
 #include "netem/base/error.h"
 
 namespace netplay {
+namespace {
+
+std::string given_program_path;
+
+/// Little-endian, and 0 past the end of the file.
+std::uint64_t number_at(std::ifstream& file, std::uint64_t offset, std::size_t size) {
+  std::array<char, 8> bytes{};
+  file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), static_cast<std::streamsize>(size));
+  std::uint64_t value = 0;
+  while (size-- > 0) value = value << 8U | static_cast<std::uint8_t>(bytes.at(size));
+  return value;
+}
+
+}  // namespace
 
 std::string read_file(const std::string& path, std::size_t max_bytes) {
   const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
@@ -74,23 +89,40 @@ std::vector<std::string> json_files_in(const std::string& folder) {
 }
 
 std::string program_path() {
+  if (!given_program_path.empty()) return given_program_path;
   std::string path(4096, '\0');
   std::size_t size = path.size();
   return uv_exepath(path.data(), &size) == 0 ? path.substr(0, size) : "";
 }
 
+void set_program_path(const std::string& path) { given_program_path = path; }
+
+std::string find_on_path(const std::string& command) {
+  const char* folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders == nullptr ? "" : folders, ':')) {
+    std::string path = absolute_path(command, std::string(folder));
+    if (!folder.empty() && is_file(path) && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
+
 bool is_truncated_library(const std::string& path) {
+  constexpr std::uint64_t kElf64LittleEndian = 0x0102'464c'457f;
   std::ifstream file(path, std::ios::binary);
-  std::string head(64, '\0');
-  // Only the 64-bit little-endian form. Its table of sections comes last.
-  if (!file.read(head.data(), std::ssize(head)) || !head.starts_with("\177ELF\2\1")) return false;
-  const auto number = [&](std::size_t at, std::size_t size) {
-    std::uint64_t value = 0;
-    while (size-- > 0) value = value << 8U | static_cast<std::uint8_t>(head[at + size]);
-    return value;
-  };
-  return static_cast<std::uint64_t>(file.seekg(0, std::ios::end).tellg()) <
-         number(40, 8) + number(58, 2) * number(60, 2);
+  if (number_at(file, 0, 6) != kElf64LittleEndian) return false;
+  // Its table of sections comes last.
+  const std::uint64_t needed_bytes = number_at(file, 40, 8) + number_at(file, 58, 2) * number_at(file, 60, 2);
+  return static_cast<std::uint64_t>(file.seekg(0, std::ios::end).tellg()) < needed_bytes;
+}
+
+bool is_dotnet_assembly(const std::string& path) {
+  constexpr std::uint64_t kMz = 0x5a4d;
+  constexpr std::uint64_t kPe32Plus = 0x20b;
+  std::ifstream file(path, std::ios::binary);
+  if (number_at(file, 0, 2) != kMz) return false;
+  // The 15th of the data directories that end the optional header points to the runtime's.
+  const std::uint64_t header = number_at(file, 0x3c, 4) + 24;
+  return number_at(file, header + (number_at(file, header, 2) == kPe32Plus ? 224 : 208), 4) != 0;
 }
 
 }  // namespace netplay

@@ -27,8 +27,14 @@ std::string absolute_path(const std::string& path, const std::string& folder);
 std::vector<std::string> json_files_in(const std::string& folder);
 /// The running program's own file, or nothing if the system does not say.
 std::string program_path();
+/// For when another program has loaded this one.
+void set_program_path(const std::string& path);
+/// The file that a shell would run for a command, or nothing.
+std::string find_on_path(const std::string& command);
 
 /// The system's loader maps a library without looking at its length, and then crashes on the part that is missing.
 bool is_truncated_library(const std::string& path);
+/// By its header, since a native library on Windows ends in .dll too.
+bool is_dotnet_assembly(const std::string& path);
 
 }  // namespace netplay

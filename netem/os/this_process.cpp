@@ -4,9 +4,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #ifdef __linux__
+#include <linux/membarrier.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #endif
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -50,6 +53,8 @@ void stop_if_interrupted() {
 void become_child() {
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // .NET asks for this as it starts, and waits 15 ms for it once there is a second thread.
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 #endif
   for (const int signal : {SIGINT, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
   const rlimit no_core{};
@@ -66,6 +71,17 @@ bool write_to_channel(std::string_view bytes) {
     if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
   }
   return true;
+}
+
+std::string read_line_from_channel() {
+  std::string line;
+  std::array<char, 4096> part{};
+  while (!line.ends_with('\n')) {
+    const ssize_t size = read(ChildProcess::kChannel, part.data(), part.size());
+    if (size == 0 || (size < 0 && errno != EINTR)) return "";
+    if (size > 0) line.append(part.data(), static_cast<std::size_t>(size));
+  }
+  return line;
 }
 
 void divert_output() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 namespace netplay {
 
@@ -15,6 +15,8 @@ void stop_if_interrupted();
 void become_child();
 /// Whether all the bytes were written to the parent.
 bool write_to_channel(std::string_view bytes);
+/// Waits for a line from the parent, which sends one at a time. Empty once it has gone.
+std::string read_line_from_channel();
 
 /// Sends all that is printed to standard error, from now on.
 void divert_output();

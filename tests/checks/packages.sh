@@ -5,14 +5,8 @@ set -euo pipefail
 build=$(dirname "$(realpath "$1")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+source tests/support/quietly.sh
 cd "$scratch"
-
-quietly() {
-  "$@" >log 2>&1 && return
-  cat log >&2
-  echo "failed: $*" >&2
-  exit 1
-}
 
 quietly cpack --config "$build/CPackConfig.cmake" -B packages
 mkdir tarball
@@ -23,6 +17,7 @@ quietly grep libuv1 <<<"$depends"
 
 for prefix in "$scratch/tarball" "$scratch/deb/usr"; do
   quietly "$prefix/bin/netplay" --duration 5s --loss 5% --expect 'snapshots_lost > 0'
+  quietly ls "$prefix"/lib/netplay/netplay{.node,-node.cjs,.runtimeconfig.json}
   quietly diff <(ls "$prefix/include/netplay") <(printf '%s\n' game.h playtest.h)
 
   groff -man -Tascii -P-cbou -ww "$prefix/share/man/man1/netplay.1" >manual 2>warnings

@@ -5,9 +5,9 @@ source cmake/build.sh
 netplay=$1
 scenarios=(tests/pins/inputs/{fighters,owners,stream,world}.json)
 
-# Each pair of choices meets in one of these four. With --all it builds the other four too.
-builds=("g++ -O0" "g++ -O2 -mfma" "clang++-19 -O0 -mfma" "clang++-19 -O2")
-if [[ ${2-} == --all ]]; then builds+=("g++ -O0 -mfma" "g++ -O2" "clang++-19 -O0" "clang++-19 -O2 -mfma"); fi
+# Each pair of choices meets in one of these, or in the "g++ -O0" of source_builds.sh. With --all it builds all eight.
+builds=("g++ -O2 -mfma" "clang++-19 -O0 -mfma" "clang++-19 -O2")
+if [[ ${2-} == --all ]]; then builds+=("g++ -O0" "g++ -O0 -mfma" "g++ -O2" "clang++-19 -O0" "clang++-19 -O2 -mfma"); fi
 for choice in "${builds[@]}"; do
   # Where there is no such flag, as on Arm, the compiler may fuse without being asked.
   grep -qw fma /proc/cpuinfo || choice=${choice% -mfma}

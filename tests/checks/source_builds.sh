@@ -1,17 +1,12 @@
 #!/usr/bin/env bash
-# Builds netplay from a git URL, by clone and by FetchContent, and plays outside the checkout. Unoptimized, for speed.
+# Builds netplay from a git URL, by FetchContent, and plays outside the checkout.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source cmake/build.sh
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-
-quietly() {
-  "$@" >"$scratch/log" 2>&1 && return
-  cat "$scratch/log" >&2
-  echo "failed: $*" >&2
-  exit 1
-}
+source tests/support/quietly.sh
+program=$(realpath "$1")
 
 # A repository of the files as they are now, committed or not.
 mkdir "$scratch/origin"
@@ -23,13 +18,7 @@ quietly git -C origin add .
 quietly git -C origin -c user.name=check -c user.email=check@example.invalid commit --no-gpg-sign -m "All files"
 url=file://$scratch/origin
 
-quietly git clone "$url" clone
-quietly cmake -S clone -B clone/build -G Ninja -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF
-quietly cmake --build clone/build --parallel "$(cores)"
-quietly cmake --install clone/build --prefix installed
-cp -r clone/docs/examples studio
-rm -rf clone
-quietly installed/bin/netplay --duration 5s --loss 5% --expect 'snapshots_lost > 0'
+cp -r origin/docs/examples studio
 
 cat >studio/CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.20)
@@ -49,4 +38,8 @@ END
 quietly cmake -S studio -B studio/build -G Ninja
 quietly cmake --build studio/build --parallel "$(cores)"
 quietly ctest --test-dir studio/build --output-on-failure --no-tests=error
-echo "A clone and a FetchContent both build and play."
+# This build is unoptimized, which spares same_bytes.sh one.
+for scenario in origin/tests/pins/inputs/{fighters,owners,stream,world}.json; do
+  diff <("$program" "$scenario" --json || true) <(studio/build/_deps/netplay-build/netplay "$scenario" --json || true)
+done
+echo "A FetchContent builds and plays, with the same results."

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the sh blocks of README.md and docs/*.md, and checks their links and that every metric is described.
+# Pages that are named after the program are the only ones run.
 #
 # A page's blocks run in order, in one shell and one scratch folder, with netplay on the PATH. Each command must exit 0,
 # or N if its line ends "# exits N". A block whose info string has file=NAME is written there when it is reached.
@@ -114,9 +115,12 @@ refuses check_links '# Here' '[a heading](#elsewhere)'
 refuses check_metrics '# Metrics'
 
 pages=(README.md docs/*.md)
+# These two need .NET and Node, so tests/checks/languages.sh names them.
+mapfile -t to_run < <(printf '%s\n' "${pages[@]}" | grep -vE '/(csharp|typescript).md')
+(($# < 2)) || to_run=("${@:2}")
 status=0
-run_pages "${pages[@]}" || status=1
+run_pages "${to_run[@]}" || status=1
 check_links "${pages[@]}" docs/*/*.md || status=1
 check_metrics docs/metrics.md || status=1
-((status != 0)) || echo "The commands and links of ${#pages[@]} pages hold."
+((status != 0)) || echo "The commands of ${#to_run[@]} pages hold, and the links of all."
 exit "$status"

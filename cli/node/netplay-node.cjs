@@ -1,0 +1,59 @@
+// Runs netplay inside Node, as: node netplay-node.cjs PROGRAM WORD...
+"use strict";
+
+const { writeSync } = require("node:fs");
+const { Writable } = require("node:stream");
+const { pathToFileURL } = require("node:url");
+
+/**
+ * @typedef {(name?: string, text?: string) => string | undefined} Ask
+ * @typedef {{ shared: Float64Array, call: () => void }} Connection
+ * @typedef {{ default?: Exported, connectToNetplay?: (ask: Ask) => Connection }} Exported
+ * @typedef {object} Addon
+ * @property {(...words: string[]) => void} start
+ * @property {() => string} serve Works for netplay until it wants a module, and gives its path.
+ * @property {Ask} ask
+ * @property {(shared: Float64Array, call: () => void) => void} opened
+ * @property {(reason: string) => void} refused
+ * @property {(message: string, stack: string) => void} threw
+ */
+const addon = { exports: /** @type {Addon} */ ({}) };
+process.dlopen(addon, `${__dirname}/netplay.node`);
+const netplay = addon.exports;
+
+// What a game prints stays out of results. Node's loop does not turn during a run, so it must not wait for that.
+const printed = new Writable({
+  write(/** @type {Buffer} */ chunk, _encoding, done) {
+    for (let at = 0; at < chunk.length;) at += writeSync(2, chunk, at);
+    done();
+  },
+});
+for (const stream of ["stdout", "stderr"]) Object.defineProperty(process, stream, { value: printed });
+
+/** @param {string} path */
+async function open(path) {
+  try {
+    const module = await /** @type {Promise<Exported>} */ (import(pathToFileURL(path).href));
+    // A module that was compiled to CommonJS has its default export one level down.
+    const game = module.default?.default ?? module.default;
+    if (game?.connectToNetplay === undefined) {
+      netplay.refused("its default export is no game; write: export default class MyGame extends Game");
+      return;
+    }
+    const { shared, call } = game.connectToNetplay(netplay.ask);
+    netplay.opened(shared, call);
+  } catch (error) {
+    netplay.threw(String(error), error instanceof Error ? (error.stack ?? "") : "");
+  }
+}
+
+async function serve() {
+  for (;;) await open(netplay.serve());
+}
+
+process.on("beforeExit", () => {
+  netplay.threw("it waits for a promise that nothing will settle", "");
+  void serve();
+});
+netplay.start(...process.argv.slice(2));
+void serve();

@@ -1,0 +1,100 @@
+// Hosts .NET through hostfxr, whose functions are declared here so that netplay builds without .NET.
+
+#include <uv.h>
+
+#include <filesystem>
+
+#include "cli/runtimes/runtimes.h"
+#include "netem/os/files.h"
+
+namespace netplay {
+namespace {
+
+using FindFunction = int(const char* assembly_path, const char* type, const char* method, const char* delegate_type,
+                         void* reserved, void** function);
+
+/// As Netplay.Internal.Bridge.Connection has it.
+struct Connection {
+  const char* assembly_name = nullptr;
+  decltype(&Bridge::ask) ask = Bridge::ask;
+  void (*call)() = nullptr;
+  double* shared = nullptr;
+  const char* problem = nullptr;
+  std::size_t shared_count = 0;
+};
+
+std::string hostfxr_path() {
+  std::error_code failure;
+  const char* named_root = std::getenv("DOTNET_ROOT");
+  for (const std::filesystem::path& root :
+       {std::filesystem::path(named_root == nullptr ? "" : named_root),
+        std::filesystem::canonical(find_on_path("dotnet"), failure).parent_path()}) {
+    if (root.empty()) continue;
+    // Any of them can start the runtimes that are no newer, so the greatest major version will do.
+    std::pair<long, std::filesystem::path> newest;
+    for (const auto& version : std::filesystem::directory_iterator(root / "host/fxr", failure))
+      newest = std::max(newest, {std::strtol(version.path().filename().c_str(), nullptr, 10), version.path()});
+    if (newest.first > 0) return newest.second / "libhostfxr.so";
+  }
+  throw OutsideError(
+      "a .NET game needs .NET, which is neither in DOTNET_ROOT nor beside a `dotnet` on the PATH; install version 8 or "
+      "later from https://dot.net");
+}
+
+FindFunction* start_dotnet() {
+  constexpr int kLoadAssemblyAndGetFunctionPointer = 5;
+  const std::string path = hostfxr_path();
+  uv_lib_t library{};
+  void* initialize = nullptr;
+  void* get_delegate = nullptr;
+  if (uv_dlopen(path.c_str(), &library) != 0 ||
+      uv_dlsym(&library, "hostfxr_initialize_for_runtime_config", &initialize) != 0 ||
+      uv_dlsym(&library, "hostfxr_get_runtime_delegate", &get_delegate) != 0)
+    throw OutsideError(".NET cannot be loaded: {}", printable(uv_dlerror(&library)));
+  void* context = nullptr;
+  void* find = nullptr;
+  int status = reinterpret_cast<int (*)(const char*, const void*, void**)>(initialize)(
+      support_file("netplay.runtimeconfig.json").c_str(), nullptr, &context);
+  if (status >= 0)
+    status =
+        reinterpret_cast<int (*)(void*, int, void**)>(get_delegate)(context, kLoadAssemblyAndGetFunctionPointer, &find);
+  if (status < 0)
+    throw OutsideError(".NET did not start (error {:#x}, from {})", static_cast<unsigned>(status), printable(path));
+  return reinterpret_cast<FindFunction*>(find);
+}
+
+}  // namespace
+
+void prepare_for_dotnet() {
+  // A debugger's pipes would be left behind when the process is ended. And a run is over before .NET's usual wait to
+  // optimize is.
+  for (const auto& [name, value] : {std::pair{"DOTNET_EnableDiagnostics", "0"}, {"DOTNET_TC_CallCountingDelayMs", "5"}})
+    if (std::getenv(name) == nullptr) uv_os_setenv(name, value);
+}
+
+const netplay_game& open_assembly(const std::string& path) {
+  const CallbackMark mark(Callback::kStartup, call_site());
+  static FindFunction* const find_function = start_dotnet();
+  const std::string name = std::filesystem::path(path).stem();
+  void* connect = nullptr;
+  // The SDK is compiled into the game, or into an assembly of its own.
+  const int status =
+      find_function(path.c_str(), ("Netplay.Internal.Bridge, " + name).c_str(), "Connect", nullptr, nullptr, &connect);
+  if (status < 0 &&
+      find_function(path.c_str(), "Netplay.Internal.Bridge, Netplay", "Connect", nullptr, nullptr, &connect) < 0) {
+    constexpr unsigned kNoSuchType = 0x80131522;
+    if (static_cast<unsigned>(status) == kNoSuchType)
+      throw InputError(
+          "is a .NET assembly without netplay's SDK; `netplay init --game csharp` writes a project that has it");
+    throw InputError(
+        ".NET cannot load it (error {:#x}); it must be whole, keep the name that it was built with, and need no newer "
+        ".NET than is installed",
+        static_cast<unsigned>(status));
+  }
+  Connection connection{name.c_str()};
+  reinterpret_cast<int (*)(void*, std::int32_t)>(connect)(&connection, sizeof connection);
+  if (connection.problem != nullptr) throw InputError(printable(connection.problem));
+  return (new Bridge({connection.shared, connection.shared_count}, connection.call))->table();
+}
+
+}  // namespace netplay

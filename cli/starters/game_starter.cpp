@@ -1,0 +1,69 @@
+#include "cli/starters/game_starter.h"
+
+#include <filesystem>
+
+#include "harness/scenario/builtin.h"
+#include "netem/base/error.h"
+#include "netem/os/atomic_file.h"
+#include "netem/os/files.h"
+
+namespace netplay {
+
+std::span<const EmbeddedFile> starter_files();
+
+namespace {
+
+struct Starter {
+  std::string_view language;
+  std::string_view sdk_folder;
+  std::string_view source;
+  std::string_view build_command;
+  std::string_view game;
+};
+
+constexpr std::array<Starter, 3> kStarters{{
+    {"c", "include/netplay/", "hovercraft.c", "cc -O2 -shared -fPIC -I. hovercraft.c -o libhovercraft.so -lm",
+     "./libhovercraft.so"},
+    {"csharp", "sdk/csharp/", "Hovercraft.cs", "dotnet build Hovercraft.csproj", "bin/Hovercraft.dll"},
+    {"typescript", "sdk/typescript/", "hovercraft.ts", "npm install\n  npm run build", "dist/hovercraft.js"},
+}};
+
+const Starter& starter_for(const std::string& language) {
+  std::vector<std::string> names;
+  for (const Starter& starter : kStarters)
+    if (same_name(names.emplace_back(starter.language), language)) return starter;
+  throw InputError("--game: there is no starter for {}; use {}", quote(language), one_of(names));
+}
+
+}  // namespace
+
+std::string write_game_starter(const std::string& language, const std::string& folder) {
+  const Starter& starter = starter_for(language);
+  const std::string example = fmt::format("docs/examples/{}-game/", starter.language);
+  std::vector<std::pair<std::filesystem::path, std::string_view>> files;
+  for (const auto& [path, text] : starter_files()) {
+    const std::filesystem::path root(folder);
+    if (path.starts_with(example)) files.emplace_back(root / path.substr(example.size()), text);
+    if (path.starts_with(starter.sdk_folder))
+      files.emplace_back(root / "netplay" / path.substr(starter.sdk_folder.size()), text);
+  }
+  for (const auto& [path, text] : files) {
+    const bool is_taken = is_file(path) || is_folder(path);
+    if (is_taken || is_file(path.parent_path()))
+      throw InputError("{} already exists; name a new folder",
+                       printable((is_taken ? path : path.parent_path()).string()));
+  }
+  for (const auto& [path, text] : files) {
+    std::error_code ignored;  // The file then says why it cannot be written.
+    std::filesystem::create_directories(path.parent_path(), ignored);
+    AtomicFile file(path);
+    file.write(text);
+    file.commit();
+  }
+  return fmt::format(
+      "Wrote a game, {}, and its SDK in netplay/. Build it and play it with:\n{}  {}\n  netplay --game {}\n",
+      starter.source, folder.empty() ? "" : fmt::format("  cd {}\n", printable(shell_word(folder))),
+      starter.build_command, starter.game);
+}
+
+}  // namespace netplay

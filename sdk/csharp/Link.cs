@@ -1,0 +1,48 @@
+#nullable enable
+
+namespace Netplay.Internal
+{
+    using System;
+    using System.Runtime.InteropServices;
+
+    // netplay's cli/runtimes/bridge.h says what each code means, and which arguments it takes.
+    enum Call { Create, Destroy, AddPlayer, RemovePlayer, ApplyInput, Step, Save, Restore, Remove, Hit, Think }
+
+    enum Ask { Throw, Shoot, PlayEffect, Measure, Setting, TextSetting, Input, Kind, Field, Effect, Metric, Bot }
+
+    /// <summary>The way to netplay.</summary>
+    static class Link
+    {
+        public const int Version = 1;
+        public const int FirstValue = 8;
+
+        public static readonly double[] Shared = new double[1 << 20];
+        public static AskFunction AskNetplay = null!;
+
+        public delegate IntPtr AskFunction(IntPtr name, IntPtr text);
+
+        /// <summary>Gives the number that netplay answers with.</summary>
+        public static double Send(Ask code, double first, double second = 0)
+        {
+            Shared[0] = (int)code;
+            Shared[1] = first;
+            Shared[2] = second;
+            AskNetplay(IntPtr.Zero, IntPtr.Zero);
+            return Shared[0];
+        }
+
+        /// <summary>Gives the text that netplay answers with. A number is in Shared[0] afterwards.</summary>
+        public static string? Send(Ask code, string name, string text, params double[] numbers)
+        {
+            Shared[0] = (int)code;
+            numbers.CopyTo(Shared, 1);
+            IntPtr nameBytes = Marshal.StringToCoTaskMemUTF8(name), textBytes = Marshal.StringToCoTaskMemUTF8(text);
+            IntPtr answer = AskNetplay(nameBytes, textBytes);
+            Marshal.FreeCoTaskMem(nameBytes);
+            Marshal.FreeCoTaskMem(textBytes);
+            return Marshal.PtrToStringUTF8(answer);
+        }
+
+        public static Vec3 Vec3At(int at) => new Vec3(Shared[at], Shared[at + 1], Shared[at + 2]);
+    }
+}

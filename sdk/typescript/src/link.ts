@@ -1,0 +1,49 @@
+// The way to netplay. Its cli/runtimes/bridge.h says what each code means, and which arguments it takes.
+
+export const VERSION = 1;
+export const FIRST_VALUE = 8;
+
+export const enum Call {
+  Create,
+  Destroy,
+  AddPlayer,
+  RemovePlayer,
+  ApplyInput,
+  Step,
+  Save,
+  Restore,
+  Remove,
+  Hit,
+  Think,
+}
+
+export const enum Ask {
+  Throw,
+  Shoot,
+  PlayEffect,
+  Measure,
+  Setting,
+  TextSetting,
+  Input,
+  Kind,
+  Field,
+  Effect,
+  Metric,
+  Bot,
+}
+
+export type AskFunction = (name?: string, text?: string) => string | undefined;
+
+export const shared = new Float64Array(1 << 20);
+let askNetplay: AskFunction;
+
+export function link(to: AskFunction): void {
+  askNetplay = to;
+}
+
+/** A number that netplay answers with is in `shared[0]` afterwards. */
+export function ask(code: Ask, numbers: readonly number[], name?: string, text = ""): string | undefined {
+  shared[0] = code;
+  for (let index = 0; index < numbers.length; index++) shared[1 + index] = numbers[index];
+  return name === undefined ? askNetplay() : askNetplay(name, text);
+}

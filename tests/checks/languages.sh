@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Builds the starters, the examples and the manual's games in C# and TypeScript against an installed netplay, and plays
+# them. With a folder as $2, it leaves them there.
+set -euo pipefail
+build=$(dirname "$(realpath "$1")")
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$top"
+source tests/support/quietly.sh
+source tests/support/runtimes.sh
+cd "${2:-$scratch}"
+
+quietly cmake --install "$build" --prefix installed
+PATH=$PWD/installed/bin:$PATH
+sdk=$PWD/installed/share/netplay/sdk
+examples=$PWD/installed/share/doc/netplay/docs/examples
+
+for language in c csharp typescript; do
+  quietly build_starter "$language" "$language"
+done
+# A starter is the installed example, with the installed SDK.
+quietly diff -r -x netplay -x bin -x obj csharp "$examples/csharp-game"
+quietly diff -r -x '*.csproj' csharp/netplay "$sdk/csharp"
+quietly diff -r -x netplay -x dist -x node_modules typescript "$examples/typescript-game"
+quietly diff -r -x dist typescript/netplay "$sdk/typescript"
+
+cp -r "$examples/rapier-game" rapier
+cp -r "$sdk/typescript" rapier/netplay
+(cd rapier && quietly npm ci && quietly npm run build)
+quietly netplay check --game rapier/dist/marbles.js --duration 2s
+quietly netplay --game rapier/dist/marbles.js --players 1 --link perfect --rtt 100ms --duration 10s \
+  --expect 'prediction_error.max <= 0' --expect 'entities.ball.prediction_error.max <= 0'
+quietly netplay --game rapier/dist/marbles.js --duration 10s --expect 'correction_causes.world > 0' \
+  --expect 'correction_causes.code < 1' --expect 'correction_causes.state < 1'
+
+# The galleries take each SDK in its other form: as a packed module, and as an assembly.
+cp -r "$sdk/typescript" packed
+(cd packed && quietly npm install && quietly npm pack)
+mkdir -p gallery tests/sdk sdk
+cp "$top/tests/sdk/gallery.ts" gallery
+echo 'declare const process: { exit(code: number): never };' >gallery/process.d.ts
+echo '{"type": "module"}' >gallery/package.json
+(cd gallery && quietly npm install ../packed/netplay-game-*.tgz &&
+  quietly ../packed/node_modules/.bin/tsc --strict --target es2022 --module nodenext --sourceMap --outDir dist ./*.ts)
+cp -r "$sdk/csharp" sdk
+cp "$top"/tests/sdk/Gallery.cs* tests/sdk
+quietly dotnet build tests/sdk/Gallery.csproj
+cp "$build/tests/games/libgallery.so" .
+
+"$top/tests/sdk/sdk_test.py"
+bash "$top/tests/scripts/manual.sh" installed/bin/netplay docs/csharp.md docs/typescript.md
