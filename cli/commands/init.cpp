@@ -58,15 +58,14 @@ int write_starter(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command init_command() {
-  return {
-      .name = "init",
-      .summary = "Write a starter scenario to scenario.json, or a starter game to this folder, unless a path is named",
-      .operands = "[PATH]",
-      .most_operands = 1,
-      .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
-                {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"}},
-      .examples = "netplay init\nnetplay init crowd.json --from battle\nnetplay init --game typescript my-game",
-      .run = write_starter};
+  return {.name = "init",
+          .summary = "Write a starter scenario (to scenario.json) or a starter game (to this folder)",
+          .operands = "[PATH]",
+          .most_operands = 1,
+          .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
+                    {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"}},
+          .examples = "netplay init\nnetplay init crowd.json --from battle\nnetplay init --game typescript my-game",
+          .run = write_starter};
 }
 
 }  // namespace netplay

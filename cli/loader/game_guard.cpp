@@ -60,7 +60,10 @@ void guard_loaded_game(const std::function<void()>& work) {
 }
 
 void enter_loaded_game(const std::function<void()>& work) {
-  if (watched_call_site != nullptr) return work();
+  if (watched_call_site != nullptr) {
+    work();
+    return;
+  }
   const auto work_to_the_end = [&] {
     watched_call_site = &game_status().call_site;
     later_blame = nullptr;

@@ -63,7 +63,8 @@ GameSource open_game(const std::string& path) {
                                       {".cpp", ".so"}})
     if (path.ends_with(ending))
       throw InputError("is source code; build it, and name the {} file that this makes", built);
-  const auto open = is_node_module(path) ? open_module : is_dotnet_assembly(path) ? open_assembly : open_library;
+  auto* open = is_dotnet_assembly(path) ? open_assembly : open_library;
+  if (is_node_module(path)) open = open_module;
   const netplay_game& table = open(path);
   // What the game prints as the process ends must not follow the result.
   static_cast<void>(std::atexit(divert_output));

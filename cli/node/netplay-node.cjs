@@ -43,7 +43,9 @@ async function open(path) {
     const { shared, call } = game.connectToNetplay(netplay.ask);
     netplay.opened(shared, call);
   } catch (error) {
-    netplay.threw(String(error), error instanceof Error ? (error.stack ?? "") : "");
+    // Node tells only its own console where a module's syntax is wrong.
+    const hint = error instanceof SyntaxError ? "; run the module with node to see where" : "";
+    netplay.threw(String(error) + hint, error instanceof Error ? (error.stack ?? "") : "");
   }
 }
 

@@ -9,11 +9,11 @@
 // NOLINTBEGIN(readability-identifier-naming): these names are Node's.
 extern "C" {
 
-using napi_env = struct napi_env__*;
-using napi_value = struct napi_value__*;
-using napi_ref = struct napi_ref__*;
-using napi_handle_scope = struct napi_handle_scope__*;
-using napi_callback_info = struct napi_callback_info__*;
+using napi_env = struct opaque_env*;
+using napi_value = struct opaque_value*;
+using napi_ref = struct opaque_ref*;
+using napi_handle_scope = struct opaque_handle_scope*;
+using napi_callback_info = struct opaque_callback_info*;
 using napi_callback = napi_value (*)(napi_env, napi_callback_info);
 
 // Each returns 0 if it succeeds.

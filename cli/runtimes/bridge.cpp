@@ -193,11 +193,14 @@ const char* Bridge::answer(const char* name, const char* text) {
 }
 
 const char* Bridge::declare(World& world, const char* name, const char* text) {
-  if (world.is_made) throw GameMisuse("the game declares {} too late; declare it in a field of its class", quote(name));
+  if (world.is_made)
+    throw GameMisuse("the game declares {} too late; declare it in a field of its class, and not a static one",
+                     quote(name));
   const double* given = &shared_[1];
   const auto code = static_cast<Ask>(as_whole(shared_[0]));
   netplay_schema* schema = world.schema;
   Shape& shape = world.shape;
+  shape.declarations += fmt::format("\n{} {}", shared_[0], name);
   if (code == Ask::kTextSetting)
     return schema != nullptr ? schema->text_setting(schema, name, text) : world.env->text_setting(world.env, name);
   if (code == Ask::kSetting) {
@@ -205,7 +208,6 @@ const char* Bridge::declare(World& world, const char* name, const char* text) {
     shared_[0] = schema != nullptr ? schema->setting(schema, &setting) : world.env->setting(world.env, name);
     return nullptr;
   }
-  shape.declarations += fmt::format("\n{} {}", shared_[0], name);
   if (code == Ask::kInput || code == Ask::kField) {
     const netplay_field field{name,     as_whole(given[0]), given[1],          given[2],
                               given[3], as_whole(given[4]), as_whole(given[5])};

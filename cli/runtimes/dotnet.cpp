@@ -6,6 +6,7 @@
 
 #include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
+#include "netem/os/this_process.h"
 
 namespace netplay {
 namespace {
@@ -25,9 +26,8 @@ struct Connection {
 
 std::string hostfxr_path() {
   std::error_code failure;
-  const char* named_root = std::getenv("DOTNET_ROOT");
   for (const std::filesystem::path& root :
-       {std::filesystem::path(named_root == nullptr ? "" : named_root),
+       {std::filesystem::path(environment_variable("DOTNET_ROOT")),
         std::filesystem::canonical(find_on_path("dotnet"), failure).parent_path()}) {
     if (root.empty()) continue;
     // Any of them can start the runtimes that are no newer, so the greatest major version will do.
@@ -69,7 +69,7 @@ void prepare_for_dotnet() {
   // A debugger's pipes would be left behind when the process is ended. And a run is over before .NET's usual wait to
   // optimize is.
   for (const auto& [name, value] : {std::pair{"DOTNET_EnableDiagnostics", "0"}, {"DOTNET_TC_CallCountingDelayMs", "5"}})
-    if (std::getenv(name) == nullptr) uv_os_setenv(name, value);
+    if (environment_variable(name).empty()) uv_os_setenv(name, value);
 }
 
 const netplay_game& open_assembly(const std::string& path) {

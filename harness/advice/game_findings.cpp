@@ -23,7 +23,7 @@ void unrewound_state(Adviser& run) {
   if (share < 5) return;
   add_game_fault(
       run, Cause::kState, share, "unrewound_state", "state that the game does not rewind",
-      "declare all that it keeps between ticks, and have restore set every field; `netplay check` says more");
+      "keep all that lasts between ticks in declared fields, and restore them all; `netplay check` says more");
 }
 
 void differing_code(Adviser& run) {

@@ -41,7 +41,7 @@ std::string_view cause_of(Trial trial) {
       return "Stepping again from a restored state ends elsewhere, so the game has state that was never declared. "
              "Give it a field, and save and restore it.";
     case Trial::kPaused:
-      return "The run changes when it is paused, so the game reads the clock. Count time in ticks of tick_seconds.";
+      return "The run changes when it is paused, so the game reads the clock. Count time in ticks.";
     default:
       return kUnrepeatable;
   }
@@ -180,7 +180,11 @@ class GameChecker {
     TrialWorld world(scenario_, seed_);
     std::optional<TrialFinding> finding = settle_and_compare(world, 0, trial);
     std::optional<TrialWorld> other;
-    if (trial == Trial::kBesideAnother) other.emplace(scenario_, seed_);
+    std::optional<TrialWorld> client;
+    if (trial == Trial::kBesideAnother) {
+      other.emplace(scenario_, seed_);
+      client.emplace(scenario_, seed_, ClientSeat{});
+    }
     for (std::size_t tick = 0; !finding && tick < record_.plans.size(); ++tick) {
       begin_tick(tick);
       if (other) {

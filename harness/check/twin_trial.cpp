@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::string_view kCodeDiffers =
     "From the same state and the same commands, a client's world keeps stepping elsewhere than the host's. Look for a "
-    "constant, a time step or a branch that depends on is_host, and give both the same.";
+    "constant, a time step or a branch that depends on being the host, and give both the same.";
 
 }  // namespace
 
@@ -20,6 +20,8 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
     return std::vector(values.begin(), values.end());
   };
   std::vector<const double*> commands(TwinWorlds::ticks_to_judge(scenario));
+  constexpr int kSampled = 16;
+  int in_one_place = 0;
   const auto try_one = [&](std::size_t from, std::uint32_t player, std::uint32_t slot) -> std::optional<TrialFinding> {
     const std::size_t until = from + commands.size();
     if (record.states[from].exists[slot] == 0 || record.states[until].exists[slot] == 0) return std::nullopt;
@@ -32,15 +34,19 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
     // The host's twin speaks for the real one only where it does much the same, which a lone player's may not.
     const VectorRole& position = schema.kind_at(slot).position;
     const Vec3 on_twin = position.of_values(twins.on_host().data());
-    if (distance(on_twin, position.of_values(twins.on_client().data())) <=
-        distance(on_twin, position.of_values(as_sent(until, slot).data())))
-      return std::nullopt;
+    const double apart_m = distance(on_twin, position.of_values(twins.on_client().data()));
+    const double untrue_m = distance(on_twin, position.of_values(as_sent(until, slot).data()));
+    // A host may always differ in a score of its own, so twins that end in one place are only sampled.
+    const bool may_part_later = apart_m == 0 && untrue_m == 0 && twins.on_host() != twins.on_client() &&
+                                (++in_one_place <= kSampled || in_one_place % kSampled == 0);
+    if (apart_m <= untrue_m && !may_part_later) return std::nullopt;
     const std::optional<Parting> parting = twins.lasting_difference(passage);
     if (!parting) return std::nullopt;
     return TrialFinding{
-        from + 1,
+        from + parting->command + 1,
         {host.name_of(slot, parting->field, parting->part),
-         fmt::format("is {:.9g} on the host, and {:.9g} on a client", parting->on_host, parting->on_client)},
+         fmt::format("is {:.9g} on the host, and {:.9g} on a client{}", parting->on_host, parting->on_client,
+                     parting->is_from_rest ? ", when a player at rest holds this tick's command" : "")},
         kCodeDiffers};
   };
   // Players, and the entities of each kind, take turns, so that the work does not grow with them.

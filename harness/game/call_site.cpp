@@ -35,9 +35,8 @@ void blame_game_for_exception(Callback callback) {
   } catch (...) {
     what = "of an unknown type";
   }
-  GameError error("the game threw an exception ({}) {}", what, call_site().place_of(callback));
-  error.stack = stack;
-  throw error;
+  throw GameError(fmt::format("the game threw an exception ({}) {}", what, call_site().place_of(callback)))
+      .with_stack(stack);
 }
 
 void blame_game_later(Callback callback) noexcept {

@@ -67,6 +67,10 @@ class CallbackMark {
 class GameError : public OutsideError {
  public:
   using OutsideError::OutsideError;
+  GameError with_stack(std::string its_stack) && {
+    stack = std::move(its_stack);
+    return *this;
+  }
   std::string stack;  ///< As the game's own language gives it, if it does.
 };
 

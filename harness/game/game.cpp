@@ -230,7 +230,9 @@ void check_callbacks(const netplay_game& table) {
 
 void check_kinds(const Schema& schema) {
   if (schema.kinds.empty() || !VectorRole(schema.player().layout, "position").exists())
-    throw InputError("the game's first kind is its player, and needs a vec3 field named position");
+    throw InputError(
+        "the game's first kind is its player, and needs a vec3 field named position, or floats named position_x and so "
+        "on");
   if (schema.kinds.size() > kMaxKinds) throw InputError("the game has over {} kinds", kMaxKinds);
   std::uint64_t entities = 0;
   for (const Kind& kind : schema.kinds) {

@@ -113,12 +113,13 @@ Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Mar
 std::optional<Explanation> CauseFinder::fault_in_game(Nanos now_ns, const Reconciliation& reconciliation,
                                                       const Mark& mark) {
   if (bench_.is_broken || !is_on_record(reconciliation, mark)) return std::nullopt;
-  if (!bench_.has_shown_fault && ++bench_.trials > kTrialsAtFirst && now_ns < bench_.next_trial_ns) return std::nullopt;
+  const bool has_shown_fault = bench_.has_shown_state || bench_.field_of_code != nullptr;
+  if (!has_shown_fault && ++bench_.trials > kTrialsAtFirst && now_ns < bench_.next_trial_ns) return std::nullopt;
   bench_.next_trial_ns = now_ns + kTrialPeriod;
   try {
     if (!bench_.twins) bench_.twins.emplace(recorder_.scenario, recorder_.seed);
     const std::optional<Explanation> fault = try_twins(*bench_.twins, reconciliation, mark);
-    bench_.has_shown_fault |= fault.has_value();
+    bench_.has_shown_state |= fault && fault->cause == Cause::kState;
     return fault;
   } catch (const GameError&) {
     // The run itself asks no such thing of the game, and must not fail by it.
@@ -153,8 +154,18 @@ std::optional<Explanation> CauseFinder::try_twins(TwinWorlds& twins, const Recon
   const Vec3 by_twin = present_from(twins.on_host());
   if (distance(by_twin, present_from(twins.on_client())) <= distance(by_twin, present_from(mark.state)))
     return std::nullopt;
-  if (bench_.field_of_code == nullptr)
-    bench_.field_of_code = twins.lasting_difference(to_present).value_or(Parting{}).field;
+  if (bench_.field_of_code == nullptr) {
+    // State that was never declared would part the twins too, so these have no past, and two clients are tried first.
+    TwinWorlds clients(recorder_.scenario, recorder_.seed, false);
+    clients.play(to_present);
+    if (clients.on_host() != clients.on_client())
+      return blame(Cause::kState, first_differing_field(reconciliation, mark), true);
+    if (!bench_.has_shown_state) {
+      const std::optional<Parting> parting =
+          TwinWorlds(recorder_.scenario, recorder_.seed).lasting_difference(to_present);
+      bench_.field_of_code = parting.value_or(Parting{}).field;
+    }
+  }
   if (bench_.field_of_code == nullptr) return std::nullopt;
   return blame(Cause::kCode, bench_.field_of_code, true);
 }

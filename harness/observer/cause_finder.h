@@ -18,7 +18,7 @@ struct Workbench {
   std::vector<const double*> commands;
   std::uint64_t trials = 0;
   Nanos next_trial_ns = 0;
-  bool has_shown_fault = false;
+  bool has_shown_state = false;
   bool is_broken = false;
   /// Code that differs need be shown only once.
   const Field* field_of_code = nullptr;

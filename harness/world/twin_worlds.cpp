@@ -10,6 +10,8 @@ constexpr double kWindowSeconds = 0.1;
 constexpr int kMoments = 8;
 constexpr double kFirstPauseSeconds = 0.37;
 constexpr double kSecondsToComeToRest = 2;
+/// How long a timer that differs may take to move the player.
+constexpr double kSecondsToShow = 3;
 
 /// A force takes more than a tick to show in a position.
 std::size_t ticks_in_window(const Scenario& scenario) {
@@ -17,12 +19,14 @@ std::size_t ticks_in_window(const Scenario& scenario) {
 }
 
 /// The largest for its precision. Counters and flags are passed over, since a host may rightly keep them alone.
-std::optional<Parting> largest_difference(const Layout& layout, const double* on_host, const double* on_client) {
+std::optional<Parting> largest_difference(const Layout& layout, const double* on_host, const double* on_client,
+                                          std::size_t command) {
   std::optional<Parting> largest;
   double most_steps = 0;
   for (const Field& field : layout.driven()) {
     for (std::uint32_t part = 0; field.is_continuous() && part < field.value_count; ++part) {
-      const Parting parting{&field, part, on_host[field.first_value + part], on_client[field.first_value + part]};
+      const Parting parting{&field, part, on_host[field.first_value + part], on_client[field.first_value + part],
+                            command};
       const double steps = std::abs(parting.on_host - parting.on_client) / field.spec.precision;
       if (!(steps > most_steps)) continue;
       most_steps = steps;
@@ -32,37 +36,23 @@ std::optional<Parting> largest_difference(const Layout& layout, const double* on
   return largest;
 }
 
-enum class Toward : std::uint8_t { kZero, kMin, kMax };
-
-/// Puts an entity somewhere else. A whole number may be an index, so it is only ever made zero.
-void disturb(const Layout& layout, double* values, Toward toward) {
-  for (const Field& field : layout.driven()) {
-    const FieldSpec& spec = field.spec;
-    const double end = toward == Toward::kMin ? spec.min : spec.max;
-    for (double& value : std::span(values + field.first_value, field.is_ranged() ? field.value_count : 0))
-      if (toward == Toward::kZero)
-        value = std::clamp(0.0, spec.min, spec.max);
-      else if (field.is_continuous())
-        value = std::lerp(value, end, 0.9);
-      else if (spec.type == FieldType::kBool)
-        value = end;
-  }
-}
-
 }  // namespace
 
 std::size_t TwinWorlds::ticks_to_judge(const Scenario& scenario) { return kWindows * ticks_in_window(scenario); }
 
-TwinWorlds::TwinWorlds(const Scenario& scenario, std::uint64_t seed)
+TwinWorlds::TwinWorlds(const Scenario& scenario, std::uint64_t seed, bool has_host)
     : scenario_(scenario),
       schema_(scenario.schema),
       window_ticks_(ticks_in_window(scenario)),
-      host_{World(scenario.world_setup(seed, true))},
+      host_{World(scenario.world_setup(seed, has_host))},
       client_{World(scenario.world_setup(seed, false))},
       no_input_(schema_.input.value_count),
       scratch_values_(schema_.most_of(&Layout::value_count)),
       scratch_words_(std::max(schema_.most_of(&Layout::word_count), schema_.input.word_count)) {
   schema_.input.snap(no_input_.data(), scratch_words_.data());
+  for (const Kind& kind : schema_.others_of_game())
+    for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot)
+      lacked_slots_.push_back(slot);
 }
 
 // Joining afresh gives both twins the same state, even where it was never declared.
@@ -141,14 +131,18 @@ const Field* TwinWorlds::left_out_field(const Passage& passage) {
 
 double TwinWorlds::replay_gap_m(const Passage& passage) {
   const auto ending = [&] {
+    copy_to_client();
     for (const double* input : passage.commands) step(client_, input);
     read(client_, passage.player);
     return position_in(client_, passage.player);
   };
+  if (passage.commands.empty()) return 0;
   begin(passage);
-  const Vec3 first = ending();
-  copy_to_client();
-  return distance(first, ending());
+  const Vec3 after_nothing = ending();
+  const Vec3 after_all = ending();
+  // This shows a flag that a button was down already.
+  step(client_, passage.commands[0]);
+  return std::max(distance(after_nothing, after_all), distance(after_nothing, ending()));
 }
 
 bool TwinWorlds::are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const {
@@ -168,11 +162,43 @@ std::optional<Parting> TwinWorlds::parts_in_window(const Passage& passage, std::
       step(*twin, passage.commands[tick % passage.commands.size()]);
       if (!read(*twin, slot)) return std::nullopt;
     }
-    if (!first) first = largest_difference(schema_.kind_at(slot).layout, on_host().data(), on_client().data());
+    if (!first) first = largest_difference(schema_.kind_at(slot).layout, on_host().data(), on_client().data(), tick);
   }
   // A kind may be predicted only so that players can meet it, and be moved by the host alone.
   if (slot != passage.player && position_in(client_, slot) == start) return std::nullopt;
-  return are_apart(slot, position_in(host_, slot), position_in(client_, slot)) ? first : std::nullopt;
+  return are_apart(slot, position_in(host_, slot), position_in(client_, slot)) ? first : parts_later(passage);
+}
+
+// The twins are in one place, but may differ in something else, such as a cooldown. That counts only if the client's
+// own code would come to act on it, since a host may keep a score or a timer for itself.
+std::optional<Parting> TwinWorlds::parts_later(const Passage& passage) {
+  const std::uint32_t slot = passage.subject;
+  if (slot != passage.player || on_host() == on_client()) return std::nullopt;
+  const std::vector<double> own = on_client();
+  const auto path_from = [&](const std::vector<double>& state) {
+    copy_to_client();
+    client_.world.restore(slot, state.data());
+    std::vector<Vec3> path(static_cast<std::size_t>(kSecondsToShow * scenario_.rates.tick_hz));
+    for (std::size_t tick = 0; tick < path.size(); ++tick) {
+      step(client_, passage.commands[tick % passage.commands.size()]);
+      read(client_, slot);
+      path[tick] = position_in(client_, slot);
+    }
+    return path;
+  };
+  const std::vector<Vec3> own_path = path_from(own);
+  for (const Field& field : schema_.player().layout.driven()) {
+    const double* hosts = &on_host()[field.first_value];
+    for (std::uint32_t part = 0; part < field.value_count; ++part) {
+      if (field.nearly_equal(hosts, &own[field.first_value], part)) continue;
+      std::vector<double> mixed = own;
+      std::copy_n(hosts, field.value_count, &mixed[field.first_value]);
+      const auto together = [&](const Vec3& a, const Vec3& b) { return !are_apart(slot, a, b); };
+      if (std::ranges::equal(path_from(mixed), own_path, together)) break;
+      return Parting{&field, part, hosts[part], own[field.first_value + part], window_ticks_ - 1};
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Parting> TwinWorlds::parts_in_each(const Passage& passage, std::size_t windows) {
@@ -183,44 +209,79 @@ std::optional<Parting> TwinWorlds::parts_in_each(const Passage& passage, std::si
   return first;
 }
 
-// One disturbance that changes the outcome proves little, as it may put a wall in the player's way or wake a calm wind.
-// Either it must bring the host's twin toward the client's, or every disturbance must change the outcome.
+// A whole number may be an index, so it is only ever made zero.
+void TwinWorlds::disturb(std::uint32_t slot, Disturbance disturbance) {
+  double* values = scratch_values_.data();
+  if (host_.world.save(slot, values) == 0) return;
+  for (const Field& field : schema_.kind_at(slot).layout.driven()) {
+    const FieldSpec& spec = field.spec;
+    const double end = disturbance == Disturbance::kToMin ? spec.min : spec.max;
+    for (double& value : std::span(values + field.first_value, field.is_ranged() ? field.value_count : 0))
+      if (disturbance == Disturbance::kToZero)
+        value = std::clamp(0.0, spec.min, spec.max);
+      else if (field.is_continuous())
+        value = 0.9 * end + 0.05 * (spec.min + spec.max);
+      else if (spec.type == FieldType::kBool)
+        value = end;
+  }
+  host_.world.restore(slot, disturbance == Disturbance::kRemove ? nullptr : values);
+}
+
+void TwinWorlds::play_in(Twin& twin, const Passage& passage, std::size_t ticks, Disturbance disturbance) {
+  begin(passage);
+  for (std::size_t tick = 0; tick < ticks; ++tick) {
+    if (disturbance != Disturbance::kNone)
+      for (const std::uint32_t slot : lacked_slots_) disturb(slot, disturbance);
+    step(twin, passage.commands[tick % passage.commands.size()]);
+  }
+  read(twin, passage.subject);
+}
+
 bool TwinWorlds::feels_what_client_lacks(const Passage& passage, std::size_t windows) {
-  const auto ending = [&](Twin& twin) {
-    begin(passage);
-    for (std::size_t tick = 0; tick < windows * window_ticks_; ++tick)
-      step(twin, passage.commands[tick % passage.commands.size()]);
-    read(twin, passage.subject);
+  if (lacked_slots_.empty()) return false;
+  std::vector<std::pair<std::uint32_t, std::vector<double>>> kept;
+  for (const std::uint32_t slot : lacked_slots_)
+    if (host_.world.save(slot, scratch_values_.data()) != 0) kept.emplace_back(slot, scratch_values_);
+  const auto put_back = [&] {
+    for (const auto& [slot, values] : kept) host_.world.restore(slot, values.data());
+  };
+  const auto ending = [&](Twin& twin, Disturbance disturbance) {
+    play_in(twin, passage, windows * window_ticks_, disturbance);
+    put_back();
     return position_in(twin, passage.subject);
   };
-  const Vec3 on_client = ending(client_);
-  const Vec3 undisturbed = ending(host_);
-  bool each_changes_it = true;
-  for (const Toward toward : {Toward::kZero, Toward::kMin, Toward::kMax}) {
-    std::vector<std::pair<std::uint32_t, std::vector<double>>> kept;
-    for (const Kind& kind : schema_.others_of_game()) {
-      for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot) {
-        if (host_.world.save(slot, scratch_values_.data()) == 0) continue;
-        kept.emplace_back(slot, scratch_values_);
-        disturb(kind.layout, scratch_values_.data(), toward);
-        host_.world.restore(slot, scratch_values_.data());
-      }
-    }
-    if (kept.empty()) return false;
-    const Vec3 disturbed = ending(host_);
-    for (const auto& [slot, values] : kept) host_.world.restore(slot, values.data());
-    if (distance(disturbed, on_client) < distance(undisturbed, on_client) / 2) return true;
-    each_changes_it = each_changes_it && are_apart(passage.subject, undisturbed, disturbed);
+  const Vec3 on_client = ending(client_, Disturbance::kNone);
+  const Vec3 undisturbed = ending(host_, Disturbance::kNone);
+  const std::vector<double> state = on_host();
+  const auto changes_it = [&](Disturbance disturbance) {
+    const Vec3 disturbed = ending(host_, disturbance);
+    return are_apart(passage.subject, undisturbed, on_client) ? are_apart(passage.subject, undisturbed, disturbed)
+                                                              : on_host() != state;
+  };
+  // Removing them settles it. But a native game that has never been asked to may crash, where an SDK's only throws.
+  try {
+    if (scenario_.game.source.has_runtime) return changes_it(Disturbance::kRemove);
+  } catch (const GameError&) {
+    put_back();
   }
-  return each_changes_it;
+  return changes_it(Disturbance::kToZero) || changes_it(Disturbance::kToMin) || changes_it(Disturbance::kToMax);
 }
 
 std::optional<Parting> TwinWorlds::confirm(const Passage& passage, std::size_t windows) {
   const std::optional<Parting> parting = parts_in_each(passage, windows);
   if (!parting || feels_what_client_lacks(passage, windows)) return std::nullopt;
+  const Kind& kind = schema_.kind_at(passage.subject);
   for (int moment = 1; moment < kMoments; ++moment) {
+    // The subject's own timers run on too. Only its place and its speed are as they were.
+    begin(passage);
     idle(moment * kFirstPauseSeconds);
-    if (!parts_in_each(passage, windows)) return std::nullopt;
+    std::vector<double> state(passage.subject_state, passage.subject_state + kind.layout.value_count);
+    if (read(host_, passage.subject)) state = on_host();
+    for (const VectorRole* role : {&kind.position, &kind.velocity})
+      role->set(state.data(), role->of_values(passage.subject_state));
+    const double* players = passage.subject == passage.player ? state.data() : passage.state;
+    if (!parts_in_each({passage.player, players, passage.commands, passage.subject, state.data()}, windows))
+      return std::nullopt;
   }
   return parting;
 }
@@ -237,10 +298,15 @@ std::optional<Parting> TwinWorlds::lasting_difference(const Passage& passage) {
   const std::vector<double> at_rest = on_host();
   const double* const nothing = no_input_.data();
   if (parts_in_each({passage.player, at_rest.data(), {&nothing, 1}}, 1)) return std::nullopt;
-  for (const double* const& command :
-       passage.commands.first(std::min(passage.commands.size(), kWindows * window_ticks_)))
-    if (const std::optional<Parting> parting = confirm({passage.player, at_rest.data(), {&command, 1}}, 1))
-      return parting;
+  for (std::size_t index = 0; index < std::min(passage.commands.size(), kWindows * window_ticks_); ++index) {
+    const double* command = passage.commands[index];
+    if (index > 0 && std::equal(command, command + no_input_.size(), passage.commands[index - 1])) continue;
+    std::optional<Parting> parting = confirm({passage.player, at_rest.data(), {&command, 1}}, 1);
+    if (!parting) continue;
+    parting->command = index;
+    parting->is_from_rest = true;
+    return parting;
+  }
   return std::nullopt;
 }
 

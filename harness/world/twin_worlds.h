@@ -20,6 +20,8 @@ struct Parting {
   std::uint32_t part = 0;
   double on_host = 0;
   double on_client = 0;
+  std::size_t command = 0;  ///< Of the passage.
+  bool is_from_rest = false;
 };
 
 /// A host's world and a client's, with one player in both and nobody else. They get the same state and commands, so
@@ -29,7 +31,8 @@ class TwinWorlds {
   /// How long a passage must be for `lasting_difference` to take none of its commands twice.
   static std::size_t ticks_to_judge(const Scenario& scenario);
 
-  TwinWorlds(const Scenario& scenario, std::uint64_t seed);
+  /// As a control, the host's twin can be a second client.
+  TwinWorlds(const Scenario& scenario, std::uint64_t seed, bool has_host = true);
 
   /// Plays a passage in both, rounding as a run does. Afterwards `on_host` and `on_client` have its subject.
   void play(const Passage& passage);
@@ -38,7 +41,7 @@ class TwinWorlds {
 
   /// A field of the player that the client's `restore` does not set.
   const Field* left_out_field(const Passage& passage);
-  /// How far apart the client's player ends when it plays a passage twice, as a replay makes it do.
+  /// How far apart the client's player ends when it plays a passage after different pasts, as replays make it do.
   double replay_gap_m(const Passage& passage);
   /// Finds code that differs between host and client. What the host does only now and then, or through an entity that
   /// the client lacks, does not count.
@@ -50,6 +53,9 @@ class TwinWorlds {
     std::vector<double> subject{};
   };
 
+  /// What is done to the entities that a client lacks, to learn whether they matter.
+  enum class Disturbance : std::uint8_t { kNone, kRemove, kToZero, kToMin, kToMax };
+
   void seat(std::uint32_t player);
   void begin(const Passage& passage);
   void copy_to_client();
@@ -57,8 +63,11 @@ class TwinWorlds {
   void idle(double seconds);
   bool read(Twin& twin, std::uint32_t slot);
   std::optional<Parting> parts_in_window(const Passage& passage, std::size_t window);
+  std::optional<Parting> parts_later(const Passage& passage);
   std::optional<Parting> parts_in_each(const Passage& passage, std::size_t windows);
   std::optional<Parting> confirm(const Passage& passage, std::size_t windows);
+  void disturb(std::uint32_t slot, Disturbance disturbance);
+  void play_in(Twin& twin, const Passage& passage, std::size_t ticks, Disturbance disturbance = Disturbance::kNone);
   bool feels_what_client_lacks(const Passage& passage, std::size_t windows);
   bool are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const;
   Vec3 position_in(const Twin& twin, std::uint32_t slot) const {
@@ -74,6 +83,7 @@ class TwinWorlds {
   /// The player, and the predicted entities that the client has.
   std::vector<std::uint32_t> shared_slots_;
   std::vector<std::uint32_t> shared_before_;
+  std::vector<std::uint32_t> lacked_slots_;
   std::vector<double> no_input_;
   std::vector<double> scratch_values_;
   std::vector<Word> scratch_words_;

@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "netem/base/error.h"
+#include "netem/os/this_process.h"
 
 namespace netplay {
 namespace {
@@ -98,8 +99,8 @@ std::string program_path() {
 void set_program_path(const std::string& path) { given_program_path = path; }
 
 std::string find_on_path(const std::string& command) {
-  const char* folders = std::getenv("PATH");
-  for (const std::string_view folder : split(folders == nullptr ? "" : folders, ':')) {
+  const std::string folders = environment_variable("PATH");
+  for (const std::string_view folder : split(folders, ':')) {
     std::string path = absolute_path(command, std::string(folder));
     if (!folder.empty() && is_file(path) && access(path.c_str(), X_OK) == 0) return path;
   }

@@ -50,6 +50,11 @@ void stop_if_interrupted() {
   if (interrupt_requested()) throw Interrupted();
 }
 
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value == nullptr ? "" : value;
+}
+
 void become_child() {
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -10,6 +10,9 @@ bool interrupt_requested();
 /// Throws Interrupted once one has been.
 void stop_if_interrupted();
 
+/// Empty if it is not set. The environment changes only before there are threads.
+std::string environment_variable(const char* name);
+
 /// For a ChildProcess: it ends with its parent, leaves Ctrl-C, hang-ups and crashes to the parent, and keeps its
 /// channel from the programs that it starts.
 void become_child();

@@ -36,6 +36,7 @@ namespace Netplay.Internal
             try
             {
                 gameType = OnlyGameIn(Assembly.Load(Marshal.PtrToStringUTF8(Get(Connection.AssemblyName))!));
+                Layout.RefuseFields(gameType, BindingFlags.Instance | BindingFlags.Static);
             }
             catch (Exception error)
             {

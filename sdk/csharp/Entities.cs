@@ -13,9 +13,11 @@ namespace Netplay
     {
         readonly KindAttribute traits;
         readonly int[] spawns;
+        readonly bool maySpawn;
 
-        private protected Entities(Type type, int count)
+        private protected Entities(Type type, int count, bool maySpawn)
         {
+            this.maySpawn = maySpawn;
             traits = type.GetCustomAttribute<KindAttribute>() ?? new KindAttribute();
             Name = traits.Name ?? Layout.SnakeCase(type.Name);
             Layout = Layout.Of(type);
@@ -36,6 +38,8 @@ namespace Netplay
 
         internal object SpawnAt(int index)
         {
+            // No snapshot would ever correct it or take it away.
+            if (!maySpawn) throw new InvalidOperationException($"only the host may spawn a {Name}; test IsHost first");
             if (index < 0 || index >= Capacity)
                 throw new InvalidOperationException($"there is no room for that {Name}; its count is {Capacity}");
             spawns[index]++;
@@ -62,7 +66,7 @@ namespace Netplay
     /// <summary>The entities of one kind in a world, in order of index.</summary>
     public sealed class Entities<T> : Entities, IEnumerable<T> where T : class, new()
     {
-        internal Entities(int count) : base(typeof(T), count) { }
+        internal Entities(int count, bool maySpawn) : base(typeof(T), count, maySpawn) { }
 
         /// <summary>Null if there is none.</summary>
         public T? this[int index] => (T?)Items[index];

@@ -47,7 +47,7 @@ namespace Netplay
         readonly Layout inputLayout = Layout.Of(typeof(TInput));
         readonly TInput command = new TInput();
 
-        protected Game() => world.Kinds[0] = Players = new Entities<TPlayer>(PlayerCount);
+        protected Game() => world.Kinds[0] = Players = new Entities<TPlayer>(PlayerCount, true);
 
         public bool IsHost => world.IsHost;
         /// <summary>The same for every world of a run.</summary>
@@ -90,11 +90,11 @@ namespace Netplay
             Link.Send(Ask.TextSetting, name, fallback) ?? fallback;
 
         /// <summary>
-        /// Declares a kind of entity. Only the host spawns them at first: a client is sent those that are predicted.
+        /// Declares a kind of entity. Only the host may spawn them: a client is sent those that are predicted.
         /// </summary>
         protected static Entities<T> Kind<T>(int count = 1) where T : class, new()
         {
-            var kind = new Entities<T>(count);
+            var kind = new Entities<T>(count, World.BeingMade.IsHost);
             World.BeingMade.Kinds.Add(kind);
             return kind;
         }

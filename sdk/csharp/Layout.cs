@@ -28,6 +28,7 @@ namespace Netplay.Internal
             var read = new DynamicMethod("Read" + type.Name, null, parameters, typeof(Layout), true);
             writing = write.GetILGenerator();
             reading = read.GetILGenerator();
+            RefuseFields(type, BindingFlags.Static);
             foreach (FieldInfo field in FieldsOf(type))
                 if (field.GetCustomAttribute<FieldAttribute>() is { } mark)
                     Add(new[] { field }, mark, mark.Name ?? SnakeCase(field.Name));
@@ -60,6 +61,17 @@ namespace Netplay.Internal
                 snake.Append(char.ToLowerInvariant(name[at]));
             }
             return snake.ToString();
+        }
+
+        /// <summary>A [Field] that is static, or is the game's own, would never be sent.</summary>
+        public static void RefuseFields(Type type, BindingFlags which)
+        {
+            foreach (FieldInfo field in type.GetFields(which | BindingFlags.Public | BindingFlags.NonPublic))
+            {
+                if (!field.IsDefined(typeof(FieldAttribute))) continue;
+                throw new NotSupportedException(
+                    $"{type.Name}.{field.Name} cannot be a [Field]; make it a member of a player or another entity");
+            }
         }
 
         public void Declare(Ask code)
@@ -96,10 +108,11 @@ namespace Netplay.Internal
         /// <summary>The path leads from the class, through any structs, to the field.</summary>
         void Add(FieldInfo[] path, FieldAttribute mark, string name)
         {
-            Type type = path[path.Length - 1].FieldType;
+            FieldInfo field = path[path.Length - 1];
+            Type type = field.FieldType;
             if (!type.IsValueType && type != typeof(byte[]))
-                throw new NotSupportedException(
-                    $"{name} is a {type.Name}; a [Field] is a number, enum, bool, byte[] or a struct of these");
+                throw new NotSupportedException($"{field.DeclaringType!.Name}.{field.Name} is a {type.Name}; " +
+                    "a [Field] must be a number, an enum, a bool, a byte[] or a struct of these");
             WireType? wireType = WireTypeOf(type);
             if (wireType == null)
             {

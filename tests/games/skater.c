@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { SKATER, PUCK, WIND, N_KINDS };
-enum { X, Y, Z, SPEED, RISE, STAMINA, N_VALUES };
+enum { X, Y, Z, SPEED, RISE, COOLDOWN, SCORE, STAMINA, N_VALUES };
 enum { PUSH, JUMP };
 enum { MOST_PLAYERS = 4 };
 
@@ -15,9 +15,12 @@ typedef struct {
   const char* quirk;
   int players;
   int has_puck;
+  int was_down[MOST_PLAYERS];
   double undeclared_stamina[MOST_PLAYERS];
   double values[N_KINDS][MOST_PLAYERS][N_VALUES];
 } world;
+
+static int newest_is_host;
 
 static int is(const world* w, const char* quirk) { return strcmp(w->quirk, quirk) == 0; }
 static int on_host(const world* w, const char* quirk) { return w->env->is_host && is(w, quirk); }
@@ -35,6 +38,8 @@ static void describe(void* context, netplay_schema* s) {
     s->field(s, &(netplay_field){"position", NETPLAY_VEC3, .min = -2000, .max = 2000, .precision = 0.0001});
     s->field(s, &(netplay_field){"speed", NETPLAY_FLOAT, .min = -50, .max = 50, .precision = 0.0001});
     s->field(s, &(netplay_field){"rise", NETPLAY_FLOAT, .min = -50, .max = 50, .precision = 0.0001});
+    s->field(s, &(netplay_field){"cooldown", NETPLAY_FLOAT, .min = 0, .max = 2, .precision = 0.0001});
+    s->field(s, &(netplay_field){"score", NETPLAY_FLOAT, .min = 0, .max = 1000, .precision = 0.0001});
     s->field(s, &(netplay_field){"stamina", NETPLAY_FLOAT, .min = 0, .max = 1000, .precision = 0.0001});
   }
 }
@@ -44,7 +49,8 @@ static void* create_world(void* context, netplay_env* env) {
   world* w = env->player_count <= MOST_PLAYERS ? calloc(1, sizeof *w) : NULL;
   if (!w) return NULL;
   *w = (world){env, env->text_setting(env, "quirk"), .has_puck = (int)env->is_host};
-  w->values[WIND][0][SPEED] = is(w, "steady_wind") ? 3 : 0;
+  w->values[WIND][0][SPEED] = 3;
+  newest_is_host = (int)env->is_host;
   return w;
 }
 
@@ -52,7 +58,6 @@ static void add_player(void* self, uint32_t player) {
   world* w = self;
   ++w->players;
   memset(w->values[SKATER][player], 0, sizeof w->values[SKATER][player]);
-  w->undeclared_stamina[player] = 0;
 }
 
 static void remove_player(void* self, uint32_t player) { (void)player, --((world*)self)->players; }
@@ -65,8 +70,19 @@ static void apply_input(void* self, uint32_t player, const double* input) {
   double* stamina = is(w, "undeclared") ? &w->undeclared_stamina[player] : &skater[STAMINA];
   *stamina = fmod(*stamina + seconds, 2);
   skater[SPEED] += (input[PUSH] * 5 * (1 + *stamina) - (on_client(w, "drag") ? 1.1 : 1) * skater[SPEED]) * seconds;
-  skater[X] += (skater[SPEED] + w->values[WIND][0][SPEED] * w->env->is_host) * seconds;
-  if (input[JUMP] != 0 && skater[Y] <= 0) skater[RISE] = on_client(w, "jump") ? 5.5 : 5;
+  skater[X] += skater[SPEED] * seconds;
+  if (on_host(w, "steady_wind")) skater[X] += w->values[WIND][0][SPEED] * seconds;
+  if (on_host(w, "magnet")) skater[X] += (w->values[WIND][0][X] - skater[X]) * seconds;
+  if (on_host(w, "own_gust") && *stamina > 1.5) skater[X] += seconds;
+  if (is(w, "static_role") && newest_is_host) skater[X] += seconds;
+  if (on_host(w, "score")) skater[SCORE] += seconds;
+  skater[COOLDOWN] = fmax(0, skater[COOLDOWN] - seconds);
+  const int pressed = input[JUMP] != 0 && !(is(w, "undeclared_button") && w->was_down[player]);
+  w->was_down[player] = input[JUMP] != 0;
+  if (pressed && skater[Y] <= 0 && skater[COOLDOWN] <= 0) {
+    skater[RISE] = on_client(w, "jump") ? 5.5 : 5;
+    if (is(w, "cooldown")) skater[COOLDOWN] = w->env->is_host ? 1.5 : 2;
+  }
   skater[RISE] -= 10 * seconds;
   skater[Y] += skater[RISE] * seconds;
   if (skater[Y] <= 0) skater[Y] = skater[RISE] = 0;

@@ -93,6 +93,9 @@ public sealed class Gallery : Game<Player, Controls>, IDisposable
         if (fault == "random") player.Position.Z = random.NextDouble();
         if (fault == "clock") player.Position.Z = DateTime.UtcNow.Second % 30;
         if (fault == "static") player.Position.Z = ++shared % 29;
+        if (fault == "slow_client" && !IsHost) player.Position.X -= stride / 10;
+        if (fault == "drift" && IsHost && targets[0] != null) player.Position.Y = (player.Position.Y + 0.01) % 30;
+        if (fault == "client_spawns") sparks.Spawn(0);
         if (!input.Trigger) return;
         Shoot(player.Position, input.Aim, 100);
         bang();

@@ -82,6 +82,9 @@ export default class Gallery extends Game<Thing, Controls> {
     if (this.fault === "random") position.z = Math.random();
     if (this.fault === "clock") position.z = Math.floor(Date.now() / 1000) % 30;
     if (this.fault === "static") position.z = ++shared % 29;
+    if (this.fault === "slow_client" && !this.isHost) position.x -= stride / 10;
+    if (this.fault === "drift" && this.isHost && this.targets.get(0)) position.y = (position.y + 0.01) % 30;
+    if (this.fault === "client_spawns") this.sparks.spawn(0);
     if (!input.trigger) return;
     this.shoot(position, input.aim, 100);
     this.bang();

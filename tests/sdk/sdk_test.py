@@ -84,6 +84,7 @@ class Shared:
             self.expect(3, self.faulty("hang --game-timeout 2s"), "hung", "in step at tick 30")
             self.expect(3, self.faulty("exit"), "called exit() in step at tick 30")
             self.expect(3, self.faulty("recurse"), "in step at tick 30")
+            self.expect(3, self.faulty("client_spawns"), "only the host may spawn a spark")
             self.expect(3, self.faulty("late"), "declares 'late' too late")
             self.expect(3, self.faulty("host_declares"), "other things in one world than in another")
 
@@ -104,6 +105,13 @@ class Shared:
             self.expect(0, f"check {self.faulty('none')}")
             for fault, words in (("random", "Math.random or System.Random"), ("clock", "clock"), ("static", "static")):
                 self.expect(1, f"check {self.faulty(fault)}", "field position.z", words)
+
+        def test_an_entity_that_clients_lack_is_told_from_code_that_differs(self) -> None:
+            for fault, cause, code in (("slow_client", "code", 1), ("drift", "world", 0)):
+                game = f"{self.faulty(fault)} --players 1 --set bots.0.behavior=random --set duration=10s"
+                causes = self.figures(game)["correction_causes"]
+                self.assertGreater(causes[cause], 0.9 * sum(causes.values()), causes)
+                self.expect(code, f"check {game}")
 
         def test_only_the_command_line_allows_code(self) -> None:
             Path("own.json").write_text(json.dumps({"game": {"name": self.gallery, "fault": "print"}, "duration": 1}))
@@ -153,6 +161,11 @@ class TypeScript(Shared.Cases):
                                   (3, "for (;;);", "hung")):
             Path("other.mjs").write_text(text)
             self.expect(code, "--game other.mjs --game-timeout 2s", words)
+
+    def test_an_async_method_is_refused(self) -> None:
+        Path("gallery/waits.js").write_text(
+            'import Gallery from "./dist/gallery.js"; export default class extends Gallery { async step() {} }')
+        self.expect(3, "--game gallery/waits.js", "step cannot be async")
 
     def test_commonjs_plays(self) -> None:
         Path("gallery/plain.cjs").write_text(

@@ -23,7 +23,7 @@ export class World {
   readonly playerCount = shared[3];
   readonly isHost = shared[4] !== 0;
   readonly tickSeconds = shared[5];
-  readonly kinds = [new Kind<unknown>()];
+  readonly kinds = [new Kind<unknown>(true)];
   readonly bots: ((view: View<unknown>, input: object) => void)[] = [];
   metricCount = 0;
   effectCount = 0;
@@ -38,6 +38,9 @@ export class World {
     } finally {
       beingMade = undefined;
     }
+    // What follows an `await` would never run, and what it throws would be lost.
+    for (const name of ["applyInput", "addPlayer", "removePlayer", "step", "hit"] as const)
+      if (this.game[name]?.constructor.name === "AsyncFunction") throw new TypeError(`${name} cannot be async`);
     const { player, playerKind } = this.game;
     this.kinds[0].define(playerKind.name ?? "player", new Group(player, "player"), {
       ...playerKind,
@@ -127,7 +130,8 @@ export function connect(
         worlds[number].answer(code, shared[2], shared[3]);
       }
     } catch (error) {
-      ask(Ask.Throw, [], String(error), error instanceof Error ? error.stack : "");
+      if (error instanceof Error) ask(Ask.Throw, [], String(error), error.stack);
+      else ask(Ask.Throw, [], JSON.stringify(error));
     }
   }
   link(askNetplay);

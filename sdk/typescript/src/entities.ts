@@ -28,6 +28,8 @@ export class Kind<T> implements Entities<T> {
   private readonly items: (T | undefined)[] = [];
   private readonly lives: (number | undefined)[] = [];
 
+  constructor(private readonly maySpawn: boolean) {}
+
   define(name: string, fields: Group<T>, options: KindOptions): this {
     return Object.assign(this, { name, fields, options });
   }
@@ -51,6 +53,8 @@ export class Kind<T> implements Entities<T> {
   }
 
   spawn(index = [...this.items, undefined].indexOf(undefined)): T {
+    // No snapshot would ever correct it or take it away.
+    if (!this.maySpawn) throw new Error(`only the host may spawn a ${this.name}; test isHost first`);
     if (!Number.isInteger(index) || index < 0 || index >= (this.options.count ?? 1))
       throw new RangeError(
         `there is no room for ${this.name} ${String(index)}; its count is ${String(this.options.count ?? 1)}`,

@@ -79,9 +79,9 @@ export abstract class Game<Player extends object, Input extends object> {
     return isFlag ? shared[0] !== 0 : shared[0];
   }
 
-  /** Declares a kind of entity. Only the host spawns them at first: a client is sent those that are predicted. */
+  /** Declares a kind of entity. Only the host may spawn them: a client is sent those that are predicted. */
   protected kind<T extends object>(name: string, layout: Layout<T>, options: KindOptions = {}): Entities<T> {
-    const kind = new Kind<T>().define(name, new Group(layout, name), options);
+    const kind = new Kind<T>(this.isHost).define(name, new Group(layout, name), options);
     worldBeingMade().kinds.push(kind as Kind<unknown>);
     return kind;
   }

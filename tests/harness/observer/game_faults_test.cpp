@@ -19,13 +19,14 @@ class GameFaults : public OwnGameTest {
 };
 
 TEST_F(GameFaults, StateThatIsNotRewoundIsNamed) {
-  for (const std::string quirk : {"unrestored", "undeclared"}) {
+  for (const std::string quirk : {"unrestored", "undeclared", "undeclared_button"}) {
     const Json result = result_of(skater(quirk));
-    EXPECT_GT(share_of(result, "state"), 0.9) << quirk;
+    EXPECT_GT(share_of(result, "state"), quirk == "undeclared_button" ? 0.5 : 0.9) << quirk;
     EXPECT_THAT(findings_in(result), testing::ElementsAre("unrewound_state")) << quirk;
     expect_exit(1, "check " + skater(quirk));
   }
   expect_exit(0, skater("unrestored"), {"first seen in stamina"});
+  expect_exit(1, "check " + skater("static_role"), {"shared between worlds"});
 }
 
 TEST_F(GameFaults, CodeThatDiffersIsNamedWithItsField) {
@@ -43,6 +44,12 @@ TEST_F(GameFaults, CodeThatDiffersIsNamedWithItsField) {
   expect_exit(1, skater("drag", "--expect 'correction_causes.code < 1'"));
 }
 
+// A snapshot mends the client's cooldown long before it ends, so a run has nothing to correct.
+TEST_F(GameFaults, CheckFindsATimerThatDiffers) {
+  for (const char* flags : {"--players 1", "--players 3 --tick-rate 20"})
+    expect_exit(1, "check " + skater("cooldown", flags), {"field cooldown"});
+}
+
 TEST_F(GameFaults, LostInputsAreNotBlamedOnTheGame) {
   const Json result = result_of(skater("none", "--loss 20% --set inputs.redundancy=1"));
   EXPECT_EQ(share_of(result, "input"), 1);
@@ -50,13 +57,14 @@ TEST_F(GameFaults, LostInputsAreNotBlamedOnTheGame) {
 }
 
 TEST_F(GameFaults, WhatTheHostDoesNowAndThenOrThroughItsOwnEntitiesIsTheWorld) {
-  for (const char* quirk : {"shove", "gust", "steady_wind"}) {
+  for (const char* quirk : {"shove", "gust", "own_gust", "steady_wind", "magnet"}) {
     const Json result = result_of(skater(quirk, "--repeat 3"));
     EXPECT_EQ(share_of(result, "world"), 1) << quirk;
     expect_exit(0, "check " + skater(quirk, "--repeat 3"));
   }
   EXPECT_THAT(shell("netplay check " + skater("steady_wind")).err, testing::HasSubstr("only the host has acts on it"));
   expect_exit(0, "check " + skater("waits_for_two", "--players 2"));
+  expect_exit(0, "check " + skater("score"));
   const std::string at_a_gate = "--game ./libgallery.so --set game.predict_gate=false --set bots.0.behavior=random";
   EXPECT_EQ(share_of(result_of(at_a_gate), "world"), 1);
   expect_exit(0, "check " + at_a_gate);
