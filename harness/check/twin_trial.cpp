@@ -8,6 +8,18 @@ constexpr std::string_view kCodeDiffers =
     "From the same state and the same commands, a client's world keeps stepping elsewhere than the host's. Look for a "
     "constant, a time step or a branch that depends on being the host, and give both the same.";
 
+/// A few of a kind's entities, which take turns, so that the work does not grow with them.
+std::vector<std::uint32_t> slots_in_turn(const Kind& kind, const auto& exists, std::uint32_t turn) {
+  constexpr std::size_t kTriedAtOnce = 4;
+  std::vector<std::uint32_t> slots;
+  for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot)
+    if (exists[slot] != 0) slots.push_back(slot);
+  if (slots.empty()) return slots;
+  std::ranges::rotate(slots, slots.begin() + static_cast<std::ptrdiff_t>(turn * kTriedAtOnce % slots.size()));
+  slots.resize(std::min(slots.size(), kTriedAtOnce));
+  return slots;
+}
+
 }  // namespace
 
 std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
@@ -37,9 +49,10 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
     const double apart_m = distance(on_twin, position.of_values(twins.on_client().data()));
     const double untrue_m = distance(on_twin, position.of_values(as_sent(until, slot).data()));
     // A host may always differ in a score of its own, so twins that end in one place are only sampled.
-    const bool may_part_later = apart_m == 0 && untrue_m == 0 && twins.on_host() != twins.on_client() &&
-                                (++in_one_place <= kSampled || in_one_place % kSampled == 0);
-    if (apart_m <= untrue_m && !may_part_later) return std::nullopt;
+    const bool may_part_later = apart_m == 0 && untrue_m == 0 && twins.on_host() != twins.on_client();
+    if (may_part_later) ++in_one_place;
+    const bool is_sampled = may_part_later && (in_one_place <= kSampled || in_one_place % kSampled == 0);
+    if (apart_m <= untrue_m && !is_sampled) return std::nullopt;
     const std::optional<Parting> parting = twins.lasting_difference(passage);
     if (!parting) return std::nullopt;
     return TrialFinding{
@@ -49,21 +62,14 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
                      parting->is_from_rest ? ", when a player at rest holds this tick's command" : "")},
         kCodeDiffers};
   };
-  // Players, and the entities of each kind, take turns, so that the work does not grow with them.
-  constexpr std::uint32_t kTriedAtOnce = 4;
   for (std::uint32_t turn = 0; (turn + 1) * commands.size() <= record.plans.size(); ++turn) {
     const std::size_t from = turn * commands.size();
     on_tick(from);
     for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
       const bool is_player = &kind == &schema.player();
       if (!is_player && !(kind.predicted && kind.position.exists())) continue;
-      std::vector<std::uint32_t> slots;
-      for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot)
-        if (record.states[from].exists[slot] != 0) slots.push_back(slot);
-      for (std::size_t place = 0; place < std::min<std::size_t>(slots.size(), kTriedAtOnce); ++place) {
-        const std::uint32_t slot = slots[(std::size_t{turn} * kTriedAtOnce + place) % slots.size()];
+      for (const std::uint32_t slot : slots_in_turn(kind, record.states[from].exists, turn))
         if (auto finding = try_one(from, is_player ? slot : turn % scenario.player_count(), slot)) return finding;
-      }
     }
   }
   return std::nullopt;
