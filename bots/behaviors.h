@@ -20,6 +20,7 @@ struct Behavior {
   std::string_view description;
   std::vector<std::string> needs;  ///< Inputs that the game must have.
   std::unique_ptr<Bot> (*make)(const BotSetup& setup);
+  bool looks = false;  ///< At other entities.
 };
 
 const std::vector<Behavior>& behaviors();

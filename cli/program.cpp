@@ -6,6 +6,7 @@
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
 #include "netem/os/files.h"
+#include "netem/os/kept_program.h"
 
 namespace netplay {
 namespace {
@@ -97,6 +98,7 @@ int run_program(std::span<const std::string> words, const Console& console) {
 
 int run_process(std::vector<std::string> words) {
   prepare_process();
+  if (words.size() >= 2 && words[0] == KeptProgram::kKeeperWord) return keep_program({words.begin() + 1, words.end()});
   enable_watching();
   if (words.size() >= 2 && words[0] == kWatchedWord) {
     become_child();

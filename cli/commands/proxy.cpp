@@ -1,6 +1,7 @@
 
 
 #include "cli/formats/outputs.h"
+#include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
 #include "harness/load/read_parts.h"
@@ -58,6 +59,9 @@ Address address_of(const Arguments& arguments, const std::string& flag) {
 
 ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) {
   ProxySetup setup{.listen = address_of(arguments, "--listen"), .server = address_of(arguments, "--to"), .seats = {}};
+  setup.is_tcp = is_tcp(arguments);
+  if (setup.is_tcp && !out_files(arguments, ".pcap").empty())
+    throw InputError("--out: a .pcap records only UDP; capture TCP with tcpdump");
   const IpPort listen = setup.listen.ip_port();
   const IpPort server = setup.server.ip_port();
   if (server.port == 0 || setup.server.is_wildcard())
@@ -106,7 +110,7 @@ int run_proxy(const Arguments& arguments, const Console& console) {
     live.update(proxy);
   }
   live.clear();
-  const ProxyResult result = proxy_result(scenario, proxy.finish(), proxy.address(), setup.server);
+  const ProxyResult result = proxy_result(scenario, proxy.finish(), proxy.address(), setup);
   outputs.write(result, console);
   capture.commit();
   return result.passed ? kExitPassed : kExitFailed;
@@ -118,18 +122,20 @@ Command proxy_command() {
   const Flags own{{"--listen", "ADDR",
                    "Where clients connect: HOST:PORT, or a bare port on loopback; 0 picks a free port", "Proxy"},
                   {"--to", "ADDR", "The server", "Proxy"},
+                  protocol_flag("Proxy"),
                   {"--duration", "TIME", "How long to run; until Ctrl-C if absent", "Proxy"},
                   {"--max-clients", "N", "Clients at once; more are turned away (256)", "Proxy"},
                   {"--idle-timeout", "TIME", "A client is forgotten after this long with no packets (60s)", "Proxy"},
                   {"--expect", "'RULE'", "Exit 1 unless it holds, as in 'down_bandwidth.max < 256kbit/s'; may repeat",
                    "Proxy", true}};
   return {.name = "proxy",
-          .summary = "Put a link between real UDP programs, and measure their traffic",
+          .summary = "Put a link between real programs, and measure their traffic",
           .operands = "[SCENARIO]",
           .most_operands = 1,
           .flags = joined_flags({own, link_flags(), scenario_flags({"--seed", "--set"}), output_flags(kTextAndJson)}),
           .examples =
               "netplay proxy --listen 7778 --to 127.0.0.1:7777 --link 4g\n"
+              "netplay proxy --listen 2568 --to 2567 --protocol tcp --loss 2%\n"
               "netplay proxy --listen 7778 --to 7777 --duration 60s --expect 'down_bandwidth.max < 256kbit/s'\n"
               "netplay proxy events.json --listen [::1]:7778 --to [::1]:7777 --out session.pcap",
           .run = run_proxy};

@@ -3,9 +3,8 @@
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
-#include "cli/phrases/verdicts.h"
+#include "cli/runner/baseline.h"
 #include "cli/runner/batch.h"
-#include "harness/compare/comparison.h"
 #include "netem/os/files.h"
 
 namespace netplay {
@@ -56,23 +55,6 @@ SuiteResult suite_of(std::vector<std::variant<RunResult, Crash>> outcomes) {
   return suite;
 }
 
-void add_comparison(Result& result, const Comparison& comparison) {
-  const auto add = [&](auto& judged) {
-    if constexpr (requires { judged.comparison; }) judged.passed &= judged.comparison.emplace(comparison).passed;
-  };
-  std::visit(add, result);
-}
-
-/// Refuses a baseline that could not be compared, before the time is spent.
-void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
-  if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
-  for (const RunResult& run : runs_in(baseline)) {
-    for (const Scenario& scenario : scenarios)
-      if (run.scenario["name"] == scenario.resolved["name"]) return;
-  }
-  throw InputError("--baseline: it holds none of these scenarios' names, so nothing can be compared");
-}
-
 int run_playtest(const Arguments& arguments, const Console& console) {
   const std::vector<std::string>& operands = arguments.operands;
   const bool is_suite = operands.size() > 1 || (operands.size() == 1 && is_folder(operands[0]));
@@ -83,16 +65,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     inputs.insert(inputs.end(), scenario.files.begin(), scenario.files.end());
     efforts.push_back(to_seconds(scenario.measured.until_ns) * scenario.player_count() * scenario.repeat);
   }
-  std::optional<Result> baseline;
-  std::vector<Tolerance> tolerances;
-  if (const std::optional<std::string> path = arguments.value("--baseline")) {
-    inputs.push_back(*path);
-    baseline = read_comparable(*path);
-    check_baseline_fits(*baseline, scenarios, is_suite);
-    tolerances = parse_tolerances(arguments.values("--tolerance"), *baseline);
-  } else if (arguments.has("--tolerance")) {
-    throw InputError("--tolerance needs --baseline, the saved result to compare with");
-  }
+  const Baseline baseline(arguments, scenarios, is_suite, inputs);
   for (const std::string_view ending : kRecordingEndings)
     if (is_suite && !out_files(arguments, ending).empty())
       throw InputError("--out: a {} file records one scenario, not a suite", ending);
@@ -109,7 +82,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     }
   });
   Result result = is_suite ? Result(suite_of(std::move(outcomes))) : std::get<RunResult>(std::move(outcomes[0]));
-  if (baseline && crashes_in(result).empty()) add_comparison(result, compare_results(*baseline, result, tolerances));
+  baseline.judge(result);
   runner.commit_recordings();
   outputs.write(result, console, {.repeat_command = is_suite ? "" : repeating_command(arguments, scenarios[0].seed)});
   return conclude(result, console);
@@ -118,13 +91,11 @@ int run_playtest(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command run_command() {
-  const Flags baseline_flags{{"--baseline", "RESULT", "Compare with a saved result; exit 1 if a metric got worse"},
-                             tolerance_flag()};
   return {.name = "run",
           .summary = "Playtest netcode: a host and bots on a simulated link, measured.",
           .operands = "[SCENARIO|FOLDER...]",
           .most_operands = SIZE_MAX,
-          .flags = joined_flags({scenario_flags(), runner_flags(), batch_flags(), baseline_flags,
+          .flags = joined_flags({scenario_flags(), runner_flags(), batch_flags(), baseline_flags(),
                                  output_flags(kReportFormats, kRecordingEndings)}),
           .examples =
               "netplay --players 4 --loss 5%\n"

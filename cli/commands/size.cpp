@@ -46,7 +46,7 @@ Transport transport_of(std::string_view name, const Arguments& arguments) {
   if (const std::optional<std::int64_t> header_bytes = arguments.whole("--ip-header", 20, 60, Dimension::kBytes)) {
     if (transport.ip_header_bytes == kIpv6HeaderBytes && *header_bytes != kIpv6HeaderBytes)
       throw InputError("--ip-header contradicts --ip v6, whose header is 40 B; keep one");
-    if (transport.kind->websocket) transport.max_payload_bytes -= *header_bytes - transport.ip_header_bytes;
+    if (transport.kind->is_tcp()) transport.max_payload_bytes -= *header_bytes - transport.ip_header_bytes;
     transport.ip_header_bytes = *header_bytes;
   }
   return transport;

@@ -3,6 +3,7 @@
 #include "harness/sweep/sweep.h"
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
+#include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/batch.h"
 #include "harness/sweep/grid.h"
@@ -26,7 +27,7 @@ void add_default_axes(SweepPlan& plan) {
   }
 }
 
-SweepPlan plan_of_sweep(const Arguments& arguments) {
+SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame>& live) {
   SweepPlan plan{.sources = {.scenario = arguments.scenario()},
                  .minimize = arguments.value("--minimize").value_or(""),
                  .quality = arguments.value("--quality").value_or(""),
@@ -51,14 +52,21 @@ SweepPlan plan_of_sweep(const Arguments& arguments) {
       plan.axes.push_back(axis_of(parse_assignment(list, flag), flag == "--across"));
   if (plan.axes.empty()) add_default_axes(plan);
   check_axes_take_effect(plan);
+  if (!live) return plan;
+  for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
+  make_live(plan.sources, *live, arguments);
+  plan.check_cell = [&live](const Scenario& scenario) { check_commands(*live, scenario); };
+  plan.identity = *arguments.value("--server") + "\n" + *arguments.value("--client");
   return plan;
 }
 
 int run_sweep(const Arguments& arguments, const Console& console) {
   const bool is_shard = arguments.has("--shard");
   const Shard shard = is_shard ? parse_shard(*arguments.value("--shard")) : Shard();
+  std::optional<LiveGame> live;
+  if (has_live_flags(arguments)) live = live_game_of(arguments, console, true);
   const Batch batch(arguments, console);
-  const Grid grid(plan_of_sweep(arguments), game_finder(arguments), stop_if_interrupted);
+  const Grid grid(plan_of_sweep(arguments, live), game_finder(arguments), stop_if_interrupted);
   const Outputs outputs(arguments, is_shard ? kTextAndJson : kReportFormats, grid.files());
   for (const std::string& warning : grid.warnings()) console.warn(warning);
   for (const std::string flag : {"--ccu", "--price-per-gb"})
@@ -70,6 +78,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   efforts.reserve(numbers.size());
   for (const std::size_t cell : numbers) efforts.push_back(grid.effort(cell));
   Runner runner(arguments, console);
+  runner.live_game = live;
   std::vector<SweepCell> cells(numbers.size());
   batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {
     cells[index] = grid.play_cell(numbers[index], play_one);
@@ -97,16 +106,18 @@ Command sweep_command() {
   };
   Flags shared = scenario_flags();
   std::erase_if(shared, [](const Flag& flag) { return flag.name == "--tick-rate" || flag.name == "--send-rate"; });
-  return {.name = "sweep",
-          .summary = "Run a grid of settings, and recommend the cheapest that meets the expectations.",
-          .operands = "[SCENARIO]",
-          .most_operands = 1,
-          .flags = joined_flags({own, shared, batch_flags(), output_flags(kReportFormats)}),
-          .examples =
-              "netplay sweep starter --tick-rate 20,30,60 --send-rate 10,20,30 --repeat 5\n"
-              "netplay sweep starter --send-rate 20,30 --across link.profile=wifi,4g --ccu 2000 --price-per-gb 0.09\n"
-              "netplay sweep starter --vary inputs.redundancy=2,4,8 --shard 1/3 --out 1.json",
-          .run = run_sweep};
+  return {
+      .name = "sweep",
+      .summary = "Run a grid of settings, and recommend the cheapest that meets the expectations.",
+      .operands = "[SCENARIO]",
+      .most_operands = 1,
+      .flags = joined_flags({own, shared, live_flags(), batch_flags(), output_flags(kReportFormats)}),
+      .examples =
+          "netplay sweep starter --tick-rate 20,30,60 --send-rate 10,20,30 --repeat 5\n"
+          "netplay sweep starter --send-rate 20,30 --across link.profile=wifi,4g --ccu 2000 --price-per-gb 0.09\n"
+          "netplay sweep starter --vary inputs.redundancy=2,4,8 --shard 1/3 --out 1.json\n"
+          "netplay sweep gate.json --send-rate 10,20 --server './server {port} {send_rate}' --client './bot {port}'",
+      .run = run_sweep};
 }
 
 }  // namespace netplay

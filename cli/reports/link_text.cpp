@@ -71,7 +71,9 @@ std::string proxy_clients(const ProxyResult& result, bool colour) {
   for (const ProxyClientResult& client : clients)
     add(fmt::format("#{} {}", client.id, printable(client.address)), client, client.traffic, Ink::kPlain);
   if (clients.size() > 1) add("all", result, result.traffic, Ink::kBold);
-  return clients.empty() ? "No client sent anything.\n" : table.text(colour);
+  return clients.empty() ? fmt::format("No client sent anything by {}; see --protocol.\n",
+                                       printable(result.proxy.protocol.value_or("udp")))
+                         : table.text(colour);
 }
 
 }  // namespace
@@ -141,8 +143,8 @@ std::string text_of(const ProxyResult& result, bool colour) {
                         human(proxy.late.p99, "ms"));
   }
   if (proxy.turned_away > 0) {
-    text +=
-        fmt::format("It turned away {}, for lack of room for more clients.\n", counted(proxy.turned_away, "datagram"));
+    text += fmt::format("It turned away {}, for lack of room for more clients.\n",
+                        counted(proxy.turned_away, proxy.protocol == "tcp" ? "connection" : "datagram"));
   }
   if (proxy.missed > 0) {
     text += fmt::format("{} overflowed its sockets, and are in no figure. On Linux, raise net.core.rmem_max.\n",

@@ -7,10 +7,9 @@
 namespace netplay {
 namespace {
 
-std::vector<std::string> settings_summary(const ResolvedScenario& scenario) {
+std::vector<std::string> netcode_summary(const ResolvedScenario& scenario) {
   const auto text = [&](std::string_view path) { return setting_text(scenario[path]); };
-  std::vector<std::string> parts{counted(scenario["players"].number(), "player"), text("duration")};
-  if (scenario["repeat"].number() > 1) parts.back() = text("repeat") + " runs of " + text("duration");
+  std::vector<std::string> parts;
   if (!scenario["preset"].is_null()) parts.push_back("preset " + text("preset"));
   if (text("game.name") != "arena")
     parts.push_back("game " + text("game.name").substr(text("game.name").rfind('/') + 1));
@@ -22,6 +21,25 @@ std::vector<std::string> settings_summary(const ResolvedScenario& scenario) {
                               floor == "0ms" ? "" : " (at least " + floor + ")",
                               text("interpolation.mode") == "adaptive" ? " + jitter" : ""));
   if (text("authority") == "client") parts.emplace_back("client authority");
+  return parts;
+}
+
+std::vector<std::string> live_summary(const LiveFigures& live) {
+  std::vector<std::string> parts{"live"};
+  for (const auto& [path, value] : live.settings) parts.push_back(printable(path + " " + value));
+  return parts;
+}
+
+std::vector<std::string> settings_summary(const RunResult& run) {
+  const ResolvedScenario& scenario = run.scenario;
+  const auto text = [&](std::string_view path) { return setting_text(scenario[path]); };
+  std::vector<std::string> parts{counted(scenario["players"].number(), "player"), text("duration")};
+  if (scenario["repeat"].number() > 1) parts.back() = text("repeat") + " runs of " + text("duration");
+  if (run.is_of_logs()) {
+    parts.emplace_back("from logs");
+    return parts;
+  }
+  std::ranges::copy(run.live ? live_summary(*run.live) : netcode_summary(scenario), std::back_inserter(parts));
   parts.push_back(fmt::format("{}/IP{}", text("transport.name"), text("transport.ip")));
   if (!scenario["events"].items().empty())
     parts.push_back(counted(static_cast<double>(scenario["events"].items().size()), "event"));
@@ -79,6 +97,7 @@ std::vector<ReportNote> notes_on_setup(const RunResult& run) {
   const Json& link = run.scenario["link"];
   if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
     notes.push_back({"About", setting_text(about)});
+  if (run.is_of_logs()) return notes;
   const std::string round_trip = round_trip_as_asked(link);
   notes.push_back({"Round trip", (round_trip.empty() ? "" : round_trip + " as asked; ") +
                                      round_trip_as_measured(run.link) + " as it turned out"});
@@ -139,8 +158,7 @@ ReportBlock clients_block(const RunResult& run) {
 
 Report run_report(const RunResult& run, bool has_page_to_itself) {
   Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
-                setting_text(run.scenario.name()), run_summary(run), settings_summary(run.scenario),
-                screen_blocks(run)};
+                setting_text(run.scenario.name()), run_summary(run), settings_summary(run), screen_blocks(run)};
   ReportBlock judged{.shown_in = kDocuments,
                      .alignment = "llrl",
                      .head = {"", "Expectation", "Value", "Margin"},

@@ -10,6 +10,7 @@ constexpr std::size_t kWidestLine = 120;
 Inked margin_label(std::string_view text) { return {fmt::format("{:<13}", text), Ink::kDim}; }
 
 std::vector<ReportList> link_lists(const RunResult& run) {
+  if (run.is_of_logs()) return {};
   const ResolvedScenario& scenario = run.scenario;
   std::vector<Inked> asked{link_both_ways(scenario["link"])};
   if (const std::string round_trip = round_trip_as_asked(scenario["link"]); !round_trip.empty())
@@ -40,6 +41,9 @@ std::string worst_client(const RunResult& run, Metric metric, Statistic statisti
                      statistic == Statistic::kValue ? "" : " " + std::string(name_of(statistic)));
 }
 
+/// A finding says what would give it.
+bool is_unprobed(const RunResult& run, Metric metric) { return run.probes && !run[metric].max && !run[metric].value; }
+
 void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) {
   block.alignment = "lrrrrl";
   block.head = {"Metric", "mean", "p50", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""};
@@ -49,7 +53,7 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
       row.emplace_back(human(value, figure.unit));
   };
   const auto add = [&](Metric metric, bool shown = true, Statistic worst_by = Statistic::kP99) {
-    if (!shown) return;
+    if (!shown || is_unprobed(run, metric)) return;
     const std::string name(metric.info().name);
     add_row(name, run[metric]);
     block.rows.back().emplace_back(worst_client(run, metric, worst_by), Ink::kDim);
@@ -63,7 +67,7 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
   add("input_response", !predicts && run["input_response"].max > 0);
   add("remote_error", run["remote_error"].max.has_value());
   add("view_lag");
-  add("input_delay", run["input_delay"].max > 0);
+  add("input_delay", run.probes || run["input_delay"].max > 0);
   constexpr double kNoticedSilenceMillis = 500;
   for (const Metric metric : std::to_array<Metric>({"down_silence", "up_silence"}))
     add(metric, run[metric].max > kNoticedSilenceMillis, Statistic::kMax);
@@ -77,7 +81,7 @@ void add_distributions(ReportBlock& block, const RunResult& run, bool predicts) 
 ReportList single_figures(const RunResult& run, bool predicts) {
   ReportList list{"", {}};
   const auto add = [&](Metric metric, bool shown = true) {
-    if (!shown) return;
+    if (!shown || is_unprobed(run, metric)) return;
     const Figure& figure = run[metric];
     const Measure measure{std::string(metric.info().name), figure.is_single() ? Statistic::kValue : Statistic::kMean};
     std::vector<std::string> asides{figure.is_single() ? worst_client(run, metric, Statistic::kValue) : ""};
@@ -173,7 +177,7 @@ std::vector<std::pair<std::size_t, std::string>> own_links(const ResolvedScenari
 
 std::vector<ReportBlock> screen_blocks(const RunResult& run) {
   using enum ReportBlock::Spacing;
-  const bool predicts = run.scenario["prediction.enabled"].flag();
+  const bool predicts = run.probes || run.scenario["prediction.enabled"].flag();
   ReportBlock figures{.shown_in = kTerminal, .lists = {single_figures(run, predicts)}, .spacing = kParagraph};
   add_distributions(figures, run, predicts);
   return {{.shown_in = kTerminal, .lists = link_lists(run), .spacing = kNone},

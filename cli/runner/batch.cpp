@@ -9,6 +9,12 @@
 #include "netem/os/thread_pool.h"
 
 namespace netplay {
+namespace {
+
+/// Real games that shared the cores would make each other late.
+unsigned usual_jobs(const Arguments& arguments) { return arguments.has("--server") ? 1 : uv_available_parallelism(); }
+
+}  // namespace
 
 Flags batch_flags() {
   return {{"--jobs", "N", "Runs to play at once; the result is the same (all cores)"},
@@ -21,7 +27,7 @@ Flag tolerance_flag() {
 
 Batch::Batch(const Arguments& arguments, const Console& console)
     : console_(console),
-      jobs_(static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(uv_available_parallelism()))),
+      jobs_(static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(usual_jobs(arguments)))),
       timing_(arguments.has("--timing")) {}
 
 void Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,

@@ -3,6 +3,7 @@
 #include "cli/formats/outputs.h"
 #include "cli/worker/watched_process.h"
 #include "harness/match/network.h"
+#include "harness/probe/probe_writer.h"
 #include "netem/os/files.h"
 
 namespace netplay {
@@ -13,11 +14,27 @@ Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
     : arguments_(arguments), console_(console), is_lone_(is_lone) {}
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
+  if (live_game) {
+    RunResult result = play_live(scenario, *live_game, options);
+    // A sweep's result keeps no findings.
+    for (const Finding& finding : result.findings)
+      if (finding.kind != "no_probe") console_.warn(finding.text);
+    return result;
+  }
+  const auto files_of_one_run = [&](std::string_view ending) {
+    std::vector<std::string> paths = out_files(arguments_, ending);
+    if (paths.empty() || (is_lone_ && scenario.repeat == 1)) return paths;
+    throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", ending);
+  };
   std::optional<RunCapture> tap;
-  if (const std::vector<std::string> paths = out_files(arguments_, ".pcap"); !paths.empty()) {
-    if (scenario.repeat > 1 || capture_taken_.exchange(true))
-      throw InputError("--out: a .pcap holds the packets of one run; give one scenario, with a repeat of 1");
+  if (const std::vector<std::string> paths = files_of_one_run(".pcap"); !paths.empty())
     options.match.tap = std::ref(tap.emplace(scenario, capture_.emplace(paths)));
+  ProbeWriter probes(scenario, [this](std::string_view line) {
+    for (AtomicFile& file : probe_files_) file.write(line);
+  });
+  for (const std::string& path : files_of_one_run(".log")) {
+    probe_files_.emplace_back(path);
+    options.match.watcher = &probes;
   }
   std::unique_lock one_scenario(logging_, std::defer_lock);
   ByteSink records;
@@ -87,6 +104,7 @@ RunResult Runner::play_in_real_time(const Scenario& scenario, PlayOptions option
 
 void Runner::commit_recordings() {
   if (capture_) capture_->commit();
+  for (AtomicFile& file : probe_files_) file.commit();
   if (!log_) return;
   log_->finish();
   for (AtomicFile& file : log_files_) file.finish();

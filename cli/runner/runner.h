@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "cli/worker/worker.h"
+#include "harness/live/live_run.h"
 #include "netem/formats/pcap.h"
 
 namespace netplay {
@@ -10,7 +11,7 @@ namespace netplay {
 /// The flags that choose how a run is driven.
 Flags runner_flags();
 /// The endings of --out files that are recorded during a run, and not rendered from its result.
-inline constexpr std::array<std::string_view, 2> kRecordingEndings{".replay", ".pcap"};
+inline constexpr std::array<std::string_view, 3> kRecordingEndings{".replay", ".pcap", ".log"};
 
 /// Plays scenarios in the way that the command line asks.
 class Runner {
@@ -23,6 +24,9 @@ class Runner {
   /// Puts the recordings in place, once all has gone well.
   void commit_recordings();
 
+  /// If there is one, it plays every scenario.
+  std::optional<LiveGame> live_game;
+
  private:
   RunResult play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) const;
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
@@ -30,8 +34,8 @@ class Runner {
   const Arguments& arguments_;
   const Console& console_;
   bool is_lone_;
-  std::atomic<bool> capture_taken_{false};
   std::optional<PcapWriter> capture_;
+  std::list<AtomicFile> probe_files_;
   /// Held for a whole scenario, since a log holds one after another.
   std::mutex logging_;
   std::list<AtomicFile> log_files_;

@@ -52,5 +52,7 @@ std::string rough_percent(double value);
 /// At most three things that are wrong with a run, worst first, each drawn from its own counts. A healthy run has
 /// none, and a figure that is plainly bad has one.
 std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result);
+/// Those of a real game: what its probes lack, and where they contradict each other.
+std::vector<Finding> findings_on_probes(const Measurements& measurements, const RunResult& result);
 
 }  // namespace netplay

@@ -15,6 +15,7 @@ constexpr auto kFindings =
 }  // namespace
 
 std::vector<Finding> findings_of(const Scenario& scenario, const Measurements& measurements, const RunResult& result) {
+  if (!scenario.is_simulated()) return findings_on_probes(measurements, result);
   Adviser run(scenario, measurements, result);
   for (FindingCheck* check : kFindings) {
     const std::size_t found_before = run.diagnoses.size();

@@ -9,10 +9,9 @@ namespace {
 constexpr double kFalseAlarmChance = 0.005;
 
 struct RunPair {
-  /// A real-time run does not repeat.
+  bool both_repeat() const { return old_run.repeats() && new_run.repeats(); }
   bool has_same_luck() const {
-    return old_run.scenario["seed"].number() == new_run.scenario["seed"].number() && !old_run.realtime &&
-           !new_run.realtime;
+    return old_run.scenario["seed"].number() == new_run.scenario["seed"].number() && both_repeat();
   }
   /// Groups are matched by their places in `bots`.
   bool has_same_groups() const {
@@ -122,7 +121,7 @@ std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
     caveats.push_back(
         fmt::format("{} and under 5 runs on a side, most changes cannot be told from luck, and fail nothing. "
                     "Use --repeat 10.",
-                    runs.old_run.realtime || runs.new_run.realtime ? "In real time" : "With other seeds"));
+                    runs.both_repeat() ? "With other seeds" : "In real time"));
   }
   if (runs.new_run.groups && !runs.has_same_groups())
     caveats.emplace_back(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/load/link_keys.h"
+#include "harness/scenario/scenario.h"
 
 namespace netplay {
 
@@ -23,6 +24,7 @@ struct ScenarioSources {
   std::vector<Override> overrides{};
   /// For plain traffic, which starts from a perfect link.
   bool perfect_link = false;
+  Source source = Source::kSimulation;
 };
 
 /// Defaults, preset, `extends`, the scenario and the command line, laid over each other.

@@ -52,6 +52,13 @@ void read_rules(const Layered& layered, Scenario& scenario) {
     at_place(layered.place("expect"), [&] { scenario.rules.push_back(parse_rule(text.text(), figures)); });
 }
 
+void read_link_events(Layered& layered, Scenario& scenario) {
+  read_events(layered, scenario);
+  const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
+  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches))
+    scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
+}
+
 }  // namespace
 
 GameSource find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
@@ -63,6 +70,12 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
   Layered layered = layer_settings(sources);
   const Json& settings = layered.settings;
   Scenario scenario = start_scenario(layered);
+  scenario.source = sources.source;
+  if (sources.source == Source::kLogs) {
+    // Logs are measured whole, unless a time is given.
+    if (!layered.origins.contains("warmup")) layered.settings.set("warmup", "0s");
+    if (!layered.origins.contains("duration")) layered.settings.set("duration", "604800s");
+  }
   scenario.repeat = static_cast<std::uint32_t>(settings["repeat"].whole());
   scenario.measured.from_ns = time_of(settings["warmup"]);
   scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
@@ -70,14 +83,21 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
   read_rates(layered, scenario);
   read_authority(layered, scenario);
   read_transport(layered, scenario);
-  read_schema(layered, find_game, scenario);
-  read_netcode(layered, scenario);
-  warn_of_idle_settings(layered, scenario);
-  read_bots(layered, scenario);
-  read_messages(layered, scenario);
-  read_events(layered, scenario);
-  read_rules(layered, scenario);
-  check_capacity(layered, scenario);
+  if (scenario.is_simulated()) {
+    read_schema(layered, find_game, scenario);
+    read_netcode(layered, scenario);
+    warn_of_idle_settings(layered, scenario);
+    read_bots(layered, scenario);
+    read_messages(layered, scenario);
+    read_events(layered, scenario);
+    read_rules(layered, scenario);
+    check_capacity(layered, scenario);
+  } else {
+    read_real_schema(layered, scenario);
+    read_bots(layered, scenario);
+    read_link_events(layered, scenario);
+    read_rules(layered, scenario);
+  }
   scenario.resolved = with_defaults(layered.settings, scenario_settings(), true);
   scenario.resolved.erase("extends");
   return scenario;
@@ -98,10 +118,7 @@ Scenario load_links(ScenarioSources sources) {
     const auto members = static_cast<std::size_t>(groups[group]["count"].whole());
     scenario.players.resize(std::min(player_count, scenario.players.size() + members), member);
   }
-  read_events(layered, scenario);
-  const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
-  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches))
-    scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
+  read_link_events(layered, scenario);
   for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"})
     scenario.resolved.append(key, settings[key]);
   if (!timed) scenario.resolved.erase("duration");

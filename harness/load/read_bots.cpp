@@ -94,9 +94,13 @@ BotGroup bot_group_of(Json& keys, const Place& place, Scenario& scenario) {
           std::make_shared<Script>(read_recording(read_text_file(path, kMaxDataFileBytes), path, schema.controls));
     });
   } else {
-    const std::string wanted =
-        drivers.empty() ? std::string(default_behavior(schema.controls).name) : keys["behavior"].text();
-    at_place(place.at("behavior"), [&] { keys.set("behavior", choose_behavior(wanted, schema, group)); });
+    const std::string usual(scenario.is_simulated() ? default_behavior(schema.controls).name : "wander");
+    at_place(place.at("behavior"), [&] {
+      keys.set("behavior", choose_behavior(drivers.empty() ? usual : keys["behavior"].text(), schema, group));
+      if (scenario.source != Source::kLive || !group.behavior->looks) return;
+      throw InputError("{} must see other players, and a real client shows it none; use wander, random or a script",
+                       group.behavior->name);
+    });
   }
   if (group.script) warn_of_oversized_inputs(*group.script, place, scenario);
   group.clock_skew = share_of(keys["clock_skew"]);

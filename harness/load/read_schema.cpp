@@ -1,4 +1,4 @@
-
+#include "harness/game/arena.h"
 #include "harness/load/read_parts.h"
 #include "netem/os/files.h"
 
@@ -187,6 +187,26 @@ void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenar
                  [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
   for (std::size_t index = 0; index < settings["entities"].items().size(); ++index)
     add_entity_kind(settings.slot("entities").item(index), layered.place("entities").at(index), schema);
+  schema.finish();
+}
+
+void read_real_schema(const Layered& layered, Scenario& scenario) {
+  Schema& schema = scenario.schema;
+  describe_game({&arena_game()}, Json(), scenario.player_count(), schema);
+  const Layout usual = std::exchange(schema.input, Layout());
+  for_each_field(layered.settings["inputs"], layered.place("inputs"), [&](const Json& field) {
+    // Bytes only stand for a size on a simulated wire.
+    if (field["type"].text() != "bytes") schema.input.add(field_spec_of(field), true);
+  });
+  for (const Field& field : usual.fields)
+    if (schema.input.find(field.spec.name) == nullptr) schema.input.add(field.spec, true);
+  for (const Json& rule : layered.settings["expect"].items()) {
+    const std::vector<std::string_view> parts = split(rule.text(), '.');
+    const auto entities = std::ranges::find_if(parts, [](auto part) { return same_name(trim(part), "entities"); });
+    if (parts.end() - entities < 2 || schema.kinds.size() == kMaxKinds) continue;
+    schema.kinds.push_back(schema.player());
+    schema.kinds.back().name = entities[1];
+  }
   schema.finish();
 }
 

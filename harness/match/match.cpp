@@ -45,7 +45,7 @@ struct Match::Session {
 
 struct Match::Seat {
   Nanos next_event_ns() const {
-    const Nanos arrival_ns = std::min(route.links.down.next_arrival_ns(), route.links.up.next_arrival_ns());
+    const Nanos arrival_ns = route.next_arrival_ns();
     if (!session) return arrival_ns;
     return std::min(
         {arrival_ns, session->client_wake_ns(), session->ends.down.next_wake_ns(), session->ends.up.next_wake_ns()});
@@ -62,7 +62,7 @@ Match::Match(const Scenario& scenario, std::uint64_t seed, MatchOptions options)
       seed_(seed),
       options_(std::move(options)),
       protocol_(scenario),
-      observer_(protocol_, seed),
+      observer_(protocol_, seed, options_.watcher),
       ledgers_{Ledger(protocol_.labels().size()), Ledger(protocol_.labels().size())},
       network_(observer_.recorder(), options_.tap),
       next_second_ns_(scenario.measured.from_ns) {

@@ -17,6 +17,8 @@ struct MatchOptions {
   std::function<void(std::uint32_t player, Direction direction, Bytes datagram)> carrier{};
   /// Hears of all that is done to the host's world.
   WorldListener world_listener{};
+  /// Watches beside the observer.
+  Watcher* watcher = nullptr;
 };
 
 /// A netcode on a network, with the observer. It has no clock: a driver moves it through time, virtual or real.

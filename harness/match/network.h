@@ -15,12 +15,9 @@ using NetworkTap = std::function<void(std::uint32_t player, Direction direction,
 class Network {
  public:
   /// One player's links, which stay while it is away.
-  struct Route {
-    Route(const Transport& transport, const LinkSetup& down, const LinkSetup& up)
-        : links{Link(down), Link(up)}, wires{Wire(transport, links.down), Wire(transport, links.up)} {}
+  struct Route : netplay::Route {
+    using netplay::Route::Route;
 
-    BothWays<Link> links;
-    BothWays<Wire> wires;
     BothWays<std::uint64_t> dropped_by_last_second;
     Nanos joined_ns = kNever;  ///< Or kNever while its player is away.
   };

@@ -26,10 +26,9 @@ void RunCapture::operator()(std::uint32_t player, Direction direction, Nanos now
   if (down) std::swap(packet.from, packet.to);
   BothWays<std::uint32_t>& sent = tcp_bytes_sent_[player];
   const TcpPosition position{sent[direction] + 1, (down ? sent.up : sent.down) + 1};
-  if (transport.kind->websocket) {
+  if (transport.kind->is_tcp()) {
     packet.tcp = &position;
-    sent[direction] +=
-        wire_bytes - static_cast<std::uint32_t>(transport.ip_header_bytes + transport.udp_or_tcp_bytes());
+    sent[direction] += wire_bytes - static_cast<std::uint32_t>(transport.ip_header_bytes + kTcpHeaderBytes);
   }
   writer_.write(packet);
 }

@@ -47,11 +47,8 @@ Nanos CommandObserver::applied(Nanos now_ns, const AppliedCommand& command) {
   const Nanos delay_ns = now_ns - record.sampled_ns;
   if (recorder_.measuring) metrics_.spread("input_delay").add(to_millis(delay_ns));
   if (recorder_.measuring && recorder_.scenario.prediction.enabled) {
-    const double error_m =
-        distance(record.predicted, recorder_.scenario.schema.player().position.of_values(command.state));
-    metrics_.spread("prediction_error").add(error_m);
-    double& worst_m = recorder_.timeline().worst_prediction_error_m;
-    worst_m = std::max(worst_m, error_m);
+    recorder_.add_prediction_error(player_, record.predicted,
+                                   recorder_.scenario.schema.player().position.of_values(command.state));
   }
   close_oldest(false, command.effects);
   return delay_ns;

@@ -7,7 +7,8 @@ namespace netplay {
 /// Follows one player's commands, and their shots, from sampling until the host applies them or they are lost.
 class CommandObserver {
  public:
-  CommandObserver(Recorder& recorder, std::uint32_t player) : recorder_(recorder), metrics_(recorder.metrics(player)) {}
+  CommandObserver(Recorder& recorder, std::uint32_t player)
+      : recorder_(recorder), player_(player), metrics_(recorder.metrics(player)) {}
 
   void sampled(Nanos now_ns, const PredictedCommand& command);
   void sent(std::int64_t first, std::int64_t next_first, bool arrives);
@@ -42,6 +43,7 @@ class CommandObserver {
   void close_oldest(bool lost, EffectMask host_effects);
 
   Recorder& recorder_;
+  std::uint32_t player_;
   MetricSet& metrics_;
   Ring<Record> records_;
   std::int64_t first_number_ = 0;

@@ -50,24 +50,4 @@ std::optional<GroundTruth::Between> GroundTruth::at(Nanos moment_ns) {
   return Between{row(tick).placements.data(), row(tick + 1).placements.data(), ticks - static_cast<double>(tick), tick};
 }
 
-void OwnerPath::record(Nanos time_ns, const Vec3& position) {
-  while (!points_.empty() && points_.front().time_ns < time_ns - kLongestRecord / 4) points_.pop_front();
-  points_.push_back({time_ns, position});
-}
-
-std::optional<OwnerPath::Point> OwnerPath::at(Nanos time_ns) const {
-  if (time_ns < points_.front().time_ns) return std::nullopt;
-  std::size_t low = 0;
-  std::size_t high = points_.size() - 1;
-  while (high - low > 1) {
-    const std::size_t middle = (low + high) / 2;
-    (points_[middle].time_ns <= time_ns ? low : high) = middle;
-  }
-  const Stamped& earlier = points_[low];
-  const Stamped& later = points_[high];
-  const double share =
-      static_cast<double>(time_ns - earlier.time_ns) / static_cast<double>(later.time_ns - earlier.time_ns);
-  return Point{lerp(earlier.position, later.position, share), earlier.position != later.position};
-}
-
 }  // namespace netplay

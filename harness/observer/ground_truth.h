@@ -63,24 +63,4 @@ class GroundTruth {
   std::int64_t newest_tick_ = -1;
 };
 
-/// Under client authority the truth about a player is where its owner had it: linear between the owner's ticks.
-class OwnerPath {
- public:
-  struct Point {
-    Vec3 position;
-    bool moving = false;
-  };
-
-  void record(Nanos time_ns, const Vec3& position);
-  bool is_future(Nanos time_ns) const { return points_.empty() || time_ns >= points_.back().time_ns; }
-  std::optional<Point> at(Nanos time_ns) const;
-
- private:
-  struct Stamped {
-    Nanos time_ns = 0;
-    Vec3 position;
-  };
-  Ring<Stamped> points_;
-};
-
 }  // namespace netplay

@@ -3,8 +3,6 @@
 namespace netplay {
 namespace {
 
-constexpr std::int64_t kMostTimelineSteps = 300;
-
 template <typename Numbers>
 void add_each(Numbers& sums, const Numbers& more) {
   for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += more[index];
@@ -38,13 +36,31 @@ Figure MetricSet::figure(Metric metric) const {
   return {Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};
 }
 
+KindSamples& ClientMeasurements::kind(std::string_view name) {
+  const auto found = std::ranges::find(kinds, name, &KindSamples::name);
+  return found != kinds.end() ? *found : kinds.emplace_back(KindSamples{std::string(name)});
+}
+
+void ClientMeasurements::close(double measured_minutes) {
+  for (const KindSamples& samples : kinds) {
+    metrics.spread("remote_error").merge(samples.remote_error_m);
+    metrics.spread("update_age").merge(samples.update_age_ms);
+    metrics.ratio("entities_missing").merge(samples.missing);
+  }
+  if (reconciliations == 0) return;
+  const Histogram& sizes = metrics.spread("correction_size");
+  metrics.ratio("correction_rate") = {static_cast<double>(sizes.count()), measured_minutes};
+  metrics.ratio("correction_distance") = {sizes.sum(), measured_minutes};
+}
+
 void ClientMeasurements::merge(const ClientMeasurements& other) {
   metrics.merge(other.metrics);
-  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
-    kinds[kind].remote_error_m.merge(other.kinds[kind].remote_error_m);
-    kinds[kind].update_age_ms.merge(other.kinds[kind].update_age_ms);
-    kinds[kind].prediction_error_m.merge(other.kinds[kind].prediction_error_m);
-    kinds[kind].missing.merge(other.kinds[kind].missing);
+  for (const KindSamples& more : other.kinds) {
+    KindSamples& samples = kind(more.name);
+    samples.remote_error_m.merge(more.remote_error_m);
+    samples.update_age_ms.merge(more.update_age_ms);
+    samples.prediction_error_m.merge(more.prediction_error_m);
+    samples.missing.merge(more.missing);
   }
   merge_each(message_latency_ms, other.message_latency_ms);
   add_each(causes, other.causes);
@@ -57,8 +73,11 @@ Measurements::Measurements(const Scenario& scenario)
     : clients(scenario.player_count()),
       messages(scenario.messages.size()),
       game_metrics(scenario.schema.metrics.size()) {
-  for (ClientMeasurements& client : clients) {
-    client.kinds.resize(scenario.schema.kinds.size());
+  for (std::uint32_t player = 0; player < clients.size(); ++player) {
+    ClientMeasurements& client = clients[player];
+    client.id = player;
+    if (scenario.is_simulated())
+      for (const Kind& kind : scenario.schema.kinds) client.kinds.push_back({kind.name, kind.predicted});
     client.message_latency_ms.resize(scenario.messages.size());
   }
   first_fields.fill(std::vector<std::uint64_t>(scenario.schema.player().layout.driven_fields));
@@ -84,6 +103,7 @@ void Measurements::merge(const Measurements& other) {
     add_each(first_fields[cause], other.first_fields[cause]);
   add_each(corrected_m, other.corrected_m);
   add_each(counts, other.counts);
+  add_each(probes, other.probes);
   if (first_clamped.empty()) first_clamped = other.first_clamped;
   movement_rounded_away_m.merge(other.movement_rounded_away_m);
   host_cpu_ns += other.host_cpu_ns;

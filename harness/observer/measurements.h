@@ -50,13 +50,16 @@ inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld,
 constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world", "code"}); }
 
 struct KindSamples {
-  Histogram remote_error_m;
-  Histogram update_age_ms;
-  Ratio missing;
-  Histogram prediction_error_m;
+  std::string name;
+  bool is_predicted = false;
+  Histogram remote_error_m{};
+  Histogram update_age_ms{};
+  Ratio missing{};
+  Histogram prediction_error_m{};
 };
 
 struct ClientMeasurements {
+  std::uint32_t id = 0;
   MetricSet metrics;
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;
@@ -67,6 +70,10 @@ struct ClientMeasurements {
   /// What its streams had not got on the wire by the end.
   BothWays<double> waiting_bytes;
 
+  /// It is added if need be, since a real game's kinds are known only from its probes.
+  KindSamples& kind(std::string_view name);
+  /// Gives the figures that follow from the others, once all samples are in.
+  void close(double measured_minutes);
   void merge(const ClientMeasurements& other);
 };
 
@@ -95,8 +102,18 @@ enum class Count : std::uint8_t {
   kUnrewoundCorrections,
   /// Of the game's state, over the warm-up too.
   kValuesClamped,
+  // The rest are of probes.
+  kUnpredictedApplies,
+  kEarlyApplies,
+  kRepeatedCommands,
+  kDrawsWithoutState,
 };
-constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;
+constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kDrawsWithoutState) + 1;
+
+enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw };
+constexpr auto names_of(ProbeType /*each*/) {
+  return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw"});
+}
 
 /// One stretch of the run, over all clients.
 struct TimelineStep {
@@ -152,6 +169,7 @@ struct Measurements {
   std::array<std::vector<std::uint64_t>, kCauses.size()> first_fields;
   std::array<double, kCauses.size()> corrected_m{};
   std::array<std::uint64_t, kCountCount> counts{};
+  std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< In the measured time, by type.
   RewindCounts rewinds;
   std::string first_clamped;
   Ratio movement_rounded_away_m;  ///< Of the players, over the warm-up too.
@@ -162,5 +180,6 @@ struct Measurements {
 };
 
 constexpr std::size_t kWorstMoments = 5;
+constexpr std::int64_t kMostTimelineSteps = 300;
 
 }  // namespace netplay

@@ -1,16 +1,11 @@
 #include "harness/observer/observer.h"
 
 namespace netplay {
-namespace {
 
-/// The hair above 1 mm keeps a move of exactly one step from counting by a rounding error.
-constexpr double kLeastCorrectionMetres = 0.001 + 1e-9;
-
-}  // namespace
-
-Observer::Observer(const Protocol& protocol, std::uint64_t seed)
+Observer::Observer(const Protocol& protocol, std::uint64_t seed, Watcher* second)
     : recorder_(protocol.scenario, seed),
       scenario_(protocol.scenario),
+      second_(second),
       views_(recorder_, protocol),
       presence_(recorder_),
       messages_(recorder_),
@@ -46,18 +41,8 @@ void Observer::left(std::uint32_t player, Nanos now_ns) {
 }
 
 void Observer::finish() {
-  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-    ClientMeasurements& client = recorder_.measurements.clients[player];
-    for (const KindSamples& kind : client.kinds) {
-      client.metrics.spread("remote_error").merge(kind.remote_error_m);
-      client.metrics.spread("update_age").merge(kind.update_age_ms);
-      client.metrics.ratio("entities_missing").merge(kind.missing);
-    }
-    if (client.reconciliations == 0) continue;
-    const Histogram& sizes = client.metrics.spread("correction_size");
-    client.metrics.ratio("correction_rate") = {static_cast<double>(sizes.count()), measured_minutes_[player]};
-    client.metrics.ratio("correction_distance") = {sizes.sum(), measured_minutes_[player]};
-  }
+  for (std::uint32_t player = 0; player < sessions_.size(); ++player)
+    recorder_.measurements.clients[player].close(measured_minutes_[player]);
 }
 
 void Observer::command_dropped(std::uint32_t player, std::int64_t number) {
@@ -76,12 +61,14 @@ void Observer::command_applied(Nanos now_ns, const AppliedCommand& command) {
   Session& session = *sessions_[command.player];
   if (scenario_.prediction.enabled) session.causes.command_applied(command);
   session.others.applied(command);
+  if (second_ != nullptr) second_->command_applied(now_ns, command);
   if (command.number >= 0) views_.truth().set_input_delay(command.player, session.commands.applied(now_ns, command));
 }
 
 void Observer::shot_resolved(const ResolvedShot& shot) { sessions_[shot.player]->commands.shot_resolved(shot); }
 
 void Observer::tick_finished(std::int64_t tick, const EntityTable& table) {
+  if (second_ != nullptr) second_->tick_finished(tick, table);
   views_.tick_finished(tick, table);
   presence_.tick_finished(tick, table);
   for (const std::unique_ptr<Session>& session : sessions_)
@@ -107,6 +94,7 @@ void Observer::snapshot_arrived(std::uint32_t player, std::int64_t number) {
 }
 
 void Observer::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
+  if (second_ != nullptr) second_->command_predicted(player, now_ns, command);
   sessions_[player]->commands.sampled(now_ns, command);
   sessions_[player]->others.predicted(command);
   if (command.is_final) views_.owner_moved(player, command.due_ns, command.predicted);
@@ -130,28 +118,27 @@ void Observer::round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) {
 }
 
 void Observer::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
+  if (second_ != nullptr) second_->reconciled(player, now_ns, reconciliation);
   const double size_m = length(reconciliation.outcome.moved);
-  const std::optional<Explanation> why = sessions_[player]->causes.reconciled(
-      now_ns, reconciliation, recorder_.measuring && size_m > kLeastCorrectionMetres);
+  const std::optional<Explanation> why =
+      sessions_[player]->causes.reconciled(now_ns, reconciliation, recorder_.measuring && is_correction(size_m));
   if (!recorder_.measuring) return;
   Measurements& measurements = recorder_.measurements;
   ClientMeasurements& client = measurements.clients[player];
-  ++client.reconciliations;
+  recorder_.add_reconciliation(player, size_m);
   measurements.count(Count::kEffectsMuted) += reconciliation.outcome.effects_muted;
   if (!why) return;
   const auto cause = static_cast<std::size_t>(why->cause);
-  client.metrics.spread("correction_size").add(size_m);
   ++client.causes[cause];
   if (why->is_games_fault && why->cause == Cause::kState) ++measurements.count(Count::kUnrewoundCorrections);
   ++measurements.first_fields[cause][why->field];
   measurements.corrected_m[cause] += size_m;
-  recorder_.timeline().corrections += 1;
-  recorder_.timeline().correction_distance_m += size_m;
   worst_moments_.corrected(player, now_ns, size_m, why->cause,
                            scenario_.schema.player().layout.fields[why->field].spec.name);
 }
 
 void Observer::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+  if (second_ != nullptr) second_->frame_drawn(player, now_ns, frame);
   sessions_[player]->commands.shown(now_ns, frame.shown_command);
   presence_.frame_drawn(player, now_ns, frame);
   if (!recorder_.measuring) return;

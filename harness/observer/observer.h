@@ -15,7 +15,8 @@ namespace netplay {
 /// the run.
 class Observer : public Watcher {
  public:
-  Observer(const Protocol& protocol, std::uint64_t seed);
+  /// `second`, if there is one, is told of ticks, commands, reconciliations and frames too.
+  Observer(const Protocol& protocol, std::uint64_t seed, Watcher* second = nullptr);
 
   Recorder& recorder() { return recorder_; }
   MessageWatcher& messages() { return messages_; }
@@ -58,6 +59,7 @@ class Observer : public Watcher {
 
   Recorder recorder_;
   const Scenario& scenario_;
+  Watcher* second_;
   Workbench workbench_;
   ViewObserver views_;
   PresenceObserver presence_;

@@ -13,7 +13,7 @@ ViewObserver::ViewObserver(Recorder& recorder, const Protocol& protocol)
     : recorder_(recorder),
       protocol_(protocol),
       truth_(recorder.scenario),
-      owner_paths_(recorder.scenario.player_count()),
+      owner_paths_(recorder.scenario.player_count(), TimedPath(30 * kSecond)),
       next_watched_(recorder.scenario.player_count()),
       shown_input_delays_ns_(recorder.scenario.player_count(), -1) {
   for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
@@ -177,21 +177,22 @@ void ViewObserver::measure_or_defer(const Sample& sample) {
 
 void ViewObserver::measure(const Sample& sample) {
   const std::uint32_t slot = sample.seen.slot;
-  std::optional<OwnerPath::Point> real;
+  std::optional<TimedPath::Point> real;
   if (sample.by_owner) {
     real = owner_paths_[slot].at(sample.moment_ns);
   } else if (const std::optional<GroundTruth::Between> between = truth_.at(sample.moment_ns)) {
     const Placement& earlier = between->earlier[slot];
     const Placement& later = between->later[slot];
     if (earlier.life != sample.seen.life || later.life != sample.seen.life) return;
-    real = {lerp(earlier.position, later.position, between->share), earlier.position != later.position};
-    if (sample.rotation && (real->moving || sample.moved)) {
+    real = {lerp(earlier.position, later.position, between->share),
+            (later.position - earlier.position) * recorder_.scenario.rates.tick_hz};
+    if (sample.rotation && (real->is_moving() || sample.moved)) {
       const double radians = radians_between(*sample.rotation, truth_.rotation(*between, slot));
       recorder_.metrics(sample.viewer).spread("remote_rotation_error").add(radians / kRadiansPerDegree);
     }
   }
   if (!real) ++recorder_.measurements.count(Count::kUnmeasured);
-  if (!real || (!real->moving && !sample.moved)) return;
+  if (!real || (!real->is_moving() && !sample.moved)) return;
   KindSamples& kind = recorder_.measurements.clients[sample.viewer].kinds[recorder_.scenario.schema.kind_of_slot[slot]];
   kind.remote_error_m.add(distance(sample.seen.position, real->position));
   kind.update_age_ms.add(to_millis(sample.age_ns));

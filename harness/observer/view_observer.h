@@ -3,6 +3,7 @@
 #include "harness/netcode/local_clock.h"
 #include "harness/observer/ground_truth.h"
 #include "harness/observer/recorder.h"
+#include "harness/observer/timed_path.h"
 #include "harness/wire/protocol.h"
 
 namespace netplay {
@@ -47,7 +48,8 @@ class ViewObserver {
   Recorder& recorder_;
   const Protocol& protocol_;
   GroundTruth truth_;
-  std::vector<OwnerPath> owner_paths_;
+  /// Under client authority the truth about a player is where its owner had it.
+  std::vector<TimedPath> owner_paths_;
   std::vector<LocalClock> clocks_;
   std::vector<std::size_t> next_watched_;
   std::vector<Nanos> shown_input_delays_ns_;  ///< By viewer: of the player that it last watched.

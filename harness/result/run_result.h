@@ -109,6 +109,13 @@ struct RealTimeFigures {
   void serialize(auto& json) { json("late", late)("datagrams_sent", sent)("datagrams_received", received); }
 };
 
+struct LiveFigures {
+  /// Those that the commands were given.
+  Named<std::string> settings;
+  Number machine_busy_percent;
+  void serialize(auto& json) { json("settings", settings)("machine_busy_percent", machine_busy_percent); }
+};
+
 struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   ResolvedScenario scenario;
   std::vector<Finding> findings;
@@ -127,8 +134,14 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   std::vector<SeedResult> runs;
   std::optional<Timing> timing;
   std::optional<RealTimeFigures> realtime;
+  std::optional<LiveFigures> live;
+  /// Of a real game: how many there were of each type.
+  std::optional<Named<std::uint64_t>> probes;
   std::optional<Comparison> comparison;
 
+  /// Whether its seed gives the same figures again.
+  bool repeats() const { return !realtime && !probes; }
+  bool is_of_logs() const { return probes && !live; }
   std::optional<Interval> interval_of(const Measure& measure) const {
     const std::optional<Interval>* found = intervals.find(measure.name());
     return found != nullptr ? *found : std::nullopt;
@@ -140,7 +153,8 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
     json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
     json.if_any("groups", groups)("worst_moments", worst_moments)("timeline", timeline);
     if (json.has("intervals", has_seeds)) json("intervals", intervals)("runs", runs);
-    json.if_any("timing", timing).if_any("realtime", realtime).if_any("comparison", comparison);
+    json.if_any("timing", timing).if_any("realtime", realtime).if_any("live", live).if_any("probes", probes);
+    json.if_any("comparison", comparison);
     for (const auto& [name, figure] : metrics)
       if (figure.form == Figure::Form::kBareNumber) throw InputError("metrics: {} is no figure", printable(name));
   }

@@ -16,19 +16,21 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     if (info.name == "correction_size" && client.reconciliations > 0 && figure.count == 0)
       for (const Statistic statistic : kStatistics) figure[statistic] = 0;
     // So is taking part with nothing in sight.
-    if (info.name == "entities_missing" && !figure.value && client.metrics.spread("down_silence").count() > 0)
+    if (info.name == "entities_missing" && !figure.value && scenario.is_simulated() &&
+        client.metrics.spread("down_silence").count() > 0)
       figure.value = 0;
   }
-  for (std::size_t kind = 0; kind < client.kinds.size(); ++kind) {
-    figures.entities.add(scenario.schema.kinds[kind].name,
-                         {{"remote_error", Figure::of(client.kinds[kind].remote_error_m, "m")},
-                          {"update_age", Figure::of(client.kinds[kind].update_age_ms, "ms")},
-                          {"missing", {Figure::Form::kSingle, "%", client.kinds[kind].missing.value(100)}}});
-    if (scenario.schema.kinds[kind].predicted)
-      figures.entities.back().second.add("prediction_error", Figure::of(client.kinds[kind].prediction_error_m, "m"));
+  for (const KindSamples& kind : client.kinds) {
+    figures.entities.add(kind.name, {{"remote_error", Figure::of(kind.remote_error_m, "m")},
+                                     {"update_age", Figure::of(kind.update_age_ms, "ms")},
+                                     {"missing", {Figure::Form::kSingle, "%", kind.missing.value(100)}}});
+    if (kind.is_predicted)
+      figures.entities.back().second.add("prediction_error", Figure::of(kind.prediction_error_m, "m"));
   }
-  for (const Cause cause : kCauses)
-    figures.correction_causes.add(name_of(cause), Figure::bare(client.causes[static_cast<std::size_t>(cause)]));
+  for (const Cause cause : kCauses) {
+    const Number count = as_number(client.causes[static_cast<std::size_t>(cause)]);
+    figures.correction_causes.add(name_of(cause), Figure::bare(scenario.is_simulated() ? count : std::nullopt));
+  }
   for (std::size_t type = 0; type < scenario.messages.size(); ++type)
     figures.messages.slot(scenario.messages[type].name)
         .add("latency", Figure::of(client.message_latency_ms[type], "ms"));
@@ -41,10 +43,11 @@ TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& se
   const double udp_or_tcp_bytes = traffic.packets * as_number(transport.udp_or_tcp_bytes());
   traffic.is_itemized = true;
   traffic.headers = {{"ip", ip_bytes},
-                     {transport.kind->websocket ? "tcp" : "udp", udp_or_tcp_bytes},
+                     {transport.kind->is_tcp() ? "tcp" : "udp", udp_or_tcp_bytes},
                      {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
   for (std::size_t label = 0; label < ledger.bits().size(); ++label)
     if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels()[label], as_number(ledger.bits()[label]));
+  if (!protocol.scenario.is_simulated()) traffic.payload_bits.add("payload", 8 * traffic.payload_bytes);
   return traffic;
 }
 
@@ -76,25 +79,29 @@ RunCounts counts_of(const Measurements& measured, const ClientMeasurements& all)
           measured.movement_rounded_away_m.value(100)};
 }
 
-Timeline timeline_of(const Scenario& scenario, const Measurements& measurements) {
+Timeline timeline_of(const Scenario& scenario, const Measurements& measurements, const ClientMeasurements& all) {
   Timeline timeline{as_number(measurements.timeline_step_seconds), {}};
-  const auto add = [&](std::string_view name, std::string_view unit, Number value) {
+  const auto add = [&](std::string_view name, std::string_view unit, Number value, bool is_measured = true) {
     Timeline::Series& series = timeline.series.slot(name);
     series.unit = unit;
-    series.values.push_back(value ? if_finite(significant(*value, 4)) : value);
+    series.values.push_back(value && is_measured ? if_finite(significant(*value, 4)) : std::nullopt);
   };
-  const auto if_predicted = [&](Number value) { return scenario.prediction.enabled ? value : std::nullopt; };
+  const bool has_links = scenario.source != Source::kLogs;
+  const bool has_errors =
+      scenario.is_simulated() ? scenario.prediction.enabled : all.metrics.spread("prediction_error").count() > 0;
+  const bool has_corrections = scenario.is_simulated() ? scenario.prediction.enabled : all.reconciliations > 0;
   for (const TimelineStep& step : measurements.timeline) {
-    add("down_dropped", "packets", step.dropped.down);
-    add("up_dropped", "packets", step.dropped.up);
+    add("down_dropped", "packets", step.dropped.down, has_links);
+    add("up_dropped", "packets", step.dropped.up, has_links);
     add("rtt", "ms", step.round_trip_ms.value());
     add("queue_depth", "commands", step.queue_depth.value());
     add("frames_unbuffered", "%", step.unbuffered.value(100));
-    add("prediction_error_max", "m", if_predicted(step.worst_prediction_error_m));
-    add("corrections", "corrections", if_predicted(step.corrections));
-    add("correction_distance", "m/min", if_predicted(Ratio{step.correction_distance_m, step.client_seconds}.value(60)));
-    add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008));
-    add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008));
+    add("prediction_error_max", "m", step.worst_prediction_error_m, has_errors);
+    add("corrections", "corrections", step.corrections, has_corrections);
+    add("correction_distance", "m/min", Ratio{step.correction_distance_m, step.client_seconds}.value(60),
+        has_corrections);
+    add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008), has_links);
+    add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008), has_links);
   }
   return timeline;
 }
@@ -122,7 +129,8 @@ CorrectionMoment moment_of(const Scenario& scenario, const WorstMoment& worst) {
 void add_corrections(RunResult& result, const Scenario& scenario, const Measurements& measurements, double minutes) {
   for (const Cause cause : kCauses) {
     const auto index = static_cast<std::size_t>(cause);
-    result.correction_distance_by_cause.add(name_of(cause), Ratio{measurements.corrected_m[index], minutes}.value());
+    result.correction_distance_by_cause.add(
+        name_of(cause), Ratio{measurements.corrected_m[index], scenario.is_simulated() ? minutes : 0}.value());
     Named<double>& fields = result.correction_fields.add(name_of(cause));
     for (std::size_t field = 0; field < measurements.first_fields[index].size(); ++field) {
       const std::uint64_t count = measurements.first_fields[index][field];
@@ -193,11 +201,15 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
   }
   result.counts = counts_of(measurements, all);
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
-    result.clients.push_back({{}, player, scenario.players[player].group});
+    result.clients.push_back({{}, measurements.clients[player].id, scenario.players[player].group});
     add_figures(result.clients.back(), scenario, measurements.clients[player], true);
   }
   result.groups = groups_of(scenario, measurements);
-  result.timeline = timeline_of(scenario, measurements);
+  result.timeline = timeline_of(scenario, measurements, all);
+  for (std::size_t type = 0; !scenario.is_simulated() && type < measurements.probes.size(); ++type) {
+    if (!result.probes) result.probes.emplace();
+    result.probes->add(names_of(ProbeType())[type], measurements.probes[type]);
+  }
   result.judge_all(scenario.rules, result.clients);
   return result;
 }

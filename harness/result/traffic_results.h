@@ -74,11 +74,13 @@ struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
     bool server_was_down = false;
     Figure late;
     Number missed{};
+    std::optional<std::string> protocol{};
 
     void serialize(auto& json) {
       json("listen", listen)("to", to)("seconds", seconds)("clients", clients)("datagrams_turned_away", turned_away);
       json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late)
-          .if_any("datagrams_missed", missed);
+          .if_any("datagrams_missed", missed)
+          .if_any("protocol", protocol);
     }
   };
 

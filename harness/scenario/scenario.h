@@ -122,6 +122,9 @@ struct WorldEvent {
   Vec3 by;
 };
 
+/// Where the figures come from: netplay's own netcode, real programs behind its links, or what such programs printed.
+enum class Source : std::uint8_t { kSimulation, kLive, kLogs };
+
 /// A valid scenario. Its times count from the start of the warm-up.
 struct Scenario {
   /// Every setting, as a scenario file that gives this scenario again.
@@ -130,6 +133,7 @@ struct Scenario {
   /// Every file that was read for it, none of which an output may replace.
   std::vector<std::string> files;
 
+  Source source = Source::kSimulation;
   std::uint64_t seed = 1;
   std::uint32_t repeat = 1;
   Window measured;
@@ -153,6 +157,7 @@ struct Scenario {
   Nanos longest_delay_ns = 0;
   Nanos longest_hold_ns = 0;
 
+  bool is_simulated() const { return source == Source::kSimulation; }
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
   /// What is still on its way after so long is lost: a second past two round trips, and the wait for its turn.
   Nanos overdue_ns() const {

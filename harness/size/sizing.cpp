@@ -145,7 +145,7 @@ MessageSize size_arithmetic(const SizeQuestion& question) {
   sum.headers = {{"fragment_headers", carried.fragment_bytes},
                  {"overhead", overhead_bytes},
                  {"framing", carried.framing_bytes - overhead_bytes},
-                 {transport.kind->websocket ? "tcp" : "udp", carried.udp_or_tcp_bytes},
+                 {transport.kind->is_tcp() ? "tcp" : "udp", carried.udp_or_tcp_bytes},
                  {"ip", carried.ip_bytes}};
   sum.header_percent = rounded(100 * (1 - sum.payload_bytes / wire_bytes));
   sum.bytes_per_second = significant(wire_bytes * question.rate_hz * sum.players, 14);

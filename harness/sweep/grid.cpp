@@ -105,6 +105,7 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
   }
   if (definition_.scenario.settings.is_null())
     throw InputError("no cell of the sweep is possible: " + cells_[0].contradiction);
+  if (!plan_.identity.empty()) digest = digest_with(digest, plan_.identity);
   // A trace or a game can change under the same name.
   for (const std::string& file : files_) digest = digest_with(digest, read_file(file, 4 * kMaxDataFileBytes));
   digest = digest_with(digest_with(digest, write_json_line(to_json(definition_))), netplay_version());
@@ -117,6 +118,7 @@ void Grid::check_cell(std::size_t cell) {
     if (definition_.scenario.settings.is_null()) define(scenario);
     if (!plan_.minimize.empty()) lower_is_better("--minimize", plan_.minimize, scenario);
     if (!plan_.quality.empty()) lower_is_better("--quality", plan_.quality, scenario);
+    if (plan_.check_cell) plan_.check_cell(scenario);
     add_new_items(files_, scenario.files);
     add_new_items(warnings_, scenario.warnings);
     cells_[cell].digest = digest_with(0, write_json_line(scenario.resolved));

@@ -24,6 +24,10 @@ struct SweepPlan {
   std::optional<double> concurrent_players{};
   std::optional<double> price_per_gb{};
   bool timing = false;
+  /// Sees each cell's scenario before any is played, and may throw InputError.
+  std::function<void(const Scenario&)> check_cell{};
+  /// What else the shards of one sweep must share, such as a real game's commands.
+  std::string identity{};
 };
 
 /// Every cell of a sweep, checked. Cells are numbered by choice, and within a choice by condition; the last axis

@@ -32,8 +32,8 @@ void add_totals(ProxyResult& result, const ProxyReport& report) {
 }
 
 std::optional<std::string> what_went_unseen(const ProxyReport& report, const Measure& measure) {
-  if (report.missed > 0) return "not all was seen: a socket overflowed";
-  if (report.turned_away > 0) return "not all was seen: clients were turned away";
+  if (report.relayed.missed > 0) return "not all was seen: a socket overflowed";
+  if (report.relayed.turned_away > 0) return "not all was seen: clients were turned away";
   if (measure.worst_client && report.clients.size() < report.clients_seen)
     return fmt::format("not all was seen: only the first {} clients are kept apart", report.clients.size());
   return std::nullopt;
@@ -56,18 +56,19 @@ std::vector<Rule> proxy_rules(const Scenario& scenario) {
 }
 
 ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, const Address& listen,
-                         const Address& server) {
+                         const ProxySetup& setup) {
   ProxyResult result;
   result.scenario = {scenario.resolved};
   result.proxy = {listen.text(),
-                  server.text(),
+                  setup.server.text(),
                   rounded(to_seconds(report.elapsed_ns)),
                   as_number(report.clients_seen),
-                  as_number(report.turned_away),
-                  as_number(report.unsent),
-                  report.server_was_down,
-                  Figure::of(report.late_ms, "ms"),
-                  as_number(report.missed)};
+                  as_number(report.relayed.turned_away),
+                  as_number(report.relayed.unsent),
+                  report.relayed.server_was_down,
+                  Figure::of(report.relayed.late_ms, "ms"),
+                  as_number(report.relayed.missed),
+                  setup.is_tcp ? "tcp" : "udp"};
   add_totals(result, report);
   for (const ProxiedClient& client : report.clients) {
     result.clients.push_back({{},

@@ -27,6 +27,6 @@ std::vector<Rule> proxy_rules(const Scenario& scenario);
 
 /// With the scenario's rules judged.
 ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, const Address& listen,
-                         const Address& server);
+                         const ProxySetup& setup);
 
 }  // namespace netplay

@@ -26,10 +26,16 @@ class EventLoop {
   uv_loop_t* raw() { return &loop_; }
   /// For any handle of the loop to read into, one at a time.
   static void lend_buffer(uv_handle_t* handle, std::size_t suggested_bytes, uv_buf_t* buffer);
+  /// For libuv's callbacks: what `work` throws comes out of `serve_until`.
+  void guard(const auto& work) {
+    try {
+      if (!failure_) work();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
 
  private:
-  friend class UdpSocket;
-
   uv_loop_t loop_{};
   std::optional<Alarm> alarm_;
   Nanos alarm_ns_ = 0;

@@ -9,6 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <fstream>
+#include <sstream>
+
+#include "netem/base/error.h"
 
 namespace netplay {
 
@@ -39,6 +43,37 @@ std::uint64_t datagrams_dropped_at([[maybe_unused]] int socket) {
   if (getsockopt(socket, SOL_SOCKET, SO_MEMINFO, counts.data(), &size) == 0) return counts[SK_MEMINFO_DROPS];
 #endif
   return 0;
+}
+
+MachineTimes machine_times() {
+  uv_cpu_info_t* cores = nullptr;
+  int count = 0;
+  MachineTimes times;
+  if (uv_cpu_info(&cores, &count) < 0) return times;
+  for (int core = 0; core < count; ++core) {
+    const uv_cpu_times_s& spent = cores[core].cpu_times;
+    const std::uint64_t busy_ms = spent.user + spent.nice + spent.sys + spent.irq;
+    times.busy_ms += static_cast<double>(busy_ms);
+    times.all_ms += static_cast<double>(busy_ms + spent.idle);
+  }
+  uv_free_cpu_info(cores, count);
+  return times;
+}
+
+std::string loopback_with_open_port(std::uint16_t port, bool is_tcp) {
+  constexpr std::string_view kListening = "0A";
+  constexpr std::string_view kLoopbackV6 = "00000000000000000000000001000000";
+  for (const char* version : {"", "6"}) {
+    std::ifstream table(fmt::format("/proc/net/{}{}", is_tcp ? "tcp" : "udp", version));
+    for (std::string row; std::getline(table, row);) {
+      std::string local;
+      std::string state;
+      std::istringstream(row) >> local >> local >> state >> state;
+      if (local.ends_with(fmt::format(":{:04X}", port)) && (!is_tcp || state == kListening))
+        return local.starts_with(kLoopbackV6) ? "[::1]" : "127.0.0.1";
+    }
+  }
+  return "";
 }
 
 Nanos this_thread_cpu_ns() {

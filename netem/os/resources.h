@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "netem/base/time.h"
 
 namespace netplay {
@@ -12,6 +14,17 @@ void raise_open_file_limit();
 
 /// How many datagrams the system has dropped because the socket was full. 0 where it does not say: all but Linux.
 std::uint64_t datagrams_dropped_at(int socket);
+
+/// Over all the machine's cores, since it started.
+struct MachineTimes {
+  double busy_ms = 0;
+  double all_ms = 0;
+};
+MachineTimes machine_times();
+
+/// The address on loopback, such as 127.0.0.1, at which some program has this port open. Empty if none has. It asks the
+/// system, since a packet or a connection could upset that program.
+std::string loopback_with_open_port(std::uint16_t port, bool is_tcp);
 
 Nanos this_thread_cpu_ns();
 

@@ -3,15 +3,15 @@
 #include <map>
 #include <set>
 
-#include "netem/link/link.h"
+#include "netem/real/relay.h"
 #include "netem/real/session_meter.h"
-#include "netem/real/udp_socket.h"
 
 namespace netplay {
 
 struct ProxySetup {
   Address listen;
   Address server;
+  bool is_tcp = false;
   /// One for each client that may be there at once. A new client takes the first that is free.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> seats;
   /// The bandwidth and queue that all of the server's packets share.
@@ -44,24 +44,18 @@ struct ProxyReport {
   BothWays<SessionTraffic> traffic;
   BothWays<LinkCounts> links;
   Histogram server_kbit_per_second;
-  /// From when each packet was due to when it was sent on.
-  Histogram late_ms;
-  /// Datagrams of clients for which there was no room, and those that the system would not send on.
-  std::uint64_t turned_away = 0;
-  std::uint64_t unsent = 0;
-  /// Those that overflowed a socket before they could be read.
-  std::uint64_t missed = 0;
-  bool server_was_down = false;  ///< At any time.
+  RelayCounts relayed;
 };
 
-/// Puts links between real UDP clients and their server. Its clock starts when it begins to listen.
+/// Puts links between real clients and their server. A client is an address and a port, or over TCP an address. Its
+/// clock starts when it begins to listen.
 class Proxy {
  public:
   /// Throws OutsideError if it cannot listen.
   explicit Proxy(ProxySetup setup);
   ~Proxy();
 
-  const Address& address() const { return address_; }
+  const Address& address() const { return entrance_.address(); }
   Nanos now_ns() const { return loop_.now_ns(); }
   std::size_t client_count() const { return by_address_.size(); }
   const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
@@ -73,19 +67,20 @@ class Proxy {
  private:
   struct Session;
 
-  void from_client(Bytes datagram, const Address& from);
+  Relay* relay_for(const Address& from);
   Session* admit(const Address& from);
-  void carry(Session& session, Direction direction, Bytes datagram);
-  void send_what_is_due(Session& session, Nanos now);
+  void meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
   void schedule(Session& session);
   void expire_idle();
   void retire(std::unique_ptr<Session>& session, bool expired);
+  IpPort key_of(const Address& client) const;
   void warn_once(const std::string& warning);
 
   ProxySetup setup_;
+  ProxyReport report_;
   EventLoop loop_;
-  UdpSocket listener_;
-  Address address_;
+  Entrance entrance_;
+  Transport transport_;
   SharedUplink uplink_;
   /// By seat.
   std::vector<std::unique_ptr<Session>> sessions_;
@@ -96,7 +91,6 @@ class Proxy {
   Nanos started_epoch_ns_ = 0;
   SessionMeter all_traffic_;
   std::set<std::string> warned_;
-  ProxyReport report_;
 };
 
 }  // namespace netplay

@@ -4,7 +4,8 @@
 
 namespace netplay {
 
-UdpSocket::UdpSocket(EventLoop& loop, Receiver receiver) : loop_(loop), receiver_(std::move(receiver)) {
+UdpSocket::UdpSocket(EventLoop& loop, Receiver receiver, std::function<void()> on_refused)
+    : loop_(loop), receiver_(std::move(receiver)), on_refused_(std::move(on_refused)) {
   auto handle = std::make_unique<uv_any_handle>();
   check_uv(uv_udp_init_ex(loop.raw(), &handle->udp, AF_UNSPEC | UV_UDP_RECVMMSG), "open a socket");
   handle_.reset(handle.release());
@@ -49,14 +50,12 @@ void UdpSocket::start_receiving() {
 }
 
 void UdpSocket::on_read(ssize_t size, const char* bytes, const sockaddr* from) {
-  if (size == UV_ECONNREFUSED) refused_ = true;
+  if (size == UV_ECONNREFUSED) on_refused_();
   // An empty datagram has a sender, and the end of a batch has none.
-  if (size < 0 || from == nullptr || loop_.failure_) return;
-  try {
+  if (size < 0 || from == nullptr) return;
+  loop_.guard([&] {
     receiver_({reinterpret_cast<const std::uint8_t*>(bytes), static_cast<std::size_t>(size)}, Address(*from));
-  } catch (...) {
-    loop_.failure_ = std::current_exception();
-  }
+  });
 }
 
 bool UdpSocket::send(Bytes datagram, const Address* to) {
@@ -66,7 +65,7 @@ bool UdpSocket::send(Bytes datagram, const Address* to) {
   const int status = try_send();
   if (status != UV_ECONNREFUSED) return status >= 0;
   // That was news of an earlier datagram, and this one has not gone yet.
-  refused_ = true;
+  on_refused_();
   return try_send() >= 0;
 }
 

@@ -12,7 +12,8 @@ class UdpSocket {
  public:
   using Receiver = std::function<void(Bytes datagram, const Address& from)>;
 
-  UdpSocket(EventLoop& loop, Receiver receiver);
+  /// `on_refused` is called when the system says that nothing listens at the peer's port.
+  UdpSocket(EventLoop& loop, Receiver receiver, std::function<void()> on_refused = [] {});
   UdpSocket(const UdpSocket&) = delete;
   UdpSocket& operator=(const UdpSocket&) = delete;
 
@@ -24,8 +25,6 @@ class UdpSocket {
 
   /// To the connected peer, if `to` is null. Returns false if the system would not take the datagram.
   bool send(Bytes datagram, const Address* to = nullptr);
-  /// Whether the system has ever said that nothing listens at the peer's port.
-  bool was_refused() const { return refused_; }
   /// Those that came while it was full, and so were never read.
   std::uint64_t datagrams_missed() const;
 
@@ -35,8 +34,8 @@ class UdpSocket {
 
   EventLoop& loop_;
   Receiver receiver_;
+  std::function<void()> on_refused_;
   Handle handle_;
-  bool refused_ = false;
 };
 
 }  // namespace netplay

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "netem/base/error.h"
 
@@ -101,6 +102,34 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
   }
   if (nearest != nullptr) return fmt::format("did you mean {}?", *nearest);
   return names.empty() ? "there are none to choose from" : "use " + one_of(names);
+}
+
+std::vector<std::string> shell_words(std::string_view command) {
+  const auto is_any = [](char letter, std::string_view letters) { return letters.find(letter) != std::string::npos; };
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char open_quote = 0;
+  for (std::size_t at = 0; at < command.size(); ++at) {
+    const char letter = command[at];
+    const char next = at + 1 < command.size() ? command[at + 1] : '\0';
+    const bool escapes =
+        letter == '\\' && (open_quote == 0 ? next != 0 : open_quote == '"' && is_any(next, "\"\\$`\n"));
+    if (escapes && next == '\n') {
+      ++at;
+    } else if (open_quote == 0 && is_any(letter, " \t\r\n")) {
+      is_in_word = false;
+    } else if (open_quote == 0 && is_any(letter, "|&;<>")) {
+      throw InputError("{} needs a shell, and none is used; write sh -c '...'", letter);
+    } else {
+      if (!std::exchange(is_in_word, true)) words.emplace_back();
+      if (open_quote == 0 ? is_any(letter, "'\"") : letter == open_quote)
+        open_quote = open_quote == 0 ? letter : '\0';
+      else
+        words.back() += escapes ? command[++at] : letter;
+    }
+  }
+  if (open_quote != 0) throw InputError("its {} is never closed", open_quote);
+  return words;
 }
 
 std::string decode_text(std::string_view bytes, std::string_view source) {

@@ -16,6 +16,7 @@ class Stream {
       : transport_(transport), rules_(transport.kind->resend), direction_(direction) {}
 
   bool has_room() const { return segments_.size() < StreamReceiver::kBufferSegments; }
+  std::size_t unsent_segments() const { return segments_.size() - sent_; }
   Sent send(Wire& wire, Nanos now_ns, Bytes message);
   void receive(Wire& wire, Nanos now_ns, Bytes datagram);
   std::optional<Bytes> take_message() { return receiver_.take_message(); }

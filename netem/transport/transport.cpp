@@ -85,14 +85,22 @@ constexpr std::array kKinds{
                   .description = "WebSocket over TCP",
                   .max_payload_bytes = 1460,
                   .above_limit = AboveLimit::kStream,
+                  .tcp_header_bytes = kTcpHeaderBytes,
                   .websocket = true,
                   .resend = kTcpRules},
     TransportKind{.name = "websocket-tls",
                   .description = "WebSocket over TLS 1.3 over TCP",
                   .max_payload_bytes = 1460,
                   .above_limit = AboveLimit::kStream,
+                  .tcp_header_bytes = kTcpHeaderBytes,
                   .websocket = true,
                   .tls = true,
+                  .resend = kTcpRules},
+    TransportKind{.name = "tcp",
+                  .description = "Bare TCP, with the timestamps of Linux and macOS",
+                  .max_payload_bytes = 1460 - 12,
+                  .above_limit = AboveLimit::kStream,
+                  .tcp_header_bytes = kTcpHeaderBytes + 12,
                   .resend = kTcpRules},
 };
 
@@ -116,7 +124,7 @@ const TransportKind& find_transport(std::string_view name) {
 }
 
 std::int64_t default_max_payload_bytes(const TransportKind& kind, std::int64_t ip_header_bytes) {
-  return kind.max_payload_bytes - (kind.websocket ? ip_header_bytes - kIpv4HeaderBytes : 0);
+  return kind.max_payload_bytes - (kind.is_tcp() ? ip_header_bytes - kIpv4HeaderBytes : 0);
 }
 
 std::int64_t Transport::message_framing_bytes(std::int64_t payload_bytes, Direction direction) const {

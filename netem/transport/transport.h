@@ -42,6 +42,7 @@ struct TransportKind {
   std::int64_t fragment_framing_bytes = 0;
   std::int64_t ack_framing_bytes = 0;
   std::int64_t pads_payload_to = 1;
+  std::int64_t tcp_header_bytes = 0;  ///< With its options. 0 over UDP.
   bool websocket = false;
   bool tls = false;
   std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();
@@ -50,6 +51,8 @@ struct TransportKind {
   Nanos holds_small_packets_ns = 0;
   double most_bytes_per_second = 0;  ///< 0 is no limit.
   ResendRules resend{};
+
+  bool is_tcp() const { return tcp_header_bytes > 0; }
 };
 
 std::span<const TransportKind> transport_kinds();
@@ -59,6 +62,7 @@ const TransportKind& find_transport(std::string_view name);
 
 constexpr std::int64_t kIpv4HeaderBytes = 20;
 constexpr std::int64_t kIpv6HeaderBytes = 40;
+constexpr std::int64_t kTcpHeaderBytes = 20;
 constexpr std::int64_t kOwnFragmentHeaderBytes = 6;
 constexpr std::int64_t kMaxFragments = 4095;
 
@@ -85,7 +89,7 @@ struct Transport {
     return is_stream() || payload_bytes > kind->reliable_above_bytes ||
            (kind->above_limit == AboveLimit::kReliableFragments && payload_bytes > max_payload_bytes);
   }
-  std::int64_t udp_or_tcp_bytes() const { return kind->websocket ? 20 : 8; }
+  std::int64_t udp_or_tcp_bytes() const { return kind->is_tcp() ? kind->tcp_header_bytes : 8; }
   /// IP, UDP or TCP, and the extra overhead: what every packet has.
   std::int64_t base_header_bytes() const { return ip_header_bytes + udp_or_tcp_bytes() + overhead_bytes; }
   /// The transport's framing in a packet with so much payload, which is a whole message or a piece of one.

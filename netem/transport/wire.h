@@ -40,6 +40,8 @@ class Wire {
         static_cast<std::uint32_t>(base_header_bytes_ + framing_bytes + static_cast<std::int64_t>(payload_bytes));
     meter.add(payload_bytes, wire_bytes);
     if (tap_) tap_(now_ns, datagram.last(payload_bytes), wire_bytes);
+    if (flow) [[unlikely]]
+      datagram = with_flow(datagram, *flow);
     const bool paces = transport_.kind->most_bytes_per_second > 0;
     return link_.send(now_ns, datagram, wire_bytes, paces ? take_turn(now_ns, payload_bytes, wire_bytes) : now_ns);
   }
@@ -47,8 +49,16 @@ class Wire {
   void set_tap(PacketTap tap) { tap_ = std::move(tap); }
 
   TrafficMeter meter;
+  /// Where connections share the link: the number of the one that is sending. It goes in front, and is not counted.
+  std::optional<std::uint32_t> flow;
 
  private:
+  [[gnu::noinline]] Bytes with_flow(Bytes datagram, std::uint32_t number) {
+    numbered_.resize(sizeof number);
+    std::memcpy(numbered_.data(), &number, sizeof number);
+    numbered_.insert(numbered_.end(), datagram.begin(), datagram.end());
+    return numbered_;
+  }
   /// When the transport lets the packet go.
   Nanos take_turn(Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
     const bool is_full = static_cast<std::int64_t>(payload_bytes) >= transport_.max_payload_bytes;
@@ -64,6 +74,20 @@ class Wire {
   Nanos idle_from_ns_ = 0;
   std::int64_t base_header_bytes_;
   PacketTap tap_;
+  std::vector<std::uint8_t> numbered_;
+};
+
+/// One client's links, and the wires that feed them.
+struct Route {
+  Route(const Transport& transport, const LinkSetup& down, const LinkSetup& up)
+      : links{Link(down), Link(up)}, wires{Wire(transport, links.down), Wire(transport, links.up)} {}
+  Route(const Route&) = delete;
+  Route& operator=(const Route&) = delete;
+
+  Nanos next_arrival_ns() const { return std::min(links.down.next_arrival_ns(), links.up.next_arrival_ns()); }
+
+  BothWays<Link> links;
+  BothWays<Wire> wires;
 };
 
 /// What became of a message. It is for observers: a real sender could not know `arrives`.

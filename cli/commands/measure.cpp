@@ -1,0 +1,65 @@
+#include <filesystem>
+
+#include "cli/formats/outputs.h"
+#include "cli/options/scenario_flags.h"
+#include "cli/runner/baseline.h"
+#include "cli/runner/batch.h"
+#include "cli/terminal/progress.h"
+#include "harness/probe/observe_logs.h"
+#include "netem/os/files.h"
+
+namespace netplay {
+namespace {
+
+int run_measure(const Arguments& arguments, const Console& console) {
+  ScenarioSources sources{.scenario = arguments.value("--scenario").value_or(""),
+                          .overrides = overrides_of(arguments),
+                          .perfect_link = true,
+                          .source = Source::kLogs};
+  refuse_other_settings(sources.overrides, {"expect", "warmup", "duration", "name", "description"}, "measure");
+  const Scenario scenario = load_scenario(sources);
+  std::vector<std::string> inputs = scenario.files;
+  std::vector<LogFile> logs;
+  double all_bytes = 1;
+  for (const std::string& path : arguments.operands) {
+    if (is_folder(path)) throw InputError("{0}: is a folder; name its logs, as in {0}/*.log", printable(path));
+    for (const LogFile& earlier : logs)
+      if (same_file(earlier.path, path)) throw InputError("{} is given twice; keep one", printable(path));
+    logs.push_back({path});
+    inputs.push_back(path);
+    std::error_code unknown;
+    const std::uintmax_t bytes = std::filesystem::file_size(path, unknown);
+    all_bytes += unknown ? HUGE_VAL : as_number(bytes);
+  }
+  const Baseline baseline(arguments, {scenario}, false, inputs);
+  const Outputs outputs(arguments, kReportFormats, inputs);
+  Result result = [&] {
+    Progress progress(console, "reading");
+    return measure_logs(scenario, logs,
+                        {[&](const std::string& warning) { console.warn(warning); },
+                         [&](double bytes) { progress.update(bytes / all_bytes); }});
+  }();
+  baseline.judge(result);
+  outputs.write(result, console);
+  return conclude(result, console);
+}
+
+}  // namespace
+
+Command measure_command() {
+  const Flags own{{"--scenario", "FILE", "Take its name, expect, warmup and duration", "Scenario"},
+                  {"--duration", "TIME", "Measure no more than this; all if absent", "Scenario"},
+                  {"--set", "PATH=VALUE", "One of those settings, as in warmup=5s", "Scenario", true}};
+  return {.name = "measure",
+          .summary = "Report on the probes in a real game's saved logs",
+          .operands = "LOG...",
+          .least_operands = 1,
+          .most_operands = SIZE_MAX,
+          .flags = joined_flags({scenario_flags({"--expect"}), own, baseline_flags(), output_flags(kReportFormats)}),
+          .examples =
+              "netplay measure server.log Player.log\n"
+              "netplay measure logs/*.log --set warmup=5s --expect 'prediction_error.p99 < 10cm' --out report.html",
+          .run = run_measure};
+}
+
+}  // namespace netplay

@@ -1,0 +1,46 @@
+#include "cli/runner/baseline.h"
+
+#include "cli/phrases/verdicts.h"
+#include "cli/runner/batch.h"
+
+namespace netplay {
+namespace {
+
+/// Refuses a baseline that could not be compared, before the time is spent.
+void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
+  if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
+  for (const RunResult& run : runs_in(baseline)) {
+    for (const Scenario& scenario : scenarios)
+      if (run.scenario["name"] == scenario.resolved["name"]) return;
+  }
+  throw InputError("--baseline: it holds none of these scenarios' names, so nothing can be compared");
+}
+
+}  // namespace
+
+Flags baseline_flags() {
+  return {{"--baseline", "RESULT", "Compare with a saved result; exit 1 if a metric got worse"}, tolerance_flag()};
+}
+
+Baseline::Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite,
+                   std::vector<std::string>& inputs) {
+  if (const std::optional<std::string> path = arguments.value("--baseline")) {
+    inputs.push_back(*path);
+    saved_ = read_comparable(*path);
+    check_baseline_fits(*saved_, scenarios, is_suite);
+    tolerances_ = parse_tolerances(arguments.values("--tolerance"), *saved_);
+  } else if (arguments.has("--tolerance")) {
+    throw InputError("--tolerance needs --baseline, the saved result to compare with");
+  }
+}
+
+void Baseline::judge(Result& result) const {
+  if (!saved_ || !crashes_in(result).empty()) return;
+  const Comparison comparison = compare_results(*saved_, result, tolerances_);
+  const auto add = [&](auto& judged) {
+    if constexpr (requires { judged.comparison; }) judged.passed &= judged.comparison.emplace(comparison).passed;
+  };
+  std::visit(add, result);
+}
+
+}  // namespace netplay

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/options/command.h"
+#include "harness/compare/comparison.h"
+#include "harness/result/result.h"
+
+namespace netplay {
+
+/// --baseline and --tolerance.
+Flags baseline_flags();
+
+/// The saved result that a command's own is compared with, if there is one.
+class Baseline {
+ public:
+  /// Adds its file to `inputs`. Throws InputError.
+  Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite,
+           std::vector<std::string>& inputs);
+
+  /// Adds the comparison, which may fail the result.
+  void judge(Result& result) const;
+
+ private:
+  std::optional<Result> saved_;
+  std::vector<Tolerance> tolerances_;
+};
+
+}  // namespace netplay

@@ -1,0 +1,107 @@
+#include "harness/live/live_command.h"
+
+#include "harness/load/read_parts.h"
+
+namespace netplay {
+namespace {
+
+/// Other braces, as in JSON or a shell's ${NAME}, stay as they are.
+std::string with_placeholders_filled(const std::string& word, const auto& value_of) {
+  const auto is_of_name = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' || letter == '-';
+  };
+  std::string filled;
+  for (auto at = word.begin(); at != word.end(); ++at) {
+    const auto end = *at == '{' && !filled.ends_with('$') ? std::find_if_not(at + 1, word.end(), is_of_name) : at;
+    if (end - at < 2 || end == word.end() || *end != '}') {
+      filled += *at;
+      continue;
+    }
+    filled += value_of(std::string(at + 1, end));
+    at = end;
+  }
+  return filled;
+}
+
+bool is_setting_path(std::string_view name) { return name != "port" && name != "host" && name != "player"; }
+
+const Json& part_named(const Json& holder, std::string_view key) {
+  static const Json absent;
+  for (std::size_t index = 0; holder.is_list() && index < holder.items().size(); ++index)
+    if (key == std::to_string(index)) return holder.items()[index];
+  for (std::size_t index = 0; holder.is_object() && index < holder.members().size(); ++index)
+    if (same_name(holder.members()[index].key, key)) return holder.members()[index].value;
+  return absent;
+}
+
+/// A quantity is a number in its setting's own unit.
+std::string plain_setting(const Scenario& scenario, const std::string& path) {
+  const Json* value = &scenario.resolved;
+  const Setting* row = &scenario_settings();
+  for (const std::string_view key : split(path, '.')) {
+    const bool is_named_by_table = row != nullptr && row->kind != SettingKind::kOpen && !value->is_list();
+    if (is_named_by_table && row->child(key) == nullptr)
+      throw InputError("{}. A game's own setting is {{game.NAME}}", unknown_key_message(key, *row));
+    if (!value->is_list()) row = is_named_by_table ? row->child(key) : nullptr;
+    value = &part_named(*value, key);
+  }
+  if (value->is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
+  if (value->is_list() || value->is_object()) throw InputError("is {}; name one value", type_name(value->type()));
+  if (!value->is_text()) return as_typed(*value);
+  if (row != nullptr && row->dimension != Dimension::kNumber)
+    return as_typed(significant(parse_quantity(value->text(), row->dimension), 12));
+  // The command may hand its words to a shell, and no scenario may run anything.
+  if (value->text() != printable(value->text()) || value->text().find_first_of("|&;<>()$`\\\"'") != std::string::npos)
+    throw InputError("{} is not plain text; a placeholder takes none of |&;<>()$`\\\"'", quote(value->text()));
+  return value->text();
+}
+
+}  // namespace
+
+LiveCommand::LiveCommand(std::string flag, std::string_view text) : flag_(std::move(flag)) {
+  at_place({flag_}, [&] {
+    words_ = shell_words(text);
+    if (words_.empty()) throw InputError("is empty; give a command, as in 'node server.js {port}'");
+    with_placeholders_filled(words_[0], [](const std::string& name) {
+      if (!is_setting_path(name)) return "";
+      throw InputError("{{{}}} would let a scenario choose the program; name it in the command", name);
+    });
+  });
+}
+
+std::vector<std::string> LiveCommand::setting_paths() const {
+  std::vector<std::string> paths;
+  for (const std::string& word : words_) {
+    with_placeholders_filled(word, [&](const std::string& name) {
+      if (is_setting_path(name)) paths.push_back(name);
+      return "";
+    });
+  }
+  return paths;
+}
+
+Named<std::string> LiveCommand::settings_in(const Scenario& scenario) const {
+  Named<std::string> settings;
+  for (const std::string& path : setting_paths())
+    at_place({flag_, "", "{" + path + "}"}, [&] { settings.slot(path) = plain_setting(scenario, path); });
+  return settings;
+}
+
+std::vector<std::string> LiveCommand::words(const Scenario& scenario, std::uint16_t port,
+                                            std::optional<std::uint32_t> player) const {
+  Named<std::string> values = settings_in(scenario);
+  values.add("host", "127.0.0.1");
+  values.add("port", std::to_string(port));
+  if (player) values.add("player", std::to_string(*player));
+  std::vector<std::string> filled;
+  for (const std::string& word : words_) {
+    filled.push_back(with_placeholders_filled(word, [&](const std::string& name) {
+      if (values.find(name) == nullptr)
+        throw InputError("{}: {{player}} is for a client; the count is {{players}}", flag_);
+      return values.at(name);
+    }));
+  }
+  return filled;
+}
+
+}  // namespace netplay

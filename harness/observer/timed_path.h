@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "netem/base/ring.h"
+#include "netem/base/time.h"
+#include "netem/base/vector.h"
+
+namespace netplay {
+
+struct Stamped {
+  Nanos time_ns = 0;
+  Vec3 position;
+};
+
+/// Where one thing was of late: linear between the times that were recorded.
+class TimedPath {
+ public:
+  struct Point {
+    Vec3 position;
+    Vec3 velocity;
+    bool is_moving() const { return velocity != Vec3{}; }
+  };
+
+  explicit TimedPath(Nanos kept_ns) : kept_ns_(kept_ns) {}
+
+  /// A time that is no later than the last is passed over.
+  void record(Nanos time_ns, const Vec3& position) {
+    if (!is_future(time_ns - 1)) return;
+    while (!points_.empty() && points_.front().time_ns < time_ns - kept_ns_) points_.pop_front();
+    points_.push_back({time_ns, position});
+  }
+  const Ring<Stamped>& points() const { return points_; }
+  bool is_future(Nanos time_ns) const { return points_.empty() || time_ns >= points_.back().time_ns; }
+
+  /// Nothing outside the record.
+  std::optional<Point> at(Nanos time_ns) const {
+    if (is_future(time_ns) || time_ns < points_.front().time_ns) return std::nullopt;
+    std::size_t low = 0;
+    std::size_t high = points_.size() - 1;
+    while (high - low > 1) {
+      const std::size_t middle = (low + high) / 2;
+      (points_[middle].time_ns <= time_ns ? low : high) = middle;
+    }
+    const Stamped& earlier = points_[low];
+    const Stamped& later = points_[high];
+    const auto gap_ns = static_cast<double>(later.time_ns - earlier.time_ns);
+    return Point{lerp(earlier.position, later.position, static_cast<double>(time_ns - earlier.time_ns) / gap_ns),
+                 (later.position - earlier.position) * (1e9 / gap_ns)};
+  }
+
+ private:
+  Nanos kept_ns_;
+  Ring<Stamped> points_;
+};
+
+}  // namespace netplay

@@ -1,0 +1,119 @@
+// A real TCP connection, cut in two. Between the halves its bytes ride the stream model, as messages of one segment. An
+// empty message carries the end of a direction, so that it arrives after the last byte.
+
+#include "netem/real/relay.h"
+#include "netem/transport/stream.h"
+
+namespace netplay {
+namespace {
+
+/// What may wait for the link, and for a slow reader, before the sender is held back.
+constexpr std::size_t kMostUnsentSegments = 44;
+constexpr std::size_t kMostUnwrittenBytes = std::size_t{256} << 10U;
+
+Direction opposite(Direction direction) { return direction == Direction::kUp ? Direction::kDown : Direction::kUp; }
+
+class StreamFlow : public Flow {
+ public:
+  StreamFlow(const RelaySetup& setup, std::uint32_t number, std::unique_ptr<TcpSocket> client)
+      : setup_(setup),
+        number_(number),
+        ends_{End{std::make_unique<TcpSocket>(setup.loop), {setup.transport, Direction::kDown}},
+              End{std::move(client), {setup.transport, Direction::kUp}}} {
+    for (const Direction direction : kDirections) {
+      ends_[direction].socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
+                                         [this, direction](Ending ending) { take_ending(direction, ending); },
+                                         [this] { take_news(); }};
+    }
+    ends_.down.socket->connect(setup.server);
+    pace_senders();
+  }
+
+  void arrive(Direction direction, Nanos now_ns, Bytes packet) override {
+    End& to = ends_[opposite(direction)];
+    to.stream.receive(wire(opposite(direction)), now_ns, packet);
+    while (const std::optional<Bytes> message = to.stream.take_message()) {
+      if (!message->empty()) {
+        to.socket->write(*message);
+        setup_.on_passed(direction, now_ns);
+        continue;
+      }
+      to.was_told = ends_[direction].ending;
+      if (to.was_told == Ending::kClose) to.socket->close_half();
+    }
+    pace_senders();
+  }
+
+  Nanos next_wake_ns() const override {
+    return is_over() ? 0 : std::min(ends_.down.stream.next_wake_ns(), ends_.up.stream.next_wake_ns());
+  }
+
+  bool wake(Nanos now_ns) override {
+    for (const Direction direction : kDirections)
+      if (ends_[direction].stream.next_wake_ns() <= now_ns) ends_[direction].stream.wake(wire(direction), now_ns);
+    pace_senders();
+    return !is_over();
+  }
+
+ private:
+  /// One program's socket, and its end of the model. Each is known by the direction in which it sends.
+  struct End {
+    std::unique_ptr<TcpSocket> socket;
+    Stream stream;
+    Ending ending = Ending::kNone;
+    Ending was_told = Ending::kNone;  ///< Of the other end.
+
+    bool is_reset() const { return was_told == Ending::kReset && socket->unwritten_bytes() == 0; }
+  };
+
+  Wire& wire(Direction direction) const {
+    setup_.route.wires[direction].flow = number_;
+    return setup_.route.wires[direction];
+  }
+
+  void take_bytes(Direction direction, Bytes bytes) {
+    const auto segment_bytes = static_cast<std::size_t>(setup_.transport.max_payload_bytes);
+    for (std::size_t at = 0; at < bytes.size(); at += segment_bytes) {
+      ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(),
+                                   bytes.subspan(at, std::min(segment_bytes, bytes.size() - at)));
+    }
+    take_news();
+  }
+
+  void take_ending(Direction direction, Ending ending) {
+    ends_[direction].ending = ending;
+    setup_.counts.server_was_down |= !ends_[direction].socket->is_connected();
+    ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(), {});
+  }
+
+  void take_news() {
+    pace_senders();
+    setup_.on_news();
+  }
+
+  void pace_senders() {
+    for (const Direction direction : kDirections) {
+      const End& from = ends_[direction];
+      from.socket->set_reading(from.stream.has_room() && from.stream.unsent_segments() < kMostUnsentSegments &&
+                               ends_[opposite(direction)].socket->unwritten_bytes() < kMostUnwrittenBytes);
+    }
+  }
+
+  bool is_over() const {
+    return ends_.down.is_reset() || ends_.up.is_reset() ||
+           (ends_.down.socket->has_closed_half() && ends_.up.socket->has_closed_half());
+  }
+
+  const RelaySetup& setup_;
+  std::uint32_t number_;
+  BothWays<End> ends_;
+};
+
+}  // namespace
+
+std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t number,
+                                       std::unique_ptr<TcpSocket> client) {
+  return std::make_unique<StreamFlow>(setup, number, std::move(client));
+}
+
+}  // namespace netplay

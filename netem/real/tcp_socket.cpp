@@ -1,0 +1,126 @@
+#include "netem/real/tcp_socket.h"
+
+namespace netplay {
+namespace {
+
+struct PendingWrite {
+  uv_write_t request{};
+  std::string bytes;
+};
+
+Address address_from(uv_tcp_t& socket, int (*ask)(const uv_tcp_t*, sockaddr*, int*)) {
+  sockaddr_storage address{};
+  int size = sizeof address;
+  ask(&socket, reinterpret_cast<sockaddr*>(&address), &size);
+  return Address(reinterpret_cast<const sockaddr&>(address));
+}
+
+}  // namespace
+
+TcpSocket::TcpSocket(EventLoop& loop) : loop_(loop), handle_(new uv_any_handle()) {
+  uv_tcp_init(loop.raw(), &handle_->tcp);
+  handle_->tcp.data = this;
+}
+
+TcpSocket::~TcpSocket() {
+  handle_->tcp.data = nullptr;
+  if (!is_connected_ || (has_closed_half_ && peers_ending_ == Ending::kClose)) return;
+  const auto forget = [](uv_handle_t* closed) { delete reinterpret_cast<uv_any_handle*>(closed); };
+  if (uv_tcp_close_reset(&handle_->tcp, forget) == 0) std::ignore = handle_.release();
+}
+
+void TcpSocket::tell(uv_stream_t* stream, const auto& work) {
+  if (auto* socket = static_cast<TcpSocket*>(stream->data)) socket->loop_.guard([&] { work(*socket); });
+}
+
+void TcpSocket::listen(const Address& local, Acceptor acceptor) {
+  acceptor_ = std::move(acceptor);
+  const auto accept = [](uv_stream_t* stream, int status) {
+    tell(stream, [&](TcpSocket& listener) {
+      auto connection = std::make_unique<TcpSocket>(listener.loop_);
+      if (status < 0 || uv_accept(stream, &connection->handle_->stream) < 0) return;
+      connection->opened();
+      const Address from = address_from(connection->handle_->tcp, uv_tcp_getpeername);
+      listener.acceptor_(std::move(connection), from);
+    });
+  };
+  const std::string deed = "listen on " + local.text();
+  check_uv(uv_tcp_bind(&handle_->tcp, local.raw(), local.v6() ? unsigned{UV_TCP_IPV6ONLY} : 0U), deed);
+  check_uv(uv_listen(&handle_->stream, SOMAXCONN, accept), deed);
+}
+
+Address TcpSocket::local_address() const { return address_from(handle_->tcp, uv_tcp_getsockname); }
+
+void TcpSocket::connect(const Address& peer) {
+  auto request = std::make_unique<uv_connect_t>();
+  const auto connected = [](uv_connect_t* done, int status) {
+    const std::unique_ptr<uv_connect_t> owned(done);
+    tell(done->handle, [&](TcpSocket& socket) {
+      if (status == 0) socket.opened();
+      socket.settle(status);
+    });
+  };
+  check_uv(uv_tcp_connect(request.get(), &handle_->tcp, peer.raw(), connected), "open a socket to " + peer.text());
+  std::ignore = request.release();
+}
+
+void TcpSocket::opened() {
+  is_connected_ = true;
+  uv_tcp_nodelay(&handle_->tcp, 1);
+  // Left to itself, the system would take megabytes from a sender that a full link should hold back.
+  int buffer_bytes = 128 << 10;
+  uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
+}
+
+void TcpSocket::settle(int status) {
+  if (status < 0 && peers_ending_ != Ending::kReset)
+    events.on_end(peers_ending_ = status == UV_EOF ? Ending::kClose : Ending::kReset);
+  if (is_closing_half_) close_half();
+  events.on_progress();
+}
+
+void TcpSocket::set_reading(bool reads) {
+  reads = reads && is_connected_ && peers_ending_ == Ending::kNone;
+  if (std::exchange(is_reading_, reads) == reads) return;
+  const auto read = [](uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
+    tell(stream, [&](TcpSocket& socket) {
+      if (size < 0) socket.settle(static_cast<int>(size));
+      if (size <= 0) return;
+      socket.events.on_bytes({reinterpret_cast<const std::uint8_t*>(buffer->base), static_cast<std::size_t>(size)});
+    });
+  };
+  if (reads)
+    uv_read_start(&handle_->stream, EventLoop::lend_buffer, read);
+  else
+    uv_read_stop(&handle_->stream);
+}
+
+void TcpSocket::write(Bytes bytes) {
+  auto pending = std::make_unique<PendingWrite>(PendingWrite{{}, {bytes.begin(), bytes.end()}});
+  pending->request.data = pending.get();
+  const uv_buf_t all = uv_buf_init(pending->bytes.data(), static_cast<unsigned>(bytes.size()));
+  const auto written = [](uv_write_t* request, int status) {
+    const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request->data));
+    // What the peer sent before it broke off is still to be read, and reading then meets the end.
+    tell(request->handle,
+         [&](TcpSocket& socket) { socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status); });
+  };
+  if (uv_write(&pending->request, &handle_->stream, &all, 1, written) == 0) std::ignore = pending.release();
+}
+
+void TcpSocket::close_half() {
+  is_closing_half_ = !is_connected_;
+  if (!is_connected_) return;
+  auto request = std::make_unique<uv_shutdown_t>();
+  const auto closed = [](uv_shutdown_t* done, int /*status*/) {
+    const std::unique_ptr<uv_shutdown_t> owned(done);
+    tell(done->handle, [](TcpSocket& socket) {
+      socket.has_closed_half_ = true;
+      socket.settle(0);
+    });
+  };
+  has_closed_half_ = uv_shutdown(request.get(), &handle_->stream, closed) < 0;
+  if (!has_closed_half_) std::ignore = request.release();
+}
+
+}  // namespace netplay
