@@ -37,7 +37,7 @@ target_compile_options(netplay_harness PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=
 netplay_library(cli)
 netplay_list_commands(netplay_cli)
 netplay_embed(netplay_cli page_files cli/formats/page *.css *.js)
-netplay_embed(netplay_cli starter_files . include/netplay/game.h docs/examples/c-game/*.c
+netplay_embed(netplay_cli starter_files . include/netplay/game.h include/netplay/probe.h sdk/gdscript/*.gd docs/examples/c-game/*.c
   sdk/csharp/*.cs docs/examples/csharp-game/*.cs docs/examples/csharp-game/*.csproj
   sdk/typescript/package.json sdk/typescript/tsconfig.json sdk/typescript/src/*.ts
   docs/examples/typescript-game/*.ts docs/examples/typescript-game/*.json)

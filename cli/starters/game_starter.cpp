@@ -6,6 +6,7 @@
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
+#include "netem/text/json_fields.h"
 
 namespace netplay {
 
@@ -35,18 +36,9 @@ const Starter& starter_for(const std::string& language) {
   throw InputError("--game: there is no starter for {}; use {}", quote(language), one_of(names));
 }
 
-}  // namespace
+using Files = std::vector<std::pair<std::filesystem::path, std::string_view>>;
 
-std::string write_game_starter(const std::string& language, const std::string& folder) {
-  const Starter& starter = starter_for(language);
-  const std::string example = fmt::format("docs/examples/{}-game/", starter.language);
-  std::vector<std::pair<std::filesystem::path, std::string_view>> files;
-  for (const auto& [path, text] : starter_files()) {
-    const std::filesystem::path root(folder);
-    if (path.starts_with(example)) files.emplace_back(root / path.substr(example.size()), text);
-    if (path.starts_with(starter.sdk_folder))
-      files.emplace_back(root / "netplay" / path.substr(starter.sdk_folder.size()), text);
-  }
+void write_new_files(const Files& files) {
   for (const auto& [path, text] : files) {
     const bool is_taken = is_file(path) || is_folder(path);
     if (is_taken || is_file(path.parent_path()))
@@ -60,6 +52,36 @@ std::string write_game_starter(const std::string& language, const std::string& f
     file.write(text);
     file.commit();
   }
+}
+
+}  // namespace
+
+std::string write_probe_file(const std::string& language, const std::string& folder) {
+  const Named<std::string_view> sources{{"c", "include/netplay/probe.h"},
+                                        {"csharp", "sdk/csharp/Probe.cs"},
+                                        {"gdscript", "sdk/gdscript/probe.gd"},
+                                        {"typescript", "sdk/typescript/src/probe.ts"}};
+  std::vector<std::string> names;
+  for (const auto& [name, source] : sources) {
+    if (!same_name(names.emplace_back(name), language)) continue;
+    const auto path = std::filesystem::path(folder) / "netplay" / std::filesystem::path(source).filename();
+    write_new_files({{path, std::ranges::find(starter_files(), source, &EmbeddedFile::path)->text}});
+    return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n", printable(path.string()));
+  }
+  throw InputError("--probe: there is none for {}; use {}", quote(language), one_of(names));
+}
+
+std::string write_game_starter(const std::string& language, const std::string& folder) {
+  const Starter& starter = starter_for(language);
+  const std::string example = fmt::format("docs/examples/{}-game/", starter.language);
+  Files files;
+  for (const auto& [path, text] : starter_files()) {
+    const std::filesystem::path root(folder);
+    if (path.starts_with(example)) files.emplace_back(root / path.substr(example.size()), text);
+    if (path.starts_with(starter.sdk_folder))
+      files.emplace_back(root / "netplay" / path.substr(starter.sdk_folder.size()), text);
+  }
+  write_new_files(files);
   return fmt::format(
       "Wrote a game, {}, and its SDK in netplay/. Build it and play it with:\n{}  {}\n  netplay --game {}\n",
       starter.source, folder.empty() ? "" : fmt::format("  cd {}\n", printable(shell_word(folder))),

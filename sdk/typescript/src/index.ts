@@ -3,3 +3,4 @@ export { bool, bytes, float, int, quaternion, vec3 } from "./fields.js";
 export type { Field, FieldOptions, Layout, Quaternion, Vec3 } from "./fields.js";
 export { Game } from "./game.js";
 export type { Seen, SettingOptions, View } from "./game.js";
+export { probe } from "./probe.js";

@@ -1,0 +1,65 @@
+/* Prints the lines that `netplay live` and `netplay measure` read. It needs no other file, and is C11 or C++17.
+ *
+ * A position is three doubles, in metres. Numbers follow the C locale, so leave LC_NUMERIC as it is. */
+#ifndef NETPLAY_PROBE_H
+#define NETPLAY_PROBE_H
+
+/* NOLINTBEGIN: it is C. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Unix time in seconds: the clock of every probe. */
+static inline double netplay_now(void) {
+  struct timespec now;
+  timespec_get(&now, TIME_UTC);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+#define NETPLAY_PROBE_AXES "[%.9g,%.9g,%.9g]"
+#define NETPLAY_PROBE_PRINT(type, t, keys, ...) \
+  (printf("@netplay {\"type\":\"" type "\",\"t\":%.6f," keys "}\n", t, __VA_ARGS__), (void)fflush(stdout))
+
+/* On a client, when it first runs a command, and not in a replay. */
+static inline void netplay_probe_predict(unsigned player, long long command, const double* at) {
+  NETPLAY_PROBE_PRINT("predict", netplay_now(), "\"player\":%u,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
+                      player, command, at[0], at[1], at[2]);
+}
+
+/* On the server, when it has run that command. */
+static inline void netplay_probe_apply(unsigned player, long long command, const double* at) {
+  NETPLAY_PROBE_PRINT("apply", netplay_now(), "\"player\":%u,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES, player,
+                      command, at[0], at[1], at[2]);
+}
+
+/* On a client, at each reconciliation, even one that moves nothing. */
+static inline void netplay_probe_correct(unsigned player, const double* from, const double* to) {
+  NETPLAY_PROBE_PRINT("correct", netplay_now(), "\"player\":%u,\"from\":" NETPLAY_PROBE_AXES ",\"to\":" NETPLAY_PROBE_AXES,
+                      player, from[0], from[1], from[2], to[0], to[1], to[2]);
+}
+
+/* On the server, for each entity at each tick. `t` is the tick's time, by netplay_now. */
+static inline void netplay_probe_state(long long entity, const double* at, const char* kind, double t) {
+  NETPLAY_PROBE_PRINT("state", t, "\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"kind\":\"%s\"", entity, at[0],
+                      at[1], at[2], kind);
+}
+
+/* On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw, or 0. */
+static inline void netplay_probe_draw(unsigned player, long long entity, const double* at, double shown) {
+  char time_shown[32] = "null";
+  if (shown != 0) snprintf(time_shown, sizeof time_shown, "%.6f", shown);
+  NETPLAY_PROBE_PRINT("draw", netplay_now(), "\"player\":%u,\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"shown\":%s",
+                      player, entity, at[0], at[1], at[2], time_shown);
+}
+
+/* One of the bot's inputs, from the latest line of standard input. 0 if it has none. */
+static inline double netplay_read_input(const char* line, const char* name) {
+  char key[256];
+  snprintf(key, sizeof key, "\"%s\":", name);
+  const char* found = strstr(line, key);
+  return found ? strtod(found + strlen(key), NULL) : 0;
+}
+/* NOLINTEND */
+
+#endif

@@ -1,0 +1,61 @@
+#nullable enable
+using System;
+using System.Globalization;
+using System.Text.RegularExpressions;
+using static System.FormattableString;
+
+namespace Netplay
+{
+    /// <summary>
+    /// Prints the lines that `netplay live` and `netplay measure` read. It needs no other file. Positions are in
+    /// metres, as (x, y, z).
+    /// </summary>
+    public static class Probe
+    {
+        /// <summary>Where lines go. Null turns the probes off.</summary>
+        public static Action<string>? Write { get; set; } = Console.WriteLine;
+
+        /// <summary>Unix time in seconds: the clock of every probe. A float cannot hold it.</summary>
+        public static double Now => (DateTime.UtcNow - DateTime.UnixEpoch).Ticks / 1e7;
+
+        /// <summary>On a client, when it first runs a command, and not in a replay.</summary>
+        public static void Predict(long player, long command, (double, double, double) position) =>
+            Print("predict", Now, $"\"player\":{player},\"command\":{command},\"position\":{Axes(position)}");
+
+        /// <summary>On the server, when it has run that command.</summary>
+        public static void Apply(long player, long command, (double, double, double) position) =>
+            Print("apply", Now, $"\"player\":{player},\"command\":{command},\"position\":{Axes(position)}");
+
+        /// <summary>On a client, at each reconciliation, even one that moves nothing.</summary>
+        public static void Correct(long player, (double, double, double) from, (double, double, double) to) =>
+            Print("correct", Now, $"\"player\":{player},\"from\":{Axes(from)},\"to\":{Axes(to)}");
+
+        /// <summary>
+        /// On the server, for each entity at each tick. `time` is the one that its snapshots carry, if they carry one.
+        /// </summary>
+        public static void State(long entity, (double, double, double) position, string kind = "entity",
+            double? time = null) =>
+            Print("state", time ?? Now, $"\"entity\":{entity},\"position\":{Axes(position)},\"kind\":\"{kind}\"");
+
+        /// <summary>
+        /// On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw.
+        /// </summary>
+        public static void Draw(long player, long entity, (double, double, double) position, double? shown = null)
+        {
+            string time = shown?.ToString("R", CultureInfo.InvariantCulture) ?? "null";
+            Print("draw", Now, $"\"player\":{player},\"entity\":{entity},\"position\":{Axes(position)},\"shown\":{time}");
+        }
+
+        /// <summary>One of the bot's inputs, from the latest line of standard input. 0 if it has none.</summary>
+        public static double ReadInput(string line, string name)
+        {
+            Match found = Regex.Match(line, $"\"{Regex.Escape(name)}\": *([-+.0-9e]+)");
+            return found.Success ? double.Parse(found.Groups[1].Value, CultureInfo.InvariantCulture) : 0;
+        }
+
+        static string Axes((double X, double Y, double Z) at) => Invariant($"[{at.X:R},{at.Y:R},{at.Z:R}]");
+
+        static void Print(string type, double time, FormattableString keys) =>
+            Write?.Invoke(Invariant($"@netplay {{\"type\":\"{type}\",\"t\":{time:R},{Invariant(keys)}}}"));
+    }
+}

@@ -1,0 +1,47 @@
+# Prints the lines that `netplay live` and `netplay measure` read. It needs no other file:
+#
+#     const Probe = preload("res://netplay/probe.gd")
+#
+# Positions are in metres. For a 2D game, divide by its pixels per metre, and make a Vector3.
+
+
+# Unix time in seconds: the clock of every probe.
+static func now() -> float:
+	if OS.has_method("get_system_time_msecs"):
+		return OS.call("get_system_time_msecs") / 1000.0
+	return Engine.get_singleton("Time").call("get_unix_time_from_system")
+
+
+# On a client, when it first runs a command, and not in a replay.
+static func predict(player: int, command: int, position: Vector3) -> void:
+	_line("predict", now(), '"player":%d,"command":%d,"position":%s' % [player, command, _axes(position)])
+
+
+# On the server, when it has run that command.
+static func apply(player: int, command: int, position: Vector3) -> void:
+	_line("apply", now(), '"player":%d,"command":%d,"position":%s' % [player, command, _axes(position)])
+
+
+# On a client, at each reconciliation, even one that moves nothing.
+static func correct(player: int, from: Vector3, to: Vector3) -> void:
+	_line("correct", now(), '"player":%d,"from":%s,"to":%s' % [player, _axes(from), _axes(to)])
+
+
+# On the server, for each entity at each tick. `time` is the one that its snapshots carry, if they carry one.
+static func state(entity: int, position: Vector3, kind: String = "entity", time: float = 0.0) -> void:
+	var keys: String = '"entity":%d,"position":%s,"kind":"%s"' % [entity, _axes(position), kind]
+	_line("state", time if time > 0.0 else now(), keys)
+
+
+# On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw.
+static func draw(player: int, entity: int, position: Vector3, shown: float = 0.0) -> void:
+	var time: String = "%.4f" % shown if shown > 0.0 else "null"
+	_line("draw", now(), '"player":%d,"entity":%d,"position":%s,"shown":%s' % [player, entity, _axes(position), time])
+
+
+static func _axes(at: Vector3) -> String:
+	return "[%.5f,%.5f,%.5f]" % [at.x, at.y, at.z]
+
+
+static func _line(type: String, time: float, keys: String) -> void:
+	print('@netplay {"type":"%s","t":%.4f,%s}' % [type, time, keys])

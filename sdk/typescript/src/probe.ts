@@ -1,0 +1,61 @@
+// Prints the lines that `netplay live` and `netplay measure` read. It needs no other file.
+
+declare const console: { log(line: string): void };
+
+/** In metres. A game on a plane may leave out an axis. */
+export interface Position {
+  x: number;
+  y?: number;
+  z?: number;
+}
+
+const WORD = "@netplay ";
+
+function print(type: string, keys: object): void {
+  probe.write?.(WORD + JSON.stringify({ type, t: probe.now(), ...keys }));
+}
+
+function axes({ x, y, z }: Position): number[] {
+  return [x, y ?? 0, z ?? 0];
+}
+
+export const probe = {
+  /** Where lines go. Set it to undefined to turn the probes off. */
+  write: ((line) => {
+    console.log(line);
+  }) as ((line: string) => void) | undefined,
+
+  /** Unix time in seconds: the clock of `t` and of `shown`. */
+  now: (): number => Date.now() / 1000,
+
+  /** On a client, when it first runs a command, and not in a replay. */
+  predict(player: number, command: number, position: Position): void {
+    print("predict", { player, command, position: axes(position) });
+  },
+
+  /** On the server, when it has run that command. */
+  apply(player: number, command: number, position: Position): void {
+    print("apply", { player, command, position: axes(position) });
+  },
+
+  /** On a client, at each reconciliation, even one that moves nothing. */
+  correct(player: number, from: Position, to: Position): void {
+    print("correct", { player, from: axes(from), to: axes(to) });
+  },
+
+  /** On the server, for each entity at each tick. `t` is the time that its snapshots carry, if they carry one. */
+  state(entity: string | number, position: Position, kind?: string, t?: number): void {
+    print("state", { entity, position: axes(position), kind, t: t ?? probe.now() });
+  },
+
+  /** On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw. */
+  draw(player: number, entity: string | number, position: Position, shown?: number): void {
+    print("draw", { player, entity, position: axes(position), shown });
+  },
+
+  /** The bot's input, if this line of standard input holds one. */
+  readInput(line: string): Record<string, number | undefined> | undefined {
+    if (!line.startsWith(WORD)) return undefined;
+    return (JSON.parse(line.slice(WORD.length)) as { input?: Record<string, number> }).input;
+  },
+};
