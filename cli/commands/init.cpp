@@ -34,7 +34,8 @@ std::optional<std::string> schema_for(const std::string& scenario_path) {
 int write_starter(const Arguments& arguments, const Console& console) {
   if (arguments.flags.count("--game") + arguments.flags.count("--probe") + arguments.flags.count("--from") > 1)
     throw InputError("--game writes a game, --probe a probe, and --from a scenario; give one at a time");
-  for (const auto& [flag, write] : {std::pair("--game", &write_game_starter), std::pair("--probe", &write_probe_file)}) {
+  for (const auto& [flag, write] :
+       {std::pair("--game", &write_game_starter), std::pair("--probe", &write_probe_file)}) {
     if (!arguments.has(flag)) continue;
     console.out(write(*arguments.value(flag), arguments.scenario()));
     return kExitPassed;
@@ -66,7 +67,7 @@ Command init_command() {
           .most_operands = 1,
           .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
                     {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"},
- {"--probe", "LANGUAGE", "Write the file that prints probes: c, csharp, gdscript or typescript"}},
+                    {"--probe", "LANGUAGE", "Write the file that prints probes: c, csharp, gdscript or typescript"}},
           .examples = "netplay init\nnetplay init crowd.json --from battle\nnetplay init --game typescript my-game",
           .run = write_starter};
 }

@@ -66,7 +66,8 @@ std::string write_probe_file(const std::string& language, const std::string& fol
     if (!same_name(names.emplace_back(name), language)) continue;
     const auto path = std::filesystem::path(folder) / "netplay" / std::filesystem::path(source).filename();
     write_new_files({{path, std::ranges::find(starter_files(), source, &EmbeddedFile::path)->text}});
-    return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n", printable(path.string()));
+    return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n",
+                       printable(path.string()));
   }
   throw InputError("--probe: there is none for {}; use {}", quote(language), one_of(names));
 }

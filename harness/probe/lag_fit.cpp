@@ -63,10 +63,6 @@ Candidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos 
   return best;
 }
 
-double least_gap_m(const std::vector<Candidate>& candidates) {
-  return std::ranges::min(candidates, {}, &Candidate::gap_m).gap_m;
-}
-
 }  // namespace
 
 std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped> drawn) {
@@ -83,15 +79,19 @@ std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped
   }
   std::vector<Candidate> candidates = passes_by(truth, *pivot);
   if (candidates.empty()) return std::nullopt;
-  const double farthest_m = least_gap_m(candidates) + travel_m + kNearEnoughMetres;
+  const double farthest_m = std::ranges::min(candidates, {}, &Candidate::gap_m).gap_m + travel_m + kNearEnoughMetres;
   std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.gap_m > farthest_m; });
   if (travel_m == 0) return FittedLag{candidates[0].lag_ns, true};
 
   candidates.resize(std::min(candidates.size(), kMostRefined));
   for (Candidate& candidate : candidates) candidate = refined(truth, drawn, candidate.lag_ns);
-  const double as_good_m = 2 * least_gap_m(candidates) + travel_m / 20 + kNearEnoughMetres;
-  return FittedLag{
-      std::ranges::find_if(candidates, [&](const Candidate& each) { return each.gap_m <= as_good_m; })->lag_ns};
+  // An earlier pass over the same ground must fit much better, since a client's own errors can make it fit a little
+  // better.
+  constexpr double kTravelsForEachSecond = 0.15;
+  const auto cost_m = [&](const Candidate& each) {
+    return each.gap_m + kTravelsForEachSecond * travel_m * std::abs(to_seconds(each.lag_ns));
+  };
+  return FittedLag{std::ranges::min(candidates, {}, cost_m).lag_ns};
 }
 
 }  // namespace netplay

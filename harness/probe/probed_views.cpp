@@ -90,8 +90,7 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Vec3
     recorder_.measurements.clients[client]
         .kind(kinds_[entity.kind])
         .remote_error_m.add(distance(position, real->position));
-  if (shown_ns < entity.path.points().back().time_ns - kKeptPath)
-    ++recorder_.measurements.count(Count::kUnmeasured);
+  if (shown_ns < entity.path.points().back().time_ns - kKeptPath) ++recorder_.measurements.count(Count::kUnmeasured);
 }
 
 }  // namespace netplay

@@ -35,8 +35,9 @@ static inline void netplay_probe_apply(unsigned player, long long command, const
 
 /* On a client, at each reconciliation, even one that moves nothing. */
 static inline void netplay_probe_correct(unsigned player, const double* from, const double* to) {
-  NETPLAY_PROBE_PRINT("correct", netplay_now(), "\"player\":%u,\"from\":" NETPLAY_PROBE_AXES ",\"to\":" NETPLAY_PROBE_AXES,
-                      player, from[0], from[1], from[2], to[0], to[1], to[2]);
+  NETPLAY_PROBE_PRINT("correct", netplay_now(),
+                      "\"player\":%u,\"from\":" NETPLAY_PROBE_AXES ",\"to\":" NETPLAY_PROBE_AXES, player, from[0],
+                      from[1], from[2], to[0], to[1], to[2]);
 }
 
 /* On the server, for each entity at each tick. `t` is the tick's time, by netplay_now. */
@@ -49,8 +50,9 @@ static inline void netplay_probe_state(long long entity, const double* at, const
 static inline void netplay_probe_draw(unsigned player, long long entity, const double* at, double shown) {
   char time_shown[32] = "null";
   if (shown != 0) snprintf(time_shown, sizeof time_shown, "%.6f", shown);
-  NETPLAY_PROBE_PRINT("draw", netplay_now(), "\"player\":%u,\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"shown\":%s",
-                      player, entity, at[0], at[1], at[2], time_shown);
+  NETPLAY_PROBE_PRINT("draw", netplay_now(),
+                      "\"player\":%u,\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"shown\":%s", player, entity,
+                      at[0], at[1], at[2], time_shown);
 }
 
 /* One of the bot's inputs, from the latest line of standard input. 0 if it has none. */

@@ -45,6 +45,12 @@ std::uint64_t datagrams_dropped_at([[maybe_unused]] int socket) {
   return 0;
 }
 
+bool has_pending_reset(int socket) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 && error == ECONNRESET;
+}
+
 MachineTimes machine_times() {
   uv_cpu_info_t* cores = nullptr;
   int count = 0;

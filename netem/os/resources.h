@@ -15,6 +15,9 @@ void raise_open_file_limit();
 /// How many datagrams the system has dropped because the socket was full. 0 where it does not say: all but Linux.
 std::uint64_t datagrams_dropped_at(int socket);
 
+/// Whether a connection was reset, and no call has yet said so.
+bool has_pending_reset(int socket);
+
 /// Over all the machine's cores, since it started.
 struct MachineTimes {
   double busy_ms = 0;

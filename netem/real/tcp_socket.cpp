@@ -1,5 +1,7 @@
 #include "netem/real/tcp_socket.h"
 
+#include "netem/os/resources.h"
+
 namespace netplay {
 namespace {
 
@@ -72,6 +74,12 @@ void TcpSocket::opened() {
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
 }
 
+// libuv takes a reset that comes with the last bytes for a close.
+bool TcpSocket::was_reset() const {
+  uv_os_fd_t descriptor{};
+  return has_met_reset_ || (uv_fileno(&handle_->handle, &descriptor) == 0 && has_pending_reset(descriptor));
+}
+
 void TcpSocket::settle(int status) {
   if (status < 0 && peers_ending_ != Ending::kReset)
     events.on_end(peers_ending_ = status == UV_EOF ? Ending::kClose : Ending::kReset);
@@ -84,7 +92,7 @@ void TcpSocket::set_reading(bool reads) {
   if (std::exchange(is_reading_, reads) == reads) return;
   const auto read = [](uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
     tell(stream, [&](TcpSocket& socket) {
-      if (size < 0) socket.settle(static_cast<int>(size));
+      if (size < 0) socket.settle(size == UV_EOF && socket.was_reset() ? UV_ECONNRESET : static_cast<int>(size));
       if (size <= 0) return;
       socket.events.on_bytes({reinterpret_cast<const std::uint8_t*>(buffer->base), static_cast<std::size_t>(size)});
     });
@@ -101,9 +109,11 @@ void TcpSocket::write(Bytes bytes) {
   const uv_buf_t all = uv_buf_init(pending->bytes.data(), static_cast<unsigned>(bytes.size()));
   const auto written = [](uv_write_t* request, int status) {
     const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request->data));
-    // What the peer sent before it broke off is still to be read, and reading then meets the end.
-    tell(request->handle,
-         [&](TcpSocket& socket) { socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status); });
+    tell(request->handle, [&](TcpSocket& socket) {
+      // What the peer sent before it broke off is still to be read, and reading then meets the end.
+      socket.has_met_reset_ |= status == UV_ECONNRESET;
+      socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status);
+    });
   };
   if (uv_write(&pending->request, &handle_->stream, &all, 1, written) == 0) std::ignore = pending.release();
 }

@@ -48,6 +48,7 @@ class TcpSocket {
   /// Runs `work` on the socket of a handle, unless that has been destroyed.
   static void tell(uv_stream_t* stream, const auto& work);
   void opened();
+  bool was_reset() const;
   void settle(int status);
 
   EventLoop& loop_;
@@ -57,6 +58,7 @@ class TcpSocket {
   bool is_reading_ = false;
   bool is_closing_half_ = false;
   bool has_closed_half_ = false;
+  bool has_met_reset_ = false;
   Ending peers_ending_ = Ending::kNone;
 };
 

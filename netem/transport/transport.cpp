@@ -102,6 +102,15 @@ constexpr std::array kKinds{
                   .above_limit = AboveLimit::kStream,
                   .tcp_header_bytes = kTcpHeaderBytes + 12,
                   .resend = kTcpRules},
+    TransportKind{.name = "colyseus",
+                  .description = "Colyseus's messages over WebSocket, with TCP's timestamps",
+                  .max_payload_bytes = 1460 - 12,
+                  .above_limit = AboveLimit::kStream,
+                  .tcp_header_bytes = kTcpHeaderBytes + 12,
+                  .websocket = true,
+                  // A code each way. Up, also a name such as "input", and MessagePack's map with a few short keys.
+                  .envelope_bytes = {.down = 1, .up = 1 + 6 + 3 + 8},
+                  .resend = kTcpRules},
 };
 
 std::int64_t pieces(std::int64_t bytes, std::int64_t piece_bytes) { return (bytes + piece_bytes - 1) / piece_bytes; }
@@ -129,10 +138,12 @@ std::int64_t default_max_payload_bytes(const TransportKind& kind, std::int64_t i
 
 std::int64_t Transport::message_framing_bytes(std::int64_t payload_bytes, Direction direction) const {
   if (!kind->websocket) return 0;
+  const std::int64_t envelope_bytes = kind->envelope_bytes[direction];
+  payload_bytes += envelope_bytes;
   const std::int64_t length_bytes = (payload_bytes > 125 ? 2 : 0) + (payload_bytes > 65535 ? 6 : 0);
   const std::int64_t frame_bytes = 2 + length_bytes + (direction == Direction::kUp ? 4 : 0);
   constexpr std::int64_t kTlsRecordBytes = 16384;
-  return frame_bytes + (kind->tls ? 22 * pieces(payload_bytes + frame_bytes, kTlsRecordBytes) : 0);
+  return envelope_bytes + frame_bytes + (kind->tls ? 22 * pieces(payload_bytes + frame_bytes, kTlsRecordBytes) : 0);
 }
 
 std::int64_t Transport::largest_whole_message_bytes(Direction direction) const {

@@ -45,6 +45,8 @@ struct TransportKind {
   std::int64_t tcp_header_bytes = 0;  ///< With its options. 0 over UDP.
   bool websocket = false;
   bool tls = false;
+  /// What a framework puts around each message, inside WebSocket's frame.
+  BothWays<std::int64_t> envelope_bytes{};
   std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();
   /// An unreliable message is dropped if it is overtaken, and waits for the reliable ones before it.
   bool sequenced = false;

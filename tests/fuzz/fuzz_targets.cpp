@@ -1,13 +1,17 @@
 #include "tests/fuzz/fuzz_targets.h"
 
+#include <fstream>
+
 #include "bots/script.h"
 #include "cli/formats/formats.h"
 #include "cli/reports/report.h"
 #include "harness/check/check.h"
 #include "harness/load/load.h"
 #include "harness/play/play.h"
+#include "harness/probe/observe_logs.h"
 #include "netem/formats/readers.h"
 #include "netem/os/files.h"
+#include "netem/os/scratch_folder.h"
 
 namespace netplay {
 namespace {
@@ -37,6 +41,15 @@ void feed_recording(std::string_view bytes) {
   const Script script = read_recording(as_text(bytes), "inputs.csv", battle().schema.controls);
   ensure(script.ends_ns.front() > 0 && std::is_sorted(script.ends_ns.begin(), script.ends_ns.end()),
          "steps end in order");
+}
+
+void feed_probes(std::string_view bytes) {
+  static const Scenario scenario = load_scenario({.source = Source::kLogs});
+  static const ScratchFolder folder;
+  const LogFile log{folder.path() + "/fuzzed.log"};
+  std::ofstream(log.path, std::ios::binary) << bytes;
+  const RunResult result = measure_logs(scenario, {&log, 1}, {});
+  ensure(result["inputs_lost"].value <= 100 && result["input_delay"].min.value_or(0) >= 0, "figures are in range");
 }
 
 // A scenario that loads is also played for a moment, if it is small.
@@ -99,6 +112,7 @@ constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"quantity", feed_quantity},
     {"rule", feed_rule},
     {"recording", feed_recording},
+    {"probes", feed_probes},
     {"scenario", feed_scenario},
     {"netem", feed_netem},
     {"trace", feed_trace},

@@ -32,7 +32,7 @@ func _ready() -> void:
 	else:
 		peer.create_client(options["host"], int(options["port"]))
 	get_tree().network_peer = peer
-	# Left to itself, Godot would hold each packet until the next frame.
+	# Left to itself Godot polls after the tick, and a command would wait for the next.
 	get_tree().multiplayer_poll = false
 
 
@@ -42,7 +42,6 @@ func _physics_process(_delta: float) -> void:
 		tick_server()
 	elif get_tree().network_peer.get_connection_status() == NetworkedMultiplayerPeer.CONNECTION_CONNECTED:
 		tick_client()
-	get_tree().multiplayer.poll()
 
 
 static func move(from: Vector3, push: Vector2) -> Vector3:

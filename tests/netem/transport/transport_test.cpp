@@ -265,7 +265,7 @@ TEST_F(TransportCommands, SourceAndQuakeRecoverFromAStallAtOnce) {
 }
 
 TEST_F(TransportCommands, PresetsUseTheirSystemsTransports) {
-  for (const auto& [preset, name] : std::map<std::string, std::string>{{"netforge", "websocket"},
+  for (const auto& [preset, name] : std::map<std::string, std::string>{{"netforge", "colyseus"},
                                                                        {"fika", "litenetlib"},
                                                                        {"fishnet", "litenetlib"},
                                                                        {"quake3", "udp"},

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Plays the live examples from their READMEs, as installed, and reads what each language's probe prints.
+set -euo pipefail
+build=$(dirname "$(realpath "$1")")
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$top"
+source tests/support/quietly.sh
+source tests/support/runtimes.sh
+cd "$scratch"
+quietly cmake --install "$build" --prefix installed
+PATH=$PWD/installed/bin:$PATH
+
+bash "$top/tests/scripts/manual.sh" installed/bin/netplay "$PWD"/installed/share/doc/netplay/docs/examples/*-live/README.md
+
+# The examples play the other two probes. These print the same few figures, in a locale with decimal commas if they can.
+for language in c csharp; do quietly netplay init --probe "$language"; done
+cp "$top"/tests/probes/* .
+quietly cc -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Werror -I. probes.c -o probes
+quietly dotnet build -warnaserror -o built Probes.csproj
+for program in ./probes "dotnet built/Probes.dll"; do
+  $program <<<'@netplay {"type": "input", "input": {"move_x": -0.25, "jump": 1}}' >probes.log
+  quietly netplay measure probes.log --expect 'prediction_error.min >= 25cm' --expect 'prediction_error.max <= 25cm' \
+    --expect 'correction_size.min >= 5m' --expect 'correction_size.max <= 5m' --expect 'view_lag.max > 499ms' \
+    --expect 'entities.drone.remote_error.min > 1.49m' --expect 'entities.drone.remote_error.max < 1.51m'
+done
+echo "The live examples pass, and catch their faults."

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""A real game of a few lines: counter.py server|client udp|tcp PORT [KEY=VALUE...]
+
+A client sends `rate` numbered commands a second, and the server echoes each. The server puts a player as far from its
+prediction as the bot's `push` says.
+"""
+
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+role, protocol, port, *pairs = sys.argv[1:]
+options = dict(pair.split("=", 1) for pair in pairs)
+end = socket.socket(type=socket.SOCK_STREAM if protocol == "tcp" else socket.SOCK_DGRAM)
+address = ("127.0.0.1", int(port))
+
+
+def probe(kind: str, player: int, command: int, x: float) -> None:
+    keys = {"type": kind, "t": time.monotonic(), "player": player, "command": command, "position": [x]}
+    if "quiet" not in options:
+        os.write(1, f"@netplay {json.dumps(keys)}\n".encode())
+
+
+def apply(line: bytes) -> bytes:
+    probe("apply", *json.loads(line))
+    return line
+
+
+def serve_stream(connection: socket.socket) -> None:
+    for line in connection.makefile("rb"):
+        connection.sendall(apply(line))
+
+
+def serve() -> None:
+    end.bind(address)
+    while protocol == "udp":
+        line, sender = end.recvfrom(200)
+        end.sendto(apply(line), sender)
+    end.listen()
+    while True:
+        threading.Thread(target=serve_stream, args=[end.accept()[0]]).start()
+
+
+def play() -> None:
+    end.connect(address)
+    player, push, began = int(options.get("player", os.getpid())), 0, time.monotonic()
+    for command in range(int(options.get("commands", 100_000))):
+        while select.select([0], [], [], 0)[0]:
+            push = json.loads(os.read(0, 65536).splitlines()[-1].removeprefix(b"@netplay "))["input"].get("push", 0)
+        probe("predict", player, command, 0)
+        end.send(json.dumps([player, command, push]).ljust(71).encode() + b"\n")
+        time.sleep(max(0, began + (command + 1) / float(options.get("rate", 50)) - time.monotonic()))
+    sys.exit("out of commands")
+
+
+signal.alarm(90)
+if "stubborn" in options:
+    # It ignores SIGTERM, and so does a grandchild in a session of its own.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    print(os.getpid(), subprocess.Popen(["sleep", "90"], start_new_session=True).pid, "are stubborn", flush=True)
+time.sleep(float(options.get("wait", 0)))
+serve() if role == "server" else play()

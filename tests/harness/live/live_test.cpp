@@ -1,0 +1,135 @@
+// These run by the wall clock, so they hold only to what no load on the machine can change.
+
+#include <filesystem>
+
+#include "tests/netem/real/loopback.h"
+#include "tests/support/own_game.h"
+
+namespace netplay {
+namespace {
+
+class Live : public OwnGameTest {
+ protected:
+  static std::string counter(const std::string& protocol, const std::string& server = "",
+                             const std::string& client = "") {
+    const std::string program = source_path("tests/harness/live/counter.py");
+    return fmt::format(" --protocol {1} --server '{0} server {1} {{port}} {2}' --client '{0} client {1} {{port}} {3}' ",
+                       program, protocol, server, client);
+  }
+  static inline const std::string brief = " --players 2 --duration 1s --set warmup=0.3s ";
+};
+
+TEST_F(Live, EachClientHasItsOwnLinkAndBot) {
+  write("two.json", R"({"players": 2, "duration": 2, "warmup": 1, "link": "perfect",
+    "inputs": {"fields": [{"name": "push", "type": "float", "range": [0, 9], "precision": 0.5}]},
+    "bots": [{"script": [{"for": 9, "input": {"push": 2.5}}]}, {"behavior": "idle", "link": {"delay": 300}}]})");
+  for (const char* protocol : {"udp", "tcp"}) {
+    const Json result = result_of("live two.json" + counter(protocol));
+    const std::vector<Json>& clients = result["clients"].items();
+    EXPECT_EQ(figure(clients.at(0), "prediction_error.p50"), 2.5);
+    EXPECT_EQ(figure(clients.at(1), "prediction_error.max"), 0);
+    EXPECT_LT(figure(clients.at(0), "input_delay.min"), 300);
+    EXPECT_GE(figure(clients.at(1), "input_delay.min"), 300);
+    // A command is 72 B. IPv4 adds 20, UDP 8, and TCP 20 and 12 of timestamps.
+    EXPECT_EQ(figure(result, "up_packet_size.p50"), protocol[0] == 'u' ? 100 : 124);
+  }
+}
+
+TEST_F(Live, TheRunBeginsOnceEveryClientHasSpokenAndEventsCountFromThen) {
+  write("late.json", R"({"players": 1, "duration": 3, "warmup": 0.5, "link": "perfect",
+    "events": [{"at": 1, "type": "outage", "for": 1, "direction": "up"}]})");
+  const Json result = result_of("live late.json" + counter("udp", "wait=1", "wait=2"));
+  const std::vector<Json>& dropped = result.at_path("timeline.series.up_dropped.values").items();
+  EXPECT_EQ(dropped.at(0), Json(0));
+  EXPECT_GT(dropped.at(1).number(), 0);
+  EXPECT_GT(figure(result, "inputs_lost"), 0);
+  EXPECT_GE(figure(result, "up_silence.max"), 900);
+}
+
+TEST_F(Live, WithNoProbesThereIsTrafficAlone) {
+  const Json result =
+      result_of("live" + brief + "--expect 'inputs_lost < 50%'" + counter("udp", "quiet=1", "quiet=1"), 1);
+  EXPECT_GT(figure(result, "down_packet_size.count"), 0);
+  for (const char* path : {"metrics.inputs_lost.value", "metrics.entities_missing.value", "correction_causes.world"})
+    EXPECT_TRUE(result.at_path(path).is_null()) << path;
+  EXPECT_THAT(write_json(result["findings"]), testing::HasSubstr("`predict` lines from the clients"));
+}
+
+TEST_F(Live, KeptLogsAreReadByMeasureAndARunIsKnownNotToRepeat) {
+  expect_exit(0, "live" + brief + "--logs kept --out a.json --out a.html" + counter("udp"));
+  EXPECT_EQ(result_of("measure kept/*.log")["clients"].items().size(), 2);
+  expect_exit(0, "live" + brief + "--baseline a.json --tolerance off --tolerance input_delay=5%" + counter("udp"),
+              {"In real time"});
+}
+
+TEST_F(Live, ASweepVariesTheGamesOwnSettings) {
+  const Json sweep = result_of("sweep --vary game.rate=100,10 --expect 'up_packet_rate.mean < 40' --logs kept" + brief +
+                               counter("udp", "", "rate={game.rate}"));
+  EXPECT_EQ(sweep["recommended"]["settings"]["game.rate"], Json(10));
+  EXPECT_TRUE(is_file("kept/run-2/client-1.log"));
+}
+
+TEST_F(Live, AProgramThatDiesOrNeverConnectsExits3WithItsLastLines) {
+  expect_exit(3, "live --players 1" + counter("tcp", "", "commands=20"),
+              {"client 0 exited with code 1", "out of commands"});
+  expect_exit(3, "live --server 'sh -c \"echo no map; kill -SEGV $$\"' --client true",
+              {"the server", "signal 11", "no map"});
+  expect_exit(3, "live --server no-such-program --client true", {"cannot run 'no-such-program'"});
+  expect_exit(3, "live --start-timeout 0.2s" + counter("udp", "wait=60"), {"the server did not listen"});
+  expect_exit(3, "live --players 1 --start-timeout 4s" + counter("udp", "", "wait=60"), {"client 0 sent nothing"});
+  std::string mistaken = counter("tcp");
+  expect_exit(3, "live" + mistaken.substr(mistaken.find(" --server")), {"add --protocol tcp"});
+  expect_exit(2, "live" + brief + counter("udp", "", "player=0"), {"client-", "is player 0 too"});
+}
+
+TEST_F(Live, NoChildOrGrandchildOutlivesIt) {
+  for (const int signal : {0, SIGINT, SIGKILL}) {
+    std::filesystem::remove("server.out");
+    std::filesystem::create_directories("kept");
+    std::filesystem::remove("kept/server.log");
+    Background live("live", "'" NETPLAY_PROGRAM "' live --players 1 --set warmup=0s --logs kept --duration " +
+                                std::string(signal == 0 ? "1s" : "60s") + counter("udp", "stubborn=1"));
+    const Background tail("server", "tail -F kept/server.log");
+    tail.await_line("are stubborn");
+    EXPECT_EQ(live.finish(signal).code, signal == SIGKILL ? -1 : 65 * signal);
+    std::istringstream ids(read("kept/server.log"));
+    for (int process = 0; process < 2; ++process) {
+      pid_t id = 0;
+      ASSERT_TRUE(ids >> id);
+      // Only when netplay is killed does it not wait for them.
+      for (const double until_ms = wall_millis() + kPatienceMillis;
+           signal == SIGKILL && kill(id, 0) == 0 && wall_millis() < until_ms;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      EXPECT_NE(kill(id, 0), 0) << signal;
+    }
+  }
+}
+
+TEST_F(Live, PlaceholdersAreFilledAfterTheCommandIsSplit) {
+  write("own.json", R"({"tick_rate": 30, "game": {"map": "old town"}, "interpolation": {"delay": "0.25s"}})");
+  expect_exit(
+      3,
+      R"(live own.json --client true --server 'printf "[%s]" {tick_rate} {game.map} "{interpolation.delay} ms" \{\"a\":1} ${HOME} ""')",
+      {R"([30][old town][250 ms][{"a":1}][${HOME}][])"});
+}
+
+TEST_F(Live, WhatWouldDoNothingOrRunAScenariosCodeIsRefused) {
+  const std::string game = " --server 'touch ran {port}' --client 'touch ran'";
+  expect_refused("live --server x", {"--client is missing"});
+  expect_refused("live --send-rate 10" + game, {"send_rate does nothing", "{send_rate}"});
+  expect_refused("sweep" + game, {"tick_rate does nothing"});
+  expect_refused("live --set bots.0.behavior=chase" + game, {"chase must see"});
+  expect_refused("live --protocol ws" + game, {"--protocol", "WebSocket"});
+  expect_refused("live --client x --server 'a {prot}'", {"{prot}"});
+  expect_refused("live --client x --server 'a {game.map}'", {"--set game.map=VALUE"});
+  expect_refused("live --client x --server 'a {player}'", {"for a client"});
+  expect_refused("live --client x --server 'a && b'", {"sh -c"});
+  expect_refused("live --client x --server 'a \"b'", {"never closed"});
+  write("sly.json", R"({"game": {"program": "touch", "map": "a; touch ran"}})");
+  expect_refused("live sly.json --client x --server '{game.program} ran'", {"choose the program"});
+  expect_refused("live sly.json --client x --server 'sh -c \"echo {game.map}\"'", {"not plain text"});
+  EXPECT_FALSE(is_file("ran"));
+}
+
+}  // namespace
+}  // namespace netplay

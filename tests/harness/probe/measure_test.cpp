@@ -1,0 +1,206 @@
+#include "netem/os/file_lines.h"
+#include "tests/support/program.h"
+
+namespace netplay {
+namespace {
+
+using Course = std::function<Vec3(double seconds)>;
+
+class MeasureLogs : public ProgramTest {
+ protected:
+  static constexpr double kStart = 1'700'000'000;
+
+  static std::string probe(const std::string& type, double seconds, const std::string& keys) {
+    return fmt::format("@netplay {{\"type\":\"{}\",\"t\":{:.6f},{}}}\n", type, kStart + seconds, keys);
+  }
+  static std::string command(const std::string& type, double seconds, int number, double x = 0, int player = 0) {
+    return probe(type, seconds, fmt::format(R"("player":{},"command":{},"position":[{}])", player, number, x));
+  }
+  static std::string lines(int count, const std::function<std::string(int)>& line) {
+    std::string text;
+    for (int index = 0; index < count; ++index) text += line(index);
+    return text;
+  }
+  /// 30 s of one entity, at 50 ticks and 80 frames a second.
+  static Json view_of(const Course& truth, const Course& drawn) {
+    const auto keys = [](const Vec3& at) {
+      return fmt::format(R"("entity":7,"position":[{},{},{}])", at.x, at.y, at.z);
+    };
+    write("server.log", lines(1500, [&](int tick) { return probe("state", tick / 50.0, keys(truth(tick / 50.0))); }));
+    write("client.log", lines(2240, [&](int frame) {
+            return probe("draw", 2 + frame / 80.0, R"("player":0,)" + keys(drawn(2 + frame / 80.0)));
+          }));
+    return json("measure server.log client.log");
+  }
+  static std::vector<std::string> findings_in(const Json& result) {
+    std::vector<std::string> kinds;
+    for (const Json& finding : result["findings"].items()) kinds.push_back(finding["kind"].text());
+    return kinds;
+  }
+};
+
+TEST_F(MeasureLogs, ASimulatedRunGivesItsOwnFiguresAgain) {
+  for (const std::string flags : {"--loss 20% --set inputs.redundancy=1", "--preset netforge --link 4g",
+                                  "battle --players 3 --set 'expect=[]'", "--preset fika --link wifi"}) {
+    const Json played = json(flags + " --duration 20s --out run.log");
+    const Json read = json("measure run.log --set warmup=2s");
+    for (const char* name :
+         {"prediction_error.mean", "prediction_error.max", "input_delay.mean", "input_delay.p99", "inputs_lost.value",
+          "correction_size.count", "correction_size.mean", "correction_rate.value", "correction_distance.value",
+          "remote_error.mean", "remote_error.p99", "view_lag.mean"}) {
+      const Json& wanted = played["metrics"].at_path(name);
+      const Json& got = read["metrics"].at_path(name);
+      ASSERT_EQ(got.is_null(), wanted.is_null()) << name << " " << flags;
+      if (wanted.is_null()) continue;
+      EXPECT_NEAR(got.number(), wanted.number(), 0.01 * wanted.number() + 1e-6) << name << " " << flags;
+    }
+  }
+}
+
+TEST_F(MeasureLogs, CommandsArePairedInAnyOrderAndWithGapsInTheirNumbers) {
+  write("client.log", lines(1000, [](int n) { return command("predict", n / 100.0, 3 * n, 1, 900); }));
+  // Each pair of commands is applied in reverse, 50 and 70 ms late, and one in five is not.
+  write("server.log", lines(1000, [](int n) {
+          return (n ^ 1) % 5 == 2 ? "" : command("apply", n / 100.0 + 0.06, 3 * (n ^ 1), 1.25, 900);
+        }));
+  const Json result = json("measure server.log client.log");
+  EXPECT_NEAR(figure(result, "input_delay.min"), 50, 0.01);
+  EXPECT_NEAR(figure(result, "input_delay.max"), 70, 0.01);
+  EXPECT_NEAR(figure(result, "inputs_lost"), 20, 0.01);
+  EXPECT_EQ(figure(result, "prediction_error.mean"), 0.25);
+  EXPECT_EQ(result["clients"].items().at(0)["id"], Json(900));
+}
+
+TEST_F(MeasureLogs, CommandsOnTheirWayAtTheEndAreNotLostButThoseOfAServerThatHangsAre) {
+  write("client.log", lines(2001, [](int n) { return command("predict", n / 100.0, n); }));
+  const auto lost_if_applied_up_to = [](int count) {
+    write("server.log", lines(count, [](int n) { return command("apply", n / 100.0 + 0.3, n); }));
+    return figure(json("measure server.log client.log"), "inputs_lost");
+  };
+  EXPECT_EQ(lost_if_applied_up_to(1970), 0);
+  // The last second is not yet overdue.
+  EXPECT_NEAR(lost_if_applied_up_to(1000), 100 * 900.0 / 1900, 0.3);
+}
+
+TEST_F(MeasureLogs, WhatWasNotMeasuredIsNullFailsItsRuleAndIsExplained) {
+  write("client.log", lines(100, [](int n) { return command("predict", n / 10.0, n); }));
+  const Json result = json("measure client.log");
+  for (const auto& [name, metric] : result["metrics"].members())
+    EXPECT_TRUE(metric["value"].is_null() && metric["max"].is_null()) << name;
+  for (const char* rule : {"inputs_lost < 101%", "correction_causes.code < 1", "entities_missing < 1%",
+                           "entities.drone.remote_error.max < 1m", "down_bandwidth.mean < 1Mbit/s"})
+    EXPECT_EQ(netplay(fmt::format("measure client.log --expect '{}'", rule)).code, 1) << rule;
+  EXPECT_THAT(result["findings"].items().at(0)["text"].text(),
+              testing::HasSubstr("takes `apply` lines from the server"));
+  EXPECT_EQ(netplay("measure client.log --out a.json --out a.html --out a.md --out a.csv --out a.xml").code, 0);
+  EXPECT_EQ(netplay("report a.json").out, netplay("measure client.log").out);
+}
+
+TEST_F(MeasureLogs, ProbesThatContradictEachOtherAreNamed) {
+  write("client.log", lines(500, [](int n) { return command("predict", n / 50.0, n); }));
+  write("early.log", lines(500, [](int n) { return command("apply", n / 50.0 - 0.4, n, 0.5); }));
+  const Json early = json("measure early.log client.log");
+  EXPECT_THAT(findings_in(early), testing::Contains("clocks_differ"));
+  EXPECT_TRUE(early.at_path("metrics.input_delay.mean").is_null());
+  EXPECT_EQ(figure(early, "prediction_error.mean"), 0.5);
+
+  write("other.log", lines(500, [](int n) { return command("apply", n / 50.0, n, 0, 4); }));
+  EXPECT_THAT(findings_in(json("measure other.log client.log")), testing::Contains("unmatched_probes"));
+  write("twice.log", lines(1000, [](int n) { return command("predict", n / 100.0, n / 2); }));
+  EXPECT_THAT(findings_in(json("measure twice.log")), testing::Contains("repeated_probes"));
+}
+
+TEST_F(MeasureLogs, TheLagOfAPathThatRepeatsIsTheLeastThatFits) {
+  const Course strafe = [](double seconds) { return Vec3{5 * std::abs(std::fmod(seconds, 2) - 1), 0, 0}; };
+  for (const double lag : {-0.04, 0.13, 0.7}) {
+    const Json result = view_of(strafe, [&](double seconds) { return strafe(seconds - lag) + Vec3{0, 0.03, 0}; });
+    EXPECT_NEAR(figure(result, "view_lag.min"), 1000 * lag, 1);
+    EXPECT_NEAR(figure(result, "view_lag.max"), 1000 * lag, 1);
+    EXPECT_NEAR(figure(result, "remote_error.mean"), 0.03, 0.001);
+  }
+}
+
+TEST_F(MeasureLogs, AnEntityAtRestSaysNothingOfLag) {
+  // It runs for a second, and rests for two.
+  const Course stop_and_go = [](double seconds) {
+    return Vec3{std::floor(seconds / 3) + std::min(std::fmod(seconds, 3), 1.0), 0, 0};
+  };
+  const Json result = view_of(stop_and_go, [&](double seconds) { return stop_and_go(seconds - 0.4); });
+  EXPECT_NEAR(figure(result, "view_lag.min"), 400, 1);
+  EXPECT_NEAR(figure(result, "view_lag.max"), 400, 1);
+  EXPECT_LT(figure(result, "remote_error.max"), 0.002);
+  const Course still = [](double /*seconds*/) { return Vec3{1, 2, 3}; };
+  EXPECT_TRUE(view_of(still, still).at_path("metrics.view_lag.max").is_null());
+}
+
+TEST_F(MeasureLogs, AClientThatFreezesShowsInLagAndError) {
+  const Course line = [](double seconds) { return Vec3{2 * seconds, 0, 0}; };
+  const Json result =
+      view_of(line, [&](double seconds) { return line(seconds > 10 && seconds < 13 ? 9.9 : seconds - 0.1); });
+  EXPECT_NEAR(figure(result, "view_lag.p50"), 100, 1);
+  EXPECT_NEAR(figure(result, "view_lag.max"), 3100, 300);
+  EXPECT_NEAR(figure(result, "remote_error.max"), 6, 0.6);
+}
+
+TEST_F(MeasureLogs, ALongLogHasATimelineOfAtMost300Steps) {
+  write("client.log", lines(2001, [](int n) { return probe("correct", n, R"("player":0,"from":0,"to":[0.5])"); }));
+  const Json result = json("measure client.log");
+  EXPECT_EQ(result.at_path("timeline.step_seconds"), Json(8));
+  const std::vector<Json>& counts = result.at_path("timeline.series.corrections.values").items();
+  EXPECT_EQ(counts.size(), 250);
+  EXPECT_EQ(counts.at(100), Json(8));
+  EXPECT_NEAR(figure(result, "correction_distance"), 30, 0.1);
+  EXPECT_EQ(figure(json("measure client.log --set warmup=100s --duration 50s"), "correction_size.count"), 50);
+}
+
+TEST_F(MeasureLogs, LogsReadAlikeAsToolsSaveThem) {
+  const std::string plain =
+      lines(3000, [](int n) { return command(n % 2 == 0 ? "predict" : "apply", n / 50.0, n / 2, n); });
+  write("a.log", plain);
+  const Json wanted = json("measure a.log")["metrics"];
+  const auto with_ends = [&](const std::string& before, const std::string& after) {
+    std::string text;
+    for (const std::string_view line : split(plain, '\n')) text += before + std::string(line) + after;
+    return text;
+  };
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char letter : with_ends("", "\r\n")) {
+    little += {letter, '\0'};
+    big += {'\0', letter};
+  }
+  for (const std::string& text :
+       {little, big, "\xef\xbb\xbf" + with_ends("", "\r"), with_ends("12:00 \xe9 @netplay on: ", " \r\n\nat Foo()\n"),
+        std::string(3 * FileLines::kLongestLineBytes, 'x') + "\n" + plain + std::string(9000, '\0')}) {
+    write("a.log", text);
+    EXPECT_EQ(json("measure a.log")["metrics"], wanted) << printable(text.substr(0, 30));
+  }
+}
+
+TEST_F(MeasureLogs, ABadProbeIsNamedByFileAndLine) {
+  const std::string good = lines(5000, [](int n) { return command("predict", n, n); });
+  for (const auto& [line, word] : std::vector<std::pair<std::string, std::string>>{
+           {probe("predict", 5000, R"("player":0,"position":[0])"), "lacks command"},
+           {probe("predcit", 5000, R"("player":0)"), "did you mean predict"},
+           {probe("predict", 5000, R"("player":0,"command":1,"position":[1,5,2,5])"), "decimal commas"},
+           {probe("predict", 5000, R"("player":0,"command":1,"position":[NaN])"), "not one JSON object"},
+           {probe("predict", 5000, R"("player":"a","command":1,"position":[0])"), "player"},
+           {probe("state", 5000, R"("entity":1,"kind":"a.b","position":[0])"), "kind"},
+           {command("predict", 1e12, 1), "milliseconds"},
+           {command("predict", 10, 1), "order of time"},
+           {"@netplay {\"type\":\"predict\"\nmore\n", "not one JSON object"}}) {
+    write("a.log", good + line);
+    expect_refused("measure a.log", {"a.log: line 5001", word});
+  }
+  write("a.log", good + R"(@netplay {"type":"pre)");
+  const Outcome cut = netplay("measure a.log");
+  EXPECT_EQ(cut.code, 0);
+  EXPECT_THAT(cut.err, testing::HasSubstr("a.log: line 5001 is cut short"));
+  write("none.log", "hello\n");
+  expect_refused("measure none.log", {"no log has a client's probe"});
+  expect_refused("measure a.log ./a.log", {"twice"});
+  expect_refused("measure missing.log", {"missing.log", "cannot be read"});
+}
+
+}  // namespace
+}  // namespace netplay
