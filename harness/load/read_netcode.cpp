@@ -16,6 +16,7 @@ class NetcodeReader {
     if (keys["target_depth"].is_null()) keys.set("target_depth", std::min(2, inputs.queue_commands));
     inputs.target_depth = static_cast<int>(keys["target_depth"].whole());
     inputs.credits = static_cast<int>(keys["credits"].whole());
+    inputs.paced = keys["paced"].flag();
     inputs.steering = keys["steering"].flag();
     inputs.on_starved =
         choice_of<OnStarved>(*scenario_settings().child("inputs")->child("on_starved"), keys["on_starved"]);

@@ -40,6 +40,7 @@ struct InputSettings {
   int queue_commands = 16;
   int target_depth = 2;
   int credits = 6;
+  bool paced = true;
   bool steering = true;
   OnStarved on_starved = OnStarved::kWait;
   bool drops_oldest = false;

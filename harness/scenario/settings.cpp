@@ -141,6 +141,7 @@ Setting inputs_row() {
                   count("queue_commands", 16, 1, 4096, "Commands that the host holds for a player"),
                   count("target_depth", {}, 1, 4096, "The queue depth to aim for; 2 if absent"),
                   count("credits", 6, 1, 4096, "Most commands applied in one tick; the host earns one a tick"),
+                  plain("paced", Kinds::kFlag, true, "If false, the host has all of its credits at every tick"),
                   plain("steering", Kinds::kFlag, true, "Whether a client bends its tick to hold the queue's depth"),
                   choice("on_starved", "wait", {"wait", "repeat", "neutral"}, "What the host does with no command"),
                   choice("on_overflow", "drop_newest", {"drop_newest", "drop_oldest"}, "What a full queue drops"),

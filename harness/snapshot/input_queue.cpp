@@ -27,7 +27,7 @@ bool InputQueue::begin_tick() {
     --ticks_to_wait_;
     return false;
   }
-  credits_ = std::min(credits_ + 1, settings_.credits);
+  credits_ = settings_.paced ? std::min(credits_ + 1, settings_.credits) : settings_.credits;
   least_depth_ = ticks_watched_ == 0 ? depth() : std::min(least_depth_, depth());
   if (++ticks_watched_ >= ticks_per_packet_) {
     reported_depth_ = static_cast<std::uint32_t>(least_depth_);

@@ -58,8 +58,10 @@ void TcpSocket::connect(const Address& peer) {
   const auto connected = [](uv_connect_t* done, int status) {
     const std::unique_ptr<uv_connect_t> owned(done);
     tell(done->handle, [&](TcpSocket& socket) {
-      if (status == 0) socket.opened();
-      socket.settle(status);
+      // A quick peer may have spoken and broken off already.
+      socket.has_met_reset_ = status == UV_ECONNRESET;
+      if (status == 0 || status == UV_EPIPE || socket.has_met_reset_) socket.opened();
+      socket.settle(socket.is_connected_ ? 0 : status);
     });
   };
   check_uv(uv_tcp_connect(request.get(), &handle_->tcp, peer.raw(), connected), "open a socket to " + peer.text());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "netem/base/error.h"
 #include "netem/text/json.h"
@@ -19,6 +18,7 @@ std::size_t end_of_string(std::string_view text, std::size_t opening) {
 }
 
 void blank_comments(std::string& text) {
+  if (text.find('/') == std::string::npos) return;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '"') at = end_of_string(text, at);
     if (at >= text.size() || text[at] != '/') continue;
@@ -61,12 +61,18 @@ class JsonBuilder {
   static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(Json::object()); }
   bool start_array(std::size_t /*size*/) { return open(Json::list()); }
-  bool end_object() { return close(); }
   bool end_array() { return close(); }
 
+  bool end_object() {
+    keys_.clear();
+    for (const JsonMember& member : open_.back()->members()) keys_.emplace_back(member.key);
+    std::ranges::sort(keys_);
+    if (const auto twice = std::ranges::adjacent_find(keys_); twice != keys_.end())
+      throw InputError("{}: the key {} is given twice in one object; keep one", source_, quote(*twice));
+    return close();
+  }
+
   bool key(std::string& name) {
-    if (!open_.back().keys.insert(name).second)
-      throw InputError("{}: the key {} is given twice in one object; keep one", source_, quote(name));
     key_ = std::move(name);
     return true;
   }
@@ -90,16 +96,11 @@ class JsonBuilder {
   }
 
  private:
-  struct Open {
-    Json* value;
-    std::set<std::string> keys;
-  };
-
   Json& place(Json value) {
     constexpr std::size_t kMaxValues = 10'000'000;
     if (++values_ > kMaxValues) throw InputError("{}: holds over {} values", source_, kMaxValues);
     if (open_.empty()) return root_ = std::move(value);
-    Json& parent = *open_.back().value;
+    Json& parent = *open_.back();
     return parent.is_list() ? parent.push(std::move(value)) : parent.append(std::move(key_), std::move(value));
   }
   bool add(Json value) {
@@ -109,7 +110,7 @@ class JsonBuilder {
   bool open(Json container) {
     if (open_.size() == kMaxJsonDepth)
       throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
-    open_.push_back({&place(std::move(container)), {}});
+    open_.push_back(&place(std::move(container)));
     return true;
   }
   bool close() {
@@ -120,7 +121,8 @@ class JsonBuilder {
   std::string_view text_;
   std::string source_;
   Json root_;
-  std::vector<Open> open_;
+  std::vector<Json*> open_;
+  std::vector<std::string_view> keys_;
   std::string key_;
   std::size_t values_ = 0;
 };
@@ -183,7 +185,7 @@ Json parse_json(std::string text, std::string_view source) {
   blank_trailing_commas(text);
   if (trim(text).empty()) throw InputError("{}: is empty; it should hold a JSON object", printable(source));
   // The parser would take a zero byte for the end, and ignore what follows.
-  std::ranges::replace(text, '\0', '\x01');
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) text[zero] = '\x01';
   JsonBuilder builder(text, source);
   nlohmann::json::sax_parse(text, &builder);
   return builder.take();

@@ -3,7 +3,8 @@
 # Pages that are named after the program are the only ones run.
 #
 # A page's blocks run in order, in one shell and one scratch folder, with netplay on the PATH. Each command must exit 0,
-# or N if its line ends "# exits N". A block whose info string has file=NAME is written there when it is reached.
+# or N if its line ends "# exits N". A block whose info string has file=NAME is written there when it is reached. An
+# example's README runs in a copy of its folder.
 set -euo pipefail
 shopt -s nullglob
 program=$(realpath "$1")
@@ -58,6 +59,7 @@ run_pages() {
   grep -qE '^ *```+sh *$' "$@" || fail "no sh block in: $*" || return
   for page in "$@"; do
     folder=$(mktemp -d -p "$scratch")
+    [[ $page != */examples/* ]] || cp -r "$(dirname "$page")/." "$folder"
     script_of "$page" >"$folder.sh" || return
     (cd "$folder" && bash -c "$(<"$folder.sh")" "$page") </dev/null >"$folder.log" 2>&1 && continue
     tail -n 40 "$folder.log" >&2
@@ -120,7 +122,7 @@ mapfile -t to_run < <(printf '%s\n' "${pages[@]}" | grep -vE '/(csharp|typescrip
 (($# < 2)) || to_run=("${@:2}")
 status=0
 run_pages "${to_run[@]}" || status=1
-check_links "${pages[@]}" docs/*/*.md || status=1
+check_links "${pages[@]}" docs/examples/*/*.md || status=1
 check_metrics docs/metrics.md || status=1
 ((status != 0)) || echo "The commands of ${#to_run[@]} pages hold, and the links of all."
 exit "$status"

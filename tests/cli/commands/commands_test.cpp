@@ -51,7 +51,7 @@ TEST_F(CommandLine, InitNamesASchemaOnlyIfThereIsOne) {
   EXPECT_EQ(schema_in_new("c.json").text(), "./scenario.schema.json");
 }
 
-TEST_F(CommandLine, HelpNamesEveryEndingOfOut) { EXPECT_THAT(netplay("--help").out, HasSubstr(".replay or .pcap")); }
+TEST_F(CommandLine, HelpNamesEveryEndingOfOut) { EXPECT_THAT(netplay("--help").out, HasSubstr(".pcap or .log")); }
 
 TEST_F(CommandLine, CheckReportsEveryBadFile) {
   write("a.json", R"({"plyers": 2})");

@@ -93,6 +93,14 @@ TEST(InputQueueAlone, IdleTicksEarnCreditsUpToTheLimit) {
   EXPECT_THAT(take_all(queue), ElementsAre(6));
 }
 
+TEST(InputQueueAlone, WithoutPacingEveryTickHasAllTheCredits) {
+  const InputSettings settings{.target_depth = 1, .credits = 3, .paced = false};
+  InputQueue queue(settings, {});
+  for (const int number : {0, 1, 2, 3, 4}) push_number(queue, number);
+  EXPECT_THAT(take_all(queue), ElementsAre(0, 1, 2));
+  EXPECT_THAT(take_all(queue), ElementsAre(3, 4));
+}
+
 TEST_F(Inputs, SteeringHoldsTheTargetDepthAgainstASkewedClock) {
   const std::string skewed = "--players 1 --duration 20s --set warmup=5s --jitter 0 --set bots.0.clock_skew=2% ";
   const Json steered = json(skewed + "--set inputs.target_depth=4");

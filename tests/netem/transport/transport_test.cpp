@@ -196,9 +196,19 @@ TEST(Transports, AMessageIsLostWithAnyOfItsFragments) {
 using TransportCommands = ProgramTest;
 
 TEST_F(TransportCommands, TwelveBytesTakeWhatEachSystemsHeadersAddUpTo) {
-  const std::map<std::string, double> over_v4{
-      {"udp", 40},  {"litenetlib", 41},   {"enet", 50},    {"netcode", 63},   {"kcp", 64},          {"gns", 66},
-      {"quic", 67}, {"webtransport", 68}, {"webrtc", 105}, {"websocket", 54}, {"websocket-tls", 76}};
+  const std::map<std::string, double> over_v4{{"udp", 40},
+                                              {"litenetlib", 41},
+                                              {"enet", 50},
+                                              {"netcode", 63},
+                                              {"kcp", 64},
+                                              {"gns", 66},
+                                              {"quic", 67},
+                                              {"webtransport", 68},
+                                              {"webrtc", 105},
+                                              {"websocket", 54},
+                                              {"websocket-tls", 76},
+                                              {"tcp", 20 + 20 + 12 + 12},
+                                              {"colyseus", 20 + 20 + 12 + 2 + 1 + 12}};
   for (const int more : {0, 20}) {
     const Json all = json(fmt::format("size --payload 12 --transport all --ip v{}", more == 0 ? 4 : 6));
     ASSERT_EQ(all["transports"].items().size(), over_v4.size());
