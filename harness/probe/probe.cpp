@@ -5,15 +5,17 @@ namespace {
 
 constexpr std::size_t kLongestNameBytes = 200;
 
+/// In any case, as C# names its members.
+bool is_spelled(std::string_view a, std::string_view b) { return a.size() == b.size() && same_name(a, b); }
+
 class ProbeKeys {
  public:
   explicit ProbeKeys(const Json& keys) : keys_(keys) {}
 
-  /// In any case, as C# names its members.
   const Json& find(std::string_view key) const {
     const Json& exact = keys_[key];
     for (const JsonMember& member : keys_.members())
-      if (exact.is_null() && same_name(member.key, key)) return member.value;
+      if (exact.is_null() && is_spelled(member.key, key)) return member.value;
     return exact;
   }
 
@@ -72,7 +74,7 @@ std::string kind_name(const Json& value) {
 std::optional<ProbeType> probe_type(const Json& value) {
   const auto names = names_of(ProbeType());
   for (std::size_t type = 0; type < names.size(); ++type)
-    if (names[type] == value.text() || same_name(names[type], value.text())) return static_cast<ProbeType>(type);
+    if (is_spelled(names[type], value.text())) return static_cast<ProbeType>(type);
   if (value.text() == "input") return std::nullopt;
   const std::vector<std::string> choices(names.begin(), names.end());
   throw InputError("{} is not known; {}", quote(value.text()), suggest(value.text(), choices));

@@ -70,6 +70,7 @@ class Json {
   void erase(std::string_view key);
   Json& push(Json item);
   Json& item(std::size_t index);
+  void reserve(std::size_t count);
 
   bool operator==(const Json& other) const;
 

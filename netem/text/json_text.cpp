@@ -1,6 +1,7 @@
 // JSON to and from text. Only this file includes nlohmann-json, which is slow to compile.
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -33,6 +34,14 @@ void blank_comments(std::string& text) {
   }
 }
 
+/// Far quicker than following the strings, which a log's millions of probes would feel.
+bool may_have_trailing_comma(std::string_view text) {
+  for (const char closer : {'}', ']'})
+    for (std::size_t at = text.find(closer, 1); at != std::string_view::npos; at = text.find(closer, at + 1))
+      if (text[at - 1] == ',' || std::isspace(text[at - 1] & 0xff) != 0) return true;
+  return false;
+}
+
 void blank_trailing_commas(std::string& text) {
   std::size_t comma = std::string::npos;
   char previous = '[';
@@ -49,7 +58,10 @@ void blank_trailing_commas(std::string& text) {
 /// Builds the value from the parser's events, which is where doubled keys and depth can still be seen.
 class JsonBuilder {
  public:
-  JsonBuilder(std::string_view text, std::string_view source) : text_(text), source_(printable(source)) {}
+  JsonBuilder(std::string_view text, std::string_view source) : text_(text), source_(printable(source)) {
+    open_.reserve(kFewValues);
+    keys_.reserve(kFewValues);
+  }
   Json take() { return std::move(root_); }
 
   bool null() { return add({}); }
@@ -96,6 +108,9 @@ class JsonBuilder {
   }
 
  private:
+  /// A document this small, such as a probe, is given room at once: growing took a fifth of its time.
+  static constexpr std::size_t kFewValues = 16;
+
   Json& place(Json value) {
     constexpr std::size_t kMaxValues = 10'000'000;
     if (++values_ > kMaxValues) throw InputError("{}: holds over {} values", source_, kMaxValues);
@@ -110,6 +125,7 @@ class JsonBuilder {
   bool open(Json container) {
     if (open_.size() == kMaxJsonDepth)
       throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
+    if (values_ < kFewValues) container.reserve(kFewValues / 2);
     open_.push_back(&place(std::move(container)));
     return true;
   }
@@ -182,7 +198,7 @@ void write_value(std::string& out, const Json& value, std::optional<std::size_t>
 Json parse_json(std::string text, std::string_view source) {
   // Blanking in place keeps an error's line and column true.
   blank_comments(text);
-  blank_trailing_commas(text);
+  if (may_have_trailing_comma(text)) blank_trailing_commas(text);
   if (trim(text).empty()) throw InputError("{}: is empty; it should hold a JSON object", printable(source));
   // The parser would take a zero byte for the end, and ignore what follows.
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) text[zero] = '\x01';

@@ -137,7 +137,7 @@ std::string decode_text(std::string_view bytes, std::string_view source) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
     const std::size_t high = bytes[0] == '\xff' ? 1 : 0;
     std::u16string units;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+    for (std::size_t at = 2; at + 1 < bytes.size(); at += 2)
       units += static_cast<char16_t>(256 * (bytes[at + high] & 0xff) + (bytes[at + 1 - high] & 0xff));
     try {
       utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
@@ -147,10 +147,12 @@ std::string decode_text(std::string_view bytes, std::string_view source) {
   } else if (bytes.substr(0, 2).find('\0') != std::string_view::npos) {
     throw InputError(printable(source) + ": is not text, or is UTF-16 with no byte-order mark; save it as UTF-8");
   } else {
-    utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
+    if (utf8::starts_with_bom(bytes)) bytes.remove_prefix(3);
+    text.assign(bytes.begin(), std::ranges::find_if(bytes, [](char byte) { return (byte & 0x80) != 0; }));
+    text += utf8::replace_invalid(bytes.substr(text.size()));
   }
-  std::size_t kept = 0;
-  for (std::size_t at = utf8::starts_with_bom(text.begin(), text.end()) ? 3 : 0; at < text.size(); ++at) {
+  std::size_t kept = std::min(text.find('\r'), text.size());
+  for (std::size_t at = kept; at < text.size(); ++at) {
     if (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n') continue;
     text[kept++] = text[at] == '\r' ? '\n' : text[at];
   }
