@@ -15,6 +15,8 @@ PATH=$PWD/installed/bin:$PATH
 bash "$top/tests/scripts/manual.sh" installed/bin/netplay "$PWD"/installed/share/doc/netplay/docs/examples/*-live/README.md
 
 # The examples play the other two probes. These print the same few figures, in a locale with decimal commas if they can.
+mkdir probes
+cd probes
 for language in c csharp; do quietly netplay init --probe "$language"; done
 cp "$top"/tests/probes/* .
 quietly cc -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Werror -I. probes.c -o probes
