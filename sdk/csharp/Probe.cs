@@ -43,7 +43,8 @@ namespace Netplay
         public static void Draw(long player, long entity, (double, double, double) position, double? shown = null)
         {
             string time = shown?.ToString("R", CultureInfo.InvariantCulture) ?? "null";
-            Print("draw", Now, $"\"player\":{player},\"entity\":{entity},\"position\":{Axes(position)},\"shown\":{time}");
+            Print("draw", Now,
+                $"\"player\":{player},\"entity\":{entity},\"position\":{Axes(position)},\"shown\":{time}");
         }
 
         /// <summary>One of the bot's inputs, from the latest line of standard input. 0 if it has none.</summary>
