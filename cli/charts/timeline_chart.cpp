@@ -66,12 +66,19 @@ void draw_time_axis(Svg& svg, double seconds, double bottom) {
 
 std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline) {
   const double seconds = std::max({timeline_seconds(timeline), timeline_seconds(old_timeline), 1.0});
-  const double bottom = 8 + kLanePitch * (kLanes.size() - 1) + kLaneHeight;
+  // An empty lane would read as zeros.
+  std::vector<Lane> lanes(kLanes.begin(), kLanes.end());
+  std::erase_if(lanes, [&](const Lane& lane) {
+    return std::ranges::none_of(values_in(timeline, lane.series), &Number::has_value) &&
+           std::ranges::none_of(values_in(old_timeline, lane.series), &Number::has_value);
+  });
+  const double bottom = 8 + kLanePitch * (as_number(lanes.size()) - 1) + kLaneHeight;
+  if (lanes.empty()) return "";
   Svg svg;
   std::string hover;
   draw_time_axis(svg, seconds, bottom);
   double top = 8;
-  for (const Lane& lane : kLanes) {
+  for (const Lane& lane : lanes) {
     double greatest = 0;
     for (const Timeline* side : {&old_timeline, &timeline}) {
       for (const std::string_view name : {lane.series, lane.second_series})

@@ -59,7 +59,7 @@ bool is_tcp(const Arguments& arguments) {
 Flags live_flags() {
   const std::string heading = "A real game";
   return {
-      {"--server", "'COMMAND'", "Starts its server, which listens on {port}; {PATH} is any setting", heading},
+      {"--server", "'COMMAND'", "Starts its server, which listens on {port}; a setting goes in braces too", heading},
       {"--client", "'COMMAND'", "Starts client number {player}, which connects to {host} and {port}", heading},
       protocol_flag(heading),
       {"--logs", "FOLDER", "Keep what each program prints", heading},

@@ -20,8 +20,10 @@ void Progress::update(double share) {
   thread_local unsigned calls = 0;
   if (++calls % 16 != 0) return;
   const std::uint64_t now_ns = uv_hrtime();
-  if (now_ns < next_line_ns_.load(std::memory_order_relaxed) || share <= 0) return;
+  if (now_ns < next_line_ns_.load(std::memory_order_relaxed) && share > 0) return;
   const std::scoped_lock lock(drawing_);
+  // The time that real programs take to start says nothing of the pace.
+  if (share <= 0) next_line_ns_ = (started_ns_ = now_ns) + kSecond;
   if (now_ns < next_line_ns_) return;
   next_line_ns_ = now_ns + (console_.err_is_terminal ? kSecond / 5 : 10 * kSecond);
   const double seconds_left = static_cast<double>(now_ns - started_ns_) / 1e9 * (1 - share) / share;

@@ -41,6 +41,20 @@ std::vector<Finding> findings_on_probes(const Measurements& measurements, const 
         fmt::format("{} commands were applied before they were predicted, so the programs share no clock, and "
                     "input_delay and view_lag are left out: print Unix time as t",
                     early));
+  } else if (measurements.count(Count::kClientsAhead) > 0) {
+    add("clocks_differ", "view_lag",
+        "A client draws over a second ahead of the server, so the programs share no clock, and input_delay and "
+        "view_lag are left out: print Unix time as t");
+  } else if (result["view_lag"].p50.value_or(0) < 0) {
+    add("drawn_ahead", "view_lag",
+        "view_lag is below zero. Unless clients predict what they draw, the server's clock is ahead of theirs, and "
+        "input_delay is too high by as much");
+  }
+  if (const std::uint64_t silent = measurements.count(Count::kSilentClients); silent > 0) {
+    add("silent_client", "view_lag",
+        fmt::format("{} of the clients hung or left: they printed no `predict` or `draw` line for over {} s, and no "
+                    "figure from probes covers that time",
+                    silent, kLongestProbeSilence / kSecond));
   }
   if (is_common(Count::kUnpredictedApplies, "apply", "predict")) {
     add("unmatched_probes", "prediction_error",
@@ -56,8 +70,8 @@ std::vector<Finding> findings_on_probes(const Measurements& measurements, const 
   }
   if (is_common(Count::kDrawsWithoutState, "draw", "state")) {
     add("unmatched_probes", "remote_error",
-        fmt::format("{} `draw` lines match no `state` line, and are left out: both sides must print the same entity, "
-                    "by one clock",
+        fmt::format("{} `draw` lines match no `state` line at the time shown, and are left out: either the entity is "
+                    "gone, or the two sides do not print the same entity by one clock",
                     measurements.count(Count::kDrawsWithoutState)));
   } else if (result.probes->at("draw") > 0 && result.probes->at("state") > 0 && !result["remote_error"].max) {
     add("nothing_moved", "remote_error",

@@ -77,12 +77,15 @@ ChangeVerdict verdict_on(const RunPair& pair, const ComparedMeasure& measure, co
   const Number after = test.after(measure);
   if (!before) return kNew;
   if (!after && !measure.is_judged()) return kUnjudged;
+  if (!after && pair.new_run.probes) return kUnmeasured;
   if (!after)
     return pair.new_run.find(measure.figure) != nullptr && test.is_absent_by_chance(measure) ? kUncertain : kUnmeasured;
   const double allowed = std::max(std::abs(*before) * measure.tolerance_percent / 100, measure.info->floor);
   if (std::abs(*after - *before) <= allowed * (1 + 1e-9)) return kSame;
   if (!measure.is_judged()) return kUnjudged;
-  if (test.is_within_noise(measure, *after > *before, chance, measure.info->floor)) return kUncertain;
+  // A real game is slow to play again, and a saved session cannot be.
+  const bool is_plain = pair.new_run.probes && test.is_far_apart(measure, *after > *before);
+  if (!is_plain && test.is_within_noise(measure, *after > *before, chance, measure.info->floor)) return kUncertain;
   if (!measure.has_direction()) return kChanged;
   return (*after > *before) == measure.info->higher_is_better ? kBetter : kWorse;
 }
@@ -117,6 +120,8 @@ std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
     caveats.emplace_back(
         "With under 5 runs, luck cannot be measured well: a change counts if every new run is worse than every "
         "old one. Use --repeat 10.");
+  } else if (runs.new_run.probes && !runs.new_run.live) {
+    caveats.emplace_back("One session cannot tell most changes from luck, and they fail nothing. Use --expect too.");
   } else if (!test.has_runs_enough()) {
     caveats.push_back(
         fmt::format("{} and under 5 runs on a side, most changes cannot be told from luck, and fail nothing. "

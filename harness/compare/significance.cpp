@@ -49,6 +49,10 @@ double chance_apart(const RunValues& high_values, const RunValues& low_values, s
   return high.count() == low.count() ? chance_above_pooled(high, low) : chance_above(high, low);
 }
 
+bool lie_apart(const Figure& high, const Figure& low) {
+  return std::min(high.count, low.count) >= kSamplesToTrust && high.mean > low.max && low.mean < high.min;
+}
+
 }  // namespace
 
 SignificanceTest::SignificanceTest(Evidence old_side, Evidence new_side, bool same_luck)
@@ -67,7 +71,16 @@ bool SignificanceTest::traffic_moved(const Measure& measure, bool rose) const {
   // On a short round trip, the phase of a client's tick decides for a whole run how many copies of a command it sends.
   const bool carries_commands = measure.figure == "up_bandwidth" || measure.figure == "up_packet_size";
   if (carries_commands && high.mean < 1.5 * low.mean.value_or(0)) return false;
-  return std::min(high.count, low.count) >= kSamplesToTrust && high.mean > low.max && low.mean < high.min;
+  return lie_apart(high, low);
+}
+
+bool SignificanceTest::is_far_apart(const Measure& measure, bool rose) const {
+  // Where a client's tick falls within the server's moves a whole run's delays by up to a tick.
+  constexpr double kSlowTickMillis = 50;
+  const Figure& high = *(rose ? new_ : old_).pooled->find(measure.figure);
+  const Figure& low = *(rose ? old_ : new_).pooled->find(measure.figure);
+  return measure.statistic == Statistic::kMean && lie_apart(high, low) &&
+         high.mean > 2 * low.mean.value_or(0) + (high.unit == "ms" ? kSlowTickMillis : 0);
 }
 
 // No sign of a change is dropped as runs are added, or more runs could pass what fewer fail.

@@ -23,6 +23,8 @@ class SignificanceTest {
   bool is_within_noise(const Measure& measure, bool rose, double chance, double floor) const;
   /// For a figure that the old result has, and the new one lacks.
   bool is_absent_by_chance(const Measure& measure) const;
+  /// Whether a mean has more than doubled or halved, and left the range of the other side's samples.
+  bool is_far_apart(const Measure& measure, bool rose) const;
   bool has_runs_enough() const;
 
  private:

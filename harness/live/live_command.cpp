@@ -41,7 +41,7 @@ std::string plain_setting(const Scenario& scenario, const std::string& path) {
   for (const std::string_view key : split(path, '.')) {
     const bool is_named_by_table = row != nullptr && row->kind != SettingKind::kOpen && !value->is_list();
     if (is_named_by_table && row->child(key) == nullptr)
-      throw InputError("{}. A game's own setting is {{game.NAME}}", unknown_key_message(key, *row));
+      throw InputError("{} (a game's own setting is {{game.NAME}})", unknown_key_message(key, *row));
     if (!value->is_list()) row = is_named_by_table ? row->child(key) : nullptr;
     value = &part_named(*value, key);
   }
@@ -94,6 +94,7 @@ std::vector<std::string> LiveCommand::words(const Scenario& scenario, std::uint1
   values.add("port", std::to_string(port));
   if (player) values.add("player", std::to_string(*player));
   std::vector<std::string> filled;
+  filled.reserve(words_.size());
   for (const std::string& word : words_) {
     filled.push_back(with_placeholders_filled(word, [&](const std::string& name) {
       if (values.find(name) == nullptr)

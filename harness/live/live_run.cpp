@@ -104,8 +104,8 @@ class LiveMatch {
         continue;
       throw programs_.failure_of({}, fmt::format("listens by {0} alone; add --protocol {0}", is_tcp() ? "udp" : "tcp"));
     }
-    throw programs_.failure_of({},
-                               fmt::format("did not listen on port {} {}; it must use its {{port}}", port, waited()));
+    throw programs_.failure_of(
+        {}, fmt::format("did not listen on port {} {}; check its {{port}}, and --protocol", port, waited()));
   }
 
   void await_clients() {
@@ -114,7 +114,8 @@ class LiveMatch {
       while (seats_[player].route.wires.up.meter.counts.packets == 0) {
         if (loop_.now_ns() >= until_ns)
           throw programs_.failure_of(
-              player, fmt::format("sent nothing {}; it must use its own {{host}} and {{port}}", waited()));
+              player, fmt::format("sent nothing {}; it must use its own {{host}} and {{port}}, by the --protocol given",
+                                  waited()));
         serve_until(loop_.now_ns() + kGlance, "before all clients had spoken");
       }
     }
@@ -141,7 +142,7 @@ class LiveMatch {
     for (Seat& seat : seats_) seat.silences.down = seat.silences.up = SilenceMeter(loop_.now_ns());
     for (Nanos from_ns = measured.from_ns; from_ns < measured.until_ns; from_ns += kSecond) {
       const Nanos until_ns = std::min(from_ns + kSecond, measured.until_ns);
-      serve_until(start_ns_ + until_ns, fmt::format("{} s into the run", (from_ns - measured.from_ns) / kSecond));
+      serve_until(start_ns_ + until_ns, fmt::format("after {} s of the run", (from_ns - measured.from_ns) / kSecond));
       network_.close_second({from_ns, until_ns});
       recorder_.move_timeline_to(until_ns);
     }

@@ -105,10 +105,15 @@ enum class Count : std::uint8_t {
   // The rest are of probes.
   kUnpredictedApplies,
   kEarlyApplies,
+  /// Clients that draw too far ahead of the server for their clocks to agree.
+  kClientsAhead,
+  kSilentClients,
+  kRepeatedTimes,
   kRepeatedCommands,
   kDrawsWithoutState,
 };
 constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kDrawsWithoutState) + 1;
+constexpr Nanos kLongestProbeSilence = 2 * kSecond;
 
 enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw };
 constexpr auto names_of(ProbeType /*each*/) {

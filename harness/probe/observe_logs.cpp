@@ -12,6 +12,7 @@ namespace {
 
 /// A command that takes longer counts as lost.
 constexpr Nanos kLongestCommand = 60 * kSecond;
+constexpr double kMostLeadMillis = 1000;
 
 /// Where in a live run a probe lies, by how many marks its log has passed.
 enum Stage : std::uint8_t { kWarmUp, kMeasured, kOver };
@@ -54,8 +55,12 @@ class ProbeObserver {
   Nanos finish() {
     catch_up(now_ns_ + kLongestCommand + kSecond);
     std::vector<double> minutes(measurements_.clients.size());
-    for (const auto& [number, player] : players_)
-      if (player.commands.client) minutes[*player.commands.client] += to_seconds(player.present_ns) / 60;
+    for (const auto& [number, player] : players_) {
+      if (!player.commands.client) continue;
+      minutes[*player.commands.client] += to_seconds(player.present_ns) / 60;
+      if (player.was_silent || player.is_silent_at(last_measured_ns_)) ++measurements_.count(Count::kSilentClients);
+    }
+    check_clocks();
     const auto has_delays = [](const ClientMeasurements& each) {
       return each.metrics.spread("input_delay").count() > 0;
     };
@@ -66,7 +71,7 @@ class ProbeObserver {
       std::ranges::sort(client.kinds, {}, &KindSamples::name);
       client.close(minutes[index]);
       if (!has_pairs) client.metrics.ratio("inputs_lost") = {};
-      if (measurements_.count(Count::kEarlyApplies) == 0) continue;
+      if (measurements_.count(Count::kEarlyApplies) + measurements_.count(Count::kClientsAhead) == 0) continue;
       for (const Metric metric : std::to_array<Metric>({"input_delay", "view_lag"})) client.metrics.spread(metric) = {};
     }
     return last_measured_ns_ - from_ns_.value_or(0);
@@ -77,7 +82,24 @@ class ProbeObserver {
     ProbedCommands commands;
     std::optional<Nanos> last_present_ns{};
     Nanos present_ns = 0;
+    /// Of its last `predict` or `draw`, which a client that runs prints all the time.
+    std::optional<Nanos> last_busy_ns{};
+    bool was_silent = false;
+
+    bool is_silent_at(Nanos time_ns) const { return time_ns - last_busy_ns.value_or(time_ns) > kLongestProbeSilence; }
   };
+
+  void check_clocks() {
+    const std::uint64_t predicts = measurements_.probes[static_cast<std::size_t>(ProbeType::kPredict)];
+    if (predicts >= 100 && 10 * measurements_.count(Count::kRepeatedTimes) > 9 * predicts)
+      throw InputError(
+          "t is too coarse: over 90% of `predict` lines have the time of the one before; print at least 3 decimals, "
+          "from a 64-bit number");
+    for (const ClientMeasurements& client : measurements_.clients)
+      if (const auto& lag = client.metrics.spread("view_lag");
+          lag.count() > 0 && lag.percentile(0.5) < -kMostLeadMillis)
+        ++measurements_.count(Count::kClientsAhead);
+  }
 
   void move_to(Nanos time_ns, Stage stage) {
     const Window& wanted = recorder_.scenario.measured;
@@ -128,6 +150,8 @@ class ProbeObserver {
       throw InputError("client {} is player {} too; pass each client its own {{player}}", *client, probe.player);
     if (!client) client = printer.value_or(static_cast<std::uint32_t>(measurements_.clients.size()));
     if (client == measurements_.clients.size()) measurements_.clients.emplace_back().id = probe.player;
+    player.was_silent |= recorder_.measuring && player.is_silent_at(probe.time_ns);
+    if (probe.type != ProbeType::kCorrect && !is_over_) player.last_busy_ns = probe.time_ns;
     if (!recorder_.measuring) return;
     const Nanos added_ns = std::max<Nanos>(probe.time_ns - player.last_present_ns.value_or(probe.time_ns), 0);
     player.last_present_ns = player.last_present_ns.value_or(probe.time_ns) + added_ns;

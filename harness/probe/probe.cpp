@@ -83,8 +83,11 @@ std::optional<ProbeType> probe_type(const Json& value) {
 }  // namespace
 
 std::string_view probe_text_in(std::string_view line) {
-  for (std::size_t at = line.find(kProbeWord); at != std::string_view::npos; at = line.find(kProbeWord, at + 1))
-    if (const std::string_view rest = trim(line.substr(at + kProbeWord.size())); rest.starts_with('{')) return rest;
+  for (std::size_t at = line.find(kProbeWord); at != std::string_view::npos; at = line.find(kProbeWord, at + 1)) {
+    const std::string_view rest = line.substr(at + kProbeWord.size());
+    // A logger may end the line with a code of colour.
+    if (const std::string_view text = trim(rest.substr(0, rest.find('\x1b'))); text.starts_with('{')) return text;
+  }
   return {};
 }
 

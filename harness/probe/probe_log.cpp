@@ -7,12 +7,14 @@ std::optional<Json> ProbeLog::parse(std::string_view text) {
     return parse_json(std::string(text), "");
   } catch (const InputError&) {
     const std::string where = place();
-    const std::string fault = fmt::format("{}: the probe is not one JSON object to the end of the line: {}", where,
+    const auto holds = [&](std::string_view word) { return lower_case(text).find(word) != std::string::npos; };
+    const std::string fault = fmt::format("{}: the probe is not one JSON object to the end of the line{}: {}", where,
+                                          holds("nan") || holds("inf") ? " (JSON has no NaN or infinity)" : "",
                                           printable(text.substr(0, 200)));
     if (text.ends_with('}')) throw InputError(fault);
-    // A crash can leave zeros where the rest should be.
+    // A crash may print its own report after it.
     while (const std::optional<std::string_view> later = lines_.next())
-      if (later->find_first_not_of(std::string_view(" \t\0", 3)) != std::string_view::npos) throw InputError(fault);
+      if (!probe_text_in(*later).empty()) throw InputError(fault);
     warning = where + " is cut short, and is left out";
     return std::nullopt;
   }

@@ -13,7 +13,8 @@ void ProbedCommands::take(const Probe& probe) {
     return;
   }
   side = Stamped{probe.time_ns, probe.position};
-  if (probe.type == ProbeType::kPredict) last_predicted_ns_ = probe.time_ns;
+  if (probe.type == ProbeType::kPredict && std::exchange(last_predicted_ns_, probe.time_ns) == probe.time_ns)
+    recorder_.measurements.count(Count::kRepeatedTimes) += recorder_.measuring ? 1 : 0;
   if (!record->predicted || !record->applied) return;
 
   const Nanos delay_ns = record->applied->time_ns - record->predicted->time_ns;

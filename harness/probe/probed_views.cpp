@@ -10,6 +10,7 @@ constexpr Nanos kStretch = 250 * kMillisecond;
 constexpr std::size_t kMostInStretch = 64;
 constexpr Nanos kWaitForTruth = kMostDisorder + kMostLead;
 constexpr std::size_t kMostWaitingDraws = std::size_t{1} << 20U;
+constexpr double kMostRoundingMetres = 0.1;
 
 }  // namespace
 
@@ -71,25 +72,33 @@ void ProbedViews::measure_oldest() {
 
 void ProbedViews::measure_stretch(std::uint32_t client, Entity& entity) {
   Track& track = entity.tracks[client];
-  const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch);
+  const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch, track.lag_ns.value_or(0));
   // An entity at rest says nothing of lag, unless it is drawn so long after it has left, as by a client that froze.
   const bool tells_lag = fit && (!fit->is_least || fit->lag_ns > track.lag_ns.value_or(kSecond) + kStretch / 2);
   if (tells_lag) recorder_.metrics(client).spread("view_lag").add(to_millis(fit->lag_ns), track.stretch.size());
   if (fit && !fit->is_least) track.lag_ns = fit->lag_ns;
   // What is drawn at rest is held to the lag that it had while it moved, so that a freeze shows as an error.
-  for (const Stamped& drawn : track.stretch)
-    if (track.lag_ns || tells_lag)
+  for (const Stamped& drawn : track.stretch) {
+    const bool needs_lag = entity.path.at(drawn.time_ns).value_or(TimedPath::Point()).is_moving();
+    if (track.lag_ns || tells_lag || !needs_lag)
       measure_error(client, entity, drawn.position, drawn.time_ns - track.lag_ns.value_or(0));
+  }
   track.stretch.clear();
 }
 
 void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Vec3& position, Nanos shown_ns) {
-  const bool moved = std::exchange(entity.tracks[client].last_position, position).value_or(position) != position;
-  const std::optional<TimedPath::Point> real = entity.path.at(shown_ns);
-  if (real && (moved || real->is_moving()))
-    recorder_.measurements.clients[client]
-        .kind(kinds_[entity.kind])
-        .remote_error_m.add(distance(position, real->position));
+  Track& track = entity.tracks[client];
+  const bool moved = std::exchange(track.last_position, position).value_or(position) != position;
+  if (const std::optional<TimedPath::Point> real = entity.path.at(shown_ns)) {
+    const bool moves = moved || real->is_moving();
+    if (moves || !track.still_since_ns) track.still_since_ns = shown_ns;
+    const double error_m = distance(position, real->position);
+    // Probes give no update_age, so a lost last update would show nowhere if every rest were left out.
+    if (moves || (error_m > kMostRoundingMetres && shown_ns > *track.still_since_ns + kSecond))
+      recorder_.measurements.clients[client].kind(kinds_[entity.kind]).remote_error_m.add(error_m);
+  } else {
+    ++recorder_.measurements.count(Count::kDrawsWithoutState);
+  }
   if (shown_ns < entity.path.points().back().time_ns - kKeptPath) ++recorder_.measurements.count(Count::kUnmeasured);
 }
 

@@ -29,6 +29,7 @@ class ProbedViews {
   /// One entity on one screen.
   struct Track {
     std::optional<Vec3> last_position;
+    std::optional<Nanos> still_since_ns;
     std::vector<Stamped> stretch;  ///< Draws that wait for their lag to be fitted.
     std::optional<Nanos> lag_ns;
   };

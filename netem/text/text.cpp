@@ -20,6 +20,12 @@ std::string folded(std::string_view name) {
   return letters;
 }
 
+bool is_any(char letter, std::string_view letters) { return letters.find(letter) != std::string::npos; }
+
+bool shell_can_escape(char letter, char open_quote) {
+  return open_quote == 0 ? letter != 0 : open_quote == '"' && is_any(letter, "\"\\$`\n");
+}
+
 /// Insertions, deletions, changes and swaps of neighbours.
 std::size_t edits_between(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -105,15 +111,13 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
 }
 
 std::vector<std::string> shell_words(std::string_view command) {
-  const auto is_any = [](char letter, std::string_view letters) { return letters.find(letter) != std::string::npos; };
   std::vector<std::string> words;
   bool is_in_word = false;
   char open_quote = 0;
   for (std::size_t at = 0; at < command.size(); ++at) {
     const char letter = command[at];
     const char next = at + 1 < command.size() ? command[at + 1] : '\0';
-    const bool escapes =
-        letter == '\\' && (open_quote == 0 ? next != 0 : open_quote == '"' && is_any(next, "\"\\$`\n"));
+    const bool escapes = letter == '\\' && shell_can_escape(next, open_quote);
     if (escapes && next == '\n') {
       ++at;
     } else if (open_quote == 0 && is_any(letter, " \t\r\n")) {

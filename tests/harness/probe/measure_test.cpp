@@ -133,6 +133,65 @@ TEST_F(MeasureLogs, AnEntityAtRestSaysNothingOfLag) {
   EXPECT_TRUE(view_of(still, still).at_path("metrics.view_lag.max").is_null());
 }
 
+TEST_F(MeasureLogs, ARestThatIsDrawnRoundedOrSmoothedIsNoLag) {
+  const Course stop_and_go = [](double seconds) {
+    return Vec3{5.003 * (std::floor(seconds / 4) + std::min(std::fmod(seconds, 4), 1.0)), 0, 0};
+  };
+  for (const double grain_m : {1e-13, 0.01, 1 / 32.0}) {
+    const Json result = view_of(stop_and_go, [&](double seconds) {
+      return Vec3{std::floor(stop_and_go(seconds - 0.12).x / grain_m) * grain_m, 0, 0};
+    });
+    // At 5 m/s, 1/32 m is 6 ms.
+    EXPECT_NEAR(figure(result, "view_lag.min"), 120, 7) << grain_m;
+    EXPECT_NEAR(figure(result, "view_lag.max"), 120, 7) << grain_m;
+    EXPECT_LT(figure(result, "remote_error.max"), grain_m + 0.002) << grain_m;
+  }
+  // A fifth of the way in each frame of 12.5 ms trails by 4 frames.
+  Vec3 smoothed = stop_and_go(2);
+  const Json result =
+      view_of(stop_and_go, [&](double seconds) { return smoothed = lerp(smoothed, stop_and_go(seconds - 0.07), 0.2); });
+  EXPECT_NEAR(figure(result, "view_lag.p50"), 120, 5);
+  EXPECT_LT(figure(result, "view_lag.max"), 250);
+}
+
+TEST_F(MeasureLogs, ARestInTheWrongPlaceIsAnError) {
+  const Json result =
+      view_of([](double /*seconds*/) { return Vec3{1, 2, 3}; }, [](double /*seconds*/) { return Vec3{1, 2, 7}; });
+  EXPECT_EQ(figure(result, "remote_error.p50"), 4);
+}
+
+TEST_F(MeasureLogs, GhostsSilentClientsAndBadClocksAreNamed) {
+  write("server.log",
+        lines(1000, [](int n) { return probe("state", n / 50.0, fmt::format(R"("entity":1,"position":[{}])", n)); }));
+  const auto findings_if_drawn = [](int frames, double lag) {
+    write("client.log", lines(frames, [&](int n) {
+            return probe("draw", n / 50.0,
+                         fmt::format(R"("player":0,"entity":1,"position":[0],"shown":{})", kStart + n / 50.0 - lag));
+          }));
+    return findings_in(json("measure server.log client.log"));
+  };
+  EXPECT_THAT(findings_if_drawn(1000, 0.1), testing::Each("no_probe"));
+  EXPECT_THAT(findings_if_drawn(1500, 0.1), testing::Contains("unmatched_probes"));
+  EXPECT_THAT(findings_if_drawn(500, 0.1), testing::Contains("silent_client"));
+  EXPECT_THAT(findings_if_drawn(1000, -0.1), testing::Contains("drawn_ahead"));
+  EXPECT_THAT(findings_if_drawn(1000, -2), testing::Contains("clocks_differ"));
+  EXPECT_EQ(netplay("measure server.log client.log --expect 'view_lag.max < 1s'").code, 1);
+  write("coarse.log", lines(1000, [](int n) { return command("predict", std::floor(n / 50.0), n); }));
+  expect_refused("measure coarse.log", {"too coarse"});
+}
+
+TEST_F(MeasureLogs, OneSessionFailsItsBaselineOnlyByWhatLuckCannotExplain) {
+  write("client.log", lines(500, [](int n) { return command("predict", n / 50.0, n); }));
+  const auto code_at = [](double delay, const std::string& flags) {
+    write("server.log", lines(500, [&](int n) { return command("apply", n / 50.0 + delay, n); }));
+    return netplay("measure server.log client.log " + flags).code;
+  };
+  ASSERT_EQ(code_at(0.01, "--out old.json"), 0);
+  EXPECT_EQ(code_at(0.04, "--baseline old.json"), 0);
+  EXPECT_EQ(code_at(0.2, "--baseline old.json"), 1);
+  EXPECT_EQ(netplay("measure client.log --baseline old.json").code, 1);
+}
+
 TEST_F(MeasureLogs, AClientThatFreezesShowsInLagAndError) {
   const Course line = [](double seconds) { return Vec3{2 * seconds, 0, 0}; };
   const Json result =
@@ -170,7 +229,8 @@ TEST_F(MeasureLogs, LogsReadAlikeAsToolsSaveThem) {
     big += {'\0', letter};
   }
   for (const std::string& text :
-       {little, big, "\xef\xbb\xbf" + with_ends("", "\r"), with_ends("12:00 \xe9 @netplay on: ", " \r\n\nat Foo()\n"),
+       {little, big, "\xef\xbb\xbf" + with_ends("", "\r"), with_ends("\x1b[32m", "\x1b[0m\n"),
+        with_ends("12:00 \xe9 @netplay on: ", " \r\n\nat Foo()\n"),
         std::string(3 * FileLines::kLongestLineBytes, 'x') + "\n" + plain + std::string(9000, '\0')}) {
     write("a.log", text);
     EXPECT_EQ(json("measure a.log")["metrics"], wanted) << printable(text.substr(0, 30));
@@ -183,16 +243,16 @@ TEST_F(MeasureLogs, ABadProbeIsNamedByFileAndLine) {
            {probe("predict", 5000, R"("player":0,"position":[0])"), "lacks command"},
            {probe("predcit", 5000, R"("player":0)"), "did you mean predict"},
            {probe("predict", 5000, R"("player":0,"command":1,"position":[1,5,2,5])"), "decimal commas"},
-           {probe("predict", 5000, R"("player":0,"command":1,"position":[NaN])"), "not one JSON object"},
+           {probe("predict", 5000, R"("player":0,"command":1,"position":[NaN])"), "no NaN"},
            {probe("predict", 5000, R"("player":"a","command":1,"position":[0])"), "player"},
            {probe("state", 5000, R"("entity":1,"kind":"a.b","position":[0])"), "kind"},
            {command("predict", 1e12, 1), "milliseconds"},
            {command("predict", 10, 1), "order of time"},
-           {"@netplay {\"type\":\"predict\"\nmore\n", "not one JSON object"}}) {
+           {"@netplay {\"type\":\"predict\"\n" + command("predict", 5001, 1), "not one JSON object"}}) {
     write("a.log", good + line);
     expect_refused("measure a.log", {"a.log: line 5001", word});
   }
-  write("a.log", good + R"(@netplay {"type":"pre)");
+  write("a.log", good + "@netplay {\"type\":\"pre\nSegmentation fault\n");
   const Outcome cut = netplay("measure a.log");
   EXPECT_EQ(cut.code, 0);
   EXPECT_THAT(cut.err, testing::HasSubstr("a.log: line 5001 is cut short"));
