@@ -37,6 +37,23 @@ std::span<const Number> values_in(const Timeline& timeline, std::string_view nam
   return series != nullptr ? series->values : std::span<const Number>();
 }
 
+/// An empty lane would read as zeros.
+std::vector<Lane> lanes_with_values(const Timeline& timeline, const Timeline& old_timeline) {
+  std::vector<Lane> lanes(kLanes.begin(), kLanes.end());
+  std::erase_if(lanes, [&](const Lane& lane) {
+    return std::ranges::none_of(values_in(timeline, lane.series), &Number::has_value) &&
+           std::ranges::none_of(values_in(old_timeline, lane.series), &Number::has_value);
+  });
+  return lanes;
+}
+
+void draw_lane_title(Svg& svg, const Lane& lane, double top) {
+  svg.label(0, top + 18, lane.title, "strong");
+  svg.label(0, top + 34, lane.second_series.empty() ? lane.note : "down", lane.second_series.empty() ? "dim" : "first");
+  if (!lane.second_series.empty()) svg.label(40, top + 34, "up", "second");
+  if (!lane.second_series.empty() && !lane.note.empty()) svg.label(64, top + 34, lane.note, "dim");
+}
+
 std::string lane_value(Number value, const std::string& unit) {
   return human(value, unit == "packets" || unit == "corrections" ? "" : unit);
 }
@@ -66,12 +83,7 @@ void draw_time_axis(Svg& svg, double seconds, double bottom) {
 
 std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline) {
   const double seconds = std::max({timeline_seconds(timeline), timeline_seconds(old_timeline), 1.0});
-  // An empty lane would read as zeros.
-  std::vector<Lane> lanes(kLanes.begin(), kLanes.end());
-  std::erase_if(lanes, [&](const Lane& lane) {
-    return std::ranges::none_of(values_in(timeline, lane.series), &Number::has_value) &&
-           std::ranges::none_of(values_in(old_timeline, lane.series), &Number::has_value);
-  });
+  const std::vector<Lane> lanes = lanes_with_values(timeline, old_timeline);
   const double bottom = 8 + kLanePitch * (as_number(lanes.size()) - 1) + kLaneHeight;
   if (lanes.empty()) return "";
   Svg svg;
@@ -85,11 +97,7 @@ std::string timeline_chart(const Timeline& timeline, const Timeline& old_timelin
         for (const Number value : values_in(*side, name)) greatest = std::max(greatest, value.value_or(0));
     }
     const ChartScale y(greatest, top + kLaneHeight, top);
-    svg.label(0, top + 18, lane.title, "strong");
-    svg.label(0, top + 34, lane.second_series.empty() ? lane.note : "down",
-              lane.second_series.empty() ? "dim" : "first");
-    if (!lane.second_series.empty()) svg.label(40, top + 34, "up", "second");
-    if (!lane.second_series.empty() && !lane.note.empty()) svg.label(64, top + 34, lane.note, "dim");
+    draw_lane_title(svg, lane, top);
     if (greatest > 0)
       svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, timeline.series.at(lane.series).unit), "end dim small");
     svg.label(kLanesLeft - 8, y(0), "0", "end dim small");

@@ -20,6 +20,12 @@ std::vector<std::uint32_t> slots_in_turn(const Kind& kind, const auto& exists, s
   return slots;
 }
 
+/// The first few, and then one in as many.
+bool is_sampled(int count) {
+  constexpr int kSampled = 16;
+  return count <= kSampled || count % kSampled == 0;
+}
+
 }  // namespace
 
 std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
@@ -32,7 +38,6 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
     return std::vector(values.begin(), values.end());
   };
   std::vector<const double*> commands(TwinWorlds::ticks_to_judge(scenario));
-  constexpr int kSampled = 16;
   int in_one_place = 0;
   const auto try_one = [&](std::size_t from, std::uint32_t player, std::uint32_t slot) -> std::optional<TrialFinding> {
     const std::size_t until = from + commands.size();
@@ -51,8 +56,7 @@ std::optional<TrialFinding> try_twins(const Scenario& scenario, std::uint64_t se
     // A host may always differ in a score of its own, so twins that end in one place are only sampled.
     const bool may_part_later = apart_m == 0 && untrue_m == 0 && twins.on_host() != twins.on_client();
     if (may_part_later) ++in_one_place;
-    const bool is_sampled = may_part_later && (in_one_place <= kSampled || in_one_place % kSampled == 0);
-    if (apart_m <= untrue_m && !is_sampled) return std::nullopt;
+    if (apart_m <= untrue_m && !(may_part_later && is_sampled(in_one_place))) return std::nullopt;
     const std::optional<Parting> parting = twins.lasting_difference(passage);
     if (!parting) return std::nullopt;
     return TrialFinding{

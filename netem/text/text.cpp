@@ -126,8 +126,10 @@ std::vector<std::string> shell_words(std::string_view command) {
       throw InputError("{} needs a shell, and none is used; write sh -c '...'", letter);
     } else {
       if (!std::exchange(is_in_word, true)) words.emplace_back();
-      if (open_quote == 0 ? is_any(letter, "'\"") : letter == open_quote)
-        open_quote = open_quote == 0 ? letter : '\0';
+      if (open_quote == 0 && is_any(letter, "'\""))
+        open_quote = letter;
+      else if (letter == open_quote)
+        open_quote = 0;
       else
         words.back() += escapes ? command[++at] : letter;
     }
