@@ -18,7 +18,7 @@ quietly grep libuv1 <<<"$depends"
 for prefix in "$scratch/tarball" "$scratch/deb/usr"; do
   quietly "$prefix/bin/netplay" --duration 5s --loss 5% --expect 'snapshots_lost > 0'
   quietly ls "$prefix"/lib/netplay/netplay{.node,-node.cjs,.runtimeconfig.json}
-  quietly diff <(ls "$prefix/include/netplay") <(printf '%s\n' game.h playtest.h)
+  quietly diff <(ls "$prefix/include/netplay") <(printf '%s\n' game.h playtest.h probe.h)
 
   groff -man -Tascii -P-cbou -ww "$prefix/share/man/man1/netplay.1" >manual 2>warnings
   quietly diff warnings /dev/null
