@@ -56,6 +56,12 @@ std::vector<Finding> findings_on_probes(const Measurements& measurements, const 
                     "figure from probes covers that time",
                     silent, kLongestProbeSilence / kSecond));
   }
+  if (const std::uint64_t misplaced = measurements.count(Count::kMisplacedRests); misplaced > 0) {
+    add("misplaced_at_rest", "remote_error",
+        fmt::format("{} `draw` lines put an entity over 10 cm from where it has rested for a second, as when a last "
+                    "update is lost. remote_error leaves them out, since it covers only what moves",
+                    misplaced));
+  }
   if (is_common(Count::kUnpredictedApplies, "apply", "predict")) {
     add("unmatched_probes", "prediction_error",
         fmt::format("{} `apply` lines match no `predict` line, and are left out: both sides must print the same "

@@ -108,6 +108,7 @@ enum class Count : std::uint8_t {
   /// Clients that draw too far ahead of the server for their clocks to agree.
   kClientsAhead,
   kSilentClients,
+  kMisplacedRests,
   kRepeatedTimes,
   kRepeatedCommands,
   kDrawsWithoutState,

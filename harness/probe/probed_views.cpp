@@ -93,9 +93,10 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Vec3
     const bool moves = moved || real->is_moving();
     if (moves || !track.still_since_ns) track.still_since_ns = shown_ns;
     const double error_m = distance(position, real->position);
-    // Probes give no update_age, so a lost last update would show nowhere if every rest were left out.
-    if (moves || (error_m > kMostRoundingMetres && shown_ns > *track.still_since_ns + kSecond))
-      recorder_.measurements.clients[client].kind(kinds_[entity.kind]).remote_error_m.add(error_m);
+    if (moves) recorder_.measurements.clients[client].kind(kinds_[entity.kind]).remote_error_m.add(error_m);
+    // Probes give no update_age, so a lost last update would otherwise show nowhere.
+    if (error_m > kMostRoundingMetres && shown_ns > *track.still_since_ns + kSecond)
+      ++recorder_.measurements.count(Count::kMisplacedRests);
   } else {
     ++recorder_.measurements.count(Count::kDrawsWithoutState);
   }

@@ -40,8 +40,9 @@ class MeasureLogs : public ProgramTest {
 };
 
 TEST_F(MeasureLogs, ASimulatedRunGivesItsOwnFiguresAgain) {
-  for (const std::string flags : {"--loss 20% --set inputs.redundancy=1", "--preset netforge --link 4g",
-                                  "battle --players 3 --set 'expect=[]'", "--preset fika --link wifi"}) {
+  for (const std::string flags :
+       {"--loss 20% --set inputs.redundancy=1", "--preset netforge --link 4g", "battle --players 3 --set 'expect=[]'",
+        "--preset fika --link wifi", R"(--link 4g --set 'events=[{"type":"outage","at":"8s","for":"3s"}]')"}) {
     const Json played = json(flags + " --duration 20s --out run.log");
     const Json read = json("measure run.log --set warmup=2s");
     for (const char* name :
@@ -129,6 +130,7 @@ TEST_F(MeasureLogs, AnEntityAtRestSaysNothingOfLag) {
   EXPECT_NEAR(figure(result, "view_lag.min"), 400, 1);
   EXPECT_NEAR(figure(result, "view_lag.max"), 400, 1);
   EXPECT_LT(figure(result, "remote_error.max"), 0.002);
+  EXPECT_THAT(findings_in(result), testing::Each("no_probe"));
   const Course still = [](double /*seconds*/) { return Vec3{1, 2, 3}; };
   EXPECT_TRUE(view_of(still, still).at_path("metrics.view_lag.max").is_null());
 }
@@ -154,10 +156,10 @@ TEST_F(MeasureLogs, ARestThatIsDrawnRoundedOrSmoothedIsNoLag) {
   EXPECT_LT(figure(result, "view_lag.max"), 250);
 }
 
-TEST_F(MeasureLogs, ARestInTheWrongPlaceIsAnError) {
+TEST_F(MeasureLogs, ARestInTheWrongPlaceIsNamed) {
   const Json result =
       view_of([](double /*seconds*/) { return Vec3{1, 2, 3}; }, [](double /*seconds*/) { return Vec3{1, 2, 7}; });
-  EXPECT_EQ(figure(result, "remote_error.p50"), 4);
+  EXPECT_THAT(findings_in(result), testing::Contains("misplaced_at_rest"));
 }
 
 TEST_F(MeasureLogs, GhostsSilentClientsAndBadClocksAreNamed) {
