@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "cli/formats/outputs.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
@@ -27,9 +25,8 @@ int run_measure(const Arguments& arguments, const Console& console) {
       if (same_file(earlier.path, path)) throw InputError("{} is given twice; keep one", printable(path));
     logs.push_back({path});
     inputs.push_back(path);
-    std::error_code unknown;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, unknown);
-    all_bytes += unknown ? HUGE_VAL : as_number(bytes);
+    const std::optional<std::uint64_t> bytes = size_of_file(path);
+    all_bytes += bytes ? as_number(*bytes) : HUGE_VAL;
   }
   const Baseline baseline(arguments, {scenario}, false, inputs);
   const Outputs outputs(arguments, kReportFormats, inputs);

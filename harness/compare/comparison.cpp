@@ -120,7 +120,7 @@ std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
     caveats.emplace_back(
         "With under 5 runs, luck cannot be measured well: a change counts if every new run is worse than every "
         "old one. Use --repeat 10.");
-  } else if (runs.new_run.probes && !runs.new_run.live) {
+  } else if (runs.new_run.is_of_logs()) {
     caveats.emplace_back("One session cannot tell most changes from luck, and they fail nothing. Use --expect too.");
   } else if (!test.has_runs_enough()) {
     caveats.push_back(

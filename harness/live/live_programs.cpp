@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "netem/os/files.h"
+
 namespace netplay {
 namespace {
 
@@ -10,18 +12,12 @@ std::string err_path_of(const LogFile& log) {
   return std::filesystem::path(log.path).replace_extension(".err").string();
 }
 
-std::uint64_t size_of_file(const std::string& path) {
-  std::error_code failure;
-  const std::uint64_t bytes = std::filesystem::file_size(path, failure);
-  return failure ? 0 : bytes;
-}
-
 /// Indented, and without probes.
 std::string last_lines_of(const std::string& path) {
   constexpr std::uint64_t kTailBytes = 1U << 16U;
   constexpr std::size_t kMostLines = 15;
   constexpr std::size_t kWidestLine = 300;
-  const std::uint64_t skipped = std::max(size_of_file(path), kTailBytes) - kTailBytes;
+  const std::uint64_t skipped = std::max(size_of_file(path).value_or(0), kTailBytes) - kTailBytes;
   std::ifstream file(path, std::ios::binary);
   file.seekg(static_cast<std::streamoff>(skipped));
   std::string line;
@@ -89,7 +85,7 @@ OutsideError LivePrograms::failure_of(std::optional<std::uint32_t> client, std::
 }
 
 void LivePrograms::mark_logs() {
-  for (LogFile& log : logs_) log.marks.push_back(size_of_file(log.path));
+  for (LogFile& log : logs_) log.marks.push_back(size_of_file(log.path).value_or(0));
 }
 
 void LivePrograms::end_all() {

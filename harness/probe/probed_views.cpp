@@ -78,11 +78,12 @@ void ProbedViews::measure_stretch(std::uint32_t client, Entity& entity) {
   if (tells_lag) recorder_.metrics(client).spread("view_lag").add(to_millis(fit->lag_ns), track.stretch.size());
   if (fit && !fit->is_least) track.lag_ns = fit->lag_ns;
   // What is drawn at rest is held to the lag that it had while it moved, so that a freeze shows as an error.
-  for (const Stamped& drawn : track.stretch) {
-    const bool needs_lag = entity.path.at(drawn.time_ns).value_or(TimedPath::Point()).is_moving();
-    if (track.lag_ns || tells_lag || !needs_lag)
+  const auto needs_lag = [&](Nanos time_ns) {
+    return entity.path.at(time_ns).value_or(TimedPath::Point()).is_moving();
+  };
+  for (const Stamped& drawn : track.stretch)
+    if (track.lag_ns || tells_lag || !needs_lag(drawn.time_ns))
       measure_error(client, entity, drawn.position, drawn.time_ns - track.lag_ns.value_or(0));
-  }
   track.stretch.clear();
 }
 

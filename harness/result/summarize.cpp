@@ -206,9 +206,10 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
   }
   result.groups = groups_of(scenario, measurements);
   result.timeline = timeline_of(scenario, measurements, all);
-  for (std::size_t type = 0; !scenario.is_simulated() && type < measurements.probes.size(); ++type) {
-    if (!result.probes) result.probes.emplace();
-    result.probes->add(names_of(ProbeType())[type], measurements.probes[type]);
+  if (!scenario.is_simulated()) {
+    Named<std::uint64_t>& probes = result.probes.emplace();
+    for (std::size_t type = 0; type < measurements.probes.size(); ++type)
+      probes.add(names_of(ProbeType())[type], measurements.probes[type]);
   }
   result.judge_all(scenario.rules, result.clients);
   return result;

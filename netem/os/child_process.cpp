@@ -54,8 +54,7 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
     streams[kChannel] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
                          {&channel_->stream}};
   }
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  std::vector<char*> pointers = pointers_to(words);
 
   uv_process_options_t options{};
   options.file = pointers[0];
@@ -119,6 +118,12 @@ std::string_view ChildProcess::crash() const {
     if (signal == ending_signal) return cause;
   }
   return "";
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
 }
 
 }  // namespace netplay

@@ -62,4 +62,7 @@ class ChildProcess {
   Nanos ended_ns_ = kNever;
 };
 
+/// A command's words as the system takes them, with a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& words);
+
 }  // namespace netplay

@@ -1,20 +1,14 @@
 #include "netem/os/file_lines.h"
 
-#include <uv.h>
-
 #include <utility>
 
-#include "netem/base/error.h"
+#include "netem/os/files.h"
 #include "netem/text/text.h"
 
 namespace netplay {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-
-InputError unreadable_file(const std::string& path) {
-  return InputError("{}: cannot be read: {}", printable(path), uv_strerror(-errno));
-}
 
 }  // namespace
 

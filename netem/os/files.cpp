@@ -30,22 +30,30 @@ std::uint64_t number_at(std::ifstream& file, std::uint64_t offset, std::size_t s
 
 }  // namespace
 
+InputError unreadable_file(const std::string& path) {
+  return InputError("{}: cannot be read: {}", printable(path), uv_strerror(-errno));
+}
+
+std::optional<std::uint64_t> size_of_file(const std::string& path) {
+  std::error_code unknown;
+  const std::uint64_t bytes = std::filesystem::file_size(path, unknown);
+  return unknown ? std::nullopt : std::optional(bytes);
+}
+
 std::string read_file(const std::string& path, std::size_t max_bytes) {
   const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
   const auto too_large = [&] { return refuse(fmt::format("is over the limit of {} MiB", max_bytes / kMebibyte)); };
-  const auto unreadable = [&] { return refuse(fmt::format("cannot be read: {}", uv_strerror(-errno))); };
   if (is_folder(path)) throw refuse("is a folder; name a file");
-  std::error_code unknown;
-  const std::uintmax_t size = std::filesystem::file_size(path, unknown);
-  if (!unknown && size > max_bytes) throw too_large();
+  const std::uint64_t size = size_of_file(path).value_or(0);
+  if (size > max_bytes) throw too_large();
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) throw unreadable();
+  if (!file) throw unreadable_file(path);
   std::string bytes;
-  if (!unknown) bytes.reserve(size);
+  bytes.reserve(size);
   std::array<char, 65536> block{};
   while (std::feof(file.get()) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (std::ferror(file.get()) != 0) throw unreadable();
+    if (std::ferror(file.get()) != 0) throw unreadable_file(path);
     if (bytes.size() > max_bytes) throw too_large();
   }
   return bytes;

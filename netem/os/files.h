@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
+#include "netem/base/error.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -9,6 +11,11 @@ namespace netplay {
 constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 /// The limit for a trace, a log, a table of inputs or a saved result.
 constexpr std::size_t kMaxDataFileBytes = 256 * kMebibyte;
+
+/// With the reason that errno gives.
+InputError unreadable_file(const std::string& path);
+/// Nothing for what has no size, such as a pipe.
+std::optional<std::uint64_t> size_of_file(const std::string& path);
 
 /// A file's bytes. Throws InputError, naming the file, if it cannot be read or is over the limit.
 std::string read_file(const std::string& path, std::size_t max_bytes);

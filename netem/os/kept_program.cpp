@@ -15,6 +15,7 @@
 #include <sstream>
 
 #include "netem/base/error.h"
+#include "netem/os/child_process.h"
 #include "netem/os/files.h"
 #include "netem/os/this_process.h"
 
@@ -24,12 +25,6 @@ namespace {
 constexpr int kLifeline = 3;
 constexpr int kGraceMillis = 2000;
 constexpr int kGlanceMillis = 10;
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
 
 [[noreturn]] void become_program(std::vector<std::string> words) {
   setpgid(0, 0);

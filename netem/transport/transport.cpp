@@ -12,6 +12,8 @@ constexpr ResendRules kTcpRules{
     .skips_before_resend = 3, .least_timeout_slack_ns = 200 * kMillisecond, .ack_delay_ns = 40 * kMillisecond};
 
 // A payload limit is the system's limit for a datagram, less its framing.
+constexpr std::int64_t kTcpTimestampBytes = 12;
+
 constexpr std::array kKinds{
     TransportKind{.name = "udp", .description = "Bare UDP", .max_payload_bytes = 1400},
     TransportKind{.name = "litenetlib",
@@ -98,15 +100,15 @@ constexpr std::array kKinds{
                   .resend = kTcpRules},
     TransportKind{.name = "tcp",
                   .description = "Bare TCP, with the timestamps of Linux and macOS",
-                  .max_payload_bytes = 1460 - 12,
+                  .max_payload_bytes = 1460 - kTcpTimestampBytes,
                   .above_limit = AboveLimit::kStream,
-                  .tcp_header_bytes = kTcpHeaderBytes + 12,
+                  .tcp_header_bytes = kTcpHeaderBytes + kTcpTimestampBytes,
                   .resend = kTcpRules},
     TransportKind{.name = "colyseus",
                   .description = "Colyseus's messages over WebSocket, with TCP's timestamps",
-                  .max_payload_bytes = 1460 - 12,
+                  .max_payload_bytes = 1460 - kTcpTimestampBytes,
                   .above_limit = AboveLimit::kStream,
-                  .tcp_header_bytes = kTcpHeaderBytes + 12,
+                  .tcp_header_bytes = kTcpHeaderBytes + kTcpTimestampBytes,
                   .websocket = true,
                   // A code each way. Up, also a name such as "input", and MessagePack's map with a few short keys.
                   .envelope_bytes = {.down = 1, .up = 1 + 6 + 3 + 8},

@@ -2,17 +2,8 @@
 # Builds the starters, the examples and the manual's games in C# and TypeScript against an installed netplay, and plays
 # them. With a folder as $2, it leaves them there.
 set -euo pipefail
-build=$(dirname "$(realpath "$1")")
-top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$top"
-source tests/support/quietly.sh
-source tests/support/runtimes.sh
-cd "${2:-$scratch}"
-
-quietly cmake --install "$build" --prefix installed
-PATH=$PWD/installed/bin:$PATH
+# shellcheck source=tests/support/as_installed.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/as_installed.sh"
 sdk=$PWD/installed/share/netplay/sdk
 examples=$PWD/installed/share/doc/netplay/docs/examples
 

@@ -1,16 +1,8 @@
 #!/usr/bin/env bash
 # Plays the live examples from their READMEs, as installed, and reads what each language's probe prints.
 set -euo pipefail
-build=$(dirname "$(realpath "$1")")
-top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$top"
-source tests/support/quietly.sh
-source tests/support/runtimes.sh
-cd "$scratch"
-quietly cmake --install "$build" --prefix installed
-PATH=$PWD/installed/bin:$PATH
+# shellcheck source=tests/support/as_installed.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/as_installed.sh"
 
 bash "$top/tests/scripts/manual.sh" installed/bin/netplay "$PWD"/installed/share/doc/netplay/docs/examples/*-live/README.md
 

@@ -32,15 +32,10 @@ std::vector<std::string> words_of(const std::string& arguments) {
 
 void ProgramTest::SetUp() {
   folder_before_ = std::filesystem::current_path();
-  folder_ = std::filesystem::temp_directory_path() / "netplay-test-XXXXXX";
-  ASSERT_NE(mkdtemp(folder_.data()), nullptr);
-  std::filesystem::current_path(folder_);
+  std::filesystem::current_path(folder_.path());
 }
 
-void ProgramTest::TearDown() {
-  std::filesystem::current_path(folder_before_);
-  std::filesystem::remove_all(folder_);
-}
+void ProgramTest::TearDown() { std::filesystem::current_path(folder_before_); }
 
 Outcome ProgramTest::netplay(const std::string& arguments) {
   Outcome outcome;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/play/play.h"
+#include "netem/os/scratch_folder.h"
 
 namespace netplay {
 
@@ -38,7 +39,7 @@ class ProgramTest : public testing::Test {
   static std::string read(const std::string& path);
 
  private:
-  std::string folder_;
+  ScratchFolder folder_;
   std::string folder_before_;
 };
 
