@@ -1,3 +1,4 @@
 #include "cli/program.h"
+#include "netem/os/system.h"
 
-int main(int argc, char** argv) { return netplay::run_process({argv + (argc > 0 ? 1 : 0), argv + argc}); }
+int main(int argc, char** argv) { return netplay::run_process(netplay::command_words(argc, argv)); }

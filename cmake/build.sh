@@ -64,3 +64,12 @@ build() {
     exit 3
   fi
 }
+
+# build_program FOLDER [CMAKE_OPTION...]: the program alone, which needs none of the tests' packages.
+build_program() {
+  if grep -qsx 'BUILD_TESTING:BOOL=ON' "$1/CMakeCache.txt" && [[ -e $1/netplay.node ]]; then
+    build "$1" netplay "${@:2}"
+  else
+    build "$1" netplay -DBUILD_TESTING=OFF "${@:2}"
+  fi
+}

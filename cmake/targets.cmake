@@ -1,22 +1,21 @@
+set(lightly_optimized $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-O1>)
+
 # The settings that every target of ours shares.
 function(netplay_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NETPLAY_UNITY} UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    if(IS_ABSOLUTE ${source})
-      file(RELATIVE_PATH group ${PROJECT_SOURCE_DIR} ${folder})
-      # Each unit pays for its headers again, so tests are grouped by the top folder that they test.
-      string(REGEX MATCH "^[^/]*(/[^/]*)?" group ${group})
-      string(MAKE_C_IDENTIFIER ${group} group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-    endif()
-  endforeach()
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /utf-8 /bigobj /fp:precise /Zc:preprocessor /wd5030)
+  endif()
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX NOGDI WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00
+      _CRT_SECURE_NO_WARNINGS)
+    # As much stack as Linux gives, so that a game fits in both.
+    target_link_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/STACK:8388608,-Wl$<COMMA>--stack$<COMMA>8388608>)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
     # A fused multiply-add rounds once where the source rounds twice, so results would differ between machines.
     target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
       -Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${NETPLAY_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -33,11 +32,40 @@ function(netplay_configure target)
   endif()
 endfunction()
 
-# A library, netplay_FOLDER, of every source in a folder.
+# Adds sources to a target as one unit, since each unit pays for its headers and templates again. OPTIONS are for the
+# compiler.
+function(netplay_unit target name)
+  cmake_parse_arguments(PARSE_ARGV 2 unit "" "" "SOURCES;OPTIONS")
+  if(NETPLAY_UNITY)
+    list(TRANSFORM unit_SOURCES REPLACE ".+" "#include \"\\0\"\n")
+    list(JOIN unit_SOURCES "" includes)
+    set(unit_SOURCES ${CMAKE_CURRENT_BINARY_DIR}/units/${name}.cpp)
+    file(CONFIGURE OUTPUT ${unit_SOURCES} CONTENT "${includes}")
+  endif()
+  target_sources(${target} PRIVATE ${unit_SOURCES})
+  set_source_files_properties(${unit_SOURCES} PROPERTIES COMPILE_OPTIONS "${unit_OPTIONS}")
+endfunction()
+
+# A library, netplay_FOLDER, of every source in a folder. Each further argument is a pattern, whose paths make a unit.
+# The paths in no pattern are those where a run spends no time, and light optimization builds them twice as fast.
 function(netplay_library folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(netplay_${folder} STATIC ${sources})
+  add_library(netplay_${folder} STATIC)
+  file(GLOB_RECURSE rest CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  set(other_system windows)
+  if(WIN32)
+    set(other_system posix)
+  endif()
+  list(FILTER rest EXCLUDE REGEX "/main\\.cpp$|/netem/os/${other_system}/")
+  foreach(pattern IN LISTS ARGN)
+    set(sources ${rest})
+    list(FILTER sources INCLUDE REGEX "/${folder}/(${pattern})(/[^/]*|\\.cpp)$")
+    list(REMOVE_ITEM rest ${sources})
+    string(REGEX MATCH "[a-z_]+" first ${pattern})
+    netplay_unit(netplay_${folder} ${folder}_${first} SOURCES ${sources})
+  endforeach()
+  if(rest)
+    netplay_unit(netplay_${folder} ${folder} SOURCES ${rest} OPTIONS ${lightly_optimized})
+  endif()
   netplay_configure(netplay_${folder})
   # It goes into the Node addon too. Hidden, its functions are called and inlined as directly as in the program.
   set_target_properties(netplay_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

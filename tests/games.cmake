@@ -1,13 +1,12 @@
-# Games for the tests and the benchmark to load, built as tests/games/libNAME.so.
+# Games for the tests and the benchmark to load, built as tests/games/libNAME.so on every system.
 
 add_custom_target(test_games)
-add_dependencies(netplay_tests test_games)
 
 function(netplay_test_game name)
   cmake_parse_arguments(PARSE_ARGV 1 game "" "" "SOURCES;DEFINE")
   add_library(game_${name} MODULE ${game_SOURCES})
-  set_target_properties(game_${name} PROPERTIES OUTPUT_NAME ${name} C_STANDARD 11 C_VISIBILITY_PRESET hidden
-    CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/games)
+  set_target_properties(game_${name} PROPERTIES PREFIX lib OUTPUT_NAME ${name} SUFFIX .so C_STANDARD 11
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/games)
   target_compile_definitions(game_${name} PRIVATE ${game_DEFINE})
   target_compile_options(game_${name} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic
     $<$<BOOL:${NETPLAY_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -29,7 +28,3 @@ netplay_test_game(arena SOURCES games/loaded_arena.cpp ${PROJECT_SOURCE_DIR}/har
   ${PROJECT_SOURCE_DIR}/netem/base/math.cpp)
 target_include_directories(game_arena PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_features(game_arena PRIVATE cxx_std_20)
-
-add_executable(seam_calls bench/seam_calls.cpp)
-netplay_configure(seam_calls)
-target_link_libraries(seam_calls PRIVATE netplay_harness)

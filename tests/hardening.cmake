@@ -21,3 +21,7 @@ if(benchmark_FOUND)
   netplay_configure(micro_benchmarks)
   target_link_libraries(micro_benchmarks PRIVATE netplay_harness benchmark::benchmark_main)
 endif()
+
+add_executable(seam_calls bench/seam_calls.cpp)
+netplay_configure(seam_calls)
+target_link_libraries(seam_calls PRIVATE netplay_harness)

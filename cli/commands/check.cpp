@@ -39,9 +39,8 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
 }
 
 int check_one_log(const std::string& path, const Arguments& arguments, const Console& console) {
-  std::ifstream log(path, std::ios::binary);
-  if (is_folder(path)) throw InputError("{}: is a folder; name a file", printable(path));
-  if (!log) throw InputError("{}: {}", printable(path), is_file(path) ? "cannot be read" : "there is no such file");
+  if (!is_file(path) && !is_folder(path)) throw InputError("{}: there is no such file", printable(path));
+  std::ifstream log = open_to_read(path);
   const GameFinder find_allowed = game_finder(arguments);
   const auto find_game = [&](const std::string& recorded, const std::string& named_in) {
     return find_allowed(arguments.value("--game").value_or(recorded), named_in);

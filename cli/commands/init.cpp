@@ -12,10 +12,10 @@ namespace netplay {
 namespace {
 
 std::string file_url(std::string_view path) {
-  std::string url = "file://";
+  std::string url = path.starts_with('/') ? "file://" : "file:///";
   for (const char letter : path) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~:").find(letter) != std::string_view::npos;
     url += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return url;
@@ -27,8 +27,11 @@ std::optional<std::string> schema_for(const std::string& scenario_path) {
   if (is_file(absolute_path(name, folder_of(scenario_path)))) return "./" + name;
   const std::string program = program_path();
   if (program.empty()) return std::nullopt;
-  const std::string installed = absolute_path("../share/netplay/" + name, folder_of(program));
-  return is_file(installed) ? std::optional(file_url(installed)) : std::nullopt;
+  for (const std::string& place : {"../share/netplay/" + name, name}) {
+    const std::string installed = absolute_path(place, folder_of(program));
+    if (is_file(installed)) return file_url(installed);
+  }
+  return std::nullopt;
 }
 
 int write_starter(const Arguments& arguments, const Console& console) {
@@ -51,9 +54,7 @@ int write_starter(const Arguments& arguments, const Console& console) {
   std::string text(builtin_text(Builtin::kScenario, *name));
   if (const std::optional<std::string> schema = schema_for(path))
     text.insert(text.find('{') + 1, fmt::format("\n  \"$schema\": \"{}\",", *schema));
-  AtomicFile file(path);
-  file.write(text);
-  file.commit();
+  write_file(path, text);
   console.out(fmt::format("Wrote {}. Edit it, and play it with: {}\n", printable(path), command_line_for(path, {})));
   return kExitPassed;
 }

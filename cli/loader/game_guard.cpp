@@ -11,7 +11,7 @@
 namespace netplay {
 namespace {
 
-static_assert(sizeof(GameStatus) <= SharedPage::kBytes);
+static_assert(sizeof(GameStatus) <= sizeof(SharedPage::Contents::bytes));
 GameStatus unseen_status;
 GameStatus* present_status = &unseen_status;
 std::mutex game_mutex;
@@ -39,9 +39,10 @@ GameStatus& game_status() { return *present_status; }
 void show_game_status(int page_descriptor) {
   // It is never freed, since a game may still run as the process ends.
   static const SharedPage* const page = new SharedPage(page_descriptor);
-  present_status = static_cast<GameStatus*>(page->bytes());
+  present_status = reinterpret_cast<GameStatus*>(page->contents().bytes.data());
+  interrupt_flag = &page->contents().interrupted;
   static_cast<void>(std::atexit([] { game_status().exit_call = GameStatus::ExitCall::kExit; }));
-  static_cast<void>(std::at_quick_exit([] { game_status().exit_call = GameStatus::ExitCall::kQuickExit; }));
+  on_quick_exit([] { game_status().exit_call = GameStatus::ExitCall::kQuickExit; });
 }
 
 bool is_watched() { return present_status != &unseen_status; }
@@ -54,7 +55,7 @@ void guard_loaded_game(const std::function<void()>& work) {
     std::string lines;
     for (const std::string_view line : split(error.stack, '\n'))
       if (!trim(line).empty()) lines += printable(line) + '\n';
-    static_cast<void>(std::fputs(lines.c_str(), stderr));
+    print_to(Output::kMessages, lines);
     throw;
   }
 }

@@ -1,11 +1,12 @@
 #include "cli/loader/game_library.h"
 
-#include <uv.h>
-
 #include "cli/loader/game_guard.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
+#include "netem/os/system.h"
+#include "netem/os/shell.h"
+#include "netem/os/system_path.h"
 
 namespace netplay {
 namespace {
@@ -18,13 +19,11 @@ const netplay_game& open_library(const std::string& path) {
     uv_dlclose(&library);
     return InputError(reason);
   };
-  if (call_game(Callback::kStartup, [&] { return uv_dlopen(path.c_str(), &library); }) != 0) {
-    std::string_view reason = uv_dlerror(&library);
-    if (reason.starts_with(path + ": ")) reason.remove_prefix(path.size() + 2);
+  if (call_game(Callback::kStartup, [&] { return uv_dlopen(native_path(path).c_str(), &library); }) != 0) {
     throw fail(
         fmt::format("is not a shared library that can be loaded here ({}), a .NET assembly, or a Node module "
                     "that ends in .js, .mjs or .cjs",
-                    printable(reason)));
+                    printable(load_failure(library, path))));
   }
   const std::string entry_point(name_of(Callback::kEntry));
   void* entry = nullptr;
@@ -55,12 +54,12 @@ const netplay_game& open_module(const std::string& path) {
 GameSource open_game(const std::string& path) {
   if (is_folder(path)) throw InputError("is a folder; name the game's shared library, .NET assembly or Node module");
   if (!is_file(path)) throw InputError("there is no such file");
-  for (const auto& [ending, built] : {std::pair{".ts", ".js"},
+  for (const auto& [ending, built] : {std::pair<std::string_view, std::string_view>{".ts", ".js"},
                                       {".mts", ".mjs"},
                                       {".cs", ".dll"},
                                       {".csproj", ".dll"},
-                                      {".c", ".so"},
-                                      {".cpp", ".so"}})
+                                      {".c", kSystem.library_ending},
+                                      {".cpp", kSystem.library_ending}})
     if (path.ends_with(ending))
       throw InputError("is source code; build it, and name the {} file that this makes", built);
   auto* open = is_dotnet_assembly(path) ? open_assembly : open_library;
@@ -78,13 +77,13 @@ std::string allowed_library(const std::string& named, const std::vector<std::str
   for (const std::string& path : allowed) {
     if (same_file(path, named)) return named;
     const bool is_new = namesakes.empty() || !same_file(namesakes[0], path);
-    if (is_new && shared_library_name(path) == shared_library_name(named)) namesakes.push_back(path);
+    if (is_new && file_name_of(path) == file_name_of(named)) namesakes.push_back(path);
   }
   if (namesakes.size() == 1 && !is_file(named)) return namesakes[0];
   throw InputError(
       "loading a library runs its code, so only the command line can ask for it; if you trust this one, add "
       "--allow-game {}",
-      is_file(named) ? shell_word(named) : "with the path of one " + quote(shared_library_name(named).substr(2)));
+      is_file(named) ? shell_word(named) : "with the path of one " + quote(file_name_of(named)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "cli/program.h"
 #include "harness/result/parts.h"
 #include "netem/os/atomic_file.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -163,8 +164,6 @@ int main(int argc, char** argv) {
                                    {"netplay.bash", netplay::bash_completion()},
                                    {"_netplay", netplay::zsh_completion()},
                                    {"tables.md", netplay::tables_page()}}) {
-    netplay::AtomicFile file(fmt::format("{}/{}", argv[1], name));
-    file.write(text);
-    file.commit();
+    netplay::write_file(fmt::format("{}/{}", argv[1], name), text);
   }
 }

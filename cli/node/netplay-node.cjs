@@ -1,4 +1,4 @@
-// Runs netplay inside Node, as: node netplay-node.cjs PROGRAM WORD...
+// Runs netplay inside Node, as: node netplay-node.cjs ADDON PROGRAM WORD...
 "use strict";
 
 const { writeSync } = require("node:fs");
@@ -18,7 +18,7 @@ const { pathToFileURL } = require("node:url");
  * @property {(message: string, stack: string) => void} threw
  */
 const addon = { exports: /** @type {Addon} */ ({}) };
-process.dlopen(addon, `${__dirname}/netplay.node`);
+process.dlopen(addon, process.argv[2] ?? "");
 const netplay = addon.exports;
 
 // What a game prints stays out of results. Node's loop does not turn during a run, so it must not wait for that.
@@ -57,5 +57,5 @@ process.on("beforeExit", () => {
   netplay.threw("it waits for a promise that nothing will settle", "");
   void serve();
 });
-netplay.start(...process.argv.slice(2));
+netplay.start(...process.argv.slice(3));
 void serve();

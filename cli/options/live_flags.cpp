@@ -1,10 +1,10 @@
 #include "cli/options/live_flags.h"
 
 #include <atomic>
-#include <filesystem>
 
 #include "harness/load/read_parts.h"
 #include "netem/os/atomic_file.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {
@@ -25,20 +25,16 @@ bool paths_meet(std::string_view a, std::string_view b) {
 auto folders_under(const std::string& top, bool is_sweep) {
   return [top, is_sweep, runs = std::make_shared<std::atomic<int>>()](const Scenario& scenario, std::uint64_t seed) {
     std::string folder = is_sweep || scenario.repeat > 1 ? fmt::format("{}/run-{}", top, ++*runs) : top;
-    std::error_code failure;
-    std::filesystem::create_directories(folder, failure);
-    if (failure) throw OutsideError("--logs: cannot make {}: {}", printable(folder), failure.message());
+    make_folder(folder);
     // Those of an earlier run with more players would pass for this one's.
     for (std::uint32_t client = scenario.player_count(); client < kMostLiveClients; ++client)
       for (const char* ending : {"log", "err"})
-        std::filesystem::remove(fmt::format("{}/client-{}.{}", folder, client, ending), failure);
+        if (const std::string old = fmt::format("{}/client-{}.{}", folder, client, ending); is_file(old)) remove_path(old);
     if (folder == top) return folder;
     Json settings = scenario.resolved;
     settings.set("seed", seed);
     settings.set("repeat", 1);
-    AtomicFile file(folder + "/scenario.json");
-    file.write(write_json(settings));
-    file.commit();
+    write_file(folder + "/scenario.json", write_json(settings));
     return folder;
   };
 }

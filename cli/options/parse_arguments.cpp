@@ -5,6 +5,7 @@
 #include "cli/options/command.h"
 #include "netem/base/error.h"
 #include "netem/text/text.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 namespace {
@@ -59,11 +60,14 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
     throw InputError(printable(lacks_value ? message.substr(0, message.find(':')) + " needs a value" : message));
   }
   Arguments arguments;
+  const auto add_operands = [&](const std::string& word) {
+    std::ranges::move(expand_wildcards(word), std::back_inserter(arguments.operands));
+  };
   for (const std::string& word : app.remaining()) {
     if (word.size() > 1 && word[0] == '-') refuse_flag(command, word);
-    arguments.operands.push_back(word);
+    add_operands(word);
   }
-  if (end_of_flags != words.end()) arguments.operands.insert(arguments.operands.end(), end_of_flags + 1, words.end());
+  if (end_of_flags != words.end()) std::for_each(end_of_flags + 1, words.end(), add_operands);
   read_flags(app, command, arguments);
   if (arguments.has("--help") || arguments.has("--version")) return arguments;
   const std::string usage =

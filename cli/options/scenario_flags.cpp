@@ -1,6 +1,7 @@
 #include "cli/options/scenario_flags.h"
 
 #include "netem/os/files.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -108,7 +109,7 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
 std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
   // A file may be named like a flag or a command.
   const bool is_mistaken =
-      scenario.starts_with('-') || (scenario.find_first_of("./") == std::string::npos && is_file(scenario));
+      scenario.starts_with('-') || (scenario.find_first_of("./\\") == std::string::npos && is_file(scenario));
   std::string command =
       (scenario.empty() ? "netplay" : "netplay " + shell_word((is_mistaken ? "./" : "") + scenario)) + first_flags;
   for (const Flag& flag : scenario_flags())

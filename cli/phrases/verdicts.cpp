@@ -1,4 +1,5 @@
 #include "cli/phrases/verdicts.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 

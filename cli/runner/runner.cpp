@@ -66,9 +66,9 @@ RunResult Runner::play_real_game(const LiveGame& game, const Scenario& scenario,
   return result;
 }
 
-RunResult Runner::play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) const {
+RunResult Runner::play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
   try {
-    return play_in_worker(scenario, options, records, arguments_);
+    return workers_.play(scenario, options, records);
   } catch (const OutsideError& error) {
     if (is_lone_) throw;
     // The failure goes into a result. If its command cannot find the library from there, the whole one is shown too.

@@ -29,12 +29,13 @@ class Runner {
 
  private:
   RunResult play_real_game(const LiveGame& game, const Scenario& scenario, const PlayOptions& options) const;
-  RunResult play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) const;
+  RunResult play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;
   const Console& console_;
   bool is_lone_;
+  Workers workers_{arguments_};
   std::optional<PcapWriter> capture_;
   std::list<AtomicFile> probe_files_;
   /// Held for a whole scenario, since a log holds one after another.

@@ -1,21 +1,21 @@
 // Hosts .NET through hostfxr, whose functions are declared here so that netplay builds without .NET.
 
-#include <uv.h>
-
-#include <filesystem>
-
 #include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
 #include "netem/os/this_process.h"
+#include "netem/os/system.h"
+#include "netem/os/system_path.h"
 
 namespace netplay {
 namespace {
 
-using FindFunction = int(const char* assembly_path, const char* type, const char* method, const char* delegate_type,
-                         void* reserved, void** function);
+/// hostfxr takes all its text as the system takes paths.
+using HostText = const std::filesystem::path::value_type*;
+using FindFunction = int(HostText assembly_path, HostText type, HostText method, HostText delegate_type, void* reserved,
+                         void** function);
 
 /// As Netplay.Internal.Bridge.Connection has it.
-struct Connection {
+struct Handshake {
   const char* assembly_name = nullptr;
   decltype(&Bridge::ask) ask = Bridge::ask;
   void (*call)() = nullptr;
@@ -25,16 +25,17 @@ struct Connection {
 };
 
 std::string hostfxr_path() {
-  std::error_code failure;
-  for (const std::filesystem::path& root :
-       {std::filesystem::path(environment_variable("DOTNET_ROOT")),
-        std::filesystem::canonical(find_on_path("dotnet"), failure).parent_path()}) {
+  const std::string program = find_on_path("dotnet");
+  for (const std::string& root :
+       {environment_variable("DOTNET_ROOT"), program.empty() ? "" : folder_of(real_path(program))}) {
     if (root.empty()) continue;
     // Any of them can start the runtimes that are no newer, so the greatest major version will do.
-    std::pair<long, std::filesystem::path> newest;
-    for (const auto& version : std::filesystem::directory_iterator(root / "host/fxr", failure))
-      newest = std::max(newest, {std::strtol(version.path().filename().c_str(), nullptr, 10), version.path()});
-    if (newest.first > 0) return newest.second / "libhostfxr.so";
+    std::pair<long, std::string> newest;
+    for (const std::string& version : names_in(root + "/host/fxr").value_or(std::vector<std::string>()))
+      newest = std::max(newest, {std::strtol(version.c_str(), nullptr, 10), version});
+    if (newest.first == 0) continue;
+    return native_path(
+        fmt::format("{}/host/fxr/{}/{}hostfxr{}", root, newest.second, kSystem.library_prefix, kSystem.library_ending));
   }
   throw OutsideError(
       "a .NET game needs .NET, which is neither in DOTNET_ROOT nor beside a `dotnet` on the PATH; install version 8 or "
@@ -53,8 +54,8 @@ FindFunction* start_dotnet() {
     throw OutsideError(".NET cannot be loaded: {}", printable(uv_dlerror(&library)));
   void* context = nullptr;
   void* find = nullptr;
-  int status = reinterpret_cast<int (*)(const char*, const void*, void**)>(initialize)(
-      support_file("netplay.runtimeconfig.json").c_str(), nullptr, &context);
+  int status = reinterpret_cast<int (*)(HostText, const void*, void**)>(initialize)(
+      system_path(support_file("netplay.runtimeconfig.json")).c_str(), nullptr, &context);
   if (status >= 0)
     status =
         reinterpret_cast<int (*)(void*, int, void**)>(get_delegate)(context, kLoadAssemblyAndGetFunctionPointer, &find);
@@ -75,13 +76,14 @@ void prepare_for_dotnet() {
 const netplay_game& open_assembly(const std::string& path) {
   const CallbackMark mark(Callback::kStartup, call_site());
   static FindFunction* const find_function = start_dotnet();
-  const std::string name = std::filesystem::path(path).stem();
+  const std::string name = file_name_of(path).substr(0, file_name_of(path).rfind('.'));
   void* connect = nullptr;
+  const auto find_in = [&](const std::string& assembly) {
+    return find_function(system_path(path).c_str(), system_path("Netplay.Internal.Bridge, " + assembly).c_str(),
+                         system_path("Connect").c_str(), nullptr, nullptr, &connect);
+  };
   // The SDK is compiled into the game, or into an assembly of its own.
-  const int status =
-      find_function(path.c_str(), ("Netplay.Internal.Bridge, " + name).c_str(), "Connect", nullptr, nullptr, &connect);
-  if (status < 0 &&
-      find_function(path.c_str(), "Netplay.Internal.Bridge, Netplay", "Connect", nullptr, nullptr, &connect) < 0) {
+  if (const int status = find_in(name); status < 0 && find_in("Netplay") < 0) {
     constexpr unsigned kNoSuchType = 0x80131522;
     if (static_cast<unsigned>(status) == kNoSuchType)
       throw InputError(
@@ -91,10 +93,10 @@ const netplay_game& open_assembly(const std::string& path) {
         ".NET than is installed",
         static_cast<unsigned>(status));
   }
-  Connection connection{name.c_str()};
-  reinterpret_cast<int (*)(void*, std::int32_t)>(connect)(&connection, sizeof connection);
-  if (connection.problem != nullptr) throw InputError(printable(connection.problem));
-  return (new Bridge({connection.shared, connection.shared_count}, connection.call))->table();
+  Handshake handshake{name.c_str()};
+  reinterpret_cast<int (*)(void*, std::int32_t)>(connect)(&handshake, sizeof handshake);
+  if (handshake.problem != nullptr) throw InputError(printable(handshake.problem));
+  return (new Bridge({handshake.shared, handshake.shared_count}, handshake.call))->table();
 }
 
 }  // namespace netplay

@@ -1,6 +1,7 @@
 #include "cli/runtimes/runtimes.h"
 
 #include "netem/os/files.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 namespace {
@@ -28,14 +29,7 @@ std::vector<std::string> node_command() {
         "a JavaScript game needs Node.js, and there is no `node` on the PATH; install version 20 or later from "
         "https://nodejs.org");
   }
-  return {node, "--enable-source-maps", support_file("netplay-node.cjs"), program_path()};
-}
-
-std::string support_file(const std::string& name) {
-  const std::string installed = absolute_path("../lib/netplay/" + name, folder_of(program_path()));
-  for (const std::string& path : {absolute_path(name, folder_of(program_path())), installed})
-    if (is_file(path)) return path;
-  throw OutsideError("{} is missing; install netplay whole, and not its program alone", printable(installed));
+  return {node, "--enable-source-maps", support_file("netplay-node.cjs"), support_file("netplay.node"), program_path()};
 }
 
 }  // namespace netplay

@@ -31,7 +31,4 @@ struct NodeThread {
 };
 inline NodeThread node_thread;
 
-/// A file that is built or installed with the program. Throws OutsideError.
-std::string support_file(const std::string& name);
-
 }  // namespace netplay

@@ -1,12 +1,12 @@
 #include "cli/starters/game_starter.h"
 
-#include <filesystem>
-
 #include "harness/scenario/builtin.h"
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
 #include "netem/text/json_fields.h"
+#include "netem/os/system.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 
@@ -19,38 +19,33 @@ struct Starter {
   std::string_view sdk_folder;
   std::string_view source;
   std::string_view build_command;
-  std::string_view game;
+  std::string game;
 };
 
-constexpr std::array<Starter, 3> kStarters{{
-    {"c", "include/netplay/", "hovercraft.c", "cc -O2 -shared -fPIC -I. hovercraft.c -o libhovercraft.so -lm",
-     "./libhovercraft.so"},
-    {"csharp", "sdk/csharp/", "Hovercraft.cs", "dotnet build Hovercraft.csproj", "bin/Hovercraft.dll"},
-    {"typescript", "sdk/typescript/", "hovercraft.ts", "npm install\n  npm run build", "dist/hovercraft.js"},
-}};
-
-const Starter& starter_for(const std::string& language) {
+Starter starter_for(const std::string& language) {
+  const std::array<Starter, 3> starters{{
+      {"c", "include/netplay/", "hovercraft.c", kSystem.c_build_command,
+       fmt::format("./{}hovercraft{}", kSystem.library_prefix, kSystem.library_ending)},
+      {"csharp", "sdk/csharp/", "Hovercraft.cs", "dotnet build Hovercraft.csproj", "bin/Hovercraft.dll"},
+      {"typescript", "sdk/typescript/", "hovercraft.ts", "npm install\n  npm run build", "dist/hovercraft.js"},
+  }};
   std::vector<std::string> names;
-  for (const Starter& starter : kStarters)
+  for (const Starter& starter : starters)
     if (same_name(names.emplace_back(starter.language), language)) return starter;
   throw InputError("--game: there is no starter for {}; use {}", quote(language), one_of(names));
 }
 
-using Files = std::vector<std::pair<std::filesystem::path, std::string_view>>;
+using Files = std::vector<std::pair<std::string, std::string_view>>;
 
 void write_new_files(const Files& files) {
   for (const auto& [path, text] : files) {
     const bool is_taken = is_file(path) || is_folder(path);
-    if (is_taken || is_file(path.parent_path()))
-      throw InputError("{} already exists; name a new folder",
-                       printable((is_taken ? path : path.parent_path()).string()));
+    if (is_taken || is_file(folder_of(path)))
+      throw InputError("{} already exists; name a new folder", printable(is_taken ? path : folder_of(path)));
   }
   for (const auto& [path, text] : files) {
-    std::error_code ignored;  // The file then says why it cannot be written.
-    std::filesystem::create_directories(path.parent_path(), ignored);
-    AtomicFile file(path);
-    file.write(text);
-    file.commit();
+    make_folder(folder_of(path));
+    write_file(path, text);
   }
 }
 
@@ -64,23 +59,22 @@ std::string write_probe_file(const std::string& language, const std::string& fol
   std::vector<std::string> names;
   for (const auto& [name, source] : sources) {
     if (!same_name(names.emplace_back(name), language)) continue;
-    const auto path = std::filesystem::path(folder) / "netplay" / std::filesystem::path(source).filename();
+    const std::string path = path_in(folder, "netplay/" + file_name_of(std::string(source)));
     write_new_files({{path, std::ranges::find(starter_files(), source, &EmbeddedFile::path)->text}});
     return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n",
-                       printable(path.string()));
+                       printable(path));
   }
   throw InputError("--probe: there is none for {}; use {}", quote(language), one_of(names));
 }
 
 std::string write_game_starter(const std::string& language, const std::string& folder) {
-  const Starter& starter = starter_for(language);
+  const Starter starter = starter_for(language);
   const std::string example = fmt::format("docs/examples/{}-game/", starter.language);
   Files files;
   for (const auto& [path, text] : starter_files()) {
-    const std::filesystem::path root(folder);
-    if (path.starts_with(example)) files.emplace_back(root / path.substr(example.size()), text);
+    if (path.starts_with(example)) files.emplace_back(path_in(folder, path.substr(example.size())), text);
     if (path.starts_with(starter.sdk_folder))
-      files.emplace_back(root / "netplay" / path.substr(starter.sdk_folder.size()), text);
+      files.emplace_back(path_in(path_in(folder, "netplay"), path.substr(starter.sdk_folder.size())), text);
   }
   write_new_files(files);
   return fmt::format(

@@ -3,6 +3,8 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "netem/os/files.h"
+#include "netem/os/system.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -50,10 +52,11 @@ std::string without_library_folders(std::string message, const Scenario& scenari
     paths.insert(paths.end(), arguments.values(flag).begin(), arguments.values(flag).end());
   const std::string here = absolute_path("./", "");
   for (const std::string& path : paths) {
-    if (!path.starts_with('/')) continue;
-    const std::string near = path.starts_with(here) ? "./" + path.substr(here.size()) : shared_library_name(path);
-    replace(" " + shell_word(path), " " + shell_word(near));
-    for (const char* before : {"=", "\"", " "}) replace(before + path, before + near);
+    if (!is_absolute_path(path)) continue;
+    const std::string whole = absolute_path(path, "");
+    const std::string nearby = whole.starts_with(here) ? "./" + whole.substr(here.size()) : shared_library_name(whole);
+    replace(" " + shell_word(path), " " + shell_word(nearby));
+    for (const char* before : {"=", "\"", " "}) replace(before + path, before + nearby);
   }
   return message;
 }
@@ -85,8 +88,7 @@ std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, co
     }
     if (shortest) return *shortest;
   }
-  return fmt::format("printf %s {} | netplay /dev/stdin --allow-game {}", shell_word(write_json_line(wanted)),
-                     shell_word(library));
+  return command_with_scenario_text(shell_word(write_json_line(wanted))) + " --allow-game " + shell_word(library);
 }
 
 std::string lone_run_command(const Arguments& arguments, std::uint64_t seed) {

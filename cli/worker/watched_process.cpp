@@ -6,6 +6,7 @@
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 namespace {
@@ -49,7 +50,7 @@ bool WatchedProcess::wait() {
     const std::tuple seen{site.callback.load(), site.tick.load(), site.seed.load()};
     const bool stuck = std::exchange(last_seen_, seen) == seen && std::get<0>(seen) != Callback::kNone;
     stuck_seconds_ = stuck ? stuck_seconds_ + to_seconds(kLookPeriod) : 0;
-    if (interrupt_requested()) child_.interrupt();
+    if (interrupt_requested()) page_.contents().interrupted = true;
     if (stuck_seconds_ >= (interrupt_requested() ? kInterruptGraceSeconds : timeout_seconds_)) child_.kill();
   }
   return child_.wait_until(std::max(next_look_ns_, child_.now_ns() + kMillisecond));
@@ -58,12 +59,11 @@ bool WatchedProcess::wait() {
 std::string WatchedProcess::failure() const {
   const CallSite& site = status().call_site;
   const std::string place = site.place_of(site.callback);
-  if (status().in_game && !child_.crash().empty())
-    return fmt::format("the game crashed ({}) {}", child_.crash(), place);
+  const std::string crash = crash_cause(child_.exit_code, child_.ending_signal);
+  if (status().in_game && !crash.empty()) return fmt::format("the game crashed ({}) {}", crash, place);
   if (status().in_game && child_.ending_signal == 0) {
-    constexpr std::array kCalls{"_exit", "exit", "quick_exit"};
-    return fmt::format("the game called {}() {}", kCalls.at(static_cast<std::size_t>(status().exit_call.load())),
-                       place);
+    const std::array<std::string, 3> deeds{silent_exit_text(child_.exit_code), "called exit()", "called quick_exit()"};
+    return fmt::format("the game {} {}", deeds.at(static_cast<std::size_t>(status().exit_call.load())), place);
   }
   if (stuck_seconds_ >= timeout_seconds_)
     return fmt::format("the game hung (for over {} s, the --game-timeout) {}", timeout_seconds_, place);

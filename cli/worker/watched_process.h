@@ -29,7 +29,7 @@ class WatchedProcess {
   /// Such as "the game crashed (SIGSEGV, a bad memory access) in step at tick 30, seed 1".
   std::string failure() const;
 
-  const GameStatus& status() const { return *static_cast<const GameStatus*>(page_.bytes()); }
+  const GameStatus& status() const { return *reinterpret_cast<const GameStatus*>(page_.contents().bytes.data()); }
   ChildProcess& child() { return child_; }
 
  private:

@@ -36,8 +36,8 @@ std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& b
 // The game's static destructors could still crash or hang, and the result does not need them.
 void send_message(Tag tag, std::string_view body) {
   static_cast<void>(std::fflush(nullptr));
-  const bool heard = write_to_channel(fmt::format("{}{}\n{}", static_cast<char>(tag), body.size(), body));
-  if (!heard || tag == Tag::kFailure) std::_Exit(kExitPassed);
+  const std::string message = fmt::format("{}{}\n{}", static_cast<char>(tag), body.size(), body);
+  if (write_all(ChildProcess::kChannel, message) < 0 || tag == Tag::kFailure) std::_Exit(kExitPassed);
 }
 
 RunResult do_job(const Job& job) {
@@ -53,22 +53,22 @@ RunResult do_job(const Job& job) {
 
 }  // namespace
 
-RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
-                         const Arguments& arguments) {
+std::unique_ptr<WatchedProcess> Workers::take(const std::string& library_path) {
+  if (const std::scoped_lock lock(mutex_); idle_.contains(library_path))
+    return std::move(idle_.extract(library_path).mapped());
+  return std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(library_path),
+                                          game_timeout_seconds(arguments_));
+}
+
+RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
   const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records)};
-  // Each thread keeps a runtime for its next job, unless that one fails. A native game starts afresh.
-  thread_local std::pair<std::string, std::unique_ptr<WatchedProcess>> kept;
   const GameSource& source = scenario.game.source;
-  auto [its_game, process] = std::exchange(kept, {});
-  if (its_game != source.library_path) {
-    process = std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(source.library_path),
-                                               game_timeout_seconds(arguments));
-  }
+  std::unique_ptr<WatchedProcess> process = take(source.library_path);
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");
   const auto failed = [&](std::string_view failure) {
     const std::uint64_t seed = std::max(scenario.seed, worker.status().call_site.seed.load());
-    return OutsideError(printable(failure) + how_to_repeat(command_for_one_run(scenario, seed, arguments)));
+    return OutsideError(printable(failure) + how_to_repeat(command_for_one_run(scenario, seed, arguments_)));
   };
   std::string& unread = worker.child().answers;
   while (worker.wait()) {
@@ -79,7 +79,9 @@ RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, c
       if (tag == Tag::kResult) {
         const Json result = parse_json(std::string(body), "the worker's result");
         unread.clear();
-        if (source.has_runtime) kept = {source.library_path, std::move(process)};
+        // A runtime is slow to start, so it is kept. A native game starts afresh.
+        if (const std::scoped_lock lock(mutex_); source.has_runtime)
+          idle_.emplace(source.library_path, std::move(process));
         return std::get<RunResult>(result_from_json(result));
       }
       if (tag == Tag::kFailure) throw failed(body);

@@ -3,7 +3,10 @@
 // A worker is a watched process that plays scenarios of a loaded game. Each job goes to its channel as a line of JSON.
 // It answers there, in messages of a tag, the length of the body in decimal, a newline and the body.
 
-#include "cli/options/command.h"
+#include <map>
+#include <mutex>
+
+#include "cli/worker/watched_process.h"
 #include "harness/check/run_log.h"
 #include "harness/play/play.h"
 
@@ -28,10 +31,23 @@ inline std::string how_to_repeat(const std::string& command) {
   return "; to repeat it (add --in-process under a debugger): " + command;
 }
 
-/// Plays in a worker. `records` may be empty; otherwise it gets the records of a run log. Safe from several threads.
-/// Throws OutsideError, with the command that repeats the failure, or Interrupted.
-RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records,
-                         const Arguments& arguments);
+/// The workers of one command. One that fails is not used again.
+class Workers {
+ public:
+  explicit Workers(const Arguments& arguments) : arguments_(arguments) {}
+
+  /// `records` may be empty; otherwise it gets the records of a run log. Safe from several threads. Throws
+  /// OutsideError, with the command that repeats the failure, or Interrupted.
+  RunResult play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
+
+ private:
+  std::unique_ptr<WatchedProcess> take(const std::string& library_path);
+
+  const Arguments& arguments_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::unique_ptr<WatchedProcess>> idle_;  ///< By the path of their game.
+};
+
 /// Plays in this process, recording likewise.
 RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records);
 

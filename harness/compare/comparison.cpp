@@ -25,7 +25,7 @@ struct RunPair {
 };
 
 /// The same clients, old and new, and what is compared of them.
-struct Trial {
+struct SignificanceTrial {
   std::size_t pair = 0;
   std::optional<std::size_t> group;
   SignificanceTest test;
@@ -41,8 +41,8 @@ Evidence evidence_of(const RunResult& result, const Figures& pooled, const auto&
   return evidence;
 }
 
-std::vector<Trial> trials_of(const RunPair& runs, std::size_t pair, const std::vector<Tolerance>& tolerances) {
-  std::vector<Trial> trials;
+std::vector<SignificanceTrial> trials_of(const RunPair& runs, std::size_t pair, const std::vector<Tolerance>& tolerances) {
+  std::vector<SignificanceTrial> trials;
   const auto add = [&](Clients whose, std::optional<std::size_t> group, const Figures& before, const Figures& after,
                        const auto& part_of) {
     std::vector<ComparedMeasure> measures = compared_measures(runs.old_run, tolerances, whose);
@@ -94,7 +94,7 @@ bool leans_worse(const Change& change, const ComparedMeasure& measure) {
   return !change.after || !measure.has_direction() || (change.after > change.before) != measure.info->higher_is_better;
 }
 
-Change change_in(const RunPair& pair, const Trial& trial, const ComparedMeasure& measure, double chance) {
+Change change_in(const RunPair& pair, const SignificanceTrial& trial, const ComparedMeasure& measure, double chance) {
   const Number before = trial.test.before(measure);
   const Number after = trial.test.after(measure);
   const Number percent = before && after ? if_finite(rounded(100 * (*after - *before) / std::abs(*before))) : Number();
@@ -206,17 +206,17 @@ Result read_comparable(const std::string& path) {
 Comparison compare_results(const Result& old_side, const Result& new_side, const std::vector<Tolerance>& tolerances) {
   Comparison comparison;
   const std::vector<RunPair> pairs = pair_runs(old_side, new_side, comparison);
-  std::vector<Trial> trials;
+  std::vector<SignificanceTrial> trials;
   for (const RunPair& pair : pairs) {
-    const std::vector<Trial> own = trials_of(pair, comparison.pairs.size(), tolerances);
+    const std::vector<SignificanceTrial> own = trials_of(pair, comparison.pairs.size(), tolerances);
     comparison.pairs.push_back(describe_pair(pair, own[0].test));
     trials.insert(trials.end(), own.begin(), own.end());
   }
   double figure_count = 0;
-  for (const Trial& trial : trials)
+  for (const SignificanceTrial& trial : trials)
     figure_count += as_number(std::ranges::count_if(trial.measures, &ComparedMeasure::is_judged));
   const double chance = kFalseAlarmChance / std::max(figure_count, 1.0);
-  for (const Trial& trial : trials) {
+  for (const SignificanceTrial& trial : trials) {
     for (const ComparedMeasure& measure : trial.measures) {
       const Change change = change_in(pairs[trial.pair], trial, measure, chance);
       if (change.is_regression()) comparison.passed = false;

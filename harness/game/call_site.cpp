@@ -44,7 +44,7 @@ void blame_game_later(Callback callback) noexcept {
   try {
     blame_game_for_exception(callback);
   } catch (const GameError&) {
-    if (!later_blame) later_blame = std::current_exception();
+    if (watched_call_site != nullptr && !later_blame) later_blame = std::current_exception();
   }
 }
 

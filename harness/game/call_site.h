@@ -93,9 +93,9 @@ class GameMisuse : public GameError {
 /// From a catch block: throws the game's exception on as a GameError that says where it came from.
 [[noreturn]] void blame_game_for_exception(Callback callback);
 
-/// The same where nothing may be thrown: it is kept for whoever guards the game.
+/// The same where nothing may be thrown: it is kept for whoever guards the game, which one thread does at a time.
 void blame_game_later(Callback callback) noexcept;
-inline thread_local std::exception_ptr later_blame;
+inline std::exception_ptr later_blame;
 
 /// Makes one call into a game.
 [[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call, CallSite& site = call_site()) {

@@ -7,8 +7,9 @@ namespace {
 
 World& world_of(netplay_env* env) { return *static_cast<World*>(env->owner); }
 
-/// Not a member, since the callbacks that throw it are given only the game's own pointer.
-thread_local std::string last_misuse;
+/// Not a member, since the callbacks that throw it are given only the game's own pointer. Not a string, since
+/// MinGW destroys a thread's objects after it has freed their memory.
+thread_local std::array<char, 512> last_misuse;
 
 bool is_in_a_command() { return call_site().callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
 
@@ -44,7 +45,7 @@ World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema)
   env_.measure = [](netplay_env* env, std::uint32_t metric, double value) { world_of(env).measure(metric, value); };
   world_ = call_game(Callback::kCreateWorld, [&] { return table_.create_world(table_.context, &env_); });
   if (world_ != nullptr) return;
-  if (misused_) throw GameMisuse(last_misuse);
+  if (misused_) throw GameMisuse(last_misuse.data());
   throw GameError("the game's create_world returned no world");
 }
 
@@ -59,11 +60,11 @@ void World::refuse(std::string_view call, std::string_view reason) {
   if (misused_) return;
   misused_ = true;
   const Callback callback = call_site().callback.load(std::memory_order_relaxed);
-  last_misuse =
-      fmt::format("the game called env->{} {}: {}", call,
+  last_misuse = {};
+  fmt::format_to_n(last_misuse.data(), last_misuse.size() - 1, "the game called env->{} {}: {}", call,
                   callback == Callback::kNone ? "outside a callback" : call_site().place_of(callback), reason);
-  table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t { throw GameMisuse(last_misuse); };
-  table_.restore = [](void*, std::uint32_t, std::uint32_t, const double*) { throw GameMisuse(last_misuse); };
+  table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t { throw GameMisuse(last_misuse.data()); };
+  table_.restore = [](void*, std::uint32_t, std::uint32_t, const double*) { throw GameMisuse(last_misuse.data()); };
 }
 
 const GameSetting* World::setting(const char* name, bool is_text) {

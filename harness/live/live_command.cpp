@@ -1,6 +1,7 @@
 #include "harness/live/live_command.h"
 
 #include "harness/load/read_parts.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {

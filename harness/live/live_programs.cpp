@@ -1,6 +1,5 @@
 #include "harness/live/live_programs.h"
 
-#include <filesystem>
 #include <fstream>
 
 #include "netem/os/files.h"
@@ -9,7 +8,7 @@ namespace netplay {
 namespace {
 
 std::string err_path_of(const LogFile& log) {
-  return std::filesystem::path(log.path).replace_extension(".err").string();
+  return log.path.substr(0, log.path.rfind('.')) + ".err";
 }
 
 /// Indented, and without probes.
@@ -18,7 +17,8 @@ std::string last_lines_of(const std::string& path) {
   constexpr std::size_t kMostLines = 15;
   constexpr std::size_t kWidestLine = 300;
   const std::uint64_t skipped = std::max(size_of_file(path).value_or(0), kTailBytes) - kTailBytes;
-  std::ifstream file(path, std::ios::binary);
+  if (!is_file(path)) return "";
+  std::ifstream file = open_to_read(path);
   file.seekg(static_cast<std::streamoff>(skipped));
   std::string line;
   if (skipped > 0) std::getline(file, line);
@@ -63,13 +63,9 @@ void LivePrograms::drive_clients(const Schema& schema, Nanos run_ns) {
 }
 
 void LivePrograms::require_all_running(std::string_view when) {
-  constexpr int kSignalled = 128;
   for (std::size_t index = 0; index < programs_.size(); ++index) {
-    const std::optional<int> code = programs_[index].exit_code();
-    if (!code) continue;
-    const std::string end = *code > kSignalled ? fmt::format("was ended by signal {}", *code - kSignalled)
-                                               : fmt::format("exited with code {}", *code);
-    throw failure_of(logs_[index].client, fmt::format("{} {}", end, when));
+    const std::string& ending = programs_[index].ending();
+    if (!ending.empty()) throw failure_of(logs_[index].client, fmt::format("{} {}", ending, when));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "harness/live/live_run.h"
 
-#include <filesystem>
 #include <mutex>
 
 #include "harness/live/live_programs.h"

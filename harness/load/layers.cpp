@@ -66,7 +66,7 @@ class ChainReader {
       return;
     }
     if (!is_file(path) && !is_folder(path)) {
-      const bool meant_a_file = name.find_first_of("./") != std::string::npos;
+      const bool meant_a_file = name.find_first_of("./\\") != std::string::npos;
       throw InputError(named_at.say(meant_a_file
                                         ? fmt::format("{}: there is no such file", printable(path))
                                         : fmt::format("{} is neither a file nor a built-in scenario; {}", quote(name),

@@ -1,4 +1,5 @@
 #include "harness/observer/view_observer.h"
+#include "netem/base/prefetch.h"
 
 namespace netplay {
 namespace {
@@ -102,8 +103,8 @@ void ViewObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, con
   if (errors_m_.size() < frame.seen.size()) errors_m_.resize(2 * frame.seen.size());
   if (between && frame.seen.size() > kCrowdedFrame) {
     for (const Seen& seen : frame.seen) {
-      __builtin_prefetch(&between->earlier[seen.slot]);
-      __builtin_prefetch(&between->later[seen.slot]);
+      prefetch(&between->earlier[seen.slot]);
+      prefetch(&between->later[seen.slot]);
     }
   }
   for (std::size_t index = first; index < frame.seen.size();) {

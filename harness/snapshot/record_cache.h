@@ -2,6 +2,7 @@
 
 #include "harness/wire/protocol.h"
 #include "harness/world/entity_table.h"
+#include "netem/base/prefetch.h"
 
 namespace netplay {
 
@@ -22,7 +23,7 @@ class RecordCache {
   }
   void prefetch(std::uint32_t slot, const EntityTable& table) const {
     const std::uint32_t index = newest_of_slot_[slot];
-    __builtin_prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
+    netplay::prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
   }
   /// Books what was written, and forgets it. Due before the table is published again.
   void close_snapshot();

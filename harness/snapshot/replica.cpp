@@ -1,6 +1,7 @@
 #include "harness/snapshot/replica.h"
 
 #include "netem/base/serial.h"
+#include "netem/base/prefetch.h"
 
 namespace netplay {
 namespace {
@@ -11,7 +12,7 @@ constexpr double kLatestSnapshotSeconds = 15.0 * 86400;
 [[gnu::always_inline]] inline void prefetch_ahead(const RemoteEntity* next, const RemoteEntity* end) {
   if (end - next <= kLookAhead) return;
   next[kLookAhead].track.prefetch_next_insert();
-  __builtin_prefetch(next[kLookAhead].words.data());
+  prefetch(next[kLookAhead].words.data());
 }
 
 RemoteEntity* take_if_in_slot(RemoteEntity*& next, const RemoteEntity* end, std::uint32_t slot) {

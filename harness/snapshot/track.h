@@ -5,6 +5,7 @@
 
 #include "netem/base/time.h"
 #include "netem/base/vector.h"
+#include "netem/base/prefetch.h"
 
 namespace netplay {
 
@@ -32,11 +33,11 @@ class Track {
   void set_newest_rotation(const Quat& rotation) { rotations_[(oldest_ + count_ - 1) & mask_] = rotation; }
 
   // g++ takes a function that only prefetches for one that does nothing, unless it is inlined first.
-  [[gnu::always_inline]] void prefetch_next_insert() const { __builtin_prefetch(&sample(count_), 1); }
+  [[gnu::always_inline]] void prefetch_next_insert() const { prefetch(&sample(count_)); }
   [[gnu::always_inline]] void prefetch_for_drawing(Nanos moment_ns) const {
     if (moment_ns < until_ns_) return;
-    __builtin_prefetch(&sample(1));
-    __builtin_prefetch(&sample(2));
+    prefetch(&sample(1));
+    prefetch(&sample(2));
   }
 
   /// An entity is not drawn at moments before this.

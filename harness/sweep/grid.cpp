@@ -15,10 +15,15 @@ std::uint64_t digest_with(std::uint64_t digest, std::string_view text) {
 }
 
 /// A library's absolute path, less the folders that tell it from no other on the axis.
-std::string library_label(const Axis& axis, const std::string& path) {
+std::string library_label(const Axis& axis, const std::string& typed) {
+  const auto with_slashes = [](std::string path) {
+    std::ranges::replace(path, '\\', '/');
+    return path.starts_with('/') ? path : "/" + path;
+  };
+  const std::string path = with_slashes(typed);
   for (std::size_t slash = path.rfind('/'); slash > 0; slash = path.rfind('/', slash - 1)) {
     const std::string tail = path.substr(slash);
-    const auto is_alike = [&](const std::string& other) { return other != path && ("/" + other).ends_with(tail); };
+    const auto is_alike = [&](const std::string& other) { return other != typed && with_slashes(other).ends_with(tail); };
     if (std::ranges::none_of(axis.values, is_alike)) return "." + tail;
   }
   return "." + path;
@@ -26,7 +31,7 @@ std::string library_label(const Axis& axis, const std::string& path) {
 
 /// As `settings` holds it: rates and bare numbers are numbers, and the rest stays as it was typed.
 Json axis_value(const Axis& axis, const std::string& text) {
-  if (text.starts_with('/') && (same_name(axis.path, "game") || same_name(axis.path, "game.name")))
+  if (is_absolute_path(text) && (same_name(axis.path, "game") || same_name(axis.path, "game.name")))
     return library_label(axis, text);
   try {
     if (axis.path.ends_with("_rate") && axis.path.find('.') == std::string::npos)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/game/schema.h"
+#include "netem/base/prefetch.h"
 
 namespace netplay {
 
@@ -55,7 +56,7 @@ class EntityTable {
     }
     return changed;
   }
-  void prefetch_changes(std::uint32_t slot) const { __builtin_prefetch(&recent_[slot]); }
+  void prefetch_changes(std::uint32_t slot) const { prefetch(&recent_[slot]); }
   FieldMask just_changed(std::uint32_t slot) const { return changed_[slot]; }
 
  private:

@@ -45,7 +45,9 @@ class Histogram {
     /// For a key within the range.
     [[gnu::always_inline]] void count_within(std::int64_t key, std::uint64_t times) {
       const auto index = static_cast<std::size_t>(key - first_key_);
-      if (__builtin_add_overflow(low_[index], times, &low_[index])) [[unlikely]]
+      const std::uint64_t sum = low_[index] + times;
+      low_[index] = static_cast<std::uint16_t>(sum);
+      if (sum > UINT16_MAX) [[unlikely]]
         carry(index, times);
     }
     void count(std::int64_t key, std::uint64_t times);

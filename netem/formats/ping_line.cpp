@@ -1,7 +1,9 @@
 #include "netem/formats/ping_line.h"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 #include <functional>
 
 #include "netem/formats/ping_forms.h"
@@ -26,8 +28,8 @@ std::optional<double> take_number(std::string_view& text) {
   digits.resize(digits.find_last_of(kDigits) + 1);
   std::ranges::replace(digits, ',', '.');
   double number = 0;
-  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (failure != std::errc{}) return std::nullopt;
+  const auto [end, failure] = fast_float::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (failure != std::errc{} || !std::isfinite(number)) return std::nullopt;
   text.remove_prefix(static_cast<std::size_t>(end - digits.data()));
   return number;
 }

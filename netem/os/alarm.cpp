@@ -1,10 +1,8 @@
-//  libuv's own timer counts whole milliseconds, where a timerfd counts nanoseconds.
-
 #include "netem/os/alarm.h"
 
 #include <cerrno>
 
-#include "netem/os/event_loop.h"
+#include "netem/os/resources.h"
 
 #ifdef __linux__
 #include <sys/timerfd.h>
@@ -15,6 +13,7 @@ namespace netplay {
 
 #ifdef __linux__
 
+// libuv's own timer counts whole milliseconds, where a timerfd counts nanoseconds.
 Alarm::Alarm(uv_loop_t* loop) : descriptor_(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)) {
   check_uv(descriptor_ < 0 ? -errno : 0, "make a timer");
   auto handle = std::make_unique<uv_any_handle>();
@@ -44,6 +43,7 @@ void Alarm::set(Nanos wait_ns) {
 #else
 
 Alarm::Alarm(uv_loop_t* loop) : handle_(new uv_any_handle()) {
+  ask_for_fine_timers();
   uv_timer_init(loop, &handle_->timer);
   handle_->timer.data = this;
 }

@@ -1,56 +1,42 @@
 #include "netem/os/atomic_file.h"
 
-#include <uv.h>
-
 #include <atomic>
-#include <filesystem>
 #include <utility>
 
-#include "netem/base/error.h"
 #include "netem/os/files.h"
+#include "netem/os/system.h"
+#include "netem/os/system_path.h"
+#include "netem/os/this_process.h"
 
 namespace netplay {
 namespace {
 
-/// Runs one of libuv's file calls to its end, and gives its result.
-template <typename Call, typename... Arguments>
-long file_call(Call call, Arguments... arguments) {
-  uv_fs_t request{};
-  const long result = call(nullptr, &request, arguments..., nullptr);
-  uv_fs_req_cleanup(&request);
-  return result;
-}
-
-/// A link is followed, so that it is not what gets replaced.
-std::string target_of(const std::string& path) {
-  std::error_code missing;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing);
-  return missing ? path : real.string();
+template <typename... Arguments>
+int file_call(Arguments... arguments) {
+  return FileCall(arguments...).status;
 }
 
 /// As far as the user's rights and the file system allow. A mode means little without its group.
 void copy_access(const std::string& path, int descriptor) {
-  uv_fs_t old{};
-  if (uv_fs_stat(nullptr, &old, path.c_str(), nullptr) == 0) {
-    file_call(uv_fs_fchown, descriptor, static_cast<uv_uid_t>(-1), static_cast<uv_gid_t>(old.statbuf.st_gid));
-    file_call(uv_fs_fchmod, descriptor, static_cast<int>(old.statbuf.st_mode & 0777U));
-  }
-  uv_fs_req_cleanup(&old);
+  const FileCall old(uv_fs_stat, path.c_str());
+  if (old.status < 0) return;
+  file_call(uv_fs_fchown, descriptor, static_cast<uv_uid_t>(-1), static_cast<uv_gid_t>(old.request.statbuf.st_gid));
+  file_call(uv_fs_fchmod, descriptor, static_cast<int>(old.request.statbuf.st_mode & 0777U));
 }
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(target_of(path_)) {
+// A link is followed, so that it is not what gets replaced.
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(real_path(path_)) {
   static std::atomic<unsigned> drafts{0};
-  std::error_code missing;
   // A device or a pipe cannot be replaced by a rename, and holds nothing to lose.
-  if (!std::filesystem::is_other(target_, missing))
+  if (!is_file(target_) || size_of_file(target_))
     draft_ = fmt::format("{}.{}-{}.part", target_, uv_os_getpid(), drafts++);
-  const long opened = draft_.empty()
-                          ? file_call(uv_fs_open, target_.c_str(), UV_FS_O_WRONLY, 0)
-                          : file_call(uv_fs_open, draft_.c_str(), UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666);
+  const int opened = draft_.empty()
+                         ? file_call(uv_fs_open, target_.c_str(), UV_FS_O_WRONLY, 0)
+                         : file_call(uv_fs_open, draft_.c_str(), UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666);
   check(opened);
-  descriptor_ = static_cast<int>(opened);
+  descriptor_ = opened;
   if (!draft_.empty()) copy_access(target_, descriptor_);
 }
 
@@ -60,17 +46,16 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::remove_drafts(const std::string& path, int process_id) {
-  const std::string start = fmt::format("{}.{}-", target_of(path), process_id);
-  std::error_code missing;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_of(start), missing)) {
-    const std::string name = entry.path().string();
-    if (name.starts_with(start) && name.ends_with(".part")) file_call(uv_fs_unlink, name.c_str());
-  }
+  const std::string folder = folder_of(real_path(path));
+  const std::string start = fmt::format("{}.{}-", file_name_of(real_path(path)), process_id);
+  for (const std::string& name : names_in(folder).value_or(std::vector<std::string>()))
+    if (name.starts_with(start) && name.ends_with(".part")) remove_path(absolute_path(name, folder));
 }
 
-void AtomicFile::check(long status) const {
+void AtomicFile::check(int status) const {
   if (status >= 0) return;
-  throw OutsideError("cannot write {}: {}", printable(path_), uv_strerror(static_cast<int>(status)));
+  const std::string reason = error_text(status);
+  throw OutsideError("cannot write {}: {}", printable(path_), reason);
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -79,13 +64,7 @@ void AtomicFile::write(std::string_view bytes) {
 }
 
 void AtomicFile::flush() {
-  for (std::size_t done = 0; done < buffer_.size();) {
-    const uv_buf_t rest =
-        uv_buf_init(&buffer_[done], static_cast<unsigned>(std::min(buffer_.size() - done, kMebibyte)));
-    const long written = file_call(uv_fs_write, descriptor_, &rest, 1U, std::int64_t{-1});
-    check(written);
-    done += static_cast<std::size_t>(written);
-  }
+  check(write_all(descriptor_, buffer_));
   buffer_.clear();
 }
 

@@ -24,7 +24,7 @@ class AtomicFile {
 
  private:
   void flush();
-  void check(long status) const;
+  void check(int status) const;
 
   std::string path_;
   std::string target_;
@@ -32,5 +32,12 @@ class AtomicFile {
   std::string buffer_;
   int descriptor_ = -1;
 };
+
+/// Writes a whole file in that way.
+inline void write_file(const std::string& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.commit();
+}
 
 }  // namespace netplay

@@ -1,50 +1,18 @@
 #include "netem/os/child_process.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 
 namespace netplay {
 namespace {
 
-constexpr std::string_view kStarting = "start a process for the game";
 /// How long to go on reading after the child has gone, in case a child of its own holds the channel open.
 constexpr Nanos kLinger = kSecond;
 
-int create_page() {
-  const int first = memfd_create("netplay", MFD_CLOEXEC);
-  check_uv(first < 0 ? -errno : 0, kStarting);
-  // The child has it under the same number, which must not be the channel's.
-  const int moved =
-      ftruncate(first, SharedPage::kBytes) < 0 ? -1 : fcntl(first, F_DUPFD_CLOEXEC, ChildProcess::kChannel + 1);
-  const int status = moved < 0 ? -errno : 0;
-  close(first);
-  check_uv(status, kStarting);
-  return moved;
-}
-
 }  // namespace
 
-SharedPage::SharedPage() : SharedPage(create_page()) {}
-
-SharedPage::SharedPage(int descriptor)
-    : descriptor_(descriptor), bytes_(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)) {
-  check_uv(bytes_ == MAP_FAILED ? -errno : 0, kStarting);
-  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-}
-
-SharedPage::~SharedPage() {
-  munmap(bytes_, kBytes);
-  close(descriptor_);
-}
-
 ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel) {
-  std::vector<uv_stdio_container_t> streams(static_cast<std::size_t>(page.descriptor()) + 1);
-  for (const int own : {0, 1, 2, page.descriptor()})
-    streams[static_cast<std::size_t>(own)] = {UV_INHERIT_FD, {.fd = own}};
+  std::vector<uv_stdio_container_t> streams = inherited_streams(page);
   if (has_channel) {
     channel_.reset(new uv_any_handle());
     uv_pipe_init(loop_.raw(), &channel_->pipe, 0);
@@ -54,21 +22,14 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
     streams[kChannel] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
                          {&channel_->stream}};
   }
-  std::vector<char*> pointers = pointers_to(words);
-
-  uv_process_options_t options{};
-  options.file = pointers[0];
-  options.args = pointers.data();
-  options.stdio = streams.data();
-  options.stdio_count = static_cast<int>(streams.size());
-  options.exit_cb = [](uv_process_t* process, std::int64_t code, int signal) {
+  const auto note_end = [](uv_process_t* process, std::int64_t code, int signal) {
     ChildProcess& child = *static_cast<ChildProcess*>(process->data);
     child.ended_ns_ = child.now_ns();
     child.exit_code = static_cast<int>(code);
     child.ending_signal = signal;
   };
   process_.reset(new uv_any_handle());
-  check_uv(uv_spawn(loop_.raw(), &process_->process, &options), kStarting);
+  check_uv(spawn(loop_, process_->process, std::move(words), streams, note_end), kStarting);
   process_->handle.data = this;
   if (!has_channel) return;
   uv_read_start(&channel_->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
@@ -100,30 +61,27 @@ bool ChildProcess::wait_until(Nanos deadline_ns) {
   return true;
 }
 
-void ChildProcess::interrupt() {
-  if (ended_ns_ == kNever) uv_process_kill(&process_->process, SIGTERM);
-}
-
 void ChildProcess::kill() {
   if (ended_ns_ == kNever) uv_process_kill(&process_->process, SIGKILL);
-}
-
-std::string_view ChildProcess::crash() const {
-  for (const auto& [signal, cause] : {std::pair{SIGSEGV, "SIGSEGV, a bad memory access"},
-                                      {SIGBUS, "SIGBUS, a bad memory access"},
-                                      {SIGFPE, "SIGFPE, an arithmetic fault"},
-                                      {SIGILL, "SIGILL, an illegal instruction"},
-                                      {SIGTRAP, "SIGTRAP, a trap"},
-                                      {SIGABRT, "SIGABRT, an abort or an assertion"}}) {
-    if (signal == ending_signal) return cause;
-  }
-  return "";
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
+}
+
+int spawn(EventLoop& loop, uv_process_t& process, std::vector<std::string> words,
+          std::span<uv_stdio_container_t> streams, uv_exit_cb on_exit, unsigned flags) {
+  std::vector<char*> pointers = pointers_to(words);
+  uv_process_options_t options{};
+  options.file = pointers[0];
+  options.args = pointers.data();
+  options.stdio = streams.data();
+  options.stdio_count = static_cast<int>(streams.size());
+  options.flags = flags;
+  options.exit_cb = on_exit;
+  return uv_spawn(loop.raw(), &process, &options);
 }
 
 }  // namespace netplay

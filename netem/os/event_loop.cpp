@@ -3,11 +3,12 @@
 #include <utility>
 
 #include "netem/base/error.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 
 void check_uv(int status, std::string_view deed) {
-  if (status < 0) throw OutsideError("cannot {}: {}", deed, uv_strerror(status));
+  if (status < 0) throw OutsideError("cannot {}: {}", deed, error_text(status));
 }
 
 void close_handle(uv_any_handle* handle) {

@@ -13,9 +13,7 @@ constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 }  // namespace
 
 FileLines::FileLines(std::string path, std::vector<std::uint64_t> marks)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rb"), std::fclose), marks_(std::move(marks)) {
-  if (!file_) throw unreadable_file(path_);
-}
+    : path_(std::move(path)), file_(open_to_read(path_)), marks_(std::move(marks)) {}
 
 std::optional<std::string_view> FileLines::next() {
   while (next_in_text_ >= text_.size())
@@ -42,16 +40,17 @@ std::size_t FileLines::end_of_last_line() const {
 
 bool FileLines::refill() {
   constexpr std::uint64_t kBlockBytes = 1U << 16U;
-  if (std::feof(file_.get()) != 0) return false;
+  if (file_.eof()) return false;
   while (marks_passed_ < marks_.size() && marks_[marks_passed_] <= bytes_read_) ++marks_passed_;
   const std::size_t kept = undecoded_.size();
   const std::uint64_t to_mark = marks_passed_ < marks_.size() ? marks_[marks_passed_] - bytes_read_ : kBlockBytes;
   undecoded_.resize(kept + std::min(kBlockBytes, to_mark));
-  const std::size_t got = std::fread(&undecoded_[kept], 1, undecoded_.size() - kept, file_.get());
-  if (std::ferror(file_.get()) != 0) throw unreadable_file(path_);
+  if (file_.read(&undecoded_[kept], static_cast<std::streamsize>(undecoded_.size() - kept)).bad())
+    throw unreadable_file(path_);
+  const auto got = static_cast<std::size_t>(file_.gcount());
   undecoded_.resize(kept + got);
   bytes_read_ += got;
-  const std::size_t end = std::feof(file_.get()) != 0 ? undecoded_.size() : end_of_last_line();
+  const std::size_t end = file_.eof() ? undecoded_.size() : end_of_last_line();
   if (end == 0) return true;
   text_ = decode_text(byte_order_mark_ + undecoded_.substr(0, end), path_);
   next_in_text_ = 0;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <memory>
+#include <fstream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +29,7 @@ class FileLines {
   std::size_t end_of_last_line() const;
 
   std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::ifstream file_;
   std::vector<std::uint64_t> marks_;
   std::size_t marks_passed_ = 0;
   std::uint64_t bytes_read_ = 0;

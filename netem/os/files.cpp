@@ -1,17 +1,11 @@
 #include "netem/os/files.h"
 
-#include <unistd.h>
-#include <uv.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdio>
-#include <filesystem>
 #include <fstream>
-#include <memory>
 
-#include "netem/base/error.h"
+#include "netem/os/system.h"
+#include "netem/os/system_path.h"
 #include "netem/os/this_process.h"
 
 namespace netplay {
@@ -28,73 +22,114 @@ std::uint64_t number_at(std::ifstream& file, std::uint64_t offset, std::size_t s
   return value;
 }
 
+/// All zeros if there is no such file.
+uv_stat_t facts_of_file(const std::string& path) { return FileCall(uv_fs_stat, path.c_str()).request.statbuf; }
+
 }  // namespace
 
 InputError unreadable_file(const std::string& path) {
-  return InputError("{}: cannot be read: {}", printable(path), uv_strerror(-errno));
+  const std::string reason = last_error_text();
+  return InputError("{}: cannot be read: {}", printable(path), reason);
+}
+
+std::ifstream open_to_read(const std::string& path) {
+  if (is_folder(path)) throw InputError("{}: is a folder; name a file", printable(path));
+  std::ifstream file(system_path(path), std::ios::binary);
+  if (!file) throw unreadable_file(path);
+  return file;
 }
 
 std::optional<std::uint64_t> size_of_file(const std::string& path) {
-  std::error_code unknown;
-  const std::uint64_t bytes = std::filesystem::file_size(path, unknown);
-  return unknown ? std::nullopt : std::optional(bytes);
+  const uv_stat_t facts = facts_of_file(path);
+  return (facts.st_mode & S_IFMT) == S_IFREG ? std::optional(facts.st_size) : std::nullopt;
 }
 
 std::string read_file(const std::string& path, std::size_t max_bytes) {
-  const auto refuse = [&](std::string_view reason) { return InputError("{}: {}", printable(path), reason); };
-  const auto too_large = [&] { return refuse(fmt::format("is over the limit of {} MiB", max_bytes / kMebibyte)); };
-  if (is_folder(path)) throw refuse("is a folder; name a file");
+  const auto too_large = [&] {
+    return InputError("{}: is over the limit of {} MiB", printable(path), max_bytes / kMebibyte);
+  };
   const std::uint64_t size = size_of_file(path).value_or(0);
   if (size > max_bytes) throw too_large();
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) throw unreadable_file(path);
+  std::ifstream file = open_to_read(path);
   std::string bytes;
   bytes.reserve(size);
   std::array<char, 65536> block{};
-  while (std::feof(file.get()) == 0) {
-    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (std::ferror(file.get()) != 0) throw unreadable_file(path);
+  while (!file.eof()) {
+    if (file.read(block.data(), block.size()).bad()) throw unreadable_file(path);
+    bytes.append(block.data(), static_cast<std::size_t>(file.gcount()));
     if (bytes.size() > max_bytes) throw too_large();
   }
   return bytes;
 }
 
-bool is_file(const std::string& path) {
-  std::error_code missing;
-  return std::filesystem::exists(path, missing) && !is_folder(path);
-}
+bool is_file(const std::string& path) { return facts_of_file(path).st_mode != 0 && !is_folder(path); }
 
-bool is_folder(const std::string& path) {
-  std::error_code missing;
-  return std::filesystem::is_directory(path, missing);
-}
+bool is_folder(const std::string& path) { return (facts_of_file(path).st_mode & S_IFMT) == S_IFDIR; }
 
 bool same_file(const std::string& a, const std::string& b) {
-  std::error_code missing;
-  return std::filesystem::equivalent(a, b, missing) || absolute_path(a, "") == absolute_path(b, "");
+  const uv_stat_t first = facts_of_file(a);
+  const uv_stat_t second = facts_of_file(b);
+  return (first.st_ino != 0 && first.st_ino == second.st_ino && first.st_dev == second.st_dev) ||
+         absolute_path(a, "") == absolute_path(b, "");
 }
 
-std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path().string(); }
+std::string folder_of(const std::string& path) {
+  const std::size_t end = path.find_last_of(kSystem.folder_separators);
+  if (end == std::string::npos) return "";
+  const bool is_root = end == 0 || (end == 2 && is_absolute_path(path) && path[1] == ':');
+  return path.substr(0, is_root ? end + 1 : end);
+}
 
-std::string absolute_path(const std::string& path, const std::string& folder) {
-  std::error_code failure;
-  const std::filesystem::path joined = std::filesystem::path(folder) / path;
-  const std::filesystem::path absolute = std::filesystem::absolute(joined, failure);
-  return (failure ? joined : absolute).lexically_normal().string();
+std::string file_name_of(const std::string& path) {
+  return path.substr(path.find_last_of(kSystem.folder_separators) + 1);
+}
+
+std::string path_in(const std::string& folder, std::string_view path) {
+  return fmt::format("{}{}{}", folder, file_name_of(folder).empty() ? "" : "/", path);
+}
+
+bool is_absolute_path(std::string_view path) {
+  return path.starts_with('/') || path.starts_with("\\\\") ||
+         (path.size() > 2 && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
+}
+
+void make_folder(const std::string& path) {
+  if (path.empty() || is_folder(path)) return;
+  if (folder_of(path) != path) make_folder(folder_of(path));
+  const int status = FileCall(uv_fs_mkdir, path.c_str(), 0777).status;
+  if (status >= 0) return;
+  const std::string reason = error_text(status);
+  if (!is_folder(path)) throw OutsideError("cannot make {}: {}", printable(path), reason);
+}
+
+void remove_path(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(system_path(path), ignored);
+}
+
+std::optional<std::vector<std::string>> names_in(const std::string& folder) {
+  FileCall listing(uv_fs_scandir, folder.c_str(), 0);
+  if (listing.status < 0) return std::nullopt;
+  std::vector<std::string> names;
+  for (uv_dirent_t entry{}; uv_fs_scandir_next(&listing.request, &entry) == 0;) names.emplace_back(entry.name);
+  std::ranges::sort(names);
+  return names;
 }
 
 std::vector<std::string> json_files_in(const std::string& folder) {
+  const std::optional<std::vector<std::string>> names = names_in(folder);
+  if (!names) throw unreadable_file(folder);
   std::vector<std::string> paths;
-  std::error_code failure;
-  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    const std::string name = entry->path().filename().string();
-    if (!name.starts_with('.') && lower_case(name).ends_with(".json") && !is_folder(entry->path().string()))
-      paths.push_back(entry->path().string());
+  for (const std::string& name : *names) {
+    const std::string path = path_in(folder, name);
+    if (!name.starts_with('.') && lower_case(name).ends_with(".json") && !is_folder(path)) paths.push_back(path);
   }
-  if (failure) throw InputError("{}: cannot be read: {}", printable(folder), failure.message());
-  std::ranges::sort(paths);
   return paths;
+}
+
+std::string real_path(const std::string& path) {
+  const FileCall found(uv_fs_realpath, path.c_str());
+  return absolute_path(found.status == 0 ? static_cast<const char*>(found.request.ptr) : path, "");
 }
 
 std::string program_path() {
@@ -108,16 +143,16 @@ void set_program_path(const std::string& path) { given_program_path = path; }
 
 std::string find_on_path(const std::string& command) {
   const std::string folders = environment_variable("PATH");
-  for (const std::string_view folder : split(folders, ':')) {
-    std::string path = absolute_path(command, std::string(folder));
-    if (!folder.empty() && is_file(path) && access(path.c_str(), X_OK) == 0) return path;
+  for (const std::string_view folder : split(folders, kSystem.path_list_separator)) {
+    std::string path = absolute_path(command + std::string(kSystem.program_ending), std::string(folder));
+    if (!folder.empty() && is_file(path) && FileCall(uv_fs_access, path.c_str(), X_OK).status == 0) return path;
   }
   return "";
 }
 
 bool is_truncated_library(const std::string& path) {
   constexpr std::uint64_t kElf64LittleEndian = 0x0102'464c'457f;
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(system_path(path), std::ios::binary);
   if (number_at(file, 0, 6) != kElf64LittleEndian) return false;
   // Its table of sections comes last.
   const std::uint64_t needed_bytes = number_at(file, 40, 8) + number_at(file, 58, 2) * number_at(file, 60, 2);
@@ -127,7 +162,7 @@ bool is_truncated_library(const std::string& path) {
 bool is_dotnet_assembly(const std::string& path) {
   constexpr std::uint64_t kMz = 0x5a4d;
   constexpr std::uint64_t kPe32Plus = 0x20b;
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(system_path(path), std::ios::binary);
   if (number_at(file, 0, 2) != kMz) return false;
   // The 15th of the data directories that end the optional header points to the runtime's.
   const std::uint64_t header = number_at(file, 0x3c, 4) + 24;

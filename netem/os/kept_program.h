@@ -12,6 +12,8 @@ class KeptProgram {
  public:
   /// The first word of a keeper's command line.
   static constexpr std::string_view kKeeperWord = "--as-keeper";
+  /// The keeper's end of that pipe.
+  static constexpr int kLifeline = 3;
 
   /// Its standard output and error replace these files. Throws OutsideError.
   KeptProgram(EventLoop& loop, std::vector<std::string> words, const std::string& out_path,
@@ -22,27 +24,25 @@ class KeptProgram {
   ~KeptProgram();
 
   /// Writes to its standard input. Returns false, having taken nothing, while it has not read what came before.
-  bool offer_input(std::string_view bytes);
-  /// With SIGTERM, and after two seconds by force.
-  void start_ending() { lifeline_ = {}; }
-  /// Once it has ended. As in a shell, a signal gives 128 plus its number.
-  std::optional<int> exit_code() const { return exit_code_; }
+  bool offer_input(std::string bytes);
+  /// With SIGTERM, and after two seconds by force. Windows has only force.
+  void start_ending() { lifeline_.reset(); }
+  /// Such as "exited with code 1". Empty while it runs.
+  const std::string& ending() const { return ending_; }
 
  private:
-  struct Closer {
-    void operator()(const int* descriptor) const;
-  };
-  using Descriptor = std::unique_ptr<int, Closer>;
-
   EventLoop& loop_;
   Handle keeper_;
-  Descriptor input_;
-  Descriptor lifeline_;
+  Handle input_;
+  Handle lifeline_;
   std::string unwritten_input_;
-  std::optional<int> exit_code_;
+  uv_write_t writing_{};  ///< Has `data` while it is pending.
+  std::string ending_;
 };
 
 /// The whole life of a keeper. Returns the program's exit code.
 int keep_program(std::vector<std::string> words);
+/// That code in words.
+std::string ending_of_kept_program(int code);
 
 }  // namespace netplay

@@ -1,29 +1,19 @@
 #pragma once
 
-#include <filesystem>
-
-#include "netem/os/alarm.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 
-/// A new folder among the system's temporary files, which goes with this object. Throws OutsideError.
+/// The system's folder for temporary files.
+std::string temporary_folder();
+
+/// A new folder in there, which goes with this object. Throws OutsideError.
 class ScratchFolder {
  public:
-  ScratchFolder() {
-    std::error_code unknown;
-    const std::string pattern = (std::filesystem::temp_directory_path(unknown) / "netplay-XXXXXX").string();
-    uv_fs_t request{};
-    const int status = uv_fs_mkdtemp(nullptr, &request, pattern.c_str(), nullptr);
-    if (status == 0) path_ = request.path;
-    uv_fs_req_cleanup(&request);
-    check_uv(status, "make a temporary folder");
-  }
+  ScratchFolder();
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  ~ScratchFolder() { remove_path(path_); }
 
   const std::string& path() const { return path_; }
 

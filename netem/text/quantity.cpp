@@ -1,8 +1,9 @@
 #include "netem/text/quantity.h"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "netem/base/error.h"
@@ -97,7 +98,7 @@ double significant(double value, int digits) {
   if (!std::isfinite(value)) return value;
   const std::string text = fmt::format("{:.{}e}", value, digits - 1);
   double rounded = value;
-  std::from_chars(text.data(), text.data() + text.size(), rounded);
+  fast_float::from_chars(text.data(), text.data() + text.size(), rounded);
   return rounded;
 }
 
@@ -116,8 +117,8 @@ std::optional<Spelled> split_quantity(std::string_view text) {
   std::string pointed(text);
   std::ranges::replace(pointed, ',', '.');
   double number = 0;
-  const auto [end, failure] = std::from_chars(pointed.data(), pointed.data() + pointed.size(), number);
-  if (failure != std::errc{}) return std::nullopt;
+  const auto [end, failure] = fast_float::from_chars(pointed.data(), pointed.data() + pointed.size(), number);
+  if (failure != std::errc{} || !std::isfinite(number)) return std::nullopt;
   return Spelled{sign * number, std::string(trim(text.substr(static_cast<std::size_t>(end - pointed.data()))))};
 }
 

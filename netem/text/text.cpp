@@ -1,6 +1,6 @@
 #include "netem/text/text.h"
 
-#include <utf8cpp/utf8.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <numeric>
@@ -18,12 +18,6 @@ std::string folded(std::string_view name) {
   for (const char letter : name)
     if (letter != '_' && letter != '-' && letter != ' ') letters += lower_letter(letter);
   return letters;
-}
-
-bool is_any(char letter, std::string_view letters) { return letters.find(letter) != std::string::npos; }
-
-bool shell_can_escape(char letter, char open_quote) {
-  return open_quote == 0 ? letter != 0 : open_quote == '"' && is_any(letter, "\"\\$`\n");
 }
 
 /// Insertions, deletions, changes and swaps of neighbours.
@@ -110,34 +104,6 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
   return names.empty() ? "there are none to choose from" : "use " + one_of(names);
 }
 
-std::vector<std::string> shell_words(std::string_view command) {
-  std::vector<std::string> words;
-  bool is_in_word = false;
-  char open_quote = 0;
-  for (std::size_t at = 0; at < command.size(); ++at) {
-    const char letter = command[at];
-    const char next = at + 1 < command.size() ? command[at + 1] : '\0';
-    const bool escapes = letter == '\\' && shell_can_escape(next, open_quote);
-    if (escapes && next == '\n') {
-      ++at;
-    } else if (open_quote == 0 && is_any(letter, " \t\r\n")) {
-      is_in_word = false;
-    } else if (open_quote == 0 && is_any(letter, "|&;<>")) {
-      throw InputError("{} needs a shell, and none is used; write sh -c '...'", letter);
-    } else {
-      if (!std::exchange(is_in_word, true)) words.emplace_back();
-      if (open_quote == 0 && is_any(letter, "'\""))
-        open_quote = letter;
-      else if (letter == open_quote)
-        open_quote = 0;
-      else
-        words.back() += escapes ? command[++at] : letter;
-    }
-  }
-  if (open_quote != 0) throw InputError("its {} is never closed", open_quote);
-  return words;
-}
-
 std::string decode_text(std::string_view bytes, std::string_view source) {
   std::string text;
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
@@ -192,22 +158,6 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 80;
   return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
-}
-
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view kSafe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%.,/:@";
-  if (!text.empty() && text.find_first_not_of(kSafe) == std::string_view::npos) return std::string(text);
-  if (printable(text) != text) {
-    std::string escaped = "$'";
-    for (const char letter : text) {
-      const bool is_plain = letter >= ' ' && letter <= '~' && letter != '\\' && letter != '\'' && letter != '!';
-      escaped += is_plain ? std::string(1, letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-    }
-    return escaped + "'";
-  }
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
 }
 
 }  // namespace netplay

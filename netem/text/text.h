@@ -24,11 +24,6 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names);
 std::string printable(std::string_view text);
 /// In single quotes, printable, and cut short if long: for naming a user's value in a message.
 std::string quote(std::string_view text);
-/// As one word of a shell, and printable. What is not printable goes in $'...', which bash and zsh read.
-std::string shell_word(std::string_view text);
-/// The words of a command, by a POSIX shell's quotes and backslashes. Throws InputError for an open quote, and for
-/// what only a shell could do, such as a pipe.
-std::vector<std::string> shell_words(std::string_view command);
 /// UTF-8 with LF line ends, from a file's bytes: UTF-16 if a byte-order mark says so, and else UTF-8, with U+FFFD for
 /// what is not. Throws InputError, naming `source`, for UTF-16 that is damaged or has no mark.
 std::string decode_text(std::string_view bytes, std::string_view source);

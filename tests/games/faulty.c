@@ -9,6 +9,9 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #ifndef TABLE_VERSION
 #define TABLE_VERSION NETPLAY_GAME_VERSION
@@ -46,13 +49,18 @@ static int recurse(const volatile char* above, double depth) {
 }
 
 static void fail_hard(const char* fault) {
+#ifdef _WIN32
+  if (strcmp(fault, "crash") == 0) *(volatile int*)NULL = 0;
+  if (strcmp(fault, "killed") == 0) TerminateProcess(GetCurrentProcess(), 1);
+#else
   if (strcmp(fault, "crash") == 0) (void)raise(SIGSEGV);
+  if (strcmp(fault, "quick_exit") == 0) quick_exit(0);
+  if (strcmp(fault, "killed") == 0) (void)raise(SIGKILL);
+#endif
   if (strcmp(fault, "abort") == 0) abort();
   if (strcmp(fault, "exit") == 0) exit(0); /* NOLINT(concurrency-mt-unsafe) */
   if (strcmp(fault, "vanish") == 0) _exit(0);
   if (strcmp(fault, "vanish_in_c99") == 0) _Exit(0);
-  if (strcmp(fault, "quick_exit") == 0) quick_exit(0);
-  if (strcmp(fault, "killed") == 0) (void)raise(SIGKILL);
   if (strcmp(fault, "overflow") == 0) recurse("", 1e7);
   if (strcmp(fault, "hang") != 0) return;
   printf("hanging in process %d\n", (int)getpid());

@@ -1,7 +1,5 @@
 #include "tests/support/program.h"
 
-#include <sys/wait.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -9,7 +7,8 @@
 #include "cli/program.h"
 #include "harness/result/result.h"
 #include "netem/os/files.h"
-#include "netem/text/text.h"
+#include "netem/os/system_path.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -31,7 +30,7 @@ std::vector<std::string> words_of(const std::string& arguments) {
 }  // namespace
 
 void ProgramTest::SetUp() {
-  folder_before_ = std::filesystem::current_path();
+  folder_before_ = std::filesystem::current_path().string();
   std::filesystem::current_path(folder_.path());
 }
 
@@ -45,6 +44,13 @@ Outcome ProgramTest::netplay(const std::string& arguments) {
   return outcome;
 }
 
+#ifdef _WIN32
+Outcome ProgramTest::shell(const std::string& /*command*/) {
+  [] { GTEST_SKIP() << "it needs bash"; }();
+  // GoogleTest takes this for the end of a test that has had its say.
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, ""});
+}
+#else
 Outcome ProgramTest::shell(const std::string& command) {
   setenv("TEST_COMMAND", command.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
   const std::string line = "PATH=" + shell_word(folder_of(NETPLAY_PROGRAM)) + ":$PATH bash -c \"$TEST_COMMAND\"" +
@@ -55,6 +61,7 @@ Outcome ProgramTest::shell(const std::string& command) {
   std::filesystem::remove(".shell-err");
   return outcome;
 }
+#endif
 
 Json ProgramTest::json(const std::string& arguments, int code) {
   const Outcome outcome = netplay(arguments + " --json");
@@ -75,8 +82,8 @@ void ProgramTest::expect_refused(const std::string& arguments, const std::vector
 }
 
 void ProgramTest::write(const std::string& path, const std::string& bytes) {
-  if (!folder_of(path).empty()) std::filesystem::create_directories(folder_of(path));
-  std::ofstream(path, std::ios::binary) << bytes;
+  make_folder(folder_of(path));
+  std::ofstream(system_path(path), std::ios::binary) << bytes;
 }
 
 std::string ProgramTest::read(const std::string& path) { return read_file(path, kMaxDataFileBytes); }

@@ -2,6 +2,7 @@
 
 #include "netem/text/text.h"
 #include "tests/support/program.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {

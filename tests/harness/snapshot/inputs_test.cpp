@@ -161,9 +161,9 @@ TEST_F(Inputs, AHitchMakesNoOversizedPacketWhenPacketsOutpaceTicks) {
 }
 
 TEST_F(Inputs, WithoutPredictionAPlayerWaitsARoundTripForItsOwnInput) {
-  const std::string far = "--players 1 --duration 5s --rtt 220ms --jitter 0 ";
-  EXPECT_LT(figure(json(far), "input_response.max"), 17);
-  const Json off = json(far + "--set prediction.enabled=false");
+  const std::string distant = "--players 1 --duration 5s --rtt 220ms --jitter 0 ";
+  EXPECT_LT(figure(json(distant), "input_response.max"), 17);
+  const Json off = json(distant + "--set prediction.enabled=false");
   EXPECT_GT(figure(off, "input_response.min"), 220);
   EXPECT_TRUE(off["metrics"]["prediction_error"]["max"].is_null());
 }

@@ -1,4 +1,6 @@
+#if __has_include(<rapidcheck.h>)
 #include <rapidcheck.h>
+#endif
 
 #include "harness/load/load.h"
 #include "harness/play/play.h"
@@ -87,6 +89,9 @@ TEST(GoldenBytes, TheFirstSnapshotOfARun) {
   EXPECT_EQ(first, packed(header + position + velocity + rest + "1"));
 }
 
+// Debian has no RapidCheck for MinGW.
+#if __has_include(<rapidcheck.h>)
+
 TEST(WireProperties, AnyRunOfFieldsIsReadBack) {
   EXPECT_TRUE(rc::check([](const std::vector<std::uint64_t>& draws) {
     const auto width = [](std::uint64_t draw) { return static_cast<unsigned>(draw % (kMaxWordBits + 1)); };
@@ -165,6 +170,8 @@ TEST(WireProperties, BytesComeBackExactly) {
     RC_ASSERT(across_the_wire(field, values) == values);
   }));
 }
+
+#endif
 
 TEST(Fields, TakeTheFewestBitsAndClampToTheirRange) {
   EXPECT_EQ(Field({.name = "f", .type = FieldType::kBool}).bits, 1);

@@ -86,11 +86,11 @@ TEST(Histograms, ZerosStayZero) {
 TEST(Counters, AreReadBackAcrossTheWrap) {
   for (const unsigned bits : {8U, 16U, 32U}) {
     const std::int64_t span = std::int64_t{1} << bits;
-    for (const std::int64_t near : {std::int64_t{0}, span - 1, span, 5 * span + 3}) {
+    for (const std::int64_t nearby : {std::int64_t{0}, span - 1, span, 5 * span + 3}) {
       for (const std::int64_t ahead : {-span / 2, std::int64_t{-1}, std::int64_t{0}, std::int64_t{1}, span / 2 - 1})
-        EXPECT_EQ(unwrap(low_bits(near + ahead, bits), bits, near), near + ahead);
-      EXPECT_EQ(unwrap_back(low_bits(near, bits), bits, near), near);
-      EXPECT_EQ(unwrap_back(low_bits(near + 1, bits), bits, near), near + 1 - span);
+        EXPECT_EQ(unwrap(low_bits(nearby + ahead, bits), bits, nearby), nearby + ahead);
+      EXPECT_EQ(unwrap_back(low_bits(nearby, bits), bits, nearby), nearby);
+      EXPECT_EQ(unwrap_back(low_bits(nearby + 1, bits), bits, nearby), nearby + 1 - span);
     }
   }
 }

@@ -1,0 +1,11 @@
+# Defines netplay::libuv if it can be found. Debian's has no CMake package, and Windows has no pkg-config.
+find_path(LIBUV_HEADER_DIR uv.h)
+find_library(LIBUV_LIBRARY NAMES uv libuv)
+if(LIBUV_HEADER_DIR AND LIBUV_LIBRARY AND NOT TARGET netplay::libuv)
+  add_library(netplay::libuv INTERFACE IMPORTED GLOBAL)
+  target_include_directories(netplay::libuv INTERFACE ${LIBUV_HEADER_DIR})
+  target_link_libraries(netplay::libuv INTERFACE ${LIBUV_LIBRARY} ${CMAKE_DL_LIBS})
+  if(WIN32)
+    target_link_libraries(netplay::libuv INTERFACE dbghelp iphlpapi ole32 psapi shell32 userenv winmm ws2_32)
+  endif()
+endif()

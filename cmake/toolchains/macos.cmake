@@ -1,0 +1,10 @@
+# zig has Apple's C headers and LLVM's C++ library, so it shows that netplay compiles and links there.
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+set(CMAKE_C_COMPILER zig cc -target aarch64-macos)
+set(CMAKE_CXX_COMPILER zig c++ -target aarch64-macos)
+foreach(language C CXX)
+  set(CMAKE_${language}_ARCHIVE_CREATE "zig ar qcs <TARGET> <OBJECTS>")
+  set(CMAKE_${language}_ARCHIVE_FINISH "")
+endforeach()
+set(CMAKE_INSTALL_NAME_TOOL true)

@@ -1,0 +1,82 @@
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "netem/base/error.h"
+#include "netem/os/child_process.h"
+#include "netem/os/files.h"
+#include "netem/os/kept_program.h"
+#include "netem/os/this_process.h"
+
+namespace netplay {
+namespace {
+
+constexpr int kGraceMillis = 2000;
+constexpr int kGlanceMillis = 10;
+
+[[noreturn]] void become_program(std::vector<std::string> words) {
+  setpgid(0, 0);
+  close(KeptProgram::kLifeline);
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_DFL));
+  execvp(words[0].c_str(), pointers_to(words).data());
+  fmt::print(stderr, "cannot run {}: {}\n", quote(words[0]), uv_strerror(-errno));
+  _exit(127);
+}
+
+/// The program's group, and those that left it and have fallen to the keeper as orphans.
+void signal_all(pid_t program, int signal) {
+  kill(-program, signal);
+  for (const std::string& name : names_in("/proc").value_or(std::vector<std::string>())) {
+    std::string status;
+    std::getline(std::ifstream("/proc/" + name + "/stat"), status, '\0');
+    pid_t id = 0;
+    pid_t parent = 0;
+    pid_t group = 0;
+    char state = 0;
+    std::istringstream(status) >> id;
+    std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent >> group;
+    if (id > 0 && parent == getpid() && group != program) kill(id, signal);
+  }
+}
+
+}  // namespace
+
+int keep_program(std::vector<std::string> words) {
+#ifdef __linux__
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+#endif
+  const pid_t program = fork();
+  if (program == 0) become_program(std::move(words));
+  if (program < 0) return 126;
+  setpgid(program, program);
+  std::optional<int> code;
+  const auto has_children = [&] {
+    for (int status = 0;;) {
+      const pid_t ended = waitpid(-1, &status, WNOHANG);
+      if (ended <= 0) return ended == 0;
+      if (ended == program) code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+  };
+  pollfd lifeline{KeptProgram::kLifeline, POLLIN, 0};
+  while (has_children() && !code && !interrupt_requested() && poll(&lifeline, 1, 5 * kGlanceMillis) <= 0) continue;
+  signal_all(program, SIGTERM);
+  for (int waited_ms = 0; has_children(); waited_ms += kGlanceMillis) {
+    if (waited_ms >= kGraceMillis) signal_all(program, SIGKILL);
+    uv_sleep(kGlanceMillis);
+  }
+  return code.value_or(126);
+}
+
+std::string ending_of_kept_program(int code) {
+  return code > 128 ? fmt::format("was ended by signal {}", code - 128) : fmt::format("exited with code {}", code);
+}
+
+}  // namespace netplay

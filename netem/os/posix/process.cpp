@@ -1,0 +1,148 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#endif
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "netem/os/child_process.h"
+#include "netem/os/system.h"
+#include "netem/os/this_process.h"
+
+namespace netplay {
+namespace {
+
+extern "C" void note_interrupt(int signal_number) {
+  // A second Ctrl-C is for whatever did not answer the first.
+  if (interrupt_flag->exchange(true) && signal_number == SIGINT) std::_Exit(130);
+}
+
+/// The proxy and a real-time run take a socket for each client.
+void raise_open_file_limit() {
+  // Room for the most players, and no more than macOS grants.
+  constexpr rlim_t kEnough = 10'240;
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, kEnough));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int create_page() {
+#ifdef __linux__
+  const int first = memfd_create("netplay", MFD_CLOEXEC);
+#else
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  const int first = file ? dup(fileno(file.get())) : -1;
+#endif
+  check_uv(first < 0 ? -errno : 0, ChildProcess::kStarting);
+  // The child has it under the same number, which must not be the channel's.
+  const int moved = ftruncate(first, sizeof(SharedPage::Contents)) < 0
+                        ? -1
+                        : fcntl(first, F_DUPFD_CLOEXEC, ChildProcess::kChannel + 1);
+  const int status = moved < 0 ? -errno : 0;
+  close(first);
+  check_uv(status, ChildProcess::kStarting);
+  return moved;
+}
+
+int descriptor_of(Output output) { return output == Output::kResults ? STDOUT_FILENO : STDERR_FILENO; }
+
+}  // namespace
+
+void prepare_process() {
+  // The next file opened would take the place of a closed standard stream. These still refuse a write.
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream)
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  static_cast<void>(std::signal(SIGINT, note_interrupt));
+  static_cast<void>(std::signal(SIGTERM, note_interrupt));
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  raise_open_file_limit();
+}
+
+void on_quick_exit([[maybe_unused]] void (*handler)()) {
+#ifdef __linux__
+  static_cast<void>(std::at_quick_exit(handler));
+#endif
+}
+
+int print_to(Output output, std::string_view text) { return write_all(descriptor_of(output), text); }
+
+bool is_terminal(Output output) { return isatty(descriptor_of(output)) != 0; }
+
+void become_child() {
+#ifdef __linux__
+  // .NET asks for this as it starts, and waits 15 ms for it once there is a second thread.
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+#endif
+  std::thread([parent = getppid()] {
+    while (getppid() == parent) uv_sleep(50);
+    _exit(1);
+  }).detach();
+  for (const int signal : {SIGINT, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  fcntl(ChildProcess::kChannel, F_SETFD, FD_CLOEXEC);
+  // What it prints just before a crash is worth seeing.
+  static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ));
+}
+
+void divert_output() {
+  static_cast<void>(std::fflush(stdout));
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+OutputDiversion::OutputDiversion() : real_output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  divert_output();
+}
+
+OutputDiversion::~OutputDiversion() {
+  static_cast<void>(std::fflush(stdout));
+  if (real_output_ < 0) return;
+  dup2(real_output_, STDOUT_FILENO);
+  close(real_output_);
+}
+
+SharedPage::SharedPage() : SharedPage(create_page()) {}
+
+SharedPage::SharedPage(int descriptor) : descriptor_(descriptor) {
+  void* const mapped = mmap(nullptr, sizeof(Contents), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  check_uv(mapped == MAP_FAILED ? -errno : 0, ChildProcess::kStarting);
+  contents_ = static_cast<Contents*>(mapped);
+  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+SharedPage::~SharedPage() {
+  munmap(contents_, sizeof(Contents));
+  close(descriptor_);
+}
+
+std::vector<uv_stdio_container_t> ChildProcess::inherited_streams(const SharedPage& page) {
+  std::vector<uv_stdio_container_t> streams(static_cast<std::size_t>(page.descriptor()) + 1);
+  for (const int own : {0, 1, 2, page.descriptor()}) streams[static_cast<std::size_t>(own)] = inherited(own);
+  return streams;
+}
+
+std::string crash_cause(int /*exit_code*/, int signal) {
+  for (const auto& [known, cause] : {std::pair{SIGSEGV, "SIGSEGV, a bad memory access"},
+                                     {SIGBUS, "SIGBUS, a bad memory access"},
+                                     {SIGFPE, "SIGFPE, an arithmetic fault"},
+                                     {SIGILL, "SIGILL, an illegal instruction"},
+                                     {SIGTRAP, "SIGTRAP, a trap"},
+                                     {SIGABRT, "SIGABRT, an abort or an assertion"}}) {
+    if (known == signal) return cause;
+  }
+  return "";
+}
+
+std::string silent_exit_text(int /*exit_code*/) { return "called _exit()"; }
+
+}  // namespace netplay

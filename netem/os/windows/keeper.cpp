@@ -1,0 +1,50 @@
+#include <thread>
+
+#include "netem/os/child_process.h"
+#include "netem/os/files.h"
+#include "netem/os/kept_program.h"
+#include "netem/os/system.h"
+#include "netem/os/this_process.h"
+
+namespace netplay {
+
+// All that the keeper starts is in its job, which ends when the keeper does.
+int keep_program(std::vector<std::string> words) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+  HANDLE job = CreateJobObjectW(nullptr, nullptr);
+  if (SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits) == FALSE ||
+      AssignProcessToJobObject(job, GetCurrentProcess()) == FALSE) {
+    print_to(Output::kMessages, fmt::format("cannot make a job for it: {}\n", last_error_text()));
+    return 126;
+  }
+  // The program inherits this, and so leaves Ctrl-C to netplay.
+  SetConsoleCtrlHandler(nullptr, TRUE);
+  static_assert(KeptProgram::kLifeline == ChildProcess::kChannel);
+  SetHandleInformation(uv_get_osfhandle(KeptProgram::kLifeline), HANDLE_FLAG_INHERIT, 0);
+
+  EventLoop loop;
+  const Handle program(new uv_any_handle());
+  std::array streams{inherited(0), inherited(1), inherited(2)};
+  const auto end_too = [](uv_process_t* /*process*/, std::int64_t code, int /*signal*/) {
+    TerminateProcess(GetCurrentProcess(), static_cast<UINT>(code));
+  };
+  if (const int status = spawn(loop, program->process, words, streams, end_too); status < 0) {
+    const std::string reason = error_text(status);
+    print_to(Output::kMessages,
+             fmt::format("cannot run {}: {}; a script, as npm is, needs cmd /c in front\n", quote(words[0]), reason));
+    return 127;
+  }
+  std::thread([] {
+    read_line_from_channel();
+    TerminateProcess(GetCurrentProcess(), 0);
+  }).detach();
+  return uv_run(loop.raw(), UV_RUN_DEFAULT);
+}
+
+std::string ending_of_kept_program(int code) {
+  const std::string crash = crash_cause(code, 0);
+  return crash.empty() ? fmt::format("exited with code {}", code) : fmt::format("crashed ({})", crash);
+}
+
+}  // namespace netplay
