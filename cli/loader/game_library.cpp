@@ -4,8 +4,8 @@
 #include "cli/options/scenario_flags.h"
 #include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
-#include "netem/os/system.h"
 #include "netem/os/shell.h"
+#include "netem/os/system.h"
 #include "netem/os/system_path.h"
 
 namespace netplay {

@@ -29,7 +29,8 @@ auto folders_under(const std::string& top, bool is_sweep) {
     // Those of an earlier run with more players would pass for this one's.
     for (std::uint32_t client = scenario.player_count(); client < kMostLiveClients; ++client)
       for (const char* ending : {"log", "err"})
-        if (const std::string old = fmt::format("{}/client-{}.{}", folder, client, ending); is_file(old)) remove_path(old);
+        if (const std::string old = fmt::format("{}/client-{}.{}", folder, client, ending); is_file(old))
+          remove_path(old);
     if (folder == top) return folder;
     Json settings = scenario.resolved;
     settings.set("seed", seed);

@@ -4,8 +4,8 @@
 
 #include "cli/options/command.h"
 #include "netem/base/error.h"
-#include "netem/text/text.h"
 #include "netem/os/system.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

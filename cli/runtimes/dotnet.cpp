@@ -2,9 +2,9 @@
 
 #include "cli/runtimes/runtimes.h"
 #include "netem/os/files.h"
-#include "netem/os/this_process.h"
 #include "netem/os/system.h"
 #include "netem/os/system_path.h"
+#include "netem/os/this_process.h"
 
 namespace netplay {
 namespace {

@@ -4,9 +4,9 @@
 #include "netem/base/error.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
-#include "netem/text/json_fields.h"
-#include "netem/os/system.h"
 #include "netem/os/shell.h"
+#include "netem/os/system.h"
+#include "netem/text/json_fields.h"
 
 namespace netplay {
 
@@ -61,8 +61,7 @@ std::string write_probe_file(const std::string& language, const std::string& fol
     if (!same_name(names.emplace_back(name), language)) continue;
     const std::string path = path_in(folder, "netplay/" + file_name_of(std::string(source)));
     write_new_files({{path, std::ranges::find(starter_files(), source, &EmbeddedFile::path)->text}});
-    return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n",
-                       printable(path));
+    return fmt::format("Wrote {}. Call it where your game predicts, applies, corrects and draws.\n", printable(path));
   }
   throw InputError("--probe: there is none for {}; use {}", quote(language), one_of(names));
 }

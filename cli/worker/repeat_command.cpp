@@ -3,8 +3,8 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "netem/os/files.h"
-#include "netem/os/system.h"
 #include "netem/os/shell.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 namespace {

@@ -41,7 +41,8 @@ Evidence evidence_of(const RunResult& result, const Figures& pooled, const auto&
   return evidence;
 }
 
-std::vector<SignificanceTrial> trials_of(const RunPair& runs, std::size_t pair, const std::vector<Tolerance>& tolerances) {
+std::vector<SignificanceTrial> trials_of(const RunPair& runs, std::size_t pair,
+                                         const std::vector<Tolerance>& tolerances) {
   std::vector<SignificanceTrial> trials;
   const auto add = [&](Clients whose, std::optional<std::size_t> group, const Figures& before, const Figures& after,
                        const auto& part_of) {

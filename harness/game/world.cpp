@@ -62,8 +62,10 @@ void World::refuse(std::string_view call, std::string_view reason) {
   const Callback callback = call_site().callback.load(std::memory_order_relaxed);
   last_misuse = {};
   fmt::format_to_n(last_misuse.data(), last_misuse.size() - 1, "the game called env->{} {}: {}", call,
-                  callback == Callback::kNone ? "outside a callback" : call_site().place_of(callback), reason);
-  table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t { throw GameMisuse(last_misuse.data()); };
+                   callback == Callback::kNone ? "outside a callback" : call_site().place_of(callback), reason);
+  table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t {
+    throw GameMisuse(last_misuse.data());
+  };
   table_.restore = [](void*, std::uint32_t, std::uint32_t, const double*) { throw GameMisuse(last_misuse.data()); };
 }
 

@@ -7,9 +7,7 @@
 namespace netplay {
 namespace {
 
-std::string err_path_of(const LogFile& log) {
-  return log.path.substr(0, log.path.rfind('.')) + ".err";
-}
+std::string err_path_of(const LogFile& log) { return log.path.substr(0, log.path.rfind('.')) + ".err"; }
 
 /// Indented, and without probes.
 std::string last_lines_of(const std::string& path) {

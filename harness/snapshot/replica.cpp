@@ -1,7 +1,7 @@
 #include "harness/snapshot/replica.h"
 
-#include "netem/base/serial.h"
 #include "netem/base/prefetch.h"
+#include "netem/base/serial.h"
 
 namespace netplay {
 namespace {

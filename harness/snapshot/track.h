@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
+#include "netem/base/prefetch.h"
 #include "netem/base/time.h"
 #include "netem/base/vector.h"
-#include "netem/base/prefetch.h"
 
 namespace netplay {
 

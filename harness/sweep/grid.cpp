@@ -23,7 +23,9 @@ std::string library_label(const Axis& axis, const std::string& typed) {
   const std::string path = with_slashes(typed);
   for (std::size_t slash = path.rfind('/'); slash > 0; slash = path.rfind('/', slash - 1)) {
     const std::string tail = path.substr(slash);
-    const auto is_alike = [&](const std::string& other) { return other != typed && with_slashes(other).ends_with(tail); };
+    const auto is_alike = [&](const std::string& other) {
+      return other != typed && with_slashes(other).ends_with(tail);
+    };
     if (std::ranges::none_of(axis.values, is_alike)) return "." + tail;
   }
   return "." + path;

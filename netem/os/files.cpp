@@ -129,7 +129,10 @@ std::vector<std::string> json_files_in(const std::string& folder) {
 
 std::string real_path(const std::string& path) {
   const FileCall found(uv_fs_realpath, path.c_str());
-  return absolute_path(found.status == 0 ? static_cast<const char*>(found.request.ptr) : path, "");
+  if (found.status == 0) return absolute_path(static_cast<const char*>(found.request.ptr), "");
+  const std::string folder = folder_of(path);
+  return folder.empty() || folder == path ? absolute_path(path, "")
+                                          : absolute_path(file_name_of(path), real_path(folder));
 }
 
 std::string program_path() {

@@ -49,7 +49,7 @@ void remove_path(const std::string& path);
 std::optional<std::vector<std::string>> names_in(const std::string& folder);
 /// The paths of a folder's .json files, in order of name. Throws InputError.
 std::vector<std::string> json_files_in(const std::string& folder);
-/// With no link in it, if the file exists.
+/// With no link in it, as far as it exists.
 std::string real_path(const std::string& path);
 /// The running program's own file, or nothing if the system does not say.
 std::string program_path();

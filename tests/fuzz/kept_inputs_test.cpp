@@ -15,7 +15,7 @@ TEST(FuzzInputs, SeedsAreTakenAndNothingBreaksAParser) {
          std::filesystem::directory_iterator(source_path("tests/fuzz/inputs/") + std::string(target.name))) {
       SCOPED_TRACE(file.path().string());
       bool taken = false;
-      EXPECT_NO_THROW(taken = fuzz(target, read_file(file.path(), kMebibyte)));
+      EXPECT_NO_THROW(taken = fuzz(target, read_file(file.path().string(), kMebibyte)));
       if (!file.path().filename().string().starts_with("seed")) continue;
       EXPECT_TRUE(taken);
       ++seeds;

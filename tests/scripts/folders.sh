@@ -12,7 +12,7 @@ faults_in() {
     /^#include "/ && $2 !~ /^"netplay\// && own in rank && rank[folder(substr($2, 2))] > rank[own] {
       print FILENAME ": includes " $2 ", of a later folder"
     }
-    /^#include <(sys\/|linux\/|unistd|fcntl|dlfcn|windows)|__linux__|_WIN32/ && own != "netem/os" {
+    /^#include <(sys\/|linux\/|unistd|fcntl|dlfcn|windows)|__linux__|__APPLE__|_WIN32/ && own !~ /^netem\/os/ {
       print FILENAME ": only netem/os may know the system: " $0
     }' docs/architecture.md
     for tests in tests/{netem,harness,cli}/*/; do [[ -d ${tests#tests/} ]] || echo "$tests mirrors no folder"; done)

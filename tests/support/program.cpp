@@ -3,12 +3,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <regex>
 
 #include "cli/program.h"
 #include "harness/result/result.h"
 #include "netem/os/files.h"
-#include "netem/os/system_path.h"
 #include "netem/os/shell.h"
+#include "netem/os/system_path.h"
 
 namespace netplay {
 namespace {
@@ -93,6 +94,9 @@ Json play_to_json(const Scenario& scenario, const PlayOptions& options) { return
 double figure(const Json& result, const std::string& name) {
   return result["metrics"].at_path(name.find('.') == std::string::npos ? name + ".value" : name).number();
 }
+
+MATCHER_P(HasMatch, pattern, "") { return std::regex_search(arg, std::regex(pattern, std::regex::extended)); }
+testing::Matcher<std::string> has_match(const std::string& pattern) { return HasMatch(pattern); }
 
 std::string source_path(const std::string& relative) { return NETPLAY_SOURCE_DIR "/" + relative; }
 

@@ -47,6 +47,8 @@ class ProgramTest : public testing::Test {
 Json play_to_json(const Scenario& scenario, const PlayOptions& options = {});
 /// "inputs_lost" or "view_lag.mean" of a result, or of one of its clients.
 double figure(const Json& result, const std::string& name);
+/// For a POSIX extended expression. GoogleTest's own know no brackets on Windows.
+testing::Matcher<std::string> has_match(const std::string& pattern);
 /// A path in the checkout.
 std::string source_path(const std::string& relative);
 

@@ -14,16 +14,16 @@
 namespace netplay {
 
 // A keeper shares the console, since each program of one that had none would open a window.
-const SystemHabits kSystem{.folder_separators = "/\\",
-                           .path_list_separator = ';',
-                           .program_ending = ".exe",
-                           .library_prefix = "",
-                           .library_ending = ".dll",
-                           .c_build_command =
-                               "gcc -O2 -shared -I . hovercraft.c -o hovercraft.dll   # or: cl /O2 /LD /I. hovercraft.c",
-                           .shell_example = "cmd /c \"...\"",
-                           .has_backslash_escapes = false,
-                           .keeper_spawn_flags = 0};
+const SystemHabits kSystem{
+    .folder_separators = "/\\",
+    .path_list_separator = ';',
+    .program_ending = ".exe",
+    .library_prefix = "",
+    .library_ending = ".dll",
+    .c_build_command = "gcc -O2 -shared -I . hovercraft.c -o hovercraft.dll   # or: cl /O2 /LD /I. hovercraft.c",
+    .shell_example = "cmd /c \"...\"",
+    .has_backslash_escapes = false,
+    .keeper_spawn_flags = 0};
 
 std::string last_error_text() {
   const DWORD code = GetLastError();
@@ -67,7 +67,8 @@ std::vector<std::string> expand_wildcards(const std::string& operand) {
   if (search == INVALID_HANDLE_VALUE) return {operand};
   std::vector<std::string> paths;
   for (BOOL has_one = TRUE; has_one != FALSE; has_one = FindNextFileW(search, &found))
-    if (found.cFileName[0] != L'.') paths.push_back(operand.substr(0, operand.size() - pattern.size()) + narrow(found.cFileName));
+    if (found.cFileName[0] != L'.')
+      paths.push_back(operand.substr(0, operand.size() - pattern.size()) + narrow(found.cFileName));
   FindClose(search);
   std::ranges::sort(paths);
   return paths.empty() ? std::vector{operand} : paths;

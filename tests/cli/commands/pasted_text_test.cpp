@@ -1,8 +1,8 @@
 // What people type in short, and what they paste back from netplay's own output.
 
+#include "netem/os/shell.h"
 #include "netem/text/text.h"
 #include "tests/support/program.h"
-#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {

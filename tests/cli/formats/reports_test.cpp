@@ -43,7 +43,7 @@ TEST_F(Reports, NamesStayText) {
     SCOPED_TRACE(name);
     EXPECT_THAT(read(name + ".txt"), Not(HasSubstr("\x1b")));
     EXPECT_THAT(read(name + ".html"), Not(HasSubstr("<b id=")));
-    EXPECT_THAT(read(name + ".csv"), Not(testing::ContainsRegex("(^|\n|,)\"?=")));
+    EXPECT_THAT(read(name + ".csv"), Not(has_match("(^|\n|,)\"?=")));
     const std::string markdown = shell("cmark-gfm --unsafe -e table -e autolink " + name + ".md").out;
     EXPECT_THAT(markdown, HasSubstr("=1+1 &lt;/script&gt;&lt;b id=&quot;x&quot;&gt;&amp;é| *a* [l](u)"));
     EXPECT_THAT(shell("xmllint --xpath 'string(//testsuite/@name)' " + name + ".xml").out,

@@ -71,7 +71,7 @@ TEST_F(GameGuard, TheCommandForACrashStaysOnOneLine) {
   write("suite/a.json", R"({"game": {"fault": "crash"}})");
   for (const std::string command : {"sweep --vary game.fault=crash,none", "suite"}) {
     EXPECT_THAT(expect_exit(3, command + " --game ./libfaulty.so --duration 1s").out,
-                testing::ContainsRegex("Crashed[^\n]*netplay [^\n]*libfaulty.so[^\n]*\n"));
+                has_match("Crashed[^\n]*netplay [^\n]*libfaulty.so[^\n]*\n"));
   }
 }
 

@@ -83,8 +83,8 @@ TEST_F(Comparisons, NameTheChangeItsSizeAndItsCause) {
   netplay("--duration 10s --send-rate 30 --out new.json");
   const Outcome outcome = netplay("compare old.json new.json");
   EXPECT_EQ(outcome.code, 1);
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("WORSE +down_packet_rate.mean +20/s +30/s +\\+50%"));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("send_rate +20 +30"));
+  EXPECT_THAT(outcome.out, has_match("WORSE +down_packet_rate.mean +20/s +30/s +\\+50%"));
+  EXPECT_THAT(outcome.out, has_match("send_rate +20 +30"));
   EXPECT_EQ(json("--duration 10s --send-rate 30 --baseline old.json", 1)["comparison"],
             json("compare old.json new.json", 1));
   EXPECT_EQ(netplay("compare old.json old.json").code, 0);
@@ -155,7 +155,7 @@ TEST_F(Comparisons, MessagesThatAreLostAreARegressionThoughTheRestComeSooner) {
   const Outcome outcome =
       netplay("compare old.json new.json --tolerance off --tolerance messages.loot.lost_percent=5%");
   EXPECT_EQ(outcome.code, 1) << outcome.err;
-  EXPECT_THAT(netplay("compare old.json new.json").out, testing::ContainsRegex("WORSE +messages.loot.lost_percent"));
+  EXPECT_THAT(netplay("compare old.json new.json").out, has_match("WORSE +messages.loot.lost_percent"));
 }
 
 TEST_F(Comparisons, ANamedFigureThatIsGoneFails) {

@@ -55,7 +55,7 @@ TEST_F(GameSeam, AGamesMetricsAreComparedButJudgedOnlyByName) {
   for (std::size_t run = 0; run < 2; ++run) result.slot("runs").item(run).slot("game").slot("stride").set("mean", 0.05);
   write("new.json", write_json(result));
   EXPECT_THAT(expect_exit(0, "compare old.json new.json --tolerance 10%").out,
-              testing::ContainsRegex("unjudged +game.stride.mean +10 cm +5 cm"));
+              has_match("unjudged +game.stride.mean +10 cm +5 cm"));
   expect_exit(1, "compare old.json new.json --tolerance game.stride=49%", {"CHANGED"});
   expect_exit(1, "compare new.json old.json --tolerance game.stride.mean=99%", {"CHANGED"});
   expect_exit(0, "compare old.json new.json --tolerance game.stride=51%");

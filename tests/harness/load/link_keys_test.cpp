@@ -207,7 +207,7 @@ TEST_F(LinkFit, ShowsAnOutageThatTheFitLacks) {
   }
   write("ping.txt", log);
   EXPECT_THAT(netplay("fit ping.txt --interval 100ms").out,
-              testing::ContainsRegex("longest run of losses +10 s(.|\n)*longest outages.*link.ping_log"));
+              has_match("longest run of losses +10 s(.|\n)*longest outages.*link.ping_log"));
 }
 
 TEST_F(LinkFit, TakesTheDirectionOfLossFromIrtt) {
@@ -242,7 +242,7 @@ TEST_F(LinkFit, ReadsWhatPowerShellSavesAndNamesABadLine) {
   for (const char letter : std::string("Reply from 192.0.2.1: bytes=32 time=80ms TTL=51\r\nRequest timed out.\r\n"))
     utf16 += {letter, '\0'};
   write("ping.txt", utf16);
-  EXPECT_THAT(netplay("fit ping.txt").out, testing::ContainsRegex("2 probes.*1 lost(.|\n)*median +80 ms +80 ms"));
+  EXPECT_THAT(netplay("fit ping.txt").out, has_match("2 probes.*1 lost(.|\n)*median +80 ms +80 ms"));
   write("bad.txt", "Request timed out.\nwhat?\n");
   expect_refused("fit bad.txt --out fit.json", {"bad.txt: line 2"});
 }

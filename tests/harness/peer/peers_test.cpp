@@ -114,8 +114,7 @@ TEST_F(Peers, ADesyncIsNamedAndFailsAnyRun) {
   const Json result = result_of(flags + "./libfirst_version.so --expect 'game_speed > 0'", 1);
   EXPECT_EQ(figure(result, "desyncs"), 2);
   EXPECT_THAT(result["findings"].items().at(0)["text"].text(),
-              testing::ContainsRegex(
-                  "peer . at tick [0-9]+ of seed 1, in walker 1, field charge, which is [0-9]+ and should be"));
+              has_match("peer . at tick [0-9]+ of seed 1, in walker 1, field charge, which is [0-9]+ and should be"));
   EXPECT_EQ(figure(result_of(flags + "./libfirst_version.so --repeat 3", 1), "desyncs"), 6);
   expect_exit(1, flags + "./libfirst_version.so --expect 'desyncs <= 5'", {"a desync fails any run"});
   // Enough delay never rolls back, and so only hides it.

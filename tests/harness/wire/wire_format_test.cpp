@@ -89,6 +89,21 @@ TEST(GoldenBytes, TheFirstSnapshotOfARun) {
   EXPECT_EQ(first, packed(header + position + velocity + rest + "1"));
 }
 
+std::vector<double> across_the_wire(const Field& field, std::vector<double> values) {
+  Layout layout;
+  layout.add(field.spec, true);
+  std::vector<Word> words(field.word_count);
+  field.quantize(values.data(), words.data());
+  BitWriter writer;
+  write_fields(writer, layout, layout.all(), words.data());
+  EXPECT_EQ(writer.bit_count(), field.bits);
+  BitReader reader(writer.bytes());
+  std::vector<Word> received(field.word_count);
+  read_fields(reader, layout, layout.all(), received.data());
+  field.dequantize(received.data(), values.data());
+  return values;
+}
+
 // Debian has no RapidCheck for MinGW.
 #if __has_include(<rapidcheck.h>)
 
@@ -116,21 +131,6 @@ TEST(WireProperties, AnyRunOfFieldsIsReadBack) {
     reader.read(8);
     RC_ASSERT(reader.failed());
   }));
-}
-
-std::vector<double> across_the_wire(const Field& field, std::vector<double> values) {
-  Layout layout;
-  layout.add(field.spec, true);
-  std::vector<Word> words(field.word_count);
-  field.quantize(values.data(), words.data());
-  BitWriter writer;
-  write_fields(writer, layout, layout.all(), words.data());
-  EXPECT_EQ(writer.bit_count(), field.bits);
-  BitReader reader(writer.bytes());
-  std::vector<Word> received(field.word_count);
-  read_fields(reader, layout, layout.all(), received.data());
-  field.dequantize(received.data(), values.data());
-  return values;
 }
 
 TEST(WireProperties, AVectorComesBackWithinHalfAStep) {

@@ -16,8 +16,7 @@ TEST_F(StateRange, AValueThatTheWireClampsIsCountedAndNamed) {
   const Json result = play(R"({"players": 1, "duration": 2, "bots": [{"behavior": "idle"}],
                                "events": [{"at": 1, "type": "displace", "by": [0, 30, 0]}]})");
   EXPECT_EQ(result.at_path("counts.values_clamped.count"), Json(1));
-  EXPECT_THAT(result.at_path("counts.values_clamped.first").text(),
-              testing::ContainsRegex("player 0's position, at tick 1(79|80)"));
+  EXPECT_THAT(result.at_path("counts.values_clamped.first").text(), has_match("player 0's position, at tick 1(79|80)"));
   EXPECT_THAT(netplay("scenario.json").out, testing::HasSubstr("left the declared range"));
 }
 

@@ -142,7 +142,7 @@ TEST_F(PlainLink, EventsAndTheHostsUplinkApply) {
 
 TEST_F(PlainLink, ShowsAskedBesideAchieved) {
   EXPECT_THAT(netplay("link --delay 40ms --loss 100% --set link.up.loss=0").out,
-              testing::ContainsRegex("delay, mean +40 ms +- +40 ms +40 ms\n(.|\n)*loss +100% +100% +0% +0%\n"));
+              has_match("delay, mean +40 ms +- +40 ms +40 ms\n(.|\n)*loss +100% +100% +0% +0%\n"));
 }
 
 TEST_F(PlainLink, RefusesWhatWouldDoNothing) {

@@ -216,7 +216,7 @@ TEST_F(TransportCommands, TwelveBytesTakeWhatEachSystemsHeadersAddUpTo) {
       EXPECT_EQ(sum["packet_bytes"].number(), over_v4.at(sum["transport"].text()) + more) << sum["transport"].text();
   }
   EXPECT_EQ(json("size --payload 12 --transport websocket --direction up")["packet_bytes"], Json(58));
-  EXPECT_THAT(netplay("size --payload 1100 --transport all").out, testing::ContainsRegex("litenetlib +- .*refuses"));
+  EXPECT_THAT(netplay("size --payload 1100 --transport all").out, has_match("litenetlib +- .*refuses"));
 }
 
 TEST_F(TransportCommands, EachPlaysOverBothVersionsOfIp) {
