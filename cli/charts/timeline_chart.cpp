@@ -42,9 +42,10 @@ std::span<const Number> values_in(const Timeline& timeline, std::string_view nam
 /// An empty lane would read as zeros.
 std::vector<Lane> lanes_with_values(const Timeline& timeline, const Timeline& old_timeline) {
   std::vector<Lane> lanes(kLanes.begin(), kLanes.end());
+  const auto is_known = [](const Number& value) { return value.has_value(); };
   std::erase_if(lanes, [&](const Lane& lane) {
-    return std::ranges::none_of(values_in(timeline, lane.series), &Number::has_value) &&
-           std::ranges::none_of(values_in(old_timeline, lane.series), &Number::has_value);
+    return std::ranges::none_of(values_in(timeline, lane.series), is_known) &&
+           std::ranges::none_of(values_in(old_timeline, lane.series), is_known);
   });
   return lanes;
 }

@@ -1,6 +1,6 @@
 // What a run's report says in words.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "cli/terminal/progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <uv.h>
 
 #include "netem/base/time.h"
@@ -26,7 +26,7 @@ void Progress::update(double share) {
   if (share <= 0) next_line_ns_ = (started_ns_ = now_ns) + kSecond;
   if (now_ns < next_line_ns_) return;
   next_line_ns_ = now_ns + (console_.err_is_terminal ? kSecond / 5 : 10 * kSecond);
-  const double seconds_left = static_cast<double>(now_ns - started_ns_) / 1e9 * (1 - share) / share;
+  const double seconds_left = static_cast<double>(now_ns - started_ns_) / 1e9 * std::max(0.0, 1 - share) / share;
   const std::string line = fmt::format("{}: {:.0f}%, about {:.0f} s left", label_, 100 * share, seconds_left);
   console_.err(console_.err_is_terminal ? "\r" + line + "\x1b[K" : line + "\n");
   drawn_ = true;

@@ -3,8 +3,8 @@
 namespace netplay {
 
 void ProbedCommands::take(const Probe& probe) {
-  constexpr std::size_t kMostOpenCommands = std::size_t{1} << 16U;
-  if (records_.size() == kMostOpenCommands) close_oldest();
+  constexpr std::size_t kMostUnappliedCommands = std::size_t{1} << 16U;
+  if (records_.size() == kMostUnappliedCommands) close_oldest();
   Record*& record = by_number_[probe.command];
   if (record == nullptr) record = &records_.emplace_back(Record{probe.command, probe.time_ns, recorder_.measuring});
   std::optional<Stamped>& side = probe.type == ProbeType::kPredict ? record->predicted : record->applied;

@@ -1,6 +1,6 @@
 #include "harness/size/sizing.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/wire/peer_packet.h"
 #include "netem/transport/transport.h"

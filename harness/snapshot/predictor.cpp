@@ -55,7 +55,7 @@ void Predictor::predict() {
 ReplayOutcome Predictor::reconcile(const Replica& replica, const Word* host_words, std::int64_t applied) {
   const Layout& layout = schema_.player().layout;
   layout.dequantize(host_words, host_state_.data());
-  const std::int64_t place = std::min(applied - history_.front().number, std::ssize(history_) - 1);
+  const std::int64_t place = std::min<std::int64_t>(applied - history_.front().number, std::ssize(history_) - 1);
   // A replay that lacked some of the commands would be a correction that the host never asked for.
   if (place < 0 && simulates_) return {.moved = {}, .skipped = true};
   // From the same state a replay would end where the prediction already is.

@@ -3,7 +3,7 @@
 // A warm run may still allocate when something reaches a size that it has never had: a deeper queue, a larger count.
 // That dies away, so the count is taken late in a run, and must be under one in 1,000 packets.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <new>

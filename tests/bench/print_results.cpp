@@ -1,7 +1,7 @@
 // Plays each scenario that is named and prints its result. It needs none of cli/, and so is quick to build with
 // each compiler whose results are compared.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/load/load.h"
 #include "harness/play/play.h"

@@ -1,7 +1,7 @@
 // The built-in game goes through the seam too, so there is no run without it to compare with. This counts the calls of
 // a run, times as many into a game that only copies its state, and prints that as a share of the run.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <uv.h>
 
 #include <cstring>

@@ -4,7 +4,7 @@ project(hovercraft LANGUAGES C)
 find_package(netplay REQUIRED)
 
 add_library(hovercraft MODULE hovercraft.c)
-target_link_libraries(hovercraft PRIVATE netplay::game m)
+target_link_libraries(hovercraft PRIVATE netplay::game $<$<PLATFORM_ID:Linux>:m>)
 
 enable_testing()
 set(game --game $<TARGET_FILE:hovercraft>)

@@ -1,6 +1,6 @@
 // The keys netem, trace and ping_log in a scenario's layers, the profiles, and `netplay fit`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "netem/link/link.h"
 #include "netem/text/quantity.h"

@@ -1,6 +1,6 @@
 // The input queue, prediction, and clients that are not perfect.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/scenario/builtin.h"
 #include "harness/snapshot/input_queue.h"

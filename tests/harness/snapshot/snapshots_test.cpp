@@ -1,6 +1,6 @@
 // What gets sent, and how a client's copy of the world recovers.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/load/load.h"
 #include "harness/play/play.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "netem/base/error.h"
 #include "netem/formats/readers.h"

@@ -1,6 +1,6 @@
 // What links do to plain traffic, against arithmetic.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

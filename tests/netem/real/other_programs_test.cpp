@@ -1,7 +1,7 @@
 // irtt, ENet and tshark check the proxy, the sizes and the captures.
 
 #include <enet/enet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 // The proxy and --realtime, on real sockets. A loaded machine makes things late, so only earliness is asserted tightly.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

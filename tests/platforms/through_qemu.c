@@ -1,0 +1,16 @@
+/* Loaded into a program under qemu, so that the arm64 programs which it starts go through qemu too. The kernel could
+ * be told to do that, but only for the whole machine. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include <stdlib.h>
+#include <unistd.h>
+
+/* qemu itself could not load it. */
+__attribute__((constructor)) static void hide(void) { unsetenv("LD_PRELOAD"); /* NOLINT(concurrency-mt-unsafe) */ }
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int execvp(const char* file, char* const words[]) {
+  enum { MOST_WORDS = 256 };
+  char* all[MOST_WORDS] = {"qemu-aarch64", (char*)file};
+  for (int index = 1; words[index] != NULL && index + 2 < MOST_WORDS; ++index) all[index + 1] = words[index];
+  return execvpe(all[0], all, environ);
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Puts `wine` on the PATH, with a prefix of its own in build-windows/, and a server that ends with this script. Source it
+# from the top of the checkout, with a $scratch folder, which goes then too.
+source cmake/build.sh
+install_packages tests/checks/windows.txt
+
+export WINEPREFIX=$PWD/build-windows/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' LC_ALL=C.UTF-8
+unset DISPLAY WAYLAND_DISPLAY
+mkdir -p "$WINEPREFIX" "${scratch:?}/bin"
+printf '#!/bin/sh\nexec /usr/lib/wine/wine64 "$@"\n' >"$scratch/bin/wine"
+chmod +x "$scratch/bin/wine"
+PATH=$scratch/bin:$PATH
+# It is this prefix's server alone that ends.
+trap '/usr/lib/wine/wineserver64 --kill || true; rm -rf "$scratch"' EXIT
+/usr/lib/wine/wineserver64 --persistent
+wine wineboot --init >/dev/null 2>&1
