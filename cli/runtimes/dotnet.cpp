@@ -51,7 +51,7 @@ FindFunction* start_dotnet() {
   if (uv_dlopen(path.c_str(), &library) != 0 ||
       uv_dlsym(&library, "hostfxr_initialize_for_runtime_config", &initialize) != 0 ||
       uv_dlsym(&library, "hostfxr_get_runtime_delegate", &get_delegate) != 0)
-    throw OutsideError(".NET cannot be loaded: {}", printable(uv_dlerror(&library)));
+    throw OutsideError(".NET cannot be loaded from {}: {}", printable(path), printable(load_failure(library, path)));
   void* context = nullptr;
   void* find = nullptr;
   int status = reinterpret_cast<int (*)(HostText, const void*, void**)>(initialize)(

@@ -4,7 +4,7 @@
 source cmake/build.sh
 install_packages tests/checks/windows.txt
 
-export WINEPREFIX=$PWD/build-windows/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' LC_ALL=C.UTF-8
+export WINEPREFIX=$PWD/build-windows/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY
 mkdir -p "$WINEPREFIX" "${scratch:?}/bin"
 printf '#!/bin/sh\nexec /usr/lib/wine/wine64 "$@"\n' >"$scratch/bin/wine"
@@ -13,4 +13,5 @@ PATH=$scratch/bin:$PATH
 # It is this prefix's server alone that ends.
 trap '/usr/lib/wine/wineserver64 --kill || true; rm -rf "$scratch"' EXIT
 /usr/lib/wine/wineserver64 --persistent
-wine wineboot --init >/dev/null 2>&1
+# Without these two, a new prefix does not ask to fetch Mono and Gecko.
+WINEDLLOVERRIDES='mscoree,mshtml=' wine winecfg -v win10 >/dev/null 2>&1

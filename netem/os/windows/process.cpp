@@ -70,6 +70,10 @@ bool is_terminal(Output output) {
 void become_child() {
   results_descriptor = ChildProcess::kChannel;
   SetHandleInformation(uv_get_osfhandle(ChildProcess::kChannel), HANDLE_FLAG_INHERIT, 0);
+  // No debugger or crash reporter is to start, since the wait for one would pass for a hang.
+  SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* fault) -> LONG {
+    return TerminateProcess(GetCurrentProcess(), fault->ExceptionRecord->ExceptionCode);
+  });
   // The old C runtime, which MinGW's games share with us, would exit with an ordinary code.
   static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { TerminateProcess(GetCurrentProcess(), kAborted); }));
   // What it prints just before a crash is worth seeing, and no buffer here ends at a line.
