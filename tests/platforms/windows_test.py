@@ -189,7 +189,8 @@ class Windows(unittest.TestCase):
     def test_live_drives_real_programs_and_ends_all_that_they_start(self) -> None:
         Path("two.json").write_text("""{"players": 2, "duration": 2, "warmup": 1, "link": "perfect",
             "inputs": {"fields": [{"name": "push", "type": "float", "range": [0, 9], "precision": 0.5}]},
-            "bots": [{"script": [{"for": 9, "input": {"push": 2.5}}]}, {"behavior": "idle", "link": {"delay": 300}}]}""")
+            "bots": [{"script": [{"for": 9, "input": {"push": 2.5}}]},
+                     {"behavior": "idle", "link": {"delay": 300}}]}""")
         shutil.copy(TOP / "tests/platforms/counter.cjs", ".")
         node = f'node "{windows_path(Path("counter.cjs"))}"'
         for protocol in ("udp", "tcp"):
