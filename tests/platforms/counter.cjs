@@ -9,16 +9,28 @@ setTimeout(process.exit, 60_000);
 
 if (role === "server") {
   // A grandchild that nothing but its job would end.
-  require("node:child_process").spawn(process.execPath, ["-e", "setTimeout(() => {}, 60000)", `grandchild-${port}`],
-    { detached: true, stdio: "ignore" });
+  require("node:child_process").spawn(process.execPath, ["-e", "setTimeout(() => {}, 60000)", `grandchild-${port}`], {
+    detached: true,
+    stdio: "ignore",
+  });
   console.log(`grandchild-${port}`);
   if (protocol === "udp") require("node:dgram").createSocket("udp4", apply).bind(Number(port), "127.0.0.1");
-  else require("node:net").createServer((peer) => lines(peer).on("line", apply).on("error", () => {})).listen(Number(port), "127.0.0.1");
+  else
+    require("node:net")
+      .createServer((peer) =>
+        lines(peer)
+          .on("line", apply)
+          .on("error", () => {}),
+      )
+      .listen(Number(port), "127.0.0.1");
 } else {
   let push = 0;
   let command = 0;
   lines(process.stdin).on("line", (line) => (push = JSON.parse(line.slice(9)).input.push));
-  const socket = protocol === "udp" ? require("node:dgram").createSocket("udp4") : require("node:net").connect(Number(port), "127.0.0.1");
+  const socket =
+    protocol === "udp"
+      ? require("node:dgram").createSocket("udp4")
+      : require("node:net").connect(Number(port), "127.0.0.1");
   setInterval(() => {
     probe("predict", Number(player), command, 0);
     const line = JSON.stringify([Number(player), command++, push]) + "\n";
