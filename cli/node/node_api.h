@@ -22,9 +22,12 @@ using napi_callback = napi_value (*)(napi_env, napi_callback_info);
 NETPLAY_EXPORT napi_value napi_register_module_v1(napi_env env, napi_value exports);
 }
 
+// In the global namespace, they would be taken for Node's own.
+namespace netplay {
+
 // Each returns 0 if it succeeds. They are looked up, so that no linker needs Node.
 #define NETPLAY_FROM_NODE(name, ...) \
-  inline const auto name = reinterpret_cast<int (*)(napi_env, __VA_ARGS__)>(netplay::function_of_host(#name))
+  inline const auto name = reinterpret_cast<int (*)(napi_env, __VA_ARGS__)>(function_of_host(#name))
 NETPLAY_FROM_NODE(napi_create_function, const char* name, std::size_t length, napi_callback, void* data,
                   napi_value* result);
 NETPLAY_FROM_NODE(napi_set_named_property, napi_value object, const char* name, napi_value);
@@ -41,4 +44,6 @@ NETPLAY_FROM_NODE(napi_close_handle_scope, napi_handle_scope);
 NETPLAY_FROM_NODE(napi_call_function, napi_value self, napi_value function, std::size_t count,
                   const napi_value* arguments, napi_value* result);
 NETPLAY_FROM_NODE(napi_get_and_clear_last_exception, napi_value* result);
+
+}  // namespace netplay
 // NOLINTEND(readability-identifier-naming)

@@ -28,24 +28,20 @@ struct FieldSpec {
 };
 
 /// The steps of a range. They count from zero, so that zero is exact.
-template <typename Real>
-struct BasicSteps {
-  Real per_unit{};
-  Real lowest{};
-  Real highest{};
-  Real precision{};
+struct Steps {
+  double per_unit{};
+  double lowest{};
+  double highest{};
+  double precision{};
 
   /// NaN gives the lowest.
-  Real clamp(Real steps) const {
-    const Real floored = steps > lowest ? steps : lowest;
+  double clamp(double steps) const {
+    const double floored = steps > lowest ? steps : lowest;
     return floored < highest ? floored : highest;
   }
   /// Near 1.5 x 2^52 a double has no room for a fraction, so this rounds, and needs no call.
-  static Real to_whole(Real steps) { return (steps + 0x1.8p52) - 0x1.8p52; }
-  Real nearest(Real value) const { return to_whole(clamp(value * per_unit)); }
-};
-
-struct Steps : BasicSteps<double> {
+  static double to_whole(double steps) { return (steps + 0x1.8p52) - 0x1.8p52; }
+  double nearest(double value) const { return to_whole(clamp(value * per_unit)); }
   Word to_word(double whole_steps) const { return static_cast<Word>(static_cast<std::int64_t>(whole_steps - lowest)); }
   double value_of(Word word) const {
     return (static_cast<double>(static_cast<std::int64_t>(word)) + lowest) * precision;

@@ -24,6 +24,19 @@ Controls controls_of(const Layout& input) {
   return controls;
 }
 
+/// Returns whether all were within their ranges.
+bool round_all(const double* values, double* rounded, std::size_t count, const double* __restrict per_unit,
+               const double* __restrict lowest, const double* __restrict highest, const double* __restrict precision) {
+  std::uint64_t excess_bits = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    const double whole = Steps::to_whole(values[index] * per_unit[index]);
+    const double within = Steps{.lowest = lowest[index], .highest = highest[index]}.clamp(whole);
+    excess_bits |= std::bit_cast<std::uint64_t>(whole - within);
+    rounded[index] = within * precision[index];
+  }
+  return excess_bits == 0;
+}
+
 }  // namespace
 
 void Layout::add(const FieldSpec& spec, bool driven) {
@@ -43,12 +56,12 @@ void Layout::add(const FieldSpec& spec, bool driven) {
   value_count += field.value_count;
   is_all_ranged = is_all_ranged && field.is_ranged();
   for (unsigned part = 0; field.is_ranged() && part < field.value_count; ++part) {
-    ranged.push_back(field.locate(part));
-    if (ranged.size() % 2 != 0) continue;
-    const Steps& a = ranged[ranged.size() - 2].steps;
-    const Steps& b = ranged.back().steps;
-    pairs.push_back({DoublePair{a.per_unit, b.per_unit}, DoublePair{a.lowest, b.lowest},
-                     DoublePair{a.highest, b.highest}, DoublePair{a.precision, b.precision}});
+    const Steps& steps = ranged.emplace_back(field.locate(part)).steps;
+    // Adding zero leaves no negative zero to be clamped to.
+    columns.lowest.push_back(steps.lowest + 0.0);
+    columns.highest.push_back(steps.highest + 0.0);
+    columns.per_unit.push_back(steps.per_unit);
+    columns.precision.push_back(steps.precision);
   }
 }
 
@@ -78,26 +91,8 @@ bool Layout::round(const double* values, double* rounded, Word* words) const {
     dequantize(words, rounded);
     return false;
   }
-  DoublePair excess_squared{};
-  for (const BasicSteps<DoublePair>& steps : pairs) {
-    DoublePair pair;
-    std::memcpy(&pair, values, sizeof pair);
-    pair *= steps.per_unit;
-    const DoublePair within = steps.clamp(pair);
-    excess_squared += (pair - within) * (pair - within);
-    pair = BasicSteps<DoublePair>::to_whole(within) * steps.precision;
-    std::memcpy(rounded, &pair, sizeof pair);
-    values += 2;
-    rounded += 2;
-  }
-  double total = excess_squared[0] + excess_squared[1];
-  if (value_count % 2 != 0) {
-    const Steps& steps = ranged.back().steps;
-    const double within = steps.clamp(*values * steps.per_unit);
-    total += (*values * steps.per_unit - within) * (*values * steps.per_unit - within);
-    *rounded = Steps::to_whole(within) * steps.precision;
-  }
-  return total <= 0.25;
+  return round_all(values, rounded, value_count, columns.per_unit.data(), columns.lowest.data(), columns.highest.data(),
+                   columns.precision.data());
 }
 
 const Field* Layout::find(std::string_view name) const {

@@ -18,9 +18,6 @@ inline unsigned pop_field(FieldMask& mask) {
   return index;
 }
 
-/// Two values that one instruction works on.
-using DoublePair [[gnu::vector_size(2 * sizeof(double))]] = double;
-
 /// The fields of an input or of an entity. The game's come first, and have values; the scenario's follow, and exist
 /// only as words.
 struct Layout {
@@ -43,10 +40,11 @@ struct Layout {
   std::vector<RangedValue> ranged;
   /// Whether every value is a step in a range, so that quantizing a rounded state again gives the same words.
   bool is_all_ranged = true;
-  /// The steps of the ranged values, two at a time.
-  std::vector<BasicSteps<DoublePair>> pairs;
+  /// The steps of `ranged` again, laid out for the compiler's vector instructions.
+  struct {
+    std::vector<double> per_unit, lowest, highest, precision;
+  } columns;
 
-  /// Throws InputError.
   void add(const FieldSpec& spec, bool driven);
   const Field* find(std::string_view name) const;
   std::vector<std::string> driven_names() const;

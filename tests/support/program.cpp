@@ -95,6 +95,7 @@ double figure(const Json& result, const std::string& name) {
   return result["metrics"].at_path(name.find('.') == std::string::npos ? name + ".value" : name).number();
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 MATCHER_P(HasMatch, pattern, "") { return std::regex_search(arg, std::regex(pattern, std::regex::extended)); }
 testing::Matcher<std::string> has_match(const std::string& pattern) { return HasMatch(pattern); }
 

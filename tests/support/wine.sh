@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Puts `wine` on the PATH, with a prefix of its own in build-windows/, and a server that ends with this script. Source it
+# Puts `wine` on the PATH, with a prefix and a server that end with this script. Source it
 # from the top of the checkout, with a $scratch folder, which goes then too.
 source cmake/build.sh
 install_packages tests/checks/windows.txt
 
-export WINEPREFIX=$PWD/build-windows/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+export WINEPREFIX=${scratch:?}/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY
-mkdir -p "$WINEPREFIX" "${scratch:?}/bin"
+mkdir -p "$WINEPREFIX" "$scratch/bin"
 printf '#!/bin/sh\nexec /usr/lib/wine/wine64 "$@"\n' >"$scratch/bin/wine"
 chmod +x "$scratch/bin/wine"
 PATH=$scratch/bin:$PATH

@@ -123,6 +123,8 @@ std::string crash_cause(int exit_code, int /*signal*/) {
 }
 
 // A game with a C runtime of its own runs none of our handlers, and neither does Task Manager.
-std::string silent_exit_text(int exit_code) { return fmt::format("exited or was ended, with code {},", exit_code); }
+std::string silent_exit_text(int exit_code) {
+  return fmt::format("exited or was ended, with code {}{},", exit_code, exit_code == 3 ? " (as abort() gives)" : "");
+}
 
 }  // namespace netplay

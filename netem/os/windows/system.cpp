@@ -96,7 +96,7 @@ std::string load_failure(const uv_lib_t& library, const std::string& path) {
   const bool is_whole = LoadLibraryExW(system_path(path).c_str(), nullptr, DONT_RESOLVE_DLL_REFERENCES) != nullptr;
   if (is_whole) return "a DLL that it needs is missing, or it fails as it starts; put those DLLs beside it";
   const std::string_view reason = trim(uv_dlerror(&library));
-  return std::string(reason.substr(0, reason.find_last_not_of('.') + 1));
+  return fmt::format("{}; it must be a DLL for x64", reason.substr(0, reason.find_last_not_of('.') + 1));
 }
 
 void* function_of_host(const char* name) {

@@ -8,6 +8,7 @@
 
 namespace netplay {
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each is given the size.
 inline std::wstring wide(std::string_view text) {
   std::wstring units(text.size(), L'\0');
   const int size = static_cast<int>(text.size());
@@ -22,5 +23,6 @@ inline std::string narrow(std::wstring_view units) {
       WideCharToMultiByte(CP_UTF8, 0, units.data(), size, text.data(), 3 * size, nullptr, nullptr)));
   return text;
 }
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 }  // namespace netplay
