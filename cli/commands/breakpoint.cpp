@@ -19,6 +19,7 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   const Outputs outputs(arguments, kReportFormats, search.scenario().files);
   for (const std::string& warning : search.scenario().warnings) console.warn(warning);
   Runner runner(arguments, console);
+  runner.explains = false;
   const BreakpointResult result = search.run([&](const char* stage, std::size_t count, double plays, const auto& task) {
     batch.run(runner, stage, std::vector(count, 1.0), task, plays);
   });

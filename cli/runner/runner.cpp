@@ -15,6 +15,7 @@ Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   if (live_game) return play_real_game(*live_game, scenario, options);
+  options.explains = explains;
   const auto files_of_one_run = [&](std::string_view ending) {
     std::vector<std::string> paths = out_files(arguments_, ending);
     if (paths.empty() || (is_lone_ && scenario.repeat == 1)) return paths;

@@ -24,6 +24,8 @@ class Runner {
   /// Puts the recordings in place, once all has gone well.
   void commit_recordings();
 
+  /// Of simulated runs, as in PlayOptions.
+  bool explains = true;
   /// If there is one, it plays every scenario.
   std::optional<LiveGame> live_game;
 

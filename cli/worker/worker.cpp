@@ -12,12 +12,16 @@ namespace {
 
 enum class Tag : char { kRecords = 'L', kResult = 'R', kFailure = 'F' };
 
+/// A sweep over many builds of a game would otherwise keep a process for each.
+constexpr std::size_t kMostIdleWorkers = 256;
+
 struct Job {
   Json scenario;
   bool timing = false;
   bool records = false;
+  bool explains = true;
 
-  void serialize(JsonFields& json) { json("scenario", scenario)("timing", timing)("records", records); }
+  void serialize(JsonFields& json) { json("scenario", scenario)("timing", timing)("records", records)("explains", explains); }
 };
 
 /// Takes the first message off the front, if all of it is there.
@@ -47,23 +51,32 @@ RunResult do_job(const Job& job) {
   game_status().call_site.start_run(scenario.seed);
   const auto on_progress = [](double share) { game_status().progress.store(share, std::memory_order_relaxed); };
   const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };
-  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing},
+  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing, .explains = job.explains},
                          job.records ? send_records : nullptr);
 }
 
 }  // namespace
 
-std::unique_ptr<WatchedProcess> Workers::take(const std::string& library_path) {
-  if (const std::scoped_lock lock(mutex_); idle_.contains(library_path))
-    return std::move(idle_.extract(library_path).mapped());
-  return std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(library_path),
-                                          game_timeout_seconds(arguments_));
+RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
+  const GameSource& source = scenario.game.source;
+  std::unique_lock lock(mutex_);
+  // Records cannot be taken back, so they get one try.
+  auto used = records && !source.has_runtime ? decltype(idle_)::node_type() : idle_.extract(source.library_path);
+  lock.unlock();
+  try {
+    if (used) return play_in(std::move(used.mapped()), scenario, options, records);
+  } catch (const OutsideError&) {
+    // What a native game left behind, or its unloading, may be to blame. Only a new process can tell.
+    if (source.has_runtime) throw;
+  }
+  return play_in(std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(source.library_path),
+                                                  game_timeout_seconds(arguments_)),
+                 scenario, options, records);
 }
 
-RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
-  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records)};
-  const GameSource& source = scenario.game.source;
-  std::unique_ptr<WatchedProcess> process = take(source.library_path);
+RunResult Workers::play_in(std::unique_ptr<WatchedProcess> process, const Scenario& scenario, const PlayOptions& options,
+                           const ByteSink& records) {
+  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains};
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");
   const auto failed = [&](std::string_view failure) {
@@ -79,9 +92,8 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
       if (tag == Tag::kResult) {
         const Json result = parse_json(std::string(body), "the worker's result");
         unread.clear();
-        // A runtime is slow to start, so it is kept. A native game starts afresh.
-        if (const std::scoped_lock lock(mutex_); source.has_runtime)
-          idle_.emplace(source.library_path, std::move(process));
+        if (const std::scoped_lock lock(mutex_); idle_.size() < kMostIdleWorkers)
+          idle_.emplace(scenario.game.source.library_path, std::move(process));
         return std::get<RunResult>(result_from_json(result));
       }
       if (tag == Tag::kFailure) throw failed(body);
@@ -108,6 +120,7 @@ RunResult play_and_record(const Scenario& scenario, PlayOptions options, const B
 void run_worker() {
   try {
     for (std::string job = read_line_from_channel(); !job.empty(); job = read_line_from_channel()) {
+      if (!unload_native_games()) break;
       const RunResult result = do_job(from_json<Job>(parse_json(job, "the worker's job")));
       game_status().call_site.start_run(0);
       game_status().progress = 0;

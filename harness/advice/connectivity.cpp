@@ -53,6 +53,24 @@ Connectivity::Connectivity(const Scenario& scenario) : scenario_(scenario), stay
       if (event.type == WorldEvent::Type::kLeave && present) stays.back().until_ns = event.at_ns;
     }
   }
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    const PlayerPlan& plan = scenario.players[player];
+    const auto found = std::ranges::find_if(alikes_, [&](const Alike& alike) {
+      const PlayerPlan& other = scenario.players[alike.first];
+      return other.link.up == plan.link.up && other.link.down == plan.link.down && other.hitches == plan.hitches &&
+             stays_[alike.first] == stays_[player];
+    });
+    const std::size_t index = alike_of_player_.emplace_back(found - alikes_.begin());
+    if (index == alikes_.size()) alikes_.push_back({player});
+    ++alikes_[index].count;
+  }
+}
+
+std::vector<Connectivity::Alike> Connectivity::others_than(std::uint32_t player) const {
+  std::vector<Alike> others = alikes_;
+  --others[alike_of_player_[player]].count;
+  std::erase_if(others, [](const Alike& alike) { return alike.count == 0; });
+  return others;
 }
 
 double Connectivity::seconds_present(std::uint32_t player, Window during) const {
@@ -90,14 +108,15 @@ double Connectivity::frames_cut_off(std::uint32_t viewer, bool draws_relayed_pla
   const Windows& hitches = scenario_.players[viewer].hitches;
   double drawn_seconds = 0;
   double cut_seconds = 0;
-  const auto add_stream = [&](const Windows& watched, const Windows& silent) {
+  const auto add_streams = [&](double count, const Windows& watched, const Windows& silent) {
     const double frozen_seconds = seconds_covered(overlaps(watched, hitches));
-    drawn_seconds += seconds_covered(watched) - frozen_seconds;
-    cut_seconds += seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds;
+    drawn_seconds += count * (seconds_covered(watched) - frozen_seconds);
+    cut_seconds += count * (seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds);
   };
-  for (std::uint32_t owner = 0; draws_relayed_players && owner < stays_.size(); ++owner)
-    if (owner != viewer) add_stream(overlaps(present, stays_[owner]), both(own, silences(owner, Direction::kUp)));
-  if (draws_snapshots) add_stream(present, own);
+  for (const Alike& owners : draws_relayed_players ? others_than(viewer) : std::vector<Alike>()) {
+    add_streams(owners.count, overlaps(present, stays_[owners.first]), both(own, silences(owners.first, Direction::kUp)));
+  }
+  if (draws_snapshots) add_streams(1, present, own);
   return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;
 }
 

@@ -11,6 +11,15 @@ class Connectivity {
  public:
   explicit Connectivity(const Scenario& scenario);
 
+  /// Players with the same links, stays and hitches. A crowd has few kinds, so what sums over others need not be
+  /// quadratic.
+  struct Alike {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+  /// All players but this one.
+  std::vector<Alike> others_than(std::uint32_t player) const;
+
   /// Within the measured time.
   double seconds_present(std::uint32_t player, Window during = {}) const;
 
@@ -37,6 +46,8 @@ class Connectivity {
   const Scenario& scenario_;
   /// From each join, in the warm-up too.
   std::vector<Windows> stays_;
+  std::vector<Alike> alikes_;
+  std::vector<std::size_t> alike_of_player_;
 };
 
 /// Whether nothing gets through in this phase.

@@ -46,9 +46,9 @@ const LinkQuality& LinkQualities::of(std::uint32_t player, Direction direction) 
 
 LinkQuality LinkQualities::of_uplinks_but(std::uint32_t player) {
   LinkQuality worst;
-  for (std::uint32_t other = 0; other < scenario_.player_count(); ++other) {
-    if (other == player || connectivity_.seconds_present(other) == 0) continue;
-    const LinkQuality& link = of(other, Direction::kUp);
+  for (const Connectivity::Alike& others : connectivity_.others_than(player)) {
+    if (connectivity_.seconds_present(others.first) == 0) continue;
+    const LinkQuality& link = of(others.first, Direction::kUp);
     worst = {std::max(worst.loss, link.loss), std::max(worst.stays_lost, link.stays_lost),
              std::max(worst.spread_ms, link.spread_ms)};
   }

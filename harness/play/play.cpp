@@ -57,8 +57,12 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
         pooled = std::move(measured);
     };
   });
+  if (!options.explains) {
+    pooled->timeline.clear();
+    pooled->worst_moments.clear();
+  }
   RunResult result = summarize(scenario, *pooled);
-  result.findings = findings_of(scenario, *pooled, result);
+  if (options.explains) result.findings = findings_of(scenario, *pooled, result);
   for (const Finding& finding : result.findings)
     ensure(std::ranges::count(kFindingTerms, finding.kind, &Term::name) == 1, "every finding can be explained");
   if (scenario.repeat > 1) intervals.move_into(result);

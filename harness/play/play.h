@@ -16,6 +16,8 @@ struct PlayOptions {
   unsigned jobs = 1;
   /// Adds `timing` to the result.
   bool timing = false;
+  /// Without this there are no findings, timeline or worst moments, of which a sweep or a search shows none.
+  bool explains = true;
 };
 
 /// Plays a scenario once for each of its seeds, and gives the pooled result.

@@ -102,13 +102,24 @@ class ClientAuthority final : public Host {
     world_.overwrite(player, state.words.data());
   }
 
+  void list_viewers() {
+    for (std::vector<Session*>& viewers : viewers_) viewers.clear();
+    for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
+      if (!sessions_[player]) continue;
+      for (const SnapshotSender::Known& known : sessions_[player]->sender.view()) {
+        if (known.slot >= viewers_.size()) break;
+        if (known.slot != player && known.life != 0) viewers_[known.slot].push_back(sessions_[player].get());
+      }
+    }
+  }
+
   void relay_states(Nanos now_ns) override {
     const Layout& layout = scenario_.schema.player().layout;
+    if (!relayed_.empty()) list_viewers();
     for (; !relayed_.empty(); relayed_.pop_front()) {
       const RelayedState& state = relayed_.front();
-      for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-        Session* session = player == state.player ? nullptr : sessions_[player].get();
-        if (session == nullptr || !session->sender.sees(state.player) || !session->endpoint.has_room(now_ns)) continue;
+      for (Session* session : viewers_[state.player]) {
+        if (!session->endpoint.has_room(now_ns)) continue;
         writer_.clear();
         writer_.field(PacketType::kPlayerState, kPacketTypeBits);
         writer_.field(state.player, protocol_.shape.slot_bits);
@@ -122,6 +133,8 @@ class ClientAuthority final : public Host {
   }
 
   Ring<RelayedState> relayed_;
+  /// By player: the others who see it, in order.
+  std::vector<std::vector<Session*>> viewers_{scenario_.player_count()};
   std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());
 };
 

@@ -5,16 +5,16 @@
 
 namespace netplay {
 
-std::size_t Interest::cell_along(double offset_m) const {
-  const double cell = offset_m / cell_m_;
-  return cell > 0 ? static_cast<std::size_t>(std::min(cell, static_cast<double>(cells_across_ - 1))) : 0;
+std::uint32_t Interest::cell_along(double offset_m) const {
+  const double cell = offset_m * cells_per_metre_;
+  return cell > 0 ? static_cast<std::uint32_t>(std::min(cell, static_cast<double>(cells_across_ - 1))) : 0;
 }
 
 void Interest::rebuild(std::span<const Placement> placements) {
   everywhere_.clear();
   visible_.clear();
+  Vec3 corner;
   Vec3 far_corner;
-  corner_ = {};
   for (std::uint32_t slot = 0; slot < placements.size(); ++slot) {
     const Vec3& at = placements[slot].position;
     if (placements[slot].life == 0) continue;
@@ -23,24 +23,26 @@ void Interest::rebuild(std::span<const Placement> placements) {
       continue;
     }
     visible_.push_back(slot);
-    corner_ = {std::min(corner_.x, at.x), 0, std::min(corner_.z, at.z)};
+    corner = {std::min(corner.x, at.x), 0, std::min(corner.z, at.z)};
     far_corner = {std::max(far_corner.x, at.x), 0, std::max(far_corner.z, at.z)};
   }
   if (radius_m_ <= 0) return;
+  corner_ = corner;
   const double side_m = std::max(far_corner.x - corner_.x, far_corner.z - corner_.z);
   const double most_across = 1 + std::sqrt(static_cast<double>(placements.size()));
-  cell_m_ = std::max(radius_m_ / 2, side_m / most_across);
-  cells_across_ = static_cast<std::size_t>(std::min(most_across, side_m / cell_m_)) + 1;
-  const auto cell_of = [&](std::uint32_t slot) {
-    const Vec3 offset = placements[slot].position - corner_;
-    return cell_along(offset.z) * cells_across_ + cell_along(offset.x);
-  };
-  cell_starts_.assign(cells_across_ * cells_across_ + 1, 0);
-  for (const std::uint32_t slot : visible_) ++cell_starts_[cell_of(slot)];
+  cells_per_metre_ = 1 / std::max(radius_m_ / 2, side_m / most_across);
+  cells_across_ = static_cast<std::uint32_t>(std::min(most_across, side_m * cells_per_metre_)) + 1;
+  cell_starts_.assign(std::size_t{cells_across_} * cells_across_ + 1, 0);
+  cells_.resize(visible_.size());
+  for (std::size_t index = 0; index < visible_.size(); ++index) {
+    const Vec3 offset = placements[visible_[index]].position - corner_;
+    cells_[index] = cell_along(offset.z) * cells_across_ + cell_along(offset.x);
+    ++cell_starts_[cells_[index]];
+  }
   std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
   occupants_.resize(visible_.size());
-  for (const std::uint32_t slot : visible_)
-    occupants_[--cell_starts_[cell_of(slot)]] = {placements[slot].position, slot};
+  for (std::size_t index = 0; index < visible_.size(); ++index)
+    occupants_[--cell_starts_[cells_[index]]] = {placements[visible_[index]].position, visible_[index]};
   marks_.resize((placements.size() + 63) / 64);
   marked_words_.resize((marks_.size() + 63) / 64);
 }

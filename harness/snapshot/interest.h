@@ -20,14 +20,15 @@ class Interest {
     std::uint32_t slot = 0;
   };
 
-  std::size_t cell_along(double offset_m) const;
+  std::uint32_t cell_along(double offset_m) const;
 
   double radius_m_;
   std::vector<std::uint32_t> everywhere_;  ///< Live slots; under a radius, only those with no position.
   std::vector<std::uint32_t> visible_;
   Vec3 corner_;
-  double cell_m_ = 1;
-  std::size_t cells_across_ = 1;
+  double cells_per_metre_ = 1;
+  std::uint32_t cells_across_ = 1;
+  std::vector<std::uint32_t> cells_;  ///< Of each of `visible_`, while it is rebuilt.
   std::vector<std::uint32_t> cell_starts_;
   std::vector<Occupant> occupants_;  ///< In order of cell.
   std::vector<std::uint64_t> marks_;

@@ -153,6 +153,11 @@ void Replica::pass_over(RemoteEntity& entity, const DecodedUnit& unit, Nanos sta
 // Merges from the back. Each newcomer is first moved out, which leaves a husk to stand in its place.
 void Replica::admit_newcomers() {
   std::size_t held = entities_.size();
+  // The first snapshot brings them all, and that much room is not needed again.
+  if (held == 0) {
+    entities_.swap(newcomers_);
+    return;
+  }
   for (RemoteEntity& newcomer : newcomers_) {
     entities_.push_back(std::move(newcomer));
     std::swap(newcomer, entities_.back());

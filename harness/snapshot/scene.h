@@ -13,7 +13,7 @@ class Scene {
   /// `moment_of` gives the moment at which to draw an entity.
   void draw(std::span<RemoteEntity> entities, const auto& moment_of) {
     if (seen_.size() < entities.size()) [[unlikely]] {
-      seen_.resize(2 * entities.size());
+      seen_.resize(entities.size() + entities.size() / 4);
       drawn_.resize(seen_.size());
       if (rotates_) rotations_.resize(seen_.size());
     }

@@ -12,12 +12,6 @@ constexpr std::size_t kCrowdedRecords = 64;
 
 }  // namespace
 
-bool SnapshotSender::sees(std::uint32_t slot) const {
-  const auto found =
-      std::partition_point(view_.begin(), view_.end(), [&](const Known& known) { return known.slot < slot; });
-  return found != view_.end() && found->slot == slot && found->life != 0;
-}
-
 void SnapshotSender::start_afresh(std::int64_t number) {
   view_.clear();
   units_.clear();

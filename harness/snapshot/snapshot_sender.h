@@ -39,7 +39,6 @@ class SnapshotSender {
   std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
 
   std::span<const Known> view() const { return view_; }
-  bool sees(std::uint32_t slot) const;
 
  private:
   /// No fields means that the entity is gone; all of them introduce it.

@@ -1,17 +1,27 @@
 #include "harness/snapshot/track.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace netplay {
+namespace {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
-Track::Track(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
-    : samples_(std::make_unique<Sample[]>(std::bit_ceil(capacity))),
-      rotations_(has_rotation ? std::make_unique<Quat[]>(std::bit_ceil(capacity)) : nullptr),
-      capacity_(static_cast<std::uint32_t>(capacity)),
-      max_extrapolation_ns_(max_extrapolation_ns) {}
+template <typename Item>
+void enlarge(std::unique_ptr<Item[]>& items, std::uint32_t count, std::uint32_t room) {
+  auto larger = std::make_unique<Item[]>(room);
+  std::copy_n(items.get(), count, larger.get());
+  items = std::move(larger);
+}
 // NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace
+
+Track::Track(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
+    : capacity_(static_cast<std::uint32_t>(capacity)), max_extrapolation_ns_(max_extrapolation_ns) {
+  constexpr std::uint32_t kUsualStates = 4;
+  enlarge(samples_, 0, allocated_ = kUsualStates);
+  if (has_rotation) enlarge(rotations_, 0, allocated_);
+}
 
 void Track::clear() {
   count_ = mask_ = room_ = 0;
@@ -30,6 +40,10 @@ void Track::make_room(Nanos stamp_ns) {
     if (rotations_) unwind(rotations_.get());
     oldest_ = 0;
     mask_ = 2 * mask_ + 1;
+    if (mask_ >= allocated_) {
+      enlarge(samples_, count_, allocated_ = mask_ + 1);
+      if (rotations_) enlarge(rotations_, count_, allocated_);
+    }
   }
   room_ = std::min(mask_ + 1, capacity_);
 }

@@ -9,8 +9,8 @@
 
 namespace netplay {
 
-/// The recent states of one remote entity, in a fixed ring. Between two it blends; past the newest it goes on by
-/// velocity, with the rotation held; past the limit of that it stands still. Neither inserting nor sampling allocates.
+/// The recent states of one remote entity, in a bounded ring. Between two it blends; past the newest it goes on by
+/// velocity, with the rotation held; past the limit of that it stands still. Only a ring fuller than ever before allocates.
 ///
 /// The moment drawn never runs backward, so a state is let go once the moment is past the next one. That needs no
 /// search, and keeps the part of the ring in use to a few cache lines.
@@ -97,6 +97,7 @@ class Track {
   std::uint32_t room_ = 0;             ///< How many states fit before that part must grow, or the oldest go.
   std::unique_ptr<Sample[]> samples_;  // NOLINT(modernize-avoid-c-arrays): a vector is three times the size.
   std::unique_ptr<Quat[]> rotations_;  // NOLINT(modernize-avoid-c-arrays)
+  std::uint32_t allocated_ = 0;
   std::uint32_t capacity_;
   Nanos max_extrapolation_ns_;
 };

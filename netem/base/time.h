@@ -24,6 +24,7 @@ struct Window {
   Nanos from_ns = 0;
   Nanos until_ns = kNever;
 
+  bool operator==(const Window&) const = default;
   constexpr bool contains(Nanos time_ns) const { return from_ns <= time_ns && time_ns < until_ns; }
 };
 

@@ -64,6 +64,10 @@ std::optional<Bytes> Fragments::receive(Nanos now_ns, Bytes datagram) {
     assembly.number = header.number;
     assembly.missing = header.count;
     assembly.arrived.assign(header.count, false);
+    if (assembly.bytes.empty() && !spare_buffers_.empty()) {
+      assembly.bytes = std::move(spare_buffers_.back());
+      spare_buffers_.pop_back();
+    }
   }
   assembly.touched_ns = now_ns;
   if (assembly.arrived[header.index]) return std::nullopt;
@@ -73,7 +77,7 @@ std::optional<Bytes> Fragments::receive(Nanos now_ns, Bytes datagram) {
   std::copy(piece.begin(), piece.end(), assembly.bytes.begin() + static_cast<std::ptrdiff_t>(offset));
   if (last) assembly.size = offset + piece.size();
   if (--assembly.missing > 0) return std::nullopt;
-  return Bytes(assembly.bytes).first(assembly.size);
+  return Bytes(spare_buffers_.emplace_back(std::move(assembly.bytes))).first(assembly.size);
 }
 
 }  // namespace netplay

@@ -33,6 +33,8 @@ class Fragments {
   BitWriter header_;
   std::vector<std::uint8_t> datagram_;
   std::vector<Assembly> assemblies_;
+  /// Those of whole messages. Few are in use at once, and these are still in the cache.
+  std::vector<std::vector<std::uint8_t>> spare_buffers_;
 };
 
 }  // namespace netplay
