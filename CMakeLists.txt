@@ -5,6 +5,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR S
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 option(NETPLAY_UNITY "Compile many sources as one unit, which makes a full build several times quicker" ON)
+set(NETPLAY_HOT_OPTIONS "" CACHE STRING "More options for compiling the code where a run spends its time")
 option(NETPLAY_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 include(GNUInstallDirs)
@@ -37,7 +38,7 @@ target_compile_definitions(netplay_harness PRIVATE NETPLAY_VERSION="${PROJECT_VE
 # The netcode is one large unit, in which g++ would stop inlining before it reached the loops that read bits.
 target_compile_options(netplay_harness PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 
-netplay_library(cli runtimes/bridge options/parse_arguments)
+netplay_library(cli runtimes/bridge)
 netplay_list_commands(netplay_cli)
 netplay_embed(netplay_cli page_files cli/formats/page *.css *.js)
 netplay_embed(netplay_cli starter_files . include/netplay/game.h include/netplay/probe.h sdk/gdscript/*.gd docs/examples/c-game/*.c

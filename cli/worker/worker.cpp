@@ -21,7 +21,9 @@ struct Job {
   bool records = false;
   bool explains = true;
 
-  void serialize(JsonFields& json) { json("scenario", scenario)("timing", timing)("records", records)("explains", explains); }
+  void serialize(JsonFields& json) {
+    json("scenario", scenario)("timing", timing)("records", records)("explains", explains);
+  }
 };
 
 /// Takes the first message off the front, if all of it is there.
@@ -74,8 +76,8 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
                  scenario, options, records);
 }
 
-RunResult Workers::play_in(std::unique_ptr<WatchedProcess> process, const Scenario& scenario, const PlayOptions& options,
-                           const ByteSink& records) {
+RunResult Workers::play_in(std::unique_ptr<WatchedProcess> process, const Scenario& scenario,
+                           const PlayOptions& options, const ByteSink& records) {
   const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains};
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");

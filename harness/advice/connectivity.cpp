@@ -114,7 +114,8 @@ double Connectivity::frames_cut_off(std::uint32_t viewer, bool draws_relayed_pla
     cut_seconds += count * (seconds_covered(overlaps(watched, both(silent, hitches))) - frozen_seconds);
   };
   for (const Alike& owners : draws_relayed_players ? others_than(viewer) : std::vector<Alike>()) {
-    add_streams(owners.count, overlaps(present, stays_[owners.first]), both(own, silences(owners.first, Direction::kUp)));
+    add_streams(owners.count, overlaps(present, stays_[owners.first]),
+                both(own, silences(owners.first, Direction::kUp)));
   }
   if (draws_snapshots) add_streams(1, present, own);
   return drawn_seconds > 0 ? 100 * cut_seconds / drawn_seconds : 0;

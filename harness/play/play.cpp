@@ -66,6 +66,7 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
   for (const Finding& finding : result.findings)
     ensure(std::ranges::count(kFindingTerms, finding.kind, &Term::name) == 1, "every finding can be explained");
   if (scenario.repeat > 1) intervals.move_into(result);
+  if (!options.explains) result.clients.clear();
   if (options.timing)
     result.timing =
         scenario.has(kHasHost) ? host_timing(scenario, *pooled) : peer_timing(scenario, pooled->deepest_ticks);

@@ -10,7 +10,8 @@
 namespace netplay {
 
 /// The recent states of one remote entity, in a bounded ring. Between two it blends; past the newest it goes on by
-/// velocity, with the rotation held; past the limit of that it stands still. Only a ring fuller than ever before allocates.
+/// velocity, with the rotation held; past the limit of that it stands still. Only a ring fuller than ever before
+/// allocates.
 ///
 /// The moment drawn never runs backward, so a state is let go once the moment is past the next one. That needs no
 /// search, and keeps the part of the ring in use to a few cache lines.

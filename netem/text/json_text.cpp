@@ -97,6 +97,7 @@ class JsonBuilder {
     const std::size_t dash = reason.find(" - ");
     reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
     std::string_view hint;
+    if (reason.find("after backslash") != std::string_view::npos) hint = "; in a path, write / for \\";
     if (position > text_.size())
       hint = "; the file seems to be cut short";
     else if (reason.starts_with("unexpected") && (reason.ends_with("expected '}'") || reason.ends_with("expected ']'")))

@@ -36,4 +36,4 @@ for run in "run 4 60s" "run 16 60s" "run 64 30s" "sweep 4 60s" "sweep 16 60s"; d
 done
 echo "seam calls: the share of one run that its calls through the table take, when they only copy the state."
 echo "loaded, loaded+guard: the time over that of the built-in game, with --in-process and without."
-echo "The guard starts one process for the command, and a worker for each cell of a sweep."
+echo "The guard starts one process for the command, and a worker for each job of a sweep."

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Simulated seconds per CPU second, beside ns-3 on the same traffic where libns3-dev is installed.
-# Each figure is the best of three, taken in turn with its yardstick's.
+# Each figure is the best of three, taken in turn with its yardstick's. NETPLAY_TO_TIME names another build.
 set -euo pipefail
 netplay=$1
 folder=$(dirname "$netplay")
+netplay=${NETPLAY_TO_TIME:-$netplay}
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
@@ -56,19 +57,26 @@ for game in arena pitch; do
 done
 
 echo "A crowd in which each client sees about 100 entities, for 10 s:"
-for row in "250 500" "1000 1000"; do
-  read -r players side <<<"$row"
+for row in "200 1000 316" "1000 10000 1000" "2000 10000 1000"; do
+  read -r players entities side <<<"$row"
   read -r seconds mebibytes < <(cost "$netplay" tests/bench/crowd.json --players "$players" \
-    --set "entities.drone.count=$((10 * players))" --set "game.size=$side")
-  awk -v players="$players" -v seconds="$seconds" -v mebibytes="$mebibytes" 'BEGIN {
+    --set "entities.drone.count=$entities" --set "game.size=$side")
+  awk -v players="$players" -v entities="$entities" -v seconds="$seconds" -v mebibytes="$mebibytes" 'BEGIN {
     printf "%4d players, %5d entities: %.2f x real time, %.2f ms a client-second, %.0f MiB\n",
-      players, 10 * players, 10 / seconds, 100 * seconds / players, mebibytes }'
+      players, entities, 10 / seconds, 100 * seconds / players, mebibytes }'
 done
 
-for minutes in 30 300; do
-  read -r seconds mebibytes < <(cost "$netplay" --loss 5% --duration "${minutes}min")
-  printf '%3d minutes of 4 players: %.2f s, %.1f MiB\n' "$minutes" "$seconds" "$mebibytes"
-done
+# tenfold LABEL SMALL FLAG...: with N in the flags as that number, and as ten times it.
+tenfold() {
+  local flags=("${@:3}")
+  echo "$(cost "$netplay" "${flags[@]/N/$2}") $(cost "$netplay" "${flags[@]/N/$(($2 * 10))}")" | awk -v label="$1" -v small="$2" '{
+    printf "%s, from %d: %.2f s to %.2f s, %.1f times; %.0f to %.0f MiB\n", label, small, $1, $3, $3 / $1, $2, $4 }'
+}
+echo "Ten times as much, with no area of interest:"
+tenfold players 16 --players N --loss 5% --duration 120s
+tenfold entities 1000 tests/bench/crowd.json --players 4 --duration 30s --set snapshots.interest_radius=null \
+  --set entities.drone.count=N
+tenfold minutes 30 --loss 5% --duration Nmin
 
 cmake --build "$folder" --target micro_benchmarks >/dev/null
 echo "Fika publishes 5.8 ns to insert a snapshot and 4.2 ns to sample, on its own hardware:"

@@ -62,7 +62,9 @@ std::string load_failure(const uv_lib_t& library, const std::string& path) {
   return reason.starts_with(path + ": ") ? reason.substr(path.size() + 2) : reason;
 }
 
-bool is_loaded(const std::string& library_path) { return dlopen(library_path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+bool is_loaded(const std::string& library_path) {
+  return dlopen(library_path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
 
 void* function_of_host(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 

@@ -99,7 +99,9 @@ std::string load_failure(const uv_lib_t& library, const std::string& path) {
   return fmt::format("{}; it must be a DLL for x64", reason.substr(0, reason.find_last_not_of('.') + 1));
 }
 
-bool is_loaded(const std::string& library_path) { return GetModuleHandleW(system_path(library_path).c_str()) != nullptr; }
+bool is_loaded(const std::string& library_path) {
+  return GetModuleHandleW(system_path(library_path).c_str()) != nullptr;
+}
 
 void* function_of_host(const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(nullptr), name));
