@@ -11,9 +11,6 @@
 namespace netplay {
 namespace {
 
-std::map<std::string, GameSource> loaded_games;
-std::map<std::string, uv_lib_t> native_libraries;
-
 const netplay_game& open_library(const std::string& path) {
   if (is_truncated_library(path))
     throw InputError("is a shared library that has been cut short; build or copy it again");
@@ -41,7 +38,6 @@ const netplay_game& open_library(const std::string& path) {
         "was built for version {} of netplay/game.h, which is newer than this netplay's {}; update netplay",
         table->version, NETPLAY_GAME_VERSION);
   }
-  native_libraries.emplace(path, library);
   return *table;
 }
 
@@ -93,32 +89,19 @@ std::string allowed_library(const std::string& named, const std::vector<std::str
 }  // namespace
 
 GameSource load_game_library(const std::string& path) {
+  static std::map<std::string, GameSource> loaded;
   // A path with no folder would be looked for among the system's libraries.
   const std::string absolute = absolute_path(path, "");
   GameSource source;
   try {
     guard_loaded_game([&] {
-      if (!loaded_games.contains(absolute)) loaded_games.emplace(absolute, open_game(absolute));
-      source = loaded_games.at(absolute);
+      if (!loaded.contains(absolute)) loaded.emplace(absolute, open_game(absolute));
+      source = loaded.at(absolute);
     });
   } catch (const InputError& error) {
     throw InputError("{}: {}", printable(absolute), error.what());
   }
   return source;
-}
-
-bool unload_native_games() {
-  bool all_have_gone = true;
-  guard_loaded_game([&] {
-    for (auto& [path, library] : std::exchange(native_libraries, {})) {
-      const CallbackMark mark(Callback::kStartup, call_site());
-      uv_dlclose(&library);
-      loaded_games.erase(path);
-      all_have_gone = all_have_gone && !is_loaded(path);
-    }
-  });
-  std::srand(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): as a process starts.
-  return all_have_gone;
 }
 
 GameFinder game_finder(const Arguments& arguments) {

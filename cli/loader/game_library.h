@@ -8,9 +8,6 @@ namespace netplay {
 /// Loads a game's shared library, .NET assembly or Node module, which then stays loaded. Safe from several threads.
 /// Throws InputError, or OutsideError if its runtime or its code fails.
 GameSource load_game_library(const std::string& path);
-/// So that their static data starts afresh when they are next loaded. Returns false if one could not be unloaded.
-bool unload_native_games();
-
 /// Finds the games that the command line names or allows.
 GameFinder game_finder(const Arguments& arguments);
 /// False only if that finder can give no library.

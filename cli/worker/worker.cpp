@@ -6,6 +6,8 @@
 #include "cli/runtimes/runtimes.h"
 #include "cli/worker/watched_process.h"
 #include "harness/result/result.h"
+#include "harness/scenario/settings.h"
+#include "netem/os/system.h"
 
 namespace netplay {
 namespace {
@@ -20,9 +22,12 @@ struct Job {
   bool timing = false;
   bool records = false;
   bool explains = true;
+  /// A native game, or a library that it uses, may keep state that even unloading would not clear.
+  bool needs_fresh_process = false;
 
   void serialize(JsonFields& json) {
     json("scenario", scenario)("timing", timing)("records", records)("explains", explains);
+    json("needs_fresh_process", needs_fresh_process);
   }
 };
 
@@ -59,26 +64,18 @@ RunResult do_job(const Job& job) {
 
 }  // namespace
 
-RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
-  const GameSource& source = scenario.game.source;
-  std::unique_lock lock(mutex_);
-  // Records cannot be taken back, so they get one try.
-  auto used = records && !source.has_runtime ? decltype(idle_)::node_type() : idle_.extract(source.library_path);
-  lock.unlock();
-  try {
-    if (used) return play_in(std::move(used.mapped()), scenario, options, records);
-  } catch (const OutsideError&) {
-    // What a native game left behind, or its unloading, may be to blame. Only a new process can tell.
-    if (source.has_runtime) throw;
-  }
-  return play_in(std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(source.library_path),
-                                                  game_timeout_seconds(arguments_)),
-                 scenario, options, records);
+std::unique_ptr<WatchedProcess> Workers::take(const std::string& library_path) {
+  if (const std::scoped_lock lock(mutex_); idle_.contains(library_path))
+    return std::move(idle_.extract(library_path).mapped());
+  return std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(library_path),
+                                          game_timeout_seconds(arguments_));
 }
 
-RunResult Workers::play_in(std::unique_ptr<WatchedProcess> process, const Scenario& scenario,
-                           const PlayOptions& options, const ByteSink& records) {
-  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains};
+RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
+  const GameSource& source = scenario.game.source;
+  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains,
+                !source.has_runtime};
+  std::unique_ptr<WatchedProcess> process = take(source.library_path);
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");
   const auto failed = [&](std::string_view failure) {
@@ -94,8 +91,9 @@ RunResult Workers::play_in(std::unique_ptr<WatchedProcess> process, const Scenar
       if (tag == Tag::kResult) {
         const Json result = parse_json(std::string(body), "the worker's result");
         unread.clear();
-        if (const std::scoped_lock lock(mutex_); idle_.size() < kMostIdleWorkers)
-          idle_.emplace(scenario.game.source.library_path, std::move(process));
+        const std::scoped_lock lock(mutex_);
+        if ((source.has_runtime || kSystem.can_copy_process) && idle_.size() < kMostIdleWorkers)
+          idle_.emplace(source.library_path, std::move(process));
         return std::get<RunResult>(result_from_json(result));
       }
       if (tag == Tag::kFailure) throw failed(body);
@@ -121,12 +119,20 @@ RunResult play_and_record(const Scenario& scenario, PlayOptions options, const B
 
 void run_worker() {
   try {
-    for (std::string job = read_line_from_channel(); !job.empty(); job = read_line_from_channel()) {
-      if (!unload_native_games()) break;
-      const RunResult result = do_job(from_json<Job>(parse_json(job, "the worker's job")));
-      game_status().call_site.start_run(0);
-      game_status().progress = 0;
-      send_message(Tag::kResult, write_json_line(result_json(result)));
+    // Built once, for every copy of this process.
+    scenario_settings();
+    for (std::string line = read_line_from_channel(); !line.empty(); line = read_line_from_channel()) {
+      const Job job = from_json<Job>(parse_json(line, "the worker's job"));
+      const auto answer = [&] {
+        const RunResult result = do_job(job);
+        game_status().call_site.start_run(0);
+        game_status().progress = 0;
+        send_message(Tag::kResult, write_json_line(result_json(result)));
+      };
+      if (job.needs_fresh_process)
+        work_in_a_copy(answer, game_status().finished);
+      else
+        answer();
     }
     std::_Exit(kExitPassed);
   } catch (const InputError& error) {

@@ -31,7 +31,7 @@ inline std::string how_to_repeat(const std::string& command) {
   return "; to repeat it (add --in-process under a debugger): " + command;
 }
 
-/// The workers of one command. Each takes job after job, and loads a native game afresh for each, until one fails.
+/// The workers of one command. Each takes job after job, until one fails.
 class Workers {
  public:
   explicit Workers(const Arguments& arguments) : arguments_(arguments) {}
@@ -41,8 +41,7 @@ class Workers {
   RunResult play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
 
  private:
-  RunResult play_in(std::unique_ptr<WatchedProcess> process, const Scenario& scenario, const PlayOptions& options,
-                    const ByteSink& records);
+  std::unique_ptr<WatchedProcess> take(const std::string& library_path);
 
   const Arguments& arguments_;
   std::mutex mutex_;

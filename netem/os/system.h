@@ -24,6 +24,7 @@ struct SystemHabits {
   bool has_backslash_escapes;
   /// Lets a keeper outlive a terminal's signals.
   unsigned keeper_spawn_flags;
+  bool can_copy_process;
 };
 extern const SystemHabits kSystem;
 
@@ -43,8 +44,6 @@ std::string command_with_scenario_text(const std::string& quoted_text);
 
 /// Why `uv_dlopen` failed on a file that exists.
 std::string load_failure(const uv_lib_t& library, const std::string& path);
-/// Whether a library is in this process. One that was closed may have had to stay.
-bool is_loaded(const std::string& library_path);
 /// A function of the program that has loaded this one, or null.
 void* function_of_host(const char* name);
 /// A file that a game on Node or .NET needs, which comes with the program. Throws OutsideError.

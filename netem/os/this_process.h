@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <string>
 
 namespace netplay {
@@ -30,6 +31,9 @@ bool is_terminal(Output output);
 /// For a ChildProcess: it ends with its parent, leaves Ctrl-C, hang-ups and crashes to the parent, and keeps its
 /// channel from the programs that it starts.
 void become_child();
+/// Does the work in a copy of this process, which then sets `done`, in a shared page, and ends. If it ends sooner, this
+/// process ends in the same way. A system that cannot copy a process does the work in this one.
+void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done);
 /// Waits for a line from the parent, which sends one at a time. Empty once it has gone.
 std::string read_line_from_channel();
 

@@ -40,7 +40,6 @@ typedef struct {
 
 static double shared_charge;
 static double worlds_made;
-static int crashes_as_it_unloads;
 
 static int has(const world* w, const char* fault) { return strcmp(w->fault, fault) == 0; }
 
@@ -124,7 +123,6 @@ static void step(void* self) {
   if (has(w, "nan")) *charge = NAN;
   if (has(w, "range")) *charge = 101;
   if (has(w, "chatter") && w->tick == w->at_tick + 1) puts("chatter from step");
-  if (has(w, "unloading")) crashes_as_it_unloads = 1;
   /* NOLINTNEXTLINE(concurrency-mt-unsafe) */
   if (has(w, "census") && w->tick == w->at_tick + 1) printf("%g worlds, drew %d\n", worlds_made, rand());
   fail_hard(w->fault);
@@ -161,7 +159,6 @@ __attribute__((constructor)) static void on_load(void) {
 }
 
 __attribute__((destructor)) static void on_unload(void) {
-  if (crashes_as_it_unloads) abort();
   if (getenv("FAULTY_ANNOUNCES")) puts("faulty is unloaded"); /* NOLINT(concurrency-mt-unsafe) */
 }
 

@@ -7,7 +7,7 @@ export default defineConfig(
   // The type checker knows which names a browser has, and which Node.
   { rules: { "no-undef": "off" } },
   {
-    files: ["**/*.ts", "**/*.cjs"],
+    files: ["**/*.ts", "**/cli/**/*.cjs"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname } },
   },

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <linux/membarrier.h>
@@ -53,6 +54,13 @@ int create_page() {
   return moved;
 }
 
+void end_with(pid_t parent) {
+  std::thread([parent] {
+    while (getppid() == parent) uv_sleep(50);
+    _exit(1);
+  }).detach();
+}
+
 int descriptor_of(Output output) { return output == Output::kResults ? STDOUT_FILENO : STDERR_FILENO; }
 
 }  // namespace
@@ -83,16 +91,34 @@ void become_child() {
   // .NET asks for this as it starts, and waits 15 ms for it once there is a second thread.
   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 #endif
-  std::thread([parent = getppid()] {
-    while (getppid() == parent) uv_sleep(50);
-    _exit(1);
-  }).detach();
+  end_with(getppid());
   for (const int signal : {SIGINT, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   fcntl(ChildProcess::kChannel, F_SETFD, FD_CLOEXEC);
   // What it prints just before a crash is worth seeing.
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ));
+}
+
+void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done) {
+  done = false;
+  const pid_t original = getpid();
+  const pid_t copy = fork();
+  check_uv(copy < 0 ? -errno : 0, ChildProcess::kStarting);
+  if (copy == 0) {
+    end_with(original);
+    work();
+    done = true;
+    _exit(0);
+  }
+  int status = 0;
+  while (waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
+  if (done) return;
+  if (WIFSIGNALED(status)) {
+    static_cast<void>(std::signal(WTERMSIG(status), SIG_DFL));
+    static_cast<void>(std::raise(WTERMSIG(status)));
+  }
+  _exit(WEXITSTATUS(status));
 }
 
 void divert_output() {

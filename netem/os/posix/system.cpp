@@ -22,7 +22,8 @@ const SystemHabits kSystem{.folder_separators = "/",
 #endif
                            .shell_example = "sh -c '...'",
                            .has_backslash_escapes = true,
-                           .keeper_spawn_flags = UV_PROCESS_DETACHED};
+                           .keeper_spawn_flags = UV_PROCESS_DETACHED,
+                           .can_copy_process = true};
 
 std::string last_error_text() { return uv_strerror(-errno); }
 
@@ -60,10 +61,6 @@ std::string command_with_scenario_text(const std::string& quoted_text) {
 std::string load_failure(const uv_lib_t& library, const std::string& path) {
   const std::string reason = uv_dlerror(&library);
   return reason.starts_with(path + ": ") ? reason.substr(path.size() + 2) : reason;
-}
-
-bool is_loaded(const std::string& library_path) {
-  return dlopen(library_path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
 }
 
 void* function_of_host(const char* name) { return dlsym(RTLD_DEFAULT, name); }

@@ -80,6 +80,8 @@ void become_child() {
   for (std::FILE* stream : {stdout, stderr}) static_cast<void>(std::setvbuf(stream, nullptr, _IONBF, 0));
 }
 
+void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& /*done*/) { work(); }
+
 void divert_output() {}
 
 OutputDiversion::OutputDiversion() = default;

@@ -23,7 +23,8 @@ const SystemHabits kSystem{
     .c_build_command = "gcc -O2 -shared -I . hovercraft.c -o hovercraft.dll   # or: cl /O2 /LD /I. hovercraft.c",
     .shell_example = "cmd /c \"...\"",
     .has_backslash_escapes = false,
-    .keeper_spawn_flags = 0};
+    .keeper_spawn_flags = 0,
+    .can_copy_process = false};
 
 std::string last_error_text() {
   const DWORD code = GetLastError();
@@ -97,10 +98,6 @@ std::string load_failure(const uv_lib_t& library, const std::string& path) {
   if (is_whole) return "a DLL that it needs is missing, or it fails as it starts; put those DLLs beside it";
   const std::string_view reason = trim(uv_dlerror(&library));
   return fmt::format("{}; it must be a DLL for x64", reason.substr(0, reason.find_last_not_of('.') + 1));
-}
-
-bool is_loaded(const std::string& library_path) {
-  return GetModuleHandleW(system_path(library_path).c_str()) != nullptr;
 }
 
 void* function_of_host(const char* name) {

@@ -71,9 +71,7 @@ TEST_F(GameGuard, NoCellMeetsWhatAnEarlierOneLeftInAWorker) {
   const std::string cells = " --jobs 1 --duration 1s --vary frame_rate=30,60,90 --set game.fault=";
   const std::string alone = expect_exit(0, kFaultyRun + "census").err;
   ASSERT_THAT(alone, testing::HasSubstr("worlds, drew"));
-  for (const std::string game : {"./libfaulty.so", "./libresident.so"})
-    EXPECT_EQ(expect_exit(0, "sweep --game " + game + cells + "census").err, alone + alone + alone) << game;
-  expect_exit(0, "sweep --game ./libfaulty.so" + cells + "unloading");
+  EXPECT_EQ(expect_exit(0, "sweep --game ./libfaulty.so" + cells + "census").err, alone + alone + alone);
 }
 
 TEST_F(GameGuard, TheCommandForACrashStaysOnOneLine) {
