@@ -5,6 +5,7 @@
 #include <unistd.h>
 #ifdef __linux__
 #include <linux/membarrier.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
 
@@ -106,7 +107,13 @@ void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done) 
   const pid_t copy = fork();
   check_uv(copy < 0 ? -errno : 0, ChildProcess::kStarting);
   if (copy == 0) {
+#ifdef __linux__
+    // This spares a thread, which qemu cannot start after a fork. It serves here, as the forking thread lives on.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != original) _exit(1);
+#else
     end_with(original);
+#endif
     work();
     done = true;
     _exit(0);
