@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
 # The same results as the program's, from g++ and clang, unoptimized and optimized, with and without fused multiply-add.
-# With that of source_builds.sh, four builds cover each pair of choices. --all, as $2, makes all eight.
+# With those of source_builds.sh and arm64.sh, four builds cover each pair of choices. --all, as $2, makes all eight.
 set -euo pipefail
 source cmake/build.sh
 netplay=$1
 scenarios=(tests/pins/inputs/{fighters,owners,stream,world}.json)
 
-# Each pair of choices meets in one of these, or in the "g++ -O0" of source_builds.sh. With --all it builds all eight.
-builds=("g++ -O2 -mfma" "clang++-19 -O0 -mfma" "clang++-19 -O2")
-if [[ ${2-} == --all ]]; then builds+=("g++ -O0" "g++ -O0 -mfma" "g++ -O2" "clang++-19 -O0" "clang++-19 -O2 -mfma"); fi
+builds=("clang++-19 -O0 -mfma" "clang++-19 -O2")
+if [[ ${2-} == --all ]]; then builds+=(g++\ -O{0,2}{," -mfma"} "clang++-19 -O0" "clang++-19 -O2 -mfma"); fi
 for choice in "${builds[@]}"; do
   # Where there is no such flag, as on Arm, the compiler may fuse without being asked.
   grep -qw fma /proc/cpuinfo || choice=${choice% -mfma}
