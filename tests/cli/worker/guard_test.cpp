@@ -18,6 +18,13 @@ std::string repeat_command_in(const std::string& message) {
   return message.substr(message.find(mark) + mark.size());
 }
 
+/// Of the process that hung. One that has ended may stay listed until it is collected.
+const std::string kSayWhenGone = R"sh(
+    for _ in {1..500}; do
+      grep -qs '^State:.[RS]' "/proc/$(sed -n 's/hanging in process //p' err)/status" || { echo gone; exit; }
+      sleep 0.02
+    done)sh";
+
 TEST_F(GameGuard, NamesTheCallbackTheTickAndTheSeed) {
   for (const auto& [fault, what] : {std::pair{"crash", "SIGSEGV"},
                                     {"abort", "SIGABRT"},
@@ -115,11 +122,7 @@ TEST_F(GameGuard, AGameIsWatchedHoweverItIsNamed) {
 TEST_F(GameGuard, AWatchedProcessEndsWithItsParent) {
   write("kill.sh", R"sh(netplay "$@" 2>err &
     until grep -qs 'hanging in' err || ! kill -0 $!; do sleep 0.02; done
-    kill -KILL $!
-    for _ in {1..500}; do
-      grep -qs '^State:.[RS]' "/proc/$(sed -n 's/hanging in process //p' err)/status" || { echo gone; exit; }
-      sleep 0.02
-    done)sh");
+    kill -KILL $!)sh" + kSayWhenGone);
   EXPECT_EQ(shell("bash kill.sh --game-timeout 1h --repeat 2 " + kFaultyRun + "hang").out, "gone\n");
 }
 
@@ -153,8 +156,8 @@ TEST_F(GameGuard, AnInterruptEndsAHungGame) {
   write("interrupt.sh", R"sh(rm -f err
     netplay "$@" >/dev/null 2>err &
     until grep -qs 'hanging in' err || ! kill -0 $!; do sleep 0.02; done
-    kill -INT $!; wait $!; echo $?
-    kill -0 "$(sed -n 's/hanging in process //p' err)" || echo gone)sh");
+    kill -INT $!; wait $!; echo $?)sh" +
+                            kSayWhenGone);
   for (const char* command : {"run", "run --repeat 2", "check"}) {
     EXPECT_EQ(shell(std::string("bash interrupt.sh ") + command + " --game-timeout 1h " + kFaultyRun + "hang").out,
               "130\ngone\n")
