@@ -125,7 +125,7 @@ class Windows(unittest.TestCase):
                              ("killed", "was ended, with code 1,"), ("hang", "hung")):
             self.expect(3, f"{FAULTY} --game-timeout 1s --set game.fault={fault}", words, "in step at tick 30")
         sweep = json.loads(self.expect(3, f"sweep {FAULTY} --vary game.fault=chatter,crash,none --json"))
-        self.assertEqual(["crashed" in cell for cell in sweep["cells"]], [False, True, False])
+        self.assertEqual([cell["status"] for cell in sweep["cells"]], ["passed", "crashed", "passed"])
         self.assertTrue(json.loads(self.expect(0, f"{FAULTY} --set game.fault=chatter --json"))["passed"])
 
     def test_ctrl_c_ends_a_run_and_leaves_no_file(self) -> None:
