@@ -4,7 +4,7 @@
 source cmake/build.sh
 install_packages tests/checks/windows.txt
 
-export WINEPREFIX=${scratch:?}/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+export WINEPREFIX=${scratch:?}/wine WINEDEBUG=-all,err+virtual LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY
 mkdir -p "$WINEPREFIX" "$scratch/bin"
 printf '#!/bin/sh\nexec /usr/lib/wine/wine64 "$@"\n' >"$scratch/bin/wine"
