@@ -1,6 +1,7 @@
 /* A walker, broken on purpose. The setting `fault` picks how, and most faults begin with the step of `at_tick`.
  * The build makes other libraries of it, with a different table or entry point. */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#include <fenv.h>
 #include <math.h>
 #include <netplay/game.h>
 #include <signal.h>
@@ -122,6 +123,7 @@ static void step(void* self) {
   if (has(w, "leftover")) *charge = fmod(worlds_made, 100);
   if (has(w, "nan")) *charge = NAN;
   if (has(w, "range")) *charge = 101;
+  if (has(w, "rounding_mode")) fesetround(FE_UPWARD);
   if (has(w, "chatter") && w->tick == w->at_tick + 1) puts("chatter from step");
   /* NOLINTNEXTLINE(concurrency-mt-unsafe) */
   if (has(w, "census") && w->tick == w->at_tick + 1) printf("%g worlds, drew %d\n", worlds_made, rand());

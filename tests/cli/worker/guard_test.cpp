@@ -74,6 +74,11 @@ TEST_F(GameGuard, TheOtherCellsOfASweepReportWhenOneCrashes) {
   EXPECT_GT(sweep["cells"].items().at(1)["host_kbit_per_second"].number(), 0);
 }
 
+TEST_F(GameGuard, GivesNoFiguresOnceTheRoundingModeIsChanged) {
+  for (const char* flags : {"", " --repeat 2", " --in-process"})
+    EXPECT_EQ(expect_exit(3, kFaultyRun + "rounding_mode" + flags, {"rounding mode"}).out, "");
+}
+
 TEST_F(GameGuard, NoCellMeetsWhatAnEarlierOneLeftInAWorker) {
   const std::string cells = " --jobs 1 --duration 1s --vary frame_rate=30,60,90 --set game.fault=";
   const std::string alone = expect_exit(0, kFaultyRun + "census").err;
