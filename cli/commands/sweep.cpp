@@ -98,8 +98,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   efforts.reserve(numbers.size());
   for (const std::size_t cell : numbers) efforts.push_back(grid.effort(cell));
   Runner runner(arguments, console);
-  // These two may name the worst client.
-  runner.explains = arguments.has("--minimize") || arguments.has("--quality");
+  runner.explains = grid.may_judge_clients();
   runner.live_game = live;
   std::vector<SweepCell> cells(numbers.size());
   batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {

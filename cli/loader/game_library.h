@@ -8,6 +8,7 @@ namespace netplay {
 /// Loads a game's shared library, .NET assembly or Node module, which then stays loaded. Safe from several threads.
 /// Throws InputError, or OutsideError if its runtime or its code fails.
 GameSource load_game_library(const std::string& path);
+
 /// Finds the games that the command line names or allows.
 GameFinder game_finder(const Arguments& arguments);
 /// False only if that finder can give no library.

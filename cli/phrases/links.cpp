@@ -9,7 +9,7 @@ std::string link_as_asked(const Json& keys) {
   for (const JsonMember& key : keys.members()) {
     if (key.value.is_null() || key.key == "profile") continue;
     const std::string value = setting_text(key.value);
-    parts.push_back(key.key + " " + (is_absolute_path(value) ? value.substr(value.rfind('/') + 1) : value));
+    parts.push_back(key.key + " " + (is_absolute_path(value) ? file_name_of(value) : value));
   }
   const bool named = keys["profile"].is_text() && keys["profile"].text() != "perfect";
   return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");

@@ -2,6 +2,7 @@
 
 #include "cli/charts/charts.h"
 #include "cli/reports/run_parts.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {
@@ -10,8 +11,7 @@ std::vector<std::string> netcode_summary(const ResolvedScenario& scenario) {
   const auto text = [&](std::string_view path) { return setting_text(scenario[path]); };
   std::vector<std::string> parts;
   if (!scenario["preset"].is_null()) parts.push_back("preset " + text("preset"));
-  if (text("game.name") != "arena")
-    parts.push_back("game " + text("game.name").substr(text("game.name").rfind('/') + 1));
+  if (text("game.name") != "arena") parts.push_back("game " + file_name_of(text("game.name")));
   const bool has_peers = text("authority") == "peers";
   for (const std::string rate : {"tick", "send", "input"})
     if (!has_peers || rate != "send")

@@ -7,6 +7,7 @@
 
 #include "harness/game/schema.h"
 #include "netem/base/error.h"
+#include "netem/os/files.h"
 #include "netem/text/json.h"
 #include "netem/text/quantity.h"
 
@@ -51,7 +52,7 @@ struct GameSource {
 /// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.
 inline bool names_a_library(std::string_view name) { return name.find_first_of("/\\.") != std::string_view::npos; }
 /// What results and run logs call a library, since its folder is nobody else's business.
-inline std::string shared_library_name(const std::string& path) { return "./" + path.substr(path.rfind('/') + 1); }
+inline std::string shared_library_name(const std::string& path) { return "./" + file_name_of(path); }
 
 /// A game, set up for one scenario.
 struct Game {

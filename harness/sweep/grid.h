@@ -43,10 +43,12 @@ class Grid {
   const SweepDefinition& definition() const { return definition_; }
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  /// A cost or a quality that the user chose may be the worst client's, so the results must then keep their clients.
+  bool may_judge_clients() const { return !plan_.minimize.empty() || !plan_.quality.empty(); }
   /// In proportion to the time that the cell takes, roughly. Zero if it is impossible.
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
-  ///  If `play` throws OutsideError, the cell has crashed. Safe from several threads.
+  /// If `play` throws OutsideError, the cell has crashed. Safe from several threads.
   SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
 
  private:

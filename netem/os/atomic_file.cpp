@@ -46,8 +46,9 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::remove_drafts(const std::string& path, int process_id) {
-  const std::string folder = folder_of(real_path(path));
-  const std::string start = fmt::format("{}.{}-", file_name_of(real_path(path)), process_id);
+  const std::string target = real_path(path);
+  const std::string folder = folder_of(target);
+  const std::string start = fmt::format("{}.{}-", file_name_of(target), process_id);
   for (const std::string& name : names_in(folder).value_or(std::vector<std::string>()))
     if (name.starts_with(start) && name.ends_with(".part")) remove_path(absolute_path(name, folder));
 }

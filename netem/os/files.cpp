@@ -62,7 +62,10 @@ std::string read_file(const std::string& path, std::size_t max_bytes) {
   return bytes;
 }
 
-bool is_file(const std::string& path) { return facts_of_file(path).st_mode != 0 && !is_folder(path); }
+bool is_file(const std::string& path) {
+  const std::uint64_t type = facts_of_file(path).st_mode & S_IFMT;
+  return type != 0 && type != S_IFDIR;
+}
 
 bool is_folder(const std::string& path) { return (facts_of_file(path).st_mode & S_IFMT) == S_IFDIR; }
 
