@@ -38,10 +38,14 @@ class TimedPath {
     if (is_future(time_ns) || time_ns < points_.front().time_ns) return std::nullopt;
     std::size_t low = 0;
     std::size_t high = points_.size() - 1;
-    while (high - low > 1) {
-      const std::size_t middle = (low + high) / 2;
-      (points_[middle].time_ns <= time_ns ? low : high) = middle;
-    }
+    const auto narrow_at = [&](std::size_t place) { (points_[place].time_ns <= time_ns ? low : high) = place; };
+    // Points mostly come at a steady rate, so it tells where to look, and spares the search.
+    const Nanos first_ns = points_.front().time_ns;
+    const auto likely = static_cast<std::size_t>(static_cast<double>(time_ns - first_ns) * static_cast<double>(high) /
+                                                 static_cast<double>(points_.back().time_ns - first_ns));
+    for (const std::size_t place : {likely, likely + 1, likely - 1, likely + 2})
+      if (low < place && place < high) narrow_at(place);
+    while (high - low > 1) narrow_at((low + high) / 2);
     const Stamped& earlier = points_[low];
     const Stamped& later = points_[high];
     const auto gap_ns = static_cast<double>(later.time_ns - earlier.time_ns);

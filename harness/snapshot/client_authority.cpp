@@ -115,20 +115,24 @@ class ClientAuthority final : public Host {
 
   void relay_states(Nanos now_ns) override {
     const Layout& layout = scenario_.schema.player().layout;
+    Ledger& ledger = setup_.ledgers.down;
     if (!relayed_.empty()) list_viewers();
     for (; !relayed_.empty(); relayed_.pop_front()) {
       const RelayedState& state = relayed_.front();
+      writer_.clear();
+      writer_.field(PacketType::kPlayerState, kPacketTypeBits);
+      writer_.field(state.player, protocol_.shape.slot_bits);
+      writer_.field(state.sampled_us, kSampledAtBits);
+      const std::size_t header_bits = writer_.bit_count();
+      write_fields(writer_, layout, layout.all(), state.words.data());
+      std::uint32_t copies = 0;
       for (Session* session : viewers_[state.player]) {
         if (!session->endpoint.has_room(now_ns)) continue;
-        writer_.clear();
-        writer_.field(PacketType::kPlayerState, kPacketTypeBits);
-        writer_.field(state.player, protocol_.shape.slot_bits);
-        writer_.field(state.sampled_us, kSampledAtBits);
-        setup_.ledgers.down.add(Overhead::kStateHeader, writer_.bit_count());
-        write_fields(writer_, layout, layout.all(), state.words.data());
-        book_fields(setup_.ledgers.down, protocol_.field_label(0), layout, layout.all(), 1);
-        session->endpoint.send(now_ns, setup_.ledgers.down.close(writer_));
+        session->endpoint.send(now_ns, ledger.close(writer_));
+        ++copies;
       }
+      ledger.add(Overhead::kStateHeader, copies * header_bits);
+      book_fields(ledger, protocol_.field_label(0), layout, layout.all(), copies);
     }
   }
 
