@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Simulated seconds per CPU second, beside ns-3 on the same traffic where libns3-dev is installed.
-# Each figure is the best of three, taken in turn with its yardstick's. NETPLAY_TO_TIME names another build.
+# Those figures are the best of three, taken in turn with the yardstick's. NETPLAY_TO_TIME names another build.
 set -euo pipefail
 netplay=$1
 folder=$(dirname "$netplay")
@@ -45,14 +45,14 @@ done
 beside_ns3 "link alone" "packets/s" 20000000 4 400 128000 \
   "$netplay" link --packets 10000000 --packet-rate 60 --packet-size 100 --delay 50ms --loss 5%
 
-echo "Each family, in CPU time, against 4 clients of a host on the same game and link:"
-best_of_three() { for _ in 1 2 3; do cost "$netplay" --rtt 100ms --loss 5% --duration 4000 "$@"; done | least | cut -d ' ' -f 1; }
+echo "Each family, in CPU time, against 4 clients of a host on the same game and link (the median of nine pairs):"
+seconds_of() { cost "$netplay" --rtt 100ms --loss 5% --duration 1000 "$@" | cut -d ' ' -f 1; }
 for game in arena pitch; do
-  clients=$(best_of_three --game "$game")
-  for flags in "--set prediction.others=repeat" "--set authority=peers --players 2" "--set authority=peers"; do
+  for flags in "--set authority=client" "--set prediction.others=repeat" "--set authority=peers --players 2" \
+    "--set authority=peers"; do
     # shellcheck disable=SC2086
-    awk -v label="$game $flags" -v ours="$(best_of_three --game "$game" $flags)" -v clients="$clients" \
-      'BEGIN { printf "%-42s %.2f times\n", label, ours / clients }'
+    for _ in {1..9}; do echo "$(seconds_of --game "$game" $flags) $(seconds_of --game "$game")"; done |
+      awk -v label="$game $flags" '{ printf "%-42s %.2f times\n", label, $1 / $2 }' | sort -V | sed -n 5p
   done
 done
 
@@ -73,10 +73,15 @@ tenfold() {
     printf "%s, from %d: %.2f s to %.2f s, %.1f times; %.0f to %.0f MiB\n", label, small, $1, $3, $3 / $1, $2, $4 }'
 }
 echo "Ten times as much, with no area of interest:"
-tenfold players 16 --players N --loss 5% --duration 120s
-tenfold entities 1000 tests/bench/crowd.json --players 4 --duration 30s --set snapshots.interest_radius=null \
-  --set entities.drone.count=N
-tenfold minutes 30 --loss 5% --duration Nmin
+# The link loses nothing, or it would lose nearly all of the larger snapshots, and spare the clients their work.
+for netcode in authority=host authority=client prediction.others=repeat; do
+  tenfold "$netcode: players" 16 --set "$netcode" --players N --duration 30s
+  tenfold "$netcode: entities" 1000 tests/bench/crowd.json --set "$netcode" --players 4 --duration 30s --loss 0% \
+    --set snapshots.interest_radius=null --set entities.drone.count=N
+done
+for netcode in authority=host authority=client prediction.others=repeat authority=peers; do
+  tenfold "$netcode: minutes" 30 --set "$netcode" --loss 5% --duration Nmin
+done
 
 cmake --build "$folder" --target micro_benchmarks >/dev/null
 echo "Fika publishes 5.8 ns to insert a snapshot and 4.2 ns to sample, on its own hardware:"
