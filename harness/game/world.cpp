@@ -1,5 +1,7 @@
 #include "harness/game/world.h"
 
+#include <cfenv>
+
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -52,6 +54,14 @@ World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema)
 World::~World() {
   const CallbackMark mark(Callback::kDestroyWorld, site_);
   table_.destroy_world(world_);
+}
+
+// The mode is the thread's, so netplay would quantize by it too, and find corrections that the game does not have.
+void World::refuse_rounding_mode() {
+  std::fesetround(FE_TONEAREST);
+  throw GameMisuse(
+      "the game changed the floating-point rounding mode, which would skew every figure; set it back to "
+      "FE_TONEAREST before the callback returns");
 }
 
 // An exception must not cross the game's frames, and a test after every callback would slow every run. So the calls

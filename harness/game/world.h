@@ -65,6 +65,7 @@ class World {
     call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); }, site_);
   }
   void step() {
+    if (!rounds_to_nearest()) refuse_rounding_mode();
     if (table_.step == nullptr) return;
     call_game(Callback::kStep, [&] { table_.step(world_); }, site_);
   }
@@ -98,6 +99,13 @@ class World {
     std::uint16_t shot_count = 0;
     bool replaying = false;
   };
+
+  /// By trying it, since fegetround does not see a mode that was set through SSE.
+  static bool rounds_to_nearest() {
+    const volatile double tiny = 0x1p-60;
+    return 1 + tiny == 1 - tiny;
+  }
+  [[noreturn]] static void refuse_rounding_mode();
 
   // The far side of netplay_env.
   const GameSetting* setting(const char* name, bool is_text);

@@ -1,20 +1,6 @@
 #include "harness/match/match.h"
 
-#include <cfenv>
-
 namespace netplay {
-namespace {
-
-/// The mode is the thread's, so netplay would quantize by it too, and find corrections that the game does not have.
-void refuse_changed_rounding() {
-  if (std::fegetround() == FE_TONEAREST) return;
-  std::fesetround(FE_TONEAREST);
-  throw OutsideError(
-      "the game changed the floating-point rounding mode, which would skew every figure; set it back to "
-      "FE_TONEAREST before the callback returns");
-}
-
-}  // namespace
 
 std::unique_ptr<Match> make_match(const Scenario& scenario, std::uint64_t seed, MatchOptions options) {
   call_site().start_run(seed);
@@ -48,7 +34,6 @@ bool Match::pass_barrier(Nanos now_ns) {
     throw OutsideError("the game's state is not a number, so nothing can be measured: " + broken + " of seed " +
                        std::to_string(recorder_.seed));
   }
-  refuse_changed_rounding();
   if (is_own) return true;
   if (recorder_.measuring) {
     network_.close_second({second_started_ns_, next_second_ns_});

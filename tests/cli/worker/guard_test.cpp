@@ -77,6 +77,7 @@ TEST_F(GameGuard, TheOtherCellsOfASweepReportWhenOneCrashes) {
 TEST_F(GameGuard, GivesNoFiguresOnceTheRoundingModeIsChanged) {
   for (const char* flags : {"", " --repeat 2", " --in-process"})
     EXPECT_EQ(expect_exit(3, kFaultyRun + "rounding_mode" + flags, {"rounding mode"}).out, "");
+  expect_exit(1, "check " + kFaultyRun + "rounding_mode", {"rounding mode"});
 }
 
 TEST_F(GameGuard, NoCellMeetsWhatAnEarlierOneLeftInAWorker) {
