@@ -41,9 +41,9 @@ std::vector<std::string> changing_members(const Scenario& scenario, std::uint64_
   std::optional<TrialWorld> client;
   MemberWatch client_watch(changed);
   if (scenario.has(kHasHost)) client.emplace(scenario, seed, ClientSeat{});
+  host.settle();
   for (std::size_t tick = 0;; ++tick) {
     on_tick(tick);
-    host.settle();
     host_watch.look_at(host.game());
     if (client) {
       client->restore(record.states[tick]);
@@ -52,8 +52,8 @@ std::vector<std::string> changing_members(const Scenario& scenario, std::uint64_
     }
     if (tick == std::min(ticks, record.plans.size())) break;
     TickPlan plan = record.plans[tick];
-    host.step(plan);
-    if (client) client->predict(plan, false);
+    host.tick(plan);
+    if (client) client->tick(plan);
   }
   // An entity's member is the likelier cause. The game's own may be a cache or a counter.
   std::ranges::stable_partition(changed, [](const UndeclaredMember& member) { return !member.owner.empty(); });

@@ -36,8 +36,8 @@ std::optional<TrialFinding> try_one_client(const Scenario& scenario, std::uint64
   const std::size_t length = std::min(ticks, ticks * kPlayersTriedAtOnce / players + 1);
   const std::size_t first = (ticks - length) * player / std::max<std::size_t>(players - 1, 1);
   on_tick(first);
-  TrialWorld fresh(scenario, seed, {player, false});
-  TrialWorld seasoned(scenario, seed, {player, true});
+  TrialWorld fresh(scenario, seed, ClientSeat{player, false});
+  TrialWorld seasoned(scenario, seed, ClientSeat{player, true});
   const auto position_in = [&](const SavedWorld& state) {
     return scenario.schema.player().position.of_values(fresh.rounded(state, player).data());
   };
@@ -48,13 +48,12 @@ std::optional<TrialFinding> try_one_client(const Scenario& scenario, std::uint64
     fresh.save();
     if (const auto flaw = fresh.not_restored(before))
       return TrialFinding{tick, *flaw, kNotRestoredOnClient, "unrewound_state"};
-    fresh.predict(record.plans[tick], false);
-    const SavedWorld& predicted = fresh.save();
+    TickPlan plan = record.plans[tick];
+    const SavedWorld& predicted = fresh.tick(plan);
     if (const auto flaw = fresh.bad_value()) return TrialFinding{tick + 1, *flaw, kBadOnClient};
     for (const bool replaying : {false, true}) {
       seasoned.restore(before);
-      seasoned.predict(record.plans[tick], replaying);
-      seasoned.save();
+      seasoned.tick(plan, nullptr, replaying);
       if (const auto flaw = seasoned.difference_from(predicted))
         return TrialFinding{tick + 1, *flaw, replaying ? kDiffersInReplay : kUndeclaredOnClient, "unrewound_state",
                             true};

@@ -181,8 +181,8 @@ class GameChecker {
       bots.push_back(make_bot(scenario_, seed_, player));
     const double most_bytes = std::min(kMostKeptBytes, kMostKeptShareOfMemory * memory_limit_bytes());
     std::size_t kept_bytes = 0;
+    record_.states.push_back(world.settle());
     for (std::size_t tick = 0;; ++tick) {
-      record_.states.push_back(world.settle());
       if (const std::optional<Flaw> flaw = world.bad_value()) return TrialFinding{tick, *flaw};
       const Nanos now_ns = scenario_.rates.time_of_tick(static_cast<std::int64_t>(tick));
       if (now_ns >= scenario_.measured.until_ns) break;
@@ -191,7 +191,7 @@ class GameChecker {
       begin_tick(tick);
       record_.plans.push_back(plan_tick(world, bots, now_ns));
       seed_rand(Trial::kAgain, tick + 1);
-      world.step(record_.plans.back(), &record_.states.back());
+      record_.states.push_back(world.tick(record_.plans.back(), &record_.states.back()));
       kept_bytes += sizeof(SavedWorld) + sizeof(TickPlan) + record_.states.back().exists.size() +
                     sizeof(double) * (record_.states.back().values.size() + record_.plans.back().inputs.size());
     }
@@ -205,8 +205,7 @@ class GameChecker {
     return {state, flaw, cause_of(trial), trial == Trial::kRewound ? kind_of_rewinding_fault() : "", true};
   }
 
-  std::optional<TrialFinding> settle_and_compare(TrialWorld& world, std::size_t state, Trial trial) const {
-    world.settle();
+  std::optional<TrialFinding> compare(const TrialWorld& world, std::size_t state, Trial trial) const {
     const std::optional<Flaw> flaw = world.difference_from(record_.states[state]);
     return flaw ? std::optional(finding_of(trial, state, *flaw)) : std::nullopt;
   }
@@ -221,8 +220,8 @@ class GameChecker {
     for (std::size_t tick = from; tick < until; ++tick) {
       begin_tick(tick);
       seed_rand(Trial::kRewound, tick + 1);
-      world.step(record_.plans[tick]);
-      if (auto finding = settle_and_compare(world, tick + 1, Trial::kRewound)) return finding;
+      world.tick(record_.plans[tick]);
+      if (auto finding = compare(world, tick + 1, Trial::kRewound)) return finding;
     }
     return std::nullopt;
   }
@@ -231,7 +230,8 @@ class GameChecker {
     begin_tick(0);
     seed_rand(trial, 0);
     TrialWorld world(scenario_, seed_);
-    std::optional<TrialFinding> finding = settle_and_compare(world, 0, trial);
+    world.settle();
+    std::optional<TrialFinding> finding = compare(world, 0, trial);
     std::optional<TrialWorld> other;
     std::optional<TrialWorld> client;
     if (trial == Trial::kBesideAnother) {
@@ -243,8 +243,7 @@ class GameChecker {
       if (other) {
         // Inputs from the far end of the run take it elsewhere. The hits there would make no sense here.
         TickPlan elsewhere{record_.plans[record_.plans.size() - 1 - tick].inputs, {}};
-        other->step(elsewhere);
-        other->settle();
+        other->tick(elsewhere);
       }
       if (trial == Trial::kPaused && tick == 1) wait_for_next_second();
       if (trial == Trial::kPaused && std::has_single_bit(tick))
@@ -252,8 +251,8 @@ class GameChecker {
       if (trial == Trial::kRewound && !has_clients_) world.game().save_world(world_bytes_[tick % world_bytes_.size()]);
       const std::size_t state = tick + 1;
       seed_rand(trial, state);
-      world.step(record_.plans[tick]);
-      finding = settle_and_compare(world, state, trial);
+      world.tick(record_.plans[tick]);
+      finding = compare(world, state, trial);
       if (trial != Trial::kRewound) continue;
       if (!finding) finding = rewind(world, tick, state);
       if (!finding && state % kLongRewindTicks == 0) finding = rewind(world, state - kLongRewindTicks, state);

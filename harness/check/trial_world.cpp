@@ -5,8 +5,6 @@
 namespace netplay {
 namespace {
 
-/// Room after an entity's values, in which a `save` that writes too many shows.
-constexpr std::size_t kSpareValues = 16;
 constexpr double kUnwritten = std::numeric_limits<double>::quiet_NaN();
 
 std::optional<std::string> fault_in_value(const Field& field, double value, bool checks_range) {
@@ -25,44 +23,30 @@ std::optional<std::string> fault_in_value(const Field& field, double value, bool
 
 }  // namespace
 
-TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed)
-    : schema_(scenario.schema), snaps_(scenario.prediction.snap_state), world_(scenario.world_setup(seed, true)) {
-  make_room();
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) world_.add_player(player);
-}
-
-TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed, const ClientSeat& seat)
-    : schema_(scenario.schema),
-      snaps_(scenario.prediction.snap_state),
-      own_(seat.player),
-      world_(scenario.world_setup(seed, false)) {
-  make_room();
-  if (!seat.joins_as_on_host) world_.add_player(seat.player);
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
-    if (seat.joins_as_on_host || (player != seat.player && holds(player))) world_.add_player(player);
-  for (std::uint32_t player = 0; seat.joins_as_on_host && player < scenario.player_count(); ++player)
-    if (!holds(player)) world_.remove_player(player);
-}
-
-void TrialWorld::make_room() {
-  std::size_t value_count = 0;
+TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed, const std::optional<ClientSeat>& seat)
+    : schema_(scenario.schema), world_(scenario, seed, !seat), scratch_values_(world_.unrounded().size()) {
   for (std::uint32_t slot = 0; slot < game_slot_count(schema_); ++slot) {
-    const Layout& layout = schema_.kind_at(slot).layout;
-    first_values_.push_back(value_count);
-    value_count += layout.value_count;
-    scratch_values_.resize(std::max(scratch_values_.size(), layout.value_count + kSpareValues));
-    scratch_words_.resize(std::max<std::size_t>(scratch_words_.size(), layout.word_count));
+    first_values_.push_back(saved_.values.size());
+    saved_.values.resize(saved_.values.size() + schema_.kind_at(slot).layout.value_count);
   }
-  saved_ = {std::vector<std::uint8_t>(slot_count()), std::vector<double>(value_count)};
+  saved_.exists.resize(slot_count());
+  if (seat) own_ = seat->player;
+  const bool joins_in_turn = !seat || seat->joins_as_on_host;
+  if (!joins_in_turn) world_.add_player(*own_);
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
+    if (joins_in_turn || (player != own_ && holds(player))) world_.add_player(player);
+  for (std::uint32_t player = 0; joins_in_turn && player < scenario.player_count(); ++player)
+    if (!holds(player)) world_.remove_player(player);
 }
 
 void TrialWorld::remove_players() {
   for (std::uint32_t player = 0; player < schema_.player().capacity; ++player) world_.remove_player(player);
 }
 
-void TrialWorld::step(TickPlan& plan, const SavedWorld* before) {
+void TrialWorld::step(TickPlan& plan, const SavedWorld* before, bool replaying) {
   for (std::uint32_t player = 0; player < schema_.player().capacity; ++player) {
-    world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count]);
+    if (!judges(player)) continue;
+    world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count], replaying);
     if (before == nullptr) continue;
     const auto position_of = [&](std::uint32_t slot) -> std::optional<Vec3> {
       if (before->exists[slot] == 0) return std::nullopt;
@@ -73,57 +57,40 @@ void TrialWorld::step(TickPlan& plan, const SavedWorld* before) {
         plan.hits.push_back({player, *victim, shot.direction});
   }
   world_.step();
+}
+
+const SavedWorld& TrialWorld::tick(TickPlan& plan, const SavedWorld* before, bool replaying) {
+  step(plan, before, replaying);
+  settle();
+  // A second `settle` would hide a bad value, which the first has clamped.
+  if (own_ || plan.hits.empty() || bad_value()) return saved_;
   for (const TickPlan::Hit& hit : plan.hits) {
     world_.hit(hit.shooter, schema_.kind_of_slot[hit.slot], hit.slot - schema_.kind_at(hit.slot).first_slot,
                hit.direction);
   }
+  return settle();
 }
 
-void TrialWorld::predict(const TickPlan& plan, bool replaying) {
-  const std::uint32_t player = own_.value_or(0);
-  world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count], replaying);
-  world_.step();
-}
-
-const SavedWorld& TrialWorld::save() {
+const SavedWorld& TrialWorld::read_entities(bool settles) {
+  const std::span<double> written = world_.unrounded();
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
     if (!holds(slot)) continue;
-    const Kind& kind = schema_.kind_at(slot);
-    const std::span written = std::span(scratch_values_).first(kind.layout.value_count + kSpareValues);
-    std::fill(written.begin(), written.end(), kUnwritten);
-    saved_.exists[slot] = world_.save(slot, written.data()) != 0 ? 1 : 0;
-    std::copy_n(written.begin(), kind.layout.value_count, &saved_.values[first_values_[slot]]);
-    if (!overrun_slot_ && !std::isnan(written[kind.layout.value_count])) overrun_slot_ = slot;
+    const std::size_t value_count = schema_.kind_at(slot).layout.value_count;
+    std::fill_n(written.begin(), value_count + 1, kUnwritten);
+    const std::uint32_t identity =
+        settles ? world_.settle(slot, scratch_values_.data()).identity : world_.save(slot, written.data());
+    saved_.exists[slot] = identity != 0 ? 1 : 0;
+    std::copy_n(written.begin(), value_count, &saved_.values[first_values_[slot]]);
+    if (!overrun_slot_ && !std::isnan(written[value_count])) overrun_slot_ = slot;
   }
   return saved_;
-}
-
-const SavedWorld& TrialWorld::settle() {
-  save();
-  for (std::uint32_t slot = 0; snaps_ && slot < slot_count(); ++slot)
-    if (saved_.exists[slot] != 0) restore_entity(saved_, slot);
-  return saved_;
-}
-
-std::span<double> TrialWorld::rounded(const SavedWorld& state, std::uint32_t slot) {
-  const Layout& layout = schema_.kind_at(slot).layout;
-  std::copy_n(values_of(state, slot).begin(), layout.value_count, scratch_values_.begin());
-  layout.snap(scratch_values_.data(), scratch_words_.data());
-  return std::span(scratch_values_).first(layout.value_count);
-}
-
-void TrialWorld::restore_entity(const SavedWorld& state, std::uint32_t slot) {
-  const Kind& kind = schema_.kind_at(slot);
-  std::copy_n(values_of(state, slot).begin(), kind.layout.value_count, scratch_values_.begin());
-  if (snaps_) kind.layout.snap(scratch_values_.data(), scratch_words_.data());
-  world_.restore(slot, scratch_values_.data());
 }
 
 void TrialWorld::restore(const SavedWorld& state) {
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
     if (!holds(slot)) continue;
     if (state.exists[slot] != 0)
-      restore_entity(state, slot);
+      world_.restore_settled(slot, values_of(state, slot).data());
     else if (saved_.exists[slot] != 0)
       world_.restore(slot, nullptr);
   }
@@ -168,9 +135,5 @@ std::optional<Flaw> TrialWorld::compare(const SavedWorld& expected, bool exactly
   }
   return std::nullopt;
 }
-
-std::optional<Flaw> TrialWorld::difference_from(const SavedWorld& expected) const { return compare(expected, true); }
-
-std::optional<Flaw> TrialWorld::not_restored(const SavedWorld& expected) const { return compare(expected, false); }
 
 }  // namespace netplay

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "harness/scenario/scenario.h"
+#include "harness/world/stepper.h"
 
 namespace netplay {
 
@@ -58,17 +58,19 @@ struct ClientSeat {
 /// the predicted kinds, applies only its player's commands, and is judged only by its player.
 class TrialWorld {
  public:
-  TrialWorld(const Scenario& scenario, std::uint64_t seed);
-  TrialWorld(const Scenario& scenario, std::uint64_t seed, const ClientSeat& seat);
+  /// A host's world, or with a seat a client's.
+  TrialWorld(const Scenario& scenario, std::uint64_t seed, const std::optional<ClientSeat>& seat = {});
 
-  /// The commands and the game's step. If asked, it adds the hits that the commands' shots make in `before`.
-  void step(TickPlan& plan, const SavedWorld* before = nullptr);
-  /// On a client: its player's command, and the game's step.
-  void predict(const TickPlan& plan, bool replaying);
-  /// Reads every entity. It is valid until the next call.
-  const SavedWorld& save();
-  /// Saves, and then rounds the world as a host would.
-  const SavedWorld& settle();
+  /// Plays one tick in the order of a run: the commands, the game's step, `settle`, the hits, and `settle` again if
+  /// there were any. A client applies only its own command, and has no hits. Given `before`, this adds to the plan the
+  /// hits that the commands' shots make in that state.
+  const SavedWorld& tick(TickPlan& plan, const SavedWorld* before = nullptr, bool replaying = false);
+  /// Only the commands and the game's step, with no rounding.
+  void step(TickPlan& plan, const SavedWorld* before = nullptr, bool replaying = false);
+  /// Reads every entity, and changes nothing. The result is valid until the next call.
+  const SavedWorld& save() { return read_entities(false); }
+  /// Reads every entity, and rounds it as a run does. The result has the values from before rounding.
+  const SavedWorld& settle() { return read_entities(true); }
   /// Puts the world where `settle` left it when it gave this state.
   void restore(const SavedWorld& state);
   void remove_players();
@@ -77,9 +79,9 @@ class TrialWorld {
   /// NaN, a lost player or, on a host, a value out of range, in what was saved last.
   std::optional<Flaw> bad_value() const;
   /// The first value of those saved last that is not as expected.
-  std::optional<Flaw> difference_from(const SavedWorld& expected) const;
+  std::optional<Flaw> difference_from(const SavedWorld& expected) const { return compare(expected, true); }
   /// Likewise, after `restore`: a game may keep a value less exactly than it was given, within the field's precision.
-  std::optional<Flaw> not_restored(const SavedWorld& expected) const;
+  std::optional<Flaw> not_restored(const SavedWorld& expected) const { return compare(expected, false); }
 
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(first_values_.size()); }
   std::span<const double> values_of(const SavedWorld& state, std::uint32_t slot) const {
@@ -87,24 +89,23 @@ class TrialWorld {
   }
 
   /// An entity's values as the wire would carry them. They are valid until the next call of any method.
-  std::span<double> rounded(const SavedWorld& state, std::uint32_t slot);
+  std::span<const double> rounded(const SavedWorld& state, std::uint32_t slot) {
+    return world_.rounded(slot, values_of(state, slot).data());
+  }
 
  private:
-  void make_room();
+  const SavedWorld& read_entities(bool settles);
   bool holds(std::uint32_t slot) const { return !own_ || slot == *own_ || schema_.kind_at(slot).predicted; }
   bool judges(std::uint32_t slot) const { return !own_ || slot == *own_; }
-  void restore_entity(const SavedWorld& state, std::uint32_t slot);
   std::optional<Flaw> compare(const SavedWorld& expected, bool exactly) const;
 
   const Schema& schema_;
-  bool snaps_;
   std::optional<std::uint32_t> own_;  ///< A client's player.
-  World world_;
+  Stepper world_;
   std::vector<std::size_t> first_values_;
   SavedWorld saved_;
   std::optional<std::uint32_t> overrun_slot_;
   std::vector<double> scratch_values_;
-  std::vector<Word> scratch_words_;
 };
 
 /// A few of a kind's entities, which take turns, so that the work does not grow with them.

@@ -6,13 +6,11 @@ namespace netplay {
 
 HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)
     : schema_(scenario.schema),
-      snaps_(scenario.prediction.snap_state),
       contents_seed_(derive_seed(seed, "field contents")),
-      world_(scenario.world_setup(seed, true)),
+      world_(scenario, seed, true),
       table_(schema_),
       declared_(schema_, derive_seed(seed, "entities")),
-      stays_(scenario.player_count()),
-      scratch_values_(schema_.most_of(&Layout::value_count)) {}
+      stays_(scenario.player_count()) {}
 
 void HostWorld::add_player(std::uint32_t player) {
   stays_[player] = ++last_stay_;
@@ -54,18 +52,15 @@ void HostWorld::read(std::uint32_t slot) {
   const Kind& kind = schema_.kinds[kind_index];
   if (kind_index == 0 && stays_[slot] == 0) return;
   double* values = table_.values(slot);
-  double* saved = snaps_ ? scratch_values_.data() : values;
-  std::uint64_t identity = world_.save(kind_index, slot - kind.first_slot, saved);
+  const Stepper::Settled settled = world_.settle(slot, values, table_.draft(slot));
+  const double* saved = world_.unrounded().data();
+  std::uint64_t identity = settled.identity;
   if (kind_index == 0) {
     if (identity == 0)
       throw OutsideError("the game's save says that a player does not exist; only remove_player may end one");
     identity |= std::uint64_t{stays_[slot]} << 32U;
   }
-  if (identity != 0) {
-    const bool in_range = kind.layout.round(saved, snaps_ ? values : scratch_values_.data(), table_.draft(slot));
-    if (!in_range) check_ranges(kind, slot, saved);
-    if (snaps_) world_.restore(kind_index, slot - kind.first_slot, values);
-  }
+  if (identity != 0 && !settled.is_known_in_range) check_ranges(kind, slot, saved);
   // What has no position is nowhere, and so is in every client's interest.
   constexpr Vec3 kNowhere{std::numeric_limits<double>::infinity(), 0, 0};
   const Vec3 position = kind.position.exists() ? kind.position.of_values(values) : kNowhere;
@@ -153,7 +148,7 @@ void HostWorld::load(const WorldState& state) {
 
 void HostWorld::write_drafts(double seconds) {
   for (const Kind& kind : schema_.kinds) {
-    const bool drafted_when_settled = snaps_ && !kind.motion && !kind.layout.is_all_ranged;
+    const bool drafted_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
     if (drafted_when_settled && kind.layout.invented().empty()) continue;
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       if (table_.life(slot) == 0) continue;

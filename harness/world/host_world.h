@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/scenario/scenario.h"
 #include "harness/world/declared_entities.h"
+#include "harness/world/stepper.h"
 #include "harness/world/world_call.h"
 
 namespace netplay {
@@ -85,15 +85,13 @@ class HostWorld {
 
   const WorldListener* listener_ = nullptr;
   const Schema& schema_;
-  bool snaps_;
   std::uint64_t contents_seed_;
-  World world_;
+  Stepper world_;
   EntityTable table_;
   DeclaredEntities declared_;
   /// Numbers each player's stay, and is 0 while it is away.
   std::vector<std::uint32_t> stays_;
   std::uint32_t last_stay_ = 0;
-  std::vector<double> scratch_values_;
   OutOfRange out_of_range_;
   PlayerTravel travel_;
   std::vector<Vec3> drift_since_move_m_;  ///< By player.

@@ -3,11 +3,7 @@
 namespace netplay {
 
 PredictedWorld::PredictedWorld(const Scenario& scenario, std::uint64_t seed)
-    : schema_(scenario.schema),
-      snaps_(scenario.prediction.snap_state),
-      game_(scenario.world_setup(seed, false)),
-      scratch_words_(schema_.most_of(&Layout::word_count)),
-      scratch_values_(schema_.most_of(&Layout::value_count)) {}
+    : schema_(scenario.schema), game_(scenario, seed, false), scratch_values_(schema_.most_of(&Layout::value_count)) {}
 
 void PredictedWorld::restore(std::uint32_t player, const std::vector<double>& state) {
   if (player_ != player) {
@@ -43,22 +39,12 @@ void PredictedWorld::step(const double* input, bool replaying) {
   apply_own(input, replaying);
   apply_others_below(schema_.player().end_slot());
   game_.step();
-  game_.save(0, *player_, state_.data());
-  if (snaps_) {
-    schema_.player().layout.round(state_.data(), state_.data(), scratch_words_.data());
-    game_.restore(0, *player_, state_.data());
-  }
+  game_.settle(*player_, state_.data());
   for (PredictedEntity& other : others) {
     const Kind& kind = schema_.kind_at(other.slot);
-    if (replaying && !snaps_ && !kind.is_drawn_ahead) break;
-    double* values = scratch_values_.data();
-    other.exists = game_.save(other.slot, values) != 0;
-    if (!other.exists) continue;
-    if (snaps_) {
-      kind.layout.round(values, values, scratch_words_.data());
-      game_.restore(other.slot, values);
-    }
-    other.position = kind.position.of_values(values);
+    if (replaying && !game_.snaps_state() && !kind.is_drawn_ahead) break;
+    other.exists = game_.settle(other.slot, scratch_values_.data()).identity != 0;
+    if (other.exists) other.position = kind.position.of_values(scratch_values_.data());
   }
   position_ = schema_.player().position.of_values(state_.data());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/scenario.h"
+#include "harness/world/stepper.h"
 
 namespace netplay {
 
@@ -44,14 +44,12 @@ class PredictedWorld {
   void apply_own(const double* input, bool replaying);
 
   const Schema& schema_;
-  bool snaps_;
-  World game_;
+  Stepper game_;
   std::optional<std::uint32_t> player_;
   std::vector<double> state_;
   Vec3 position_;
   EffectMask effects_ = 0;
   std::optional<Shot> first_shot_;
-  std::vector<Word> scratch_words_;
   std::vector<double> scratch_values_;
 };
 

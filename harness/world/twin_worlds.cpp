@@ -42,12 +42,11 @@ TwinWorlds::TwinWorlds(const Scenario& scenario, std::uint64_t seed, bool has_ho
     : scenario_(scenario),
       schema_(scenario.schema),
       window_ticks_(ticks_in_window(scenario)),
-      host_{World(scenario.world_setup(seed, has_host))},
-      client_{World(scenario.world_setup(seed, false))},
+      host_{Stepper(scenario, seed, has_host)},
+      client_{Stepper(scenario, seed, false)},
       no_input_(schema_.input.value_count),
-      scratch_values_(schema_.most_of(&Layout::value_count)),
-      scratch_words_(std::max(schema_.most_of(&Layout::word_count), schema_.input.word_count)) {
-  schema_.input.snap(no_input_.data(), scratch_words_.data());
+      scratch_values_(schema_.most_of(&Layout::value_count)) {
+  schema_.input.snap(no_input_.data(), std::vector<Word>(schema_.input.word_count).data());
   for (const Kind& kind : schema_.others_of_game())
     for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot)
       lacked_slots_.push_back(slot);
@@ -93,14 +92,12 @@ void TwinWorlds::copy_to_client() {
 void TwinWorlds::step(Twin& twin, const double* input, Step kind) {
   twin.world.apply_input(player_.value_or(0), input, kind == Step::kReplay);
   twin.world.step();
-  if (!scenario_.prediction.snap_state) return;
-  // A run restores after every step, and a physics engine may count on that.
-  for (const std::uint32_t slot : shared_slots_) {
-    double* values = scratch_values_.data();
-    if (twin.world.save(slot, values) == 0) continue;
-    if (kind == Step::kRounded) schema_.kind_at(slot).layout.round(values, values, scratch_words_.data());
-    twin.world.restore(slot, values);
-  }
+  // A run restores after every step, and a physics engine may depend on that.
+  for (const std::uint32_t slot : shared_slots_)
+    if (kind == Step::kRounded)
+      twin.world.settle(slot, scratch_values_.data());
+    else
+      twin.world.settle_unrounded(slot);
 }
 
 void TwinWorlds::idle(double seconds) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/scenario.h"
+#include "harness/world/stepper.h"
 
 namespace netplay {
 
@@ -85,7 +85,7 @@ class TwinWorlds {
 
  private:
   struct Twin {
-    World world;
+    Stepper world;
     std::vector<double> subject{};
     std::uint64_t subjects_identity = 0;
   };
@@ -136,7 +136,6 @@ class TwinWorlds {
   std::vector<double> client_start_;
   std::vector<double> no_input_;
   std::vector<double> scratch_values_;
-  std::vector<Word> scratch_words_;
 };
 
 }  // namespace netplay

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "harness/scenario/scenario.h"
+
+namespace netplay {
+
+/// A game's world together with what netplay does to it after each step: save an entity, round it to the precision of
+/// the wire, and restore it. Hosts, peers, clients and `netplay check` all use it, so a check tests what a run does.
+class Stepper : public World {
+ public:
+  /// There is room for this many values after an entity's own, so that a `save` that writes too many does no harm.
+  static constexpr std::size_t kSpareValues = 16;
+
+  struct Settled {
+    /// What the game's `save` returned. 0 means that the entity does not exist.
+    std::uint32_t identity = 0;
+    /// If this is false, some value may be outside its declared range.
+    bool is_known_in_range = false;
+  };
+
+  Stepper(const Scenario& scenario, std::uint64_t seed, bool is_host)
+      : World(scenario.world_setup(seed, is_host)),
+        schema_(scenario.schema),
+        snaps_state_(scenario.prediction.snap_state),
+        unrounded_(schema_.most_of(&Layout::value_count) + kSpareValues),
+        values_(unrounded_.size()),
+        words_(schema_.most_of(&Layout::word_count)) {}
+
+  bool snaps_state() const { return snaps_state_; }
+
+  /// Reads an entity into `values`. With prediction.snap_state they are rounded, and the game continues from the
+  /// rounded values. Rounding may leave the entity's wire form in `words`.
+  Settled settle(std::uint32_t slot, double* values, Word* words = nullptr) {
+    const std::uint32_t kind = schema_.kind_of_slot[slot];
+    const std::uint32_t index = slot - schema_.kinds[kind].first_slot;
+    const Layout& layout = schema_.kinds[kind].layout;
+    const std::uint32_t identity = save(kind, index, unrounded_.data());
+    if (identity == 0) return {};
+    if (!snaps_state_) {
+      std::copy_n(unrounded_.begin(), layout.value_count, values);
+      return {identity};
+    }
+    const bool is_in_range = layout.round(unrounded_.data(), values, words != nullptr ? words : words_.data());
+    restore(kind, index, values);
+    return {identity, is_in_range};
+  }
+  /// Like `settle`, but the game gets its own values back without rounding.
+  void settle_unrounded(std::uint32_t slot) {
+    if (snaps_state_ && save(slot, unrounded_.data()) != 0) restore(slot, unrounded_.data());
+  }
+  /// Puts an entity into the state in which `settle` left it, given the values that the game saved then.
+  void restore_settled(std::uint32_t slot, const double* unrounded) {
+    restore(slot, snaps_state_ ? rounded(slot, unrounded).data() : unrounded);
+  }
+  /// An entity's values as the wire would carry them. They are valid until the next call.
+  std::span<const double> rounded(std::uint32_t slot, const double* unrounded) {
+    const Layout& layout = schema_.kind_at(slot).layout;
+    layout.round(unrounded, values_.data(), words_.data());
+    return {values_.data(), layout.value_count};
+  }
+  /// The buffer that the game's `save` wrote to in the last `settle`, with the spare values.
+  std::span<double> unrounded() { return unrounded_; }
+
+ private:
+  const Schema& schema_;
+  bool snaps_state_;
+  std::vector<double> unrounded_;
+  std::vector<double> values_;
+  std::vector<Word> words_;
+};
+
+}  // namespace netplay
