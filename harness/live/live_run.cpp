@@ -19,8 +19,10 @@ struct LiveRecord {
   MachineTimes machine;
 };
 
+using LinkPlans = std::vector<BothWays<std::shared_ptr<LinkPlan>>>;
+
 /// Each player has links of its own, which keep their first phase until `start_plans`.
-Scenario with_waiting_links(Scenario scenario, std::vector<BothWays<std::shared_ptr<LinkPlan>>>& plans) {
+Scenario with_waiting_links(Scenario scenario, LinkPlans& plans) {
   for (PlayerPlan& player : scenario.players) {
     plans.emplace_back();
     for (const Direction direction : kDirections) {
@@ -31,38 +33,61 @@ Scenario with_waiting_links(Scenario scenario, std::vector<BothWays<std::shared_
   return scenario;
 }
 
-/// One run of real programs, with each client behind its own port and its own links.
-class LiveMatch {
+/// A real server and real clients on the wall clock. Each client is behind its own port and its own links.
+class RealPrograms final : public Netcode {
  public:
-  LiveMatch(const Scenario& scenario, std::uint64_t seed, const LiveGame& game, const OnProgress& on_progress)
+  /// Returns once every client has sent a packet. The match has the links that `with_waiting_links` made.
+  RealPrograms(Match& match, const Scenario& scenario, LinkPlans& plans, const LiveGame& game, LiveRecord& record,
+               const OnProgress& on_progress)
       : scenario_(scenario),
         game_(game),
+        record_(record),
         on_progress_(on_progress),
-        waiting_scenario_(with_waiting_links(scenario, plans_)),
-        recorder_(waiting_scenario_, seed),
-        network_(recorder_, {}),
+        recorder_(match.recorder),
+        network_(match.network),
         traffic_(recorder_, network_),
-        probes_(scenario, seed, game.folder_for_logs ? game.folder_for_logs(scenario, seed) : nullptr),
-        programs_(loop_, probes_) {}
-
-  Measurements play(LiveRecord& sums) {
+        probes_(scenario, recorder_.seed,
+                game.folder_for_logs ? game.folder_for_logs(scenario, recorder_.seed) : nullptr),
+        programs_(loop_, probes_) {
     start_programs();
     await_clients();
-    start_plans();
-    serve_until(start_ns_ + scenario_.measured.from_ns, "in the warm-up");
-    measure(sums);
-    seats_.clear();
-    programs_.end_all();
-    sums.relayed.missed += counts_.missed;
-    probes_.finish_reading(game_.warn);
-    traffic_.finish(probes_.events().evidence(), probes_.events().has_clients(), has_server_sent_);
-    probes_.finish_into(recorder_.measurements);
-    return std::move(recorder_.measurements);
+    start_plans(plans);
   }
 
  private:
+  void run_until(Nanos until_ns) override {
+    const Nanos seconds = (until_ns - 1 - scenario_.measured.from_ns) / kSecond;
+    serve_until(start_ns_ + until_ns,
+                recorder_.measuring ? fmt::format("after {} s of the run", seconds) : "in the warm-up");
+  }
+
+  void start_measuring() override {
+    record_.machine = machine_times();
+    counts_.late_ms = {};
+    traffic_.start_measuring(loop_.now_ns() - start_ns_);
+  }
+
+  void close_second(Window second) override { traffic_.close_second(second); }
+
+  void finish() override {
+    for (std::uint32_t player = 0; player < seats_.size(); ++player) {
+      for (const Direction direction : kDirections) end_silence(player, direction, loop_.now_ns());
+      record_.relayed.missed += seats_[player].entrance.datagrams_missed();
+    }
+    const MachineTimes now = machine_times();
+    record_.machine = {now.busy_ms - record_.machine.busy_ms, now.all_ms - record_.machine.all_ms};
+    record_.relayed.late_ms = counts_.late_ms;
+    record_.relayed.missed += counts_.turned_away + counts_.unsent;
+    seats_.clear();
+    programs_.end_all();
+    record_.relayed.missed += counts_.missed;
+    probes_.finish_reading(game_.warn);
+    traffic_.finish(probes_.events().evidence(), probes_.events().has_clients(), has_server_sent_);
+    probes_.finish_into(recorder_.measurements);
+  }
+
   struct Seat {
-    Seat(LiveMatch& match, std::uint32_t player)
+    Seat(RealPrograms& match, std::uint32_t player)
         : entrance(match.loop_, Address::loopback(false), match.is_tcp(), match.counts_,
                    [this](const Address& /*from*/) { return relay ? &*relay : nullptr; }),
           route(match.network_.route(player)) {}
@@ -123,39 +148,18 @@ class LiveMatch {
   }
 
   /// The scenario's time begins now, and the links' began when they were made.
-  void start_plans() {
+  void start_plans(LinkPlans& plans) {
+    network_.close_warmup_second();
+    next_startup_second_ns_ = kNever;
     start_ns_ = loop_.now_ns();
     probes_.start_warmup(start_ns_);
-    for (std::uint32_t player = 0; player < plans_.size(); ++player) {
+    for (std::uint32_t player = 0; player < plans.size(); ++player) {
       for (const Direction direction : kDirections) {
-        LinkPlan& plan = *plans_[player][direction] = *scenario_.players[player].link[direction];
+        LinkPlan& plan = *plans[player][direction] = *scenario_.players[player].link[direction];
         for (LinkPhase& phase : std::span(plan.phases).subspan(1)) phase.from_ns += start_ns_;
         for (Window& stall : plan.stalls) stall = {stall.from_ns + start_ns_, stall.until_ns + start_ns_};
       }
     }
-  }
-
-  void measure(LiveRecord& sums) {
-    const Window& measured = scenario_.measured;
-    const MachineTimes before = machine_times();
-    network_.start_measuring();
-    next_warmup_second_ns_ = kNever;
-    counts_.late_ms = {};
-    traffic_.start_measuring(loop_.now_ns() - start_ns_);
-    for (Nanos from_ns = measured.from_ns; from_ns < measured.until_ns; from_ns += kSecond) {
-      const Nanos until_ns = std::min(from_ns + kSecond, measured.until_ns);
-      serve_until(start_ns_ + until_ns, fmt::format("after {} s of the run", (from_ns - measured.from_ns) / kSecond));
-      traffic_.close_second({from_ns, until_ns});
-      recorder_.move_timeline_to(until_ns);
-    }
-    for (std::uint32_t player = 0; player < seats_.size(); ++player) {
-      for (const Direction direction : kDirections) end_silence(player, direction, loop_.now_ns());
-      sums.relayed.missed += seats_[player].entrance.datagrams_missed();
-    }
-    const MachineTimes after = machine_times();
-    sums.machine = {after.busy_ms - before.busy_ms, after.all_ms - before.all_ms};
-    sums.relayed.late_ms = counts_.late_ms;
-    sums.relayed.missed += counts_.turned_away + counts_.unsent;
   }
 
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
@@ -166,20 +170,20 @@ class LiveMatch {
 
   void serve_until(Nanos until_ns, std::string_view when) {
     for (Nanos now_ns = loop_.now_ns(); now_ns < until_ns; now_ns = loop_.now_ns()) {
-      if (now_ns >= next_warmup_second_ns_) {
+      if (now_ns >= next_startup_second_ns_) {
         network_.close_warmup_second();
-        next_warmup_second_ns_ = now_ns + kSecond;
+        next_startup_second_ns_ = now_ns + kSecond;
       }
-      if (now_ns >= next_tick_ns_) {
+      if (now_ns >= next_input_ns_) {
         const Nanos run_ns = std::max<Nanos>(now_ns - start_ns_, 0);
         probes_.check();
         programs_.require_all_running(when);
         programs_.drive_clients(scenario_.schema, run_ns);
         on_progress_(to_seconds(run_ns) / to_seconds(scenario_.measured.until_ns));
-        next_tick_ns_ = scenario_.rates.time_of_tick(
+        next_input_ns_ = scenario_.rates.time_of_tick(
             static_cast<std::int64_t>(as_number(now_ns + 1) / scenario_.rates.tick_ns()) + 1);
       }
-      Nanos wake_ns = std::min({until_ns, next_tick_ns_, next_warmup_second_ns_});
+      Nanos wake_ns = std::min({until_ns, next_input_ns_, next_startup_second_ns_});
       for (Seat& seat : seats_) {
         if (!seat.relay) continue;
         if (seat.relay->next_due_ns() <= now_ns) seat.relay->run_due();
@@ -192,11 +196,10 @@ class LiveMatch {
 
   const Scenario& scenario_;
   const LiveGame& game_;
+  LiveRecord& record_;
   const OnProgress& on_progress_;
-  std::vector<BothWays<std::shared_ptr<LinkPlan>>> plans_;
-  Scenario waiting_scenario_;
-  Recorder recorder_;
-  Network network_;
+  Recorder& recorder_;
+  Network& network_;
   LiveTraffic traffic_;
   RelayCounts counts_;
   bool has_server_sent_ = false;
@@ -205,9 +208,9 @@ class LiveMatch {
   LiveProbes probes_;
   LivePrograms programs_;
   Nanos start_ns_ = kNever;
-  Nanos next_tick_ns_ = 0;
+  Nanos next_input_ns_ = 0;
   /// The time in which the programs start and connect counts as warm-up too.
-  Nanos next_warmup_second_ns_ = 0;
+  Nanos next_startup_second_ns_ = 0;
   int glances_at_other_protocol_ = 0;
 };
 
@@ -234,7 +237,11 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& /*options*/,
                        const OnProgress& on_progress) {
     LiveRecord record;
-    Measurements measured = LiveMatch(played, seed, game, on_progress).play(record);
+    LinkPlans plans;
+    const Scenario waiting = with_waiting_links(played, plans);
+    Match match(waiting, seed);
+    RealPrograms programs(match, played, plans, game, record, on_progress);
+    Measurements measured = match.play(programs);
     const std::scoped_lock lock(merging);
     all.relayed.late_ms.merge(record.relayed.late_ms);
     all.relayed.missed += record.relayed.missed;

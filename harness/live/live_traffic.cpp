@@ -28,8 +28,6 @@ void LiveTraffic::close_second(Window second) {
     seconds_.back().clients.push_back({{wires.down.meter.open_second(), wires.up.meter.open_second()},
                                        as_number(bytes - std::exchange(closed_payload_bytes_[player], bytes))});
   }
-  // No route has a `joined_ns`, so this samples no client's rates.
-  network_.close_second(second);
 }
 
 // Where clients print probes, those are the evidence that they play, and an idle one need send nothing.

@@ -1,13 +1,10 @@
 #pragma once
 
-// The two ways to move a Match through time.
+// The two ways to play netplay's own netcode: in virtual time, and by the wall clock.
 
-#include "harness/match/match.h"
+#include "harness/match/simulated_netcode.h"
 
 namespace netplay {
-
-/// Called at each barrier with the share of the run that is done. It may throw to stop the run.
-using OnProgress = std::function<void(double share)>;
 
 /// Plays one run, jumping time from event to event.
 Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options = {},

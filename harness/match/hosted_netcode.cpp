@@ -1,4 +1,4 @@
-#include "harness/match/match.h"
+#include "harness/match/simulated_netcode.h"
 #include "harness/observer/hosted_events.h"
 #include "harness/snapshot/host.h"
 #include "netem/os/resources.h"
@@ -23,22 +23,22 @@ Nanos how_far_a_client_may_trail(const Scenario& scenario, std::uint32_t player)
   return least_ns;
 }
 
-/// A host and its clients. Its barriers are the host's ticks: players affect each other only there, so between two
-/// they may run in any order.
-class HostedMatch final : public Match {
+/// A host and its clients. Players affect each other only in the host's ticks, so between two ticks they may run in any
+/// order.
+class HostedNetcode final : public SimulatedNetcode {
  public:
-  HostedMatch(const Scenario& scenario, std::uint64_t seed, MatchOptions options);
+  HostedNetcode(Match& match, MatchOptions options);
 
   Nanos next_event_ns(std::uint32_t player) const override;
   void run_event(std::uint32_t player, Nanos now_ns) override;
-  void run_events_before(Nanos barrier_ns) override;
+  void run_until(Nanos until_ns) override;
   void arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) override;
 
  private:
   /// One player, from when it joins until it leaves: its client, and both ends of its connection.
   struct Session {
     BothWays<Endpoint> ends;  ///< By the direction in which each sends.
-    std::unique_ptr<NetcodeClient> client{};
+    std::unique_ptr<Client> client{};
     /// What has arrived during a hitch, as a socket would hold it.
     Ring<std::vector<std::uint8_t>> unread{};
     Nanos unread_since_ns = kNever;
@@ -50,21 +50,23 @@ class HostedMatch final : public Match {
     std::unique_ptr<Session> session{};
   };
 
-  Nanos next_own_barrier_ns() const override { return netcode_->next_tick_ns(); }
-  void pass_own_barrier(Nanos now_ns) override {
+  Nanos next_tick_ns() const override { return host_->next_tick_ns(); }
+  void tick(Nanos now_ns) override {
     run_world_events(now_ns);
-    as_host([&] { netcode_->tick(now_ns); });
+    as_host([&] { host_->tick(now_ns); });
+    require_finite_state();
   }
-  HostWorld& true_world() override { return netcode_->world(); }
+  HostWorld& true_world() override { return host_->world(); }
   void start_measuring() override {
-    Match::start_measuring();
-    netcode_->rewind_counts() = {};
+    SimulatedNetcode::start_measuring();
+    host_->rewind_counts() = {};
   }
-  void close_observer() override {
+  void finish() override {
     for (std::uint32_t player = 0; player < seats_.size(); ++player)
       if (seats_[player].session) events_.player_left(player, scenario_.measured.until_ns);
     events_.finish();
-    recorder_.measurements.rewinds = netcode_->rewind_counts();
+    recorder_.measurements.rewinds = host_->rewind_counts();
+    SimulatedNetcode::finish();
   }
 
   template <typename Work>
@@ -83,25 +85,25 @@ class HostedMatch final : public Match {
   void run_world_events(Nanos now_ns);
 
   HostedEvents events_;
-  std::unique_ptr<Netcode> netcode_;
+  std::unique_ptr<Host> host_;
   std::vector<Seat> seats_;
   std::size_t next_world_event_ = 0;
   std::vector<std::pair<Nanos, std::uint32_t>> due_events_;
 };
 
-HostedMatch::HostedMatch(const Scenario& scenario, std::uint64_t seed, MatchOptions options)
-    : Match(scenario, seed, std::move(options)),
+HostedNetcode::HostedNetcode(Match& match, MatchOptions options)
+    : SimulatedNetcode(match, std::move(options)),
       events_(recorder_, protocol_, options_.watcher),
-      netcode_((scenario.authority == Authority::kHost ? make_host_authority : make_client_authority)(
-          {protocol_, seed, ledgers_, events_, events_.messages(), options_.audits})) {
-  if (options_.world_listener) netcode_->world().listen(options_.world_listener, seed);
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
-    seats_.push_back({network_.route(player), how_far_a_client_may_trail(scenario, player)});
-    if (scenario.players[player].present_at_start) join(player, 0);
+      host_((scenario_.authority == Authority::kHost ? make_host_authority : make_client_authority)(
+          {protocol_, recorder_.seed, ledgers_, events_, events_.messages(), options_.audits})) {
+  if (options_.world_listener) host_->world().listen(options_.world_listener, recorder_.seed);
+  for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
+    seats_.push_back({network_.route(player), how_far_a_client_may_trail(scenario_, player)});
+    if (scenario_.players[player].present_at_start) join(player, 0);
   }
 }
 
-Nanos HostedMatch::next_event_ns(std::uint32_t player) const {
+Nanos HostedNetcode::next_event_ns(std::uint32_t player) const {
   const Nanos arrival_ns = seats_[player].route.next_arrival_ns();
   const Session* session = seats_[player].session.get();
   if (session == nullptr) return arrival_ns;
@@ -109,34 +111,34 @@ Nanos HostedMatch::next_event_ns(std::uint32_t player) const {
                    session->ends.down.next_wake_ns(), session->ends.up.next_wake_ns()});
 }
 
-void HostedMatch::join(std::uint32_t player, Nanos now_ns) {
+void HostedNetcode::join(std::uint32_t player, Nanos now_ns) {
   Seat& seat = seats_[player];
   if (seat.session) return;
   const auto end = [&](Direction sends) { return Endpoint(scenario_.transport, sends, seat.route.wires[sends]); };
   seat.session = std::make_unique<Session>(Session{{end(Direction::kDown), end(Direction::kUp)}});
   seat.route.joined_ns = now_ns;
   events_.player_joined(player, now_ns);
-  seat.session->client = netcode_->join(player, now_ns, seat.session->ends);
+  seat.session->client = host_->join(player, now_ns, seat.session->ends);
 }
 
-void HostedMatch::leave(std::uint32_t player, Nanos now_ns) {
+void HostedNetcode::leave(std::uint32_t player, Nanos now_ns) {
   if (!seats_[player].session) return;
-  netcode_->leave(player);
+  host_->leave(player);
   events_.player_left(player, now_ns);
   seats_[player].session.reset();
   seats_[player].route.joined_ns = kNever;
 }
 
-void HostedMatch::run_events_before(Nanos barrier_ns) {
+void HostedNetcode::run_until(Nanos until_ns) {
   // A transport that resends makes the host send between ticks, into the one uplink.
   if (scenario_.host_uplink.bits_per_second > 0 && scenario_.transport.resends(kNever)) {
-    run_in_one_order(barrier_ns);
+    run_in_one_order(until_ns);
     return;
   }
-  for (std::uint32_t player = 0; player < seats_.size(); ++player) run_own_events_before(player, barrier_ns);
+  for (std::uint32_t player = 0; player < seats_.size(); ++player) run_own_events_before(player, until_ns);
 }
 
-void HostedMatch::run_in_one_order(Nanos until_ns) {
+void HostedNetcode::run_in_one_order(Nanos until_ns) {
   const auto enqueue = [&](std::uint32_t player) {
     if (next_event_ns(player) >= until_ns) return;
     due_events_.emplace_back(next_event_ns(player), player);
@@ -154,11 +156,11 @@ void HostedMatch::run_in_one_order(Nanos until_ns) {
 
 // What a client does cannot reach the host sooner than its link's least delay. So it may trail the host by that much,
 // and then catch up on several ticks at once, while all that it holds is in the cache.
-void HostedMatch::run_own_events_before(std::uint32_t player, Nanos until_ns) {
+void HostedNetcode::run_own_events_before(std::uint32_t player, Nanos until_ns) {
   Seat& seat = seats_[player];
   const std::vector<WorldEvent>& events = scenario_.world_events;
-  const bool all_must_meet =
-      until_ns == next_second_ns_ || (next_world_event_ < events.size() && events[next_world_event_].at_ns <= until_ns);
+  const bool all_must_meet = until_ns == match_.second_end_ns() ||
+                             (next_world_event_ < events.size() && events[next_world_event_].at_ns <= until_ns);
   if (all_must_meet || until_ns - seat.client_reached_ns > seat.may_trail_ns) {
     for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
       run_event(player, due_ns);
@@ -170,7 +172,7 @@ void HostedMatch::run_own_events_before(std::uint32_t player, Nanos until_ns) {
     deliver(player, Direction::kUp, due_ns);
 }
 
-void HostedMatch::run_event(std::uint32_t player, Nanos now_ns) {
+void HostedNetcode::run_event(std::uint32_t player, Nanos now_ns) {
   Seat& seat = seats_[player];
   Session* session = seat.session.get();
   for (const Direction direction : kDirections) {
@@ -195,7 +197,7 @@ void HostedMatch::run_event(std::uint32_t player, Nanos now_ns) {
   }
 }
 
-void HostedMatch::arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) {
+void HostedNetcode::arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) {
   Session* session = seats_[player].session.get();
   if (session == nullptr) return;
   if (direction == Direction::kUp) {
@@ -214,32 +216,32 @@ void HostedMatch::arrive(std::uint32_t player, Direction direction, Nanos now_ns
   });
 }
 
-void HostedMatch::read(std::uint32_t player, Direction direction, Nanos now_ns, Bytes message) {
+void HostedNetcode::read(std::uint32_t player, Direction direction, Nanos now_ns, Bytes message) {
   events_.packet_read(player, direction, now_ns);
   if (direction == Direction::kUp)
-    netcode_->receive(player, now_ns, message);
+    host_->receive(player, now_ns, message);
   else
     seats_[player].session->client->receive(now_ns, message);
 }
 
-void HostedMatch::run_world_events(Nanos now_ns) {
+void HostedNetcode::run_world_events(Nanos now_ns) {
   const std::vector<WorldEvent>& events = scenario_.world_events;
-  for (; next_world_event_ < events.size() && events[next_world_event_].at_ns <= netcode_->next_tick_ns();
+  for (; next_world_event_ < events.size() && events[next_world_event_].at_ns <= host_->next_tick_ns();
        ++next_world_event_) {
     const WorldEvent& event = events[next_world_event_];
     for (const std::uint32_t player : event.players) {
       if (event.type == WorldEvent::Type::kJoin) join(player, now_ns);
       if (event.type == WorldEvent::Type::kLeave) leave(player, now_ns);
       if (event.type == WorldEvent::Type::kDisplace && seats_[player].session)
-        netcode_->world().displace(player, event.by);
+        host_->world().displace(player, event.by);
     }
   }
 }
 
 }  // namespace
 
-std::unique_ptr<Match> make_hosted_match(const Scenario& scenario, std::uint64_t seed, MatchOptions options) {
-  return std::make_unique<HostedMatch>(scenario, seed, std::move(options));
+std::unique_ptr<SimulatedNetcode> make_hosted_netcode(Match& match, MatchOptions options) {
+  return std::make_unique<HostedNetcode>(match, std::move(options));
 }
 
 }  // namespace netplay

@@ -1,4 +1,4 @@
-#include "harness/match/match.h"
+#include "harness/match/simulated_netcode.h"
 #include "harness/observer/peer_events.h"
 #include "harness/peer/peer.h"
 #include "netem/os/resources.h"
@@ -7,14 +7,14 @@ namespace netplay {
 namespace {
 
 /// Peers, each connected to every other. Any of them can affect another at any time, so all events run in one order.
-class PeerMatch final : public Match {
+class PeerNetcode final : public SimulatedNetcode {
  public:
-  PeerMatch(const Scenario& scenario, std::uint64_t seed, MatchOptions options)
-      : Match(scenario, seed, std::move(options)),
+  PeerNetcode(Match& match, MatchOptions options)
+      : SimulatedNetcode(match, std::move(options)),
         events_(recorder_, options_.world_listener),
-        ends_of_peer_(scenario.player_count()),
-        due_ns_(scenario.player_count()) {
-    const std::uint32_t peers = scenario.player_count();
+        ends_of_peer_(scenario_.player_count()),
+        due_ns_(scenario_.player_count()) {
+    const std::uint32_t peers = scenario_.player_count();
     std::vector<std::vector<Endpoint*>> endpoints(peers, std::vector<Endpoint*>(peers));
     for (std::uint32_t index = 0; index < network_.connections().size(); ++index) {
       const Connection& connection = network_.connections()[index];
@@ -25,13 +25,13 @@ class PeerMatch final : public Match {
         const std::uint32_t own = connection.receiver(hears).value_or(0);
         const std::uint32_t other = connection.receiver(sends).value_or(0);
         End& end = ends_.emplace_back(End{index, hears, own, other, route.links[hears], route.links[sends],
-                                          Endpoint(scenario.transport, sends, route.wires[sends])});
+                                          Endpoint(scenario_.transport, sends, route.wires[sends])});
         ends_of_peer_[own].push_back(&end);
         endpoints[own][other] = &end.endpoint;
       }
     }
     for (std::uint32_t peer = 0; peer < peers; ++peer)
-      peers_.emplace_back(protocol_, seed, peer, endpoints[peer], ledgers_.up, events_);
+      peers_.emplace_back(protocol_, recorder_.seed, peer, endpoints[peer], ledgers_.up, events_);
   }
 
   Nanos next_event_ns(std::uint32_t peer) const override {
@@ -49,15 +49,14 @@ class PeerMatch final : public Match {
       return;
     }
     if (peers_[peer].next_tick_ns() <= now_ns)
-      tick(peers_[peer], now_ns);
+      tick_peer(peers_[peer], now_ns);
     else
       peers_[peer].draw(now_ns);
   }
 
-  void run_events_before(Nanos barrier_ns) override {
+  void run_until(Nanos until_ns) override {
     for (std::uint32_t peer = 0; peer < due_ns_.size(); ++peer) due_ns_[peer] = next_event_ns(peer);
-    for (auto first = std::ranges::min_element(due_ns_); *first < barrier_ns;
-         first = std::ranges::min_element(due_ns_)) {
+    for (auto first = std::ranges::min_element(due_ns_); *first < until_ns; first = std::ranges::min_element(due_ns_)) {
       const auto peer = static_cast<std::uint32_t>(first - due_ns_.begin());
       run_event(peer, *first);
       *first = next_event_ns(peer);
@@ -92,15 +91,19 @@ class PeerMatch final : public Match {
     std::optional<Nanos> heard_ns{};
   };
 
-  /// Peers need none. These let a driver show progress, and stop.
-  Nanos next_own_barrier_ns() const override { return next_glance_ns_; }
-  void pass_own_barrier(Nanos /*now_ns*/) override { next_glance_ns_ += 100 * kMillisecond; }
+  /// Peers have no common tick. A pause every 100 ms lets the match show its progress, and be interrupted.
+  Nanos next_tick_ns() const override { return next_pause_ns_; }
+  void tick(Nanos /*now_ns*/) override {
+    next_pause_ns_ += 100 * kMillisecond;
+    require_finite_state();
+  }
   HostWorld& true_world() override { return events_.truth(); }
-  void close_observer() override {
+  void finish() override {
     for (const End& end : ends_) check_timeout(end, end.heard_ns.value_or(0), scenario_.measured.until_ns);
     events_.finish();
     // What goes up from one peer comes down to another.
     ledgers_.down = ledgers_.up;
+    SimulatedNetcode::finish();
   }
 
   /// A frozen peer looks at its timer only once it runs again, and has read what arrived meanwhile.
@@ -110,7 +113,7 @@ class PeerMatch final : public Match {
       events_.timed_out(end.other, end.own, since_ns);
   }
 
-  void tick(Peer& peer, Nanos now_ns) {
+  void tick_peer(Peer& peer, Nanos now_ns) {
     if (options_.times_host && recorder_.measuring) [[unlikely]] {
       std::int64_t depth = 0;
       const Nanos cpu_ns = cpu_time_of([&] { depth = peer.tick(now_ns); });
@@ -126,13 +129,13 @@ class PeerMatch final : public Match {
   std::vector<std::vector<End*>> ends_of_peer_;
   std::deque<Peer> peers_;
   std::vector<Nanos> due_ns_;
-  Nanos next_glance_ns_ = 0;
+  Nanos next_pause_ns_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Match> make_peer_match(const Scenario& scenario, std::uint64_t seed, MatchOptions options) {
-  return std::make_unique<PeerMatch>(scenario, seed, std::move(options));
+std::unique_ptr<SimulatedNetcode> make_peer_netcode(Match& match, MatchOptions options) {
+  return std::make_unique<PeerNetcode>(match, std::move(options));
 }
 
 }  // namespace netplay

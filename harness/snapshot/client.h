@@ -1,27 +1,42 @@
 #pragma once
 
 #include "harness/netcode/beat.h"
-#include "harness/netcode/netcode.h"
+#include "harness/netcode/records.h"
 #include "harness/snapshot/predictor.h"
 #include "harness/snapshot/scene.h"
 #include "harness/snapshot/state_audit.h"
+#include "harness/wire/message_channel.h"
 
 namespace netplay {
 
+/// What a host and its clients are made from.
+struct HostSetup {
+  const Protocol& protocol;
+  std::uint64_t seed;
+  BothWays<Ledger>& ledgers;
+  Watcher& watcher;
+  MessageWatcher& message_watcher;
+  /// Compares what each client decodes with what it was sent.
+  bool audits = false;
+};
+
 /// One bot's game client: what host authority and client authority share. Its ticks and its frames each start at a
 /// phase of their own.
-class Client : public NetcodeClient {
+class Client {
  public:
-  struct Setup : Netcode::Setup {
+  struct Setup : HostSetup {
     std::uint32_t player;
     Nanos start_ns;
     Endpoint& endpoint;
     StateAudit* audit;
   };
 
-  void receive(Nanos now_ns, Bytes message) final;
+  virtual ~Client() = default;
+  /// A packet that cannot be decoded is ignored.
+  void receive(Nanos now_ns, Bytes message);
+  Nanos next_wake_ns() const { return next_wake_ns_; }
   /// Late ticks are made up, up to a second's worth; late frames are skipped.
-  void wake(Nanos now_ns) final;
+  void wake(Nanos now_ns);
 
  protected:
   /// The last two are the Predictor's.
@@ -39,7 +54,8 @@ class Client : public NetcodeClient {
 
   void send(Nanos now_ns);
 
-  Netcode::Setup setup_;
+  HostSetup setup_;
+  Nanos next_wake_ns_ = 0;
   std::uint32_t player_;
   Endpoint& endpoint_;
   const Scenario& scenario_;

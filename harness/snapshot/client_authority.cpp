@@ -144,8 +144,6 @@ class ClientAuthority final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Netcode> make_client_authority(const Netcode::Setup& setup) {
-  return std::make_unique<ClientAuthority>(setup);
-}
+std::unique_ptr<Host> make_client_authority(const HostSetup& setup) { return std::make_unique<ClientAuthority>(setup); }
 
 }  // namespace netplay

@@ -9,7 +9,7 @@ Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
                                          host.setup_.message_watcher, round_trip});
 }
 
-Host::Host(const Setup& setup)
+Host::Host(const HostSetup& setup)
     : setup_(setup),
       protocol_(setup.protocol),
       scenario_(protocol_.scenario),
@@ -22,7 +22,7 @@ Host::Host(const Setup& setup)
       next_recipient_(scenario_.messages.size()),
       audit_(setup.audits ? std::make_unique<StateAudit>(protocol_) : nullptr) {}
 
-std::unique_ptr<NetcodeClient> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
+std::unique_ptr<Client> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
   std::unique_ptr<Client> client = admit({setup_, player, now_ns, ends.up, audit_.get()});
   sessions_[player] = std::make_unique<Session>(*this, player, ends.down);
   world_.add_player(player);

@@ -3,20 +3,24 @@
 #include "harness/snapshot/client.h"
 #include "harness/snapshot/interest.h"
 #include "harness/snapshot/lag_compensation.h"
+#include "harness/world/host_world.h"
 
 namespace netplay {
 
 /// What host authority and client authority share: the true world, and the snapshots and messages that go out from it.
-class Host : public Netcode {
+class Host {
  public:
-  explicit Host(const Setup& setup);
+  explicit Host(const HostSetup& setup);
+  virtual ~Host() = default;
 
-  std::unique_ptr<NetcodeClient> join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) final;
-  void leave(std::uint32_t player) final;
-  void receive(std::uint32_t player, Nanos now_ns, Bytes message) final;
-  void tick(Nanos now_ns) final;
-  HostWorld& world() final { return world_; }
-  RewindCounts& rewind_counts() final { return compensation_.counts(); }
+  /// `ends` are indexed by the direction in which each sends. They and the client must last until the player leaves.
+  std::unique_ptr<Client> join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends);
+  void leave(std::uint32_t player);
+  void receive(std::uint32_t player, Nanos now_ns, Bytes message);
+  Nanos next_tick_ns() const { return next_tick_ns_; }
+  void tick(Nanos now_ns);
+  HostWorld& world() { return world_; }
+  RewindCounts& rewind_counts() { return compensation_.counts(); }
 
  protected:
   struct Session {
@@ -41,7 +45,8 @@ class Host : public Netcode {
   virtual void acknowledge_commands(std::uint32_t /*player*/, SnapshotHeader& /*header*/) {}
   virtual void relay_states(Nanos /*now_ns*/) {}
 
-  Setup setup_;
+  HostSetup setup_;
+  Nanos next_tick_ns_ = 0;
   const Protocol& protocol_;
   const Scenario& scenario_;
   HostWorld world_;
@@ -66,8 +71,8 @@ class Host : public Netcode {
 };
 
 /// The host applies each player's commands, and its clients predict them.
-std::unique_ptr<Netcode> make_host_authority(const Netcode::Setup& setup);
+std::unique_ptr<Host> make_host_authority(const HostSetup& setup);
 /// Each client moves its own player, and the host relays the states.
-std::unique_ptr<Netcode> make_client_authority(const Netcode::Setup& setup);
+std::unique_ptr<Host> make_client_authority(const HostSetup& setup);
 
 }  // namespace netplay

@@ -7,7 +7,7 @@ namespace {
 
 class HostAuthority final : public Host {
  public:
-  explicit HostAuthority(const Setup& setup)
+  explicit HostAuthority(const HostSetup& setup)
       : Host(setup),
         commands_(scenario_.player_count()),
         scratch_words_(scenario_.schema.input.word_count),
@@ -177,8 +177,6 @@ class HostAuthority final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Netcode> make_host_authority(const Netcode::Setup& setup) {
-  return std::make_unique<HostAuthority>(setup);
-}
+std::unique_ptr<Host> make_host_authority(const HostSetup& setup) { return std::make_unique<HostAuthority>(setup); }
 
 }  // namespace netplay

@@ -69,8 +69,8 @@ class ForgedMatch {
   BothWays<Link> links_;
   BothWays<Wire> wires_;
   BothWays<Endpoint> ends_;
-  std::unique_ptr<Netcode> host_;
-  std::unique_ptr<NetcodeClient> client_;
+  std::unique_ptr<Host> host_;
+  std::unique_ptr<Client> client_;
   Nanos now_ns_ = 0;
 };
 

@@ -122,17 +122,17 @@ TEST(Extremes, EverySettingPlaysOrIsRefusedAtBothEndsOfItsRange) {
 
 Measurements run_in_order_of_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
                                   const OnProgress& /*on_progress*/) {
-  const std::unique_ptr<Match> owned = make_match(scenario, seed, options);
-  Match& match = *owned;
-  while (true) {
-    std::uint32_t first = 0;
-    for (std::uint32_t player = 1; player < scenario.player_count(); ++player)
-      if (match.next_event_ns(player) < match.next_event_ns(first)) first = player;
-    if (match.next_event_ns(first) < match.next_barrier_ns())
-      match.run_event(first, match.next_event_ns(first));
-    else if (!match.pass_barrier(match.next_barrier_ns()))
-      return match.finish();
-  }
+  Match match(scenario, seed);
+  const std::unique_ptr<SimulatedNetcode> netcode = make_simulated_netcode(match, options);
+  return match.play(*netcode, {}, [&](Nanos until_ns) {
+    while (true) {
+      std::uint32_t first = 0;
+      for (std::uint32_t player = 1; player < scenario.player_count(); ++player)
+        if (netcode->next_event_ns(player) < netcode->next_event_ns(first)) first = player;
+      if (netcode->next_event_ns(first) >= until_ns) return until_ns;
+      netcode->run_event(first, netcode->next_event_ns(first));
+    }
+  });
 }
 
 TEST(Driver, LettingClientsTrailTheHostChangesNoFigure) {

@@ -182,17 +182,18 @@ Json play_damaged(const std::string& text, bool audits,
                   const std::function<void(Nanos, std::vector<std::uint8_t>&)>& damage) {
   const auto driver = [&](const Scenario& scenario, std::uint64_t seed, const MatchOptions&, const OnProgress&) {
     Nanos now_ns = 0;
-    std::unique_ptr<Match> match;
+    Match match(scenario, seed);
+    std::unique_ptr<SimulatedNetcode> netcode;
     const auto carrier = [&](std::uint32_t player, Direction direction, Bytes datagram) {
       std::vector<std::uint8_t> bytes(datagram.begin(), datagram.end());
       if (direction == Direction::kDown) damage(now_ns, bytes);
-      match->arrive(player, direction, now_ns, bytes);
+      netcode->arrive(player, direction, now_ns, bytes);
     };
-    match = make_match(scenario, seed, MatchOptions{.audits = audits, .carrier = carrier});
-    do {
-      while ((now_ns = match->next_event_ns(0)) < match->next_barrier_ns()) match->run_event(0, now_ns);
-    } while (match->pass_barrier(match->next_barrier_ns()));
-    return match->finish();
+    netcode = make_simulated_netcode(match, {.audits = audits, .carrier = carrier});
+    return match.play(*netcode, {}, [&](Nanos until_ns) {
+      while ((now_ns = netcode->next_event_ns(0)) < until_ns) netcode->run_event(0, now_ns);
+      return until_ns;
+    });
   };
   return play_to_json(load_scenario({.scenario = "test", .document = parse_json(text, "test")}), {.driver = driver});
 }
