@@ -43,8 +43,8 @@ int check_one_log(const std::string& path, const Arguments& arguments, const Con
   if (!is_file(path) && !is_folder(path)) throw InputError("{}: there is no such file", printable(path));
   std::ifstream log = open_to_read(path);
   const GameFinder find_allowed = game_finder(arguments);
-  const auto find_game = [&](const std::string& recorded, const std::string& named_in) {
-    return find_allowed(arguments.value("--game").value_or(recorded), named_in);
+  const auto find_game = [&](const std::string& recorded, const Origin& origin) {
+    return find_allowed(arguments.value("--game").value_or(recorded), origin);
   };
   const GameVerdict verdict = check_replay(log, {path, find_game, stop_if_interrupted});
   return report_verdict(verdict, path, "the game simulates the same", console);

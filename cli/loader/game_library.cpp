@@ -110,17 +110,15 @@ GameFinder game_finder(const Arguments& arguments) {
   std::vector<std::string> allowed;
   for (const char* flag : {"--game", "--allow-game"})
     allowed.insert(allowed.end(), arguments.values(flag).begin(), arguments.values(flag).end());
-  return [allowed](const std::string& name, const std::string& named_in) {
+  return [allowed](const std::string& name, const Origin& origin) {
     if (!names_a_library(name)) {
       try {
-        return find_builtin_game(name, named_in);
+        return find_builtin_game(name, origin);
       } catch (const InputError& error) {
         throw InputError("{}, or the path of your own, as in ./libmygame.so, MyGame.dll or game.js", error.what());
       }
     }
-    // A file can be named like a flag.
-    const bool named_by_flag = named_in.starts_with("--") && !is_file(named_in);
-    return load_game_library(named_by_flag ? name : allowed_library(name, allowed));
+    return load_game_library(origin.kind == Origin::Kind::kFlag ? name : allowed_library(name, allowed));
   };
 }
 

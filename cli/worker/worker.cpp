@@ -54,7 +54,7 @@ void send_message(Tag tag, std::string_view body) {
 RunResult do_job(const Job& job) {
   const Scenario scenario =
       load_scenario({.scenario = "the scenario", .document = job.scenario},
-                    [](const std::string& path, const std::string& /*named_in*/) { return load_game_library(path); });
+                    [](const std::string& path, const Origin& /*origin*/) { return load_game_library(path); });
   game_status().call_site.start_run(scenario.seed);
   const auto on_progress = [](double share) { game_status().progress.store(share, std::memory_order_relaxed); };
   const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };

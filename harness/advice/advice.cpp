@@ -40,9 +40,7 @@ bool Advice::can_be_taken() const {
   if (phrases_.empty()) return false;
   ScenarioSources sources{.scenario = "advice", .document = scenario_->resolved};
   for (const auto& [path, value] : settings_.members()) sources.overrides.push_back({path, as_typed(value), "--set"});
-  const auto same_game = [&](const std::string& /*name*/, const std::string& /*named_in*/) {
-    return scenario_->game.source;
-  };
+  const auto same_game = [&](const std::string& /*name*/, const Origin& /*origin*/) { return scenario_->game.source; };
   try {
     load_scenario(sources, same_game);
     if (!settings_.has("transport.name")) return true;

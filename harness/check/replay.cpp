@@ -119,7 +119,7 @@ class Replayer {
     scenario.players.resize(static_cast<std::size_t>(setting("players").whole()));
     scenario.rates.tick_hz = setting("tick_rate").number();
     scenario.prediction.snap_state = setup["snap_state"].flag();
-    const GameSource source = options_.find_game(setup["game"]["name"].text(), options_.source);
+    const GameSource source = options_.find_game(setup["game"]["name"].text(), {Origin::Kind::kFile, options_.source});
     try {
       scenario.game = describe_game(source, setup["game"], scenario.player_count(), scenario.schema);
     } catch (const UnknownGameSetting& unknown) {

@@ -61,7 +61,7 @@ struct Playtest::Data {
     const bool has_plain_name = game->name != nullptr && *game->name != 0 && !names_a_library(game->name);
     ScenarioSources named = sources;
     named.overrides.push_back({"game.name", has_plain_name ? game->name : "linked", "the linked game"});
-    return load_scenario(named, [&](const std::string&, const std::string&) { return GameSource{game}; });
+    return load_scenario(named, [&](const std::string&, const Origin&) { return GameSource{game}; });
   }
 };
 

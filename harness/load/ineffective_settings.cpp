@@ -1,7 +1,5 @@
 #include "harness/load/ineffective_settings.h"
 
-#include <charconv>
-
 #include "harness/scenario/builtin.h"
 
 namespace netplay {
@@ -40,12 +38,11 @@ class IneffectiveSettings {
   }
 
   void add_for_client_authority() {
-    for (const std::string group : {"inputs", "prediction", "lag_compensation"}) {
-      // An owner still rounds its own state, and turning either mechanism on is refused.
-      for (const auto& [key, value] : settings_[group].members())
-        add_if(key != "snap_state" && key != "enabled", {fmt::format("{}.{}", group, key)},
-               "under client authority, where clients send states and no commands");
-    }
+    for_each_setting(scenario_settings(), settings_, [&](const Setting& row, const std::string& path, const Json&) {
+      add_if((row.needs & kHostAuthority) != 0, {path},
+             "under client authority, where clients send states and no commands");
+      return false;
+    });
   }
 
   void add_for_prediction() {
@@ -111,20 +108,6 @@ std::optional<std::string> why_link_key_is_ineffective(const Scenario& scenario,
   return reason;
 }
 
-/// A path may pass through a list, as in entities.0.priority.
-const Json& value_at(const Json& settings, std::string_view path) {
-  static const Json absent;
-  const Json* value = &settings;
-  for (const std::string_view key : split(path, '.')) {
-    std::size_t index = 0;
-    if (std::from_chars(key.data(), key.data() + key.size(), index).ec != std::errc{})
-      value = &(*value)[key];
-    else
-      value = index < value->items().size() ? &value->items()[index] : &absent;
-  }
-  return *value;
-}
-
 }  // namespace
 
 Named<std::string> ineffective_settings(const Scenario& scenario) { return IneffectiveSettings(scenario).find(); }
@@ -147,8 +130,7 @@ void warn_of_ineffective_settings(const Layered& layered, Scenario& scenario) {
     for (std::size_t item = 0; item < scenario.resolved[list].items().size(); ++item)
       unchanged.slot(list).push(Json::object());
   unchanged = with_defaults(unchanged, scenario_settings(), false);
-  if (!unchanged["inputs"].has("target_depth"))
-    unchanged.slot("inputs").set("target_depth", std::min(2.0, scenario.resolved["inputs"]["queue_commands"].number()));
+  derive_defaults(scenario_settings(), unchanged, scenario.resolved);
   for (const auto& [path, reason] : ineffective_settings(scenario)) {
     const Json& given = value_at(scenario.resolved, path);
     if (given.is_null() || given == value_at(unchanged, path) || given == Json::list()) continue;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMaxExtendsDepth = 16;
 
 struct Layer {
-  std::string source;
+  Origin origin;
   Json settings;
 };
 
@@ -28,7 +28,7 @@ Layer normal_layer(const Json& document, const Place& place) {
       throw InputError(place.say("is a result, and only a single run's can be played again"));
     return normal_layer(document["scenario"], place.at("scenario"));
   }
-  return {place.source, normalize(document, scenario_settings(), place)};
+  return {{Origin::Kind::kFile, place.source}, normalize(document, scenario_settings(), place)};
 }
 
 /// Reads a scenario and those that it extends.
@@ -45,7 +45,7 @@ class ChainReader {
       if (!layers_[0].settings.has("name")) layers_[0].settings.set("name", stem_of(sources.scenario));
     }
     while (!layers_.empty() && layers_.back().settings["extends"].is_text()) {
-      const Place place{layers_.back().source, folder_, "extends"};
+      const Place place{layers_.back().origin.name, folder_, "extends"};
       if (layers_.size() > kMaxExtendsDepth) {
         throw InputError(
             place.say(fmt::format("scenarios extend each other over the limit of {} deep", kMaxExtendsDepth)));
@@ -88,13 +88,13 @@ class ChainReader {
 void lay_over(Layered& layered, const Layer& layer) {
   for (const JsonMember& member : layer.settings.members()) {
     const SettingKind kind = scenario_settings().child(member.key)->kind;
-    layered.origins[member.key] = layer.source;
+    layered.origins[member.key] = layer.origin;
     if (kind == SettingKind::kLink) {
       layered.link.apply(member.value, layered.files);
     } else if (kind == SettingKind::kGroup || kind == SettingKind::kOpen) {
       for (const JsonMember& inner : member.value.members()) {
         set_by_any_spelling(layered.settings.slot(member.key), inner.key, inner.value);
-        layered.origins[member.key + "." + inner.key] = layer.source;
+        layered.origins[member.key + "." + inner.key] = layer.origin;
       }
     } else {
       layered.settings.set(member.key, member.value);
@@ -114,6 +114,7 @@ void lay_preset(Layered& layered, const std::vector<Layer>& layers, const std::v
   }
   if (preset.is_null()) return;
   Layer layer = normal_layer(builtin_json(Builtin::kPreset, preset.text()), {"the preset " + preset.text()});
+  layer.origin.kind = Origin::Kind::kPreset;
   layer.settings.erase("description");
   lay_over(layered, layer);
 }
@@ -161,18 +162,16 @@ void check_required(const Json& value, const Setting& group, const Layered& laye
 
 }  // namespace
 
-Place Layered::place(std::string_view path) const {
+Origin Layered::origin(std::string_view path) const {
   for (std::string_view head = path;; head = head.substr(0, head.find_last_of(".["))) {
-    if (const auto origin = origins.find(head); origin != origins.end()) return {origin->second, "", std::string(path)};
-    if (head.find_first_of(".[") == std::string_view::npos) return {"", "", std::string(path)};
+    if (const auto found = origins.find(head); found != origins.end()) return found->second;
+    if (head.find_first_of(".[") == std::string_view::npos) return {};
   }
 }
 
 std::string Layered::cite(std::string_view path) const {
-  const Json& value = settings.at_path(path);
-  const auto origin = origins.find(path);
-  return fmt::format("{} ({}{})", path, printable(as_typed(value)),
-                     origin == origins.end() ? "" : ", from " + printable(origin->second));
+  return fmt::format("{} ({}{})", path, printable(as_typed(value_at(settings, path))),
+                     origins.contains(path) ? ", from " + printable(origin(path).name) : "");
 }
 
 Layered layer_settings(const ScenarioSources& sources) {
@@ -183,16 +182,20 @@ Layered layer_settings(const ScenarioSources& sources) {
   lay_preset(layered, layers, sources.overrides);
   for (const Layer& layer : layers) lay_over(layered, layer);
   std::vector<LinkOverride> link_overrides;
-  for (const Override& override : sources.overrides) {
+  // What adds to a list comes last, or --set expect=... would silently drop the rules of --expect.
+  std::vector<Override> overrides = sources.overrides;
+  std::ranges::stable_sort(overrides, {}, &Override::appends);
+  for (const Override& override : overrides) {
     const AppliedOverride applied = apply_override(layered.settings, override);
     if (applied.link) link_overrides.push_back(*applied.link);
-    layered.origins[applied.path] = override.source;
+    layered.origins[applied.path] = {Origin::Kind::kFlag, override.source};
   }
   if (layered.settings["bots"].items().empty()) layered.settings.set("bots", Json::list({Json::object()}));
   check_group_count(layered.settings["bots"], layered.place("bots"));
   lay_links(layered, std::move(link_overrides));
   layered.settings = with_defaults(layered.settings, scenario_settings(), true);
   layered.settings.erase("extends");
+  derive_defaults(scenario_settings(), layered.settings, layered.settings);
   check_required(layered.settings, scenario_settings(), layered, {});
   return layered;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/load/link_keys.h"
 #include "harness/scenario/scenario.h"
+#include "harness/scenario/setting_values.h"
 
 namespace netplay {
 
@@ -32,6 +33,14 @@ struct ScenarioSources {
   std::vector<std::string> passed_settings{};
 };
 
+/// Where a setting got its value.
+struct Origin {
+  enum class Kind : std::uint8_t { kDefault, kPreset, kFile, kFlag };
+  Kind kind = Kind::kDefault;
+  /// For messages, such as "the preset fika", "game.json" or "--loss". It is empty for a default.
+  std::string name{};
+};
+
 /// Defaults, preset, `extends`, the scenario and the command line, laid over each other.
 struct Layered {
   /// Normalized, with the table's defaults, and with each link written out whole.
@@ -41,12 +50,20 @@ struct Layered {
   std::map<std::size_t, LinkKeys> group_links;
   std::vector<std::string> files;
   /// The file or flag that last set each path, down to two keys.
-  std::map<std::string, std::string, std::less<>> origins;
+  std::map<std::string, Origin, std::less<>> origins;
 
+  const Json& operator[](std::string_view path) const { return settings.at_path(path); }
+  /// That of the path itself, or else of the nearest group or list around it.
+  Origin origin(std::string_view path) const;
   /// For a message about this path.
-  Place place(std::string_view path) const;
+  Place place(std::string_view path) const { return {origin(path).name, "", std::string(path)}; }
   /// Such as "send_rate (30, from --send-rate)".
   std::string cite(std::string_view path) const;
+  /// Throws a Contradiction such as "FIRST (3) is more than SECOND (2); change one of them".
+  void refuse_if(bool contradicts, std::string_view first, std::string_view relation, std::string_view second,
+                 std::string_view remedy = "change one of them") const {
+    if (contradicts) throw Contradiction("{} {} {}; {}", cite(first), relation, cite(second), remedy);
+  }
 };
 
 /// Throws InputError.

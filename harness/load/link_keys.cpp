@@ -3,6 +3,7 @@
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/data_files.h"
 #include "harness/scenario/scenario.h"
+#include "harness/scenario/setting_values.h"
 #include "netem/formats/readers.h"
 #include "netem/os/files.h"
 
@@ -96,29 +97,16 @@ void read_burst(const Json& keys, LinkSettings& settings) {
 
 /// Each key that is there goes over what netem gave.
 void read_plain_keys(const Json& keys, LinkSettings& settings) {
-  if (keys["delay"].is_text()) settings.delay_ns = time_of(keys["delay"]);
   if (keys["jitter"].is_text()) {
-    settings.jitter_ns = time_of(keys["jitter"]);
     settings.jitter_correlation = 0;
     settings.keeps_order = true;
   }
-  if (keys["keep_order"].is_flag()) settings.keeps_order = keys["keep_order"].flag();
-  if (keys["distribution"].is_text()) {
-    const std::vector<std::string>& shapes = link_settings().child("distribution")->choices;
-    settings.jitter_shape =
-        static_cast<JitterShape>(std::ranges::find(shapes, keys["distribution"].text()) - shapes.begin());
-  }
   if (keys["loss"].is_text()) {
-    settings.loss = {share_of(keys["loss"])};
     settings.gilbert_elliott.reset();
     settings.four_state.reset();
   }
+  store_values(link_settings(), keys, {&settings});
   if (keys["burst"].is_text()) read_burst(keys, settings);
-  if (keys["duplicate"].is_text()) settings.duplicate = {share_of(keys["duplicate"])};
-  if (keys["reorder"].is_text()) settings.reorder = {share_of(keys["reorder"])};
-  if (keys["corrupt"].is_text()) settings.corrupt = {share_of(keys["corrupt"])};
-  settings.bits_per_second = amount_of(keys["bandwidth"], Dimension::kBitsPerSecond, settings.bits_per_second);
-  if (keys["queue_packets"].is_number()) settings.queue_packets = keys["queue_packets"].whole();
 }
 
 bool has_delay(const LinkSettings& settings) {

@@ -15,38 +15,23 @@ namespace {
 Scenario start_scenario(const Layered& layered) {
   Scenario scenario;
   scenario.files = layered.files;
-  scenario.seed = static_cast<std::uint64_t>(layered.settings["seed"].whole());
-  scenario.host_uplink.bits_per_second = amount_of(layered.settings["host"]["bandwidth"], Dimension::kBitsPerSecond);
-  scenario.host_uplink.queue_packets = layered.settings["host"]["queue_packets"].whole();
+  store_values(scenario_settings(), layered.settings,
+               {&scenario, &scenario.rates, &scenario.transport, &scenario.host_uplink});
+  scenario.players.resize(static_cast<std::size_t>(layered["players"].whole()));
   return scenario;
 }
 
-void read_rates(Layered& layered, Scenario& scenario) {
-  Json& settings = layered.settings;
-  Rates& rates = scenario.rates;
-  rates.tick_hz = settings["tick_rate"].number();
-  rates.send_hz = amount_of(settings["send_rate"], Dimension::kHertz, std::min(20.0, rates.tick_hz));
-  settings.set("send_rate", rates.send_hz);
-  if (rates.send_hz > rates.tick_hz) {
-    throw Contradiction("{} is above {}; the host sends at most once a tick, so lower one or raise the other",
-                        layered.cite("send_rate"), layered.cite("tick_rate"));
-  }
-}
-
 void read_transport(Layered& layered, Scenario& scenario) {
-  Json& keys = layered.settings.slot("transport");
   Transport& transport = scenario.transport;
-  transport.kind = &find_transport(keys["name"].text());
-  transport.ip_header_bytes = keys["ip"].text() == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
-  transport.overhead_bytes = keys["overhead"].whole();
-  const std::int64_t own_limit_bytes = default_max_payload_bytes(*transport.kind, transport.ip_header_bytes);
-  // A preset's limit is for the preset's transport, and cannot raise another's.
-  const std::string preset = layered.settings["preset"].is_text() ? layered.settings["preset"].text() : "";
-  const bool outlives_its_preset = layered.place("transport.max_payload").source == "the preset " + preset &&
-                                   builtin_json(Builtin::kPreset, preset)["transport"]["name"] != keys["name"];
-  if (keys["max_payload"].is_null() || (outlives_its_preset && keys["max_payload"].whole() > own_limit_bytes))
-    keys.set("max_payload", own_limit_bytes);
-  transport.max_payload_bytes = keys["max_payload"].whole();
+  transport.kind = &find_transport(layered["transport.name"].text());
+  transport.ip_header_bytes = layered["transport.ip"] == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
+  // A preset's limit is meant for the preset's transport, so it cannot raise the limit of another one.
+  if (layered.origin("transport.max_payload").kind != Origin::Kind::kPreset ||
+      builtin_json(Builtin::kPreset, layered["preset"].text()).at_path("transport.name") == layered["transport.name"])
+    return;
+  transport.max_payload_bytes =
+      std::min(transport.max_payload_bytes, default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
+  layered.settings.slot("transport").set("max_payload", transport.max_payload_bytes);
 }
 
 void read_rules(const Layered& layered, Scenario& scenario) {
@@ -76,7 +61,7 @@ void read_link_events(Layered& layered, Scenario& scenario) {
 
 }  // namespace
 
-GameSource find_builtin_game(const std::string& name, const std::string& /*named_in*/) {
+GameSource find_builtin_game(const std::string& name, const Origin& /*origin*/) {
   if (same_name(name, arena_game().name)) return {.table = &arena_game(), .is_built_in = true};
   if (same_name(name, pitch_game().name))
     return {.table = &pitch_game(), .is_built_in = true, .usual_behavior = "striker"};
@@ -94,11 +79,8 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
     if (!layered.origins.contains("duration"))
       layered.settings.set("duration", fmt::format("{}s", kWholeLogs / kSecond));
   }
-  scenario.repeat = static_cast<std::uint32_t>(settings["repeat"].whole());
   scenario.measured.from_ns = time_of(settings["warmup"]);
   scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
-  scenario.players.resize(static_cast<std::size_t>(settings["players"].whole()));
-  read_rates(layered, scenario);
   read_authority(layered, scenario);
   read_transport(layered, scenario);
   if (scenario.has(kSimulated)) {
@@ -134,15 +116,13 @@ Scenario load_links(ScenarioSources sources) {
   const bool timed = layered.origins.contains("duration");
   Scenario scenario = start_scenario(layered);
   scenario.source = kHasPackets;
+  // Plain traffic has no netcode, whatever the scenario says.
+  scenario.authority = Authority::kHost;
+  scenario.transport = {};
   scenario.measured.until_ns = timed ? time_of(settings["duration"]) : kNever;
-  const auto player_count = static_cast<std::size_t>(settings["players"].whole());
-  const std::vector<Json>& groups = settings["bots"].items();
-  for (std::size_t group = 0; scenario.players.size() < player_count; group = (group + 1) % groups.size()) {
-    PlayerPlan member;
-    member.group = group;
-    const auto members = static_cast<std::size_t>(groups[group]["count"].whole());
-    scenario.players.resize(std::min(player_count, scenario.players.size() + members), member);
-  }
+  for (const Json& group : settings["bots"].items())
+    store_values(setting_at("bots"), group, {&scenario.groups.emplace_back()});
+  assign_groups(scenario);
   read_link_events(layered, scenario);
   for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"})
     scenario.resolved.append(key, settings[key]);

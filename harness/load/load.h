@@ -7,10 +7,10 @@
 
 namespace netplay {
 
-/// Gives the game for a scenario's `game.name`, or throws InputError. `named_in` is the file or flag that set it.
-using GameFinder = std::function<GameSource(const std::string& name, const std::string& named_in)>;
+/// Gives the game for a scenario's `game.name`, or throws InputError. `origin` is where the name was set.
+using GameFinder = std::function<GameSource(const std::string& name, const Origin& origin)>;
 
-GameSource find_builtin_game(const std::string& name, const std::string& named_in);
+GameSource find_builtin_game(const std::string& name, const Origin& origin);
 
 /// Layers, checks and types a scenario. Throws InputError, or Contradiction.
 Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game = find_builtin_game);

@@ -103,30 +103,32 @@ BotGroup bot_group_of(Json& keys, const Place& place, Scenario& scenario) {
     });
   }
   if (group.script) warn_of_oversized_inputs(*group.script, place, scenario);
-  group.clock_skew = share_of(keys["clock_skew"]);
-  group.claim_offset_ns = time_of(keys["claim_offset"]);
   return group;
 }
 
 }  // namespace
 
-void read_bots(Layered& layered, Scenario& scenario) {
-  const double frame_rate_hz = layered.settings["frame_rate"].number();
-  Json& groups = layered.settings.slot("bots");
-  for (std::size_t index = 0; index < groups.items().size(); ++index) {
-    BotGroup group = bot_group_of(groups.item(index), layered.place("bots").at(index), scenario);
-    group.frame_rate_hz = amount_of(groups.item(index)["frame_rate"], Dimension::kHertz, frame_rate_hz);
-    scenario.groups.push_back(std::move(group));
-  }
+std::size_t assign_groups(Scenario& scenario) {
   std::size_t turn = 0;
   for (std::size_t player = 0; player < scenario.players.size(); ++turn) {
     const std::size_t group = turn % scenario.groups.size();
-    for (std::int64_t left = groups.item(group)["count"].whole(); left > 0 && player < scenario.players.size(); --left)
+    for (std::size_t left = scenario.groups[group].count; left > 0 && player < scenario.players.size(); --left)
       scenario.players[player++].group = group;
   }
-  if (turn < scenario.groups.size()) {
+  return turn;
+}
+
+void read_bots(Layered& layered, Scenario& scenario) {
+  Json& groups = layered.settings.slot("bots");
+  for (std::size_t index = 0; index < groups.items().size(); ++index) {
+    BotGroup group = bot_group_of(groups.item(index), layered.place("bots").at(index), scenario);
+    store_value(setting_at("frame_rate"), layered["frame_rate"], {&group});
+    store_values(setting_at("bots"), groups.item(index), {&group});
+    scenario.groups.push_back(std::move(group));
+  }
+  if (const std::size_t used = assign_groups(scenario); used < scenario.groups.size()) {
     scenario.warnings.push_back(
-        fmt::format("bots[{}] has no part in the run: {} is used up before it", turn, layered.cite("players")));
+        fmt::format("bots[{}] has no part in the run: {} is used up before it", used, layered.cite("players")));
   }
 }
 

@@ -13,23 +13,15 @@ void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenar
 void read_real_schema(const Layered& layered, Scenario& scenario);
 void read_netcode(Layered& layered, Scenario& scenario);
 void read_peers(const Layered& layered, Scenario& scenario);
+/// Gives each player its group. The groups fill the players in order, and then repeat. Returns how many groups were
+/// filled.
+std::size_t assign_groups(Scenario& scenario);
 void read_bots(Layered& layered, Scenario& scenario);
 void read_messages(Layered& layered, Scenario& scenario);
 /// Also lays out each player's links over time.
 void read_events(Layered& layered, Scenario& scenario);
 /// Refuses what could not be sent, or would not fit in memory.
 void check_capacity(const Layered& layered, const Scenario& scenario);
-
-[[noreturn]] inline void refuse_together(const Layered& layered, std::string_view first, std::string_view relation,
-                                         std::string_view second) {
-  throw Contradiction("{} {} {}; change one of them", layered.cite(first), relation, layered.cite(second));
-}
-
-/// The index of a choice in its row of the table, as an enum in the same order.
-template <typename Enum>
-Enum choice_of(const Setting& row, const Json& value) {
-  return static_cast<Enum>(std::ranges::find(row.choices, value.text()) - row.choices.begin());
-}
 
 /// Runs `work`, and puts the place in front of any InputError from it.
 void at_place(const Place& place, const auto& work) {

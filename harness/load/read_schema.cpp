@@ -15,8 +15,7 @@ void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwan
 
 FieldSpec field_spec_of(const Json& keys) {
   FieldSpec spec;
-  spec.name = keys["name"].text();
-  spec.type = choice_of<FieldType>(*scenario_settings().child("player")->child("fields")->child("type"), keys["type"]);
+  store_values(setting_at("player.fields"), keys, {&spec});
   const std::string what = "the type " + keys["type"].text();
   const bool integer = spec.type == FieldType::kInt || spec.type == FieldType::kUint;
   const bool real = spec.type == FieldType::kFloat || spec.type == FieldType::kVec3;
@@ -25,18 +24,12 @@ FieldSpec field_spec_of(const Json& keys) {
   if (!integer && spec.type != FieldType::kQuaternion) refuse_keys(keys, {"bits"}, what);
   if (spec.type != FieldType::kBytes) refuse_keys(keys, {"size"}, what);
   if (integer && keys.has("bits")) refuse_keys(keys, {"min", "max", "range"}, "an integer that has bits");
-  spec.min = amount_of(keys["min"], Dimension::kNumber);
-  spec.max = amount_of(keys["max"], Dimension::kNumber);
   if (keys.has("range")) {
     refuse_keys(keys, {"min", "max"}, "a field that has a range");
     if (keys["range"].items().size() != 2) throw InputError("a range is two numbers, as in [-100, 100]");
     spec.min = keys["range"].items()[0].number();
     spec.max = keys["range"].items()[1].number();
   }
-  spec.precision = amount_of(keys["precision"], Dimension::kNumber);
-  spec.size = static_cast<std::uint32_t>(amount_of(keys[keys.has("bits") ? "bits" : "size"], Dimension::kNumber));
-  spec.changes_hz = amount_of(keys["changes"], Dimension::kHertz);
-  spec.send_rate_hz = amount_of(keys["send_rate"], Dimension::kHertz);
   return spec;
 }
 
@@ -51,23 +44,12 @@ Motion read_motion(Json& keys) {
   Motion motion;
   const bool spawns = keys.has("spawn_rate");
   if (spawns != keys.has("lifetime")) throw InputError("spawn_rate and lifetime go together; give both or neither");
-  if (!keys.has("count")) keys.set("count", spawns ? 0 : 1);
-  motion.standing_count = static_cast<std::uint32_t>(keys["count"].whole());
-  motion.spawn_rate_hz = amount_of(keys["spawn_rate"], Dimension::kHertz);
-  motion.lifetime_seconds = to_seconds(time_of(keys["lifetime"]));
-
-  Json& moves = keys.slot("motion");
-  if (!moves.has("type")) {
-    if (!spawns) refuse_keys(moves, {"radius", "speed"}, "a motion without a type, which is static");
-    moves.set("type", spawns ? "linear" : "static");
-  }
-  motion.type =
-      choice_of<MotionType>(*scenario_settings().child("entities")->child("motion")->child("type"), moves["type"]);
-  if (motion.type == MotionType::kOrbit && !moves.has("radius")) moves.set("radius", "5m");
-  if (motion.type == MotionType::kStatic) return motion;
-  if (!moves.has("speed")) moves.set("speed", "5m/s");
-  motion.radius_m = motion.type == MotionType::kOrbit ? amount_of(moves["radius"], Dimension::kMetres) : 0;
-  motion.speed_m_per_s = amount_of(moves["speed"], Dimension::kMetresPerSecond);
+  if (!spawns && !keys["motion"].has("type"))
+    refuse_keys(keys["motion"], {"radius", "speed"}, "a motion without a type, which is static");
+  derive_defaults(setting_at("entities"), keys, keys);
+  store_values(setting_at("entities"), keys, {&motion});
+  if (motion.type != MotionType::kOrbit) motion.radius_m = 0;
+  if (motion.type == MotionType::kStatic) motion.speed_m_per_s = 0;
   return motion;
 }
 
@@ -112,16 +94,11 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
   });
 }
 
-void read_sending(const Json& keys, Kind& kind) {
-  kind.send_rate_hz = amount_of(keys["send_rate"], Dimension::kHertz);
-  kind.priority = keys["priority"].number();
-}
-
 void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
   Kind kind;
   Motion motion;
   at_place(place, [&] {
-    kind.name = keys["kind"].text();
+    store_values(setting_at("entities"), keys, {&kind});
     check_name(kind.name);
     const auto has_name = [&](const Kind& other) { return other.name == kind.name; };
     if (std::ranges::any_of(schema.kinds, has_name) || kind.name == "input" || kind.name == "messages" ||
@@ -142,9 +119,6 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
       motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
                                                          std::ceil(motion.spawn_rate_hz * kSlotRestSeconds));
   kind.motion = motion;
-  kind.compensated = keys["compensated"].flag();
-  kind.hit_radius_m = amount_of(keys["hit_radius"], Dimension::kMetres);
-  read_sending(keys, kind);
   add_entity_fields(kind, motion, keys, schema.reach_m(), place);
   schema.kinds.push_back(std::move(kind));
 }
@@ -156,7 +130,8 @@ void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario
   const Place place = layered.place("game.name");
   at_place(place, [&] {
     if (!given["name"].is_null()) name = given["name"].text();
-    source = find_game(names_a_library(name) ? absolute_path(name, folder_of(place.source)) : name, place.source);
+    source = find_game(names_a_library(name) ? absolute_path(name, folder_of(place.source)) : name,
+                       layered.origin("game.name"));
     if (source.library_path.empty()) return;
     scenario.files.push_back(source.library_path);
     name = shared_library_name(source.library_path);
@@ -182,7 +157,7 @@ void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenar
     refuse_keys(field, {"send_rate"}, "an input, which goes with every command");
     schema.input.add(field_spec_of(field), false);
   });
-  read_sending(settings["player"], schema.kinds[0]);
+  store_values(setting_at("player"), settings["player"], {schema.kinds.data()});
   for_each_field(settings["player"], layered.place("player"),
                  [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
   for (std::size_t index = 0; index < settings["entities"].items().size(); ++index)

@@ -7,15 +7,18 @@ namespace {
 
 enum class Effect : std::uint8_t { kNone, kInPart, kWhole };
 
-/// N stands for any item of a list.
-std::vector<std::string> played_paths(Traits source, const std::vector<std::string>& passed_settings) {
-  std::vector<std::string> paths{"format_version", "name",     "description", "seed",   "repeat",
-                                 "players",        "duration", "warmup",      "expect", "accept"};
-  if ((source & kHasPackets) == 0) return paths;
-  paths.insert(paths.end(), {"link", "host", "events", "inputs.fields", "transport.ip", "transport.overhead",
-                             "bots.N.count", "bots.N.behavior", "bots.N.script", "bots.N.recording", "bots.N.link"});
-  paths.insert(paths.end(), passed_settings.begin(), passed_settings.end());
-  return paths;
+void add_played_paths(const Setting& group, const std::string& prefix, Traits source, std::vector<std::string>& paths) {
+  for (const Setting& row : group.children)
+    if ((row.source & source) != 0)
+      paths.push_back(prefix + row.name);
+    else
+      add_played_paths(row, prefix + row.name + (row.kind == SettingKind::kList ? ".N." : "."), source, paths);
+}
+
+/// In these paths, N stands for any item of a list.
+std::vector<std::string> played_paths(Traits source, std::vector<std::string> passed_settings) {
+  add_played_paths(scenario_settings(), "", source, passed_settings);
+  return passed_settings;
 }
 
 Effect effect_of(const std::string& path, const std::vector<std::string>& played) {

@@ -16,8 +16,9 @@ enum class Shape : std::uint8_t {
 using Traits = int;
 constexpr Traits kHasHost = 1;
 constexpr Traits kAmongPeers = 2;
-constexpr Traits kDrawsPast = 4;   ///< Some entity, between snapshots.
-constexpr Traits kDrawsAhead = 8;  ///< The other players, where they are predicted to be.
+constexpr Traits kDrawsPast = 4;        ///< Some entity, between snapshots.
+constexpr Traits kDrawsAhead = 8;       ///< The other players, where they are predicted to be.
+constexpr Traits kHostAuthority = 128;  ///< A simulated host applies the commands that its clients send.
 constexpr Traits kAnyNetcode = kHasHost | kAmongPeers;
 // The source of a run's figures. A figure can be measured only if the run has the source that gives it.
 constexpr Traits kSimulated = 16;   ///< netplay's own netcode, which gives every figure.

@@ -14,11 +14,13 @@ class Contradiction : public InputError {
   using InputError::InputError;
 };
 
+// The table of settings in settings.cpp fills in these structs, and holds their defaults.
+
 /// When the host ticks and sends. Both sides know it, so a snapshot's number gives its time.
 struct Rates {
-  double tick_hz = 60;
-  double send_hz = 20;
-  double input_hz = 60;
+  double tick_hz = 0;
+  double send_hz = 0;
+  double input_hz = 0;
   double relay_hz = 0;  ///< How often the host passes on each player's own state, if it does.
 
   double tick_ns() const { return 1e9 / tick_hz; }
@@ -36,12 +38,12 @@ enum class Authority : std::uint8_t { kHost, kClient, kPeers };
 enum class OnStarved : std::uint8_t { kWait, kRepeat, kNeutral };
 
 struct InputSettings {
-  int redundancy = 4;
-  int queue_commands = 16;
-  int target_depth = 2;
-  int credits = 6;
-  bool paced = true;
-  bool steering = true;
+  int redundancy = 0;
+  int queue_commands = 0;
+  int target_depth = 0;
+  int credits = 0;
+  bool paced = false;
+  bool steering = false;
   OnStarved on_starved = OnStarved::kWait;
   bool drops_oldest = false;
 };
@@ -50,7 +52,7 @@ struct InputSettings {
 enum class Guess : std::uint8_t { kOff, kRepeat, kDecay, kNeutral };
 
 struct PredictionSettings {
-  bool enabled = true;
+  bool enabled = false;
   Guess others = Guess::kOff;
   Nanos decay_ns = 0;
   /// How many of each player's next commands a snapshot holds, in the player's last field.
@@ -58,7 +60,7 @@ struct PredictionSettings {
   Nanos smoothing_ns = 0;
   Nanos reconcile_delay_ns = 0;
   FieldMask omitted = 0;
-  bool snap_state = true;
+  bool snap_state = false;
 
   /// How many steps of its precision a field may be off, and still count as predicted. Unless both sides round, the
   /// wire alone puts half a step into the start of a replay, and half a step into the state that it is compared with.
@@ -68,8 +70,8 @@ struct PredictionSettings {
 struct RollbackSettings {
   std::int64_t input_delay_ticks = 0;
   std::int64_t window_ticks = 0;
-  bool time_sync = true;
-  std::int64_t sync_average_ticks = 1;
+  bool time_sync = false;
+  std::int64_t sync_average_ticks = 0;
   std::int64_t sync_interval_ticks = 0;
   std::optional<Nanos> timeout_ns;
 };
@@ -77,27 +79,28 @@ struct RollbackSettings {
 struct InterpolationSettings {
   bool adaptive = false;
   Nanos delay_ns = 0;
-  bool is_delay_under_floor = false;  ///< Then `delay_ns` is interpolation.min_delay.
+  Nanos min_delay_ns = 0;
+  bool is_delay_under_floor = false;  ///< If so, `delay_ns` has been raised to `min_delay_ns`.
   Nanos max_delay_ns = 0;
   Nanos max_extrapolation_ns = 0;
-  double clock_gain = 0.1;
-  double jitter_rise_gain = 0.2;
-  double jitter_fall_gain = 0.01;
-  std::size_t buffer_snapshots = 16;
+  double clock_gain = 0;
+  double jitter_rise_gain = 0;
+  double jitter_fall_gain = 0;
+  std::size_t buffer_snapshots = 0;
 };
 
 enum class Oversize : std::uint8_t { kFragment, kSplit, kPrioritize };
 
 struct SnapshotSettings {
-  bool delta = true;
+  bool delta = false;
   double interest_radius_m = 0;  ///< 0 sees everything.
   Oversize oversize = Oversize::kFragment;
   std::int64_t budget_bytes = 0;  ///< For one part when splitting, and for the whole when prioritizing.
-  std::int64_t baselines = 64;
+  std::int64_t baselines = 0;
 };
 
 struct LagCompensationSettings {
-  bool enabled = true;
+  bool enabled = false;
   Nanos max_rewind_ns = 0;
   Nanos history_ns = 0;
   bool strict = false;
@@ -109,7 +112,8 @@ struct BotGroup {
   std::optional<std::uint32_t> game_bot;
   std::shared_ptr<const Script> script;
 
-  double frame_rate_hz = 60;
+  std::size_t count = 0;
+  double frame_rate_hz = 0;
   double clock_skew = 0;  ///< 0.01 runs 1% fast.
   Nanos claim_offset_ns = 0;
 };
@@ -128,7 +132,7 @@ struct MessageSpec {
   std::string name;
   MessageRoute route = MessageRoute::kClientToHost;
   std::int64_t size_bytes = 0;
-  double rate_hz = 1;
+  double rate_hz = 0;
   Delivery delivery = Delivery::kUnreliable;
   std::optional<std::int64_t> max_resends;
 
@@ -201,7 +205,9 @@ struct Scenario {
   Traits traits() const {
     if (authority == Authority::kPeers) return source | kAmongPeers | kDrawsAhead;
     const bool draws_past = !std::ranges::all_of(schema.kinds, &Kind::is_drawn_ahead);
-    return source | kHasHost | (draws_past ? kDrawsPast : 0) | (prediction.others == Guess::kOff ? 0 : kDrawsAhead);
+    const bool applies_commands = authority == Authority::kHost && (source & kSimulated) != 0;
+    return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kDrawsPast : 0) |
+           (prediction.others == Guess::kOff ? 0 : kDrawsAhead);
   }
   bool has(Traits any_of) const { return (traits() & any_of) != 0; }
   /// All that a rule could name.

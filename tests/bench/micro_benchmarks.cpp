@@ -12,7 +12,12 @@ std::optional<Vec3> no_velocity() { return std::nullopt; }
 
 // As in Fika, inserting includes the clock offset and the jitter estimate.
 void snapshot_insert(benchmark::State& state) {
-  const InterpolationSettings settings{.adaptive = true, .delay_ns = kSendGap, .max_delay_ns = 5 * kSendGap};
+  const InterpolationSettings settings{.adaptive = true,
+                                       .delay_ns = kSendGap,
+                                       .max_delay_ns = 5 * kSendGap,
+                                       .clock_gain = 0.1,
+                                       .jitter_rise_gain = 0.2,
+                                       .jitter_fall_gain = 0.01};
   PlaybackClock clock(settings);
   Track track(16, 0, false);
   Nanos stamp_ns = 0;

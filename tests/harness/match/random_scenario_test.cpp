@@ -117,8 +117,8 @@ TEST(RandomScenarios, PeersAgreeOnEveryConfirmedTick) {
 // both.
 TEST(RandomScenarios, TheShortcutsOfBuiltInGamesChangeNothing) {
   const auto check = [](const Json& document) {
-    const auto as_users_game = [](const std::string& name, const std::string& named_in) {
-      GameSource source = find_builtin_game(name, named_in);
+    const auto as_users_game = [](const std::string& name, const Origin& origin) {
+      GameSource source = find_builtin_game(name, origin);
       source.is_built_in = false;
       return source;
     };

@@ -75,8 +75,9 @@ std::optional<std::int64_t> push_number(InputQueue& queue, std::int64_t number) 
 
 TEST(InputQueueAlone, AFullQueueDropsTheEndThatIsAsked) {
   for (const bool drops_oldest : {false, true}) {
-    const InputSettings settings{.queue_commands = 2, .target_depth = 1, .drops_oldest = drops_oldest};
-    InputQueue queue(settings, {});
+    const InputSettings settings{
+        .queue_commands = 2, .target_depth = 1, .credits = 6, .paced = true, .drops_oldest = drops_oldest};
+    InputQueue queue(settings, {60, 20, 60});
     EXPECT_EQ(push_number(queue, 0), std::nullopt);
     EXPECT_EQ(push_number(queue, 1), std::nullopt);
     EXPECT_EQ(push_number(queue, 2), drops_oldest ? 0 : 2);
@@ -86,8 +87,8 @@ TEST(InputQueueAlone, AFullQueueDropsTheEndThatIsAsked) {
 }
 
 TEST(InputQueueAlone, IdleTicksEarnCreditsUpToTheLimit) {
-  const InputSettings settings{.target_depth = 1, .credits = 3};
-  InputQueue queue(settings, {});
+  const InputSettings settings{.queue_commands = 16, .target_depth = 1, .credits = 3, .paced = true};
+  InputQueue queue(settings, {60, 20, 60});
   push_number(queue, 0);
   for (int tick = 0; tick < 10; ++tick) take_all(queue);
   for (const int number : {1, 2, 5, 6, 7}) push_number(queue, number);
@@ -96,8 +97,8 @@ TEST(InputQueueAlone, IdleTicksEarnCreditsUpToTheLimit) {
 }
 
 TEST(InputQueueAlone, WithoutPacingEveryTickHasAllTheCredits) {
-  const InputSettings settings{.target_depth = 1, .credits = 3, .paced = false};
-  InputQueue queue(settings, {});
+  const InputSettings settings{.queue_commands = 16, .target_depth = 1, .credits = 3, .paced = false};
+  InputQueue queue(settings, {60, 20, 60});
   for (const int number : {0, 1, 2, 3, 4}) push_number(queue, number);
   EXPECT_THAT(take_all(queue), ElementsAre(0, 1, 2));
   EXPECT_THAT(take_all(queue), ElementsAre(3, 4));
