@@ -1,6 +1,7 @@
 #include "cli/phrases/listings.h"
 
 #include "harness/load/load.h"
+#include "harness/metrics/finding_table.h"
 #include "harness/metrics/terms.h"
 #include "harness/scenario/builtin.h"
 
@@ -128,13 +129,24 @@ Json list_settings() {
   return rows;
 }
 
-Json list_terms(std::span<const Term> terms, bool may_fail) {
+Json list_causes() {
   Json rows = Json::list();
-  for (const Term& term : terms) {
+  for (const Term& term : kCauseTerms) {
     std::string meaning(term.meaning);
     meaning[0] = static_cast<char>(std::toupper(meaning[0]));
-    Json& row = rows.push(Json::object({{"name", term.name}, {"description", meaning}, {"advice", term.advice}}));
-    if (may_fail) row.set("fails", term.fails);
+    rows.push(Json::object({{"name", term.name}, {"description", meaning}, {"advice", term.advice}}));
+  }
+  return rows;
+}
+
+Json list_findings() {
+  Json rows = Json::list();
+  for (const FindingInfo& row : kFindings) {
+    rows.push(Json::object(
+        {{"name", row.name},
+         {"description", fmt::format(fmt::runtime(row.meaning), row.thresholds.of_all, row.thresholds.of_one)},
+         {"advice", row.advice},
+         {"fails", row.severity == Severity::kFails}}));
   }
   return rows;
 }
@@ -155,12 +167,11 @@ const std::vector<Listing>& listings() {
       {"metrics", "A rule names a single figure as it is, and a distribution with a statistic, such as `NAME.p99`.",
        list_metrics, metrics_of_game},
       {"message-figures", "A rule names one as `messages.MESSAGE.NAME`.", list_message_figures},
-      {"causes", "Each correction has one. A rule counts them as `correction_causes.NAME`.",
-       [] { return list_terms(kCauseTerms, false); }},
+      {"causes", "Each correction has one. A rule counts them as `correction_causes.NAME`.", list_causes},
       {"findings",
        "A finding that is marked as failing fails every run that has rules or a baseline, unless `accept` names it. A "
        "simulated run also reports up to three others. A number here is the threshold at which the finding is given.",
-       [] { return list_terms(kFindingTerms, true); }},
+       list_findings},
       {"profiles", "Use one as `--link NAME`. Its figures are for each direction.",
        [] { return list_builtins(Builtin::kProfile); }},
       {"presets", "Start from one with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},

@@ -33,18 +33,6 @@ class Advice {
   std::vector<std::string> phrases_;
 };
 
-struct Diagnosis {
-  double weight = 0;  ///< How many times its threshold the fault is.
-  std::string kind;
-  std::string symptom;
-  std::string metric;
-  Advice advice;
-  /// If the symptom is of one client.
-  std::optional<std::uint32_t> client{};
-  /// What to say when no setting would help.
-  std::string last_resort{};
-};
-
 /// The time that `raise_time` would advise.
 double advised_millis(double wanted_ms);
 /// To two digits, such as "12%".
@@ -53,12 +41,5 @@ std::string rough_percent(double value);
 /// A run's figures, findings and verdict. It always has the findings that show the game to be broken. With `advises`,
 /// up to three more follow, worst first. A healthy run has none, and a figure that is plainly bad has one.
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, bool advises);
-
-std::vector<Finding> findings_on_faults(const Scenario& scenario, const Measurements& measurements,
-                                        const RunResult& result);
-std::vector<Finding> findings_on_peers(const Scenario& scenario, const Measurements& measurements,
-                                       const RunResult& result);
-/// Those of a real game: what its probes lack, and where they contradict each other.
-std::vector<Finding> findings_on_probes(const Measurements& measurements, const RunResult& result);
 
 }  // namespace netplay

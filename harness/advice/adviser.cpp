@@ -9,8 +9,9 @@ std::uint32_t Adviser::client_with_most(const std::function<double(std::uint32_t
   return most;
 }
 
-std::optional<Fault> Adviser::fault_in(Metric which, Thresholds thresholds,
+std::optional<Fault> Adviser::fault_in(Metric which,
                                        const std::function<double(std::uint32_t, double)>& curable_part) const {
+  const Thresholds thresholds = kind.info().thresholds;
   double highest = 0;
   for (const ClientResult& client : result.clients) highest = std::max(highest, client[which].value.value_or(0));
   // A healthy run is spared the survey of its links.
@@ -42,6 +43,7 @@ void Adviser::add(Diagnosis diagnosis) {
     if (diagnosis.last_resort.empty()) return;
     diagnosis.advice = Advice(scenario);
   }
+  diagnosis.kind = kind;
   diagnoses.push_back(std::move(diagnosis));
 }
 

@@ -5,10 +5,19 @@
 
 namespace netplay {
 
-/// The percentages at which a figure is a fault. One client has few samples, and the worst of many is unlucky.
-struct Thresholds {
-  double of_all = 0;
-  double of_one = 0;
+constexpr const char* kNoSettingHelps = "netplay knows no one setting that helps";
+
+/// A finding that has advice, before the most severe ones are chosen.
+struct Diagnosis {
+  double weight = 0;  ///< How severe it is: usually its figure divided by its threshold.
+  std::string symptom;
+  std::string metric;
+  Advice advice;
+  /// Set if only one client has the symptom.
+  std::optional<std::uint32_t> client{};
+  /// What to say when no setting would help. If this is empty, the finding is then left out.
+  std::string last_resort{};
+  FindingKind kind = "no_cure";  ///< `Adviser::add` sets it.
 };
 
 /// A fault that a setting can cure.
@@ -20,13 +29,6 @@ struct Fault {
   /// The clients that the advice has to serve.
   std::vector<std::uint32_t> sufferers;
 };
-
-class Adviser;
-/// The findings, which findings.cpp puts in order.
-using FindingCheck = void(Adviser& run);
-FindingCheck inexact_state, saturated_link, idle_players, overflowing_queue, lost_inputs, made_up_inputs, late_queue,
-    drifting_clock, thin_buffer, slow_kind, tight_budget, fragments, resent_fragments, no_rewind, clamped_rewind,
-    held_up_stream, full_window;
 
 /// What each finding looks at, and adds its diagnosis to.
 class Adviser : public RunFacts {
@@ -48,6 +50,10 @@ class Adviser : public RunFacts {
   double percent_of_corrections(double count) const {
     return count == 0 ? 0 : 100 * count / metric("correction_size", Statistic::kCount);
   }
+  /// The percentage of corrections that came from state which the game does not rewind.
+  double percent_unrewound() const {
+    return percent_of_corrections(as_number(measurements.count(Count::kUnrewoundCorrections)));
+  }
   double percent_caused_by(Cause cause) const {
     return percent_of_corrections(result.correction_causes.at(name_of(cause)).value.value_or(0));
   }
@@ -58,17 +64,25 @@ class Adviser : public RunFacts {
   }
   /// The client for which a figure is greatest.
   std::uint32_t client_with_most(const std::function<double(std::uint32_t)>& figure_of) const;
-  /// Judges a percentage over all clients, and for each alone. `curable_part` takes a client and its figure.
-  std::optional<Fault> fault_in(Metric which, Thresholds thresholds,
-                                const std::function<double(std::uint32_t, double)>& curable_part) const;
-  /// Keeps it only if its advice can be taken, or it has a last resort.
+  /// Judges a percentage against the thresholds of `kind`, over all clients and for each alone. `curable_part` takes a
+  /// client and its figure.
+  std::optional<Fault> fault_in(Metric which, const std::function<double(std::uint32_t, double)>& curable_part) const;
+  double threshold() const { return kind.info().thresholds.of_all; }
+  double tick_ms() const { return 1000 / scenario.rates.tick_hz; }
+
+  /// Adds advice of the kind that is being checked. It is kept only if it can be taken, or has a last resort.
   void add(Diagnosis diagnosis);
-  bool has_found(FindingCheck* check) const { return std::ranges::count(fruitful_checks, check) > 0; }
+  /// Adds a finding of the kind that is being checked, with no settings to try.
+  void report(std::string metric, std::string text, std::optional<std::uint32_t> client = {}) {
+    findings.push_back({kind.name(), std::move(text), std::move(metric), Json::object(), client});
+  }
+  bool has_found(FindingKind earlier) const { return std::ranges::count(diagnoses, earlier, &Diagnosis::kind) > 0; }
 
   const RunResult& result;
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
+  FindingKind kind{kFindings[0]};  ///< The row whose check is running.
   std::vector<Diagnosis> diagnoses;
-  std::vector<FindingCheck*> fruitful_checks;
+  std::vector<Finding> findings;
 };
 
 double most_needed(const Fault& fault, const auto& need_of) {
@@ -80,8 +94,8 @@ double most_needed(const Fault& fault, const auto& need_of) {
 /// "12% of frames" or "18% of client 3's frames", and the part that advice can cure if that is much less.
 std::string share_of(const Fault& fault, std::string_view things);
 
-/// Findings with no settings, on the figures that are plainly bad and that none of `advised` is about.
-std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Finding>& advised, std::size_t most);
+/// Findings with no settings, on the figures that are plainly bad and that none of `run.findings` is about.
+std::vector<Finding> findings_without_advice(Adviser& run, std::size_t most);
 
 /// A longer buffer makes every claim older, and the host must then rewind further.
 void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms);

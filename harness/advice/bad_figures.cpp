@@ -72,7 +72,7 @@ std::optional<BadFigure> bad_figure(const Adviser& run, const PlainLimit& limit)
 }
 
 /// A finding's kind, and the words that follow its symptoms.
-std::pair<std::string, std::string> reason_for(Adviser& run, const PlainLimit& limit, const BadFigure& bad,
+std::pair<FindingKind, std::string> reason_for(Adviser& run, const PlainLimit& limit, const BadFigure& bad,
                                                bool has_advice) {
   const std::uint32_t client = bad.worst_client;
   const bool down = limit.direction == Direction::kDown;
@@ -82,19 +82,21 @@ std::pair<std::string, std::string> reason_for(Adviser& run, const PlainLimit& l
   if (limit.measure.statistic == Statistic::kMax)
     bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
   if (cut_percent >= bad_percent / 2) {
-    return {"cut_off", fmt::format("nothing can reach {} for {} of its time, and no setting outlasts that",
-                                   fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
-                                   rough_percent(cut_percent))};
+    return {FindingKind("cut_off"),
+            fmt::format("nothing can reach {} for {} of its time, and no setting outlasts that",
+                        fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
+                        rough_percent(cut_percent))};
   }
-  if (has_advice) return {"also_bad", "take the advice above first"};
-  return {"no_cure", "netplay knows no one setting that helps"};
+  if (has_advice) return {FindingKind("also_bad"), "take the advice above first"};
+  return {FindingKind("no_cure"), kNoSettingHelps};
 }
 
 }  // namespace
 
-std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Finding>& advised, std::size_t most) {
+std::vector<Finding> findings_without_advice(Adviser& run, std::size_t most) {
+  const std::vector<Finding>& advised = run.findings;
   std::vector<Finding> findings;
-  std::vector<std::pair<std::string, Direction>> causes;
+  std::vector<std::pair<FindingKind, Direction>> causes;
   std::vector<std::string> endings;
   const bool has_advice =
       std::ranges::any_of(advised, [](const Finding& finding) { return !finding.settings.members().empty(); });
@@ -111,7 +113,7 @@ std::vector<Finding> findings_without_advice(Adviser& run, const std::vector<Fin
     if (place < findings.size()) {
       findings[place].text += ", " + bad->symptom;
     } else if (place < most) {
-      findings.push_back({kind, bad->symptom, limit.measure.name(), Json::object(),
+      findings.push_back({kind.name(), bad->symptom, limit.measure.name(), Json::object(),
                           bad->is_of_one ? std::optional(bad->worst_client) : std::nullopt});
       causes.push_back(cause);
       endings.push_back(": " + reason);

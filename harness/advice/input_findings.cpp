@@ -17,7 +17,7 @@ double most_redundancy(const Adviser& run, std::uint32_t client) {
   double growth =
       as_number(scenario.transport.max_payload_bytes) / as_number(Protocol(scenario).client_packet.largest_bytes);
   for (const LinkPhase& phase : scenario.players[client].link.up->phases) {
-    const double capacity = capacity_kbit_per_s(phase.settings, scenario.transport);
+    const double capacity = capacity_kbit_per_s(phase.settings, scenario);
     if (capacity > 0) growth = std::min(growth, capacity / run.metric(client, "up_bandwidth", Statistic::kMax));
   }
   return std::min(kMost, std::floor(growth * scenario.inputs.redundancy));
@@ -27,30 +27,41 @@ bool sends_too_fast(const Adviser& run, std::uint32_t client) {
   return run.scenario.group_of(client).clock_skew > (run.scenario.inputs.steering ? 0.08 : 0);
 }
 
-}  // namespace
-
-void inexact_state(Adviser& run) {
-  const double share = run.percent_caused_by(Cause::kState) -
-                       run.percent_of_corrections(as_number(run.measurements.count(Count::kUnrewoundCorrections)));
+/// The percentage of corrections that the scenario's own settings cause by replaying from a wrong state, or 0 if they
+/// are too few or too small to matter.
+double percent_from_inexact_state(const Adviser& run) {
+  const double percent = run.percent_caused_by(Cause::kState) - run.percent_unrewound();
   const Number distance_m = run.result.correction_distance_by_cause.at(name_of(Cause::kState));
-  if (share < 10 || distance_m < run.metric("correction_distance") / 100) return;
-  const std::string symptom = rough_percent(share) + " of corrections came from ";
-  const std::string& field = run.field_first_for(Cause::kState);
-  const Layout& layout = run.scenario.schema.player().layout;
-  if (((run.scenario.prediction.omitted >> (layout.find(field) - layout.fields.data())) & 1U) != 0 ||
-      run.scenario.prediction.snap_state) {
-    run.add({share, "omitted_field", symptom + "replaying without " + field, "correction_distance",
-             Advice(run.scenario).set("prediction.omit", Json::list())});
-  } else {
-    run.add({share, "rounded_state", symptom + "state that is rounded only on the wire", "correction_distance",
-             Advice(run.scenario).set("prediction.snap_state", true)});
-  }
+  return percent < run.threshold() || distance_m < run.metric("correction_distance") / 100 ? 0 : percent;
 }
 
-void overflowing_queue(Adviser& run) {
+bool is_omitted_field_to_blame(const Adviser& run) {
+  const Layout& layout = run.scenario.schema.player().layout;
+  const FieldMask field = layout.mask_of(*layout.find(run.field_first_for(Cause::kState)));
+  return (run.scenario.prediction.omitted & field) != 0 || run.scenario.prediction.snap_state;
+}
+
+}  // namespace
+
+void find_omitted_field(Adviser& run) {
+  const double percent = percent_from_inexact_state(run);
+  if (percent == 0 || !is_omitted_field_to_blame(run)) return;
+  run.add({percent,
+           rough_percent(percent) + " of corrections came from replaying without " + run.field_first_for(Cause::kState),
+           "correction_distance", Advice(run.scenario).set("prediction.omit", Json::list())});
+}
+
+void find_rounded_state(Adviser& run) {
+  const double percent = percent_from_inexact_state(run);
+  if (percent == 0 || is_omitted_field_to_blame(run)) return;
+  run.add({percent, rough_percent(percent) + " of corrections came from state that is rounded only on the wire",
+           "correction_distance", Advice(run.scenario).set("prediction.snap_state", true)});
+}
+
+void find_queue_overflow(Adviser& run) {
   constexpr Nanos kLongestSensibleQueue = 2 * kSecond;
   const InputSettings& inputs = run.scenario.inputs;
-  const auto fault = run.fault_in("inputs_overflowed", {0.1, 1}, [&](std::uint32_t client, double overflowed) {
+  const auto fault = run.fault_in("inputs_overflowed", [&](std::uint32_t client, double overflowed) {
     if (sends_too_fast(run, client) || overflowed < run.metric(client, "inputs_lost") / 2) return 0.0;
     // A stream delivers all that an outage held up, as a stall does.
     const bool floods = run.scenario.longest_hold_ns > kLongestSensibleQueue ||
@@ -63,12 +74,11 @@ void overflowing_queue(Adviser& run) {
   // After a lost or late packet, two batches come at once.
   const double burst = std::ceil(held) + 2 * (commands_in_a_batch(run) - 1) + 2 * inputs.target_depth;
   const double deeper = std::min(4096.0, std::max(2.0 * inputs.queue_commands, burst));
-  run.add({fault->weight, "queue_overflow", "A full queue on the host dropped " + share_of(*fault, "commands"),
-           "inputs_lost", Advice(run.scenario).raise("inputs.queue_commands", inputs.queue_commands, deeper),
-           fault->client});
+  run.add({fault->weight, "A full queue on the host dropped " + share_of(*fault, "commands"), "inputs_lost",
+           Advice(run.scenario).raise("inputs.queue_commands", inputs.queue_commands, deeper), fault->client});
 }
 
-void lost_inputs(Adviser& run) {
+void find_lost_inputs(Adviser& run) {
   // A stream loses nothing by chance.
   if (run.scenario.transport.is_stream()) return;
   const int redundancy = run.scenario.inputs.redundancy;
@@ -79,7 +89,7 @@ void lost_inputs(Adviser& run) {
     const double overtaken = std::ceil(link.lead_ms / 1000 * run.scenario.rates.input_hz);
     return std::min(std::min(link.tries_to_outlast(0.001), kMostAgainstLoss) + overtaken, most_redundancy(run, client));
   };
-  const auto fault = run.fault_in("inputs_lost", {0.2, 1}, [&](std::uint32_t client, double lost) {
+  const auto fault = run.fault_in("inputs_lost", [&](std::uint32_t client, double lost) {
     // More copies do nothing for an outage, and what they save a full queue would drop.
     const double overflowed = run.metric(client, "inputs_overflowed");
     const double by_chance = lost - overflowed - run.connectivity.packets_cut_off(client, Direction::kUp);
@@ -95,7 +105,7 @@ void lost_inputs(Adviser& run) {
   const double copies = most_needed(*fault, copies_for);
   // The commands that a packet saves come all at once.
   const double burst = std::min(4096.0, (copies - 1) * commands_in_a_batch(run) + inputs.target_depth);
-  run.add({fault->weight, "lost_inputs",
+  run.add({fault->weight,
            explains_corrections ? rough_percent(share) + " of corrections came from lost inputs"
                                 : share_of(*fault, "commands") + " were lost",
            "inputs_lost",
@@ -105,10 +115,10 @@ void lost_inputs(Adviser& run) {
            fault->client});
 }
 
-void made_up_inputs(Adviser& run) {
+void find_starved_queue(Adviser& run) {
   const double share = run.percent_caused_by(Cause::kInput);
   if (run.scenario.inputs.on_starved == OnStarved::kWait || share < 20) return;
-  const auto fault = run.fault_in("ticks_starved", {0.5, 2}, [&](std::uint32_t client, double starved) {
+  const auto fault = run.fault_in("ticks_starved", [&](std::uint32_t client, double starved) {
     return starved < 2 * run.metric(client, "inputs_lost") ? 0 : starved - run.connectivity.ticks_cut_off(client);
   });
   if (!fault) return;
@@ -117,22 +127,22 @@ void made_up_inputs(Adviser& run) {
   const int depth = run.scenario.inputs.target_depth;
   const double deeper = depth + std::max(1.0, std::ceil(spread_ms / 1000 * run.scenario.rates.tick_hz));
   if (deeper >= run.scenario.inputs.queue_commands) return;
-  run.add({fault->weight, "starved_queue",
+  run.add({fault->weight,
            fmt::format("The host made up a command on {}, and {} of corrections came from inputs",
                        share_of(*fault, "ticks"), rough_percent(share)),
            "ticks_starved", Advice(run.scenario).raise("inputs.target_depth", depth, deeper), fault->client});
 }
 
-void late_queue(Adviser& run) {
+void find_late_queue(Adviser& run) {
   const double usual_depth = run.scenario.inputs.target_depth + commands_in_a_batch(run);
   const std::uint32_t worst =
       run.client_with_most([&](std::uint32_t client) { return run.metric(client, "queue_depth", Statistic::kP50); });
-  const bool of_all = run.metric("queue_depth", Statistic::kP50) >= usual_depth + 2;
+  const bool of_all = run.metric("queue_depth", Statistic::kP50) >= usual_depth + run.threshold();
   const Figures& holder = of_all ? static_cast<const Figures&>(run.result) : run.result.clients[worst];
   const double depth = holder["queue_depth"].p50.value_or(0);
-  if (depth < usual_depth + (of_all ? 2 : 4)) return;
+  if (!of_all && depth < usual_depth + run.kind.info().thresholds.of_one) return;
   run.add(
-      {depth - usual_depth, "late_queue",
+      {depth - usual_depth,
        fmt::format("The host's queue{} stays {} commands deep, and input {:.0f} ms late",
                    of_all ? "" : fmt::format(" for client {}", worst), depth, holder["input_delay"].p50.value_or(0)),
        "input_delay.p50", Advice(run.scenario).set("inputs.steering", true),

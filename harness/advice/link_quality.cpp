@@ -93,12 +93,16 @@ LinkCounts LinkQualities::probe(std::uint32_t player, Direction direction) const
   return counts;
 }
 
-double capacity_kbit_per_s(const LinkSettings& link, const Transport& transport) {
+double capacity_kbit_per_s(const LinkSettings& link, const Scenario& scenario) {
+  // A peer's connections share its bandwidth, but each has the whole trace and the transport's whole limit.
+  const double connections = scenario.has(kHasHost) ? 1 : scenario.player_count() - 1;
   const auto lesser = [](double a, double b) { return a > 0 && b > 0 ? std::min(a, b) : a + b; };
-  const double set = lesser(link.bits_per_second, 8 * transport.kind->most_bytes_per_second) / 1000;
+  const double set =
+      lesser(link.bits_per_second, connections * 8 * scenario.transport.kind->most_bytes_per_second) / 1000;
   if (!link.trace) return set;
   const std::vector<std::uint32_t>& stamps_ms = link.trace->stamps_ms;
-  return lesser(set, 8.0 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back());
+  return lesser(
+      set, connections * 8 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back());
 }
 
 }  // namespace netplay

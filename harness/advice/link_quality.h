@@ -40,7 +40,7 @@ class LinkQualities {
   std::map<const LinkPlan*, LinkQuality> known_;
 };
 
-/// 0 if there is no limit.
-double capacity_kbit_per_s(const LinkSettings& link, const Transport& transport);
+/// The most that one direction of a player's link carries, over all its connections. 0 if there is no limit.
+double capacity_kbit_per_s(const LinkSettings& link, const Scenario& scenario);
 
 }  // namespace netplay

@@ -9,14 +9,7 @@ constexpr double kTheRest = std::numeric_limits<double>::infinity();
 
 class HostAuthorityModel final : public NetcodeModel {
  public:
-  explicit HostAuthorityModel(RunFacts& run) : run_(run), scenario_(run.scenario) {}
-
-  double span_ms(int gaps) const override { return run_.span_ms(gaps, scenario_.rates.send_hz); }
-  LinkQuality path_to(std::uint32_t viewer) const override { return run_.links.of(viewer, Direction::kDown); }
-  bool view_can_drift(std::uint32_t viewer) const override { return scenario_.group_of(viewer).clock_skew != 0; }
-  double frames_cut_off(std::uint32_t viewer) const override {
-    return run_.connectivity.frames_cut_off(viewer, false, true);
-  }
+  using NetcodeModel::NetcodeModel;
 
   std::vector<TrafficSource> senders(Direction direction, double /*header_bytes*/) const override {
     if (direction == Direction::kDown) return {{"snapshots", "send_rate", scenario_.rates.send_hz, 1, kTheRest}};
@@ -33,16 +26,23 @@ class HostAuthorityModel final : public NetcodeModel {
     const double batch = std::ceil(scenario_.rates.tick_hz / input_hz);
     advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
   }
+};
 
- private:
-  RunFacts& run_;
-  const Scenario& scenario_;
+class PeerModel final : public NetcodeModel {
+ public:
+  using NetcodeModel::NetcodeModel;
+
+  std::vector<TrafficSource> senders(Direction /*direction*/, double /*header_bytes*/) const override {
+    return {{"inputs", "input_rate", scenario_.rates.input_hz, 1, kTheRest}};
+  }
+  /// A packet holds every unacknowledged input, so fewer packets save less than with a host.
+  double target_load() const override { return 0.6; }
 };
 
 /// What a viewer draws also holds the other players' links and clocks.
 class ClientAuthorityModel final : public NetcodeModel {
  public:
-  explicit ClientAuthorityModel(RunFacts& run) : run_(run), rates_(run.scenario.rates) {}
+  using NetcodeModel::NetcodeModel;
 
   double span_ms(int gaps) const override {
     const bool draws_snapshots = has_other_kinds() || run_.scenario.player_count() == 1;
@@ -74,13 +74,13 @@ class ClientAuthorityModel final : public NetcodeModel {
  private:
   bool has_other_kinds() const { return run_.scenario.schema.kinds.size() > 1; }
 
-  RunFacts& run_;
-  const Rates& rates_;
+  const Rates& rates_ = scenario_.rates;
 };
 
 }  // namespace
 
 std::unique_ptr<NetcodeModel> model_of_netcode(RunFacts& run) {
+  if (run.scenario.has(kAmongPeers)) return std::make_unique<PeerModel>(run);
   if (run.scenario.authority == Authority::kClient) return std::make_unique<ClientAuthorityModel>(run);
   return std::make_unique<HostAuthorityModel>(run);
 }

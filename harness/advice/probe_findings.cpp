@@ -1,50 +1,39 @@
-#include "harness/advice/advice.h"
+// Findings on a real game that follow from its figures. harness/probe/ reports the others as it reads the probes.
+
+#include "harness/advice/adviser.h"
 
 namespace netplay {
-namespace {
 
-struct ProbeGift {
-  std::vector<std::string> types;
-  std::vector<std::string> metrics;
-};
-
-void add_missing_probes(std::vector<Finding>& findings, const RunResult& result) {
-  const std::array<ProbeGift, 3> gifts{{{{"predict", "apply"}, {"prediction_error", "input_delay", "inputs_lost"}},
-                                        {{"correct"}, {"correction_size", "correction_rate", "correction_distance"}},
-                                        {{"state", "draw"}, {"remote_error", "view_lag"}}}};
-  for (ProbeGift gift : gifts) {
-    std::erase_if(gift.types, [&](const std::string& type) { return result.probes->at(type) > 0; });
-    std::erase_if(gift.metrics, [&](const std::string& name) { return result.metrics.at(name).max.has_value(); });
-    if (gift.types.empty()) continue;
-    for (std::string& type : gift.types)
-      type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : "the clients");
-    findings.push_back(
-        {"no_probe",
-         fmt::format("Not measured: {}. That takes {}", join(gift.metrics, ", "), join(gift.types, " and ")),
-         gift.metrics.at(0), Json::object(), std::nullopt});
-  }
+void find_drawn_ahead(Adviser& run) {
+  if (run.metric("view_lag", Statistic::kP50) >= 0) return;
+  run.report("view_lag",
+             "view_lag is below zero. Unless clients predict what they draw, the server's clock is ahead of theirs, "
+             "and input_delay is too high by as much");
 }
 
-}  // namespace
+void find_nothing_moved(Adviser& run) {
+  if (run.result.probes->at("draw") == 0 || run.result.probes->at("state") == 0 || run.result["remote_error"].max)
+    return;
+  run.report("remote_error",
+             "Not measured: remote_error. No entity that was drawn moved, or none had a `state` at the time shown");
+}
 
-std::vector<Finding> findings_on_probes(const Measurements& measurements, const RunResult& result) {
-  std::vector<Finding> findings;
-  const auto add = [&](const char* kind, const char* metric, std::string text) {
-    findings.push_back({kind, std::move(text), metric, Json::object(), std::nullopt});
+void find_no_probe(Adviser& run) {
+  struct Need {
+    std::vector<std::string> probe_types;
+    std::vector<std::string> metrics;
   };
-  for (const Remark& remark : measurements.remarks)
-    findings.push_back({remark.kind, remark.text, remark.metric, Json::object(), remark.client});
-  if (result["view_lag"].p50.value_or(0) < 0) {
-    add("drawn_ahead", "view_lag",
-        "view_lag is below zero. Unless clients predict what they draw, the server's clock is ahead of theirs, and "
-        "input_delay is too high by as much");
+  for (Need need : {Need{{"predict", "apply"}, {"prediction_error", "input_delay", "inputs_lost"}},
+                    Need{{"correct"}, {"correction_size", "correction_rate", "correction_distance"}},
+                    Need{{"state", "draw"}, {"remote_error", "view_lag"}}}) {
+    std::erase_if(need.probe_types, [&](const std::string& type) { return run.result.probes->at(type) > 0; });
+    std::erase_if(need.metrics, [&](const std::string& name) { return run.result.metrics.at(name).max.has_value(); });
+    if (need.probe_types.empty()) continue;
+    for (std::string& type : need.probe_types)
+      type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : "the clients");
+    run.report(need.metrics.at(0), fmt::format("Not measured: {}. That takes {}", join(need.metrics, ", "),
+                                               join(need.probe_types, " and ")));
   }
-  if (result.probes->at("draw") > 0 && result.probes->at("state") > 0 && !result["remote_error"].max) {
-    add("nothing_moved", "remote_error",
-        "Not measured: remote_error. No entity that was drawn moved, or none had a `state` at the time shown");
-  }
-  add_missing_probes(findings, result);
-  return findings;
 }
 
 }  // namespace netplay

@@ -5,11 +5,6 @@
 namespace netplay {
 namespace {
 
-/// An excess that would queue for less than this is a burst.
-constexpr double kLeastBacklogSeconds = 0.25;
-/// The share of a limit that advice aims for, since fewer packets are each larger.
-constexpr double kAimedLoad = 0.8;
-
 struct Overload {
   Direction direction = Direction::kDown;
   std::optional<std::uint32_t> client{};  ///< None for the host's uplink.
@@ -36,14 +31,13 @@ class SaturationFinder {
     for (const Direction direction : kDirections) {
       if (worst[direction].load() == 0) continue;
       std::vector<TrafficSource> sources = sources_of(direction);
-      const double goal_bytes = total_bytes(sources) * kAimedLoad / worst[direction].load();
+      const double goal_bytes = total_bytes(sources) * run_.netcode->target_load() / worst[direction].load();
       // A full uplink has kept back some of what the host would relay.
       for (TrafficSource& source : sources) source.wire_bytes *= source.is_relayed ? std::max(1.0, worst.up.load()) : 1;
       thin(std::move(sources), goal_bytes);
     }
     const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
     return Diagnosis{1000 * overload.load(),
-                     "saturated_link",
                      symptom(overload),
                      overload.client ? client_metric : "host_bandwidth.mean",
                      advice(),
@@ -71,14 +65,13 @@ class SaturationFinder {
     std::optional<Overload> worst;
     double backlog_seconds = 0;
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
-      const Overload overload{direction, player, offered,
-                              capacity_kbit_per_s(plan.phases[phase].settings, scenario_.transport)};
+      const Overload overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings, scenario_)};
       if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
       const double seconds = run_.connectivity.seconds_present(player, window_of(plan, phase));
       backlog_seconds += (overload.load() - 1) * seconds;
       if (seconds > 0 && (!worst || overload.load() > worst->load())) worst = overload;
     }
-    return backlog_seconds >= kLeastBacklogSeconds ? worst : std::nullopt;
+    return backlog_seconds >= run_.threshold() ? worst : std::nullopt;
   }
 
   /// Players come and go, so this is the mean over the stretch in which the uplink fell furthest behind.
@@ -86,7 +79,7 @@ class SaturationFinder {
     const double capacity = scenario_.host_uplink.bits_per_second / 1000;
     if (capacity == 0) return std::nullopt;
     std::optional<Overload> worst;
-    double most_backlog_kbit = kLeastBacklogSeconds * capacity;
+    double most_backlog_kbit = run_.threshold() * capacity;
     double seconds = 0;
     double kbit = 0;
     for (const TimelineStep& step : run_.measurements.timeline) {
@@ -172,11 +165,13 @@ class SaturationFinder {
     const TrafficSource& largest = *std::ranges::max_element(
         sources, [](const TrafficSource& a, const TrafficSource& b) { return a.wire_bytes < b.wire_bytes; });
     const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
-    return fmt::format("{} {} kbit/s, {} {}, and its {} has room for {}",
-                       overload.client ? fmt::format("Client {} {}", *overload.client, verb) : "The host sends",
-                       significant(overload.offered_kbit_per_s, 3),
-                       2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part", largest.name,
-                       overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
+    return fmt::format(
+        "{} {} kbit/s, {} {}, and its {} has room for {}",
+        overload.client ? fmt::format("{} {} {}", scenario_.has(kHasHost) ? "Client" : "Peer", *overload.client, verb)
+                        : "The host sends",
+        significant(overload.offered_kbit_per_s, 3),
+        2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part", largest.name,
+        overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
   }
 
   const Adviser& run_;
@@ -188,7 +183,7 @@ class SaturationFinder {
 
 // The worst limit that traffic is over, of a client's link or the host's uplink, and advice that thins the largest
 // senders until it fits every limit.
-void saturated_link(Adviser& run) {
+void find_saturated_link(Adviser& run) {
   if (std::optional<Diagnosis> found = SaturationFinder(run).finding()) run.add(std::move(*found));
 }
 

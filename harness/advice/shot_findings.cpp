@@ -53,18 +53,17 @@ void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms) {
     allow_all_claims(run, advice, added_ms);
 }
 
-void no_rewind(Adviser& run) {
+void find_no_rewind(Adviser& run) {
   const double missed = hits_missed(run.measurements.clients);
-  if (run.scenario.lag_compensation.enabled || missed < 10 || !run.result.has("rewind_time")) return;
+  if (run.scenario.lag_compensation.enabled || missed < run.threshold() || !run.result.has("rewind_time")) return;
   Advice rewind = Advice(run.scenario).set("lag_compensation.enabled", true).set("lag_compensation.clamp", "lenient");
   allow_all_claims(run, rewind, 0);
-  run.add({missed / 2, "no_rewind", rough_percent(missed) + " of hits on screen missed on the host", "hits_confirmed",
-           rewind});
+  run.add({missed / 2, rough_percent(missed) + " of hits on screen missed on the host", "hits_confirmed", rewind});
 }
 
-void clamped_rewind(Adviser& run) {
+void find_clamped_rewind(Adviser& run) {
   const std::span<const ClientMeasurements> clients = run.measurements.clients;
-  const auto fault = run.fault_in("rewinds_clamped", {10, 30}, [&](std::uint32_t client, double clamped) {
+  const auto fault = run.fault_in("rewinds_clamped", [&](std::uint32_t client, double clamped) {
     const bool lies = run.scenario.group_of(client).claim_offset_ns != 0;
     const bool harmful = hits_missed(clients) >= 5 || hits_missed(clients.subspan(client, 1)) >= 20;
     return harmful && !lies && claim_age_ms(run, client) <= kLongestSensibleRewindMillis ? clamped : 0;
@@ -72,8 +71,8 @@ void clamped_rewind(Adviser& run) {
   if (!fault) return;
   Advice further = Advice(run.scenario).set("lag_compensation.clamp", "lenient");
   allow_claims(run, further, *fault, 0);
-  run.add({2 * fault->weight, "clamped_rewind", share_of(*fault, "honest shots") + " had their time clamped",
-           "hits_confirmed", further, fault->client});
+  run.add({2 * fault->weight, share_of(*fault, "honest shots") + " had their time clamped", "hits_confirmed", further,
+           fault->client});
 }
 
 }  // namespace netplay

@@ -256,7 +256,8 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   const std::uint64_t relayed = all.relayed.late_ms.count();
   result.realtime = {Figure::of(all.relayed.late_ms, "ms"), relayed + all.relayed.missed, relayed};
   if (std::string trouble = trouble_with_machine(result, all.relayed.missed); !trouble.empty())
-    result.findings.insert(result.findings.begin(), {"machine_too_slow", trouble, "input_delay", Json::object(), {}});
+    result.findings.insert(result.findings.begin(),
+                           {FindingKind("machine_too_slow").name(), trouble, "input_delay", Json::object(), {}});
   return result;
 }
 

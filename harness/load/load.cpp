@@ -4,7 +4,7 @@
 #include "harness/load/ineffective_settings.h"
 #include "harness/load/read_parts.h"
 #include "harness/load/real_game_settings.h"
-#include "harness/metrics/terms.h"
+#include "harness/metrics/finding_table.h"
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/data_files.h"
 
@@ -46,7 +46,7 @@ void read_rules(const Layered& layered, Scenario& scenario) {
 void read_accepted_findings(const Layered& layered, Scenario& scenario) {
   for (const Json& kind : layered.settings["accept"].items()) {
     scenario.accepted_findings.push_back(kind.text());
-    if (!finding_term(kind.text()).fails)
+    if (std::ranges::find(kFindings, kind.text(), &FindingInfo::name)->severity != Severity::kFails)
       scenario.warnings.push_back(
           fmt::format("accept: {} does nothing, as that finding never fails a run", kind.text()));
   }

@@ -134,8 +134,8 @@ void Measurements::merge(const Measurements& other) {
   host_cpu_ns += other.host_cpu_ns;
   deepest_ticks.merge(other.deepest_ticks);
   faults.merge(other.faults);
-  for (const Remark& remark : other.remarks)
-    if (!has_remark(remark.kind)) remarks.push_back(remark);
+  for (const Finding& finding : other.findings)
+    if (std::ranges::count(findings, finding.kind, &Finding::kind) == 0) findings.push_back(finding);
   has_player_moved |= other.has_player_moved;
   for (const auto part : {&RewindCounts::captured_ticks, &RewindCounts::adopted_bodies, &RewindCounts::released_bodies,
                           &RewindCounts::clamped_claims})

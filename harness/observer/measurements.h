@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "harness/metrics/finding_table.h"
 #include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"
@@ -140,12 +141,6 @@ constexpr auto names_of(ProbeType /*each*/) {
   return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave"});
 }
 
-/// Something that a real game's probes or packets lack, or that is odd about them. It becomes a finding.
-struct Remark {
-  std::string kind, text, metric;
-  std::optional<std::uint32_t> client{};
-};
-
 /// One stretch of the run, over all clients.
 struct TimelineStep {
   double seconds = 0;
@@ -218,7 +213,9 @@ struct Measurements {
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
   /// Pools another run into this one. The timeline stays this one's.
   void merge(const Measurements& other);
-  bool has_remark(std::string_view kind) const { return std::ranges::count(remarks, kind, &Remark::kind) > 0; }
+  bool has_finding(FindingKind kind) const {
+    return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0;
+  }
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
   /// All clients together, with the host's own metrics.
   ClientMeasurements pooled() const;
@@ -242,7 +239,8 @@ struct Measurements {
   Nanos host_cpu_ns = 0;       ///< Only if the host was timed.
   DeepestTicks deepest_ticks;  ///< Likewise, for peers.
   Faults faults;
-  std::vector<Remark> remarks;  ///< One of each kind.
+  /// What was noticed while a real game's probes and packets were read, with at most one of each kind.
+  std::vector<Finding> findings;
   std::int64_t timeline_step_seconds = 1;
   std::vector<TimelineStep> timeline;
   std::vector<WorstMoment> worst_moments;  ///< Largest first.

@@ -6,46 +6,31 @@ namespace {
 constexpr std::array kClientStreams{Gap::kPredictions, Gap::kDraws, Gap::kApplications, Gap::kReconciliations};
 
 struct GapWords {
-  const char* kind;
+  FindingKind kind;
   const char* metric;
   /// An outage or a stall of the client's link can cause it in a correct game.
   bool is_explained_by_link;
   const char* text;
-  const char* advice;
 };
 
 /// In the order of `Gap`.
 constexpr auto kGapWords = std::to_array<GapWords>({
-    {"silent_server", "inputs_lost", false, "The server printed no probe {when}, while {client} was playing",
-     "It hung or stopped, its log was cut short, or it did not flush its output"},
-    {"silent_client", "view_lag", false, "There is no probe from {client} {when}",
-     "It hung, its log was cut short, or it did not flush its output. If it left the game, print a `leave` probe "
-     "within a second of its last one"},
-    {"silent_client", "up_silence.max", true, "No packet from {client} reached the server {when}",
-     "It hung or gave up. If it left the game, print a `leave` probe"},
-    {"unserved_client", "down_silence.max", true, "No packet from the server reached {client} {when}{detail}",
-     "See whether the server refused or dropped the client, or lost track of its address"},
+    {"silent_server", "inputs_lost", false, "The server printed no probe {when}, while {client} was playing"},
+    {"silent_client", "view_lag", false, "There is no probe from {client} {when}"},
+    {"silent_client", "up_silence.max", true, "No packet from {client} reached the server {when}"},
+    {"unserved_client", "down_silence.max", true, "No packet from the server reached {client} {when}{detail}"},
     {"unserved_client", "down_bandwidth.mean", true,
-     "The server sent {client} under a tenth of the bytes that it sent another client, {when}",
-     "See whether the server refused it. Players who take turns can cause this too"},
-    {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}",
-     "It printed other probes in that time, so its input loop stopped, or its command numbers stood still"},
-    {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}",
-     "It printed other probes in that time, so it stopped drawing other entities, or had none in view"},
-    {"commands_not_applied", "inputs_lost", true, "The server applied none of the commands of {client} {when}",
-     "Either they did not reach the server, or the two sides do not print the same player and command"},
-    {"stopped_reconciling", "correction_distance", true, "There is no `correct` probe from {client} {when}",
-     "It printed other probes in that time, so it stopped receiving or reconciling the server's states"},
+     "The server sent {client} under a tenth of the bytes that it sent another client, {when}"},
+    {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}"},
+    {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}"},
+    {"commands_not_applied", "inputs_lost", true, "The server applied none of the commands of {client} {when}"},
+    {"stopped_reconciling", "correction_distance", true, "There is no `correct` probe from {client} {when}"},
     {"ghost_entity", "remote_error", true,
-     "The entity {detail} is drawn by {client} {when}, and the server has no `state` of it at the time shown",
-     "Either the entity is gone, the server stopped printing it, the view is over 10 s old, or the two sides give it "
-     "different ids"},
+     "The entity {detail} is drawn by {client} {when}, and the server has no `state` of it at the time shown"},
     {"undrawn_entity", "remote_error", true,
-     "The entity {detail} is not drawn by {client} {when}, although it seems to be in range",
-     "Either its spawn was lost, the client removed it, or your game hides it on purpose"},
+     "The entity {detail} is not drawn by {client} {when}, although it seems to be in range"},
     {"misplaced_at_rest", "remote_error", true,
-     "The entity {detail} is at rest, and is drawn over 10 cm from its place by {client} {when}",
-     "This happens when the last update is lost. remote_error leaves it out, because it covers only what moves"},
+     "The entity {detail} is at rest, and is drawn over 10 cm from its place by {client} {when}"},
 });
 
 /// It ends before it begins if there is none.
@@ -238,13 +223,13 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
   return found;
 }
 
-std::vector<Remark> EvidenceCheck::remarks(const Measurements& measurements,
-                                           const std::function<std::string(std::uint32_t)>& name_of_client) const {
+std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
+                                             const std::function<std::string(std::uint32_t)>& name_of_client) const {
   const auto found = found_gaps([&](std::uint32_t client) { return !name_of_client(client).empty(); });
-  std::vector<Remark> remarks;
+  std::vector<Finding> findings;
   for (std::size_t kind = 0; kind < kGapCount; ++kind) {
     const GapWords& words = kGapWords[kind];
-    if (found[kind].empty() || std::ranges::count(remarks, words.kind, &Remark::kind) > 0) continue;
+    if (found[kind].empty() || std::ranges::count(findings, words.kind.name(), &Finding::kind) > 0) continue;
     const auto& [client, gap] =
         *std::ranges::max_element(found[kind], {}, [](const ClientsGap& each) { return each.gap.unexplained_ns; });
     std::string when = fmt::format("from {:.1f} s to {:.1f} s", to_seconds(gap.window.from_ns - measured_.from_ns),
@@ -260,14 +245,15 @@ std::vector<Remark> EvidenceCheck::remarks(const Measurements& measurements,
       others[kMaxNamed - 1] = fmt::format("{} more", others.size() - kMaxNamed + 1);
       others.resize(kMaxNamed);
     }
-    remarks.push_back({words.kind,
-                       fmt::format("{}{}. {}",
-                                   fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
-                                               fmt::arg("when", when), fmt::arg("detail", gap.detail)),
-                                   others.empty() ? "" : ". The same holds for " + join(others, ", "), words.advice),
-                       words.metric, measurements.clients[client].id});
+    findings.push_back(
+        {words.kind.name(),
+         fmt::format("{}{}. {}",
+                     fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
+                                 fmt::arg("when", when), fmt::arg("detail", gap.detail)),
+                     others.empty() ? "" : ". The same holds for " + join(others, ", "), words.kind.info().advice),
+         words.metric, Json::object(), measurements.clients[client].id});
   }
-  return remarks;
+  return findings;
 }
 
 }  // namespace netplay

@@ -55,8 +55,8 @@ class EvidenceCheck {
   void close(Nanos end_ns);
   bool has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const;
   /// One for each kind of finding. `name_of_client` gives such as "client 1", and nothing for one that is left out.
-  std::vector<Remark> remarks(const Measurements& measurements,
-                              const std::function<std::string(std::uint32_t)>& name_of_client) const;
+  std::vector<Finding> findings(const Measurements& measurements,
+                                const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
  private:
   static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;

@@ -219,18 +219,18 @@ Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
   observer_.finish();
 
   number_clients();
-  remark_on_missing_clients();
-  for (Remark& gap : evidence_.remarks(measurements_, [&](std::uint32_t client) { return name_of_client(client); }))
-    measurements_.remarks.push_back(std::move(gap));
-  remark_on_leaves(due_until_ns, is_length_given);
-  remark_on_movement(due_until_ns);
-  remark_on_mismatches();
-  remark_on_clocks();
-  remark_on_units();
+  report_missing_clients();
+  for (Finding& gap : evidence_.findings(measurements_, [&](std::uint32_t client) { return name_of_client(client); }))
+    measurements_.findings.push_back(std::move(gap));
+  report_leaves(due_until_ns, is_length_given);
+  report_movement(due_until_ns);
+  report_mismatches();
+  report_clocks();
+  report_units();
   std::vector<std::string> damages;
   for (const ProbeLog& log : logs)
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));
-  if (!damages.empty()) remark("damaged_probes", "inputs_lost", join(damages, ". "));
+  if (!damages.empty()) report("damaged_probes", "inputs_lost", join(damages, ". "));
 
   for (std::size_t client = clients_.size(); !knows_clients_ && client-- > 0;)
     if (!clients_[client].has_printed())

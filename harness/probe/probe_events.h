@@ -20,7 +20,7 @@ class ProbeEvents {
   /// Whether any client has printed a probe.
   bool has_clients() const { return has_clients_; }
 
-  /// Adds the remarks too. Returns how long the measured time was. Throws InputError.
+  /// Adds the findings too. Returns how long the measured time was. Throws InputError.
   Nanos finish(const std::deque<ProbeLog>& logs);
 
  private:
@@ -67,13 +67,13 @@ class ProbeEvents {
 
   void number_clients();
   std::string name_of_client(std::uint32_t client) const;
-  void remark(const char* kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
-  void remark_on_missing_clients();
-  void remark_on_leaves(Nanos end_ns, bool is_length_given);
-  void remark_on_movement(Nanos end_ns);
-  void remark_on_mismatches();
-  void remark_on_clocks();
-  void remark_on_units();
+  void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
+  void report_missing_clients();
+  void report_leaves(Nanos end_ns, bool is_length_given);
+  void report_movement(Nanos end_ns);
+  void report_mismatches();
+  void report_clocks();
+  void report_units();
 
   Recorder& recorder_;
   Measurements& measurements_;

@@ -3,7 +3,7 @@
 // What several kinds of result are made of. Each struct names its keys once, in `serialize`; docs/reference/results.md
 // explains them.
 
-#include "harness/metrics/rule.h"
+#include "harness/metrics/finding_table.h"
 #include "harness/scenario/settings.h"
 #include "netem/link/link.h"
 #include "netem/link/traffic_meter.h"
@@ -52,24 +52,6 @@ struct ResolvedScenario {
   const std::string& name() const { return (*this)["name"].text(); }
   Json json() const { return settings; }
   static ResolvedScenario from(const Json& json) { return {json}; }
-};
-
-struct Finding {
-  std::string kind, text;
-  std::string metric;  ///< The figure that the settings should improve.
-  Json settings = Json::object();
-  std::optional<std::uint32_t> client{};
-  /// It shows that the game is broken, and fails a run that has rules or a baseline.
-  bool fails = false;
-  /// It would fail, but the scenario accepts it.
-  bool is_accepted = false;
-
-  Expectation as_failed_rule() const { return failure_without_figure("the check for " + kind, text); }
-  void serialize(auto& json) {
-    json("kind", kind)("text", text)("metric", metric)("set", settings).if_any("client", client);
-    json.or_default("fails", fails);
-    if (json.has("accepted", is_accepted)) json("accepted", is_accepted);
-  }
 };
 
 /// All that decided a verdict: each finding that failed it, as a rule such as "the check for desync", and then the

@@ -88,8 +88,7 @@ struct SweepCell : Figures {
   /// A setting that rolls back less only hides the fault, so one such cell fails the sweep.
   bool has_desync() const { return (*this)["desyncs"].value > 0 && !accepts_desync(); }
   bool accepts_desync() const {
-    return std::ranges::any_of(findings,
-                               [](const Finding& found) { return found.kind == "desync" && found.is_accepted; });
+    return std::ranges::any_of(findings, [](const Finding& found) { return found.is("desync") && found.is_accepted; });
   }
   std::vector<Expectation> verdicts() const {
     return verdicts_of(expectations, findings, status == CellStatus::kPassed);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/metrics/terms.h"
+#include "harness/metrics/finding_table.h"
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/scenario.h"
 
@@ -417,10 +417,7 @@ Setting events_row() {
 Setting accept_row() {
   Setting row =
       plain("accept", Kinds::kTexts, Json::list(), "Kinds of finding that are reported, but do not fail a run");
-  // Those that can fail come first, since a message shows only the first few choices.
-  for (const bool fails : {true, false})
-    for (const Term& finding : kFindingTerms)
-      if (finding.fails == fails) row.choices.emplace_back(finding.name);
+  for (const FindingInfo& finding : kFindings) row.choices.emplace_back(finding.name);
   return row;
 }
 

@@ -305,7 +305,7 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   entry.expectations = std::move(result.expectations);
   std::ranges::copy_if(result.findings, std::back_inserter(entry.findings), [&](const Finding& finding) {
     // A real game's findings say how far its figures can be trusted.
-    const bool is_caveat = !result.has_source(kSimulated) && finding.kind != "no_probe";
+    const bool is_caveat = !result.has_source(kSimulated) && !finding.is("no_probe");
     return finding.fails || finding.is_accepted || is_caveat;
   });
   entry.metrics = std::move(result.metrics);

@@ -105,6 +105,10 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
   EXPECT_LE(figure(with_advice(two + "--rtt 220ms", "deep_rollbacks"), "rollback_depth.mean"), 70 / (1000.0 / 60));
   EXPECT_LT(figure(with_advice(two + "--set players=6 --bandwidth 64kbit/s", "saturated_link"), "up_bandwidth.max"),
             64);
+  // Six peers each send 5 x 60 packets a second, with 28 B of headers each: over 67 kbit/s.
+  const std::string event =
+      R"(--set players=6 --set 'events=[{"at": "1s", "type": "link", "link": {"bandwidth": "64kbit/s"}}]')";
+  EXPECT_LT(figure(with_advice(two + event, "saturated_link"), "up_bandwidth.max"), 64);
   EXPECT_THAT(json("--preset ggpo --link wifi")["findings"].items(), testing::IsEmpty());
 }
 

@@ -36,28 +36,28 @@ std::string ProbeEvents::name_of_client(std::uint32_t client) const {
   return fmt::format("client {}{}", measured.id, measured.player ? " (player " + quote(*measured.player) + ")" : "");
 }
 
-void ProbeEvents::remark(const char* kind, const char* metric, std::string text, std::optional<std::uint32_t> client) {
-  if (measurements_.has_remark(kind)) return;
-  measurements_.remarks.push_back(
-      {kind, std::move(text), metric, client ? std::optional(measurements_.clients[*client].id) : std::nullopt});
+void ProbeEvents::report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client) {
+  if (measurements_.has_finding(kind)) return;
+  measurements_.findings.push_back({kind.name(), std::move(text), metric, Json::object(),
+                                    client ? std::optional(measurements_.clients[*client].id) : std::nullopt});
 }
 
-void ProbeEvents::remark_on_missing_clients() {
+void ProbeEvents::report_missing_clients() {
   for (const auto& [name, player] : players_) {
     if (!has_clients_ || player.has_printed || !player.applied) continue;
-    remark("missing_client", "prediction_error",
+    report("missing_client", "prediction_error",
            fmt::format("The server applies commands of player {} from {:.1f} s to {:.1f} s, but no client prints a "
                        "probe of that player. Either a client's log is missing, or the two sides give it different ids",
                        quote(name), to_seconds(player.applied->from_ns - measured_.from_ns),
                        to_seconds(player.applied->until_ns - measured_.from_ns)));
     std::uint32_t id = 0;
     std::from_chars(name.data(), name.data() + name.size(), id);
-    if (!knows_clients_ && std::to_string(id) == name) measurements_.remarks.back().client = id;
+    if (!knows_clients_ && std::to_string(id) == name) measurements_.findings.back().client = id;
     return;
   }
 }
 
-void ProbeEvents::remark_on_leaves(Nanos end_ns, bool is_length_given) {
+void ProbeEvents::report_leaves(Nanos end_ns, bool is_length_given) {
   const Window due{measured_.from_ns, end_ns};
   std::vector<std::uint32_t> leavers;
   bool has_player_in_second_half = false;
@@ -76,29 +76,29 @@ void ProbeEvents::remark_on_leaves(Nanos end_ns, bool is_length_given) {
                   left_ns(first) < 0 ? "in the warm-up" : fmt::format("at {:.1f} s", to_seconds(left_ns(first))),
                   leavers.size() > 1 ? fmt::format(", and {} more left later", leavers.size() - 1) : "");
   if (has_player_in_second_half || !is_length_given)
-    remark("client_left", "view_lag", who + ". The figures cover only the time for which each client was present",
+    report("client_left", "view_lag", who + ". The figures cover only the time for which each client was present",
            first);
   else
-    remark("all_clients_left", "view_lag",
+    report("all_clients_left", "view_lag",
            fmt::format("{}. Nobody played in the second half of the {:.1f} s. If the match is meant to end so soon, "
                        "shorten the duration",
                        who, to_seconds(end_ns - due.from_ns)));
 }
 
-void ProbeEvents::remark_on_movement(Nanos end_ns) {
+void ProbeEvents::report_movement(Nanos end_ns) {
   const Scenario& scenario = recorder_.scenario;
   const Nanos from_ns = scenario.movement_due_from_ns(end_ns);
   if (last_moved_ns_ >= from_ns || last_applied_ns_ < from_ns + EvidenceCheck::kLongestGap ||
       !scenario.should_players_move())
     return;
-  remark("no_player_moved", "prediction_error",
+  report("no_player_moved", "prediction_error",
          fmt::format("By the server's `apply` probes, no player moved from {:.1f} s to {:.1f} s, so that time has not "
                      "tested prediction. Check that the clients send inputs, and that the game has not seized up",
                      to_seconds(std::max(last_moved_ns_, measured_.from_ns) - measured_.from_ns),
                      to_seconds(end_ns - measured_.from_ns)));
 }
 
-void ProbeEvents::remark_on_mismatches() {
+void ProbeEvents::report_mismatches() {
   // A few are natural at the edges of a log.
   const auto is_common = [](std::uint64_t count, std::uint64_t all) { return count > 10 && 20 * count > all; };
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
@@ -108,7 +108,7 @@ void ProbeEvents::remark_on_mismatches() {
     // Each command has two probes.
     const std::uint64_t command_count = clients_[client].command_probes / 2;
     if (is_common(commands.repeats, command_count)) {
-      remark("repeated_probes", "prediction_error",
+      report("repeated_probes", "prediction_error",
              fmt::format("{} `predict` or `apply` probes of {} repeat a command's number within a second, and are left "
                          "out. Print none in a replay, and give each command and each client a number of its own",
                          commands.repeats, name),
@@ -116,7 +116,7 @@ void ProbeEvents::remark_on_mismatches() {
     }
     if (measurements_.has_probes(ProbeType::kPredict) && is_common(commands.never_predicted, command_count) &&
         !evidence_.has_gap(client, {Gap::kClientProbes, Gap::kPredictions})) {
-      remark("unmatched_probes", "prediction_error",
+      report("unmatched_probes", "prediction_error",
              fmt::format("{} `apply` probes of {} match no `predict` probe, and are left out. Either its log was cut "
                          "short, or the two sides do not print the same player and command by one clock",
                          commands.never_predicted, name),
@@ -124,8 +124,9 @@ void ProbeEvents::remark_on_mismatches() {
     }
     const ProbedViews::Counts draws = views_.counts(client);
     if (measurements_.has_probes(ProbeType::kState) && is_common(draws.without_state, draws.all) &&
-        !measurements_.has_remark("silent_server") && !measurements_.has_remark("ghost_entity")) {
-      remark(2 * draws.without_state > draws.all ? "unmatched_probes" : "unmatched_draws", "remote_error",
+        !measurements_.has_finding("silent_server") && !measurements_.has_finding("ghost_entity")) {
+      report(2 * draws.without_state > draws.all ? FindingKind("unmatched_probes") : FindingKind("unmatched_draws"),
+             "remote_error",
              fmt::format("{} of the {} `draw` probes of {} match no `state` probe at the time shown, and are left out. "
                          "Either their entities are gone, or the two sides do not print the same entity by one clock",
                          draws.without_state, draws.all, name),
@@ -134,7 +135,7 @@ void ProbeEvents::remark_on_mismatches() {
   }
 }
 
-void ProbeEvents::remark_on_clocks() {
+void ProbeEvents::report_clocks() {
   constexpr double kMaxLeadMillis = 1000;
   const std::uint64_t predictions = measurements_.probes[static_cast<std::size_t>(ProbeType::kPredict)];
   if (predictions >= 100 && 10 * predictions_at_same_time_ > 9 * predictions) {
@@ -148,7 +149,7 @@ void ProbeEvents::remark_on_clocks() {
     const Histogram& lag_ms = recorder_.metrics(client).spread("view_lag");
     if (early > 0 || (lag_ms.count() > 0 && lag_ms.percentile(0.5) < -kMaxLeadMillis)) {
       do_clocks_differ = true;
-      remark("clocks_differ", "input_delay",
+      report("clocks_differ", "input_delay",
              fmt::format("The programs share no clock: {} {}. So input_delay and view_lag are left out. Print Unix "
                          "time as t",
                          name_of_client(client),
@@ -157,7 +158,7 @@ void ProbeEvents::remark_on_clocks() {
              client);
     }
     if (const std::optional<Nanos> lag_ns = views_.counts(client).unlikely_lag_ns) {
-      remark("shown_on_another_clock", "view_lag",
+      report("shown_on_another_clock", "view_lag",
              fmt::format("In the `draw` probes of {}, `shown` is {:.0f} s {} `t`, so it is on another clock. It is "
                          "ignored, and the lag is found from the path instead. Print the server's `t` as `shown`",
                          name_of_client(client), std::abs(to_seconds(*lag_ns)), *lag_ns > 0 ? "behind" : "ahead of"),
@@ -169,13 +170,13 @@ void ProbeEvents::remark_on_clocks() {
       recorder_.metrics(client).spread(metric) = {};
 }
 
-void ProbeEvents::remark_on_units() {
+void ProbeEvents::report_units() {
   // That is 360 km/h. A walk is 150 in centimetres a second.
   constexpr double kFastestLikelySpeed = 100;
   const bool has_players = player_speeds_.count() > 0;
   const Histogram& speeds = has_players ? player_speeds_ : views_.speeds();
   if (speeds.count() == 0 || speeds.percentile(0.5) <= kFastestLikelySpeed) return;
-  remark(
+  report(
       "positions_not_in_metres", "prediction_error",
       fmt::format("{} move at {:.0f} units a second at the median, so the positions look like centimetres or pixels. "
                   "netplay reads them as metres, which makes every distance too large. Divide centimetres by 100",

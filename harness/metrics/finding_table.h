@@ -1,0 +1,252 @@
+#pragma once
+
+// The one table of findings. It gives the checks that run, their order, the choices of `accept`, `netplay explain` and
+// the manual.
+
+#include "harness/metrics/rule.h"
+
+namespace netplay {
+
+class Adviser;
+/// Looks at a finished run, and gives `run` the finding of its own row if there is one. harness/advice/ defines these.
+using FindingCheck = void(Adviser& run);
+FindingCheck find_desync, find_unrewound_state, find_differing_code, find_disconnected, find_no_player_moved,
+    find_omitted_field, find_rounded_state, find_saturated_link, find_idle_players, find_queue_overflow,
+    find_lost_inputs, find_starved_queue, find_late_queue, find_clock_drift, find_thin_buffer, find_slow_kind,
+    find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
+    find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
+    find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;
+
+enum class Severity : std::uint8_t {
+  kFails,   ///< The game is broken, or a verdict would have no evidence. Always reported.
+  kAdvice,  ///< A setting could do better. Only the three most severe are reported.
+  kNote,    ///< Something to know when reading the figures. Always reported.
+};
+
+/// The values at which a figure causes a finding. The one for a single client is higher, because the worst of many
+/// clients is often just unlucky.
+struct Thresholds {
+  double of_all = 0;
+  double of_one = of_all;
+};
+
+struct FindingInfo {
+  std::string_view name;
+  Severity severity;
+  /// Its check runs only if the run has all of these traits.
+  Traits needs;
+  /// Null if another part reports it: the probes' reader, `live`, or the search for plainly bad figures.
+  FindingCheck* check;
+  Thresholds thresholds;
+  /// {0} and {1} stand for the two thresholds.
+  std::string_view meaning;
+  std::string_view advice;
+};
+
+/// Checks run in this order, and findings are reported in it, except that advice is sorted by how severe it is.
+inline constexpr auto kFindings = [] {
+  using enum Severity;
+  constexpr Traits kHosted = kSimulated | kHasHost;
+  // clang-format off
+  return std::to_array<FindingInfo>({
+      {"desync", kFails, kAmongPeers, find_desync, {},
+       "A peer's confirmed state differs from the true state. This fails even a run that has no rules",
+       "Fix the game; netplay check says more"},
+      {"unrewound_state", kFails, kHosted, find_unrewound_state, {},
+       "The game has state that a reconciliation does not rewind, because no field declares it or restore does not set "
+       "it", "Fix the game; netplay check says more"},
+      {"differing_code", kFails, kHosted, find_differing_code, {},
+       "Given the same state and command, a client and the host change the player or a predicted entity differently",
+       "Fix the game; netplay check shows the two values"},
+      {"disconnected", kFails, kAmongPeers, find_disconnected, {},
+       "A peer received nothing from another peer for longer than rollback.timeout",
+       "Raise the timeout in your game, and then in the scenario"},
+      {"missing_client", kFails, kHasProbes, nullptr, {},
+       "The server applies the commands of a player that appears in no client's log",
+       "Add that client's log, and print the same player on both sides"},
+      {"silent_server", kFails, kHasProbes, nullptr, {},
+       "A real server printed no probe for over 2 s while clients played",
+       "The server hung or stopped, its log was cut short, or it did not flush its output"},
+      {"silent_client", kFails, kHasProbes, nullptr, {},
+       "A real client printed no probe for over 2 s. In a game without probes, it sent no packet for that long",
+       "The client hung, its log was cut short, or it did not flush its output. If it left the game, print a `leave` "
+       "probe within a second of its last one"},
+      {"unserved_client", kFails, kLiveSource, nullptr, {},
+       "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
+       "bytes counts too",
+       "See whether the server refused or dropped the client, or lost track of its address. Players who take turns can "
+       "cause this too"},
+      {"stopped_predicting", kFails, kHasProbes, nullptr, {},
+       "A real client printed no new predict probe for over 2 s, while it printed other probes",
+       "The client printed other probes in that time, so its input loop stopped, or its command numbers stood still"},
+      {"stopped_drawing", kFails, kHasProbes, nullptr, {},
+       "A real client printed no draw probe for over 2 s, while it printed other probes",
+       "The client printed other probes in that time, so it stopped drawing other entities, or had none in view"},
+      {"commands_not_applied", kFails, kHasProbes, nullptr, {},
+       "The server applied none of a real client's commands for over 2 s",
+       "Either the commands did not reach the server, or the two sides do not print the same player and command"},
+      {"stopped_reconciling", kFails, kHasProbes, nullptr, {},
+       "A real client printed no correct probe for over 2 s, while it printed other probes",
+       "The client printed other probes in that time, so it stopped receiving or reconciling the server's states"},
+      {"ghost_entity", kFails, kHasProbes, nullptr, {},
+       "For over 2 s, a real client drew an entity of which the server printed no state",
+       "Either the entity is gone, the server stopped printing it, the view is over 10 s old, or the two sides give it "
+       "different ids"},
+      {"undrawn_entity", kFails, kHasProbes, nullptr, {},
+       "For over 2 s, a real client did not draw something in its range: a moving player, or an entity that another "
+       "client drew", "Either its spawn was lost, the client removed it, or your game hides it on purpose"},
+      {"misplaced_at_rest", kFails, kHasProbes, nullptr, {},
+       "For over 2 s, a real client drew an entity at rest over 10 cm from its true position",
+       "This happens when the last update is lost, so resend it until it is acknowledged. remote_error covers only "
+       "what moves, and does not show it"},
+      {"all_clients_left", kFails, kHasProbes, nullptr, {},
+       "Every real client had left before half of the given duration had passed",
+       "See why they left, or shorten the duration"},
+      {"no_player_moved", kFails, 0, find_no_player_moved, {},
+       "No player moved, although the bots are not meant to stand still. In a run of 10 s or more, only the second "
+       "half counts", "Give the bots inputs that move a player, or set their behavior to idle"},
+      {"repeated_probes", kFails, kHasProbes, nullptr, {},
+       "Over 5% of a client's commands repeat a command number within a second",
+       "Print no probe in a replay, and give each command a number of its own"},
+      {"unmatched_probes", kFails, kHasProbes, nullptr, {},
+       "Over 5% of a client's apply probes, or half of its draw probes, match no probe from the other side",
+       "Print the same player, command and entity on both sides, by one clock"},
+
+      {"omitted_field", kAdvice, kHosted, find_omitted_field, {10},
+       "At least {0}% of corrections have the cause state, and a field is left out of reconciliation",
+       "Empty prediction.omit"},
+      {"rounded_state", kAdvice, kHosted, find_rounded_state, {10},
+       "At least {0}% of corrections have the cause state, and state is rounded only on the wire",
+       "Turn on prediction.snap_state"},
+      {"saturated_link", kAdvice, kSimulated, find_saturated_link, {0.25},
+       "More is sent than a player's link or the host's uplink carries, by enough to fill a queue of {0} s. A full "
+       "link spoils the other figures, so the advice below is then not given",
+       "Lower the rate of whatever sends most: snapshots, inputs or a message"},
+      {"idle_players", kAdvice, kHosted, find_idle_players, {0.1},
+       "The game predicts the other players without their commands, and they are {0} m or more off on average",
+       "Set prediction.others to repeat"},
+      {"queue_overflow", kAdvice, kHosted, find_queue_overflow, {0.1, 1},
+       "A full input queue on the host drops {0}% of all commands, or {1}% of one client's",
+       "Raise inputs.queue_commands"},
+      {"lost_inputs", kAdvice, kHosted, find_lost_inputs, {0.2, 1},
+       "{0}% of all commands, or {1}% of one client's, are lost or overtaken, and more copies would help",
+       "Raise inputs.redundancy as far as a packet and the link allow, and raise inputs.queue_commands with it"},
+      {"starved_queue", kAdvice, kHosted, find_starved_queue, {0.5, 2},
+       "The host makes up a command on {0}% of all ticks, or {1}% of one client's, and 20% of corrections have the "
+       "cause input", "Raise inputs.target_depth"},
+      {"late_queue", kAdvice, kHosted, find_late_queue, {2, 4},
+       "Without steering, the median input queue is {0} commands deeper than inputs.target_depth plus one packet's "
+       "commands, or {1} deeper for one client", "Turn on inputs.steering"},
+      {"clock_drift", kAdvice, kHosted, find_clock_drift, {100},
+       "A client's clock runs fast or slow and its offset is measured only once, so view_lag drifts by {0} ms",
+       "Raise interpolation.clock_gain"},
+      {"thin_buffer", kAdvice, kHosted, find_thin_buffer, {2, 5},
+       "{0}% of all frames, or {1}% of one client's, have no later snapshot to blend toward. An interpolation delay of "
+       "at most one snapshot interval plus 1 s would cover the link",
+       "Raise interpolation.delay, and any limit that it would exceed"},
+      {"slow_kind", kAdvice, kHosted, find_slow_kind, {0.25},
+       "The updates of one kind of entity are further apart than the interpolation delay, and its remote_error.p95 is "
+       "{0} m or more", "Raise the kind's send_rate"},
+      {"tight_budget", kAdvice, kHosted, find_tight_budget, {2},
+       "Because of snapshots.budget, one kind of entity is missing {0}% of the time, or its median update_age is 250 "
+       "ms more than view_lag", "Raise snapshots.budget, or use split if one packet is too little"},
+      {"fragment_loss", kAdvice, kHosted, find_fragment_loss, {1, 5},
+       "Fragmented snapshots are lost 1.4 times as often as packets. {0}% of all snapshots, or {1}% of one client's, "
+       "are lost, and some frames are unbuffered", "Set snapshots.oversize to split"},
+      {"resent_fragments", kAdvice, kHosted, find_resent_fragments, {1, 5},
+       "Snapshots wait for fragments that the transport resends, which leaves {0}% of all frames unbuffered, or {1}% "
+       "of one client's", "Set snapshots.oversize to split"},
+      {"no_rewind", kAdvice, kHosted, find_no_rewind, {10},
+       "Lag compensation is off, and {0}% of the shots that hit on the shooter's screen miss on the host",
+       "Turn on lag_compensation.enabled, with limits that allow the rewinds that honest clients need"},
+      {"clamped_rewind", kAdvice, kHosted, find_clamped_rewind, {10, 30},
+       "The host limits the rewind for {0}% of all honest shots, or {1}% of one client's, and 5% of the shots that hit "
+       "on screen miss on the host", "Raise lag_compensation.max_rewind or history, and use the lenient clamp"},
+      {"held_up_stream", kAdvice, kHosted, find_held_up_stream, {1, 5},
+       "Head-of-line blocking on a stream transport leaves {0}% of all frames unbuffered, or {1}% of one client's",
+       "Use a datagram transport"},
+      {"full_window", kAdvice, kHosted, find_full_window, {10},
+       "At the end of the run, a stream's window still holds back {0}% of the bytes to or from one client",
+       "Use a datagram transport"},
+      {"cut_off", kAdvice, kSimulated, find_peers_cut_off, {98},
+       "A figure is plainly bad, or peers run at under {0}% of their speed, and outages, stalls or hitches explain at "
+       "least half of it", "No setting hides a long outage"},
+      {"stalls", kAdvice, kAmongPeers, find_stalls, {98},
+       "Peers wait for each other's inputs, and run at under {0}% of their speed",
+       "Raise rollback.window, or in lockstep rollback.input_delay"},
+      {"one_sided_rollback", kAdvice, kAmongPeers, find_one_sided_rollback, {5},
+       "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
+      {"deep_rollbacks", kAdvice, kAmongPeers, find_deep_rollbacks, {100},
+       "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
+      {"also_bad", kAdvice, kHosted, nullptr, {},
+       "A figure is plainly bad, and may follow from another finding that has advice", "Take that advice first"},
+      {"no_cure", kAdvice, kHosted, nullptr, {},
+       "A figure is plainly bad, and netplay knows no one setting that helps", "Sweep the settings that affect it"},
+
+      {"machine_too_slow", kNote, kLiveSource, nullptr, {},
+       "The machine did not keep up with a live run, and its delays are in the figures",
+       "Use fewer players, or more cores"},
+      {"client_left", kNote, kHasProbes, nullptr, {},
+       "A real client printed a leave probe, and was away for over 2 s of the measured time",
+       "Nothing, if it was meant to leave"},
+      {"unmatched_draws", kNote, kHasProbes, nullptr, {},
+       "Over 5% of a client's draw probes match no state probe", "See whether it draws entities after they are gone"},
+      {"clocks_differ", kNote, kHasProbes, nullptr, {},
+       "The programs of a real game share no clock, so input_delay and view_lag are left out", "Print Unix time as t"},
+      {"shown_on_another_clock", kNote, kHasProbes, nullptr, {},
+       "In a draw probe, shown is over 60 s from t, so it is ignored", "Print the server's t as shown"},
+      {"positions_not_in_metres", kNote, kHasProbes, nullptr, {},
+       "A real game's positions move at over 100 units a second, which suggests centimetres or pixels",
+       "Print positions in metres"},
+      {"damaged_probes", kNote, kHasProbes, nullptr, {},
+       "Up to 1% of a log's probes are cut off, hold a NaN or have a time far from the others, and are left out",
+       "Print each probe with one call"},
+      {"drawn_ahead", kNote, kHasProbes, find_drawn_ahead, {},
+       "A real game's view_lag is below zero, which is wrong unless its clients predict what they draw",
+       "Check that the server's clock is not ahead"},
+      {"nothing_moved", kNote, kHasProbes, find_nothing_moved, {},
+       "No entity that a real game drew moved, so remote_error has no samples", "Make the bots move"},
+      {"no_probe", kNote, kHasProbes, find_no_probe, {},
+       "A real game prints none of the probes that a figure needs", "Print the lines that the finding names"},
+  });
+  // clang-format on
+}();
+
+/// A row of the table, named in the source. A name that the table lacks does not compile.
+struct FindingKind {
+  // NOLINTNEXTLINE(google-explicit-constructor): a kind is written as its name.
+  consteval FindingKind(const char* name) {
+    while (kFindings.at(row).name != name) ++row;
+  }
+  explicit FindingKind(const FindingInfo& info) : row(static_cast<std::size_t>(&info - kFindings.data())) {}
+
+  const FindingInfo& info() const { return kFindings[row]; }
+  std::string name() const { return std::string(info().name); }
+  bool operator==(const FindingKind&) const = default;
+
+  std::size_t row = 0;
+};
+
+/// Something that netplay noticed in a run, as results hold it.
+struct Finding {
+  /// A name from the table. It is text, because a result from a later release may hold other names.
+  std::string kind;
+  std::string text;
+  std::string metric;  ///< The figure that the finding is about, which its settings should improve.
+  Json settings = Json::object();
+  std::optional<std::uint32_t> client{};
+  /// It shows that the game is broken, and fails a run that has rules or a baseline.
+  bool fails = false;
+  /// It would fail the run, but the scenario's `accept` names it.
+  bool is_accepted = false;
+
+  bool is(FindingKind wanted) const { return kind == wanted.info().name; }
+  Expectation as_failed_rule() const { return failure_without_figure("the check for " + kind, text); }
+  void serialize(auto& json) {
+    json("kind", kind)("text", text)("metric", metric)("set", settings).if_any("client", client);
+    json.or_default("fails", fails);
+    if (json.has("accepted", is_accepted)) json("accepted", is_accepted);
+  }
+};
+
+}  // namespace netplay
