@@ -1,10 +1,14 @@
 #!/usr/bin/env bash
-# Runs the sh blocks of README.md and the manual, and checks their links and that the generated page is fresh.
-# Pages that are named after the program are the only ones run.
+# usage: manual.sh PROGRAM [PAGE...]
+# Runs the sh blocks of README.md and the manual, and checks their quoted output, their links, and that the generated
+# page is up to date. If pages are given, only their blocks are run.
 #
 # A page's blocks run in order, in one shell and one scratch folder, with netplay on the PATH. Each command must exit 0,
 # or N if its line ends "# exits N". A block whose info string has file=NAME is written there when it is reached. An
 # example's README runs in a copy of its folder.
+#
+# A block whose info string is "text output" quotes real output. Each of its lines, except "..." and empty ones, must be
+# part of a line that the page's commands printed. Spaces at both ends of a quoted line are ignored.
 set -euo pipefail
 shopt -s nullglob
 program=$(realpath "$1")
@@ -54,6 +58,20 @@ script_of() {
   [[ -z $fence ]] || fail "$page: a block is never closed"
 }
 
+# check_quoted_output PAGE LOG
+check_quoted_output() {
+  local page=$1 line number=0 quoting=false status=0
+  while read -r line; do
+    number=$((number + 1))
+    if [[ $line == '```'* ]]; then
+      [[ $line =~ ^\`+\ *text\ output$ ]] && quoting=true || quoting=false
+    elif $quoting && [[ -n $line && $line != ... ]] && ! grep -qF -e "$line" "$2"; then
+      fail "$page:$number: no command printed: $line" || status=1
+    fi
+  done <"$page"
+  return "$status"
+}
+
 run_pages() {
   local page folder status=0
   grep -qE '^ *```+sh *$' "$@" || fail "no sh block in: $*" || return
@@ -61,9 +79,12 @@ run_pages() {
     folder=$(mktemp -d -p "$scratch")
     [[ $page != */examples/* ]] || cp -r "$(dirname "$page")/." "$folder"
     script_of "$page" >"$folder.sh" || return
-    (cd "$folder" && bash -c "$(<"$folder.sh")" "$page") </dev/null >"$folder.log" 2>&1 && continue
-    tail -n 40 "$folder.log" >&2
-    fail "$page: a command failed" || status=1
+    if (cd "$folder" && bash -c "$(<"$folder.sh")" "$page") </dev/null >"$folder.log" 2>&1; then
+      check_quoted_output "$page" "$folder.log" || status=1
+    else
+      tail -n 40 "$folder.log" >&2
+      fail "$page: a command failed" || status=1
+    fi
   done
   return "$status"
 }
@@ -106,6 +127,7 @@ refuses run_pages '```sh' 'netplay --version # exits 2' '```'
 refuses run_pages '```sh' 'netplay --players 0 # exits 1' '```'
 refuses run_pages '```sh' 'true'
 refuses run_pages '```text' 'true' '```'
+refuses run_pages '```sh' 'echo PASS' '```' '```text output' 'PASS' '...' 'FAIL' '```'
 refuses check_links '[a page](missing.md)'
 refuses check_links '# Here' '[a heading](#elsewhere)'
 refuses check_tables '# Every name'
@@ -118,5 +140,5 @@ status=0
 run_pages "${to_run[@]}" || status=1
 check_links "${pages[@]}" docs/examples/*/*.md || status=1
 (($# > 1)) || check_tables docs/reference/tables.md || status=1
-((status != 0)) || echo "The commands of ${#to_run[@]} pages hold, and the links of all."
+((status != 0)) || echo "The commands and quoted output of ${#to_run[@]} pages pass, and so do the links of all pages."
 exit "$status"
