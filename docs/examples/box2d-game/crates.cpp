@@ -1,7 +1,7 @@
-// Pucks push crates about a walled yard, on Box2D 2.4. Box2D's plane is netplay's x-z.
+// The players are pucks that push crates around a walled yard, on Box2D 2.4. Box2D's x and y are netplay's x and z.
 //
-// Box2D keeps contacts, their impulses and their order from one step to the next, and no `save` can reach them. The
-// setting `rebuild` makes a new b2World for each step, which leaves nothing hidden.
+// Box2D keeps contacts, their impulses and their order from one step to the next. `save` cannot read those, so a client
+// cannot rewind them. The setting `rebuild` avoids the problem by creating a new b2World for each step.
 
 #include <box2d/box2d.h>
 #include <netplay/game.h>
@@ -21,7 +21,7 @@ constexpr double kTopSpeed = 40;
 constexpr float kPushNewtons = 20;
 constexpr std::uint32_t kCrates = 6;
 constexpr double kPi = std::numbers::pi;
-// Short of pi, so that rounding cannot take an angle round to the other end of its range.
+// Slightly less than pi, so that rounding cannot wrap an angle around from pi to -pi.
 constexpr double kLargestAngle = kPi - 0.0001;
 
 enum Kind : std::uint8_t { kPuck, kCrate };
@@ -57,7 +57,7 @@ class Yard {
         bodies_(players_ + kCrates),
         pushes_(players_, b2Vec2_zero) {
     make_empty_world();
-    // A client is told of its crates, through restore.
+    // Only the host creates crates. A client gets them when netplay calls restore.
     for (std::uint32_t crate = 0; env->is_host != 0 && crate < kCrates; ++crate) {
       const std::array<double, kValueCount> values{1.2 * crate - 3, 2};
       restore(slot(kCrate, crate), values.data());

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THROTTLE, STEER };                        /* The inputs, in the order that describe declares them. */
-enum { X, Y, Z, VX, VY, VZ, HEADING, N_VALUES }; /* A craft's values, likewise. */
+/* Indexes into a command and into a craft's state, in the order in which describe declares their fields. */
+enum { THROTTLE, STEER };
+enum { X, Y, Z, VX, VY, VZ, HEADING, N_VALUES };
 static const double WALL = 100, TOP_SPEED = 30, DRAG = 0.3, TURN_RATE = 2.5, PI = 3.141592653589793;
 
 typedef struct {
@@ -41,6 +42,7 @@ static void add_player(void* self, uint32_t player) {
 
 static void remove_player(void* self, uint32_t player) { (void)self, (void)player; }
 
+/* Moves a craft along one axis. At a wall it bounces back at half of its speed. */
 static void slide(double* position, double* velocity, double push, double seconds) {
   *velocity = fmax(-TOP_SPEED, fmin(TOP_SPEED, *velocity + (push - DRAG * *velocity) * seconds));
   *position += *velocity * seconds;

@@ -26,7 +26,7 @@ every(TICK_SECONDS, () => {
 });
 
 const snapshots: { time: number; others: Map<string, Point> }[] = [];
-/** How far the server's time is behind ours when a patch arrives. */
+/** How old a state patch is when it arrives, as a moving average. */
 let behindSeconds: number | undefined;
 
 room.onStateChange((state) => {
@@ -35,7 +35,7 @@ room.onStateChange((state) => {
   const before = position;
   unacknowledged = unacknowledged.filter((command) => command.seq > own.seq);
   position = { x: own.x, z: own.z };
-  // The planted fault: the client takes the server's word, and forgets the commands that are still on their way.
+  // A deliberate bug if FAULT is true: the client takes the server's position, and does not replay its newer commands.
   if (fault !== "true") position = unacknowledged.reduce(move, position);
   probe.correct(player, before, position);
 

@@ -1,4 +1,4 @@
-// What the server and the clients share.
+// The state and the movement code that the server and the clients share.
 import { schema, type SchemaType } from "@colyseus/schema";
 
 export const TICK_SECONDS = 1 / 30;
@@ -20,14 +20,14 @@ export const Player = schema({ x: "float32", z: "float32", seq: "uint32" }, "Pla
 export const State = schema({ time: "float64", players: { map: Player } }, "State");
 export type State = SchemaType<typeof State>;
 
-/** Rounds as the wire does, so that a replay ends where the server did. */
+/** Rounds to float32, as the state is sent, so that a client's replay ends at exactly the server's position. */
 export function move(from: Point, command: Command): Point {
   const along = (at: number, push: number): number =>
     Math.fround(Math.max(-WALL, Math.min(WALL, at + Math.max(-1, Math.min(1, push)) * SPEED * TICK_SECONDS)));
   return { x: along(from.x, command.x), z: along(from.z, command.z) };
 }
 
-/** Keeps to the rate, which setInterval rounds to whole milliseconds and lets drift. */
+/** Calls `work` at an exact average rate. setInterval would round the period to whole milliseconds, and drift. */
 export function every(seconds: number, work: () => void): void {
   let dueMillis = performance.now();
   const run = (): void => {

@@ -1,4 +1,4 @@
-# The server and the clients are one scene:
+# This one scene runs as the server or as a client, depending on its arguments:
 #
 #     godot3-server --role=server --port=PORT --send-rate=HZ
 #     godot3-server --role=client --host=HOST --port=PORT --player=NUMBER --fault=false
@@ -12,13 +12,14 @@ const BUFFER_SECONDS: float = 0.1
 var options: Dictionary = {}
 var tick: int = 0
 
-# The server's, by peer: its position, the last command applied, and the commands that wait.
+# Server only. For each peer id: the player's position, its last applied command, and its waiting commands.
 var seats: Dictionary = {}
 
-# A client's.
+# Client only.
 var position: Vector3 = Vector3.ZERO
 var unacknowledged: Array = []
 var snapshots: Array = []
+# How old a snapshot is when it arrives, as a moving average.
 var behind_seconds: float = 0.0
 
 
@@ -32,7 +33,7 @@ func _ready() -> void:
 	else:
 		peer.create_client(options["host"], int(options["port"]))
 	get_tree().network_peer = peer
-	# Left to itself Godot polls after the tick, and a command would wait for the next.
+	# By default Godot reads packets after the tick, so each command would wait for the next tick. We poll before it.
 	get_tree().multiplayer_poll = false
 
 
@@ -78,14 +79,14 @@ func tick_server() -> void:
 			rpc_unreliable_id(id, "take_snapshot", time, seats[id].applied, PoolIntArray(seats.keys()), positions)
 
 
-# Godot 3 cannot read standard input, so the client brings its own bot, which runs in a circle.
+# Godot 3 cannot read standard input, so netplay's bots cannot steer this client. It runs in a circle by itself.
 func tick_client() -> void:
 	tick += 1
 	var push: Vector2 = Vector2.RIGHT.rotated(int(options["player"]) + TAU * tick * TICK_SECONDS / 4.0)
 	position = move(position, push)
 	unacknowledged.append(push)
 	Probe.predict(get_tree().get_network_unique_id(), tick, position)
-	# The planted fault: each command is sent once, so every lost packet loses one.
+	# A deliberate bug for --fault=true: each command is sent only once, so every lost packet loses a command.
 	var copies: int = int(min(unacknowledged.size(), 1 if options["fault"] == "true" else 4))
 	var newest: PoolVector2Array = PoolVector2Array(unacknowledged.slice(unacknowledged.size() - copies, -1))
 	rpc_unreliable_id(1, "take_commands", tick - copies + 1, newest)

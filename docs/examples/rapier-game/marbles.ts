@@ -1,4 +1,4 @@
-// Marbles that roll about a walled floor and knock a ball, on the Rapier physics engine.
+// The players are marbles that roll around a walled floor and knock a ball, on the Rapier physics engine.
 import RAPIER from "@dimforge/rapier3d-deterministic-compat";
 import { float, Game, vec3, type Vec3 } from "@netplay/game";
 
@@ -27,11 +27,11 @@ export default class Marbles extends Game<Body, Controls> {
   readonly player = body;
   readonly playerKind = { name: "marble" };
   readonly balls = this.kind<Body>("ball", body, { predicted: true });
-  // A Rapier world keeps contacts and impulses between steps, which no field could rewind. So each step has a new one,
-  // unless this is set. That suits peers, who roll it back through saveWorld and loadWorld.
+  // A Rapier world keeps contacts and impulses between steps, and a client cannot rewind those. So by default each step
+  // creates a new world. Peers can keep one world instead, because they roll it back through saveWorld and loadWorld.
   readonly keepsPhysics = this.setting("keep_physics", false, { help: "Keep one Rapier world from step to step" });
   private physics?: RAPIER.World;
-  /** The balls' bodies, and then the marbles'. */
+  /** Rapier's handles for the rigid bodies: first the balls, and then the marbles. */
   private handles: number[] = [];
 
   constructor() {
