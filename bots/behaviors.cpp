@@ -7,13 +7,13 @@
 namespace netplay {
 namespace {
 
-/// SampleStatistics at random gaps, fixed by the seed alone.
+/// A timer that fires at random intervals. The firing times depend only on the seed, and not on the tick rate.
 class Beat {
  public:
   Beat(const BotSetup& setup, std::string_view purpose, double least_seconds, double most_seconds)
       : random_(setup.seed, purpose), least_seconds_(least_seconds), most_seconds_(most_seconds) {}
 
-  /// Whether one has passed since the last call. The first is at time 0.
+  /// Whether the timer has fired since the last call. It first fires at time 0.
   bool due(Nanos now_ns) {
     if (now_ns < next_ns_) return false;
     while (next_ns_ <= now_ns) {
@@ -22,7 +22,7 @@ class Beat {
     }
     return true;
   }
-  /// A stream that belongs to the latest moment, so that a skipped moment shifts no later draw.
+  /// A generator that belongs to the latest firing, so that a skipped firing does not change later draws.
   Random luck() const { return Random(luck_); }
 
  private:
@@ -33,10 +33,10 @@ class Beat {
   std::uint64_t luck_ = 0;
 };
 
-/// Works the conventional inputs by name, and leaves out those that the game lacks.
-class Hands {
+/// A bot that sets the standard inputs (move_x, jump, fire and so on) by name, and skips those that the game lacks.
+class StandardInputBot : public Bot {
  public:
-  explicit Hands(const BotSetup& setup)
+  explicit StandardInputBot(const BotSetup& setup)
       : move_x_(find_control(*setup.controls, "move_x")),
         move_z_(find_control(*setup.controls, "move_z")),
         jump_(find_control(*setup.controls, "jump")),
@@ -44,6 +44,7 @@ class Hands {
         yaw_(find_control(*setup.controls, "aim_yaw")),
         pitch_(find_control(*setup.controls, "aim_pitch")) {}
 
+ protected:
   void move(std::span<double> input, const Vec3& direction) const {
     set(input, move_x_, direction.x);
     set(input, move_z_, direction.z);
@@ -70,7 +71,7 @@ Vec3 heading(double radians) {
   return {turn.cosine, 0, turn.sine};
 }
 
-/// The way along the ground, of length 1; zero if there is none.
+/// The horizontal direction of `offset` as a unit vector, or zero if it has no horizontal part.
 Vec3 flat_direction(const Vec3& offset) {
   const double size = std::sqrt(offset.x * offset.x + offset.z * offset.z);
   return size < 1e-9 ? Vec3{} : Vec3{offset.x / size, 0, offset.z / size};
@@ -89,7 +90,7 @@ const Seen* nearest(const View& view, bool players_only) {
   return best;
 }
 
-/// Keeps to one target between looks, as a person does.
+/// Picks the nearest target every 0.4 to 0.8 s, and stays on it in between, as a person does.
 class Attention {
  public:
   Attention(const BotSetup& setup, bool players_only) : looks_(setup, "looks", 0.4, 0.8), players_only_(players_only) {}
@@ -121,85 +122,80 @@ class Idle : public Bot {
   void think(const View& /*view*/, std::span<double> /*input*/) override {}
 };
 
-class Wander : public Bot {
+class Wander : public StandardInputBot {
  public:
   explicit Wander(const BotSetup& setup)
-      : hands_(setup), turns_(setup, "turns", 0.5, 2), edge_m_(0.9 * setup.reach_m) {}
+      : StandardInputBot(setup), turns_(setup, "turns", 0.5, 2), edge_m_(0.9 * setup.reach_m) {}
 
   void think(const View& view, std::span<double> input) override {
     if (turns_.due(view.now_ns)) heading_ = heading(turns_.luck().between(-kPi, kPi));
     if (std::abs(view.position.x) > edge_m_ && view.position.x * heading_.x > 0) heading_.x = -heading_.x;
     if (std::abs(view.position.z) > edge_m_ && view.position.z * heading_.z > 0) heading_.z = -heading_.z;
-    hands_.move(input, heading_);
+    move(input, heading_);
   }
 
  private:
-  Hands hands_;
   Beat turns_;
   double edge_m_;
   Vec3 heading_;
 };
 
-class Strafe : public Bot {
+class Strafe : public StandardInputBot {
  public:
   explicit Strafe(const BotSetup& setup)
-      : hands_(setup), phase_ns_(from_seconds(Random(setup.seed, "phase").between(0, 2))) {}
+      : StandardInputBot(setup), phase_ns_(from_seconds(Random(setup.seed, "phase").between(0, 2))) {}
 
   void think(const View& view, std::span<double> input) override {
-    hands_.move(input, {(view.now_ns + phase_ns_) / kSecond % 2 == 0 ? 1.0 : -1.0, 0, 0});
+    move(input, {(view.now_ns + phase_ns_) / kSecond % 2 == 0 ? 1.0 : -1.0, 0, 0});
   }
 
  private:
-  Hands hands_;
   Nanos phase_ns_;
 };
 
-class Circle : public Bot {
+class Circle : public StandardInputBot {
  public:
-  explicit Circle(const BotSetup& setup) : hands_(setup), phase_(Random(setup.seed, "phase").between(0, 2 * kPi)) {}
+  explicit Circle(const BotSetup& setup) : StandardInputBot(setup), phase_(Random(setup.seed, "phase").between(0, 2 * kPi)) {}
 
   void think(const View& view, std::span<double> input) override {
     constexpr double kLapSeconds = 4;
-    hands_.move(input, heading(phase_ + 2 * kPi * to_seconds(view.now_ns) / kLapSeconds));
+    move(input, heading(phase_ + 2 * kPi * to_seconds(view.now_ns) / kLapSeconds));
   }
 
  private:
-  Hands hands_;
   double phase_;
 };
 
-class Jumper : public Bot {
+class Jumper : public StandardInputBot {
  public:
-  explicit Jumper(const BotSetup& setup) : hands_(setup), jumps_(setup, "jumps", 1.6, 2.4) {}
-  void think(const View& view, std::span<double> input) override { hands_.jump(input, jumps_.due(view.now_ns)); }
+  explicit Jumper(const BotSetup& setup) : StandardInputBot(setup), jumps_(setup, "jumps", 1.6, 2.4) {}
+  void think(const View& view, std::span<double> input) override { jump(input, jumps_.due(view.now_ns)); }
 
  private:
-  Hands hands_;
   Beat jumps_;
 };
 
-class Chase : public Bot {
+class Chase : public StandardInputBot {
  public:
-  explicit Chase(const BotSetup& setup) : hands_(setup), attention_(setup, true), alone_(setup) {}
+  explicit Chase(const BotSetup& setup) : StandardInputBot(setup), attention_(setup, true), alone_(setup) {}
 
   void think(const View& view, std::span<double> input) override {
     const Seen* target = attention_.target(view);
     if (target == nullptr)
       alone_.think(view, input);
     else
-      hands_.move(input, flat_direction(target->position - view.position));
+      move(input, flat_direction(target->position - view.position));
   }
 
  private:
-  Hands hands_;
   Attention attention_;
   Wander alone_;
 };
 
-class Fighter : public Bot {
+class Fighter : public StandardInputBot {
  public:
   explicit Fighter(const BotSetup& setup)
-      : hands_(setup),
+      : StandardInputBot(setup),
         attention_(setup, false),
         alone_(setup),
         steps_(setup, "steps", 0.4, 1.4),
@@ -208,7 +204,7 @@ class Fighter : public Bot {
 
   void think(const View& view, std::span<double> input) override {
     if (steps_.due(view.now_ns)) choose_footwork(steps_.luck());
-    hands_.jump(input, jumps_.due(view.now_ns));
+    jump(input, jumps_.due(view.now_ns));
     const bool shoots = shots_.due(view.now_ns);
     const Seen* target = attention_.target(view);
     if (target == nullptr) {
@@ -218,9 +214,9 @@ class Fighter : public Bot {
     const Vec3 offset = target->position - view.position;
     const Vec3 toward = flat_direction(offset);
     const double closing = std::clamp((dot(offset, toward) - range_m_) / 3, -1.0, 1.0);
-    hands_.move(input, flat_direction(toward * closing + Vec3{-toward.z, 0, toward.x} * side_));
-    hands_.aim(input, offset + wobble_);
-    hands_.fire(input, shoots);
+    move(input, flat_direction(toward * closing + Vec3{-toward.z, 0, toward.x} * side_));
+    aim(input, offset + wobble_);
+    fire(input, shoots);
   }
 
  private:
@@ -231,7 +227,6 @@ class Fighter : public Bot {
     wobble_.z = luck.between(-0.8, 0.8);
   }
 
-  Hands hands_;
   Attention attention_;
   Wander alone_;
   Beat steps_;
@@ -242,20 +237,19 @@ class Fighter : public Bot {
   Vec3 wobble_;
 };
 
-class Sniper : public Bot {
+class Sniper : public StandardInputBot {
  public:
-  explicit Sniper(const BotSetup& setup) : hands_(setup), shots_(setup, "shots", 0.4, 0.6) {}
+  explicit Sniper(const BotSetup& setup) : StandardInputBot(setup), shots_(setup, "shots", 0.4, 0.6) {}
 
   void think(const View& view, std::span<double> input) override {
     const bool shoots = shots_.due(view.now_ns);
     const Seen* target = shoots ? nearest(view, false) : nullptr;
     if (target != nullptr) along_ = target->position - view.position;
-    hands_.aim(input, along_);
-    hands_.fire(input, target != nullptr);
+    aim(input, along_);
+    fire(input, target != nullptr);
   }
 
  private:
-  Hands hands_;
   Beat shots_;
   Vec3 along_;
 };
@@ -315,9 +309,8 @@ const std::vector<Behavior>& behaviors() {
 }
 
 const Behavior* find_behavior(std::string_view name) {
-  for (const Behavior& behavior : behaviors())
-    if (behavior.name == name) return &behavior;
-  return nullptr;
+  const auto found = std::ranges::find(behaviors(), name, &Behavior::name);
+  return found == behaviors().end() ? nullptr : &*found;
 }
 
 std::vector<std::string> missing_controls(const Behavior& behavior, const Controls& controls) {

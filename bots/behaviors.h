@@ -7,11 +7,11 @@
 
 namespace netplay {
 
-/// What a built-in behavior knows before it starts.
+/// The settings that a built-in behavior is constructed with.
 struct BotSetup {
   const Controls* controls = nullptr;
   std::uint64_t seed = 0;
-  /// How far from the centre it may sensibly go.
+  /// How far the bot should go from the centre of the world.
   double reach_m = 20;
 };
 
@@ -20,7 +20,7 @@ struct Behavior {
   std::string_view description;
   std::vector<std::string> needs;  ///< Inputs that the game must have.
   std::unique_ptr<Bot> (*make)(const BotSetup& setup);
-  bool looks = false;  ///< At other entities.
+  bool looks = false;  ///< Whether it needs the positions of other entities.
   bool stands_still = false;
 };
 
@@ -28,7 +28,7 @@ const std::vector<Behavior>& behaviors();
 const Behavior* find_behavior(std::string_view name);
 /// The inputs that the behavior needs and the game lacks.
 std::vector<std::string> missing_controls(const Behavior& behavior, const Controls& controls);
-/// `fighter` if the game has its inputs, and else `random`, which can play any game.
+/// Returns `fighter` if the game has the inputs for it, and otherwise `random`, which can play any game.
 const Behavior& default_behavior(const Controls& controls);
 
 }  // namespace netplay

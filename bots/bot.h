@@ -11,25 +11,24 @@ namespace netplay {
 struct Seen {
   Vec3 position;
   std::uint32_t slot = 0;
-  std::uint8_t life = 0;
+  std::uint8_t life = 0;  ///< Changes when the slot is reused or its player respawns.
   bool is_player = false;
   bool can_be_hit = false;
 };
 
-/// All that a bot may act on.
+/// Everything that a bot may use to choose its input.
 struct View {
   Nanos now_ns = 0;
-  Vec3 position;                  ///< Of its own player.
-  std::span<const double> state;  ///< Its own player's values.
-  std::span<const Seen> seen;     ///< In order of slot.
+  Vec3 position;  ///< The position of the bot's own player.
+  std::span<const double> state;  ///< The state values of the bot's own player.
+  std::span<const Seen> seen;  ///< The remote entities, sorted by slot.
 };
 
-/// What a client sees goes in, and an input comes out. Plans are laid out in time, so that a bot behaves alike at any
-/// tick rate.
+/// Chooses a player's inputs from what its client sees. Bots plan in seconds, so they behave alike at any tick rate.
 class Bot {
  public:
   virtual ~Bot() = default;
-  /// `input` holds the game's input values, all zero.
+  /// Fills in `input`, which has one element for each of the game's input values and starts as zeros.
   virtual void think(const View& view, std::span<double> input) = 0;
 };
 

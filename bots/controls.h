@@ -13,7 +13,7 @@ struct Control {
   std::string name;
   double min = 0;
   double max = 1;
-  bool whole = false;
+  bool whole = false;  ///< Whether it takes only whole numbers.
 };
 
 /// A game's input values, in order.
@@ -23,13 +23,6 @@ inline std::optional<std::size_t> find_control(const Controls& controls, std::st
   for (std::size_t index = 0; index < controls.size(); ++index)
     if (controls[index].name == name) return index;
   return std::nullopt;
-}
-
-inline std::vector<std::string> control_names(const Controls& controls) {
-  std::vector<std::string> names;
-  names.reserve(controls.size());
-  for (const Control& control : controls) names.push_back(control.name);
-  return names;
 }
 
 }  // namespace netplay

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxRecordedValues = std::size_t{32} << 20U;
 
-/// Seconds in one unit of a column with this title, if it is the time column.
+/// If `title` names a time column, returns the length of its unit in seconds.
 std::optional<double> time_scale(std::string title) {
   std::erase_if(title, [](char letter) { return letter == '(' || letter == ')' || letter == '[' || letter == ']'; });
   for (const std::string_view name : {"time", "t", "time_s", "time_seconds", "seconds"})
@@ -47,7 +47,7 @@ class RecordingReader {
   }
 
  private:
-  // Lines above the header are a title, and are passed over.
+  // Lines above the header are treated as a title and skipped.
   void look_for_header(std::string_view line) {
     for (const char separator : kCellSeparators) {
       const std::vector<std::string> cells = cells_of(line, separator);
@@ -72,10 +72,11 @@ class RecordingReader {
     for (std::size_t index = 0; index < controls_.size(); ++index)
       if (same_name(controls_[index].name, title)) control = index;
     if (!control && !title.empty()) {
-      throw InputError("the column {} is not an input of the game; {}", quote(title),
-                       suggest(title, control_names(controls_)));
+      std::vector<std::string> names(controls_.size());
+      std::ranges::transform(controls_, names.begin(), &Control::name);
+      throw InputError("the column {} is not an input of the game; {}", quote(title), suggest(title, names));
     }
-    if (control && std::ranges::find(columns_, control) != columns_.end())
+    if (control && has_item(columns_, control))
       throw InputError("the column {} is there twice; keep one", quote(title));
     columns_.push_back(control);
   }

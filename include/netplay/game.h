@@ -33,8 +33,8 @@ extern "C" {
 
 enum { NETPLAY_FLOAT, NETPLAY_VEC3, NETPLAY_BOOL, NETPLAY_INT, NETPLAY_UINT, NETPLAY_QUATERNION, NETPLAY_BYTES };
 
-/* A field flag, for inputs of one value: while this input is not zero the command may shoot, and so carries the moment
- * that the player was looking at. No other command may shoot. */
+/* A field flag, for an input that is a single value. A command may shoot only while this input is not zero. Such a
+ * command also carries the time that the player was seeing, for lag compensation. */
 enum { NETPLAY_FIELD_SHOOTS = 1 };
 
 /* An input, or a piece of an entity's state.
@@ -49,14 +49,15 @@ typedef struct netplay_field {
   double min; /* The range of a float, of each part of a vec3, or of an integer. */
   double max;
   double precision; /* The step of a float or a vec3. */
-  /* Bytes: how many. A quaternion: bits for each of three parts, where 0 means 10. An integer: bits, if no range. */
+  /* For bytes, the count. For a quaternion, the bits for each of its three sent components (0 means 10). For an integer
+   * with no range, its bits. */
   uint32_t size;
   uint32_t flags;
 } netplay_field;
 
 enum {
-  NETPLAY_KIND_COMPENSATED = 1, /* Shots can hit it, and the host rewinds it for them. */
-  NETPLAY_KIND_PREDICTED = 2    /* Clients keep a copy in their own world, so that their player can meet it. */
+  NETPLAY_KIND_COMPENSATED = 1, /* Shots can hit it, and the host rewinds it for lag compensation. */
+  NETPLAY_KIND_PREDICTED = 2 /* Clients simulate a copy, so that their own player can interact with it. */
 };
 
 /* A kind of entity. The first that a game declares is the player. An entity is named by its kind and an index. */
@@ -64,7 +65,7 @@ typedef struct netplay_kind {
   const char* name;
   uint32_t max_count; /* Indices are below this. Ignored for players. */
   uint32_t flags;
-  double hit_radius; /* Shots test a sphere about the position. 0 means 0.5 m. */
+  double hit_radius; /* The radius of the hit sphere around the position. 0 means 0.5 m. */
 } netplay_kind;
 
 enum { NETPLAY_UNIT_NONE, NETPLAY_UNIT_FLAG, NETPLAY_UNIT_METRES, NETPLAY_UNIT_SPEED, NETPLAY_UNIT_SECONDS };
@@ -79,59 +80,61 @@ typedef struct netplay_setting {
   const char* help;
 } netplay_setting;
 
-/* What `describe` declares things to. Kinds, effects, metrics and bots are each numbered from 0, in order. No two of
- * one sort may share a name. */
+/* The functions with which `describe` declares the game. Kinds, effects, metrics and bots are each numbered from 0 in
+ * order of declaration. Names must be unique within each of those groups. */
 typedef struct netplay_schema netplay_schema;
 struct netplay_schema {
-  void* owner; /* netplay's own. */
+  void* owner; /* Reserved for netplay. */
   uint32_t player_count;
   /* These two declare a setting, and give the scenario's value for it. */
   double (*setting)(netplay_schema* schema, const netplay_setting* setting);
   const char* (*text_setting)(netplay_schema* schema, const char* name, const char* fallback);
   void (*input)(netplay_schema* schema, const netplay_field* field);
   void (*kind)(netplay_schema* schema, const netplay_kind* kind);
-  void (*field)(netplay_schema* schema, const netplay_field* field); /* Of the kind declared last. */
+  void (*field)(netplay_schema* schema, const netplay_field* field); /* Adds a field to the kind declared last. */
   void (*effect)(netplay_schema* schema, const char* name);
   void (*metric)(netplay_schema* schema, const char* name, const char* unit);
   void (*bot)(netplay_schema* schema, const char* name);
 };
 
-/* A world's surroundings. It lives as long as the world does. A call that breaks the rules below ends the run. */
+/* What netplay provides to one world. It is valid as long as the world is. A call that breaks a rule below ends the
+ * run. */
 typedef struct netplay_env netplay_env;
 struct netplay_env {
-  void* owner;   /* netplay's own. */
+  void* owner; /* Reserved for netplay. */
   uint64_t seed; /* The same for every world of a run. */
   uint32_t player_count;
   uint32_t is_host;
   double tick_seconds;
-  /* Each takes a name that was declared with the schema's function of the same name. */
+  /* These return the value of a setting that `describe` declared with the schema's function of the same name. */
   double (*setting)(netplay_env* env, const char* name);
   const char* (*text_setting)(netplay_env* env, const char* name);
-  /* Only from `apply_input`, while a NETPLAY_FIELD_SHOOTS input is set: its player shoots along a ray. If the host
-   * confirms a hit, it calls `hit`. A direction of length 0 hits nothing. */
+  /* Fires a ray for the current player. Call it only from `apply_input`, while a NETPLAY_FIELD_SHOOTS input is set. If
+   * the host confirms a hit, netplay calls `hit`. A direction of length 0 hits nothing. */
   void (*shoot)(netplay_env* env, const double origin[3], const double direction[3], double range);
-  /* Only from `apply_input`: something that should happen once, such as a sound. Nonzero unless this is a replay. */
+  /* Reports something that should happen once, such as a sound. Call it only from `apply_input`. Returns 0 if the
+   * command is being replayed, in which case the game should skip the effect. */
   uint32_t (*effect)(netplay_env* env, uint32_t effect);
-  /* Adds a sample to one of the game's metrics. Only the host's count, and they must be finite. */
+  /* Adds a sample, which must be finite, to one of the game's metrics. Only samples from the host's world count. */
   void (*measure)(netplay_env* env, uint32_t metric, double value);
 };
 
 /* An entity as a client draws it. */
 typedef struct netplay_seen {
-  uint32_t kind; /* Kinds that the scenario declares follow the game's. */
+  uint32_t kind; /* Kinds that the scenario declares are numbered after the game's. */
   uint32_t index;
   double position[3];
 } netplay_seen;
 
-/* All that one of the game's bots may act on. */
+/* Everything that one of the game's bots may use to choose its input. */
 typedef struct netplay_view {
   uint32_t player;
   uint32_t seen_count;
-  uint64_t seed;                   /* This bot's own, the same in every call. */
-  double seconds;                  /* Since the warm-up began. */
-  const double* state;             /* Its own player, as predicted. */
-  const netplay_seen* const* seen; /* Pointers, so that netplay_seen can grow. They last for this call. */
-  double* memory;                  /* 16 values, zero at first, that the bot may keep anything in. */
+  uint64_t seed; /* Unique to this bot, and the same in every call. */
+  double seconds; /* The time since the warm-up began. */
+  const double* state; /* The predicted state of the bot's own player. */
+  const netplay_seen* const* seen; /* Valid during this call. Pointers let netplay_seen grow. */
+  double* memory; /* 16 values, zero at first, that persist between calls. */
 } netplay_view;
 
 typedef struct netplay_game {
@@ -140,20 +143,21 @@ typedef struct netplay_game {
   void* context; /* Passed back to the calls that have no world. */
 
   void (*describe)(void* context, netplay_schema* schema);
-  /* A host's world starts with its own entities and no players. NULL is a failure. */
+  /* Creates a world with no players. The host's world also creates the game's other entities. Return NULL on
+   * failure. */
   void* (*create_world)(void* context, netplay_env* env);
   void (*destroy_world)(void* world);
   void (*add_player)(void* world, uint32_t player);
   void (*remove_player)(void* world, uint32_t player);
-  /* One command of one player, which lasts one tick. In a tick the host may apply none, or several. */
+  /* Applies one command (one tick of input) to a player. In one tick the host may apply none, one or several. */
   void (*apply_input)(void* world, uint32_t player, const double* input);
-  /* Optional: the rest of a tick, after the commands. A client calls it once after each command. */
+  /* Optional: simulates the rest of a tick, after the commands. A client calls it once after each command. */
   void (*step)(void* world);
-  /* Writes an entity's values, and returns 0 if it does not exist. Return another number when an index is reused, or
-   * when a player respawns: clients then do not blend from the old place to the new. */
+  /* Writes an entity's state to `values` and returns its generation, or 0 if it does not exist. Change the generation
+   * when an index is reused or a player respawns, so that clients do not interpolate from the old position. */
   uint32_t (*save)(void* world, uint32_t kind, uint32_t index, double* values);
-  /* Sets an entity's values. A player has been added first; any other entity is made if need be, and is removed if
-   * `values` is NULL. */
+  /* Sets an entity's state. A player has always been added first. Any other entity must be created if it does not
+   * exist, and removed if `values` is NULL. */
   void (*restore)(void* world, uint32_t kind, uint32_t index, const double* values);
 
   /* Optional, on the host: a shot has hit one of the game's entities. `direction` has length 1. */
@@ -161,15 +165,17 @@ typedef struct netplay_game {
   /* Optional: fills `input`, which starts as zeros, with finite values for one of the game's bots. */
   void (*think)(void* context, uint32_t bot, const netplay_view* view, double* input);
 
-  /* From version 2, and both or neither: what a world holds beyond its fields, such as a physics engine's contacts, so
-   * that a peer can roll it back. `save_world` gives bytes that last until the next call into this world. A rollback
-   * restores every entity, and then calls `load_world` with bytes that the same world gave. */
+  /* Optional since version 2; give both or neither. They save and load state that is outside the declared fields, such
+   * as a physics engine's contacts, so that a peer can roll it back. The bytes from `save_world` must stay valid until
+   * the next call into this world. A rollback restores every entity, and then calls `load_world` with bytes from the
+   * same world. */
   const void* (*save_world)(void* world, size_t* size);
   void (*load_world)(void* world, const void* bytes, size_t size);
 } netplay_game;
 
-/* What a game's shared library exports. The table must outlive the run. `newest_version` is the newest table that the
- * caller reads. A game may ignore it, or give an older netplay an older table and keep to what that version has. */
+/* The function that a game's shared library exports. The table must outlive the run. `newest_version` is the newest
+ * version that the caller supports. A game may ignore it, or return an older table and use only that version's
+ * features. */
 NETPLAY_EXPORT const netplay_game* netplay_game_entry(uint32_t newest_version);
 
 #ifdef __cplusplus

@@ -17,7 +17,7 @@
 
 namespace netplay {
 
-/// A wrong setting, file, rule or name, or a game that broke the seam's rules. The message says which.
+/// Thrown for a wrong setting, file, rule or name, or a game that broke the rules of game.h. The message says which.
 class PlaytestError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -25,14 +25,14 @@ class PlaytestError : public std::runtime_error {
 
 class PlaytestResult {
  public:
-  /// Whether every expectation holds, and no finding shows the game to be broken. With no expectations, only a desync
-  /// fails.
+  /// Whether every expectation passes, and no finding shows that the game is broken. With no expectations, only a
+  /// desync fails.
   bool passed() const;
-  /// A line for each finding that fails, and for each expectation that does not hold, with the value that it judged.
+  /// One line for each failing finding, and one for each failing expectation with the value that was measured.
   std::vector<std::string> failures() const;
-  /// A figure by its name in a rule, such as "inputs_lost" or "view_lag.p99", in the metric's unit. After
-  /// "worst_client." it is the worst of any client: the least for hits_confirmed, and the largest for the rest. NaN if
-  /// it could not be measured.
+  /// Returns a figure by the name that a rule uses, such as "inputs_lost" or "view_lag.p99", in the metric's unit. With
+  /// the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed, and the highest for
+  /// the rest. Returns NaN if the figure could not be measured.
   double figure(const std::string& name) const;
   /// The whole result, as `netplay --json` prints it.
   std::string json() const;
@@ -48,19 +48,19 @@ class PlaytestResult {
 /// A game and a scenario. Mistakes in either are thrown by `run` and `check`, as PlaytestError.
 class Playtest {
  public:
-  /// The table must outlive this. It is played whichever game the scenario names, and no library is ever loaded.
+  /// `game` must outlive this object. It is played even if the scenario names another game; no library is ever loaded.
   explicit Playtest(const netplay_game& game);
 
   /// Starts from a scenario file or a built-in scenario, in place of the defaults.
   Playtest& scenario(const std::string& file_or_name);
-  /// As `--set path=value` does.
+  /// Changes one setting, as `--set path=value` does.
   Playtest& set(const std::string& path, const std::string& value);
-  /// As `--expect rule` does.
+  /// Adds an expectation, as `--expect rule` does.
   Playtest& expect(const std::string& rule);
 
   PlaytestResult run() const;
-  /// As `netplay check --game` does. Returns the first fault, or nothing if there is none; a warning is no fault.
-  /// It calls `srand`.
+  /// Checks the game as `netplay check --game` does. Returns the first fault, or "" if there is none. Warnings are not
+  /// returned. It calls `srand`.
   std::string check() const;
 
  private:

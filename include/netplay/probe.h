@@ -50,13 +50,13 @@ static inline void netplay_probe_correct(unsigned long long player, const double
                       from[1], from[2], to[0], to[1], to[2]);
 }
 
-/* On the server, for each entity at each tick. `t` is the tick's time, by netplay_now. */
+/* Call on the server for each entity at each tick. `t` is the tick's time, on the clock of netplay_now. */
 static inline void netplay_probe_state(long long entity, const double* at, const char* kind, double t) {
   NETPLAY_PROBE_PRINT("state", t, "\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"kind\":\"%s\"", entity, at[0],
                       at[1], at[2], kind);
 }
 
-/* On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw, or 0. */
+/* Call on a client for each remote entity in each frame. `shown` is the server time being rendered, or 0 if unknown. */
 static inline void netplay_probe_draw(unsigned long long player, long long entity, const double* at, double shown) {
   char time_shown[32] = "null";
   if (shown != 0) snprintf(time_shown, sizeof time_shown, "%.6f", shown);
@@ -70,7 +70,7 @@ static inline void netplay_probe_leave(unsigned long long player) {
   NETPLAY_PROBE_PRINT("leave", netplay_now(), "\"player\":%llu", player);
 }
 
-/* One of the bot's inputs, from the latest line of standard input. 0 if it has none. */
+/* Returns the bot's input `name` from `line`, the latest line of standard input, or 0 if the line lacks it. */
 static inline double netplay_read_input(const char* line, const char* name) {
   char key[256];
   snprintf(key, sizeof key, "\"%s\":", name);

@@ -17,18 +17,18 @@ static_assert(std::endian::native == std::endian::little, "the bit streams copy 
 
 using Bytes = std::span<const std::uint8_t>;
 
-/// The most that one call may read or write.
+/// The largest number of bits that one call may read or write.
 constexpr unsigned kMaxWordBits = 56;
 
 constexpr std::uint64_t bit_mask(unsigned bits) { return (std::uint64_t{1} << bits) - 1; }
 constexpr unsigned bits_to_hold(std::uint64_t greatest) { return static_cast<unsigned>(std::bit_width(greatest)); }
-/// The length of a number in Elias's gamma code, in which small numbers are short: 0 takes one bit, 1 and 2 three.
+/// The length of `value` in Elias gamma code. 0 takes one bit, and 1 and 2 take three bits each.
 constexpr unsigned gamma_bits(std::uint32_t value) { return 2 * bits_to_hold(std::uint64_t{value} + 1) - 1; }
 
-/// Writes into room that a BitWriter has made. Being a local, it stays in registers, where a store of bytes would make
-/// the compiler load the writer's members again.
+/// Writes bits into space that a BitWriter has reserved. A cursor is a local variable, so it stays in registers; the
+/// writer's members would be reloaded after every store of bytes.
 ///
-/// It shares `field`, `flag` and `gamma` with BitReader, so that one routine can both write and read a layout.
+/// BitReader has the same `field`, `flag` and `gamma`, so one function can both write and read a layout.
 class BitCursor {
  public:
   /// `value` must fit in `bits`.
@@ -40,7 +40,7 @@ class BitCursor {
     partial_ >>= filled_ & ~7U;
     filled_ %= 8;
   }
-  /// Writes kMaxWordBits.
+  /// Writes exactly kMaxWordBits bits, faster than `write` does.
   void write_whole_word(std::uint64_t value) {
     partial_ |= value << filled_;
     std::memcpy(next_, &partial_, sizeof partial_);
@@ -53,13 +53,13 @@ class BitCursor {
     write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits);
   }
   void flag(bool value) { write(value ? 1 : 0, 1); }
-  /// For values under 2^27.
+  /// Writes `value`, which must be under 2^27, in Elias gamma code.
   void gamma(std::uint32_t value) {
     const unsigned zeros = bits_to_hold((value + 1U) | 1U) - 1;
     write((std::uint64_t{(value + 1U) ^ (1U << zeros)} << 1U | 1U) << zeros, 2 * zeros + 1);
   }
 
-  /// From the start of the packet.
+  /// The number of bits written since the start of the packet.
   std::size_t bit_count() const { return 8 * static_cast<std::size_t>(next_ - first_) + filled_; }
 
  private:
@@ -73,7 +73,7 @@ class BitCursor {
   unsigned filled_;
 };
 
-/// A packet that is being written.
+/// A growing buffer into which a packet is written bit by bit.
 class BitWriter {
  public:
   void clear() {
@@ -107,7 +107,7 @@ class BitWriter {
   }
 
   std::size_t bit_count() const { return bits_; }
-  /// Padded with zeros to a whole byte.
+  /// The packet so far, padded with zeros to a whole byte.
   Bytes bytes() const { return {buffer_.data(), (bits_ + 7) / 8}; }
 
  private:
@@ -142,7 +142,7 @@ class BitReader {
     at_ += 2 * zeros + 1;
     return static_cast<std::uint32_t>((((word >> (zeros + 1)) & bit_mask(zeros)) | (std::uint64_t{1} << zeros)) - 1);
   }
-  /// Whether so many bits can be read with `read_unchecked`.
+  /// Whether the next `bits` bits are far enough from the end to be read with `read_unchecked`.
   bool has_margin_for(std::size_t bits) const { return at_ + bits + 64 <= 8 * bytes_.size(); }
   std::uint64_t read_unchecked(unsigned bits, std::uint64_t mask) {
     std::uint64_t word = 0;
@@ -164,11 +164,11 @@ class BitReader {
   bool failed() const { return at_ > 8 * bytes_.size(); }
   std::size_t bits_left() const { return failed() ? 0 : 8 * bytes_.size() - at_; }
 
-  /// At least the next 57 bits.
+  /// Returns at least the next 57 bits without consuming them.
   std::uint64_t peek() const {
     if (bytes_.size() < 8) [[unlikely]]
       return peek_short(bytes_, at_);
-    // Near the end the last eight bytes are loaded, and shifted further. Past it, `failed` voids what is read.
+    // Near the end, this loads the last 8 bytes and shifts further. Past the end, `failed` marks the result invalid.
     const std::size_t byte = std::min(at_ / 8, bytes_.size() - 8);
     std::uint64_t word = 0;
     std::memcpy(&word, bytes_.data() + byte, 8);

@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// An error whose message is given whole, or as a format and its values.
+/// An exception that is constructed from a message, or from a fmt format string and its arguments.
 class FormattedError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -21,7 +21,7 @@ class InputError : public FormattedError {
   using FormattedError::FormattedError;
 };
 
-/// Something outside the input failed: a write, a socket, the user's game.
+/// Something other than the user's input failed, such as a file write, a socket or the user's game.
 class OutsideError : public FormattedError {
  public:
   using FormattedError::FormattedError;
@@ -32,12 +32,14 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-[[noreturn]] void broken_invariant(const char* promise);
+[[noreturn, gnu::noinline]] inline void broken_invariant(const char* invariant) {
+  throw std::logic_error(std::string("broken invariant: ") + invariant);
+}
 
-/// Stays on in every build: no figure is better than a wrong one. Throws std::logic_error.
-inline void ensure(bool holds, const char* promise) {
-  if (!holds) [[unlikely]]
-    broken_invariant(promise);
+/// An assertion that stays on in every build, because a wrong figure is worse than none. Throws std::logic_error.
+inline void ensure(bool condition, const char* invariant) {
+  if (!condition) [[unlikely]]
+    broken_invariant(invariant);
 }
 
 }  // namespace netplay

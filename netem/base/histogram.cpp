@@ -9,7 +9,7 @@ double Histogram::Buckets::middle_of(std::int64_t key) {
 }
 
 void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
-  // The range grows by whole powers of two and more, so that it seldom has to.
+  // The range grows with a margin of two powers of two, so that it seldom has to grow again.
   constexpr std::int64_t kMargin = 128;
   if (low_.empty()) first_key_ = key;
   if (key < first_key_ || low_.empty()) {
@@ -23,7 +23,7 @@ void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
   count_within(key, times);
 }
 
-// The narrow count has already taken its share of `times`, and wrapped.
+// `times` has already been added to the 16-bit count, which wrapped. This adds what was lost.
 void Histogram::Buckets::carry(std::size_t index, std::uint64_t times) {
   high_.resize(low_.size());
   high_[index] += times + static_cast<std::uint16_t>(low_[index] - times) - low_[index];
@@ -72,7 +72,7 @@ void Histogram::merge(const Histogram& other) {
 }
 
 double Histogram::percentile(double share) const {
-  // The small allowance keeps 0.95 x 100, which is a hair over 95, at rank 95.
+  // The factor just under 1 keeps a product that rounds to slightly over 95 from becoming rank 96.
   const auto rank =
       static_cast<std::uint64_t>(std::max(1.0, std::ceil(share * static_cast<double>(count_) * (1 - 1e-14))));
   std::uint64_t seen = 0;

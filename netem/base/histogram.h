@@ -9,12 +9,11 @@
 
 namespace netplay {
 
-/// A distribution in bounded memory. Count, least, mean and greatest are exact. Each power of two has 64 buckets, so
-/// a percentile is within 0.8%; sizes under 2^-30 count as zero in percentiles.
+/// A distribution of samples in bounded memory. The count, minimum, mean and maximum are exact. Each power of two has
+/// 64 buckets, so a percentile is within 0.8%. Magnitudes under 2^-30 count as zero in percentiles.
 class Histogram {
  public:
-  [[gnu::always_inline]] void add(double value) { add(value, 1); }
-  [[gnu::always_inline]] void add(double value, std::uint64_t times) {
+  [[gnu::always_inline]] void add(double value, std::uint64_t times = 1) {
     count_ += times;
     sum_ += value * static_cast<double>(static_cast<std::int64_t>(times));
     place(value, times);
@@ -28,21 +27,22 @@ class Histogram {
   double min() const { return min_; }
   double max() const { return max_; }
   double mean() const { return std::clamp(sum_ / static_cast<double>(count_), min_, max_); }
-  /// The least sample that at least `share` of the samples do not exceed.
+  /// The nearest-rank percentile. `fraction` is from 0 to 1, so 0.99 gives p99.
   double percentile(double share) const;
 
  private:
-  /// Counts of sizes, by their exponent and the top six bits of their mantissa, over the range that has been met.
+  /// Counts magnitudes. A bucket's key is the exponent and the top six mantissa bits of the double.
   class Buckets {
    public:
-    static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;  ///< Zero, and all that counts as zero.
+    /// The bucket for magnitudes that count as zero.
+    static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;
 
     static std::int64_t key_of(std::uint64_t size_bits) {
       return std::max(static_cast<std::int64_t>(size_bits >> 46U), kLowestKey);
     }
     static double middle_of(std::int64_t key);
 
-    /// For a key within the range.
+    /// Like `count`, but the key must be from `first_key()` to below `end_key()`.
     [[gnu::always_inline]] void count_within(std::int64_t key, std::uint64_t times) {
       const auto index = static_cast<std::size_t>(key - first_key_);
       const std::uint64_t sum = low_[index] + times;
@@ -59,13 +59,12 @@ class Histogram {
     [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);
 
     std::int64_t first_key_ = 0;
-    // A crowd's histograms must share the cache, so the counts are narrow, and overflow into wide ones.
+    // Many clients' histograms must fit in the CPU cache, so counts have 16 bits and overflow into `high_`.
     std::vector<std::uint16_t> low_;
     std::vector<std::uint64_t> high_;
   };
 
-  // Values that are not negative are in the order of their bits, so one comparison tells that a value is no new
-  // extreme.
+  // Non-negative doubles sort as their bits do, so one comparison shows that a value is inside the range seen so far.
   [[gnu::always_inline]] void place(double value, std::uint64_t times) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
     if (bits - first_quick_bits_ < quick_span_) [[likely]]
@@ -78,7 +77,7 @@ class Histogram {
 
   std::uint64_t count_ = 0;
   double sum_ = 0;
-  /// From the least sample that is not negative to the greatest, where the buckets are sure to be there.
+  /// The bit patterns from the smallest non-negative sample to the largest. Their buckets already exist.
   std::uint64_t first_quick_bits_ = ~std::uint64_t{0};
   std::uint64_t quick_span_ = 0;
   Buckets positive_;

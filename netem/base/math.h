@@ -1,7 +1,7 @@
 #pragma once
 
-// libm's sin, log and the like differ between builds in their last bits. These use only operations that IEEE 754
-// rounds exactly, so a run gives the same bytes everywhere. Each is good to about 1e-12.
+// libm's sin, log and similar functions differ between builds in their last bits. These replacements use only
+// operations that IEEE 754 rounds exactly, so results are identical everywhere. Each is accurate to about 1e-12.
 
 #include <numbers>
 
@@ -17,10 +17,10 @@ struct SineCosine {
 
 SineCosine sine_cosine(double radians);
 double arc_tangent(double y, double x);
-/// For positive values.
+/// `value` must be above 0.
 double natural_log(double value);
 double exponential(double power);
-/// The standard normal value below which `share` of the draws fall, to within 5e-4.
+/// The inverse CDF of the standard normal distribution, accurate to 5e-4. For example, 0.975 gives 1.96.
 double normal_quantile(double share);
 
 }  // namespace netplay

@@ -20,7 +20,7 @@ constexpr std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t index) {
   return scramble(scramble(seed + kGoldenGamma) + index);
 }
 
-/// Each purpose has a stream of its own, so that a change to one setting leaves the others' luck alone.
+/// Derives a separate seed for each purpose, so that changing one setting does not change other random draws.
 constexpr std::uint64_t derive_seed(std::uint64_t seed, std::string_view purpose, std::uint64_t index = 0) {
   for (const char letter : purpose) seed = derive_seed(seed, static_cast<unsigned char>(letter));
   return derive_seed(seed, index);
@@ -31,7 +31,7 @@ constexpr double unit_share(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1p-53;
 }
 
-/// SplitMix64. Draw once a statement: the order of draws within an expression differs between compilers.
+/// The SplitMix64 generator. Draw only once per statement: compilers order the draws within an expression differently.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
@@ -39,7 +39,7 @@ class Random {
       : state_(derive_seed(seed, purpose, index)) {}
 
   std::uint64_t bits() { return scramble(state_ += kGoldenGamma); }
-  double share() { return unit_share(bits()); }
+  double share() { return unit_share(bits()); }  ///< In [0, 1).
   double between(double low, double high) { return low + (high - low) * share(); }
   bool chance(double probability) { return share() < probability; }
   std::uint64_t below(std::uint64_t count) { return bits() % count; }

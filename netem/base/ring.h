@@ -22,7 +22,7 @@ class Ring {
   Item& back() { return (*this)[size_ - 1]; }
   const Item& back() const { return (*this)[size_ - 1]; }
 
-  /// The new last item, still holding whatever was there before.
+  /// Appends an item and returns it. It is not reset, so it may still hold the contents of a popped item.
   Item& recycle_back() {
     if (size_ == capacity_) [[unlikely]]
       grow();
@@ -52,12 +52,12 @@ class Ring {
   std::size_t mask_ = 0;
 };
 
-/// As `assign`, but quick for the buffer of a recycled item, which has the right size already.
+/// Copies `count` items into `buffer`, like `assign`. It is faster when the buffer already has that size.
 template <typename Item>
 [[gnu::always_inline]] inline void refill(std::vector<Item>& buffer, const Item* items, std::size_t count) {
   if (buffer.size() != count) [[unlikely]]
     buffer.resize(count);
-  // For a few items a call to memmove costs more than the copy. Two at a time keeps the compiler from making one.
+  // For a few items, calling memmove costs more than the copy. Copying in pairs stops the compiler from calling it.
   Item* into = buffer.data();
   for (std::size_t index = 0; index + 1 < count; index += 2) std::memcpy(into + index, items + index, 2 * sizeof(Item));
   if (count % 2 != 0) into[count - 1] = items[count - 1];

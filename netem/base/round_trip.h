@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// The smoothed round trip of RFC 6298.
+/// Estimates the smoothed round-trip time and its variation from samples, as RFC 6298 does.
 class RoundTrip {
  public:
   void add(Nanos sample_ns) {
@@ -22,8 +22,7 @@ class RoundTrip {
 
   bool known() const { return known_; }
   Nanos smoothed_ns() const { return smoothed_ns_; }
-  /// How long to wait for an acknowledgement: at least `slack_ns` past the round trip, and `first_ns` before any
-  /// sample.
+  /// The retransmission timeout: the round trip + max(4 x variation, `slack_ns`), or `first_ns` before any sample.
   Nanos timeout_ns(Nanos slack_ns, Nanos first_ns = kSecond) const {
     return known_ ? smoothed_ns_ + (4 * variation_ns_ > slack_ns ? 4 * variation_ns_ : slack_ns) : first_ns;
   }

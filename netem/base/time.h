@@ -19,7 +19,7 @@ constexpr double to_seconds(Nanos time_ns) { return static_cast<double>(time_ns)
 constexpr double to_millis(Nanos time_ns) { return static_cast<double>(time_ns) / 1e6; }
 constexpr Nanos from_seconds(double seconds) { return round_to_whole(seconds * 1e9); }
 
-/// From `from_ns` up to, but not including, `until_ns`.
+/// A span of time from `from_ns` up to, but not including, `until_ns`.
 struct Window {
   Nanos from_ns = 0;
   Nanos until_ns = kNever;

@@ -22,7 +22,7 @@ inline double distance_squared(const Vec3& a, const Vec3& b) { return dot(a - b,
 inline double distance(const Vec3& a, const Vec3& b) { return length(a - b); }
 inline Vec3 lerp(const Vec3& from, const Vec3& to, double share) { return from + (to - from) * share; }
 
-/// A rotation, of unit length.
+/// A rotation, as a unit quaternion.
 struct Quat {
   double x = 0;
   double y = 0;
@@ -30,7 +30,7 @@ struct Quat {
   double w = 1;
 };
 
-/// Turns from `from` toward `to` at an even pace, the short way round.
+/// Spherical linear interpolation along the shorter arc. `fraction` is 0 at `from` and 1 at `to`.
 Quat slerp(const Quat& from, const Quat& to, double share);
 double radians_between(const Quat& a, const Quat& b);
 

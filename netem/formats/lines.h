@@ -5,7 +5,8 @@
 
 namespace netplay {
 
-/// Walks the lines of a text that are neither blank nor comments, and names the current one in errors.
+/// Iterates over the lines of a text, skipping blank lines and # comments, and builds errors that name the current
+/// line.
 class LogLines {
  public:
   LogLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
@@ -23,7 +24,7 @@ class LogLines {
   }
   std::string_view line() const { return line_; }
   bool is_last() const { return trim(rest_).empty(); }
-  /// Whether the text ends before the line does.
+  /// Whether the current line has no newline at its end, and so may have been cut off.
   bool is_unfinished() const { return is_unfinished_; }
 
   /// `fault` follows the quoted line, as in "is not a number".
@@ -39,7 +40,7 @@ class LogLines {
   bool is_unfinished_ = false;
 };
 
-/// Lines that may stand above the data: a title, a date, a shell's prompt.
+/// How many lines may come before the data, such as a title, a date or a shell prompt.
 constexpr int kMostTitleLines = 3;
 
 }  // namespace netplay

@@ -9,7 +9,7 @@ constexpr std::uint32_t kSnapshotLength = 262144;
 constexpr std::uint32_t kTcpProtocol = 6;
 constexpr std::uint32_t kUdpProtocol = 17;
 
-/// In network order, which the magic number declares for pcap's own headers too.
+/// Appends big-endian values. The magic number declares that byte order for pcap's own headers too.
 void put16(std::string& out, std::initializer_list<std::uint32_t> values) {
   for (const std::uint32_t value : values) {
     out += static_cast<char>(value >> 8U);
@@ -21,7 +21,7 @@ void put32(std::string& out, std::initializer_list<std::uint32_t> values) {
   for (const std::uint32_t value : values) put16(out, {value >> 16U, value});
 }
 
-/// RFC 1071's checksum of all from `from` on, and of `sum`, stored at `at`.
+/// Stores at offset `at` the RFC 1071 checksum of the bytes from offset `from` to the end, starting from `sum`.
 void store_checksum(std::string& out, std::size_t from, std::size_t at, std::uint64_t sum) {
   for (std::size_t index = from; index < out.size(); ++index)
     sum += std::uint64_t{static_cast<unsigned char>(out[index])} << ((index - from) % 2 == 0 ? 8U : 0U);

@@ -27,7 +27,7 @@ struct CapturedPacket {
   Nanos time_ns = 0;
   IpPort from;
   IpPort to;
-  /// The end of the packet. Any room between it and the UDP or TCP header is filled with zeros.
+  /// The last bytes of the packet. Any space between the UDP or TCP header and the payload is filled with zeros.
   Bytes payload;
   std::uint32_t wire_bytes = 0;
   /// Null for UDP.

@@ -15,12 +15,14 @@ namespace {
 constexpr std::size_t kMostLinesAboveRows = 20;
 constexpr char kOneColumn = '\n';
 
-bool is_listed(std::string_view word, std::string_view list) {
-  const std::vector<std::string_view> words = split(list, ' ');
-  return std::ranges::find(words, word) != words.end();
-}
+constexpr std::array<UnitSpellings, 4> kTitleUnitsMillis{
+    {{1, "ms msec millis milliseconds \u043c\u0441"},
+     {1e3, "s sec secs seconds"},
+     {1e-3, "us usec micros microseconds \u00b5s \u03bcs \ufffds"},
+     {1e-6, "ns nanos nanoseconds"}}};
 
-/// A column's title, taken apart: "Latency (ms)", "rtt_us" and "pingMs" each have one word and a unit.
+/// A column title split into words and a time unit. "Latency (ms)", "rtt_us" and "pingMs" each have one word and a
+/// unit.
 struct ColumnTitle {
   explicit ColumnTitle(std::string_view title) {
     std::string spaced;
@@ -31,14 +33,8 @@ struct ColumnTitle {
     }
     spaced = lower_case(spaced);
     for (const std::string_view word : split(spaced, ' '))
-      if (is_listed(word, "ms msec millis milliseconds \u043c\u0441"))
-        unit_ms = 1;
-      else if (is_listed(word, "s sec secs seconds"))
-        unit_ms = 1e3;
-      else if (is_listed(word, "us usec micros microseconds \u00b5s \u03bcs \ufffds"))
-        unit_ms = 1e-3;
-      else if (is_listed(word, "ns nanos nanoseconds"))
-        unit_ms = 1e-6;
+      if (const std::optional<double> scale = find_scale(kTitleUnitsMillis, word))
+        unit_ms = scale;
       else if (!word.empty() && word != "in")
         words.emplace_back(word);
   }
@@ -48,7 +44,7 @@ struct ColumnTitle {
     return std::ranges::any_of(words, [&](const std::string& word) { return is_listed(word, names); });
   }
 
-  /// How surely it is the round trips; 0 if it is not.
+  /// How likely this column is to hold the round trips, from 0 (it does not) to 3 (its name is an exact match).
   int round_trip_rank() const {
     constexpr std::string_view kNames =
         "rtt rttms ping latency roundtrip roundtriptime responsetime pingtime delay lag latenz latence latencia";
@@ -96,7 +92,7 @@ class PingCsvReader {
   }
 
  private:
-  /// The next line that is no comment.
+  /// Removes and returns the next line that is not a comment, counting lines in `number`.
   static std::optional<std::string_view> take_line(std::string_view& text, std::size_t& number) {
     while (!text.empty()) {
       const std::string_view line = text.substr(0, text.find('\n'));
@@ -115,7 +111,7 @@ class PingCsvReader {
     return {};
   }
 
-  /// A title may name ping too, but then the true header comes before any data.
+  /// Tells a header from a title line that mentions ping: below a title, another header comes before any data.
   bool has_data_below(std::size_t column, char separator) const {
     for (int skipped = 0; skipped <= kMostTitleLines; ++skipped) {
       const std::vector<std::string> row = next_row(separator, skipped);
@@ -126,7 +122,7 @@ class PingCsvReader {
     return next_row(separator).size() > 1 || (column > 0 && next_row(kOneColumn).empty());
   }
 
-  // Lines above the header are a title, and are passed over.
+  // Lines above the header are treated as a title and skipped.
   bool find_header() {
     const std::vector<std::string> first = next_row(kOneColumn);
     if (!first.empty() && is_round_trip_cell(first[0]) && first[0].find(',') == std::string::npos) return true;
@@ -136,7 +132,7 @@ class PingCsvReader {
       for (const char separator : kCellSeparators)
         if (take_header(cells_of(*line, separator), separator)) return true;
       const std::vector<std::string> title = cells_of(*line, kOneColumn);
-      const bool stands_alone = line->find_first_of(",;\t|") == std::string_view::npos && !title.empty();
+      const bool stands_alone = line->find_first_of(kCellSeparators) == std::string_view::npos && !title.empty();
       const std::string below = cell_at(next_row(kOneColumn), 0);
       if (!stands_alone || !is_round_trip_cell(below)) continue;
       titles_ = title;
@@ -185,11 +181,11 @@ class PingCsvReader {
     return spelled && spelled->unit.empty() ? std::optional(spelled->number) : std::nullopt;
   }
 
-  /// From a number, or from the hh:mm:ss in a date.
+  /// Reads a time in seconds from a number, or from the hh:mm:ss part of a date.
   std::optional<double> seconds_in(const std::string& cell) const {
     if (const std::optional<double> number = number_in(cell)) {
       if (clock_unit_ms_) return *number * *clock_unit_ms_ / 1000;
-      // No Unix time in seconds is this large.
+      // No Unix time in seconds is as large as 1e11, so such a number is in milli-, micro- or nanoseconds.
       double seconds = *number;
       for (int step = 0; step < 3 && seconds > 1e11; ++step) seconds /= 1000;
       return seconds;
@@ -203,7 +199,7 @@ class PingCsvReader {
       if (!spelled) return std::nullopt;
       seconds = 60 * seconds + spelled->number;
     }
-    // A clock starts again at midnight, and some do at noon.
+    // A time of day wraps at midnight, and a 12-hour clock wraps at noon too.
     const double last_seconds = stamps_.empty() ? seconds : stamps_.back().sent_seconds;
     return last_seconds + std::remainder(seconds - last_seconds, 43'200);
   }
@@ -246,7 +242,7 @@ class PingCsvReader {
     add_probe(line, cells);
   }
 
-  /// The last line lacks cells, or has no line end and a round trip that is under half of any other.
+  /// Whether this is a truncated last line: it lacks cells, or has no newline and under half of every other round trip.
   bool is_cut_short(std::string_view line, const std::vector<std::string>& cells) {
     if (!rest_.empty()) return false;
     if (cells.size() <= round_trip_column_)
@@ -299,7 +295,7 @@ class PingCsvReader {
           "the round trips have no unit, and are taken as milliseconds; a title such as rtt_ms or rtt_s gives one");
     std::vector<double> intervals_seconds;
     add_interval_estimates(stamps_, intervals_seconds);
-    // A spreadsheet counts days from 1900, and no clock in seconds has such steps.
+    // A spreadsheet stores dates as days since 1900. Steps under 0.001 in that range are days, not seconds.
     const bool may_be_days =
         !clock_unit_ms_ && !stamps_.empty() && stamps_[0].sent_seconds > 36'000 && stamps_[0].sent_seconds < 73'000;
     for (double& interval : intervals_seconds)

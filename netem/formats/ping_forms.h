@@ -1,6 +1,6 @@
 #pragma once
 
-// A reader for each form of ping log, and what they share. Each throws InputError.
+// A reader for each format of ping log, and the code that they share. Each reader throws InputError.
 
 #include <span>
 
@@ -14,7 +14,7 @@ constexpr std::string_view kPingForms =
     "give the output of ping on Linux, macOS or Windows, irtt's JSON, or a CSV with a column such as rtt_ms";
 
 ParsedPingLog read_ping_text(std::string_view text, std::string_view source);
-/// Nothing if the text has no column of round trips.
+/// Returns nothing if the text has no column of round trips.
 std::optional<ParsedPingLog> read_ping_csv(std::string_view text, std::string_view source);
 
 struct ProbeStamp {
@@ -22,9 +22,9 @@ struct ProbeStamp {
   double sent_seconds = 0;
 };
 
-/// Adds estimates of the time between probes. A stamp that is off spoils at most two of them.
+/// Appends estimates of the interval between pings. One wrong timestamp affects at most two of the estimates.
 void add_interval_estimates(std::span<const ProbeStamp> stamps, std::vector<double>& estimates_seconds);
-/// To their median, if there are any.
+/// Sets the log's interval to the median estimate. It does nothing if there is none, or that is not from 1 us to a day.
 void set_interval(ParsedPingLog& parsed, std::vector<double> estimates_seconds);
 
 }  // namespace netplay

@@ -16,10 +16,6 @@ using Shape = PingLine::Shape;
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
 
-bool mentions(std::string_view line, std::initializer_list<std::string_view> phrases) {
-  return std::ranges::any_of(phrases, [&](std::string_view one) { return line.find(one) != kNowhere; });
-}
-
 bool starts_beyond_ascii(std::string_view text) { return !text.empty() && (text[0] & 0x80) != 0; }
 
 /// Takes the number, with a decimal point or comma, from the front of the text.
@@ -45,7 +41,7 @@ std::vector<double> numbers_in(std::string_view text) {
   return numbers;
 }
 
-/// Such as "ttl=64", "Zeit=40ms" or "time<1ms".
+/// A labelled number in a line of ping's output, such as "ttl=64", "Zeit=40ms" or "time<1ms".
 struct PingField {
   std::string_view before;
   bool is_bound = false;
@@ -58,7 +54,7 @@ struct PingField {
     return before.ends_with("seq") || before.ends_with("icmp_req") || before.ends_with("po\u0159ad\u00ed") ||
            before.ends_with("icmp_sql");
   }
-  /// A unit in another script, or one that a code page garbled, is told from the next label by touching its number.
+  /// Non-ASCII text is a unit (translated or garbled) if it touches the number. After a space it is the next label.
   bool is_time() const {
     const std::string_view unit = trim(after);
     // Kabyle writes "mts".
@@ -80,7 +76,7 @@ std::vector<PingField> fields_in(std::string_view line) {
 std::optional<double> sequence_in(std::string_view line, const std::vector<PingField>& fields) {
   if (const auto field = std::ranges::find_if(fields, &PingField::is_sequence); field != fields.end())
     return field->number;
-  // Linux has it before the hop count and the time, whatever it is called.
+  // In every language, Linux prints the sequence number before the hop count and the time.
   if (fields.size() == 3 && fields[1].is_hop_count()) return fields[0].number;
   const std::size_t at = line.find("icmp_seq ");
   if (at == kNowhere) return std::nullopt;
@@ -88,7 +84,7 @@ std::optional<double> sequence_in(std::string_view line, const std::vector<PingF
   return take_number(line);
 }
 
-/// The last field but for the hop count. A bound, as in "time<1ms", is taken as half of it.
+/// The round trip is the last field other than the hop count. A bound such as "time<1ms" counts as half: 0.5 ms.
 std::optional<double> round_trip_ms_in(const std::vector<PingField>& fields) {
   const auto field = std::find_if_not(fields.rbegin(), fields.rend(), std::mem_fn(&PingField::is_hop_count));
   if (field == fields.rend() || field->is_sequence() || field->number > kLongestRoundTripMillis) return std::nullopt;
@@ -112,39 +108,39 @@ bool is_heading(std::string_view line) {
       bracket != kNowhere && line.substr(0, bracket).find_first_of(".:", line.find('(')) != kNowhere;
   // Only Ukrainian translates the word.
   const bool says_ping = line.starts_with("ping ") || line.starts_with("\u041f\u0406\u041d\u0413 ");
-  return mentions(line, {"bytes of data", "data bytes"}) || line.starts_with("ping6(") ||
-         (says_ping && has_address && line.find_first_of(kDigits, bracket) != kNowhere && !mentions(line, {"="}));
+  return contains_any(line, {"bytes of data", "data bytes"}) || line.starts_with("ping6(") ||
+         (says_ping && has_address && line.find_first_of(kDigits, bracket) != kNowhere && !contains_any(line, {"="}));
 }
 
-/// Complaints, macOS's dump of a refused header, and the count so far that Ctrl-\ or Ctrl-T asks for.
+/// Matches warnings, macOS's dump of a rejected header, and the interim counts that Ctrl-\ or Ctrl-T prints.
 bool is_remark(std::string_view line) {
   std::string_view rest = line;
-  // It opens with "4/5", or in Ukrainian with "4 of 5".
+  // An interim count starts with "4/5", or in Ukrainian with "4 of 5".
   const bool is_count_so_far =
-      take_number(rest) && (rest.starts_with('/') || rest.starts_with(" \u0437 ")) && mentions(rest, {"%"});
-  return mentions(line, {"(dup!)", "redirect", "vr hl tos", "ping: send", "ping: warning"}) || is_count_so_far ||
+      take_number(rest) && (rest.starts_with('/') || rest.starts_with(" \u0437 ")) && contains_any(rest, {"%"});
+  return contains_any(line, {"(dup!)", "redirect", "vr hl tos", "ping: send", "ping: warning"}) || is_count_so_far ||
          line.empty() || line.starts_with("ping: ") || line.starts_with("4  5  ") || line.starts_with("load: ") ||
          line == "control-c";
 }
 
-/// The ", time 9800ms" that follows the share of losses on Linux. Its unit shows that the line is whole.
+/// Reads the ", time 9800ms" that follows the loss percentage on Linux. Without its unit, the line may be cut off.
 std::optional<double> duration_ms_in(std::string_view after_percent) {
   const std::size_t at = after_percent.find_first_of(kDigits, after_percent.find(", "));
   if (at == kNowhere) return std::nullopt;
   std::string_view rest = after_percent.substr(at);
   const std::optional<double> millis = take_number(rest);
   // macOS may go on with another count, as in ", 2 packets out of wait time".
-  const bool is_unit = !trim(rest).empty() && !mentions(trim(rest), {" "});
+  const bool is_unit = !trim(rest).empty() && !contains_any(trim(rest), {" "});
   return is_unit ? millis : std::nullopt;
 }
 
-/// The probes sent and answered, any other counts, and then the share of losses, which Turkish writes as "%10".
+/// Reads the counts line: packets sent and received, any other counts, then the loss percentage ("%10" in Turkish).
 std::optional<PingLine> as_counts(std::string_view line) {
   const std::size_t percent = std::min(line.find('%'), line.size());
   const std::vector<double> counts = numbers_in(line.substr(0, percent));
   const bool has_share =
       percent < line.size() && (counts.size() > 2 || line.find_first_of(kDigits, percent) == percent + 1);
-  const bool has_counts = mentions(line, {"packets transmitted"}) || (has_share && mentions(line, {", ", "\uff0c"}));
+  const bool has_counts = contains_any(line, {"packets transmitted"}) || (has_share && contains_any(line, {", ", "\uff0c"}));
   if (!has_counts || counts.size() < 2) return std::nullopt;
   return PingLine{.shape = Shape::kCounts,
                   .summary = {.probes = counts[0], .answered = counts[1]},
@@ -158,14 +154,14 @@ std::optional<PingLine> as_summary(std::string_view line, const std::vector<Ping
     const auto [first, second, third] = std::array{fields[0].number, fields[1].number, fields[2].number};
     if (first == second + third && !fields[2].is_time())
       return PingLine{.shape = Shape::kCounts, .summary = {.probes = first, .answered = second}};
-    if (first <= third && third <= second && !mentions(line, {"ttl", "from"}))
+    if (first <= third && third <= second && !contains_any(line, {"ttl", "from"}))
       return PingLine{.shape = Shape::kExtremes, .summary = {.min_ms = first, .mean_ms = third, .max_ms = second}};
   }
   if (fields.size() == 1 && fields[0].after.starts_with('/')) {
     // Linux may go on, as with ", pipe 2".
     line = line.substr(0, line.find(", ", fields[0].before.size()));
     const std::vector<double> millis = numbers_in(line.substr(fields[0].before.size()));
-    // The unit shows that the line is whole.
+    // A line that does not end in a unit may have been cut off.
     if (millis.size() < 3 || line.find_last_of("0123456789./,") + 1 == line.size()) return PingLine{Shape::kRemark};
     return PingLine{.shape = Shape::kExtremes,
                     .summary = {.min_ms = millis[0],
@@ -180,25 +176,25 @@ std::optional<PingLine> as_summary(std::string_view line, const std::vector<Ping
 /// A1 A3 in GBK. The first byte may have joined the character before it, and a second that is a letter is in lower
 /// case.
 bool ends_in_garbled_full_stop(std::string_view line, bool may_be_cut) {
-  if (!mentions(line, {"\ufffd"})) return false;
+  if (!contains_any(line, {"\ufffd"})) return false;
   if (line.ends_with('b') || line.ends_with('c')) return starts_beyond_ascii(line.substr(line.size() - 2));
   return line.ends_with("\xa1\xa3") || (line.ends_with("\ufffd") && !may_be_cut);
 }
 
 Shape shape_of_words(std::string_view line, bool may_be_cut) {
-  if (mentions(line, {"timed out", "unreachable", "exceeded", "expired in transit", "general failure",
+  if (contains_any(line, {"timed out", "unreachable", "exceeded", "expired in transit", "general failure",
                       "transmit failed", "filtered"})) {
     // macOS names the router that refused a probe on one line, and the probe on another.
-    return mentions(line, {"bytes from"}) ? Shape::kRemark : Shape::kUnanswered;
+    return contains_any(line, {"bytes from"}) ? Shape::kRemark : Shape::kUnanswered;
   }
-  if (mentions(line, {"ping statistics", "ping6 statistics"})) return Shape::kSummaryHeading;
-  if (mentions(line, {"bytes from", "seq=", "time=", "ttl="})) return Shape::kDamaged;
+  if (contains_any(line, {"ping statistics", "ping6 statistics"})) return Shape::kSummaryHeading;
+  if (contains_any(line, {"bytes from", "seq=", "time=", "ttl="})) return Shape::kDamaged;
   if (line.ends_with(':') || line.ends_with("\uff1a"))
     return is_windows_heading(line) ? Shape::kWindowsHeading : Shape::kSummaryHeading;
   const bool ends = line.ends_with("\u3002") || ends_in_garbled_full_stop(line, may_be_cut) ||
                     (line.ends_with('.') && line.find_last_of(kDigits) + 2 != line.size());
-  if (ends && !mentions(line, {"=", "..."})) return Shape::kSentence;
-  return mentions(line, {"reply from"}) ? Shape::kDamaged : Shape::kOther;
+  if (ends && !contains_any(line, {"=", "..."})) return Shape::kSentence;
+  return contains_any(line, {"reply from"}) ? Shape::kDamaged : Shape::kOther;
 }
 
 }  // namespace
@@ -220,10 +216,10 @@ PingLine read_ping_line(std::string_view spelled, bool may_be_cut) {
     if (line.starts_with('[') && stamp.starts_with(']')) read.epoch_seconds = seconds;
   } else if (read.sequence) {
     // A reply opens with its size, and has a hop count.
-    const bool may_be_a_reply = may_be_cut || fields.size() > 1 || mentions(line, {"bytes from"}) ||
+    const bool may_be_a_reply = may_be_cut || fields.size() > 1 || contains_any(line, {"bytes from"}) ||
                                 line.find_first_not_of(kDigits) == line.find(' ');
     const bool says_why =
-        mentions(line, {"timeout for", "no answer yet", "unreachable", "exceeded", "filtered", "mtu"});
+        contains_any(line, {"timeout for", "no answer yet", "unreachable", "exceeded", "filtered", "mtu"});
     read.shape = may_be_a_reply && !says_why ? Shape::kDamaged : Shape::kUnanswered;
   } else {
     read.shape = shape_of_words(line, may_be_cut);

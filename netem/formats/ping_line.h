@@ -8,19 +8,19 @@
 
 namespace netplay {
 
-/// One line of ping's output. It is known by its shape, since ping speaks the language of its system.
+/// One parsed line of ping's output. Lines are recognized by their structure, because ping translates its words.
 struct PingLine {
   enum class Shape : std::uint8_t {
     kHeading,
-    kWindowsHeading,  ///< Or a title that looks like one.
+    kWindowsHeading,  ///< The heading of Windows ping, or a title that looks like one.
     kReply,
     kUnanswered,
-    kSentence,  ///< Words and a full stop, which is how Windows tells of a loss.
-    kRemark,    ///< It says nothing of a probe's fate.
+    kSentence,  ///< Words that end in a full stop, which is how Windows reports a loss.
+    kRemark,  ///< A line that does not give the outcome of any ping.
     kSummaryHeading,
-    kCounts,
-    kExtremes,
-    kDamaged,  ///< Part of a reply.
+    kCounts,  ///< The summary line with the numbers of packets sent and received.
+    kExtremes,  ///< The summary line with the minimum, mean and maximum round trip.
+    kDamaged,  ///< An incomplete or unreadable reply.
     kOther,
   };
 
@@ -28,12 +28,12 @@ struct PingLine {
   std::optional<double> sequence{};
   double round_trip_ms = 0;
   std::optional<double> epoch_seconds{};
-  /// What a kCounts or a kExtremes says.
+  /// The figures of a kCounts or kExtremes line.
   PingSummary summary{};
   std::optional<double> duration_ms{};
 };
 
-/// `may_be_cut` says that the file ends inside the line.
+/// `may_be_cut` means that the line is the last in its file and has no newline, so it may be incomplete.
 PingLine read_ping_line(std::string_view spelled, bool may_be_cut);
 
 }  // namespace netplay

@@ -52,7 +52,7 @@ ParsedPingLog read_any_form(std::string_view text, std::string_view source) {
 
 }  // namespace
 
-// Stamps that are far apart make light of a coarse clock.
+// Comparing timestamps that are far apart reduces the error from a coarse clock.
 void add_interval_estimates(std::span<const ProbeStamp> stamps, std::vector<double>& estimates_seconds) {
   const std::size_t apart = std::max<std::size_t>(stamps.size() / 4, 1);
   for (std::size_t later = apart; later < stamps.size(); ++later) {

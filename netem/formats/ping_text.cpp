@@ -11,7 +11,7 @@
 namespace netplay {
 namespace {
 
-/// As if both were one run.
+/// Combines the summaries of two runs of ping as if they were one run.
 PingSummary pooled(const PingSummary& a, const PingSummary& b) {
   PingSummary both{a.probes + b.probes, a.answered + b.answered, std::min(a.min_ms, b.min_ms), 0,
                    std::max(a.max_ms, b.max_ms)};
@@ -24,7 +24,7 @@ PingSummary pooled(const PingSummary& a, const PingSummary& b) {
   return both;
 }
 
-/// A file may hold several runs of ping, one after another.
+/// Reads the text output of ping. A file may hold several runs, one after another.
 class PingTextReader {
  public:
   PingTextReader(std::string_view text, std::string_view source) : lines_(text, source) {}
@@ -54,7 +54,7 @@ class PingTextReader {
     bool has_heading = false;
     bool starts_at_first_probe = false;
     bool summed_up = false;
-    double replies = 0;  ///< With second copies, which some summaries count.
+    double replies = 0;  ///< Includes duplicate replies, because some summaries count them.
     PingLine counts;
     std::optional<PingSummary> extremes;
   };
@@ -72,7 +72,7 @@ class PingTextReader {
     } else if (line.shape == kReply) {
       add_reply(line);
     } else if (line.shape == kUnanswered) {
-      // A sequence number may have lost its last digits.
+      // In a line that was cut off, the sequence number may have lost its last digits.
       const bool goes_back = line.sequence && *line.sequence < last_sequence_;
       if (!goes_back || !lines_.is_unfinished()) probe_at(line.sequence);
     } else if (line.shape == kSentence && is_under_way() && !run_.first_sequence) {
@@ -112,7 +112,7 @@ class PingTextReader {
   }
 
   void add_reply(const PingLine& line) {
-    // With no heading between, the sentences above a reply from Windows were its losses. English ones are known.
+    // Unless a heading came between, unknown sentences above a translated Windows reply were timeouts.
     const bool were_losses = !line.sequence && lower_case(lines_.line()).find("reply from") == std::string::npos;
     for (; loose_sentences_ > 0; --loose_sentences_)
       if (were_losses) probe_at(std::nullopt);
@@ -120,7 +120,8 @@ class PingTextReader {
     const Nanos round_trip_ns = round_to_whole(line.round_trip_ms * 1e6);
     ++run_.replies;
     if (is_answer(run_.round_trips_ns[index])) {
-      // macOS does not mark a second copy. One that comes after later probes has taken longer than the first.
+      // macOS does not mark duplicates. A duplicate that comes after later pings has a longer round trip than the
+      // original.
       if (index + 3 >= run_.round_trips_ns.size() || round_trip_ns > run_.round_trips_ns[index]) return;
       throw lines_.error("answers a probe that has its answer; if a new run starts here, keep its PING heading");
     }
@@ -130,7 +131,7 @@ class PingTextReader {
         {*run_.first_sequence + static_cast<std::int64_t>(index), *line.epoch_seconds - line.round_trip_ms / 1000});
   }
 
-  /// The place of a probe in the run, which grows to hold it. Windows does not number them.
+  /// Returns a ping's index in the run, growing the run if needed. A ping with no number (Windows) is appended.
   std::size_t probe_at(std::optional<double> sequence) {
     if (run_.summed_up) end_run();
     const auto count = static_cast<std::int64_t>(run_.round_trips_ns.size());
@@ -139,7 +140,7 @@ class PingTextReader {
       if (*sequence > 4e9) throw lines_.error("has a sequence number out of range");
       last_sequence_ = *sequence;
       const auto number = static_cast<std::int64_t>(*sequence) % 65536;
-      // Linux counts from 1 and is silent about a loss. An excerpt, with no heading, starts where it starts.
+      // Linux counts from 1 and prints nothing for a loss. An excerpt with no heading starts at its first number.
       if (!run_.first_sequence) {
         run_.first_sequence = run_.starts_at_first_probe ? std::min<std::int64_t>(number, 1) : number;
         if (number - *run_.first_sequence >= 10) {
@@ -165,7 +166,7 @@ class PingTextReader {
     run_.round_trips_ns.resize(std::max(run_.round_trips_ns.size(), static_cast<std::size_t>(count)), PingLog::kLost);
   }
 
-  /// Only the counts tell of probes that were lost at the very end.
+  /// Pings that were lost at the very end of a run show only in the summary's counts.
   void apply_counts() {
     const PingSummary& counts = run_.counts.summary;
     if (counts.probes > kMaxProbes) grow_to(kMaxProbes + 1);
@@ -198,7 +199,7 @@ class PingTextReader {
     apply_counts();
     std::ranges::sort(run_.stamps, {}, &ProbeStamp::probe);
     const PingLine& counts = run_.counts;
-    // Two stamps cannot tell which of them is off.
+    // With few timestamps, a wrong one cannot be outvoted, so the run's duration is used instead.
     if (run_.stamps.size() < 4 && counts.duration_ms && counts.summary.probes > 1)
       intervals_seconds_.push_back(*counts.duration_ms / 1000 / (counts.summary.probes - 1));
     else

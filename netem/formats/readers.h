@@ -8,7 +8,7 @@ namespace netplay {
 
 struct ParsedNetem {
   LinkSettings settings;
-  /// Where tc's meaning is not the one that most people expect.
+  /// Notes for the user, where tc's meaning is surprising or part of the input is not modelled.
   std::vector<std::string> warnings;
 };
 
@@ -19,7 +19,7 @@ ParsedNetem parse_netem(std::string_view text);
 /// Reads a Mahimahi trace: one millisecond stamp a line. Throws InputError, naming `source` and the line.
 CapacityTrace parse_capacity_trace(std::string_view text, std::string_view source);
 
-/// The closing lines of a run of ping.
+/// The statistics that ping prints at the end of a run.
 struct PingSummary {
   double probes = 0, answered = 0, min_ms = 0, mean_ms = 0, max_ms = 0;
   std::optional<double> deviation_ms{};
@@ -27,12 +27,12 @@ struct PingSummary {
 
 struct ParsedPingLog {
   PingLog log;
-  /// Only for a log that has nothing else, as from `ping -q`. `log` then has no round trips.
+  /// Set only if the log has no individual replies, as with `ping -q`. `log` then has no round trips.
   std::optional<PingSummary> summary;
   std::vector<std::string> warnings;
-  /// False if the log does not say how far apart its probes were. They are then taken as a second apart.
+  /// False if the log does not show the interval between its pings. The interval is then assumed to be 1 s.
   bool states_interval = false;
-  /// The lost probes whose direction is known, as it is to irtt.
+  /// How many pings were lost in each direction. Only irtt records this; other formats leave it at 0.
   BothWays<std::int64_t> lost_on_the_way{};
 };
 

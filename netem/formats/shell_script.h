@@ -8,9 +8,9 @@ namespace netplay {
 
 using ShellWords = std::vector<std::string>;
 
-/// The words of each command in pasted text, without comments and redirections. Nothing is expanded. Quotes are
-/// dropped and join no words, so that what `ssh` or `sh -c` was given is read too. With `root_prompts`, a # in front of
-/// a tc command is a prompt, and no comment.
+/// Splits pasted shell text into commands and words, without comments or redirections. Nothing is expanded. Quotes are
+/// dropped and do not group words, so a command passed to `ssh` or `sh -c` is read too. If `root_prompts` is true, a #
+/// in front of a tc command is taken as a root prompt and not as a comment.
 std::vector<ShellWords> shell_commands(std::string_view text, bool root_prompts);
 
 }  // namespace netplay

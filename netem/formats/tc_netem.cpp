@@ -1,4 +1,4 @@
-// The link that a tree of qdiscs makes for a packet that passes its netem.
+// Turns a tree of qdiscs into the link settings for a packet that passes through the tree's netem.
 
 #include "netem/formats/readers.h"
 
@@ -15,10 +15,8 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxTcDepth = 16;
-/// A node, and then those that hold it.
+/// A node followed by its ancestors, up to the root.
 using TcPath = std::vector<const TcNode*>;
-
-bool passes(const TcPath& path, const TcNode& node) { return std::ranges::find(path, &node) != path.end(); }
 
 std::string place_name(const TcNode& node) {
   return printable((node.device.empty() ? "" : "dev " + node.device + " ") +
@@ -73,7 +71,7 @@ class TcTree {
     }
     if (shaped_bits_per_second > 0) shape(settings, shaped_bits_per_second);
     for (const TcNode& node : nodes_) {
-      if (!has_rate(node) || passes(counted_, node)) continue;
+      if (!has_rate(node) || has_item(counted_, &node)) continue;
       warnings_.push_back(fmt::format("the rate of {} at {} is left out, as {}", quote(node.kind), place_name(node),
                                       is_modelled(node) ? "netem's packets do not pass it"
                                                         : "only tbf and htb are modelled; give it as --bandwidth"));
@@ -94,13 +92,13 @@ class TcTree {
                     spell_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
   }
 
-  /// The ways through the tree that a packet may take, if it passes this netem.
+  /// The paths through the tree that a packet may take if it passes through this netem.
   std::vector<TcPath> ways_through(const TcNode& netem) const {
     std::vector<TcPath> ways;
     for (const TcPath& path : paths_) {
       const auto holds = [&](const TcPath& other) { return other.size() > 1 && other[1] == path[0]; };
-      // A netem at the root holds all else on its device, even where the handles do not say so.
-      const bool is_inside = passes(path, netem) || (netem.parent == "root" && !path[0]->is_netem() &&
+      // A root netem is above everything else on its device, even if the handles do not show that.
+      const bool is_inside = has_item(path, &netem) || (netem.parent == "root" && !path[0]->is_netem() &&
                                                      path[0]->shares_device_with(netem) && is_modelled(*path[0]));
       if (is_inside && std::ranges::none_of(paths_, holds)) ways.push_back(path);
     }
@@ -108,7 +106,7 @@ class TcTree {
     return ways;
   }
 
-  /// The least rate that tbf and htb put on this netem's packets, or 0.
+  /// The lowest rate, in bits per second, to which tbf or htb limits this netem's packets, or 0 if neither does.
   double shaped_rate(const TcNode& netem) {
     std::vector<double> rates;
     for (TcPath& way : ways_through(netem)) {

@@ -6,6 +6,7 @@
 
 #include "netem/formats/tc_options.h"
 #include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 std::vector<ShellWords> split_netem_options(const ShellWords& words) {
   std::vector<ShellWords> options;
   for (const std::string& word : words) {
-    const bool is_name = std::ranges::find(netem_option_names(), word) != netem_option_names().end();
-    if (options.empty() || (is_name && options.back() != ShellWords{"slot"}))
+    if (options.empty() || (has_item(netem_option_names(), word) && options.back() != ShellWords{"slot"}))
       options.push_back({word});
     else if (word == "%")
       options.back().back() += word;
@@ -29,11 +29,11 @@ std::string option_name(const ShellWords& option) {
   return option[0] == "drop" ? "loss" : option[0];
 }
 
-/// Where among its words an option's correlation goes, or 0 if it takes none.
+/// The index of the correlation among an option's words, or 0 if the option takes none.
 std::size_t correlation_index(const ShellWords& option) {
   const std::string name = option_name(option);
   if (name == "delay") return 3;
-  if (name == "duplicate" || name == "reorder" || name == "corrupt") return 2;
+  if (is_listed(name, "duplicate reorder corrupt")) return 2;
   if (name != "loss" || option.size() < 2 || option[1] == "gemodel" || option[1] == "state") return 0;
   return option[1] == "random" ? 3 : 2;
 }
@@ -83,14 +83,14 @@ void NetemState::note_correlations(const std::vector<ShellWords>& options) {
   }
 }
 
-// Linux also keeps the chance of reorder, but resets the gap, without which that chance does nothing.
+// Linux also keeps the reorder probability, but it resets the gap, so the probability has no effect.
 ShellWords NetemState::with_kept(std::vector<ShellWords> options) {
   std::map<std::string, ShellWords> left_out = kept_;
   if (std::ranges::none_of(options, has_delay_and_jitter)) left_out.erase("distribution");
   ShellWords all;
   for (ShellWords& option : options) {
     const std::string name = option_name(option);
-    if (name == "distribution" || name == "rate" || name == "corrupt" || name == "slot") kept_[name] = option;
+    if (is_listed(name, "distribution rate corrupt slot")) kept_[name] = option;
     left_out.erase(name);
     if (correlations_.contains(name) && option.size() == correlation_index(option))
       option.push_back(correlations_[name]);

@@ -6,20 +6,20 @@
 
 namespace netplay {
 
-/// What the kernel holds for one netem qdisc. `tc change` resets some options that it leaves out, and keeps others.
+/// The kernel's state for one netem qdisc. Of the options that `tc change` omits, some are reset and others are kept.
 class NetemState {
  public:
   /// Applies the options of an `add`, a `change` or a `replace`. Returns all the options that are then in effect.
   ShellWords change(const ShellWords& options, std::vector<std::string>& warnings);
-  /// The same for a line of `tc qdisc show`, which lists everything but the distribution.
+  /// Like `change`, for a line of `tc qdisc show`, which lists every option except the distribution.
   ShellWords show(const ShellWords& options);
 
  private:
-  /// Each option is its name and its values.
+  /// Returns `options`, each a name and its values, as one list together with the options kept from earlier commands.
   ShellWords with_kept(std::vector<ShellWords> options);
   void note_correlations(const std::vector<ShellWords>& options);
 
-  /// Both are by the name of the option.
+  /// Both maps are keyed by the option's name.
   std::map<std::string, ShellWords> kept_;
   std::map<std::string, std::string> correlations_;
 };

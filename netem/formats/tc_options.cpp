@@ -10,44 +10,15 @@
 namespace netplay {
 namespace {
 
-struct TcUnit {
-  std::string_view name;
-  double scale;
-};
-
-constexpr auto kTcTimeUnits = std::to_array<TcUnit>({{"s", 1e9},
-                                                     {"sec", 1e9},
-                                                     {"secs", 1e9},
-                                                     {"ms", 1e6},
-                                                     {"msec", 1e6},
-                                                     {"msecs", 1e6},
-                                                     {"us", 1e3},
-                                                     {"usec", 1e3},
-                                                     {"usecs", 1e3},
-                                                     {"", 1e3},
-                                                     {"ns", 1},
-                                                     {"nsec", 1},
-                                                     {"nsecs", 1}});
-constexpr auto kTcRatePrefixes = std::to_array<TcUnit>({{"", 1},
-                                                        {"k", 1e3},
-                                                        {"m", 1e6},
-                                                        {"g", 1e9},
-                                                        {"t", 1e12},
-                                                        {"ki", 0x1p10},
-                                                        {"mi", 0x1p20},
-                                                        {"gi", 0x1p30},
-                                                        {"ti", 0x1p40}});
-
-std::optional<double> tc_scale(std::span<const TcUnit> units, std::string_view name) {
-  for (const TcUnit& unit : units)
-    if (unit.name == name) return unit.scale;
-  return std::nullopt;
-}
+// A time without a unit is in microseconds.
+constexpr std::array<UnitSpellings, 5> kTcTimeUnits{
+    {{1e9, "s sec secs"}, {1e6, "ms msec msecs"}, {1e3, "us usec usecs"}, {1e3, ""}, {1, "ns nsec nsecs"}}};
+constexpr std::array<UnitSpellings, 9> kTcRatePrefixes{{{1, ""}, {1e3, "k"}, {1e6, "m"}, {1e9, "g"}, {1e12, "t"}, {0x1p10, "ki"}, {0x1p20, "mi"}, {0x1p30, "gi"}, {0x1p40, "ti"}}};
 
 bool is_tc_unit(std::string_view word) {
   const bool is_rate =
-      (word.ends_with("bit") || word.ends_with("bps")) && tc_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
-  return is_rate || tc_scale(kTcTimeUnits, word);
+      (word.ends_with("bit") || word.ends_with("bps")) && find_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
+  return is_rate || find_scale(kTcTimeUnits, word);
 }
 
 class TcOptionReader {
@@ -93,14 +64,7 @@ class TcOptionReader {
       read_slot();
     } else if (option_ == "limit") {
       settings_.queue_packets = whole(1, 4294967295);
-    } else {
-      read_idle_option();
-    }
-  }
-
-  /// Those that change nothing here.
-  void read_idle_option() {
-    if (option_ == "seed") {
+    } else if (option_ == "seed") {
       number();
       warnings_.emplace_back("its seed is not used; --seed decides all luck here");
     } else if (option_ == "ecn") {
@@ -146,7 +110,7 @@ class TcOptionReader {
     const bool bytes = spelled.unit.ends_with("bps");
     const bool has_unit = bytes || spelled.unit.ends_with("bit");
     const std::optional<double> scale =
-        tc_scale(kTcRatePrefixes, spelled.unit.substr(0, spelled.unit.size() - (has_unit ? 3 : 0)));
+        find_scale(kTcRatePrefixes, spelled.unit.substr(0, spelled.unit.size() - (has_unit ? 3 : 0)));
     if (!scale || has_unit == spelled.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
     const double bits_per_second = spelled.number * *scale * (bytes ? 8 : 1);
     if (bits_per_second != 0 && (bits_per_second < 8 || bits_per_second > 1e14)) refuse("use 8bit to 100tbit");
@@ -190,7 +154,7 @@ class TcOptionReader {
 
   Nanos time() {
     const Spelled spelled = number();
-    const std::optional<double> scale = tc_scale(kTcTimeUnits, spelled.unit);
+    const std::optional<double> scale = find_scale(kTcTimeUnits, spelled.unit);
     if (!scale) refuse("write a time like 50ms");
     if (spelled.number < 0 || spelled.number * *scale > 10e9) refuse("use 0ms to 10s");
     if (spelled.unit.empty() && spelled.number != 0) {
@@ -212,7 +176,7 @@ class TcOptionReader {
     return spelled.number / 100;
   }
 
-  /// `tc qdisc show` puts the label in front.
+  /// Reads an optional percentage, which `tc qdisc show` prints after `label`. Returns `absent` if there is none.
   double share_or(std::string_view label, double absent) { return take(label) || number_follows() ? share() : absent; }
 
   double correlation() {

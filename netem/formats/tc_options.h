@@ -1,6 +1,6 @@
 #pragma once
 
-// The options of one qdisc or class, with tc's meanings. Each reader throws InputError.
+// Readers for the options of one qdisc or class, with tc's meanings. Each throws InputError.
 
 #include "netem/formats/shell_script.h"
 #include "netem/link/link_settings.h"

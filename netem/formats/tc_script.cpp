@@ -13,13 +13,7 @@ namespace {
 constexpr std::size_t kMaxTcNodes = 256;
 using WordSpan = std::span<const std::string>;
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool has_word(WordSpan words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
-
-/// "qdisc", "class" or "filter", if a statement about one starts at this word. After `tc` it may be cut short.
+/// Returns "qdisc", "class" or "filter" if word `at` names one, or else "". Directly after `tc` it may be abbreviated.
 std::string_view tc_object_at(WordSpan words, std::size_t at) {
   const bool follows_tc = at > 0 && (words[at - 1] == "tc" || words[at - 1].ends_with("/tc"));
   for (const std::string_view object : {"qdisc", "class", "filter"})
@@ -33,12 +27,12 @@ std::vector<ShellWords> unwrapped(std::vector<ShellWords> commands) {
   bool in_statistics = false;
   for (ShellWords& words : commands) {
     const std::string& first = words[0];
-    const bool is_tc = has_word(words, "qdisc") || has_word(words, "class") || has_word(words, "tc");
+    const bool is_tc = has_item(words, "qdisc") || has_item(words, "class") || has_item(words, "tc");
     in_statistics = (in_statistics || first == "sent") && !is_tc;
-    if (in_statistics || is_among(first, {"echo", "printf"})) continue;
-    const bool goes_on = !is_tc && (is_among(first, {"netem", "root", "parent", "handle", "burst", "ceil"}) ||
-                                    has_word(netem_option_names(), first) || (first[0] >= '0' && first[0] <= '9'));
-    if (goes_on && !whole.empty() && (first != "netem" || !has_word(whole.back(), "netem")))
+    if (in_statistics || is_listed(first, "echo printf")) continue;
+    const bool goes_on = !is_tc && (is_listed(first, "netem root parent handle burst ceil") ||
+                                    has_item(netem_option_names(), first) || (first[0] >= '0' && first[0] <= '9'));
+    if (goes_on && !whole.empty() && (first != "netem" || !has_item(whole.back(), "netem")))
       whole.back().insert(whole.back().end(), words.begin(), words.end());
     else
       whole.push_back(std::move(words));
@@ -55,7 +49,7 @@ class TcScriptReader {
     machine_.clear();
     for (std::size_t at = 0; at < words.size(); ++at) {
       if (!tc_object_at(words, at).empty()) starts.push_back(at);
-      if (at > 0 && is_among(words[at - 1], {"exec", "ssh", "-n", "-netns"})) machine_ = " in " + words[at];
+      if (at > 0 && is_listed(words[at - 1], "exec ssh -n -netns")) machine_ = " in " + words[at];
     }
     if (starts.empty()) read_without_tc(words);
     for (std::size_t index = 0; index < starts.size(); ++index) {
@@ -77,27 +71,27 @@ class TcScriptReader {
   static bool is_same(const TcNode& a, const TcNode& b) { return !a.id.empty() && a.id == b.id; }
 
   void read_without_tc(WordSpan words) {
-    if (has_word(words, "netem"))
+    if (has_item(words, "netem"))
       read_statement("qdisc", words);
-    else if (!is_among(words[0], {"true", "set", "$"}) && words[0].find('=') == std::string::npos)
+    else if (!is_listed(words[0], "true set $") && words[0].find('=') == std::string::npos)
       warnings_.push_back(quote(join(words, " ")) + " is not a tc command, and is passed over");
   }
 
-  /// Takes out the words that say where a node is, and gives the others.
+  /// Stores the device, parent and handle in `node`, and returns the remaining words.
   ShellWords read_place(WordSpan words, TcNode& node) {
     ShellWords rest;
-    for (std::size_t at = 0; at < words.size() && !is_among(words[at], {"tc", "sudo", "sent"}); ++at) {
+    for (std::size_t at = 0; at < words.size() && !is_listed(words[at], "tc sudo sent"); ++at) {
       const std::string& word = words[at];
       const bool has_value = at + 1 < words.size();
       if (word == "dev" && has_value)
         device_ = words[++at] + machine_;
       else if (word == "parent" && has_value)
         node.parent = tc_id(words[++at]);
-      else if (is_among(word, {"handle", "classid"}) && has_value)
+      else if (is_listed(word, "handle classid") && has_value)
         node.id = tc_id(words[++at]);
-      else if (is_among(word, {"refcnt", "leaf"}))
+      else if (is_listed(word, "refcnt leaf"))
         ++at;
-      else if (is_among(word, {"root", "ingress", "clsact"}))
+      else if (is_listed(word, "root ingress clsact"))
         node.parent = word;
       else if (word.find(':') != std::string::npos && rest.size() == 1)
         node.id = tc_id(word);
@@ -124,7 +118,7 @@ class TcScriptReader {
     node.was_shown = !changes && !verb_is("add");
     if (node.parent.empty() && (node.id.empty() || node.was_shown)) node.parent = "root";
     if (verb_is("delete")) {
-      // One that spells its netem out says what was there.
+      // A delete command that lists netem's options shows what the link was.
       if (const auto netem = std::ranges::find(rest, "netem"); rest.end() - netem > 1 && before_removal_.empty()) {
         TcNode& removed = before_removal_.emplace_back(node);
         removed.kind = *netem;
@@ -138,9 +132,9 @@ class TcScriptReader {
     if (kind == rest.end() || verb_is("show") || verb_is("list") || verb_is("ls")) return;
     node.kind = *kind;
     node.options.assign(kind + 1, rest.end());
-    if (has_word(node.options, "netem")) throw InputError("one command holds more than one netem; give one");
+    if (has_item(node.options, "netem")) throw InputError("one command holds more than one netem; give one");
     // `tc class show` also lists the one class of these, and the kernel's own qdiscs have no handle.
-    if (node.is_class ? is_among(node.kind, {"netem", "tbf"}) : node.id == ":" && node.kind != "netem") return;
+    if (node.is_class ? is_listed(node.kind, "netem tbf") : node.id == ":" && node.kind != "netem") return;
     place(std::move(node), changes, verb_is("replace"));
   }
 
@@ -161,12 +155,12 @@ class TcScriptReader {
   void place(TcNode node, bool changes, bool replaces) {
     if (nodes_.size() == kMaxTcNodes) throw InputError("it is over the limit of {} qdiscs and classes", kMaxTcNodes);
     const auto old = find_place_of(node);
-    // Two qdiscs that claim one place both stay, so that neither is lost unseen.
+    // If two qdiscs are added at the same place, both are kept, so that neither is dropped silently.
     const bool follows_on =
         old != nodes_.end() && (changes || old->was_shown != node.was_shown || (node.was_shown && is_same(*old, node)));
     const bool stays = follows_on && old->kind == node.kind && !(replaces && gives_new_handle(*old, node));
     if (stays && (changes || node.was_shown)) node.netem_state = old->netem_state;
-    // netem's arguments alone have no verb either, but only `tc qdisc show` gives a handle with none.
+    // Bare netem arguments have no verb either, but only `tc qdisc show` prints a handle without a verb.
     if (node.is_netem() && node.was_shown && !node.id.empty())
       node.options = node.netem_state.show(node.options);
     else if (node.is_netem())
@@ -183,7 +177,7 @@ class TcScriptReader {
     nodes_.push_back(std::move(node));
   }
 
-  /// With all that it holds.
+  /// Removes the node at this node's place, and all of its descendants.
   void remove_if_there(const TcNode& node) {
     const auto old = find_place_of(node);
     if (old == nodes_.end()) return;
@@ -212,7 +206,7 @@ class TcScriptReader {
 };
 
 bool any_has_word(const std::vector<ShellWords>& commands, std::string_view word) {
-  return std::ranges::any_of(commands, [&](const ShellWords& words) { return has_word(words, word); });
+  return std::ranges::any_of(commands, [&](const ShellWords& words) { return has_item(words, word); });
 }
 
 }  // namespace
@@ -238,7 +232,7 @@ const TcNode* parent_of(const TcNode& node, const std::vector<TcNode>& nodes) {
 std::vector<TcNode> read_tc_script(std::string_view text, std::vector<std::string>& warnings) {
   const std::string lower = lower_case(text);
   std::vector<ShellWords> commands = shell_commands(lower, false);
-  const bool has_arguments = !commands.empty() && has_word(netem_option_names(), commands[0][0]);
+  const bool has_arguments = !commands.empty() && has_item(netem_option_names(), commands[0][0]);
   if (!has_arguments && !any_has_word(commands, "netem")) commands = shell_commands(lower, true);
   if (commands.empty()) throw InputError("it is empty; write it like 'delay 50ms 10ms loss 1%'");
   if (!any_has_word(commands, "netem") && !any_has_word(commands, "qdisc") && !any_has_word(commands, "tc")) {

@@ -5,15 +5,15 @@
 
 namespace netplay {
 
-/// A qdisc or a class. Handles and class ids are spelled one way: "1:" and "1:a".
+/// A qdisc or a class in a tc configuration. `parent` and `id` are normalized by `tc_id`.
 struct TcNode {
   bool is_class = false;
-  bool was_shown = false;  ///< By `tc ... show`, and not made by a command.
+  bool was_shown = false;  ///< True if it came from the output of `tc ... show`, and not from a command.
   std::string device;      ///< Empty if the text names none.
   std::string parent = "root";
   std::string id;
   std::string kind;
-  ShellWords options;  ///< For netem, with those that it keeps from earlier commands.
+  ShellWords options;  ///< For netem, these include the options kept from earlier commands.
   NetemState netem_state;
 
   bool is_netem() const { return kind == "netem" && !is_class; }
@@ -22,14 +22,14 @@ struct TcNode {
   }
 };
 
-/// That one spelling.
+/// Normalizes a handle or a class id: "1:0" becomes "1:", and "0x1:0a" becomes "1:a".
 std::string tc_id(std::string_view spelled);
 
-/// The node that holds this one, if it is among them.
+/// The parent of `node` among `nodes`, or null.
 const TcNode* parent_of(const TcNode& node, const std::vector<TcNode>& nodes);
 
-/// What is in place after pasted tc commands, the output of `tc ... show`, or netem's arguments alone. At least one
-/// node is netem. Throws InputError.
+/// Returns the qdiscs and classes that exist after pasted tc commands, in the output of `tc ... show`, or for bare
+/// netem arguments. At least one of them is a netem. Throws InputError.
 std::vector<TcNode> read_tc_script(std::string_view text, std::vector<std::string>& warnings);
 
 }  // namespace netplay

@@ -3,7 +3,7 @@
 namespace netplay {
 namespace {
 
-/// Keeps times in range behind a queue that would take years to drain.
+/// This limit prevents overflow behind a queue that would take years to drain.
 constexpr Nanos kLatestExit = kNever / 2;
 
 Nanos time_of_chance(const CapacityTrace& trace, std::int64_t chance) {
@@ -41,7 +41,7 @@ std::optional<Nanos> BottleneckStage::exit_time(const LinkSettings& settings, st
   for (; !later.empty() && later.front().from_ns <= start_ns; later = later.subspan(1))
     capacity = &later.front().settings;
   Nanos exit_ns = exit_under(*capacity, start_ns, wire_bytes, 1);
-  // What has not left when the capacity changes goes on at the new one.
+  // If the capacity changes while the packet is being sent, the rest of it is sent at the new capacity.
   for (double share_left = 1; !later.empty() && later.front().from_ns < exit_ns; later = later.subspan(1)) {
     const LinkPhase& next = later.front();
     if (next.settings.bits_per_second == capacity->bits_per_second && next.settings.trace == capacity->trace) continue;

@@ -11,13 +11,13 @@ namespace netplay {
 class BottleneckStage {
  public:
   BottleneckStage() = default;
-  /// At time 0 a trace is this share of the way through.
+  /// At time 0, a capacity trace is this fraction of the way through its length.
   explicit BottleneckStage(double trace_start_share) : trace_start_share_(trace_start_share) {}
 
   static bool applies(const LinkSettings& settings) { return settings.bits_per_second > 0 || settings.trace; }
 
-  /// When the packet's last byte has left, or nothing if the queue is full. A backlog drains at the capacity of
-  /// each `later` phase that it lasts into.
+  /// Queues a packet and returns when its last byte leaves, or nothing if the queue is full. If the packet is still
+  /// queued when one of the `later` phases begins, it drains at that phase's capacity.
   std::optional<Nanos> exit_time(const LinkSettings& settings, std::span<const LinkPhase> later, Nanos now_ns,
                                  std::int64_t wire_bytes);
 
@@ -27,7 +27,7 @@ class BottleneckStage {
 
   double trace_start_share_ = 0;
   Ring<Nanos> exits_ns_;
-  /// The trace's chance that is being filled, counted across its repeats, and what is left of it.
+  /// The delivery opportunity that is being filled, numbered across repeats of the trace, and its unused bytes.
   const CapacityTrace* trace_ = nullptr;
   std::int64_t chance_ = 0;
   std::int64_t chance_bytes_left_ = 0;

@@ -26,7 +26,8 @@ Nanos DelayStage::exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos
   return last_exit_ns_ = exit_ns;
 }
 
-// The kernel takes its mixed 32-bit draw modulo the jitter's span, or its table's size, so the spread stays whole.
+// Linux takes its correlated 32-bit draw modulo the jitter range or the table size, so the distribution keeps its
+// width.
 double DelayStage::jitter_quantile(const LinkSettings& settings) {
   constexpr double kTableSize = 4096;
   const double draw = jitter_.next(settings.jitter_correlation);

@@ -4,13 +4,13 @@
 
 namespace netplay {
 
-/// Adds delay and jitter, and lets chosen packets jump the line.
+/// Adds delay and jitter to packets, and picks the packets that netem's `reorder` sends without delay.
 class DelayStage {
  public:
   explicit DelayStage(std::uint64_t seed)
       : jitter_(Random(seed, "jitter")), reorder_(Random(seed, "reorder")), slots_(seed, "slots") {}
 
-  /// Whether the next packet skips this stage.
+  /// Decides whether the next packet skips this stage and so overtakes earlier ones. Call it once per packet.
   bool jumps_the_line(const LinkSettings& settings) {
     if (settings.reorder.share == 0 || ++since_jump_ < settings.reorder_gap || !reorder_.happens(settings.reorder))
       return false;
@@ -32,7 +32,8 @@ class DelayStage {
   std::int64_t since_jump_ = 0;
 };
 
-/// The multiple of the jitter at a quantile. The shapes other than uniform are netem's, clipped at 4.
+/// The inverse CDF of a jitter distribution, in multiples of the jitter setting. Uniform jitter gives -1 to 1. The
+/// other shapes are netem's, clipped to -4 to 4.
 double jitter_multiple(JitterShape shape, double quantile);
 
 }  // namespace netplay

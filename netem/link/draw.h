@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// Uniform draws with netem's correlation: each is mixed with the one before, which also narrows their spread.
+/// Uniform random draws with netem's correlation: each is averaged with the last, which also pulls it toward 0.5.
 class CorrelatedDraw {
  public:
   explicit CorrelatedDraw(Random random) : random_(random) {}

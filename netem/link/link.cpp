@@ -81,7 +81,7 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
                  std::uint32_t wire_bytes) {
   const bool over_limit = settings.is_netem && static_cast<std::int64_t>(held_.size()) >= settings.queue_packets;
   if (over_limit || held_bytes_ >= setup_.max_held_bytes) return drop(DropCause::kQueue);
-  // netem delays a packet and then sends it at its rate, unless the packet jumps the line.
+  // netem applies the delay first and the rate second. A reordered packet skips both.
   const bool delays_first = settings.is_netem && settings.keeps_order && BottleneckStage::applies(settings);
   const bool jumped = delays_first && delay_.jumps_the_line(settings);
   if (delays_first && !jumped) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
@@ -91,7 +91,7 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
     if (!exit_ns) return drop(DropCause::kQueue);
     enters_ns = *exit_ns;
   }
-  // A damaged packet has used its share of the bandwidth by the time a checksum rejects it.
+  // A corrupt packet has already used bandwidth by the time that a checksum rejects it.
   if (corrupt_.happens(settings.corrupt)) return drop(DropCause::kCorrupt);
   if (!delays_first && !delay_.jumps_the_line(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
   held_.push(sent_ns, after_stalls(sent_ns, enters_ns), next_number_, wire_bytes, bytes);

@@ -12,23 +12,23 @@ namespace netplay {
 enum class DropCause : std::uint8_t { kLoss, kQueue, kCorrupt, kOutage, kHostQueue };
 constexpr std::array<std::string_view, 5> kDropCauseNames{"loss", "queue", "corrupt", "outage", "host_queue"};
 
-/// What became of the packets sent in the measured time.
+/// The outcomes of the packets that were sent on one link during the measured time.
 struct LinkCounts {
   std::uint64_t sent = 0;
   std::uint64_t duplicated = 0;
   std::uint64_t delivered = 0;
   std::uint64_t in_flight = 0;
   std::array<std::uint64_t, kDropCauseNames.size()> dropped{};
-  /// Delivered after a packet that was sent later.
+  /// Packets that were delivered after a packet that was sent later.
   std::uint64_t reordered = 0;
-  /// Packets of which no copy got through, and the unbroken runs that they form.
+  /// `lost` counts packets of which no copy arrives. `bursts` counts runs of consecutive lost packets.
   std::uint64_t lost = 0;
   std::uint64_t bursts = 0;
   Histogram delay_ms;
 
   std::uint64_t all_dropped() const;
   void merge(const LinkCounts& other);
-  /// Throws std::logic_error unless these are the fates of so many packets.
+  /// Throws std::logic_error unless `packets` were sent, and each copy is delivered, in flight or dropped.
   void ensure_accounts_for(std::uint64_t packets) const;
 };
 
@@ -43,27 +43,27 @@ struct LinkSetup {
   /// The same for both directions of one client, and different for each client.
   std::uint64_t seed = 0;
   Direction direction = Direction::kDown;
-  /// Past this the link drops packets as a full queue does, so that one which never delivers stays bounded.
+  /// The link drops new packets while it holds this much, so that memory stays bounded if it never delivers.
   std::size_t max_held_bytes = std::size_t{256} << 20U;
   SharedUplink* uplink = nullptr;
-  /// Otherwise the seed picks the point, so that short runs between them sample the whole trace.
+  /// If false, the seed picks where a capacity trace starts, so that many short runs cover the whole trace.
   bool plays_trace_from_start = false;
 };
 
-/// One direction of one client's link. It reads no clock: it is given the time, which must not go back, and says when
-/// the next packet is due. A packet's fate is settled as it is sent.
+/// One direction of one client's simulated link. It reads no clock: the caller passes the time, which must never
+/// decrease. Whether and when a packet arrives is decided at the moment that it is sent.
 class Link {
  public:
   explicit Link(LinkSetup setup);
 
-  /// `wire_bytes` is the size with all headers. Its sender may hold it back until `leaves_ns`. Returns whether
-  /// the packet will arrive, for observers only.
+  /// `wire_bytes` is the size with all headers. The packet enters the link no earlier than `leaves_ns`. Returns whether
+  /// it will arrive, which only measuring code may use.
   bool send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns = 0);
   Nanos next_arrival_ns() const { return held_.next_arrival_ns(); }
   /// Takes the packet that is due at `next_arrival_ns`. It stays valid until the next send.
   const Packet& deliver();
 
-  /// Counts only the packets that are sent from now on.
+  /// Resets the counts, so that they cover only the packets that are sent from now on.
   void start_measuring();
   const LinkCounts& counts() const { return counts_; }
 

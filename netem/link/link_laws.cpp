@@ -21,7 +21,7 @@ LossLaw law_of(const GilbertElliott& model) {
 
 LossLaw law_of(const FourState& model) {
   if (model.p31 == 0 || model.p23 == 0 || model.p13 + model.p14 > 1 || model.p31 + model.p32 > 1) return {};
-  // The time in each state, beside 1 in the good state.
+  // The time spent in each state, relative to the time in the good state.
   const double in_burst = model.p13 / model.p31;
   const double good_in_burst = in_burst * model.p32 / model.p23;
   const double lost = in_burst + model.p14;

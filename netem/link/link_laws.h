@@ -1,12 +1,13 @@
 #pragma once
 
-// What follows from a link's settings by arithmetic.
+// Values that are calculated from a link's settings, without simulating it.
 
 #include "netem/link/link_settings.h"
 
 namespace netplay {
 
-/// The long-run share of packets that are lost, and the mean length of a run of them, where arithmetic gives them.
+/// The expected fraction of packets lost, and the mean number of consecutive losses. Each is empty if it has no
+/// formula.
 struct LossLaw {
   std::optional<double> share{};
   std::optional<double> run_packets{};
@@ -14,10 +15,11 @@ struct LossLaw {
 
 LossLaw loss_law_of(const LinkSettings& settings, double rate_hz);
 
-/// The most that a link's delay and jitter can come to, queues aside.
+/// The largest one-way delay that these settings can give a packet, with jitter but without time spent in queues.
 Nanos longest_delay_of(const LinkSettings& settings);
 
-/// At each moment: the longer delay with its jitter, the greater loss with its bursts, and so on for each impairment.
+/// Combines two plans. At each moment it takes the worse of each impairment: the longer delay, the higher loss and so
+/// on.
 LinkPlan worse_of(const LinkPlan& a, const LinkPlan& b);
 
 }  // namespace netplay

@@ -18,7 +18,7 @@ constexpr Direction opposite(Direction direction) {
   return direction == Direction::kDown ? Direction::kUp : Direction::kDown;
 }
 
-/// One of something for each direction.
+/// A pair of values, one for each direction.
 template <typename Value>
 struct BothWays {
   Value down{};
@@ -37,7 +37,7 @@ struct Chance {
   double correlation = 0;
 };
 
-/// netem's `loss gemodel`. The state before the move decides.
+/// The Gilbert-Elliott model of netem's `loss gemodel`. Each packet's loss is drawn before the state changes.
 struct GilbertElliott {
   double to_bad = 0;
   double to_good = 1;
@@ -45,8 +45,8 @@ struct GilbertElliott {
   double loss_when_good = 0;
 };
 
-/// netem's `loss state`: 1 good, 2 good inside a burst, 3 lost in a burst, 4 a lone loss. The state after the move
-/// decides.
+/// The Markov model of netem's `loss state`. The states are 1 good, 2 good inside a burst, 3 lost in a burst and 4 an
+/// isolated loss. pXY is the probability of going from X to Y. A packet is lost if the new state is 3 or 4.
 struct FourState {
   double p13 = 0;
   double p31 = 1;
@@ -55,20 +55,20 @@ struct FourState {
   double p14 = 0;
 };
 
-/// A Mahimahi trace: each stamp is a chance to deliver kBytesPerChance. Stamps never fall, and the last is above 0.
+/// A Mahimahi trace. Each timestamp is an opportunity to deliver bytes. They never decrease, and the last is above 0.
 struct CapacityTrace {
   static constexpr std::int64_t kBytesPerChance = 1504;
   std::vector<std::uint32_t> stamps_ms;
 };
 
-/// Round trips probed at even intervals. At least one was answered.
+/// The round trips of pings sent at a fixed interval, with kLost for no reply. At least one ping has a reply.
 struct PingLog {
   static constexpr Nanos kLost = -1;
   Nanos interval_ns = kSecond;
   std::vector<Nanos> round_trips_ns;
 };
 
-/// What one direction of a link does. The defaults do nothing.
+/// The impairments of one direction of a link. The defaults give a perfect link.
 struct LinkSettings {
   Nanos delay_ns = 0;
   Nanos jitter_ns = 0;
@@ -85,7 +85,7 @@ struct LinkSettings {
 
   Chance duplicate;
   Chance corrupt;
-  /// A chosen packet skips the delay. At least `reorder_gap` - 1 packets pass between two that do.
+  /// A reordered packet skips the delay. At least `reorder_gap` - 1 normal packets come between two reordered ones.
   Chance reorder;
   std::int64_t reorder_gap = 1;
 
@@ -94,9 +94,9 @@ struct LinkSettings {
   std::int64_t cell_bytes = 0;
   std::int64_t cell_overhead_bytes = 0;
   std::int64_t queue_packets = 1000;
-  /// netem's limit counts packets that are waiting out their delay too, and its rate follows the delay.
+  /// Behave as Linux netem: `queue_packets` also counts packets in the delay, and the rate applies after the delay.
   bool is_netem = false;
-  /// Packets leave together, at moments this far apart.
+  /// netem's `slot`: packets are held and released together, after a random wait in this range.
   Nanos slot_min_ns = 0;
   Nanos slot_max_ns = 0;
 
@@ -112,9 +112,10 @@ struct LinkPhase {
 
 /// One direction of a link over time.
 struct LinkPlan {
-  /// In order, the first from 0. A packet gets the phase in which it is sent, but for its capacity.
+  /// Sorted by time, starting at 0. A packet uses the phase in which it is sent, but capacity can change while it
+  /// queues.
   std::vector<LinkPhase> phases{LinkPhase{}};
-  /// In order of their starts. A packet that would arrive during one arrives at its end.
+  /// Sorted by start time. A packet that would arrive during a stall arrives when the stall ends.
   std::vector<Window> stalls;
 };
 

@@ -19,7 +19,7 @@ bool LossStage::drops(const LinkSettings& settings, Nanos now_ns) {
   return independent_.happens(settings.loss);
 }
 
-// Good and bad spells alternate in time, whatever is sent, so every send rate meets the same outages.
+// Good and bad periods alternate in time regardless of traffic, so every send rate sees the same loss bursts.
 bool LossStage::in_timed_burst(const LinkSettings& settings, Nanos now_ns) {
   const double loss = settings.loss.share;
   const auto spell_ns = [&] {

@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-/// Decides which packets are lost: independently, in bursts, or by one of netem's chains.
+/// Decides which packets are lost: independently, in bursts, or by one of netem's Markov models.
 class LossStage {
  public:
   explicit LossStage(std::uint64_t seed) : independent_(Random(seed, "loss")), chain_(seed, "loss bursts") {}

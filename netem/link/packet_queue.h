@@ -9,7 +9,7 @@ namespace netplay {
 struct Packet {
   Nanos sent_ns = 0;
   Nanos arrives_ns = 0;
-  std::uint64_t number = 0;  ///< In order of sending. Copies share it.
+  std::uint64_t number = 0;  ///< Counts up in order of sending. A duplicate has the same number.
   std::uint32_t wire_bytes = 0;
   std::uint32_t size = 0;
   std::vector<std::uint8_t> storage;
@@ -17,7 +17,7 @@ struct Packet {
   Bytes bytes() const { return {storage.data(), size}; }
 };
 
-/// Packets in order of arrival. Most come in that order and go through a ring; the rest go through a heap.
+/// A queue of packets sorted by arrival time. Most are pushed in that order and use a ring; the rest use a heap.
 class PacketQueue {
  public:
   void push(Nanos sent_ns, Nanos arrives_ns, std::uint64_t number, std::uint32_t wire_bytes, Bytes bytes) {

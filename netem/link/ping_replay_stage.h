@@ -5,8 +5,8 @@
 
 namespace netplay {
 
-/// Replays a ping log in a loop. Both directions of a client start at the same point, and each takes half of the
-/// round trip. A log cannot say which way a probe was lost, so each lost probe falls on one direction by lot.
+/// Replays a ping log in a loop. Both directions of a client start at the same point, and each gets half of the round
+/// trip. A log does not show in which direction a ping was lost, so the direction is chosen at random.
 class PingReplayStage {
  public:
   PingReplayStage(std::uint64_t client_seed, Direction direction)
@@ -29,7 +29,7 @@ class PingReplayStage {
     }
     log_ = &log;
     probe_ = probe;
-    // The lot is drawn once for a whole run of losses, so that an outage keeps its length.
+    // The direction is chosen once for a whole run of losses, so that an outage keeps its length.
     const bool lost = log.round_trips_ns[probe % count] == PingLog::kLost;
     const Direction unlucky = (derive_seed(seed_, answered_) & 1U) == 0 ? Direction::kDown : Direction::kUp;
     delay_ns_ = lost && unlucky == direction_ ? std::nullopt : std::optional(log.round_trips_ns[answered_ % count] / 2);

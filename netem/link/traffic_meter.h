@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// A sample for each second.
+/// The distribution of traffic rates, with one sample for each second.
 struct TrafficRates {
   Histogram packets_per_second;
   Histogram kbit_per_second;
@@ -20,15 +20,15 @@ struct TrafficRates {
   }
 };
 
-/// What one end has put on its link.
+/// The traffic that one end has sent on its link.
 struct TrafficCounts {
   std::uint64_t packets = 0;
   std::uint64_t wire_bytes = 0;
   std::uint64_t payload_bytes = 0;
-  /// The parts of the payload that no message accounts for.
+  /// The parts of `payload_bytes` that are overhead: the game's fragment headers, and retransmissions.
   std::uint64_t fragment_header_bytes = 0;
   std::uint64_t resent_bytes = 0;
-  /// How far the payload that streams have taken, and not yet sent, has grown.
+  /// The net growth of the payload that reliable streams have accepted but not yet sent.
   std::int64_t waiting_bytes = 0;
   Histogram packet_bytes;
   TrafficRates rates;
@@ -64,7 +64,7 @@ class TrafficMeter {
     return {static_cast<double>(counts.packets - closed_packets_),
             static_cast<double>(counts.wire_bytes - closed_bytes_)};
   }
-  /// Gives what was in it. It counts in the rates only if it is `sampled`.
+  /// Ends the current second and returns its traffic. The second is added to `counts.rates` only if `sampled` is true.
   Second close_second(bool sampled) {
     const Second second = open_second();
     if (sampled) counts.rates.add(second.packets, second.kbit());
@@ -85,7 +85,8 @@ class SilenceMeter {
  public:
   explicit SilenceMeter(Nanos since_ns = 0) : last_ns_(since_ns) {}
 
-  /// A packet ends a gap, and so does the end of the session. One before the start ends none.
+  /// Records the gap that ends now. Call it for each packet and at the session's end. Times before the start are
+  /// ignored.
   void end_gap(Nanos now_ns, Histogram& gaps_ms) {
     if (now_ns < last_ns_) return;
     gaps_ms.add(to_millis(now_ns - last_ns_));

@@ -16,7 +16,7 @@ int file_call(Arguments... arguments) {
   return FileCall(arguments...).status;
 }
 
-/// As far as the user's rights and the file system allow. A mode means little without its group.
+/// Copies a file's group and permissions to `descriptor`, as far as the user's rights and the file system allow.
 void copy_access(const std::string& path, int descriptor) {
   const FileCall old(uv_fs_stat, path.c_str());
   if (old.status < 0) return;
@@ -26,7 +26,7 @@ void copy_access(const std::string& path, int descriptor) {
 
 }  // namespace
 
-// A link is followed, so that it is not what gets replaced.
+// A symbolic link is resolved first, so that its target is replaced and the link remains.
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(real_path(path_)) {
   static std::atomic<unsigned> drafts{0};
   // A device or a pipe cannot be replaced by a rename, and holds nothing to lose.

@@ -5,8 +5,8 @@
 
 namespace netplay {
 
-/// A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place. It
-/// keeps the mode of a file that it replaces. Throws OutsideError.
+/// Writes a file atomically: bytes go to a temporary draft file beside it, which `commit` renames into place. If it
+/// replaces a file, it keeps that file's permissions. Throws OutsideError.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);
@@ -15,13 +15,13 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes);
-  /// Gets every byte onto the disk, so that several files can all be known good before any is replaced.
+  /// Flushes, syncs and closes the draft. Call it on several files before committing any, to catch write errors first.
   void finish();
   void commit();
-  /// The same, for contents that took work to make. If only the rename fails, the draft stays, and the error names it.
+  /// Like `commit`, but if only the rename fails, the draft is kept and the error names it, so that no work is lost.
   void commit_or_keep_draft();
 
-  /// Removes the drafts of a file that a process left when it died.
+  /// Removes the drafts of `path` that the process with this id left behind when it died.
   static void remove_drafts(const std::string& path, int process_id);
 
  private:
@@ -31,12 +31,11 @@ class AtomicFile {
 
   std::string path_;
   std::string target_;
-  std::string draft_;  ///< Empty for a device or a pipe, and once it is in place.
+  std::string draft_;  ///< The draft's path. Empty for a device or a pipe, and after the commit.
   std::string buffer_;
   int descriptor_ = -1;
 };
 
-/// Writes a whole file in that way.
 inline void write_file(const std::string& path, std::string_view bytes) {
   AtomicFile file(path);
   file.write(bytes);

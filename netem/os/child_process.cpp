@@ -4,23 +4,29 @@
 #include <csignal>
 
 namespace netplay {
-namespace {
 
-/// How long to go on reading after the child has gone, in case a child of its own holds the channel open.
-constexpr Nanos kLinger = kSecond;
+uv_stdio_container_t ChildPipe::open(EventLoop& loop, bool is_two_way) {
+  handle.reset(new uv_any_handle());
+  uv_pipe_init(loop.raw(), &handle->pipe, 0);
+  const int flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE | (is_two_way ? UV_READABLE_PIPE : 0);
+  return {static_cast<uv_stdio_flags>(flags), {&handle->stream}};
+}
 
-}  // namespace
+void ChildPipe::start_reading() {
+  handle->handle.data = this;
+  uv_read_start(&handle->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
+    ChildPipe& pipe = *static_cast<ChildPipe*>(stream->data);
+    if (size > 0) pipe.text.append(read->base, static_cast<std::size_t>(size));
+    if (size < 0) pipe.handle.reset();
+  });
+}
 
 ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel) {
   std::vector<uv_stdio_container_t> streams = inherited_streams(page);
   if (has_channel) {
-    channel_.reset(new uv_any_handle());
-    uv_pipe_init(loop_.raw(), &channel_->pipe, 0);
-    channel_->handle.data = this;
     streams[0] = {UV_IGNORE, {}};
     streams[1] = streams[2];
-    streams[kChannel] = {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE),
-                         {&channel_->stream}};
+    streams[kChannel] = channel_.open(loop_, true);
   }
   const auto note_end = [](uv_process_t* process, std::int64_t code, int signal) {
     ChildProcess& child = *static_cast<ChildProcess*>(process->data);
@@ -31,32 +37,28 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
   process_.reset(new uv_any_handle());
   check_uv(spawn(loop_, process_->process, std::move(words), streams, note_end), kStarting);
   process_->handle.data = this;
-  if (!has_channel) return;
-  uv_read_start(&channel_->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
-    ChildProcess& child = *static_cast<ChildProcess*>(stream->data);
-    if (size > 0) child.answers.append(read->base, static_cast<std::size_t>(size));
-    if (size < 0) child.channel_.reset();
-  });
+  if (has_channel) channel_.start_reading();
 }
 
 void ChildProcess::send(std::string bytes) {
   // If the child is already gone, its exit says more than a failed write would.
-  if (!channel_) return;
+  if (!channel_.handle) return;
   sent_ = std::move(bytes);
   const uv_buf_t all = uv_buf_init(sent_.data(), static_cast<unsigned>(sent_.size()));
-  uv_write(&writing_, &channel_->stream, &all, 1, nullptr);
+  uv_write(&writing_, &channel_.handle->stream, &all, 1, nullptr);
 }
 
 ChildProcess::~ChildProcess() {
   kill();
   while (ended_ns_ == kNever) uv_run(loop_.raw(), UV_RUN_ONCE);
-  // A write that is still pending must end while its request lives.
-  channel_.reset();
+  // A pending write must complete before its request is destroyed.
+  channel_.handle.reset();
   uv_run(loop_.raw(), UV_RUN_NOWAIT);
 }
 
 bool ChildProcess::wait_until(Nanos deadline_ns) {
-  if (ended_ns_ != kNever && (!channel_ || now_ns() > ended_ns_ + kLinger)) return false;
+  // Reading goes on for only a second after the exit, because a grandchild may hold the channel open.
+  if (ended_ns_ != kNever && (!channel_.handle || now_ns() > ended_ns_ + kSecond)) return false;
   loop_.serve_until(deadline_ns);
   return true;
 }

@@ -3,12 +3,13 @@
 #include <atomic>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "netem/os/event_loop.h"
 
 namespace netplay {
 
-/// A page of zeros that a process shares with its child. Throws OutsideError.
+/// A small block of zeroed memory that a process shares with its child. Throws OutsideError.
 class SharedPage {
  public:
   struct Contents {
@@ -17,7 +18,7 @@ class SharedPage {
   };
 
   SharedPage();
-  /// In the child, from the parent's `descriptor`.
+  /// In the child, maps the page whose `descriptor()` the parent passed.
   explicit SharedPage(int descriptor);
   SharedPage(const SharedPage&) = delete;
   SharedPage& operator=(const SharedPage&) = delete;
@@ -31,45 +32,57 @@ class SharedPage {
   Contents* contents_ = nullptr;
 };
 
-/// A program that this one has started. It never outlives this object.
+/// A pipe to a child process that collects what the child writes. It must not be moved after `open`.
+struct ChildPipe {
+  /// Returns the child's end, to pass to `spawn`. The child can always write to it, and can read if `is_two_way`.
+  uv_stdio_container_t open(EventLoop& loop, bool is_two_way);
+  /// Call this after `spawn`. From then on, `text` grows while the loop runs.
+  void start_reading();
+
+  Handle handle;  ///< Null before `open`, and after the child has closed its end.
+  std::string text;
+};
+
+/// A process that this one has started. The destructor kills it and waits for it.
 class ChildProcess {
  public:
   static constexpr int kChannel = 3;
   static constexpr std::string_view kStarting = "start a process for the game";
 
-  /// With a channel the child is spoken to on kChannel, and prints to our standard error. Without, it has our standard
-  /// streams. Throws OutsideError.
+  /// With `has_channel`, the child gets a two-way pipe on descriptor kChannel, and its standard output goes to our
+  /// standard error. Otherwise it inherits our standard streams. Throws OutsideError.
   ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel);
   ~ChildProcess();
 
   Nanos now_ns() const { return loop_.now_ns(); }
   /// Writes to its channel. The child must have read all that was sent before.
   void send(std::string bytes);
-  /// Waits for news, until the deadline at most. Returns false once there can be no more.
+  /// Waits until the child writes or exits, or the deadline passes. Returns false once it has exited and all is read.
   bool wait_until(Nanos deadline_ns);
   void kill();
   int id() const { return process_->process.pid; }
+  /// What the child has written to its channel so far. The caller may clear it.
+  std::string& received() { return channel_.text; }
 
-  std::string answers;  ///< From its channel.
   int exit_code = 0;
   int ending_signal = 0;
 
  private:
-  /// Those of a child with no channel. The list has room for one.
+  /// The streams for a child without a channel. The list is long enough to have an entry at kChannel.
   static std::vector<uv_stdio_container_t> inherited_streams(const SharedPage& page);
 
   EventLoop loop_;
   Handle process_;
-  Handle channel_;
+  ChildPipe channel_;
   std::string sent_;
   uv_write_t writing_{};
   Nanos ended_ns_ = kNever;
 };
 
-/// A command's words as the system takes them, with a null at the end.
+/// Builds a null-terminated argv that points into `words`.
 std::vector<char*> pointers_to(std::vector<std::string>& words);
 inline uv_stdio_container_t inherited(int descriptor) { return {UV_INHERIT_FD, {.fd = descriptor}}; }
-/// Returns libuv's status. The handle must be closed even if it fails.
+/// Starts the command `words` and returns libuv's status. The caller must close `process` even after a failure.
 int spawn(EventLoop& loop, uv_process_t& process, std::vector<std::string> words,
           std::span<uv_stdio_container_t> streams, uv_exit_cb on_exit, unsigned flags = 0);
 

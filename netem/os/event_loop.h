@@ -1,15 +1,22 @@
 #pragma once
 
+#include <uv.h>
+
 #include <array>
 #include <exception>
 #include <memory>
-#include <optional>
 #include <string_view>
-#include <vector>
 
-#include "netem/os/alarm.h"
+#include "netem/base/time.h"
 
 namespace netplay {
+
+/// Throws OutsideError("cannot <action>: <reason>") if `status` is a libuv error.
+void check_uv(int status, std::string_view deed);
+/// Closes a handle that was made with `new`, and deletes it once its loop has finished with it.
+void close_handle(uv_any_handle* handle);
+
+using Handle = std::unique_ptr<uv_any_handle, std::integral_constant<decltype(&close_handle), close_handle>>;
 
 /// A libuv loop and a clock that starts at 0. It must outlive its handles.
 class EventLoop {
@@ -19,14 +26,14 @@ class EventLoop {
 
   Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }
   void restart_clock();
-  /// Hands the sockets whatever has arrived, first waiting for something until the deadline at most. Throws what a
-  /// socket's receiver threw.
+  /// Waits for an event or the deadline, whichever is first, and runs the ready callbacks. Rethrows what `guard`
+  /// caught.
   void serve_until(Nanos deadline_ns);
 
   uv_loop_t* raw() { return &loop_; }
-  /// For any handle of the loop to read into, one at a time.
+  /// libuv's allocation callback. All handles of a loop share one buffer, which is valid until the next read.
   static void lend_buffer(uv_handle_t* handle, std::size_t suggested_bytes, uv_buf_t* buffer);
-  /// For libuv's callbacks: what `work` throws comes out of `serve_until`.
+  /// Runs `work` inside a libuv callback. An exception from it is saved, and `serve_until` rethrows it.
   void guard(const auto& work) {
     try {
       if (!failure_) work();
@@ -36,14 +43,16 @@ class EventLoop {
   }
 
  private:
+  class Alarm;
+
   uv_loop_t loop_{};
-  std::optional<Alarm> alarm_;
+  std::unique_ptr<Alarm> alarm_;
   Nanos alarm_ns_ = 0;
   std::uint64_t started_ns_ = uv_hrtime();
   /// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
   using ReadBuffer = std::array<char, std::size_t{20} << 16U>;
   std::unique_ptr<ReadBuffer> read_buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
-  /// An exception cannot pass through libuv, so it waits here.
+  /// An exception must not unwind through libuv, which is C, so it is stored here.
   std::exception_ptr failure_;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <fstream>
 
+#include "netem/os/event_loop.h"
 #include "netem/os/system.h"
 #include "netem/os/system_path.h"
 #include "netem/os/this_process.h"
@@ -13,7 +14,7 @@ namespace {
 
 std::string given_program_path;
 
-/// Little-endian, and 0 past the end of the file.
+/// Reads a little-endian number of `size` bytes. Past the end of the file it reads 0.
 std::uint64_t number_at(std::ifstream& file, std::uint64_t offset, std::size_t size) {
   std::array<char, 8> bytes{};
   file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), static_cast<std::streamsize>(size));
@@ -171,9 +172,22 @@ bool is_dotnet_assembly(const std::string& path) {
   constexpr std::uint64_t kPe32Plus = 0x20b;
   std::ifstream file(system_path(path), std::ios::binary);
   if (number_at(file, 0, 2) != kMz) return false;
-  // The 15th of the data directories that end the optional header points to the runtime's.
+  // The optional header ends with data directories, and the 15th of them points to the .NET runtime header.
   const std::uint64_t header = number_at(file, 0x3c, 4) + 24;
   return number_at(file, header + (number_at(file, header, 2) == kPe32Plus ? 224 : 208), 4) != 0;
+}
+
+std::string temporary_folder() {
+  std::array<char, 4096> path{};
+  std::size_t size = path.size();
+  check_uv(uv_os_tmpdir(path.data(), &size), "find the folder for temporary files");
+  return absolute_path(path.data(), "");
+}
+
+ScratchFolder::ScratchFolder() {
+  const FileCall made(uv_fs_mkdtemp, (temporary_folder() + "/netplay-XXXXXX").c_str());
+  check_uv(made.status, "make a temporary folder");
+  path_ = made.request.path;
 }
 
 }  // namespace netplay

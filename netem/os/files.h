@@ -13,13 +13,13 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 /// The limit for a trace, a log, a table of inputs or a saved result.
 constexpr std::size_t kMaxDataFileBytes = 256 * kMebibyte;
 
-// A path is UTF-8. One that a user gave may have any separator of the system, and an absolute_path has only slashes.
+// Paths are UTF-8. A user's path may have any of the system's separators, but `absolute_path` returns only slashes.
 
-/// With the reason that the system last gave.
+/// Builds the error "<path>: cannot be read", with the reason for the system call that failed last.
 InputError unreadable_file(const std::string& path);
 /// Throws InputError.
 std::ifstream open_to_read(const std::string& path);
-/// Nothing for what has no size, such as a pipe.
+/// The size in bytes of a regular file. Returns nothing for anything else, such as a pipe or a missing file.
 std::optional<std::uint64_t> size_of_file(const std::string& path);
 
 /// A file's bytes. Throws InputError, naming the file, if it cannot be read or is over the limit.
@@ -33,34 +33,50 @@ bool is_folder(const std::string& path);
 bool same_file(const std::string& a, const std::string& b);
 std::string folder_of(const std::string& path);
 std::string file_name_of(const std::string& path);
-/// Joins the two, and leaves them as they were typed.
+/// Joins a folder and a relative path, without normalizing either.
 std::string path_in(const std::string& folder, std::string_view path);
-/// `path` made absolute, reading it from `folder` if it is relative. An empty folder is the working one.
+/// Makes `path` absolute. A relative path starts at `folder`, or at the working directory if `folder` is empty.
 std::string absolute_path(const std::string& path, const std::string& folder);
 
-/// On any system, since a result may come from another.
+/// Recognizes both POSIX and Windows paths, because a saved result may come from another system.
 bool is_absolute_path(std::string_view path);
-/// With those above it. Throws OutsideError.
+/// Creates the folder and any missing parents. Throws OutsideError.
 void make_folder(const std::string& path);
-/// If it is there, with all that it holds.
+/// Deletes a file, or a folder with its contents. Errors are ignored.
 void remove_path(const std::string& path);
 
-/// In order of name. Nothing if the folder cannot be read, which `last_error_text` then explains.
+/// The sorted names of a folder's entries. Returns nothing if it cannot be read; `last_error_text` then says why.
 std::optional<std::vector<std::string>> names_in(const std::string& folder);
 /// The paths of a folder's .json files, in order of name. Throws InputError.
 std::vector<std::string> json_files_in(const std::string& folder);
-/// With no link in it, as far as it exists.
+/// The absolute path, with symbolic links resolved in the part of it that exists.
 std::string real_path(const std::string& path);
-/// The running program's own file, or nothing if the system does not say.
+/// The path of the running executable, or "" if the system does not report it.
 std::string program_path();
-/// For when another program has loaded this one.
+/// Overrides `program_path`, for when netplay is loaded into another program such as Node.
 void set_program_path(const std::string& path);
-/// The file that a shell would run for a command, or nothing.
+/// The executable that the PATH gives for a command, or "" if there is none.
 std::string find_on_path(const std::string& command);
 
-/// The system's loader maps a library without looking at its length, and then crashes on the part that is missing.
+/// Whether a 64-bit ELF file is shorter than its header says. The system's loader would crash on such a file.
 bool is_truncated_library(const std::string& path);
-/// By its header, since a native library on Windows ends in .dll too.
+/// Decides by the file's header, because a native Windows library ends in .dll too.
 bool is_dotnet_assembly(const std::string& path);
+
+std::string temporary_folder();
+
+/// A new folder inside `temporary_folder()`, which the destructor deletes with its contents. Throws OutsideError.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { remove_path(path_); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 }  // namespace netplay

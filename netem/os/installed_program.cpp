@@ -8,32 +8,6 @@
 #include "netem/os/this_process.h"
 
 namespace netplay {
-namespace {
-
-/// Collects what a child writes to one of its streams.
-struct CollectedStream {
-  explicit CollectedStream(EventLoop& loop) {
-    uv_pipe_init(loop.raw(), &pipe->pipe, 0);
-    pipe->handle.data = this;
-  }
-
-  uv_stdio_container_t for_child() const {
-    return {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_WRITABLE_PIPE), {&pipe->stream}};
-  }
-
-  void start() const {
-    uv_read_start(&pipe->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
-      CollectedStream& collected = *static_cast<CollectedStream*>(stream->data);
-      if (size > 0) collected.text.append(read->base, static_cast<std::size_t>(size));
-      if (size < 0) collected.pipe.reset();
-    });
-  }
-
-  Handle pipe{new uv_any_handle()};  ///< Null once all is read.
-  std::string text;
-};
-
-}  // namespace
 
 bool may_be_launcher(const std::string& path, std::string_view command) {
   const std::string real = real_path(path);
@@ -42,9 +16,9 @@ bool may_be_launcher(const std::string& path, std::string_view command) {
 
 std::string output_of_program(const std::vector<std::string>& words) {
   EventLoop loop;
-  CollectedStream output(loop);
-  CollectedStream errors(loop);
-  std::array streams{uv_stdio_container_t{UV_IGNORE, {}}, output.for_child(), errors.for_child()};
+  ChildPipe output;
+  ChildPipe errors;
+  std::array streams{uv_stdio_container_t{UV_IGNORE, {}}, output.open(loop, false), errors.open(loop, false)};
   std::optional<std::int64_t> exit_code;
   const auto note_end = [](uv_process_t* ended, std::int64_t code, int signal) {
     *static_cast<std::optional<std::int64_t>*>(ended->data) = signal != 0 ? 128 + signal : code;
@@ -53,9 +27,9 @@ std::string output_of_program(const std::vector<std::string>& words) {
   const Handle process(new uv_any_handle());
   check_uv(spawn(loop, process->process, words, streams, note_end), "run " + command);
   process->handle.data = &exit_code;
-  output.start();
-  errors.start();
-  while (!exit_code || ((output.pipe || errors.pipe) && !interrupt_requested())) {
+  output.start_reading();
+  errors.start_reading();
+  while (!exit_code || ((output.handle || errors.handle) && !interrupt_requested())) {
     if (interrupt_requested() && !exit_code) uv_process_kill(&process->process, SIGKILL);
     loop.serve_until(loop.now_ns() + 50 * kMillisecond);
   }

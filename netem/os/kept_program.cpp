@@ -74,7 +74,7 @@ KeptProgram::~KeptProgram() {
     uv_run(loop_.raw(), UV_RUN_NOWAIT);
     if (output_ || error_) uv_sleep(1);
   }
-  // A write that is still pending must end while its request lives.
+  // A pending write must complete before its request is destroyed.
   input_.reset();
   while (writing_.data != nullptr) uv_run(loop_.raw(), UV_RUN_ONCE);
 }

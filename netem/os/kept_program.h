@@ -7,30 +7,28 @@
 
 namespace netplay {
 
-/// A user's program, which runs under a keeper: a second netplay that ends it and all that it has started once a pipe
-/// from here closes. So nothing is left running however this process ends.
+/// A user's program that runs under a supervisor, which is a second netplay process. When the lifeline pipe from this
+/// process closes, the supervisor ends the program and its descendants. So nothing keeps running, even if we crash.
 class KeptProgram {
  public:
-  /// The first word of a keeper's command line.
+  /// The first argument that makes netplay run as a supervisor.
   static constexpr std::string_view kKeeperWord = "--as-keeper";
-  /// The keeper's end of that pipe.
+  /// The supervisor's descriptor for the lifeline pipe.
   static constexpr int kLifeline = 3;
 
   enum class Stream : std::uint8_t { kOutput, kError };
   using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;
 
-  /// `on_output` gets what it prints, whenever the loop is served. Throws OutsideError.
+  /// Starts the command `words`. `on_output` receives what it prints while the loop runs. Throws OutsideError.
   KeptProgram(EventLoop& loop, std::vector<std::string> words, OnOutput on_output);
-  KeptProgram(const KeptProgram&) = delete;
-  KeptProgram& operator=(const KeptProgram&) = delete;
-  /// Ends it, and waits for that and for the last of its output.
+  /// Stops the program, and waits for its exit and for the rest of its output.
   ~KeptProgram();
 
-  /// Writes to its standard input. Returns false, having taken nothing, while it has not read what came before.
+  /// Writes to the program's standard input. Returns false and writes nothing if the previous write is still pending.
   bool offer_input(std::string bytes);
-  /// With SIGTERM, and after two seconds by force. Windows has only force.
+  /// Has the supervisor send SIGTERM, and SIGKILL two seconds later. On Windows the program is killed at once.
   void start_ending() { lifeline_.reset(); }
-  /// Such as "exited with code 1". Empty while it runs.
+  /// How the program ended, such as "exited with code 1". Empty while it runs.
   const std::string& ending() const { return ending_; }
 
  private:
@@ -40,18 +38,18 @@ class KeptProgram {
   OnOutput on_output_;
   Handle keeper_;
   Handle input_;
-  /// Each is reset at its end.
+  /// Each of these two becomes null when the program closes that stream.
   Handle output_;
   Handle error_;
   Handle lifeline_;
   std::string unwritten_input_;
-  uv_write_t writing_{};  ///< Has `data` while it is pending.
+  uv_write_t writing_{};  ///< Its `data` is non-null while a write is pending.
   std::string ending_;
 };
 
-/// The whole life of a keeper. It ends as the program did: with the same exit code, or by the same signal.
+/// The main function of a supervisor. It ends as the program did: with the same exit code, or by the same signal.
 int keep_program(std::vector<std::string> words);
-/// That end in words.
+/// Describes how a supervised program ended, such as "was ended by signal 9".
 std::string ending_of_kept_program(int code, int signal);
 
 }  // namespace netplay

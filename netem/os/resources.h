@@ -8,34 +8,34 @@
 
 namespace netplay {
 
-/// The least of the machine's memory and of this process's limits.
+/// The smallest of the machine's memory, its container's limit and `own_memory_limit_bytes`.
 double memory_limit_bytes();
 std::uint64_t own_memory_limit_bytes();
 
-/// Windows wakes a process every 15.6 ms unless it asks for better.
+/// Asks for 1 ms timers on Windows, whose default is 15.6 ms. It does nothing on other systems.
 void ask_for_fine_timers();
 
-/// How many datagrams the system has dropped because the socket was full. 0 where it does not say: all but Linux.
+/// How many datagrams the system dropped because the socket's receive buffer was full. Always 0 except on Linux.
 std::uint64_t datagrams_dropped_at(uv_os_fd_t socket);
 
-/// Whether a connection was reset, and no call has yet said so.
+/// Whether the peer has reset the TCP connection and no read or write has reported that yet.
 bool has_pending_reset(uv_os_fd_t socket);
 
-/// Over all the machine's cores, since it started.
+/// CPU time summed over all cores since the machine booted.
 struct MachineTimes {
   double busy_ms = 0;
   double all_ms = 0;
 };
 MachineTimes machine_times();
 
-/// The address on loopback, such as 127.0.0.1, at which some program has this port open. Empty if none has. It asks the
-/// system, since a packet or a connection could upset that program.
+/// Returns "127.0.0.1" or "[::1]" if a program listens on this port, or "" if none does. It reads the system's socket
+/// tables, because a test packet or connection could disturb that program.
 std::string loopback_with_open_port(std::uint16_t port, bool is_tcp);
 
-/// Windows counts it in steps of 15.6 ms, so there this is the wall clock.
+/// The CPU time that this thread has used. Windows counts that in steps of 15.6 ms, so there it is the wall clock.
 Nanos this_thread_cpu_ns();
 
-/// Reading this clock can cost more than a small tick, so one more reading measures that cost and takes it off.
+/// The CPU time that `work` takes. The cost of reading the clock, which can exceed a short tick, is subtracted.
 Nanos cpu_time_of(const auto& work) {
   const Nanos before_ns = this_thread_cpu_ns();
   work();

@@ -20,14 +20,10 @@ bool shell_can_escape(char letter, char open_quote) {
 std::string shell_word(std::string_view text) {
   constexpr std::string_view kSafe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%./:";
   if (!text.empty() && text.find_first_not_of(kSafe) == std::string_view::npos) return std::string(text);
-  const auto lacks = [&](std::initializer_list<std::string_view> marks) {
-    for (const std::string_view mark : marks)
-      if (text.find(mark) != std::string_view::npos) return false;
-    return printable(text) == text;
-  };
+  if (printable(text) != text) return system_shell_word(text);
   // PowerShell takes curly quotes for straight ones.
-  if (lacks({"'", "\u2018", "\u2019", "\u201a", "\u201b"})) return fmt::format("'{}'", text);
-  if (lacks({"\"", "$", "`", "\\", "!", "\u201c", "\u201d", "\u201e"})) return fmt::format("\"{}\"", text);
+  if (!contains_any(text, {"'", "\u2018", "\u2019", "\u201a", "\u201b"})) return fmt::format("'{}'", text);
+  if (!contains_any(text, {"\"", "$", "`", "\\", "!", "\u201c", "\u201d", "\u201e"})) return fmt::format("\"{}\"", text);
   return system_shell_word(text);
 }
 

@@ -6,10 +6,10 @@
 
 namespace netplay {
 
-/// As one word of a shell, and printable. Nearly all text is quoted so that both POSIX shells and PowerShell read it.
+/// Quotes text as one printable shell argument, in a form that both POSIX shells and PowerShell read if there is one.
 std::string shell_word(std::string_view text);
-/// The words of a command, by a POSIX shell's quotes and, but on Windows, its backslashes. Throws InputError for an
-/// open quote, and for what only a shell could do, such as a pipe.
+/// Splits a command into words by POSIX quoting rules, except that backslashes do not escape on Windows. Throws
+/// InputError for an unclosed quote, or for syntax that needs a real shell, such as a pipe.
 std::vector<std::string> shell_words(std::string_view command);
 
 }  // namespace netplay

@@ -6,18 +6,18 @@
 
 namespace netplay {
 
-/// A path as the system takes it. On Windows that is UTF-16 with backslashes, whatever the code page.
+/// Converts a UTF-8 path for system calls. On Windows the result is UTF-16 with backslashes, whatever the code page.
 inline std::filesystem::path system_path(std::string_view path) {
   return std::filesystem::path(std::u8string(path.begin(), path.end())).make_preferred();
 }
 
-/// In UTF-8, with the system's own separators, as its loader wants them.
+/// The path in UTF-8 with the system's own separators, which its library loader requires.
 inline std::string native_path(std::string_view path) {
   const std::u8string text = system_path(path).u8string();
   return {text.begin(), text.end()};
 }
 
-/// One of libuv's file calls, run to its end.
+/// Runs one of libuv's uv_fs_* functions synchronously, and holds its result.
 struct FileCall {
   template <typename Call, typename... Arguments>
   explicit FileCall(Call call, Arguments... arguments) : status(call(nullptr, &request, arguments..., nullptr)) {}

@@ -6,41 +6,41 @@
 
 namespace netplay {
 
-/// From now on Ctrl-C and SIGTERM set a flag in place of ending the process, and a closed pipe is a failed write.
+/// Makes Ctrl-C and SIGTERM set `interrupt_flag` instead of ending the process, and makes a closed pipe a write error.
 void prepare_process();
-/// A child's lies in the page that it shares with its parent.
+/// Set on Ctrl-C or SIGTERM. In a child process it points into the page that is shared with the parent.
 extern std::atomic<bool>* interrupt_flag;
 inline bool interrupt_requested() { return interrupt_flag->load(std::memory_order_relaxed); }
-/// Throws Interrupted once one has been.
+/// Throws Interrupted if `interrupt_requested()` is true.
 void stop_if_interrupted();
 
-/// Empty if it is not set. The environment changes only before there are threads.
+/// Returns "" if the variable is not set. netplay changes the environment only before it starts threads.
 std::string environment_variable(const char* name);
-/// As std::at_quick_exit, on the systems that have it.
+/// Calls std::at_quick_exit on Linux, and does nothing on other systems.
 void on_quick_exit(void (*handler)());
 
-/// Returns libuv's status.
+/// Writes all of the bytes. Returns 0, or a negative libuv error.
 int write_all(int descriptor, std::string_view bytes);
 
 enum class Output : std::uint8_t { kResults, kMessages };
-/// To standard output or standard error, as UTF-8 with its line ends untouched. Returns libuv's status.
+/// Writes UTF-8 to standard output (kResults) or error (kMessages), keeping its line ends. Returns libuv's status.
 int print_to(Output output, std::string_view text);
-/// Whether it is a terminal that reads escape sequences.
+/// Whether the output is a terminal that understands escape sequences.
 bool is_terminal(Output output);
 
-/// For a ChildProcess: it ends with its parent, leaves Ctrl-C, hang-ups and crashes to the parent, and keeps its
-/// channel from the programs that it starts.
+/// A ChildProcess calls this at startup. It then exits when its parent does, leaves Ctrl-C, hang-ups and crash reports
+/// to the parent, and does not pass its channel to programs that it starts.
 void become_child();
-/// Does the work in a copy of this process, which then sets `done`, in a shared page, and ends. If it ends sooner, this
-/// process ends in the same way. A system that cannot copy a process does the work in this one.
+/// Runs `work` in a forked process and waits for it. `done` must be in a SharedPage. If the fork dies before it sets
+/// `done`, this process ends in the same way. On a system without fork, `work` runs in this process.
 void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done);
-/// Waits for a line from the parent, which sends one at a time. Empty once it has gone.
+/// In a child, waits for the parent's next line (it sends one at a time). Returns "" once the parent has gone.
 std::string read_line_from_channel();
 
-/// Sends all that a game prints to standard error, from now on.
+/// Redirects standard output to standard error from now on, so that a game's printing cannot mix with results.
 void divert_output();
 
-/// The same, for as long as it lives.
+/// Redirects standard output to standard error until this object is destroyed.
 class OutputDiversion {
  public:
   OutputDiversion();

@@ -7,20 +7,21 @@
 
 namespace netplay {
 
-/// Shares numbered tasks among threads, so that neither the outcome nor the error depends on how many there are.
-/// The calling thread is one of them. Each object runs once.
+/// Runs numbered tasks on `jobs` threads, including the calling one. Neither the results nor the error thrown depend on
+/// the number of threads. Use each pool for only one `run` or `run_in_order`.
 class ThreadPool {
  public:
   using Collect = std::function<void()>;
 
   explicit ThreadPool(unsigned jobs) : jobs_(jobs) {}
 
-  /// Throws what the lowest-numbered task that failed threw.
+  /// Runs `task(0)` to `task(count - 1)`. If any fail, it rethrows the exception of the lowest-numbered one.
   void run(std::size_t count, const std::function<void(std::size_t)>& task);
-  /// Also calls what each task returns, one at a time and in order. Only a few of those wait at once.
+  /// Like `run`, and calls the function that each task returns, one at a time in task order. At most 2 x `jobs` are
+  /// pending.
   void run_in_order(std::size_t count, const std::function<Collect(std::size_t)>& task);
 
-  /// For a task to call as it goes: throws once an earlier one has failed, or any was interrupted.
+  /// A task calls this regularly. It throws Interrupted once an earlier task has failed, or any task was interrupted.
   void stop_if_abandoned(std::size_t index) const;
 
  private:

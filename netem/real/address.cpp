@@ -8,7 +8,7 @@
 namespace netplay {
 namespace {
 
-/// Most game servers listen on IPv4 only, so a name with both kinds of address gives that one.
+/// Most game servers listen on IPv4 only, so an IPv4 address is preferred when a name has both kinds.
 Address look_up(const std::string& host, int port) {
   EventLoop loop;
   addrinfo hints{};

@@ -6,13 +6,13 @@
 
 namespace netplay {
 
-/// Where a UDP socket is, over IPv4 or IPv6.
+/// An IPv4 or IPv6 socket address.
 class Address {
  public:
   Address() = default;
   explicit Address(const sockaddr& address);
-  /// From PORT, which is on IPv4's loopback, HOST:PORT or [IPV6]:PORT. Throws InputError, or OutsideError if names
-  /// cannot be looked up.
+  /// Parses PORT (meaning 127.0.0.1), HOST:PORT or [IPV6]:PORT. Throws InputError, or OutsideError if the resolver
+  /// fails.
   static Address parse(std::string_view text);
   static Address loopback(bool v6);
 
@@ -20,12 +20,12 @@ class Address {
   bool v6() const { return storage_.sin6_family == AF_INET6; }
   IpPort ip_port() const;
   bool is_loopback() const;
-  /// Whether it stands for every address of this machine.
+  /// Whether the IP is 0.0.0.0 or ::, which means every address of this machine.
   bool is_wildcard() const { return ip_port().ip == IpPort{}.ip; }
   std::string text() const;
 
  private:
-  /// The larger of the two kinds.
+  /// This is large enough for a sockaddr_in too.
   sockaddr_in6 storage_{};
 };
 

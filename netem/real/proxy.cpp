@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-/// What all links together may hold, and what one may however many there are.
+/// The memory budget for packets on all links together, and the minimum that each link gets.
 constexpr std::size_t kProxyBudgetBytes = std::size_t{2} << 30U;
 constexpr std::size_t kLeastLinkBudgetBytes = std::size_t{1} << 20U;
 constexpr Nanos kExpiryCheckGap = 100 * kMillisecond;
@@ -166,7 +166,7 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
 }
 
 ProxyReport Proxy::finish() {
-  // What waits in the sockets was sent in time, and must be counted. A flood is not waited out.
+  // Packets that wait in the sockets were sent before the end, so they count. The time limit guards against a flood.
   const auto carried = [&] {
     return traffic_so_far(Direction::kDown).packets + traffic_so_far(Direction::kUp).packets;
   };

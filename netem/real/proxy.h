@@ -12,15 +12,15 @@ struct ProxySetup {
   Address listen;
   Address server;
   bool is_tcp = false;
-  /// One for each client that may be there at once. A new client takes the first that is free.
+  /// The link plans for each client that may be connected at once. A new client takes the first free entry.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> seats;
   /// The bandwidth and queue that all of the server's packets share.
   LinkSettings uplink{};
   std::uint64_t seed = 1;
   Nanos idle_timeout_ns = 60 * kSecond;
-  /// Is given each datagram as it reaches the proxy, before its link.
+  /// If set, this records each datagram as it reaches the proxy, before the link delays or drops it.
   PcapWriter* capture = nullptr;
-  /// Is told of each kind of trouble once.
+  /// This is called once for each distinct warning.
   std::function<void(const std::string&)> warn = [](const std::string& /*warning*/) {};
 };
 
@@ -38,7 +38,7 @@ struct ProxyReport {
   static constexpr std::size_t kMostListed = 10'000;
 
   Nanos elapsed_ns = 0;
-  /// In order of arrival. Those past the limit are only in the totals.
+  /// The first kMaxListedClients clients, in order of arrival. Later ones count only in the totals.
   std::vector<ProxiedClient> clients;
   std::uint64_t clients_seen = 0;
   BothWays<SessionTraffic> traffic;
@@ -47,8 +47,8 @@ struct ProxyReport {
   RelayCounts relayed;
 };
 
-/// Puts links between real clients and their server. A client is an address and a port, or over TCP an address. Its
-/// clock starts when it begins to listen.
+/// Forwards traffic between real clients and their server through simulated links. A UDP client is identified by its
+/// address and port, and a TCP client by its address alone. Time 0 is when the proxy starts to listen.
 class Proxy {
  public:
   /// Throws OutsideError if it cannot listen.
@@ -61,7 +61,7 @@ class Proxy {
   const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
 
   void run_until(Nanos until_ns);
-  /// What is still on a link then is never sent.
+  /// Ends all sessions and returns the report. Packets that are still on a link are never delivered.
   ProxyReport finish();
 
  private:
@@ -82,10 +82,10 @@ class Proxy {
   Entrance entrance_;
   Transport transport_;
   SharedUplink uplink_;
-  /// By seat.
+  /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;
   std::map<IpPort, Session*> by_address_;
-  /// When each seat that holds packets is next due.
+  /// The next due time and the index of each session that has work pending.
   std::set<std::pair<Nanos, std::size_t>> agenda_;
   Nanos next_expiry_check_ns_ = 0;
   Nanos started_epoch_ns_ = 0;

@@ -20,7 +20,7 @@ class Relay::DatagramFlow : public Flow {
   ~DatagramFlow() override { setup_.counts.missed += upstream_.datagrams_missed(); }
 
   void arrive(Direction direction, Nanos now_ns, Bytes packet) override {
-    // A client that has opened a newer socket, and has not sent from this one since, is taken to have left it.
+    // A client is assumed to have abandoned this socket if it has opened a newer one and not used this one since.
     const bool is_to_old_port = direction == Direction::kDown && flows_at_last_send_ < relay_.next_flow_;
     if (!(direction == Direction::kUp ? upstream_.send(packet) : listener_.send(packet, &client_)))
       ++setup_.counts.unsent;
@@ -66,14 +66,15 @@ void Relay::take_datagram(UdpSocket& listener, Bytes datagram, const Address& fr
 
 void Relay::take_connection(std::unique_ptr<TcpSocket> client) {
   open_flow([&](std::uint32_t flow) {
-    // One is for the server's side. The other lets the next connection be accepted, and so be counted.
+    // One descriptor is for the server's side. The other lets the next connection be accepted, so that it can be
+    // counted.
     TcpSocket::require_free_descriptors(setup_.loop, 2);
     return make_stream_flow(setup_, flow, std::move(client));
   });
 }
 
 void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram) {
-  // Packets whose time has come must not count against netem's limit.
+  // Due packets are delivered first, so that they do not count against netem's limit.
   run_due();
   Wire& wire = setup_.route.wires[direction];
   wire.flow = flow;

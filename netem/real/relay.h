@@ -8,16 +8,16 @@
 
 namespace netplay {
 
-/// What went wrong in relaying, which no link's counts show.
+/// Problems in the relay itself, as opposed to the simulated impairments that LinkCounts records.
 struct RelayCounts {
-  /// From when each packet was due to when it was sent on.
+  /// How long after its due time each packet was forwarded.
   Histogram late_ms;
-  /// Datagrams or connections for which there was no room, and a relay's last reason.
+  /// Datagrams or connections that were refused for lack of room, and the latest reason that a relay gave.
   std::uint64_t turned_away = 0;
   std::string why_turned_away;
-  std::uint64_t unsent = 0;      ///< Datagrams that the system would not send on.
-  std::uint64_t missed = 0;      ///< Those that overflowed a socket before they could be read.
-  bool server_was_down = false;  ///< At any time.
+  std::uint64_t unsent = 0;  ///< Datagrams that the operating system refused to send.
+  std::uint64_t missed = 0;  ///< Datagrams that overflowed a socket's buffer before they were read.
+  bool server_was_down = false;  ///< Whether the server's port ever refused traffic.
 };
 
 struct RelaySetup {
@@ -26,26 +26,26 @@ struct RelaySetup {
   Route& route;
   Address server;
   RelayCounts& counts;
-  /// Bytes have reached the program at the end of this direction.
+  /// Called when bytes have been forwarded to the real program at the end of this direction.
   std::function<void(Direction, Nanos now_ns)> on_passed;
-  /// A socket has done something that may move `next_due_ns`.
+  /// Called after socket activity that may have changed `Relay::next_due_ns`.
   std::function<void()> on_news = [] {};
 };
 
-/// One exchange between a socket of a client and its own socket to the server.
+/// The traffic between one socket of a client and the socket that the relay opened to the server for it.
 class Flow {
  public:
   virtual ~Flow() = default;
-  /// The packet has crossed the link.
+  /// Handles a packet of this flow that has crossed the link.
   virtual void arrive(Direction direction, Nanos now_ns, Bytes packet) = 0;
-  /// The client has sent from this socket. The flows below `open_count` existed then.
+  /// Notes that the client sent on this flow when the relay had opened `open_count` flows in all.
   virtual void note_client_sent(std::uint32_t /*open_count*/) {}
   virtual Nanos next_wake_ns() const { return kNever; }
-  /// Returns false once the flow is over.
+  /// Runs the timers that are due. Returns false once the flow has ended.
   virtual bool wake(Nanos /*now_ns*/) { return true; }
 };
 
-/// Carries a TCP connection over the stream model, so that loss holds its bytes up and never takes them.
+/// Relays a TCP connection through the simulated Stream, so that packet loss delays its bytes but never drops them.
 std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t number,
                                        std::unique_ptr<TcpSocket> client);
 
@@ -61,10 +61,10 @@ class Relay {
   void take_datagram(UdpSocket& listener, Bytes datagram, const Address& from);
   void take_connection(std::unique_ptr<TcpSocket> client);
 
-  /// The datagrams that have gone to a port which the client had left, since this was last called.
+  /// Returns and resets the count of datagrams sent to a client port that has been silent since a newer one was opened.
   std::uint64_t take_count_to_old_ports() { return std::exchange(count_to_old_ports_, 0); }
 
-  /// An open connection is never idle.
+  /// Whether no packet or timer is pending and no TCP connection is open.
   bool may_be_forgotten() const { return next_due_ns() == kNever && flows_.size() == flow_of_sender_.size(); }
   Nanos next_due_ns() const;
   void run_due();
@@ -72,7 +72,7 @@ class Relay {
  private:
   class DatagramFlow;
 
-  /// Returns false if there is no room for it, or the system gives no socket.
+  /// Adds the flow that `make` returns. Returns false if there are too many flows, or no socket can be opened.
   bool open_flow(const auto& make);
   void carry(std::uint32_t flow, Direction direction, Bytes datagram);
 
@@ -83,10 +83,11 @@ class Relay {
   std::uint64_t count_to_old_ports_ = 0;
 };
 
-/// A port for clients, which hands what arrives to the sender's relay. Throws OutsideError if it cannot listen.
+/// Listens on a port and hands each datagram or connection to its sender's Relay. Throws OutsideError if it cannot
+/// listen.
 class Entrance {
  public:
-  /// `relay_for` gives null to turn a sender away.
+  /// `relay_for` returns the relay for a sender, or null to refuse that sender.
   Entrance(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
            const std::function<Relay*(const Address& from)>& relay_for);
 

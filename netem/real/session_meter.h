@@ -6,7 +6,7 @@
 namespace netplay {
 
 struct SessionTraffic : TrafficCounts {
-  /// Without traffic that lasted under a second, which would pull a mean down.
+  /// The same as `rates`, but without sessions shorter than a second, which would lower the mean.
   TrafficRates lasting_rates;
   /// The gaps between packets that leave the link.
   Histogram silence_ms{};
@@ -21,8 +21,7 @@ struct SessionTraffic : TrafficCounts {
   }
 };
 
-/// Meters traffic whose start and end nobody announces. Its seconds count from its first packet, and silence after the
-/// last one is no part of it.
+/// Measures the traffic of a session with no known start or end. It runs from the first packet to the last.
 class SessionMeter {
  public:
   void add(Direction direction, Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
@@ -38,8 +37,9 @@ class SessionMeter {
     meters_[direction].add(payload_bytes, wire_bytes);
   }
 
-  /// The last second is cut short, so it counts only if it is the busiest: it must neither hide a peak nor pull the
-  /// mean down. With no packet there are no rates, as a silent server has not kept to a budget.
+  /// The totals for one direction. The incomplete last second counts only if it is the busiest, so that it neither
+  /// hides a peak nor lowers the mean. With no packets there are no rates, so a silent server cannot pass a bandwidth
+  /// rule.
   SessionTraffic finished(Direction direction) const {
     TrafficMeter meter = meters_[direction];
     if (meter.counts.packets == 0) return {};

@@ -1,5 +1,5 @@
-// A real TCP connection, cut in two. Between the halves its bytes ride the stream model, as messages of one segment. An
-// empty message carries the end of a direction, so that it arrives after the last byte.
+// The relay splits a real TCP connection in two, and carries the bytes between the halves over a simulated Stream, as
+// messages of at most one segment. An empty message marks the end of a direction, so it arrives after the last byte.
 
 #include "netem/real/relay.h"
 #include "netem/transport/stream.h"
@@ -7,7 +7,7 @@
 namespace netplay {
 namespace {
 
-/// What may wait for the link, and for a slow reader, before the sender is held back.
+/// The relay stops reading from a sender when this much is waiting for the link, or for a slow receiver.
 constexpr std::size_t kMostUnsentSegments = 44;
 constexpr std::size_t kMostUnwrittenBytes = std::size_t{256} << 10U;
 
@@ -54,12 +54,12 @@ class StreamFlow : public Flow {
   }
 
  private:
-  /// One program's socket, and its end of the model. Each is known by the direction in which it sends.
+  /// One program's socket and its end of the simulated stream. Ends are indexed by the direction in which they send.
   struct End {
     std::unique_ptr<TcpSocket> socket;
     Stream stream;
     Ending ending = Ending::kNone;
-    Ending was_told = Ending::kNone;  ///< Of the other end.
+    Ending was_told = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
 
     bool is_reset() const { return was_told == Ending::kReset && socket->unwritten_bytes() == 0; }
   };

@@ -68,7 +68,7 @@ void TcpSocket::connect(const Address& peer) {
   const auto connected = [](uv_connect_t* done, int status) {
     const std::unique_ptr<uv_connect_t> owned(done);
     tell(done->handle, [&](TcpSocket& socket) {
-      // A quick peer may have spoken and broken off already.
+      // A fast peer may have sent data and reset the connection already.
       socket.has_met_reset_ = status == UV_ECONNRESET;
       if (status == 0 || status == UV_EPIPE || socket.has_met_reset_) socket.opened();
       socket.settle(socket.is_connected_ ? 0 : status);
@@ -81,12 +81,12 @@ void TcpSocket::connect(const Address& peer) {
 void TcpSocket::opened() {
   is_connected_ = true;
   uv_tcp_nodelay(&handle_->tcp, 1);
-  // Left to itself, the system would take megabytes from a sender that a full link should hold back.
+  // With its default buffer, the system would accept megabytes from a sender that a full link should slow down.
   int buffer_bytes = 128 << 10;
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
 }
 
-// libuv takes a reset that comes with the last bytes for a close.
+// libuv reports a reset that arrives together with the last bytes as a normal close.
 bool TcpSocket::was_reset() const {
   uv_os_fd_t descriptor{};
   return has_met_reset_ || (uv_fileno(&handle_->handle, &descriptor) == 0 && has_pending_reset(descriptor));
@@ -122,7 +122,7 @@ void TcpSocket::write(Bytes bytes) {
   const auto written = [](uv_write_t* request, int status) {
     const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request->data));
     tell(request->handle, [&](TcpSocket& socket) {
-      // What the peer sent before it broke off is still to be read, and reading then meets the end.
+      // Data that the peer sent before its reset must still be read. The read then reports the end.
       socket.has_met_reset_ |= status == UV_ECONNRESET;
       socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status);
     });

@@ -17,39 +17,37 @@ class TcpSocket {
     std::function<void(Bytes)> on_bytes;
     /// The peer has closed its half, or the connection has broken. A reset may follow a close.
     std::function<void(Ending)> on_end;
-    /// It has connected, or has less waiting to be written.
+    /// The socket has connected, or a write or a shutdown has completed.
     std::function<void()> on_progress;
   };
   using Acceptor = std::function<void(std::unique_ptr<TcpSocket> connection, const Address& from)>;
 
-  /// Throws OutsideError unless so many more sockets can be opened. With none to spare, libuv closes each new
-  /// connection and tells no one.
+  /// Throws OutsideError unless `count` more sockets can be opened. When descriptors run out, libuv closes each new
+  /// connection without reporting it.
   static void require_free_descriptors(EventLoop& loop, int count);
 
   explicit TcpSocket(EventLoop& loop);
-  TcpSocket(const TcpSocket&) = delete;
-  TcpSocket& operator=(const TcpSocket&) = delete;
   /// Resets a connection that has not been closed both ways.
   ~TcpSocket();
 
   void listen(const Address& local, Acceptor acceptor);
   Address local_address() const;
-  /// A failure comes later, as a reset.
+  /// Starts to connect. A failure is reported later, as `on_end(Ending::kReset)`.
   void connect(const Address& peer);
   bool is_connected() const { return is_connected_; }
 
-  /// While it does not read, the peer's writes back up.
+  /// Starts or stops reading. While reading is stopped, TCP flow control slows the peer down.
   void set_reading(bool reads);
   void write(Bytes bytes);
   std::size_t unwritten_bytes() const { return handle_->stream.write_queue_size; }
-  /// Closes its own half, once all is written.
+  /// Shuts down the sending direction, after all pending bytes are written.
   void close_half();
   bool has_closed_half() const { return has_closed_half_; }
 
   Events events;
 
  private:
-  /// Runs `work` on the socket of a handle, unless that has been destroyed.
+  /// Calls `work` with the TcpSocket that owns `stream`, unless that socket has been destroyed.
   static void tell(uv_stream_t* stream, const auto& work);
   void opened();
   bool was_reset() const;

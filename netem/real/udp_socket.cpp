@@ -38,7 +38,7 @@ std::uint64_t UdpSocket::datagrams_missed() const {
 }
 
 void UdpSocket::start_receiving() {
-  // The default buffers overflow in a burst of a few hundred datagrams. The system grants what it will.
+  // The default buffers overflow in a burst of a few hundred datagrams. The system may grant less than this.
   int buffer_bytes = 8 << 20;
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
   uv_send_buffer_size(&handle_->handle, &buffer_bytes);
@@ -64,7 +64,7 @@ bool UdpSocket::send(Bytes datagram, const Address* to) {
   const auto try_send = [&] { return uv_udp_try_send(&handle_->udp, &buffer, 1, to == nullptr ? nullptr : to->raw()); };
   const int status = try_send();
   if (status != UV_ECONNREFUSED) return status >= 0;
-  // That was news of an earlier datagram, and this one has not gone yet.
+  // The error was about an earlier datagram, and this one has not been sent yet.
   on_refused_();
   return try_send() >= 0;
 }

@@ -23,9 +23,9 @@ class UdpSocket {
   void connect(const Address& peer);
   Address local_address() const;
 
-  /// To the connected peer, if `to` is null. Returns false if the system would not take the datagram.
+  /// Sends to `to`, or to the connected peer if `to` is null. Returns false if the system refused the datagram.
   bool send(Bytes datagram, const Address* to = nullptr);
-  /// Those that came while it was full, and so were never read.
+  /// How many datagrams were dropped because the receive buffer was full. Only Linux reports this.
   std::uint64_t datagrams_missed() const;
 
  private:

@@ -23,7 +23,7 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
 
 bool is_csv_comment(std::string_view line) {
   line = trim(line);
-  const std::string_view cell = line.substr(0, line.find_first_of(",;\t|"));
+  const std::string_view cell = line.substr(0, line.find_first_of(kCellSeparators));
   const bool is_error = cell.find(' ') == std::string_view::npos && cell.size() < line.size() &&
                         (cell.find_first_of("/!?") != std::string_view::npos || cell.ends_with("##"));
   return line.starts_with('#') && !is_error;

@@ -1,19 +1,18 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace netplay {
 
-inline constexpr std::array kCellSeparators{',', ';', '\t', '|'};
+inline constexpr std::string_view kCellSeparators = ",;\t|";
 
-/// Trimmed and without their quotes. Empty ones at the end are left out.
+/// Splits a CSV line into cells, trimmed and without their quotes. Empty cells at the end are left out.
 std::vector<std::string> cells_of(std::string_view line, char separator);
-/// A spreadsheet's errors, such as #N/A and #REF!, start with the same mark, but stand for a row's data.
+/// Whether the line starts with #, unless it is a data row that starts with a spreadsheet error such as #N/A or #REF!.
 bool is_csv_comment(std::string_view line);
-/// Where commas do not separate cells, one in a number is a decimal comma.
+/// Turns a decimal comma into a point ("38,5" becomes "38.5"), unless the file's separator is the comma.
 std::string with_decimal_point(std::string cell, char separator);
 
 }  // namespace netplay

@@ -67,10 +67,7 @@ std::int64_t Json::whole() const {
   return static_cast<std::int64_t>(number_);
 }
 
-std::optional<double> Json::optional_number() const {
-  if (is_null()) return std::nullopt;
-  return number();
-}
+std::optional<double> Json::optional_number() const { return is_null() ? std::nullopt : std::optional(number()); }
 
 const std::string& Json::text() const {
   expect(Type::kText);
@@ -88,16 +85,13 @@ const std::vector<JsonMember>& Json::members() const {
 }
 
 bool Json::has(std::string_view key) const {
-  for (const JsonMember& member : members_)
-    if (member.key == key) return true;
-  return false;
+  return std::ranges::find(members_, key, &JsonMember::key) != members_.end();
 }
 
 const Json& Json::operator[](std::string_view key) const {
   static const Json missing;
-  for (const JsonMember& member : members_)
-    if (member.key == key) return member.value;
-  return missing;
+  const auto found = std::ranges::find(members_, key, &JsonMember::key);
+  return found == members_.end() ? missing : found->value;
 }
 
 const Json& Json::at_path(std::string_view path) const {
@@ -107,9 +101,8 @@ const Json& Json::at_path(std::string_view path) const {
 }
 
 Json& Json::slot(std::string_view key) {
-  for (JsonMember& member : members_)
-    if (member.key == key) return member.value;
-  return append(std::string(key), {});
+  const auto found = std::ranges::find(members_, key, &JsonMember::key);
+  return found == members_.end() ? append(std::string(key), {}) : found->value;
 }
 
 void Json::set(std::string_view key, Json value) { slot(key) = std::move(value); }

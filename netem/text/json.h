@@ -12,8 +12,8 @@ namespace netplay {
 
 struct JsonMember;
 
-/// A JSON value whose objects keep their order. It is light to compile, and safe on a stranger's file: a missing key
-/// reads as null, and asking for the wrong type throws InputError.
+/// A JSON value whose objects keep the order of their keys. It is quick to compile, and safe for untrusted files: a
+/// missing key reads as null, and asking for the wrong type throws InputError.
 class Json {
  public:
   enum class Type : std::uint8_t { kNull, kFlag, kNumber, kText, kList, kObject };
@@ -59,10 +59,10 @@ class Json {
 
   bool has(std::string_view key) const;
   const Json& operator[](std::string_view key) const;
-  /// The value at keys joined by dots.
+  /// The value at a dotted path such as "link.loss", or null if there is none.
   const Json& at_path(std::string_view path) const;
 
-  // Each of these turns null into an object or a list.
+  // `slot` returns a key's value, adding a null if the key is new. Adding to null turns it into an object or a list.
   Json& slot(std::string_view key);
   void set(std::string_view key, Json value);
   /// Like `set`, without the search, for a key that is known to be new.
@@ -92,25 +92,26 @@ struct JsonMember {
 
 constexpr std::size_t kMaxJsonDepth = 64;
 
-/// Reads JSON as people save it, with comments and trailing commas. A doubled key is refused. Errors name `source`.
+/// Parses JSON, allowing comments and trailing commas. Throws InputError, naming `source`, for bad syntax or a
+/// duplicate key.
 Json parse_json(std::string text, std::string_view source);
 
-/// Is told the parts of a JSON value as they are read.
+/// Receives the parts of a JSON value as they are parsed (a SAX handler).
 class JsonEvents {
  public:
   virtual ~JsonEvents() = default;
   virtual void key(std::string_view /*name*/) {}
-  /// `text` is a string, or a number as it was spelled. The parts of a list or an object follow it.
+  /// `text` is a string's contents or a number's digits. A list or an object is followed by its contents.
   virtual void value(Json::Type type, double number, std::string_view text) = 0;
   virtual void end_container() {}
 };
 /// Reads the strict JSON value at the start of the text, and ignores what follows. Returns false if there is none.
 bool stream_json(std::string_view text, JsonEvents& events);
 
-/// Indented, with a newline at the end.
+/// Formats the value as indented JSON, with a newline at the end.
 std::string write_json(const Json& value);
 std::string write_json_line(const Json& value);
-/// As it would follow --set: text without its quotes, and anything else as JSON.
+/// The value as a user would type it after --set: a string without its quotes, and anything else as JSON.
 inline std::string as_typed(const Json& value) { return value.is_text() ? value.text() : write_json_line(value); }
 /// "a list", "text" and so on, for messages.
 std::string_view type_name(Json::Type type);

@@ -18,12 +18,11 @@ std::string_view name_of(Enum value) {
   return names_of(value)[static_cast<std::size_t>(value)];
 }
 
-/// Values by name, in the order in which they came.
+/// A list of name and value pairs, in order of insertion.
 template <typename Value>
 struct Named : std::vector<std::pair<std::string, Value>> {
   using std::vector<std::pair<std::string, Value>>::vector;
 
-  /// Null if there is none.
   const Value* find(std::string_view name) const {
     const auto found = std::ranges::find(*this, name, &Named::value_type::first);
     return found == this->end() ? nullptr : &found->second;
@@ -34,7 +33,7 @@ struct Named : std::vector<std::pair<std::string, Value>> {
     throw InputError("it lacks " + printable(name));
   }
   Value& add(std::string_view name, Value value = {}) { return this->emplace_back(name, std::move(value)).second; }
-  /// The one of this name, which is added if need be.
+  /// Returns the value with this name, first adding a default one if there is none.
   Value& slot(std::string_view name) {
     const Value* found = find(name);
     return found != nullptr ? const_cast<Value&>(*found) : add(name);
@@ -43,17 +42,17 @@ struct Named : std::vector<std::pair<std::string, Value>> {
 
 template <typename Value>
 Json to_json(const Value& value);
-/// Throws InputError, which names the keys that lead to the fault.
+/// Throws InputError, whose message lists the keys that lead to the bad value.
 template <typename Value>
 Value from_json(const Json& json);
 
-/// A struct's `serialize` names each of its members to this, once, and so serves both to write and to read it.
+/// Passed to a struct's `serialize`, which calls it with each key and member. That one list both writes and reads JSON.
 class JsonFields {
  public:
-  /// With no source it writes.
+  /// Reads the members from `source`, or writes them to `written` if `source` is null.
   explicit JsonFields(const Json* source = nullptr) : source_(source) {}
 
-  /// An empty optional is null, and reads from a missing key too. Any other key must be there.
+  /// A key must be present unless its member is an optional. An empty optional is written as null.
   template <typename Value>
   JsonFields& operator()(std::string_view key, Value& value) {
     if (source_ == nullptr) {
@@ -70,19 +69,19 @@ class JsonFields {
     return *this;
   }
 
-  /// Leaves out an empty optional.
+  /// Like `operator()`, but writes no key for an empty optional.
   template <typename Value>
   JsonFields& if_any(std::string_view key, std::optional<Value>& value) {
     return source_ == nullptr && !value ? *this : (*this)(key, value);
   }
 
-  /// For a key that results of earlier versions lack. In reading those, the value stays as it is.
+  /// For a key that results of earlier versions lack. If the key is missing, reading leaves `value` unchanged.
   template <typename Value>
   JsonFields& or_default(std::string_view key, Value& value) {
     return source_ != nullptr && !source_->has(key) ? *this : (*this)(key, value);
   }
 
-  /// For members that come and go together. In reading, `present` becomes whether this key of theirs is there.
+  /// Returns `present`, for a group of members that are all present or all absent. Reading first sets it from `key`.
   bool has(std::string_view key, bool& present) const {
     if (source_ != nullptr) present = source_->has(key);
     return present;

@@ -1,8 +1,6 @@
 // JSON to and from text. Only this file includes nlohmann-json, which is slow to compile.
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "netem/base/error.h"
@@ -46,80 +44,44 @@ void blank_trailing_commas(std::string& text) {
   }
 }
 
-/// Builds the value from the parser's events, which is where doubled keys and depth can still be seen.
-class JsonBuilder {
+/// Builds a Json from the parser's events. It rejects duplicate keys and deep nesting, which nlohmann-json accepts.
+class JsonBuilder : public JsonEvents {
  public:
-  JsonBuilder(std::string_view text, std::string_view source) : text_(text), source_(printable(source)) {}
+  explicit JsonBuilder(std::string_view source) : source_(printable(source)) {}
   Json take() { return std::move(root_); }
 
-  bool null() { return add({}); }
-  bool boolean(bool flag) { return add(flag); }
-  bool number_integer(std::int64_t number) { return add(number); }
-  bool number_unsigned(std::uint64_t number) { return add(number); }
-  bool number_float(double number, const std::string& /*spelling*/) { return add(number); }
-  bool string(std::string& text) { return add(std::move(text)); }
-  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
-  bool start_object(std::size_t /*size*/) { return open(Json::object()); }
-  bool start_array(std::size_t /*size*/) { return open(Json::list()); }
-  bool end_array() { return close(); }
+  void key(std::string_view name) override { key_ = name; }
 
-  bool end_object() {
+  void value(Json::Type type, double number, std::string_view text) override {
+    if (type == Json::Type::kNull) add({});
+    if (type == Json::Type::kFlag) add(number != 0);
+    if (type == Json::Type::kNumber) add(number);
+    if (type == Json::Type::kText) add(text);
+    if (type != Json::Type::kList && type != Json::Type::kObject) return;
+    if (open_.size() == kMaxJsonDepth)
+      throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
+    open_.push_back(&add(type == Json::Type::kList ? Json::list() : Json::object()));
+  }
+
+  void end_container() override {
     keys_.clear();
-    for (const JsonMember& member : open_.back()->members()) keys_.emplace_back(member.key);
+    if (open_.back()->is_object())
+      for (const JsonMember& member : open_.back()->members()) keys_.emplace_back(member.key);
     std::ranges::sort(keys_);
     if (const auto twice = std::ranges::adjacent_find(keys_); twice != keys_.end())
       throw InputError("{}: the key {} is given twice in one object; keep one", source_, quote(*twice));
-    return close();
-  }
-
-  bool key(std::string& name) {
-    key_ = std::move(name);
-    return true;
-  }
-
-  bool parse_error(std::size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) const {
-    const std::string_view before = text_.substr(0, std::max<std::size_t>(position, 1) - 1);
-    const auto line = std::ranges::count(before, '\n') + 1;
-    const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
-    std::string_view reason = error.what();
-    const std::size_t dash = reason.find(" - ");
-    reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
-    std::string_view hint;
-    if (reason.find("after backslash") != std::string_view::npos) hint = "; in a path, write / for \\";
-    if (position > text_.size())
-      hint = "; the file seems to be cut short";
-    else if (reason.starts_with("unexpected") && (reason.ends_with("expected '}'") || reason.ends_with("expected ']'")))
-      hint = "; is a comma missing before it?";
-    else if (reason.starts_with("invalid literal"))
-      hint = "; keys and text go in straight double quotes, as in \"rtt\": \"80ms\"";
-    throw InputError("{}: line {}, column {}: not valid JSON: {}{}", source_, line, column,
-                     printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))), hint);
+    open_.pop_back();
   }
 
  private:
-  Json& place(Json value) {
+  Json& add(Json item) {
     constexpr std::size_t kMaxValues = 10'000'000;
     if (++values_ > kMaxValues) throw InputError("{}: holds over {} values", source_, kMaxValues);
-    if (open_.empty()) return root_ = std::move(value);
+    if (open_.empty()) return root_ = std::move(item);
     Json& parent = *open_.back();
-    return parent.is_list() ? parent.push(std::move(value)) : parent.append(std::move(key_), std::move(value));
-  }
-  bool add(Json value) {
-    place(std::move(value));
-    return true;
-  }
-  bool open(Json container) {
-    if (open_.size() == kMaxJsonDepth)
-      throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
-    open_.push_back(&place(std::move(container)));
-    return true;
-  }
-  bool close() {
-    open_.pop_back();
-    return true;
+    return parent.is_list() ? parent.push(std::move(item)) : parent.append(std::move(key_), std::move(item));
   }
 
-  std::string_view text_;
   std::string source_;
   Json root_;
   std::vector<Json*> open_;
@@ -128,7 +90,7 @@ class JsonBuilder {
   std::size_t values_ = 0;
 };
 
-/// Passes the parser's events on.
+/// Adapts nlohmann-json's SAX interface to JsonEvents.
 struct JsonForwarder {
   bool null() { return value(Json::Type::kNull); }
   bool boolean(bool flag) { return value(Json::Type::kFlag, flag ? 1 : 0); }
@@ -148,8 +110,9 @@ struct JsonForwarder {
     events.key(name);
     return true;
   }
-  static bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                          const nlohmann::json::exception& /*error*/) {
+  bool parse_error(std::size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) {
+    error_position = position;
+    error_reason = error.what();
     return false;
   }
 
@@ -163,7 +126,27 @@ struct JsonForwarder {
   }
 
   JsonEvents& events;
+  std::size_t error_position = 0;
+  std::string error_reason{};
 };
+
+InputError json_syntax_error(std::string_view text, std::string_view source, std::size_t position, std::string_view reason) {
+  const std::string_view before = text.substr(0, std::max<std::size_t>(position, 1) - 1);
+  const auto line = std::ranges::count(before, '\n') + 1;
+  const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
+  const std::size_t dash = reason.find(" - ");
+  reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
+  std::string_view hint;
+  if (reason.find("after backslash") != std::string_view::npos) hint = "; in a path, write / for \\";
+  if (position > text.size())
+    hint = "; the file seems to be cut short";
+  else if (reason.starts_with("unexpected") && (reason.ends_with("expected '}'") || reason.ends_with("expected ']'")))
+    hint = "; is a comma missing before it?";
+  else if (reason.starts_with("invalid literal"))
+    hint = "; keys and text go in straight double quotes, as in \"rtt\": \"80ms\"";
+  return InputError("{}: line {}, column {}: not valid JSON: {}{}", printable(source), line, column,
+                    printable(reason.substr(0, std::min<std::size_t>(reason.find("; last read"), 120))), hint);
+}
 
 std::string json_string(const std::string& text) {
   const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
@@ -199,35 +182,26 @@ void write_container(std::string& out, const Json& value, std::optional<std::siz
 }
 
 void write_value(std::string& out, const Json& value, std::optional<std::size_t> indent) {
-  switch (value.type()) {
-    case Json::Type::kNull:
-      out += "null";
-      return;
-    case Json::Type::kFlag:
-      out += value.flag() ? "true" : "false";
-      return;
-    case Json::Type::kNumber:
-      out += fmt::format("{}", value.number());
-      return;
-    case Json::Type::kText:
-      out += json_string(value.text());
-      return;
-    default:
-      write_container(out, value, indent);
-  }
+  if (value.is_null()) out += "null";
+  if (value.is_flag()) out += value.flag() ? "true" : "false";
+  if (value.is_number()) out += fmt::format("{}", value.number());
+  if (value.is_text()) out += json_string(value.text());
+  if (value.is_list() || value.is_object()) write_container(out, value, indent);
 }
 
 }  // namespace
 
 Json parse_json(std::string text, std::string_view source) {
-  // Blanking in place keeps an error's line and column true.
+  // Comments and trailing commas become spaces, so that an error's line and column stay correct.
   blank_comments(text);
   blank_trailing_commas(text);
   if (trim(text).empty()) throw InputError("{}: is empty; it should hold a JSON object", printable(source));
   // The parser would take a zero byte for the end, and ignore what follows.
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) text[zero] = '\x01';
-  JsonBuilder builder(text, source);
-  nlohmann::json::sax_parse(text, &builder);
+  JsonBuilder builder(source);
+  JsonForwarder forwarder{builder};
+  if (!nlohmann::json::sax_parse(text, &forwarder))
+    throw json_syntax_error(text, source, forwarder.error_position, forwarder.error_reason);
   return builder.take();
 }
 

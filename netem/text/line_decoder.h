@@ -5,16 +5,16 @@
 
 namespace netplay {
 
-/// Applies `decode_text` to a stream that arrives in pieces, and gives back only whole lines.
+/// Applies `decode_text` to a stream that arrives in pieces, and returns only whole lines.
 class LineDecoder {
  public:
-  /// A longer line is given back in parts.
+  /// A line that is longer than this is returned in parts.
   static constexpr std::size_t kLongestLineBytes = std::size_t{1} << 20U;
 
   /// `source` names the stream in messages.
   explicit LineDecoder(std::string source) : source_(std::move(source)) {}
 
-  /// The text of the lines that these bytes complete, or at the end all that is left. Throws InputError.
+  /// Returns the lines that these bytes complete, or all remaining text if `is_end`. Throws InputError.
   std::string decode(std::string_view bytes, bool is_end);
 
  private:
@@ -22,7 +22,7 @@ class LineDecoder {
 
   std::string source_;
   std::string undecoded_;
-  /// Goes in front of each later piece, so that it is decoded as the first was.
+  /// This is put in front of each later piece, so that all pieces are decoded with the same encoding.
   std::string byte_order_mark_;
 };
 

@@ -12,11 +12,6 @@
 namespace netplay {
 namespace {
 
-struct UnitSpellings {
-  double scale;
-  std::string_view names;  ///< Separated by spaces. The first is the one that is written.
-};
-
 struct DimensionFacts {
   std::string_view noun;
   std::string_view examples;
@@ -66,22 +61,14 @@ std::optional<double> data_rate_scale(std::string_view unit) {
     unit.remove_prefix(prefix.names.size());
     break;
   }
-  const std::string rest = lower_case(unit);
-  if (rest == "bit" || rest == "bits" || rest == "bit/s" || rest == "bits/s" || unit == "bps" || unit == "b/s")
-    return scale;
-  if (rest == "byte/s" || rest == "bytes/s" || unit == "B/s" || unit == "Bps") return 8 * scale;
+  if (is_listed(lower_case(unit), "bit bits bit/s bits/s") || is_listed(unit, "bps b/s")) return scale;
+  if (is_listed(lower_case(unit), "byte/s bytes/s") || is_listed(unit, "B/s Bps")) return 8 * scale;
   return std::nullopt;
 }
 
 std::optional<double> scale_of(std::string_view unit, Dimension dimension) {
   if (dimension == Dimension::kBitsPerSecond) return data_rate_scale(unit);
-  if (unit.empty()) return 1;
-  const std::string wanted = lower_case(unit);
-  for (const UnitSpellings& spellings : facts_of(dimension).units) {
-    for (const std::string_view name : split(spellings.names, ' '))
-      if (lower_case(name) == wanted) return spellings.scale;
-  }
-  return std::nullopt;
+  return unit.empty() ? 1 : find_scale(facts_of(dimension).units, lower_case(unit));
 }
 
 void refuse_thousands_comma(std::string_view digits) {
@@ -93,6 +80,12 @@ void refuse_thousands_comma(std::string_view digits) {
 }
 
 }  // namespace
+
+std::optional<double> find_scale(std::span<const UnitSpellings> units, std::string_view lower_case_name) {
+  for (const UnitSpellings& unit : units)
+    if (is_listed(lower_case_name, lower_case(unit.names))) return unit.scale;
+  return std::nullopt;
+}
 
 double significant(double value, int digits) {
   if (!std::isfinite(value)) return value;

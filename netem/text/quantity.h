@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,29 +22,34 @@ enum class Dimension : std::uint8_t {
   kBitsPerSecond,
 };
 
-/// A number and whatever follows it.
+struct UnitSpellings {
+  double scale;            ///< The size of this unit in the base unit of its table.
+  std::string_view names;  ///< Separated by spaces. The first one is used for output.
+};
+/// The scale of the unit that has this name, or nothing if the table has no such unit.
+std::optional<double> find_scale(std::span<const UnitSpellings> units, std::string_view lower_case_name);
+
+/// A number and the text after it. "80 ms" has the number 80 and the unit "ms".
 struct Spelled {
   double number = 0;
   std::string unit;
 };
 
-/// Takes a decimal point or comma. Null if the text does not start with a number; throws InputError for one such as
-/// 1,000 that has two readings.
+/// Accepts a decimal point or comma. Returns nothing if the text does not start with a number. Throws InputError for an
+/// ambiguous number such as 1,000.
 std::optional<Spelled> split_quantity(std::string_view text);
 
-/// The value in the dimension's unit. The InputError says what is wrong and what would be right, but not where.
+/// Parses text such as "0.08s" into the dimension's unit. The InputError does not say where the text came from.
 double parse_quantity(std::string_view text, Dimension dimension);
-/// A spelling that `parse_quantity` reads back as the same value.
+/// Formats a value with a unit, such as "80ms". `parse_quantity` reads the text back as the same value.
 std::string spell_quantity(double value, Dimension dimension);
 
 inline Nanos parse_time(std::string_view text) {
   return round_to_whole(parse_quantity(text, Dimension::kMilliseconds) * 1e6);
 }
 inline std::string spell_time(Nanos time_ns) { return spell_quantity(to_millis(time_ns), Dimension::kMilliseconds); }
-/// From 0 to 1.
-inline double parse_share(std::string_view text) { return parse_quantity(text, Dimension::kPercent) / 100; }
 
-/// Rounded to so many significant digits.
+/// Rounds to `digits` significant digits. With 2 digits, 1234 becomes 1200.
 double significant(double value, int digits);
 
 }  // namespace netplay

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "netem/base/error.h"
 
@@ -20,7 +19,7 @@ std::string folded(std::string_view name) {
   return letters;
 }
 
-/// Insertions, deletions, changes and swaps of neighbours.
+/// The edit distance, counting insertions, deletions, substitutions and swaps of adjacent letters.
 std::size_t edits_between(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -40,6 +39,12 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+bool is_listed(std::string_view word, std::string_view list) { return has_item(split(list, ' '), word); }
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> substrings) {
+  return std::ranges::any_of(substrings, [&](std::string_view one) { return text.find(one) != std::string::npos; });
+}
 
 std::string_view trim(std::string_view text) {
   for (std::size_t before = text.size() + 1; text.size() < before;) {

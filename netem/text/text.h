@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -7,27 +8,32 @@
 
 namespace netplay {
 
-/// Without the white space at its ends, no-break spaces included.
+bool has_item(const auto& range, const auto& item) { return std::ranges::find(range, item) != std::ranges::end(range); }
+/// Whether `word` is one of the space-separated words of `list`.
+bool is_listed(std::string_view word, std::string_view list);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> substrings);
+
+/// Removes white space, including no-break spaces, from both ends.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
-/// "a, b or c", cut short when there are many.
+/// Joins names as "a, b or c". After 30 names it ends with "or N more".
 std::string one_of(std::span<const std::string> names);
 
 /// Whether two names differ only in case, underscores, hyphens and spaces: tick_rate, tickRate, Tick-Rate.
 bool same_name(std::string_view a, std::string_view b);
-/// The end of a message about an unknown name: "did you mean x?" when one is near, and else the choices.
+/// The end of a message about an unknown name: "did you mean x?" if one name is similar, or else a list of all names.
 std::string suggest(std::string_view wrong, std::span<const std::string> names);
 
-/// Valid UTF-8 with no control characters, so that a user's text cannot steer a terminal.
+/// Escapes control characters and invalid UTF-8 as \xNN, so that a user's text cannot control a terminal.
 std::string printable(std::string_view text);
-/// In single quotes, printable, and cut short if long: for naming a user's value in a message.
+/// Formats a user's value for a message: `printable`, in single quotes, and cut after 80 bytes.
 std::string quote(std::string_view text);
-/// UTF-8 with LF line ends, from a file's bytes: UTF-16 if a byte-order mark says so, and else UTF-8, with U+FFFD for
-/// what is not. Throws InputError, naming `source`, for UTF-16 that is damaged or has no mark.
+/// Converts a file's bytes to UTF-8 with LF line ends. The file is UTF-16 if it has that byte-order mark, and otherwise
+/// UTF-8, whose invalid bytes become U+FFFD. Throws InputError, naming `source`, for damaged or unmarked UTF-16.
 std::string decode_text(std::string_view bytes, std::string_view source);
-/// The bytes in the UTF-8 character that `text` starts with, or 0 if it is not one.
+/// The length in bytes of the first UTF-8 character of `text`, or 0 if that character is invalid.
 std::size_t utf8_length(std::string_view text);
 
 }  // namespace netplay

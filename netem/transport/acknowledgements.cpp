@@ -6,8 +6,8 @@
 namespace netplay {
 namespace {
 
-/// Follows Stream's rule for TCP: a second segment is acknowledged at once, and a first waits for data or for the
-/// delay.
+/// Follows Stream's delayed ACKs for TCP: every second segment is acknowledged at once, and others wait for data or a
+/// timer.
 double delayed_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange, double phase) {
   constexpr int kBatches = 1200;
   const double segments_in_batch = exchange.segments_received_per_second / exchange.batches_received_per_second;
@@ -45,7 +45,7 @@ double acknowledgement_bytes_per_second(const Transport& transport, const Steady
     for (int step = 0; step < kPhases; ++step)
       lone += delayed_acknowledgements_per_second(rules, exchange, (step + 0.5) / kPhases) / kPhases;
   } else if (segments > 0 && rules.ack_delay_ns > 0) {
-    // A batch waits half a flush on average, in which data may leave.
+    // On average an acknowledgement waits half a flush interval, during which outgoing data may carry it.
     const double flush_seconds = to_seconds(rules.ack_delay_ns);
     lone = std::min(exchange.batches_received_per_second, 1 / flush_seconds) *
            std::max(0.0, 1 - exchange.batches_sent_per_second * flush_seconds / 2);

@@ -10,13 +10,13 @@
 
 namespace netplay {
 
-/// How many segments TCP may have in flight: cubic (RFC 9438), cut to whole segments as Linux does.
+/// TCP's congestion window, in segments. It follows CUBIC (RFC 9438), and rounds down after a loss as Linux does.
 class CongestionWindow {
  public:
   bool allows_more_than(std::size_t in_flight) const { return static_cast<double>(in_flight) + 1 <= segments_; }
   bool is_recovering() const { return recovering_until_ >= 0; }
 
-  /// For each segment that is acknowledged. It grows only while it is what holds the sender back.
+  /// Call this for each acknowledged segment. The window grows only while it is what limits the sender.
   void on_delivery(Nanos now_ns, std::size_t in_flight) {
     if (segments_ < threshold_) {
       segments_ += segments_ < 2 * static_cast<double>(in_flight) ? 1 : 0;
@@ -27,7 +27,7 @@ class CongestionWindow {
       segments_ += std::clamp(aim - segments_, kLeastGrowthPerRoundTrip, segments_ / 2) / segments_;
     }
   }
-  /// Losses count as one until all that is numbered below `next_number` has been acknowledged.
+  /// Shrinks the window. Further losses are ignored until all segments below `next_number` have been acknowledged.
   void on_loss(Nanos now_ns, std::int64_t next_number) {
     if (is_recovering()) return;
     recovering_until_ = next_number;
@@ -44,7 +44,7 @@ class CongestionWindow {
   void on_progress(std::int64_t first_unacknowledged) {
     if (first_unacknowledged >= recovering_until_) recovering_until_ = -1;
   }
-  /// The loss was none.
+  /// Restores the window after a spurious retransmission, when the segment turned out not to be lost.
   void undo() {
     segments_ = std::max(segments_, segments_before_loss_);
     threshold_ = std::max(threshold_, segments_before_loss_);
@@ -57,7 +57,7 @@ class CongestionWindow {
   double segments_ = 10;
   double threshold_ = std::numeric_limits<double>::infinity();
   double segments_before_loss_ = 0;
-  Nanos regained_ns_ = 0;  ///< When the curve is back at that size.
+  Nanos regained_ns_ = 0;  ///< When the cubic curve returns to `segments_before_loss_`.
   std::int64_t recovering_until_ = -1;
 };
 

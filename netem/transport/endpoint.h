@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// One end of one connection: messages of any size go in and come out, as the transport would carry them.
+/// One end of a connection. It sends and receives whole messages, and fragments or resends them as the transport would.
 class Endpoint {
  public:
   Endpoint(const Transport& transport, Direction sends, Wire& wire)

@@ -4,7 +4,7 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kAssemblies = 64;
-/// Shorter than the message number takes to come round, so that old and new fragments never mix.
+/// This is shorter than the time in which message numbers wrap, so that old and new fragments never mix.
 constexpr Nanos kAssemblyLifetime = 60 * kSecond;
 
 struct FragmentHeader {

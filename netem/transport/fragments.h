@@ -1,19 +1,19 @@
 #pragma once
 
-// A fragment:  tag 4 | message number 20 | index 12 | count 12 | its share of the message
+// A fragment, with sizes in bits:  tag 4 | message number 20 | index 12 | count 12 | its part of the message
 
 #include "netem/transport/wire.h"
 
 namespace netplay {
 
-/// Cuts up messages that are over the limit, and puts the other end's together again. A message is lost with any of
-/// its fragments.
+/// Fragments messages that are too large for one packet, and reassembles received ones. One lost fragment loses a
+/// message.
 class Fragments {
  public:
   explicit Fragments(const Transport& transport);
 
   Sent send(Wire& wire, Nanos now_ns, Bytes message);
-  /// The whole message if this fragment completes it, valid until the next call.
+  /// Returns the whole message if this fragment completes it. The bytes are valid until the next call.
   std::optional<Bytes> receive(Nanos now_ns, Bytes datagram);
 
  private:
@@ -33,7 +33,7 @@ class Fragments {
   BitWriter header_;
   std::vector<std::uint8_t> datagram_;
   std::vector<Assembly> assemblies_;
-  /// Those of whole messages. Few are in use at once, and these are still in the cache.
+  /// The buffers of completed messages. They are reused because they are likely to be in the CPU cache.
   std::vector<std::vector<std::uint8_t>> spare_buffers_;
 };
 

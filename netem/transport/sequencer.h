@@ -1,6 +1,6 @@
 #pragma once
 
-// A sequenced message:  tag 4 | 4 spare | number 32 | reliable messages sent before it 32 | the message
+// A sequenced message, in bits:  tag 4 | spare 4 | number 32 | reliable messages sent before it 32 | the message
 
 #include <map>
 
@@ -9,12 +9,12 @@
 
 namespace netplay {
 
-/// Keeps unreliable messages in their places among reliable ones, as a channel of ENet does: one waits for the reliable
-/// messages before it, and is dropped once a later message has been delivered.
+/// Orders unreliable messages among reliable ones, as an ENet channel does. An unreliable message waits for the
+/// reliable messages that were sent before it, and is dropped if a later message has already been delivered.
 class Sequencer {
  public:
   void note_reliable_sent() { ++reliable_sent_; }
-  /// The message behind its header, valid until the next call.
+  /// Returns the message with a sequencing header in front. The bytes are valid until the next call.
   Bytes wrap(Bytes message) {
     writer_.clear();
     Header{.number = next_number_++, .reliable_before = reliable_sent_}.serialize(writer_);
@@ -61,7 +61,7 @@ class Sequencer {
       stream.field(reliable_before, 32);
     }
   };
-  /// The reliable messages before it, and its number.
+  /// A message's position: the number of reliable messages sent before it, and then its own number.
   using Place = std::pair<std::int64_t, std::int64_t>;
 
   std::uint32_t next_number_ = 0;

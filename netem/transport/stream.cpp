@@ -142,7 +142,7 @@ void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {
   if (const auto index = static_cast<std::size_t>(newest - first_number_); index < sent_) {
     Segment& segment = segments_[index];
     if (segment.state != State::kAcknowledged && segment.resent && ack.newest_was_resent == 0) {
-      // The first copy was only slow, and says nothing of what was sent before the second.
+      // The original arrived late and was not lost, so this ACK says nothing about segments sent before the resend.
       segment.transmission = 0;
       constexpr int kRecoveriesToForget = 16;
       if (timer_length_ns_ <= timeout_ns()) patient_recoveries_ = kRecoveriesToForget;
@@ -207,7 +207,7 @@ void Stream::find_losses(Nanos now_ns) {
     Segment& segment = segments_[index];
     if (segment.state != State::kInFlight) continue;
     const Nanos lost_ns = when_lost(segment);
-    // All that follow it were sent later still.
+    // All later segments were sent after this one, so none of them can be lost yet.
     if (lost_ns == kNever && !segment.resent) return;
     if (lost_ns > now_ns) {
       next_loss_ns_ = std::min(next_loss_ns_, lost_ns);

@@ -6,10 +6,10 @@
 
 namespace netplay {
 
-/// One end of a connection that delivers once and in order, by the transport's ResendRules. There is no handshake.
+/// One end of a reliable, ordered connection that follows the transport's ResendRules. There is no handshake.
 ///
-/// TCP has one timer, for its oldest segment, and finds other losses by time (RACK, RFC 8985). Its congestion window
-/// can hold messages back, and those then share segments. Elsewhere each segment has a timer of its own.
+/// TCP has one timer, for its oldest segment, and finds other losses by time (RACK, RFC 8985). Messages that wait for
+/// its congestion window are packed into shared segments. In other transports, each segment has its own timer.
 class Stream {
  public:
   Stream(const Transport& transport, Direction direction)
@@ -36,7 +36,7 @@ class Stream {
     Nanos first_sent_ns = 0;
     Nanos sent_ns = 0;
     Nanos timeout_ns = 0;
-    std::int64_t transmission = 0;  ///< Counts every segment put on the wire, resent ones too.
+    std::int64_t transmission = 0;  ///< The serial number of its latest send. Resends get new numbers.
   };
 
   std::int64_t room_in(const Segment& segment) const;
@@ -61,7 +61,7 @@ class Stream {
   std::vector<std::uint8_t> datagram_;
   Nanos next_wake_ns_ = kNever;
 
-  Ring<Segment> segments_;  ///< From the oldest that is unacknowledged.
+  Ring<Segment> segments_;  ///< Starts at the oldest unacknowledged segment.
   std::int64_t first_number_ = 0;
   std::size_t sent_ = 0;
   std::size_t in_flight_ = 0;
@@ -74,10 +74,10 @@ class Stream {
   RoundTrip round_trip_;
   Nanos next_loss_ns_ = kNever;
 
-  // TCP's alone.
+  // Only TCP uses these.
   CongestionWindow window_;
   Nanos least_round_trip_ns_ = kNever;
-  /// Having taken a slow segment for lost, it waits a whole round trip longer for so many more losses.
+  /// After a spurious retransmission, loss detection waits a whole extra round trip for this many recoveries.
   int patient_recoveries_ = 0;
   Nanos timer_length_ns_ = 0;
   Nanos timer_ends_ns_ = kNever;

@@ -4,7 +4,7 @@
 //                        | highest arrival 32 | which of the 32 before that arrived
 // A segment goes on:     number 32 | messages that end in it 8 | where each ends 16 | its bytes
 //
-// These stand for the transport's own header, and are counted at that header's size.
+// These headers replace the real transport's header, and traffic is counted with the real header's size.
 
 #include <optional>
 
@@ -12,24 +12,24 @@
 
 namespace netplay {
 
-/// What one end of a stream says of the segments that it has.
+/// An acknowledgement: which segments the receiver has.
 struct StreamAck {
-  std::uint32_t next_wanted = 0;
-  std::uint32_t newest = ~0U;
+  std::uint32_t next_wanted = 0;  ///< Every segment below this number has arrived.
+  std::uint32_t newest = ~0U;  ///< The segment that arrived most recently.
   std::uint8_t newest_was_resent = 0;
-  std::uint32_t highest = ~0U;
-  std::uint32_t arrivals_before = 0;
+  std::uint32_t highest = ~0U;  ///< The highest segment number that has arrived.
+  std::uint32_t arrivals_before = 0;  ///< Bit n is set if segment `highest` - 1 - n has arrived out of order.
 };
 
 struct StreamHeader {
   static constexpr std::size_t kMostEnds = 255;
-  static constexpr std::size_t kUsualEnds = 12;  ///< With room for these, a warm stream seldom allocates.
+  static constexpr std::size_t kUsualEnds = 12;  ///< Reserving this many avoids most allocations later.
 
   ControlTag tag = ControlTag::kSegment;
   std::uint8_t is_resent = 0;
   StreamAck ack{};
   std::uint32_t number = 0;
-  std::vector<std::uint16_t> ends{};
+  std::vector<std::uint16_t> ends{};  ///< The offsets in this segment at which messages end.
 
   void serialize(auto& stream) {
     stream.field(tag, kControlTagBits);
@@ -54,7 +54,7 @@ class StreamReceiver {
   /// A sender waits when this many segments are unacknowledged, as it does when a socket's buffer is full.
   static constexpr std::size_t kBufferSegments = 2048;
 
-  /// Returns whether it was simply the next one, with no gap on either side.
+  /// Stores a segment. Returns true if it was the next one expected and no later one had arrived.
   bool take_segment(const StreamHeader& header, Bytes piece);
   const StreamAck& ack() const { return ack_; }
   /// The next message that is whole and in order, valid until the next call.
@@ -73,7 +73,7 @@ class StreamReceiver {
   std::int64_t first_number_ = 0;
   std::int64_t next_wanted_ = 0;
   StreamAck ack_;
-  std::size_t ends_taken_ = 0;  ///< Of the first segment.
+  std::size_t ends_taken_ = 0;  ///< How many messages have been taken from the first segment.
   std::vector<std::uint8_t> message_;
   bool message_taken_ = false;
 };

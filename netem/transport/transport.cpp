@@ -11,7 +11,7 @@ namespace {
 constexpr ResendRules kTcpRules{
     .skips_before_resend = 3, .least_timeout_slack_ns = 200 * kMillisecond, .ack_delay_ns = 40 * kMillisecond};
 
-// A payload limit is the system's limit for a datagram, less its framing.
+// Each payload limit is that library's limit for a datagram, minus its framing.
 constexpr std::int64_t kTcpTimestampBytes = 12;
 
 constexpr std::array kKinds{
@@ -110,7 +110,8 @@ constexpr std::array kKinds{
                   .above_limit = AboveLimit::kStream,
                   .tcp_header_bytes = kTcpHeaderBytes + kTcpTimestampBytes,
                   .websocket = true,
-                  // A code each way. Up, also a name such as "input", and MessagePack's map with a few short keys.
+                  // Each direction has a 1-byte code. Up also has a name such as "input", and a MessagePack map with
+                  // short keys.
                   .envelope_bytes = {.down = 1, .up = 1 + 6 + 3 + 8},
                   .resend = kTcpRules},
 };
@@ -122,9 +123,8 @@ std::int64_t pieces(std::int64_t bytes, std::int64_t piece_bytes) { return (byte
 std::span<const TransportKind> transport_kinds() { return kKinds; }
 
 std::vector<std::string> transport_names() {
-  std::vector<std::string> names;
-  names.reserve(kKinds.size());
-  for (const TransportKind& kind : kKinds) names.emplace_back(kind.name);
+  std::vector<std::string> names(kKinds.size());
+  std::ranges::transform(kKinds, names.begin(), &TransportKind::name);
   return names;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// A datagram whose first two bits are both set belongs to the transport, and the next two say what it is. Every other
-// datagram is one whole message, so a message must not begin that way.
+// If the first two bits of a datagram are both set, it is a control packet, and the next two bits give its type. Any
+// other datagram is one whole message, so a message must never begin with two set bits.
 
 #include <functional>
 
@@ -21,20 +21,20 @@ constexpr unsigned kControlTagBits = 4;
 
 inline bool is_control(Bytes datagram) { return !datagram.empty() && (datagram[0] & 3U) == 3; }
 
-/// Sees each packet as it is sent. `payload` is the end of the packet, and all before it is headers.
+/// A callback for each packet that is sent. `wire_bytes` is the size of `payload` plus all headers.
 using PacketTap = std::function<void(Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)>;
 
-/// Where one end's packets leave: it adds the headers' size, counts, and hands them to the link.
+/// The sending side of one end. It adds the header sizes to each packet, counts the packet, and passes it to the link.
 class Wire {
  public:
   Wire(const Transport& transport, Link& link)
       : transport_(transport), link_(link), base_header_bytes_(transport.base_header_bytes()) {}
 
-  /// False once a transport that paces itself has two seconds' worth waiting.
+  /// False once a rate-limited transport has two seconds of traffic waiting to be sent.
   bool has_room(Nanos now_ns) const { return idle_from_ns_ < now_ns + 2 * kSecond; }
 
-  /// The last `payload_bytes` of the datagram are payload. Any bytes before them stand for the transport's own
-  /// header, whose size is `framing_bytes`. Returns whether the packet will arrive.
+  /// Sends a datagram whose last `payload_bytes` are payload. The bytes before them replace the real transport's
+  /// header, and are counted as `framing_bytes`. Returns whether the packet will arrive.
   bool put(Nanos now_ns, Bytes datagram, std::size_t payload_bytes, std::int64_t framing_bytes) {
     const auto wire_bytes =
         static_cast<std::uint32_t>(base_header_bytes_ + framing_bytes + static_cast<std::int64_t>(payload_bytes));
@@ -49,7 +49,8 @@ class Wire {
   void set_tap(PacketTap tap) { tap_ = std::move(tap); }
 
   TrafficMeter meter;
-  /// Where connections share the link: the number of the one that is sending. It goes in front, and is not counted.
+  /// If connections share the link, the number of the sending one. It is prefixed to packets, but not counted as
+  /// traffic.
   std::optional<std::uint32_t> flow;
 
  private:
@@ -59,7 +60,7 @@ class Wire {
     numbered_.insert(numbered_.end(), datagram.begin(), datagram.end());
     return numbered_;
   }
-  /// When the transport lets the packet go.
+  /// Reserves time for a packet in a rate-limited transport, and returns when the packet may leave.
   Nanos take_turn(Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
     const bool is_full = static_cast<std::int64_t>(payload_bytes) >= transport_.max_payload_bytes;
     if (flush_ns_ <= now_ns || is_full) flush_ns_ = now_ns + (is_full ? 0 : transport_.kind->holds_small_packets_ns);
@@ -90,7 +91,7 @@ struct Route {
   BothWays<Wire> wires;
 };
 
-/// What became of a message. It is for observers: a real sender could not know `arrives`.
+/// The outcome of sending a message. Only measuring code may use it, because a real sender could not know `arrives`.
 struct Sent {
   bool arrives = true;
   std::uint32_t packets = 1;

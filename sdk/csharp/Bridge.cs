@@ -7,7 +7,7 @@ namespace Netplay.Internal
     using System.Reflection;
     using System.Runtime.InteropServices;
 
-    /// <summary>What netplay finds in a game's assembly, and calls.</summary>
+    /// <summary>The entry point that netplay looks up in a game's assembly.</summary>
     static class Bridge
     {
         static readonly List<World> Worlds = new List<World>();
@@ -17,9 +17,7 @@ namespace Netplay.Internal
 
         delegate void CallFunction();
 
-        /// <summary>
-        /// The places of the pointers that netplay hands over and takes back. The last holds a count.
-        /// </summary>
+        /// <summary>The indices in the pointer array that netplay passes to Connect. The last holds a count.</summary>
         enum Connection { AssemblyName, Ask, Call, Shared, Problem, SharedCount }
 
         public static int Connect(IntPtr connection, int size)
@@ -49,7 +47,7 @@ namespace Netplay.Internal
         {
             Type?[] types;
             string unloaded = "";
-            // An engine's own classes, such as a MonoBehaviour, may be beside the game.
+            // The assembly may also hold engine classes, such as a MonoBehaviour, that cannot be loaded here.
             try
             {
                 types = assembly.GetTypes();

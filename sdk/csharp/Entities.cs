@@ -25,7 +25,7 @@ namespace Netplay
             spawns = new int[count];
         }
 
-        /// <summary>What results call the kind.</summary>
+        /// <summary>The kind's name in results.</summary>
         public string Name { get; }
         /// <summary>Indices are below this.</summary>
         public int Capacity => Items.Length;
@@ -38,7 +38,7 @@ namespace Netplay
 
         internal object SpawnAt(int index)
         {
-            // No snapshot would ever correct it or take it away.
+            // An entity that a client spawned would never be corrected or removed by a snapshot.
             if (!maySpawn) throw new InvalidOperationException($"only the host may spawn a {Name}; test IsHost first");
             if (index < 0 || index >= Capacity)
                 throw new InvalidOperationException($"there is no room for that {Name}; its count is {Capacity}");
@@ -68,16 +68,16 @@ namespace Netplay
     {
         internal Entities(int count, bool maySpawn) : base(typeof(T), count, maySpawn) { }
 
-        /// <summary>Null if there is none.</summary>
+        /// <summary>The entity at this index, or null if there is none.</summary>
         public T? this[int index] => (T?)Items[index];
 
-        /// <summary>Makes one at the first free index.</summary>
+        /// <summary>Creates an entity at the first free index.</summary>
         public T Spawn() => Spawn(Array.IndexOf(Items, null));
 
-        /// <summary>Makes one in place of any other. Clients do not blend to it.</summary>
+        /// <summary>Creates an entity, replacing any at this index. Clients do not interpolate to it.</summary>
         public T Spawn(int index) => (T)SpawnAt(index);
 
-        /// <summary>Gives -1 for one that is gone.</summary>
+        /// <summary>Returns the entity's index, or -1 if it has been removed.</summary>
         public int IndexOf(T entity) => Array.FindIndex(Items, item => item == entity);
 
         public IEnumerator<T> GetEnumerator()

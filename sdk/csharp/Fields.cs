@@ -4,10 +4,8 @@ namespace Netplay
 {
     using System;
 
-    /// <summary>
-    /// Puts a field of a state or an input on the wire. It may be a number, an enum, a bool, a byte[], a vector or a
-    /// quaternion of any engine, or another struct of these.
-    /// </summary>
+    /// <summary>Marks a field of a state or an input to be sent over the network. It may be a number, an enum, a bool,
+    /// a byte[], any engine's vector or quaternion, or another struct of these.</summary>
     [AttributeUsage(AttributeTargets.Field)]
     public sealed class FieldAttribute : Attribute
     {
@@ -18,21 +16,16 @@ namespace Netplay
         public FieldAttribute(double min, double max) : this(min, max, 0) { }
 
         /// <summary>For a float, a double, or each part of a vector.</summary>
-        public FieldAttribute(double min, double max, double precision)
-        {
-            Min = min;
-            Max = max;
-            Precision = precision;
-        }
+        public FieldAttribute(double min, double max, double precision) =>
+            (Min, Max, Precision) = (min, max, precision);
 
         public double Min { get; }
         public double Max { get; }
         public double Precision { get; }
-        /// <summary>The length of a byte[], or the bits for each of three parts of a quaternion (10).</summary>
+        /// <summary>The length of a byte[], or the bits per sent component of a quaternion (10 by default).</summary>
         public int Size { get; set; }
-        /// <summary>
-        /// What netplay calls it. Otherwise that is its name in snake_case, after any struct's that holds it.
-        /// </summary>
+        /// <summary>The field's name in netplay. The default is its C# name in snake_case, prefixed with the name of
+        /// any struct field that contains it.</summary>
         public string? Name { get; set; }
         /// <summary>For an input: while it is set, the command may shoot.</summary>
         public bool Shoots { get; set; }
@@ -42,13 +35,13 @@ namespace Netplay
     [AttributeUsage(AttributeTargets.Class)]
     public sealed class KindAttribute : Attribute
     {
-        /// <summary>What results call them. Otherwise that is the name of the class in snake_case.</summary>
+        /// <summary>The kind's name in results. The default is the class name in snake_case.</summary>
         public string? Name { get; set; }
-        /// <summary>Clients keep a copy in their own world, so that their player can meet it.</summary>
+        /// <summary>Clients simulate a copy, so that their own player can interact with it.</summary>
         public bool Predicted { get; set; }
-        /// <summary>Shots can hit it, and the host rewinds it for them.</summary>
+        /// <summary>Shots can hit it, and the host rewinds it for lag compensation.</summary>
         public bool Compensated { get; set; }
-        /// <summary>Of the sphere that shots test, in metres (0.5).</summary>
+        /// <summary>The radius of the hit sphere, in metres (0.5 by default).</summary>
         public double HitRadius { get; set; }
     }
 
@@ -56,11 +49,6 @@ namespace Netplay
     {
         public double X, Y, Z;
 
-        public Vec3(double x, double y, double z)
-        {
-            X = x;
-            Y = y;
-            Z = z;
-        }
+        public Vec3(double x, double y, double z) => (X, Y, Z) = (x, y, z);
     }
 }

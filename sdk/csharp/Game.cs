@@ -13,34 +13,33 @@ namespace Netplay
     {
         internal Seen(string kind, int index, Vec3 position) => (Kind, Index, Position) = (kind, index, position);
 
-        /// <summary>Empty for a kind that the scenario declares.</summary>
+        /// <summary>The kind's name, or "" for a kind that the scenario declares.</summary>
         public string Kind { get; }
         public int Index { get; }
         public Vec3 Position { get; }
     }
 
-    /// <summary>All that a bot may act on.</summary>
+    /// <summary>Everything that a bot may use to choose its input.</summary>
     public sealed class View<TPlayer>
     {
         internal View(TPlayer player) => Player = player;
 
-        /// <summary>Its own player, as predicted.</summary>
+        /// <summary>The predicted state of the bot's own player.</summary>
         public TPlayer Player { get; }
         public int Index { get; internal set; }
         public Seen[] Seen { get; internal set; } = Array.Empty<Seen>();
-        /// <summary>Since the warm-up began.</summary>
+        /// <summary>The time since the warm-up began.</summary>
         public double Seconds { get; internal set; }
-        /// <summary>This bot's own, the same in every call.</summary>
+        /// <summary>A seed that is unique to this bot, and the same in every call.</summary>
         public long Seed { get; internal set; }
-        /// <summary>16 numbers, zero at first, that the bot may keep anything in.</summary>
+        /// <summary>16 numbers, zero at first, that persist between calls for the bot's own use.</summary>
         public double[] Memory { get; } = new double[16];
     }
 
-    /// <summary>
-    /// One world of a game: netplay makes one for the host and one for each client. Declare settings, kinds, metrics,
-    /// effects and bots in its fields or its constructor. All that changes must be in a [Field] of an entity. Lengths
-    /// are metres, times are seconds, and y is up. One that is IDisposable is disposed of.
-    /// </summary>
+    /// <summary>One world of a game: netplay creates one for the host and one for each client. Declare settings, kinds,
+    /// metrics, effects and bots in its fields or its constructor. All state that changes must be in a [Field] of an
+    /// entity. Lengths are metres, times are seconds, and y is up. If the game is IDisposable, netplay disposes of
+    /// it.</summary>
     public abstract class Game<TPlayer, TInput> : IGame where TPlayer : class, new() where TInput : class, new()
     {
         readonly World world = World.BeingMade;
@@ -54,12 +53,11 @@ namespace Netplay
         public long Seed => world.Seed;
         public int PlayerCount => world.PlayerCount;
         public double TickSeconds => world.TickSeconds;
-        /// <summary>A client has only its own, unless players are predicted.</summary>
+        /// <summary>A client's world has only its own player, unless players are predicted.</summary>
         public Entities<TPlayer> Players { get; }
 
-        /// <summary>
-        /// One command of one player, which lasts one tick. In a tick the host may apply none, or several.
-        /// </summary>
+        /// <summary>Applies one command (one tick of input) to a player. In one tick the host may apply none, one or
+        /// several.</summary>
         protected abstract void ApplyInput(TPlayer player, TInput input, int index);
 
         /// <summary>Sets up a player who has joined.</summary>
@@ -67,23 +65,22 @@ namespace Netplay
 
         protected virtual void RemovePlayer(TPlayer player, int index) { }
 
-        /// <summary>The rest of a tick, after the commands. A client calls it once after each command.</summary>
+        /// <summary>Simulates the rest of a tick, after the commands. A client calls it once after each
+        /// command.</summary>
         protected virtual void Step() { }
 
-        /// <summary>On the host: a shot has hit a compensated entity.</summary>
+        /// <summary>Called on the host when a shot has hit a lag-compensated entity.</summary>
         protected virtual void Hit(int shooter, string kind, int index, Vec3 direction) { }
 
-        /// <summary>
-        /// Among peers, with LoadWorld: what the world holds beyond its fields, such as a physics engine's contacts.
-        /// </summary>
+        /// <summary>For rollback between peers: returns the state that is outside the declared fields, such as a
+        /// physics engine's contacts. Override it together with LoadWorld.</summary>
         protected virtual byte[] SaveWorld() => Array.Empty<byte>();
 
-        /// <summary>A rollback restores every field, and then calls this with bytes that this world gave.</summary>
+        /// <summary>A rollback restores every field, and then calls this with bytes from SaveWorld.</summary>
         protected virtual void LoadWorld(byte[] bytes) { }
 
-        /// <summary>
-        /// Declares a key of the scenario's `game` object, and gives its value. Give both limits or neither.
-        /// </summary>
+        /// <summary>Declares a key of the scenario's `game` object, and returns its value. Give both `min` and `max`,
+        /// or neither.</summary>
         protected static double Setting(string name, double fallback,
             SettingUnit unit = SettingUnit.None, double min = 0, double max = 0, string help = "")
         {
@@ -97,9 +94,8 @@ namespace Netplay
         protected static string Setting(string name, string fallback) =>
             Link.Send(Ask.TextSetting, name, fallback) ?? fallback;
 
-        /// <summary>
-        /// Declares a kind of entity. Only the host may spawn them: a client is sent those that are predicted.
-        /// </summary>
+        /// <summary>Declares a kind of entity with room for `count` of them. Only the host may spawn them; a client
+        /// receives copies if the kind is predicted.</summary>
         protected static Entities<T> Kind<T>(int count = 1) where T : class, new()
         {
             var kind = new Entities<T>(count, World.BeingMade.IsHost);
@@ -107,9 +103,8 @@ namespace Netplay
             return kind;
         }
 
-        /// <summary>
-        /// Declares the metric game.NAME, and gives the action that adds a sample. Only the host's count.
-        /// </summary>
+        /// <summary>Declares the metric game.NAME, and returns an action that adds a sample. Only samples from the
+        /// host's world count.</summary>
         protected static Action<double> Metric(string name, string unit = "")
         {
             int number = World.BeingMade.MetricCount++;
@@ -118,10 +113,8 @@ namespace Netplay
             return value => { if (counts) Link.Send(Ask.Measure, number, value); };
         }
 
-        /// <summary>
-        /// Declares something that should happen once, such as a sound. Call the result in ApplyInput: it is false in a
-        /// replay.
-        /// </summary>
+        /// <summary>Declares something that should happen once, such as a sound. Call the returned function in
+        /// ApplyInput. It returns false if the command is being replayed.</summary>
         protected static Func<bool> Effect(string name)
         {
             int number = World.BeingMade.EffectCount++;
@@ -129,9 +122,8 @@ namespace Netplay
             return () => Link.Send(Ask.PlayEffect, number) != 0;
         }
 
-        /// <summary>
-        /// Declares a behavior for the scenario's bots. It fills in a new input, and uses only its view.
-        /// </summary>
+        /// <summary>Declares a behavior for the scenario's bots. `think` fills in a new input, and must use only its
+        /// view.</summary>
         protected static void Bot(string name, Action<View<TPlayer>, TInput> think)
         {
             World own = World.BeingMade;
@@ -139,9 +131,8 @@ namespace Netplay
             Link.Send(Ask.Bot, name, "");
         }
 
-        /// <summary>
-        /// Only in ApplyInput, while an input that Shoots is set. If the host confirms a hit, it calls Hit.
-        /// </summary>
+        /// <summary>Fires a ray. Call it only in ApplyInput, while an input marked Shoots is set. If the host confirms
+        /// a hit, netplay calls Hit.</summary>
         protected static void Shoot(Vec3 origin, Vec3 direction, double range) =>
             Link.Send(Ask.Shoot, "", "", origin.X, origin.Y, origin.Z, direction.X, direction.Y, direction.Z, range);
 

@@ -8,9 +8,8 @@ namespace Netplay.Internal
     using System.Reflection.Emit;
     using System.Text;
 
-    /// <summary>
-    /// The fields of a class. Reflection is too slow for every tick, so the code that copies them is made once.
-    /// </summary>
+    /// <summary>Copies the [Field] members of a class to and from an array of doubles. Reflection is too slow for every
+    /// tick, so the copying code is generated once.</summary>
     sealed class Layout
     {
         const BindingFlags OfInstance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
@@ -49,7 +48,7 @@ namespace Netplay.Internal
         public static Layout Of(Type type) =>
             Known.TryGetValue(type, out Layout? layout) ? layout : Known[type] = new Layout(type);
 
-        /// <summary>It drops what marks a private field, or the one behind a property.</summary>
+        /// <summary>Also removes a private field's underscore and a backing field's decoration.</summary>
         public static string SnakeCase(string name)
         {
             name = name.Split('>')[0].TrimStart('<', '_');
@@ -63,7 +62,7 @@ namespace Netplay.Internal
             return snake.ToString();
         }
 
-        /// <summary>A [Field] that is static, or is the game's own, would never be sent.</summary>
+        /// <summary>Throws for a [Field] that is static or is on the Game itself: it would never be sent.</summary>
         public static void RefuseFields(Type type, BindingFlags which)
         {
             foreach (FieldInfo field in type.GetFields(which | BindingFlags.Public | BindingFlags.NonPublic))
@@ -79,7 +78,7 @@ namespace Netplay.Internal
             for (int index = 0; index < names.Count; index++) Link.Send(code, names[index], "", declarations[index]);
         }
 
-        /// <summary>In order of declaration, a base class's first.</summary>
+        /// <summary>All instance fields in order of declaration, with those of a base class first.</summary>
         public static List<FieldInfo> FieldsOf(Type type)
         {
             var own = new List<FieldInfo>(type.GetFields(OfInstance | BindingFlags.DeclaredOnly));
@@ -188,7 +187,7 @@ namespace Netplay.Internal
             for (int index = 0; index < size; index++) values[at + index] = bytes[index];
         }
 
-        // The array is a new one, since the game may have put the old one in two places.
+        // This allocates a new array, because the game may have stored the old one in two places.
         public static void ReadBytes(ref byte[] bytes, double[] values, int at, int size)
         {
             bytes = new byte[size];

@@ -14,7 +14,7 @@ namespace Netplay.Internal
 
     enum Ask { Throw, Shoot, PlayEffect, Measure, Setting, TextSetting, Input, Kind, Field, Effect, Metric, Bot }
 
-    /// <summary>The way to netplay.</summary>
+    /// <summary>Calls from the SDK into netplay. Numbers are passed both ways in Shared.</summary>
     static class Link
     {
         public const int Version = 2;
@@ -25,7 +25,7 @@ namespace Netplay.Internal
 
         public delegate IntPtr AskFunction(IntPtr name, IntPtr text);
 
-        /// <summary>Gives the number that netplay answers with.</summary>
+        /// <summary>Sends a request, and returns netplay's numeric answer.</summary>
         public static double Send(Ask code, double first, double second = 0)
         {
             Shared[0] = (int)code;
@@ -35,7 +35,7 @@ namespace Netplay.Internal
             return Shared[0];
         }
 
-        /// <summary>Gives the text that netplay answers with. A number is in Shared[0] afterwards.</summary>
+        /// <summary>Sends a request, and returns netplay's text answer. A numeric answer is in Shared[0].</summary>
         public static string? Send(Ask code, string name, string text, params double[] numbers)
         {
             Shared[0] = (int)code;

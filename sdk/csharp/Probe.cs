@@ -6,10 +6,8 @@ using static System.FormattableString;
 
 namespace Netplay
 {
-    /// <summary>
-    /// Prints the lines that `netplay live` and `netplay measure` read. It needs no other file. Positions are in
-    /// metres, as (x, y, z).
-    /// </summary>
+    /// <summary>Prints the lines that `netplay live` and `netplay measure` read. It needs no other file. Positions are
+    /// (x, y, z) in metres.</summary>
     public static class Probe
     {
         /// <summary>Where lines go. Null turns the probes off.</summary>
@@ -30,16 +28,14 @@ namespace Netplay
         public static void Correct(long player, (double, double, double) from, (double, double, double) to) =>
             Print("correct", Now, $"\"player\":{player},\"from\":{Axes(from)},\"to\":{Axes(to)}");
 
-        /// <summary>
-        /// On the server, for each entity at each tick. `time` is the one that its snapshots carry, if they carry one.
-        /// </summary>
+        /// <summary>Call on the server for each entity at each tick. `time` is the timestamp in that tick's snapshots,
+        /// if they have one.</summary>
         public static void State(long entity, (double, double, double) position, string kind = "entity",
             double? time = null) =>
             Print("state", time ?? Now, $"\"entity\":{entity},\"position\":{Axes(position)},\"kind\":\"{kind}\"");
 
-        /// <summary>
-        /// On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw.
-        /// </summary>
+        /// <summary>Call on a client for each remote entity in each frame. `shown` is the server time being
+        /// rendered.</summary>
         public static void Draw(long player, long entity, (double, double, double) position, double? shown = null)
         {
             string time = shown?.ToString("R", CultureInfo.InvariantCulture) ?? "null";
@@ -50,7 +46,7 @@ namespace Netplay
         /// <summary>On a client, or on the server for it, when its player leaves the game.</summary>
         public static void Leave(long player) => Print("leave", Now, $"\"player\":{player}");
 
-        /// <summary>One of the bot's inputs, from the latest line of standard input. 0 if it has none.</summary>
+        /// <summary>Returns the bot's input `name` from the latest line of standard input, or 0 if absent.</summary>
         public static double ReadInput(string line, string name)
         {
             Match found = Regex.Match(line, $"\"{Regex.Escape(name)}\": *([-+.0-9e]+)");

@@ -9,10 +9,8 @@ namespace Netplay.Internal
     using System.Runtime.CompilerServices;
     using System.Text;
 
-    /// <summary>
-    /// Lists the members of a game and of its entities that are not a [Field], each with a digest of its value.
-    /// `netplay check` compares the lists of two ticks, and names the members that changed.
-    /// </summary>
+    /// <summary>Lists the members of a game and of its entities that are not a [Field], each with a hash of its value.
+    /// `netplay check` compares the lists of two ticks, and names the members that changed.</summary>
     sealed class UndeclaredMembers
     {
         const BindingFlags OfType =
@@ -21,7 +19,7 @@ namespace Netplay.Internal
         const int MostDepth = 6, MostValues = 2000, MostLetters = 1 << 20;
 
         readonly StringBuilder lines = new StringBuilder();
-        /// <summary>These have lines of their own, so a reference to one is not followed.</summary>
+        /// <summary>These objects are listed separately, so a reference to one is not followed.</summary>
         readonly HashSet<object> owners = new HashSet<object>(new ByIdentity());
         int digest, valuesLeft;
 

@@ -8,7 +8,7 @@ namespace Netplay.Internal
 
     interface IGame
     {
-        /// <summary>In the order of their bits.</summary>
+        /// <summary>The optional methods, in the order of their bits in OverriddenCalls.</summary>
         Delegate[] OptionalCalls { get; }
 
         void DeclareInput();
@@ -27,7 +27,7 @@ namespace Netplay.Internal
         public readonly int PlayerCount = (int)Link.Shared[3];
         public readonly bool IsHost = Link.Shared[4] != 0;
         public readonly double TickSeconds = Link.Shared[5];
-        /// <summary>The first place is the players'.</summary>
+        /// <summary>The kind at index 0 is the players.</summary>
         public readonly List<Entities> Kinds = new List<Entities> { null! };
         public readonly List<Action> Bots = new List<Action>();
         public int MetricCount, EffectCount;

@@ -27,13 +27,13 @@ static func correct(player: int, from: Vector3, to: Vector3) -> void:
 	_line("correct", now(), '"player":%d,"from":%s,"to":%s' % [player, _axes(from), _axes(to)])
 
 
-# On the server, for each entity at each tick. `time` is the one that its snapshots carry, if they carry one.
+# Call on the server for each entity at each tick. `time` is the timestamp in that tick's snapshots, if they have one.
 static func state(entity: int, position: Vector3, kind: String = "entity", time: float = 0.0) -> void:
 	var keys: String = '"entity":%d,"position":%s,"kind":"%s"' % [entity, _axes(position), kind]
 	_line("state", time if time > 0.0 else now(), keys)
 
 
-# On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw.
+# Call on a client for each remote entity in each frame. `shown` is the server time being rendered.
 static func draw(player: int, entity: int, position: Vector3, shown: float = 0.0) -> void:
 	var time: String = "%.4f" % shown if shown > 0.0 else "null"
 	_line("draw", now(), '"player":%d,"entity":%d,"position":%s,"shown":%s' % [player, entity, _axes(position), time])

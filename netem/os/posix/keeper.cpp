@@ -32,7 +32,7 @@ constexpr int kGlanceMillis = 10;
   _exit(127);
 }
 
-/// The program's group, and those that left it and have fallen to the keeper as orphans.
+/// Signals the program's process group, and any orphans that left the group and were reparented to the supervisor.
 void signal_all(pid_t program, int signal) {
   kill(-program, signal);
   for (const std::string& name : names_in("/proc").value_or(std::vector<std::string>())) {
@@ -48,7 +48,7 @@ void signal_all(pid_t program, int signal) {
   }
 }
 
-/// An exit code could not tell a signal from a program's own code over 128.
+/// Ends this process by the signal itself, because an exit code over 128 could also be the program's own.
 void end_by(int signal) {
   const rlimit no_core_file{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_file);

@@ -23,13 +23,13 @@ namespace netplay {
 namespace {
 
 extern "C" void note_interrupt(int signal_number) {
-  // A second Ctrl-C is for whatever did not answer the first.
+  // A second Ctrl-C exits at once, in case something is stuck and ignored the first.
   if (interrupt_flag->exchange(true) && signal_number == SIGINT) std::_Exit(130);
 }
 
 /// The proxy and a real-time run take a socket for each client.
 void raise_open_file_limit() {
-  // Room for the most players, and no more than macOS grants.
+  // This is enough for the maximum number of players, and no more than macOS allows.
   constexpr rlim_t kEnough = 10'240;
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
@@ -45,7 +45,7 @@ int create_page() {
   const int first = file ? dup(fileno(file.get())) : -1;
 #endif
   check_uv(first < 0 ? -errno : 0, ChildProcess::kStarting);
-  // The child has it under the same number, which must not be the channel's.
+  // The child inherits the page under the same descriptor, which must differ from the channel's.
   const int moved = ftruncate(first, sizeof(SharedPage::Contents)) < 0
                         ? -1
                         : fcntl(first, F_DUPFD_CLOEXEC, ChildProcess::kChannel + 1);
@@ -67,7 +67,7 @@ int descriptor_of(Output output) { return output == Output::kResults ? STDOUT_FI
 }  // namespace
 
 void prepare_process() {
-  // The next file opened would take the place of a closed standard stream. These still refuse a write.
+  // A closed standard stream would be reused by the next file opened. A read-only placeholder still makes writes fail.
   for (int stream = 0; stream <= STDERR_FILENO; ++stream)
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   static_cast<void>(std::signal(SIGINT, note_interrupt));
@@ -89,7 +89,7 @@ bool is_terminal(Output output) { return isatty(descriptor_of(output)) != 0; }
 
 void become_child() {
 #ifdef __linux__
-  // .NET asks for this as it starts, and waits 15 ms for it once there is a second thread.
+  // .NET makes this call at startup, and it takes 15 ms once the process has a second thread.
   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 #endif
   end_with(getppid());
@@ -97,7 +97,7 @@ void become_child() {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   fcntl(ChildProcess::kChannel, F_SETFD, FD_CLOEXEC);
-  // What it prints just before a crash is worth seeing.
+  // Line buffering keeps what the game prints just before a crash.
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ));
 }
 
@@ -108,7 +108,8 @@ void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done) 
   check_uv(copy < 0 ? -errno : 0, ChildProcess::kStarting);
   if (copy == 0) {
 #ifdef __linux__
-    // This spares a thread, which qemu cannot start after a fork. It serves here, as the forking thread lives on.
+    // This avoids a watcher thread, which qemu cannot start after a fork. It is safe because the forking thread stays
+    // alive.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != original) _exit(1);
 #else

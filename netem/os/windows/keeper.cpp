@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-// All that the keeper starts is in its job, which ends when the keeper does.
+// Everything that the supervisor starts belongs to its job object, which Windows kills when the supervisor exits.
 int keep_program(std::vector<std::string> words) {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;

@@ -12,15 +12,15 @@ namespace {
 
 constexpr DWORD kAborted = 0x40000015;
 
-/// Each C runtime in a process has a standard output of its own, so a game's cannot be diverted once it has begun. A
-/// child starts with it diverted, and has the real one in place of a channel.
+/// Each C runtime in a process has its own standard output, so a game's output cannot be redirected after startup. A
+/// child therefore starts with it redirected, and gets the real standard output at the channel's descriptor.
 int results_descriptor = 1;
 
 int descriptor_of(Output output) { return output == Output::kResults ? results_descriptor : 2; }
 
 BOOL WINAPI note_interrupt(DWORD event) {
   if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) return FALSE;
-  // A child's parent passes it on. A second Ctrl-C is for whatever did not answer the first.
+  // A child gets the interrupt from its parent. A second Ctrl-C exits at once, in case something is stuck.
   if (results_descriptor == 1 && interrupt_flag->exchange(true)) TerminateProcess(GetCurrentProcess(), 130);
   return TRUE;
 }
@@ -66,17 +66,17 @@ bool is_terminal(Output output) {
          SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != FALSE;
 }
 
-// libuv has put it in a job that ends with its parent.
+// libuv has already put the child in a job object that ends with its parent.
 void become_child() {
   results_descriptor = ChildProcess::kChannel;
   SetHandleInformation(uv_get_osfhandle(ChildProcess::kChannel), HANDLE_FLAG_INHERIT, 0);
-  // No debugger or crash reporter is to start, since the wait for one would pass for a hang.
+  // This keeps a debugger or crash reporter from starting, because waiting for one would look like a hang.
   SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* fault) -> LONG {
     return TerminateProcess(GetCurrentProcess(), fault->ExceptionRecord->ExceptionCode);
   });
   // The old C runtime, which MinGW's games share with us, would exit with an ordinary code.
   static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { TerminateProcess(GetCurrentProcess(), kAborted); }));
-  // What it prints just before a crash is worth seeing, and no buffer here ends at a line.
+  // Windows has no line buffering, so only unbuffered output keeps what the game prints just before a crash.
   for (std::FILE* stream : {stdout, stderr}) static_cast<void>(std::setvbuf(stream, nullptr, _IONBF, 0));
 }
 

@@ -31,7 +31,7 @@ std::uint64_t own_memory_limit_bytes() { return UINT64_MAX; }
 
 void ask_for_fine_timers() {
   timeBeginPeriod(1);
-  // Windows 11 would go back on that while the console's window is hidden.
+  // Without this, Windows 11 ignores the request while the console window is hidden.
   constexpr ULONG kIgnoreTimerResolution = 4;
   PROCESS_POWER_THROTTLING_STATE never{PROCESS_POWER_THROTTLING_CURRENT_VERSION, kIgnoreTimerResolution, 0};
   SetProcessInformation(GetCurrentProcess(), ProcessPowerThrottling, &never, sizeof never);

@@ -7,13 +7,13 @@
 
 #include "netem/base/random.h"
 #include "netem/os/atomic_file.h"
-#include "netem/os/scratch_folder.h"
+#include "netem/os/files.h"
 #include "netem/os/system_path.h"
 #include "netem/os/windows/wide.h"
 
 namespace netplay {
 
-// A keeper shares the console, since each program of one that had none would open a window.
+// A supervisor shares our console. If it had none, each program that it started would open a window.
 const SystemHabits kSystem{
     .folder_separators = "/\\",
     .path_list_separator = ';',
@@ -38,7 +38,7 @@ std::string last_error_text() {
   return text.substr(0, text.find_last_not_of(". \r\n") + 1);
 }
 
-// libuv keeps only a code of its own, but the system's is most often still there.
+// libuv returns only its own error code, but the more detailed Windows code is usually still available.
 std::string error_text(int status) {
   return uv_translate_sys_error(static_cast<int>(GetLastError())) == status ? last_error_text() : uv_strerror(status);
 }
@@ -77,7 +77,7 @@ std::vector<std::string> expand_wildcards(const std::string& operand) {
   return paths.empty() ? std::vector{operand} : paths;
 }
 
-// For PowerShell.
+// Quotes for PowerShell.
 std::string system_shell_word(std::string_view text) {
   std::wstring word = L"\"";
   for (const wchar_t unit : wide(text)) {
@@ -106,7 +106,7 @@ void* function_of_host(const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(nullptr), name));
 }
 
-// They are resources of netplay.exe, and are written out under their digest, so that versions do not meet.
+// The files are resources in netplay.exe. Each is extracted to a folder named by its hash, so versions do not collide.
 std::string support_file(const std::string& name) {
   static HMODULE program = LoadLibraryExW(system_path(program_path()).c_str(), nullptr, LOAD_LIBRARY_AS_DATAFILE);
   std::wstring label = wide(name);

@@ -6,14 +6,14 @@ import type { Game, Seen, View } from "./game.js";
 import { Ask, ask, type AskFunction, Call, FIRST_VALUE, link, shared, sharedBytes, VERSION } from "./link.js";
 import { listUndeclaredMembers } from "./undeclared.js";
 
-/** Node has it. Declaring it here spares a game's project Node's types. */
+/** Node provides this. It is declared here so that a game's project does not need Node's type definitions. */
 declare const TextEncoder: new () => { encodeInto(text: string, bytes: Uint8Array): { written: number } };
 
 type AnyGame = Game<object, object>;
 
 const MEMORY_VALUES = 16;
 const SEEN_VALUES = 5;
-/** In the order of their bits. */
+/** The optional methods, in the order of the bits that tell netplay which of them a game has. */
 const OPTIONAL_CALLS = ["step", "saveWorld", "loadWorld"] as const;
 const HAS_LIST_UNDECLARED = 8;
 
@@ -45,7 +45,7 @@ export class World {
     } finally {
       beingMade = undefined;
     }
-    // What follows an `await` would never run, and what it throws would be lost.
+    // netplay does not await, so code after an `await` would never run, and its exceptions would be lost.
     for (const name of ["applyInput", "addPlayer", "removePlayer", "hit", ...OPTIONAL_CALLS] as const)
       if (this.game[name]?.constructor.name === "AsyncFunction") throw new TypeError(`${name} cannot be async`);
     const { player, playerKind } = this.game;

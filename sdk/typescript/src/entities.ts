@@ -4,11 +4,11 @@ import { Ask, ask, FIRST_VALUE, shared } from "./link.js";
 export interface KindOptions {
   /** The most that can exist at once. It is 1 unless given, and is ignored for players. */
   count?: number;
-  /** Clients keep a copy in their own world, so that their player can meet it. */
+  /** Clients simulate a copy, so that their own player can interact with it. */
   predicted?: boolean;
-  /** Shots can hit it, and the host rewinds it for them. */
+  /** Shots can hit it, and the host rewinds it for lag compensation. */
   compensated?: boolean;
-  /** Of the sphere that shots test, in metres: 0.5 unless given. */
+  /** The radius of the hit sphere, in metres (0.5 by default). */
   hitRadius?: number;
 }
 
@@ -16,7 +16,7 @@ export interface KindOptions {
 export interface Entities<T> extends Iterable<T> {
   get(index: number): T | undefined;
   entries(): Iterable<[index: number, entity: T]>;
-  /** Makes one that holds zeros, at the first free index or in place of another. Clients do not blend to it. */
+  /** Creates a zeroed entity at the first free index, or replaces the one at `index`. It is not interpolated to. */
   spawn(index?: number): T;
   remove(index: number): void;
 }
@@ -53,7 +53,7 @@ export class Kind<T> implements Entities<T> {
   }
 
   spawn(index = [...this.items, undefined].indexOf(undefined)): T {
-    // No snapshot would ever correct it or take it away.
+    // An entity that a client spawned would never be corrected or removed by a snapshot.
     if (!this.maySpawn) throw new Error(`only the host may spawn a ${this.name}; test isHost first`);
     if (!Number.isInteger(index) || index < 0 || index >= (this.options.count ?? 1))
       throw new RangeError(

@@ -11,23 +11,23 @@ export interface Quaternion extends Vec3 {
 }
 
 export interface FieldOptions {
-  /** What netplay calls it. Otherwise that is its key in snake_case, after the key of any object that holds it. */
+  /** The field's name in netplay. The default is its key in snake_case, prefixed with the keys of enclosing objects. */
   name?: string;
   /** For an input: while it is set, the command may shoot. */
   shoots?: boolean;
 }
 
-/** How one value goes on the wire. */
+/** Describes how one property is sent over the network. */
 export interface Field<T> {
-  /** How many numbers it takes. */
+  /** How many numbers the value occupies, such as 3 for a vec3. */
   readonly count: number;
   readonly declare: (code: Ask, name: string) => void;
-  /** It makes a new object each time, since the game may have put one in two places. */
+  /** Returns a new object each time, because the game may have stored the old one in two places. */
   readonly read: (values: Float64Array, at: number) => T;
   readonly write: (value: T, values: Float64Array, at: number) => void;
 }
 
-/** A field for each property of a state or an input. One that holds an object may have a layout of its own. */
+/** A Field for each property of a state or an input. A property that is an object may have a nested Layout instead. */
 export type Layout<T> = {
   readonly [Key in keyof T]-?: Field<T[Key]> | (T[Key] extends object ? Layout<T[Key]> : never);
 };
@@ -80,12 +80,12 @@ export function bool(options: FieldOptions = {}): Field<boolean> {
   };
 }
 
-/** Each of its parts is as a `float`. */
+/** A vector whose x, y and z each go from `min` to `max`, in steps of `precision`. */
 export function vec3(min: number, max: number, precision: number, options: FieldOptions = {}): Field<Vec3> {
   return { count: 3, declare: declarer(Type.Vec3, options, min, max, precision), read: readVec3, write: writeVec3 };
 }
 
-/** A rotation, with `bits` for each of three parts. */
+/** A rotation. Three of its components are sent, with `bits` bits each. */
 export function quaternion(bits = 10, options: FieldOptions = {}): Field<Quaternion> {
   return {
     count: 4,
@@ -127,7 +127,7 @@ function writeVec3(value: Vec3, values: Float64Array, at: number): void {
 
 type Copiers<T> = Pick<Group<T>, "read" | "write">;
 
-/** A layout as one field. */
+/** A whole layout, which is read and written as if it were one field. */
 export class Group<T> implements Field<T> {
   readonly count: number = 0;
   readonly read: (values: Float64Array, at: number, into?: T) => T;
@@ -135,7 +135,7 @@ export class Group<T> implements Field<T> {
   readonly keys: string[];
   private readonly fields: Field<unknown>[] = [];
 
-  /** Plain JavaScript has no types to keep a layout right, so `path` names it in errors. */
+  /** The layout is checked here because plain JavaScript has no type checks. `path` names it in errors. */
   constructor(layout: unknown, path: string) {
     if (typeof layout !== "object" || layout === null)
       throw new TypeError(`${path} needs a field, such as float(0, 1, 0.01), or an object of them`);
@@ -166,7 +166,7 @@ export class Group<T> implements Field<T> {
     }
   }
 
-  /** With zeros throughout. */
+  /** Returns a new object whose fields are all zero. */
   blank(): T {
     return this.read(new Float64Array(this.count), 0);
   }

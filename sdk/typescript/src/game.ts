@@ -4,9 +4,9 @@ import { Group, type Layout, type Vec3 } from "./fields.js";
 import { Ask, ask, type AskFunction, shared } from "./link.js";
 
 export interface SettingOptions {
-  /** A scenario may then write such values as "25cm" or "200ms". */
+  /** With a unit, a scenario may write values such as "25cm" or "200ms". */
   unit?: "m" | "m/s" | "s";
-  /** Give both or neither. */
+  /** Give both `min` and `max`, or neither. */
   min?: number;
   max?: number;
   help?: string;
@@ -14,30 +14,30 @@ export interface SettingOptions {
 
 /** An entity as a client draws it. */
 export interface Seen {
-  /** Empty for a kind that the scenario declares. */
+  /** The kind's name, or "" for a kind that the scenario declares. */
   kind: string;
   index: number;
   position: Vec3;
 }
 
-/** All that a bot may act on. */
+/** Everything that a bot may use to choose its input. */
 export interface View<Player> {
-  /** Its own player, as predicted. */
+  /** The predicted state of the bot's own player. */
   player: Player;
   index: number;
   seen: Seen[];
-  /** Since the warm-up began. */
+  /** The time since the warm-up began. */
   seconds: number;
-  /** This bot's own, the same in every call. */
+  /** A seed that is unique to this bot, and the same in every call. */
   seed: number;
-  /** 16 numbers, zero at first, that the bot may keep anything in. */
+  /** 16 numbers, zero at first, that persist between calls for the bot's own use. */
   memory: Float64Array;
 }
 
 /**
- * One world of a game: netplay makes one for the host and one for each client. Declare settings, kinds, metrics,
- * effects and bots in its properties. All that changes must be in a field of an entity. Lengths are metres, times are
- * seconds, and y is up.
+ * One world of a game: netplay creates one for the host and one for each client. Declare settings, kinds, metrics,
+ * effects and bots in its properties. All state that changes must be in a field of an entity. Lengths are metres, times
+ * are seconds, and y is up.
  */
 export abstract class Game<Player extends object, Input extends object> {
   private readonly netplayWorld: World = worldBeingMade();
@@ -46,32 +46,32 @@ export abstract class Game<Player extends object, Input extends object> {
   readonly seed: number = this.netplayWorld.seed;
   readonly playerCount: number = this.netplayWorld.playerCount;
   readonly tickSeconds: number = this.netplayWorld.tickSeconds;
-  /** A client has only its own, unless players are predicted. */
+  /** A client's world has only its own player, unless players are predicted. */
   readonly players = this.netplayWorld.kinds[0] as unknown as Entities<Player>;
 
   abstract readonly input: Layout<Input>;
-  /** It must have a `position`. */
+  /** The fields of a player's state, which must include a `position`. */
   abstract readonly player: Layout<Player>;
-  /** What results call the players, and how they are treated. */
+  /** The name of the players' kind in results, and its options. */
   readonly playerKind: Omit<KindOptions, "count"> & { name?: string } = {};
 
-  /** One command of one player, which lasts one tick. In a tick the host may apply none, or several. */
+  /** Applies one command (one tick of input) to a player. In one tick the host may apply none, one or several. */
   abstract applyInput(player: Player, input: Input, index: number): void;
-  /** Sets up a player who has joined, and who holds zeros. */
+  /** Sets up a player who has joined. All of the player's fields start at zero. */
   addPlayer?(player: Player, index: number): void;
   removePlayer?(player: Player, index: number): void;
-  /** The rest of a tick, after the commands. A client calls it once after each command. */
+  /** Simulates the rest of a tick, after the commands. A client calls it once after each command. */
   step?(): void;
-  /** On the host: a shot has hit a compensated entity. */
+  /** Called on the host when a shot has hit a lag-compensated entity. */
   hit?(shooter: number, kind: string, index: number, direction: Vec3): void;
-  /** Among peers, with `loadWorld`: what the world holds beyond its fields, such as a physics engine's contacts. */
+  /** For rollback, with `loadWorld`: returns state outside the declared fields, such as a physics engine's contacts. */
   saveWorld?(): Uint8Array;
-  /** A rollback restores every field, and then calls this with bytes that this world gave. */
+  /** A rollback restores every field, and then calls this with bytes from this world's `saveWorld`. */
   loadWorld?(bytes: Uint8Array): void;
-  /** The world is finished with. */
+  /** Called when netplay no longer needs this world. */
   dispose?(): void;
 
-  /** Declares a key of the scenario's `game` object, and gives its value. */
+  /** Declares a key of the scenario's `game` object, and returns its value. */
   protected setting(name: string, fallback: number, options?: SettingOptions): number;
   protected setting(name: string, fallback: boolean, options?: Pick<SettingOptions, "help">): boolean;
   protected setting(name: string, fallback: string): string;
@@ -83,14 +83,14 @@ export abstract class Game<Player extends object, Input extends object> {
     return isFlag ? shared[0] !== 0 : shared[0];
   }
 
-  /** Declares a kind of entity. Only the host may spawn them: a client is sent those that are predicted. */
+  /** Declares a kind of entity. Only the host may spawn them; a client receives copies if the kind is predicted. */
   protected kind<T extends object>(name: string, layout: Layout<T>, options: KindOptions = {}): Entities<T> {
     const kind = new Kind<T>(this.isHost).define(name, new Group(layout, name), options);
     worldBeingMade().kinds.push(kind as Kind<unknown>);
     return kind;
   }
 
-  /** Declares the metric `game.NAME`, and gives the function that adds a sample. Only the host's count. */
+  /** Declares the metric `game.NAME`, and returns a function that adds a sample. Only the host's samples count. */
   protected metric(name: string, unit = ""): (value: number) => void {
     const number = worldBeingMade().metricCount++;
     ask(Ask.Metric, [], name, unit);
@@ -99,7 +99,7 @@ export abstract class Game<Player extends object, Input extends object> {
     };
   }
 
-  /** Declares what should happen once, such as a sound. Call the result in `applyInput`: it is false in a replay. */
+  /** Declares a one-time effect such as a sound. Call the result in `applyInput`; it returns false during a replay. */
   protected effect(name: string): () => boolean {
     const number = worldBeingMade().effectCount++;
     ask(Ask.Effect, [], name);
@@ -109,14 +109,16 @@ export abstract class Game<Player extends object, Input extends object> {
     };
   }
 
-  /** Declares a behavior for the scenario's bots. It fills in an input that holds zeros, and uses only its view. */
+  /** Declares a behavior for the scenario's bots. `think` fills in a zeroed input, and must use only its view. */
   protected bot(name: string, think: (view: View<Player>, input: Input) => void): string {
     worldBeingMade().bots.push(think as World["bots"][number]);
     ask(Ask.Bot, [], name);
     return name;
   }
 
-  /** Only in `applyInput`, while an input that `shoots` is set. If the host confirms a hit, it calls `hit`. */
+  /**
+   * Fires a ray, and calls `hit` if the host confirms one. Call only in `applyInput`, while a `shoots` input is set.
+   */
   protected shoot(origin: Vec3, direction: Vec3, range: number): void {
     ask(Ask.Shoot, [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, range]);
   }

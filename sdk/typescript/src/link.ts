@@ -1,4 +1,4 @@
-// The way to netplay. Its cli/runtimes/bridge.h says what each code means, and which arguments it takes.
+// Calls from the SDK into netplay. netplay's cli/runtimes/bridge.h documents each code and its arguments.
 
 export const VERSION = 2;
 export const FIRST_VALUE = 8;
@@ -45,7 +45,7 @@ export function link(to: AskFunction): void {
   askNetplay = to;
 }
 
-/** A number that netplay answers with is in `shared[0]` afterwards. */
+/** Sends a request, and returns netplay's text answer. A numeric answer is left in `shared[0]`. */
 export function ask(code: Ask, numbers: readonly number[], name?: string, text = ""): string | undefined {
   shared[0] = code;
   for (let index = 0; index < numbers.length; index++) shared[1 + index] = numbers[index];

@@ -43,12 +43,12 @@ export const probe = {
     print("correct", { player, from: axes(from), to: axes(to) });
   },
 
-  /** On the server, for each entity at each tick. `t` is the time that its snapshots carry, if they carry one. */
+  /** Call on the server for each entity at each tick. `t` is the timestamp in that tick's snapshots, if any. */
   state(entity: string | number, position: Position, kind?: string, t?: number): void {
     print("state", { entity, position: axes(position), kind, t: t ?? probe.now() });
   },
 
-  /** On a client, for each remote entity in each frame. `shown` is the server's time that it means to draw. */
+  /** Call on a client for each remote entity in each frame. `shown` is the server time being rendered. */
   draw(player: string | number, entity: string | number, position: Position, shown?: number): void {
     print("draw", { player, entity, position: axes(position), shown });
   },

@@ -34,7 +34,7 @@ function digestOf(root: unknown, notFollowed: Set<unknown>): number {
   return digest;
 }
 
-/** A line for each, with its owner, its name and its digest. `world` is the SDK's own object. */
+/** Returns a line for each undeclared property: its owner, name and digest. `world` is the SDK's own object. */
 export function listUndeclaredMembers(game: object, kinds: Kind<unknown>[], world: object): string {
   const notFollowed = new Set<unknown>([game, world, ...kinds, ...kinds.flatMap((kind) => [...kind])]);
   const lines: string[] = [];
