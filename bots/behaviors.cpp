@@ -8,29 +8,29 @@ namespace netplay {
 namespace {
 
 /// A timer that fires at random intervals. The firing times depend only on the seed, and not on the tick rate.
-class Beat {
+class RandomTimer {
  public:
-  Beat(const BotSetup& setup, std::string_view purpose, double least_seconds, double most_seconds)
-      : random_(setup.seed, purpose), least_seconds_(least_seconds), most_seconds_(most_seconds) {}
+  RandomTimer(const BotSetup& setup, std::string_view purpose, double min_seconds, double max_seconds)
+      : random_(setup.seed, purpose), min_seconds_(min_seconds), max_seconds_(max_seconds) {}
 
   /// Whether the timer has fired since the last call. It first fires at time 0.
   bool due(Nanos now_ns) {
     if (now_ns < next_ns_) return false;
     while (next_ns_ <= now_ns) {
-      next_ns_ += from_seconds(random_.between(least_seconds_, most_seconds_));
-      luck_ = random_.bits();
+      next_ns_ += from_seconds(random_.between(min_seconds_, max_seconds_));
+      firing_seed_ = random_.bits();
     }
     return true;
   }
   /// A generator that belongs to the latest firing, so that a skipped firing does not change later draws.
-  Random luck() const { return Random(luck_); }
+  Random generator() const { return Random(firing_seed_); }
 
  private:
   Random random_;
-  double least_seconds_;
-  double most_seconds_;
+  double min_seconds_;
+  double max_seconds_;
   Nanos next_ns_ = 0;
-  std::uint64_t luck_ = 0;
+  std::uint64_t firing_seed_ = 0;
 };
 
 /// A bot that sets the standard inputs (move_x, jump, fire and so on) by name, and skips those that the game lacks.
@@ -79,26 +79,27 @@ Vec3 flat_direction(const Vec3& offset) {
 
 const Seen* nearest(const View& view, bool players_only) {
   const Seen* best = nullptr;
-  double least = 0;
+  double best_squared = 0;
   for (const Seen& other : view.seen) {
     if (!other.is_player && (players_only || !other.can_be_hit)) continue;
     const double squared = distance_squared(other.position, view.position);
-    if (best != nullptr && squared >= least) continue;
+    if (best != nullptr && squared >= best_squared) continue;
     best = &other;
-    least = squared;
+    best_squared = squared;
   }
   return best;
 }
 
 /// Picks the nearest target every 0.4 to 0.8 s, and stays on it in between, as a person does.
-class Attention {
+class TargetTracker {
  public:
-  Attention(const BotSetup& setup, bool players_only) : looks_(setup, "looks", 0.4, 0.8), players_only_(players_only) {}
+  TargetTracker(const BotSetup& setup, bool players_only)
+      : retarget_timer_(setup, "looks", 0.4, 0.8), players_only_(players_only) {}
 
   const Seen* target(const View& view) {
-    if (looks_.due(view.now_ns)) return settle_on(view, nearest(view, players_only_));
+    if (retarget_timer_.due(view.now_ns)) return settle_on(view, nearest(view, players_only_));
     if (!slot_) return nullptr;
-    if (place_ < view.seen.size() && view.seen[place_].slot == *slot_) return &view.seen[place_];
+    if (last_index_ < view.seen.size() && view.seen[last_index_].slot == *slot_) return &view.seen[last_index_];
     const auto found = std::ranges::find_if(view.seen, [&](const Seen& other) { return other.slot == *slot_; });
     return settle_on(view, found == view.seen.end() ? nullptr : &*found);
   }
@@ -106,14 +107,14 @@ class Attention {
  private:
   const Seen* settle_on(const View& view, const Seen* target) {
     slot_ = target == nullptr ? std::nullopt : std::optional(target->slot);
-    place_ = target == nullptr ? 0 : static_cast<std::size_t>(target - view.seen.data());
+    last_index_ = target == nullptr ? 0 : static_cast<std::size_t>(target - view.seen.data());
     return target;
   }
 
-  Beat looks_;
+  RandomTimer retarget_timer_;
   bool players_only_;
   std::optional<std::uint32_t> slot_;
-  std::size_t place_ = 0;
+  std::size_t last_index_ = 0;
 };
 
 class Idle : public Bot {
@@ -128,14 +129,14 @@ class Wander : public StandardInputBot {
       : StandardInputBot(setup), turns_(setup, "turns", 0.5, 2), edge_m_(0.9 * setup.reach_m) {}
 
   void think(const View& view, std::span<double> input) override {
-    if (turns_.due(view.now_ns)) heading_ = heading(turns_.luck().between(-kPi, kPi));
+    if (turns_.due(view.now_ns)) heading_ = heading(turns_.generator().between(-kPi, kPi));
     if (std::abs(view.position.x) > edge_m_ && view.position.x * heading_.x > 0) heading_.x = -heading_.x;
     if (std::abs(view.position.z) > edge_m_ && view.position.z * heading_.z > 0) heading_.z = -heading_.z;
     move(input, heading_);
   }
 
  private:
-  Beat turns_;
+  RandomTimer turns_;
   double edge_m_;
   Vec3 heading_;
 };
@@ -155,7 +156,8 @@ class Strafe : public StandardInputBot {
 
 class Circle : public StandardInputBot {
  public:
-  explicit Circle(const BotSetup& setup) : StandardInputBot(setup), phase_(Random(setup.seed, "phase").between(0, 2 * kPi)) {}
+  explicit Circle(const BotSetup& setup)
+      : StandardInputBot(setup), phase_(Random(setup.seed, "phase").between(0, 2 * kPi)) {}
 
   void think(const View& view, std::span<double> input) override {
     constexpr double kLapSeconds = 4;
@@ -172,69 +174,69 @@ class Jumper : public StandardInputBot {
   void think(const View& view, std::span<double> input) override { jump(input, jumps_.due(view.now_ns)); }
 
  private:
-  Beat jumps_;
+  RandomTimer jumps_;
 };
 
 class Chase : public StandardInputBot {
  public:
-  explicit Chase(const BotSetup& setup) : StandardInputBot(setup), attention_(setup, true), alone_(setup) {}
+  explicit Chase(const BotSetup& setup) : StandardInputBot(setup), tracker_(setup, true), wander_(setup) {}
 
   void think(const View& view, std::span<double> input) override {
-    const Seen* target = attention_.target(view);
+    const Seen* target = tracker_.target(view);
     if (target == nullptr)
-      alone_.think(view, input);
+      wander_.think(view, input);
     else
       move(input, flat_direction(target->position - view.position));
   }
 
  private:
-  Attention attention_;
-  Wander alone_;
+  TargetTracker tracker_;
+  Wander wander_;
 };
 
 class Fighter : public StandardInputBot {
  public:
   explicit Fighter(const BotSetup& setup)
       : StandardInputBot(setup),
-        attention_(setup, false),
-        alone_(setup),
+        tracker_(setup, false),
+        wander_(setup),
         steps_(setup, "steps", 0.4, 1.4),
         jumps_(setup, "jumps", 3, 8),
         shots_(setup, "shots", 0.6, 1.6) {}
 
   void think(const View& view, std::span<double> input) override {
-    if (steps_.due(view.now_ns)) choose_footwork(steps_.luck());
+    if (steps_.due(view.now_ns)) choose_movement(steps_.generator());
     jump(input, jumps_.due(view.now_ns));
     const bool shoots = shots_.due(view.now_ns);
-    const Seen* target = attention_.target(view);
+    const Seen* target = tracker_.target(view);
     if (target == nullptr) {
-      alone_.think(view, input);
+      wander_.think(view, input);
       return;
     }
     const Vec3 offset = target->position - view.position;
     const Vec3 toward = flat_direction(offset);
     const double closing = std::clamp((dot(offset, toward) - range_m_) / 3, -1.0, 1.0);
     move(input, flat_direction(toward * closing + Vec3{-toward.z, 0, toward.x} * side_));
-    aim(input, offset + wobble_);
+    aim(input, offset + aim_error_);
     fire(input, shoots);
   }
 
  private:
-  void choose_footwork(Random luck) {
-    side_ = luck.chance(0.5) ? 1 : -1;
-    range_m_ = luck.between(1, 12);
-    wobble_.x = luck.between(-0.8, 0.8);
-    wobble_.z = luck.between(-0.8, 0.8);
+  void choose_movement(Random random) {
+    side_ = random.chance(0.5) ? 1 : -1;
+    range_m_ = random.between(1, 12);
+    aim_error_.x = random.between(-0.8, 0.8);
+    aim_error_.z = random.between(-0.8, 0.8);
   }
 
-  Attention attention_;
-  Wander alone_;
-  Beat steps_;
-  Beat jumps_;
-  Beat shots_;
+  TargetTracker tracker_;
+  Wander wander_;
+  RandomTimer steps_;
+  RandomTimer jumps_;
+  RandomTimer shots_;
   double side_ = 1;
   double range_m_ = 0;
-  Vec3 wobble_;
+  Vec3 aim_error_;
 };
 
 class Sniper : public StandardInputBot {
@@ -250,7 +252,7 @@ class Sniper : public StandardInputBot {
   }
 
  private:
-  Beat shots_;
+  RandomTimer shots_;
   Vec3 along_;
 };
 
@@ -261,11 +263,11 @@ class RandomInputs : public Bot {
 
   void think(const View& view, std::span<double> input) override {
     if (changes_.due(view.now_ns)) {
-      Random luck = changes_.luck();
+      Random random = changes_.generator();
       for (std::size_t index = 0; index < held_.size(); ++index) {
         const Control& control = controls_[index];
-        held_[index] = control.whole ? std::floor(luck.between(control.min, control.max + 1))
-                                     : luck.between(control.min, control.max);
+        held_[index] = control.whole ? std::floor(random.between(control.min, control.max + 1))
+                                     : random.between(control.min, control.max);
       }
     }
     std::copy(held_.begin(), held_.end(), input.begin());
@@ -273,7 +275,7 @@ class RandomInputs : public Bot {
 
  private:
   const Controls& controls_;
-  Beat changes_;
+  RandomTimer changes_;
   std::vector<double> held_;
 };
 

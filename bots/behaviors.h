@@ -20,7 +20,7 @@ struct Behavior {
   std::string_view description;
   std::vector<std::string> needs;  ///< Inputs that the game must have.
   std::unique_ptr<Bot> (*make)(const BotSetup& setup);
-  bool looks = false;  ///< Whether it needs the positions of other entities.
+  bool needs_other_entities = false;  ///< Whether it needs the positions of other entities.
   bool stands_still = false;
 };
 

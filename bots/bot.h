@@ -11,7 +11,7 @@ namespace netplay {
 struct Seen {
   Vec3 position;
   std::uint32_t slot = 0;
-  std::uint8_t life = 0;  ///< Changes when the slot is reused or its player respawns.
+  std::uint8_t generation = 0;  ///< Changes when the slot is reused or its player respawns.
   bool is_player = false;
   bool can_be_hit = false;
 };
@@ -19,9 +19,9 @@ struct Seen {
 /// Everything that a bot may use to choose its input.
 struct View {
   Nanos now_ns = 0;
-  Vec3 position;  ///< The position of the bot's own player.
+  Vec3 position;                  ///< The position of the bot's own player.
   std::span<const double> state;  ///< The state values of the bot's own player.
-  std::span<const Seen> seen;  ///< The remote entities, sorted by slot.
+  std::span<const Seen> seen;     ///< The remote entities, sorted by slot.
 };
 
 /// Chooses a player's inputs from what its client sees. Bots plan in seconds, so they behave alike at any tick rate.

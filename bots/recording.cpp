@@ -89,9 +89,9 @@ class RecordingReader {
   }
 
   Nanos time_of(const std::string& cell) const {
-    const std::optional<Spelled> spelled = split_quantity(with_decimal_point(cell, separator_));
-    const double seconds = spelled && spelled->unit.empty()
-                               ? spelled->number * seconds_per_unit_
+    const std::optional<NumberAndUnit> quantity = split_quantity(with_decimal_point(cell, separator_));
+    const double seconds = quantity && quantity->unit.empty()
+                               ? quantity->number * seconds_per_unit_
                                : parse_quantity(with_decimal_point(cell, separator_), Dimension::kSeconds);
     if (seconds < 0 || seconds > 4e9) throw InputError("the time {} is out of range", quote(cell));
     return from_seconds(seconds);

@@ -1,11 +1,11 @@
-/* The seam between netplay and a game. A game is a table of callbacks; it holds no netcode.
+/* The interface between netplay and a game. A game is a table of callbacks, and contains no netcode.
  *
- * netplay makes one world for the host and one for each client. It applies each player's inputs to both, copies
+ * netplay creates one world for the host and one for each client. It applies each player's inputs to both, copies
  * declared state from the host's world to the clients' with `save` and `restore`, and measures how far they differ.
- * A few more, of both sorts, explain corrections: players are added to them and removed from them many times.
- * Among peers every world is a host's, and is wound back with `restore`.
+ * To find the causes of corrections it creates a few more host and client worlds, whose players it adds and removes
+ * many times. In peer-to-peer netcode every world is a host's world, and netplay rolls it back with `restore`.
  *
- * State and inputs cross the seam as arrays of doubles, in the order of their declaration. A field takes one value,
+ * State and inputs are passed as arrays of doubles, in the order of their declaration. A field takes one value,
  * except a vec3 (3), a quaternion (4: x, y, z, w) and bytes (one for each byte).
  *
  * Later versions only add members to the ends of these structs, and netplay reads each as the table's `version`
@@ -57,7 +57,7 @@ typedef struct netplay_field {
 
 enum {
   NETPLAY_KIND_COMPENSATED = 1, /* Shots can hit it, and the host rewinds it for lag compensation. */
-  NETPLAY_KIND_PREDICTED = 2 /* Clients simulate a copy, so that their own player can interact with it. */
+  NETPLAY_KIND_PREDICTED = 2    /* Clients simulate a copy, so that their own player can interact with it. */
 };
 
 /* A kind of entity. The first that a game declares is the player. An entity is named by its kind and an index. */
@@ -97,11 +97,10 @@ struct netplay_schema {
   void (*bot)(netplay_schema* schema, const char* name);
 };
 
-/* What netplay provides to one world. It is valid as long as the world is. A call that breaks a rule below ends the
- * run. */
+/* netplay's services for one world, valid for as long as that world. Breaking a rule below ends the run. */
 typedef struct netplay_env netplay_env;
 struct netplay_env {
-  void* owner; /* Reserved for netplay. */
+  void* owner;   /* Reserved for netplay. */
   uint64_t seed; /* The same for every world of a run. */
   uint32_t player_count;
   uint32_t is_host;
@@ -130,11 +129,11 @@ typedef struct netplay_seen {
 typedef struct netplay_view {
   uint32_t player;
   uint32_t seen_count;
-  uint64_t seed; /* Unique to this bot, and the same in every call. */
-  double seconds; /* The time since the warm-up began. */
-  const double* state; /* The predicted state of the bot's own player. */
+  uint64_t seed;                   /* Unique to this bot, and the same in every call. */
+  double seconds;                  /* The time since the warm-up began. */
+  const double* state;             /* The predicted state of the bot's own player. */
   const netplay_seen* const* seen; /* Valid during this call. Pointers let netplay_seen grow. */
-  double* memory; /* 16 values, zero at first, that persist between calls. */
+  double* memory;                  /* 16 values, zero at first, that persist between calls. */
 } netplay_view;
 
 typedef struct netplay_game {
@@ -143,8 +142,7 @@ typedef struct netplay_game {
   void* context; /* Passed back to the calls that have no world. */
 
   void (*describe)(void* context, netplay_schema* schema);
-  /* Creates a world with no players. The host's world also creates the game's other entities. Return NULL on
-   * failure. */
+  /* Creates a world with no players (on the host, with the game's other entities). Return NULL on failure. */
   void* (*create_world)(void* context, netplay_env* env);
   void (*destroy_world)(void* world);
   void (*add_player)(void* world, uint32_t player);
@@ -165,17 +163,15 @@ typedef struct netplay_game {
   /* Optional: fills `input`, which starts as zeros, with finite values for one of the game's bots. */
   void (*think)(void* context, uint32_t bot, const netplay_view* view, double* input);
 
-  /* Optional since version 2; give both or neither. They save and load state that is outside the declared fields, such
-   * as a physics engine's contacts, so that a peer can roll it back. The bytes from `save_world` must stay valid until
-   * the next call into this world. A rollback restores every entity, and then calls `load_world` with bytes from the
-   * same world. */
+  /* Optional since version 2; give both or neither. They save and load state outside the declared fields, such as a
+   * physics engine's contacts, for rollback. The bytes from `save_world` must stay valid until the next call into this
+   * world. A rollback restores every entity, and then calls `load_world` with bytes from the same world. */
   const void* (*save_world)(void* world, size_t* size);
   void (*load_world)(void* world, const void* bytes, size_t size);
 } netplay_game;
 
-/* The function that a game's shared library exports. The table must outlive the run. `newest_version` is the newest
- * version that the caller supports. A game may ignore it, or return an older table and use only that version's
- * features. */
+/* A game's shared library exports this. The table must outlive the run. `newest_version` is the newest version that the
+ * caller supports. A game may ignore it, or return an older table and use only that version's features. */
 NETPLAY_EXPORT const netplay_game* netplay_game_entry(uint32_t newest_version);
 
 #ifdef __cplusplus

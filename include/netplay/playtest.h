@@ -25,8 +25,7 @@ class PlaytestError : public std::runtime_error {
 
 class PlaytestResult {
  public:
-  /// Whether every expectation passes, and no finding shows that the game is broken. With no expectations, only a
-  /// desync fails.
+  /// Whether every expectation passes and no finding shows a broken game. With no expectations, only a desync fails.
   bool passed() const;
   /// One line for each failing finding, and one for each failing expectation with the value that was measured.
   std::vector<std::string> failures() const;
@@ -59,8 +58,7 @@ class Playtest {
   Playtest& expect(const std::string& rule);
 
   PlaytestResult run() const;
-  /// Checks the game as `netplay check --game` does. Returns the first fault, or "" if there is none. Warnings are not
-  /// returned. It calls `srand`.
+  /// Runs `netplay check --game`, and returns the first fault (never a warning), or "" if none. It calls `srand`.
   std::string check() const;
 
  private:

@@ -48,10 +48,7 @@ class BitCursor {
     partial_ >>= kMaxWordBits;
   }
 
-  template <typename Whole>
-  void field(Whole value, unsigned bits) {
-    write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits);
-  }
+  void field(auto value, unsigned bits) { write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits); }
   void flag(bool value) { write(value ? 1 : 0, 1); }
   /// Writes `value`, which must be under 2^27, in Elias gamma code.
   void gamma(std::uint32_t value) {
@@ -81,26 +78,23 @@ class BitWriter {
     partial_ = 0;
   }
 
-  /// Calls `write_more` with a cursor, through which it may write up to `most_bits`.
-  [[gnu::always_inline]] void append(std::size_t most_bits, const auto& write_more) {
+  /// Calls `write_more` with a cursor, through which it may write up to `max_bits`.
+  [[gnu::always_inline]] void append(std::size_t max_bits, const auto& write_more) {
     const std::size_t at_bits = bits_;
     const std::uint64_t partial = partial_;
-    if (at_bits + most_bits >= room_bits_) [[unlikely]]
-      grow(at_bits + most_bits);
+    if (at_bits + max_bits >= room_bits_) [[unlikely]]
+      grow(at_bits + max_bits);
     BitCursor cursor(buffer_.data(), at_bits, partial);
     write_more(cursor);
     bits_ = cursor.bit_count();
     partial_ = cursor.partial_;
-    ensure(bits_ <= at_bits + most_bits, "a packet stays within the room made for it");
+    ensure(bits_ <= at_bits + max_bits, "a packet stays within the room made for it");
   }
 
   void write(std::uint64_t value, unsigned bits) {
     append(bits, [&](BitCursor& cursor) { cursor.write(value, bits); });
   }
-  template <typename Whole>
-  void field(Whole value, unsigned bits) {
-    write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits);
-  }
+  void field(auto value, unsigned bits) { write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits); }
   void flag(bool value) { write(value ? 1 : 0, 1); }
   void gamma(std::uint32_t value) {
     append(kMaxWordBits, [&](BitCursor& cursor) { cursor.gamma(value); });

@@ -38,14 +38,14 @@ void Histogram::place_extreme(double value, std::uint64_t times) {
   if (times == 0) return;
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
-  const auto size_bits = std::bit_cast<std::uint64_t>(std::abs(value));
-  (value < 0 ? negative_ : positive_).count(Buckets::key_of(size_bits), times);
-  if (value >= 0) widen_quick_span(size_bits);
+  const auto magnitude_bits = std::bit_cast<std::uint64_t>(std::abs(value));
+  (value < 0 ? negative_ : positive_).count(Buckets::key_of(magnitude_bits), times);
+  if (value >= 0) widen_fast_span(magnitude_bits);
 }
 
-void Histogram::widen_quick_span(std::uint64_t first_bits) {
-  first_quick_bits_ = std::min(first_quick_bits_, first_bits);
-  quick_span_ = std::bit_cast<std::uint64_t>(std::abs(max_)) - first_quick_bits_ + 1;
+void Histogram::widen_fast_span(std::uint64_t first_bits) {
+  first_fast_bits_ = std::min(first_fast_bits_, first_bits);
+  fast_span_ = std::bit_cast<std::uint64_t>(std::abs(max_)) - first_fast_bits_ + 1;
 }
 
 void Histogram::add_all(std::span<const double> values) {
@@ -63,7 +63,7 @@ void Histogram::merge(const Histogram& other) {
   sum_ += other.sum_;
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
-  if (other.quick_span_ > 0) widen_quick_span(other.first_quick_bits_);
+  if (other.fast_span_ > 0) widen_fast_span(other.first_fast_bits_);
   for (const auto side : {&Histogram::positive_, &Histogram::negative_}) {
     const Buckets& more = other.*side;
     for (std::int64_t key = more.first_key(); key < more.end_key(); ++key)
@@ -71,10 +71,10 @@ void Histogram::merge(const Histogram& other) {
   }
 }
 
-double Histogram::percentile(double share) const {
+double Histogram::percentile(double fraction) const {
   // The factor just under 1 keeps a product that rounds to slightly over 95 from becoming rank 96.
   const auto rank =
-      static_cast<std::uint64_t>(std::max(1.0, std::ceil(share * static_cast<double>(count_) * (1 - 1e-14))));
+      static_cast<std::uint64_t>(std::max(1.0, std::ceil(fraction * static_cast<double>(count_) * (1 - 1e-14))));
   std::uint64_t seen = 0;
   for (std::int64_t key = negative_.end_key() - 1; key >= negative_.first_key(); --key) {
     seen += negative_.at(key);

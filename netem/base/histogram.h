@@ -28,7 +28,7 @@ class Histogram {
   double max() const { return max_; }
   double mean() const { return std::clamp(sum_ / static_cast<double>(count_), min_, max_); }
   /// The nearest-rank percentile. `fraction` is from 0 to 1, so 0.99 gives p99.
-  double percentile(double share) const;
+  double percentile(double fraction) const;
 
  private:
   /// Counts magnitudes. A bucket's key is the exponent and the top six mantissa bits of the double.
@@ -37,8 +37,8 @@ class Histogram {
     /// The bucket for magnitudes that count as zero.
     static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;
 
-    static std::int64_t key_of(std::uint64_t size_bits) {
-      return std::max(static_cast<std::int64_t>(size_bits >> 46U), kLowestKey);
+    static std::int64_t key_of(std::uint64_t magnitude_bits) {
+      return std::max(static_cast<std::int64_t>(magnitude_bits >> 46U), kLowestKey);
     }
     static double middle_of(std::int64_t key);
 
@@ -67,19 +67,19 @@ class Histogram {
   // Non-negative doubles sort as their bits do, so one comparison shows that a value is inside the range seen so far.
   [[gnu::always_inline]] void place(double value, std::uint64_t times) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
-    if (bits - first_quick_bits_ < quick_span_) [[likely]]
+    if (bits - first_fast_bits_ < fast_span_) [[likely]]
       positive_.count_within(Buckets::key_of(bits), times);
     else
       place_extreme(value, times);
   }
   void place_extreme(double value, std::uint64_t times);
-  void widen_quick_span(std::uint64_t first_bits);
+  void widen_fast_span(std::uint64_t first_bits);
 
   std::uint64_t count_ = 0;
   double sum_ = 0;
   /// The bit patterns from the smallest non-negative sample to the largest. Their buckets already exist.
-  std::uint64_t first_quick_bits_ = ~std::uint64_t{0};
-  std::uint64_t quick_span_ = 0;
+  std::uint64_t first_fast_bits_ = ~std::uint64_t{0};
+  std::uint64_t fast_span_ = 0;
   Buckets positive_;
   double min_ = std::numeric_limits<double>::infinity();
   double max_ = -std::numeric_limits<double>::infinity();

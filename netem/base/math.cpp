@@ -91,13 +91,13 @@ double exponential(double power) {
   return std::ldexp(polynomial(kExponentialSeries, bounded - twos * std::numbers::ln2), twos);
 }
 
-double normal_quantile(double share) {
+double normal_quantile(double probability) {
   // Hastings' rational approximation: Abramowitz and Stegun, formula 26.2.23.
-  const double tail = std::max(std::min(share, 1 - share), 1e-300);
+  const double tail = std::max(std::min(probability, 1 - probability), 1e-300);
   const double root = std::sqrt(-2 * natural_log(tail));
   const double size = root - polynomial(std::array{2.515517, 0.802853, 0.010328}, root) /
                                  polynomial(std::array{1.0, 1.432788, 0.189269, 0.001308}, root);
-  return share < 0.5 ? -size : size;
+  return probability < 0.5 ? -size : size;
 }
 
 }  // namespace netplay

@@ -21,6 +21,6 @@ double arc_tangent(double y, double x);
 double natural_log(double value);
 double exponential(double power);
 /// The inverse CDF of the standard normal distribution, accurate to 5e-4. For example, 0.975 gives 1.96.
-double normal_quantile(double share);
+double normal_quantile(double probability);
 
 }  // namespace netplay

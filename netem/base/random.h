@@ -27,7 +27,7 @@ constexpr std::uint64_t derive_seed(std::uint64_t seed, std::string_view purpose
 }
 
 /// Maps 64 random bits to [0, 1).
-constexpr double unit_share(std::uint64_t bits) {
+constexpr double to_unit_interval(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1p-53;
 }
 
@@ -39,11 +39,11 @@ class Random {
       : state_(derive_seed(seed, purpose, index)) {}
 
   std::uint64_t bits() { return scramble(state_ += kGoldenGamma); }
-  double share() { return unit_share(bits()); }  ///< In [0, 1).
-  double between(double low, double high) { return low + (high - low) * share(); }
-  bool chance(double probability) { return share() < probability; }
+  double uniform() { return to_unit_interval(bits()); }  ///< In [0, 1).
+  double between(double low, double high) { return low + (high - low) * uniform(); }
+  bool chance(double probability) { return uniform() < probability; }
   std::uint64_t below(std::uint64_t count) { return bits() % count; }
-  double exponential_with_mean(double mean) { return -mean * natural_log(1 - share()); }
+  double exponential_with_mean(double mean) { return -mean * natural_log(1 - uniform()); }
 
  private:
   std::uint64_t state_;

@@ -13,11 +13,11 @@ double arc_cosine(double cosine) { return arc_tangent(std::sqrt(std::max(0.0, 1 
 
 }  // namespace
 
-Quat slerp(const Quat& from, const Quat& to, double share) {
+Quat slerp(const Quat& from, const Quat& to, double fraction) {
   const double cosine = quat_dot(from, to);
   const double angle = arc_cosine(std::abs(cosine));
-  double from_weight = 1 - share;
-  double to_weight = share;
+  double from_weight = 1 - fraction;
+  double to_weight = fraction;
   if (angle > 1e-6) {
     const double sine = sine_cosine(angle).sine;
     from_weight = sine_cosine(from_weight * angle).sine / sine;

@@ -20,7 +20,7 @@ inline double dot(const Vec3& a, const Vec3& b) { return a.x * b.x + a.y * b.y +
 inline double length(const Vec3& a) { return std::sqrt(dot(a, a)); }
 inline double distance_squared(const Vec3& a, const Vec3& b) { return dot(a - b, a - b); }
 inline double distance(const Vec3& a, const Vec3& b) { return length(a - b); }
-inline Vec3 lerp(const Vec3& from, const Vec3& to, double share) { return from + (to - from) * share; }
+inline Vec3 lerp(const Vec3& from, const Vec3& to, double fraction) { return from + (to - from) * fraction; }
 
 /// A rotation, as a unit quaternion.
 struct Quat {
@@ -31,7 +31,7 @@ struct Quat {
 };
 
 /// Spherical linear interpolation along the shorter arc. `fraction` is 0 at `from` and 1 at `to`.
-Quat slerp(const Quat& from, const Quat& to, double share);
+Quat slerp(const Quat& from, const Quat& to, double fraction);
 double radians_between(const Quat& a, const Quat& b);
 
 }  // namespace netplay

@@ -5,8 +5,7 @@
 
 namespace netplay {
 
-/// Iterates over the lines of a text, skipping blank lines and # comments, and builds errors that name the current
-/// line.
+/// Iterates over a text's lines, skipping blank lines and # comments. Its errors name the current line.
 class LogLines {
  public:
   LogLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
@@ -41,6 +40,6 @@ class LogLines {
 };
 
 /// How many lines may come before the data, such as a title, a date or a shell prompt.
-constexpr int kMostTitleLines = 3;
+constexpr int kMaxTitleLines = 3;
 
 }  // namespace netplay

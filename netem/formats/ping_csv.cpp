@@ -1,4 +1,4 @@
-#include "netem/formats/ping_forms.h"
+#include "netem/formats/ping_formats.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,17 +12,15 @@
 namespace netplay {
 namespace {
 
-constexpr std::size_t kMostLinesAboveRows = 20;
+constexpr std::size_t kMaxLinesAboveRows = 20;
 constexpr char kOneColumn = '\n';
 
-constexpr std::array<UnitSpellings, 4> kTitleUnitsMillis{
-    {{1, "ms msec millis milliseconds \u043c\u0441"},
-     {1e3, "s sec secs seconds"},
-     {1e-3, "us usec micros microseconds \u00b5s \u03bcs \ufffds"},
-     {1e-6, "ns nanos nanoseconds"}}};
+constexpr std::array<UnitSpellings, 4> kTitleUnitsMillis{{{1, "ms msec millis milliseconds \u043c\u0441"},
+                                                          {1e3, "s sec secs seconds"},
+                                                          {1e-3, "us usec micros microseconds \u00b5s \u03bcs \ufffds"},
+                                                          {1e-6, "ns nanos nanoseconds"}}};
 
-/// A column title split into words and a time unit. "Latency (ms)", "rtt_us" and "pingMs" each have one word and a
-/// unit.
+/// A column title split into words and a time unit. "rtt_us" and "Latency (ms)" each have one word and a unit.
 struct ColumnTitle {
   explicit ColumnTitle(std::string_view title) {
     std::string spaced;
@@ -58,17 +56,17 @@ struct ColumnTitle {
   std::optional<double> unit_ms;
 };
 
-bool says_lost(const std::string& cell) {
+bool means_lost(const std::string& cell) {
   std::string word = lower_case(cell);
   std::erase_if(word, [](char letter) { return letter == ' ' || letter == '.'; });
   return is_listed(word, "timeout timedout requesttimedout lost loss failed nan na n/a #n/a null none * - -1");
 }
 
 bool is_round_trip_cell(const std::string& cell) {
-  const std::optional<Spelled> spelled =
+  const std::optional<NumberAndUnit> quantity =
       split_quantity(with_decimal_point(cell.substr(cell.starts_with('<') ? 1 : 0), ';'));
-  return says_lost(cell) ||
-         (spelled && (spelled->unit.empty() || is_listed(lower_case(spelled->unit), "ms s us \u00b5s")));
+  return means_lost(cell) ||
+         (quantity && (quantity->unit.empty() || is_listed(lower_case(quantity->unit), "ms s us \u00b5s")));
 }
 
 std::string cell_at(const std::vector<std::string>& cells, std::size_t column) {
@@ -98,7 +96,7 @@ class PingCsvReader {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       ++number;
-      if (!is_csv_comment(line) || says_lost(std::string(line))) return line;
+      if (!is_csv_comment(line) || means_lost(std::string(line))) return line;
     }
     return std::nullopt;
   }
@@ -113,7 +111,7 @@ class PingCsvReader {
 
   /// Tells a header from a title line that mentions ping: below a title, another header comes before any data.
   bool has_data_below(std::size_t column, char separator) const {
-    for (int skipped = 0; skipped <= kMostTitleLines; ++skipped) {
+    for (int skipped = 0; skipped <= kMaxTitleLines; ++skipped) {
       const std::vector<std::string> row = next_row(separator, skipped);
       if (is_round_trip_cell(cell_at(row, column))) return true;
       if (std::ranges::any_of(row, [](const std::string& cell) { return ColumnTitle(cell).round_trip_rank() > 0; }))
@@ -126,7 +124,7 @@ class PingCsvReader {
   bool find_header() {
     const std::vector<std::string> first = next_row(kOneColumn);
     if (!first.empty() && is_round_trip_cell(first[0]) && first[0].find(',') == std::string::npos) return true;
-    for (std::size_t tried = 0; tried < kMostLinesAboveRows; ++tried) {
+    for (std::size_t tried = 0; tried < kMaxLinesAboveRows; ++tried) {
       const std::optional<std::string_view> line = take_line(rest_, line_number_);
       if (!line) return false;
       for (const char separator : kCellSeparators)
@@ -156,8 +154,9 @@ class PingCsvReader {
     for (std::size_t other = 0; other < titles.size(); ++other) {
       if (other == column) continue;
       if (titles[other].round_trip_rank() == best->round_trip_rank()) {
-        throw InputError("the columns {} and {} could both be the round trips; keep one, or name it alone rtt_ms",
-                         quote(cells[column]), quote(cells[other]));
+        throw InputError(
+            "the columns {} and {} could both be the round trips; keep one, or rename the right one to rtt_ms",
+            quote(cells[column]), quote(cells[other]));
       }
       note_column(other, titles[other], cell_at(row, other));
     }
@@ -177,8 +176,8 @@ class PingCsvReader {
   }
 
   static std::optional<double> number_in(const std::string& cell) {
-    const std::optional<Spelled> spelled = split_quantity(with_decimal_point(cell, ';'));
-    return spelled && spelled->unit.empty() ? std::optional(spelled->number) : std::nullopt;
+    const std::optional<NumberAndUnit> quantity = split_quantity(with_decimal_point(cell, ';'));
+    return quantity && quantity->unit.empty() ? std::optional(quantity->number) : std::nullopt;
   }
 
   /// Reads a time in seconds from a number, or from the hh:mm:ss part of a date.
@@ -195,9 +194,9 @@ class PingCsvReader {
     double seconds = 0;
     for (const std::string_view part :
          {parts[0].substr(parts[0].find_last_not_of("0123456789") + 1), parts[1], parts[2]}) {
-      const std::optional<Spelled> spelled = split_quantity(with_decimal_point(std::string(part), ';'));
-      if (!spelled) return std::nullopt;
-      seconds = 60 * seconds + spelled->number;
+      const std::optional<NumberAndUnit> quantity = split_quantity(with_decimal_point(std::string(part), ';'));
+      if (!quantity) return std::nullopt;
+      seconds = 60 * seconds + quantity->number;
     }
     // A time of day wraps at midnight, and a 12-hour clock wraps at noon too.
     const double last_seconds = stamps_.empty() ? seconds : stamps_.back().sent_seconds;
@@ -207,15 +206,15 @@ class PingCsvReader {
   Nanos round_trip_in(const std::vector<std::string>& cells) {
     const std::string cell = cell_at(cells, round_trip_column_);
     // Some tools write 0 for a loss, and say so in another column.
-    if (cell.empty() || says_lost(cell) || (cell == "0" && std::ranges::any_of(cells, says_lost)))
+    if (cell.empty() || means_lost(cell) || (cell == "0" && std::ranges::any_of(cells, means_lost)))
       return PingLog::kLost;
     const bool is_bound = cell.starts_with('<');
     const std::string text = with_decimal_point(cell.substr(is_bound ? 1 : 0), separator_);
-    const std::optional<Spelled> spelled = split_quantity(text);
-    const bool is_bare = spelled && spelled->unit.empty();
+    const std::optional<NumberAndUnit> quantity = split_quantity(text);
+    const bool is_bare = quantity && quantity->unit.empty();
     const double millis =
-        is_bare ? spelled->number * unit_ms_.value_or(1) : parse_quantity(text, Dimension::kMilliseconds);
-    if (millis < 0 || millis > kLongestRoundTripMillis)
+        is_bare ? quantity->number * unit_ms_.value_or(1) : parse_quantity(text, Dimension::kMilliseconds);
+    if (millis < 0 || millis > kMaxPingRoundTripMillis)
       throw InputError("{} is not a round trip of 0 to 1 h", quote(cell));
     lacks_unit_ = lacks_unit_ || (is_bare && !unit_ms_);
     return round_to_whole(millis * (is_bound ? 0.5e6 : 1e6));
@@ -265,7 +264,8 @@ class PingCsvReader {
       return;
     }
     if (host_column_ && !cell_at(cells, *host_column_).empty() && cells[*host_column_] != host_)
-      throw InputError("it probes {} as well as {}; keep the rows of one", quote(cells[*host_column_]), quote(host_));
+      throw InputError("it probes {} as well as {}; keep the rows of one host", quote(cells[*host_column_]),
+                       quote(host_));
     const std::optional<double> sequence =
         sequence_column_ ? number_in(cell_at(cells, *sequence_column_)) : std::nullopt;
     has_blank_losses_ = has_blank_losses_ || blank_lines_ > 0;
@@ -319,7 +319,7 @@ class PingCsvReader {
   double blank_lines_ = 0;
   bool has_blank_losses_ = false;
   bool lacks_unit_ = false;
-  std::vector<ProbeStamp> stamps_;
+  std::vector<PingTimestamp> stamps_;
   ParsedPingLog parsed_;
 };
 

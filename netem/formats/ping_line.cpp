@@ -6,7 +6,7 @@
 #include <cmath>
 #include <functional>
 
-#include "netem/formats/ping_forms.h"
+#include "netem/formats/ping_formats.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -87,7 +87,7 @@ std::optional<double> sequence_in(std::string_view line, const std::vector<PingF
 /// The round trip is the last field other than the hop count. A bound such as "time<1ms" counts as half: 0.5 ms.
 std::optional<double> round_trip_ms_in(const std::vector<PingField>& fields) {
   const auto field = std::find_if_not(fields.rbegin(), fields.rend(), std::mem_fn(&PingField::is_hop_count));
-  if (field == fields.rend() || field->is_sequence() || field->number > kLongestRoundTripMillis) return std::nullopt;
+  if (field == fields.rend() || field->is_sequence() || field->number > kMaxPingRoundTripMillis) return std::nullopt;
   const bool is_whole_reply = fields.size() > 2 && std::ranges::any_of(fields, &PingField::is_hop_count);
   if (!field->is_time() && !(is_whole_reply && starts_beyond_ascii(trim(field->after)))) return std::nullopt;
   return field->is_bound ? field->number / 2 : field->number;
@@ -138,9 +138,10 @@ std::optional<double> duration_ms_in(std::string_view after_percent) {
 std::optional<PingLine> as_counts(std::string_view line) {
   const std::size_t percent = std::min(line.find('%'), line.size());
   const std::vector<double> counts = numbers_in(line.substr(0, percent));
-  const bool has_share =
+  const bool has_percentage =
       percent < line.size() && (counts.size() > 2 || line.find_first_of(kDigits, percent) == percent + 1);
-  const bool has_counts = contains_any(line, {"packets transmitted"}) || (has_share && contains_any(line, {", ", "\uff0c"}));
+  const bool has_counts =
+      contains_any(line, {"packets transmitted"}) || (has_percentage && contains_any(line, {", ", "\uff0c"}));
   if (!has_counts || counts.size() < 2) return std::nullopt;
   return PingLine{.shape = Shape::kCounts,
                   .summary = {.probes = counts[0], .answered = counts[1]},
@@ -173,8 +174,7 @@ std::optional<PingLine> as_summary(std::string_view line, const std::vector<Ping
 }
 
 /// An East Asian code page is garbled when it is read as UTF-8. Its full stop is 81 42 in Shift JIS, A1 43 in Big5 and
-/// A1 A3 in GBK. The first byte may have joined the character before it, and a second that is a letter is in lower
-/// case.
+/// A1 A3 in GBK. The first byte may have joined the previous character, and the second may have been lower-cased.
 bool ends_in_garbled_full_stop(std::string_view line, bool may_be_cut) {
   if (!contains_any(line, {"\ufffd"})) return false;
   if (line.ends_with('b') || line.ends_with('c')) return starts_beyond_ascii(line.substr(line.size() - 2));
@@ -183,7 +183,7 @@ bool ends_in_garbled_full_stop(std::string_view line, bool may_be_cut) {
 
 Shape shape_of_words(std::string_view line, bool may_be_cut) {
   if (contains_any(line, {"timed out", "unreachable", "exceeded", "expired in transit", "general failure",
-                      "transmit failed", "filtered"})) {
+                          "transmit failed", "filtered"})) {
     // macOS names the router that refused a probe on one line, and the probe on another.
     return contains_any(line, {"bytes from"}) ? Shape::kRemark : Shape::kUnanswered;
   }
@@ -199,8 +199,8 @@ Shape shape_of_words(std::string_view line, bool may_be_cut) {
 
 }  // namespace
 
-PingLine read_ping_line(std::string_view spelled, bool may_be_cut) {
-  const std::string lower = lower_case(spelled);
+PingLine read_ping_line(std::string_view text, bool may_be_cut) {
+  const std::string lower = lower_case(text);
   std::string_view line = lower;
   while (line.starts_with("^c") || line.starts_with("^\\")) line = trim(line.substr(2));
   if (is_heading(line)) return {Shape::kHeading};

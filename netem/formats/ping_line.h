@@ -16,11 +16,11 @@ struct PingLine {
     kReply,
     kUnanswered,
     kSentence,  ///< Words that end in a full stop, which is how Windows reports a loss.
-    kRemark,  ///< A line that does not give the outcome of any ping.
+    kRemark,    ///< A line that does not give the outcome of any ping.
     kSummaryHeading,
-    kCounts,  ///< The summary line with the numbers of packets sent and received.
+    kCounts,    ///< The summary line with the numbers of packets sent and received.
     kExtremes,  ///< The summary line with the minimum, mean and maximum round trip.
-    kDamaged,  ///< An incomplete or unreadable reply.
+    kDamaged,   ///< An incomplete or unreadable reply.
     kOther,
   };
 
@@ -34,6 +34,6 @@ struct PingLine {
 };
 
 /// `may_be_cut` means that the line is the last in its file and has no newline, so it may be incomplete.
-PingLine read_ping_line(std::string_view spelled, bool may_be_cut);
+PingLine read_ping_line(std::string_view text, bool may_be_cut);
 
 }  // namespace netplay

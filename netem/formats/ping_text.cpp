@@ -1,4 +1,4 @@
-#include "netem/formats/ping_forms.h"
+#include "netem/formats/ping_formats.h"
 
 #include <algorithm>
 #include <cmath>
@@ -50,7 +50,7 @@ class PingTextReader {
   struct Run {
     std::vector<Nanos> round_trips_ns;
     std::optional<std::int64_t> first_sequence;
-    std::vector<ProbeStamp> stamps;
+    std::vector<PingTimestamp> stamps;
     bool has_heading = false;
     bool starts_at_first_probe = false;
     bool summed_up = false;
@@ -96,7 +96,9 @@ class PingTextReader {
     loose_sentences_ = 0;
   }
 
-  InputError not_ping() const { return lines_.error(fmt::format("is not a line of ping's output; {}", kPingForms)); }
+  InputError not_ping() const {
+    return lines_.error(fmt::format("is not a line of ping's output; {}", kPingFormatsHint));
+  }
 
   void pass_over(const PingLine& line) {
     const bool damaged = line.shape == PingLine::Shape::kDamaged;
@@ -108,7 +110,7 @@ class PingTextReader {
     }
     if (damaged || run_.starts_at_first_probe || !run_.round_trips_ns.empty()) throw not_ping();
     if (!first_title_) first_title_ = not_ping();
-    if (++titles_ > kMostTitleLines) throw InputError(*first_title_);
+    if (++titles_ > kMaxTitleLines) throw InputError(*first_title_);
   }
 
   void add_reply(const PingLine& line) {
@@ -120,10 +122,9 @@ class PingTextReader {
     const Nanos round_trip_ns = round_to_whole(line.round_trip_ms * 1e6);
     ++run_.replies;
     if (is_answer(run_.round_trips_ns[index])) {
-      // macOS does not mark duplicates. A duplicate that comes after later pings has a longer round trip than the
-      // original.
+      // macOS does not mark duplicates. One that comes after later pings has a longer round trip than the original.
       if (index + 3 >= run_.round_trips_ns.size() || round_trip_ns > run_.round_trips_ns[index]) return;
-      throw lines_.error("answers a probe that has its answer; if a new run starts here, keep its PING heading");
+      throw lines_.error("answers a probe that was already answered; if a new run starts here, keep its PING heading");
     }
     run_.round_trips_ns[index] = round_trip_ns;
     if (!line.epoch_seconds || !line.sequence) return;
@@ -187,8 +188,8 @@ class PingTextReader {
   void add_summary(const PingSummary& counts) {
     PingSummary summary = run_.extremes.value_or(PingSummary{.min_ms = 1});
     if (summary.min_ms > summary.mean_ms || summary.mean_ms > summary.max_ms ||
-        summary.max_ms > kLongestRoundTripMillis)
-      throw lines_.error("ends a run that has no replies, and no whole line of min/avg/max to stand for them");
+        summary.max_ms > kMaxPingRoundTripMillis)
+      throw lines_.error("ends a run that has neither replies nor a complete min/avg/max line");
     summary.probes = std::max(counts.probes, 1.0);
     summary.answered = std::min(counts.answered, summary.probes);
     parsed_.summary = parsed_.summary ? pooled(*parsed_.summary, summary) : summary;
@@ -197,7 +198,7 @@ class PingTextReader {
 
   void end_run() {
     apply_counts();
-    std::ranges::sort(run_.stamps, {}, &ProbeStamp::probe);
+    std::ranges::sort(run_.stamps, {}, &PingTimestamp::probe);
     const PingLine& counts = run_.counts;
     // With few timestamps, a wrong one cannot be outvoted, so the run's duration is used instead.
     if (run_.stamps.size() < 4 && counts.duration_ms && counts.summary.probes > 1)

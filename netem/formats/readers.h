@@ -12,11 +12,10 @@ struct ParsedNetem {
   std::vector<std::string> warnings;
 };
 
-/// Reads `tc netem` arguments, pasted tc commands or the output of `tc qdisc show`, with tc's meanings. Throws
-/// InputError.
+/// Reads netem arguments, pasted tc commands or `tc qdisc show` output, with tc's meanings. Throws InputError.
 ParsedNetem parse_netem(std::string_view text);
 
-/// Reads a Mahimahi trace: one millisecond stamp a line. Throws InputError, naming `source` and the line.
+/// Reads a Mahimahi trace: one timestamp in milliseconds per line. Throws InputError, naming `source` and the line.
 CapacityTrace parse_capacity_trace(std::string_view text, std::string_view source);
 
 /// The statistics that ping prints at the end of a run.
@@ -31,9 +30,9 @@ struct ParsedPingLog {
   std::optional<PingSummary> summary;
   std::vector<std::string> warnings;
   /// False if the log does not show the interval between its pings. The interval is then assumed to be 1 s.
-  bool states_interval = false;
+  bool has_interval = false;
   /// How many pings were lost in each direction. Only irtt records this; other formats leave it at 0.
-  BothWays<std::int64_t> lost_on_the_way{};
+  BothWays<std::int64_t> lost_by_direction{};
 };
 
 /// Reads the output of `ping` on Linux, macOS or Windows, irtt's JSON or a CSV of round trips. Throws InputError,

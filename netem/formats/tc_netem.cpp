@@ -52,7 +52,7 @@ class TcTree {
       TcPath& path = paths_.emplace_back();
       for (const TcNode* at = &node; at != nullptr; at = parent_of(*at, nodes_)) {
         if (path.size() == kMaxTcDepth)
-          throw InputError("its qdiscs and classes hold each other in a circle, or over {} deep", kMaxTcDepth);
+          throw InputError("its qdiscs and classes are nested in a circle, or more than {} deep", kMaxTcDepth);
         path.push_back(at);
       }
     }
@@ -89,7 +89,7 @@ class TcTree {
     warnings_.push_back(
         fmt::format("the shaper's {} is the link's bandwidth; its burst, overhead and queue in bytes or time are not "
                     "modelled, and netem's limit of {} packets is the queue",
-                    spell_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
+                    format_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
   }
 
   /// The paths through the tree that a packet may take if it passes through this netem.
@@ -99,7 +99,7 @@ class TcTree {
       const auto holds = [&](const TcPath& other) { return other.size() > 1 && other[1] == path[0]; };
       // A root netem is above everything else on its device, even if the handles do not show that.
       const bool is_inside = has_item(path, &netem) || (netem.parent == "root" && !path[0]->is_netem() &&
-                                                     path[0]->shares_device_with(netem) && is_modelled(*path[0]));
+                                                        path[0]->shares_device_with(netem) && is_modelled(*path[0]));
       if (is_inside && std::ranges::none_of(paths_, holds)) ways.push_back(path);
     }
     if (std::ranges::any_of(ways, passes_default_class)) std::erase_if(ways, std::not_fn(passes_default_class));
@@ -115,14 +115,14 @@ class TcTree {
       // Every packet of a device passes its root, whose handle a pasted line may lack.
       for (const TcNode& node : nodes_)
         if (node.kind == "tbf" && node.parent == "root" && node.shares_device_with(netem)) way.push_back(&node);
-      if (const double rate = least_rate_on(way); rate > 0) rates.push_back(rate);
+      if (const double rate = lowest_rate_on(way); rate > 0) rates.push_back(rate);
     }
     if (std::ranges::adjacent_find(rates, std::not_equal_to()) != rates.end())
       throw InputError("it has several classes or shapers at different rates, and no default to choose by; keep one");
     return rates.empty() ? 0 : rates[0];
   }
 
-  double least_rate_on(const TcPath& way) {
+  double lowest_rate_on(const TcPath& way) {
     double least = 0;
     for (const TcNode* node : way) {
       if (!is_modelled(*node)) continue;

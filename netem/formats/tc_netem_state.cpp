@@ -13,14 +13,13 @@ namespace {
 
 std::vector<ShellWords> split_netem_options(const ShellWords& words) {
   std::vector<ShellWords> options;
-  for (const std::string& word : words) {
+  for (const std::string& word : words)
     if (options.empty() || (has_item(netem_option_names(), word) && options.back() != ShellWords{"slot"}))
       options.push_back({word});
     else if (word == "%")
       options.back().back() += word;
     else
       options.back().push_back(word);
-  }
   return options;
 }
 
@@ -44,7 +43,9 @@ bool has_correlation(const ShellWords& option) {
 }
 
 bool has_delay_and_jitter(const ShellWords& option) {
-  const auto is_positive = [](const std::string& word) { return split_quantity(word).value_or(Spelled{}).number > 0; };
+  const auto is_positive = [](const std::string& word) {
+    return split_quantity(word).value_or(NumberAndUnit{}).number > 0;
+  };
   return option_name(option) == "delay" && option.size() > 2 && is_positive(option[1]) && is_positive(option[2]);
 }
 

@@ -13,11 +13,16 @@ namespace {
 // A time without a unit is in microseconds.
 constexpr std::array<UnitSpellings, 5> kTcTimeUnits{
     {{1e9, "s sec secs"}, {1e6, "ms msec msecs"}, {1e3, "us usec usecs"}, {1e3, ""}, {1, "ns nsec nsecs"}}};
-constexpr std::array<UnitSpellings, 9> kTcRatePrefixes{{{1, ""}, {1e3, "k"}, {1e6, "m"}, {1e9, "g"}, {1e12, "t"}, {0x1p10, "ki"}, {0x1p20, "mi"}, {0x1p30, "gi"}, {0x1p40, "ti"}}};
+
+std::optional<double> tc_prefix_scale(std::string_view prefix) {
+  constexpr std::array<UnitSpellings, 5> kDecimal{{{1, ""}, {1e3, "k"}, {1e6, "m"}, {1e9, "g"}, {1e12, "t"}}};
+  constexpr std::array<UnitSpellings, 4> kBinary{{{0x1p10, "ki"}, {0x1p20, "mi"}, {0x1p30, "gi"}, {0x1p40, "ti"}}};
+  return prefix.ends_with('i') ? find_scale(kBinary, prefix) : find_scale(kDecimal, prefix);
+}
 
 bool is_tc_unit(std::string_view word) {
   const bool is_rate =
-      (word.ends_with("bit") || word.ends_with("bps")) && find_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
+      (word.ends_with("bit") || word.ends_with("bps")) && tc_prefix_scale(word.substr(0, word.size() - 3));
   return is_rate || find_scale(kTcTimeUnits, word);
 }
 
@@ -66,9 +71,9 @@ class TcOptionReader {
       settings_.queue_packets = whole(1, 4294967295);
     } else if (option_ == "seed") {
       number();
-      warnings_.emplace_back("its seed is not used; --seed decides all luck here");
+      warnings_.emplace_back("its seed is not used; --seed sets all random numbers here");
     } else if (option_ == "ecn") {
-      warnings_.emplace_back("ecn marks only packets that ask for it, so these are dropped as without it");
+      warnings_.emplace_back("ecn is ignored: it marks only ECN-capable packets, so these are still dropped");
     } else {
       throw InputError("{} is not an option of netem; {}", quote(option_), suggest(option_, netem_option_names()));
     }
@@ -88,17 +93,17 @@ class TcOptionReader {
     settings_.four_state.reset();
     if (take("gemodel")) {
       take("p");
-      GilbertElliott& model = settings_.gilbert_elliott.emplace(GilbertElliott{.to_bad = share()});
-      model.to_good = share_or("r", 1 - model.to_bad);
-      model.loss_when_bad = share_or("1-h", 1);
-      model.loss_when_good = share_or("1-k", 0);
+      GilbertElliott& model = settings_.gilbert_elliott.emplace(GilbertElliott{.to_bad = percentage()});
+      model.to_good = percentage_or("r", 1 - model.to_bad);
+      model.loss_when_bad = percentage_or("1-h", 1);
+      model.loss_when_good = percentage_or("1-k", 0);
     } else if (take("state")) {
       take("p13");
-      FourState& model = settings_.four_state.emplace(FourState{.p13 = share()});
-      model.p31 = share_or("p31", 1 - model.p13);
-      model.p32 = share_or("p32", 0);
-      model.p23 = share_or("p23", 1);
-      model.p14 = share_or("p14", 0);
+      FourState& model = settings_.four_state.emplace(FourState{.p13 = percentage()});
+      model.p31 = percentage_or("p31", 1 - model.p13);
+      model.p32 = percentage_or("p32", 0);
+      model.p23 = percentage_or("p23", 1);
+      model.p14 = percentage_or("p14", 0);
     } else {
       take("random");
       settings_.loss = chance();
@@ -106,18 +111,18 @@ class TcOptionReader {
   }
 
   double rate() {
-    const Spelled spelled = number();
-    const bool bytes = spelled.unit.ends_with("bps");
-    const bool has_unit = bytes || spelled.unit.ends_with("bit");
+    const NumberAndUnit quantity = number();
+    const bool bytes = quantity.unit.ends_with("bps");
+    const bool has_unit = bytes || quantity.unit.ends_with("bit");
     const std::optional<double> scale =
-        find_scale(kTcRatePrefixes, spelled.unit.substr(0, spelled.unit.size() - (has_unit ? 3 : 0)));
-    if (!scale || has_unit == spelled.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
-    const double bits_per_second = spelled.number * *scale * (bytes ? 8 : 1);
+        tc_prefix_scale(quantity.unit.substr(0, quantity.unit.size() - (has_unit ? 3 : 0)));
+    if (!scale || has_unit == quantity.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
+    const double bits_per_second = quantity.number * *scale * (bytes ? 8 : 1);
     if (bits_per_second != 0 && (bits_per_second < 8 || bits_per_second > 1e14)) refuse("use 8bit to 100tbit");
     if (bytes || !has_unit) {
       warnings_.push_back(fmt::format("rate {} means {} a second to tc, which is {}; write kbit or mbit for bits",
                                       last_word(), bytes ? "bytes" : "bits",
-                                      spell_quantity(bits_per_second, Dimension::kBitsPerSecond)));
+                                      format_quantity(bits_per_second, Dimension::kBitsPerSecond)));
     }
     return bits_per_second;
   }
@@ -140,9 +145,9 @@ class TcOptionReader {
   }
 
   void check_together() {
-    if (settings_.reorder.share > 0 && settings_.delay_ns == 0)
-      throw InputError("reorder needs a delay for the chosen packets to skip; add one, as tc demands");
-    if (gap_ > 0 && settings_.reorder.share == 0) throw InputError("gap needs reorder; add it, as tc demands");
+    if (settings_.reorder.probability > 0 && settings_.delay_ns == 0)
+      throw InputError("reorder needs a delay for the chosen packets to skip; add one, as tc requires");
+    if (gap_ > 0 && settings_.reorder.probability == 0) throw InputError("gap needs reorder; add it, as tc requires");
     settings_.reorder_gap = std::max<std::int64_t>(gap_, 1);
     if (settings_.jitter_shape != JitterShape::kUniform && (settings_.delay_ns == 0 || settings_.jitter_ns == 0))
       throw InputError("distribution needs a delay and a jitter, as in 'delay 50ms 10ms distribution normal'");
@@ -153,69 +158,73 @@ class TcOptionReader {
   }
 
   Nanos time() {
-    const Spelled spelled = number();
-    const std::optional<double> scale = find_scale(kTcTimeUnits, spelled.unit);
+    const NumberAndUnit quantity = number();
+    const std::optional<double> scale = find_scale(kTcTimeUnits, quantity.unit);
     if (!scale) refuse("write a time like 50ms");
-    if (spelled.number < 0 || spelled.number * *scale > 10e9) refuse("use 0ms to 10s");
-    if (spelled.unit.empty() && spelled.number != 0) {
+    if (quantity.number < 0 || quantity.number * *scale > 10e9) refuse("use 0ms to 10s");
+    if (quantity.unit.empty() && quantity.number != 0) {
       warnings_.push_back(
           fmt::format("{0} {1} has no unit, which versions of tc read differently; it is taken as "
                       "{1} microseconds, so write {1}ms if you meant that",
-                      option_, spelled.number));
+                      option_, quantity.number));
     }
-    return round_to_whole(spelled.number * *scale);
+    return round_to_whole(quantity.number * *scale);
   }
 
-  double share() {
-    const Spelled spelled = number();
-    const bool signed_apart = spelled.unit.empty() && take("%");
-    if ((!spelled.unit.empty() && spelled.unit != "%") || spelled.number < 0 || spelled.number > 100)
-      refuse("write a share from 0% to 100%");
-    if (spelled.unit.empty() && !signed_apart && spelled.number != 0)
-      warnings_.push_back(fmt::format("in {0}, a bare {1} is a percent to tc: {1}%", option_, spelled.number));
-    return spelled.number / 100;
+  /// Reads a percentage, and returns it as a fraction from 0 to 1.
+  double percentage() {
+    const NumberAndUnit quantity = number();
+    const bool signed_apart = quantity.unit.empty() && take("%");
+    if ((!quantity.unit.empty() && quantity.unit != "%") || quantity.number < 0 || quantity.number > 100)
+      refuse("write a percentage from 0% to 100%");
+    if (quantity.unit.empty() && !signed_apart && quantity.number != 0)
+      warnings_.push_back(fmt::format("in {0}, a bare {1} is a percent to tc: {1}%", option_, quantity.number));
+    return quantity.number / 100;
   }
 
   /// Reads an optional percentage, which `tc qdisc show` prints after `label`. Returns `absent` if there is none.
-  double share_or(std::string_view label, double absent) { return take(label) || number_follows() ? share() : absent; }
+  double percentage_or(std::string_view label, double absent) {
+    return take(label) || number_follows() ? percentage() : absent;
+  }
 
   double correlation() {
-    const double mix = number_follows() ? share() : 0;
+    const double mix = number_follows() ? percentage() : 0;
     if (mix == 0) return 0;
     if (option_ == "delay" || option_ == "latency") {
-      warnings_.emplace_back("the correlation on delay does next to nothing in Linux, and so here");
+      warnings_.emplace_back("the correlation on delay has almost no effect in Linux, and netplay does the same");
       return mix;
     }
     const bool on_loss = option_ == "loss" || option_ == "drop";
     warnings_.push_back(fmt::format(
         "the correlation on {} mixes each draw with the last, which pulls draws toward the middle; {}", option_,
-        on_loss ? "far less is lost than a small share says, so for runs of losses use burst, or loss gemodel"
-                : "the outcome is not the amount that is written"));
+        on_loss ? "a small percentage loses far fewer packets than it says, so for bursts of loss use burst, or loss "
+                  "gemodel"
+                : "the actual rate will differ from the one given"));
     return mix;
   }
 
   Chance chance() {
-    const double first = share();
+    const double first = percentage();
     return {first, correlation()};
   }
 
   std::int64_t whole(double min, double max) {
-    const Spelled spelled = number();
-    if (!spelled.unit.empty() || spelled.number != std::floor(spelled.number) || spelled.number < min ||
-        spelled.number > max) {
+    const NumberAndUnit quantity = number();
+    if (!quantity.unit.empty() || quantity.number != std::floor(quantity.number) || quantity.number < min ||
+        quantity.number > max) {
       refuse(fmt::format("write a whole number from {:.0f} to {:.0f}", min, max));
     }
-    return static_cast<std::int64_t>(spelled.number);
+    return static_cast<std::int64_t>(quantity.number);
   }
 
-  Spelled number() {
-    const std::optional<Spelled> spelled = split_quantity(word());
-    if (!spelled) refuse("a number belongs there");
-    if (spelled->unit.empty() && next_ < words_.size() && is_tc_unit(words_[next_])) {
+  NumberAndUnit number() {
+    const std::optional<NumberAndUnit> quantity = split_quantity(word());
+    if (!quantity) refuse("a number belongs there");
+    if (quantity->unit.empty() && next_ < words_.size() && is_tc_unit(words_[next_])) {
       throw InputError("{} has a space before its unit, which tc does not allow; write {}",
                        quote(last_word() + " " + words_[next_]), quote(last_word() + words_[next_]));
     }
-    return *spelled;
+    return *quantity;
   }
 
   const std::string& word() {
@@ -232,8 +241,8 @@ class TcOptionReader {
     return true;
   }
 
-  [[noreturn]] void refuse(std::string_view cure) const {
-    throw InputError("{} cannot take {}; {}", option_, quote(last_word()), cure);
+  [[noreturn]] void refuse(std::string_view advice) const {
+    throw InputError("{} cannot take {}; {}", option_, quote(last_word()), advice);
   }
 
   const ShellWords& words_;

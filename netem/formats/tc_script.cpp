@@ -211,13 +211,13 @@ bool any_has_word(const std::vector<ShellWords>& commands, std::string_view word
 
 }  // namespace
 
-std::string tc_id(std::string_view spelled) {
-  if (spelled == "root") return "root";
+std::string tc_id(std::string_view text) {
+  if (text == "root") return "root";
   const auto plain = [](std::string_view digits) {
     if (digits.starts_with("0x")) digits.remove_prefix(2);
     return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
   };
-  const std::vector<std::string_view> halves = split(spelled, ':');
+  const std::vector<std::string_view> halves = split(text, ':');
   return fmt::format("{}:{}", plain(halves[0]), halves.size() > 1 ? plain(halves[1]) : "");
 }
 

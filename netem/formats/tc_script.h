@@ -23,7 +23,7 @@ struct TcNode {
 };
 
 /// Normalizes a handle or a class id: "1:0" becomes "1:", and "0x1:0a" becomes "1:a".
-std::string tc_id(std::string_view spelled);
+std::string tc_id(std::string_view text);
 
 /// The parent of `node` among `nodes`, or null.
 const TcNode* parent_of(const TcNode& node, const std::vector<TcNode>& nodes);

@@ -12,7 +12,7 @@ class BottleneckStage {
  public:
   BottleneckStage() = default;
   /// At time 0, a capacity trace is this fraction of the way through its length.
-  explicit BottleneckStage(double trace_start_share) : trace_start_share_(trace_start_share) {}
+  explicit BottleneckStage(double trace_start_fraction) : trace_start_fraction_(trace_start_fraction) {}
 
   static bool applies(const LinkSettings& settings) { return settings.bits_per_second > 0 || settings.trace; }
 
@@ -22,15 +22,15 @@ class BottleneckStage {
                                  std::int64_t wire_bytes);
 
  private:
-  Nanos exit_under(const LinkSettings& settings, Nanos start_ns, std::int64_t wire_bytes, double share_left);
+  Nanos exit_under(const LinkSettings& settings, Nanos start_ns, std::int64_t wire_bytes, double fraction_left);
   Nanos exit_by_trace(const CapacityTrace& trace, Nanos now_ns, std::int64_t wire_bytes);
 
-  double trace_start_share_ = 0;
+  double trace_start_fraction_ = 0;
   Ring<Nanos> exits_ns_;
   /// The delivery opportunity that is being filled, numbered across repeats of the trace, and its unused bytes.
   const CapacityTrace* trace_ = nullptr;
-  std::int64_t chance_ = 0;
-  std::int64_t chance_bytes_left_ = 0;
+  std::int64_t opportunity_ = 0;
+  std::int64_t opportunity_bytes_left_ = 0;
 };
 
 }  // namespace netplay

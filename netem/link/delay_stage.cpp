@@ -26,8 +26,7 @@ Nanos DelayStage::exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos
   return last_exit_ns_ = exit_ns;
 }
 
-// Linux takes its correlated 32-bit draw modulo the jitter range or the table size, so the distribution keeps its
-// width.
+// Linux takes the correlated 32-bit draw modulo the jitter range or table size, so the distribution keeps its width.
 double DelayStage::jitter_quantile(const LinkSettings& settings) {
   constexpr double kTableSize = 4096;
   const double draw = jitter_.next(settings.jitter_correlation);

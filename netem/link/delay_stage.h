@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netem/link/draw.h"
+#include "netem/link/correlated_draw.h"
 
 namespace netplay {
 
@@ -11,10 +11,11 @@ class DelayStage {
       : jitter_(Random(seed, "jitter")), reorder_(Random(seed, "reorder")), slots_(seed, "slots") {}
 
   /// Decides whether the next packet skips this stage and so overtakes earlier ones. Call it once per packet.
-  bool jumps_the_line(const LinkSettings& settings) {
-    if (settings.reorder.share == 0 || ++since_jump_ < settings.reorder_gap || !reorder_.happens(settings.reorder))
+  bool skips_delay(const LinkSettings& settings) {
+    if (settings.reorder.probability == 0 || ++since_skip_ < settings.reorder_gap ||
+        !reorder_.happens(settings.reorder))
       return false;
-    since_jump_ = 0;
+    since_skip_ = 0;
     return true;
   }
   /// When a packet that enters at `enters_ns` comes out. `recorded_ns` is delay from a replayed log.
@@ -29,7 +30,7 @@ class DelayStage {
   Random slots_;
   Nanos last_exit_ns_ = 0;
   Nanos slot_ns_ = 0;
-  std::int64_t since_jump_ = 0;
+  std::int64_t since_skip_ = 0;
 };
 
 /// The inverse CDF of a jitter distribution, in multiples of the jitter setting. Uniform jitter gives -1 to 1. The

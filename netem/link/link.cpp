@@ -37,7 +37,7 @@ Link::Link(LinkSetup setup)
       loss_(direction_seed(setup_)),
       duplicate_(Random(direction_seed(setup_), "duplicate")),
       corrupt_(Random(direction_seed(setup_), "corrupt")),
-      bottleneck_(setup_.plays_trace_from_start ? 0 : Random(setup_.seed, "trace").share()),
+      bottleneck_(setup_.plays_trace_from_start ? 0 : Random(setup_.seed, "trace").uniform()),
       delay_(direction_seed(setup_)),
       ping_replay_(setup_.seed, setup_.direction) {}
 
@@ -83,9 +83,9 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
   if (over_limit || held_bytes_ >= setup_.max_held_bytes) return drop(DropCause::kQueue);
   // netem applies the delay first and the rate second. A reordered packet skips both.
   const bool delays_first = settings.is_netem && settings.keeps_order && BottleneckStage::applies(settings);
-  const bool jumped = delays_first && delay_.jumps_the_line(settings);
-  if (delays_first && !jumped) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
-  if (BottleneckStage::applies(settings) && !jumped) {
+  const bool skipped_delay = delays_first && delay_.skips_delay(settings);
+  if (delays_first && !skipped_delay) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
+  if (BottleneckStage::applies(settings) && !skipped_delay) {
     const std::optional<Nanos> exit_ns =
         bottleneck_.exit_time(settings, std::span(setup_.plan->phases).subspan(phase_ + 1), enters_ns, wire_bytes);
     if (!exit_ns) return drop(DropCause::kQueue);
@@ -93,7 +93,7 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
   }
   // A corrupt packet has already used bandwidth by the time that a checksum rejects it.
   if (corrupt_.happens(settings.corrupt)) return drop(DropCause::kCorrupt);
-  if (!delays_first && !delay_.jumps_the_line(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
+  if (!delays_first && !delay_.skips_delay(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
   held_.push(sent_ns, after_stalls(sent_ns, enters_ns), next_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
   ++counts_.in_flight;

@@ -33,7 +33,7 @@ enum class JitterShape : std::uint8_t { kUniform, kNormal, kPareto, kParetoNorma
 
 /// A probability from 0 to 1, with netem's correlation between one draw and the next.
 struct Chance {
-  double share = 0;
+  double probability = 0;
   double correlation = 0;
 };
 
@@ -57,8 +57,8 @@ struct FourState {
 
 /// A Mahimahi trace. Each timestamp is an opportunity to deliver bytes. They never decrease, and the last is above 0.
 struct CapacityTrace {
-  static constexpr std::int64_t kBytesPerChance = 1504;
-  std::vector<std::uint32_t> stamps_ms;
+  static constexpr std::int64_t kBytesPerOpportunity = 1504;
+  std::vector<std::uint32_t> timestamps_ms;
 };
 
 /// The round trips of pings sent at a fixed interval, with kLost for no reply. At least one ping has a reply.
@@ -112,8 +112,7 @@ struct LinkPhase {
 
 /// One direction of a link over time.
 struct LinkPlan {
-  /// Sorted by time, starting at 0. A packet uses the phase in which it is sent, but capacity can change while it
-  /// queues.
+  /// Sorted by time from 0. A packet uses the phase in which it is sent, but capacity can change while it queues.
   std::vector<LinkPhase> phases{LinkPhase{}};
   /// Sorted by start time. A packet that would arrive during a stall arrives when the stall ends.
   std::vector<Window> stalls;

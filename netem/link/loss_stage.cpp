@@ -7,7 +7,7 @@ namespace netplay {
 bool LossStage::drops(const LinkSettings& settings, Nanos now_ns) {
   if (settings.gilbert_elliott) return step_gilbert_elliott(*settings.gilbert_elliott);
   if (settings.four_state) return step_four_state(*settings.four_state);
-  const double loss = settings.loss.share;
+  const double loss = settings.loss.probability;
   if (loss <= 0 || loss >= 1) return loss >= 1;
   if (settings.burst_ns > 0) return in_timed_burst(settings, now_ns);
   if (settings.burst_packets > 0) {
@@ -21,19 +21,19 @@ bool LossStage::drops(const LinkSettings& settings, Nanos now_ns) {
 
 // Good and bad periods alternate in time regardless of traffic, so every send rate sees the same loss bursts.
 bool LossStage::in_timed_burst(const LinkSettings& settings, Nanos now_ns) {
-  const double loss = settings.loss.share;
-  const auto spell_ns = [&] {
+  const double loss = settings.loss.probability;
+  const auto period_ns = [&] {
     const double mean_ns = static_cast<double>(settings.burst_ns) * (bad_ ? 1 : (1 - loss) / loss);
     return 1 + round_to_whole(std::min(chain_.exponential_with_mean(std::min(mean_ns, 1e18)), 1e18));
   };
   if (!started_) {
     started_ = true;
     bad_ = chain_.chance(loss);
-    spell_ends_ns_ = now_ns + spell_ns();
+    period_ends_ns_ = now_ns + period_ns();
   }
-  while (spell_ends_ns_ <= now_ns) {
+  while (period_ends_ns_ <= now_ns) {
     bad_ = !bad_;
-    spell_ends_ns_ += spell_ns();
+    period_ends_ns_ += period_ns();
   }
   return bad_;
 }
@@ -45,7 +45,7 @@ bool LossStage::step_gilbert_elliott(const GilbertElliott& model) {
 }
 
 bool LossStage::step_four_state(const FourState& model) {
-  const double draw = chain_.share();
+  const double draw = chain_.uniform();
   switch (state_) {
     case 1:
       if (draw < model.p14 + model.p13) state_ = draw < model.p14 ? 4 : 3;

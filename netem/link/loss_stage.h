@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netem/link/draw.h"
+#include "netem/link/correlated_draw.h"
 
 namespace netplay {
 
@@ -22,7 +22,7 @@ class LossStage {
   Random chain_;
   bool started_ = false;
   bool bad_ = false;
-  Nanos spell_ends_ns_ = 0;
+  Nanos period_ends_ns_ = 0;
   int state_ = 1;
 };
 

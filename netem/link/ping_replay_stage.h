@@ -31,8 +31,9 @@ class PingReplayStage {
     probe_ = probe;
     // The direction is chosen once for a whole run of losses, so that an outage keeps its length.
     const bool lost = log.round_trips_ns[probe % count] == PingLog::kLost;
-    const Direction unlucky = (derive_seed(seed_, answered_) & 1U) == 0 ? Direction::kDown : Direction::kUp;
-    delay_ns_ = lost && unlucky == direction_ ? std::nullopt : std::optional(log.round_trips_ns[answered_ % count] / 2);
+    const Direction lossy_direction = (derive_seed(seed_, answered_) & 1U) == 0 ? Direction::kDown : Direction::kUp;
+    delay_ns_ =
+        lost && lossy_direction == direction_ ? std::nullopt : std::optional(log.round_trips_ns[answered_ % count] / 2);
   }
 
   std::uint64_t seed_;

@@ -85,8 +85,7 @@ class SilenceMeter {
  public:
   explicit SilenceMeter(Nanos since_ns = 0) : last_ns_(since_ns) {}
 
-  /// Records the gap that ends now. Call it for each packet and at the session's end. Times before the start are
-  /// ignored.
+  /// Records the gap that ends now. Call it for each packet and at the session's end. Earlier times are ignored.
   void end_gap(Nanos now_ns, Histogram& gaps_ms) {
     if (now_ns < last_ns_) return;
     gaps_ms.add(to_millis(now_ns - last_ns_));

@@ -11,10 +11,7 @@
 namespace netplay {
 namespace {
 
-template <typename... Arguments>
-int file_call(Arguments... arguments) {
-  return FileCall(arguments...).status;
-}
+int file_call(auto... arguments) { return FileCall(arguments...).status; }
 
 /// Copies a file's group and permissions to `descriptor`, as far as the user's rights and the file system allow.
 void copy_access(const std::string& path, int descriptor) {

@@ -35,7 +35,7 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
     child.ending_signal = signal;
   };
   process_.reset(new uv_any_handle());
-  check_uv(spawn(loop_, process_->process, std::move(words), streams, note_end), kStarting);
+  check_uv(spawn(loop_, process_->process, std::move(words), streams, note_end), kStartAction);
   process_->handle.data = this;
   if (has_channel) channel_.start_reading();
 }

@@ -47,7 +47,7 @@ struct ChildPipe {
 class ChildProcess {
  public:
   static constexpr int kChannel = 3;
-  static constexpr std::string_view kStarting = "start a process for the game";
+  static constexpr std::string_view kStartAction = "start a process for the game";
 
   /// With `has_channel`, the child gets a two-way pipe on descriptor kChannel, and its standard output goes to our
   /// standard error. Otherwise it inherits our standard streams. Throws OutsideError.

@@ -14,8 +14,8 @@
 
 namespace netplay {
 
-void check_uv(int status, std::string_view deed) {
-  if (status < 0) throw OutsideError("cannot {}: {}", deed, error_text(status));
+void check_uv(int status, std::string_view action) {
+  if (status < 0) throw OutsideError("cannot {}: {}", action, error_text(status));
 }
 
 void close_handle(uv_any_handle* handle) {

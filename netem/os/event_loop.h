@@ -12,7 +12,7 @@
 namespace netplay {
 
 /// Throws OutsideError("cannot <action>: <reason>") if `status` is a libuv error.
-void check_uv(int status, std::string_view deed);
+void check_uv(int status, std::string_view action);
 /// Closes a handle that was made with `new`, and deletes it once its loop has finished with it.
 void close_handle(uv_any_handle* handle);
 
@@ -26,8 +26,7 @@ class EventLoop {
 
   Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }
   void restart_clock();
-  /// Waits for an event or the deadline, whichever is first, and runs the ready callbacks. Rethrows what `guard`
-  /// caught.
+  /// Waits until an event or the deadline, and runs the callbacks that are ready. Rethrows what `guard` caught.
   void serve_until(Nanos deadline_ns);
 
   uv_loop_t* raw() { return &loop_; }

@@ -152,7 +152,7 @@ std::string find_on_path(const std::string& command) {
   constexpr int kMayExecute = 1;
   const std::string folders = environment_variable("PATH");
   for (const std::string_view folder : split(folders, kSystem.path_list_separator)) {
-    std::string path = absolute_path(command + std::string(kSystem.program_ending), std::string(folder));
+    std::string path = absolute_path(command + std::string(kSystem.program_extension), std::string(folder));
     if (!folder.empty() && is_file(path) && FileCall(uv_fs_access, path.c_str(), kMayExecute).status == 0) return path;
   }
   return "";

@@ -11,7 +11,7 @@ namespace netplay {
 
 bool may_be_launcher(const std::string& path, std::string_view command) {
   const std::string real = real_path(path);
-  return !lower_case(file_name_of(real)).starts_with(command) || size_of_file(real) < kSystem.largest_launcher_bytes;
+  return !lower_case(file_name_of(real)).starts_with(command) || size_of_file(real) < kSystem.max_launcher_bytes;
 }
 
 std::string output_of_program(const std::vector<std::string>& words) {

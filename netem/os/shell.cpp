@@ -23,7 +23,8 @@ std::string shell_word(std::string_view text) {
   if (printable(text) != text) return system_shell_word(text);
   // PowerShell takes curly quotes for straight ones.
   if (!contains_any(text, {"'", "\u2018", "\u2019", "\u201a", "\u201b"})) return fmt::format("'{}'", text);
-  if (!contains_any(text, {"\"", "$", "`", "\\", "!", "\u201c", "\u201d", "\u201e"})) return fmt::format("\"{}\"", text);
+  if (!contains_any(text, {"\"", "$", "`", "\\", "!", "\u201c", "\u201d", "\u201e"}))
+    return fmt::format("\"{}\"", text);
   return system_shell_word(text);
 }
 

@@ -10,12 +10,12 @@
 
 namespace netplay {
 
-struct SystemHabits {
+struct SystemTraits {
   std::string_view folder_separators;
   char path_list_separator;
-  std::string_view program_ending;
+  std::string_view program_extension;
   std::string_view library_prefix;
-  std::string_view library_ending;
+  std::string_view library_extension;
   /// The command that compiles the C starter game into a shared library.
   std::string_view c_build_command;
   /// How to run a command through a shell, such as "sh -c '...'", for use in messages.
@@ -23,14 +23,14 @@ struct SystemHabits {
   /// Whether a backslash escapes the next character in a command. On Windows it is a path separator instead.
   bool has_backslash_escapes;
   /// libuv's flags for starting a supervisor, so that the terminal's signals do not end it.
-  unsigned keeper_spawn_flags;
-  bool can_copy_process;
+  unsigned supervisor_spawn_flags;
+  bool can_fork;
   /// How long to retry a rename. Windows cannot replace an open file, and virus scanners briefly open new files.
   unsigned rename_retry_ms;
   /// An executable under this size may be a version manager's launcher. 0 where launchers are links or scripts.
-  std::uint64_t largest_launcher_bytes;
+  std::uint64_t max_launcher_bytes;
 };
-extern const SystemHabits kSystem;
+extern const SystemTraits kSystem;
 
 /// The system's message for the last failed call on this thread.
 std::string last_error_text();

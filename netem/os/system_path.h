@@ -19,8 +19,7 @@ inline std::string native_path(std::string_view path) {
 
 /// Runs one of libuv's uv_fs_* functions synchronously, and holds its result.
 struct FileCall {
-  template <typename Call, typename... Arguments>
-  explicit FileCall(Call call, Arguments... arguments) : status(call(nullptr, &request, arguments..., nullptr)) {}
+  explicit FileCall(auto call, auto... arguments) : status(call(nullptr, &request, arguments..., nullptr)) {}
   FileCall(const FileCall&) = delete;
   FileCall& operator=(const FileCall&) = delete;
   ~FileCall() { uv_fs_req_cleanup(&request); }

@@ -33,7 +33,7 @@ bool is_terminal(Output output);
 void become_child();
 /// Runs `work` in a forked process and waits for it. `done` must be in a SharedPage. If the fork dies before it sets
 /// `done`, this process ends in the same way. On a system without fork, `work` runs in this process.
-void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done);
+void run_in_fork(const std::function<void()>& work, std::atomic<bool>& done);
 /// In a child, waits for the parent's next line (it sends one at a time). Returns "" once the parent has gone.
 std::string read_line_from_channel();
 

@@ -13,21 +13,21 @@
 namespace netplay {
 
 void ThreadPool::run(std::size_t count, const std::function<void(std::size_t)>& task) {
-  share_out(count, count, [&](std::size_t index) -> Collect {
+  distribute(count, count, [&](std::size_t index) -> Collect {
     task(index);
     return [] {};
   });
 }
 
 void ThreadPool::run_in_order(std::size_t count, const std::function<Collect(std::size_t)>& task) {
-  share_out(count, std::size_t{2} * std::max(jobs_, 1U), task);
+  distribute(count, std::size_t{2} * std::max(jobs_, 1U), task);
 }
 
 void ThreadPool::stop_if_abandoned(std::size_t index) const {
   if (index >= abandoned_from_.load(std::memory_order_relaxed)) throw Interrupted();
 }
 
-void ThreadPool::share_out(std::size_t count, std::size_t most_ahead, const std::function<Collect(std::size_t)>& task) {
+void ThreadPool::distribute(std::size_t count, std::size_t max_ahead, const std::function<Collect(std::size_t)>& task) {
   std::mutex mutex;
   std::condition_variable moved;
   std::size_t started = 0;
@@ -42,7 +42,7 @@ void ThreadPool::share_out(std::size_t count, std::size_t most_ahead, const std:
   };
   const auto take = [&] {
     std::unique_lock lock(mutex);
-    moved.wait(lock, [&] { return failure || started < collected + most_ahead || started == count; });
+    moved.wait(lock, [&] { return failure || started < collected + max_ahead || started == count; });
     return failure || started == count ? count : started++;
   };
   const auto work = [&] {

@@ -17,15 +17,14 @@ class ThreadPool {
 
   /// Runs `task(0)` to `task(count - 1)`. If any fail, it rethrows the exception of the lowest-numbered one.
   void run(std::size_t count, const std::function<void(std::size_t)>& task);
-  /// Like `run`, and calls the function that each task returns, one at a time in task order. At most 2 x `jobs` are
-  /// pending.
+  /// Like `run`, and calls the function that each task returns, one at a time in task order. Few results wait at once.
   void run_in_order(std::size_t count, const std::function<Collect(std::size_t)>& task);
 
   /// A task calls this regularly. It throws Interrupted once an earlier task has failed, or any task was interrupted.
   void stop_if_abandoned(std::size_t index) const;
 
  private:
-  void share_out(std::size_t count, std::size_t most_ahead, const std::function<Collect(std::size_t)>& task);
+  void distribute(std::size_t count, std::size_t max_ahead, const std::function<Collect(std::size_t)>& task);
 
   unsigned jobs_;
   std::atomic<std::size_t> abandoned_from_{std::numeric_limits<std::size_t>::max()};

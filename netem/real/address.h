@@ -11,8 +11,7 @@ class Address {
  public:
   Address() = default;
   explicit Address(const sockaddr& address);
-  /// Parses PORT (meaning 127.0.0.1), HOST:PORT or [IPV6]:PORT. Throws InputError, or OutsideError if the resolver
-  /// fails.
+  /// Parses PORT (on 127.0.0.1), HOST:PORT or [IPV6]:PORT. Throws InputError, or OutsideError if the resolver fails.
   static Address parse(std::string_view text);
   static Address loopback(bool v6);
 

@@ -7,15 +7,15 @@ namespace {
 
 /// The memory budget for packets on all links together, and the minimum that each link gets.
 constexpr std::size_t kProxyBudgetBytes = std::size_t{2} << 30U;
-constexpr std::size_t kLeastLinkBudgetBytes = std::size_t{1} << 20U;
+constexpr std::size_t kMinLinkBudgetBytes = std::size_t{1} << 20U;
 constexpr Nanos kExpiryCheckGap = 100 * kMillisecond;
-constexpr Nanos kLongestDrain = 250 * kMillisecond;
+constexpr Nanos kMaxDrainTime = 250 * kMillisecond;
 
 }  // namespace
 
 struct Proxy::Session {
-  Session(Proxy& proxy, std::size_t seat_taken, const Address& from)
-      : seat(seat_taken),
+  Session(Proxy& proxy, std::size_t free_index, const Address& from)
+      : index(free_index),
         id(proxy.report_.clients_seen),
         address(from),
         route(proxy.transport_, link_setup(proxy, Direction::kDown), link_setup(proxy, Direction::kUp)),
@@ -36,12 +36,12 @@ struct Proxy::Session {
   LinkSetup link_setup(Proxy& proxy, Direction direction) const {
     const ProxySetup& setup = proxy.setup_;
     const bool shares_uplink = direction == Direction::kDown && setup.uplink.bits_per_second > 0;
-    return {setup.seats[seat][direction], derive_seed(setup.seed, "link", id), direction,
-            std::max(kProxyBudgetBytes / 2 / setup.seats.size(), kLeastLinkBudgetBytes),
+    return {setup.client_plans[index][direction], derive_seed(setup.seed, "link", id), direction,
+            std::max(kProxyBudgetBytes / 2 / setup.client_plans.size(), kMinLinkBudgetBytes),
             shares_uplink ? &proxy.uplink_ : nullptr};
   }
 
-  std::size_t seat;
+  std::size_t index;
   std::uint64_t id;
   Address address;
   Route route;
@@ -57,10 +57,10 @@ struct Proxy::Session {
 
 Proxy::Proxy(ProxySetup setup)
     : setup_(std::move(setup)),
-      entrance_(loop_, setup_.listen, setup_.is_tcp, report_.relayed,
+      listener_(loop_, setup_.listen, setup_.is_tcp, report_.relayed,
                 [this](const Address& from) { return relay_for(from); }),
       transport_{&find_transport(setup_.is_tcp ? "tcp" : "udp"), address().v6() ? kIpv6HeaderBytes : kIpv4HeaderBytes},
-      sessions_(setup_.seats.size()) {
+      sessions_(setup_.client_plans.size()) {
   transport_.max_payload_bytes = default_max_payload_bytes(*transport_.kind, transport_.ip_header_bytes);
   uplink_.settings = setup_.uplink;
   loop_.restart_clock();
@@ -71,8 +71,8 @@ Proxy::~Proxy() = default;
 
 void Proxy::run_until(Nanos until_ns) {
   for (Nanos now = now_ns(); now < until_ns; now = now_ns()) {
-    while (!agenda_.empty() && agenda_.begin()->first <= now) {
-      Session& session = *sessions_[agenda_.begin()->second];
+    while (!due_sessions_.empty() && due_sessions_.begin()->first <= now) {
+      Session& session = *sessions_[due_sessions_.begin()->second];
       session.relay.run_due();
       schedule(session);
     }
@@ -80,7 +80,8 @@ void Proxy::run_until(Nanos until_ns) {
       expire_idle();
       next_expiry_check_ns_ = now + kExpiryCheckGap;
     }
-    loop_.serve_until(std::min({until_ns, next_expiry_check_ns_, agenda_.empty() ? kNever : agenda_.begin()->first}));
+    loop_.serve_until(
+        std::min({until_ns, next_expiry_check_ns_, due_sessions_.empty() ? kNever : due_sessions_.begin()->first}));
   }
 }
 
@@ -104,10 +105,10 @@ Proxy::Session* Proxy::admit(const Address& from) {
     }
     return nullptr;
   }
-  const auto seat = std::find(sessions_.begin(), sessions_.end(), nullptr);
-  *seat = std::make_unique<Session>(*this, static_cast<std::size_t>(seat - sessions_.begin()), from);
+  const auto index = std::find(sessions_.begin(), sessions_.end(), nullptr);
+  *index = std::make_unique<Session>(*this, static_cast<std::size_t>(index - sessions_.begin()), from);
   ++report_.clients_seen;
-  return by_address_[key_of(from)] = seat->get();
+  return by_address_[key_of(from)] = index->get();
 }
 
 void Proxy::meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
@@ -124,8 +125,8 @@ void Proxy::meter(Session& session, Direction direction, Nanos now_ns, Bytes pay
 void Proxy::schedule(Session& session) {
   const Nanos due_ns = session.relay.next_due_ns();
   if (due_ns == session.scheduled_ns) return;
-  agenda_.erase({session.scheduled_ns, session.seat});
-  if (due_ns != kNever) agenda_.emplace(due_ns, session.seat);
+  due_sessions_.erase({session.scheduled_ns, session.index});
+  if (due_ns != kNever) due_sessions_.emplace(due_ns, session.index);
   session.scheduled_ns = due_ns;
 }
 
@@ -134,7 +135,7 @@ void Proxy::expire_idle() {
   for (std::unique_ptr<Session>& session : sessions_) {
     if (!session) continue;
     const bool idle = std::max(session->last_received_ns, session->last_sent_ns) <= idle_since_ns;
-    if (idle && session->relay.may_be_forgotten()) retire(session, true);
+    if (idle && session->relay.is_idle()) retire(session, true);
   }
   const RelayCounts& relayed = report_.relayed;
   if (!relayed.why_turned_away.empty()) warn_once("a client is turned away: " + relayed.why_turned_away);
@@ -159,8 +160,8 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
     report_.traffic[direction].merge_session(client.traffic[direction]);
     report_.links[direction].merge(link);
   }
-  if (client.id < ProxyReport::kMostListed) report_.clients.push_back(std::move(client));
-  agenda_.erase({session->scheduled_ns, session->seat});
+  if (client.id < ProxyReport::kMaxListedClients) report_.clients.push_back(std::move(client));
+  due_sessions_.erase({session->scheduled_ns, session->index});
   by_address_.erase(key_of(session->address));
   session.reset();
 }
@@ -170,10 +171,10 @@ ProxyReport Proxy::finish() {
   const auto carried = [&] {
     return traffic_so_far(Direction::kDown).packets + traffic_so_far(Direction::kUp).packets;
   };
-  const Nanos latest_ns = now_ns() + kLongestDrain;
+  const Nanos latest_ns = now_ns() + kMaxDrainTime;
   for (std::uint64_t before = carried() + 1; std::exchange(before, carried()) != carried() && now_ns() < latest_ns;)
     loop_.serve_until(0);
-  report_.relayed.missed += entrance_.datagrams_missed();
+  report_.relayed.missed += listener_.datagrams_missed();
   report_.elapsed_ns = now_ns();
   for (std::unique_ptr<Session>& session : sessions_)
     if (session) retire(session, false);

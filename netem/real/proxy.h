@@ -13,7 +13,7 @@ struct ProxySetup {
   Address server;
   bool is_tcp = false;
   /// The link plans for each client that may be connected at once. A new client takes the first free entry.
-  std::vector<BothWays<std::shared_ptr<const LinkPlan>>> seats;
+  std::vector<BothWays<std::shared_ptr<const LinkPlan>>> client_plans;
   /// The bandwidth and queue that all of the server's packets share.
   LinkSettings uplink{};
   std::uint64_t seed = 1;
@@ -35,7 +35,7 @@ struct ProxiedClient {
 };
 
 struct ProxyReport {
-  static constexpr std::size_t kMostListed = 10'000;
+  static constexpr std::size_t kMaxListedClients = 10'000;
 
   Nanos elapsed_ns = 0;
   /// The first kMaxListedClients clients, in order of arrival. Later ones count only in the totals.
@@ -55,7 +55,7 @@ class Proxy {
   explicit Proxy(ProxySetup setup);
   ~Proxy();
 
-  const Address& address() const { return entrance_.address(); }
+  const Address& address() const { return listener_.address(); }
   Nanos now_ns() const { return loop_.now_ns(); }
   std::size_t client_count() const { return by_address_.size(); }
   const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
@@ -79,14 +79,14 @@ class Proxy {
   ProxySetup setup_;
   ProxyReport report_;
   EventLoop loop_;
-  Entrance entrance_;
+  RelayListener listener_;
   Transport transport_;
   SharedUplink uplink_;
   /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;
   std::map<IpPort, Session*> by_address_;
   /// The next due time and the index of each session that has work pending.
-  std::set<std::pair<Nanos, std::size_t>> agenda_;
+  std::set<std::pair<Nanos, std::size_t>> due_sessions_;
   Nanos next_expiry_check_ns_ = 0;
   Nanos started_epoch_ns_ = 0;
   SessionMeter all_traffic_;

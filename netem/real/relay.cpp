@@ -25,9 +25,9 @@ class Relay::DatagramFlow : public Flow {
     if (!(direction == Direction::kUp ? upstream_.send(packet) : listener_.send(packet, &client_)))
       ++setup_.counts.unsent;
     else if (is_to_old_port)
-      ++relay_.count_to_old_ports_;
+      ++relay_.stale_port_count_;
     else
-      setup_.on_passed(direction, now_ns);
+      setup_.on_forwarded(direction, now_ns);
   }
   void note_client_sent(std::uint32_t open_count) override { flows_at_last_send_ = open_count; }
 
@@ -42,7 +42,7 @@ class Relay::DatagramFlow : public Flow {
 
 bool Relay::open_flow(const auto& make) {
   try {
-    if (flows_.size() == kMostFlows) throw OutsideError("it has {} sockets already", kMostFlows);
+    if (flows_.size() == kMaxFlows) throw OutsideError("it has {} sockets already", kMaxFlows);
     flows_.emplace(next_flow_, make(next_flow_));
     ++next_flow_;
     return true;
@@ -66,8 +66,7 @@ void Relay::take_datagram(UdpSocket& listener, Bytes datagram, const Address& fr
 
 void Relay::take_connection(std::unique_ptr<TcpSocket> client) {
   open_flow([&](std::uint32_t flow) {
-    // One descriptor is for the server's side. The other lets the next connection be accepted, so that it can be
-    // counted.
+    // One descriptor is for the server's side. The other lets the next connection be accepted and counted.
     TcpSocket::require_free_descriptors(setup_.loop, 2);
     return make_stream_flow(setup_, flow, std::move(client));
   });
@@ -80,7 +79,7 @@ void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram) {
   wire.flow = flow;
   wire.put(setup_.loop.now_ns(), datagram, datagram.size(), 0);
   run_due();
-  setup_.on_news();
+  setup_.on_activity();
 }
 
 Nanos Relay::next_due_ns() const {
@@ -105,8 +104,8 @@ void Relay::run_due() {
                 [&](const auto& flow) { return flow.second->next_wake_ns() <= now_ns && !flow.second->wake(now_ns); });
 }
 
-Entrance::Entrance(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
-                   const std::function<Relay*(const Address&)>& relay_for) {
+RelayListener::RelayListener(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
+                             const std::function<Relay*(const Address&)>& relay_for) {
   const auto admit = [&counts, relay_for](const Address& from) {
     Relay* relay = relay_for(from);
     counts.turned_away += relay == nullptr ? 1 : 0;

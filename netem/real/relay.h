@@ -15,8 +15,8 @@ struct RelayCounts {
   /// Datagrams or connections that were refused for lack of room, and the latest reason that a relay gave.
   std::uint64_t turned_away = 0;
   std::string why_turned_away;
-  std::uint64_t unsent = 0;  ///< Datagrams that the operating system refused to send.
-  std::uint64_t missed = 0;  ///< Datagrams that overflowed a socket's buffer before they were read.
+  std::uint64_t unsent = 0;      ///< Datagrams that the operating system refused to send.
+  std::uint64_t missed = 0;      ///< Datagrams that overflowed a socket's buffer before they were read.
   bool server_was_down = false;  ///< Whether the server's port ever refused traffic.
 };
 
@@ -27,9 +27,9 @@ struct RelaySetup {
   Address server;
   RelayCounts& counts;
   /// Called when bytes have been forwarded to the real program at the end of this direction.
-  std::function<void(Direction, Nanos now_ns)> on_passed;
+  std::function<void(Direction, Nanos now_ns)> on_forwarded;
   /// Called after socket activity that may have changed `Relay::next_due_ns`.
-  std::function<void()> on_news = [] {};
+  std::function<void()> on_activity = [] {};
 };
 
 /// The traffic between one socket of a client and the socket that the relay opened to the server for it.
@@ -52,7 +52,7 @@ std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t nu
 /// Carries all the flows of one real client across its links.
 class Relay {
  public:
-  static constexpr std::size_t kMostFlows = 256;
+  static constexpr std::size_t kMaxFlows = 256;
 
   explicit Relay(RelaySetup setup) : setup_(std::move(setup)) {}
   Relay(const Relay&) = delete;
@@ -62,10 +62,10 @@ class Relay {
   void take_connection(std::unique_ptr<TcpSocket> client);
 
   /// Returns and resets the count of datagrams sent to a client port that has been silent since a newer one was opened.
-  std::uint64_t take_count_to_old_ports() { return std::exchange(count_to_old_ports_, 0); }
+  std::uint64_t take_stale_port_count() { return std::exchange(stale_port_count_, 0); }
 
   /// Whether no packet or timer is pending and no TCP connection is open.
-  bool may_be_forgotten() const { return next_due_ns() == kNever && flows_.size() == flow_of_sender_.size(); }
+  bool is_idle() const { return next_due_ns() == kNever && flows_.size() == flow_of_sender_.size(); }
   Nanos next_due_ns() const;
   void run_due();
 
@@ -80,16 +80,15 @@ class Relay {
   std::map<std::uint32_t, std::unique_ptr<Flow>> flows_;
   std::map<IpPort, std::uint32_t> flow_of_sender_;
   std::uint32_t next_flow_ = 0;
-  std::uint64_t count_to_old_ports_ = 0;
+  std::uint64_t stale_port_count_ = 0;
 };
 
-/// Listens on a port and hands each datagram or connection to its sender's Relay. Throws OutsideError if it cannot
-/// listen.
-class Entrance {
+/// Listens on a port, and hands each datagram or connection to its sender's Relay. Throws OutsideError if it cannot.
+class RelayListener {
  public:
   /// `relay_for` returns the relay for a sender, or null to refuse that sender.
-  Entrance(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
-           const std::function<Relay*(const Address& from)>& relay_for);
+  RelayListener(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
+                const std::function<Relay*(const Address& from)>& relay_for);
 
   const Address& address() const { return address_; }
   std::uint64_t datagrams_missed() const { return udp_ ? udp_->datagrams_missed() : 0; }

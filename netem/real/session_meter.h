@@ -37,9 +37,8 @@ class SessionMeter {
     meters_[direction].add(payload_bytes, wire_bytes);
   }
 
-  /// The totals for one direction. The incomplete last second counts only if it is the busiest, so that it neither
-  /// hides a peak nor lowers the mean. With no packets there are no rates, so a silent server cannot pass a bandwidth
-  /// rule.
+  /// The totals for one direction. The partial last second counts only if it is the busiest, so it neither hides a peak
+  /// nor lowers the mean. With no packets there are no rates, so a silent server cannot pass a bandwidth rule.
   SessionTraffic finished(Direction direction) const {
     TrafficMeter meter = meters_[direction];
     if (meter.counts.packets == 0) return {};

@@ -8,8 +8,8 @@ namespace netplay {
 namespace {
 
 /// The relay stops reading from a sender when this much is waiting for the link, or for a slow receiver.
-constexpr std::size_t kMostUnsentSegments = 44;
-constexpr std::size_t kMostUnwrittenBytes = std::size_t{256} << 10U;
+constexpr std::size_t kMaxUnsentSegments = 44;
+constexpr std::size_t kMaxUnwrittenBytes = std::size_t{256} << 10U;
 
 class StreamFlow : public Flow {
  public:
@@ -21,7 +21,7 @@ class StreamFlow : public Flow {
     for (const Direction direction : kDirections) {
       ends_[direction].socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
                                          [this, direction](Ending ending) { take_ending(direction, ending); },
-                                         [this] { take_news(); }};
+                                         [this] { note_activity(); }};
     }
     ends_.down.socket->connect(setup.server);
     pace_senders();
@@ -33,11 +33,11 @@ class StreamFlow : public Flow {
     while (const std::optional<Bytes> message = to.stream.take_message()) {
       if (!message->empty()) {
         to.socket->write(*message);
-        setup_.on_passed(direction, now_ns);
+        setup_.on_forwarded(direction, now_ns);
         continue;
       }
-      to.was_told = ends_[direction].ending;
-      if (to.was_told == Ending::kClose) to.socket->close_half();
+      to.received_ending = ends_[direction].ending;
+      if (to.received_ending == Ending::kClose) to.socket->close_half();
     }
     pace_senders();
   }
@@ -59,9 +59,9 @@ class StreamFlow : public Flow {
     std::unique_ptr<TcpSocket> socket;
     Stream stream;
     Ending ending = Ending::kNone;
-    Ending was_told = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
+    Ending received_ending = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
 
-    bool is_reset() const { return was_told == Ending::kReset && socket->unwritten_bytes() == 0; }
+    bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
 
   Wire& wire(Direction direction) const {
@@ -75,7 +75,7 @@ class StreamFlow : public Flow {
       ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(),
                                    bytes.subspan(at, std::min(segment_bytes, bytes.size() - at)));
     }
-    take_news();
+    note_activity();
   }
 
   void take_ending(Direction direction, Ending ending) {
@@ -84,16 +84,16 @@ class StreamFlow : public Flow {
     ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(), {});
   }
 
-  void take_news() {
+  void note_activity() {
     pace_senders();
-    setup_.on_news();
+    setup_.on_activity();
   }
 
   void pace_senders() {
     for (const Direction direction : kDirections) {
       const End& from = ends_[direction];
-      from.socket->set_reading(from.stream.has_room() && from.stream.unsent_segments() < kMostUnsentSegments &&
-                               ends_[opposite(direction)].socket->unwritten_bytes() < kMostUnwrittenBytes);
+      from.socket->set_reading(from.stream.has_room() && from.stream.unsent_segments() < kMaxUnsentSegments &&
+                               ends_[opposite(direction)].socket->unwritten_bytes() < kMaxUnwrittenBytes);
     }
   }
 

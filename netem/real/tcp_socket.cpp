@@ -40,14 +40,14 @@ TcpSocket::~TcpSocket() {
   if (uv_tcp_close_reset(&handle_->tcp, forget) == 0) std::ignore = handle_.release();
 }
 
-void TcpSocket::tell(uv_stream_t* stream, const auto& work) {
+void TcpSocket::with_socket(uv_stream_t* stream, const auto& work) {
   if (auto* socket = static_cast<TcpSocket*>(stream->data)) socket->loop_.guard([&] { work(*socket); });
 }
 
 void TcpSocket::listen(const Address& local, Acceptor acceptor) {
   acceptor_ = std::move(acceptor);
   const auto accept = [](uv_stream_t* stream, int status) {
-    tell(stream, [&](TcpSocket& listener) {
+    with_socket(stream, [&](TcpSocket& listener) {
       auto connection = std::make_unique<TcpSocket>(listener.loop_);
       if (status < 0 || uv_accept(stream, &connection->handle_->stream) < 0) return;
       connection->opened();
@@ -55,9 +55,9 @@ void TcpSocket::listen(const Address& local, Acceptor acceptor) {
       listener.acceptor_(std::move(connection), from);
     });
   };
-  const std::string deed = "listen on " + local.text();
-  check_uv(uv_tcp_bind(&handle_->tcp, local.raw(), local.v6() ? unsigned{UV_TCP_IPV6ONLY} : 0U), deed);
-  check_uv(uv_listen(&handle_->stream, SOMAXCONN, accept), deed);
+  const std::string action = "listen on " + local.text();
+  check_uv(uv_tcp_bind(&handle_->tcp, local.raw(), local.v6() ? unsigned{UV_TCP_IPV6ONLY} : 0U), action);
+  check_uv(uv_listen(&handle_->stream, SOMAXCONN, accept), action);
   require_free_descriptors(loop_, 1);
 }
 
@@ -67,7 +67,7 @@ void TcpSocket::connect(const Address& peer) {
   auto request = std::make_unique<uv_connect_t>();
   const auto connected = [](uv_connect_t* done, int status) {
     const std::unique_ptr<uv_connect_t> owned(done);
-    tell(done->handle, [&](TcpSocket& socket) {
+    with_socket(done->handle, [&](TcpSocket& socket) {
       // A fast peer may have sent data and reset the connection already.
       socket.has_met_reset_ = status == UV_ECONNRESET;
       if (status == 0 || status == UV_EPIPE || socket.has_met_reset_) socket.opened();
@@ -103,7 +103,7 @@ void TcpSocket::set_reading(bool reads) {
   reads = reads && is_connected_ && peers_ending_ == Ending::kNone;
   if (std::exchange(is_reading_, reads) == reads) return;
   const auto read = [](uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
-    tell(stream, [&](TcpSocket& socket) {
+    with_socket(stream, [&](TcpSocket& socket) {
       if (size < 0) socket.settle(size == UV_EOF && socket.was_reset() ? UV_ECONNRESET : static_cast<int>(size));
       if (size <= 0) return;
       socket.events.on_bytes({reinterpret_cast<const std::uint8_t*>(buffer->base), static_cast<std::size_t>(size)});
@@ -121,7 +121,7 @@ void TcpSocket::write(Bytes bytes) {
   const uv_buf_t all = uv_buf_init(pending->bytes.data(), static_cast<unsigned>(bytes.size()));
   const auto written = [](uv_write_t* request, int status) {
     const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request->data));
-    tell(request->handle, [&](TcpSocket& socket) {
+    with_socket(request->handle, [&](TcpSocket& socket) {
       // Data that the peer sent before its reset must still be read. The read then reports the end.
       socket.has_met_reset_ |= status == UV_ECONNRESET;
       socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status);
@@ -136,7 +136,7 @@ void TcpSocket::close_half() {
   auto request = std::make_unique<uv_shutdown_t>();
   const auto closed = [](uv_shutdown_t* done, int /*status*/) {
     const std::unique_ptr<uv_shutdown_t> owned(done);
-    tell(done->handle, [](TcpSocket& socket) {
+    with_socket(done->handle, [](TcpSocket& socket) {
       socket.has_closed_half_ = true;
       socket.settle(0);
     });

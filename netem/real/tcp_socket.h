@@ -48,7 +48,7 @@ class TcpSocket {
 
  private:
   /// Calls `work` with the TcpSocket that owns `stream`, unless that socket has been destroyed.
-  static void tell(uv_stream_t* stream, const auto& work);
+  static void with_socket(uv_stream_t* stream, const auto& work);
   void opened();
   bool was_reset() const;
   void settle(int status);

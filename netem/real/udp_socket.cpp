@@ -19,9 +19,9 @@ void UdpSocket::listen(const Address& local) {
 }
 
 void UdpSocket::connect(const Address& peer) {
-  const std::string deed = "open a socket to " + peer.text();
-  if (peer.is_loopback()) check_uv(uv_udp_bind(&handle_->udp, Address::loopback(peer.v6()).raw(), 0), deed);
-  check_uv(uv_udp_connect(&handle_->udp, peer.raw()), deed);
+  const std::string action = "open a socket to " + peer.text();
+  if (peer.is_loopback()) check_uv(uv_udp_bind(&handle_->udp, Address::loopback(peer.v6()).raw(), 0), action);
+  check_uv(uv_udp_connect(&handle_->udp, peer.raw()), action);
   start_receiving();
 }
 

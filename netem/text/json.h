@@ -90,10 +90,7 @@ struct JsonMember {
   bool operator==(const JsonMember&) const = default;
 };
 
-constexpr std::size_t kMaxJsonDepth = 64;
-
-/// Parses JSON, allowing comments and trailing commas. Throws InputError, naming `source`, for bad syntax or a
-/// duplicate key.
+/// Parses JSON, allowing comments and trailing commas, but not duplicate keys. Throws InputError, naming `source`.
 Json parse_json(std::string text, std::string_view source);
 
 /// Receives the parts of a JSON value as they are parsed (a SAX handler).

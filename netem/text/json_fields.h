@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 
 #include "netem/base/error.h"
 #include "netem/text/json.h"

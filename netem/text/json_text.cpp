@@ -58,6 +58,7 @@ class JsonBuilder : public JsonEvents {
     if (type == Json::Type::kNumber) add(number);
     if (type == Json::Type::kText) add(text);
     if (type != Json::Type::kList && type != Json::Type::kObject) return;
+    constexpr std::size_t kMaxJsonDepth = 64;
     if (open_.size() == kMaxJsonDepth)
       throw InputError("{}: is nested deeper than the limit of {} levels", source_, kMaxJsonDepth);
     open_.push_back(&add(type == Json::Type::kList ? Json::list() : Json::object()));
@@ -130,7 +131,8 @@ struct JsonForwarder {
   std::string error_reason{};
 };
 
-InputError json_syntax_error(std::string_view text, std::string_view source, std::size_t position, std::string_view reason) {
+InputError json_syntax_error(std::string_view text, std::string_view source, std::size_t position,
+                             std::string_view reason) {
   const std::string_view before = text.substr(0, std::max<std::size_t>(position, 1) - 1);
   const auto line = std::ranges::count(before, '\n') + 1;
   const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;

@@ -9,7 +9,7 @@ namespace netplay {
 class LineDecoder {
  public:
   /// A line that is longer than this is returned in parts.
-  static constexpr std::size_t kLongestLineBytes = std::size_t{1} << 20U;
+  static constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20U;
 
   /// `source` names the stream in messages.
   explicit LineDecoder(std::string source) : source_(std::move(source)) {}

@@ -16,7 +16,7 @@ struct DimensionFacts {
   std::string_view noun;
   std::string_view examples;
   std::vector<UnitSpellings> units;  ///< Largest first.
-  std::size_t written_units;         ///< How many of them `spell_quantity` chooses from.
+  std::size_t written_units;         ///< How many of them `format_quantity` chooses from.
 };
 
 std::vector<UnitSpellings> time_units(double second) {
@@ -34,7 +34,7 @@ const DimensionFacts& facts_of(Dimension dimension) {
       {"a number", "4 or 0.5", {}, 0},
       {"a time", "80ms, 0.08s or 2min", time_units(1e3), 2},
       {"a time", "30s, 500ms or 2min", time_units(1), 2},
-      {"a share", "5% or 0.5%", {{1, "% percent"}}, 1},
+      {"a percentage", "5% or 0.5%", {{1, "% percent"}}, 1},
       {"a frequency", "60 or 60Hz", {{1, "Hz /s fps"}, {1e3, "kHz"}, {1.0 / 60, "/min"}}, 1},
       {"a distance", "5cm, 1mm or 2m", {{1, "m"}, {1e-2, "cm"}, {1e-3, "mm"}, {1e3, "km"}}, 3},
       {"a speed", "5m/s", {{1, "m/s"}, {1e-2, "cm/s"}, {1e-3, "mm/s"}, {1 / 3.6, "km/h"}}, 1},
@@ -95,7 +95,7 @@ double significant(double value, int digits) {
   return rounded;
 }
 
-std::optional<Spelled> split_quantity(std::string_view text) {
+std::optional<NumberAndUnit> split_quantity(std::string_view text) {
   text = trim(text);
   double sign = 1;
   for (const std::string_view mark : {"-", "\u2212", "+"}) {
@@ -112,17 +112,17 @@ std::optional<Spelled> split_quantity(std::string_view text) {
   double number = 0;
   const auto [end, failure] = fast_float::from_chars(pointed.data(), pointed.data() + pointed.size(), number);
   if (failure != std::errc{} || !std::isfinite(number)) return std::nullopt;
-  return Spelled{sign * number, std::string(trim(text.substr(static_cast<std::size_t>(end - pointed.data()))))};
+  return NumberAndUnit{sign * number, std::string(trim(text.substr(static_cast<std::size_t>(end - pointed.data()))))};
 }
 
 double parse_quantity(std::string_view text, Dimension dimension) {
   const DimensionFacts& facts = facts_of(dimension);
-  const std::optional<Spelled> spelled = split_quantity(text);
-  const std::optional<double> scale = spelled ? scale_of(spelled->unit, dimension) : std::nullopt;
-  if (!spelled || !scale || !std::isfinite(spelled->number * *scale))
+  const std::optional<NumberAndUnit> quantity = split_quantity(text);
+  const std::optional<double> scale = quantity ? scale_of(quantity->unit, dimension) : std::nullopt;
+  if (!quantity || !scale || !std::isfinite(quantity->number * *scale))
     throw InputError("{} is not {}; write it like {}", quote(text), facts.noun, facts.examples);
-  const double number = spelled->number;
-  if (dimension == Dimension::kPercent && spelled->unit.empty() && number != 0 && std::abs(number) <= 1) {
+  const double number = quantity->number;
+  if (dimension == Dimension::kPercent && quantity->unit.empty() && number != 0 && std::abs(number) <= 1) {
     throw InputError("{} could be a fraction or a percentage; write {}% or {}%", quote(text),
                      significant(100 * number, 12), number);
   }
@@ -130,7 +130,7 @@ double parse_quantity(std::string_view text, Dimension dimension) {
   return *scale == 1 ? number : significant(number * *scale, 15);
 }
 
-std::string spell_quantity(double value, Dimension dimension) {
+std::string format_quantity(double value, Dimension dimension) {
   const DimensionFacts& facts = facts_of(dimension);
   if (facts.units.empty()) return fmt::format("{}", value);
   std::size_t choice = 0;

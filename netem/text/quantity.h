@@ -30,24 +30,24 @@ struct UnitSpellings {
 std::optional<double> find_scale(std::span<const UnitSpellings> units, std::string_view lower_case_name);
 
 /// A number and the text after it. "80 ms" has the number 80 and the unit "ms".
-struct Spelled {
+struct NumberAndUnit {
   double number = 0;
   std::string unit;
 };
 
 /// Accepts a decimal point or comma. Returns nothing if the text does not start with a number. Throws InputError for an
 /// ambiguous number such as 1,000.
-std::optional<Spelled> split_quantity(std::string_view text);
+std::optional<NumberAndUnit> split_quantity(std::string_view text);
 
 /// Parses text such as "0.08s" into the dimension's unit. The InputError does not say where the text came from.
 double parse_quantity(std::string_view text, Dimension dimension);
 /// Formats a value with a unit, such as "80ms". `parse_quantity` reads the text back as the same value.
-std::string spell_quantity(double value, Dimension dimension);
+std::string format_quantity(double value, Dimension dimension);
 
 inline Nanos parse_time(std::string_view text) {
   return round_to_whole(parse_quantity(text, Dimension::kMilliseconds) * 1e6);
 }
-inline std::string spell_time(Nanos time_ns) { return spell_quantity(to_millis(time_ns), Dimension::kMilliseconds); }
+inline std::string format_time(Nanos time_ns) { return format_quantity(to_millis(time_ns), Dimension::kMilliseconds); }
 
 /// Rounds to `digits` significant digits. With 2 digits, 1234 becomes 1200.
 double significant(double value, int digits);

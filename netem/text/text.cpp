@@ -59,7 +59,7 @@ std::string_view trim(std::string_view text) {
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), lower_letter);
+  std::ranges::transform(lower, lower.begin(), lower_letter);
   return lower;
 }
 
@@ -83,10 +83,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string one_of(std::span<const std::string> names) {
-  constexpr std::size_t kMostListed = 30;
+  constexpr std::size_t kMaxListed = 30;
   if (names.size() < 2) return join(names, "");
-  if (names.size() > kMostListed)
-    return fmt::format("{} or {} more", join(names.first(kMostListed), ", "), names.size() - kMostListed);
+  if (names.size() > kMaxListed)
+    return fmt::format("{} or {} more", join(names.first(kMaxListed), ", "), names.size() - kMaxListed);
   return join(names.first(names.size() - 1), ", ") + " or " + names.back();
 }
 
@@ -159,8 +159,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::size_t kLongest = 80;
-  return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+  constexpr std::size_t kMaxBytes = 80;
+  return "'" + printable(text.substr(0, kMaxBytes)) + (text.size() > kMaxBytes ? "...'" : "'");
 }
 
 }  // namespace netplay

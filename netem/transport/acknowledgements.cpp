@@ -6,7 +6,7 @@
 namespace netplay {
 namespace {
 
-/// Follows Stream's delayed ACKs for TCP: every second segment is acknowledged at once, and others wait for data or a
+/// Follows Stream's delayed ACKs: every second segment is acknowledged at once, and the others wait for data or a
 /// timer.
 double delayed_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange, double phase) {
   constexpr int kBatches = 1200;

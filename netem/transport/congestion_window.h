@@ -21,10 +21,10 @@ class CongestionWindow {
     if (segments_ < threshold_) {
       segments_ += segments_ < 2 * static_cast<double>(in_flight) ? 1 : 0;
     } else if (!is_recovering() && !allows_more_than(in_flight)) {
-      constexpr double kLeastGrowthPerRoundTrip = 3 * (1 - kKeptShare) / (1 + kKeptShare);
+      constexpr double kMinGrowthPerRoundTrip = 3 * (1 - kBeta) / (1 + kBeta);
       const double seconds = to_seconds(now_ns - regained_ns_);
       const double aim = segments_before_loss_ + kCubicScale * seconds * seconds * seconds;
-      segments_ += std::clamp(aim - segments_, kLeastGrowthPerRoundTrip, segments_ / 2) / segments_;
+      segments_ += std::clamp(aim - segments_, kMinGrowthPerRoundTrip, segments_ / 2) / segments_;
     }
   }
   /// Shrinks the window. Further losses are ignored until all segments below `next_number` have been acknowledged.
@@ -32,9 +32,9 @@ class CongestionWindow {
     if (is_recovering()) return;
     recovering_until_ = next_number;
     segments_before_loss_ = segments_;
-    segments_ = threshold_ = std::max(2.0, std::floor(kKeptShare * std::floor(segments_)));
+    segments_ = threshold_ = std::max(2.0, std::floor(kBeta * std::floor(segments_)));
     regained_ns_ =
-        now_ns + from_seconds(exponential(natural_log(segments_before_loss_ * (1 - kKeptShare) / kCubicScale) / 3));
+        now_ns + from_seconds(exponential(natural_log(segments_before_loss_ * (1 - kBeta) / kCubicScale) / 3));
   }
   void on_timeout(Nanos now_ns, std::int64_t next_number) {
     on_loss(now_ns, next_number);
@@ -51,7 +51,7 @@ class CongestionWindow {
   }
 
  private:
-  static constexpr double kKeptShare = 0.7;
+  static constexpr double kBeta = 0.7;  ///< The fraction of the window that is kept after a loss.
   static constexpr double kCubicScale = 0.4;
 
   double segments_ = 10;

@@ -6,8 +6,7 @@
 
 namespace netplay {
 
-/// Fragments messages that are too large for one packet, and reassembles received ones. One lost fragment loses a
-/// message.
+/// Fragments messages that exceed one packet, and reassembles received ones. A message is lost if any fragment is.
 class Fragments {
  public:
   explicit Fragments(const Transport& transport);

@@ -34,7 +34,7 @@ class Sequencer {
     if (place.first == delivered_.first) {
       delivered_ = place;
       on_message(message);
-    } else if (waiting_.size() < kMostWaiting) {
+    } else if (waiting_.size() < kMaxWaiting) {
       waiting_.try_emplace(place, message.begin(), message.end());
     }
   }
@@ -48,7 +48,7 @@ class Sequencer {
   }
 
  private:
-  static constexpr std::size_t kMostWaiting = 4096;
+  static constexpr std::size_t kMaxWaiting = 4096;
 
   struct Header {
     ControlTag tag = ControlTag::kSequenced;

@@ -10,7 +10,7 @@ std::int64_t Stream::room_in(const Segment& segment) const {
 
 Stream::Segment& Stream::segment_with_room() {
   if (rules_.is_tcp() && sent_ < segments_.size() && room_in(segments_.back()) > 0 &&
-      segments_.back().ends.size() < StreamHeader::kMostEnds)
+      segments_.back().ends.size() < StreamHeader::kMaxEnds)
     return segments_.back();
   Segment& segment = segments_.recycle_back();
   segment.bytes.clear();
@@ -42,13 +42,12 @@ Sent Stream::send(Wire& wire, Nanos now_ns, Bytes message) {
 }
 
 Nanos Stream::timeout_ns() const {
-  return std::max(rules_.least_timeout_ns,
-                  round_trip_.timeout_ns(rules_.least_timeout_slack_ns, rules_.first_timeout_ns));
+  return std::max(rules_.min_timeout_ns, round_trip_.timeout_ns(rules_.min_timeout_slack_ns, rules_.first_timeout_ns));
 }
 
 Nanos Stream::backed_off(Nanos timeout_ns) const {
-  constexpr Nanos kLongestTimeout = 60 * kSecond;
-  return std::min(round_to_whole(static_cast<double>(timeout_ns) * rules_.backoff), kLongestTimeout);
+  constexpr Nanos kMaxTimeout = 60 * kSecond;
+  return std::min(round_to_whole(static_cast<double>(timeout_ns) * rules_.backoff), kMaxTimeout);
 }
 
 void Stream::flush(Wire& wire, Nanos now_ns) {
@@ -124,11 +123,11 @@ void Stream::receive(Wire& wire, Nanos now_ns, Bytes datagram) {
   header_.serialize(reader);
   if (reader.failed()) return;
   if (header_.tag == ControlTag::kSegment) {
-    const bool simply_next = receiver_.take_segment(header_, datagram.last(reader.bits_left() / 8));
+    const bool is_in_order = receiver_.take_segment(header_, datagram.last(reader.bits_left() / 8));
     const Nanos delay_ns = rules_.ack_delay_ns;
     ++acks_owed_;
     if (rules_.is_tcp())
-      ack_due_ns_ = simply_next && acks_owed_ == 1 ? now_ns + delay_ns : now_ns;
+      ack_due_ns_ = is_in_order && acks_owed_ == 1 ? now_ns + delay_ns : now_ns;
     else
       ack_due_ns_ = delay_ns == 0 ? now_ns : std::min(ack_due_ns_, (now_ns / delay_ns + 1) * delay_ns);
   }
@@ -145,7 +144,7 @@ void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {
       // The original arrived late and was not lost, so this ACK says nothing about segments sent before the resend.
       segment.transmission = 0;
       constexpr int kRecoveriesToForget = 16;
-      if (timer_length_ns_ <= timeout_ns()) patient_recoveries_ = kRecoveriesToForget;
+      if (timer_length_ns_ <= timeout_ns()) cautious_recoveries_left_ = kRecoveriesToForget;
       window_.undo();
       round_trip_.add(now_ns - segment.first_sent_ns);
     }
@@ -163,7 +162,7 @@ void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {
   }
   if (const std::optional<Nanos> sample_ns = std::exchange(round_trip_sample_ns_, std::nullopt)) {
     round_trip_.add(*sample_ns);
-    least_round_trip_ns_ = std::min(least_round_trip_ns_, *sample_ns);
+    min_round_trip_ns_ = std::min(min_round_trip_ns_, *sample_ns);
   }
   if (!rules_.is_tcp() || first_number_ == first_before) return;
   window_.on_progress(first_number_);
@@ -195,10 +194,10 @@ Nanos Stream::when_lost(const Segment& segment) const {
   const bool is_skipped = rules_.skips_before_resend > 0 && skips >= rules_.skips_before_resend;
   if (!rules_.is_tcp()) return is_skipped ? 0 : segment.sent_ns + segment.timeout_ns;
   if (skips <= 0) return kNever;
-  const Nanos usual_wait_ns = is_skipped || window_.is_recovering() ? 0 : least_round_trip_ns_ / 4;
-  const Nanos most_wait_ns = round_trip_.smoothed_ns();
+  const Nanos usual_wait_ns = is_skipped || window_.is_recovering() ? 0 : min_round_trip_ns_ / 4;
+  const Nanos max_wait_ns = round_trip_.smoothed_ns();
   return segment.sent_ns + newest_round_trip_ns_ +
-         (patient_recoveries_ > 0 ? most_wait_ns : std::min(usual_wait_ns, most_wait_ns));
+         (cautious_recoveries_left_ > 0 ? max_wait_ns : std::min(usual_wait_ns, max_wait_ns));
 }
 
 void Stream::find_losses(Nanos now_ns) {
@@ -215,7 +214,7 @@ void Stream::find_losses(Nanos now_ns) {
     }
     if (segment.sent_ns + segment.timeout_ns <= now_ns) segment.timeout_ns = backed_off(segment.timeout_ns);
     mark_lost(segment);
-    if (!window_.is_recovering() && patient_recoveries_ > 0) --patient_recoveries_;
+    if (!window_.is_recovering() && cautious_recoveries_left_ > 0) --cautious_recoveries_left_;
     window_.on_loss(now_ns, first_number_ + static_cast<std::int64_t>(sent_));
   }
 }

@@ -76,9 +76,9 @@ class Stream {
 
   // Only TCP uses these.
   CongestionWindow window_;
-  Nanos least_round_trip_ns_ = kNever;
+  Nanos min_round_trip_ns_ = kNever;
   /// After a spurious retransmission, loss detection waits a whole extra round trip for this many recoveries.
-  int patient_recoveries_ = 0;
+  int cautious_recoveries_left_ = 0;
   Nanos timer_length_ns_ = 0;
   Nanos timer_ends_ns_ = kNever;
 

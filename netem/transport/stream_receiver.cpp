@@ -16,7 +16,7 @@ bool StreamReceiver::take_segment(const StreamHeader& header, Bytes piece) {
   const bool is_sound =
       std::ranges::is_sorted(header.ends) && (header.ends.empty() || header.ends.back() <= piece.size());
   if (!is_sound || number - first_number_ >= kWindowSegments) return false;
-  const bool simply_next = number == next_wanted_ && number == first_number_ + std::ssize(segments_);
+  const bool is_in_order = number == next_wanted_ && number == first_number_ + std::ssize(segments_);
   if (!has_arrived(number)) {
     const auto index = static_cast<std::size_t>(number - first_number_);
     while (segments_.size() <= index) segments_.recycle_back().arrived = false;
@@ -31,7 +31,7 @@ bool StreamReceiver::take_segment(const StreamHeader& header, Bytes piece) {
           static_cast<std::uint32_t>(highest)};
   for (unsigned back = 0; back < 32 && highest - 1 - back >= next_wanted_; ++back)
     if (has_arrived(highest - 1 - back)) ack_.arrivals_before |= 1U << back;
-  return simply_next;
+  return is_in_order;
 }
 
 std::optional<Bytes> StreamReceiver::take_message() {

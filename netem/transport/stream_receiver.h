@@ -15,14 +15,14 @@ namespace netplay {
 /// An acknowledgement: which segments the receiver has.
 struct StreamAck {
   std::uint32_t next_wanted = 0;  ///< Every segment below this number has arrived.
-  std::uint32_t newest = ~0U;  ///< The segment that arrived most recently.
+  std::uint32_t newest = ~0U;     ///< The segment that arrived most recently.
   std::uint8_t newest_was_resent = 0;
-  std::uint32_t highest = ~0U;  ///< The highest segment number that has arrived.
+  std::uint32_t highest = ~0U;        ///< The highest segment number that has arrived.
   std::uint32_t arrivals_before = 0;  ///< Bit n is set if segment `highest` - 1 - n has arrived out of order.
 };
 
 struct StreamHeader {
-  static constexpr std::size_t kMostEnds = 255;
+  static constexpr std::size_t kMaxEnds = 255;
   static constexpr std::size_t kUsualEnds = 12;  ///< Reserving this many avoids most allocations later.
 
   ControlTag tag = ControlTag::kSegment;

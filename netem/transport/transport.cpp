@@ -9,7 +9,7 @@ namespace netplay {
 namespace {
 
 constexpr ResendRules kTcpRules{
-    .skips_before_resend = 3, .least_timeout_slack_ns = 200 * kMillisecond, .ack_delay_ns = 40 * kMillisecond};
+    .skips_before_resend = 3, .min_timeout_slack_ns = 200 * kMillisecond, .ack_delay_ns = 40 * kMillisecond};
 
 // Each payload limit is that library's limit for a datagram, minus its framing.
 constexpr std::int64_t kTcpTimestampBytes = 12;
@@ -32,7 +32,7 @@ constexpr std::array kKinds{
                   .sequenced = true,
                   // Its clock counts milliseconds, and its window is 64 KiB.
                   .resend = {.first_timeout_ns = 500 * kMillisecond,
-                             .least_timeout_slack_ns = kMillisecond,
+                             .min_timeout_slack_ns = kMillisecond,
                              .window_segments = 48}},
     TransportKind{.name = "netcode",
                   .description = "netcode, with yojimbo's acknowledgements",
@@ -49,8 +49,8 @@ constexpr std::array kKinds{
                   .ack_framing_bytes = 24,
                   .resend = {.skips_before_resend = 2,
                              .first_timeout_ns = 200 * kMillisecond,
-                             .least_timeout_slack_ns = 10 * kMillisecond,
-                             .least_timeout_ns = 30 * kMillisecond,
+                             .min_timeout_slack_ns = 10 * kMillisecond,
+                             .min_timeout_ns = 30 * kMillisecond,
                              .backoff = 1.5,
                              .window_segments = 32,
                              .ack_delay_ns = 10 * kMillisecond}},
@@ -64,8 +64,8 @@ constexpr std::array kKinds{
         .ack_framing_bytes = 23 + 3,
         .reliable_above_bytes = 16'500,
         .holds_small_packets_ns = 5 * kMillisecond,
-        .most_bytes_per_second = 256 * 1024,
-        .resend = {.skips_before_resend = 1, .least_timeout_slack_ns = 200 * kMillisecond, .window_segments = 64}},
+        .max_bytes_per_second = 256 * 1024,
+        .resend = {.skips_before_resend = 1, .min_timeout_slack_ns = 200 * kMillisecond, .window_segments = 64}},
     TransportKind{.name = "quic",
                   .description = "QUIC datagrams",
                   .framing_bytes = 18 + 8 + 1,
@@ -110,8 +110,7 @@ constexpr std::array kKinds{
                   .above_limit = AboveLimit::kStream,
                   .tcp_header_bytes = kTcpHeaderBytes + kTcpTimestampBytes,
                   .websocket = true,
-                  // Each direction has a 1-byte code. Up also has a name such as "input", and a MessagePack map with
-                  // short keys.
+                  // A 1-byte code each way. Up also has a name such as "input", and a small MessagePack map.
                   .envelope_bytes = {.down = 1, .up = 1 + 6 + 3 + 8},
                   .resend = kTcpRules},
 };
@@ -154,8 +153,8 @@ std::int64_t Transport::largest_whole_message_bytes(Direction direction) const {
   return bytes;
 }
 
-Carriage Transport::carriage(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const {
-  Carriage carried;
+WireCost Transport::wire_cost(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const {
+  WireCost carried;
   carried.framing_bytes = message_framing_bytes(payload_bytes, direction);
   const std::int64_t bytes = payload_bytes + carried.framing_bytes;
   if (bytes <= max_payload_bytes) {

@@ -19,10 +19,11 @@ enum class AboveLimit : std::uint8_t {
 
 /// The retransmission and acknowledgement parameters of a reliable transport.
 struct ResendRules {
-  int skips_before_resend = 0;  ///< Resend once a segment sent this many later is acknowledged. 0 is never.
+  /// Fast retransmit: resend a segment once one sent this many places later is acknowledged. 0 waits for the timeout.
+  int skips_before_resend = 0;
   Nanos first_timeout_ns = kSecond;
-  Nanos least_timeout_slack_ns = 0;  ///< The minimum by which a timeout exceeds the round trip.
-  Nanos least_timeout_ns = 0;
+  Nanos min_timeout_slack_ns = 0;  ///< The minimum by which a timeout exceeds the round trip.
+  Nanos min_timeout_ns = 0;
   double backoff = 2;
   /// The fixed send window, counted from the oldest unacknowledged segment. 0 for TCP, which has a congestion window.
   std::size_t window_segments = 0;
@@ -51,7 +52,7 @@ struct TransportKind {
   /// If true, an unreliable message waits for earlier reliable ones, and is dropped if a later message overtakes it.
   bool sequenced = false;
   Nanos holds_small_packets_ns = 0;  ///< How long a packet that is not full waits before it is sent.
-  double most_bytes_per_second = 0;  ///< 0 is no limit.
+  double max_bytes_per_second = 0;   ///< 0 is no limit.
   ResendRules resend{};
 
   bool is_tcp() const { return tcp_header_bytes > 0; }
@@ -69,11 +70,11 @@ constexpr std::int64_t kOwnFragmentHeaderBytes = 6;
 constexpr std::int64_t kMaxFragments = 4095;
 
 /// The number of packets, and the bytes by layer, that one message costs when nothing is lost.
-struct Carriage {
+struct WireCost {
   std::int64_t packets = 1;
   std::int64_t ip_bytes = 0;
   std::int64_t udp_or_tcp_bytes = 0;
-  std::int64_t framing_bytes = 0;  ///< The transport's headers, plus `Transport::overhead_bytes`.
+  std::int64_t framing_bytes = 0;   ///< The transport's headers, plus `Transport::overhead_bytes`.
   std::int64_t fragment_bytes = 0;  ///< The game's own fragment headers.
   std::int64_t wire_bytes = 0;
 };
@@ -103,7 +104,7 @@ struct Transport {
   /// The WebSocket and TLS bytes that are added once per message. They count toward `max_payload_bytes`.
   std::int64_t message_framing_bytes(std::int64_t payload_bytes, Direction direction) const;
   /// `own_header_bytes` is what the game adds to each fragment when it must cut a message up itself.
-  Carriage carriage(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const;
+  WireCost wire_cost(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const;
   /// The largest message that goes in one packet.
   std::int64_t largest_whole_message_bytes(Direction direction) const;
 };

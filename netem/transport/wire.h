@@ -42,15 +42,14 @@ class Wire {
     if (tap_) tap_(now_ns, datagram.last(payload_bytes), wire_bytes);
     if (flow) [[unlikely]]
       datagram = with_flow(datagram, *flow);
-    const bool paces = transport_.kind->most_bytes_per_second > 0;
+    const bool paces = transport_.kind->max_bytes_per_second > 0;
     return link_.send(now_ns, datagram, wire_bytes, paces ? take_turn(now_ns, payload_bytes, wire_bytes) : now_ns);
   }
 
   void set_tap(PacketTap tap) { tap_ = std::move(tap); }
 
   TrafficMeter meter;
-  /// If connections share the link, the number of the sending one. It is prefixed to packets, but not counted as
-  /// traffic.
+  /// If connections share the link, the number of the one sending. It is put in front of packets, but not counted.
   std::optional<std::uint32_t> flow;
 
  private:
@@ -65,7 +64,7 @@ class Wire {
     const bool is_full = static_cast<std::int64_t>(payload_bytes) >= transport_.max_payload_bytes;
     if (flush_ns_ <= now_ns || is_full) flush_ns_ = now_ns + (is_full ? 0 : transport_.kind->holds_small_packets_ns);
     const Nanos leaves_ns = std::max(flush_ns_, idle_from_ns_);
-    idle_from_ns_ = leaves_ns + from_seconds(wire_bytes / transport_.kind->most_bytes_per_second);
+    idle_from_ns_ = leaves_ns + from_seconds(wire_bytes / transport_.kind->max_bytes_per_second);
     return leaves_ns;
   }
 

@@ -37,9 +37,8 @@ namespace Netplay
     }
 
     /// <summary>One world of a game: netplay creates one for the host and one for each client. Declare settings, kinds,
-    /// metrics, effects and bots in its fields or its constructor. All state that changes must be in a [Field] of an
-    /// entity. Lengths are metres, times are seconds, and y is up. If the game is IDisposable, netplay disposes of
-    /// it.</summary>
+    /// metrics, effects and bots in its fields or constructor. All state that changes must be in a [Field] of an
+    /// entity. Units are metres and seconds, and y is up. An IDisposable game is disposed of.</summary>
     public abstract class Game<TPlayer, TInput> : IGame where TPlayer : class, new() where TInput : class, new()
     {
         readonly World world = World.BeingMade;
@@ -56,8 +55,7 @@ namespace Netplay
         /// <summary>A client's world has only its own player, unless players are predicted.</summary>
         public Entities<TPlayer> Players { get; }
 
-        /// <summary>Applies one command (one tick of input) to a player. In one tick the host may apply none, one or
-        /// several.</summary>
+        /// <summary>Applies one tick of a player's input. The host may apply none or several in a tick.</summary>
         protected abstract void ApplyInput(TPlayer player, TInput input, int index);
 
         /// <summary>Sets up a player who has joined.</summary>
@@ -65,8 +63,7 @@ namespace Netplay
 
         protected virtual void RemovePlayer(TPlayer player, int index) { }
 
-        /// <summary>Simulates the rest of a tick, after the commands. A client calls it once after each
-        /// command.</summary>
+        /// <summary>Simulates the rest of a tick, after the commands. A client calls it after each one.</summary>
         protected virtual void Step() { }
 
         /// <summary>Called on the host when a shot has hit a lag-compensated entity.</summary>
@@ -122,8 +119,7 @@ namespace Netplay
             return () => Link.Send(Ask.PlayEffect, number) != 0;
         }
 
-        /// <summary>Declares a behavior for the scenario's bots. `think` fills in a new input, and must use only its
-        /// view.</summary>
+        /// <summary>Declares a bot behavior. `think` fills in a new input, and must use only its view.</summary>
         protected static void Bot(string name, Action<View<TPlayer>, TInput> think)
         {
             World own = World.BeingMade;

@@ -34,8 +34,7 @@ namespace Netplay
             double? time = null) =>
             Print("state", time ?? Now, $"\"entity\":{entity},\"position\":{Axes(position)},\"kind\":\"{kind}\"");
 
-        /// <summary>Call on a client for each remote entity in each frame. `shown` is the server time being
-        /// rendered.</summary>
+        /// <summary>On a client, per remote entity and frame. `shown` is the server time being rendered.</summary>
         public static void Draw(long player, long entity, (double, double, double) position, double? shown = null)
         {
             string time = shown?.ToString("R", CultureInfo.InvariantCulture) ?? "null";

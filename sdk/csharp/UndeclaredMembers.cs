@@ -16,7 +16,7 @@ namespace Netplay.Internal
         const BindingFlags OfType =
             BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
         // A member may lead to a whole physics engine, or back to itself.
-        const int MostDepth = 6, MostValues = 2000, MostLetters = 1 << 20;
+        const int MaxDepth = 6, MaxValues = 2000, MaxLetters = 1 << 20;
 
         readonly StringBuilder lines = new StringBuilder();
         /// <summary>These objects are listed separately, so a reference to one is not followed.</summary>
@@ -31,7 +31,7 @@ namespace Netplay.Internal
             list.Add("", game);
             foreach (Entities kind in kinds)
             {
-                for (int index = 0; index < kind.Capacity && list.lines.Length < MostLetters; index++)
+                for (int index = 0; index < kind.Capacity && list.lines.Length < MaxLetters; index++)
                     if (kind.Items[index] is { } entity) list.Add($"{kind.Name} {index}", entity);
             }
             return Encoding.UTF8.GetBytes(list.lines.ToString());
@@ -47,8 +47,8 @@ namespace Netplay.Internal
                 if (field.IsLiteral || field.IsDefined(typeof(FieldAttribute)) || IsOfSdk(field.DeclaringType!))
                     continue;
                 digest = 0;
-                valuesLeft = MostValues;
-                Digest(field.GetValue(holder), MostDepth);
+                valuesLeft = MaxValues;
+                Digest(field.GetValue(holder), MaxDepth);
                 // The field behind a property is named like <Cooldown>k__BackingField.
                 string name = field.Name.Split('>')[0].TrimStart('<');
                 lines.Append(owner + "\t" + field.DeclaringType!.Name + "." + name + "\t").Append(digest).Append('\n');
@@ -70,7 +70,7 @@ namespace Netplay.Internal
             else if (depth > 0 && value is Array items)
             {
                 digest = HashCode.Combine(digest, items.Length);
-                foreach (object? item in items.Cast<object?>().Take(MostValues)) Digest(item, depth - 1);
+                foreach (object? item in items.Cast<object?>().Take(MaxValues)) Digest(item, depth - 1);
             }
             else if (depth > 0 && !IsOfSdk(type))
             {

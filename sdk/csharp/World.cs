@@ -44,7 +44,7 @@ namespace Netplay.Internal
         }
 
         public static World BeingMade => beingMade ?? throw new InvalidOperationException(
-            "only netplay makes a Game, which must declare all that it has as it is made");
+            "only netplay makes a Game, and a Game must declare everything while it is constructed");
 
         public int OverriddenCalls => game.OptionalCalls
             .Select((call, bit) =>

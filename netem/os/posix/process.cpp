@@ -44,14 +44,14 @@ int create_page() {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   const int first = file ? dup(fileno(file.get())) : -1;
 #endif
-  check_uv(first < 0 ? -errno : 0, ChildProcess::kStarting);
+  check_uv(first < 0 ? -errno : 0, ChildProcess::kStartAction);
   // The child inherits the page under the same descriptor, which must differ from the channel's.
   const int moved = ftruncate(first, sizeof(SharedPage::Contents)) < 0
                         ? -1
                         : fcntl(first, F_DUPFD_CLOEXEC, ChildProcess::kChannel + 1);
   const int status = moved < 0 ? -errno : 0;
   close(first);
-  check_uv(status, ChildProcess::kStarting);
+  check_uv(status, ChildProcess::kStartAction);
   return moved;
 }
 
@@ -101,15 +101,14 @@ void become_child() {
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ));
 }
 
-void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& done) {
+void run_in_fork(const std::function<void()>& work, std::atomic<bool>& done) {
   done = false;
   const pid_t original = getpid();
   const pid_t copy = fork();
-  check_uv(copy < 0 ? -errno : 0, ChildProcess::kStarting);
+  check_uv(copy < 0 ? -errno : 0, ChildProcess::kStartAction);
   if (copy == 0) {
 #ifdef __linux__
-    // This avoids a watcher thread, which qemu cannot start after a fork. It is safe because the forking thread stays
-    // alive.
+    // This avoids a watcher thread, which qemu cannot start after a fork. It works as the forking thread stays alive.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != original) _exit(1);
 #else
@@ -149,7 +148,7 @@ SharedPage::SharedPage() : SharedPage(create_page()) {}
 
 SharedPage::SharedPage(int descriptor) : descriptor_(descriptor) {
   void* const mapped = mmap(nullptr, sizeof(Contents), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  check_uv(mapped == MAP_FAILED ? -errno : 0, ChildProcess::kStarting);
+  check_uv(mapped == MAP_FAILED ? -errno : 0, ChildProcess::kStartAction);
   contents_ = static_cast<Contents*>(mapped);
   fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }

@@ -9,23 +9,23 @@
 
 namespace netplay {
 
-const SystemHabits kSystem{.folder_separators = "/",
+const SystemTraits kSystem{.folder_separators = "/",
                            .path_list_separator = ':',
-                           .program_ending = "",
+                           .program_extension = "",
                            .library_prefix = "lib",
 #ifdef __APPLE__
-                           .library_ending = ".dylib",
+                           .library_extension = ".dylib",
                            .c_build_command = "cc -O2 -shared -I. hovercraft.c -o libhovercraft.dylib",
 #else
-                           .library_ending = ".so",
+                           .library_extension = ".so",
                            .c_build_command = "cc -O2 -shared -fPIC -I. hovercraft.c -o libhovercraft.so -lm",
 #endif
                            .shell_example = "sh -c '...'",
                            .has_backslash_escapes = true,
-                           .keeper_spawn_flags = UV_PROCESS_DETACHED,
-                           .can_copy_process = true,
+                           .supervisor_spawn_flags = UV_PROCESS_DETACHED,
+                           .can_fork = true,
                            .rename_retry_ms = 0,
-                           .largest_launcher_bytes = 0};
+                           .max_launcher_bytes = 0};
 
 std::string last_error_text() { return uv_strerror(-errno); }
 
@@ -71,7 +71,7 @@ std::string support_file(const std::string& name) {
   const std::string installed = absolute_path("../lib/netplay/" + name, folder_of(program_path()));
   for (const std::string& path : {absolute_path(name, folder_of(program_path())), installed})
     if (is_file(path)) return path;
-  throw OutsideError("{} is missing; install netplay whole, and not its program alone", printable(installed));
+  throw OutsideError("{} is missing; install all of netplay, not only its executable", printable(installed));
 }
 
 }  // namespace netplay

@@ -26,7 +26,7 @@ BOOL WINAPI note_interrupt(DWORD event) {
 }
 
 void check_started(bool has_succeeded) {
-  if (!has_succeeded) check_uv(uv_translate_sys_error(static_cast<int>(GetLastError())), ChildProcess::kStarting);
+  if (!has_succeeded) check_uv(uv_translate_sys_error(static_cast<int>(GetLastError())), ChildProcess::kStartAction);
 }
 
 int create_page() {
@@ -80,7 +80,7 @@ void become_child() {
   for (std::FILE* stream : {stdout, stderr}) static_cast<void>(std::setvbuf(stream, nullptr, _IONBF, 0));
 }
 
-void work_in_a_copy(const std::function<void()>& work, std::atomic<bool>& /*done*/) { work(); }
+void run_in_fork(const std::function<void()>& work, std::atomic<bool>& /*done*/) { work(); }
 
 void divert_output() {}
 

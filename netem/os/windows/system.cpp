@@ -14,19 +14,19 @@
 namespace netplay {
 
 // A supervisor shares our console. If it had none, each program that it started would open a window.
-const SystemHabits kSystem{
+const SystemTraits kSystem{
     .folder_separators = "/\\",
     .path_list_separator = ';',
-    .program_ending = ".exe",
+    .program_extension = ".exe",
     .library_prefix = "",
-    .library_ending = ".dll",
+    .library_extension = ".dll",
     .c_build_command = "gcc -O2 -shared -I . hovercraft.c -o hovercraft.dll   # or: cl /O2 /LD /I. hovercraft.c",
     .shell_example = "cmd /c \"...\"",
     .has_backslash_escapes = false,
-    .keeper_spawn_flags = 0,
-    .can_copy_process = false,
+    .supervisor_spawn_flags = 0,
+    .can_fork = false,
     .rename_retry_ms = 2000,
-    .largest_launcher_bytes = 20 * kMebibyte};
+    .max_launcher_bytes = 20 * kMebibyte};
 
 std::string last_error_text() {
   const DWORD code = GetLastError();

@@ -143,7 +143,7 @@ TEST(Quantities, EachSpellingHasItsValueAndIsWrittenBack) {
                                                                {"3Mbit/s", kBitsPerSecond, 3e6},
                                                                {"12kB/s", kBitsPerSecond, 96e3}}) {
     EXPECT_EQ(parse_quantity(text, dimension), value) << text;
-    EXPECT_EQ(parse_quantity(spell_quantity(value, dimension), dimension), value) << text;
+    EXPECT_EQ(parse_quantity(format_quantity(value, dimension), dimension), value) << text;
   }
 }
 

@@ -78,8 +78,8 @@ TEST(Transports, WhatIsSentIsTheSizeThatTheArithmeticSays) {
       Connection connection(kind.name, {}, {});
       connection.send(0, size);
       connection.run_until(kSecond);
-      const Carriage said =
-          connection.transport().carriage(static_cast<std::int64_t>(size), Direction::kDown, kOwnFragmentHeaderBytes);
+      const WireCost said =
+          connection.transport().wire_cost(static_cast<std::int64_t>(size), Direction::kDown, kOwnFragmentHeaderBytes);
       EXPECT_EQ(connection.traffic(Direction::kDown).wire_bytes, said.wire_bytes) << kind.name << " " << size;
       EXPECT_EQ(connection.traffic(Direction::kDown).packets, said.packets) << kind.name << " " << size;
       EXPECT_TRUE(connection.received == connection.sent) << kind.name << " " << size;
@@ -92,7 +92,7 @@ TEST(Transports, AStreamDeliversAllOnceAndInOrderOverAnyLink) {
   LinkSettings& awful = plan.phases[0].settings;
   awful.delay_ns = awful.jitter_ns = 60 * kMillisecond;
   awful.keeps_order = false;
-  awful.loss.share = awful.duplicate.share = 0.2;
+  awful.loss.probability = awful.duplicate.probability = 0.2;
   for (const char* name : {"websocket", "websocket-tls", "kcp", "enet"}) {
     Connection connection(name, plan, plan);
     Random sizes(3);
@@ -186,7 +186,7 @@ TEST(Transports, ALoneLossWaitsForATimeoutThatDoubles) {
 
 TEST(Transports, AMessageIsLostWithAnyOfItsFragments) {
   LinkPlan lossy;
-  lossy.phases[0].settings.loss.share = 0.1;
+  lossy.phases[0].settings.loss.probability = 0.1;
   Connection connection("webrtc", lossy, {});
   for (Nanos count = 0; count < 2000; ++count) connection.send(count * kMillisecond, 2600);
   connection.run_until(3 * kSecond);

@@ -9,34 +9,34 @@ namespace netplay {
 
 /// A user's program that runs under a supervisor, which is a second netplay process. When the lifeline pipe from this
 /// process closes, the supervisor ends the program and its descendants. So nothing keeps running, even if we crash.
-class KeptProgram {
+class SupervisedProgram {
  public:
   /// The first argument that makes netplay run as a supervisor.
-  static constexpr std::string_view kKeeperWord = "--as-keeper";
+  static constexpr std::string_view kSupervisorFlag = "--as-keeper";
   /// The supervisor's descriptor for the lifeline pipe.
-  static constexpr int kLifeline = 3;
+  static constexpr int kLifelineDescriptor = 3;
 
   enum class Stream : std::uint8_t { kOutput, kError };
   using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;
 
   /// Starts the command `words`. `on_output` receives what it prints while the loop runs. Throws OutsideError.
-  KeptProgram(EventLoop& loop, std::vector<std::string> words, OnOutput on_output);
+  SupervisedProgram(EventLoop& loop, std::vector<std::string> words, OnOutput on_output);
   /// Stops the program, and waits for its exit and for the rest of its output.
-  ~KeptProgram();
+  ~SupervisedProgram();
 
   /// Writes to the program's standard input. Returns false and writes nothing if the previous write is still pending.
   bool offer_input(std::string bytes);
   /// Has the supervisor send SIGTERM, and SIGKILL two seconds later. On Windows the program is killed at once.
-  void start_ending() { lifeline_.reset(); }
+  void request_stop() { lifeline_.reset(); }
   /// How the program ended, such as "exited with code 1". Empty while it runs.
-  const std::string& ending() const { return ending_; }
+  const std::string& exit_description() const { return exit_description_; }
 
  private:
   void read_from(Handle& pipe);
 
   EventLoop& loop_;
   OnOutput on_output_;
-  Handle keeper_;
+  Handle supervisor_;
   Handle input_;
   /// Each of these two becomes null when the program closes that stream.
   Handle output_;
@@ -44,12 +44,12 @@ class KeptProgram {
   Handle lifeline_;
   std::string unwritten_input_;
   uv_write_t writing_{};  ///< Its `data` is non-null while a write is pending.
-  std::string ending_;
+  std::string exit_description_;
 };
 
 /// The main function of a supervisor. It ends as the program did: with the same exit code, or by the same signal.
-int keep_program(std::vector<std::string> words);
+int run_supervisor(std::vector<std::string> words);
 /// Describes how a supervised program ended, such as "was ended by signal 9".
-std::string ending_of_kept_program(int code, int signal);
+std::string describe_exit(int code, int signal);
 
 }  // namespace netplay

@@ -6,7 +6,6 @@
 #include <sys/prctl.h>
 #endif
 
-#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -14,18 +13,18 @@
 #include "netem/base/error.h"
 #include "netem/os/child_process.h"
 #include "netem/os/files.h"
-#include "netem/os/kept_program.h"
+#include "netem/os/supervised_program.h"
 #include "netem/os/this_process.h"
 
 namespace netplay {
 namespace {
 
 constexpr int kGraceMillis = 2000;
-constexpr int kGlanceMillis = 10;
+constexpr int kPollMillis = 10;
 
 [[noreturn]] void become_program(std::vector<std::string> words) {
   setpgid(0, 0);
-  close(KeptProgram::kLifeline);
+  close(SupervisedProgram::kLifelineDescriptor);
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_DFL));
   execvp(words[0].c_str(), pointers_to(words).data());
   fmt::print(stderr, "cannot run {}: {}\n", quote(words[0]), uv_strerror(-errno));
@@ -61,7 +60,7 @@ void end_by(int signal) {
 
 }  // namespace
 
-int keep_program(std::vector<std::string> words) {
+int run_supervisor(std::vector<std::string> words) {
 #ifdef __linux__
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 #endif
@@ -77,19 +76,19 @@ int keep_program(std::vector<std::string> words) {
       if (ended == program) programs_status = status;
     }
   };
-  pollfd lifeline{KeptProgram::kLifeline, POLLIN, 0};
-  while (has_children() && !programs_status && !interrupt_requested() && poll(&lifeline, 1, 5 * kGlanceMillis) <= 0)
+  pollfd lifeline{SupervisedProgram::kLifelineDescriptor, POLLIN, 0};
+  while (has_children() && !programs_status && !interrupt_requested() && poll(&lifeline, 1, 5 * kPollMillis) <= 0)
     continue;
   signal_all(program, SIGTERM);
-  for (int waited_ms = 0; has_children(); waited_ms += kGlanceMillis) {
+  for (int waited_ms = 0; has_children(); waited_ms += kPollMillis) {
     if (waited_ms >= kGraceMillis) signal_all(program, SIGKILL);
-    uv_sleep(kGlanceMillis);
+    uv_sleep(kPollMillis);
   }
   if (programs_status && WIFSIGNALED(*programs_status)) end_by(WTERMSIG(*programs_status));
   return programs_status && WIFEXITED(*programs_status) ? WEXITSTATUS(*programs_status) : 126;
 }
 
-std::string ending_of_kept_program(int code, int signal) {
+std::string describe_exit(int code, int signal) {
   return signal != 0 ? fmt::format("was ended by signal {}", signal) : fmt::format("exited with code {}", code);
 }
 

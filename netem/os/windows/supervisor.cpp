@@ -2,14 +2,14 @@
 
 #include "netem/os/child_process.h"
 #include "netem/os/files.h"
-#include "netem/os/kept_program.h"
+#include "netem/os/supervised_program.h"
 #include "netem/os/system.h"
 #include "netem/os/this_process.h"
 
 namespace netplay {
 
 // Everything that the supervisor starts belongs to its job object, which Windows kills when the supervisor exits.
-int keep_program(std::vector<std::string> words) {
+int run_supervisor(std::vector<std::string> words) {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
   HANDLE job = CreateJobObjectW(nullptr, nullptr);
@@ -20,8 +20,8 @@ int keep_program(std::vector<std::string> words) {
   }
   // The program inherits this, and so leaves Ctrl-C to netplay.
   SetConsoleCtrlHandler(nullptr, TRUE);
-  static_assert(KeptProgram::kLifeline == ChildProcess::kChannel);
-  SetHandleInformation(uv_get_osfhandle(KeptProgram::kLifeline), HANDLE_FLAG_INHERIT, 0);
+  static_assert(SupervisedProgram::kLifelineDescriptor == ChildProcess::kChannel);
+  SetHandleInformation(uv_get_osfhandle(SupervisedProgram::kLifelineDescriptor), HANDLE_FLAG_INHERIT, 0);
 
   EventLoop loop;
   const Handle program(new uv_any_handle());
@@ -42,7 +42,7 @@ int keep_program(std::vector<std::string> words) {
   return uv_run(loop.raw(), UV_RUN_DEFAULT);
 }
 
-std::string ending_of_kept_program(int code, int /*signal*/) {
+std::string describe_exit(int code, int /*signal*/) {
   const std::string crash = crash_cause(code, 0);
   return crash.empty() ? fmt::format("exited with code {}", code) : fmt::format("crashed ({})", crash);
 }

@@ -1,4 +1,4 @@
-#include "netem/link/link_laws.h"
+#include "netem/link/link_analysis.h"
 
 #include <algorithm>
 #include <set>
@@ -8,7 +8,7 @@
 namespace netplay {
 namespace {
 
-LossLaw law_of(const GilbertElliott& model) {
+ExpectedLoss expected_loss_for(const GilbertElliott& model) {
   const double bad = model.to_bad == 0 ? 0 : model.to_bad / (model.to_bad + model.to_good);
   const double lost_bad = bad * model.loss_when_bad;
   const double lost_good = (1 - bad) * model.loss_when_good;
@@ -19,7 +19,7 @@ LossLaw law_of(const GilbertElliott& model) {
   return {lost_bad + lost_good, (lost_bad + lost_good) / runs_end};
 }
 
-LossLaw law_of(const FourState& model) {
+ExpectedLoss expected_loss_for(const FourState& model) {
   if (model.p31 == 0 || model.p23 == 0 || model.p13 + model.p14 > 1 || model.p31 + model.p32 > 1) return {};
   // The time spent in each state, relative to the time in the good state.
   const double in_burst = model.p13 / model.p31;
@@ -30,8 +30,9 @@ LossLaw law_of(const FourState& model) {
 
 double mean_bits_per_second(const LinkSettings& link) {
   if (!link.trace) return link.bits_per_second > 0 ? link.bits_per_second : HUGE_VAL;
-  const std::vector<std::uint32_t>& stamps_ms = link.trace->stamps_ms;
-  return 8000.0 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back();
+  const std::vector<std::uint32_t>& timestamps_ms = link.trace->timestamps_ms;
+  return 8000.0 * CapacityTrace::kBytesPerOpportunity * static_cast<double>(timestamps_ms.size()) /
+         timestamps_ms.back();
 }
 
 LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
@@ -41,8 +42,9 @@ LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
   LinkSettings worse = with_more(longest_delay_of);
   const LinkSettings& lossier = with_more([](const LinkSettings& link) {
     constexpr double kUsualRateHz = 60;
-    const LossLaw law = loss_law_of(link, kUsualRateHz);
-    return std::pair(law.share.value_or(link.four_state ? 1 : link.loss.share), law.run_packets.value_or(0));
+    const ExpectedLoss expected = expected_loss_of(link, kUsualRateHz);
+    return std::pair(expected.fraction.value_or(link.four_state ? 1 : link.loss.probability),
+                     expected.burst_packets.value_or(0));
   });
   worse.loss = lossier.loss;
   worse.burst_ns = lossier.burst_ns;
@@ -50,7 +52,7 @@ LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
   worse.gilbert_elliott = lossier.gilbert_elliott;
   worse.four_state = lossier.four_state;
   for (const auto chance : {&LinkSettings::duplicate, &LinkSettings::corrupt, &LinkSettings::reorder})
-    worse.*chance = with_more([&](const LinkSettings& link) { return (link.*chance).share; }).*chance;
+    worse.*chance = with_more([&](const LinkSettings& link) { return (link.*chance).probability; }).*chance;
   const LinkSettings& narrower = with_more([](const LinkSettings& link) { return -mean_bits_per_second(link); });
   worse.bits_per_second = narrower.bits_per_second;
   worse.trace = narrower.trace;
@@ -60,11 +62,11 @@ LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
 
 }  // namespace
 
-LossLaw loss_law_of(const LinkSettings& settings, double rate_hz) {
+ExpectedLoss expected_loss_of(const LinkSettings& settings, double rate_hz) {
   if (settings.ping_log) return {};
-  if (settings.gilbert_elliott) return law_of(*settings.gilbert_elliott);
-  if (settings.four_state) return law_of(*settings.four_state);
-  const double loss = settings.loss.share;
+  if (settings.gilbert_elliott) return expected_loss_for(*settings.gilbert_elliott);
+  if (settings.four_state) return expected_loss_for(*settings.four_state);
+  const double loss = settings.loss.probability;
   if (loss <= 0 || loss >= 1) return {loss};
   if (settings.burst_packets > 0) return {loss, settings.burst_packets};
   if (settings.burst_ns == 0) return {loss, 1 / (1 - loss)};

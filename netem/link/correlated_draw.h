@@ -1,0 +1,21 @@
+#pragma once
+
+#include "netem/base/random.h"
+#include "netem/link/link_settings.h"
+
+namespace netplay {
+
+/// Uniform random draws with netem's correlation: each is blended with the last, which also pulls it toward 0.5.
+class CorrelatedDraw {
+ public:
+  explicit CorrelatedDraw(Random random) : random_(random) {}
+
+  double next(double correlation) { return last_ = random_.uniform() * (1 - correlation) + last_ * correlation; }
+  bool happens(const Chance& chance) { return chance.probability > 0 && next(chance.correlation) < chance.probability; }
+
+ private:
+  Random random_;
+  double last_ = 0.5;
+};
+
+}  // namespace netplay
