@@ -1,15 +1,15 @@
 // Turns netplay's calls into calls on a game's worlds.
 
+import type { GameCallbacks, Seen, View } from "./callbacks.js";
 import { Kind } from "./entities.js";
 import { Group, readVec3 } from "./fields.js";
-import type { Game, Seen, View } from "./game.js";
 import { Ask, ask, type AskFunction, Call, FIRST_VALUE, link, shared, sharedBytes, VERSION } from "./link.js";
 import { listUndeclaredMembers } from "./undeclared.js";
 
 /** Node provides this. It is declared here so that a game's project does not need Node's type definitions. */
 declare const TextEncoder: new () => { encodeInto(text: string, bytes: Uint8Array): { written: number } };
 
-type AnyGame = Game<object, object>;
+type AnyGame = GameCallbacks<object, object>;
 
 const MEMORY_VALUES = 16;
 const SEEN_VALUES = 5;
@@ -21,7 +21,7 @@ let beingMade: World | undefined;
 
 export function worldBeingMade(): World {
   if (beingMade === undefined)
-    throw new Error("only netplay makes a Game, which must declare all that it has as it is made");
+    throw new Error("only netplay makes a Game, and a Game must declare everything while it is constructed");
   return beingMade;
 }
 

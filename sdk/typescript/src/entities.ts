@@ -26,7 +26,7 @@ export class Kind<T> implements Entities<T> {
   fields = new Group<T>({}, "");
   private options: KindOptions = {};
   private readonly items: (T | undefined)[] = [];
-  private readonly lives: (number | undefined)[] = [];
+  private readonly generations: (number | undefined)[] = [];
 
   constructor(private readonly maySpawn: boolean) {}
 
@@ -59,7 +59,7 @@ export class Kind<T> implements Entities<T> {
       throw new RangeError(
         `there is no room for ${this.name} ${String(index)}; its count is ${String(this.options.count ?? 1)}`,
       );
-    this.lives[index] = (this.lives[index] ?? 1) + 1;
+    this.generations[index] = (this.generations[index] ?? 1) + 1;
     return (this.items[index] = this.fields.blank());
   }
 
@@ -71,7 +71,7 @@ export class Kind<T> implements Entities<T> {
     const item = this.items[index];
     if (item === undefined) return 0;
     this.fields.write(item, shared, FIRST_VALUE);
-    return this.lives[index] ?? 1;
+    return this.generations[index] ?? 1;
   }
 
   restore(index: number): void {

@@ -1,4 +1,5 @@
 import { connect, type World, worldBeingMade } from "./bridge.js";
+import { GameCallbacks, type View } from "./callbacks.js";
 import { type Entities, Kind, type KindOptions } from "./entities.js";
 import { Group, type Layout, type Vec3 } from "./fields.js";
 import { Ask, ask, type AskFunction, shared } from "./link.js";
@@ -12,34 +13,12 @@ export interface SettingOptions {
   help?: string;
 }
 
-/** An entity as a client draws it. */
-export interface Seen {
-  /** The kind's name, or "" for a kind that the scenario declares. */
-  kind: string;
-  index: number;
-  position: Vec3;
-}
-
-/** Everything that a bot may use to choose its input. */
-export interface View<Player> {
-  /** The predicted state of the bot's own player. */
-  player: Player;
-  index: number;
-  seen: Seen[];
-  /** The time since the warm-up began. */
-  seconds: number;
-  /** A seed that is unique to this bot, and the same in every call. */
-  seed: number;
-  /** 16 numbers, zero at first, that persist between calls for the bot's own use. */
-  memory: Float64Array;
-}
-
 /**
  * One world of a game: netplay creates one for the host and one for each client. Declare settings, kinds, metrics,
  * effects and bots in its properties. All state that changes must be in a field of an entity. Lengths are metres, times
  * are seconds, and y is up.
  */
-export abstract class Game<Player extends object, Input extends object> {
+export abstract class Game<Player extends object, Input extends object> extends GameCallbacks<Player, Input> {
   private readonly netplayWorld: World = worldBeingMade();
   readonly isHost: boolean = this.netplayWorld.isHost;
   /** The same for every world of a run. */
@@ -48,28 +27,6 @@ export abstract class Game<Player extends object, Input extends object> {
   readonly tickSeconds: number = this.netplayWorld.tickSeconds;
   /** A client's world has only its own player, unless players are predicted. */
   readonly players = this.netplayWorld.kinds[0] as unknown as Entities<Player>;
-
-  abstract readonly input: Layout<Input>;
-  /** The fields of a player's state, which must include a `position`. */
-  abstract readonly player: Layout<Player>;
-  /** The name of the players' kind in results, and its options. */
-  readonly playerKind: Omit<KindOptions, "count"> & { name?: string } = {};
-
-  /** Applies one command (one tick of input) to a player. In one tick the host may apply none, one or several. */
-  abstract applyInput(player: Player, input: Input, index: number): void;
-  /** Sets up a player who has joined. All of the player's fields start at zero. */
-  addPlayer?(player: Player, index: number): void;
-  removePlayer?(player: Player, index: number): void;
-  /** Simulates the rest of a tick, after the commands. A client calls it once after each command. */
-  step?(): void;
-  /** Called on the host when a shot has hit a lag-compensated entity. */
-  hit?(shooter: number, kind: string, index: number, direction: Vec3): void;
-  /** For rollback, with `loadWorld`: returns state outside the declared fields, such as a physics engine's contacts. */
-  saveWorld?(): Uint8Array;
-  /** A rollback restores every field, and then calls this with bytes from this world's `saveWorld`. */
-  loadWorld?(bytes: Uint8Array): void;
-  /** Called when netplay no longer needs this world. */
-  dispose?(): void;
 
   /** Declares a key of the scenario's `game` object, and returns its value. */
   protected setting(name: string, fallback: number, options?: SettingOptions): number;

@@ -5,8 +5,8 @@
 import type { Kind } from "./entities.js";
 
 // A property may lead to a whole physics engine, or back to itself.
-const MOST_DEPTH = 6;
-const MOST_VALUES = 2000;
+const MAX_DEPTH = 6;
+const MAX_VALUES = 2000;
 
 function partsOf(value: object): Iterable<unknown> {
   if (value instanceof Map || value instanceof Set || Array.isArray(value)) return value as Iterable<unknown>;
@@ -18,7 +18,7 @@ function partsOf(value: object): Iterable<unknown> {
 
 function digestOf(root: unknown, notFollowed: Set<unknown>): number {
   let digest = 0;
-  let valuesLeft = MOST_VALUES;
+  let valuesLeft = MAX_VALUES;
   function add(value: unknown, depth: number): void {
     valuesLeft--;
     const isObject = typeof value === "object" && value !== null;
@@ -30,7 +30,7 @@ function digestOf(root: unknown, notFollowed: Set<unknown>): number {
       add(part, depth - 1);
     }
   }
-  add(root, MOST_DEPTH);
+  add(root, MAX_DEPTH);
   return digest;
 }
 
