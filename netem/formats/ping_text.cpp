@@ -1,4 +1,4 @@
-#include "netem/formats/ping_forms.h"
+#include "netem/formats/ping_formats.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@
 namespace netplay {
 namespace {
 
-/// As if both were one run.
+/// Combines the summaries of two runs of ping as if they were one run.
 PingSummary pooled(const PingSummary& a, const PingSummary& b) {
   PingSummary both{a.probes + b.probes, a.answered + b.answered, std::min(a.min_ms, b.min_ms), 0,
                    std::max(a.max_ms, b.max_ms)};
@@ -24,7 +24,7 @@ PingSummary pooled(const PingSummary& a, const PingSummary& b) {
   return both;
 }
 
-/// A file may hold several runs of ping, one after another.
+/// Reads the text output of ping. A file may hold several runs, one after another.
 class PingTextReader {
  public:
   PingTextReader(std::string_view text, std::string_view source) : lines_(text, source) {}
@@ -50,11 +50,11 @@ class PingTextReader {
   struct Run {
     std::vector<Nanos> round_trips_ns;
     std::optional<std::int64_t> first_sequence;
-    std::vector<ProbeStamp> stamps;
+    std::vector<PingTimestamp> stamps;
     bool has_heading = false;
     bool starts_at_first_probe = false;
     bool summed_up = false;
-    double replies = 0;  ///< With second copies, which some summaries count.
+    double replies = 0;  ///< Includes duplicate replies, because some summaries count them.
     PingLine counts;
     std::optional<PingSummary> extremes;
   };
@@ -72,7 +72,7 @@ class PingTextReader {
     } else if (line.shape == kReply) {
       add_reply(line);
     } else if (line.shape == kUnanswered) {
-      // A sequence number may have lost its last digits.
+      // In a line that was cut off, the sequence number may have lost its last digits.
       const bool goes_back = line.sequence && *line.sequence < last_sequence_;
       if (!goes_back || !lines_.is_unfinished()) probe_at(line.sequence);
     } else if (line.shape == kSentence && is_under_way() && !run_.first_sequence) {
@@ -96,7 +96,9 @@ class PingTextReader {
     loose_sentences_ = 0;
   }
 
-  InputError not_ping() const { return lines_.error(fmt::format("is not a line of ping's output; {}", kPingForms)); }
+  InputError not_ping() const {
+    return lines_.error(fmt::format("is not a line of ping's output; {}", kPingFormatsHint));
+  }
 
   void pass_over(const PingLine& line) {
     const bool damaged = line.shape == PingLine::Shape::kDamaged;
@@ -108,11 +110,11 @@ class PingTextReader {
     }
     if (damaged || run_.starts_at_first_probe || !run_.round_trips_ns.empty()) throw not_ping();
     if (!first_title_) first_title_ = not_ping();
-    if (++titles_ > kMostTitleLines) throw InputError(*first_title_);
+    if (++titles_ > kMaxTitleLines) throw InputError(*first_title_);
   }
 
   void add_reply(const PingLine& line) {
-    // With no heading between, the sentences above a reply from Windows were its losses. English ones are known.
+    // Unless a heading came between, unknown sentences above a translated Windows reply were timeouts.
     const bool were_losses = !line.sequence && lower_case(lines_.line()).find("reply from") == std::string::npos;
     for (; loose_sentences_ > 0; --loose_sentences_)
       if (were_losses) probe_at(std::nullopt);
@@ -120,9 +122,9 @@ class PingTextReader {
     const Nanos round_trip_ns = round_to_whole(line.round_trip_ms * 1e6);
     ++run_.replies;
     if (is_answer(run_.round_trips_ns[index])) {
-      // macOS does not mark a second copy. One that comes after later probes has taken longer than the first.
+      // macOS does not mark duplicates. One that comes after later pings has a longer round trip than the original.
       if (index + 3 >= run_.round_trips_ns.size() || round_trip_ns > run_.round_trips_ns[index]) return;
-      throw lines_.error("answers a probe that has its answer; if a new run starts here, keep its PING heading");
+      throw lines_.error("answers a probe that was already answered; if a new run starts here, keep its PING heading");
     }
     run_.round_trips_ns[index] = round_trip_ns;
     if (!line.epoch_seconds || !line.sequence) return;
@@ -130,7 +132,7 @@ class PingTextReader {
         {*run_.first_sequence + static_cast<std::int64_t>(index), *line.epoch_seconds - line.round_trip_ms / 1000});
   }
 
-  /// The place of a probe in the run, which grows to hold it. Windows does not number them.
+  /// Returns a ping's index in the run, growing the run if needed. A ping with no number (Windows) is appended.
   std::size_t probe_at(std::optional<double> sequence) {
     if (run_.summed_up) end_run();
     const auto count = static_cast<std::int64_t>(run_.round_trips_ns.size());
@@ -139,7 +141,7 @@ class PingTextReader {
       if (*sequence > 4e9) throw lines_.error("has a sequence number out of range");
       last_sequence_ = *sequence;
       const auto number = static_cast<std::int64_t>(*sequence) % 65536;
-      // Linux counts from 1 and is silent about a loss. An excerpt, with no heading, starts where it starts.
+      // Linux counts from 1 and prints nothing for a loss. An excerpt with no heading starts at its first number.
       if (!run_.first_sequence) {
         run_.first_sequence = run_.starts_at_first_probe ? std::min<std::int64_t>(number, 1) : number;
         if (number - *run_.first_sequence >= 10) {
@@ -165,7 +167,7 @@ class PingTextReader {
     run_.round_trips_ns.resize(std::max(run_.round_trips_ns.size(), static_cast<std::size_t>(count)), PingLog::kLost);
   }
 
-  /// Only the counts tell of probes that were lost at the very end.
+  /// Pings that were lost at the very end of a run show only in the summary's counts.
   void apply_counts() {
     const PingSummary& counts = run_.counts.summary;
     if (counts.probes > kMaxProbes) grow_to(kMaxProbes + 1);
@@ -186,8 +188,8 @@ class PingTextReader {
   void add_summary(const PingSummary& counts) {
     PingSummary summary = run_.extremes.value_or(PingSummary{.min_ms = 1});
     if (summary.min_ms > summary.mean_ms || summary.mean_ms > summary.max_ms ||
-        summary.max_ms > kLongestRoundTripMillis)
-      throw lines_.error("ends a run that has no replies, and no whole line of min/avg/max to stand for them");
+        summary.max_ms > kMaxPingRoundTripMillis)
+      throw lines_.error("ends a run that has neither replies nor a complete min/avg/max line");
     summary.probes = std::max(counts.probes, 1.0);
     summary.answered = std::min(counts.answered, summary.probes);
     parsed_.summary = parsed_.summary ? pooled(*parsed_.summary, summary) : summary;
@@ -196,9 +198,9 @@ class PingTextReader {
 
   void end_run() {
     apply_counts();
-    std::ranges::sort(run_.stamps, {}, &ProbeStamp::probe);
+    std::ranges::sort(run_.stamps, {}, &PingTimestamp::probe);
     const PingLine& counts = run_.counts;
-    // Two stamps cannot tell which of them is off.
+    // With few timestamps, a wrong one cannot be outvoted, so the run's duration is used instead.
     if (run_.stamps.size() < 4 && counts.duration_ms && counts.summary.probes > 1)
       intervals_seconds_.push_back(*counts.duration_ms / 1000 / (counts.summary.probes - 1));
     else

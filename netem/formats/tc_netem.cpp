@@ -1,4 +1,4 @@
-// The link that a tree of qdiscs makes for a packet that passes its netem.
+// Turns a tree of qdiscs into the link settings for a packet that passes through the tree's netem.
 
 #include "netem/formats/readers.h"
 
@@ -15,10 +15,8 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxTcDepth = 16;
-/// A node, and then those that hold it.
+/// A node followed by its ancestors, up to the root.
 using TcPath = std::vector<const TcNode*>;
-
-bool passes(const TcPath& path, const TcNode& node) { return std::ranges::find(path, &node) != path.end(); }
 
 std::string place_name(const TcNode& node) {
   return printable((node.device.empty() ? "" : "dev " + node.device + " ") +
@@ -54,7 +52,7 @@ class TcTree {
       TcPath& path = paths_.emplace_back();
       for (const TcNode* at = &node; at != nullptr; at = parent_of(*at, nodes_)) {
         if (path.size() == kMaxTcDepth)
-          throw InputError("its qdiscs and classes hold each other in a circle, or over {} deep", kMaxTcDepth);
+          throw InputError("its qdiscs and classes are nested in a circle, or more than {} deep", kMaxTcDepth);
         path.push_back(at);
       }
     }
@@ -73,7 +71,7 @@ class TcTree {
     }
     if (shaped_bits_per_second > 0) shape(settings, shaped_bits_per_second);
     for (const TcNode& node : nodes_) {
-      if (!has_rate(node) || passes(counted_, node)) continue;
+      if (!has_rate(node) || has_item(counted_, &node)) continue;
       warnings_.push_back(fmt::format("the rate of {} at {} is left out, as {}", quote(node.kind), place_name(node),
                                       is_modelled(node) ? "netem's packets do not pass it"
                                                         : "only tbf and htb are modelled; give it as --bandwidth"));
@@ -91,24 +89,24 @@ class TcTree {
     warnings_.push_back(
         fmt::format("the shaper's {} is the link's bandwidth; its burst, overhead and queue in bytes or time are not "
                     "modelled, and netem's limit of {} packets is the queue",
-                    spell_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
+                    format_quantity(bits_per_second, Dimension::kBitsPerSecond), settings.queue_packets));
   }
 
-  /// The ways through the tree that a packet may take, if it passes this netem.
+  /// The paths through the tree that a packet may take if it passes through this netem.
   std::vector<TcPath> ways_through(const TcNode& netem) const {
     std::vector<TcPath> ways;
     for (const TcPath& path : paths_) {
       const auto holds = [&](const TcPath& other) { return other.size() > 1 && other[1] == path[0]; };
-      // A netem at the root holds all else on its device, even where the handles do not say so.
-      const bool is_inside = passes(path, netem) || (netem.parent == "root" && !path[0]->is_netem() &&
-                                                     path[0]->shares_device_with(netem) && is_modelled(*path[0]));
+      // A root netem is above everything else on its device, even if the handles do not show that.
+      const bool is_inside = has_item(path, &netem) || (netem.parent == "root" && !path[0]->is_netem() &&
+                                                        path[0]->shares_device_with(netem) && is_modelled(*path[0]));
       if (is_inside && std::ranges::none_of(paths_, holds)) ways.push_back(path);
     }
     if (std::ranges::any_of(ways, passes_default_class)) std::erase_if(ways, std::not_fn(passes_default_class));
     return ways;
   }
 
-  /// The least rate that tbf and htb put on this netem's packets, or 0.
+  /// The lowest rate, in bits per second, to which tbf or htb limits this netem's packets, or 0 if neither does.
   double shaped_rate(const TcNode& netem) {
     std::vector<double> rates;
     for (TcPath& way : ways_through(netem)) {
@@ -117,14 +115,14 @@ class TcTree {
       // Every packet of a device passes its root, whose handle a pasted line may lack.
       for (const TcNode& node : nodes_)
         if (node.kind == "tbf" && node.parent == "root" && node.shares_device_with(netem)) way.push_back(&node);
-      if (const double rate = least_rate_on(way); rate > 0) rates.push_back(rate);
+      if (const double rate = lowest_rate_on(way); rate > 0) rates.push_back(rate);
     }
     if (std::ranges::adjacent_find(rates, std::not_equal_to()) != rates.end())
       throw InputError("it has several classes or shapers at different rates, and no default to choose by; keep one");
     return rates.empty() ? 0 : rates[0];
   }
 
-  double least_rate_on(const TcPath& way) {
+  double lowest_rate_on(const TcPath& way) {
     double least = 0;
     for (const TcNode* node : way) {
       if (!is_modelled(*node)) continue;

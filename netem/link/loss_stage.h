@@ -1,10 +1,10 @@
 #pragma once
 
-#include "netem/link/draw.h"
+#include "netem/link/correlated_draw.h"
 
 namespace netplay {
 
-/// Decides which packets are lost: independently, in bursts, or by one of netem's chains.
+/// Decides which packets are lost: independently, in bursts, or by one of netem's Markov models.
 class LossStage {
  public:
   explicit LossStage(std::uint64_t seed) : independent_(Random(seed, "loss")), chain_(seed, "loss bursts") {}
@@ -22,7 +22,7 @@ class LossStage {
   Random chain_;
   bool started_ = false;
   bool bad_ = false;
-  Nanos spell_ends_ns_ = 0;
+  Nanos period_ends_ns_ = 0;
   int state_ = 1;
 };
 

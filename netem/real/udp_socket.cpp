@@ -19,9 +19,9 @@ void UdpSocket::listen(const Address& local) {
 }
 
 void UdpSocket::connect(const Address& peer) {
-  const std::string deed = "open a socket to " + peer.text();
-  if (peer.is_loopback()) check_uv(uv_udp_bind(&handle_->udp, Address::loopback(peer.v6()).raw(), 0), deed);
-  check_uv(uv_udp_connect(&handle_->udp, peer.raw()), deed);
+  const std::string action = "open a socket to " + peer.text();
+  if (peer.is_loopback()) check_uv(uv_udp_bind(&handle_->udp, Address::loopback(peer.v6()).raw(), 0), action);
+  check_uv(uv_udp_connect(&handle_->udp, peer.raw()), action);
   start_receiving();
 }
 
@@ -38,7 +38,7 @@ std::uint64_t UdpSocket::datagrams_missed() const {
 }
 
 void UdpSocket::start_receiving() {
-  // The default buffers overflow in a burst of a few hundred datagrams. The system grants what it will.
+  // The default buffers overflow in a burst of a few hundred datagrams. The system may grant less than this.
   int buffer_bytes = 8 << 20;
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
   uv_send_buffer_size(&handle_->handle, &buffer_bytes);
@@ -64,7 +64,7 @@ bool UdpSocket::send(Bytes datagram, const Address* to) {
   const auto try_send = [&] { return uv_udp_try_send(&handle_->udp, &buffer, 1, to == nullptr ? nullptr : to->raw()); };
   const int status = try_send();
   if (status != UV_ECONNREFUSED) return status >= 0;
-  // That was news of an earlier datagram, and this one has not gone yet.
+  // The error was about an earlier datagram, and this one has not been sent yet.
   on_refused_();
   return try_send() >= 0;
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "netem/base/error.h"
 
@@ -20,7 +19,7 @@ std::string folded(std::string_view name) {
   return letters;
 }
 
-/// Insertions, deletions, changes and swaps of neighbours.
+/// The edit distance, counting insertions, deletions, substitutions and swaps of adjacent letters.
 std::size_t edits_between(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -41,6 +40,12 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool is_listed(std::string_view word, std::string_view list) { return has_item(split(list, ' '), word); }
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> substrings) {
+  return std::ranges::any_of(substrings, [&](std::string_view one) { return text.find(one) != std::string::npos; });
+}
+
 std::string_view trim(std::string_view text) {
   for (std::size_t before = text.size() + 1; text.size() < before;) {
     before = text.size();
@@ -54,7 +59,7 @@ std::string_view trim(std::string_view text) {
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), lower_letter);
+  std::ranges::transform(lower, lower.begin(), lower_letter);
   return lower;
 }
 
@@ -78,10 +83,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string one_of(std::span<const std::string> names) {
-  constexpr std::size_t kMostListed = 30;
+  constexpr std::size_t kMaxListed = 30;
   if (names.size() < 2) return join(names, "");
-  if (names.size() > kMostListed)
-    return fmt::format("{} or {} more", join(names.first(kMostListed), ", "), names.size() - kMostListed);
+  if (names.size() > kMaxListed)
+    return fmt::format("{} or {} more", join(names.first(kMaxListed), ", "), names.size() - kMaxListed);
   return join(names.first(names.size() - 1), ", ") + " or " + names.back();
 }
 
@@ -154,8 +159,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::size_t kLongest = 80;
-  return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+  constexpr std::size_t kMaxBytes = 80;
+  return "'" + printable(text.substr(0, kMaxBytes)) + (text.size() > kMaxBytes ? "...'" : "'");
 }
 
 }  // namespace netplay

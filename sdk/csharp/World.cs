@@ -8,7 +8,7 @@ namespace Netplay.Internal
 
     interface IGame
     {
-        /// <summary>In the order of their bits.</summary>
+        /// <summary>The optional methods, in the order of their bits in OverriddenCalls.</summary>
         Delegate[] OptionalCalls { get; }
 
         void DeclareInput();
@@ -27,7 +27,7 @@ namespace Netplay.Internal
         public readonly int PlayerCount = (int)Link.Shared[3];
         public readonly bool IsHost = Link.Shared[4] != 0;
         public readonly double TickSeconds = Link.Shared[5];
-        /// <summary>The first place is the players'.</summary>
+        /// <summary>The kind at index 0 is the players.</summary>
         public readonly List<Entities> Kinds = new List<Entities> { null! };
         public readonly List<Action> Bots = new List<Action>();
         public int MetricCount, EffectCount;
@@ -44,7 +44,7 @@ namespace Netplay.Internal
         }
 
         public static World BeingMade => beingMade ?? throw new InvalidOperationException(
-            "only netplay makes a Game, which must declare all that it has as it is made");
+            "only netplay makes a Game, and a Game must declare everything while it is constructed");
 
         public int OverriddenCalls => game.OptionalCalls
             .Select((call, bit) =>
