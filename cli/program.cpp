@@ -1,7 +1,7 @@
 #include "cli/program.h"
 
 #include "cli/runtimes/runtimes.h"
-#include "cli/worker/watched_process.h"
+#include "cli/terminal/text_table.h"
 #include "cli/worker/worker.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
@@ -21,9 +21,7 @@ const Command* find_command(std::string_view name) {
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
   if (find_builtin(Builtin::kPreset, word)) throw InputError("{0} is a preset; write --preset {0}", word);
-  std::vector<std::string> names;
-  for (const Command& command : commands()) names.push_back(command.name);
-  const std::string nearest = suggest(word, names);
+  const std::string nearest = suggest(word, to_strings(commands(), &Command::name));
   if (nearest.starts_with("did")) throw InputError("{} is not a command or a scenario; {}", quote(word), nearest);
 }
 
@@ -37,17 +35,12 @@ std::string help_text(const Command& command) {
     for (const Command& other : std::span(commands()).subspan(1))
       text += fmt::format("  {:<12}{}\n", other.name, other.summary);
   }
-  const Flags flags = flags_of(command);
-  std::vector<std::string> headings;
-  for (const Flag& flag : flags)
-    if (std::ranges::find(headings, flag.heading) == headings.end()) headings.push_back(flag.heading);
-  for (const std::string& heading : headings) {
-    text += fmt::format("\n{}:\n", heading);
-    for (const Flag& flag : flags) {
-      const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
-      if (flag.heading == heading) text += fmt::format("  {:<25} {}\n", names, flag.help);
-    }
+  Named<std::string> sections;
+  for (const Flag& flag : flags_of(command)) {
+    const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
+    sections.slot(flag.heading) += wrap_words(flag.help, fmt::format("  {:<25} ", names));
   }
+  for (const auto& [heading, lines] : sections) text += fmt::format("\n{}:\n{}", heading, lines);
   text += "\nExamples:\n";
   for (const std::string_view line : split(command.examples, '\n')) text += fmt::format("  {}\n", line);
   if (is_default)

@@ -1,5 +1,3 @@
-
-
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
 #include "cli/phrases/links.h"

@@ -8,10 +8,8 @@ namespace {
 
 constexpr std::size_t kMostChartedChoices = 1000;
 
-std::string_view mark_style(Ink ink) {
-  constexpr std::array<std::string_view, 6> kStyles{"first", "first", "dim", "good", "bad", "warning"};
-  return kStyles[static_cast<std::size_t>(ink)];
-}
+/// The CSS class that fills a choice's shape. A choice with no verdict gets the first series colour.
+std::string_view mark_style(Ink ink) { return ink == Ink::kPlain ? "first" : ink_class(ink); }
 
 double greatest_of(const std::vector<SweepChoice>& choices, auto SweepChoice::* figure) {
   double greatest = 0;

@@ -27,22 +27,19 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   for (const BreakingPoint& point : result.ranges)
     if (point.fails_at)
       options.repeat_commands.push_back(command_line_for(arguments.scenario(), arguments, "") + failure_flags(point));
-  outputs.write(result, console, options);
-  return conclude(result, console);
+  return outputs.finish(result, console, options);
 }
 
 }  // namespace
 
 Command breakpoint_command() {
-  const Flags own{
-      {"--range", "PATH=FROM..TO", "A numeric setting, from its easy end to its hard one; may repeat", "Search", true}};
-  Flags batch = batch_flags();
-  std::erase_if(batch, [](const Flag& flag) { return flag.name == "--timing"; });
+  const Flag range{"--range", "PATH=FROM..TO",
+                   "A numeric setting to search, from its easiest value to its hardest; may repeat", true, "Search"};
+  const Flags batch = without_flags(batch_flags(), {"--timing"});
   return {.name = "breakpoint",
           .summary = "Find how bad a link, or how many players, the expectations can take.",
           .operands = "[SCENARIO]",
-          .most_operands = 1,
-          .flags = joined_flags({own, scenario_flags(), batch, output_flags(kReportFormats)}),
+          .flags = joined_flags({{range}, scenario_flags(), batch, output_flags(kReportFormats)}),
           .examples =
               "netplay breakpoint --range link.loss=0%..50% --expect 'frames_unbuffered < 2%'\n"
               "netplay breakpoint starter --range link.rtt=0ms..1s --range link.loss=0%..50% --out region.html\n"

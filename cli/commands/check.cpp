@@ -1,4 +1,3 @@
-
 #include <fstream>
 
 #include "cli/loader/game_library.h"
@@ -78,13 +77,12 @@ int check_all(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command check_command() {
+  const Flag replay{"--replay", "LOG", "Check the game against a log saved with --out run.replay; may repeat", true,
+                    "Your own game"};
   return {.name = "check",
           .summary = "Validate scenarios; test that a game is safe to predict, or still matches a run log",
           .operands = "[SCENARIO|FOLDER...]",
-          .most_operands = SIZE_MAX,
-          .flags = joined_flags({scenario_flags(),
-                                 {{"--replay", "LOG", "Step the game through a log from --out run.replay; may repeat",
-                                   "Your own game", true}}}),
+          .flags = joined_flags({scenario_flags(), {replay}}),
           .examples =
               "netplay check starter\n"
               "netplay check --game arena",

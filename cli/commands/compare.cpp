@@ -1,9 +1,6 @@
-
 #include "cli/formats/outputs.h"
 #include "cli/phrases/verdicts.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
-#include "harness/compare/comparison.h"
 
 namespace netplay {
 namespace {
@@ -24,8 +21,7 @@ int run_comparison(const Arguments& arguments, const Console& console) {
   const Result comparison =
       compare_results(old_result, new_result, parse_tolerances(arguments.values("--tolerance"), old_result));
   stop_if_interrupted();
-  outputs.write(comparison, console);
-  return conclude(comparison, console);
+  return outputs.finish(comparison, console);
 }
 
 }  // namespace
@@ -34,8 +30,6 @@ Command compare_command() {
   return {.name = "compare",
           .summary = "Compare two saved results, and exit 1 if a metric got worse by more than luck explains.",
           .operands = "OLD NEW",
-          .least_operands = 2,
-          .most_operands = 2,
           .flags = joined_flags({{tolerance_flag()}, output_flags(kReportFormats)}),
           .examples =
               "netplay compare main.json branch.json\n"

@@ -58,9 +58,6 @@ Command explain_command() {
   return {.name = "explain",
           .summary = "Say what a metric, a cause, a finding or a setting means.",
           .operands = "NAME",
-          .least_operands = 1,
-          .most_operands = 1,
-          .flags = {},
           .examples = "netplay explain frames_unbuffered\nnetplay explain world\nnetplay explain inputs.redundancy",
           .run = explain};
 }

@@ -20,8 +20,7 @@ int show_fit(const Arguments& arguments, const Console& console) {
   }
   if (result.observed.probes < 100)
     console.warn("a log of under 100 probes says little of loss or of the slowest round trips");
-  outputs.write(result, console);
-  return kExitPassed;
+  return outputs.finish(result, console);
 }
 
 }  // namespace
@@ -31,8 +30,6 @@ Command fit_command() {
       .name = "fit",
       .summary = "Turn a ping, irtt or CSV log into a link",
       .operands = "LOG",
-      .least_operands = 1,
-      .most_operands = 1,
       .flags = joined_flags({{{"--interval", "TIME", "The time between probes; if absent, what the log says, or 1s"}},
                              output_flags(kTextAndJson)}),
       .examples =

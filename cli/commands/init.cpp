@@ -1,4 +1,3 @@
-
 #include <cctype>
 
 #include "cli/options/scenario_flags.h"
@@ -65,7 +64,6 @@ Command init_command() {
   return {.name = "init",
           .summary = "Write a starter scenario (to scenario.json) or a starter game (to this folder)",
           .operands = "[PATH]",
-          .most_operands = 1,
           .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
                     {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"},
                     {"--probe", "LANGUAGE", "Write the file that prints probes: c, csharp, gdscript or typescript"}},

@@ -25,25 +25,20 @@ int show_link(const Arguments& arguments, const Console& console) {
   const Scenario scenario = load_links({.overrides = overrides});
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const Outputs outputs(arguments, kTextAndJson, scenario.files);
-  Result result;
-  {
-    Progress progress(console, "sending");
-    result = try_link(scenario, traffic, [&](double share) { progress.update(share); });
-  }
-  outputs.write(result, console);
-  return kExitPassed;
+  const Result result = try_link(scenario, traffic, Progress(console, "sending").callback());
+  return outputs.finish(result, console);
 }
 
 }  // namespace
 
 Command link_command() {
-  const Flags traffic{{"--packets", "N", "How many to send each way (100000)", "Traffic"},
-                      {"--packet-rate", "HZ", "Packets a second (60)", "Traffic"},
-                      {"--packet-size", "SIZE", "Their size on the wire, headers included (100)", "Traffic"}};
+  const Flags traffic =
+      flag_group("Traffic", {{"--packets", "N", "Packets to send in each direction (default 100000)"},
+                             {"--packet-rate", "HZ", "Packets per second (default 60)"},
+                             {"--packet-size", "SIZE", "Bytes per packet, including headers (default 100)"}});
   return {
       .name = "link",
       .summary = "Send plain traffic through a link, and report what the link did to it",
-      .operands = "",
       .flags = joined_flags({traffic, link_flags(), scenario_flags({"--seed", "--set"}), output_flags(kTextAndJson)}),
       .examples =
           "netplay link --link 4g\n"

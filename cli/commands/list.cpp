@@ -11,15 +11,9 @@ namespace {
 std::string listing_text(const Json& rows, bool colour) {
   if (rows.items().empty()) return "The game declares none.\n";
   TextTable table("l");
-  std::vector<std::string> titles;
-  for (const JsonMember& member : rows.items().at(0).members()) titles.push_back(member.key);
-  table.add(titles, Ink::kDim);
-  for (const Json& row : rows.items()) {
-    std::vector<std::string> cells;
-    for (const JsonMember& member : row.members())
-      cells.push_back(member.value.is_null() ? "" : setting_text(member.value));
-    table.add(cells);
-  }
+  table.add(to_strings(rows.items().at(0).members(), &JsonMember::key), Ink::kDim);
+  const auto cell = [](const JsonMember& member) { return member.value.is_null() ? "" : setting_text(member.value); };
+  for (const Json& row : rows.items()) table.add(to_strings(row.members(), cell));
   return table.text(colour);
 }
 
@@ -47,8 +41,7 @@ int show_list(const Arguments& arguments, const Console& console) {
 Command list_command() {
   return {.name = "list",
           .summary = "List settings, metrics, causes, findings, profiles, presets, scenarios and more.",
-          .operands = "WHAT",
-          .most_operands = 1,
+          .operands = "[WHAT]",
           .flags = {{"--game", "NAME|LIBRARY", "Only this game's behaviors, inputs, metrics or settings"},
                     {"--json", "", "As JSON"}},
           .examples = "netplay list metrics\nnetplay list profiles --json\nnetplay list settings --game arena",

@@ -1,7 +1,6 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
 #include "cli/terminal/progress.h"
 #include "harness/probe/measure_logs.h"
 #include "netem/os/files.h"
@@ -29,28 +28,26 @@ int run_measure(const Arguments& arguments, const Console& console) {
     const std::optional<std::uint64_t> bytes = size_of_file(path);
     all_bytes += bytes ? as_number(*bytes) : HUGE_VAL;
   }
-  const Baseline baseline(arguments, {scenario}, false, inputs);
+  const Baseline baseline(arguments, {scenario}, false);
   const Outputs outputs(arguments, kReportFormats, inputs);
   Result result = [&] {
     Progress progress(console, "reading");
     return measure_logs(scenario, logs, [&](double bytes) { progress.update(bytes / all_bytes); });
   }();
   baseline.judge(result, console);
-  outputs.write(result, console);
-  return conclude(result, console);
+  return outputs.finish(result, console);
 }
 
 }  // namespace
 
 Command measure_command() {
-  const Flags own{{"--scenario", "FILE", "Take its name, expect, accept, warmup and duration", "Scenario"},
-                  {"--duration", "TIME", "Measure this much, which the logs must cover; all if absent", "Scenario"},
-                  {"--set", "PATH=VALUE", "One of those settings, as in warmup=5s", "Scenario", true}};
+  const Flags own = flag_group(
+      "Scenario", {{"--scenario", "FILE", "Use this scenario's name, expect, accept, warmup and duration"},
+                   {"--duration", "TIME", "How long to measure; the logs must cover it (default: all of them)"},
+                   {"--set", "PATH=VALUE", "Set one of those settings, as in warmup=5s", true}});
   return {.name = "measure",
           .summary = "Report on the probes in a real game's saved logs",
           .operands = "LOG...",
-          .least_operands = 1,
-          .most_operands = SIZE_MAX,
           .flags = joined_flags({scenario_flags({"--expect"}), own, baseline_flags(), output_flags(kReportFormats)}),
           .examples =
               "netplay measure server.log Player.log\n"

@@ -1,5 +1,4 @@
 #include "cli/formats/outputs.h"
-#include "cli/runner/batch.h"
 #include "harness/sweep/sweep.h"
 
 namespace netplay {
@@ -9,8 +8,7 @@ int run_merge(const Arguments& arguments, const Console& console) {
   const Outputs outputs(arguments, kReportFormats, arguments.operands);
   const Result sweep = merge_shard_files(arguments.operands, stop_if_interrupted);
   stop_if_interrupted();
-  outputs.write(sweep, console);
-  return conclude(sweep, console);
+  return outputs.finish(sweep, console);
 }
 
 }  // namespace
@@ -19,8 +17,6 @@ Command merge_command() {
   return {.name = "merge",
           .summary = "Join the shards of a sweep, and judge the whole.",
           .operands = "SHARD...",
-          .least_operands = 1,
-          .most_operands = SIZE_MAX,
           .flags = output_flags(kReportFormats),
           .examples = "netplay merge shard-*.json --out sweep.json --out sweep.html",
           .run = run_merge};

@@ -1,11 +1,8 @@
-
-
 #include "cli/formats/outputs.h"
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
 #include "harness/load/read_parts.h"
 #include "harness/traffic/traffic.h"
 
@@ -31,16 +28,9 @@ class LiveRates {
                           human(bytes * 8 / 1000 / seconds, "kbit/s"));
       busy = busy || packets > 0;
     }
-    if (console_.err_is_terminal) {
-      console_.err("\r" + line + "\x1b[K");
-    } else if (busy && now_ns >= next_logged_ns_) {
-      console_.err(line + "\n");
-      next_logged_ns_ = now_ns + 10 * kSecond;
-    }
-  }
-
-  void clear() const {
-    if (console_.err_is_terminal) console_.err("\r\x1b[K");
+    if (!console_.err_is_terminal && (!busy || now_ns < next_logged_ns_)) return;
+    console_.show_status(line);
+    next_logged_ns_ = now_ns + 10 * kSecond;
   }
 
  private:
@@ -94,16 +84,15 @@ int run_proxy(const Arguments& arguments, const Console& console) {
   const Scenario scenario = proxy_scenario_of(arguments);
   ProxySetup setup = proxy_setup_of(arguments, scenario);
   constexpr std::array<std::string_view, 1> kRecordings{".pcap"};
-  std::vector<std::string> inputs = scenario.files;
-  const Baseline baseline(arguments, {scenario}, false, inputs);
-  const Outputs outputs(arguments, kReportFormats, inputs, kRecordings);
+  const Baseline baseline(arguments, {scenario}, false);
+  const Outputs outputs(arguments, kReportFormats, scenario.files, kRecordings);
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const std::vector<std::string> capture_paths = out_files(arguments, ".pcap");
   PcapWriter capture(capture_paths);
   if (!capture_paths.empty()) setup.capture = &capture;
   LiveRates live(console);
   setup.warn = [&](const std::string& warning) {
-    live.clear();
+    console.clear_status();
     console.warn(warning);
   };
 
@@ -113,29 +102,27 @@ int run_proxy(const Arguments& arguments, const Console& console) {
     proxy.run_until(std::min(proxy.now_ns() + 50 * kMillisecond, scenario.measured.until_ns));
     live.update(proxy);
   }
-  live.clear();
+  console.clear_status();
   Result result = proxy_result(scenario, proxy.finish(), proxy.address(), setup);
   baseline.judge(result, console);
-  outputs.write(result, console, {}, capture.take_files());
-  return conclude(result, console);
+  return outputs.finish(result, console, {}, capture.take_files());
 }
 
 }  // namespace
 
 Command proxy_command() {
-  const Flags own{{"--listen", "ADDR",
-                   "Where clients connect: HOST:PORT, or a bare port on loopback; 0 picks a free port", "Proxy"},
-                  {"--to", "ADDR", "The server", "Proxy"},
-                  protocol_flag("Proxy"),
-                  {"--duration", "TIME", "How long to run; until Ctrl-C if absent", "Proxy"},
-                  {"--max-clients", "N", "Clients at once; more are turned away (256)", "Proxy"},
-                  {"--idle-timeout", "TIME", "A client is forgotten after this long with no packets (60s)", "Proxy"},
-                  {"--expect", "'RULE'", "Exit 1 unless it holds, as in 'down_bandwidth.max < 256kbit/s'; may repeat",
-                   "Proxy", true}};
+  const Flags own = flag_group(
+      "Proxy",
+      {{"--listen", "ADDR", "Where clients connect: HOST:PORT, or PORT on loopback; port 0 picks a free one"},
+       {"--to", "ADDR", "The address of the server"},
+       protocol_flag(),
+       {"--duration", "TIME", "How long to run (default: until Ctrl-C)"},
+       {"--max-clients", "N", "Refuse clients beyond this many at once (default 256)"},
+       {"--idle-timeout", "TIME", "Forget a client after this long with no packets (default 60s)"},
+       {"--expect", "'RULE'", "Exit 1 if this rule fails, as in 'down_bandwidth.max < 256kbit/s'; may repeat", true}});
   return {.name = "proxy",
           .summary = "Put a link between real programs, and measure their traffic",
           .operands = "[SCENARIO]",
-          .most_operands = 1,
           .flags = joined_flags(
               {own, link_flags(), scenario_flags({"--seed", "--set"}), baseline_flags(), output_flags(kReportFormats)}),
           .examples =

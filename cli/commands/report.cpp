@@ -28,8 +28,6 @@ Command report_command() {
   return {.name = "report",
           .summary = "Render a saved result in another format.",
           .operands = "RESULT",
-          .least_operands = 1,
-          .most_operands = 1,
           .flags = output_flags(kReportFormats),
           .examples =
               "netplay report result.json --out report.html\n"

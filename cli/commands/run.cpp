@@ -1,5 +1,3 @@
-
-
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
@@ -48,7 +46,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     inputs.insert(inputs.end(), scenario.files.begin(), scenario.files.end());
     efforts.push_back(to_seconds(scenario.measured.until_ns) * scenario.player_count() * scenario.repeat);
   }
-  const Baseline baseline(arguments, scenarios, is_suite, inputs);
+  const Baseline baseline(arguments, scenarios, is_suite);
   for (const std::string_view ending : kRecordingEndings)
     if (is_suite && !out_files(arguments, ending).empty())
       throw InputError("--out: a {} file records one scenario, not a suite", ending);
@@ -68,18 +66,20 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   baseline.judge(result, console);
   RenderOptions options;
   if (!is_suite) options.repeat_commands = {repeating_command(arguments, scenarios[0].seed)};
-  outputs.write(result, console, options, runner.take_recordings());
-  return conclude(result, console);
+  return outputs.finish(result, console, options, runner.take_recordings());
 }
 
 }  // namespace
 
 Command run_command() {
+  const Flag realtime{"--realtime", "", "Run in real time, over UDP sockets on loopback"};
   return {.name = "run",
           .summary = "Playtest netcode: a host and bots on a simulated link, measured.",
           .operands = "[SCENARIO|FOLDER...]",
-          .most_operands = SIZE_MAX,
-          .flags = joined_flags({scenario_flags(), runner_flags(), batch_flags(), baseline_flags(),
+          .flags = joined_flags({scenario_flags(),
+                                 {realtime},
+                                 batch_flags(),
+                                 baseline_flags(),
                                  output_flags(kReportFormats, kRecordingEndings)}),
           .examples =
               "netplay --players 4 --loss 5%\n"

@@ -6,8 +6,6 @@ namespace netplay {
 Command schema_command() {
   return {.name = "schema",
           .summary = "Print the JSON Schema of a scenario, for an editor",
-          .operands = "",
-          .flags = {},
           .examples = "netplay schema > scenario.schema.json",
           .run = [](const Arguments& /*arguments*/, const Console& console) {
             console.out(write_json(scenario_json_schema()));

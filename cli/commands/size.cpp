@@ -1,4 +1,3 @@
-
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
@@ -10,14 +9,14 @@ namespace {
 constexpr double kMaxPayloadBytes = 1e9;
 
 Flags message_flags() {
-  const std::string heading = "One message, in place of a scenario";
-  return {{"--payload", "SIZE", "Its size", heading},
-          {"--elements", "N", "Or: how many elements it has", heading},
-          {"--element-size", "SIZE", "And the size of each", heading},
-          {"--overhead", "SIZE", "More header bytes in every packet (0)", heading},
-          {"--ip-header", "SIZE", "An IPv4 header with options: 20 to 60", heading},
-          {"--rate", "HZ", "Messages a second (20), to each of --players (1)", heading},
-          {"--direction", "down|up", "To a client (down) or to the host; WebSocket's framing differs", heading}};
+  return flag_group("One message, instead of a scenario",
+                    {{"--payload", "SIZE", "The size of the message"},
+                     {"--elements", "N", "Instead of --payload: the number of elements in the message"},
+                     {"--element-size", "SIZE", "The size of each of those elements"},
+                     {"--overhead", "SIZE", "Extra header bytes in every packet (default 0)"},
+                     {"--ip-header", "SIZE", "The size of an IPv4 header with options: 20 to 60"},
+                     {"--rate", "HZ", "Messages per second (default 20) to each of --players (default 1)"},
+                     {"--direction", "down|up", "To a client (down, the default) or to the host; affects WebSocket"}});
 }
 
 std::int64_t payload_bytes_of(const Arguments& arguments, SizeResult& result) {
@@ -106,14 +105,10 @@ SizeResult size_of_message(const Arguments& arguments) {
 }
 
 int show_size(const Arguments& arguments, const Console& console) {
-  const Flags own = message_flags();
-  if (std::ranges::any_of(own, [&](const Flag& flag) { return arguments.has(flag.name); })) {
-    Outputs(arguments, kTextAndJson, {}).write(size_of_message(arguments), console);
-    return kExitPassed;
-  }
+  if (arguments.has_any(message_flags()))
+    return Outputs(arguments, kTextAndJson, {}).finish(size_of_message(arguments), console);
   const Scenario scenario = load_with_flags(arguments.scenario(), arguments, console);
-  Outputs(arguments, kTextAndJson, scenario.files).write(scenario_sizes(scenario), console);
-  return kExitPassed;
+  return Outputs(arguments, kTextAndJson, scenario.files).finish(scenario_sizes(scenario), console);
 }
 
 }  // namespace
@@ -122,7 +117,6 @@ Command size_command() {
   return {.name = "size",
           .summary = "Work out packet sizes and bandwidth, for one message or for a scenario",
           .operands = "[SCENARIO]",
-          .most_operands = 1,
           .flags = joined_flags({message_flags(),
                                  scenario_flags({"--players", "--tick-rate", "--send-rate", "--input-rate", "--preset",
                                                  "--game", "--transport", "--ip", "--loss", "--set"}),

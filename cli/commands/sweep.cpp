@@ -1,5 +1,3 @@
-
-
 #include "harness/sweep/sweep.h"
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
@@ -86,7 +84,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const bool is_shard = arguments.has("--shard");
   const Shard shard = is_shard ? parse_shard(*arguments.value("--shard")) : Shard();
   std::optional<LiveGame> live;
-  if (has_live_flags(arguments)) live = live_game_of(arguments, console, true);
+  if (arguments.has_any(live_flags())) live = live_game_of(arguments, console, true);
   const Batch batch(arguments, console);
   const Grid grid(plan_of_sweep(arguments, live), game_finder(arguments), stop_if_interrupted);
   const Outputs outputs(arguments, is_shard ? kTextAndJson : kReportFormats, grid.files());
@@ -96,9 +94,8 @@ int run_sweep(const Arguments& arguments, const Console& console) {
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
   if (is_shard && !outputs.keeps("json")) console.warn("merge needs this shard's result; add --out FILE.json");
   const std::vector<std::size_t> numbers = cells_of(shard, grid.cell_count());
-  std::vector<double> efforts;
-  efforts.reserve(numbers.size());
-  for (const std::size_t cell : numbers) efforts.push_back(grid.effort(cell));
+  std::vector<double> efforts(numbers.size());
+  std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
   Runner runner(arguments, console);
   runner.explains = grid.may_judge_clients();
   runner.live_game = live;
@@ -109,38 +106,34 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const Result result = is_shard ? Result(shard_result(grid.definition(), shard, std::move(cells)))
                                  : judge_sweep(grid.definition(), std::move(cells));
   stop_if_interrupted();
-  outputs.write(result, console);
-  return conclude(result, console);
+  return outputs.finish(result, console);
 }
 
 }  // namespace
 
 Command sweep_command() {
-  const Flags own{
-      {"--tick-rate", "HZ,HZ", "Tick rates to choose among (20,30,60 if nothing is swept)", "Grid"},
-      {"--send-rate", "HZ,HZ", "Send rates to choose among (10,20,30 if nothing is swept)", "Grid"},
-      {"--vary", "PATH=A,B", "Any setting to choose a value for; may repeat", "Grid", true},
-      {"--across", "PATH=A,B", "Conditions, all of which a choice must pass; may repeat", "Grid", true},
-      {"--minimize", "METRIC", "The cost of a choice (host_bandwidth.mean; among peers, the input delay)", "Grid"},
-      {"--quality", "METRIC", "What the trade-off weighs against bandwidth (update_age.p99)", "Grid"},
-      {"--repeat", "N|auto",
-       fmt::format("Seeds a cell (1); auto gives {}, and up to {} while its verdict is in doubt", kLeastAutoSeeds,
-                   kMostAutoSeeds),
-       "Grid"},
-      {"--shard", "I/N", "Play only part I of N, from 1, for netplay merge", "Grid"},
-      {"--ccu", "N", "Players online, averaged over the month", "Launch"},
-      {"--price-per-gb", "PRICE", "Of egress, in any currency", "Launch"},
-  };
-  Flags shared = scenario_flags();
-  std::erase_if(shared, [](const Flag& flag) {
-    return flag.name == "--tick-rate" || flag.name == "--send-rate" || flag.name == "--repeat";
-  });
+  const std::string repeat_help =
+      fmt::format("Seeds per cell (default 1); auto uses {}, and up to {} while the cell's verdict is uncertain",
+                  kLeastAutoSeeds, kMostAutoSeeds);
+  const Flags grid = flag_group(
+      "Grid",
+      {{"--tick-rate", "HZ,HZ", "Tick rates to try (default 20,30,60 if nothing else is swept)"},
+       {"--send-rate", "HZ,HZ", "Send rates to try (default 10,20,30 if nothing else is swept)"},
+       {"--vary", "PATH=A,B", "A setting that you can choose, and the values to try; may repeat", true},
+       {"--across", "PATH=A,B", "Conditions, such as links; a choice must pass in all; may repeat", true},
+       {"--minimize", "METRIC", "The cost to minimize (default host_bandwidth.mean; for peers, the input delay)"},
+       {"--quality", "METRIC", "The measure of quality in the trade-off table (usually update_age.p99)"},
+       {"--repeat", "N|auto", repeat_help},
+       {"--shard", "I/N", "Run only part I of N (from 1); join the parts with netplay merge"}});
+  const Flags egress =
+      flag_group("Egress cost", {{"--ccu", "N", "Concurrent players, averaged over the month"},
+                                 {"--price-per-gb", "PRICE", "The price of 1 GB of egress, in any currency"}});
+  const Flags shared = without_flags(scenario_flags(), {"--tick-rate", "--send-rate", "--repeat"});
   return {
       .name = "sweep",
       .summary = "Run a grid of settings, and recommend the cheapest that meets the expectations.",
       .operands = "[SCENARIO]",
-      .most_operands = 1,
-      .flags = joined_flags({own, shared, live_flags(), batch_flags(), output_flags(kReportFormats)}),
+      .flags = joined_flags({grid, egress, shared, live_flags(), batch_flags(), output_flags(kReportFormats)}),
       .examples =
           "netplay sweep starter --tick-rate 20,30,60 --send-rate 10,20,30 --repeat auto\n"
           "netplay sweep starter --send-rate 20,30 --across link.profile=wifi-bursty,4g-bursty --ccu 2000\n"

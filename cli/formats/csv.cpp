@@ -24,19 +24,11 @@ std::string csv_field(const Json& value) {
   return quoted + "\"";
 }
 
-std::string csv_line(const std::vector<Json>& values) {
-  std::vector<std::string> fields;
-  fields.reserve(values.size());
-  for (const Json& value : values) fields.push_back(csv_field(value));
-  return join(fields, ",") + "\n";
-}
+std::string csv_line(const std::vector<Json>& values) { return join(to_strings(values, csv_field), ",") + "\n"; }
 
 /// The last column of a scenario's first row.
 std::string findings_field(const std::vector<Finding>& findings) {
-  std::vector<std::string> texts;
-  texts.reserve(findings.size());
-  for (const Finding& finding : findings) texts.push_back(finding_text(finding));
-  return join(texts, " ");
+  return join(to_strings(findings, finding_text), " ");
 }
 
 std::string timelines_csv(std::span<const RunResult> runs) {

@@ -1,4 +1,3 @@
-
 #include <cctype>
 
 #include "cli/formats/formats.h"
@@ -81,9 +80,7 @@ std::string report_markdown(const Report& report) {
 }  // namespace
 
 std::string render_markdown(const Result& result, const RenderOptions& /*options*/) {
-  std::string text;
-  for (const Report& report : reports_of(result)) text += (text.empty() ? "" : "\n") + report_markdown(report);
-  return text;
+  return join(to_strings(reports_of(result), report_markdown), "\n");
 }
 
 }  // namespace netplay

@@ -1,18 +1,13 @@
 #include "cli/formats/outputs.h"
 
+#include "cli/phrases/verdicts.h"
 #include "netem/os/files.h"
 
 namespace netplay {
 namespace {
 
-std::vector<std::string> listed(std::span<const Format> formats, std::string_view Format::* part) {
-  std::vector<std::string> names;
-  for (const Format& format : formats) names.emplace_back(format.*part);
-  return names;
-}
-
 std::string endings_of(std::span<const Format> formats, std::span<const std::string_view> recordings) {
-  std::vector<std::string> endings = listed(formats, &Format::ending);
+  std::vector<std::string> endings = to_strings(formats, &Format::ending);
   endings.insert(endings.end(), recordings.begin(), recordings.end());
   return one_of(endings);
 }
@@ -24,7 +19,7 @@ Format standard_format_of(const Arguments& arguments, std::span<const Format> fo
   for (const Format& format : formats)
     if (same_name(format.name, name)) return format;
   throw InputError("--format: {} is not a form that this command has; {}", quote(name),
-                   suggest(name, listed(formats, &Format::name)));
+                   suggest(name, to_strings(formats, &Format::name)));
 }
 
 Format format_of_file(const std::string& path, std::span<const Format> formats,
@@ -37,9 +32,10 @@ Format format_of_file(const std::string& path, std::span<const Format> formats,
 }  // namespace
 
 Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings) {
-  return {{"--format", "FORM", "The form of standard output: " + one_of(listed(formats, &Format::name)), "Output"},
-          {"--json", "", "Short for --format json", "Output"},
-          {"--out", "FILE", "Also write " + endings_of(formats, recordings) + "; may repeat", "Output", true}};
+  return flag_group(
+      "Output", {{"--format", "FORMAT", "The format of standard output: " + one_of(to_strings(formats, &Format::name))},
+                 {"--json", "", "Short for --format json"},
+                 {"--out", "FILE", "Also write a file: " + endings_of(formats, recordings) + "; may repeat", true}});
 }
 
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending) {
@@ -54,7 +50,8 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
     : standard_format_(standard_format_of(arguments, formats)) {
   for (const std::string& path : arguments.values("--out")) {
     const auto refuse = [&](std::string_view reason) { return InputError("--out: {} {}", printable(path), reason); };
-    if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
+    const auto is_this_file = [&](const std::string& input) { return same_file(input, path); };
+    if (std::ranges::any_of(inputs, is_this_file) || std::ranges::any_of(arguments.values("--baseline"), is_this_file))
       throw refuse("is an input of this command, and would be lost; choose another name");
     if (is_folder(path)) throw refuse("is a folder; name a file");
     if (!folder_of(path).empty() && !is_folder(folder_of(path)))
@@ -97,6 +94,23 @@ void Outputs::write(const Result& result, const Console& console, RenderOptions 
   for (AtomicFile& file : finished) attempt([&] { file.commit_or_keep_draft(); });
   attempt([&] { console.out(shown); });
   if (!failures.empty()) throw OutsideError(join(failures, "\nnetplay: "));
+}
+
+int Outputs::finish(const Result& result, const Console& console, RenderOptions options,
+                    std::list<AtomicFile> recordings) const {
+  write(result, console, std::move(options), std::move(recordings));
+  return conclude(result, console);
+}
+
+int conclude(const Result& result, const Console& console) {
+  const std::vector<Crash> crashes = crashes_in(result);
+  for (const Crash& crash : crashes) console.err(fmt::format("netplay: {}: {}\n", crash.name, crash.reason));
+  if (!crashes.empty()) return kExitOutsideFailure;
+  const auto has_failed = [](const auto& each) {
+    if constexpr (requires { each.passed; }) return !each.passed;
+    return false;
+  };
+  return std::visit(has_failed, result) ? kExitFailed : kExitPassed;
 }
 
 }  // namespace netplay

@@ -14,6 +14,9 @@ Flags output_flags(std::span<const Format> formats, std::span<const std::string_
 /// The --out files with this ending.
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending);
 
+/// Prints each crash in the result to standard error, and returns the exit code: 3 for a crash, 1 for a failure, or 0.
+int conclude(const Result& result, const Console& console);
+
 /// Where a command's result goes: standard output, and each --out file.
 class Outputs {
  public:
@@ -25,6 +28,9 @@ class Outputs {
   /// Replaces no report file until all of them are written in full. It also commits the `recordings`. One file that
   /// cannot be put in place does not stop the others, or standard output. Throws OutsideError at the end if any failed.
   void write(const Result& result, const Console& console, RenderOptions options = {},
+             std::list<AtomicFile> recordings = {}) const;
+  /// Calls `write`, and then returns `conclude(result, console)`.
+  int finish(const Result& result, const Console& console, RenderOptions options = {},
              std::list<AtomicFile> recordings = {}) const;
   /// Whether anything is written in this form.
   bool keeps(std::string_view format_name) const;

@@ -1,4 +1,3 @@
-
 #include "cli/formats/formats.h"
 #include "cli/reports/report.h"
 
@@ -17,9 +16,7 @@ std::string notes_text(const std::vector<ReportNote>& notes, bool colour) {
 }
 
 std::vector<std::string> painted(const std::vector<Inked>& cells, bool colour) {
-  std::vector<std::string> texts(cells.size());
-  std::ranges::transform(cells, texts.begin(), [&](const Inked& cell) { return paint(cell.text, cell.ink, colour); });
-  return texts;
+  return to_strings(cells, [&](const Inked& cell) { return paint(cell.text, cell.ink, colour); });
 }
 
 std::string block_text(const ReportBlock& block, bool colour) {

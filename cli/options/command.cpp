@@ -7,16 +7,31 @@
 #include "netem/base/error.h"
 
 namespace netplay {
+
 Flags joined_flags(std::initializer_list<Flags> groups) {
   Flags all;
   for (const Flags& group : groups) all.insert(all.end(), group.begin(), group.end());
   return all;
 }
 
+Flags flag_group(std::string_view heading, Flags flags) {
+  for (Flag& flag : flags) flag.heading = heading;
+  return flags;
+}
+
+Flags without_flags(Flags flags, std::initializer_list<std::string_view> names) {
+  std::erase_if(flags, [&](const Flag& flag) { return std::ranges::count(names, flag.name) > 0; });
+  return flags;
+}
+
 Flags flags_of(const Command& command) {
   return joined_flags(
       {command.flags,
-       {{"--help", "", "Show this help", "Options", false, "-h"}, {"--version", "", "Show the version"}}});
+       {{"--help", "", "Show this help", false, "Options", "-h"}, {"--version", "", "Show the version"}}});
+}
+
+bool Arguments::has_any(const Flags& group) const {
+  return std::ranges::any_of(group, [&](const Flag& flag) { return has(flag.name); });
 }
 
 std::span<const std::string> Arguments::values(std::string_view flag) const {

@@ -19,13 +19,16 @@ struct Flag {
   std::string name;   ///< Such as --rtt.
   std::string value;  ///< What it takes, for the help. Empty for a switch.
   std::string help;
-  std::string heading = "Options";
-  bool repeats = false;
+  bool repeats = false;             ///< Whether it may be given more than once.
+  std::string heading = "Options";  ///< The section of the help that lists it.
   std::string alias{};
 };
 using Flags = std::vector<Flag>;
 
 Flags joined_flags(std::initializer_list<Flags> groups);
+/// The same flags, all listed under `heading` in the help.
+Flags flag_group(std::string_view heading, Flags flags);
+Flags without_flags(Flags flags, std::initializer_list<std::string_view> names);
 
 struct Arguments {
   std::vector<std::string> operands;
@@ -35,6 +38,7 @@ struct Arguments {
   /// The first operand. Empty, for the defaults, if there is none.
   std::string scenario() const { return operands.empty() ? "" : operands[0]; }
   bool has(std::string_view flag) const { return flags.contains(flag); }
+  bool has_any(const Flags& group) const;
   std::span<const std::string> values(std::string_view flag) const;
   std::optional<std::string> value(std::string_view flag) const;
   /// These check the value, and name the flag in the InputError.
@@ -46,10 +50,9 @@ struct Arguments {
 struct Command {
   std::string name;
   std::string summary;
-  std::string operands;  ///< For the usage line, such as [SCENARIO].
-  std::size_t least_operands = 0;
-  std::size_t most_operands = 0;
-  Flags flags;
+  /// As in the usage line, such as "OLD NEW" or "[SCENARIO]". The parser reads it too: [] means optional, ... repeats.
+  std::string operands{};
+  Flags flags{};
   std::string examples;
   /// Returns the exit code, or throws InputError, OutsideError or Interrupted.
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;

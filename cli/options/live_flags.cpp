@@ -32,9 +32,7 @@ auto folders_under(const std::string& top, bool is_sweep) {
 
 }  // namespace
 
-Flag protocol_flag(const std::string& heading) {
-  return {"--protocol", "udp|tcp", "What the programs speak; WebSocket is tcp (udp)", heading};
-}
+Flag protocol_flag() { return {"--protocol", "udp|tcp", "The game's protocol; use tcp for WebSocket (default udp)"}; }
 
 bool is_tcp(const Arguments& arguments) {
   const std::string protocol = arguments.value("--protocol").value_or("udp");
@@ -44,17 +42,13 @@ bool is_tcp(const Arguments& arguments) {
 }
 
 Flags live_flags() {
-  const std::string heading = "A real game";
-  return {
-      {"--server", "'COMMAND'", "Starts its server, which listens on {port}; a setting goes in braces too", heading},
-      {"--client", "'COMMAND'", "Starts client number {player}, which connects to {host} and {port}", heading},
-      protocol_flag(heading),
-      {"--logs", "FOLDER", "Keep what each program prints", heading},
-      {"--start-timeout", "TIME", "How long the server may take to listen, and the clients to speak (30s)", heading}};
-}
-
-bool has_live_flags(const Arguments& arguments) {
-  return std::ranges::any_of(live_flags(), [&](const Flag& flag) { return arguments.has(flag.name); });
+  return flag_group(
+      "A real game",
+      {{"--server", "'COMMAND'", "Starts the server, which listens on {port}; pass settings as in {send_rate}"},
+       {"--client", "'COMMAND'", "Starts client number {player}, which connects to {host} and {port}"},
+       protocol_flag(),
+       {"--logs", "FOLDER", "Save the output of each program in this folder"},
+       {"--start-timeout", "TIME", "How long to wait for the server to listen and clients to send (default 30s)"}});
 }
 
 LiveGame live_game_of(const Arguments& arguments, const Console& console, bool is_sweep) {

@@ -6,13 +6,12 @@
 
 namespace netplay {
 
-Flag protocol_flag(const std::string& heading);
+Flag protocol_flag();
 /// Throws InputError.
 bool is_tcp(const Arguments& arguments);
 
 /// The flags that name a real game.
 Flags live_flags();
-bool has_live_flags(const Arguments& arguments);
 /// `console` must outlive it. Throws InputError.
 LiveGame live_game_of(const Arguments& arguments, const Console& console, bool is_sweep);
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/options/command.h"
+#include "cli/terminal/text_table.h"
 #include "netem/base/error.h"
 #include "netem/os/system.h"
 #include "netem/text/text.h"
@@ -15,9 +16,7 @@ void declare_flags(CLI::App& app, const Command& command) {
   app.allow_extras();
   for (const Flag& flag : flags_of(command)) {
     const std::string names = flag.alias.empty() ? flag.name : flag.name + "," + flag.alias;
-    CLI::Option* option = flag.value.empty() ? app.add_flag(names)->disable_flag_override()
-                                             : app.add_option(names)->type_name(flag.value);
-    option->description(flag.help)->group(flag.heading)->take_all();
+    (flag.value.empty() ? app.add_flag(names)->disable_flag_override() : app.add_option(names))->take_all();
   }
 }
 
@@ -25,9 +24,7 @@ void declare_flags(CLI::App& app, const Command& command) {
   const std::string name = word.substr(0, word.find('='));
   if (name == "--latency")
     throw InputError("--latency could mean either; use --delay for one way, or --rtt for the round trip");
-  std::vector<std::string> names;
-  for (const Flag& flag : flags_of(command)) names.push_back(flag.name);
-  const std::string nearest = suggest(name, names);
+  const std::string nearest = suggest(name, to_strings(flags_of(command), &Flag::name));
   throw InputError("{} is not a flag of netplay {}; {}", quote(name), command.name,
                    nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name));
 }
@@ -44,6 +41,15 @@ void read_flags(const CLI::App& app, const Command& command, Arguments& argument
       if (value.starts_with("--"))
         throw InputError("{} needs a value ({}), but {} follows it", flag.name, flag.value, quote(value));
   }
+}
+
+void check_operand_count(const Command& command, const std::vector<std::string>& operands) {
+  const std::string& syntax = command.operands;
+  const std::string usage = fmt::format("usage: netplay {} {}", command.name, syntax.empty() ? "[flags]" : syntax);
+  const std::size_t count = syntax.empty() ? 0 : split(syntax, ' ').size();
+  if (operands.size() < count && !syntax.starts_with('[')) throw InputError("an argument is missing; " + usage);
+  if (operands.size() > count && syntax.find("...") == std::string::npos)
+    throw InputError("{} is one argument too many; {}", quote(operands[count]), usage);
 }
 
 }  // namespace
@@ -70,11 +76,7 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
   if (end_of_flags != words.end()) std::for_each(end_of_flags + 1, words.end(), add_operands);
   read_flags(app, command, arguments);
   if (arguments.has("--help") || arguments.has("--version")) return arguments;
-  const std::string usage =
-      fmt::format("the form is netplay {} {}", command.name, command.operands.empty() ? "[flags]" : command.operands);
-  if (arguments.operands.size() < command.least_operands) throw InputError("something is missing; " + usage);
-  if (arguments.operands.size() > command.most_operands)
-    throw InputError("{} is one word too many; {}", quote(arguments.operands[command.most_operands]), usage);
+  check_operand_count(command, arguments.operands);
   return arguments;
 }
 

@@ -48,16 +48,8 @@ Flag flag_of(const NamedFlag& named) {
   for (const std::string_view key : split(named.path, '.')) row = named.help.empty() ? row->child(key) : row;
   std::string help = named.help.empty() ? row->help : std::string(named.help);
   if (!row->fallback.is_null()) help += fmt::format(" ({})", as_typed(row->fallback));
-  return {std::string(named.name),
-          std::string(named.value),
-          help,
-          named.is_link() ? "Link, for both directions" : "Scenario",
-          named.appends(),
-          std::string(named.alias)};
-}
-
-Flag set_flag() {
-  return {"--set", "PATH=VALUE", "Any setting, as in inputs.redundancy=2; see netplay list settings", "Scenario", true};
+  const char* heading = named.is_link() ? "Link, for both directions" : "Scenario";
+  return {std::string(named.name), std::string(named.value), help, named.appends(), heading, std::string(named.alias)};
 }
 
 }  // namespace
@@ -72,13 +64,12 @@ Flags link_flags() {
 Flags scenario_flags() {
   Flags flags;
   for (const NamedFlag& named : kNamedFlags) flags.push_back(flag_of(named));
-  flags.push_back(set_flag());
-  const std::string own = "Your own game";
-  return joined_flags(
-      {flags,
-       {{"--allow-game", "LIBRARY", "Let a scenario or a log load this library; may repeat", own, true},
-        {"--game-timeout", "TIME", "How long one of its callbacks may take before it counts as hung (10s)", own},
-        {"--in-process", "", "Run it in this process with no crash guard, for a debugger", own}}});
+  flags.push_back(
+      {"--set", "PATH=VALUE", "Any setting, as in inputs.redundancy=2; see netplay list settings", true, "Scenario"});
+  const Flags own_game{{"--allow-game", "LIBRARY", "Let a scenario or a log load this library; may repeat", true},
+                       {"--game-timeout", "TIME", "Treat the game as hung if a callback takes this long (default 10s)"},
+                       {"--in-process", "", "Run the game in this process, with no crash guard, for a debugger"}};
+  return joined_flags({flags, flag_group("Your own game", own_game)});
 }
 
 Flags scenario_flags(std::initializer_list<std::string_view> names) {

@@ -67,16 +67,15 @@ ReportBlock profiles_block(const BreakpointResult& search) {
 }  // namespace
 
 Report report_of(const BreakpointResult& search) {
-  std::vector<std::string> answers;
-  answers.reserve(search.ranges.size());
+  const auto answer = [](const BreakingPoint& point) {
+    return printable(point.setting) + " " + breaking_point_text(point);
+  };
   std::vector<std::string> settings{"each range with the other settings as they are", "ends confirmed on fresh seeds"};
   if (std::ranges::count(search.ranges, "duration", &BreakingPoint::setting) == 0)
     settings.insert(settings.begin(), setting_text(search.scenario["duration"]) + " a run");
-  for (const BreakingPoint& point : search.ranges)
-    answers.push_back(printable(point.setting) + " " + breaking_point_text(point));
   return {search.passed ? Inked("DONE", Ink::kGood) : Inked("FAIL", Ink::kBad),
           setting_text(search.scenario.name()),
-          join(answers, "; "),
+          join(to_strings(search.ranges, answer), "; "),
           settings,
           {ranges_block(search), replay_block(search),
            chart_block("The region that passes", "on the scenario's own seeds", [&] { return region_chart(search); }),

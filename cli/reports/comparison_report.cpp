@@ -1,4 +1,3 @@
-
 #include "cli/charts/charts.h"
 #include "cli/reports/report.h"
 

@@ -6,13 +6,11 @@
 namespace netplay {
 namespace {
 
-struct TrialRow {
-  std::string name;
-  std::string asked;
-  std::string achieved;
+struct LinkRow {
+  std::string name, configured, measured;
 };
 
-std::vector<TrialRow> trial_rows(const LinkResult& result, Direction direction) {
+std::vector<LinkRow> link_rows(const LinkResult& result, Direction direction) {
   const LinkAsked& asked = result.asked[direction];
   const LinkFigures& counts = result.link[direction];
   const Figure& delay = counts.delay;
@@ -51,11 +49,11 @@ std::string text_of(const LinkResult& result, bool colour) {
   }
   TextTable table("lr");
   table.add({"", "down: asked", "achieved", "up: asked", "achieved"}, Ink::kDim);
-  const std::vector<TrialRow> down = trial_rows(result, Direction::kDown);
-  const std::vector<TrialRow> up = trial_rows(result, Direction::kUp);
+  const std::vector<LinkRow> down = link_rows(result, Direction::kDown);
+  const std::vector<LinkRow> up = link_rows(result, Direction::kUp);
   for (std::size_t row = 0; row < down.size(); ++row) {
-    const std::vector<std::string> cells{down[row].name, down[row].asked, down[row].achieved, up[row].asked,
-                                         up[row].achieved};
+    const std::vector<std::string> cells{down[row].name, down[row].configured, down[row].measured, up[row].configured,
+                                         up[row].measured};
     const auto says_nothing = [](const std::string& cell) {
       return cell.empty() || cell == "-" || cell == "0%" || cell == "0";
     };

@@ -73,10 +73,7 @@ Report report_of(const ProxyResult& result) {
                 rules_summary(result.expectations) + baseline_summary(result.comparison),
                 {printable(proxy.listen + " to " + proxy.to), human(1000 * proxy.seconds, "ms"),
                  counted(proxy.clients, "client")}};
-  for (const Expectation& rule : result.expectations) {
-    report.rules.push_back(
-        {verdict_mark(rule.passed, false), printable(rule.rule), human(rule.value, rule.unit), margin_of(rule)});
-  }
+  for (const Expectation& rule : result.expectations) report.rules.push_back(expectation_row(rule));
   report.blocks = {{.shown_in = kDocuments,
                     .alignment = "llrl",
                     .head = {"", "Expectation", "Value", "Margin"},

@@ -55,6 +55,12 @@ inline ReportNote finding_note(const Finding& finding, const std::string& whose 
           finding.fails ? Ink::kBad : Ink::kWarning};
 }
 
+/// A table row for one expectation: ok or FAIL, the rule, the measured value, and the margin.
+inline ReportRow expectation_row(const Expectation& rule) {
+  return {verdict_mark(rule.passed, rule.uncertain), printable(rule.rule), human(rule.value, rule.unit),
+          margin_of(rule)};
+}
+
 inline Inked overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison) {
   if (!passed) return {"FAIL", Ink::kBad};
   if (comparison && comparison->possibly_worse > 0) return {"PASS?", Ink::kWarning};
@@ -80,7 +86,7 @@ struct Report {
 };
 
 /// A report refers to its result, which must outlive it.
-Report report_of(const RunResult& run);
+Report report_of(const RunResult& run, bool has_page_to_itself = true);
 Report report_of(const SuiteResult& suite);
 Report report_of(const SweepResult& sweep);
 Report report_of(const ShardResult& shard);

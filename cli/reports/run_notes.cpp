@@ -122,11 +122,10 @@ std::string bytes_text(const TrafficTotals& traffic) {
   shares.resize(std::min(shares.size(), kSharesShown));
   shares.push_back({"headers", traffic.header_bytes});
   std::ranges::stable_sort(shares, std::greater(), &ByteShare::bytes);
-  std::vector<std::string> phrases;
-  phrases.reserve(shares.size());
-  for (const ByteShare& share : shares)
-    phrases.push_back(fmt::format("{} {:.0f}%", share.name, 100 * share.bytes / traffic.wire_bytes));
-  return join(phrases, ", ");
+  const auto phrase = [&](const ByteShare& share) {
+    return fmt::format("{} {:.0f}%", share.name, 100 * share.bytes / traffic.wire_bytes);
+  };
+  return join(to_strings(shares, phrase), ", ");
 }
 
 }  // namespace

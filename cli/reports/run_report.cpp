@@ -34,12 +34,6 @@ std::vector<std::string> netcode_summary(const ResolvedScenario& scenario) {
   return parts;
 }
 
-std::vector<std::string> live_summary(const LiveFigures& live) {
-  std::vector<std::string> parts{"live"};
-  for (const auto& [path, value] : live.settings) parts.push_back(printable(path + " " + value));
-  return parts;
-}
-
 std::vector<std::string> settings_summary(const RunResult& run) {
   const ResolvedScenario& scenario = run.scenario;
   const auto text = [&](std::string_view path) { return setting_text(scenario[path]); };
@@ -49,7 +43,12 @@ std::vector<std::string> settings_summary(const RunResult& run) {
     parts.emplace_back("from logs");
     return parts;
   }
-  std::ranges::copy(run.live ? live_summary(*run.live) : netcode_summary(scenario), std::back_inserter(parts));
+  if (run.live) {
+    parts.emplace_back("live");
+    for (const auto& [path, value] : run.live->settings) parts.push_back(printable(path + " " + value));
+  } else {
+    std::ranges::copy(netcode_summary(scenario), std::back_inserter(parts));
+  }
   parts.push_back(fmt::format("{}/IP{}", text("transport.name"), text("transport.ip")));
   if (!scenario["events"].items().empty())
     parts.push_back(counted(static_cast<double>(scenario["events"].items().size()), "event"));
@@ -120,7 +119,9 @@ ReportBlock clients_block(const RunResult& run) {
   return block;
 }
 
-Report run_report(const RunResult& run, bool has_page_to_itself) {
+}  // namespace
+
+Report report_of(const RunResult& run, bool has_page_to_itself) {
   Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
                 setting_text(run.scenario.name()), run_summary(run), settings_summary(run)};
   const std::vector<ReportNote> links = link_notes(run);
@@ -131,8 +132,7 @@ Report run_report(const RunResult& run, bool has_page_to_itself) {
   if (run.has_seeds) judged.head.emplace_back("95% interval");
   for (const Expectation& rule : run.expectations) {
     const std::string interval = interval_text(rule.interval, rule.unit);
-    ReportRow& row = judged.rows.emplace_back(ReportRow{verdict_mark(rule.passed, rule.uncertain), printable(rule.rule),
-                                                        human(rule.value, rule.unit), margin_of(rule)});
+    ReportRow& row = judged.rows.emplace_back(expectation_row(rule));
     report.rules.push_back(row);
     report.rules.back().insert(report.rules.back().end(),
                                {interval.empty() ? "" : "95%: " + interval, rule.uncertain ? "uncertain" : ""});
@@ -171,10 +171,6 @@ Report run_report(const RunResult& run, bool has_page_to_itself) {
   return report;
 }
 
-}  // namespace
-
-Report report_of(const RunResult& run) { return run_report(run, true); }
-
 Report report_of(const SuiteResult& suite) {
   ReportBlock runs{.alignment = "lllr",
                    .head = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "to screen", "down mean"}};
@@ -187,7 +183,7 @@ Report report_of(const SuiteResult& suite) {
     const std::string name = setting_text(run.scenario.name());
     // Those that failed are drawn first.
     report.scenarios.insert(run.passed ? report.scenarios.end() : report.scenarios.begin() + failed++,
-                            [&] { return run_report(run, false); });
+                            [&] { return report_of(run, false); });
     runs.rows.push_back({verdict_mark(run.passed, false), name, run_summary(run),
                          human(run["prediction_error"].p99, "m"), human(run["remote_error"].p99, "m"),
                          human(run["input_to_screen"].mean, "ms"), human(run["down_bandwidth"].mean, "kbit/s")});

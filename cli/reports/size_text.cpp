@@ -80,14 +80,6 @@ std::string snapshot_table(const SizeResult& result, bool colour) {
   return table.text(colour);
 }
 
-std::string relayed_working(const RelayedStateSize& relayed, bool colour) {
-  return "\nA player's state, which the host relays to each of the others\n" +
-         working(relayed,
-                 fmt::format("{} header bits + {} bits, rounded up", exact_number(relayed.header_bits),
-                             exact_number(relayed.field_bits)),
-                 colour);
-}
-
 std::string size_totals(const SizeResult::Totals& totals, bool has_host, bool colour) {
   TextTable table("lrl");
   const auto rate = [](double bits) { return human(bits / 1000, "kbit/s"); };
@@ -115,14 +107,16 @@ std::string side_by_side(const SizeResult& result, bool colour) {
   table.add({"Transport", "packets", "on the wire", "headers", "bandwidth", "limit", "lost", "above the limit"},
             Ink::kDim);
   for (const MessageSize& sum : result.transports) {
-    if (!sum.packet_bytes) {
-      table.add(
-          {sum.transport, "-", "-", "-", "-", exact_number(sum.max_payload_bytes) + " B", "-", above_limit_text(sum)});
-      continue;
-    }
-    table.add({sum.transport, exact_number(sum.fragments), exact_number(sum.packet_bytes.value_or(0)) + " B",
-               human(sum.header_percent, "%"), human(sum.bits_per_second / 1000, "kbit/s"),
-               exact_number(sum.max_payload_bytes) + " B", human(sum.message_loss, "%"), above_limit_text(sum)});
+    std::vector<std::string> cells{sum.transport,
+                                   exact_number(sum.fragments),
+                                   exact_number(sum.packet_bytes.value_or(0)) + " B",
+                                   human(sum.header_percent, "%"),
+                                   human(sum.bits_per_second / 1000, "kbit/s"),
+                                   exact_number(sum.max_payload_bytes) + " B",
+                                   human(sum.message_loss, "%"),
+                                   above_limit_text(sum)};
+    if (!sum.packet_bytes) cells[1] = cells[2] = cells[3] = cells[4] = cells[6] = "-";  // The message is refused.
+    table.add(cells);
   }
   return fmt::format("{} B of payload, {} a second to {}\n\n{}", exact_number(result.payload_bytes),
                      exact_number(result.messages_per_second), counted(result.players, "player"), table.text(colour));
@@ -132,7 +126,7 @@ std::string side_by_side(const SizeResult& result, bool colour) {
 
 std::string text_of(const SizeResult& result, bool colour) {
   if (result.compares_transports) return side_by_side(result, colour) + size_notes(result);
-  const std::string over = fmt::format("over {}", result.transport);
+  const std::string over = "over " + result.transport;
   if (!result.is_of_scenario) {
     const std::string note = result.elements ? fmt::format("{} x {} B", counted(*result.elements, "element"),
                                                            exact_number(result.element_bytes.value_or(0)))
@@ -152,7 +146,11 @@ std::string text_of(const SizeResult& result, bool colour) {
                               fmt::format("{} header bits + {} x {} bits, rounded up", exact_number(input.header_bits),
                                           exact_number(input.count), exact_number(input.bits_each)),
                               colour));
-  if (result.relayed_state) text += relayed_working(*result.relayed_state, colour);
+  if (const auto& state = result.relayed_state) {
+    const std::string note = fmt::format("{} header bits + {} bits, rounded up", exact_number(state->header_bits),
+                                         exact_number(state->field_bits));
+    text += "\nA player's state, which the host relays to each other client\n" + working(*state, note, colour);
+  }
   return text + size_totals(result.total_bits_per_second, has_host, colour) + size_notes(result);
 }
 

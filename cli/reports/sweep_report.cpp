@@ -17,11 +17,8 @@ std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   };
   if (is_fixed("duration")) parts.push_back(setting_text(scenario["duration"]) + " a run");
   if (is_fixed("players")) parts.push_back(counted(scenario["players"].number(), "player"));
-  for (const auto& [path, values] : sweep.across) {
-    std::vector<std::string> shown;
-    for (const Json& value : values) shown.push_back(setting_text(value));
-    parts.push_back(fmt::format("across {}={}", printable(path), join(shown, ",")));
-  }
+  for (const auto& [path, values] : sweep.across)
+    parts.push_back(fmt::format("across {}={}", printable(path), join(to_strings(values, setting_text), ",")));
   return parts;
 }
 

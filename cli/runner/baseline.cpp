@@ -1,7 +1,6 @@
 #include "cli/runner/baseline.h"
 
 #include "cli/phrases/verdicts.h"
-#include "cli/runner/batch.h"
 
 namespace netplay {
 namespace {
@@ -18,14 +17,16 @@ void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& sc
 
 }  // namespace
 
+Flag tolerance_flag() {
+  return {"--tolerance", "[METRIC=]N%", "How much worse a metric may get (default 5%), or off; may repeat", true};
+}
+
 Flags baseline_flags() {
   return {{"--baseline", "RESULT", "Compare with a saved result; exit 1 if a metric got worse"}, tolerance_flag()};
 }
 
-Baseline::Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite,
-                   std::vector<std::string>& inputs) {
+Baseline::Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite) {
   if (const std::optional<std::string> path = arguments.value("--baseline")) {
-    inputs.push_back(*path);
     saved_ = read_comparable(*path);
     check_baseline_fits(*saved_, scenarios, is_suite);
     tolerances_ = parse_tolerances(arguments.values("--tolerance"), *saved_);

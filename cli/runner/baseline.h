@@ -8,6 +8,7 @@ namespace netplay {
 
 /// --baseline and --tolerance.
 Flags baseline_flags();
+Flag tolerance_flag();
 
 /// Figures may change from one version of netplay to the next, which would pass for a change in the game.
 void warn_of_other_version(const Result& old_side, const Result& new_side, const Console& console);
@@ -16,8 +17,7 @@ void warn_of_other_version(const Result& old_side, const Result& new_side, const
 class Baseline {
  public:
   /// Adds its file to `inputs`. Throws InputError.
-  Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite,
-           std::vector<std::string>& inputs);
+  Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite);
 
   /// Adds the comparison, which may fail the result.
   void judge(Result& result, const Console& console) const;

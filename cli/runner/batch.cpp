@@ -4,31 +4,22 @@
 
 #include <numeric>
 
-#include "cli/phrases/verdicts.h"
 #include "cli/terminal/progress.h"
 #include "netem/os/thread_pool.h"
 
 namespace netplay {
-namespace {
-
-/// Real games that shared the cores would make each other late.
-unsigned usual_jobs(const Arguments& arguments) { return arguments.has("--server") ? 1 : uv_available_parallelism(); }
-
-}  // namespace
 
 Flags batch_flags() {
   return {{"--jobs", "N", "Runs to play at once; the result is the same (all cores)"},
           {"--timing", "", "Add the CPU time of a host's tick, or of the deepest rollback; it varies"}};
 }
 
-Flag tolerance_flag() {
-  return {"--tolerance", "[METRIC=]SHARE", "How much worse a metric may get, or off; may repeat (5%)", "Options", true};
-}
-
 Batch::Batch(const Arguments& arguments, const Console& console)
-    : console_(console),
-      jobs_(static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(usual_jobs(arguments)))),
-      timing_(arguments.has("--timing")) {}
+    : console_(console), timing_(arguments.has("--timing")) {
+  // Real games run one at a time by default, since they would delay each other if they competed for cores.
+  const unsigned default_jobs = arguments.has("--server") ? 1 : uv_available_parallelism();
+  jobs_ = static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(default_jobs));
+}
 
 void Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
                 const std::function<void(std::size_t, const Play&)>& task, double plays) const {
@@ -69,17 +60,6 @@ void Batch::run(Runner& runner, const std::string& label, const std::vector<doub
   });
   // Ctrl-C also reaches a game's process, whose end must not pass for a crash.
   stop_if_interrupted();
-}
-
-int conclude(const Result& result, const Console& console) {
-  const std::vector<Crash> crashes = crashes_in(result);
-  for (const Crash& crash : crashes) console.err(fmt::format("netplay: {}: {}\n", crash.name, crash.reason));
-  if (!crashes.empty()) return kExitOutsideFailure;
-  const auto has_failed = [](const auto& each) {
-    if constexpr (requires { each.passed; }) return !each.passed;
-    return false;
-  };
-  return std::visit(has_failed, result) ? kExitFailed : kExitPassed;
 }
 
 }  // namespace netplay

@@ -7,8 +7,6 @@ namespace netplay {
 
 /// --jobs and --timing.
 Flags batch_flags();
-/// For the commands that compare results.
-Flag tolerance_flag();
 
 /// Plays several scenarios side by side, with one line of progress.
 class Batch {
@@ -28,8 +26,5 @@ class Batch {
   unsigned jobs_;
   bool timing_;
 };
-
-/// The exit code. It names each crash on standard error.
-int conclude(const Result& result, const Console& console);
 
 }  // namespace netplay

@@ -8,8 +8,6 @@
 
 namespace netplay {
 
-Flags runner_flags() { return {{"--realtime", "", "Play by the wall clock, over UDP sockets on loopback"}}; }
-
 Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
     : arguments_(arguments), console_(console), is_lone_(is_lone) {}
 

@@ -8,8 +8,6 @@
 
 namespace netplay {
 
-/// The flags that choose how a run is driven.
-Flags runner_flags();
 /// The endings of --out files that are recorded during a run, and not rendered from its result.
 inline constexpr std::array<std::string_view, 3> kRecordingEndings{".replay", ".pcap", ".log"};
 

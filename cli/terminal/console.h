@@ -16,6 +16,11 @@ struct Console {
   bool err_is_terminal = false;
 
   void warn(std::string_view warning) const { err("netplay: warning: " + std::string(warning) + "\n"); }
+  /// Shows a status line on standard error. On a terminal it overwrites the previous one.
+  void show_status(const std::string& line) const { err(err_is_terminal ? "\r" + line + "\x1b[K" : line + "\n"); }
+  void clear_status() const {
+    if (err_is_terminal) show_status("");
+  }
 };
 
 Console system_console();

@@ -11,7 +11,7 @@ Progress::Progress(const Console& console, std::string label)
     : console_(console), label_(std::move(label)), started_ns_(uv_hrtime()), next_line_ns_(started_ns_ + kSecond) {}
 
 Progress::~Progress() {
-  if (drawn_ && console_.err_is_terminal) console_.err("\r\x1b[K");
+  if (drawn_) console_.clear_status();
 }
 
 void Progress::update(double share) {
@@ -27,8 +27,7 @@ void Progress::update(double share) {
   if (now_ns < next_line_ns_) return;
   next_line_ns_ = now_ns + (console_.err_is_terminal ? kSecond / 5 : 10 * kSecond);
   const double seconds_left = static_cast<double>(now_ns - started_ns_) / 1e9 * std::max(0.0, 1 - share) / share;
-  const std::string line = fmt::format("{}: {:.0f}%, about {:.0f} s left", label_, 100 * share, seconds_left);
-  console_.err(console_.err_is_terminal ? "\r" + line + "\x1b[K" : line + "\n");
+  console_.show_status(fmt::format("{}: {:.0f}%, about {:.0f} s left", label_, 100 * share, seconds_left));
   drawn_ = true;
 }
 

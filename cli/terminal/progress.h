@@ -16,6 +16,8 @@ class Progress {
 
   /// Cheap, and safe from any thread. Throws Interrupted after Ctrl-C.
   void update(double share);
+  /// A callback that calls `update`. It must not outlive this object.
+  std::function<void(double)> callback() { return std::bind_front(&Progress::update, this); }
 
  private:
   const Console& console_;

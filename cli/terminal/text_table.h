@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,14 @@ namespace netplay {
 enum class Ink : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
 
 constexpr std::size_t kReportColumns = 100;
+
+/// Calls `convert` (a function or a member pointer) on each item, and collects the results as strings.
+std::vector<std::string> to_strings(const auto& items, const auto& convert) {
+  std::vector<std::string> strings;
+  strings.reserve(std::size(items));
+  for (const auto& item : items) strings.emplace_back(std::invoke(convert, item));
+  return strings;
+}
 
 std::string paint(std::string_view text, Ink ink, bool colour);
 /// Columns on a terminal, taking each character as one and colour codes as none.

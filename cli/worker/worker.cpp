@@ -4,7 +4,6 @@
 
 #include "cli/loader/game_library.h"
 #include "cli/runtimes/runtimes.h"
-#include "cli/worker/watched_process.h"
 #include "harness/result/result.h"
 #include "harness/scenario/settings.h"
 #include "netem/os/system.h"
@@ -135,9 +134,7 @@ void run_worker() {
         answer();
     }
     std::_Exit(kExitPassed);
-  } catch (const InputError& error) {
-    send_message(Tag::kFailure, error.what());
-  } catch (const OutsideError& error) {
+  } catch (const FormattedError& error) {
     send_message(Tag::kFailure, error.what());
   } catch (const std::bad_alloc&) {
     send_message(Tag::kFailure, "out of memory");
