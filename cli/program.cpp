@@ -17,7 +17,7 @@ const Command* find_command(std::string_view name) {
   return nullptr;
 }
 
-/// A first word that is no scenario, and is nearly a command, was meant as one.
+/// Throws InputError if the first word is not a scenario, but is a preset or looks like a misspelled command.
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
   if (find_builtin(Builtin::kPreset, word)) throw InputError("{0} is a preset; write --preset {0}", word);
@@ -59,7 +59,7 @@ int dispatch(std::span<const std::string> words, const Console& console) {
   const Command& command = named != nullptr ? *named : commands()[0];
   const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
   if (!arguments.has("--help") && !arguments.has("--version")) {
-    game_timeout_seconds(arguments);  // Refuses a bad one, even where no game is loaded.
+    game_timeout_seconds(arguments);  // Validates --game-timeout, even if no game is loaded.
     return needs_watched_process(arguments) ? run_watched(words, arguments) : command.run(arguments, console);
   }
   console.out(arguments.has("--help") ? help_text(command) : fmt::format("netplay {}\n", netplay_version()));
@@ -96,7 +96,7 @@ int run_process(std::vector<std::string> words) {
   if (words.size() >= 2 && words[0] == kWatchedWord) {
     become_child();
     prepare_for_dotnet();
-    show_game_status(std::stoi(words[1]));
+    share_game_status(std::stoi(words[1]));
     words.erase(words.begin(), words.begin() + 2);
     if (words.empty()) run_worker();
   }

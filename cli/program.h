@@ -4,13 +4,13 @@
 
 namespace netplay {
 
-/// Each cli/commands/NAME.cpp defines `Command NAME_command()`, and the build lists them here. The first is `run`.
+/// All commands, with `run` first. The build generates this from each cli/commands/NAME.cpp's `NAME_command()`.
 const std::vector<Command>& commands();
 
-/// The whole program, given the words after its name. Returns the exit code.
+/// Runs one command line, given without the program's name. It prints any error, and returns the exit code.
 int run_program(std::span<const std::string> words, const Console& console);
 
-/// All that a process does, which may be a watched one.
+/// The body of `main`. It sets up the process, and calls `run_program` or acts as one of netplay's internal children.
 int run_process(std::vector<std::string> words);
 
 }  // namespace netplay

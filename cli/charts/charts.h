@@ -1,20 +1,20 @@
 #pragma once
 
-// Each chart is a piece of the page: inline SVG, drawn from a result.
+// Each *_chart function returns a fragment of the HTML report: inline SVG, or "" if the result has nothing to draw.
 
 #include "cli/phrases/verdicts.h"
 
 namespace netplay {
 
-/// With `old_timeline`, that is drawn behind it.
+/// Plots a run's time series, one lane for each. A comparison passes `old_timeline`, which is drawn dashed behind.
 std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline = {});
 std::string distributions_chart(const RunResult& run);
 std::string bytes_chart(const RunResult& run);
 std::string packet_sizes_chart(const RunResult& run);
-/// A figure for each, which the page's script makes a replay of.
+/// A top-down plot of the player's path around each of the largest corrections. The page's script animates them.
 std::string worst_moments_charts(const RunResult& run);
 
-/// A sweep's choices as rows and columns: the last setting varied runs across.
+/// Labels for showing a sweep's choices as a grid. The last varied setting makes the columns, and the others the rows.
 struct ChoiceGrid {
   explicit ChoiceGrid(const SweepResult& sweep);
 
@@ -25,8 +25,9 @@ struct ChoiceGrid {
 
 std::string heat_map_chart(const SweepResult& sweep);
 std::string trade_off_chart(const SweepResult& sweep);
+/// Shades the region of the first two searched settings in which the expectations pass, and marks the link profiles.
 std::string region_chart(const BreakpointResult& search);
-/// Old and new side by side, for the figures of one of a comparison's pairs.
-std::string both_sides_chart(const Comparison& comparison, std::size_t pair);
+/// Bars for the old and new value of each metric, for the scenario at `comparison.pairs[pair]`.
+std::string old_and_new_chart(const Comparison& comparison, std::size_t pair);
 
 }  // namespace netplay

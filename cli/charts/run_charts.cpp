@@ -46,7 +46,7 @@ std::string moment_figure(const CorrectionMoment& moment, bool names_seed) {
   return fmt::format(
       R"(<figure class="moment" data-at="{}" data-seconds="{}"{}>{}<figcaption><b>{}</b> {}</figcaption></figure>)",
       moment.seconds, seconds, data, svg.finish(kFigureSide, caption, "", kFigureSide), human(moment.size_m, "m"),
-      markup_text(caption));
+      escape_markup(caption));
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ std::string distributions_chart(const RunResult& run) {
 }
 
 std::string bytes_chart(const RunResult& run) {
-  constexpr std::size_t kMostBars = 14;
+  constexpr std::size_t kMaxBars = 14;
   if (!run.has_source(kHasPackets)) return "";
   Svg svg;
   double left = 0;
@@ -87,25 +87,25 @@ std::string bytes_chart(const RunResult& run) {
   for (const Direction direction : kDirections) {
     const TrafficTotals& traffic = run.traffic[direction];
     const double total = traffic.wire_bytes;
-    std::vector<ByteShare> shares = byte_shares(traffic, true);
-    if (shares.size() > kMostBars) {
-      ByteShare rest{fmt::format("{} others", shares.size() - kMostBars + 1)};
-      for (; shares.size() >= kMostBars; shares.pop_back()) rest.bytes += shares.back().bytes;
-      shares.push_back(rest);
+    std::vector<ByteCategory> parts = byte_breakdown(traffic, true);
+    if (parts.size() > kMaxBars) {
+      ByteCategory rest{fmt::format("{} others", parts.size() - kMaxBars + 1)};
+      for (; parts.size() >= kMaxBars; parts.pop_back()) rest.bytes += parts.back().bytes;
+      parts.push_back(rest);
     }
     svg.label(left, 14,
               fmt::format("{}: {} in {}", name_of(direction), human(total, "B"), counted(traffic.packets, "packet")),
               "strong");
     double greatest = 0;
-    for (const ByteShare& share : shares) greatest = std::max(greatest, share.bytes);
+    for (const ByteCategory& part : parts) greatest = std::max(greatest, part.bytes);
     double y = 26;
-    for (const ByteShare& share : shares) {
-      const double width = 220 * share.bytes / greatest;
+    for (const ByteCategory& part : parts) {
+      const double width = 220 * part.bytes / greatest;
       const char* payload_style = left == 0 ? "first" : "second";
-      svg.label(left + 180, y + 11, shortened(share.name, 27), "end");
-      svg.box(left + 188, y, std::max(width, 1.0), 13, share.name.ends_with(" headers") ? "neutral" : payload_style,
-              share.name + ": " + human(share.bytes, "B"));
-      svg.label(left + 194 + width, y + 11, fmt::format("{:.1f}%", 100 * share.bytes / total), "dim");
+      svg.label(left + 180, y + 11, truncated(part.name, 27), "end");
+      svg.box(left + 188, y, std::max(width, 1.0), 13, part.name.ends_with(" headers") ? "neutral" : payload_style,
+              part.name + ": " + human(part.bytes, "B"));
+      svg.label(left + 194 + width, y + 11, fmt::format("{:.1f}%", 100 * part.bytes / total), "dim");
       y += 18;
     }
     bottom = std::max(bottom, y);
@@ -117,7 +117,7 @@ std::string bytes_chart(const RunResult& run) {
 std::string packet_sizes_chart(const RunResult& run) {
   if (!run.has_source(kHasPackets)) return "";
   const double limit = run.scenario["transport.max_payload"].number();
-  // The limit is on payload, so it moves out by what a packet's headers add.
+  // The limit applies to the payload, so the limit for a whole packet adds the mean header size.
   const TrafficTotals& down = run.traffic.down;
   const double headers = std::round(down.header_bytes / std::max(down.packets, 1.0));
   const auto sizes = std::to_array<std::pair<Metric, double>>({{Metric("snapshot_size"), limit},

@@ -6,7 +6,7 @@ namespace netplay {
 namespace {
 
 std::string closed_with_hint(std::string_view element, std::string_view hint) {
-  return hint.empty() ? "/>" : fmt::format("><title>{}</title></{}>", markup_text(hint), element);
+  return hint.empty() ? "/>" : fmt::format("><title>{}</title></{}>", escape_markup(hint), element);
 }
 
 }  // namespace
@@ -26,14 +26,14 @@ void Svg::dot(double x, double y, double radius, std::string_view style, std::st
 }
 
 void Svg::label(double x, double y, std::string_view text, std::string_view style) {
-  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, markup_text(text));
+  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, escape_markup(text));
 }
 
 void Svg::path(const std::vector<Point>& points, std::string_view style) {
   std::string steps;
   bool drawing = false;
   for (const Point& point : points) {
-    // The empty stroke makes a lone point show.
+    // "h0" is a stroke of zero length, which makes an isolated point visible.
     if (!std::isnan(point.y))
       steps += fmt::format("{}{:.1f} {:.1f}{}", drawing ? 'L' : 'M', point.x, point.y, drawing ? "" : "h0");
     drawing = !std::isnan(point.y);
@@ -43,7 +43,7 @@ void Svg::path(const std::vector<Point>& points, std::string_view style) {
 
 std::string Svg::finish(double height, std::string_view description, std::string_view attributes, double width) const {
   return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\" {}>{}</svg>\n", width, height,
-                     markup_text(description), attributes, body_);
+                     escape_markup(description), attributes, body_);
 }
 
 ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : zero_px(zero_at_px), top_px(top_at_px) {
@@ -54,12 +54,12 @@ ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : z
     if (step == 10 || step * decade >= greatest) top = step * decade;
 }
 
-std::string_view ink_class(Ink ink) {
+std::string_view css_class(TextStyle style) {
   constexpr std::array<std::string_view, 6> kClasses{"", "strong", "dim", "good", "bad", "warning"};
-  return kClasses[static_cast<std::size_t>(ink)];
+  return kClasses[static_cast<std::size_t>(style)];
 }
 
-std::string shortened(std::string_view text, std::size_t characters) {
+std::string truncated(std::string_view text, std::size_t characters) {
   std::size_t end = 0;
   for (std::size_t count = 0; count < characters && end < text.size(); ++count)
     end += std::max<std::size_t>(utf8_length(text.substr(end)), 1);

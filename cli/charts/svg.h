@@ -8,16 +8,16 @@
 
 namespace netplay {
 
-/// A chart as wide as the page. Colours come from the page's classes, so it follows light and dark.
+/// Builds one inline SVG chart. Each `style` is a list of CSS classes, so colours follow the light or dark theme.
 class Svg {
  public:
   static constexpr double kWidth = 960;
 
-  /// `hint` is shown on hover, with scripts on or off.
+  /// `hint` becomes a tooltip, which works without JavaScript.
   void box(double x, double y, double width, double height, std::string_view style, std::string_view hint = "");
   void line(double x1, double y1, double x2, double y2, std::string_view style);
   void dot(double x, double y, double radius, std::string_view style, std::string_view hint = "");
-  /// The styles `end` and `middle` align it.
+  /// Draws text that starts at `x`. With the class `end` or `middle`, it ends or is centred there instead.
   void label(double x, double y, std::string_view text, std::string_view style = "");
 
   struct Point {
@@ -26,7 +26,7 @@ class Svg {
   };
   void path(const std::vector<Point>& points, std::string_view style);
 
-  /// `attributes` must be escaped already.
+  /// Returns the whole <svg> element. `description` is for screen readers. `attributes` must already be escaped.
   std::string finish(double height, std::string_view description, std::string_view attributes = "",
                      double width = kWidth) const;
 
@@ -34,7 +34,7 @@ class Svg {
   std::string body_;
 };
 
-/// Maps values from zero to a round top onto pixels.
+/// A linear axis that maps values to pixels. It runs from 0 to `top`, which is `greatest` rounded up to a round number.
 struct ChartScale {
   ChartScale(double greatest, double zero_at_px, double top_at_px);
   double operator()(double value) const { return zero_px + (top_px - zero_px) * value / top; }
@@ -44,8 +44,8 @@ struct ChartScale {
   double top_px;
 };
 
-std::string_view ink_class(Ink ink);
-/// At most so many characters, for a label that has little room.
-std::string shortened(std::string_view text, std::size_t characters);
+std::string_view css_class(TextStyle style);
+/// Cuts UTF-8 text after this many characters, and appends "…" if anything was cut.
+std::string truncated(std::string_view text, std::size_t characters);
 
 }  // namespace netplay

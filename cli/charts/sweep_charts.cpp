@@ -6,10 +6,10 @@
 namespace netplay {
 namespace {
 
-constexpr std::size_t kMostChartedChoices = 1000;
+constexpr std::size_t kMaxChartedChoices = 1000;
 
 /// The CSS class that fills a choice's shape. A choice with no verdict gets the first series colour.
-std::string_view mark_style(Ink ink) { return ink == Ink::kPlain ? "first" : ink_class(ink); }
+std::string_view mark_style(TextStyle style) { return style == TextStyle::kPlain ? "first" : css_class(style); }
 
 double greatest_of(const std::vector<SweepChoice>& choices, auto SweepChoice::* figure) {
   double greatest = 0;
@@ -17,7 +17,7 @@ double greatest_of(const std::vector<SweepChoice>& choices, auto SweepChoice::* 
   return greatest;
 }
 
-/// Of the choices that pass, the cheapest is the strongest. A failing choice's cost is beside the point.
+/// Picks the colour intensity of each choice in the heat map. Among passing choices, the cheapest is the most intense.
 class CostHeat {
  public:
   explicit CostHeat(const std::vector<SweepChoice>& choices) {
@@ -28,11 +28,11 @@ class CostHeat {
     }
   }
 
-  /// From 1 to 5.
+  /// From 1 (faint) to 5. The cost of a failing choice is ignored.
   std::int64_t of(const SweepChoice& choice) const {
     if (!is_ranked(choice)) return choice.status == CellStatus::kFailed ? 2 : 1;
-    const double dearness = (*choice.cost - least_) / (greatest_ - least_);
-    return dearness > 0 ? 5 - std::lround(4 * dearness) : 5;
+    const double relative_cost = (*choice.cost - least_) / (greatest_ - least_);
+    return relative_cost > 0 ? 5 - std::lround(4 * relative_cost) : 5;
   }
 
  private:
@@ -42,16 +42,16 @@ class CostHeat {
   double greatest_ = -least_;
 };
 
-void draw_heat_legend(Svg& svg, double top, bool judges) {
+void draw_heat_legend(Svg& svg, double top, bool has_rules) {
   double left = 2;
   const auto entry = [&](std::string_view style, std::string_view meaning) {
     svg.box(left, top, 22, 14, style);
     svg.label(left + 28, top + 11, meaning, "dim");
     left += 48 + 6.5 * static_cast<double>(meaning.size());
   };
-  entry(judges ? "good heat5" : "first heat5", judges ? "passes, cheapest" : "cheapest");
-  entry(judges ? "good heat1" : "first heat1", judges ? "passes, dearest" : "dearest");
-  if (!judges) return;
+  entry(has_rules ? "good heat5" : "first heat5", has_rules ? "passes, cheapest" : "cheapest");
+  entry(has_rules ? "good heat1" : "first heat1", has_rules ? "passes, most expensive" : "most expensive");
+  if (!has_rules) return;
   entry("bad heat2", "fails");
   entry("warning heat2", "uncertain");
   entry("room chosen", "recommended");
@@ -77,7 +77,7 @@ ChoiceGrid::ChoiceGrid(const SweepResult& sweep) {
 std::string heat_map_chart(const SweepResult& sweep) {
   const ChoiceGrid grid(sweep);
   const std::vector<SweepChoice>& choices = sweep.choices;
-  if (choices.size() > kMostChartedChoices)
+  if (choices.size() > kMaxChartedChoices)
     return "<p>The grid has too many choices to draw; the CSV holds them all.</p>";
   const CostHeat heat(choices);
   std::size_t longest = 0;
@@ -94,17 +94,17 @@ std::string heat_map_chart(const SweepResult& sweep) {
     const double x = left + width * static_cast<double>(column);
     const double y = 42 + height * static_cast<double>(row);
     if (row == 0)
-      svg.label(x + width / 2, 34, shortened(grid.columns[column], static_cast<std::size_t>(width / 7)), "middle");
-    if (column == 0) svg.label(left - 10, y + height / 2 + 4, shortened(grid.rows[row], 48), "end");
-    const Inked mark = choice_mark(choice, sweep);
+      svg.label(x + width / 2, 34, truncated(grid.columns[column], static_cast<std::size_t>(width / 7)), "middle");
+    if (column == 0) svg.label(left - 10, y + height / 2 + 4, truncated(grid.rows[row], 48), "end");
+    const StyledText mark = choice_mark(choice, sweep);
     const std::string cost = choice_caption(choice, sweep);
-    const std::string style = cost.empty() ? "room" : fmt::format("{} heat{}", mark_style(mark.ink), heat.of(choice));
+    const std::string style = cost.empty() ? "room" : fmt::format("{} heat{}", mark_style(mark.style), heat.of(choice));
     svg.box(x + 2, y + 2, width - 4, height - 4, style + (sweep.recommends(choice) ? " chosen" : ""),
             fmt::format("{} {} {}", settings_text(choice.settings), mark.text, cost));
     if (width < 70) continue;
     const double lift = cost.empty() || mark.text.empty() ? 0 : 8;
     svg.label(x + width / 2, y + height / 2 + 4 - lift, mark.text, cost.empty() ? "middle dim" : "middle strong");
-    svg.label(x + width / 2, y + height / 2 + 4 + lift, shortened(cost, static_cast<std::size_t>(width / 6.5)),
+    svg.label(x + width / 2, y + height / 2 + 4 + lift, truncated(cost, static_cast<std::size_t>(width / 6.5)),
               "middle");
   }
   const double bottom = 46 + height * static_cast<double>(grid.rows.size());
@@ -121,10 +121,10 @@ std::string trade_off_chart(const SweepResult& sweep) {
                      70, 770);
   const ChartScale y(greatest_of(sweep.choices, &SweepChoice::quality), 290, 34);
   Svg svg;
-  for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0}) {
-    svg.line(x(0), y(share * y.top), x(x.top), y(share * y.top), share == 0 ? "axis" : "grid");
-    svg.label(x(0) - 8, y(share * y.top) + 4, share == 0 ? "0" : human(share * y.top, unit), "end dim");
-    svg.label(x(share * x.top), y(0) + 18, human(share * x.top, traded.unit), "middle dim");
+  for (const double fraction : {0.0, 0.25, 0.5, 0.75, 1.0}) {
+    svg.line(x(0), y(fraction * y.top), x(x.top), y(fraction * y.top), fraction == 0 ? "axis" : "grid");
+    svg.label(x(0) - 8, y(fraction * y.top) + 4, fraction == 0 ? "0" : human(fraction * y.top, unit), "end dim");
+    svg.label(x(fraction * x.top), y(0) + 18, human(fraction * x.top, traded.unit), "middle dim");
   }
   svg.label(0, 14, setting_text(sweep.quality->metric), "strong");
   svg.label(x(x.top / 2), y(0) + 38, setting_text(traded.metric), "middle strong");
@@ -135,34 +135,35 @@ std::string trade_off_chart(const SweepResult& sweep) {
   for (const SweepChoice& choice : sweep.trade_off)
     if (choice.best_trade) curve.push_back(place(choice));
   svg.path(curve, "neutral");
-  const bool draws_all = sweep.choices.size() <= kMostChartedChoices;
+  const bool draws_all = sweep.choices.size() <= kMaxChartedChoices;
   std::vector<Svg::Point> labelled;
   if (sweep.recommended && sweep.recommended->quality) labelled.push_back(place(*sweep.recommended));
   std::size_t dots = 0;
-  // The recommended choice goes last, so that no twin covers it.
+  // The recommended choice is drawn last, so that no dot at the same place covers it.
   std::vector<SweepChoice> drawn = draws_all ? sweep.choices : sweep.trade_off;
   std::ranges::stable_partition(drawn, [&](const SweepChoice& choice) { return !sweep.recommends(choice); });
   for (const SweepChoice& choice : drawn) {
     const bool chosen = sweep.recommends(choice);
-    if (!choice.quality || (++dots > kMostChartedChoices && !chosen)) continue;
+    if (!choice.quality || (++dots > kMaxChartedChoices && !chosen)) continue;
     const Svg::Point at = place(choice);
     const std::string settings = settings_text(choice.settings);
     svg.dot(
-        at.x, at.y, chosen ? 7 : 5, std::string(mark_style(choice_mark(choice, sweep).ink)) + (chosen ? " chosen" : ""),
+        at.x, at.y, chosen ? 7 : 5,
+        std::string(mark_style(choice_mark(choice, sweep).style)) + (chosen ? " chosen" : ""),
         fmt::format("{}: {}, {}", settings, human(choice.traded_in(sweep), traded.unit), human(choice.quality, unit)));
     const auto crowds = [&](const Svg::Point& other) {
       return std::abs(other.y - at.y) < 14 && std::abs(other.x - at.x) < 200;
     };
     if (!chosen && (!choice.best_trade || std::ranges::any_of(labelled, crowds))) continue;
     svg.label(at.x + 12, std::min(at.y + 2, y(0) - 8),
-              shortened(settings, static_cast<std::size_t>((Svg::kWidth - at.x) / 7)), chosen ? "strong" : "dim");
+              truncated(settings, static_cast<std::size_t>((Svg::kWidth - at.x) / 7)), chosen ? "strong" : "dim");
     labelled.push_back(at);
   }
   return svg.finish(336, sweep.has_peers ? "Quality against cost" : "Quality against bandwidth");
 }
 
-std::string both_sides_chart(const Comparison& comparison, std::size_t pair) {
-  constexpr std::size_t kMostFigures = 90;
+std::string old_and_new_chart(const Comparison& comparison, std::size_t pair) {
+  constexpr std::size_t kMaxChartedMetrics = 90;
   Svg svg;
   std::size_t drawn = 0;
   double top = 0;
@@ -170,7 +171,7 @@ std::string both_sides_chart(const Comparison& comparison, std::size_t pair) {
     for (const Change& change : comparison.changes) {
       const double greatest = std::max(change.before.value_or(0), change.after.value_or(0));
       if (change.pair != pair || (change.verdict != ChangeVerdict::kSame) != moved || greatest <= 0 ||
-          drawn == kMostFigures)
+          drawn == kMaxChartedMetrics)
         continue;
       const std::size_t row = drawn / 3;
       const double left = static_cast<double>(drawn++ % 3) * 325;
@@ -178,8 +179,8 @@ std::string both_sides_chart(const Comparison& comparison, std::size_t pair) {
       std::string style = change.verdict == ChangeVerdict::kBetter ? "good" : "first";
       if (change.verdict == ChangeVerdict::kUncertain) style = "warning";
       if (change.is_regression()) style = "bad";
-      svg.label(left, top + 14, shortened(change.name(), 33), "strong");
-      if (moved) svg.label(left + 295, top + 14, change_size(change), "end " + style);
+      svg.label(left, top + 14, truncated(change.name(), 33), "strong");
+      if (moved) svg.label(left + 295, top + 14, change_text(change), "end " + style);
       double y = top + 21;
       for (const auto& [side, value, range] : {std::tuple{std::string_view("old"), change.before, change.old_interval},
                                                {"new", change.after, change.new_interval}}) {
@@ -193,7 +194,7 @@ std::string both_sides_chart(const Comparison& comparison, std::size_t pair) {
       }
     }
   }
-  return svg.finish(top + 56, "Each figure, old and new");
+  return svg.finish(top + 56, "Each metric, old and new");
 }
 
 }  // namespace netplay

@@ -8,7 +8,7 @@ struct Lane {
   std::string_view title;
   std::string_view note;
   std::string_view series;
-  /// For a lane with both directions, the one up.
+  /// The upstream series, if the lane shows both directions.
   std::string_view second_series{};
 };
 
@@ -37,7 +37,7 @@ std::span<const Number> values_in(const Timeline& timeline, std::string_view nam
   return series != nullptr ? series->values : std::span<const Number>();
 }
 
-/// An empty lane would read as zeros.
+/// Lanes with no data are left out, since they would look like zeros.
 std::vector<Lane> lanes_with_values(const Timeline& timeline, const Timeline& old_timeline) {
   std::vector<Lane> lanes(kLanes.begin(), kLanes.end());
   const auto is_known = [](const Number& value) { return value.has_value(); };
@@ -59,11 +59,11 @@ std::string lane_value(Number value, const std::string& unit) {
   return human(value, unit == "packets" || unit == "corrections" ? "" : unit);
 }
 
-/// The page's script reads each series' values, as they are to be shown, from the markup.
+/// A <data> element with a series' formatted values, which the page's script shows on hover.
 std::string hover_values(const Timeline& timeline, std::string_view name, std::string_view prefix) {
   const Timeline::Series& series = timeline.series.at(name);
   std::string values;
-  for (const Number value : series.values) values += markup_text(lane_value(value, series.unit)) + "|";
+  for (const Number value : series.values) values += escape_markup(lane_value(value, series.unit)) + "|";
   return fmt::format(R"(<data data-name="{}{}" data-step="{}" value="{}"></data>)", prefix, name, timeline.step_seconds,
                      values);
 }

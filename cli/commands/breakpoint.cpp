@@ -12,7 +12,7 @@ namespace {
 int find_breakpoints(const Arguments& arguments, const Console& console) {
   std::vector<Override> ranges;
   for (const std::string& range : arguments.values("--range")) ranges.push_back(parse_assignment(range, "--range"));
-  if (ranges.empty()) throw InputError("say what to search, as in --range link.loss=0%..50%");
+  if (ranges.empty()) throw InputError("--range is missing; name a setting to search, as in --range link.loss=0%..50%");
   const Batch batch(arguments, console);
   BreakpointSearch search({.scenario = arguments.scenario(), .overrides = overrides_of(arguments)}, ranges,
                           game_finder(arguments));
@@ -37,7 +37,7 @@ Command breakpoint_command() {
                    "A numeric setting to search, from its easiest value to its hardest; may repeat", true, "Search"};
   const Flags batch = without_flags(batch_flags(), {"--timing"});
   return {.name = "breakpoint",
-          .summary = "Find how bad a link, or how many players, the expectations can take.",
+          .summary = "Find how bad the link, or how high the player count, can get before expectations fail",
           .operands = "[SCENARIO]",
           .flags = joined_flags({{range}, scenario_flags(), batch, output_flags(kReportFormats)}),
           .examples =

@@ -80,7 +80,7 @@ Command check_command() {
   const Flag replay{"--replay", "LOG", "Check the game against a log saved with --out run.replay; may repeat", true,
                     "Your own game"};
   return {.name = "check",
-          .summary = "Validate scenarios; test that a game is safe to predict, or still matches a run log",
+          .summary = "Validate scenarios, or test that a game is safe to predict or still matches a run log",
           .operands = "[SCENARIO|FOLDER...]",
           .flags = joined_flags({scenario_flags(), {replay}}),
           .examples =

@@ -10,12 +10,12 @@ int run_comparison(const Arguments& arguments, const Console& console) {
   const Result old_result = read_comparable(arguments.operands[0]);
   const Result new_result = read_comparable(arguments.operands[1]);
   for (const Crash& crash : crashes_in(old_result))
-    console.warn(fmt::format("{} crashed in the old result, so it has nothing to be compared with", crash.name));
-  // As with --baseline: a verdict on the scenarios that are left would pass for one on the suite.
+    console.warn(fmt::format("{} crashed in the old result, so it cannot be compared", crash.name));
+  // As with --baseline: comparing only the scenarios that did not crash could be mistaken for a pass of the suite.
   if (!crashes_in(new_result).empty()) {
     console.err(
         fmt::format("netplay: {}: a scenario crashed, so nothing is compared\n", printable(arguments.operands[1])));
-    return conclude(new_result, console);
+    return report_exit_code(new_result, console);
   }
   warn_of_other_version(old_result, new_result, console);
   const Result comparison =
@@ -28,7 +28,7 @@ int run_comparison(const Arguments& arguments, const Console& console) {
 
 Command compare_command() {
   return {.name = "compare",
-          .summary = "Compare two saved results, and exit 1 if a metric got worse by more than luck explains.",
+          .summary = "Compare two saved results, and exit 1 if a metric got significantly worse",
           .operands = "OLD NEW",
           .flags = joined_flags({{tolerance_flag()}, output_flags(kReportFormats)}),
           .examples =

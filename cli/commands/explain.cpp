@@ -6,17 +6,18 @@
 namespace netplay {
 namespace {
 
-/// The key that a name is known by: p99 and the like are not it, and a kind's `missing` is a metric of another name.
+/// The part of a dotted name to look up: "view_lag" in "worst_client.view_lag.p99". An entity kind's `missing` is
+/// listed as `entities_missing`.
 std::string last_key(std::string_view name) {
   std::vector<std::string_view> keys = split(name, '.');
-  const auto is_it = [&](std::string_view statistic) { return same_name(statistic, keys.back()); };
-  if (keys.size() > 1 && std::ranges::any_of(names_of(Statistic()), is_it)) keys.pop_back();
+  const auto is_last_key = [&](std::string_view statistic) { return same_name(statistic, keys.back()); };
+  if (keys.size() > 1 && std::ranges::any_of(names_of(Statistic()), is_last_key)) keys.pop_back();
   return keys.back() == "missing" ? "entities_missing" : std::string(keys.back());
 }
 
 std::string explanation(const Listing& listing, const Json& row, bool colour) {
   const std::string& name = row["name"].text();
-  std::string text = fmt::format("{}, one of the {}\n", paint(name, Ink::kBold, colour), listing.name);
+  std::string text = fmt::format("{}, one of the {}\n", paint(name, TextStyle::kBold, colour), listing.name);
   const auto add = [&](std::string_view sentence) { text += wrap_words(sentence, "  "); };
   if (row["description"].is_text()) add(row["description"].text());
   for (const auto& [key, value] : row.members())
@@ -40,7 +41,7 @@ int explain(const Arguments& arguments, const Console& console) {
         alike.push_back(explanation(listing, row, console.colour));
     }
   }
-  // One word may name several things, as input_delay does.
+  // A name with no dots can match several things: input_delay is both a metric and rollback.input_delay.
   if (exact.empty() || typed.find('.') == std::string::npos) exact.insert(exact.end(), alike.begin(), alike.end());
   if (!exact.empty()) {
     console.out(join(exact, "\n"));
@@ -49,14 +50,14 @@ int explain(const Arguments& arguments, const Console& console) {
   const std::string nearest = suggest(typed, names);
   throw InputError(
       "nothing is named {}; {}", quote(typed),
-      nearest.starts_with("did") ? nearest : "netplay list has the names, and netplay size a game's fields");
+      nearest.starts_with("did") ? nearest : "see netplay list for all names, or netplay size for a game's fields");
 }
 
 }  // namespace
 
 Command explain_command() {
   return {.name = "explain",
-          .summary = "Say what a metric, a cause, a finding or a setting means.",
+          .summary = "Explain a metric, a cause of corrections, a finding or a setting",
           .operands = "NAME",
           .examples = "netplay explain frames_unbuffered\nnetplay explain world\nnetplay explain inputs.redundancy",
           .run = explain};

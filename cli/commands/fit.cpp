@@ -16,10 +16,10 @@ int show_fit(const Arguments& arguments, const Console& console) {
   const FitResult result = fit_link(parsed);
   if (!interval_ms && !parsed.states_interval && !parsed.summary && result.observed.lost > 0) {
     console.warn(
-        "the log does not say how far apart its probes were, and runs of losses assume 1s; if not, give --interval");
+        "the log does not give the time between probes, so burst lengths assume 1s; change that with --interval");
   }
   if (result.observed.probes < 100)
-    console.warn("a log of under 100 probes says little of loss or of the slowest round trips");
+    console.warn("the log has under 100 probes, too few to estimate loss or the slowest round trips well");
   return outputs.finish(result, console);
 }
 
@@ -28,9 +28,9 @@ int show_fit(const Arguments& arguments, const Console& console) {
 Command fit_command() {
   return {
       .name = "fit",
-      .summary = "Turn a ping, irtt or CSV log into a link",
+      .summary = "Fit a link profile to a ping, irtt or CSV log",
       .operands = "LOG",
-      .flags = joined_flags({{{"--interval", "TIME", "The time between probes; if absent, what the log says, or 1s"}},
+      .flags = joined_flags({{{"--interval", "TIME", "The time between probes (default: from the log, or else 1s)"}},
                              output_flags(kTextAndJson)}),
       .examples =
           "netplay fit ping.txt --out player.json\n"

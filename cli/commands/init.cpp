@@ -20,7 +20,8 @@ std::string file_url(std::string_view path) {
   return url;
 }
 
-/// A schema beside the scenario comes before the installed one, since it travels with the scenario.
+/// The "$schema" for a new scenario. A file in its folder is preferred to the installed one, as it works on any
+/// machine.
 std::optional<std::string> schema_for(const std::string& scenario_path) {
   const std::string name = "scenario.schema.json";
   if (is_file(absolute_path(name, folder_of(scenario_path)))) return "./" + name;
@@ -64,9 +65,9 @@ Command init_command() {
   return {.name = "init",
           .summary = "Write a starter scenario (to scenario.json) or a starter game (to this folder)",
           .operands = "[PATH]",
-          .flags = {{"--from", "NAME", "Copy this built-in scenario (starter)"},
-                    {"--game", "c|csharp|typescript", "Write a game's project in this language, with its SDK"},
-                    {"--probe", "LANGUAGE", "Write the file that prints probes: c, csharp, gdscript or typescript"}},
+          .flags = {{"--from", "NAME", "The built-in scenario to copy (default starter)"},
+                    {"--game", "c|csharp|typescript", "Write an example game project in this language, with its SDK"},
+                    {"--probe", "LANGUAGE", "Write the probe library for c, csharp, gdscript or typescript"}},
           .examples = "netplay init\nnetplay init crowd.json --from battle\nnetplay init --game typescript my-game",
           .run = write_starter};
 }

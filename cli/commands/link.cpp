@@ -8,10 +8,10 @@ namespace {
 
 PlainTraffic plain_traffic_of(const Arguments& arguments) {
   PlainTraffic traffic;
-  traffic.packets = arguments.whole("--packets", 1, 1e11).value_or(traffic.packets);
+  traffic.packets = arguments.integer("--packets", 1, 1e11).value_or(traffic.packets);
   traffic.rate_hz = arguments.quantity("--packet-rate", Dimension::kHertz, 0.001, 1e6).value_or(traffic.rate_hz);
   traffic.wire_bytes = static_cast<std::uint32_t>(
-      arguments.whole("--packet-size", 1, 65535, Dimension::kBytes).value_or(traffic.wire_bytes));
+      arguments.integer("--packet-size", 1, 65535, Dimension::kBytes).value_or(traffic.wire_bytes));
   if (static_cast<double>(traffic.packets) / traffic.rate_hz > 1e8)
     throw InputError("--packets at this --packet-rate would take over 3 years; send fewer, or faster");
   return traffic;
@@ -38,7 +38,7 @@ Command link_command() {
                              {"--packet-size", "SIZE", "Bytes per packet, including headers (default 100)"}});
   return {
       .name = "link",
-      .summary = "Send plain traffic through a link, and report what the link did to it",
+      .summary = "Send test packets through a simulated link, and report their delay and loss",
       .flags = joined_flags({traffic, link_flags(), scenario_flags({"--seed", "--set"}), output_flags(kTextAndJson)}),
       .examples =
           "netplay link --link 4g\n"

@@ -11,7 +11,7 @@ namespace {
 std::string listing_text(const Json& rows, bool colour) {
   if (rows.items().empty()) return "The game declares none.\n";
   TextTable table("l");
-  table.add(to_strings(rows.items().at(0).members(), &JsonMember::key), Ink::kDim);
+  table.add(to_strings(rows.items().at(0).members(), &JsonMember::key), TextStyle::kDim);
   const auto cell = [](const JsonMember& member) { return member.value.is_null() ? "" : setting_text(member.value); };
   for (const Json& row : rows.items()) table.add(to_strings(row.members(), cell));
   return table.text(colour);
@@ -40,10 +40,10 @@ int show_list(const Arguments& arguments, const Console& console) {
 
 Command list_command() {
   return {.name = "list",
-          .summary = "List settings, metrics, causes, findings, profiles, presets, scenarios and more.",
+          .summary = "List settings, metrics, causes, findings, profiles, presets, scenarios and more",
           .operands = "[WHAT]",
-          .flags = {{"--game", "NAME|LIBRARY", "Only this game's behaviors, inputs, metrics or settings"},
-                    {"--json", "", "As JSON"}},
+          .flags = {{"--game", "NAME|LIBRARY", "List this game's behaviors, inputs, metrics or settings"},
+                    {"--json", "", "Print the list as JSON"}},
           .examples = "netplay list metrics\nnetplay list profiles --json\nnetplay list settings --game arena",
           .run = show_list};
 }

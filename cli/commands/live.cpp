@@ -10,9 +10,9 @@ namespace {
 int run_live(const Arguments& arguments, const Console& console) {
   const LiveGame game = live_game_of(arguments, console, false);
   ScenarioSources sources{.scenario = arguments.scenario(), .overrides = overrides_of(arguments)};
-  make_live(sources, game, arguments);
+  configure_live_run(sources, game, arguments);
   const Scenario scenario = load_scenario(sources);
-  check_commands(game, scenario);
+  check_live_commands(game, scenario);
   const Baseline baseline(arguments, {scenario}, false);
   const Outputs outputs(arguments, kReportFormats, scenario.files);
   for (const std::string& warning : scenario.warnings) console.warn(warning);
@@ -28,7 +28,7 @@ Command live_command() {
       scenario_flags(), {"--game", "--allow-game", "--game-timeout", "--in-process", "--transport", "--preset"});
   return {
       .name = "live",
-      .summary = "Playtest a real server and real clients, each behind its own link",
+      .summary = "Playtest a real server and real clients, with a simulated link for each client",
       .operands = "[SCENARIO]",
       .flags = joined_flags({live_flags(), settings, baseline_flags(), output_flags(kReportFormats)}),
       .examples =

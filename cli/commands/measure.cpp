@@ -46,7 +46,7 @@ Command measure_command() {
                    {"--duration", "TIME", "How long to measure; the logs must cover it (default: all of them)"},
                    {"--set", "PATH=VALUE", "Set one of those settings, as in warmup=5s", true}});
   return {.name = "measure",
-          .summary = "Report on the probes in a real game's saved logs",
+          .summary = "Measure a real game from the probe lines in its saved logs",
           .operands = "LOG...",
           .flags = joined_flags({scenario_flags({"--expect"}), own, baseline_flags(), output_flags(kReportFormats)}),
           .examples =

@@ -15,7 +15,7 @@ int run_merge(const Arguments& arguments, const Console& console) {
 
 Command merge_command() {
   return {.name = "merge",
-          .summary = "Join the shards of a sweep, and judge the whole.",
+          .summary = "Join the shards of a sweep, and report on the whole sweep",
           .operands = "SHARD...",
           .flags = output_flags(kReportFormats),
           .examples = "netplay merge shard-*.json --out sweep.json --out sweep.html",

@@ -9,7 +9,7 @@
 namespace netplay {
 namespace {
 
-/// A line of present rates on standard error: redrawn each second on a terminal, and now and then elsewhere.
+/// Shows the current packet rate and bandwidth on standard error: each second on a terminal, and else every 10 s.
 class LiveRates {
  public:
   explicit LiveRates(const Console& console) : console_(console) {}
@@ -57,7 +57,8 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   const IpPort listen = setup.listen.ip_port();
   const IpPort server = setup.server.ip_port();
   if (server.port == 0 || setup.server.is_wildcard())
-    throw InputError("--to: {} names no one server; write it like 127.0.0.1:7777", setup.server.text());
+    throw InputError("--to: {} is not the address of a single server; write it like 127.0.0.1:7777",
+                     setup.server.text());
   const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
   if (listen == server || (covers_server && listen.port == server.port))
     throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
@@ -72,14 +73,14 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
 Scenario proxy_scenario_of(const Arguments& arguments) {
   std::vector<Override> overrides = overrides_of(arguments);
   refuse_other_settings(overrides, {"link", "events", "bots", "host", "expect", "duration", "seed", "name"}, "proxy");
-  const std::int64_t most_clients = arguments.whole("--max-clients", 1, kMaxPlayers).value_or(256);
-  overrides.push_back({"players", std::to_string(most_clients), "--max-clients"});
+  const std::int64_t max_clients = arguments.integer("--max-clients", 1, kMaxPlayers).value_or(256);
+  overrides.push_back({"players", std::to_string(max_clients), "--max-clients"});
   Scenario scenario = load_links({.scenario = arguments.scenario(), .overrides = overrides});
   scenario.rules = proxy_rules(scenario);
   return scenario;
 }
 
-// Ctrl-C is the usual way to end a proxy, so the rules and not the signal give the exit code.
+// Ctrl-C is the usual way to stop a proxy, so the exit code comes from the expectations and not from the signal.
 int run_proxy(const Arguments& arguments, const Console& console) {
   const Scenario scenario = proxy_scenario_of(arguments);
   ProxySetup setup = proxy_setup_of(arguments, scenario);
@@ -121,7 +122,7 @@ Command proxy_command() {
        {"--idle-timeout", "TIME", "Forget a client after this long with no packets (default 60s)"},
        {"--expect", "'RULE'", "Exit 1 if this rule fails, as in 'down_bandwidth.max < 256kbit/s'; may repeat", true}});
   return {.name = "proxy",
-          .summary = "Put a link between real programs, and measure their traffic",
+          .summary = "Put a simulated link between a real server and its clients, and measure their traffic",
           .operands = "[SCENARIO]",
           .flags = joined_flags(
               {own, link_flags(), scenario_flags({"--seed", "--set"}), baseline_flags(), output_flags(kReportFormats)}),

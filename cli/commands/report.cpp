@@ -14,7 +14,7 @@ int render_saved(const Arguments& arguments, const Console& console) {
       kind == kRun || kind == kSuite || kind == kSweep || kind == kCompare || kind == kBreakpoint || kind == kProxy;
   const Outputs outputs(arguments, has_every_form ? kReportFormats : kTextAndJson, arguments.operands);
   blaming_result(path, [&] {
-    // The text reads the scenario too, so a damaged result is refused in any form.
+    // The text format reads the most of a result, so rendering it refuses a damaged file whatever the format.
     render_text(result, {});
     stop_if_interrupted();
     outputs.write(result, console, {.saved = &saved});
@@ -26,7 +26,7 @@ int render_saved(const Arguments& arguments, const Console& console) {
 
 Command report_command() {
   return {.name = "report",
-          .summary = "Render a saved result in another format.",
+          .summary = "Render a saved result in another format",
           .operands = "RESULT",
           .flags = output_flags(kReportFormats),
           .examples =

@@ -47,10 +47,10 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     efforts.push_back(to_seconds(scenario.measured.until_ns) * scenario.player_count() * scenario.repeat);
   }
   const Baseline baseline(arguments, scenarios, is_suite);
-  for (const std::string_view ending : kRecordingEndings)
-    if (is_suite && !out_files(arguments, ending).empty())
-      throw InputError("--out: a {} file records one scenario, not a suite", ending);
-  const Outputs outputs(arguments, kReportFormats, inputs, kRecordingEndings);
+  for (const std::string_view extension : kRecordingExtensions)
+    if (is_suite && !out_files(arguments, extension).empty())
+      throw InputError("--out: a {} file records one scenario, not a suite", extension);
+  const Outputs outputs(arguments, kReportFormats, inputs, kRecordingExtensions);
   const Batch batch(arguments, console);
   Runner runner(arguments, console, !is_suite);
   std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
@@ -74,13 +74,13 @@ int run_playtest(const Arguments& arguments, const Console& console) {
 Command run_command() {
   const Flag realtime{"--realtime", "", "Run in real time, over UDP sockets on loopback"};
   return {.name = "run",
-          .summary = "Playtest netcode: a host and bots on a simulated link, measured.",
+          .summary = "Playtest netcode: run a host and bot clients over a simulated link, and measure the result",
           .operands = "[SCENARIO|FOLDER...]",
           .flags = joined_flags({scenario_flags(),
                                  {realtime},
                                  batch_flags(),
                                  baseline_flags(),
-                                 output_flags(kReportFormats, kRecordingEndings)}),
+                                 output_flags(kReportFormats, kRecordingExtensions)}),
           .examples =
               "netplay --players 4 --loss 5%\n"
               "netplay --link 4g --tick-rate 30 --expect 'prediction_error.p99 < 1m'\n"

@@ -20,10 +20,10 @@ Flags message_flags() {
 }
 
 std::int64_t payload_bytes_of(const Arguments& arguments, SizeResult& result) {
-  const std::optional<std::int64_t> payload = arguments.whole("--payload", 0, kMaxPayloadBytes, Dimension::kBytes);
-  const std::optional<std::int64_t> elements = arguments.whole("--elements", 0, kMaxPayloadBytes);
+  const std::optional<std::int64_t> payload = arguments.integer("--payload", 0, kMaxPayloadBytes, Dimension::kBytes);
+  const std::optional<std::int64_t> elements = arguments.integer("--elements", 0, kMaxPayloadBytes);
   const std::optional<std::int64_t> element_bytes =
-      arguments.whole("--element-size", 0, kMaxPayloadBytes, Dimension::kBytes);
+      arguments.integer("--element-size", 0, kMaxPayloadBytes, Dimension::kBytes);
   if (payload && !elements && !element_bytes) return *payload;
   if (payload || !elements || !element_bytes)
     throw InputError("give either --payload, or both --elements and --element-size");
@@ -42,7 +42,7 @@ Transport transport_of(std::string_view name, const Arguments& arguments) {
   if (const std::optional<std::string> overhead = arguments.value("--overhead"))
     overrides.push_back({"transport.overhead", *overhead, "--overhead"});
   Transport transport = load_scenario({.overrides = overrides}).transport;
-  if (const std::optional<std::int64_t> header_bytes = arguments.whole("--ip-header", 20, 60, Dimension::kBytes)) {
+  if (const std::optional<std::int64_t> header_bytes = arguments.integer("--ip-header", 20, 60, Dimension::kBytes)) {
     if (transport.ip_header_bytes == kIpv6HeaderBytes && *header_bytes != kIpv6HeaderBytes)
       throw InputError("--ip-header contradicts --ip v6, whose header is 40 B; keep one");
     if (transport.kind->is_tcp()) transport.max_payload_bytes -= *header_bytes - transport.ip_header_bytes;
@@ -68,7 +68,7 @@ std::vector<std::string> notes_on_messages(const std::vector<MessageSize>& sums)
   for (const MessageSize& sum : sums)
     if (sum.resent) acknowledged.push_back(sum.transport);
   if (acknowledged.empty()) return {};
-  return {fmt::format("Acknowledgements ({}) go the other way, and are not included; size counts them for a scenario.",
+  return {fmt::format("Acknowledgements ({}) travel the other way, and are counted only when you size a scenario.",
                       join(acknowledged, ", "))};
 }
 
@@ -78,7 +78,7 @@ SizeResult size_of_message(const Arguments& arguments) {
   SizeQuestion question;
   question.payload_bytes = payload_bytes_of(arguments, result);
   question.rate_hz = arguments.quantity("--rate", Dimension::kHertz, 0, 1e6).value_or(question.rate_hz);
-  question.players = arguments.whole("--players", 1, 1e7).value_or(1);
+  question.players = arguments.integer("--players", 1, 1e7).value_or(1);
   if (const std::optional<double> percent = arguments.quantity("--loss", Dimension::kPercent, 0, 100))
     question.loss_share = *percent / 100;
   const std::string direction = lower_case(arguments.value("--direction").value_or("down"));
@@ -115,7 +115,7 @@ int show_size(const Arguments& arguments, const Console& console) {
 
 Command size_command() {
   return {.name = "size",
-          .summary = "Work out packet sizes and bandwidth, for one message or for a scenario",
+          .summary = "Calculate packet sizes and bandwidth, for one message or for a scenario",
           .operands = "[SCENARIO]",
           .flags = joined_flags({message_flags(),
                                  scenario_flags({"--players", "--tick-rate", "--send-rate", "--input-rate", "--preset",

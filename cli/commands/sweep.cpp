@@ -9,9 +9,10 @@
 namespace netplay {
 namespace {
 
-/// With fewer, an interval is too wide to settle anything.
-constexpr std::uint32_t kLeastAutoSeeds = 4;
-constexpr std::uint32_t kMostAutoSeeds = 32;
+/// The seeds for each cell under --repeat auto. With fewer than 4, a confidence interval is too wide to decide
+/// anything.
+constexpr std::uint32_t kMinAutoSeeds = 4;
+constexpr std::uint32_t kMaxAutoSeeds = 32;
 
 Axis axis_of(const Override& list, bool is_condition) {
   Axis axis{list.path, {}, list.source, is_condition};
@@ -28,16 +29,16 @@ void add_default_axes(SweepPlan& plan, const std::optional<LiveGame>& live) {
                        axis_of({path, values, "the default grid"}, false));
   };
   if (layer_settings(plan.sources).settings["authority"] == Json("peers")) {
-    const auto is_in_the_way = [](const Axis& axis) {
+    const auto replaces_default = [](const Axis& axis) {
       return !axis.is_condition || same_name(axis.path, "rollback.input_delay");
     };
-    if (std::ranges::any_of(plan.axes, is_in_the_way)) return;
+    if (std::ranges::any_of(plan.axes, replaces_default)) return;
     add("rollback.input_delay",
         "0 ticks,1 ticks,2 ticks,3 ticks,4 ticks,5 ticks,6 ticks,7 ticks,8 ticks,9 ticks,10 ticks");
     return;
   }
   if (!plan.axes.empty()) return;
-  // A real game that takes only one of the two is swept over that one.
+  // If a real game's commands take only one of the two rates as a placeholder, only that rate is swept.
   const bool takes_both_or_neither = !live || has_effect_on(*live, "tick_rate") == has_effect_on(*live, "send_rate");
   if (takes_both_or_neither || has_effect_on(*live, "tick_rate")) add("tick_rate", "20,30,60");
   if (takes_both_or_neither || has_effect_on(*live, "send_rate")) add("send_rate", "10,20,30");
@@ -52,18 +53,18 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
                  .timing = arguments.has("--timing")};
   for (Override& override : overrides_of(arguments)) {
     if (override.source == "--repeat" && same_name(override.value, "auto")) {
-      override.value = std::to_string(kLeastAutoSeeds);
-      plan.most_seeds = kMostAutoSeeds;
+      override.value = std::to_string(kMinAutoSeeds);
+      plan.most_seeds = kMaxAutoSeeds;
     }
     if (override.source == "--tick-rate" || override.source == "--send-rate") {
       plan.axes.push_back(axis_of(override, false));
       continue;
     }
-    // Elsewhere 1,5% is one and a half, but here it would be taken for a list.
+    // Other commands read "1,5%" as 1.5%. In a sweep the user may have meant a list, so it is refused.
     const bool takes_text = override.source == "--set" || override.appends || override.source == "--netem";
     if (!takes_text && override.value.find(',') != std::string::npos) {
       throw InputError(override.source + " takes one value; for a list use --vary or --across " + override.path + "=" +
-                       printable(override.value) + ", and for a fraction use a point");
+                       printable(override.value) + ", and for a decimal number use a point");
     }
     plan.sources.overrides.push_back(override);
   }
@@ -74,8 +75,8 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
   check_axes_take_effect(plan);
   if (!live) return plan;
   for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
-  make_live(plan.sources, *live, arguments);
-  plan.check_cell = [&live](const Scenario& scenario) { check_commands(*live, scenario); };
+  configure_live_run(plan.sources, *live, arguments);
+  plan.check_cell = [&live](const Scenario& scenario) { check_live_commands(*live, scenario); };
   plan.identity = *arguments.value("--server") + "\n" + *arguments.value("--client");
   return plan;
 }
@@ -92,7 +93,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   for (const std::string flag : {"--ccu", "--price-per-gb"})
     if (arguments.has(flag) && !grid.definition().has_rules())
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
-  if (is_shard && !outputs.keeps("json")) console.warn("merge needs this shard's result; add --out FILE.json");
+  if (is_shard && !outputs.writes_format("json")) console.warn("merge needs this shard's result; add --out FILE.json");
   const std::vector<std::size_t> numbers = cells_of(shard, grid.cell_count());
   std::vector<double> efforts(numbers.size());
   std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
@@ -114,7 +115,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
 Command sweep_command() {
   const std::string repeat_help =
       fmt::format("Seeds per cell (default 1); auto uses {}, and up to {} while the cell's verdict is uncertain",
-                  kLeastAutoSeeds, kMostAutoSeeds);
+                  kMinAutoSeeds, kMaxAutoSeeds);
   const Flags grid = flag_group(
       "Grid",
       {{"--tick-rate", "HZ,HZ", "Tick rates to try (default 20,30,60 if nothing else is swept)"},
@@ -131,7 +132,7 @@ Command sweep_command() {
   const Flags shared = without_flags(scenario_flags(), {"--tick-rate", "--send-rate", "--repeat"});
   return {
       .name = "sweep",
-      .summary = "Run a grid of settings, and recommend the cheapest that meets the expectations.",
+      .summary = "Run a grid of settings, and recommend the cheapest that meets the expectations",
       .operands = "[SCENARIO]",
       .flags = joined_flags({grid, egress, shared, live_flags(), batch_flags(), output_flags(kReportFormats)}),
       .examples =

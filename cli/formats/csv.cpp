@@ -1,5 +1,4 @@
-// A sweep's cells, a comparison's changes, breaking points, a proxy's clients, or the timeline of a run or of each in a
-// suite.
+// CSV has a row for each sweep cell, compared metric, breakpoint range, proxy client, or step of a run's timeline.
 
 #include "cli/formats/formats.h"
 #include "cli/phrases/verdicts.h"
@@ -12,7 +11,7 @@ std::string csv_field(const Json& value) {
   if (!value.is_text())
     return value.is_number() || value.is_flag() ? write_json_line(value) : csv_field(write_json_line(value));
   std::string text = printable(value.text());
-  // A spreadsheet would run these as formulas. Some split at a semicolon whatever the quotes say.
+  // A leading ' stops a spreadsheet from running text as a formula. Some split cells at a semicolon even in quotes.
   for (std::size_t at = text.size(); at-- > 0;) {
     if (std::string_view("=+-@").find(text[at]) == std::string_view::npos) continue;
     const std::size_t before = at == 0 ? std::string::npos : text.find_last_not_of(" \"", at - 1);
@@ -26,13 +25,13 @@ std::string csv_field(const Json& value) {
 
 std::string csv_line(const std::vector<Json>& values) { return join(to_strings(values, csv_field), ",") + "\n"; }
 
-/// The last column of a scenario's first row.
+/// The `findings` column, which is filled only in a scenario's first row.
 std::string findings_field(const std::vector<Finding>& findings) {
   return join(to_strings(findings, finding_text), " ");
 }
 
 std::string timelines_csv(std::span<const RunResult> runs) {
-  // Families of netcode have different series, so a suite's columns are those of any run.
+  // Host and peer netcodes record different series, so a suite's columns are the union of its runs' series.
   Named<std::string> units;
   for (const RunResult& run : runs) {
     if (run.timeline.series.empty()) throw InputError("it lacks its timeline");

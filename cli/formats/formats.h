@@ -8,9 +8,9 @@ namespace netplay {
 
 struct RenderOptions {
   bool colour = false;
-  /// Only a terminal is given these.
+  /// Shell commands that reproduce the result. They are printed on standard output, and never saved in a file.
   std::vector<std::string> repeat_commands{};
-  /// The JSON that the result was read from, with any keys that a later version added.
+  /// The JSON that a saved result was read from. JSON output copies it, to keep keys that a later version added.
   const Json* saved = nullptr;
 };
 
@@ -19,18 +19,18 @@ Renderer render_text, render_json, render_markdown, render_csv, render_junit, re
 
 struct Format {
   std::string_view name;
-  std::string_view ending;
+  std::string_view extension;  ///< The file extension that selects it in --out, such as ".md".
   Renderer* render;
 };
 
-/// For runs, suites, sweeps, comparisons, breaking points and proxies. A new one goes at the end.
+/// The formats of runs, suites, sweeps, comparisons, breakpoint searches and proxies. Add a new format at the end.
 inline constexpr auto kReportFormats = std::to_array<Format>({{"text", ".txt", render_text},
                                                               {"json", ".json", render_json},
                                                               {"markdown", ".md", render_markdown},
                                                               {"csv", ".csv", render_csv},
                                                               {"junit", ".xml", render_junit},
                                                               {"html", ".html", render_page}});
-/// For the other kinds.
+/// The only formats of the other results: size, link, fit and a sweep's shard.
 inline constexpr std::span<const Format> kTextAndJson = std::span(kReportFormats).first(2);
 
 }  // namespace netplay

@@ -13,37 +13,37 @@ class JunitWriter {
   void add(const std::string& suite, const std::string& name, Outcome outcome, const std::string& message) {
     begin_suite(suite);
     constexpr std::array<std::string_view, 4> kElements{"system-out", "failure", "error", "skipped"};
-    const std::string safe = markup_text(message);
-    // Some readers need a time. A real one would make equal results differ.
+    const std::string safe = escape_markup(message);
+    // Some CI systems require `time`. It is always 0, so that equal results give equal files.
     suites_.back().cases += fmt::format(
-        "    <testcase time=\"0\" classname=\"{0}\" name=\"{1}\"><{2}{3}>{4}</{2}></testcase>\n", markup_text(suite),
-        markup_text(name), kElements[outcome], outcome == kPassed ? "" : " message=\"" + safe + "\"", safe);
+        "    <testcase time=\"0\" classname=\"{0}\" name=\"{1}\"><{2}{3}>{4}</{2}></testcase>\n", escape_markup(suite),
+        escape_markup(name), kElements[outcome], outcome == kPassed ? "" : " message=\"" + safe + "\"", safe);
     ++suites_.back().counts[outcome];
     ++counts_[outcome];
   }
 
   void add_expectations(const std::string& suite, const std::vector<Expectation>& rules) {
     for (const Expectation& rule : rules) {
-      const Outcome held = rule.uncertain ? kSkipped : kPassed;
-      add(suite, rule.rule, rule.passed ? held : kFailed, expectation_outcome(rule));
+      const Outcome unless_failed = rule.uncertain ? kSkipped : kPassed;
+      add(suite, rule.rule, rule.passed ? unless_failed : kFailed, expectation_outcome(rule));
     }
   }
 
-  /// One that failed the run is a case. Any other is only printed.
+  /// A finding that failed the run becomes a failed test case. Any other goes to the suite's <system-out>.
   void add_finding(const std::string& suite, const Finding& finding, bool run_passed) {
     begin_suite(suite);
     if (finding.fails && !run_passed)
       add(suite, finding.as_failed_rule().rule, kFailed, finding_text(finding));
     else
-      suites_.back().output += markup_text(finding_text(finding)) + "\n";
+      suites_.back().output += escape_markup(finding_text(finding)) + "\n";
   }
 
   std::string text() const {
     std::string text =
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"netplay\" " + attributes(counts_) + ">\n";
     for (const Suite& suite : suites_) {
-      text += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n{}{}  </testsuite>\n", markup_text(suite.name),
-                          attributes(suite.counts), suite.counts[kSkipped], suite.cases,
+      text += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n{}{}  </testsuite>\n",
+                          escape_markup(suite.name), attributes(suite.counts), suite.counts[kSkipped], suite.cases,
                           suite.output.empty() ? "" : "    <system-out>" + suite.output + "</system-out>\n");
     }
     return text + "</testsuites>\n";
@@ -78,7 +78,7 @@ void add_run_cases(JunitWriter& writer, const RunResult& run) {
   for (const Finding& finding : run.findings) writer.add_finding(run.scenario.name(), finding, run.passed);
 }
 
-// Most cells of a good sweep fail, so the cases are those of the choice that decides its verdict.
+// Many cells fail even in a good sweep, so only the recommended choice (or the nearest to passing) gives test cases.
 void add_sweep_cases(JunitWriter& writer, const SweepResult& sweep) {
   const std::string& name = sweep.scenario.name();
   const std::optional<SweepChoice>& decisive = sweep.recommended ? sweep.recommended : sweep.nearest;
@@ -94,17 +94,17 @@ void add_sweep_cases(JunitWriter& writer, const SweepResult& sweep) {
   }
 }
 
-// What was not settled, or not compared, is skipped: it fails nothing, and is not green.
+// Uncertain and uncompared metrics are marked as skipped, so they neither fail the build nor show as passed.
 void add_comparison_cases(JunitWriter& writer, const Comparison& comparison) {
   using enum ChangeVerdict;
   const auto suite_of = [](const std::string& scenario) { return scenario + " against the baseline"; };
   for (const Change& change : comparison.changes) {
-    const auto held =
+    const auto unless_failed =
         change.verdict == kSame || change.verdict == kBetter ? JunitWriter::kPassed : JunitWriter::kSkipped;
     writer.add(
-        suite_of(change.scenario), change.name(), change.is_regression() ? JunitWriter::kFailed : held,
+        suite_of(change.scenario), change.name(), change.is_regression() ? JunitWriter::kFailed : unless_failed,
         fmt::format("{}: from {} to {}{}", name_of(change.verdict), human(change.before, change.unit),
-                    human(change.after, change.unit), change.change_percent ? " (" + change_size(change) + ")" : ""));
+                    human(change.after, change.unit), change.change_percent ? " (" + change_text(change) + ")" : ""));
   }
   for (const std::string& name : comparison.only_old)
     writer.add(suite_of(name), "compared", JunitWriter::kSkipped, "not compared: it is only in the old result");
@@ -121,11 +121,12 @@ std::string render_junit(const Result& result, const RenderOptions& /*options*/)
   for (const RunResult& run : runs_in(result)) add_run_cases(writer, run);
   if (const auto* search = std::get_if<BreakpointResult>(&result)) {
     for (const BreakingPoint& point : search->ranges) {
-      writer.add(search->scenario.name(), point.setting, point.holds_at ? JunitWriter::kPassed : JunitWriter::kFailed,
-                 breaking_point_text(point) +
-                     (point.expectation ? fmt::format("; at {} it fails {}", range_value(point.fails_at, point.unit),
-                                                      point.expectation->rule)
-                                        : ""));
+      writer.add(
+          search->scenario.name(), point.setting, point.holds_at ? JunitWriter::kPassed : JunitWriter::kFailed,
+          breaking_point_text(point) +
+              (point.expectation ? fmt::format("; at {} it fails {}", range_value_text(point.fails_at, point.unit),
+                                               point.expectation->rule)
+                                 : ""));
     }
   }
   for (const Crash& crash : crashes_in(result)) writer.add(crash.name, "plays", JunitWriter::kCrashed, crash.reason);

@@ -6,11 +6,11 @@
 namespace netplay {
 namespace {
 
-/// GitHub takes a comment of up to 65,536 characters.
-constexpr std::size_t kMostMarkdownRows = 150;
+/// Keeps a report within GitHub's limit of 65,536 characters for a comment.
+constexpr std::size_t kMaxMarkdownRows = 150;
 
 /// Escapes what could be markup, a link or a mention, and leaves names such as view_lag and rules readable.
-std::string markdown_text(std::string_view text) {
+std::string escape_markdown(std::string_view text) {
   const auto is_word = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at]));
   };
@@ -39,40 +39,40 @@ std::string markdown_table(const ReportBlock& block) {
   if (block.rows.empty()) return "";
   std::string text = "\n|";
   std::string rule = "|";
-  for (std::size_t column = 0; column < block.head.size(); ++column) {
-    text += " " + markdown_text(block.head[column]) + " |";
+  for (std::size_t column = 0; column < block.column_titles.size(); ++column) {
+    text += " " + escape_markdown(block.column_titles[column]) + " |";
     rule += block.aligns_left(column) ? "---|" : "--:|";
   }
   text += "\n" + rule + "\n";
-  for (const ReportRow& row : std::span(block.rows).first(std::min(block.rows.size(), kMostMarkdownRows))) {
+  for (const ReportRow& row : std::span(block.rows).first(std::min(block.rows.size(), kMaxMarkdownRows))) {
     text += "|";
-    for (const Inked& cell : row) {
-      const char* stress = cell.ink == Ink::kBad || cell.ink == Ink::kBold ? "**" : "";
-      text += fmt::format(" {0}{1}{0} |", stress, markdown_text(cell.text));
+    for (const StyledText& cell : row) {
+      const char* stress = cell.style == TextStyle::kBad || cell.style == TextStyle::kBold ? "**" : "";
+      text += fmt::format(" {0}{1}{0} |", stress, escape_markdown(cell.text));
     }
     text += "\n";
   }
-  if (block.rows.size() > kMostMarkdownRows)
-    text += fmt::format("\n{} more rows are in the JSON.\n", block.rows.size() - kMostMarkdownRows);
+  if (block.rows.size() > kMaxMarkdownRows)
+    text += fmt::format("\n{} more rows are in the JSON.\n", block.rows.size() - kMaxMarkdownRows);
   return text;
 }
 
 std::string report_markdown(const Report& report) {
-  std::string text =
-      fmt::format("## {} {}: {}\n", report.verdict.text, markdown_text(report.title), markdown_text(report.summary));
-  if (!report.settings.empty()) text += "\n" + markdown_text(join(report.settings, ", ")) + "\n";
+  std::string text = fmt::format("## {} {}: {}\n", report.verdict.text, escape_markdown(report.title),
+                                 escape_markdown(report.summary));
+  if (!report.settings.empty()) text += "\n" + escape_markdown(join(report.settings, ", ")) + "\n";
   for (const ReportBlock& block : report.blocks) {
     if (!block.is_in(kMarkdown)) continue;
-    if (block.is_detail) {
-      // These headings are our own, and hold no user's text.
+    if (block.is_collapsed) {
+      // No escaping is needed: the headings of collapsed blocks never contain a user's text.
       text += "\n<details><summary>" + block.heading + "</summary>\n";
     } else if (!block.heading.empty()) {
-      text += "\n### " + markdown_text(block.heading) + "\n";
+      text += "\n### " + escape_markdown(block.heading) + "\n";
     }
     text += markdown_table(block) + (block.notes.empty() ? "" : "\n");
     for (const ReportNote& note : block.notes)
-      text += fmt::format("- {}{}\n", note.label.empty() ? "" : "**" + note.label + ":** ", markdown_text(note.text));
-    if (block.is_detail) text += "\n</details>\n";
+      text += fmt::format("- {}{}\n", note.label.empty() ? "" : "**" + note.label + ":** ", escape_markdown(note.text));
+    if (block.is_collapsed) text += "\n</details>\n";
   }
   return text;
 }

@@ -6,27 +6,27 @@
 namespace netplay {
 namespace {
 
-std::string endings_of(std::span<const Format> formats, std::span<const std::string_view> recordings) {
-  std::vector<std::string> endings = to_strings(formats, &Format::ending);
-  endings.insert(endings.end(), recordings.begin(), recordings.end());
-  return one_of(endings);
+std::string extensions_of(std::span<const Format> formats, std::span<const std::string_view> recordings) {
+  std::vector<std::string> extensions = to_strings(formats, &Format::extension);
+  extensions.insert(extensions.end(), recordings.begin(), recordings.end());
+  return one_of(extensions);
 }
 
-Format standard_format_of(const Arguments& arguments, std::span<const Format> formats) {
+Format stdout_format_of(const Arguments& arguments, std::span<const Format> formats) {
   const std::string name = arguments.value("--format").value_or(arguments.has("--json") ? "json" : "text");
   if (arguments.has("--json") && !same_name(name, "json"))
-    throw InputError("--json and --format ask for different forms; keep one");
+    throw InputError("--json and --format ask for different formats; keep one");
   for (const Format& format : formats)
     if (same_name(format.name, name)) return format;
-  throw InputError("--format: {} is not a form that this command has; {}", quote(name),
+  throw InputError("--format: {} is not a format of this command; {}", quote(name),
                    suggest(name, to_strings(formats, &Format::name)));
 }
 
 Format format_of_file(const std::string& path, std::span<const Format> formats,
                       std::span<const std::string_view> recordings) {
   for (const Format& format : formats)
-    if (lower_case(path).ends_with(format.ending)) return format;
-  throw InputError("--out: the ending of {} picks its form; use {}", quote(path), endings_of(formats, recordings));
+    if (lower_case(path).ends_with(format.extension)) return format;
+  throw InputError("--out: {} has no known file extension; use {}", quote(path), extensions_of(formats, recordings));
 }
 
 }  // namespace
@@ -35,19 +35,19 @@ Flags output_flags(std::span<const Format> formats, std::span<const std::string_
   return flag_group(
       "Output", {{"--format", "FORMAT", "The format of standard output: " + one_of(to_strings(formats, &Format::name))},
                  {"--json", "", "Short for --format json"},
-                 {"--out", "FILE", "Also write a file: " + endings_of(formats, recordings) + "; may repeat", true}});
+                 {"--out", "FILE", "Also write a file: " + extensions_of(formats, recordings) + "; may repeat", true}});
 }
 
-std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending) {
+std::vector<std::string> out_files(const Arguments& arguments, std::string_view extension) {
   std::vector<std::string> paths;
   for (const std::string& path : arguments.values("--out"))
-    if (lower_case(path).ends_with(ending)) paths.push_back(path);
+    if (lower_case(path).ends_with(extension)) paths.push_back(path);
   return paths;
 }
 
 Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, std::span<const std::string> inputs,
                  std::span<const std::string_view> recordings)
-    : standard_format_(standard_format_of(arguments, formats)) {
+    : stdout_format_(stdout_format_of(arguments, formats)) {
   for (const std::string& path : arguments.values("--out")) {
     const auto refuse = [&](std::string_view reason) { return InputError("--out: {} {}", printable(path), reason); };
     const auto is_this_file = [&](const std::string& input) { return same_file(input, path); };
@@ -56,23 +56,23 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
     if (is_folder(path)) throw refuse("is a folder; name a file");
     if (!folder_of(path).empty() && !is_folder(folder_of(path)))
       throw refuse("is in a folder that does not exist; make it first");
-    const auto has_ending = [&](std::string_view ending) { return lower_case(path).ends_with(ending); };
-    if (std::ranges::none_of(recordings, has_ending))
+    const auto has_extension = [&](std::string_view extension) { return lower_case(path).ends_with(extension); };
+    if (std::ranges::none_of(recordings, has_extension))
       files_.push_back({path, format_of_file(path, formats, recordings)});
   }
 }
 
-bool Outputs::keeps(std::string_view format_name) const {
-  return standard_format_.name == format_name ||
+bool Outputs::writes_format(std::string_view format_name) const {
+  return stdout_format_.name == format_name ||
          std::ranges::any_of(files_, [&](const File& file) { return file.format.name == format_name; });
 }
 
 void Outputs::write(const Result& result, const Console& console, RenderOptions options,
                     std::list<AtomicFile> recordings) const {
-  // A command that Ctrl-C ends in the ordinary way, such as a proxy, still gets its report.
+  // A proxy is normally stopped with Ctrl-C, so an earlier interrupt must not cancel the report.
   const bool interrupted_before = interrupt_requested();
   options.colour = console.colour;
-  const std::string shown = standard_format_.render(result, options);
+  const std::string shown = stdout_format_.render(result, options);
   std::vector<std::string> failures;
   const auto attempt = [&](const auto& step) {
     try {
@@ -99,10 +99,10 @@ void Outputs::write(const Result& result, const Console& console, RenderOptions 
 int Outputs::finish(const Result& result, const Console& console, RenderOptions options,
                     std::list<AtomicFile> recordings) const {
   write(result, console, std::move(options), std::move(recordings));
-  return conclude(result, console);
+  return report_exit_code(result, console);
 }
 
-int conclude(const Result& result, const Console& console) {
+int report_exit_code(const Result& result, const Console& console) {
   const std::vector<Crash> crashes = crashes_in(result);
   for (const Crash& crash : crashes) console.err(fmt::format("netplay: {}: {}\n", crash.name, crash.reason));
   if (!crashes.empty()) return kExitOutsideFailure;

@@ -8,32 +8,32 @@
 
 namespace netplay {
 
-/// --format, --json and --out, for a command that has these forms, and records files with these endings.
+/// The flags --format, --json and --out. `recordings` lists more file extensions that --out accepts, such as ".pcap".
 Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings = {});
 
-/// The --out files with this ending.
-std::vector<std::string> out_files(const Arguments& arguments, std::string_view ending);
+/// The paths given to --out that have this file extension.
+std::vector<std::string> out_files(const Arguments& arguments, std::string_view extension);
 
 /// Prints each crash in the result to standard error, and returns the exit code: 3 for a crash, 1 for a failure, or 0.
-int conclude(const Result& result, const Console& console);
+int report_exit_code(const Result& result, const Console& console);
 
 /// Where a command's result goes: standard output, and each --out file.
 class Outputs {
  public:
-  /// Checks everything before any work is done. `inputs` are files that were read, and must not be replaced.
-  /// `recordings` are the endings of --out files that something else writes during the work. Throws InputError.
+  /// Validates the output flags before any work is done, or throws InputError. --out may not overwrite `inputs` or the
+  /// --baseline. `recordings` lists the extensions of --out files that are recorded during the run, such as ".pcap".
   Outputs(const Arguments& arguments, std::span<const Format> formats, std::span<const std::string> inputs,
           std::span<const std::string_view> recordings = {});
 
-  /// Replaces no report file until all of them are written in full. It also commits the `recordings`. One file that
-  /// cannot be put in place does not stop the others, or standard output. Throws OutsideError at the end if any failed.
+  /// Writes all reports to temporary files, renames those and the `recordings` into place, and prints the result. If
+  /// one rename fails, the other steps still happen, and OutsideError is thrown at the end.
   void write(const Result& result, const Console& console, RenderOptions options = {},
              std::list<AtomicFile> recordings = {}) const;
-  /// Calls `write`, and then returns `conclude(result, console)`.
+  /// Calls `write`, and then returns `report_exit_code(result, console)`.
   int finish(const Result& result, const Console& console, RenderOptions options = {},
              std::list<AtomicFile> recordings = {}) const;
-  /// Whether anything is written in this form.
-  bool keeps(std::string_view format_name) const;
+  /// Whether standard output or any --out file uses this format.
+  bool writes_format(std::string_view format_name) const;
 
  private:
   struct File {
@@ -41,7 +41,7 @@ class Outputs {
     Format format;
   };
 
-  Format standard_format_;
+  Format stdout_format_;
   std::vector<File> files_;
 };
 

@@ -1,4 +1,4 @@
-// One HTML file that loads nothing, and reads in full without its script.
+// The HTML report: one self-contained file, which can be read in full with JavaScript turned off.
 
 #include "cli/charts/svg.h"
 #include "cli/formats/formats.h"
@@ -12,19 +12,20 @@ std::span<const EmbeddedFile> page_files();
 
 namespace {
 
-constexpr std::size_t kMostNoteBytes = 50'000;
+constexpr std::size_t kMaxNoteBytes = 50'000;
 
 std::string html_table(const ReportBlock& block) {
   if (block.rows.empty()) return "";
-  const auto cell = [&](std::string_view tag, std::size_t column, const Inked& shown) {
-    const std::string classes(trim(std::string(ink_class(shown.ink)) + (block.aligns_left(column) ? "" : " right")));
+  const auto cell = [&](std::string_view tag, std::size_t column, const StyledText& shown) {
+    const std::string classes(trim(std::string(css_class(shown.style)) + (block.aligns_left(column) ? "" : " right")));
     return fmt::format("<{0}{1}>{2}</{0}>", tag, classes.empty() ? "" : " class=\"" + classes + "\"",
-                       markup_text(shown.text));
+                       escape_markup(shown.text));
   };
   std::string html = "<div class=\"scroll\"><table><tr>";
-  for (std::size_t column = 0; column < block.head.size(); ++column) html += cell("th", column, block.head[column]);
+  for (std::size_t column = 0; column < block.column_titles.size(); ++column)
+    html += cell("th", column, block.column_titles[column]);
   std::size_t shown = 0;
-  for (; shown < block.rows.size() && html.size() < block.most_page_bytes; ++shown) {
+  for (; shown < block.rows.size() && html.size() < block.max_html_bytes; ++shown) {
     html += "</tr>\n<tr>";
     for (std::size_t column = 0; column < block.rows[shown].size(); ++column)
       html += cell("td", column, block.rows[shown][column]);
@@ -37,26 +38,26 @@ std::string html_table(const ReportBlock& block) {
 std::string html_notes(const std::vector<ReportNote>& notes) {
   std::string html;
   for (const ReportNote& note : notes) {
-    if (html.size() > kMostNoteBytes) return "<dl>" + html + "</dl><p>More are in the JSON.</p>";
-    html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", markup_text(note.label), markup_text(note.text));
+    if (html.size() > kMaxNoteBytes) return "<dl>" + html + "</dl><p>More are in the JSON.</p>";
+    html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escape_markup(note.label), escape_markup(note.text));
   }
   return html.empty() ? html : "<dl>" + html + "</dl>\n";
 }
 
 std::string html_block(const ReportBlock& block) {
-  const std::string heading = markup_text(block.heading);
+  const std::string heading = escape_markup(block.heading);
   const std::string body = (block.chart ? block.chart() : html_table(block)) + html_notes(block.notes);
   if (block.chart)
-    return body.empty() ? "" : fmt::format("<h2>{} <small>{}</small></h2>\n{}", heading, block.remark, body);
-  if (block.is_detail) return fmt::format("<details><summary>{}</summary>{}</details>\n", heading, body);
+    return body.empty() ? "" : fmt::format("<h2>{} <small>{}</small></h2>\n{}", heading, block.subtitle, body);
+  if (block.is_collapsed) return fmt::format("<details><summary>{}</summary>{}</details>\n", heading, body);
   return heading.empty() ? body : "<h2>" + heading + "</h2>" + body;
 }
 
 std::string html_header(const Report& report) {
   return fmt::format(
       "<header><h1><span class=\"verdict {}\">{}</span> {}</h1><p class=\"summary\">{}</p><p>{}</p></header>\n",
-      ink_class(report.verdict.ink), report.verdict.text, markup_text(report.title), markup_text(report.summary),
-      markup_text(join(report.settings, " · ")));
+      css_class(report.verdict.style), report.verdict.text, escape_markup(report.title), escape_markup(report.summary),
+      escape_markup(join(report.settings, " · ")));
 }
 
 std::string html_report(const Report& report, bool follows_another) {
@@ -64,13 +65,13 @@ std::string html_report(const Report& report, bool follows_another) {
       report.title.empty() && report.summary.empty() ? "" : (follows_another ? "<hr>" : "") + html_header(report);
   std::string details;
   for (const ReportBlock& block : report.blocks)
-    (block.is_detail ? details : html) += block.is_in(kPage) ? html_block(block) : "";
+    (block.is_collapsed ? details : html) += block.is_in(kPage) ? html_block(block) : "";
   std::string scenarios;
   std::size_t left_out = 0;
   for (const auto& scenario : report.scenarios) {
-    const bool has_room = scenarios.size() < report.enough_scenario_bytes;
+    const bool has_room = scenarios.size() < report.target_scenario_bytes;
     const std::string drawn = has_room ? html_report(scenario(), true) : "";
-    const bool fits = has_room && scenarios.size() + drawn.size() < report.most_scenario_bytes;
+    const bool fits = has_room && scenarios.size() + drawn.size() < report.max_scenario_bytes;
     scenarios += fits ? drawn : "";
     left_out += fits ? 0 : 1;
   }
@@ -79,9 +80,9 @@ std::string html_report(const Report& report, bool follows_another) {
   return html + scenarios + details;
 }
 
-std::string page_source(std::string_view ending) {
+std::string page_source(std::string_view extension) {
   std::string text;
-  for (const EmbeddedFile& file : page_files()) text += file.path.ends_with(ending) ? file.text : "";
+  for (const EmbeddedFile& file : page_files()) text += file.path.ends_with(extension) ? file.text : "";
   return text;
 }
 
@@ -103,8 +104,8 @@ std::string render_page(const Result& result, const RenderOptions& /*options*/) 
 <script>
 {}</script></body></html>
 )",
-                     report.verdict.text, markup_text(report.title), page_source(".css"), body,
-                     markup_text(std::visit([](const auto& each) { return each.version; }, result)),
+                     report.verdict.text, escape_markup(report.title), page_source(".css"), body,
+                     escape_markup(std::visit([](const auto& each) { return each.version; }, result)),
                      page_source(".js"));
 }
 

@@ -9,21 +9,21 @@ std::string notes_text(const std::vector<ReportNote>& notes, bool colour) {
   for (const ReportNote& note : notes) width = std::max(width, display_width(note.label));
   std::string text;
   for (const ReportNote& note : notes) {
-    const std::string label = width == 0 ? "" : paint(fmt::format("{:<{}}", note.label, width + 2), note.ink, colour);
-    text += note.holds_command ? label + note.text + "\n" : wrap_words(note.text, label);
+    const std::string label = width == 0 ? "" : paint(fmt::format("{:<{}}", note.label, width + 2), note.style, colour);
+    text += note.keep_on_one_line ? label + note.text + "\n" : wrap_words(note.text, label);
   }
   return text;
 }
 
-std::vector<std::string> painted(const std::vector<Inked>& cells, bool colour) {
-  return to_strings(cells, [&](const Inked& cell) { return paint(cell.text, cell.ink, colour); });
+std::vector<std::string> painted(const std::vector<StyledText>& cells, bool colour) {
+  return to_strings(cells, [&](const StyledText& cell) { return paint(cell.text, cell.style, colour); });
 }
 
 std::string block_text(const ReportBlock& block, bool colour) {
   std::string text = block.spacing == ReportBlock::Spacing::kNone ? "" : "\n";
-  if (!block.heading.empty()) text += paint(block.heading, Ink::kBold, colour) + "\n";
+  if (!block.heading.empty()) text += paint(block.heading, TextStyle::kBold, colour) + "\n";
   TextTable table(block.alignment);
-  if (!block.rows.empty() && !block.head.empty()) table.add(block.head, Ink::kDim);
+  if (!block.rows.empty() && !block.column_titles.empty()) table.add(block.column_titles, TextStyle::kDim);
   for (const ReportRow& row : block.rows) table.add(painted(row, colour));
   return text + table.text(colour, block.spacing == ReportBlock::Spacing::kSection ? "  " : "", kReportColumns) +
          notes_text(block.notes, colour);
@@ -32,8 +32,8 @@ std::string block_text(const ReportBlock& block, bool colour) {
 std::string report_text(const Report& report, bool colour) {
   TextTable rules("llrl");
   for (const ReportRow& row : report.rules) rules.add(painted(row, colour));
-  std::string text = wrap_words(paint(report.title, Ink::kBold, colour) + ": " + report.summary,
-                                paint(report.verdict.text, report.verdict.ink, colour) + "  ") +
+  std::string text = wrap_words(paint(report.title, TextStyle::kBold, colour) + ": " + report.summary,
+                                paint(report.verdict.text, report.verdict.style, colour) + "  ") +
                      rules.text(colour, "  ", kReportColumns) + wrap(report.settings, ", ", "");
   for (const ReportBlock& block : report.blocks) text += block.is_in(kTerminal) ? block_text(block, colour) : "";
   return text;
@@ -50,7 +50,7 @@ std::string render_text(const Result& result, const RenderOptions& options) {
       result);
   for (const Report& report : reports_of(result)) parts.push_back(report_text(report, options.colour));
   for (const std::string& command : options.repeat_commands)
-    parts[0] += paint("Repeat: ", Ink::kDim, options.colour) + command + "\n";
+    parts[0] += paint("Repeat: ", TextStyle::kDim, options.colour) + command + "\n";
   return join(parts, "\n");
 }
 

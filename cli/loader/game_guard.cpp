@@ -12,8 +12,8 @@ namespace netplay {
 namespace {
 
 static_assert(sizeof(GameStatus) <= sizeof(SharedPage::Contents::bytes));
-GameStatus unseen_status;
-GameStatus* present_status = &unseen_status;
+GameStatus private_status;
+GameStatus* current_status = &private_status;
 std::mutex game_mutex;
 
 class GameGuard {
@@ -34,18 +34,18 @@ class GameGuard {
 
 }  // namespace
 
-GameStatus& game_status() { return *present_status; }
+GameStatus& game_status() { return *current_status; }
 
-void show_game_status(int page_descriptor) {
+void share_game_status(int page_descriptor) {
   // It is never freed, since a game may still run as the process ends.
   static const SharedPage* const page = new SharedPage(page_descriptor);
-  present_status = reinterpret_cast<GameStatus*>(page->contents().bytes.data());
+  current_status = reinterpret_cast<GameStatus*>(page->contents().bytes.data());
   interrupt_flag = &page->contents().interrupted;
   static_cast<void>(std::atexit([] { game_status().exit_call = GameStatus::ExitCall::kExit; }));
   on_quick_exit([] { game_status().exit_call = GameStatus::ExitCall::kQuickExit; });
 }
 
-bool is_watched() { return present_status != &unseen_status; }
+bool is_watched() { return current_status != &private_status; }
 
 void guard_loaded_game(const std::function<void()>& work) {
   const GameGuard guard;

@@ -6,28 +6,31 @@
 
 namespace netplay {
 
-/// What a process that runs a loaded game shows the parent that watches it. All zeros is its first state.
+/// The state of a child process that runs a user's game. It lives in shared memory, where the parent can read it after
+/// a crash or during a hang. Its initial state must be all zero bytes.
 struct GameStatus {
-  /// `_exit` runs no handler, so it is what is left when the others have not been seen.
+  /// How the process exited. `_exit` runs no handler that could record it, so kImmediateExit is the default.
   enum class ExitCall : std::uint8_t { kImmediateExit, kExit, kQuickExit };
 
-  CallSite call_site;
+  CallSite call_site;  ///< The game callback that is running, with its tick and seed.
   std::atomic<ExitCall> exit_call{};
-  std::atomic<bool> in_game{};
-  std::atomic<bool> in_lone_run{};
-  std::atomic<bool> finished{};  ///< It has done its work, so its exit code is its own.
-  std::atomic<double> progress{};
+  std::atomic<bool> in_game{};        ///< True inside `guard_loaded_game`.
+  std::atomic<bool> in_single_run{};  ///< The command has one scenario and one seed, played without a worker.
+  std::atomic<bool> finished{};       ///< The work is done, so the exit code is netplay's and not the game's.
+  std::atomic<double> progress{};     ///< From 0 to 1.
 };
 
-/// This process's. Nobody reads it until `show_game_status` has moved it to the parent's page.
+/// The status of this process. No other process sees it until `share_game_status` is called.
 GameStatus& game_status();
-void show_game_status(int page_descriptor);
+/// Moves this process's status into the shared memory page that its parent passed as a file descriptor.
+void share_game_status(int page_descriptor);
+/// Whether a parent process is watching this one for crashes and hangs.
 bool is_watched();
 
-/// Is put around all use of a loaded game. It shows the parent where the game is, keeps other threads out of it, and
-/// sends what it prints to standard error, away from results. The stack of an exception goes there too.
+/// Runs `work`, which uses a loaded game, on one thread at a time. It reports each callback to the parent process, and
+/// sends the game's prints and exception stacks to standard error, so that they cannot mix with results.
 void guard_loaded_game(const std::function<void()>& work);
-/// The same, on the thread that may call the game. One inside another adds nothing.
+/// Like `guard_loaded_game`, but under Node it runs `work` on the JavaScript thread. Calls may be nested.
 void enter_loaded_game(const std::function<void()>& work);
 
 }  // namespace netplay

@@ -54,26 +54,27 @@ const netplay_game& open_module(const std::string& path) {
 GameSource open_game(const std::string& path) {
   if (is_folder(path)) throw InputError("is a folder; name the game's shared library, .NET assembly or Node module");
   if (!is_file(path)) throw InputError("there is no such file");
-  for (const auto& [ending, built] : {std::pair<std::string_view, std::string_view>{".ts", ".js"},
-                                      {".mts", ".mjs"},
-                                      {".cs", ".dll"},
-                                      {".csproj", ".dll"},
-                                      {".c", kSystem.library_ending},
-                                      {".cpp", kSystem.library_ending}})
-    if (path.ends_with(ending))
-      throw InputError("is source code; build it, and name the {} file that this makes", built);
+  for (const auto& [extension, built] : {std::pair<std::string_view, std::string_view>{".ts", ".js"},
+                                         {".mts", ".mjs"},
+                                         {".cs", ".dll"},
+                                         {".csproj", ".dll"},
+                                         {".c", kSystem.library_ending},
+                                         {".cpp", kSystem.library_ending}})
+    if (path.ends_with(extension))
+      throw InputError("is source code; build it, and name the {} file that the build makes", built);
   auto* open = is_dotnet_assembly(path) ? open_assembly : open_library;
   if (is_node_module(path)) open = open_module;
   const netplay_game& table = open(path);
-  // What the game prints as the process ends must not follow the result.
+  // Whatever the game prints during exit must go to standard error, and not after the result on standard output.
   static_cast<void>(std::atexit(divert_output));
   GameSource source{&table, GameOrigin::kLibrary, enter_loaded_game, path, open != open_library};
   if (source.has_runtime) source.undeclared_members = Bridge::undeclared_members;
   return source;
 }
 
-/// The library that the command line allows for one that a file names. A result has only the name of the library's
-/// file, so that is enough where the path leads nowhere.
+/// Returns the path to load for a library that a scenario or log names, or throws if the command line does not allow
+/// it. A saved result keeps only the file name, so if `named` does not exist, the one allowed file of that name is
+/// used.
 std::string allowed_library(const std::string& named, const std::vector<std::string>& allowed) {
   std::vector<std::string> namesakes;
   for (const std::string& path : allowed) {
@@ -118,7 +119,7 @@ GameFinder game_finder(const Arguments& arguments) {
         throw InputError("{}, or the path of your own, as in ./libmygame.so, MyGame.dll or game.js", error.what());
       }
     }
-    // A file can be named like a flag.
+    // `named_in` is a flag or a file's path. A file called "--game" must not be trusted as the flag.
     const bool named_by_flag = named_in.starts_with("--") && !is_file(named_in);
     return load_game_library(named_by_flag ? name : allowed_library(name, allowed));
   };

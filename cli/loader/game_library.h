@@ -9,13 +9,13 @@ namespace netplay {
 /// Throws InputError, or OutsideError if its runtime or its code fails.
 GameSource load_game_library(const std::string& path);
 
-/// Finds the games that the command line names or allows.
+/// Returns a function that finds a game by name. It loads a library only if the command line names or allows it.
 GameFinder game_finder(const Arguments& arguments);
-/// False only if that finder can give no library.
+/// Whether these flags could load a user's game. It may be true when none is loaded, but is never wrongly false.
 bool may_load_library(const Arguments& arguments);
 bool may_load_node_module(const Arguments& arguments);
 
-/// Loads a scenario (empty for the defaults) under the command line, and prints its warnings.
+/// Loads a scenario ("" for the defaults), applies the command line's settings over it, and prints its warnings.
 Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console);
 
 }  // namespace netplay

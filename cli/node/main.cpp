@@ -1,5 +1,5 @@
-// The whole program as a Node addon. It runs on a thread of its own, and hands Node's thread each piece of work that
-// calls the game, so that a call into JavaScript never waits for another thread.
+// The whole program as a Node addon. netplay runs on its own thread, and hands whole tasks that use the game to Node's
+// thread. Each call into JavaScript is then direct, with no switch of threads.
 
 #include <uv.h>
 
@@ -15,8 +15,8 @@
 namespace netplay {
 namespace {
 
-// The game's guard lets one thread in at a time, so there is one errand at most: some work, or else a module.
-uv_sem_t has_errand;
+// The game guard admits one thread at a time, so at most one request is pending: a task to run or a module to open.
+uv_sem_t has_request;
 std::packaged_task<void()> work_wanted;
 std::string module_wanted;
 std::promise<const netplay_game*> module_opened;
@@ -29,15 +29,15 @@ std::vector<napi_value> arguments_of(napi_env env, napi_callback_info info) {
   return arguments;
 }
 
-/// At least `least` of them. What is no string is empty.
-std::vector<std::string> texts_of(napi_env env, napi_callback_info info, std::size_t least = 0) {
+/// The call's arguments as strings, padded to `min_count`. An argument that is not a string becomes "".
+std::vector<std::string> texts_of(napi_env env, napi_callback_info info, std::size_t min_count = 0) {
   std::vector<std::string> texts;
   for (napi_value value : arguments_of(env, info)) {
     std::size_t length = 0;
     napi_get_value_string_utf8(env, value, nullptr, 0, &length);
     napi_get_value_string_utf8(env, value, texts.emplace_back(length, '\0').data(), length + 1, &length);
   }
-  texts.resize(std::max(texts.size(), least));
+  texts.resize(std::max(texts.size(), min_count));
   return texts;
 }
 
@@ -51,21 +51,21 @@ napi_value start(napi_env env, napi_callback_info info) {
   std::vector<std::string> words = texts_of(env, info, 1);
   set_program_path(words[0]);
   words.erase(words.begin());
-  uv_sem_init(&has_errand, 0);
+  uv_sem_init(&has_request, 0);
   node_thread.run = [](const std::function<void()>& work) {
     work_wanted = std::packaged_task<void()>(work);
     std::future<void> done = work_wanted.get_future();
-    uv_sem_post(&has_errand);
+    uv_sem_post(&has_request);
     done.get();
   };
   node_thread.open_module = [](const std::string& path) -> const netplay_game& {
     module_wanted = path;
     std::future<const netplay_game*> table = (module_opened = {}).get_future();
-    uv_sem_post(&has_errand);
+    uv_sem_post(&has_request);
     return *table.get();
   };
   std::thread([words] {
-    // What the program's thread owns is freed before the process ends. Node's thread is waiting, and is left so.
+    // The inner thread ends first, so its thread-local data is freed. Node's thread stays blocked until the exit.
     const int code = std::async(std::launch::async, run_process, words).get();
     static_cast<void>(std::fflush(nullptr));
     std::_Exit(code);
@@ -74,7 +74,7 @@ napi_value start(napi_env env, napi_callback_info info) {
 }
 
 napi_value serve(napi_env env, napi_callback_info /*info*/) {
-  for (uv_sem_wait(&has_errand); work_wanted.valid(); uv_sem_wait(&has_errand)) std::exchange(work_wanted, {})();
+  for (uv_sem_wait(&has_request); work_wanted.valid(); uv_sem_wait(&has_request)) std::exchange(work_wanted, {})();
   return string_of(env, module_wanted);
 }
 

@@ -11,7 +11,7 @@ const { pathToFileURL } = require("node:url");
  * @typedef {{ default?: Exported, connectToNetplay?: (ask: Ask) => Connection }} Exported
  * @typedef {object} Addon
  * @property {(...words: string[]) => void} start
- * @property {() => string} serve Works for netplay until it wants a module, and gives its path.
+ * @property {() => string} serve Runs netplay's tasks until it needs a module, and returns the module's path.
  * @property {Ask} ask
  * @property {(shared: Float64Array, call: () => void) => void} opened
  * @property {(reason: string) => void} refused
@@ -21,7 +21,7 @@ const addon = { exports: /** @type {Addon} */ ({}) };
 process.dlopen(addon, process.argv[2] ?? "");
 const netplay = addon.exports;
 
-// What a game prints stays out of results. Node's loop does not turn during a run, so it must not wait for that.
+// A game's prints go to standard error. They are written synchronously, as Node's event loop is blocked during a run.
 const printed = new Writable({
   write(/** @type {Buffer} */ chunk, _encoding, done) {
     for (let at = 0; at < chunk.length;) at += writeSync(2, chunk, at);
@@ -43,7 +43,7 @@ async function open(path) {
     const { shared, call } = game.connectToNetplay(netplay.ask);
     netplay.opened(shared, call);
   } catch (error) {
-    // Node tells only its own console where a module's syntax is wrong.
+    // A SyntaxError from import() does not carry its line. Node prints that only when it runs the module itself.
     const hint = error instanceof SyntaxError ? "; run the module with node to see where" : "";
     netplay.threw(String(error) + hint, error instanceof Error ? (error.stack ?? "") : "");
   }

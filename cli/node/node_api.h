@@ -1,7 +1,6 @@
 #pragma once
 
-// The part of Node-API that netplay uses. It is a stable C interface, declared here so that netplay builds without
-// Node.
+// The part of Node-API that netplay uses. This stable C interface is declared here so that netplay builds without Node.
 
 #include <cstddef>
 #include <cstdint>
@@ -22,10 +21,10 @@ using napi_callback = napi_value (*)(napi_env, napi_callback_info);
 NETPLAY_EXPORT napi_value napi_register_module_v1(napi_env env, napi_value exports);
 }
 
-// In the global namespace, they would be taken for Node's own.
+// These pointers are in a namespace because global ones would clash with Node's functions of the same names.
 namespace netplay {
 
-// Each returns 0 if it succeeds. They are looked up, so that no linker needs Node.
+// Each function returns 0 on success. They are looked up at run time, so the addon need not link against Node.
 #define NETPLAY_FROM_NODE(name, ...) \
   inline const auto name = reinterpret_cast<int (*)(napi_env, __VA_ARGS__)>(function_of_host(#name))
 NETPLAY_FROM_NODE(napi_create_function, const char* name, std::size_t length, napi_callback, void* data,

@@ -51,7 +51,8 @@ std::optional<double> Arguments::quantity(std::string_view flag, Dimension dimen
   return amount_of(normalize(*text, row, {std::string(flag)}), dimension);
 }
 
-std::optional<std::int64_t> Arguments::whole(std::string_view flag, double min, double max, Dimension dimension) const {
+std::optional<std::int64_t> Arguments::integer(std::string_view flag, double min, double max,
+                                               Dimension dimension) const {
   const std::optional<double> number = quantity(flag, dimension, min, max);
   if (!number) return std::nullopt;
   if (*number != std::floor(*number)) throw InputError("{}: {} is not a whole number", flag, *number);

@@ -10,14 +10,14 @@
 namespace netplay {
 
 constexpr int kExitPassed = 0;
-constexpr int kExitFailed = 1;
+constexpr int kExitFailed = 1;  ///< An expectation, a comparison or a check failed.
 constexpr int kExitBadInput = 2;
-constexpr int kExitOutsideFailure = 3;
+constexpr int kExitOutsideFailure = 3;  ///< Something other than the input failed: the game, a write or a socket.
 constexpr int kExitInterrupted = 130;
 
 struct Flag {
   std::string name;   ///< Such as --rtt.
-  std::string value;  ///< What it takes, for the help. Empty for a switch.
+  std::string value;  ///< The placeholder for its value in the help, such as TIME. Empty if it takes no value.
   std::string help;
   bool repeats = false;             ///< Whether it may be given more than once.
   std::string heading = "Options";  ///< The section of the help that lists it.
@@ -30,21 +30,22 @@ Flags joined_flags(std::initializer_list<Flags> groups);
 Flags flag_group(std::string_view heading, Flags flags);
 Flags without_flags(Flags flags, std::initializer_list<std::string_view> names);
 
+/// A parsed command line. Operands are the positional arguments.
 struct Arguments {
   std::vector<std::string> operands;
-  /// By the flag's name, for those that were given. A switch has no values.
+  /// The values of each flag that was given, by the flag's name. The list is empty for a flag that takes no value.
   std::map<std::string, std::vector<std::string>, std::less<>> flags;
 
-  /// The first operand. Empty, for the defaults, if there is none.
+  /// The first operand, or "" (which means the default scenario) if there is none.
   std::string scenario() const { return operands.empty() ? "" : operands[0]; }
   bool has(std::string_view flag) const { return flags.contains(flag); }
   bool has_any(const Flags& group) const;
   std::span<const std::string> values(std::string_view flag) const;
   std::optional<std::string> value(std::string_view flag) const;
-  /// These check the value, and name the flag in the InputError.
+  /// These two parse a flag's value, if it was given. They throw InputError if it is malformed or outside min to max.
   std::optional<double> quantity(std::string_view flag, Dimension dimension, double min, double max) const;
-  std::optional<std::int64_t> whole(std::string_view flag, double min, double max,
-                                    Dimension dimension = Dimension::kNumber) const;
+  std::optional<std::int64_t> integer(std::string_view flag, double min, double max,
+                                      Dimension dimension = Dimension::kNumber) const;
 };
 
 struct Command {
@@ -58,9 +59,9 @@ struct Command {
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;
 };
 
-/// Throws InputError. `--help` is in the result's flags if it was given.
+/// Parses the words after the command's name, or throws InputError. With --help or --version, operands are not counted.
 Arguments parse_arguments(const Command& command, std::span<const std::string> words);
-/// Its own, and those that every command has.
+/// The command's own flags, plus --help and --version.
 Flags flags_of(const Command& command);
 
 }  // namespace netplay

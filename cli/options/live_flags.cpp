@@ -7,8 +7,8 @@
 namespace netplay {
 namespace {
 
-/// A process each is a lot already.
-constexpr std::uint32_t kMostLiveClients = 1000;
+/// Each real client is a separate process.
+constexpr std::uint32_t kMaxLiveClients = 1000;
 
 std::vector<std::string> settings_passed_to(const LiveGame& game) {
   std::vector<std::string> paths = game.server.setting_paths();
@@ -16,7 +16,7 @@ std::vector<std::string> settings_passed_to(const LiveGame& game) {
   return paths;
 }
 
-/// One run has the folder itself, and each of several has one inside it.
+/// Returns a function that opens a run's log folder: `top` for a single run, and else top/run-1, top/run-2 and so on.
 auto folders_under(const std::string& top, bool is_sweep) {
   LogFolder::refuse_foreign_files(top);
   return [top, is_sweep, runs = std::make_shared<std::atomic<int>>()](const Scenario& scenario, std::uint64_t seed) {
@@ -78,20 +78,20 @@ void require_effect_on(const LiveGame& game, const std::string& path, const std:
                    printable(path));
 }
 
-void make_live(ScenarioSources& sources, const LiveGame& game, const Arguments& arguments) {
+void configure_live_run(ScenarioSources& sources, const LiveGame& game, const Arguments& arguments) {
   for (const Override& override : sources.overrides) require_effect_on(game, override.path, override.source);
   sources.source = kLiveSource;
   sources.passed_settings = settings_passed_to(game);
-  // A real game's packets hold its transport's own headers already.
+  // A real game's packets already contain its own transport headers, so netplay adds no overhead and no size limit.
   sources.overrides.insert(sources.overrides.begin(),
                            {{"transport.name", is_tcp(arguments) ? "tcp" : "udp", "--protocol"},
                             {"transport.max_payload", "null", "--protocol"},
                             {"transport.overhead", "0", "--protocol"}});
 }
 
-void check_commands(const LiveGame& game, const Scenario& scenario) {
-  if (scenario.player_count() > kMostLiveClients)
-    throw InputError("players: over the limit of {} real clients", kMostLiveClients);
+void check_live_commands(const LiveGame& game, const Scenario& scenario) {
+  if (scenario.player_count() > kMaxLiveClients)
+    throw InputError("players: over the limit of {} real clients", kMaxLiveClients);
   game.server.words(scenario, 0, std::nullopt);
   game.client.words(scenario, 0, 0);
 }

@@ -7,20 +7,21 @@
 namespace netplay {
 
 Flag protocol_flag();
-/// Throws InputError.
+/// Whether --protocol is tcp. Throws InputError unless it is udp, tcp or absent.
 bool is_tcp(const Arguments& arguments);
 
-/// The flags that name a real game.
+/// --server, --client and the other flags that say how to start a real game's programs.
 Flags live_flags();
-/// `console` must outlive it. Throws InputError.
+/// Builds a real game's description from those flags, or throws InputError. `console` must outlive the result.
 LiveGame live_game_of(const Arguments& arguments, const Console& console, bool is_sweep);
 
-/// Makes these the sources of a live run. Throws InputError for a setting that would do nothing.
-void make_live(ScenarioSources& sources, const LiveGame& game, const Arguments& arguments);
-/// Throws InputError unless netplay acts on the setting in a live run, or a command has it as a placeholder.
-void require_effect_on(const LiveGame& game, const std::string& path, const std::string& source);
+/// Adjusts a scenario's sources for a run of real programs. Throws InputError for a setting that would have no effect.
+void configure_live_run(ScenarioSources& sources, const LiveGame& game, const Arguments& arguments);
+/// Whether a setting matters to a real game: netplay applies it itself, or passes it to a program as a placeholder.
 bool has_effect_on(const LiveGame& game, const std::string& path);
-/// Throws InputError for a placeholder that the scenario cannot fill.
-void check_commands(const LiveGame& game, const Scenario& scenario);
+/// Throws InputError unless `has_effect_on` is true. `source` is the flag to name in the message.
+void require_effect_on(const LiveGame& game, const std::string& path, const std::string& source);
+/// Throws InputError if the scenario has too many real clients, or cannot fill a placeholder in --server or --client.
+void check_live_commands(const LiveGame& game, const Scenario& scenario);
 
 }  // namespace netplay

@@ -1,4 +1,4 @@
-//  Only this file includes CLI11, which is slow to compile.
+// Only this file includes CLI11, which is slow to compile.
 
 #include <CLI/CLI.hpp>
 
@@ -23,7 +23,7 @@ void declare_flags(CLI::App& app, const Command& command) {
 [[noreturn]] void refuse_flag(const Command& command, const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
   if (name == "--latency")
-    throw InputError("--latency could mean either; use --delay for one way, or --rtt for the round trip");
+    throw InputError("--latency is ambiguous; use --delay for one way, or --rtt for the round trip");
   const std::string nearest = suggest(name, to_strings(flags_of(command), &Flag::name));
   throw InputError("{} is not a flag of netplay {}; {}", quote(name), command.name,
                    nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name));

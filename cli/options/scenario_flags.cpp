@@ -6,11 +6,12 @@
 namespace netplay {
 namespace {
 
-struct NamedFlag {
+/// A flag that is a shortcut for one setting: --loss 5% means --set link.loss=5%.
+struct SettingFlag {
   std::string_view name;
   std::string_view value;
   std::string_view path;
-  /// Empty to use the setting's own.
+  /// If this is empty, the setting's own help is used.
   std::string_view help{};
   std::string_view alias{};
 
@@ -18,36 +19,36 @@ struct NamedFlag {
   bool appends() const { return path == "expect"; }
 };
 
-constexpr auto kNamedFlags = std::to_array<NamedFlag>({
+constexpr auto kSettingFlags = std::to_array<SettingFlag>({
     {"--players", "N", "players"},
     {"--duration", "TIME", "duration"},
     {"--seed", "N", "seed"},
     {"--repeat", "N", "repeat"},
     {"--tick-rate", "HZ", "tick_rate"},
     {"--send-rate", "HZ", "send_rate"},
-    {"--input-rate", "HZ", "input_rate", "Input packets a second; follows the tick rate if absent"},
+    {"--input-rate", "HZ", "input_rate", "Input packets per second (default: the tick rate)"},
     {"--frame-rate", "HZ", "frame_rate"},
     {"--preset", "NAME", "preset"},
     {"--game", "NAME|LIBRARY", "game.name",
      "The game: arena, pitch, or a path such as ./libmygame.so, MyGame.dll or game.js"},
-    {"--transport", "NAME", "transport.name", "What carries the packets; see netplay list transports"},
+    {"--transport", "NAME", "transport.name", "The transport protocol; see netplay list transports"},
     {"--ip", "v4|v6", "transport.ip"},
-    {"--expect", "'RULE'", "expect", "Exit 1 unless it holds, as in 'prediction_error.p99 < 5cm'; may repeat"},
-    {"--link", "PROFILE|FILE", "link.profile", "Start from a profile; see netplay list profiles"},
+    {"--expect", "'RULE'", "expect", "Exit 1 if this rule fails, as in 'prediction_error.p99 < 5cm'; may repeat"},
+    {"--link", "PROFILE|FILE", "link.profile", "The link profile to start from; see netplay list profiles"},
     {"--rtt", "TIME", "link.rtt", "", "--ping"},
     {"--delay", "TIME", "link.delay"},
     {"--jitter", "TIME", "link.jitter"},
-    {"--loss", "SHARE", "link.loss"},
+    {"--loss", "PERCENT", "link.loss"},
     {"--burst", "LENGTH", "link.burst"},
     {"--bandwidth", "RATE", "link.bandwidth"},
     {"--netem", "'ARGS'", "link.netem"},
 });
 
-Flag flag_of(const NamedFlag& named) {
+Flag flag_of(const SettingFlag& named) {
   const Setting* row = &scenario_settings();
   for (const std::string_view key : split(named.path, '.')) row = named.help.empty() ? row->child(key) : row;
   std::string help = named.help.empty() ? row->help : std::string(named.help);
-  if (!row->fallback.is_null()) help += fmt::format(" ({})", as_typed(row->fallback));
+  if (!row->fallback.is_null()) help += fmt::format(" (default {})", as_typed(row->fallback));
   const char* heading = named.is_link() ? "Link, for both directions" : "Scenario";
   return {std::string(named.name), std::string(named.value), help, named.appends(), heading, std::string(named.alias)};
 }
@@ -56,14 +57,14 @@ Flag flag_of(const NamedFlag& named) {
 
 Flags link_flags() {
   Flags flags;
-  for (const NamedFlag& named : kNamedFlags)
+  for (const SettingFlag& named : kSettingFlags)
     if (named.is_link()) flags.push_back(flag_of(named));
   return flags;
 }
 
 Flags scenario_flags() {
   Flags flags;
-  for (const NamedFlag& named : kNamedFlags) flags.push_back(flag_of(named));
+  for (const SettingFlag& named : kSettingFlags) flags.push_back(flag_of(named));
   flags.push_back(
       {"--set", "PATH=VALUE", "Any setting, as in inputs.redundancy=2; see netplay list settings", true, "Scenario"});
   const Flags own_game{{"--allow-game", "LIBRARY", "Let a scenario or a log load this library; may repeat", true},
@@ -89,7 +90,7 @@ std::vector<Override> overrides_of(const Arguments& arguments) {
   if (arguments.has("--rtt") && arguments.has("--delay"))
     throw InputError("--rtt and --delay are both given; keep --rtt for the round trip, or --delay for one way");
   std::vector<Override> overrides;
-  for (const NamedFlag& named : kNamedFlags)
+  for (const SettingFlag& named : kSettingFlags)
     for (const std::string& value : arguments.values(named.name))
       overrides.push_back({std::string(named.path), value, std::string(named.name), named.appends()});
   for (const std::string& assignment : arguments.values("--set"))
@@ -117,11 +118,11 @@ std::vector<std::string> scenarios_named_by(const Arguments& arguments, const Co
 }
 
 std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
-  // A file may be named like a flag or a command.
-  const bool is_mistaken =
+  // A file that is named like a flag or a command needs "./" in front.
+  const bool is_ambiguous =
       scenario.starts_with('-') || (scenario.find_first_of("./\\") == std::string::npos && is_file(scenario));
   std::string command =
-      (scenario.empty() ? "netplay" : "netplay " + shell_word((is_mistaken ? "./" : "") + scenario)) + first_flags;
+      (scenario.empty() ? "netplay" : "netplay " + shell_word((is_ambiguous ? "./" : "") + scenario)) + first_flags;
   for (const Flag& flag : scenario_flags())
     for (const std::string& value : arguments.values(flag.name))
       command += fmt::format(" {}{}{}", flag.name, value.starts_with('-') ? '=' : ' ', shell_word(value));

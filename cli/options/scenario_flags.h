@@ -5,25 +5,27 @@
 
 namespace netplay {
 
-/// The flags that set a link.
+/// --link, --rtt, --loss and the other flags that configure a link.
 Flags link_flags();
-/// Every named flag that sets something in a scenario, and --set.
+/// All flags that override a scenario's settings (including the link's, and --set), and those for loading a user's
+/// game.
 Flags scenario_flags();
-/// Some of those, by name.
+/// Only the scenario flags that have these names.
 Flags scenario_flags(std::initializer_list<std::string_view> names);
 
-/// The named flags, then each --set.
+/// The settings that the command line overrides: first those from flags such as --loss, and then each --set in order.
 std::vector<Override> overrides_of(const Arguments& arguments);
-/// Splits PATH=VALUE, as `flag` was given it.
+/// Splits "PATH=VALUE" into an override. `flag` is the flag that it came from, for error messages.
 Override parse_assignment(const std::string& assignment, const std::string& flag);
 
-/// The operands, with each folder replaced by its scenarios. With no operands it is one empty name, for the defaults.
+/// The operands, with each folder replaced by the scenario files in it. With no operands it is {""}, the defaults.
 std::vector<std::string> scenarios_named_by(const Arguments& arguments, const Console& console);
 
-/// The shell command that plays a scenario (empty for the defaults) under these flags. `first_flags` go in front.
+/// A shell command that runs `scenario` ("" for the defaults) with `first_flags`, then the scenario flags in
+/// `arguments`.
 std::string command_line_for(const std::string& scenario, const Arguments& arguments,
                              const std::string& first_flags = "");
-/// The one that plays the only scenario of this command line again.
+/// A shell command that runs this command line's single scenario again. It adds --seed if that was not given.
 std::string repeating_command(const Arguments& arguments, std::uint64_t seed);
 
 }  // namespace netplay

@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-std::string link_as_asked(const Json& keys) {
+std::string link_as_configured(const Json& keys) {
   std::vector<std::string> parts;
   for (const JsonMember& key : keys.members()) {
     if (key.value.is_null() || key.key == "profile") continue;
@@ -15,12 +15,12 @@ std::string link_as_asked(const Json& keys) {
   return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");
 }
 
-std::string link_both_ways(const Json& link) {
-  if (!link.has("down")) return link_as_asked(link);
-  return fmt::format("down {}; up {}", link_as_asked(link["down"]), link_as_asked(link["up"]));
+std::string both_directions_as_configured(const Json& link) {
+  if (!link.has("down")) return link_as_configured(link);
+  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
 }
 
-std::string round_trip_as_asked(const Json& link) {
+std::string round_trip_as_configured(const Json& link) {
   Nanos round_trip_ns = 0;
   for (const Direction direction : kDirections) {
     const Json& keys = link_keys_of(link, direction);
@@ -42,23 +42,23 @@ std::string link_as_measured(const LinkFigures& link) {
     parts.push_back(fmt::format("{} ({}{} to {})", human(delay.mean, "ms"), human(delay.min, ""),
                                 in_millis ? "" : " ms", human(delay.max, in_millis ? "" : "ms")));
   }
-  const auto add_share = [&](std::string_view name, double packets) {
+  const auto add_percent = [&](std::string_view name, double packets) {
     if (packets > 0 || name == "loss") parts.push_back(printable(name) + " " + human(100 * packets / link.sent, "%"));
   };
-  for (const auto& [cause, packets] : link.dropped) add_share(cause, packets);
-  if (link.mean_burst >= 1.5) parts.push_back("in runs of " + human_number(link.mean_burst));
-  add_share("duplicated", link.duplicated);
-  add_share("reordered", link.reordered);
+  for (const auto& [cause, packets] : link.dropped) add_percent(cause, packets);
+  if (link.mean_burst >= 1.5) parts.push_back("in bursts of " + human_number(link.mean_burst));
+  add_percent("duplicated", link.duplicated);
+  add_percent("reordered", link.reordered);
   return join(parts, ", ");
 }
 
-std::vector<ByteShare> byte_shares(const TrafficTotals& traffic, bool with_headers) {
-  std::vector<ByteShare> shares;
+std::vector<ByteCategory> byte_breakdown(const TrafficTotals& traffic, bool with_headers) {
+  std::vector<ByteCategory> parts;
   for (const auto& [header, bytes] : traffic.headers)
-    if (with_headers && bytes > 0) shares.push_back({printable(header) + " headers", bytes});
-  for (const auto& [label, bits] : traffic.payload_bits) shares.push_back({printable(label), bits / 8});
-  std::ranges::stable_sort(shares, std::greater(), &ByteShare::bytes);
-  return shares;
+    if (with_headers && bytes > 0) parts.push_back({printable(header) + " headers", bytes});
+  for (const auto& [label, bits] : traffic.payload_bits) parts.push_back({printable(label), bits / 8});
+  std::ranges::stable_sort(parts, std::greater(), &ByteCategory::bytes);
+  return parts;
 }
 
 }  // namespace netplay

@@ -5,20 +5,22 @@
 
 namespace netplay {
 
-/// "delay 30ms, jitter 5ms, loss 5%" for one direction's keys.
-std::string link_as_asked(const Json& keys);
-/// For a whole link, whose directions may differ.
-std::string link_both_ways(const Json& link);
-/// The two delays added, if both are plain.
-std::string round_trip_as_asked(const Json& link);
+/// Describes one direction's link settings, as in "4g: delay 40ms, jitter 20ms, loss 2%".
+std::string link_as_configured(const Json& keys);
+/// Describes a whole link's settings, as "down ...; up ..." if each direction has its own.
+std::string both_directions_as_configured(const Json& link);
+/// The sum of the two configured delays, such as "80ms". Empty if a direction has no delay setting or replays a ping
+/// log.
+std::string round_trip_as_configured(const Json& link);
 std::string round_trip_as_measured(const BothWays<LinkFigures>& link);
+/// Describes what one direction did: the mean delay, its range and the losses, as in "40.4 ms (20 to 60), loss 3.75%".
 std::string link_as_measured(const LinkFigures& link);
 
-struct ByteShare {
+struct ByteCategory {
   std::string name;
   double bytes = 0;
 };
-/// Where one direction's bytes went, largest first: each header if asked for, and each label of the payload.
-std::vector<ByteShare> byte_shares(const TrafficTotals& traffic, bool with_headers);
+/// One direction's bytes by payload field, and also by protocol header if `with_headers`. The largest comes first.
+std::vector<ByteCategory> byte_breakdown(const TrafficTotals& traffic, bool with_headers);
 
 }  // namespace netplay

@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-std::string grouped(double value, int decimals) {
+std::string with_commas(double value, int decimals) {
   std::string text = fmt::format("{:.{}f}", std::abs(value), decimals);
   if (decimals > 0) text.erase(text.find_last_not_of('0') + 1);
   if (text.back() == '.') text.pop_back();
@@ -13,10 +13,10 @@ std::string grouped(double value, int decimals) {
   return value < 0 && text != "0" ? "-" + text : text;
 }
 
-/// One that is not quite all must not read as all.
-std::string human_share(double percent) {
+/// A value just under 100% gets more digits, so that 99.99% is not shown as 100%.
+std::string human_percent(double percent) {
   const bool rounds_to_all = percent < 100 && significant(percent, 3) == 100;
-  return (rounds_to_all ? grouped(std::floor(percent * 1000) / 1000, 3) : human_number(percent)) + "%";
+  return (rounds_to_all ? with_commas(std::floor(percent * 1000) / 1000, 3) : human_number(percent)) + "%";
 }
 
 }  // namespace
@@ -24,10 +24,10 @@ std::string human_share(double percent) {
 std::string human_number(double value) {
   int decimals = 0;
   for (double size = std::abs(significant(value, 3)); size < 100 && decimals < 6; size *= 10) ++decimals;
-  return grouped(value, decimals);
+  return with_commas(value, decimals);
 }
 
-std::string exact_number(double value) { return grouped(value, 2); }
+std::string exact_number(double value) { return with_commas(value, 2); }
 
 std::string human(Number number, std::string_view unit) {
   if (!number) return "-";
@@ -36,13 +36,13 @@ std::string human(Number number, std::string_view unit) {
   const auto in = [&](double scale, std::string_view name) {
     return fmt::format("{} {}", human_number(value / scale), name);
   };
-  if (unit == "m" && size < 0.001) return grouped(value * 1000, 2) + " mm";
+  if (unit == "m" && size < 0.001) return with_commas(value * 1000, 2) + " mm";
   if (unit == "m" && size < 1) return size < 0.01 ? in(1e-3, "mm") : in(1e-2, "cm");
   if (unit == "ms" && size >= 1000) return in(1e3, "s");
   if (unit == "kbit/s" && size >= 1000) return size < 1e6 ? in(1e3, "Mbit/s") : in(1e6, "Gbit/s");
   if (unit == "B" && size >= 1e9) return size < 1e12 ? in(1e9, "GB") : in(1e12, "TB");
   if (unit == "B" && size >= 1e4) return size < 1e6 ? in(1e3, "kB") : in(1e6, "MB");
-  if (unit == "%") return human_share(value);
+  if (unit == "%") return human_percent(value);
   if (unit.starts_with("1/")) return human_number(value) + printable(unit.substr(1));
   if (unit == "ticks" && size == 1) return "1 tick";
   if (unit == "x") return human_number(value) + "x";
@@ -80,18 +80,18 @@ std::string setting_text(const Json& value) {
   return printable(counts_one ? text.substr(0, text.size() - 1) : text);
 }
 
-std::string markup_text(std::string_view text) {
-  constexpr std::size_t kMostBytes = 2000;
+std::string escape_markup(std::string_view text) {
+  constexpr std::size_t kMaxEscapedBytes = 2000;
   const std::string shown = printable(text);
   std::string safe;
   for (std::string_view rest = shown; !rest.empty();) {
-    if (safe.size() > kMostBytes) return safe + "…";
+    if (safe.size() > kMaxEscapedBytes) return safe + "…";
     const std::string_view character = rest.substr(0, utf8_length(rest));
     rest.remove_prefix(character.size());
     if (character.find_first_of("<>&\"'") != std::string_view::npos) {
       safe += character == "<" ? "&lt;" : "&#" + std::to_string(character[0]) + ";";
     } else {
-      // XML forbids these two.
+      // XML forbids U+FFFE and U+FFFF, so they become U+FFFD.
       safe += character == "\xef\xbf\xbe" || character == "\xef\xbf\xbf" ? "\xef\xbf\xbd" : character;
     }
   }

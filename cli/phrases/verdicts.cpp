@@ -3,19 +3,19 @@
 
 namespace netplay {
 
-Inked verdict_mark(bool passed, bool uncertain) {
-  if (uncertain) return {passed ? "ok?" : "FAIL?", Ink::kWarning};
-  return passed ? Inked("ok", Ink::kGood) : Inked("FAIL", Ink::kBad);
+StyledText verdict_mark(bool passed, bool uncertain) {
+  if (uncertain) return {passed ? "ok?" : "FAIL?", TextStyle::kWarning};
+  return passed ? StyledText("ok", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad);
 }
 
-Inked cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep) {
-  if (status == CellStatus::kSkipped) return {"skipped", Ink::kDim};
-  if (status == CellStatus::kCrashed) return {"CRASH", Ink::kBad};
+StyledText cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep) {
+  if (status == CellStatus::kSkipped) return {"skipped", TextStyle::kDim};
+  if (status == CellStatus::kCrashed) return {"CRASH", TextStyle::kBad};
   return sweep.has_rules() ? verdict_mark(status == CellStatus::kPassed, uncertain) : "";
 }
 
-Inked choice_mark(const SweepChoice& choice, const SweepResult& sweep) {
-  if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", Ink::kGood};
+StyledText choice_mark(const SweepChoice& choice, const SweepResult& sweep) {
+  if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", TextStyle::kGood};
   return cell_mark(choice.status, choice.uncertain, sweep);
 }
 
@@ -30,8 +30,8 @@ std::string rules_summary(const std::vector<Expectation>& rules) {
   const auto failed = std::ranges::count(rules, false, &Expectation::passed);
   const auto uncertain = std::ranges::count(rules, true, &Expectation::uncertain);
   const std::string doubts = uncertain > 0 ? fmt::format(" ({} uncertain)", uncertain) : "";
-  if (rules.size() == 1) return (failed == 0 ? "the expectation holds" : "the expectation failed") + doubts;
-  return failed == 0 ? fmt::format("all {} expectations hold{}", rules.size(), doubts)
+  if (rules.size() == 1) return (failed == 0 ? "the expectation passed" : "the expectation failed") + doubts;
+  return failed == 0 ? fmt::format("all {} expectations passed{}", rules.size(), doubts)
                      : fmt::format("{} of {} expectations failed{}", failed, rules.size(), doubts);
 }
 
@@ -52,10 +52,10 @@ std::string finding_text(const Finding& finding) {
 std::string comparison_summary(const Comparison& comparison) {
   if (std::ranges::any_of(comparison.changes, &Change::is_regression)) return "worse than the baseline";
   const double doubts = comparison.possibly_worse;
-  return doubts > 0 ? counted(doubts, "figure") + " may be worse, and more runs would tell" : "no regression";
+  return doubts > 0 ? counted(doubts, "metric") + " may be worse; more runs are needed to tell" : "no regression";
 }
 
-std::string margin_of(const Expectation& rule) {
+std::string margin_text(const Expectation& rule) {
   const std::string whose = (rule.client ? fmt::format(", client {}", *rule.client) : "") +
                             (rule.kind ? ", " + printable(*rule.kind) : "") +
                             (rule.is_from_warmup ? ", in the warm-up" : "");
@@ -63,26 +63,26 @@ std::string margin_of(const Expectation& rule) {
   if (!rule.value) return "could not be measured" + whose;
   const double gap = std::abs(*rule.value - rule.limit);
   if (gap == 0) return "at the limit" + whose;
-  const std::string share =
+  const std::string percent =
       rule.limit == 0 ? "" : fmt::format(" ({})", human(significant(100 * gap / std::abs(rule.limit), 2), "%"));
   const char* missed = is_upper_limit(rule.op) ? "over" : "under";
   return fmt::format("{} {}{}{}", rule.unit == "%" ? percentage_points(gap) : human(gap, rule.unit),
-                     rule.passed ? "to spare" : missed, share, whose);
+                     rule.passed ? "to spare" : missed, percent, whose);
 }
 
 std::string expectation_outcome(const Expectation& rule) {
-  if (!rule.value) return margin_of(rule);
+  if (!rule.value) return margin_text(rule);
   return fmt::format("{}{}, {}{}", human(rule.value, rule.unit),
-                     rule.interval ? " (95%: " + interval_text(rule.interval, rule.unit) + ")" : "", margin_of(rule),
+                     rule.interval ? " (95%: " + interval_text(rule.interval, rule.unit) + ")" : "", margin_text(rule),
                      rule.uncertain ? ", uncertain" : "");
 }
 
-std::string change_size(const Change& change) {
+std::string change_text(const Change& change) {
   if (!change.before || !change.after) return "";
   const double gap = std::abs(*change.after - *change.before);
   if (gap == 0) return "0%";
   const char* sign = change.after > change.before ? "+" : "-";
-  // A share of a share would be misread.
+  // A percentage of a percentage would be misread, so the change is given in percentage points.
   if (change.unit == "%") return sign + percentage_points(gap);
   return sign +
          (change.change_percent ? human_number(std::abs(*change.change_percent)) + "%" : human(gap, change.unit));
@@ -96,12 +96,12 @@ std::string timing_text(const Timing& timing) {
                        human(deepest->cpu_ms, "ms"), deepest->fits_in_frame ? "fits" : "does NOT fit",
                        human(deepest->frame_ms, "ms"));
   }
-  if (!timing.matches_per_core) return "too little to measure";
-  return fmt::format("{} of CPU a tick, so a core of this machine holds {} matches",
+  if (!timing.matches_per_core) return "too little CPU time to measure";
+  return fmt::format("{} of CPU per tick, so one core of this machine can host {} matches",
                      human(timing.host_cpu_ms_per_tick, "ms"), human_number(*timing.matches_per_core));
 }
 
-std::string range_value(Number value, const std::string& unit) {
+std::string range_value_text(Number value, const std::string& unit) {
   if (value == 1 && unit == "ticks") return "1 tick";
   return value ? fmt::format("{}{}{}", *value, unit.empty() || unit == "%" ? "" : " ", printable(unit)) : "-";
 }
@@ -114,8 +114,9 @@ std::string failure_flags(const BreakingPoint& point) {
 
 std::string breaking_point_text(const BreakingPoint& point) {
   if (!point.holds_at) return "fails from the start";
-  if (point.changed_nothing) return "changes no figure";
-  return point.fails_at ? "holds to " + range_value(point.holds_at, point.unit) : "holds throughout";
+  if (point.changed_nothing) return "changes no metric";
+  return point.fails_at ? "passes as far as " + range_value_text(point.holds_at, point.unit)
+                        : "passes over the whole range";
 }
 
 std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells) {

@@ -6,50 +6,50 @@
 
 namespace netplay {
 
-/// Text in one ink.
-struct Inked {
+struct StyledText {
   // NOLINTBEGIN(google-explicit-constructor): rows are written as literals.
-  Inked(std::string shown, Ink shown_in = Ink::kPlain) : text(std::move(shown)), ink(shown_in) {}
-  Inked(const char* shown) : text(shown) {}
+  StyledText(std::string shown, TextStyle shown_as = TextStyle::kPlain) : text(std::move(shown)), style(shown_as) {}
+  StyledText(const char* shown) : text(shown) {}
   // NOLINTEND(google-explicit-constructor)
 
   std::string text;
-  Ink ink = Ink::kPlain;
+  TextStyle style = TextStyle::kPlain;
 };
 
-/// ok or FAIL, with a question mark if other seeds could turn it.
-Inked verdict_mark(bool passed, bool uncertain);
-/// For a cell of a sweep, and for a choice.
-Inked cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep);
-Inked choice_mark(const SweepChoice& choice, const SweepResult& sweep);
-/// The figure of the rule that a failing choice misses by most, and for any other that was played its cost.
+/// "ok" or "FAIL". An uncertain verdict, which other seeds could reverse, gets a question mark.
+StyledText verdict_mark(bool passed, bool uncertain);
+/// The verdict of a sweep's cell: ok, FAIL, skipped or CRASH. It is empty for a played cell if there are no rules.
+StyledText cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep);
+/// Like `cell_mark`, for a sweep's choice. The recommended choice is marked BEST.
+StyledText choice_mark(const SweepChoice& choice, const SweepResult& sweep);
+/// The text under a choice's mark: the metric that it fails by the most, or else its cost. Empty if it was not played.
 std::string choice_caption(const SweepChoice& choice, const SweepResult& sweep);
 
-/// "2 of 3 expectations failed" and the like.
+/// A headline for a list of expectations, such as "2 of 3 expectations failed".
 std::string rules_summary(const std::vector<Expectation>& rules);
-/// "the finding desync fails" and the like. Empty if there is none.
+/// Names the kinds of finding that fail a run, as in "broken by desync". Empty if there are none.
 std::string failing_findings_summary(std::vector<std::string> kinds);
-/// Its text, then its kind, and how to accept it if it fails.
+/// A finding's message, followed by its id and, if it fails the run, the flag that accepts it.
 std::string finding_text(const Finding& finding);
-/// "no regression" and the like.
+/// A headline for a comparison, such as "no regression" or "worse than the baseline".
 std::string comparison_summary(const Comparison& comparison);
-/// "38% to spare", "1.2 cm over" or "could not be measured".
-std::string margin_of(const Expectation& rule);
-/// Its value, interval and margin.
+/// How far the measured value is from the rule's limit, as in "1.2 cm over (24%)" or "3 ms to spare (6%), client 2".
+std::string margin_text(const Expectation& rule);
+/// An expectation's measured value, confidence interval and margin, in one phrase.
 std::string expectation_outcome(const Expectation& rule);
-/// "+12%", or the difference if the old value was zero or is itself a share.
-std::string change_size(const Change& change);
-/// "2.1 us of CPU a tick, so ...".
+/// The relative change, such as "+12%". If the old value is zero or a percentage, it is the absolute difference.
+std::string change_text(const Change& change);
+/// Describes the CPU time that --timing measured, for a host's tick or for the deepest rollback.
 std::string timing_text(const Timing& timing);
 
-/// With every digit, since the two ends of a bracket may differ only in the last.
-std::string range_value(Number value, const std::string& unit);
-/// "holds to 19.5%", "holds throughout" or "fails from the start".
+/// Formats a searched setting's value without rounding, since the passing and failing values may be very close.
+std::string range_value_text(Number value, const std::string& unit);
+/// A search's answer for one setting: "passes as far as 19.5%", "passes over the whole range" and so on.
 std::string breaking_point_text(const BreakingPoint& point);
-/// " --set link.loss=20%" and the like, which play its failure. Empty if it has none.
+/// The flags that reproduce the failure at a breaking point, such as " --set link.loss=20%". Empty if nothing failed.
 std::string failure_flags(const BreakingPoint& point);
 
-/// With printable names and reasons.
+/// The scenarios or sweep cells whose game crashed, with names and reasons that are safe to print.
 std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells);
 std::vector<Crash> crashes_in(std::vector<Crash> crashes);
 std::vector<Crash> crashes_in(const Result& result);

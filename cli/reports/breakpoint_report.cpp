@@ -8,20 +8,20 @@ namespace {
 
 std::string caveat_on(const BreakingPoint& point) {
   if (point.changed_nothing)
-    return "both ends of the range give the same figures, so this scenario does not test the setting.";
+    return "both ends of the range give the same results, so this scenario does not test the setting.";
   if (point.blurred) {
     return fmt::format(
-        "seeds disagree {}, so luck blurs the edge. A longer --duration or a higher --repeat sharpens it.",
-        point.holds_at ? "past " + range_value(point.holds_at, point.unit) : "from the start");
+        "some seeds pass and some fail {}. A longer --duration or a higher --repeat gives a more exact limit.",
+        point.holds_at ? "past " + range_value_text(point.holds_at, point.unit) : "from the start");
   }
-  if (!point.holds_at) return "a range runs from its easy end to its hard one, which may be downward.";
+  if (!point.holds_at) return "write the easiest value first, even if it is the larger one, as in 60..10.";
   const double gap = std::abs(*point.holds_at - point.fails_at.value_or(*point.holds_at));
   return gap > 1 && gap > std::abs(*point.holds_at) / 4
-             ? "the answer is to 1% of the range, so a narrower one says more."
+             ? "the search is accurate to 1% of the range, so a narrower range gives a more exact limit."
              : "";
 }
 
-/// A terminal has the whole commands instead.
+/// The flags that reproduce each failure, for Markdown and HTML. A terminal prints complete commands instead.
 ReportBlock replay_block(const BreakpointResult& search) {
   ReportBlock block{.shown_in = kDocuments};
   for (const BreakingPoint& point : search.ranges) {
@@ -32,15 +32,16 @@ ReportBlock replay_block(const BreakpointResult& search) {
 }
 
 ReportBlock ranges_block(const BreakpointResult& search) {
-  ReportBlock block{.alignment = "lrrl", .head = {"Setting", "Holds at", "Fails at", "What fails"}};
+  ReportBlock block{.alignment = "lrrl", .column_titles = {"Setting", "Passes at", "Fails at", "What fails"}};
   for (const BreakingPoint& point : search.ranges) {
     const std::optional<Expectation>& rule = point.expectation;
-    block.rows.push_back({printable(point.setting),
-                          {range_value(point.holds_at, point.unit), point.holds_at ? Ink::kGood : Ink::kPlain},
-                          {range_value(point.fails_at, point.unit), rule ? Ink::kBad : Ink::kPlain},
-                          rule ? printable(rule->rule) + ": " + expectation_outcome(*rule) : "nothing in the range"});
+    block.rows.push_back(
+        {printable(point.setting),
+         {range_value_text(point.holds_at, point.unit), point.holds_at ? TextStyle::kGood : TextStyle::kPlain},
+         {range_value_text(point.fails_at, point.unit), rule ? TextStyle::kBad : TextStyle::kPlain},
+         rule ? printable(rule->rule) + ": " + expectation_outcome(*rule) : "nothing in the range"});
     if (const std::string caveat = caveat_on(point); !caveat.empty())
-      block.notes.push_back({point.blurred ? "Luck" : "Note", printable(point.setting) + ": " + caveat});
+      block.notes.push_back({point.blurred ? "Uncertain" : "Note", printable(point.setting) + ": " + caveat});
   }
   for (const Crash& crash : crashes_in(search.crashed))
     block.notes.push_back({"Crashed", crash.name + ": " + crash.reason, true});
@@ -48,12 +49,12 @@ ReportBlock ranges_block(const BreakpointResult& search) {
 }
 
 ReportBlock profiles_block(const BreakpointResult& search) {
-  ReportBlock block{.heading = "Who can play, by link profile"};
+  ReportBlock block{.heading = "Link profiles"};
   const auto label_of = [](const ProfileVerdict& profile) -> std::string_view {
-    if (profile.passed) return "Can play";
-    return profile.blurred ? "By luck" : "Cannot";
+    if (profile.passed) return "Pass";
+    return profile.blurred ? "Pass on some seeds" : "Fail";
   };
-  for (const std::string_view label : {"Can play", "By luck", "Cannot"}) {
+  for (const std::string_view label : {"Pass", "Pass on some seeds", "Fail"}) {
     std::map<std::string, std::vector<std::string>> names_by_rule;
     for (const ProfileVerdict& profile : search.profiles)
       if (label_of(profile) == label) names_by_rule[profile.rule.value_or("")].push_back(printable(profile.name));
@@ -70,10 +71,10 @@ Report report_of(const BreakpointResult& search) {
   const auto answer = [](const BreakingPoint& point) {
     return printable(point.setting) + " " + breaking_point_text(point);
   };
-  std::vector<std::string> settings{"each range with the other settings as they are", "ends confirmed on fresh seeds"};
+  std::vector<std::string> settings{"one setting varied at a time", "limits confirmed with new seeds"};
   if (std::ranges::count(search.ranges, "duration", &BreakingPoint::setting) == 0)
-    settings.insert(settings.begin(), setting_text(search.scenario["duration"]) + " a run");
-  return {search.passed ? Inked("DONE", Ink::kGood) : Inked("FAIL", Ink::kBad),
+    settings.insert(settings.begin(), setting_text(search.scenario["duration"]) + " per run");
+  return {search.passed ? StyledText("DONE", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad),
           setting_text(search.scenario.name()),
           join(to_strings(search.ranges, answer), "; "),
           settings,

@@ -5,13 +5,13 @@ namespace netplay {
 namespace {
 
 ReportRow change_row(const Change& change, bool names_scenario) {
-  Inked mark{std::string(name_of(change.verdict)), Ink::kDim};
-  if (change.verdict == ChangeVerdict::kUncertain) mark.ink = Ink::kWarning;
-  if (change.verdict == ChangeVerdict::kBetter) mark.ink = Ink::kGood;
+  StyledText mark{std::string(name_of(change.verdict)), TextStyle::kDim};
+  if (change.verdict == ChangeVerdict::kUncertain) mark.style = TextStyle::kWarning;
+  if (change.verdict == ChangeVerdict::kBetter) mark.style = TextStyle::kGood;
   if (change.is_regression())
-    mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], Ink::kBad};
+    mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], TextStyle::kBad};
   return {mark, (names_scenario ? setting_text(change.scenario) + ": " : "") + setting_text(change.name()),
-          human(change.before, change.unit), human(change.after, change.unit), change_size(change)};
+          human(change.before, change.unit), human(change.after, change.unit), change_text(change)};
 }
 
 std::string short_setting(const Json& value) {
@@ -20,7 +20,7 @@ std::string short_setting(const Json& value) {
 }
 
 ReportBlock differences_block(const Comparison& comparison) {
-  ReportBlock block{.heading = "What differs", .head = {"Setting", "Old", "New"}};
+  ReportBlock block{.heading = "Settings that differ", .column_titles = {"Setting", "Old", "New"}};
   for (const ComparedPair& pair : comparison.pairs) {
     for (const auto& [setting, before, after] : pair.differences) {
       block.rows.push_back({(comparison.pairs.size() > 1 ? setting_text(pair.name) + ": " : "") + setting_text(setting),
@@ -32,11 +32,12 @@ ReportBlock differences_block(const Comparison& comparison) {
   };
   if (std::ranges::any_of(comparison.pairs, has_other_version)) {
     block.notes.push_back({"Version",
-                           "Two versions of netplay may give different figures for the same game. Save the old result "
+                           "Two versions of netplay may give different results for the same game. Save the old result "
                            "again with the new version.",
-                           false, Ink::kWarning});
+                           false, TextStyle::kWarning});
   }
-  if (block.rows.empty()) block.notes.push_back({"Settings", "the same, and so is netplay's version"});
+  if (block.rows.empty())
+    block.notes.push_back({"Settings", "both results have the same settings and the same version of netplay"});
   for (const std::string& name : comparison.only_old)
     block.notes.push_back({"Not compared", setting_text(name) + " is only in the old result"});
   for (const std::string& name : comparison.only_new)
@@ -44,7 +45,7 @@ ReportBlock differences_block(const Comparison& comparison) {
   for (const ComparedPair& pair : comparison.pairs) {
     const std::string caveat = printable(pair.caveat);
     if (!caveat.empty() && std::ranges::count(block.notes, caveat, &ReportNote::text) == 0)
-      block.notes.push_back({"Luck", caveat});
+      block.notes.push_back({"Caution", caveat});
   }
   return block;
 }
@@ -62,10 +63,10 @@ ReportBlock findings_block(const Comparison& comparison) {
 
 Report charts_of_pair(const Comparison& comparison, std::size_t index) {
   const ComparedPair& pair = comparison.pairs[index];
-  const std::string name = comparison.pairs.size() > 1 ? markup_text(pair.name) + "; " : "";
-  return {.blocks = {chart_block("Both sides", name + "those that moved come first",
-                                 [&, index] { return both_sides_chart(comparison, index); }),
-                     chart_block("Timelines", name + "the old is dashed",
+  const std::string name = comparison.pairs.size() > 1 ? escape_markup(pair.name) + "; " : "";
+  return {.blocks = {chart_block("Old and new", name + "metrics that changed come first",
+                                 [&, index] { return old_and_new_chart(comparison, index); }),
+                     chart_block("Timelines", name + "the old result is dashed",
                                  [&] { return timeline_chart(pair.after.timeline, pair.before.timeline); })}};
 }
 
@@ -75,9 +76,12 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
   using enum ChangeVerdict;
   const std::vector<ComparedPair>& pairs = comparison.pairs;
   if (pairs.empty()) throw InputError("it lacks its changes");
-  ReportBlock moved{.alignment = "llr", .head = {"", "Metric", "Old", "New", "Change"}};
-  ReportBlock steady{
-      .shown_in = kDocuments, .heading = "Within tolerance", .alignment = "llr", .head = moved.head, .is_detail = true};
+  ReportBlock moved{.alignment = "llr", .column_titles = {"", "Metric", "Old", "New", "Change"}};
+  ReportBlock steady{.shown_in = kDocuments,
+                     .heading = "Within tolerance",
+                     .alignment = "llr",
+                     .column_titles = moved.column_titles,
+                     .is_collapsed = true};
   std::vector<std::string> counts;
   for (const ChangeVerdict verdict : {kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame}) {
     for (const Change& change : comparison.changes)
@@ -88,21 +92,23 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
     counts.push_back(fmt::format("{} {}", count, verdict == kSame ? "within tolerance" : name_of(verdict)));
     if (verdict == kUncertain)
       moved.notes.push_back(
-          {"uncertain", "past the tolerance, but luck could explain it; raise --repeat on both sides"});
+          {"uncertain", "beyond the tolerance, but not statistically significant; raise --repeat for both results"});
     if (verdict == kUnjudged)
-      moved.notes.push_back({"unjudged", "the game's own metric; name it in --tolerance to fail on a change"});
+      moved.notes.push_back(
+          {"unjudged", "a metric that the game defines; name it in --tolerance to fail when it changes"});
   }
   std::vector<std::string> failing;
   for (const ComparedFinding& finding : comparison.findings)
     if (finding.fails) failing.push_back(finding.kind);
   const std::string headline = comparison.passed ? comparison_summary(comparison) : failing_findings_summary(failing);
-  const Inked pass = comparison.possibly_worse > 0 ? Inked("PASS?", Ink::kWarning) : Inked("PASS", Ink::kGood);
-  Report report{.verdict = comparison.passed ? pass : Inked("FAIL", Ink::kBad),
+  const StyledText pass =
+      comparison.possibly_worse > 0 ? StyledText("PASS?", TextStyle::kWarning) : StyledText("PASS", TextStyle::kGood);
+  Report report{.verdict = comparison.passed ? pass : StyledText("FAIL", TextStyle::kBad),
                 .title = (pairs.size() == 1 ? setting_text(pairs[0].name) : "suite") + ", old against new",
                 .summary = (headline.empty() ? "" : headline + "; ") + join(counts, ", "),
                 .blocks = {stands_alone ? findings_block(comparison) : ReportBlock(), moved,
                            differences_block(comparison), steady},
-                .enough_scenario_bytes = 250'000};
+                .target_scenario_bytes = 250'000};
   for (std::size_t pair = 0; pair < pairs.size(); ++pair)
     report.scenarios.emplace_back([&, pair] { return charts_of_pair(comparison, pair); });
   return report;

@@ -19,36 +19,36 @@ std::vector<LinkRow> link_rows(const LinkResult& result, Direction direction) {
   const double kbit = counts.delivered * result.packet_bytes * 8 / 1000;
   const bool jitters = asked.jitter_ms > 0;
   return {{"delay, mean", human(asked.delay_ms, "ms"), human(delay.mean, "ms")},
-          {"  least", jitters ? "jitter " + human(asked.jitter_ms, "ms") : "", human(delay.min, "ms")},
+          {"  min", jitters ? "jitter " + human(asked.jitter_ms, "ms") : "", human(delay.min, "ms")},
           {"  median", "", human(delay.p50, "ms")},
           {"  p99", "", human(delay.p99, "ms")},
-          {"  most", "", human(delay.max, "ms")},
+          {"  max", "", human(delay.max, "ms")},
           {"loss", human(asked.loss_percent, "%"), of_sent(counts.dropped_by(DropCause::kLoss))},
-          {"packets in a run of losses", human(asked.mean_burst, ""), human(counts.mean_burst, "")},
+          {"packets per loss burst", human(asked.mean_burst, ""), human(counts.mean_burst, "")},
           {"duplicated", human(asked.duplicate_percent, "%"), of_sent(counts.duplicated)},
-          {"skipped the delay", human(asked.reorder_percent, "%"), ""},
-          {"arrived after a later one", "", of_sent(counts.reordered)},
+          {"sent early to reorder", human(asked.reorder_percent, "%"), ""},
+          {"arrived out of order", "", of_sent(counts.reordered)},
           {"corrupt", human(asked.corrupt_percent, "%"), of_sent(counts.dropped_by(DropCause::kCorrupt))},
           {"dropped by the queue", "", of_sent(counts.dropped_by(DropCause::kQueue))},
           {"dropped by the host's queue", "", of_sent(counts.dropped_by(DropCause::kHostQueue))},
           {"dropped in an outage", "", of_sent(counts.dropped_by(DropCause::kOutage))},
           {"bandwidth", human(asked.kbit_per_second, "kbit/s"), human(kbit / seconds, "kbit/s")},
           {"delivered", "", exact_number(counts.delivered)},
-          {"still on the way", "", exact_number(counts.in_flight)}};
+          {"still in flight", "", exact_number(counts.in_flight)}};
 }
 
 }  // namespace
 
 std::string text_of(const LinkResult& result, bool colour) {
-  std::string text = fmt::format("{} of {} B each way, {} a second: {}\n", counted(result.packets, "packet"),
+  std::string text = fmt::format("{} of {} B each way, {} per second: {}\n", counted(result.packets, "packet"),
                                  exact_number(result.packet_bytes), human_number(result.packets_per_second),
                                  human(result.packets_per_second * result.packet_bytes * 8 / 1000, "kbit/s"));
   for (const Direction direction : kDirections) {
-    text +=
-        fmt::format("{:<5} {}\n", name_of(direction), link_as_asked(link_keys_of(result.scenario["link"], direction)));
+    text += fmt::format("{:<5} {}\n", name_of(direction),
+                        link_as_configured(link_keys_of(result.scenario["link"], direction)));
   }
   TextTable table("lr");
-  table.add({"", "down: asked", "achieved", "up: asked", "achieved"}, Ink::kDim);
+  table.add({"", "down: set", "measured", "up: set", "measured"}, TextStyle::kDim);
   const std::vector<LinkRow> down = link_rows(result, Direction::kDown);
   const std::vector<LinkRow> up = link_rows(result, Direction::kUp);
   for (std::size_t row = 0; row < down.size(); ++row) {
@@ -65,21 +65,21 @@ std::string text_of(const LinkResult& result, bool colour) {
 std::string text_of(const FitResult& result, bool colour) {
   const PingFigures& observed = result.observed;
   TextTable table("lr");
-  table.add({"Round trips", "the log", "the fit"}, Ink::kDim);
+  table.add({"Round trips", "the log", "the fit"}, TextStyle::kDim);
   const auto add = [&](const char* name, Number in_log, Number in_fit, std::string_view unit) {
     table.add({name, human(in_log, unit), human(in_fit, unit)});
   };
   using enum Statistic;
   for (const auto& [name, statistic] :
-       {std::pair{"least", kMin}, {"median", kP50}, {"mean", kMean}, {"p95", kP95}, {"p99", kP99}, {"most", kMax}})
+       {std::pair{"min", kMin}, {"median", kP50}, {"mean", kMean}, {"p95", kP95}, {"p99", kP99}, {"max", kMax}})
     add(name, observed.rtt[statistic], result.fitted.rtt[statistic], "ms");
   add("lost", observed.loss_percent, result.fitted.loss_percent, "%");
-  add("probes in a run of losses", observed.mean_burst, result.fitted.mean_burst, "");
-  add("longest run of losses", observed.longest_burst_ms, result.fitted.longest_burst_ms, "ms");
+  add("probes per loss burst", observed.mean_burst, result.fitted.mean_burst, "");
+  add("longest loss burst", observed.longest_burst_ms, result.fitted.longest_burst_ms, "ms");
   const Json& link = result.link;
-  const std::string fitted =
-      link.has("down") ? fmt::format("Down: {}\nUp:   {}", link_as_asked(link["down"]), link_as_asked(link["up"]))
-                       : "Each way: " + link_as_asked(link);
+  const std::string fitted = link.has("down") ? fmt::format("Down: {}\nUp:   {}", link_as_configured(link["down"]),
+                                                            link_as_configured(link["up"]))
+                                              : "Each way: " + link_as_configured(link);
   std::string text = fmt::format(
       "{}, {} apart, of which {} lost\n\n{}\n{}\nSave it with --out FILE.json, and use that as --link FILE.json.\n",
       counted(observed.probes, "probe"), human(result.interval_ms, "ms"), exact_number(observed.lost),

@@ -1,5 +1,3 @@
-// What a proxy carried, as a report.
-
 #include "cli/phrases/links.h"
 #include "cli/reports/report.h"
 
@@ -7,10 +5,10 @@ namespace netplay {
 namespace {
 
 ReportBlock link_block(const ProxyResult& result) {
-  ReportBlock block{.head = {"Link", "as asked", "as it turned out"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{.column_titles = {"Link", "as set", "as measured"}, .spacing = ReportBlock::Spacing::kParagraph};
   for (const Direction direction : kDirections) {
     block.rows.push_back({std::string(name_of(direction)),
-                          link_as_asked(link_keys_of(result.scenario["link"], direction)),
+                          link_as_configured(link_keys_of(result.scenario["link"], direction)),
                           link_as_measured(result.link[direction])});
   }
   return block;
@@ -19,10 +17,10 @@ ReportBlock link_block(const ProxyResult& result) {
 ReportBlock traffic_block(const ProxyResult& result) {
   ReportBlock block{
       .alignment = "llr",
-      .head = {"Client", "", "packets", "mean size", "max", "mean rate", "max", "bandwidth", "max", "silence"},
+      .column_titles = {"Client", "", "packets", "mean size", "max", "mean rate", "max", "bandwidth", "max", "silence"},
       .spacing = ReportBlock::Spacing::kParagraph};
   const auto add = [&](const BothWays<std::string>& names, const Figures& owner, const BothWays<TrafficTotals>& traffic,
-                       Ink ink) {
+                       TextStyle style) {
     for (const Direction direction : kDirections) {
       std::vector<std::string> cells{names[direction], std::string(name_of(direction)),
                                      exact_number(traffic[direction].packets)};
@@ -32,20 +30,20 @@ ReportBlock traffic_block(const ProxyResult& result) {
       }
       cells.push_back(human(owner.value_of({fmt::format("{}_silence", name_of(direction)), Statistic::kMax}), "ms"));
       ReportRow& row = block.rows.emplace_back();
-      for (const std::string& cell : cells) row.emplace_back(cell, cell.empty() ? Ink::kPlain : ink);
+      for (const std::string& cell : cells) row.emplace_back(cell, cell.empty() ? TextStyle::kPlain : style);
     }
   };
   for (const ProxyClientResult& client : result.clients)
-    add({fmt::format("#{}", client.id), printable(client.address)}, client, client.traffic, Ink::kPlain);
-  if (result.clients.size() > 1) add({"all", ""}, result, result.traffic, Ink::kBold);
+    add({fmt::format("#{}", client.id), printable(client.address)}, client, client.traffic, TextStyle::kPlain);
+  if (result.clients.size() > 1) add({"all", ""}, result, result.traffic, TextStyle::kBold);
   if (result.clients.empty()) {
-    block.notes.push_back({"", fmt::format("No client sent anything by {}; see --protocol.",
+    block.notes.push_back({"", fmt::format("No client sent anything over {}; see --protocol.",
                                            printable(result.proxy.protocol.value_or("udp")))});
   }
   return block;
 }
 
-ReportBlock own_faults_block(const ProxyResult::Own& proxy) {
+ReportBlock proxy_problems_block(const ProxyResult::Own& proxy) {
   ReportBlock block{.spacing = ReportBlock::Spacing::kParagraph};
   const auto add_if = [&](bool happened, const std::string& text) {
     if (happened) block.notes.push_back({"", text});
@@ -53,14 +51,14 @@ ReportBlock own_faults_block(const ProxyResult::Own& proxy) {
   add_if(proxy.late.count > 0, fmt::format("The proxy itself was late by {} at the median and {} at p99.",
                                            human(proxy.late.p50, "ms"), human(proxy.late.p99, "ms")));
   add_if(proxy.turned_away > 0,
-         fmt::format("It turned away {}, for lack of room for more clients or open files.",
+         fmt::format("It turned away {}, because it reached --max-clients or the limit on open files.",
                      counted(proxy.turned_away, proxy.protocol == "tcp" ? "connection" : "datagram")));
   add_if(proxy.missed > 0,
-         fmt::format("{} overflowed its sockets, and are in no figure. On Linux, raise net.core.rmem_max.",
+         fmt::format("{} overflowed its sockets, and were not measured. On Linux, raise net.core.rmem_max.",
                      counted(proxy.missed.value_or(0), "datagram")));
   add_if(proxy.server_was_down,
-         "The server was down for a time, which lowers the means; its busiest second is under max.");
-  add_if(proxy.unsent > 0, fmt::format("The system would not send on {}.", counted(proxy.unsent, "datagram")));
+         "The server was down for a time, which lowers the means. The max columns show the busiest second.");
+  add_if(proxy.unsent > 0, fmt::format("The operating system refused to send {}.", counted(proxy.unsent, "datagram")));
   return block;
 }
 
@@ -76,11 +74,11 @@ Report report_of(const ProxyResult& result) {
   for (const Expectation& rule : result.expectations) report.rules.push_back(expectation_row(rule));
   report.blocks = {{.shown_in = kDocuments,
                     .alignment = "llrl",
-                    .head = {"", "Expectation", "Value", "Margin"},
+                    .column_titles = {"", "Expectation", "Value", "Margin"},
                     .rows = report.rules},
                    link_block(result),
                    traffic_block(result),
-                   own_faults_block(proxy)};
+                   proxy_problems_block(proxy)};
   return report;
 }
 

@@ -1,70 +1,71 @@
 #pragma once
 
-// What a report says, apart from its form. All its text is printable, and none is escaped.
+// A report's content, independent of its format. Text here has no control characters, and each format escapes it.
 
 #include "cli/phrases/verdicts.h"
 
 namespace netplay {
 
-using ReportRow = std::vector<Inked>;
+using ReportRow = std::vector<StyledText>;
 
 struct ReportNote {
   std::string label;
   std::string text;
-  /// Kept on one line of a terminal, so that a command in it can be pasted.
-  bool holds_command = false;
-  Ink ink = Ink::kDim;  ///< Of its label, on a terminal.
+  /// Stops a terminal report from wrapping the text, so that a command in it can be copied and pasted.
+  bool keep_on_one_line = false;
+  TextStyle style = TextStyle::kDim;  ///< The style of the label on a terminal.
 };
 
-/// Where a block is shown, as bits.
+/// A bit mask of the formats that show a block. kPage is the HTML report.
 enum Medium : std::uint8_t { kTerminal = 1, kMarkdown = 2, kPage = 4, kDocuments = kMarkdown | kPage, kEverywhere = 7 };
 
-/// A heading, a table or a chart, and notes, each of which may be absent.
+/// One section of a report: a heading, then a table or a chart, then notes. Each part is optional.
 struct ReportBlock {
-  /// What sets it off on a terminal: a blank line and an indented table, a blank line, or nothing.
+  /// Layout on a terminal. kSection puts a blank line before the block and indents its table; kParagraph only the line.
   enum class Spacing : std::uint8_t { kSection, kParagraph, kNone };
 
   int shown_in = kEverywhere;
   std::string heading{};
-  /// As TextTable takes it.
+  /// One letter for each column: l for left or r for right. The last letter applies to any further columns.
   std::string alignment = "l";
-  std::vector<std::string> head{};
+  std::vector<std::string> column_titles{};
   std::vector<ReportRow> rows{};
   std::vector<ReportNote> notes{};
-  /// Only a page calls it. This and the remark beside its heading are HTML.
+  /// Returns the chart as HTML. It is a function so that other formats do not pay for drawing it.
   std::function<std::string()> chart{};
-  std::string remark{};
-  /// Folded away, after the rest.
-  bool is_detail = false;
+  std::string subtitle{};  ///< HTML that is shown beside a chart's heading.
+  /// Shown in a collapsed <details> element. The HTML report puts such blocks last.
+  bool is_collapsed = false;
   Spacing spacing = Spacing::kSection;
-  /// Where a page cuts its table, so as to stay under 2 MB.
-  std::size_t most_page_bytes = 200'000;
+  /// The HTML report leaves out the table's remaining rows once it is this large, to keep the file under 2 MB.
+  std::size_t max_html_bytes = 200'000;
 
   bool is_in(Medium medium) const { return (shown_in & medium) != 0 && (!rows.empty() || !notes.empty() || chart); }
   bool aligns_left(std::size_t column) const { return alignment[std::min(column, alignment.size() - 1)] == 'l'; }
 };
 
-inline ReportBlock chart_block(std::string heading, std::string remark, std::function<std::string()> chart) {
-  return {.shown_in = kPage, .heading = std::move(heading), .chart = std::move(chart), .remark = std::move(remark)};
+inline ReportBlock chart_block(std::string heading, std::string subtitle, std::function<std::string()> chart) {
+  return {.shown_in = kPage, .heading = std::move(heading), .chart = std::move(chart), .subtitle = std::move(subtitle)};
 }
 
-/// `whose` names a scenario or a cell, and may be empty.
+/// A finding as a note labelled Broken, Try or Note. `whose` names its scenario or sweep cell, and may be empty.
 inline ReportNote finding_note(const Finding& finding, const std::string& whose = "") {
   const char* label = finding.settings.members().empty() ? "Note" : "Try";
   return {finding.fails ? "Broken" : label, (whose.empty() ? "" : whose + ": ") + finding_text(finding), false,
-          finding.fails ? Ink::kBad : Ink::kWarning};
+          finding.fails ? TextStyle::kBad : TextStyle::kWarning};
 }
 
 /// A table row for one expectation: ok or FAIL, the rule, the measured value, and the margin.
 inline ReportRow expectation_row(const Expectation& rule) {
   return {verdict_mark(rule.passed, rule.uncertain), printable(rule.rule), human(rule.value, rule.unit),
-          margin_of(rule)};
+          margin_text(rule)};
 }
 
-inline Inked overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison) {
-  if (!passed) return {"FAIL", Ink::kBad};
-  if (comparison && comparison->possibly_worse > 0) return {"PASS?", Ink::kWarning};
-  return {has_rules || comparison ? "PASS" : "DONE", Ink::kGood};
+/// A report's first word: FAIL, PASS, "PASS?" if a metric may have regressed, or DONE if there was nothing to check.
+inline StyledText overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison) {
+  if (!passed) return {"FAIL", TextStyle::kBad};
+  if (comparison && comparison->possibly_worse > 0) return {"PASS?", TextStyle::kWarning};
+  return {has_rules || comparison ? "PASS" : "DONE", TextStyle::kGood};
 }
 
 inline std::string baseline_summary(const std::optional<Comparison>& comparison) {
@@ -72,30 +73,31 @@ inline std::string baseline_summary(const std::optional<Comparison>& comparison)
 }
 
 struct Report {
-  Inked verdict = "";
+  StyledText verdict = "";
   std::string title{};
   std::string summary{};
   std::vector<std::string> settings{};
   std::vector<ReportBlock> blocks{};
-  /// Straight under the verdict on a terminal.
+  /// One row for each expectation, which a terminal prints directly under the headline.
   std::vector<ReportRow> rules{};
-  /// A page adds these while they are under the first size, and leaves out any that would take them past the second.
+  /// A report for each scenario, in HTML only. They are added until their total size reaches `target_scenario_bytes`,
+  /// and any that would take the total to `max_scenario_bytes` is skipped.
   std::vector<std::function<Report()>> scenarios{};
-  std::size_t enough_scenario_bytes = 0;
-  std::size_t most_scenario_bytes = SIZE_MAX;
+  std::size_t target_scenario_bytes = 0;
+  std::size_t max_scenario_bytes = SIZE_MAX;
 };
 
-/// A report refers to its result, which must outlive it.
+/// Each Report keeps references to its result, so the result must outlive it.
 Report report_of(const RunResult& run, bool has_page_to_itself = true);
 Report report_of(const SuiteResult& suite);
 Report report_of(const SweepResult& sweep);
 Report report_of(const ShardResult& shard);
-/// Beside the report of the new result, it does not repeat that result's findings.
+/// Pass `stands_alone` as false if the new result's own report comes first, so that its findings are not repeated.
 Report report_of(const Comparison& comparison, bool stands_alone = true);
 Report report_of(const BreakpointResult& search);
 Report report_of(const ProxyResult& result);
 
-/// Its own, and then that of the comparison with its baseline. None for a kind that has only `text_of`.
+/// A result's report, followed by its comparison with a baseline if it has one. Empty for size, link and fit results.
 inline std::vector<Report> reports_of(const Result& result) {
   std::vector<Report> reports;
   std::visit(
@@ -108,6 +110,7 @@ inline std::vector<Report> reports_of(const Result& result) {
   return reports;
 }
 
+/// These results have only a plain-text report, which is built directly.
 std::string text_of(const SizeResult& result, bool colour);
 std::string text_of(const LinkResult& result, bool colour);
 std::string text_of(const FitResult& result, bool colour);

@@ -1,4 +1,4 @@
-// What a run's report says in words.
+// The sentences in a run's report.
 
 #include <fmt/ranges.h>
 
@@ -26,23 +26,24 @@ bool is_over_stream(const RunResult& run) {
   return find_transport(run.scenario["transport.name"].text()).above_limit == AboveLimit::kStream;
 }
 
-/// Off a stream a lost packet costs at most a few ticks or frames, so far more harm than that has another cause.
-std::string harm_text(const RunResult& run, Metric metric, double loss_percent, std::string_view of_what) {
+/// Without a stream transport, a lost packet affects only a few ticks or frames. If the metric is over three times the
+/// loss rate, the text says that loss is not the only cause.
+std::string loss_effect_text(const RunResult& run, Metric metric, double loss_percent, std::string_view of_what) {
   const bool is_beyond_loss = run[metric].value > 3 * loss_percent && !is_over_stream(run);
   return fmt::format("{} of {}{}.", human(run[metric].value, "%"), of_what,
                      is_beyond_loss ? ", which is more than loss explains" : "");
 }
 
-std::string fate_of_commands(const RunResult& run, double loss_percent) {
+std::string lost_commands_text(const RunResult& run, double loss_percent) {
   if (!run["inputs_lost"].value || loss_percent == 0) return "";
   if (run["inputs_lost"].value > 0)
-    return " The host never applied " + harm_text(run, "inputs_lost", loss_percent, "commands");
+    return " The host never applied " + loss_effect_text(run, "inputs_lost", loss_percent, "commands");
   const double copies = run.has_source(kSimulated) ? run.scenario["inputs.redundancy"].number() : 1;
   if (copies < 2 || is_over_stream(run)) return " No command was lost.";
-  return fmt::format(" No command was lost: redundancy absorbed it, as up to {} packets carry each.", copies);
+  return fmt::format(" No command was lost, because each is sent in up to {} packets.", copies);
 }
 
-/// Nothing if no packet was dropped.
+/// Explains what the packet loss did to the game. Empty if no packet was dropped.
 std::string loss_text(const RunResult& run) {
   const double down = dropped_percent(run.link.down);
   const double up = dropped_percent(run.link.up);
@@ -51,17 +52,18 @@ std::string loss_text(const RunResult& run) {
     return human(up, "%") +
            " of packets were dropped. Peers send an input until it is acknowledged, so a loss only makes "
            "it late. They stalled for " +
-           harm_text(run, "ticks_stalled", up, "their ticks");
+           loss_effect_text(run, "ticks_stalled", up, "their ticks");
   }
-  std::string text = fmt::format("Of the packets, {} were dropped on the way down and {} on the way up.",
-                                 human(down, "%"), human(up, "%"));
-  if (is_over_stream(run)) text += " The transport sends each again, and all behind it wait.";
-  text += fate_of_commands(run, up);
+  std::string text =
+      fmt::format("The link dropped {} of packets going down and {} going up.", human(down, "%"), human(up, "%"));
+  if (is_over_stream(run)) text += " The transport resends each lost packet, and later data waits for it.";
+  text += lost_commands_text(run, up);
   if (const Number lost = run["snapshots_lost"].value; lost > 0)
-    text += fmt::format(" {} of snapshots never came.", human(lost, "%"));
+    text += fmt::format(" {} of snapshots never arrived.", human(lost, "%"));
   if (const Number dry = run["frames_unbuffered"].value; dry && down > 0) {
-    text += dry == 0 ? " The interpolation buffer hid every gap."
-                     : " The interpolation buffer ran dry in " + harm_text(run, "frames_unbuffered", down, "frames");
+    text += dry == 0
+                ? " The interpolation buffer hid every gap."
+                : " The interpolation buffer ran dry in " + loss_effect_text(run, "frames_unbuffered", down, "frames");
   }
   return text;
 }
@@ -73,7 +75,7 @@ std::vector<ReportNote> cause_notes(const RunResult& run) {
     if (fields == nullptr || fields->empty()) continue;
     notes.push_back(
         {notes.empty() ? "Corrections" : "",
-         fmt::format("{} of cause \"{}\": {}. The field that differed first was most often {}.",
+         fmt::format("{} with cause \"{}\": {}. The field that differed first was most often {}.",
                      exact_number(run.correction_causes.at(cause.name).value.value_or(0)), cause.name, cause.meaning,
                      printable(std::ranges::max_element(*fields, {}, &Named<double>::value_type::second)->first))});
   }
@@ -81,21 +83,21 @@ std::vector<ReportNote> cause_notes(const RunResult& run) {
 }
 
 std::string fields_text(const RunResult& run) {
-  constexpr std::size_t kMostFieldsShown = 8;
-  std::vector<std::pair<double, std::string>> shares;
+  constexpr std::size_t kMaxFieldsShown = 8;
+  std::vector<std::pair<double, std::string>> parts;
   for (const auto& [name, figures] : run.fields)
-    if (const Number percent = figures.at("mispredicted").value; percent > 0) shares.emplace_back(*percent, name);
-  if (shares.empty()) return "";
-  std::ranges::stable_sort(shares, std::greater(), &std::pair<double, std::string>::first);
+    if (const Number percent = figures.at("mispredicted").value; percent > 0) parts.emplace_back(*percent, name);
+  if (parts.empty()) return "";
+  std::ranges::stable_sort(parts, std::greater(), &std::pair<double, std::string>::first);
   std::vector<std::string> phrases;
-  for (const auto& [percent, name] : std::span(shares).first(std::min(shares.size(), kMostFieldsShown)))
+  for (const auto& [percent, name] : std::span(parts).first(std::min(parts.size(), kMaxFieldsShown)))
     phrases.push_back(printable(name) + " " + human(percent, "%"));
-  if (shares.size() > phrases.size()) phrases.push_back(fmt::format("and {} more", shares.size() - phrases.size()));
-  return fmt::format("Mispredicted, as a share of the {}: {}.", run.is_among_peers() ? "rollbacks" : "reconciliations",
-                     join(phrases, ", "));
+  if (parts.size() > phrases.size()) phrases.push_back(fmt::format("and {} more", parts.size() - phrases.size()));
+  return fmt::format("Percentage of {} in which each was mispredicted: {}.",
+                     run.is_among_peers() ? "rollbacks" : "reconciliations", join(phrases, ", "));
 }
 
-/// Nothing unless joining sent a much larger packet than any in the table.
+/// Reports the largest warm-up packet, if it was over 1.5 times the size of any packet in the measured time.
 std::string joining_text(const RunResult& run) {
   std::vector<std::string> sentences;
   for (const Direction direction : kDirections) {
@@ -110,22 +112,22 @@ std::string joining_text(const RunResult& run) {
 std::string worst_text(const RunResult& run) {
   if (run.worst_moments.empty()) return "";
   const CorrectionMoment& moment = run.worst_moments[0];
-  return fmt::format("A correction of {}, for client #{} at {:.1f}s{}, of cause \"{}\".", human(moment.size_m, "m"),
-                     moment.client, moment.seconds, run.has_seeds ? fmt::format(" of seed {}", moment.seed) : "",
-                     name_of(moment.cause));
+  return fmt::format("The largest correction was {}, for client #{} at {:.1f}s{}, with cause \"{}\".",
+                     human(moment.size_m, "m"), moment.client, moment.seconds,
+                     run.has_seeds ? fmt::format(" of seed {}", moment.seed) : "", name_of(moment.cause));
 }
 
 std::string bytes_text(const TrafficTotals& traffic) {
-  constexpr std::size_t kSharesShown = 3;
+  constexpr std::size_t kCategoriesShown = 3;
   if (traffic.wire_bytes == 0) return "";
-  std::vector<ByteShare> shares = byte_shares(traffic, false);
-  shares.resize(std::min(shares.size(), kSharesShown));
-  shares.push_back({"headers", traffic.header_bytes});
-  std::ranges::stable_sort(shares, std::greater(), &ByteShare::bytes);
-  const auto phrase = [&](const ByteShare& share) {
-    return fmt::format("{} {:.0f}%", share.name, 100 * share.bytes / traffic.wire_bytes);
+  std::vector<ByteCategory> parts = byte_breakdown(traffic, false);
+  parts.resize(std::min(parts.size(), kCategoriesShown));
+  parts.push_back({"headers", traffic.header_bytes});
+  std::ranges::stable_sort(parts, std::greater(), &ByteCategory::bytes);
+  const auto phrase = [&](const ByteCategory& part) {
+    return fmt::format("{} {:.0f}%", part.name, 100 * part.bytes / traffic.wire_bytes);
   };
-  return join(to_strings(shares, phrase), ", ");
+  return join(to_strings(parts, phrase), ", ");
 }
 
 }  // namespace
@@ -136,9 +138,10 @@ Named<std::vector<std::size_t>> groups_by_link(const RunResult& run) {
   Named<std::vector<std::size_t>> links;
   for (const std::size_t group : groups) {
     const Json& link = link_of_group(run.scenario, group);
-    // Between peers both ways are the worse of the two.
-    const std::string round_trip = run.is_among_peers() && link.has("down") ? "" : round_trip_as_asked(link);
-    links.slot(link_both_ways(link) + (round_trip.empty() ? "" : "; round trip " + round_trip)).push_back(group);
+    // Between peers, both directions use the worse of `down` and `up`, so their sum is not the round trip.
+    const std::string round_trip = run.is_among_peers() && link.has("down") ? "" : round_trip_as_configured(link);
+    links.slot(both_directions_as_configured(link) + (round_trip.empty() ? "" : "; round trip " + round_trip))
+        .push_back(group);
   }
   return links;
 }
@@ -149,22 +152,22 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
   std::vector<ReportNote> notes;
   for (const auto& [link, groups] : links) {
     const std::string whose = links.size() > 1 ? fmt::format("bots[{}]: ", fmt::join(groups, ", ")) : "";
-    notes.push_back({notes.empty() ? "Link asked" : "", whose + link});
+    notes.push_back({notes.empty() ? "Link set" : "", whose + link});
   }
   if (const Json& uplink = run.scenario["host.bandwidth"]; !uplink.is_null())
     notes.push_back({"", "host's uplink " + setting_text(uplink)});
   const std::string round_trip = "; round trip " + round_trip_as_measured(run.link);
   const std::string whose = links.size() > 1 ? "all groups together: " : "";
   if (run.is_among_peers()) {
-    notes.push_back({"Link got", whose + "between peers " + link_as_measured(run.link.up) + round_trip});
+    notes.push_back({"Measured", whose + "between peers " + link_as_measured(run.link.up) + round_trip});
   } else {
-    notes.push_back({"Link got", whose + "down " + link_as_measured(run.link.down)});
+    notes.push_back({"Measured", whose + "down " + link_as_measured(run.link.down)});
     notes.push_back({"", "up " + link_as_measured(run.link.up) + round_trip});
   }
   return notes;
 }
 
-std::vector<ReportNote> reading_notes(const RunResult& run) {
+std::vector<ReportNote> explanation_notes(const RunResult& run) {
   std::vector<ReportNote> notes{{"Loss", loss_text(run)},
                                 {"Fields", fields_text(run)},
                                 {"Worst", worst_text(run)},
@@ -177,21 +180,22 @@ std::vector<ReportNote> reading_notes(const RunResult& run) {
   return notes;
 }
 
-std::vector<ReportNote> remarks_on(const RunResult& run) {
+std::vector<ReportNote> warning_notes(const RunResult& run) {
   const RunCounts& counts = run.counts;
   std::vector<ReportNote> notes;
   if (run.timing) notes.push_back({run.timing->deepest_rollback ? "CPU" : "Host", timing_text(*run.timing)});
   if (counts.values_clamped.count > 0) {
     notes.push_back(
         {"Note",
-         fmt::format("{} left the declared range and the wire clamped them, so errors may read too low. First: {}.",
+         fmt::format("{} left the declared range and were clamped when sent, so errors may be understated. First: {}.",
                      counted(as_number(counts.values_clamped.count), "value"),
                      printable(counts.values_clamped.first))});
   }
   if (counts.movement_rounded_away_percent >= 10) {
-    notes.push_back({"Note", fmt::format("Rounding undid {:.0f}% of the players' movement, so errors may read too low. "
-                                         "Declare a finer precision for their position.",
-                                         *counts.movement_rounded_away_percent)});
+    notes.push_back(
+        {"Note", fmt::format("Rounding undid {:.0f}% of the players' movement, so errors may be understated. "
+                             "Declare a finer precision for their position.",
+                             *counts.movement_rounded_away_percent)});
   }
   if (const double late = as_number(counts.snapshots_refused.late);
       late > 0.05 * run["snapshot_size"].count.value_or(0)) {
@@ -200,9 +204,9 @@ std::vector<ReportNote> remarks_on(const RunResult& run) {
   }
   if (counts.samples_unmeasured > 0) {
     notes.push_back({"Note", exact_number(as_number(counts.samples_unmeasured)) +
-                                 " samples are left out, because the true state at their time was not on record."});
+                                 " samples are left out, because the true state at their time was not recorded."});
   }
-  for (ReportNote& note : notes) note.ink = Ink::kWarning;
+  for (ReportNote& note : notes) note.style = TextStyle::kWarning;
   for (const Finding& finding : run.findings) notes.push_back(finding_note(finding));
   return notes;
 }

@@ -6,21 +6,22 @@
 
 namespace netplay {
 
-/// The figures that fit a terminal, where a document has them all.
-ReportBlock main_figures_block(const RunResult& run);
-/// Empty with one kind, unless it is drawn ahead.
+/// The table of the most useful metrics, for a terminal. Markdown and HTML list all metrics instead.
+ReportBlock main_metrics_block(const RunResult& run);
+/// A row of metrics for each entity kind. Empty if there is only one kind and clients do not predict remote entities.
 ReportBlock kinds_block(const RunResult& run);
-/// Empty unless the groups' links differ.
+/// A row of metrics for each group of bots. Empty unless the groups have different links.
 ReportBlock groups_block(const RunResult& run);
 ReportBlock messages_block(const RunResult& run);
 
-/// The groups that have clients, by the link that they asked for.
+/// Maps the description of each configured link to the indexes of the bot groups that use it. Empty groups are left
+/// out.
 Named<std::vector<std::size_t>> groups_by_link(const RunResult& run);
-/// What was asked of the links, and what they did.
+/// Notes on how the links were configured, and on the delay and loss that were measured.
 std::vector<ReportNote> link_notes(const RunResult& run);
-/// In words: what the loss did, why players were corrected, and where the bytes went.
-std::vector<ReportNote> reading_notes(const RunResult& run);
-/// The host's time, what may make the figures mislead, and what to try.
-std::vector<ReportNote> remarks_on(const RunResult& run);
+/// Notes that explain what the packet loss did, why players were corrected, and where the bytes went.
+std::vector<ReportNote> explanation_notes(const RunResult& run);
+/// Notes on CPU time, warnings that a metric may be misleading, and the run's findings.
+std::vector<ReportNote> warning_notes(const RunResult& run);
 
 }  // namespace netplay

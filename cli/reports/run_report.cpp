@@ -71,10 +71,10 @@ ReportBlock metrics_block(const RunResult& run) {
   ReportBlock block{.shown_in = kDocuments,
                     .heading = "All metrics",
                     .alignment = "lr",
-                    .head = {"Metric", "Mean or value"},
-                    .is_detail = true};
-  if (run.has_seeds) block.head.emplace_back("Its 95% interval");
-  block.head.insert(block.head.end(), {"p50", "p95", "p99", "max"});
+                    .column_titles = {"Metric", "Mean or value"},
+                    .is_collapsed = true};
+  if (run.has_seeds) block.column_titles.emplace_back("95% interval");
+  block.column_titles.insert(block.column_titles.end(), {"p50", "p95", "p99", "max"});
   const auto add = [&](const std::string& name, const Figure& figure) {
     const Statistic main = figure.is_single() ? Statistic::kValue : Statistic::kMean;
     if (!figure[main]) return;
@@ -108,8 +108,8 @@ ReportBlock clients_block(const RunResult& run) {
       {"Down", Metric("down_bandwidth"), kMean},
       {"Up", Metric("up_bandwidth"), kMean}};
   std::erase_if(columns, [&](const auto& column) { return !run.has(std::get<Metric>(column)); });
-  ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .head = {"Client", "Group"}};
-  for (const auto& [title, metric, statistic] : columns) block.head.emplace_back(title);
+  ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .column_titles = {"Client", "Group"}};
+  for (const auto& [title, metric, statistic] : columns) block.column_titles.emplace_back(title);
   for (const ClientResult& client : run.clients) {
     const std::string name = std::to_string(client.id) + (client.player ? " (" + printable(*client.player) + ")" : "");
     ReportRow& row = block.rows.emplace_back(ReportRow{name, std::to_string(client.group)});
@@ -125,11 +125,13 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
   Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
                 setting_text(run.scenario.name()), run_summary(run), settings_summary(run)};
   const std::vector<ReportNote> links = link_notes(run);
-  ReportBlock judged{
-      .shown_in = kDocuments, .alignment = "llrl", .head = {"", "Expectation", "Value", "Margin"}, .notes = links};
+  ReportBlock judged{.shown_in = kDocuments,
+                     .alignment = "llrl",
+                     .column_titles = {"", "Expectation", "Value", "Margin"},
+                     .notes = links};
   if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
     judged.notes.insert(judged.notes.begin(), {"About", setting_text(about)});
-  if (run.has_seeds) judged.head.emplace_back("95% interval");
+  if (run.has_seeds) judged.column_titles.emplace_back("95% interval");
   for (const Expectation& rule : run.expectations) {
     const std::string interval = interval_text(rule.interval, rule.unit);
     ReportRow& row = judged.rows.emplace_back(expectation_row(rule));
@@ -139,18 +141,18 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
     if (rule.uncertain) row.back().text += ", uncertain";
     if (rule.has_seeds) row.emplace_back(interval);
   }
-  std::vector<ReportNote> words = reading_notes(run);
-  std::ranges::copy(remarks_on(run), std::back_inserter(words));
+  std::vector<ReportNote> words = explanation_notes(run);
+  std::ranges::copy(warning_notes(run), std::back_inserter(words));
   std::ranges::copy(words, std::back_inserter(judged.notes));
-  words.push_back({"Any name", "netplay explain NAME says what it means"});
+  words.push_back({"Help", "netplay explain NAME describes any metric, cause or finding"});
   ReportBlock clients = clients_block(run);
-  // That is room for a row for each of the most players.
-  if (has_page_to_itself) clients.most_page_bytes = 1'400'000;
+  // This is enough for one row per client at the maximum player count.
+  if (has_page_to_itself) clients.max_html_bytes = 1'400'000;
   using enum ReportBlock::Spacing;
   report.blocks.assign(
       {{.shown_in = kTerminal, .notes = links, .spacing = kNone},
        judged,
-       main_figures_block(run),
+       main_metrics_block(run),
        kinds_block(run),
        groups_block(run),
        messages_block(run),
@@ -172,16 +174,17 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
 }
 
 Report report_of(const SuiteResult& suite) {
-  ReportBlock runs{.alignment = "lllr",
-                   .head = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "to screen", "down mean"}};
-  ReportBlock rules{.heading = "Failed or uncertain", .head = {"", "Scenario", "Expectation", "Value"}};
+  ReportBlock runs{
+      .alignment = "lllr",
+      .column_titles = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "to screen", "down mean"}};
+  ReportBlock rules{.heading = "Failed or uncertain", .column_titles = {"", "Scenario", "Expectation", "Value"}};
   ReportBlock findings{.heading = "Findings"};
-  Report report{.title = "suite", .enough_scenario_bytes = 500'000, .most_scenario_bytes = 750'000};
+  Report report{.title = "suite", .target_scenario_bytes = 500'000, .max_scenario_bytes = 750'000};
   std::ptrdiff_t failed = 0;
   bool has_rules = false;
   for (const RunResult& run : suite.results) {
     const std::string name = setting_text(run.scenario.name());
-    // Those that failed are drawn first.
+    // Failed scenarios come first, since the HTML report may leave out the later ones.
     report.scenarios.insert(run.passed ? report.scenarios.end() : report.scenarios.begin() + failed++,
                             [&] { return report_of(run, false); });
     runs.rows.push_back({verdict_mark(run.passed, false), name, run_summary(run),
@@ -197,7 +200,7 @@ Report report_of(const SuiteResult& suite) {
             {verdict_mark(rule.passed, rule.uncertain), name, printable(rule.rule), expectation_outcome(rule)});
   }
   for (const Crash& crash : crashes_in(suite.crashed)) {
-    runs.rows.push_back({{"CRASH", Ink::kBad}, crash.name, "", "", "", "", ""});
+    runs.rows.push_back({{"CRASH", TextStyle::kBad}, crash.name, "", "", "", "", ""});
     runs.notes.push_back({"Crashed", crash.name + ": " + crash.reason, true});
     ++failed;
   }
@@ -206,8 +209,8 @@ Report report_of(const SuiteResult& suite) {
   report.verdict = overall_verdict(suite.passed, has_rules, suite.comparison);
   report.summary = (failed == 0 ? all + " passed" : fmt::format("{} of {} failed", failed, all)) +
                    baseline_summary(suite.comparison);
-  // A page may cut a long list short.
-  std::ranges::stable_partition(findings.notes, [](const ReportNote& note) { return note.ink == Ink::kBad; });
+  // Failing findings come first, since the HTML report may cut a long list short.
+  std::ranges::stable_partition(findings.notes, [](const ReportNote& note) { return note.style == TextStyle::kBad; });
   report.blocks = {runs, rules, findings};
   return report;
 }

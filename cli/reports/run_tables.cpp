@@ -3,9 +3,7 @@
 namespace netplay {
 namespace {
 
-using FigureColumns = std::vector<Measure>;
-
-/// Nothing if there is one client, or all are alike.
+/// Names the client with the worst value, as in "#2 8.64 cm p99". Empty if all clients have the same value.
 std::string worst_client(const RunResult& run, Metric metric, Statistic statistic) {
   const ClientResult* worst = nullptr;
   const auto value_of = [&](const ClientResult& client) { return client[metric][statistic]; };
@@ -20,7 +18,7 @@ std::string worst_client(const RunResult& run, Metric metric, Statistic statisti
                      statistic == Statistic::kValue ? "" : " " + std::string(name_of(statistic)));
 }
 
-/// Whether the main table shows a metric that was measured.
+/// Whether a measured metric is worth a row in the terminal's table. Some are shown only when they reveal a problem.
 bool is_main(const RunResult& run, Metric metric) {
   constexpr double kNoticedSilenceMillis = 500;
   const std::string_view name = metric.info().name;
@@ -38,8 +36,9 @@ bool is_main(const RunResult& run, Metric metric) {
   return true;
 }
 
-/// A row for each part, and a column for each measure that any of them has.
-void add_part_rows(ReportBlock& block, FigureColumns columns, const std::vector<const Named<Figure>*>& parts) {
+/// Appends up to four of `columns` to a block that has a row for each of `parts`. Columns with no values are skipped.
+void add_metric_columns(ReportBlock& block, std::vector<Measure> columns,
+                        const std::vector<const Named<Figure>*>& parts) {
   const auto cell = [](const Named<Figure>& part, const Measure& column) {
     const Figure* figure = part.find(column.figure);
     return figure != nullptr ? human((*figure)[column.statistic], figure->unit) : "-";
@@ -47,10 +46,10 @@ void add_part_rows(ReportBlock& block, FigureColumns columns, const std::vector<
   std::erase_if(columns, [&](const Measure& column) {
     return std::ranges::all_of(parts, [&](const Named<Figure>* part) { return cell(*part, column) == "-"; });
   });
-  constexpr std::size_t kMostColumns = 4;
-  columns.resize(std::min(columns.size(), kMostColumns));
+  constexpr std::size_t kMaxMetricColumns = 4;
+  columns.resize(std::min(columns.size(), kMaxMetricColumns));
   for (const Measure& column : columns) {
-    block.head.push_back(column.name());
+    block.column_titles.push_back(column.name());
     for (std::size_t row = 0; row < parts.size(); ++row) block.rows[row].emplace_back(cell(*parts[row], column));
   }
   if (columns.empty()) block.rows.clear();
@@ -58,12 +57,12 @@ void add_part_rows(ReportBlock& block, FigureColumns columns, const std::vector<
 
 }  // namespace
 
-ReportBlock main_figures_block(const RunResult& run) {
+ReportBlock main_metrics_block(const RunResult& run) {
   using enum Statistic;
   ReportBlock block{
       .shown_in = kTerminal,
       .alignment = "lrrrl",
-      .head = {"Metric", "mean", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""},
+      .column_titles = {"Metric", "mean", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""},
       .spacing = ReportBlock::Spacing::kParagraph};
   const auto add = [&](const std::string& name, const Figure& figure, const std::string& worst) {
     const Statistic main = figure.is_single() ? kValue : kMean;
@@ -72,7 +71,7 @@ ReportBlock main_figures_block(const RunResult& run) {
                           human(figure[main], figure.unit),
                           tail(figure.p99),
                           tail(figure.max),
-                          {worst, Ink::kDim},
+                          {worst, TextStyle::kDim},
                           interval_text(run.interval_of({name, main}), figure.unit)});
   };
   for (const Metric metric : std::to_array<Metric>({"game_speed",
@@ -121,26 +120,27 @@ ReportBlock main_figures_block(const RunResult& run) {
 
 ReportBlock kinds_block(const RunResult& run) {
   using enum Statistic;
-  ReportBlock block{.alignment = "lr", .head = {"Kind"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{.alignment = "lr", .column_titles = {"Kind"}, .spacing = ReportBlock::Spacing::kParagraph};
   if (run.entities.size() < 2 && !run.has("remote_correction_size")) return block;
   std::vector<const Named<Figure>*> kinds;
   for (const auto& [kind, figures] : run.entities) {
     block.rows.push_back({printable(kind)});
     kinds.push_back(&figures);
   }
-  add_part_rows(block,
-                {{"prediction_error", kP99},
-                 {"remote_error", kP99},
-                 {"update_age", kP99},
-                 {"missing"},
-                 {"correction_size", kP99}},
-                kinds);
+  add_metric_columns(block,
+                     {{"prediction_error", kP99},
+                      {"remote_error", kP99},
+                      {"update_age", kP99},
+                      {"missing"},
+                      {"correction_size", kP99}},
+                     kinds);
   return block;
 }
 
 ReportBlock groups_block(const RunResult& run) {
   using enum Statistic;
-  ReportBlock block{.alignment = "lr", .head = {"Group", "clients"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{
+      .alignment = "lr", .column_titles = {"Group", "clients"}, .spacing = ReportBlock::Spacing::kParagraph};
   if (!run.groups || groups_by_link(run).size() < 2) return block;
   std::vector<const Named<Figure>*> groups;
   for (std::size_t group = 0; group < run.groups->size(); ++group) {
@@ -149,23 +149,24 @@ ReportBlock groups_block(const RunResult& run) {
     block.rows.push_back({fmt::format("bots[{}]", group), std::to_string(clients)});
     groups.push_back(&(*run.groups)[group].metrics);
   }
-  add_part_rows(block,
-                {{"rtt", kMean},
-                 {"prediction_error", kP99},
-                 {"frames_unbuffered"},
-                 {"view_lag", kMean},
-                 {"rollback_depth", kMean},
-                 {"ticks_stalled"},
-                 {"input_delay", kMean},
-                 {"down_bandwidth", kMean}},
-                groups);
+  add_metric_columns(block,
+                     {{"rtt", kMean},
+                      {"prediction_error", kP99},
+                      {"frames_unbuffered"},
+                      {"view_lag", kMean},
+                      {"rollback_depth", kMean},
+                      {"ticks_stalled"},
+                      {"input_delay", kMean},
+                      {"down_bandwidth", kMean}},
+                     groups);
   return block;
 }
 
 ReportBlock messages_block(const RunResult& run) {
-  ReportBlock block{.alignment = "lr",
-                    .head = {"Message", "sent", "delivered", "lost", "resends", "bytes", "latency.p50", "latency.p99"},
-                    .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{
+      .alignment = "lr",
+      .column_titles = {"Message", "sent", "delivered", "lost", "resends", "bytes", "latency.p50", "latency.p99"},
+      .spacing = ReportBlock::Spacing::kParagraph};
   for (const auto& [name, message] : run.messages) {
     ReportRow& row = block.rows.emplace_back(ReportRow{printable(name)});
     for (const char* count : {"sent", "delivered", "lost", "resends"})

@@ -1,4 +1,4 @@
-// Packet arithmetic, line by line.
+// What `size` prints: each step of the calculation, from payload to bandwidth.
 
 #include "cli/reports/report.h"
 
@@ -11,7 +11,7 @@ std::string above_limit_text(const MessageSize& sum) {
                     "The stream cuts it into segments"}[static_cast<std::size_t>(sum.above_limit)];
 }
 
-/// A key of the result, as words.
+/// Turns a JSON key into a label: "udp" becomes "UDP", and underscores become spaces.
 std::string size_label(std::string key) {
   if (key == "udp") return "UDP";
   if (key == "tcp") return "TCP";
@@ -20,7 +20,7 @@ std::string size_label(std::string key) {
   return printable(key);
 }
 
-std::string working(const MessageSize& sum, std::string_view payload_note, bool colour) {
+std::string calculation_text(const MessageSize& sum, std::string_view payload_note, bool colour) {
   const double packets = sum.fragments;
   const auto each = [&](double bytes) {
     return packets > 1 ? fmt::format("{} x {} B", exact_number(packets), exact_number(bytes / packets)) : "";
@@ -32,30 +32,32 @@ std::string working(const MessageSize& sum, std::string_view payload_note, bool 
   table.add({packets > 1 ? fmt::format("= {} packets", packets) : "= packet",
              exact_number(sum.packet_bytes.value_or(0)) + " B",
              fmt::format("{} bits; {} is headers", exact_number(sum.packet_bits), human(sum.header_percent, "%"))},
-            Ink::kBold);
+            TextStyle::kBold);
   const double players = sum.players;
   table.add(
-      {fmt::format("x {} a second{}", exact_number(sum.messages_per_second),
+      {fmt::format("x {} per second{}", exact_number(sum.messages_per_second),
                    players > 1 ? " x " + counted(players, "player") : ""),
        exact_number(sum.bytes_per_second) + " B/s",
        fmt::format("{} bit/s = {}", exact_number(sum.bits_per_second), human(sum.bits_per_second / 1000, "kbit/s"))},
-      Ink::kBold);
+      TextStyle::kBold);
   table.add({"x 60 seconds", exact_number(sum.bytes_per_minute) + " B/min"});
   std::string text = table.text(colour, "  ");
   if (packets > 1)
-    text += fmt::format("  It is over the limit of {} B a packet. {}.\n", exact_number(sum.max_payload_bytes),
+    text += fmt::format("  It is over the limit of {} B per packet. {}.\n", exact_number(sum.max_payload_bytes),
                         above_limit_text(sum));
   if (!sum.message_loss) return text;
   const std::string loss = human(sum.loss_percent, "%");
   if (sum.resent)
-    return text + fmt::format("  At {} loss none is lost: a lost packet is sent again, and holds it up.\n", loss);
-  return text + fmt::format("  At {0} loss, 1 - (1 - {0})^{1} = {2} never arrive whole.\n", loss, packets,
+    return text +
+           fmt::format("  At {} loss no message is lost: a lost packet is sent again, which delays its message.\n",
+                       loss);
+  return text + fmt::format("  At {0} loss, 1 - (1 - {0})^{1} = {2} of messages are lost.\n", loss, packets,
                             human(sum.message_loss, "%"));
 }
 
 std::string field_table(const SizeResult& result, bool colour) {
   TextTable table("llrl");
-  table.add({"Field", "type", "bits"}, Ink::kDim);
+  table.add({"Field", "type", "bits"}, TextStyle::kDim);
   const auto add_fields = [&](const std::string& owner, const std::vector<FieldSize>& fields) {
     for (const FieldSize& field : fields) {
       const std::string range = field.precision ? fmt::format("{} to {}, in steps of {}", human(field.min, ""),
@@ -71,7 +73,7 @@ std::string field_table(const SizeResult& result, bool colour) {
 
 std::string snapshot_table(const SizeResult& result, bool colour) {
   TextTable table("lr");
-  table.add({"Full snapshot", "count", "field bits", "id bits", "bits in all", "fit in one packet"}, Ink::kDim);
+  table.add({"Full snapshot", "count", "field bits", "id bits", "total bits", "fit in one packet"}, TextStyle::kDim);
   table.add({"header", "", "", "", exact_number(result.snapshot_header_bits)});
   for (const auto& [name, kind] : result.kinds) {
     table.add({printable(name), exact_number(kind.count), exact_number(kind.field_bits), exact_number(kind.id_bits),
@@ -90,10 +92,10 @@ std::string size_totals(const SizeResult::Totals& totals, bool has_host, bool co
     std::vector<std::string> parts;
     for (const auto& [name, bits] : *sender)
       if (name != "all" && bits > 0) parts.push_back(size_label(name) + " " + rate(bits));
-    table.add({paint(label, Ink::kBold, colour), paint(rate(sender->at("all")), Ink::kBold, colour),
+    table.add({paint(label, TextStyle::kBold, colour), paint(rate(sender->at("all")), TextStyle::kBold, colour),
                parts.size() > 1 ? join(parts, " + ") : ""});
   }
-  return (has_host ? "\nIn all, with full snapshots\n" : "\nIn all\n") + table.text(colour, "  ");
+  return (has_host ? "\nTotal, with full snapshots\n" : "\nTotal\n") + table.text(colour, "  ");
 }
 
 std::string size_notes(const SizeResult& result) {
@@ -105,7 +107,7 @@ std::string size_notes(const SizeResult& result) {
 std::string side_by_side(const SizeResult& result, bool colour) {
   TextTable table("lrrrrrrl");
   table.add({"Transport", "packets", "on the wire", "headers", "bandwidth", "limit", "lost", "above the limit"},
-            Ink::kDim);
+            TextStyle::kDim);
   for (const MessageSize& sum : result.transports) {
     std::vector<std::string> cells{sum.transport,
                                    exact_number(sum.fragments),
@@ -118,7 +120,7 @@ std::string side_by_side(const SizeResult& result, bool colour) {
     if (!sum.packet_bytes) cells[1] = cells[2] = cells[3] = cells[4] = cells[6] = "-";  // The message is refused.
     table.add(cells);
   }
-  return fmt::format("{} B of payload, {} a second to {}\n\n{}", exact_number(result.payload_bytes),
+  return fmt::format("{} B of payload, {} per second to {}\n\n{}", exact_number(result.payload_bytes),
                      exact_number(result.messages_per_second), counted(result.players, "player"), table.text(colour));
 }
 
@@ -132,24 +134,25 @@ std::string text_of(const SizeResult& result, bool colour) {
                                                            exact_number(result.element_bytes.value_or(0)))
                                              : "";
     return fmt::format("One message {}, {}\n{}", result.direction == Direction::kUp ? "to the host" : "to a client",
-                       over, working(result, note, colour) + size_notes(result));
+                       over, calculation_text(result, note, colour) + size_notes(result));
   }
   const ClientPacketSize& input = result.input;
   const bool has_host = !result.kinds.empty();
   std::string text = field_table(result, colour);
   if (has_host) {
     text += fmt::format("\n{}\nA full snapshot {}\n{}", snapshot_table(result, colour), over,
-                        working(result, exact_number(result.snapshot_bits) + " bits, rounded up", colour));
+                        calculation_text(result, exact_number(result.snapshot_bits) + " bits, rounded up", colour));
   }
-  text += fmt::format("\nA {}'s packet {}\n{}", has_host ? "client" : "peer", over,
-                      working(input,
-                              fmt::format("{} header bits + {} x {} bits, rounded up", exact_number(input.header_bits),
-                                          exact_number(input.count), exact_number(input.bits_each)),
-                              colour));
+  text += fmt::format(
+      "\nA {}'s packet {}\n{}", has_host ? "client" : "peer", over,
+      calculation_text(input,
+                       fmt::format("{} header bits + {} x {} bits, rounded up", exact_number(input.header_bits),
+                                   exact_number(input.count), exact_number(input.bits_each)),
+                       colour));
   if (const auto& state = result.relayed_state) {
     const std::string note = fmt::format("{} header bits + {} bits, rounded up", exact_number(state->header_bits),
                                          exact_number(state->field_bits));
-    text += "\nA player's state, which the host relays to each other client\n" + working(*state, note, colour);
+    text += "\nA player's state, which the host relays to each other client\n" + calculation_text(*state, note, colour);
   }
   return text + size_totals(result.total_bits_per_second, has_host, colour) + size_notes(result);
 }

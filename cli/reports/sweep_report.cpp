@@ -15,15 +15,15 @@ std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   const auto is_fixed = [&](std::string_view path) {
     return sweep.vary.find(path) == nullptr && sweep.across.find(path) == nullptr;
   };
-  if (is_fixed("duration")) parts.push_back(setting_text(scenario["duration"]) + " a run");
+  if (is_fixed("duration")) parts.push_back(setting_text(scenario["duration"]) + " per run");
   if (is_fixed("players")) parts.push_back(counted(scenario["players"].number(), "player"));
   for (const auto& [path, values] : sweep.across)
     parts.push_back(fmt::format("across {}={}", printable(path), join(to_strings(values, setting_text), ",")));
   return parts;
 }
 
-/// A row's label wraps between its settings.
-std::size_t least_width(const ChoiceGrid& grid, const SweepResult& sweep) {
+/// The terminal columns that the grid layout needs, given that a row's label can wrap between its settings.
+std::size_t min_grid_width(const ChoiceGrid& grid, const SweepResult& sweep) {
   std::size_t cell = 0;
   for (const std::string& column : grid.columns) cell = std::max(cell, grid.column_setting.size() + column.size());
   for (const SweepChoice& choice : sweep.choices) cell = std::max(cell, choice_caption(choice, sweep).size());
@@ -33,7 +33,7 @@ std::size_t least_width(const ChoiceGrid& grid, const SweepResult& sweep) {
   return 2 + label + grid.columns.size() * (cell + 8);
 }
 
-/// Short, since it is in every row of a list.
+/// The rule with the smallest margin, and its value. The margin itself is left out, to keep table rows short.
 std::string tightest_value(const SweepChoice& choice) {
   if (!choice.tightest) return "";
   const Expectation& rule = *choice.tightest;
@@ -44,24 +44,25 @@ ReportBlock grid_block(const SweepResult& sweep) {
   const ChoiceGrid grid(sweep);
   const bool has_conditions = !sweep.across.empty();
   ReportBlock block{.shown_in = kTerminal | kMarkdown,
-                    .heading = setting_text(sweep.cost.metric) + (has_conditions ? ", in the worst condition" : "")};
+                    .heading = "Each choice's " + setting_text(sweep.cost.metric) +
+                               (has_conditions ? ", in the worst condition" : "")};
   if (std::ranges::count(sweep.choices, CellStatus::kFailed, &SweepChoice::status) > 0)
     block.heading += ", or the rule that fails";
   const std::vector<SweepChoice>& choices = sweep.choices;
   const auto cell_of = [&](const SweepChoice& choice, const std::string& caption) {
-    Inked cell = choice_mark(choice, sweep);
+    StyledText cell = choice_mark(choice, sweep);
     cell.text = std::string(trim(fmt::format("{:<5} {}", cell.text, caption)));
     return cell;
   };
-  if (grid.rows.size() == 1 || least_width(grid, sweep) > kReportColumns) {
-    block.head = {"Choice", "Cost", sweep.has_rules() ? "Tightest expectation" : ""};
+  if (grid.rows.size() == 1 || min_grid_width(grid, sweep) > kReportColumns) {
+    block.column_titles = {"Choice", "Cost", sweep.has_rules() ? "Expectation with the least margin" : ""};
     for (const SweepChoice& choice : choices)
       block.rows.push_back({choice_text(choice),
                             cell_of(choice, was_played(choice.status) ? human(choice.cost, sweep.cost.unit) : ""),
                             tightest_value(choice)});
   } else {
-    block.head = {""};
-    for (const std::string& column : grid.columns) block.head.push_back(grid.column_setting + "=" + column);
+    block.column_titles = {""};
+    for (const std::string& column : grid.columns) block.column_titles.push_back(grid.column_setting + "=" + column);
     for (std::size_t index = 0; index < choices.size(); ++index) {
       if (index % grid.columns.size() == 0) block.rows.push_back({grid.rows[index / grid.columns.size()]});
       block.rows.back().push_back(cell_of(choices[index], choice_caption(choices[index], sweep)));
@@ -70,8 +71,8 @@ ReportBlock grid_block(const SweepResult& sweep) {
   if (std::ranges::any_of(choices, &SweepChoice::uncertain))
     block.notes.push_back(
         {"Uncertain",
-         "? marks a verdict that other seeds could turn" +
-             std::string(sweep.most_seeds ? fmt::format(" even at the cap of {}; a longer --duration may settle it",
+         "? marks a verdict that other seeds could reverse" +
+             std::string(sweep.most_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it",
                                                         *sweep.most_seeds)
                                           : "; --repeat auto adds seeds to settle it")});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
@@ -89,8 +90,8 @@ ReportBlock cells_block(const SweepResult& sweep) {
   ReportBlock block{.shown_in = kDocuments,
                     .heading = "Every cell",
                     .alignment = "llrl",
-                    .head = {"", "Settings", sweep.has_peers ? "Cost" : "Host", "Why"},
-                    .is_detail = true};
+                    .column_titles = {"", "Settings", sweep.has_peers ? "Cost" : "Host", "Why"},
+                    .is_collapsed = true};
   for (const SweepCell& cell : sweep.cells) {
     std::vector<std::string> reasons;
     if (!was_played(cell.status)) reasons.push_back(printable(cell.reason));
@@ -107,7 +108,7 @@ ReportBlock cells_block(const SweepResult& sweep) {
   return block;
 }
 
-/// Each kind once, from the first cell that has it.
+/// Lists each kind of finding once, with the text from the first cell that has it.
 ReportBlock findings_block(const SweepResult& sweep) {
   Named<std::vector<std::pair<const SweepCell*, const Finding*>>> by_kind;
   for (const SweepCell& cell : sweep.cells)
@@ -121,7 +122,8 @@ ReportBlock findings_block(const SweepResult& sweep) {
 }
 
 ReportBlock cpu_block(const SweepResult& sweep) {
-  ReportBlock block{.heading = "Host CPU time", .alignment = "lr", .head = {"Cell", "A tick", "Matches a core"}};
+  ReportBlock block{
+      .heading = "Host CPU time", .alignment = "lr", .column_titles = {"Cell", "Per tick", "Matches per core"}};
   for (const SweepCell& cell : sweep.cells) {
     if (!cell.timing) continue;
     if (cell.timing->deepest_rollback) {
@@ -139,28 +141,29 @@ ReportBlock cpu_block(const SweepResult& sweep) {
 
 Report report_of(const SweepResult& sweep) {
   const ReportBlock grid = grid_block(sweep);
-  ReportBlock heat_map = chart_block("Choices", markup_text(grid.heading), [&] { return heat_map_chart(sweep); });
+  ReportBlock heat_map = chart_block("Choices", escape_markup(grid.heading), [&] { return heat_map_chart(sweep); });
   heat_map.notes = grid.notes;
-  Report report{{sweep.has_rules() && !sweep.varies_only_conditions() ? "PASS" : "DONE", Ink::kGood},
+  Report report{{sweep.has_rules() && !sweep.varies_only_conditions() ? "PASS" : "DONE", TextStyle::kGood},
                 setting_text(sweep.scenario.name()),
                 sweep_summary(sweep),
                 sweep_settings(sweep),
-                {grid, findings_block(sweep), advice_block(sweep), given_up_block(sweep), heat_map,
+                {grid, findings_block(sweep), advice_block(sweep), versus_most_expensive_block(sweep), heat_map,
                  chart_block("Trade-off", "lower and further left is better", [&] { return trade_off_chart(sweep); }),
                  trade_off_block(sweep), launch_block(sweep), cpu_block(sweep), cells_block(sweep)}};
-  if (!sweep.passed) report.verdict = {"FAIL", Ink::kBad};
+  if (!sweep.passed) report.verdict = {"FAIL", TextStyle::kBad};
   if (const std::size_t crashes = crashes_in(sweep.cells).size(); crashes > 0)
     report.summary = counted(static_cast<double>(crashes), "cell") + " crashed; of the rest, " + report.summary;
   return report;
 }
 
 Report report_of(const ShardResult& shard) {
-  ReportBlock cells{.head = {"Cell", "Status"}};
+  ReportBlock cells{.column_titles = {"Cell", "Status"}};
   for (const SweepCell& cell : shard.cells)
     cells.rows.push_back({settings_text(cell.settings), std::string(name_of(cell.status))});
-  return {crashes_in(shard.cells).empty() ? Inked("DONE", Ink::kGood) : Inked("FAIL", Ink::kBad),
+  return {crashes_in(shard.cells).empty() ? StyledText("DONE", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad),
           setting_text(shard.sweep.scenario.name()),
-          fmt::format("shard {}/{}; netplay merge judges the whole sweep", shard.shard.index, shard.shard.count),
+          fmt::format("shard {}/{}; join all shards with netplay merge to get the verdict", shard.shard.index,
+                      shard.shard.count),
           {},
           {cells}};
 }

@@ -5,14 +5,14 @@
 namespace netplay {
 namespace {
 
-/// Refuses a baseline that could not be compared, before the time is spent.
+/// Refuses a baseline that shares no scenario with this command, before any time is spent on runs.
 void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
   if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
   for (const RunResult& run : runs_in(baseline)) {
     for (const Scenario& scenario : scenarios)
       if (run.scenario["name"] == scenario.resolved["name"]) return;
   }
-  throw InputError("--baseline: it holds none of these scenarios' names, so nothing can be compared");
+  throw InputError("--baseline: it has no scenario with the same name as one of these, so nothing can be compared");
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ void warn_of_other_version(const Result& old_side, const Result& new_side, const
   const std::string after = std::visit(version_of, new_side);
   if (before == after) return;
   console.warn(
-      fmt::format("the old result is from netplay {} and the new one from {}, so a figure may have changed "
+      fmt::format("the old result is from netplay {} and the new one from {}, so a metric may have changed "
                   "although the game has not; see CHANGELOG.md, and save the old result again",
                   before, after));
 }

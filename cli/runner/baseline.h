@@ -10,16 +10,16 @@ namespace netplay {
 Flags baseline_flags();
 Flag tolerance_flag();
 
-/// Figures may change from one version of netplay to the next, which would pass for a change in the game.
+/// Warns if two results come from different versions of netplay, since that alone can change a metric.
 void warn_of_other_version(const Result& old_side, const Result& new_side, const Console& console);
 
-/// The saved result that a command's own is compared with, if there is one.
+/// The saved result that --baseline names. Without that flag, this class does nothing.
 class Baseline {
  public:
-  /// Adds its file to `inputs`. Throws InputError.
+  /// Reads the file, and checks that it can be compared with these scenarios. Throws InputError.
   Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite);
 
-  /// Adds the comparison, which may fail the result.
+  /// Compares `result` with the baseline, stores the comparison in it, and marks it as failed if the comparison fails.
   void judge(Result& result, const Console& console) const;
 
  private:

@@ -10,15 +10,15 @@
 namespace netplay {
 
 Flags batch_flags() {
-  return {{"--jobs", "N", "Runs to play at once; the result is the same (all cores)"},
-          {"--timing", "", "Add the CPU time of a host's tick, or of the deepest rollback; it varies"}};
+  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores)"},
+          {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
 }
 
 Batch::Batch(const Arguments& arguments, const Console& console)
     : console_(console), timing_(arguments.has("--timing")) {
   // Real games run one at a time by default, since they would delay each other if they competed for cores.
   const unsigned default_jobs = arguments.has("--server") ? 1 : uv_available_parallelism();
-  jobs_ = static_cast<unsigned>(arguments.whole("--jobs", 1, 1024).value_or(default_jobs));
+  jobs_ = static_cast<unsigned>(arguments.integer("--jobs", 1, 1024).value_or(default_jobs));
 }
 
 void Batch::run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
@@ -39,15 +39,16 @@ void Batch::run(Runner& runner, const std::string& label, const std::vector<doub
     double played = 0;
     PlayOptions options;
     options.timing = timing_;
-    // The last few scenarios spread their seeds over the cores that would have nothing to do.
-    const std::size_t abreast = std::clamp<std::size_t>(playable - std::min(playable, turn - turn % jobs_), 1, jobs_);
-    options.jobs = static_cast<unsigned>((jobs_ + abreast - 1) / abreast);
-    options.on_progress = [&](double share) {
+    // When fewer scenarios remain than cores, each runs its seeds in parallel on the spare cores.
+    const std::size_t concurrent =
+        std::clamp<std::size_t>(playable - std::min(playable, turn - turn % jobs_), 1, jobs_);
+    options.jobs = static_cast<unsigned>((jobs_ + concurrent - 1) / concurrent);
+    options.on_progress = [&](double fraction) {
       pool.stop_if_abandoned(turn);
-      share = std::min(1.0, (played + share) / plays);
-      if (share - counted > 0.002) {
-        done += (share - counted) * efforts[index];
-        counted = share;
+      fraction = std::min(1.0, (played + fraction) / plays);
+      if (fraction - counted > 0.002) {
+        done += (fraction - counted) * efforts[index];
+        counted = fraction;
       }
       progress.update(done.load(std::memory_order_relaxed) / all_effort);
     };
@@ -58,7 +59,7 @@ void Batch::run(Runner& runner, const std::string& label, const std::vector<doub
     });
     done += (1 - counted) * efforts[index];
   });
-  // Ctrl-C also reaches a game's process, whose end must not pass for a crash.
+  // Ctrl-C also ends a game's process. That must be reported as an interrupt, and not as a crash.
   stop_if_interrupted();
 }
 

@@ -8,7 +8,7 @@ namespace netplay {
 /// --jobs and --timing.
 Flags batch_flags();
 
-/// Plays several scenarios side by side, with one line of progress.
+/// Plays several scenarios in parallel on --jobs threads, and shows one progress line for them all.
 class Batch {
  public:
   using Play = std::function<RunResult(const Scenario&)>;
@@ -16,8 +16,9 @@ class Batch {
   /// Throws InputError.
   Batch(const Arguments& arguments, const Console& console);
 
-  /// Calls `task` once for each effort, the greatest first so that no core is left with a long one at the end.
-  /// Progress expects each to play about `plays` scenarios.
+  /// Calls `task` for each index of `efforts`, which estimates the tasks' relative run times. The longest start first,
+  /// to keep all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays`
+  /// times.
   void run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
            const std::function<void(std::size_t index, const Play& play)>& task, double plays = 1) const;
 

@@ -8,16 +8,16 @@
 
 namespace netplay {
 
-Runner::Runner(const Arguments& arguments, const Console& console, bool is_lone)
-    : arguments_(arguments), console_(console), is_lone_(is_lone) {}
+Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)
+    : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {}
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   if (live_game) return play_live(scenario, *live_game, options);
   options.explains = explains;
-  const auto files_of_one_run = [&](std::string_view ending) {
-    std::vector<std::string> paths = out_files(arguments_, ending);
-    if (paths.empty() || (is_lone_ && scenario.repeat == 1)) return paths;
-    throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", ending);
+  const auto files_of_one_run = [&](std::string_view extension) {
+    std::vector<std::string> paths = out_files(arguments_, extension);
+    if (paths.empty() || (has_one_scenario_ && scenario.repeat == 1)) return paths;
+    throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", extension);
   };
   std::optional<RunCapture> tap;
   if (const std::vector<std::string> paths = files_of_one_run(".pcap"); !paths.empty())
@@ -46,23 +46,24 @@ RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
 
   const bool real_time = arguments_.has("--realtime");
   const bool watched = scenario.game.source.origin == GameOrigin::kLibrary && can_watch(arguments_);
-  const bool lone_run = watched && is_lone_ && scenario.repeat == 1;
-  if (watched && !lone_run && !real_time) return play_apart(scenario, options, records);
-  game_status().in_lone_run = lone_run;
+  const bool single_run = watched && has_one_scenario_ && scenario.repeat == 1;
+  if (watched && !single_run && !real_time) return play_in_worker(scenario, options, records);
+  game_status().in_single_run = single_run;
   try {
     return real_time ? play_in_real_time(scenario, options, records) : play_and_record(scenario, options, records);
   } catch (const GameError& error) {
-    if (!lone_run) throw;
-    throw OutsideError(error.what() + how_to_repeat(lone_run_command(arguments_, scenario.seed)));
+    if (!single_run) throw;
+    throw OutsideError(error.what() + how_to_repeat(single_run_command(arguments_, scenario.seed)));
   }
 }
 
-RunResult Runner::play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
+RunResult Runner::play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
   try {
     return workers_.play(scenario, options, records);
   } catch (const OutsideError& error) {
-    if (is_lone_) throw;
-    // The failure goes into a result. If its command cannot find the library from there, the whole one is shown too.
+    if (has_one_scenario_) throw;
+    // The message is saved in a result, so it must not reveal local folders. If the library is outside the working
+    // folder, the shortened repeat command cannot find it, so the full message is also printed.
     const std::string shared = without_library_folders(error.what(), scenario, arguments_);
     if (shared != error.what() && !scenario.game.source.library_path.starts_with(absolute_path("./", "")))
       console_.err(fmt::format("netplay: {}\n", error.what()));
@@ -86,13 +87,14 @@ RunResult Runner::play_in_real_time(const Scenario& scenario, PlayOptions option
   const double late_ms = all.late_ms.count() > 0 ? all.late_ms.percentile(0.99) : 0;
   if (late_ms > scenario.rates.tick_ns() / 4e6) {
     console_.warn(
-        fmt::format("this machine did not keep up: 1% of events ran over {:.1f} ms late, and the figures "
-                    "include that; virtual time does not depend on the machine",
+        fmt::format("this machine did not keep up: 1% of events ran over {:.1f} ms late, which affects the metrics; "
+                    "without --realtime, results do not depend on the machine",
                     late_ms));
   }
   if (all.datagrams_received < all.datagrams_sent) {
-    console_.warn(fmt::format("loopback itself lost {} of {} datagrams, which the link's counts take as delivered",
-                              all.datagrams_sent - all.datagrams_received, all.datagrams_sent));
+    console_.warn(
+        fmt::format("loopback itself lost {} of {} datagrams, but the link's statistics count them as delivered",
+                    all.datagrams_sent - all.datagrams_received, all.datagrams_sent));
   }
   return result;
 }

@@ -8,36 +8,36 @@
 
 namespace netplay {
 
-/// The endings of --out files that are recorded during a run, and not rendered from its result.
-inline constexpr std::array<std::string_view, 3> kRecordingEndings{".replay", ".pcap", ".log"};
+/// The extensions of --out files that are recorded during a run, and not rendered from its result.
+inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay", ".pcap", ".log"};
 
-/// Plays scenarios in the way that the command line asks.
+/// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
  public:
-  /// `is_lone` says that there is one scenario. Its only run needs no worker, since a crash can spoil no other.
-  Runner(const Arguments& arguments, const Console& console, bool is_lone = false);
+  /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
+  Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false);
 
   /// Safe from several threads. Throws OutsideError if the game fails.
   RunResult play(const Scenario& scenario, PlayOptions options);
-  /// Ends the recordings, once all has gone well, and gives their files to be committed.
+  /// Finishes the recordings after a successful command, and returns their files for the caller to commit.
   std::list<AtomicFile> take_recordings();
 
-  /// Of simulated runs, as in PlayOptions.
+  /// Whether simulated results include advice, the timeline, the worst corrections and each client's metrics.
   bool explains = true;
-  /// If there is one, it plays every scenario.
+  /// If this is set, every scenario is played by these real programs instead of the simulation.
   std::optional<LiveGame> live_game;
 
  private:
-  RunResult play_apart(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
+  RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;
   const Console& console_;
-  bool is_lone_;
+  bool has_one_scenario_;
   Workers workers_{arguments_};
   std::optional<PcapWriter> capture_;
   std::list<AtomicFile> probe_files_;
-  /// Held for a whole scenario, since a log holds one after another.
+  /// Locked for a whole scenario while a .replay log is recorded, so that runs do not interleave in the log.
   std::mutex logging_;
   std::list<AtomicFile> log_files_;
   std::optional<RunLogWriter> log_;

@@ -1,8 +1,9 @@
 #pragma once
 
-// netplay/game.h for a language that cannot fill in a C table. An SDK shares one array of doubles with netplay, and
-// each side has one function that the other calls. The array holds a code, seven arguments and then values. An answer
-// takes the place of the code. A built game holds its SDK, so the codes and their arguments cannot change.
+// Implements netplay/game.h for a game in C# or JavaScript. netplay and the SDK share one array of doubles, and each
+// has one function that the other calls. The array holds an operation code, seven arguments, and then any number of
+// values. A return value overwrites the code. Built games contain their SDK, so existing codes and arguments must never
+// change.
 
 #include <netplay/game.h>
 
@@ -18,49 +19,52 @@ namespace netplay {
 
 class Bridge {
  public:
-  /// The newest that an SDK may speak.
+  /// The newest version of this protocol that netplay accepts from an SDK.
   static constexpr double kVersion = 2;
 
-  /// The SDK has put its version first in `shared`. Throws InputError if that is too new.
+  /// `shared[0]` must hold the SDK's protocol version. Throws InputError if that is newer than kVersion.
   Bridge(std::span<double> shared, std::function<void()> call_sdk);
   Bridge(const Bridge&) = delete;
   Bridge& operator=(const Bridge&) = delete;
 
   const netplay_game& table() const { return table_; }
-  /// For a world of that table.
+  /// Lists the members of the game's classes that are not declared fields. `world` must have been created by `table()`.
   static std::vector<UndeclaredMember> undeclared_members(void* world);
-  /// What an SDK calls, while it is being called. It never throws, and gives null unless a text was asked for.
+  /// The function that an SDK calls during a callback, with an Ask code in the shared array. It never throws. It
+  /// returns the value of a text setting for kTextSetting, and else null.
   static const char* ask(const char* name, const char* text) noexcept;
 
  private:
+  /// Calls from netplay to the SDK. Each comment lists the arguments, and then the values after a semicolon.
   enum class Call : std::uint8_t {
-    kCreate,        ///< world, seed, players, is_host, tick_seconds. It declares the game, and answers with its Has.
+    kCreate,        ///< world, seed, players, is_host, tick_seconds. Declares the game, and returns its Has bits.
     kDestroy,       ///< world
     kAddPlayer,     ///< world, player
     kRemovePlayer,  ///< world, player
     kApplyInput,    ///< world, player; the input
     kStep,          ///< world
-    kSave,          ///< world, kind, index. It answers as `save` does, with the values.
+    kSave,          ///< world, kind, index. Returns what `save` in game.h does, and the values.
     kRestore,       ///< world, kind, index; the values
     kRemove,        ///< world, kind, index
     kHit,           ///< world, kind, index, shooter, direction
-    /// bot, player, seed, seconds, seen_count; memory, state, and the kind, index and position of each seen. It answers
-    /// with the memory and the input. The newest world thinks.
+    /// bot, player, seed, seconds, seen_count; memory, state, and the kind, index and position of each visible entity.
+    /// Returns the bot's memory and input as values. The most recently created world runs the bot.
     kThink,
-    kSaveWorld,  ///< world. It answers with a count of bytes, which lie where values do.
+    kSaveWorld,  ///< world. Returns a byte count, and puts the bytes in the values area.
     kLoadWorld,  ///< world, a count of bytes; the bytes
-    /// world. It answers as kSaveWorld does, with UTF-8 text: a line for each UndeclaredMember, with tabs between.
+    /// world. Returns bytes as kSaveWorld does: UTF-8 text with one tab-separated line for each UndeclaredMember.
     kListUndeclared,
   };
-  /// The optional calls that a game has, as bits.
+  /// Bit flags for the optional callbacks that a game implements.
   enum Has : std::uint8_t { kHasStep = 1, kHasSaveWorld = 2, kHasLoadWorld = 4, kHasListUndeclared = 8 };
+  /// Calls from the SDK to netplay, with their arguments. "Name" and "text" are the two strings passed to `ask`.
   enum class Ask : std::uint8_t {
     kThrow,        ///< The name is the exception's message, and the text its stack.
     kShoot,        ///< origin, direction, range
-    kPlayEffect,   ///< effect. It answers as `effect` does.
+    kPlayEffect,   ///< effect. Returns what `effect` in game.h does.
     kMeasure,      ///< metric, value
-    kSetting,      ///< unit, fallback, min, max; the text is its help. It answers with the value.
-    kTextSetting,  ///< The text is its fallback.
+    kSetting,      ///< unit, fallback, min, max; the text is its help. Returns the value.
+    kTextSetting,  ///< The text is its default value.
     kInput,        ///< type, min, max, precision, size, flags
     kKind,         ///< max_count, flags, hit_radius
     kField,        ///< As kInput.
@@ -69,7 +73,7 @@ class Bridge {
     kBot,
   };
 
-  /// What a world has declared, and so how many values cross for it.
+  /// What a world has declared, and how many doubles its input and each entity kind take in the shared array.
   struct Shape {
     std::string declarations;
     std::size_t input_values = 0;
@@ -79,10 +83,10 @@ class Bridge {
     Bridge* bridge = nullptr;
     std::size_t number = 0;
     netplay_env* env = nullptr;
-    netplay_schema* schema = nullptr;  ///< In place of `env`, for the world that describes the game.
+    netplay_schema* schema = nullptr;  ///< Set instead of `env` for the temporary world that `describe` creates.
     Shape shape{};
-    bool is_made = false;
-    std::uint32_t has = 0;
+    bool is_constructed = false;
+    std::uint32_t has = 0;  ///< Has bits.
   };
 
   double call(Call code, World* world, std::initializer_list<double> arguments);
@@ -92,8 +96,8 @@ class Bridge {
   World* create(netplay_env* env, netplay_schema* schema);
   void destroy(World& world);
   void think(std::uint32_t bot, const netplay_view& view, double* input);
-  /// For a call that answers with bytes. There are none if the game lacks it.
-  std::string_view bytes_from(Call code, Has needed, World& world);
+  /// Makes a call that returns bytes. The result is empty if the game does not implement the `needed` callback.
+  std::string_view call_for_bytes(Call code, Has needed, World& world);
   void load_world(World& world, const void* bytes, std::size_t size);
   std::span<double> values(std::size_t count) const;
   const char* answer(const char* name, const char* text);
@@ -103,10 +107,10 @@ class Bridge {
   std::function<void()> call_sdk_;
   netplay_game table_;
   std::map<std::size_t, World> worlds_;
-  std::set<std::string> described_;
+  std::set<std::string> described_;  ///< Each `Shape::declarations` that `describe` has seen.
   Shape newest_shape_;
   World* called_world_ = nullptr;
-  std::exception_ptr failure_;
+  std::exception_ptr failure_;  ///< Caught in `ask`, and rethrown when the SDK returns.
 };
 
 }  // namespace netplay

@@ -10,12 +10,12 @@
 namespace netplay {
 namespace {
 
-/// hostfxr takes all its text as the system takes paths.
+/// hostfxr's strings have the character type of the system's paths: wchar_t on Windows, and char elsewhere.
 using HostText = const std::filesystem::path::value_type*;
 using FindFunction = int(HostText assembly_path, HostText type, HostText method, HostText delegate_type, void* reserved,
                          void** function);
 
-/// As Netplay.Internal.Bridge.Connection has it.
+/// Must have the same layout as Netplay.Internal.Bridge.Connection in the C# SDK.
 struct Handshake {
   const char* assembly_name = nullptr;
   decltype(&Bridge::ask) ask = Bridge::ask;
@@ -28,7 +28,7 @@ struct Handshake {
 /// Empty if .NET is not installed in that folder.
 std::string hostfxr_in(const std::string& root) {
   if (root.empty()) return "";
-  // Any of them can start the runtimes that are no newer, so the greatest major version will do.
+  // A hostfxr can start any runtime that is not newer than itself, so the highest major version is used.
   std::pair<long, std::string> newest;
   for (const std::string& version : names_in(root + "/host/fxr").value_or(std::vector<std::string>()))
     newest = std::max(newest, {std::strtol(version.c_str(), nullptr, 10), version});
@@ -82,8 +82,8 @@ FindFunction* start_dotnet() {
 }  // namespace
 
 void prepare_for_dotnet() {
-  // A debugger's pipes would be left behind when the process is ended. And a run is over before .NET's usual wait to
-  // optimize is.
+  // Diagnostics are off because their pipes stay on disk when the process is killed. The JIT's delay before it
+  // optimizes is cut to 5 ms, because a run can end before the default delay does.
   for (const auto& [name, value] : {std::pair{"DOTNET_EnableDiagnostics", "0"}, {"DOTNET_TC_CallCountingDelayMs", "5"}})
     if (environment_variable(name).empty()) uv_os_setenv(name, value);
 }

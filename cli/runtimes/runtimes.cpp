@@ -7,10 +7,10 @@
 namespace netplay {
 namespace {
 
-constexpr std::array<std::string_view, 3> kModuleEndings{".js", ".mjs", ".cjs"};
+constexpr std::array<std::string_view, 3> kModuleExtensions{".js", ".mjs", ".cjs"};
 
-/// A launcher, such as Volta's, would stand between netplay and the game's process. It hides how that process ended,
-/// and on Windows does not pass the channel on. Asking costs a start of Node, so the real program is not asked.
+/// Finds the real Node executable. A launcher such as Volta would hide how the game's process ended, and on Windows
+/// would not pass on the worker's pipe. Only a suspected launcher is asked for the path, since asking starts Node.
 std::string find_node() {
   std::string found = find_on_path("node");
   if (found.empty()) {
@@ -31,7 +31,7 @@ std::string find_node() {
 }  // namespace
 
 bool is_node_module(std::string_view path) {
-  return std::ranges::any_of(kModuleEndings, [&](std::string_view ending) { return path.ends_with(ending); });
+  return std::ranges::any_of(kModuleExtensions, [&](std::string_view extension) { return path.ends_with(extension); });
 }
 
 bool mentions_node_module(std::string_view text) {

@@ -8,25 +8,25 @@
 
 namespace netplay {
 
-/// Starts .NET in this process if need be, and loads an assembly for good. Throws InputError for a file that is no
-/// game, and OutsideError if .NET cannot be had.
+/// Starts .NET in this process if needed, and loads a game's assembly, which is never unloaded. Throws InputError if
+/// the file is not a game, and OutsideError if .NET cannot be found or started.
 const netplay_game& open_assembly(const std::string& path);
-/// For a watched process, before it has threads: sets what .NET reads only from the environment.
+/// Sets the .NET options that are read only from environment variables. Call it before the process starts any thread.
 void prepare_for_dotnet();
 
 // Node cannot be loaded into a program, so netplay is also built as an addon that Node loads.
 
 bool is_node_module(std::string_view path);
-/// Whether one is named anywhere in a flag's value.
+/// Whether a flag's value, which may be a list or JSON, contains a path that ends in .js, .mjs or .cjs.
 bool mentions_node_module(std::string_view text);
-/// The words that start this program under Node. Throws OutsideError.
+/// The command line that starts netplay as an addon inside Node. Throws OutsideError if Node cannot be found.
 std::vector<std::string> node_command();
 
-/// Set under Node alone.
+/// Access to Node's JavaScript thread. Both functions are empty unless netplay is running as a Node addon.
 struct NodeThread {
-  /// Does some work on the one thread that may call JavaScript, and waits for it.
+  /// Runs `work` on the JavaScript thread, and waits for it to finish.
   std::function<void(const std::function<void()>& work)> run;
-  /// Imports a module for good. It cannot be called from `run`.
+  /// Imports a game's module, which is never unloaded. It must not be called from inside `run`.
   std::function<const netplay_game&(const std::string& path)> open_module;
 };
 inline NodeThread node_thread;

@@ -4,10 +4,11 @@
 
 namespace netplay {
 
-/// Writes a language's example into a folder (empty for the working one), with its SDK in netplay/ beside it. Gives
-/// the words that say how to play it. Throws InputError, having written nothing, if a file is in the way.
+/// Writes an example game into `folder` ("" for the working folder), with its SDK in netplay/. Returns instructions for
+/// building and playing it. If any of its files already exists, it throws InputError and writes nothing.
 std::string write_game_starter(const std::string& language, const std::string& folder);
-/// Likewise, the one file that prints probes.
+/// Writes a language's one-file probe library into `folder`/netplay/, and returns a message. It never overwrites a
+/// file.
 std::string write_probe_file(const std::string& language, const std::string& folder);
 
 }  // namespace netplay

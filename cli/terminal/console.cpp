@@ -8,7 +8,7 @@ Console system_console() {
   const bool capable = environment_variable("TERM") != "dumb";
   return {.out =
               [](std::string_view text) {
-                // A reader that has seen enough, as `head` has, is no failure.
+                // A closed pipe, as in `netplay | head`, is not an error.
                 if (const int status = print_to(Output::kResults, text); status != UV_EPIPE)
                   check_uv(status, "write to standard output");
               },

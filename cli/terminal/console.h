@@ -7,9 +7,9 @@
 
 namespace netplay {
 
-/// Standard output and standard error. Tests give it strings to write to.
+/// Standard output and standard error, as functions so that tests can capture them.
 struct Console {
-  /// Throws OutsideError if it cannot write, unless the reader has left.
+  /// Throws OutsideError if the write fails. A closed pipe is not an error.
   std::function<void(std::string_view)> out;
   std::function<void(std::string_view)> err;
   bool colour = false;

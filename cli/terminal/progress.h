@@ -8,14 +8,14 @@
 
 namespace netplay {
 
-/// A line on standard error once work has gone on for a while: redrawn on a terminal, and now and then elsewhere.
+/// A progress line on standard error, shown after the first second. It is redrawn on a terminal, and else every 10 s.
 class Progress {
  public:
   Progress(const Console& console, std::string label);
   ~Progress();
 
-  /// Cheap, and safe from any thread. Throws Interrupted after Ctrl-C.
-  void update(double share);
+  /// Reports the fraction done, from 0 to 1. It is cheap and thread-safe. Throws Interrupted after Ctrl-C.
+  void update(double fraction);
   /// A callback that calls `update`. It must not outlive this object.
   std::function<void(double)> callback() { return std::bind_front(&Progress::update, this); }
 

@@ -11,7 +11,8 @@
 namespace netplay {
 namespace {
 
-/// A colour ends with each line and starts again on the next, or it would spill into the next column.
+/// Wraps a cell. Its colour is reset at the end of each line and set again on the next, to keep it out of other
+/// columns.
 std::vector<std::string> cell_lines(const std::string& cell, std::size_t width) {
   if (display_width(cell) <= width) return {cell};
   const std::string wrapped = wrap_words(cell, "", width + 1);
@@ -29,10 +30,10 @@ std::vector<std::string> cell_lines(const std::string& cell, std::size_t width) 
 
 }  // namespace
 
-std::string paint(std::string_view text, Ink ink, bool colour) {
+std::string paint(std::string_view text, TextStyle style, bool colour) {
   constexpr std::array<std::string_view, 6> kCodes{"", "1", "2", "1;32", "1;31", "33"};
-  if (!colour || ink == Ink::kPlain) return std::string(text);
-  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(ink)], text);
+  if (!colour || style == TextStyle::kPlain) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(style)], text);
 }
 
 std::size_t display_width(std::string_view text) {
@@ -105,7 +106,7 @@ std::string TextTable::text(bool colour, std::string_view indent, std::size_t wi
         lines[line].append(at - display_width(lines[line]), ' ').append(parts[line]);
       }
     }
-    for (std::string& line : lines) text += paint(line.erase(line.find_last_not_of(' ') + 1), row.ink, colour) + "\n";
+    for (std::string& line : lines) text += paint(line.erase(line.find_last_not_of(' ') + 1), row.style, colour) + "\n";
   }
   return text;
 }

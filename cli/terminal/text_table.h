@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-enum class Ink : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
+enum class TextStyle : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
 
 constexpr std::size_t kReportColumns = 100;
 
@@ -20,29 +20,34 @@ std::vector<std::string> to_strings(const auto& items, const auto& convert) {
   return strings;
 }
 
-std::string paint(std::string_view text, Ink ink, bool colour);
+/// Wraps text in the ANSI escape codes for a style, or returns it unchanged if `colour` is false.
+std::string paint(std::string_view text, TextStyle style, bool colour);
 /// Columns on a terminal, taking each character as one and colour codes as none.
 std::size_t display_width(std::string_view text);
-/// Joins parts into lines of at most `width`, each after `indent`, never breaking a part.
+/// Joins parts into lines under `width`, never splitting a part. `indent` starts the first line, and the rest align to
+/// it.
 std::string wrap(const std::vector<std::string>& parts, std::string_view separator, std::string_view indent,
                  std::size_t width = kReportColumns);
-/// The same, breaking at spaces.
+/// Like `wrap`, but breaks text at its spaces.
 std::string wrap_words(std::string_view text, std::string_view indent, std::size_t width = kReportColumns);
 
-/// Rows in aligned columns.
+/// A plain-text table with aligned columns.
 class TextTable {
  public:
-  /// A letter for each column: l or r. The last serves for any more.
+  /// `alignment` has a letter for each column: l for left or r for right. The last letter applies to any further
+  /// columns.
   explicit TextTable(std::string alignment) : alignment_(std::move(alignment)) {}
 
-  void add(std::vector<std::string> cells, Ink ink = Ink::kPlain) { rows_.push_back({std::move(cells), ink}); }
-  /// To keep within `width`, the columns that align left wrap at their spaces.
+  void add(std::vector<std::string> cells, TextStyle style = TextStyle::kPlain) {
+    rows_.push_back({std::move(cells), style});
+  }
+  /// Renders the table. If it is wider than `width`, the cells of left-aligned columns wrap at their spaces.
   std::string text(bool colour, std::string_view indent = "", std::size_t width = SIZE_MAX) const;
 
  private:
   struct Row {
     std::vector<std::string> cells;
-    Ink ink;
+    TextStyle style;
   };
 
   bool aligns_left(std::size_t column) const { return alignment_[std::min(column, alignment_.size() - 1)] == 'l'; }

@@ -19,7 +19,8 @@ void add_differences(const Json& given, const Json& wanted, const std::string& p
     add_differences(given[member.key], member.value, path.empty() ? member.key : path + "." + member.key, sets);
 }
 
-/// Adds each --set that these flags still need. A command counts only if loading it gives the wanted scenario.
+/// Builds a command from `source` and `flags`, plus any --set needed to reach `wanted`. Empty unless it loads as
+/// `wanted`.
 std::optional<std::string> verified_command(const std::string& source, Arguments flags, const Json& wanted) {
   const auto load = [&] {
     return with_library_path(load_scenario({.scenario = source, .overrides = overrides_of(flags)}, game_finder(flags)));
@@ -91,7 +92,7 @@ std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, co
   return command_with_scenario_text(shell_word(write_json_line(wanted))) + " --allow-game " + shell_word(library);
 }
 
-std::string lone_run_command(const Arguments& arguments, std::uint64_t seed) {
+std::string single_run_command(const Arguments& arguments, std::uint64_t seed) {
   return repeating_command(arguments, seed) + (arguments.has("--realtime") ? " --realtime" : "");
 }
 

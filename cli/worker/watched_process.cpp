@@ -11,8 +11,8 @@
 namespace netplay {
 namespace {
 
-constexpr Nanos kLookPeriod = 20 * kMillisecond;
-/// How long a callback may hold up a Ctrl-C.
+constexpr Nanos kHangPollPeriod = 20 * kMillisecond;
+/// After Ctrl-C, the child is killed if it stays in one callback for this long.
 constexpr double kInterruptGraceSeconds = 0.5;
 
 bool watching_is_enabled = false;
@@ -42,18 +42,18 @@ double game_timeout_seconds(const Arguments& arguments) {
 WatchedProcess::WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds)
     : child_(watched_words(words, under_node, page_), page_, words.empty()), timeout_seconds_(timeout_seconds) {}
 
-// It counts its own looks and not the clock, so that a stopped command or a sleeping laptop is no hang.
+// A hang is timed by counting polls and not by the clock, so that Ctrl-Z or a sleeping laptop does not count as one.
 bool WatchedProcess::wait() {
-  if (child_.now_ns() >= next_look_ns_ && stuck_seconds_ < timeout_seconds_) {
-    next_look_ns_ = child_.now_ns() + kLookPeriod;
+  if (child_.now_ns() >= next_poll_ns_ && stuck_seconds_ < timeout_seconds_) {
+    next_poll_ns_ = child_.now_ns() + kHangPollPeriod;
     const CallSite& site = status().call_site;
     const std::tuple seen{site.callback.load(), site.tick.load(), site.seed.load()};
     const bool stuck = std::exchange(last_seen_, seen) == seen && std::get<0>(seen) != Callback::kNone;
-    stuck_seconds_ = stuck ? stuck_seconds_ + to_seconds(kLookPeriod) : 0;
+    stuck_seconds_ = stuck ? stuck_seconds_ + to_seconds(kHangPollPeriod) : 0;
     if (interrupt_requested()) page_.contents().interrupted = true;
     if (stuck_seconds_ >= (interrupt_requested() ? kInterruptGraceSeconds : timeout_seconds_)) child_.kill();
   }
-  return child_.wait_until(std::max(next_look_ns_, child_.now_ns() + kMillisecond));
+  return child_.wait_until(std::max(next_poll_ns_, child_.now_ns() + kMillisecond));
 }
 
 std::string WatchedProcess::failure() const {
@@ -62,8 +62,8 @@ std::string WatchedProcess::failure() const {
   const std::string crash = crash_cause(child_.exit_code, child_.ending_signal);
   if (status().in_game && !crash.empty()) return fmt::format("the game crashed ({}) {}", crash, place);
   if (status().in_game && child_.ending_signal == 0) {
-    const std::array<std::string, 3> deeds{silent_exit_text(child_.exit_code), "called exit()", "called quick_exit()"};
-    return fmt::format("the game {} {}", deeds.at(static_cast<std::size_t>(status().exit_call.load())), place);
+    const std::array<std::string, 3> exits{silent_exit_text(child_.exit_code), "called exit()", "called quick_exit()"};
+    return fmt::format("the game {} {}", exits.at(static_cast<std::size_t>(status().exit_call.load())), place);
   }
   if (stuck_seconds_ >= timeout_seconds_)
     return fmt::format("the game hung (for over {} s, the --game-timeout) {}", timeout_seconds_, place);
@@ -84,8 +84,8 @@ int run_watched(std::span<const std::string> words, const Arguments& arguments) 
   for (const std::string& path : arguments.values("--out")) AtomicFile::remove_drafts(path, child.id());
   stop_if_interrupted();
   throw OutsideError(process.failure() +
-                     (process.status().in_lone_run
-                          ? how_to_repeat(lone_run_command(arguments, process.status().call_site.seed))
+                     (process.status().in_single_run
+                          ? how_to_repeat(single_run_command(arguments, process.status().call_site.seed))
                           : "; to debug it, add --in-process and run the same command in a debugger"));
 }
 

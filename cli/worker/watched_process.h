@@ -6,27 +6,30 @@
 
 namespace netplay {
 
-/// The first word on the command line of a watched process. The descriptor of its page follows.
+/// The first argument of a watched child process. The second is the file descriptor of the memory shared with its
+/// parent.
 constexpr std::string_view kWatchedWord = "--internal-watched";
 
-/// Says that this program knows kWatchedWord. Until then no process is watched.
+/// Declares that this executable handles kWatchedWord, and so can start itself as a child. Test programs do not call
+/// it.
 void enable_watching();
-/// Whether this command may start a watched process.
+/// Whether a loaded game may be run in a watched child process. --in-process turns that off.
 bool can_watch(const Arguments& arguments);
-/// Whether the whole of it must be run in one.
+/// Whether this command must start again in a child process, to guard a loaded game or to run under Node.
 bool needs_watched_process(const Arguments& arguments);
-/// From --game-timeout. Throws InputError.
+/// The value of --game-timeout, or 10 by default. Throws InputError.
 double game_timeout_seconds(const Arguments& arguments);
 
-/// This program, started again to run a loaded game, which may then crash, hang or exit as it likes.
+/// A child netplay process that runs a user's game, so that the parent can report if the game crashes, hangs or exits.
 class WatchedProcess {
  public:
-  /// With no words it is a worker.
+  /// Starts the child with this command line. If `words` is empty, the child is a worker that waits for jobs.
   WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds);
 
-  /// Waits a little, and ends the process if its game hangs. Returns false once there is no more to hear.
+  /// Waits up to 20 ms, and kills the child if its game hangs. Returns false once the child has ended and its output is
+  /// read.
   bool wait();
-  /// Such as "the game crashed (SIGSEGV, a bad memory access) in step at tick 30, seed 1".
+  /// Why the child ended, such as "the game crashed (SIGSEGV, a bad memory access) in step at tick 30, seed 1".
   std::string failure() const;
 
   const GameStatus& status() const { return *reinterpret_cast<const GameStatus*>(page_.contents().bytes.data()); }
@@ -36,12 +39,12 @@ class WatchedProcess {
   SharedPage page_;
   ChildProcess child_;
   double timeout_seconds_;
-  Nanos next_look_ns_ = 0;
+  Nanos next_poll_ns_ = 0;
   std::tuple<Callback, std::int64_t, std::uint64_t> last_seen_{};
   double stuck_seconds_ = 0;
 };
 
-/// Runs a whole command in a watched process, and gives its exit code. Throws OutsideError if the game ends it.
+/// Runs a whole command in a watched child, and returns its exit code. Throws OutsideError if the game ends the child.
 int run_watched(std::span<const std::string> words, const Arguments& arguments);
 
 }  // namespace netplay

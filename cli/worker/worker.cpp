@@ -14,7 +14,7 @@ namespace {
 enum class Tag : char { kRecords = 'L', kResult = 'R', kFailure = 'F' };
 
 /// A sweep over many builds of a game would otherwise keep a process for each.
-constexpr std::size_t kMostIdleWorkers = 256;
+constexpr std::size_t kMaxIdleWorkers = 256;
 
 struct Job {
   Json scenario;
@@ -30,7 +30,7 @@ struct Job {
   }
 };
 
-/// Takes the first message off the front, if all of it is there.
+/// Removes and returns the first message in `bytes`, or returns nothing if it has not fully arrived.
 std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& bytes) {
   const std::size_t line_end = bytes.find('\n', 1);
   if (line_end == std::string_view::npos) return std::nullopt;
@@ -43,7 +43,7 @@ std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& b
   return message;
 }
 
-// The game's static destructors could still crash or hang, and the result does not need them.
+// After a failure it exits with _Exit, because the game's static destructors could crash or hang.
 void send_message(Tag tag, std::string_view body) {
   static_cast<void>(std::fflush(nullptr));
   const std::string message = fmt::format("{}{}\n{}", static_cast<char>(tag), body.size(), body);
@@ -55,7 +55,7 @@ RunResult do_job(const Job& job) {
       load_scenario({.scenario = "the scenario", .document = job.scenario},
                     [](const std::string& path, const std::string& /*named_in*/) { return load_game_library(path); });
   game_status().call_site.start_run(scenario.seed);
-  const auto on_progress = [](double share) { game_status().progress.store(share, std::memory_order_relaxed); };
+  const auto on_progress = [](double fraction) { game_status().progress.store(fraction, std::memory_order_relaxed); };
   const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };
   return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing, .explains = job.explains},
                          job.records ? send_records : nullptr);
@@ -91,7 +91,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
         const Json result = parse_json(std::string(body), "the worker's result");
         unread.clear();
         const std::scoped_lock lock(mutex_);
-        if ((source.has_runtime || kSystem.can_copy_process) && idle_.size() < kMostIdleWorkers)
+        if ((source.has_runtime || kSystem.can_copy_process) && idle_.size() < kMaxIdleWorkers)
           idle_.emplace(source.library_path, std::move(process));
         return std::get<RunResult>(result_from_json(result));
       }
@@ -106,7 +106,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
 }
 
 RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
-  // A log holds one run after another, and a loaded game may keep state that threads would share.
+  // Seeds run one at a time if they would interleave in a log, or share a loaded game's global state.
   if (records || scenario.game.source.origin == GameOrigin::kLibrary) options.jobs = 1;
   std::optional<RunRecorder> recorder;
   if (records) options.match.world_listener = recorder.emplace(scenario, records).listener();
@@ -118,7 +118,7 @@ RunResult play_and_record(const Scenario& scenario, PlayOptions options, const B
 
 void run_worker() {
   try {
-    // Built once, for every copy of this process.
+    // Build the table of settings before forking, so that each fork inherits it.
     scenario_settings();
     for (std::string line = read_line_from_channel(); !line.empty(); line = read_line_from_channel()) {
       const Job job = from_json<Job>(parse_json(line, "the worker's job"));

@@ -1,7 +1,7 @@
 #pragma once
 
-// A worker is a watched process that plays scenarios of a loaded game. Each job goes to its channel as a line of JSON.
-// It answers there, in messages of a tag, the length of the body in decimal, a newline and the body.
+// A worker is a watched child process that plays scenarios of a loaded game. It reads each job from a pipe as one line
+// of JSON. Each reply on that pipe is a tag letter, the body's length in decimal, a newline, and the body.
 
 #include <map>
 #include <mutex>
@@ -12,32 +12,31 @@
 
 namespace netplay {
 
-/// The resolved scenario, with the whole path of its library.
+/// The scenario's resolved settings, with the full path of the game's library in `game.name`.
 Json with_library_path(const Scenario& scenario);
 
-/// A shell command that plays one seed of this scenario alone. The scenario may be a cell of a sweep, which the
-/// arguments do not spell out.
+/// A shell command that plays one seed of this scenario. It adds --set for what the flags lack, as for a sweep's cell.
 std::string command_for_one_run(const Scenario& scenario, std::uint64_t seed, const Arguments& arguments);
 
-/// The same for the only run of a command.
-std::string lone_run_command(const Arguments& arguments, std::uint64_t seed);
+/// A shell command that repeats a command of one scenario and one seed. It keeps --realtime.
+std::string single_run_command(const Arguments& arguments, std::uint64_t seed);
 
-/// A failure's message as a result may hold it: a library is named from the working folder if it is in there, and else
-/// by its file alone.
+/// Removes local folder names from an error message, so that it can be saved in a result. A library's path becomes
+/// relative if it is under the working folder, and else only its file name is kept.
 std::string without_library_folders(std::string message, const Scenario& scenario, const Arguments& arguments);
 
-/// The end of a message on a game's failure.
+/// The suffix for a game's error message that tells the user how to reproduce the failure.
 inline std::string how_to_repeat(const std::string& command) {
   return "; to repeat it (add --in-process under a debugger): " + command;
 }
 
-/// The workers of one command. Each takes job after job, until one fails.
+/// A pool of worker processes for one command. A worker is reused for later jobs unless its job fails.
 class Workers {
  public:
   explicit Workers(const Arguments& arguments) : arguments_(arguments) {}
 
-  /// `records` may be empty; otherwise it gets the records of a run log. Safe from several threads. Throws
-  /// OutsideError, with the command that repeats the failure, or Interrupted.
+  /// Plays a scenario in a worker. `records`, if set, receives the bytes of a .replay log. It is thread-safe. Throws
+  /// Interrupted, or OutsideError with a command that reproduces the game's failure.
   RunResult play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
 
  private:
@@ -48,10 +47,10 @@ class Workers {
   std::multimap<std::string, std::unique_ptr<WatchedProcess>> idle_;  ///< By the path of their game.
 };
 
-/// Plays in this process, recording likewise.
+/// Plays a scenario in this process. `records`, if set, receives the bytes of a .replay log.
 RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records);
 
-/// The whole life of a worker.
+/// The main loop of a worker process. It exits when its pipe closes or a job fails.
 [[noreturn]] void run_worker();
 
 }  // namespace netplay

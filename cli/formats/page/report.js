@@ -1,4 +1,4 @@
-// Adds hover values and replays to a page that is whole without them. It reads only data attributes.
+// Adds hover values and replays to the report, which is complete without them. It reads only data attributes.
 "use strict";
 
 /**
@@ -30,12 +30,12 @@ function addHoverValues(timeline) {
   timeline.addEventListener("pointermove", (event) => {
     const box = timeline.getBoundingClientRect();
     const across = (event.clientX - box.left) / box.width;
-    const share = (across - left) / width;
-    cursor.hidden = share < 0 || share >= 1;
-    const seconds = share * Number(timeline.dataset.seconds);
+    const fraction = (across - left) / width;
+    cursor.hidden = fraction < 0 || fraction >= 1;
+    const seconds = fraction * Number(timeline.dataset.seconds);
     const lines = series.map((one) => `${one.name}: ${one.values[Math.floor(seconds / one.stepSeconds)] || "-"}`);
     values.textContent = [`at ${Math.floor(seconds)} s`, ...lines].join("\n");
-    values.classList.toggle("flipped", share > 0.6);
+    values.classList.toggle("flipped", fraction > 0.6);
     cursor.style.left = `${100 * across}%`;
   });
 }
@@ -80,7 +80,7 @@ function addReplay(moment) {
     timer = 0;
     button.textContent = "Play";
   };
-  // At half speed, since a correction is over in a few frames.
+  // A replay runs at half speed, since a correction lasts only a few frames.
   /** @param {number} frame */
   const playFrom = (frame) => {
     show(frame);

@@ -51,7 +51,9 @@ TEST_F(CommandLine, InitNamesASchemaOnlyIfThereIsOne) {
   EXPECT_EQ(schema_in_new("c.json").text(), "./scenario.schema.json");
 }
 
-TEST_F(CommandLine, HelpNamesEveryEndingOfOut) { EXPECT_THAT(netplay("--help").out, HasSubstr(".pcap or .log")); }
+TEST_F(CommandLine, HelpNamesEveryFileExtensionOfOut) {
+  EXPECT_THAT(netplay("--help").out, HasSubstr(".pcap or .log"));
+}
 
 TEST_F(CommandLine, CheckReportsEveryBadFile) {
   write("a.json", R"({"plyers": 2})");
@@ -90,6 +92,14 @@ TEST_F(CommandLine, BadFlagsAreRefusedWithTheRightOnes) {
   expect_refused("--expect 'veiw_lag.max < 1'", {"view_lag"});
   expect_refused("--out result.docx", {".json"});
   expect_refused("jump-jiter", {"jump-jitter"});
+}
+
+TEST_F(CommandLine, TheUsageLineDecidesHowManyOperandsAreAccepted) {
+  expect_refused("compare a.json", {"missing", "OLD NEW"});
+  expect_refused("compare a.json b.json c.json", {"'c.json'", "too many"});
+  expect_refused("merge", {"missing", "SHARD..."});
+  expect_refused("size starter battle", {"'battle'", "too many"});
+  expect_refused("schema extra", {"'extra'", "too many"});
 }
 
 TEST_F(CommandLine, OutHoldsTheJsonEvenWhenARuleFails) {

@@ -86,9 +86,9 @@ async function checkHoverAndReplay() {
 
 const headings = {
   suite: ["</script><img", "harbour", "Timeline"],
-  sweep: ["Recommended", "Choices", "Trade-off", "skipped", "A month"],
-  region: ["Holds at", "The region that passes", "Can play"],
-  compare: ["WORSE", "What differs", "Both sides", "Timelines"],
+  sweep: ["Recommended", "Choices", "Trade-off", "skipped", "Per month"],
+  region: ["Passes at", "The region that passes", "Link profiles"],
+  compare: ["WORSE", "Settings that differ", "Old and new", "Timelines"],
   run: ["Drops", "Round trip", "Queue depth", "Corrections", "Bandwidth", "prediction_error", "ip headers", "limit", "Clients"],
 };
 try {

@@ -24,7 +24,7 @@ class Reading : public ProgramTest {
 
 TEST(TextTable, WrapsLeftColumnsAndEndsAColourWithEachLine) {
   TextTable table("lr");
-  table.add({paint("one two three", Ink::kBold, true), "1 m"});
+  table.add({paint("one two three", TextStyle::kBold, true), "1 m"});
   EXPECT_EQ(table.text(true, "", 12), "\x1b[1mone two\x1b[0m  1 m\n\x1b[1mthree\x1b[0m\n");
 }
 
@@ -44,10 +44,11 @@ TEST_F(Reading, NoLineIsOverAHundredColumns) {
 }
 
 TEST_F(Reading, ItSaysWhatTheLossDid) {
-  EXPECT_THAT(words_of("--loss 5%"), HasSubstr("No command was lost: redundancy absorbed it"));
+  EXPECT_THAT(words_of("--loss 5%"), HasSubstr("No command was lost, because each is sent in up to 4 packets"));
   EXPECT_THAT(words_of("--loss 5% --set inputs.redundancy=1"),
-              AllOf(HasSubstr("The host never applied"), Not(HasSubstr("absorbed"))));
-  EXPECT_THAT(words_of("--loss 1% --transport tcp"), AllOf(HasSubstr("sends each again"), Not(HasSubstr("absorbed"))));
+              AllOf(HasSubstr("The host never applied"), Not(HasSubstr("each is sent in"))));
+  EXPECT_THAT(words_of("--loss 1% --transport tcp"),
+              AllOf(HasSubstr("resends each lost packet"), Not(HasSubstr("each is sent in"))));
   EXPECT_THAT(words_of("--loss 1% --send-rate 5"), HasSubstr("more than loss explains"));
   EXPECT_THAT(words_of("--duration 1s"), Not(HasSubstr("dropped")));
 }
@@ -61,12 +62,12 @@ TEST_F(Reading, OnlyLinksThatAClientHasAreShown) {
                     HasSubstr("Kind remote_error.p99"), HasSubstr(" drone ")));
 }
 
-TEST_F(Reading, ASweepOwnsUpToOneSeedAndToWhatItGivesUp) {
+TEST_F(Reading, ASweepWarnsOfOneSeedAndComparesWithTheMostExpensiveChoice) {
   const std::string sweep =
       "sweep --duration 3s --link perfect --tick-rate 20,60 --send-rate 5,20 --expect 'frames_unbuffered < 2%' ";
   EXPECT_THAT(words_of(sweep),
               AllOf(HasSubstr("(from one seed)"), HasSubstr("--repeat auto"), HasSubstr("FAIL frames_unbuffered"),
-                    HasSubstr("input_to_screen.mean"), HasSubstr("Dearest tick_rate=60 send_rate=20")));
+                    HasSubstr("input_to_screen.mean"), HasSubstr("Most expensive tick_rate=60 send_rate=20")));
   EXPECT_THAT(words_of(sweep + "--repeat auto"), Not(HasSubstr("one seed")));
 }
 
@@ -74,7 +75,7 @@ TEST_F(Reading, AConditionIsNeverRecommended) {
   EXPECT_THAT(words_of("sweep --duration 1s --send-rate 10,20 --vary link.rtt=50ms,500ms --expect 'rtt.mean < 100ms'"),
               Not(HasSubstr("launch with")));
   EXPECT_THAT(words_of("sweep --duration 1s --vary link.rtt=50ms,500ms --expect 'rtt.mean < 100ms'"),
-              AllOf(HasSubstr("hold in 1 of 2 conditions"), HasSubstr("breakpoint"), Not(HasSubstr("launch")),
+              AllOf(HasSubstr("pass in 1 of 2 conditions"), HasSubstr("breakpoint"), Not(HasSubstr("launch")),
                     Not(HasSubstr("BEST"))));
 }
 

@@ -18,7 +18,7 @@ std::string repeat_command_in(const std::string& message) {
   return message.substr(message.find(mark) + mark.size());
 }
 
-/// Of the process that hung. One that has ended may stay listed until it is collected.
+/// Prints "gone" once the hung process has ended. It may remain in /proc as a zombie, so its state is checked.
 const std::string kSayWhenGone = R"sh(
     for _ in {1..500}; do
       grep -qs '^State:.[RS]' "/proc/$(sed -n 's/hanging in process //p' err)/status" || { echo gone; exit; }
@@ -80,7 +80,7 @@ TEST_F(GameGuard, GivesNoFiguresOnceTheRoundingModeIsChanged) {
   expect_exit(1, "check " + kFaultyRun + "rounding_mode", {"rounding mode"});
 }
 
-TEST_F(GameGuard, NoCellMeetsWhatAnEarlierOneLeftInAWorker) {
+TEST_F(GameGuard, NoStateLeaksBetweenCellsInAWorker) {
   const std::string cells = " --jobs 1 --duration 1s --vary frame_rate=30,60,90 --set game.fault=";
   const std::string alone = expect_exit(0, kFaultyRun + "census").err;
   ASSERT_THAT(alone, testing::HasSubstr("worlds, drew"));
@@ -115,7 +115,7 @@ TEST_F(GameGuard, NamesAFailureInDescribeAndInACheck) {
   expect_exit(3, "check " + kFaultyRun + "crash", {"SIGSEGV", "in step at tick 30, seed 1"});
 }
 
-// An exit with code 0 and no figures would pass in CI.
+// A game that exits with code 0 before any result is written would otherwise pass in CI.
 TEST_F(GameGuard, AGameIsWatchedHoweverItIsNamed) {
   write("s.json", R"({"game": {"name": "libfaulty.so", "fault": "vanish"}, "duration": 1})");
   for (const std::string& command : std::vector<std::string>{
@@ -157,7 +157,7 @@ TEST_F(GameGuard, AFailureLeavesOutputsAsTheyWere) {
   EXPECT_EQ(shell("ls out; cat out/*").out, "run.replay\nbefore");
 }
 
-// The game would hang for two minutes, and then pass.
+// Without the interrupt, the game would hang for two minutes and then pass.
 TEST_F(GameGuard, AnInterruptEndsAHungGame) {
   write("interrupt.sh", R"sh(rm -f err
     netplay "$@" >/dev/null 2>err &
@@ -171,7 +171,7 @@ TEST_F(GameGuard, AnInterruptEndsAHungGame) {
   }
 }
 
-// In this program there are no workers, so the runs have to take turns.
+// The test program starts no workers, so the two runs must take turns in one process.
 TEST_F(GameGuard, TwoThreadsNeverShareAGame) {
   const Arguments arguments;
   const Scenario scenario = load_scenario({.overrides = {{"game.name", "./libfaulty.so", "--game"},
@@ -183,7 +183,7 @@ TEST_F(GameGuard, TwoThreadsNeverShareAGame) {
   std::atomic<int> inside = 0;
   std::atomic<bool> overlapped = false;
   PlayOptions options;
-  options.on_progress = [&](double /*share*/) {
+  options.on_progress = [&](double /*fraction*/) {
     if (++inside > 1) overlapped = true;
     std::this_thread::sleep_for(std::chrono::microseconds(1));
     --inside;
