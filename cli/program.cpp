@@ -5,6 +5,7 @@
 #include "cli/worker/worker.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
+#include "netem/os/alarm.h"
 #include "netem/os/files.h"
 #include "netem/os/kept_program.h"
 
@@ -64,6 +65,19 @@ int dispatch(std::span<const std::string> words, const Console& console) {
   }
   console.out(arguments.has("--help") ? help_text(command) : fmt::format("netplay {}\n", netplay_version()));
   return kExitPassed;
+}
+
+Console system_console() {
+  const bool capable = environment_variable("TERM") != "dumb";
+  return {.out =
+              [](std::string_view text) {
+                // A closed pipe, as in `netplay | head`, is not an error.
+                if (const int status = print_to(Output::kResults, text); status != UV_EPIPE)
+                  check_uv(status, "write to standard output");
+              },
+          .err = [](std::string_view text) { print_to(Output::kMessages, text); },
+          .colour = capable && is_terminal(Output::kResults) && environment_variable("NO_COLOR").empty(),
+          .err_is_terminal = capable && is_terminal(Output::kMessages)};
 }
 
 }  // namespace

@@ -60,9 +60,8 @@ std::string distributions_chart(const RunResult& run) {
                               "rewind_error", "view_lag", "input_delay", "rollback_depth"})) {
     const Figure& figure = run[metric];
     if (!figure.max) continue;
-    const std::size_t row = drawn / 3;
-    const double left = static_cast<double>(drawn++ % 3) * 325;
-    top = static_cast<double>(row) * 124;
+    top = as_number(drawn / 3) * 124;
+    const double left = as_number(drawn++ % 3) * 325;
     svg.label(left, top + 14, metric.info().name, "strong");
     svg.label(left + 290, top + 14, counted(figure.count.value_or(0), "sample"), "end dim small");
     const double greatest = *figure.max;

@@ -54,7 +54,7 @@ ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : z
     if (step == 10 || step * decade >= greatest) top = step * decade;
 }
 
-std::string_view css_class(TextStyle style) {
+std::string_view css_class(Style style) {
   constexpr std::array<std::string_view, 6> kClasses{"", "strong", "dim", "good", "bad", "warning"};
   return kClasses[static_cast<std::size_t>(style)];
 }

@@ -44,7 +44,7 @@ struct ChartScale {
   double top_px;
 };
 
-std::string_view css_class(TextStyle style);
+std::string_view css_class(Style style);
 /// Cuts UTF-8 text after this many characters, and appends "…" if anything was cut.
 std::string truncated(std::string_view text, std::size_t characters);
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMaxChartedChoices = 1000;
 
 /// The CSS class that fills a choice's shape. A choice with no verdict gets the first series colour.
-std::string_view mark_style(TextStyle style) { return style == TextStyle::kPlain ? "first" : css_class(style); }
+std::string_view mark_style(Style style) { return style == Style::kPlain ? "first" : css_class(style); }
 
 double greatest_of(const std::vector<SweepChoice>& choices, auto SweepChoice::* figure) {
   double greatest = 0;
@@ -47,7 +47,7 @@ void draw_heat_legend(Svg& svg, double top, bool has_rules) {
   const auto entry = [&](std::string_view style, std::string_view meaning) {
     svg.box(left, top, 22, 14, style);
     svg.label(left + 28, top + 11, meaning, "dim");
-    left += 48 + 6.5 * static_cast<double>(meaning.size());
+    left += 48 + 6.5 * as_number(meaning.size());
   };
   entry(has_rules ? "good heat5" : "first heat5", has_rules ? "passes, cheapest" : "cheapest");
   entry(has_rules ? "good heat1" : "first heat1", has_rules ? "passes, most expensive" : "most expensive");
@@ -82,17 +82,17 @@ std::string heat_map_chart(const SweepResult& sweep) {
   const CostHeat heat(choices);
   std::size_t longest = 0;
   for (const std::string& row : grid.rows) longest = std::max(longest, std::min<std::size_t>(row.size(), 48));
-  const double left = longest == 0 ? 0 : 20 + 7.2 * static_cast<double>(longest);
-  const double width = std::min(260.0, (Svg::kWidth - left) / static_cast<double>(grid.columns.size()));
+  const double left = longest == 0 ? 0 : 20 + 7.2 * as_number(longest);
+  const double width = std::min(260.0, (Svg::kWidth - left) / as_number(grid.columns.size()));
   const double height = grid.rows.size() > 8 ? 44 : 56;
   Svg svg;
-  svg.label(left + width * static_cast<double>(grid.columns.size()) / 2, 14, grid.column_setting, "middle strong");
+  svg.label(left + width * as_number(grid.columns.size()) / 2, 14, grid.column_setting, "middle strong");
   for (std::size_t index = 0; index < choices.size(); ++index) {
     const SweepChoice& choice = choices[index];
     const std::size_t row = index / grid.columns.size();
     const std::size_t column = index % grid.columns.size();
-    const double x = left + width * static_cast<double>(column);
-    const double y = 42 + height * static_cast<double>(row);
+    const double x = left + width * as_number(column);
+    const double y = 42 + height * as_number(row);
     if (row == 0)
       svg.label(x + width / 2, 34, truncated(grid.columns[column], static_cast<std::size_t>(width / 7)), "middle");
     if (column == 0) svg.label(left - 10, y + height / 2 + 4, truncated(grid.rows[row], 48), "end");
@@ -107,7 +107,7 @@ std::string heat_map_chart(const SweepResult& sweep) {
     svg.label(x + width / 2, y + height / 2 + 4 + lift, truncated(cost, static_cast<std::size_t>(width / 6.5)),
               "middle");
   }
-  const double bottom = 46 + height * static_cast<double>(grid.rows.size());
+  const double bottom = 46 + height * as_number(grid.rows.size());
   draw_heat_legend(svg, bottom + 8, sweep.has_rules());
   return svg.finish(bottom + 28, "Heat map of the choices");
 }
@@ -173,9 +173,8 @@ std::string old_and_new_chart(const Comparison& comparison, std::size_t pair) {
       if (change.pair != pair || (change.verdict != ChangeVerdict::kSame) != moved || greatest <= 0 ||
           drawn == kMaxChartedMetrics)
         continue;
-      const std::size_t row = drawn / 3;
-      const double left = static_cast<double>(drawn++ % 3) * 325;
-      top = static_cast<double>(row) * 60;
+      top = as_number(drawn / 3) * 60;
+      const double left = as_number(drawn++ % 3) * 325;
       std::string style = change.verdict == ChangeVerdict::kBetter ? "good" : "first";
       if (change.verdict == ChangeVerdict::kUncertain) style = "warning";
       if (change.is_regression()) style = "bad";

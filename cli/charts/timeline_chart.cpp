@@ -108,7 +108,7 @@ std::string timeline_chart(const Timeline& timeline, const Timeline& old_timelin
       if (side.series.empty() || name.empty()) return;
       std::vector<Svg::Point> points;
       for (const Number value : values_in(side, name)) {
-        const double middle = (static_cast<double>(points.size()) + 0.5) * side.step_seconds;
+        const double middle = (as_number(points.size()) + 0.5) * side.step_seconds;
         points.push_back({kLanesLeft + (kLanesRight - kLanesLeft) * middle / seconds, y(value.value_or(NAN))});
       }
       svg.path(points, style);

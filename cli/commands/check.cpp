@@ -13,8 +13,7 @@ int report_verdict(const GameVerdict& verdict, const std::string& subject, std::
                    const Console& console) {
   for (const std::string& warning : verdict.warnings) console.warn(warning);
   if (verdict.fault.empty()) {
-    console.out(fmt::format("ok  {}: {} in {}{}\n", printable(subject), good,
-                            counted(static_cast<double>(verdict.ticks), "tick"),
+    console.out(fmt::format("ok  {}: {} in {}{}\n", printable(subject), good, counted(as_number(verdict.ticks), "tick"),
                             verdict.shortened ? ", which is all that fits in memory" : ""));
     return kExitPassed;
   }
@@ -29,7 +28,7 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
   const bool loaded = scenario.game.source.origin == GameOrigin::kLibrary;
   console.out(fmt::format("ok  {}: {}, {}\n", source.empty() ? "the defaults" : printable(source),
                           counted(scenario.player_count(), "player"),
-                          counted(static_cast<double>(scenario.rules.size()), "expectation")));
+                          counted(as_number(scenario.rules.size()), "expectation")));
   if (!loaded && !arguments.has("--game")) return kExitPassed;
   GameVerdict verdict;
   scenario.game.source.enter([&] { verdict = check_game(scenario, stop_if_interrupted); });

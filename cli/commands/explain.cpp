@@ -17,7 +17,7 @@ std::string last_key(std::string_view name) {
 
 std::string explanation(const Listing& listing, const Json& row, bool colour) {
   const std::string& name = row["name"].text();
-  std::string text = fmt::format("{}, one of the {}\n", paint(name, TextStyle::kBold, colour), listing.name);
+  std::string text = fmt::format("{}, one of the {}\n", paint(name, Style::kBold, colour), listing.name);
   const auto add = [&](std::string_view sentence) { text += wrap_words(sentence, "  "); };
   if (row["description"].is_text()) add(row["description"].text());
   for (const auto& [key, value] : row.members())

@@ -20,8 +20,7 @@ std::string file_url(std::string_view path) {
   return url;
 }
 
-/// The "$schema" for a new scenario. A file in its folder is preferred to the installed one, as it works on any
-/// machine.
+/// The "$schema" for a new scenario. A file in its folder comes before the installed one, as it works on any machine.
 std::optional<std::string> schema_for(const std::string& scenario_path) {
   const std::string name = "scenario.schema.json";
   if (is_file(absolute_path(name, folder_of(scenario_path)))) return "./" + name;

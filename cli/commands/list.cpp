@@ -1,5 +1,4 @@
 #include "cli/loader/game_library.h"
-#include "cli/options/scenario_flags.h"
 #include "cli/phrases/listings.h"
 #include "cli/phrases/units.h"
 #include "cli/terminal/text_table.h"
@@ -11,7 +10,7 @@ namespace {
 std::string listing_text(const Json& rows, bool colour) {
   if (rows.items().empty()) return "The game declares none.\n";
   TextTable table("l");
-  table.add(to_strings(rows.items().at(0).members(), &JsonMember::key), TextStyle::kDim);
+  table.add(to_strings(rows.items().at(0).members(), &JsonMember::key), Style::kDim);
   const auto cell = [](const JsonMember& member) { return member.value.is_null() ? "" : setting_text(member.value); };
   for (const Json& row : rows.items()) table.add(to_strings(row.members(), cell));
   return table.text(colour);

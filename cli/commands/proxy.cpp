@@ -18,12 +18,12 @@ class LiveRates {
     const Nanos now_ns = proxy.now_ns();
     if (now_ns < since_ns_ + kSecond) return;
     const double seconds = to_seconds(now_ns - std::exchange(since_ns_, now_ns));
-    std::string line = counted(static_cast<double>(proxy.client_count()), "client");
+    std::string line = counted(as_number(proxy.client_count()), "client");
     bool busy = false;
     for (const Direction direction : kDirections) {
       const TrafficCounts& sent = proxy.traffic_so_far(direction);
-      const auto packets = static_cast<double>(sent.packets - std::exchange(packets_[direction], sent.packets));
-      const auto bytes = static_cast<double>(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
+      const auto packets = as_number(sent.packets - std::exchange(packets_[direction], sent.packets));
+      const auto bytes = as_number(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
       line += fmt::format("; {} {} packets/s, {}", name_of(direction), human_number(packets / seconds),
                           human(bytes * 8 / 1000 / seconds, "kbit/s"));
       busy = busy || packets > 0;

@@ -72,14 +72,11 @@ int run_playtest(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command run_command() {
-  const Flag realtime{"--realtime", "", "Run in real time, over UDP sockets on loopback"};
+  const Flags realtime{{"--realtime", "", "Run in real time, over UDP sockets on loopback"}};
   return {.name = "run",
           .summary = "Playtest netcode: run a host and bot clients over a simulated link, and measure the result",
           .operands = "[SCENARIO|FOLDER...]",
-          .flags = joined_flags({scenario_flags(),
-                                 {realtime},
-                                 batch_flags(),
-                                 baseline_flags(),
+          .flags = joined_flags({scenario_flags(), realtime, batch_flags(), baseline_flags(),
                                  output_flags(kReportFormats, kRecordingExtensions)}),
           .examples =
               "netplay --players 4 --loss 5%\n"

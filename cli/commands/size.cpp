@@ -57,7 +57,7 @@ void refuse_scenario_flags(const Arguments& arguments) {
     const bool applies = lower_case(override.path).starts_with("transport.") || override.source == "--players" ||
                          override.source == "--loss";
     if (!applies) {
-      throw InputError("{}: {} is for a scenario, and does nothing for one message; see netplay size --help",
+      throw InputError("{}: {} applies only to a scenario, not to one message; see netplay size --help",
                        override.source, printable(override.path));
     }
   }

@@ -9,8 +9,7 @@
 namespace netplay {
 namespace {
 
-/// The seeds for each cell under --repeat auto. With fewer than 4, a confidence interval is too wide to decide
-/// anything.
+/// Seeds per cell under --repeat auto. With fewer than 4, a confidence interval is too wide to decide anything.
 constexpr std::uint32_t kMinAutoSeeds = 4;
 constexpr std::uint32_t kMaxAutoSeeds = 32;
 

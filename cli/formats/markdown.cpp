@@ -39,15 +39,15 @@ std::string markdown_table(const ReportBlock& block) {
   if (block.rows.empty()) return "";
   std::string text = "\n|";
   std::string rule = "|";
-  for (std::size_t column = 0; column < block.column_titles.size(); ++column) {
-    text += " " + escape_markdown(block.column_titles[column]) + " |";
+  for (std::size_t column = 0; column < block.columns.size(); ++column) {
+    text += " " + escape_markdown(block.columns[column]) + " |";
     rule += block.aligns_left(column) ? "---|" : "--:|";
   }
   text += "\n" + rule + "\n";
   for (const ReportRow& row : std::span(block.rows).first(std::min(block.rows.size(), kMaxMarkdownRows))) {
     text += "|";
     for (const StyledText& cell : row) {
-      const char* stress = cell.style == TextStyle::kBad || cell.style == TextStyle::kBold ? "**" : "";
+      const char* stress = cell.style == Style::kBad || cell.style == Style::kBold ? "**" : "";
       text += fmt::format(" {0}{1}{0} |", stress, escape_markdown(cell.text));
     }
     text += "\n";

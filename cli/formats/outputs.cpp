@@ -33,9 +33,12 @@ Format format_of_file(const std::string& path, std::span<const Format> formats,
 
 Flags output_flags(std::span<const Format> formats, std::span<const std::string_view> recordings) {
   return flag_group(
-      "Output", {{"--format", "FORMAT", "The format of standard output: " + one_of(to_strings(formats, &Format::name))},
-                 {"--json", "", "Short for --format json"},
-                 {"--out", "FILE", "Also write a file: " + extensions_of(formats, recordings) + "; may repeat", true}});
+      "Output",
+      {{"--format", "FORMAT", "The format of standard output: " + one_of(to_strings(formats, &Format::name))},
+       {"--json", "", "Short for --format json"},
+       {"--out", "FILE",
+        "Also write a file, whose extension picks the format: " + extensions_of(formats, recordings) + "; may repeat",
+        true}});
 }
 
 std::vector<std::string> out_files(const Arguments& arguments, std::string_view extension) {
@@ -57,14 +60,13 @@ Outputs::Outputs(const Arguments& arguments, std::span<const Format> formats, st
     if (!folder_of(path).empty() && !is_folder(folder_of(path)))
       throw refuse("is in a folder that does not exist; make it first");
     const auto has_extension = [&](std::string_view extension) { return lower_case(path).ends_with(extension); };
-    if (std::ranges::none_of(recordings, has_extension))
-      files_.push_back({path, format_of_file(path, formats, recordings)});
+    if (std::ranges::none_of(recordings, has_extension)) files_.add(path, format_of_file(path, formats, recordings));
   }
 }
 
 bool Outputs::writes_format(std::string_view format_name) const {
   return stdout_format_.name == format_name ||
-         std::ranges::any_of(files_, [&](const File& file) { return file.format.name == format_name; });
+         std::ranges::any_of(files_, [&](const auto& file) { return file.second.name == format_name; });
 }
 
 void Outputs::write(const Result& result, const Console& console, RenderOptions options,
@@ -84,8 +86,8 @@ void Outputs::write(const Result& result, const Console& console, RenderOptions 
   std::list<AtomicFile> finished = std::move(recordings);
   attempt([&] {
     std::list<AtomicFile> drafts;
-    for (const File& file : files_) {
-      drafts.emplace_back(file.path).write(file.format.render(result, {.saved = options.saved}));
+    for (const auto& [path, format] : files_) {
+      drafts.emplace_back(path).write(format.render(result, {.saved = options.saved}));
       drafts.back().finish();
       if (!interrupted_before) stop_if_interrupted();
     }

@@ -36,13 +36,8 @@ class Outputs {
   bool writes_format(std::string_view format_name) const;
 
  private:
-  struct File {
-    std::string path;
-    Format format;
-  };
-
   Format stdout_format_;
-  std::vector<File> files_;
+  Named<Format> files_;  ///< The format of each report file, by its path.
 };
 
 }  // namespace netplay

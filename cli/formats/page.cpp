@@ -22,8 +22,8 @@ std::string html_table(const ReportBlock& block) {
                        escape_markup(shown.text));
   };
   std::string html = "<div class=\"scroll\"><table><tr>";
-  for (std::size_t column = 0; column < block.column_titles.size(); ++column)
-    html += cell("th", column, block.column_titles[column]);
+  for (std::size_t column = 0; column < block.columns.size(); ++column)
+    html += cell("th", column, block.columns[column]);
   std::size_t shown = 0;
   for (; shown < block.rows.size() && html.size() < block.max_html_bytes; ++shown) {
     html += "</tr>\n<tr>";
@@ -81,9 +81,8 @@ std::string html_report(const Report& report, bool follows_another) {
 }
 
 std::string page_source(std::string_view extension) {
-  std::string text;
-  for (const EmbeddedFile& file : page_files()) text += file.path.ends_with(extension) ? file.text : "";
-  return text;
+  const auto source = [&](const EmbeddedFile& file) { return file.path.ends_with(extension) ? file.text : ""; };
+  return join(to_strings(page_files(), source), "");
 }
 
 }  // namespace

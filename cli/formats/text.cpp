@@ -21,9 +21,9 @@ std::vector<std::string> painted(const std::vector<StyledText>& cells, bool colo
 
 std::string block_text(const ReportBlock& block, bool colour) {
   std::string text = block.spacing == ReportBlock::Spacing::kNone ? "" : "\n";
-  if (!block.heading.empty()) text += paint(block.heading, TextStyle::kBold, colour) + "\n";
+  if (!block.heading.empty()) text += paint(block.heading, Style::kBold, colour) + "\n";
   TextTable table(block.alignment);
-  if (!block.rows.empty() && !block.column_titles.empty()) table.add(block.column_titles, TextStyle::kDim);
+  if (!block.rows.empty() && !block.columns.empty()) table.add(block.columns, Style::kDim);
   for (const ReportRow& row : block.rows) table.add(painted(row, colour));
   return text + table.text(colour, block.spacing == ReportBlock::Spacing::kSection ? "  " : "", kReportColumns) +
          notes_text(block.notes, colour);
@@ -32,7 +32,7 @@ std::string block_text(const ReportBlock& block, bool colour) {
 std::string report_text(const Report& report, bool colour) {
   TextTable rules("llrl");
   for (const ReportRow& row : report.rules) rules.add(painted(row, colour));
-  std::string text = wrap_words(paint(report.title, TextStyle::kBold, colour) + ": " + report.summary,
+  std::string text = wrap_words(paint(report.title, Style::kBold, colour) + ": " + report.summary,
                                 paint(report.verdict.text, report.verdict.style, colour) + "  ") +
                      rules.text(colour, "  ", kReportColumns) + wrap(report.settings, ", ", "");
   for (const ReportBlock& block : report.blocks) text += block.is_in(kTerminal) ? block_text(block, colour) : "";
@@ -50,7 +50,7 @@ std::string render_text(const Result& result, const RenderOptions& options) {
       result);
   for (const Report& report : reports_of(result)) parts.push_back(report_text(report, options.colour));
   for (const std::string& command : options.repeat_commands)
-    parts[0] += paint("Repeat: ", TextStyle::kDim, options.colour) + command + "\n";
+    parts[0] += paint("Repeat: ", Style::kDim, options.colour) + command + "\n";
   return join(parts, "\n");
 }
 

@@ -72,9 +72,8 @@ GameSource open_game(const std::string& path) {
   return source;
 }
 
-/// Returns the path to load for a library that a scenario or log names, or throws if the command line does not allow
-/// it. A saved result keeps only the file name, so if `named` does not exist, the one allowed file of that name is
-/// used.
+/// Returns the path to load for a library that a scenario or log names, or throws unless the command line allows it.
+/// A saved result keeps only the file name, so if `named` does not exist, the one allowed file of that name is used.
 std::string allowed_library(const std::string& named, const std::vector<std::string>& allowed) {
   std::vector<std::string> namesakes;
   for (const std::string& path : allowed) {
@@ -126,12 +125,9 @@ GameFinder game_finder(const Arguments& arguments) {
 }
 
 bool may_load_library(const Arguments& arguments) {
-  for (const char* flag : {"--set", "--vary", "--across"}) {
-    const auto is_of_game = [](const std::string& setting) {
-      return lower_case(setting).find("game") < setting.find('=');
-    };
-    if (std::ranges::any_of(arguments.values(flag), is_of_game)) return true;
-  }
+  const auto sets_game = [](const std::string& text) { return lower_case(text).find("game") < text.find('='); };
+  for (const char* flag : {"--set", "--vary", "--across"})
+    if (std::ranges::any_of(arguments.values(flag), sets_game)) return true;
   return arguments.has("--allow-game") || std::ranges::any_of(arguments.values("--game"), names_a_library);
 }
 

@@ -129,13 +129,9 @@ napi_value threw(napi_env env, napi_callback_info info) {
 
 napi_value napi_register_module_v1(napi_env env, napi_value exports) {
   using namespace netplay;
-  for (const auto& [name, callback] :
-       std::initializer_list<std::pair<std::string_view, napi_callback>>{{"start", start},
-                                                                         {"serve", serve},
-                                                                         {"ask", ask},
-                                                                         {"opened", opened},
-                                                                         {"refused", refused},
-                                                                         {"threw", threw}}) {
+  const std::initializer_list<std::pair<std::string_view, napi_callback>> functions{
+      {"start", start}, {"serve", serve}, {"ask", ask}, {"opened", opened}, {"refused", refused}, {"threw", threw}};
+  for (const auto& [name, callback] : functions) {
     napi_value function = nullptr;
     napi_create_function(env, name.data(), name.size(), callback, nullptr, &function);
     napi_set_named_property(env, exports, std::string(name).c_str(), function);

@@ -7,8 +7,7 @@ namespace netplay {
 
 /// --link, --rtt, --loss and the other flags that configure a link.
 Flags link_flags();
-/// All flags that override a scenario's settings (including the link's, and --set), and those for loading a user's
-/// game.
+/// All flags that override a scenario's settings (including the link flags and --set), and those for loading a game.
 Flags scenario_flags();
 /// Only the scenario flags that have these names.
 Flags scenario_flags(std::initializer_list<std::string_view> names);
@@ -21,8 +20,7 @@ Override parse_assignment(const std::string& assignment, const std::string& flag
 /// The operands, with each folder replaced by the scenario files in it. With no operands it is {""}, the defaults.
 std::vector<std::string> scenarios_named_by(const Arguments& arguments, const Console& console);
 
-/// A shell command that runs `scenario` ("" for the defaults) with `first_flags`, then the scenario flags in
-/// `arguments`.
+/// A shell command that runs `scenario` ("" for the defaults) with `first_flags` and the scenario flags in `arguments`.
 std::string command_line_for(const std::string& scenario, const Arguments& arguments,
                              const std::string& first_flags = "");
 /// A shell command that runs this command line's single scenario again. It adds --seed if that was not given.

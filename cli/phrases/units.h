@@ -21,8 +21,7 @@ std::string settings_text(const Named<Json>& settings);
 /// A setting's value as a user would type it, with control characters made harmless.
 std::string setting_text(const Json& value);
 
-/// Escapes text for XML or HTML content and quoted attributes. It cuts the text at about 2,000 bytes, to limit page
-/// size.
+/// Escapes text for XML or HTML content and quoted attributes. It cuts text at about 2,000 bytes, to keep pages small.
 std::string escape_markup(std::string_view text);
 
 }  // namespace netplay

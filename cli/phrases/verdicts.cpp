@@ -4,18 +4,18 @@
 namespace netplay {
 
 StyledText verdict_mark(bool passed, bool uncertain) {
-  if (uncertain) return {passed ? "ok?" : "FAIL?", TextStyle::kWarning};
-  return passed ? StyledText("ok", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad);
+  if (uncertain) return {passed ? "ok?" : "FAIL?", Style::kWarning};
+  return passed ? StyledText("ok", Style::kGood) : StyledText("FAIL", Style::kBad);
 }
 
 StyledText cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep) {
-  if (status == CellStatus::kSkipped) return {"skipped", TextStyle::kDim};
-  if (status == CellStatus::kCrashed) return {"CRASH", TextStyle::kBad};
+  if (status == CellStatus::kSkipped) return {"skipped", Style::kDim};
+  if (status == CellStatus::kCrashed) return {"CRASH", Style::kBad};
   return sweep.has_rules() ? verdict_mark(status == CellStatus::kPassed, uncertain) : "";
 }
 
 StyledText choice_mark(const SweepChoice& choice, const SweepResult& sweep) {
-  if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", TextStyle::kGood};
+  if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", Style::kGood};
   return cell_mark(choice.status, choice.uncertain, sweep);
 }
 

@@ -8,12 +8,12 @@ namespace netplay {
 
 struct StyledText {
   // NOLINTBEGIN(google-explicit-constructor): rows are written as literals.
-  StyledText(std::string shown, TextStyle shown_as = TextStyle::kPlain) : text(std::move(shown)), style(shown_as) {}
+  StyledText(std::string shown, Style shown_as = Style::kPlain) : text(std::move(shown)), style(shown_as) {}
   StyledText(const char* shown) : text(shown) {}
   // NOLINTEND(google-explicit-constructor)
 
   std::string text;
-  TextStyle style = TextStyle::kPlain;
+  Style style = Style::kPlain;
 };
 
 /// "ok" or "FAIL". An uncertain verdict, which other seeds could reverse, gets a question mark.

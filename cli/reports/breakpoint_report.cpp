@@ -32,14 +32,13 @@ ReportBlock replay_block(const BreakpointResult& search) {
 }
 
 ReportBlock ranges_block(const BreakpointResult& search) {
-  ReportBlock block{.alignment = "lrrl", .column_titles = {"Setting", "Passes at", "Fails at", "What fails"}};
+  ReportBlock block{.alignment = "lrrl", .columns = {"Setting", "Passes at", "Fails at", "What fails"}};
   for (const BreakingPoint& point : search.ranges) {
     const std::optional<Expectation>& rule = point.expectation;
-    block.rows.push_back(
-        {printable(point.setting),
-         {range_value_text(point.holds_at, point.unit), point.holds_at ? TextStyle::kGood : TextStyle::kPlain},
-         {range_value_text(point.fails_at, point.unit), rule ? TextStyle::kBad : TextStyle::kPlain},
-         rule ? printable(rule->rule) + ": " + expectation_outcome(*rule) : "nothing in the range"});
+    block.rows.push_back({printable(point.setting),
+                          {range_value_text(point.holds_at, point.unit), point.holds_at ? Style::kGood : Style::kPlain},
+                          {range_value_text(point.fails_at, point.unit), rule ? Style::kBad : Style::kPlain},
+                          rule ? printable(rule->rule) + ": " + expectation_outcome(*rule) : "nothing in the range"});
     if (const std::string caveat = caveat_on(point); !caveat.empty())
       block.notes.push_back({point.blurred ? "Uncertain" : "Note", printable(point.setting) + ": " + caveat});
   }
@@ -74,7 +73,7 @@ Report report_of(const BreakpointResult& search) {
   std::vector<std::string> settings{"one setting varied at a time", "limits confirmed with new seeds"};
   if (std::ranges::count(search.ranges, "duration", &BreakingPoint::setting) == 0)
     settings.insert(settings.begin(), setting_text(search.scenario["duration"]) + " per run");
-  return {search.passed ? StyledText("DONE", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad),
+  return {overall_verdict(search.passed, false),
           setting_text(search.scenario.name()),
           join(to_strings(search.ranges, answer), "; "),
           settings,

@@ -5,11 +5,11 @@ namespace netplay {
 namespace {
 
 ReportRow change_row(const Change& change, bool names_scenario) {
-  StyledText mark{std::string(name_of(change.verdict)), TextStyle::kDim};
-  if (change.verdict == ChangeVerdict::kUncertain) mark.style = TextStyle::kWarning;
-  if (change.verdict == ChangeVerdict::kBetter) mark.style = TextStyle::kGood;
+  StyledText mark{std::string(name_of(change.verdict)), Style::kDim};
+  if (change.verdict == ChangeVerdict::kUncertain) mark.style = Style::kWarning;
+  if (change.verdict == ChangeVerdict::kBetter) mark.style = Style::kGood;
   if (change.is_regression())
-    mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], TextStyle::kBad};
+    mark = {std::array{"WORSE", "CHANGED", "UNMEASURED"}[static_cast<std::size_t>(change.verdict)], Style::kBad};
   return {mark, (names_scenario ? setting_text(change.scenario) + ": " : "") + setting_text(change.name()),
           human(change.before, change.unit), human(change.after, change.unit), change_text(change)};
 }
@@ -20,7 +20,7 @@ std::string short_setting(const Json& value) {
 }
 
 ReportBlock differences_block(const Comparison& comparison) {
-  ReportBlock block{.heading = "Settings that differ", .column_titles = {"Setting", "Old", "New"}};
+  ReportBlock block{.heading = "Settings that differ", .columns = {"Setting", "Old", "New"}};
   for (const ComparedPair& pair : comparison.pairs) {
     for (const auto& [setting, before, after] : pair.differences) {
       block.rows.push_back({(comparison.pairs.size() > 1 ? setting_text(pair.name) + ": " : "") + setting_text(setting),
@@ -34,7 +34,7 @@ ReportBlock differences_block(const Comparison& comparison) {
     block.notes.push_back({"Version",
                            "Two versions of netplay may give different results for the same game. Save the old result "
                            "again with the new version.",
-                           false, TextStyle::kWarning});
+                           false, Style::kWarning});
   }
   if (block.rows.empty())
     block.notes.push_back({"Settings", "both results have the same settings and the same version of netplay"});
@@ -76,11 +76,11 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
   using enum ChangeVerdict;
   const std::vector<ComparedPair>& pairs = comparison.pairs;
   if (pairs.empty()) throw InputError("it lacks its changes");
-  ReportBlock moved{.alignment = "llr", .column_titles = {"", "Metric", "Old", "New", "Change"}};
+  ReportBlock moved{.alignment = "llr", .columns = {"", "Metric", "Old", "New", "Change"}};
   ReportBlock steady{.shown_in = kDocuments,
                      .heading = "Within tolerance",
                      .alignment = "llr",
-                     .column_titles = moved.column_titles,
+                     .columns = moved.columns,
                      .is_collapsed = true};
   std::vector<std::string> counts;
   for (const ChangeVerdict verdict : {kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame}) {
@@ -102,8 +102,8 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
     if (finding.fails) failing.push_back(finding.kind);
   const std::string headline = comparison.passed ? comparison_summary(comparison) : failing_findings_summary(failing);
   const StyledText pass =
-      comparison.possibly_worse > 0 ? StyledText("PASS?", TextStyle::kWarning) : StyledText("PASS", TextStyle::kGood);
-  Report report{.verdict = comparison.passed ? pass : StyledText("FAIL", TextStyle::kBad),
+      comparison.possibly_worse > 0 ? StyledText("PASS?", Style::kWarning) : StyledText("PASS", Style::kGood);
+  Report report{.verdict = comparison.passed ? pass : StyledText("FAIL", Style::kBad),
                 .title = (pairs.size() == 1 ? setting_text(pairs[0].name) : "suite") + ", old against new",
                 .summary = (headline.empty() ? "" : headline + "; ") + join(counts, ", "),
                 .blocks = {stands_alone ? findings_block(comparison) : ReportBlock(), moved,

@@ -48,7 +48,7 @@ std::string text_of(const LinkResult& result, bool colour) {
                         link_as_configured(link_keys_of(result.scenario["link"], direction)));
   }
   TextTable table("lr");
-  table.add({"", "down: set", "measured", "up: set", "measured"}, TextStyle::kDim);
+  table.add({"", "down: set", "measured", "up: set", "measured"}, Style::kDim);
   const std::vector<LinkRow> down = link_rows(result, Direction::kDown);
   const std::vector<LinkRow> up = link_rows(result, Direction::kUp);
   for (std::size_t row = 0; row < down.size(); ++row) {
@@ -65,7 +65,7 @@ std::string text_of(const LinkResult& result, bool colour) {
 std::string text_of(const FitResult& result, bool colour) {
   const PingFigures& observed = result.observed;
   TextTable table("lr");
-  table.add({"Round trips", "the log", "the fit"}, TextStyle::kDim);
+  table.add({"Round trips", "the log", "the fit"}, Style::kDim);
   const auto add = [&](const char* name, Number in_log, Number in_fit, std::string_view unit) {
     table.add({name, human(in_log, unit), human(in_fit, unit)});
   };

@@ -5,7 +5,7 @@ namespace netplay {
 namespace {
 
 ReportBlock link_block(const ProxyResult& result) {
-  ReportBlock block{.column_titles = {"Link", "as set", "as measured"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{.columns = {"Link", "as set", "as measured"}, .spacing = ReportBlock::Spacing::kParagraph};
   for (const Direction direction : kDirections) {
     block.rows.push_back({std::string(name_of(direction)),
                           link_as_configured(link_keys_of(result.scenario["link"], direction)),
@@ -17,10 +17,10 @@ ReportBlock link_block(const ProxyResult& result) {
 ReportBlock traffic_block(const ProxyResult& result) {
   ReportBlock block{
       .alignment = "llr",
-      .column_titles = {"Client", "", "packets", "mean size", "max", "mean rate", "max", "bandwidth", "max", "silence"},
+      .columns = {"Client", "", "packets", "mean size", "max", "mean rate", "max", "bandwidth", "max", "silence"},
       .spacing = ReportBlock::Spacing::kParagraph};
   const auto add = [&](const BothWays<std::string>& names, const Figures& owner, const BothWays<TrafficTotals>& traffic,
-                       TextStyle style) {
+                       Style style) {
     for (const Direction direction : kDirections) {
       std::vector<std::string> cells{names[direction], std::string(name_of(direction)),
                                      exact_number(traffic[direction].packets)};
@@ -30,12 +30,12 @@ ReportBlock traffic_block(const ProxyResult& result) {
       }
       cells.push_back(human(owner.value_of({fmt::format("{}_silence", name_of(direction)), Statistic::kMax}), "ms"));
       ReportRow& row = block.rows.emplace_back();
-      for (const std::string& cell : cells) row.emplace_back(cell, cell.empty() ? TextStyle::kPlain : style);
+      for (const std::string& cell : cells) row.emplace_back(cell, cell.empty() ? Style::kPlain : style);
     }
   };
   for (const ProxyClientResult& client : result.clients)
-    add({fmt::format("#{}", client.id), printable(client.address)}, client, client.traffic, TextStyle::kPlain);
-  if (result.clients.size() > 1) add({"all", ""}, result, result.traffic, TextStyle::kBold);
+    add({fmt::format("#{}", client.id), printable(client.address)}, client, client.traffic, Style::kPlain);
+  if (result.clients.size() > 1) add({"all", ""}, result, result.traffic, Style::kBold);
   if (result.clients.empty()) {
     block.notes.push_back({"", fmt::format("No client sent anything over {}; see --protocol.",
                                            printable(result.proxy.protocol.value_or("udp")))});
@@ -74,7 +74,7 @@ Report report_of(const ProxyResult& result) {
   for (const Expectation& rule : result.expectations) report.rules.push_back(expectation_row(rule));
   report.blocks = {{.shown_in = kDocuments,
                     .alignment = "llrl",
-                    .column_titles = {"", "Expectation", "Value", "Margin"},
+                    .columns = {"", "Expectation", "Value", "Margin"},
                     .rows = report.rules},
                    link_block(result),
                    traffic_block(result),

@@ -13,7 +13,7 @@ struct ReportNote {
   std::string text;
   /// Stops a terminal report from wrapping the text, so that a command in it can be copied and pasted.
   bool keep_on_one_line = false;
-  TextStyle style = TextStyle::kDim;  ///< The style of the label on a terminal.
+  Style style = Style::kDim;  ///< The style of the label on a terminal.
 };
 
 /// A bit mask of the formats that show a block. kPage is the HTML report.
@@ -28,7 +28,7 @@ struct ReportBlock {
   std::string heading{};
   /// One letter for each column: l for left or r for right. The last letter applies to any further columns.
   std::string alignment = "l";
-  std::vector<std::string> column_titles{};
+  std::vector<std::string> columns{};
   std::vector<ReportRow> rows{};
   std::vector<ReportNote> notes{};
   /// Returns the chart as HTML. It is a function so that other formats do not pay for drawing it.
@@ -52,7 +52,7 @@ inline ReportBlock chart_block(std::string heading, std::string subtitle, std::f
 inline ReportNote finding_note(const Finding& finding, const std::string& whose = "") {
   const char* label = finding.settings.members().empty() ? "Note" : "Try";
   return {finding.fails ? "Broken" : label, (whose.empty() ? "" : whose + ": ") + finding_text(finding), false,
-          finding.fails ? TextStyle::kBad : TextStyle::kWarning};
+          finding.fails ? Style::kBad : Style::kWarning};
 }
 
 /// A table row for one expectation: ok or FAIL, the rule, the measured value, and the margin.
@@ -62,10 +62,10 @@ inline ReportRow expectation_row(const Expectation& rule) {
 }
 
 /// A report's first word: FAIL, PASS, "PASS?" if a metric may have regressed, or DONE if there was nothing to check.
-inline StyledText overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison) {
-  if (!passed) return {"FAIL", TextStyle::kBad};
-  if (comparison && comparison->possibly_worse > 0) return {"PASS?", TextStyle::kWarning};
-  return {has_rules || comparison ? "PASS" : "DONE", TextStyle::kGood};
+inline StyledText overall_verdict(bool passed, bool has_rules, const std::optional<Comparison>& comparison = {}) {
+  if (!passed) return {"FAIL", Style::kBad};
+  if (comparison && comparison->possibly_worse > 0) return {"PASS?", Style::kWarning};
+  return {has_rules || comparison ? "PASS" : "DONE", Style::kGood};
 }
 
 inline std::string baseline_summary(const std::optional<Comparison>& comparison) {

@@ -93,7 +93,7 @@ std::string fields_text(const RunResult& run) {
   for (const auto& [percent, name] : std::span(parts).first(std::min(parts.size(), kMaxFieldsShown)))
     phrases.push_back(printable(name) + " " + human(percent, "%"));
   if (parts.size() > phrases.size()) phrases.push_back(fmt::format("and {} more", parts.size() - phrases.size()));
-  return fmt::format("Percentage of {} in which each was mispredicted: {}.",
+  return fmt::format("Mispredicted in this percentage of {}: {}.",
                      run.is_among_peers() ? "rollbacks" : "reconciliations", join(phrases, ", "));
 }
 
@@ -152,16 +152,16 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
   std::vector<ReportNote> notes;
   for (const auto& [link, groups] : links) {
     const std::string whose = links.size() > 1 ? fmt::format("bots[{}]: ", fmt::join(groups, ", ")) : "";
-    notes.push_back({notes.empty() ? "Link set" : "", whose + link});
+    notes.push_back({notes.empty() ? "Link settings" : "", whose + link});
   }
   if (const Json& uplink = run.scenario["host.bandwidth"]; !uplink.is_null())
     notes.push_back({"", "host's uplink " + setting_text(uplink)});
   const std::string round_trip = "; round trip " + round_trip_as_measured(run.link);
   const std::string whose = links.size() > 1 ? "all groups together: " : "";
   if (run.is_among_peers()) {
-    notes.push_back({"Measured", whose + "between peers " + link_as_measured(run.link.up) + round_trip});
+    notes.push_back({"Link measured", whose + "between peers " + link_as_measured(run.link.up) + round_trip});
   } else {
-    notes.push_back({"Measured", whose + "down " + link_as_measured(run.link.down)});
+    notes.push_back({"Link measured", whose + "down " + link_as_measured(run.link.down)});
     notes.push_back({"", "up " + link_as_measured(run.link.up) + round_trip});
   }
   return notes;
@@ -206,7 +206,7 @@ std::vector<ReportNote> warning_notes(const RunResult& run) {
     notes.push_back({"Note", exact_number(as_number(counts.samples_unmeasured)) +
                                  " samples are left out, because the true state at their time was not recorded."});
   }
-  for (ReportNote& note : notes) note.style = TextStyle::kWarning;
+  for (ReportNote& note : notes) note.style = Style::kWarning;
   for (const Finding& finding : run.findings) notes.push_back(finding_note(finding));
   return notes;
 }

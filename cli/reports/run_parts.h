@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of a run's report.
+// The tables and notes that make up a run's report.
 
 #include "cli/reports/report.h"
 
@@ -14,8 +14,7 @@ ReportBlock kinds_block(const RunResult& run);
 ReportBlock groups_block(const RunResult& run);
 ReportBlock messages_block(const RunResult& run);
 
-/// Maps the description of each configured link to the indexes of the bot groups that use it. Empty groups are left
-/// out.
+/// Maps each configured link's description to the indexes of the bot groups that use it and have any clients.
 Named<std::vector<std::size_t>> groups_by_link(const RunResult& run);
 /// Notes on how the links were configured, and on the delay and loss that were measured.
 std::vector<ReportNote> link_notes(const RunResult& run);

@@ -51,7 +51,7 @@ std::vector<std::string> settings_summary(const RunResult& run) {
   }
   parts.push_back(fmt::format("{}/IP{}", text("transport.name"), text("transport.ip")));
   if (!scenario["events"].items().empty())
-    parts.push_back(counted(static_cast<double>(scenario["events"].items().size()), "event"));
+    parts.push_back(counted(as_number(scenario["events"].items().size()), "event"));
   return parts;
 }
 
@@ -71,10 +71,10 @@ ReportBlock metrics_block(const RunResult& run) {
   ReportBlock block{.shown_in = kDocuments,
                     .heading = "All metrics",
                     .alignment = "lr",
-                    .column_titles = {"Metric", "Mean or value"},
+                    .columns = {"Metric", "Mean or value"},
                     .is_collapsed = true};
-  if (run.has_seeds) block.column_titles.emplace_back("95% interval");
-  block.column_titles.insert(block.column_titles.end(), {"p50", "p95", "p99", "max"});
+  if (run.has_seeds) block.columns.emplace_back("95% interval");
+  block.columns.insert(block.columns.end(), {"p50", "p95", "p99", "max"});
   const auto add = [&](const std::string& name, const Figure& figure) {
     const Statistic main = figure.is_single() ? Statistic::kValue : Statistic::kMean;
     if (!figure[main]) return;
@@ -108,8 +108,8 @@ ReportBlock clients_block(const RunResult& run) {
       {"Down", Metric("down_bandwidth"), kMean},
       {"Up", Metric("up_bandwidth"), kMean}};
   std::erase_if(columns, [&](const auto& column) { return !run.has(std::get<Metric>(column)); });
-  ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .column_titles = {"Client", "Group"}};
-  for (const auto& [title, metric, statistic] : columns) block.column_titles.emplace_back(title);
+  ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .columns = {"Client", "Group"}};
+  for (const auto& [title, metric, statistic] : columns) block.columns.emplace_back(title);
   for (const ClientResult& client : run.clients) {
     const std::string name = std::to_string(client.id) + (client.player ? " (" + printable(*client.player) + ")" : "");
     ReportRow& row = block.rows.emplace_back(ReportRow{name, std::to_string(client.group)});
@@ -125,13 +125,11 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
   Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
                 setting_text(run.scenario.name()), run_summary(run), settings_summary(run)};
   const std::vector<ReportNote> links = link_notes(run);
-  ReportBlock judged{.shown_in = kDocuments,
-                     .alignment = "llrl",
-                     .column_titles = {"", "Expectation", "Value", "Margin"},
-                     .notes = links};
+  ReportBlock judged{
+      .shown_in = kDocuments, .alignment = "llrl", .columns = {"", "Expectation", "Value", "Margin"}, .notes = links};
   if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
     judged.notes.insert(judged.notes.begin(), {"About", setting_text(about)});
-  if (run.has_seeds) judged.column_titles.emplace_back("95% interval");
+  if (run.has_seeds) judged.columns.emplace_back("95% interval");
   for (const Expectation& rule : run.expectations) {
     const std::string interval = interval_text(rule.interval, rule.unit);
     ReportRow& row = judged.rows.emplace_back(expectation_row(rule));
@@ -176,8 +174,8 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
 Report report_of(const SuiteResult& suite) {
   ReportBlock runs{
       .alignment = "lllr",
-      .column_titles = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "to screen", "down mean"}};
-  ReportBlock rules{.heading = "Failed or uncertain", .column_titles = {"", "Scenario", "Expectation", "Value"}};
+      .columns = {"", "Scenario", "Expectations", "prediction p99", "remote p99", "to screen", "down mean"}};
+  ReportBlock rules{.heading = "Failed or uncertain", .columns = {"", "Scenario", "Expectation", "Value"}};
   ReportBlock findings{.heading = "Findings"};
   Report report{.title = "suite", .target_scenario_bytes = 500'000, .max_scenario_bytes = 750'000};
   std::ptrdiff_t failed = 0;
@@ -200,7 +198,7 @@ Report report_of(const SuiteResult& suite) {
             {verdict_mark(rule.passed, rule.uncertain), name, printable(rule.rule), expectation_outcome(rule)});
   }
   for (const Crash& crash : crashes_in(suite.crashed)) {
-    runs.rows.push_back({{"CRASH", TextStyle::kBad}, crash.name, "", "", "", "", ""});
+    runs.rows.push_back({{"CRASH", Style::kBad}, crash.name, "", "", "", "", ""});
     runs.notes.push_back({"Crashed", crash.name + ": " + crash.reason, true});
     ++failed;
   }
@@ -210,7 +208,7 @@ Report report_of(const SuiteResult& suite) {
   report.summary = (failed == 0 ? all + " passed" : fmt::format("{} of {} failed", failed, all)) +
                    baseline_summary(suite.comparison);
   // Failing findings come first, since the HTML report may cut a long list short.
-  std::ranges::stable_partition(findings.notes, [](const ReportNote& note) { return note.style == TextStyle::kBad; });
+  std::ranges::stable_partition(findings.notes, [](const ReportNote& note) { return note.style == Style::kBad; });
   report.blocks = {runs, rules, findings};
   return report;
 }

@@ -3,6 +3,19 @@
 namespace netplay {
 namespace {
 
+/// The metrics that a terminal may show, in order: peers, prediction, interpolation, input, combat, loss and traffic.
+// clang-format off
+constexpr auto kTerminalMetrics = std::to_array<Metric>({
+    "game_speed", "ticks_stalled", "desyncs", "rollback_depth", "rollback_rate", "simulation_load",
+    "prediction_error", "correction_size", "correction_rate", "correction_distance",
+    "remote_correction_size", "remote_correction_distance",
+    "remote_error", "view_lag", "frames_unbuffered", "frames_frozen", "entities_missing",
+    "input_response", "input_to_screen", "input_delay", "inputs_lost",
+    "hits_confirmed", "effects_mispredicted", "effects_missed", "rewinds_clamped",
+    "snapshots_lost", "snapshots_fragmented", "down_silence", "up_silence",
+    "snapshot_size", "down_packet_size", "up_packet_size", "down_bandwidth", "up_bandwidth", "host_bandwidth"});
+// clang-format on
+
 /// Names the client with the worst value, as in "#2 8.64 cm p99". Empty if all clients have the same value.
 std::string worst_client(const RunResult& run, Metric metric, Statistic statistic) {
   const ClientResult* worst = nullptr;
@@ -49,7 +62,7 @@ void add_metric_columns(ReportBlock& block, std::vector<Measure> columns,
   constexpr std::size_t kMaxMetricColumns = 4;
   columns.resize(std::min(columns.size(), kMaxMetricColumns));
   for (const Measure& column : columns) {
-    block.column_titles.push_back(column.name());
+    block.columns.push_back(column.name());
     for (std::size_t row = 0; row < parts.size(); ++row) block.rows[row].emplace_back(cell(*parts[row], column));
   }
   if (columns.empty()) block.rows.clear();
@@ -62,7 +75,7 @@ ReportBlock main_metrics_block(const RunResult& run) {
   ReportBlock block{
       .shown_in = kTerminal,
       .alignment = "lrrrl",
-      .column_titles = {"Metric", "mean", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""},
+      .columns = {"Metric", "mean", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""},
       .spacing = ReportBlock::Spacing::kParagraph};
   const auto add = [&](const std::string& name, const Figure& figure, const std::string& worst) {
     const Statistic main = figure.is_single() ? kValue : kMean;
@@ -71,44 +84,10 @@ ReportBlock main_metrics_block(const RunResult& run) {
                           human(figure[main], figure.unit),
                           tail(figure.p99),
                           tail(figure.max),
-                          {worst, TextStyle::kDim},
+                          {worst, Style::kDim},
                           interval_text(run.interval_of({name, main}), figure.unit)});
   };
-  for (const Metric metric : std::to_array<Metric>({"game_speed",
-                                                    "ticks_stalled",
-                                                    "desyncs",
-                                                    "rollback_depth",
-                                                    "rollback_rate",
-                                                    "simulation_load",
-                                                    "prediction_error",
-                                                    "correction_size",
-                                                    "correction_rate",
-                                                    "correction_distance",
-                                                    "remote_correction_size",
-                                                    "remote_correction_distance",
-                                                    "remote_error",
-                                                    "view_lag",
-                                                    "frames_unbuffered",
-                                                    "frames_frozen",
-                                                    "entities_missing",
-                                                    "input_response",
-                                                    "input_to_screen",
-                                                    "input_delay",
-                                                    "inputs_lost",
-                                                    "hits_confirmed",
-                                                    "effects_mispredicted",
-                                                    "effects_missed",
-                                                    "rewinds_clamped",
-                                                    "snapshots_lost",
-                                                    "snapshots_fragmented",
-                                                    "down_silence",
-                                                    "up_silence",
-                                                    "snapshot_size",
-                                                    "down_packet_size",
-                                                    "up_packet_size",
-                                                    "down_bandwidth",
-                                                    "up_bandwidth",
-                                                    "host_bandwidth"})) {
+  for (const Metric metric : kTerminalMetrics) {
     const Figure& figure = run[metric];
     if ((!figure.max && !figure.value) || !is_main(run, metric)) continue;
     const Statistic tail = metric.info().compared == "max" ? kMax : kP99;
@@ -120,27 +99,22 @@ ReportBlock main_metrics_block(const RunResult& run) {
 
 ReportBlock kinds_block(const RunResult& run) {
   using enum Statistic;
-  ReportBlock block{.alignment = "lr", .column_titles = {"Kind"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{.alignment = "lr", .columns = {"Kind"}, .spacing = ReportBlock::Spacing::kParagraph};
   if (run.entities.size() < 2 && !run.has("remote_correction_size")) return block;
   std::vector<const Named<Figure>*> kinds;
   for (const auto& [kind, figures] : run.entities) {
     block.rows.push_back({printable(kind)});
     kinds.push_back(&figures);
   }
-  add_metric_columns(block,
-                     {{"prediction_error", kP99},
-                      {"remote_error", kP99},
-                      {"update_age", kP99},
-                      {"missing"},
-                      {"correction_size", kP99}},
-                     kinds);
+  const std::vector<Measure> columns{
+      {"prediction_error", kP99}, {"remote_error", kP99}, {"update_age", kP99}, {"missing"}, {"correction_size", kP99}};
+  add_metric_columns(block, columns, kinds);
   return block;
 }
 
 ReportBlock groups_block(const RunResult& run) {
   using enum Statistic;
-  ReportBlock block{
-      .alignment = "lr", .column_titles = {"Group", "clients"}, .spacing = ReportBlock::Spacing::kParagraph};
+  ReportBlock block{.alignment = "lr", .columns = {"Group", "clients"}, .spacing = ReportBlock::Spacing::kParagraph};
   if (!run.groups || groups_by_link(run).size() < 2) return block;
   std::vector<const Named<Figure>*> groups;
   for (std::size_t group = 0; group < run.groups->size(); ++group) {
@@ -149,23 +123,17 @@ ReportBlock groups_block(const RunResult& run) {
     block.rows.push_back({fmt::format("bots[{}]", group), std::to_string(clients)});
     groups.push_back(&(*run.groups)[group].metrics);
   }
-  add_metric_columns(block,
-                     {{"rtt", kMean},
-                      {"prediction_error", kP99},
-                      {"frames_unbuffered"},
-                      {"view_lag", kMean},
-                      {"rollback_depth", kMean},
-                      {"ticks_stalled"},
-                      {"input_delay", kMean},
-                      {"down_bandwidth", kMean}},
-                     groups);
+  const std::vector<Measure> columns{{"rtt", kMean},         {"prediction_error", kP99}, {"frames_unbuffered"},
+                                     {"view_lag", kMean},    {"rollback_depth", kMean},  {"ticks_stalled"},
+                                     {"input_delay", kMean}, {"down_bandwidth", kMean}};
+  add_metric_columns(block, columns, groups);
   return block;
 }
 
 ReportBlock messages_block(const RunResult& run) {
   ReportBlock block{
       .alignment = "lr",
-      .column_titles = {"Message", "sent", "delivered", "lost", "resends", "bytes", "latency.p50", "latency.p99"},
+      .columns = {"Message", "sent", "delivered", "lost", "resends", "bytes", "latency.p50", "latency.p99"},
       .spacing = ReportBlock::Spacing::kParagraph};
   for (const auto& [name, message] : run.messages) {
     ReportRow& row = block.rows.emplace_back(ReportRow{printable(name)});

@@ -32,14 +32,14 @@ std::string calculation_text(const MessageSize& sum, std::string_view payload_no
   table.add({packets > 1 ? fmt::format("= {} packets", packets) : "= packet",
              exact_number(sum.packet_bytes.value_or(0)) + " B",
              fmt::format("{} bits; {} is headers", exact_number(sum.packet_bits), human(sum.header_percent, "%"))},
-            TextStyle::kBold);
+            Style::kBold);
   const double players = sum.players;
   table.add(
       {fmt::format("x {} per second{}", exact_number(sum.messages_per_second),
                    players > 1 ? " x " + counted(players, "player") : ""),
        exact_number(sum.bytes_per_second) + " B/s",
        fmt::format("{} bit/s = {}", exact_number(sum.bits_per_second), human(sum.bits_per_second / 1000, "kbit/s"))},
-      TextStyle::kBold);
+      Style::kBold);
   table.add({"x 60 seconds", exact_number(sum.bytes_per_minute) + " B/min"});
   std::string text = table.text(colour, "  ");
   if (packets > 1)
@@ -57,7 +57,7 @@ std::string calculation_text(const MessageSize& sum, std::string_view payload_no
 
 std::string field_table(const SizeResult& result, bool colour) {
   TextTable table("llrl");
-  table.add({"Field", "type", "bits"}, TextStyle::kDim);
+  table.add({"Field", "type", "bits"}, Style::kDim);
   const auto add_fields = [&](const std::string& owner, const std::vector<FieldSize>& fields) {
     for (const FieldSize& field : fields) {
       const std::string range = field.precision ? fmt::format("{} to {}, in steps of {}", human(field.min, ""),
@@ -73,7 +73,7 @@ std::string field_table(const SizeResult& result, bool colour) {
 
 std::string snapshot_table(const SizeResult& result, bool colour) {
   TextTable table("lr");
-  table.add({"Full snapshot", "count", "field bits", "id bits", "total bits", "fit in one packet"}, TextStyle::kDim);
+  table.add({"Full snapshot", "count", "field bits", "id bits", "total bits", "fit in one packet"}, Style::kDim);
   table.add({"header", "", "", "", exact_number(result.snapshot_header_bits)});
   for (const auto& [name, kind] : result.kinds) {
     table.add({printable(name), exact_number(kind.count), exact_number(kind.field_bits), exact_number(kind.id_bits),
@@ -92,22 +92,20 @@ std::string size_totals(const SizeResult::Totals& totals, bool has_host, bool co
     std::vector<std::string> parts;
     for (const auto& [name, bits] : *sender)
       if (name != "all" && bits > 0) parts.push_back(size_label(name) + " " + rate(bits));
-    table.add({paint(label, TextStyle::kBold, colour), paint(rate(sender->at("all")), TextStyle::kBold, colour),
+    table.add({paint(label, Style::kBold, colour), paint(rate(sender->at("all")), Style::kBold, colour),
                parts.size() > 1 ? join(parts, " + ") : ""});
   }
   return (has_host ? "\nTotal, with full snapshots\n" : "\nTotal\n") + table.text(colour, "  ");
 }
 
 std::string size_notes(const SizeResult& result) {
-  std::string text;
-  for (const std::string& note : result.notes) text += printable(note) + "\n";
-  return text.empty() ? text : "\n" + text;
+  return result.notes.empty() ? "" : "\n" + join(to_strings(result.notes, printable), "\n") + "\n";
 }
 
 std::string side_by_side(const SizeResult& result, bool colour) {
   TextTable table("lrrrrrrl");
   table.add({"Transport", "packets", "on the wire", "headers", "bandwidth", "limit", "lost", "above the limit"},
-            TextStyle::kDim);
+            Style::kDim);
   for (const MessageSize& sum : result.transports) {
     std::vector<std::string> cells{sum.transport,
                                    exact_number(sum.fragments),

@@ -1,13 +1,196 @@
 #include "cli/charts/charts.h"
-#include "cli/reports/sweep_advice.h"
+#include "cli/reports/report.h"
 
 namespace netplay {
 namespace {
 
+/// Choices that pass, but cannot be recommended because their cost could not be measured.
+double unranked_count(const SweepResult& sweep) {
+  if (!sweep.has_rules()) return 0;
+  return as_number(std::ranges::count_if(
+      sweep.choices, [](const SweepChoice& choice) { return choice.status == CellStatus::kPassed && !choice.cost; }));
+}
+
+std::string why_not_the_cheapest(const SweepChoice& best, const SweepResult& sweep) {
+  const auto tick_rate = [](const SweepChoice& choice) {
+    return choice.settings.find("tick_rate") != nullptr ? choice.settings.at("tick_rate") : Json();
+  };
+  std::string reason;
+  for (const SweepChoice& choice : sweep.choices) {
+    if (choice.status != CellStatus::kPassed || !choice.cost || choice.cost >= best.cost) continue;
+    if (tick_rate(choice) != tick_rate(best))
+      return ". Of the choices within 5% of the lowest cost, it has the lowest tick rate.";
+    reason = ". Of the choices within 5% of the lowest cost, it is listed first.";
+  }
+  return reason;
+}
+
+std::string nothing_cheaper_text(const SweepResult& sweep) {
+  const bool rates_set_the_cost = sweep.cost.metric.starts_with("host_bandwidth") &&
+                                  (sweep.vary.find("tick_rate") != nullptr || sweep.vary.find("send_rate") != nullptr);
+  return rates_set_the_cost ? "no cheaper choice fails; try lower rates" : "no cheaper choice fails";
+}
+
+std::string tightest_text(const SweepChoice& choice) {
+  if (!choice.tightest) return "";
+  const std::string condition = settings_text(choice.tightest->condition.value_or(SweptSettings()));
+  // If the failure is a finding, its reason is already printed under "Findings".
+  return fmt::format("{}{}{}", printable(choice.tightest->rule), condition.empty() ? "" : " under " + condition,
+                     choice.tightest->reason ? "" : ": " + expectation_outcome(*choice.tightest));
+}
+
+bool has_one_seed(const SweepResult& sweep) { return sweep.has_rules() && sweep.scenario["repeat"] == 1; }
+
+/// The highest value of a measure among a choice's cells, which is its value in the worst condition.
+Number worst_of(const Measure& measure, const SweepChoice& choice, const SweepResult& sweep) {
+  Number worst;
+  for (const SweepCell& cell : sweep.cells)
+    if (belongs_to(cell, choice)) worst = std::max(worst, cell.value_of(measure));
+  return worst;
+}
+
+/// The report's headline, such as "launch with tick_rate=30 send_rate=20".
+std::string sweep_summary(const SweepResult& sweep) {
+  if (const double desyncs = as_number(std::ranges::count_if(sweep.cells, &SweepCell::has_desync)); desyncs > 0)
+    return "the peers went out of sync in " + counted(desyncs, "cell") + "; find the cause with netplay check";
+  if (!sweep.has_rules()) return "no expectations, so nothing is recommended; add one with --expect";
+  if (const std::optional<SweepChoice>& best = sweep.recommended) {
+    std::string doubt = best->uncertain ? " (uncertain)" : "";
+    if (has_one_seed(sweep)) doubt = " (from one seed)";
+    SweptSettings chosen = best->settings;
+    SweptSettings conditions;
+    for (const std::string& path : sweep.varied_conditions()) conditions.add(path, chosen.at(path));
+    std::erase_if(chosen, [&](const auto& setting) { return conditions.find(setting.first) != nullptr; });
+    if (chosen.empty() && conditions.empty()) return "the expectations pass in every condition" + doubt;
+    if (conditions.empty()) return "launch with " + settings_text(chosen) + doubt;
+    if (!sweep.varies_only_conditions())
+      return fmt::format("{} passes with {}, a condition that you cannot choose{}", settings_text(chosen),
+                         settings_text(conditions), doubt);
+    return fmt::format("the expectations pass in {} of {}{}",
+                       std::ranges::count(sweep.choices, CellStatus::kPassed, &SweepChoice::status),
+                       counted(as_number(sweep.choices.size()), "condition"), doubt);
+  }
+  if (unranked_count(sweep) > 0)
+    return setting_text(sweep.cost.metric) + " could not be measured, so nothing is recommended";
+  return "no choice meets every expectation in every condition";
+}
+
+/// A choice's settings as text. If the sweep has only --across, its one choice is "the settings as given".
+std::string choice_text(const SweepChoice& choice) {
+  return choice.settings.empty() ? "the settings as given" : settings_text(choice.settings);
+}
+
+/// Notes on the recommended choice, its smallest margin, and why the next cheaper choice fails.
+ReportBlock advice_block(const SweepResult& sweep) {
+  ReportBlock block;
+  const auto priced = [&](const SweepChoice& choice) {
+    return fmt::format("{}, at {}", choice_text(choice), human(choice.cost, sweep.cost.unit));
+  };
+  const auto failing = [&](const SweepChoice& choice) { return priced(choice) + ", fails " + tightest_text(choice); };
+  if (const std::optional<SweepChoice>& best = sweep.recommended; best && !sweep.varies_only_conditions()) {
+    block.notes.push_back({"Recommended", priced(*best) + why_not_the_cheapest(*best, sweep)});
+    block.notes.push_back({"Closest to failing", tightest_text(*best)});
+    block.notes.push_back(
+        {"Next cheaper", sweep.next_cheaper ? failing(*sweep.next_cheaper) : nothing_cheaper_text(sweep)});
+  }
+  if (const std::vector<std::string> conditions = sweep.varied_conditions(); sweep.has_rules() && !conditions.empty()) {
+    block.notes.push_back(
+        {"Not a choice", fmt::format("You cannot choose {} for your players. Use --across to require a pass at every "
+                                     "value, or netplay breakpoint to find where the rules fail.",
+                                     printable(join(conditions, " or ")))});
+  }
+  if (has_one_seed(sweep))
+    block.notes.push_back(
+        {"One seed", "Other seeds may change the answer. --repeat auto adds seeds until it is clear."});
+  if (sweep.nearest) block.notes.push_back({"Closest to passing", failing(*sweep.nearest)});
+  if (const double unranked = unranked_count(sweep); unranked > 0) {
+    block.notes.push_back(
+        {"Not ranked", fmt::format("{} passed, but {} could not be measured; --minimize a metric that every cell has",
+                                   counted(unranked, "choice"), setting_text(sweep.cost.metric))});
+  }
+  return block;
+}
+
+/// A table of the Pareto front: the choices that no other beats on both bandwidth (for peers, cost) and quality.
+ReportBlock trade_off_block(const SweepResult& sweep) {
+  const SweepDefinition::Ranking& quality = *sweep.quality;
+  const SweepDefinition::Ranking traded = sweep.traded();
+  ReportBlock block{
+      .heading = fmt::format("Best trade-offs between {} and quality", sweep.has_peers ? "cost" : "bandwidth"),
+      .alignment = "lrrl",
+      .columns = {"Choice", setting_text(traded.metric), setting_text(quality.metric), ""}};
+  if (sweep.varies_only_conditions()) return block;
+  for (const SweepChoice& choice : sweep.trade_off) {
+    block.rows.push_back({choice_text(choice), human(choice.traded_in(sweep), traded.unit),
+                          human(choice.quality, quality.unit), choice_mark(choice, sweep)});
+  }
+  return block;
+}
+
+/// The recommended choice's egress per match, per player-hour and per month, with prices if --price-per-gb was given.
+ReportBlock launch_block(const SweepResult& sweep) {
+  ReportBlock block{.heading = "Host egress at launch"};
+  if (!sweep.launch || sweep.varies_only_conditions()) return block;
+  const LaunchCosts& launch = *sweep.launch;
+  block.notes.push_back(
+      {"Per match", fmt::format("{}, which is {} over the scenario's duration, or {} per hour",
+                                human(launch.host_kbit_per_second, "kbit/s"), human(launch.bytes_per_match, "B"),
+                                human(launch.bytes_per_match_hour, "B"))});
+  const auto costing = [&](Number cost) {
+    if (!cost) return std::string();
+    const double price = *cost;
+    return fmt::format(", costing {} at {} per GB",
+                       price < 1 || price >= 100 ? human_number(price) : fmt::format("{:.2f}", price),
+                       setting_text(sweep.price_per_gb));
+  };
+  block.notes.push_back(
+      {"Per player-hour", human(launch.bytes_per_player_hour, "B") + costing(launch.price_per_player_hour)});
+  if (launch.bytes_per_month) {
+    block.notes.push_back(
+        {"Per month", fmt::format("{} for {} online{}", human(launch.bytes_per_month, "B"),
+                                  counted(sweep.ccu.value_or(0), "player"), costing(launch.price_per_month))});
+  }
+  if (launch.timing) block.notes.push_back({"Host", timing_text(*launch.timing)});
+  return block;
+}
+
+/// A table that compares the recommended choice with the most expensive one that passes.
+ReportBlock versus_most_expensive_block(const SweepResult& sweep) {
+  if (!sweep.recommended || !sweep.dearest || sweep.varies_only_conditions()) return {};
+  const SweepChoice& best = *sweep.recommended;
+  const SweepChoice& top = *sweep.dearest;
+  ReportBlock block{
+      .heading = "Compared with the most expensive choice that passes",
+      .alignment = "lr",
+      .columns = {"Metric", "Recommended", "Most expensive"},
+      .rows = {{setting_text(sweep.cost.metric), human(best.cost, sweep.cost.unit), human(top.cost, sweep.cost.unit)}},
+      .notes = {{"Most expensive", settings_text(top.settings)}}};
+  using enum Statistic;
+  const std::vector<Measure> shown{{"host_bandwidth", kMean, "kbit/s"},
+                                   {"input_to_screen", kMean, "ms"},
+                                   {"input_response", kMean, "ms"},
+                                   {"input_delay", kMean, "ms"},
+                                   {"prediction_error", kP99, "m"},
+                                   {"correction_distance", kValue, "m/min"},
+                                   {"remote_correction_distance", kValue, "m/min"},
+                                   {"rollback_depth", kMean, "ticks"},
+                                   {"update_age", kP99, "ms"},
+                                   {"frames_unbuffered", kValue, "%"}};
+  for (const Measure& measure : shown) {
+    const Number own = worst_of(measure, best, sweep);
+    // With a host, input_response is only the wait for the next frame, so it is the same for every choice.
+    if (!own || measure.name() == sweep.cost.metric || (measure.figure == "input_response" && !sweep.has_peers))
+      continue;
+    block.rows.push_back(
+        {measure.name(), human(own, measure.unit), human(worst_of(measure, top, sweep), measure.unit)});
+  }
+  return block;
+}
+
 std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   const ResolvedScenario& scenario = sweep.scenario;
   if (sweep.cells.empty()) throw InputError("it lacks its cells");
-  std::vector<std::string> parts{counted(static_cast<double>(sweep.cells.size()), "cell"),
+  std::vector<std::string> parts{counted(as_number(sweep.cells.size()), "cell"),
                                  counted(scenario["repeat"].number(), "seed") + " each"};
   const std::uint32_t most_seeds = std::ranges::max_element(sweep.cells, {}, &SweepCell::seeds)->seeds.value_or(0);
   if (most_seeds > scenario["repeat"].number())
@@ -42,10 +225,9 @@ std::string tightest_value(const SweepChoice& choice) {
 
 ReportBlock grid_block(const SweepResult& sweep) {
   const ChoiceGrid grid(sweep);
-  const bool has_conditions = !sweep.across.empty();
+  const char* worst = sweep.across.empty() ? "" : " in the worst condition";
   ReportBlock block{.shown_in = kTerminal | kMarkdown,
-                    .heading = "Each choice's " + setting_text(sweep.cost.metric) +
-                               (has_conditions ? ", in the worst condition" : "")};
+                    .heading = fmt::format("Cost ({}){}", setting_text(sweep.cost.metric), worst)};
   if (std::ranges::count(sweep.choices, CellStatus::kFailed, &SweepChoice::status) > 0)
     block.heading += ", or the rule that fails";
   const std::vector<SweepChoice>& choices = sweep.choices;
@@ -55,26 +237,24 @@ ReportBlock grid_block(const SweepResult& sweep) {
     return cell;
   };
   if (grid.rows.size() == 1 || min_grid_width(grid, sweep) > kReportColumns) {
-    block.column_titles = {"Choice", "Cost", sweep.has_rules() ? "Expectation with the least margin" : ""};
+    block.columns = {"Choice", "Cost", sweep.has_rules() ? "Expectation with the least margin" : ""};
     for (const SweepChoice& choice : choices)
       block.rows.push_back({choice_text(choice),
                             cell_of(choice, was_played(choice.status) ? human(choice.cost, sweep.cost.unit) : ""),
                             tightest_value(choice)});
   } else {
-    block.column_titles = {""};
-    for (const std::string& column : grid.columns) block.column_titles.push_back(grid.column_setting + "=" + column);
+    block.columns = {""};
+    for (const std::string& column : grid.columns) block.columns.push_back(grid.column_setting + "=" + column);
     for (std::size_t index = 0; index < choices.size(); ++index) {
       if (index % grid.columns.size() == 0) block.rows.push_back({grid.rows[index / grid.columns.size()]});
       block.rows.back().push_back(cell_of(choices[index], choice_caption(choices[index], sweep)));
     }
   }
+  const std::string remedy =
+      sweep.most_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.most_seeds)
+                       : "; --repeat auto adds seeds to settle it";
   if (std::ranges::any_of(choices, &SweepChoice::uncertain))
-    block.notes.push_back(
-        {"Uncertain",
-         "? marks a verdict that other seeds could reverse" +
-             std::string(sweep.most_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it",
-                                                        *sweep.most_seeds)
-                                          : "; --repeat auto adds seeds to settle it")});
+    block.notes.push_back({"Uncertain", "? marks a verdict that other seeds could reverse" + remedy});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
     const double count = as_number(std::ranges::count(sweep.cells, CellStatus::kSkipped, &SweepCell::status));
@@ -90,7 +270,7 @@ ReportBlock cells_block(const SweepResult& sweep) {
   ReportBlock block{.shown_in = kDocuments,
                     .heading = "Every cell",
                     .alignment = "llrl",
-                    .column_titles = {"", "Settings", sweep.has_peers ? "Cost" : "Host", "Why"},
+                    .columns = {"", "Settings", sweep.has_peers ? "Cost" : "Host", "Why"},
                     .is_collapsed = true};
   for (const SweepCell& cell : sweep.cells) {
     std::vector<std::string> reasons;
@@ -122,8 +302,7 @@ ReportBlock findings_block(const SweepResult& sweep) {
 }
 
 ReportBlock cpu_block(const SweepResult& sweep) {
-  ReportBlock block{
-      .heading = "Host CPU time", .alignment = "lr", .column_titles = {"Cell", "Per tick", "Matches per core"}};
+  ReportBlock block{.heading = "Host CPU time", .alignment = "lr", .columns = {"Cell", "Per tick", "Matches per core"}};
   for (const SweepCell& cell : sweep.cells) {
     if (!cell.timing) continue;
     if (cell.timing->deepest_rollback) {
@@ -143,24 +322,23 @@ Report report_of(const SweepResult& sweep) {
   const ReportBlock grid = grid_block(sweep);
   ReportBlock heat_map = chart_block("Choices", escape_markup(grid.heading), [&] { return heat_map_chart(sweep); });
   heat_map.notes = grid.notes;
-  Report report{{sweep.has_rules() && !sweep.varies_only_conditions() ? "PASS" : "DONE", TextStyle::kGood},
+  Report report{overall_verdict(sweep.passed, sweep.has_rules() && !sweep.varies_only_conditions()),
                 setting_text(sweep.scenario.name()),
                 sweep_summary(sweep),
                 sweep_settings(sweep),
                 {grid, findings_block(sweep), advice_block(sweep), versus_most_expensive_block(sweep), heat_map,
                  chart_block("Trade-off", "lower and further left is better", [&] { return trade_off_chart(sweep); }),
                  trade_off_block(sweep), launch_block(sweep), cpu_block(sweep), cells_block(sweep)}};
-  if (!sweep.passed) report.verdict = {"FAIL", TextStyle::kBad};
   if (const std::size_t crashes = crashes_in(sweep.cells).size(); crashes > 0)
-    report.summary = counted(static_cast<double>(crashes), "cell") + " crashed; of the rest, " + report.summary;
+    report.summary = counted(as_number(crashes), "cell") + " crashed; of the rest, " + report.summary;
   return report;
 }
 
 Report report_of(const ShardResult& shard) {
-  ReportBlock cells{.column_titles = {"Cell", "Status"}};
+  ReportBlock cells{.columns = {"Cell", "Status"}};
   for (const SweepCell& cell : shard.cells)
     cells.rows.push_back({settings_text(cell.settings), std::string(name_of(cell.status))});
-  return {crashes_in(shard.cells).empty() ? StyledText("DONE", TextStyle::kGood) : StyledText("FAIL", TextStyle::kBad),
+  return {overall_verdict(crashes_in(shard.cells).empty(), false),
           setting_text(shard.sweep.scenario.name()),
           fmt::format("shard {}/{}; join all shards with netplay merge to get the verdict", shard.shard.index,
                       shard.shard.count),

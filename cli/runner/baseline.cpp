@@ -8,10 +8,9 @@ namespace {
 /// Refuses a baseline that shares no scenario with this command, before any time is spent on runs.
 void check_baseline_fits(const Result& baseline, const std::vector<Scenario>& scenarios, bool is_suite) {
   if (!is_suite && std::holds_alternative<RunResult>(baseline)) return;
-  for (const RunResult& run : runs_in(baseline)) {
+  for (const RunResult& run : runs_in(baseline))
     for (const Scenario& scenario : scenarios)
       if (run.scenario["name"] == scenario.resolved["name"]) return;
-  }
   throw InputError("--baseline: it has no scenario with the same name as one of these, so nothing can be compared");
 }
 

@@ -13,12 +13,11 @@ class Batch {
  public:
   using Play = std::function<RunResult(const Scenario&)>;
 
-  /// Throws InputError.
+  /// Throws InputError if --jobs is not valid.
   Batch(const Arguments& arguments, const Console& console);
 
-  /// Calls `task` for each index of `efforts`, which estimates the tasks' relative run times. The longest start first,
-  /// to keep all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays`
-  /// times.
+  /// Calls `task` for each index of `efforts`, which estimates the tasks' run times. The longest start first, to keep
+  /// all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays` times.
   void run(Runner& runner, const std::string& label, const std::vector<double>& efforts,
            const std::function<void(std::size_t index, const Play& play)>& task, double plays = 1) const;
 

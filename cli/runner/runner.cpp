@@ -1,15 +1,11 @@
 #include "cli/runner/runner.h"
 
 #include "cli/formats/outputs.h"
-#include "cli/worker/watched_process.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
 #include "netem/os/files.h"
 
 namespace netplay {
-
-Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)
-    : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {}
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   if (live_game) return play_live(scenario, *live_game, options);

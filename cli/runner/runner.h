@@ -15,7 +15,8 @@ inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay",
 class Runner {
  public:
   /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
-  Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false);
+  Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false)
+      : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {}
 
   /// Safe from several threads. Throws OutsideError if the game fails.
   RunResult play(const Scenario& scenario, PlayOptions options);

@@ -47,7 +47,7 @@ Bridge::Bridge(std::span<double> shared, std::function<void()> call_sdk)
           .destroy_world =
               [](void* world) {
                 try {
-                  static_cast<World*>(world)->bridge->destroy(*static_cast<World*>(world));
+                  world_at(world).bridge->destroy(world_at(world));
                 } catch (...) {
                   blame_game_later(Callback::kDestroyWorld);
                 }
@@ -57,23 +57,22 @@ Bridge::Bridge(std::span<double> shared, std::function<void()> call_sdk)
                               std::uint32_t player) { call_world(Call::kRemovePlayer, world, {1.0 * player}); },
           .apply_input =
               [](void* world, std::uint32_t player, const double* input) {
-                call_world(Call::kApplyInput, world, {1.0 * player},
-                           {input, static_cast<World*>(world)->shape.input_values});
+                call_world(Call::kApplyInput, world, {1.0 * player}, {input, world_at(world).shape.input_values});
               },
           .step =
               [](void* world) {
-                if ((static_cast<World*>(world)->has & kHasStep) != 0) call_world(Call::kStep, world, {});
+                if ((world_at(world).has & kHasStep) != 0) call_world(Call::kStep, world, {});
               },
           .save =
               [](void* world, std::uint32_t kind, std::uint32_t index, double* values) {
-                const World& own = *static_cast<World*>(world);
+                const World& own = world_at(world);
                 const std::uint32_t identity = to_uint32(call_world(Call::kSave, world, {1.0 * kind, 1.0 * index}));
                 if (identity != 0) std::ranges::copy(own.bridge->values(own.shape.kind_values[kind]), values);
                 return identity;
               },
           .restore =
               [](void* world, std::uint32_t kind, std::uint32_t index, const double* values) {
-                const std::size_t count = values == nullptr ? 0 : static_cast<World*>(world)->shape.kind_values[kind];
+                const std::size_t count = values == nullptr ? 0 : world_at(world).shape.kind_values[kind];
                 call_world(values == nullptr ? Call::kRemove : Call::kRestore, world, {1.0 * kind, 1.0 * index},
                            {values, count});
               },
@@ -84,15 +83,13 @@ Bridge::Bridge(std::span<double> shared, std::function<void()> call_sdk)
           .think = [](void* self, std::uint32_t bot, const netplay_view* view,
                       double* input) { static_cast<Bridge*>(self)->think(bot, *view, input); },
           .save_world = [](void* world, std::size_t* size) -> const void* {
-            World& own = *static_cast<World*>(world);
+            World& own = world_at(world);
             const std::string_view bytes = own.bridge->call_for_bytes(Call::kSaveWorld, kHasSaveWorld, own);
             *size = bytes.size();
             return bytes.data();
           },
-          .load_world =
-              [](void* world, const void* bytes, std::size_t size) {
-                static_cast<World*>(world)->bridge->load_world(*static_cast<World*>(world), bytes, size);
-              },
+          .load_world = [](void* world, const void* bytes,
+                           std::size_t size) { world_at(world).bridge->load_world(world_at(world), bytes, size); },
       } {
   if (shared_.size() < kFirstValue || !(shared_[0] <= kVersion))
     throw InputError("was built with an SDK that is newer than this netplay; update netplay");
@@ -120,7 +117,7 @@ double Bridge::call(Call code, World* world, std::initializer_list<double> argum
 
 double Bridge::call_world(Call code, void* world, std::initializer_list<double> arguments,
                           std::span<const double> values) {
-  World& own = *static_cast<World*>(world);
+  World& own = world_at(world);
   std::ranges::copy(values, own.bridge->values(values.size()).begin());
   return own.bridge->call(code, &own, arguments);
 }
@@ -186,7 +183,7 @@ std::string_view Bridge::call_for_bytes(Call code, Has needed, World& world) {
 }
 
 std::vector<UndeclaredMember> Bridge::undeclared_members(void* world) {
-  World& own = *static_cast<World*>(world);
+  World& own = world_at(world);
   std::vector<UndeclaredMember> members;
   for (const std::string_view line :
        split(own.bridge->call_for_bytes(Call::kListUndeclared, kHasListUndeclared, own), '\n'))

@@ -1,9 +1,8 @@
 #pragma once
 
 // Implements netplay/game.h for a game in C# or JavaScript. netplay and the SDK share one array of doubles, and each
-// has one function that the other calls. The array holds an operation code, seven arguments, and then any number of
-// values. A return value overwrites the code. Built games contain their SDK, so existing codes and arguments must never
-// change.
+// has one function that the other calls. The array holds an operation code, seven arguments, and then a list of values.
+// A return value overwrites the code. Built games contain their SDK, so existing codes and arguments cannot change.
 
 #include <netplay/game.h>
 
@@ -89,6 +88,7 @@ class Bridge {
     std::uint32_t has = 0;  ///< Has bits.
   };
 
+  static World& world_at(void* pointer) { return *static_cast<World*>(pointer); }
   double call(Call code, World* world, std::initializer_list<double> arguments);
   static double call_world(Call code, void* world, std::initializer_list<double> arguments,
                            std::span<const double> values = {});

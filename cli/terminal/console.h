@@ -23,6 +23,4 @@ struct Console {
   }
 };
 
-Console system_console();
-
 }  // namespace netplay

@@ -11,8 +11,7 @@
 namespace netplay {
 namespace {
 
-/// Wraps a cell. Its colour is reset at the end of each line and set again on the next, to keep it out of other
-/// columns.
+/// Wraps a cell. Its colour is reset at each line's end and set again on the next, to keep it out of other columns.
 std::vector<std::string> cell_lines(const std::string& cell, std::size_t width) {
   if (display_width(cell) <= width) return {cell};
   const std::string wrapped = wrap_words(cell, "", width + 1);
@@ -30,9 +29,9 @@ std::vector<std::string> cell_lines(const std::string& cell, std::size_t width) 
 
 }  // namespace
 
-std::string paint(std::string_view text, TextStyle style, bool colour) {
+std::string paint(std::string_view text, Style style, bool colour) {
   constexpr std::array<std::string_view, 6> kCodes{"", "1", "2", "1;32", "1;31", "33"};
-  if (!colour || style == TextStyle::kPlain) return std::string(text);
+  if (!colour || style == Style::kPlain) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(style)], text);
 }
 

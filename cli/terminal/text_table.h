@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-enum class TextStyle : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
+enum class Style : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
 
 constexpr std::size_t kReportColumns = 100;
 
@@ -21,11 +21,10 @@ std::vector<std::string> to_strings(const auto& items, const auto& convert) {
 }
 
 /// Wraps text in the ANSI escape codes for a style, or returns it unchanged if `colour` is false.
-std::string paint(std::string_view text, TextStyle style, bool colour);
+std::string paint(std::string_view text, Style style, bool colour);
 /// Columns on a terminal, taking each character as one and colour codes as none.
 std::size_t display_width(std::string_view text);
-/// Joins parts into lines under `width`, never splitting a part. `indent` starts the first line, and the rest align to
-/// it.
+/// Joins parts into lines under `width`, never splitting a part. `indent` starts the first line, and the rest align.
 std::string wrap(const std::vector<std::string>& parts, std::string_view separator, std::string_view indent,
                  std::size_t width = kReportColumns);
 /// Like `wrap`, but breaks text at its spaces.
@@ -34,20 +33,17 @@ std::string wrap_words(std::string_view text, std::string_view indent, std::size
 /// A plain-text table with aligned columns.
 class TextTable {
  public:
-  /// `alignment` has a letter for each column: l for left or r for right. The last letter applies to any further
-  /// columns.
+  /// `alignment` has a letter per column: l for left or r for right. The last letter applies to any further columns.
   explicit TextTable(std::string alignment) : alignment_(std::move(alignment)) {}
 
-  void add(std::vector<std::string> cells, TextStyle style = TextStyle::kPlain) {
-    rows_.push_back({std::move(cells), style});
-  }
+  void add(std::vector<std::string> cells, Style style = Style::kPlain) { rows_.push_back({std::move(cells), style}); }
   /// Renders the table. If it is wider than `width`, the cells of left-aligned columns wrap at their spaces.
   std::string text(bool colour, std::string_view indent = "", std::size_t width = SIZE_MAX) const;
 
  private:
   struct Row {
     std::vector<std::string> cells;
-    TextStyle style;
+    Style style;
   };
 
   bool aligns_left(std::size_t column) const { return alignment_[std::min(column, alignment_.size() - 1)] == 'l'; }

@@ -19,8 +19,7 @@ void add_differences(const Json& given, const Json& wanted, const std::string& p
     add_differences(given[member.key], member.value, path.empty() ? member.key : path + "." + member.key, sets);
 }
 
-/// Builds a command from `source` and `flags`, plus any --set needed to reach `wanted`. Empty unless it loads as
-/// `wanted`.
+/// Builds a command from `source`, `flags` and any --set that is needed. Empty unless loading it gives `wanted`.
 std::optional<std::string> verified_command(const std::string& source, Arguments flags, const Json& wanted) {
   const auto load = [&] {
     return with_library_path(load_scenario({.scenario = source, .overrides = overrides_of(flags)}, game_finder(flags)));

@@ -1,7 +1,6 @@
 #include "cli/worker/watched_process.h"
 
 #include "cli/loader/game_library.h"
-#include "cli/options/scenario_flags.h"
 #include "cli/runtimes/runtimes.h"
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"

@@ -6,12 +6,10 @@
 
 namespace netplay {
 
-/// The first argument of a watched child process. The second is the file descriptor of the memory shared with its
-/// parent.
+/// The first argument of a watched child process. The second is the file descriptor of the shared memory page.
 constexpr std::string_view kWatchedWord = "--internal-watched";
 
-/// Declares that this executable handles kWatchedWord, and so can start itself as a child. Test programs do not call
-/// it.
+/// Declares that this executable handles kWatchedWord, so it can start itself as a child. Test programs cannot.
 void enable_watching();
 /// Whether a loaded game may be run in a watched child process. --in-process turns that off.
 bool can_watch(const Arguments& arguments);
@@ -26,8 +24,7 @@ class WatchedProcess {
   /// Starts the child with this command line. If `words` is empty, the child is a worker that waits for jobs.
   WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds);
 
-  /// Waits up to 20 ms, and kills the child if its game hangs. Returns false once the child has ended and its output is
-  /// read.
+  /// Waits up to 20 ms, and kills the child if its game hangs. Returns false once it has ended and its output is read.
   bool wait();
   /// Why the child ended, such as "the game crashed (SIGSEGV, a bad memory access) in step at tick 30, seed 1".
   std::string failure() const;

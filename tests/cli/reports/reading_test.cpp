@@ -24,7 +24,7 @@ class Reading : public ProgramTest {
 
 TEST(TextTable, WrapsLeftColumnsAndEndsAColourWithEachLine) {
   TextTable table("lr");
-  table.add({paint("one two three", TextStyle::kBold, true), "1 m"});
+  table.add({paint("one two three", Style::kBold, true), "1 m"});
   EXPECT_EQ(table.text(true, "", 12), "\x1b[1mone two\x1b[0m  1 m\n\x1b[1mthree\x1b[0m\n");
 }
 
