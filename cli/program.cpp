@@ -1,10 +1,11 @@
 #include "cli/program.h"
 
 #include "cli/runtimes/runtimes.h"
-#include "cli/worker/watched_process.h"
+#include "cli/terminal/text_table.h"
 #include "cli/worker/worker.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
+#include "netem/os/alarm.h"
 #include "netem/os/files.h"
 #include "netem/os/kept_program.h"
 
@@ -17,13 +18,11 @@ const Command* find_command(std::string_view name) {
   return nullptr;
 }
 
-/// A first word that is no scenario, and is nearly a command, was meant as one.
+/// Throws InputError if the first word is not a scenario, but is a preset or looks like a misspelled command.
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
   if (find_builtin(Builtin::kPreset, word)) throw InputError("{0} is a preset; write --preset {0}", word);
-  std::vector<std::string> names;
-  for (const Command& command : commands()) names.push_back(command.name);
-  const std::string nearest = suggest(word, names);
+  const std::string nearest = suggest(word, to_strings(commands(), &Command::name));
   if (nearest.starts_with("did")) throw InputError("{} is not a command or a scenario; {}", quote(word), nearest);
 }
 
@@ -37,17 +36,12 @@ std::string help_text(const Command& command) {
     for (const Command& other : std::span(commands()).subspan(1))
       text += fmt::format("  {:<12}{}\n", other.name, other.summary);
   }
-  const Flags flags = flags_of(command);
-  std::vector<std::string> headings;
-  for (const Flag& flag : flags)
-    if (std::ranges::find(headings, flag.heading) == headings.end()) headings.push_back(flag.heading);
-  for (const std::string& heading : headings) {
-    text += fmt::format("\n{}:\n", heading);
-    for (const Flag& flag : flags) {
-      const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
-      if (flag.heading == heading) text += fmt::format("  {:<25} {}\n", names, flag.help);
-    }
+  Named<std::string> sections;
+  for (const Flag& flag : flags_of(command)) {
+    const std::string names = flag.name + (flag.alias.empty() ? "" : ", " + flag.alias) + " " + flag.value;
+    sections.slot(flag.heading) += wrap_words(flag.help, fmt::format("  {:<25} ", names));
   }
+  for (const auto& [heading, lines] : sections) text += fmt::format("\n{}:\n{}", heading, lines);
   text += "\nExamples:\n";
   for (const std::string_view line : split(command.examples, '\n')) text += fmt::format("  {}\n", line);
   if (is_default)
@@ -66,11 +60,24 @@ int dispatch(std::span<const std::string> words, const Console& console) {
   const Command& command = named != nullptr ? *named : commands()[0];
   const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
   if (!arguments.has("--help") && !arguments.has("--version")) {
-    game_timeout_seconds(arguments);  // Refuses a bad one, even where no game is loaded.
+    game_timeout_seconds(arguments);  // Validates --game-timeout, even if no game is loaded.
     return needs_watched_process(arguments) ? run_watched(words, arguments) : command.run(arguments, console);
   }
   console.out(arguments.has("--help") ? help_text(command) : fmt::format("netplay {}\n", netplay_version()));
   return kExitPassed;
+}
+
+Console system_console() {
+  const bool capable = environment_variable("TERM") != "dumb";
+  return {.out =
+              [](std::string_view text) {
+                // A closed pipe, as in `netplay | head`, is not an error.
+                if (const int status = print_to(Output::kResults, text); status != UV_EPIPE)
+                  check_uv(status, "write to standard output");
+              },
+          .err = [](std::string_view text) { print_to(Output::kMessages, text); },
+          .colour = capable && is_terminal(Output::kResults) && environment_variable("NO_COLOR").empty(),
+          .err_is_terminal = capable && is_terminal(Output::kMessages)};
 }
 
 }  // namespace
@@ -103,7 +110,7 @@ int run_process(std::vector<std::string> words) {
   if (words.size() >= 2 && words[0] == kWatchedWord) {
     become_child();
     prepare_for_dotnet();
-    show_game_status(std::stoi(words[1]));
+    share_game_status(std::stoi(words[1]));
     words.erase(words.begin(), words.begin() + 2);
     if (words.empty()) run_worker();
   }

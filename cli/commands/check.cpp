@@ -1,4 +1,3 @@
-
 #include <fstream>
 
 #include "cli/loader/game_library.h"
@@ -14,8 +13,7 @@ int report_verdict(const GameVerdict& verdict, const std::string& subject, std::
                    const Console& console) {
   for (const std::string& warning : verdict.warnings) console.warn(warning);
   if (verdict.fault.empty()) {
-    console.out(fmt::format("ok  {}: {} in {}{}\n", printable(subject), good,
-                            counted(static_cast<double>(verdict.ticks), "tick"),
+    console.out(fmt::format("ok  {}: {} in {}{}\n", printable(subject), good, counted(as_number(verdict.ticks), "tick"),
                             verdict.shortened ? ", which is all that fits in memory" : ""));
     return kExitPassed;
   }
@@ -30,7 +28,7 @@ int check_one_scenario(const std::string& source, const Arguments& arguments, co
   const bool loaded = scenario.game.source.origin == GameOrigin::kLibrary;
   console.out(fmt::format("ok  {}: {}, {}\n", source.empty() ? "the defaults" : printable(source),
                           counted(scenario.player_count(), "player"),
-                          counted(static_cast<double>(scenario.rules.size()), "expectation")));
+                          counted(as_number(scenario.rules.size()), "expectation")));
   if (!loaded && !arguments.has("--game")) return kExitPassed;
   GameVerdict verdict;
   scenario.game.source.enter([&] { verdict = check_game(scenario, stop_if_interrupted); });
@@ -78,13 +76,12 @@ int check_all(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command check_command() {
+  const Flag replay{"--replay", "LOG", "Check the game against a log saved with --out run.replay; may repeat", true,
+                    "Your own game"};
   return {.name = "check",
-          .summary = "Validate scenarios; test that a game is safe to predict, or still matches a run log",
+          .summary = "Validate scenarios, or test that a game is safe to predict or still matches a run log",
           .operands = "[SCENARIO|FOLDER...]",
-          .most_operands = SIZE_MAX,
-          .flags = joined_flags({scenario_flags(),
-                                 {{"--replay", "LOG", "Step the game through a log from --out run.replay; may repeat",
-                                   "Your own game", true}}}),
+          .flags = joined_flags({scenario_flags(), {replay}}),
           .examples =
               "netplay check starter\n"
               "netplay check --game arena",

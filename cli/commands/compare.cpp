@@ -1,9 +1,6 @@
-
 #include "cli/formats/outputs.h"
 #include "cli/phrases/verdicts.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
-#include "harness/compare/comparison.h"
 
 namespace netplay {
 namespace {
@@ -13,29 +10,26 @@ int run_comparison(const Arguments& arguments, const Console& console) {
   const Result old_result = read_comparable(arguments.operands[0]);
   const Result new_result = read_comparable(arguments.operands[1]);
   for (const Crash& crash : crashes_in(old_result))
-    console.warn(fmt::format("{} crashed in the old result, so it has nothing to be compared with", crash.name));
-  // As with --baseline: a verdict on the scenarios that are left would pass for one on the suite.
+    console.warn(fmt::format("{} crashed in the old result, so it cannot be compared", crash.name));
+  // As with --baseline: comparing only the scenarios that did not crash could be mistaken for a pass of the suite.
   if (!crashes_in(new_result).empty()) {
     console.err(
         fmt::format("netplay: {}: a scenario crashed, so nothing is compared\n", printable(arguments.operands[1])));
-    return conclude(new_result, console);
+    return report_exit_code(new_result, console);
   }
   warn_of_other_version(old_result, new_result, console);
   const Result comparison =
       compare_results(old_result, new_result, parse_tolerances(arguments.values("--tolerance"), old_result));
   stop_if_interrupted();
-  outputs.write(comparison, console);
-  return conclude(comparison, console);
+  return outputs.finish(comparison, console);
 }
 
 }  // namespace
 
 Command compare_command() {
   return {.name = "compare",
-          .summary = "Compare two saved results, and exit 1 if a metric got worse by more than luck explains.",
+          .summary = "Compare two saved results, and exit 1 if a metric got significantly worse",
           .operands = "OLD NEW",
-          .least_operands = 2,
-          .most_operands = 2,
           .flags = joined_flags({{tolerance_flag()}, output_flags(kReportFormats)}),
           .examples =
               "netplay compare main.json branch.json\n"

@@ -1,18 +1,15 @@
-
-
 #include "cli/formats/outputs.h"
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/units.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
 #include "harness/load/read_parts.h"
 #include "harness/traffic/traffic.h"
 
 namespace netplay {
 namespace {
 
-/// A line of present rates on standard error: redrawn each second on a terminal, and now and then elsewhere.
+/// Shows the current packet rate and bandwidth on standard error: each second on a terminal, and else every 10 s.
 class LiveRates {
  public:
   explicit LiveRates(const Console& console) : console_(console) {}
@@ -21,26 +18,19 @@ class LiveRates {
     const Nanos now_ns = proxy.now_ns();
     if (now_ns < since_ns_ + kSecond) return;
     const double seconds = to_seconds(now_ns - std::exchange(since_ns_, now_ns));
-    std::string line = counted(static_cast<double>(proxy.client_count()), "client");
+    std::string line = counted(as_number(proxy.client_count()), "client");
     bool busy = false;
     for (const Direction direction : kDirections) {
       const TrafficCounts& sent = proxy.traffic_so_far(direction);
-      const auto packets = static_cast<double>(sent.packets - std::exchange(packets_[direction], sent.packets));
-      const auto bytes = static_cast<double>(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
+      const auto packets = as_number(sent.packets - std::exchange(packets_[direction], sent.packets));
+      const auto bytes = as_number(sent.wire_bytes - std::exchange(wire_bytes_[direction], sent.wire_bytes));
       line += fmt::format("; {} {} packets/s, {}", name_of(direction), human_number(packets / seconds),
                           human(bytes * 8 / 1000 / seconds, "kbit/s"));
       busy = busy || packets > 0;
     }
-    if (console_.err_is_terminal) {
-      console_.err("\r" + line + "\x1b[K");
-    } else if (busy && now_ns >= next_logged_ns_) {
-      console_.err(line + "\n");
-      next_logged_ns_ = now_ns + 10 * kSecond;
-    }
-  }
-
-  void clear() const {
-    if (console_.err_is_terminal) console_.err("\r\x1b[K");
+    if (!console_.err_is_terminal && (!busy || now_ns < next_logged_ns_)) return;
+    console_.show_status(line);
+    next_logged_ns_ = now_ns + 10 * kSecond;
   }
 
  private:
@@ -67,7 +57,8 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   const IpPort listen = setup.listen.ip_port();
   const IpPort server = setup.server.ip_port();
   if (server.port == 0 || setup.server.is_wildcard())
-    throw InputError("--to: {} names no one server; write it like 127.0.0.1:7777", setup.server.text());
+    throw InputError("--to: {} is not the address of a single server; write it like 127.0.0.1:7777",
+                     setup.server.text());
   const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
   if (listen == server || (covers_server && listen.port == server.port))
     throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
@@ -82,28 +73,27 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
 Scenario proxy_scenario_of(const Arguments& arguments) {
   std::vector<Override> overrides = overrides_of(arguments);
   refuse_other_settings(overrides, {"link", "events", "bots", "host", "expect", "duration", "seed", "name"}, "proxy");
-  const std::int64_t most_clients = arguments.whole("--max-clients", 1, kMaxPlayers).value_or(256);
-  overrides.push_back({"players", std::to_string(most_clients), "--max-clients"});
+  const std::int64_t max_clients = arguments.integer("--max-clients", 1, kMaxPlayers).value_or(256);
+  overrides.push_back({"players", std::to_string(max_clients), "--max-clients"});
   Scenario scenario = load_links({.scenario = arguments.scenario(), .overrides = overrides});
   scenario.rules = proxy_rules(scenario);
   return scenario;
 }
 
-// Ctrl-C is the usual way to end a proxy, so the rules and not the signal give the exit code.
+// Ctrl-C is the usual way to stop a proxy, so the exit code comes from the expectations and not from the signal.
 int run_proxy(const Arguments& arguments, const Console& console) {
   const Scenario scenario = proxy_scenario_of(arguments);
   ProxySetup setup = proxy_setup_of(arguments, scenario);
   constexpr std::array<std::string_view, 1> kRecordings{".pcap"};
-  std::vector<std::string> inputs = scenario.files;
-  const Baseline baseline(arguments, {scenario}, false, inputs);
-  const Outputs outputs(arguments, kReportFormats, inputs, kRecordings);
+  const Baseline baseline(arguments, {scenario}, false);
+  const Outputs outputs(arguments, kReportFormats, scenario.files, kRecordings);
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const std::vector<std::string> capture_paths = out_files(arguments, ".pcap");
   PcapWriter capture(capture_paths);
   if (!capture_paths.empty()) setup.capture = &capture;
   LiveRates live(console);
   setup.warn = [&](const std::string& warning) {
-    live.clear();
+    console.clear_status();
     console.warn(warning);
   };
 
@@ -113,29 +103,27 @@ int run_proxy(const Arguments& arguments, const Console& console) {
     proxy.run_until(std::min(proxy.now_ns() + 50 * kMillisecond, scenario.measured.until_ns));
     live.update(proxy);
   }
-  live.clear();
+  console.clear_status();
   Result result = proxy_result(scenario, proxy.finish(), proxy.address(), setup);
   baseline.judge(result, console);
-  outputs.write(result, console, {}, capture.take_files());
-  return conclude(result, console);
+  return outputs.finish(result, console, {}, capture.take_files());
 }
 
 }  // namespace
 
 Command proxy_command() {
-  const Flags own{{"--listen", "ADDR",
-                   "Where clients connect: HOST:PORT, or a bare port on loopback; 0 picks a free port", "Proxy"},
-                  {"--to", "ADDR", "The server", "Proxy"},
-                  protocol_flag("Proxy"),
-                  {"--duration", "TIME", "How long to run; until Ctrl-C if absent", "Proxy"},
-                  {"--max-clients", "N", "Clients at once; more are turned away (256)", "Proxy"},
-                  {"--idle-timeout", "TIME", "A client is forgotten after this long with no packets (60s)", "Proxy"},
-                  {"--expect", "'RULE'", "Exit 1 unless it holds, as in 'down_bandwidth.max < 256kbit/s'; may repeat",
-                   "Proxy", true}};
+  const Flags own = flag_group(
+      "Proxy",
+      {{"--listen", "ADDR", "Where clients connect: HOST:PORT, or PORT on loopback; port 0 picks a free one"},
+       {"--to", "ADDR", "The address of the server"},
+       protocol_flag(),
+       {"--duration", "TIME", "How long to run (default: until Ctrl-C)"},
+       {"--max-clients", "N", "Refuse clients beyond this many at once (default 256)"},
+       {"--idle-timeout", "TIME", "Forget a client after this long with no packets (default 60s)"},
+       {"--expect", "'RULE'", "Exit 1 if this rule fails, as in 'down_bandwidth.max < 256kbit/s'; may repeat", true}});
   return {.name = "proxy",
-          .summary = "Put a link between real programs, and measure their traffic",
+          .summary = "Put a simulated link between a real server and its clients, and measure their traffic",
           .operands = "[SCENARIO]",
-          .most_operands = 1,
           .flags = joined_flags(
               {own, link_flags(), scenario_flags({"--seed", "--set"}), baseline_flags(), output_flags(kReportFormats)}),
           .examples =

@@ -1,4 +1,3 @@
-
 #include "cli/formats/outputs.h"
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
@@ -10,21 +9,21 @@ namespace {
 constexpr double kMaxPayloadBytes = 1e9;
 
 Flags message_flags() {
-  const std::string heading = "One message, in place of a scenario";
-  return {{"--payload", "SIZE", "Its size", heading},
-          {"--elements", "N", "Or: how many elements it has", heading},
-          {"--element-size", "SIZE", "And the size of each", heading},
-          {"--overhead", "SIZE", "More header bytes in every packet (0)", heading},
-          {"--ip-header", "SIZE", "An IPv4 header with options: 20 to 60", heading},
-          {"--rate", "HZ", "Messages a second (20), to each of --players (1)", heading},
-          {"--direction", "down|up", "To a client (down) or to the host; WebSocket's framing differs", heading}};
+  return flag_group("One message, instead of a scenario",
+                    {{"--payload", "SIZE", "The size of the message"},
+                     {"--elements", "N", "Instead of --payload: the number of elements in the message"},
+                     {"--element-size", "SIZE", "The size of each of those elements"},
+                     {"--overhead", "SIZE", "Extra header bytes in every packet (default 0)"},
+                     {"--ip-header", "SIZE", "The size of an IPv4 header with options: 20 to 60"},
+                     {"--rate", "HZ", "Messages per second (default 20) to each of --players (default 1)"},
+                     {"--direction", "down|up", "To a client (down, the default) or to the host; affects WebSocket"}});
 }
 
 std::int64_t payload_bytes_of(const Arguments& arguments, SizeResult& result) {
-  const std::optional<std::int64_t> payload = arguments.whole("--payload", 0, kMaxPayloadBytes, Dimension::kBytes);
-  const std::optional<std::int64_t> elements = arguments.whole("--elements", 0, kMaxPayloadBytes);
+  const std::optional<std::int64_t> payload = arguments.integer("--payload", 0, kMaxPayloadBytes, Dimension::kBytes);
+  const std::optional<std::int64_t> elements = arguments.integer("--elements", 0, kMaxPayloadBytes);
   const std::optional<std::int64_t> element_bytes =
-      arguments.whole("--element-size", 0, kMaxPayloadBytes, Dimension::kBytes);
+      arguments.integer("--element-size", 0, kMaxPayloadBytes, Dimension::kBytes);
   if (payload && !elements && !element_bytes) return *payload;
   if (payload || !elements || !element_bytes)
     throw InputError("give either --payload, or both --elements and --element-size");
@@ -43,7 +42,7 @@ Transport transport_of(std::string_view name, const Arguments& arguments) {
   if (const std::optional<std::string> overhead = arguments.value("--overhead"))
     overrides.push_back({"transport.overhead", *overhead, "--overhead"});
   Transport transport = load_scenario({.overrides = overrides}).transport;
-  if (const std::optional<std::int64_t> header_bytes = arguments.whole("--ip-header", 20, 60, Dimension::kBytes)) {
+  if (const std::optional<std::int64_t> header_bytes = arguments.integer("--ip-header", 20, 60, Dimension::kBytes)) {
     if (transport.ip_header_bytes == kIpv6HeaderBytes && *header_bytes != kIpv6HeaderBytes)
       throw InputError("--ip-header contradicts --ip v6, whose header is 40 B; keep one");
     if (transport.kind->is_tcp()) transport.max_payload_bytes -= *header_bytes - transport.ip_header_bytes;
@@ -58,7 +57,7 @@ void refuse_scenario_flags(const Arguments& arguments) {
     const bool applies = lower_case(override.path).starts_with("transport.") || override.source == "--players" ||
                          override.source == "--loss";
     if (!applies) {
-      throw InputError("{}: {} is for a scenario, and does nothing for one message; see netplay size --help",
+      throw InputError("{}: {} applies only to a scenario, not to one message; see netplay size --help",
                        override.source, printable(override.path));
     }
   }
@@ -69,7 +68,7 @@ std::vector<std::string> notes_on_messages(const std::vector<MessageSize>& sums)
   for (const MessageSize& sum : sums)
     if (sum.resent) acknowledged.push_back(sum.transport);
   if (acknowledged.empty()) return {};
-  return {fmt::format("Acknowledgements ({}) go the other way, and are not included; size counts them for a scenario.",
+  return {fmt::format("Acknowledgements ({}) travel the other way, and are counted only when you size a scenario.",
                       join(acknowledged, ", "))};
 }
 
@@ -79,7 +78,7 @@ SizeResult size_of_message(const Arguments& arguments) {
   SizeQuestion question;
   question.payload_bytes = payload_bytes_of(arguments, result);
   question.rate_hz = arguments.quantity("--rate", Dimension::kHertz, 0, 1e6).value_or(question.rate_hz);
-  question.players = arguments.whole("--players", 1, 1e7).value_or(1);
+  question.players = arguments.integer("--players", 1, 1e7).value_or(1);
   if (const std::optional<double> percent = arguments.quantity("--loss", Dimension::kPercent, 0, 100))
     question.loss_share = *percent / 100;
   const std::string direction = lower_case(arguments.value("--direction").value_or("down"));
@@ -106,23 +105,18 @@ SizeResult size_of_message(const Arguments& arguments) {
 }
 
 int show_size(const Arguments& arguments, const Console& console) {
-  const Flags own = message_flags();
-  if (std::ranges::any_of(own, [&](const Flag& flag) { return arguments.has(flag.name); })) {
-    Outputs(arguments, kTextAndJson, {}).write(size_of_message(arguments), console);
-    return kExitPassed;
-  }
+  if (arguments.has_any(message_flags()))
+    return Outputs(arguments, kTextAndJson, {}).finish(size_of_message(arguments), console);
   const Scenario scenario = load_with_flags(arguments.scenario(), arguments, console);
-  Outputs(arguments, kTextAndJson, scenario.files).write(scenario_sizes(scenario), console);
-  return kExitPassed;
+  return Outputs(arguments, kTextAndJson, scenario.files).finish(scenario_sizes(scenario), console);
 }
 
 }  // namespace
 
 Command size_command() {
   return {.name = "size",
-          .summary = "Work out packet sizes and bandwidth, for one message or for a scenario",
+          .summary = "Calculate packet sizes and bandwidth, for one message or for a scenario",
           .operands = "[SCENARIO]",
-          .most_operands = 1,
           .flags = joined_flags({message_flags(),
                                  scenario_flags({"--players", "--tick-rate", "--send-rate", "--input-rate", "--preset",
                                                  "--game", "--transport", "--ip", "--loss", "--set"}),

@@ -7,17 +7,20 @@
 
 namespace netplay {
 
-/// Standard output and standard error. Tests give it strings to write to.
+/// Standard output and standard error, as functions so that tests can capture them.
 struct Console {
-  /// Throws OutsideError if it cannot write, unless the reader has left.
+  /// Throws OutsideError if the write fails. A closed pipe is not an error.
   std::function<void(std::string_view)> out;
   std::function<void(std::string_view)> err;
   bool colour = false;
   bool err_is_terminal = false;
 
   void warn(std::string_view warning) const { err("netplay: warning: " + std::string(warning) + "\n"); }
+  /// Shows a status line on standard error. On a terminal it overwrites the previous one.
+  void show_status(const std::string& line) const { err(err_is_terminal ? "\r" + line + "\x1b[K" : line + "\n"); }
+  void clear_status() const {
+    if (err_is_terminal) show_status("");
+  }
 };
-
-Console system_console();
 
 }  // namespace netplay
