@@ -21,7 +21,7 @@ constexpr double kShotRangeMetres = 100;
 enum ArenaInput : std::uint8_t { kMoveX, kMoveZ, kJump, kFire, kAimYaw, kAimPitch };
 enum ArenaEffect : std::uint8_t { kJumpEffect, kShotEffect };
 
-/// In the order of the declared fields.
+/// A player's state. The members are in the order of the declared fields, so save and restore are one memcpy.
 struct BodyState {
   double x, y, z;
   double velocity_x, vertical_velocity, velocity_z;
@@ -96,8 +96,8 @@ class Arena {
   // A sunflower spiral spreads any number of players evenly, and puts a lone one at the centre.
   void add(std::uint32_t player) {
     constexpr double kGoldenAngle = 2.399963229728653;
-    const double share = env_->player_count == 1 ? 0 : (player + 0.5) / env_->player_count;
-    const double radius_m = 0.8 * wall_m_ * std::sqrt(share);
+    const double fraction = env_->player_count == 1 ? 0 : (player + 0.5) / env_->player_count;
+    const double radius_m = 0.8 * wall_m_ * std::sqrt(fraction);
     const SineCosine turn = sine_cosine(kGoldenAngle * player + 2 * kPi * unit_share(scramble(env_->seed)));
     Body body{.player = player};
     body.state.x = radius_m * turn.cosine;
@@ -120,7 +120,8 @@ class Arena {
     if (input[kFire] != 0 && body.reload_seconds == 0) fire(body);
   }
 
-  // Sorting along x leaves only near neighbours to test, and from one tick to the next it is almost sorted already.
+  // Sweep and prune: with the bodies sorted along x, only neighbours can touch. The order changes little from one tick
+  // to the next, so an insertion sort is fast.
   void push_players_apart() {
     if (!collisions_ || bodies_.size() < 2) return;
     for (std::size_t index = by_x_.size(); index < bodies_.size(); ++index) by_x_.push_back(&bodies_[index].state);
@@ -141,7 +142,7 @@ class Arena {
   }
 
  private:
-  /// Ties go by player, or the order would be state that a rollback does not restore.
+  /// Ties are ordered by player number. Otherwise the order would be hidden state that a rollback does not restore.
   static bool is_left_of(const BodyState* a, const BodyState* b) { return a->x < b->x || (a->x == b->x && a < b); }
 
   std::vector<Body>::iterator place_of(std::uint32_t player) {
@@ -209,7 +210,7 @@ class Arena {
   double jump_speed_;
   double knockback_speed_;
   bool collisions_;
-  std::vector<Body> bodies_;  ///< In order of player.
+  std::vector<Body> bodies_;  ///< Sorted by player number.
   std::vector<BodyState*> by_x_;
 };
 

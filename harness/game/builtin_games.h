@@ -1,6 +1,6 @@
 #pragma once
 
-// The built-in games, which use nothing but the public seam.
+// The built-in games. They use only the public game interface, as a user's game does.
 
 #include <netplay/game.h>
 

@@ -11,17 +11,17 @@ std::string_view name_of(Callback callback) {
       std::to_array<std::string_view>({"", "the code that runs as it loads", "netplay_game_entry", "describe",
                                        "create_world", "destroy_world", "add_player", "remove_player", "apply_input",
                                        "step", "save", "restore", "hit", "think", "save_world", "load_world"});
-  // A game that has damaged memory may have damaged this too.
+  // The modulo guards against a game that has corrupted this value in memory.
   return kNames[static_cast<std::size_t>(callback) % kNames.size()];
 }
 
-std::string CallSite::place_of(Callback called) const {
+std::string CallSite::describe(Callback called) const {
   const std::string moment = fmt::format(" at tick {}, seed {}", tick.load(), seed.load());
   if (called == Callback::kNone) return "between callbacks, perhaps from memory that one of them damaged," + moment;
   return fmt::format("in {}{}", name_of(called), called >= Callback::kCreateWorld ? moment : "");
 }
 
-void blame_game_for_exception(Callback callback) {
+void rethrow_as_game_error(Callback callback) {
   std::string what;
   std::string stack;
   try {
@@ -36,15 +36,15 @@ void blame_game_for_exception(Callback callback) {
   } catch (...) {
     what = "of an unknown type";
   }
-  throw GameError(fmt::format("the game threw an exception ({}) {}", what, call_site().place_of(callback)))
+  throw GameError(fmt::format("the game threw an exception ({}) {}", what, call_site().describe(callback)))
       .with_stack(stack);
 }
 
-void blame_game_later(Callback callback) noexcept {
+void defer_game_error(Callback callback) noexcept {
   try {
-    blame_game_for_exception(callback);
+    rethrow_as_game_error(callback);
   } catch (const GameError&) {
-    if (watched_call_site != nullptr && !later_blame) later_blame = std::current_exception();
+    if (watched_call_site != nullptr && !deferred_game_error) deferred_game_error = std::current_exception();
   }
 }
 

@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// The ways into a game. Those from kCreateWorld on are called in a run.
+/// The entry points of a game's code. Those from kCreateWorld on are called during a run.
 enum class Callback : std::uint8_t {
   kNone,
   kStartup,
@@ -29,7 +29,7 @@ enum class Callback : std::uint8_t {
 };
 std::string_view name_of(Callback callback);
 
-/// Where a thread is in a run, kept so that a crash or a hang in a game can be named. Another process may read it.
+/// The callback, tick and seed that a thread is running. A parent process reads it to say where a game crashed or hung.
 struct CallSite {
   std::atomic<Callback> callback{Callback::kNone};
   std::atomic<std::int64_t> tick{0};
@@ -39,11 +39,11 @@ struct CallSite {
     seed.store(run_seed, std::memory_order_relaxed);
     tick.store(0, std::memory_order_relaxed);
   }
-  /// Such as "in step at tick 30, seed 1".
-  std::string place_of(Callback called) const;
+  /// Returns text for an error message, such as "in step at tick 30, seed 1".
+  std::string describe(Callback called) const;
 };
 
-/// Set while the thread is in a loaded game that another process watches.
+/// Points to memory shared with the parent process while this thread runs a loaded game. Otherwise it is null.
 inline constinit thread_local CallSite* watched_call_site = nullptr;
 
 inline CallSite& call_site() {
@@ -51,21 +51,21 @@ inline CallSite& call_site() {
   return watched_call_site != nullptr ? *watched_call_site : own;
 }
 
-/// Marks the time that a thread spends inside one of the game's callbacks.
-class CallbackMark {
+/// Records in a CallSite, for the lifetime of this object, that the thread is inside one of the game's callbacks.
+class CallbackScope {
  public:
-  CallbackMark(Callback callback, CallSite& site) : site_(site) {
+  CallbackScope(Callback callback, CallSite& site) : site_(site) {
     site_.callback.store(callback, std::memory_order_relaxed);
   }
-  CallbackMark(const CallbackMark&) = delete;
-  CallbackMark& operator=(const CallbackMark&) = delete;
-  ~CallbackMark() { site_.callback.store(Callback::kNone, std::memory_order_relaxed); }
+  CallbackScope(const CallbackScope&) = delete;
+  CallbackScope& operator=(const CallbackScope&) = delete;
+  ~CallbackScope() { site_.callback.store(Callback::kNone, std::memory_order_relaxed); }
 
  private:
   CallSite& site_;
 };
 
-/// The game threw, or broke the seam's rules.
+/// The game threw an exception, or broke a rule of the game interface.
 class GameError : public OutsideError {
  public:
   using OutsideError::OutsideError;
@@ -73,10 +73,10 @@ class GameError : public OutsideError {
     stack = std::move(its_stack);
     return *this;
   }
-  std::string stack;  ///< As the game's own language gives it, if it does.
+  std::string stack;  ///< The stack trace, if the game's language provides one.
 };
 
-/// What a game in another language has thrown.
+/// An exception from a game in C# or TypeScript, with its stack trace.
 class ForeignException : public std::runtime_error {
  public:
   ForeignException(const std::string& message, std::string its_stack)
@@ -84,26 +84,27 @@ class ForeignException : public std::runtime_error {
   std::string stack;
 };
 
-/// The game broke a rule of the seam, which a check reports as a fault.
+/// The game broke a rule of the game interface. `netplay check` reports this as a fault in the game.
 class GameMisuse : public GameError {
  public:
   using GameError::GameError;
 };
 
-/// From a catch block: throws the game's exception on as a GameError that says where it came from.
-[[noreturn]] void blame_game_for_exception(Callback callback);
+/// Call this in a catch block. It rethrows the game's exception as a GameError that names the callback, tick and seed.
+[[noreturn]] void rethrow_as_game_error(Callback callback);
 
-/// The same where nothing may be thrown: it is kept for whoever guards the game, which one thread does at a time.
-void blame_game_later(Callback callback) noexcept;
-inline std::exception_ptr later_blame;
+/// Like rethrow_as_game_error, for code that must not throw: it stores the first error in `deferred_game_error`.
+void defer_game_error(Callback callback) noexcept;
+/// Rethrown by the code that guards a loaded game. One thread at a time does that.
+inline std::exception_ptr deferred_game_error;
 
-/// Makes one call into a game.
+/// Runs `call`, which calls the game. It records the callback in `site`, and turns any exception into a GameError.
 [[gnu::always_inline]] inline auto call_game(Callback callback, const auto& call, CallSite& site = call_site()) {
-  const CallbackMark mark(callback, site);
+  const CallbackScope mark(callback, site);
   try {
     return call();
   } catch (...) {
-    blame_game_for_exception(callback);
+    rethrow_as_game_error(callback);
   }
 }
 

@@ -12,8 +12,8 @@ constexpr unsigned kBytesPerWord = kMaxWordBits / 8;
 constexpr std::uint32_t kMaxFieldBytes = 65536;
 constexpr std::uint32_t kDefaultQuaternionBits = 10;
 
-// "Smallest three": the largest part is left out and made positive, so the others lie within 1/sqrt(2) of zero. An
-// odd number of steps keeps zero exact.
+// "Smallest three" compression: the largest component is made positive and left out, so the others lie within 1/sqrt(2)
+// of zero. An odd number of steps keeps zero exact.
 double quaternion_half_steps(unsigned part_bits) { return static_cast<double>(bit_mask(part_bits - 1)); }
 
 Word compress_quaternion(const double* parts, unsigned part_bits) {
@@ -49,7 +49,7 @@ void expand_quaternion(Word word, unsigned part_bits, double* parts) {
   parts[largest] = std::sqrt(std::max(0.0, 1 - squares));
 }
 
-void give_integer_its_range(FieldSpec& spec) {
+void set_integer_range(FieldSpec& spec) {
   spec.precision = 1;
   if (spec.min != 0 || spec.max != 0) {
     if (spec.min != std::floor(spec.min) || spec.max != std::floor(spec.max))
@@ -105,15 +105,15 @@ void Field::set_up_range() {
     spec.min = 0;
     spec.max = spec.precision = 1;
   }
-  if (spec.type == FieldType::kInt || spec.type == FieldType::kUint) give_integer_its_range(spec);
+  if (spec.type == FieldType::kInt || spec.type == FieldType::kUint) set_integer_range(spec);
   if (!(spec.min < spec.max)) throw InputError("it needs a min and a max, with min below max");
   if (!(spec.precision > 0)) throw InputError("it needs a precision above 0, such as 0.01");
-  steps_.precision = spec.precision;
-  steps_.per_unit = 1 / spec.precision;
-  steps_.lowest = std::floor(spec.min * steps_.per_unit + 1e-6);
-  steps_.highest = std::ceil(spec.max * steps_.per_unit - 1e-6);
-  const double last_step = steps_.highest - steps_.lowest;
-  const bool fits = last_step >= 1 && last_step < 0x1p32 && std::abs(steps_.lowest) < 0x1p48;
+  quantizer_.precision = spec.precision;
+  quantizer_.per_unit = 1 / spec.precision;
+  quantizer_.lowest = std::floor(spec.min * quantizer_.per_unit + 1e-6);
+  quantizer_.highest = std::ceil(spec.max * quantizer_.per_unit - 1e-6);
+  const double last_step = quantizer_.highest - quantizer_.lowest;
+  const bool fits = last_step >= 1 && last_step < 0x1p32 && std::abs(quantizer_.lowest) < 0x1p48;
   if (!fits) {
     throw InputError("a range of {} to {} in steps of {} does not fit 1 to 32 bits; change the precision", spec.min,
                      spec.max, spec.precision);
@@ -155,12 +155,17 @@ void Field::dequantize_compound(const Word* words, double* values) const {
 
 bool Field::nearly_equal(const double* a, const double* b, std::uint32_t part) const {
   if (spec.type != FieldType::kQuaternion) return std::abs(a[part] - b[part]) < (is_ranged() ? spec.precision : 1);
-  // A quaternion and its negative are one rotation, and its length means nothing.
+  // A quaternion and its negative are the same rotation, and a quaternion's length does not matter.
   const auto product = [](const double* left, const double* right) {
     return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3];
   };
   const double step = std::ldexp(4, -static_cast<int>(spec.size));
   return product(a, b) * product(a, b) >= (1 - 4 * step * step) * product(a, a) * product(b, b);
+}
+
+std::string Field::component_name(std::uint32_t part) const {
+  if (spec.type == FieldType::kBytes) return fmt::format("{}.{}", spec.name, part);
+  return value_count == 1 ? spec.name : fmt::format("{}.{}", spec.name, std::string_view("xyzw")[part]);
 }
 
 Quat Field::rotation(const Word* words) const {
@@ -169,7 +174,7 @@ Quat Field::rotation(const Word* words) const {
   return {parts[0], parts[1], parts[2], parts[3]};
 }
 
-void Field::invent(std::uint64_t key, std::int64_t version, Word* words) const {
+void Field::synthesize(std::uint64_t key, std::int64_t version, Word* words) const {
   const std::uint64_t counter = (key >> 8U) + static_cast<std::uint64_t>(version);
   Random random(derive_seed(key, counter));
   if (spec.type == FieldType::kBytes) {
@@ -179,7 +184,7 @@ void Field::invent(std::uint64_t key, std::int64_t version, Word* words) const {
   }
   std::array<double, 4> values{};
   for (double& value : values) value = is_ranged() ? random.between(spec.min, spec.max) : random.between(-1, 1);
-  if (is_ranged()) values[0] = from_step(counter % (steps_.to_word(steps_.highest) + 1));
+  if (is_ranged()) values[0] = from_step(counter % (quantizer_.to_word(quantizer_.highest) + 1));
   quantize(values.data(), words);
 }
 

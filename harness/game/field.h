@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// A piece of a field as it goes on the wire, in the low bits.
+/// Up to kMaxWordBits of quantized data, in the low bits, as it is sent. A field takes one word or more.
 using Word = std::uint64_t;
 
 /// In the order of the constants in netplay/game.h.
@@ -21,26 +21,26 @@ struct FieldSpec {
   double min = 0;
   double max = 0;
   double precision = 0;
-  /// Bytes: how many. A quaternion: bits for each part. An integer with no range: bits.
+  /// For bytes: their number. For a quaternion: the bits of each component. For an integer with no range: its bits.
   std::uint32_t size = 0;
-  bool shoots = false;
-  double changes_hz = 0;    ///< For a scenario's fields, which no game drives.
-  double send_rate_hz = 0;  ///< 0 follows its kind.
+  bool shoots = false;      ///< An input that may fire a shot when it is not zero.
+  double changes_hz = 0;    ///< How often synthetic contents change. Only for a scenario's fields.
+  double send_rate_hz = 0;  ///< 0 means the send rate of its kind.
 };
 
-/// The steps of a range. They count from zero, so that zero is exact.
-struct Steps {
-  double per_unit{};
-  double lowest{};
+/// Converts between a number and whole steps of `precision`. Steps count from zero, so that zero is exact.
+struct Quantizer {
+  double per_unit{};  ///< 1 / precision.
+  double lowest{};    ///< The range's min, in steps. `highest` is its max.
   double highest{};
   double precision{};
 
-  /// NaN gives the lowest.
+  /// Clamps a number of steps to the range. NaN becomes `lowest`.
   double clamp(double steps) const {
     const double floored = steps > lowest ? steps : lowest;
     return floored < highest ? floored : highest;
   }
-  /// Near 1.5 x 2^52 a double has no room for a fraction, so this rounds, and needs no call.
+  /// Rounds to a whole number without a library call: near 1.5 x 2^52 a double has no bits for a fraction.
   static double to_whole(double steps) { return (steps + 0x1.8p52) - 0x1.8p52; }
   double nearest(double value) const { return to_whole(clamp(value * per_unit)); }
   Word to_word(double whole_steps) const { return static_cast<Word>(static_cast<std::int64_t>(whole_steps - lowest)); }
@@ -49,22 +49,22 @@ struct Steps {
   }
 };
 
-/// A scalar, or one part of a vec3, and where it lies among values and among words. The default reads 0.
-struct RangedValue {
-  Steps steps;
+/// One scalar, or one component of a vec3, and its location in an entity's arrays. The default reads as 0.
+struct PackedScalar {
+  Quantizer quantizer;
   Word mask = 0;
-  std::uint32_t value = 0;
-  std::uint32_t word = 0;
+  std::uint32_t value = 0;  ///< Its index in the array of doubles.
+  std::uint32_t word = 0;   ///< Its index in the array of words.
   unsigned shift = 0;
   unsigned bits = 0;
 
-  double of(const Word* words) const { return steps.value_of((words[word] >> shift) & mask); }
+  double of(const Word* words) const { return quantizer.value_of((words[word] >> shift) & mask); }
 };
 
-/// Turns a field's values into words and back.
+/// One declared field of an input or an entity. It quantizes the field's values (doubles) into words, and back.
 class Field {
  public:
-  /// Throws InputError if the declaration makes no sense.
+  /// Throws InputError if the declaration is invalid.
   explicit Field(FieldSpec declared);
 
   /// Values outside the range are clamped to it.
@@ -80,29 +80,31 @@ class Field {
     else
       dequantize_compound(words, values);
   }
-  Word to_step(double value) const { return steps_.to_word(steps_.nearest(value)); }
-  double from_step(Word step) const { return steps_.value_of(step); }
-  /// One part of a vec3, or a scalar.
-  RangedValue locate(unsigned part) const {
+  Word to_step(double value) const { return quantizer_.to_word(quantizer_.nearest(value)); }
+  double from_step(Word step) const { return quantizer_.value_of(step); }
+  /// Returns the location of one component of a vec3. For a scalar, `part` is 0.
+  PackedScalar locate(unsigned part) const {
     const bool own_word = word_count > 1;
-    return {steps_,
+    return {quantizer_,
             bit_mask(part_bits_),
             first_value + part,
             first_word + (own_word ? part : 0),
             own_word ? 0 : part * part_bits_,
             part_bits_};
   }
-  Quat rotation(const Word* words) const;
+  Quat rotation(const Word* words) const;                ///< Decodes a quaternion field.
+  std::string component_name(std::uint32_t part) const;  ///< Such as "velocity.x", or "ammo" for a scalar.
 
   unsigned bits_of_word(std::uint32_t index) const { return index + 1 < word_count ? word_bits_ : last_word_bits_; }
 
-  /// Fills in made-up contents for a field that no game drives. They differ from one `version` to the next.
-  void invent(std::uint64_t key, std::int64_t version, Word* words) const;
+  /// Generates contents for a field that the scenario declares and no game updates. Each `version` gives new contents.
+  void synthesize(std::uint64_t key, std::int64_t version, Word* words) const;
+  /// Whether it has a min, a max and a precision. Every type has, except quaternion and bytes.
   bool is_ranged() const { return is_scalar_ || spec.type == FieldType::kVec3; }
   bool is_continuous() const { return spec.type == FieldType::kFloat || spec.type == FieldType::kVec3; }
-  /// Whether one part of two sets of its values is the same within its precision.
+  /// Whether `a` and `b`, two sets of this field's values, are closer than its precision in the component `part`.
   bool nearly_equal(const double* a, const double* b, std::uint32_t part) const;
-  /// The tolerance is in steps of the precision, and applies to floats and vectors. Other types use `nearly_equal`.
+  /// Floats and vectors differ if they are over `tolerance_steps` x precision apart. Other types use `nearly_equal`.
   bool differs(const double* a, const double* b, std::uint32_t part, double tolerance_steps) const {
     return is_continuous() ? std::abs(a[part] - b[part]) > tolerance_steps * spec.precision : !nearly_equal(a, b, part);
   }
@@ -111,7 +113,7 @@ class Field {
   std::uint32_t bits = 0;
   std::uint32_t value_count = 1;
   std::uint32_t word_count = 1;
-  // Its place in its layout.
+  // Where the field starts in its layout's array of values, and in its array of words.
   std::uint32_t first_value = 0;
   std::uint32_t first_word = 0;
 
@@ -124,12 +126,12 @@ class Field {
   unsigned part_bits_ = 0;
   unsigned word_bits_ = 0;
   unsigned last_word_bits_ = 0;
-  Steps steps_;
+  Quantizer quantizer_;
 };
 
 /// "float", "vec3" and so on, in the order of FieldType.
 const std::vector<std::string>& field_type_names();
-/// Refuses a name that could not stand in a path such as entities.drone.update_age.
+/// Throws InputError for a name that cannot be part of a metric's path, such as entities.drone.update_age.
 void check_name(std::string_view name);
 
 }  // namespace netplay

@@ -11,7 +11,7 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxEffects = 32;
-/// By version, from 1. A built game's table ends here, however long the struct has since become.
+/// The size of netplay_game in each version, from 1. A game built for an old version has only that many bytes.
 constexpr std::array<std::size_t, NETPLAY_GAME_VERSION> kTableBytes{
     offsetof(netplay_game, save_world), offsetof(netplay_game, load_world) + sizeof(netplay_game::load_world)};
 static_assert(kTableBytes.back() == sizeof(netplay_game), "a new member needs a new version");
@@ -25,10 +25,10 @@ std::string checked_name(const char* name) {
 
 void check_flags(std::uint32_t flags, std::uint32_t known) {
   if ((flags & ~known) == 0) return;
-  throw InputError("its flags hold {:#x}, which netplay/game.h does not define for it", flags & ~known);
+  throw InputError("its flags include {:#x}, which netplay/game.h does not define for it", flags & ~known);
 }
 
-/// Scenarios and rules may spell a name in any case, so two that differ only so could not be told apart.
+/// Scenarios and rules ignore the case of a name, so two names must differ in more than case.
 void check_new_name(std::string_view name, std::string_view earlier) {
   if (name == earlier) throw InputError("it is declared twice");
   if (same_name(name, earlier)) throw InputError("it is declared twice, once as {}", earlier);
@@ -50,7 +50,45 @@ double read_game_number(const GameSetting& setting, const Json& given) {
   return number;
 }
 
-/// The far side of netplay_schema. An exception must not cross the game's frames, so the first error is kept.
+struct SpecialName {
+  std::string_view name;
+  FieldType type;
+  std::string_view meaning;
+  unsigned axes;  ///< A bit for each of x, y and z.
+};
+
+constexpr auto kSpecialNames = std::to_array<SpecialName>({{"position", FieldType::kVec3, "position", 7},
+                                                           {"position_x", FieldType::kFloat, "position", 1},
+                                                           {"position_y", FieldType::kFloat, "position", 2},
+                                                           {"vertical_position", FieldType::kFloat, "position", 2},
+                                                           {"position_z", FieldType::kFloat, "position", 4},
+                                                           {"velocity", FieldType::kVec3, "velocity", 7},
+                                                           {"velocity_x", FieldType::kFloat, "velocity", 1},
+                                                           {"velocity_y", FieldType::kFloat, "velocity", 2},
+                                                           {"vertical_velocity", FieldType::kFloat, "velocity", 2},
+                                                           {"velocity_z", FieldType::kFloat, "velocity", 4},
+                                                           {"rotation", FieldType::kQuaternion, "rotation", 7}});
+
+/// netplay finds the position, velocity and rotation by the names of fields. Throws InputError if the last field has
+/// such a name but would be ignored, because its type is wrong or an earlier field already has that meaning.
+void check_special_field(const Layout& layout) {
+  const FieldSpec& added = layout.fields.back().spec;
+  for (const SpecialName& special : kSpecialNames) {
+    if (special.name != added.name) continue;
+    if (special.type != added.type) {
+      throw InputError("netplay reads the {} from a field of this name, so make it a {} or rename it", special.meaning,
+                       field_type_names()[static_cast<std::size_t>(special.type)]);
+    }
+    for (const SpecialName& other : kSpecialNames) {
+      const bool overlaps = &other != &special && other.meaning == special.meaning && (other.axes & special.axes) != 0;
+      if (!overlaps || layout.find(other.name) == nullptr) continue;
+      throw InputError("{} already gives that part of the {}; rename one", other.name, special.meaning);
+    }
+  }
+}
+
+/// Implements netplay_schema for the game's `describe`. An exception must not unwind through the game's code, so the
+/// first error is stored and thrown afterwards.
 class Describer {
  public:
   Describer(const Json& given, std::uint32_t players, Schema& schema) : given_(given), schema_(schema) {
@@ -218,7 +256,7 @@ void check_callbacks(const netplay_game& table) {
 }
 
 void check_kinds(const Schema& schema) {
-  if (schema.kinds.empty() || !VectorRole(schema.player().layout, "position").exists())
+  if (schema.kinds.empty() || !VectorAccessor(schema.player().layout, "position").exists())
     throw InputError(
         "the game's first kind is its player, and needs a vec3 field named position, or floats named position_x and so "
         "on");
@@ -226,7 +264,7 @@ void check_kinds(const Schema& schema) {
   std::uint64_t entities = 0;
   for (const Kind& kind : schema.kinds) {
     if (kind.layout.fields.empty()) throw InputError("the game's kind {} has no fields", kind.name);
-    if (kind.compensated && !VectorRole(kind.layout, "position").exists())
+    if (kind.compensated && !VectorAccessor(kind.layout, "position").exists())
       throw InputError("the game's kind {} is compensated, but has no position to hit", kind.name);
     if (&kind != &schema.player()) entities += kind.capacity;
   }
@@ -270,7 +308,7 @@ Game describe_game(const GameSource& source, const Json& settings, std::uint32_t
   Game game{source, std::make_shared<netplay_game>(read_table(*source.table)), {}};
   check_callbacks(*game.table);
   source.enter([&] { game.settings = Describer(settings, players, schema).run(*game.table); });
-  schema.game_kinds = schema.kinds.size();
+  schema.game_kind_count = schema.kinds.size();
   check_kinds(schema);
   if (schema.input.fields.empty()) throw InputError("the game declares no inputs");
   if (schema.effects.size() > kMaxEffects) throw InputError("the game has over {} effects", kMaxEffects);

@@ -24,54 +24,53 @@ struct GameSetting {
   double number = 0;
   std::string text{};
   Dimension dimension() const;
-  /// As a scenario would write it.
+  /// The value as a scenario would write it, with its unit.
   Json spelled() const;
-  /// A range of 0 to 0 stands for none.
+  /// Whether the value is within min and max. If both are 0, there is no limit.
   bool allows(double value) const { return (min == 0 && max == 0) || (value >= min && value <= max); }
 };
 
 enum class GameOrigin : std::uint8_t {
-  kLinked,   ///< In this program: the arena, or the game of a Playtest.
-  kLibrary,  ///< Loaded, and so not trusted to share threads or to leave the process alive.
+  kLinked,   ///< Compiled into this program: a built-in game, or the game of a Playtest.
+  kLibrary,  ///< Loaded from a file. It may crash or not be thread-safe, so it runs in a process of its own.
 };
 
 /// A member of a game's class, or of an entity, that is not a declared field.
 struct UndeclaredMember {
-  std::string owner;  ///< Tells one entity from another. It is empty for the game itself.
-  std::string name;   ///< Such as Runner.Cooldown.
-  std::string digest;
+  std::string owner;   ///< Identifies the entity that has the member. Empty for the game itself.
+  std::string name;    ///< Such as Runner.Cooldown.
+  std::string digest;  ///< Text that changes when the member's value changes.
 };
 
-/// Where a game comes from.
+/// A game's table of callbacks, and how netplay must call them.
 struct GameSource {
   const netplay_game* table = nullptr;
   GameOrigin origin = GameOrigin::kLinked;
-  /// Every call into the game is made inside this, perhaps on another thread. No game may be loaded there.
+  /// Runs `work`, perhaps on another thread. Every call into the game happens inside it. `work` must not load a game.
   void (*enter)(const std::function<void()>& work) = [](const std::function<void()>& work) { work(); };
-  /// Absolute, so results and run logs leave it out. Empty for a linked game.
+  /// An absolute path, which results and run logs therefore leave out. Empty for a linked game.
   std::string library_path{};
-  /// It runs on .NET or Node, which are slow to start.
-  bool has_runtime = false;
-  /// Tests prove that the built-in games are safe to predict. No shortcut may assume that of a user's game.
+  bool has_runtime = false;  ///< The game runs on .NET or Node, which are slow to start.
+  /// Tests prove that the built-in games predict correctly, so netplay skips some checks for them, and only for them.
   bool is_built_in = false;
-  /// Of a game in C# or TypeScript: the values that a world holds outside its declared fields.
+  /// For a game in C# or TypeScript: lists the members that a world has besides its declared fields.
   std::vector<UndeclaredMember> (*undeclared_members)(void* world) = nullptr;
-  /// Of a built-in game: the bot that plays it unless a scenario names another.
-  std::string_view usual_behavior{};
+  std::string_view usual_behavior{};  ///< For a built-in game: the default behavior of its bots.
 };
 
 /// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.
 inline bool names_a_library(std::string_view name) { return name.find_first_of("/\\.") != std::string_view::npos; }
-/// What results and run logs call a library, since its folder is nobody else's business.
+/// The name of a library in results and run logs. The folder is left out, since those files are shared with others.
 inline std::string shared_library_name(const std::string& path) { return "./" + file_name_of(path); }
 
 /// A game, set up for one scenario.
 struct Game {
   GameSource source;
-  std::shared_ptr<const netplay_game> table;  ///< A copy, with zeros for what its version lacks.
+  std::shared_ptr<const netplay_game> table;  ///< A copy. Callbacks that its version lacks are null.
   std::vector<GameSetting> settings;
 };
 
+/// The scenario's `game` object has a key that the game does not declare.
 class UnknownGameSetting : public InputError {
  public:
   UnknownGameSetting(const std::string& message, std::string unknown_key)
@@ -79,8 +78,8 @@ class UnknownGameSetting : public InputError {
   std::string key;
 };
 
-/// Asks the game what it is made of, given the scenario's settings for it. The schema still needs its `finish`.
-/// Throws InputError for a wrong setting or a declaration that makes no sense.
+/// Calls the game's `describe` with the scenario's `game` settings, and adds what it declares to `schema`. The caller
+/// must then call `schema.finish()`. Throws InputError for an invalid setting or declaration.
 Game describe_game(const GameSource& source, const Json& settings, std::uint32_t players, Schema& schema);
 
 }  // namespace netplay

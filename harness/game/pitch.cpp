@@ -16,7 +16,7 @@ constexpr double kCarRadiusMetres = 1;
 constexpr double kBallRadiusMetres = 1;
 constexpr double kBallMassInCars = 0.2;
 constexpr double kBounciness = 0.6;
-/// As a share of its speed that each loses in a second.
+/// Drag and grip are the fraction of speed that is lost in a second.
 constexpr double kCarDragPerSecond = 0.8;
 constexpr double kSidewaysGripPerSecond = 4;
 constexpr double kBallDragPerSecond = 0.5;
@@ -24,13 +24,13 @@ constexpr double kBallDragPerSecond = 0.5;
 constexpr double kSlopeAtWallMetresPerSecondSquared = 8;
 constexpr double kTurnPerSecond = 4;
 constexpr double kBoost = 1.5;
-/// Times the top speed: what nothing exceeds along an axis, however it is hit.
+/// The maximum speed along an axis, even after a collision, as a multiple of the top speed.
 constexpr double kSpeedLimit = 3;
 
 enum PitchInput : std::uint8_t { kStickX, kStickZ, kBoosts };
 enum PitchKind : std::uint8_t { kCar, kBall };
 
-/// In the order of the declared fields. A ball has only the first four.
+/// A car or the ball. The members are in the order of the declared fields, and the ball has only the first four.
 struct Disc {
   double x, z, velocity_x, velocity_z;
   double heading_x, heading_z;
@@ -73,10 +73,10 @@ class Pitch {
     if (env->is_host != 0) ball_.emplace();
   }
 
-  // They start on a circle about the ball, facing it.
+  // The cars start on a circle around the ball, facing it.
   void add(std::uint32_t player) {
-    const double share = static_cast<double>(player) / env_->player_count + unit_share(scramble(env_->seed));
-    const SineCosine turn = sine_cosine(2 * kPi * share);
+    const double fraction = static_cast<double>(player) / env_->player_count + unit_share(scramble(env_->seed));
+    const SineCosine turn = sine_cosine(2 * kPi * fraction);
     cars_[player] = {0.7 * wall_m_ * turn.cosine, 0.7 * wall_m_ * turn.sine, 0, 0, -turn.cosine, -turn.sine};
   }
   void remove(std::uint32_t player) { cars_.erase(player); }
@@ -90,12 +90,12 @@ class Pitch {
     const double throttle = std::min(length(stick), 1.0);
     const double steer =
         dot(stick, old_heading) >= 0 ? dot(stick, left) : std::copysign(throttle, dot(stick, left) + 0.0);
-    const Vec3 heading = direction_of(old_heading + left * (steer * lost_in_a_tick(kTurnPerSecond)), {1, 0, 0});
+    const Vec3 heading = direction_of(old_heading + left * (steer * fraction_lost_per_tick(kTurnPerSecond)), {1, 0, 0});
     const Vec3 old_velocity{car.velocity_x, 0, car.velocity_z};
     const double forward = dot(old_velocity, heading);
     const double wanted = throttle * top_speed_ * (input[kBoosts] != 0 ? kBoost : 1);
-    const Vec3 velocity = heading * (forward + (wanted - forward) * lost_in_a_tick(kCarDragPerSecond)) +
-                          (old_velocity - heading * forward) * (1 - lost_in_a_tick(kSidewaysGripPerSecond));
+    const Vec3 velocity = heading * (forward + (wanted - forward) * fraction_lost_per_tick(kCarDragPerSecond)) +
+                          (old_velocity - heading * forward) * (1 - fraction_lost_per_tick(kSidewaysGripPerSecond));
     car = {car.x, car.z, velocity.x, velocity.z, heading.x, heading.z};
     roll(car, kCarRadiusMetres);
   }
@@ -104,9 +104,9 @@ class Pitch {
     if (ball_) {
       for (const auto& [position, velocity] :
            {std::pair{ball_->x, &ball_->velocity_x}, {ball_->z, &ball_->velocity_z}}) {
-        const double share = position / wall_m_;
-        *velocity -= *velocity * lost_in_a_tick(kBallDragPerSecond) +
-                     kSlopeAtWallMetresPerSecondSquared * share * share * share * env_->tick_seconds;
+        const double fraction = position / wall_m_;
+        *velocity -= *velocity * fraction_lost_per_tick(kBallDragPerSecond) +
+                     kSlopeAtWallMetresPerSecondSquared * fraction * fraction * fraction * env_->tick_seconds;
       }
       roll(*ball_, kBallRadiusMetres);
     }
@@ -133,8 +133,8 @@ class Pitch {
   }
 
  private:
-  /// It stays under 1 at any tick rate.
-  double lost_in_a_tick(double per_second) const {
+  /// Converts a rate of loss into the fraction lost in one tick. The result is below 1 at any tick rate.
+  double fraction_lost_per_tick(double per_second) const {
     return per_second * env_->tick_seconds / (1 + per_second * env_->tick_seconds);
   }
 
@@ -158,13 +158,13 @@ class Pitch {
     if (dot(offset, offset) >= touching_m * touching_m) return;
     const Vec3 normal = direction_of(offset, {1, 0, 0});
     const double closing = dot({car.velocity_x - other.velocity_x, 0, car.velocity_z - other.velocity_z}, normal);
-    const Vec3 parting = normal * (touching_m - length(offset));
+    const Vec3 separation = normal * (touching_m - length(offset));
     const Vec3 kick = normal * ((1 + kBounciness) * std::max(closing, 0.0));
-    const auto shove = [&](Disc& disc, double share, double own_radius_m) {
-      disc.x += parting.x * share;
-      disc.z += parting.z * share;
-      disc.velocity_x += kick.x * share;
-      disc.velocity_z += kick.z * share;
+    const auto shove = [&](Disc& disc, double fraction, double own_radius_m) {
+      disc.x += separation.x * fraction;
+      disc.z += separation.z * fraction;
+      disc.velocity_x += kick.x * fraction;
+      disc.velocity_z += kick.z * fraction;
       keep_in_play(disc, own_radius_m);
     };
     shove(car, -mass_in_cars / (1 + mass_in_cars), kCarRadiusMetres);
@@ -178,23 +178,23 @@ class Pitch {
   std::optional<Disc> ball_;
 };
 
-/// Charges a little ahead of the ball, and when it gets there swings away for another run. As a person does, it looks a
-/// few times a second, and holds the stick between.
+/// The bot drives at a point just ahead of the ball. When it arrives, it turns away for another run. Like a person, it
+/// reacts only a few times a second, and keeps the stick still in between.
 void think_as_striker(void* /*context*/, std::uint32_t /*bot*/, const netplay_view* view, double* input) {
   enum Memory : std::uint8_t { kNextLookSeconds = kBoosts + 1, kLooks, kBallX, kBallZ, kAwayUntilSeconds };
   double* memory = view->memory;
   const std::span seen(view->seen, view->seen_count);
   const auto ball = std::ranges::find(seen, kBall, &netplay_seen::kind);
   if (view->seconds >= memory[kNextLookSeconds]) {
-    Random luck(view->seed, "looks", static_cast<std::uint64_t>(memory[kLooks]++));
-    memory[kNextLookSeconds] = view->seconds + luck.between(0.1, 0.3);
-    // With no ball in sight, it makes for the centre spot.
+    Random random(view->seed, "looks", static_cast<std::uint64_t>(memory[kLooks]++));
+    memory[kNextLookSeconds] = view->seconds + random.between(0.1, 0.3);
+    // If it cannot see the ball, it drives to the centre.
     const Vec3 at = ball == seen.end() ? Vec3() : Vec3{(*ball)->position[0], 0, (*ball)->position[2]};
     const Vec3 own{view->state[0], 0, view->state[1]};
     const Vec3 ahead = at + (at - Vec3{memory[kBallX], 0, memory[kBallZ]});
     const bool is_away = view->seconds < memory[kAwayUntilSeconds];
     const Vec3 offset = is_away ? own - at * 2 : ahead - own - Vec3{view->state[2], 0, view->state[3]} * 0.2;
-    if (!is_away && distance(own, at) < 2.5) memory[kAwayUntilSeconds] = view->seconds + luck.between(0.8, 2);
+    if (!is_away && distance(own, at) < 2.5) memory[kAwayUntilSeconds] = view->seconds + random.between(0.8, 2);
     const Vec3 stick = direction_of(offset, {});
     memory[kStickX] = stick.x;
     memory[kStickZ] = stick.z;

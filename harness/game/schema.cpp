@@ -8,29 +8,24 @@ namespace {
 
 Controls controls_of(const Layout& input) {
   Controls controls;
-  for (const Field& field : input.driven()) {
-    const FieldSpec& spec = field.spec;
-    for (std::uint32_t part = 0; part < field.value_count; ++part) {
-      if (spec.type == FieldType::kBytes) {
-        controls.push_back({fmt::format("{}.{}", spec.name, part), 0, 255, true});
-      } else if (field.value_count == 1) {
-        controls.push_back({spec.name, spec.min, spec.max, spec.type != FieldType::kFloat});
-      } else {
-        const std::string name = fmt::format("{}.{}", spec.name, std::string_view("xyzw")[part]);
-        controls.push_back(field.is_ranged() ? Control{name, spec.min, spec.max, false} : Control{name, -1, 1, false});
-      }
-    }
+  for (const Field& field : input.game_fields()) {
+    const bool is_bytes = field.spec.type == FieldType::kBytes;
+    const bool is_whole = is_bytes || (field.is_ranged() && !field.is_continuous());
+    Control control{"", field.spec.min, field.spec.max, is_whole};
+    if (!field.is_ranged()) control = {"", is_bytes ? 0.0 : -1.0, is_bytes ? 255.0 : 1.0, is_whole};
+    for (std::uint32_t part = 0; part < field.value_count; ++part)
+      controls.emplace_back(control).name = field.component_name(part);
   }
   return controls;
 }
 
-/// Returns whether all were within their ranges.
+/// Rounds each value to its precision and clamps it to its range. Returns false if any value was clamped.
 bool round_all(const double* values, double* rounded, std::size_t count, const double* __restrict per_unit,
                const double* __restrict lowest, const double* __restrict highest, const double* __restrict precision) {
   std::uint64_t excess_bits = 0;
   for (std::size_t index = 0; index < count; ++index) {
-    const double whole = Steps::to_whole(values[index] * per_unit[index]);
-    const double within = Steps{.lowest = lowest[index], .highest = highest[index]}.clamp(whole);
+    const double whole = Quantizer::to_whole(values[index] * per_unit[index]);
+    const double within = Quantizer{.lowest = lowest[index], .highest = highest[index]}.clamp(whole);
     excess_bits |= std::bit_cast<std::uint64_t>(whole - within);
     rounded[index] = within * precision[index];
   }
@@ -39,25 +34,25 @@ bool round_all(const double* values, double* rounded, std::size_t count, const d
 
 }  // namespace
 
-void Layout::add(const FieldSpec& spec, bool driven) {
+void Layout::add(const FieldSpec& spec, bool is_game_field) {
   if (find(spec.name) != nullptr) throw InputError("there is already a field {}", quote(spec.name));
   if (fields.size() == kMaxFields)
     throw InputError("over the limit of {} fields; join some into one field of bytes", kMaxFields);
   Field& field = fields.emplace_back(spec);
   field.first_value = value_count;
   field.first_word = word_count;
-  pieces.push_back({word_count, field.word_count == 1 ? field.bits : 0, bit_mask(field.bits_of_word(0))});
+  locations.push_back({word_count, field.word_count == 1 ? field.bits : 0, bit_mask(field.bits_of_word(0))});
   all_fields = bit_mask(++field_count);
   word_count += field.word_count;
   bits += field.bits;
-  if (!driven) return;
-  ensure(driven_fields + 1 == fields.size(), "the game's fields come before the scenario's");
-  ++driven_fields;
+  if (!is_game_field) return;
+  ensure(game_field_count + 1 == fields.size(), "the game's fields come before the scenario's");
+  ++game_field_count;
   value_count += field.value_count;
   is_all_ranged = is_all_ranged && field.is_ranged();
   for (unsigned part = 0; field.is_ranged() && part < field.value_count; ++part) {
-    const Steps& steps = ranged.emplace_back(field.locate(part)).steps;
-    // Adding zero leaves no negative zero to be clamped to.
+    const Quantizer& steps = ranged.emplace_back(field.locate(part)).quantizer;
+    // Adding 0.0 turns -0.0 into 0.0, so that clamping never gives a negative zero.
     columns.lowest.push_back(steps.lowest + 0.0);
     columns.highest.push_back(steps.highest + 0.0);
     columns.per_unit.push_back(steps.per_unit);
@@ -67,22 +62,22 @@ void Layout::add(const FieldSpec& spec, bool driven) {
 
 void Layout::quantize(const double* values, Word* words) const {
   if (!is_all_ranged) {
-    for (const Field& field : driven()) field.quantize(values + field.first_value, words + field.first_word);
+    for (const Field& field : game_fields()) field.quantize(values + field.first_value, words + field.first_word);
     return;
   }
   Word word = 0;
-  for (const RangedValue& part : ranged) {
-    const Word step = part.steps.to_word(part.steps.nearest(*values++));
+  for (const PackedScalar& part : ranged) {
+    const Word step = part.quantizer.to_word(part.quantizer.nearest(*values++));
     words[part.word] = word = part.shift == 0 ? step : word | step << part.shift;
   }
 }
 
 void Layout::dequantize(const Word* words, double* values) const {
   if (!is_all_ranged) {
-    for (const Field& field : driven()) field.dequantize(words + field.first_word, values + field.first_value);
+    for (const Field& field : game_fields()) field.dequantize(words + field.first_word, values + field.first_value);
     return;
   }
-  for (const RangedValue& part : ranged) *values++ = part.of(words);
+  for (const PackedScalar& part : ranged) *values++ = part.of(words);
 }
 
 bool Layout::round(const double* values, double* rounded, Word* words) const {
@@ -101,22 +96,22 @@ const Field* Layout::find(std::string_view name) const {
   return nullptr;
 }
 
-std::vector<std::string> Layout::driven_names() const {
+std::vector<std::string> Layout::game_field_names() const {
   std::vector<std::string> names;
-  for (const Field& field : driven()) names.push_back(field.spec.name);
+  for (const Field& field : game_fields()) names.push_back(field.spec.name);
   return names;
 }
 
-void Layout::invent(std::uint64_t key, double seconds, Word* words) const {
-  for (const Field& field : invented()) {
+void Layout::synthesize(std::uint64_t key, double seconds, Word* words) const {
+  for (const Field& field : scenario_fields()) {
     const std::uint64_t field_key = scramble(key + field.first_word);
     const auto version = static_cast<std::int64_t>(seconds * field.spec.changes_hz + unit_share(field_key));
-    field.invent(field_key, version, words + field.first_word);
+    field.synthesize(field_key, version, words + field.first_word);
   }
 }
 
 const Field* Layout::first_difference(const double* a, const double* b) const {
-  for (const Field& field : driven()) {
+  for (const Field& field : game_fields()) {
     const double* first = a + field.first_value;
     if (!std::equal(first, first + field.value_count, b + field.first_value)) return &field;
   }
@@ -125,16 +120,16 @@ const Field* Layout::first_difference(const double* a, const double* b) const {
 
 FieldMask Layout::differing_fields(const double* a, const double* b, double tolerance_steps) const {
   FieldMask differing = 0;
-  for (const Field& field : driven())
+  for (const Field& field : game_fields())
     for (std::uint32_t part = 0; part < field.value_count; ++part)
       if (field.differs(a + field.first_value, b + field.first_value, part, tolerance_steps))
         differing |= mask_of(field);
   return differing;
 }
 
-VectorRole::VectorRole(const Layout& layout, std::string_view name) {
+VectorAccessor::VectorAccessor(const Layout& layout, std::string_view name) {
   for (unsigned axis = 0; axis < 3; ++axis) {
-    for (std::size_t index = 0; index < layout.driven_fields; ++index) {
+    for (std::size_t index = 0; index < layout.game_field_count; ++index) {
       const Field& field = layout.fields[index];
       const bool whole = field.spec.type == FieldType::kVec3 && field.spec.name == name;
       const bool single = field.spec.type == FieldType::kFloat &&
@@ -149,7 +144,7 @@ VectorRole::VectorRole(const Layout& layout, std::string_view name) {
   is_one_word_ = std::has_single_bit(fields_) && axes_[2].shift > 0;
 }
 
-void VectorRole::set(double* values, const Vec3& vector) const {
+void VectorAccessor::set(double* values, const Vec3& vector) const {
   const std::array<double, 3> parts{vector.x, vector.y, vector.z};
   for (std::size_t axis = 0; axis < 3; ++axis)
     if (axes_[axis].bits > 0) values[axes_[axis].value] = parts[axis];
@@ -157,15 +152,12 @@ void VectorRole::set(double* values, const Vec3& vector) const {
 
 std::string Schema::name_of(std::uint32_t slot, const Field* field, std::uint32_t part) const {
   const Kind& kind = kind_at(slot);
-  std::string name = fmt::format("{} {}", kind.name, slot - kind.first_slot);
-  if (field == nullptr) return name;
-  name += ", field " + field->spec.name;
-  if (field->spec.type == FieldType::kBytes) return fmt::format("{}.{}", name, part);
-  return field->value_count == 1 ? name : fmt::format("{}.{}", name, std::string_view("xyzw")[part]);
+  const std::string name = fmt::format("{} {}", kind.name, slot - kind.first_slot);
+  return field == nullptr ? name : name + ", field " + field->component_name(part);
 }
 
-double Schema::reach_m() const {
-  const VectorRole position(player().layout, "position");
+double Schema::half_extent_m() const {
+  const VectorAccessor position(player().layout, "position");
   FieldMask fields = position.fields();
   const FieldSpec& first = player().layout.fields[pop_field(fields)].spec;
   return std::max(std::abs(first.min), std::abs(first.max));
@@ -177,16 +169,16 @@ void Schema::finish() {
     Kind& kind = kinds[index];
     kind.first_slot = slot_count();
     kind_of_slot.insert(kind_of_slot.end(), kind.capacity, static_cast<std::uint8_t>(index));
-    kind.position = VectorRole(kind.layout, "position");
-    kind.velocity = VectorRole(kind.layout, "velocity");
-    for (std::size_t field = 0; field < kind.layout.driven_fields; ++field) {
+    kind.position = VectorAccessor(kind.layout, "position");
+    kind.velocity = VectorAccessor(kind.layout, "velocity");
+    for (std::size_t field = 0; field < kind.layout.game_field_count; ++field) {
       const FieldSpec& spec = kind.layout.fields[field].spec;
       if (spec.name == "rotation" && spec.type == FieldType::kQuaternion) kind.rotation_field = field;
     }
   }
   controls = controls_of(input);
   shooting_values.clear();
-  for (const Field& field : input.driven())
+  for (const Field& field : input.game_fields())
     if (field.spec.shoots) shooting_values.push_back(field.first_value);
 }
 

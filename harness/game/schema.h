@@ -11,73 +11,72 @@ namespace netplay {
 using FieldMask = std::uint64_t;
 constexpr std::size_t kMaxFields = kMaxWordBits;
 
-/// Takes the lowest field out of a mask that is not empty.
+/// Clears the lowest set bit of a mask, and returns its index. The mask must not be 0.
 inline unsigned pop_field(FieldMask& mask) {
   const auto index = static_cast<unsigned>(std::countr_zero(mask));
   mask &= mask - 1;
   return index;
 }
 
-/// The fields of an input or of an entity. The game's come first, and have values; the scenario's follow, and exist
-/// only as words.
+/// The fields of an input or of an entity. The game's fields come first, and exist both as values (doubles) and as
+/// quantized words. The fields that the scenario adds follow, and exist only as words.
 struct Layout {
-  /// A field's first word, and its bits if that word is all of it; else 0. The codec's loops read only these.
-  struct Piece {
-    std::uint32_t word = 0;
-    std::uint32_t bits = 0;
+  /// A compact copy of what the codec's inner loops need of one field.
+  struct FieldLocation {
+    std::uint32_t word = 0;  ///< The index of its first word.
+    std::uint32_t bits = 0;  ///< Its length, or 0 if it takes more than one word.
     Word mask = 0;
   };
 
   std::vector<Field> fields;
-  std::vector<Piece> pieces;
+  std::vector<FieldLocation> locations;
   FieldMask all_fields = 0;
-  std::size_t driven_fields = 0;
+  std::size_t game_field_count = 0;
   std::uint32_t value_count = 0;
   std::uint32_t word_count = 0;
   std::uint32_t bits = 0;
   std::uint32_t field_count = 0;
-  /// Of the game's fields.
-  std::vector<RangedValue> ranged;
-  /// Whether every value is a step in a range, so that quantizing a rounded state again gives the same words.
+  std::vector<PackedScalar> ranged;  ///< Each component of the game's fields, except quaternions and bytes.
+  /// The game's fields include no quaternion or bytes, so quantizing a rounded state again gives the same words.
   bool is_all_ranged = true;
-  /// The steps of `ranged` again, laid out for the compiler's vector instructions.
+  /// The quantizers of `ranged` as a structure of arrays, so that the compiler can vectorize `round`.
   struct {
     std::vector<double> per_unit, lowest, highest, precision;
   } columns;
 
-  void add(const FieldSpec& spec, bool driven);
-  const Field* find(std::string_view name) const;
-  std::vector<std::string> driven_names() const;
-  std::span<const Field> driven() const { return std::span(fields).first(driven_fields); }
-  std::span<const Field> invented() const { return std::span(fields).subspan(driven_fields); }
-  FieldMask all() const { return all_fields; }
+  void add(const FieldSpec& spec, bool is_game_field);
+  const Field* find(std::string_view name) const;  ///< Null if there is no such field.
+  std::vector<std::string> game_field_names() const;
+  std::span<const Field> game_fields() const { return std::span(fields).first(game_field_count); }
+  std::span<const Field> scenario_fields() const { return std::span(fields).subspan(game_field_count); }
 
   void quantize(const double* values, Word* words) const;
   void dequantize(const Word* words, double* values) const;
-  /// Quantizes, and leaves the values as a receiver would read them.
+  /// Quantizes `values` into `words`, and then replaces `values` by what a receiver would decode.
   void snap(double* values, Word* words) const {
     quantize(values, words);
     dequantize(words, values);
   }
-  /// Gives the values that `snap` would, in the same place or another. It sets `words` only if some field is not
-  /// ranged. Returns true if every value is known to be within half a step of its range.
+  /// A faster `snap` that writes the values to `rounded`, which may be `values`. It writes `words` only if
+  /// `is_all_ranged` is false. Returns false if a value was clamped to its range, or if that is unknown because
+  /// `is_all_ranged` is false.
   bool round(const double* values, double* rounded, Word* words) const;
-  /// Sets the scenario's fields to what they hold at a time. `key` tells one owner from another.
-  void invent(std::uint64_t key, double seconds, Word* words) const;
-  /// The first of the game's fields in which two sets of values differ.
+  /// Generates the words of the scenario's fields for a time. Each entity or player passes a different `key`.
+  void synthesize(std::uint64_t key, double seconds, Word* words) const;
+  /// The first of the game's fields in which `a` and `b` are not exactly equal, or null.
   const Field* first_difference(const double* a, const double* b) const;
-  /// All of them that differ, as `Field::differs` judges it.
+  /// The game's fields in which `a` and `b` differ by more than the tolerance. See `Field::differs`.
   FieldMask differing_fields(const double* a, const double* b, double tolerance_steps) const;
-  /// The first field of a mask that is not empty.
+  /// The first field in a mask. The mask must not be 0.
   const Field& first_of(FieldMask mask) const { return fields[pop_field(mask)]; }
   FieldMask mask_of(const Field& field) const { return FieldMask{1} << static_cast<unsigned>(&field - fields.data()); }
 };
 
-/// Where a vector such as the position lies in a layout: in one vec3, or in a float for each axis.
-class VectorRole {
+/// Reads and writes an entity's position or velocity, which a game declares as one vec3 or as a float for each axis.
+class VectorAccessor {
  public:
-  VectorRole() = default;
-  VectorRole(const Layout& layout, std::string_view name);
+  VectorAccessor() = default;
+  VectorAccessor(const Layout& layout, std::string_view name);
 
   bool exists() const { return fields_ != 0; }
   Vec3 of_values(const double* values) const {
@@ -86,57 +85,52 @@ class VectorRole {
   }
   Vec3 of_words(const Word* words) const {
     if (!is_one_word_) return {axes_[0].of(words), axes_[1].of(words), axes_[2].of(words)};
-    const RangedValue& x = axes_[0];
+    const PackedScalar& x = axes_[0];
     const Word from_y = words[x.word] >> x.bits;
-    return {x.steps.value_of(words[x.word] & x.mask), x.steps.value_of(from_y & x.mask),
-            x.steps.value_of(from_y >> x.bits)};
+    return {x.quantizer.value_of(words[x.word] & x.mask), x.quantizer.value_of(from_y & x.mask),
+            x.quantizer.value_of(from_y >> x.bits)};
   }
   void set(double* values, const Vec3& vector) const;
   FieldMask fields() const { return fields_; }
 
  private:
-  static double value_of(const double* values, const RangedValue& axis) {
+  static double value_of(const double* values, const PackedScalar& axis) {
     return axis.bits == 0 ? 0 : values[axis.value];
   }
 
-  std::array<RangedValue, 3> axes_{};  ///< One that is not declared has no bits.
+  std::array<PackedScalar, 3> axes_{};  ///< An axis that is not declared has 0 bits, and reads as 0.
   bool is_one_word_ = false;
   FieldMask fields_ = 0;
 };
 
-/// Throws InputError if a kind's last field has a name that means something to netplay, such as position_y, and
-/// would be passed over: for its type, or because an earlier field has the same meaning.
-void check_special_field(const Layout& layout);
-
 enum class MotionType : std::uint8_t { kStatic, kOrbit, kWander, kLinear };
 
-/// How entities that a scenario declares come, go and move.
+/// How the entities of a kind that the scenario declares move, spawn and despawn.
 struct Motion {
   MotionType type = MotionType::kStatic;
   double radius_m = 0;
   double speed_m_per_s = 0;
-  std::uint32_t standing_count = 0;
+  std::uint32_t standing_count = 0;  ///< The entities that exist for the whole run. Others spawn and despawn.
   double spawn_rate_hz = 0;
   double lifetime_seconds = 0;
 };
 
+/// A type of entity, such as the player or a ball.
 struct Kind {
   std::string name;
   Layout layout;
-  /// Every entity has a slot, and a kind's slots are in one run. A player's slot is its number.
+  /// Each entity has a slot, which is its index in the world. A kind's slots are consecutive, and player N has slot N.
   std::uint32_t first_slot = 0;
   std::uint32_t capacity = 0;
-  bool compensated = false;
-  bool predicted = false;
-  /// It is drawn where it is predicted to be, and not in the past.
-  bool is_drawn_ahead = false;
+  bool compensated = false;     ///< Shots can hit it, and lag compensation rewinds it.
+  bool predicted = false;       ///< Clients simulate it together with their own player.
+  bool is_drawn_ahead = false;  ///< Clients draw it at its predicted position, and do not interpolate it.
   double hit_radius_m = 0.5;
-  double send_rate_hz = 0;  ///< 0 is with every snapshot.
+  double send_rate_hz = 0;  ///< 0 means in every snapshot.
   double priority = 1;
-  /// Only for kinds that the scenario declares; the game moves its own.
-  std::optional<Motion> motion;
-  VectorRole position;
-  VectorRole velocity;
+  std::optional<Motion> motion;  ///< Set only for a kind that the scenario declares.
+  VectorAccessor position;
+  VectorAccessor velocity;
   std::optional<std::size_t> rotation_field;
 
   std::uint32_t end_slot() const { return first_slot + capacity; }
@@ -147,40 +141,39 @@ struct GameMetric {
   std::string unit;
 };
 
-/// Everything that host and clients agree on before a run about what crosses the wire.
+/// The inputs, kinds and fields of a game. The host and the clients all know it before a run starts.
 struct Schema {
   Layout input;
   std::vector<Kind> kinds;  ///< The player, the game's other kinds, then the scenario's.
-  std::size_t game_kinds = 0;
+  std::size_t game_kind_count = 0;
   std::vector<std::string> effects;
   std::vector<GameMetric> metrics;
   std::vector<std::string> bots;
-  /// Filled in by `finish`.
+  // `finish` computes these three.
   std::vector<std::uint8_t> kind_of_slot;
   Controls controls;
-  std::vector<std::uint32_t> shooting_values;
+  std::vector<std::uint32_t> shooting_values;  ///< The indices of the input values that may fire a shot.
 
   const Kind& player() const { return kinds[0]; }
   const Kind& kind_at(std::uint32_t slot) const { return kinds[kind_of_slot[slot]]; }
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(kind_of_slot.size()); }
-  /// The game's kinds, but for the player.
-  std::span<const Kind> others_of_game() const { return std::span(kinds).subspan(1, game_kinds - 1); }
-  /// The most values, or words, that an entity has.
-  std::uint32_t most_of(std::uint32_t Layout::* count) const {
-    std::uint32_t most = 0;
-    for (const Kind& kind : kinds) most = std::max(most, kind.layout.*count);
-    return most;
+  std::span<const Kind> non_player_game_kinds() const { return std::span(kinds).subspan(1, game_kind_count - 1); }
+  /// The largest `value_count` or `word_count` of any kind, for sizing a buffer that fits any entity.
+  std::uint32_t max_per_entity(std::uint32_t Layout::* count) const {
+    std::uint32_t largest = 0;
+    for (const Kind& kind : kinds) largest = std::max(largest, kind.layout.*count);
+    return largest;
   }
-  /// Such as "car 2, field velocity.x".
+  /// Names an entity, and optionally a field, for a message: "car 2, field velocity.x".
   std::string name_of(std::uint32_t slot, const Field* field = nullptr, std::uint32_t part = 0) const;
-  /// How far a player can be from the centre, along x.
-  double reach_m() const;
+  /// How far from the centre of the world a player can be along x, by the declared range of its position.
+  double half_extent_m() const;
   bool may_shoot(const double* input_values) const {
     bool any = false;
     for (const std::uint32_t index : shooting_values) any = any || input_values[index] != 0;
     return any;
   }
-  /// Lays out the slots, and finds the fields that have a meaning.
+  /// Call this once all kinds are added. It assigns the slots, and finds each kind's position, velocity and rotation.
   void finish();
 };
 

@@ -9,21 +9,23 @@ namespace {
 
 World& world_of(netplay_env* env) { return *static_cast<World*>(env->owner); }
 
-/// Not a member, since the callbacks that throw it are given only the game's own pointer. Not a string, since
-/// MinGW destroys a thread's objects after it has freed their memory.
+/// The message of the last GameMisuse. It is not a member, because the callbacks that throw it get only the game's own
+/// pointer. It is not a std::string, because MinGW destroys a thread's objects after it has freed their memory.
 thread_local std::array<char, 512> last_misuse;
 
-bool is_in_a_command() { return call_site().callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
+bool is_in_apply_input() { return call_site().callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
 
 }  // namespace
 
-std::optional<double> Shot::reaches(const Vec3& centre, double radius_m) const {
+bool Shot::hits_nearer(const Vec3& centre, double radius_m, double& nearest_m) const {
   const Vec3 offset = centre - origin;
   const double along_m = dot(offset, direction);
   const double inside_squared = radius_m * radius_m - (dot(offset, offset) - along_m * along_m);
-  if (inside_squared < 0 || along_m < 0) return std::nullopt;
+  if (inside_squared < 0 || along_m < 0) return false;
   const double entry_m = along_m - std::sqrt(inside_squared);
-  return entry_m <= range_m ? std::optional(entry_m) : std::nullopt;
+  if (!(entry_m <= range_m && entry_m < nearest_m)) return false;
+  nearest_m = entry_m;
+  return true;
 }
 
 World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema), table_(*game_.table) {
@@ -52,11 +54,11 @@ World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema)
 }
 
 World::~World() {
-  const CallbackMark mark(Callback::kDestroyWorld, site_);
+  const CallbackScope mark(Callback::kDestroyWorld, site_);
   table_.destroy_world(world_);
 }
 
-// The mode is the thread's, so netplay would quantize by it too, and find corrections that the game does not have.
+// The rounding mode applies to the whole thread. It would change netplay's quantization, and cause false corrections.
 void World::refuse_rounding_mode() {
   std::fesetround(FE_TONEAREST);
   throw GameMisuse(
@@ -64,15 +66,15 @@ void World::refuse_rounding_mode() {
       "FE_TONEAREST before the callback returns");
 }
 
-// An exception must not cross the game's frames, and a test after every callback would slow every run. So the calls
-// that follow each command are swapped for ones that throw.
+// An exception must not unwind through the game's code, and checking a flag after every callback would slow every run.
+// So this replaces `save` and `restore`, which follow each command, by functions that throw.
 void World::refuse(std::string_view call, std::string_view reason) {
   if (misused_) return;
   misused_ = true;
   const Callback callback = call_site().callback.load(std::memory_order_relaxed);
   last_misuse = {};
   fmt::format_to_n(last_misuse.data(), last_misuse.size() - 1, "the game called env->{} {}: {}", call,
-                   callback == Callback::kNone ? "outside a callback" : call_site().place_of(callback), reason);
+                   callback == Callback::kNone ? "outside a callback" : call_site().describe(callback), reason);
   table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t {
     throw GameMisuse(last_misuse.data());
   };
@@ -96,7 +98,7 @@ void World::shoot(const double* origin, const double* direction, double range_m)
   const Vec3 from{origin[0], origin[1], origin[2]};
   const Vec3 along{direction[0], direction[1], direction[2]};
   const double size = length(along);
-  if (!is_in_a_command()) {
+  if (!is_in_apply_input()) {
     refuse("shoot", "only apply_input may shoot");
   } else if (!schema_.may_shoot(command_.input)) {
     refuse("shoot",
@@ -112,11 +114,11 @@ void World::shoot(const double* origin, const double* direction, double range_m)
 }
 
 std::uint32_t World::effect(std::uint32_t effect) {
-  if (!is_in_a_command()) {
-    refuse("effect", "only apply_input may set off an effect");
+  if (!is_in_apply_input()) {
+    refuse("effect", "only apply_input may trigger an effect");
   } else if (effect >= schema_.effects.size()) {
     refuse("effect",
-           fmt::format("there is no effect {}; describe declares {}, from 0", effect, schema_.effects.size()));
+           fmt::format("there is no effect {}; describe declares {}, numbered from 0", effect, schema_.effects.size()));
   } else {
     command_.effects |= 1U << effect;
   }
@@ -126,7 +128,7 @@ std::uint32_t World::effect(std::uint32_t effect) {
 void World::measure(std::uint32_t metric, double value) {
   if (metric >= schema_.metrics.size()) {
     refuse("measure",
-           fmt::format("there is no metric {}; describe declares {}, from 0", metric, schema_.metrics.size()));
+           fmt::format("there is no metric {}; describe declares {}, numbered from 0", metric, schema_.metrics.size()));
   } else if (env_.is_host != 0 && !std::isfinite(value)) {
     refuse("measure",
            fmt::format("a sample of {} is {}", schema_.metrics[metric].name, std::isnan(value) ? "NaN" : "infinite"));
@@ -142,12 +144,12 @@ void World::hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, 
 }
 
 void World::save_world(std::vector<std::uint8_t>& bytes) {
-  constexpr std::size_t kMostBytes = std::size_t{64} << 20U;
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
   if (table_.save_world == nullptr) return;
   call_game(Callback::kSaveWorld, [&] {
     std::size_t size = 0;
     const auto* first = static_cast<const std::uint8_t*>(table_.save_world(world_, &size));
-    if (size > kMostBytes) throw GameMisuse("the game's save_world gives {} B, over the limit of 64 MiB", size);
+    if (size > kMaxBytes) throw GameMisuse("the game's save_world gives {} B, over the limit of 64 MiB", size);
     if (size > 0 && first == nullptr) throw GameMisuse("the game's save_world gives a size, but no bytes");
     bytes.assign(first, first + size);
   });

@@ -6,25 +6,22 @@
 
 namespace netplay {
 
+/// A hitscan shot: a ray that is tested against a sphere around each entity.
 struct Shot {
   Vec3 origin;
   Vec3 direction;  ///< Of length 1.
   double range_m = 0;
 
-  /// How far along the ray it enters a sphere, if it does.
-  std::optional<double> reaches(const Vec3& centre, double radius_m) const;
-  /// The slot of the nearest of the game's compensated entities that it hits. `position_of` gives nothing for an empty
-  /// one.
+  /// Whether the ray enters the sphere nearer than `nearest_m`. If so, it sets `nearest_m` to that distance.
+  bool hits_nearer(const Vec3& centre, double radius_m, double& nearest_m) const;
+  /// The slot of the nearest compensated entity that it hits. `position_of(slot)` returns nullopt for an empty slot.
   std::optional<std::uint32_t> first_hit(const Schema& schema, std::uint32_t shooter, const auto& position_of) const {
     std::optional<std::uint32_t> victim;
-    double nearest_m = 0;
-    for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
+    double nearest_m = INFINITY;
+    for (const Kind& kind : std::span(schema.kinds).first(schema.game_kind_count)) {
       for (std::uint32_t slot = kind.first_slot; kind.compensated && slot < kind.end_slot(); ++slot) {
         const std::optional<Vec3> centre = slot == shooter ? std::nullopt : position_of(slot);
-        const std::optional<double> entry_m = centre ? reaches(*centre, kind.hit_radius_m) : std::nullopt;
-        if (!entry_m || (victim && *entry_m >= nearest_m)) continue;
-        victim = slot;
-        nearest_m = *entry_m;
+        if (centre && hits_nearer(*centre, kind.hit_radius_m, nearest_m)) victim = slot;
       }
     }
     return victim;
@@ -43,11 +40,11 @@ struct WorldSetup {
   bool is_host = false;
 };
 
-/// One copy of a game's world. Every call into a game goes through here, the built-in game's too.
-/// After the game misuses its `env`, the next `save` or `restore` throws GameMisuse.
+/// One instance of a game's world. It wraps the game's callbacks, and implements the netplay_env that the game calls.
+/// If the game misuses its `env`, the next `save` or `restore` throws GameMisuse.
 class World {
  public:
-  /// Throws OutsideError if the game makes none.
+  /// Throws GameError if the game's create_world returns null.
   explicit World(const WorldSetup& setup);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -59,7 +56,7 @@ class World {
   void remove_player(std::uint32_t player) {
     call_game(Callback::kRemovePlayer, [&] { table_.remove_player(world_, player); }, site_);
   }
-  /// Afterwards `shots` and `effects` say what the command set off.
+  /// Applies one command. Afterwards `shots` and `effects` return what it triggered.
   void apply_input(std::uint32_t player, const double* input, bool replaying = false) {
     command_ = {.input = input, .replaying = replaying};
     call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); }, site_);
@@ -69,6 +66,7 @@ class World {
     if (table_.step == nullptr) return;
     call_game(Callback::kStep, [&] { table_.step(world_); }, site_);
   }
+  /// Copies an entity's fields into `values`. Returns the entity's identity, or 0 if it does not exist.
   std::uint32_t save(std::uint32_t kind, std::uint32_t index, double* values) {
     return call_game(Callback::kSave, [&] { return table_.save(world_, kind, index, values); }, site_);
   }
@@ -82,7 +80,7 @@ class World {
     restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, values);
   }
   void hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction);
-  /// What it holds beyond its fields. They do nothing for a game that lacks the callbacks.
+  /// Save and load the state that the game keeps outside its fields. Both do nothing if it lacks these callbacks.
   void save_world(std::vector<std::uint8_t>& bytes);
   void load_world(Bytes bytes);
 
@@ -91,11 +89,11 @@ class World {
 
   std::span<const Shot> shots() const { return {shots_.data(), command_.shot_count}; }
   EffectMask effects() const { return command_.effects; }
-  /// From now on the game's own metrics go here.
+  /// Sets the histograms that receive the game's own metrics. Until this is called, their samples are discarded.
   void measure_into(std::span<Histogram> metrics) { metrics_ = metrics; }
 
  private:
-  /// The command that was applied last, and what it set off.
+  /// The command that was applied last, and what it triggered.
   struct Command {
     const double* input = nullptr;  ///< Valid only while it is applied.
     EffectMask effects = 0;
@@ -103,14 +101,14 @@ class World {
     bool replaying = false;
   };
 
-  /// By trying it, since fegetround does not see a mode that was set through SSE.
+  /// Tests the rounding mode by arithmetic, because fegetround does not see a mode that was set through SSE.
   static bool rounds_to_nearest() {
     const volatile double tiny = 0x1p-60;
     return 1 + tiny == 1 - tiny;
   }
   [[noreturn]] static void refuse_rounding_mode();
 
-  // The far side of netplay_env.
+  // The implementation of netplay_env.
   const GameSetting* setting(const char* name, bool is_text);
   void shoot(const double* origin, const double* direction, double range_m);
   std::uint32_t effect(std::uint32_t effect);
@@ -119,7 +117,7 @@ class World {
 
   const Game& game_;
   const Schema& schema_;
-  CallSite& site_ = call_site();  ///< Of the thread that made it, which alone uses it.
+  CallSite& site_ = call_site();  ///< A world is used only by the thread that created it.
   netplay_game table_;
   netplay_env env_{};
   void* world_ = nullptr;
