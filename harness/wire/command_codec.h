@@ -4,48 +4,46 @@
 
 namespace netplay {
 
-/// A command's input always goes whole, so its fields are kept side by side in as few words as hold them, and each
-/// word is one read or write. The lowest bit of the first word says whether the moment drawn follows.
+/// Packs the input of a command. Every field is always sent, so the fields are packed into as few words as possible,
+/// and each word is one read or write.
 class CommandCodec {
  public:
-  static constexpr Word kHasMoment = 1;
+  static constexpr Word kHasMoment = 1;  ///< Set in the first word if the moment that the player was viewing follows.
 
   explicit CommandCodec(const Layout& layout);
 
-  /// The length of each word.
-  std::span<const unsigned> word_bits() const { return word_bits_; }
-  /// Without the moment.
-  std::size_t bits() const { return 1 + layout_.bits; }
+  std::span<const unsigned> word_bits() const { return word_bits_; }  ///< The number of bits in each word.
+  std::size_t bits() const { return 1 + layout_.bits; }  ///< The size of a command, without the optional moment.
 
-  /// Leaves the values as the host will read them. `fields` is scratch for the layout's own words, in which the
-  /// scenario's fields have been set.
+  /// Packs `values` into `words`, and rounds `values` to what the host will decode. `fields` is scratch space in the
+  /// Layout's own word format. The caller must first put the scenario's fields there.
   void pack(double* values, Word* fields, Word* words) const {
     Word word = words[0] = 0;
-    for (const RangedValue& part : ranged_) {
-      const double steps = part.steps.nearest(values[part.value]);
-      values[part.value] = steps * part.steps.precision;
-      words[part.word] = word = (part.shift == 0 ? 0 : word) | part.steps.to_word(steps) << part.shift;
+    for (const PackedScalar& part : ranged_) {
+      const double steps = part.quantizer.nearest(values[part.value]);
+      values[part.value] = steps * part.quantizer.precision;
+      words[part.word] = word = (part.shift == 0 ? 0 : word) | part.quantizer.to_word(steps) << part.shift;
     }
-    if (!others_.empty()) pack_others(values, fields, words);
+    if (!unranged_.empty()) pack_unranged(values, fields, words);
   }
   void unpack(const Word* words, Word* fields, double* values) const {
-    for (const RangedValue& part : ranged_) values[part.value] = part.of(words);
-    if (!layout_.is_all_ranged) unpack_others(words, fields, values);
+    for (const PackedScalar& part : ranged_) values[part.value] = part.of(words);
+    if (!layout_.is_all_ranged) unpack_unranged(words, fields, values);
   }
 
  private:
-  /// One of the layout's words that is not a ranged value of the game's. It has a word to itself.
-  struct Other {
+  /// A word of a quaternion, of bytes or of a scenario's field. It is copied whole, from `field_word` to `word`.
+  struct UnrangedWord {
     std::uint32_t field_word = 0;
     std::uint32_t word = 0;
   };
 
-  void pack_others(double* values, Word* fields, Word* words) const;
-  void unpack_others(const Word* words, Word* fields, double* values) const;
+  void pack_unranged(double* values, Word* fields, Word* words) const;
+  void unpack_unranged(const Word* words, Word* fields, double* values) const;
 
   const Layout& layout_;
-  std::vector<RangedValue> ranged_;
-  std::vector<Other> others_;
+  std::vector<PackedScalar> ranged_;
+  std::vector<UnrangedWord> unranged_;
   std::vector<unsigned> word_bits_;
 };
 

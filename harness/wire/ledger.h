@@ -1,14 +1,13 @@
 #pragma once
 
 #include <numeric>
-
 #include <string>
 
 #include "netem/base/bits.h"
 
 namespace netplay {
 
-/// The parts of the payload that are netplay's own. Fields and messages have labels after these.
+/// The parts of a payload that are protocol overhead. They are a Ledger's first labels; fields and messages follow.
 enum class Overhead : std::uint8_t {
   kSnapshotHeader,
   kEntityIds,
@@ -23,35 +22,36 @@ enum class Overhead : std::uint8_t {
 };
 constexpr std::size_t kOverheadCount = static_cast<std::size_t>(Overhead::kPadding) + 1;
 
-/// Every bit of payload that one direction has carried, under its label.
+/// Counts the payload bits sent in one direction, by label: a part of a header, a field or a type of message.
 class Ledger {
  public:
   explicit Ledger(std::size_t labels = 0) : bits_(labels) {}
 
   void add(std::size_t label, std::size_t bits) { bits_[label] += bits; }
   void add(Overhead part, std::size_t bits) { add(static_cast<std::size_t>(part), bits); }
-  /// Commands all hold the same fields, so they are only counted, and booked by field at the end.
+  /// Every command has the same fields, so commands are only counted here. Their bits are added when the run ends.
   void count_commands(std::size_t count) { commands_ += count; }
   std::uint64_t commands() const { return commands_; }
-  /// Books the padding of a finished packet, and gives its bytes.
-  Bytes close(const BitWriter& writer) {
+  /// Counts the padding that fills a finished packet's last byte, and returns the packet.
+  Bytes finish_packet(const BitWriter& writer) {
     add(Overhead::kPadding, 8 * writer.bytes().size() - writer.bit_count());
     return writer.bytes();
   }
 
   const std::vector<std::uint64_t>& bits() const { return bits_; }
   std::uint64_t total_bits() const { return std::accumulate(bits_.begin(), bits_.end(), std::uint64_t{0}); }
-  /// For bits that were booked and not sent, or if negative the other way about. The labels keep their shares.
-  void take_off(std::int64_t bits) {
+  /// Subtracts bits that were counted but are still in a send buffer, from every label in proportion. If `bits` is
+  /// negative, the buffer has shrunk, and they are added.
+  void subtract_unsent(std::int64_t bits) {
     if (bits == 0) return;
-    std::uint64_t booked = total_bits();
-    std::uint64_t sent = booked - static_cast<std::uint64_t>(bits);
-    for (std::uint64_t& own : bits_) {
-      if (own == 0) continue;
-      const double share = static_cast<double>(own) / static_cast<double>(booked);
-      booked -= own;
-      own = static_cast<std::uint64_t>(share * static_cast<double>(sent));
-      sent -= own;
+    std::uint64_t counted = total_bits();
+    std::uint64_t sent = counted - static_cast<std::uint64_t>(bits);
+    for (std::uint64_t& label_bits : bits_) {
+      if (label_bits == 0) continue;
+      const double fraction = static_cast<double>(label_bits) / static_cast<double>(counted);
+      counted -= label_bits;
+      label_bits = static_cast<std::uint64_t>(fraction * static_cast<double>(sent));
+      sent -= label_bits;
     }
     add(Overhead::kPadding, sent);
   }

@@ -7,11 +7,11 @@ namespace {
 
 constexpr unsigned kOriginBits = 12;
 constexpr unsigned kAckHistoryBits = 32;
-/// A packet's header and one part's, at their longest.
+/// The largest size of a packet's header plus one part's header.
 constexpr std::int64_t kMessageHeaderBytes = 20;
 constexpr std::size_t kPacketsRemembered = 4096;
 constexpr std::size_t kUnreliableWindow = 1024;
-constexpr Nanos kLongestProbeGap = 2 * kSecond;
+constexpr Nanos kMaxResendInterval = 2 * kSecond;
 
 struct MessagesHeader {
   std::uint32_t number = 0;
@@ -40,9 +40,9 @@ MessageSchedule::MessageSchedule(const std::vector<MessageSpec>& messages, bool 
                                  Nanos start_ns) {
   for (std::size_t type = 0; type < messages.size(); ++type) {
     if (messages[type].from_client() != for_client) continue;
-    const double gap_ns = 1e9 / messages[type].rate_hz;
-    streams_.push_back(
-        {type, static_cast<double>(start_ns) + gap_ns * Random(seed, messages[type].name).share(), gap_ns, 0});
+    const double interval_ns = 1e9 / messages[type].rate_hz;
+    streams_.push_back({type, static_cast<double>(start_ns) + interval_ns * Random(seed, messages[type].name).share(),
+                        interval_ns, 0});
   }
 }
 
@@ -61,7 +61,7 @@ MessageId MessageChannel::id_of(std::size_t type, std::int64_t sequence, bool ou
   return {setup_.player, down ? Direction::kDown : Direction::kUp, type, sequence};
 }
 
-// A stream already delivers everything.
+// A stream transport is reliable already, so it needs no acknowledgements from this layer.
 bool MessageChannel::needs_acks(std::size_t type) const {
   return spec(type).reliable() && !setup_.protocol.scenario.transport.is_stream();
 }
@@ -90,12 +90,12 @@ void MessageChannel::queue(Nanos now_ns, std::size_t type, std::uint32_t origin)
 
 void MessageChannel::flush(Nanos now_ns) {
   if (!setup_.endpoint.has_room(now_ns)) return;
-  // The other side answers at its next tick, which steering can make a little long.
+  // The other side acknowledges at its next tick, which time dilation can make a little longer.
   const Nanos timeout_ns =
       setup_.round_trip.timeout_ns(kMillisecond) + round_to_whole(1.25 * setup_.protocol.scenario.rates.tick_ns());
   for (std::size_t type = 0; type < lanes_.size(); ++type) flush_lane(now_ns, type, timeout_ns);
   if (writer_.bit_count() > 0) send_packet(now_ns);
-  while (owes_ack_ || !unsaid_acks_.empty()) {
+  while (must_send_ack_ || !overflow_acks_.empty()) {
     open_packet();
     send_packet(now_ns);
   }
@@ -103,13 +103,13 @@ void MessageChannel::flush(Nanos now_ns) {
     for (; !lane.outgoing.empty() && lane.outgoing.front().retired; ++lane.first_outgoing) lane.outgoing.pop_front();
 }
 
-// Once nothing has been acknowledged for a while, only the oldest message is sent again, and ever more seldom. One with
-// a limit on its resends keeps to that.
+// When nothing has been acknowledged for a second or more, only the oldest message is resent, at growing intervals. A
+// type of message that has max_resends does not back off.
 void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns) {
   Lane& lane = lanes_[type];
   const Nanos unanswered_ns = now_ns - unanswered_since_ns_;
   const bool backs_off = !spec(type).max_resends && unanswered_ns > std::max(kSecond, 4 * timeout_ns);
-  if (backs_off) timeout_ns = std::max(timeout_ns, std::min(unanswered_ns / 4, kLongestProbeGap));
+  if (backs_off) timeout_ns = std::max(timeout_ns, std::min(unanswered_ns / 4, kMaxResendInterval));
   const auto first_new = static_cast<std::size_t>(lane.first_unsent - lane.first_outgoing);
   lane.first_unsent = lane.first_outgoing + std::ssize(lane.outgoing);
   for (std::size_t index = 0; index < lane.outgoing.size(); index = std::max(index + 1, backs_off ? first_new : 0)) {
@@ -119,7 +119,7 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
       Part& part = message.parts[ref.part];
       if (part.acknowledged || (part.sends > 0 && now_ns - part.sent_ns < timeout_ns)) continue;
       if (part.sends > spec(type).max_resends.value_or(part.sends)) {
-        // Parts that wait in the open packet must be out before the message's fate is told.
+        // Send the open packet first. It may contain parts of this message, and the watcher needs their outcome.
         if (writer_.bit_count() > 0 && lane.part_count > 1) send_packet(now_ns);
         retire(ref, message, true);
         break;
@@ -147,36 +147,36 @@ void MessageChannel::write_part(Nanos now_ns, const PartRef& ref, std::uint32_t 
   for (std::size_t left = body_bits; left > 0; left -= std::min<std::size_t>(left, kMaxWordBits))
     writer_.field(ref.sequence, static_cast<unsigned>(std::min<std::size_t>(left, kMaxWordBits)));
   setup_.ledger.add(Overhead::kMessageHeaders, header_bits);
-  setup_.ledger.add(setup_.protocol.message_label() + ref.type, body_bits);
-  sent_.back().parts.push_back(ref);
+  setup_.ledger.add(setup_.protocol.message_label + ref.type, body_bits);
+  sent_.back().push_back(ref);
 }
 
 void MessageChannel::open_packet() {
   const auto is_open = [&](const PartRef& ref) { return find_outgoing(ref) != nullptr; };
   for (; !sent_.empty(); ++first_sent_) {
-    if (sent_.size() < kPacketsRemembered && std::ranges::any_of(sent_.front().parts, is_open)) break;
+    if (sent_.size() < kPacketsRemembered && std::ranges::any_of(sent_.front(), is_open)) break;
     sent_.pop_front();
   }
   PacketAck ack = arrivals_;
-  if (unsaid_acks_.empty()) {
-    owes_ack_ = false;
+  if (overflow_acks_.empty()) {
+    must_send_ack_ = false;
   } else {
-    ack = unsaid_acks_.front();
-    unsaid_acks_.pop_front();
+    ack = overflow_acks_.front();
+    overflow_acks_.pop_front();
   }
   writer_.field(PacketType::kMessages, kPacketTypeBits);
   MessagesHeader{static_cast<std::uint32_t>(first_sent_ + std::ssize(sent_)), ack.newest >= 0,
                  static_cast<std::uint32_t>(ack.newest), ack.earlier}
       .serialize(writer_);
   setup_.ledger.add(Overhead::kMessageHeaders, writer_.bit_count() + 1);
-  sent_.recycle_back().parts.clear();
+  sent_.recycle_back().clear();
 }
 
 void MessageChannel::send_packet(Nanos now_ns) {
   writer_.flag(false);
-  const bool arrives = setup_.endpoint.send(now_ns, setup_.ledger.close(writer_)).arrives;
+  const bool arrives = setup_.endpoint.send(now_ns, setup_.ledger.finish_packet(writer_)).arrives;
   writer_.clear();
-  std::vector<PartRef>& parts = sent_.back().parts;
+  std::vector<PartRef>& parts = sent_.back();
   for (const PartRef& ref : parts) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;
@@ -198,9 +198,9 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
   if (reader.failed()) return;
   if (header.has_ack) {
     const std::int64_t newest = unwrap_back(header.newest, kCounterBits, first_sent_ + std::ssize(sent_) - 1);
-    take_ack(newest);
+    process_ack(newest);
     for (unsigned back = 0; back < kAckHistoryBits; ++back)
-      if (((header.earlier >> back) & 1U) != 0) take_ack(newest - 1 - back);
+      if (((header.earlier >> back) & 1U) != 0) process_ack(newest - 1 - back);
   }
   bool wants_ack = false;
   while (reader.read(1) != 0) {
@@ -215,14 +215,14 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
     reader.skip(part_bits(ref.type, ref.part));
     if (reader.failed()) return;
     wants_ack = wants_ack || needs_acks(ref.type);
-    take_part(now_ns, ref, on_delivery);
+    receive_part(now_ns, ref, on_delivery);
   }
-  if (wants_ack && !reader.failed()) note_arrival(unwrap(header.number, kCounterBits, arrivals_.newest));
+  if (wants_ack && !reader.failed()) record_arrival(unwrap(header.number, kCounterBits, arrivals_.newest));
 }
 
-void MessageChannel::take_ack(std::int64_t packet_number) {
+void MessageChannel::process_ack(std::int64_t packet_number) {
   if (packet_number < first_sent_) return;
-  std::vector<PartRef>& parts = sent_[static_cast<std::size_t>(packet_number - first_sent_)].parts;
+  std::vector<PartRef>& parts = sent_[static_cast<std::size_t>(packet_number - first_sent_)];
   if (!parts.empty()) unanswered_since_ns_ = kNever;
   for (const PartRef& ref : parts) {
     Outgoing* message = find_outgoing(ref);
@@ -234,24 +234,25 @@ void MessageChannel::take_ack(std::int64_t packet_number) {
   parts.clear();
 }
 
-void MessageChannel::note_arrival(std::int64_t packet_number) {
+void MessageChannel::record_arrival(std::int64_t packet_number) {
   const std::int64_t ahead = packet_number - arrivals_.newest;
   if (ahead < -std::int64_t{kAckHistoryBits}) {
-    if (unsaid_acks_.size() < kPacketsRemembered) unsaid_acks_.push_back({packet_number, 0});
+    if (overflow_acks_.size() < kPacketsRemembered) overflow_acks_.push_back({packet_number, 0});
     return;
   }
   if (ahead > 0) {
-    const bool pushes_out_unsaid = owes_ack_ && packet_number / kAckHistoryBits != arrivals_.newest / kAckHistoryBits;
-    if (pushes_out_unsaid && unsaid_acks_.size() < kPacketsRemembered) unsaid_acks_.push_back(arrivals_);
+    const bool shifts_out_unsent_ack =
+        must_send_ack_ && packet_number / kAckHistoryBits != arrivals_.newest / kAckHistoryBits;
+    if (shifts_out_unsent_ack && overflow_acks_.size() < kPacketsRemembered) overflow_acks_.push_back(arrivals_);
     const std::uint64_t known = std::uint64_t{arrivals_.earlier} << 1U | (arrivals_.newest >= 0 ? 1U : 0U);
     arrivals_ = {packet_number, ahead > kAckHistoryBits ? 0 : static_cast<std::uint32_t>(known << (ahead - 1))};
   } else if (ahead < 0) {
     arrivals_.earlier |= 1U << (-ahead - 1);
   }
-  owes_ack_ = true;
+  must_send_ack_ = true;
 }
 
-void MessageChannel::take_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery) {
+void MessageChannel::receive_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery) {
   Lane& lane = lanes_[ref.type];
   const Delivery delivery = spec(ref.type).delivery;
   const auto window = static_cast<std::int64_t>(spec(ref.type).reliable() ? kMessageBacklog : kUnreliableWindow);

@@ -1,7 +1,7 @@
 #pragma once
 
-// A packet of messages, in bits:
-//   type 2 | number 32 | ack 1 [newest 32 | the 32 before it]
+// The format of a packet of messages, in the notation of packets.h:
+//   type 2 | number 32 | ack 1 [newest 32 | one bit for each of the 32 packets before it]
 //   parts, each:  1 | message type | sequence 32 | [origin 12, when relayed] | part | its bytes
 //   0
 
@@ -11,43 +11,44 @@
 namespace netplay {
 
 constexpr std::int64_t kMaxMessageParts = 64;
-/// How many messages of one type may wait for one connection. Past this a new one is given up at once.
+/// How many messages of one type can wait on one connection. While the backlog is full, new messages are dropped.
 constexpr std::size_t kMessageBacklog = 4096;
 
-/// The most of a message that one packet holds.
+/// The most bytes of a message that fit in one packet. A longer message is split into parts of this size.
 std::int64_t message_part_bytes(const Transport& transport);
 
-/// One message on one leg of its way.
+/// Identifies a message on one connection, in one direction. A relayed message has a new id for each recipient.
 struct MessageId {
-  std::uint32_t player = 0;  ///< Whose connection it crosses.
+  std::uint32_t player = 0;  ///< The player whose connection carries it.
   Direction direction = Direction::kDown;
   std::size_t type = 0;
   std::int64_t sequence = 0;
 };
 
+/// Receives the events of a MessageChannel, so that the observer can measure them.
 class MessageWatcher {
  public:
   virtual ~MessageWatcher() = default;
   virtual void host_message_made(std::size_t /*type*/, Nanos /*now_ns*/) {}
-  /// `accepted` is false when the backlog is full; the sequence then means nothing.
+  /// If the backlog is full, `accepted` is false and the id's sequence number is meaningless.
   virtual void message_queued(const MessageId& /*id*/, Nanos /*now_ns*/, bool /*accepted*/) {}
   virtual void message_resent(const MessageId& /*id*/) {}
-  /// The sender is done with it. `arrives` says whether a copy of every part got through the link.
+  /// The sender will not send this message again. `arrives` is true if a copy of every part gets through the link.
   virtual void message_retired(const MessageId& /*id*/, bool /*gave_up*/, bool /*arrives*/) {}
   virtual void message_delivered(const MessageId& /*id*/, Nanos /*now_ns*/) {}
-  /// It came too late to be used, or is a copy of one that did.
+  /// The receiver ignored a part, because its message is too old or has been delivered already.
   virtual void message_discarded(const MessageId& /*id*/) {}
 };
 
-/// When one sender's messages are made: evenly, each type from a phase of its own.
+/// Decides when one sender creates its messages. Each type comes at a fixed rate, and starts at a random phase.
 class MessageSchedule {
  public:
   MessageSchedule(const std::vector<MessageSpec>& messages, bool for_client, std::uint64_t seed, Nanos start_ns);
 
-  /// Calls `make` with the type of each message that has come due.
+  /// Calls `make(type)` for each message that has become due since the last call.
   void run(Nanos now_ns, const auto& make) {
     for (Stream& stream : streams_)
-      for (; stream.first_ns + stream.made * stream.gap_ns <= static_cast<double>(now_ns); ++stream.made)
+      for (; stream.first_ns + stream.made * stream.interval_ns <= static_cast<double>(now_ns); ++stream.made)
         make(stream.type);
   }
 
@@ -55,13 +56,13 @@ class MessageSchedule {
   struct Stream {
     std::size_t type;
     double first_ns;
-    double gap_ns;
+    double interval_ns;
     double made;
   };
   std::vector<Stream> streams_;
 };
 
-/// One end of one connection's declared messages: bundling, splitting, acknowledgements and resends.
+/// One end of a connection for the scenario's messages. It bundles, splits, acknowledges and resends them.
 class MessageChannel {
  public:
   struct Setup {
@@ -78,29 +79,29 @@ class MessageChannel {
 
   explicit MessageChannel(const Setup& setup);
 
-  void queue(Nanos now_ns, std::size_t type, std::uint32_t origin);
-  /// Sends what is new, what is overdue, and acknowledgements. Called once a tick.
+  void queue(Nanos now_ns, std::size_t type, std::uint32_t origin);  ///< `origin` is the player who created it.
+  /// Sends new messages, resends and acknowledgements. Call it once a tick.
   void flush(Nanos now_ns);
-  /// The reader is past the packet's type.
+  /// Reads a packet of messages. The caller has already read the packet's type.
   void receive(Nanos now_ns, BitReader& reader, const OnDelivery& on_delivery);
 
  private:
   struct Part {
     bool acknowledged = false;
-    bool arrives = false;  ///< For the watcher only.
+    bool arrives = false;  ///< Reported to the watcher. The protocol never acts on it.
     std::int64_t sends = 0;
     Nanos sent_ns = 0;
   };
   struct Outgoing {
     std::uint32_t origin = 0;
-    bool retired = false;
+    bool retired = false;  ///< It will not be sent again.
     std::vector<Part> parts;
   };
   struct Incoming {
-    std::uint64_t parts = 0;
+    std::uint64_t parts = 0;  ///< One bit for each part that has arrived.
     bool delivered = false;
   };
-  /// One message type's traffic, both ways.
+  /// The send and receive queues of one type of message. Each `first_` member is a sequence number.
   struct Lane {
     std::size_t part_count = 1;
     Ring<Outgoing> outgoing;
@@ -115,12 +116,9 @@ class MessageChannel {
     std::int64_t sequence = 0;
     std::size_t part = 0;
   };
-  struct SentPacket {
-    std::vector<PartRef> parts;
-  };
   struct PacketAck {
     std::int64_t newest = -1;
-    std::uint32_t earlier = 0;
+    std::uint32_t earlier = 0;  ///< One bit for each of the 32 packets before `newest`.
   };
 
   const MessageSpec& spec(std::size_t type) const { return setup_.protocol.scenario.messages[type]; }
@@ -135,9 +133,9 @@ class MessageChannel {
   void send_packet(Nanos now_ns);
   void retire(const PartRef& ref, Outgoing& message, bool gave_up);
 
-  void take_ack(std::int64_t packet_number);
-  void note_arrival(std::int64_t packet_number);
-  void take_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery);
+  void process_ack(std::int64_t packet_number);
+  void record_arrival(std::int64_t packet_number);
+  void receive_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery);
 
   Setup setup_;
   std::size_t part_bytes_;
@@ -145,13 +143,13 @@ class MessageChannel {
   unsigned type_bits_;
   std::vector<Lane> lanes_;
   BitWriter writer_;
-  Ring<SentPacket> sent_;
+  Ring<std::vector<PartRef>> sent_;  ///< The unacknowledged parts in each packet, from packet number `first_sent_`.
   std::int64_t first_sent_ = 0;
   Nanos unanswered_since_ns_ = kNever;
   PacketAck arrivals_;
-  bool owes_ack_ = false;
-  /// Acknowledgements that a burst of packets would otherwise have pushed out unsaid.
-  Ring<PacketAck> unsaid_acks_;
+  bool must_send_ack_ = false;
+  /// Acknowledgements still to send that no longer fit in `arrivals_`, as after a burst of packets.
+  Ring<PacketAck> overflow_acks_;
 };
 
 }  // namespace netplay

@@ -4,11 +4,10 @@
 
 namespace netplay {
 
-/// Bits that are laid out once and written many times, such as a record that many clients are sent. They are kept in
-/// full words, each of which is one write.
+/// Packs bits into an array of words, which `write_packed` can then copy into many packets, a word at a time.
 class Packer {
  public:
-  /// `words` needs room for `words_for` the bits.
+  /// `words` must have room for `words_for(bits)` words, where `bits` is the total to be written.
   explicit Packer(Word* words) : first_(words), next_(words) {}
   static constexpr std::size_t words_for(std::size_t bits) { return bits / kMaxWordBits + 1; }
 
@@ -20,7 +19,7 @@ class Packer {
     filled_ -= kMaxWordBits;
     partial_ = value >> (bits - filled_);
   }
-  /// Returns how many bits there are.
+  /// Stores the last, partly filled word, and returns the total number of bits.
   std::size_t finish() {
     *next_ = partial_;
     return static_cast<std::size_t>(next_ - first_) * kMaxWordBits + filled_;
@@ -38,22 +37,23 @@ inline void write_packed(BitCursor& cursor, const Word* words, std::size_t bits)
   cursor.write(*words, static_cast<unsigned>(bits));
 }
 
+/// Writes the `fields` of an input or entity from its quantized `words`. `read_fields` is the inverse.
 void write_fields(auto& writer, const Layout& layout, FieldMask fields, const Word* words) {
   while (fields != 0) {
     const unsigned index = pop_field(fields);
-    const Layout::Piece piece = layout.pieces[index];
-    if (piece.bits != 0) [[likely]] {
-      writer.write(words[piece.word], piece.bits);
+    const Layout::FieldLocation location = layout.locations[index];
+    if (location.bits != 0) [[likely]] {
+      writer.write(words[location.word], location.bits);
       continue;
     }
     const Field& field = layout.fields[index];
     for (std::uint32_t word = 0; word < field.word_count; ++word)
-      writer.write(words[piece.word + word], field.bits_of_word(word));
+      writer.write(words[location.word + word], field.bits_of_word(word));
   }
 }
 
 [[gnu::always_inline]] inline void read_fields(BitReader& reader, const Layout& layout, FieldMask fields, Word* words) {
-  const Layout::Piece* pieces = layout.pieces.data();
+  const Layout::FieldLocation* locations = layout.locations.data();
   if (layout.word_count != layout.field_count) {
     while (fields != 0) {
       const Field& field = layout.fields[pop_field(fields)];
@@ -63,13 +63,13 @@ void write_fields(auto& writer, const Layout& layout, FieldMask fields, const Wo
   } else if (reader.has_margin_for(layout.bits)) {
     while (fields != 0) {
       const std::size_t index = pop_field(fields);
-      words[index] = reader.read_unchecked(pieces[index].bits, pieces[index].mask);
+      words[index] = reader.read_unchecked(locations[index].bits, locations[index].mask);
     }
   } else {
     while (fields != 0) {
       const std::size_t index = pop_field(fields);
-      words[index] = reader.peek() & pieces[index].mask;
-      reader.skip(pieces[index].bits);
+      words[index] = reader.peek() & locations[index].mask;
+      reader.skip(locations[index].bits);
     }
   }
 }

@@ -1,17 +1,18 @@
 #pragma once
 
-// Sizes are in bits. "g" is a gamma code, and [...] is there only if the bit before it, or the scenario, says so.
+// The packet formats. Sizes are in bits, and "g" is an Elias gamma code. A part in [...] is present only if the bit
+// before it is set, or if the scenario turns it on.
 //
 // Snapshot, host to client:
 //   type 2 | number 32 | full 1 | age g | applied 1 [command 32] | queue depth g | echo 1 [stamp 20]
-//   [split: unit 16 | first slot | end slot] [prioritize: complete 1]
+//   [split: sequence 16 | first slot | end slot] [prioritize: complete 1]
 //   records, each:  slots skipped + 1 g | 0, change mask, changed fields
-//                                       | 1, 0, life 8, every field
+//                                       | 1, 0, generation 8, every field
 //                                       | 1, 1 (the entity is gone)
 //   0 g
 //
 // Commands, client to host:
-//   type 2 | stamp 20 | ack 1 [unit 16 | held 16 | [earlier units 8 or 32]] | needs full 1 | count g [first 32]
+//   type 2 | stamp 20 | ack 1 [sequence 16 | held 16 | [earlier 8 or 32]] | needs full 1 | count g [first 32]
 //   commands, each:  may shoot 1 | every input field | [moment drawn 24]
 //
 // Under client authority, a player's state:
@@ -30,52 +31,52 @@ enum class PacketType : std::uint8_t { kSnapshotOrCommands, kMessages, kPlayerSt
 constexpr unsigned kPacketTypeBits = 2;
 
 constexpr unsigned kCounterBits = 32;
-constexpr unsigned kUnitBits = 16;
-constexpr unsigned kLifeBits = 8;
+constexpr unsigned kSequenceBits = 16;
+constexpr unsigned kGenerationBits = 8;
 constexpr unsigned kSampledAtBits = 48;
 
-/// Stamps and hold times, which give the round trip, count in these.
+/// The unit of the timestamps and hold times in headers. Round-trip times are measured from them.
 constexpr Nanos kStampNanos = 50 * kMicrosecond;
 constexpr unsigned kStampBits = 20;
 constexpr unsigned kHeldBits = 16;
 constexpr std::int64_t to_stamp(Nanos time_ns) { return (time_ns + kStampNanos / 2) / kStampNanos; }
-/// Rounding can put an echo a step ahead of the clock.
+/// The round-trip time, given the echo of one of our timestamps. It is 0 if rounding puts the echo in the future.
 constexpr Nanos time_since_echo(std::uint32_t echo, Nanos local_ns) {
   const std::int64_t stamp = to_stamp(local_ns);
   return std::max<std::int64_t>(0, stamp - unwrap_back(echo, kStampBits, stamp + to_stamp(5 * kSecond))) * kStampNanos;
 }
 
-/// The moment that a shooter drew counts in 256ths of a tick.
+/// For lag compensation, a command that may shoot includes the moment that its player was viewing, in 256ths of a tick.
 constexpr unsigned kMomentBits = 24;
 constexpr double kMomentsPerTick = 256;
 
-/// No header of a snapshot, of commands or of a state is longer.
-constexpr std::size_t kMostHeaderBits = 320;
+/// An upper bound on the header of a snapshot, of a packet of commands or of a player's state.
+constexpr std::size_t kMaxHeaderBits = 320;
 
 /// The optional parts of the headers, which a scenario's settings decide.
 struct HeaderShape {
-  bool split = false;
-  bool prioritized = false;
+  bool split = false;        ///< A snapshot over the budget is split into parts.
+  bool prioritized = false;  ///< A snapshot over the budget leaves out its least urgent entities.
   unsigned slot_bits = 0;
   unsigned ack_history_bits = 0;
 };
 
 struct SnapshotHeader {
   std::uint32_t number = 0;
-  /// A full snapshot leans on nothing earlier, and `age` counts back to when the host started afresh. Otherwise it
-  /// counts back to the baseline: the newest snapshot acknowledged.
+  /// A full snapshot needs no baseline, and `age` counts the snapshots since the host reset its record of this client.
+  /// In a delta snapshot, `age` counts back to the baseline, which is the newest snapshot that the client acknowledged.
   bool full = false;
   std::uint32_t age = 0;
   bool has_applied = false;
-  std::uint32_t applied_command = 0;
+  std::uint32_t applied_command = 0;  ///< The client's newest command that the host has applied.
   std::uint32_t queue_depth = 0;
   bool has_echo = false;
-  std::uint32_t echo = 0;  ///< The client's newest stamp, plus the time that the host has held it.
-  /// A unit is what is acknowledged: a snapshot, or one part of a split one, which speaks for a range of slots.
-  std::uint32_t unit = 0;
+  std::uint32_t echo = 0;  ///< The client's newest timestamp, plus the time since the host received it.
+  /// The number that the client acknowledges. Each part of a split snapshot has its own, and covers a range of slots.
+  std::uint32_t sequence = 0;
   std::uint32_t first_slot = 0;
   std::uint32_t end_slot = 0;
-  bool complete = true;  ///< False if changes were held back, so that silence does not mean "unchanged".
+  bool complete = true;  ///< False if the budget left changes out. An entity with no record may then have changed.
 
   void serialize(auto& stream, const HeaderShape& shape) {
     stream.field(number, kCounterBits);
@@ -87,7 +88,7 @@ struct SnapshotHeader {
     stream.flag(has_echo);
     if (has_echo) stream.field(echo, kStampBits);
     if (shape.split) {
-      stream.field(unit, kUnitBits);
+      stream.field(sequence, kSequenceBits);
       stream.field(first_slot, shape.slot_bits);
       stream.field(end_slot, shape.slot_bits);
     }
@@ -95,13 +96,13 @@ struct SnapshotHeader {
   }
 };
 
-/// What a client tells the host about the snapshots that it has.
+/// A client's acknowledgement of the snapshots, or parts of split snapshots, that it has received.
 struct Acknowledgement {
-  bool any = false;
-  std::uint32_t unit = 0;
-  std::uint32_t held = 0;     ///< Since that unit arrived. All ones if longer than can be said.
-  std::uint32_t earlier = 0;  ///< Bit 0 is the unit before.
-  bool needs_full = false;
+  bool any = false;            ///< False until the first snapshot arrives.
+  std::uint32_t sequence = 0;  ///< The newest sequence number received.
+  std::uint32_t held = 0;      ///< The time since that arrived, in units of kStampNanos. All ones if it does not fit.
+  std::uint32_t earlier = 0;   ///< One bit for each earlier sequence number. Bit 0 is `sequence` - 1.
+  bool needs_full = false;     ///< The client could not decode a snapshot, and asks for a full one.
 };
 
 struct ClientHeader {
@@ -112,7 +113,7 @@ struct ClientHeader {
     stream.field(stamp, kStampBits);
     stream.flag(ack.any);
     if (ack.any) {
-      stream.field(ack.unit, kUnitBits);
+      stream.field(ack.sequence, kSequenceBits);
       stream.field(ack.held, kHeldBits);
       stream.field(ack.earlier, shape.ack_history_bits);
     }
@@ -120,6 +121,7 @@ struct ClientHeader {
   }
 };
 
+/// The consecutive commands in a packet: how many there are, and the number of the first.
 struct CommandRun {
   std::uint32_t count = 0;
   std::uint32_t first = 0;
@@ -130,16 +132,19 @@ struct CommandRun {
   }
 };
 
-/// Measures a layout, by the same routine that writes and reads it.
+/// A stream for `serialize` that only counts bits.
 struct BitCounter {
   std::size_t bits = 0;
 
-  template <typename Whole>
-  void field(Whole /*value*/, unsigned field_bits) {
-    bits += field_bits;
-  }
+  void field(auto /*value*/, unsigned field_bits) { bits += field_bits; }
   void flag(bool /*value*/) { ++bits; }
   void gamma(std::uint32_t value) { bits += gamma_bits(value); }
 };
+
+std::size_t serialized_bits(auto header, const auto&... shape) {
+  BitCounter counter;
+  header.serialize(counter, shape...);
+  return counter.bits;
+}
 
 }  // namespace netplay

@@ -3,12 +3,14 @@
 namespace netplay {
 namespace {
 
-std::int64_t whole_bytes(std::size_t bits) { return static_cast<std::int64_t>((bits + 7) / 8); }
-
-/// An update of all fields but one can be longer than the whole, when its mask outweighs the life.
+/// An update of all fields but one can be larger than a full record, if its change mask is longer than the generation.
 std::size_t largest_record_bits(const Kind& kind) {
-  return Protocol::whole_record_bits(kind) + std::max<std::size_t>(kind.layout.fields.size(), kLifeBits + 2) -
-         kLifeBits - 2;
+  return Protocol::whole_record_bits(kind) + std::max<std::size_t>(kind.layout.fields.size(), kGenerationBits + 2) -
+         kGenerationBits - 2;
+}
+
+std::size_t client_header_bits(const HeaderShape& shape) {
+  return kPacketTypeBits + serialized_bits(ClientHeader{.ack = {.any = true}}, shape);
 }
 
 }  // namespace
@@ -18,14 +20,14 @@ Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.sch
   if (relays(0))
     schedules_[0] = {};
   else
-    own_fields_ = bit_mask(static_cast<unsigned>(schema.player().layout.driven_fields));
+    own_fields = bit_mask(static_cast<unsigned>(schema.player().layout.game_field_count));
   shape.split = scenario.snapshots.oversize == Oversize::kSplit;
   shape.prioritized = scenario.snapshots.oversize == Oversize::kPrioritize;
   shape.slot_bits = bits_to_hold(schema.slot_count());
-  // Where one snapshot may lack what the one before it had, the newest acknowledgement alone does not say enough.
-  const bool thins =
-      std::ranges::any_of(schedules_, [](const Schedule& schedule) { return !schedule.thinned.empty(); });
-  if (thins || shape.prioritized) shape.ack_history_bits = 8;
+  // If a snapshot can leave out a field that has changed, the host must know exactly which snapshots arrived.
+  const bool has_reduced_rates =
+      std::ranges::any_of(schedules_, [](const Schedule& schedule) { return !schedule.reduced.empty(); });
+  if (has_reduced_rates || shape.prioritized) shape.ack_history_bits = 8;
   if (shape.split) shape.ack_history_bits = 32;
   client_packet = relays(0) ? packet_of_state() : packet_of_commands();
   name_labels();
@@ -35,25 +37,25 @@ Protocol::Schedule Protocol::schedule_of(const Kind& kind) const {
   Schedule schedule;
   for (std::size_t index = 0; index < kind.layout.fields.size(); ++index) {
     const double own_hz = kind.layout.fields[index].spec.send_rate_hz;
-    const double share = (own_hz > 0 ? own_hz : kind.send_rate_hz) / scenario.rates.send_hz;
+    const double fraction = (own_hz > 0 ? own_hz : kind.send_rate_hz) / scenario.rates.send_hz;
     const FieldMask field = FieldMask{1} << index;
-    if (share <= 0 || share >= 1)
+    if (fraction <= 0 || fraction >= 1)
       schedule.always |= field;
-    else if (!schedule.thinned.empty() && schedule.thinned.back().share == share)
-      schedule.thinned.back().fields |= field;
+    else if (!schedule.reduced.empty() && schedule.reduced.back().fraction == fraction)
+      schedule.reduced.back().fields |= field;
     else
-      schedule.thinned.push_back({field, share});
+      schedule.reduced.push_back({field, fraction});
   }
   return schedule;
 }
 
-FieldMask Protocol::due_of_thinned(const Schedule& schedule, std::int64_t snapshot) {
+FieldMask Protocol::due_at_reduced_rates(const Schedule& schedule, std::int64_t snapshot) {
   FieldMask due = schedule.always;
-  for (const Thinned& thinned : schedule.thinned) {
+  for (const ReducedRate& reduced : schedule.reduced) {
     const auto sends_by = [&](std::int64_t number) {
-      return std::floor(static_cast<double>(number) * thinned.share + 1e-6);
+      return std::floor(static_cast<double>(number) * reduced.fraction + 1e-6);
     };
-    if (sends_by(snapshot) > sends_by(snapshot - 1)) due |= thinned.fields;
+    if (sends_by(snapshot) > sends_by(snapshot - 1)) due |= reduced.fields;
   }
   return due;
 }
@@ -61,24 +63,23 @@ FieldMask Protocol::due_of_thinned(const Schedule& schedule, std::int64_t snapsh
 void Protocol::name_labels() {
   for (const char* part : {"snapshot_header", "entity_ids", "change_masks", "input_header", "moment_drawn",
                            "state_header", "message_headers", "fragment_headers", "resent", "padding"}) {
-    labels_.push_back(std::string("netplay.") + part);
+    labels.push_back(std::string("netplay.") + part);
   }
-  input_label_ = labels_.size();
-  ensure(input_label_ == kOverheadCount, "each overhead has a name");
-  for (const Field& field : schema.input.fields) labels_.push_back("input." + field.spec.name);
+  input_label = labels.size();
+  ensure(input_label == kOverheadCount, "each overhead has a name");
+  for (const Field& field : schema.input.fields) labels.push_back("input." + field.spec.name);
   for (const Kind& kind : schema.kinds) {
-    field_labels_.push_back(labels_.size());
-    for (const Field& field : kind.layout.fields) labels_.push_back(kind.name + "." + field.spec.name);
+    field_labels.push_back(labels.size());
+    for (const Field& field : kind.layout.fields) labels.push_back(kind.name + "." + field.spec.name);
   }
-  message_label_ = labels_.size();
-  for (const MessageSpec& message : scenario.messages) labels_.push_back("messages." + message.name);
+  message_label = labels.size();
+  for (const MessageSpec& message : scenario.messages) labels.push_back("messages." + message.name);
 }
 
 std::size_t Protocol::snapshot_header_bits(std::uint32_t age, std::uint32_t queue_depth) const {
-  BitCounter counter;
-  SnapshotHeader{.age = age, .has_applied = client_packet.holds_commands, .queue_depth = queue_depth, .has_echo = true}
-      .serialize(counter, shape);
-  return kPacketTypeBits + counter.bits + gamma_bits(0);
+  const SnapshotHeader header{
+      .age = age, .has_applied = client_packet.holds_commands, .queue_depth = queue_depth, .has_echo = true};
+  return kPacketTypeBits + serialized_bits(header, shape) + gamma_bits(0);
 }
 
 std::size_t Protocol::largest_header_bits() const {
@@ -89,19 +90,14 @@ std::size_t Protocol::largest_header_bits() const {
 ClientPacket Protocol::packet_of_commands() const {
   const double due = scenario.inputs.redundancy * scenario.rates.tick_hz / scenario.rates.input_hz;
   const auto count = static_cast<std::uint32_t>(std::ceil(due - 1e-9));
-  BitCounter counter;
-  ClientHeader{.ack = {.any = true}}.serialize(counter, shape);
-  CommandRun{.count = count}.serialize(counter);
-  const std::size_t header_bits = kPacketTypeBits + counter.bits;
+  const std::size_t header_bits = client_header_bits(shape) + serialized_bits(CommandRun{.count = count});
   const std::size_t bits_each = 1 + schema.input.bits;
-  // A client whose clock is being steered can fit one more command between two packets.
+  // With time dilation, a client can produce one extra command between two packets.
   return {true, header_bits, count, bits_each, whole_bytes(header_bits + 2 + (count + 1) * (bits_each + kMomentBits))};
 }
 
 ClientPacket Protocol::packet_of_state() const {
-  BitCounter counter;
-  ClientHeader{.ack = {.any = true}}.serialize(counter, shape);
-  const std::size_t header_bits = kPacketTypeBits + counter.bits + kSampledAtBits;
+  const std::size_t header_bits = client_header_bits(shape) + kSampledAtBits;
   return {false, header_bits, 1, schema.player().layout.bits, whole_bytes(header_bits + schema.player().layout.bits)};
 }
 

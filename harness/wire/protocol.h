@@ -8,7 +8,9 @@
 
 namespace netplay {
 
-/// What a client sends at its input rate: its recent commands, or else its own state.
+inline std::int64_t whole_bytes(std::size_t bits) { return static_cast<std::int64_t>((bits + 7) / 8); }
+
+/// The size of the packet that a client sends at its input rate. It has `count` commands, or else one player state.
 struct ClientPacket {
   bool holds_commands = false;
   std::size_t header_bits = 0;
@@ -17,39 +19,34 @@ struct ClientPacket {
   std::int64_t largest_bytes = 0;
 };
 
-/// What both sides work out alike from a scenario: the headers' shape, when fields are due, and sizes.
+/// What the host and the clients both derive from a scenario: the headers' format, when each field is sent, and sizes.
 class Protocol {
  public:
   explicit Protocol(const Scenario& played);
 
-  /// The fields of a kind that may go in a snapshot. Each rate takes its even share of the snapshots.
+  /// The fields of a kind that this snapshot may include. A field sent at 10 Hz is in every third snapshot at 30 Hz.
   FieldMask due_fields(std::size_t kind, std::int64_t snapshot) const {
     const Schedule& schedule = schedules_[kind];
-    return schedule.thinned.empty() ? schedule.always : due_of_thinned(schedule, snapshot);
+    return schedule.reduced.empty() ? schedule.always : due_at_reduced_rates(schedule, snapshot);
   }
   bool sends_position_always(std::size_t kind) const {
     return (schedules_[kind].always & schema.kinds[kind].position.fields()) != 0;
   }
-  /// Whether its states come from their owners, as they are made. Snapshots then only introduce it.
+  /// True for players under client authority. The host relays their states, and snapshots only spawn and despawn them.
   bool relays(std::size_t kind) const { return kind == 0 && scenario.rates.relay_hz > 0; }
-  /// What a client is always told of its own player.
-  FieldMask own_fields() const { return own_fields_; }
-  /// What it is told only of the others: their commands, if they are forwarded.
+  /// The field with a player's forwarded commands, or 0 if there is none. A client's own player is updated without it.
   FieldMask forwarded_fields() const {
     return scenario.prediction.others == Guess::kOff ? 0 : FieldMask{1} << (schema.player().layout.field_count - 1);
   }
 
-  const std::vector<std::string>& labels() const { return labels_; }
-  std::size_t input_label() const { return input_label_; }
-  std::size_t field_label(std::size_t kind) const { return field_labels_[kind]; }
-  std::size_t message_label() const { return message_label_; }
-
-  /// With every optional part present, and the mark that ends the records.
+  /// The size of a snapshot with no records: a header with every optional part, and the end marker.
   std::size_t snapshot_header_bits(std::uint32_t age, std::uint32_t queue_depth) const;
-  /// One record with every field, in the slot after the last record's.
-  static std::size_t whole_record_bits(const Kind& kind) { return gamma_bits(1) + 2 + kLifeBits + kind.layout.bits; }
+  /// The size of a record with every field, if it skips no slots.
+  static std::size_t whole_record_bits(const Kind& kind) {
+    return gamma_bits(1) + 2 + kGenerationBits + kind.layout.bits;
+  }
 
-  // Upper bounds.
+  // Upper bounds: for a snapshot of every entity, and for one of a single entity and perhaps the client's own player.
   std::int64_t largest_snapshot_bytes() const;
   std::int64_t largest_snapshot_of_one_bytes(const Kind& kind, bool beside_own_player) const;
 
@@ -58,35 +55,37 @@ class Protocol {
   CommandCodec commands;
   HeaderShape shape;
   ClientPacket client_packet;
+  FieldMask own_fields = 0;         ///< The fields of a client's own player that are due in every snapshot.
+  std::vector<std::string> labels;  ///< The name of each label of a Ledger, such as "player.position".
+  // The labels of the first input field, of each kind's first field, and of the first type of message.
+  std::size_t input_label = 0;
+  std::vector<std::size_t> field_labels;
+  std::size_t message_label = 0;
 
  private:
-  struct Thinned {
+  /// Fields that are sent in only a fraction of the snapshots.
+  struct ReducedRate {
     FieldMask fields;
-    double share;
+    double fraction;
   };
   struct Schedule {
     FieldMask always = 0;
-    std::vector<Thinned> thinned;
+    std::vector<ReducedRate> reduced;
   };
 
   Schedule schedule_of(const Kind& kind) const;
-  static FieldMask due_of_thinned(const Schedule& schedule, std::int64_t snapshot);
+  static FieldMask due_at_reduced_rates(const Schedule& schedule, std::int64_t snapshot);
   ClientPacket packet_of_commands() const;
   ClientPacket packet_of_state() const;
   void name_labels();
   std::size_t largest_header_bits() const;
 
   std::vector<Schedule> schedules_;
-  FieldMask own_fields_ = 0;
-  std::vector<std::string> labels_;
-  std::size_t input_label_ = 0;
-  std::vector<std::size_t> field_labels_;
-  std::size_t message_label_ = 0;
 };
 
-/// Books fields that were written so many times, each under its own label. Returns their bits, once over.
-inline std::size_t book_fields(Ledger& ledger, std::size_t first_label, const Layout& layout, FieldMask fields,
-                               std::size_t times) {
+/// Adds `times` copies of these fields to the ledger, each under its own label. Returns the bits of one copy.
+inline std::size_t count_field_bits(Ledger& ledger, std::size_t first_label, const Layout& layout, FieldMask fields,
+                                    std::size_t times) {
   std::size_t bits = 0;
   while (fields != 0) {
     const unsigned index = pop_field(fields);
