@@ -1,6 +1,6 @@
 #pragma once
 
-// What happens in a run, as plain records. What one points to is valid only during the call that gives it.
+// The events that a simulated netcode reports to a Watcher. Their pointers and spans are valid only during the call.
 
 #include "bots/bot.h"
 #include "harness/game/world.h"
@@ -10,189 +10,186 @@
 
 namespace netplay {
 
+/// A command that a client has just sampled and predicted.
 struct PredictedCommand {
   std::int64_t number = 0;
-  Nanos due_ns = 0;  ///< When its tick was due, which a hitch leaves earlier than now.
-  Vec3 predicted;
+  Nanos due_ns = 0;  ///< When its tick was due. After a hitch, that is earlier than now.
+  Vec3 predicted;    ///< The player's position after the command.
   EffectMask effects = 0;
-  /// What its first shot hit on the shooter's screen.
-  const Seen* target = nullptr;
-  /// Its client has the last word: no host will apply it, and where it leaves the player is the truth.
-  bool is_final = false;
+  const Seen* target = nullptr;  ///< What its first shot hit on the shooter's screen, or null.
+  bool is_final = false;  ///< True under client authority: no host applies it, and `predicted` is the true position.
   std::span<const PredictedEntity> others{};
 };
 
-/// One step of one player on the host.
+/// A command that the host has just applied.
 struct AppliedCommand {
   std::uint32_t player = 0;
-  /// -1 for a command that the host made up because it had none.
-  std::int64_t number = -1;
+  std::int64_t number = -1;  ///< -1 if the queue was empty and the host substituted a command of its own.
   const double* input = nullptr;
-  /// Where it left the player. For the last of a tick, that includes the world's step and any hits.
+  /// The player's state after the command. For the last command of a tick, it includes the world's step and any hits.
   const double* state = nullptr;
   EffectMask effects = 0;
   std::span<const Placement> placements{};  ///< Of every entity, at the same moment.
 };
 
-/// The bodies that shots can hit, as they were at one moment. Each row has a column for each.
+/// The positions of the entities that shots can hit, rewound to the moment that a shooter was viewing.
 struct RewoundBodies {
   static constexpr std::uint32_t kNoColumn = ~0U;
 
-  /// Nothing if the slot has no body, or if its present holder was not there then. What shooters draw ahead is not
-  /// rewound.
+  /// Returns nullopt if the slot is empty or cannot be hit, or if its entity had not yet spawned at that moment. An
+  /// entity that clients draw at its predicted position is not rewound.
   std::optional<Vec3> position(std::uint32_t slot) const {
     const std::uint32_t column = column_of_slot[slot];
     if (column == kNoColumn) return std::nullopt;
-    const std::uint8_t life = present[column].life;
-    if (life != 0 && schema->kind_at(slot).is_drawn_ahead) return present[column].position;
-    if (life == 0 || later[column].life != life) return std::nullopt;
-    if (earlier[column].life != life) return later[column].position;
-    return lerp(earlier[column].position, later[column].position, share);
+    const std::uint8_t generation = present[column].generation;
+    if (generation != 0 && schema->kind_at(slot).is_drawn_ahead) return present[column].position;
+    if (generation == 0 || later[column].generation != generation) return std::nullopt;
+    if (earlier[column].generation != generation) return later[column].position;
+    return lerp(earlier[column].position, later[column].position, fraction);
   }
 
   const Schema* schema = nullptr;
-  std::span<const std::uint32_t> column_of_slot;
+  std::span<const std::uint32_t> column_of_slot;  ///< A slot's index in the three arrays below.
   const Placement* present = nullptr;
-  const Placement* earlier = nullptr;
+  const Placement* earlier = nullptr;  ///< The ticks just before and just after the moment.
   const Placement* later = nullptr;
-  double share = 0;
+  double fraction = 0;  ///< How far the moment is from `earlier` to `later`.
 };
 
+/// A shot that the host has tested against the rewound entities.
 struct ResolvedShot {
   std::uint32_t player = 0;
   std::int64_t command = -1;
   RewoundBodies bodies;
-  Nanos rewound_ns = 0;
-  bool clamped = false;
-  std::optional<std::uint32_t> victim{};
-  double behind_m = 0;
+  Nanos rewound_ns = 0;                   ///< How far back the host rewound.
+  bool clamped = false;                   ///< The moment that the shooter claimed was outside the allowed range.
+  std::optional<std::uint32_t> victim{};  ///< The slot that it hit.
+  double behind_m = 0;                    ///< From where the victim was hit to where it is now.
 };
 
 struct RewindCounts {
   std::uint64_t captured_ticks = 0;
-  std::uint64_t adopted_bodies = 0;
-  std::uint64_t released_bodies = 0;
-  std::uint64_t clamped_claims = 0;
+  std::uint64_t adopted_bodies = 0;   ///< Entities that entered the lag compensation history.
+  std::uint64_t released_bodies = 0;  ///< Entities that left it.
+  std::uint64_t clamped_claims = 0;   ///< Shots that claimed a moment outside the allowed range.
 };
 
-/// What one snapshot came to, over all its parts. With no packets, the transport had no room for it.
+/// The totals of one snapshot, over all its parts. `packets` is 0 if the transport had no room to send it.
 struct SentSnapshot {
   std::size_t bytes = 0;
   std::uint32_t packets = 0;
   bool arrives = true;
-  std::size_t held_back_bytes = 0;  ///< By a budget.
+  std::size_t held_back_bytes = 0;  ///< The records that were left out to keep within the budget.
 };
 
-enum class Decoded : std::uint8_t { kTaken, kLate, kMissingBaseline, kMalformed };
+enum class DecodeResult : std::uint8_t { kAccepted, kLate, kMissingBaseline, kMalformed };
 
-/// A command that a client has made, and where it now believes that command leaves its player.
+/// One entry in a client's history: a command, and the state that the client now predicts after it.
 struct Prediction {
   std::int64_t number = -1;
   std::vector<double> input;
   std::vector<double> state;
   EffectMask effects = 0;
-  // As it is sent.
-  std::vector<Word> words;
-  std::int64_t moment = 0;
-  int packets = 0;
+  std::vector<Word> words;  ///< The input, as CommandCodec packs it.
+  std::int64_t moment = 0;  ///< The moment that the player was viewing, in 256ths of a tick, if it may shoot.
+  int packets = 0;          ///< How many packets have carried it.
 };
 
-/// What a snapshot did to the prediction.
+/// The result of restoring the host's state and replaying the unacknowledged commands.
 struct ReplayOutcome {
-  Vec3 moved;
-  /// The state that the replay started from. Null if a built-in game agreed with the host, and needed none.
+  Vec3 moved;  ///< The correction: the player's new predicted position minus the old one.
+  /// The state that the replay started from. Null if it was skipped, as when a built-in game predicted correctly.
   const double* replayed_from = nullptr;
-  /// The player's fields in which the host differed from what the client believed of the same command.
+  /// The player's fields in which the host's state differs from the client's prediction for the same command.
   FieldMask mispredicted = 0;
-  /// Those that the replay changed although it had the same start and commands as before, which no sound game does.
+  /// The fields that ended differently although the start and the commands were the same. This is a fault in the game.
   FieldMask unrepeatable = 0;
-  std::uint64_t effects_muted = 0;
-  /// The host is so far behind that the commands since are no longer all kept.
-  bool skipped = false;
+  std::uint64_t effects_muted = 0;  ///< The effects of the replayed commands, which are not played a second time.
+  bool skipped = false;             ///< No replay was possible, because the history no longer has all the commands.
 };
 
+/// A client has reconciled its prediction with a snapshot.
 struct Reconciliation {
   std::int64_t snapshot = 0;
-  std::int64_t applied = -1;
+  std::int64_t applied = -1;  ///< The client's newest command that the host had applied in that snapshot.
   ReplayOutcome outcome;
-  Vec3 position;  ///< Afterwards.
-  /// It still holds what the client believed of the commands up to `applied`.
-  const Ring<Prediction>& history;
+  Vec3 position;                    ///< The player's predicted position after the replay.
+  const Ring<Prediction>& history;  ///< It still includes the old predictions for the commands up to `applied`.
   std::span<const PredictedEntity> others{};
 };
 
+/// How a remote entity is drawn. kStale means frozen: extrapolation is at its limit, or under two states have arrived.
 enum class Playback : std::uint8_t { kInterpolating, kExtrapolating, kStale };
 
-/// How one sender's stream of states is drawn in a frame. The moment is on the sender's clock.
+/// The moment that a frame shows of one sender's states, on the sender's clock, and how they are drawn.
 struct StreamPlayback {
   Nanos moment_ns = 0;
   Playback playback = Playback::kStale;
 };
 
-/// Beside each Seen of a frame.
-struct Drawn {
-  Nanos newest_ns = 0;  ///< The stamp of the newest state held.
-  bool moved = false;   ///< Since the frame before.
-  bool exists = true;   ///< False once the client knows that it has gone.
+/// More about one entity in a frame. `Frame::drawn[i]` belongs to `Frame::seen[i]`.
+struct DrawnEntity {
+  Nanos newest_ns = 0;  ///< The timestamp of the newest state that the client has of it.
+  bool moved = false;   ///< Its position differs from that in the previous frame.
+  bool exists = true;   ///< False once the client knows that it has despawned.
 };
 
+/// What a client drew in one frame.
 struct Frame {
-  std::optional<StreamPlayback> snapshots;  ///< Nothing before the first has come.
-  /// Each of the first so many entities is a player with a stream of its own, and counts as a frame of its own.
+  std::optional<StreamPlayback> snapshots;  ///< Empty until the first snapshot arrives.
+  /// Under client authority: the playback of each other player, who come first in `seen`. Each is one sample.
   std::span<const StreamPlayback> relayed;
-  /// How many frames the snapshots count as beside those.
-  std::size_t snapshot_weight = 1;
+  std::size_t snapshot_weight = 1;  ///< How many samples the playback of `snapshots` counts as.
   std::span<const Seen> seen;
-  std::span<const Drawn> drawn;
+  std::span<const DrawnEntity> drawn;
   std::span<const Quat> rotations;  ///< Only for kinds that have one.
   bool has_own_player = false;
-  Vec3 predicted;
+  Vec3 predicted;  ///< Its own player's position. It is drawn at this plus `smoothing_offset`.
   Vec3 smoothing_offset;
-  /// The newest command whose outcome this frame shows.
-  std::int64_t shown_command = -1;
+  std::int64_t shown_command = -1;  ///< The newest command whose result is visible in this frame.
 };
 
 class PeerWorld;
 struct WorldState;
 
-/// Is told what a simulated netcode does, and cannot change it.
+/// Receives the events of a simulated netcode. It only observes, and cannot change the run.
 class Watcher {
  public:
   virtual ~Watcher() = default;
   virtual void player_left(std::uint32_t /*player*/, Nanos /*now_ns*/) {}
   virtual void command_predicted(std::uint32_t /*player*/, Nanos /*now_ns*/, const PredictedCommand& /*command*/) {}
-  /// A packet held commands from `first` to the newest. No later packet will hold any below `next_first`.
+  /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
   virtual void commands_sent(std::uint32_t /*player*/, std::int64_t /*first*/, std::int64_t /*next_first*/,
                              bool /*arrives*/) {}
   virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}
   virtual void queue_sampled(std::uint32_t /*player*/, std::size_t /*depth*/) {}
   virtual void command_applied(Nanos /*now_ns*/, const AppliedCommand& /*command*/) {}
-  /// The newest of the waiting commands that a snapshot of this tick would forward.
+  /// `number` is the newest queued command that a snapshot of this tick would forward to the other players.
   virtual void command_forwarded(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
   virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}
   virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}
-  /// `visible` is the slots that the player should learn of from the snapshot just published, in order.
+  /// `visible` lists, in order, the slots that the newest snapshot should show to this player.
   virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
                            const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
   virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}
-  virtual void snapshot_refused(Decoded /*reason*/) {}
+  virtual void snapshot_refused(DecodeResult /*reason*/) {}
   virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}
   virtual void reconciled(std::uint32_t /*player*/, Nanos /*now_ns*/, const Reconciliation& /*reconciliation*/) {}
   virtual void frame_drawn(std::uint32_t /*player*/, Nanos /*now_ns*/, const Frame& /*frame*/) {}
 
-  // The rest happen only among peers.
-  /// For each tick in turn, from the end of the input delay.
+  // The remaining events occur only in rollback and lockstep.
+  /// Called for each tick in order. The first ticks, within the input delay, use neutral inputs and are left out.
   virtual void input_sampled(std::uint32_t /*peer*/, Nanos /*now_ns*/, const double* /*input*/) {}
   virtual void tick_stalled(std::uint32_t /*peer*/) {}
   /// The peer has simulated its next tick for the first time.
   virtual void tick_advanced(std::uint32_t /*peer*/, Nanos /*now_ns*/, const PeerWorld& /*world*/,
                              const Vec3& /*smoothing_offset*/) {}
-  /// The two states are of the peer's newest tick.
+  /// The peer simulated `depth` ticks again. `before` and `after` are its newest tick's state around that rollback.
   virtual void rolled_back(std::uint32_t /*peer*/, Nanos /*now_ns*/, std::int64_t /*depth*/,
                            const WorldState& /*before*/, const WorldState& /*after*/) {}
-  /// For each tick in turn, once it has been simulated with every player's real input.
+  /// Called for each tick in order, once the peer has simulated it with every player's real input.
   virtual void tick_confirmed(std::uint32_t /*peer*/, const WorldState& /*state*/) {}
   /// `shown_ticks` has, for each player, the newest tick whose real input the frame shows.
   virtual void peer_frame_drawn(std::uint32_t /*peer*/, Nanos /*now_ns*/, std::span<const std::int64_t> /*shown_ticks*/,

@@ -3,43 +3,38 @@
 #include "netem/base/serial.h"
 
 namespace netplay {
-namespace {
-
-/// The two clocks may differ in rate, and over a long hold the difference would pass for a round trip.
-constexpr Nanos kLongestEchoHold = 250 * kMillisecond;
-
-}  // namespace
 
 InputStream::InputStream(const Protocol& protocol, Endpoint& endpoint, Ledger& ledger)
     : layout_(protocol.schema.input),
-      input_label_(protocol.input_label()),
+      input_label_(protocol.input_label),
       average_ticks_(protocol.scenario.rollback.sync_average_ticks),
       endpoint_(endpoint),
       ledger_(ledger),
       received_tick_(protocol.scenario.rollback.input_delay_ticks - 1),
-      acknowledged_tick_(received_tick_),
       words_(layout_.word_count) {}
 
 void InputStream::send(Nanos now_ns, Nanos local_ns, const OwnInputs& own, BitWriter& writer) {
+  // An older timestamp is not echoed: the two clocks differ in rate, and the drift would distort the round-trip time.
+  constexpr Nanos kMaxEchoHold = 250 * kMillisecond;
   if (!endpoint_.has_room(now_ns)) return;
   const std::int64_t lead_ticks = own.newest_tick() - received_tick_;
   PeerHeader header{.stamp = static_cast<std::uint32_t>(to_stamp(local_ns)),
-                    .has_echo = local_ns - kLongestEchoHold < heard_ns_,
-                    .echo = static_cast<std::uint32_t>(heard_stamp_ + to_stamp(local_ns - heard_ns_)),
+                    .has_echo = local_ns - kMaxEchoHold < received_ns_,
+                    .echo = static_cast<std::uint32_t>(received_stamp_ + to_stamp(local_ns - received_ns_)),
                     .is_behind = lead_ticks < 0,
                     .lead_ticks = static_cast<std::uint32_t>(std::abs(lead_ticks)),
                     .acknowledged = static_cast<std::uint32_t>(received_tick_),
                     .first = static_cast<std::uint32_t>(acknowledged_tick_ + 1),
                     .count = static_cast<std::uint32_t>(own.newest_tick() - acknowledged_tick_)};
   writer.clear();
-  writer.append(kMostHeaderBits + header.count * (1 + layout_.field_count + layout_.bits), [&](BitCursor& cursor) {
+  writer.append(kMaxHeaderBits + header.count * (1 + layout_.field_count + layout_.bits), [&](BitCursor& cursor) {
     cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
     header.serialize(cursor);
     ledger_.add(Overhead::kInputHeader, cursor.bit_count());
     for (std::size_t place = own.inputs.size() - header.count; place < own.inputs.size(); ++place) {
       const OwnInputs::Input& input = own.inputs[place];
       if (place + header.count == own.inputs.size()) {
-        write_fields(cursor, layout_, layout_.all(), input.words.data());
+        write_fields(cursor, layout_, layout_.all_fields, input.words.data());
         ledger_.count_commands(1);
         continue;
       }
@@ -48,10 +43,10 @@ void InputStream::send(Nanos now_ns, Nanos local_ns, const OwnInputs& own, BitWr
       if (input.changed == 0) continue;
       cursor.write(input.changed, layout_.field_count);
       write_fields(cursor, layout_, input.changed, input.words.data());
-      book_fields(ledger_, input_label_, layout_, input.changed, 1);
+      count_field_bits(ledger_, input_label_, layout_, input.changed, 1);
     }
   });
-  endpoint_.send(now_ns, ledger_.close(writer));
+  endpoint_.send(now_ns, ledger_.finish_packet(writer));
 }
 
 void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest_tick,
@@ -60,16 +55,16 @@ void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest
   reader.skip(kPacketTypeBits);
   PeerHeader header;
   header.serialize(reader);
-  const std::int64_t first = unwrap(header.first, kUnitBits, received_tick_);
+  const std::int64_t first = unwrap(header.first, kSequenceBits, received_tick_);
   if (reader.failed() || first > received_tick_ + 1) return;
-  acknowledged_tick_ = std::max(acknowledged_tick_, unwrap_back(header.acknowledged, kUnitBits, own_newest_tick));
+  acknowledged_tick_ = std::max(acknowledged_tick_, unwrap_back(header.acknowledged, kSequenceBits, own_newest_tick));
   remote_lead_ticks_ = header.is_behind ? -std::int64_t{header.lead_ticks} : header.lead_ticks;
-  heard_stamp_ = header.stamp;
-  heard_ns_ = local_ns;
+  received_stamp_ = header.stamp;
+  received_ns_ = local_ns;
   if (header.has_echo) round_trip_.add(time_since_echo(header.echo, local_ns));
   has_round_trip_ |= header.has_echo;
   for (std::int64_t tick = first; tick < first + header.count; ++tick) {
-    FieldMask changed = layout_.all();
+    FieldMask changed = layout_.all_fields;
     if (tick > first) changed = reader.read(1) != 0 ? reader.read(layout_.field_count) : 0;
     read_fields(reader, layout_, changed, words_.data());
     if (reader.failed()) return;
@@ -78,13 +73,13 @@ void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest
 }
 
 void InputStream::sample_lead(std::int64_t own_newest_tick) {
-  // Until then the other's lead is from before it heard from this one.
+  // Before the first round trip, the other peer measured its lead without having any of our inputs.
   if (!has_round_trip_) return;
-  double_leads_.push_back(own_newest_tick - received_tick_ - remote_lead_ticks_);
-  double_lead_sum_ += double_leads_.back();
-  if (std::ssize(double_leads_) <= average_ticks_) return;
-  double_lead_sum_ -= double_leads_.front();
-  double_leads_.pop_front();
+  lead_differences_.push_back(own_newest_tick - received_tick_ - remote_lead_ticks_);
+  lead_difference_sum_ += lead_differences_.back();
+  if (std::ssize(lead_differences_) <= average_ticks_) return;
+  lead_difference_sum_ -= lead_differences_.front();
+  lead_differences_.pop_front();
 }
 
 }  // namespace netplay

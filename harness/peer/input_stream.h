@@ -9,11 +9,11 @@
 
 namespace netplay {
 
-/// A peer's own inputs, as they go on the wire, from the oldest that some other peer may lack.
+/// A peer's own quantized inputs, starting with the oldest that some other peer has not acknowledged.
 struct OwnInputs {
   struct Input {
     std::vector<Word> words;
-    FieldMask changed = 0;  ///< Since the one before.
+    FieldMask changed = 0;  ///< The fields that differ from the previous input.
   };
 
   std::int64_t newest_tick() const { return first_tick + std::ssize(inputs) - 1; }
@@ -22,26 +22,27 @@ struct OwnInputs {
   Ring<Input> inputs{};
 };
 
-/// One peer's end of its connection with another. Each packet holds every input that has not been acknowledged.
+/// One peer's end of its connection to another. Each packet repeats every input that has not been acknowledged.
 class InputStream {
  public:
   InputStream(const Protocol& protocol, Endpoint& endpoint, Ledger& ledger);
 
-  /// `local_ns` is by the peer's own clock.
+  /// Sends the unacknowledged inputs. `now_ns` is true time, and `local_ns` is the time on this peer's clock.
   void send(Nanos now_ns, Nanos local_ns, const OwnInputs& own, BitWriter& writer);
-  /// Gives `on_input` the tick and the words of each new input, in order. A packet that makes no sense is ignored.
+  /// Calls `on_input(tick, words)` for each new input in the packet, in order. It ignores a malformed packet.
   void receive(Nanos local_ns, Bytes message, std::int64_t own_newest_tick,
                const std::function<void(std::int64_t, const Word*)>& on_input);
 
-  std::int64_t received_tick() const { return received_tick_; }
-  std::int64_t acknowledged_tick() const { return acknowledged_tick_; }
+  std::int64_t received_tick() const { return received_tick_; }  ///< The other peer's newest input that we have.
+  std::int64_t acknowledged_tick() const { return acknowledged_tick_; }  ///< Our newest input that it has.
   std::optional<Nanos> round_trip_ns() const {
     return has_round_trip_ ? std::optional(round_trip_.smoothed_ns()) : std::nullopt;
   }
 
-  /// Adds this tick's lead to its average. Each end seems ahead by the link's delay, which cancels in the difference.
+  /// Adds a sample to the moving average of how many ticks this peer runs ahead of the other. Latency makes each peer
+  /// seem ahead, so the sample is half the difference between the two peers' leads.
   void sample_lead(std::int64_t own_newest_tick);
-  double mean_lead_ticks() const { return as_number(double_lead_sum_) / as_number(2 * average_ticks_); }
+  double mean_lead_ticks() const { return as_number(lead_difference_sum_) / as_number(2 * average_ticks_); }
 
  private:
   const Layout& layout_;
@@ -50,12 +51,12 @@ class InputStream {
   Endpoint& endpoint_;
   Ledger& ledger_;
   std::int64_t received_tick_;
-  std::int64_t acknowledged_tick_;
+  std::int64_t acknowledged_tick_ = received_tick_;
   std::int64_t remote_lead_ticks_ = 0;
-  Ring<std::int64_t> double_leads_;
-  std::int64_t double_lead_sum_ = 0;
-  std::uint32_t heard_stamp_ = 0;
-  Nanos heard_ns_ = 0;
+  Ring<std::int64_t> lead_differences_;  ///< Our lead minus the other's, which is twice the true lead.
+  std::int64_t lead_difference_sum_ = 0;
+  std::uint32_t received_stamp_ = 0;
+  Nanos received_ns_ = 0;
   RoundTrip round_trip_;
   bool has_round_trip_ = false;
   std::vector<Word> words_;

@@ -3,29 +3,19 @@
 #include "harness/world/make_bot.h"
 
 namespace netplay {
-namespace {
-
-/// A smaller lead may be jitter, or the phase of the two clocks.
-constexpr double kLeastLeadToWaitTicks = 3;
-
-}  // namespace
 
 Peer::Peer(const Protocol& protocol, std::uint64_t seed, std::uint32_t player, std::span<Endpoint* const> ends,
            Ledger& ledger, Watcher& watcher)
     : scenario_(protocol.scenario),
-      settings_(scenario_.rollback),
-      layout_(scenario_.schema.input),
       player_(player),
       watcher_(watcher),
       clock_(seed, player, scenario_.group_of(player).clock_skew),
       ticks_(clock_, Random(seed, "tick phase", player), 0, scenario_.rates.tick_hz),
       frames_(scenario_, clock_, seed, player, 0),
       bot_(make_bot(scenario_, seed, player)),
-      contents_key_(derive_seed(seed, "client field contents", player)),
+      synthesis_key_(derive_seed(seed, "client field contents", player)),
       world_(scenario_, seed),
-      own_{settings_.input_delay_ticks},
       last_words_(layout_.word_count),
-      neutral_inputs_(neutral_inputs(scenario_)),
       shown_ticks_(ends.size(), -1),
       smoothing_offsets_(scenario_.schema.slot_count()),
       scratch_values_(layout_.value_count) {
@@ -49,13 +39,13 @@ std::int64_t Peer::newest_received_tick() const {
 void Peer::receive(std::uint32_t sender, Nanos now_ns, Bytes message) {
   const auto take = [&](std::int64_t tick, const Word* words) {
     layout_.dequantize(words, scratch_values_.data());
-    double* held = input_at(tick, sender);
-    if (tick <= present_tick_ && !std::ranges::equal(scratch_values_, std::span(held, layout_.value_count)))
+    double* stored = input_at(tick, sender);
+    if (tick <= present_tick_ && !std::ranges::equal(scratch_values_, std::span(stored, layout_.value_count)))
       first_wrong_tick_ = std::min(first_wrong_tick_, tick);
-    std::ranges::copy(scratch_values_, held);
+    std::ranges::copy(scratch_values_, stored);
   };
   InputStream& stream = streams_[sender < player_ ? sender : sender - 1].second;
-  // By reference, since a copy would allocate.
+  // std::cref keeps std::function from allocating.
   stream.receive(clock_.read(now_ns), message, own_.newest_tick(), std::cref(take));
   if (const std::optional<Nanos> round_trip_ns = stream.round_trip_ns())
     watcher_.round_trip_estimated(player_, *round_trip_ns);
@@ -66,12 +56,12 @@ std::int64_t Peer::tick(Nanos now_ns) {
   const std::int64_t depth = first_wrong_tick_ <= present_tick_ ? roll_back(now_ns) : 0;
   const bool waits = ticks_to_wait_ > 0;
   if (waits) --ticks_to_wait_;
-  // Rollback libraries refuse an input while the window is full. Lockstep sends its input first and then waits for the
-  // others', or peers with no input delay would wait for each other for ever.
+  // Rollback libraries refuse an input while the prediction window is full. Lockstep must send its input before it
+  // waits for the others, or peers with no input delay would deadlock.
   const bool takes_input =
       settings_.window_ticks == 0 || present_tick_ < newest_received_tick() + settings_.window_ticks;
   if (!waits && takes_input && own_.newest_tick() <= present_tick_ + settings_.input_delay_ticks) sample_input(now_ns);
-  if (allowance_.earn_tick(scenario_.rates))
+  if (send_limiter_.should_send_this_tick(scenario_.rates))
     for (auto& [other, stream] : streams_) stream.send(now_ns, clock_.read(now_ns), own_, writer_);
   if (waits || present_tick_ >= newest_received_tick() + settings_.window_ticks) {
     watcher_.tick_stalled(player_);
@@ -94,7 +84,7 @@ void Peer::sample_input(Nanos now_ns) {
   OwnInputs::Input& input = own_.inputs.recycle_back();
   input.words.resize(layout_.word_count);
   layout_.snap(values, input.words.data());
-  layout_.invent(contents_key_, to_seconds(now_ns), input.words.data());
+  layout_.synthesize(synthesis_key_, to_seconds(now_ns), input.words.data());
   input.changed = 0;
   for (std::size_t index = 0; index < layout_.fields.size(); ++index) {
     const Field& field = layout_.fields[index];
@@ -123,7 +113,7 @@ std::int64_t Peer::roll_back(Nanos now_ns) {
   for (std::size_t slot = 0; slot < smoothing_offsets_.size(); ++slot) {
     const Placement& before = before_rollback_.placements[slot];
     if (can_be_compared(before, after.placements[slot]))
-      frames_.absorb(smoothing_offsets_[slot], after.placements[slot].position - before.position);
+      frames_.add_correction(smoothing_offsets_[slot], after.placements[slot].position - before.position);
   }
   const std::int64_t depth = present_tick_ - first + 1;
   watcher_.rolled_back(player_, now_ns, depth, before_rollback_, after);
@@ -131,14 +121,15 @@ std::int64_t Peer::roll_back(Nanos now_ns) {
 }
 
 void Peer::sync_time() {
+  constexpr double kMinLeadToWaitTicks = 3;  // A smaller lead may be only jitter, or the phase of the two clocks.
   double lead_ticks = 0;
   for (auto& [other, stream] : streams_) {
     stream.sample_lead(own_.newest_tick());
     lead_ticks = std::max(lead_ticks, stream.mean_lead_ticks());
   }
-  if (lead_ticks < kLeastLeadToWaitTicks || present_tick_ < next_sync_tick_) return;
+  if (lead_ticks < kMinLeadToWaitTicks || present_tick_ < next_sync_tick_) return;
   ticks_to_wait_ = round_to_whole(lead_ticks);
-  // The average must forget this lead before it is trusted again.
+  // Do not wait again until this lead has left the moving average.
   next_sync_tick_ = present_tick_ + std::max(settings_.sync_interval_ticks, settings_.sync_average_ticks);
 }
 
@@ -161,10 +152,10 @@ void Peer::draw(Nanos now_ns) {
   for (std::uint32_t slot = 0; slot < smoothing_offsets_.size(); ++slot) {
     const Placement& place = world_.table().placements()[slot];
     const Kind& kind = scenario_.schema.kind_at(slot);
-    if (slot != player_ && place.life != 0 && kind.position.exists())
+    if (slot != player_ && place.generation != 0 && kind.position.exists())
       seen_.push_back(
-          {place.position + smoothing_offsets_[slot], slot, place.life, kind.first_slot == 0, kind.compensated});
-    frames_.fade(smoothing_offsets_[slot]);
+          {place.position + smoothing_offsets_[slot], slot, place.generation, kind.first_slot == 0, kind.compensated});
+    frames_.decay(smoothing_offsets_[slot]);
   }
 }
 
