@@ -1,52 +1,37 @@
-
 #include "harness/snapshot/client.h"
 
-#include "harness/world/make_bot.h"
-
 namespace netplay {
-namespace {
-
-constexpr double kMostCatchUpNanos = 1e9;
-
-}  // namespace
 
 Client::Client(const Setup& setup, bool simulates, std::size_t history_limit)
     : setup_(setup),
       player_(setup.player),
       endpoint_(setup.endpoint),
-      scenario_(setup.protocol.scenario),
-      group_(scenario_.group_of(setup.player)),
-      clock_(setup.seed, setup.player, group_.clock_skew),
       frames_(scenario_, clock_, setup.seed, setup.player, setup.start_ns),
-      replica_(setup.protocol, setup.player),
-      playback_(scenario_.interpolation),
       predictor_(scenario_, setup.seed, setup.player, simulates, history_limit),
-      contents_key_(derive_seed(setup.seed, "client field contents", setup.player)),
-      scene_(scenario_.schema),
       scratch_words_(std::max(scenario_.schema.player().layout.word_count, scenario_.schema.input.word_count)),
       audit_(setup.audit),
-      bot_(make_bot(scenario_, setup.seed, setup.player)),
       message_schedule_(scenario_.messages, true, derive_seed(setup.seed, "client messages", setup.player),
                         setup.start_ns) {
-  const auto beat = [&](std::string_view purpose, double rate_hz) {
-    return Beat(clock_, Random(setup.seed, purpose, setup.player), setup.start_ns, rate_hz);
+  const auto timer = [&](std::string_view purpose, double rate_hz) {
+    return PeriodicTimer(clock_, Random(setup.seed, purpose, setup.player), setup.start_ns, rate_hz);
   };
-  ticks_ = beat("tick phase", scenario_.rates.tick_hz);
-  if (scenario_.rates.input_hz > scenario_.rates.tick_hz) sends_ = beat("send phase", scenario_.rates.input_hz);
+  ticks_ = timer("tick phase", scenario_.rates.tick_hz);
+  if (scenario_.rates.input_hz > scenario_.rates.tick_hz) sends_ = timer("send phase", scenario_.rates.input_hz);
   if (!scenario_.messages.empty()) {
     messages_.emplace(MessageChannel::Setup{setup.protocol, setup.player, Direction::kUp, setup.endpoint,
                                             setup.ledgers.up, setup.message_watcher, round_trip_});
   }
-  plan_wake();
+  schedule_next_wake();
 }
 
-void Client::plan_wake() { next_wake_ns_ = std::min({ticks_.due_ns(), sends_.due_ns(), frames_.due_ns()}); }
+void Client::schedule_next_wake() { next_wake_ns_ = std::min({ticks_.due_ns(), sends_.due_ns(), frames_.due_ns()}); }
 
 void Client::wake(Nanos now_ns) {
+  constexpr double kMaxCatchUpNanos = 1e9;
   if (ticks_.due_ns() <= now_ns) {
-    ticks_.next_ns = std::max(ticks_.next_ns, static_cast<double>(now_ns) - kMostCatchUpNanos);
+    ticks_.next_ns = std::max(ticks_.next_ns, static_cast<double>(now_ns) - kMaxCatchUpNanos);
     tick(now_ns);
-    ticks_.next_ns += ticks_.gap_ns * (now_ns < bend_until_ns_ ? 1 + bend_ : 1);
+    ticks_.next_ns += ticks_.interval_ns * (now_ns < time_dilation_until_ns_ ? 1 + time_dilation_ : 1);
   } else if (sends_.due_ns() <= now_ns) {
     send(now_ns);
     sends_.skip_missed(now_ns);
@@ -54,12 +39,12 @@ void Client::wake(Nanos now_ns) {
     draw(now_ns);
     frames_.advance(now_ns);
   }
-  plan_wake();
+  schedule_next_wake();
 }
 
 void Client::tick(Nanos now_ns) {
   if (predictor_.started()) sample_command(now_ns, ticks_.due_ns());
-  if (sends_.gap_ns == 0 && allowance_.earn_tick(scenario_.rates)) send(now_ns);
+  if (sends_.interval_ns == 0 && send_limiter_.should_send_this_tick(scenario_.rates)) send(now_ns);
   if (!messages_) return;
   message_schedule_.run(now_ns, [&](std::size_t type) { messages_->queue(now_ns, type, player_); });
   messages_->flush(now_ns);
@@ -78,8 +63,8 @@ void Client::sample_command(Nanos now_ns, Nanos due_ns) {
 void Client::pack(Nanos now_ns, Prediction& command) {
   const Layout& layout = scenario_.schema.input;
   const CommandCodec& codec = setup_.protocol.commands;
-  if (layout.driven_fields < layout.field_count)
-    layout.invent(contents_key_, to_seconds(now_ns), scratch_words_.data());
+  if (layout.game_field_count < layout.field_count)
+    layout.synthesize(synthesis_key_, to_seconds(now_ns), scratch_words_.data());
   if (command.words.empty()) command.words.resize(codec.word_bits().size());
   codec.pack(command.input.data(), scratch_words_.data(), command.words.data());
   if (!scenario_.schema.may_shoot(command.input.data()) || playback_.moment_ns() == -kNever) return;
@@ -90,15 +75,11 @@ void Client::pack(Nanos now_ns, Prediction& command) {
 
 const Seen* Client::first_hit(const Shot& shot) const {
   const Seen* nearest = nullptr;
-  double nearest_m = 0;
-  for (const Seen& other : scene_.seen()) {
-    if (!other.can_be_hit) continue;
-    const std::optional<double> entry_m =
-        shot.reaches(other.position, scenario_.schema.kind_at(other.slot).hit_radius_m);
-    if (!entry_m || (nearest != nullptr && *entry_m >= nearest_m)) continue;
-    nearest = &other;
-    nearest_m = *entry_m;
-  }
+  double nearest_m = INFINITY;
+  for (const Seen& other : scene_.seen())
+    if (other.can_be_hit &&
+        shot.hits_nearer(other.position, scenario_.schema.kind_at(other.slot).hit_radius_m, nearest_m))
+      nearest = &other;
   return nearest;
 }
 
@@ -107,7 +88,7 @@ void Client::send(Nanos now_ns) {
   const Nanos local_ns = clock_.read(now_ns);
   ClientHeader header{static_cast<std::uint32_t>(to_stamp(local_ns)), replica_.acknowledgement()};
   header.ack.held = static_cast<std::uint32_t>(
-      std::min<std::int64_t>(to_stamp(local_ns - newest_unit_arrived_ns_), bit_mask(kHeldBits)));
+      std::min<std::int64_t>(to_stamp(local_ns - newest_snapshot_arrived_ns_), bit_mask(kHeldBits)));
   send_packet(now_ns, header);
 }
 
@@ -128,38 +109,38 @@ void Client::draw(Nanos now_ns) {
 void Client::receive(Nanos now_ns, Bytes message) {
   BitReader reader(message);
   const auto type = static_cast<PacketType>(reader.read(kPacketTypeBits));
-  if (type == PacketType::kSnapshotOrCommands) take_snapshot(now_ns, reader);
-  if (type == PacketType::kPlayerState) take_relayed_state(now_ns, reader);
+  if (type == PacketType::kSnapshotOrCommands) receive_snapshot(now_ns, reader);
+  if (type == PacketType::kPlayerState) receive_relayed_state(now_ns, reader);
   if (type == PacketType::kMessages && messages_) messages_->receive(now_ns, reader, {});
 }
 
-void Client::take_snapshot(Nanos now_ns, BitReader& reader) {
-  DecodedUnit unit;
-  const Decoded outcome = replica_.decode(reader, unit);
-  if (outcome != Decoded::kMalformed) setup_.watcher.snapshot_arrived(player_, unit.number);
-  if (outcome != Decoded::kTaken) {
-    ensure(audit_ == nullptr || outcome != Decoded::kMalformed, "the host's snapshots are well formed");
+void Client::receive_snapshot(Nanos now_ns, BitReader& reader) {
+  DecodedPart part;
+  const DecodeResult outcome = replica_.decode(reader, part);
+  if (outcome != DecodeResult::kMalformed) setup_.watcher.snapshot_arrived(player_, part.number);
+  if (outcome != DecodeResult::kAccepted) {
+    ensure(audit_ == nullptr || outcome != DecodeResult::kMalformed, "the host's snapshots are well formed");
     setup_.watcher.snapshot_refused(outcome);
     return;
   }
-  if (audit_ != nullptr) audit_->decoded(player_, unit, replica_);
-  if (unit.is_first_of_snapshot) {
-    const Nanos local_ns = newest_unit_arrived_ns_ = clock_.read(now_ns);
-    playback_.arrive(scenario_.rates.time_of_snapshot(unit.number), local_ns);
-    if (unit.header.has_echo) {
-      round_trip_.add(time_since_echo(unit.header.echo, local_ns));
+  if (audit_ != nullptr) audit_->decoded(player_, part, replica_);
+  if (part.is_first_of_snapshot) {
+    const Nanos local_ns = newest_snapshot_arrived_ns_ = clock_.read(now_ns);
+    playback_.arrive(scenario_.rates.time_of_snapshot(part.number), local_ns);
+    if (part.header.has_echo) {
+      round_trip_.add(time_since_echo(part.header.echo, local_ns));
       setup_.watcher.round_trip_estimated(player_, round_trip_.smoothed_ns());
     }
   }
-  const RemoteEntity* own = unit.covers(player_) ? replica_.find(player_) : nullptr;
+  const RemoteEntity* own = part.covers(player_) ? replica_.find(player_) : nullptr;
   const Word* own_words = own != nullptr && own->exists() ? own->words.data() : nullptr;
   const bool starts = own_words != nullptr && !predictor_.started();
   if (starts) {
     predictor_.start(replica_);
-    // The first packet then holds a whole batch, and the host's queue starts at its steady depth.
-    allowance_ = {};
+    // The first packet then carries a full batch of commands, so the host's queue starts at its usual depth.
+    send_limiter_ = {};
   }
-  snapshot_taken(now_ns, unit, own_words, starts);
+  snapshot_decoded(now_ns, part, own_words, starts);
 }
 
 }  // namespace netplay

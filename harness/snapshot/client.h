@@ -1,15 +1,16 @@
 #pragma once
 
-#include "harness/netcode/beat.h"
+#include "harness/netcode/clocks.h"
 #include "harness/netcode/netcode.h"
 #include "harness/snapshot/predictor.h"
 #include "harness/snapshot/scene.h"
 #include "harness/snapshot/state_audit.h"
+#include "harness/world/make_bot.h"
 
 namespace netplay {
 
-/// One bot's game client: what host authority and client authority share. Its ticks and its frames each start at a
-/// phase of their own.
+/// The base class of a bot's game client under host authority or client authority. It samples commands, decodes
+/// snapshots and draws frames. Its ticks and its frames each start at a random phase.
 class Client : public NetcodeClient {
  public:
   struct Setup : Netcode::Setup {
@@ -20,21 +21,22 @@ class Client : public NetcodeClient {
   };
 
   void receive(Nanos now_ns, Bytes message) final;
-  /// Late ticks are made up, up to a second's worth; late frames are skipped.
+  /// Runs the tick, send or frame that is due. After a hitch it catches up on at most 1 s of ticks, and skips frames.
   void wake(Nanos now_ns) final;
 
  protected:
-  /// The last two are the Predictor's.
+  /// `simulates` and `history_limit` are passed to the Predictor.
   Client(const Setup& setup, bool simulates, std::size_t history_limit);
 
   virtual void tick(Nanos now_ns);
   virtual void command_made(Nanos now_ns, PredictedCommand command) = 0;
   virtual void send_packet(Nanos now_ns, ClientHeader header) = 0;
-  /// `own_words` is null if it says nothing of this player. `started` says that the predictor has just begun from them.
-  virtual void snapshot_taken(Nanos /*now_ns*/, const DecodedUnit& /*unit*/, const Word* /*own_words*/,
-                              bool /*started*/) {}
-  virtual void take_relayed_state(Nanos /*now_ns*/, BitReader& /*reader*/) {}
-  /// Also fills in its own parts of `frame_`.
+  /// Called after decoding. `own_words` is this player's state, or null if this part of the snapshot does not cover it.
+  /// `started` is true if prediction has just started from that state.
+  virtual void snapshot_decoded(Nanos /*now_ns*/, const DecodedPart& /*part*/, const Word* /*own_words*/,
+                                bool /*started*/) {}
+  virtual void receive_relayed_state(Nanos /*now_ns*/, BitReader& /*reader*/) {}
+  /// Draws the remote entities into `scene_`, and sets the members of `frame_` that depend on the type of authority.
   virtual void draw_scene(Nanos local_ns, Nanos host_moment_ns) = 0;
 
   void send(Nanos now_ns);
@@ -42,39 +44,38 @@ class Client : public NetcodeClient {
   Netcode::Setup setup_;
   std::uint32_t player_;
   Endpoint& endpoint_;
-  const Scenario& scenario_;
-  const BotGroup& group_;
-  LocalClock clock_;
-  FrameBeat frames_;
-  Replica replica_;
-  PlaybackClock playback_;
+  const Scenario& scenario_ = setup_.protocol.scenario;
+  const BotGroup& group_ = scenario_.group_of(player_);
+  LocalClock clock_{setup_.seed, player_, group_.clock_skew};
+  FrameTimer frames_;
+  Replica replica_{setup_.protocol, player_};
+  PlaybackClock playback_{scenario_.interpolation};
   Predictor predictor_;
   RoundTrip round_trip_;
-  std::uint64_t contents_key_;
-  Scene scene_;
+  std::uint64_t synthesis_key_ = derive_seed(setup_.seed, "client field contents", player_);
+  Scene scene_{scenario_.schema};
   Frame frame_;
   std::vector<Word> scratch_words_;
   BitWriter writer_;
-  /// How much longer its ticks are, as a share, and until when.
-  double bend_ = 0;
-  Nanos bend_until_ns_ = 0;
+  double time_dilation_ = 0;          ///< 0.03 makes the client's ticks 3% longer, and -0.03 makes them 3% shorter.
+  Nanos time_dilation_until_ns_ = 0;  ///< After this time, the client returns to its normal tick rate.
 
  private:
-  void plan_wake();
+  void schedule_next_wake();
   void sample_command(Nanos now_ns, Nanos due_ns);
   void pack(Nanos now_ns, Prediction& command);
   const Seen* first_hit(const Shot& shot) const;
   void draw(Nanos now_ns);
-  void take_snapshot(Nanos now_ns, BitReader& reader);
+  void receive_snapshot(Nanos now_ns, BitReader& reader);
 
   StateAudit* audit_;
-  std::unique_ptr<Bot> bot_;
+  std::unique_ptr<Bot> bot_ = make_bot(scenario_, setup_.seed, player_);
   MessageSchedule message_schedule_;
   std::optional<MessageChannel> messages_;
-  Beat ticks_;
-  Beat sends_;  ///< Only when packets go more often than ticks.
-  PacketAllowance allowance_;
-  Nanos newest_unit_arrived_ns_ = 0;
+  PeriodicTimer ticks_;
+  PeriodicTimer sends_;  ///< Used only if the input rate is above the tick rate.
+  SendRateLimiter send_limiter_;
+  Nanos newest_snapshot_arrived_ns_ = 0;
 };
 
 }  // namespace netplay

@@ -3,6 +3,7 @@
 namespace netplay {
 namespace {
 
+/// A client under client authority: it moves its own player, and sends the resulting state.
 class OwningClient final : public Client {
  public:
   explicit OwningClient(const Setup& setup) : Client(setup, true, 2) {}
@@ -17,12 +18,12 @@ class OwningClient final : public Client {
   void send_packet(Nanos now_ns, ClientHeader header) override {
     writer_.clear();
     if (!state_sampled_ns_) {
-      // With no state yet, it acknowledges snapshots in a packet of no commands.
+      // It has no state to send yet, but it must acknowledge snapshots. So it sends a packet with no commands.
       writer_.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
       header.serialize(writer_, setup_.protocol.shape);
       CommandRun{}.serialize(writer_);
       setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
-      endpoint_.send(now_ns, setup_.ledgers.up.close(writer_));
+      endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_));
       return;
     }
     writer_.field(PacketType::kPlayerState, kPacketTypeBits);
@@ -31,21 +32,21 @@ class OwningClient final : public Client {
     writer_.field(clock_.read(*state_sampled_ns_) / kMicrosecond, kSampledAtBits);
     setup_.ledgers.up.add(Overhead::kStateHeader, writer_.bit_count());
     layout.quantize(predictor_.state().data(), scratch_words_.data());
-    layout.invent(contents_key_, to_seconds(now_ns), scratch_words_.data());
-    write_fields(writer_, layout, layout.all(), scratch_words_.data());
-    book_fields(setup_.ledgers.up, setup_.protocol.field_label(0), layout, layout.all(), 1);
-    endpoint_.send(now_ns, setup_.ledgers.up.close(writer_));
+    layout.synthesize(synthesis_key_, to_seconds(now_ns), scratch_words_.data());
+    write_fields(writer_, layout, layout.all_fields, scratch_words_.data());
+    count_field_bits(setup_.ledgers.up, setup_.protocol.field_labels[0], layout, layout.all_fields, 1);
+    endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_));
   }
 
-  void take_relayed_state(Nanos now_ns, BitReader& reader) override {
+  void receive_relayed_state(Nanos now_ns, BitReader& reader) override {
     const Layout& layout = scenario_.schema.player().layout;
     const auto player = static_cast<std::uint32_t>(reader.read(setup_.protocol.shape.slot_bits));
     const Nanos stamp_ns = static_cast<Nanos>(reader.read(kSampledAtBits)) * kMicrosecond;
     RemoteEntity* entity = player == player_ ? nullptr : replica_.find(player);
     if (entity == nullptr || !entity->clock || reader.bits_left() < layout.bits) return;
     if (!entity->clock->arrive(stamp_ns, clock_.read(now_ns))) return;
-    read_fields(reader, layout, layout.all(), entity->words.data());
-    entity->add_to_track(stamp_ns);
+    read_fields(reader, layout, layout.all_fields, entity->words.data());
+    entity->buffer_state(stamp_ns);
   }
 
   void draw_scene(Nanos local_ns, Nanos host_moment_ns) override {
@@ -53,7 +54,7 @@ class OwningClient final : public Client {
       return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
     });
     relayed_.clear();
-    // Beside the relayed players, which each count as a frame, so does each of the host's entities that can stutter.
+    // Each relayed player is one sample of the playback metrics. So is each of the host's entities that can move.
     frame_.snapshot_weight = 0;
     const RemoteEntity* owner = replica_.entities().data();
     for (const Seen& seen : scene_.seen()) {
@@ -96,7 +97,7 @@ class ClientAuthority final : public Host {
     state.player = player;
     reader.field(state.sampled_us, kSampledAtBits);
     state.words.resize(layout.word_count);
-    read_fields(reader, layout, layout.all(), state.words.data());
+    read_fields(reader, layout, layout.all_fields, state.words.data());
     if (state.sampled_us < newest_state_us_[player]) return;
     newest_state_us_[player] = state.sampled_us;
     world_.overwrite(player, state.words.data());
@@ -106,9 +107,9 @@ class ClientAuthority final : public Host {
     for (std::vector<Session*>& viewers : viewers_) viewers.clear();
     for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
       if (!sessions_[player]) continue;
-      for (const SnapshotSender::Known& known : sessions_[player]->sender.view()) {
-        if (known.slot >= viewers_.size()) break;
-        if (known.slot != player && known.life != 0) viewers_[known.slot].push_back(sessions_[player].get());
+      for (const SnapshotSender::ViewEntry& entry : sessions_[player]->sender.view()) {
+        if (entry.slot >= viewers_.size()) break;
+        if (entry.slot != player && entry.generation != 0) viewers_[entry.slot].push_back(sessions_[player].get());
       }
     }
   }
@@ -124,20 +125,20 @@ class ClientAuthority final : public Host {
       writer_.field(state.player, protocol_.shape.slot_bits);
       writer_.field(state.sampled_us, kSampledAtBits);
       const std::size_t header_bits = writer_.bit_count();
-      write_fields(writer_, layout, layout.all(), state.words.data());
+      write_fields(writer_, layout, layout.all_fields, state.words.data());
       std::uint32_t copies = 0;
       for (Session* session : viewers_[state.player]) {
         if (!session->endpoint.has_room(now_ns)) continue;
-        session->endpoint.send(now_ns, ledger.close(writer_));
+        session->endpoint.send(now_ns, ledger.finish_packet(writer_));
         ++copies;
       }
       ledger.add(Overhead::kStateHeader, copies * header_bits);
-      book_fields(ledger, protocol_.field_label(0), layout, layout.all(), copies);
+      count_field_bits(ledger, protocol_.field_labels[0], layout, layout.all_fields, copies);
     }
   }
 
   Ring<RelayedState> relayed_;
-  /// By player: the others who see it, in order.
+  /// For each player: the sessions of the other players who see it.
   std::vector<std::vector<Session*>> viewers_{scenario_.player_count()};
   std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());
 };

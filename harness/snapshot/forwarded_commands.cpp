@@ -3,12 +3,7 @@
 namespace netplay {
 
 ForwardedCommands::ForwardedCommands(const Scenario& scenario)
-    : scenario_(scenario),
-      layout_(scenario.schema.input),
-      field_(scenario.schema.player().layout.fields.back()),
-      count_(scenario.prediction.forwarded_commands),
-      words_(layout_.word_count),
-      neutral_(layout_.value_count) {
+    : scenario_(scenario), words_(layout_.word_count), neutral_(layout_.value_count) {
   layout_.snap(neutral_.data(), words_.data());
 }
 
@@ -33,7 +28,7 @@ void ForwardedCommands::write(const InputQueue& queue, const std::vector<double>
     else if (scenario_.prediction.others == Guess::kNeutral)
       values_ = neutral_;
     layout_.quantize(values_.data(), words_.data());
-    layout_.invent(0, seconds, words_.data());
+    layout_.synthesize(0, seconds, words_.data());
     for_each_word(command, [&](Word word, unsigned bits, std::size_t index, std::size_t shift) {
       player_words[index] |= (word << shift) & bit_mask(kMaxWordBits);
       if (shift + bits > kMaxWordBits) player_words[index + 1] = word >> (kMaxWordBits - shift);
@@ -60,9 +55,9 @@ const double* ForwardedCommands::command(std::size_t nth_player, std::size_t ste
   if (step < count_ || settings.others == Guess::kRepeat) return known;
   const Nanos age_ns = scenario_.rates.time_of_tick(static_cast<std::int64_t>(step + 1 - count_));
   if (settings.others == Guess::kNeutral || age_ns >= settings.decay_ns) return neutral_.data();
-  // A stick fades evenly. A button or a choice cannot, and holds until the end.
+  // An analog input decays linearly to zero. A button or other discrete input keeps its value until the decay ends.
   double* guess = known + layout_.value_count;
-  for (const Field& field : layout_.driven()) {
+  for (const Field& field : layout_.game_fields()) {
     const double kept = field.is_continuous() ? 1 - to_seconds(age_ns) / to_seconds(settings.decay_ns) : 1;
     for (std::uint32_t value = field.first_value; value < field.first_value + field.value_count; ++value)
       guess[value] = known[value] * kept;

@@ -5,33 +5,33 @@
 
 namespace netplay {
 
-/// A player's next commands, as the last field of its state: side by side, each with every input field. Being a field,
-/// they are sent when they change, and only to those who see the player.
+/// Sends each player's next commands to the other clients, so that they can predict that player. The commands are
+/// packed into the last field of the player's state, so they go only when changed, and only to its viewers.
 class ForwardedCommands {
  public:
   explicit ForwardedCommands(const Scenario& scenario);
 
-  /// On the host. Where the queue runs out, the guess stands in.
+  /// On the host: packs the queued commands into `player_words`. If there are too few, predicted ones fill the rest.
   void write(const InputQueue& queue, const std::vector<double>& last_applied, const CommandCodec& codec,
              double seconds, Word* player_words);
 
-  /// On a client: takes the commands of one of the other players.
+  /// On a client: unpacks the commands of the nth of the other players that it predicts.
   void read(std::size_t nth_player, const Word* player_words);
-  /// For a step counted from 0 at the snapshot. It is valid until the next call for the same player.
+  /// That player's input `step` ticks after the snapshot: forwarded, or else predicted. The next call may overwrite it.
   const double* command(std::size_t nth_player, std::size_t step);
 
  private:
-  /// Calls `use` with each word of one command, its bits, and its place in the field.
+  /// Calls `use(word, bits, index, shift)` for each word of a command. The last two locate it in the player's words.
   void for_each_word(std::size_t command, const auto& use);
 
   const Scenario& scenario_;
-  const Layout& layout_;
-  const Field& field_;
-  std::size_t count_;
+  const Layout& layout_ = scenario_.schema.input;
+  const Field& field_ = scenario_.schema.player().layout.fields.back();
+  std::size_t count_ = scenario_.prediction.forwarded_commands;
   std::vector<Word> words_;
   std::vector<double> values_;
   std::vector<double> neutral_;
-  /// For each player: its forwarded commands, and then room for a guess.
+  /// For each player: its forwarded commands, followed by space for one predicted command.
   std::vector<double> commands_;
 };
 

@@ -10,17 +10,7 @@ Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
 }
 
 Host::Host(const Setup& setup)
-    : setup_(setup),
-      protocol_(setup.protocol),
-      scenario_(protocol_.scenario),
-      world_(scenario_, setup.seed),
-      compensation_(scenario_.lag_compensation, scenario_.rates, scenario_.schema),
-      sessions_(scenario_.player_count()),
-      interest_(scenario_.snapshots.interest_radius_m),
-      records_(protocol_, setup.ledgers.down),
-      message_schedule_(scenario_.messages, false, derive_seed(setup.seed, "host messages"), 0),
-      next_recipient_(scenario_.messages.size()),
-      audit_(setup.audits ? std::make_unique<StateAudit>(protocol_) : nullptr) {}
+    : setup_(setup), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {}
 
 std::unique_ptr<NetcodeClient> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
   std::unique_ptr<Client> client = admit({setup_, player, now_ns, ends.up, audit_.get()});
@@ -59,8 +49,8 @@ void Host::send_snapshots(Nanos now_ns) {
   setup_.watcher.snapshot_published(number, table);
   if (audit_) audit_->published(number, table);
   interest_.rebuild(table.placements());
-  // The two clocks may differ in rate, and over a long hold the difference would pass for a round trip.
-  const Nanos longest_echo_hold_ns = from_seconds(0.25 + 2 / scenario_.rates.input_hz);
+  // An older timestamp is not echoed: the two clocks differ in rate, and the drift would distort the round-trip time.
+  const Nanos max_echo_hold_ns = from_seconds(0.25 + 2 / scenario_.rates.input_hz);
   for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
     if (!sessions_[player]) continue;
     Session& session = *sessions_[player];
@@ -73,7 +63,7 @@ void Host::send_snapshots(Nanos now_ns) {
     }
     SnapshotHeader header{
         .queue_depth = static_cast<std::uint32_t>(scenario_.inputs.target_depth),
-        .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < longest_echo_hold_ns,
+        .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < max_echo_hold_ns,
         .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
     acknowledge_commands(player, header);
     setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table, writer_));
@@ -106,7 +96,7 @@ void Host::receive(std::uint32_t player, Nanos now_ns, Bytes message) {
   const auto type = static_cast<PacketType>(reader.read(kPacketTypeBits));
   if (type == PacketType::kMessages) {
     const auto relay = [&](std::size_t kind) { relay_message(player, kind, now_ns); };
-    // By reference, since a copy would allocate.
+    // std::cref keeps std::function from allocating.
     if (session.messages) session.messages->receive(now_ns, reader, std::cref(relay));
     return;
   }

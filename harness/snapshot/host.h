@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// What host authority and client authority share: the true world, and the snapshots and messages that go out from it.
+/// The base class of the host under either type of authority. It runs the world, and sends snapshots and messages.
 class Host : public Netcode {
  public:
   explicit Host(const Setup& setup);
@@ -19,6 +19,7 @@ class Host : public Netcode {
   RewindCounts& rewind_counts() final { return compensation_.counts(); }
 
  protected:
+  /// The host's state for one connected client.
   struct Session {
     Session(Host& host, std::uint32_t player, Endpoint& connection);
 
@@ -26,26 +27,26 @@ class Host : public Netcode {
     SnapshotSender sender;
     RoundTrip round_trip;
     std::optional<MessageChannel> messages;
-    std::uint32_t stamp = 0;
+    std::uint32_t stamp = 0;  ///< The client's newest timestamp, which snapshots echo.
     Nanos stamp_arrived_ns = -1;
   };
 
-  /// Starts afresh with a player, and makes its client.
+  /// Resets the state kept for a player who joins, and creates its client.
   virtual std::unique_ptr<Client> admit(const Client::Setup& setup) = 0;
-  /// The reader is past the client's header.
+  /// Reads the rest of a client's packet. The caller has already read its type and its ClientHeader.
   virtual void read_body(std::uint32_t player, PacketType type, BitReader& reader) = 0;
-  /// Takes the world through one tick.
+  /// Advances the world by one tick.
   virtual void simulate(Nanos now_ns);
-  /// Adds to the drafts of the snapshot that is about to be published.
+  /// Writes each player's queued commands into the snapshot that is about to be published.
   virtual void forward_commands() {}
   virtual void acknowledge_commands(std::uint32_t /*player*/, SnapshotHeader& /*header*/) {}
   virtual void relay_states(Nanos /*now_ns*/) {}
 
   Setup setup_;
-  const Protocol& protocol_;
-  const Scenario& scenario_;
-  HostWorld world_;
-  LagCompensation compensation_;
+  const Protocol& protocol_ = setup_.protocol;
+  const Scenario& scenario_ = protocol_.scenario;
+  HostWorld world_{scenario_, setup_.seed};
+  LagCompensation compensation_{scenario_.lag_compensation, scenario_.rates, scenario_.schema};
   std::vector<std::unique_ptr<Session>> sessions_;
   std::int64_t tick_ = 0;
   BitWriter writer_;
@@ -56,18 +57,18 @@ class Host : public Netcode {
   void send_snapshots(Nanos now_ns);
   void send_messages(Nanos now_ns);
 
-  Interest interest_;
-  RecordCache records_;
-  MessageSchedule message_schedule_;
+  InterestGrid interest_{scenario_.snapshots.interest_radius_m};
+  RecordCache records_{protocol_, setup_.ledgers.down};
+  MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
   std::vector<std::uint32_t> next_recipient_;  ///< By message type.
-  std::unique_ptr<StateAudit> audit_;
+  std::unique_ptr<StateAudit> audit_ = setup_.audits ? std::make_unique<StateAudit>(protocol_) : nullptr;
   std::int64_t next_snapshot_ = 0;
   std::int64_t next_snapshot_tick_ = 0;
 };
 
-/// The host applies each player's commands, and its clients predict them.
+/// Creates a netcode in which the host applies each player's commands, and the clients predict the result.
 std::unique_ptr<Netcode> make_host_authority(const Netcode::Setup& setup);
-/// Each client moves its own player, and the host relays the states.
+/// Creates a netcode in which each client moves its own player, and the host relays the states.
 std::unique_ptr<Netcode> make_client_authority(const Netcode::Setup& setup);
 
 }  // namespace netplay

@@ -1,9 +1,152 @@
 #include "harness/snapshot/host.h"
 #include "harness/snapshot/input_queue.h"
-#include "harness/snapshot/predicting_client.h"
 
 namespace netplay {
 namespace {
+
+constexpr double kDilationPerCommand = 0.03;
+constexpr double kMaxTimeDilation = 0.08;
+
+/// Whether a packet can wait in a queue. The settings give no upper bound on that wait.
+bool has_queues(const Scenario& scenario) {
+  const auto queues = [](const LinkPhase& phase) { return phase.settings.bits_per_second > 0 || phase.settings.trace; };
+  const auto on_either_link = [&](const PlayerPlan& player) {
+    return std::ranges::any_of(player.link.down->phases, queues) || std::ranges::any_of(player.link.up->phases, queues);
+  };
+  return scenario.host_uplink.bits_per_second > 0 || scenario.transport.is_stream() ||
+         std::ranges::any_of(scenario.players, on_either_link);
+}
+
+/// Enough history for any command that the host may still acknowledge. The limit bounds memory during an outage.
+std::size_t commands_to_keep(const Scenario& scenario) {
+  constexpr double kMaxCommands = 32768;
+  const Rates& rates = scenario.rates;
+  const double seconds =
+      (has_queues(scenario) ? 300 : 10) +
+      to_seconds(2 * scenario.longest_delay_ns + scenario.longest_hold_ns + scenario.prediction.reconcile_delay_ns) +
+      1 / rates.send_hz + scenario.inputs.redundancy / rates.input_hz;
+  return static_cast<std::size_t>(std::min(rates.tick_hz * seconds, kMaxCommands)) +
+         static_cast<std::size_t>(scenario.inputs.queue_commands);
+}
+
+/// A client under host authority: it sends commands, predicts their result, and reconciles with the host's snapshots.
+class PredictingClient final : public Client {
+ public:
+  explicit PredictingClient(const Setup& setup)
+      : Client(setup, setup.protocol.scenario.prediction.enabled, commands_to_keep(setup.protocol.scenario)) {
+    for (const Kind& kind : scenario_.schema.kinds)
+      if (kind.is_drawn_ahead) last_needed_slot_ = kind.end_slot() - 1;
+  }
+
+ private:
+  void command_made(Nanos now_ns, PredictedCommand command) override {
+    if (scenario_.prediction.enabled) command.others = predictor_.others();
+    setup_.watcher.command_predicted(player_, now_ns, command);
+  }
+
+  void tick(Nanos now_ns) override {
+    // After a hitch, the commands of all the missed ticks would go in one packet, which may be too large to send.
+    while (scenario_.rates.input_hz > scenario_.rates.tick_hz && predictor_.started() && endpoint_.has_room(now_ns) &&
+           predictor_.history().back().number - std::max(first_to_send_, applied_ + 1) >=
+               static_cast<std::int64_t>(setup_.protocol.client_packet.count))
+      send(now_ns);
+    Client::tick(now_ns);
+  }
+
+  void send_packet(Nanos now_ns, ClientHeader header) override {
+    const CommandCodec& codec = setup_.protocol.commands;
+    Ledger& ledger = setup_.ledgers.up;
+    Ring<Prediction>& history = predictor_.history();
+    const std::int64_t base = history.empty() ? -1 : history.front().number;
+    const std::int64_t first = first_to_send_ = std::max({first_to_send_, applied_ + 1, base + 1});
+    const auto count = static_cast<std::uint32_t>(std::max<std::int64_t>(0, base + std::ssize(history) - first));
+    const std::span<const unsigned> word_bits = codec.word_bits();
+    const HeaderShape shape = setup_.protocol.shape;
+    const int redundancy = scenario_.inputs.redundancy;
+    std::size_t header_bits = 0;
+    writer_.clear();
+    writer_.append(kMaxHeaderBits + count * (codec.bits() + kMomentBits), [&](BitCursor& cursor) {
+      cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
+      header.serialize(cursor, shape);
+      CommandRun{count, static_cast<std::uint32_t>(first)}.serialize(cursor);
+      header_bits = cursor.bit_count();
+      for (std::int64_t number = first; number < first + count; ++number) {
+        Prediction& command = history[static_cast<std::size_t>(number - base)];
+        const Word* words = command.words.data();
+        cursor.write(words[0], word_bits[0]);
+        for (std::size_t word = 1; word < word_bits.size(); ++word) cursor.write(words[word], word_bits[word]);
+        if ((words[0] & CommandCodec::kHasMoment) != 0) cursor.field(command.moment, kMomentBits);
+        if (++command.packets >= redundancy) first_to_send_ = number + 1;
+      }
+    });
+    ledger.add(Overhead::kInputHeader, header_bits);
+    ledger.add(Overhead::kMomentDrawn,
+               writer_.bit_count() - header_bits - std::size_t{count} * scenario_.schema.input.bits);
+    ledger.count_commands(count);
+    const bool arrives = endpoint_.send(now_ns, ledger.finish_packet(writer_)).arrives;
+    if (count > 0) setup_.watcher.commands_sent(player_, first, first_to_send_, arrives);
+  }
+
+  // Time dilation: the client's ticks get longer when the host's queue is too deep, and shorter when it is too shallow.
+  // Feedback takes a round trip, so a long round trip gets a lower gain to avoid oscillation. When snapshots stop
+  // arriving, the dilation expires.
+  void update_time_dilation(Nanos now_ns, std::uint32_t queue_depth) {
+    const Rates& rates = scenario_.rates;
+    const double loop_seconds = to_seconds(round_trip_.smoothed_ns()) + 1 / rates.send_hz + 1 / rates.input_hz;
+    const double gain = std::min(kDilationPerCommand, 0.5 / (loop_seconds * rates.tick_hz));
+    time_dilation_ = std::clamp(gain * (static_cast<double>(queue_depth) - scenario_.inputs.target_depth),
+                                -kMaxTimeDilation, kMaxTimeDilation);
+    time_dilation_until_ns_ = now_ns + from_seconds(std::max(0.5, 2 / rates.send_hz));
+  }
+
+  void snapshot_decoded(Nanos now_ns, const DecodedPart& part, const Word* own_words, bool started) override {
+    const SnapshotHeader& header = part.header;
+    if (part.is_first_of_snapshot && scenario_.inputs.steering && header.has_applied)
+      update_time_dilation(now_ns, header.queue_depth);
+    if (own_words != nullptr) own_snapshot_ = part.number;
+    if (own_snapshot_ != part.number || (!started && !part.covers(last_needed_slot_))) return;
+    if (started) {
+      show_reconciliation(now_ns, part.number, applied_, {});
+      return;
+    }
+    const std::int64_t newest = predictor_.history().back().number;
+    if (header.has_applied) applied_ = std::max(applied_, unwrap_back(header.applied_command, kCounterBits, newest));
+    const HostState* due = predictor_.queue_snapshot(replica_, part.number, applied_);
+    if (due == nullptr) return;
+    const ReplayOutcome outcome = predictor_.reconcile();
+    show_reconciliation(now_ns, due->snapshot, due->applied, outcome);
+    predictor_.finish_reconciliation(outcome);
+  }
+
+  /// Reports a reconciliation to the watcher, and starts to smooth its corrections on screen.
+  void show_reconciliation(Nanos now_ns, std::int64_t snapshot, std::int64_t applied, const ReplayOutcome& outcome) {
+    if (!scenario_.prediction.enabled || outcome.skipped) return;
+    setup_.watcher.reconciled(
+        player_, now_ns,
+        {snapshot, applied, outcome, predictor_.position(), predictor_.history(), predictor_.others()});
+    frames_.add_correction(smoothing_offset_, outcome.moved);
+    for (PredictedEntity& other : predictor_.others()) frames_.add_correction(other.smoothing_offset, other.moved);
+  }
+
+  void draw_scene(Nanos /*local_ns*/, Nanos host_moment_ns) override {
+    scene_.draw(replica_.entities(), [=](const RemoteEntity& /*entity*/) { return host_moment_ns; });
+    frame_.shown_command =
+        predictor_.started() && scenario_.prediction.enabled ? predictor_.history().back().number : applied_;
+    frame_.smoothing_offset = smoothing_offset_;
+    frames_.decay(smoothing_offset_);
+    if (scenario_.prediction.others == Guess::kOff) return;
+    for (PredictedEntity& other : predictor_.others()) {
+      if (other.exists) scene_.move(other.slot, other.position + other.smoothing_offset);
+      frames_.decay(other.smoothing_offset);
+    }
+  }
+
+  std::int64_t applied_ = -1;  ///< The newest command that the host is known to have applied.
+  std::int64_t first_to_send_ = 0;
+  Vec3 smoothing_offset_;
+  std::int64_t own_snapshot_ = -1;            ///< The newest snapshot that covered this client's own player.
+  std::uint32_t last_needed_slot_ = player_;  ///< A split snapshot is reconciled when the part with this slot arrives.
+};
 
 class HostAuthority final : public Host {
  public:
@@ -18,13 +161,12 @@ class HostAuthority final : public Host {
   }
 
  private:
-  /// One player's.
+  /// One player's queued commands, and the command that was applied last.
   struct Commands {
     InputQueue queue;
-    /// The last command applied, and whether the watcher has yet to hear of it.
     std::vector<double> input;
     AppliedCommand applied{};
-    bool unreported = false;
+    bool unreported = false;  ///< `applied` has not yet been reported to the watcher.
     std::optional<double> claimed_tick{};
   };
 
@@ -137,7 +279,7 @@ class HostAuthority final : public Host {
     commands.unreported = true;
   }
 
-  // A shot can only hit what its shooter is told of, which also keeps its cost in step with the view.
+  // A shot can hit only entities that are replicated to the shooter. This also keeps the test fast in a large world.
   void resolve_shots() {
     bool any_hit = false;
     for (const PendingShot& pending : shots_) {
@@ -147,17 +289,15 @@ class HostAuthority final : public Host {
       ResolvedShot resolved{pending.player, pending.command, rewind.bodies(),
                             round_to_whole((static_cast<double>(tick_) - rewind.tick()) * scenario_.rates.tick_ns()),
                             rewind.clamped()};
-      double nearest_m = 0;
-      for (const SnapshotSender::Known& known : session.sender.view()) {
+      double nearest_m = INFINITY;
+      for (const SnapshotSender::ViewEntry& entry : session.sender.view()) {
         const std::optional<Vec3> position =
-            known.slot == pending.player ? std::nullopt : rewind.bodies().position(known.slot);
-        if (!position) continue;
-        const std::optional<double> entry_m =
-            pending.shot.reaches(*position, scenario_.schema.kinds[known.kind].hit_radius_m);
-        if (!entry_m || (resolved.victim && *entry_m >= nearest_m)) continue;
-        nearest_m = *entry_m;
-        resolved.victim = known.slot;
-        resolved.behind_m = distance(*position, world_.table().position(known.slot));
+            entry.slot == pending.player ? std::nullopt : rewind.bodies().position(entry.slot);
+        if (!position ||
+            !pending.shot.hits_nearer(*position, scenario_.schema.kinds[entry.kind].hit_radius_m, nearest_m))
+          continue;
+        resolved.victim = entry.slot;
+        resolved.behind_m = distance(*position, world_.table().position(entry.slot));
       }
       setup_.watcher.shot_resolved(resolved);
       if (!resolved.victim) continue;

@@ -28,9 +28,9 @@ bool InputQueue::begin_tick() {
     return false;
   }
   credits_ = settings_.paced ? std::min(credits_ + 1, settings_.credits) : settings_.credits;
-  least_depth_ = ticks_watched_ == 0 ? depth() : std::min(least_depth_, depth());
+  min_depth_ = ticks_watched_ == 0 ? depth() : std::min(min_depth_, depth());
   if (++ticks_watched_ >= ticks_per_packet_) {
-    reported_depth_ = static_cast<std::uint32_t>(least_depth_);
+    reported_depth_ = static_cast<std::uint32_t>(min_depth_);
     ticks_watched_ = 0;
   }
   return true;

@@ -7,40 +7,38 @@ namespace netplay {
 
 struct QueuedCommand {
   std::int64_t number = 0;
-  std::vector<Word> words;  ///< As CommandCodec lays them out.
-  /// The moment that the player was looking at, in ticks, if the command may shoot.
+  std::vector<Word> words;  ///< The input, as CommandCodec packs it.
+  /// If the command may shoot: the moment that the player was viewing, in the host's ticks.
   std::optional<double> claimed_tick;
 };
 
-/// One player's commands on the host. The player earns one credit a tick and spends one on each command, so it can
-/// catch up after a gap, but never get ahead of the host's clock.
+/// The host's jitter buffer for one player's commands. With pacing, the player earns one credit a tick and spends one
+/// on each command, so it can catch up after a gap but cannot run faster than the host's clock.
 class InputQueue {
  public:
   InputQueue(const InputSettings& settings, const Rates& rates);
 
-  /// A command no newer than one already seen is a copy, or has been skipped.
+  /// False for a duplicate, and for a command that a newer one has overtaken.
   bool is_new(std::int64_t number) const { return number > newest_seen_; }
   std::int64_t newest_seen() const { return newest_seen_; }
   struct Admission {
-    QueuedCommand* command = nullptr;  ///< To be filled in. Null if it is the one that was dropped.
-    std::int64_t dropped = -1;         ///< By a full queue.
+    QueuedCommand* command = nullptr;  ///< The entry for the caller to fill in. Null if the new command was dropped.
+    std::int64_t dropped = -1;         ///< The number of the command that a full queue dropped, or -1.
   };
-  /// Takes a new command.
   Admission push(std::int64_t number);
 
-  /// Returns false until the first command has waited long enough for the queue to reach its target depth.
+  /// Call this once a tick. It returns false at first, while the queue fills to its target depth.
   bool begin_tick();
   std::size_t depth() const { return commands_.size(); }
   const QueuedCommand& waiting(std::size_t place) const { return commands_[place]; }
   bool can_take() const { return credits_ > 0 && !commands_.empty(); }
-  /// Valid until the next push.
+  /// Removes the oldest command and spends a credit. The reference is valid until the next push.
   const QueuedCommand& take();
-  /// For a tick on which the host makes up a command.
+  /// Call this when the queue is empty and the host substitutes a command of its own.
   void spend_credit() { --credits_; }
 
-  /// -1 before the first.
-  std::int64_t last_applied() const { return last_applied_; }
-  /// What the client steers by: the least depth over one packet's worth of ticks.
+  std::int64_t last_applied() const { return last_applied_; }  ///< -1 before the first command.
+  /// The minimum depth over the ticks between two input packets. The client sets its time dilation from it.
   std::uint32_t reported_depth() const { return reported_depth_; }
 
  private:
@@ -52,7 +50,7 @@ class InputQueue {
   std::int64_t last_applied_ = -1;
   int credits_ = 0;
   int ticks_watched_ = 0;
-  std::size_t least_depth_ = 0;
+  std::size_t min_depth_ = 0;
   std::uint32_t reported_depth_;
 };
 

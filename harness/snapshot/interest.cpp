@@ -5,21 +5,21 @@
 
 namespace netplay {
 
-std::uint32_t Interest::cell_along(double offset_m) const {
+std::uint32_t InterestGrid::cell_along(double offset_m) const {
   const double cell = offset_m * cells_per_metre_;
   return cell > 0 ? static_cast<std::uint32_t>(std::min(cell, static_cast<double>(cells_across_ - 1))) : 0;
 }
 
-void Interest::rebuild(std::span<const Placement> placements) {
-  everywhere_.clear();
+void InterestGrid::rebuild(std::span<const Placement> placements) {
+  always_visible_.clear();
   visible_.clear();
   Vec3 corner;
   Vec3 far_corner;
   for (std::uint32_t slot = 0; slot < placements.size(); ++slot) {
     const Vec3& at = placements[slot].position;
-    if (placements[slot].life == 0) continue;
+    if (placements[slot].generation == 0) continue;
     if (radius_m_ <= 0 || !std::isfinite(at.x + at.y + at.z)) {
-      everywhere_.push_back(slot);
+      always_visible_.push_back(slot);
       continue;
     }
     visible_.push_back(slot);
@@ -29,9 +29,9 @@ void Interest::rebuild(std::span<const Placement> placements) {
   if (radius_m_ <= 0) return;
   corner_ = corner;
   const double side_m = std::max(far_corner.x - corner_.x, far_corner.z - corner_.z);
-  const double most_across = 1 + std::sqrt(static_cast<double>(placements.size()));
-  cells_per_metre_ = 1 / std::max(radius_m_ / 2, side_m / most_across);
-  cells_across_ = static_cast<std::uint32_t>(std::min(most_across, side_m * cells_per_metre_)) + 1;
+  const double max_cells_across = 1 + std::sqrt(static_cast<double>(placements.size()));
+  cells_per_metre_ = 1 / std::max(radius_m_ / 2, side_m / max_cells_across);
+  cells_across_ = static_cast<std::uint32_t>(std::min(max_cells_across, side_m * cells_per_metre_)) + 1;
   cell_starts_.assign(std::size_t{cells_across_} * cells_across_ + 1, 0);
   cells_.resize(visible_.size());
   for (std::size_t index = 0; index < visible_.size(); ++index) {
@@ -47,13 +47,13 @@ void Interest::rebuild(std::span<const Placement> placements) {
   marked_words_.resize((marks_.size() + 63) / 64);
 }
 
-// Marking slots in a bitmap puts them in order more cheaply than a sort would. A second one says which of its words
-// to look at.
-std::span<const std::uint32_t> Interest::visible_from(const Vec3& position) {
-  if (radius_m_ <= 0) return everywhere_;
-  visible_.resize(everywhere_.size() + occupants_.size() + 1);
+// The slots are sorted by setting bits in a bitmap, which is faster than std::sort. A second bitmap marks the words of
+// the first that are not zero.
+std::span<const std::uint32_t> InterestGrid::visible_from(const Vec3& position) {
+  if (radius_m_ <= 0) return always_visible_;
+  visible_.resize(always_visible_.size() + occupants_.size() + 1);
   std::uint32_t* const slots = visible_.data();
-  std::uint32_t* next = std::copy(everywhere_.begin(), everywhere_.end(), slots);
+  std::uint32_t* next = std::copy(always_visible_.begin(), always_visible_.end(), slots);
   const double reach_squared = radius_m_ * radius_m_;
   const Vec3 offset = position - corner_;
   const std::size_t first_column = cell_along(offset.x - radius_m_);

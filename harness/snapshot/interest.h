@@ -4,14 +4,14 @@
 
 namespace netplay {
 
-/// Finds the entities that a client is told of. A grid keeps the cost in step with what is near, not with the world.
-class Interest {
+/// Interest management: finds the entities near a player. With a grid, the cost depends on those nearby, not on all.
+class InterestGrid {
  public:
-  /// A radius of 0 sees everything.
-  explicit Interest(double radius_m) : radius_m_(radius_m) {}
+  /// With a radius of 0, every entity is visible.
+  explicit InterestGrid(double radius_m) : radius_m_(radius_m) {}
 
   void rebuild(std::span<const Placement> placements);
-  /// The live slots within the radius, in order. Valid until the next call.
+  /// The occupied slots within the radius of a position, sorted. The span is valid until the next call.
   std::span<const std::uint32_t> visible_from(const Vec3& position);
 
  private:
@@ -23,14 +23,14 @@ class Interest {
   std::uint32_t cell_along(double offset_m) const;
 
   double radius_m_;
-  std::vector<std::uint32_t> everywhere_;  ///< Live slots; under a radius, only those with no position.
+  std::vector<std::uint32_t> always_visible_;  ///< Entities with no finite position, or all of them if the radius is 0.
   std::vector<std::uint32_t> visible_;
   Vec3 corner_;
   double cells_per_metre_ = 1;
   std::uint32_t cells_across_ = 1;
-  std::vector<std::uint32_t> cells_;  ///< Of each of `visible_`, while it is rebuilt.
-  std::vector<std::uint32_t> cell_starts_;
-  std::vector<Occupant> occupants_;  ///< In order of cell.
+  std::vector<std::uint32_t> cells_;        ///< Scratch space for `rebuild`: the cell of each entity in `visible_`.
+  std::vector<std::uint32_t> cell_starts_;  ///< For each cell: the index of its first entity in `occupants_`.
+  std::vector<Occupant> occupants_;         ///< Sorted by cell.
   std::vector<std::uint64_t> marks_;
   std::vector<std::uint64_t> marked_words_;
 };

@@ -12,21 +12,21 @@ LagCompensation::LagCompensation(const LagCompensationSettings& settings, const 
       column_of_slot_(schema.slot_count(), RewoundBodies::kNoColumn) {
   for (std::uint32_t slot = 0; slot < schema.slot_count(); ++slot) {
     if (!schema.kind_at(slot).compensated) continue;
-    column_of_slot_[slot] = static_cast<std::uint32_t>(tagged_.size());
-    tagged_.push_back(slot);
+    column_of_slot_[slot] = static_cast<std::uint32_t>(compensated_slots_.size());
+    compensated_slots_.push_back(slot);
   }
-  ring_.resize(static_cast<std::size_t>(rows_) * tagged_.size());
+  ring_.resize(static_cast<std::size_t>(rows_) * compensated_slots_.size());
 }
 
 void LagCompensation::capture(std::int64_t tick, std::span<const Placement> placements) {
   ensure(open_rewinds_ == 0, "no tick is captured during a rewind");
   const Placement* before = row(tick + rows_ - 1);
   Placement* now = ring_.data() + (row(tick) - ring_.data());
-  for (std::size_t column = 0; column < tagged_.size(); ++column) {
-    const Placement& body = placements[tagged_[column]];
-    if (body.life != before[column].life) [[unlikely]] {
-      counts_.adopted_bodies += body.life != 0 ? 1 : 0;
-      counts_.released_bodies += before[column].life != 0 ? 1 : 0;
+  for (std::size_t column = 0; column < compensated_slots_.size(); ++column) {
+    const Placement& body = placements[compensated_slots_[column]];
+    if (body.generation != before[column].generation) [[unlikely]] {
+      counts_.adopted_bodies += body.generation != 0 ? 1 : 0;
+      counts_.released_bodies += before[column].generation != 0 ? 1 : 0;
     }
     now[column] = body;
   }

@@ -5,11 +5,10 @@
 
 namespace netplay {
 
-/// The recent positions of the bodies that shots can hit. A body joins the ring when it appears, and leaves when it
-/// goes.
+/// Keeps the recent positions of the entities that shots can hit, so that the host can rewind to what a shooter saw.
 class LagCompensation {
  public:
-  /// A look at the bodies as they were at one moment. Nothing may be captured while one is open.
+  /// A view of the entities at one past moment. `capture` must not be called while a Rewind exists.
   class Rewind {
    public:
     Rewind(const Rewind&) = delete;
@@ -17,7 +16,7 @@ class LagCompensation {
     ~Rewind() { --owner_.open_rewinds_; }
 
     const RewoundBodies& bodies() const { return bodies_; }
-    /// The moment, in ticks. It may lie between two.
+    /// The moment that it was rewound to, in ticks. It may have a fraction.
     double tick() const { return tick_; }
     bool clamped() const { return clamped_; }
 
@@ -33,25 +32,25 @@ class LagCompensation {
 
   LagCompensation(const LagCompensationSettings& settings, const Rates& rates, const Schema& schema);
 
-  /// Ticks come in order, from 0. Throws std::logic_error inside a rewind.
+  /// Records the positions at a tick. Call it for every tick, from 0. Throws std::logic_error while a Rewind exists.
   void capture(std::int64_t tick, std::span<const Placement> placements);
-  /// Goes back to the moment claimed, as far as that is allowed. With no claim, or compensation off, it is the present.
+  /// Rewinds to the claimed tick, clamped to the allowed range. With no claim or no compensation, it gives the present.
   Rewind rewind(std::optional<double> claimed_tick, Nanos round_trip_ns);
 
   RewindCounts& counts() { return counts_; }
 
  private:
   const Placement* row(std::int64_t tick) const {
-    return ring_.data() + static_cast<std::size_t>(tick % rows_) * tagged_.size();
+    return ring_.data() + static_cast<std::size_t>(tick % rows_) * compensated_slots_.size();
   }
 
   const LagCompensationSettings& settings_;
   const Schema& schema_;
   double tick_ns_;
   std::int64_t rows_;
-  std::vector<std::uint32_t> tagged_;
+  std::vector<std::uint32_t> compensated_slots_;
   std::vector<std::uint32_t> column_of_slot_;
-  std::vector<Placement> ring_;
+  std::vector<Placement> ring_;  ///< A row for each recent tick, with a column for each compensated slot.
   std::int64_t newest_tick_ = -1;
   int open_rewinds_ = 0;
   RewindCounts counts_;

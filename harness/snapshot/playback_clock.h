@@ -5,12 +5,12 @@
 
 namespace netplay {
 
-/// Chooses the moment to draw from one sender's stream of stamped states.
+/// Chooses the moment at which to draw one sender's states: its estimated present, minus the interpolation delay.
 class PlaybackClock {
  public:
   explicit PlaybackClock(const InterpolationSettings& settings) : settings_(&settings) {}
 
-  /// Refuses, and returns false for, a state that is no newer than the newest.
+  /// Updates the clock offset and jitter. Returns false, and does nothing, if the state is not the newest.
   bool arrive(Nanos stamp_ns, Nanos local_ns) {
     if (arrivals_ > 0 && stamp_ns <= newest_ns_) return false;
     const auto offset_ns = static_cast<double>(stamp_ns - local_ns);
@@ -18,9 +18,9 @@ class PlaybackClock {
       offset_ns_ = offset_ns;
     } else {
       offset_ns_ += settings_->clock_gain * (offset_ns - offset_ns_);
-      const auto spread_ns = static_cast<double>(std::abs((local_ns - arrived_ns_) - (stamp_ns - newest_ns_)));
-      jitter_ns_ += (spread_ns > jitter_ns_ ? settings_->jitter_rise_gain : settings_->jitter_fall_gain) *
-                    (spread_ns - jitter_ns_);
+      const auto deviation_ns = static_cast<double>(std::abs((local_ns - arrived_ns_) - (stamp_ns - newest_ns_)));
+      jitter_ns_ += (deviation_ns > jitter_ns_ ? settings_->jitter_rise_gain : settings_->jitter_fall_gain) *
+                    (deviation_ns - jitter_ns_);
     }
     newest_ns_ = stamp_ns;
     arrived_ns_ = local_ns;
@@ -33,24 +33,23 @@ class PlaybackClock {
     if (!settings_->adaptive) return settings_->delay_ns;
     return std::min(settings_->delay_ns + round_to_whole(jitter_ns_), settings_->max_delay_ns);
   }
-  /// The moment to draw now, on the sender's clock. It never runs backward.
+  /// Returns the moment to draw at this local time, on the sender's clock. The moment never moves backward.
   Nanos advance(Nanos local_ns) { return moment_ns_ = std::max(moment_ns_, local_ns + shift_ns_); }
   Nanos moment_ns() const { return moment_ns_; }
   Playback playback() const {
     if (arrivals_ < 2 || moment_ns_ > newest_ns_ + settings_->max_extrapolation_ns) return Playback::kStale;
     return moment_ns_ > newest_ns_ ? Playback::kExtrapolating : Playback::kInterpolating;
   }
-
   StreamPlayback stream() const { return {moment_ns_, playback()}; }
 
  private:
   const InterpolationSettings* settings_;
   std::int64_t arrivals_ = 0;
-  double offset_ns_ = 0;
+  double offset_ns_ = 0;  ///< The sender's time minus the local time of arrival, as a moving average.
   double jitter_ns_ = 0;
   Nanos newest_ns_ = 0;
   Nanos arrived_ns_ = 0;
-  Nanos shift_ns_ = 0;
+  Nanos shift_ns_ = 0;  ///< `offset_ns_` minus the interpolation delay.
   Nanos moment_ns_ = -kNever;
 };
 

@@ -9,23 +9,21 @@ Predictor::Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t
       rates_(scenario.rates),
       player_(player),
       simulates_(simulates),
-      copies_others_(std::ranges::any_of(schema_.kinds, &Kind::predicted)),
-      is_self_contained_(settings_.enabled && settings_.snap_state && settings_.omitted == 0 && !copies_others_),
       is_built_in_(scenario.game.source.is_built_in),
       history_limit_(history_limit),
       world_(scenario, seed),
       no_input_(schema_.input.value_count),
       host_state_(schema_.player().layout.value_count),
-      scratch_values_(schema_.most_of(&Layout::value_count)) {
+      scratch_values_(schema_.max_per_entity(&Layout::value_count)) {
   if (settings_.others != Guess::kOff) forwarded_.emplace(scenario);
 }
 
 void Predictor::start(const Replica& replica) {
   HostState host;
-  host.copy_from(replica, player_, copies_others_);
+  host.copy_from(replica, player_, predicts_others_);
   schema_.player().layout.dequantize(host.words.data(), host_state_.data());
   world_.restore(player_, host_state_);
-  copy_predicted_kinds(host);
+  restore_predicted_entities(host);
   history_.recycle_back().state = state();
 }
 
@@ -42,8 +40,8 @@ Prediction& Predictor::begin_command() {
 void Predictor::step(const double* input, bool replaying) {
   std::vector<PredictedEntity>& others = world_.others;
   for (std::size_t nth = 0; forwarded_ && nth < others.size() && others[nth].slot < schema_.player().end_slot(); ++nth)
-    others[nth].input = forwarded_->command(nth, steps_since_copy_);
-  ++steps_since_copy_;
+    others[nth].input = forwarded_->command(nth, steps_since_snapshot_);
+  ++steps_since_snapshot_;
   world_.step(input, replaying);
 }
 
@@ -57,13 +55,13 @@ void Predictor::predict() {
   command.effects = world_.effects();
 }
 
-const HostState* Predictor::take_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied) {
+const HostState* Predictor::queue_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied) {
   HostState& newest = waiting_.recycle_back();
   newest.snapshot = snapshot;
   newest.applied = applied;
-  newest.copy_from(replica, player_, copies_others_);
+  newest.copy_from(replica, player_, predicts_others_);
   if (settings_.reconcile_delay_ns == 0) return &newest;
-  // Times of ticks are rounded to nanoseconds, so a delay of whole ticks needs a little slack.
+  // The times of ticks are rounded to nanoseconds, so a delay of a whole number of ticks needs 2 ns of slack.
   const Nanos due_ns = rates_.time_of_snapshot(snapshot) - settings_.reconcile_delay_ns + 2;
   const auto is_due = [&](const HostState& host) { return rates_.time_of_snapshot(host.snapshot) <= due_ns; };
   while (waiting_.size() > 1 && is_due(waiting_[1])) waiting_.pop_front();
@@ -75,14 +73,14 @@ ReplayOutcome Predictor::reconcile() {
   const Layout& layout = schema_.player().layout;
   layout.dequantize(host.words.data(), host_state_.data());
   const std::int64_t commands_behind = host.applied - history_.front().number;
-  // A replay that lacked some of the commands would be a correction that the host never asked for.
+  // The history no longer has all the commands. Replaying only some of them would cause a false correction.
   if (commands_behind < 0 && simulates_) return {.moved = {}, .skipped = true};
   const auto place = static_cast<std::size_t>(std::clamp<std::int64_t>(commands_behind, 0, std::ssize(history_) - 1));
-  const std::vector<double>& believed = history_[place].state;
-  const bool agrees = believed == host_state_;
+  const std::vector<double>& predicted = history_[place].state;
+  const bool agrees = predicted == host_state_;
   ReplayOutcome outcome;
   if (!agrees)
-    outcome.mispredicted = layout.differing_fields(believed.data(), host_state_.data(), settings_.tolerance_steps());
+    outcome.mispredicted = layout.differing_fields(predicted.data(), host_state_.data(), settings_.tolerance_steps());
   const bool must_end_as_before = agrees && is_self_contained_;
   if (!must_end_as_before || !is_built_in_) {
     for (FieldMask omitted = settings_.omitted; omitted != 0;) {
@@ -91,13 +89,13 @@ ReplayOutcome Predictor::reconcile() {
     }
     refill(state_before_, state().data(), state().size());
     world_.restore(player_, host_state_);
-    copy_predicted_kinds(host);
+    restore_predicted_entities(host);
     if (simulates_) replay_after(place);
     outcome.replayed_from = host_state_.data();
     outcome.moved = position() - schema_.player().position.of_values(state_before_.data());
     if (must_end_as_before && state() != state_before_)
       outcome.unrepeatable = layout.differing_fields(state_before_.data(), state().data(), settings_.tolerance_steps());
-    if (forwarded_) note_moves_of_others();
+    if (forwarded_) measure_corrections_of_others();
   }
   for (std::size_t index = place + 1; simulates_ && index < history_.size(); ++index)
     outcome.effects_muted += static_cast<std::uint64_t>(std::popcount(history_[index].effects));
@@ -108,7 +106,7 @@ void Predictor::replay_after(std::size_t place) {
   std::int64_t tick = rates_.tick_of_snapshot(waiting_.front().snapshot);
   std::size_t newer = 1;
   for (std::size_t index = place + 1; index < history_.size(); ++index, ++tick) {
-    // Snapshots that still wait tell what the other players really did, so those commands need no guess.
+    // A newer snapshot that is still waiting has the other players' real commands, so those need not be predicted.
     if (forwarded_ && newer < waiting_.size() && rates_.tick_of_snapshot(waiting_[newer].snapshot) <= tick)
       read_forwarded_commands(waiting_[newer++]);
     Prediction& command = history_[index];
@@ -118,10 +116,11 @@ void Predictor::replay_after(std::size_t place) {
   }
 }
 
-void Predictor::note_moves_of_others() {
+void Predictor::measure_corrections_of_others() {
   for (PredictedEntity& other : world_.others) {
-    const auto before = std::ranges::lower_bound(copied_before_, other.slot, {}, &PredictedEntity::slot);
-    if (before == copied_before_.end() || before->slot != other.slot || before->life != other.life) continue;
+    const auto before = std::ranges::lower_bound(previous_others_, other.slot, {}, &PredictedEntity::slot);
+    if (before == previous_others_.end() || before->slot != other.slot || before->generation != other.generation)
+      continue;
     if (!before->exists || !other.exists) continue;
     other.moved = other.position - before->position;
     other.smoothing_offset = before->smoothing_offset;
@@ -135,7 +134,7 @@ void Predictor::finish_reconciliation(const ReplayOutcome& outcome) {
 }
 
 void Predictor::read_forwarded_commands(const HostState& host) {
-  steps_since_copy_ = 0;
+  steps_since_snapshot_ = 0;
   const std::vector<PredictedEntity>& others = world_.others;
   for (std::size_t nth = 0; forwarded_ && nth < others.size() && others[nth].slot < schema_.player().end_slot();
        ++nth) {
@@ -145,22 +144,22 @@ void Predictor::read_forwarded_commands(const HostState& host) {
   }
 }
 
-void Predictor::copy_predicted_kinds(const HostState& host) {
-  if (!copies_others_) return;
+void Predictor::restore_predicted_entities(const HostState& host) {
+  if (!predicts_others_) return;
   std::vector<PredictedEntity>& copied = world_.others;
-  copied_before_.swap(copied);
+  previous_others_.swap(copied);
   copied.clear();
   for (const HostState::Other& other : host.others) {
     const Kind& kind = schema_.kind_at(other.slot);
     if (&kind == &schema_.player() &&
-        !std::ranges::binary_search(copied_before_, other.slot, {}, &PredictedEntity::slot))
+        !std::ranges::binary_search(previous_others_, other.slot, {}, &PredictedEntity::slot))
       world_.game().add_player(other.slot);
     kind.layout.dequantize(&host.words[other.first_word], scratch_values_.data());
     world_.game().restore(other.slot, scratch_values_.data());
-    copied.push_back({other.slot, other.life, true, kind.position.of_values(scratch_values_.data())});
+    copied.push_back({other.slot, other.generation, true, kind.position.of_values(scratch_values_.data())});
   }
   read_forwarded_commands(host);
-  for (const PredictedEntity& before : copied_before_) {
+  for (const PredictedEntity& before : previous_others_) {
     if (std::ranges::binary_search(copied, before.slot, {}, &PredictedEntity::slot)) continue;
     if (schema_.kind_of_slot[before.slot] == 0)
       world_.game().remove_player(before.slot);

@@ -1,37 +1,62 @@
 #pragma once
 
 #include "harness/snapshot/forwarded_commands.h"
-#include "harness/snapshot/host_state.h"
+#include "harness/snapshot/replica.h"
 #include "harness/world/predicted_world.h"
 
 namespace netplay {
 
-/// Runs a client's own player and the predicted kinds ahead of the host, and replays the commands in flight
-/// from each snapshot.
+/// A copy of one snapshot's state of everything that a client predicts. It is kept until the client reconciles with it.
+struct HostState {
+  struct Other {
+    std::uint32_t slot = 0;
+    std::uint8_t generation = 0;
+    std::size_t first_word = 0;  ///< Its index in `words`.
+  };
+
+  void copy_from(const Replica& replica, std::uint32_t player, bool with_others) {
+    const std::vector<Word>& own = replica.find(player)->words;
+    refill(words, own.data(), own.size());
+    others.clear();
+    if (!with_others) return;
+    for (const RemoteEntity& entity : replica.entities()) {
+      if (!entity.kind->predicted || !entity.exists() || entity.slot == player) continue;
+      others.push_back({entity.slot, entity.generation, words.size()});
+      words.insert(words.end(), entity.words.begin(), entity.words.end());
+    }
+  }
+
+  std::int64_t snapshot = 0;
+  std::int64_t applied = -1;  ///< The last of the client's commands that the host had applied.
+  std::vector<Word> words;    ///< The quantized state: the client's own player first, and then `others`.
+  std::vector<Other> others;  ///< The other predicted entities, sorted by slot.
+};
+
+/// Client-side prediction and reconciliation. It simulates a client's own player and the predicted kinds ahead of the
+/// host. For each snapshot, it restores the host's state and replays the commands that the host had not yet applied.
 class Predictor {
  public:
-  /// One that does not simulate leaves its player where the host last put it.
+  /// If `simulates` is false, the player stays at the last state from the host. `history_limit` is in commands.
   Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t player, bool simulates,
             std::size_t history_limit);
 
   bool started() const { return !history_.empty(); }
-  /// Begins from the host's first word on the player.
+  /// Starts predicting from the first state of this player that the host has sent.
   void start(const Replica& replica);
 
-  /// The next command, with zeros for its input. Fill it in, then call `predict`.
+  /// Adds a command with an all-zero input to the history. Fill in the input, and then call `predict`.
   Prediction& begin_command();
-  /// Afterwards `world()` has the command's shots and effects.
+  /// Simulates the newest command. Afterwards `world()` has its shots and effects.
   void predict();
 
-  /// Keeps a snapshot for its reconciliation. Gives the newest one that has waited for prediction.reconcile_delay, if
-  /// any has.
-  const HostState* take_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied);
-  /// Starts again from that snapshot, and replays the commands that the host had not applied. The history keeps the
-  /// earlier commands until `finish_reconciliation`.
+  /// Queues a snapshot. Returns the newest queued one that has waited for prediction.reconcile_delay, or null.
+  const HostState* queue_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied);
+  /// Restores the state that `queue_snapshot` returned, and replays the commands that the host had not applied.
   ReplayOutcome reconcile();
+  /// Discards the acknowledged commands. It is separate from `reconcile` so that the observer can see them first.
   void finish_reconciliation(const ReplayOutcome& outcome);
 
-  /// The first entry is the last command that the host has acknowledged, or stands for the start.
+  /// The first entry is the newest acknowledged command, or at first the initial state. Unacknowledged ones follow.
   Ring<Prediction>& history() { return history_; }
   const std::vector<double>& state() const { return world_.state(); }
   const Vec3& position() const { return world_.position(); }
@@ -41,18 +66,18 @@ class Predictor {
  private:
   void step(const double* input, bool replaying);
   void replay_after(std::size_t place);
-  void copy_predicted_kinds(const HostState& host);
+  void restore_predicted_entities(const HostState& host);
   void read_forwarded_commands(const HostState& host);
-  void note_moves_of_others();
+  void measure_corrections_of_others();
 
   const Schema& schema_;
   const PredictionSettings& settings_;
   const Rates& rates_;
   std::uint32_t player_;
   bool simulates_;
-  bool copies_others_;
-  /// Whether the player's state and commands are all that a replay may depend on.
-  bool is_self_contained_;
+  bool predicts_others_ = std::ranges::any_of(schema_.kinds, &Kind::predicted);
+  /// Whether a replay depends only on the player's state and commands, so that it must repeat a correct prediction.
+  bool is_self_contained_ = settings_.enabled && settings_.snap_state && settings_.omitted == 0 && !predicts_others_;
   bool is_built_in_;
   std::size_t history_limit_;
   PredictedWorld world_;
@@ -62,9 +87,9 @@ class Predictor {
   std::vector<double> host_state_;
   std::vector<double> scratch_values_;
   std::vector<double> state_before_;
-  std::vector<PredictedEntity> copied_before_;
+  std::vector<PredictedEntity> previous_others_;
   std::optional<ForwardedCommands> forwarded_;
-  std::size_t steps_since_copy_ = 0;
+  std::size_t steps_since_snapshot_ = 0;
 };
 
 }  // namespace netplay

@@ -6,14 +6,14 @@
 
 namespace netplay {
 
-/// The bodies of one snapshot's records. Clients that are owed the same fields of an entity get the same bits, so each
-/// body is encoded once, and booked once for all its uses.
+/// Caches the encoded entity records of one snapshot. Clients that need the same fields of an entity get the same bits,
+/// so each record's body is encoded only once.
 class RecordCache {
  public:
   RecordCache(const Protocol& protocol, Ledger& ledger)
       : protocol_(protocol), ledger_(ledger), newest_of_slot_(protocol.schema.slot_count()), bodies_(1) {}
 
-  /// No fields means that the entity is gone; all of them introduce it.
+  /// Writes an entity's record. With no `fields` it despawns the entity, and with all of them it spawns the entity.
   void write(BitCursor& cursor, std::uint32_t slot, FieldMask fields, const EntityTable& table) {
     std::uint32_t index = newest_of_slot_[slot];
     while (index != 0 && bodies_[index].fields != fields) index = bodies_[index].older;
@@ -25,7 +25,7 @@ class RecordCache {
     const std::uint32_t index = newest_of_slot_[slot];
     netplay::prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
   }
-  /// Books what was written, and forgets it. Due before the table is published again.
+  /// Adds the bits that were written to the ledger, and empties the cache. Call it after each snapshot.
   void close_snapshot();
 
  private:
@@ -34,7 +34,7 @@ class RecordCache {
     std::size_t first_word = 0;
     std::size_t bits = 0;
     std::uint32_t slot = 0;
-    std::uint32_t older = 0;  ///< Another body of the same slot, or 0.
+    std::uint32_t older = 0;  ///< The index of the previous body for the same slot, or 0.
     std::uint32_t uses = 0;
   };
 
@@ -43,7 +43,7 @@ class RecordCache {
   const Protocol& protocol_;
   Ledger& ledger_;
   std::vector<std::uint32_t> newest_of_slot_;
-  std::vector<Body> bodies_;  ///< From 1.
+  std::vector<Body> bodies_;  ///< Index 0 is unused, and means "none".
   std::vector<Word> words_;
   std::size_t words_used_ = 0;
 };

@@ -1,45 +1,45 @@
 #pragma once
 
+#include "harness/snapshot/interpolation_buffer.h"
 #include "harness/snapshot/playback_clock.h"
-#include "harness/snapshot/track.h"
 #include "harness/wire/protocol.h"
 
 namespace netplay {
 
-/// How many entities ahead a loop asks the cache for buffers. In a crowd they have left it since the last visit.
-constexpr std::ptrdiff_t kLookAhead = 8;
+/// How many entities ahead a loop prefetches. With many players, their buffers have left the CPU cache between visits.
+constexpr std::ptrdiff_t kPrefetchDistance = 8;
 
-/// One entity as a client knows it.
+/// A client's copy of one entity.
 struct RemoteEntity {
   RemoteEntity(const Kind& of, const InterpolationSettings& settings)
-      : track(settings.buffer_snapshots, settings.max_extrapolation_ns, of.rotation_field.has_value()),
+      : buffer(settings.buffer_snapshots, settings.max_extrapolation_ns, of.rotation_field.has_value()),
         kind(&of),
         words(of.layout.word_count) {}
 
   Seen seen;  ///< As it was last drawn.
   std::uint32_t slot = 0;
-  std::uint8_t life = 0;
+  std::uint8_t generation = 0;
   std::uint8_t kind_index = 0;
   bool was_drawn = false;
-  bool tracks_snapshots = false;  ///< False for the client's own player, a relayed one, and what has no position.
-  /// When the host said that it was gone. It is still drawn until that moment.
-  Nanos gone_ns = kNever;
-  Track track;
+  /// False for the client's own player, a relayed player, and a kind with no position.
+  bool interpolates_snapshots = false;
+  /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
+  Nanos despawn_ns = kNever;
+  InterpolationBuffer buffer;
   const Kind* kind;
-  std::int64_t heard_in = 0;  ///< The newest snapshot with a record of it.
+  std::int64_t last_record_snapshot = 0;  ///< The newest snapshot that had a record of it.
   std::vector<Word> words;
-  /// Under client authority each player's states come on its own clock.
-  std::unique_ptr<PlaybackClock> clock;
+  std::unique_ptr<PlaybackClock> clock;  ///< Only for a relayed player, whose states have its own client's timestamps.
 
-  bool exists() const { return gone_ns == kNever; }
-  [[gnu::always_inline]] void add_to_track(Nanos stamp_ns) {
-    if (track.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) add_rotation();
+  bool exists() const { return despawn_ns == kNever; }
+  [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
+    if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) add_rotation();
   }
   void add_rotation();
 };
 
-/// One snapshot, or one part of a split one, that has been taken in.
-struct DecodedUnit {
+/// The header of a snapshot that a client has decoded, or of one part of a split snapshot.
+struct DecodedPart {
   SnapshotHeader header;
   std::int64_t number = 0;
   bool is_first_of_snapshot = false;
@@ -47,7 +47,7 @@ struct DecodedUnit {
   bool covers(std::uint32_t slot) const { return header.first_slot <= slot && slot < header.end_slot; }
 };
 
-/// A client's copy of the world: all that it has decoded, and nothing more.
+/// A client's copy of the world. It contains only what the client has decoded from packets.
 class Replica {
  public:
   using Entities = std::vector<RemoteEntity>;
@@ -55,49 +55,49 @@ class Replica {
   Replica(const Protocol& protocol, std::uint32_t player)
       : protocol_(protocol), player_(player), spares_(protocol.schema.kinds.size()) {}
 
-  /// The reader is past the packet's type. After an error the acknowledgement asks for a full snapshot, and only a
-  /// full one is taken.
-  Decoded decode(BitReader& reader, DecodedUnit& unit);
-  /// All but the time held.
+  /// Decodes a snapshot whose packet type has been read. After a missing baseline or a malformed record, the
+  /// acknowledgement asks for a full snapshot, and deltas are refused until one arrives.
+  DecodeResult decode(BitReader& reader, DecodedPart& part);
+  /// The acknowledgement to send. The caller fills in how long it was held.
   const Acknowledgement& acknowledgement() const { return ack_; }
 
-  /// In order of slot, with those that are gone but still drawn. Decoding and forgetting move them.
+  /// Sorted by slot, with despawned entities that are still drawn. `decode` and `forget_until` invalidate the span.
   std::span<const RemoteEntity> entities() const { return entities_; }
   std::span<RemoteEntity> entities() { return entities_; }
   const RemoteEntity* find(std::uint32_t slot) const;
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
-  /// Lets go of the entities that had gone by this moment.
+  /// Removes the entities that despawned at or before this moment.
   void forget_until(Nanos moment_ns) {
-    if (moment_ns >= first_gone_ns_) forget_gone(moment_ns);
+    if (moment_ns >= first_despawn_ns_) remove_despawned(moment_ns);
   }
 
  private:
-  std::size_t place_of(std::uint32_t slot) const;
-  bool is_late(const DecodedUnit& unit) const;
-  bool has_baseline(const DecodedUnit& unit) const;
-  bool read_records(BitReader reader, const DecodedUnit& unit, Nanos stamp_ns);
-  [[gnu::noinline]] RemoteEntity& introduce(RemoteEntity* held, std::uint32_t slot, std::uint8_t life);
-  [[gnu::always_inline]] inline void note_heard(RemoteEntity& entity, FieldMask fields, const DecodedUnit& unit,
-                                                Nanos stamp_ns) const;
+  std::size_t index_of(std::uint32_t slot) const;
+  bool is_late(const DecodedPart& part) const;
+  bool has_baseline(const DecodedPart& part) const;
+  bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);
+  [[gnu::noinline]] RemoteEntity& spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_t generation);
+  [[gnu::always_inline]] inline void handle_record(RemoteEntity& entity, FieldMask fields, const DecodedPart& part,
+                                                   Nanos stamp_ns) const;
   bool is_position_due(const RemoteEntity& entity) const {
     return ((kinds_with_position_due_ >> entity.kind_index) & 1U) != 0;
   }
-  void admit_newcomers();
-  void pass_over(RemoteEntity& entity, const DecodedUnit& unit, Nanos stamp_ns);
-  void mark_gone(RemoteEntity& entity, Nanos stamp_ns);
-  void note_taken(const DecodedUnit& unit);
-  void forget_gone(Nanos moment_ns);
+  void merge_spawned();
+  void handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns);
+  void despawn(RemoteEntity& entity, Nanos stamp_ns);
+  void record_for_ack(const DecodedPart& part);
+  void remove_despawned(Nanos moment_ns);
 
   const Protocol& protocol_;
   std::uint32_t player_;
   Entities entities_;
-  Entities newcomers_;  ///< Those of the unit being read, so that the others are moved only once.
+  Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.
   std::uint64_t kinds_with_position_due_ = 0;
-  std::vector<Entities> spares_;  ///< By kind, so that entities come and go without allocating.
-  Nanos first_gone_ns_ = kNever;
+  std::vector<Entities> spares_;  ///< A pool for each kind, so that spawning does not allocate.
+  Nanos first_despawn_ns_ = kNever;
   std::int64_t newest_ = -1;
-  std::uint64_t snapshots_held_ = 0;  ///< Bit 0 is the newest.
-  std::int64_t fresh_start_ = -1;
+  std::uint64_t snapshots_held_ = 0;  ///< One bit for each recent snapshot that was decoded. Bit 0 is the newest.
+  std::int64_t reset_snapshot_ = -1;  ///< When the host last reset. An entity with no record since then has despawned.
   Acknowledgement ack_;
 };
 

@@ -5,87 +5,88 @@
 namespace netplay {
 namespace {
 
-/// Half of what a unit's number on the wire can tell apart.
-constexpr std::size_t kMostUnitsInFlight = 32768;
-/// With more records than this, the host's tables are likely too large for the cache.
-constexpr std::size_t kCrowdedRecords = 64;
+/// Half the range of a sequence number, so that an acknowledgement is never ambiguous.
+constexpr std::size_t kMaxPartsInFlight = 32768;
+/// With more records than this, the host's tables are probably not in the CPU cache, so prefetching pays.
+constexpr std::size_t kPrefetchThresholdRecords = 64;
 
 }  // namespace
 
-void SnapshotSender::start_afresh(std::int64_t number) {
+void SnapshotSender::reset_to_full_snapshot(std::int64_t number) {
   view_.clear();
-  units_.clear();
+  sent_parts_.clear();
   baseline_.reset();
-  fresh_start_ = number;
-  must_start_afresh_ = false;
+  reset_snapshot_ = number;
+  must_reset_ = false;
 }
 
 void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint32_t> visible,
                                  const EntityTable& table) {
-  if (must_start_afresh_ || number - baseline_.value_or(fresh_start_) > protocol_.scenario.snapshots.baselines)
-    start_afresh(number);
-  // Most often nothing has come or gone, and the view can stay where it is.
+  if (must_reset_ || number - baseline_.value_or(reset_snapshot_) > protocol_.scenario.snapshots.baselines)
+    reset_to_full_snapshot(number);
+  // Usually no entity has entered or left the view, so it is updated in place.
   std::size_t same = 0;
   for (; same < std::min(view_.size(), visible.size()); ++same) {
-    Known& known = view_[same];
-    if (known.slot != visible[same] || known.life != table.life(known.slot)) break;
-    known.owed |= table.just_changed(known.slot);
+    ViewEntry& entry = view_[same];
+    if (entry.slot != visible[same] || entry.generation != table.generation(entry.slot)) break;
+    entry.dirty |= table.just_changed(entry.slot);
   }
   if (same == view_.size() && same == visible.size()) return;
 
   next_view_.clear();
   auto old = view_.begin() + static_cast<std::ptrdiff_t>(same);
-  const auto pass_leavers_below = [&](std::uint32_t slot) {
+  const auto despawn_those_below = [&](std::uint32_t slot) {
     for (; old != view_.end() && old->slot < slot; ++old) {
-      const bool client_knows = old->life == 0 && old->confirmed;
+      const bool client_knows = old->generation == 0 && old->confirmed;
       if (!client_knows)
-        next_view_.push_back(old->life == 0 ? *old : Known{.slot = old->slot, .kind = old->kind, .since = number});
+        next_view_.push_back(
+            old->generation == 0 ? *old : ViewEntry{.slot = old->slot, .kind = old->kind, .since_snapshot = number});
     }
   };
   for (const std::uint32_t slot : visible.subspan(same)) {
-    pass_leavers_below(slot);
+    despawn_those_below(slot);
     const bool has_slot = old != view_.end() && old->slot == slot;
-    if (has_slot && old->life == table.life(slot)) {
+    if (has_slot && old->generation == table.generation(slot)) {
       next_view_.push_back(*old);
-      next_view_.back().owed |= table.just_changed(slot);
+      next_view_.back().dirty |= table.just_changed(slot);
     } else {
       next_view_.push_back({.slot = slot,
-                            .life = table.life(slot),
+                            .generation = table.generation(slot),
                             .kind = protocol_.schema.kind_of_slot[slot],
-                            .since = number,
-                            .owed = protocol_.schema.kind_at(slot).layout.all()});
+                            .since_snapshot = number,
+                            .dirty = protocol_.schema.kind_at(slot).layout.all_fields});
     }
     if (has_slot) ++old;
   }
-  pass_leavers_below(protocol_.schema.slot_count());
+  despawn_those_below(protocol_.schema.slot_count());
   view_.resize(same);
   view_.insert(view_.end(), next_view_.begin(), next_view_.end());
 }
 
 void SnapshotSender::list_records(std::int64_t number) {
   records_.resize(view_.size());
-  const FieldMask owed_anyway = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
+  const FieldMask always_dirty = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
   const std::uint32_t player = player_;
   Record* next = records_.data();
   std::uint32_t end_of_kind = 0;
   FieldMask due = 0;
   std::uint32_t place = 0;
-  for (const Known& known : view_) {
-    if (known.slot >= end_of_kind) [[unlikely]] {
-      end_of_kind = protocol_.schema.kinds[known.kind].end_slot();
-      due = protocol_.due_fields(known.kind, number);
+  for (const ViewEntry& entry : view_) {
+    if (entry.slot >= end_of_kind) [[unlikely]] {
+      end_of_kind = protocol_.schema.kinds[entry.kind].end_slot();
+      due = protocol_.due_fields(entry.kind, number);
     }
-    FieldMask fields = (known.owed | owed_anyway) & due;
-    bool is_news = fields != 0;
-    if (!known.confirmed || known.life == 0 || known.slot == player) [[unlikely]] {
-      fields |= (known.owed | owed_anyway) & protocol_.own_fields();
+    FieldMask fields = (entry.dirty | always_dirty) & due;
+    bool needs_record = fields != 0;
+    if (!entry.confirmed || entry.generation == 0 || entry.slot == player) [[unlikely]] {
+      fields |= (entry.dirty | always_dirty) & protocol_.own_fields;
       fields &= ~protocol_.forwarded_fields();
-      if (!known.confirmed) fields = protocol_.schema.kinds[known.kind].layout.all();
-      if (known.life == 0) fields = 0;
-      is_news = fields != 0 || !known.confirmed;
+      if (!entry.confirmed) fields = protocol_.schema.kinds[entry.kind].layout.all_fields;
+      if (entry.generation == 0) fields = 0;
+      needs_record = fields != 0 || !entry.confirmed;
     }
-    *next = {known.slot, place++, fields};
-    next += is_news ? 1 : 0;
+    *next = {entry.slot, place++, fields};
+    next += needs_record ? 1 : 0;
   }
   records_.resize(static_cast<std::size_t>(next - records_.data()));
 }
@@ -93,14 +94,14 @@ void SnapshotSender::list_records(std::int64_t number) {
 std::size_t SnapshotSender::body_bits(const Record& record) const {
   const Layout& layout = protocol_.schema.kind_at(record.slot).layout;
   if (record.fields == 0) return 2;
-  if (record.fields == layout.all()) return 2 + kLifeBits + layout.bits;
+  if (record.fields == layout.all_fields) return 2 + kGenerationBits + layout.bits;
   std::size_t bits = 1 + layout.field_count;
   for (FieldMask fields = record.fields; fields != 0;) bits += layout.fields[pop_field(fields)].bits;
   return bits;
 }
 
-// The priority accumulator: what waits gains its kind's priority with each snapshot, and starts again when sent. The
-// client's own player goes first. Returns the bits that did not fit.
+// A priority accumulator: an entity that waits gains its kind's priority with each snapshot, and returns to 0 when it
+// is sent. The client's own player goes first. Returns the number of bits that did not fit.
 std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
   std::ranges::sort(records_, [&](const Record& a, const Record& b) {
@@ -108,7 +109,7 @@ std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
     const double difference = view_[a.place].priority - view_[b.place].priority;
     return difference != 0 ? difference > 0 : a.slot < b.slot;
   });
-  // The kept records stay in order of slot at the front, since each one's cost depends on its neighbours.
+  // The chosen records stay sorted by slot at the front, since a record's size depends on its neighbours.
   const auto gap_bits = [](std::int64_t from, std::int64_t to) {
     return gamma_bits(static_cast<std::uint32_t>(to - from));
   };
@@ -151,7 +152,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
   const HeaderShape& shape = protocol_.shape;
   header.number = static_cast<std::uint32_t>(number);
   header.full = !baseline_;
-  header.age = static_cast<std::uint32_t>(number - baseline_.value_or(fresh_start_));
+  header.age = static_cast<std::uint32_t>(number - baseline_.value_or(reset_snapshot_));
   list_records(number);
   std::size_t room_bits = 0;
   if (shape.split || shape.prioritized) {
@@ -163,27 +164,27 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
   for (std::size_t first = 0; sent.packets == 0 || first < records_.size();) {
     const std::size_t end = shape.split ? end_of_part(first, header.first_slot, room_bits) : records_.size();
     const std::span<const Record> records = std::span(records_).subspan(first, end - first);
-    newest_unit_ = shape.split ? newest_unit_ + 1 : number;
-    header.unit = static_cast<std::uint32_t>(newest_unit_);
+    newest_sequence_ = shape.split ? newest_sequence_ + 1 : number;
+    header.sequence = static_cast<std::uint32_t>(newest_sequence_);
     header.end_slot = end < records_.size() ? records_[end].slot : protocol_.schema.slot_count();
     writer.clear();
-    writer.append(kMostHeaderBits, [&](BitCursor& cursor) {
+    writer.append(kMaxHeaderBits, [&](BitCursor& cursor) {
       cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
       header.serialize(cursor, shape);
     });
     ledger_.add(Overhead::kSnapshotHeader, writer.bit_count());
     write_records(writer, records, header.first_slot, table);
-    const Sent part = endpoint_.send(now_ns, ledger_.close(writer));
+    const Sent outcome = endpoint_.send(now_ns, ledger_.finish_packet(writer));
     sent.bytes += writer.bytes().size();
-    sent.packets += part.packets;
-    sent.arrives &= part.arrives;
+    sent.packets += outcome.packets;
+    sent.arrives &= outcome.arrives;
 
-    if (units_.size() == kMostUnitsInFlight) units_.pop_front();
-    Unit& unit = units_.recycle_back();
-    unit.sequence = newest_unit_;
-    unit.snapshot = number;
-    unit.sent_ns = now_ns;
-    unit.records.assign(records.begin(), records.end());
+    if (sent_parts_.size() == kMaxPartsInFlight) sent_parts_.pop_front();
+    SentPart& part = sent_parts_.recycle_back();
+    part.sequence = newest_sequence_;
+    part.snapshot = number;
+    part.sent_ns = now_ns;
+    part.records.assign(records.begin(), records.end());
     first = end;
     header.first_slot = header.end_slot;
   }
@@ -192,10 +193,10 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
 
 void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                                    const EntityTable& table) {
-  if (records.size() > kCrowdedRecords)
+  if (records.size() > kPrefetchThresholdRecords)
     for (const Record& record : records) cache_.prefetch(record.slot, table);
   std::size_t gap_bits = gamma_bits(0);
-  writer.append(most_snapshot_bits_, [&](BitCursor& cursor) {
+  writer.append(max_snapshot_bits_, [&](BitCursor& cursor) {
     for (const Record& record : records) {
       if (record.slot == next_slot) {
         cursor.gamma(1);
@@ -214,32 +215,32 @@ void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> re
 
 std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table) {
   std::optional<Nanos> sent_ns;
-  const std::int64_t newest = unwrap_back(ack.unit, kUnitBits, newest_unit_);
-  for (; ack.any && !units_.empty() && units_.front().sequence <= newest; units_.pop_front()) {
-    const Unit& unit = units_.front();
-    // No clock runs over twice as fast, so a unit held longer than this is one from before the counter wrapped.
-    if (ack.held * kStampNanos > 2 * (now_ns - unit.sent_ns) + kMillisecond) break;
-    const std::int64_t back = newest - unit.sequence;
-    if (back == 0) sent_ns = unit.sent_ns;
+  const std::int64_t newest = unwrap_back(ack.sequence, kSequenceBits, newest_sequence_);
+  for (; ack.any && !sent_parts_.empty() && sent_parts_.front().sequence <= newest; sent_parts_.pop_front()) {
+    const SentPart& part = sent_parts_.front();
+    // No clock runs twice as fast as another. A longer hold means an ack from before the sequence wrapped.
+    if (ack.held * kStampNanos > 2 * (now_ns - part.sent_ns) + kMillisecond) break;
+    const std::int64_t back = newest - part.sequence;
+    if (back == 0) sent_ns = part.sent_ns;
     if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0))
-      confirm(unit, table);
+      confirm(part, table);
   }
-  if (ack.needs_full && baseline_) must_start_afresh_ = true;
+  if (ack.needs_full && baseline_) must_reset_ = true;
   return sent_ns;
 }
 
-void SnapshotSender::confirm(const Unit& unit, const EntityTable& table) {
-  baseline_ = unit.snapshot;
-  if (unit.records.size() > kCrowdedRecords)
-    for (const Record& record : unit.records) table.prefetch_changes(record.slot);
-  auto known = view_.begin();
-  for (const Record& record : unit.records) {
-    while (known != view_.end() && known->slot < record.slot) ++known;
-    if (known == view_.end()) return;
-    if (known->slot != record.slot || known->since > unit.snapshot) continue;
-    known->confirmed = true;
-    if (known->life != 0)
-      known->owed &= ~record.fields | table.changed_since(record.slot, record.fields, unit.snapshot);
+void SnapshotSender::confirm(const SentPart& part, const EntityTable& table) {
+  baseline_ = part.snapshot;
+  if (part.records.size() > kPrefetchThresholdRecords)
+    for (const Record& record : part.records) table.prefetch_changes(record.slot);
+  auto entry = view_.begin();
+  for (const Record& record : part.records) {
+    while (entry != view_.end() && entry->slot < record.slot) ++entry;
+    if (entry == view_.end()) return;
+    if (entry->slot != record.slot || entry->since_snapshot > part.snapshot) continue;
+    entry->confirmed = true;
+    if (entry->generation != 0)
+      entry->dirty &= ~record.fields | table.changed_since(record.slot, record.fields, part.snapshot);
   }
 }
 

@@ -6,19 +6,18 @@
 
 namespace netplay {
 
-/// Keeps one client's copy of the world up to date. A field stays owed to the client from when it changes until the
-/// client acknowledges a snapshot that held its newest value. So each snapshot is a delta against the last one
-/// acknowledged, and a lost change arrives in the end, whatever is thinned, split or held back.
+/// Sends delta-compressed snapshots to one client. A field is dirty from when it changes until the client acknowledges
+/// a snapshot with its newest value. So every change arrives in the end, despite loss, lower send rates and budgets.
 class SnapshotSender {
  public:
-  /// An entity that the client has, or is being told of.
-  struct Known {
+  /// An entity that the client has, or whose spawn or despawn is being sent to it.
+  struct ViewEntry {
     std::uint32_t slot = 0;
-    std::uint8_t life = 0;  ///< 0 while the client is being told that it is gone.
+    std::uint8_t generation = 0;  ///< 0 while its despawn is being sent.
     std::uint8_t kind = 0;
-    bool confirmed = false;  ///< The client has acknowledged all of it once.
-    std::int64_t since = 0;  ///< The snapshot at which it came or went.
-    FieldMask owed = 0;
+    bool confirmed = false;           ///< The client has acknowledged its spawn or despawn.
+    std::int64_t since_snapshot = 0;  ///< The snapshot at which it entered or left the view.
+    FieldMask dirty = 0;              ///< The fields whose newest value the client has not acknowledged.
     double priority = 0;
   };
 
@@ -28,55 +27,55 @@ class SnapshotSender {
         endpoint_(endpoint),
         ledger_(ledger),
         cache_(cache),
-        most_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
+        max_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
 
-  /// Must see every snapshot, even one that is not sent. `visible` is in order.
+  /// Updates which entities the client should have, from the sorted `visible`. Call it for unsent snapshots too.
   void update_view(std::int64_t number, std::span<const std::uint32_t> visible, const EntityTable& table);
-  /// `header` brings what the input queue and the clock have to say.
+  /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
   SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
                     BitWriter& writer);
-  /// Returns when the newest unit was sent, the first time that it is acknowledged.
+  /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
   std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
 
-  std::span<const Known> view() const { return view_; }
+  std::span<const ViewEntry> view() const { return view_; }
 
  private:
-  /// No fields means that the entity is gone; all of them introduce it.
+  /// One entity in a snapshot. With no `fields` it despawns the entity, and with all of them it spawns the entity.
   struct Record {
     std::uint32_t slot = 0;
-    std::uint32_t place = 0;  ///< In the view, as it was then.
+    std::uint32_t place = 0;  ///< Its index in `view_` when the record was made.
     FieldMask fields = 0;
   };
-  struct Unit {
+  struct SentPart {
     std::int64_t sequence = 0;
     std::int64_t snapshot = 0;
     Nanos sent_ns = 0;
     std::vector<Record> records;
   };
 
-  void start_afresh(std::int64_t number);
+  void reset_to_full_snapshot(std::int64_t number);
   void list_records(std::int64_t number);
   std::size_t body_bits(const Record& record) const;
   std::size_t keep_most_urgent(std::size_t room_bits);
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                      const EntityTable& table);
-  void confirm(const Unit& unit, const EntityTable& table);
+  void confirm(const SentPart& part, const EntityTable& table);
 
   const Protocol& protocol_;
   std::uint32_t player_;
   Endpoint& endpoint_;
   Ledger& ledger_;
   RecordCache& cache_;
-  std::size_t most_snapshot_bits_;
-  std::vector<Known> view_;  ///< In order of slot.
-  std::vector<Known> next_view_;
+  std::size_t max_snapshot_bits_;
+  std::vector<ViewEntry> view_;  ///< Sorted by slot.
+  std::vector<ViewEntry> next_view_;
   std::vector<Record> records_;
-  Ring<Unit> units_;  ///< Sent, and not yet acknowledged or passed over.
-  std::int64_t newest_unit_ = -1;
-  std::int64_t fresh_start_ = -1;
+  Ring<SentPart> sent_parts_;  ///< Sent, and newer than the newest acknowledgement.
+  std::int64_t newest_sequence_ = -1;
+  std::int64_t reset_snapshot_ = -1;
   std::optional<std::int64_t> baseline_;
-  bool must_start_afresh_ = true;
+  bool must_reset_ = true;
 };
 
 }  // namespace netplay

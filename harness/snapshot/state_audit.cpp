@@ -3,37 +3,37 @@
 namespace netplay {
 
 void StateAudit::published(std::int64_t number, const EntityTable& table) {
-  constexpr std::size_t kMostKept = 1024;
+  constexpr std::size_t kMaxKept = 1024;
   for (auto slot = static_cast<std::uint32_t>(first_words_.size()); slot < protocol_.schema.slot_count(); ++slot)
     first_words_.push_back(table.first_word(slot));
-  if (published_.size() == kMostKept) published_.pop_front();
+  if (published_.size() == kMaxKept) published_.pop_front();
   Published& snapshot = published_.recycle_back();
   snapshot.number = number;
   snapshot.words.assign(table.all_words().begin(), table.all_words().end());
   snapshot.views.resize(protocol_.scenario.player_count());
 }
 
-void StateAudit::sent(std::uint32_t player, std::span<const SnapshotSender::Known> view) {
+void StateAudit::sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view) {
   std::vector<Shown>& shown = published_.back().views[player];
   shown.clear();
-  for (const SnapshotSender::Known& known : view)
-    if (known.life != 0) shown.push_back({known.slot, known.life});
+  for (const SnapshotSender::ViewEntry& entry : view)
+    if (entry.generation != 0) shown.push_back({entry.slot, entry.generation});
 }
 
-void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica) {
-  if (unit.number < published_.front().number) return;
-  const Published& snapshot = published_[static_cast<std::size_t>(unit.number - published_.front().number)];
+void StateAudit::decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica) {
+  if (part.number < published_.front().number) return;
+  const Published& snapshot = published_[static_cast<std::size_t>(part.number - published_.front().number)];
   std::ptrdiff_t shown_count = 0;
   for (const Shown& shown : snapshot.views[player]) {
     const RemoteEntity* entity = replica.find(shown.slot);
-    // Where changes were held back, only the client's own player and those with a record are sure to be current.
-    const bool has_record = entity != nullptr && entity->exists() && entity->heard_in == unit.number;
-    if (!unit.covers(shown.slot) || (!unit.header.complete && shown.slot != player && !has_record)) continue;
+    // If the budget left changes out, only the client's own player and entities with a record must be up to date.
+    const bool has_record = entity != nullptr && entity->exists() && entity->last_record_snapshot == part.number;
+    if (!part.covers(shown.slot) || (!part.header.complete && shown.slot != player && !has_record)) continue;
     ++shown_count;
-    ensure(entity != nullptr && entity->exists() && entity->life == shown.life,
+    ensure(entity != nullptr && entity->exists() && entity->generation == shown.generation,
            "a client holds each entity that it was shown");
-    FieldMask due = protocol_.due_fields(entity->kind_index, unit.number);
-    if (shown.slot == player) due = (due | protocol_.own_fields()) & ~protocol_.forwarded_fields();
+    FieldMask due = protocol_.due_fields(entity->kind_index, part.number);
+    if (shown.slot == player) due = (due | protocol_.own_fields) & ~protocol_.forwarded_fields();
     while (due != 0) {
       const Field& field = entity->kind->layout.fields[pop_field(due)];
       const Word* held = &entity->words[field.first_word];
@@ -41,8 +41,8 @@ void StateAudit::decoded(std::uint32_t player, const DecodedUnit& unit, const Re
              "a client's decoded state equals what the host sent");
     }
   }
-  const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && unit.covers(entity.slot); };
-  ensure(!unit.header.complete || std::ranges::count_if(replica.entities(), is_held) == shown_count,
+  const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && part.covers(entity.slot); };
+  ensure(!part.header.complete || std::ranges::count_if(replica.entities(), is_held) == shown_count,
          "a client holds no entity that is gone");
 }
 

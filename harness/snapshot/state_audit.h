@@ -5,21 +5,20 @@
 
 namespace netplay {
 
-/// Checks, after each snapshot that a client decodes, that it holds just the entities that the host showed it, with
-/// the host's words in every field that was due. It keeps a copy of each snapshot in flight, so it is off unless asked
-/// for. A difference throws std::logic_error.
+/// A check for tests: after each snapshot, a client must have exactly the entities that the host sent it, with the
+/// host's value in every field that was due. A difference throws std::logic_error. It copies every snapshot.
 class StateAudit {
  public:
   explicit StateAudit(const Protocol& protocol) : protocol_(protocol) {}
 
   void published(std::int64_t number, const EntityTable& table);
-  void sent(std::uint32_t player, std::span<const SnapshotSender::Known> view);
-  void decoded(std::uint32_t player, const DecodedUnit& unit, const Replica& replica);
+  void sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view);
+  void decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica);
 
  private:
   struct Shown {
     std::uint32_t slot = 0;
-    std::uint8_t life = 0;
+    std::uint8_t generation = 0;
   };
   struct Published {
     std::int64_t number = 0;

@@ -1,4 +1,4 @@
-#include "harness/snapshot/track.h"
+#include "harness/snapshot/interpolation_buffer.h"
 
 #include <algorithm>
 
@@ -16,20 +16,20 @@ void enlarge(std::unique_ptr<Item[]>& items, std::uint32_t count, std::uint32_t 
 
 }  // namespace
 
-Track::Track(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
+InterpolationBuffer::InterpolationBuffer(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
     : capacity_(static_cast<std::uint32_t>(capacity)), max_extrapolation_ns_(max_extrapolation_ns) {
-  constexpr std::uint32_t kUsualStates = 4;
-  enlarge(samples_, 0, allocated_ = kUsualStates);
+  constexpr std::uint32_t kInitialStates = 4;
+  enlarge(samples_, 0, allocated_ = kInitialStates);
   if (has_rotation) enlarge(rotations_, 0, allocated_);
 }
 
-void Track::clear() {
+void InterpolationBuffer::clear() {
   count_ = mask_ = room_ = 0;
   first_ns_ = kNever;
   newest_ns_ = until_ns_ = -kNever;
 }
 
-void Track::make_room(Nanos stamp_ns) {
+void InterpolationBuffer::make_room(Nanos stamp_ns) {
   if (count_ == 0) {
     first_ns_ = stamp_ns;
   } else if (count_ == capacity_) {
@@ -48,32 +48,32 @@ void Track::make_room(Nanos stamp_ns) {
   room_ = std::min(mask_ + 1, capacity_);
 }
 
-void Track::aim_beyond(Nanos moment_ns, const std::optional<Vec3>& velocity) {
+void InterpolationBuffer::start_extrapolating(Nanos moment_ns, const std::optional<Vec3>& velocity) {
   while (count_ > 2) drop_oldest();
   const Sample& newest = sample(count_ - 1);
-  per_nano_ = velocity ? *velocity * 1e-9 : Vec3{};
+  velocity_per_ns_ = velocity ? *velocity * 1e-9 : Vec3{};
   if (!velocity && count_ > 1) {
-    per_nano_ =
+    velocity_per_ns_ =
         (newest.position - sample(0).position) * (1 / static_cast<double>(newest.stamp_ns - sample(0).stamp_ns));
   }
   start_ = newest.position;
   from_ns_ = newest.stamp_ns;
   until_ns_ = from_ns_ + max_extrapolation_ns_;
   if (moment_ns < until_ns_) return;
-  start_ = start_ + per_nano_ * static_cast<double>(max_extrapolation_ns_);
-  per_nano_ = {};
+  start_ = start_ + velocity_per_ns_ * static_cast<double>(max_extrapolation_ns_);
+  velocity_per_ns_ = {};
   until_ns_ = kNever;
 }
 
-Quat Track::rotation_at(Nanos moment_ns) const {
+Quat InterpolationBuffer::rotation_at(Nanos moment_ns) const {
   std::uint32_t index = 0;
   while (index + 1 < count_ && sample(index + 1).stamp_ns <= moment_ns) ++index;
   const Quat& earlier = rotations_[(oldest_ + index) & mask_];
   const Nanos from_ns = sample(index).stamp_ns;
   if (index + 1 == count_ || moment_ns <= from_ns) return earlier;
-  const double share =
+  const double fraction =
       static_cast<double>(moment_ns - from_ns) / static_cast<double>(sample(index + 1).stamp_ns - from_ns);
-  return slerp(earlier, rotations_[(oldest_ + index + 1) & mask_], share);
+  return slerp(earlier, rotations_[(oldest_ + index + 1) & mask_], fraction);
 }
 
 }  // namespace netplay
