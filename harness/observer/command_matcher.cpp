@@ -4,7 +4,7 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxOpenCommands = std::size_t{1} << 16U;
-/// Clocks that count whole milliseconds can be this far apart.
+/// Two clocks that count whole milliseconds can differ by this much from rounding alone.
 constexpr Nanos kClockRounding = 2 * kMillisecond;
 
 /// Unsigned, because a real game's numbers may be any 64 bits.
@@ -18,15 +18,15 @@ CommandMatcher::Record* CommandMatcher::find(std::int64_t number) {
   if (records_.empty()) return nullptr;
   const std::uint64_t steps_back = steps_between(number, records_.back().number);
   if (steps_back < consecutive_count_) return &records_[records_.size() - 1 - steps_back];
-  const auto place = place_by_number_.find(number);
-  return place != place_by_number_.end() ? &records_[place->second - closed_count_] : nullptr;
+  const auto place = index_by_number_.find(number);
+  return place != index_by_number_.end() ? &records_[place->second - closed_count_] : nullptr;
 }
 
 CommandMatcher::Record& CommandMatcher::open(const CommandEvent& command) {
   if (records_.size() == kMaxOpenCommands) close_oldest(true);
   if (consecutive_count_ > 0 && steps_between(records_.back().number, command.number) != 1) {
     for (std::size_t index = records_.size() - consecutive_count_; index < records_.size(); ++index)
-      place_by_number_[records_[index].number] = closed_count_ + index;
+      index_by_number_[records_[index].number] = closed_count_ + index;
     consecutive_count_ = 0;
   }
   ++consecutive_count_;
@@ -38,9 +38,10 @@ CommandMatcher::Record& CommandMatcher::open(const CommandEvent& command) {
 
 CommandMatcher::Outcome CommandMatcher::predict(const CommandEvent& command) {
   Record* record = find(command.number);
-  const bool is_recent = record != nullptr && command.time_ns - record->last_named_ns <= kRepeatTime;
+  const bool is_recent = record != nullptr && command.time_ns - record->last_event_ns <= kRepeatTime;
   if (is_recent && record->is_predicted) return repeat(*record, command.time_ns);
-  // The server's clock may be behind. If other pairs show that it is not, an old record is from an earlier lap.
+  // The apply can come first if the server's clock is behind. If other pairs rule that out, an old record is from
+  // before the numbers wrapped around.
   const bool was_applied_first = record != nullptr && !record->is_predicted && (is_recent || !has_timely_pair_);
   if (!was_applied_first) record = &open(command);
   record->is_predicted = true;
@@ -52,7 +53,7 @@ CommandMatcher::Outcome CommandMatcher::predict(const CommandEvent& command) {
 CommandMatcher::Outcome CommandMatcher::apply(const CommandEvent& command) {
   Record* record = find(command.number);
   const bool was_applied = record != nullptr && record->is_applied;
-  if (was_applied && command.time_ns - record->last_named_ns <= kRepeatTime) return repeat(*record, command.time_ns);
+  if (was_applied && command.time_ns - record->last_event_ns <= kRepeatTime) return repeat(*record, command.time_ns);
   if (record == nullptr || was_applied) record = &open(command);
   record->is_applied = true;
   record->applied_effects = command.effects;
@@ -61,7 +62,7 @@ CommandMatcher::Outcome CommandMatcher::apply(const CommandEvent& command) {
 }
 
 CommandMatcher::Outcome CommandMatcher::repeat(Record& record, Nanos now_ns) {
-  record.last_named_ns = now_ns;
+  record.last_event_ns = now_ns;
   if (recorder_->measuring) ++mismatches_.repeats;
   return {.is_repeat = true};
 }
@@ -70,16 +71,16 @@ CommandMatcher::Outcome CommandMatcher::measure_pair(Record& record, const Comma
                                                      const CommandEvent& applied) {
   const Nanos delay_ns = applied.time_ns - predicted.time_ns;
   const bool is_early = delay_ns < -kClockRounding;
-  record.last_named_ns = std::max(predicted.time_ns, applied.time_ns);
+  record.last_event_ns = std::max(predicted.time_ns, applied.time_ns);
   answered_ns_ = std::max(answered_ns_, predicted.time_ns);
   has_timely_pair_ |= !is_early;
   if (!recorder_->measuring) return {.delay_ns = delay_ns};
   if (is_early) ++mismatches_.applied_early;
   MetricSet& metrics = recorder_->metrics(client_);
-  metrics.spread("input_delay").add(to_millis(std::max<Nanos>(delay_ns, 0)));
+  metrics.histogram("input_delay").add(to_millis(std::max<Nanos>(delay_ns, 0)));
   if (predicted.position && applied.position) {
     const double error_m = distance(*predicted.position, *applied.position);
-    metrics.spread("prediction_error").add(error_m);
+    metrics.histogram("prediction_error").add(error_m);
     double& worst_m = recorder_->timeline().worst_prediction_error_m;
     worst_m = std::max(worst_m, error_m);
   }
@@ -130,9 +131,9 @@ void CommandMatcher::close_oldest(bool is_counted) {
   }
   if (consecutive_count_ == records_.size()) {
     --consecutive_count_;
-  } else if (const auto place = place_by_number_.find(record.number);
-             place != place_by_number_.end() && place->second == closed_count_) {
-    place_by_number_.erase(place);
+  } else if (const auto place = index_by_number_.find(record.number);
+             place != index_by_number_.end() && place->second == closed_count_) {
+    index_by_number_.erase(place);
   }
   records_.pop_front();
   ++closed_count_;

@@ -10,27 +10,27 @@ namespace netplay {
 struct CommandEvent {
   std::int64_t number = 0;
   Nanos time_ns = 0;
-  /// Where it leaves the player. A client that does not predict has no position to give.
-  std::optional<Vec3> position{};
+  std::optional<Vec3> position{};  ///< The player's position after it. Empty if the client does not predict.
   EffectMask effects = 0;
 };
 
-/// Pairs one client's predictions with the commands that the authority applied, whatever the source. Numbers may have
-/// gaps, come out of order, wrap around or start again.
+/// Pairs each command that one client predicted with the same command as the authority applied it, and measures input
+/// delay, input loss and prediction error. Numbers may have gaps, come out of order, wrap around or restart. A command
+/// is "open" from its first event until it is counted as applied or lost.
 class CommandMatcher {
  public:
-  /// A number that comes again sooner than this is a repeat, as in a replay. After longer, it is a new command.
+  /// A number that is seen again within this time is a repeat, as in a replay. After this time, it is a new command.
   static constexpr Nanos kRepeatTime = kSecond;
 
   struct Outcome {
     bool is_repeat = false;
-    /// From the prediction to the application, if this event completed the pair.
+    /// The time from predict to apply. It is set only by the event that completes the pair.
     std::optional<Nanos> delay_ns{};
   };
-  /// Events of the measured time that do not fit together. A simulation has none.
+  /// Counts of inconsistent events after the warm-up. Only a real game's probes can have any.
   struct Mismatches {
     std::uint64_t repeats = 0;
-    std::uint64_t applied_early = 0;
+    std::uint64_t applied_early = 0;  ///< Applied over 2 ms before it was predicted.
     std::uint64_t never_predicted = 0;
   };
 
@@ -38,34 +38,35 @@ class CommandMatcher {
 
   Outcome predict(const CommandEvent& command);
   Outcome apply(const CommandEvent& command);
-  /// Nothing if the command is not open.
+  /// When an open command was predicted. Returns nullopt if no open command has this number.
   std::optional<Nanos> predicted_at_ns(std::int64_t number);
-  /// For a source whose numbers count up: every command below this one is closed.
+  /// The number of the oldest open command. If numbers only increase, all lower ones are closed.
   std::int64_t first_open_number() const { return records_.empty() ? INT64_MAX : records_.front().number; }
   const Mismatches& mismatches() const { return mismatches_; }
 
-  /// A packet held the commands from `first` to the newest. No later packet will hold any below `next_first`.
+  /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
   void sent(std::int64_t first, std::int64_t next_first, bool arrives);
-  /// The host's queue was full.
+  /// The host dropped this command because its queue was full.
   void dropped(std::int64_t number);
 
-  /// For an authority that applies commands in order: those up to this one that it has not applied are lost.
+  /// Closes the commands up to `number`, and counts unapplied ones as lost. Only for in-order authorities.
   void close_through(std::int64_t number);
-  /// A command that is still on its way is not counted, unless it was predicted before `overdue_before_ns`.
+  /// Closes the commands opened before `time_ns`. One that may still be in flight is left out of the metrics, unless it
+  /// was predicted before `overdue_before_ns`: then it counts as lost.
   void close_those_before(Nanos time_ns, Nanos overdue_before_ns);
 
  private:
   struct Record {
     std::int64_t number = 0;
-    Nanos opened_ns = 0;  ///< By whichever of its two events came first.
-    Nanos last_named_ns = 0;
-    std::optional<Vec3> position{};  ///< Of that first event.
+    Nanos opened_ns = 0;             ///< The time of its first event, whether predict or apply.
+    Nanos last_event_ns = 0;         ///< The time of its latest event.
+    std::optional<Vec3> position{};  ///< The position in its first event.
     EffectMask predicted_effects = 0;
     EffectMask applied_effects = 0;
     bool is_measured = false;
     bool is_predicted = false;
     bool is_applied = false;
-    bool is_carried = false;  ///< By a packet that arrives.
+    bool is_carried = false;  ///< A packet that gets through the link has carried it.
     bool has_overflowed = false;
   };
 
@@ -83,13 +84,12 @@ class CommandMatcher {
   std::uint32_t client_;
   Ring<Record> records_;
   std::uint64_t closed_count_ = 0;
-  /// The newest so many records have consecutive numbers, and are found by arithmetic.
+  /// This many of the newest records have consecutive numbers, so `find` locates them by subtraction.
   std::size_t consecutive_count_ = 0;
-  /// For each other record: how many were opened before it.
-  std::unordered_map<std::int64_t, std::uint64_t> place_by_number_;
-  /// When the newest command that has been applied was predicted.
-  Nanos answered_ns_ = -kNever;
-  bool has_timely_pair_ = false;
+  /// For each older record: its index, counted from the first record ever opened.
+  std::unordered_map<std::int64_t, std::uint64_t> index_by_number_;
+  Nanos answered_ns_ = -kNever;   ///< When the newest applied command was predicted.
+  bool has_timely_pair_ = false;  ///< Some command was applied no earlier than it was predicted.
   std::int64_t next_first_ = INT64_MIN;
   std::int64_t carried_below_ = INT64_MIN;
   Mismatches mismatches_;

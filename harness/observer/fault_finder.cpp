@@ -4,11 +4,7 @@ namespace netplay {
 
 FaultFinder::FaultFinder(Recorder& recorder)
     : recorder_(recorder),
-      schema_(recorder.scenario.schema),
-      faults_(recorder.measurements.faults),
-      is_active_(!recorder.scenario.game.source.is_built_in),
-      agreed_changes_(schema_.player().layout),
-      replays_by_field_(schema_.player().layout.driven_fields),
+      replays_by_field_(schema_.player().layout.game_field_count),
       commands_by_field_(replays_by_field_.size()),
       entities_by_kind_(schema_.kinds.size()) {}
 
@@ -16,50 +12,50 @@ void FaultFinder::record(std::string Faults::* fault, std::uint32_t slot, const 
   if ((faults_.*fault).empty()) faults_.*fault = schema_.kind_at(slot).name + "." + field.spec.name;
 }
 
-bool FaultFinder::takes_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns) {
-  bool takes = false;
-  while (fields != 0) takes |= by_field[pop_field(fields)].takes(now_ns);
-  return takes;
+bool FaultFinder::should_run_for_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns) {
+  bool should_run = false;
+  while (fields != 0) should_run |= by_field[pop_field(fields)].should_run(now_ns);
+  return should_run;
 }
 
 void FaultFinder::run_trial(const std::function<void(TwinWorlds&)>& trial) {
   if (!is_active_) return;
   try {
-    if (!twins_) twins_.emplace(recorder_.scenario, recorder_.seed);
-    trial(*twins_);
+    if (!shadows_) shadows_.emplace(recorder_.scenario, recorder_.seed);
+    trial(*shadows_);
   } catch (const GameError&) {
-    // The run itself asks no such thing of the game, and must not fail by it.
+    // A trial makes calls that a normal run does not, so an error here must not fail the run.
     is_active_ = false;
   }
 }
 
-void FaultFinder::look_for_unrewound_state(TwinWorlds& twins, const Passage& passage, FieldMask mispredicted) {
-  const Layout& layout = schema_.kind_at(passage.subject).layout;
-  if (const Field* field = twins.left_out_field(passage);
+void FaultFinder::look_for_unrewound_state(TwinWorlds& shadows, const Passage& sequence, FieldMask mispredicted) {
+  const Layout& layout = schema_.kind_at(sequence.subject).layout;
+  if (const Field* field = shadows.left_out_field(sequence);
       field != nullptr && (layout.mask_of(*field) & mispredicted) != 0)
-    record(&Faults::unrestored_field, passage.subject, *field);
+    record(&Faults::unrestored_field, sequence.subject, *field);
   if (faults_.has_unrewound_state()) return;
-  if (const Field* field = twins.unrepeatable_field(passage))
-    record(&Faults::unrepeatable_field, passage.subject, *field);
+  if (const Field* field = shadows.unrepeatable_field(sequence))
+    record(&Faults::unrepeatable_field, sequence.subject, *field);
 }
 
-void FaultFinder::try_mispredicted(Nanos now_ns, const Passage& passage, FieldMask fields) {
-  if (!faults_.unrestored_field.empty() || !takes_any(replays_by_field_, fields, now_ns)) return;
-  run_trial([&](TwinWorlds& twins) { look_for_unrewound_state(twins, passage, fields); });
+void FaultFinder::try_mispredicted(Nanos now_ns, const Passage& sequence, FieldMask fields) {
+  if (!faults_.unrestored_field.empty() || !should_run_for_any(replays_by_field_, fields, now_ns)) return;
+  run_trial([&](TwinWorlds& shadows) { look_for_unrewound_state(shadows, sequence, fields); });
 }
 
-void FaultFinder::try_command(Nanos now_ns, const Passage& passage, const double* real_outcome, FieldMask fields) {
-  if (!may_blame_code() || !takes_any(commands_by_field_, fields, now_ns)) return;
-  run_trial([&](TwinWorlds& twins) {
-    const std::optional<Parting> difference = twins.field_difference(passage, real_outcome);
+void FaultFinder::try_command(Nanos now_ns, const Passage& sequence, const double* real_outcome, FieldMask fields) {
+  if (!may_blame_code() || !should_run_for_any(commands_by_field_, fields, now_ns)) return;
+  run_trial([&](TwinWorlds& shadows) {
+    const std::optional<Parting> difference = shadows.field_difference(sequence, real_outcome);
     if (!difference || agreed_changes_.explains(*difference)) return;
     constexpr std::ptrdiff_t kMaxSuspectsOfAField = 8;
     std::erase_if(suspects_, [&](const Parting& suspect) { return agreed_changes_.explains(suspect); });
     if (std::ranges::count(suspects_, difference->field, &Parting::field) == kMaxSuspectsOfAField) return;
-    look_for_unrewound_state(twins, passage, fields);
-    // New twins have no past, in which undeclared state could have come to differ.
-    if (may_blame_code() &&
-        TwinWorlds(recorder_.scenario, recorder_.seed).is_difference_in_code(passage, real_outcome, *difference->field))
+    look_for_unrewound_state(shadows, sequence, fields);
+    // Confirm it in new worlds, in which no undeclared state can have diverged yet.
+    if (may_blame_code() && TwinWorlds(recorder_.scenario, recorder_.seed)
+                                .is_difference_in_code(sequence, real_outcome, *difference->field))
       suspects_.push_back(*difference);
   });
 }
@@ -70,15 +66,15 @@ void FaultFinder::finish() {
 }
 
 void FaultFinder::try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table) {
-  if (!may_blame_code() || !entities_by_kind_[schema_.kind_of_slot[slot]].takes(now_ns)) return;
-  run_trial([&](TwinWorlds& twins) {
-    const std::vector<const double*> commands(TwinWorlds::ticks_to_judge(recorder_.scenario), twins.no_input());
-    const Passage passage{player, table.values(player), commands, slot, table.values(slot)};
-    look_for_unrewound_state(twins, passage, schema_.kind_at(slot).layout.all());
-    twins.play(passage);
-    if (!may_blame_code() || twins.on_host() == twins.on_client()) return;
+  if (!may_blame_code() || !entities_by_kind_[schema_.kind_of_slot[slot]].should_run(now_ns)) return;
+  run_trial([&](TwinWorlds& shadows) {
+    const std::vector<const double*> commands(TwinWorlds::ticks_to_judge(recorder_.scenario), shadows.no_input());
+    const Passage sequence{player, table.values(player), commands, slot, table.values(slot)};
+    look_for_unrewound_state(shadows, sequence, schema_.kind_at(slot).layout.all_fields);
+    shadows.play(sequence);
+    if (!may_blame_code() || shadows.on_host() == shadows.on_client()) return;
     if (const std::optional<Parting> difference =
-            TwinWorlds(recorder_.scenario, recorder_.seed).lasting_difference(passage))
+            TwinWorlds(recorder_.scenario, recorder_.seed).lasting_difference(sequence))
       record(&Faults::differing_field, slot, *difference->field);
   });
 }

@@ -5,61 +5,61 @@
 
 namespace netplay {
 
-/// Chooses which suspicious moments get a trial. A fault in a game shows again and again, so a sample is enough.
+/// Limits how often trials run: the first 32 requests, and then one every 250 ms. A real fault will recur.
 class TrialSampler {
  public:
-  bool takes(Nanos now_ns) {
-    if (++asked_ > kTrialsAtFirst && now_ns < next_ns_) return false;
+  bool should_run(Nanos now_ns) {
+    if (++requests_ > kInitialTrials && now_ns < next_ns_) return false;
     next_ns_ = now_ns + kTrialPeriod;
     return true;
   }
 
  private:
-  static constexpr std::uint64_t kTrialsAtFirst = 32;
+  static constexpr std::uint64_t kInitialTrials = 32;
   static constexpr Nanos kTrialPeriod = 250 * kMillisecond;
 
-  std::uint64_t asked_ = 0;
+  std::uint64_t requests_ = 0;
   Nanos next_ns_ = 0;
 };
 
-/// Tries mispredictions on twin worlds, to learn whether the game's own code is at fault, and records what it proves.
-/// It needs no correction to go by, so it also finds faults that never move the player, such as in its ammunition.
+/// Runs trials: it replays a misprediction on a shadow host and a shadow client, and records any fault that this proves
+/// in the game's code. It also finds faults that never move the player, such as in its ammunition.
 class FaultFinder {
  public:
   explicit FaultFinder(Recorder& recorder);
 
-  /// False for a built-in game, and once a trial has made the game fail.
+  /// False for a built-in game, and after the game has thrown an error in a trial.
   bool is_active() const { return is_active_; }
-  /// The host's state differed from the prediction in these fields, somewhere in the passage.
-  void try_mispredicted(Nanos now_ns, const Passage& passage, FieldMask fields);
-  /// In the passage's one command, the client changed these fields, and the host came to `real_outcome` instead.
-  void try_command(Nanos now_ns, const Passage& passage, const double* real_outcome, FieldMask fields);
-  /// This player's client put an entity of a predicted kind elsewhere than the host did.
+  /// Looks for state that is not rewound, after the client mispredicted `fields` somewhere in this sequence of inputs.
+  void try_mispredicted(Nanos now_ns, const Passage& sequence, FieldMask fields);
+  /// Looks for code that differs. In this one command the client changed `fields`, but the host reached `real_outcome`.
+  void try_command(Nanos now_ns, const Passage& sequence, const double* real_outcome, FieldMask fields);
+  /// Looks for both kinds of fault, after this player's client mispredicted the position of the entity in `slot`.
   void try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table);
 
   AgreedChanges& agreed_changes() { return agreed_changes_; }
   bool has_suspects() const { return !suspects_.empty(); }
-  /// Records a difference in one command that no later agreement has explained.
+  /// At the end of the run: records a suspected difference in code as a fault, unless AgreedChanges explains it.
   void finish();
 
-  /// Records a fault, unless one of its kind is known already.
+  /// Stores the field's name in one member of Faults, unless that member is already set.
   void record(std::string Faults::* fault, std::uint32_t slot, const Field& field);
 
  private:
-  static bool takes_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
+  static bool should_run_for_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
   void run_trial(const std::function<void(TwinWorlds&)>& trial);
-  void look_for_unrewound_state(TwinWorlds& twins, const Passage& passage, FieldMask mispredicted);
-  /// State that is not rewound would make the twins differ too, and must not be reported as code that differs.
+  void look_for_unrewound_state(TwinWorlds& shadows, const Passage& sequence, FieldMask mispredicted);
+  /// State that is not rewound also makes shadow worlds diverge, and must not be reported as code that differs.
   bool may_blame_code() const { return !faults_.has_unrewound_state() && faults_.differing_field.empty(); }
 
   Recorder& recorder_;
-  const Schema& schema_;
-  Faults& faults_;
-  bool is_active_;
-  std::optional<TwinWorlds> twins_;
-  AgreedChanges agreed_changes_;
+  const Schema& schema_ = recorder_.scenario.schema;
+  Faults& faults_ = recorder_.measurements.faults;
+  bool is_active_ = !recorder_.scenario.game.source.is_built_in;
+  std::optional<TwinWorlds> shadows_;
+  AgreedChanges agreed_changes_{schema_.player().layout};
   std::vector<Parting> suspects_;
-  // A field that is always wrong, such as a score that only the host keeps, must not use up another's trials.
+  // Each has its own sampler, so that one that is always wrong, such as a host-only score, does not use up all trials.
   std::vector<TrialSampler> replays_by_field_;
   std::vector<TrialSampler> commands_by_field_;
   std::vector<TrialSampler> entities_by_kind_;

@@ -2,19 +2,11 @@
 #include "netem/base/prefetch.h"
 
 namespace netplay {
-namespace {
-
-constexpr std::size_t kMostDeferred = std::size_t{1} << 20U;
-/// With more entities than this in a frame, their truth has likely left the cache.
-constexpr std::size_t kCrowdedFrame = 16;
-
-}  // namespace
 
 FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol)
     : recorder_(recorder),
       views_(views),
       protocol_(protocol),
-      truth_(recorder.scenario),
       owner_paths_(recorder.scenario.player_count(), TimedPath(30 * kSecond)),
       next_watched_(recorder.scenario.player_count()),
       shown_input_delays_ns_(recorder.scenario.player_count(), -1) {
@@ -26,7 +18,7 @@ void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   truth_.record(tick, table);
   for (; !deferred_.empty(); deferred_.pop_front()) {
     const Sample& sample = deferred_.front();
-    // An owner that has left will never reach the moment.
+    // If the owner has left, its path will never reach this moment, so stop waiting after 2 s.
     const bool abandoned = sample.by_owner && !truth_.is_future(sample.moment_ns + 2 * kSecond);
     if (!is_future(sample))
       measure(sample);
@@ -51,7 +43,7 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
   measure_host_entities(player, now_ns, frame, relayed);
 }
 
-// When one part of a split snapshot is lost, a frame is unbuffered for the share of its entities that the part held.
+// If a lost part of a split snapshot had 30% of the entities, the frame counts as 30% unbuffered.
 void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
                                         std::size_t weight) {
   const Playback playback = frame.snapshots->playback;
@@ -78,7 +70,7 @@ void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame
 void FrameObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight) {
   MetricSet& metrics = recorder_.metrics(player);
   const auto frames = static_cast<double>(weight);
-  views_.show_past(player, lag_ns, weight);
+  views_.add_view_lag(player, lag_ns, weight);
   metrics.ratio("frames_unbuffered").count(playback != Playback::kInterpolating, frames);
   metrics.ratio("frames_frozen").count(playback == Playback::kStale, frames);
   recorder_.timeline().unbuffered.count(playback != Playback::kInterpolating, frames);
@@ -86,22 +78,23 @@ void FrameObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback 
 
 void FrameObserver::measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   for (std::size_t index = 0; index < frame.relayed.size(); ++index) {
-    const Drawn& drawn = frame.drawn[index];
+    const DrawnEntity& drawn = frame.drawn[index];
     if (!drawn.exists) continue;
     const LocalClock& owner_clock = clocks_[frame.seen[index].slot];
     const Nanos moment_ns = owner_clock.true_time_of(frame.relayed[index].moment_ns);
     count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
     const Nanos newest_ns = owner_clock.true_time_of(drawn.newest_ns);
-    recorder_.metrics(player).spread("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
+    recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
     measure_or_defer({player, frame.seen[index], drawn.moved, true, moment_ns, now_ns - newest_ns, std::nullopt});
   }
 }
 
 void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first) {
+  constexpr std::size_t kPrefetchThreshold = 16;  // With more entities, their history has probably left the CPU cache.
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
   if (between && first == 0) measure_input_to_screen(player, now_ns, frame, *between);
-  if (between && frame.seen.size() > kCrowdedFrame) {
+  if (between && frame.seen.size() > kPrefetchThreshold) {
     for (const Seen& seen : frame.seen) {
       prefetch(&between->earlier[seen.slot]);
       prefetch(&between->later[seen.slot]);
@@ -115,7 +108,7 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
     }
     const bool rotates = kind.rotation_field.has_value();
     if (between && !rotates) {
-      index = measure_run(player, now_ns, frame, *between, index);
+      index = measure_batch(player, now_ns, frame, *between, index);
       continue;
     }
     measure_or_defer({player, frame.seen[index], frame.drawn[index].moved, false, moment_ns,
@@ -125,27 +118,26 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
   }
 }
 
-// Entities of one kind and one age go to the comparer as a batch.
-std::size_t FrameObserver::measure_run(std::uint32_t player, Nanos now_ns, const Frame& frame,
-                                       GroundTruth::Between between, std::size_t first) {
+std::size_t FrameObserver::measure_batch(std::uint32_t player, Nanos now_ns, const Frame& frame,
+                                         GroundTruth::Between between, std::size_t first) {
   const std::uint8_t kind_index = protocol_.schema.kind_of_slot[frame.seen[first].slot];
   const std::uint32_t end_slot = protocol_.schema.kinds[kind_index].end_slot();
   const Nanos newest_ns = frame.drawn[first].newest_ns;
   const std::span<const Seen> seen = frame.seen;
-  const Drawn* const drawn = frame.drawn.data();
+  const DrawnEntity* const drawn = frame.drawn.data();
   std::size_t index = first;
   views_.draw_batch(player, kind_index, now_ns - newest_ns, seen.size(), [&](ViewComparer::Batch& batch) {
     for (; index < seen.size() && seen[index].slot < end_slot && drawn[index].newest_ns == newest_ns; ++index) {
       const Placement& earlier = between.earlier[seen[index].slot];
       const Placement& later = between.later[seen[index].slot];
-      if (earlier.life == seen[index].life && later.life == seen[index].life)
-        batch.add(seen[index].position, drawn[index].moved, {earlier.position, later.position, between.share});
+      if (earlier.generation == seen[index].generation && later.generation == seen[index].generation)
+        batch.add(seen[index].position, drawn[index].moved, {earlier.position, later.position, between.fraction});
     }
   });
   return index;
 }
 
-// Each frame watches the next of the other players in turn. Extrapolation shows no input that has not arrived.
+// Each frame samples one of the other players, in turn. An extrapolated player shows only the input that has arrived.
 void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                             const GroundTruth::Between& between) {
   std::size_t& watched = next_watched_[player];
@@ -155,7 +147,7 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const Nanos newest_ns = frame.drawn[watched].newest_ns;
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
-  // To follow a long outage back to its start, the truth would have to keep all of it. The last delay stands in.
+  // The history is not extended to the start of a long outage. In that case the previous delay is used again.
   Nanos& delay_ns = shown_input_delays_ns_[player];
   if (shown_ns == moment_ns)
     delay_ns = truth_.input_delay_ns(between, frame.seen[watched].slot);
@@ -163,7 +155,8 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
     delay_ns = truth_.recent_input_delay_ns(frame.seen[watched].slot, shown_ns + kMicrosecond);
   else if (const auto then = moment_ns - shown_ns < kSecond ? truth_.at(shown_ns) : std::nullopt)
     delay_ns = truth_.input_delay_ns(*then, frame.seen[watched].slot);
-  if (delay_ns >= 0) recorder_.metrics(player).spread("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
+  if (delay_ns >= 0)
+    recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
 }
 
 bool FrameObserver::is_future(const Sample& sample) const {
@@ -172,9 +165,10 @@ bool FrameObserver::is_future(const Sample& sample) const {
 }
 
 void FrameObserver::measure_or_defer(const Sample& sample) {
+  constexpr std::size_t kMaxDeferred = std::size_t{1} << 20U;
   if (!is_future(sample))
     measure(sample);
-  else if (deferred_.size() < kMostDeferred)
+  else if (deferred_.size() < kMaxDeferred)
     deferred_.push_back(sample);
   else
     ++recorder_.measurements.count(Count::kUnmeasured);
@@ -187,7 +181,7 @@ void FrameObserver::measure(const Sample& sample) {
                 sample.moved, truth);
   };
   if (const auto segment = sample.by_owner ? owner_paths_[slot].segment_at(sample.moment_ns) : std::nullopt) {
-    compare({segment->earlier.position, segment->later.position, segment->share});
+    compare({segment->earlier.position, segment->later.position, segment->fraction});
     return;
   }
   const std::optional<GroundTruth::Between> between = sample.by_owner ? std::nullopt : truth_.at(sample.moment_ns);
@@ -197,11 +191,11 @@ void FrameObserver::measure(const Sample& sample) {
   }
   const Placement& earlier = between->earlier[slot];
   const Placement& later = between->later[slot];
-  if (earlier.life != sample.seen.life || later.life != sample.seen.life) return;
-  compare({earlier.position, later.position, between->share});
+  if (earlier.generation != sample.seen.generation || later.generation != sample.seen.generation) return;
+  compare({earlier.position, later.position, between->fraction});
   if (sample.rotation && (earlier.position != later.position || sample.moved)) {
     const double radians = radians_between(*sample.rotation, truth_.rotation(*between, slot));
-    recorder_.metrics(sample.viewer).spread("remote_rotation_error").add(radians / kRadiansPerDegree);
+    recorder_.metrics(sample.viewer).histogram("remote_rotation_error").add(radians / kRadiansPerDegree);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/netcode/local_clock.h"
+#include "harness/netcode/clocks.h"
 #include "harness/observer/ground_truth.h"
 #include "harness/observer/observer.h"
 #include "harness/observer/timed_path.h"
@@ -8,7 +8,8 @@
 
 namespace netplay {
 
-/// Finds the true state of each entity in a simulated frame for the view comparer, and measures the playback.
+/// Measures simulated frames: it gives ViewComparer the true position of each drawn entity, and counts the unbuffered
+/// and frozen frames.
 class FrameObserver {
  public:
   FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol);
@@ -26,9 +27,9 @@ class FrameObserver {
     std::uint32_t viewer = 0;
     Seen seen;
     bool moved = false;
-    bool by_owner = false;
-    Nanos moment_ns = 0;  ///< In true time.
-    Nanos age_ns = 0;
+    bool by_owner = false;  ///< A relayed player, which is compared with `owner_paths_`.
+    Nanos moment_ns = 0;    ///< The moment drawn, in true time.
+    Nanos age_ns = 0;       ///< The age of the newest state that the viewer has of it.
     std::optional<Quat> rotation;
   };
 
@@ -36,9 +37,9 @@ class FrameObserver {
   void measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
   void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
   void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
-  /// Returns where the run ends.
-  std::size_t measure_run(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
-                          std::size_t first);
+  /// Measures consecutive entities of the same kind and update age as one batch. Returns the index after the last one.
+  std::size_t measure_batch(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
+                            std::size_t first);
   void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                const GroundTruth::Between& between);
   bool is_future(const Sample& sample) const;
@@ -48,13 +49,13 @@ class FrameObserver {
   Recorder& recorder_;
   ViewComparer& views_;
   const Protocol& protocol_;
-  GroundTruth truth_;
-  /// Under client authority the truth about a player is where its owner had it.
+  GroundTruth truth_{recorder_.scenario};
+  /// Under client authority, a player's true position is the one on its own client.
   std::vector<TimedPath> owner_paths_;
   std::vector<LocalClock> clocks_;
   std::vector<std::size_t> next_watched_;
-  std::vector<Nanos> shown_input_delays_ns_;  ///< By viewer: of the player that it last watched.
-  /// Samples of a moment that has not happened yet, as with no delay at all, or a clock that runs ahead.
+  std::vector<Nanos> shown_input_delays_ns_;  ///< For each viewer: the input delay of the player that it last sampled.
+  /// Samples of a moment that is still in the future, as with no interpolation delay or a fast clock.
   Ring<Sample> deferred_;
 };
 

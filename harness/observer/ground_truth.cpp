@@ -1,25 +1,21 @@
 #include "harness/observer/ground_truth.h"
 
 namespace netplay {
-namespace {
-
-constexpr double kMostTruthBytes = 512e6;
-constexpr Nanos kLongestRecord = 120 * kSecond;
-
-}  // namespace
 
 GroundTruth::GroundTruth(const Scenario& scenario)
     : schema_(scenario.schema),
       tick_ns_(round_to_whole(scenario.rates.tick_ns())),
       ticks_per_nano_(1 / scenario.rates.tick_ns()) {
+  constexpr double kMaxHistoryBytes = 512e6;
+  constexpr Nanos kMaxHistoryTime = 120 * kSecond;
   const Nanos expected_lag_ns = scenario.longest_delay_ns + scenario.interpolation.max_delay_ns;
   ticks_kept_ = 4 + round_to_whole(static_cast<double>(2 * expected_lag_ns + 200 * kMillisecond) * ticks_per_nano_);
-  const double affordable_ticks = kMostTruthBytes / (sizeof(Placement) * static_cast<double>(schema_.slot_count()));
-  most_ticks_kept_ =
-      std::max(ticks_kept_, round_to_whole(std::min(affordable_ticks, kLongestRecord * ticks_per_nano_)));
-  // A stall before a client's first snapshot makes its lag leap, where otherwise it can only creep.
+  const double affordable_ticks = kMaxHistoryBytes / (sizeof(Placement) * static_cast<double>(schema_.slot_count()));
+  max_ticks_kept_ =
+      std::max(ticks_kept_, round_to_whole(std::min(affordable_ticks, kMaxHistoryTime * ticks_per_nano_)));
+  // A client's lag normally grows slowly, but a stall before its first snapshot makes it jump. So allow for that now.
   const double held_ticks = static_cast<double>(scenario.longest_hold_ns) * ticks_per_nano_;
-  ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), most_ticks_kept_);
+  ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), max_ticks_kept_);
   present_.input_delays_ns.assign(scenario.player_count(), -1);
 }
 
@@ -45,7 +41,7 @@ std::optional<GroundTruth::Between> GroundTruth::at(Nanos moment_ns) {
   const double ticks = static_cast<double>(moment_ns) * ticks_per_nano_;
   const auto tick = static_cast<std::int64_t>(ticks);
   const std::int64_t back = newest_tick_ - tick;
-  if (2 * back > ticks_kept_) ticks_kept_ = std::min(2 * back, most_ticks_kept_);
+  if (2 * back > ticks_kept_) ticks_kept_ = std::min(2 * back, max_ticks_kept_);
   if (back >= std::ssize(rows_)) return std::nullopt;
   return Between{row(tick).placements.data(), row(tick + 1).placements.data(), ticks - static_cast<double>(tick), tick};
 }

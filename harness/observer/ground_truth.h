@@ -6,37 +6,37 @@
 
 namespace netplay {
 
-/// Where everything really was in the recent past: linear between the host's ticks.
+/// A history of the true position of every entity at the host's recent ticks, for comparison with what clients draw.
 class GroundTruth {
  public:
-  /// The two ticks about a moment.
+  /// The ticks just before and just after a moment. The two arrays are indexed by slot.
   struct Between {
     const Placement* earlier = nullptr;
     const Placement* later = nullptr;
-    double share = 0;
+    double fraction = 0;  ///< How far the moment is from `earlier` to `later`.
     std::int64_t tick = 0;
   };
 
   explicit GroundTruth(const Scenario& scenario);
 
   void record(std::int64_t tick, const EntityTable& table);
-  /// How old this player's command is as the host applies it, or -1. It goes on ageing until the next one.
+  /// Sets the age of the command that the host applies for this player, or -1. It then grows with each tick.
   void set_input_delay(std::uint32_t player, Nanos delay_ns) { present_.input_delays_ns[player] = delay_ns; }
 
   bool is_future(Nanos moment_ns) const {
     return static_cast<double>(moment_ns) * ticks_per_nano_ >= static_cast<double>(newest_tick_);
   }
-  /// For a moment that is not in the future. Nothing if it is no longer on record. Asking about an old one makes the
-  /// record longer, so that it keeps ahead of a client that falls behind.
+  /// Returns nullopt if the moment is older than the history. It must not be in the future. Asking for an old moment
+  /// lengthens the history, so that it still covers a client that falls further behind.
   std::optional<Between> at(Nanos moment_ns);
-  /// -1 before the player's first command.
+  /// The age of the player's command at the earlier tick, or -1 before its first command.
   Nanos input_delay_ns(const Between& between, std::uint32_t player) const {
     return row(between.tick).input_delays_ns[player];
   }
   Quat rotation(const Between& between, std::uint32_t slot) const {
-    return slerp(row(between.tick).rotations[slot], row(between.tick + 1).rotations[slot], between.share);
+    return slerp(row(between.tick).rotations[slot], row(between.tick + 1).rotations[slot], between.fraction);
   }
-  /// These two are at the last tick before a time that is close to the present.
+  /// These two return the value at the last tick before `time_ns`, or at the nearest tick that is in the history.
   const Vec3& recent_position(std::uint32_t slot, Nanos time_ns) const {
     return recent_row(time_ns).placements[slot].position;
   }
@@ -64,7 +64,7 @@ class GroundTruth {
   Nanos tick_ns_;
   double ticks_per_nano_;
   std::int64_t ticks_kept_;
-  std::int64_t most_ticks_kept_;
+  std::int64_t max_ticks_kept_;
   Row present_;
   Ring<Row> rows_;
   std::int64_t newest_tick_ = -1;

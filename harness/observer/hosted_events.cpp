@@ -1,25 +1,14 @@
 #include "harness/observer/hosted_events.h"
 
 namespace netplay {
-namespace {
 
-constexpr std::size_t kMaxUnshownCommands = std::size_t{1} << 16U;
-
-}  // namespace
-
-HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, Watcher* second)
+HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, Watcher* extra_watcher)
     : recorder_(recorder),
       scenario_(protocol.scenario),
-      second_(second),
-      observer_(recorder_),
-      workbench_(recorder_),
+      extra_watcher_(extra_watcher),
       frames_(recorder_, observer_.views(), protocol),
-      presence_(recorder_),
-      messages_(recorder_),
-      worst_moments_(recorder_),
       sessions_(scenario_.player_count()),
-      effects_in_tick_(scenario_.player_count()),
-      predicts_others_(std::ranges::any_of(scenario_.schema.kinds, &Kind::predicted)) {}
+      effects_in_tick_(scenario_.player_count()) {}
 
 void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
   const Nanos from_ns = std::max(now_ns, scenario_.measured.from_ns);
@@ -28,7 +17,7 @@ void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
                                                         {silence, silence},
                                                         {recorder_, player},
                                                         {recorder_, player},
-                                                        {recorder_, player, workbench_},
+                                                        {recorder_, player, cause_context_},
                                                         {recorder_, player}});
   observer_.join(player, now_ns);
   observer_.commands(player) = {recorder_, player};
@@ -37,9 +26,9 @@ void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
 }
 
 void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
-  if (second_ != nullptr) second_->player_left(player, now_ns);
+  if (extra_watcher_ != nullptr) extra_watcher_->player_left(player, now_ns);
   Session& session = *sessions_[player];
-  // A shot that is fairly on its way is not counted.
+  // A shot that is still in flight, and not overdue, is left out of the metrics.
   CommandMatcher& commands = observer_.commands(player);
   const Nanos overdue_before_ns = now_ns - scenario_.overdue_ns();
   commands.close_those_before(overdue_before_ns, overdue_before_ns);
@@ -60,13 +49,9 @@ Nanos HostedEvents::age_ns(std::uint32_t player, Nanos now_ns, std::int64_t numb
   return sampled_ns ? now_ns - *sampled_ns : -1;
 }
 
-void HostedEvents::command_dropped(std::uint32_t player, std::int64_t number) {
-  observer_.commands(player).dropped(number);
-}
-
 void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
   if (!recorder_.measuring) return;
-  recorder_.metrics(player).spread("queue_depth").add(static_cast<double>(depth));
+  recorder_.metrics(player).histogram("queue_depth").add(static_cast<double>(depth));
   recorder_.metrics(player).ratio("ticks_starved").count(depth == 0);
   recorder_.timeline().queue_depth.amount += static_cast<double>(depth);
   recorder_.timeline().queue_depth.base += 1;
@@ -79,10 +64,10 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
     session.others.applied(command);
     effects_in_tick_[command.player] |= command.effects;
   }
-  // No client can have played what a command that the host made up sets off.
+  // The client cannot have predicted the effects of a command that the host substituted.
   if (command.number < 0 && recorder_.measuring && scenario_.prediction.enabled)
     recorder_.add_effects(command.player, 0, command.effects);
-  if (second_ != nullptr) second_->command_applied(now_ns, command);
+  if (extra_watcher_ != nullptr) extra_watcher_->command_applied(now_ns, command);
   if (command.number < 0) return;
   const Nanos delay_ns = age_ns(command.player, now_ns, command.number);
   frames_.truth().set_input_delay(command.player, delay_ns);
@@ -96,14 +81,8 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
   commands.close_through(command.number);
 }
 
-void HostedEvents::command_forwarded(std::uint32_t player, Nanos now_ns, std::int64_t number) {
-  frames_.truth().set_input_delay(player, age_ns(player, now_ns, number));
-}
-
-void HostedEvents::shot_resolved(const ResolvedShot& shot) { sessions_[shot.player]->shots.shot_resolved(shot); }
-
 void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
-  if (second_ != nullptr) second_->tick_finished(tick, table);
+  if (extra_watcher_ != nullptr) extra_watcher_->tick_finished(tick, table);
   frames_.tick_finished(tick, table);
   presence_.tick_finished(tick, table);
   for (std::uint32_t player = 0; player < sessions_.size(); ++player)
@@ -111,7 +90,7 @@ void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   if (!predicts_others_) return;
   for (const std::unique_ptr<Session>& session : sessions_)
     if (session)
-      session->others.tick_finished(scenario_.rates.time_of_tick(tick), table, effects_in_tick_, workbench_.faults);
+      session->others.tick_finished(scenario_.rates.time_of_tick(tick), table, effects_in_tick_, cause_context_.faults);
   std::ranges::fill(effects_in_tick_, 0);
 }
 
@@ -121,20 +100,9 @@ void HostedEvents::snapshot_published(std::int64_t number, const EntityTable& ta
     if (sessions_[player]) sessions_[player]->causes.snapshot_published(number, table.values(player));
 }
 
-void HostedEvents::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) {
-  presence_.view_chosen(player, visible, table);
-}
-
-void HostedEvents::snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent) {
-  sessions_[player]->snapshots.sent(number, sent);
-}
-
-void HostedEvents::snapshot_arrived(std::uint32_t player, std::int64_t number) {
-  sessions_[player]->snapshots.arrived(number);
-}
-
 void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
-  if (second_ != nullptr) second_->command_predicted(player, now_ns, command);
+  constexpr std::size_t kMaxUnshownCommands = std::size_t{1} << 16U;
+  if (extra_watcher_ != nullptr) extra_watcher_->command_predicted(player, now_ns, command);
   Session& session = *sessions_[player];
   if (session.unshown_ns.size() == kMaxUnshownCommands) {
     session.unshown_ns.pop_front();
@@ -146,26 +114,19 @@ void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const P
     frames_.owner_moved(player, command.due_ns, command.predicted);
     return;
   }
-  observer_.commands(player).predict({command.number, now_ns, if_predicting(command.predicted), command.effects});
+  const std::optional<Vec3> predicted = scenario_.prediction.enabled ? std::optional(command.predicted) : std::nullopt;
+  observer_.commands(player).predict({command.number, now_ns, predicted, command.effects});
   if (command.target != nullptr) session.shots.hit_on_screen(command.number, *command.target);
 }
 
-void HostedEvents::commands_sent(std::uint32_t player, std::int64_t first, std::int64_t next_first, bool arrives) {
-  observer_.commands(player).sent(first, next_first, arrives);
-}
-
-void HostedEvents::snapshot_refused(Decoded reason) {
+void HostedEvents::snapshot_refused(DecodeResult reason) {
   if (!recorder_.measuring) return;
-  const Count error = reason == Decoded::kMissingBaseline ? Count::kMissingBaselines : Count::kMalformedSnapshots;
-  ++recorder_.measurements.count(reason == Decoded::kLate ? Count::kSnapshotsLate : error);
-}
-
-void HostedEvents::round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) {
-  recorder_.add_round_trip(player, round_trip_ns);
+  const Count error = reason == DecodeResult::kMissingBaseline ? Count::kMissingBaselines : Count::kMalformedSnapshots;
+  ++recorder_.measurements.count(reason == DecodeResult::kLate ? Count::kSnapshotsLate : error);
 }
 
 void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
-  if (second_ != nullptr) second_->reconciled(player, now_ns, reconciliation);
+  if (extra_watcher_ != nullptr) extra_watcher_->reconciled(player, now_ns, reconciliation);
   const double size_m = length(reconciliation.outcome.moved);
   const std::optional<Explanation> why =
       sessions_[player]->causes.reconciled(now_ns, reconciliation, recorder_.measuring && is_correction(size_m));
@@ -181,17 +142,17 @@ void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconcil
 }
 
 void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
-  if (second_ != nullptr) second_->frame_drawn(player, now_ns, frame);
+  if (extra_watcher_ != nullptr) extra_watcher_->frame_drawn(player, now_ns, frame);
   for (Session& session = *sessions_[player]; session.first_unshown <= frame.shown_command; ++session.first_unshown) {
     if (recorder_.measuring)
-      recorder_.metrics(player).spread("input_response").add(to_millis(now_ns - session.unshown_ns.front()));
+      recorder_.metrics(player).histogram("input_response").add(to_millis(now_ns - session.unshown_ns.front()));
     session.unshown_ns.pop_front();
   }
   presence_.frame_drawn(player, now_ns, frame);
   if (!recorder_.measuring) return;
   frames_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;
-  recorder_.metrics(player).spread("smoothing_offset").add(length(frame.smoothing_offset));
+  recorder_.metrics(player).histogram("smoothing_offset").add(length(frame.smoothing_offset));
   if (!worst_moments_.wants_point(player, now_ns)) return;
   worst_moments_.add_point(player, {now_ns, frames_.truth().recent_position(player, now_ns), frame.predicted,
                                     frame.predicted + frame.smoothing_offset});

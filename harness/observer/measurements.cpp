@@ -3,39 +3,37 @@
 namespace netplay {
 namespace {
 
-template <typename Numbers>
-void add_each(Numbers& sums, const Numbers& more) {
+void add_each(auto& sums, const auto& more) {
   for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += more[index];
 }
 
-template <typename Parts>
-void merge_each(Parts& parts, const Parts& more) {
+void merge_each(auto& parts, const auto& more) {
   for (std::size_t index = 0; index < parts.size(); ++index) parts[index].merge(more[index]);
 }
 
 }  // namespace
 
 void MetricSet::merge(const MetricSet& other) {
-  merge_each(spreads_, other.spreads_);
+  merge_each(histograms_, other.histograms_);
   merge_each(ratios_, other.ratios_);
   merge_each(warmup_, other.warmup_);
 }
 
 void MetricSet::set_traffic(Direction direction, const TrafficCounts& sent) {
   const TrafficMetrics names = traffic_metrics(direction);
-  spread(names.packet_size) = sent.packet_bytes;
-  spread(names.packet_rate) = sent.rates.packets_per_second;
-  spread(names.bandwidth) = sent.rates.kbit_per_second;
+  histogram(names.packet_size) = sent.packet_bytes;
+  histogram(names.packet_rate) = sent.rates.packets_per_second;
+  histogram(names.bandwidth) = sent.rates.kbit_per_second;
 }
 
 Figure MetricSet::figure(Metric metric) const {
   const MetricInfo& info = metric.info();
-  ensure(info.shape == Shape::kSingle ? spread(metric).count() == 0 : ratio(metric).base == 0,
+  ensure(info.shape == Shape::kSingle ? histogram(metric).count() == 0 : ratio(metric).base == 0,
          "a metric keeps its shape");
   const WarmupSamples& warmup = warmup_[metric.row];
   if (info.shape != Shape::kSingle) {
-    Figure figure = Figure::of(spread(metric), info.unit, info.shape == Shape::kWholeDistribution);
-    if (warmup.mean.base > 0) figure.warmup = rounded(warmup.greatest);
+    Figure figure = Figure::of(histogram(metric), info.unit, info.shape == Shape::kWholeDistribution);
+    if (warmup.mean.base > 0) figure.warmup = rounded(warmup.max);
     return figure;
   }
   Figure figure{Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};
@@ -51,14 +49,14 @@ KindSamples& ClientMeasurements::kind(std::string_view name) {
 
 void ClientMeasurements::close(double measured_minutes) {
   for (const KindSamples& samples : kinds) {
-    metrics.spread("remote_error").merge(samples.remote_error_m);
-    metrics.spread("update_age").merge(samples.update_age_ms);
+    metrics.histogram("remote_error").merge(samples.remote_error_m);
+    metrics.histogram("update_age").merge(samples.update_age_ms);
     metrics.ratio("entities_missing").merge(samples.missing);
-    metrics.spread("remote_correction_size").merge(samples.correction_size_m);
+    metrics.histogram("remote_correction_size").merge(samples.correction_size_m);
   }
   if (!could_be_corrected()) return;
-  metrics.ratio("remote_correction_distance") = {metrics.spread("remote_correction_size").sum(), measured_minutes};
-  const Histogram& sizes = metrics.spread("correction_size");
+  metrics.ratio("remote_correction_distance") = {metrics.histogram("remote_correction_size").sum(), measured_minutes};
+  const Histogram& sizes = metrics.histogram("correction_size");
   metrics.ratio("correction_rate") = {static_cast<double>(sizes.count()), measured_minutes};
   metrics.ratio("correction_distance") = {sizes.sum(), measured_minutes};
 }
@@ -101,13 +99,13 @@ Measurements::Measurements(const Scenario& scenario)
     if (!scenario.has(kSimulated)) continue;
     for (const Kind& kind : scenario.schema.kinds)
       client.kinds.push_back({kind.name, kind.predicted, kind.is_drawn_ahead});
-    client.mispredicted_fields.resize(scenario.schema.player().layout.driven_fields);
+    client.mispredicted_fields.resize(scenario.schema.player().layout.game_field_count);
   }
-  first_fields.fill(std::vector<std::uint64_t>(scenario.schema.player().layout.driven_fields));
-  // Saved logs show how long they are only as they are read.
+  first_fields.fill(std::vector<std::uint64_t>(scenario.schema.player().layout.game_field_count));
+  // The length of saved logs is not known until they have been read.
   const std::int64_t seconds =
       !scenario.has(kHasPackets) ? 1 : (scenario.measured.until_ns - scenario.measured.from_ns + kSecond - 1) / kSecond;
-  timeline_step_seconds = (seconds + kMostTimelineSteps - 1) / kMostTimelineSteps;
+  timeline_step_seconds = (seconds + kMaxTimelineSteps - 1) / kMaxTimelineSteps;
   timeline.resize(static_cast<std::size_t>((seconds + timeline_step_seconds - 1) / timeline_step_seconds));
 }
 
@@ -132,7 +130,7 @@ void Measurements::merge(const Measurements& other) {
   if (first_clamped.empty()) first_clamped = other.first_clamped;
   movement_rounded_away_m.merge(other.movement_rounded_away_m);
   host_cpu_ns += other.host_cpu_ns;
-  deepest_ticks.merge(other.deepest_ticks);
+  deepest_rollbacks.merge(other.deepest_rollbacks);
   faults.merge(other.faults);
   for (const Remark& remark : other.remarks)
     if (!has_remark(remark.kind)) remarks.push_back(remark);
@@ -149,7 +147,7 @@ void Measurements::merge(const Measurements& other) {
 ClientMeasurements Measurements::pooled() const {
   ClientMeasurements all = clients[0];
   for (std::size_t client = 1; client < clients.size(); ++client) all.merge(clients[client]);
-  all.metrics.spread("host_bandwidth") = host_kbit_per_s;
+  all.metrics.histogram("host_bandwidth") = host_kbit_per_s;
   return all;
 }
 

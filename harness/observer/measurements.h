@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"
@@ -9,7 +7,7 @@
 
 namespace netplay {
 
-/// A single figure, kept as its two sums so that clients and runs pool exactly.
+/// A rate or a mean. Its numerator (`amount`) and denominator (`base`) are kept apart, so that merging is exact.
 struct Ratio {
   double amount = 0;
   double base = 0;
@@ -33,43 +31,45 @@ constexpr TrafficMetrics traffic_metrics(Direction direction) {
   return {"up_packet_size", "up_packet_rate", "up_bandwidth"};
 }
 
-/// Every metric's samples. A metric uses the half that its shape calls for.
+/// The samples of every metric. A metric that is a distribution uses `histogram`, and a single value uses `ratio`.
 class MetricSet {
  public:
-  Histogram& spread(Metric metric) { return spreads_[metric.row]; }
-  const Histogram& spread(Metric metric) const { return spreads_[metric.row]; }
+  Histogram& histogram(Metric metric) { return histograms_[metric.row]; }
+  const Histogram& histogram(Metric metric) const { return histograms_[metric.row]; }
   Ratio& ratio(Metric metric) { return ratios_[metric.row]; }
   const Ratio& ratio(Metric metric) const { return ratios_[metric.row]; }
   void merge(const MetricSet& other);
-  /// Takes a sample of the warm-up, of which a distribution keeps only the greatest. A share takes 100 or 0.
+  /// Adds a sample from the warm-up, of which only the maximum and the mean are kept. For a percentage, add 100 or 0.
   void add_in_warmup(Metric metric, double sample) { warmup_[metric.row].merge({sample, {sample, 1}}); }
-  /// Takes the sizes and rates of one direction.
+  /// Sets the packet size, packet rate and bandwidth of one direction.
   void set_traffic(Direction direction, const TrafficCounts& sent);
   Histogram& silence(Direction direction) {
-    return spread(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
+    return histogram(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
   }
   Figure figure(Metric metric) const;
 
  private:
   struct WarmupSamples {
-    double greatest = 0;
+    double max = 0;
     Ratio mean;
 
     void merge(const WarmupSamples& other) {
-      greatest = std::max(greatest, other.greatest);
+      max = std::max(max, other.max);
       mean.merge(other.mean);
     }
   };
 
   std::array<WarmupSamples, kMetrics.size()> warmup_;
-  std::array<Histogram, kMetrics.size()> spreads_;
+  std::array<Histogram, kMetrics.size()> histograms_;
   std::array<Ratio, kMetrics.size()> ratios_;
 };
 
+/// The cause of a correction. See CauseFinder.
 enum class Cause : std::uint8_t { kInput, kState, kWorld, kCode };
 inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld, Cause::kCode};
 constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world", "code"}); }
 
+/// One client's samples for one kind of entity.
 struct KindSamples {
   std::string name;
   bool is_predicted = false;
@@ -83,31 +83,28 @@ struct KindSamples {
 
 struct ClientMeasurements {
   std::uint32_t id = 0;
-  /// What a real game's probes call it, if that is not its id.
-  std::optional<std::string> player;
+  std::optional<std::string> player;  ///< The player's name in a real game's probes, if that differs from `id`.
   MetricSet metrics;
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;
-  std::array<std::uint64_t, kCauses.size()> causes{};
+  std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
   std::uint64_t reconciliations = 0;
-  /// For each field of the player: the reconciliations in which it differed from the prediction.
+  /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
-  bool has_confirmed = false;
-  /// Of the snapshots that a budget cut short: what they would have come to.
-  Histogram wanted_snapshot_bytes;
-  /// What its streams had not got on the wire by the end.
-  BothWays<double> waiting_bytes;
+  bool has_confirmed = false;       ///< This peer has confirmed at least one tick.
+  Histogram wanted_snapshot_bytes;  ///< For each snapshot that the budget cut short: its size without the budget.
+  BothWays<double> waiting_bytes;   ///< The bytes still in a stream's send buffer at the end of the run.
 
-  /// It is added if need be, since a real game's kinds are known only from its probes.
+  /// Finds a kind's samples, or adds them. A real game's kinds are not known until its probes name them.
   KindSamples& kind(std::string_view name);
-  /// Then a lack of corrections is a measurement, and a good one. So it is for a peer that has confirmed a tick.
+  /// If this is true, having no corrections is a result of 0. Otherwise the correction metrics have no value.
   bool could_be_corrected() const { return reconciliations > 0 || has_confirmed; }
-  /// Gives the figures that follow from the others, once all samples are in.
+  /// Computes the metrics that are derived from others. Call it once, after the last sample.
   void close(double measured_minutes);
   void merge(const ClientMeasurements& other);
 };
 
-/// `sent`, `delivered` and `lost` count each recipient.
+/// The totals for one type of message. `sent`, `delivered` and `lost` count a message once for each recipient.
 struct MessageCounts {
   std::int64_t created = 0;
   std::int64_t sent = 0;
@@ -117,7 +114,7 @@ struct MessageCounts {
   std::int64_t resends = 0;
 };
 
-/// Counts that explain the metrics.
+/// Counters that are not metrics, but help to explain them.
 enum class Count : std::uint8_t {
   kEffectsPlayed,
   kEffectsMuted,
@@ -126,12 +123,9 @@ enum class Count : std::uint8_t {
   kSnapshotsLate,
   kMissingBaselines,
   kMalformedSnapshots,
-  /// Samples whose truth was no longer, or not yet, on record.
-  kUnmeasured,
-  /// Of the cause kState: those that are the game's fault, and not the scenario's choice.
-  kUnrewoundCorrections,
-  /// Of the game's state, over the warm-up too.
-  kValuesClamped,
+  kUnmeasured,            ///< Samples that were skipped because the true state was not available.
+  kUnrewoundCorrections,  ///< Corrections with the cause `state` that come from a fault in the game, not a setting.
+  kValuesClamped,         ///< Values that the game saved outside their declared range, including in the warm-up.
 };
 constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;
 
@@ -140,13 +134,13 @@ constexpr auto names_of(ProbeType /*each*/) {
   return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave"});
 }
 
-/// Something that a real game's probes or packets lack, or that is odd about them. It becomes a finding.
+/// A gap or an oddity in a real game's probes or packets. The report shows it as a finding.
 struct Remark {
   std::string kind, text, metric;
   std::optional<std::uint32_t> client{};
 };
 
-/// One stretch of the run, over all clients.
+/// The figures of one interval of the timeline, over all clients.
 struct TimelineStep {
   double seconds = 0;
   double client_seconds = 0;
@@ -161,7 +155,7 @@ struct TimelineStep {
   double deepest_rollback_ticks = 0;
   Ratio stalled;
 
-  /// Adds the figures that probes give.
+  /// Merges only the prediction error and the corrections, which are the figures that probes provide.
   void merge_errors(const TimelineStep& other) {
     worst_prediction_error_m = std::max(worst_prediction_error_m, other.worst_prediction_error_m);
     corrections += other.corrections;
@@ -169,7 +163,7 @@ struct TimelineStep {
   }
 };
 
-/// A client's own player at one frame.
+/// Where a client's own player is at one frame: on the host, in the prediction, and on screen after smoothing.
 struct PathPoint {
   Nanos time_ns = 0;
   Vec3 on_host;
@@ -177,6 +171,7 @@ struct PathPoint {
   Vec3 drawn;
 };
 
+/// One of the largest corrections of a run, with the player's path around it.
 struct WorstMoment {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;
@@ -187,20 +182,21 @@ struct WorstMoment {
   std::vector<PathPoint> path;
 };
 
-/// The CPU time of the peers' ticks that rolled back furthest.
-struct DeepestTicks {
+/// The depth of the deepest rollback, and the mean CPU time of the ticks that rolled back that far.
+struct DeepestRollbacks {
   std::int64_t depth = -1;
   Ratio cpu_ns;
 
-  void merge(const DeepestTicks& other) {
+  void merge(const DeepestRollbacks& other) {
     if (other.depth > depth) *this = {other.depth, {}};
     if (other.depth == depth) cpu_ns.merge(other.cpu_ns);
   }
 };
 
-/// Evidence that the game is broken, from the warm-up too. Each is the first that was seen, or is empty.
+/// Evidence that the game is broken, including from the warm-up. Each text describes the first case, or is empty.
 struct Faults {
-  /// These three name a field, such as "runner.ammo".
+  /// A field, such as "runner.ammo", that `restore` does not set, that a replay does not reproduce, or that host and
+  /// client code compute differently.
   std::string unrestored_field, unrepeatable_field, differing_field;
   std::string desync;
   std::string disconnection;
@@ -210,17 +206,17 @@ struct Faults {
   void merge(const Faults& other);
 };
 
-/// All that a run measures. Its size does not depend on the run's length.
+/// Everything that a run measures. Its size does not depend on the run's length.
 struct Measurements {
   explicit Measurements(const Scenario& scenario);
 
   std::uint64_t& count(Count which) { return counts[static_cast<std::size_t>(which)]; }
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
-  /// Pools another run into this one. The timeline stays this one's.
+  /// Adds another run's measurements to these. The timeline is not merged.
   void merge(const Measurements& other);
   bool has_remark(std::string_view kind) const { return std::ranges::count(remarks, kind, &Remark::kind) > 0; }
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
-  /// All clients together, with the host's own metrics.
+  /// Returns the measurements of all clients merged, plus the host's bandwidth.
   ClientMeasurements pooled() const;
 
   std::vector<ClientMeasurements> clients;
@@ -230,25 +226,25 @@ struct Measurements {
   BothWays<LinkCounts> links;
   std::vector<MessageCounts> messages;
   std::vector<Histogram> game_metrics;
-  /// By cause, then by the player's field that differed first.
+  /// The number of corrections, indexed by cause and then by the player's field that differed first.
   std::array<std::vector<std::uint64_t>, kCauses.size()> first_fields;
-  std::array<double, kCauses.size()> corrected_m{};
+  std::array<double, kCauses.size()> corrected_m{};  ///< The total size of the corrections with each cause.
   std::array<std::uint64_t, kCountCount> counts{};
-  std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< In the measured time, by type.
+  std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< The number of each type after the warm-up.
   RewindCounts rewinds;
-  std::string first_clamped;
-  Ratio movement_rounded_away_m;  ///< Of the players, over the warm-up too.
+  std::string first_clamped;      ///< Describes the first value that was outside its declared range.
+  Ratio movement_rounded_away_m;  ///< The players' movement that quantization undid, over their total movement.
   bool has_player_moved = false;
-  Nanos host_cpu_ns = 0;       ///< Only if the host was timed.
-  DeepestTicks deepest_ticks;  ///< Likewise, for peers.
+  Nanos host_cpu_ns = 0;               ///< 0 unless the run was timed.
+  DeepestRollbacks deepest_rollbacks;  ///< Empty unless the run was timed.
   Faults faults;
-  std::vector<Remark> remarks;  ///< One of each kind.
+  std::vector<Remark> remarks;  ///< At most one of each kind.
   std::int64_t timeline_step_seconds = 1;
   std::vector<TimelineStep> timeline;
   std::vector<WorstMoment> worst_moments;  ///< Largest first.
 };
 
 constexpr std::size_t kWorstMoments = 5;
-constexpr std::int64_t kMostTimelineSteps = 300;
+constexpr std::int64_t kMaxTimelineSteps = 300;
 
 }  // namespace netplay

@@ -5,14 +5,14 @@
 
 namespace netplay {
 
-/// Follows each declared message to each of its recipients, and checks that none arrives twice, and that ordered and
-/// sequenced ones keep their order. A message counts if it was made in the measured time.
+/// Follows each of the scenario's messages to each recipient. It checks that none arrives twice, and that ordered and
+/// sequenced ones keep their order. Only messages created after the warm-up are counted.
 class MessageObserver : public MessageWatcher {
  public:
-  explicit MessageObserver(Recorder& recorder);
+  explicit MessageObserver(Recorder& recorder) : recorder_(recorder), hops_(recorder.scenario.player_count()) {}
 
   void joined(std::uint32_t player);
-  /// What is on its way to or from a player that leaves is lost. At the run's end, only what is overdue is.
+  /// Counts the messages in flight to or from this player as lost. At the end of the run, it counts only overdue ones.
   void left(std::uint32_t player, Nanos now_ns);
 
   void host_message_made(std::size_t type, Nanos now_ns) override;
@@ -23,30 +23,30 @@ class MessageObserver : public MessageWatcher {
   void message_discarded(const MessageId& id) override;
 
  private:
-  struct Ticket {
+  struct TrackedMessage {
     Nanos made_ns = 0;
     std::int64_t recipients = 1;
     bool measured = false;
-    bool settled = false;  ///< Delivered or lost.
-    bool retired = false;
+    bool settled = false;  ///< It has been counted as delivered or as lost.
+    bool retired = false;  ///< The sender will not send it again.
   };
-  struct Leg {
-    Ring<Ticket> tickets;
+  /// The messages of one type, on one connection, in one direction. `first` is the oldest one's sequence number.
+  struct Hop {
+    Ring<TrackedMessage> messages;
     std::int64_t first = 0;
     std::int64_t newest_delivered = -1;
   };
 
-  Leg& leg_of(const MessageId& id) { return legs_[id.player][id.direction][id.type]; }
-  void start_afresh(std::uint32_t player);
-  Ticket* find(const MessageId& id);
-  void lose(std::size_t type, Ticket& ticket);
+  Hop& hop_of(const MessageId& id) { return hops_[id.player][id.direction][id.type]; }
+  void reset_hops(std::uint32_t player);
+  TrackedMessage* find(const MessageId& id);
+  void lose(std::size_t type, TrackedMessage& message);
   void prune(const MessageId& id);
 
   Recorder& recorder_;
-  std::vector<BothWays<std::vector<Leg>>> legs_;
-  std::int64_t present_ = 0;
-  /// The message that the host is about to queue for its recipients.
-  Ticket at_host_;
+  std::vector<BothWays<std::vector<Hop>>> hops_;
+  std::int64_t player_count_ = 0;
+  TrackedMessage at_host_;  ///< The message that the host is about to queue for its recipients.
 };
 
 }  // namespace netplay

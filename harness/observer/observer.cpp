@@ -29,7 +29,7 @@ void Observer::correct(std::uint32_t client, double moved_m, FieldMask mispredic
   ++measured.reconciliations;
   while (mispredicted != 0) ++measured.mispredicted_fields[pop_field(mispredicted)];
   if (!is_correction(moved_m)) return;
-  measured.metrics.spread("correction_size").add(moved_m);
+  measured.metrics.histogram("correction_size").add(moved_m);
   recorder_.timeline().corrections += 1;
   recorder_.timeline().correction_distance_m += moved_m;
 }
@@ -53,7 +53,7 @@ void Observer::rollback(std::uint32_t peer, std::int64_t depth_ticks) {
   if (!recorder_.measuring) return;
   const double depth = as_number(depth_ticks);
   MetricSet& metrics = recorder_.metrics(peer);
-  metrics.spread("rollback_depth").add(depth);
+  metrics.histogram("rollback_depth").add(depth);
   metrics.ratio("rollback_rate").amount += 1;
   metrics.ratio("simulation_load").amount += depth;
   recorder_.timeline().deepest_rollback_ticks = std::max(recorder_.timeline().deepest_rollback_ticks, depth);

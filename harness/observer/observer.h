@@ -5,29 +5,30 @@
 
 namespace netplay {
 
-/// Measures a game from its events. Every source has a part that turns what it sees into these events: HostedEvents and
-/// PeerEvents for netplay's own netcode, and ProbeEvents for a real game. Times count from the start of the warm-up.
+/// Computes a game's metrics from its events. HostedEvents and PeerEvents supply the events of a simulation, and
+/// ProbeEvents those of a real game. Times count from the start of the warm-up.
 class Observer {
  public:
   explicit Observer(Recorder& recorder);
 
-  /// For a source that learns of its clients as it goes. Returns the new client's index.
+  /// Adds a client and returns its index. Use it when the clients are not known in advance, as with saved logs.
   std::uint32_t add_client();
   void join(std::uint32_t client, Nanos now_ns);
   void leave(std::uint32_t client, Nanos now_ns);
 
-  /// Takes the events predict and apply, and the fate of each packet of commands.
+  /// Receives this client's predict and apply events, and the outcome of each packet of commands.
   CommandMatcher& commands(std::uint32_t client) { return clients_[client].commands; }
-  /// Takes the event draw, together with the states that it is compared with.
+  /// Receives the draw events, each with the true positions to compare it with.
   ViewComparer& views() { return views_; }
-  /// A reconciliation or a rollback moved the client's own player so far, and found these fields mispredicted.
+  /// Records a reconciliation or rollback that moved the client's own player by `moved_m`, which may be 0.
   void correct(std::uint32_t client, double moved_m, FieldMask mispredicted = 0);
+  /// Records that a reconciliation or rollback moved another entity that the client predicts.
   void correct_other(std::uint32_t client, std::size_t kind, double moved_m);
-  /// A peer's tick was due.
+  /// Records a tick of a peer, in which it either advanced or stalled.
   void tick(std::uint32_t peer, bool is_stalled);
   void rollback(std::uint32_t peer, std::int64_t depth_ticks);
 
-  /// Once every client has left.
+  /// Computes the derived metrics. Call it after every client has left.
   void finish();
 
  private:

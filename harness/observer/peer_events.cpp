@@ -3,16 +3,10 @@
 namespace netplay {
 
 PeerEvents::PeerEvents(Recorder& recorder, const WorldListener& listener)
-    : recorder_(recorder),
-      scenario_(recorder.scenario),
-      schema_(scenario_.schema),
-      observer_(recorder),
-      truth_(scenario_, recorder.seed, &listener),
-      worst_moments_(recorder),
-      neutral_inputs_(neutral_inputs(scenario_)) {
+    : recorder_(recorder), truth_(scenario_, recorder.seed, &listener) {
   const std::uint32_t peers = scenario_.player_count();
   const std::int64_t last_neutral_tick = scenario_.rollback.input_delay_ticks - 1;
-  seats_.assign(peers, {last_neutral_tick, std::vector(peers, last_neutral_tick),
+  peers_.assign(peers, {last_neutral_tick, std::vector(peers, last_neutral_tick),
                         std::vector(peers, scenario_.measured.from_ns)});
   for (std::uint32_t peer = 0; peer < peers; ++peer) observer_.join(peer, 0);
 }
@@ -21,13 +15,13 @@ PeerEvents::TrueTick& PeerEvents::row(std::int64_t tick) {
   while (first_row_tick_ + std::ssize(rows_) <= tick) {
     TrueTick& added = rows_.recycle_back();
     refill(added.inputs, neutral_inputs_.data(), neutral_inputs_.size());
-    added.sampled_ns.resize(seats_.size());
+    added.sampled_ns.resize(peers_.size());
   }
   return rows_[static_cast<std::size_t>(tick - first_row_tick_)];
 }
 
 void PeerEvents::packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns) {
-  Nanos& heard_ns = seats_[receiver].heard_ns[sender];
+  Nanos& heard_ns = peers_[receiver].heard_ns[sender];
   if (now_ns < heard_ns) return;
   const double gap_ms = to_millis(now_ns - std::exchange(heard_ns, now_ns));
   recorder_.metrics(receiver).silence(Direction::kDown).add(gap_ms);
@@ -44,21 +38,21 @@ void PeerEvents::timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos s
 }
 
 void PeerEvents::input_sampled(std::uint32_t peer, Nanos now_ns, const double* input) {
-  TrueTick& real = row(++seats_[peer].sampled_tick);
+  TrueTick& real = row(++peers_[peer].sampled_tick);
   std::copy_n(input, schema_.input.value_count, &real.inputs[std::size_t{peer} * schema_.input.value_count]);
   real.sampled_ns[peer] = now_ns;
 }
 
 void PeerEvents::tick_advanced(std::uint32_t peer, Nanos now_ns, const PeerWorld& world, const Vec3& smoothing_offset) {
-  Seat& seat = seats_[peer];
+  PeerState& peer_state = peers_[peer];
   observer_.tick(peer, false);
-  observer_.commands(peer).predict(
-      {seat.confirmed_tick + 1 + std::ssize(seat.guesses), now_ns, world.table().placements()[peer].position});
-  FirstGuess& guess = seat.guesses.recycle_back();
-  guess.made_ns = now_ns;
-  refill(guess.placements, world.table().placements().data(), schema_.slot_count());
-  guess.outcomes.assign(world.outcomes().begin(), world.outcomes().end());
-  guess.smoothing_offset = smoothing_offset;
+  observer_.commands(peer).predict({peer_state.confirmed_tick + 1 + std::ssize(peer_state.predictions), now_ns,
+                                    world.table().placements()[peer].position});
+  FirstPrediction& prediction = peer_state.predictions.recycle_back();
+  prediction.made_ns = now_ns;
+  refill(prediction.placements, world.table().placements().data(), schema_.slot_count());
+  prediction.outcomes.assign(world.outcomes().begin(), world.outcomes().end());
+  prediction.smoothing_offset = smoothing_offset;
 }
 
 void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t depth, const WorldState& before,
@@ -83,30 +77,30 @@ void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t dept
 }
 
 void PeerEvents::tick_confirmed(std::uint32_t peer, const WorldState& state) {
-  Seat& seat = seats_[peer];
-  const std::int64_t tick = ++seat.confirmed_tick;
+  PeerState& peer_state = peers_[peer];
+  const std::int64_t tick = ++peer_state.confirmed_tick;
   TrueTick& real = row(tick);
   if (tick > true_tick_) {
     truth_.simulate(true_tick_ = tick, real.inputs.data(), false);
     truth_.save_into(real.state, false);
     real.outcomes.assign(truth_.outcomes().begin(), truth_.outcomes().end());
   }
-  if (const std::string flaw = seat.is_desynced ? "" : difference(state, real.state); !flaw.empty()) {
-    seat.is_desynced = true;
+  if (const std::string flaw = peer_state.is_desynced ? "" : difference(state, real.state); !flaw.empty()) {
+    peer_state.is_desynced = true;
     std::string& first = recorder_.measurements.faults.desync;
     if (first.empty()) first = fmt::format("peer {} at tick {} of seed {}, in {}", peer, tick, recorder_.seed, flaw);
   }
-  observer_.commands(peer).apply({tick, seat.guesses.front().made_ns, real.state.placements[peer].position});
+  observer_.commands(peer).apply({tick, peer_state.predictions.front().made_ns, real.state.placements[peer].position});
   observer_.commands(peer).close_through(tick);
-  if (recorder_.measuring) measure_guess(peer, seat.guesses.front(), real);
-  seat.guesses.pop_front();
-  forget_what_all_have_passed();
+  if (recorder_.measuring) measure_prediction(peer, peer_state.predictions.front(), real);
+  peer_state.predictions.pop_front();
+  drop_finished_ticks();
 }
 
 std::string PeerEvents::difference(const WorldState& state, const WorldState& real) const {
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
-    const bool exists = real.placements[slot].life != 0;
-    if (exists != (state.placements[slot].life != 0))
+    const bool exists = real.placements[slot].generation != 0;
+    if (exists != (state.placements[slot].generation != 0))
       return fmt::format("{}, which should {}exist", schema_.name_of(slot), exists ? "" : "not ");
     const double* held = &state.values[truth_.table().first_value(slot)];
     const double* expected = &real.values[truth_.table().first_value(slot)];
@@ -121,56 +115,56 @@ std::string PeerEvents::difference(const WorldState& state, const WorldState& re
   return "";
 }
 
-void PeerEvents::measure_guess(std::uint32_t peer, const FirstGuess& guess, const TrueTick& real) {
+void PeerEvents::measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real) {
   ClientMeasurements& client = recorder_.measurements.clients[peer];
   client.has_confirmed = true;
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
     const Placement& truth = real.state.placements[slot];
-    if (slot == peer || !can_be_compared(guess.placements[slot], truth)) continue;
+    if (slot == peer || !can_be_compared(prediction.placements[slot], truth)) continue;
     client.kinds[schema_.kind_of_slot[slot]].prediction_error_m.add(
-        distance(guess.placements[slot].position, truth.position));
+        distance(prediction.placements[slot].position, truth.position));
   }
-  const Vec3& predicted = guess.placements[peer].position;
+  const Vec3& predicted = prediction.placements[peer].position;
   const Vec3& truth = real.state.placements[peer].position;
-  for (std::uint32_t player = 0; player < seats_.size(); ++player)
-    recorder_.add_effects(peer, guess.outcomes[player].effects, real.outcomes[player].effects);
-  if (const std::optional<std::uint32_t>& victim = guess.outcomes[peer].victim)
+  for (std::uint32_t player = 0; player < peers_.size(); ++player)
+    recorder_.add_effects(peer, prediction.outcomes[player].effects, real.outcomes[player].effects);
+  if (const std::optional<std::uint32_t>& victim = prediction.outcomes[peer].victim)
     client.metrics.ratio("hits_confirmed").count(victim == real.outcomes[peer].victim);
-  if (worst_moments_.wants_point(peer, guess.made_ns))
-    worst_moments_.add_point(peer, {guess.made_ns, truth, predicted, predicted + guess.smoothing_offset});
+  if (worst_moments_.wants_point(peer, prediction.made_ns))
+    worst_moments_.add_point(peer, {prediction.made_ns, truth, predicted, predicted + prediction.smoothing_offset});
 }
 
 void PeerEvents::peer_frame_drawn(std::uint32_t peer, Nanos now_ns, std::span<const std::int64_t> shown_ticks,
                                   const Vec3& smoothing_offset) {
   MetricSet& metrics = recorder_.metrics(peer);
-  if (recorder_.measuring) metrics.spread("smoothing_offset").add(length(smoothing_offset));
-  for (std::uint32_t player = 0; player < seats_.size(); ++player) {
-    Histogram& delays_ms = metrics.spread(player == peer ? Metric("input_response") : Metric("input_to_screen"));
-    for (std::int64_t& shown = seats_[peer].shown_ticks[player]; shown < shown_ticks[player];) {
+  if (recorder_.measuring) metrics.histogram("smoothing_offset").add(length(smoothing_offset));
+  for (std::uint32_t player = 0; player < peers_.size(); ++player) {
+    Histogram& delays_ms = metrics.histogram(player == peer ? Metric("input_response") : Metric("input_to_screen"));
+    for (std::int64_t& shown = peers_[peer].shown_ticks[player]; shown < shown_ticks[player];) {
       const Nanos sampled_ns = row(++shown).sampled_ns[player];
       if (recorder_.measuring) delays_ms.add(to_millis(now_ns - sampled_ns));
     }
   }
 }
 
-void PeerEvents::forget_what_all_have_passed() {
-  const auto has_passed = [&](const Seat& seat) {
-    return seat.confirmed_tick >= first_row_tick_ && std::ranges::min(seat.shown_ticks) >= first_row_tick_;
+void PeerEvents::drop_finished_ticks() {
+  const auto has_passed = [&](const PeerState& peer_state) {
+    return peer_state.confirmed_tick >= first_row_tick_ && std::ranges::min(peer_state.shown_ticks) >= first_row_tick_;
   };
-  for (; std::ranges::all_of(seats_, has_passed); ++first_row_tick_) rows_.pop_front();
+  for (; std::ranges::all_of(peers_, has_passed); ++first_row_tick_) rows_.pop_front();
 }
 
 void PeerEvents::finish() {
   const double seconds = to_seconds(scenario_.measured.until_ns - scenario_.measured.from_ns);
-  for (std::uint32_t peer = 0; peer < seats_.size(); ++peer) {
-    for (std::uint32_t sender = 0; sender < seats_.size(); ++sender)
+  for (std::uint32_t peer = 0; peer < peers_.size(); ++peer) {
+    for (std::uint32_t sender = 0; sender < peers_.size(); ++sender)
       if (sender != peer) packet_read(sender, peer, scenario_.measured.until_ns);
     ClientMeasurements& client = recorder_.measurements.clients[peer];
     client.metrics.ratio("game_speed").base = seconds * scenario_.rates.tick_hz;
-    // A game that stands still has no rollbacks, and no desync, to be proud of.
+    // A peer that never confirmed a tick gets no value for these metrics, since 0 would look like a good result.
     if (client.has_confirmed) client.metrics.ratio("rollback_rate").base = seconds;
-    if (client.has_confirmed || seats_[peer].is_desynced)
-      client.metrics.ratio("desyncs").count(seats_[peer].is_desynced);
+    if (client.has_confirmed || peers_[peer].is_desynced)
+      client.metrics.ratio("desyncs").count(peers_[peer].is_desynced);
     observer_.leave(peer, scenario_.measured.until_ns);
   }
   observer_.finish();

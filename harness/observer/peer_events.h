@@ -6,15 +6,15 @@
 
 namespace netplay {
 
-/// Gives the observer the events of simulated peers. Their authority is one more world, which gets every real input and
-/// never rolls back.
+/// Turns the events of simulated peers into Observer events. It compares each peer with a reference world, which gets
+/// every real input and never rolls back.
 class PeerEvents final : public Watcher {
  public:
   PeerEvents(Recorder& recorder, const WorldListener& listener);
 
   PeerWorld& truth() { return truth_; }
   void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);
-  /// The peer has heard nothing from the sender since this time, for all of rollback.timeout.
+  /// Records a disconnection: `receiver` has had no packet from `sender` for rollback.timeout, starting at `since_ns`.
   void timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns);
   void finish();
 
@@ -31,41 +31,43 @@ class PeerEvents final : public Watcher {
   }
 
  private:
+  /// One tick of the reference world. The vectors are indexed by player.
   struct TrueTick {
     std::vector<double> inputs;
     std::vector<Nanos> sampled_ns;
     WorldState state;
     std::vector<InputOutcome> outcomes;
   };
-  /// A tick as a peer first simulated it.
-  struct FirstGuess {
+  /// A tick as a peer first simulated it, before any rollback.
+  struct FirstPrediction {
     Nanos made_ns = 0;
     std::vector<Placement> placements;
     std::vector<InputOutcome> outcomes;  ///< By player.
     Vec3 smoothing_offset;
   };
-  struct Seat {
+  struct PeerState {
     std::int64_t sampled_tick;
     std::vector<std::int64_t> shown_ticks;
-    std::vector<Nanos> heard_ns;  ///< By sender.
+    std::vector<Nanos> heard_ns;  ///< For each sender: when this peer last received a packet from it.
     std::int64_t confirmed_tick = -1;
-    Ring<FirstGuess> guesses{};
+    Ring<FirstPrediction> predictions{};
     bool is_desynced = false;
   };
 
   TrueTick& row(std::int64_t tick);
-  void measure_guess(std::uint32_t peer, const FirstGuess& guess, const TrueTick& real);
+  void measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real);
+  /// Describes the first difference between a peer's state and the reference state. Returns "" if they are equal.
   std::string difference(const WorldState& state, const WorldState& real) const;
-  void forget_what_all_have_passed();
+  void drop_finished_ticks();
 
   Recorder& recorder_;
-  const Scenario& scenario_;
-  const Schema& schema_;
-  Observer observer_;
+  const Scenario& scenario_ = recorder_.scenario;
+  const Schema& schema_ = scenario_.schema;
+  Observer observer_{recorder_};
   PeerWorld truth_;
-  WorstMoments worst_moments_;
-  std::vector<Seat> seats_;
-  std::vector<double> neutral_inputs_;
+  WorstMoments worst_moments_{recorder_};
+  std::vector<PeerState> peers_;
+  std::vector<double> neutral_inputs_ = neutral_inputs(scenario_);
   Ring<TrueTick> rows_;
   std::int64_t first_row_tick_ = 0;
   std::int64_t true_tick_ = -1;

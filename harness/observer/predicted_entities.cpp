@@ -1,30 +1,25 @@
 #include "harness/observer/predicted_entities.h"
 
 namespace netplay {
-namespace {
-
-/// Bounds the record while the host hears nothing.
-constexpr std::size_t kMostOpenPredictions = std::size_t{1} << 18U;
-
-}  // namespace
 
 void PredictedEntities::predicted(const PredictedCommand& command) {
+  constexpr std::size_t kMaxOpenPredictions = std::size_t{1} << 18U;  // Limits memory while the host receives nothing.
   for (const PredictedEntity& entity : command.others) {
     if (!entity.exists || !recorder_.scenario.schema.kind_at(entity.slot).position.exists()) continue;
-    if (open_.size() == kMostOpenPredictions) open_.pop_front();
+    if (open_.size() == kMaxOpenPredictions) open_.pop_front();
     open_.push_back({command.number, entity});
   }
 }
 
 void PredictedEntities::applied(const AppliedCommand& command) {
-  // A tick in which no command is applied goes by the players that the client simulated before.
+  // If a tick applies none of this client's commands, `played_` keeps its list of players from the tick before.
   if (command.number >= 0 && !std::exchange(has_applied_in_tick_, true)) played_.clear();
   for (; !open_.empty() && open_.front().first <= command.number; open_.pop_front()) {
     const auto& [number, entity] = open_.front();
     if (entity.input != nullptr) note_played(entity.slot, entity.effects);
     const Placement& truth = command.placements[entity.slot];
     const std::uint8_t kind = recorder_.scenario.schema.kind_of_slot[entity.slot];
-    if (!recorder_.measuring || number != command.number || truth.life != entity.life) continue;
+    if (!recorder_.measuring || number != command.number || truth.generation != entity.generation) continue;
     const double error_m = distance(entity.position, truth.position);
     recorder_.measurements.clients[player_].kinds[kind].prediction_error_m.add(error_m);
     if (kind != 0 && is_correction(error_m)) mispredicted_slots_.push_back(entity.slot);
@@ -45,7 +40,7 @@ void PredictedEntities::tick_finished(Nanos now_ns, const EntityTable& table, st
     played.effects = 0;
   }
   for (const std::uint32_t slot : mispredicted_slots_)
-    if (table.life(slot) != 0) faults.try_entity(now_ns, player_, slot, table);
+    if (table.generation(slot) != 0) faults.try_entity(now_ns, player_, slot, table);
   mispredicted_slots_.clear();
 }
 

@@ -4,14 +4,14 @@
 
 namespace netplay {
 
-/// Compares what one client first predicted of other entities, at each command, with what the host has at it.
+/// Measures one client's prediction of other entities: its first prediction at each command against the host's state.
 class PredictedEntities {
  public:
   PredictedEntities(Recorder& recorder, std::uint32_t player) : recorder_(recorder), player_(player) {}
 
   void predicted(const PredictedCommand& command);
   void applied(const AppliedCommand& command);
-  /// `real_effects` has what each player set off in this tick.
+  /// Counts mispredicted effects and looks for faults. `real_effects` has each player's effects on the host.
   void tick_finished(Nanos now_ns, const EntityTable& table, std::span<const EffectMask> real_effects,
                      FaultFinder& faults);
 
@@ -25,11 +25,11 @@ class PredictedEntities {
 
   Recorder& recorder_;
   std::uint32_t player_;
-  Ring<std::pair<std::int64_t, PredictedEntity>> open_;
-  /// For each other player that the client simulates, in order: what it played for the commands of this tick.
+  Ring<std::pair<std::int64_t, PredictedEntity>> open_;  ///< Predictions by command number, until the host applies it.
+  /// For each other player that the client predicts, sorted: the effects that the client played for it in this tick.
   std::vector<PlayedEffects> played_;
   bool has_applied_in_tick_ = false;
-  /// The entities of the game's own predicted kinds that were mispredicted in this tick.
+  /// The entities, other than players, whose position was mispredicted in this tick.
   std::vector<std::uint32_t> mispredicted_slots_;
 };
 

@@ -4,11 +4,12 @@
 
 namespace netplay {
 
-/// Finds the entities that a client should draw, and does not. One is due from the first snapshot that has it in the
-/// client's view until the first that does not, or for all its life if that falls between two snapshots.
+/// Counts the entities that a client should draw but does not. An entity is expected from the first snapshot that has
+/// it in the client's view until the first that does not. One that lives between two snapshots counts too.
 class PresenceObserver {
  public:
-  explicit PresenceObserver(Recorder& recorder);
+  explicit PresenceObserver(Recorder& recorder)
+      : recorder_(recorder), viewers_(recorder.scenario.player_count()), occupants_(schema_.slot_count()) {}
 
   void joined(std::uint32_t player) { viewers_[player].emplace(); }
   void left(std::uint32_t player) { viewers_[player].reset(); }
@@ -18,33 +19,34 @@ class PresenceObserver {
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);
 
  private:
-  struct Due {
+  struct ExpectedEntity {
     std::uint32_t slot = 0;
-    std::uint8_t life = 0;
+    std::uint8_t generation = 0;
     bool was_drawn = false;
     Window during;
   };
   struct Viewer {
-    std::vector<Due> due;  ///< In order of slot, and then of time.
+    std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
     Nanos moment_ns = -kNever;
-    /// What the last search found. It holds until that moment, while as many entities are drawn and none is missing.
-    std::vector<double> due_by_kind;
-    Nanos holds_until_ns = -kNever;
+    /// The cached result of `search`. It is valid until `valid_until_ns`, if as many entities are drawn.
+    std::vector<double> expected_by_kind;
+    Nanos valid_until_ns = -kNever;
     std::size_t entities_drawn = 0;
   };
-  struct Holder {
+  /// The entity in a slot, and where and when it spawned.
+  struct Occupant {
     Placement first;
-    Nanos born_ns = 0;
+    Nanos spawned_ns = 0;
   };
 
-  void add_unpublished(std::uint32_t slot, const Holder& holder, const EntityTable& table);
+  void add_unpublished(std::uint32_t slot, const Occupant& occupant, const EntityTable& table);
   void search(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen);
 
   Recorder& recorder_;
-  const Schema& schema_;
+  const Schema& schema_ = recorder_.scenario.schema;
   std::vector<std::optional<Viewer>> viewers_;
-  std::vector<Holder> holders_;  ///< By slot.
-  std::vector<Due> next_due_;
+  std::vector<Occupant> occupants_;  ///< By slot.
+  std::vector<ExpectedEntity> next_expected_;
   Nanos tick_ns_ = 0;
   Nanos snapshot_ns_ = 0;
 };

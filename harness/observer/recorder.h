@@ -4,11 +4,10 @@
 
 namespace netplay {
 
-/// The hair above 1 mm keeps a move of exactly one step from counting by a rounding error.
+/// A correction is a move of over 1 mm. The epsilon keeps a move of exactly 1 mm from counting by a rounding error.
 constexpr bool is_correction(double moved_m) { return moved_m > 0.001 + 1e-9; }
 
-/// What the parts of the observer share, whether they watch a simulation or read probes: where samples go, and whether
-/// they count yet.
+/// The state that all parts of the observer share: the measurements, and whether the warm-up is over (`measuring`).
 struct Recorder {
   Recorder(const Scenario& played, std::uint64_t run_seed) : scenario(played), seed(run_seed), measurements(played) {}
 
@@ -20,7 +19,7 @@ struct Recorder {
     timeline_step = std::min(static_cast<std::size_t>(step), measurements.timeline.size() - 1);
   }
 
-  /// Of one tick of any player: the effects that this client played as it predicted it, and those of the true game.
+  /// Counts the effects of one player's tick: those that the client `player` played, against the real ones.
   void add_effects(std::uint32_t player, EffectMask played, EffectMask real) {
     if ((played | real) == 0) return;
     const auto count = [](EffectMask mask) { return static_cast<std::uint64_t>(std::popcount(mask)); };
@@ -33,7 +32,7 @@ struct Recorder {
 
   void add_round_trip(std::uint32_t player, Nanos round_trip_ns) {
     if (!measuring) return;
-    metrics(player).spread("rtt").add(to_millis(round_trip_ns));
+    metrics(player).histogram("rtt").add(to_millis(round_trip_ns));
     timeline().round_trip_ms.merge({to_millis(round_trip_ns), 1});
   }
 

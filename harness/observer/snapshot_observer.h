@@ -4,16 +4,16 @@
 
 namespace netplay {
 
-/// Follows one player's snapshots until they reach its game or are lost.
+/// Measures the size and loss of one player's snapshots.
 class SnapshotObserver {
  public:
   SnapshotObserver(Recorder& recorder, std::uint32_t player)
       : recorder_(recorder), client_(recorder.measurements.clients[player]) {}
 
-  /// Must see every snapshot, in order.
+  /// Call this for every snapshot, in order.
   void sent(std::int64_t number, const SentSnapshot& snapshot);
   void arrived(std::int64_t number);
-  /// Counts the overdue ones as lost.
+  /// Counts the overdue snapshots as lost.
   void finish(Nanos now_ns) { close_those_before(now_ns - recorder_.scenario.overdue_ns()); }
 
  private:
@@ -22,7 +22,7 @@ class SnapshotObserver {
 
   Recorder& recorder_;
   ClientMeasurements& client_;
-  /// For each snapshot from the first: whether it counts as delivered, and has yet to arrive.
+  /// For each snapshot from `first_number_` on: 1 if the link will deliver it but it has not yet reached the game.
   Ring<std::uint8_t> awaited_;
   std::int64_t first_number_ = 0;
 };

@@ -8,12 +8,12 @@
 
 namespace netplay {
 
-struct Stamped {
+struct TimedPosition {
   Nanos time_ns = 0;
   Vec3 position;
 };
 
-/// Where one thing was of late: linear between the times that were recorded.
+/// The recent path of one entity, interpolated linearly between the recorded points.
 class TimedPath {
  public:
   struct Point {
@@ -22,30 +22,30 @@ class TimedPath {
     bool is_moving() const { return velocity != Vec3{}; }
   };
 
-  /// The recorded points on either side of a time, and how far that time is from the first to the second.
+  /// The recorded points just before and just after a time, and how far that time is from `earlier` to `later`.
   struct Segment {
-    const Stamped& earlier;
-    const Stamped& later;
-    double share;
+    const TimedPosition& earlier;
+    const TimedPosition& later;
+    double fraction;
   };
 
   explicit TimedPath(Nanos kept_ns) : kept_ns_(kept_ns) {}
 
-  /// A time that is no later than the last is passed over.
+  /// Adds a point, and drops those over `kept_ns` older. It ignores a point that is not newer than the last one.
   void record(Nanos time_ns, const Vec3& position) {
     if (!is_future(time_ns - 1)) return;
     while (!points_.empty() && points_.front().time_ns < time_ns - kept_ns_) points_.pop_front();
     points_.push_back({time_ns, position});
   }
-  const Ring<Stamped>& points() const { return points_; }
+  const Ring<TimedPosition>& points() const { return points_; }
   bool is_future(Nanos time_ns) const { return points_.empty() || time_ns >= points_.back().time_ns; }
 
-  /// These two give nothing outside the record.
+  /// `at` and `segment_at` return nullopt for a time before the first point, or at or after the last.
   std::optional<Point> at(Nanos time_ns) const {
     const std::optional<Segment> segment = segment_at(time_ns);
     if (!segment) return std::nullopt;
-    const auto& [earlier, later, share] = *segment;
-    return Point{lerp(earlier.position, later.position, share),
+    const auto& [earlier, later, fraction] = *segment;
+    return Point{lerp(earlier.position, later.position, fraction),
                  (later.position - earlier.position) * (1e9 / static_cast<double>(later.time_ns - earlier.time_ns))};
   }
   std::optional<Segment> segment_at(Nanos time_ns) const {
@@ -53,22 +53,22 @@ class TimedPath {
     std::size_t low = 0;
     std::size_t high = points_.size() - 1;
     const auto narrow_at = [&](std::size_t place) { (points_[place].time_ns <= time_ns ? low : high) = place; };
-    // Points mostly come at a steady rate, so it tells where to look, and spares the search.
+    // Points usually come at a steady rate, so an interpolated guess finds the place without a binary search.
     const Nanos first_ns = points_.front().time_ns;
     const auto likely = static_cast<std::size_t>(static_cast<double>(time_ns - first_ns) * static_cast<double>(high) /
                                                  static_cast<double>(points_.back().time_ns - first_ns));
     for (const std::size_t place : {likely, likely + 1, likely - 1, likely + 2})
       if (low < place && place < high) narrow_at(place);
     while (high - low > 1) narrow_at((low + high) / 2);
-    const Stamped& earlier = points_[low];
-    const Stamped& later = points_[high];
-    const auto gap_ns = static_cast<double>(later.time_ns - earlier.time_ns);
-    return Segment{earlier, later, static_cast<double>(time_ns - earlier.time_ns) / gap_ns};
+    const TimedPosition& earlier = points_[low];
+    const TimedPosition& later = points_[high];
+    const auto interval_ns = static_cast<double>(later.time_ns - earlier.time_ns);
+    return Segment{earlier, later, static_cast<double>(time_ns - earlier.time_ns) / interval_ns};
   }
 
  private:
   Nanos kept_ns_;
-  Ring<Stamped> points_;
+  Ring<TimedPosition> points_;
 };
 
 }  // namespace netplay

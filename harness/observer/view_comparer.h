@@ -4,23 +4,23 @@
 
 namespace netplay {
 
-/// Compares where a client draws entities with where they were at the moment shown, whatever the source.
+/// Compares where a client draws each entity with where that entity really was at the moment drawn.
 class ViewComparer {
  public:
-  /// The two true positions on either side of a moment, and how far the moment is from the first to the second.
+  /// The true positions just before and just after the moment drawn, and how far it is from `earlier` to `later`.
   struct Truth {
     const Vec3& earlier;
     const Vec3& later;
-    double share;
+    double fraction;
 
     bool is_moving() const { return earlier != later; }
-    Vec3 position() const { return lerp(earlier, later, share); }
+    Vec3 position() const { return lerp(earlier, later, fraction); }
   };
 
-  /// Takes the draws of one kind of entity in one frame. It is kept on the stack, since this is a crowd's hottest loop.
+  /// Collects the errors of one kind of entity in one frame. It is a local object, because this loop is the hottest.
   class Batch {
    public:
-    /// An entity that is at rest, and is drawn at rest, is no sample: many of them would hide the errors of the others.
+    /// Skips an entity that is at rest and is drawn at rest, since many of those would hide the errors of moving ones.
     void add(const Vec3& drawn, bool has_moved, const Truth& truth) {
       if (has_moved || truth.is_moving()) *next_error_m_++ = distance(drawn, truth.position());
     }
@@ -34,7 +34,7 @@ class ViewComparer {
 
   explicit ViewComparer(Recorder& recorder) : recorder_(recorder) {}
 
-  /// `fill` adds at most `max_draws` to a batch. `age_ns` is that of the newest state that the client holds of them.
+  /// `fill(batch)` must add at most `max_draws` entities. `age_ns` is the age of the client's newest state of them.
   void draw_batch(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, std::size_t max_draws,
                   const auto& fill) {
     if (errors_m_.size() < max_draws) errors_m_.resize(2 * max_draws);
@@ -51,9 +51,9 @@ class ViewComparer {
     draw_batch(client, kind, age_ns, 1, [&](Batch& batch) { batch.add(drawn, has_moved, truth); });
   }
 
-  /// So many frames showed a moment that was this far in the past.
-  void show_past(std::uint32_t client, Nanos lag_ns, std::size_t frames = 1) {
-    recorder_.metrics(client).spread("view_lag").add(to_millis(lag_ns), frames);
+  /// Records that a number of frames showed a moment `lag_ns` in the past.
+  void add_view_lag(std::uint32_t client, Nanos lag_ns, std::size_t frames = 1) {
+    recorder_.metrics(client).histogram("view_lag").add(to_millis(lag_ns), frames);
   }
 
  private:

@@ -2,18 +2,19 @@
 
 namespace netplay {
 
-// Corrections of one client within a second are one moment, known by the largest.
+// A client's corrections that are within a second of each other count as one moment, which keeps the largest.
 void WorstMoments::corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, std::size_t field) {
   Measurements& measurements = recorder_.measurements;
   ++measurements.clients[player].causes[static_cast<std::size_t>(cause)];
   ++measurements.first_fields[static_cast<std::size_t>(cause)][field];
   measurements.corrected_m[static_cast<std::size_t>(cause)] += size_m;
   std::vector<WorstMoment>& worst = measurements.worst_moments;
-  auto replaced = std::ranges::find_if(
-      worst, [&](const WorstMoment& moment) { return moment.client == player && now_ns - moment.time_ns < kEachSide; });
+  auto replaced = std::ranges::find_if(worst, [&](const WorstMoment& moment) {
+    return moment.client == player && now_ns - moment.time_ns < kPathMargin;
+  });
   if (replaced == worst.end() && worst.size() < kWorstMoments) {
     replaced = worst.emplace(worst.end());
-    replaced->path.reserve(2 * kEachSide / kPointGap + 2);
+    replaced->path.reserve(2 * kPathMargin / kPointInterval + 2);
   }
   if (replaced == worst.end()) --replaced;
   if (size_m <= replaced->size_m) return;
@@ -27,16 +28,16 @@ void WorstMoments::corrected(std::uint32_t player, Nanos now_ns, double size_m, 
   for (std::size_t index = 0; index < paths_[player].size(); ++index) replaced->path.push_back(paths_[player][index]);
   for (; replaced != worst.begin() && (replaced - 1)->size_m < size_m; --replaced)
     std::iter_swap(replaced, replaced - 1);
-  recording_until_ns_ = now_ns + kEachSide;
+  recording_until_ns_ = now_ns + kPathMargin;
 }
 
 void WorstMoments::add_point(std::uint32_t player, const PathPoint& point) {
   Ring<PathPoint>& path = paths_[player];
-  while (!path.empty() && path.front().time_ns < point.time_ns - kEachSide) path.pop_front();
+  while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin) path.pop_front();
   path.push_back(point);
   if (point.time_ns > recording_until_ns_) return;
   for (WorstMoment& moment : recorder_.measurements.worst_moments)
-    if (moment.client == player && point.time_ns <= moment.time_ns + kEachSide) moment.path.push_back(point);
+    if (moment.client == player && point.time_ns <= moment.time_ns + kPathMargin) moment.path.push_back(point);
 }
 
 }  // namespace netplay

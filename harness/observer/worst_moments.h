@@ -9,16 +9,16 @@ class WorstMoments {
  public:
   explicit WorstMoments(Recorder& recorder) : recorder_(recorder), paths_(recorder.scenario.player_count()) {}
 
-  /// Also counts it under its cause, and the player's field that differed first.
+  /// Counts a correction under its cause and the field that differed first, and keeps it if it is among the largest.
   void corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, std::size_t field);
   bool wants_point(std::uint32_t player, Nanos now_ns) const {
-    return paths_[player].empty() || now_ns - paths_[player].back().time_ns >= kPointGap;
+    return paths_[player].empty() || now_ns - paths_[player].back().time_ns >= kPointInterval;
   }
   void add_point(std::uint32_t player, const PathPoint& point);
 
  private:
-  static constexpr Nanos kPointGap = 30 * kMillisecond;
-  static constexpr Nanos kEachSide = kSecond;
+  static constexpr Nanos kPointInterval = 30 * kMillisecond;
+  static constexpr Nanos kPathMargin = kSecond;
 
   Recorder& recorder_;
   std::vector<Ring<PathPoint>> paths_;
