@@ -6,14 +6,11 @@ namespace netplay {
 
 double rounded(double value) { return significant(value, 9); }
 
-Figure Figure::of(const Histogram& samples, std::string_view unit, bool whole) {
+Figure Figure::of(const Histogram& samples, std::string_view unit, bool is_integer) {
   Figure figure{.unit = std::string(unit), .count = as_number(samples.count())};
   if (samples.count() == 0) return figure;
-  const auto percentile = [&](double share) {
-    return whole ? std::floor(samples.percentile(share)) : samples.percentile(share);
-  };
-  const std::array values{samples.min(),    samples.mean(),   percentile(0.5),
-                          percentile(0.95), percentile(0.99), samples.max()};
+  const auto at = [&](double p) { return is_integer ? std::floor(samples.percentile(p)) : samples.percentile(p); };
+  const std::array values{samples.min(), samples.mean(), at(0.5), at(0.95), at(0.99), samples.max()};
   for (std::size_t index = 0; index < values.size(); ++index)
     figure[kStatistics[index + 1]] = if_finite(rounded(values[index]));
   return figure;
@@ -78,7 +75,7 @@ std::optional<std::string> Figures::worst_kind(const Measure& measure) const {
 
 const Figure* Figures::find(const Measure& measure) const {
   const std::optional<std::string> kind = worst_kind(measure);
-  // With nothing in sight, nothing is missing.
+  // If no kind was ever in view, the overall figure answers: 0% of entities were missing.
   if (!kind && measure.figure == "worst_kind.missing") return find("entities_missing");
   return kind ? entities.find(*kind)->find(measure.figure.substr(kWorstKind.size())) : find(measure.figure);
 }

@@ -9,28 +9,34 @@
 
 namespace netplay {
 
-/// Nothing if it could not be measured.
+/// A measured value. It is empty if it could not be measured.
 using Number = std::optional<double>;
 
-/// As results hold it: to nine digits, past which there is only rounding.
+/// Rounds to the 9 significant digits that results store.
 double rounded(double value);
 inline Number if_finite(double value) { return std::isfinite(value) ? Number(value) : std::nullopt; }
 constexpr double as_number(std::integral auto count) { return static_cast<double>(count); }
 
-/// A single figure has only its value, and a distribution all the rest.
+/// Selects one number of a Figure. A single figure has only kValue, and a distribution has all the others.
 enum class Statistic : std::uint8_t { kValue, kCount, kMin, kMean, kP50, kP95, kP99, kMax };
 constexpr auto names_of(Statistic /*each*/) {
   return std::to_array<std::string_view>({"value", "count", "min", "mean", "p50", "p95", "p99", "max"});
 }
 inline constexpr std::array kStatistics{Statistic::kCount, Statistic::kMin, Statistic::kMean, Statistic::kP50,
                                         Statistic::kP95,   Statistic::kP99, Statistic::kMax};
+/// The statistics that are in a figure's own unit, which is all of them except the count of samples.
+inline std::span<const Statistic> value_statistics(bool is_distribution) {
+  static constexpr std::array kValueOnly{Statistic::kValue};
+  return is_distribution ? std::span(kStatistics).subspan(1) : std::span<const Statistic>(kValueOnly);
+}
 
-/// One thing that was measured.
+/// The measured result of one metric: either a single value, or the statistics of a distribution.
 struct Figure {
+  /// In JSON, kSingle is {unit, value}, and kBareNumber is a plain number without a unit.
   enum class Form : std::uint8_t { kDistribution, kSingle, kBareNumber };
 
   static Figure bare(Number number) { return {.form = Form::kBareNumber, .value = number}; }
-  static Figure of(const Histogram& samples, std::string_view unit, bool whole = false);
+  static Figure of(const Histogram& samples, std::string_view unit, bool is_integer = false);
   bool is_single() const { return form != Form::kDistribution; }
   const Number& operator[](Statistic statistic) const;
   Number& operator[](Statistic statistic) { return const_cast<Number&>(std::as_const(*this)[statistic]); }
@@ -40,13 +46,13 @@ struct Figure {
   Form form = Form::kDistribution;
   std::string unit{};
   Number value{}, count{}, min{}, mean{}, p50{}, p95{}, p99{}, max{};
-  /// For sizes and rates of traffic, which peak as players join: the `max` or the `value` of the warm-up.
+  /// The `max` or `value` during the warm-up. Only traffic figures have it, because they peak as players join.
   Number warmup{};
 };
 
 inline constexpr std::string_view kWorstKind = "worst_kind.";
 
-/// One number of a figure, as named by `[worst_client.]FIGURE[.STATISTIC]`.
+/// Names one number of a figure, as a rule does: `[worst_client.]FIGURE[.STATISTIC]`, for example `view_lag.p99`.
 struct Measure {
   std::string figure;  ///< Such as view_lag or messages.loot.latency.
   Statistic statistic = Statistic::kValue;
@@ -54,36 +60,36 @@ struct Measure {
   bool worst_client = false;
 
   std::string name() const;
-  /// Whether it is a count, which adds up over the seeds.
+  /// Whether this number is a count, which is summed over the seeds.
   bool is_total() const;
-  /// More seeds can only raise a total or a maximum, and only lower a minimum. Other figures settle.
+  /// Playing more seeds can only raise a total or a maximum, and can only lower a minimum. Other figures converge.
   bool rises_with_seeds() const { return is_total() || statistic == Statistic::kMax; }
   bool falls_with_seeds() const { return statistic == Statistic::kMin; }
   bool is_better_when_higher() const { return find_metric(figure) != nullptr && find_metric(figure)->higher_is_better; }
 };
 
-/// All that a rule can judge: of a run, of one of its clients or seeds, or of a proxy. Each has only some parts.
+/// The figures that rules can check, for a run, a client, a seed or a proxy. Groups that do not apply are empty.
 struct Figures {
-  /// Null if there is none of this name.
+  /// Finds a figure by a name such as `rtt` or `entities.ball.missing`. Returns null if there is none.
   const Figure* find(std::string_view name) const;
   const Figure* find(const Measure& measure) const;
   Number value_of(const Measure& measure) const;
-  /// Under `worst_kind.`, the kind with the largest value, of those that were measured.
+  /// For a measure that starts with `worst_kind.`, returns the entity kind that has the largest value.
   std::optional<std::string> worst_kind(const Measure& measure) const;
-  /// False for one that means nothing under the netcode that was played.
+  /// False if the metric does not apply to the netcode that was played, such as `rollback_depth` with a host.
   bool has(Metric metric) const { return find(metric.info().name) != nullptr; }
-  /// With nothing measured if it is absent, as from a result of before the metric was added.
+  /// Returns an unmeasured figure if the metric is absent, for example in a result from an older version.
   const Figure& operator[](Metric metric) const;
 
   Named<Figure> metrics;
-  Named<Figure> game;
-  Named<Named<Figure>> entities;
-  Named<Named<Figure>> fields;  ///< Of the player.
-  Named<Named<Figure>> messages;
+  Named<Figure> game;             ///< The metrics that the game itself declares.
+  Named<Named<Figure>> entities;  ///< By entity kind, and then by figure name.
+  Named<Named<Figure>> fields;    ///< By field of the player's state, and then by figure name.
+  Named<Named<Figure>> messages;  ///< By message type, and then by figure name.
   Named<Figure> correction_causes;
 };
 
-/// 95%.
+/// A 95% confidence interval.
 struct Interval {
   double low = 0;
   double high = 0;

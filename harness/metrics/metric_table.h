@@ -8,21 +8,21 @@ namespace netplay {
 
 enum class Shape : std::uint8_t {
   kDistribution,
-  kWholeDistribution,  ///< Of whole numbers, and so with whole percentiles.
+  kIntDistribution,  ///< The samples are integers, so the percentiles are rounded down to integers.
   kSingle,
 };
 
-/// What a run has, as bits. A figure means something only under a netcode that has one of the traits that it needs.
+/// Bit flags that describe a run. A metric applies to a run that has at least one of the traits that it needs.
 using Traits = int;
 constexpr Traits kHasHost = 1;
-constexpr Traits kAmongPeers = 2;
-constexpr Traits kDrawsPast = 4;   ///< Some entity, between snapshots.
-constexpr Traits kDrawsAhead = 8;  ///< The other players, where they are predicted to be.
-constexpr Traits kAnyNetcode = kHasHost | kAmongPeers;
-// The source of a run's figures. A figure can be measured only if the run has the source that gives it.
-constexpr Traits kSimulated = 16;   ///< netplay's own netcode, which gives every figure.
+constexpr Traits kPeerToPeer = 2;
+constexpr Traits kInterpolates = 4;    ///< Some entities are drawn in the past, interpolated between snapshots.
+constexpr Traits kPredictsOthers = 8;  ///< Other players are drawn at their predicted positions.
+constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;
+// These traits say where a run's data comes from. Each metric names the source that it is measured from.
+constexpr Traits kSimulated = 16;   ///< netplay simulates the netcode, so it can measure every metric.
 constexpr Traits kHasPackets = 32;  ///< Traffic crosses netplay's links.
-constexpr Traits kHasProbes = 64;   ///< A real game prints what it does.
+constexpr Traits kHasProbes = 64;   ///< A real game prints probes.
 constexpr Traits kSimulationSource = kSimulated | kHasPackets;
 constexpr Traits kLiveSource = kHasPackets | kHasProbes;
 
@@ -33,147 +33,153 @@ struct MetricInfo {
   std::string_view name;
   std::string_view unit;
   Shape shape;
-  Traits needs;
-  Traits source;
-  /// The statistics that a comparison judges, separated by spaces. Empty where a change has no plain meaning.
-  std::string_view compared;
-  /// A change smaller than this, in the metric's unit, matters to nobody.
-  double floor;
+  Traits needs;   ///< The metric applies to a run that has any of these traits.
+  Traits source;  ///< The source of data that the metric is measured from.
+  /// The statistics that `compare` checks by default, such as "mean p99". Empty if neither direction is better.
+  std::string_view compared_statistics;
+  double negligible_change;  ///< `compare` ignores any change up to this size, in the metric's unit.
   std::string_view help;
   bool higher_is_better = false;
-  bool per_client = true;
+  bool per_client = true;  ///< Whether each client has its own value too.
 };
 
-/// A single figure with this unit is a sum, where the others are ratios.
+/// A single figure with this unit is summed over clients and seeds. All other single figures are ratios.
 inline constexpr std::string_view kCountUnit = "count";
 
 inline constexpr auto kMetrics = [] {
   using enum Shape;
   return std::to_array<MetricInfo>({
       {"prediction_error", "m", kDistribution, kAnyNetcode, kHasProbes, "mean p99", 0.001,
-       "How wrong a client was about its own player. For each command that the host applied: from where the client "
-       "first predicted that it would leave the player to where the host put it"},
+       "How far a client's prediction of its own player was wrong. For each applied command, it is the distance "
+       "between "
+       "the position that the client first predicted and the host's position"},
       {"correction_size", "m", kDistribution, kAnyNetcode, kHasProbes, "max", 0.01,
-       "How far a player jumps when the host corrects it. For each reconciliation that moved the predicted position "
-       "over 1 mm; all zero if none did"},
+       "How far a player jumps when the host corrects its predicted position. Each reconciliation that moves the "
+       "player "
+       "over 1 mm is one sample. The figure is 0 if there were none"},
       {"correction_rate", "1/min", kSingle, kAnyNetcode, kHasProbes, "", 1,
-       "Corrections of over 1 mm, for each minute that a client was present"},
+       "The number of corrections of over 1 mm, for each minute that a client was present"},
       {"correction_distance", "m/min", kSingle, kAnyNetcode, kHasProbes, "value", 0.1,
-       "The sizes of corrections added up, for each minute that a client was present"},
+       "The total distance of all corrections, for each minute that a client was present"},
       {"smoothing_offset", "m", kDistribution, kAnyNetcode, kSimulated, "", 0.001,
-       "For each frame: how far from its predicted position the player is drawn, while corrections fade"},
+       "How far the player is drawn from its predicted position in each frame, while corrections are smoothed"},
       {"effects_mispredicted", "%", kSingle, kAnyNetcode, kSimulated, "value", 0.5,
-       "Of the one-time effects that clients played (jumps and shots), those that the true game did not have at the "
-       "same tick"},
+       "The percentage of one-time effects (such as jumps and shots) that a client played, but that did not happen at "
+       "that tick in the true game"},
       {"effects_missed", "%", kSingle, kAnyNetcode, kSimulated, "value", 0.5,
-       "Of the one-time effects in the true game, those that a client or peer which simulates that player did not "
-       "play at that tick. An effect that appears only in a replay is muted, and so is missed"},
-      {"remote_error", "m", kDistribution, kDrawsPast, kHasProbes, "mean p99", 0.001,
-       "How wrongly others are drawn, apart from lateness. For each moving remote entity in each frame: from where it "
-       "was drawn to where it was at the moment being drawn, taken as linear between ticks"},
-      {"remote_rotation_error", "deg", kDistribution, kDrawsPast, kSimulated, "mean p99", 0.1,
-       "For the samples of remote_error that have a rotation: the angle between the drawn and the true one"},
-      {"update_age", "ms", kDistribution, kDrawsPast, kSimulated, "mean p99", 1,
-       "For the samples of remote_error: the age of the newest position that the client holds. For each frame in which "
-       "an entity is missing: the time since it was due"},
+       "The percentage of the true game's one-time effects that a client which simulates that player did not play at "
+       "that tick. Replays are muted, so an effect that appears only in a replay is missed"},
+      {"remote_error", "m", kDistribution, kInterpolates, kHasProbes, "mean p99", 0.001,
+       "How far other entities are drawn from their true path, not counting lag. For each moving entity in each frame, "
+       "it is the distance to the true position at the time shown, interpolated linearly between ticks"},
+      {"remote_rotation_error", "deg", kDistribution, kInterpolates, kSimulated, "mean p99", 0.1,
+       "The angle between the drawn and the true rotation, for each sample of remote_error that has a rotation"},
+      {"update_age", "ms", kDistribution, kInterpolates, kSimulated, "mean p99", 1,
+       "The age of the newest position that a client has received for an entity, at each sample of remote_error. While "
+       "an entity is missing, each frame samples the time since it should have appeared"},
       {"entities_missing", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
-       "Of the pairs of an entity and a frame in which the client should by then draw it, those in which it does not. "
-       "0 if none was due. For one kind it is entities.KIND.missing, which is then null"},
-      {"view_lag", "ms", kDistribution, kDrawsPast, kHasProbes, "mean p99", 1,
-       "How far in the past others are seen. For each frame: how far the moment drawn is behind the host's present. "
-       "That moment keeps advancing through an outage"},
-      {"frames_unbuffered", "%", kSingle, kDrawsPast, kSimulated, "value", 0.1,
-       "Stutter: frames in which the interpolation buffer held no later snapshot to blend toward, so others were "
-       "extrapolated or frozen"},
-      {"frames_frozen", "%", kSingle, kDrawsPast, kSimulated, "value", 0.1,
-       "Frames, of all frames, past the limit of extrapolation, or before a client's second snapshot"},
+       "The percentage of entities that a client should have drawn but did not, counted in every frame. If there was "
+       "nothing to draw it is 0, and the figure for one kind, entities.KIND.missing, is null"},
+      {"view_lag", "ms", kDistribution, kInterpolates, kHasProbes, "mean p99", 1,
+       "How far in the past a client sees other entities. For each frame, it is the host's current time minus the time "
+       "that the frame shows. The time shown keeps advancing during an outage"},
+      {"frames_unbuffered", "%", kSingle, kInterpolates, kSimulated, "value", 0.1,
+       "Stutter: the percentage of frames in which the interpolation buffer had no newer snapshot, so other entities "
+       "were extrapolated or frozen"},
+      {"frames_frozen", "%", kSingle, kInterpolates, kSimulated, "value", 0.1,
+       "The percentage of all frames in which other entities were frozen, because extrapolation had reached its limit "
+       "or the client did not yet have two snapshots"},
       {"input_delay", "ms", kDistribution, kHasHost, kHasProbes, "mean p99", 1,
-       "For each applied command: from its sampling to its application on the host. A fighting game's input delay is "
-       "rollback.input_delay, and shows in input_response"},
+       "The time from when a client samples a command until the host applies it. This is not a fighting game's input "
+       "delay: that is the setting rollback.input_delay, and it shows in input_response"},
       {"input_response", "ms", kDistribution, kAnyNetcode, kSimulated, "mean", 1,
-       "For each command: from its sampling to the first frame of its own client that reflects it"},
+       "The time from when a client samples a command until that client draws the first frame with its effect"},
       {"input_to_screen", "ms", kDistribution, kAnyNetcode, kSimulated, "mean", 1,
-       "The peeker's advantage. For each frame, taking the other players in turn: the time since the command being "
-       "shown was sampled. While a player is extrapolated, the age of its newest data stands in for the view lag"},
+       "The time from one player's input until another player sees it, also called the peeker's advantage. Each frame "
+       "samples one other player. For an extrapolated player, the age of its newest data replaces view_lag"},
       {"inputs_lost", "%", kSingle, kHasHost, kHasProbes, "value", 0.1,
-       "Commands that the host never applied, for any reason"},
-      {"queue_depth", "commands", kWholeDistribution, kHasHost, kSimulated, "", 0.5,
-       "For each player at each tick: commands waiting on the host, before it applies any"},
+       "The percentage of commands that the host never applied, for any reason"},
+      {"queue_depth", "commands", kIntDistribution, kHasHost, kSimulated, "", 0.5,
+       "The number of a player's commands that are waiting on the host at the start of each tick"},
       {"ticks_starved", "%", kSingle, kHasHost, kSimulated, "value", 0.5,
-       "For each player: the host's ticks at which none of its commands was waiting"},
+       "The percentage of the host's ticks at which a player had no command waiting, over all players"},
       {"inputs_overflowed", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
-       "Commands that a full queue dropped. They are in inputs_lost too"},
-      {"snapshot_size", "B", kWholeDistribution, kHasHost, kSimulated, "mean p99", 1,
-       "For each snapshot: its payload, before fragmenting and without transport headers"},
+       "The percentage of commands that the host dropped because its queue was full. inputs_lost includes them"},
+      {"snapshot_size", "B", kIntDistribution, kHasHost, kSimulated, "mean p99", 1,
+       "The payload size of each snapshot, before fragmentation and without transport headers"},
       {"snapshots_lost", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
-       "Snapshots that never reached the game whole. One that arrived too late to use is in "
-       "counts.snapshots_refused.late_or_duplicate instead"},
+       "The percentage of snapshots that never arrived complete. A snapshot that arrived too late to be used is "
+       "counted "
+       "in counts.snapshots_refused.late_or_duplicate instead"},
       {"snapshots_fragmented", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
-       "Snapshots that needed more than one packet, split ones included"},
-      {"down_packet_size", "B", kWholeDistribution, kAnyNetcode, kHasPackets, "mean", 1,
-       "For each packet to a client: its size, IP headers included"},
-      {"up_packet_size", "B", kWholeDistribution, kAnyNetcode, kHasPackets, "mean", 1,
-       "For each packet to the host: its size, IP headers included"},
-      {"down_packet_rate", "1/s", kWholeDistribution, kAnyNetcode, kHasPackets, "mean", 0.5,
-       "For each client in each second: packets sent to it"},
-      {"up_packet_rate", "1/s", kWholeDistribution, kAnyNetcode, kHasPackets, "mean", 0.5,
-       "For each client in each second: packets that it sent"},
+       "The percentage of snapshots that needed more than one packet, including those that were split"},
+      {"down_packet_size", "B", kIntDistribution, kAnyNetcode, kHasPackets, "mean", 1,
+       "The size of each packet sent to a client, including IP headers"},
+      {"up_packet_size", "B", kIntDistribution, kAnyNetcode, kHasPackets, "mean", 1,
+       "The size of each packet that a client sent, including IP headers"},
+      {"down_packet_rate", "1/s", kIntDistribution, kAnyNetcode, kHasPackets, "mean", 0.5,
+       "The number of packets sent to one client, sampled each second"},
+      {"up_packet_rate", "1/s", kIntDistribution, kAnyNetcode, kHasPackets, "mean", 0.5,
+       "The number of packets that one client sent, sampled each second"},
       {"down_bandwidth", "kbit/s", kDistribution, kAnyNetcode, kHasPackets, "mean max", 0.5,
-       "For each client in each second: what was sent to it, IP headers included"},
+       "The traffic sent to one client, including IP headers, sampled each second"},
       {"up_bandwidth", "kbit/s", kDistribution, kAnyNetcode, kHasPackets, "mean max", 0.5,
-       "For each client in each second: what it sent, IP headers included"},
+       "The traffic that one client sent, including IP headers, sampled each second"},
       {"host_bandwidth", "kbit/s", kDistribution, kHasHost, kHasPackets, "mean", 0.5,
-       "For each second: all that the host sent. It is not kept for each client", false, false},
+       "The host's traffic to all clients together, sampled each second. There is no value for each client", false,
+       false},
       {"down_silence", "ms", kDistribution, kAnyNetcode, kHasPackets, "max", 1,
-       "For each client: the gaps between packets that its game reads, with the one still open at the end. A frozen "
-       "client reads none. Judge by max"},
+       "The time between one packet and the next that a client's game reads, including the last gap of the run. A "
+       "frozen client reads no packets. Use the max in rules"},
       {"up_silence", "ms", kDistribution, kAnyNetcode, kHasPackets, "max", 1,
-       "For each client: the gaps between its packets that the host's game reads, with the one still open at the end. "
-       "Judge by max"},
+       "The time between one packet and the next that the host's game reads from a client, including the last gap of "
+       "the run. Use the max in rules"},
       {"rtt", "ms", kDistribution, kAnyNetcode, kSimulated, "mean", 1,
-       "At each snapshot taken: the client's smoothed estimate of the round trip, without the time that the host held "
-       "its stamp. There is no sample while the host hears nothing from the client. The host echoes the newest stamp "
-       "that has reached it, which favours quick packets, so under wide jitter this reads below the link's mean"},
+       "A client's smoothed estimate of the round-trip time, without the time that the host held the timestamp. It is "
+       "sampled at each snapshot, but not while the host receives nothing from the client. The host echoes the newest "
+       "timestamp, which favours fast packets, so with high jitter this is below the link's mean"},
       {"hits_confirmed", "%", kSingle, kAnyNetcode, kSimulated, "value", 0.5,
-       "Of the shots that hit on the shooter's screen, those that hit the same target on the host. A shot whose "
-       "command was lost is a miss, and so is one at a target that is gone by the time that the host tests it",
+       "The percentage of hits on the shooter's screen that also hit the same target on the host. A shot counts as a "
+       "miss if its command was lost, or if its target was gone when the host tested it",
        true},
       {"rewind_error", "m", kDistribution, kHasHost, kSimulated, "mean", 0.001,
-       "For each shot that hit on screen and that the host tested: from where the target was drawn to where it was "
-       "tested"},
-      {"rewinds_clamped", "%", kSingle, kDrawsPast, kSimulated, "value", 0.5,
-       "Of all shots on the host, those whose claimed time was clamped"},
-      {"rewind_time", "ms", kDistribution, kDrawsPast, kSimulated, "mean", 1,
-       "For each shot on the host: how far back it looked"},
+       "The distance between where the shooter saw a target and where the host placed it to test the shot. Each shot "
+       "that hit on screen and that the host tested is one sample"},
+      {"rewinds_clamped", "%", kSingle, kInterpolates, kSimulated, "value", 0.5,
+       "The percentage of shots for which the host limited the rewind time that the client asked for"},
+      {"rewind_time", "ms", kDistribution, kInterpolates, kSimulated, "mean", 1,
+       "How far back in time the host rewound the targets to test each shot"},
       {"hit_behind", "m", kDistribution, kHasHost, kSimulated, "mean", 0.01,
-       "For each hit on the host: from where the victim was hit to where it is by then"},
-      {"remote_correction_size", "m", kDistribution, kDrawsAhead, kSimulated, "p99", 0.01,
-       "For each other entity that a rollback or a reconciliation moved over 1 mm: how far, before smoothing. For one "
-       "kind it is entities.KIND.correction_size. All zero if none was"},
-      {"remote_correction_distance", "m/min", kSingle, kDrawsAhead, kSimulated, "value", 0.1,
-       "The sizes in remote_correction_size added up, for each minute of each client"},
-      {"rollback_depth", "ticks", kWholeDistribution, kAmongPeers, kSimulated, "mean p99", 0.2,
-       "For each rollback: the ticks simulated again. All zero if there were none"},
-      {"rollback_rate", "1/s", kSingle, kAmongPeers, kSimulated, "", 0.1, "Rollbacks, for each second of each peer"},
-      {"ticks_stalled", "%", kSingle, kAmongPeers, kSimulated, "value", 0.1,
-       "Tick times at which a peer waited, for an input or for time sync"},
-      {"game_speed", "%", kSingle, kAmongPeers, kSimulated, "value", 0.1,
-       "Ticks advanced, of those that tick_rate allows in the time", true},
-      {"simulation_load", "x", kSingle, kAmongPeers, kSimulated, "value", 0.02,
-       "Ticks simulated for each one advanced"},
-      {"desyncs", kCountUnit, kSingle, kAmongPeers, kSimulated, "value", 0.5,
-       "Peers whose confirmed state came to differ from the truth, in the warm-up too. Seeds add up"},
+       "For each hit, the distance from where the victim was hit to where it is on the host by then"},
+      {"remote_correction_size", "m", kDistribution, kPredictsOthers, kSimulated, "p99", 0.01,
+       "How far another entity jumps when a rollback or a reconciliation moves it over 1 mm, before smoothing. The "
+       "figure is 0 if none moved. For one kind, use entities.KIND.correction_size"},
+      {"remote_correction_distance", "m/min", kSingle, kPredictsOthers, kSimulated, "value", 0.1,
+       "The total distance of the jumps in remote_correction_size, for each minute that a client was present"},
+      {"rollback_depth", "ticks", kIntDistribution, kPeerToPeer, kSimulated, "mean p99", 0.2,
+       "The number of ticks that each rollback simulated again. The figure is 0 if there were no rollbacks"},
+      {"rollback_rate", "1/s", kSingle, kPeerToPeer, kSimulated, "", 0.1,
+       "The number of rollbacks that one peer makes each second"},
+      {"ticks_stalled", "%", kSingle, kPeerToPeer, kSimulated, "value", 0.1,
+       "The percentage of ticks at which a peer waited instead of advancing, for an input or for time sync"},
+      {"game_speed", "%", kSingle, kPeerToPeer, kSimulated, "value", 0.1,
+       "The ticks that a peer advanced, as a percentage of what tick_rate allows", true},
+      {"simulation_load", "x", kSingle, kPeerToPeer, kSimulated, "value", 0.02,
+       "The ticks that a peer simulated, including rollbacks, for each tick that it advanced"},
+      {"desyncs", kCountUnit, kSingle, kPeerToPeer, kSimulated, "value", 0.5,
+       "The number of peers whose confirmed state diverged from the true one, summed over seeds, including the "
+       "warm-up"},
   });
 }();
 
-/// Null if there is none of this name.
+/// Returns the row of kMetrics with this name, or null.
 constexpr const MetricInfo* find_metric(std::string_view name) {
   for (const MetricInfo& metric : kMetrics)
     if (metric.name == name) return &metric;
   return nullptr;
 }
 
-/// A row of the table, named in the source. A name that the table lacks does not compile.
+/// Refers to a row of kMetrics by name, as in `Metric("rtt")`. An unknown name is a compile error.
 struct Metric {
   // NOLINTNEXTLINE(google-explicit-constructor): a metric is written as its name.
   consteval Metric(const char* name) {

@@ -20,6 +20,7 @@ Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
   throw InputError("{0} is a distribution and needs a statistic, as in {0}.p99; use {1}", figure.name, one_of(names));
 }
 
+/// Parses a rule's limit and converts it to `unit`. For example, "5cm" is 0.05 if the unit is "m".
 double limit_in(std::string_view unit, std::string_view text) {
   const std::optional<Spelled> spelled = split_quantity(text);
   if (spelled && (spelled->unit.empty() || same_name(spelled->unit, unit) ||
@@ -36,7 +37,8 @@ double limit_in(std::string_view unit, std::string_view text) {
   if (unit == "kbit/s") return significant(parse_quantity(text, Dimension::kBitsPerSecond) / 1000, 15);
   if (unit == "m/min" && text.ends_with("/min"))
     return parse_quantity(text.substr(0, text.size() - 4), Dimension::kMetres);
-  throw InputError("{} is not a limit for it; write a number{}{}", quote(text), unit.empty() ? "" : " of ", unit);
+  throw InputError("{} is not a valid limit for this metric; write a number{}{}", quote(text),
+                   unit.empty() ? "" : " of ", unit);
 }
 
 }  // namespace
@@ -56,16 +58,16 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
       add(prefix + name, unit, unit != "%", true, needs, name == "remote_error" ? kHasProbes : kSimulated);
       figures.back().applies &= (needs & (drawn | kAnyNetcode)) != 0;
     };
-    add_own("remote_error", "m", kDrawsPast);
-    add_own("update_age", "ms", kDrawsPast);
+    add_own("remote_error", "m", kInterpolates);
+    add_own("update_age", "ms", kInterpolates);
     add_own("missing", "%", kHasHost);
     if (predicted) add_own("prediction_error", "m", kAnyNetcode);
-    add_own("correction_size", "m", kDrawsAhead);
+    add_own("correction_size", "m", kPredictsOthers);
   };
   for (const Kind& kind : schema.kinds)
-    add_kind("entities." + kind.name + ".", kind.predicted, kind.is_drawn_ahead ? kDrawsAhead : kDrawsPast);
+    add_kind("entities." + kind.name + ".", kind.predicted, kind.is_drawn_ahead ? kPredictsOthers : kInterpolates);
   add_kind(std::string(kWorstKind), std::ranges::any_of(schema.kinds, &Kind::predicted), traits);
-  // Plain traffic has no game, and so no kinds.
+  // A scenario without a simulated game has no entity kinds, and so no player.
   for (const Field& field : schema.kinds.empty() ? std::span<const Field>() : schema.player().layout.driven())
     add("fields." + field.spec.name + ".mispredicted", "%", false, true);
   for (const std::string& name : message_names) {
@@ -108,8 +110,8 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
     if (unknown.ends_with(".prediction_error") && unknown.starts_with("entities.") &&
         std::ranges::count(names, fmt::format("{}.missing", unknown.substr(0, unknown.rfind('.')))) > 0)
       throw InputError(
-          "only a kind that the game declares as predicted has a prediction_error, and the players under "
-          "prediction.others");
+          "prediction_error exists only for kinds that the game declares as predicted, and for the players if "
+          "prediction.others is set");
     const std::string nearest = suggest(unknown, names);
     throw InputError("{} is not a metric; {}", quote(unknown),
                      nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them");

@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// A figure that a rule can name.
+/// Describes a figure that a rule can name. `per_client`, `needs` and `source` are as in MetricInfo.
 struct FigureInfo {
   std::string name;
   std::string unit;
@@ -13,74 +13,73 @@ struct FigureInfo {
   bool per_client = false;
   Traits needs = kAnyNetcode;
   Traits source = kSimulated;
-  bool applies = true;
+  bool applies = true;  ///< Whether the figure is meaningful for the scenario's netcode.
 };
 
-/// The metrics, then the figures of the game, of each kind, of each field of the player and of each message.
+/// Lists every figure that a rule can name: the metrics, and those of the game, entity kinds, fields and messages.
 std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::string>& message_names, Traits traits);
 
 enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };
 constexpr auto names_of(Operator /*each*/) { return std::to_array<std::string_view>({"<", "<=", ">", ">="}); }
 constexpr bool is_upper_limit(Operator op) { return op <= Operator::kAtMost; }
 
+/// A limit on one figure, such as `prediction_error.p99 < 5cm`.
 struct Rule {
   std::string text;
   Measure measure;
   Operator op = Operator::kUnder;
-  double limit = 0;
+  double limit = 0;  ///< In the measure's unit.
 
-  /// A limit on a maximum, or one of zero, must hold in the warm-up too, for the figures that record it.
+  /// The value to check. A rule on a maximum, or a rule `<= 0`, takes the warm-up's value if that is higher.
   Number value_in(const Figures& figures) const;
-  bool holds(double value) const {
+  bool passes(double value) const {
     return value == limit ? op == Operator::kAtMost || op == Operator::kAtLeast : (value < limit) == is_upper_limit(op);
   }
 };
 
-/// These throw InputError.
+/// These parse `view_lag.p99` and `view_lag.p99 < 200ms`. They throw InputError for a name that is not in `figures`.
 Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figures);
 Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);
 
-/// A rule, judged.
+/// The outcome of checking one rule: the measured value, and whether it passed.
 struct Expectation {
   std::string rule;
-  Number value;
+  Number value{};
   bool passed = false;
-  std::string metric;
+  std::string metric{};
   Operator op = Operator::kUnder;
   double limit = 0;
-  std::string unit;
-  std::optional<std::int64_t> client{};
-  std::optional<std::string> kind{};  ///< Under `worst_kind.`
-  bool has_seeds = false;             ///< Several, and so the next two.
+  std::string unit{};
+  std::optional<std::int64_t> client{};  ///< For a `worst_client.` rule, the id of the worst client.
+  std::optional<std::string> kind{};     ///< For a `worst_kind.` rule, the worst entity kind.
+  bool has_multiple_seeds = false;       ///< `interval` and `uncertain` are set only if this is true.
   std::optional<Interval> interval{};
-  bool uncertain = false;
-  std::optional<Named<Json>> condition{};  ///< In a sweep's choice.
-  std::optional<std::string> reason{};     ///< Why it fails, if no figure says so.
-  bool is_from_warmup = false;             ///< The value is.
+  bool uncertain = false;                  ///< Other seeds could change the verdict.
+  std::optional<Named<Json>> condition{};  ///< In a sweep, the --across values that gave this outcome.
+  std::optional<std::string> reason{};     ///< Why the rule failed, if the cause is not a measured value.
+  bool is_from_warmup = false;             ///< `value` was measured during the warm-up.
 
   void serialize(auto& json) {
     json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);
     json.if_any("client", client).if_any("kind", kind);
-    if (json.has("interval", has_seeds)) json("interval", interval)("uncertain", uncertain);
+    if (json.has("interval", has_multiple_seeds)) json("interval", interval)("uncertain", uncertain);
     json.if_any("condition", condition).if_any("reason", reason);
     if (json.has("in_warmup", is_from_warmup)) json("in_warmup", is_from_warmup);
   }
 };
 
 inline Expectation failure_without_figure(std::string rule, std::string reason) {
-  Expectation failure;
-  failure.rule = std::move(rule);
-  failure.reason = std::move(reason);
-  return failure;
+  return {.rule = std::move(rule), .reason = std::move(reason)};
 }
 
-/// Whether other seeds could turn the verdict of all these together.
-inline bool is_in_doubt(const std::vector<Expectation>& rules) {
+/// Whether other seeds could change the overall verdict: some rule is uncertain, and no rule fails for certain.
+inline bool is_verdict_uncertain(const std::vector<Expectation>& rules) {
   return std::ranges::any_of(rules, &Expectation::uncertain) &&
          std::ranges::all_of(rules, [](const Expectation& rule) { return rule.passed || rule.uncertain; });
 }
 
-/// `clients` are Figures with an `id`. Under `worst_client.` one that could not be measured is the worst.
+/// Checks a rule against `all`, or for a `worst_client.` rule against the worst of `clients` (Figures with an `id`). A
+/// client whose value could not be measured counts as the worst.
 Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   const Measure& measure = rule.measure;
   Expectation judged{rule.text, {}, false, measure.name(), rule.op, rule.limit, measure.unit};
@@ -97,11 +96,11 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
     judged.client = client.id;
     if (!value) break;
   }
-  judged.passed = judged.value && rule.holds(*judged.value);
+  judged.passed = judged.value && rule.passes(*judged.value);
   return judged;
 }
 
-/// Figures, and the verdict of a scenario's rules on them.
+/// A set of figures, with the outcome of each of a scenario's rules.
 struct JudgedFigures : Figures {
   void judge_all(std::span<const Rule> rules, const auto& clients) {
     for (const Rule& rule : rules) passed &= expectations.emplace_back(judge(rule, *this, clients)).passed;

@@ -4,19 +4,16 @@
 
 namespace netplay {
 
-/// Where one setting breaks the rules. Values are in `unit`.
+/// The value at which one setting makes the rules fail, within the range `from`..`to`. Values are in `unit`.
 struct BreakingPoint {
   std::string setting, unit;
   double from = 0, to = 0;
-  Number holds_at{}, fails_at{};
-  /// The seeds disagree between the two, or at the range's end.
-  bool blurred = false;
+  Number holds_at{}, fails_at{};  ///< The last value that passes, and the first that fails. Either may be empty.
+  bool blurred = false;           ///< Some sets of seeds pass and others fail near the breaking point.
   /// Both ends of the range gave the same figures, so the scenario does not exercise the setting.
   bool changed_nothing = false;
-  /// The rest is of the failure, if there is one.
-  std::optional<Expectation> expectation{};
-  /// What plays it again, as --set takes them.
-  Named<std::string> set{};
+  std::optional<Expectation> expectation{};  ///< The rule that fails at `fails_at`.
+  Named<std::string> set{};                  ///< The --set values that reproduce the failure.
 
   void serialize(auto& json) {
     std::optional<std::string> rule = expectation ? std::optional(expectation->rule) : std::nullopt;
@@ -27,20 +24,20 @@ struct BreakingPoint {
   }
 };
 
-/// With the first range's setting at `x`, how far the second's can go.
+/// A point on the edge of the passing region: with the first setting at `x`, the second passes up to `holds_at`.
 struct RegionEdge {
   double x = 0;
   Number holds_at{};
   void serialize(auto& json) { json("x", x)("holds_at", holds_at); }
 };
 
-/// A link profile, played whole, and where it lies on the first two ranges.
+/// The verdict on one built-in link profile. `x` and `y` are the profile's values of the first two searched settings.
 struct ProfileVerdict {
   std::string name;
   bool passed = false;
   Number x{}, y{};
-  bool blurred = false;  ///< It failed on only some seeds.
-  std::optional<std::string> rule{};
+  bool blurred = false;               ///< Some sets of seeds passed and others failed.
+  std::optional<std::string> rule{};  ///< A rule that failed.
   void serialize(auto& json) { json("name", name)("passed", passed)("blurred", blurred)("rule", rule)("x", x)("y", y); }
 };
 

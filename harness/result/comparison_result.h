@@ -4,21 +4,22 @@
 
 namespace netplay {
 
-/// In the order of a report. The first three fail a comparison.
+/// How a figure changed, in the order that a report lists them. The first three values fail a comparison.
 enum class ChangeVerdict : std::uint8_t { kWorse, kChanged, kUnmeasured, kBetter, kUncertain, kUnjudged, kNew, kSame };
 constexpr auto names_of(ChangeVerdict /*each*/) {
   return std::to_array<std::string_view>(
       {"worse", "changed", "unmeasured", "better", "uncertain", "unjudged", "new", "same"});
 }
 
+/// One figure's old and new value, and the verdict on the difference.
 struct Change {
   std::string metric, scenario, unit;
   Number before, after, change_percent;
-  double tolerance_percent = 0;
-  std::optional<Interval> old_interval, new_interval;
-  std::size_t pair = 0;
+  double tolerance_percent = 0;  ///< The allowed change, as a percentage of `before`.
+  std::optional<Interval> old_interval{}, new_interval{};
+  std::size_t pair = 0;  ///< An index into Comparison::pairs.
   ChangeVerdict verdict = ChangeVerdict::kSame;
-  std::optional<std::size_t> group{};  ///< If it is of one group's clients.
+  std::optional<std::size_t> group{};  ///< An index into `bots`, if the figure covers only that group's clients.
 
   std::string name() const { return group ? fmt::format("{} of bots[{}]", metric, *group) : metric; }
   bool is_regression() const { return verdict <= ChangeVerdict::kUnmeasured; }
@@ -29,7 +30,7 @@ struct Change {
   }
 };
 
-/// One scenario, old and new.
+/// The old and the new run of one scenario: the settings that differ, and a caveat if the comparison is weak.
 struct ComparedPair {
   struct Difference {
     std::string setting;
@@ -53,18 +54,17 @@ struct ComparedPair {
 /// A finding of the new result.
 struct ComparedFinding : Finding {
   std::string scenario;
-  bool is_new = false;  ///< The old result has none of its kind in that scenario.
+  bool is_new = false;  ///< The old result has no finding of this kind in the same scenario.
 
   void serialize(auto& json) { Finding::serialize(json("scenario", scenario)("new", is_new)); }
 };
 
 struct Comparison : ResultHead<ResultKind::kCompare> {
   bool passed = true;
-  /// The figures that moved the wrong way, by no more than noise could explain.
-  double possibly_worse = 0;
+  double possibly_worse = 0;  ///< How many figures got worse by more than the tolerance, but not significantly.
   std::vector<Change> changes;
   std::vector<ComparedFinding> findings;
-  std::vector<std::string> only_old, only_new;
+  std::vector<std::string> only_old, only_new;  ///< The names of scenarios that only one side has.
   std::vector<ComparedPair> pairs;
 
   void serialize(auto& json) {

@@ -1,7 +1,6 @@
 #pragma once
 
-// What several kinds of result are made of. Each struct names its keys once, in `serialize`; docs/reference/results.md
-// explains them.
+// Parts that several kinds of result share. docs/reference/results.md explains the JSON keys.
 
 #include "harness/metrics/rule.h"
 #include "harness/scenario/settings.h"
@@ -30,7 +29,7 @@ constexpr auto names_of(ResultKind /*each*/) {
       {"run", "suite", "sweep", "shard", "compare", "size", "link", "fit", "proxy", "list", "breakpoint"});
 }
 
-/// How every result begins.
+/// The base of every result. `head` writes or reads the first three keys: format_version, kind and netplay.
 template <ResultKind Kind>
 struct ResultHead {
   static constexpr ResultKind kKind = Kind;
@@ -43,26 +42,25 @@ struct ResultHead {
   }
 };
 
-/// A scenario as a result holds it. The table of settings gives its shape.
+/// A scenario's settings with the defaults filled in, as a result stores them.
 struct ResolvedScenario {
   Json settings;
 
-  /// By keys joined with dots. Throws std::logic_error for a path that the table lacks.
+  /// Reads a setting by a path such as "link.loss". Throws std::logic_error if no setting has that path.
   const Json& operator[](std::string_view path) const;
   const std::string& name() const { return (*this)["name"].text(); }
   Json json() const { return settings; }
   static ResolvedScenario from(const Json& json) { return {json}; }
 };
 
+/// A problem that netplay found in a run, with an explanation and often a suggested fix.
 struct Finding {
   std::string kind, text;
-  std::string metric;  ///< The figure that the settings should improve.
-  Json settings = Json::object();
+  std::string metric;              ///< The metric that `settings` should improve.
+  Json settings = Json::object();  ///< The suggested new values of settings.
   std::optional<std::uint32_t> client{};
-  /// It shows that the game is broken, and fails a run that has rules or a baseline.
-  bool fails = false;
-  /// It would fail, but the scenario accepts it.
-  bool is_accepted = false;
+  bool fails = false;  ///< The finding shows that the game is broken, so it fails any run that has rules or a baseline.
+  bool is_accepted = false;  ///< The finding would fail the run, but the scenario lists it under `accept`.
 
   Expectation as_failed_rule() const { return failure_without_figure("the check for " + kind, text); }
   void serialize(auto& json) {
@@ -72,20 +70,19 @@ struct Finding {
   }
 };
 
-/// All that decided a verdict: each finding that failed it, as a rule such as "the check for desync", and then the
-/// rules.
+/// Lists what decided a verdict: the failing findings, as rules such as "the check for desync", and then the rules.
 std::vector<Expectation> verdicts_of(const std::vector<Expectation>& rules, const std::vector<Finding>& findings,
                                      bool passed);
 
-/// One direction's keys of a resolved link.
+/// Returns the settings of one direction of a resolved link. A symmetric link has the same ones for both.
 inline const Json& link_keys_of(const Json& link, Direction direction) {
   return link.has(name_of(direction)) ? link[name_of(direction)] : link;
 }
 
 struct TrafficTotals {
   double packets = 0, wire_bytes = 0, header_bytes = 0, payload_bytes = 0;
-  bool is_itemized = false;
-  Named<double> headers{}, payload_bits{};
+  bool is_itemized = false;                 ///< Whether `headers` and `payload_bits` are filled in.
+  Named<double> headers{}, payload_bits{};  ///< Header bytes by protocol layer, and payload bits by what they encode.
 
   static TrafficTotals of(const TrafficCounts& sent);
   void serialize(auto& json) {
@@ -94,7 +91,7 @@ struct TrafficTotals {
   }
 };
 
-/// What a link did to one direction's packets.
+/// What a link did to the packets in one direction. `mean_burst` is the mean number of packets lost in a row.
 struct LinkFigures {
   double sent = 0, duplicated = 0, delivered = 0, in_flight = 0, reordered = 0, mean_burst = 0;
   Figure delay;
@@ -108,6 +105,7 @@ struct LinkFigures {
   }
 };
 
+/// Figures over time. Each series has one value for each step of `step_seconds`.
 struct Timeline {
   struct Series {
     std::string unit;
@@ -120,6 +118,7 @@ struct Timeline {
   void serialize(auto& json) { json("step_seconds", step_seconds)("series", series); }
 };
 
+/// The CPU time that --timing measures.
 struct Timing {
   struct DeepestRollback {
     double ticks = 0, cpu_ms = 0, frame_ms = 0;
@@ -130,14 +129,14 @@ struct Timing {
   };
 
   Number host_cpu_ms_per_tick, matches_per_core;
-  std::optional<DeepestRollback> deepest_rollback{};  ///< Among peers, in place of the others.
+  std::optional<DeepestRollback> deepest_rollback{};  ///< A peer-to-peer run has only this member.
   void serialize(auto& json) {
     json("host_cpu_ms_per_tick", host_cpu_ms_per_tick)("matches_per_core", matches_per_core);
     json.if_any("deepest_rollback", deepest_rollback);
   }
 };
 
-/// By the name of each measure.
+/// Confidence intervals, keyed by a measure's name such as "rtt.mean".
 using Intervals = Named<std::optional<Interval>>;
 
 }  // namespace netplay

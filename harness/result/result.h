@@ -17,17 +17,17 @@ Json result_json(const Result& result);
 /// Throws InputError for any part that is missing or of the wrong type.
 Result result_from_json(const Json& json);
 
-/// The runs of a suite, or a run itself. Other kinds have none.
+/// Returns all runs of a suite, or the one run of a RunResult. Other kinds of result have no runs.
 std::span<const RunResult> runs_in(const Result& result);
-/// The result itself, or the one that a run, a suite or a proxy has with its baseline. Null if there is none.
+/// Returns the result itself if it is a Comparison, or else its comparison with a baseline, or else null.
 const Comparison* comparison_in(const Result& result);
 
-/// The JSON of a result of a wanted kind. Throws InputError if it is cut short, newer, of another kind or no
-/// result. `use` ends the message about another kind, as in "compare takes a run or a suite".
+/// Reads a saved result as JSON. Throws InputError if the file is damaged, has a newer format or is of an unwanted
+/// kind. `use` ends the message about an unwanted kind, as in "compare takes a run or a suite".
 Json read_result_file(const std::string& path, const std::function<bool(ResultKind)>& is_wanted, std::string_view use);
 
-/// Calls `read`, and blames the file for any part that it finds missing or of the wrong type.
-auto blaming_result(const std::string& path, const auto& read) {
+/// Returns `read()`. If that throws InputError, the error is thrown again as "PATH: is not a whole netplay result".
+auto naming_file_in_errors(const std::string& path, const auto& read) {
   try {
     return read();
   } catch (const InputError& error) {

@@ -5,6 +5,7 @@
 
 namespace netplay {
 
+/// Diagnostic counters of a run, which are not metrics. They are the `counts` object of a result.
 struct RunCounts {
   struct Refused {
     std::uint64_t late = 0, missing_baseline = 0, malformed = 0;
@@ -14,7 +15,7 @@ struct RunCounts {
   };
   struct Clamped {
     std::uint64_t count = 0;
-    std::string first;
+    std::string first;  ///< Describes the first value that was clamped to its field's range.
     void serialize(auto& json) { json("count", count)("first", first); }
   };
 
@@ -32,7 +33,7 @@ struct RunCounts {
   }
 };
 
-/// A large correction, with the player's path about it.
+/// One of a run's largest corrections, with the player's path just before and after it.
 struct CorrectionMoment {
   struct Positions {
     std::vector<Number> x, y, z;
@@ -57,16 +58,15 @@ struct CorrectionMoment {
   Path path{};
 
   void serialize(auto& json) {
-    json("client", client)("seed", seed)("seconds", seconds)("size", size_m)("cause", cause)("field", field)("path",
-                                                                                                             path);
+    json("client", client)("seed", seed)("seconds", seconds)("size", size_m)("cause", cause)("field", field);
+    json("path", path);
   }
 };
 
 struct ClientResult : Figures {
   std::int64_t id = 0;
-  std::size_t group = 0;
-  /// What a real game's probes call it, if that is not its id.
-  std::optional<std::string> player{};
+  std::size_t group = 0;                ///< An index into the scenario's `bots`.
+  std::optional<std::string> player{};  ///< The player id in a real game's probes, if it differs from `id`.
 
   void serialize(auto& json) {
     json("id", id).if_any("player", player)("group", group)("metrics", metrics)("entities", entities);
@@ -75,21 +75,21 @@ struct ClientResult : Figures {
   }
 };
 
-/// The figures of some clients together.
-struct PartResult : Figures {
+/// The figures of a subset of the clients: one group of bots, or the worst client.
+struct ClientSubsetResult : Figures {
   void serialize(auto& json) {
     json("metrics", metrics)("entities", entities)("messages", messages).or_default("fields", fields);
   }
 };
 
-/// Each figure of the client that has it worst.
-PartResult worst_client_of(std::span<const ClientResult> clients);
+/// Takes the worst value of each figure over all clients. Different figures may come from different clients.
+ClientSubsetResult worst_client_of(std::span<const ClientResult> clients);
 
 struct SeedResult : Figures {
   std::uint64_t seed = 0;
   bool passed = true;
-  std::optional<std::vector<PartResult>> groups{};
-  std::optional<PartResult> worst_client{};
+  std::optional<std::vector<ClientSubsetResult>> groups{};
+  std::optional<ClientSubsetResult> worst_client{};
 
   void serialize(auto& json) {
     json("seed", seed)("passed", passed)("metrics", metrics)("game", game)("entities", entities)("messages", messages);
@@ -98,14 +98,13 @@ struct SeedResult : Figures {
 };
 
 struct RealTimeFigures {
-  Figure late;
+  Figure late;  ///< How late netplay itself ran, in ms.
   std::uint64_t sent = 0, received = 0;
   void serialize(auto& json) { json("late", late)("datagrams_sent", sent)("datagrams_received", received); }
 };
 
 struct LiveFigures {
-  /// Those that the commands were given.
-  Named<std::string> settings;
+  Named<std::string> settings;  ///< The settings that were passed to the server and client commands.
   Number machine_busy_percent;
   void serialize(auto& json) { json("settings", settings)("machine_busy_percent", machine_busy_percent); }
 };
@@ -114,33 +113,31 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   ResolvedScenario scenario;
   std::vector<Finding> findings;
   Named<Number> correction_distance_by_cause;
-  Named<Named<double>> correction_fields;
+  Named<Named<double>> correction_fields;  ///< By cause: in how many corrections each field was the first to differ.
   BothWays<TrafficTotals> traffic;
   BothWays<LinkFigures> link;
   RunCounts counts;
   std::vector<ClientResult> clients;
-  /// As in `bots`, if the clients are of more than one.
-  std::optional<std::vector<PartResult>> groups;
+  std::optional<std::vector<ClientSubsetResult>>
+      groups;  ///< One entry for each group in `bots`, if several have clients.
   std::vector<CorrectionMoment> worst_moments;
   Timeline timeline;
-  bool has_seeds = false;  ///< Several, and so the next two.
+  bool has_multiple_seeds = false;  ///< `intervals` and `runs` are set only if this is true.
   Intervals intervals;
   std::vector<SeedResult> runs;
   std::optional<Timing> timing;
   std::optional<RealTimeFigures> realtime;
   std::optional<LiveFigures> live;
-  /// Of a real game: how many there were of each type.
-  std::optional<Named<std::uint64_t>> probes;
+  std::optional<Named<std::uint64_t>> probes;  ///< For a real game, the number of probes of each type.
   std::optional<Comparison> comparison;
 
   bool has_source(Traits any_of) const {
     const Traits real = (live ? kHasPackets : 0) | (probes ? kHasProbes : 0);
     return ((real != 0 ? real : kSimulationSource) & any_of) != 0;
   }
-  /// Whether its seed gives the same figures again.
-  bool repeats() const { return !realtime && has_source(kSimulated); }
-  bool is_among_peers() const { return has("game_speed"); }
-  /// For a run that has rules or a baseline.
+  bool is_deterministic() const { return !realtime && has_source(kSimulated); }
+  bool is_peer_to_peer() const { return has("game_speed"); }
+  /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
   void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }
   std::vector<Expectation> verdicts() const { return verdicts_of(expectations, findings, passed); }
   std::optional<Interval> interval_of(const Measure& measure) const {
@@ -154,15 +151,16 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
     json("correction_distance_by_cause", correction_distance_by_cause)("correction_fields", correction_fields);
     json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
     json.if_any("groups", groups)("worst_moments", worst_moments)("timeline", timeline);
-    if (json.has("intervals", has_seeds)) json("intervals", intervals)("runs", runs);
+    if (json.has("intervals", has_multiple_seeds)) json("intervals", intervals)("runs", runs);
     json.if_any("timing", timing).if_any("realtime", realtime).if_any("live", live).if_any("probes", probes);
     json.if_any("comparison", comparison);
     for (const auto& [name, figure] : metrics)
-      if (figure.form == Figure::Form::kBareNumber) throw InputError("metrics: {} is no figure", printable(name));
+      if (figure.form == Figure::Form::kBareNumber)
+        throw InputError("metrics: {} should be an object with a unit", printable(name));
   }
 };
 
-/// A scenario or a cell whose game failed.
+/// A scenario or a sweep cell in which the game crashed.
 struct Crash {
   std::string name, reason;
   void serialize(auto& json) { json("name", name)("reason", reason); }
@@ -179,7 +177,7 @@ struct SuiteResult : ResultHead<ResultKind::kSuite> {
   }
 };
 
-/// With the scenario's rules judged, and no findings yet.
+/// Turns measurements into a result, and checks the scenario's rules. The caller adds the findings.
 RunResult summarize(const Scenario& scenario, const Measurements& measurements);
 
 }  // namespace netplay

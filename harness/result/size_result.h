@@ -10,29 +10,28 @@ constexpr auto names_of(AboveLimit /*each*/) {
       {"game_fragments", "transport_fragments", "reliable_fragments", "refused", "stream"});
 }
 
-/// The arithmetic for one message, sent over and over.
+/// The size on the wire, and the bandwidth, of one message that is sent at a steady rate.
 struct MessageSize {
   std::string transport;
   Direction direction = Direction::kDown;
   AboveLimit above_limit = AboveLimit::kRefused;
   double max_payload_bytes = 0, messages_per_second = 0, players = 0, payload_bytes = 0;
-  Number packet_bytes;  ///< Nothing if the transport refuses the message. The rest is for one that it takes.
+  Number packet_bytes;  ///< Empty if the transport refuses the message. The members below are then unset.
   double packet_bits = 0, fragments = 0, header_percent = 0, bytes_per_second = 0, bits_per_second = 0,
          bytes_per_minute = 0;
   Named<double> headers;
-  bool resent = false;
-  Number loss_percent, message_loss;
+  bool resent = false;                ///< Whether the transport resends this message's lost packets.
+  Number loss_percent, message_loss;  ///< The packet loss, and the resulting percentage of messages lost.
 
   void serialize(auto& json) {
-    json("transport", transport)("direction", direction)("max_payload_bytes", max_payload_bytes)("above_limit",
-                                                                                                 above_limit);
-    json("messages_per_second", messages_per_second)("players", players)("payload_bytes", payload_bytes)("packet_bytes",
-                                                                                                         packet_bytes);
+    json("transport", transport)("direction", direction)("max_payload_bytes", max_payload_bytes);
+    json("above_limit", above_limit)("messages_per_second", messages_per_second)("players", players);
+    json("payload_bytes", payload_bytes)("packet_bytes", packet_bytes);
     if (!packet_bytes) return;
     json("packet_bits", packet_bits)("fragments", fragments)("headers", headers)("header_percent", header_percent);
-    json("bytes_per_second", bytes_per_second)("bits_per_second", bits_per_second)("bytes_per_minute",
-                                                                                   bytes_per_minute);
-    json("resent", resent).if_any("loss_percent", loss_percent).if_any("message_loss", message_loss);
+    json("bytes_per_second", bytes_per_second)("bits_per_second", bits_per_second);
+    json("bytes_per_minute", bytes_per_minute)("resent", resent);
+    json.if_any("loss_percent", loss_percent).if_any("message_loss", message_loss);
   }
 };
 
@@ -46,13 +45,14 @@ struct FieldSize {
   }
 };
 
+/// The size of one entity kind in a full snapshot. `fit_in_packet` is how many such entities fit in one packet.
 struct KindSize {
   double count = 0, field_bits = 0, id_bits = 0, fit_in_packet = 0;
   std::vector<FieldSize> fields;
 
   void serialize(auto& json) {
-    json("count", count)("field_bits", field_bits)("id_bits", id_bits)("fit_in_packet", fit_in_packet)("fields",
-                                                                                                       fields);
+    json("count", count)("field_bits", field_bits)("id_bits", id_bits)("fit_in_packet", fit_in_packet);
+    json("fields", fields);
   }
 };
 
@@ -75,17 +75,17 @@ struct RelayedStateSize : MessageSize {
   }
 };
 
-/// Of one message, of one message on several transports, or of a scenario's full snapshot.
+/// The result of `netplay size`: for one message, for one message on every transport, or for a scenario's packets.
 struct SizeResult : ResultHead<ResultKind::kSize>, MessageSize {
   struct Totals {
-    Named<double> host, client;  ///< Each part, and then `all`.
+    Named<double> host, client;  ///< Bits per second for each type of packet, and their sum under "all".
     void serialize(auto& json) { json("host", host)("client", client); }
   };
 
-  Number elements, element_bytes;
+  Number elements, element_bytes;  ///< Set if the payload was given as --elements and --element-size.
   bool compares_transports = false;
   std::vector<MessageSize> transports;
-  bool is_of_scenario = false;
+  bool describes_scenario = false;
   double snapshot_bits = 0, snapshot_header_bits = 0;
   Named<KindSize> kinds;
   ClientPacketSize input;
@@ -96,15 +96,14 @@ struct SizeResult : ResultHead<ResultKind::kSize>, MessageSize {
   void serialize(auto& json) {
     head(json).if_any("elements", elements).if_any("element_bytes", element_bytes);
     if (json.has("transports", compares_transports)) {
-      json("payload_bytes", payload_bytes)("messages_per_second", messages_per_second)("players", players)("transports",
-                                                                                                           transports);
+      json("payload_bytes", payload_bytes)("messages_per_second", messages_per_second)("players", players);
+      json("transports", transports);
     } else {
       MessageSize::serialize(json);
     }
-    if (json.has("kinds", is_of_scenario)) {
-      json("snapshot_bits", snapshot_bits)("snapshot_header_bits", snapshot_header_bits)("kinds", kinds)("input",
-                                                                                                         input);
-      json("relayed_state", relayed_state)("total_bits_per_second", total_bits_per_second);
+    if (json.has("kinds", describes_scenario)) {
+      json("snapshot_bits", snapshot_bits)("snapshot_header_bits", snapshot_header_bits)("kinds", kinds);
+      json("input", input)("relayed_state", relayed_state)("total_bits_per_second", total_bits_per_second);
     }
     json("notes", notes);
   }

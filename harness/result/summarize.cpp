@@ -7,7 +7,7 @@
 namespace netplay {
 namespace {
 
-/// Where there could have been samples, none is a measurement, and a good one.
+/// If the client could have been corrected and never was, the figure is 0 rather than "not measured".
 void zero_if_empty(Figure& figure, const ClientMeasurements& client) {
   if (!client.could_be_corrected() || figure.count != 0) return;
   for (const Statistic statistic : kStatistics) figure[statistic] = 0;
@@ -25,7 +25,7 @@ void add_kind_figures(Named<Figure>& figures, const Scenario& scenario, const Cl
     zero_if_empty(figures.add("correction_size", Figure::of(kind.correction_size_m, "m")), client);
 }
 
-/// The figures that each client has, and all of them together.
+/// Adds the figures of one client, or of several clients whose measurements have been merged.
 void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasurements& client, bool of_one_client) {
   const Traits traits = scenario.traits();
   for (const MetricInfo& info : kMetrics) {
@@ -35,15 +35,15 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     Figure& figure = figures.metrics.add(info.name, samples.figure(Metric(info)));
     if (&samples == &no_samples) continue;
     if (info.name.ends_with("correction_size") || info.name == "rollback_depth") zero_if_empty(figure, client);
-    // So is taking part with nothing in sight.
+    // Likewise, a client that played with no entity in view has missed 0% of them.
     if (info.name == "entities_missing" && !figure.value && client.metrics.spread("down_silence").count() > 0)
       figure.value = 0;
   }
   for (const KindSamples& kind : client.kinds)
     add_kind_figures(figures.entities.add(kind.name), scenario, client, kind);
   for (std::size_t field = 0; field < client.mispredicted_fields.size(); ++field) {
-    const Ratio share{as_number(client.mispredicted_fields[field]), as_number(client.reconciliations)};
-    const Number percent = client.could_be_corrected() ? Number(share.value(100).value_or(0)) : std::nullopt;
+    const Ratio mispredicted{as_number(client.mispredicted_fields[field]), as_number(client.reconciliations)};
+    const Number percent = client.could_be_corrected() ? Number(mispredicted.value(100).value_or(0)) : std::nullopt;
     figures.fields.add(scenario.schema.player().layout.fields[field].spec.name)
         .add("mispredicted", {Figure::Form::kSingle, "%", percent});
   }
@@ -115,14 +115,14 @@ Timeline timeline_of(const Scenario& scenario, const Measurements& measurements,
     add("up_dropped", "packets", step.dropped.up, has_links);
     add("rtt", "ms", step.round_trip_ms.value());
     add("queue_depth", "commands", step.queue_depth.value());
-    add("frames_unbuffered", "%", step.unbuffered.value(100), scenario.has(kDrawsPast));
+    add("frames_unbuffered", "%", step.unbuffered.value(100), scenario.has(kInterpolates));
     add("prediction_error_max", "m", step.worst_prediction_error_m, has_errors);
     add("corrections", "corrections", step.corrections, has_corrections);
     add("correction_distance", "m/min", Ratio{step.correction_distance_m, step.client_seconds}.value(60),
         has_corrections);
     add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008), has_links);
     add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008), has_links);
-    if (!scenario.has(kAmongPeers)) continue;
+    if (!scenario.has(kPeerToPeer)) continue;
     add("rollback_depth_max", "ticks", step.deepest_rollback_ticks);
     add("ticks_stalled", "%", step.stalled.value(100));
   }
@@ -164,15 +164,15 @@ void add_corrections(RunResult& result, const Scenario& scenario, const Measurem
     result.worst_moments.push_back(moment_of(scenario, worst));
 }
 
-std::optional<std::vector<PartResult>> groups_of(const Scenario& scenario, const Measurements& measurements) {
+std::optional<std::vector<ClientSubsetResult>> groups_of(const Scenario& scenario, const Measurements& measurements) {
+  if (std::ranges::count(scenario.players, scenario.players[0].group, &PlayerPlan::group) == scenario.player_count())
+    return std::nullopt;
   std::map<std::size_t, ClientMeasurements> pools;
-  const auto is_of_first = [&](const PlayerPlan& player) { return player.group == scenario.players[0].group; };
-  if (std::ranges::all_of(scenario.players, is_of_first)) return std::nullopt;
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
     const auto [pool, is_new] = pools.try_emplace(scenario.players[player].group, measurements.clients[player]);
     if (!is_new) pool->second.merge(measurements.clients[player]);
   }
-  std::vector<PartResult> groups(scenario.groups.size());
+  std::vector<ClientSubsetResult> groups(scenario.groups.size());
   for (const auto& [group, pool] : pools) add_figures(groups[group], scenario, pool, true);
   return groups;
 }
@@ -192,8 +192,8 @@ void keep_worse(Named<Figure>& worst, const Named<Figure>& other) {
 
 }  // namespace
 
-PartResult worst_client_of(std::span<const ClientResult> clients) {
-  PartResult worst{clients.empty() ? Figures() : static_cast<const Figures&>(clients[0])};
+ClientSubsetResult worst_client_of(std::span<const ClientResult> clients) {
+  ClientSubsetResult worst{clients.empty() ? Figures() : static_cast<const Figures&>(clients[0])};
   for (const ClientResult& client : clients) {
     keep_worse(worst.metrics, client.metrics);
     for (const auto& [kind, figures] : client.entities) keep_worse(worst.entities.slot(kind), figures);

@@ -4,31 +4,32 @@
 
 namespace netplay {
 
-constexpr std::size_t kMostSweepRuns = 100'000;
+constexpr std::size_t kMaxSweepRuns = 100'000;
 
-/// From the best to the worst.
+/// Ordered from the best outcome to the worst.
 enum class CellStatus : std::uint8_t { kPassed, kFailed, kSkipped, kCrashed };
 constexpr auto names_of(CellStatus /*each*/) {
   return std::to_array<std::string_view>({"passed", "failed", "skipped", "crashed"});
 }
 constexpr bool was_played(CellStatus status) { return status <= CellStatus::kFailed; }
 
-/// Values by their paths.
+/// The value of each swept setting, and the list of values to sweep, both keyed by a path such as "link.loss".
 using SweptSettings = Named<Json>;
 using SweptLists = Named<std::vector<Json>>;
 
-/// Throws InputError if the lists make no grid.
+/// Returns the product of the lists' lengths. Throws InputError if that is 0 or over kMaxSweepRuns.
 inline std::size_t combination_count(const SweptLists& lists) {
   std::size_t count = 1;
   for (const auto& [path, values] : lists) {
     count *= values.size();
-    if (count == 0 || count > kMostSweepRuns) throw InputError("its lists of values make no grid");
+    if (count == 0 || count > kMaxSweepRuns) throw InputError("its lists of values are empty or too long");
   }
   return count;
 }
 
-/// All that a sweep says before its cells.
+/// The inputs of a sweep: the scenario, the values to sweep, and how to rank the choices. All shards share them.
 struct SweepDefinition {
+  /// A metric that ranks the choices. Lower is better.
   struct Ranking {
     std::string metric, unit;
     std::optional<double> equal_within_percent{};
@@ -38,21 +39,22 @@ struct SweepDefinition {
   };
 
   ResolvedScenario scenario;
-  SweptLists vary, across;
+  SweptLists vary, across;  ///< The values to choose among, and the conditions that each choice must pass.
   Ranking cost;
-  Number ccu, price_per_gb;
+  Number ccu, price_per_gb;  ///< The number of concurrent players, and the price of the host's egress.
   bool timed = false;
   std::optional<Ranking> quality;
-  bool quality_was_asked = true;      ///< Or else it follows from the cells, and the digest does not cover it.
-  std::optional<std::string> digest;  ///< Of everything that decides the cells.
+  bool is_quality_given = true;       ///< If false, `quality` was chosen from the results, and `digest` leaves it out.
+  std::optional<std::string> digest;  ///< A hash of all inputs, so that `merge` can refuse another sweep's shard.
 
-  /// With --repeat auto, the most that a cell gets. The scenario's `repeat` is then the least.
-  std::optional<std::uint32_t> most_seeds;
-  bool has_peers = false;  ///< In some cell. Choices then trade their cost for quality, and no host has egress.
+  /// With --repeat auto, the maximum number of seeds for a cell. The scenario's `repeat` is the minimum.
+  std::optional<std::uint32_t> max_seeds;
+  bool has_peers = false;  ///< Whether any cell is peer-to-peer. There is then no host egress to price.
 
-  Ranking traded() const { return has_peers ? cost : Ranking{"host_bandwidth.mean", "kbit/s"}; }
+  /// The metric that the table of best trade-offs weighs against `quality`.
+  Ranking trade_off_cost() const { return has_peers ? cost : Ranking{"host_bandwidth.mean", "kbit/s"}; }
   bool has_rules() const { return !scenario["expect"].items().empty(); }
-  /// What is varied though nobody chooses it: the players' links, and how many they are.
+  /// The paths under --vary that a developer cannot choose: link settings, and the number of players.
   std::vector<std::string> varied_conditions() const {
     std::vector<std::string> paths;
     for (const auto& [path, values] : vary)
@@ -62,34 +64,34 @@ struct SweepDefinition {
   }
   bool varies_only_conditions() const { return !vary.empty() && varied_conditions().size() == vary.size(); }
   void serialize(auto& json) {
-    json("scenario", scenario)("vary", vary)("across", across)("cost", cost)("ccu", ccu)("price_per_gb", price_per_gb)(
-        "timed", timed);
+    json("scenario", scenario)("vary", vary)("across", across)("cost", cost)("ccu", ccu);
+    json("price_per_gb", price_per_gb)("timed", timed);
     if (json.has("has_peers", has_peers)) json("has_peers", has_peers);
-    json.if_any("most_seeds", most_seeds);
-    if (quality_was_asked) json.if_any("quality", quality);
+    json.if_any("most_seeds", max_seeds);
+    if (is_quality_given) json.if_any("quality", quality);
     json.if_any("digest", digest);
-    if (!quality_was_asked) json("quality", quality);
+    if (!is_quality_given) json("quality", quality);
   }
 };
 
+/// The result of one combination of swept values.
 struct SweepCell : Figures {
   SweptSettings settings;
   CellStatus status = CellStatus::kPassed;
-  std::string reason;  ///< Why it was not played. The rest is for one that was.
+  std::string reason;  ///< Why the cell was skipped or crashed. The members below are then unset.
   double players = 0, seconds = 0, host_kbit_per_second = 0;
   Number cost, quality;
   bool has_quality = false;
   std::vector<Expectation> expectations;
-  std::vector<Finding> findings;  ///< Those that fail or are accepted, and a real game's caveats.
+  std::vector<Finding> findings;  ///< Failing and accepted findings, and the caveats on a real game's figures.
   std::optional<Intervals> intervals;
   std::optional<Timing> timing;
-  std::optional<std::uint32_t> seeds;  ///< With --repeat auto.
+  std::optional<std::uint32_t> seeds;  ///< With --repeat auto, how many seeds were played.
 
-  /// A setting that rolls back less only hides the fault, so one such cell fails the sweep.
-  bool has_desync() const { return (*this)["desyncs"].value > 0 && !accepts_desync(); }
-  bool accepts_desync() const {
-    return std::ranges::any_of(findings,
-                               [](const Finding& found) { return found.kind == "desync" && found.is_accepted; });
+  /// One such cell fails the whole sweep, because a setting that rolls back less would only hide the bug.
+  bool has_desync() const {
+    const auto accepts_it = [](const Finding& finding) { return finding.kind == "desync" && finding.is_accepted; };
+    return (*this)["desyncs"].value > 0 && std::ranges::none_of(findings, accepts_it);
   }
   std::vector<Expectation> verdicts() const {
     return verdicts_of(expectations, findings, status == CellStatus::kPassed);
@@ -105,24 +107,21 @@ struct SweepCell : Figures {
     }
     json("players", players)("seconds", seconds)("host_kbit_per_second", host_kbit_per_second)("cost", cost);
     if (json.has("quality", has_quality)) json("quality", quality);
-    json("expectations", expectations)
-        .or_default("findings", findings)("metrics", metrics)("game", game)
-        .if_any("intervals", intervals)
-        .if_any("timing", timing)
-        .if_any("seeds", seeds);
+    json("expectations", expectations).or_default("findings", findings)("metrics", metrics)("game", game);
+    json.if_any("intervals", intervals).if_any("timing", timing).if_any("seeds", seeds);
   }
 };
 
-/// One choice, at its worst over the conditions.
+/// One combination of --vary values. Each figure is its worst value over the --across conditions.
 struct SweepChoice {
   SweptSettings settings;
   CellStatus status = CellStatus::kPassed;
-  bool uncertain = false, best_trade = false;
+  bool uncertain = false, best_trade = false;  ///< `best_trade`: no other choice is both cheaper and of better quality.
   Number cost, quality;
   double host_kbit_per_second = 0;
-  std::optional<Expectation> tightest;
+  std::optional<Expectation> tightest;  ///< The rule with the smallest margin, or the one that fails by the most.
 
-  double traded_in(const SweepDefinition& sweep) const {
+  double trade_off_cost_in(const SweepDefinition& sweep) const {
     return sweep.has_peers ? cost.value_or(0) : host_kbit_per_second;
   }
   void serialize(auto& json) {
@@ -133,6 +132,7 @@ struct SweepChoice {
   }
 };
 
+/// The host's egress under the recommended choice, and its price.
 struct LaunchCosts {
   Number host_kbit_per_second, bytes_per_match, bytes_per_match_hour, bytes_per_player_hour;
   Number price_per_player_hour, bytes_per_month, price_per_month;
@@ -148,9 +148,11 @@ struct LaunchCosts {
 
 struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
   bool passed = true;
-  std::optional<SweepChoice> recommended, next_cheaper, nearest, dearest;
+  std::optional<SweepChoice> recommended, most_expensive;  ///< The cheapest and the most expensive choice that pass.
+  std::optional<SweepChoice> next_cheaper;                 ///< The most expensive failing choice below `recommended`.
+  std::optional<SweepChoice> nearest;                      ///< If no choice passes, the one that comes closest.
   std::optional<LaunchCosts> launch;
-  std::vector<SweepChoice> trade_off, choices;
+  std::vector<SweepChoice> trade_off, choices;  ///< The best trade-offs between cost and quality, and all choices.
   std::vector<SweepCell> cells;
 
   bool recommends(const SweepChoice& choice) const {
@@ -159,21 +161,21 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
   void serialize(auto& json) {
     SweepDefinition::serialize(head(json));
     json("passed", passed)("recommended", recommended)("next_cheaper", next_cheaper)("nearest", nearest);
-    json.if_any("dearest", dearest);
+    json.if_any("dearest", most_expensive);
     json("launch", launch)("trade_off", trade_off)("choices", choices)("cells", cells);
     if (!quality || combination_count(vary) != choices.size()) throw InputError("it lacks its choices");
   }
 };
 
-/// Whether a cell is one of a choice's.
+/// Whether the cell has all of the choice's settings.
 inline bool belongs_to(const SweepCell& cell, const SweepChoice& choice) {
   return std::ranges::all_of(choice.settings,
                              [&](const auto& own) { return std::ranges::count(cell.settings, own) > 0; });
 }
 
-/// Shard I of N plays every Nth cell, so that each gets some of the heavy ones.
+/// A part of a sweep. Shard I of N plays every Nth cell from cell I, which spreads the slow cells evenly.
 struct Shard {
-  std::size_t index = 1;  ///< From 1.
+  std::size_t index = 1;  ///< The first shard is 1.
   std::size_t count = 1;
   void serialize(auto& json) { json("index", index)("count", count); }
 };

@@ -4,8 +4,8 @@
 
 namespace netplay {
 
-/// What a link's settings should do to plain traffic, where they name a figure.
-struct LinkAsked {
+/// The figures that a link's settings should produce. A member is empty if the settings imply no value for it.
+struct ExpectedLinkFigures {
   Number delay_ms, jitter_ms, loss_percent, mean_burst, duplicate_percent, reorder_percent, corrupt_percent,
       kbit_per_second;
 
@@ -19,7 +19,7 @@ struct LinkAsked {
 struct LinkResult : ResultHead<ResultKind::kLink> {
   ResolvedScenario scenario;
   double packets = 0, packets_per_second = 0, packet_bytes = 0;
-  BothWays<LinkAsked> asked;
+  BothWays<ExpectedLinkFigures> asked;
   BothWays<LinkFigures> link;
 
   void serialize(auto& json) {
@@ -30,7 +30,7 @@ struct LinkResult : ResultHead<ResultKind::kLink> {
 
 struct PingFigures {
   double probes = 0, lost = 0, loss_percent = 0;
-  Number mean_burst, longest_burst_ms;
+  Number mean_burst, longest_burst_ms;  ///< The mean number of pings lost in a row, and the longest such loss.
   Figure rtt;
 
   void serialize(auto& json) {
@@ -39,7 +39,8 @@ struct PingFigures {
   }
 };
 
-/// What a log shows, the link that comes nearest, and what the same probes find on that link.
+/// The result of `netplay fit`: a ping log's figures, the link that fits it best, and the figures of pings on that
+/// link.
 struct FitResult : ResultHead<ResultKind::kFit> {
   double interval_ms = 0;
   PingFigures observed, fitted;
@@ -55,20 +56,20 @@ struct ProxyClientResult : Figures {
   std::int64_t id = 0;
   std::string address;
   double first_packet_seconds = 0, last_packet_seconds = 0;
-  bool expired = false;
+  bool expired = false;  ///< The proxy dropped the client after it had been idle.
   BothWays<TrafficTotals> traffic{};
   BothWays<LinkFigures> link{};
 
   void serialize(auto& json) {
-    json("id", id)("address", address)("first_packet_seconds", first_packet_seconds)("last_packet_seconds",
-                                                                                     last_packet_seconds);
-    json("expired", expired)("metrics", metrics)("traffic", traffic)("link", link);
+    json("id", id)("address", address)("first_packet_seconds", first_packet_seconds);
+    json("last_packet_seconds", last_packet_seconds)("expired", expired);
+    json("metrics", metrics)("traffic", traffic)("link", link);
   }
 };
 
 struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
-  /// Of the proxy itself.
-  struct Own {
+  /// The state of the proxy itself: how late it forwarded datagrams, and how many it failed to forward.
+  struct Status {
     std::string listen, to;
     double seconds = 0, clients = 0, turned_away = 0, unsent = 0;
     bool server_was_down = false;
@@ -78,20 +79,19 @@ struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
 
     void serialize(auto& json) {
       json("listen", listen)("to", to)("seconds", seconds)("clients", clients)("datagrams_turned_away", turned_away);
-      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late)
-          .if_any("datagrams_missed", missed)
-          .if_any("protocol", protocol);
+      json("datagrams_unsent", unsent)("server_was_down", server_was_down)("late", late);
+      json.if_any("datagrams_missed", missed).if_any("protocol", protocol);
     }
   };
 
   ResolvedScenario scenario;
-  Own proxy;
+  Status proxy;
   BothWays<TrafficTotals> traffic;
   BothWays<LinkFigures> link;
   std::vector<ProxyClientResult> clients;
   std::optional<Comparison> comparison;
 
-  /// As a live run without probes, which is what comparisons take.
+  /// Converts this to a live run without probes, so that it can be compared.
   RunResult as_run() const;
   void serialize(auto& json) {
     head(json)("scenario", scenario)("passed", passed)("expectations", expectations)("proxy", proxy);
