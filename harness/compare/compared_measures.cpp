@@ -1,4 +1,4 @@
-#include "harness/compare/compared_measures.h"
+#include "harness/compare/comparison.h"
 
 namespace netplay {
 namespace {
@@ -12,27 +12,27 @@ struct ComparedFigure {
 };
 
 std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
-  static constexpr MetricInfo kLatency{"latency", "ms", Shape::kDistribution, kAnyNetcode, kSimulated, "mean p99",
-                                       1,         ""};
-  static constexpr MetricInfo kLost{"lost_percent", "%",  Shape::kSingle, kAnyNetcode, kSimulated, "value", 0.1, "",
-                                    false,          false};
-  static constexpr MetricInfo kField{"mispredicted", "%", Shape::kSingle, kAnyNetcode, kSimulated, "value", 1, ""};
-  static constexpr MetricInfo kOwn{"game", "",   Shape::kDistribution, kAnyNetcode, kSimulated, "mean p99", 0, "",
-                                   false,  false};
+  using enum Shape;
+  static constexpr MetricInfo kLatency{"latency", "ms", kDistribution, kAnyNetcode, kSimulated, "mean p99", 1, ""};
+  static constexpr MetricInfo kLost{"lost_percent", "%", kSingle, kAnyNetcode, kSimulated,
+                                    "value",        0.1, "",      false,       false};
+  static constexpr MetricInfo kField{"mispredicted", "%", kSingle, kAnyNetcode, kSimulated, "value", 1, ""};
+  static constexpr MetricInfo kOwn{"game", "", kDistribution, kAnyNetcode, kSimulated, "mean p99", 0, "", false, false};
   std::vector<ComparedFigure> figures;
   figures.reserve(kMetrics.size());
   for (const MetricInfo& info : kMetrics) figures.push_back({std::string(info.name), &info});
-  // With one kind, its figures are the metrics again.
+  const auto add_for_kind = [&](const std::string& kind, const char* name, Metric like) {
+    figures.push_back({fmt::format("entities.{}.{}", kind, name), &like.info()});
+  };
+  // If there is only one entity kind, these three figures equal the overall metrics.
   for (const auto& [kind, unused] : std::span(run.entities).first(run.entities.size() > 1 ? run.entities.size() : 0)) {
-    for (const Metric metric : {Metric("remote_error"), Metric("update_age")})
-      figures.push_back({fmt::format("entities.{}.{}", kind, metric.info().name), &metric.info()});
-    figures.push_back({fmt::format("entities.{}.missing", kind), &Metric("entities_missing").info()});
+    add_for_kind(kind, "remote_error", "remote_error");
+    add_for_kind(kind, "update_age", "update_age");
+    add_for_kind(kind, "missing", "entities_missing");
   }
   for (const auto& [kind, own] : run.entities) {
-    if (own.find("prediction_error") != nullptr)
-      figures.push_back({fmt::format("entities.{}.prediction_error", kind), &Metric("prediction_error").info()});
-    if (own.find("correction_size") != nullptr)
-      figures.push_back({fmt::format("entities.{}.correction_size", kind), &Metric("remote_correction_size").info()});
+    if (own.find("prediction_error") != nullptr) add_for_kind(kind, "prediction_error", "prediction_error");
+    if (own.find("correction_size") != nullptr) add_for_kind(kind, "correction_size", "remote_correction_size");
   }
   for (const auto& [field, unused] : run.fields)
     figures.push_back({fmt::format("fields.{}.mispredicted", field), &kField});
@@ -43,10 +43,10 @@ std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
   return figures;
 }
 
-/// The narrowest tolerance that fits, and among equals the last. A group takes the worst client's before the pool's.
-const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const Measure& measure, Clients whose) {
+/// Finds the most specific tolerance, and of equal ones the last. For a group, `worst_client.` tolerances come first.
+const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const Measure& measure, ClientScope scope) {
   for (const bool of_worst : {true, false}) {
-    if (whose == (of_worst ? Clients::kAll : Clients::kWorst)) continue;
+    if (scope == (of_worst ? ClientScope::kAll : ClientScope::kWorst)) continue;
     for (const std::string& name : {measure.name(), measure.figure, std::string()}) {
       const auto found = std::find_if(tolerances.rbegin(), tolerances.rend(), [&](const Tolerance& tolerance) {
         return tolerance.metric == name && tolerance.is_of_worst_client == of_worst;
@@ -58,21 +58,21 @@ const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const M
 }
 
 bool is_compared(const Measure& measure, const MetricInfo& info, const Tolerance* tolerance) {
-  const bool is_usual = std::ranges::count(split(info.compared, ' '), name_of(measure.statistic)) > 0;
+  const bool is_usual = std::ranges::count(split(info.compared_statistics, ' '), name_of(measure.statistic)) > 0;
   if (tolerance == nullptr) return is_usual;
-  const bool asks_for_mean = tolerance->metric == measure.figure && info.compared.empty();
+  const bool asks_for_mean = tolerance->metric == measure.figure && info.compared_statistics.empty();
   return tolerance->percent &&
          (is_usual || tolerance->metric == measure.name() || (asks_for_mean && measure.statistic == Statistic::kMean));
 }
 
 Tolerance read_tolerance(std::string_view text, const std::vector<FigureInfo>& figures) {
   const std::size_t equals = text.rfind('=');
-  const std::string_view share = trim(text.substr(equals + 1));
+  const std::string_view amount = trim(text.substr(equals + 1));
   Tolerance tolerance;
-  if (!same_name(share, "off")) tolerance.percent = parse_quantity(share, Dimension::kPercent);
-  if (tolerance.percent.value_or(0) < 0) throw InputError(quote(share) + " is below zero");
+  if (!same_name(amount, "off")) tolerance.percent = parse_quantity(amount, Dimension::kPercent);
+  if (tolerance.percent.value_or(0) < 0) throw InputError(quote(amount) + " is below zero");
   if (equals == std::string_view::npos) return tolerance;
-  // A whole distribution needs no statistic here, so it is read as a single figure.
+  // A tolerance may name a distribution without a statistic, so such a name is parsed as a single figure.
   std::vector<FigureInfo> whole = figures;
   const std::string_view name = trim(text.substr(0, equals));
   for (FigureInfo& figure : whole)
@@ -86,7 +86,7 @@ Tolerance read_tolerance(std::string_view text, const std::vector<FigureInfo>& f
 
 }  // namespace
 
-std::vector<Tolerance> read_tolerances(std::span<const std::string> texts, const Result& result) {
+std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result) {
   std::vector<FigureInfo> figures;
   for (const RunResult& run : runs_in(result))
     for (const auto& [name, info, unit] : comparable_figures(run))
@@ -97,19 +97,19 @@ std::vector<Tolerance> read_tolerances(std::span<const std::string> texts, const
   } catch (const InputError& error) {
     throw InputError("--tolerance: {}", error.what());
   }
+  if (!tolerances.empty() && compare_results(result, result, tolerances).changes.empty())
+    throw InputError("--tolerance: every figure is off, so nothing is left to compare; name one, as in rtt=5%");
   return tolerances;
 }
 
 std::vector<ComparedMeasure> compared_measures(const RunResult& run, const std::vector<Tolerance>& tolerances,
-                                               Clients whose) {
+                                               ClientScope scope) {
   std::vector<ComparedMeasure> measures;
   for (const ComparedFigure& figure : comparable_figures(run)) {
-    static constexpr std::array kValueAlone{Statistic::kValue};
-    const bool single = figure.info->shape == Shape::kSingle;
-    for (const Statistic statistic : single ? kValueAlone : std::span(kStatistics).subspan(1)) {
+    for (const Statistic statistic : value_statistics(figure.info->shape != Shape::kSingle)) {
       Measure measure{figure.name, statistic, figure.unit};
-      const Tolerance* tolerance = tolerance_for(tolerances, measure, whose);
-      measure.worst_client = whose == Clients::kWorst;
+      const Tolerance* tolerance = tolerance_for(tolerances, measure, scope);
+      measure.worst_client = scope == ClientScope::kWorst;
       if (!is_compared({figure.name, statistic}, *figure.info, tolerance) ||
           (measure.worst_client && tolerance == nullptr))
         continue;

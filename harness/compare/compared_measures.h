@@ -4,31 +4,27 @@
 
 namespace netplay {
 
-/// From --tolerance. With no metric it is for all.
+/// One --tolerance flag: how much a figure may change. If `metric` is empty, it applies to all figures.
 struct Tolerance {
   std::string metric;
-  /// Nothing if the metric is not to be judged.
-  std::optional<double> percent;
+  std::optional<double> percent;  ///< Empty for `off`, which leaves the metric out of the comparison.
   bool is_of_worst_client = false;
 };
 
-/// Reads each [METRIC=]SHARE, for the figures of this run or suite. Throws InputError.
-std::vector<Tolerance> read_tolerances(std::span<const std::string> texts, const Result& result);
-
-enum class Clients : std::uint8_t { kAll, kOneGroup, kWorst };
+enum class ClientScope : std::uint8_t { kAll, kOneGroup, kWorst };
 
 struct ComparedMeasure : Measure {
   const MetricInfo* info;
   double tolerance_percent;
-  bool is_named;  ///< By a tolerance.
+  bool is_named;  ///< Whether a --tolerance flag names this figure.
 
-  /// Whether more of a game's own metric is better or worse, only the game's author knows.
+  /// False for a game's own metric, because netplay cannot know whether higher is better or worse.
   bool has_direction() const { return !figure.starts_with("game."); }
   bool is_judged() const { return is_named || has_direction(); }
 };
 
-/// The table's statistics, and any that a tolerance names. Of the worst client, only those of figures that are named.
+/// Lists what to compare: the default statistics, and any that a tolerance names. The worst client has no defaults.
 std::vector<ComparedMeasure> compared_measures(const RunResult& run, const std::vector<Tolerance>& tolerances,
-                                               Clients whose);
+                                               ClientScope scope);
 
 }  // namespace netplay

@@ -4,13 +4,13 @@
 
 namespace netplay {
 
-/// As `read_tolerances`, and checks that they leave something to compare.
+/// Parses each --tolerance [METRIC=]PERCENT for a run or a suite. Throws InputError, also if every figure is `off`.
 std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result);
 
-/// Reads a run or a suite, and checks that it holds all that a comparison needs. Throws InputError.
+/// Reads a saved run, suite or proxy result, and checks that it has all that a comparison needs. Throws InputError.
 Result read_comparable(const std::string& path);
 
-/// Suites are matched by their scenarios' names. Throws InputError if none match.
+/// Compares two results figure by figure. The runs of suites are paired by name. Throws InputError if no names match.
 Comparison compare_results(const Result& old_side, const Result& new_side, const std::vector<Tolerance>& tolerances);
 
 }  // namespace netplay

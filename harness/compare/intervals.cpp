@@ -1,48 +1,42 @@
 #include "harness/compare/intervals.h"
 
-#include "harness/result/result.h"
-
 namespace netplay {
 namespace {
 
-double critical_for_95(std::size_t runs) {
+double t_critical_95(std::size_t runs) {
   thread_local std::pair<std::size_t, double> last{0, 0};
-  if (last.first != runs) last = {runs, student_critical(0.025, runs - 1)};
+  if (last.first != runs) last = {runs, student_t_critical_value(0.025, runs - 1)};
   return last.second;
 }
 
-/// It always holds the pooled value. Nothing if fewer than two runs measured it.
-std::optional<Interval> interval_about(Number pooled, const SampleStatistics& runs, const Measure& measure) {
+/// The 95% confidence interval, which always contains the pooled value. It needs at least two runs with a value.
+std::optional<Interval> confidence_interval(Number pooled, const SampleStatistics& runs, const Measure& measure) {
   using enum Statistic;
   if (!pooled || runs.count() < 2) return {};
   const Statistic statistic = measure.statistic;
   const double root = std::sqrt(static_cast<double>(runs.count()));
-  double reach = critical_for_95(runs.count()) * std::sqrt(runs.variance());
+  double margin = t_critical_95(runs.count()) * std::sqrt(runs.variance());
   double low = *pooled;
   double high = low;
   if (statistic == kMin || statistic == kMax) {
-    // An extreme does not settle as runs are added: this is how far as many other seeds could put it.
-    reach *= std::numbers::sqrt2;
+    // An extreme does not converge, so this is a prediction interval for the extreme of as many other seeds.
+    margin *= std::numbers::sqrt2;
   } else if (statistic == kMean || (statistic == kValue && !measure.is_total())) {
-    reach /= root;
+    margin /= root;
   } else if (statistic == kP50 || statistic == kP95 || statistic == kP99) {
-    // The runs' own percentiles need not centre on the pooled one, so both are covered.
-    reach /= root;
+    // The mean of the runs' percentiles can differ from the pooled percentile, so the interval covers both.
+    margin /= root;
     low = std::min(low, runs.mean());
     high = std::max(high, runs.mean());
   } else {
     // A count is the sum over the runs.
-    reach *= root;
+    margin *= root;
   }
-  low -= reach;
-  high += reach;
+  low -= margin;
+  high += margin;
   if (!measure.figure.starts_with("game.") && runs.min() >= 0) low = std::max(low, 0.0);
   if (!measure.figure.starts_with("game.") && measure.unit == "%") high = std::min(high, 100.0);
   return Interval{std::min(rounded(low), *pooled), std::max(rounded(high), *pooled)};
-}
-
-void add_if_measured(SampleStatistics& statistics, Number value) {
-  if (value) statistics.add(*value);
 }
 
 const Figures& judged_by(const Measure& measure, const RunResult& result, std::size_t client) {
@@ -51,29 +45,27 @@ const Figures& judged_by(const Measure& measure, const RunResult& result, std::s
 
 }  // namespace
 
-void ConfidenceIntervals::start() {
+ConfidenceIntervals::ConfidenceIntervals(const Scenario& scenario) : scenario_(scenario) {
+  if (scenario.repeat == 1) return;
   for (const FigureInfo& figure : scenario_.figures()) {
     if (!figure.applies) continue;
-    if (!figure.is_distribution) figures_.push_back({{figure.name, Statistic::kValue, figure.unit}});
-    for (const Statistic statistic : kStatistics)
-      if (figure.is_distribution && statistic != Statistic::kCount)
-        figures_.push_back({{figure.name, statistic, figure.unit}});
+    for (const Statistic statistic : value_statistics(figure.is_distribution))
+      figures_.push_back({{figure.name, statistic, figure.unit}, {}});
   }
   for (const Rule& rule : scenario_.rules)
     rules_.emplace_back(rule.measure.worst_client ? scenario_.player_count() : 1);
 }
 
 void ConfidenceIntervals::add(std::uint64_t seed, const RunResult& result) {
-  if (figures_.empty()) start();
-  for (Tracked& figure : figures_) add_if_measured(figure.statistics, result.value_of(figure.measure));
+  for (auto& [measure, statistics] : figures_) statistics.add(result.value_of(measure));
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
     const Measure& measure = scenario_.rules[rule].measure;
     for (std::size_t client = 0; client < rules_[rule].size(); ++client)
-      add_if_measured(rules_[rule][client], scenario_.rules[rule].value_in(judged_by(measure, result, client)));
+      rules_[rule][client].add(scenario_.rules[rule].value_in(judged_by(measure, result, client)));
   }
-  if (runs_.size() == kMostListedRuns) return;
+  if (runs_.size() == kMaxListedRuns) return;
   SeedResult& run = runs_.emplace_back(SeedResult{static_cast<const Figures&>(result), seed, result.passed});
-  if (runs_.size() * (scenario_.groups.size() + 1) > kMostListedParts) return;
+  if (runs_.size() * (scenario_.groups.size() + 1) > kMaxListedSubsets) return;
   run.groups = result.groups;
   run.worst_client = worst_client_of(result.clients);
 }
@@ -84,26 +76,26 @@ std::optional<Interval> ConfidenceIntervals::rule_interval(std::size_t rule, con
   const auto worse = [&](double a, double b) { return is_upper_limit(judged.op) ? std::max(a, b) : std::min(a, b); };
   std::optional<Interval> worst;
   for (std::size_t client = 0; client < rules_[rule].size(); ++client) {
-    const auto own = interval_about(judged.value_in(judged_by(judged.measure, pooled, client)), rules_[rule][client],
-                                    judged.measure);
+    const auto own = confidence_interval(judged.value_in(judged_by(judged.measure, pooled, client)),
+                                         rules_[rule][client], judged.measure);
     if (!own) return {};
     worst = worst ? Interval{worse(own->low, worst->low), worse(own->high, worst->high)} : own;
   }
   return worst;
 }
 
-void ConfidenceIntervals::move_into(RunResult& pooled) {
+void ConfidenceIntervals::add_to_result(RunResult& pooled) {
   for (std::size_t index = 0; index < rules_.size(); ++index) {
     const Rule& rule = scenario_.rules[index];
     Expectation& expectation = pooled.expectations[index];
     const std::optional<Interval>& interval = expectation.interval = rule_interval(index, pooled);
-    expectation.has_seeds = true;
+    expectation.has_multiple_seeds = true;
     expectation.uncertain =
-        interval ? rule.holds(interval->low) != rule.holds(interval->high) : expectation.value.has_value();
+        interval ? rule.passes(interval->low) != rule.passes(interval->high) : expectation.value.has_value();
   }
-  pooled.has_seeds = true;
+  pooled.has_multiple_seeds = true;
   for (const auto& [measure, statistics] : figures_)
-    pooled.intervals.add(measure.name(), interval_about(pooled.value_of(measure), statistics, measure));
+    pooled.intervals.add(measure.name(), confidence_interval(pooled.value_of(measure), statistics, measure));
   pooled.runs = std::move(runs_);
 }
 

@@ -5,33 +5,28 @@
 
 namespace netplay {
 
-/// A result lists no more runs than this. Its figures and intervals draw on all of them.
-constexpr std::size_t kMostListedRuns = 10'000;
-/// Nor more groups and worst clients, over all its runs, than this.
-constexpr std::size_t kMostListedParts = 3'000;
+/// A result lists the figures of at most this many seeds. Its pooled figures and intervals still use every seed.
+constexpr std::size_t kMaxListedRuns = 10'000;
+/// Listed seeds include figures for groups and for the worst client only until there are this many in total.
+constexpr std::size_t kMaxListedSubsets = 3'000;
 
-/// How each figure varies from seed to seed. Runs are independent, which the samples inside one are not.
+/// Computes 95% Student's t intervals from each seed's figures. Seeds are independent, unlike the samples within a run.
 class ConfidenceIntervals {
  public:
-  explicit ConfidenceIntervals(const Scenario& scenario) : scenario_(scenario) {}
+  explicit ConfidenceIntervals(const Scenario& scenario);
 
-  /// Takes the result of one seed alone.
+  /// Adds the result of a single seed.
   void add(std::uint64_t seed, const RunResult& result);
-  /// Gives the pooled result `intervals` and `runs`, and each of its expectations `interval` and `uncertain`.
-  void move_into(RunResult& pooled);
+  /// Sets `intervals` and `runs` in the pooled result, and `interval` and `uncertain` in its expectations. Call it
+  /// once.
+  void add_to_result(RunResult& pooled);
 
  private:
-  struct Tracked {
-    Measure measure;
-    SampleStatistics statistics{};
-  };
-
-  void start();
   std::optional<Interval> rule_interval(std::size_t rule, const RunResult& pooled) const;
 
   const Scenario& scenario_;
-  std::vector<Tracked> figures_;
-  /// For each rule: one entry, or under `worst_client.` one for each client.
+  std::vector<std::pair<Measure, SampleStatistics>> figures_;
+  /// For each rule, the values over the seeds. A `worst_client.` rule has one entry for each client.
   std::vector<std::vector<SampleStatistics>> rules_;
   std::vector<SeedResult> runs_;
 };

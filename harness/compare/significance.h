@@ -4,36 +4,35 @@
 
 namespace netplay {
 
-/// The figures of the same clients in a result: over all its runs, and in each.
-struct Evidence {
+/// One side of a significance test: the figures of some clients, pooled over all seeds and for each seed.
+struct RunSamples {
   const Figures* pooled = nullptr;
   std::vector<const Figures*> runs{};
 };
 
-/// Says whether the difference between two results is more than their seeds explain.
+/// Decides whether the difference between an old and a new result is statistically significant.
 class SignificanceTest {
  public:
-  /// `same_luck` says that both start from one seed, and that a seed gives the same figures each time.
-  SignificanceTest(Evidence old_side, Evidence new_side, bool same_luck);
+  /// `same_seed` means that both results start from the same seed and are deterministic, so their runs can be paired.
+  SignificanceTest(RunSamples old_side, RunSamples new_side, bool same_seed);
 
   Number before(const Measure& measure) const { return old_.pooled->value_of(measure); }
   Number after(const Measure& measure) const { return new_.pooled->value_of(measure); }
-  /// `rose` is the direction of the change. `chance` is how often noise may be taken for a change.
-  /// `floor` is a size of the figure that is as good as zero.
-  bool is_within_noise(const Measure& measure, bool rose, double chance, double floor) const;
-  /// For a figure that the old result has, and the new one lacks.
+  /// True if no test finds the change significant at level `alpha`. `rose` means that the new value is the higher.
+  /// `offset` is a negligible amount of the figure, which is added before taking logarithms or ratios.
+  bool is_within_noise(const Measure& measure, bool rose, double alpha, double offset) const;
+  /// For a figure that only the old result has: whether it is so rare that the new seeds may have missed it by chance.
   bool is_absent_by_chance(const Measure& measure) const;
-  /// Whether a mean has more than doubled or halved, and left the range of the other side's samples.
+  /// Whether a mean has more than doubled or halved, and each side's mean lies outside the other side's samples.
   bool is_far_apart(const Measure& measure, bool rose) const;
-  bool has_runs_enough() const;
+  bool has_enough_runs() const;  ///< Whether both sides have at least 5 runs.
 
  private:
-  bool traffic_moved(const Measure& measure, bool rose) const;
+  bool has_traffic_changed(const Measure& measure, bool rose) const;
 
-  Evidence old_;
-  Evidence new_;
-  bool same_first_seed_;
-  bool same_seeds_;
+  RunSamples old_;
+  RunSamples new_;
+  bool same_first_seed_, same_seeds_;
 };
 
 }  // namespace netplay

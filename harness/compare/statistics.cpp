@@ -8,27 +8,29 @@
 namespace netplay {
 namespace {
 
-/// Past this, t differs from the normal by under 0.2% at the levels used, and on the cautious side.
-constexpr std::size_t kMostFreedom = 1000;
+/// Degrees of freedom are capped here. At the levels in use, that makes critical values under 0.2% too large.
+constexpr std::size_t kMaxDegreesOfFreedom = 1000;
 
-double chance_of_gap(double gap, double variance, std::size_t freedom) {
+double t_test_p_value(double gap, double variance, std::size_t freedom) {
   if (variance <= 0) return gap > 0 ? 0 : 1;
-  return student_tail(gap / std::sqrt(variance), freedom);
+  return student_t_tail(gap / std::sqrt(variance), freedom);
 }
 
 }  // namespace
 
-void SampleStatistics::add(double value) {
+void SampleStatistics::add(std::optional<double> sample) {
+  if (!sample) return;
+  const double value = *sample;
   min_ = count_ == 0 ? value : std::min(min_, value);
   max_ = count_ == 0 ? value : std::max(max_, value);
   const double from_old_mean = value - mean_;
   mean_ += from_old_mean / static_cast<double>(++count_);
-  squares_ += from_old_mean * (value - mean_);
+  squared_deviations_ += from_old_mean * (value - mean_);
 }
 
-// With whole degrees of freedom the distribution is a finite series in the cosine of atan(t / sqrt(freedom)).
-double student_tail(double t, std::size_t freedom) {
-  freedom = std::clamp<std::size_t>(freedom, 1, kMostFreedom);
+// For an integer number of degrees of freedom, the distribution is a finite series in cos(atan(t / sqrt(freedom))).
+double student_t_tail(double t, std::size_t freedom) {
+  freedom = std::clamp<std::size_t>(freedom, 1, kMaxDegreesOfFreedom);
   t = std::clamp(t, -1e100, 1e100);
   const auto degrees = static_cast<double>(freedom);
   const double cosine_squared = degrees / (degrees + t * t);
@@ -44,39 +46,33 @@ double student_tail(double t, std::size_t freedom) {
   return std::clamp((1 - within) / 2, 0.0, 1.0);
 }
 
-double student_critical(double tail, std::size_t freedom) {
-  double low = 0;
-  double high = 1e6;
-  for (int halving = 0; halving < 52; ++halving) {
-    const double middle = (low + high) / 2;
-    (student_tail(middle, freedom) > tail ? low : high) = middle;
-  }
-  return high;
+double student_t_critical_value(double tail, std::size_t freedom) {
+  return bisect_interval(0, 1e6, 52, [&](double t) { return student_t_tail(t, freedom) > tail; }).second;
 }
 
-double chance_above_zero(const SampleStatistics& differences) {
-  return chance_of_gap(differences.mean(), differences.variance() / static_cast<double>(differences.count()),
-                       differences.count() - 1);
+double paired_t_p_value(const SampleStatistics& differences) {
+  return t_test_p_value(differences.mean(), differences.variance() / static_cast<double>(differences.count()),
+                        differences.count() - 1);
 }
 
-double chance_above(const SampleStatistics& high, const SampleStatistics& low) {
+double welch_t_p_value(const SampleStatistics& high, const SampleStatistics& low) {
   const double gap = high.mean() - low.mean();
   const auto highs = static_cast<double>(high.count());
   const auto lows = static_cast<double>(low.count());
   if (high.count() == 1 || low.count() == 1) {
     const SampleStatistics& many = high.count() == 1 ? low : high;
-    return chance_of_gap(gap, many.variance() * (1 / highs + 1 / lows), many.count() - 1);
+    return t_test_p_value(gap, many.variance() * (1 / highs + 1 / lows), many.count() - 1);
   }
   const double of_high = high.variance() / highs;
   const double of_low = low.variance() / lows;
   const double both = of_high + of_low;
   const double divisor = of_high * of_high / (highs - 1) + of_low * of_low / (lows - 1);
-  return chance_of_gap(gap, both, divisor > 0 ? static_cast<std::size_t>(both * both / divisor + 1e-9) : 1);
+  return t_test_p_value(gap, both, divisor > 0 ? static_cast<std::size_t>(both * both / divisor + 1e-9) : 1);
 }
 
-double chance_above_pooled(const SampleStatistics& high, const SampleStatistics& low) {
-  return chance_of_gap(high.mean() - low.mean(), (high.variance() + low.variance()) / static_cast<double>(high.count()),
-                       2 * high.count() - 2);
+double pooled_t_p_value(const SampleStatistics& high, const SampleStatistics& low) {
+  return t_test_p_value(high.mean() - low.mean(),
+                        (high.variance() + low.variance()) / static_cast<double>(high.count()), 2 * high.count() - 2);
 }
 
 }  // namespace netplay

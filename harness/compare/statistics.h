@@ -1,40 +1,51 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <utility>
 
 namespace netplay {
 
 /// The mean and variance of values that are seen one at a time (Welford's method).
 class SampleStatistics {
  public:
-  void add(double value);
+  void add(std::optional<double> sample);  ///< An empty sample is ignored.
 
   std::size_t count() const { return count_; }
   double mean() const { return mean_; }
   double min() const { return min_; }
   double max() const { return max_; }
-  /// The unbiased estimate. It needs two values.
-  double variance() const { return squares_ / static_cast<double>(count_ - 1); }
+  /// The unbiased sample variance. It needs at least two values.
+  double variance() const { return squared_deviations_ / static_cast<double>(count_ - 1); }
 
  private:
   std::size_t count_ = 0;
   double mean_ = 0;
-  double squares_ = 0;
+  double squared_deviations_ = 0;
   double min_ = 0;
   double max_ = 0;
 };
 
-/// The chance that Student's t with so many degrees of freedom exceeds `t`.
-double student_tail(double t, std::size_t freedom);
-/// The t that is exceeded with this chance, which is under a half.
-double student_critical(double tail, std::size_t freedom);
+/// Halves the interval `steps` times, toward the point where `is_too_low` turns false. Returns the last interval.
+std::pair<double, double> bisect_interval(double low, double high, int steps, const auto& is_too_low) {
+  for (int step = 0; step < steps; ++step) {
+    const double middle = (low + high) / 2;
+    (is_too_low(middle) ? low : high) = middle;
+  }
+  return {low, high};
+}
 
-/// The one-sided chance of a mean this far above zero, if the true mean is zero. It needs two values.
-double chance_above_zero(const SampleStatistics& differences);
-/// The one-sided chance of `high`'s mean being this far above `low`'s, if the true means are equal (Welch's test).
-/// One side may hold a single value, and then borrows the other's variance.
-double chance_above(const SampleStatistics& high, const SampleStatistics& low);
-/// The same with one variance for both sides (Student's test), which needs their counts to be equal, and two or more.
-double chance_above_pooled(const SampleStatistics& high, const SampleStatistics& low);
+/// The probability that Student's t with `freedom` degrees of freedom exceeds `t`.
+double student_t_tail(double t, std::size_t freedom);
+/// The value that Student's t exceeds with probability `tail`, which must be under 0.5.
+double student_t_critical_value(double tail, std::size_t freedom);
+
+/// The one-sided p-value of a paired t-test that the mean difference is above zero. It needs at least two pairs.
+double paired_t_p_value(const SampleStatistics& differences);
+/// The one-sided p-value of Welch's t-test that the mean of `high` is above the mean of `low`. If one side has a single
+/// value, the other side's variance is used for both.
+double welch_t_p_value(const SampleStatistics& high, const SampleStatistics& low);
+/// The one-sided p-value of Student's t-test with pooled variance. Both sides need the same count, of at least two.
+double pooled_t_p_value(const SampleStatistics& high, const SampleStatistics& low);
 
 }  // namespace netplay

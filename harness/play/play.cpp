@@ -11,9 +11,9 @@ namespace {
 
 Timing host_timing(const Scenario& scenario, const Measurements& pooled) {
   const double seconds = to_seconds(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
-  const double core_share = to_seconds(pooled.host_cpu_ns) / seconds;
-  if (core_share <= 0) return {};
-  return {significant(1000 * core_share / scenario.rates.tick_hz, 4), significant(1 / core_share, 4)};
+  const double core_fraction = to_seconds(pooled.host_cpu_ns) / seconds;
+  if (core_fraction <= 0) return {};
+  return {significant(1000 * core_fraction / scenario.rates.tick_hz, 4), significant(1 / core_fraction, 4)};
 }
 
 Timing peer_timing(const Scenario& scenario, const DeepestTicks& deepest) {
@@ -28,7 +28,7 @@ Timing peer_timing(const Scenario& scenario, const DeepestTicks& deepest) {
 RunResult play(const Scenario& scenario, const PlayOptions& options) {
   MatchOptions match = options.match;
   match.times_host = options.timing;
-  // A tap or a carrier expects one match at a time.
+  // A network tap or a carrier of real datagrams can serve only one match at a time.
   const unsigned jobs = match.tap || match.carrier ? 1 : std::clamp(options.jobs, 1U, scenario.repeat);
   std::optional<Measurements> pooled;
   ConfidenceIntervals intervals(scenario);
@@ -36,14 +36,14 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
   double reported = 0;
   ThreadPool pool(jobs);
   pool.run_in_order(scenario.repeat, [&](std::size_t run) -> ThreadPool::Collect {
-    const auto on_progress = [&](double share) {
+    const auto on_progress = [&](double fraction) {
       pool.stop_if_abandoned(run);
       if (!options.on_progress) return;
       const std::unique_lock lock(reporting, std::try_to_lock);
       if (!lock) return;
       const std::size_t first = run - run % jobs;
-      const auto abreast = static_cast<double>(std::min<std::size_t>(jobs, scenario.repeat - first));
-      reported = std::max(reported, (static_cast<double>(first) + share * abreast) / scenario.repeat);
+      const auto running = static_cast<double>(std::min<std::size_t>(jobs, scenario.repeat - first));
+      reported = std::max(reported, (static_cast<double>(first) + fraction * running) / scenario.repeat);
       options.on_progress(reported);
     };
     Measurements measured = options.driver(scenario, scenario.seed + run, match, on_progress);
@@ -61,7 +61,7 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
     pooled->worst_moments.clear();
   }
   RunResult result = judged_result(scenario, *pooled, options.explains);
-  if (scenario.repeat > 1) intervals.move_into(result);
+  if (scenario.repeat > 1) intervals.add_to_result(result);
   if (!options.explains) result.clients.clear();
   if (options.timing)
     result.timing =

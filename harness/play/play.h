@@ -5,18 +5,18 @@
 
 namespace netplay {
 
+/// Runs one seed of a scenario, in virtual or in real time.
 using Driver = std::function<Measurements(const Scenario&, std::uint64_t seed, const MatchOptions&, const OnProgress&)>;
 
 struct PlayOptions {
   Driver driver = run_in_virtual_time;
   MatchOptions match{};
-  /// With the share of all the scenario's runs that is done. Called from any of the threads, but by one at a time.
+  /// Receives the fraction of the work that is done. Any thread may call it, but only one at a time.
   OnProgress on_progress{};
   /// How many of the runs may be played at once. The result does not depend on it.
   unsigned jobs = 1;
-  /// Adds `timing` to the result.
-  bool timing = false;
-  /// Without this there is no advice, timeline, worst moment or client, which a sweep seldom needs.
+  bool timing = false;  ///< Whether to measure CPU time, as --timing does.
+  /// If false, the result has no advice, timeline, worst moments or per-client figures. Sweeps use this to save time.
   bool explains = true;
 };
 
