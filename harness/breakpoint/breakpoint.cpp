@@ -1,6 +1,5 @@
 #include "harness/breakpoint/breakpoint.h"
 
-#include "harness/breakpoint/edge.h"
 #include "harness/load/ineffective_settings.h"
 #include "harness/load/read_parts.h"
 #include "harness/scenario/builtin.h"
@@ -9,16 +8,50 @@
 namespace netplay {
 namespace {
 
-/// The scenario's own seeds, and as many others three times over.
+/// A breaking point is confirmed on this many sets of seeds. Set 0 is the scenario's own.
 constexpr std::int64_t kSeedSets = 4;
 constexpr std::int64_t kRegionStrips = 10;
 
+/// A test on one step of a range. It is slow, and its answer may change more than once along the range.
+using StepTest = std::function<bool(std::int64_t step)>;
+
+/// Given a step `no` where the test is false and a step `yes` where it is true, finds a true step next to a false one.
+std::int64_t bisect(std::int64_t no, std::int64_t yes, const StepTest& test) {
+  while (std::abs(yes - no) > 1) {
+    const std::int64_t middle = no + (yes - no) / 2;
+    (test(middle) ? yes : no) = middle;
+  }
+  return yes;
+}
+
+/// Finds the first step where the test is true. It scans the range in tenths, and then bisects.
+std::optional<std::int64_t> scan_for_first(std::int64_t last_step, const StepTest& test) {
+  constexpr std::int64_t kScanParts = 10;
+  for (std::int64_t part = 0, before = -1; part <= kScanParts; ++part) {
+    const std::int64_t step = last_step * part / kScanParts;
+    if (step > before && test(step)) return bisect(before, step, test);
+    before = step;
+  }
+  return std::nullopt;
+}
+
+/// Finds the nearest step from `start` toward `end` where the test is true, by exponential search.
+std::optional<std::int64_t> walk_to_nearest(std::int64_t start, std::int64_t end, const StepTest& test) {
+  if (test(start)) return start;
+  for (std::int64_t stride = end > start ? 1 : -1; start != end; stride *= 2) {
+    const std::int64_t next = std::abs(end - start) > std::abs(stride) ? start + stride : end;
+    if (test(next)) return bisect(start, next, test);
+    start = next;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-/// The verdicts along one range, each played once.
-class BreakpointSearch::Line {
+/// Plays the steps of one range on demand, and caches each outcome.
+class BreakpointSearch::RangeOutcomes {
  public:
-  Line(BreakpointSearch& search, const Range& range, const Play& play, std::vector<Override> fixed = {})
+  RangeOutcomes(BreakpointSearch& search, const Range& range, const Play& play, std::vector<Override> fixed = {})
       : search_(search), range_(range), play_(play), fixed_(std::move(fixed)) {}
 
   std::vector<Override> settings(std::int64_t step, std::int64_t seed_set) const {
@@ -35,14 +68,14 @@ class BreakpointSearch::Line {
   const std::optional<Expectation>& failure(std::int64_t step, std::int64_t seed_set = 0) {
     return outcome(step, seed_set).failure;
   }
-  /// The first set of seeds with this verdict.
+  /// Returns the first set of seeds that fails at this step, or if `fail` is false, the first set that passes.
   std::optional<std::int64_t> seeds_that(bool fail, std::int64_t step) {
     for (std::int64_t seed_set = 0; seed_set < kSeedSets; ++seed_set)
       if (failure(step, seed_set).has_value() == fail) return seed_set;
     return std::nullopt;
   }
-  /// On the scenario's own seeds. It is -1 if the first fails.
-  std::int64_t last_step_that_holds() {
+  /// Uses only the scenario's own seeds. Returns -1 if step 0 already fails.
+  std::int64_t last_passing_step() {
     const auto fails = [&](std::int64_t step) { return failure(step).has_value(); };
     return scan_for_first(range_.last_step(), fails).value_or(range_.last_step() + 1) - 1;
   }
@@ -71,7 +104,7 @@ BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Ov
   }
 }
 
-// The answer would be that it holds throughout, which says nothing of the game.
+// A setting without effect would pass over its whole range, and that answer would mislead.
 void BreakpointSearch::refuse_if_ineffective(const Range& range) const {
   const auto reason_at = [&](std::int64_t step) { return why_ineffective(load({range.at(step)}), range.at(step)); };
   const std::optional<std::string> at_start = reason_at(0);
@@ -87,7 +120,7 @@ Override BreakpointSearch::seed_of(std::int64_t seed_set) const {
 
 Scenario BreakpointSearch::load(const std::vector<Override>& settings) const {
   ScenarioSources sources = sources_;
-  // netem would go over a profile, and leave nothing of it.
+  // link.netem would replace the whole profile, so it is dropped when a profile is played.
   if (!settings.empty() && settings[0].path == "link.profile")
     std::erase_if(sources.overrides, [](const Override& flag) { return same_name(flag.path, "link.netem"); });
   sources.overrides.insert(sources.overrides.end(), settings.begin(), settings.end());
@@ -105,57 +138,57 @@ BreakpointSearch::Outcome BreakpointSearch::outcome_with(const std::vector<Overr
   } catch (const Contradiction& error) {
     return {failure_without_figure("the settings are possible", error.what())};
   } catch (const OutsideError& error) {
-    std::vector<std::string> words;
-    words.reserve(settings.size());
-    for (const Override& setting : settings) words.push_back(setting.path + "=" + setting.value);
-    const std::scoped_lock lock(noting_crash_);
-    crashes_[join(words, " ")] = error.what();
+    std::string name;
+    for (const Override& setting : settings) name += (name.empty() ? "" : " ") + setting.path + "=" + setting.value;
+    const std::scoped_lock lock(crashes_mutex_);
+    crashes_[name] = error.what();
     return {failure_without_figure("the game runs", "it crashed")};
   }
 }
 
-// Each end moves outward until all the seeds agree there.
+// Finds the edge on the scenario's own seeds, and then widens it on each side until all sets of seeds agree.
 BreakingPoint BreakpointSearch::breaking_point(const Range& range, const Play& play) {
-  Line line(*this, range, play);
+  RangeOutcomes outcomes(*this, range, play);
   const std::int64_t last = range.last_step();
-  const std::int64_t own = line.last_step_that_holds();
-  const auto all_hold = [&](std::int64_t step) { return !line.seeds_that(true, step); };
-  const auto all_fail = [&](std::int64_t step) { return !line.seeds_that(false, step); };
-  const std::int64_t holds = own < 0 ? -1 : walk_to_nearest(own, 0, all_hold).value_or(-1);
+  const std::int64_t own = outcomes.last_passing_step();
+  const auto all_pass = [&](std::int64_t step) { return !outcomes.seeds_that(true, step); };
+  const auto all_fail = [&](std::int64_t step) { return !outcomes.seeds_that(false, step); };
+  const std::int64_t passes = own < 0 ? -1 : walk_to_nearest(own, 0, all_pass).value_or(-1);
   BreakingPoint point{range.path(), range.unit(), range.value(0), range.value(last)};
-  if (holds >= 0) point.holds_at = range.value(holds);
-  if (holds == last) {
-    point.changed_nothing = line.outcome(0).figures_digest == line.outcome(last).figures_digest;
+  if (passes >= 0) point.holds_at = range.value(passes);
+  if (passes == last) {
+    point.changed_nothing = outcomes.outcome(0).figures_digest == outcomes.outcome(last).figures_digest;
     return point;
   }
-  // Where no value fails on every seed, the first that fails on any stands in.
+  // If no value fails on every set of seeds, report the first value that fails on any.
   const std::int64_t fails =
-      holds < 0 || own == last ? holds + 1 : walk_to_nearest(own + 1, last, all_fail).value_or(holds + 1);
-  const std::int64_t seed_set = line.seeds_that(true, fails).value_or(0);
+      passes < 0 || own == last ? passes + 1 : walk_to_nearest(own + 1, last, all_fail).value_or(passes + 1);
+  const std::int64_t seed_set = outcomes.seeds_that(true, fails).value_or(0);
   point.fails_at = range.value(fails);
-  point.blurred = fails > holds + 1 || !all_fail(fails);
-  point.expectation = line.failure(fails, seed_set);
-  for (const Override& setting : line.settings(fails, seed_set)) point.set.add(setting.path, setting.value);
+  point.blurred = fails > passes + 1 || !all_fail(fails);
+  point.expectation = outcomes.failure(fails, seed_set);
+  for (const Override& setting : outcomes.settings(fails, seed_set)) point.set.add(setting.path, setting.value);
   return point;
 }
 
-// The strips span only what passes of the first range, which may be a small part of it.
+// The strips cover only the passing part of the first range, which may be a small part of it.
 void BreakpointSearch::map_region(BreakpointResult& result, const RunTasks& run_tasks) {
   const Range& x = ranges_[0];
   const Range& y = ranges_[1];
   std::int64_t widest = 0;
-  run_tasks("sizing the region", 1, 10,
-            [&](std::size_t, const Play& play) { widest = Line(*this, x, play, {y.at(0)}).last_step_that_holds(); });
+  run_tasks("sizing the region", 1, 10, [&](std::size_t, const Play& play) {
+    widest = RangeOutcomes(*this, x, play, {y.at(0)}).last_passing_step();
+  });
   const std::int64_t strips = std::min(widest, kRegionStrips);
   result.region.resize(static_cast<std::size_t>(strips + 1));
   run_tasks("mapping the region", result.region.size(), 10, [&](std::size_t index, const Play& play) {
     const std::int64_t step = widest * static_cast<std::int64_t>(index) / std::max<std::int64_t>(strips, 1);
-    const std::int64_t holds = Line(*this, y, play, {x.at(step)}).last_step_that_holds();
-    result.region[index] = {x.value(step), holds < 0 ? Number() : y.value(holds)};
+    const std::int64_t passes = RangeOutcomes(*this, y, play, {x.at(step)}).last_passing_step();
+    result.region[index] = {x.value(step), passes < 0 ? Number() : y.value(passes)};
   });
 }
 
-// A profile has jitter and bursts that two axes do not show, so each is played, and not read off the region.
+// Each profile is played, because it has jitter and bursts that the two axes of the region do not show.
 void BreakpointSearch::try_profiles(BreakpointResult& result, const RunTasks& run_tasks) {
   const std::vector<std::string> names = builtin_names(Builtin::kProfile);
   result.profiles.resize(names.size());
@@ -184,9 +217,8 @@ BreakpointResult BreakpointSearch::run(const RunTasks& run_tasks) {
   if (ranges_.size() > 1) map_region(result, run_tasks);
   if (ranges_.size() > 1 && (ranges_[0].is_of_link() || ranges_[1].is_of_link())) try_profiles(result, run_tasks);
   for (const auto& [name, reason] : crashes_) result.crashed.push_back({name, reason});
-  result.passed = crashes_.empty() && std::ranges::all_of(result.ranges, [](const BreakingPoint& point) {
-                    return point.holds_at.has_value();
-                  });
+  const auto passes_somewhere = [](const BreakingPoint& point) { return point.holds_at.has_value(); };
+  result.passed = crashes_.empty() && std::ranges::all_of(result.ranges, passes_somewhere);
   return result;
 }
 

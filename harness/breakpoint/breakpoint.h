@@ -8,12 +8,12 @@
 
 namespace netplay {
 
-/// Finds where each of some ranges breaks a scenario's rules.
+/// For each given range of a setting, searches for the value at which the scenario's rules start to fail.
 class BreakpointSearch {
  public:
-  /// If it throws OutsideError, the game has crashed, which counts as a failure.
+  /// Plays one scenario. If it throws OutsideError, the game has crashed, which counts as a failure.
   using Play = std::function<RunResult(const Scenario&)>;
-  /// Calls `task` for each index below `count`, on any threads. Each plays about `plays` scenarios.
+  /// Calls `task` for each index below `count`, on any threads. `plays` estimates the scenarios that one task plays.
   using RunTasks = std::function<void(const char* stage, std::size_t count, double plays,
                                       const std::function<void(std::size_t, const Play&)>& task)>;
 
@@ -24,7 +24,7 @@ class BreakpointSearch {
   BreakpointResult run(const RunTasks& run_tasks);
 
  private:
-  class Line;
+  class RangeOutcomes;
   struct Outcome {
     std::optional<Expectation> failure;  ///< The first finding or rule that fails, if any does.
     std::uint64_t figures_digest = 0;
@@ -42,8 +42,8 @@ class BreakpointSearch {
   GameFinder find_game_;
   Scenario scenario_;
   std::vector<Range> ranges_;
-  std::mutex noting_crash_;
-  /// Sorted, so that threads do not decide their order.
+  std::mutex crashes_mutex_;
+  /// The reason for each crash, by its settings. A sorted map keeps the order independent of the threads.
   std::map<std::string, std::string> crashes_;
 };
 

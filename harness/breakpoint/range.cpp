@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-/// The setting's row. It gives the path its exact keys.
+/// Looks up a numeric setting, and rewrites `path` in its canonical spelling. Throws InputError.
 Setting numeric_setting(std::string& path, const Scenario& scenario) {
   const Setting* row = &scenario_settings();
   path = dotted_path(path);
@@ -18,7 +18,7 @@ Setting numeric_setting(std::string& path, const Scenario& scenario) {
         path = "game." + own.name;
         return {.name = own.name, .kind = SettingKind::kQuantity, .help = "", .dimension = own.dimension()};
       }
-      throw InputError("{} is no number of the game's; see netplay list settings --game", printable(path));
+      throw InputError("{} is not a numeric setting of the game; see netplay list settings --game", printable(path));
     }
     const Setting* child = row->child(keys[at]);
     if (child == nullptr) throw InputError(unknown_key_message(std::string(keys[at]), *row));
@@ -29,13 +29,13 @@ Setting numeric_setting(std::string& path, const Scenario& scenario) {
   path = join(exact, ".");
   using enum SettingKind;
   if (row->kind != kQuantity && row->kind != kNetcodeTime && row->kind != kBurst)
-    throw InputError("{} is no number; to try several of its values, use netplay sweep --across", printable(path));
-  if (path == "seed" || path == "repeat") throw InputError("{} is no setting of the game; use --{}", path, path);
+    throw InputError("{} is not a number; to try several of its values, use netplay sweep --across", printable(path));
+  if (path == "seed" || path == "repeat") throw InputError("{} is not a setting of the game; use --{}", path, path);
   return *row;
 }
 
-/// "ticks" for "3 ticks", and nothing for a quantity.
-std::string thing_counted(std::string_view text) {
+/// Returns "ticks" for "3 ticks", and an empty string for a quantity such as "50ms".
+std::string count_unit(std::string_view text) {
   const std::string unit = split_quantity(text).value_or(Spelled()).unit;
   for (const char* thing : {"ticks", "snapshots", "packets"})
     if (same_name(unit, thing) || same_name(unit + "s", thing)) return thing;
@@ -51,34 +51,33 @@ Range::Range(const Override& given, const Scenario& scenario) : path_(given.path
     throw InputError("{} should be FROM..TO, as in link.loss=0%..50%", quote(given.value));
   const std::string from = given.value.substr(0, dots);
   const std::string to = given.value.substr(dots + 2);
-  counted_ = thing_counted(to);
+  count_unit_ = count_unit(to);
   dimension_ = row.dimension;
-  // A bare 0 is the same in any unit. Another bare number beside a unit may or may not share it.
+  // A plain 0 is the same in any unit. Any other plain number beside a unit, as in 1..2s, is ambiguous.
   const auto is_bare = [](const std::string& text) {
     return split_quantity(text).value_or(Spelled{0, "?"}).unit.empty();
   };
   from_ = read(from);
   to_ = read(to);
   const bool has_bare_zero = (is_bare(from) && from_ == 0) || (is_bare(to) && to_ == 0);
-  if (!has_bare_zero && (thing_counted(from) != counted_ || is_bare(from) != is_bare(to)))
-    throw InputError("{} has two readings; give both ends the same kind of unit", quote(given.value));
-  if (counted_.empty()) counted_ = thing_counted(from);
-  if (from_ == to_) throw InputError("{} has the same two ends", quote(given.value));
-  choose_steps(row.whole || (path_.starts_with("rollback.") && !counted_.empty()));
+  if (!has_bare_zero && (count_unit(from) != count_unit_ || is_bare(from) != is_bare(to)))
+    throw InputError("{} is ambiguous; give both ends the same kind of unit", quote(given.value));
+  if (count_unit_.empty()) count_unit_ = count_unit(from);
+  if (from_ == to_) throw InputError("{} starts and ends at the same value", quote(given.value));
+  choose_steps(row.whole || (path_.starts_with("rollback.") && !count_unit_.empty()));
 }
 
 double Range::read(std::string_view text) const {
-  return thing_counted(text).empty() ? parse_quantity(text, dimension_)
-                                     : split_quantity(text).value_or(Spelled()).number;
+  return count_unit(text).empty() ? parse_quantity(text, dimension_) : split_quantity(text).value_or(Spelled()).number;
 }
 
 void Range::choose_steps(bool is_whole) {
-  const double most = std::abs(to_ - from_) / 100;
-  if (most < 1e-9 || most > 1e13) throw InputError("its ends are too near or too far to search");
+  const double max_stride = std::abs(to_ - from_) / 100;
+  if (max_stride < 1e-9 || max_stride > 1e13) throw InputError("the range is too narrow or too wide to search");
   double stride = 1e-9;
-  for (double decade = 1e-9; decade <= most * 1.000001; decade *= 10)
+  for (double decade = 1e-9; decade <= max_stride * 1.000001; decade *= 10)
     for (const double factor : {1, 2, 5})
-      if (decade * factor <= most * 1.000001) stride = significant(decade * factor, 1);
+      if (decade * factor <= max_stride * 1.000001) stride = significant(decade * factor, 1);
   stride_ = std::copysign(is_whole ? 1 : stride, to_ - from_);
   last_step_ = round_to_whole(std::ceil(significant((to_ - from_) / stride_, 12)));
 }
@@ -90,26 +89,26 @@ double Range::scale() const {
 
 std::string Range::unit() const {
   constexpr std::array kUnits{"", "ms", "ms", "%", "Hz", "m", "m/s", "B", "kbit/s"};
-  return counted_.empty() ? kUnits.at(static_cast<std::size_t>(dimension_)) : counted_;
+  return count_unit_.empty() ? kUnits.at(static_cast<std::size_t>(dimension_)) : count_unit_;
 }
 
 double Range::value(std::int64_t step) const {
   if (step == 0 || step == last_step_) return significant((step == 0 ? from_ : to_) * scale(), 15);
-  // Six places of a stride drop what the sum leaves of rounding, at zero too.
+  // Rounding to a millionth of a stride removes floating-point error from the sum, even when the sum should be 0.
   const double strides = std::round((from_ / stride_ + as_number(step)) * 1e6) / 1e6;
   return significant(strides * stride_ * scale(), 12) + 0.0;
 }
 
 Override Range::at(std::int64_t step) const {
   const double number = significant(value(step) / scale(), 15);
-  return {path_, counted_.empty() ? spell_quantity(number, dimension_) : fmt::format("{} {}", number, counted_),
+  return {path_, count_unit_.empty() ? spell_quantity(number, dimension_) : fmt::format("{} {}", number, count_unit_),
           "--range"};
 }
 
 Number Range::value_in(const Json& resolved) const {
   const auto amount = [&](const Json& held) -> Number {
     if (held.is_number()) return held.number() * scale();
-    if (held.is_text() && thing_counted(held.text()) == counted_) return read(held.text()) * scale();
+    if (held.is_text() && count_unit(held.text()) == count_unit_) return read(held.text()) * scale();
     return is_of_link() && held.is_null() && (unit() == "%" || unit() == "ms") ? Number(0) : std::nullopt;
   };
   if (!is_of_link()) return amount(resolved.at_path(path_));

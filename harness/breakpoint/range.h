@@ -5,37 +5,33 @@
 
 namespace netplay {
 
-/// The values that a search may give one numeric setting: round ones, at most 1% of the range apart, or whole numbers.
-/// Step 0 is the easy end.
+/// The values that a search may give one numeric setting, numbered as steps. Step 0 is FROM, the easy end. Steps are
+/// round numbers at most 1% of the range apart, or consecutive integers for an integer setting.
 class Range {
  public:
-  /// From PATH=FROM..TO. `scenario` says what the game's own settings are. Throws InputError.
+  /// Parses PATH=FROM..TO. `scenario` supplies the game's own settings. Throws InputError.
   Range(const Override& given, const Scenario& scenario);
 
   const std::string& path() const { return path_; }
-  /// Percent for shares, and milliseconds for times.
+  /// The unit of `value`. Fractions are given in percent, and times in milliseconds.
   std::string unit() const;
   std::int64_t last_step() const { return last_step_; }
-  /// In `unit`.
   double value(std::int64_t step) const;
   Override at(std::int64_t step) const;
   bool is_of_link() const { return path_.starts_with("link."); }
-  /// The value that a scenario has, if it has one.
+  /// This setting's value in a resolved scenario, in `unit`. For a link setting, it is the larger direction's.
   Number value_in(const Json& resolved) const;
 
  private:
   void choose_steps(bool is_whole);
   double read(std::string_view text) const;
-  double scale() const;
+  double scale() const;  ///< The factor from the setting's own unit to `unit`.
 
   std::string path_;
   Dimension dimension_ = Dimension::kNumber;
-  /// Such as ticks, if the ends are counts.
-  std::string counted_;
-  double from_ = 0;
-  double to_ = 0;
-  /// Signed, as `to_` may be the lesser.
-  double stride_ = 1;
+  std::string count_unit_;  ///< "ticks", "snapshots" or "packets" if the range is a count of those.
+  double from_ = 0, to_ = 0;
+  double stride_ = 1;  ///< The distance between steps. It is negative if `to_` is below `from_`.
   std::int64_t last_step_ = 0;
 };
 

@@ -2,7 +2,6 @@
 
 #include "harness/check/check.h"
 #include "harness/play/play.h"
-#include "harness/result/result.h"
 
 namespace netplay {
 namespace {
@@ -20,19 +19,17 @@ auto with_public_errors(const auto& work) {
 }  // namespace
 
 struct PlaytestResult::Data {
-  Result result;
+  RunResult run;
   std::vector<FigureInfo> figures;
-
-  const RunResult& run() const { return std::get<RunResult>(result); }
 };
 
 PlaytestResult::PlaytestResult(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
 
-bool PlaytestResult::passed() const { return data_->run().passed; }
+bool PlaytestResult::passed() const { return data_->run.passed; }
 
 std::vector<std::string> PlaytestResult::failures() const {
   std::vector<std::string> lines;
-  for (const Expectation& verdict : data_->run().verdicts()) {
+  for (const Expectation& verdict : data_->run.verdicts()) {
     if (verdict.passed) continue;
     const std::string value = verdict.value ? write_json_line(verdict.value) : "not measured";
     lines.push_back(verdict.reason ? fmt::format("{}: {}", verdict.rule, *verdict.reason)
@@ -46,18 +43,18 @@ double PlaytestResult::figure(const std::string& name) const {
     const Measure measure = parse_measure(name, data_->figures);
     const Rule rule{
         .text = name, .measure = measure, .op = measure.is_better_when_higher() ? Operator::kOver : Operator::kUnder};
-    return judge(rule, data_->run(), data_->run().clients).value.value_or(std::numeric_limits<double>::quiet_NaN());
+    return judge(rule, data_->run, data_->run.clients).value.value_or(std::numeric_limits<double>::quiet_NaN());
   });
 }
 
-std::string PlaytestResult::json() const { return write_json(result_json(data_->result)); }
+std::string PlaytestResult::json() const { return write_json(to_json(data_->run)); }
 
 struct Playtest::Data {
   const netplay_game* game = nullptr;
   ScenarioSources sources{};
 
   Scenario load() const {
-    // A result that named the scenario's game would claim figures for a game that was not played.
+    // The result must name the linked game, because the game that the scenario names was not played.
     const bool has_plain_name = game->name != nullptr && *game->name != 0 && !names_a_library(game->name);
     ScenarioSources named = sources;
     named.overrides.push_back({"game.name", has_plain_name ? game->name : "linked", "the linked game"});

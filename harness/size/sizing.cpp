@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "harness/wire/peer_packet.h"
-#include "netem/transport/transport.h"
 
 namespace netplay {
 namespace {
@@ -21,14 +20,14 @@ std::vector<FieldSize> field_sizes(const Layout& layout) {
   return fields;
 }
 
-ClientPacketSize client_packet_size(const Scenario& scenario, const ClientPacket& packet, SizeQuestion question) {
-  question.direction = Direction::kUp;
-  question.payload_bytes = static_cast<std::int64_t>(packet.header_bits + packet.count * packet.bits_each + 7) / 8;
-  question.rate_hz = scenario.rates.input_hz;
-  question.players = scenario.has(kHasHost) ? 1 : scenario.player_count() - 1;
-  question.loss_share.reset();
-  return {size_arithmetic(question), as_number(packet.header_bits), as_number(packet.count),
-          as_number(packet.bits_each), field_sizes(scenario.schema.input)};
+ClientPacketSize client_packet_size(const Scenario& scenario, const ClientPacket& packet, MessageSizeQuery query) {
+  query.direction = Direction::kUp;
+  query.payload_bytes = static_cast<std::int64_t>(packet.header_bits + packet.count * packet.bits_each + 7) / 8;
+  query.rate_hz = scenario.rates.input_hz;
+  query.players = scenario.has(kHasHost) ? 1 : scenario.player_count() - 1;
+  query.loss_fraction.reset();
+  return {message_size(query), as_number(packet.header_bits), as_number(packet.count), as_number(packet.bits_each),
+          field_sizes(scenario.schema.input)};
 }
 
 double count_in_snapshot(const Kind& kind) {
@@ -45,20 +44,20 @@ bool has_slower_rate(const Scenario& scenario) {
   return false;
 }
 
-/// A relayed state goes on to every other player, in a packet of its own.
-std::optional<RelayedStateSize> relayed_state_size(const Protocol& protocol, SizeQuestion question) {
-  question.rate_hz = protocol.scenario.rates.relay_hz * static_cast<double>(question.players - 1);
-  if (question.rate_hz == 0) return {};
+/// The host forwards a relayed state to every other player, each time in a separate packet.
+std::optional<RelayedStateSize> relayed_state_size(const Protocol& protocol, MessageSizeQuery query) {
+  query.rate_hz = protocol.scenario.rates.relay_hz * static_cast<double>(query.players - 1);
+  if (query.rate_hz == 0) return {};
   const std::size_t header_bits = kPacketTypeBits + protocol.shape.slot_bits + kSampledAtBits;
   const std::size_t field_bits = protocol.schema.player().layout.bits;
-  question.payload_bytes = static_cast<std::int64_t>(header_bits + field_bits + 7) / 8;
-  question.loss_share.reset();
-  return RelayedStateSize{size_arithmetic(question), as_number(header_bits), as_number(field_bits)};
+  query.payload_bytes = static_cast<std::int64_t>(header_bits + field_bits + 7) / 8;
+  query.loss_fraction.reset();
+  return RelayedStateSize{message_size(query), as_number(header_bits), as_number(field_bits)};
 }
 
-/// For one client.
-double acknowledged_packets_per_second(const MessageSize& sum) {
-  return sum.resent ? sum.fragments * sum.messages_per_second : 0;
+/// How many of this message's packets need an acknowledgement each second, for one client.
+double acknowledged_packets_per_second(const MessageSize& size) {
+  return size.resent ? size.fragments * size.messages_per_second : 0;
 }
 
 Named<double> summed(Named<double> parts) {
@@ -68,7 +67,7 @@ Named<double> summed(Named<double> parts) {
   return parts;
 }
 
-/// All that the host sends, and all that one client does.
+/// The total bits per second that the host sends, and that one client sends.
 SizeResult::Totals total_bits(const Scenario& scenario, const SizeResult& sizes) {
   const Rates& rates = scenario.rates;
   const Transport& transport = scenario.transport;
@@ -87,16 +86,17 @@ SizeResult::Totals total_bits(const Scenario& scenario, const SizeResult& sizes)
           summed({{"inputs", sizes.input.bits_per_second}, {"acknowledgements", acknowledging_bits(at_client)}})};
 }
 
-bool is_answered_before_last_copy(const Scenario& scenario) {
-  const double last_copy_seconds = (scenario.inputs.redundancy - 1) / scenario.rates.input_hz;
-  return std::ranges::any_of(scenario.players, [&](const PlayerPlan& player) {
-    const Nanos round_trip_ns =
-        player.link.down->phases[0].settings.delay_ns + player.link.up->phases[0].settings.delay_ns;
-    return to_seconds(round_trip_ns) < last_copy_seconds;
-  });
+double base_round_trip_seconds(const PlayerPlan& player) {
+  return to_seconds(player.link.down->phases[0].settings.delay_ns + player.link.up->phases[0].settings.delay_ns);
 }
 
-/// What this scenario has that the arithmetic leaves out.
+bool is_answered_before_last_copy(const Scenario& scenario) {
+  const double last_copy_seconds = (scenario.inputs.redundancy - 1) / scenario.rates.input_hz;
+  const auto is_answered = [&](const PlayerPlan& each) { return base_round_trip_seconds(each) < last_copy_seconds; };
+  return std::ranges::any_of(scenario.players, is_answered);
+}
+
+/// Returns a note for each feature of the scenario that the calculation leaves out.
 std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResult& sizes) {
   const Scenario& scenario = protocol.scenario;
   std::vector<std::string_view> savings;
@@ -106,17 +106,15 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
   if (has_slower_rate(scenario)) savings.emplace_back("kinds' and fields' own rates");
   std::vector<std::string> notes;
   if (!savings.empty())
-    notes.emplace_back(
-        fmt::format("This takes no account of {}; a run measures the saving.", fmt::join(savings, " or ")));
+    notes.push_back(fmt::format("These sizes ignore {}; a run measures the saving.", fmt::join(savings, " or ")));
   if (sizes.resent) notes.emplace_back("Packets that are sent again are not included.");
   if (scenario.transport.kind->resend.ack_delay_ns > 0)
-    notes.emplace_back("Acknowledgements are an estimate, since timing decides how many ride on data.");
+    notes.emplace_back("Acknowledgements are an estimate, because timing decides how many share a packet with data.");
   if (!scenario.messages.empty()) notes.emplace_back("Messages are not included.");
   if (protocol.client_packet.holds_commands && is_answered_before_last_copy(scenario))
-    notes.emplace_back(
-        "A client stops sending a command that the host has answered, so on this link it sends fewer copies.");
+    notes.emplace_back("On this link a client sends fewer copies, as it stops once a command is acknowledged.");
   if (protocol.relays(0))
-    notes.emplace_back("A snapshot holds a player only to introduce it, which is not included.");
+    notes.emplace_back("A snapshot carries a player only to introduce it. That is not included.");
   else if (std::ranges::any_of(scenario.schema.input.driven(), [](const Field& field) { return field.spec.shoots; }))
     notes.emplace_back(fmt::format("Each command that may shoot adds {} bits to a client's packet.", kMomentBits));
   return notes;
@@ -124,7 +122,7 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
 
 SizeResult peer_sizes(const Scenario& scenario) {
   SizeResult sizes;
-  sizes.is_of_scenario = true;
+  sizes.describes_scenario = true;
   sizes.input = client_packet_size(scenario, peer_packet(scenario),
                                    {.transport = scenario.transport, .fragment_header_bytes = kOwnFragmentHeaderBytes});
   static_cast<MessageSize&>(sizes) = static_cast<const MessageSize&>(sizes.input);
@@ -141,48 +139,46 @@ SizeResult peer_sizes(const Scenario& scenario) {
 
 }  // namespace
 
-MessageSize size_arithmetic(const SizeQuestion& question) {
-  const Transport& transport = question.transport;
-  MessageSize sum;
-  sum.transport = transport.kind->name;
-  sum.direction = question.direction;
-  sum.max_payload_bytes = as_number(transport.max_payload_bytes);
-  sum.above_limit = transport.kind->above_limit;
-  sum.messages_per_second = question.rate_hz;
-  sum.players = as_number(question.players);
-  sum.payload_bytes = as_number(question.payload_bytes);
-  const Carriage carried =
-      transport.carriage(question.payload_bytes, question.direction, question.fragment_header_bytes);
-  if (carried.packets > 1 && transport.kind->above_limit == AboveLimit::kRefused) return sum;
+MessageSize message_size(const MessageSizeQuery& query) {
+  const Transport& transport = query.transport;
+  MessageSize size;
+  size.transport = transport.kind->name;
+  size.direction = query.direction;
+  size.max_payload_bytes = as_number(transport.max_payload_bytes);
+  size.above_limit = transport.kind->above_limit;
+  size.messages_per_second = query.rate_hz;
+  size.players = as_number(query.players);
+  size.payload_bytes = as_number(query.payload_bytes);
+  const Carriage carried = transport.carriage(query.payload_bytes, query.direction, query.fragment_header_bytes);
+  if (carried.packets > 1 && transport.kind->above_limit == AboveLimit::kRefused) return size;
   const auto wire_bytes = static_cast<double>(carried.wire_bytes);
   const std::int64_t overhead_bytes = carried.packets * transport.overhead_bytes;
-  sum.packet_bytes = wire_bytes;
-  sum.packet_bits = 8 * wire_bytes;
-  sum.fragments = as_number(carried.packets);
-  sum.headers = {{"fragment_headers", carried.fragment_bytes},
-                 {"overhead", overhead_bytes},
-                 {"framing", carried.framing_bytes - overhead_bytes},
-                 {transport.kind->is_tcp() ? "tcp" : "udp", carried.udp_or_tcp_bytes},
-                 {"ip", carried.ip_bytes}};
-  sum.header_percent = rounded(100 * (1 - sum.payload_bytes / wire_bytes));
-  sum.bytes_per_second = significant(wire_bytes * question.rate_hz * sum.players, 14);
-  sum.bits_per_second = 8 * sum.bytes_per_second;
-  sum.bytes_per_minute = significant(60 * sum.bytes_per_second, 14);
-  sum.resent = transport.resends(question.payload_bytes);
-  if (!question.loss_share) return sum;
+  size.packet_bytes = wire_bytes;
+  size.packet_bits = 8 * wire_bytes;
+  size.fragments = as_number(carried.packets);
+  size.headers = {{"fragment_headers", carried.fragment_bytes},
+                  {"overhead", overhead_bytes},
+                  {"framing", carried.framing_bytes - overhead_bytes},
+                  {transport.kind->is_tcp() ? "tcp" : "udp", carried.udp_or_tcp_bytes},
+                  {"ip", carried.ip_bytes}};
+  size.header_percent = rounded(100 * (1 - size.payload_bytes / wire_bytes));
+  size.bytes_per_second = significant(wire_bytes * query.rate_hz * size.players, 14);
+  size.bits_per_second = 8 * size.bytes_per_second;
+  size.bytes_per_minute = significant(60 * size.bytes_per_second, 14);
+  size.resent = transport.resends(query.payload_bytes);
+  if (!query.loss_fraction) return size;
   double all_arrive = 1;
-  for (std::int64_t packet = 0; packet < carried.packets; ++packet) all_arrive *= 1 - *question.loss_share;
-  sum.loss_percent = rounded(100 * *question.loss_share);
-  sum.message_loss = sum.resent && *question.loss_share < 1 ? 0 : rounded(100 * (1 - all_arrive));
-  return sum;
+  for (std::int64_t packet = 0; packet < carried.packets; ++packet) all_arrive *= 1 - *query.loss_fraction;
+  size.loss_percent = rounded(100 * *query.loss_fraction);
+  size.message_loss = size.resent && *query.loss_fraction < 1 ? 0 : rounded(100 * (1 - all_arrive));
+  return size;
 }
 
 SizeResult scenario_sizes(const Scenario& scenario) {
   if (!scenario.has(kHasHost)) return peer_sizes(scenario);
   const Protocol protocol(scenario);
   const LinkSettings& down = scenario.players[0].link.down->phases[0].settings;
-  const double round_trip_seconds =
-      to_seconds(down.delay_ns + scenario.players[0].link.up->phases[0].settings.delay_ns);
+  const double round_trip_seconds = base_round_trip_seconds(scenario.players[0]);
   const auto usual_age = static_cast<std::uint32_t>(std::min(64.0, 1 + round_trip_seconds * scenario.rates.send_hz));
   const std::size_t header_bits =
       protocol.snapshot_header_bits(usual_age, static_cast<std::uint32_t>(scenario.inputs.target_depth));
@@ -197,23 +193,23 @@ SizeResult scenario_sizes(const Scenario& scenario) {
     sizes.kinds.add(kind.name, {count, as_number(kind.layout.bits), as_number(record_bits - kind.layout.bits),
                                 as_number(room_bits / record_bits), field_sizes(kind.layout)});
   }
-  SizeQuestion question{.transport = scenario.transport,
-                        .payload_bytes = static_cast<std::int64_t>(std::ceil(bits / 8)),
-                        .rate_hz = scenario.rates.send_hz,
-                        .players = scenario.player_count(),
-                        .fragment_header_bytes = kOwnFragmentHeaderBytes};
-  if (down.loss.share > 0) question.loss_share = down.loss.share;
-  const SizeQuestion uncut = question;
-  // A snapshot that is split, or cut to a budget, is the game's to cut up on any transport that has a limit.
+  MessageSizeQuery query{.transport = scenario.transport,
+                         .payload_bytes = static_cast<std::int64_t>(std::ceil(bits / 8)),
+                         .rate_hz = scenario.rates.send_hz,
+                         .players = scenario.player_count(),
+                         .fragment_header_bytes = kOwnFragmentHeaderBytes};
+  if (down.loss.share > 0) query.loss_fraction = down.loss.share;
+  const MessageSizeQuery uncut = query;
+  // With `split` or `prioritize`, the game cuts up the snapshot itself, on any transport that has a size limit.
   TransportKind cut_by_game = *scenario.transport.kind;
   if (scenario.snapshots.oversize != Oversize::kFragment && !scenario.transport.is_stream()) {
     cut_by_game.above_limit = AboveLimit::kOwnFragments;
     cut_by_game.fragment_framing_bytes = cut_by_game.framing_bytes;
-    question.transport.kind = &cut_by_game;
-    question.fragment_header_bytes = static_cast<std::int64_t>(header_bits + 7) / 8;
+    query.transport.kind = &cut_by_game;
+    query.fragment_header_bytes = static_cast<std::int64_t>(header_bits + 7) / 8;
   }
-  static_cast<MessageSize&>(sizes) = size_arithmetic(question);
-  sizes.is_of_scenario = true;
+  static_cast<MessageSize&>(sizes) = message_size(query);
+  sizes.describes_scenario = true;
   sizes.snapshot_bits = bits;
   sizes.snapshot_header_bits = as_number(header_bits);
   sizes.input = client_packet_size(scenario, protocol.client_packet, uncut);

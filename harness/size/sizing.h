@@ -5,20 +5,21 @@
 
 namespace netplay {
 
-/// One message, sent over and over.
-struct SizeQuestion {
+/// The input of `message_size`: a message that is sent `rate_hz` times a second to or from each of `players`.
+struct MessageSizeQuery {
   Transport transport;
   Direction direction = Direction::kDown;
   std::int64_t payload_bytes = 0;
   double rate_hz = 20;
   std::int64_t players = 1;
-  std::optional<double> loss_share{};
-  /// What the game adds to each fragment when it cuts a message up itself.
+  std::optional<double> loss_fraction{};
+  /// The header that the game adds to each fragment when it splits a message itself.
   std::int64_t fragment_header_bytes = 0;
 };
 
-MessageSize size_arithmetic(const SizeQuestion& question);
-/// The same for a scenario's full snapshot, with its fields, its kinds, the other packets and the totals.
+/// Calculates a message's packets, headers and bandwidth, without running anything.
+MessageSize message_size(const MessageSizeQuery& query);
+/// Calculates the sizes of a scenario's full snapshot and its other packets, and the total bandwidth.
 SizeResult scenario_sizes(const Scenario& scenario);
 
 }  // namespace netplay

@@ -14,7 +14,7 @@ std::uint64_t digest_with(std::uint64_t digest, std::string_view text) {
   return derive_seed(digest, text, text.size());
 }
 
-/// A file's absolute path, less the folders that tell it from no other on the axis.
+/// Shortens an absolute path to the shortest ending that distinguishes it from the other values on the axis.
 std::string file_label(const Axis& axis, const std::string& typed) {
   const auto with_slashes = [](std::string path) {
     std::ranges::replace(path, '\\', '/');
@@ -23,15 +23,13 @@ std::string file_label(const Axis& axis, const std::string& typed) {
   const std::string path = with_slashes(typed);
   for (std::size_t slash = path.rfind('/'); slash > 0; slash = path.rfind('/', slash - 1)) {
     const std::string tail = path.substr(slash);
-    const auto is_alike = [&](const std::string& other) {
-      return other != typed && with_slashes(other).ends_with(tail);
-    };
+    const auto is_alike = [&](const auto& other) { return other != typed && with_slashes(other).ends_with(tail); };
     if (std::ranges::none_of(axis.values, is_alike)) return "." + tail;
   }
   return "." + path;
 }
 
-/// As `settings` holds it: rates and bare numbers are numbers, and the rest stays as it was typed.
+/// Converts a swept value for the result. Rates and plain numbers become numbers, and other text stays as typed.
 Json axis_value(const Axis& axis, const std::string& text) {
   if (is_absolute_path(text) && is_file(text)) return file_label(axis, text);
   try {
@@ -40,7 +38,7 @@ Json axis_value(const Axis& axis, const std::string& text) {
     const std::optional<Spelled> spelled = split_quantity(text);
     if (spelled && spelled->unit.empty()) return spelled->number;
   } catch (const InputError&) {
-    return text;  // Loading the cell says what is wrong with it, if anything is.
+    return text;  // If the value is invalid, loading the cell reports that.
   }
   return text == "true" || text == "false" ? Json(text == "true") : Json(text);
 }
@@ -61,32 +59,29 @@ void check_axis(Axis& axis) {
 }
 
 void check_run_count(double cells, double repeat) {
-  if (cells * repeat <= kMostSweepRuns) return;
+  if (cells * repeat <= kMaxSweepRuns) return;
   throw InputError(
-      "the sweep has {:.0f} runs ({:.0f} cells x {:.0f}), over the limit of 100,000; "
-      "shorten a list or lower --repeat",
+      "the sweep has {:.0f} runs ({:.0f} cells x {:.0f}), over the limit of 100,000; shorten a list or lower --repeat",
       cells * repeat, cells, repeat);
 }
 
-/// A figure as a rule, for `judge` to read. A distribution without a statistic means its mean.
+/// Wraps a figure's name in a Rule, so that `judge` can read its value. A distribution defaults to its mean.
 Rule lower_is_better(std::string_view flag, const std::string& name, const Scenario& scenario) {
   const std::vector<FigureInfo> figures = scenario.figures();
-  const auto is_named = [&](const FigureInfo& figure) {
-    return figure.is_distribution && same_name(figure.name, name);
-  };
-  const bool lacks_statistic = std::ranges::any_of(figures, is_named);
+  const bool lacks_statistic = std::ranges::any_of(
+      figures, [&](const FigureInfo& figure) { return figure.is_distribution && same_name(figure.name, name); });
   Rule rule;
   at_place({std::string(flag)}, [&] {
     rule.measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
     if (rule.measure.is_better_when_higher())
-      throw InputError("more of {} is better; give it a floor with --expect", rule.measure.figure);
+      throw InputError("a higher {} is better; give it a lower limit with --expect", rule.measure.figure);
     require_figure(scenario, rule.measure.figure);
   });
   return rule;
 }
 
-/// Seeds that have met few of a link's bursts agree by luck, so no pass is sure until about 20 were due.
-RunResult doubting_rare_bursts(RunResult result, const Scenario& scenario) {
+/// Seeds can agree by chance if they saw few loss bursts, so a pass stays uncertain until 20 bursts were expected.
+RunResult mark_uncertain_if_few_bursts(RunResult result, const Scenario& scenario) {
   const double measured_ns = as_number(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
   for (const Direction direction : kDirections) {
     double bursts = 0;
@@ -99,11 +94,11 @@ RunResult doubting_rare_bursts(RunResult result, const Scenario& scenario) {
   return result;
 }
 
-/// More seeds move a maximum, a minimum or a total in only one direction. A verdict that they cannot undo is sure.
-/// Returns true if there is one that they could undo: the cell must then play all its seeds, or it could pass only
-/// because it was played less than another.
+/// More seeds move a maximum, a minimum or a total in only one direction, so some verdicts on those are already
+/// certain. Returns true if more seeds could reverse one. The cell must then play all its seeds, or it could pass only
+/// because it was played less than another cell.
 bool settle_rules_on_extremes(RunResult& result, const Scenario& scenario, bool has_all_seeds) {
-  bool may_turn = false;
+  bool may_change = false;
   for (std::size_t index = 0; index < scenario.rules.size(); ++index) {
     const Measure& measure = scenario.rules[index].measure;
     Expectation& verdict = result.expectations[index];
@@ -112,12 +107,12 @@ bool settle_rules_on_extremes(RunResult& result, const Scenario& scenario, bool 
     if (verdict.passed != moves_toward_failing)
       verdict.uncertain = false;
     else if (!has_all_seeds)
-      verdict.uncertain = may_turn = true;
+      verdict.uncertain = may_change = true;
   }
-  return may_turn;
+  return may_change;
 }
 
-/// A message may name the file that a setting came from, and it goes into a result.
+/// Replaces absolute paths by file names, because the message is saved in a result that may be shared.
 std::string without_folders(std::string message, const std::vector<std::string>& files) {
   for (const std::string& path : files) {
     if (!is_absolute_path(path)) continue;
@@ -140,10 +135,11 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
   double cells = 1;
   for (auto axis = plan_.axes.begin(); axis != plan_.axes.end(); ++axis) {
     check_axis(*axis);
-    const auto twin =
+    const auto duplicate =
         std::find_if(plan_.axes.begin(), axis, [&](const Axis& other) { return same_name(other.path, axis->path); });
-    if (twin != axis)
-      throw InputError("{} is swept twice, by {} and {}; keep one", printable(axis->path), twin->source, axis->source);
+    if (duplicate != axis)
+      throw InputError("{} is swept twice, by {} and {}; keep one", printable(axis->path), duplicate->source,
+                       axis->source);
     cells *= static_cast<double>(axis->values.size());
   }
   check_run_count(cells, 1);
@@ -156,11 +152,11 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
   }
   if (definition_.scenario.settings.is_null())
     throw InputError("no cell of the sweep is possible: " + cells_[0].contradiction);
-  if (plan_.minimize.empty()) choose_usual_cost();
+  if (plan_.minimize.empty()) choose_default_cost();
   if (definition_.has_peers && (plan_.concurrent_players || plan_.price_per_gb))
     throw InputError("--ccu and --price-per-gb price a host's egress, and authority peers has no host");
-  if (!plan_.identity.empty()) digest = digest_with(digest, plan_.identity);
-  // A game can change under the same name. The settings hold a digest of every other file.
+  if (!plan_.extra_digest_input.empty()) digest = digest_with(digest, plan_.extra_digest_input);
+  // A game library can be rebuilt under the same name. The settings already include a digest of every other file.
   for (const std::string& file : libraries_) digest = digest_with(digest, read_file(file, 4 * kMaxDataFileBytes));
   digest = digest_with(digest_with(digest, write_json_line(to_json(definition_))), netplay_version());
   definition_.digest = fmt::format("{:016x}", digest);
@@ -187,8 +183,8 @@ void Grid::check_cell(std::size_t cell) {
 }
 
 void Grid::define(const Scenario& first) {
-  check_run_count(static_cast<double>(cells_.size()), plan_.most_seeds.value_or(first.repeat));
-  definition_.most_seeds = plan_.most_seeds;
+  check_run_count(static_cast<double>(cells_.size()), plan_.max_seeds.value_or(first.repeat));
+  definition_.max_seeds = plan_.max_seeds;
   definition_.scenario = {first.shareable};
   for (const Axis& axis : plan_.axes)
     for (const std::string& value : axis.values)
@@ -205,8 +201,8 @@ void Grid::define(const Scenario& first) {
   definition_.quality = {quality.name(), quality.unit};
 }
 
-// Peers pay for good figures in delay. Beside a host, all that both have is a player's traffic.
-void Grid::choose_usual_cost() {
+// For peers, the cost is the input delay if that is varied. Otherwise it is the traffic to one player.
+void Grid::choose_default_cost() {
   definition_.cost = {"host_bandwidth.mean", "kbit/s", 5};
   if (!definition_.has_peers) return;
   const auto varies_delay = [](const Axis& axis) { return !axis.is_condition && same_name(axis.path, kInputDelay); };
@@ -216,24 +212,23 @@ void Grid::choose_usual_cost() {
     definition_.cost.metric = "down_bandwidth.mean";
 }
 
-std::vector<std::size_t> Grid::places_of(std::size_t cell) const {
-  std::vector<std::size_t> places(plan_.axes.size());
-  for (std::size_t axis = places.size(); axis-- > 0; cell /= plan_.axes[axis].values.size())
-    places[axis] = cell % plan_.axes[axis].values.size();
-  return places;
+std::vector<Override> Grid::overrides_of(std::size_t cell) const {
+  std::vector<Override> overrides(plan_.axes.size());
+  for (std::size_t index = overrides.size(); index-- > 0; cell /= plan_.axes[index].values.size()) {
+    const Axis& axis = plan_.axes[index];
+    overrides[index] = {axis.path, axis.values[cell % axis.values.size()], axis.source};
+  }
+  return overrides;
 }
 
 Scenario Grid::load(std::size_t cell, std::optional<std::uint32_t> seeds) const {
   ScenarioSources sources = plan_.sources;
   if (seeds) sources.overrides.push_back({"repeat", std::to_string(*seeds), "--repeat"});
-  const std::vector<std::size_t> places = places_of(cell);
-  for (std::size_t axis = 0; axis < places.size(); ++axis)
-    sources.overrides.push_back(
-        {plan_.axes[axis].path, plan_.axes[axis].values[places[axis]], plan_.axes[axis].source});
+  std::ranges::move(overrides_of(cell), std::back_inserter(sources.overrides));
   return load_scenario(sources, find_game_);
 }
 
-// Each cell decides alone, so that shards give the same bytes.
+// The number of seeds depends only on the cell itself, so a sharded sweep gives the same result as a whole one.
 RunResult Grid::play_until_settled(std::size_t cell, Scenario& scenario,
                                    const std::function<RunResult(const Scenario&)>& play) const {
   const auto depends_on_seeds = [&](const char* flag, const std::string& name) {
@@ -243,24 +238,25 @@ RunResult Grid::play_until_settled(std::size_t cell, Scenario& scenario,
   };
   const bool ranking_needs_all_seeds =
       depends_on_seeds("--minimize", plan_.minimize) || depends_on_seeds("--quality", plan_.quality);
-  const std::uint32_t most_seeds = plan_.most_seeds.value_or(0);
+  const std::uint32_t max_seeds = plan_.max_seeds.value_or(0);
   for (;;) {
-    RunResult result = doubting_rare_bursts(play(scenario), scenario);
+    RunResult result = mark_uncertain_if_few_bursts(play(scenario), scenario);
     const bool needs_all_seeds =
-        settle_rules_on_extremes(result, scenario, scenario.repeat >= most_seeds) || ranking_needs_all_seeds;
+        settle_rules_on_extremes(result, scenario, scenario.repeat >= max_seeds) || ranking_needs_all_seeds;
     const std::vector<Expectation> verdicts = result.verdicts();
     const bool surely_fails =
         std::ranges::any_of(verdicts, [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
-    if (scenario.repeat >= most_seeds || surely_fails || !(needs_all_seeds || is_in_doubt(verdicts))) return result;
-    scenario = load(cell, needs_all_seeds ? most_seeds : 2 * scenario.repeat);
+    if (scenario.repeat >= max_seeds || surely_fails || !(needs_all_seeds || is_verdict_uncertain(verdicts)))
+      return result;
+    scenario = load(cell, needs_all_seeds ? max_seeds : 2 * scenario.repeat);
   }
 }
 
 SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const {
   SweepCell entry;
-  const std::vector<std::size_t> places = places_of(cell);
-  for (std::size_t axis = 0; axis < places.size(); ++axis)
-    entry.settings.add(plan_.axes[axis].path, axis_value(plan_.axes[axis], plan_.axes[axis].values[places[axis]]));
+  const std::vector<Override> swept = overrides_of(cell);
+  for (std::size_t axis = 0; axis < swept.size(); ++axis)
+    entry.settings.add(swept[axis].path, axis_value(plan_.axes[axis], swept[axis].value));
   const auto unplayed = [&](CellStatus status, std::string_view reason) {
     entry.status = status;
     entry.reason = reason;
@@ -268,11 +264,11 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   };
   if (!cells_[cell].contradiction.empty())
     return unplayed(CellStatus::kSkipped, without_folders(cells_[cell].contradiction, files_));
-  // Loaded again, because a large grid's scenarios would not all fit in memory.
+  // The scenario is loaded again, because the scenarios of a large grid would not all fit in memory.
   Scenario scenario = load(cell);
   if (digest_with(0, write_json_line(scenario.shareable)) != cells_[cell].digest)
     throw OutsideError("the scenario was changed while the sweep ran; run it again");
-  // A real game has rates of its own, unless the sweep varies them.
+  // netplay knows a real game's rates only if the sweep sets them.
   const auto is_known = [&](const char* rate) {
     return scenario.has(kSimulated) || entry.settings.find(rate) != nullptr;
   };
@@ -280,7 +276,7 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   if (is_known("send_rate") && scenario.has(kHasHost)) entry.settings.slot("send_rate") = scenario.rates.send_hz;
   RunResult result;
   try {
-    result = plan_.most_seeds ? play_until_settled(cell, scenario, play) : play(scenario);
+    result = plan_.max_seeds ? play_until_settled(cell, scenario, play) : play(scenario);
   } catch (const OutsideError& error) {
     return unplayed(CellStatus::kCrashed, error.what());
   }
@@ -304,15 +300,15 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   if (entry.has_quality) entry.quality = value_of("--quality", plan_.quality);
   entry.expectations = std::move(result.expectations);
   std::ranges::copy_if(result.findings, std::back_inserter(entry.findings), [&](const Finding& finding) {
-    // A real game's findings say how far its figures can be trusted.
+    // A real game's findings are kept, because they say how reliable its figures are.
     const bool is_caveat = !result.has_source(kSimulated) && finding.kind != "no_probe";
     return finding.fails || finding.is_accepted || is_caveat;
   });
   entry.metrics = std::move(result.metrics);
   entry.game = std::move(result.game);
-  if (result.has_seeds) entry.intervals = std::move(result.intervals);
+  if (result.has_multiple_seeds) entry.intervals = std::move(result.intervals);
   entry.timing = result.timing;
-  if (plan_.most_seeds) entry.seeds = scenario.repeat;
+  if (plan_.max_seeds) entry.seeds = scenario.repeat;
   return entry;
 }
 

@@ -9,31 +9,30 @@ namespace netplay {
 struct Axis {
   std::string path;
   std::vector<std::string> values;
-  std::string source;  ///< The flag that gave it.
-  /// A choice must pass under every value of a condition.
-  bool is_condition = false;
+  std::string source;         ///< The flag that defined the axis, for error messages.
+  bool is_condition = false;  ///< True for --across: a choice must pass under every one of these values.
 };
 
+/// What the user asked `netplay sweep` to do.
 struct SweepPlan {
   ScenarioSources sources;
   std::vector<Axis> axes{};
-  /// Empty for the host's bandwidth, with near costs counted as equal.
+  /// The metric to minimize. If it is empty, that is usually the host's bandwidth, and costs within 5% count as equal.
   std::string minimize{};
-  /// What the trade-off weighs against bandwidth. Empty for the usual.
-  std::string quality{};
+  std::string quality{};  ///< The metric to weigh against bandwidth. If it is empty, netplay chooses one.
   std::optional<double> concurrent_players{};
   std::optional<double> price_per_gb{};
   bool timing = false;
-  /// A cell whose verdict is in doubt is played again with twice the seeds, up to this many.
-  std::optional<std::uint32_t> most_seeds{};
-  /// Sees each cell's scenario before any is played, and may throw InputError.
+  /// With --repeat auto, a cell with an uncertain verdict is played again with twice as many seeds, up to this limit.
+  std::optional<std::uint32_t> max_seeds{};
+  /// Validates each cell's scenario before any cell is played. It may throw InputError.
   std::function<void(const Scenario&)> check_cell{};
-  /// What else the shards of one sweep must share, such as a real game's commands.
-  std::string identity{};
+  /// Any other input that all shards must have in common, such as a real game's command lines.
+  std::string extra_digest_input{};
 };
 
-/// Every cell of a sweep, checked. Cells are numbered by choice, and within a choice by condition; the last axis
-/// changes fastest.
+/// Every combination (cell) of a sweep's values, validated. Cells are numbered so that the last axis changes fastest,
+/// and --across axes come last.
 class Grid {
  public:
   /// Throws InputError. `on_cell` is called as each cell is checked, and may throw to stop.
@@ -43,42 +42,40 @@ class Grid {
   const SweepDefinition& definition() const { return definition_; }
   const std::vector<std::string>& files() const { return files_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
-  /// A cost or a quality that the user chose may be the worst client's, so the results must then keep their clients.
-  bool may_judge_clients() const { return !plan_.minimize.empty() || !plan_.quality.empty(); }
-  /// In proportion to the time that the cell takes, roughly. Zero if it is impossible.
+  /// True with --minimize or --quality, because those may name a `worst_client.` figure.
+  bool needs_client_figures() const { return !plan_.minimize.empty() || !plan_.quality.empty(); }
+  /// A rough, relative estimate of how long the cell takes to play. It is 0 for a cell that is skipped.
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
-  /// If `play` throws OutsideError, the cell has crashed. Safe from several threads.
+  /// Plays one cell, and may be called from several threads. If `play` throws OutsideError, the cell has crashed.
   SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
 
  private:
   struct Cell {
-    std::string contradiction{};
+    std::string contradiction{};  ///< Why the cell's settings cannot be combined. Empty if they can.
     std::uint64_t digest = 0;
     double effort = 0;
   };
 
-  std::vector<std::size_t> places_of(std::size_t cell) const;
+  std::vector<Override> overrides_of(std::size_t cell) const;  ///< One for each axis.
   Scenario load(std::size_t cell, std::optional<std::uint32_t> seeds = {}) const;
   void check_cell(std::size_t cell);
-  /// With --repeat auto: plays more seeds until the verdict is settled. `scenario` becomes the last one played.
+  /// For --repeat auto: plays more seeds until the verdict is certain. `scenario` becomes the last one played.
   RunResult play_until_settled(std::size_t cell, Scenario& scenario,
                                const std::function<RunResult(const Scenario&)>& play) const;
-  void choose_usual_cost();
-  void define(const Scenario& first);
+  void choose_default_cost();
+  void define(const Scenario& first);  ///< Fills in `definition_` from the first valid cell.
 
   SweepPlan plan_;
   GameFinder find_game_;
   std::vector<Cell> cells_;
   SweepDefinition definition_;
   bool has_hosts_ = false;
-  std::vector<std::string> files_;
-  std::vector<std::string> libraries_;
-  std::vector<std::string> warnings_;
+  std::vector<std::string> files_, libraries_, warnings_;
 };
 
-/// Throws InputError if one setting of the command line would undo another, so that cells would not be what their
-/// names say. The plan must list its conditions last, as they are applied.
+/// Throws InputError if one flag would overwrite another, as a swept link.rtt overwrites `--set link.up.delay=200ms`.
+/// The plan must list its --across axes last, which is the order in which they are applied.
 void check_axes_take_effect(const SweepPlan& plan);
 
 }  // namespace netplay

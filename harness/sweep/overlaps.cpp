@@ -3,13 +3,13 @@
 namespace netplay {
 namespace {
 
-/// A path such as bots.0.link.up.loss, in parts. An empty group or direction stands for all.
+/// The parts of a path such as bots.0.link.up.loss. An empty group or direction means all of them.
 struct LinkPath {
   std::string group;
   std::string direction;
   std::string key;
 
-  bool reaches_all_of(const LinkPath& other) const {
+  bool covers(const LinkPath& other) const {
     return (group.empty() || group == other.group) && (direction.empty() || direction == other.direction);
   }
 };
@@ -26,12 +26,12 @@ std::optional<LinkPath> link_path_of(const std::string& path) {
   return link;
 }
 
-/// Whether setting `later` leaves nothing of `earlier`.
+/// Whether setting the path `later` completely replaces the value at the path `earlier`.
 bool overwrites(const std::string& later, const std::string& earlier) {
   const std::optional<LinkPath> over = link_path_of(later);
   const std::optional<LinkPath> under = link_path_of(earlier);
   if (!over || !under) return same_name(dotted_path(later), dotted_path(earlier));
-  return same_name(over->key, under->key) && over->reaches_all_of(*under);
+  return same_name(over->key, under->key) && over->covers(*under);
 }
 
 void add_paths_in(const Json& value, const std::string& path, std::vector<std::string>& paths) {
@@ -48,15 +48,15 @@ std::vector<std::string> paths_set_by(const Override& fixed) {
     add_paths_in(parse_json(fixed.value, fixed.source), fixed.path, paths);
     return paths;
   } catch (const InputError&) {
-    return {fixed.path};  // It may be plain text, and if not, loading says what is wrong with it.
+    return {fixed.path};  // The value may be plain text. If it is invalid, loading the scenario reports that.
   }
 }
 
-/// netem replaces the whole link, so the cells would bear the names of profiles that were never played.
+/// link.netem replaces the whole link, so the cells would be labelled with profiles that were never played.
 void check_profiles_survive(const Axis& axis, const std::string& path, const std::string& source) {
   const std::optional<LinkPath> swept = link_path_of(axis.path);
   const std::optional<LinkPath> other = link_path_of(path);
-  if (!swept || !other || swept->key != "profile" || other->key != "netem" || !other->reaches_all_of(*swept)) return;
+  if (!swept || !other || swept->key != "profile" || other->key != "netem" || !other->covers(*swept)) return;
   throw InputError("{} from {} replaces the whole link, so no {} of {} would be played; keep one", printable(path),
                    source, printable(axis.path), axis.source);
 }

@@ -28,11 +28,11 @@ ShardFile read_shard_file(const std::string& path) {
     throw InputError("{} was written by netplay {}, and this is {}; merge with the version that swept", printable(path),
                      printable(version), netplay_version());
   }
-  return blaming_result(path, [&] {
+  return naming_file_in_errors(path, [&] {
     ShardFile file{std::get<ShardResult>(result_from_json(saved)), path};
     parse_shard(fmt::format("{}/{}", file.shard.index, file.shard.count));
-    if (file.cell_count > kMostSweepRuns || !file.sweep.digest ||
-        file.cells.size() != cells_of(file.shard, file.cell_count).size() ||
+    if (file.cell_count > kMaxSweepRuns || !file.sweep.digest ||
+        file.cells.size() != cells_of_shard(file.shard, file.cell_count).size() ||
         file.cells_digest != digest_of(file.cells)) {
       throw InputError("its cells are not those that the shard wrote");
     }
@@ -40,36 +40,35 @@ ShardFile read_shard_file(const std::string& path) {
   });
 }
 
-std::string how_foreign(const ShardFile& stranger, const ShardFile& usual) {
-  if (stranger.shard.count != usual.shard.count)
-    return fmt::format("it is one of {} shards, not of {}", stranger.shard.count, usual.shard.count);
+std::string describe_mismatch(const ShardFile& foreign, const ShardFile& usual) {
+  if (foreign.shard.count != usual.shard.count)
+    return fmt::format("it is one of {} shards, not of {}", foreign.shard.count, usual.shard.count);
   for (const auto& [key, value] : usual.sweep.scenario.settings.members())
-    if (stranger.sweep.scenario.settings[key] != value) return "they differ in " + printable(key);
+    if (foreign.sweep.scenario.settings[key] != value) return "they differ in " + printable(key);
   for (const auto& [key, value] : usual.definition.members())
-    if (key != "digest" && stranger.definition[key] != value) return "they differ in " + printable(key);
+    if (key != "digest" && foreign.definition[key] != value) return "they differ in " + printable(key);
   return "they read different files or settings";
 }
 
-/// The sweep that most of the files belong to is the one that was meant.
+/// Assumes that the user meant the sweep to which most of the files belong.
 void refuse_foreign_shards(const std::vector<ShardFile>& files) {
   std::map<std::string, std::size_t> votes;
   for (const ShardFile& file : files) ++votes[file.sweep_name()];
-  const ShardFile& usual = *std::ranges::max_element(
-      files, [&](const ShardFile& a, const ShardFile& b) { return votes[a.sweep_name()] < votes[b.sweep_name()]; });
+  const auto& usual = *std::ranges::max_element(files, {}, [&](const auto& file) { return votes[file.sweep_name()]; });
   for (const ShardFile& file : files) {
     if (file.shard.count == usual.shard.count && file.definition == usual.definition) continue;
     throw InputError("{} is a shard of another sweep than {}: {}", printable(file.path), printable(usual.path),
-                     how_foreign(file, usual));
+                     describe_mismatch(file, usual));
   }
 }
 
-void refuse_doubled_or_missing(const std::vector<ShardFile>& files) {
+void refuse_duplicate_or_missing(const std::vector<ShardFile>& files) {
   const std::size_t count = files[0].shard.count;
   std::vector<const ShardFile*> by_index(count);
   for (const ShardFile& file : files) {
-    const ShardFile* twin = std::exchange(by_index[file.shard.index - 1], &file);
-    if (twin == nullptr) continue;
-    throw InputError("shard {}/{} is given twice, as {} and {}", file.shard.index, count, printable(twin->path),
+    const ShardFile* duplicate = std::exchange(by_index[file.shard.index - 1], &file);
+    if (duplicate == nullptr) continue;
+    throw InputError("shard {}/{} is given twice, as {} and {}", file.shard.index, count, printable(duplicate->path),
                      printable(file.path));
   }
   const std::size_t missing = count - files.size();
@@ -83,9 +82,9 @@ void refuse_doubled_or_missing(const std::vector<ShardFile>& files) {
 
 }  // namespace
 
-std::vector<std::size_t> cells_of(const Shard& shard, std::size_t cell_count) {
+std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_count) {
   std::vector<std::size_t> cells;
-  for (std::size_t cell = shard.index - 1; cell < std::min(cell_count, kMostSweepRuns); cell += shard.count)
+  for (std::size_t cell = shard.index - 1; cell < std::min(cell_count, kMaxSweepRuns); cell += shard.count)
     cells.push_back(cell);
   return cells;
 }
@@ -98,7 +97,7 @@ Shard parse_shard(std::string_view text) {
     return std::from_chars(part.data(), part.data() + part.size(), value).ptr == part.data() + part.size() ? value : 0;
   };
   const Shard shard = parts.size() == 2 ? Shard{number(parts[0]), number(parts[1])} : Shard{0, 0};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > kMostSweepRuns)
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxSweepRuns)
     throw InputError("--shard: {} should be I/N, with I from 1 to N and N up to 100,000, as in 1/4", quote(text));
   return shard;
 }
@@ -114,12 +113,12 @@ SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_f
     files.push_back(read_shard_file(path));
   }
   refuse_foreign_shards(files);
-  refuse_doubled_or_missing(files);
-  std::ranges::sort(files, [](const ShardFile& a, const ShardFile& b) { return a.shard.index < b.shard.index; });
+  refuse_duplicate_or_missing(files);
+  std::ranges::sort(files, {}, [](const ShardFile& file) { return file.shard.index; });
   std::vector<SweepCell> cells(files[0].cell_count);
   for (std::size_t cell = 0; cell < cells.size(); ++cell)
     cells[cell] = std::move(files[cell % files.size()].cells[cell / files.size()]);
-  return blaming_result(files[0].path, [&] { return judge_sweep(files[0].sweep, std::move(cells)); });
+  return naming_file_in_errors(files[0].path, [&] { return judge_sweep(files[0].sweep, std::move(cells)); });
 }
 
 }  // namespace netplay

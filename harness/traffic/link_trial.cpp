@@ -5,12 +5,10 @@
 namespace netplay {
 namespace {
 
-LinkAsked asked_of(const LinkSettings& settings, double rate_hz) {
+ExpectedLinkFigures expected_figures(const LinkSettings& settings, double rate_hz) {
   const LossLaw law = loss_law_of(settings, rate_hz);
   const auto scaled = [](Number value, double scale) { return value ? if_finite(rounded(scale * *value)) : value; };
-  const auto unless_replayed = [&](Nanos time_ns) {
-    return settings.ping_log ? Number() : rounded(to_millis(time_ns));
-  };
+  const auto unless_replayed = [&](Nanos ns) { return settings.ping_log ? Number() : rounded(to_millis(ns)); };
   return {unless_replayed(settings.delay_ns),
           unless_replayed(settings.jitter_ns),
           scaled(law.share, 100),
@@ -46,12 +44,13 @@ LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, D
 
 }  // namespace
 
-LinkResult try_link(const Scenario& scenario, const PlainTraffic& traffic,
-                    const std::function<void(double)>& on_progress) {
+LinkResult measure_link(const Scenario& scenario, const PlainTraffic& traffic,
+                        const std::function<void(double)>& on_progress) {
   LinkResult result{
       {}, {scenario.shareable}, as_number(traffic.packets), traffic.rate_hz, as_number(traffic.wire_bytes), {}, {}};
+  const auto& plans = scenario.players[0].link;
   for (const Direction direction : kDirections) {
-    result.asked[direction] = asked_of(scenario.players[0].link[direction]->phases[0].settings, traffic.rate_hz);
+    result.asked[direction] = expected_figures(plans[direction]->phases[0].settings, traffic.rate_hz);
     result.link[direction] = LinkFigures::of(send_one_way(scenario, traffic, direction, on_progress));
   }
   return result;

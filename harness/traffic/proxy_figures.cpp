@@ -1,33 +1,31 @@
 #include "harness/traffic/traffic.h"
 
-#include "harness/observer/measurements.h"
-
 namespace netplay {
 namespace {
 
-/// The parts that the whole result and each of its clients have alike.
+/// Fills in the traffic figures of a ProxyResult or a ProxyClientResult.
 void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const BothWays<LinkCounts>& links) {
   MetricSet all;
-  MetricSet lasting;
+  MetricSet for_mean;
   for (const Direction direction : kDirections) {
     TrafficCounts sent = traffic[direction];
     all.set_traffic(direction, sent);
     sent.rates = traffic[direction].rates_for_mean();
-    lasting.set_traffic(direction, sent);
-    all.silence(direction) = lasting.silence(direction) = traffic[direction].silence_ms;
+    for_mean.set_traffic(direction, sent);
+    all.silence(direction) = for_mean.silence(direction) = traffic[direction].silence_ms;
     owner.traffic[direction] = TrafficTotals::of(sent);
     owner.link[direction] = LinkFigures::of(links[direction]);
   }
   for (const MetricInfo& metric : kMetrics)
     if (metric.source == kHasPackets && metric.per_client)
-      owner.metrics.add(metric.name, all.figure(Metric(metric))).mean = lasting.figure(Metric(metric)).mean;
+      owner.metrics.add(metric.name, all.figure(Metric(metric))).mean = for_mean.figure(Metric(metric)).mean;
 }
 
-std::optional<std::string> what_went_unseen(const ProxyReport& report, const Measure& measure) {
-  if (report.relayed.missed > 0) return "not all was seen: a socket overflowed";
-  if (report.relayed.turned_away > 0) return "not all was seen: clients were turned away";
+std::optional<std::string> why_incomplete(const ProxyReport& report, const Measure& measure) {
+  if (report.relayed.missed > 0) return "some traffic was not measured: a socket overflowed";
+  if (report.relayed.turned_away > 0) return "some traffic was not measured: clients were turned away";
   if (measure.worst_client && report.clients.size() < report.clients_seen)
-    return fmt::format("not all was seen: only the first {} clients are kept apart", report.clients.size());
+    return fmt::format("only the first {} clients were measured separately", report.clients.size());
   return std::nullopt;
 }
 
@@ -57,18 +55,16 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
   add_traffic(result, report.traffic, report.links);
   result.metrics.add("host_bandwidth", Figure::of(report.server_kbit_per_second, "kbit/s"));
   for (const ProxiedClient& client : report.clients) {
-    result.clients.push_back({{},
-                              static_cast<std::int64_t>(client.id),
-                              client.address,
-                              rounded(to_seconds(client.first_ns)),
-                              rounded(to_seconds(client.last_ns)),
-                              client.expired});
+    const double first_seconds = rounded(to_seconds(client.first_ns));
+    const double last_seconds = rounded(to_seconds(client.last_ns));
+    const auto id = static_cast<std::int64_t>(client.id);
+    result.clients.push_back({{}, id, client.address, first_seconds, last_seconds, client.expired});
     add_traffic(result.clients.back(), client.traffic, client.links);
   }
   result.judge_all(scenario.rules, result.clients);
   for (std::size_t rule = 0; rule < scenario.rules.size(); ++rule) {
     Expectation& judged = result.expectations[rule];
-    judged.reason = what_went_unseen(report, scenario.rules[rule].measure);
+    judged.reason = why_incomplete(report, scenario.rules[rule].measure);
     if (judged.reason) result.passed = judged.passed = false;
   }
   return result;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Figures of traffic that is no playtest: plain packets through a link, a ping log, and what a proxy carried.
+// The results of the commands that run no game: `link`, `fit` and `proxy`.
 
 #include "harness/result/traffic_results.h"
 #include "harness/scenario/scenario.h"
@@ -9,23 +9,24 @@
 
 namespace netplay {
 
-/// Packets of one size at even intervals, each way.
+/// Test traffic for `netplay link`: packets of one size, sent at a constant rate in each direction.
 struct PlainTraffic {
   std::int64_t packets = 100'000;
   double rate_hz = 60;
   std::uint32_t wire_bytes = 100;
 };
 
-/// Sends the traffic through the first player's link. `on_progress` may throw to stop it.
-LinkResult try_link(const Scenario& scenario, const PlainTraffic& traffic,
-                    const std::function<void(double)>& on_progress);
+/// Sends the traffic through the first player's link, and measures it. `on_progress` may throw to stop the work.
+LinkResult measure_link(const Scenario& scenario, const PlainTraffic& traffic,
+                        const std::function<void(double)>& on_progress);
 
+/// Finds the link settings (delay, jitter, loss and bursts) that best reproduce a ping log.
 FitResult fit_link(const ParsedPingLog& parsed);
 
-/// The rules in a scenario from `load_links`. Throws InputError for one on a metric that a proxy cannot measure.
+/// Parses the rules of a scenario from `load_links`. Throws InputError if one needs a metric that a proxy lacks.
 std::vector<Rule> proxy_rules(const Scenario& scenario);
 
-/// With the scenario's rules judged.
+/// Turns what a proxy measured into a result, and checks the scenario's rules.
 ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, const Address& listen,
                          const ProxySetup& setup);
 
