@@ -8,7 +8,7 @@ constexpr std::array kClientStreams{Gap::kPredictions, Gap::kDraws, Gap::kApplic
 struct GapWords {
   const char* kind;
   const char* metric;
-  /// An outage or a stall of the client's link can cause it in a correct game.
+  /// Whether an outage or a stall of the client's link can cause this gap in a correct game.
   bool is_explained_by_link;
   const char* text;
   const char* advice;
@@ -22,14 +22,14 @@ constexpr auto kGapWords = std::to_array<GapWords>({
      "It hung, its log was cut short, or it did not flush its output. If it left the game, print a `leave` probe "
      "within a second of its last one"},
     {"silent_client", "up_silence.max", true, "No packet from {client} reached the server {when}",
-     "It hung or gave up. If it left the game, print a `leave` probe"},
+     "It hung or disconnected. If it left the game, print a `leave` probe"},
     {"unserved_client", "down_silence.max", true, "No packet from the server reached {client} {when}{detail}",
      "See whether the server refused or dropped the client, or lost track of its address"},
     {"unserved_client", "down_bandwidth.mean", true,
      "The server sent {client} under a tenth of the bytes that it sent another client, {when}",
      "See whether the server refused it. Players who take turns can cause this too"},
     {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}",
-     "It printed other probes in that time, so its input loop stopped, or its command numbers stood still"},
+     "It printed other probes in that time, so its input loop stopped, or its command numbers stopped increasing"},
     {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}",
      "It printed other probes in that time, so it stopped drawing other entities, or had none in view"},
     {"commands_not_applied", "inputs_lost", true, "The server applied none of the commands of {client} {when}",
@@ -48,12 +48,14 @@ constexpr auto kGapWords = std::to_array<GapWords>({
      "This happens when the last update is lost. remote_error leaves it out, because it covers only what moves"},
 });
 
-/// It ends before it begins if there is none.
-Window part_within(Window a, Window b) { return {std::max(a.from_ns, b.from_ns), std::min(a.until_ns, b.until_ns)}; }
+/// If the windows do not overlap, the result ends before it begins.
+Window window_intersection(Window a, Window b) {
+  return {std::max(a.from_ns, b.from_ns), std::min(a.until_ns, b.until_ns)};
+}
 
 Nanos overlap_ns(Window a, Window b) {
-  const Window shared = part_within(a, b);
-  return std::max<Nanos>(shared.until_ns - shared.from_ns, 0);
+  const Window overlap = window_intersection(a, b);
+  return std::max<Nanos>(overlap.until_ns - overlap.from_ns, 0);
 }
 
 }  // namespace
@@ -78,31 +80,31 @@ void EvidenceCheck::expect(std::uint32_t client, Nanos now_ns) {
   if (!expected.is_present && expected.absences.empty()) begin_presence(expected, now_ns);
 }
 
-void EvidenceCheck::hear_from_client(std::uint32_t client, Nanos now_ns) {
+void EvidenceCheck::on_client_probe(std::uint32_t client, Nanos now_ns) {
   Client& heard = client_at(client);
   if (!heard.is_present) {
-    // A client may print for a moment after its `leave`, which is not yet a return.
-    if (!heard.absences.empty() && now_ns < heard.absences.back().from_ns + kLongestGap) return;
+    // A client may keep printing briefly after its `leave` probe. That does not mean that it has rejoined.
+    if (!heard.absences.empty() && now_ns < heard.absences.back().from_ns + kMaxGapLimit) return;
     begin_presence(heard, now_ns);
   }
-  if (now_ns > heard.last(Gap::kClientProbes) + kLongestGap) end_streams(client, now_ns);
+  if (now_ns > heard.last(Gap::kClientProbes) + kMaxGapLimit) end_streams(client, now_ns);
   end_gap(client, Gap::kClientProbes, now_ns);
 }
 
-// A silence is one fault, and does not count again against each stream.
+// A client's total silence is reported once, and not again as a gap in each of its streams.
 void EvidenceCheck::end_streams(std::uint32_t client, Nanos now_ns) {
   Client& silent = clients_[client];
   const Nanos heard_ns = silent.last(Gap::kClientProbes);
-  const Nanos until_ns = now_ns > heard_ns + kShortestGap ? heard_ns : now_ns;
-  for (const Gap stream : kClientStreams) renew(client, stream, until_ns);
+  const Nanos until_ns = now_ns > heard_ns + kMinGapLimit ? heard_ns : now_ns;
+  for (const Gap stream : kClientStreams) on_stream_event(client, stream, until_ns);
   for (const Gap stream : kClientStreams) silent.last(stream) = now_ns;
 }
 
-void EvidenceCheck::renew(std::uint32_t client, Gap stream, Nanos now_ns) {
+void EvidenceCheck::on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns) {
   Client& renewed = client_at(client);
   if (!renewed.is_present) return;
-  // In the same way, the server cannot apply commands that were never made.
-  if (stream == Gap::kPredictions && now_ns > renewed.last(stream) + kLongestGap) {
+  // Likewise, a gap in predictions is not reported again as commands that the server did not apply.
+  if (stream == Gap::kPredictions && now_ns > renewed.last(stream) + kMaxGapLimit) {
     end_gap(client, Gap::kApplications, renewed.last(stream));
     renewed.last(Gap::kApplications) = now_ns;
   }
@@ -111,15 +113,15 @@ void EvidenceCheck::renew(std::uint32_t client, Gap stream, Nanos now_ns) {
 
 void EvidenceCheck::end_gap(std::uint32_t client, Gap stream, Nanos until_ns) {
   Nanos& last_ns = clients_[client].last(stream);
-  if (until_ns > last_ns + kShortestGap) add_gap(client, stream, {last_ns, until_ns});
-  if (until_ns > last_ns + kShortestPause) add_pause(client, stream, {last_ns, until_ns});
+  if (until_ns > last_ns + kMinGapLimit) add_gap(client, stream, {last_ns, until_ns});
+  if (until_ns > last_ns + kMinPause) add_pause(client, stream, {last_ns, until_ns});
   last_ns = std::max(last_ns, until_ns);
 }
 
-void EvidenceCheck::hear_from_server(Nanos now_ns) {
+void EvidenceCheck::on_server_probe(Nanos now_ns) {
   constexpr std::size_t kMaxSilences = 10'000;
   const Nanos last_ns = server_heard_ns_.value_or(measured_.from_ns);
-  if (now_ns > last_ns + kShortestGap && server_silences_.size() < kMaxSilences)
+  if (now_ns > last_ns + kMinGapLimit && server_silences_.size() < kMaxSilences)
     server_silences_.push_back({last_ns, now_ns});
   server_heard_ns_ = std::max(last_ns, now_ns);
 }
@@ -133,19 +135,19 @@ void EvidenceCheck::leave(std::uint32_t client, Nanos now_ns) {
   if (std::exchange(leaver.is_present, false) || leaver.absences.empty()) leaver.absences.push_back({now_ns, kNever});
 }
 
-// TCP waits twice as long before each resend, so an outage can silence a connection for twice its own length.
-Nanos EvidenceCheck::planned_trouble_ns(std::uint32_t client, Window window) const {
+// TCP doubles its timeout for each resend, so an outage can silence a connection for twice the outage's length.
+Nanos EvidenceCheck::planned_outage_ns(std::uint32_t client, Window window) const {
   if (!scenario_.has(kHasPackets)) return 0;
   Nanos longest_ns = 0;
   for (const Direction direction : kDirections) {
     const LinkPlan& plan = *scenario_.players[client].link[direction];
-    Nanos trouble_ns = 0;
-    for (const Window& stall : plan.stalls) trouble_ns += overlap_ns(stall, window);
+    Nanos outage_ns = 0;
+    for (const Window& stall : plan.stalls) outage_ns += overlap_ns(stall, window);
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
       const Nanos until_ns = phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever;
-      if (plan.phases[phase].outage) trouble_ns += overlap_ns({plan.phases[phase].from_ns, until_ns}, window);
+      if (plan.phases[phase].outage) outage_ns += overlap_ns({plan.phases[phase].from_ns, until_ns}, window);
     }
-    longest_ns = std::max(longest_ns, trouble_ns);
+    longest_ns = std::max(longest_ns, outage_ns);
   }
   return scenario_.transport.kind->is_tcp() ? 2 * longest_ns : longest_ns;
 }
@@ -159,21 +161,21 @@ Nanos EvidenceCheck::present_ns(std::uint32_t client, Window window) const {
 
 Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window) const {
   const bool is_explained_by_link = kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link;
-  return present_ns(client, window) - (is_explained_by_link ? planned_trouble_ns(client, window) : 0);
+  return present_ns(client, window) - (is_explained_by_link ? planned_outage_ns(client, window) : 0);
 }
 
 void EvidenceCheck::add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail) {
-  window = part_within(window, measured_);
+  window = window_intersection(window, measured_);
   LongestGap& longest = client_at(client).longest[static_cast<std::size_t>(gap)];
   const Nanos length_ns = unexplained_ns(client, gap, window);
   if (length_ns > longest.unexplained_ns) longest = {window, length_ns, std::string(detail)};
 }
 
-// The server's answers come as seldom as the link lets them, which the figures show.
+// Pauses in applied commands and reconciliations are ignored: the link can cause them, and the metrics show them.
 void EvidenceCheck::add_pause(std::uint32_t client, Gap stream, Window window) {
-  window = part_within(window, measured_);
+  window = window_intersection(window, measured_);
   const Nanos length_ns = unexplained_ns(client, stream, window);
-  if (length_ns <= kShortestPause || stream == Gap::kApplications || stream == Gap::kReconciliations) return;
+  if (length_ns <= kMinPause || stream == Gap::kApplications || stream == Gap::kReconciliations) return;
   LongestGap& pauses = clients_[client].pauses[static_cast<std::size_t>(stream)];
   pauses.window = {pauses.pause_count++ == 0 ? window.from_ns : pauses.window.from_ns, window.until_ns};
   pauses.unexplained_ns += length_ns;
@@ -186,8 +188,8 @@ void EvidenceCheck::add_up_pauses(Client& client) const {
   for (const Gap stream : {Gap::kClientProbes, Gap::kPredictions, Gap::kDraws}) {
     const auto index = static_cast<std::size_t>(stream);
     const LongestGap& pauses = client.pauses[index];
-    const Nanos limit_ns = std::max(kLongestGap, (measured_.until_ns - measured_.from_ns) / 10);
-    if (pauses.unexplained_ns <= limit_ns || counts(client, index)) continue;
+    const Nanos limit_ns = std::max(kMaxGapLimit, (measured_.until_ns - measured_.from_ns) / 10);
+    if (pauses.unexplained_ns <= limit_ns || exceeds_limit(client, index)) continue;
     client.longest[index] = pauses;
     // A pause in all probes is a pause in each type too.
     if (stream == Gap::kClientProbes) return;
@@ -200,39 +202,39 @@ void EvidenceCheck::close(Nanos end_ns) {
     leave(client, measured_.until_ns);
     add_up_pauses(clients_[client]);
   }
-  if (server_heard_ns_) hear_from_server(measured_.until_ns);
+  if (server_heard_ns_) on_server_probe(measured_.until_ns);
 }
 
-bool EvidenceCheck::counts(const Client& client, std::size_t gap) const {
-  const Nanos limit_ns = std::clamp((measured_.until_ns - measured_.from_ns) / 2, kShortestGap, kLongestGap);
+bool EvidenceCheck::exceeds_limit(const Client& client, std::size_t gap) const {
+  const Nanos limit_ns = std::clamp((measured_.until_ns - measured_.from_ns) / 2, kMinGapLimit, kMaxGapLimit);
   return is_required_[gap] && client.longest[gap].unexplained_ns > limit_ns;
 }
 
 bool EvidenceCheck::has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const {
-  const auto is_found = [&](Gap gap) { return counts(clients_[client], static_cast<std::size_t>(gap)); };
+  const auto is_found = [&](Gap gap) { return exceeds_limit(clients_[client], static_cast<std::size_t>(gap)); };
   return client < clients_.size() && std::ranges::any_of(any_of, is_found);
 }
 
 std::optional<Window> EvidenceCheck::server_silence_in(Window window) const {
   for (const Window& silence : server_silences_)
-    if (2 * overlap_ns(silence, window) > window.until_ns - window.from_ns) return part_within(silence, window);
+    if (2 * overlap_ns(silence, window) > window.until_ns - window.from_ns) return window_intersection(silence, window);
   return std::nullopt;
 }
 
 auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_client) const
-    -> std::array<std::vector<ClientsGap>, kGapCount> {
-  std::array<std::vector<ClientsGap>, kGapCount> found;
+    -> std::array<std::vector<ClientGap>, kGapCount> {
+  std::array<std::vector<ClientGap>, kGapCount> found;
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
-      if (!counts(clients_[client], kind) || !is_client(client)) continue;
+      if (!exceeds_limit(clients_[client], kind) || !is_client(client)) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server = is_required_[static_cast<std::size_t>(Gap::kEntityStates)] &&
                                      (Gap(kind) == Gap::kApplications || Gap(kind) == Gap::kEntityStates);
       const std::optional<Window> silence = may_be_the_server ? server_silence_in(gap.window) : std::nullopt;
       gap.window = silence.value_or(gap.window);
-      std::vector<ClientsGap>& list = found[silence ? static_cast<std::size_t>(Gap::kServerProbes) : kind];
-      if (list.empty() || list.back().client != client) list.push_back({client, gap});
+      std::vector<ClientGap>& list = found[silence ? static_cast<std::size_t>(Gap::kServerProbes) : kind];
+      if (list.empty() || list.back().first != client) list.emplace_back(client, gap);
     }
   }
   return found;
@@ -246,15 +248,15 @@ std::vector<Remark> EvidenceCheck::remarks(const Measurements& measurements,
     const GapWords& words = kGapWords[kind];
     if (found[kind].empty() || std::ranges::count(remarks, words.kind, &Remark::kind) > 0) continue;
     const auto& [client, gap] =
-        *std::ranges::max_element(found[kind], {}, [](const ClientsGap& each) { return each.gap.unexplained_ns; });
+        *std::ranges::max_element(found[kind], {}, [](const ClientGap& each) { return each.second.unexplained_ns; });
     std::string when = fmt::format("from {:.1f} s to {:.1f} s", to_seconds(gap.window.from_ns - measured_.from_ns),
                                    to_seconds(gap.window.until_ns - measured_.from_ns));
     if (gap.pause_count > 0)
       when = fmt::format("in {} pauses {}, which add up to {:.1f} s", gap.pause_count, when,
                          to_seconds(gap.unexplained_ns));
     std::vector<std::string> others;
-    for (const ClientsGap& other : found[kind])
-      if (other.client != client) others.push_back(name_of_client(other.client));
+    for (const auto& [other, unused] : found[kind])
+      if (other != client) others.push_back(name_of_client(other));
     constexpr std::size_t kMaxNamed = 5;
     if (others.size() > kMaxNamed) {
       others[kMaxNamed - 1] = fmt::format("{} more", others.size() - kMaxNamed + 1);
@@ -264,7 +266,7 @@ std::vector<Remark> EvidenceCheck::remarks(const Measurements& measurements,
                        fmt::format("{}{}. {}",
                                    fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
                                                fmt::arg("when", when), fmt::arg("detail", gap.detail)),
-                                   others.empty() ? "" : ". The same holds for " + join(others, ", "), words.advice),
+                                   others.empty() ? "" : ". The same is true for " + join(others, ", "), words.advice),
                        words.metric, measurements.clients[client].id});
   }
   return remarks;

@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-/// A time for which a real game gave no evidence of something. The first ones come first in a report.
+/// What was missing from a real game's output during a gap. Reports list gaps in this order.
 enum class Gap : std::uint8_t {
   kServerProbes,
   kClientProbes,
@@ -20,41 +20,42 @@ enum class Gap : std::uint8_t {
   kEntityRest,
 };
 
-/// A verdict needs evidence of every client for the whole measured time. This finds the longest gap of each kind.
+/// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.
+/// Without this check, a client that hangs would pass every rule, since it produces no bad samples.
 class EvidenceCheck {
  public:
-  /// A gap must be longer than this to count, or in a short run longer than half of the run.
-  static constexpr Nanos kLongestGap = 2 * kSecond;
-  static constexpr Nanos kShortestGap = kSecond;
-  /// Pauses of a client that are longer than this count too, if they add up to a tenth of the measured time.
-  static constexpr Nanos kShortestPause = kSecond / 2;
+  /// A gap is reported if it exceeds half of the measured time, with that limit clamped between these two values.
+  static constexpr Nanos kMaxGapLimit = 2 * kSecond;
+  static constexpr Nanos kMinGapLimit = kSecond;
+  /// Shorter gaps that exceed this are added up, and are reported if they total 2 s and a tenth of the measured time.
+  static constexpr Nanos kMinPause = kSecond / 2;
 
   explicit EvidenceCheck(const Scenario& scenario);
 
-  /// Evidence of the client is due from now on, unless it has left.
+  /// From now on the client must produce probes, unless it has already left.
   void expect(std::uint32_t client, Nanos now_ns);
-  /// The client has printed a probe.
-  void hear_from_client(std::uint32_t client, Nanos now_ns);
-  void hear_from_server(Nanos now_ns);
-  /// One of the client's streams has given something new: predictions, draws, applications or reconciliations.
-  void renew(std::uint32_t client, Gap stream, Nanos now_ns);
-  /// The game has this stream, so every client should have it.
+  void on_client_probe(std::uint32_t client, Nanos now_ns);
+  void on_server_probe(Nanos now_ns);
+  /// Records a new event in one of the client's streams: predictions, draws, applied commands or reconciliations.
+  void on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns);
+  /// Notes that the game prints this stream, so gaps in it are reported for every client.
   void require(Gap stream) { is_required_[static_cast<std::size_t>(stream)] = true; }
-  /// When the client last printed a probe, or became due. Nothing while it is away.
+  /// When the client last printed a probe, or was first expected to. Empty while the client is away.
   std::optional<Nanos> last_heard_ns(std::uint32_t client) {
     Client& heard = client_at(client);
     return heard.is_present ? std::optional(heard.last(Gap::kClientProbes)) : std::nullopt;
   }
-  /// How much of the window the client had not left for.
+  /// The length of the window, minus the time for which the client was away after a `leave` probe.
   Nanos present_ns(std::uint32_t client, Window window) const;
   void leave(std::uint32_t client, Nanos now_ns);
-  /// For the gaps that other parts find. `detail` names an entity, or gives a cause.
+  /// Records a gap that another class found. `detail` names an entity or gives a cause.
   void add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail = "");
 
-  /// Once the measured time has ended.
+  /// Ends all open gaps. Call it once, when the measured time is over.
   void close(Nanos end_ns);
   bool has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const;
-  /// One for each kind of finding. `name_of_client` gives such as "client 1", and nothing for one that is left out.
+  /// Returns one remark for each kind of finding. `name_of_client` returns a name such as "client 1", or "" to skip
+  /// one.
   std::vector<Remark> remarks(const Measurements& measurements,
                               const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
@@ -62,38 +63,31 @@ class EvidenceCheck {
   static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;
   struct LongestGap {
     Window window{0, 0};
-    /// Its length, less what the scenario's outages and stalls explain.
-    Nanos unexplained_ns = 0;
+    Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's outages and stalls.
     std::string detail;
-    /// If it stands for several pauses, the window runs from the first to the last.
-    std::size_t pause_count = 0;
+    std::size_t pause_count = 0;  ///< If this is a sum of pauses, how many. `window` then covers them all.
   };
   struct Client {
     bool is_present = false;
     std::vector<Window> absences;
-    std::array<Nanos, kGapCount> last_ns{};
-    std::array<LongestGap, kGapCount> longest;
-    std::array<LongestGap, kGapCount> pauses;
+    std::array<Nanos, kGapCount> last_ns{};  ///< For each stream, the time of its latest event.
+    std::array<LongestGap, kGapCount> longest, pauses;
 
     Nanos& last(Gap stream) { return last_ns[static_cast<std::size_t>(stream)]; }
   };
+  using ClientGap = std::pair<std::uint32_t, LongestGap>;
 
-  struct ClientsGap {
-    std::uint32_t client = 0;
-    LongestGap gap;
-  };
-
-  /// Those that count, by kind. A gap that the server's silence explains is the server's.
-  std::array<std::vector<ClientsGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
+  /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
+  std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
   Client& client_at(std::uint32_t client);
   static void begin_presence(Client& client, Nanos now_ns);
-  void end_streams(std::uint32_t client, Nanos now_ns);
+  void end_streams(std::uint32_t client, Nanos now_ns);  ///< Ends the open gap in each of the client's streams.
   void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);
   void add_pause(std::uint32_t client, Gap stream, Window window);
-  void add_up_pauses(Client& client) const;
+  void add_up_pauses(Client& client) const;  ///< Turns pauses into one gap, if their total is too long.
   Nanos unexplained_ns(std::uint32_t client, Gap gap, Window window) const;
-  bool counts(const Client& client, std::size_t gap) const;
-  Nanos planned_trouble_ns(std::uint32_t client, Window window) const;
+  bool exceeds_limit(const Client& client, std::size_t gap) const;
+  Nanos planned_outage_ns(std::uint32_t client, Window window) const;
   std::optional<Window> server_silence_in(Window window) const;
 
   const Scenario& scenario_;

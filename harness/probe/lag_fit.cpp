@@ -5,19 +5,18 @@
 namespace netplay {
 namespace {
 
-/// Positions are printed, and sent, with some rounding.
+/// This allows for the rounding of positions when they are sent and printed.
 constexpr double kNearEnoughMetres = 0.002;
-constexpr double kLeastSpeed = 0.005;
+constexpr double kMinSpeed = 0.005;
 
-struct Candidate {
+struct LagCandidate {
   Nanos lag_ns = 0;
   double gap_m = 0;
-  /// Whether the path moves in the stretch that this lag picks out.
-  bool moves = false;
+  bool moves = false;  ///< Whether the true path is moving at this lag.
 };
 
-/// Over the parts of the path that move.
-double usual_speed(const TimedPath& truth) {
+/// The mean speed in m/s, not counting the time at rest.
+double mean_moving_speed(const TimedPath& truth) {
   const Ring<Stamped>& points = truth.points();
   double metres = 0;
   Nanos moving_ns = 1;
@@ -29,21 +28,21 @@ double usual_speed(const TimedPath& truth) {
   return metres / to_seconds(moving_ns);
 }
 
-/// Each time that the path came nearest to one drawn position, from the latest. Of a rest, that is its end.
-std::vector<Candidate> passes_by(const TimedPath& truth, const Stamped& drawn) {
+/// Finds each closest approach of the path to one drawn position, latest first. A time at rest counts as its end.
+std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const Stamped& drawn) {
   const Ring<Stamped>& points = truth.points();
-  std::vector<Candidate> passes;
+  std::vector<LagCandidate> passes;
   double last_gap_m = HUGE_VAL;
   bool is_nearing = false;
   for (std::size_t index = points.size() - 1; index > 0; --index) {
-    if (points[index].time_ns <= drawn.time_ns - kMostFittedLag) break;
+    if (points[index].time_ns <= drawn.time_ns - kMaxFittedLag) break;
     const Stamped& earlier = points[index - 1];
-    if (earlier.time_ns > drawn.time_ns + kMostLead) continue;
+    if (earlier.time_ns > drawn.time_ns + kMaxLead) continue;
     const Vec3 step = points[index].position - earlier.position;
-    const double share =
+    const double fraction =
         step == Vec3{} ? 1 : std::clamp(dot(drawn.position - earlier.position, step) / dot(step, step), 0.0, 1.0);
-    const double gap_m = distance(drawn.position, earlier.position + step * share);
-    const Nanos into_ns = round_to_whole(share * static_cast<double>(points[index].time_ns - earlier.time_ns));
+    const double gap_m = distance(drawn.position, earlier.position + step * fraction);
+    const Nanos into_ns = round_to_whole(fraction * static_cast<double>(points[index].time_ns - earlier.time_ns));
     if (gap_m < last_gap_m - 1e-9) {
       if (!is_nearing) passes.emplace_back();
       passes.back() = {drawn.time_ns - earlier.time_ns - into_ns, gap_m};
@@ -54,11 +53,11 @@ std::vector<Candidate> passes_by(const TimedPath& truth, const Stamped& drawn) {
   return passes;
 }
 
-/// Slides the whole stretch along the path, by Gauss and Newton's method. The gap is then the root mean square.
-Candidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos lag_ns) {
-  constexpr int kMostSlides = 5;
-  Candidate best{lag_ns, HUGE_VAL};
-  for (int slide = 0; slide < kMostSlides; ++slide) {
+/// Refines a lag over all drawn positions by the Gauss-Newton method. `gap_m` becomes the root-mean-square distance.
+LagCandidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos lag_ns) {
+  constexpr int kMaxIterations = 5;
+  LagCandidate best{lag_ns, HUGE_VAL};
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     double count = 0;
     double gaps_squared = 0;
     double along = 0;
@@ -72,7 +71,7 @@ Candidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos 
       speeds_squared += dot(real->velocity, real->velocity);
     }
     if (count == 0 || std::sqrt(gaps_squared / count) >= best.gap_m) break;
-    best = {lag_ns, std::sqrt(gaps_squared / count), std::sqrt(speeds_squared / count) > kLeastSpeed};
+    best = {lag_ns, std::sqrt(gaps_squared / count), std::sqrt(speeds_squared / count) > kMinSpeed};
     const Nanos change_ns = speeds_squared > 0 ? from_seconds(std::clamp(along / speeds_squared, -0.1, 0.1)) : 0;
     if (std::abs(change_ns) < 10 * kMicrosecond) break;
     lag_ns += change_ns;
@@ -83,8 +82,8 @@ Candidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos 
 }  // namespace
 
 std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped> drawn, Nanos last_lag_ns) {
-  constexpr std::size_t kMostRefined = 8;
-  // A frame in which the entity moves says most about the time.
+  constexpr std::size_t kMaxRefined = 8;
+  // The frame with the largest movement determines the lag most precisely.
   const Stamped* pivot = &drawn.back();
   double longest_move_m = 0;
   double travel_m = 0;
@@ -94,21 +93,21 @@ std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped
     longest_move_m = std::max(longest_move_m, move_m);
     travel_m += move_m;
   }
-  std::vector<Candidate> candidates = passes_by(truth, *pivot);
+  std::vector<LagCandidate> candidates = closest_approaches(truth, *pivot);
   if (candidates.empty()) return std::nullopt;
-  const double farthest_m = std::ranges::min(candidates, {}, &Candidate::gap_m).gap_m + travel_m + kNearEnoughMetres;
-  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.gap_m > farthest_m; });
-  candidates.resize(std::min(candidates.size(), kMostRefined));
-  // A rest that is drawn a little short of its place is nearest to the moment of arrival, however long ago that was.
+  const double farthest_m = std::ranges::min(candidates, {}, &LagCandidate::gap_m).gap_m + travel_m + kNearEnoughMetres;
+  std::erase_if(candidates, [&](const LagCandidate& candidate) { return candidate.gap_m > farthest_m; });
+  candidates.resize(std::min(candidates.size(), kMaxRefined));
+  // Try the previous lag too. An entity drawn just short of where it rests would otherwise match its time of arrival.
   if (const std::optional<TimedPath::Point> real = truth.at(pivot->time_ns - last_lag_ns))
     candidates.push_back({last_lag_ns, distance(real->position, pivot->position)});
   const bool is_drawn_moving = travel_m > kNearEnoughMetres;
   if (is_drawn_moving)
-    for (Candidate& candidate : candidates) candidate = refined(truth, drawn, candidate.lag_ns);
-  // So a longer lag must fit much better, since a client's own errors can make it fit a little better.
-  const double metres_for_a_second = 0.04 * usual_speed(truth);
-  const Candidate best = std::ranges::min(candidates, {}, [&](const Candidate& each) {
-    return each.gap_m + metres_for_a_second * std::abs(to_seconds(each.lag_ns));
+    for (LagCandidate& candidate : candidates) candidate = refined(truth, drawn, candidate.lag_ns);
+  // Longer lags get a penalty, because a client's own errors can make a wrong lag fit slightly better.
+  const double penalty_m_per_s = 0.04 * mean_moving_speed(truth);
+  const LagCandidate best = std::ranges::min(candidates, {}, [&](const LagCandidate& each) {
+    return each.gap_m + penalty_m_per_s * std::abs(to_seconds(each.lag_ns));
   });
   return FittedLag{best.lag_ns, !best.moves};
 }

@@ -6,18 +6,17 @@
 
 namespace netplay {
 
-/// The range that is searched. A client that extrapolates can be ahead.
-constexpr Nanos kMostLead = 250 * kMillisecond;
-constexpr Nanos kMostFittedLag = 5 * kSecond;
+/// Lags from -kMaxLead to kMaxFittedLag are searched. The lag can be negative if a client extrapolates.
+constexpr Nanos kMaxLead = 250 * kMillisecond;
+constexpr Nanos kMaxFittedLag = 5 * kSecond;
 
 struct FittedLag {
   Nanos lag_ns = 0;
-  /// The entity was at rest, so any longer lag might do as well.
-  bool is_least = false;
+  bool is_lower_bound = false;  ///< The entity was at rest, so any longer lag might fit equally well.
 };
 
-/// The lag at which a short stretch of drawn positions lies nearest to the true path. Where several fit, as on a path
-/// that repeats, it is the least. Nothing if the path has no part in the range.
+/// Estimates how far in the past a client draws an entity, by finding the lag at which the `drawn` positions best match
+/// the true path. If several lags fit, it picks the smallest. Returns nothing if the path has no points in range.
 std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped> drawn, Nanos last_lag_ns);
 
 }  // namespace netplay

@@ -11,11 +11,10 @@
 namespace netplay {
 namespace {
 
-/// Logs that share no moment would otherwise read as one session with a very long silence in it.
+/// Logs from different times would otherwise look like one session with a very long silence.
 void refuse_logs_of_different_times(const std::deque<ProbeLog>& logs) {
-  std::vector<const ProbeLog*> in_order;
-  in_order.reserve(logs.size());
-  for (const ProbeLog& log : logs) in_order.push_back(&log);
+  std::vector<const ProbeLog*> in_order(logs.size());
+  std::ranges::transform(logs, in_order.begin(), [](const ProbeLog& log) { return &log; });
   std::ranges::sort(in_order, {}, [](const ProbeLog* log) { return log->times().from_ns; });
   const ProbeLog* last_to_end = in_order[0];
   for (const ProbeLog* log : in_order) {
@@ -44,7 +43,7 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
   ProbeMerge merge(logs, events);
   std::string block(std::size_t{1} << 16U, '\0');
   double bytes_read = 0;
-  while (const std::optional<std::size_t> next = merge.pass_on([](std::size_t /*log*/) { return true; })) {
+  while (const std::optional<std::size_t> next = merge.forward_probes([](std::size_t /*log*/) { return true; })) {
     std::istream& stream = paths[*next] == "-" ? std::cin : files[*next];
     ProbeLog& log = logs[*next];
     if (stream.read(block.data(), std::ssize(block)).bad()) throw unreadable_file(paths[*next]);

@@ -5,7 +5,7 @@ namespace {
 
 /// The positions that are compared can be a tick apart.
 constexpr double kToleranceMetres = 1;
-/// A player may be carrying or driving what is this near.
+/// A player may be carrying or driving an entity that is this close.
 constexpr double kReachMetres = 5;
 constexpr double kFarAway = std::numeric_limits<double>::infinity();
 
@@ -14,8 +14,8 @@ struct ViewRange {
   double farthest_drawn_m = 0;
   double farthest_m = 0;
 
-  /// A radius may have a margin, so that an entity leaves the view further away than it enters. A grid of 3 by 3 cells
-  /// shows an entity that is 2.8 cells away across the corner, and can hide one that is 1 cell away.
+  /// The distance within which any interest management must show an entity. A radius may have hysteresis. A grid of 3
+  /// by 3 cells shows an entity that is 2.8 cells away diagonally, but can hide one that is 1 cell away.
   double surely_visible_m() const {
     const bool hides_far_ones = farthest_m > farthest_drawn_m + kToleranceMetres;
     return farthest_drawn_m * (hides_far_ones ? 1.0 / 3 : 0.8);
@@ -25,8 +25,7 @@ struct ViewRange {
 struct Viewer {
   std::uint32_t client = 0;
   Vec3 position;
-  /// The name of the entity that is its player, if there is one.
-  std::optional<std::string_view> own_entity{};
+  std::optional<std::string_view> own_entity{};  ///< The entity that is this client's player, if known.
   const MissingDraws::Entity* player = nullptr;
   std::size_t drawn_count = 0;
 };
@@ -71,7 +70,7 @@ class ClientViews {
     }
   }
 
-  /// The clients that should draw it, and do not.
+  /// Returns the clients that should draw the entity but do not.
   std::vector<std::uint32_t> clients_missing(const Entity& entity) const {
     const double visible_m = ranges_.at(entity.kind).surely_visible_m();
     const double nearest_m = distance_to_nearest_m(viewers_, entity.position);
@@ -79,18 +78,17 @@ class ClientViews {
     std::vector<std::uint32_t> clients;
     for (const Viewer& viewer : viewers_) {
       const double distance_m = distance(viewer.position, entity.position);
-      // A client prints no `draw` for what it predicts: its own player and rockets, and what it has picked up or
-      // entered.
+      // A client prints no `draw` for what it predicts: its own player and rockets, and what it carries or drives.
       const MissingDraws::Sighting sighting = sighting_of(viewer, entity);
       const bool is_nearest = distance_m <= nearest_m + kToleranceMetres;
       const bool may_own_it = sighting.last_drawn_ns == -kNever
                                   ? is_nearest || (sighting.has_appeared_here && owner == viewers_.end())
                                   : is_nearest && distance_m < kReachMetres;
-      // A client that draws nothing at all has another finding.
+      // A client that draws nothing at all gets the finding stopped_drawing instead.
       if (may_own_it || viewer.drawn_count == 0 || draws(viewer, entity)) continue;
       const bool has_player = viewer.player != nullptr;
       const bool draws_only_itself = has_player && viewer.drawn_count == 1 && draws(viewer, *viewer.player);
-      // Two players are equally far from each other. A dead one lies still, and sees those who do not see it.
+      // If A sees B, then B should see A. A must be moving, because a dead player sees others who do not see it.
       const bool is_seen_by_it =
           has_player && entity.is_moving && owner != viewers_.end() && draws(*owner, *viewer.player);
       if (draws_only_itself || is_seen_by_it || distance_m < visible_m) clients.push_back(viewer.client);
@@ -109,15 +107,14 @@ class ClientViews {
 
   Nanos now_ns_;
   std::vector<Viewer> viewers_;
-  /// By kind.
-  std::map<std::size_t, ViewRange> ranges_;
+  std::map<std::size_t, ViewRange> ranges_;  ///< Keyed by entity kind.
 };
 
 }  // namespace
 
 void MissingDraws::sample(Nanos now_ns, std::vector<Entity> entities) {
   const Nanos last_sample_ns = std::exchange(last_sample_ns_, now_ns);
-  // The order decides ties: which entity is a player, and which of several equal gaps is named.
+  // Sorting makes ties deterministic: which entity is taken for a player, and which of several equal gaps is named.
   std::ranges::sort(entities, {}, [](const Entity& entity) { return std::pair(!entity.is_drawn, entity.name); });
   std::vector<Viewer> viewers;
   for (const auto& [client, place] : players_)

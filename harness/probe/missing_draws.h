@@ -7,17 +7,16 @@
 
 namespace netplay {
 
-/// Finds an entity that a client does not draw, although another client draws it or it is a player that moves. Probes
-/// do not say what a client should see, so this leaves out what interest management could hide, and what it may own.
+/// Finds entities that a client should draw but does not: those that another client draws, and moving players. Probes
+/// do not say what a client should see, so this skips what interest management may hide or the client may own.
 class MissingDraws {
  public:
-  /// What is known of one entity on one client's screen.
+  /// The history of one entity on one client's screen.
   struct Sighting {
     Nanos last_drawn_ns = -kNever;
-    /// The entity appeared nearest to this client's player, as its own rocket does.
+    /// The entity spawned nearest to this client's player, as the player's own rocket would.
     bool has_appeared_here = false;
-    /// The latest unbroken time for which it has been missing.
-    Window missing{-kNever, -kNever};
+    Window missing{-kNever, -kNever};  ///< The latest continuous time for which the entity was missing.
   };
   /// An entity that the server has now, and that moves or is drawn by some client.
   struct Entity {
@@ -26,19 +25,18 @@ class MissingDraws {
     Vec3 position;
     bool is_drawn = false;
     bool is_moving = false;
-    /// Where it was up to a second ago, if it is drawn and no earlier sample had it as drawn.
+    /// The entity's position up to 1 s ago. It is set only in the first sample in which the entity is drawn.
     std::optional<Vec3> appeared_at;
-    /// By client.
-    std::map<std::uint32_t, Sighting>* sightings = nullptr;
+    std::map<std::uint32_t, Sighting>* sightings = nullptr;  ///< Keyed by client.
   };
   /// A draw that is older than this no longer counts as being on the screen.
-  static constexpr Nanos kDrawLifetime = EvidenceCheck::kShortestPause;
+  static constexpr Nanos kDrawLifetime = EvidenceCheck::kMinPause;
 
   explicit MissingDraws(EvidenceCheck& evidence) : evidence_(evidence) {}
 
-  /// Takes the server's position of the client's own player.
+  /// Records where the server has the client's own player.
   void place_player(std::uint32_t client, const Stamped& place) { players_[client] = place; }
-  /// Looks at one moment. Call it a few times a second.
+  /// Checks every client's view at one moment, and reports gaps to the EvidenceCheck. Call it a few times a second.
   void sample(Nanos now_ns, std::vector<Entity> entities);
 
  private:

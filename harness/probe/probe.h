@@ -1,33 +1,33 @@
 #pragma once
 
-// A probe is a line that a real game prints. docs/reference/probes.md has the format.
-
 #include "harness/observer/measurements.h"
 
 namespace netplay {
 
 inline constexpr std::string_view kProbeMarker = "@netplay";
 
-/// Each type uses only some of the members. Ids are text, so that all 64 bits of a number count.
+/// One parsed probe: a line that a real game printed, in the format of docs/reference/probes.md. Each type uses only
+/// some of the members. Ids are kept as text, so that 64-bit numbers lose no digits.
 struct Probe {
   ProbeType type = ProbeType::kPredict;
   Nanos time_ns = 0;
   std::string player{};
   std::int64_t command = 0;
-  Vec3 position{};  ///< Of a correction: afterwards.
-  Vec3 before{};
+  Vec3 position{};  ///< For a `correct` probe, the position after the correction.
+  Vec3 before{};    ///< For a `correct` probe, the position before the correction.
   std::string entity{};
   std::string kind{};
-  std::optional<Nanos> shown_ns{};
+  std::optional<Nanos> shown_ns{};  ///< For a `draw` probe, the server time that the frame shows.
   std::uint64_t line_number = 0;
+  Nanos arrived_ns = 0;  ///< When netplay read the line, by its own clock. It is 0 for a saved log.
 
-  /// A `leave` may come from either side.
+  /// False for `leave`, which either side may print.
   bool is_from_client() const {
     return type == ProbeType::kPredict || type == ProbeType::kCorrect || type == ProbeType::kDraw;
   }
 };
 
-/// The marker, the object and a line end.
+/// Formats a probe as a game prints it: "@netplay {...}" and a newline.
 inline std::string probe_line(const Json& keys) { return fmt::format("{} {}\n", kProbeMarker, write_json_line(keys)); }
 
 }  // namespace netplay

@@ -5,8 +5,8 @@
 namespace netplay {
 namespace {
 
-/// A command that takes longer counts as lost.
-constexpr Nanos kLongestCommand = 60 * kSecond;
+/// A command that the server has not applied after this long counts as lost.
+constexpr Nanos kCommandTimeout = 60 * kSecond;
 
 }  // namespace
 
@@ -14,7 +14,7 @@ ProbeEvents::ProbeEvents(Recorder& recorder)
     : recorder_(recorder),
       measurements_(recorder.measurements),
       measured_(recorder.scenario.measured),
-      knows_clients_(recorder.scenario.has(kHasPackets)),
+      is_live_(recorder.scenario.has(kHasPackets)),
       observer_(recorder),
       evidence_(recorder.scenario),
       views_(recorder, observer_.views(), evidence_),
@@ -27,7 +27,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   if (probe.shown_ns) *probe.shown_ns -= *origin_ns_;
   move_to(probe.time_ns);
   if (recorder_.measuring) ++measurements_.probes[static_cast<std::size_t>(probe.type)];
-  if (probe.type == kState || probe.type == kApply) evidence_.hear_from_server(probe.time_ns);
+  if (probe.type == kState || probe.type == kApply) evidence_.on_server_probe(probe.time_ns);
   if (probe.type == kState) views_.take_state(probe);
   const Player* player = probe.type == kState ? nullptr : player_of(probe, log);
   if (player == nullptr || !player->client) return;
@@ -45,25 +45,25 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
     take_leave(client, probe, log);
   } else if (probe.type == kDraw) {
     evidence_.require(Gap::kDraws);
-    evidence_.renew(client, Gap::kDraws, probe.time_ns);
+    evidence_.on_stream_event(client, Gap::kDraws, probe.time_ns);
     if (recorder_.measuring) views_.take_draw(client, probe);
   } else {
     const double moved_m = distance(probe.before, probe.position);
-    // A game that prints only the reconciliations which move the player may rightly print none for a long time.
+    // A game may print only the reconciliations that move the player. Long gaps between those are normal.
     if (!is_correction(moved_m)) evidence_.require(Gap::kReconciliations);
-    evidence_.renew(client, Gap::kReconciliations, probe.time_ns);
+    evidence_.on_stream_event(client, Gap::kReconciliations, probe.time_ns);
     observer_.correct(client, moved_m);
   }
 }
 
 void ProbeEvents::move_to(Nanos time_ns) {
   now_ns_ = std::max(now_ns_, time_ns);
-  // A log may step back a little from its first probe.
-  recorder_.measuring = measured_.contains(knows_clients_ ? time_ns : std::max<Nanos>(time_ns, 0));
+  // A saved log may have probes slightly older than its first one. They count as time 0.
+  recorder_.measuring = measured_.contains(is_live_ ? time_ns : std::max<Nanos>(time_ns, 0));
   if (now_ns_ >= caught_up_ns_ + kSecond / 4) catch_up(now_ns_);
   if (!recorder_.measuring) return;
   const Nanos measured_now_ns = std::min(now_ns_, measured_.until_ns - 1);
-  if (!knows_clients_) lengthen_timeline(measured_now_ns - measured_.from_ns);
+  if (!is_live_) lengthen_timeline(measured_now_ns - measured_.from_ns);
   recorder_.move_timeline_to(measured_now_ns);
 }
 
@@ -71,11 +71,11 @@ void ProbeEvents::catch_up(Nanos time_ns) {
   caught_up_ns_ = time_ns;
   views_.catch_up(time_ns);
   for (std::uint32_t index = 0; index < clients_.size(); ++index) {
-    // A command that was fairly on its way when its player left, or when the run ended, is not counted.
+    // A command does not count as lost if it could still be in flight when its player left or the run ended.
     const Client& client = clients_[index];
     const Nanos overdue_ns = std::max(recorder_.scenario.overdue_ns(), client.longest_delay_ns);
-    observer_.commands(index).close_those_before(time_ns - kLongestCommand, client.last_predicted.time_ns - overdue_ns);
-    if (views_.is_alone(index)) evidence_.renew(index, Gap::kDraws, std::min(time_ns, now_ns_));
+    observer_.commands(index).close_those_before(time_ns - kCommandTimeout, client.last_predicted.time_ns - overdue_ns);
+    if (views_.is_alone(index)) evidence_.on_stream_event(index, Gap::kDraws, std::min(time_ns, now_ns_));
   }
 }
 
@@ -105,7 +105,7 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
     else
       known = players_.try_emplace(probe.player).first;
     if (players_.size() > kMaxPlayers) throw InputError("over the limit of {} players", kMaxPlayers);
-    if (!knows_clients_) {
+    if (!is_live_) {
       known->second.client = observer_.add_client();
       clients_.emplace_back().player = probe.player;
     }
@@ -116,7 +116,7 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
   if (probe.type != ProbeType::kLeave) refuse_second_printer(player, probe, log);
   if (!probe.is_from_client()) return &player;
   player.has_printed = true;
-  if (!knows_clients_) return &player;
+  if (!is_live_) return &player;
   // A player that the server itself predicts has no link, and is not a client.
   if (!log.client()) return nullptr;
   if (player.client.value_or(*log.client()) != log.client())
@@ -127,10 +127,10 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
   return &player;
 }
 
-// One log may follow another, as when a client is started again. Two that take turns are two programs.
+// A player may move to a new log when its client restarts. If two logs alternate, two programs use the same id.
 void ProbeEvents::refuse_second_printer(Player& player, const Probe& probe, const ProbeLog& log) const {
   Printers& printers = player.printers[static_cast<std::size_t>(probe.type)];
-  if (printers.last == &log || knows_clients_) return;
+  if (printers.last == &log || is_live_) return;
   if (printers.before == &log) {
     throw InputError(
         "{} has `{}` probes of player {} at the same time; give each client a player id of its own, "
@@ -141,10 +141,10 @@ void ProbeEvents::refuse_second_printer(Player& player, const Probe& probe, cons
 }
 
 void ProbeEvents::hear_from(std::uint32_t client, Nanos now_ns) {
-  if (!std::exchange(has_clients_, true) && knows_clients_)
+  if (!std::exchange(has_clients_, true) && is_live_)
     for (std::uint32_t each = 0; each < clients_.size(); ++each)
       evidence_.expect(each, std::min(now_ns, measured_.from_ns));
-  evidence_.hear_from_client(client, now_ns);
+  evidence_.on_client_probe(client, now_ns);
   if (!recorder_.measuring) return;
   std::optional<Nanos>& last_ns = clients_[client].last_present_ns;
   if (!last_ns) observer_.join(client, *(last_ns = now_ns));
@@ -153,10 +153,10 @@ void ProbeEvents::hear_from(std::uint32_t client, Nanos now_ns) {
 
 void ProbeEvents::take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log) {
   Client& leaver = clients_[client];
-  // A server that says so this late has timed the client out, which excuses nothing.
+  // A `leave` from the server after a long silence is a timeout, and must not excuse that silence.
   const bool is_from_server = !log.client() && &log != leaver.log;
   const Nanos silence_ns = probe.time_ns - evidence_.last_heard_ns(client).value_or(probe.time_ns);
-  if (is_from_server && silence_ns > EvidenceCheck::kShortestGap) return;
+  if (is_from_server && silence_ns > EvidenceCheck::kMinGapLimit) return;
   if (!leaver.left_ns) leaver.left_ns = probe.time_ns;
   evidence_.leave(client, probe.time_ns);
   end_presence(client);
@@ -178,13 +178,13 @@ void ProbeEvents::take_command(std::uint32_t client, const Probe& probe) {
   if (!is_prediction) evidence_.expect(client, probe.time_ns);
   if (is_prediction && !outcome.is_repeat) {
     evidence_.require(Gap::kPredictions);
-    evidence_.renew(client, Gap::kPredictions, probe.time_ns);
+    evidence_.on_stream_event(client, Gap::kPredictions, probe.time_ns);
     const Stamped before = std::exchange(maker.last_predicted, {probe.time_ns, probe.position});
     if (recorder_.measuring && before.time_ns == probe.time_ns) ++predictions_at_same_time_;
     if (recorder_.measuring) add_speed(player_speeds_, before, maker.last_predicted);
   }
   if (outcome.delay_ns) {
-    evidence_.renew(client, Gap::kApplications, probe.time_ns);
+    evidence_.on_stream_event(client, Gap::kApplications, probe.time_ns);
     maker.longest_delay_ns = std::max(maker.longest_delay_ns, *outcome.delay_ns);
   }
 }
@@ -192,20 +192,20 @@ void ProbeEvents::take_command(std::uint32_t client, const Probe& probe) {
 void ProbeEvents::follow_movement(Client& client, const Probe& applied) {
   if (!recorder_.measuring) return;
   last_applied_ns_ = applied.time_ns;
-  if (!client.last_place) client.last_place = applied.position;
-  if (distance(*client.last_place, applied.position) < kLeastTravelMetres) return;
-  client.last_place = applied.position;
+  if (!client.last_position) client.last_position = applied.position;
+  if (distance(*client.last_position, applied.position) < kLeastTravelMetres) return;
+  client.last_position = applied.position;
   last_moved_ns_ = applied.time_ns;
 }
 
 Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
-  const Nanos end_ns = knows_clients_ ? measured_.until_ns : std::min(now_ns_, measured_.until_ns);
-  catch_up(now_ns_ + kLongestCommand + kSecond);
+  const Nanos end_ns = is_live_ ? measured_.until_ns : std::min(now_ns_, measured_.until_ns);
+  catch_up(now_ns_ + kCommandTimeout + kSecond);
   const auto is_applied = [](const auto& named) { return named.second.applied.has_value(); };
   if (measurements_.has_probes(ProbeType::kPredict) && std::ranges::any_of(players_, is_applied))
     evidence_.require(Gap::kApplications);
-  // A duration that was asked for needs evidence too, however soon the logs end.
-  const bool is_length_given = knows_clients_ || measured_.until_ns - measured_.from_ns != kWholeLogs;
+  // If the user gave a duration, the probes must cover all of it, even if the logs end sooner.
+  const bool is_length_given = is_live_ || measured_.until_ns - measured_.from_ns != kWholeLogs;
   const Nanos due_until_ns = is_length_given ? measured_.until_ns : end_ns;
   evidence_.close(due_until_ns);
   const auto has_delays = [](const ClientMeasurements& each) { return each.metrics.spread("input_delay").count() > 0; };
@@ -232,7 +232,7 @@ Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));
   if (!damages.empty()) remark("damaged_probes", "inputs_lost", join(damages, ". "));
 
-  for (std::size_t client = clients_.size(); !knows_clients_ && client-- > 0;)
+  for (std::size_t client = clients_.size(); !is_live_ && client-- > 0;)
     if (!clients_[client].has_printed())
       measurements_.clients.erase(measurements_.clients.begin() + std::ptrdiff_t(client));
   std::ranges::sort(measurements_.clients, {}, &ClientMeasurements::id);

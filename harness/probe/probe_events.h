@@ -5,22 +5,21 @@
 
 namespace netplay {
 
-/// Gives the observer the events of a real game, from its probes in order of time. It also tells `EvidenceCheck` of
-/// them.
+/// Turns a real game's probes, given in order of time, into events for the Observer and the EvidenceCheck.
 class ProbeEvents {
  public:
-  /// A live run has its clients and its timeline from the start. Saved logs get theirs from the probes.
+  /// In a live run, the clients and the duration are known in advance. For saved logs, they come from the probes.
   explicit ProbeEvents(Recorder& recorder);
 
-  /// Which `t` is the start of the warm-up. Unless this is called, it is that of the first probe.
+  /// Sets the value of `t` at which the warm-up starts. The default is the `t` of the first probe.
   void set_origin(Nanos time_ns) { origin_ns_ = time_ns; }
-  /// Throws InputError.
+  /// Processes the next probe, and changes its times to count from the origin. Throws InputError.
   void take(Probe& probe, const ProbeLog& log);
   EvidenceCheck& evidence() { return evidence_; }
   /// Whether any client has printed a probe.
   bool has_clients() const { return has_clients_; }
 
-  /// Adds the remarks too. Returns how long the measured time was. Throws InputError.
+  /// Completes the measurements and adds the remarks. Returns the length of the measured time. Throws InputError.
   Nanos finish(const std::deque<ProbeLog>& logs);
 
  private:
@@ -30,42 +29,36 @@ class ProbeEvents {
     const ProbeLog* before = nullptr;
   };
   struct Player {
-    /// Nothing in a live run until a client prints this player.
-    std::optional<std::uint32_t> client{};
+    std::optional<std::uint32_t> client{};  ///< In a live run, empty until some client prints this player.
     bool has_printed = false;
-    /// Of the measured time in which the server applied its commands.
-    std::optional<Window> applied{};
+    std::optional<Window> applied{};  ///< From its first to its last `apply` probe in the measured time.
     std::array<Printers, names_of(ProbeType()).size()> printers{};
   };
   struct Client {
     std::optional<std::string> player;
-    /// Of its last probe in the measured time, until it leaves.
-    std::optional<Nanos> last_present_ns;
-    /// Where it last printed.
-    const ProbeLog* log = nullptr;
-    /// When it first left.
-    std::optional<Nanos> left_ns;
+    std::optional<Nanos> last_present_ns;  ///< The time of its last measured probe. Empty after it leaves.
+    const ProbeLog* log = nullptr;         ///< The log that has its latest probe.
+    std::optional<Nanos> left_ns;          ///< When the client first left.
     Stamped last_predicted;
-    /// Where the server had its player when that last moved.
-    std::optional<Vec3> last_place;
+    std::optional<Vec3> last_position;  ///< The server's position of its player when the player last moved.
     Nanos longest_delay_ns = 0;
     std::uint64_t command_probes = 0;
 
     bool has_printed() const { return log != nullptr; }
   };
 
-  void move_to(Nanos time_ns);
-  void catch_up(Nanos time_ns);
-  void lengthen_timeline(Nanos length_ns);
+  void move_to(Nanos time_ns);              ///< Advances the current time to that of a probe.
+  void catch_up(Nanos time_ns);             ///< Does the periodic work: measures waiting draws, and expires commands.
+  void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
   Player* player_of(const Probe& probe, const ProbeLog& log);
   void refuse_second_printer(Player& player, const Probe& probe, const ProbeLog& log) const;
-  void hear_from(std::uint32_t client, Nanos now_ns);
+  void hear_from(std::uint32_t client, Nanos now_ns);  ///< Notes that the client printed a probe.
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
   void end_presence(std::uint32_t client);
   void take_command(std::uint32_t client, const Probe& probe);
-  void follow_movement(Client& client, const Probe& applied);
+  void follow_movement(Client& client, const Probe& applied);  ///< Updates when a player last moved.
 
-  void number_clients();
+  void number_clients();  ///< Gives each client the id that the result shows.
   std::string name_of_client(std::uint32_t client) const;
   void remark(const char* kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
   void remark_on_missing_clients();
@@ -78,7 +71,7 @@ class ProbeEvents {
   Recorder& recorder_;
   Measurements& measurements_;
   const Window measured_;
-  const bool knows_clients_;
+  const bool is_live_;  ///< True in a live run, and false for saved logs.
   Observer observer_;
   EvidenceCheck evidence_;
   ProbedViews views_;
@@ -87,11 +80,9 @@ class ProbeEvents {
   Histogram player_speeds_;
   std::uint64_t predictions_at_same_time_ = 0;
   std::optional<Nanos> origin_ns_;
-  /// Of any player, by the server's probes.
-  Nanos last_applied_ns_ = -kNever;
-  Nanos last_moved_ns_ = -kNever;
-  Nanos now_ns_ = -kNever;
-  Nanos caught_up_ns_ = -kNever;
+  /// When the server last applied any player's command, and when any player last moved.
+  Nanos last_applied_ns_ = -kNever, last_moved_ns_ = -kNever;
+  Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;
   bool has_clients_ = false;
 };
 

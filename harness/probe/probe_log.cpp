@@ -3,11 +3,11 @@
 namespace netplay {
 namespace {
 
-/// A longer step forward is believed only once more probes confirm it.
-constexpr Nanos kLongestTrustedStep = 60 * kSecond;
+/// A longer step forward in time is accepted only after more probes confirm it.
+constexpr Nanos kMaxTrustedStep = 60 * kSecond;
 
 bool follows(Nanos time_ns, Nanos latest_ns) {
-  return time_ns >= latest_ns - kMaxDisorder && time_ns <= latest_ns + kLongestTrustedStep;
+  return time_ns >= latest_ns - kMaxDisorder && time_ns <= latest_ns + kMaxTrustedStep;
 }
 
 void refuse_other_formats(std::string_view start, const std::string& name) {
@@ -38,7 +38,7 @@ void ProbeLog::feed(std::string_view bytes, Nanos arrived_ns) {
 
 void ProbeLog::end() {
   read_lines(decoder_.decode("", true));
-  drop_strays();
+  drop_outliers();
   has_ended_ = true;
   refuse_if_too_damaged(1);
 }
@@ -59,41 +59,42 @@ void ProbeLog::read_lines(std::string_view text) {
 
 void ProbeLog::take(Probe&& probe) {
   probe.line_number = line_number_;
+  probe.arrived_ns = arrived_ns_;
   if (jump_ && !follows(probe.time_ns, times_.until_ns) && follows(probe.time_ns, jump_->latest_ns)) {
-    drop_as_stray(probes_.back(), jump_->latest_ns);
+    drop_as_outlier(probes_.back(), jump_->latest_ns);
     probes_.pop_back();
     --probe_count_;
     times_.until_ns = jump_->latest_ns;
     clock_offset_ns_ = std::exchange(jump_, {})->clock_offset_ns;
   }
   if (probe_count_ == 0 || follows(probe.time_ns, times_.until_ns)) {
-    drop_strays();
-    keep(std::move(probe), arrived_ns_);
+    drop_outliers();
+    keep(std::move(probe));
     return;
   }
-  if (!strays_.empty() && !follows(probe.time_ns, strays_.back().probe.time_ns)) drop_strays();
-  strays_.push_back({std::move(probe), arrived_ns_});
-  // A step back ends the reading, so it takes more probes to believe than a step forward.
-  constexpr std::size_t kMaxStraysBehind = 1000;
-  const std::size_t max_strays = strays_[0].probe.time_ns < times_.until_ns ? kMaxStraysBehind : kProbesToKnowClock;
-  if (strays_.size() > (is_clock_known() ? max_strays : probe_count_)) follow_strays();
+  if (!outliers_.empty() && !follows(probe.time_ns, outliers_.back().time_ns)) drop_outliers();
+  outliers_.push_back(std::move(probe));
+  // A confirmed step back is a fatal error, so it needs more probes to confirm it than a step forward does.
+  constexpr std::size_t kMaxOutliersBehind = 1000;
+  const std::size_t max_outliers = outliers_[0].time_ns < times_.until_ns ? kMaxOutliersBehind : kProbesToKnowClock;
+  if (outliers_.size() > (is_clock_known() ? max_outliers : probe_count_)) accept_outliers();
 }
 
-void ProbeLog::keep(Probe&& probe, Nanos arrived_ns) {
+void ProbeLog::keep(Probe&& probe) {
   if (probe_count_++ == 0) times_ = {probe.time_ns, probe.time_ns};
   jump_.reset();
   if (probe.time_ns > times_.until_ns + kMaxDisorder) jump_ = {times_.until_ns, clock_offset_ns_};
   times_.until_ns = std::max(times_.until_ns, probe.time_ns);
-  clock_offset_ns_ = std::min(clock_offset_ns_.value_or(kNever), arrived_ns - probe.time_ns);
-  greatest_offset_ns_ = std::max(greatest_offset_ns_, arrived_ns - probe.time_ns);
+  clock_offset_ns_ = std::min(clock_offset_ns_.value_or(kNever), probe.arrived_ns - probe.time_ns);
+  greatest_offset_ns_ = std::max(greatest_offset_ns_, probe.arrived_ns - probe.time_ns);
   probes_.push_back(std::move(probe));
 }
 
-// There are too many strays for them to be the exception.
-void ProbeLog::follow_strays() {
-  const Probe& first = strays_.front().probe;
+// So many outliers agree with each other that their time is taken to be the log's true time.
+void ProbeLog::accept_outliers() {
+  const Probe& first = outliers_.front();
   if (!is_clock_known()) {
-    for (const Probe& probe : std::exchange(probes_, {})) drop_as_stray(probe, first.time_ns);
+    for (const Probe& probe : std::exchange(probes_, {})) drop_as_outlier(probe, first.time_ns);
     probe_count_ = 0;
     clock_offset_ns_.reset();
   } else if (first.time_ns < times_.until_ns) {
@@ -102,15 +103,15 @@ void ProbeLog::follow_strays() {
         "program's log separately",
         to_seconds(times_.until_ns - first.time_ns), first.line_number);
   }
-  for (Stray& stray : std::exchange(strays_, {})) keep(std::move(stray.probe), stray.arrived_ns);
+  for (Probe& probe : std::exchange(outliers_, {})) keep(std::move(probe));
 }
 
-void ProbeLog::drop_strays() {
-  for (const Stray& stray : strays_) drop_as_stray(stray.probe, times_.until_ns);
-  strays_.clear();
+void ProbeLog::drop_outliers() {
+  for (const Probe& probe : outliers_) drop_as_outlier(probe, times_.until_ns);
+  outliers_.clear();
 }
 
-void ProbeLog::drop_as_stray(const Probe& probe, Nanos usual_ns) {
+void ProbeLog::drop_as_outlier(const Probe& probe, Nanos usual_ns) {
   count_damaged(probe.line_number,
                 fmt::format("t is {:.3f}, and the probes around it have {:.3f}; a log must be in order of time",
                             to_seconds(probe.time_ns), to_seconds(usual_ns)));
@@ -122,11 +123,11 @@ void ProbeLog::count_damaged(std::uint64_t line_number, const std::string& reaso
   first_damage_ = reason;
 }
 
-// A program that crashes tears its last line, so one damaged probe is allowed in a log of any length.
-void ProbeLog::refuse_if_too_damaged(double share_read) const {
-  constexpr double kMaxDamagedShare = 0.01;
-  const double expected_count = as_number(probe_count_ + damaged_count_) / share_read;
-  if (as_number(damaged_count_) <= std::max(probe_count_ > 0 ? 1.0 : 0.0, kMaxDamagedShare * expected_count)) return;
+// A program that crashes may leave half a line, so one damaged probe is allowed however short the log is.
+void ProbeLog::refuse_if_too_damaged(double fraction_read) const {
+  constexpr double kMaxDamagedFraction = 0.01;
+  const double expected_count = as_number(probe_count_ + damaged_count_) / fraction_read;
+  if (as_number(damaged_count_) <= std::max(probe_count_ > 0 ? 1.0 : 0.0, kMaxDamagedFraction * expected_count)) return;
   throw InputError("{}: line {}: {}\n{} of its {} probes are damaged, and the limit is 1%", name_, first_damaged_line_,
                    first_damage_, damaged_count_, probe_count_ + damaged_count_);
 }

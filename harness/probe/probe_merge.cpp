@@ -9,7 +9,7 @@ ProbeMerge::ProbeMerge(std::deque<ProbeLog>& logs, ProbeEvents& events)
   std::iota(idle_.begin(), idle_.end(), 0);
 }
 
-std::optional<std::size_t> ProbeMerge::pass_on(const IsAwaited& is_awaited, Nanos overdue_before_ns) {
+std::optional<std::size_t> ProbeMerge::forward_probes(const IsAwaited& is_awaited, Nanos overdue_before_ns) {
   std::optional<std::size_t> awaited;
   const auto queue_up = [&](std::size_t index) {
     ProbeLog& log = logs_[index];

@@ -6,25 +6,24 @@
 
 namespace netplay {
 
-/// Reads several logs side by side, and passes their probes on in order of time.
+/// Merges the probes of several logs in order of time, and gives them to ProbeEvents.
 class ProbeMerge {
  public:
   using IsAwaited = std::function<bool(std::size_t log)>;
 
   ProbeMerge(std::deque<ProbeLog>& logs, ProbeEvents& events);
 
-  /// Goes on until a log that is awaited has no probe in its queue, and returns that log. Probes from before
-  /// `overdue_before_ns` wait for no log. Throws InputError.
-  std::optional<std::size_t> pass_on(const IsAwaited& is_awaited, Nanos overdue_before_ns = -kNever);
+  /// Forwards probes until a log for which `is_awaited` is true has none ready, and returns that log's index. Probes
+  /// older than `overdue_before_ns` are forwarded without waiting. Throws InputError.
+  std::optional<std::size_t> forward_probes(const IsAwaited& is_awaited, Nanos overdue_before_ns = -kNever);
 
  private:
-  using Turn = std::pair<Nanos, std::size_t>;
+  using Turn = std::pair<Nanos, std::size_t>;  ///< The time of a log's next probe, and the log's index.
 
   std::deque<ProbeLog>& logs_;
   ProbeEvents& events_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
-  /// The logs that have no turn, and have not ended.
-  std::vector<std::size_t> idle_;
+  std::vector<std::size_t> idle_;  ///< The logs that have no probe ready and have not ended.
 };
 
 }  // namespace netplay

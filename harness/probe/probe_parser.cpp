@@ -7,16 +7,15 @@ namespace {
 
 constexpr auto kProbeKeys = std::to_array<std::string_view>(
     {"type", "t", "player", "command", "position", "from", "to", "entity", "kind", "shown"});
-/// Up to here a double holds every whole number.
+/// 2^53. A double represents every integer up to this exactly.
 constexpr double kLargestExactWhole = 9007199254740992.0;
 
-class DamagedProbe : public InputError {
- public:
+struct DamagedProbe : InputError {
   using InputError::InputError;
 };
 
-/// In any case, as C# names its members.
-bool is_spelled(std::string_view a, std::string_view b) { return a.size() == b.size() && same_name(a, b); }
+/// Ignores case, because C# capitalizes the names of members.
+bool equals_ignoring_case(std::string_view a, std::string_view b) { return a.size() == b.size() && same_name(a, b); }
 
 std::string_view without_leading_spaces_and_colours(std::string_view text) {
   for (;;) {
@@ -26,7 +25,7 @@ std::string_view without_leading_spaces_and_colours(std::string_view text) {
   }
 }
 
-/// Such as {Json}, in the template that a structured logger writes beside the message.
+/// Recognizes a placeholder such as {Json}, in the template that a structured logger writes beside the message.
 bool is_placeholder(std::string_view text) {
   const std::string_view start = text.substr(0, 64);
   return start.find('}') > 1 && start.find('}') < start.find_first_of("\"\\ ,");
@@ -38,7 +37,7 @@ bool is_escaped(std::string_view text) {
   return start.find('\\') < start.find('"');
 }
 
-/// The rest of the JSON string that the text is inside, or nothing if it is not one.
+/// Decodes the text as the rest of a JSON string, up to its closing quote. Returns nothing if it is not valid.
 std::optional<std::string> unescaped(std::string_view text) {
   struct Collector : JsonEvents {
     void value(Json::Type /*type*/, double /*number*/, std::string_view found) override { string = found; }
@@ -46,6 +45,70 @@ std::optional<std::string> unescaped(std::string_view text) {
   } collector;
   stream_json("\"" + std::string(text), collector);
   return collector.string;
+}
+
+std::optional<ProbeType> parse_probe_type(const ProbeValue& value) {
+  const auto names = names_of(ProbeType());
+  for (std::size_t type = 0; type < names.size(); ++type)
+    if (equals_ignoring_case(names[type], value.text)) return static_cast<ProbeType>(type);
+  if (value.text == "input") return std::nullopt;
+  const std::vector<std::string> choices(names.begin(), names.end());
+  throw InputError("{} is not known; {}", quote(value.text), suggest(value.text, choices));
+}
+
+Nanos parse_probe_time(const ProbeValue& value) {
+  constexpr double kEarliestSeconds = -1e6;
+  constexpr double kLatestSeconds = 4e9;
+  if (value.has_other_items || value.type == Json::Type::kList || value.type == Json::Type::kObject)
+    throw InputError("is {}, and should be a number of seconds", type_name(value.type));
+  const double seconds = value.numbers[0];
+  if (std::isnan(seconds)) throw DamagedProbe("is null or NaN");
+  if (seconds < kEarliestSeconds || seconds > kLatestSeconds)
+    throw DamagedProbe("{} is not a time in seconds{}", seconds, seconds > 0 ? "; divide milliseconds by 1000" : "");
+  return from_seconds(seconds);
+}
+
+// 7, 7.0 and "7" are the same id.
+std::string parse_probe_id(const ProbeValue& value) {
+  constexpr std::size_t kMaxIdBytes = 200;
+  const bool is_number = value.type == Json::Type::kNumber;
+  if (!is_number && value.type != Json::Type::kText)
+    throw InputError("is {}, and should be a whole number or a string", type_name(value.type));
+  if (value.text.size() > kMaxIdBytes) throw InputError("is over the limit of {} bytes", kMaxIdBytes);
+  const bool has_fraction = is_number && value.text.find_first_of(".eE") != std::string::npos;
+  return has_fraction && std::abs(value.numbers[0]) < kLargestExactWhole ? fmt::format("{}", value.numbers[0])
+                                                                         : value.text;
+}
+
+std::int64_t parse_probe_command(const ProbeValue& value) {
+  const std::string digits = parse_probe_id(value);
+  const std::size_t sign_bytes = digits.starts_with('-') ? 1 : 0;
+  const char* const end = digits.data() + digits.size();
+  std::uint64_t size = 0;
+  const auto [stop, error] = std::from_chars(digits.data() + sign_bytes, end, size);
+  if (error != std::errc{} || stop != end) throw InputError("{} is not a whole number of 64 bits", quote(digits));
+  return static_cast<std::int64_t>(sign_bytes > 0 ? 0 - size : size);
+}
+
+Vec3 parse_probe_position(const ProbeValue& value) {
+  constexpr double kFarthestMetres = 1e12;
+  if (value.has_other_items || value.type == Json::Type::kObject)
+    throw InputError("should be a list of 1 to 3 numbers, as in [2.5, 0, 1]");
+  if (value.number_count == 0 || value.number_count > value.numbers.size()) {
+    throw InputError("has {} numbers, and takes 1 to 3{}", value.number_count,
+                     value.number_count == 0 ? "" : "; were they printed with decimal commas?");
+  }
+  const auto part = [&](std::size_t axis) { return axis < value.number_count ? value.numbers[axis] : 0.0; };
+  const Vec3 position{part(0), part(1), part(2)};
+  if (std::isnan(length(position))) throw DamagedProbe("holds a NaN, an infinity or a null");
+  if (length(position) > kFarthestMetres) throw DamagedProbe("is past the limit of {} m", kFarthestMetres);
+  return position;
+}
+
+std::string parse_probe_kind(const ProbeValue& value) {
+  if (value.type != Json::Type::kText) throw InputError("is {}, and should be a name", type_name(value.type));
+  check_name(value.text);
+  return value.text;
 }
 
 }  // namespace
@@ -66,7 +129,7 @@ void ProbeParser::read_line(std::string_view line, Listener& listener, int unwra
 }
 
 void ProbeParser::read_object(std::string_view text, Listener& listener) {
-  for (Value& value : values_) value.is_given = false;
+  for (ProbeValue& value : values_) value.is_given = false;
   open_value_ = nullptr;
   depth_ = 0;
   if (!stream_json(text, *this)) {
@@ -91,7 +154,7 @@ void ProbeParser::key(std::string_view name) {
   const std::span keys(kProbeKeys);
   auto found = std::ranges::find(keys, name);
   const bool is_exact = found != keys.end();
-  if (!is_exact) found = std::ranges::find_if(keys, [&](auto known) { return is_spelled(known, name); });
+  if (!is_exact) found = std::ranges::find_if(keys, [&](auto known) { return equals_ignoring_case(known, name); });
   open_value_ = found != keys.end() ? &values_[static_cast<std::size_t>(found - keys.begin())] : nullptr;
   if (open_value_ != nullptr && open_value_->is_given && !is_exact) open_value_ = nullptr;
 }
@@ -100,7 +163,7 @@ void ProbeParser::value(Json::Type type, double number, std::string_view text) {
   using enum Json::Type;
   const std::size_t depth = type == kList || type == kObject ? depth_++ : depth_;
   if (open_value_ == nullptr || depth > 2) return;
-  Value& value = *open_value_;
+  ProbeValue& value = *open_value_;
   if (depth == 1) {
     value.is_given = true;
     value.type = type;
@@ -129,83 +192,19 @@ auto ProbeParser::read(Key key, const auto& convert) const {
 
 std::optional<Probe> ProbeParser::probe_of_values() const {
   using enum ProbeType;
-  const std::optional<ProbeType> type = read(kType, type_in);
+  const std::optional<ProbeType> type = read(kType, parse_probe_type);
   if (!type) return std::nullopt;
   const auto has = [&](Key key) { return values_[key].is_given && values_[key].type != Json::Type::kNull; };
-  Probe probe{*type, read(kTime, time_in)};
-  if (type != kState) probe.player = read(kPlayer, id_in);
+  Probe probe{*type, read(kTime, parse_probe_time)};
+  if (type != kState) probe.player = read(kPlayer, parse_probe_id);
   if (type == kLeave) return probe;
-  if (type == kPredict || type == kApply) probe.command = read(kCommand, command_in);
-  if (type == kState || type == kDraw) probe.entity = read(kEntity, id_in);
-  if (type == kCorrect) probe.before = read(kFrom, position_in);
-  probe.position = read(type == kCorrect ? kTo : kPosition, position_in);
-  if (type == kState && has(kKind)) probe.kind = read(kKind, kind_in);
-  if (type == kDraw && has(kShown)) probe.shown_ns = read(kShown, time_in);
+  if (type == kPredict || type == kApply) probe.command = read(kCommand, parse_probe_command);
+  if (type == kState || type == kDraw) probe.entity = read(kEntity, parse_probe_id);
+  if (type == kCorrect) probe.before = read(kFrom, parse_probe_position);
+  probe.position = read(type == kCorrect ? kTo : kPosition, parse_probe_position);
+  if (type == kState && has(kKind)) probe.kind = read(kKind, parse_probe_kind);
+  if (type == kDraw && has(kShown)) probe.shown_ns = read(kShown, parse_probe_time);
   return probe;
-}
-
-std::optional<ProbeType> ProbeParser::type_in(const Value& value) {
-  const auto names = names_of(ProbeType());
-  for (std::size_t type = 0; type < names.size(); ++type)
-    if (is_spelled(names[type], value.text)) return static_cast<ProbeType>(type);
-  if (value.text == "input") return std::nullopt;
-  const std::vector<std::string> choices(names.begin(), names.end());
-  throw InputError("{} is not known; {}", quote(value.text), suggest(value.text, choices));
-}
-
-Nanos ProbeParser::time_in(const Value& value) {
-  constexpr double kEarliestSeconds = -1e6;
-  constexpr double kLatestSeconds = 4e9;
-  if (value.has_other_items || value.type == Json::Type::kList || value.type == Json::Type::kObject)
-    throw InputError("is {}, and should be a number of seconds", type_name(value.type));
-  const double seconds = value.numbers[0];
-  if (std::isnan(seconds)) throw DamagedProbe("is null or NaN");
-  if (seconds < kEarliestSeconds || seconds > kLatestSeconds)
-    throw DamagedProbe("{} is not a time in seconds{}", seconds, seconds > 0 ? "; divide milliseconds by 1000" : "");
-  return from_seconds(seconds);
-}
-
-// 7, 7.0 and "7" are the same id.
-std::string ProbeParser::id_in(const Value& value) {
-  constexpr std::size_t kLongestIdBytes = 200;
-  const bool is_number = value.type == Json::Type::kNumber;
-  if (!is_number && value.type != Json::Type::kText)
-    throw InputError("is {}, and should be a whole number or a string", type_name(value.type));
-  if (value.text.size() > kLongestIdBytes) throw InputError("is over the limit of {} bytes", kLongestIdBytes);
-  const bool has_fraction = is_number && value.text.find_first_of(".eE") != std::string::npos;
-  return has_fraction && std::abs(value.numbers[0]) < kLargestExactWhole ? fmt::format("{}", value.numbers[0])
-                                                                         : value.text;
-}
-
-std::int64_t ProbeParser::command_in(const Value& value) {
-  const std::string digits = id_in(value);
-  const std::size_t sign_bytes = digits.starts_with('-') ? 1 : 0;
-  const char* const end = digits.data() + digits.size();
-  std::uint64_t size = 0;
-  const auto [stop, error] = std::from_chars(digits.data() + sign_bytes, end, size);
-  if (error != std::errc{} || stop != end) throw InputError("{} is not a whole number of 64 bits", quote(digits));
-  return static_cast<std::int64_t>(sign_bytes > 0 ? 0 - size : size);
-}
-
-Vec3 ProbeParser::position_in(const Value& value) {
-  constexpr double kFarthestMetres = 1e12;
-  if (value.has_other_items || value.type == Json::Type::kObject)
-    throw InputError("should be a list of 1 to 3 numbers, as in [2.5, 0, 1]");
-  if (value.number_count == 0 || value.number_count > value.numbers.size()) {
-    throw InputError("has {} numbers, and takes 1 to 3{}", value.number_count,
-                     value.number_count == 0 ? "" : "; were they printed with decimal commas?");
-  }
-  const auto part = [&](std::size_t axis) { return axis < value.number_count ? value.numbers[axis] : 0.0; };
-  const Vec3 position{part(0), part(1), part(2)};
-  if (std::isnan(length(position))) throw DamagedProbe("holds a NaN, an infinity or a null");
-  if (length(position) > kFarthestMetres) throw DamagedProbe("is past the limit of {} m", kFarthestMetres);
-  return position;
-}
-
-std::string ProbeParser::kind_in(const Value& value) {
-  if (value.type != Json::Type::kText) throw InputError("is {}, and should be a name", type_name(value.type));
-  check_name(value.text);
-  return value.text;
 }
 
 }  // namespace netplay

@@ -4,50 +4,45 @@
 
 namespace netplay {
 
-/// Finds the probes in a line, whatever a logger has put around them, and reads them.
+/// The JSON value of one key of a probe, before it is checked.
+struct ProbeValue {
+  bool is_given = false;
+  Json::Type type = Json::Type::kNull;
+  std::string text;                 ///< A string's contents, or a number as it was written.
+  std::array<double, 3> numbers{};  ///< A number, or a list's first items. Null and "NaN" are stored as NaN.
+  std::size_t number_count = 0;
+  bool has_other_items = false;  ///< Whether any item is not a number.
+};
+
+/// Finds the probes in a line of output, whatever a logger has put around them, and parses them.
 class ProbeParser : private JsonEvents {
  public:
   class Listener {
    public:
     virtual ~Listener() = default;
     virtual void take(Probe&& probe) = 0;
-    /// For what happens to a correct game now and then: a torn line, or a number that is not finite.
+    /// Reports a fault that a correct game can have at times: a truncated line, or a number that is not finite.
     virtual void take_damaged(const std::string& reason) = 0;
   };
 
-  /// Throws InputError for a whole probe that is wrong, as when it lacks a key.
-  void read_line(std::string_view line, Listener& listener) { read_line(line, listener, 0); }
+  /// Throws InputError for a complete probe that is invalid, such as one that lacks a key. `unwrapped_times` counts
+  /// the JSON strings that the line was nested in.
+  void read_line(std::string_view line, Listener& listener, int unwrapped_times = 0);
 
  private:
   enum Key : std::uint8_t { kType, kTime, kPlayer, kCommand, kPosition, kFrom, kTo, kEntity, kKind, kShown, kKeyCount };
-  struct Value {
-    bool is_given = false;
-    Json::Type type = Json::Type::kNull;
-    std::string text;  ///< Or a number as it was spelled.
-    std::array<double, 3> numbers{};
-    std::size_t number_count = 0;  ///< NaN stands for an item of a list that is null or is spelled NaN.
-    bool has_other_items = false;
-  };
 
-  void read_line(std::string_view line, Listener& listener, int unwrapped_times);
   void read_object(std::string_view text, Listener& listener);
-  /// Nothing for a bot's input, which a client may echo.
+  /// Returns nothing for a line of the type `input`, which is a bot's input that a client may echo.
   std::optional<Probe> probe_of_values() const;
   auto read(Key key, const auto& convert) const;
-
-  static std::optional<ProbeType> type_in(const Value& value);
-  static Nanos time_in(const Value& value);
-  static std::string id_in(const Value& value);
-  static std::int64_t command_in(const Value& value);
-  static Vec3 position_in(const Value& value);
-  static std::string kind_in(const Value& value);
 
   void key(std::string_view name) override;
   void value(Json::Type type, double number, std::string_view text) override;
   void end_container() override { --depth_; }
 
-  std::array<Value, kKeyCount> values_;
-  Value* open_value_ = nullptr;
+  std::array<ProbeValue, kKeyCount> values_;
+  ProbeValue* open_value_ = nullptr;
   std::size_t depth_ = 0;
 };
 

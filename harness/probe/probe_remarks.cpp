@@ -1,4 +1,4 @@
-// What ProbeEvents says of a real game's probes as a whole, once it has taken them all.
+// The checks that ProbeEvents makes after the last probe. Each may add a remark, which becomes a finding.
 
 #include <charconv>
 #include <numeric>
@@ -7,11 +7,11 @@
 
 namespace netplay {
 
-// Clients of saved logs keep their players' numbers if all of those are small, and are otherwise numbered in order.
+// Clients of saved logs use their player ids if all are 32-bit numbers. Otherwise they are numbered in order of id.
 void ProbeEvents::number_clients() {
   std::vector<std::pair<std::size_t, std::string>> names;
   bool are_all_numbers = true;
-  for (std::size_t client = 0; !knows_clients_ && client < clients_.size(); ++client) {
+  for (std::size_t client = 0; !is_live_ && client < clients_.size(); ++client) {
     if (!clients_[client].has_printed()) continue;
     const std::string& name = *clients_[client].player;
     std::uint32_t& id = measurements_.clients[client].id;
@@ -31,7 +31,7 @@ void ProbeEvents::number_clients() {
 }
 
 std::string ProbeEvents::name_of_client(std::uint32_t client) const {
-  if (!knows_clients_ && !clients_[client].has_printed()) return "";
+  if (!is_live_ && !clients_[client].has_printed()) return "";
   const ClientMeasurements& measured = measurements_.clients[client];
   return fmt::format("client {}{}", measured.id, measured.player ? " (player " + quote(*measured.player) + ")" : "");
 }
@@ -52,7 +52,7 @@ void ProbeEvents::remark_on_missing_clients() {
                        to_seconds(player.applied->until_ns - measured_.from_ns)));
     std::uint32_t id = 0;
     std::from_chars(name.data(), name.data() + name.size(), id);
-    if (!knows_clients_ && std::to_string(id) == name) measurements_.remarks.back().client = id;
+    if (!is_live_ && std::to_string(id) == name) measurements_.remarks.back().client = id;
     return;
   }
 }
@@ -65,14 +65,14 @@ void ProbeEvents::remark_on_leaves(Nanos end_ns, bool is_length_given) {
     if (name_of_client(client).empty()) continue;
     has_player_in_second_half |= evidence_.present_ns(client, {std::midpoint(due.from_ns, end_ns), end_ns}) > 0;
     // A game may say that everyone leaves as it shuts down.
-    if (evidence_.present_ns(client, due) < end_ns - due.from_ns - EvidenceCheck::kLongestGap)
+    if (evidence_.present_ns(client, due) < end_ns - due.from_ns - EvidenceCheck::kMaxGapLimit)
       leavers.push_back(client);
   }
   if (leavers.empty()) return;
   const auto left_ns = [&](std::uint32_t client) { return clients_[client].left_ns.value_or(end_ns) - due.from_ns; };
   const std::uint32_t first = std::ranges::min(leavers, {}, left_ns);
   const std::string who =
-      fmt::format("By a `leave` probe, {} left {}{}", name_of_client(first),
+      fmt::format("According to a `leave` probe, {} left {}{}", name_of_client(first),
                   left_ns(first) < 0 ? "in the warm-up" : fmt::format("at {:.1f} s", to_seconds(left_ns(first))),
                   leavers.size() > 1 ? fmt::format(", and {} more left later", leavers.size() - 1) : "");
   if (has_player_in_second_half || !is_length_given)
@@ -88,18 +88,19 @@ void ProbeEvents::remark_on_leaves(Nanos end_ns, bool is_length_given) {
 void ProbeEvents::remark_on_movement(Nanos end_ns) {
   const Scenario& scenario = recorder_.scenario;
   const Nanos from_ns = scenario.movement_due_from_ns(end_ns);
-  if (last_moved_ns_ >= from_ns || last_applied_ns_ < from_ns + EvidenceCheck::kLongestGap ||
+  if (last_moved_ns_ >= from_ns || last_applied_ns_ < from_ns + EvidenceCheck::kMaxGapLimit ||
       !scenario.should_players_move())
     return;
-  remark("no_player_moved", "prediction_error",
-         fmt::format("By the server's `apply` probes, no player moved from {:.1f} s to {:.1f} s, so that time has not "
-                     "tested prediction. Check that the clients send inputs, and that the game has not seized up",
-                     to_seconds(std::max(last_moved_ns_, measured_.from_ns) - measured_.from_ns),
-                     to_seconds(end_ns - measured_.from_ns)));
+  remark(
+      "no_player_moved", "prediction_error",
+      fmt::format("The server's `apply` probes show that no player moved from {:.1f} s to {:.1f} s, so that time did "
+                  "not test prediction. Check that the clients send inputs, and that the game has not frozen",
+                  to_seconds(std::max(last_moved_ns_, measured_.from_ns) - measured_.from_ns),
+                  to_seconds(end_ns - measured_.from_ns)));
 }
 
 void ProbeEvents::remark_on_mismatches() {
-  // A few are natural at the edges of a log.
+  // A few mismatches are normal at the start and end of a log, so it takes more than 10, and more than 5%.
   const auto is_common = [](std::uint64_t count, std::uint64_t all) { return count > 10 && 20 * count > all; };
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     const std::string name = name_of_client(client);
@@ -122,7 +123,7 @@ void ProbeEvents::remark_on_mismatches() {
                          commands.never_predicted, name),
              client);
     }
-    const ProbedViews::Counts draws = views_.counts(client);
+    const ProbedViews::ClientDraws& draws = views_.draws_of(client);
     if (measurements_.has_probes(ProbeType::kState) && is_common(draws.without_state, draws.all) &&
         !measurements_.has_remark("silent_server") && !measurements_.has_remark("ghost_entity")) {
       remark(2 * draws.without_state > draws.all ? "unmatched_probes" : "unmatched_draws", "remote_error",
@@ -156,7 +157,7 @@ void ProbeEvents::remark_on_clocks() {
                                    : "draws over a second ahead of the server"),
              client);
     }
-    if (const std::optional<Nanos> lag_ns = views_.counts(client).unlikely_lag_ns) {
+    if (const std::optional<Nanos> lag_ns = views_.draws_of(client).unlikely_lag_ns) {
       remark("shown_on_another_clock", "view_lag",
              fmt::format("In the `draw` probes of {}, `shown` is {:.0f} s {} `t`, so it is on another clock. It is "
                          "ignored, and the lag is found from the path instead. Print the server's `t` as `shown`",
@@ -170,7 +171,7 @@ void ProbeEvents::remark_on_clocks() {
 }
 
 void ProbeEvents::remark_on_units() {
-  // That is 360 km/h. A walk is 150 in centimetres a second.
+  // 100 m/s is 360 km/h. A walking player whose positions are in centimetres moves at about 150.
   constexpr double kFastestLikelySpeed = 100;
   const bool has_players = player_speeds_.count() > 0;
   const Histogram& speeds = has_players ? player_speeds_ : views_.speeds();

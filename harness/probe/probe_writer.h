@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// Prints a simulated run as a real game would, warm-up included.
+/// Prints the probes that a real game would print, for a simulated run. It includes the warm-up.
 class ProbeWriter : public Watcher {
  public:
   using Sink = std::function<void(std::string_view)>;

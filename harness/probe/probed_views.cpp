@@ -6,13 +6,13 @@
 namespace netplay {
 namespace {
 
-constexpr Nanos kStretch = 250 * kMillisecond;
-constexpr std::size_t kMostInStretch = 64;
-constexpr Nanos kWaitForTruth = kMaxDisorder + kMostLead;
-constexpr std::size_t kMostWaitingDraws = std::size_t{1} << 20U;
-constexpr double kMostRoundingMetres = 0.1;
+constexpr Nanos kFitWindow = 250 * kMillisecond;
+constexpr std::size_t kMaxDrawsPerFit = 64;
+constexpr Nanos kWaitForTruth = kMaxDisorder + kMaxLead;
+constexpr std::size_t kMaxWaitingDraws = std::size_t{1} << 20U;
+constexpr double kMaxRoundingMetres = 0.1;
 /// A `shown` that is further than this from its `t` is on another clock.
-constexpr Nanos kLongestLikelyLag = 60 * kSecond;
+constexpr Nanos kMaxPlausibleLag = 60 * kSecond;
 
 }  // namespace
 
@@ -22,9 +22,9 @@ void add_speed(Histogram& speeds, const Stamped& earlier, const Stamped& later) 
     speeds.add(distance(earlier.position, later.position) / to_seconds(step_ns));
 }
 
-ProbedViews::Screen& ProbedViews::screen_of(std::uint32_t client) {
-  if (client >= screens_.size()) screens_.resize(client + 1);
-  return screens_[client];
+ProbedViews::ClientDraws& ProbedViews::draws_of(std::uint32_t client) {
+  if (client >= client_draws_.size()) client_draws_.resize(client + 1);
+  return client_draws_[client];
 }
 
 void ProbedViews::add_kinds(std::uint32_t client) {
@@ -62,24 +62,24 @@ void ProbedViews::take_state(const Probe& probe) {
 }
 
 void ProbedViews::take_draw(std::uint32_t client, const Probe& probe) {
-  if (waiting_.size() == kMostWaitingDraws) measure_oldest();
-  Screen& screen = screen_of(client);
+  if (waiting_.size() == kMaxWaitingDraws) measure_oldest();
+  ClientDraws& draws = draws_of(client);
   Draw& draw = waiting_.emplace_back(Draw{client, &entity_of(probe), {probe.time_ns, probe.position}, probe.shown_ns});
   draw.entity->last_drawn_ns = draw.entity->sightings[client].last_drawn_ns = probe.time_ns;
-  ++screen.counts.all;
+  ++draws.all;
   if (!probe.shown_ns) return;
   const Nanos lag_ns = probe.time_ns - *probe.shown_ns;
-  if (std::abs(lag_ns) > kLongestLikelyLag) {
+  if (std::abs(lag_ns) > kMaxPlausibleLag) {
     draw.shown_ns.reset();
-    if (!screen.counts.unlikely_lag_ns) screen.counts.unlikely_lag_ns = lag_ns;
-  } else if (const std::pair frame{probe.time_ns, lag_ns}; std::exchange(screen.last_frame, frame) != frame) {
+    if (!draws.unlikely_lag_ns) draws.unlikely_lag_ns = lag_ns;
+  } else if (const std::pair frame{probe.time_ns, lag_ns}; std::exchange(draws.last_frame, frame) != frame) {
     views_.show_past(client, lag_ns);
   }
 }
 
 void ProbedViews::catch_up(Nanos now_ns) {
   while (!waiting_.empty() && waiting_.front().drawn.time_ns < now_ns - kWaitForTruth) measure_oldest();
-  // In order of name, since sums depend on the order of their terms.
+  // Entities are measured in order of name, because a floating-point sum depends on the order of its terms.
   std::map<std::string_view, Entity*> unfinished;
   const auto has_ended = [&](const auto& track) {
     return !track.second.stretch.empty() && track.second.stretch.back().time_ns < now_ns - kWaitForTruth - kSecond;
@@ -89,7 +89,7 @@ void ProbedViews::catch_up(Nanos now_ns) {
   for (const auto& [name, entity] : unfinished)
     for (const auto& track : entity->tracks)
       if (has_ended(track)) measure_stretch(track.first, *entity);
-  std::erase_if(entities_, [&](const auto& named) { return named.second.last_named_ns < now_ns - kKeptPath; });
+  std::erase_if(entities_, [&](const auto& named) { return named.second.last_named_ns < now_ns - kPathHistory; });
   const auto exists = [&](const auto& named) { return !named.second.path.is_future(now_ns - kSecond); };
   const auto first = std::ranges::find_if(entities_, exists);
   const bool is_lone = first != entities_.end() && std::none_of(std::next(first), entities_.end(), exists);
@@ -121,7 +121,8 @@ void ProbedViews::measure_oldest() {
     measure_error(draw.client, entity, draw.drawn, draw.shown_ns.value_or(0));
   } else {
     std::vector<Stamped>& stretch = entity.tracks[draw.client].stretch;
-    if (stretch.size() == kMostInStretch || (stretch.size() > 2 && draw.drawn.time_ns > stretch[0].time_ns + kStretch))
+    if (stretch.size() == kMaxDrawsPerFit ||
+        (stretch.size() > 2 && draw.drawn.time_ns > stretch[0].time_ns + kFitWindow))
       measure_stretch(draw.client, entity);
     stretch.push_back(draw.drawn);
   }
@@ -130,16 +131,16 @@ void ProbedViews::measure_oldest() {
 void ProbedViews::measure_stretch(std::uint32_t client, Entity& entity) {
   Track& track = entity.tracks[client];
   const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch, track.lag_ns.value_or(0));
-  // An entity at rest says nothing of lag, unless it is drawn so long after it has left, as by a client that froze.
-  const bool tells_lag = fit && (!fit->is_least || fit->lag_ns > track.lag_ns.value_or(kSecond) + kStretch / 2);
-  if (tells_lag) views_.show_past(client, fit->lag_ns, track.stretch.size());
-  if (fit && !fit->is_least) track.lag_ns = fit->lag_ns;
-  // What is drawn at rest is held to the lag that it had while it moved, so that a freeze shows as an error.
+  // An entity at rest gives no lag, unless it is still drawn there long after it moved on, as when a client freezes.
+  const bool gives_lag = fit && (!fit->is_lower_bound || fit->lag_ns > track.lag_ns.value_or(kSecond) + kFitWindow / 2);
+  if (gives_lag) views_.show_past(client, fit->lag_ns, track.stretch.size());
+  if (fit && !fit->is_lower_bound) track.lag_ns = fit->lag_ns;
+  // An entity drawn at rest keeps the lag that it had while moving, so that a frozen client shows as an error.
   const auto needs_lag = [&](Nanos time_ns) {
     return entity.path.at(time_ns).value_or(TimedPath::Point()).is_moving();
   };
   for (const Stamped& drawn : track.stretch)
-    if (track.lag_ns || tells_lag || !needs_lag(drawn.time_ns))
+    if (track.lag_ns || gives_lag || !needs_lag(drawn.time_ns))
       measure_error(client, entity, drawn, drawn.time_ns - track.lag_ns.value_or(0));
   track.stretch.clear();
 }
@@ -153,17 +154,17 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Stam
     const ViewComparer::Truth truth{real->earlier.position, real->later.position, real->share};
     add_kinds(client);
     views_.draw(client, entity.kind, std::nullopt, drawn.position, has_moved, truth);
-    // Probes give no update_age, so a lost last update would otherwise show nowhere.
-    if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > kMostRoundingMetres)
+    // Probes give no update_age, so only this check can detect that an entity's last update was lost.
+    if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > kMaxRoundingMetres)
       gap = Gap::kEntityRest;
   } else {
     gap = Gap::kEntityStates;
-    ++screen_of(client).counts.without_state;
-    if (!entity.path.is_future(shown_ns + kKeptPath)) ++recorder_.measurements.count(Count::kUnmeasured);
+    ++draws_of(client).without_state;
+    if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.measurements.count(Count::kUnmeasured);
   }
   if (std::exchange(track.gap, gap) != gap || drawn.time_ns > last.time_ns + kSecond)
     track.gap_since_ns = drawn.time_ns;
-  if (gap && drawn.time_ns > track.gap_since_ns + EvidenceCheck::kShortestGap)
+  if (gap && drawn.time_ns > track.gap_since_ns + EvidenceCheck::kMinGapLimit)
     evidence_.add_gap(client, *gap, {track.gap_since_ns, drawn.time_ns}, quote(entity.name));
 }
 

@@ -10,18 +10,19 @@
 
 namespace netplay {
 
-/// Adds the speed between two positions of one entity, if it moved and they are close enough in time to tell.
+/// Adds an entity's speed between two positions, in m/s, if it moved and the positions are 1 ms to 1 s apart.
 void add_speed(Histogram& speeds, const Stamped& earlier, const Stamped& later);
 
-/// Finds the true state for each `draw` probe, on the path that `state` probes give, for the view comparer.
+/// Matches each `draw` probe to the entity's true position, from the `state` probes, and gives both to the
+/// ViewComparer.
 class ProbedViews {
  public:
-  /// Of one client's draws.
-  struct Counts {
+  /// What is known about one client's `draw` probes.
+  struct ClientDraws {
     std::uint64_t all = 0;
-    std::uint64_t without_state = 0;
-    /// The first `t` minus `shown` that was too large to be a lag.
-    std::optional<Nanos> unlikely_lag_ns;
+    std::uint64_t without_state = 0;                    ///< Those that match no `state` probe.
+    std::optional<Nanos> unlikely_lag_ns;               ///< The first `t` minus `shown` that was too large to be a lag.
+    std::optional<std::pair<Nanos, Nanos>> last_frame;  ///< The time and the lag of the last frame.
   };
 
   ProbedViews(Recorder& recorder, ViewComparer& views, EvidenceCheck& evidence)
@@ -33,37 +34,35 @@ class ProbedViews {
   void take_apply(std::uint32_t client, const Probe& probe) {
     missing_draws_.place_player(client, {probe.time_ns, probe.position});
   }
-  /// Measures the draws whose truth must have come by now, and forgets entities that are long gone.
+  /// Measures the draws whose `state` probes must have arrived by now, and forgets entities that are long gone.
   void catch_up(Nanos now_ns);
   /// Whether the only entity seems to be the client's own player, so that it has nothing to draw.
   bool is_alone(std::uint32_t client) const;
 
-  /// Gives the client every kind that has been met, in order of name. No draw may follow.
+  /// Gives the client's measurements an entry for every entity kind, sorted by name. Call it after the last draw.
   void complete_kinds(std::uint32_t client);
-  Counts counts(std::uint32_t client) { return screen_of(client).counts; }
+  ClientDraws& draws_of(std::uint32_t client);
   const Histogram& speeds() const { return speeds_; }
 
  private:
-  static constexpr Nanos kKeptPath = 10 * kSecond;
+  static constexpr Nanos kPathHistory = 10 * kSecond;
 
-  /// One entity on one screen.
+  /// How one client draws one entity.
   struct Track {
     std::optional<Stamped> last_drawn;
-    std::vector<Stamped> stretch;  ///< Draws that wait for their lag to be fitted.
+    std::vector<Stamped> stretch;  ///< Consecutive draws without `shown`, for which one lag will be fitted.
     std::optional<Nanos> lag_ns;
-    /// What has been wrong with every draw of late, and since when.
-    std::optional<Gap> gap;
+    std::optional<Gap> gap;  ///< The fault that all recent draws have had, since `gap_since_ns`.
     Nanos gap_since_ns = 0;
   };
   struct Entity {
     std::string_view name;
     std::size_t kind = 0;
-    Nanos last_named_ns = 0;
+    Nanos last_named_ns = 0;  ///< When any probe last named the entity.
     Nanos last_drawn_ns = -kNever;
     bool was_sampled_as_drawn = false;
-    TimedPath path{kKeptPath};
-    /// These two are by client.
-    std::map<std::uint32_t, Track> tracks;
+    TimedPath path{kPathHistory};
+    std::map<std::uint32_t, Track> tracks;  ///< Both maps are keyed by client.
     std::map<std::uint32_t, MissingDraws::Sighting> sightings;
   };
   struct Draw {
@@ -72,17 +71,11 @@ class ProbedViews {
     Stamped drawn;
     std::optional<Nanos> shown_ns;
   };
-  struct Screen {
-    Counts counts;
-    /// The time and the lag of its last frame.
-    std::optional<std::pair<Nanos, Nanos>> last_frame;
-  };
 
   Entity& entity_of(const Probe& probe);
-  Screen& screen_of(std::uint32_t client);
-  void add_kinds(std::uint32_t client);
+  void add_kinds(std::uint32_t client);  ///< Adds any new entity kinds to the client's measurements.
   void look_for_missing_draws(Nanos now_ns);
-  void measure_oldest();
+  void measure_oldest();  ///< Measures the first draw in `waiting_`.
   void measure_stretch(std::uint32_t client, Entity& entity);
   void measure_error(std::uint32_t client, Entity& entity, const Stamped& drawn, Nanos shown_ns);
 
@@ -92,10 +85,10 @@ class ProbedViews {
   MissingDraws missing_draws_;
   std::vector<std::string> kinds_;
   std::unordered_map<std::string, Entity> entities_;
-  /// The one entity that the server had at the last `catch_up`, if no client drew it.
+  /// Set if the server had exactly one entity at the last `catch_up`, and no client drew it.
   const Entity* lone_entity_ = nullptr;
   std::deque<Draw> waiting_;
-  std::vector<Screen> screens_;
+  std::vector<ClientDraws> client_draws_;
   Histogram speeds_;
 };
 
