@@ -51,12 +51,10 @@ inline constexpr auto kMetrics = [] {
   return std::to_array<MetricInfo>({
       {"prediction_error", "m", kDistribution, kAnyNetcode, kHasProbes, "mean p99", 0.001,
        "How far a client's prediction of its own player was wrong. For each applied command, it is the distance "
-       "between "
-       "the position that the client first predicted and the host's position"},
+       "between the position that the client first predicted and the host's position"},
       {"correction_size", "m", kDistribution, kAnyNetcode, kHasProbes, "max", 0.01,
        "How far a player jumps when the host corrects its predicted position. Each reconciliation that moves the "
-       "player "
-       "over 1 mm is one sample. The figure is 0 if there were none"},
+       "player over 1 mm is one sample. The figure is 0 if there were none"},
       {"correction_rate", "1/min", kSingle, kAnyNetcode, kHasProbes, "", 1,
        "The number of corrections of over 1 mm, for each minute that a client was present"},
       {"correction_distance", "m/min", kSingle, kAnyNetcode, kHasProbes, "value", 0.1,
@@ -109,8 +107,7 @@ inline constexpr auto kMetrics = [] {
        "The payload size of each snapshot, before fragmentation and without transport headers"},
       {"snapshots_lost", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
        "The percentage of snapshots that never arrived complete. A snapshot that arrived too late to be used is "
-       "counted "
-       "in counts.snapshots_refused.late_or_duplicate instead"},
+       "counted in counts.snapshots_refused.late_or_duplicate instead"},
       {"snapshots_fragmented", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
        "The percentage of snapshots that needed more than one packet, including those that were split"},
       {"down_packet_size", "B", kIntDistribution, kAnyNetcode, kHasPackets, "mean", 1,
