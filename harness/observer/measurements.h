@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/metrics/finding_table.h"
 #include "harness/netcode/records.h"
 #include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"
@@ -134,12 +135,6 @@ constexpr auto names_of(ProbeType /*each*/) {
   return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave"});
 }
 
-/// A gap or an oddity in a real game's probes or packets. The report shows it as a finding.
-struct Remark {
-  std::string kind, text, metric;
-  std::optional<std::uint32_t> client{};
-};
-
 /// The figures of one interval of the timeline, over all clients.
 struct TimelineStep {
   double seconds = 0;
@@ -214,7 +209,7 @@ struct Measurements {
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
   /// Adds another run's measurements to these. The timeline is not merged.
   void merge(const Measurements& other);
-  bool has_remark(std::string_view kind) const { return std::ranges::count(remarks, kind, &Remark::kind) > 0; }
+  bool has_finding(FindingKind kind) const { return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0; }
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
   /// Returns the measurements of all clients merged, plus the host's bandwidth.
   ClientMeasurements pooled() const;
@@ -238,7 +233,8 @@ struct Measurements {
   Nanos host_cpu_ns = 0;               ///< 0 unless the run was timed.
   DeepestRollbacks deepest_rollbacks;  ///< Empty unless the run was timed.
   Faults faults;
-  std::vector<Remark> remarks;  ///< At most one of each kind.
+  /// What was noticed while a real game's probes and packets were read, with at most one of each kind.
+  std::vector<Finding> findings;
   std::int64_t timeline_step_seconds = 1;
   std::vector<TimelineStep> timeline;
   std::vector<WorstMoment> worst_moments;  ///< Largest first.
