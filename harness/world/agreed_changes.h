@@ -2,19 +2,18 @@
 
 #include <set>
 
-#include "harness/world/twin_worlds.h"
+#include "harness/world/shadow_worlds.h"
 
 namespace netplay {
 
-/// The changes to a player's fields that a client has made exactly as the host did.
-///
-/// A host may add a change of its own to one that both sides make: both regenerate 0.05 health, and only the host takes
-/// 0.2 away for standing in lava. That is not code that differs, and it shows in the same 0.05 being right elsewhere.
+/// Remembers the changes to a player's fields that a client has predicted exactly, to avoid false reports of differing
+/// code. Suppose both sides regenerate 0.05 health, and only the host subtracts 0.2 for standing in lava. The results
+/// differ, but the code is shared, and the proof is that the same +0.05 was correct at other times.
 class AgreedChanges {
  public:
   explicit AgreedChanges(const Layout& layout) : layout_(layout) {}
 
-  /// In one command, the client changed the `agreed` fields just as the host did.
+  /// Records that one command changed the `agreed` fields from `before` to `on_client`, and that the host did the same.
   void note(const double* before, const double* on_client, FieldMask agreed) {
     for (FieldMask left = agreed; left != 0;) {
       const Field& field = layout_.fields[pop_field(left)];
@@ -25,12 +24,12 @@ class AgreedChanges {
     changed_fields_ |= agreed;
   }
 
-  /// Whether the change that the client made in this difference has been right at another time. That is no excuse for
-  /// failing to predict what the player's own button does.
-  bool explains(const Parting& difference) const {
-    if (difference.is_from_button) return false;
-    const double steps = steps_of(*difference.field, difference.on_client - difference.before);
-    const std::uint32_t value = difference.field->first_value + difference.part;
+  /// Whether the client's change in this divergence was correct at another time. A divergence that the player's own
+  /// button causes is never explained in this way, because a client should predict it.
+  bool explains(const Divergence& divergence) const {
+    if (divergence.is_from_button) return false;
+    const double steps = steps_of(*divergence.field, divergence.on_client - divergence.before);
+    const std::uint32_t value = divergence.field->first_value + divergence.part;
     return changes_.contains({value, std::floor(steps)}) || changes_.contains({value, std::ceil(steps)});
   }
   bool has_changed(const Field& field) const { return (changed_fields_ & layout_.mask_of(field)) != 0; }
@@ -43,7 +42,7 @@ class AgreedChanges {
   }
 
   const Layout& layout_;
-  /// Each is the index of a value, and its change in steps of its precision.
+  /// Pairs of a value's index and its change, in steps of the field's precision.
   std::set<std::pair<std::uint32_t, double>> changes_;
   FieldMask changed_fields_ = 0;
 };

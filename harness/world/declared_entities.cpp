@@ -1,15 +1,13 @@
 #include "harness/world/declared_entities.h"
 
-#include <limits>
-
 namespace netplay {
 namespace {
 
-/// Reflects a coordinate back inside the walls, and turns its velocity as often.
-void bounce(double& position, double& velocity, double reach_m) {
-  if (std::abs(position) <= reach_m) return;
-  const std::int64_t bounces = round_to_whole(position / (2 * reach_m));
-  position -= static_cast<double>(bounces) * 2 * reach_m;
+/// Reflects a coordinate back inside the walls, and reverses the velocity once for each bounce.
+void bounce(double& position, double& velocity, double half_extent_m) {
+  if (std::abs(position) <= half_extent_m) return;
+  const std::int64_t bounces = round_to_whole(position / (2 * half_extent_m));
+  position -= static_cast<double>(bounces) * 2 * half_extent_m;
   if (bounces % 2 == 0) return;
   position = -position;
   velocity = -velocity;
@@ -23,16 +21,11 @@ Vec3 random_velocity(Random& random, double speed) {
 }  // namespace
 
 DeclaredEntities::DeclaredEntities(const Schema& schema, std::uint64_t seed)
-    : schema_(schema), seed_(seed), reach_m_(schema.reach_m()), legs_(schema.slot_count()) {}
+    : seed_(seed), half_extent_m_(schema.reach_m()), legs_(schema.slot_count()) {}
 
-void DeclaredEntities::advance(double seconds, EntityTable& table) {
-  for (const Kind& kind : schema_.kinds)
-    if (kind.motion) advance_kind(kind, *kind.motion, seconds, table);
-}
-
-// Spawn n takes the spawning slots in turn. The count starts before time 0, so that the world starts in its steady
-// state.
-void DeclaredEntities::advance_kind(const Kind& kind, const Motion& motion, double seconds, EntityTable& table) {
+// Spawned entities reuse their slots round-robin. Spawning begins before time 0, so a run starts in the steady state.
+void DeclaredEntities::advance(const Kind& kind, double seconds, EntityTable& table) {
+  const Motion& motion = *kind.motion;
   const std::uint32_t spawning_slots = kind.capacity - motion.standing_count;
   const double phase = spawning_slots == 0 ? 0 : unit_share(derive_seed(seed_, kind.name));
   const auto newest_spawn = static_cast<std::int64_t>(seconds * motion.spawn_rate_hz + phase) + spawning_slots;
@@ -47,35 +40,35 @@ void DeclaredEntities::advance_kind(const Kind& kind, const Motion& motion, doub
     }
     const bool is_new = identity != table.identity(slot);
     if (!is_new && (identity == 0 || motion.type == MotionType::kStatic)) continue;
-    if (is_new && identity != 0) begin(kind, motion, index, identity, born_seconds);
-    if (identity != 0) move(kind, motion, slot, seconds, table.values(slot));
+    if (is_new && identity != 0) start_path(kind, index, identity, born_seconds);
+    if (identity != 0) move(kind, slot, seconds, table.values(slot));
     table.place(slot, identity, kind.position.of_values(table.values(slot)));
   }
 }
 
-void DeclaredEntities::begin(const Kind& kind, const Motion& motion, std::uint32_t index, std::uint64_t identity,
-                             double born_seconds) {
+void DeclaredEntities::start_path(const Kind& kind, std::uint32_t index, std::uint64_t identity, double born_seconds) {
+  const Motion& motion = *kind.motion;
   Leg& leg = legs_[kind.first_slot + index];
   leg.random = Random(derive_seed(seed_, kind.name, index), "path", identity);
   leg.from_seconds = born_seconds;
-  leg.until_seconds = motion.type == MotionType::kWander ? born_seconds : std::numeric_limits<double>::infinity();
-  leg.start.x = leg.random.between(-reach_m_, reach_m_);
-  leg.start.z = leg.random.between(-reach_m_, reach_m_);
+  leg.until_seconds = motion.type == MotionType::kWander ? born_seconds : HUGE_VAL;
+  leg.start.x = leg.random.between(-half_extent_m_, half_extent_m_);
+  leg.start.z = leg.random.between(-half_extent_m_, half_extent_m_);
   leg.velocity = random_velocity(leg.random, motion.speed_m_per_s);
   const bool standing = index < motion.standing_count;
   leg.start_radians = 2 * kPi * (standing ? static_cast<double>(index) / motion.standing_count : leg.random.share());
 }
 
-void DeclaredEntities::move(const Kind& kind, const Motion& motion, std::uint32_t slot, double seconds,
-                            double* values) {
+void DeclaredEntities::move(const Kind& kind, std::uint32_t slot, double seconds, double* values) {
+  const Motion& motion = *kind.motion;
   Leg& leg = legs_[slot];
   Vec3 position;
   Vec3 velocity;
   const auto run_until = [&](double until_seconds) {
     velocity = leg.velocity;
     position = leg.start + velocity * (until_seconds - leg.from_seconds);
-    bounce(position.x, velocity.x, reach_m_);
-    bounce(position.z, velocity.z, reach_m_);
+    bounce(position.x, velocity.x, half_extent_m_);
+    bounce(position.z, velocity.z, half_extent_m_);
   };
   if (motion.type == MotionType::kOrbit) {
     const SineCosine turn =
@@ -95,7 +88,7 @@ void DeclaredEntities::move(const Kind& kind, const Motion& motion, std::uint32_
   kind.position.set(values, position);
   kind.velocity.set(values, velocity);
   if (!kind.rotation_field) return;
-  // It faces the way it is going.
+  // The entity faces its direction of travel.
   const SineCosine half_turn = sine_cosine(-arc_tangent(velocity.z, velocity.x) / 2);
   double* rotation = values + kind.layout.fields[*kind.rotation_field].first_value;
   rotation[1] = half_turn.sine;

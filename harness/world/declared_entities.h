@@ -5,17 +5,17 @@
 
 namespace netplay {
 
-/// Spawns, moves and ends the entities that a scenario declares. Their paths are laid out in seconds, so they are the
-/// same at any tick rate. They stay at height 0, and meet nothing but the walls.
+/// Spawns, moves and removes the entities that a scenario declares in addition to the game's. Their paths are functions
+/// of time, so they are the same at any tick rate. They stay at height 0, and collide only with the walls.
 class DeclaredEntities {
  public:
   DeclaredEntities(const Schema& schema, std::uint64_t seed);
 
-  /// Puts each where it is at this time, which must not go back.
-  void advance(double seconds, EntityTable& table);
+  /// Writes the entities of a kind that has a `motion` into the table. `seconds` must not decrease between calls.
+  void advance(const Kind& kind, double seconds, EntityTable& table);
 
  private:
-  /// A straight run, or the start of an orbit.
+  /// The part of its path that an entity is on: a straight line, or a whole orbit.
   struct Leg {
     double from_seconds = 0;
     double until_seconds = 0;
@@ -25,14 +25,12 @@ class DeclaredEntities {
     Random random{0};
   };
 
-  void advance_kind(const Kind& kind, const Motion& motion, double seconds, EntityTable& table);
-  void begin(const Kind& kind, const Motion& motion, std::uint32_t index, std::uint64_t identity, double born_seconds);
-  void move(const Kind& kind, const Motion& motion, std::uint32_t slot, double seconds, double* values);
+  void start_path(const Kind& kind, std::uint32_t index, std::uint64_t identity, double born_seconds);
+  void move(const Kind& kind, std::uint32_t slot, double seconds, double* values);
 
-  const Schema& schema_;
   std::uint64_t seed_;
-  double reach_m_;
-  std::vector<Leg> legs_;  ///< By slot.
+  double half_extent_m_;
+  std::vector<Leg> legs_;  ///< Indexed by slot.
 };
 
 }  // namespace netplay

@@ -15,7 +15,7 @@ EntityTable::EntityTable(const Schema& schema)
     next.first_field += layout.fields.size();
   }
   values_.resize(next.first_value);
-  drafts_.resize(next.first_word);
+  staged_words_.resize(next.first_word);
   words_.resize(next.first_word);
   changed_at_.resize(next.first_field);
 }
@@ -24,8 +24,8 @@ void EntityTable::publish(std::int64_t snapshot) {
   published_ = snapshot;
   for (const Kind& kind : schema_.kinds) {
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
-      if (life(slot) == 0) continue;
-      const Word* drafted = draft(slot);
+      if (generation(slot) == 0) continue;
+      const Word* staged = staged_words(slot);
       Word* published = &words_[rows_[slot].first_word];
       std::int64_t* changed_at = &changed_at_[rows_[slot].first_field];
       FieldMask changed = 0;
@@ -35,18 +35,18 @@ void EntityTable::publish(std::int64_t snapshot) {
       };
       if (kind.layout.word_count == kind.layout.field_count) {
         for (std::size_t field = kind.layout.field_count; field-- > 0;)
-          note(field, std::exchange(published[field], drafted[field]) != drafted[field]);
+          note(field, std::exchange(published[field], staged[field]) != staged[field]);
       } else {
         for (std::size_t field = kind.layout.field_count; field-- > 0;) {
           const std::uint32_t first = kind.layout.fields[field].first_word;
           note(field,
-               !std::equal(drafted + first, drafted + first + kind.layout.fields[field].word_count, published + first));
+               !std::equal(staged + first, staged + first + kind.layout.fields[field].word_count, published + first));
         }
-        std::copy_n(drafted, kind.layout.word_count, published);
+        std::copy_n(staged, kind.layout.word_count, published);
       }
       changed_[slot] = changed;
-      std::array<FieldMask, kRecent>& recent = recent_[slot];
-      for (std::size_t age = kRecent - 1; age > 0; --age) recent[age] = recent[age - 1] | changed;
+      std::array<FieldMask, kRecentSnapshots>& recent = recent_[slot];
+      for (std::size_t age = kRecentSnapshots - 1; age > 0; --age) recent[age] = recent[age - 1] | changed;
       recent[0] = changed;
     }
   }

@@ -10,83 +10,83 @@ HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)
       world_(scenario, seed, true),
       table_(schema_),
       declared_(schema_, derive_seed(seed, "entities")),
-      stays_(scenario.player_count()) {}
+      join_numbers_(scenario.player_count()),
+      drift_since_move_m_(scenario.player_count()) {}
 
 void HostWorld::add_player(std::uint32_t player) {
-  stays_[player] = ++last_stay_;
+  join_numbers_[player] = ++last_join_number_;
   world_.add_player(player);
   read(player);
-  tell({.type = WorldCall::Type::kJoin, .player = player});
+  notify_listener({.type = WorldCall::Type::kJoin, .player = player});
 }
 
 void HostWorld::remove_player(std::uint32_t player) {
-  stays_[player] = 0;
+  join_numbers_[player] = 0;
   world_.remove_player(player);
   table_.place(player, 0, {});
-  tell({.type = WorldCall::Type::kLeave, .player = player});
+  notify_listener({.type = WorldCall::Type::kLeave, .player = player});
 }
 
 void HostWorld::displace(std::uint32_t player, const Vec3& by) {
   schema_.player().position.set(table_.values(player), table_.position(player) + by);
   world_.restore(0, player, table_.values(player));
-  // This is the scenario's doing, and says nothing of whether the game can move a player.
+  // The scenario caused this movement, so it must not count as the game moving a player.
   const PlayerTravel before = travel_;
   read(player);
   travel_ = before;
-  tell({.type = WorldCall::Type::kDisplace, .player = player, .vector = by});
+  notify_listener({.type = WorldCall::Type::kDisplace, .player = player, .vector = by});
 }
 
 void HostWorld::overwrite(std::uint32_t player, const Word* words) {
   schema_.player().layout.dequantize(words, table_.values(player));
   world_.restore(0, player, table_.values(player));
-  tell({.type = WorldCall::Type::kOverwrite, .player = player, .words = words});
+  notify_listener({.type = WorldCall::Type::kOverwrite, .player = player, .words = words});
 }
 
 void HostWorld::settle(std::uint32_t slot) {
   read(slot);
-  tell({.type = WorldCall::Type::kSettle, .slot = slot});
+  notify_listener({.type = WorldCall::Type::kSettle, .slot = slot});
 }
 
 void HostWorld::read(std::uint32_t slot) {
   const std::uint32_t kind_index = schema_.kind_of_slot[slot];
   const Kind& kind = schema_.kinds[kind_index];
-  if (kind_index == 0 && stays_[slot] == 0) return;
+  if (kind_index == 0 && join_numbers_[slot] == 0) return;
   double* values = table_.values(slot);
-  const Stepper::Settled settled = world_.settle(slot, values, table_.draft(slot));
+  const Stepper::Settled settled = world_.settle(slot, values, table_.staged_words(slot));
   const double* saved = world_.unrounded().data();
   std::uint64_t identity = settled.identity;
   if (kind_index == 0) {
     if (identity == 0)
       throw OutsideError("the game's save says that a player does not exist; only remove_player may end one");
-    identity |= std::uint64_t{stays_[slot]} << 32U;
+    identity |= std::uint64_t{join_numbers_[slot]} << 32U;
   }
   if (identity != 0 && !settled.is_known_in_range) check_ranges(kind, slot, saved);
-  // What has no position is nowhere, and so is in every client's interest.
+  // An entity without a position is placed at infinity, which makes it relevant to every client.
   constexpr Vec3 kNowhere{std::numeric_limits<double>::infinity(), 0, 0};
   const Vec3 position = kind.position.exists() ? kind.position.of_values(values) : kNowhere;
   if (kind_index == 0 && identity == table_.identity(slot))
-    note_travel(slot, table_.position(slot), kind.position.of_values(saved), position);
+    add_travel(slot, table_.position(slot), kind.position.of_values(saved), position);
   table_.place(slot, identity, position);
 }
 
-void HostWorld::note_travel(std::uint32_t player, const Vec3& from, const Vec3& meant, const Vec3& rounded) {
+void HostWorld::add_travel(std::uint32_t player, const Vec3& from, const Vec3& intended, const Vec3& rounded) {
   const auto distance_to = [&](const Vec3& to) {
     return std::abs(to.x - from.x) + std::abs(to.y - from.y) + std::abs(to.z - from.z);
   };
-  const double meant_m = distance_to(meant);
-  if (player >= drift_since_move_m_.size()) drift_since_move_m_.resize(player + 1);
+  const double intended_m = distance_to(intended);
   Vec3& drift_m = drift_since_move_m_[player];
   drift_m = drift_m + (rounded - from);
-  if (std::abs(drift_m.x) + std::abs(drift_m.z) > kLeastTravelMetres) {
+  if (std::abs(drift_m.x) + std::abs(drift_m.z) > kMinTravelMetres) {
     ++travel_.moves_on_ground;
     ++travel_.moves;
     drift_m = {};
-  } else if (std::abs(drift_m.y) > kLeastTravelMetres) {
+  } else if (std::abs(drift_m.y) > kMinTravelMetres) {
     ++travel_.moves;
     drift_m.y = 0;
   }
-  travel_.meant_m += meant_m;
-  if (rounded == from) travel_.undone_m += meant_m;
+  travel_.intended_m += intended_m;
+  if (rounded == from) travel_.rounded_away_m += intended_m;
 }
 
 void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double* values) {
@@ -98,7 +98,7 @@ void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double*
           (!field.is_ranged() || (value >= field.spec.min - slack && value <= field.spec.max + slack)))
         continue;
       ++out_of_range_.count;
-      std::string& first = std::isfinite(value) ? out_of_range_.first : out_of_range_.first_not_a_number;
+      std::string& first = std::isfinite(value) ? out_of_range_.first : out_of_range_.first_non_finite;
       if (first.empty())
         first = fmt::format("{} {}'s {}, at tick {}", kind.name, slot - kind.first_slot, field.spec.name,
                             call_site().tick.load());
@@ -107,27 +107,27 @@ void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double*
 }
 
 void HostWorld::settle_game() {
-  read_game();
-  tell({.type = WorldCall::Type::kSettleGame});
+  read_game_entities();
+  notify_listener({.type = WorldCall::Type::kSettleGame});
 }
 
-void HostWorld::read_game() {
-  const std::uint32_t end_slot = schema_.kinds[schema_.game_kinds - 1].end_slot();
-  for (std::uint32_t slot = 0; slot < end_slot; ++slot) read(slot);
+void HostWorld::read_game_entities() {
+  for (std::uint32_t slot = 0, end = game_slot_count(schema_); slot < end; ++slot) read(slot);
 }
 
 void HostWorld::step(double seconds) {
   world_.step();
-  read_game();
-  declared_.advance(seconds, table_);
-  tell({.type = WorldCall::Type::kStep});
+  read_game_entities();
+  for (const Kind& kind : schema_.kinds)
+    if (kind.motion) declared_.advance(kind, seconds, table_);
+  notify_listener({.type = WorldCall::Type::kStep});
 }
 
 void HostWorld::hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction) {
   const std::uint32_t kind = schema_.kind_of_slot[slot];
   if (kind >= schema_.game_kinds) return;
   world_.hit(shooter, kind, slot - schema_.kinds[kind].first_slot, direction);
-  tell({.type = WorldCall::Type::kHit, .player = shooter, .slot = slot, .vector = direction});
+  notify_listener({.type = WorldCall::Type::kHit, .player = shooter, .slot = slot, .vector = direction});
 }
 
 void HostWorld::save_into(WorldState& state, bool with_bytes) {
@@ -139,22 +139,22 @@ void HostWorld::save_into(WorldState& state, bool with_bytes) {
 void HostWorld::load(const WorldState& state) {
   std::ranges::copy(state.values, table_.values(0));
   for (std::uint32_t slot = 0; slot < state.placements.size(); ++slot) {
-    const bool exists = state.placements[slot].life != 0;
-    if (exists || table_.life(slot) != 0) world_.restore(slot, exists ? table_.values(slot) : nullptr);
+    const bool exists = state.placements[slot].generation != 0;
+    if (exists || table_.generation(slot) != 0) world_.restore(slot, exists ? table_.values(slot) : nullptr);
     table_.place(slot, exists ? std::max<std::uint64_t>(table_.identity(slot), 1) : 0, state.placements[slot].position);
   }
   world_.load_world(state.bytes);
 }
 
-void HostWorld::write_drafts(double seconds) {
+void HostWorld::stage_snapshot(double seconds) {
   for (const Kind& kind : schema_.kinds) {
-    const bool drafted_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
-    if (drafted_when_settled && kind.layout.invented().empty()) continue;
+    const bool staged_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
+    if (staged_when_settled && kind.layout.invented().empty()) continue;
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
-      if (table_.life(slot) == 0) continue;
-      if (!drafted_when_settled) kind.layout.quantize(table_.values(slot), table_.draft(slot));
+      if (table_.generation(slot) == 0) continue;
+      if (!staged_when_settled) kind.layout.quantize(table_.values(slot), table_.staged_words(slot));
       if (kind.layout.invented().empty()) continue;
-      kind.layout.invent(derive_seed(contents_seed_ + table_.identity(slot), slot), seconds, table_.draft(slot));
+      kind.layout.invent(derive_seed(contents_seed_ + table_.identity(slot), slot), seconds, table_.staged_words(slot));
     }
   }
 }

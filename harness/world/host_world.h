@@ -6,33 +6,33 @@
 
 namespace netplay {
 
-/// Values that the game has saved outside their declared ranges, and that the wire therefore clamps.
+/// Counts the values that the game saved outside their declared ranges. They are clamped when they are sent.
 struct OutOfRange {
   std::uint64_t count = 0;
-  std::string first;  ///< Such as "player 2's position, at tick 3780".
-  std::string first_not_a_number;
+  std::string first;             ///< Describes the first finite one, such as "player 2's position, at tick 3780".
+  std::string first_non_finite;  ///< Likewise, the first NaN or infinity.
 };
 
-/// A body at rest may still shiver a little, which does not count as movement.
-constexpr double kLeastTravelMetres = 0.01;
+/// A physics body at rest may still jitter, so a shorter distance than this does not count as movement.
+constexpr double kMinTravelMetres = 0.01;
 
-/// How far the game has moved its players, along the axes, and how much of that rounding has wholly undone.
+/// How far the game has moved its players, as Manhattan distance summed over all players.
 struct PlayerTravel {
-  double meant_m = 0;
-  double undone_m = 0;
-  /// How often a player has come 1 cm from where it last did so: in any direction, and along the ground.
+  double intended_m = 0;      ///< Before rounding.
+  double rounded_away_m = 0;  ///< The part of `intended_m` in steps that rounding cancelled completely.
+  /// How many times a player has moved a further 1 cm: in any direction, and horizontally.
   std::uint64_t moves = 0;
   std::uint64_t moves_on_ground = 0;
 };
 
-/// A whole world at one tick, laid out as its table is.
+/// A copy of a whole world at one tick, in the same layout as its EntityTable.
 struct WorldState {
   std::vector<Placement> placements;
   std::vector<double> values;
   std::vector<std::uint8_t> bytes;  ///< From the game's `save_world`.
 };
 
-/// The true world: the game's and the scenario's entities together, in one table. It knows nothing of the network.
+/// The authoritative world, with the game's and the scenario's entities in one table. It does not use the network.
 class HostWorld {
  public:
   HostWorld(const Scenario& scenario, std::uint64_t seed);
@@ -40,33 +40,33 @@ class HostWorld {
   void add_player(std::uint32_t player);
   void remove_player(std::uint32_t player);
   void displace(std::uint32_t player, const Vec3& by);
-  /// Takes a player's word for its own state.
+  /// Replaces a player's state by the quantized state that its client reported, as client authority does.
   void overwrite(std::uint32_t player, const Word* words);
 
-  /// Afterwards `game()` has the command's shots and effects.
+  /// Applies one command. Afterwards, `game()` holds the shots and effects that it produced.
   void apply(std::uint32_t player, const double* input, bool replaying = false) {
     world_.apply_input(player, input, replaying);
-    tell({.type = WorldCall::Type::kApply, .player = player, .input = input});
+    notify_listener({.type = WorldCall::Type::kApply, .player = player, .input = input});
   }
-  /// Reads one of the game's entities into the table, and rounds it if the scenario says so.
+  /// Copies one of the game's entities into the table, and rounds it if prediction.snap_state is on.
   void settle(std::uint32_t slot);
-  /// Ends a tick, after its commands: steps and settles everything.
+  /// Ends a tick after its commands: steps the game, settles its entities, and moves the scenario's to `seconds`.
   void step(double seconds);
   void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);
   void settle_game();
-  /// Puts every entity into words for a snapshot. The caller may fill in a `draft` of its own before `publish`.
-  void write_drafts(double seconds);
-  Word* draft(std::uint32_t slot) { return table_.draft(slot); }
+  /// Quantizes every entity for the next snapshot. The caller may still edit `staged_words` before `publish`.
+  void stage_snapshot(double seconds);
+  Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }
   void publish(std::int64_t snapshot) { table_.publish(snapshot); }
 
-  /// Only a state with its bytes can be loaded.
+  /// `with_bytes` also calls the game's `save_world`. Only a state that was saved in that way can be passed to `load`.
   void save_into(WorldState& state, bool with_bytes);
   void load(const WorldState& state);
 
-  /// For a world that has just been made from this seed. The listener must outlive it.
+  /// Reports all later calls to `listener`, which must outlive the world. Call it right after construction from `seed`.
   void listen(const WorldListener& listener, std::uint64_t seed) {
     listener_ = &listener;
-    tell({.type = WorldCall::Type::kCreate, .seed = seed});
+    notify_listener({.type = WorldCall::Type::kCreate, .seed = seed});
   }
   const OutOfRange& out_of_range() const { return out_of_range_; }
   const PlayerTravel& travel() const { return travel_; }
@@ -75,10 +75,10 @@ class HostWorld {
 
  private:
   [[gnu::noinline]] void check_ranges(const Kind& kind, std::uint32_t slot, const double* values);
-  void note_travel(std::uint32_t player, const Vec3& from, const Vec3& meant, const Vec3& rounded);
+  void add_travel(std::uint32_t player, const Vec3& from, const Vec3& intended, const Vec3& rounded);
   void read(std::uint32_t slot);
-  void read_game();
-  void tell(const WorldCall& call) const {
+  void read_game_entities();
+  void notify_listener(const WorldCall& call) const {
     if (listener_ != nullptr) [[unlikely]]
       (*listener_)(call, table_);
   }
@@ -89,12 +89,12 @@ class HostWorld {
   Stepper world_;
   EntityTable table_;
   DeclaredEntities declared_;
-  /// Numbers each player's stay, and is 0 while it is away.
-  std::vector<std::uint32_t> stays_;
-  std::uint32_t last_stay_ = 0;
+  /// For each player: a number that is new each time it joins, or 0 while it is not in the game.
+  std::vector<std::uint32_t> join_numbers_;
+  std::uint32_t last_join_number_ = 0;
   OutOfRange out_of_range_;
   PlayerTravel travel_;
-  std::vector<Vec3> drift_since_move_m_;  ///< By player.
+  std::vector<Vec3> drift_since_move_m_;  ///< Indexed by player.
 };
 
 }  // namespace netplay

@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-/// The bot that a scenario gives a player: a behavior, a script, or one of the game's own.
+/// Creates the bot that the scenario assigns to a player: a built-in behavior, a script, or a bot of the game's own.
 std::unique_ptr<Bot> make_bot(const Scenario& scenario, std::uint64_t run_seed, std::uint32_t player);
 
 }  // namespace netplay

@@ -30,7 +30,7 @@ void PeerWorld::simulate(std::int64_t tick, const double* inputs, bool replaying
   bool any_hit = false;
   for (const auto& [shooter, shot] : shots_) {
     const std::optional<std::uint32_t> victim = shot.first_hit(schema, shooter, [&](std::uint32_t slot) {
-      return table().life(slot) != 0 ? std::optional(table().position(slot)) : std::nullopt;
+      return table().generation(slot) != 0 ? std::optional(table().position(slot)) : std::nullopt;
     });
     if (!victim) continue;
     hit(shooter, *victim, shot.direction);

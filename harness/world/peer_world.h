@@ -4,29 +4,28 @@
 
 namespace netplay {
 
-/// What one player's input set off.
+/// The effects and the hit that one player's input produced in one tick.
 struct InputOutcome {
   EffectMask effects = 0;
-  std::optional<std::uint32_t> victim;  ///< Of its first shot that hit.
+  std::optional<std::uint32_t> victim;  ///< The slot that was hit by the first shot that hit anything.
 };
 
-/// Whether both exist, and have a position.
-inline bool can_be_compared(const Placement& a, const Placement& b) {
-  return a.life != 0 && b.life != 0 && std::isfinite(a.position.x + b.position.x);
+inline bool both_have_positions(const Placement& a, const Placement& b) {
+  return a.generation != 0 && b.generation != 0 && std::isfinite(a.position.x + b.position.x);
 }
 
-/// One for each player: what all take for the ticks of the first input delay.
+/// Returns an all-zero, quantized input for each player. Peers use them for the first `rollback.input_delay` ticks.
 std::vector<double> neutral_inputs(const Scenario& scenario);
 
-/// A peer's world. Each is a host's, with every player in it from the start.
+/// The world of one rollback or lockstep peer: a HostWorld that all players join at the start.
 class PeerWorld : public HostWorld {
  public:
-  /// The listener must outlive this.
+  /// `listener` may be null, and must otherwise outlive the world.
   PeerWorld(const Scenario& scenario, std::uint64_t seed, const WorldListener* listener = nullptr);
 
-  /// `inputs` holds one for each player, in order. Shots are tested at once, as all see the same moment.
+  /// Simulates one tick with one input for each player, in player order. Shots need no lag compensation between peers.
   void simulate(std::int64_t tick, const double* inputs, bool replaying);
-  /// By player, of the last tick.
+  /// What each player's input produced in the last simulated tick.
   std::span<const InputOutcome> outcomes() const { return outcomes_; }
 
  private:

@@ -21,13 +21,13 @@ void PredictedWorld::apply_own(const double* input, bool replaying) {
   first_shot_ = game_.shots().empty() ? std::nullopt : std::optional(game_.shots()[0]);
 }
 
-void PredictedWorld::try_out(const double* input) {
+void PredictedWorld::preview_command(const double* input) {
   apply_own(input, true);
   game_.restore(0, *player_, state_.data());
 }
 
 void PredictedWorld::step(const double* input, bool replaying) {
-  // In order of player, as on the host.
+  // Commands are applied in player order, as on the host.
   auto next = others.begin();
   const auto apply_others_below = [&](std::uint32_t slot) {
     for (; next != others.end() && next->slot < slot && next->input != nullptr; ++next) {

@@ -4,17 +4,17 @@
 
 namespace netplay {
 
-/// An entity that a client simulates beside its own player.
+/// An entity that a client predicts in addition to its own player.
 struct PredictedEntity {
   std::uint32_t slot = 0;
-  std::uint8_t life = 0;
-  /// As the last step left it.
+  std::uint8_t generation = 0;
+  /// Whether it existed after the last step, and where it was.
   bool exists = true;
   Vec3 position{};
-  /// Of a player whose commands are forwarded: the one for the next step.
+  /// For another player whose commands the host forwards: the command for the next step. Otherwise it is null.
   const double* input = nullptr;
-  EffectMask effects = 0;  ///< What that command set off.
-  Vec3 moved{};            ///< By the last reconciliation.
+  EffectMask effects = 0;  ///< The effects that this command triggered.
+  Vec3 moved{};            ///< How far the last reconciliation moved it.
   Vec3 smoothing_offset{};
 };
 
@@ -23,13 +23,13 @@ class PredictedWorld {
  public:
   PredictedWorld(const Scenario& scenario, std::uint64_t seed);
 
-  /// Puts this player in this state, in place of any other that it ran before.
+  /// Makes `player` the local player, replacing any earlier one, and sets its state.
   void restore(std::uint32_t player, const std::vector<double>& state);
   void step(const double* input, bool replaying);
-  /// Runs the command for what it sets off, and leaves the player where it was.
-  void try_out(const double* input);
+  /// Applies a command only to learn its effects and its shot, and then restores the player's state.
+  void preview_command(const double* input);
 
-  /// Of the player's last command.
+  /// The effects and the first shot of the local player's last command.
   EffectMask effects() const { return effects_; }
   const std::optional<Shot>& first_shot() const { return first_shot_; }
 
@@ -37,7 +37,7 @@ class PredictedWorld {
   const Vec3& position() const { return position_; }
   World& game() { return game_; }
 
-  /// The other entities that have been restored into it, in order. They are rounded after each step too.
+  /// The other predicted entities, sorted by slot. The caller restores them. `step` rounds them as it does the player.
   std::vector<PredictedEntity> others;
 
  private:

@@ -4,11 +4,14 @@
 
 namespace netplay {
 
+/// The game's own entities have the slots below this number. The scenario's entities follow them.
+inline std::uint32_t game_slot_count(const Schema& schema) { return schema.kinds[schema.game_kinds - 1].end_slot(); }
+
 /// A game's world together with what netplay does to it after each step: save an entity, round it to the precision of
 /// the wire, and restore it. Hosts, peers, clients and `netplay check` all use it, so a check tests what a run does.
 class Stepper : public World {
  public:
-  /// There is room for this many values after an entity's own, so that a `save` that writes too many does no harm.
+  /// The save buffer has this many extra values, so that a game's `save` that writes too many corrupts no memory.
   static constexpr std::size_t kSpareValues = 16;
 
   struct Settled {

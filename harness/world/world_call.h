@@ -6,9 +6,9 @@
 
 namespace netplay {
 
-/// One thing that has been done to the host's world. Doing the same things to a new world gives the same states.
+/// One call that changed a HostWorld. Repeating the same calls on a new world reproduces the same states.
 struct WorldCall {
-  /// The values are the tags of a run log's records, so they cannot change.
+  /// The values are the record tags in run log files, so they must not change.
   enum class Type : std::uint8_t {
     kCreate = 'R',
     kJoin = 'J',
@@ -30,7 +30,7 @@ struct WorldCall {
   std::uint64_t seed = 0;
 };
 
-/// Is given the table as the call left it.
+/// Is called after each change to a HostWorld, with the resulting entity table.
 using WorldListener = std::function<void(const WorldCall& call, const EntityTable& table)>;
 
 }  // namespace netplay

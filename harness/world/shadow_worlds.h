@@ -1,0 +1,137 @@
+#pragma once
+
+#include "harness/world/stepper.h"
+
+namespace netplay {
+
+/// Consecutive commands of one player, and the player's state before the first of them.
+struct InputSequence {
+  std::uint32_t player = 0;
+  const double* state = nullptr;
+  std::span<const double* const> commands;
+  /// The slot and the starting state of the entity to compare: the player itself, or a predicted entity such as a ball.
+  std::uint32_t subject = player;
+  const double* subject_state = state;
+};
+
+/// Worlds that run the same code agree exactly, but this fraction of a field's precision is allowed for physics noise.
+constexpr double kShadowToleranceSteps = 0.1;
+
+/// The first value in which a host's world and a client's world differ, after the same state and commands.
+struct Divergence {
+  const Field* field = nullptr;
+  std::uint32_t part = 0;  ///< The component of the field, such as 1 for y.
+  double on_host = 0;
+  double on_client = 0;
+  double before = 0;            ///< The value before the command. Only the tests of a single command set it.
+  std::size_t command = 0;      ///< The index in the InputSequence of the command after which they differ.
+  bool is_from_rest = false;    ///< It was found by giving that command to a player that was standing still.
+  bool is_from_button = false;  ///< A button changes the field on the host, and does not change it on the client.
+};
+
+/// Two extra copies of the game, a host's and a client's, for finding faults in its prediction. Both get the same state
+/// and commands, and hold only the player and the subject, so neither the network nor a third player can make them
+/// diverge. Entities that only the host has are not reset between tests.
+class ShadowWorlds {
+ public:
+  /// How long a test waits for a differing field, such as a cooldown, to affect the player's movement.
+  static constexpr double kLookAheadSeconds = 3;
+
+  /// The subject's state in each world after one command. Both are empty if either world removed or respawned it.
+  struct Outcomes {
+    std::vector<double> on_host, on_client;
+  };
+  struct Contact {
+    bool affects_client = false;             ///< The player affected the subject in the client's world.
+    std::optional<Divergence> divergence{};  ///< Set if the host's world had a clearly different result.
+  };
+
+  /// How many commands `persistent_divergence` plays. It repeats a sequence that is shorter.
+  static std::size_t ticks_to_compare(const Scenario& scenario);
+
+  /// If `has_host` is false, both worlds are clients. That is a control experiment: they should never diverge.
+  ShadowWorlds(const Scenario& scenario, std::uint64_t seed, bool has_host = true);
+
+  /// Plays a sequence in both worlds, rounding as a run does. `on_host` and `on_client` then have the subject's state.
+  void play(const InputSequence& inputs);
+  const std::vector<double>& on_host() const { return host_.subject; }
+  const std::vector<double>& on_client() const { return client_.subject; }
+  const double* no_input() const { return no_input_.data(); }
+
+  /// Returns a field of the subject that the game's `restore` does not set on the client, or null.
+  const Field* unrestored_field(const InputSequence& inputs);
+  /// Replays a sequence on the client several times from one state, and returns how far the final position varies.
+  double replay_gap_m(const InputSequence& inputs);
+  /// Replays a sequence on the client several times from one state, and returns a field whose result varies, or null.
+  const Field* unrepeatable_field(const InputSequence& inputs);
+  /// Finds movement code that differs between host and client. It ignores what the host does only occasionally, such
+  /// as a gust of wind, and what is caused by entities that the client does not simulate.
+  std::optional<Divergence> persistent_divergence(const InputSequence& inputs);
+  /// Plays the first command, and finds a field of the player, other than its position, that the client changes
+  /// differently than the host. It ignores a field that only the host changes, such as a score. The shadow host must
+  /// also be closer than the client to `real_outcome`, the state that the real host reached.
+  std::optional<Divergence> field_divergence(const InputSequence& inputs, const double* real_outcome);
+  /// Whether `field_divergence` finds `field` at 8 different times, and host-only entities are not the cause.
+  bool is_caused_by_code(const InputSequence& inputs, const double* real_outcome, const Field& field);
+  /// Whether the client's path, effects or other fields change if `field` starts with its value from `other_state`.
+  bool affects_client(const InputSequence& inputs, const Field& field, const double* other_state);
+  Outcomes first_command_outcomes(const InputSequence& inputs);
+  /// Finds how the player affects the subject in the first command. `without` was played with the player far away.
+  Contact first_command_contact(const InputSequence& inputs, const Outcomes& without);
+
+ private:
+  struct Side {
+    Stepper world;
+    std::vector<double> subject{};  ///< The values that `read` last saved.
+    std::uint64_t subject_identity = 0;
+  };
+
+  /// kRounded rounds the state after the step. kReplay mutes the command's effects, as reconciliation does.
+  enum class Step : std::uint8_t { kUnrounded, kRounded, kReplay };
+  /// How to change the entities that only the host has, to learn whether they affect the subject.
+  enum class Disturbance : std::uint8_t { kNone, kRemove, kToZero, kToMin, kToMax };
+
+  /// Something that only the host does can last a while, so a divergence must show at this many different times.
+  static constexpr int kAttempts = 8;
+  /// The host's world runs on for this long before the second attempt, twice as long before the third, and so on.
+  static constexpr double kFirstPauseSeconds = 0.37;
+
+  void rejoin_players(std::uint32_t player, std::optional<std::uint32_t> other_player = {});
+  void reset_to_start(const InputSequence& inputs);
+  void copy_to_client();
+  void step(Side& side, const double* input, Step kind = Step::kUnrounded);
+  void idle_host(double seconds);
+  bool read(Side& side, std::uint32_t slot);             ///< Returns whether the entity exists.
+  bool play_first_command(const InputSequence& inputs);  ///< Returns false if the subject was removed or respawned.
+  bool is_from_button(const InputSequence& inputs, const Divergence& divergence);
+  bool do_client_paths_differ(const InputSequence& inputs, const std::vector<double>& a, const std::vector<double>& b,
+                              FieldMask compared_too = 0);
+  std::optional<Divergence> divergence_in_window(const InputSequence& inputs, std::size_t window);
+  std::optional<Divergence> delayed_divergence(const InputSequence& inputs);
+  std::optional<Divergence> divergence_in_every_window(const InputSequence& inputs, std::size_t windows);
+  std::optional<Divergence> divergence_in_every_attempt(const InputSequence& inputs, std::size_t windows);
+  void disturb(std::uint32_t slot, Disturbance disturbance);
+  /// Whether host-only entities affect the given field of the player or, without a field, the subject's position.
+  bool depends_on_unreplicated(const InputSequence& inputs, std::size_t ticks, const Field* field = nullptr);
+  /// Returns the subject's final state for each of several replays on the client.
+  std::vector<std::vector<double>> replay_outcomes(const InputSequence& inputs, std::size_t replays);
+  bool are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const;
+  Vec3 position_in(const Side& side, std::uint32_t slot) const {
+    return schema_.kind_at(slot).position.of_values(side.subject.data());
+  }
+
+  const Scenario& scenario_;
+  const Schema& schema_;
+  Side host_;
+  Side client_;
+  std::optional<std::uint32_t> player_;
+  std::optional<std::uint32_t> other_player_;
+  std::vector<std::uint32_t> shared_slots_;  ///< The players and the predicted entities that exist in both worlds.
+  std::vector<std::uint32_t> previous_shared_slots_;
+  std::vector<std::uint32_t> host_only_slots_;
+  std::vector<double> client_start_;  ///< The client's subject before the last `play_first_command`.
+  std::vector<double> no_input_;
+  std::vector<double> scratch_values_;
+};
+
+}  // namespace netplay
