@@ -1,61 +1,44 @@
 #include <map>
 
-#include "harness/check/trial_world.h"
+#include "harness/check/trials.h"
 
 namespace netplay {
-namespace {
 
-/// Follows the undeclared members of one world from tick to tick.
-class MemberWatch {
- public:
-  explicit MemberWatch(std::vector<UndeclaredMember>& changed) : changed_(changed) {}
-
-  void look_at(World& world) {
-    Owners now;
-    for (UndeclaredMember& member : world.undeclared_members()) {
-      now[member.owner][member.name] = member.digest;
-      const auto owner = before_.find(member.owner);
-      // An entity that has just appeared has changed nothing yet.
-      if (owner == before_.end() || owner->second[member.name] == member.digest) continue;
-      if (std::ranges::count(changed_, member.name, &UndeclaredMember::name) == 0)
-        changed_.push_back(std::move(member));
-    }
-    before_ = std::move(now);
-  }
-
- private:
-  using Owners = std::map<std::string, std::map<std::string, std::string>>;
-
-  std::vector<UndeclaredMember>& changed_;
-  Owners before_;
-};
-
-}  // namespace
-
-std::vector<std::string> changing_members(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
-                                          std::size_t ticks, const OnTrialTick& on_tick) {
-  if (scenario.game.source.undeclared_members == nullptr) return {};
+std::vector<std::string> changing_members(const RecordedRun& run, std::size_t ticks) {
+  if (run.scenario.game.source.undeclared_members == nullptr) return {};
+  using Digests = std::map<std::string, std::map<std::string, std::string>>;  // By owner, and then by member.
   std::vector<UndeclaredMember> changed;
-  TrialWorld host(scenario, seed);
-  MemberWatch host_watch(changed);
+  const auto find_changes = [&](TrialWorld& world, Digests& before) {
+    Digests now;
+    for (UndeclaredMember& member : world.game().undeclared_members()) {
+      now[member.owner][member.name] = member.digest;
+      const auto owner = before.find(member.owner);
+      // An entity that has just appeared has changed nothing yet.
+      if (owner == before.end() || owner->second[member.name] == member.digest) continue;
+      if (std::ranges::count(changed, member.name, &UndeclaredMember::name) == 0) changed.push_back(std::move(member));
+    }
+    before = std::move(now);
+  };
+  Digests on_host;
+  Digests on_client;
+  TrialWorld host(run.scenario, run.seed);
   std::optional<TrialWorld> client;
-  MemberWatch client_watch(changed);
-  if (scenario.has(kHasHost)) client.emplace(scenario, seed, ClientSeat{});
+  if (run.scenario.has(kHasHost)) client.emplace(run.scenario, run.seed, TrialClient{});
   host.settle();
   for (std::size_t tick = 0;; ++tick) {
-    on_tick(tick);
-    host_watch.look_at(host.game());
+    run.on_tick(tick);
+    find_changes(host, on_host);
     if (client) {
-      client->restore(record.states[tick]);
+      client->restore(run.states[tick]);
       client->save();
-      client_watch.look_at(client->game());
+      find_changes(*client, on_client);
     }
-    if (tick == std::min(ticks, record.plans.size())) break;
-    TickPlan plan = record.plans[tick];
+    if (tick == std::min(ticks, run.plans.size())) break;
+    TickPlan plan = run.plans[tick];
     host.tick(plan);
     if (client) client->tick(plan);
   }
-  // An entity's member is the likelier cause. The game's own may be a cache or a counter.
+  // Members of entities come first. A member of the game itself may be only a cache or a counter.
   std::ranges::stable_partition(changed, [](const UndeclaredMember& member) { return !member.owner.empty(); });
   std::vector<std::string> names(changed.size());
   std::ranges::transform(changed, names.begin(), &UndeclaredMember::name);

@@ -6,34 +6,34 @@
 
 namespace netplay {
 
-/// What a check of a game found.
+/// The result of `check_game` or `check_replay`.
 struct GameVerdict {
-  /// Says where the first fault is, and what it is. Empty if there is none.
+  /// Describes the first fault for the user. It is empty if the game passed.
   std::string fault{};
   std::int64_t ticks = 0;
-  /// Whether it stopped short of the scenario's end, to keep within memory.
+  /// Whether the check stopped before the scenario's end, to stay within the memory limit.
   bool shortened = false;
-  /// What may be meant, but would change a run's figures.
+  /// Behavior that may be intended, but that would affect the measurements of a run.
   std::vector<std::string> warnings{};
 };
 
-/// Called at every tick of a check, which it may end by throwing.
+/// Is called at every tick of a check. It may throw to stop the check.
 using OnCheckTick = std::function<void()>;
 
-/// Looks for the faults that ruin prediction, with the scenario's bots and no network. It calls `srand`, and waits
-/// until the wall clock's second changes. Throws OutsideError if the game fails.
+/// Tests a game for faults that break prediction, using the scenario's bots and no network. It calls `srand`, and
+/// sleeps for up to a second to detect use of the clock. Throws OutsideError if the game fails.
 GameVerdict check_game(const Scenario& scenario, const OnCheckTick& on_tick = {});
 
 struct ReplayOptions {
-  /// Names the log in messages.
+  /// The name of the log in error messages.
   std::string source = "the run log";
-  /// Is given the name of the game that was recorded, and may give another build of it.
+  /// Finds the game to replay on, given the name of the recorded game. It may return a different build.
   GameFinder find_game = find_builtin_game;
   OnCheckTick on_tick{};
 };
 
-/// Steps a game through a run log, and compares the state of each tick. Throws InputError if the log is damaged, and
-/// OutsideError if the game fails.
+/// Replays a run log, and compares the game's state with the recorded hash at each tick. Throws InputError if the log
+/// is damaged, and OutsideError if the game fails.
 GameVerdict check_replay(std::istream& log, const ReplayOptions& options = {});
 GameVerdict check_replay(std::string_view bytes, const ReplayOptions& options = {});
 

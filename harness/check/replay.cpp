@@ -8,9 +8,9 @@
 namespace netplay {
 namespace {
 
-class LogBytes {
+class RunLogReader {
  public:
-  explicit LogBytes(std::istream& stream) : buffer_(*stream.rdbuf()) {}
+  explicit RunLogReader(std::istream& stream) : buffer_(*stream.rdbuf()) {}
 
   bool at_end() { return buffer_.sgetc() == std::streambuf::traits_type::eof(); }
   std::uint8_t byte() {
@@ -30,12 +30,12 @@ class LogBytes {
   }
   Vec3 vector() { return {real(), real(), real()}; }
 
-  void require(bool holds, std::string_view otherwise) const {
-    if (!holds) throw InputError("the log is damaged near byte {}: {}", offset_, otherwise);
+  void require(bool condition, std::string_view problem) const {
+    if (!condition) throw InputError("the log is damaged near byte {}: {}", offset_, problem);
   }
 
-  /// Reads all the rest. The last eight bytes must be the checksum of those before them.
-  void check_sum() {
+  /// Reads to the end of the log. The last 8 bytes must be the checksum of all bytes before them.
+  void verify_checksum() {
     std::uint64_t last = 0;
     for (unsigned at = 0; at < 8; ++at) last |= std::uint64_t{unsummed_byte()} << (8 * at);
     while (!at_end()) {
@@ -57,19 +57,19 @@ class LogBytes {
   std::uint64_t offset_ = 0;
 };
 
-std::string changed_declaration(const Json& recorded, const Json& present) {
+std::string changed_declaration(const Json& recorded, const Json& current) {
   const auto line = [](const Json& lines, std::size_t index) {
     return index < lines.items().size() ? "'" + printable(lines.items()[index].text()) + "'" : "nothing";
   };
-  for (std::size_t index = 0; index < std::max(recorded.items().size(), present.items().size()); ++index) {
-    if (line(recorded, index) == line(present, index)) continue;
-    return fmt::format("the game declares {} where the recorded one declared {}", line(present, index),
+  for (std::size_t index = 0; index < std::max(recorded.items().size(), current.items().size()); ++index) {
+    if (line(recorded, index) == line(current, index)) continue;
+    return fmt::format("the game declares {} where the recorded one declared {}", line(current, index),
                        line(recorded, index));
   }
   return "";
 }
 
-/// A host that has had no command yet may apply zeros, whatever the range.
+/// Zero is always valid, because a host applies zeros until it has received a command.
 bool could_be_input(const Field& field, double value) {
   if (!field.is_ranged()) return std::abs(value) <= 255;
   return value == 0 ||
@@ -81,22 +81,22 @@ class Replayer {
   Replayer(std::istream& log, const ReplayOptions& options) : log_(log), options_(options) {}
 
   GameVerdict run() {
-    read_head();
+    read_header();
     for (std::uint8_t tag = log_.byte(); verdict_.fault.empty() && tag != kEndTag;) {
       log_.require(tag == kSetupTag, "a run comes before its settings");
       const GameSource& source = read_setup();
       source.enter([&] { tag = replay_runs(); });
     }
     log_.require(verdict_.ticks > 0 || !verdict_.fault.empty(), "it ends before its first tick");
-    // A difference is only the game's doing if the log is whole.
-    log_.check_sum();
+    // A difference can be blamed on the game only if the log is undamaged.
+    log_.verify_checksum();
     return verdict_;
   }
 
  private:
   using Type = WorldCall::Type;
 
-  void read_head() {
+  void read_header() {
     for (const char letter : kRunLogMagic)
       if (log_.at_end() || static_cast<char>(log_.byte()) != letter)
         throw InputError("is not a run log; --out run.replay writes one");
@@ -105,7 +105,7 @@ class Replayer {
     throw InputError("the log has version {}, but this netplay reads version {}", version, kRunLogVersion);
   }
 
-  // Only what the host's world needs is set up, so a log never makes netplay read another file.
+  // This sets up only what the host's world needs, so a log can never make netplay read another file.
   const GameSource& read_setup() {
     const std::uint64_t size = log_.number(4);
     log_.require(size <= kMaxScenarioBytes, "its settings are too long");
@@ -133,9 +133,9 @@ class Replayer {
     return scenario.game.source;
   }
 
-  /// Goes on until a fault, new settings or the end, and gives the tag that it stopped at.
+  /// Replays records until a fault, a setup record or the end of the log. Returns the tag at which it stopped.
   std::uint8_t replay_runs() {
-    // However this ends, the world must go while the game is entered.
+    // The world must be destroyed before `GameSource::enter` returns, even if this function throws.
     const auto end_world = [](std::optional<HostWorld>* world) { world->reset(); };
     const std::unique_ptr<std::optional<HostWorld>, decltype(end_world)> ending(&world_);
     while (verdict_.fault.empty()) {
@@ -160,7 +160,7 @@ class Replayer {
 
   std::uint32_t read_slot(std::uint32_t end, bool exists = true) {
     const auto slot = static_cast<std::uint32_t>(log_.number(4));
-    log_.require(slot < end && (world_->table().life(slot) != 0) == exists, "a record names the wrong entity");
+    log_.require(slot < end && (world_->table().generation(slot) != 0) == exists, "a record names the wrong entity");
     return slot;
   }
   std::uint32_t read_player() { return read_slot(scenario_->player_count()); }
@@ -201,7 +201,7 @@ class Replayer {
       }
       case Type::kOverwrite: {
         const std::uint32_t player = read_player();
-        std::vector<Word> words(driven_word_count(schema.player().layout));
+        std::vector<Word> words(game_word_count(schema.player().layout));
         for (Word& word : words) word = log_.number(8);
         world_->overwrite(player, words.data());
         break;
@@ -210,7 +210,7 @@ class Replayer {
         world_->settle(read_player());
         break;
       case Type::kHit: {
-        // The victim is hit where it was, and may be gone by now.
+        // The victim may no longer exist, because lag compensation tests the shot against an earlier tick.
         const std::uint32_t shooter = read_player();
         const auto victim = static_cast<std::uint32_t>(log_.number(4));
         log_.require(victim < game_slot_count(schema), "a shot hits nothing");
@@ -229,7 +229,7 @@ class Replayer {
         compare_state();
         break;
       default:
-        log_.require(tag == kSameCommandTag, "a record is of no known kind");
+        log_.require(tag == kSameCommandTag, "a record has an unknown type");
         replay_command(true);
     }
   }
@@ -239,7 +239,7 @@ class Replayer {
     verdict_.fault = fmt::format("tick {}, seed {}: the state differs from the recorded one", next_tick_ - 1, seed_);
   }
 
-  LogBytes log_;
+  RunLogReader log_;
   const ReplayOptions& options_;
   std::optional<Scenario> scenario_;
   std::optional<HostWorld> world_;

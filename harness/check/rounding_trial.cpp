@@ -1,22 +1,22 @@
-// What rounding takes from one tick does not show a loss: a value that the game sets afresh in each tick, such as a
-// velocity from an input, loses the same again and again and is none the worse. So each tick is stepped twice with no
-// rounding between. The second step shows how fast a value really moves, and the rounded run must keep up with that.
+// The rounding error of one tick does not show whether movement is lost. For example, a velocity that the game sets
+// from the input in each tick has the same error every time, and the error never accumulates. So each tick is stepped
+// twice without rounding. The second step shows a value's true rate of change, which the rounded run must match.
 
-#include "harness/check/trial_world.h"
+#include "harness/check/trials.h"
 
 #include <map>
 
 namespace netplay {
 namespace {
 
-constexpr double kShareToWarnOf = 0.1;
-constexpr double kShareThatFails = 0.5;
-/// Rounding alone keeps a value within a step of its course.
-constexpr double kStepsOffCourse = 2;
-constexpr double kLeastStepsToJudge = 10;
+constexpr double kWarningFraction = 0.1;
+constexpr double kFaultFraction = 0.5;
+/// Harmless rounding keeps a value within one step of its true path, so a drift counts only from two steps on.
+constexpr double kMinDriftSteps = 2;
+constexpr double kMinStepsToJudge = 10;
 
 constexpr std::string_view kTooCoarse =
-    "Both sides round their state after each tick, so a run would measure another movement than the game's. Declare a "
+    "Both sides round their state after each tick, so a run would not measure the game's real movement. Declare a "
     "finer precision, or set prediction.snap_state to false.";
 
 double step_of(const Field& field) {
@@ -24,24 +24,24 @@ double step_of(const Field& field) {
   return std::sqrt(0.5) / static_cast<double>(bit_mask(field.spec.size - 1));
 }
 
-/// Of one field, over all entities of its kind.
+/// One field's intended movement, and how much of it rounding cancelled or added, over all entities of its kind.
 struct FieldMovement {
-  double meant_steps = 0;
-  double changed_steps = 0;
-  std::size_t first_changed_state = 0;
+  double intended_steps = 0;
+  double error_steps = 0;
+  std::size_t first_error_state = 0;
 };
 
-/// Two counts of how far one value is off its course, of which the lesser holds.
-struct OffCourse {
-  /// Too high where a changing input moves the value too.
+/// Two estimates of how far one value has drifted. Each can be too high, so the smaller one is used.
+struct ValueDrift {
+  /// Intended minus actual movement. It is too high if a changing input also moves the value.
   double behind_steps = 0;
-  /// Too high where the value is derived from a finer one, and so catches up.
+  /// The sum of the rounding errors. It is too high if the value is derived from a more precise one, and catches up.
   double rounded_away_steps = 0;
 };
 
 class RoundingTrial {
  public:
-  RoundingTrial(const Scenario& scenario, std::uint64_t seed) : schema_(scenario.schema), world_(scenario, seed) {}
+  explicit RoundingTrial(const RecordedRun& run) : schema_(run.scenario.schema), world_(run.scenario, run.seed) {}
 
   void step(const SavedWorld& before, const TickPlan& recorded, std::size_t tick) {
     TickPlan plan{recorded.inputs, {}};
@@ -50,7 +50,7 @@ class RoundingTrial {
     once_ = world_.save();
     world_.step(plan);
     const SavedWorld& twice = world_.save();
-    off_course_.resize(twice.values.size());
+    drifts_.resize(twice.values.size());
     for (std::uint32_t slot = 0; slot < world_.slot_count(); ++slot) {
       if (before.exists[slot] == 0 || once_.exists[slot] == 0 || twice.exists[slot] == 0) continue;
       const std::span<const double> start = world_.rounded(before, slot);
@@ -61,15 +61,15 @@ class RoundingTrial {
 
   std::optional<TrialFinding> judge(std::vector<std::string>& warnings) const {
     for (const auto& [key, movement] : movements_) {
-      const double share = std::min(1.0, movement.changed_steps / movement.meant_steps);
-      if (movement.changed_steps < kLeastStepsToJudge || share < kShareToWarnOf) continue;
+      const double fraction = std::min(1.0, movement.error_steps / movement.intended_steps);
+      if (movement.error_steps < kMinStepsToJudge || fraction < kWarningFraction) continue;
       const Kind& kind = schema_.kinds[key.first];
       const Field& field = kind.layout.fields[key.second];
       const bool is_position = (kind.position.fields() >> key.second & 1U) != 0;
       const Flaw flaw{fmt::format("{}, field {}", kind.name, is_position ? "position" : field.spec.name),
                       fmt::format("rounding to steps of {:.3g} cancels or adds {:.0f}% of its movement", step_of(field),
-                                  100 * share)};
-      if (is_position && share >= kShareThatFails) return TrialFinding{movement.first_changed_state, flaw, kTooCoarse};
+                                  100 * fraction)};
+      if (is_position && fraction >= kFaultFraction) return TrialFinding{movement.first_error_state, flaw, kTooCoarse};
       warnings.push_back(fmt::format("{}: {}; declare a finer precision", flaw.where, flaw.what));
     }
     return std::nullopt;
@@ -81,31 +81,31 @@ class RoundingTrial {
     const std::span<const double> first = world_.values_of(once_, slot);
     const std::span<const double> second = world_.values_of(twice, slot);
     const std::span<const double> kept = world_.rounded(once_, slot);
-    OffCourse* const off_course = &off_course_[static_cast<std::size_t>(first.data() - once_.values.data())];
+    ValueDrift* const drifts = &drifts_[static_cast<std::size_t>(first.data() - once_.values.data())];
     for (unsigned index = 0; index < kind.layout.driven_fields; ++index) {
       const Field& field = kind.layout.fields[index];
       const double step = step_of(field);
-      // A position's axes are judged together, so that a slight sideways drift counts for what it is.
+      // A position's axes are judged together, so that a small sideways drift is compared with the whole movement.
       FieldMask position = kind.position.fields();
       const unsigned judged = (position >> index & 1U) != 0 ? pop_field(position) : index;
       for (std::uint32_t at = field.first_value; at < field.first_value + field.value_count; ++at) {
-        const double meant = (second[at] - first[at]) / step;
+        const double intended = (second[at] - first[at]) / step;
         const double rounded = (kept[at] - start_[at]) / step;
-        // This leaves out teleports, bounces, and a quaternion that rounding has turned into its negative.
-        const double slack = std::max(1.0, std::abs(meant) / 2);
+        // Skip teleports, bounces, and a quaternion whose sign was flipped by rounding.
+        const double slack = std::max(1.0, std::abs(intended) / 2);
         const bool steady =
-            std::abs((first[at] - start_[at]) / step - meant) <= slack && std::abs(kept[at] - first[at]) <= 2 * step;
-        if (meant == 0 || !steady) continue;
+            std::abs((first[at] - start_[at]) / step - intended) <= slack && std::abs(kept[at] - first[at]) <= 2 * step;
+        if (intended == 0 || !steady) continue;
         FieldMovement& movement = movements_[{schema_.kind_of_slot[slot], judged}];
-        movement.meant_steps += std::abs(meant);
-        OffCourse& off = off_course[at];
-        off.behind_steps += meant - rounded;
-        off.rounded_away_steps += (first[at] - kept[at]) / step;
-        const double off_steps = std::min(std::abs(off.behind_steps), std::abs(off.rounded_away_steps));
-        if (off_steps < kStepsOffCourse) continue;
-        off = {};
-        if (movement.changed_steps == 0) movement.first_changed_state = state;
-        movement.changed_steps += off_steps;
+        movement.intended_steps += std::abs(intended);
+        ValueDrift& drift = drifts[at];
+        drift.behind_steps += intended - rounded;
+        drift.rounded_away_steps += (first[at] - kept[at]) / step;
+        const double drift_steps = std::min(std::abs(drift.behind_steps), std::abs(drift.rounded_away_steps));
+        if (drift_steps < kMinDriftSteps) continue;
+        drift = {};
+        if (movement.error_steps == 0) movement.first_error_state = state;
+        movement.error_steps += drift_steps;
       }
     }
   }
@@ -114,20 +114,19 @@ class RoundingTrial {
   TrialWorld world_;
   SavedWorld once_;
   std::vector<double> start_;
-  std::vector<OffCourse> off_course_;                                    ///< For each saved value.
+  std::vector<ValueDrift> drifts_;                                       ///< For each saved value.
   std::map<std::pair<std::size_t, unsigned>, FieldMovement> movements_;  ///< By kind and field.
 };
 
 }  // namespace
 
-std::optional<TrialFinding> try_rounding(const Scenario& scenario, std::uint64_t seed, const TrialRecord& record,
-                                         const OnTrialTick& on_tick, std::vector<std::string>& warnings) {
-  if (!scenario.prediction.snap_state) return std::nullopt;
-  on_tick(0);
-  RoundingTrial trial(scenario, seed);
-  for (std::size_t tick = 0; tick < record.plans.size(); ++tick) {
-    on_tick(tick);
-    trial.step(record.states[tick], record.plans[tick], tick);
+std::optional<TrialFinding> check_rounding(const RecordedRun& run, std::vector<std::string>& warnings) {
+  if (!run.scenario.prediction.snap_state) return std::nullopt;
+  run.on_tick(0);
+  RoundingTrial trial(run);
+  for (std::size_t tick = 0; tick < run.plans.size(); ++tick) {
+    run.on_tick(tick);
+    trial.step(run.states[tick], run.plans[tick], tick);
   }
   return trial.judge(warnings);
 }

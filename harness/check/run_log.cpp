@@ -25,14 +25,14 @@ std::string declaration_of(const std::string& owner, const Field& field) {
 
 }  // namespace
 
-std::uint32_t driven_word_count(const Layout& layout) {
+std::uint32_t game_word_count(const Layout& layout) {
   return layout.driven().back().first_word + layout.driven().back().word_count;
 }
 
 std::uint64_t state_digest(const Schema& schema, const EntityTable& table) {
   Fnv digest;
   for (std::uint32_t slot = 0; slot < game_slot_count(schema); ++slot) {
-    if (table.life(slot) == 0) continue;
+    if (table.generation(slot) == 0) continue;
     digest.add_number(slot, 4);
     for (const double value : std::span(table.values(slot), schema.kind_at(slot).layout.value_count)) {
       // Platforms disagree on the bits of a NaN, and adding zero makes -0 into 0.
@@ -106,7 +106,7 @@ void RunRecorder::record(const WorldCall& call, const EntityTable& table) {
       break;
     case Type::kOverwrite:
       put_number(pending_, call.player, 4);
-      for (const Word word : std::span(call.words, driven_word_count(scenario_.schema.player().layout)))
+      for (const Word word : std::span(call.words, game_word_count(scenario_.schema.player().layout)))
         put_number(pending_, word, 8);
       break;
     case Type::kSettle:

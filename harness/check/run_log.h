@@ -1,28 +1,27 @@
 #pragma once
 
-// A run log holds all that a host did to its world, and a digest of each tick's state. docs/reference/run-logs.md has
-// the format.
+// A run log records every change to the host's world, and a hash of each tick's state. See docs/reference/run-logs.md.
 
-#include "harness/scenario/scenario.h"
+#include "harness/world/stepper.h"
 #include "harness/world/world_call.h"
 
 namespace netplay {
 
 constexpr std::string_view kRunLogMagic = "netplay run log\n";
 constexpr std::uint32_t kRunLogVersion = 1;
-// The tags that are no WorldCall's.
+// The record tags other than those of `WorldCall::Type`.
 constexpr char kSetupTag = 'S';
 constexpr char kSameCommandTag = 'c';
 constexpr char kEndTag = 'Z';
 
-/// 64-bit FNV-1a.
+/// The 64-bit FNV-1a hash.
 class Fnv {
  public:
   void add_byte(std::uint8_t byte) { value_ = (value_ ^ byte) * 0x100000001b3U; }
   void add(std::string_view bytes) {
     for (const char byte : bytes) add_byte(static_cast<std::uint8_t>(byte));
   }
-  /// Lowest byte first.
+  /// Adds the lowest `bytes` bytes of a number, in little-endian order.
   void add_number(std::uint64_t number, unsigned bytes) {
     for (unsigned at = 0; at < bytes; ++at) add_byte(static_cast<std::uint8_t>(number >> (8 * at)));
   }
@@ -32,24 +31,23 @@ class Fnv {
   std::uint64_t value_ = 0xcbf29ce484222325U;
 };
 
-/// The slots below this hold the game's own entities.
-inline std::uint32_t game_slot_count(const Schema& schema) { return schema.kinds[schema.game_kinds - 1].end_slot(); }
-/// How many of a layout's words belong to the game's fields.
-std::uint32_t driven_word_count(const Layout& layout);
+/// Counts the quantized words of the fields that the game declares, without those that the scenario adds.
+std::uint32_t game_word_count(const Layout& layout);
+/// Hashes the values of all of the game's entities. Equal values give the same hash on every platform.
 std::uint64_t state_digest(const Schema& schema, const EntityTable& table);
-/// A line for each input, kind and field of the game. A log only fits a game that has the same lines.
+/// Describes each input, kind and field of the game in one line. A log replays only on a game with the same lines.
 Json declarations_of(const Schema& schema);
 
 using ByteSink = std::function<void(std::string_view bytes)>;
 
-/// Turns the runs of one scenario into records.
+/// Encodes the runs of one scenario as run log records, and passes them to `sink` in batches.
 class RunRecorder {
  public:
   RunRecorder(const Scenario& scenario, ByteSink sink);
 
-  /// For MatchOptions. Runs must come one after another.
+  /// Returns the listener for `MatchOptions::world_listener`. It can record only one run at a time.
   WorldListener listener();
-  /// Hands on what it still holds.
+  /// Passes the buffered records to the sink.
   void flush();
 
  private:
@@ -62,7 +60,7 @@ class RunRecorder {
   std::vector<std::vector<double>> last_inputs_;
 };
 
-/// Puts a log's head and its checksum around records.
+/// Writes a whole run log: the file header, the records from `write`, and on `finish` the end tag and the checksum.
 class RunLogWriter {
  public:
   explicit RunLogWriter(ByteSink sink);

@@ -1,7 +1,5 @@
 #include "harness/check/trial_world.h"
 
-#include "harness/check/run_log.h"
-
 namespace netplay {
 namespace {
 
@@ -23,20 +21,20 @@ std::optional<std::string> fault_in_value(const Field& field, double value, bool
 
 }  // namespace
 
-TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed, const std::optional<ClientSeat>& seat)
-    : schema_(scenario.schema), world_(scenario, seed, !seat), scratch_values_(world_.unrounded().size()) {
+TrialWorld::TrialWorld(const Scenario& scenario, std::uint64_t seed, const std::optional<TrialClient>& client)
+    : schema_(scenario.schema), world_(scenario, seed, !client), scratch_values_(world_.unrounded().size()) {
   for (std::uint32_t slot = 0; slot < game_slot_count(schema_); ++slot) {
     first_values_.push_back(saved_.values.size());
     saved_.values.resize(saved_.values.size() + schema_.kind_at(slot).layout.value_count);
   }
   saved_.exists.resize(slot_count());
-  if (seat) own_ = seat->player;
-  const bool joins_in_turn = !seat || seat->joins_as_on_host;
-  if (!joins_in_turn) world_.add_player(*own_);
+  if (client) own_player_ = client->player;
+  const bool joins_in_order = !client || client->joins_as_on_host;
+  if (!joins_in_order) world_.add_player(*own_player_);
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
-    if (joins_in_turn || (player != own_ && holds(player))) world_.add_player(player);
-  for (std::uint32_t player = 0; joins_in_turn && player < scenario.player_count(); ++player)
-    if (!holds(player)) world_.remove_player(player);
+    if (joins_in_order || (player != own_player_ && simulates(player))) world_.add_player(player);
+  for (std::uint32_t player = 0; joins_in_order && player < scenario.player_count(); ++player)
+    if (!simulates(player)) world_.remove_player(player);
 }
 
 void TrialWorld::remove_players() {
@@ -45,7 +43,7 @@ void TrialWorld::remove_players() {
 
 void TrialWorld::step(TickPlan& plan, const SavedWorld* before, bool replaying) {
   for (std::uint32_t player = 0; player < schema_.player().capacity; ++player) {
-    if (!judges(player)) continue;
+    if (!is_checked(player)) continue;
     world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count], replaying);
     if (before == nullptr) continue;
     const auto position_of = [&](std::uint32_t slot) -> std::optional<Vec3> {
@@ -62,8 +60,8 @@ void TrialWorld::step(TickPlan& plan, const SavedWorld* before, bool replaying) 
 const SavedWorld& TrialWorld::tick(TickPlan& plan, const SavedWorld* before, bool replaying) {
   step(plan, before, replaying);
   settle();
-  // A second `settle` would hide a bad value, which the first has clamped.
-  if (own_ || plan.hits.empty() || bad_value()) return saved_;
+  // The first `settle` has clamped any bad value, so a second one would hide it.
+  if (own_player_ || plan.hits.empty() || bad_value()) return saved_;
   for (const TickPlan::Hit& hit : plan.hits) {
     world_.hit(hit.shooter, schema_.kind_of_slot[hit.slot], hit.slot - schema_.kind_at(hit.slot).first_slot,
                hit.direction);
@@ -74,7 +72,7 @@ const SavedWorld& TrialWorld::tick(TickPlan& plan, const SavedWorld* before, boo
 const SavedWorld& TrialWorld::read_entities(bool settles) {
   const std::span<double> written = world_.unrounded();
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!holds(slot)) continue;
+    if (!simulates(slot)) continue;
     const std::size_t value_count = schema_.kind_at(slot).layout.value_count;
     std::fill_n(written.begin(), value_count + 1, kUnwritten);
     const std::uint32_t identity =
@@ -88,7 +86,7 @@ const SavedWorld& TrialWorld::read_entities(bool settles) {
 
 void TrialWorld::restore(const SavedWorld& state) {
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!holds(slot)) continue;
+    if (!simulates(slot)) continue;
     if (state.exists[slot] != 0)
       world_.restore_settled(slot, values_of(state, slot).data());
     else if (saved_.exists[slot] != 0)
@@ -99,15 +97,15 @@ void TrialWorld::restore(const SavedWorld& state) {
 std::optional<Flaw> TrialWorld::bad_value() const {
   if (overrun_slot_) return Flaw{schema_.name_of(*overrun_slot_), "save writes more values than its kind declares"};
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!judges(slot)) continue;
+    if (!is_checked(slot)) continue;
     if (saved_.exists[slot] == 0) {
       if (schema_.kind_of_slot[slot] != 0) continue;
       return Flaw{schema_.name_of(slot), "save says that it does not exist, but only remove_player may end a player"};
     }
     for (const Field& field : schema_.kind_at(slot).layout.driven()) {
       for (std::uint32_t part = 0; part < field.value_count; ++part) {
-        // A client may lack the wall that keeps its player in range.
-        const auto fault = fault_in_value(field, values_of(saved_, slot)[field.first_value + part], !own_);
+        // Ranges are checked only on the host, because a client may lack the wall that keeps its player in range.
+        const auto fault = fault_in_value(field, values_of(saved_, slot)[field.first_value + part], !own_player_);
         if (fault) return Flaw{schema_.name_of(slot, &field, part), *fault};
       }
     }
@@ -117,7 +115,7 @@ std::optional<Flaw> TrialWorld::bad_value() const {
 
 std::optional<Flaw> TrialWorld::compare(const SavedWorld& expected, bool exactly) const {
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!judges(slot)) continue;
+    if (!is_checked(slot)) continue;
     if (saved_.exists[slot] != expected.exists[slot]) {
       return Flaw{schema_.name_of(slot),
                   expected.exists[slot] != 0 ? "existed, and then did not" : "did not exist, and then did"};

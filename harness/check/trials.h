@@ -1,0 +1,44 @@
+#pragma once
+
+// The experiments of `netplay check`. Each plays a recorded run again in some way, and returns the first fault.
+
+#include <functional>
+
+#include "harness/check/trial_world.h"
+
+namespace netplay {
+
+/// A run of a host's world without a network, recorded tick by tick. Every trial starts from it.
+struct RecordedRun {
+  const Scenario& scenario;
+  std::uint64_t seed;
+  std::function<void(std::size_t tick)> on_tick;  ///< A trial calls this before each tick that it plays.
+  std::vector<TickPlan> plans{};
+  std::vector<SavedWorld> states{};  ///< The state before each tick, and the state after the last one.
+};
+
+/// A fault that a trial has found in the game.
+struct TrialFinding {
+  std::size_t state = 0;  ///< The index in `RecordedRun::states` at which it showed.
+  Flaw flaw;
+  std::string_view cause{};       ///< Tells the user the likely cause, and how to fix it.
+  std::string_view finding_id{};  ///< The id under which `netplay run` reports the same fault, if it does.
+  bool may_be_undeclared_state = false;
+};
+
+/// Predicts each player as its client would, from the host's state at each tick, and finds state that is not restored.
+std::optional<TrialFinding> check_client_prediction(const RecordedRun& run, std::vector<std::string>& warnings);
+/// Plays short input sequences in shadow worlds, and finds movement that differs between a host and a client.
+std::optional<TrialFinding> check_movement_code(const RecordedRun& run);
+/// Plays single commands in shadow worlds, and finds a player's field that a host and a client change differently.
+std::optional<TrialFinding> check_field_code(const RecordedRun& run);
+/// Finds a predicted entity, such as a ball, that the nearest player affects differently on a host and on a client.
+std::optional<TrialFinding> check_contact_code(const RecordedRun& run);
+/// Measures how much of each field's movement is cancelled or added by rounding after each tick. 50% of a position's
+/// movement is a fault, and 10% of any field's is a warning. The game must have passed the trials of rewinding.
+std::optional<TrialFinding> check_rounding(const RecordedRun& run, std::vector<std::string>& warnings);
+
+/// For a C# or TypeScript game: names the members that are not declared as fields, but change in the first `ticks`.
+std::vector<std::string> changing_members(const RecordedRun& run, std::size_t ticks);
+
+}  // namespace netplay
