@@ -6,14 +6,15 @@
 namespace netplay {
 namespace {
 
-/// Other braces, as in JSON or a shell's ${NAME}, stay as they are.
+/// Replaces each {name} by `value_of(name)`. Other braces, as in JSON or a shell's ${NAME}, are left unchanged.
 std::string with_placeholders_filled(const std::string& word, const auto& value_of) {
-  const auto is_of_name = [](char letter) {
+  const auto is_name_character = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' || letter == '-';
   };
   std::string filled;
   for (auto at = word.begin(); at != word.end(); ++at) {
-    const auto end = *at == '{' && !filled.ends_with('$') ? std::find_if_not(at + 1, word.end(), is_of_name) : at;
+    const auto end =
+        *at == '{' && !filled.ends_with('$') ? std::find_if_not(at + 1, word.end(), is_name_character) : at;
     if (end - at < 2 || end == word.end() || *end != '}') {
       filled += *at;
       continue;
@@ -26,7 +27,7 @@ std::string with_placeholders_filled(const std::string& word, const auto& value_
 
 bool is_setting_path(std::string_view name) { return name != "port" && name != "host" && name != "player"; }
 
-const Json& part_named(const Json& holder, std::string_view key) {
+const Json& child_named(const Json& holder, std::string_view key) {
   static const Json absent;
   for (std::size_t index = 0; holder.is_list() && index < holder.items().size(); ++index)
     if (key == std::to_string(index)) return holder.items()[index];
@@ -35,8 +36,8 @@ const Json& part_named(const Json& holder, std::string_view key) {
   return absent;
 }
 
-/// A quantity is a number in its setting's own unit.
-std::string plain_setting(const Scenario& scenario, const std::string& path) {
+/// Returns a setting's value as text. A quantity becomes a plain number in the setting's default unit.
+std::string setting_as_text(const Scenario& scenario, const std::string& path) {
   const Json* value = &scenario.resolved;
   const Setting* row = &scenario_settings();
   for (const std::string_view key : split(path, '.')) {
@@ -44,14 +45,14 @@ std::string plain_setting(const Scenario& scenario, const std::string& path) {
     if (is_named_by_table && row->child(key) == nullptr)
       throw InputError("{} (a game's own setting is {{game.NAME}})", unknown_key_message(key, *row));
     if (!value->is_list()) row = is_named_by_table ? row->child(key) : nullptr;
-    value = &part_named(*value, key);
+    value = &child_named(*value, key);
   }
   if (value->is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
   if (value->is_list() || value->is_object()) throw InputError("is {}; name one value", type_name(value->type()));
   if (!value->is_text()) return as_typed(*value);
   if (row != nullptr && row->dimension != Dimension::kNumber)
     return as_typed(significant(parse_quantity(value->text(), row->dimension), 12));
-  // The command may hand its words to a shell, and no scenario may run anything.
+  // The command may pass its arguments to a shell, and a scenario file must never be able to run code.
   if (value->text() != printable(value->text()) || value->text().find_first_of("|&;<>()$`\\\"'") != std::string::npos)
     throw InputError("{} is not plain text; a placeholder takes none of |&;<>()$`\\\"'", quote(value->text()));
   return value->text();
@@ -84,7 +85,7 @@ std::vector<std::string> LiveCommand::setting_paths() const {
 Named<std::string> LiveCommand::settings_in(const Scenario& scenario) const {
   Named<std::string> settings;
   for (const std::string& path : setting_paths())
-    at_place({flag_, "", "{" + path + "}"}, [&] { settings.slot(path) = plain_setting(scenario, path); });
+    at_place({flag_, "", "{" + path + "}"}, [&] { settings.slot(path) = setting_as_text(scenario, path); });
   return settings;
 }
 

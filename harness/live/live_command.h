@@ -7,14 +7,14 @@ namespace netplay {
 /// A command that starts a real program, with placeholders such as {port} and {tick_rate}.
 class LiveCommand {
  public:
-  /// `flag` gave it. Throws InputError.
+  /// Splits `text` into words as a shell would. `flag`, such as "--server", names it in messages. Throws InputError.
   LiveCommand(std::string flag, std::string_view text);
 
-  /// The placeholders that stand for settings.
+  /// Returns the placeholders that name scenario settings, which are all except {host}, {port} and {player}.
   std::vector<std::string> setting_paths() const;
-  /// What each of those stands for. Throws InputError.
+  /// Returns the scenario's value for each of the `setting_paths`. Throws InputError if one has no usable value.
   Named<std::string> settings_in(const Scenario& scenario) const;
-  /// The server has no `player`. Throws InputError.
+  /// Returns the program and its arguments, with placeholders filled in. The server has no `player`. Throws InputError.
   std::vector<std::string> words(const Scenario& scenario, std::uint16_t port,
                                  std::optional<std::uint32_t> player) const;
 

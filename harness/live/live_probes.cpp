@@ -5,15 +5,16 @@
 namespace netplay {
 namespace {
 
-/// How long the probes of the others wait for a program that has not flushed its output.
-constexpr Nanos kLongestWaitForOutput = 15 * kSecond;
+/// Probes are merged in time order. This is how long the merge waits for a program that has not flushed its output.
+constexpr Nanos kMaxWaitForOutput = 15 * kSecond;
 constexpr std::size_t kMaxUnreadBytes = 256 * kMebibyte;
 
 std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count) {
   std::deque<ProbeLog> logs;
-  for (const char* ending : {".log", ".err"}) logs.emplace_back(std::string("server") + ending);
+  for (const char* extension : {".log", ".err"}) logs.emplace_back(std::string("server") + extension);
   for (std::uint32_t client = 0; client < client_count; ++client)
-    for (const char* ending : {".log", ".err"}) logs.emplace_back(fmt::format("client-{}{}", client, ending), client);
+    for (const char* extension : {".log", ".err"})
+      logs.emplace_back(fmt::format("client-{}{}", client, extension), client);
   return logs;
 }
 
@@ -26,12 +27,12 @@ LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique
       merge_(logs_, events_),
       folder_(std::move(folder)) {
   for (std::size_t log = 0; folder_ && log < logs_.size(); log += 2) folder_->append(logs_[log].name(), "");
-  reader_ = std::thread([this] { work(); });
+  reader_ = std::thread([this] { run_reader(); });
 }
 
-void LiveProbes::take_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns) {
+void LiveProbes::queue_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns) {
   std::unique_lock lock(mutex_);
-  // Waiting makes packets late, and the report then says that the machine did not keep up.
+  // Blocking here delays packets. The report then says that the machine did not keep up.
   changed_.wait(lock, [&] { return unread_bytes_ < kMaxUnreadBytes; });
   unread_bytes_ += bytes.size();
   unread_.push_back({2 * program + (stream == KeptProgram::Stream::kError ? 1 : 0), now_ns, std::string(bytes)});
@@ -42,7 +43,7 @@ void LiveProbes::start_warmup(Nanos now_ns) {
   start_ns_ = now_ns;
 }
 
-void LiveProbes::check() {
+void LiveProbes::rethrow_failure() {
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
@@ -55,7 +56,7 @@ void LiveProbes::stop() {
   if (reader_.joinable()) reader_.join();
 }
 
-void LiveProbes::work() {
+void LiveProbes::run_reader() {
   for (bool is_end = false, has_failed = false; !is_end;) {
     std::unique_lock lock(mutex_);
     is_end = changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return is_stopping_; });
@@ -85,22 +86,22 @@ void LiveProbes::save(const std::vector<Output>& outputs) {
   }
 }
 
-// The probes' clock need not be netplay's. The freshest line shows how far apart the two are.
+// The programs' clock may differ from netplay's. The line that arrived soonest after its `t` gives the offset.
 std::optional<Nanos> LiveProbes::shared_clock_offset_ns() const {
   constexpr Nanos kMaxClockDifference = 2 * kSecond;
   const auto offset_of = [](const ProbeLog& log) { return log.clock_offset_ns().value_or(kNever); };
-  const ProbeLog& foremost = *std::ranges::min_element(logs_, {}, offset_of);
+  const ProbeLog& earliest = *std::ranges::min_element(logs_, {}, offset_of);
   for (const ProbeLog& log : logs_) {
-    // A program's first lines may have waited in a buffer.
-    const bool is_sure =
+    // A program's first lines may have waited in a buffer, so its offset is trusted only after one second of probes.
+    const bool is_reliable =
         log.clock_offset_ns() && (log.has_ended() || log.times().until_ns > log.times().from_ns + kSecond);
-    if (!is_sure || offset_of(log) < offset_of(foremost) + kMaxClockDifference) continue;
+    if (!is_reliable || offset_of(log) < offset_of(earliest) + kMaxClockDifference) continue;
     throw InputError(
         "the probes in {} arrive with a t that is {:.1f} s behind those in {}. Print Unix time as t in "
         "every program, and flush each line",
-        log.name(), to_seconds(offset_of(log) - offset_of(foremost)), foremost.name());
+        log.name(), to_seconds(offset_of(log) - offset_of(earliest)), earliest.name());
   }
-  return foremost.clock_offset_ns();
+  return earliest.clock_offset_ns();
 }
 
 void LiveProbes::read(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end) {
@@ -110,24 +111,25 @@ void LiveProbes::read(const std::vector<Output>& outputs, std::optional<Nanos> s
     if (start_ns && now_ns_ > *start_ns)
       log.refuse_if_too_damaged(
           std::min(to_seconds(now_ns_ - *start_ns) / to_seconds(recorder_.scenario.measured.until_ns), 1.0));
-    // Until all clients have connected, only the recent past can matter.
+    // Until all clients have connected, only the last 5 s of probes are kept.
     while (!start_ns && log.has_probe() && log.next_probe().time_ns < log.times().until_ns - 5 * kSecond)
       log.pop_probe();
   }
   const std::optional<Nanos> offset_ns = shared_clock_offset_ns();
   if (!start_ns || !offset_ns) return;
   if (!clock_offset_ns_) events_.set_origin(*start_ns - clock_offset_ns_.emplace(*offset_ns));
-  // A program prints its probes to one of its two streams, or to both.
+  // Do not wait for a stream without probes if the same program prints probes to its other stream.
   const auto is_awaited = [&](std::size_t log) {
     return logs_[log].may_be_behind(now_ns_) && (logs_[log].probe_count() > 0 || logs_[log ^ 1U].probe_count() == 0);
   };
-  merge_.pass_on(is_awaited, now_ns_ - *clock_offset_ns_ - kLongestWaitForOutput);
+  merge_.pass_on(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
 }
 
 void LiveProbes::finish_reading(const std::function<void(const std::string&)>& warn) {
   stop();
-  if (!folder_failure_.empty()) warn(folder_failure_ + "; the logs are cut short there, but the figures are whole");
-  check();
+  if (!folder_failure_.empty())
+    warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
+  rethrow_failure();
 }
 
 void LiveProbes::finish_into(Measurements& measurements) {

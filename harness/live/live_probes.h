@@ -10,26 +10,26 @@
 
 namespace netplay {
 
-/// Reads the probes of a live run as they are printed. It has a thread of its own, so that this makes no packet late.
-/// Times are by the clock of the run's event loop.
+/// Parses the probes of a live run while the programs print them. It uses its own thread, so that parsing does not
+/// delay any packet. All times are on the clock of the run's event loop.
 class LiveProbes {
  public:
-  /// `folder` may be null. If it cannot be written, the run goes on, and `finish_reading` warns of it.
+  /// `folder` saves the output, and may be null. If writing fails, the run continues and `finish_reading` warns.
   LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique_ptr<LogFolder> folder);
   LiveProbes(const LiveProbes&) = delete;
   LiveProbes& operator=(const LiveProbes&) = delete;
   ~LiveProbes() { stop(); }
 
-  /// Program 0 is the server, and 1 is client 0.
-  void take_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns);
+  /// Queues a program's output for the parsing thread. Program 0 is the server, and program N + 1 is client N.
+  void queue_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns);
   void start_warmup(Nanos now_ns);
-  /// Throws the InputError of a bad probe, if there has been one.
-  void check();
+  /// Throws the error of the parsing thread, such as the InputError for a bad probe, if there has been one.
+  void rethrow_failure();
 
-  /// Once the programs have ended: reads what is left. Only then may the other members be used.
+  /// Call this after the programs have exited, and before `events` or `finish_into`. It parses the remaining output.
   void finish_reading(const std::function<void(const std::string&)>& warn);
   ProbeEvents& events() { return events_; }
-  /// Adds the figures and the remarks to those of the packets.
+  /// Adds the metrics and notes from the probes to `measurements`, which already has those from the packets.
   void finish_into(Measurements& measurements);
 
  private:
@@ -40,13 +40,13 @@ class LiveProbes {
   };
 
   void stop();
-  void work();
+  void run_reader();
   void save(const std::vector<Output>& outputs);
   void read(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end);
   std::optional<Nanos> shared_clock_offset_ns() const;
 
   Recorder recorder_;
-  /// Each program's standard output, and then its standard error.
+  /// Two logs for each program: its standard output, and then its standard error.
   std::deque<ProbeLog> logs_;
   ProbeEvents events_;
   ProbeMerge merge_;
@@ -55,7 +55,7 @@ class LiveProbes {
   std::optional<Nanos> clock_offset_ns_;
   Nanos now_ns_ = 0;
 
-  // The two threads share these.
+  // `mutex_` guards the members in this group.
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Output> unread_;

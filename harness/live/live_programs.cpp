@@ -5,15 +5,15 @@ namespace {
 
 constexpr std::size_t kTailBytes = 1U << 16U;
 
-/// Indented, and without probes.
+/// Formats the last lines of a program's output for an error message. Probe lines are left out.
 std::string last_lines_of(std::string_view tail) {
   constexpr std::size_t kMaxLines = 15;
-  constexpr std::size_t kWidestLine = 300;
+  constexpr std::size_t kMaxLineLength = 300;
   std::vector<std::string> lines;
   for (std::string_view line : split(tail, '\n')) {
     if (line.ends_with('\r')) line.remove_suffix(1);
     const bool is_probe = line.find('{', line.find(kProbeMarker)) != std::string_view::npos;
-    if (!trim(line).empty() && !is_probe) lines.push_back("\n  " + printable(line.substr(0, kWidestLine)));
+    if (!trim(line).empty() && !is_probe) lines.push_back("\n  " + printable(line.substr(0, kMaxLineLength)));
   }
   return join(std::span(lines).last(std::min(lines.size(), kMaxLines)), "");
 }
@@ -24,7 +24,7 @@ void LivePrograms::start(std::vector<std::string> words) {
   const std::size_t program = tails_.size();
   tails_.emplace_back();
   programs_.emplace_back(loop_, std::move(words), [this, program](KeptProgram::Stream stream, std::string_view bytes) {
-    probes_.take_output(program, stream, bytes, loop_.now_ns());
+    probes_.queue_output(program, stream, bytes, loop_.now_ns());
     std::string& tail = tails_[program][static_cast<std::size_t>(stream)];
     tail += bytes;
     if (tail.size() > 2 * kTailBytes)
@@ -34,22 +34,22 @@ void LivePrograms::start(std::vector<std::string> words) {
 
 void LivePrograms::start_client(std::vector<std::string> words, std::unique_ptr<Bot> bot) {
   start(std::move(words));
-  drivers_.push_back({std::move(bot)});
+  bots_.push_back({std::move(bot)});
 }
 
-void LivePrograms::drive_clients(const Schema& schema, Nanos run_ns) {
+void LivePrograms::send_bot_inputs(const Schema& schema, Nanos run_ns) {
   std::vector<Word> words(schema.input.word_count);
-  for (std::size_t client = 0; client < drivers_.size(); ++client) {
-    Driver& driver = drivers_[client];
+  for (std::size_t client = 0; client < bots_.size(); ++client) {
+    ClientBot& client_bot = bots_[client];
     std::vector<double> input(schema.input.value_count);
-    driver.bot->think({run_ns, {}, {}, {}}, input);
+    client_bot.bot->think({run_ns, {}, {}, {}}, input);
     schema.input.snap(input.data(), words.data());
-    if (input == driver.told) continue;
+    if (input == client_bot.last_sent) continue;
     Json values = Json::object();
     for (std::size_t index = 0; index < input.size(); ++index)
       values.append(schema.controls[index].name, rounded(input[index]) + 0.0);
     if (programs_[client + 1].offer_input(probe_line(Json::object({{"type", "input"}, {"input", values}}))))
-      driver.told = input;
+      client_bot.last_sent = input;
   }
 }
 
@@ -62,20 +62,20 @@ void LivePrograms::require_all_running(std::string_view when) {
 }
 
 OutsideError LivePrograms::failure_of(std::optional<std::uint32_t> client, std::string_view fault) {
-  // What they have printed so far is read, but what they print as they are ended would push out what says why.
+  // Collect the output before stopping the programs, since their shutdown messages could push out the real error.
   loop_.serve_until(loop_.now_ns() + 10 * kMillisecond);
   const auto last_lines = [&](std::size_t program) {
     return last_lines_of(tails_[program][0]) + last_lines_of(tails_[program][1]);
   };
   const std::string own = last_lines(client ? *client + 1 : 0);
-  const std::string servers = client ? last_lines(0) : "";
-  end_all();
+  const std::string from_server = client ? last_lines(0) : "";
+  stop_all();
   return OutsideError("{} {}. {}{}{}{}", client ? fmt::format("client {}", *client) : "the server", fault,
                       own.empty() ? "It printed no message." : "Its last lines:", own,
-                      servers.empty() ? "" : "\nThe server's last lines:", servers);
+                      from_server.empty() ? "" : "\nThe server's last lines:", from_server);
 }
 
-void LivePrograms::end_all() {
+void LivePrograms::stop_all() {
   for (KeptProgram& program : programs_) program.start_ending();
   programs_.clear();
 }

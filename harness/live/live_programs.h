@@ -8,40 +8,40 @@
 
 namespace netplay {
 
-/// The server and the clients of a live run.
+/// Starts, feeds and stops the server process and the client processes of a live run.
 class LivePrograms {
  public:
   LivePrograms(EventLoop& loop, LiveProbes& probes) : loop_(loop), probes_(probes) {}
   LivePrograms(const LivePrograms&) = delete;
   LivePrograms& operator=(const LivePrograms&) = delete;
-  ~LivePrograms() { end_all(); }
+  ~LivePrograms() { stop_all(); }
 
   void start_server(std::vector<std::string> words) { start(std::move(words)); }
-  /// Clients start in order, after the server.
+  /// Start the server first, and then the clients in player order.
   void start_client(std::vector<std::string> words, std::unique_ptr<Bot> bot);
-  /// Gives each client its bot's input, if that has changed.
-  void drive_clients(const Schema& schema, Nanos run_ns);
+  /// Writes each bot's input to its client's standard input, if it has changed since the last write.
+  void send_bot_inputs(const Schema& schema, Nanos run_ns);
 
-  /// Throws OutsideError if one has ended. `when` follows its verb.
+  /// Throws OutsideError if a program has exited. `when` ends the message, as in "in the warm-up".
   void require_all_running(std::string_view when);
-  /// Ends them all, and gives an error with this one's last lines. The server is no client.
+  /// Stops all programs, and returns an error with the last output of `client`, or of the server if `client` is empty.
   OutsideError failure_of(std::optional<std::uint32_t> client, std::string_view fault);
-  void end_all();
+  void stop_all();
 
  private:
-  struct Driver {
+  struct ClientBot {
     std::unique_ptr<Bot> bot;
-    std::vector<double> told{};
+    std::vector<double> last_sent{};
   };
 
   void start(std::vector<std::string> words);
 
   EventLoop& loop_;
   LiveProbes& probes_;
-  /// The end of what each program has printed to its two streams. The server is first, here and in the next.
+  /// The recent standard output and standard error of each program. Index 0 is the server, as in `programs_`.
   std::deque<std::array<std::string, 2>> tails_;
   std::deque<KeptProgram> programs_;
-  std::vector<Driver> drivers_;
+  std::vector<ClientBot> bots_;
 };
 
 }  // namespace netplay

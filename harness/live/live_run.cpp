@@ -11,9 +11,9 @@
 namespace netplay {
 namespace {
 
-constexpr Nanos kGlance = 20 * kMillisecond;
+constexpr Nanos kStartupPollInterval = 20 * kMillisecond;
 
-/// How well the machine kept up.
+/// How well the machine kept up, in one run or in several.
 struct LiveRecord {
   RelayCounts relayed;
   MachineTimes machine;
@@ -21,8 +21,8 @@ struct LiveRecord {
 
 using LinkPlans = std::vector<BothWays<std::shared_ptr<LinkPlan>>>;
 
-/// Each player has links of its own, which keep their first phase until `start_plans`.
-Scenario with_waiting_links(Scenario scenario, LinkPlans& plans) {
+/// Gives each player its own link plans, with only their first phase. `start_plans` later adds the other phases.
+Scenario with_startup_links(Scenario scenario, LinkPlans& plans) {
   for (PlayerPlan& player : scenario.players) {
     plans.emplace_back();
     for (const Direction direction : kDirections) {
@@ -33,10 +33,10 @@ Scenario with_waiting_links(Scenario scenario, LinkPlans& plans) {
   return scenario;
 }
 
-/// A real server and real clients on the wall clock. Each client is behind its own port and its own links.
+/// A real server and real clients, run by the wall clock. Each client connects through its own relay port and links.
 class RealPrograms final : public Netcode {
  public:
-  /// Returns once every client has sent a packet. The match has the links that `with_waiting_links` made.
+  /// Starts the programs, and returns once every client has sent a packet. `match` must use `with_startup_links`.
   RealPrograms(Match& match, const Scenario& scenario, LinkPlans& plans, const LiveGame& game, LiveRecord& record,
                const OnProgress& on_progress)
       : scenario_(scenario),
@@ -70,49 +70,49 @@ class RealPrograms final : public Netcode {
   void close_second(Window second) override { traffic_.close_second(second); }
 
   void finish() override {
-    for (std::uint32_t player = 0; player < seats_.size(); ++player) {
+    for (std::uint32_t player = 0; player < clients_.size(); ++player) {
       for (const Direction direction : kDirections) end_silence(player, direction, loop_.now_ns());
-      record_.relayed.missed += seats_[player].entrance.datagrams_missed();
+      record_.relayed.missed += clients_[player].listener.datagrams_missed();
     }
     const MachineTimes now = machine_times();
     record_.machine = {now.busy_ms - record_.machine.busy_ms, now.all_ms - record_.machine.all_ms};
     record_.relayed.late_ms = counts_.late_ms;
     record_.relayed.missed += counts_.turned_away + counts_.unsent;
-    seats_.clear();
-    programs_.end_all();
+    clients_.clear();
+    programs_.stop_all();
     record_.relayed.missed += counts_.missed;
     probes_.finish_reading(game_.warn);
     traffic_.finish(probes_.events().evidence(), probes_.events().has_clients(), has_server_sent_);
     probes_.finish_into(recorder_.measurements);
   }
 
-  struct Seat {
-    Seat(RealPrograms& match, std::uint32_t player)
-        : entrance(match.loop_, Address::loopback(false), match.is_tcp(), match.counts_,
+  struct ClientRelay {
+    ClientRelay(RealPrograms& match, std::uint32_t player)
+        : listener(match.loop_, Address::loopback(false), match.is_tcp(), match.counts_,
                    [this](const Address& /*from*/) { return relay ? &*relay : nullptr; }),
           route(match.network_.route(player)) {}
 
-    Entrance entrance;
+    Entrance listener;
     Network::Route& route;
     std::optional<Relay> relay;
   };
 
   bool is_tcp() const { return scenario_.transport.kind->is_tcp(); }
-  std::string waited() const {
+  std::string timeout_text() const {
     return fmt::format("within {} s (--start-timeout)", to_seconds(game_.start_timeout_ns));
   }
 
   void start_programs() {
-    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) seats_.emplace_back(*this, player);
+    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) clients_.emplace_back(*this, player);
     const Address server = start_server();
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
-      Seat& seat = seats_[player];
-      seat.relay.emplace(RelaySetup{loop_, scenario_.transport, seat.route, server, counts_,
-                                    [this, player](Direction direction, Nanos now_ns) {
-                                      has_server_sent_ |= direction == Direction::kDown;
-                                      end_silence(player, direction, now_ns);
-                                    }});
-      programs_.start_client(game_.client.words(scenario_, seat.entrance.address().ip_port().port, player),
+      ClientRelay& client = clients_[player];
+      client.relay.emplace(RelaySetup{loop_, scenario_.transport, client.route, server, counts_,
+                                      [this, player](Direction direction, Nanos now_ns) {
+                                        has_server_sent_ |= direction == Direction::kDown;
+                                        end_silence(player, direction, now_ns);
+                                      }});
+      programs_.start_client(game_.client.words(scenario_, client.listener.address().ip_port().port, player),
                              make_bot(scenario_, recorder_.seed, player));
     }
   }
@@ -122,32 +122,33 @@ class RealPrograms final : public Netcode {
         Entrance(loop_, Address::loopback(false), is_tcp(), counts_, {}).address().ip_port().port;
     programs_.start_server(game_.server.words(scenario_, port, std::nullopt));
     for (const Nanos until_ns = loop_.now_ns() + game_.start_timeout_ns; loop_.now_ns() < until_ns;) {
-      serve_until(loop_.now_ns() + kGlance, "before it listened");
+      serve_until(loop_.now_ns() + kStartupPollInterval, "before it listened");
       const std::string host = loopback_with_open_port(port, is_tcp());
       if (!host.empty()) return Address::parse(fmt::format("{}:{}", host, port));
-      // It may yet open both, so it has a little longer.
-      if (loopback_with_open_port(port, !is_tcp()).empty() || ++glances_at_other_protocol_ < kSecond / kGlance * 3)
+      // The server listens on the other protocol. It gets 3 s more, because it may be about to open both.
+      if (loopback_with_open_port(port, !is_tcp()).empty() ||
+          ++other_protocol_polls_ < kSecond / kStartupPollInterval * 3)
         continue;
-      throw programs_.failure_of({}, fmt::format("listens by {0} alone; add --protocol {0}", is_tcp() ? "udp" : "tcp"));
+      throw programs_.failure_of({}, fmt::format("listens only on {0}; add --protocol {0}", is_tcp() ? "udp" : "tcp"));
     }
     throw programs_.failure_of(
-        {}, fmt::format("did not listen on port {} {}; check its {{port}}, and --protocol", port, waited()));
+        {}, fmt::format("did not listen on port {} {}; check its {{port}}, and --protocol", port, timeout_text()));
   }
 
   void await_clients() {
     const Nanos until_ns = loop_.now_ns() + game_.start_timeout_ns;
-    for (std::uint32_t player = 0; player < seats_.size(); ++player) {
-      while (seats_[player].route.wires.up.meter.counts.packets == 0) {
+    for (std::uint32_t player = 0; player < clients_.size(); ++player) {
+      while (clients_[player].route.wires.up.meter.counts.packets == 0) {
         if (loop_.now_ns() >= until_ns)
           throw programs_.failure_of(
-              player, fmt::format("sent nothing {}; it must use its own {{host}} and {{port}}, by the --protocol given",
-                                  waited()));
-        serve_until(loop_.now_ns() + kGlance, "before all clients had spoken");
+              player, fmt::format("sent nothing {}; it must use its own {{host}} and {{port}}, and match --protocol",
+                                  timeout_text()));
+        serve_until(loop_.now_ns() + kStartupPollInterval, "before all clients had sent a packet");
       }
     }
   }
 
-  /// The scenario's time begins now, and the links' began when they were made.
+  /// Starts the warm-up. The links have run since startup, so their phases and stalls are shifted to count from now.
   void start_plans(LinkPlans& plans) {
     network_.close_warmup_second();
     next_startup_second_ns_ = kNever;
@@ -164,7 +165,7 @@ class RealPrograms final : public Netcode {
 
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
     const std::uint64_t misdirected =
-        direction == Direction::kDown ? seats_[player].relay->take_count_to_old_ports() : 0;
+        direction == Direction::kDown ? clients_[player].relay->take_count_to_old_ports() : 0;
     traffic_.end_silence(player, direction, now_ns - start_ns_, misdirected);
   }
 
@@ -176,18 +177,18 @@ class RealPrograms final : public Netcode {
       }
       if (now_ns >= next_input_ns_) {
         const Nanos run_ns = std::max<Nanos>(now_ns - start_ns_, 0);
-        probes_.check();
+        probes_.rethrow_failure();
         programs_.require_all_running(when);
-        programs_.drive_clients(scenario_.schema, run_ns);
+        programs_.send_bot_inputs(scenario_.schema, run_ns);
         on_progress_(to_seconds(run_ns) / to_seconds(scenario_.measured.until_ns));
         next_input_ns_ = scenario_.rates.time_of_tick(
             static_cast<std::int64_t>(as_number(now_ns + 1) / scenario_.rates.tick_ns()) + 1);
       }
       Nanos wake_ns = std::min({until_ns, next_input_ns_, next_startup_second_ns_});
-      for (Seat& seat : seats_) {
-        if (!seat.relay) continue;
-        if (seat.relay->next_due_ns() <= now_ns) seat.relay->run_due();
-        wake_ns = std::min(wake_ns, seat.relay->next_due_ns());
+      for (ClientRelay& client : clients_) {
+        if (!client.relay) continue;
+        if (client.relay->next_due_ns() <= now_ns) client.relay->run_due();
+        wake_ns = std::min(wake_ns, client.relay->next_due_ns());
       }
       loop_.serve_until(wake_ns);
     }
@@ -204,24 +205,24 @@ class RealPrograms final : public Netcode {
   RelayCounts counts_;
   bool has_server_sent_ = false;
   EventLoop loop_;
-  std::deque<Seat> seats_;
+  std::deque<ClientRelay> clients_;
   LiveProbes probes_;
   LivePrograms programs_;
   Nanos start_ns_ = kNever;
   Nanos next_input_ns_ = 0;
   /// The time in which the programs start and connect counts as warm-up too.
   Nanos next_startup_second_ns_ = 0;
-  int glances_at_other_protocol_ = 0;
+  int other_protocol_polls_ = 0;
 };
 
-/// Empty if the machine kept up.
-std::string trouble_with_machine(const RunResult& result, std::uint64_t missed) {
-  constexpr double kMostLateMillis = 5;
-  constexpr double kMostBusyPercent = 90;
+/// Returns the text of the machine_too_slow finding, or an empty string if the machine kept up.
+std::string describe_slow_machine(const RunResult& result, std::uint64_t missed) {
+  constexpr double kMaxLateMillis = 5;
+  constexpr double kMaxBusyPercent = 90;
   std::vector<std::string> signs;
-  if (result.realtime->late.p99 > kMostLateMillis)
-    signs.push_back(fmt::format("1% of packets were passed on over {:.0f} ms late", *result.realtime->late.p99));
-  if (result.live->machine_busy_percent > kMostBusyPercent)
+  if (result.realtime->late.p99 > kMaxLateMillis)
+    signs.push_back(fmt::format("1% of packets were forwarded more than {:.0f} ms late", *result.realtime->late.p99));
+  if (result.live->machine_busy_percent > kMaxBusyPercent)
     signs.push_back(fmt::format("its cores were {:.0f}% busy", *result.live->machine_busy_percent));
   if (missed > 0) signs.push_back(fmt::format("it lost {} datagrams or connections outside the links", missed));
   if (signs.empty()) return "";
@@ -238,8 +239,8 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
                        const OnProgress& on_progress) {
     LiveRecord record;
     LinkPlans plans;
-    const Scenario waiting = with_waiting_links(played, plans);
-    Match match(waiting, seed);
+    const Scenario at_startup = with_startup_links(played, plans);
+    Match match(at_startup, seed);
     RealPrograms programs(match, played, plans, game, record, on_progress);
     Measurements measured = match.play(programs);
     const std::scoped_lock lock(merging);
@@ -255,8 +256,8 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   result.live = live;
   const std::uint64_t relayed = all.relayed.late_ms.count();
   result.realtime = {Figure::of(all.relayed.late_ms, "ms"), relayed + all.relayed.missed, relayed};
-  if (std::string trouble = trouble_with_machine(result, all.relayed.missed); !trouble.empty())
-    result.findings.insert(result.findings.begin(), {"machine_too_slow", trouble, "input_delay", Json::object(), {}});
+  if (std::string message = describe_slow_machine(result, all.relayed.missed); !message.empty())
+    result.findings.insert(result.findings.begin(), {"machine_too_slow", message, "input_delay", Json::object(), {}});
   return result;
 }
 

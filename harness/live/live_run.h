@@ -6,13 +6,13 @@
 
 namespace netplay {
 
-/// A real game, as the command line names it.
+/// The commands and options with which `netplay live` starts a real game.
 struct LiveGame {
   LiveCommand server;
   LiveCommand client;
-  /// For the server to listen, and then for all the clients to speak.
+  /// How long to wait for the server to listen, and then again for all clients to send their first packet.
   Nanos start_timeout_ns = 30 * kSecond;
-  /// Gives a folder that keeps the output of one run. If absent, none is kept.
+  /// Creates the folder that saves the programs' output for one run. If this is empty, no output is saved.
   std::function<std::unique_ptr<LogFolder>(const Scenario&, std::uint64_t seed)> folder_for_logs{};
   std::function<void(const std::string&)> warn{};
 };

@@ -5,15 +5,15 @@ namespace netplay {
 LiveTraffic::LiveTraffic(Recorder& recorder, Network& network)
     : recorder_(recorder),
       network_(network),
-      passed_ns_(recorder.scenario.player_count(), {kNever, kNever}),
-      closed_payload_bytes_(passed_ns_.size()) {}
+      last_packet_ns_(recorder.scenario.player_count(), {kNever, kNever}),
+      closed_payload_bytes_(last_packet_ns_.size()) {}
 
-void LiveTraffic::start_measuring(Nanos now_ns) { std::ranges::fill(passed_ns_, BothWays<Nanos>{now_ns, now_ns}); }
+void LiveTraffic::start_measuring(Nanos now_ns) { std::ranges::fill(last_packet_ns_, BothWays<Nanos>{now_ns, now_ns}); }
 
 void LiveTraffic::end_silence(std::uint32_t player, Direction direction, Nanos now_ns,
                               std::uint64_t datagrams_to_old_ports) {
-  if (now_ns < passed_ns_[player][direction]) return;
-  const Nanos from_ns = std::exchange(passed_ns_[player][direction], now_ns);
+  if (now_ns < last_packet_ns_[player][direction]) return;
+  const Nanos from_ns = std::exchange(last_packet_ns_[player][direction], now_ns);
   if (now_ns > from_ns + EvidenceCheck::kShortestPause)
     long_silences_.push_back({player, direction, {from_ns, now_ns}, datagrams_to_old_ports});
   else
@@ -22,7 +22,7 @@ void LiveTraffic::end_silence(std::uint32_t player, Direction direction, Nanos n
 
 void LiveTraffic::close_second(Window second) {
   seconds_.push_back({second, {}});
-  for (std::uint32_t player = 0; player < passed_ns_.size(); ++player) {
+  for (std::uint32_t player = 0; player < last_packet_ns_.size(); ++player) {
     const auto& wires = network_.route(player).wires;
     const std::uint64_t bytes = wires.down.meter.counts.payload_bytes;
     seconds_.back().clients.push_back({{wires.down.meter.open_second(), wires.up.meter.open_second()},
@@ -30,7 +30,7 @@ void LiveTraffic::close_second(Window second) {
   }
 }
 
-// Where clients print probes, those are the evidence that they play, and an idle one need send nothing.
+// If clients print probes, those prove that they are playing, so an idle client does not have to send packets.
 void LiveTraffic::finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent) {
   for (const auto& [player, direction, window, misdirected] : long_silences_) {
     recorder_.metrics(player).silence(direction).add(to_millis(evidence.present_ns(player, window)));
@@ -46,7 +46,7 @@ void LiveTraffic::finish(EvidenceCheck& evidence, bool has_probes, bool has_serv
   network_.finish();
 }
 
-// The idle seconds of a client that has left would lower the mean rates.
+// Rates count only the seconds in which a client was present. The time after it left would lower the mean.
 void LiveTraffic::add_rates(const EvidenceCheck& evidence) {
   for (const Second& second : seconds_) {
     recorder_.move_timeline_to(second.window.from_ns);
@@ -59,8 +59,9 @@ void LiveTraffic::add_rates(const EvidenceCheck& evidence) {
   }
 }
 
-// A server may answer every attempt of a client that it refuses. Such a client gets far less than another of its group.
-// So does one that waits while another downloads, but that one gets as much as it usually does.
+// A server may reply to every attempt of a client that it refuses, so packets do not prove that a client is playing. A
+// client counts as refused if it gets under 10% of the bytes of the busiest client in its group, and also under 10% of
+// its own median. The second test passes a client that plays normally while another one downloads.
 void LiveTraffic::find_refused_clients(EvidenceCheck& evidence) const {
   const Scenario& scenario = recorder_.scenario;
   std::vector<Histogram> bytes_when_served(scenario.player_count());

@@ -5,17 +5,18 @@
 
 namespace netplay {
 
-/// Measures the silences and the rates of real clients. Only probes say when a client had left, and they may arrive
-/// seconds late, so what depends on that is kept until the run is over. Times count from the start of the warm-up.
+/// Measures the packet rates of real clients, and their silences: the times between two packets in one direction. Only
+/// probes show when a client has left, and they can arrive seconds late, so the samples are stored until the run ends.
+/// Times count from the start of the warm-up.
 class LiveTraffic {
  public:
   LiveTraffic(Recorder& recorder, Network& network);
 
   void start_measuring(Nanos now_ns);
-  /// A packet has reached its program, or the measured time has ended.
+  /// Records a silence. Call it when a packet is delivered, and at the end of the measured time.
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns, std::uint64_t datagrams_to_old_ports);
   void close_second(Window second);
-  /// Adds the figures, and tells `evidence` of the gaps.
+  /// Adds the silences and rates to the metrics, and reports long gaps in the traffic to `evidence`.
   void finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent);
 
  private:
@@ -39,9 +40,9 @@ class LiveTraffic {
 
   Recorder& recorder_;
   Network& network_;
-  /// By player: when a packet last passed, from the start of the measured time on.
-  std::vector<BothWays<Nanos>> passed_ns_;
-  /// By player: what the server had sent it when the last second closed.
+  /// For each player: when its last packet was delivered. It is kNever until measuring starts.
+  std::vector<BothWays<Nanos>> last_packet_ns_;
+  /// For each player: the total payload that the server had sent to it by the end of the last second.
   std::vector<std::uint64_t> closed_payload_bytes_;
   std::vector<Silence> long_silences_;
   std::vector<Second> seconds_;

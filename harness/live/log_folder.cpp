@@ -15,13 +15,13 @@ bool is_numbered(std::string_view name, std::string_view prefix) {
          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
 }
 
-/// The files that a run would replace, or that would pass for its own. Throws InputError if netplay did not write one.
+/// Returns the files that have the names of a run's output. Throws InputError if netplay did not write one of them.
 std::vector<std::string> files_to_replace(const std::string& folder) {
   const std::string list_path = path_in(folder, kListName);
   const Json sizes = is_file(list_path) ? parse_json(read_text_file(list_path, kMebibyte), list_path) : Json::object();
   std::vector<std::string> paths;
   for (const std::string& name : names_in(folder).value_or(std::vector<std::string>())) {
-    // Windows and macOS do not tell Server.log from server.log.
+    // File names are case-insensitive on Windows and macOS.
     const std::string lower = lower_case(name);
     const std::string_view stem = std::string_view(lower).substr(0, lower.rfind('.'));
     const bool is_log =
@@ -59,7 +59,7 @@ LogFolder::~LogFolder() {
   try {
     write_list();
   } catch (const OutsideError&) {
-    // The list that is there names the same files.
+    // This is harmless: the existing list names the same files, only without their sizes.
     return;
   }
 }

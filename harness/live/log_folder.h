@@ -7,11 +7,11 @@
 
 namespace netplay {
 
-/// The folder that keeps what the programs of one live run print. It lists its files in a hidden one, so that a later
-/// run replaces only what netplay wrote.
+/// The folder that saves the programs' output in one live run. A hidden file lists what netplay wrote there, so that a
+/// later run replaces only those files.
 class LogFolder {
  public:
-  /// Throws InputError if a run in this folder, or in one of its run-N folders, would replace a file of someone else's.
+  /// Throws InputError if a run would replace a file that netplay did not write, in `folder` or its run-N subfolders.
   static void refuse_foreign_files(const std::string& folder);
 
   /// Makes the folder, and removes the files of an earlier run. Throws InputError or OutsideError.
@@ -20,7 +20,7 @@ class LogFolder {
   LogFolder& operator=(const LogFolder&) = delete;
   ~LogFolder();
 
-  /// These throw OutsideError.
+  /// `append` and `flush` throw OutsideError if a file cannot be written.
   void append(const std::string& name, std::string_view bytes);
   void flush();
 

@@ -6,20 +6,20 @@
 namespace netplay {
 
 /// Is called often with the fraction of the run that is done, from 0 to 1. It may throw to stop the run.
-using OnProgress = std::function<void(double share)>;
+using OnProgress = std::function<void(double fraction)>;
 
 /// One run of a netcode on a network: first the warm-up, and then the measured time, second by second.
 class Match {
  public:
-  /// Stands in for `Netcode::run_until`, to run by another clock. It returns the time that it reached, which may be
-  /// later than it was asked for.
+  /// Replaces `Netcode::run_until` when a match runs by another clock. It returns the time that it reached, which may
+  /// be later than `until_ns`.
   using RunUntil = std::function<Nanos(Nanos until_ns)>;
 
   Match(const Scenario& scenario, std::uint64_t seed, NetworkTap tap = {})
       : recorder(scenario, seed), network(recorder, std::move(tap)) {}
 
   Measurements play(Netcode& netcode, const OnProgress& on_progress = {}, const RunUntil& run_until = {});
-  /// When the second that is being played ends.
+  /// The end time of the second that is being played.
   Nanos second_end_ns() const { return second_end_ns_; }
 
   Recorder recorder;

@@ -3,7 +3,7 @@
 namespace netplay {
 namespace {
 
-/// What the links share, though each direction may always hold 4 MiB.
+/// The memory for packets in flight, divided among all links. Each link gets at least 4 MiB.
 constexpr std::size_t kLinkBudgetBytes = std::size_t{1} << 30U;
 
 }  // namespace
@@ -26,8 +26,8 @@ Network::Network(Recorder& recorder, NetworkTap tap)
     };
     Route& added = routes_.emplace_back(scenario.transport, link_setup(Direction::kDown), link_setup(Direction::kUp));
     for (const Direction direction : kDirections) {
-      flows_[connection.player][direction].legs.emplace_back(&added, direction);
-      if (connection.peer) flows_[*connection.peer][opposite(direction)].legs.emplace_back(&added, direction);
+      flows_[connection.player][direction].links_used.emplace_back(&added, direction);
+      if (connection.peer) flows_[*connection.peer][opposite(direction)].links_used.emplace_back(&added, direction);
       if (!tap_) continue;
       added.wires[direction].set_tap([this, index, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
         if (recorder_.measuring)
@@ -39,7 +39,7 @@ Network::Network(Recorder& recorder, NetworkTap tap)
 
 TrafficMeter::Second Network::Flow::open_second() const {
   TrafficMeter::Second sent;
-  for (const auto& [route, way] : legs) {
+  for (const auto& [route, way] : links_used) {
     sent.packets += route->wires[way].meter.open_second().packets;
     sent.wire_bytes += route->wires[way].meter.open_second().wire_bytes;
   }
@@ -57,13 +57,13 @@ void Network::close_warmup_second() {
       const TrafficMetrics names = traffic_metrics(direction);
       metrics.add_in_warmup(names.packet_rate, sent.packets);
       metrics.add_in_warmup(names.bandwidth, sent.kbit());
-      for (const auto& [route, way] : flow.legs)
+      for (const auto& [route, way] : flow.links_used)
         if (const Histogram& sizes = route->wires[way].meter.counts.packet_bytes; sizes.count() > 0)
           metrics.add_in_warmup(names.packet_size, sizes.max());
       if (direction == Direction::kDown) from_host.wire_bytes += sent.wire_bytes;
     }
   }
-  // The host has no samples of its own. These reach its figure when the clients' are pooled.
+  // The host has no MetricSet, so this goes into player 0's, and reaches the host's metric when the sets are pooled.
   if (from_host.wire_bytes > 0) recorder_.metrics(0).add_in_warmup("host_bandwidth", from_host.kbit());
   for (Route& route : routes_)
     for (const Direction direction : kDirections) route.wires[direction].meter.close_second(false);
@@ -79,20 +79,20 @@ void Network::start_measuring() {
   }
 }
 
-// Rates are sampled only over whole seconds, and for a client only over those that it was present for.
+// Rates are sampled only for whole seconds, and only for players that were present for the whole second.
 void Network::close_second(Window second) {
   TimelineStep& step = recorder_.timeline();
   const double seconds = to_seconds(second.until_ns - second.from_ns);
   step.seconds += seconds;
   TrafficMeter::Second from_host;
   for (BothWays<Flow>& flows : flows_) {
-    const Nanos joined_ns = flows.down.legs[0].first->joined_ns;
+    const Nanos joined_ns = flows.down.links_used[0].first->joined_ns;
     if (joined_ns != kNever) step.client_seconds += seconds;
     for (const Direction direction : kDirections) {
       Flow& flow = flows[direction];
       const TrafficMeter::Second sent = flow.open_second();
       std::uint64_t dropped = 0;
-      for (const auto& [route, way] : flow.legs) dropped += route->links[way].counts().all_dropped();
+      for (const auto& [route, way] : flow.links_used) dropped += route->links[way].counts().all_dropped();
       if (seconds == 1 && joined_ns <= second.from_ns) flow.rates.add(sent.packets, sent.kbit());
       step.wire_bytes[direction] += sent.wire_bytes;
       step.dropped[direction] += static_cast<double>(dropped - std::exchange(flow.dropped_by_last_second, dropped));
@@ -102,13 +102,9 @@ void Network::close_second(Window second) {
   for (Route& route : routes_)
     for (const Direction direction : kDirections) route.wires[direction].meter.close_second(false);
   if (seconds == 1) recorder_.measurements.host_kbit_per_s.add(from_host.kbit());
-  flush_tap();
-}
-
-// Players run out of order between barriers, and a tap must not change that, or it would change the run.
-void Network::flush_tap() {
-  std::ranges::stable_sort(tapped_, [](const Tapped& a, const Tapped& b) { return a.sent_ns < b.sent_ns; });
-  for (const Tapped& packet : tapped_)
+  // Players do not run in time order between ticks, and a tap must not change that. So their packets are sorted here.
+  std::ranges::stable_sort(tapped_, {}, &TappedPacket::sent_ns);
+  for (const TappedPacket& packet : tapped_)
     tap_(packet.connection, packet.direction, packet.sent_ns, packet.payload, packet.wire_bytes);
   tapped_.clear();
 }
@@ -118,7 +114,7 @@ void Network::finish() {
   for (const Direction direction : kDirections) {
     for (std::uint32_t player = 0; player < flows_.size(); ++player) {
       TrafficCounts sent;
-      for (const auto& [route, way] : flows_[player][direction].legs) {
+      for (const auto& [route, way] : flows_[player][direction].links_used) {
         sent.merge(route->wires[way].meter.counts);
         measurements.links[direction].merge(route->links[way].counts());
       }

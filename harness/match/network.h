@@ -8,17 +8,18 @@
 
 namespace netplay {
 
+/// Receives a copy of each packet that is sent, for example to write a packet capture.
 using NetworkTap = std::function<void(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes payload,
                                       std::uint32_t wire_bytes)>;
 
-/// Every connection's links, and the count of what they carry. It knows nothing of what is in a packet.
+/// The simulated links of all connections, and their traffic statistics. It does not look inside packets.
 class Network {
  public:
-  /// One connection's links, which stay while its player is away.
+  /// The two links of one connection. They continue to exist while its player is not in the game.
   struct Route : netplay::Route {
     using netplay::Route::Route;
 
-    Nanos joined_ns = kNever;  ///< Or kNever while its player is away.
+    Nanos joined_ns = kNever;  ///< When its player last joined, or kNever if the player is not in the game.
   };
 
   Network(Recorder& recorder, NetworkTap tap);
@@ -26,19 +27,19 @@ class Network {
   const std::vector<Connection>& connections() const { return connections_; }
   Route& route(std::uint32_t connection) { return routes_[connection]; }
 
-  /// Of the warm-up, only the largest packet and the busiest second are kept.
+  /// Ends a second of the warm-up. Only the warm-up's largest packet and its peak rates are recorded.
   void close_warmup_second();
   void start_measuring();
   void close_second(Window second);
-  /// For a second in which the player is known only later to have been present.
+  /// Adds one second's traffic to a player's rates. A live run uses it once it knows that the player was present.
   void add_rate_sample(std::uint32_t player, Direction direction, const TrafficMeter::Second& sent) {
     flows_[player][direction].rates.add(sent.packets, sent.kbit());
   }
-  /// Checks that every packet is accounted for.
+  /// Adds the traffic totals to the measurements, and checks that every packet is delivered, dropped or in flight.
   void finish();
 
  private:
-  struct Tapped {
+  struct TappedPacket {
     Nanos sent_ns = 0;
     std::uint32_t connection = 0;
     Direction direction = Direction::kDown;
@@ -46,28 +47,26 @@ class Network {
     std::vector<std::uint8_t> payload;
   };
 
-  /// All that is sent to one player, or all that it sends.
+  /// All traffic that one player receives, or all that it sends. A peer's traffic uses one link for each other peer.
   struct Flow {
-    std::vector<std::pair<Route*, Direction>> legs;
+    std::vector<std::pair<Route*, Direction>> links_used;
     TrafficRates rates;
     std::uint64_t dropped_by_last_second = 0;
 
     TrafficMeter::Second open_second() const;
   };
 
-  void flush_tap();
-
   Recorder& recorder_;
   NetworkTap tap_;
   SharedUplink uplink_;
   std::vector<Connection> connections_;
   std::deque<Route> routes_;
-  std::vector<BothWays<Flow>> flows_;  ///< By player.
-  std::vector<Tapped> tapped_;
+  std::vector<BothWays<Flow>> flows_;  ///< Indexed by player.
+  std::vector<TappedPacket> tapped_;
 };
 
-/// Writes a run's packets to a capture, between addresses from the ranges that are kept for examples. Time 0 is the
-/// end of the warm-up.
+/// Writes a run's packets to a pcap file, with IP addresses from the ranges that are reserved for tests and
+/// documentation. Time 0 is the end of the warm-up.
 class RunCapture {
  public:
   RunCapture(const Scenario& scenario, PcapWriter& writer)
@@ -76,7 +75,7 @@ class RunCapture {
         connections_(connections_of(scenario)),
         tcp_bytes_sent_(connections_.size()) {}
 
-  /// Has the form of `MatchOptions::tap`.
+  /// Writes one packet. This makes a RunCapture usable as a NetworkTap.
   void operator()(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
 
  private:

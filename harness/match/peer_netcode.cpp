@@ -6,7 +6,7 @@
 namespace netplay {
 namespace {
 
-/// Peers, each connected to every other. Any of them can affect another at any time, so all events run in one order.
+/// A full mesh of peers. Any peer can affect another at any time, so all events run in global time order.
 class PeerNetcode final : public SimulatedNetcode {
  public:
   PeerNetcode(Match& match, MatchOptions options)
@@ -20,12 +20,13 @@ class PeerNetcode final : public SimulatedNetcode {
       const Connection& connection = network_.connections()[index];
       Network::Route& route = network_.route(index);
       route.joined_ns = 0;
-      for (const Direction hears : kDirections) {
-        const Direction sends = opposite(hears);
-        const std::uint32_t own = connection.receiver(hears).value_or(0);
+      for (const Direction receives : kDirections) {
+        const Direction sends = opposite(receives);
+        const std::uint32_t own = connection.receiver(receives).value_or(0);
         const std::uint32_t other = connection.receiver(sends).value_or(0);
-        End& end = ends_.emplace_back(End{index, hears, own, other, route.links[hears], route.links[sends],
-                                          Endpoint(scenario_.transport, sends, route.wires[sends])});
+        PeerEnd& end =
+            ends_.emplace_back(PeerEnd{index, receives, own, other, route.links[receives], route.links[sends],
+                                       Endpoint(scenario_.transport, sends, route.wires[sends])});
         ends_of_peer_[own].push_back(&end);
         endpoints[own][other] = &end.endpoint;
       }
@@ -35,17 +36,17 @@ class PeerNetcode final : public SimulatedNetcode {
   }
 
   Nanos next_event_ns(std::uint32_t peer) const override {
-    Nanos due_ns = awake_from(peer, std::min(peers_[peer].next_tick_ns(), peers_[peer].next_frame_ns()));
-    for (const End* end : ends_of_peer_[peer])
+    Nanos due_ns = unfrozen_at_ns(peer, std::min(peers_[peer].next_tick_ns(), peers_[peer].next_frame_ns()));
+    for (const PeerEnd* end : ends_of_peer_[peer])
       due_ns = std::min({due_ns, end->incoming.next_arrival_ns(), end->endpoint.next_wake_ns()});
     return due_ns;
   }
 
   void run_event(std::uint32_t peer, Nanos now_ns) override {
-    for (End* end : ends_of_peer_[peer]) {
+    for (PeerEnd* end : ends_of_peer_[peer]) {
       const bool has_arrived = end->incoming.next_arrival_ns() <= now_ns;
       if (!has_arrived && end->endpoint.next_wake_ns() > now_ns) continue;
-      has_arrived ? deliver(end->connection, end->hears, now_ns) : end->endpoint.wake(now_ns);
+      has_arrived ? deliver(end->connection, end->receives, now_ns) : end->endpoint.wake(now_ns);
       return;
     }
     if (peers_[peer].next_tick_ns() <= now_ns)
@@ -60,35 +61,35 @@ class PeerNetcode final : public SimulatedNetcode {
       const auto peer = static_cast<std::uint32_t>(first - due_ns_.begin());
       run_event(peer, *first);
       *first = next_event_ns(peer);
-      for (const End* end : ends_of_peer_[peer])
+      for (const PeerEnd* end : ends_of_peer_[peer])
         due_ns_[end->other] = std::min(due_ns_[end->other], end->outgoing.next_arrival_ns());
     }
   }
 
   void arrive(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes datagram) override {
-    End& end = ends_[2 * std::size_t{connection} + static_cast<std::size_t>(direction)];
+    PeerEnd& end = ends_[2 * std::size_t{connection} + static_cast<std::size_t>(direction)];
     end.endpoint.receive(now_ns, datagram, [&](Bytes message) {
-      // A peer only stores what comes, and so needs no queue while it is frozen.
-      if (awake_from(end.own, now_ns) == now_ns) events_.packet_read(end.other, end.own, now_ns);
-      const Nanos read_ns = awake_from(end.own, now_ns);
-      // Peers shake hands before a match, so the link's first delay cannot time out.
-      if (end.heard_ns) check_timeout(end, *end.heard_ns, read_ns);
-      end.heard_ns = read_ns;
+      // A peer only stores the inputs that it receives, so it needs no receive queue during a hitch.
+      if (unfrozen_at_ns(end.own, now_ns) == now_ns) events_.packet_read(end.other, end.own, now_ns);
+      const Nanos read_ns = unfrozen_at_ns(end.own, now_ns);
+      // Peers complete a handshake before a match, so the wait for the first packet is not checked for a timeout.
+      if (end.last_received_ns) check_timeout(end, *end.last_received_ns, read_ns);
+      end.last_received_ns = read_ns;
       peers_[end.own].receive(end.other, now_ns, message);
     });
   }
 
  private:
   /// One peer's end of one connection.
-  struct End {
+  struct PeerEnd {
     std::uint32_t connection;
-    Direction hears;
+    Direction receives;
     std::uint32_t own;
     std::uint32_t other;
     Link& incoming;
     Link& outgoing;
     Endpoint endpoint;
-    std::optional<Nanos> heard_ns{};
+    std::optional<Nanos> last_received_ns{};
   };
 
   /// Peers have no common tick. A pause every 100 ms lets the match show its progress, and be interrupted.
@@ -99,22 +100,22 @@ class PeerNetcode final : public SimulatedNetcode {
   }
   HostWorld& true_world() override { return events_.truth(); }
   void finish() override {
-    for (const End& end : ends_) check_timeout(end, end.heard_ns.value_or(0), scenario_.measured.until_ns);
+    for (const PeerEnd& end : ends_) check_timeout(end, end.last_received_ns.value_or(0), scenario_.measured.until_ns);
     events_.finish();
-    // What goes up from one peer comes down to another.
+    // Every packet that one peer sends is received by another, so both directions have the same ledger.
     ledgers_.down = ledgers_.up;
     SimulatedNetcode::finish();
   }
 
-  /// A frozen peer looks at its timer only once it runs again, and has read what arrived meanwhile.
-  void check_timeout(const End& end, Nanos since_ns, Nanos until_ns) {
+  /// During a hitch a peer cannot time out: it checks its timer only after it resumes and reads the waiting packets.
+  void check_timeout(const PeerEnd& end, Nanos since_ns, Nanos until_ns) {
     const std::optional<Nanos>& timeout_ns = scenario_.rollback.timeout_ns;
-    if (timeout_ns && awake_from(end.own, since_ns + *timeout_ns) < std::min(until_ns, scenario_.measured.until_ns))
+    if (timeout_ns && unfrozen_at_ns(end.own, since_ns + *timeout_ns) < std::min(until_ns, scenario_.measured.until_ns))
       events_.timed_out(end.other, end.own, since_ns);
   }
 
   void tick_peer(Peer& peer, Nanos now_ns) {
-    if (options_.times_host && recorder_.measuring) [[unlikely]] {
+    if (options_.measures_cpu_time && recorder_.measuring) [[unlikely]] {
       std::int64_t depth = 0;
       const Nanos cpu_ns = cpu_time_of([&] { depth = peer.tick(now_ns); });
       recorder_.measurements.deepest_ticks.merge({depth, {as_number(cpu_ns), 1}});
@@ -125,8 +126,8 @@ class PeerNetcode final : public SimulatedNetcode {
   }
 
   PeerEvents events_;
-  std::deque<End> ends_;  ///< Two for each connection, in order of the direction that each hears.
-  std::vector<std::vector<End*>> ends_of_peer_;
+  std::deque<PeerEnd> ends_;  ///< Two for each connection, ordered by the direction that each receives.
+  std::vector<std::vector<PeerEnd*>> ends_of_peer_;
   std::deque<Peer> peers_;
   std::vector<Nanos> due_ns_;
   Nanos next_pause_ns_ = 0;

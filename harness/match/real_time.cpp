@@ -10,7 +10,7 @@ class RealTimeDriver {
   RealTimeDriver(const Scenario& scenario, std::uint64_t seed, MatchOptions options, RealTimeRecord& record)
       : scenario_(scenario),
         record_(record),
-        host_socket_(loop_, [this](Bytes datagram, const Address& from) { reach_host(datagram, from); }),
+        host_socket_(loop_, [this](Bytes datagram, const Address& from) { receive_at_host(datagram, from); }),
         match_(scenario, seed, options.tap),
         netcode_(make_simulated_netcode(match_, with_carrier(std::move(options)))) {
     host_socket_.listen(Address::loopback(false));
@@ -51,7 +51,7 @@ class RealTimeDriver {
       if (!first_player) return now_ns;
       const std::uint64_t sent_before = record_.datagrams_sent;
       netcode_->run_event(*first_player, now_ns);
-      // A datagram is read before the next event, however far behind the machine is.
+      // Read the datagram before the next event runs, even if the machine has fallen behind.
       if (record_.datagrams_sent > sent_before) loop_.serve_until(now_ns);
     }
   }
@@ -67,7 +67,7 @@ class RealTimeDriver {
     return options;
   }
 
-  void reach_host(Bytes datagram, const Address& from) {
+  void receive_at_host(Bytes datagram, const Address& from) {
     const auto known = connection_at_.find(from.ip_port());
     if (known != connection_at_.end()) arrive(known->second, Direction::kUp, datagram);
   }

@@ -13,12 +13,10 @@ Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, c
   return match.play(*make_simulated_netcode(match, options), on_progress);
 }
 
-SimulatedNetcode::SimulatedNetcode(Match& match, MatchOptions options) : match_(match), options_(std::move(options)) {}
-
 void SimulatedNetcode::deliver(std::uint32_t connection, Direction direction, Nanos now_ns) {
   Network::Route& route = network_.route(connection);
   const Packet& packet = route.links[direction].deliver();
-  // A packet that was sent before the player last joined finds its socket closed.
+  // A packet that was sent before the player last joined is dropped, as it would be by a closed socket.
   if (packet.sent_ns < route.joined_ns) return;
   if (options_.carrier)
     options_.carrier(connection, direction, packet.bytes());
@@ -27,7 +25,7 @@ void SimulatedNetcode::deliver(std::uint32_t connection, Direction direction, Na
 }
 
 void SimulatedNetcode::require_finite_state() {
-  if (const std::string& place = true_world().out_of_range().first_not_a_number; !place.empty())
+  if (const std::string& place = true_world().out_of_range().first_non_finite; !place.empty())
     throw OutsideError("the game's state is not a number, so nothing can be measured: {} of seed {}", place,
                        recorder_.seed);
 }
@@ -51,7 +49,8 @@ void SimulatedNetcode::finish() {
   measurements.count(Count::kValuesClamped) = true_world().out_of_range().count;
   measurements.first_clamped = true_world().out_of_range().first;
   const PlayerTravel& travel = true_world().travel();
-  if (travel.meant_m >= kLeastTravelMetres) measurements.movement_rounded_away_m = {travel.undone_m, travel.meant_m};
+  if (travel.intended_m >= kMinTravelMetres)
+    measurements.movement_rounded_away_m = {travel.rounded_away_m, travel.intended_m};
   measurements.has_player_moved = scenario_.should_players_walk()
                                       ? travel.moves_on_ground > travel_before_due_.moves_on_ground
                                       : travel.moves > travel_before_due_.moves;

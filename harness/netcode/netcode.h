@@ -18,7 +18,7 @@ class Netcode {
 
   /// The warm-up has ended.
   virtual void start_measuring() = 0;
-  /// A second of the measured time has ended. The network still holds the counts of that second.
+  /// A second of the measured time has ended. The network has not yet reset its traffic counts for that second.
   virtual void close_second(Window second) = 0;
   /// The measured time has ended. This completes the match's measurements.
   virtual void finish() = 0;
