@@ -5,9 +5,21 @@
 #include "harness/snapshot/predictor.h"
 #include "harness/snapshot/scene.h"
 #include "harness/snapshot/state_audit.h"
+#include "harness/wire/message_channel.h"
 #include "harness/world/make_bot.h"
 
 namespace netplay {
+
+/// What a host and its clients are made from.
+struct HostSetup {
+  const Protocol& protocol;
+  std::uint64_t seed;
+  BothWays<Ledger>& ledgers;
+  Watcher& watcher;
+  MessageWatcher& message_watcher;
+  /// Compares what each client decodes with what it was sent.
+  bool audits = false;
+};
 
 /// The base class of a bot's game client under host authority or client authority. It samples commands, decodes
 /// snapshots and draws frames. Its ticks and its frames each start at a random phase.
