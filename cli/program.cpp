@@ -5,9 +5,9 @@
 #include "cli/worker/worker.h"
 #include "harness/result/parts.h"
 #include "harness/scenario/builtin.h"
-#include "netem/os/alarm.h"
+#include "netem/os/event_loop.h"
 #include "netem/os/files.h"
-#include "netem/os/kept_program.h"
+#include "netem/os/supervised_program.h"
 
 namespace netplay {
 namespace {
@@ -105,7 +105,8 @@ int run_program(std::span<const std::string> words, const Console& console) {
 
 int run_process(std::vector<std::string> words) {
   prepare_process();
-  if (words.size() >= 2 && words[0] == KeptProgram::kKeeperWord) return keep_program({words.begin() + 1, words.end()});
+  if (words.size() >= 2 && words[0] == SupervisedProgram::kSupervisorFlag)
+    return run_supervisor({words.begin() + 1, words.end()});
   enable_watching();
   if (words.size() >= 2 && words[0] == kWatchedWord) {
     become_child();

@@ -147,7 +147,7 @@ std::string packet_sizes_chart(const RunResult& run) {
 
 std::string worst_moments_charts(const RunResult& run) {
   std::string figures;
-  for (const CorrectionMoment& moment : run.worst_moments) figures += moment_figure(moment, run.has_seeds);
+  for (const CorrectionMoment& moment : run.worst_moments) figures += moment_figure(moment, run.has_multiple_seeds);
   return figures.empty() ? "" : "<div class=\"moments\">" + figures + "</div>\n";
 }
 

@@ -115,7 +115,7 @@ std::string heat_map_chart(const SweepResult& sweep) {
 std::string trade_off_chart(const SweepResult& sweep) {
   if (sweep.trade_off.empty()) return "";
   const std::string& unit = sweep.quality->unit;
-  const SweepDefinition::Ranking traded = sweep.traded();
+  const SweepDefinition::Ranking traded = sweep.trade_off_cost();
   const ChartScale x(sweep.has_peers ? greatest_of(sweep.choices, &SweepChoice::cost)
                                      : greatest_of(sweep.choices, &SweepChoice::host_kbit_per_second),
                      70, 770);
@@ -129,7 +129,7 @@ std::string trade_off_chart(const SweepResult& sweep) {
   svg.label(0, 14, setting_text(sweep.quality->metric), "strong");
   svg.label(x(x.top / 2), y(0) + 38, setting_text(traded.metric), "middle strong");
   const auto place = [&](const SweepChoice& choice) {
-    return Svg::Point{x(choice.traded_in(sweep)), y(choice.quality.value_or(0))};
+    return Svg::Point{x(choice.trade_off_cost_in(sweep)), y(choice.quality.value_or(0))};
   };
   std::vector<Svg::Point> curve;
   for (const SweepChoice& choice : sweep.trade_off)
@@ -147,10 +147,10 @@ std::string trade_off_chart(const SweepResult& sweep) {
     if (!choice.quality || (++dots > kMaxChartedChoices && !chosen)) continue;
     const Svg::Point at = place(choice);
     const std::string settings = settings_text(choice.settings);
-    svg.dot(
-        at.x, at.y, chosen ? 7 : 5,
-        std::string(mark_style(choice_mark(choice, sweep).style)) + (chosen ? " chosen" : ""),
-        fmt::format("{}: {}, {}", settings, human(choice.traded_in(sweep), traded.unit), human(choice.quality, unit)));
+    svg.dot(at.x, at.y, chosen ? 7 : 5,
+            std::string(mark_style(choice_mark(choice, sweep).style)) + (chosen ? " chosen" : ""),
+            fmt::format("{}: {}, {}", settings, human(choice.trade_off_cost_in(sweep), traded.unit),
+                        human(choice.quality, unit)));
     const auto crowds = [&](const Svg::Point& other) {
       return std::abs(other.y - at.y) < 14 && std::abs(other.x - at.x) < 200;
     };

@@ -14,7 +14,7 @@ int show_fit(const Arguments& arguments, const Console& console) {
   for (const std::string& warning : parsed.warnings) console.warn(printable(path) + ": " + warning);
   if (interval_ms) parsed.log.interval_ns = round_to_whole(*interval_ms * 1e6);
   const FitResult result = fit_link(parsed);
-  if (!interval_ms && !parsed.states_interval && !parsed.summary && result.observed.lost > 0) {
+  if (!interval_ms && !parsed.has_interval && !parsed.summary && result.observed.lost > 0) {
     console.warn(
         "the log does not give the time between probes, so burst lengths assume 1s; change that with --interval");
   }

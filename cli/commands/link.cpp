@@ -25,7 +25,7 @@ int show_link(const Arguments& arguments, const Console& console) {
   const Scenario scenario = load_links({.overrides = overrides});
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const Outputs outputs(arguments, kTextAndJson, scenario.files);
-  const Result result = try_link(scenario, traffic, Progress(console, "sending").callback());
+  const Result result = measure_link(scenario, traffic, Progress(console, "sending").callback());
   return outputs.finish(result, console);
 }
 

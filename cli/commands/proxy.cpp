@@ -50,7 +50,8 @@ Address address_of(const Arguments& arguments, const std::string& flag) {
 }
 
 ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) {
-  ProxySetup setup{.listen = address_of(arguments, "--listen"), .server = address_of(arguments, "--to"), .seats = {}};
+  ProxySetup setup{
+      .listen = address_of(arguments, "--listen"), .server = address_of(arguments, "--to"), .client_plans = {}};
   setup.is_tcp = is_tcp(arguments);
   if (setup.is_tcp && !out_files(arguments, ".pcap").empty())
     throw InputError("--out: a .pcap records only UDP; capture TCP with tcpdump");
@@ -62,7 +63,7 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
   if (listen == server || (covers_server && listen.port == server.port))
     throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
-  for (const PlayerPlan& player : scenario.players) setup.seats.push_back(player.link);
+  for (const PlayerPlan& player : scenario.players) setup.client_plans.push_back(player.link);
   setup.uplink = scenario.host_uplink;
   setup.seed = scenario.seed;
   if (const std::optional<double> seconds = arguments.quantity("--idle-timeout", Dimension::kSeconds, 0.1, 7 * 86400))

@@ -7,13 +7,13 @@ int render_saved(const Arguments& arguments, const Console& console) {
   const std::string& path = arguments.operands[0];
   const Json saved =
       read_result_file(path, [](ResultKind kind) { return kind != ResultKind::kList; }, "report does not render it");
-  const Result result = blaming_result(path, [&] { return result_from_json(saved); });
+  const Result result = naming_file_in_errors(path, [&] { return result_from_json(saved); });
   using enum ResultKind;
   const auto kind = from_json<ResultKind>(saved["kind"]);
   const bool has_every_form =
       kind == kRun || kind == kSuite || kind == kSweep || kind == kCompare || kind == kBreakpoint || kind == kProxy;
   const Outputs outputs(arguments, has_every_form ? kReportFormats : kTextAndJson, arguments.operands);
-  blaming_result(path, [&] {
+  naming_file_in_errors(path, [&] {
     // The text format reads the most of a result, so rendering it refuses a damaged file whatever the format.
     render_text(result, {});
     stop_if_interrupted();

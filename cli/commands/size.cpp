@@ -75,12 +75,12 @@ std::vector<std::string> notes_on_messages(const std::vector<MessageSize>& sums)
 SizeResult size_of_message(const Arguments& arguments) {
   refuse_scenario_flags(arguments);
   SizeResult result;
-  SizeQuestion question;
+  MessageSizeQuery question;
   question.payload_bytes = payload_bytes_of(arguments, result);
   question.rate_hz = arguments.quantity("--rate", Dimension::kHertz, 0, 1e6).value_or(question.rate_hz);
   question.players = arguments.integer("--players", 1, 1e7).value_or(1);
   if (const std::optional<double> percent = arguments.quantity("--loss", Dimension::kPercent, 0, 100))
-    question.loss_share = *percent / 100;
+    question.loss_fraction = *percent / 100;
   const std::string direction = lower_case(arguments.value("--direction").value_or("down"));
   if (direction != "down" && direction != "up")
     throw InputError("--direction: {} is not known; use down or up", quote(direction));
@@ -90,7 +90,7 @@ SizeResult size_of_message(const Arguments& arguments) {
   const std::string names = same_name(named, "all") ? join(transport_names(), ",") : named;
   for (const std::string_view name : split(names, ',')) {
     question.transport = transport_of(name, arguments);
-    result.transports.push_back(size_arithmetic(question));
+    result.transports.push_back(message_size(question));
   }
   static_cast<MessageSize&>(result) = result.transports[0];
   result.compares_transports = result.transports.size() > 1;

@@ -53,7 +53,7 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
   for (Override& override : overrides_of(arguments)) {
     if (override.source == "--repeat" && same_name(override.value, "auto")) {
       override.value = std::to_string(kMinAutoSeeds);
-      plan.most_seeds = kMaxAutoSeeds;
+      plan.max_seeds = kMaxAutoSeeds;
     }
     if (override.source == "--tick-rate" || override.source == "--send-rate") {
       plan.axes.push_back(axis_of(override, false));
@@ -76,7 +76,7 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
   for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
   configure_live_run(plan.sources, *live, arguments);
   plan.check_cell = [&live](const Scenario& scenario) { check_live_commands(*live, scenario); };
-  plan.identity = *arguments.value("--server") + "\n" + *arguments.value("--client");
+  plan.extra_digest_input = *arguments.value("--server") + "\n" + *arguments.value("--client");
   return plan;
 }
 
@@ -93,11 +93,11 @@ int run_sweep(const Arguments& arguments, const Console& console) {
     if (arguments.has(flag) && !grid.definition().has_rules())
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
   if (is_shard && !outputs.writes_format("json")) console.warn("merge needs this shard's result; add --out FILE.json");
-  const std::vector<std::size_t> numbers = cells_of(shard, grid.cell_count());
+  const std::vector<std::size_t> numbers = cells_of_shard(shard, grid.cell_count());
   std::vector<double> efforts(numbers.size());
   std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
   Runner runner(arguments, console);
-  runner.explains = grid.may_judge_clients();
+  runner.explains = grid.needs_client_figures();
   runner.live_game = live;
   std::vector<SweepCell> cells(numbers.size());
   batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {

@@ -67,9 +67,9 @@ void enter_loaded_game(const std::function<void()>& work) {
   }
   const auto work_to_the_end = [&] {
     watched_call_site = &game_status().call_site;
-    later_blame = nullptr;
+    deferred_game_error = nullptr;
     work();
-    if (later_blame) std::rethrow_exception(later_blame);
+    if (deferred_game_error) std::rethrow_exception(deferred_game_error);
   };
   guard_loaded_game([&] { node_thread.run ? node_thread.run(work_to_the_end) : work_to_the_end(); });
 }

@@ -43,11 +43,11 @@ const netplay_game& open_library(const std::string& path) {
 
 const netplay_game& open_module(const std::string& path) {
   if (!node_thread.open_module) throw InputError("is a Node module, which must be named by --game or --allow-game");
-  const CallbackMark mark(Callback::kStartup, call_site());
+  const CallbackScope mark(Callback::kStartup, call_site());
   try {
     return node_thread.open_module(path);
   } catch (const ForeignException&) {
-    blame_game_for_exception(Callback::kStartup);
+    rethrow_as_game_error(Callback::kStartup);
   }
 }
 
@@ -58,8 +58,8 @@ GameSource open_game(const std::string& path) {
                                          {".mts", ".mjs"},
                                          {".cs", ".dll"},
                                          {".csproj", ".dll"},
-                                         {".c", kSystem.library_ending},
-                                         {".cpp", kSystem.library_ending}})
+                                         {".c", kSystem.library_extension},
+                                         {".cpp", kSystem.library_extension}})
     if (path.ends_with(extension))
       throw InputError("is source code; build it, and name the {} file that the build makes", built);
   auto* open = is_dotnet_assembly(path) ? open_assembly : open_library;

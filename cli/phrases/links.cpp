@@ -27,7 +27,7 @@ std::string round_trip_as_configured(const Json& link) {
     if (!keys["delay"].is_text() || keys["ping_log"].is_text()) return "";
     round_trip_ns += parse_time(keys["delay"].text());
   }
-  return spell_time(round_trip_ns);
+  return format_time(round_trip_ns);
 }
 
 std::string round_trip_as_measured(const BothWays<LinkFigures>& link) {

@@ -27,7 +27,7 @@ Json list_transports() {
     constexpr std::int64_t kSmallPayloadBytes = 12;
     rows.push(Json::object(
         {{"name", kind.name},
-         {"header_bytes", transport.carriage(kSmallPayloadBytes, Direction::kDown, 0).wire_bytes - kSmallPayloadBytes},
+         {"header_bytes", transport.wire_cost(kSmallPayloadBytes, Direction::kDown, 0).wire_bytes - kSmallPayloadBytes},
          {"max_payload", kind.max_payload_bytes},
          {"description", kind.description}}));
   }
@@ -61,7 +61,7 @@ Json list_metrics() {
 
 Json inputs_of_game(const Scenario& scenario) {
   Json rows = Json::list();
-  for (const Field& field : scenario.schema.input.driven()) {
+  for (const Field& field : scenario.schema.input.game_fields()) {
     const auto if_ranged = [&](double value) { return field.is_ranged() ? Json(value) : Json(); };
     rows.push(Json::object({{"name", field.spec.name},
                             {"type", field_type_names()[static_cast<std::size_t>(field.spec.type)]},

@@ -11,7 +11,7 @@ struct LinkRow {
 };
 
 std::vector<LinkRow> link_rows(const LinkResult& result, Direction direction) {
-  const LinkAsked& asked = result.asked[direction];
+  const ExpectedLinkFigures& asked = result.asked[direction];
   const LinkFigures& counts = result.link[direction];
   const Figure& delay = counts.delay;
   const auto of_sent = [&](double count) { return human(100 * count / counts.sent, "%"); };

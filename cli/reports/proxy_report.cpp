@@ -43,7 +43,7 @@ ReportBlock traffic_block(const ProxyResult& result) {
   return block;
 }
 
-ReportBlock proxy_problems_block(const ProxyResult::Own& proxy) {
+ReportBlock proxy_problems_block(const ProxyResult::Status& proxy) {
   ReportBlock block{.spacing = ReportBlock::Spacing::kParagraph};
   const auto add_if = [&](bool happened, const std::string& text) {
     if (happened) block.notes.push_back({"", text});
@@ -65,7 +65,7 @@ ReportBlock proxy_problems_block(const ProxyResult::Own& proxy) {
 }  // namespace
 
 Report report_of(const ProxyResult& result) {
-  const ProxyResult::Own& proxy = result.proxy;
+  const ProxyResult::Status& proxy = result.proxy;
   Report report{overall_verdict(result.passed, !result.expectations.empty(), result.comparison),
                 "proxy",
                 rules_summary(result.expectations) + baseline_summary(result.comparison),

@@ -48,7 +48,7 @@ std::string loss_text(const RunResult& run) {
   const double down = dropped_percent(run.link.down);
   const double up = dropped_percent(run.link.up);
   if (down + up == 0) return "";
-  if (run.is_among_peers()) {
+  if (run.is_peer_to_peer()) {
     return human(up, "%") +
            " of packets were dropped. Peers send an input until it is acknowledged, so a loss only makes "
            "it late. They stalled for " +
@@ -94,7 +94,7 @@ std::string fields_text(const RunResult& run) {
     phrases.push_back(printable(name) + " " + human(percent, "%"));
   if (parts.size() > phrases.size()) phrases.push_back(fmt::format("and {} more", parts.size() - phrases.size()));
   return fmt::format("Mispredicted in this percentage of {}: {}.",
-                     run.is_among_peers() ? "rollbacks" : "reconciliations", join(phrases, ", "));
+                     run.is_peer_to_peer() ? "rollbacks" : "reconciliations", join(phrases, ", "));
 }
 
 /// Reports the largest warm-up packet, if it was over 1.5 times the size of any packet in the measured time.
@@ -114,7 +114,7 @@ std::string worst_text(const RunResult& run) {
   const CorrectionMoment& moment = run.worst_moments[0];
   return fmt::format("The largest correction was {}, for client #{} at {:.1f}s{}, with cause \"{}\".",
                      human(moment.size_m, "m"), moment.client, moment.seconds,
-                     run.has_seeds ? fmt::format(" of seed {}", moment.seed) : "", name_of(moment.cause));
+                     run.has_multiple_seeds ? fmt::format(" of seed {}", moment.seed) : "", name_of(moment.cause));
 }
 
 std::string bytes_text(const TrafficTotals& traffic) {
@@ -139,7 +139,7 @@ Named<std::vector<std::size_t>> groups_by_link(const RunResult& run) {
   for (const std::size_t group : groups) {
     const Json& link = link_of_group(run.scenario, group);
     // Between peers, both directions use the worse of `down` and `up`, so their sum is not the round trip.
-    const std::string round_trip = run.is_among_peers() && link.has("down") ? "" : round_trip_as_configured(link);
+    const std::string round_trip = run.is_peer_to_peer() && link.has("down") ? "" : round_trip_as_configured(link);
     links.slot(both_directions_as_configured(link) + (round_trip.empty() ? "" : "; round trip " + round_trip))
         .push_back(group);
   }
@@ -158,7 +158,7 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
     notes.push_back({"", "host's uplink " + setting_text(uplink)});
   const std::string round_trip = "; round trip " + round_trip_as_measured(run.link);
   const std::string whose = links.size() > 1 ? "all groups together: " : "";
-  if (run.is_among_peers()) {
+  if (run.is_peer_to_peer()) {
     notes.push_back({"Link measured", whose + "between peers " + link_as_measured(run.link.up) + round_trip});
   } else {
     notes.push_back({"Link measured", whose + "down " + link_as_measured(run.link.down)});
@@ -172,7 +172,7 @@ std::vector<ReportNote> explanation_notes(const RunResult& run) {
                                 {"Fields", fields_text(run)},
                                 {"Worst", worst_text(run)},
                                 {"Joining", joining_text(run)},
-                                {"Bytes down", run.is_among_peers() ? "" : bytes_text(run.traffic.down)},
+                                {"Bytes down", run.is_peer_to_peer() ? "" : bytes_text(run.traffic.down)},
                                 {"Bytes up", bytes_text(run.traffic.up)}};
   const std::vector<ReportNote> causes = cause_notes(run);
   notes.insert(notes.begin() + 1, causes.begin(), causes.end());

@@ -73,13 +73,13 @@ ReportBlock metrics_block(const RunResult& run) {
                     .alignment = "lr",
                     .columns = {"Metric", "Mean or value"},
                     .is_collapsed = true};
-  if (run.has_seeds) block.columns.emplace_back("95% interval");
+  if (run.has_multiple_seeds) block.columns.emplace_back("95% interval");
   block.columns.insert(block.columns.end(), {"p50", "p95", "p99", "max"});
   const auto add = [&](const std::string& name, const Figure& figure) {
     const Statistic main = figure.is_single() ? Statistic::kValue : Statistic::kMean;
     if (!figure[main]) return;
     ReportRow& row = block.rows.emplace_back(ReportRow{printable(name), human(figure[main], figure.unit)});
-    if (run.has_seeds) row.emplace_back(interval_text(run.interval_of({name, main}), figure.unit));
+    if (run.has_multiple_seeds) row.emplace_back(interval_text(run.interval_of({name, main}), figure.unit));
     for (const Number value : {figure.p50, figure.p95, figure.p99, figure.max})
       row.emplace_back(figure.is_single() ? "" : human(value, figure.unit));
   };
@@ -129,7 +129,7 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
       .shown_in = kDocuments, .alignment = "llrl", .columns = {"", "Expectation", "Value", "Margin"}, .notes = links};
   if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
     judged.notes.insert(judged.notes.begin(), {"About", setting_text(about)});
-  if (run.has_seeds) judged.columns.emplace_back("95% interval");
+  if (run.has_multiple_seeds) judged.columns.emplace_back("95% interval");
   for (const Expectation& rule : run.expectations) {
     const std::string interval = interval_text(rule.interval, rule.unit);
     ReportRow& row = judged.rows.emplace_back(expectation_row(rule));
@@ -137,7 +137,7 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
     report.rules.back().insert(report.rules.back().end(),
                                {interval.empty() ? "" : "95%: " + interval, rule.uncertain ? "uncertain" : ""});
     if (rule.uncertain) row.back().text += ", uncertain";
-    if (rule.has_seeds) row.emplace_back(interval);
+    if (rule.has_multiple_seeds) row.emplace_back(interval);
   }
   std::vector<ReportNote> words = explanation_notes(run);
   std::ranges::copy(warning_notes(run), std::back_inserter(words));
@@ -155,10 +155,10 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
        groups_block(run),
        messages_block(run),
        {.shown_in = kTerminal, .notes = words, .spacing = kParagraph},
-       chart_block(
-           "Timeline",
-           fmt::format("in steps of {} s{}", run.timeline.step_seconds, run.has_seeds ? ", for the first seed" : ""),
-           [&] { return timeline_chart(run.timeline); }),
+       chart_block("Timeline",
+                   fmt::format("in steps of {} s{}", run.timeline.step_seconds,
+                               run.has_multiple_seeds ? ", for the first seed" : ""),
+                   [&] { return timeline_chart(run.timeline); }),
        chart_block("Worst corrections",
                    R"(from above: <span class="host">true</span>, <span class="predicted">predicted</span> and )"
                    R"(<span class="drawn">drawn</span> positions)",

@@ -41,10 +41,10 @@ bool is_main(const RunResult& run, Metric metric) {
   if (is_among("input_delay frames_frozen entities_missing rewinds_clamped snapshots_lost snapshots_fragmented"))
     return figure.max > 0 || figure.value > 0 || (run.has_source(kHasProbes) && figure.max);
   if (is_among("down_silence up_silence")) return figure.max > kNoticedSilenceMillis;
-  if (is_among("down_packet_size down_bandwidth")) return !run.is_among_peers();
+  if (is_among("down_packet_size down_bandwidth")) return !run.is_peer_to_peer();
   if (name == "effects_missed") return figure.value >= 1;
   if (name == "effects_mispredicted") return figure.value >= 20;
-  if (name == "input_response") return run.is_among_peers() || (!predicts && figure.max > 0);
+  if (name == "input_response") return run.is_peer_to_peer() || (!predicts && figure.max > 0);
   if (name == "input_to_screen") return run.has("remote_correction_size");
   return true;
 }
@@ -75,7 +75,7 @@ ReportBlock main_metrics_block(const RunResult& run) {
   ReportBlock block{
       .shown_in = kTerminal,
       .alignment = "lrrrl",
-      .columns = {"Metric", "mean", "p99", "max", "worst client", run.has_seeds ? "mean's 95% interval" : ""},
+      .columns = {"Metric", "mean", "p99", "max", "worst client", run.has_multiple_seeds ? "mean's 95% interval" : ""},
       .spacing = ReportBlock::Spacing::kParagraph};
   const auto add = [&](const std::string& name, const Figure& figure, const std::string& worst) {
     const Statistic main = figure.is_single() ? kValue : kMean;
@@ -90,7 +90,7 @@ ReportBlock main_metrics_block(const RunResult& run) {
   for (const Metric metric : kTerminalMetrics) {
     const Figure& figure = run[metric];
     if ((!figure.max && !figure.value) || !is_main(run, metric)) continue;
-    const Statistic tail = metric.info().compared == "max" ? kMax : kP99;
+    const Statistic tail = metric.info().compared_statistics == "max" ? kMax : kP99;
     add(std::string(metric.info().name), figure, worst_client(run, metric, figure.is_single() ? kValue : tail));
   }
   for (const auto& [name, figure] : run.game) add("game." + name, figure, "");

@@ -127,7 +127,7 @@ std::string side_by_side(const SizeResult& result, bool colour) {
 std::string text_of(const SizeResult& result, bool colour) {
   if (result.compares_transports) return side_by_side(result, colour) + size_notes(result);
   const std::string over = "over " + result.transport;
-  if (!result.is_of_scenario) {
+  if (!result.describes_scenario) {
     const std::string note = result.elements ? fmt::format("{} x {} B", counted(*result.elements, "element"),
                                                            exact_number(result.element_bytes.value_or(0)))
                                              : "";

@@ -114,14 +114,14 @@ ReportBlock advice_block(const SweepResult& sweep) {
 /// A table of the Pareto front: the choices that no other beats on both bandwidth (for peers, cost) and quality.
 ReportBlock trade_off_block(const SweepResult& sweep) {
   const SweepDefinition::Ranking& quality = *sweep.quality;
-  const SweepDefinition::Ranking traded = sweep.traded();
+  const SweepDefinition::Ranking traded = sweep.trade_off_cost();
   ReportBlock block{
       .heading = fmt::format("Best trade-offs between {} and quality", sweep.has_peers ? "cost" : "bandwidth"),
       .alignment = "lrrl",
       .columns = {"Choice", setting_text(traded.metric), setting_text(quality.metric), ""}};
   if (sweep.varies_only_conditions()) return block;
   for (const SweepChoice& choice : sweep.trade_off) {
-    block.rows.push_back({choice_text(choice), human(choice.traded_in(sweep), traded.unit),
+    block.rows.push_back({choice_text(choice), human(choice.trade_off_cost_in(sweep), traded.unit),
                           human(choice.quality, quality.unit), choice_mark(choice, sweep)});
   }
   return block;
@@ -156,9 +156,9 @@ ReportBlock launch_block(const SweepResult& sweep) {
 
 /// A table that compares the recommended choice with the most expensive one that passes.
 ReportBlock versus_most_expensive_block(const SweepResult& sweep) {
-  if (!sweep.recommended || !sweep.dearest || sweep.varies_only_conditions()) return {};
+  if (!sweep.recommended || !sweep.most_expensive || sweep.varies_only_conditions()) return {};
   const SweepChoice& best = *sweep.recommended;
-  const SweepChoice& top = *sweep.dearest;
+  const SweepChoice& top = *sweep.most_expensive;
   ReportBlock block{
       .heading = "Compared with the most expensive choice that passes",
       .alignment = "lr",
@@ -251,8 +251,8 @@ ReportBlock grid_block(const SweepResult& sweep) {
     }
   }
   const std::string remedy =
-      sweep.most_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.most_seeds)
-                       : "; --repeat auto adds seeds to settle it";
+      sweep.max_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.max_seeds)
+                      : "; --repeat auto adds seeds to settle it";
   if (std::ranges::any_of(choices, &SweepChoice::uncertain))
     block.notes.push_back({"Uncertain", "? marks a verdict that other seeds could reverse" + remedy});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
@@ -280,9 +280,9 @@ ReportBlock cells_block(const SweepResult& sweep) {
     for (const Expectation& rule : cell.expectations)
       if (!rule.passed || rule.uncertain) reasons.push_back(printable(rule.rule) + ": " + expectation_outcome(rule));
     block.rows.push_back({cell_mark(cell.status, false, sweep), settings_text(cell.settings),
-                          was_played(cell.status)
-                              ? human(sweep.has_peers ? cell.cost : cell.host_kbit_per_second, sweep.traded().unit)
-                              : "-",
+                          was_played(cell.status) ? human(sweep.has_peers ? cell.cost : cell.host_kbit_per_second,
+                                                          sweep.trade_off_cost().unit)
+                                                  : "-",
                           join(reasons, "; ")});
   }
   return block;

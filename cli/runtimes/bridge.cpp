@@ -49,7 +49,7 @@ Bridge::Bridge(std::span<double> shared, std::function<void()> call_sdk)
                 try {
                   world_at(world).bridge->destroy(world_at(world));
                 } catch (...) {
-                  blame_game_later(Callback::kDestroyWorld);
+                  defer_game_error(Callback::kDestroyWorld);
                 }
               },
           .add_player = [](void* world, std::uint32_t player) { call_world(Call::kAddPlayer, world, {1.0 * player}); },

@@ -33,8 +33,8 @@ std::string hostfxr_in(const std::string& root) {
   for (const std::string& version : names_in(root + "/host/fxr").value_or(std::vector<std::string>()))
     newest = std::max(newest, {std::strtol(version.c_str(), nullptr, 10), version});
   if (newest.first == 0) return "";
-  return native_path(
-      fmt::format("{}/host/fxr/{}/{}hostfxr{}", root, newest.second, kSystem.library_prefix, kSystem.library_ending));
+  return native_path(fmt::format("{}/host/fxr/{}/{}hostfxr{}", root, newest.second, kSystem.library_prefix,
+                                 kSystem.library_extension));
 }
 
 /// Each line of the list is like "Microsoft.NETCore.App 8.0.15 [ROOT/shared/Microsoft.NETCore.App]".
@@ -89,7 +89,7 @@ void prepare_for_dotnet() {
 }
 
 const netplay_game& open_assembly(const std::string& path) {
-  const CallbackMark mark(Callback::kStartup, call_site());
+  const CallbackScope mark(Callback::kStartup, call_site());
   static FindFunction* const find_function = start_dotnet();
   const std::string name = file_name_of(path).substr(0, file_name_of(path).rfind('.'));
   void* connect = nullptr;

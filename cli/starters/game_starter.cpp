@@ -25,7 +25,7 @@ struct Starter {
 Starter starter_for(const std::string& language) {
   const std::array<Starter, 3> starters{{
       {"c", "include/netplay/", "hovercraft.c", kSystem.c_build_command,
-       fmt::format("./{}hovercraft{}", kSystem.library_prefix, kSystem.library_ending)},
+       fmt::format("./{}hovercraft{}", kSystem.library_prefix, kSystem.library_extension)},
       {"csharp", "sdk/csharp/", "Hovercraft.cs", "dotnet build Hovercraft.csproj", "bin/Hovercraft.dll"},
       {"typescript", "sdk/typescript/", "hovercraft.ts", "npm install\n  npm run build", "dist/hovercraft.js"},
   }};

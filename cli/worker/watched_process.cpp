@@ -57,7 +57,7 @@ bool WatchedProcess::wait() {
 
 std::string WatchedProcess::failure() const {
   const CallSite& site = status().call_site;
-  const std::string place = site.place_of(site.callback);
+  const std::string place = site.describe(site.callback);
   const std::string crash = crash_cause(child_.exit_code, child_.ending_signal);
   if (status().in_game && !crash.empty()) return fmt::format("the game crashed ({}) {}", crash, place);
   if (status().in_game && child_.ending_signal == 0) {

@@ -81,7 +81,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
     const std::uint64_t seed = std::max(scenario.seed, worker.status().call_site.seed.load());
     return OutsideError(printable(failure) + how_to_repeat(command_for_one_run(scenario, seed, arguments_)));
   };
-  std::string& unread = worker.child().answers;
+  std::string& unread = worker.child().received();
   while (worker.wait()) {
     stop_if_interrupted();
     std::string_view rest = unread;
@@ -91,7 +91,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
         const Json result = parse_json(std::string(body), "the worker's result");
         unread.clear();
         const std::scoped_lock lock(mutex_);
-        if ((source.has_runtime || kSystem.can_copy_process) && idle_.size() < kMaxIdleWorkers)
+        if ((source.has_runtime || kSystem.can_fork) && idle_.size() < kMaxIdleWorkers)
           idle_.emplace(source.library_path, std::move(process));
         return std::get<RunResult>(result_from_json(result));
       }
@@ -129,7 +129,7 @@ void run_worker() {
         send_message(Tag::kResult, write_json_line(result_json(result)));
       };
       if (job.needs_fresh_process)
-        work_in_a_copy(answer, game_status().finished);
+        run_in_fork(answer, game_status().finished);
       else
         answer();
     }

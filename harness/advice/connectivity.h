@@ -51,7 +51,7 @@ class Connectivity {
 };
 
 /// Whether nothing gets through in this phase.
-inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.share >= 1; }
+inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
 inline Window window_of(const LinkPlan& plan, std::size_t phase) {
   return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};
 }

@@ -49,7 +49,7 @@ void find_disconnected(Adviser& run) {
   run.report("down_silence.max",
              fmt::format("{}, and then nothing for over {} (rollback.timeout). A real match would have ended there, "
                          "but the figures go on as if it had not",
-                         faults.disconnection, spell_time(run.scenario.rollback.timeout_ns.value_or(0))),
+                         faults.disconnection, format_time(run.scenario.rollback.timeout_ns.value_or(0))),
              faults.disconnected_peer);
 }
 

@@ -69,7 +69,7 @@ LinkCounts LinkQualities::probe(std::uint32_t player, Direction direction) const
   const LinkPlan& plan = *scenario_.players[player].link[direction];
   const double gap_ns = 1e9 / (down ? scenario_.rates.send_hz : scenario_.rates.input_hz);
   const Histogram& sizes =
-      measurements_.clients[player].metrics.spread(down ? Metric("down_packet_size") : Metric("up_packet_size"));
+      measurements_.clients[player].metrics.histogram(down ? Metric("down_packet_size") : Metric("up_packet_size"));
   const auto wire_bytes = static_cast<std::uint32_t>(sizes.count() == 0 ? 100 : sizes.mean());
   const double measured_seconds = to_seconds(scenario_.measured.until_ns - scenario_.measured.from_ns);
   LinkCounts counts;
@@ -98,11 +98,11 @@ double capacity_kbit_per_s(const LinkSettings& link, const Scenario& scenario) {
   const double connections = scenario.has(kHasHost) ? 1 : scenario.player_count() - 1;
   const auto lesser = [](double a, double b) { return a > 0 && b > 0 ? std::min(a, b) : a + b; };
   const double set =
-      lesser(link.bits_per_second, connections * 8 * scenario.transport.kind->most_bytes_per_second) / 1000;
+      lesser(link.bits_per_second, connections * 8 * scenario.transport.kind->max_bytes_per_second) / 1000;
   if (!link.trace) return set;
-  const std::vector<std::uint32_t>& stamps_ms = link.trace->stamps_ms;
-  return lesser(
-      set, connections * 8 * CapacityTrace::kBytesPerChance * static_cast<double>(stamps_ms.size()) / stamps_ms.back());
+  const std::vector<std::uint32_t>& stamps_ms = link.trace->timestamps_ms;
+  return lesser(set, connections * 8 * CapacityTrace::kBytesPerOpportunity * static_cast<double>(stamps_ms.size()) /
+                         stamps_ms.back());
 }
 
 }  // namespace netplay

@@ -14,7 +14,7 @@ class HostAuthorityModel final : public NetcodeModel {
   std::vector<TrafficSource> senders(Direction direction, double /*header_bytes*/) const override {
     if (direction == Direction::kDown) return {{"snapshots", "send_rate", scenario_.rates.send_hz, 1, kTheRest}};
     // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
-    const std::size_t input_label = Protocol(scenario_).input_label();
+    const std::size_t input_label = Protocol(scenario_).input_label;
     double command_bytes = run_.bytes_under(direction, static_cast<std::size_t>(Overhead::kMomentDrawn));
     for (std::size_t field = 0; field < scenario_.schema.input.fields.size(); ++field)
       command_bytes += run_.bytes_under(direction, input_label + field);
@@ -63,7 +63,7 @@ class ClientAuthorityModel final : public NetcodeModel {
     if (direction == Direction::kUp) return {{"its states", "input_rate", rates_.input_hz, 1, kTheRest}};
     double snapshot_bytes = 0;
     for (const ClientMeasurements& client : run_.measurements.clients) {
-      const Histogram& sizes = client.metrics.spread("snapshot_size");
+      const Histogram& sizes = client.metrics.histogram("snapshot_size");
       if (sizes.count() > 0)
         snapshot_bytes += sizes.sum() + as_number(sizes.count()) * run_.packets_for(sizes.mean()) * header_bytes;
     }
@@ -80,7 +80,7 @@ class ClientAuthorityModel final : public NetcodeModel {
 }  // namespace
 
 std::unique_ptr<NetcodeModel> model_of_netcode(RunFacts& run) {
-  if (run.scenario.has(kAmongPeers)) return std::make_unique<PeerModel>(run);
+  if (run.scenario.has(kPeerToPeer)) return std::make_unique<PeerModel>(run);
   if (run.scenario.authority == Authority::kClient) return std::make_unique<ClientAuthorityModel>(run);
   return std::make_unique<HostAuthorityModel>(run);
 }

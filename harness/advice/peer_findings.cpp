@@ -13,7 +13,7 @@ std::string slow_game_symptom(const Adviser& run) {
 
 void find_peers_cut_off(Adviser& run) {
   const double speed_percent = run.metric("game_speed");
-  if (!run.scenario.has(kAmongPeers) || speed_percent >= run.threshold()) return;
+  if (!run.scenario.has(kPeerToPeer) || speed_percent >= run.threshold()) return;
   // The percentage of the time for which some peer is cut off or frozen, or that the slowest clock loses.
   double lost_percent = 0;
   for (const BotGroup& group : run.scenario.groups) lost_percent = std::max(lost_percent, -100 * group.clock_skew);
@@ -29,7 +29,7 @@ void find_peers_cut_off(Adviser& run) {
 void find_stalls(Adviser& run) {
   if (run.metric("game_speed") >= run.threshold() || run.has_found("cut_off")) return;
   const RollbackSettings& rollback = run.scenario.rollback;
-  const Histogram gaps_ms = run.measurements.pooled().metrics.spread("down_silence");
+  const Histogram gaps_ms = run.measurements.pooled().metrics.histogram("down_silence");
   std::int64_t missing_ticks = 0;
   for (const double fraction : {0.99, 0.999, 1.0}) {
     if (missing_ticks > 0) break;

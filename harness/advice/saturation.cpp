@@ -53,7 +53,7 @@ class SaturationFinder {
 
   /// The tightest limit that the client's traffic is over for long enough.
   std::optional<Overload> of_client(std::uint32_t player, Direction direction) const {
-    const Histogram& sent = run_.measurements.clients[player].metrics.spread(
+    const Histogram& sent = run_.measurements.clients[player].metrics.histogram(
         direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
     if (sent.count() == 0) return std::nullopt;
     // Resends swell the seconds of an outage, so the middle of the other seconds stands for them all.
@@ -114,10 +114,10 @@ class SaturationFinder {
       constexpr double kMessageHeaderBytes = 4;
       const MessageSpec& message = scenario_.messages[type];
       const auto size = static_cast<double>(message.size_bytes);
-      const double bytes = run_.bytes_under(direction, protocol.message_label() + type);
+      const double bytes = run_.bytes_under(direction, protocol.message_label + type);
       const double acknowledged =
           message.reliable() && !scenario_.transport.is_stream()
-              ? run_.bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label() + type) / size
+              ? run_.bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label + type) / size
               : 0;
       const double copies = std::max(bytes / size, acknowledged);
       const double bundled = std::max(1.0, message.rate_hz / rates.tick_hz);

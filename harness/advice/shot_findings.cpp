@@ -39,7 +39,7 @@ double hits_missed(std::span<const ClientMeasurements> clients) {
   double tested = 0;
   double confirmed = 0;
   for (const ClientMeasurements& client : clients) {
-    tested += static_cast<double>(client.metrics.spread("rewind_error").count());
+    tested += static_cast<double>(client.metrics.histogram("rewind_error").count());
     confirmed += client.metrics.ratio("hits_confirmed").amount;
   }
   return tested < 10 ? 0 : 100 * (1 - confirmed / tested);

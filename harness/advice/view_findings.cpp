@@ -186,7 +186,7 @@ void find_full_window(Adviser& run) {
     const auto waiting_percent = [&](std::uint32_t client) {
       const ClientMeasurements& measured = run.measurements.clients[client];
       const double sent_bytes =
-          measured.metrics.spread(down ? Metric("down_packet_size") : Metric("up_packet_size")).sum();
+          measured.metrics.histogram(down ? Metric("down_packet_size") : Metric("up_packet_size")).sum();
       const double waiting_bytes = measured.waiting_bytes[direction];
       const bool was_cut = run.connectivity.time_cut_off(client, direction) > 25;
       return was_cut || waiting_bytes <= 0 ? 0 : 100 * waiting_bytes / (waiting_bytes + sent_bytes);

@@ -36,7 +36,7 @@ Setting numeric_setting(std::string& path, const Scenario& scenario) {
 
 /// Returns "ticks" for "3 ticks", and an empty string for a quantity such as "50ms".
 std::string count_unit(std::string_view text) {
-  const std::string unit = split_quantity(text).value_or(Spelled()).unit;
+  const std::string unit = split_quantity(text).value_or(NumberAndUnit()).unit;
   for (const char* thing : {"ticks", "snapshots", "packets"})
     if (same_name(unit, thing) || same_name(unit + "s", thing)) return thing;
   return "";
@@ -55,7 +55,7 @@ Range::Range(const Override& given, const Scenario& scenario) : path_(given.path
   dimension_ = row.dimension;
   // A plain 0 is the same in any unit. Any other plain number beside a unit, as in 1..2s, is ambiguous.
   const auto is_bare = [](const std::string& text) {
-    return split_quantity(text).value_or(Spelled{0, "?"}).unit.empty();
+    return split_quantity(text).value_or(NumberAndUnit{0, "?"}).unit.empty();
   };
   from_ = read(from);
   to_ = read(to);
@@ -68,7 +68,8 @@ Range::Range(const Override& given, const Scenario& scenario) : path_(given.path
 }
 
 double Range::read(std::string_view text) const {
-  return count_unit(text).empty() ? parse_quantity(text, dimension_) : split_quantity(text).value_or(Spelled()).number;
+  return count_unit(text).empty() ? parse_quantity(text, dimension_)
+                                  : split_quantity(text).value_or(NumberAndUnit()).number;
 }
 
 void Range::choose_steps(bool is_whole) {
@@ -101,7 +102,7 @@ double Range::value(std::int64_t step) const {
 
 Override Range::at(std::int64_t step) const {
   const double number = significant(value(step) / scale(), 15);
-  return {path_, count_unit_.empty() ? spell_quantity(number, dimension_) : fmt::format("{} {}", number, count_unit_),
+  return {path_, count_unit_.empty() ? format_quantity(number, dimension_) : fmt::format("{} {}", number, count_unit_),
           "--range"};
 }
 

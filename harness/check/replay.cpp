@@ -170,7 +170,7 @@ class Replayer {
     std::vector<double>& input = last_inputs_[player];
     if (!same_as_last) {
       input.resize(scenario_->schema.input.value_count);
-      for (const Field& field : scenario_->schema.input.driven()) {
+      for (const Field& field : scenario_->schema.input.game_fields()) {
         for (double& value : std::span(input).subspan(field.first_value, field.value_count)) {
           value = log_.real();
           log_.require(could_be_input(field, value), "an input is outside its range");

@@ -82,7 +82,7 @@ class RoundingTrial {
     const std::span<const double> second = world_.values_of(twice, slot);
     const std::span<const double> kept = world_.rounded(once_, slot);
     ValueDrift* const drifts = &drifts_[static_cast<std::size_t>(first.data() - once_.values.data())];
-    for (unsigned index = 0; index < kind.layout.driven_fields; ++index) {
+    for (unsigned index = 0; index < kind.layout.game_field_count; ++index) {
       const Field& field = kind.layout.fields[index];
       const double step = step_of(field);
       // A position's axes are judged together, so that a small sideways drift is compared with the whole movement.

@@ -26,7 +26,7 @@ std::string declaration_of(const std::string& owner, const Field& field) {
 }  // namespace
 
 std::uint32_t game_word_count(const Layout& layout) {
-  return layout.driven().back().first_word + layout.driven().back().word_count;
+  return layout.game_fields().back().first_word + layout.game_fields().back().word_count;
 }
 
 std::uint64_t state_digest(const Schema& schema, const EntityTable& table) {
@@ -44,10 +44,10 @@ std::uint64_t state_digest(const Schema& schema, const EntityTable& table) {
 
 Json declarations_of(const Schema& schema) {
   Json lines = Json::list();
-  for (const Field& field : schema.input.driven()) lines.push(declaration_of("input", field));
-  for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
+  for (const Field& field : schema.input.game_fields()) lines.push(declaration_of("input", field));
+  for (const Kind& kind : std::span(schema.kinds).first(schema.game_kind_count)) {
     lines.push(fmt::format("{}: at most {}", kind.name, kind.capacity));
-    for (const Field& field : kind.layout.driven()) lines.push(declaration_of(kind.name, field));
+    for (const Field& field : kind.layout.game_fields()) lines.push(declaration_of(kind.name, field));
   }
   return lines;
 }

@@ -115,7 +115,7 @@ TrialFinding finding_of(const Schema& schema, const Suspect& suspect, std::uint3
 class StoppedTimers {
  public:
   void note(const Layout& layout, std::size_t tick, const InputSequence& inputs, const ShadowWorlds& shadows) {
-    for (const Field& field : layout.driven()) {
+    for (const Field& field : layout.game_fields()) {
       const double* before = inputs.state + field.first_value;
       const double* on_host = &shadows.on_host()[field.first_value];
       if (field.value_count > 1 ||
@@ -165,7 +165,7 @@ std::optional<TrialFinding> check_movement_code(const RecordedRun& run) {
     const InputSequence inputs = recorded.at(from, player, slot, from, ticks);
     shadows.play(inputs);
     // The shadow host has no other players, so it is trusted only where it ends close to the recorded host.
-    const VectorRole& position = schema.kind_at(slot).position;
+    const VectorAccessor& position = schema.kind_at(slot).position;
     const Vec3 on_shadow_host = position.of_values(shadows.on_host().data());
     const double apart_m = distance(on_shadow_host, position.of_values(shadows.on_client().data()));
     const double shadow_error_m = distance(on_shadow_host, recorded.rounded_position(until, slot));
@@ -186,7 +186,7 @@ std::optional<TrialFinding> check_movement_code(const RecordedRun& run) {
   for (std::uint32_t turn = 0; (turn + 1) * ticks <= run.plans.size(); ++turn) {
     const std::size_t from = turn * ticks;
     run.on_tick(from);
-    for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
+    for (const Kind& kind : std::span(schema.kinds).first(schema.game_kind_count)) {
       const bool is_player = &kind == &schema.player();
       if (!is_player && !(kind.predicted && kind.position.exists())) continue;
       for (const std::uint32_t slot : round_robin_slots(kind, run.states[from].exists, turn))
@@ -244,7 +244,7 @@ std::optional<TrialFinding> check_contact_code(const RecordedRun& run) {
   const Schema& schema = run.scenario.schema;
   RecordedInputs recorded(run);
   ShadowWorlds shadows(run.scenario, run.seed);
-  for (const Kind& kind : std::span(schema.kinds).first(schema.game_kinds)) {
+  for (const Kind& kind : std::span(schema.kinds).first(schema.game_kind_count)) {
     if (!kind.predicted || !kind.position.exists() || (&kind == &schema.player() && run.scenario.player_count() < 2))
       continue;
     std::size_t contacts = 0;

@@ -102,7 +102,7 @@ std::optional<Flaw> TrialWorld::bad_value() const {
       if (schema_.kind_of_slot[slot] != 0) continue;
       return Flaw{schema_.name_of(slot), "save says that it does not exist, but only remove_player may end a player"};
     }
-    for (const Field& field : schema_.kind_at(slot).layout.driven()) {
+    for (const Field& field : schema_.kind_at(slot).layout.game_fields()) {
       for (std::uint32_t part = 0; part < field.value_count; ++part) {
         // Ranges are checked only on the host, because a client may lack the wall that keeps its player in range.
         const auto fault = fault_in_value(field, values_of(saved_, slot)[field.first_value + part], !own_player_);
@@ -121,7 +121,7 @@ std::optional<Flaw> TrialWorld::compare(const SavedWorld& expected, bool exactly
                   expected.exists[slot] != 0 ? "existed, and then did not" : "did not exist, and then did"};
     }
     if (saved_.exists[slot] == 0) continue;
-    for (const Field& field : schema_.kind_at(slot).layout.driven()) {
+    for (const Field& field : schema_.kind_at(slot).layout.game_fields()) {
       const double* first = &values_of(expected, slot)[field.first_value];
       const double* second = &values_of(saved_, slot)[field.first_value];
       for (std::uint32_t part = 0; part < field.value_count; ++part) {

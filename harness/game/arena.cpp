@@ -98,7 +98,7 @@ class Arena {
     constexpr double kGoldenAngle = 2.399963229728653;
     const double fraction = env_->player_count == 1 ? 0 : (player + 0.5) / env_->player_count;
     const double radius_m = 0.8 * wall_m_ * std::sqrt(fraction);
-    const SineCosine turn = sine_cosine(kGoldenAngle * player + 2 * kPi * unit_share(scramble(env_->seed)));
+    const SineCosine turn = sine_cosine(kGoldenAngle * player + 2 * kPi * to_unit_interval(scramble(env_->seed)));
     Body body{.player = player};
     body.state.x = radius_m * turn.cosine;
     body.state.z = radius_m * turn.sine;

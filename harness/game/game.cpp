@@ -44,8 +44,8 @@ double read_game_number(const GameSetting& setting, const Json& given) {
   const Dimension dimension = setting.dimension();
   const double number = parse_quantity(text, dimension);
   if (!setting.allows(number)) {
-    throw InputError("{} is out of range; use {} to {}", quote(text), spell_quantity(setting.min, dimension),
-                     spell_quantity(setting.max, dimension));
+    throw InputError("{} is out of range; use {} to {}", quote(text), format_quantity(setting.min, dimension),
+                     format_quantity(setting.max, dimension));
   }
   return number;
 }
@@ -301,7 +301,7 @@ Json GameSetting::spelled() const {
   if (is_text) return text;
   if (unit == NETPLAY_UNIT_FLAG) return number != 0;
   if (dimension() == Dimension::kNumber) return number;
-  return spell_quantity(number, dimension());
+  return format_quantity(number, dimension());
 }
 
 Game describe_game(const GameSource& source, const Json& settings, std::uint32_t players, Schema& schema) {

@@ -75,7 +75,7 @@ class Pitch {
 
   // The cars start on a circle around the ball, facing it.
   void add(std::uint32_t player) {
-    const double fraction = static_cast<double>(player) / env_->player_count + unit_share(scramble(env_->seed));
+    const double fraction = static_cast<double>(player) / env_->player_count + to_unit_interval(scramble(env_->seed));
     const SineCosine turn = sine_cosine(2 * kPi * fraction);
     cars_[player] = {0.7 * wall_m_ * turn.cosine, 0.7 * wall_m_ * turn.sine, 0, 0, -turn.cosine, -turn.sine};
   }

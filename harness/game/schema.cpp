@@ -105,7 +105,7 @@ std::vector<std::string> Layout::game_field_names() const {
 void Layout::synthesize(std::uint64_t key, double seconds, Word* words) const {
   for (const Field& field : scenario_fields()) {
     const std::uint64_t field_key = scramble(key + field.first_word);
-    const auto version = static_cast<std::int64_t>(seconds * field.spec.changes_hz + unit_share(field_key));
+    const auto version = static_cast<std::int64_t>(seconds * field.spec.changes_hz + to_unit_interval(field_key));
     field.synthesize(field_key, version, words + field.first_word);
   }
 }

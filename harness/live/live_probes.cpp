@@ -30,12 +30,13 @@ LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique
   reader_ = std::thread([this] { run_reader(); });
 }
 
-void LiveProbes::queue_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns) {
+void LiveProbes::queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes,
+                              Nanos now_ns) {
   std::unique_lock lock(mutex_);
   // Blocking here delays packets. The report then says that the machine did not keep up.
   changed_.wait(lock, [&] { return unread_bytes_ < kMaxUnreadBytes; });
   unread_bytes_ += bytes.size();
-  unread_.push_back({2 * program + (stream == KeptProgram::Stream::kError ? 1 : 0), now_ns, std::string(bytes)});
+  unread_.push_back({2 * program + (stream == SupervisedProgram::Stream::kError ? 1 : 0), now_ns, std::string(bytes)});
 }
 
 void LiveProbes::start_warmup(Nanos now_ns) {
@@ -122,7 +123,7 @@ void LiveProbes::read(const std::vector<Output>& outputs, std::optional<Nanos> s
   const auto is_awaited = [&](std::size_t log) {
     return logs_[log].may_be_behind(now_ns_) && (logs_[log].probe_count() > 0 || logs_[log ^ 1U].probe_count() == 0);
   };
-  merge_.pass_on(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
+  merge_.forward_probes(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
 }
 
 void LiveProbes::finish_reading(const std::function<void(const std::string&)>& warn) {

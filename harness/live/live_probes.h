@@ -6,7 +6,7 @@
 
 #include "harness/live/log_folder.h"
 #include "harness/probe/probe_merge.h"
-#include "netem/os/kept_program.h"
+#include "netem/os/supervised_program.h"
 
 namespace netplay {
 
@@ -21,7 +21,7 @@ class LiveProbes {
   ~LiveProbes() { stop(); }
 
   /// Queues a program's output for the parsing thread. Program 0 is the server, and program N + 1 is client N.
-  void queue_output(std::size_t program, KeptProgram::Stream stream, std::string_view bytes, Nanos now_ns);
+  void queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes, Nanos now_ns);
   void start_warmup(Nanos now_ns);
   /// Throws the error of the parsing thread, such as the InputError for a bad probe, if there has been one.
   void rethrow_failure();

@@ -23,13 +23,14 @@ std::string last_lines_of(std::string_view tail) {
 void LivePrograms::start(std::vector<std::string> words) {
   const std::size_t program = tails_.size();
   tails_.emplace_back();
-  programs_.emplace_back(loop_, std::move(words), [this, program](KeptProgram::Stream stream, std::string_view bytes) {
-    probes_.queue_output(program, stream, bytes, loop_.now_ns());
-    std::string& tail = tails_[program][static_cast<std::size_t>(stream)];
-    tail += bytes;
-    if (tail.size() > 2 * kTailBytes)
-      tail.erase(0, std::min(tail.find('\n', tail.size() - kTailBytes), tail.size() - 1));
-  });
+  programs_.emplace_back(loop_, std::move(words),
+                         [this, program](SupervisedProgram::Stream stream, std::string_view bytes) {
+                           probes_.queue_output(program, stream, bytes, loop_.now_ns());
+                           std::string& tail = tails_[program][static_cast<std::size_t>(stream)];
+                           tail += bytes;
+                           if (tail.size() > 2 * kTailBytes)
+                             tail.erase(0, std::min(tail.find('\n', tail.size() - kTailBytes), tail.size() - 1));
+                         });
 }
 
 void LivePrograms::start_client(std::vector<std::string> words, std::unique_ptr<Bot> bot) {
@@ -55,7 +56,7 @@ void LivePrograms::send_bot_inputs(const Schema& schema, Nanos run_ns) {
 
 void LivePrograms::require_all_running(std::string_view when) {
   for (std::size_t index = 0; index < programs_.size(); ++index) {
-    const std::string& ending = programs_[index].ending();
+    const std::string& ending = programs_[index].exit_description();
     const auto client = index > 0 ? std::optional(static_cast<std::uint32_t>(index - 1)) : std::nullopt;
     if (!ending.empty()) throw failure_of(client, fmt::format("{} {}", ending, when));
   }
@@ -76,7 +77,7 @@ OutsideError LivePrograms::failure_of(std::optional<std::uint32_t> client, std::
 }
 
 void LivePrograms::stop_all() {
-  for (KeptProgram& program : programs_) program.start_ending();
+  for (SupervisedProgram& program : programs_) program.request_stop();
   programs_.clear();
 }
 

@@ -4,7 +4,7 @@
 
 #include "bots/bot.h"
 #include "harness/live/live_probes.h"
-#include "netem/os/kept_program.h"
+#include "netem/os/supervised_program.h"
 
 namespace netplay {
 
@@ -40,7 +40,7 @@ class LivePrograms {
   LiveProbes& probes_;
   /// The recent standard output and standard error of each program. Index 0 is the server, as in `programs_`.
   std::deque<std::array<std::string, 2>> tails_;
-  std::deque<KeptProgram> programs_;
+  std::deque<SupervisedProgram> programs_;
   std::vector<ClientBot> bots_;
 };
 

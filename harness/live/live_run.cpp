@@ -92,7 +92,7 @@ class RealPrograms final : public Netcode {
                    [this](const Address& /*from*/) { return relay ? &*relay : nullptr; }),
           route(match.network_.route(player)) {}
 
-    Entrance listener;
+    RelayListener listener;
     Network::Route& route;
     std::optional<Relay> relay;
   };
@@ -119,7 +119,7 @@ class RealPrograms final : public Netcode {
 
   Address start_server() {
     const std::uint16_t port =
-        Entrance(loop_, Address::loopback(false), is_tcp(), counts_, {}).address().ip_port().port;
+        RelayListener(loop_, Address::loopback(false), is_tcp(), counts_, {}).address().ip_port().port;
     programs_.start_server(game_.server.words(scenario_, port, std::nullopt));
     for (const Nanos until_ns = loop_.now_ns() + game_.start_timeout_ns; loop_.now_ns() < until_ns;) {
       serve_until(loop_.now_ns() + kStartupPollInterval, "before it listened");
@@ -165,7 +165,7 @@ class RealPrograms final : public Netcode {
 
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
     const std::uint64_t misdirected =
-        direction == Direction::kDown ? clients_[player].relay->take_count_to_old_ports() : 0;
+        direction == Direction::kDown ? clients_[player].relay->take_stale_port_count() : 0;
     traffic_.end_silence(player, direction, now_ns - start_ns_, misdirected);
   }
 
@@ -257,7 +257,8 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   const std::uint64_t relayed = all.relayed.late_ms.count();
   result.realtime = {Figure::of(all.relayed.late_ms, "ms"), relayed + all.relayed.missed, relayed};
   if (std::string message = describe_slow_machine(result, all.relayed.missed); !message.empty())
-    result.findings.insert(result.findings.begin(), {FindingKind("machine_too_slow").name(), message, "input_delay", Json::object(), {}});
+    result.findings.insert(result.findings.begin(),
+                           {FindingKind("machine_too_slow").name(), message, "input_delay", Json::object(), {}});
   return result;
 }
 

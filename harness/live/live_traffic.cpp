@@ -14,7 +14,7 @@ void LiveTraffic::end_silence(std::uint32_t player, Direction direction, Nanos n
                               std::uint64_t datagrams_to_old_ports) {
   if (now_ns < last_packet_ns_[player][direction]) return;
   const Nanos from_ns = std::exchange(last_packet_ns_[player][direction], now_ns);
-  if (now_ns > from_ns + EvidenceCheck::kShortestPause)
+  if (now_ns > from_ns + EvidenceCheck::kMinPause)
     long_silences_.push_back({player, direction, {from_ns, now_ns}, datagrams_to_old_ports});
   else
     recorder_.metrics(player).silence(direction).add(to_millis(now_ns - from_ns));

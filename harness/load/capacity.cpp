@@ -12,7 +12,7 @@ namespace {
 double memory_needed_bytes(const Scenario& scenario) {
   const Schema& schema = scenario.schema;
   const double radius_m = scenario.snapshots.interest_radius_m;
-  const double side_m = 2 * schema.reach_m();
+  const double side_m = 2 * schema.half_extent_m();
   const double seen_share = radius_m > 0 ? std::min(1.0, 2 * kPi * radius_m * radius_m / (side_m * side_m)) : 1;
   const double snapshots_in_flight =
       std::min(64.0, 8 + 2 * to_seconds(scenario.longest_delay_ns) * scenario.rates.send_hz);

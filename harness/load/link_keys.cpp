@@ -72,7 +72,7 @@ void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vect
   make_way_for(patch, keys);
   for (const JsonMember& member : patch.members())
     if (member.key == "rtt")
-      keys.set("delay", spell_time(time_of(member.value) / 2));
+      keys.set("delay", format_time(time_of(member.value) / 2));
     else if (member.key != "profile" && member.key != "down" && member.key != "up")
       keys.set(member.key, member.value);
   const Json& own = patch[name_of(direction)];
@@ -87,11 +87,11 @@ void read_burst(const Json& keys, LinkSettings& settings) {
     settings.burst_ns = parse_time(burst);
     return;
   }
-  settings.burst_packets = split_quantity(burst).value_or(Spelled{}).number;
-  const double loss = settings.loss.share;
+  settings.burst_packets = split_quantity(burst).value_or(NumberAndUnit{}).number;
+  const double loss = settings.loss.probability;
   if (loss < 1 && loss / (1 - loss) > settings.burst_packets) {
     throw Contradiction("link.loss of {} cannot come in a link.burst of {}; it needs at least {:.3g} packets",
-                        spell_quantity(100 * loss, Dimension::kPercent), burst, loss / (1 - loss));
+                        format_quantity(100 * loss, Dimension::kPercent), burst, loss / (1 - loss));
   }
 }
 
@@ -117,7 +117,7 @@ bool has_delay(const LinkSettings& settings) {
 
 Named<std::string_view> ineffective_link_keys(const LinkSettings& link) {
   Named<std::string_view> keys;
-  if (link.loss.share == 0) keys.add("burst", "where link.loss is 0%; a burst is a run of lost packets");
+  if (link.loss.probability == 0) keys.add("burst", "where link.loss is 0%; a burst is a run of lost packets");
   if (!has_delay(link) && link.slot_max_ns == 0)
     keys.add("reorder", "where link.delay is 0ms; add a delay for packets to skip");
   if (link.jitter_ns == 0) keys.add("distribution", "where link.jitter is 0ms; add a jitter for it to shape");
@@ -165,13 +165,13 @@ LinkSettings LinkBuilder::build(const Json& keys) {
     warn(
         fmt::format("link.jitter ({}) is more than link.delay ({}); no packet arrives before it is sent, so the mean "
                     "delay will be longer than asked",
-                    spell_time(settings.jitter_ns), spell_time(settings.delay_ns)));
+                    format_time(settings.jitter_ns), format_time(settings.delay_ns)));
   }
   if (settings.slot_max_ns > 0 && has_delay(settings)) {
     warn(
         fmt::format("netem: slot with a delay is approximate; here its wait follows the delay, where the kernel "
                     "overlaps them, so a packet's delay may be off by up to {}",
-                    spell_time(settings.slot_max_ns)));
+                    format_time(settings.slot_max_ns)));
   }
   const Named<std::string_view> ineffective = ineffective_link_keys(settings);
   for (const auto& [key, value] : keys.members()) {
@@ -220,7 +220,7 @@ std::shared_ptr<const PingLog> LinkBuilder::ping_log(const std::string& path, st
   for (const std::string& warning : parsed.warnings) warn(printable(path) + ": " + warning);
   if (interval_ns) {
     parsed.log.interval_ns = *interval_ns;
-  } else if (!parsed.states_interval) {
+  } else if (!parsed.has_interval) {
     warn(printable(path) +
          " does not say how far apart its probes were, so they are replayed a second apart; if they were not, set "
          "link.ping_log_interval");

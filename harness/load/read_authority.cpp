@@ -52,8 +52,8 @@ std::int64_t netcode_time_of(const Layered& layered, const Setting& row, const s
   const Rates& rates = scenario.rates;
   const bool in_ticks = text.ends_with(" ticks");
   const bool in_snapshots = text.ends_with(" snapshots");
-  const double count = split_quantity(text).value_or(Spelled{}).number;
-  if (in_snapshots && scenario.has(kAmongPeers))
+  const double count = split_quantity(text).value_or(NumberAndUnit{}).number;
+  if (in_snapshots && scenario.has(kPeerToPeer))
     throw Contradiction("{}: peers send no snapshots; count ticks", layered.cite(path));
   if (row.is_stored_in_ticks)
     return whole_ticks_of(layered, path, in_ticks ? count : to_seconds(parse_time(text)) * rates.tick_hz, scenario);
@@ -69,7 +69,7 @@ void read_authority(Layered& layered, Scenario& scenario) {
   const Setting& table = scenario_settings();
   layered.refuse_if(scenario.rates.send_hz > scenario.rates.tick_hz, "send_rate", "is above", "tick_rate",
                     "the host sends at most once a tick, so lower one or raise the other");
-  if (!scenario.has(kSimulated) && scenario.has(kAmongPeers))
+  if (!scenario.has(kSimulated) && scenario.has(kPeerToPeer))
     throw Contradiction("{} is only simulated; a real game needs a server", layered.cite("authority"));
   Json defaults = with_defaults(
       Json::object({{"tick_rate", layered["tick_rate"]}, {"authority", layered["authority"]}}), table, true);
@@ -79,7 +79,7 @@ void read_authority(Layered& layered, Scenario& scenario) {
     const bool applies = (row.needs & netcode) != 0;
     const Json& fallback = applies || row.derived_fallback == nullptr ? row.fallback : defaults.at_path(path);
     // Between the two netcodes with a host, a setting of the other one only gets a warning.
-    if (!applies && (scenario.has(kAmongPeers) || row.needs == kAmongPeers))
+    if (!applies && (scenario.has(kPeerToPeer) || row.needs == kPeerToPeer))
       refuse_if_set(layered, path, fallback, "authority");
     const Json& value = applies ? given : fallback;
     store_value(

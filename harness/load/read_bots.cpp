@@ -14,14 +14,14 @@ double input_value_of(const Json& value) {
 }
 
 void set_script_input(const JsonMember& member, const Layout& layout, double* values) {
-  for (const Field& field : layout.driven()) {
+  for (const Field& field : layout.game_fields()) {
     if (!same_name(field.spec.name, member.key)) continue;
     const Json parts = member.value.is_list() ? member.value : Json::list({member.value});
     if (parts.items().size() != field.value_count) throw InputError("takes {} value(s)", field.value_count);
     std::transform(parts.items().begin(), parts.items().end(), values + field.first_value, input_value_of);
     return;
   }
-  throw InputError("the game has no such input; {}", suggest(member.key, layout.driven_names()));
+  throw InputError("the game has no such input; {}", suggest(member.key, layout.game_field_names()));
 }
 
 Script script_of(const Json& steps, const Layout& layout, const Place& place) {
@@ -97,7 +97,7 @@ BotGroup bot_group_of(Json& keys, const Place& place, Scenario& scenario) {
     if (usual.empty()) usual = scenario.has(kSimulated) ? default_behavior(schema.controls).name : "wander";
     at_place(place.at("behavior"), [&] {
       keys.set("behavior", choose_behavior(drivers.empty() ? usual : keys["behavior"].text(), schema, group));
-      if (scenario.source != kLiveSource || !group.behavior->looks) return;
+      if (scenario.source != kLiveSource || !group.behavior->needs_other_entities) return;
       throw InputError("{} must see other players, and a real client shows it none; use wander, random or a script",
                        group.behavior->name);
     });

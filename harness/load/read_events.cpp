@@ -3,7 +3,7 @@
 #include <set>
 
 #include "harness/load/read_parts.h"
-#include "netem/link/link_laws.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {

@@ -8,7 +8,7 @@ namespace {
 void read_prediction(const Layered& layered, Scenario& scenario) {
   PredictionSettings& prediction = scenario.prediction;
   if (!prediction.enabled) prediction.reconcile_delay_ns = 0;
-  const std::vector<std::string> names = scenario.schema.player().layout.driven_names();
+  const std::vector<std::string> names = scenario.schema.player().layout.game_field_names();
   for (const Json& omitted : layered["prediction.omit"].items()) {
     const auto found =
         std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, omitted.text()); });
@@ -56,7 +56,7 @@ void warn_of_coarse_steps(Scenario& scenario) {
   scenario.warnings.push_back(fmt::format(
       "a player moves {} a tick, and positions are rounded to {} after each, so players will not run at "
       "game.move_speed; use a finer precision, or a lower tick_rate",
-      spell_quantity(significant(tick_m, 3), Dimension::kMetres), spell_quantity(step_m, Dimension::kMetres)));
+      format_quantity(significant(tick_m, 3), Dimension::kMetres), format_quantity(step_m, Dimension::kMetres)));
 }
 
 void read_interpolation(const Layered& layered, Scenario& scenario) {

@@ -57,7 +57,7 @@ Motion read_motion(Json& keys) {
 void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, double reach_m, const Place& place) {
   const double extent_m = std::max(reach_m, motion.radius_m);
   const double top_speed = std::max(20.0, motion.speed_m_per_s);
-  std::vector<FieldSpec> driven{
+  std::vector<FieldSpec> game_fields{
       {.name = "position", .type = FieldType::kVec3, .min = -extent_m, .max = extent_m, .precision = 0.001},
       {.name = "velocity", .type = FieldType::kVec3, .min = -top_speed, .max = top_speed, .precision = 0.01}};
   const auto is_driven = [](const FieldSpec& spec) {
@@ -69,12 +69,12 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     if (!is_driven(spec)) return;
     refuse_keys(field, {"changes"}, "a field that the motion drives");
     if (spec.name == "rotation") {
-      driven.push_back(Field(spec).spec);
+      game_fields.push_back(Field(spec).spec);
       return;
     }
     if (spec.type != FieldType::kVec3) throw InputError("{} must be a vec3", spec.name);
     const bool is_position = spec.name == "position";
-    FieldSpec& standard = driven[is_position ? 0 : 1];
+    FieldSpec& standard = game_fields[is_position ? 0 : 1];
     standard.send_rate_hz = spec.send_rate_hz;
     if (spec.precision > 0) standard.precision = spec.precision;
     if (spec.min == 0 && spec.max == 0) return;
@@ -86,7 +86,7 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     standard.max = spec.max;
   });
   at_place(place, [&] {
-    for (const FieldSpec& spec : driven) kind.layout.add(spec, true);
+    for (const FieldSpec& spec : game_fields) kind.layout.add(spec, true);
   });
   for_each_field(keys, place, [&](const Json& field) {
     const FieldSpec spec = field_spec_of(field);
@@ -119,7 +119,7 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
       motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
                                                          std::ceil(motion.spawn_rate_hz * kSlotRestSeconds));
   kind.motion = motion;
-  add_entity_fields(kind, motion, keys, schema.reach_m(), place);
+  add_entity_fields(kind, motion, keys, schema.half_extent_m(), place);
   schema.kinds.push_back(std::move(kind));
 }
 

@@ -18,7 +18,7 @@ Nanos max_client_lag_ns(const Scenario& scenario, std::uint32_t player) {
   for (const Direction direction : kDirections) {
     for (const LinkPhase& phase : scenario.players[player].link[direction]->phases) {
       const LinkSettings& link = phase.settings;
-      if (link.is_netem || link.reorder.share > 0) return 0;
+      if (link.is_netem || link.reorder.probability > 0) return 0;
       const Nanos jitter_ns = link.jitter_ns * (link.jitter_shape == JitterShape::kUniform ? 1 : 4);
       if (direction == Direction::kUp) min_delay_ns = std::min(min_delay_ns, link.delay_ns - jitter_ns);
     }

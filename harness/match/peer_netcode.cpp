@@ -118,7 +118,7 @@ class PeerNetcode final : public SimulatedNetcode {
     if (options_.measures_cpu_time && recorder_.measuring) [[unlikely]] {
       std::int64_t depth = 0;
       const Nanos cpu_ns = cpu_time_of([&] { depth = peer.tick(now_ns); });
-      recorder_.measurements.deepest_ticks.merge({depth, {as_number(cpu_ns), 1}});
+      recorder_.measurements.deepest_rollbacks.merge({depth, {as_number(cpu_ns), 1}});
     } else {
       peer.tick(now_ns);
     }

@@ -57,9 +57,9 @@ void SimulatedNetcode::finish() {
   for (const Direction direction : kDirections) {
     const TrafficCounts& traffic = measurements.traffic[direction];
     Ledger& ledger = measurements.ledgers[direction] = ledgers_[direction];
-    book_fields(ledger, protocol_.input_label(), scenario_.schema.input, scenario_.schema.input.all(),
-                ledger.commands());
-    ledger.take_off(8 * traffic.waiting_bytes);
+    count_field_bits(ledger, protocol_.input_label, scenario_.schema.input, scenario_.schema.input.all_fields,
+                     ledger.commands());
+    ledger.subtract_unsent(8 * traffic.waiting_bytes);
     ledger.add(Overhead::kFragmentHeaders, 8 * traffic.fragment_header_bytes);
     ledger.add(Overhead::kResent, 8 * traffic.resent_bytes);
     ensure(ledger.total_bits() == 8 * traffic.payload_bytes, "every bit of payload has a name");

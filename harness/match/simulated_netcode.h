@@ -59,7 +59,7 @@ class SimulatedNetcode : public Netcode {
   const Scenario& scenario_ = recorder_.scenario;
   MatchOptions options_;
   Protocol protocol_{scenario_};
-  BothWays<Ledger> ledgers_{Ledger(protocol_.labels().size()), Ledger(protocol_.labels().size())};
+  BothWays<Ledger> ledgers_{Ledger(protocol_.labels.size()), Ledger(protocol_.labels.size())};
 
  private:
   /// How far the players had moved by `Scenario::movement_due_from_ns`.

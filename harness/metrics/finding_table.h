@@ -49,7 +49,7 @@ inline constexpr auto kFindings = [] {
   constexpr Traits kHosted = kSimulated | kHasHost;
   // clang-format off
   return std::to_array<FindingInfo>({
-      {"desync", kFails, kAmongPeers, find_desync, {},
+      {"desync", kFails, kPeerToPeer, find_desync, {},
        "A peer's confirmed state differs from the true state. This fails even a run that has no rules",
        "Fix the game; netplay check says more"},
       {"unrewound_state", kFails, kHosted, find_unrewound_state, {},
@@ -58,7 +58,7 @@ inline constexpr auto kFindings = [] {
       {"differing_code", kFails, kHosted, find_differing_code, {},
        "Given the same state and command, a client and the host change the player or a predicted entity differently",
        "Fix the game; netplay check shows the two values"},
-      {"disconnected", kFails, kAmongPeers, find_disconnected, {},
+      {"disconnected", kFails, kPeerToPeer, find_disconnected, {},
        "A peer received nothing from another peer for longer than rollback.timeout",
        "Raise the timeout in your game, and then in the scenario"},
       {"missing_client", kFails, kHasProbes, nullptr, {},
@@ -171,12 +171,12 @@ inline constexpr auto kFindings = [] {
       {"cut_off", kAdvice, kSimulated, find_peers_cut_off, {98},
        "A figure is plainly bad, or peers run at under {0}% of their speed, and outages, stalls or hitches explain at "
        "least half of it", "No setting hides a long outage"},
-      {"stalls", kAdvice, kAmongPeers, find_stalls, {98},
+      {"stalls", kAdvice, kPeerToPeer, find_stalls, {98},
        "Peers wait for each other's inputs, and run at under {0}% of their speed",
        "Raise rollback.window, or in lockstep rollback.input_delay"},
-      {"one_sided_rollback", kAdvice, kAmongPeers, find_one_sided_rollback, {5},
+      {"one_sided_rollback", kAdvice, kPeerToPeer, find_one_sided_rollback, {5},
        "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
-      {"deep_rollbacks", kAdvice, kAmongPeers, find_deep_rollbacks, {100},
+      {"deep_rollbacks", kAdvice, kPeerToPeer, find_deep_rollbacks, {100},
        "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
       {"also_bad", kAdvice, kHosted, nullptr, {},
        "A figure is plainly bad, and may follow from another finding that has advice", "Take that advice first"},

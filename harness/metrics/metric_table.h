@@ -16,8 +16,8 @@ enum class Shape : std::uint8_t {
 using Traits = int;
 constexpr Traits kHasHost = 1;
 constexpr Traits kPeerToPeer = 2;
-constexpr Traits kInterpolates = 4;    ///< Some entities are drawn in the past, interpolated between snapshots.
-constexpr Traits kPredictsOthers = 8;  ///< Other players are drawn at their predicted positions.
+constexpr Traits kInterpolates = 4;     ///< Some entities are drawn in the past, interpolated between snapshots.
+constexpr Traits kPredictsOthers = 8;   ///< Other players are drawn at their predicted positions.
 constexpr Traits kHostAuthority = 128;  ///< A simulated host applies the commands that its clients send.
 constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;
 // These traits say where a run's data comes from. Each metric names the source that it is measured from.

@@ -22,7 +22,7 @@ Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
 
 /// Parses a rule's limit and converts it to `unit`. For example, "5cm" is 0.05 if the unit is "m".
 double limit_in(std::string_view unit, std::string_view text) {
-  const std::optional<Spelled> spelled = split_quantity(text);
+  const std::optional<NumberAndUnit> spelled = split_quantity(text);
   if (spelled && (spelled->unit.empty() || same_name(spelled->unit, unit) ||
                   (unit == "ticks" && same_name(spelled->unit, "tick"))))
     return spelled->number;
@@ -68,7 +68,7 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
     add_kind("entities." + kind.name + ".", kind.predicted, kind.is_drawn_ahead ? kPredictsOthers : kInterpolates);
   add_kind(std::string(kWorstKind), std::ranges::any_of(schema.kinds, &Kind::predicted), traits);
   // A scenario without a simulated game has no entity kinds, and so no player.
-  for (const Field& field : schema.kinds.empty() ? std::span<const Field>() : schema.player().layout.driven())
+  for (const Field& field : schema.kinds.empty() ? std::span<const Field>() : schema.player().layout.game_fields())
     add("fields." + field.spec.name + ".mispredicted", "%", false, true);
   for (const std::string& name : message_names) {
     add("messages." + name + ".latency", "ms", true, true);

@@ -31,7 +31,7 @@ struct PeriodicTimer {
   PeriodicTimer() = default;
   PeriodicTimer(const LocalClock& clock, Random phase, Nanos start_ns, double rate_hz)
       : interval_ns(clock.true_length(1e9 / rate_hz)),
-        next_ns(static_cast<double>(start_ns) + interval_ns * phase.share()) {}
+        next_ns(static_cast<double>(start_ns) + interval_ns * phase.uniform()) {}
 
   Nanos due_ns() const { return static_cast<Nanos>(next_ns); }
   /// Schedules the next firing, and skips any that are already in the past.

@@ -112,7 +112,7 @@ Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Sna
   return input_m > world_m ? Cause::kInput : Cause::kWorld;
 }
 
-Passage CauseFinder::inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published) {
+InputSequence CauseFinder::inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published) {
   const Ring<Prediction>& history = reconciliation.history;
   std::vector<const double*>& commands = context_.commands;
   commands.clear();
@@ -138,7 +138,7 @@ void CauseFinder::look_for_faults(Nanos now_ns, const Reconciliation& reconcilia
       const double* after = history[static_cast<std::size_t>(place)].state.data();
       // The fields that were right before this command, that the client changed in it, and that are wrong after it.
       const FieldMask changed = ~layout_.differing_fields(before, host_before, tolerance_steps) &
-                                layout_.differing_fields(before, after, kTwinToleranceSteps) & ~position_fields_;
+                                layout_.differing_fields(before, after, kShadowToleranceSteps) & ~position_fields_;
       const FieldMask suspects = changed & layout_.differing_fields(after, on_host.state.data(), tolerance_steps);
       context_.faults.agreed_changes().note(before, after, changed & ~suspects);
       const double* input = on_host.input.data();
@@ -171,13 +171,13 @@ std::optional<Explanation> CauseFinder::fault_in_game(Nanos now_ns, const Reconc
   }
 }
 
-std::optional<Explanation> CauseFinder::try_shadow_worlds(TwinWorlds& shadows, const Reconciliation& reconciliation,
+std::optional<Explanation> CauseFinder::try_shadow_worlds(ShadowWorlds& shadows, const Reconciliation& reconciliation,
                                                           const SnapshotState& published) {
-  const Passage to_present = inputs_to_present(reconciliation, published);
+  const InputSequence to_present = inputs_to_present(reconciliation, published);
   const auto applied_count = static_cast<std::size_t>(published.steps - reconciled_.steps);
 
   // A field that `restore` omits may be harmless. If it is a constant that moves the player, every snapshot corrects.
-  const Field* left_out = shadows.left_out_field(to_present);
+  const Field* left_out = shadows.unrestored_field(to_present);
   if (shadows.replay_gap_m(to_present) > kMinFractionFromOneReplay * length(reconciliation.outcome.moved))
     return blame(Cause::kState, left_out != nullptr ? left_out : first_differing_field(reconciliation, published),
                  true);
@@ -194,14 +194,14 @@ std::optional<Explanation> CauseFinder::try_shadow_worlds(TwinWorlds& shadows, c
     return std::nullopt;
   if (context_.differing_code_field == nullptr) {
     // Undeclared state would also make the worlds diverge. So use new worlds, and first compare two clients.
-    TwinWorlds clients(recorder_.scenario, recorder_.seed, false);
+    ShadowWorlds clients(recorder_.scenario, recorder_.seed, false);
     clients.play(to_present);
     if (clients.on_host() != clients.on_client())
       return blame(Cause::kState, first_differing_field(reconciliation, published), true);
     if (!context_.found_unrewound_state) {
-      const std::optional<Parting> divergence =
-          TwinWorlds(recorder_.scenario, recorder_.seed).lasting_difference(to_present);
-      context_.differing_code_field = divergence.value_or(Parting{}).field;
+      const std::optional<Divergence> divergence =
+          ShadowWorlds(recorder_.scenario, recorder_.seed).persistent_divergence(to_present);
+      context_.differing_code_field = divergence.value_or(Divergence{}).field;
     }
   }
   if (context_.differing_code_field == nullptr) return std::nullopt;

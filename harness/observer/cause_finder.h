@@ -17,7 +17,7 @@ struct CauseContext {
 
   FaultFinder faults;
   std::optional<PredictedWorld> world;
-  std::optional<TwinWorlds> shadows;
+  std::optional<ShadowWorlds> shadows;
   std::vector<const double*> commands;  ///< Scratch space for a sequence of inputs.
   TrialSampler sampler;
   bool found_unrewound_state = false;  ///< A trial has proved that the game has state that is not rewound.
@@ -61,11 +61,11 @@ class CauseFinder {
   PredictedWorld& world_at(const std::vector<double>& state);
   static Vec3 present_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command);
   /// The commands that the host applied since the last reconciliation, followed by those that it has not yet applied.
-  Passage inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published);
+  InputSequence inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published);
   void look_for_faults(Nanos now_ns, const Reconciliation& reconciliation, const SnapshotState& published);
   std::optional<Explanation> fault_in_game(Nanos now_ns, const Reconciliation& reconciliation,
                                            const SnapshotState& published);
-  std::optional<Explanation> try_shadow_worlds(TwinWorlds& shadows, const Reconciliation& reconciliation,
+  std::optional<Explanation> try_shadow_worlds(ShadowWorlds& shadows, const Reconciliation& reconciliation,
                                                const SnapshotState& published);
   Explanation blame(Cause cause, const Field* field, bool is_games_fault = false) const {
     return {cause, static_cast<std::size_t>(field - layout_.fields.data()), is_games_fault};

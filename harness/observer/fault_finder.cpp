@@ -18,7 +18,7 @@ bool FaultFinder::should_run_for_any(std::vector<TrialSampler>& by_field, FieldM
   return should_run;
 }
 
-void FaultFinder::run_trial(const std::function<void(TwinWorlds&)>& trial) {
+void FaultFinder::run_trial(const std::function<void(ShadowWorlds&)>& trial) {
   if (!is_active_) return;
   try {
     if (!shadows_) shadows_.emplace(recorder_.scenario, recorder_.seed);
@@ -29,9 +29,10 @@ void FaultFinder::run_trial(const std::function<void(TwinWorlds&)>& trial) {
   }
 }
 
-void FaultFinder::look_for_unrewound_state(TwinWorlds& shadows, const Passage& sequence, FieldMask mispredicted) {
+void FaultFinder::look_for_unrewound_state(ShadowWorlds& shadows, const InputSequence& sequence,
+                                           FieldMask mispredicted) {
   const Layout& layout = schema_.kind_at(sequence.subject).layout;
-  if (const Field* field = shadows.left_out_field(sequence);
+  if (const Field* field = shadows.unrestored_field(sequence);
       field != nullptr && (layout.mask_of(*field) & mispredicted) != 0)
     record(&Faults::unrestored_field, sequence.subject, *field);
   if (faults_.has_unrewound_state()) return;
@@ -39,42 +40,43 @@ void FaultFinder::look_for_unrewound_state(TwinWorlds& shadows, const Passage& s
     record(&Faults::unrepeatable_field, sequence.subject, *field);
 }
 
-void FaultFinder::try_mispredicted(Nanos now_ns, const Passage& sequence, FieldMask fields) {
+void FaultFinder::try_mispredicted(Nanos now_ns, const InputSequence& sequence, FieldMask fields) {
   if (!faults_.unrestored_field.empty() || !should_run_for_any(replays_by_field_, fields, now_ns)) return;
-  run_trial([&](TwinWorlds& shadows) { look_for_unrewound_state(shadows, sequence, fields); });
+  run_trial([&](ShadowWorlds& shadows) { look_for_unrewound_state(shadows, sequence, fields); });
 }
 
-void FaultFinder::try_command(Nanos now_ns, const Passage& sequence, const double* real_outcome, FieldMask fields) {
+void FaultFinder::try_command(Nanos now_ns, const InputSequence& sequence, const double* real_outcome,
+                              FieldMask fields) {
   if (!may_blame_code() || !should_run_for_any(commands_by_field_, fields, now_ns)) return;
-  run_trial([&](TwinWorlds& shadows) {
-    const std::optional<Parting> difference = shadows.field_difference(sequence, real_outcome);
+  run_trial([&](ShadowWorlds& shadows) {
+    const std::optional<Divergence> difference = shadows.field_divergence(sequence, real_outcome);
     if (!difference || agreed_changes_.explains(*difference)) return;
     constexpr std::ptrdiff_t kMaxSuspectsOfAField = 8;
-    std::erase_if(suspects_, [&](const Parting& suspect) { return agreed_changes_.explains(suspect); });
-    if (std::ranges::count(suspects_, difference->field, &Parting::field) == kMaxSuspectsOfAField) return;
+    std::erase_if(suspects_, [&](const Divergence& suspect) { return agreed_changes_.explains(suspect); });
+    if (std::ranges::count(suspects_, difference->field, &Divergence::field) == kMaxSuspectsOfAField) return;
     look_for_unrewound_state(shadows, sequence, fields);
     // Confirm it in new worlds, in which no undeclared state can have diverged yet.
-    if (may_blame_code() && TwinWorlds(recorder_.scenario, recorder_.seed)
-                                .is_difference_in_code(sequence, real_outcome, *difference->field))
+    if (may_blame_code() &&
+        ShadowWorlds(recorder_.scenario, recorder_.seed).is_caused_by_code(sequence, real_outcome, *difference->field))
       suspects_.push_back(*difference);
   });
 }
 
 void FaultFinder::finish() {
-  for (const Parting& suspect : suspects_)
+  for (const Divergence& suspect : suspects_)
     if (may_blame_code() && !agreed_changes_.explains(suspect)) record(&Faults::differing_field, 0, *suspect.field);
 }
 
 void FaultFinder::try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table) {
   if (!may_blame_code() || !entities_by_kind_[schema_.kind_of_slot[slot]].should_run(now_ns)) return;
-  run_trial([&](TwinWorlds& shadows) {
-    const std::vector<const double*> commands(TwinWorlds::ticks_to_judge(recorder_.scenario), shadows.no_input());
-    const Passage sequence{player, table.values(player), commands, slot, table.values(slot)};
+  run_trial([&](ShadowWorlds& shadows) {
+    const std::vector<const double*> commands(ShadowWorlds::ticks_to_compare(recorder_.scenario), shadows.no_input());
+    const InputSequence sequence{player, table.values(player), commands, slot, table.values(slot)};
     look_for_unrewound_state(shadows, sequence, schema_.kind_at(slot).layout.all_fields);
     shadows.play(sequence);
     if (!may_blame_code() || shadows.on_host() == shadows.on_client()) return;
-    if (const std::optional<Parting> difference =
-            TwinWorlds(recorder_.scenario, recorder_.seed).lasting_difference(sequence))
+    if (const std::optional<Divergence> difference =
+            ShadowWorlds(recorder_.scenario, recorder_.seed).persistent_divergence(sequence))
       record(&Faults::differing_field, slot, *difference->field);
   });
 }

@@ -31,9 +31,9 @@ class FaultFinder {
   /// False for a built-in game, and after the game has thrown an error in a trial.
   bool is_active() const { return is_active_; }
   /// Looks for state that is not rewound, after the client mispredicted `fields` somewhere in this sequence of inputs.
-  void try_mispredicted(Nanos now_ns, const Passage& sequence, FieldMask fields);
+  void try_mispredicted(Nanos now_ns, const InputSequence& sequence, FieldMask fields);
   /// Looks for code that differs. In this one command the client changed `fields`, but the host reached `real_outcome`.
-  void try_command(Nanos now_ns, const Passage& sequence, const double* real_outcome, FieldMask fields);
+  void try_command(Nanos now_ns, const InputSequence& sequence, const double* real_outcome, FieldMask fields);
   /// Looks for both kinds of fault, after this player's client mispredicted the position of the entity in `slot`.
   void try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table);
 
@@ -47,8 +47,8 @@ class FaultFinder {
 
  private:
   static bool should_run_for_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
-  void run_trial(const std::function<void(TwinWorlds&)>& trial);
-  void look_for_unrewound_state(TwinWorlds& shadows, const Passage& sequence, FieldMask mispredicted);
+  void run_trial(const std::function<void(ShadowWorlds&)>& trial);
+  void look_for_unrewound_state(ShadowWorlds& shadows, const InputSequence& sequence, FieldMask mispredicted);
   /// State that is not rewound also makes shadow worlds diverge, and must not be reported as code that differs.
   bool may_blame_code() const { return !faults_.has_unrewound_state() && faults_.differing_field.empty(); }
 
@@ -56,9 +56,9 @@ class FaultFinder {
   const Schema& schema_ = recorder_.scenario.schema;
   Faults& faults_ = recorder_.measurements.faults;
   bool is_active_ = !recorder_.scenario.game.source.is_built_in;
-  std::optional<TwinWorlds> shadows_;
+  std::optional<ShadowWorlds> shadows_;
   AgreedChanges agreed_changes_{schema_.player().layout};
-  std::vector<Parting> suspects_;
+  std::vector<Divergence> suspects_;
   // Each has its own sampler, so that one that is always wrong, such as a host-only score, does not use up all trials.
   std::vector<TrialSampler> replays_by_field_;
   std::vector<TrialSampler> commands_by_field_;

@@ -32,7 +32,7 @@ Figure MetricSet::figure(Metric metric) const {
          "a metric keeps its shape");
   const WarmupSamples& warmup = warmup_[metric.row];
   if (info.shape != Shape::kSingle) {
-    Figure figure = Figure::of(histogram(metric), info.unit, info.shape == Shape::kWholeDistribution);
+    Figure figure = Figure::of(histogram(metric), info.unit, info.shape == Shape::kIntDistribution);
     if (warmup.mean.base > 0) figure.warmup = rounded(warmup.max);
     return figure;
   }

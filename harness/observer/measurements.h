@@ -209,7 +209,9 @@ struct Measurements {
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
   /// Adds another run's measurements to these. The timeline is not merged.
   void merge(const Measurements& other);
-  bool has_finding(FindingKind kind) const { return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0; }
+  bool has_finding(FindingKind kind) const {
+    return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0;
+  }
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
   /// Returns the measurements of all clients merged, plus the host's bandwidth.
   ClientMeasurements pooled() const;

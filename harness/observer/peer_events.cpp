@@ -60,7 +60,7 @@ void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t dept
   if (!recorder_.measuring) return;
   observer_.rollback(peer, depth);
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
-    if (!can_be_compared(before.placements[slot], after.placements[slot])) continue;
+    if (!both_have_positions(before.placements[slot], after.placements[slot])) continue;
     const double moved_m = distance(before.placements[slot].position, after.placements[slot].position);
     if (slot != peer) {
       observer_.correct_other(peer, schema_.kind_of_slot[slot], moved_m);
@@ -120,7 +120,7 @@ void PeerEvents::measure_prediction(std::uint32_t peer, const FirstPrediction& p
   client.has_confirmed = true;
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
     const Placement& truth = real.state.placements[slot];
-    if (slot == peer || !can_be_compared(prediction.placements[slot], truth)) continue;
+    if (slot == peer || !both_have_positions(prediction.placements[slot], truth)) continue;
     client.kinds[schema_.kind_of_slot[slot]].prediction_error_m.add(
         distance(prediction.placements[slot].position, truth.position));
   }

@@ -112,7 +112,7 @@ std::int64_t Peer::roll_back(Nanos now_ns) {
   const WorldState& after = at(present_tick_).state;
   for (std::size_t slot = 0; slot < smoothing_offsets_.size(); ++slot) {
     const Placement& before = before_rollback_.placements[slot];
-    if (can_be_compared(before, after.placements[slot]))
+    if (both_have_positions(before, after.placements[slot]))
       frames_.add_correction(smoothing_offsets_[slot], after.placements[slot].position - before.position);
   }
   const std::int64_t depth = present_tick_ - first + 1;

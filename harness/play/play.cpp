@@ -16,7 +16,7 @@ Timing host_timing(const Scenario& scenario, const Measurements& pooled) {
   return {significant(1000 * core_fraction / scenario.rates.tick_hz, 4), significant(1 / core_fraction, 4)};
 }
 
-Timing peer_timing(const Scenario& scenario, const DeepestTicks& deepest) {
+Timing peer_timing(const Scenario& scenario, const DeepestRollbacks& deepest) {
   if (deepest.depth < 0) return {};
   const double cpu_ms = significant(std::max(0.0, deepest.cpu_ns.value(1e-6).value_or(0)), 4);
   const double frame_ms = 1000 / std::ranges::max(scenario.groups, {}, &BotGroup::frame_rate_hz).frame_rate_hz;
@@ -27,7 +27,7 @@ Timing peer_timing(const Scenario& scenario, const DeepestTicks& deepest) {
 
 RunResult play(const Scenario& scenario, const PlayOptions& options) {
   MatchOptions match = options.match;
-  match.times_host = options.timing;
+  match.measures_cpu_time = options.timing;
   // A network tap or a carrier of real datagrams can serve only one match at a time.
   const unsigned jobs = match.tap || match.carrier ? 1 : std::clamp(options.jobs, 1U, scenario.repeat);
   std::optional<Measurements> pooled;
@@ -65,7 +65,7 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
   if (!options.explains) result.clients.clear();
   if (options.timing)
     result.timing =
-        scenario.has(kHasHost) ? host_timing(scenario, *pooled) : peer_timing(scenario, pooled->deepest_ticks);
+        scenario.has(kHasHost) ? host_timing(scenario, *pooled) : peer_timing(scenario, pooled->deepest_rollbacks);
   return result;
 }
 

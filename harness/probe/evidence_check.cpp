@@ -226,7 +226,7 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
 }
 
 std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
-                                           const std::function<std::string(std::uint32_t)>& name_of_client) const {
+                                             const std::function<std::string(std::uint32_t)>& name_of_client) const {
   const auto found = found_gaps([&](std::uint32_t client) { return !name_of_client(client).empty(); });
   std::vector<Finding> findings;
   for (std::size_t kind = 0; kind < kGapCount; ++kind) {
@@ -247,12 +247,13 @@ std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
       others[kMaxNamed - 1] = fmt::format("{} more", others.size() - kMaxNamed + 1);
       others.resize(kMaxNamed);
     }
-    findings.push_back({words.kind.name(),
-                       fmt::format("{}{}. {}",
-                                   fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
-                                               fmt::arg("when", when), fmt::arg("detail", gap.detail)),
-                                   others.empty() ? "" : ". The same is true for " + join(others, ", "), words.kind.info().advice),
-                       words.metric, Json::object(), measurements.clients[client].id});
+    findings.push_back(
+        {words.kind.name(),
+         fmt::format("{}{}. {}",
+                     fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
+                                 fmt::arg("when", when), fmt::arg("detail", gap.detail)),
+                     others.empty() ? "" : ". The same is true for " + join(others, ", "), words.kind.info().advice),
+         words.metric, Json::object(), measurements.clients[client].id});
   }
   return findings;
 }

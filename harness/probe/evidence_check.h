@@ -57,7 +57,7 @@ class EvidenceCheck {
   /// Returns one remark for each kind of finding. `name_of_client` returns a name such as "client 1", or "" to skip
   /// one.
   std::vector<Finding> findings(const Measurements& measurements,
-                              const std::function<std::string(std::uint32_t)>& name_of_client) const;
+                                const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
  private:
   static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;

@@ -17,7 +17,7 @@ struct LagCandidate {
 
 /// The mean speed in m/s, not counting the time at rest.
 double mean_moving_speed(const TimedPath& truth) {
-  const Ring<Stamped>& points = truth.points();
+  const Ring<TimedPosition>& points = truth.points();
   double metres = 0;
   Nanos moving_ns = 1;
   for (std::size_t index = 1; index < points.size(); ++index) {
@@ -29,14 +29,14 @@ double mean_moving_speed(const TimedPath& truth) {
 }
 
 /// Finds each closest approach of the path to one drawn position, latest first. A time at rest counts as its end.
-std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const Stamped& drawn) {
-  const Ring<Stamped>& points = truth.points();
+std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const TimedPosition& drawn) {
+  const Ring<TimedPosition>& points = truth.points();
   std::vector<LagCandidate> passes;
   double last_gap_m = HUGE_VAL;
   bool is_nearing = false;
   for (std::size_t index = points.size() - 1; index > 0; --index) {
     if (points[index].time_ns <= drawn.time_ns - kMaxFittedLag) break;
-    const Stamped& earlier = points[index - 1];
+    const TimedPosition& earlier = points[index - 1];
     if (earlier.time_ns > drawn.time_ns + kMaxLead) continue;
     const Vec3 step = points[index].position - earlier.position;
     const double fraction =
@@ -54,7 +54,7 @@ std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const Stamp
 }
 
 /// Refines a lag over all drawn positions by the Gauss-Newton method. `gap_m` becomes the root-mean-square distance.
-LagCandidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nanos lag_ns) {
+LagCandidate refined(const TimedPath& truth, std::span<const TimedPosition> drawn, Nanos lag_ns) {
   constexpr int kMaxIterations = 5;
   LagCandidate best{lag_ns, HUGE_VAL};
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
@@ -62,7 +62,7 @@ LagCandidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nan
     double gaps_squared = 0;
     double along = 0;
     double speeds_squared = 0;
-    for (const Stamped& sample : drawn) {
+    for (const TimedPosition& sample : drawn) {
       const std::optional<TimedPath::Point> real = truth.at(sample.time_ns - lag_ns);
       if (!real) continue;
       count += 1;
@@ -81,10 +81,10 @@ LagCandidate refined(const TimedPath& truth, std::span<const Stamped> drawn, Nan
 
 }  // namespace
 
-std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped> drawn, Nanos last_lag_ns) {
+std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const TimedPosition> drawn, Nanos last_lag_ns) {
   constexpr std::size_t kMaxRefined = 8;
   // The frame with the largest movement determines the lag most precisely.
-  const Stamped* pivot = &drawn.back();
+  const TimedPosition* pivot = &drawn.back();
   double longest_move_m = 0;
   double travel_m = 0;
   for (std::size_t index = 1; index < drawn.size(); ++index) {

@@ -17,6 +17,6 @@ struct FittedLag {
 
 /// Estimates how far in the past a client draws an entity, by finding the lag at which the `drawn` positions best match
 /// the true path. If several lags fit, it picks the smallest. Returns nothing if the path has no points in range.
-std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const Stamped> drawn, Nanos last_lag_ns);
+std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const TimedPosition> drawn, Nanos last_lag_ns);
 
 }  // namespace netplay

@@ -65,7 +65,7 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
   scenario.shareable.set("players", scenario.player_count());
   scenario.shareable.set("repeat", 1);
   scenario.shareable.set("duration",
-                         spell_quantity(std::max(std::round(to_millis(length_ns)), 1.0) / 1000, Dimension::kSeconds));
+                         format_quantity(std::max(std::round(to_millis(length_ns)), 1.0) / 1000, Dimension::kSeconds));
   return judged_result(scenario, measurements, true);
 }
 

@@ -35,13 +35,13 @@ class MissingDraws {
   explicit MissingDraws(EvidenceCheck& evidence) : evidence_(evidence) {}
 
   /// Records where the server has the client's own player.
-  void place_player(std::uint32_t client, const Stamped& place) { players_[client] = place; }
+  void place_player(std::uint32_t client, const TimedPosition& place) { players_[client] = place; }
   /// Checks every client's view at one moment, and reports gaps to the EvidenceCheck. Call it a few times a second.
   void sample(Nanos now_ns, std::vector<Entity> entities);
 
  private:
   EvidenceCheck& evidence_;
-  std::map<std::uint32_t, Stamped> players_;
+  std::map<std::uint32_t, TimedPosition> players_;
   Nanos last_sample_ns_ = 0;
 };
 

@@ -83,7 +83,7 @@ void ProbeEvents::catch_up(Nanos time_ns) {
 void ProbeEvents::lengthen_timeline(Nanos length_ns) {
   std::vector<TimelineStep>& steps = measurements_.timeline;
   std::int64_t& step_seconds = measurements_.timeline_step_seconds;
-  for (; length_ns / kSecond / step_seconds >= kMostTimelineSteps; step_seconds *= 2) {
+  for (; length_ns / kSecond / step_seconds >= kMaxTimelineSteps; step_seconds *= 2) {
     std::vector<TimelineStep> joined((steps.size() + 1) / 2);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       joined[index / 2].client_seconds += steps[index].client_seconds;
@@ -179,7 +179,7 @@ void ProbeEvents::take_command(std::uint32_t client, const Probe& probe) {
   if (is_prediction && !outcome.is_repeat) {
     evidence_.require(Gap::kPredictions);
     evidence_.on_stream_event(client, Gap::kPredictions, probe.time_ns);
-    const Stamped before = std::exchange(maker.last_predicted, {probe.time_ns, probe.position});
+    const TimedPosition before = std::exchange(maker.last_predicted, {probe.time_ns, probe.position});
     if (recorder_.measuring && before.time_ns == probe.time_ns) ++predictions_at_same_time_;
     if (recorder_.measuring) add_speed(player_speeds_, before, maker.last_predicted);
   }
@@ -193,7 +193,7 @@ void ProbeEvents::follow_movement(Client& client, const Probe& applied) {
   if (!recorder_.measuring) return;
   last_applied_ns_ = applied.time_ns;
   if (!client.last_position) client.last_position = applied.position;
-  if (distance(*client.last_position, applied.position) < kLeastTravelMetres) return;
+  if (distance(*client.last_position, applied.position) < kMinTravelMetres) return;
   client.last_position = applied.position;
   last_moved_ns_ = applied.time_ns;
 }
@@ -208,7 +208,9 @@ Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
   const bool is_length_given = is_live_ || measured_.until_ns - measured_.from_ns != kWholeLogs;
   const Nanos due_until_ns = is_length_given ? measured_.until_ns : end_ns;
   evidence_.close(due_until_ns);
-  const auto has_delays = [](const ClientMeasurements& each) { return each.metrics.spread("input_delay").count() > 0; };
+  const auto has_delays = [](const ClientMeasurements& each) {
+    return each.metrics.histogram("input_delay").count() > 0;
+  };
   const bool has_pairs = std::ranges::any_of(measurements_.clients, has_delays);
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     end_presence(client);

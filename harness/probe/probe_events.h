@@ -39,7 +39,7 @@ class ProbeEvents {
     std::optional<Nanos> last_present_ns;  ///< The time of its last measured probe. Empty after it leaves.
     const ProbeLog* log = nullptr;         ///< The log that has its latest probe.
     std::optional<Nanos> left_ns;          ///< When the client first left.
-    Stamped last_predicted;
+    TimedPosition last_predicted;
     std::optional<Vec3> last_position;  ///< The server's position of its player when the player last moved.
     Nanos longest_delay_ns = 0;
     std::uint64_t command_probes = 0;

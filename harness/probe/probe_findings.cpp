@@ -38,8 +38,8 @@ std::string ProbeEvents::name_of_client(std::uint32_t client) const {
 
 void ProbeEvents::report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client) {
   if (measurements_.has_finding(kind)) return;
-  measurements_.findings.push_back(
-      {kind.name(), std::move(text), metric, Json::object(), client ? std::optional(measurements_.clients[*client].id) : std::nullopt});
+  measurements_.findings.push_back({kind.name(), std::move(text), metric, Json::object(),
+                                    client ? std::optional(measurements_.clients[*client].id) : std::nullopt});
 }
 
 void ProbeEvents::report_missing_clients() {
@@ -126,7 +126,8 @@ void ProbeEvents::report_mismatches() {
     const ProbedViews::ClientDraws& draws = views_.draws_of(client);
     if (measurements_.has_probes(ProbeType::kState) && is_common(draws.without_state, draws.all) &&
         !measurements_.has_finding("silent_server") && !measurements_.has_finding("ghost_entity")) {
-      report(2 * draws.without_state > draws.all ? FindingKind("unmatched_probes") : FindingKind("unmatched_draws"), "remote_error",
+      report(2 * draws.without_state > draws.all ? FindingKind("unmatched_probes") : FindingKind("unmatched_draws"),
+             "remote_error",
              fmt::format("{} of the {} `draw` probes of {} match no `state` probe at the time shown, and are left out. "
                          "Either their entities are gone, or the two sides do not print the same entity by one clock",
                          draws.without_state, draws.all, name),
@@ -146,7 +147,7 @@ void ProbeEvents::report_clocks() {
   bool do_clocks_differ = false;
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     const std::uint64_t early = observer_.commands(client).mismatches().applied_early;
-    const Histogram& lag_ms = recorder_.metrics(client).spread("view_lag");
+    const Histogram& lag_ms = recorder_.metrics(client).histogram("view_lag");
     if (early > 0 || (lag_ms.count() > 0 && lag_ms.percentile(0.5) < -kMaxLeadMillis)) {
       do_clocks_differ = true;
       report("clocks_differ", "input_delay",
@@ -167,7 +168,7 @@ void ProbeEvents::report_clocks() {
   }
   for (std::uint32_t client = 0; do_clocks_differ && client < clients_.size(); ++client)
     for (const Metric metric : std::to_array<Metric>({"input_delay", "view_lag"}))
-      recorder_.metrics(client).spread(metric) = {};
+      recorder_.metrics(client).histogram(metric) = {};
 }
 
 void ProbeEvents::report_units() {

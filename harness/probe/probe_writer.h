@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/netcode/local_clock.h"
+#include "harness/netcode/clocks.h"
 #include "harness/probe/probe.h"
 
 namespace netplay {
@@ -34,7 +34,7 @@ class ProbeWriter : public Watcher {
 
   void tick_finished(std::int64_t tick, const EntityTable& table) override {
     for (std::uint32_t slot = 0; slot < scenario_.schema.slot_count(); ++slot)
-      if (table.life(slot) != 0 && !is_relayed(slot))
+      if (table.generation(slot) != 0 && !is_relayed(slot))
         write_state(scenario_.rates.time_of_tick(tick), table.placements()[slot], slot);
   }
 
@@ -50,7 +50,7 @@ class ProbeWriter : public Watcher {
       }
       write("draw", now_ns,
             {{"player", player},
-             {"entity", entity_name(seen.slot, seen.life)},
+             {"entity", entity_name(seen.slot, seen.generation)},
              {"position", list_of(seen.position)},
              {"shown", to_seconds(shown_ns)}});
     }
@@ -58,13 +58,13 @@ class ProbeWriter : public Watcher {
 
  private:
   bool is_relayed(std::uint32_t slot) const { return scenario_.rates.relay_hz > 0 && slot < scenario_.player_count(); }
-  std::string entity_name(std::uint32_t slot, std::uint8_t life) const {
-    return is_relayed(slot) ? std::to_string(slot) : fmt::format("{}/{}", slot, life);
+  std::string entity_name(std::uint32_t slot, std::uint8_t generation) const {
+    return is_relayed(slot) ? std::to_string(slot) : fmt::format("{}/{}", slot, generation);
   }
   void write_state(Nanos time_ns, const Placement& place, std::uint32_t slot) const {
     const std::string& kind = scenario_.schema.kind_at(slot).name;
     write("state", time_ns,
-          {{"entity", entity_name(slot, place.life)}, {"position", list_of(place.position)}, {"kind", kind}});
+          {{"entity", entity_name(slot, place.generation)}, {"position", list_of(place.position)}, {"kind", kind}});
   }
   void write_command(const char* type, Nanos time_ns, std::uint32_t player, std::int64_t number, const Vec3& at) const {
     write(type, time_ns, {{"player", player}, {"command", number}, {"position", list_of(at)}});

@@ -16,7 +16,7 @@ constexpr Nanos kMaxPlausibleLag = 60 * kSecond;
 
 }  // namespace
 
-void add_speed(Histogram& speeds, const Stamped& earlier, const Stamped& later) {
+void add_speed(Histogram& speeds, const TimedPosition& earlier, const TimedPosition& later) {
   const Nanos step_ns = later.time_ns - earlier.time_ns;
   if (step_ns >= kMillisecond && step_ns <= kSecond && earlier.position != later.position)
     speeds.add(distance(earlier.position, later.position) / to_seconds(step_ns));
@@ -73,7 +73,7 @@ void ProbedViews::take_draw(std::uint32_t client, const Probe& probe) {
     draw.shown_ns.reset();
     if (!draws.unlikely_lag_ns) draws.unlikely_lag_ns = lag_ns;
   } else if (const std::pair frame{probe.time_ns, lag_ns}; std::exchange(draws.last_frame, frame) != frame) {
-    views_.show_past(client, lag_ns);
+    views_.add_view_lag(client, lag_ns);
   }
 }
 
@@ -120,7 +120,7 @@ void ProbedViews::measure_oldest() {
   if (draw.shown_ns || entity.path.points().empty()) {
     measure_error(draw.client, entity, draw.drawn, draw.shown_ns.value_or(0));
   } else {
-    std::vector<Stamped>& stretch = entity.tracks[draw.client].stretch;
+    std::vector<TimedPosition>& stretch = entity.tracks[draw.client].stretch;
     if (stretch.size() == kMaxDrawsPerFit ||
         (stretch.size() > 2 && draw.drawn.time_ns > stretch[0].time_ns + kFitWindow))
       measure_stretch(draw.client, entity);
@@ -133,25 +133,25 @@ void ProbedViews::measure_stretch(std::uint32_t client, Entity& entity) {
   const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch, track.lag_ns.value_or(0));
   // An entity at rest gives no lag, unless it is still drawn there long after it moved on, as when a client freezes.
   const bool gives_lag = fit && (!fit->is_lower_bound || fit->lag_ns > track.lag_ns.value_or(kSecond) + kFitWindow / 2);
-  if (gives_lag) views_.show_past(client, fit->lag_ns, track.stretch.size());
+  if (gives_lag) views_.add_view_lag(client, fit->lag_ns, track.stretch.size());
   if (fit && !fit->is_lower_bound) track.lag_ns = fit->lag_ns;
   // An entity drawn at rest keeps the lag that it had while moving, so that a frozen client shows as an error.
   const auto needs_lag = [&](Nanos time_ns) {
     return entity.path.at(time_ns).value_or(TimedPath::Point()).is_moving();
   };
-  for (const Stamped& drawn : track.stretch)
+  for (const TimedPosition& drawn : track.stretch)
     if (track.lag_ns || gives_lag || !needs_lag(drawn.time_ns))
       measure_error(client, entity, drawn, drawn.time_ns - track.lag_ns.value_or(0));
   track.stretch.clear();
 }
 
-void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Stamped& drawn, Nanos shown_ns) {
+void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns) {
   Track& track = entity.tracks[client];
-  const Stamped last = std::exchange(track.last_drawn, drawn).value_or(drawn);
+  const TimedPosition last = std::exchange(track.last_drawn, drawn).value_or(drawn);
   const bool has_moved = last.position != drawn.position;
   std::optional<Gap> gap;
   if (const std::optional<TimedPath::Segment> real = entity.path.segment_at(shown_ns)) {
-    const ViewComparer::Truth truth{real->earlier.position, real->later.position, real->share};
+    const ViewComparer::Truth truth{real->earlier.position, real->later.position, real->fraction};
     add_kinds(client);
     views_.draw(client, entity.kind, std::nullopt, drawn.position, has_moved, truth);
     // Probes give no update_age, so only this check can detect that an entity's last update was lost.

@@ -11,7 +11,7 @@
 namespace netplay {
 
 /// Adds an entity's speed between two positions, in m/s, if it moved and the positions are 1 ms to 1 s apart.
-void add_speed(Histogram& speeds, const Stamped& earlier, const Stamped& later);
+void add_speed(Histogram& speeds, const TimedPosition& earlier, const TimedPosition& later);
 
 /// Matches each `draw` probe to the entity's true position, from the `state` probes, and gives both to the
 /// ViewComparer.
@@ -49,8 +49,8 @@ class ProbedViews {
 
   /// How one client draws one entity.
   struct Track {
-    std::optional<Stamped> last_drawn;
-    std::vector<Stamped> stretch;  ///< Consecutive draws without `shown`, for which one lag will be fitted.
+    std::optional<TimedPosition> last_drawn;
+    std::vector<TimedPosition> stretch;  ///< Consecutive draws without `shown`, for which one lag will be fitted.
     std::optional<Nanos> lag_ns;
     std::optional<Gap> gap;  ///< The fault that all recent draws have had, since `gap_since_ns`.
     Nanos gap_since_ns = 0;
@@ -68,7 +68,7 @@ class ProbedViews {
   struct Draw {
     std::uint32_t client = 0;
     Entity* entity = nullptr;
-    Stamped drawn;
+    TimedPosition drawn;
     std::optional<Nanos> shown_ns;
   };
 
@@ -77,7 +77,7 @@ class ProbedViews {
   void look_for_missing_draws(Nanos now_ns);
   void measure_oldest();  ///< Measures the first draw in `waiting_`.
   void measure_stretch(std::uint32_t client, Entity& entity);
-  void measure_error(std::uint32_t client, Entity& entity, const Stamped& drawn, Nanos shown_ns);
+  void measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns);
 
   Recorder& recorder_;
   ViewComparer& views_;

@@ -36,7 +36,7 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     if (&samples == &no_samples) continue;
     if (info.name.ends_with("correction_size") || info.name == "rollback_depth") zero_if_empty(figure, client);
     // Likewise, a client that played with no entity in view has missed 0% of them.
-    if (info.name == "entities_missing" && !figure.value && client.metrics.spread("down_silence").count() > 0)
+    if (info.name == "entities_missing" && !figure.value && client.metrics.histogram("down_silence").count() > 0)
       figure.value = 0;
   }
   for (const KindSamples& kind : client.kinds)
@@ -66,7 +66,7 @@ TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& se
                      {transport.kind->is_tcp() ? "tcp" : "udp", udp_or_tcp_bytes},
                      {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
   for (std::size_t label = 0; label < ledger.bits().size(); ++label)
-    if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels()[label], as_number(ledger.bits()[label]));
+    if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels[label], as_number(ledger.bits()[label]));
   if (!protocol.scenario.has(kSimulated)) traffic.payload_bits.add("payload", 8 * traffic.payload_bytes);
   return traffic;
 }
@@ -108,7 +108,7 @@ Timeline timeline_of(const Scenario& scenario, const Measurements& measurements,
   };
   const bool has_links = scenario.has(kHasPackets);
   const bool has_errors =
-      scenario.has(kSimulated) ? scenario.prediction.enabled : all.metrics.spread("prediction_error").count() > 0;
+      scenario.has(kSimulated) ? scenario.prediction.enabled : all.metrics.histogram("prediction_error").count() > 0;
   const bool has_corrections = scenario.has(kSimulated) ? scenario.prediction.enabled : all.reconciliations > 0;
   for (const TimelineStep& step : measurements.timeline) {
     add("down_dropped", "packets", step.dropped.down, has_links);
@@ -209,7 +209,7 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
   RunResult result;
   result.scenario = {scenario.shareable};
   for (std::size_t type = 0; type < scenario.messages.size(); ++type) {
-    const std::size_t label = protocol.message_label() + type;
+    const std::size_t label = protocol.message_label + type;
     const std::uint64_t bits = measurements.ledgers.down.bits()[label] + measurements.ledgers.up.bits()[label];
     result.messages.add(scenario.messages[type].name, message_totals(measurements.messages[type], bits));
   }

@@ -31,20 +31,20 @@ Json normal_quantity(const Json& value, const Setting& setting) {
   const Dimension dimension = setting.dimension;
   const double number = parse_quantity(text, dimension);
   if (number < setting.min || number > setting.max) {
-    throw InputError("{} is out of range; use {} to {}", quote(text), spell_quantity(setting.min, dimension),
-                     spell_quantity(setting.max, dimension));
+    throw InputError("{} is out of range; use {} to {}", quote(text), format_quantity(setting.min, dimension),
+                     format_quantity(setting.max, dimension));
   }
   if (setting.whole && number != std::floor(number))
     throw InputError("{} is not a whole number; use {} or {}", quote(text), std::floor(number), std::ceil(number));
   if (dimension == Dimension::kNumber || dimension == Dimension::kHertz || dimension == Dimension::kBytes)
     return number;
-  return spell_quantity(number, dimension);
+  return format_quantity(number, dimension);
 }
 
 /// "2 snapshots" and the like, if the value is a count of one of these things.
 std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std::string_view> things, double least) {
   constexpr double kMostCounted = 10'000;
-  const std::optional<Spelled> spelled = value.is_text() ? split_quantity(value.text()) : std::nullopt;
+  const std::optional<NumberAndUnit> spelled = value.is_text() ? split_quantity(value.text()) : std::nullopt;
   if (!spelled) return std::nullopt;
   for (const std::string_view thing : things) {
     if (!same_name(spelled->unit, thing) && !same_name(spelled->unit + "s", thing)) continue;
@@ -57,7 +57,7 @@ std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std
 
 Json normal_burst(const Json& value, const Setting& setting) {
   if (std::optional<Json> packets = normal_count_of(value, {"packets"}, 1)) return *packets;
-  const std::optional<Spelled> spelled = split_quantity(scalar_text(value, "a time or a count of packets"));
+  const std::optional<NumberAndUnit> spelled = split_quantity(scalar_text(value, "a time or a count of packets"));
   if (spelled && spelled->unit.empty())
     throw InputError("{0} could be a time or a count; write {0}ms or '{0} packets'", spelled->number);
   return normal_quantity(value, setting);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "netem/link/link_laws.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {
@@ -78,12 +78,12 @@ void require_figure(const Scenario& scenario, const std::string& name) {
     throw InputError("{}, and so netplay cannot measure {}; a rule can judge {}", seen, name, one_of(measured));
   }
   if (figure.applies) return;
-  if (figure.needs == kAmongPeers) throw Contradiction("{} means nothing unless authority is peers", name);
+  if (figure.needs == kPeerToPeer) throw Contradiction("{} means nothing unless authority is peers", name);
   if (scenario.authority == Authority::kPeers) {
     throw Contradiction("{} means nothing under authority peers, which has no host and no snapshots{}", name,
                         name == "input_delay" ? "; the delay that a peer feels is input_response" : "");
   }
-  if (figure.needs == kDrawsAhead) {
+  if (figure.needs == kPredictsOthers) {
     throw Contradiction(
         "{} means nothing for what is drawn in the past; it takes prediction.others, or authority peers", name);
   }

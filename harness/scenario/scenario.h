@@ -203,11 +203,11 @@ struct Scenario {
   Nanos movement_due_from_ns() const { return movement_due_from_ns(measured.until_ns); }
   Nanos movement_due_from_ns(Nanos end_ns) const;
   Traits traits() const {
-    if (authority == Authority::kPeers) return source | kAmongPeers | kDrawsAhead;
+    if (authority == Authority::kPeers) return source | kPeerToPeer | kPredictsOthers;
     const bool draws_past = !std::ranges::all_of(schema.kinds, &Kind::is_drawn_ahead);
     const bool applies_commands = authority == Authority::kHost && (source & kSimulated) != 0;
-    return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kDrawsPast : 0) |
-           (prediction.others == Guess::kOff ? 0 : kDrawsAhead);
+    return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kInterpolates : 0) |
+           (prediction.others == Guess::kOff ? 0 : kPredictsOthers);
   }
   bool has(Traits any_of) const { return (traits() & any_of) != 0; }
   /// All that a rule could name.

@@ -191,7 +191,7 @@ Setting inputs_row() {
                   choice("on_overflow", "drop_newest", {"drop_newest", "drop_oldest"}, "What a full queue drops")
                       .into(&InputSettings::drops_oldest),
                   fields_row("Extra fields in every command")
-                      .only_for(kHostAuthority | kAmongPeers)
+                      .only_for(kHostAuthority | kPeerToPeer)
                       .also_for(kHasPackets),
               })
       .only_for(kHostAuthority);
@@ -208,7 +208,7 @@ Setting prediction_row() {
           netcode_time("smoothing", "100ms",
                        "A correction fades exponentially, with a time constant of half this; 0 snaps")
               .into(&PredictionSettings::smoothing_ns)
-              .only_for(kHostAuthority | kAmongPeers),
+              .only_for(kHostAuthority | kPeerToPeer),
           netcode_time("reconcile_delay", "0ms",
                        "It reconciles with a snapshot only once another has arrived that is at least this much newer")
               .into(&PredictionSettings::reconcile_delay_ns)
@@ -248,7 +248,7 @@ Setting rollback_row() {
                          "A peer that hears nothing from another for this long is disconnected; never if absent")
                       .into(&RollbackSettings::timeout_ns),
               })
-      .only_for(kAmongPeers);
+      .only_for(kPeerToPeer);
 }
 
 Setting interpolation_row() {

@@ -115,7 +115,8 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
     notes.emplace_back("On this link a client sends fewer copies, as it stops once a command is acknowledged.");
   if (protocol.relays(0))
     notes.emplace_back("A snapshot carries a player only to introduce it. That is not included.");
-  else if (std::ranges::any_of(scenario.schema.input.driven(), [](const Field& field) { return field.spec.shoots; }))
+  else if (std::ranges::any_of(scenario.schema.input.game_fields(),
+                               [](const Field& field) { return field.spec.shoots; }))
     notes.emplace_back(fmt::format("Each command that may shoot adds {} bits to a client's packet.", kMomentBits));
   return notes;
 }
@@ -149,7 +150,7 @@ MessageSize message_size(const MessageSizeQuery& query) {
   size.messages_per_second = query.rate_hz;
   size.players = as_number(query.players);
   size.payload_bytes = as_number(query.payload_bytes);
-  const Carriage carried = transport.carriage(query.payload_bytes, query.direction, query.fragment_header_bytes);
+  const WireCost carried = transport.wire_cost(query.payload_bytes, query.direction, query.fragment_header_bytes);
   if (carried.packets > 1 && transport.kind->above_limit == AboveLimit::kRefused) return size;
   const auto wire_bytes = static_cast<double>(carried.wire_bytes);
   const std::int64_t overhead_bytes = carried.packets * transport.overhead_bytes;
@@ -198,7 +199,7 @@ SizeResult scenario_sizes(const Scenario& scenario) {
                          .rate_hz = scenario.rates.send_hz,
                          .players = scenario.player_count(),
                          .fragment_header_bytes = kOwnFragmentHeaderBytes};
-  if (down.loss.share > 0) query.loss_fraction = down.loss.share;
+  if (down.loss.probability > 0) query.loss_fraction = down.loss.probability;
   const MessageSizeQuery uncut = query;
   // With `split` or `prioritize`, the game cuts up the snapshot itself, on any transport that has a size limit.
   TransportKind cut_by_game = *scenario.transport.kind;

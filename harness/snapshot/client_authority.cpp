@@ -145,8 +145,6 @@ class ClientAuthority final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Host> make_client_authority(const HostSetup& setup) {
-  return std::make_unique<ClientAuthority>(setup);
-}
+std::unique_ptr<Host> make_client_authority(const HostSetup& setup) { return std::make_unique<ClientAuthority>(setup); }
 
 }  // namespace netplay

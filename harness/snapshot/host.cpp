@@ -42,7 +42,7 @@ void Host::tick(Nanos now_ns) {
 void Host::send_snapshots(Nanos now_ns) {
   const std::int64_t number = next_snapshot_++;
   next_snapshot_tick_ = std::max(scenario_.rates.tick_of_snapshot(next_snapshot_), tick_ + 1);
-  world_.write_drafts(to_seconds(next_tick_ns_));
+  world_.stage_snapshot(to_seconds(next_tick_ns_));
   forward_commands();
   world_.publish(number);
   const EntityTable& table = world_.table();

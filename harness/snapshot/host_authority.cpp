@@ -207,7 +207,7 @@ class HostAuthority final : public Host {
     for (std::uint32_t player = 0; forwarded_ && player < sessions_.size(); ++player) {
       if (!sessions_[player]) continue;
       forwarded_->write(commands_[player]->queue, commands_[player]->input, protocol_.commands,
-                        to_seconds(next_tick_ns_), world_.draft(player));
+                        to_seconds(next_tick_ns_), world_.staged_words(player));
     }
   }
 
@@ -317,8 +317,6 @@ class HostAuthority final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Host> make_host_authority(const HostSetup& setup) {
-  return std::make_unique<HostAuthority>(setup);
-}
+std::unique_ptr<Host> make_host_authority(const HostSetup& setup) { return std::make_unique<HostAuthority>(setup); }
 
 }  // namespace netplay

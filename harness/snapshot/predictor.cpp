@@ -50,7 +50,7 @@ void Predictor::predict() {
   if (simulates_)
     step(command.input.data(), false);
   else
-    world_.try_out(command.input.data());
+    world_.preview_command(command.input.data());
   refill(command.state, state().data(), state().size());
   command.effects = world_.effects();
 }

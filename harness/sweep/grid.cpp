@@ -35,7 +35,7 @@ Json axis_value(const Axis& axis, const std::string& text) {
   try {
     if (axis.path.ends_with("_rate") && axis.path.find('.') == std::string::npos)
       return parse_quantity(text, Dimension::kHertz);
-    const std::optional<Spelled> spelled = split_quantity(text);
+    const std::optional<NumberAndUnit> spelled = split_quantity(text);
     if (spelled && spelled->unit.empty()) return spelled->number;
   } catch (const InputError&) {
     return text;  // If the value is invalid, loading the cell reports that.
@@ -87,7 +87,7 @@ RunResult mark_uncertain_if_few_bursts(RunResult result, const Scenario& scenari
     double bursts = 0;
     for (const PlayerPlan& player : scenario.players) {
       const LinkSettings& link = player.link[direction]->phases[0].settings;
-      if (link.burst_ns > 0) bursts += measured_ns * link.loss.share / as_number(link.burst_ns);
+      if (link.burst_ns > 0) bursts += measured_ns * link.loss.probability / as_number(link.burst_ns);
     }
     for (Expectation& rule : result.expectations) rule.uncertain |= rule.passed && bursts > 0 && bursts < 20;
   }

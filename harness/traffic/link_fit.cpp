@@ -205,13 +205,13 @@ std::optional<double> fit_burst_ms(const PingStatistics& pings, const BothWays<d
 }
 
 Json fitted_link(const DelayFit& delay, const LossFit& loss) {
-  const auto millis = [](double value) { return spell_quantity(significant(value, 3), Dimension::kMilliseconds); };
+  const auto millis = [](double value) { return format_quantity(significant(value, 3), Dimension::kMilliseconds); };
   const auto one_way = [&](double loss_fraction) {
     Json keys = Json::object(
         {{"delay", millis(delay.delay_ms)},
          {"jitter", millis(delay.jitter_ms)},
          {"distribution", link_settings().child("distribution")->choices[static_cast<std::size_t>(delay.shape)]},
-         {"loss", spell_quantity(significant(100 * loss_fraction, 3), Dimension::kPercent)}});
+         {"loss", format_quantity(significant(100 * loss_fraction, 3), Dimension::kPercent)}});
     if (loss.burst_ms && loss_fraction > 0) keys.append("burst", millis(*loss.burst_ms));
     return keys;
   };
@@ -273,7 +273,7 @@ FitResult fit_link(const ParsedPingLog& parsed) {
   const PingLog& log = parsed.log;
   if (parsed.summary) return fit_summary(*parsed.summary, log.interval_ns);
   const PingStatistics observed(log.round_trips_ns);
-  LossFit loss{.fraction = split_loss(observed, parsed.lost_on_the_way)};
+  LossFit loss{.fraction = split_loss(observed, parsed.lost_by_direction)};
   loss.burst_ms = fit_burst_ms(observed, loss.fraction, log.interval_ns);
   const Percentiles observed_ms = percentiles_of(observed.sorted_round_trips_ms);
   const Json link =

@@ -1,21 +1,21 @@
 #include "harness/traffic/traffic.h"
 
-#include "netem/link/link_laws.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {
 
 ExpectedLinkFigures expected_figures(const LinkSettings& settings, double rate_hz) {
-  const LossLaw law = loss_law_of(settings, rate_hz);
+  const ExpectedLoss law = expected_loss_of(settings, rate_hz);
   const auto scaled = [](Number value, double scale) { return value ? if_finite(rounded(scale * *value)) : value; };
   const auto unless_replayed = [&](Nanos ns) { return settings.ping_log ? Number() : rounded(to_millis(ns)); };
   return {unless_replayed(settings.delay_ns),
           unless_replayed(settings.jitter_ns),
-          scaled(law.share, 100),
-          scaled(law.run_packets, 1),
-          scaled(settings.duplicate.share, 100),
-          scaled(settings.reorder.share, 100),
-          scaled(settings.corrupt.share, 100),
+          scaled(law.fraction, 100),
+          scaled(law.burst_packets, 1),
+          scaled(settings.duplicate.probability, 100),
+          scaled(settings.reorder.probability, 100),
+          scaled(settings.corrupt.probability, 100),
           settings.bits_per_second > 0 ? rounded(settings.bits_per_second / 1000) : Number()};
 }
 

@@ -41,7 +41,7 @@ MessageSchedule::MessageSchedule(const std::vector<MessageSpec>& messages, bool 
   for (std::size_t type = 0; type < messages.size(); ++type) {
     if (messages[type].from_client() != for_client) continue;
     const double interval_ns = 1e9 / messages[type].rate_hz;
-    streams_.push_back({type, static_cast<double>(start_ns) + interval_ns * Random(seed, messages[type].name).share(),
+    streams_.push_back({type, static_cast<double>(start_ns) + interval_ns * Random(seed, messages[type].name).uniform(),
                         interval_ns, 0});
   }
 }

@@ -21,13 +21,13 @@ Vec3 random_velocity(Random& random, double speed) {
 }  // namespace
 
 DeclaredEntities::DeclaredEntities(const Schema& schema, std::uint64_t seed)
-    : seed_(seed), half_extent_m_(schema.reach_m()), legs_(schema.slot_count()) {}
+    : seed_(seed), half_extent_m_(schema.half_extent_m()), legs_(schema.slot_count()) {}
 
 // Spawned entities reuse their slots round-robin. Spawning begins before time 0, so a run starts in the steady state.
 void DeclaredEntities::advance(const Kind& kind, double seconds, EntityTable& table) {
   const Motion& motion = *kind.motion;
   const std::uint32_t spawning_slots = kind.capacity - motion.standing_count;
-  const double phase = spawning_slots == 0 ? 0 : unit_share(derive_seed(seed_, kind.name));
+  const double phase = spawning_slots == 0 ? 0 : to_unit_interval(derive_seed(seed_, kind.name));
   const auto newest_spawn = static_cast<std::int64_t>(seconds * motion.spawn_rate_hz + phase) + spawning_slots;
   for (std::uint32_t index = 0; index < kind.capacity; ++index) {
     const std::uint32_t slot = kind.first_slot + index;
@@ -56,7 +56,7 @@ void DeclaredEntities::start_path(const Kind& kind, std::uint32_t index, std::ui
   leg.start.z = leg.random.between(-half_extent_m_, half_extent_m_);
   leg.velocity = random_velocity(leg.random, motion.speed_m_per_s);
   const bool standing = index < motion.standing_count;
-  leg.start_radians = 2 * kPi * (standing ? static_cast<double>(index) / motion.standing_count : leg.random.share());
+  leg.start_radians = 2 * kPi * (standing ? static_cast<double>(index) / motion.standing_count : leg.random.uniform());
 }
 
 void DeclaredEntities::move(const Kind& kind, std::uint32_t slot, double seconds, double* values) {

@@ -21,7 +21,7 @@ std::optional<Divergence> largest_difference(const Layout& layout, const double*
                                              std::size_t command) {
   std::optional<Divergence> largest;
   double max_steps = 0;
-  for (const Field& field : layout.driven()) {
+  for (const Field& field : layout.game_fields()) {
     for (std::uint32_t part = 0; field.is_continuous() && part < field.value_count; ++part) {
       const Divergence divergence{
           &field, part, on_host[field.first_value + part], on_client[field.first_value + part], 0, command};
@@ -61,7 +61,7 @@ ShadowWorlds::Contact ShadowWorlds::first_command_contact(const InputSequence& i
   constexpr double kMinFractionOfEffect = 0.1;
   Contact contact;
   if (without.on_client.empty() || !play_first_command(inputs)) return contact;
-  for (const Field& field : schema_.kind_at(inputs.subject).layout.driven()) {
+  for (const Field& field : schema_.kind_at(inputs.subject).layout.game_fields()) {
     const std::uint32_t first = field.first_value;
     for (std::uint32_t part = 0; part < field.value_count; ++part) {
       if (!field.differs(&on_client()[first], &without.on_client[first], part, kMinSteps) ||
@@ -81,7 +81,7 @@ ShadowWorlds::Contact ShadowWorlds::first_command_contact(const InputSequence& i
 
 bool ShadowWorlds::is_from_button(const InputSequence& inputs, const Divergence& divergence) {
   std::vector<double> released(inputs.commands[0], inputs.commands[0] + no_input_.size());
-  for (const Field& input : schema_.input.driven())
+  for (const Field& input : schema_.input.game_fields())
     if (input.spec.type == FieldType::kBool) released[input.first_value] = 0;
   if (std::equal(released.begin(), released.end(), inputs.commands[0])) return false;
   const Outcomes pressed{on_host(), on_client()};
@@ -100,7 +100,7 @@ bool ShadowWorlds::is_from_button(const InputSequence& inputs, const Divergence&
 std::optional<Divergence> ShadowWorlds::field_divergence(const InputSequence& inputs, const double* real_outcome) {
   if (!play_first_command(inputs)) return std::nullopt;
   const Kind& player = schema_.player();
-  for (const Field& field : player.layout.driven()) {
+  for (const Field& field : player.layout.game_fields()) {
     if ((player.layout.mask_of(field) & player.position.fields()) != 0) continue;
     const double* host = &on_host()[field.first_value];
     const double* client = &on_client()[field.first_value];
@@ -194,7 +194,7 @@ std::optional<Divergence> ShadowWorlds::delayed_divergence(const InputSequence& 
   const std::uint32_t slot = inputs.subject;
   if (slot != inputs.player || on_host() == on_client()) return std::nullopt;
   const std::vector<double> own = on_client();
-  for (const Field& field : schema_.player().layout.driven()) {
+  for (const Field& field : schema_.player().layout.game_fields()) {
     const double* host_values = &on_host()[field.first_value];
     for (std::uint32_t part = 0; part < field.value_count; ++part) {
       if (field.nearly_equal(host_values, &own[field.first_value], part)) continue;
@@ -220,7 +220,7 @@ std::optional<Divergence> ShadowWorlds::divergence_in_every_window(const InputSe
 void ShadowWorlds::disturb(std::uint32_t slot, Disturbance disturbance) {
   double* values = scratch_values_.data();
   if (host_.world.save(slot, values) == 0) return;
-  for (const Field& field : schema_.kind_at(slot).layout.driven()) {
+  for (const Field& field : schema_.kind_at(slot).layout.game_fields()) {
     const FieldSpec& spec = field.spec;
     const double end = disturbance == Disturbance::kToMin ? spec.min : spec.max;
     for (double& value : std::span(values + field.first_value, field.is_ranged() ? field.value_count : 0))
@@ -284,7 +284,7 @@ std::optional<Divergence> ShadowWorlds::divergence_in_every_attempt(const InputS
     idle_host(attempt * kFirstPauseSeconds);
     std::vector<double> state(inputs.subject_state, inputs.subject_state + kind.layout.value_count);
     if (read(host_, inputs.subject)) state = on_host();
-    for (const VectorRole* vector : {&kind.position, &kind.velocity})
+    for (const VectorAccessor* vector : {&kind.position, &kind.velocity})
       vector->set(state.data(), vector->of_values(inputs.subject_state));
     const double* players = inputs.subject == inputs.player ? state.data() : inputs.state;
     if (!divergence_in_every_window({inputs.player, players, inputs.commands, inputs.subject, state.data()}, windows))

@@ -91,7 +91,7 @@ void HostWorld::add_travel(std::uint32_t player, const Vec3& from, const Vec3& i
 
 void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double* values) {
   const Layout& layout = kind.layout;
-  for (const Field& field : layout.driven()) {
+  for (const Field& field : layout.game_fields()) {
     for (const double value : std::span(values + field.first_value, field.value_count)) {
       const double slack = field.spec.precision / 2;
       if (std::isfinite(value) &&
@@ -125,7 +125,7 @@ void HostWorld::step(double seconds) {
 
 void HostWorld::hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction) {
   const std::uint32_t kind = schema_.kind_of_slot[slot];
-  if (kind >= schema_.game_kinds) return;
+  if (kind >= schema_.game_kind_count) return;
   world_.hit(shooter, kind, slot - schema_.kinds[kind].first_slot, direction);
   notify_listener({.type = WorldCall::Type::kHit, .player = shooter, .slot = slot, .vector = direction});
 }
@@ -149,12 +149,13 @@ void HostWorld::load(const WorldState& state) {
 void HostWorld::stage_snapshot(double seconds) {
   for (const Kind& kind : schema_.kinds) {
     const bool staged_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
-    if (staged_when_settled && kind.layout.invented().empty()) continue;
+    if (staged_when_settled && kind.layout.scenario_fields().empty()) continue;
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       if (table_.generation(slot) == 0) continue;
       if (!staged_when_settled) kind.layout.quantize(table_.values(slot), table_.staged_words(slot));
-      if (kind.layout.invented().empty()) continue;
-      kind.layout.invent(derive_seed(contents_seed_ + table_.identity(slot), slot), seconds, table_.staged_words(slot));
+      if (kind.layout.scenario_fields().empty()) continue;
+      kind.layout.synthesize(derive_seed(contents_seed_ + table_.identity(slot), slot), seconds,
+                             table_.staged_words(slot));
     }
   }
 }

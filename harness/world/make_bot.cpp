@@ -30,7 +30,7 @@ class GameBot : public Bot {
     for (std::size_t value = 0; value < input.size(); ++value) {
       if (std::isfinite(input[value])) continue;
       throw GameMisuse("the game's bot {} set {} to {} {}", schema_.bots[bot_], schema_.controls[value].name,
-                       std::isnan(input[value]) ? "NaN" : "infinity", call_site().place_of(Callback::kThink));
+                       std::isnan(input[value]) ? "NaN" : "infinity", call_site().describe(Callback::kThink));
     }
   }
 
@@ -50,9 +50,9 @@ class GameBot : public Bot {
 std::unique_ptr<Bot> make_bot(const Scenario& scenario, std::uint64_t run_seed, std::uint32_t player) {
   const BotGroup& group = scenario.group_of(player);
   const std::uint64_t seed = derive_seed(run_seed, "bot", player);
-  if (group.script) return make_script_bot(group.script, scenario.measured.from_ns);
+  if (group.script) return std::make_unique<ScriptBot>(group.script, scenario.measured.from_ns);
   if (group.game_bot) return std::make_unique<GameBot>(scenario, *group.game_bot, seed, player);
-  return group.behavior->make({&scenario.schema.controls, seed, scenario.schema.reach_m()});
+  return group.behavior->make({&scenario.schema.controls, seed, scenario.schema.half_extent_m()});
 }
 
 }  // namespace netplay

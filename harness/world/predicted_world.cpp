@@ -3,7 +3,9 @@
 namespace netplay {
 
 PredictedWorld::PredictedWorld(const Scenario& scenario, std::uint64_t seed)
-    : schema_(scenario.schema), game_(scenario, seed, false), scratch_values_(schema_.most_of(&Layout::value_count)) {}
+    : schema_(scenario.schema),
+      game_(scenario, seed, false),
+      scratch_values_(schema_.max_per_entity(&Layout::value_count)) {}
 
 void PredictedWorld::restore(std::uint32_t player, const std::vector<double>& state) {
   if (player_ != player) {

@@ -8,9 +8,9 @@ ShadowWorlds::ShadowWorlds(const Scenario& scenario, std::uint64_t seed, bool ha
       host_{Stepper(scenario, seed, has_host)},
       client_{Stepper(scenario, seed, false)},
       no_input_(schema_.input.value_count),
-      scratch_values_(schema_.most_of(&Layout::value_count)) {
+      scratch_values_(schema_.max_per_entity(&Layout::value_count)) {
   schema_.input.snap(no_input_.data(), std::vector<Word>(schema_.input.word_count).data());
-  for (const Kind& kind : schema_.others_of_game())
+  for (const Kind& kind : schema_.non_player_game_kinds())
     for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot)
       host_only_slots_.push_back(slot);
 }
@@ -45,7 +45,7 @@ void ShadowWorlds::copy_to_client() {
   };
   copy(player_.value_or(0));
   if (other_player_) copy(*other_player_);
-  for (const Kind& kind : schema_.others_of_game())
+  for (const Kind& kind : schema_.non_player_game_kinds())
     for (std::uint32_t slot = kind.first_slot; kind.predicted && slot < kind.end_slot(); ++slot) copy(slot);
   for (const std::uint32_t slot : previous_shared_slots_)
     if (schema_.kind_of_slot[slot] != 0 && !std::ranges::binary_search(shared_slots_, slot))
@@ -86,7 +86,7 @@ const Field* ShadowWorlds::unrestored_field(const InputSequence& inputs) {
   reset_to_start(inputs);
   client_.world.restore(inputs.subject, inputs.subject_state);
   if (!read(client_, inputs.subject)) return nullptr;
-  for (const Field& field : schema_.kind_at(inputs.subject).layout.driven())
+  for (const Field& field : schema_.kind_at(inputs.subject).layout.game_fields())
     for (std::uint32_t part = 0; part < field.value_count; ++part)
       if (!field.nearly_equal(inputs.subject_state + field.first_value, &client_.subject[field.first_value], part))
         return &field;
@@ -110,7 +110,7 @@ std::vector<std::vector<double>> ShadowWorlds::replay_outcomes(const InputSequen
 }
 
 double ShadowWorlds::replay_gap_m(const InputSequence& inputs) {
-  const VectorRole& position = schema_.player().position;
+  const VectorAccessor& position = schema_.player().position;
   const std::vector<std::vector<double>> outcomes = replay_outcomes(inputs, 3);
   double gap_m = 0;
   for (const std::vector<double>& outcome : outcomes)

@@ -5,7 +5,9 @@
 namespace netplay {
 
 /// The game's own entities have the slots below this number. The scenario's entities follow them.
-inline std::uint32_t game_slot_count(const Schema& schema) { return schema.kinds[schema.game_kinds - 1].end_slot(); }
+inline std::uint32_t game_slot_count(const Schema& schema) {
+  return schema.kinds[schema.game_kind_count - 1].end_slot();
+}
 
 /// A game's world together with what netplay does to it after each step: save an entity, round it to the precision of
 /// the wire, and restore it. Hosts, peers, clients and `netplay check` all use it, so a check tests what a run does.
@@ -25,9 +27,9 @@ class Stepper : public World {
       : World(scenario.world_setup(seed, is_host)),
         schema_(scenario.schema),
         snaps_state_(scenario.prediction.snap_state),
-        unrounded_(schema_.most_of(&Layout::value_count) + kSpareValues),
+        unrounded_(schema_.max_per_entity(&Layout::value_count) + kSpareValues),
         values_(unrounded_.size()),
-        words_(schema_.most_of(&Layout::word_count)) {}
+        words_(schema_.max_per_entity(&Layout::word_count)) {}
 
   bool snaps_state() const { return snaps_state_; }
 

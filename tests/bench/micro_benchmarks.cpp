@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
+#include "harness/snapshot/interpolation_buffer.h"
 #include "harness/snapshot/playback_clock.h"
-#include "harness/snapshot/track.h"
 
 namespace netplay {
 namespace {
@@ -19,7 +19,7 @@ void snapshot_insert(benchmark::State& state) {
                                        .jitter_rise_gain = 0.2,
                                        .jitter_fall_gain = 0.01};
   PlaybackClock clock(settings);
-  Track track(16, 0, false);
+  InterpolationBuffer track(16, 0, false);
   Nanos stamp_ns = 0;
   while (state.KeepRunning()) {
     stamp_ns += kSendGap;
@@ -31,7 +31,7 @@ BENCHMARK(snapshot_insert);
 
 // Three frames to a snapshot. The time includes the inserts that keep it fed.
 void snapshot_sample(benchmark::State& state) {
-  Track track(16, 0, false);
+  InterpolationBuffer track(16, 0, false);
   Nanos moment_ns = 0;
   track.insert(0, {});
   while (state.KeepRunning()) {

@@ -36,7 +36,7 @@ class ForgedMatch {
  public:
   explicit ForgedMatch(const Scenario& scenario)
       : protocol_(scenario),
-        ledgers_{Ledger(protocol_.labels().size()), Ledger(protocol_.labels().size())},
+        ledgers_{Ledger(protocol_.labels.size()), Ledger(protocol_.labels.size())},
         links_{Link({.plan = scenario.players[0].link.down}), Link({.plan = scenario.players[0].link.up})},
         wires_{Wire(scenario.transport, links_.down), Wire(scenario.transport, links_.up)},
         ends_{Endpoint(scenario.transport, Direction::kDown, wires_.down),

@@ -11,7 +11,6 @@
 #include "harness/probe/measure_logs.h"
 #include "netem/formats/readers.h"
 #include "netem/os/files.h"
-#include "netem/os/scratch_folder.h"
 
 namespace netplay {
 namespace {
@@ -28,7 +27,7 @@ void feed_quantity(std::string_view bytes) {
   const auto dimension = static_cast<Dimension>(static_cast<unsigned char>(bytes[0]) % 9);
   const double value = parse_quantity(bytes.substr(1), dimension);
   if (std::abs(value) > 1e300 || std::abs(value) < 1e-290) return;
-  const double again = parse_quantity(spell_quantity(value, dimension), dimension);
+  const double again = parse_quantity(format_quantity(value, dimension), dimension);
   ensure(std::abs(again - value) <= 1e-13 * std::abs(value), "a quantity reads back as it was spelled");
 }
 

@@ -107,7 +107,7 @@ class Shared:
             self.expect(3, self.faulty("recurse"), "in step at tick 30")
             self.expect(3, self.faulty("client_spawns"), "only the host may spawn a spark")
             self.expect(3, self.faulty("late"), "declares 'late' too late")
-            self.expect(3, self.faulty("host_declares"), "other things in one world than in another")
+            self.expect(3, self.faulty("host_declares"), "declarations differ between two worlds")
 
         def test_the_other_cells_report(self) -> None:
             done = self.expect(3, f"sweep --game {self.gallery} --duration 1s --tick-rate 60 --send-rate 20 --jobs 1 "

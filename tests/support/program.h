@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/play/play.h"
-#include "netem/os/scratch_folder.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 

@@ -15,23 +15,23 @@ SampleStatistics statistics_of(std::initializer_list<double> values) {
 TEST(Statistics, CriticalValuesMatchThePrintedTable) {
   for (const auto& [freedom, t] :
        {std::pair{1U, 12.706}, {2U, 4.303}, {3U, 3.182}, {4U, 2.776}, {9U, 2.262}, {100U, 1.984}})
-    EXPECT_NEAR(student_critical(0.025, freedom), t, 0.001) << freedom;
-  EXPECT_NEAR(student_critical(0.001, 10), 4.144, 0.001);
-  EXPECT_NEAR(student_tail(-2.262, 9), 0.975, 1e-4);
+    EXPECT_NEAR(student_t_critical_value(0.025, freedom), t, 0.001) << freedom;
+  EXPECT_NEAR(student_t_critical_value(0.001, 10), 4.144, 0.001);
+  EXPECT_NEAR(student_t_tail(-2.262, 9), 0.975, 1e-4);
 }
 
 TEST(Statistics, TestsFollowTheirArithmetic) {
   EXPECT_DOUBLE_EQ(statistics_of({1, 2, 3, 4, 5}).variance(), 2.5);
   // Each mean has a variance of 0.5, so t is the gap, with 8 degrees of freedom. 2.306 is the 2.5% point.
-  EXPECT_NEAR(chance_above(statistics_of({1, 2, 3, 4, 5}), statistics_of({-1.306, -0.306, 0.694, 1.694, 2.694})), 0.025,
-              1e-4);
+  EXPECT_NEAR(welch_t_p_value(statistics_of({1, 2, 3, 4, 5}), statistics_of({-1.306, -0.306, 0.694, 1.694, 2.694})),
+              0.025, 1e-4);
   // The variances are 5 and 0, so the pooled one is 2.5 again.
   const double root = std::sqrt(5.0);
-  EXPECT_NEAR(chance_above_pooled(statistics_of({-root, -root, 0, root, root}),
-                                  statistics_of({-2.306, -2.306, -2.306, -2.306, -2.306})),
+  EXPECT_NEAR(pooled_t_p_value(statistics_of({-root, -root, 0, root, root}),
+                               statistics_of({-2.306, -2.306, -2.306, -2.306, -2.306})),
               0.025, 1e-4);
   // t is 1, which with one degree of freedom is a quarter turn.
-  EXPECT_NEAR(chance_above_zero(statistics_of({0, 2})), 0.25, 1e-9);
+  EXPECT_NEAR(paired_t_p_value(statistics_of({0, 2})), 0.25, 1e-9);
 }
 
 using Repeats = ProgramTest;
@@ -104,7 +104,7 @@ TEST(Significance, ManyRunsOnOneSideDoNotSteadyTheFewOnTheOther) {
   const RunResult new_run = result_of(100, many);
   // The logarithms are 1.0 apart, and the old mean's error is ln 2 / sqrt 3 = 0.4: t is 2.5 on 2 degrees, 1 in 15.
   const auto evidence = [](const RunResult& result) {
-    Evidence all{&result};
+    RunSamples all{&result};
     for (const SeedResult& run : result.runs) all.runs.push_back(&run);
     return all;
   };

@@ -47,8 +47,8 @@ TEST_F(IneffectiveSetting, ARangeThatTheScenarioDoesNotExerciseSaysSo) {
   const Outcome outcome = netplay(
       "breakpoint --duration 2s --expect 'rtt.mean < 10s' --set bots=wander --range "
       "lag_compensation.max_rewind=0ms..1s");
-  EXPECT_THAT(outcome.out, testing::AllOf(testing::HasSubstr("changes no figure"),
-                                          testing::Not(testing::HasSubstr("holds throughout"))));
+  EXPECT_THAT(outcome.out, testing::AllOf(testing::HasSubstr("changes no metric"),
+                                          testing::Not(testing::HasSubstr("passes over the whole range"))));
 }
 
 // A wrong warning would make a user delete a setting that matters.

@@ -92,7 +92,7 @@ void add_extremes(const Setting& group, const Json& present, const std::string& 
     } else if (row.kind == SettingKind::kQuantity || row.kind == SettingKind::kNetcodeTime ||
                row.kind == SettingKind::kBurst) {
       for (const double value : {row.min, row.max})
-        extremes.push_back({path, spell_quantity(value, row.dimension), "test"});
+        extremes.push_back({path, format_quantity(value, row.dimension), "test"});
     }
   }
 }

@@ -208,14 +208,14 @@ TEST_F(LinkFit, FindsTheLinkThatMadeTheLog) {
   settings.delay_ns = 30 * kMillisecond;
   settings.jitter_ns = 8 * kMillisecond;
   settings.jitter_shape = JitterShape::kPareto;
-  settings.loss.share = 0.05;
+  settings.loss.probability = 0.05;
   settings.burst_ns = 300 * kMillisecond;
   write_log_of(settings);
   const Json fit = json("fit ping.txt --out fit.json");
   EXPECT_NEAR(to_millis(parse_time(fit["link"]["delay"].text())), 30, 0.5);
   EXPECT_NEAR(to_millis(parse_time(fit["link"]["jitter"].text())), 8, 0.5);
   EXPECT_EQ(fit["link"]["distribution"], Json("pareto"));
-  EXPECT_NEAR(parse_share(fit["link"]["loss"].text()), 0.05, 0.007);
+  EXPECT_NEAR(parse_quantity(fit["link"]["loss"].text(), Dimension::kPercent) / 100, 0.05, 0.007);
   EXPECT_NEAR(to_millis(parse_time(fit["link"]["burst"].text())), 300, 40);
   for (const char* path : {"loss_percent", "mean_burst", "rtt.p50", "rtt.p95"})
     EXPECT_NEAR(fit["fitted"].at_path(path).number() / fit["observed"].at_path(path).number(), 1, 0.05) << path;
@@ -226,7 +226,7 @@ TEST_F(LinkFit, FindsTheLinkThatMadeTheLog) {
 TEST_F(LinkFit, FindsNoBurstInIndependentLoss) {
   LinkSettings settings;
   settings.delay_ns = 20 * kMillisecond;
-  settings.loss.share = 0.1;
+  settings.loss.probability = 0.1;
   write_log_of(settings);
   const Json link = json("fit ping.txt")["link"];
   EXPECT_FALSE(link.has("burst"));
@@ -253,7 +253,7 @@ TEST_F(LinkFit, ShowsAnOutageThatTheFitLacks) {
   }
   write("ping.txt", log);
   EXPECT_THAT(netplay("fit ping.txt --interval 100ms").out,
-              has_match("longest run of losses +10 s(.|\n)*longest outages.*link.ping_log"));
+              has_match("longest loss burst +10 s(.|\n)*longest outages.*link.ping_log"));
 }
 
 TEST_F(LinkFit, TakesTheDirectionOfLossFromIrtt) {

@@ -309,7 +309,7 @@ TEST_F(ProbeEvidence, NoRandomlyBrokenGamePassesAndEveryHealthyOneDoes) {
   constexpr std::uint64_t kFaults = 8;
   for (std::uint64_t seed = 0; seed < 8 * kFaults; ++seed) {
     Random random(seed);
-    const auto pick = [&](int count) { return static_cast<int>(random.share() * count); };
+    const auto pick = [&](int count) { return static_cast<int>(random.uniform() * count); };
     GameLogs logs = games.at(static_cast<std::size_t>(pick(4)));
     const int player = pick(3);
     const std::string clients_log = fmt::format("client-{}.log", player);
@@ -320,15 +320,15 @@ TEST_F(ProbeEvidence, NoRandomlyBrokenGamePassesAndEveryHealthyOneDoes) {
     const bool prints_shown = pick(4) > 0;
     logs = edited(logs, [&](Json& probe) {
       if (!prints_shown) probe.erase("shown");
-      if (probe.has("position") && random.share() < 0.002) probe.set(pick(2) == 0 ? "t" : "position", Json());
+      if (probe.has("position") && random.uniform() < 0.002) probe.set(pick(2) == 0 ? "t" : "position", Json());
       return true;
     });
     const Outcome healthy = netplay(saved(logs) + loose_gate);
     EXPECT_EQ(healthy.code, 0) << seed << healthy.out << healthy.err;
 
     const std::string log = pick(3) == 0 ? "server.log" : clients_log;
-    const double from = 9 * random.share();
-    const double until = from + 2.5 + 5 * random.share();
+    const double from = 9 * random.uniform();
+    const double until = from + 2.5 + 5 * random.uniform();
     const auto in_window = [&](const ProbeEdit& edit) {
       return [=](Json& probe) { return dropping(from, until)(probe) || edit(probe); };
     };

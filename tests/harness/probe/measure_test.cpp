@@ -256,7 +256,7 @@ TEST_F(MeasureLogs, LogsReadAlikeAsToolsSaveThem) {
         with_ends("\"@netplay {Json:l}\" ", "\n"), with_ends("<color=green>", "</color>\n"),
         with_ends("[1:INFO:CONSOLE(1)] \"", "\", source: a.js (1)\n"),
         with_ends("12:00 \xe9 @netplay on: ", " \r\n\nat Foo()\n"),
-        std::string(3 * LineDecoder::kLongestLineBytes, 'x') + "\n" + plain + std::string(9000, '\0')}) {
+        std::string(3 * LineDecoder::kMaxLineBytes, 'x') + "\n" + plain + std::string(9000, '\0')}) {
     write("a.log", text);
     EXPECT_EQ(json("measure a.log")["metrics"], wanted) << printable(text.substr(0, 30));
   }

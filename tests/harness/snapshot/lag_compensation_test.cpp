@@ -18,8 +18,8 @@ struct FilledRing {
     for (int tick = 0; tick <= 200; ++tick) capture(tick);
   }
   void capture(int tick) {
-    const int life = tick >= 195 ? 2 : static_cast<int>(tick >= 150 && tick < 180);
-    ring.capture(tick, std::vector<Placement>{{{1.0 * tick, 0, 0}, 1}, {{}, static_cast<std::uint8_t>(life)}});
+    const int generation = tick >= 195 ? 2 : static_cast<int>(tick >= 150 && tick < 180);
+    ring.capture(tick, std::vector<Placement>{{{1.0 * tick, 0, 0}, 1}, {{}, static_cast<std::uint8_t>(generation)}});
   }
   double granted(double claim, int round_trip_ms) { return ring.rewind(claim, round_trip_ms * kMillisecond).tick(); }
 

@@ -49,7 +49,7 @@ TEST(GoldenBytes, SnapshotHeader) {
                         .queue_depth = 3,
                         .has_echo = true,
                         .echo = 0xabcde,
-                        .unit = 513,
+                        .sequence = 513,
                         .first_slot = 2,
                         .end_slot = 19};
   const std::string plain = binary(0x01020304, 32) + "0 011 1" + binary(77, 32) + "00100 1" + binary(0xabcde, 20);
@@ -65,7 +65,7 @@ TEST(GoldenBytes, SnapshotHeader) {
 
 TEST(GoldenBytes, ClientHeaderAndCommandRun) {
   BitWriter writer;
-  ClientHeader{.stamp = 999, .ack = {.any = true, .unit = 40000, .held = 12, .earlier = 0x81, .needs_full = true}}
+  ClientHeader{.stamp = 999, .ack = {.any = true, .sequence = 40000, .held = 12, .earlier = 0x81, .needs_full = true}}
       .serialize(writer, {.ack_history_bits = 8});
   CommandRun{.count = 4, .first = 70000}.serialize(writer);
   EXPECT_EQ(buffer_of(writer), packed(binary(999, 20) + "1" + binary(40000, 16) + binary(12, 16) + "10000001 1 00110" +
@@ -80,7 +80,7 @@ TEST(GoldenBytes, TheFirstSnapshotOfARun) {
     if (direction == Direction::kDown && first.empty()) first.assign(payload.begin(), payload.end());
   };
   play(scenario, {.match = {.tap = tap}});
-  // Full, with nothing applied or echoed, and the target depth of 2. Then slot 0, whole, in its first life.
+  // Full, with nothing applied or echoed, and the target depth of 2. Then slot 0, whole, in its first generation.
   const std::string header = "00" + binary(0, 32) + "1 1 0 011 0" + "010 10" + binary(1, 8);
   // At rest in the centre, each field is at the middle step of its range.
   const std::string position = binary(20000, 16) + binary(20000, 16) + binary(20000, 16);
@@ -95,11 +95,11 @@ std::vector<double> across_the_wire(const Field& field, std::vector<double> valu
   std::vector<Word> words(field.word_count);
   field.quantize(values.data(), words.data());
   BitWriter writer;
-  write_fields(writer, layout, layout.all(), words.data());
+  write_fields(writer, layout, layout.all_fields, words.data());
   EXPECT_EQ(writer.bit_count(), field.bits);
   BitReader reader(writer.bytes());
   std::vector<Word> received(field.word_count);
-  read_fields(reader, layout, layout.all(), received.data());
+  read_fields(reader, layout, layout.all_fields, received.data());
   field.dequantize(received.data(), values.data());
   return values;
 }
@@ -185,11 +185,11 @@ TEST(Fields, TakeTheFewestBitsAndClampToTheirRange) {
   EXPECT_THAT(across_the_wire(small, {std::nan("")}), ElementsAre(-16));
 }
 
-Decoded decode_alone(const Protocol& protocol, Bytes bytes) {
+DecodeResult decode_alone(const Protocol& protocol, Bytes bytes) {
   Replica replica(protocol, 0);
   BitReader reader(bytes);
   reader.skip(kPacketTypeBits);
-  DecodedUnit unit;
+  DecodedPart unit;
   return replica.decode(reader, unit);
 }
 
@@ -201,10 +201,10 @@ TEST(Decoders, NoTruncatedSnapshotIsTaken) {
     if (direction == Direction::kDown) sent.emplace_back(payload.begin(), payload.end());
   };
   play(scenario, {.match = {.tap = tap}});
-  EXPECT_EQ(decode_alone(protocol, sent.front()), Decoded::kTaken);
-  EXPECT_EQ(decode_alone(protocol, sent.back()), Decoded::kMissingBaseline);
+  EXPECT_EQ(decode_alone(protocol, sent.front()), DecodeResult::kAccepted);
+  EXPECT_EQ(decode_alone(protocol, sent.back()), DecodeResult::kMissingBaseline);
   for (std::size_t size = 0; size < sent.front().size(); ++size)
-    EXPECT_EQ(decode_alone(protocol, Bytes(sent.front()).first(size)), Decoded::kMalformed) << size;
+    EXPECT_EQ(decode_alone(protocol, Bytes(sent.front()).first(size)), DecodeResult::kMalformed) << size;
 }
 
 TEST(Decoders, ASnapshotOfRandomBytesLeavesTheReplicaInOrder) {
@@ -218,14 +218,14 @@ TEST(Decoders, ASnapshotOfRandomBytesLeavesTheReplicaInOrder) {
       // Most have a sound header, or the records would never be reached.
       BitWriter writer;
       if (number % 4 != 0) {
-        SnapshotHeader{.number = number, .full = true, .unit = number, .end_slot = scenario.schema.slot_count()}
+        SnapshotHeader{.number = number, .full = true, .sequence = number, .end_slot = scenario.schema.slot_count()}
             .serialize(writer, protocol.shape);
       }
       for (std::uint64_t left = random.below(120); left > 0; --left) writer.field(random.bits(), 8);
       const Buffer bytes = buffer_of(writer);
       BitReader reader(bytes);
-      DecodedUnit unit;
-      taken += replica.decode(reader, unit) == Decoded::kTaken ? 1 : 0;
+      DecodedPart unit;
+      taken += replica.decode(reader, unit) == DecodeResult::kAccepted ? 1 : 0;
       std::int64_t last_slot = -1;
       for (const RemoteEntity& entity : replica.entities())
         ASSERT_GT(entity.slot, std::exchange(last_slot, entity.slot));

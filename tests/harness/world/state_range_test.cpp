@@ -45,9 +45,9 @@ TEST_F(StateRange, MovementThatRoundingUndoesIsNotedInEveryReport) {
 TEST_F(StateRange, StateThatIsNotANumberGivesNoFigures) {
   netplay_game broken = arena_game();
   broken.save = [](void* world, std::uint32_t kind, std::uint32_t index, double* values) {
-    const std::uint32_t life = arena_game().save(world, kind, index, values);
+    const std::uint32_t generation = arena_game().save(world, kind, index, values);
     values[0] = NAN;
-    return life;
+    return generation;
   };
   const Scenario scenario = load_scenario({}, [&](const auto&...) { return GameSource{&broken}; });
   EXPECT_THAT([&] { ::netplay::play(scenario); },
