@@ -35,8 +35,6 @@ netplay_library(harness game|wire|world|snapshot|peer observer|match|probe)
 target_link_libraries(netplay_harness PUBLIC netplay_bots)
 netplay_embed(netplay_harness embedded_files scenarios examples/*.json presets/*.json profiles/*.json)
 target_compile_definitions(netplay_harness PRIVATE NETPLAY_VERSION="${PROJECT_VERSION}")
-# The netcode is one large unit, in which g++ would stop inlining before it reached the loops that read bits.
-target_compile_options(netplay_harness PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 
 netplay_library(cli runtimes/bridge)
 netplay_list_commands(netplay_cli)

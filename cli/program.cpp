@@ -22,8 +22,9 @@ const Command* find_command(std::string_view name) {
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
   if (find_builtin(Builtin::kPreset, word)) throw InputError("{0} is a preset; write --preset {0}", word);
-  const std::string nearest = suggest(word, to_strings(commands(), &Command::name));
-  if (nearest.starts_with("did")) throw InputError("{} is not a command or a scenario; {}", quote(word), nearest);
+  const std::vector<std::string> names = to_strings(commands(), &Command::name);
+  if (nearest_name(word, names) != nullptr)
+    throw InputError("{} is not a command or a scenario; {}", quote(word), suggest(word, names));
 }
 
 std::string help_text(const Command& command) {

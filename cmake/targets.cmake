@@ -25,7 +25,7 @@ function(netplay_configure target)
     target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
     # It takes a source that a unit includes for a header.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
-    # A large unit uses up the usual allowance for inlining, which costs a link or a stream 6% more instructions.
+    # In a large unit, g++ would use up its usual allowance for inlining before it reached the loops that read bits.
     target_compile_options(${target} PRIVATE --param=inline-unit-growth=200)
   endif()
   if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")

@@ -47,10 +47,8 @@ int explain(const Arguments& arguments, const Console& console) {
     console.out(join(exact, "\n"));
     return kExitPassed;
   }
-  const std::string nearest = suggest(typed, names);
-  throw InputError(
-      "nothing is named {}; {}", quote(typed),
-      nearest.starts_with("did") ? nearest : "see netplay list for all names, or netplay size for a game's fields");
+  throw InputError("nothing is named {}; {}", quote(typed),
+                   suggest(typed, names, "see netplay list for all names, or netplay size for a game's fields"));
 }
 
 }  // namespace

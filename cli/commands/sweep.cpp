@@ -9,9 +9,8 @@
 namespace netplay {
 namespace {
 
-/// Seeds per cell under --repeat auto. With fewer than 4, a confidence interval is too wide to decide anything.
-constexpr std::uint32_t kMinAutoSeeds = 4;
-constexpr std::uint32_t kMaxAutoSeeds = 32;
+constexpr std::uint32_t kMinAutoSeeds = constant("min_auto_seeds");
+constexpr std::uint32_t kMaxAutoSeeds = constant("max_auto_seeds");
 
 Axis axis_of(const Override& list, bool is_condition) {
   Axis axis{list.path, {}, list.source, is_condition};

@@ -24,9 +24,9 @@ void declare_flags(CLI::App& app, const Command& command) {
   const std::string name = word.substr(0, word.find('='));
   if (name == "--latency")
     throw InputError("--latency is ambiguous; use --delay for one way, or --rtt for the round trip");
-  const std::string nearest = suggest(name, to_strings(flags_of(command), &Flag::name));
   throw InputError("{} is not a flag of netplay {}; {}", quote(name), command.name,
-                   nearest.starts_with("did") ? nearest : fmt::format("`netplay {} --help` lists them", command.name));
+                   suggest(name, to_strings(flags_of(command), &Flag::name),
+                           fmt::format("`netplay {} --help` lists them", command.name)));
 }
 
 void read_flags(const CLI::App& app, const Command& command, Arguments& arguments) {

@@ -34,6 +34,29 @@ Json list_transports() {
   return rows;
 }
 
+Json list_resend_rules() {
+  Json rows = Json::list();
+  for (const TransportKind& kind : transport_kinds()) {
+    const ResendRules& rules = kind.resend;
+    if (!Transport{.kind = &kind}.resends(kNever)) continue;
+    rows.push(Json::object({{"name", kind.name},
+                            {"first_timeout", format_time(rules.first_timeout_ns)},
+                            {"min_margin", format_time(rules.min_timeout_slack_ns)},
+                            {"min_timeout", format_time(rules.min_timeout_ns)},
+                            {"backoff", rules.backoff},
+                            {"window", rules.is_tcp() ? Json("CUBIC") : rules.window_segments},
+                            {"ack_delay", format_time(rules.ack_delay_ns)}}));
+  }
+  return rows;
+}
+
+Json list_constants() {
+  Json rows = Json::list();
+  for (const auto& [name, value, unit, meaning] : kConstants)
+    rows.push(Json::object({{"name", name}, {"value", value}, {"unit", unit}, {"description", meaning}}));
+  return rows;
+}
+
 Json list_behaviors() {
   Json rows = Json::list();
   for (const Behavior& behavior : behaviors())
@@ -47,12 +70,16 @@ Json list_metrics() {
     rows.push(Json::object({{"name", metric.name},
                             {"unit", metric.unit},
                             {"shape", metric.shape == Shape::kSingle ? "single" : "distribution"},
+                            {"compared", metric.compared_statistics},
+                            {"floor", metric.negligible_change},
                             {"description", metric.help}}));
   }
   rows.push(
       Json::object({{"name", "fields.NAME.mispredicted"},
                     {"unit", "%"},
                     {"shape", "single"},
+                    {"compared", "value"},
+                    {"floor", 1},
                     {"description",
                      "For each field of the player: the reconciliations in which the host's value differed from what "
                      "the client had predicted for the same command. Among peers, the rollbacks that changed it"}}));
@@ -164,7 +191,9 @@ const std::vector<Listing>& listings() {
   static const std::vector<Listing> all{
       {"settings", "Give one in a scenario, or as `--set NAME=VALUE`. N is a place in a list, from 0.", list_settings,
        settings_of_game},
-      {"metrics", "A rule names a single figure as it is, and a distribution with a statistic, such as `NAME.p99`.",
+      {"metrics",
+       "A rule names a single figure as it is, and a distribution with a statistic, such as `NAME.p99`. A comparison "
+       "judges the statistics under `compared`, and ignores a change no larger than `floor`.",
        list_metrics, metrics_of_game},
       {"message-figures", "A rule names one as `messages.MESSAGE.NAME`.", list_message_figures},
       {"causes", "Each correction has one. A rule counts them as `correction_causes.NAME`.", list_causes},
@@ -176,6 +205,11 @@ const std::vector<Listing>& listings() {
        [] { return list_builtins(Builtin::kProfile); }},
       {"presets", "Start from one with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},
       {"transports", "Choose one with `--transport NAME`. The headers are those of 12 B over IPv4.", list_transports},
+      {"resend-rules",
+       "When each transport resends. The timeout is the smoothed round trip plus a margin, and is multiplied by "
+       "`backoff` each time it expires. `window` is how many segments may be in flight.",
+       list_resend_rules},
+      {"constants", "These numbers are fixed in netplay.", list_constants},
       {"behaviors", "A group of bots has one as its `behavior`.", list_behaviors, behaviors_of_game},
       {"inputs", "These are the arena's. A script or a recording sets them by name.",
        [] { return inputs_of_game(load_scenario({})); }, inputs_of_game},

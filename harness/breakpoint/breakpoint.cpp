@@ -9,7 +9,7 @@ namespace netplay {
 namespace {
 
 /// A breaking point is confirmed on this many sets of seeds. Set 0 is the scenario's own.
-constexpr std::int64_t kSeedSets = 4;
+constexpr std::int64_t kSeedSets = constant("breakpoint_seed_sets");
 constexpr std::int64_t kRegionStrips = 10;
 
 /// A test on one step of a range. It is slow, and its answer may change more than once along the range.

@@ -41,7 +41,7 @@ std::optional<TrialFinding> check_one_client(const RecordedRun& run, std::uint32
     fresh.restore(before);
     fresh.save();
     if (const auto flaw = fresh.not_restored(before))
-      return TrialFinding{tick, *flaw, kNotRestoredOnClient, "unrewound_state"};
+      return TrialFinding{tick, *flaw, kNotRestoredOnClient, FindingKind("unrewound_state")};
     TickPlan plan = run.plans[tick];
     const SavedWorld& predicted = fresh.tick(plan);
     if (const auto flaw = fresh.bad_value()) return TrialFinding{tick + 1, *flaw, kBadOnClient};
@@ -49,8 +49,8 @@ std::optional<TrialFinding> check_one_client(const RecordedRun& run, std::uint32
       replayer.restore(before);
       replayer.tick(plan, nullptr, replaying);
       if (const auto flaw = replayer.difference_from(predicted))
-        return TrialFinding{tick + 1, *flaw, replaying ? kDiffersInReplay : kUndeclaredOnClient, "unrewound_state",
-                            true};
+        return TrialFinding{tick + 1, *flaw, replaying ? kDiffersInReplay : kUndeclaredOnClient,
+                            FindingKind("unrewound_state"), true};
     }
     const Vec3 on_host = position_in(run.states[tick + 1]);
     const bool wrong = position_in(predicted) != on_host;

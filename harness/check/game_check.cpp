@@ -102,8 +102,8 @@ class GameChecker {
   }
 
   std::optional<TrialFinding> unless_accepted(const std::optional<TrialFinding>& finding) {
-    if (!finding || !scenario_.accepts(finding->finding_id)) return finding;
-    accepted_faults_.push_back(fmt::format("{}; the scenario accepts {}", describe(*finding), finding->finding_id));
+    if (!finding || !finding->kind || !scenario_.accepts(finding->kind->name())) return finding;
+    accepted_faults_.push_back(fmt::format("{}; the scenario accepts {}", describe(*finding), finding->kind->name()));
     return std::nullopt;
   }
 
@@ -188,13 +188,13 @@ class GameChecker {
     return std::nullopt;
   }
 
-  std::string_view rewind_finding_id() const { return has_clients_ ? "unrewound_state" : "desync"; }
+  FindingKind rewind_finding() const { return has_clients_ ? FindingKind("unrewound_state") : FindingKind("desync"); }
 
   std::optional<TrialFinding> compare(const TrialWorld& world, std::size_t state, Rerun rerun) const {
     const std::optional<Flaw> flaw = world.difference_from(run_.states[state]);
     if (!flaw) return std::nullopt;
     return TrialFinding{state, *flaw, kRerunCauses[static_cast<std::size_t>(rerun)],
-                        rerun == Rerun::kRewound ? rewind_finding_id() : "", true};
+                        rerun == Rerun::kRewound ? std::optional(rewind_finding()) : std::nullopt, true};
   }
 
   /// Restores the recorded state `from`, steps to `until`, and compares each tick with the recording.
@@ -203,7 +203,7 @@ class GameChecker {
     if (!has_clients_) world.game().load_world(world_bytes_[from % world_bytes_.size()]);
     world.save();
     if (const std::optional<Flaw> flaw = world.not_restored(run_.states[from]))
-      return TrialFinding{from, *flaw, kNotRestored, rewind_finding_id()};
+      return TrialFinding{from, *flaw, kNotRestored, rewind_finding()};
     for (std::size_t tick = from; tick < until; ++tick) {
       run_.on_tick(tick);
       seed_rand(Rerun::kRewound, tick + 1);

@@ -113,7 +113,7 @@ class Replayer {
     while (text.size() < size) text += static_cast<char>(log_.byte());
     const Json setup = parse_json(text, "its settings");
     const auto setting = [&](const char* key) {
-      return normalize(setup[key].number(), *scenario_settings().child(key), {"", "", key});
+      return normalize(setup[key].number(), setting_at(key), {"", "", key});
     };
     Scenario& scenario = scenario_.emplace();
     scenario.players.resize(static_cast<std::size_t>(setting("players").whole()));
@@ -122,11 +122,12 @@ class Replayer {
     const GameSource source = options_.find_game(setup["game"]["name"].text(), {Origin::Kind::kFile, options_.source});
     try {
       scenario.game = describe_game(source, setup["game"], scenario.player_count(), scenario.schema);
-    } catch (const UnknownGameSetting& unknown) {
+    } catch (const GameSettingError& error) {
+      if (!error.is_unknown) throw;
       throw InputError(
           "was recorded with the setting game.{}, which this game lacks; name the game that "
           "recorded it with --game, or record it again",
-          printable(unknown.key));
+          printable(error.key));
     }
     scenario.schema.finish();
     verdict_.fault = changed_declaration(setup["declarations"], declarations_of(scenario.schema));

@@ -9,8 +9,6 @@
 namespace netplay {
 namespace {
 
-constexpr double kWarningFraction = 0.1;
-constexpr double kFaultFraction = 0.5;
 /// Harmless rounding keeps a value within one step of its true path, so a drift counts only from two steps on.
 constexpr double kMinDriftSteps = 2;
 constexpr double kMinStepsToJudge = 10;
@@ -62,14 +60,15 @@ class RoundingTrial {
   std::optional<TrialFinding> judge(std::vector<std::string>& warnings) const {
     for (const auto& [key, movement] : movements_) {
       const double fraction = std::min(1.0, movement.error_steps / movement.intended_steps);
-      if (movement.error_steps < kMinStepsToJudge || fraction < kWarningFraction) continue;
+      if (movement.error_steps < kMinStepsToJudge || fraction < constant("rounding_warning") / 100) continue;
       const Kind& kind = schema_.kinds[key.first];
       const Field& field = kind.layout.fields[key.second];
       const bool is_position = (kind.position.fields() >> key.second & 1U) != 0;
       const Flaw flaw{fmt::format("{}, field {}", kind.name, is_position ? "position" : field.spec.name),
                       fmt::format("rounding to steps of {:.3g} cancels or adds {:.0f}% of its movement", step_of(field),
                                   100 * fraction)};
-      if (is_position && fraction >= kFaultFraction) return TrialFinding{movement.first_error_state, flaw, kTooCoarse};
+      if (is_position && fraction >= constant("rounding_fault") / 100)
+        return TrialFinding{movement.first_error_state, flaw, kTooCoarse};
       warnings.push_back(fmt::format("{}: {}; declare a finer precision", flaw.where, flaw.what));
     }
     return std::nullopt;

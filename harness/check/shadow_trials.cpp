@@ -108,7 +108,7 @@ TrialFinding finding_of(const Schema& schema, const Suspect& suspect, std::uint3
            fmt::format("goes from {:.9g} to {:.9g} on the host, and to {:.9g} on a client", divergence.before,
                        divergence.on_host, divergence.on_client)},
           cause,
-          "differing_code"};
+          FindingKind("differing_code")};
 }
 
 /// Finds a field that the host keeps changing while the client leaves it alone, such as a cooldown that never expires.
@@ -181,7 +181,7 @@ std::optional<TrialFinding> check_movement_code(const RecordedRun& run) {
          fmt::format("is {:.9g} on the host, and {:.9g} on a client{}", divergence->on_host, divergence->on_client,
                      divergence->is_from_rest ? ", if a player that stands still is given this tick's command" : "")},
         kCodeDiffers,
-        "differing_code"};
+        FindingKind("differing_code")};
   };
   for (std::uint32_t turn = 0; (turn + 1) * ticks <= run.plans.size(); ++turn) {
     const std::size_t from = turn * ticks;

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "harness/check/trial_world.h"
+#include "harness/metrics/finding_table.h"
 
 namespace netplay {
 
@@ -21,8 +22,8 @@ struct RecordedRun {
 struct TrialFinding {
   std::size_t state = 0;  ///< The index in `RecordedRun::states` at which it showed.
   Flaw flaw;
-  std::string_view cause{};       ///< Tells the user the likely cause, and how to fix it.
-  std::string_view finding_id{};  ///< The id under which `netplay run` reports the same fault, if it does.
+  std::string_view cause{};           ///< Tells the user the likely cause, and how to fix it.
+  std::optional<FindingKind> kind{};  ///< The finding under which `netplay run` reports the same fault, if it does.
   bool may_be_undeclared_state = false;
 };
 

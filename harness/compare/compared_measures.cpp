@@ -3,8 +3,6 @@
 namespace netplay {
 namespace {
 
-constexpr double kDefaultTolerancePercent = 5;
-
 struct ComparedFigure {
   std::string name;
   const MetricInfo* info;
@@ -113,7 +111,8 @@ std::vector<ComparedMeasure> compared_measures(const RunResult& run, const std::
       if (!is_compared({figure.name, statistic}, *figure.info, tolerance) ||
           (measure.worst_client && tolerance == nullptr))
         continue;
-      measures.push_back({measure, figure.info, tolerance != nullptr ? *tolerance->percent : kDefaultTolerancePercent,
+      measures.push_back({measure, figure.info,
+                          tolerance != nullptr ? *tolerance->percent : constant("default_tolerance"),
                           tolerance != nullptr && !tolerance->metric.empty()});
     }
   }

@@ -5,10 +5,6 @@
 namespace netplay {
 namespace {
 
-/// The significance level of a whole comparison, which is divided among the figures (Bonferroni correction). It is half
-/// of the documented 1%, because the runs are not exactly normally distributed.
-constexpr double kFamilywiseAlpha = 0.005;
-
 struct RunPair {
   bool are_deterministic() const { return old_run.is_deterministic() && new_run.is_deterministic(); }
   bool has_same_seed() const {
@@ -221,7 +217,7 @@ Comparison compare_results(const Result& old_side, const Result& new_side, const
   double figure_count = 0;
   for (const TestedClients& tested : tests)
     figure_count += as_number(std::ranges::count_if(tested.measures, &ComparedMeasure::is_judged));
-  const double alpha = kFamilywiseAlpha / std::max(figure_count, 1.0);
+  const double alpha = constant("significance_level") / 100 / std::max(figure_count, 1.0);
   for (const TestedClients& tested : tests) {
     for (const ComparedMeasure& measure : tested.measures) {
       const Change change = change_in(pairs[tested.pair], tested, measure, alpha);

@@ -5,8 +5,7 @@
 namespace netplay {
 namespace {
 
-/// Rare events split runs into two tight clusters. With fewer runs than this, a t-test often takes that for a change.
-constexpr std::size_t kMinRuns = 5;
+constexpr std::size_t kMinRuns = constant("min_runs_for_t_test");
 constexpr double kMinSamples = 20;
 
 /// One figure's value in each run. An entry is empty if that run did not measure the figure.

@@ -110,15 +110,15 @@ class Describer {
 
   std::vector<GameSetting> run(const netplay_game& table) {
     call_game(Callback::kDescribe, [&] { table.describe(table.context, &api_); });
-    if (!error_.empty()) throw InputError(error_);
+    if (error_) throw GameSettingError(*error_);
     std::vector<std::string> names{"name"};
     for (const GameSetting& setting : settings_) names.push_back(setting.name);
     for (const JsonMember& member : given_.members()) {
       const auto matches = [&](const std::string& name) { return same_name(name, member.key); };
       if (std::ranges::any_of(names, matches)) continue;
-      throw UnknownGameSetting(
+      throw GameSettingError(
           fmt::format("game.{}: the game has no such setting; {}", printable(member.key), suggest(member.key, names)),
-          member.key);
+          member.key, true);
     }
     return {settings_.begin(), settings_.end()};
   }
@@ -126,11 +126,11 @@ class Describer {
  private:
   static Describer& of(netplay_schema* api) { return *static_cast<Describer*>(api->owner); }
 
-  void guarded(const std::string& place, const auto& work) {
+  void guarded(const std::string& place, const auto& work, const std::string& setting_key = "") {
     try {
       work();
     } catch (const InputError& error) {
-      if (error_.empty()) error_ = fmt::format("{}: {}", printable(place), error.what());
+      if (!error_) error_.emplace(fmt::format("{}: {}", printable(place), error.what()), setting_key, false);
     }
   }
 
@@ -164,9 +164,12 @@ class Describer {
                                                               .help = text_or_empty(declared.help),
                                                               .number = declared.fallback});
     check_last_setting();
-    guarded("game." + setting.name, [&] {
-      if (!given(setting.name).is_null()) setting.number = read_game_number(setting, given(setting.name));
-    });
+    guarded(
+        "game." + setting.name,
+        [&] {
+          if (!given(setting.name).is_null()) setting.number = read_game_number(setting, given(setting.name));
+        },
+        setting.name);
     return setting.number;
   }
 
@@ -237,7 +240,7 @@ class Describer {
   Schema& schema_;
   netplay_schema api_{};
   std::deque<GameSetting> settings_;  ///< A deque, since the game may hold pointers to the texts.
-  std::string error_;
+  std::optional<GameSettingError> error_;
 };
 
 void check_callbacks(const netplay_game& table) {

@@ -70,12 +70,12 @@ struct Game {
   std::vector<GameSetting> settings;
 };
 
-/// The scenario's `game` object has a key that the game does not declare.
-class UnknownGameSetting : public InputError {
- public:
-  UnknownGameSetting(const std::string& message, std::string unknown_key)
-      : InputError(message), key(std::move(unknown_key)) {}
-  std::string key;
+/// The scenario's `game` object has a key that the game does not declare, or a value that the game does not allow.
+struct GameSettingError : InputError {
+  GameSettingError(const std::string& message, std::string setting_key, bool unknown)
+      : InputError(message), key(std::move(setting_key)), is_unknown(unknown) {}
+  std::string key;  ///< Empty for a mistake in the game's own declarations.
+  bool is_unknown;
 };
 
 /// Calls the game's `describe` with the scenario's `game` settings, and adds what it declares to `schema`. The caller

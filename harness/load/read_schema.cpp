@@ -138,9 +138,8 @@ void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario
   });
   try {
     scenario.game = describe_game(source, given, scenario.player_count(), scenario.schema);
-  } catch (const InputError& error) {
-    const std::string_view message = error.what();
-    throw InputError(Place{layered.place(message.substr(0, message.find(':'))).source}.say(message));
+  } catch (const GameSettingError& error) {
+    throw InputError(Place{error.key.empty() ? "" : layered.origin("game." + error.key).name}.say(error.what()));
   }
   Json resolved = Json::object({{"name", source.is_built_in ? source.table->name : name}});
   for (const GameSetting& setting : scenario.game.settings) resolved.set(setting.name, setting.spelled());

@@ -112,9 +112,8 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
       throw InputError(
           "prediction_error exists only for kinds that the game declares as predicted, and for the players if "
           "prediction.others is set");
-    const std::string nearest = suggest(unknown, names);
     throw InputError("{} is not a metric; {}", quote(unknown),
-                     nearest.starts_with("did") ? nearest : "`netplay list metrics` shows them");
+                     suggest(unknown, names, "`netplay list metrics` shows them"));
   }
   if (worst_client && !found->per_client)
     throw InputError("{} is not kept for each client; write it without worst_client", found->name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/game/schema.h"
+#include "harness/metrics/constants.h"
 #include "harness/metrics/figures.h"
 
 namespace netplay {

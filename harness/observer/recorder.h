@@ -5,7 +5,7 @@
 namespace netplay {
 
 /// A correction is a move of over 1 mm. The epsilon keeps a move of exactly 1 mm from counting by a rounding error.
-constexpr bool is_correction(double moved_m) { return moved_m > 0.001 + 1e-9; }
+constexpr bool is_correction(double moved_m) { return moved_m > constant("min_correction") + 1e-9; }
 
 /// The state that all parts of the observer share: the measurements, and whether the warm-up is over (`measuring`).
 struct Recorder {

@@ -25,10 +25,9 @@ enum class Gap : std::uint8_t {
 class EvidenceCheck {
  public:
   /// A gap is reported if it exceeds half of the measured time, with that limit clamped between these two values.
-  static constexpr Nanos kMaxGapLimit = 2 * kSecond;
+  static constexpr Nanos kMaxGapLimit = constant_ns("max_probe_gap");
   static constexpr Nanos kMinGapLimit = kSecond;
-  /// Shorter gaps that exceed this are added up, and are reported if they total 2 s and a tenth of the measured time.
-  static constexpr Nanos kMinPause = kSecond / 2;
+  static constexpr Nanos kMinPause = constant_ns("min_probe_pause");
 
   explicit EvidenceCheck(const Scenario& scenario);
 

@@ -3,12 +3,7 @@
 #include "harness/world/host_world.h"
 
 namespace netplay {
-namespace {
-
-/// A command that the server has not applied after this long counts as lost.
-constexpr Nanos kCommandTimeout = 60 * kSecond;
-
-}  // namespace
+namespace {}  // namespace
 
 ProbeEvents::ProbeEvents(Recorder& recorder)
     : recorder_(recorder),
@@ -74,7 +69,8 @@ void ProbeEvents::catch_up(Nanos time_ns) {
     // A command does not count as lost if it could still be in flight when its player left or the run ended.
     const Client& client = clients_[index];
     const Nanos overdue_ns = std::max(recorder_.scenario.overdue_ns(), client.longest_delay_ns);
-    observer_.commands(index).close_those_before(time_ns - kCommandTimeout, client.last_predicted.time_ns - overdue_ns);
+    observer_.commands(index).close_those_before(time_ns - constant_ns("command_timeout"),
+                                                 client.last_predicted.time_ns - overdue_ns);
     if (views_.is_alone(index)) evidence_.on_stream_event(index, Gap::kDraws, std::min(time_ns, now_ns_));
   }
 }
@@ -200,7 +196,7 @@ void ProbeEvents::follow_movement(Client& client, const Probe& applied) {
 
 Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
   const Nanos end_ns = is_live_ ? measured_.until_ns : std::min(now_ns_, measured_.until_ns);
-  catch_up(now_ns_ + kCommandTimeout + kSecond);
+  catch_up(now_ns_ + constant_ns("command_timeout") + kSecond);
   const auto is_applied = [](const auto& named) { return named.second.applied.has_value(); };
   if (measurements_.has_probes(ProbeType::kPredict) && std::ranges::any_of(players_, is_applied))
     evidence_.require(Gap::kApplications);

@@ -125,7 +125,7 @@ void ProbeLog::count_damaged(std::uint64_t line_number, const std::string& reaso
 
 // A program that crashes may leave half a line, so one damaged probe is allowed however short the log is.
 void ProbeLog::refuse_if_too_damaged(double fraction_read) const {
-  constexpr double kMaxDamagedFraction = 0.01;
+  constexpr double kMaxDamagedFraction = constant("max_damaged_probes") / 100;
   const double expected_count = as_number(probe_count_ + damaged_count_) / fraction_read;
   if (as_number(damaged_count_) <= std::max(probe_count_ > 0 ? 1.0 : 0.0, kMaxDamagedFraction * expected_count)) return;
   throw InputError("{}: line {}: {}\n{} of its {} probes are damaged, and the limit is 1%", name_, first_damaged_line_,

@@ -7,8 +7,7 @@
 
 namespace netplay {
 
-/// How far a log's times may go backward. Threads that print concurrently cause small steps back.
-constexpr Nanos kMaxDisorder = kSecond;
+constexpr Nanos kMaxDisorder = constant_ns("max_probe_disorder");
 
 /// Parses one program's output into a queue of probes. It drops and counts damaged probes, including outliers whose
 /// time is far from that of their neighbours. Its InputErrors name the log and the line.

@@ -10,7 +10,6 @@ constexpr Nanos kFitWindow = 250 * kMillisecond;
 constexpr std::size_t kMaxDrawsPerFit = 64;
 constexpr Nanos kWaitForTruth = kMaxDisorder + kMaxLead;
 constexpr std::size_t kMaxWaitingDraws = std::size_t{1} << 20U;
-constexpr double kMaxRoundingMetres = 0.1;
 /// A `shown` that is further than this from its `t` is on another clock.
 constexpr Nanos kMaxPlausibleLag = 60 * kSecond;
 
@@ -155,7 +154,7 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
     add_kinds(client);
     views_.draw(client, entity.kind, std::nullopt, drawn.position, has_moved, truth);
     // Probes give no update_age, so only this check can detect that an entity's last update was lost.
-    if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > kMaxRoundingMetres)
+    if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > constant("max_error_at_rest"))
       gap = Gap::kEntityRest;
   } else {
     gap = Gap::kEntityStates;

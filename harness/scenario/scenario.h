@@ -192,7 +192,8 @@ struct Scenario {
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
   /// What is still on its way after so long is lost: a second past two round trips, and the wait for its turn.
   Nanos overdue_ns() const {
-    return 4 * longest_delay_ns + from_seconds(1 + 1 / rates.input_hz + inputs.target_depth / rates.tick_hz);
+    return 4 * longest_delay_ns +
+           from_seconds(constant("overdue_margin") + 1 / rates.input_hz + inputs.target_depth / rates.tick_hz);
   }
   const BotGroup& group_of(std::uint32_t player) const { return groups[players[player].group]; }
   /// Unless every bot is meant to stand still.

@@ -27,9 +27,8 @@ Client::Client(const Setup& setup, bool simulates, std::size_t history_limit)
 void Client::schedule_next_wake() { next_wake_ns_ = std::min({ticks_.due_ns(), sends_.due_ns(), frames_.due_ns()}); }
 
 void Client::wake(Nanos now_ns) {
-  constexpr double kMaxCatchUpNanos = 1e9;
   if (ticks_.due_ns() <= now_ns) {
-    ticks_.next_ns = std::max(ticks_.next_ns, static_cast<double>(now_ns) - kMaxCatchUpNanos);
+    ticks_.next_ns = std::max(ticks_.next_ns, static_cast<double>(now_ns) - 1e9 * constant("max_catch_up"));
     tick(now_ns);
     ticks_.next_ns += ticks_.interval_ns * (now_ns < time_dilation_until_ns_ ? 1 + time_dilation_ : 1);
   } else if (sends_.due_ns() <= now_ns) {

@@ -4,8 +4,7 @@
 namespace netplay {
 namespace {
 
-constexpr double kDilationPerCommand = 0.03;
-constexpr double kMaxTimeDilation = 0.08;
+constexpr double kMaxTimeDilation = constant("max_time_dilation") / 100;
 
 /// Whether a packet can wait in a queue. The settings give no upper bound on that wait.
 bool has_queues(const Scenario& scenario) {
@@ -93,10 +92,10 @@ class PredictingClient final : public Client {
   void update_time_dilation(Nanos now_ns, std::uint32_t queue_depth) {
     const Rates& rates = scenario_.rates;
     const double loop_seconds = to_seconds(round_trip_.smoothed_ns()) + 1 / rates.send_hz + 1 / rates.input_hz;
-    const double gain = std::min(kDilationPerCommand, 0.5 / (loop_seconds * rates.tick_hz));
+    const double gain = std::min((constant("time_dilation_per_command") / 100), 0.5 / (loop_seconds * rates.tick_hz));
     time_dilation_ = std::clamp(gain * (static_cast<double>(queue_depth) - scenario_.inputs.target_depth),
                                 -kMaxTimeDilation, kMaxTimeDilation);
-    time_dilation_until_ns_ = now_ns + from_seconds(std::max(0.5, 2 / rates.send_hz));
+    time_dilation_until_ns_ = now_ns + from_seconds(std::max(constant("time_dilation_timeout"), 2 / rates.send_hz));
   }
 
   void snapshot_decoded(Nanos now_ns, const DecodedPart& part, const Word* own_words, bool started) override {

@@ -203,7 +203,7 @@ void Grid::define(const Scenario& first) {
 
 // For peers, the cost is the input delay if that is varied. Otherwise it is the traffic to one player.
 void Grid::choose_default_cost() {
-  definition_.cost = {"host_bandwidth.mean", "kbit/s", 5};
+  definition_.cost = {"host_bandwidth.mean", "kbit/s", constant("equal_cost_margin")};
   if (!definition_.has_peers) return;
   const auto varies_delay = [](const Axis& axis) { return !axis.is_condition && same_name(axis.path, kInputDelay); };
   if (!has_hosts_ && std::ranges::any_of(plan_.axes, varies_delay))

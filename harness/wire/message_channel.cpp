@@ -11,7 +11,6 @@ constexpr unsigned kAckHistoryBits = 32;
 constexpr std::int64_t kMessageHeaderBytes = 20;
 constexpr std::size_t kPacketsRemembered = 4096;
 constexpr std::size_t kUnreliableWindow = 1024;
-constexpr Nanos kMaxResendInterval = 2 * kSecond;
 
 struct MessagesHeader {
   std::uint32_t number = 0;
@@ -91,8 +90,8 @@ void MessageChannel::queue(Nanos now_ns, std::size_t type, std::uint32_t origin)
 void MessageChannel::flush(Nanos now_ns) {
   if (!setup_.endpoint.has_room(now_ns)) return;
   // The other side acknowledges at its next tick, which time dilation can make a little longer.
-  const Nanos timeout_ns =
-      setup_.round_trip.timeout_ns(kMillisecond) + round_to_whole(1.25 * setup_.protocol.scenario.rates.tick_ns());
+  const Nanos timeout_ns = setup_.round_trip.timeout_ns(kMillisecond) +
+                           round_to_whole(constant("message_resend_margin") * setup_.protocol.scenario.rates.tick_ns());
   for (std::size_t type = 0; type < lanes_.size(); ++type) flush_lane(now_ns, type, timeout_ns);
   if (writer_.bit_count() > 0) send_packet(now_ns);
   while (must_send_ack_ || !overflow_acks_.empty()) {
@@ -108,8 +107,10 @@ void MessageChannel::flush(Nanos now_ns) {
 void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns) {
   Lane& lane = lanes_[type];
   const Nanos unanswered_ns = now_ns - unanswered_since_ns_;
-  const bool backs_off = !spec(type).max_resends && unanswered_ns > std::max(kSecond, 4 * timeout_ns);
-  if (backs_off) timeout_ns = std::max(timeout_ns, std::min(unanswered_ns / 4, kMaxResendInterval));
+  const bool backs_off =
+      !spec(type).max_resends && unanswered_ns > std::max(constant_ns("message_backoff_after"), 4 * timeout_ns);
+  if (backs_off)
+    timeout_ns = std::max(timeout_ns, std::min(unanswered_ns / 4, constant_ns("max_message_resend_interval")));
   const auto first_new = static_cast<std::size_t>(lane.first_unsent - lane.first_outgoing);
   lane.first_unsent = lane.first_outgoing + std::ssize(lane.outgoing);
   for (std::size_t index = 0; index < lane.outgoing.size(); index = std::max(index + 1, backs_off ? first_new : 0)) {

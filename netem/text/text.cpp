@@ -92,7 +92,7 @@ std::string one_of(std::span<const std::string> names) {
 
 bool same_name(std::string_view a, std::string_view b) { return a == b || folded(a) == folded(b); }
 
-std::string suggest(std::string_view wrong, std::span<const std::string> names) {
+const std::string* nearest_name(std::string_view wrong, std::span<const std::string> names) {
   const std::string typed = folded(wrong.substr(0, 100));
   const std::string* nearest = nullptr;
   std::size_t fewest_edits = std::max<std::size_t>(1, typed.size() / 3) + 1;
@@ -105,7 +105,12 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
       nearest = &name;
     }
   }
-  if (nearest != nullptr) return fmt::format("did you mean {}?", *nearest);
+  return nearest;
+}
+
+std::string suggest(std::string_view wrong, std::span<const std::string> names, std::string_view otherwise) {
+  if (const std::string* nearest = nearest_name(wrong, names)) return fmt::format("did you mean {}?", *nearest);
+  if (!otherwise.empty()) return std::string(otherwise);
   return names.empty() ? "there are none to choose from" : "use " + one_of(names);
 }
 

@@ -24,7 +24,10 @@ std::string one_of(std::span<const std::string> names);
 /// Whether two names differ only in case, underscores, hyphens and spaces: tick_rate, tickRate, Tick-Rate.
 bool same_name(std::string_view a, std::string_view b);
 /// The end of a message about an unknown name: "did you mean x?" if one name is similar, or else a list of all names.
-std::string suggest(std::string_view wrong, std::span<const std::string> names);
+/// Where a list would be too long, give `otherwise` in its place.
+std::string suggest(std::string_view wrong, std::span<const std::string> names, std::string_view otherwise = "");
+/// The name that `wrong` is most likely a misspelling of. Null if none is similar.
+const std::string* nearest_name(std::string_view wrong, std::span<const std::string> names);
 
 /// Escapes control characters and invalid UTF-8 as \xNN, so that a user's text cannot control a terminal.
 std::string printable(std::string_view text);

@@ -35,7 +35,8 @@ enable_testing()
 add_test(NAME linked COMMAND tests)
 add_test(NAME loaded COMMAND netplay::program --game \$<TARGET_FILE:hovercraft> --duration 5s --expect "game.speed.max > 1")
 END
-quietly cmake -S studio -B studio/build -G Ninja
+# Each file is compiled alone here, which finds an include that only its neighbours in a unit provide.
+quietly cmake -S studio -B studio/build -G Ninja -DNETPLAY_UNITY=OFF
 quietly cmake --build studio/build --parallel "$(cores)"
 quietly ctest --test-dir studio/build --output-on-failure --no-tests=error
 # This build is unoptimized, which spares same_bytes.sh one.
