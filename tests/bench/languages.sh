@@ -26,4 +26,3 @@ for command in "run --duration 1s" "run --duration 10min" "sweep --repeat 2"; do
     awk -v command="$command" '{ printf "%-30s %7.0f ms %7.0f ms %5.2fx %7.0f ms %5.2fx\n", command, $1 / 1000,
       $2 / 1000, $2 / $1, $3 / 1000, $3 / $1 }'
 done
-echo "The aims are for ten minutes: at most 2x in C#, and 5x in TypeScript."

@@ -35,7 +35,7 @@ PYTHON
   done
 }
 
-echo "Each cell is live, then simulated. The aim is 10%."
+echo "Each cell is live, then simulated."
 echo "| example | link | input_delay, ms | view_lag, ms | down, kbit/s | up, kbit/s |"
 compare colyseus --protocol tcp --server 'node dist/server.js {port} {send_rate}' \
   --client 'node dist/bot.js {host} {port} {player} false'

@@ -20,4 +20,3 @@ for line in open(sys.argv[1]): json.loads(line[9:])' "$log.log")
       '{ printf "%-24s %9d %12.0f %5.1f MiB %21.2fx\n", log_name, $1, $1 / $2, $3 / 1024, $4 / $2 }'
   done
 done
-echo "The aim is 200,000 lines a second."
