@@ -44,7 +44,7 @@ bool Advice::can_be_taken() const {
   try {
     load_scenario(sources, same_game);
     if (!settings_.has("transport.name")) return true;
-    // A resolved scenario holds the old transport's limit, which the user's own may have left to the transport.
+    // The resolved scenario spells out the old transport's payload limit, but the user's file may not. Try both.
     sources.overrides.push_back({"transport.max_payload", "null", "--set"});
     load_scenario(sources, same_game);
     return true;
@@ -54,12 +54,8 @@ bool Advice::can_be_taken() const {
 }
 
 std::string Advice::words() const {
-  std::string text;
-  for (std::size_t index = 0; index < phrases_.size(); ++index) {
-    if (index > 0) text += index + 1 == phrases_.size() ? ", and " : ", ";
-    text += phrases_[index];
-  }
-  return text;
+  if (phrases_.size() < 2) return join(phrases_, "");
+  return join(std::span(phrases_).first(phrases_.size() - 1), ", ") + ", and " + phrases_.back();
 }
 
 double advised_millis(double wanted_ms) { return std::ceil(wanted_ms / 10 - 1e-9) * 10; }

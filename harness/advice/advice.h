@@ -4,25 +4,25 @@
 
 namespace netplay {
 
-/// Settings to try. Each comes with the words that name it, so the sentence and the settings cannot differ.
-/// A setting that would not change is left out of both.
+/// Changes of settings to recommend. Each is recorded both as a value and as a phrase, so the two cannot disagree. A
+/// call that would not change its setting adds nothing.
 class Advice {
  public:
   explicit Advice(const Scenario& scenario) : scenario_(&scenario) {}
 
   Advice& raise(const std::string& path, double now, double wanted);
   Advice& lower(const std::string& path, double now, double wanted);
-  /// Rounds what is wanted up to 10 ms.
+  /// Rounds `wanted_ms` up to a multiple of 10 ms.
   Advice& raise_time(const std::string& path, Nanos now_ns, double wanted_ms);
   Advice& raise_ticks(const std::string& path, std::int64_t now, std::int64_t wanted);
   /// For a flag, a choice or a list.
   Advice& set(const std::string& path, const Json& value);
 
-  /// Whether it changes anything, and the scenario would be accepted with it.
+  /// Whether the advice changes anything, and the scenario would still be valid with it.
   bool can_be_taken() const;
   /// Values by their paths, as --set takes them.
   const Json& settings() const { return settings_; }
-  /// "raise inputs.redundancy from 1 to 3" and the like.
+  /// Such as "raise inputs.redundancy from 1 to 3".
   std::string words() const;
 
  private:
@@ -33,13 +33,13 @@ class Advice {
   std::vector<std::string> phrases_;
 };
 
-/// The time that `raise_time` would advise.
+/// Rounds up to a multiple of 10 ms, as `raise_time` does.
 double advised_millis(double wanted_ms);
-/// To two digits, such as "12%".
+/// Formats a percentage with two significant digits, such as "12%".
 std::string rough_percent(double value);
 
-/// A run's figures, findings and verdict. It always has the findings that show the game to be broken. With `advises`,
-/// up to three more follow, worst first. A healthy run has none, and a figure that is plainly bad has one.
+/// Builds a run's result: its figures, findings and verdict. Failing findings and notes are always included. With
+/// `advises`, up to three findings with advice follow, the most severe first.
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, bool advises);
 
 }  // namespace netplay

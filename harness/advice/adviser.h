@@ -5,9 +5,9 @@
 
 namespace netplay {
 
-constexpr const char* kNoSettingHelps = "netplay knows no one setting that helps";
+constexpr const char* kNoSettingHelps = "netplay knows no single setting that helps";
 
-/// A finding that has advice, before the most severe ones are chosen.
+/// A candidate for a finding with advice. Only the most severe candidates are reported.
 struct Diagnosis {
   double weight = 0;  ///< How severe it is: usually its figure divided by its threshold.
   std::string symptom;
@@ -15,35 +15,37 @@ struct Diagnosis {
   Advice advice;
   /// Set if only one client has the symptom.
   std::optional<std::uint32_t> client{};
-  /// What to say when no setting would help. If this is empty, the finding is then left out.
-  std::string last_resort{};
+  /// The text to report if the advice cannot be taken. If this is empty too, the finding is left out.
+  std::string text_without_advice{};
   FindingKind kind = "no_cure";  ///< `Adviser::add` sets it.
 };
 
-/// A fault that a setting can cure.
-struct Fault {
-  double weight = 0;
-  double measured = 0;  ///< The metric, over all clients or of `client`.
-  double curable = 0;   ///< The part of that which is not excused.
-  std::optional<std::uint32_t> client;
-  /// The clients that the advice has to serve.
-  std::vector<std::uint32_t> sufferers;
+/// A percentage metric that is over a finding's threshold, for a reason that a setting can fix.
+struct Breach {
+  double weight = 0;                    ///< The fixable percentage divided by its threshold.
+  double measured_percent = 0;          ///< The metric over all clients, or for `client` if that is set.
+  double fixable_percent = 0;           ///< The part of `measured_percent` that the finding's advice could remove.
+  std::optional<std::uint32_t> client;  ///< Set if one client is much worse than the average.
+  std::vector<std::uint32_t> affected_clients;  ///< The advice must be enough for each of these.
+
+  /// Such as "12% of frames" or "18% of client 3's frames". It adds the fixable part if that is much smaller.
+  std::string percent_of(std::string_view things) const;
 };
 
-/// What each finding looks at, and adds its diagnosis to.
+/// What every finding's check receives: a finished run to examine, and the lists to which it adds what it finds.
 class Adviser : public RunFacts {
  public:
   Adviser(const Scenario& played, const Measurements& measured, const RunResult& summary)
       : RunFacts{played, measured}, result(summary) {}
 
-  /// Over all clients, or of one. 0 if it was not measured.
+  /// A statistic of a metric, over all clients or for one client. It is 0 if the metric was not measured.
   double metric(Metric which, Statistic statistic = Statistic::kValue) const {
     return result[which][statistic].value_or(0);
   }
   double metric(std::uint32_t client, Metric which, Statistic statistic = Statistic::kValue) const {
     return result.clients[client][which][statistic].value_or(0);
   }
-  /// Whether the transport sends a usual snapshot again until it arrives, and holds up later ones meanwhile.
+  /// Whether the transport resends a lost snapshot of typical size, and delays later ones until it arrives.
   bool resends_snapshots() const {
     return scenario.transport.resends(round_to_whole(metric("snapshot_size", Statistic::kP95)));
   }
@@ -64,15 +66,16 @@ class Adviser : public RunFacts {
   }
   /// The client for which a figure is greatest.
   std::uint32_t client_with_most(const std::function<double(std::uint32_t)>& figure_of) const;
-  /// Judges a percentage against the thresholds of `kind`, over all clients and for each alone. `curable_part` takes a
-  /// client and its figure.
-  std::optional<Fault> fault_in(Metric which, const std::function<double(std::uint32_t, double)>& curable_part) const;
+  /// Compares a percentage metric with the thresholds of `kind`, over all clients and for each client. `fixable_part`
+  /// takes a client and its percentage, and returns how much of that the advice could remove.
+  std::optional<Breach> find_breach(Metric which,
+                                    const std::function<double(std::uint32_t, double)>& fixable_part) const;
   double threshold() const { return kind.info().thresholds.of_all; }
   double tick_ms() const { return 1000 / scenario.rates.tick_hz; }
 
-  /// Adds advice of the kind that is being checked. It is kept only if it can be taken, or has a last resort.
+  /// Adds a diagnosis of the current `kind`, if its advice can be taken or it has a `text_without_advice`.
   void add(Diagnosis diagnosis);
-  /// Adds a finding of the kind that is being checked, with no settings to try.
+  /// Adds a finding of the current `kind` that recommends no settings.
   void report(std::string metric, std::string text, std::optional<std::uint32_t> client = {}) {
     findings.push_back({kind.name(), std::move(text), std::move(metric), Json::object(), client});
   }
@@ -85,19 +88,17 @@ class Adviser : public RunFacts {
   std::vector<Finding> findings;
 };
 
-double most_needed(const Fault& fault, const auto& need_of) {
+/// The greatest `need_of(client)` among the clients, and at least 0.
+double max_over_clients(const std::vector<std::uint32_t>& clients, const auto& need_of) {
   double most = 0;
-  for (const std::uint32_t client : fault.sufferers) most = std::max<double>(most, need_of(client));
+  for (const std::uint32_t client : clients) most = std::max<double>(most, need_of(client));
   return most;
 }
 
-/// "12% of frames" or "18% of client 3's frames", and the part that advice can cure if that is much less.
-std::string share_of(const Fault& fault, std::string_view things);
+/// Returns up to `max_count` findings about clearly bad figures that `run.findings` does not mention yet.
+std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count);
 
-/// Findings with no settings, on the figures that are plainly bad and that none of `run.findings` is about.
-std::vector<Finding> findings_without_advice(Adviser& run, std::size_t most);
-
-/// A longer buffer makes every claim older, and the host must then rewind further.
-void keep_shots_honest(const Adviser& run, Advice& advice, double added_ms);
+/// Raises the limits of lag compensation too, since `added_ms` more interpolation delay makes shots rewind further.
+void allow_longer_rewinds(const Adviser& run, Advice& advice, double added_ms);
 
 }  // namespace netplay

@@ -1,16 +1,17 @@
-// Findings on figures that are plainly bad, where there is no setting to try.
+// Findings about figures that are clearly bad, but for which netplay has no setting to recommend.
 
 #include "harness/advice/adviser.h"
 
 namespace netplay {
 namespace {
 
-struct PlainLimit {
+/// The values beyond which a figure is bad for any game.
+struct SanityLimit {
   Measure measure;
   Thresholds thresholds;
-  Direction direction;  ///< Of the packets that it depends on most.
-  /// A finding about this figure is about that one too.
-  std::string follows{};
+  Direction direction;  ///< The direction of the packets that the figure depends on most.
+  /// Another figure. If a finding is about that one, it explains this one too.
+  std::string explained_by{};
 };
 
 std::vector<PlainLimit> plain_limits(const Adviser& run) {
@@ -47,10 +48,10 @@ struct BadFigure {
   std::string symptom;
   double value = 0;
   std::uint32_t worst_client = 0;
-  bool is_of_one = false;
+  bool is_of_one = false;  ///< Whether only the worst client is over its limit.
 };
 
-std::optional<BadFigure> bad_figure(const Adviser& run, const PlainLimit& limit) {
+std::optional<BadFigure> bad_figure(const Adviser& run, const SanityLimit& limit) {
   const Measure& measure = limit.measure;
   const auto badness = [&](const Figures& figures) {
     const Number value = figures.value_of(measure);
@@ -72,18 +73,18 @@ std::optional<BadFigure> bad_figure(const Adviser& run, const PlainLimit& limit)
 }
 
 /// A finding's kind, and the words that follow its symptoms.
-std::pair<FindingKind, std::string> reason_for(Adviser& run, const PlainLimit& limit, const BadFigure& bad,
+std::pair<FindingKind, std::string> reason_for(Adviser& run, const SanityLimit& limit, const BadFigure& bad,
                                                bool has_advice) {
   const std::uint32_t client = bad.worst_client;
   const bool down = limit.direction == Direction::kDown;
-  const double cut_percent =
-      std::max(run.connectivity.time_cut_off(client, limit.direction), down ? run.netcode->frames_cut_off(client) : 0);
+  const double cut_percent = std::max(run.connectivity.percent_time_cut(client, limit.direction),
+                                      down ? run.netcode->percent_frames_cut(client) : 0);
   double bad_percent = limit.measure.statistic == Statistic::kValue ? bad.value : 50;
   if (limit.measure.statistic == Statistic::kMax)
     bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
   if (cut_percent >= bad_percent / 2) {
     return {FindingKind("cut_off"),
-            fmt::format("nothing can reach {} for {} of its time, and no setting outlasts that",
+            fmt::format("nothing can reach {} for {} of the time, and no setting can hide that",
                         fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
                         rough_percent(cut_percent))};
   }
@@ -93,26 +94,26 @@ std::pair<FindingKind, std::string> reason_for(Adviser& run, const PlainLimit& l
 
 }  // namespace
 
-std::vector<Finding> findings_without_advice(Adviser& run, std::size_t most) {
+std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count) {
   const std::vector<Finding>& advised = run.findings;
   std::vector<Finding> findings;
   std::vector<std::pair<FindingKind, Direction>> causes;
   std::vector<std::string> endings;
   const bool has_advice =
       std::ranges::any_of(advised, [](const Finding& finding) { return !finding.settings.members().empty(); });
-  for (const PlainLimit& limit : plain_limits(run)) {
+  for (const SanityLimit& limit : sanity_limits(run)) {
     const auto is_about_it = [&](const Finding& finding) {
       const std::string_view figure = split(finding.metric, '.')[0];
-      return figure == limit.measure.figure || figure == limit.follows;
+      return figure == limit.measure.figure || figure == limit.explained_by;
     };
     const std::optional<BadFigure> bad = bad_figure(run, limit);
     if (!bad || std::ranges::any_of(advised, is_about_it)) continue;
     const auto [kind, reason] = reason_for(run, limit, *bad, has_advice);
     const std::pair cause{kind, kind == "cut_off" ? limit.direction : Direction::kDown};
-    const auto place = static_cast<std::size_t>(std::ranges::find(causes, cause) - causes.begin());
-    if (place < findings.size()) {
-      findings[place].text += ", " + bad->symptom;
-    } else if (place < most) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(causes, cause) - causes.begin());
+    if (index < findings.size()) {
+      findings[index].text += ", " + bad->symptom;
+    } else if (index < max_count) {
       findings.push_back({kind.name(), bad->symptom, limit.measure.name(), Json::object(),
                           bad->is_of_one ? std::optional(bad->worst_client) : std::nullopt});
       causes.push_back(cause);
@@ -121,7 +122,7 @@ std::vector<Finding> findings_without_advice(Adviser& run, std::size_t most) {
       endings.back() += "; " + bad->symptom + " too";
     }
   }
-  for (std::size_t place = 0; place < findings.size(); ++place) findings[place].text += endings[place];
+  for (std::size_t index = 0; index < findings.size(); ++index) findings[index].text += endings[index];
   return findings;
 }
 

@@ -4,53 +4,49 @@
 
 namespace netplay {
 
-/// When each player takes part, and how much of that time it is cut off. No netcode setting outlasts an outage, a stall
-/// or the wait for a first snapshot, so advice leaves their share of a figure out. Shares are in percent, and estimated
-/// from the scenario.
+/// Estimates from the scenario when each player is present, and for what percentage of that time it is cut off. Advice
+/// ignores that part of a figure, since no setting can hide an outage, a stall or the wait for a first snapshot.
 class Connectivity {
  public:
   explicit Connectivity(const Scenario& scenario);
 
-  /// Players with the same links, stays and hitches. A crowd has few kinds, so what sums over others need not be
-  /// quadratic.
-  struct Alike {
-    std::uint32_t first = 0;
+  /// Players that have the same links, hitches and times of presence. Even a crowd has few such sets, so a sum over all
+  /// other players need not take quadratic time.
+  struct SimilarPlayers {
+    std::uint32_t first = 0;  ///< The lowest-numbered player, which represents the set.
     std::uint32_t count = 0;
   };
-  /// All players but this one.
-  std::vector<Alike> others_than(std::uint32_t player) const;
+  /// All players except this one, as sets of similar players.
+  std::vector<SimilarPlayers> others_than(std::uint32_t player) const;
 
-  /// Within the measured time.
+  /// How long the player is present, within both `during` and the measured time.
   double seconds_present(std::uint32_t player, Window during = {}) const;
 
-  /// Of the frames that it draws: those that the streams to it could not feed. Each relayed player is a stream of its
-  /// own, which its owner's uplink can cut.
-  double frames_cut_off(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const;
-  /// Of the packets of one direction: those sent in an outage.
-  double packets_cut_off(std::uint32_t player, Direction direction) const;
-  /// The greater of both directions'.
-  double packets_cut_off(std::uint32_t player) const {
-    return std::max(packets_cut_off(player, Direction::kDown), packets_cut_off(player, Direction::kUp));
+  /// The frames for which no new state could reach the viewer. A relayed player's cut uplink counts for its part.
+  double percent_frames_cut(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const;
+  /// The packets in one direction that are sent during an outage.
+  double percent_packets_cut(std::uint32_t player, Direction direction) const;
+  /// The packets sent during an outage, in the worse of the two directions.
+  double percent_packets_cut(std::uint32_t player) const {
+    return std::max(percent_packets_cut(player, Direction::kDown), percent_packets_cut(player, Direction::kUp));
   }
-  /// Of its time: that in which no packet of one direction reaches the game.
-  double time_cut_off(std::uint32_t player, Direction direction) const;
-  /// Of the host's ticks: those that its commands could not reach in time.
-  double ticks_cut_off(std::uint32_t player) const { return time_cut_off(player, Direction::kUp); }
+  /// The part of the player's time in which no packet in this direction reaches the game.
+  double percent_time_cut(std::uint32_t player, Direction direction) const;
 
  private:
   using Windows = std::vector<Window>;
 
   Windows outages(std::uint32_t player, Direction direction) const;
+  /// When nothing gets through: outages, stalls, the wait after joining and, for the uplink, hitches.
   Windows silences(std::uint32_t player, Direction direction) const;
 
   const Scenario& scenario_;
-  /// From each join, in the warm-up too.
-  std::vector<Windows> stays_;
-  std::vector<Alike> alikes_;
-  std::vector<std::size_t> alike_of_player_;
+  std::vector<Windows> presence_;  ///< For each player, when it is in the game, including the warm-up.
+  std::vector<SimilarPlayers> sets_;
+  std::vector<std::size_t> set_of_player_;
 };
 
-/// Whether nothing gets through in this phase.
+/// Whether the link drops every packet in this phase.
 inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
 inline Window window_of(const LinkPlan& plan, std::size_t phase) {
   return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};

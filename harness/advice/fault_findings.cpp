@@ -14,10 +14,11 @@ std::string corrections_caused(double percent) {
 
 void find_desync(Adviser& run) {
   if (run.measurements.faults.desync.empty()) return;
-  run.report("desyncs", fmt::format("The peers went out of sync, which spoils every later error. First: {}. Keep "
-                                    "everything that lasts between ticks in declared fields or in save_world, and read "
-                                    "no clock and no random source. `netplay check` says more",
-                                    run.measurements.faults.desync));
+  run.report("desyncs",
+             fmt::format("The peers went out of sync, so all later error figures are unreliable. First: {}. Keep "
+                         "everything that lasts between ticks in declared fields or in save_world, and read "
+                         "no clock and no random source. `netplay check` says more",
+                         run.measurements.faults.desync));
 }
 
 void find_unrewound_state(Adviser& run) {

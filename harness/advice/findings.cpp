@@ -12,22 +12,22 @@ void run_checks(Adviser& run, bool advises) {
     for (const Finding& reported : run.measurements.findings)
       if (reported.is(run.kind)) run.findings.push_back(reported);
     if (row.check == nullptr || (run.scenario.traits() & row.needs) != row.needs) continue;
-    // A full link spoils every later figure, and no other advice would help.
+    // A saturated link distorts the figures of the later checks, so their advice would mislead.
     if (row.severity != Severity::kAdvice || (advises && !run.has_found("saturated_link"))) row.check(run);
   }
 }
 
 void add_most_severe_advice(Adviser& run) {
   std::ranges::stable_sort(run.diagnoses, std::greater(), &Diagnosis::weight);
-  std::size_t room = kMaxAdvice;
-  for (const Diagnosis& found : std::span(run.diagnoses).first(std::min(run.diagnoses.size(), kMaxAdvice))) {
+  std::size_t room = kMaxAdvice - std::min(run.diagnoses.size(), kMaxAdvice);
+  for (const Diagnosis& found : std::span(run.diagnoses).first(kMaxAdvice - room)) {
     const std::string words = found.advice.words();
-    run.findings.push_back({found.kind.name(), found.symptom + ": " + (words.empty() ? found.last_resort : words),
-                            found.metric, found.advice.settings(), found.client});
-    --room;
+    run.findings.push_back({found.kind.name(),
+                            found.symptom + ": " + (words.empty() ? found.text_without_advice : words), found.metric,
+                            found.advice.settings(), found.client});
   }
   if (!run.scenario.has(kHasHost)) return;
-  // A figure that is plainly bad takes the last place, if it would otherwise go unreported.
+  // A clearly bad figure replaces the least severe advice, if it would otherwise go unreported.
   if (room == 0) {
     if (findings_without_advice(run, 1).empty()) return;
     run.findings.pop_back();
@@ -45,10 +45,10 @@ RunResult judged_result(const Scenario& scenario, const Measurements& measuremen
   if (advises && scenario.has(kSimulated)) add_most_severe_advice(run);
   result.findings = std::move(run.findings);
   for (Finding& finding : result.findings) {
-    if (std::ranges::find(kFindings, finding.kind, &FindingInfo::name)->severity != Severity::kFails) continue;
+    if (!is_failing_finding(finding.kind)) continue;
     finding.is_accepted = scenario.accepts(finding.kind);
     finding.fails = !finding.is_accepted;
-    // Peers that differ are not playing one game, so their figures are not even a measurement.
+    // Desynced peers are not playing the same game, so the run fails even if it has no rules.
     if (finding.fails && finding.is("desync")) result.passed = false;
   }
   if (!scenario.rules.empty()) result.fail_on_findings();

@@ -8,63 +8,64 @@ LinkQuality quality_in(const LinkCounts& counts) {
   const auto dropped = [&](DropCause cause) { return counts.dropped[static_cast<std::size_t>(cause)]; };
   const double loss =
       static_cast<double>(dropped(DropCause::kLoss) + dropped(DropCause::kCorrupt)) / static_cast<double>(counts.sent);
-  const double runs_on =
+  const double burst_continues =
       counts.lost == 0 ? 0 : 1 - static_cast<double>(counts.bursts) / static_cast<double>(counts.lost);
   const Histogram& delay_ms = counts.delay_ms;
-  if (delay_ms.count() == 0) return {loss, std::max(loss, runs_on)};
+  if (delay_ms.count() == 0) return {loss, std::max(loss, burst_continues)};
   const double slow_ms = delay_ms.percentile(0.99);
-  return {loss, std::max(loss, runs_on), slow_ms - delay_ms.percentile(0.5),
+  return {loss, std::max(loss, burst_continues), slow_ms - delay_ms.percentile(0.5),
           counts.reordered == 0 ? 0 : slow_ms - delay_ms.min()};
 }
 
 }  // namespace
 
-double LinkQuality::all_lost(int tries) const {
+double LinkQuality::chance_all_lost(int tries) const {
   double chance = loss;
-  for (int left = tries - 1; left > 0; --left) chance *= stays_lost;
+  for (int left = tries - 1; left > 0; --left) chance *= loss_after_loss;
   return chance;
 }
 
-int LinkQuality::tries_to_outlast(double goal) const {
+int LinkQuality::tries_needed(double goal) const {
   int tries = 1;
-  while (tries < 64 && all_lost(tries) > goal) ++tries;
+  while (tries < 64 && chance_all_lost(tries) > goal) ++tries;
   return tries;
 }
 
 LinkQuality LinkQuality::followed_by(const LinkQuality& next) const {
   const double either = 1 - (1 - loss) * (1 - next.loss);
-  return {either, std::max({either, stays_lost, next.stays_lost}), spread_ms + next.spread_ms};
+  return {either, std::max({either, loss_after_loss, next.loss_after_loss}), delay_tail_ms + next.delay_tail_ms};
 }
 
 const LinkQuality& LinkQualities::of(std::uint32_t player, Direction direction) {
   const LinkPlan& plan = *scenario_.players[player].link[direction];
   const auto [entry, is_new] = known_.try_emplace(&plan);
   if (is_new)
-    entry->second = quality_in(run_shows(plan, direction) ? measurements_.links[direction] : probe(player, direction));
+    entry->second = quality_in(run_counts_describe(plan, direction) ? measurements_.links[direction]
+                                                                    : simulate_sample(player, direction));
   return entry->second;
 }
 
-LinkQuality LinkQualities::of_uplinks_but(std::uint32_t player) {
+LinkQuality LinkQualities::worst_other_uplink(std::uint32_t player) {
   LinkQuality worst;
-  for (const Connectivity::Alike& others : connectivity_.others_than(player)) {
+  for (const Connectivity::SimilarPlayers& others : connectivity_.others_than(player)) {
     if (connectivity_.seconds_present(others.first) == 0) continue;
     const LinkQuality& link = of(others.first, Direction::kUp);
-    worst = {std::max(worst.loss, link.loss), std::max(worst.stays_lost, link.stays_lost),
-             std::max(worst.spread_ms, link.spread_ms)};
+    worst = {std::max(worst.loss, link.loss), std::max(worst.loss_after_loss, link.loss_after_loss),
+             std::max(worst.delay_tail_ms, link.delay_tail_ms)};
   }
   return worst;
 }
 
-// The run's counts pool all clients, and hold their outages and stalls.
-bool LinkQualities::run_shows(const LinkPlan& plan, Direction direction) const {
+// The run's counts combine all clients and include outages and stalls, so they often do not describe one link.
+bool LinkQualities::run_counts_describe(const LinkPlan& plan, Direction direction) const {
   return plan.stalls.empty() && std::ranges::none_of(plan.phases, is_cut) &&
          std::ranges::all_of(scenario_.players,
                              [&](const PlayerPlan& player) { return player.link[direction].get() == &plan; });
 }
 
-// Sends plain traffic like the client's through each working phase of its link, in proportion to the phase's length.
-LinkCounts LinkQualities::probe(std::uint32_t player, Direction direction) const {
-  constexpr double kProbes = 10'000;
+// Simulates traffic like the client's in each phase of its link that is not cut, in proportion to the phase's length.
+LinkCounts LinkQualities::simulate_sample(std::uint32_t player, Direction direction) const {
+  constexpr double kSamplePackets = 10'000;
   const bool down = direction == Direction::kDown;
   const LinkPlan& plan = *scenario_.players[player].link[direction];
   const double gap_ns = 1e9 / (down ? scenario_.rates.send_hz : scenario_.rates.input_hz);
@@ -82,7 +83,7 @@ LinkCounts LinkQualities::probe(std::uint32_t player, Direction direction) const
     steady->phases[0].settings = plan.phases[phase].settings;
     Link link({.plan = steady, .seed = derive_seed(scenario_.seed, "probe", phase), .direction = direction});
     link.start_measuring();
-    const auto packets = static_cast<int>(std::ceil(kProbes * seconds / measured_seconds));
+    const auto packets = static_cast<int>(std::ceil(kSamplePackets * seconds / measured_seconds));
     for (int packet = 0; packet < packets; ++packet) {
       const Nanos now_ns = round_to_whole(packet * gap_ns);
       while (link.next_arrival_ns() <= now_ns) link.deliver();

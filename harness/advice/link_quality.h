@@ -5,22 +5,22 @@
 
 namespace netplay {
 
-/// What a link does by chance, which more copies or more buffer can outlast, as an outage or a stall cannot be.
+/// A link's random loss and jitter, without its outages and stalls. Redundancy or a longer buffer can hide these.
 struct LinkQuality {
-  double loss = 0;        ///< From 0 to 1.
-  double stays_lost = 0;  ///< The chance that the packet after a lost one is lost too.
-  double spread_ms = 0;   ///< From the median delay to the 99th percentile.
-  double lead_ms = 0;     ///< How far ahead of others a packet can arrive, if any do.
+  double loss = 0;             ///< From 0 to 1.
+  double loss_after_loss = 0;  ///< The chance that the packet after a lost one is lost too.
+  double delay_tail_ms = 0;    ///< From the median delay to the 99th percentile.
+  double overtake_ms = 0;  ///< The most by which a packet can overtake others. It is 0 if the link keeps their order.
 
-  /// The chance that so many packets in a row are all lost.
-  double all_lost(int tries) const;
-  /// How many tries in a row it takes for all of them to be lost less often than `goal`.
-  int tries_to_outlast(double goal) const;
-  /// Of this link and then another.
+  /// The chance that `tries` consecutive packets are all lost.
+  double chance_all_lost(int tries) const;
+  /// The fewest consecutive packets, up to 64, for which the chance of losing them all is at most `goal`.
+  int tries_needed(double goal) const;
+  /// The quality of a path that crosses this link and then `next`.
   LinkQuality followed_by(const LinkQuality& next) const;
 };
 
-/// Finds the quality of each client's link.
+/// Measures the quality of each client's link when it is first asked for, and caches it.
 class LinkQualities {
  public:
   LinkQualities(const Scenario& scenario, const Measurements& measurements, const Connectivity& connectivity)
@@ -28,11 +28,11 @@ class LinkQualities {
 
   const LinkQuality& of(std::uint32_t player, Direction direction);
   /// The worst of each figure among the other players' uplinks.
-  LinkQuality of_uplinks_but(std::uint32_t player);
+  LinkQuality worst_other_uplink(std::uint32_t player);
 
  private:
-  bool run_shows(const LinkPlan& plan, Direction direction) const;
-  LinkCounts probe(std::uint32_t player, Direction direction) const;
+  bool run_counts_describe(const LinkPlan& plan, Direction direction) const;
+  LinkCounts simulate_sample(std::uint32_t player, Direction direction) const;
 
   const Scenario& scenario_;
   const Measurements& measurements_;

@@ -5,25 +5,25 @@
 namespace netplay {
 namespace {
 
-constexpr double kTheRest = std::numeric_limits<double>::infinity();
+constexpr double kAllRemainingBytes = std::numeric_limits<double>::infinity();
 
 class HostAuthorityModel final : public NetcodeModel {
  public:
   using NetcodeModel::NetcodeModel;
 
-  std::vector<TrafficSource> senders(Direction direction, double /*header_bytes*/) const override {
-    if (direction == Direction::kDown) return {{"snapshots", "send_rate", scenario_.rates.send_hz, 1, kTheRest}};
-    // Fewer packets carry more commands each, so only fewer copies make the commands themselves cheaper.
+  std::vector<TrafficSource> traffic_sources(Direction direction, double /*header_bytes*/) const override {
+    if (direction == Direction::kDown) return {{"snapshots", "send_rate", rates_.send_hz, 1, kAllRemainingBytes}};
+    // A lower input_rate puts more commands in each packet, so only a lower redundancy reduces the bytes of commands.
     const std::size_t input_label = Protocol(scenario_).input_label;
     double command_bytes = run_.bytes_under(direction, static_cast<std::size_t>(Overhead::kMomentDrawn));
     for (std::size_t field = 0; field < scenario_.schema.input.fields.size(); ++field)
       command_bytes += run_.bytes_under(direction, input_label + field);
     return {{"commands", "inputs.redundancy", as_number(scenario_.inputs.redundancy), 1, command_bytes},
-            {"the headers of input packets", "input_rate", scenario_.rates.input_hz, 1, kTheRest}};
+            {"the headers of input packets", "input_rate", rates_.input_hz, 1, kAllRemainingBytes}};
   }
 
   void allow_input_rate(Advice& advice, double input_hz) const override {
-    const double batch = std::ceil(scenario_.rates.tick_hz / input_hz);
+    const double batch = std::ceil(rates_.tick_hz / input_hz);
     advice.raise("inputs.queue_commands", scenario_.inputs.queue_commands, batch + 2 * scenario_.inputs.target_depth);
   }
 };
@@ -32,35 +32,36 @@ class PeerModel final : public NetcodeModel {
  public:
   using NetcodeModel::NetcodeModel;
 
-  std::vector<TrafficSource> senders(Direction /*direction*/, double /*header_bytes*/) const override {
-    return {{"inputs", "input_rate", scenario_.rates.input_hz, 1, kTheRest}};
+  std::vector<TrafficSource> traffic_sources(Direction /*direction*/, double /*header_bytes*/) const override {
+    return {{"inputs", "input_rate", rates_.input_hz, 1, kAllRemainingBytes}};
   }
   /// A packet holds every unacknowledged input, so fewer packets save less than with a host.
   double target_load() const override { return 0.6; }
 };
 
-/// What a viewer draws also holds the other players' links and clocks.
+/// Relayed states cross their owner's uplink and carry its timestamps, so other players' links and clocks matter too.
 class ClientAuthorityModel final : public NetcodeModel {
  public:
   using NetcodeModel::NetcodeModel;
 
   double span_ms(int gaps) const override {
-    const bool draws_snapshots = has_other_kinds() || run_.scenario.player_count() == 1;
+    const bool draws_snapshots = has_other_kinds() || scenario_.player_count() == 1;
     return std::max(run_.span_ms(gaps, rates_.input_hz), draws_snapshots ? run_.span_ms(gaps, rates_.send_hz) : 0);
   }
   double wait_on_host_ms() const override { return 1000 / rates_.tick_hz; }
   LinkQuality path_to(std::uint32_t viewer) const override {
-    return run_.links.of_uplinks_but(viewer).followed_by(run_.links.of(viewer, Direction::kDown));
+    return run_.links.worst_other_uplink(viewer).followed_by(run_.links.of(viewer, Direction::kDown));
   }
   bool view_can_drift(std::uint32_t /*viewer*/) const override {
-    return std::ranges::any_of(run_.scenario.groups, [](const BotGroup& group) { return group.clock_skew != 0; });
+    return std::ranges::any_of(scenario_.groups, [](const BotGroup& group) { return group.clock_skew != 0; });
   }
-  double frames_cut_off(std::uint32_t viewer) const override {
-    return run_.connectivity.frames_cut_off(viewer, true, has_other_kinds());
+  double percent_frames_cut(std::uint32_t viewer) const override {
+    return run_.connectivity.percent_frames_cut(viewer, true, has_other_kinds());
   }
 
-  std::vector<TrafficSource> senders(Direction direction, double header_bytes) const override {
-    if (direction == Direction::kUp) return {{"its states", "input_rate", rates_.input_hz, 1, kTheRest}};
+  std::vector<TrafficSource> traffic_sources(Direction direction, double header_bytes) const override {
+    if (direction == Direction::kUp)
+      return {{"its own player's states", "input_rate", rates_.input_hz, 1, kAllRemainingBytes}};
     double snapshot_bytes = 0;
     for (const ClientMeasurements& client : run_.measurements.clients) {
       const Histogram& sizes = client.metrics.histogram("snapshot_size");
@@ -68,13 +69,11 @@ class ClientAuthorityModel final : public NetcodeModel {
         snapshot_bytes += sizes.sum() + as_number(sizes.count()) * run_.packets_for(sizes.mean()) * header_bytes;
     }
     return {{"snapshots", "send_rate", rates_.send_hz, 1, snapshot_bytes},
-            {"relayed states", "input_rate", rates_.input_hz, 1, kTheRest, true}};
+            {"relayed states", "input_rate", rates_.input_hz, 1, kAllRemainingBytes, true}};
   }
 
  private:
-  bool has_other_kinds() const { return run_.scenario.schema.kinds.size() > 1; }
-
-  const Rates& rates_ = scenario_.rates;
+  bool has_other_kinds() const { return scenario_.schema.kinds.size() > 1; }
 };
 
 }  // namespace

@@ -7,57 +7,60 @@ namespace netplay {
 
 /// A part of one direction's traffic, which grows in proportion to one setting.
 struct TrafficSource {
-  std::string name;
-  std::string path;
+  std::string name;  ///< For messages, such as "snapshots".
+  std::string path;  ///< The setting's path, such as "send_rate".
   double value = 0;
-  double least = 1;
+  double min_value = 1;  ///< Advice never lowers the setting below this.
   double wire_bytes = 0;
-  bool is_relayed = false;
+  bool is_relayed = false;  ///< Whether the host only forwards this traffic from clients.
 };
 
-/// What a run's advice is drawn from, beside its figures.
+/// A run's scenario and raw measurements, and what advice derives from them.
 struct RunFacts {
   const Scenario& scenario;
   const Measurements& measurements;
   Connectivity connectivity{scenario};
   LinkQualities links{scenario, measurements, connectivity};
 
-  /// The longest time that so many gaps between packets take. Packets leave on ticks, so gaps can be uneven.
+  /// The longest time that `gaps` intervals between packets take. Packets leave on ticks, so the intervals vary.
   double span_ms(int gaps, double rate_hz) const {
     return std::ceil(gaps * scenario.rates.tick_hz / rate_hz - 1e-6) * 1000 / scenario.rates.tick_hz;
   }
+  /// The bytes that were sent in one direction under one label of the protocol's ledger.
   double bytes_under(Direction direction, std::size_t label) const {
     return as_number(measurements.ledgers[direction].bits()[label]) / 8;
   }
   double packets_for(double bytes) const { return std::ceil(bytes / as_number(scenario.transport.max_payload_bytes)); }
 };
 
-/// What advice has to know of the netcode that was played. The defaults are for a client that draws only snapshots.
+/// The facts that advice needs and that depend on the authority. The defaults suit a client that draws only snapshots.
 class NetcodeModel {
  public:
   explicit NetcodeModel(RunFacts& run) : run_(run), scenario_(run.scenario) {}
   virtual ~NetcodeModel() = default;
-  /// The longest time that so many gaps take, in the slowest stream of states that a client draws.
-  virtual double span_ms(int gaps) const { return run_.span_ms(gaps, scenario_.rates.send_hz); }
+  /// `RunFacts::span_ms` for the slowest stream of states that a client draws.
+  virtual double span_ms(int gaps) const { return run_.span_ms(gaps, rates_.send_hz); }
   /// How long a state may wait on the host.
   virtual double wait_on_host_ms() const { return 0; }
-  /// Of the whole way by which the states that a client draws reach it.
+  /// The quality of the whole path by which states reach this client.
   virtual LinkQuality path_to(std::uint32_t viewer) const { return run_.links.of(viewer, Direction::kDown); }
-  /// Whether a clock that runs fast or slow has a part in what it draws.
+  /// Whether a skewed clock affects what this client draws.
   virtual bool view_can_drift(std::uint32_t viewer) const { return scenario_.group_of(viewer).clock_skew != 0; }
-  virtual double frames_cut_off(std::uint32_t viewer) const {
-    return run_.connectivity.frames_cut_off(viewer, false, true);
+  virtual double percent_frames_cut(std::uint32_t viewer) const {
+    return run_.connectivity.percent_frames_cut(viewer, false, true);
   }
-  /// All but the messages. The last has infinite bytes, and so takes what is left. `header_bytes` is of one packet.
-  virtual std::vector<TrafficSource> senders(Direction direction, double header_bytes) const = 0;
-  /// The fraction of a full link that advice aims to use. It is below 1, because fewer packets are each larger.
+  /// The sources of traffic other than messages. The last has infinite `wire_bytes`, which stands for all remaining
+  /// bytes. `header_bytes` is the size of one packet's headers.
+  virtual std::vector<TrafficSource> traffic_sources(Direction direction, double header_bytes) const = 0;
+  /// The fraction of a link's capacity that advice aims for. It is below 1 because packets grow as their rate falls.
   virtual double target_load() const { return 0.8; }
-  /// Adds what else must change for clients to send so seldom.
+  /// Adds the other settings that must change if input_rate is lowered to `input_hz`.
   virtual void allow_input_rate(Advice& /*advice*/, double /*input_hz*/) const {}
 
  protected:
   RunFacts& run_;
   const Scenario& scenario_;
+  const Rates& rates_ = scenario_.rates;
 };
 
 std::unique_ptr<NetcodeModel> model_of_netcode(RunFacts& run);

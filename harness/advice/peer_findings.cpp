@@ -6,7 +6,7 @@ namespace netplay {
 namespace {
 
 std::string slow_game_symptom(const Adviser& run) {
-  return fmt::format("The game runs at {}% of its speed", significant(run.metric("game_speed"), 3));
+  return fmt::format("The game runs at {}% of full speed", significant(run.metric("game_speed"), 3));
 }
 
 }  // namespace
@@ -19,10 +19,11 @@ void find_peers_cut_off(Adviser& run) {
   for (const BotGroup& group : run.scenario.groups) lost_percent = std::max(lost_percent, -100 * group.clock_skew);
   for (std::uint32_t peer = 0; peer < run.scenario.player_count(); ++peer)
     for (const Direction direction : kDirections)
-      lost_percent = std::max(lost_percent, run.connectivity.time_cut_off(peer, direction));
+      lost_percent = std::max(lost_percent, run.connectivity.percent_time_cut(peer, direction));
   if (lost_percent < (100 - speed_percent) / 2 && run.measurements.links.up.delay_ms.count() > 0) return;
   run.add({1, slow_game_symptom(run), "game_speed", Advice(run.scenario), std::nullopt,
-           "every peer waits for one that is cut off, frozen or slow; only a window as long as an outage hides it"});
+           "every peer waits for one that is cut off, frozen or slow. To hide an outage, rollback.window must be as "
+           "long as it"});
 }
 
 // For full speed, the window and the input delay together must cover the link's delay and the gaps that loss leaves.
@@ -39,7 +40,7 @@ void find_stalls(Adviser& run) {
   }
   const bool is_lockstep = rollback.window_ticks == 0;
   const std::int64_t now = is_lockstep ? rollback.input_delay_ticks : rollback.window_ticks;
-  run.add({1, slow_game_symptom(run) + ", as peers wait for inputs", "game_speed",
+  run.add({1, slow_game_symptom(run) + ", because peers wait for inputs", "game_speed",
            Advice(run.scenario)
                .raise_ticks(is_lockstep ? "rollback.input_delay" : "rollback.window", now, now + missing_ticks),
            std::nullopt, kNoSettingHelps});
@@ -50,8 +51,8 @@ void find_one_sided_rollback(Adviser& run) {
   const auto [least, most] = std::ranges::minmax_element(run.result.clients, {}, depth_of);
   if (run.scenario.rollback.time_sync || depth_of(*most) - depth_of(*least) < run.threshold()) return;
   run.add({1,
-           fmt::format("Peer {} runs ahead, and rolls back {:.1f} ticks to peer {}'s {:.1f}", most->id, depth_of(*most),
-                       least->id, depth_of(*least)),
+           fmt::format("Peer {} runs ahead, and rolls back {:.1f} ticks on average, where peer {} rolls back {:.1f}",
+                       most->id, depth_of(*most), least->id, depth_of(*least)),
            "rollback_depth.mean", Advice(run.scenario).set("rollback.time_sync", true)});
 }
 

@@ -8,7 +8,7 @@ void find_drawn_ahead(Adviser& run) {
   if (run.metric("view_lag", Statistic::kP50) >= 0) return;
   run.report("view_lag",
              "view_lag is below zero. Unless clients predict what they draw, the server's clock is ahead of theirs, "
-             "and input_delay is too high by as much");
+             "and input_delay is too high by the same amount");
 }
 
 void find_nothing_moved(Adviser& run) {
@@ -31,7 +31,7 @@ void find_no_probe(Adviser& run) {
     if (need.probe_types.empty()) continue;
     for (std::string& type : need.probe_types)
       type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : "the clients");
-    run.report(need.metrics.at(0), fmt::format("Not measured: {}. That takes {}", join(need.metrics, ", "),
+    run.report(need.metrics.at(0), fmt::format("Not measured: {}. To measure that, print {}", join(need.metrics, ", "),
                                                join(need.probe_types, " and ")));
   }
 }

@@ -23,18 +23,18 @@ class SaturationFinder {
     const auto consider = [&](const std::optional<Overload>& overload) {
       if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
     };
-    consider(of_host());
+    consider(host_overload());
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player)
-      for (const Direction direction : kDirections) consider(of_client(player, direction));
+      for (const Direction direction : kDirections) consider(client_overload(player, direction));
     const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
     if (overload.load() == 0) return std::nullopt;
     for (const Direction direction : kDirections) {
       if (worst[direction].load() == 0) continue;
       std::vector<TrafficSource> sources = sources_of(direction);
       const double goal_bytes = total_bytes(sources) * run_.netcode->target_load() / worst[direction].load();
-      // A full uplink has kept back some of what the host would relay.
+      // A saturated uplink held back some traffic, which the host will relay too once that is fixed.
       for (TrafficSource& source : sources) source.wire_bytes *= source.is_relayed ? std::max(1.0, worst.up.load()) : 1;
-      thin(std::move(sources), goal_bytes);
+      lower_rates(std::move(sources), goal_bytes);
     }
     const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
     return Diagnosis{1000 * overload.load(),
@@ -46,21 +46,21 @@ class SaturationFinder {
   }
 
  private:
-  struct Cut {
+  struct Reduction {
     double from = 0;
     double to = 0;
   };
 
-  /// The tightest limit that the client's traffic is over for long enough.
-  std::optional<Overload> of_client(std::uint32_t player, Direction direction) const {
+  /// The client's worst overload in this direction, if its overloads build up a long enough queue.
+  std::optional<Overload> client_overload(std::uint32_t player, Direction direction) const {
     const Histogram& sent = run_.measurements.clients[player].metrics.histogram(
         direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
     if (sent.count() == 0) return std::nullopt;
-    // Resends swell the seconds of an outage, so the middle of the other seconds stands for them all.
-    const double cut_share = run_.connectivity.packets_cut_off(player) / 100;
+    // Resends inflate the traffic during an outage, so use the median of the other seconds.
+    const double cut_fraction = run_.connectivity.percent_packets_cut(player) / 100;
     const double waiting_kbit = run_.measurements.clients[player].waiting_bytes[direction] * 8 / 1000;
-    const double offered = cut_share > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_share) / 2))
-                                         : sent.mean() + waiting_kbit / as_number(sent.count());
+    const double offered = cut_fraction > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_fraction) / 2))
+                                            : sent.mean() + waiting_kbit / as_number(sent.count());
     const LinkPlan& plan = *scenario_.players[player].link[direction];
     std::optional<Overload> worst;
     double backlog_seconds = 0;
@@ -74,8 +74,8 @@ class SaturationFinder {
     return backlog_seconds >= run_.threshold() ? worst : std::nullopt;
   }
 
-  /// Players come and go, so this is the mean over the stretch in which the uplink fell furthest behind.
-  std::optional<Overload> of_host() const {
+  /// The overload of the host's uplink. Load varies, so it covers the period in which the queue grew longest.
+  std::optional<Overload> host_overload() const {
     const double capacity = scenario_.host_uplink.bits_per_second / 1000;
     if (capacity == 0) return std::nullopt;
     std::optional<Overload> worst;
@@ -95,7 +95,7 @@ class SaturationFinder {
     return worst;
   }
 
-  /// Payload is booked by name. Headers are not, so they go by an estimate of each source's packets.
+  /// Divides the traffic among its sources. Payload bytes are known, and header bytes are estimated from packet counts.
   std::vector<TrafficSource> sources_of(Direction direction) const {
     const Protocol protocol(scenario_);
     const Rates& rates = scenario_.rates;
@@ -125,7 +125,7 @@ class SaturationFinder {
       add({"the message " + message.name, "messages." + message.name + ".rate", message.rate_hz, 0.01,
            bytes + copies * kMessageHeaderBytes + packets * header_bytes, down && message.from_client()});
     }
-    for (const TrafficSource& sender : run_.netcode->senders(direction, header_bytes)) add(sender);
+    for (const TrafficSource& sender : run_.netcode->traffic_sources(direction, header_bytes)) add(sender);
     return sources;
   }
 
@@ -135,17 +135,18 @@ class SaturationFinder {
     return bytes;
   }
 
-  /// Lowers whichever source is the largest by a step, until only so much traffic is left.
-  void thin(std::vector<TrafficSource> sources, double goal_bytes) {
+  /// Repeatedly lowers the setting of the largest source by one step, until the traffic is at most `goal_bytes`.
+  void lower_rates(std::vector<TrafficSource> sources, double goal_bytes) {
     while (total_bytes(sources) > goal_bytes) {
       TrafficSource* largest = nullptr;
       for (TrafficSource& source : sources)
-        if (source.value > source.least && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
+        if (source.value > source.min_value && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
           largest = &source;
       if (largest == nullptr) return;
       const double value = largest->value;
-      const double lower = std::max(largest->least, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));
-      Cut& cut = cuts_.try_emplace(largest->path, Cut{value, value}).first->second;
+      const double lower =
+          std::max(largest->min_value, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));
+      Reduction& cut = reductions_.try_emplace(largest->path, Reduction{value, value}).first->second;
       cut.to = std::min(cut.to, lower);
       largest->wire_bytes *= lower / value;
       largest->value = lower;
@@ -154,35 +155,33 @@ class SaturationFinder {
 
   Advice advice() const {
     Advice advice(scenario_);
-    for (const auto& [path, cut] : cuts_) advice.lower(path, cut.from, cut.to);
-    if (const auto cut = cuts_.find("input_rate"); cut != cuts_.end())
+    for (const auto& [path, cut] : reductions_) advice.lower(path, cut.from, cut.to);
+    if (const auto cut = reductions_.find("input_rate"); cut != reductions_.end())
       run_.netcode->allow_input_rate(advice, cut->second.to);
     return advice;
   }
 
   std::string symptom(const Overload& overload) const {
     const std::vector<TrafficSource> sources = sources_of(overload.direction);
-    const TrafficSource& largest = *std::ranges::max_element(
-        sources, [](const TrafficSource& a, const TrafficSource& b) { return a.wire_bytes < b.wire_bytes; });
+    const TrafficSource& largest = *std::ranges::max_element(sources, {}, &TrafficSource::wire_bytes);
     const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
     return fmt::format(
         "{} {} kbit/s, {} {}, and its {} has room for {}",
         overload.client ? fmt::format("{} {} {}", scenario_.has(kHasHost) ? "Client" : "Peer", *overload.client, verb)
                         : "The host sends",
         significant(overload.offered_kbit_per_s, 3),
-        2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part", largest.name,
+        2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part being", largest.name,
         overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
   }
 
   const Adviser& run_;
   const Scenario& scenario_;
-  std::map<std::string, Cut> cuts_;
+  std::map<std::string, Reduction> reductions_;
 };
 
 }  // namespace
 
-// The worst limit that traffic is over, of a client's link or the host's uplink, and advice that thins the largest
-// senders until it fits every limit.
+// Reports the most overloaded link, and advises lower rates for the largest sources until the traffic fits every link.
 void find_saturated_link(Adviser& run) {
   if (std::optional<Diagnosis> found = SaturationFinder(run).finding()) run.add(std::move(*found));
 }

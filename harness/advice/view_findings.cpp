@@ -3,7 +3,6 @@
 #include "harness/advice/adviser.h"
 
 namespace netplay {
-
 namespace {
 
 Advice advice_to_split(const Adviser& run) {
@@ -14,17 +13,21 @@ Advice advice_to_use_datagrams(const Adviser& run) {
   return Advice(run.scenario).set("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp");
 }
 
-/// Frames that go unbuffered while a lost packet is sent again, and that the buffer would feed if it were not.
-std::optional<Fault> held_up_frames(Adviser& run) {
+/// Finds frames that are unbuffered only because of head-of-line blocking. The buffer would have hidden the loss.
+void diagnose_blocking(Adviser& run, std::string_view lost_unit, const Advice& advice) {
   int buffered = 0;
   while (buffered < 64 && run.netcode->span_ms(buffered + 1) <= to_millis(run.scenario.interpolation.delay_ns) + 1e-3)
     ++buffered;
-  if (buffered == 0 || !run.resends_snapshots()) return std::nullopt;
-  return run.fault_in("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
-    const double by_chance = unbuffered - run.netcode->frames_cut_off(client);
+  if (buffered == 0 || !run.resends_snapshots()) return;
+  const auto breach = run.find_breach("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
+    const double by_chance = unbuffered - run.netcode->percent_frames_cut(client);
     const LinkQuality path = run.netcode->path_to(client);
-    return path.loss == 0 || 100 * path.all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
+    return path.loss == 0 || 100 * path.chance_all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
   });
+  if (!breach) return;
+  const std::string symptom = fmt::format("Later snapshots wait while a lost {} is resent, which leaves {} unbuffered",
+                                          lost_unit, breach->percent_of("frames"));
+  run.add({breach->weight, symptom, "frames_unbuffered", advice, breach->client});
 }
 
 }  // namespace
@@ -40,36 +43,37 @@ void find_clock_drift(Adviser& run) {
   if (most_ms < run.threshold()) return;
   const bool falls_behind =
       std::ranges::any_of(run.scenario.groups, [](const BotGroup& group) { return group.clock_skew < 0; });
-  run.add(
-      {most_ms / 10, fmt::format("The moment drawn drifted by {:.0f} ms, as the clock offset is taken once", most_ms),
-       falls_behind ? "view_lag.max" : "frames_unbuffered", Advice(run.scenario).set("interpolation.clock_gain", 0.1)});
+  run.add({most_ms / 10,
+           fmt::format("view_lag drifted by {:.0f} ms, because a client measures its clock offset only once", most_ms),
+           falls_behind ? "view_lag.max" : "frames_unbuffered",
+           Advice(run.scenario).set("interpolation.clock_gain", 0.1)});
 }
 
 void find_thin_buffer(Adviser& run) {
-  // No buffer outlasts a clock that drifts.
+  // No interpolation delay is long enough for a clock that keeps drifting.
   if (run.has_found("clock_drift")) return;
-  // Nobody would play with more, and a link that needs it has outages in all but name.
+  // Nobody would play with a longer delay. A link that needs one has, in effect, outages.
   const double longest_sensible_ms = 1000 + run.netcode->span_ms(1);
   const InterpolationSettings& interpolation = run.scenario.interpolation;
   const double delay_ms = to_millis(interpolation.delay_ns);
   const auto delay_for = [&](std::uint32_t client) {
     const LinkQuality path = run.netcode->path_to(client);
-    return run.netcode->span_ms(path.tries_to_outlast(0.005)) + path.spread_ms + run.netcode->wait_on_host_ms();
+    return run.netcode->span_ms(path.tries_needed(0.005)) + path.delay_tail_ms + run.netcode->wait_on_host_ms();
   };
-  const auto fault = run.fault_in("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
+  const auto breach = run.find_breach("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
     const bool stream_is_to_blame =
         run.resends_snapshots() && run.netcode->path_to(client).loss > 0 && delay_ms + 1e-3 >= run.netcode->span_ms(1);
     const double enough_ms = delay_for(client);
-    // A clock that races draws ahead of any buffer, and a client with nothing in sight needs none.
+    // A very fast clock overtakes any buffer, and a client that sees no other entity needs no buffer.
     if (run.scenario.group_of(client).clock_skew > 0.08 || run.metric(client, "view_lag", Statistic::kCount) == 0)
       return 0.0;
     if (stream_is_to_blame || enough_ms <= delay_ms || enough_ms > longest_sensible_ms) return 0.0;
-    if (run.metric(client, "snapshots_lost") - run.connectivity.packets_cut_off(client, Direction::kDown) > 90)
+    if (run.metric(client, "snapshots_lost") - run.connectivity.percent_packets_cut(client, Direction::kDown) > 90)
       return 0.0;
-    return unbuffered - run.netcode->frames_cut_off(client);
+    return unbuffered - run.netcode->percent_frames_cut(client);
   });
-  if (!fault) return;
-  const double enough_ms = most_needed(*fault, delay_for);
+  if (!breach) return;
+  const double enough_ms = max_over_clients(breach->affected_clients, delay_for);
   Advice longer = Advice(run.scenario).raise_time("interpolation.delay", interpolation.delay_ns, enough_ms);
   double longest_ms = advised_millis(enough_ms);
   if (interpolation.adaptive) {
@@ -77,14 +81,14 @@ void find_thin_buffer(Adviser& run) {
     longest_ms = longest_ms > most_ms ? longest_ms + 100 : most_ms;
     longer.raise_time("interpolation.max_delay", interpolation.max_delay_ns, longest_ms);
   }
-  // A ring that the scenario leaves to netplay grows by itself.
-  const Json& ring = run.result.scenario["interpolation.buffer_snapshots"];
+  // If the scenario does not set buffer_snapshots, it grows with the delay by itself.
+  const Json& buffer_size = run.result.scenario["interpolation.buffer_snapshots"];
   const double fastest_hz = std::max(run.scenario.rates.send_hz, run.scenario.rates.relay_hz);
-  if (ring.is_number())
-    longer.raise("interpolation.buffer_snapshots", ring.number(), std::ceil(longest_ms / 1000 * fastest_hz) + 2);
-  keep_shots_honest(run, longer, advised_millis(enough_ms) - delay_ms);
-  run.add({fault->weight, share_of(*fault, "frames") + " had no later snapshot to blend toward", "frames_unbuffered",
-           longer, fault->client});
+  if (buffer_size.is_number())
+    longer.raise("interpolation.buffer_snapshots", buffer_size.number(), std::ceil(longest_ms / 1000 * fastest_hz) + 2);
+  allow_longer_rewinds(run, longer, advised_millis(enough_ms) - delay_ms);
+  run.add({breach->weight, breach->percent_of("frames") + " had no later snapshot to blend toward", "frames_unbuffered",
+           longer, breach->client});
 }
 
 void find_slow_kind(Adviser& run) {
@@ -105,8 +109,8 @@ void find_slow_kind(Adviser& run) {
     const std::string path = (kind.first_slot == 0 ? "player" : "entities." + kind.name) +
                              (has_own_rate ? ".fields." + field.name : "") + ".send_rate";
     run.add({error_m / run.threshold(),
-             fmt::format("Updates of {} are further apart than the buffer, so it is drawn {} m off at p95", kind.name,
-                         significant(error_m, 2)),
+             fmt::format("Updates of {} are further apart than the interpolation delay, so it is drawn {} m off at p95",
+                         kind.name, significant(error_m, 2)),
              "remote_error.mean",
              Advice(run.scenario).raise(path, rate_hz, std::min(send_hz, std::ceil(send_hz / snapshots_spanned)))});
   }
@@ -118,7 +122,7 @@ void find_tight_budget(Adviser& run) {
   for (const ClientMeasurements& client : run.measurements.clients) wanted_bytes.merge(client.wanted_snapshot_bytes);
   const double cut_percent =
       100 * as_number(wanted_bytes.count()) / std::max(1.0, run.metric("snapshot_size", Statistic::kCount));
-  // What the link loses or cuts off, no budget brings.
+  // A larger budget cannot bring back what the link lost.
   const double excused_percent = run.metric("frames_unbuffered");
   if (cut_percent <= excused_percent) return;
   const std::int64_t packet_bytes = run.scenario.transport.largest_whole_message_bytes(Direction::kDown);
@@ -142,8 +146,9 @@ void find_tight_budget(Adviser& run) {
     worst.metric = missing_weight >= 1 ? "entities_missing" : "update_age.mean";
     worst.symptom =
         missing_weight >= 1
-            ? fmt::format("The budget keeps {} off the screen {} of the time", kind.name, rough_percent(missing))
-            : fmt::format("The budget leaves what a client knows of {} {:.0f} ms old at the median", kind.name, age_ms);
+            ? fmt::format("Because of snapshots.budget, {} is missing from the screen {} of the time", kind.name,
+                          rough_percent(missing))
+            : fmt::format("Because of snapshots.budget, the median update_age of {} is {:.0f} ms", kind.name, age_ms);
   }
   if (!worst.metric.empty()) run.add(worst);
 }
@@ -151,44 +156,36 @@ void find_tight_budget(Adviser& run) {
 void find_fragment_loss(Adviser& run) {
   if (run.resends_snapshots() || run.metric("snapshots_fragmented") < 10) return;
   const auto packet_loss = [&](std::uint32_t client) { return 100 * run.links.of(client, Direction::kDown).loss; };
-  const auto fault = run.fault_in("snapshots_lost", [&](std::uint32_t client, double lost) {
-    const double by_chance = lost - run.connectivity.packets_cut_off(client, Direction::kDown);
-    const bool shows = run.metric(client, "frames_unbuffered") > run.netcode->frames_cut_off(client);
+  const auto breach = run.find_breach("snapshots_lost", [&](std::uint32_t client, double lost) {
+    const double by_chance = lost - run.connectivity.percent_packets_cut(client, Direction::kDown);
+    const bool shows = run.metric(client, "frames_unbuffered") > run.netcode->percent_frames_cut(client);
     return !shows || packet_loss(client) == 0 || by_chance < 1.4 * packet_loss(client) ? 0 : by_chance;
   });
-  if (!fault) return;
-  run.add({fault->weight, share_of(*fault, "snapshots") + " were lost whole, as they go in fragments",
-           "frames_unbuffered", advice_to_split(run), fault->client});
+  if (!breach) return;
+  run.add({breach->weight,
+           breach->percent_of("snapshots") + " were lost, because one lost fragment loses the whole snapshot",
+           "frames_unbuffered", advice_to_split(run), breach->client});
 }
 
 void find_resent_fragments(Adviser& run) {
-  const auto fault = run.scenario.transport.is_stream() ? std::nullopt : held_up_frames(run);
-  if (!fault) return;
-  run.add({fault->weight,
-           "A lost fragment is sent again and holds up all that follows, leaving " + share_of(*fault, "frames") +
-               " unbuffered",
-           "frames_unbuffered", advice_to_split(run), fault->client});
+  if (!run.scenario.transport.is_stream()) diagnose_blocking(run, "fragment", advice_to_split(run));
 }
 
 void find_held_up_stream(Adviser& run) {
-  const auto fault = run.scenario.transport.is_stream() ? held_up_frames(run) : std::nullopt;
-  if (!fault) return;
-  run.add({fault->weight,
-           "Each lost segment holds up all that follows, leaving " + share_of(*fault, "frames") + " unbuffered",
-           "frames_unbuffered", advice_to_use_datagrams(run), fault->client});
+  if (run.scenario.transport.is_stream()) diagnose_blocking(run, "segment of the stream", advice_to_use_datagrams(run));
 }
 
 void find_full_window(Adviser& run) {
   if (!run.scenario.transport.is_stream()) return;
   for (const Direction direction : kDirections) {
     const bool down = direction == Direction::kDown;
-    // As a share of the traffic, what still waits at the end on a link that was never cut.
+    // The percentage of the bytes that still wait at the end of the run, or 0 if the link was cut off for long.
     const auto waiting_percent = [&](std::uint32_t client) {
       const ClientMeasurements& measured = run.measurements.clients[client];
       const double sent_bytes =
           measured.metrics.histogram(down ? Metric("down_packet_size") : Metric("up_packet_size")).sum();
       const double waiting_bytes = measured.waiting_bytes[direction];
-      const bool was_cut = run.connectivity.time_cut_off(client, direction) > 25;
+      const bool was_cut = run.connectivity.percent_time_cut(client, direction) > 25;
       return was_cut || waiting_bytes <= 0 ? 0 : 100 * waiting_bytes / (waiting_bytes + sent_bytes);
     };
     const std::uint32_t worst = run.client_with_most(waiting_percent);
@@ -207,9 +204,9 @@ void find_full_window(Adviser& run) {
 void find_idle_players(Adviser& run) {
   const Measure measure{"entities." + run.scenario.schema.player().name + ".prediction_error", Statistic::kMean};
   const double error_m = run.result.value_of(measure).value_or(0);
-  if (run.scenario.prediction.others != Guess::kOff || error_m < run.threshold()) return;
+  if (run.scenario.prediction.others != CommandGuess::kOff || error_m < run.threshold()) return;
   run.add({error_m / run.threshold(),
-           fmt::format("The game predicts the other players, but they get no commands, and are {} m off on average",
+           fmt::format("The game predicts the other players without their commands, so they are {} m off on average",
                        significant(error_m, 2)),
            measure.name(), Advice(run.scenario).set("prediction.others", "repeat")});
 }

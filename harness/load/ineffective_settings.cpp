@@ -46,7 +46,8 @@ class IneffectiveSettings {
   }
 
   void add_for_prediction() {
-    add_if(scenario_.prediction.others != Guess::kDecay, {"prediction.decay"}, "unless prediction.others is decay");
+    add_if(scenario_.prediction.others != CommandGuess::kDecay, {"prediction.decay"},
+           "unless prediction.others is decay");
     add_if(!scenario_.prediction.enabled, {"prediction.smoothing", "prediction.reconcile_delay"},
            "while prediction.enabled is off");
     std::vector<std::string> of_rewinding{"lag_compensation.max_rewind", "lag_compensation.history",
@@ -121,9 +122,9 @@ std::optional<std::string> why_ineffective(const Scenario& scenario, const Overr
   return reason != nullptr ? std::optional(*reason) : std::nullopt;
 }
 
-// This goes by values and not by who set them, since a saved result spells out every default and its preset.
-void warn_of_ineffective_settings(const Layered& layered, Scenario& scenario) {
-  const Json& name = layered.settings["preset"];
+// This compares values, not origins, because a saved result spells out all its defaults and its preset.
+void warn_of_ineffective_settings(const MergedSettings& merged, Scenario& scenario) {
+  const Json& name = merged.settings["preset"];
   Json unchanged =
       normalize(name.is_null() ? Json::object() : builtin_json(Builtin::kPreset, name.text()), scenario_settings(), {});
   for (const char* list : {"bots", "entities"})
@@ -134,8 +135,9 @@ void warn_of_ineffective_settings(const Layered& layered, Scenario& scenario) {
   for (const auto& [path, reason] : ineffective_settings(scenario)) {
     const Json& given = value_at(scenario.resolved, path);
     if (given.is_null() || given == value_at(unchanged, path) || given == Json::list()) continue;
-    const bool can_be_cited = given == layered.settings.at_path(path) && !given.is_list();
-    scenario.warnings.push_back(fmt::format("{} does nothing {}", can_be_cited ? layered.cite(path) : path, reason));
+    const bool can_show_value = given == merged.settings.at_path(path) && !given.is_list();
+    scenario.warnings.push_back(
+        fmt::format("{} does nothing {}", can_show_value ? merged.describe(path) : path, reason));
   }
 }
 

@@ -6,14 +6,14 @@
 
 namespace netplay {
 
-/// By path, such as entities.0.priority. Each has a reason that follows the words "does nothing". A link's keys are
-/// left out, since they may work for one player and not for another.
+/// Maps the path of each such setting, such as entities.0.priority, to a reason that follows the words "does nothing".
+/// Link keys are left out, since a key may affect one player and not another.
 Named<std::string> ineffective_settings(const Scenario& scenario);
 
-/// The reason for the setting that a flag names, a link's key included. Nothing if the setting may have an effect.
+/// Why the setting that a flag names, which may be a link key, does nothing. Returns nothing if it may have an effect.
 std::optional<std::string> why_ineffective(const Scenario& scenario, const Override& flag);
 
-/// Warns of each one that differs from its default and from the preset.
-void warn_of_ineffective_settings(const Layered& layered, Scenario& scenario);
+/// Warns of each ineffective setting whose value differs from the one that the defaults and the preset give.
+void warn_of_ineffective_settings(const MergedSettings& merged, Scenario& scenario);
 
 }  // namespace netplay

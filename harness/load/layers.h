@@ -11,25 +11,25 @@ struct Override {
   std::string path;  ///< Such as link.loss, bots.0.behavior or entities.drone.count.
   std::string value;
   std::string source;  ///< How it was given, such as --loss.
-  /// Adds to a list, as --expect does, in place of replacing it.
+  /// Whether the value is added to a list, as with --expect, instead of replacing the list.
   bool appends = false;
 };
 
-/// bots[0].count as bots.0.count.
+/// Turns bots[0].count into bots.0.count.
 std::string dotted_path(std::string path);
 
 /// What a scenario is made from.
 struct ScenarioSources {
   /// A file or a built-in scenario's name. Empty for the defaults.
   std::string scenario{};
-  /// In place of reading `scenario`, which then only names it.
+  /// If this is set, it is the scenario, and `scenario` is only its name in messages.
   std::optional<Json> document{};
-  /// Later over earlier.
+  /// Settings from the command line. A later one overrides an earlier one.
   std::vector<Override> overrides{};
-  /// For plain traffic, which starts from a perfect link.
+  /// Whether the link starts with no delay and no jitter, instead of the default 30 ms and 5 ms.
   bool perfect_link = false;
-  Traits source = kSimulationSource;
-  /// The settings that a real game's commands pass on to it.
+  Traits source = kSimulationSource;  ///< Where the run's data comes from: a simulation, packets or probes.
+  /// The paths of the settings that the --server and --client commands pass on to a real game.
   std::vector<std::string> passed_settings{};
 };
 
@@ -41,39 +41,38 @@ struct Origin {
   std::string name{};
 };
 
-/// Defaults, preset, `extends`, the scenario and the command line, laid over each other.
-struct Layered {
+/// The result of merging these layers, each overriding those before it: defaults, preset, `extends`, scenario, flags.
+struct MergedSettings {
   /// Normalized, with the table's defaults, and with each link written out whole.
-  Json settings;
+  Json settings = Json::object();
   LinkKeys link;
-  /// By group, for those that have a link of their own.
+  /// The link of each group of bots that has its own link settings, by the index of the group.
   std::map<std::size_t, LinkKeys> group_links;
-  std::vector<std::string> files;
-  /// The file or flag that last set each path, down to two keys.
+  std::vector<std::string> files;  ///< Every file that was read.
+  /// The layer that last set each path. For a file, only paths of one or two keys are recorded.
   std::map<std::string, Origin, std::less<>> origins;
 
   const Json& operator[](std::string_view path) const { return settings.at_path(path); }
-  /// That of the path itself, or else of the nearest group or list around it.
+  /// The origin of this path, or else of the nearest group or list that contains it.
   Origin origin(std::string_view path) const;
-  /// For a message about this path.
-  Place place(std::string_view path) const { return {origin(path).name, "", std::string(path)}; }
-  /// Such as "send_rate (30, from --send-rate)".
-  std::string cite(std::string_view path) const;
-  /// Throws a Contradiction such as "FIRST (3) is more than SECOND (2); change one of them".
+  SettingLocation location(std::string_view path) const { return {origin(path).name, "", std::string(path)}; }
+  /// Names a setting with its value and origin for a message, as in "send_rate (30, from --send-rate)".
+  std::string describe(std::string_view path) const;
+  /// If `contradicts`, throws a Contradiction such as "FIRST (3) is more than SECOND (2); change one of them".
   void refuse_if(bool contradicts, std::string_view first, std::string_view relation, std::string_view second,
                  std::string_view remedy = "change one of them") const {
-    if (contradicts) throw Contradiction("{} {} {}; {}", cite(first), relation, cite(second), remedy);
+    if (contradicts) throw Contradiction("{} {} {}; {}", describe(first), relation, describe(second), remedy);
   }
 };
 
-/// Throws InputError.
-Layered layer_settings(const ScenarioSources& sources);
+/// Reads the files that `sources` names, and merges all layers. Throws InputError.
+MergedSettings merge_settings(const ScenarioSources& sources);
 
 constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;
 
-/// A link value from the command line. These apply last, so they are handed back and not written at once.
+/// A link setting from the command line. It is returned, not written, because it must apply after each group's link.
 struct LinkOverride {
-  std::optional<std::size_t> group;  ///< All, if absent.
+  std::optional<std::size_t> group;  ///< The group of bots that it is for. If absent, it is for all of them.
   Json patch;
 };
 
@@ -85,7 +84,7 @@ struct AppliedOverride {
 /// Writes one command-line setting into normalized settings. Throws InputError.
 AppliedOverride apply_override(Json& settings, const Override& override);
 
-/// Sets a key of an object whose keys the game decides, replacing another spelling of it.
+/// Sets a key. If the object has that key in another spelling, such as moveSpeed for move_speed, it sets that one.
 void set_by_any_spelling(Json& object, const std::string& key, const Json& value);
 
 }  // namespace netplay

@@ -16,7 +16,7 @@ Json basic_keys(const char* delay, const char* jitter) {
   return Json::object({{"delay", delay}, {"jitter", jitter}, {"loss", "0%"}});
 }
 
-/// A recording is easily given in place of a profile, and has keys of its own.
+/// Users often give a ping log or a trace as a profile by mistake, so the error says which settings take those.
 Json read_profile_file(const std::string& path) {
   constexpr std::string_view kAdvice =
       "for a ping or irtt log, make a profile with netplay fit, or replay it with --set link.ping_log=FILE; for a "
@@ -34,19 +34,19 @@ Json read_profile_file(const std::string& path) {
 Json read_profile(const std::string& name, bool builtin) {
   Json profile = builtin ? builtin_json(Builtin::kProfile, name) : read_profile_file(name);
   check_format_version(profile, name);
-  const Place place{name, folder_of(name)};
-  if (profile.has("link")) return normalize(profile["link"], link_settings(), place.at("link"));
+  const SettingLocation where{name, folder_of(name)};
+  if (profile.has("link")) return normalize(profile["link"], link_settings(), where.at("link"));
   if (profile.is_object())
     for (const std::string_view key : {"format_version", "name", "description"}) profile.erase(key);
-  return normalize(profile, link_settings(), place);
+  return normalize(profile, link_settings(), where);
 }
 
 Json perfect_keys() {
   return Json::object({{"profile", "perfect"}, {"delay", "0ms"}, {"jitter", "0ms"}, {"loss", "0%"}});
 }
 
-/// netem replaces the whole link, and a log brings its own delay, jitter and loss.
-void make_way_for(const Json& patch, Json& keys) {
+/// Resets the keys that `patch` replaces: all of them for netem, and the delay, jitter and loss for a ping log.
+void reset_replaced_keys(const Json& patch, Json& keys) {
   if (patch["netem"].is_text())
     keys = Json::object();
   else if (patch.has("netem") && keys["netem"].is_text())
@@ -69,7 +69,7 @@ void apply_one_way(Json& keys, const Json& patch, Direction direction, std::vect
     // A file's keys are all written out, so that a result does not depend on the file.
     if (builtin && keys.has("profile")) keys.set("profile", name);
   }
-  make_way_for(patch, keys);
+  reset_replaced_keys(patch, keys);
   for (const JsonMember& member : patch.members())
     if (member.key == "rtt")
       keys.set("delay", format_time(time_of(member.value) / 2));
@@ -95,7 +95,7 @@ void read_burst(const Json& keys, LinkSettings& settings) {
   }
 }
 
-/// Each key that is there goes over what netem gave.
+/// Each key that is present overrides the value from netem.
 void read_plain_keys(const Json& keys, LinkSettings& settings) {
   if (keys["jitter"].is_text()) {
     settings.jitter_correlation = 0;
@@ -127,17 +127,8 @@ Named<std::string_view> ineffective_link_keys(const LinkSettings& link) {
   return keys;
 }
 
-LinkKeys LinkKeys::playtest_default() {
-  LinkKeys link;
-  link.keys_ = {basic_keys("30ms", "5ms"), basic_keys("30ms", "5ms")};
-  return link;
-}
-
-LinkKeys LinkKeys::perfect() {
-  LinkKeys link;
-  link.keys_ = {basic_keys("0ms", "0ms"), basic_keys("0ms", "0ms")};
-  return link;
-}
+LinkKeys::LinkKeys(const char* delay, const char* jitter)
+    : keys_{basic_keys(delay, jitter), basic_keys(delay, jitter)} {}
 
 void LinkKeys::apply(const Json& patch, std::vector<std::string>& files) {
   for (const Direction direction : kDirections) apply_one_way(keys_[direction], patch, direction, files, 0);
@@ -229,7 +220,7 @@ std::shared_ptr<const PingLog> LinkBuilder::ping_log(const std::string& path, st
 }
 
 void LinkBuilder::warn(const std::string& warning) {
-  if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
+  if (!has_item(warnings_, warning)) warnings_.push_back(warning);
 }
 
 }  // namespace netplay

@@ -8,17 +8,16 @@
 
 namespace netplay {
 
-/// A link as the keys of each direction, built up from layers.
+/// A link's settings as JSON keys for each direction, while layers are still being merged.
 class LinkKeys {
  public:
-  /// A scenario's link when it says nothing.
-  static LinkKeys playtest_default();
-  static LinkKeys perfect();
+  /// A link without loss that has this delay and jitter in both directions.
+  explicit LinkKeys(const char* delay = "0ms", const char* jitter = "0ms");
 
-  /// Lays a normalized link object over this one. A profile or netem resets the link before the keys beside it apply.
-  /// Profile files that are read are added to `files`.
+  /// Merges a normalized link object into this link. A profile or netem key first resets the link. Each profile file
+  /// that is read is added to `files`.
   void apply(const Json& patch, std::vector<std::string>& files);
-  /// A normalized link object that gives this link, over the one that it was built on.
+  /// The keys as a normalized link object. It has `down` and `up` parts only if the directions differ.
   Json to_json() const;
   const Json& keys(Direction direction) const { return keys_[direction]; }
 
@@ -35,9 +34,9 @@ class LinkBuilder {
   LinkBuilder(std::vector<std::string>& files, std::vector<std::string>& warnings)
       : files_(files), warnings_(warnings) {}
 
-  /// Throws InputError.
+  /// Adds to the files and warnings that the constructor was given. Throws InputError.
   LinkSettings build(const Json& keys);
-  /// Of the keys that had no effect in any link that it built.
+  /// Warns of each key that had no effect in any of the links that were built.
   void warn_of_ineffective_keys();
   std::vector<std::string>& files() { return files_; }
 
@@ -49,7 +48,7 @@ class LinkBuilder {
 
   std::vector<std::string>& files_;
   std::vector<std::string>& warnings_;
-  /// Empty for a key that has had an effect.
+  /// Why each key had no effect. The reason is empty if the key had an effect in some link.
   std::map<std::string, std::string_view> reasons_for_no_effect_;
   std::map<std::string, std::shared_ptr<const CapacityTrace>> traces_;
   std::map<std::pair<std::string, std::optional<Nanos>>, std::shared_ptr<const PingLog>> ping_logs_;

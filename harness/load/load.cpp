@@ -11,49 +11,49 @@
 namespace netplay {
 namespace {
 
-/// With what a playtest and plain traffic both have.
-Scenario start_scenario(const Layered& layered) {
+/// Fills in the members that both `load_scenario` and `load_links` need.
+Scenario start_scenario(const MergedSettings& merged) {
   Scenario scenario;
-  scenario.files = layered.files;
-  store_values(scenario_settings(), layered.settings,
+  scenario.files = merged.files;
+  store_values(scenario_settings(), merged.settings,
                {&scenario, &scenario.rates, &scenario.transport, &scenario.host_uplink});
-  scenario.players.resize(static_cast<std::size_t>(layered["players"].whole()));
+  scenario.players.resize(static_cast<std::size_t>(merged["players"].whole()));
   return scenario;
 }
 
-void read_transport(Layered& layered, Scenario& scenario) {
+void read_transport(MergedSettings& merged, Scenario& scenario) {
   Transport& transport = scenario.transport;
-  transport.kind = &find_transport(layered["transport.name"].text());
-  transport.ip_header_bytes = layered["transport.ip"] == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
+  transport.kind = &find_transport(merged["transport.name"].text());
+  transport.ip_header_bytes = merged["transport.ip"] == "v6" ? kIpv6HeaderBytes : kIpv4HeaderBytes;
   // A preset's limit is meant for the preset's transport, so it cannot raise the limit of another one.
-  if (layered.origin("transport.max_payload").kind != Origin::Kind::kPreset ||
-      builtin_json(Builtin::kPreset, layered["preset"].text()).at_path("transport.name") == layered["transport.name"])
+  if (merged.origin("transport.max_payload").kind != Origin::Kind::kPreset ||
+      builtin_json(Builtin::kPreset, merged["preset"].text()).at_path("transport.name") == merged["transport.name"])
     return;
   transport.max_payload_bytes =
       std::min(transport.max_payload_bytes, default_max_payload_bytes(*transport.kind, transport.ip_header_bytes));
-  layered.settings.slot("transport").set("max_payload", transport.max_payload_bytes);
+  merged.settings.slot("transport").set("max_payload", transport.max_payload_bytes);
 }
 
-void read_rules(const Layered& layered, Scenario& scenario) {
-  if (layered.settings["expect"].items().empty()) return;
+void read_rules(const MergedSettings& merged, Scenario& scenario) {
+  if (merged.settings["expect"].items().empty()) return;
   const std::vector<FigureInfo> figures = scenario.figures();
-  for (const Json& text : layered.settings["expect"].items())
-    at_place(layered.place("expect"), [&] {
+  for (const Json& text : merged.settings["expect"].items())
+    with_location(merged.location("expect"), [&] {
       require_figure(scenario, scenario.rules.emplace_back(parse_rule(text.text(), figures)).measure.figure);
     });
 }
 
-void read_accepted_findings(const Layered& layered, Scenario& scenario) {
-  for (const Json& kind : layered.settings["accept"].items()) {
+void read_accepted_findings(const MergedSettings& merged, Scenario& scenario) {
+  for (const Json& kind : merged.settings["accept"].items()) {
     scenario.accepted_findings.push_back(kind.text());
-    if (std::ranges::find(kFindings, kind.text(), &FindingInfo::name)->severity != Severity::kFails)
+    if (!is_failing_finding(kind.text()))
       scenario.warnings.push_back(
           fmt::format("accept: {} does nothing, as that finding never fails a run", kind.text()));
   }
 }
 
-void read_link_events(Layered& layered, Scenario& scenario) {
-  read_events(layered, scenario);
+void read_link_events(MergedSettings& merged, Scenario& scenario) {
+  read_events(merged, scenario);
   const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
   if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches))
     scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
@@ -69,52 +69,51 @@ GameSource find_builtin_game(const std::string& name, const Origin& /*origin*/) 
 }
 
 Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {
-  Layered layered = layer_settings(sources);
-  const Json& settings = layered.settings;
-  Scenario scenario = start_scenario(layered);
+  MergedSettings merged = merge_settings(sources);
+  const Json& settings = merged.settings;
+  Scenario scenario = start_scenario(merged);
   scenario.source = sources.source;
   if (!scenario.has(kHasPackets)) {
     // Logs are measured whole, unless a time is given.
-    if (!layered.origins.contains("warmup")) layered.settings.set("warmup", "0s");
-    if (!layered.origins.contains("duration"))
-      layered.settings.set("duration", fmt::format("{}s", kWholeLogs / kSecond));
+    if (!merged.origins.contains("warmup")) merged.settings.set("warmup", "0s");
+    if (!merged.origins.contains("duration")) merged.settings.set("duration", fmt::format("{}s", kWholeLogs / kSecond));
   }
   scenario.measured.from_ns = time_of(settings["warmup"]);
   scenario.measured.until_ns = scenario.measured.from_ns + time_of(settings["duration"]);
-  read_authority(layered, scenario);
-  read_transport(layered, scenario);
+  read_authority(merged, scenario);
+  read_transport(merged, scenario);
   if (scenario.has(kSimulated)) {
-    read_schema(layered, find_game, scenario);
-    read_netcode(layered, scenario);
-    if (scenario.authority == Authority::kPeers) read_peers(layered, scenario);
-    read_bots(layered, scenario);
-    read_messages(layered, scenario);
-    read_events(layered, scenario);
-    read_rules(layered, scenario);
-    check_capacity(layered, scenario);
+    read_schema(merged, find_game, scenario);
+    read_netcode(merged, scenario);
+    if (scenario.authority == Authority::kPeers) read_peers(merged, scenario);
+    read_bots(merged, scenario);
+    read_messages(merged, scenario);
+    read_events(merged, scenario);
+    read_rules(merged, scenario);
+    check_capacity(merged, scenario);
   } else {
-    read_real_schema(layered, scenario);
-    read_bots(layered, scenario);
-    read_link_events(layered, scenario);
-    read_rules(layered, scenario);
+    read_real_schema(merged, scenario);
+    read_bots(merged, scenario);
+    read_link_events(merged, scenario);
+    read_rules(merged, scenario);
   }
-  scenario.resolved = with_defaults(layered.settings, scenario_settings(), true);
+  scenario.resolved = with_defaults(merged.settings, scenario_settings(), true);
   scenario.resolved.erase("extends");
   scenario.shareable = without_file_paths(scenario.resolved);
-  read_accepted_findings(layered, scenario);
+  read_accepted_findings(merged, scenario);
   if (scenario.has(kSimulated))
-    warn_of_ineffective_settings(layered, scenario);
+    warn_of_ineffective_settings(merged, scenario);
   else
-    drop_unplayed_settings(layered, sources.passed_settings, scenario);
+    drop_unplayed_settings(merged, sources.passed_settings, scenario);
   return scenario;
 }
 
 Scenario load_links(ScenarioSources sources) {
   sources.perfect_link = true;
-  Layered layered = layer_settings(sources);
-  const Json& settings = layered.settings;
-  const bool timed = layered.origins.contains("duration");
-  Scenario scenario = start_scenario(layered);
+  MergedSettings merged = merge_settings(sources);
+  const Json& settings = merged.settings;
+  const bool timed = merged.origins.contains("duration");
+  Scenario scenario = start_scenario(merged);
   scenario.source = kHasPackets;
   // Plain traffic has no netcode, whatever the scenario says.
   scenario.authority = Authority::kHost;
@@ -123,7 +122,7 @@ Scenario load_links(ScenarioSources sources) {
   for (const Json& group : settings["bots"].items())
     store_values(setting_at("bots"), group, {&scenario.groups.emplace_back()});
   assign_groups(scenario);
-  read_link_events(layered, scenario);
+  read_link_events(merged, scenario);
   for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"})
     scenario.resolved.append(key, settings[key]);
   if (!timed) scenario.resolved.erase("duration");

@@ -1,10 +1,6 @@
 #include "harness/load/layers.h"
 
-#include <algorithm>
 #include <charconv>
-
-#include "netem/base/error.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -38,7 +34,7 @@ class OverrideWriter {
       throw InputError("{}: {} is a list; give one rate, with a decimal point if need be, or use netplay sweep",
                        override_.source, quote(text));
     }
-    // No link is a list, and a pasted tc command may open with a prompt in brackets.
+    // A link is never a list, and a pasted tc command may begin with a shell prompt in brackets.
     const bool structured = text.starts_with('{') || (text.starts_with('[') && row.kind != SettingKind::kLink);
     if (structured && row.kind != SettingKind::kText) return parse_json(override_.value, override_.source);
     const bool is_list = row.kind == SettingKind::kTexts || row.kind == SettingKind::kNumbers ||
@@ -50,10 +46,10 @@ class OverrideWriter {
     return list;
   }
 
-  void into_group(Json& object, const Setting& group, Keys keys, const Place& place) {
+  void into_group(Json& object, const Setting& group, Keys keys, const SettingLocation& where) {
     const Setting* row = group.child(keys[0]);
-    if (row == nullptr) throw InputError(place.say(unknown_key_message(keys[0], group)));
-    const Place inner = place.at(row->name);
+    if (row == nullptr) throw InputError(where.message(unknown_key_message(keys[0], group)));
+    const SettingLocation inner = where.at(row->name);
     applied_.path = inner.path;
     if (row->kind == SettingKind::kLink) {
       into_link(object, *row, keys.subspan(1), inner);
@@ -71,10 +67,10 @@ class OverrideWriter {
       if (row->name == "bots") group_ = index;
       into_group(list.item(index), *row, keys.subspan(2), inner.at(index));
     } else if (row->kind == SettingKind::kList) {
-      throw InputError(inner.say(fmt::format("is a list; name an item and its key, as in {}.0.{}", inner.path,
-                                             row->child(keys[1]) != nullptr ? keys[1] : row->children[0].name)));
+      throw inner.error("is a list; name an item and its key, as in {}.0.{}", inner.path,
+                        row->child(keys[1]) != nullptr ? keys[1] : row->children[0].name);
     } else {
-      throw InputError(inner.say(fmt::format("has no key {} inside it", quote(keys[1]))));
+      throw inner.error("has no key {} inside it", quote(keys[1]));
     }
   }
 
@@ -87,11 +83,11 @@ class OverrideWriter {
       target = value;
   }
 
-  void into_link(Json& holder, const Setting& row, Keys keys, const Place& place) {
+  void into_link(Json& holder, const Setting& row, Keys keys, const SettingLocation& where) {
     Json patch = typed_value(row);
     for (std::size_t depth = keys.size(); depth-- > 0;) patch = Json::object({{keys[depth], patch}});
-    patch = normalize(patch, row, place);
-    if (!place.path.starts_with("events")) {
+    patch = normalize(patch, row, where);
+    if (!where.path.starts_with("events")) {
       applied_.link = LinkOverride{group_, patch};
       return;
     }
@@ -102,8 +98,8 @@ class OverrideWriter {
     }
   }
 
-  /// An item goes by its place from 0, or by its kind or name. One past the end adds an item.
-  static std::size_t item_index(Json& list, const std::string& key, const Place& place) {
+  /// Finds a list item by its kind, its name or its index from 0. The index just past the end adds an item.
+  static std::size_t item_index(Json& list, const std::string& key, const SettingLocation& where) {
     const std::size_t count = list.items().size();
     std::vector<std::string> names;
     for (std::size_t index = 0; index < count; ++index) {
@@ -115,7 +111,7 @@ class OverrideWriter {
     const auto [end, failure] = std::from_chars(key.data(), key.data() + key.size(), index);
     if (failure != std::errc{} || end != key.data() + key.size() || index > count) {
       if (names.empty()) names.emplace_back("0, to add one");
-      throw InputError(place.say(fmt::format("has no item {}; {}", quote(key), suggest(key, names))));
+      throw where.error("has no item {}; {}", quote(key), suggest(key, names));
     }
     if (index == count) list.push(Json::object());
     return index;

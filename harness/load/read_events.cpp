@@ -1,4 +1,3 @@
-
 #include <numeric>
 #include <set>
 
@@ -13,8 +12,8 @@ constexpr std::size_t kMaxEvents = 1000;
 struct Event {
   std::string type;
   Window window;
-  std::vector<std::uint32_t> players;  ///< In order.
-  BothWays<bool> reaches{true, true};
+  std::vector<std::uint32_t> players;  ///< Sorted, with no duplicates.
+  BothWays<bool> affects{true, true};
   Json link;
   Vec3 by;
 
@@ -33,13 +32,13 @@ void check_event_keys(const Json& keys, const Event& event) {
   check("by", event.type == "displace", event.type == "displace");
 }
 
-std::vector<std::uint32_t> players_of(const Json& keys, const Layered& layered, std::uint32_t player_count) {
+std::vector<std::uint32_t> players_of(const Json& keys, const MergedSettings& merged, std::uint32_t player_count) {
   std::vector<std::uint32_t> players(keys.has("players") ? 0 : player_count);
   std::iota(players.begin(), players.end(), 0);
   for (const Json& player : keys["players"].items()) {
     if (player.whole() >= player_count) {
       throw Contradiction("it names player {}, but with {} they are numbered 0 to {}", player.whole(),
-                          layered.cite("players"), player_count - 1);
+                          merged.describe("players"), player_count - 1);
     }
     players.push_back(static_cast<std::uint32_t>(player.whole()));
   }
@@ -48,14 +47,14 @@ std::vector<std::uint32_t> players_of(const Json& keys, const Layered& layered, 
   return players;
 }
 
-Event event_of(const Json& keys, const Layered& layered, const Scenario& scenario) {
+Event event_of(const Json& keys, const MergedSettings& merged, const Scenario& scenario) {
   Event event;
   event.type = keys["type"].text();
   check_event_keys(keys, event);
   event.window.from_ns = scenario.measured.from_ns + time_of(keys["at"]);
   if (keys.has("for")) event.window.until_ns = event.window.from_ns + time_of(keys["for"]);
-  event.players = players_of(keys, layered, scenario.player_count());
-  if (keys.has("direction")) event.reaches = {keys["direction"].text() != "up", keys["direction"].text() != "down"};
+  event.players = players_of(keys, merged, scenario.player_count());
+  if (keys.has("direction")) event.affects = {keys["direction"].text() != "up", keys["direction"].text() != "down"};
   event.link = keys["link"];
   if (event.type != "displace") return event;
   const std::vector<Json>& by = keys["by"].items();
@@ -72,7 +71,7 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, 
   plan.phases.clear();
   std::set<Nanos> changes_ns{0};
   for (const Event* event : events) {
-    if (!event->reaches[direction]) continue;
+    if (!event->affects[direction]) continue;
     if (event->type == "stall")
       plan.stalls.push_back(event->window);
     else
@@ -83,7 +82,7 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, 
     LinkKeys keys = base;
     bool outage = false;
     for (const Event* event : events) {
-      if (!event->reaches[direction] || !event->window.contains(from_ns)) continue;
+      if (!event->affects[direction] || !event->window.contains(from_ns)) continue;
       if (event->type == "link") keys.apply(event->link, builder.files());
       outage = outage || event->type == "outage";
     }
@@ -92,7 +91,7 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, 
   return plan;
 }
 
-void plan_links(const Layered& layered, const std::vector<Event>& events, Scenario& scenario) {
+void plan_links(const MergedSettings& merged, const std::vector<Event>& events, Scenario& scenario) {
   LinkBuilder builder(scenario.files, scenario.warnings);
   std::map<std::pair<std::size_t, std::vector<const Event*>>, BothWays<std::shared_ptr<const LinkPlan>>> plans;
   for (std::uint32_t index = 0; index < scenario.player_count(); ++index) {
@@ -101,8 +100,8 @@ void plan_links(const Layered& layered, const std::vector<Event>& events, Scenar
     for (const Event& event : events)
       if (event.is_on_link() && event.is_for(index)) own.push_back(&event);
     auto& shared = plans[{player.group, own}];
-    const auto group_link = layered.group_links.find(player.group);
-    const LinkKeys& base = group_link == layered.group_links.end() ? layered.link : group_link->second;
+    const auto group_link = merged.group_links.find(player.group);
+    const LinkKeys& base = group_link == merged.group_links.end() ? merged.link : group_link->second;
     for (const Direction direction : kDirections) {
       if (shared[direction]) continue;
       shared[direction] = std::make_shared<LinkPlan>(plan_of(base, own, direction, builder));
@@ -114,7 +113,7 @@ void plan_links(const Layered& layered, const std::vector<Event>& events, Scenar
   builder.warn_of_ineffective_keys();
 }
 
-// A player whose first coming or going is a join is absent until then.
+// A player whose first join or leave event is a join is absent until then.
 void plan_world(const std::vector<Event>& events, Scenario& scenario) {
   std::vector<bool> decided(scenario.players.size());
   for (const Event& event : events) {
@@ -128,34 +127,34 @@ void plan_world(const std::vector<Event>& events, Scenario& scenario) {
       scenario.players[player].present_at_start = event.type == "leave";
     }
     if (event.type == "hitch") continue;
-    const WorldEvent::Type coming_or_going = event.type == "join" ? WorldEvent::Type::kJoin : WorldEvent::Type::kLeave;
+    const WorldEvent::Type join_or_leave = event.type == "join" ? WorldEvent::Type::kJoin : WorldEvent::Type::kLeave;
     scenario.world_events.push_back({event.window.from_ns,
-                                     event.type == "displace" ? WorldEvent::Type::kDisplace : coming_or_going,
+                                     event.type == "displace" ? WorldEvent::Type::kDisplace : join_or_leave,
                                      event.players, event.by});
   }
 }
 
 }  // namespace
 
-void read_events(Layered& layered, Scenario& scenario) {
+void read_events(MergedSettings& merged, Scenario& scenario) {
   std::vector<Event> events;
-  for (const Json& keys : layered.settings["events"].items()) {
-    const Place place = layered.place("events").at(events.size());
-    at_place(place, [&] {
+  for (const Json& keys : merged.settings["events"].items()) {
+    const SettingLocation where = merged.location("events").at(events.size());
+    with_location(where, [&] {
       if (events.size() == kMaxEvents) throw InputError("over the limit of {} events", kMaxEvents);
-      events.push_back(event_of(keys, layered, scenario));
+      events.push_back(event_of(keys, merged, scenario));
     });
     if (events.back().window.from_ns >= scenario.measured.until_ns) {
-      scenario.warnings.push_back(
-          place.say(fmt::format("never happens: {} is not within {}", keys["at"].text(), layered.cite("duration"))));
+      scenario.warnings.push_back(where.message(
+          fmt::format("never happens: {} is not within {}", keys["at"].text(), merged.describe("duration"))));
     } else if (keys.has("for") && events.back().window.until_ns > scenario.measured.until_ns) {
-      scenario.warnings.push_back(place.say(fmt::format(
+      scenario.warnings.push_back(where.message(fmt::format(
           "never ends: {} from {} is past {}; a bare number in for means seconds, so write ms for milliseconds",
-          keys["for"].text(), keys["at"].text(), layered.cite("duration"))));
+          keys["for"].text(), keys["at"].text(), merged.describe("duration"))));
     }
   }
-  std::ranges::stable_sort(events, [](const Event& a, const Event& b) { return a.window.from_ns < b.window.from_ns; });
-  plan_links(layered, events, scenario);
+  std::ranges::stable_sort(events, {}, [](const Event& event) { return event.window.from_ns; });
+  plan_links(merged, events, scenario);
   plan_world(events, scenario);
 }
 

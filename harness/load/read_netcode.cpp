@@ -1,52 +1,50 @@
-// What follows from a netcode's settings once they are stored, and the combinations that are refused.
+// Derives values from the netcode's stored settings, and refuses combinations that contradict each other.
 
 #include "harness/load/read_parts.h"
 
 namespace netplay {
 namespace {
 
-void read_prediction(const Layered& layered, Scenario& scenario) {
+void read_prediction(const MergedSettings& merged, Scenario& scenario) {
   PredictionSettings& prediction = scenario.prediction;
   if (!prediction.enabled) prediction.reconcile_delay_ns = 0;
   const std::vector<std::string> names = scenario.schema.player().layout.game_field_names();
-  for (const Json& omitted : layered["prediction.omit"].items()) {
+  for (const Json& omitted : merged["prediction.omit"].items()) {
     const auto found =
         std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, omitted.text()); });
     if (found == names.end()) {
-      throw InputError(layered.place("prediction.omit")
-                           .say(fmt::format("{} is not a field of the player; {}", quote(omitted.text()),
-                                            suggest(omitted.text(), names))));
+      throw merged.location("prediction.omit")
+          .error("{} is not a field of the player; {}", quote(omitted.text()), suggest(omitted.text(), names));
     }
     prediction.omitted |= FieldMask{1} << static_cast<unsigned>(found - names.begin());
   }
-  layered.refuse_if(prediction.omitted != 0 && !prediction.enabled, "prediction.omit",
-                    "has no reconciliation to act on under", "prediction.enabled");
+  merged.refuse_if(prediction.omitted != 0 && !prediction.enabled, "prediction.omit",
+                   "has no reconciliation to act on under", "prediction.enabled");
 }
 
-// The commands that wait in a player's queue go to the others as one more field of that player.
-void read_prediction_of_others(const Layered& layered, Scenario& scenario) {
+// The host forwards the commands in a player's queue to the other clients, as one more field of that player.
+void read_prediction_of_others(const MergedSettings& merged, Scenario& scenario) {
   constexpr int kMaxForwardedCommands = 8;
   PredictionSettings& prediction = scenario.prediction;
-  if (prediction.others == Guess::kOff) return;
-  layered.refuse_if(!prediction.enabled, "prediction.others", "needs prediction, and so contradicts",
-                    "prediction.enabled");
-  layered.refuse_if(!layered["player.send_rate"].is_null(), "prediction.others",
-                    "starts all players from one snapshot, and so contradicts", "player.send_rate");
+  if (prediction.others == CommandGuess::kOff) return;
+  merged.refuse_if(!prediction.enabled, "prediction.others", "needs prediction, and so contradicts",
+                   "prediction.enabled");
+  merged.refuse_if(!merged["player.send_rate"].is_null(), "prediction.others",
+                   "starts all players from one snapshot, and so contradicts", "player.send_rate");
   prediction.forwarded_commands =
       static_cast<std::size_t>(std::clamp(scenario.inputs.target_depth - 1, 1, kMaxForwardedCommands));
   Schema& schema = scenario.schema;
   schema.kinds[0].predicted = true;
   for (Kind& kind : schema.kinds) kind.is_drawn_ahead = kind.predicted;
   const auto bytes = static_cast<std::uint32_t>(prediction.forwarded_commands * schema.input.bits + 7) / 8;
-  at_place(layered.place("prediction.others"), [&] {
+  with_location(merged.location("prediction.others"), [&] {
     schema.kinds[0].layout.add({.name = "forwarded_commands", .type = FieldType::kBytes, .size = bytes}, false);
   });
 }
 
 // Each tick's move is rounded, so a coarse step changes how fast players run, and can stop them.
 void warn_of_coarse_steps(Scenario& scenario) {
-  const auto named = [](const GameSetting& setting) { return setting.name == "move_speed"; };
-  const auto speed = std::ranges::find_if(scenario.game.settings, named);
+  const auto speed = std::ranges::find(scenario.game.settings, "move_speed", &GameSetting::name);
   if (!scenario.prediction.snap_state || speed == scenario.game.settings.end() || speed->number <= 0) return;
   const Kind& player = scenario.schema.player();
   FieldMask position = player.position.fields();
@@ -59,30 +57,31 @@ void warn_of_coarse_steps(Scenario& scenario) {
       format_quantity(significant(tick_m, 3), Dimension::kMetres), format_quantity(step_m, Dimension::kMetres)));
 }
 
-void read_interpolation(const Layered& layered, Scenario& scenario) {
+void read_interpolation(const MergedSettings& merged, Scenario& scenario) {
   InterpolationSettings& view = scenario.interpolation;
   view.is_delay_under_floor = view.delay_ns < view.min_delay_ns;
   view.delay_ns = std::max(view.delay_ns, view.min_delay_ns);
   if (!view.adaptive) view.max_delay_ns = view.delay_ns;
-  layered.refuse_if(view.delay_ns > view.max_delay_ns,
-                    view.min_delay_ns == view.delay_ns ? "interpolation.min_delay" : "interpolation.delay",
-                    "is more than", "interpolation.max_delay");
+  merged.refuse_if(view.delay_ns > view.max_delay_ns,
+                   view.min_delay_ns == view.delay_ns ? "interpolation.min_delay" : "interpolation.delay",
+                   "is more than", "interpolation.max_delay");
   const double fastest_hz = std::max(scenario.rates.send_hz, scenario.rates.relay_hz);
   const auto spanned = static_cast<std::size_t>(std::ceil(to_seconds(view.max_delay_ns) * fastest_hz));
   if (view.buffer_snapshots == 0) view.buffer_snapshots = std::max<std::size_t>(16, 2 * spanned + 2);
-  layered.refuse_if(view.buffer_snapshots < spanned + 1, "interpolation.buffer_snapshots", "holds too few to span",
-                    view.adaptive ? "interpolation.max_delay" : "interpolation.delay");
+  merged.refuse_if(view.buffer_snapshots < spanned + 1, "interpolation.buffer_snapshots",
+                   "holds too few snapshots to cover",
+                   view.adaptive ? "interpolation.max_delay" : "interpolation.delay");
 }
 
-void read_snapshots(const Layered& layered, Scenario& scenario) {
+void read_snapshots(const MergedSettings& merged, Scenario& scenario) {
   SnapshotSettings& snapshots = scenario.snapshots;
   for (const Kind& kind : scenario.schema.kinds) {
     if (kind.send_rate_hz <= scenario.rates.send_hz) continue;
-    scenario.warnings.push_back(fmt::format("the send_rate of {} ({}) is above {}, which is as often as it will go",
-                                            kind.name, kind.send_rate_hz, layered.cite("send_rate")));
+    scenario.warnings.push_back(fmt::format("the send_rate of {} ({}) is above {}, so it is sent only at that rate",
+                                            kind.name, kind.send_rate_hz, merged.describe("send_rate")));
   }
-  layered.refuse_if(snapshots.budget_bytes > 0 && snapshots.oversize != Oversize::kPrioritize, "snapshots.budget",
-                    "is for prioritize, and does nothing under", "snapshots.oversize");
+  merged.refuse_if(snapshots.budget_bytes > 0 && snapshots.oversize != Oversize::kPrioritize, "snapshots.budget",
+                   "is for prioritize, and does nothing under", "snapshots.oversize");
   if (snapshots.budget_bytes == 0)
     snapshots.budget_bytes = scenario.transport.largest_whole_message_bytes(Direction::kDown);
 }
@@ -110,27 +109,27 @@ MessageSpec message_of(Json& keys) {
 
 }  // namespace
 
-void read_netcode(Layered& layered, Scenario& scenario) {
-  layered.refuse_if(scenario.inputs.target_depth > scenario.inputs.queue_commands, "inputs.target_depth",
-                    "is more than", "inputs.queue_commands");
-  read_prediction(layered, scenario);
-  read_prediction_of_others(layered, scenario);
+void read_netcode(MergedSettings& merged, Scenario& scenario) {
+  merged.refuse_if(scenario.inputs.target_depth > scenario.inputs.queue_commands, "inputs.target_depth", "is more than",
+                   "inputs.queue_commands");
+  read_prediction(merged, scenario);
+  read_prediction_of_others(merged, scenario);
   warn_of_coarse_steps(scenario);
-  read_interpolation(layered, scenario);
-  read_snapshots(layered, scenario);
+  read_interpolation(merged, scenario);
+  read_snapshots(merged, scenario);
   const LagCompensationSettings& compensation = scenario.lag_compensation;
-  layered.refuse_if(compensation.enabled && compensation.max_rewind_ns > compensation.history_ns,
-                    "lag_compensation.max_rewind", "is longer than", "lag_compensation.history");
+  merged.refuse_if(compensation.enabled && compensation.max_rewind_ns > compensation.history_ns,
+                   "lag_compensation.max_rewind", "is longer than", "lag_compensation.history");
 }
 
-void read_messages(Layered& layered, Scenario& scenario) {
+void read_messages(MergedSettings& merged, Scenario& scenario) {
   constexpr std::size_t kMaxMessageTypes = 64;
-  for (std::size_t index = 0; index < layered.settings["messages"].items().size(); ++index) {
-    at_place(layered.place("messages").at(index), [&] {
+  for (std::size_t index = 0; index < merged.settings["messages"].items().size(); ++index) {
+    with_location(merged.location("messages").at(index), [&] {
       if (index == kMaxMessageTypes) throw InputError("over the limit of {} messages", kMaxMessageTypes);
-      const MessageSpec message = message_of(layered.settings.slot("messages").item(index));
-      for (const MessageSpec& other : scenario.messages)
-        if (other.name == message.name) throw InputError("there is already a message {}", quote(other.name));
+      const MessageSpec message = message_of(merged.settings.slot("messages").item(index));
+      if (std::ranges::count(scenario.messages, message.name, &MessageSpec::name) > 0)
+        throw InputError("there is already a message {}", quote(message.name));
       scenario.messages.push_back(message);
     });
   }

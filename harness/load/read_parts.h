@@ -1,36 +1,41 @@
 #pragma once
 
-// The steps of load_scenario, in order. Each reads `layered.settings`, writes into it any default that follows from
-// other settings, and fills in its part of the scenario.
+// The steps of load_scenario, in order. Each reads the merged settings, writes back any default that depends on other
+// settings, and fills in its part of the scenario.
 
 #include "harness/load/load.h"
 
 namespace netplay {
 
-void read_authority(Layered& layered, Scenario& scenario);
-void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenario);
-/// For a real game, of which netplay knows only the inputs that its bots set, and the kinds that rules name.
-void read_real_schema(const Layered& layered, Scenario& scenario);
-void read_netcode(Layered& layered, Scenario& scenario);
-void read_peers(const Layered& layered, Scenario& scenario);
-/// Gives each player its group. The groups fill the players in order, and then repeat. Returns how many groups were
-/// filled.
+/// Stores the netcode's settings, and refuses those that contradict `authority`.
+void read_authority(MergedSettings& merged, Scenario& scenario);
+void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario);
+/// Replaces `read_schema` for a real game. netplay knows only the inputs that bots set and the kinds that rules name.
+void read_real_schema(const MergedSettings& merged, Scenario& scenario);
+void read_netcode(MergedSettings& merged, Scenario& scenario);
+void read_peers(const MergedSettings& merged, Scenario& scenario);
+/// Assigns the groups of bots to the players in order, repeating the list. Returns how many assignments it made.
 std::size_t assign_groups(Scenario& scenario);
-void read_bots(Layered& layered, Scenario& scenario);
-void read_messages(Layered& layered, Scenario& scenario);
-/// Also lays out each player's links over time.
-void read_events(Layered& layered, Scenario& scenario);
-/// Refuses what could not be sent, or would not fit in memory.
-void check_capacity(const Layered& layered, const Scenario& scenario);
+void read_bots(MergedSettings& merged, Scenario& scenario);
+void read_messages(MergedSettings& merged, Scenario& scenario);
+/// Reads the events, and builds the plan of each link over time.
+void read_events(MergedSettings& merged, Scenario& scenario);
+/// Refuses a scenario whose packets the transport cannot carry, or that would not fit in memory.
+void check_capacity(const MergedSettings& merged, const Scenario& scenario);
 
-/// Runs `work`, and puts the place in front of any InputError from it.
-void at_place(const Place& place, const auto& work) {
+/// Converts a setting's `text`, such as "100ms", "3 ticks" or "2 snapshots", to nanoseconds, or to whole ticks if
+/// `row.is_stored_in_ticks`. It may add a warning to the scenario.
+std::int64_t netcode_time_of(const MergedSettings& merged, const Setting& row, const std::string& path,
+                             const std::string& text, Scenario& scenario);
+
+/// Runs `work`, and puts the location in front of the message of any InputError that it throws.
+void with_location(const SettingLocation& where, const auto& work) {
   try {
     work();
   } catch (const Contradiction& error) {
-    throw Contradiction(place.say(error.what()));
+    throw Contradiction(where.message(error.what()));
   } catch (const InputError& error) {
-    throw InputError(place.say(error.what()));
+    throw InputError(where.message(error.what()));
   }
 }
 

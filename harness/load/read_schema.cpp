@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-/// A slot rests this long before it is used again, so that a client has stopped drawing its last holder.
+/// How long an entity slot stays empty before it is reused, so that clients have stopped drawing its previous entity.
 constexpr double kSlotRestSeconds = 1;
 
 void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
@@ -34,10 +34,10 @@ FieldSpec field_spec_of(const Json& keys) {
 }
 
 /// Calls `use` with each field's keys, naming the field in any error.
-void for_each_field(const Json& owner, const Place& place, const auto& use) {
+void for_each_field(const Json& owner, const SettingLocation& where, const auto& use) {
   const std::vector<Json>& fields = owner["fields"].items();
   for (std::size_t index = 0; index < fields.size(); ++index)
-    at_place(place.at("fields").at(index), [&] { use(fields[index]); });
+    with_location(where.at("fields").at(index), [&] { use(fields[index]); });
 }
 
 Motion read_motion(Json& keys) {
@@ -53,8 +53,9 @@ Motion read_motion(Json& keys) {
   return motion;
 }
 
-// Position and velocity are always there, and a rotation if it is declared. The motion drives all three.
-void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, double reach_m, const Place& place) {
+// Every entity has a position and a velocity, and may declare a rotation. Its motion sets all three.
+void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, double reach_m,
+                       const SettingLocation& where) {
   const double extent_m = std::max(reach_m, motion.radius_m);
   const double top_speed = std::max(20.0, motion.speed_m_per_s);
   std::vector<FieldSpec> game_fields{
@@ -64,7 +65,7 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     return spec.name == "position" || spec.name == "velocity" ||
            (spec.name == "rotation" && spec.type == FieldType::kQuaternion);
   };
-  for_each_field(keys, place, [&](const Json& field) {
+  for_each_field(keys, where, [&](const Json& field) {
     const FieldSpec spec = field_spec_of(field);
     if (!is_driven(spec)) return;
     refuse_keys(field, {"changes"}, "a field that the motion drives");
@@ -85,26 +86,23 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
     standard.min = spec.min;
     standard.max = spec.max;
   });
-  at_place(place, [&] {
+  with_location(where, [&] {
     for (const FieldSpec& spec : game_fields) kind.layout.add(spec, true);
   });
-  for_each_field(keys, place, [&](const Json& field) {
+  for_each_field(keys, where, [&](const Json& field) {
     const FieldSpec spec = field_spec_of(field);
     if (!is_driven(spec)) kind.layout.add(spec, false);
   });
 }
 
-void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
+void add_entity_kind(Json& keys, const SettingLocation& where, Schema& schema) {
   Kind kind;
   Motion motion;
-  at_place(place, [&] {
+  with_location(where, [&] {
     store_values(setting_at("entities"), keys, {&kind});
     check_name(kind.name);
-    const auto has_name = [&](const Kind& other) { return other.name == kind.name; };
-    if (std::ranges::any_of(schema.kinds, has_name) || kind.name == "input" || kind.name == "messages" ||
-        kind.name == "netplay") {
+    if (std::ranges::count(schema.kinds, kind.name, &Kind::name) > 0 || is_listed(kind.name, "input messages netplay"))
       throw InputError("the name {} is taken; choose another kind", quote(kind.name));
-    }
     if (schema.kinds.size() >= kMaxKinds) throw InputError("over the limit of {} kinds", kMaxKinds);
     motion = read_motion(keys);
     double entities = motion.standing_count + std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds);
@@ -119,7 +117,7 @@ void add_entity_kind(Json& keys, const Place& place, Schema& schema) {
       motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
                                                          std::ceil(motion.spawn_rate_hz * kSlotRestSeconds));
   kind.motion = motion;
-  add_entity_fields(kind, motion, keys, schema.half_extent_m(), place);
+  add_entity_fields(kind, motion, keys, schema.half_extent_m(), where);
   schema.kinds.push_back(std::move(kind));
 }
 
@@ -149,33 +147,33 @@ void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario
 
 }  // namespace
 
-void read_schema(Layered& layered, const GameFinder& find_game, Scenario& scenario) {
-  read_game(layered, find_game, scenario);
+void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario) {
+  read_game(merged, find_game, scenario);
   Schema& schema = scenario.schema;
-  Json& settings = layered.settings;
-  for_each_field(settings["inputs"], layered.place("inputs"), [&](const Json& field) {
+  Json& settings = merged.settings;
+  for_each_field(settings["inputs"], merged.location("inputs"), [&](const Json& field) {
     refuse_keys(field, {"send_rate"}, "an input, which goes with every command");
     schema.input.add(field_spec_of(field), false);
   });
   store_values(setting_at("player"), settings["player"], {schema.kinds.data()});
-  for_each_field(settings["player"], layered.place("player"),
+  for_each_field(settings["player"], merged.location("player"),
                  [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
   for (std::size_t index = 0; index < settings["entities"].items().size(); ++index)
-    add_entity_kind(settings.slot("entities").item(index), layered.place("entities").at(index), schema);
+    add_entity_kind(settings.slot("entities").item(index), merged.location("entities").at(index), schema);
   schema.finish();
 }
 
-void read_real_schema(const Layered& layered, Scenario& scenario) {
+void read_real_schema(const MergedSettings& merged, Scenario& scenario) {
   Schema& schema = scenario.schema;
   describe_game({&arena_game()}, Json(), scenario.player_count(), schema);
   const Layout usual = std::exchange(schema.input, Layout());
-  for_each_field(layered.settings["inputs"], layered.place("inputs"), [&](const Json& field) {
-    // Bytes only stand for a size on a simulated wire.
+  for_each_field(merged.settings["inputs"], merged.location("inputs"), [&](const Json& field) {
+    // A bytes field only adds size to simulated packets, so a real game has no use for it.
     if (field["type"].text() != "bytes") schema.input.add(field_spec_of(field), true);
   });
   for (const Field& field : usual.fields)
     if (schema.input.find(field.spec.name) == nullptr) schema.input.add(field.spec, true);
-  for (const Json& rule : layered.settings["expect"].items()) {
+  for (const Json& rule : merged.settings["expect"].items()) {
     const std::vector<std::string_view> parts = split(rule.text(), '.');
     const auto entities = std::ranges::find_if(parts, [](auto part) { return same_name(trim(part), "entities"); });
     if (parts.end() - entities < 2 || schema.kinds.size() == kMaxKinds) continue;

@@ -1,24 +1,18 @@
 #include "harness/load/real_game_settings.h"
 
-#include "harness/load/read_parts.h"
-
 namespace netplay {
 namespace {
 
+/// How much of a setting, which may be a group or a list, acts on a real game.
 enum class Effect : std::uint8_t { kNone, kInPart, kWhole };
 
+/// Adds the paths of the settings that act on a real game. In a path, N stands for any index of a list.
 void add_played_paths(const Setting& group, const std::string& prefix, Traits source, std::vector<std::string>& paths) {
   for (const Setting& row : group.children)
     if ((row.source & source) != 0)
       paths.push_back(prefix + row.name);
     else
       add_played_paths(row, prefix + row.name + (row.kind == SettingKind::kList ? ".N." : "."), source, paths);
-}
-
-/// In these paths, N stands for any item of a list.
-std::vector<std::string> played_paths(Traits source, std::vector<std::string> passed_settings) {
-  add_played_paths(scenario_settings(), "", source, passed_settings);
-  return passed_settings;
 }
 
 Effect effect_of(const std::string& path, const std::vector<std::string>& played) {
@@ -53,13 +47,16 @@ void prune(Json& settings, const std::string& prefix, const std::vector<std::str
 }  // namespace
 
 bool acts_on_real_game(std::string_view path, const std::vector<std::string>& passed_settings) {
-  return effect_of(dotted_path(std::string(path)), played_paths(kLiveSource, passed_settings)) != Effect::kNone;
+  std::vector<std::string> played = passed_settings;
+  add_played_paths(scenario_settings(), "", kLiveSource, played);
+  return effect_of(dotted_path(std::string(path)), played) != Effect::kNone;
 }
 
-void drop_unplayed_settings(const Layered& layered, const std::vector<std::string>& passed_settings,
+void drop_unplayed_settings(const MergedSettings& merged, const std::vector<std::string>& passed_settings,
                             Scenario& scenario) {
-  std::vector<std::string> played = played_paths(scenario.source, passed_settings);
-  // --protocol gives the transport, and bots think once a tick.
+  std::vector<std::string> played = passed_settings;
+  add_played_paths(scenario_settings(), "", scenario.source, played);
+  // These act too: --protocol sets the transport, and bots choose their inputs once a tick.
   if (scenario.has(kHasPackets)) played.insert(played.end(), {"transport.name", "transport.max_payload", "tick_rate"});
   const Json defaults =
       with_defaults(Json::object({{"bots", Json::list({Json::object()})}}), scenario_settings(), true);
@@ -67,7 +64,7 @@ void drop_unplayed_settings(const Layered& layered, const std::vector<std::strin
   prune(scenario.shareable, "", played, [&](const std::string& path, const Json& value) {
     const bool is_of_bots = path.starts_with("bots.");
     if (is_of_bots ? value != defaults["bots"].items()[0][path.substr(path.rfind('.') + 1)]
-                   : layered.origins.contains(path))
+                   : merged.origins.contains(path))
       ignored.push_back(path);
   });
   if (!scenario.has(kHasPackets)) return;

@@ -8,7 +8,7 @@
 namespace netplay {
 
 class Adviser;
-/// Looks at a finished run, and gives `run` the finding of its own row if there is one. harness/advice/ defines these.
+/// Examines a finished run, and adds one kind of finding to `run` if it applies. harness/advice/ defines the checks.
 using FindingCheck = void(Adviser& run);
 FindingCheck find_desync, find_unrewound_state, find_differing_code, find_disconnected, find_no_player_moved,
     find_omitted_field, find_rounded_state, find_saturated_link, find_idle_players, find_queue_overflow,
@@ -18,7 +18,7 @@ FindingCheck find_desync, find_unrewound_state, find_differing_code, find_discon
     find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;
 
 enum class Severity : std::uint8_t {
-  kFails,   ///< The game is broken, or a verdict would have no evidence. Always reported.
+  kFails,   ///< The game is broken, or the run gives too little evidence to judge it. Always reported.
   kAdvice,  ///< A setting could do better. Only the three most severe are reported.
   kNote,    ///< Something to know when reading the figures. Always reported.
 };
@@ -35,10 +35,10 @@ struct FindingInfo {
   Severity severity;
   /// Its check runs only if the run has all of these traits.
   Traits needs;
-  /// Null if another part reports it: the probes' reader, `live`, or the search for plainly bad figures.
+  /// Null if other code reports the finding: harness/probe/, harness/live/ or bad_figures.cpp.
   FindingCheck* check;
   Thresholds thresholds;
-  /// {0} and {1} stand for the two thresholds.
+  /// In this text, {0} stands for `thresholds.of_all`, and {1} for `thresholds.of_one`.
   std::string_view meaning;
   std::string_view advice;
 };
@@ -51,13 +51,13 @@ inline constexpr auto kFindings = [] {
   return std::to_array<FindingInfo>({
       {"desync", kFails, kPeerToPeer, find_desync, {},
        "A peer's confirmed state differs from the true state. This fails even a run that has no rules",
-       "Fix the game; netplay check says more"},
+       "Run netplay check for details, and fix the game"},
       {"unrewound_state", kFails, kHosted, find_unrewound_state, {},
        "The game has state that a reconciliation does not rewind, because no field declares it or restore does not set "
-       "it", "Fix the game; netplay check says more"},
+       "it", "Run netplay check for details, and fix the game"},
       {"differing_code", kFails, kHosted, find_differing_code, {},
        "Given the same state and command, a client and the host change the player or a predicted entity differently",
-       "Fix the game; netplay check shows the two values"},
+       "Run netplay check to see the two values, and fix the game"},
       {"disconnected", kFails, kPeerToPeer, find_disconnected, {},
        "A peer received nothing from another peer for longer than rollback.timeout",
        "Raise the timeout in your game, and then in the scenario"},
@@ -110,17 +110,17 @@ inline constexpr auto kFindings = [] {
        "Print no probe in a replay, and give each command a number of its own"},
       {"unmatched_probes", kFails, kHasProbes, nullptr, {},
        "Over 5% of a client's apply probes, or half of its draw probes, match no probe from the other side",
-       "Print the same player, command and entity on both sides, by one clock"},
+       "Print the same player, command and entity on both sides, with times from the same clock"},
 
       {"omitted_field", kAdvice, kHosted, find_omitted_field, {10},
        "At least {0}% of corrections have the cause state, and a field is left out of reconciliation",
-       "Empty prediction.omit"},
+       "Remove the field from prediction.omit"},
       {"rounded_state", kAdvice, kHosted, find_rounded_state, {10},
-       "At least {0}% of corrections have the cause state, and state is rounded only on the wire",
+       "At least {0}% of corrections have the cause state, and state is rounded only in packets",
        "Turn on prediction.snap_state"},
       {"saturated_link", kAdvice, kSimulated, find_saturated_link, {0.25},
-       "More is sent than a player's link or the host's uplink carries, by enough to fill a queue of {0} s. A full "
-       "link spoils the other figures, so the advice below is then not given",
+       "Traffic exceeds the bandwidth of a player's link or the host's uplink, by enough to queue packets for {0} s. "
+       "This distorts the other figures, so netplay then gives no advice about them",
        "Lower the rate of whatever sends most: snapshots, inputs or a message"},
       {"idle_players", kAdvice, kHosted, find_idle_players, {0.1},
        "The game predicts the other players without their commands, and they are {0} m or more off on average",
@@ -129,11 +129,11 @@ inline constexpr auto kFindings = [] {
        "A full input queue on the host drops {0}% of all commands, or {1}% of one client's",
        "Raise inputs.queue_commands"},
       {"lost_inputs", kAdvice, kHosted, find_lost_inputs, {0.2, 1},
-       "{0}% of all commands, or {1}% of one client's, are lost or overtaken, and more copies would help",
+       "{0}% of all commands, or {1}% of one client's, are lost or overtaken, and more redundancy would help",
        "Raise inputs.redundancy as far as a packet and the link allow, and raise inputs.queue_commands with it"},
       {"starved_queue", kAdvice, kHosted, find_starved_queue, {0.5, 2},
-       "The host makes up a command on {0}% of all ticks, or {1}% of one client's, and 20% of corrections have the "
-       "cause input", "Raise inputs.target_depth"},
+       "The host has no command for a player, and makes one up, on {0}% of all ticks or {1}% of one client's. At least "
+       "20% of corrections have the cause input", "Raise inputs.target_depth"},
       {"late_queue", kAdvice, kHosted, find_late_queue, {2, 4},
        "Without steering, the median input queue is {0} commands deeper than inputs.target_depth plus one packet's "
        "commands, or {1} deeper for one client", "Turn on inputs.steering"},
@@ -149,7 +149,7 @@ inline constexpr auto kFindings = [] {
        "{0} m or more", "Raise the kind's send_rate"},
       {"tight_budget", kAdvice, kHosted, find_tight_budget, {2},
        "Because of snapshots.budget, one kind of entity is missing {0}% of the time, or its median update_age is 250 "
-       "ms more than view_lag", "Raise snapshots.budget, or use split if one packet is too little"},
+       "ms more than view_lag", "Raise snapshots.budget, or set snapshots.oversize to split"},
       {"fragment_loss", kAdvice, kHosted, find_fragment_loss, {1, 5},
        "Fragmented snapshots are lost 1.4 times as often as packets. {0}% of all snapshots, or {1}% of one client's, "
        "are lost, and some frames are unbuffered", "Set snapshots.oversize to split"},
@@ -164,43 +164,45 @@ inline constexpr auto kFindings = [] {
        "on screen miss on the host", "Raise lag_compensation.max_rewind or history, and use the lenient clamp"},
       {"held_up_stream", kAdvice, kHosted, find_held_up_stream, {1, 5},
        "Head-of-line blocking on a stream transport leaves {0}% of all frames unbuffered, or {1}% of one client's",
-       "Use a datagram transport"},
+       "Use a datagram transport, such as udp or webtransport"},
       {"full_window", kAdvice, kHosted, find_full_window, {10},
-       "At the end of the run, a stream's window still holds back {0}% of the bytes to or from one client",
-       "Use a datagram transport"},
+       "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window",
+       "Use a datagram transport, such as udp or webtransport"},
       {"cut_off", kAdvice, kSimulated, find_peers_cut_off, {98},
-       "A figure is plainly bad, or peers run at under {0}% of their speed, and outages, stalls or hitches explain at "
+       "A figure is clearly bad, or peers run at under {0}% of full speed, and outages, stalls or hitches explain at "
        "least half of it", "No setting hides a long outage"},
       {"stalls", kAdvice, kPeerToPeer, find_stalls, {98},
-       "Peers wait for each other's inputs, and run at under {0}% of their speed",
+       "Peers wait for each other's inputs, and run at under {0}% of full speed",
        "Raise rollback.window, or in lockstep rollback.input_delay"},
       {"one_sided_rollback", kAdvice, kPeerToPeer, find_one_sided_rollback, {5},
        "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
       {"deep_rollbacks", kAdvice, kPeerToPeer, find_deep_rollbacks, {100},
        "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
       {"also_bad", kAdvice, kHosted, nullptr, {},
-       "A figure is plainly bad, and may follow from another finding that has advice", "Take that advice first"},
+       "A figure is clearly bad, perhaps because of another finding", "Follow that finding's advice first"},
       {"no_cure", kAdvice, kHosted, nullptr, {},
-       "A figure is plainly bad, and netplay knows no one setting that helps", "Sweep the settings that affect it"},
+       "A figure is clearly bad, and netplay knows no single setting that helps", "Sweep the settings that affect it"},
 
       {"machine_too_slow", kNote, kLiveSource, nullptr, {},
-       "The machine did not keep up with a live run, and its delays are in the figures",
+       "This computer could not keep up with a live run, so the figures include delays that it caused",
        "Use fewer players, or more cores"},
       {"client_left", kNote, kHasProbes, nullptr, {},
        "A real client printed a leave probe, and was away for over 2 s of the measured time",
-       "Nothing, if it was meant to leave"},
+       "Nothing needs to change if the client was meant to leave"},
       {"unmatched_draws", kNote, kHasProbes, nullptr, {},
        "Over 5% of a client's draw probes match no state probe", "See whether it draws entities after they are gone"},
       {"clocks_differ", kNote, kHasProbes, nullptr, {},
-       "The programs of a real game share no clock, so input_delay and view_lag are left out", "Print Unix time as t"},
+       "The programs of a real game share no clock, so input_delay and view_lag are left out",
+       "Print Unix time in the key t of every probe"},
       {"shown_on_another_clock", kNote, kHasProbes, nullptr, {},
-       "In a draw probe, shown is over 60 s from t, so it is ignored", "Print the server's t as shown"},
+       "In a draw probe, the key shown is over 60 s from the key t, so netplay ignores shown",
+       "For shown, print a time on the clock that the server uses for t"},
       {"positions_not_in_metres", kNote, kHasProbes, nullptr, {},
        "A real game's positions move at over 100 units a second, which suggests centimetres or pixels",
        "Print positions in metres"},
       {"damaged_probes", kNote, kHasProbes, nullptr, {},
        "Up to 1% of a log's probes are cut off, hold a NaN or have a time far from the others, and are left out",
-       "Print each probe with one call"},
+       "Print each probe with one write call, so that other output cannot split it"},
       {"drawn_ahead", kNote, kHasProbes, find_drawn_ahead, {},
        "A real game's view_lag is below zero, which is wrong unless its clients predict what they draw",
        "Check that the server's clock is not ahead"},
@@ -212,7 +214,12 @@ inline constexpr auto kFindings = [] {
   // clang-format on
 }();
 
-/// A row of the table, named in the source. A name that the table lacks does not compile.
+/// Whether this kind of finding fails a run. The name must be in the table.
+inline bool is_failing_finding(std::string_view name) {
+  return std::ranges::find(kFindings, name, &FindingInfo::name)->severity == Severity::kFails;
+}
+
+/// Identifies a row of kFindings. Write it as the name of the finding; an unknown name does not compile.
 struct FindingKind {
   // NOLINTNEXTLINE(google-explicit-constructor): a kind is written as its name.
   consteval FindingKind(const char* name) {
@@ -232,12 +239,12 @@ struct Finding {
   /// A name from the table. It is text, because a result from a later release may hold other names.
   std::string kind;
   std::string text;
-  std::string metric;  ///< The figure that the finding is about, which its settings should improve.
-  Json settings = Json::object();
-  std::optional<std::uint32_t> client{};
-  /// It shows that the game is broken, and fails a run that has rules or a baseline.
+  std::string metric;                     ///< The figure that the finding is about, which its settings should improve.
+  Json settings = Json::object();         ///< The advised values, by the path of each setting.
+  std::optional<std::uint32_t> client{};  ///< Set if the finding is about one client.
+  /// Whether the finding fails a run that has rules or a baseline.
   bool fails = false;
-  /// It would fail the run, but the scenario's `accept` names it.
+  /// Whether the finding would fail the run if the scenario's `accept` did not name it.
   bool is_accepted = false;
 
   bool is(FindingKind wanted) const { return kind == wanted.info().name; }

@@ -15,27 +15,26 @@ struct Term {
 
 /// A report prints each meaning after a count of corrections.
 inline constexpr auto kCauseTerms = std::to_array<Term>({
-    {"input", "the host applied other commands than the client predicted with, as some were lost, dropped or made up",
-     "Look at the settings under inputs"},
-    {"state",
-     "the client replayed from another state than the host's, as a field was left out, rounded or not restored",
+    {"input", "commands were lost, dropped or made up, so the host did not apply those that the client used",
+     "Check inputs.redundancy, inputs.queue_commands and inputs.on_starved"},
+    {"state", "the client replayed from a wrong state, because a field was left out, rounded or not restored",
      "Look at prediction.omit and prediction.snap_state, and run netplay check"},
     {"world", "something that the client could not foresee, such as a push or a hit, moved its player",
-     "Some are normal; a shorter round trip or a higher send_rate makes them smaller"},
-    {"code", "from the same state and commands, the client's simulation goes elsewhere than the host's",
+     "Some of these corrections are normal. A shorter round trip or a higher send_rate makes them smaller"},
+    {"code", "the client and the host got different results from the same state and commands",
      "Look for a constant, a time step or a branch that depends on is_host"},
 });
 
 inline constexpr auto kMessageFigureTerms = std::to_array<std::array<std::string_view, 2>>({
-    {"created", "Messages that senders made"},
-    {"sent", "Counted for each recipient: one message from a client to three others is 3"},
-    {"delivered", "Of those sent, the ones that arrived"},
-    {"lost", "Of those sent, the ones that never will, that are overdue at the end, or whose player left"},
-    {"lost_percent", "The lost as a share of the sent"},
-    {"gave_up", "Times that a sender stopped trying. If only acknowledgements were lost, it is delivered too."},
-    {"resends", "Parts sent again"},
-    {"bytes", "Its contents on every leg, resends included, without headers"},
-    {"latency", "For each delivery: the time since it was made, in ms"},
+    {"created", "The number of messages that senders created"},
+    {"sent", "The number of messages, counted once for each recipient. One message to three clients counts as 3"},
+    {"delivered", "The number of sent messages that arrived"},
+    {"lost", "The number of sent messages that cannot arrive, are overdue when the run ends, or whose player left"},
+    {"lost_percent", "The lost messages as a percentage of the sent messages"},
+    {"gave_up", "How many messages a sender gave up on. If only acknowledgements were lost, the message still arrived"},
+    {"resends", "The number of times that a message, or a part of a large one, was sent again"},
+    {"bytes", "The payload bytes in both directions, including resends but not headers"},
+    {"latency", "The time in ms from the creation of a message until each delivery of it"},
 });
 
 }  // namespace netplay

@@ -1,6 +1,5 @@
 #include "harness/scenario/builtin.h"
 
-#include <algorithm>
 #include <array>
 
 #include "netem/base/error.h"

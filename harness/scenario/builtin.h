@@ -16,9 +16,9 @@ std::span<const EmbeddedFile> embedded_files();
 enum class Builtin : std::uint8_t { kScenario, kPreset, kProfile };
 
 std::vector<std::string> builtin_names(Builtin kind);
-/// The name as it is spelled here, given in any case.
+/// Looks up a name, ignoring case and underscores, and returns its exact spelling.
 std::optional<std::string> find_builtin(Builtin kind, std::string_view name);
-/// For a name from `find_builtin`.
+/// The text of a built-in file. `name` must be spelled exactly as `find_builtin` returns it.
 std::string_view builtin_text(Builtin kind, std::string_view name);
 inline Json builtin_json(Builtin kind, std::string_view name) {
   return parse_json(std::string(builtin_text(kind, name)), name);

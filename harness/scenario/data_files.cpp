@@ -8,8 +8,7 @@ namespace {
 
 constexpr std::size_t kDigestSuffixLength = 17;
 
-/// Such as "#0123456789abcdef". It is taken of the text, so line endings do not matter. A pipe cannot be read twice,
-/// and has none.
+/// Such as "#0123456789abcdef": a hash of the text that ignores line endings. A pipe is read only once, and has none.
 std::string digest_suffix(const std::string& path) {
   if (!is_file(path) || !size_of_file(path)) return "";
   return fmt::format("#{:016x}", derive_seed(0, read_text_file(path, kMaxDataFileBytes)));
@@ -19,7 +18,7 @@ std::string without_digest(const std::string& named) { return named.substr(0, na
 
 bool names_a_data_file(const JsonMember& member) {
   constexpr std::array<std::string_view, 4> kKeys{"trace", "ping_log", "recording", "profile"};
-  return std::ranges::count(kKeys, member.key) > 0 && member.value.is_text() && is_absolute_path(member.value.text());
+  return has_item(kKeys, member.key) && member.value.is_text() && is_absolute_path(member.value.text());
 }
 
 void replace_file_paths(Json& value) {
@@ -27,7 +26,7 @@ void replace_file_paths(Json& value) {
     replace_file_paths(value.item(index));
   if (!value.is_object()) return;
   for (const JsonMember& member : value.members()) {
-    // The keys of these two are the game's own.
+    // The game chooses the keys under these two, so a key named "trace" there is not a file.
     if (member.key == "game" || member.key == "input") continue;
     Json& inner = value.slot(member.key);
     if (names_a_data_file(member))
@@ -39,10 +38,9 @@ void replace_file_paths(Json& value) {
 
 }  // namespace
 
-Json without_file_paths(const Json& settings) {
-  Json shareable = settings;
-  replace_file_paths(shareable);
-  return shareable;
+Json without_file_paths(Json settings) {
+  replace_file_paths(settings);
+  return settings;
 }
 
 bool has_file_digest(std::string_view named) {
@@ -54,8 +52,8 @@ bool has_file_digest(std::string_view named) {
 std::string find_data_file(const std::string& named, const std::string& folder) {
   std::string path = absolute_path(named, folder);
   if (!has_file_digest(named) || is_file(path)) return path;
-  for (const std::string& place : {folder, std::string()}) {
-    std::string found = absolute_path(without_digest(named), place);
+  for (const std::string& base : {folder, std::string()}) {
+    std::string found = absolute_path(without_digest(named), base);
     if (const std::string suffix = digest_suffix(found); !suffix.empty() && named.ends_with(suffix)) return found;
   }
   return named;

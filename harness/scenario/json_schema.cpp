@@ -38,7 +38,7 @@ Json group_schema(const Setting& group, Json& definitions) {
   return schema;
 }
 
-/// Describes a group once, however often it is referred to.
+/// Adds the group to `definitions` if it is not there yet, and returns a reference to it.
 Json defined_group(const std::string& name, const Setting& group, Json& definitions) {
   if (!definitions.has(name)) {
     Json schema = group_schema(group, definitions);
@@ -94,13 +94,13 @@ Json shape_of(const Setting& row, Json& definitions) {
 
 Json schema_of(const Setting& row, Json& definitions) {
   Json schema = shape_of(row, definitions);
-  if (row.fallback.is_null() && !row.required && row.children.empty()) {
+  if (row.default_value.is_null() && !row.required && row.children.empty()) {
     if (schema.has("enum")) schema.slot("enum").push({});
     if (schema["type"].is_text()) schema.set("type", Json::list({schema["type"]}));
     if (schema.has("type")) schema.slot("type").push("null");
   }
   schema.set("description", row.help);
-  if (!row.fallback.is_null()) schema.set("default", row.fallback);
+  if (!row.default_value.is_null()) schema.set("default", row.default_value);
   return schema;
 }
 

@@ -1,11 +1,9 @@
 #include "harness/scenario/normalize.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/data_files.h"
-#include "netem/base/error.h"
 #include "netem/os/files.h"
 
 namespace netplay {
@@ -19,14 +17,14 @@ std::string scalar_text(const Json& value, std::string_view wanted) {
   throw InputError("expected {}, but found {}", wanted, type_name(value.type()));
 }
 
-Json normal_flag(const Json& value) {
+Json normalize_flag(const Json& value) {
   const std::string word = lower_case(trim(scalar_text(value, "true or false")));
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   throw InputError("{} should be true or false", quote(word));
 }
 
-Json normal_quantity(const Json& value, const Setting& setting) {
+Json normalize_quantity(const Json& value, const Setting& setting) {
   const std::string text = scalar_text(value, "a number or a quantity");
   const Dimension dimension = setting.dimension;
   const double number = parse_quantity(text, dimension);
@@ -41,29 +39,30 @@ Json normal_quantity(const Json& value, const Setting& setting) {
   return format_quantity(number, dimension);
 }
 
-/// "2 snapshots" and the like, if the value is a count of one of these things.
-std::optional<Json> normal_count_of(const Json& value, std::initializer_list<std::string_view> things, double least) {
-  constexpr double kMostCounted = 10'000;
+/// If the value counts one of these things, returns it in its standard spelling, such as "2 snapshots".
+std::optional<Json> normalize_count_of(const Json& value, std::initializer_list<std::string_view> things,
+                                       double least) {
+  constexpr double kMaxCount = 10'000;
   const std::optional<NumberAndUnit> spelled = value.is_text() ? split_quantity(value.text()) : std::nullopt;
   if (!spelled) return std::nullopt;
   for (const std::string_view thing : things) {
     if (!same_name(spelled->unit, thing) && !same_name(spelled->unit + "s", thing)) continue;
-    if (spelled->number < least || spelled->number > kMostCounted)
-      throw InputError("{} is out of range; use {} to {} {}", quote(value.text()), least, kMostCounted, thing);
+    if (spelled->number < least || spelled->number > kMaxCount)
+      throw InputError("{} is out of range; use {} to {} {}", quote(value.text()), least, kMaxCount, thing);
     return fmt::format("{} {}", spelled->number, thing);
   }
   return std::nullopt;
 }
 
-Json normal_burst(const Json& value, const Setting& setting) {
-  if (std::optional<Json> packets = normal_count_of(value, {"packets"}, 1)) return *packets;
+Json normalize_burst(const Json& value, const Setting& setting) {
+  if (std::optional<Json> packets = normalize_count_of(value, {"packets"}, 1)) return *packets;
   const std::optional<NumberAndUnit> spelled = split_quantity(scalar_text(value, "a time or a count of packets"));
   if (spelled && spelled->unit.empty())
     throw InputError("{0} could be a time or a count; write {0}ms or '{0} packets'", spelled->number);
-  return normal_quantity(value, setting);
+  return normalize_quantity(value, setting);
 }
 
-Json normal_choice(const Json& value, const Setting& setting) {
+Json normalize_choice(const Json& value, const Setting& setting) {
   const std::string text(trim(scalar_text(value, "a name")));
   for (const std::string& name : setting.choices) {
     const bool alias = (name == "quaternion" && same_name(text, "quat")) ||
@@ -73,105 +72,103 @@ Json normal_choice(const Json& value, const Setting& setting) {
   throw InputError("{} is not known; {}", quote(text), suggest(text, setting.choices));
 }
 
-Json normal_profile(const Json& value, const Place& place) {
+Json normalize_profile(const Json& value, const SettingLocation& where) {
   const std::string text(trim(scalar_text(value, "a profile's name")));
   if (const std::optional<std::string> name = find_builtin(Builtin::kProfile, text)) return *name;
-  const std::string path = find_data_file(text, place.folder);
+  const std::string path = find_data_file(text, where.folder);
   if (is_file(path) || has_file_digest(path)) return path;
   throw InputError("{} is neither a profile nor a file; {}", quote(text),
                    suggest(text, builtin_names(Builtin::kProfile)));
 }
 
 /// A single value stands for a list of one.
-Json normal_plain_list(const Json& value, const auto& convert) {
+Json normalize_plain_list(const Json& value, const auto& convert) {
   if (!value.is_list()) return Json::list({convert(value)});
   Json list = Json::list();
   for (const Json& item : value.items()) list.push(convert(item));
   return list;
 }
 
-Json normal_leaf(const Json& value, const Setting& setting, const Place& place) {
+Json normalize_leaf(const Json& value, const Setting& setting, const SettingLocation& where) {
   switch (setting.kind) {
     case SettingKind::kFlag:
-      return normal_flag(value);
+      return normalize_flag(value);
     case SettingKind::kNetcodeTime:
-      if (std::optional<Json> counted = normal_count_of(value, {"ticks", "snapshots"}, 0)) return *counted;
-      return normal_quantity(value, setting);
+      if (std::optional<Json> counted = normalize_count_of(value, {"ticks", "snapshots"}, 0)) return *counted;
+      return normalize_quantity(value, setting);
     case SettingKind::kBurst:
-      return normal_burst(value, setting);
+      return normalize_burst(value, setting);
     case SettingKind::kChoice:
-      return normal_choice(value, setting);
+      return normalize_choice(value, setting);
     case SettingKind::kText:
       return scalar_text(value, "text");
     case SettingKind::kTexts:
-      return normal_plain_list(value, [&](const Json& item) {
-        return setting.choices.empty() ? Json(scalar_text(item, "text")) : normal_choice(item, setting);
+      return normalize_plain_list(value, [&](const Json& item) {
+        return setting.choices.empty() ? Json(scalar_text(item, "text")) : normalize_choice(item, setting);
       });
     case SettingKind::kFile:
-      return find_data_file(scalar_text(value, "a file's path"), place.folder);
+      return find_data_file(scalar_text(value, "a file's path"), where.folder);
     case SettingKind::kProfile:
-      return normal_profile(value, place);
+      return normalize_profile(value, where);
     case SettingKind::kNumbers:
-      return normal_plain_list(value, [&](const Json& item) { return normal_quantity(item, setting); });
+      return normalize_plain_list(value, [&](const Json& item) { return normalize_quantity(item, setting); });
     default:
-      return normal_quantity(value, setting);
+      return normalize_quantity(value, setting);
   }
 }
 
-void require_object(const Json& value, const Place& place) {
-  if (!value.is_object())
-    throw InputError(place.say(fmt::format("expected an object in braces, but found {}", type_name(value.type()))));
+void require_object(const Json& value, const SettingLocation& where) {
+  if (!value.is_object()) throw where.error("expected an object in braces, but found {}", type_name(value.type()));
 }
 
-[[noreturn]] void refuse_doubled(std::string_view key, const Place& place) {
-  throw InputError(place.say(fmt::format("the key {} is given twice; keep one", quote(key))));
+[[noreturn]] void refuse_doubled(std::string_view key, const SettingLocation& where) {
+  throw where.error("the key {} is given twice; keep one", quote(key));
 }
 
-Json normal_open(const Json& value, const Place& place) {
-  require_object(value, place);
+Json normalize_open(const Json& value, const SettingLocation& where) {
+  require_object(value, where);
   const std::vector<JsonMember>& members = value.members();
-  if (members.size() > kMaxOpenKeys) throw InputError(place.say(fmt::format("has over {} keys", kMaxOpenKeys)));
+  if (members.size() > kMaxOpenKeys) throw where.error("has over {} keys", kMaxOpenKeys);
   Json normal = Json::object();
   for (const JsonMember& member : members) {
     for (const JsonMember& earlier : normal.members())
-      if (same_name(earlier.key, member.key)) refuse_doubled(member.key, place);
+      if (same_name(earlier.key, member.key)) refuse_doubled(member.key, where);
     normal.append(same_name(member.key, "name") ? "name" : member.key, member.value);
   }
   return normal;
 }
 
-Json normal_group(const Json& value, const Setting& group, const Place& place) {
+Json normalize_group(const Json& value, const Setting& group, const SettingLocation& where) {
   if (const Setting* main = value.is_object() ? nullptr : group.main_child()) {
     if (value.is_text() || (value.is_flag() && main->kind == SettingKind::kFlag))
-      return normal_group(Json::object({{main->name, value}}), group, place);
+      return normalize_group(Json::object({{main->name, value}}), group, where);
   }
-  require_object(value, place);
+  require_object(value, where);
   Json normal = Json::object();
   for (const JsonMember& member : value.members()) {
     if (member.key == "$schema") continue;
     const Setting* row =
         group.child(group.kind == SettingKind::kLink && same_name(member.key, "ping") ? "rtt" : member.key);
-    if (row == nullptr) throw InputError(place.say(unknown_key_message(member.key, group)));
-    if (normal.has(row->name)) refuse_doubled(row->name, place);
-    normal.append(row->name, normalize(member.value, *row, place.at(row->name)));
+    if (row == nullptr) throw InputError(where.message(unknown_key_message(member.key, group)));
+    if (normal.has(row->name)) refuse_doubled(row->name, where);
+    normal.append(row->name, normalize(member.value, *row, where.at(row->name)));
   }
   if (group.kind == SettingKind::kLink && normal.has("rtt") && normal.has("delay"))
-    throw InputError(place.say("rtt and delay are both given; keep rtt for the round trip, or delay for one way"));
+    throw where.error("rtt and delay are both given; keep rtt for the round trip, or delay for one way");
   return normal;
 }
 
-Json normal_list(const Json& value, const Setting& setting, const Place& place) {
+Json normalize_list(const Json& value, const Setting& setting, const SettingLocation& where) {
   if (value.is_object() || (value.is_text() && setting.main_child() != nullptr))
-    return Json::list({normal_group(value, setting, place)});
-  if (!value.is_list())
-    throw InputError(place.say(fmt::format("expected a list in brackets, but found {}", type_name(value.type()))));
-  if (setting.name == "bots") check_group_count(value, place);
+    return Json::list({normalize_group(value, setting, where)});
+  if (!value.is_list()) throw where.error("expected a list in brackets, but found {}", type_name(value.type()));
+  if (setting.name == "bots") check_group_count(value, where);
   Json list = Json::list();
-  for (const Json& item : value.items()) list.push(normal_group(item, setting, place.at(list.items().size())));
+  for (const Json& item : value.items()) list.push(normalize_group(item, setting, where.at(list.items().size())));
   return list;
 }
 
-/// The path of a setting with this name somewhere below, for one that was put at the wrong depth.
+/// For a key that was written one level too high, returns its right path. Returns "" if no child group has the key.
 std::string path_below(const Setting& group, std::string_view key) {
   for (const Setting& row : group.children) {
     const bool plain_group = row.kind == SettingKind::kGroup || row.kind == SettingKind::kLink;
@@ -182,17 +179,19 @@ std::string path_below(const Setting& group, std::string_view key) {
 
 }  // namespace
 
-Place Place::at(std::string_view key) const {
+SettingLocation SettingLocation::at(std::string_view key) const {
   return {source, folder, path.empty() ? std::string(key) : fmt::format("{}.{}", path, key)};
 }
 
-Place Place::at(std::size_t index) const { return {source, folder, fmt::format("{}[{}]", path, index)}; }
+SettingLocation SettingLocation::at(std::size_t index) const {
+  return {source, folder, fmt::format("{}[{}]", path, index)};
+}
 
-std::string Place::say(std::string_view message) const {
-  std::string said;
+std::string SettingLocation::message(std::string_view text) const {
+  std::string prefix;
   for (const std::string& part : {source, path})
-    if (!part.empty()) said += printable(part) + ": ";
-  return said.append(message);
+    if (!part.empty()) prefix += printable(part) + ": ";
+  return prefix.append(text);
 }
 
 std::string unknown_key_message(std::string_view key, const Setting& group) {
@@ -202,31 +201,25 @@ std::string unknown_key_message(std::string_view key, const Setting& group) {
                      below.empty() ? suggest(key, group.child_names()) : fmt::format("did you mean {}?", below));
 }
 
-Json normalize(const Json& value, const Setting& setting, const Place& place) {
-  const bool container = setting.kind == SettingKind::kGroup || setting.kind == SettingKind::kOpen;
-  if (value.is_null() && setting.fallback.is_null() && !container) return value;
-  switch (setting.kind) {
-    case SettingKind::kLink:
-    case SettingKind::kGroup:
-      return normal_group(value, setting, place);
-    case SettingKind::kList:
-      return normal_list(value, setting, place);
-    case SettingKind::kOpen:
-      return normal_open(value.is_text() && setting.name == "game" ? Json::object({{"name", value}}) : value, place);
-    default:
-      break;
-  }
+Json normalize(const Json& value, const Setting& setting, const SettingLocation& where) {
+  const SettingKind kind = setting.kind;
+  const bool container = kind == SettingKind::kGroup || kind == SettingKind::kOpen;
+  if (value.is_null() && setting.default_value.is_null() && !container) return value;
+  if (kind == SettingKind::kGroup || kind == SettingKind::kLink) return normalize_group(value, setting, where);
+  if (kind == SettingKind::kList) return normalize_list(value, setting, where);
+  if (kind == SettingKind::kOpen)
+    return normalize_open(value.is_text() && setting.name == "game" ? Json::object({{"name", value}}) : value, where);
   try {
-    return normal_leaf(value, setting, place);
+    return normalize_leaf(value, setting, where);
   } catch (const InputError& error) {
-    throw InputError(place.say(error.what()));
+    throw InputError(where.message(error.what()));
   }
 }
 
 Json with_defaults(const Json& normalized, const Setting& group, bool keep_nulls) {
   Json filled = Json::object();
   for (const Setting& row : group.children) {
-    Json value = normalized[row.name].is_null() ? row.fallback : normalized[row.name];
+    Json value = normalized[row.name].is_null() ? row.default_value : normalized[row.name];
     if (row.kind == SettingKind::kGroup) value = with_defaults(value, row, keep_nulls);
     if (row.kind == SettingKind::kList && (keep_nulls || !value.is_null())) {
       Json items = Json::list();
@@ -243,9 +236,8 @@ double amount_of(const Json& normalized, Dimension dimension, double absent) {
   return normalized.is_number() ? normalized.number() : parse_quantity(normalized.text(), dimension);
 }
 
-void check_group_count(const Json& bots, const Place& place) {
-  if (bots.items().size() > kMaxBotGroups)
-    throw InputError(place.say(fmt::format("is over the limit of {} groups", kMaxBotGroups)));
+void check_group_count(const Json& bots, const SettingLocation& where) {
+  if (bots.items().size() > kMaxBotGroups) throw where.error("is over the limit of {} groups", kMaxBotGroups);
 }
 
 void check_format_version(const Json& document, std::string_view source) {

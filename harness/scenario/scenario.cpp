@@ -1,27 +1,20 @@
 #include "harness/scenario/scenario.h"
 
-#include <algorithm>
-
 #include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {
 
-/// A script that only aims and shoots is as much at rest as the built-in sniper.
+/// A script that only aims and shoots counts as standing still, as the built-in sniper does.
 bool is_meant_to_stand_still(const BotGroup& group, const Schema& schema) {
   if (!group.script) return group.behavior != nullptr && group.behavior->stands_still;
   for (std::size_t index = 0; index < group.script->values.size(); ++index) {
     const auto control = static_cast<std::uint32_t>(index % schema.controls.size());
     const std::string& name = schema.controls[control].name;
-    const bool is_for_shooting =
-        std::ranges::count(schema.shooting_values, control) > 0 || name == "fire" || name.starts_with("aim");
+    const bool is_for_shooting = has_item(schema.shooting_values, control) || name == "fire" || name.starts_with("aim");
     if (group.script->values[index] != 0 && !is_for_shooting) return false;
   }
   return true;
-}
-
-bool has_scripts(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.groups, [](const BotGroup& group) { return group.script != nullptr; });
 }
 
 }  // namespace
@@ -29,7 +22,7 @@ bool has_scripts(const Scenario& scenario) {
 std::vector<Connection> connections_of(const Scenario& scenario) {
   const auto link_between = [&](std::uint32_t sender, std::uint32_t receiver) {
     LinkPlan plan = worse_of(*scenario.players[sender].link.up, *scenario.players[receiver].link.down);
-    // A peer sends as much to each of the others, so each gets an even share of its bandwidth.
+    // A peer sends the same traffic to every other peer, so its bandwidth is divided evenly among them.
     for (LinkPhase& phase : plan.phases) phase.settings.bits_per_second /= scenario.player_count() - 1;
     return std::make_shared<const LinkPlan>(std::move(plan));
   };
@@ -59,10 +52,11 @@ bool Scenario::should_players_walk() const {
          schema.input.find("move_x") != nullptr;
 }
 
-// A script may stand still for long, and an event may stop every player.
+// A script may stand still for long, and an event may stop every player. With either, any movement is enough.
 Nanos Scenario::movement_due_from_ns(Nanos end_ns) const {
   const Nanos length_ns = end_ns - measured.from_ns;
-  const bool is_steady = length_ns >= 10 * kSecond && !has_scripts(*this) && resolved["events"].items().empty();
+  const bool has_scripts = std::ranges::any_of(groups, [](const BotGroup& group) { return group.script != nullptr; });
+  const bool is_steady = length_ns >= 10 * kSecond && !has_scripts && resolved["events"].items().empty();
   return measured.from_ns + (is_steady ? length_ns / 2 : 0);
 }
 
@@ -84,12 +78,11 @@ void require_figure(const Scenario& scenario, const std::string& name) {
                         name == "input_delay" ? "; the delay that a peer feels is input_response" : "");
   }
   if (figure.needs == kPredictsOthers) {
-    throw Contradiction(
-        "{} means nothing for what is drawn in the past; it takes prediction.others, or authority peers", name);
+    throw Contradiction("{} means nothing for interpolated entities; set prediction.others, or set authority to peers",
+                        name);
   }
   throw Contradiction(
-      "{} means nothing for what prediction.others draws from the prediction; use entities.KIND.prediction_error",
-      name);
+      "{} means nothing for entities that prediction.others predicts; use entities.KIND.prediction_error", name);
 }
 
 }  // namespace netplay

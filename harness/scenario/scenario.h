@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// Settings that are each valid, but cannot hold together. A sweep skips such a cell.
+/// An error for settings that are each valid, but conflict with each other. A sweep skips such a cell.
 class Contradiction : public InputError {
  public:
   using InputError::InputError;
@@ -21,11 +21,11 @@ struct Rates {
   double tick_hz = 0;
   double send_hz = 0;
   double input_hz = 0;
-  double relay_hz = 0;  ///< How often the host passes on each player's own state, if it does.
+  double relay_hz = 0;  ///< Under client authority, how often the host relays each player's state. Otherwise 0.
 
   double tick_ns() const { return 1e9 / tick_hz; }
   Nanos time_of_tick(std::int64_t tick) const { return round_to_whole(static_cast<double>(tick) * tick_ns()); }
-  /// The first tick at or after the snapshot's even place in time.
+  /// The tick at which a snapshot is sent: the first one at or after `number / send_hz` seconds.
   std::int64_t tick_of_snapshot(std::int64_t number) const {
     return static_cast<std::int64_t>(static_cast<double>(number) * tick_hz / send_hz + (1 - 1e-6));
   }
@@ -48,22 +48,23 @@ struct InputSettings {
   bool drops_oldest = false;
 };
 
-/// What a client takes for another player's command that it does not know.
-enum class Guess : std::uint8_t { kOff, kRepeat, kDecay, kNeutral };
+/// How a client guesses another player's unknown command. With kOff, it does not predict other players.
+enum class CommandGuess : std::uint8_t { kOff, kRepeat, kDecay, kNeutral };
 
 struct PredictionSettings {
   bool enabled = false;
-  Guess others = Guess::kOff;
+  CommandGuess others = CommandGuess::kOff;
   Nanos decay_ns = 0;
   /// How many of each player's next commands a snapshot holds, in the player's last field.
   std::size_t forwarded_commands = 0;
   Nanos smoothing_ns = 0;
   Nanos reconcile_delay_ns = 0;
-  FieldMask omitted = 0;
+  FieldMask omitted = 0;  ///< The player's fields that a reconciliation does not reset.
   bool snap_state = false;
 
-  /// How many steps of its precision a field may be off, and still count as predicted. Unless both sides round, the
-  /// wire alone puts half a step into the start of a replay, and half a step into the state that it is compared with.
+  /// By how many steps of its precision a field may differ and still count as correctly predicted. If state is rounded
+  /// only in packets, that adds up to half a step to the start of a replay, and half a step to the state that the
+  /// replay is compared with.
   double tolerance_steps() const { return snap_state ? 0.5 : 1.5; }
 };
 
@@ -80,7 +81,7 @@ struct InterpolationSettings {
   bool adaptive = false;
   Nanos delay_ns = 0;
   Nanos min_delay_ns = 0;
-  bool is_delay_under_floor = false;  ///< If so, `delay_ns` has been raised to `min_delay_ns`.
+  bool is_delay_under_floor = false;  ///< Whether `delay_ns` was raised to `min_delay_ns`.
   Nanos max_delay_ns = 0;
   Nanos max_extrapolation_ns = 0;
   double clock_gain = 0;
@@ -93,9 +94,9 @@ enum class Oversize : std::uint8_t { kFragment, kSplit, kPrioritize };
 
 struct SnapshotSettings {
   bool delta = false;
-  double interest_radius_m = 0;  ///< 0 sees everything.
+  double interest_radius_m = 0;  ///< 0 means no limit.
   Oversize oversize = Oversize::kFragment;
-  std::int64_t budget_bytes = 0;  ///< For one part when splitting, and for the whole when prioritizing.
+  std::int64_t budget_bytes = 0;  ///< The limit for each part under kSplit, and for a snapshot under kPrioritize.
   std::int64_t baselines = 0;
 };
 
@@ -107,9 +108,9 @@ struct LagCompensationSettings {
 };
 
 struct BotGroup {
-  // One of these three drives it.
+  // Exactly one of these three gives the bots their inputs.
   const Behavior* behavior = nullptr;
-  std::optional<std::uint32_t> game_bot;
+  std::optional<std::uint32_t> game_bot;  ///< An index into the bots that the game declares.
   std::shared_ptr<const Script> script;
 
   std::size_t count = 0;
@@ -118,6 +119,7 @@ struct BotGroup {
   Nanos claim_offset_ns = 0;
 };
 
+/// What the scenario schedules for one player: its group of bots, its link over time, and when its client freezes.
 struct PlayerPlan {
   std::size_t group = 0;
   BothWays<std::shared_ptr<const LinkPlan>> link;
@@ -140,7 +142,7 @@ struct MessageSpec {
   bool reliable() const { return delivery == Delivery::kReliableUnordered || delivery == Delivery::kReliableOrdered; }
 };
 
-/// An event that acts on the host's world, at the first tick from its time. The others are in the players' plans.
+/// An event that changes the host's world, at the first tick at or after `at_ns`. PlayerPlan holds the other events.
 struct WorldEvent {
   enum class Type : std::uint8_t { kDisplace, kJoin, kLeave };
   Nanos at_ns = 0;
@@ -149,23 +151,23 @@ struct WorldEvent {
   Vec3 by;
 };
 
-/// The duration of saved logs that are measured to their end, which is the longest that a scenario may have.
+/// The duration that means "measure saved logs to their end". It is a week, the longest that a scenario may have.
 constexpr Nanos kWholeLogs = 604'800 * kSecond;
 
 /// A valid scenario. Its times count from the start of the warm-up.
 struct Scenario {
   /// Every setting, as a scenario file that gives this scenario again on this machine.
   Json resolved;
-  /// The same as results hold it, with no paths of files.
+  /// `resolved` as results hold it, with NAME#DIGEST in place of the path of each data file.
   Json shareable;
   std::vector<std::string> warnings;
-  /// Every file that was read for it, none of which an output may replace.
+  /// Every file that was read to load the scenario. No output may overwrite one of them.
   std::vector<std::string> files;
 
-  Traits source = kSimulationSource;
+  Traits source = kSimulationSource;  ///< Where the run's data comes from: a simulation, packets or probes.
   std::uint64_t seed = 1;
   std::uint32_t repeat = 1;
-  Window measured;
+  Window measured;  ///< From the end of the warm-up to the end of the run.
   Rates rates;
   Game game;
   Schema schema;
@@ -184,22 +186,22 @@ struct Scenario {
   std::vector<WorldEvent> world_events;  ///< In order of time.
   std::vector<Rule> rules;
   std::vector<std::string> accepted_findings;
-  /// The most that any link's delay and jitter, and that any stall or hitch, can hold a packet.
-  Nanos longest_delay_ns = 0;
-  Nanos longest_hold_ns = 0;
+  Nanos longest_delay_ns = 0;  ///< The longest one-way delay of any link, including jitter.
+  Nanos longest_hold_ns = 0;   ///< The length of the longest stall or hitch event.
 
-  bool accepts(std::string_view finding) const { return std::ranges::count(accepted_findings, finding) > 0; }
+  bool accepts(std::string_view finding) const { return has_item(accepted_findings, finding); }
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
-  /// What is still on its way after so long is lost: a second past two round trips, and the wait for its turn.
+  /// The age at which something that has not arrived counts as lost: 1 s more than two round trips, one input interval
+  /// and the wait in the host's queue.
   Nanos overdue_ns() const {
     return 4 * longest_delay_ns + from_seconds(1 + 1 / rates.input_hz + inputs.target_depth / rates.tick_hz);
   }
   const BotGroup& group_of(std::uint32_t player) const { return groups[players[player].group]; }
-  /// Unless every bot is meant to stand still.
+  /// False if every bot is meant to stand still.
   bool should_players_move() const;
-  /// If bots steer as well as jump, a game in which they only go up and down is stuck.
+  /// Whether some bot should move along the ground, so that jumping in place does not count as movement.
   bool should_players_walk() const;
-  /// Some player must move after this time. It is half-way through a long run, to catch a game that seizes up.
+  /// Unless a player moves after this time, the run fails. A long run uses its midpoint, to catch a stuck game.
   Nanos movement_due_from_ns() const { return movement_due_from_ns(measured.until_ns); }
   Nanos movement_due_from_ns(Nanos end_ns) const;
   Traits traits() const {
@@ -207,10 +209,10 @@ struct Scenario {
     const bool draws_past = !std::ranges::all_of(schema.kinds, &Kind::is_drawn_ahead);
     const bool applies_commands = authority == Authority::kHost && (source & kSimulated) != 0;
     return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kInterpolates : 0) |
-           (prediction.others == Guess::kOff ? 0 : kPredictsOthers);
+           (prediction.others == CommandGuess::kOff ? 0 : kPredictsOthers);
   }
   bool has(Traits any_of) const { return (traits() & any_of) != 0; }
-  /// All that a rule could name.
+  /// Every figure that a rule could name.
   std::vector<FigureInfo> figures() const {
     std::vector<std::string> message_names(messages.size());
     std::ranges::transform(messages, message_names.begin(), &MessageSpec::name);
@@ -221,22 +223,22 @@ struct Scenario {
   }
 };
 
-/// A player's two links. Down runs to it from the host, or from another player if they are peers.
+/// Both directions between a player and the host, or between two peers. Down is the direction toward `player`.
 struct Connection {
   std::uint32_t player = 0;
   std::optional<std::uint32_t> peer;
   BothWays<std::shared_ptr<const LinkPlan>> link;
 
-  /// Nothing for the host.
+  /// The player that receives in this direction, or nothing if the host does.
   std::optional<std::uint32_t> receiver(Direction direction) const {
     return direction == Direction::kDown ? player : peer;
   }
 };
 
-/// One for each player, in order; or one for each pair of peers.
+/// One connection for each player, in order. Among peers, one for each pair.
 std::vector<Connection> connections_of(const Scenario& scenario);
 
-/// Throws Contradiction if the figure means nothing under the scenario's netcode.
+/// Throws InputError if the run cannot measure the figure, and Contradiction if its netcode has no such figure.
 void require_figure(const Scenario& scenario, const std::string& name);
 
 }  // namespace netplay

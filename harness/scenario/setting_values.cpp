@@ -13,7 +13,7 @@ Json plain_value(const Setting& row, const Json& value) {
   if (row.kind == SettingKind::kChoice) return std::ranges::find(row.choices, value.text()) - row.choices.begin();
   if (row.kind != SettingKind::kQuantity) return value;
   if (row.is_time()) return time_of(value);
-  return row.dimension == Dimension::kPercent ? share_of(value) : amount_of(value, row.dimension);
+  return row.dimension == Dimension::kPercent ? fraction_of(value) : amount_of(value, row.dimension);
 }
 
 }  // namespace
@@ -45,8 +45,8 @@ void store_values(const Setting& group, const Json& values, Owners owners) {
 void derive_defaults(const Setting& group, Json& values, const Json& others) {
   for (const Setting& row : group.children) {
     if (row.kind == SettingKind::kGroup) derive_defaults(row, values.slot(row.name), others);
-    if (row.derived_fallback == nullptr || !values[row.name].is_null()) continue;
-    if (Json derived = row.derived_fallback(others); !derived.is_null()) values.set(row.name, std::move(derived));
+    if (row.derive_default == nullptr || !values[row.name].is_null()) continue;
+    if (Json derived = row.derive_default(others); !derived.is_null()) values.set(row.name, std::move(derived));
   }
 }
 

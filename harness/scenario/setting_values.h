@@ -6,8 +6,7 @@
 
 namespace netplay {
 
-/// Is given a setting, its path such as bots.0.count, and its value. For a list, it returns whether to visit the
-/// settings of the list's items too.
+/// Receives a setting, its path (such as bots.0.count) and its value. For a list, return true to visit its items.
 using SettingVisitor = std::function<bool(const Setting& row, const std::string& path, const Json& value)>;
 
 /// Visits every setting under a group, in the order of the table. A link counts as one setting.
@@ -17,7 +16,7 @@ void for_each_setting(const Setting& group, const Json& values, const SettingVis
 /// Writes a normalized value into the setting's member, if the value is not null and the member belongs to one of
 /// `owners`. A time that may be given in ticks must already be a number.
 void store_value(const Setting& row, const Json& value, Owners owners);
-/// Does that for every setting under a group, except those inside lists.
+/// Calls `store_value` for every setting under a group, except those inside lists.
 void store_values(const Setting& group, const Json& values, Owners owners);
 
 /// Fills in the absent settings whose defaults follow from other settings, which it reads from `others`.

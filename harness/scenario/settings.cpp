@@ -1,146 +1,71 @@
-#include "harness/scenario/settings.h"
-
-#include <algorithm>
+// The table of settings. Each help text is printed alone, beside its setting's path, so it must stand alone. If a flag
+// shows the text in --help, it has 72 columns, including the " (default 4)" that is added to it.
 
 #include "harness/metrics/finding_table.h"
 #include "harness/scenario/builtin.h"
 #include "harness/scenario/scenario.h"
+#include "harness/scenario/setting_rows.h"
 
 namespace netplay {
+namespace setting_rows {
 namespace {
 
-using Kinds = SettingKind;
-using Rows = std::vector<Setting>;
-
-constexpr double kWeekSeconds = 7 * 86400;
-constexpr double kMaxHertz = 1000;
-
-Setting plain(const char* name, SettingKind kind, const Json& fallback, const char* help) {
-  return {.name = name, .kind = kind, .help = help, .fallback = fallback};
-}
-
-Setting nest(const char* name, SettingKind kind, const char* help, Rows children) {
-  return {.name = name, .kind = kind, .help = help, .children = std::move(children)};
-}
-
-Setting amount(const char* name, Dimension dimension, const Json& fallback, double min, double max, const char* help) {
-  Setting row = plain(name, Kinds::kQuantity, fallback, help);
-  row.dimension = dimension;
-  row.min = min;
-  row.max = max;
-  row.whole = dimension == Dimension::kBytes;
-  return row;
-}
-
-Setting count(const char* name, const Json& fallback, double min, double max, const char* help) {
-  Setting row = amount(name, Dimension::kNumber, fallback, min, max, help);
-  row.whole = true;
-  return row;
-}
-
-Setting frequency(const char* name, const Json& fallback, double min, const char* help) {
-  return amount(name, Dimension::kHertz, fallback, min, kMaxHertz, help);
-}
-
-Setting span(const char* name, const Json& fallback, double min_seconds, const char* help) {
-  return amount(name, Dimension::kSeconds, fallback, min_seconds, kWeekSeconds, help);
-}
-
-Setting share(const char* name, const char* help) { return amount(name, Dimension::kPercent, {}, 0, 100, help); }
-
-Setting gain(const char* name, double fallback, const char* help) {
-  return amount(name, Dimension::kNumber, fallback, 0, 1, help);
-}
-
-Setting data_rate(const char* name, const char* help) {
-  return amount(name, Dimension::kBitsPerSecond, {}, 100, 1e12, help);
-}
-
-Setting with_kind(SettingKind kind, Setting row) {
-  row.kind = kind;
-  return row;
-}
-
-Setting netcode_time(const char* name, const char* fallback, const char* help) {
-  return with_kind(Kinds::kNetcodeTime, amount(name, Dimension::kMilliseconds, fallback, 0, 10'000, help));
-}
-
-Setting tick_count(const char* name, const char* fallback, const char* help) {
-  Setting row = netcode_time(name, fallback, help);
-  row.is_stored_in_ticks = true;
-  return row;
-}
-
-Setting choice(const char* name, const Json& fallback, std::vector<std::string> choices, const char* help) {
-  Setting row = plain(name, Kinds::kChoice, fallback, help);
-  row.choices = std::move(choices);
-  return row;
-}
-
-Setting required(Setting row) {
-  row.required = true;
-  return row;
-}
-
-Rows one_way_link_rows() {
+// clang-format off
+std::vector<Setting> one_way_link_rows() {
   return {
-      plain("profile", Kinds::kProfile, {}, "A built-in profile or a profile file, which resets the link first"),
-      amount("delay", Dimension::kMilliseconds, {}, 0, 10'000, "One-way delay").into(&LinkSettings::delay_ns),
-      amount("rtt", Dimension::kMilliseconds, {}, 0, 20'000, "Round trip: half of it each way"),
-      amount("jitter", Dimension::kMilliseconds, {}, 0, 10'000, "Added to or taken from the delay of each packet")
-          .into(&LinkSettings::jitter_ns),
-      choice("distribution", {}, {"uniform", "normal", "pareto", "paretonormal"}, "The shape of the jitter")
-          .into(&LinkSettings::jitter_shape),
-      plain("keep_order", Kinds::kFlag, {},
-            "Whether a packet waits for slower ones that were sent before it; true if absent. If false, jitter "
-            "reorders packets")
-          .into(&LinkSettings::keeps_order),
-      share("loss", "Packets lost, in each direction").into(&LinkSettings::loss),
-      with_kind(Kinds::kBurst, amount("burst", Dimension::kMilliseconds, {}, 1, 600'000,
-                                      "Mean length of a run of losses, such as 200ms or 4 packets")),
-      share("duplicate", "Packets that arrive twice").into(&LinkSettings::duplicate),
-      share("reorder", "Packets that skip the delay, and so overtake others").into(&LinkSettings::reorder),
-      share("corrupt", "Packets damaged on the way, which use bandwidth and are then dropped by a checksum")
-          .into(&LinkSettings::corrupt),
-      data_rate("bandwidth", "The most that the link carries, headers included").into(&LinkSettings::bits_per_second),
-      count("queue_packets", {}, 1, 1e6,
-            "Packets that may wait for bandwidth or a trace; 1,000 if absent. Beside netem it is its limit")
-          .into(&LinkSettings::queue_packets),
-      plain("trace", Kinds::kFile, {}, "A Mahimahi trace of the link's capacity, played in a loop"),
-      plain("ping_log", Kinds::kFile, {}, "A ping or irtt log to replay, in place of earlier delay, jitter and loss"),
-      amount("ping_log_interval", Dimension::kMilliseconds, {}, 0.001, 3'600'000,
-             "The time between the log's probes; if absent, what the log says, or 1s"),
-      plain("netem", Kinds::kText, {}, "tc netem arguments, or a whole tc command, which replace the link"),
+    leaf("profile", kProfile, {}, "A built-in link profile or a profile file. It replaces all earlier link settings"),
+    quantity("delay", kMilliseconds, {}, 0, 10'000, "The one-way delay of each packet").into(&LinkSettings::delay_ns),
+    quantity("rtt", kMilliseconds, {}, 0, 20'000, "The round-trip time; the delay is half of it in each direction"),
+    quantity("jitter", kMilliseconds, {}, 0, 10'000, "The random variation of each packet's delay, up or down")
+        .into(&LinkSettings::jitter_ns),
+    choice("distribution", {}, {"uniform", "normal", "pareto", "paretonormal"},
+        "The probability distribution of the jitter. The default is uniform").into(&LinkSettings::jitter_shape),
+    leaf("keep_order", kFlag, {}, "Whether packets arrive in the order in which they were sent, which is the default. "
+        "If it is false, jitter can reorder them").into(&LinkSettings::keeps_order),
+    percentage("loss", "The percentage of packets that are lost, in each direction").into(&LinkSettings::loss),
+    quantity("burst", kMilliseconds, {}, 1, 600'000,
+        "The mean length of a burst of packet loss, such as 200ms or '4 packets'", kBurst),
+    percentage("duplicate", "The percentage of packets that arrive twice").into(&LinkSettings::duplicate),
+    percentage("reorder", "The percentage of packets that skip the link's delay, and so overtake earlier packets")
+        .into(&LinkSettings::reorder),
+    percentage("corrupt", "The percentage of packets that are damaged. They use bandwidth, and then a checksum drops "
+        "them").into(&LinkSettings::corrupt),
+    quantity("bandwidth", kBitsPerSecond, {}, 100, 1e12, "The link's capacity, including headers, such as 256kbit/s")
+        .into(&LinkSettings::bits_per_second),
+    integer("queue_packets", {}, 1, 1e6, "How many packets can queue behind a bandwidth limit or a trace before more "
+        "are dropped. The default is 1,000. With link.netem, it sets netem's limit").into(&LinkSettings::queue_packets),
+    leaf("trace", kFile, {}, "A Mahimahi trace file, which gives the link's capacity over time. It plays in a loop"),
+    leaf("ping_log", kFile, {}, "A ping or irtt log to replay. It replaces any earlier delay, jitter and loss"),
+    quantity("ping_log_interval", kMilliseconds, {}, 0.001, 3'600'000,
+        "The time between the pings in link.ping_log. The default is what the log says, or else 1s"),
+    leaf("netem", kText, {}, "tc netem arguments, or a whole tc command, to use as the link"),
   };
 }
 
 Setting link_row(const char* help) {
-  Rows rows = one_way_link_rows();
-  rows.push_back(nest("down", Kinds::kLink, "The same keys, from the host to a client only", one_way_link_rows()));
-  rows.push_back(nest("up", Kinds::kLink, "The same keys, from a client to the host only", one_way_link_rows()));
-  return nest("link", Kinds::kLink, help, std::move(rows));
+  std::vector<Setting> rows = one_way_link_rows();
+  rows.push_back(parent("down", kLink, "Link settings for packets from the host to a client", one_way_link_rows()));
+  rows.push_back(parent("up", kLink, "Link settings for packets from a client to the host", one_way_link_rows()));
+  return parent("link", kLink, help, std::move(rows));
 }
 
 Setting fields_row(const char* help) {
-  return nest(
-      "fields", Kinds::kList, help,
-      {
-          required(plain("name", Kinds::kText, {}, "Its name in reports").into(&FieldSpec::name)),
-          required(choice("type", {}, field_type_names(), "Its type").into(&FieldSpec::type)),
-          amount("min", Dimension::kNumber, {}, -1e12, 1e12, "Least value of a float, vec3 or integer")
-              .into(&FieldSpec::min),
-          amount("max", Dimension::kNumber, {}, -1e12, 1e12, "Greatest value of a float, vec3 or integer")
-              .into(&FieldSpec::max),
-          with_kind(Kinds::kNumbers, amount("range", Dimension::kNumber, {}, -1e12, 1e12, "[min, max]")),
-          amount("precision", Dimension::kNumber, {}, 1e-9, 1e9, "Step of a float or vec3").into(&FieldSpec::precision),
-          count("bits", {}, 1, 32, "Bits of an integer, or of each of a quaternion's three parts (10)")
-              .into(&FieldSpec::size),
-          amount("size", Dimension::kBytes, {}, 1, 65536, "Length of bytes").into(&FieldSpec::size),
-          frequency("changes", {}, 0, "How often it takes a new value; if absent never, and deltas leave it out")
-              .into(&FieldSpec::changes_hz),
-          frequency("send_rate", {}, 0.001, "How often it may be sent, in place of its kind's rate")
-              .into(&FieldSpec::send_rate_hz),
-      });
+  return parent("fields", kList, help, {
+    required(leaf("name", kText, {}, "The field's name in reports").into(&FieldSpec::name)),
+    required(choice("type", {}, field_type_names(), "The field's data type").into(&FieldSpec::type)),
+    quantity("min", kNumber, {}, -1e12, 1e12, "The lowest value of a float, vec3 or integer").into(&FieldSpec::min),
+    quantity("max", kNumber, {}, -1e12, 1e12, "The highest value of a float, vec3 or integer").into(&FieldSpec::max),
+    quantity("range", kNumber, {}, -1e12, 1e12, "The field's min and max together, such as [-100, 100]", kNumbers),
+    quantity("precision", kNumber, {}, 1e-9, 1e9, "The step to which a float or vec3 is quantized, such as 0.01")
+        .into(&FieldSpec::precision),
+    integer("bits", {}, 1, 32, "The number of bits in an integer, or in each of the three components that a quaternion "
+        "sends. The default for a quaternion is 10").into(&FieldSpec::size),
+    quantity("size", kBytes, {}, 1, 65536, "The length in bytes of a field of the type bytes").into(&FieldSpec::size),
+    frequency("changes", {}, 0, "How many times a second the field takes a new value. By default it never changes, so "
+        "delta snapshots leave it out").into(&FieldSpec::changes_hz),
+    frequency("send_rate", {}, 0.001, "The most times a second that the host sends this field. The default is the "
+        "send_rate of its player or entity").into(&FieldSpec::send_rate_hz),
+  });
 }
 
 Json payload_limit_of_transport(const Json& all) {
@@ -149,337 +74,308 @@ Json payload_limit_of_transport(const Json& all) {
 }
 
 Setting transport_row() {
-  return nest("transport", Kinds::kGroup, "What carries the packets",
-              {
-                  choice("name", "udp", transport_names(), "The transport"),
-                  choice("ip", "v4", {"v4", "v6"}, "The IP version").also_for(kHasPackets),
-                  amount("overhead", Dimension::kBytes, 0, 0, 1000,
-                         "More header bytes in every packet, as of a relay or a tunnel")
-                      .into(&Transport::overhead_bytes)
-                      .also_for(kHasPackets),
-                  amount("max_payload", Dimension::kBytes, {}, 64, 64'000,
-                         "Most payload in one packet; the transport's own limit if absent")
-                      .into(&Transport::max_payload_bytes)
-                      .or_else(payload_limit_of_transport),
-              });
+  return parent("transport", kGroup, "The protocol that carries the packets, and its headers", {
+    choice("name", "udp", transport_names(), "The transport protocol"),
+    choice("ip", "v4", {"v4", "v6"}, "The IP version, which sets the size of the IP header").also_for(kHasPackets),
+    quantity("overhead", kBytes, 0, 0, 1000, "Extra header bytes in every packet, such as a relay or a tunnel adds")
+        .into(&Transport::overhead_bytes).also_for(kHasPackets),
+    quantity("max_payload", kBytes, {}, 64, 64'000, "The most payload bytes in one packet. The default is the "
+        "transport's own limit").into(&Transport::max_payload_bytes).default_from(payload_limit_of_transport),
+  });
 }
 
 Setting inputs_row() {
-  return nest("inputs", Kinds::kGroup, "How commands reach the host",
-              {
-                  count("redundancy", 4, 1, 64,
-                        "Packets that carry each command, unless a snapshot first says that it was applied")
-                      .into(&InputSettings::redundancy),
-                  count("queue_commands", 16, 1, 4096, "Commands that the host holds for a player")
-                      .into(&InputSettings::queue_commands),
-                  count("target_depth", {}, 1, 4096,
-                        "The depth at which the host starts to apply commands, and that steering holds; 2 if absent")
-                      .into(&InputSettings::target_depth)
-                      .or_else([](const Json& all) -> Json {
-                        return std::min(2.0, all["inputs"]["queue_commands"].number());
-                      }),
-                  count("credits", 6, 1, 4096, "Most commands applied in one tick; the host earns one a tick")
-                      .into(&InputSettings::credits),
-                  plain("paced", Kinds::kFlag, true,
-                        "If false, every tick has all the credits, as in a server that runs whatever has come")
-                      .into(&InputSettings::paced),
-                  plain("steering", Kinds::kFlag, true, "Whether a client bends its tick to hold the queue's depth")
-                      .into(&InputSettings::steering),
-                  choice("on_starved", "wait", {"wait", "repeat", "neutral"},
-                         "Whether an empty queue leaves the player unstepped, repeats its last command or gives zeros")
-                      .into(&InputSettings::on_starved),
-                  choice("on_overflow", "drop_newest", {"drop_newest", "drop_oldest"}, "What a full queue drops")
-                      .into(&InputSettings::drops_oldest),
-                  fields_row("Extra fields in every command")
-                      .only_for(kHostAuthority | kPeerToPeer)
-                      .also_for(kHasPackets),
-              })
-      .only_for(kHostAuthority);
+  return parent("inputs", kGroup, "How clients send commands (one tick's input each), and how the host queues them", {
+    integer("redundancy", 4, 1, 64, "How many consecutive packets carry each command. A client stops repeating a "
+        "command once a snapshot says that the host has applied it").into(&InputSettings::redundancy),
+    integer("queue_commands", 16, 1, 4096, "How many commands the host's queue for one player can hold")
+        .into(&InputSettings::queue_commands),
+    integer("target_depth", {}, 1, 4096, "How many of a player's commands should be waiting in the host's queue at "
+        "each tick. The host starts with that many, and inputs.steering maintains it. The default is 2")
+        .into(&InputSettings::target_depth)
+        .default_from([](const Json& all) -> Json { return std::min(2.0, all["inputs"]["queue_commands"].number()); }),
+    integer("credits", 6, 1, 4096, "The most commands of one player that the host applies in one tick. A player earns "
+        "one credit a tick, can save this many, and spends one on each command").into(&InputSettings::credits),
+    leaf("paced", kFlag, true, "Whether the host limits each player to one command a tick on average. If it is false, "
+        "the host applies up to inputs.credits commands at every tick").into(&InputSettings::paced),
+    leaf("steering", kFlag, true, "Whether clients use time dilation: they tick slightly faster or slower, to keep "
+        "their queue on the host at inputs.target_depth").into(&InputSettings::steering),
+    choice("on_starved", "wait", {"wait", "repeat", "neutral"}, "What the host does at a tick when a player's command "
+        "queue is empty: apply nothing (wait), repeat the last command, or apply a command of zeros (neutral)")
+        .into(&InputSettings::on_starved),
+    choice("on_overflow", "drop_newest", {"drop_newest", "drop_oldest"},
+        "Which command the host drops when a player's command queue is full").into(&InputSettings::drops_oldest),
+    fields_row("Extra fields in every command. In a simulated run they take space in packets, but do not affect play")
+        .only_for(kHostAuthority | kPeerToPeer).also_for(kHasPackets),
+  }).only_for(kHostAuthority);
 }
 
 Setting prediction_row() {
-  return nest(
-      "prediction", Kinds::kGroup, "How a client runs ahead of the host",
-      {
-          plain("enabled", Kinds::kFlag, {}, "Whether it predicts; true if absent, but not under client authority")
-              .into(&PredictionSettings::enabled)
-              .only_for(kHasHost)
-              .or_else([](const Json& all) -> Json { return all["authority"] != "client"; }),
-          netcode_time("smoothing", "100ms",
-                       "A correction fades exponentially, with a time constant of half this; 0 snaps")
-              .into(&PredictionSettings::smoothing_ns)
-              .only_for(kHostAuthority | kPeerToPeer),
-          netcode_time("reconcile_delay", "0ms",
-                       "It reconciles with a snapshot only once another has arrived that is at least this much newer")
-              .into(&PredictionSettings::reconcile_delay_ns)
-              .only_for(kHostAuthority),
-          plain("omit", Kinds::kTexts, Json::list(),
-                "Player fields that keep the client's value in a reconciliation, such as vertical_velocity")
-              .only_for(kHostAuthority),
-          plain("snap_state", Kinds::kFlag, true,
-                "Whether both sides round state to wire precision after each step, or only the wire does")
-              .into(&PredictionSettings::snap_state),
-          choice("others", "off", {"off", "repeat", "decay", "neutral"},
-                 "Whether it predicts the other players too, and what stands for a command that it lacks")
-              .into(&PredictionSettings::others)
-              .only_for(kHostAuthority),
-          netcode_time("decay", "150ms",
-                       "How long a decaying command's floats take to fade evenly to 0; buttons hold until then")
-              .into(&PredictionSettings::decay_ns)
-              .only_for(kHostAuthority),
-      });
+  return parent("prediction", kGroup, "How a client predicts its player, and reconciles it with the host's state", {
+    leaf("enabled", kFlag, {}, "Whether a client applies its own commands at once, without waiting for the host. The "
+        "default is true, except under client authority").into(&PredictionSettings::enabled).only_for(kHasHost)
+        .default_from([](const Json& all) -> Json { return all["authority"] != "client"; }),
+    netcode_time("smoothing", "100ms", "How long a correction takes to fade on screen. It fades exponentially, with a "
+        "time constant of half this value. With 0, the player jumps at once")
+        .into(&PredictionSettings::smoothing_ns).only_for(kHostAuthority | kPeerToPeer),
+    netcode_time("reconcile_delay", "0ms", "A client delays reconciling with a snapshot until another has arrived that "
+        "is at least this much newer").into(&PredictionSettings::reconcile_delay_ns).only_for(kHostAuthority),
+    leaf("omit", kTexts, Json::list(), "The player's fields that a reconciliation does not reset to the host's value, "
+        "such as vertical_velocity. Use it to reproduce that bug").only_for(kHostAuthority),
+    leaf("snap_state", kFlag, true, "Whether every machine rounds its state to the network precision after each step. "
+        "If it is false, state is rounded only in packets").into(&PredictionSettings::snap_state),
+    choice("others", "off", {"off", "repeat", "decay", "neutral"}, "Whether a client also predicts the other players, "
+        "and how it guesses their unknown commands: it repeats the last one, fades it out (decay), or uses zeros "
+        "(neutral)").into(&PredictionSettings::others).only_for(kHostAuthority),
+    netcode_time("decay", "150ms", "If prediction.others is decay, the time in which a guessed command's analog inputs "
+        "fade linearly to 0. Its buttons stay pressed until then")
+        .into(&PredictionSettings::decay_ns).only_for(kHostAuthority),
+  });
 }
 
 Setting rollback_row() {
-  return nest("rollback", Kinds::kGroup, "How peers keep in step",
-              {
-                  tick_count("input_delay", "0 ticks",
-                             "How long a peer holds its own input back; each tick of it is one less to roll back")
-                      .into(&RollbackSettings::input_delay_ticks),
-                  tick_count("window", "8 ticks", "The most ticks that it simulates on guessed inputs; 0 is lockstep")
-                      .into(&RollbackSettings::window_ticks),
-                  plain("time_sync", Kinds::kFlag, true, "Whether a peer that is 3 ticks ahead waits for the others")
-                      .into(&RollbackSettings::time_sync),
-                  tick_count("sync_average", "30 ticks", "The time over which it averages its lead")
-                      .into(&RollbackSettings::sync_average_ticks),
-                  tick_count("sync_interval", "60 ticks", "The least time from one such wait to the next")
-                      .into(&RollbackSettings::sync_interval_ticks),
-                  amount("timeout", Dimension::kMilliseconds, {}, 1, 3'600'000,
-                         "A peer that hears nothing from another for this long is disconnected; never if absent")
-                      .into(&RollbackSettings::timeout_ns),
-              })
-      .only_for(kPeerToPeer);
+  return parent("rollback", kGroup, "Rollback and lockstep, which apply when authority is peers", {
+    tick_count("input_delay", "0 ticks", "How long a peer waits before it uses its own input. Each tick of delay makes "
+        "rollbacks one tick shorter").into(&RollbackSettings::input_delay_ticks),
+    tick_count("window", "8 ticks", "The most ticks that a peer simulates on guessed inputs, before it waits for the "
+        "real ones. With 0, the peers play in lockstep").into(&RollbackSettings::window_ticks),
+    leaf("time_sync", kFlag, true, "Whether a peer that is 3 or more ticks ahead of another pauses to let it catch up")
+        .into(&RollbackSettings::time_sync),
+    tick_count("sync_average", "30 ticks", "For rollback.time_sync, the time over which a peer averages how far ahead "
+        "it is").into(&RollbackSettings::sync_average_ticks),
+    tick_count("sync_interval", "60 ticks", "For rollback.time_sync, the shortest time between two pauses of one peer")
+        .into(&RollbackSettings::sync_interval_ticks),
+    quantity("timeout", kMilliseconds, {}, 1, 3'600'000, "A peer that receives nothing from another peer for this long "
+        "is reported as disconnected. By default there is no timeout").into(&RollbackSettings::timeout_ns),
+  }).only_for(kPeerToPeer);
 }
 
 Setting interpolation_row() {
-  return nest(
-      "interpolation", Kinds::kGroup, "How a client draws everything else",
-      {
-          choice("mode", "fixed", {"fixed", "adaptive"}, "Adaptive adds the measured jitter to the delay")
-              .into(&InterpolationSettings::adaptive),
-          netcode_time("delay", "100ms", "How far behind the arrival of snapshots it draws")
-              .into(&InterpolationSettings::delay_ns),
-          netcode_time("min_delay", "0ms", "A floor for the delay, such as 2 snapshots")
-              .into(&InterpolationSettings::min_delay_ns),
-          netcode_time("max_delay", "250ms", "The most that an adaptive delay grows to")
-              .into(&InterpolationSettings::max_delay_ns),
-          netcode_time("max_extrapolation", "100ms", "How far past the newest snapshot it guesses")
-              .into(&InterpolationSettings::max_extrapolation_ns),
-          gain("clock_gain", 0.1, "How fast the clock offset follows each snapshot; 0 takes it once")
-              .into(&InterpolationSettings::clock_gain),
-          gain("jitter_rise_gain", 0.2,
-               "How fast the jitter estimate rises. It follows the gap of two arrivals less that of their stamps")
-              .into(&InterpolationSettings::jitter_rise_gain),
-          gain("jitter_fall_gain", 0.01, "How fast the jitter estimate falls")
-              .into(&InterpolationSettings::jitter_fall_gain),
-          count("buffer_snapshots", {}, 2, 16384, "States kept of an entity; if absent 16, or what the delay needs")
-              .into(&InterpolationSettings::buffer_snapshots),
-      });
+  return parent("interpolation", kGroup, "How a client draws other players and entities between snapshots", {
+    choice("mode", "fixed", {"fixed", "adaptive"}, "Whether the interpolation delay is constant, or grows by the "
+        "jitter that the client measures").into(&InterpolationSettings::adaptive),
+    netcode_time("delay", "100ms", "How far behind the arriving snapshots a client draws other entities, so that it "
+        "has a later snapshot to blend toward").into(&InterpolationSettings::delay_ns),
+    netcode_time("min_delay", "0ms", "A lower limit for interpolation.delay, such as '2 snapshots'")
+        .into(&InterpolationSettings::min_delay_ns),
+    netcode_time("max_delay", "250ms", "The upper limit for the interpolation delay, if interpolation.mode is adaptive")
+        .into(&InterpolationSettings::max_delay_ns),
+    netcode_time("max_extrapolation", "100ms", "How long a client keeps an entity moving past its newest snapshot. "
+        "After that, the entity freezes").into(&InterpolationSettings::max_extrapolation_ns),
+    quantity("clock_gain", kNumber, 0.1, 0, 1, "The weight of each new snapshot in a client's moving average of the "
+        "host's clock offset. With 0, the client measures the offset once").into(&InterpolationSettings::clock_gain),
+    quantity("jitter_rise_gain", kNumber, 0.2, 0, 1, "In adaptive mode, the weight of a sample that raises the moving "
+        "average of jitter. A sample is how much the time between two snapshots' arrivals differs from the time "
+        "between their timestamps").into(&InterpolationSettings::jitter_rise_gain),
+    quantity("jitter_fall_gain", kNumber, 0.01, 0, 1, "In adaptive mode, the weight of a sample that lowers the moving "
+        "average of jitter").into(&InterpolationSettings::jitter_fall_gain),
+    integer("buffer_snapshots", {}, 2, 16384, "How many received states of each entity a client keeps. The default is "
+        "16, or more if the interpolation delay needs more").into(&InterpolationSettings::buffer_snapshots),
+  }).only_for(kHasHost);
 }
 
 Setting snapshots_row() {
-  return nest(
-      "snapshots", Kinds::kGroup, "What the host sends",
-      {
-          plain("delta", Kinds::kFlag, true, "Whether to send only what changed since the last acknowledgement")
-              .into(&SnapshotSettings::delta),
-          count("baselines", 64, 1, 64, "How many snapshots old an acknowledgement may be before a full one")
-              .into(&SnapshotSettings::baselines),
-          amount("interest_radius", Dimension::kMetres, {}, 0.001, 1e6,
-                 "How far a client sees and can hit, with no margin; all if absent. What enters is sent whole")
-              .into(&SnapshotSettings::interest_radius_m),
-          choice("oversize", "fragment", {"fragment", "split", "prioritize"}, "What to do with a large snapshot")
-              .into(&SnapshotSettings::oversize),
-          amount("budget", Dimension::kBytes, {}, 32, 1e6, "Size of a prioritized snapshot; one packet if absent")
-              .into(&SnapshotSettings::budget_bytes),
-      });
+  return parent("snapshots", kGroup, "How the host sends the state of the world to each client", {
+    leaf("delta", kFlag, true, "Whether a snapshot holds only the fields that have changed since the client last "
+        "acknowledged them (delta compression)").into(&SnapshotSettings::delta),
+    integer("baselines", 64, 1, 64, "If a client has acknowledged none of this many latest snapshots, the host sends "
+        "it a full snapshot instead of a delta").into(&SnapshotSettings::baselines),
+    quantity("interest_radius", kMetres, {}, 0.001, 1e6, "A client receives, and can hit, only the entities within "
+        "this distance of its player. There is no hysteresis, and an entity is sent in full each time that it enters. "
+        "By default there is no limit").into(&SnapshotSettings::interest_radius_m),
+    choice("oversize", "fragment", {"fragment", "split", "prioritize"}, "What the host does with a snapshot that "
+        "exceeds one packet: cut it into fragments that must all arrive, split it into packets that are each usable "
+        "alone, or send only the most urgent entities (prioritize)").into(&SnapshotSettings::oversize),
+    quantity("budget", kBytes, {}, 32, 1e6, "The most bytes in one snapshot, if snapshots.oversize is prioritize. The "
+        "default is what fits in one packet").into(&SnapshotSettings::budget_bytes),
+  }).only_for(kHasHost);
 }
 
 Setting lag_compensation_row() {
-  return nest("lag_compensation", Kinds::kGroup, "How the host judges shots",
-              {
-                  plain("enabled", Kinds::kFlag, {}, "Whether it rewinds; true if absent and the host has authority")
-                      .into(&LagCompensationSettings::enabled)
-                      .only_for(kHasHost)
-                      .or_else([](const Json& all) -> Json { return all["authority"] == "host"; }),
-                  netcode_time("max_rewind", "250ms", "The limit on a claim, as `clamp` applies it")
-                      .into(&LagCompensationSettings::max_rewind_ns),
-                  netcode_time("history", "1s", "How long positions are kept; no rewind goes further")
-                      .into(&LagCompensationSettings::history_ns),
-                  choice("clamp", "lenient", {"lenient", "strict"},
-                         "Lenient allows max_rewind plus the round trip; strict, the lesser of max_rewind and the "
-                         "round trip plus 2 ticks")
-                      .into(&LagCompensationSettings::strict),
-              });
+  return parent("lag_compensation", kGroup, "How the host rewinds targets when it tests a shot", {
+    leaf("enabled", kFlag, {}, "Whether the host tests a shot with the targets rewound to where the shooter saw them. "
+        "The default is true if authority is host").into(&LagCompensationSettings::enabled).only_for(kHasHost)
+        .default_from([](const Json& all) -> Json { return all["authority"] == "host"; }),
+    netcode_time("max_rewind", "250ms", "The limit on how far the host rewinds for a shot. If lag_compensation.clamp "
+        "is lenient, the shooter's round trip is added to it").into(&LagCompensationSettings::max_rewind_ns),
+    netcode_time("history", "1s", "How long the host keeps the past positions of targets. It never rewinds further")
+        .into(&LagCompensationSettings::history_ns),
+    choice("clamp", "lenient", {"lenient", "strict"}, "How the host limits a rewind: lenient allows max_rewind plus "
+        "the shooter's round trip, and strict allows the round trip plus 2 ticks, but at most max_rewind")
+        .into(&LagCompensationSettings::strict),
+  }).only_for(kHostAuthority);
 }
 
 Setting bots_row() {
-  return nest(
-      "bots", Kinds::kList, "Groups that fill the players in order, and repeat",
-      {
-          count("count", 1, 1, kMaxPlayers, "Bots in the group").into(&BotGroup::count).also_for(kHasPackets),
-          plain("behavior", Kinds::kText, {},
-                "What they do; if absent fighter, striker on the pitch, or random in a game that lacks their inputs")
-              .also_for(kHasPackets),
-          nest("script", Kinds::kList, "Timed inputs, in a loop",
-               {required(span("for", {}, 1e-6, "How long the step lasts")),
-                plain("input", Kinds::kOpen, Json::object(), "Inputs by name; the rest are 0")})
-              .also_for(kHasPackets),
-          plain("recording", Kinds::kFile, {}, "A CSV of timed inputs, played in a loop").also_for(kHasPackets),
-          link_row("Their link, over the scenario's").also_for(kHasPackets),
-          frequency("frame_rate", {}, 1, "Their own frame rate").into(&BotGroup::frame_rate_hz),
-          amount("clock_skew", Dimension::kPercent, "0%", -50, 100, "How fast their clocks run; negative is slow")
-              .into(&BotGroup::clock_skew),
-          amount("claim_offset", Dimension::kMilliseconds, "0ms", -10'000, 10'000,
-                 "A lie: how much earlier than the truth they say they saw what they shot at")
-              .into(&BotGroup::claim_offset_ns)
-              .only_for(kHasHost),
-      });
+  return parent("bots", kList, "Groups of bots. They are assigned to the players in order, and the list repeats", {
+    integer("count", 1, 1, kMaxPlayers, "The number of bots in this group")
+        .into(&BotGroup::count).also_for(kHasPackets),
+    leaf("behavior", kText, {}, "How these bots play; see netplay list behaviors. The default is fighter, but it is "
+        "striker in the game pitch, and random in a game that lacks the inputs of fighter").also_for(kHasPackets),
+    parent("script", kList, "Steps that give these bots exact inputs, instead of a behavior. They play in a loop", {
+      required(long_time("for", {}, 1e-6, "How long this step of the script lasts")),
+      leaf("input", kOpen, Json::object(), "The value of each input during this step, by name. All others are 0"),
+    }).also_for(kHasPackets),
+    leaf("recording", kFile, {}, "A CSV file of timed inputs that these bots play in a loop, instead of a behavior")
+        .also_for(kHasPackets),
+    link_row("Link settings for these bots, which override those under link").also_for(kHasPackets),
+    frequency("frame_rate", {}, 1, "The frames per second that these bots draw, instead of the scenario's frame_rate")
+        .into(&BotGroup::frame_rate_hz),
+    quantity("clock_skew", kPercent, "0%", -50, 100, "How much too fast these bots' clocks run. With -1%, they run 1% "
+        "too slow").into(&BotGroup::clock_skew),
+    quantity("claim_offset", kMilliseconds, "0ms", -10'000, 10'000, "To test cheating, these bots ask the host to "
+        "rewind each shot this much further than the moment that they really saw")
+        .into(&BotGroup::claim_offset_ns).only_for(kHasHost),
+  });
 }
 
 Setting priority_row() {
-  return amount("priority", Dimension::kNumber, 1, 0.001, 1e6, "Its weight when prioritizing").into(&Kind::priority);
+  return quantity("priority", kNumber, 1, 0.001, 1e6, "If snapshots.oversize is prioritize, how urgent this kind of "
+      "entity is. Under a tight budget, a higher priority is sent more often").into(&Kind::priority);
 }
-Setting kind_rate_row() {
-  return frequency("send_rate", {}, 0.001, "How often it may be sent; every snapshot if absent")
-      .into(&Kind::send_rate_hz);
+
+Setting kind_send_rate_row() {
+  return frequency("send_rate", {}, 0.001, "The most times a second that the host sends an entity of this kind. By "
+      "default it can be in every snapshot").into(&Kind::send_rate_hz);
 }
 
 Setting entities_row() {
-  return nest(
-      "entities", Kinds::kList, "Things in the world that the host moves",
-      {
-          required(plain("kind", Kinds::kText, {}, "Their name in reports").into(&Kind::name)),
-          count("count", {}, 0, kMaxEntities, "How many are always there; 1 if absent and none spawn")
-              .into(&Motion::standing_count)
-              .or_else([](const Json& kind) -> Json { return kind.has("spawn_rate") ? 0 : 1; }),
-          frequency("spawn_rate", {}, 0.001, "How often one more appears; it needs a lifetime")
-              .into(&Motion::spawn_rate_hz),
-          span("lifetime", {}, 0.001, "How long a spawned one lives").into(&Motion::lifetime_seconds),
-          plain("compensated", Kinds::kFlag, false, "Whether shots can hit them, with rewinding")
-              .into(&Kind::compensated),
-          amount("hit_radius", Dimension::kMetres, "50cm", 0.001, 1000, "Their size, for shots")
-              .into(&Kind::hit_radius_m),
-          kind_rate_row(),
-          priority_row(),
-          nest("motion", Kinds::kGroup, "How they move",
-               {
-                   choice("type", {}, {"static", "orbit", "wander", "linear"},
-                          "Orbit circles the centre, linear bounces off walls, and wander also turns every 1 "
-                          "to 3 s. If absent, linear for those that spawn and else static")
-                       .into(&Motion::type)
-                       .or_else([](const Json& kind) -> Json { return kind.has("spawn_rate") ? "linear" : "static"; }),
-                   amount("radius", Dimension::kMetres, {}, 0.001, 50'000, "Of an orbit; 5m if absent")
-                       .into(&Motion::radius_m)
-                       .or_else([](const Json& kind) { return kind["motion"]["type"] == "orbit" ? "5m" : Json(); }),
-                   amount("speed", Dimension::kMetresPerSecond, {}, 0, 10'000, "5m/s if absent")
-                       .into(&Motion::speed_m_per_s)
-                       .or_else([](const Json& kind) { return kind["motion"]["type"] != "static" ? "5m/s" : Json(); }),
-               }),
-          fields_row("Fields beside position and velocity"),
-      });
+  return parent("entities", kList, "Kinds of object, other than players, that the host moves and sends in snapshots", {
+    required(leaf("kind", kText, {}, "The name of this kind of entity in reports and rules").into(&Kind::name)),
+    integer("count", {}, 0, kMaxEntities, "How many entities of this kind exist for the whole run. The default is 1, "
+        "or 0 if there is a spawn_rate").into(&Motion::standing_count)
+        .default_from([](const Json& kind) -> Json { return kind.has("spawn_rate") ? 0 : 1; }),
+    frequency("spawn_rate", {}, 0.001, "How many new entities of this kind appear each second. It needs a lifetime")
+        .into(&Motion::spawn_rate_hz),
+    long_time("lifetime", {}, 0.001, "How long each spawned entity exists").into(&Motion::lifetime_seconds),
+    leaf("compensated", kFlag, false, "Whether shots can hit these entities, so that lag compensation rewinds them")
+        .into(&Kind::compensated),
+    quantity("hit_radius", kMetres, "50cm", 0.001, 1000, "The radius of the sphere that a shot must hit, if these "
+        "entities are compensated").into(&Kind::hit_radius_m),
+    kind_send_rate_row(),
+    priority_row(),
+    parent("motion", kGroup, "How the host moves these entities", {
+      choice("type", {}, {"static", "orbit", "wander", "linear"}, "The entities' path: orbit circles the world's "
+          "centre, linear goes straight and bounces off the walls, and wander also turns every 1 to 3 s. The default "
+          "is static, or linear if there is a spawn_rate").into(&Motion::type)
+          .default_from([](const Json& kind) -> Json { return kind.has("spawn_rate") ? "linear" : "static"; }),
+      quantity("radius", kMetres, {}, 0.001, 50'000, "The radius of the circle, if the motion's type is orbit. The "
+          "default is 5m").into(&Motion::radius_m)
+          .default_from([](const Json& kind) { return kind["motion"]["type"] == "orbit" ? "5m" : Json(); }),
+      quantity("speed", kMetresPerSecond, {}, 0, 10'000, "How fast these entities move. The default is 5m/s")
+          .into(&Motion::speed_m_per_s)
+          .default_from([](const Json& kind) { return kind["motion"]["type"] != "static" ? "5m/s" : Json(); }),
+    }),
+    fields_row("The fields of these entities in addition to position and velocity, which every entity has"),
+  }).only_for(kHasHost);
 }
 
 Setting messages_row() {
-  return nest(
-      "messages", Kinds::kList, "Traffic beside the snapshots",
-      {
-          required(plain("name", Kinds::kText, {}, "Its name in reports").into(&MessageSpec::name)),
-          choice("from", "client", {"client", "host"}, "Who sends it"),
-          choice("to", {}, {"host", "all", "one"},
-                 "Who gets it. From a client, all is the others, through the host; from the host, one is each in turn. "
-                 "If absent, host or all")
-              .or_else([](const Json& message) -> Json { return message["from"] == "client" ? "host" : "all"; }),
-          required(amount("size", Dimension::kBytes, {}, 1, 65536, "Its length").into(&MessageSpec::size_bytes)),
-          frequency("rate", 1, 0.001, "How many each sender makes a second, evenly spaced").into(&MessageSpec::rate_hz),
-          choice("delivery", "unreliable", {"unreliable", "sequenced", "reliable_unordered", "reliable_ordered"},
-                 "What is promised of it")
-              .into(&MessageSpec::delivery),
-          count("max_resends", {}, 0, 1e6, "When a reliable_unordered message is given up; never if absent")
-              .into(&MessageSpec::max_resends),
-      });
+  return parent("messages", kList, "Traffic other than snapshots and commands, such as chat or loot", {
+    required(leaf("name", kText, {}, "The message's name in reports and rules").into(&MessageSpec::name)),
+    choice("from", "client", {"client", "host"}, "Whether every client sends this message, or the host does"),
+    choice("to", {}, {"host", "all", "one"}, "Who receives the message. A client sends to the host (the default), or "
+        "through it to all other clients. The host sends to all clients (the default), or to one client at a time, in "
+        "turn").default_from([](const Json& message) -> Json { return message["from"] == "client" ? "host" : "all"; }),
+    required(quantity("size", kBytes, {}, 1, 65536, "The message's payload in bytes").into(&MessageSpec::size_bytes)),
+    frequency("rate", 1, 0.001, "How many of these messages each sender sends per second, at even intervals")
+        .into(&MessageSpec::rate_hz),
+    choice("delivery", "unreliable", {"unreliable", "sequenced", "reliable_unordered", "reliable_ordered"},
+        "The delivery guarantee. A reliable message is resent until it is acknowledged. A sequenced one is sent once, "
+        "and is dropped if a newer one has arrived").into(&MessageSpec::delivery),
+    integer("max_resends", {}, 0, 1e6, "How many times a reliable_unordered message is resent before its sender gives "
+        "up. By default there is no limit").into(&MessageSpec::max_resends),
+  }).only_for(kHasHost);
 }
 
 Setting events_row() {
-  return nest(
-      "events", Kinds::kList, "Things that happen at set times",
-      {
-          required(span("at", {}, 0, "When, from the end of the warm-up")),
-          required(choice("type", {}, {"link", "outage", "stall", "hitch", "displace", "join", "leave"}, "What")),
-          span("for", {}, 1e-6, "How long; a link or an outage lasts to the end if absent"),
-          with_kind(Kinds::kNumbers, count("players", {}, 0, kMaxPlayers - 1, "For whom, from 0; all if absent")),
-          choice("direction", {}, {"both", "down", "up"}, "Of a link, an outage or a stall; both if absent"),
-          link_row("What a link event changes"),
-          with_kind(Kinds::kNumbers, amount("by", Dimension::kMetres, {}, -1e6, 1e6, "A displacement, as [x, y, z]")),
-      });
+  return parent("events", kList, "Things that happen at set times, such as an outage or a player joining", {
+    required(long_time("at", {}, 0, "When the event starts, counted from the end of the warm-up")),
+    required(choice("type", {}, {"link", "outage", "stall", "hitch", "displace", "join", "leave"}, "What happens: link "
+        "changes link settings, outage drops every packet, stall holds packets and then delivers them, hitch freezes "
+        "the client, displace moves the player on the host, and join and leave add and remove the player")),
+    long_time("for", {}, 1e-6, "How long the event lasts. Without it, a link or outage event lasts to the run's end"),
+    integer("players", {}, 0, kMaxPlayers - 1, "The players that the event affects, numbered from 0. The default is "
+        "all of them", kNumbers),
+    choice("direction", {}, {"both", "down", "up"}, "The direction that a link, outage or stall event affects. Down is "
+        "from the host to the client. The default is both"),
+    link_row("The link settings that an event of the type link changes"),
+    quantity("by", kMetres, {}, -1e6, 1e6, "How far a displace event moves the player, as [x, y, z]", kNumbers),
+  }).also_for(kHasPackets);
 }
 
 Setting accept_row() {
-  Setting row =
-      plain("accept", Kinds::kTexts, Json::list(), "Kinds of finding that are reported, but do not fail a run");
+  Setting row = leaf("accept", kTexts, Json::list(), "Names of findings that should not fail the run. They are still "
+      "reported; see netplay list findings");
   for (const FindingInfo& finding : kFindings) row.choices.emplace_back(finding.name);
   return row;
 }
 
 Setting whole_scenario() {
-  return nest(
-      "", Kinds::kGroup, "A netplay scenario",
-      {
-          count("format_version", kFormatVersion, 1, kFormatVersion, "The version of this format").also_for(kHasProbes),
-          plain("name", Kinds::kText, "default", "Its name in reports; the file's name if absent").also_for(kHasProbes),
-          plain("description", Kinds::kText, "", "What it is for").also_for(kHasProbes),
-          plain("extends", Kinds::kText, {}, "A scenario to start from: a file beside this one, or a built-in one"),
-          choice("preset", {}, builtin_names(Builtin::kPreset), "A known system's settings, to start from"),
-          count("seed", 1, 0, 1e15, "Decides all luck").into(&Scenario::seed).also_for(kHasProbes),
-          count("repeat", 1, 1, 100'000, "Runs to pool, with consecutive seeds")
-              .into(&Scenario::repeat)
-              .also_for(kHasProbes),
-          count("players", 4, 1, kMaxPlayers, "Bot clients").also_for(kHasProbes),
-          span("duration", "60s", 0.001, "Measured time").also_for(kHasProbes),
-          span("warmup", "2s", 0, "Time that runs first and is not measured; time 0 is its end").also_for(kHasProbes),
-          frequency("tick_rate", 60, 1, "Host steps a second").into(&Rates::tick_hz),
-          frequency("send_rate", {}, 0.1, "Snapshots a second; the lesser of 20 and tick_rate if absent")
-              .into(&Rates::send_hz)
-              .only_for(kHasHost)
-              .or_else([](const Json& all) -> Json { return std::min(20.0, all["tick_rate"].number()); }),
-          frequency("input_rate", {}, 0.1,
-                    "Input packets a second; follows tick_rate if absent, or send_rate under client authority")
-              .into(&Rates::input_hz)
-              .or_else([](const Json& all) { return all[all["authority"] == "client" ? "send_rate" : "tick_rate"]; }),
-          frequency("frame_rate", 60, 1, "Frames that a client draws a second").into(&BotGroup::frame_rate_hz),
-          plain("game", Kinds::kOpen, Json::object(), "The game's name, and its own settings"),
-          link_row("Each client's link").also_for(kHasPackets),
-          transport_row(),
-          inputs_row(),
-          choice("authority", "host", {"host", "client", "peers"}, "Who decides where a player is")
-              .into(&Scenario::authority),
-          prediction_row(),
-          rollback_row(),
-          interpolation_row().only_for(kHasHost),
-          snapshots_row().only_for(kHasHost),
-          lag_compensation_row().only_for(kHostAuthority),
-          bots_row(),
-          nest("player", Kinds::kGroup, "How players are sent",
-               {kind_rate_row(), priority_row(), fields_row("Extra fields on every player")})
-              .only_for(kHasHost),
-          nest(
-              "host", Kinds::kGroup, "The host's own connection",
-              {data_rate("bandwidth", "One uplink that all clients share").into(&LinkSettings::bits_per_second),
-               count("queue_packets", 1000, 1, 1e6, "Packets that may wait for it").into(&LinkSettings::queue_packets)})
-              .only_for(kHasHost)
-              .also_for(kHasPackets),
-          entities_row().only_for(kHasHost),
-          messages_row().only_for(kHasHost),
-          events_row().also_for(kHasPackets),
-          plain("expect", Kinds::kTexts, Json::list(), "Rules that decide the exit code").also_for(kHasProbes),
-          accept_row().also_for(kHasProbes),
-      });
+  return parent("", kGroup, "A netplay scenario", {
+    integer("format_version", kFormatVersion, 1, kFormatVersion, "The version of the scenario file format")
+        .also_for(kHasProbes),
+    leaf("name", kText, "default", "The scenario's name in reports. A file without one uses the file's name")
+        .also_for(kHasProbes),
+    leaf("description", kText, "", "Free text that says what the scenario is for").also_for(kHasProbes),
+    leaf("extends", kText, {}, "Another scenario whose settings this one inherits: a path relative to this file, or "
+        "the name of a built-in scenario"),
+    choice("preset", {}, builtin_names(Builtin::kPreset),
+        "Start from a known system's netcode; see netplay list presets"),
+    integer("seed", 1, 0, 1e15, "The seed of every random choice in the run")
+        .into(&Scenario::seed).also_for(kHasProbes),
+    integer("repeat", 1, 1, 100'000, "The number of runs to combine, with consecutive seeds")
+        .into(&Scenario::repeat).also_for(kHasProbes),
+    integer("players", 4, 1, kMaxPlayers, "The number of clients, each played by a bot").also_for(kHasProbes),
+    long_time("duration", "60s", 0.001, "How long to measure, after the warm-up").also_for(kHasProbes),
+    long_time("warmup", "2s", 0, "How long the game plays before measuring starts. Times in events and reports count "
+        "from the end of it").also_for(kHasProbes),
+    frequency("tick_rate", 60, 1, "Simulation steps per second").into(&Rates::tick_hz),
+    frequency("send_rate", {}, 0.1, "Snapshots per second to each client (default 20, or tick_rate if lower)")
+        .into(&Rates::send_hz).only_for(kHasHost)
+        .default_from([](const Json& all) -> Json { return std::min(20.0, all["tick_rate"].number()); }),
+    frequency("input_rate", {}, 0.1, "Input packets per second from each client. The default is tick_rate, or "
+        "send_rate under client authority").into(&Rates::input_hz)
+        .default_from([](const Json& all) { return all[all["authority"] == "client" ? "send_rate" : "tick_rate"]; }),
+    frequency("frame_rate", 60, 1, "Frames per second that each client draws").into(&BotGroup::frame_rate_hz),
+    leaf("game", kOpen, Json::object(), "The game to play (game.name), and the settings that this game declares"),
+    link_row("The simulated network connection of each client, in both directions").also_for(kHasPackets),
+    transport_row(),
+    inputs_row(),
+    choice("authority", "host", {"host", "client", "peers"}, "Who decides where a player is: the host, the player's "
+        "own client, or peers that each simulate the whole game (rollback or lockstep)").into(&Scenario::authority),
+    prediction_row(),
+    rollback_row(),
+    interpolation_row(),
+    snapshots_row(),
+    lag_compensation_row(),
+    bots_row(),
+    parent("player", kGroup, "How the host sends the players' state in snapshots", {
+      kind_send_rate_row(),
+      priority_row(),
+      fields_row("Extra fields in every player's state. They take space in snapshots, but do not affect play"),
+    }).only_for(kHasHost),
+    parent("host", kGroup, "The host's own uplink, which carries its packets to all clients", {
+      quantity("bandwidth", kBitsPerSecond, {}, 100, 1e12, "The capacity of the host's uplink, which all clients "
+          "share. By default there is no limit").into(&LinkSettings::bits_per_second),
+      integer("queue_packets", 1000, 1, 1e6, "How many packets can queue behind host.bandwidth before more are dropped")
+          .into(&LinkSettings::queue_packets),
+    }).only_for(kHasHost).also_for(kHasPackets),
+    entities_row(),
+    messages_row(),
+    events_row(),
+    leaf("expect", kTexts, Json::list(), "Rules such as 'prediction_error.p99 < 5cm'. If one fails, netplay exits 1")
+        .also_for(kHasProbes),
+    accept_row().also_for(kHasProbes),
+  });
 }
+// clang-format on
 
 }  // namespace
+}  // namespace setting_rows
 
-Setting Setting::or_else(Json (*derive)(const Json& others)) && {
-  derived_fallback = derive;
+Setting Setting::default_from(Json (*derive)(const Json& others)) && {
+  derive_default = derive;
   return std::move(*this);
 }
 
@@ -503,9 +399,8 @@ const Setting* Setting::child(std::string_view key) const {
 }
 
 std::vector<std::string> Setting::child_names() const {
-  std::vector<std::string> names;
-  names.reserve(children.size());
-  for (const Setting& row : children) names.push_back(row.name);
+  std::vector<std::string> names(children.size());
+  std::ranges::transform(children, names.begin(), &Setting::name);
   return names;
 }
 
@@ -519,7 +414,7 @@ const Setting* Setting::main_child() const {
 }
 
 const Setting& scenario_settings() {
-  static const Setting table = whole_scenario();
+  static const Setting table = setting_rows::whole_scenario();
   return table;
 }
 

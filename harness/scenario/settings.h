@@ -12,13 +12,13 @@ namespace netplay {
 
 constexpr int kFormatVersion = 1;
 constexpr std::uint32_t kMaxPlayers = 4096;
-/// More could never all play.
+/// A group after the last player could never be used.
 constexpr std::size_t kMaxBotGroups = kMaxPlayers;
 
 enum class SettingKind : std::uint8_t {
-  kGroup,  ///< An object of the child settings. Layers merge it key by key.
-  kLink,   ///< Likewise, but layers merge it by the rules for links.
-  kList,   ///< A list of such objects. A later layer replaces it whole.
+  kGroup,  ///< An object that holds the child settings. Layers merge it key by key.
+  kLink,   ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
+  kList,   ///< A list of objects that hold the child settings. A later layer replaces it whole.
   kOpen,   ///< An object whose keys the game decides.
   kFlag,
   kQuantity,
@@ -28,7 +28,7 @@ enum class SettingKind : std::uint8_t {
   kText,
   kTexts,
   kFile,     ///< A path, relative to the file that holds it.
-  kProfile,  ///< A built-in profile's name, or such a path.
+  kProfile,  ///< A built-in profile's name, or a path relative to the file that holds it.
   kNumbers,
 };
 
@@ -40,13 +40,13 @@ struct Setting {
   std::string name;
   SettingKind kind = SettingKind::kText;
   std::string help;
-  /// The default. It is null if there is none, or if `derived_fallback` gives it.
-  Json fallback{};
-  /// Computes the default from the rest of the scenario, or from the rest of the list item that holds this setting.
-  Json (*derived_fallback)(const Json& others) = nullptr;
-  /// The setting applies only to a netcode that has one of these traits.
+  /// The default. It is null if there is none, or if `derive_default` gives it.
+  Json default_value{};
+  /// Computes the default from the rest of the scenario, or of the list item that holds this setting.
+  Json (*derive_default)(const Json& others) = nullptr;
+  /// The setting applies only to a netcode that has one of these traits. See `only_for`.
   Traits needs = kAnyNetcode;
-  /// Besides a simulated game, the setting acts on a real game whose run has this trait.
+  /// Every setting acts on a simulated game. It also acts on a real game whose run has this trait.
   Traits source = kSimulated;
   /// Writes a number or a text into the setting's member. It is empty if the loader reads the setting itself.
   std::function<void(Owners owners, const Json& plain)> store{};
@@ -54,7 +54,7 @@ struct Setting {
   Dimension dimension = Dimension::kNumber;
   double min = 0;
   double max = 0;
-  bool whole = false;
+  bool whole = false;  ///< Whether the number must be an integer.
   bool required = false;
   std::vector<std::string> choices{};
   std::vector<Setting> children{};
@@ -63,7 +63,8 @@ struct Setting {
 
   // These build the table. Each returns the row with one more property.
 
-  /// A choice is stored as its index, a percentage as a fraction, and a time in nanoseconds, or in a double in seconds.
+  /// Stores the value in `member`. A choice becomes its index, and a percentage a fraction. A time becomes nanoseconds,
+  /// or seconds if the member is a double.
   template <typename Owner, typename Value>
   Setting into(Value Owner::* member) && {
     store = [member, is_time = is_time()](Owners owners, const Json& plain) {
@@ -72,12 +73,12 @@ struct Setting {
     };
     return std::move(*this);
   }
-  Setting or_else(Json (*derive)(const Json& others)) &&;
-  /// It also holds for the children that have no `needs` of their own.
+  Setting default_from(Json (*derive)(const Json& others)) &&;
+  /// Sets `needs`, here and in each child that has none of its own.
   Setting only_for(Traits netcodes) &&;
-  Setting also_for(Traits real_source) &&;
+  Setting also_for(Traits real_source) &&;  ///< Sets `source`.
 
-  /// In any case, and with or without underscores. Null if there is none.
+  /// Finds a child, ignoring case and underscores. Returns null if there is none.
   const Setting* child(std::string_view key) const;
   std::vector<std::string> child_names() const;
   /// The child that a lone value stands for, as in "transport": "enet". Null if there is none.
@@ -97,14 +98,13 @@ struct Setting {
   }
 };
 
-/// The whole scenario, as a group.
+/// The root of the table: a group whose children are the top-level settings.
 const Setting& scenario_settings();
-/// The row at a path that the table has, such as "entities.motion.type".
+/// The row at a path such as "entities.motion.type". The path must exist in the table.
 const Setting& setting_at(std::string_view path);
 inline const Setting& link_settings() { return setting_at("link"); }
 
-/// The JSON Schema of a scenario, made from the table of settings. It describes the plain spellings; the loader takes
-/// more.
+/// The JSON Schema of a scenario. It describes the usual spellings of keys and values, and the loader accepts more.
 Json scenario_json_schema();
 
 }  // namespace netplay
