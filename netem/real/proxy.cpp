@@ -27,9 +27,9 @@ struct Proxy::Session {
                },
                [this, &proxy] { proxy.schedule(*this); }}) {
     for (const Direction direction : kDirections) {
-      route.wires[direction].set_tap([this, &proxy, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
+      route.wires[direction].tap = [this, &proxy, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
         proxy.meter(*this, direction, now_ns, payload, wire_bytes);
-      });
+      };
     }
   }
 

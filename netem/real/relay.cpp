@@ -75,9 +75,7 @@ void Relay::take_connection(std::unique_ptr<TcpSocket> client) {
 void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram) {
   // Due packets are delivered first, so that they do not count against netem's limit.
   run_due();
-  Wire& wire = setup_.route.wires[direction];
-  wire.flow = flow;
-  wire.put(setup_.loop.now_ns(), datagram, datagram.size(), 0);
+  setup_.route.wires[direction].put(setup_.loop.now_ns(), datagram, datagram.size(), 0, flow);
   run_due();
   setup_.on_activity();
 }

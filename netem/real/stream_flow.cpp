@@ -15,9 +15,9 @@ class StreamFlow : public Flow {
  public:
   StreamFlow(const RelaySetup& setup, std::uint32_t number, std::unique_ptr<TcpSocket> client)
       : setup_(setup),
-        number_(number),
-        ends_{End{std::make_unique<TcpSocket>(setup.loop), {setup.transport, Direction::kDown}},
-              End{std::move(client), {setup.transport, Direction::kUp}}} {
+        ends_{End{std::make_unique<TcpSocket>(setup.loop),
+                  {setup.transport, Direction::kDown, setup.route.wires.down, number}},
+              End{std::move(client), {setup.transport, Direction::kUp, setup.route.wires.up, number}}} {
     for (const Direction direction : kDirections) {
       ends_[direction].socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
                                          [this, direction](Ending ending) { take_ending(direction, ending); },
@@ -29,7 +29,7 @@ class StreamFlow : public Flow {
 
   void arrive(Direction direction, Nanos now_ns, Bytes packet) override {
     End& to = ends_[opposite(direction)];
-    to.stream.receive(wire(opposite(direction)), now_ns, packet);
+    to.stream.receive(now_ns, packet);
     while (const std::optional<Bytes> message = to.stream.take_message()) {
       if (!message->empty()) {
         to.socket->write(*message);
@@ -48,7 +48,7 @@ class StreamFlow : public Flow {
 
   bool wake(Nanos now_ns) override {
     for (const Direction direction : kDirections)
-      if (ends_[direction].stream.next_wake_ns() <= now_ns) ends_[direction].stream.wake(wire(direction), now_ns);
+      if (ends_[direction].stream.next_wake_ns() <= now_ns) ends_[direction].stream.wake(now_ns);
     pace_senders();
     return !is_over();
   }
@@ -64,24 +64,17 @@ class StreamFlow : public Flow {
     bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
 
-  Wire& wire(Direction direction) const {
-    setup_.route.wires[direction].flow = number_;
-    return setup_.route.wires[direction];
-  }
-
   void take_bytes(Direction direction, Bytes bytes) {
     const auto segment_bytes = static_cast<std::size_t>(setup_.transport.max_payload_bytes);
-    for (std::size_t at = 0; at < bytes.size(); at += segment_bytes) {
-      ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(),
-                                   bytes.subspan(at, std::min(segment_bytes, bytes.size() - at)));
-    }
+    for (std::size_t at = 0; at < bytes.size(); at += segment_bytes)
+      ends_[direction].stream.send(setup_.loop.now_ns(), bytes.subspan(at, std::min(segment_bytes, bytes.size() - at)));
     note_activity();
   }
 
   void take_ending(Direction direction, Ending ending) {
     ends_[direction].ending = ending;
     setup_.counts.server_was_down |= !ends_[direction].socket->is_connected();
-    ends_[direction].stream.send(wire(direction), setup_.loop.now_ns(), {});
+    ends_[direction].stream.send(setup_.loop.now_ns(), {});
   }
 
   void note_activity() {
@@ -103,7 +96,6 @@ class StreamFlow : public Flow {
   }
 
   const RelaySetup& setup_;
-  std::uint32_t number_;
   BothWays<End> ends_;
 };
 

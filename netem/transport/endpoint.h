@@ -10,7 +10,7 @@ namespace netplay {
 class Endpoint {
  public:
   Endpoint(const Transport& transport, Direction sends, Wire& wire)
-      : transport_(transport), wire_(wire), fragments_(transport), stream_(transport, sends) {}
+      : transport_(transport), wire_(wire), fragments_(transport), stream_(transport, sends, wire) {}
 
   /// False while the transport is backed up. The caller should then skip what it would have sent.
   bool has_room(Nanos now_ns) const { return stream_.has_room() && wire_.has_room(now_ns); }
@@ -19,10 +19,10 @@ class Endpoint {
     const auto size = static_cast<std::int64_t>(message.size());
     if (transport_.resends(size)) {
       sequencer_.note_reliable_sent();
-      return stream_.send(wire_, now_ns, message);
+      return stream_.send(now_ns, message);
     }
     if (size <= transport_.max_payload_bytes) {
-      const Bytes datagram = transport_.kind->sequenced ? sequencer_.wrap(message) : message;
+      const Bytes datagram = transport_.kind->sequenced ? sequencer_.wrap(wire_, message) : message;
       return {.arrives = wire_.put(now_ns, datagram, message.size(), transport_.packet_framing_bytes(size, false))};
     }
     ensure(transport_.kind->above_limit != AboveLimit::kRefused, "no message is over a limit that refuses it");
@@ -41,7 +41,7 @@ class Endpoint {
     } else if (tag == ControlTag::kSequenced) {
       sequencer_.receive(datagram, on_message);
     } else {
-      stream_.receive(wire_, now_ns, datagram);
+      stream_.receive(now_ns, datagram);
       while (const std::optional<Bytes> message = stream_.take_message()) {
         on_message(*message);
         sequencer_.note_reliable_delivered(on_message);
@@ -50,7 +50,7 @@ class Endpoint {
   }
 
   Nanos next_wake_ns() const { return stream_.next_wake_ns(); }
-  void wake(Nanos now_ns) { stream_.wake(wire_, now_ns); }
+  void wake(Nanos now_ns) { stream_.wake(now_ns); }
 
  private:
   const Transport& transport_;

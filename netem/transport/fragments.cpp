@@ -36,14 +36,11 @@ Sent Fragments::send(Wire& wire, Nanos now_ns, Bytes message) {
   for (; header.index < header.count; ++header.index) {
     const Bytes rest = message.subspan(header.index * room_bytes_);
     const Bytes piece = rest.first(std::min(rest.size(), room_bytes_));
-    header_.clear();
-    header.serialize(header_);
-    datagram_.assign(header_.bytes().begin(), header_.bytes().end());
-    datagram_.insert(datagram_.end(), piece.begin(), piece.end());
-    const std::size_t payload_bytes = header_is_payload_ ? datagram_.size() : piece.size();
+    const Bytes datagram = wire.with_header(header, piece);
+    const std::size_t payload_bytes = header_is_payload_ ? datagram.size() : piece.size();
     wire.meter.counts.fragment_header_bytes += payload_bytes - piece.size();
     const std::int64_t framing_bytes = transport_.packet_framing_bytes(static_cast<std::int64_t>(payload_bytes), true);
-    if (!wire.put(now_ns, datagram_, payload_bytes, framing_bytes)) sent.arrives = false;
+    if (!wire.put(now_ns, datagram, payload_bytes, framing_bytes)) sent.arrives = false;
   }
   return sent;
 }

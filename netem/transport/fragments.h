@@ -29,8 +29,6 @@ class Fragments {
   bool header_is_payload_;
   std::size_t room_bytes_;
   std::uint32_t next_number_ = 0;
-  BitWriter header_;
-  std::vector<std::uint8_t> datagram_;
   std::vector<Assembly> assemblies_;
   /// The buffers of completed messages. They are reused because they are likely to be in the CPU cache.
   std::vector<std::vector<std::uint8_t>> spare_buffers_;

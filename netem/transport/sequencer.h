@@ -14,13 +14,9 @@ namespace netplay {
 class Sequencer {
  public:
   void note_reliable_sent() { ++reliable_sent_; }
-  /// Returns the message with a sequencing header in front. The bytes are valid until the next call.
-  Bytes wrap(Bytes message) {
-    writer_.clear();
-    Header{.number = next_number_++, .reliable_before = reliable_sent_}.serialize(writer_);
-    datagram_.assign(writer_.bytes().begin(), writer_.bytes().end());
-    datagram_.insert(datagram_.end(), message.begin(), message.end());
-    return datagram_;
+  /// Returns the message with a sequencing header in front. The bytes are valid until `wire` builds another datagram.
+  Bytes wrap(Wire& wire, Bytes message) {
+    return wire.with_header(Header{.number = next_number_++, .reliable_before = reliable_sent_}, message);
   }
 
   void receive(Bytes datagram, const auto& on_message) {
@@ -66,8 +62,6 @@ class Sequencer {
 
   std::uint32_t next_number_ = 0;
   std::uint32_t reliable_sent_ = 0;
-  BitWriter writer_;
-  std::vector<std::uint8_t> datagram_;
   Place delivered_{0, -1};
   std::map<Place, std::vector<std::uint8_t>> waiting_;
 };

@@ -21,10 +21,10 @@ Stream::Segment& Stream::segment_with_room() {
   return segment;
 }
 
-Sent Stream::send(Wire& wire, Nanos now_ns, Bytes message) {
+Sent Stream::send(Nanos now_ns, Bytes message) {
   std::int64_t framing_left = transport_.message_framing_bytes(std::ssize(message), direction_);
   const std::int64_t size = std::ssize(message) + framing_left;
-  wire.meter.counts.waiting_bytes += std::ssize(message);
+  wire_.meter.counts.waiting_bytes += std::ssize(message);
   for (bool ended = false; !ended;) {
     Segment& segment = segment_with_room();
     const std::int64_t framing_bytes = std::min(framing_left, room_in(segment));
@@ -37,7 +37,7 @@ Sent Stream::send(Wire& wire, Nanos now_ns, Bytes message) {
     ended = message.empty();
     if (ended) segment.ends.push_back(static_cast<std::uint16_t>(segment.bytes.size()));
   }
-  flush(wire, now_ns);
+  flush(now_ns);
   return {.packets = static_cast<std::uint32_t>((size - 1) / transport_.max_payload_bytes + 1)};
 }
 
@@ -50,30 +50,30 @@ Nanos Stream::backed_off(Nanos timeout_ns) const {
   return std::min(round_to_whole(static_cast<double>(timeout_ns) * rules_.backoff), kMaxTimeout);
 }
 
-void Stream::flush(Wire& wire, Nanos now_ns) {
+void Stream::flush(Nanos now_ns) {
   const auto may_send = [&](std::size_t index) {
     return rules_.is_tcp() ? index == 0 || window_.allows_more_than(in_flight_) : index < rules_.window_segments;
   };
   for (std::size_t index = 0; lost_ > 0 && may_send(index); ++index)
-    if (segments_[index].state == State::kLost) transmit(wire, now_ns, index);
-  while (sent_ < segments_.size() && may_send(sent_)) transmit(wire, now_ns, sent_++);
+    if (segments_[index].state == State::kLost) transmit(now_ns, index);
+  while (sent_ < segments_.size() && may_send(sent_)) transmit(now_ns, sent_++);
   if (ack_due_ns_ <= now_ns) {
     header_.tag = ControlTag::kAcknowledgement;
-    put(wire, now_ns, {}, 0);
+    put(now_ns, {}, 0);
   }
   next_wake_ns_ = std::min({timer_ends_ns_, next_loss_ns_, ack_due_ns_});
 }
 
-void Stream::transmit(Wire& wire, Nanos now_ns, std::size_t index) {
+void Stream::transmit(Nanos now_ns, std::size_t index) {
   Segment& segment = segments_[index];
   segment.resent = segment.state == State::kLost;
   if (segment.resent) {
     --lost_;
-    wire.meter.counts.resent_bytes += segment.bytes.size();
+    wire_.meter.counts.resent_bytes += segment.bytes.size();
   } else {
     segment.first_sent_ns = now_ns;
     segment.timeout_ns = timeout_ns();
-    wire.meter.counts.waiting_bytes -= std::ssize(segment.bytes);
+    wire_.meter.counts.waiting_bytes -= std::ssize(segment.bytes);
   }
   ++in_flight_;
   segment.state = State::kInFlight;
@@ -87,26 +87,22 @@ void Stream::transmit(Wire& wire, Nanos now_ns, std::size_t index) {
   header_.is_resent = segment.resent ? 1 : 0;
   header_.number = static_cast<std::uint32_t>(first_number_ + static_cast<std::int64_t>(index));
   header_.ends = segment.ends;
-  put(wire, now_ns, segment.bytes,
+  put(now_ns, segment.bytes,
       segment.message_framing_bytes + transport_.packet_framing_bytes(std::ssize(segment.bytes), segment.is_piece));
 }
 
-void Stream::put(Wire& wire, Nanos now_ns, Bytes piece, std::int64_t framing_bytes) {
+void Stream::put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes) {
   header_.ack = receiver_.ack();
-  writer_.clear();
-  header_.serialize(writer_);
-  datagram_.assign(writer_.bytes().begin(), writer_.bytes().end());
-  datagram_.insert(datagram_.end(), piece.begin(), piece.end());
   const std::int64_t ack_bytes = acks_owed_ * transport_.kind->ack_framing_bytes;
   if (header_.tag == ControlTag::kAcknowledgement || std::ssize(piece) + ack_bytes <= transport_.max_payload_bytes) {
     framing_bytes += ack_bytes;
     acks_owed_ = 0;
     ack_due_ns_ = kNever;
   }
-  wire.put(now_ns, datagram_, piece.size(), framing_bytes);
+  wire_.put(now_ns, wire_.with_header(header_, piece), piece.size(), framing_bytes, flow_);
 }
 
-void Stream::wake(Wire& wire, Nanos now_ns) {
+void Stream::wake(Nanos now_ns) {
   if (timer_ends_ns_ <= now_ns) {
     timer_length_ns_ = backed_off(timer_length_ns_);
     timer_ends_ns_ = now_ns + timer_length_ns_;
@@ -115,10 +111,10 @@ void Stream::wake(Wire& wire, Nanos now_ns) {
     window_.on_timeout(now_ns, first_number_ + static_cast<std::int64_t>(sent_));
   }
   find_losses(now_ns);
-  flush(wire, now_ns);
+  flush(now_ns);
 }
 
-void Stream::receive(Wire& wire, Nanos now_ns, Bytes datagram) {
+void Stream::receive(Nanos now_ns, Bytes datagram) {
   BitReader reader(datagram);
   header_.serialize(reader);
   if (reader.failed()) return;
@@ -133,7 +129,7 @@ void Stream::receive(Wire& wire, Nanos now_ns, Bytes datagram) {
   }
   take_ack(now_ns, header_.ack);
   find_losses(now_ns);
-  flush(wire, now_ns);
+  flush(now_ns);
 }
 
 void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {

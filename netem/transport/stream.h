@@ -12,17 +12,18 @@ namespace netplay {
 /// its congestion window are packed into shared segments. In other transports, each segment has its own timer.
 class Stream {
  public:
-  Stream(const Transport& transport, Direction direction)
-      : transport_(transport), rules_(transport.kind->resend), direction_(direction) {}
+  /// `flow` is this connection's number, if several connections share `wire`.
+  Stream(const Transport& transport, Direction direction, Wire& wire, std::optional<std::uint32_t> flow = {})
+      : transport_(transport), rules_(transport.kind->resend), direction_(direction), wire_(wire), flow_(flow) {}
 
   bool has_room() const { return segments_.size() < StreamReceiver::kBufferSegments; }
   std::size_t unsent_segments() const { return segments_.size() - sent_; }
-  Sent send(Wire& wire, Nanos now_ns, Bytes message);
-  void receive(Wire& wire, Nanos now_ns, Bytes datagram);
+  Sent send(Nanos now_ns, Bytes message);
+  void receive(Nanos now_ns, Bytes datagram);
   std::optional<Bytes> take_message() { return receiver_.take_message(); }
 
   Nanos next_wake_ns() const { return next_wake_ns_; }
-  void wake(Wire& wire, Nanos now_ns);
+  void wake(Nanos now_ns);
 
  private:
   enum class State : std::uint8_t { kUnsent, kInFlight, kLost, kAcknowledged };
@@ -49,16 +50,16 @@ class Stream {
   Nanos when_lost(const Segment& segment) const;
   void find_losses(Nanos now_ns);
   /// Sends what the window allows, lost segments first, and then an acknowledgement that is due.
-  void flush(Wire& wire, Nanos now_ns);
-  void transmit(Wire& wire, Nanos now_ns, std::size_t index);
-  void put(Wire& wire, Nanos now_ns, Bytes piece, std::int64_t framing_bytes);
+  void flush(Nanos now_ns);
+  void transmit(Nanos now_ns, std::size_t index);
+  void put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes);
 
   const Transport& transport_;
   const ResendRules& rules_;
   Direction direction_;
+  Wire& wire_;
+  std::optional<std::uint32_t> flow_;
   StreamHeader header_;
-  BitWriter writer_;
-  std::vector<std::uint8_t> datagram_;
   Nanos next_wake_ns_ = kNever;
 
   Ring<Segment> segments_;  ///< Starts at the oldest unacknowledged segment.

@@ -11,9 +11,9 @@ namespace {
 constexpr ResendRules kTcpRules{
     .skips_before_resend = 3, .min_timeout_slack_ns = 200 * kMillisecond, .ack_delay_ns = 40 * kMillisecond};
 
-// Each payload limit is that library's limit for a datagram, minus its framing.
 constexpr std::int64_t kTcpTimestampBytes = 12;
 
+// Each payload limit is that library's limit for a datagram, minus its framing.
 constexpr std::array kKinds{
     TransportKind{.name = "udp", .description = "Bare UDP", .max_payload_bytes = 1400},
     TransportKind{.name = "litenetlib",
@@ -154,25 +154,24 @@ std::int64_t Transport::largest_whole_message_bytes(Direction direction) const {
 }
 
 WireCost Transport::wire_cost(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const {
-  WireCost carried;
-  carried.framing_bytes = message_framing_bytes(payload_bytes, direction);
-  const std::int64_t bytes = payload_bytes + carried.framing_bytes;
+  WireCost cost;
+  cost.framing_bytes = message_framing_bytes(payload_bytes, direction);
+  const std::int64_t bytes = payload_bytes + cost.framing_bytes;
   if (bytes <= max_payload_bytes) {
-    carried.framing_bytes += packet_framing_bytes(bytes, false);
+    cost.framing_bytes += packet_framing_bytes(bytes, false);
   } else {
     const std::int64_t own_bytes = kind->above_limit == AboveLimit::kOwnFragments ? own_header_bytes : 0;
     const std::int64_t room_bytes = max_payload_bytes - own_bytes;
-    carried.packets = pieces(bytes, room_bytes);
-    carried.fragment_bytes = carried.packets * own_bytes;
-    carried.framing_bytes += (carried.packets - 1) * packet_framing_bytes(max_payload_bytes, true) +
-                             packet_framing_bytes(bytes - (carried.packets - 1) * room_bytes, true);
+    cost.packets = pieces(bytes, room_bytes);
+    cost.fragment_bytes = cost.packets * own_bytes;
+    cost.framing_bytes += (cost.packets - 1) * packet_framing_bytes(max_payload_bytes, true) +
+                          packet_framing_bytes(bytes - (cost.packets - 1) * room_bytes, true);
   }
-  carried.framing_bytes += carried.packets * overhead_bytes;
-  carried.ip_bytes = carried.packets * ip_header_bytes;
-  carried.udp_or_tcp_bytes = carried.packets * udp_or_tcp_bytes();
-  carried.wire_bytes =
-      payload_bytes + carried.fragment_bytes + carried.framing_bytes + carried.udp_or_tcp_bytes + carried.ip_bytes;
-  return carried;
+  cost.framing_bytes += cost.packets * overhead_bytes;
+  cost.ip_bytes = cost.packets * ip_header_bytes;
+  cost.udp_or_tcp_bytes = cost.packets * udp_or_tcp_bytes();
+  cost.wire_bytes = payload_bytes + cost.fragment_bytes + cost.framing_bytes + cost.udp_or_tcp_bytes + cost.ip_bytes;
+  return cost;
 }
 
 }  // namespace netplay

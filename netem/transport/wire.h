@@ -21,9 +21,6 @@ constexpr unsigned kControlTagBits = 4;
 
 inline bool is_control(Bytes datagram) { return !datagram.empty() && (datagram[0] & 3U) == 3; }
 
-/// A callback for each packet that is sent. `wire_bytes` is the size of `payload` plus all headers.
-using PacketTap = std::function<void(Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)>;
-
 /// The sending side of one end. It adds the header sizes to each packet, counts the packet, and passes it to the link.
 class Wire {
  public:
@@ -34,23 +31,32 @@ class Wire {
   bool has_room(Nanos now_ns) const { return idle_from_ns_ < now_ns + 2 * kSecond; }
 
   /// Sends a datagram whose last `payload_bytes` are payload. The bytes before them replace the real transport's
-  /// header, and are counted as `framing_bytes`. Returns whether the packet will arrive.
-  bool put(Nanos now_ns, Bytes datagram, std::size_t payload_bytes, std::int64_t framing_bytes) {
+  /// header, and are counted as `framing_bytes`. Returns whether the packet will arrive. If connections share the link,
+  /// `flow` is the number of the one sending. It is put in front of the datagram, but not counted.
+  bool put(Nanos now_ns, Bytes datagram, std::size_t payload_bytes, std::int64_t framing_bytes,
+           std::optional<std::uint32_t> flow = {}) {
     const auto wire_bytes =
         static_cast<std::uint32_t>(base_header_bytes_ + framing_bytes + static_cast<std::int64_t>(payload_bytes));
     meter.add(payload_bytes, wire_bytes);
-    if (tap_) tap_(now_ns, datagram.last(payload_bytes), wire_bytes);
+    if (tap) tap(now_ns, datagram.last(payload_bytes), wire_bytes);
     if (flow) [[unlikely]]
       datagram = with_flow(datagram, *flow);
     const bool paces = transport_.kind->max_bytes_per_second > 0;
     return link_.send(now_ns, datagram, wire_bytes, paces ? take_turn(now_ns, payload_bytes, wire_bytes) : now_ns);
   }
 
-  void set_tap(PacketTap tap) { tap_ = std::move(tap); }
+  /// Builds a datagram from a header, which must have `serialize`, and a body. It is valid until the next call.
+  Bytes with_header(auto&& header, Bytes body) {
+    header_writer_.clear();
+    header.serialize(header_writer_);
+    datagram_.assign(header_writer_.bytes().begin(), header_writer_.bytes().end());
+    datagram_.insert(datagram_.end(), body.begin(), body.end());
+    return datagram_;
+  }
 
   TrafficMeter meter;
-  /// If connections share the link, the number of the one sending. It is put in front of packets, but not counted.
-  std::optional<std::uint32_t> flow;
+  /// If set, this is called for each packet that is sent. `wire_bytes` is the size of `payload` plus all headers.
+  std::function<void(Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)> tap;
 
  private:
   [[gnu::noinline]] Bytes with_flow(Bytes datagram, std::uint32_t number) {
@@ -73,7 +79,8 @@ class Wire {
   Nanos flush_ns_ = 0;
   Nanos idle_from_ns_ = 0;
   std::int64_t base_header_bytes_;
-  PacketTap tap_;
+  BitWriter header_writer_;
+  std::vector<std::uint8_t> datagram_;
   std::vector<std::uint8_t> numbered_;
 };
 
