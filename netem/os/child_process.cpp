@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <optional>
+
+#include "netem/base/error.h"
+#include "netem/os/this_process.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 
@@ -12,11 +17,13 @@ uv_stdio_container_t ChildPipe::open(EventLoop& loop, bool is_two_way) {
   return {static_cast<uv_stdio_flags>(flags), {&handle->stream}};
 }
 
-void ChildPipe::start_reading() {
+void ChildPipe::start_reading(std::function<void(std::string_view)> receiver) {
+  on_bytes = std::move(receiver);
   handle->handle.data = this;
   uv_read_start(&handle->stream, EventLoop::lend_buffer, [](uv_stream_t* stream, ssize_t size, const uv_buf_t* read) {
     ChildPipe& pipe = *static_cast<ChildPipe*>(stream->data);
-    if (size > 0) pipe.text.append(read->base, static_cast<std::size_t>(size));
+    EventLoop& loop = *static_cast<EventLoop*>(stream->loop->data);
+    if (size > 0) loop.guard([&] { pipe.on_bytes({read->base, static_cast<std::size_t>(size)}); });
     if (size < 0) pipe.handle.reset();
   });
 }
@@ -37,23 +44,17 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
   process_.reset(new uv_any_handle());
   check_uv(spawn(loop_, process_->process, std::move(words), streams, note_end), kStartAction);
   process_->handle.data = this;
-  if (has_channel) channel_.start_reading();
+  if (has_channel) channel_.start_reading([this](std::string_view bytes) { received_ += bytes; });
 }
 
 void ChildProcess::send(std::string bytes) {
   // If the child is already gone, its exit says more than a failed write would.
-  if (!channel_.handle) return;
-  sent_ = std::move(bytes);
-  const uv_buf_t all = uv_buf_init(sent_.data(), static_cast<unsigned>(sent_.size()));
-  uv_write(&writing_, &channel_.handle->stream, &all, 1, nullptr);
+  if (channel_.handle) start_write(channel_.handle->stream, std::move(bytes), [](uv_stream_t*, int) {});
 }
 
 ChildProcess::~ChildProcess() {
   kill();
   while (ended_ns_ == kNever) uv_run(loop_.raw(), UV_RUN_ONCE);
-  // A pending write must complete before its request is destroyed.
-  channel_.handle.reset();
-  uv_run(loop_.raw(), UV_RUN_NOWAIT);
 }
 
 bool ChildProcess::wait_until(Nanos deadline_ns) {
@@ -65,6 +66,35 @@ bool ChildProcess::wait_until(Nanos deadline_ns) {
 
 void ChildProcess::kill() {
   if (ended_ns_ == kNever) uv_process_kill(&process_->process, SIGKILL);
+}
+
+std::string output_of_program(const std::vector<std::string>& words) {
+  EventLoop loop;
+  ChildPipe output;
+  ChildPipe errors;
+  std::array streams{uv_stdio_container_t{UV_IGNORE, {}}, output.open(loop, false), errors.open(loop, false)};
+  std::optional<std::int64_t> exit_code;
+  const auto note_end = [](uv_process_t* ended, std::int64_t code, int signal) {
+    *static_cast<std::optional<std::int64_t>*>(ended->data) = signal != 0 ? 128 + signal : code;
+  };
+  const std::string command = printable(join(words, " "));
+  const Handle process(new uv_any_handle());
+  check_uv(spawn(loop, process->process, words, streams, note_end), "run " + command);
+  process->handle.data = &exit_code;
+  std::string output_text;
+  std::string error_lines;
+  output.start_reading([&](std::string_view bytes) { output_text += bytes; });
+  errors.start_reading([&](std::string_view bytes) { error_lines += bytes; });
+  while (!exit_code || ((output.handle || errors.handle) && !interrupt_requested())) {
+    if (interrupt_requested() && !exit_code) uv_process_kill(&process->process, SIGKILL);
+    loop.serve_until(loop.now_ns() + 50 * kMillisecond);
+  }
+  stop_if_interrupted();
+  if (exit_code == 0) return output_text;
+  std::string message = fmt::format("`{}` failed with exit code {}", command, *exit_code);
+  for (const std::string_view line : split(error_lines, '\n'))
+    if (!trim(line).empty()) message += "\n  " + printable(trim(line));
+  throw OutsideError(message);
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,15 +33,15 @@ class SharedPage {
   Contents* contents_ = nullptr;
 };
 
-/// A pipe to a child process that collects what the child writes. It must not be moved after `open`.
+/// A pipe from which this process reads what a child writes. It must not be moved after `start_reading`.
 struct ChildPipe {
   /// Returns the child's end, to pass to `spawn`. The child can always write to it, and can read if `is_two_way`.
   uv_stdio_container_t open(EventLoop& loop, bool is_two_way);
-  /// Call this after `spawn`. From then on, `text` grows while the loop runs.
-  void start_reading();
+  /// Call this after `spawn`. From then on, `receiver` gets the child's output while the loop runs.
+  void start_reading(std::function<void(std::string_view)> receiver);
 
-  Handle handle;  ///< Null before `open`, and after the child has closed its end.
-  std::string text;
+  Handle handle;  ///< Null before the pipe is opened, and after the child has closed its end.
+  std::function<void(std::string_view)> on_bytes;
 };
 
 /// A process that this one has started. The destructor kills it and waits for it.
@@ -55,14 +56,14 @@ class ChildProcess {
   ~ChildProcess();
 
   Nanos now_ns() const { return loop_.now_ns(); }
-  /// Writes to its channel. The child must have read all that was sent before.
+  /// Writes to its channel.
   void send(std::string bytes);
   /// Waits until the child writes or exits, or the deadline passes. Returns false once it has exited and all is read.
   bool wait_until(Nanos deadline_ns);
   void kill();
   int id() const { return process_->process.pid; }
   /// What the child has written to its channel so far. The caller may clear it.
-  std::string& received() { return channel_.text; }
+  std::string& received() { return received_; }
 
   int exit_code = 0;
   int ending_signal = 0;
@@ -74,10 +75,13 @@ class ChildProcess {
   EventLoop loop_;
   Handle process_;
   ChildPipe channel_;
-  std::string sent_;
-  uv_write_t writing_{};
+  std::string received_;
   Nanos ended_ns_ = kNever;
 };
+
+/// Runs a program to its end, and returns its standard output. If it fails, this throws OutsideError with what it
+/// wrote to standard error. Throws Interrupted.
+std::string output_of_program(const std::vector<std::string>& words);
 
 /// Builds a null-terminated argv that points into `words`.
 std::vector<char*> pointers_to(std::vector<std::string>& words);

@@ -1,6 +1,7 @@
 #include "netem/os/event_loop.h"
 
 #include <cerrno>
+#include <tuple>
 #include <utility>
 
 #include "netem/base/error.h"
@@ -20,6 +21,22 @@ void check_uv(int status, std::string_view action) {
 
 void close_handle(uv_any_handle* handle) {
   uv_close(&handle->handle, [](uv_handle_t* closed) { delete reinterpret_cast<uv_any_handle*>(closed); });
+}
+
+bool start_write(uv_stream_t& stream, std::string bytes, void (*on_written)(uv_stream_t* stream, int status)) {
+  struct PendingWrite : uv_write_t {
+    std::string bytes;
+    void (*on_written)(uv_stream_t* stream, int status);
+  };
+  auto pending = std::make_unique<PendingWrite>(PendingWrite{{}, std::move(bytes), on_written});
+  const uv_buf_t all = uv_buf_init(pending->bytes.data(), static_cast<unsigned>(pending->bytes.size()));
+  const auto finish = [](uv_write_t* request, int status) {
+    const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request));
+    owned->on_written(request->handle, status);
+  };
+  if (uv_write(pending.get(), &stream, &all, 1, finish) < 0) return false;
+  std::ignore = pending.release();
+  return true;
 }
 
 /// Wakes the loop as near to a chosen time as the system allows. It may go off early, so the caller reads the clock.
@@ -100,8 +117,6 @@ void EventLoop::lend_buffer(uv_handle_t* handle, std::size_t /*suggested_bytes*/
   ReadBuffer& bytes = *static_cast<EventLoop*>(handle->loop->data)->read_buffer_;
   *buffer = uv_buf_init(bytes.data(), static_cast<unsigned>(bytes.size()));
 }
-
-void EventLoop::restart_clock() { started_ns_ = uv_hrtime(); }
 
 void EventLoop::serve_until(Nanos deadline_ns) {
   const Nanos wait_ns = deadline_ns - now_ns();

@@ -5,6 +5,7 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "netem/base/time.h"
@@ -18,6 +19,10 @@ void close_handle(uv_any_handle* handle);
 
 using Handle = std::unique_ptr<uv_any_handle, std::integral_constant<decltype(&close_handle), close_handle>>;
 
+/// Starts to write `bytes`, and keeps them until the write ends. If it returns true, `on_written` is later called with
+/// libuv's status, even if the stream has been closed meanwhile.
+bool start_write(uv_stream_t& stream, std::string bytes, void (*on_written)(uv_stream_t* stream, int status));
+
 /// A libuv loop and a clock that starts at 0. It must outlive its handles.
 class EventLoop {
  public:
@@ -25,7 +30,7 @@ class EventLoop {
   ~EventLoop();
 
   Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }
-  void restart_clock();
+  void restart_clock() { started_ns_ = uv_hrtime(); }
   /// Waits until an event or the deadline, and runs the callbacks that are ready. Rethrows what `guard` caught.
   void serve_until(Nanos deadline_ns);
 

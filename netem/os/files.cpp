@@ -158,6 +158,11 @@ std::string find_on_path(const std::string& command) {
   return "";
 }
 
+bool may_be_launcher(const std::string& path, std::string_view command) {
+  const std::string real = real_path(path);
+  return !lower_case(file_name_of(real)).starts_with(command) || size_of_file(real) < kSystem.max_launcher_bytes;
+}
+
 bool is_truncated_library(const std::string& path) {
   constexpr std::uint64_t kElf64LittleEndian = 0x0102'464c'457f;
   std::ifstream file(system_path(path), std::ios::binary);

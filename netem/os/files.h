@@ -57,6 +57,9 @@ std::string program_path();
 void set_program_path(const std::string& path);
 /// The executable that the PATH gives for a command, or "" if there is none.
 std::string find_on_path(const std::string& command);
+/// Whether `path`, found on the PATH for `command`, may be a version manager's launcher that starts the real program as
+/// its child. It does not run the file, so it is fast.
+bool may_be_launcher(const std::string& path, std::string_view command);
 
 /// Whether a 64-bit ELF file is shorter than its header says. The system's loader would crash on such a file.
 bool is_truncated_library(const std::string& path);

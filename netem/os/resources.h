@@ -16,10 +16,10 @@ std::uint64_t own_memory_limit_bytes();
 void ask_for_fine_timers();
 
 /// How many datagrams the system dropped because the socket's receive buffer was full. Always 0 except on Linux.
-std::uint64_t datagrams_dropped_at(uv_os_fd_t socket);
+std::uint64_t datagrams_dropped_at(const uv_handle_t& socket);
 
 /// Whether the peer has reset the TCP connection and no read or write has reported that yet.
-bool has_pending_reset(uv_os_fd_t socket);
+bool has_pending_reset(const uv_handle_t& socket);
 
 /// CPU time summed over all cores since the machine booted.
 struct MachineTimes {

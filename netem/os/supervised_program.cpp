@@ -1,6 +1,5 @@
 #include "netem/os/supervised_program.h"
 
-#include "netem/os/child_process.h"
 #include "netem/os/files.h"
 #include "netem/os/system.h"
 #include "netem/os/system_path.h"
@@ -32,15 +31,21 @@ struct GivenStreams {
   std::vector<uv_stdio_container_t> list;
 };
 
+std::string describe_exit(int code, int signal) {
+  if (signal != 0) return fmt::format("was ended by signal {}", signal);
+  const std::string crash = crash_cause(code, 0);
+  return crash.empty() ? fmt::format("exited with code {}", code) : fmt::format("crashed ({})", crash);
+}
+
 }  // namespace
 
-SupervisedProgram::SupervisedProgram(EventLoop& loop, std::vector<std::string> words, OnOutput on_output)
-    : loop_(loop), on_output_(std::move(on_output)) {
+SupervisedProgram::SupervisedProgram(EventLoop& loop, std::vector<std::string> words, const OnOutput& on_output)
+    : loop_(loop) {
   const std::string starting = "start " + quote(words[0]);
   GivenStreams given;
   input_ = given.add_pipe(loop, false, starting);
-  output_ = given.add_pipe(loop, true, starting);
-  error_ = given.add_pipe(loop, true, starting);
+  output_.handle = given.add_pipe(loop, true, starting);
+  error_.handle = given.add_pipe(loop, true, starting);
   lifeline_ = given.add_pipe(loop, false, starting);
   words.insert(words.begin(), {program_path(), std::string(kSupervisorFlag)});
   const auto note_end = [](uv_process_t* process, std::int64_t code, int signal) {
@@ -50,43 +55,25 @@ SupervisedProgram::SupervisedProgram(EventLoop& loop, std::vector<std::string> w
   check_uv(spawn(loop, supervisor_->process, std::move(words), given.list, note_end, kSystem.supervisor_spawn_flags),
            starting);
   supervisor_->handle.data = this;
-  read_from(output_);
-  read_from(error_);
-}
-
-void SupervisedProgram::read_from(Handle& pipe) {
-  pipe->handle.data = this;
-  const auto read = [](uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
-    SupervisedProgram& program = *static_cast<SupervisedProgram*>(stream->data);
-    const bool is_error = program.error_ && stream == &program.error_->stream;
-    if (size < 0) (is_error ? program.error_ : program.output_).reset();
-    if (size <= 0) return;
-    program.loop_.guard([&] {
-      program.on_output_(is_error ? Stream::kError : Stream::kOutput, {buffer->base, static_cast<std::size_t>(size)});
-    });
-  };
-  uv_read_start(&pipe->stream, EventLoop::lend_buffer, read);
+  output_.start_reading(std::bind_front(on_output, Stream::kOutput));
+  error_.start_reading(std::bind_front(on_output, Stream::kError));
 }
 
 SupervisedProgram::~SupervisedProgram() {
   request_stop();
   while (exit_description_.empty()) uv_run(loop_.raw(), UV_RUN_ONCE);
   // A process that escaped the supervisor may hold the pipes open for ever.
-  for (const Nanos until_ns = loop_.now_ns() + kSecond; (output_ || error_) && loop_.now_ns() < until_ns;) {
+  for (const Nanos until_ns = loop_.now_ns() + kSecond;
+       (output_.handle || error_.handle) && loop_.now_ns() < until_ns;) {
     uv_run(loop_.raw(), UV_RUN_NOWAIT);
-    if (output_ || error_) uv_sleep(1);
+    if (output_.handle || error_.handle) uv_sleep(1);
   }
-  // A pending write must complete before its request is destroyed.
-  input_.reset();
-  while (writing_.data != nullptr) uv_run(loop_.raw(), UV_RUN_ONCE);
 }
 
 bool SupervisedProgram::offer_input(std::string bytes) {
-  if (writing_.data != nullptr) return false;
-  unwritten_input_ = std::move(bytes);
-  const uv_buf_t all = uv_buf_init(unwritten_input_.data(), static_cast<unsigned>(unwritten_input_.size()));
-  const auto written = [](uv_write_t* request, int /*status*/) { request->data = nullptr; };
-  if (uv_write(&writing_, &input_->stream, &all, 1, written) == 0) writing_.data = this;
+  if (input_->stream.data != nullptr) return false;
+  const auto written = [](uv_stream_t* input, int /*status*/) { input->data = nullptr; };
+  if (start_write(input_->stream, std::move(bytes), written)) input_->stream.data = this;
   return true;
 }
 

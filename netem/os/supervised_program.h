@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "netem/os/event_loop.h"
+#include "netem/os/child_process.h"
 
 namespace netplay {
 
@@ -20,7 +20,7 @@ class SupervisedProgram {
   using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;
 
   /// Starts the command `words`. `on_output` receives what it prints while the loop runs. Throws OutsideError.
-  SupervisedProgram(EventLoop& loop, std::vector<std::string> words, OnOutput on_output);
+  SupervisedProgram(EventLoop& loop, std::vector<std::string> words, const OnOutput& on_output);
   /// Stops the program, and waits for its exit and for the rest of its output.
   ~SupervisedProgram();
 
@@ -32,24 +32,16 @@ class SupervisedProgram {
   const std::string& exit_description() const { return exit_description_; }
 
  private:
-  void read_from(Handle& pipe);
-
   EventLoop& loop_;
-  OnOutput on_output_;
   Handle supervisor_;
-  Handle input_;
-  /// Each of these two becomes null when the program closes that stream.
-  Handle output_;
-  Handle error_;
+  Handle input_;  ///< Its `data` is non-null while a write is pending.
+  ChildPipe output_;
+  ChildPipe error_;
   Handle lifeline_;
-  std::string unwritten_input_;
-  uv_write_t writing_{};  ///< Its `data` is non-null while a write is pending.
   std::string exit_description_;
 };
 
 /// The main function of a supervisor. It ends as the program did: with the same exit code, or by the same signal.
 int run_supervisor(std::vector<std::string> words);
-/// Describes how a supervised program ended, such as "was ended by signal 9".
-std::string describe_exit(int code, int signal);
 
 }  // namespace netplay

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "netem/os/child_process.h"
 #include "netem/os/files.h"
@@ -27,6 +28,12 @@ std::string environment_variable(const char* name) {
   value.resize(size);
   if (status == UV_ENOBUFS) status = uv_os_getenv(name, value.data(), &size);
   return status == 0 ? value.substr(0, size) : "";
+}
+
+void on_quick_exit([[maybe_unused]] void (*handler)()) {
+#ifdef __linux__
+  static_cast<void>(std::at_quick_exit(handler));
+#endif
 }
 
 int write_all(int descriptor, std::string_view bytes) {

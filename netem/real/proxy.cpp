@@ -93,11 +93,7 @@ IpPort Proxy::key_of(const Address& client) const {
 
 Relay* Proxy::relay_for(const Address& from) {
   const auto known = by_address_.find(key_of(from));
-  Session* session = known != by_address_.end() ? known->second : admit(from);
-  return session == nullptr ? nullptr : &session->relay;
-}
-
-Proxy::Session* Proxy::admit(const Address& from) {
+  if (known != by_address_.end()) return &known->second->relay;
   if (by_address_.size() == sessions_.size()) {
     if (report_.relayed.turned_away == 0) {
       warn_once(
@@ -108,7 +104,8 @@ Proxy::Session* Proxy::admit(const Address& from) {
   const auto index = std::find(sessions_.begin(), sessions_.end(), nullptr);
   *index = std::make_unique<Session>(*this, static_cast<std::size_t>(index - sessions_.begin()), from);
   ++report_.clients_seen;
-  return by_address_[key_of(from)] = index->get();
+  by_address_[key_of(from)] = index->get();
+  return &(*index)->relay;
 }
 
 void Proxy::meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {

@@ -67,8 +67,8 @@ class Proxy {
  private:
   struct Session;
 
+  /// Starts a session if the sender is new. Returns null if there is no room for one.
   Relay* relay_for(const Address& from);
-  Session* admit(const Address& from);
   void meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
   void schedule(Session& session);
   void expire_idle();

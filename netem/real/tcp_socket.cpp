@@ -5,11 +5,6 @@
 namespace netplay {
 namespace {
 
-struct PendingWrite {
-  uv_write_t request{};
-  std::string bytes;
-};
-
 Address address_from(uv_tcp_t& socket, int (*ask)(const uv_tcp_t*, sockaddr*, int*)) {
   sockaddr_storage address{};
   int size = sizeof address;
@@ -86,12 +81,6 @@ void TcpSocket::opened() {
   uv_recv_buffer_size(&handle_->handle, &buffer_bytes);
 }
 
-// libuv reports a reset that arrives together with the last bytes as a normal close.
-bool TcpSocket::was_reset() const {
-  uv_os_fd_t descriptor{};
-  return has_met_reset_ || (uv_fileno(&handle_->handle, &descriptor) == 0 && has_pending_reset(descriptor));
-}
-
 void TcpSocket::settle(int status) {
   if (status < 0 && peers_ending_ != Ending::kReset)
     events.on_end(peers_ending_ = status == UV_EOF ? Ending::kClose : Ending::kReset);
@@ -104,7 +93,9 @@ void TcpSocket::set_reading(bool reads) {
   if (std::exchange(is_reading_, reads) == reads) return;
   const auto read = [](uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
     with_socket(stream, [&](TcpSocket& socket) {
-      if (size < 0) socket.settle(size == UV_EOF && socket.was_reset() ? UV_ECONNRESET : static_cast<int>(size));
+      // libuv reports a reset that arrives together with the last bytes as a normal close.
+      const bool was_reset = size == UV_EOF && (socket.has_met_reset_ || has_pending_reset(socket.handle_->handle));
+      if (size < 0) socket.settle(was_reset ? UV_ECONNRESET : static_cast<int>(size));
       if (size <= 0) return;
       socket.events.on_bytes({reinterpret_cast<const std::uint8_t*>(buffer->base), static_cast<std::size_t>(size)});
     });
@@ -116,18 +107,13 @@ void TcpSocket::set_reading(bool reads) {
 }
 
 void TcpSocket::write(Bytes bytes) {
-  auto pending = std::make_unique<PendingWrite>(PendingWrite{{}, {bytes.begin(), bytes.end()}});
-  pending->request.data = pending.get();
-  const uv_buf_t all = uv_buf_init(pending->bytes.data(), static_cast<unsigned>(bytes.size()));
-  const auto written = [](uv_write_t* request, int status) {
-    const std::unique_ptr<PendingWrite> owned(static_cast<PendingWrite*>(request->data));
-    with_socket(request->handle, [&](TcpSocket& socket) {
+  start_write(handle_->stream, {bytes.begin(), bytes.end()}, [](uv_stream_t* stream, int status) {
+    with_socket(stream, [&](TcpSocket& socket) {
       // Data that the peer sent before its reset must still be read. The read then reports the end.
       socket.has_met_reset_ |= status == UV_ECONNRESET;
       socket.settle(socket.peers_ending_ == Ending::kNone ? 0 : status);
     });
-  };
-  if (uv_write(&pending->request, &handle_->stream, &all, 1, written) == 0) std::ignore = pending.release();
+  });
 }
 
 void TcpSocket::close_half() {

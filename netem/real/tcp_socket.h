@@ -50,7 +50,6 @@ class TcpSocket {
   /// Calls `work` with the TcpSocket that owns `stream`, unless that socket has been destroyed.
   static void with_socket(uv_stream_t* stream, const auto& work);
   void opened();
-  bool was_reset() const;
   void settle(int status);
 
   EventLoop& loop_;

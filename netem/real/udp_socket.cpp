@@ -32,10 +32,7 @@ Address UdpSocket::local_address() const {
   return Address(reinterpret_cast<const sockaddr&>(local));
 }
 
-std::uint64_t UdpSocket::datagrams_missed() const {
-  uv_os_fd_t descriptor{};
-  return uv_fileno(&handle_->handle, &descriptor) == 0 ? datagrams_dropped_at(descriptor) : 0;
-}
+std::uint64_t UdpSocket::datagrams_missed() const { return datagrams_dropped_at(handle_->handle); }
 
 void UdpSocket::start_receiving() {
   // The default buffers overflow in a burst of a few hundred datagrams. The system may grant less than this.
@@ -44,18 +41,14 @@ void UdpSocket::start_receiving() {
   uv_send_buffer_size(&handle_->handle, &buffer_bytes);
   const auto read = [](uv_udp_t* handle, ssize_t size, const uv_buf_t* buffer, const sockaddr* from,
                        unsigned /*flags*/) {
-    static_cast<UdpSocket*>(handle->data)->on_read(size, buffer->base, from);
+    UdpSocket& socket = *static_cast<UdpSocket*>(handle->data);
+    if (size == UV_ECONNREFUSED) socket.on_refused_();
+    // An empty datagram has a sender, and the end of a batch has none.
+    if (size < 0 || from == nullptr) return;
+    const Bytes datagram(reinterpret_cast<const std::uint8_t*>(buffer->base), static_cast<std::size_t>(size));
+    socket.loop_.guard([&] { socket.receiver_(datagram, Address(*from)); });
   };
   check_uv(uv_udp_recv_start(&handle_->udp, EventLoop::lend_buffer, read), "read from a socket");
-}
-
-void UdpSocket::on_read(ssize_t size, const char* bytes, const sockaddr* from) {
-  if (size == UV_ECONNREFUSED) on_refused_();
-  // An empty datagram has a sender, and the end of a batch has none.
-  if (size < 0 || from == nullptr) return;
-  loop_.guard([&] {
-    receiver_({reinterpret_cast<const std::uint8_t*>(bytes), static_cast<std::size_t>(size)}, Address(*from));
-  });
 }
 
 bool UdpSocket::send(Bytes datagram, const Address* to) {

@@ -30,7 +30,6 @@ class UdpSocket {
 
  private:
   void start_receiving();
-  void on_read(ssize_t size, const char* bytes, const sockaddr* from);
 
   EventLoop& loop_;
   Receiver receiver_;

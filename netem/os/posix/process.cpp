@@ -77,12 +77,6 @@ void prepare_process() {
   raise_open_file_limit();
 }
 
-void on_quick_exit([[maybe_unused]] void (*handler)()) {
-#ifdef __linux__
-  static_cast<void>(std::at_quick_exit(handler));
-#endif
-}
-
 int print_to(Output output, std::string_view text) { return write_all(descriptor_of(output), text); }
 
 bool is_terminal(Output output) { return isatty(descriptor_of(output)) != 0; }

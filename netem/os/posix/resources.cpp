@@ -27,19 +27,23 @@ std::uint64_t own_memory_limit_bytes() {
 
 void ask_for_fine_timers() {}
 
-std::uint64_t datagrams_dropped_at([[maybe_unused]] uv_os_fd_t socket) {
+std::uint64_t datagrams_dropped_at([[maybe_unused]] const uv_handle_t& socket) {
 #ifdef __linux__
   std::array<std::uint32_t, SK_MEMINFO_VARS> counts{};
   socklen_t size = sizeof counts;
-  if (getsockopt(socket, SOL_SOCKET, SO_MEMINFO, counts.data(), &size) == 0) return counts[SK_MEMINFO_DROPS];
+  uv_os_fd_t descriptor{};
+  if (uv_fileno(&socket, &descriptor) == 0 && getsockopt(descriptor, SOL_SOCKET, SO_MEMINFO, counts.data(), &size) == 0)
+    return counts[SK_MEMINFO_DROPS];
 #endif
   return 0;
 }
 
-bool has_pending_reset(uv_os_fd_t socket) {
+bool has_pending_reset(const uv_handle_t& socket) {
   int error = 0;
   socklen_t size = sizeof error;
-  return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 && error == ECONNRESET;
+  uv_os_fd_t descriptor{};
+  return uv_fileno(&socket, &descriptor) == 0 && getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &error, &size) == 0 &&
+         error == ECONNRESET;
 }
 
 #ifdef __linux__

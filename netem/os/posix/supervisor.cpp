@@ -88,8 +88,4 @@ int run_supervisor(std::vector<std::string> words) {
   return programs_status && WIFEXITED(*programs_status) ? WEXITSTATUS(*programs_status) : 126;
 }
 
-std::string describe_exit(int code, int signal) {
-  return signal != 0 ? fmt::format("was ended by signal {}", signal) : fmt::format("exited with code {}", code);
-}
-
 }  // namespace netplay

@@ -45,8 +45,6 @@ void prepare_process() {
   SetConsoleCtrlHandler(note_interrupt, TRUE);
 }
 
-void on_quick_exit(void (* /*handler*/)()) {}
-
 int print_to(Output output, std::string_view text) {
   HANDLE handle = uv_get_osfhandle(descriptor_of(output));
   if (DWORD mode = 0; GetConsoleMode(handle, &mode) == FALSE) {

@@ -37,10 +37,10 @@ void ask_for_fine_timers() {
   SetProcessInformation(GetCurrentProcess(), ProcessPowerThrottling, &never, sizeof never);
 }
 
-std::uint64_t datagrams_dropped_at(uv_os_fd_t /*socket*/) { return 0; }
+std::uint64_t datagrams_dropped_at(const uv_handle_t& /*socket*/) { return 0; }
 
 // libuv reports a reset itself here.
-bool has_pending_reset(uv_os_fd_t /*socket*/) { return false; }
+bool has_pending_reset(const uv_handle_t& /*socket*/) { return false; }
 
 std::string loopback_with_open_port(std::uint16_t port, bool is_tcp) {
   constexpr auto kListeners = TCP_TABLE_OWNER_PID_LISTENER;

@@ -42,9 +42,4 @@ int run_supervisor(std::vector<std::string> words) {
   return uv_run(loop.raw(), UV_RUN_DEFAULT);
 }
 
-std::string describe_exit(int code, int /*signal*/) {
-  const std::string crash = crash_cause(code, 0);
-  return crash.empty() ? fmt::format("exited with code {}", code) : fmt::format("crashed ({})", crash);
-}
-
 }  // namespace netplay
