@@ -1,4 +1,4 @@
-#include "netem/formats/ping_line.h"
+#include "netem/formats/ping_formats.h"
 
 #include <fast_float/fast_float.h>
 
@@ -6,7 +6,6 @@
 #include <cmath>
 #include <functional>
 
-#include "netem/formats/ping_formats.h"
 #include "netem/text/text.h"
 
 namespace netplay {

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "netem/formats/lines.h"
-#include "netem/formats/ping_line.h"
 #include "netem/text/json.h"
 #include "netem/text/quantity.h"
 

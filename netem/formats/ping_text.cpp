@@ -6,7 +6,6 @@
 
 #include "netem/base/serial.h"
 #include "netem/formats/lines.h"
-#include "netem/formats/ping_line.h"
 
 namespace netplay {
 namespace {

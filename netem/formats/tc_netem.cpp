@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "netem/base/error.h"
-#include "netem/formats/tc_options.h"
 #include "netem/formats/tc_script.h"
 #include "netem/text/quantity.h"
 #include "netem/text/text.h"

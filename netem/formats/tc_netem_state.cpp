@@ -1,10 +1,9 @@
 // Follows netem_parse_opt in iproute2's q_netem.c, and netem_change in Linux's sch_netem.c.
 
-#include "netem/formats/tc_netem_state.h"
+#include "netem/formats/tc_options.h"
 
 #include <algorithm>
 
-#include "netem/formats/tc_options.h"
 #include "netem/text/quantity.h"
 #include "netem/text/text.h"
 

@@ -14,15 +14,19 @@ namespace {
 constexpr std::array<UnitSpellings, 5> kTcTimeUnits{
     {{1e9, "s sec secs"}, {1e6, "ms msec msecs"}, {1e3, "us usec usecs"}, {1e3, ""}, {1, "ns nsec nsecs"}}};
 
-std::optional<double> tc_prefix_scale(std::string_view prefix) {
-  constexpr std::array<UnitSpellings, 5> kDecimal{{{1, ""}, {1e3, "k"}, {1e6, "m"}, {1e9, "g"}, {1e12, "t"}}};
-  constexpr std::array<UnitSpellings, 4> kBinary{{{0x1p10, "ki"}, {0x1p20, "mi"}, {0x1p30, "gi"}, {0x1p40, "ti"}}};
-  return prefix.ends_with('i') ? find_scale(kBinary, prefix) : find_scale(kDecimal, prefix);
-}
+constexpr std::array<UnitSpellings, 9> kTcRatePrefixes{{{1, ""},
+                                                        {1e3, "k"},
+                                                        {1e6, "m"},
+                                                        {1e9, "g"},
+                                                        {1e12, "t"},
+                                                        {0x1p10, "ki"},
+                                                        {0x1p20, "mi"},
+                                                        {0x1p30, "gi"},
+                                                        {0x1p40, "ti"}}};
 
 bool is_tc_unit(std::string_view word) {
   const bool is_rate =
-      (word.ends_with("bit") || word.ends_with("bps")) && tc_prefix_scale(word.substr(0, word.size() - 3));
+      (word.ends_with("bit") || word.ends_with("bps")) && find_scale(kTcRatePrefixes, word.substr(0, word.size() - 3));
   return is_rate || find_scale(kTcTimeUnits, word);
 }
 
@@ -115,7 +119,7 @@ class TcOptionReader {
     const bool bytes = quantity.unit.ends_with("bps");
     const bool has_unit = bytes || quantity.unit.ends_with("bit");
     const std::optional<double> scale =
-        tc_prefix_scale(quantity.unit.substr(0, quantity.unit.size() - (has_unit ? 3 : 0)));
+        find_scale(kTcRatePrefixes, quantity.unit.substr(0, quantity.unit.size() - (has_unit ? 3 : 0)));
     if (!scale || has_unit == quantity.unit.empty()) refuse("write a rate like 256kbit or 2mbit");
     const double bits_per_second = quantity.number * *scale * (bytes ? 8 : 1);
     if (bits_per_second != 0 && (bits_per_second < 8 || bits_per_second > 1e14)) refuse("use 8bit to 100tbit");

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "netem/base/error.h"
-#include "netem/formats/tc_options.h"
 #include "netem/text/text.h"
 
 namespace netplay {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "netem/formats/shell_script.h"
-#include "netem/formats/tc_netem_state.h"
+#include "netem/formats/tc_options.h"
 
 namespace netplay {
 

@@ -1,5 +1,6 @@
 #include "netem/text/text.h"
 
+#include <fmt/ranges.h>
 #include <utf8.h>
 
 #include <algorithm>
@@ -74,12 +75,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    if (index > 0) joined += separator;
-    joined += parts[index];
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string one_of(std::span<const std::string> names) {
