@@ -4,7 +4,7 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/phrases/verdicts.h"
-#include "cli/runner/batch.h"
+#include "cli/runner/runner.h"
 
 namespace netplay {
 namespace {
@@ -13,15 +13,14 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   std::vector<Override> ranges;
   for (const std::string& range : arguments.values("--range")) ranges.push_back(parse_assignment(range, "--range"));
   if (ranges.empty()) throw InputError("--range is missing; name a setting to search, as in --range link.loss=0%..50%");
-  const Batch batch(arguments, console);
+  Runner runner(arguments, console);
   BreakpointSearch search({.scenario = arguments.scenario(), .overrides = overrides_of(arguments)}, ranges,
                           game_finder(arguments));
   const Outputs outputs(arguments, kReportFormats, search.scenario().files);
   for (const std::string& warning : search.scenario().warnings) console.warn(warning);
-  Runner runner(arguments, console);
   runner.explains = false;
   const BreakpointResult result = search.run([&](const char* stage, std::size_t count, double plays, const auto& task) {
-    batch.run(runner, stage, std::vector(count, 1.0), task, plays);
+    runner.play_batch(stage, std::vector(count, 1.0), task, plays);
   });
   RenderOptions options;
   for (const BreakingPoint& point : result.ranges)

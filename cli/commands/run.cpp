@@ -2,7 +2,7 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
-#include "cli/runner/batch.h"
+#include "cli/runner/runner.h"
 #include "netem/os/files.h"
 
 namespace netplay {
@@ -51,10 +51,9 @@ int run_playtest(const Arguments& arguments, const Console& console) {
     if (is_suite && !out_files(arguments, extension).empty())
       throw InputError("--out: a {} file records one scenario, not a suite", extension);
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingExtensions);
-  const Batch batch(arguments, console);
   Runner runner(arguments, console, !is_suite);
   std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
-  batch.run(runner, "playing", efforts, [&](std::size_t index, const Batch::Play& play_one) {
+  runner.play_batch("playing", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     try {
       outcomes[index] = play_one(scenarios[index]);
     } catch (const OutsideError& error) {

@@ -3,7 +3,7 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
-#include "cli/runner/batch.h"
+#include "cli/runner/runner.h"
 #include "harness/sweep/grid.h"
 
 namespace netplay {
@@ -84,7 +84,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const Shard shard = is_shard ? parse_shard(*arguments.value("--shard")) : Shard();
   std::optional<LiveGame> live;
   if (arguments.has_any(live_flags())) live = live_game_of(arguments, console, true);
-  const Batch batch(arguments, console);
+  Runner runner(arguments, console);
   const Grid grid(plan_of_sweep(arguments, live), game_finder(arguments), stop_if_interrupted);
   const Outputs outputs(arguments, is_shard ? kTextAndJson : kReportFormats, grid.files());
   for (const std::string& warning : grid.warnings()) console.warn(warning);
@@ -95,11 +95,10 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const std::vector<std::size_t> numbers = cells_of_shard(shard, grid.cell_count());
   std::vector<double> efforts(numbers.size());
   std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
-  Runner runner(arguments, console);
   runner.explains = grid.needs_client_figures();
   runner.live_game = live;
   std::vector<SweepCell> cells(numbers.size());
-  batch.run(runner, "sweeping", efforts, [&](std::size_t index, const Batch::Play& play_one) {
+  runner.play_batch("sweeping", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     cells[index] = grid.play_cell(numbers[index], play_one);
   });
   const Result result = is_shard ? Result(shard_result(grid.definition(), shard, std::move(cells)))

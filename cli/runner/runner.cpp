@@ -1,11 +1,71 @@
 #include "cli/runner/runner.h"
 
+#include <uv.h>
+
+#include <numeric>
+
 #include "cli/formats/outputs.h"
+#include "cli/terminal/progress.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
 #include "netem/os/files.h"
+#include "netem/os/thread_pool.h"
 
 namespace netplay {
+
+Flags batch_flags() {
+  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores)"},
+          {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
+}
+
+Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)
+    : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {
+  // Real games run one at a time by default, since they would delay each other if they competed for cores.
+  const unsigned default_jobs = arguments.has("--server") ? 1 : uv_available_parallelism();
+  jobs_ = static_cast<unsigned>(arguments.integer("--jobs", 1, 1024).value_or(default_jobs));
+}
+
+void Runner::play_batch(const std::string& label, const std::vector<double>& efforts,
+                        const std::function<void(std::size_t, const Play&)>& task, double plays) {
+  std::vector<std::size_t> order(efforts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
+  const double all_effort = std::accumulate(efforts.begin(), efforts.end(), 0.0);
+  const auto playable =
+      static_cast<std::size_t>(std::ranges::count_if(efforts, [](double effort) { return effort > 0; }));
+  std::atomic<double> done{0};
+  Progress progress(console_, label);
+  ThreadPool pool(jobs_);
+  pool.run(order.size(), [&](std::size_t turn) {
+    stop_if_interrupted();
+    const std::size_t index = order[turn];
+    double counted = 0;
+    double played = 0;
+    PlayOptions options;
+    options.timing = arguments_.has("--timing");
+    // When fewer scenarios remain than cores, each runs its seeds in parallel on the spare cores.
+    const std::size_t concurrent =
+        std::clamp<std::size_t>(playable - std::min(playable, turn - turn % jobs_), 1, jobs_);
+    options.jobs = static_cast<unsigned>((jobs_ + concurrent - 1) / concurrent);
+    options.on_progress = [&](double fraction) {
+      pool.stop_if_abandoned(turn);
+      fraction = std::min(1.0, (played + fraction) / plays);
+      if (fraction - counted > 0.002) {
+        done += (fraction - counted) * efforts[index];
+        counted = fraction;
+      }
+      progress.update(done.load(std::memory_order_relaxed) / all_effort);
+    };
+    task(index, [&](const Scenario& scenario) {
+      RunResult result = play(scenario, options);
+      ++played;
+      return result;
+    });
+    done += (1 - counted) * efforts[index];
+  });
+  // Ctrl-C also ends a game's process. That must be reported as an interrupt, and not as a crash.
+  stop_if_interrupted();
+}
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   if (live_game) return play_live(scenario, *live_game, options);

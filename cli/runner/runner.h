@@ -11,13 +11,22 @@ namespace netplay {
 /// The extensions of --out files that are recorded during a run, and not rendered from its result.
 inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay", ".pcap", ".log"};
 
+/// --jobs and --timing.
+Flags batch_flags();
+
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
  public:
-  /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
-  Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false)
-      : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {}
+  using Play = std::function<RunResult(const Scenario&)>;
 
+  /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
+  /// Throws InputError if --jobs is not valid.
+  Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false);
+
+  /// Calls `task` on --jobs threads for each index of `efforts`, which estimates run times. The longest start first, to
+  /// keep all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays` times.
+  void play_batch(const std::string& label, const std::vector<double>& efforts,
+                  const std::function<void(std::size_t index, const Play& play)>& task, double plays = 1);
   /// Safe from several threads. Throws OutsideError if the game fails.
   RunResult play(const Scenario& scenario, PlayOptions options);
   /// Finishes the recordings after a successful command, and returns their files for the caller to commit.
@@ -35,6 +44,7 @@ class Runner {
   const Arguments& arguments_;
   const Console& console_;
   bool has_one_scenario_;
+  unsigned jobs_;
   Workers workers_{arguments_};
   std::optional<PcapWriter> capture_;
   std::list<AtomicFile> probe_files_;
