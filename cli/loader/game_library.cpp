@@ -88,6 +88,15 @@ std::string allowed_library(const std::string& named, const std::vector<std::str
       is_file(named) ? shell_word(named) : "with the path of one " + quote(file_name_of(named)));
 }
 
+/// Whether a flag's value, which may be a list or JSON, contains a path that ends in .js, .mjs or .cjs.
+bool mentions_node_module(std::string_view text) {
+  for (std::size_t end = 0; end <= text.size(); ++end) {
+    const bool ends_a_name = end == text.size() || std::string_view(",\"} ").find(text[end]) != std::string_view::npos;
+    if (ends_a_name && is_node_module(text.substr(0, end))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 GameSource load_game_library(const std::string& path) {

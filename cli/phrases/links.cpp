@@ -15,25 +15,6 @@ std::string link_as_configured(const Json& keys) {
   return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");
 }
 
-std::string both_directions_as_configured(const Json& link) {
-  if (!link.has("down")) return link_as_configured(link);
-  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
-}
-
-std::string round_trip_as_configured(const Json& link) {
-  Nanos round_trip_ns = 0;
-  for (const Direction direction : kDirections) {
-    const Json& keys = link_keys_of(link, direction);
-    if (!keys["delay"].is_text() || keys["ping_log"].is_text()) return "";
-    round_trip_ns += parse_time(keys["delay"].text());
-  }
-  return format_time(round_trip_ns);
-}
-
-std::string round_trip_as_measured(const BothWays<LinkFigures>& link) {
-  return link.down.delay.mean && link.up.delay.mean ? human(*link.down.delay.mean + *link.up.delay.mean, "ms") : "-";
-}
-
 std::string link_as_measured(const LinkFigures& link) {
   if (link.sent == 0) return "nothing was sent";
   std::vector<std::string> parts;

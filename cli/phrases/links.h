@@ -7,11 +7,6 @@ namespace netplay {
 
 /// Describes one direction's link settings, as in "4g: delay 40ms, jitter 20ms, loss 2%".
 std::string link_as_configured(const Json& keys);
-/// Describes a whole link's settings, as "down ...; up ..." if each direction has its own.
-std::string both_directions_as_configured(const Json& link);
-/// The sum of the two configured delays, such as "80ms". Empty if a direction has no delay or replays a ping log.
-std::string round_trip_as_configured(const Json& link);
-std::string round_trip_as_measured(const BothWays<LinkFigures>& link);
 /// Describes what one direction did: the mean delay, its range and the losses, as in "40.4 ms (20 to 60), loss 3.75%".
 std::string link_as_measured(const LinkFigures& link);
 

@@ -16,6 +16,23 @@ const Json& link_of_group(const ResolvedScenario& scenario, std::size_t group) {
   return group < groups.size() && !groups[group]["link"].is_null() ? groups[group]["link"] : scenario["link"];
 }
 
+/// Describes a whole link's settings, as "down ...; up ..." if each direction has its own.
+std::string both_directions_as_configured(const Json& link) {
+  if (!link.has("down")) return link_as_configured(link);
+  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
+}
+
+/// The sum of the two configured delays, such as "80ms". Empty if a direction has no delay or replays a ping log.
+std::string round_trip_as_configured(const Json& link) {
+  Nanos round_trip_ns = 0;
+  for (const Direction direction : kDirections) {
+    const Json& keys = link_keys_of(link, direction);
+    if (!keys["delay"].is_text() || keys["ping_log"].is_text()) return "";
+    round_trip_ns += parse_time(keys["delay"].text());
+  }
+  return format_time(round_trip_ns);
+}
+
 double dropped_percent(const LinkFigures& link) {
   double dropped = 0;
   for (const auto& [cause, packets] : link.dropped) dropped += packets;
@@ -156,7 +173,9 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
   }
   if (const Json& uplink = run.scenario["host.bandwidth"]; !uplink.is_null())
     notes.push_back({"", "host's uplink " + setting_text(uplink)});
-  const std::string round_trip = "; round trip " + round_trip_as_measured(run.link);
+  const Number down_ms = run.link.down.delay.mean;
+  const Number up_ms = run.link.up.delay.mean;
+  const std::string round_trip = "; round trip " + (down_ms && up_ms ? human(*down_ms + *up_ms, "ms") : "-");
   const std::string whose = links.size() > 1 ? "all groups together: " : "";
   if (run.is_peer_to_peer()) {
     notes.push_back({"Link measured", whose + "between peers " + link_as_measured(run.link.up) + round_trip});

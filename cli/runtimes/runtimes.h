@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "cli/runtimes/bridge.h"
 
@@ -16,11 +15,9 @@ void prepare_for_dotnet();
 
 // Node cannot be loaded into a program, so netplay is also built as an addon that Node loads.
 
-bool is_node_module(std::string_view path);
-/// Whether a flag's value, which may be a list or JSON, contains a path that ends in .js, .mjs or .cjs.
-bool mentions_node_module(std::string_view text);
-/// The command line that starts netplay as an addon inside Node. Throws OutsideError if Node cannot be found.
-std::vector<std::string> node_command();
+inline bool is_node_module(std::string_view path) {
+  return path.ends_with(".js") || path.ends_with(".mjs") || path.ends_with(".cjs");
+}
 
 /// Access to Node's JavaScript thread. Both functions are empty unless netplay is running as a Node addon.
 struct NodeThread {

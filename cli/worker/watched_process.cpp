@@ -1,10 +1,10 @@
 #include "cli/worker/watched_process.h"
 
 #include "cli/loader/game_library.h"
-#include "cli/runtimes/runtimes.h"
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
+#include "netem/os/installed_program.h"
 #include "netem/os/system.h"
 
 namespace netplay {
@@ -15,6 +15,31 @@ constexpr Nanos kHangPollPeriod = 20 * kMillisecond;
 constexpr double kInterruptGraceSeconds = 0.5;
 
 bool watching_is_enabled = false;
+
+/// Finds the real Node executable. A launcher such as Volta would hide how the game's process ended, and on Windows
+/// would not pass on the worker's pipe. Only a suspected launcher is asked for the path, since asking starts Node.
+std::string find_node() {
+  std::string found = find_on_path("node");
+  if (found.empty()) {
+    throw OutsideError(
+        "a JavaScript game needs Node.js, and there is no `node` on the PATH; install version 20 or later from "
+        "https://nodejs.org");
+  }
+  if (!may_be_launcher(found, "node")) return found;
+  const std::string answer = output_of_program({found, "-p", "process.execPath"});
+  // A launcher may print lines of its own first.
+  std::string real(split(trim(answer), '\n').back());
+  if (!is_file(real))
+    throw OutsideError("`{} -p process.execPath` printed {}, and not the path of Node.js", printable(found),
+                       quote(real));
+  return real;
+}
+
+/// The command line that starts netplay as an addon inside Node. Throws OutsideError if Node cannot be found.
+std::vector<std::string> node_command() {
+  static const std::string node = find_node();
+  return {node, "--enable-source-maps", support_file("netplay-node.cjs"), support_file("netplay.node"), program_path()};
+}
 
 std::vector<std::string> watched_words(std::span<const std::string> words, bool under_node, const SharedPage& page) {
   std::vector<std::string> all = under_node ? node_command() : std::vector{program_path()};
