@@ -45,7 +45,7 @@ std::string moment_figure(const CorrectionMoment& moment, bool names_seed) {
                   names_seed ? " of seed " + setting_text(moment.seed) : "", name_of(moment.cause), moment.field);
   return fmt::format(
       R"(<figure class="moment" data-at="{}" data-seconds="{}"{}>{}<figcaption><b>{}</b> {}</figcaption></figure>)",
-      moment.seconds, seconds, data, svg.finish(kFigureSide, caption, "", kFigureSide), human(moment.size_m, "m"),
+      moment.seconds, seconds, data, svg.finish(kFigureSide, caption, kFigureSide), human(moment.size_m, "m"),
       escape_markup(caption));
 }
 

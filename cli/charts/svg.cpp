@@ -41,9 +41,9 @@ void Svg::path(const std::vector<Point>& points, std::string_view style) {
   body_ += fmt::format(R"(<path d="{}" class="{}"/>)", steps, style);
 }
 
-std::string Svg::finish(double height, std::string_view description, std::string_view attributes, double width) const {
-  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\" {}>{}</svg>\n", width, height,
-                     escape_markup(description), attributes, body_);
+std::string Svg::finish(double height, std::string_view description, double width) const {
+  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\" >{}</svg>\n", width, height,
+                     escape_markup(description), body_);
 }
 
 ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : zero_px(zero_at_px), top_px(top_at_px) {

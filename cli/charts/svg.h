@@ -26,9 +26,8 @@ class Svg {
   };
   void path(const std::vector<Point>& points, std::string_view style);
 
-  /// Returns the whole <svg> element. `description` is for screen readers. `attributes` must already be escaped.
-  std::string finish(double height, std::string_view description, std::string_view attributes = "",
-                     double width = kWidth) const;
+  /// Returns the whole <svg> element. `description` is for screen readers.
+  std::string finish(double height, std::string_view description, double width = kWidth) const;
 
  private:
   std::string body_;

@@ -11,12 +11,6 @@ constexpr std::size_t kMaxChartedChoices = 1000;
 /// The CSS class that fills a choice's shape. A choice with no verdict gets the first series colour.
 std::string_view mark_style(Style style) { return style == Style::kPlain ? "first" : css_class(style); }
 
-double greatest_of(const std::vector<SweepChoice>& choices, auto SweepChoice::* figure) {
-  double greatest = 0;
-  for (const SweepChoice& choice : choices) greatest = std::max(greatest, Number(choice.*figure).value_or(0));
-  return greatest;
-}
-
 /// Picks the colour intensity of each choice in the heat map. Among passing choices, the cheapest is the most intense.
 class CostHeat {
  public:
@@ -116,10 +110,14 @@ std::string trade_off_chart(const SweepResult& sweep) {
   if (sweep.trade_off.empty()) return "";
   const std::string& unit = sweep.quality->unit;
   const SweepDefinition::Ranking traded = sweep.trade_off_cost();
-  const ChartScale x(sweep.has_peers ? greatest_of(sweep.choices, &SweepChoice::cost)
-                                     : greatest_of(sweep.choices, &SweepChoice::host_kbit_per_second),
-                     70, 770);
-  const ChartScale y(greatest_of(sweep.choices, &SweepChoice::quality), 290, 34);
+  double greatest_cost = 0;
+  double greatest_quality = 0;
+  for (const SweepChoice& choice : sweep.choices) {
+    greatest_cost = std::max(greatest_cost, choice.trade_off_cost_in(sweep));
+    greatest_quality = std::max(greatest_quality, choice.quality.value_or(0));
+  }
+  const ChartScale x(greatest_cost, 70, 770);
+  const ChartScale y(greatest_quality, 290, 34);
   Svg svg;
   for (const double fraction : {0.0, 0.25, 0.5, 0.75, 1.0}) {
     svg.line(x(0), y(fraction * y.top), x(x.top), y(fraction * y.top), fraction == 0 ? "axis" : "grid");

@@ -5,6 +5,7 @@
 #include "cli/phrases/listings.h"
 #include "cli/phrases/units.h"
 #include "cli/program.h"
+#include "cli/terminal/text_table.h"
 #include "harness/result/parts.h"
 #include "netem/os/atomic_file.h"
 #include "netem/os/shell.h"
@@ -83,8 +84,7 @@ std::string bash_completion() {
   std::string names;
   std::string cases;
   for (const Command& command : commands()) {
-    std::vector<std::string> flags;
-    for (const Flag& flag : flags_with_help(command)) flags.push_back(flag.name);
+    const std::vector<std::string> flags = to_strings(flags_with_help(command), &Flag::name);
     const std::string line = fmt::format("flags='{}' ;;\n", join(flags, " "));
     // The first command is the default, so its case comes last and matches anything.
     cases = fmt::format("    {}) {}{}", names.empty() ? "*" : command.name, line, cases);

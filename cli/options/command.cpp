@@ -20,7 +20,7 @@ Flags flag_group(std::string_view heading, Flags flags) {
 }
 
 Flags without_flags(Flags flags, std::initializer_list<std::string_view> names) {
-  std::erase_if(flags, [&](const Flag& flag) { return std::ranges::count(names, flag.name) > 0; });
+  std::erase_if(flags, [&](const Flag& flag) { return has_item(names, flag.name); });
   return flags;
 }
 

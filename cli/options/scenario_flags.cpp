@@ -74,7 +74,7 @@ Flags scenario_flags() {
 
 Flags scenario_flags(std::initializer_list<std::string_view> names) {
   Flags flags = scenario_flags();
-  std::erase_if(flags, [&](const Flag& flag) { return std::ranges::find(names, flag.name) == names.end(); });
+  std::erase_if(flags, [&](const Flag& flag) { return !has_item(names, flag.name); });
   return flags;
 }
 

@@ -35,13 +35,6 @@ std::string rules_summary(const std::vector<Expectation>& rules) {
                      : fmt::format("{} of {} expectations failed{}", failed, rules.size(), doubts);
 }
 
-std::string failing_findings_summary(std::vector<std::string> kinds) {
-  std::ranges::sort(kinds);
-  kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
-  if (kinds.empty()) return "";
-  return fmt::format("broken by {}", printable(join(kinds, " and ")));
-}
-
 std::string finding_text(const Finding& finding) {
   std::string kind = finding.kind;
   if (finding.is_accepted) kind += ", accepted";

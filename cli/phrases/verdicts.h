@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cli/phrases/units.h"
 #include "cli/terminal/text_table.h"
 #include "harness/result/result.h"
@@ -28,7 +30,12 @@ std::string choice_caption(const SweepChoice& choice, const SweepResult& sweep);
 /// A headline for a list of expectations, such as "2 of 3 expectations failed".
 std::string rules_summary(const std::vector<Expectation>& rules);
 /// Names the kinds of finding that fail a run, as in "broken by desync". Empty if there are none.
-std::string failing_findings_summary(std::vector<std::string> kinds);
+std::string failing_findings_summary(const auto& findings) {
+  std::set<std::string> kinds;
+  for (const Finding& finding : findings)
+    if (finding.fails) kinds.insert(finding.kind);
+  return kinds.empty() ? "" : "broken by " + printable(join(std::vector(kinds.begin(), kinds.end()), " and "));
+}
 /// A finding's message, followed by its id and, if it fails the run, the flag that accepts it.
 std::string finding_text(const Finding& finding);
 /// A headline for a comparison, such as "no regression" or "worse than the baseline".

@@ -97,10 +97,8 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
       moved.notes.push_back(
           {"unjudged", "a metric that the game defines; name it in --tolerance to fail when it changes"});
   }
-  std::vector<std::string> failing;
-  for (const ComparedFinding& finding : comparison.findings)
-    if (finding.fails) failing.push_back(finding.kind);
-  const std::string headline = comparison.passed ? comparison_summary(comparison) : failing_findings_summary(failing);
+  const std::string headline =
+      comparison.passed ? comparison_summary(comparison) : failing_findings_summary(comparison.findings);
   const StyledText pass =
       comparison.possibly_worse > 0 ? StyledText("PASS?", Style::kWarning) : StyledText("PASS", Style::kGood);
   Report report{.verdict = comparison.passed ? pass : StyledText("FAIL", Style::kBad),

@@ -56,15 +56,12 @@ std::vector<std::string> settings_summary(const RunResult& run) {
 }
 
 std::string run_summary(const RunResult& run) {
-  std::vector<std::string> failing;
-  for (const Finding& finding : run.findings)
-    if (finding.fails) failing.push_back(finding.kind);
+  const std::string broken = failing_findings_summary(run.findings);
   const bool needs_no_rules = run.expectations.empty() && (run.comparison || !run.passed);
   std::string rest =
       (needs_no_rules ? "no expectations" : rules_summary(run.expectations)) + baseline_summary(run.comparison);
-  if (failing.empty()) return rest;
-  return run.passed ? fmt::format("{}, which would fail a run that has expectations", failing_findings_summary(failing))
-                    : fmt::format("{}; {}", failing_findings_summary(failing), rest);
+  if (broken.empty()) return rest;
+  return run.passed ? broken + ", which would fail a run that has expectations" : broken + "; " + rest;
 }
 
 ReportBlock metrics_block(const RunResult& run) {

@@ -35,13 +35,12 @@ std::string worst_client(const RunResult& run, Metric metric, Statistic statisti
 bool is_main(const RunResult& run, Metric metric) {
   constexpr double kNoticedSilenceMillis = 500;
   const std::string_view name = metric.info().name;
-  const auto is_among = [&](std::string_view names) { return std::ranges::count(split(names, ' '), name) > 0; };
   const Figure& figure = run[metric];
   const bool predicts = run.has_source(kHasProbes) || run.scenario["prediction.enabled"].flag();
-  if (is_among("input_delay frames_frozen entities_missing rewinds_clamped snapshots_lost snapshots_fragmented"))
+  if (is_listed(name, "input_delay frames_frozen entities_missing rewinds_clamped snapshots_lost snapshots_fragmented"))
     return figure.max > 0 || figure.value > 0 || (run.has_source(kHasProbes) && figure.max);
-  if (is_among("down_silence up_silence")) return figure.max > kNoticedSilenceMillis;
-  if (is_among("down_packet_size down_bandwidth")) return !run.is_peer_to_peer();
+  if (is_listed(name, "down_silence up_silence")) return figure.max > kNoticedSilenceMillis;
+  if (is_listed(name, "down_packet_size down_bandwidth")) return !run.is_peer_to_peer();
   if (name == "effects_missed") return figure.value >= 1;
   if (name == "effects_mispredicted") return figure.value >= 20;
   if (name == "input_response") return run.is_peer_to_peer() || (!predicts && figure.max > 0);
