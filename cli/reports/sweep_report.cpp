@@ -223,20 +223,25 @@ std::string tightest_value(const SweepChoice& choice) {
   return printable(rule.rule) + (rule.reason ? "" : ": " + human(rule.value, rule.unit));
 }
 
+/// The heading of the choices. Pass `shows_captions` if they show `choice_caption`, and not always their cost.
+std::string cost_heading(const SweepResult& sweep, bool shows_captions) {
+  const bool any_fails = std::ranges::count(sweep.choices, CellStatus::kFailed, &SweepChoice::status) > 0;
+  return fmt::format("Cost ({}){}{}", setting_text(sweep.cost.metric),
+                     sweep.across.empty() ? "" : " in the worst condition",
+                     shows_captions && any_fails ? ", or the rule that fails" : "");
+}
+
 ReportBlock grid_block(const SweepResult& sweep) {
   const ChoiceGrid grid(sweep);
-  const char* worst = sweep.across.empty() ? "" : " in the worst condition";
-  ReportBlock block{.shown_in = kTerminal | kMarkdown,
-                    .heading = fmt::format("Cost ({}){}", setting_text(sweep.cost.metric), worst)};
-  if (std::ranges::count(sweep.choices, CellStatus::kFailed, &SweepChoice::status) > 0)
-    block.heading += ", or the rule that fails";
+  const bool is_list = grid.rows.size() == 1 || min_grid_width(grid, sweep) > kReportColumns;
+  ReportBlock block{.shown_in = kTerminal | kMarkdown, .heading = cost_heading(sweep, !is_list)};
   const std::vector<SweepChoice>& choices = sweep.choices;
   const auto cell_of = [&](const SweepChoice& choice, const std::string& caption) {
     StyledText cell = choice_mark(choice, sweep);
     cell.text = std::string(trim(fmt::format("{:<5} {}", cell.text, caption)));
     return cell;
   };
-  if (grid.rows.size() == 1 || min_grid_width(grid, sweep) > kReportColumns) {
+  if (is_list) {
     block.columns = {"Choice", "Cost", sweep.has_rules() ? "Expectation with the least margin" : ""};
     for (const SweepChoice& choice : choices)
       block.rows.push_back({choice_text(choice),
@@ -320,7 +325,8 @@ ReportBlock cpu_block(const SweepResult& sweep) {
 
 Report report_of(const SweepResult& sweep) {
   const ReportBlock grid = grid_block(sweep);
-  ReportBlock heat_map = chart_block("Choices", escape_markup(grid.heading), [&] { return heat_map_chart(sweep); });
+  ReportBlock heat_map =
+      chart_block("Choices", escape_markup(cost_heading(sweep, true)), [&] { return heat_map_chart(sweep); });
   heat_map.notes = grid.notes;
   Report report{overall_verdict(sweep.passed, sweep.has_rules() && !sweep.varies_only_conditions()),
                 setting_text(sweep.scenario.name()),
