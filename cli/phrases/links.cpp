@@ -3,12 +3,24 @@
 #include "netem/os/files.h"
 
 namespace netplay {
+namespace {
+
+/// Puts a script of several lines on one line, with "; " between its commands.
+std::string on_one_line(std::string_view script) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(script, '\n'))
+    if (!trim(line).empty()) lines.push_back(printable(trim(line)));
+  return join(lines, "; ");
+}
+
+}  // namespace
 
 std::string link_as_configured(const Json& keys) {
   std::vector<std::string> parts;
   for (const JsonMember& key : keys.members()) {
     if (key.value.is_null() || key.key == "profile") continue;
-    const std::string value = setting_text(key.value);
+    const bool is_script = key.value.is_text() && key.key == "netem";
+    const std::string value = is_script ? on_one_line(key.value.text()) : setting_text(key.value);
     parts.push_back(key.key + " " + (is_absolute_path(value) ? file_name_of(value) : value));
   }
   const bool named = keys["profile"].is_text() && keys["profile"].text() != "perfect";
