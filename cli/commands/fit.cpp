@@ -20,7 +20,8 @@ int show_fit(const Arguments& arguments, const Console& console) {
   }
   if (result.observed.probes < 100)
     console.warn("the log has under 100 probes, too few to estimate loss or the slowest round trips well");
-  return outputs.finish(result, console);
+  const std::vector<std::string> profiles = out_files(arguments, ".json");
+  return outputs.finish(result, console, {.profile_path = profiles.empty() ? "" : profiles[0]});
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ struct RenderOptions {
   bool colour = false;
   /// Shell commands that reproduce the result. They are printed on standard output, and never saved in a file.
   std::vector<std::string> repeat_commands{};
+  /// The JSON file that `fit` also writes, if any. The text on standard output then says how to use that file.
+  std::string profile_path{};
   /// The JSON that a saved result was read from. JSON output copies it, to keep keys that a later version added.
   const Json* saved = nullptr;
 };

@@ -42,6 +42,7 @@ std::string report_text(const Report& report, bool colour) {
 }  // namespace
 
 std::string render_text(const Result& result, const RenderOptions& options) {
+  if (const auto* fit = std::get_if<FitResult>(&result)) return text_of(*fit, options.colour, options.profile_path);
   std::vector<std::string> parts;
   std::visit(
       [&](const auto& each) {

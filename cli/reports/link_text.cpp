@@ -2,6 +2,7 @@
 
 #include "cli/phrases/links.h"
 #include "cli/reports/report.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -62,7 +63,7 @@ std::string text_of(const LinkResult& result, bool colour) {
   return text + "\n" + table.text(colour);
 }
 
-std::string text_of(const FitResult& result, bool colour) {
+std::string text_of(const FitResult& result, bool colour, const std::string& profile_path) {
   const PingFigures& observed = result.observed;
   TextTable table("lr");
   table.add({"Round trips", "the log", "the fit"}, Style::kDim);
@@ -80,10 +81,11 @@ std::string text_of(const FitResult& result, bool colour) {
   const std::string fitted = link.has("down") ? fmt::format("Down: {}\nUp:   {}", link_as_configured(link["down"]),
                                                             link_as_configured(link["up"]))
                                               : "Each way: " + link_as_configured(link);
-  std::string text = fmt::format(
-      "{}, {} apart, of which {} lost\n\n{}\n{}\nSave it with --out FILE.json, and use that as --link FILE.json.\n",
-      counted(observed.probes, "probe"), human(result.interval_ms, "ms"), exact_number(observed.lost),
-      table.text(colour), fitted);
+  const std::string advice = profile_path.empty() ? "Save it with --out FILE.json, and use that as --link FILE.json."
+                                                  : "Use it with --link " + printable(shell_word(profile_path));
+  std::string text =
+      fmt::format("{}, {} apart, of which {} lost\n\n{}\n{}\n{}\n", counted(observed.probes, "probe"),
+                  human(result.interval_ms, "ms"), exact_number(observed.lost), table.text(colour), fitted, advice);
   for (const std::string& note : result.notes) text += "\n" + printable(note) + "\n";
   return text;
 }

@@ -113,6 +113,6 @@ inline std::vector<Report> reports_of(const Result& result) {
 /// These results have only a plain-text report, which is built directly.
 std::string text_of(const SizeResult& result, bool colour);
 std::string text_of(const LinkResult& result, bool colour);
-std::string text_of(const FitResult& result, bool colour);
+std::string text_of(const FitResult& result, bool colour, const std::string& profile_path);
 
 }  // namespace netplay
