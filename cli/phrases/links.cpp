@@ -5,12 +5,18 @@
 namespace netplay {
 namespace {
 
-/// Puts a script of several lines on one line, with "; " between its commands.
+/// Puts a script on one line. Its lines are separated by "; ", unless a backslash continues them.
 std::string on_one_line(std::string_view script) {
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(script, '\n'))
-    if (!trim(line).empty()) lines.push_back(printable(trim(line)));
-  return join(lines, "; ");
+  std::string text;
+  for (const std::string_view line : split(script, '\n')) {
+    if (trim(line).empty()) continue;
+    if (text.ends_with('\\'))
+      text.pop_back();
+    else if (!text.empty())
+      text += "; ";
+    text += trim(line);
+  }
+  return printable(text);
 }
 
 }  // namespace
