@@ -43,12 +43,9 @@ std::string report_text(const Report& report, bool colour) {
 
 std::string render_text(const Result& result, const RenderOptions& options) {
   if (const auto* fit = std::get_if<FitResult>(&result)) return text_of(*fit, options.colour, options.profile_path);
+  if (const auto* size = std::get_if<SizeResult>(&result)) return text_of(*size, options.colour);
+  if (const auto* link = std::get_if<LinkResult>(&result)) return text_of(*link, options.colour);
   std::vector<std::string> parts;
-  std::visit(
-      [&](const auto& each) {
-        if constexpr (requires { text_of(each, true); }) parts.push_back(text_of(each, options.colour));
-      },
-      result);
   for (const Report& report : reports_of(result)) parts.push_back(report_text(report, options.colour));
   for (const std::string& command : options.repeat_commands)
     parts[0] += paint("Repeat: ", Style::kDim, options.colour) + command + "\n";
