@@ -3,35 +3,34 @@
 #include "netem/os/files.h"
 
 namespace netplay {
+namespace {
+
+/// Puts a script on one line. Its lines are separated by "; ", unless a backslash continues them.
+std::string on_one_line(std::string_view script) {
+  std::string text;
+  for (const std::string_view line : split(script, '\n')) {
+    if (trim(line).empty()) continue;
+    if (text.ends_with('\\'))
+      text.pop_back();
+    else if (!text.empty())
+      text += "; ";
+    text += trim(line);
+  }
+  return printable(text);
+}
+
+}  // namespace
 
 std::string link_as_configured(const Json& keys) {
   std::vector<std::string> parts;
   for (const JsonMember& key : keys.members()) {
     if (key.value.is_null() || key.key == "profile") continue;
-    const std::string value = setting_text(key.value);
+    const bool is_script = key.value.is_text() && key.key == "netem";
+    const std::string value = is_script ? on_one_line(key.value.text()) : setting_text(key.value);
     parts.push_back(key.key + " " + (is_absolute_path(value) ? file_name_of(value) : value));
   }
   const bool named = keys["profile"].is_text() && keys["profile"].text() != "perfect";
   return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");
-}
-
-std::string both_directions_as_configured(const Json& link) {
-  if (!link.has("down")) return link_as_configured(link);
-  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
-}
-
-std::string round_trip_as_configured(const Json& link) {
-  Nanos round_trip_ns = 0;
-  for (const Direction direction : kDirections) {
-    const Json& keys = link_keys_of(link, direction);
-    if (!keys["delay"].is_text() || keys["ping_log"].is_text()) return "";
-    round_trip_ns += parse_time(keys["delay"].text());
-  }
-  return format_time(round_trip_ns);
-}
-
-std::string round_trip_as_measured(const BothWays<LinkFigures>& link) {
-  return link.down.delay.mean && link.up.delay.mean ? human(*link.down.delay.mean + *link.up.delay.mean, "ms") : "-";
 }
 
 std::string link_as_measured(const LinkFigures& link) {
