@@ -30,11 +30,6 @@ struct GameSetting {
   bool allows(double value) const { return (min == 0 && max == 0) || (value >= min && value <= max); }
 };
 
-enum class GameOrigin : std::uint8_t {
-  kLinked,   ///< Compiled into this program: a built-in game, or the game of a Playtest.
-  kLibrary,  ///< Loaded from a file. It may crash or not be thread-safe, so it runs in a process of its own.
-};
-
 /// A member of a game's class, or of an entity, that is not a declared field.
 struct UndeclaredMember {
   std::string owner;   ///< Identifies the entity that has the member. Empty for the game itself.
@@ -45,10 +40,9 @@ struct UndeclaredMember {
 /// A game's table of callbacks, and how netplay must call them.
 struct GameSource {
   const netplay_game* table = nullptr;
-  GameOrigin origin = GameOrigin::kLinked;
   /// Runs `work`, perhaps on another thread. Every call into the game happens inside it. `work` must not load a game.
   void (*enter)(const std::function<void()>& work) = [](const std::function<void()>& work) { work(); };
-  /// An absolute path, which results and run logs therefore leave out. Empty for a linked game.
+  /// An absolute path, which results and run logs therefore leave out. Empty for a built-in game or a Playtest's.
   std::string library_path{};
   bool has_runtime = false;  ///< The game runs on .NET or Node, which are slow to start.
   /// Tests prove that the built-in games predict correctly, so netplay skips some checks for them, and only for them.
@@ -56,6 +50,9 @@ struct GameSource {
   /// For a game in C# or TypeScript: lists the members that a world has besides its declared fields.
   std::vector<UndeclaredMember> (*undeclared_members)(void* world) = nullptr;
   std::string_view usual_behavior{};  ///< For a built-in game: the default behavior of its bots.
+
+  /// A game that is loaded from a file may crash or not be thread-safe, so it runs in a process of its own.
+  bool is_library() const { return !library_path.empty(); }
 };
 
 /// Whether a scenario's `game.name` is the path of a shared library, and not the name of a built-in game.

@@ -80,6 +80,12 @@ void Layout::dequantize(const Word* words, double* values) const {
   for (const PackedScalar& part : ranged) *values++ = part.of(words);
 }
 
+std::vector<double> Layout::neutral_values() const {
+  std::vector<double> values(value_count);
+  snap(values.data(), std::vector<Word>(word_count).data());
+  return values;
+}
+
 bool Layout::round(const double* values, double* rounded, Word* words) const {
   if (!is_all_ranged) [[unlikely]] {
     quantize(values, words);
@@ -129,16 +135,14 @@ FieldMask Layout::differing_fields(const double* a, const double* b, double tole
 
 VectorAccessor::VectorAccessor(const Layout& layout, std::string_view name) {
   for (unsigned axis = 0; axis < 3; ++axis) {
-    for (std::size_t index = 0; index < layout.game_field_count; ++index) {
-      const Field& field = layout.fields[index];
+    for (const Field& field : layout.game_fields()) {
       const bool whole = field.spec.type == FieldType::kVec3 && field.spec.name == name;
       const bool single = field.spec.type == FieldType::kFloat &&
                           (field.spec.name == fmt::format("{}_{}", name, std::string_view("xyz")[axis]) ||
                            (axis == 1 && field.spec.name == fmt::format("vertical_{}", name)));
       if (!whole && !single) continue;
-      const unsigned part = whole ? axis : 0;
-      axes_[axis] = field.locate(part);
-      fields_ |= FieldMask{1} << index;
+      axes_[axis] = field.locate(whole ? axis : 0);
+      fields_ |= layout.mask_of(field);
     }
   }
   is_one_word_ = std::has_single_bit(fields_) && axes_[2].shift > 0;
@@ -157,9 +161,8 @@ std::string Schema::name_of(std::uint32_t slot, const Field* field, std::uint32_
 }
 
 double Schema::half_extent_m() const {
-  const VectorAccessor position(player().layout, "position");
-  FieldMask fields = position.fields();
-  const FieldSpec& first = player().layout.fields[pop_field(fields)].spec;
+  const Layout& layout = player().layout;
+  const FieldSpec& first = layout.first_of(VectorAccessor(layout, "position").fields()).spec;
   return std::max(std::abs(first.min), std::abs(first.max));
 }
 

@@ -57,6 +57,8 @@ struct Layout {
     quantize(values, words);
     dequantize(words, values);
   }
+  /// The values of an all-zero input, as a receiver would decode them.
+  std::vector<double> neutral_values() const;
   /// A faster `snap` that writes the values to `rounded`, which may be `values`. It writes `words` only if
   /// `is_all_ranged` is false. Returns false if a value was clamped to its range, or if that is unknown because
   /// `is_all_ranged` is false.

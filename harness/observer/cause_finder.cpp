@@ -221,8 +221,7 @@ const Field* CauseFinder::first_differing_field(const Reconciliation& reconcilia
     if (const Field* field = on_host.number < 0 ? nullptr : difference(on_host.number, on_host.state)) return field;
   }
   const Field* field = difference(reconciliation.applied, published.state);
-  FieldMask position = position_fields_;
-  return field != nullptr ? field : &layout_.fields[pop_field(position)];
+  return field != nullptr ? field : &layout_.first_of(position_fields_);
 }
 
 }  // namespace netplay

@@ -16,15 +16,15 @@ GroundTruth::GroundTruth(const Scenario& scenario)
   // A client's lag normally grows slowly, but a stall before its first snapshot makes it jump. So allow for that now.
   const double held_ticks = static_cast<double>(scenario.longest_hold_ns) * ticks_per_nano_;
   ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), max_ticks_kept_);
-  present_.input_delays_ns.assign(scenario.player_count(), -1);
+  input_delays_ns_.assign(scenario.player_count(), -1);
 }
 
 void GroundTruth::record(std::int64_t tick, const EntityTable& table) {
   while (std::ssize(rows_) >= ticks_kept_) rows_.pop_front();
   Row& row = rows_.recycle_back();
   row.placements.assign(table.placements().begin(), table.placements().end());
-  row.input_delays_ns = present_.input_delays_ns;
-  for (Nanos& delay_ns : present_.input_delays_ns) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
+  row.input_delays_ns = input_delays_ns_;
+  for (Nanos& delay_ns : input_delays_ns_) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
   for (const Kind& kind : schema_.kinds) {
     if (!kind.rotation_field) continue;
     row.rotations.resize(schema_.slot_count());

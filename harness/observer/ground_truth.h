@@ -21,7 +21,7 @@ class GroundTruth {
 
   void record(std::int64_t tick, const EntityTable& table);
   /// Sets the age of the command that the host applies for this player, or -1. It then grows with each tick.
-  void set_input_delay(std::uint32_t player, Nanos delay_ns) { present_.input_delays_ns[player] = delay_ns; }
+  void set_input_delay(std::uint32_t player, Nanos delay_ns) { input_delays_ns_[player] = delay_ns; }
 
   bool is_future(Nanos moment_ns) const {
     return static_cast<double>(moment_ns) * ticks_per_nano_ >= static_cast<double>(newest_tick_);
@@ -65,7 +65,7 @@ class GroundTruth {
   double ticks_per_nano_;
   std::int64_t ticks_kept_;
   std::int64_t max_ticks_kept_;
-  Row present_;
+  std::vector<Nanos> input_delays_ns_;  ///< By player, for the next tick that is recorded.
   Ring<Row> rows_;
   std::int64_t newest_tick_ = -1;
 };

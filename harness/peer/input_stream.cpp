@@ -62,7 +62,6 @@ void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest
   received_stamp_ = header.stamp;
   received_ns_ = local_ns;
   if (header.has_echo) round_trip_.add(time_since_echo(header.echo, local_ns));
-  has_round_trip_ |= header.has_echo;
   for (std::int64_t tick = first; tick < first + header.count; ++tick) {
     FieldMask changed = layout_.all_fields;
     if (tick > first) changed = reader.read(1) != 0 ? reader.read(layout_.field_count) : 0;
@@ -74,7 +73,7 @@ void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest
 
 void InputStream::sample_lead(std::int64_t own_newest_tick) {
   // Before the first round trip, the other peer measured its lead without having any of our inputs.
-  if (!has_round_trip_) return;
+  if (!round_trip_.known()) return;
   lead_differences_.push_back(own_newest_tick - received_tick_ - remote_lead_ticks_);
   lead_difference_sum_ += lead_differences_.back();
   if (std::ssize(lead_differences_) <= average_ticks_) return;

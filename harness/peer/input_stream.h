@@ -35,9 +35,7 @@ class InputStream {
 
   std::int64_t received_tick() const { return received_tick_; }  ///< The other peer's newest input that we have.
   std::int64_t acknowledged_tick() const { return acknowledged_tick_; }  ///< Our newest input that it has.
-  std::optional<Nanos> round_trip_ns() const {
-    return has_round_trip_ ? std::optional(round_trip_.smoothed_ns()) : std::nullopt;
-  }
+  const RoundTrip& round_trip() const { return round_trip_; }
 
   /// Adds a sample to the moving average of how many ticks this peer runs ahead of the other. Latency makes each peer
   /// seem ahead, so the sample is half the difference between the two peers' leads.
@@ -58,7 +56,6 @@ class InputStream {
   std::uint32_t received_stamp_ = 0;
   Nanos received_ns_ = 0;
   RoundTrip round_trip_;
-  bool has_round_trip_ = false;
   std::vector<Word> words_;
 };
 

@@ -47,8 +47,7 @@ void Peer::receive(std::uint32_t sender, Nanos now_ns, Bytes message) {
   InputStream& stream = streams_[sender < player_ ? sender : sender - 1].second;
   // std::cref keeps std::function from allocating.
   stream.receive(clock_.read(now_ns), message, own_.newest_tick(), std::cref(take));
-  if (const std::optional<Nanos> round_trip_ns = stream.round_trip_ns())
-    watcher_.round_trip_estimated(player_, *round_trip_ns);
+  if (stream.round_trip().known()) watcher_.round_trip_estimated(player_, stream.round_trip().smoothed_ns());
 }
 
 std::int64_t Peer::tick(Nanos now_ns) {
@@ -86,11 +85,10 @@ void Peer::sample_input(Nanos now_ns) {
   layout_.snap(values, input.words.data());
   layout_.synthesize(synthesis_key_, to_seconds(now_ns), input.words.data());
   input.changed = 0;
-  for (std::size_t index = 0; index < layout_.fields.size(); ++index) {
-    const Field& field = layout_.fields[index];
+  for (const Field& field : layout_.fields) {
     for (std::uint32_t word = field.first_word; word < field.first_word + field.word_count; ++word)
       if (std::exchange(last_words_[word], input.words[word]) != input.words[word])
-        input.changed |= FieldMask{1} << index;
+        input.changed |= layout_.mask_of(field);
   }
   watcher_.input_sampled(player_, now_ns, values);
 }

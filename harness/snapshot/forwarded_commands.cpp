@@ -2,11 +2,6 @@
 
 namespace netplay {
 
-ForwardedCommands::ForwardedCommands(const Scenario& scenario)
-    : scenario_(scenario), words_(layout_.word_count), neutral_(layout_.value_count) {
-  layout_.snap(neutral_.data(), words_.data());
-}
-
 void ForwardedCommands::for_each_word(std::size_t command, const auto& use) {
   std::size_t at_bits = command * layout_.bits;
   for (const Field& field : layout_.fields) {

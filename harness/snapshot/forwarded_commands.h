@@ -9,7 +9,7 @@ namespace netplay {
 /// packed into the last field of the player's state, so they go only when changed, and only to its viewers.
 class ForwardedCommands {
  public:
-  explicit ForwardedCommands(const Scenario& scenario);
+  explicit ForwardedCommands(const Scenario& scenario) : scenario_(scenario) {}
 
   /// On the host: packs the queued commands into `player_words`. If there are too few, predicted ones fill the rest.
   void write(const InputQueue& queue, const std::vector<double>& last_applied, const CommandCodec& codec,
@@ -28,9 +28,9 @@ class ForwardedCommands {
   const Layout& layout_ = scenario_.schema.input;
   const Field& field_ = scenario_.schema.player().layout.fields.back();
   std::size_t count_ = scenario_.prediction.forwarded_commands;
-  std::vector<Word> words_;
+  std::vector<Word> words_ = std::vector<Word>(layout_.word_count);
   std::vector<double> values_;
-  std::vector<double> neutral_;
+  std::vector<double> neutral_ = layout_.neutral_values();
   /// For each player: its forwarded commands, followed by space for one predicted command.
   std::vector<double> commands_;
 };

@@ -66,7 +66,8 @@ class Host {
   RecordCache records_{protocol_, setup_.ledgers.down};
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
   std::vector<std::uint32_t> next_recipient_;  ///< By message type.
-  std::unique_ptr<StateAudit> audit_ = setup_.audits ? std::make_unique<StateAudit>(protocol_) : nullptr;
+  std::unique_ptr<StateAudit> audit_ =
+      setup_.audits ? std::make_unique<StateAudit>(protocol_, world_.table()) : nullptr;
   std::int64_t next_snapshot_ = 0;
   std::int64_t next_snapshot_tick_ = 0;
 };

@@ -150,12 +150,7 @@ class PredictingClient final : public Client {
 class HostAuthority final : public Host {
  public:
   explicit HostAuthority(const HostSetup& setup)
-      : Host(setup),
-        commands_(scenario_.player_count()),
-        scratch_words_(scenario_.schema.input.word_count),
-        neutral_words_(scratch_words_.size()) {
-    const Layout& input = scenario_.schema.input;
-    input.quantize(std::vector<double>(input.value_count).data(), neutral_words_.data());
+      : Host(setup), commands_(scenario_.player_count()), scratch_words_(scenario_.schema.input.word_count) {
     if (scenario_.prediction.others != Guess::kOff) forwarded_.emplace(scenario_);
   }
 
@@ -246,10 +241,8 @@ class HostAuthority final : public Host {
     InputQueue& queue = commands.queue;
     if (!queue.begin_tick()) return;
     setup_.watcher.queue_sampled(player, queue.depth());
-    const Layout& layout = scenario_.schema.input;
     if (queue.depth() == 0 && scenario_.inputs.on_starved != OnStarved::kWait) {
-      if (scenario_.inputs.on_starved == OnStarved::kNeutral)
-        layout.dequantize(neutral_words_.data(), commands.input.data());
+      if (scenario_.inputs.on_starved == OnStarved::kNeutral) commands.input = neutral_input_;
       if (commands.claimed_tick) *commands.claimed_tick += 1;
       queue.spend_credit();
       apply(player, commands, -1);
@@ -310,7 +303,7 @@ class HostAuthority final : public Host {
   std::vector<std::optional<Commands>> commands_;
   std::vector<PendingShot> shots_;
   std::vector<Word> scratch_words_;
-  std::vector<Word> neutral_words_;
+  std::vector<double> neutral_input_ = scenario_.schema.input.neutral_values();
   std::optional<ForwardedCommands> forwarded_;
 };
 

@@ -2,14 +2,12 @@
 
 namespace netplay {
 
-void StateAudit::published(std::int64_t number, const EntityTable& table) {
+void StateAudit::published(std::int64_t number) {
   constexpr std::size_t kMaxKept = 1024;
-  for (auto slot = static_cast<std::uint32_t>(first_words_.size()); slot < protocol_.schema.slot_count(); ++slot)
-    first_words_.push_back(table.first_word(slot));
   if (published_.size() == kMaxKept) published_.pop_front();
   Published& snapshot = published_.recycle_back();
   snapshot.number = number;
-  snapshot.words.assign(table.all_words().begin(), table.all_words().end());
+  snapshot.words.assign(table_.all_words().begin(), table_.all_words().end());
   snapshot.views.resize(protocol_.scenario.player_count());
 }
 
@@ -37,8 +35,9 @@ void StateAudit::decoded(std::uint32_t player, const DecodedPart& part, const Re
     while (due != 0) {
       const Field& field = entity->kind->layout.fields[pop_field(due)];
       const Word* held = &entity->words[field.first_word];
-      ensure(std::equal(held, held + field.word_count, &snapshot.words[first_words_[shown.slot] + field.first_word]),
-             "a client's decoded state equals what the host sent");
+      ensure(
+          std::equal(held, held + field.word_count, &snapshot.words[table_.first_word(shown.slot) + field.first_word]),
+          "a client's decoded state equals what the host sent");
     }
   }
   const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && part.covers(entity.slot); };

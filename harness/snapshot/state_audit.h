@@ -9,9 +9,9 @@ namespace netplay {
 /// host's value in every field that was due. A difference throws std::logic_error. It copies every snapshot.
 class StateAudit {
  public:
-  explicit StateAudit(const Protocol& protocol) : protocol_(protocol) {}
+  StateAudit(const Protocol& protocol, const EntityTable& table) : protocol_(protocol), table_(table) {}
 
-  void published(std::int64_t number, const EntityTable& table);
+  void published(std::int64_t number);
   void sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view);
   void decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica);
 
@@ -27,7 +27,7 @@ class StateAudit {
   };
 
   const Protocol& protocol_;
-  std::vector<std::size_t> first_words_;  ///< By slot.
+  const EntityTable& table_;
   Ring<Published> published_;
 };
 

@@ -91,7 +91,7 @@ ClientPacket Protocol::packet_of_commands() const {
   const double due = scenario.inputs.redundancy * scenario.rates.tick_hz / scenario.rates.input_hz;
   const auto count = static_cast<std::uint32_t>(std::ceil(due - 1e-9));
   const std::size_t header_bits = client_header_bits(shape) + serialized_bits(CommandRun{.count = count});
-  const std::size_t bits_each = 1 + schema.input.bits;
+  const std::size_t bits_each = commands.bits();
   // With time dilation, a client can produce one extra command between two packets.
   return {true, header_bits, count, bits_each, whole_bytes(header_bits + 2 + (count + 1) * (bits_each + kMomentBits))};
 }

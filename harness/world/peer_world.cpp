@@ -3,11 +3,10 @@
 namespace netplay {
 
 std::vector<double> neutral_inputs(const Scenario& scenario) {
-  const Layout& layout = scenario.schema.input;
-  std::vector<double> inputs(std::size_t{scenario.player_count()} * layout.value_count);
-  std::vector<Word> words(layout.word_count);
-  for (std::size_t first = 0; first < inputs.size(); first += layout.value_count)
-    layout.snap(&inputs[first], words.data());
+  const std::vector<double> input = scenario.schema.input.neutral_values();
+  std::vector<double> inputs;
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
+    inputs.insert(inputs.end(), input.begin(), input.end());
   return inputs;
 }
 

@@ -7,9 +7,8 @@ ShadowWorlds::ShadowWorlds(const Scenario& scenario, std::uint64_t seed, bool ha
       schema_(scenario.schema),
       host_{Stepper(scenario, seed, has_host)},
       client_{Stepper(scenario, seed, false)},
-      no_input_(schema_.input.value_count),
+      no_input_(schema_.input.neutral_values()),
       scratch_values_(schema_.max_per_entity(&Layout::value_count)) {
-  schema_.input.snap(no_input_.data(), std::vector<Word>(schema_.input.word_count).data());
   for (const Kind& kind : schema_.non_player_game_kinds())
     for (std::uint32_t slot = kind.first_slot; !kind.predicted && slot < kind.end_slot(); ++slot)
       host_only_slots_.push_back(slot);
