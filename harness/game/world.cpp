@@ -28,12 +28,14 @@ bool Shot::hits_nearer(const Vec3& centre, double radius_m, double& nearest_m) c
   return true;
 }
 
-World::World(const WorldSetup& setup) : game_(setup.game), schema_(setup.schema), table_(*game_.table) {
+World::World(const Game& game, const Schema& schema, std::uint64_t seed, std::uint32_t players, double tick_seconds,
+             bool is_host)
+    : game_(game), schema_(schema), table_(*game_.table) {
   env_.owner = this;
-  env_.seed = setup.seed;
-  env_.player_count = setup.players;
-  env_.is_host = setup.is_host ? 1 : 0;
-  env_.tick_seconds = setup.tick_seconds;
+  env_.seed = seed;
+  env_.player_count = players;
+  env_.is_host = is_host ? 1 : 0;
+  env_.tick_seconds = tick_seconds;
   env_.setting = [](netplay_env* env, const char* name) {
     const GameSetting* found = world_of(env).setting(name, false);
     return found == nullptr ? 0 : found->number;
@@ -137,10 +139,11 @@ void World::measure(std::uint32_t metric, double value) {
   }
 }
 
-void World::hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction) {
+void World::hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction) {
   if (table_.hit == nullptr) return;
   const std::array<double, 3> along{direction.x, direction.y, direction.z};
-  call_game(Callback::kHit, [&] { table_.hit(world_, shooter, kind, index, along.data()); });
+  const std::uint32_t index = slot - schema_.kind_at(slot).first_slot;
+  call_game(Callback::kHit, [&] { table_.hit(world_, shooter, schema_.kind_of_slot[slot], index, along.data()); });
 }
 
 void World::save_world(std::vector<std::uint8_t>& bytes) {

@@ -31,21 +31,13 @@ struct Shot {
 /// One bit for each of the game's effects.
 using EffectMask = std::uint32_t;
 
-struct WorldSetup {
-  const Game& game;
-  const Schema& schema;
-  std::uint64_t seed = 0;
-  std::uint32_t players = 1;
-  double tick_seconds = 0;
-  bool is_host = false;
-};
-
 /// One instance of a game's world. It wraps the game's callbacks, and implements the netplay_env that the game calls.
 /// If the game misuses its `env`, the next `save` or `restore` throws GameMisuse.
 class World {
  public:
   /// Throws GameError if the game's create_world returns null.
-  explicit World(const WorldSetup& setup);
+  World(const Game& game, const Schema& schema, std::uint64_t seed, std::uint32_t players, double tick_seconds,
+        bool is_host);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
   ~World();
@@ -79,7 +71,7 @@ class World {
   void restore(std::uint32_t slot, const double* values) {
     restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, values);
   }
-  void hit(std::uint32_t shooter, std::uint32_t kind, std::uint32_t index, const Vec3& direction);
+  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);
   /// Save and load the state that the game keeps outside its fields. Both do nothing if it lacks these callbacks.
   void save_world(std::vector<std::uint8_t>& bytes);
   void load_world(Bytes bytes);

@@ -65,24 +65,8 @@ class Network {
   std::vector<TappedPacket> tapped_;
 };
 
-/// Writes a run's packets to a pcap file, with IP addresses from the ranges that are reserved for tests and
-/// documentation. Time 0 is the end of the warm-up.
-class RunCapture {
- public:
-  RunCapture(const Scenario& scenario, PcapWriter& writer)
-      : scenario_(scenario),
-        writer_(writer),
-        connections_(connections_of(scenario)),
-        tcp_bytes_sent_(connections_.size()) {}
-
-  /// Writes one packet. This makes a RunCapture usable as a NetworkTap.
-  void operator()(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
-
- private:
-  const Scenario& scenario_;
-  PcapWriter& writer_;
-  std::vector<Connection> connections_;
-  std::vector<BothWays<std::uint32_t>> tcp_bytes_sent_;
-};
+/// Returns a tap that writes one run's packets to a pcap file, with IP addresses from the ranges that are reserved for
+/// tests and documentation. Time 0 is the end of the warm-up. The scenario and the writer must outlive the tap.
+NetworkTap capture_tap(const Scenario& scenario, PcapWriter& writer);
 
 }  // namespace netplay

@@ -16,21 +16,25 @@ IpPort captured_address(bool v6, std::optional<std::uint32_t> player) {
 
 }  // namespace
 
-void RunCapture::operator()(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes payload,
-                            std::uint32_t wire_bytes) {
-  const Transport& transport = scenario_.transport;
-  const bool v6 = transport.ip_header_bytes == kIpv6HeaderBytes;
-  const bool down = direction == Direction::kDown;
-  CapturedPacket packet{now_ns - scenario_.measured.from_ns, captured_address(v6, connections_[connection].player),
-                        captured_address(v6, connections_[connection].peer), payload, wire_bytes};
-  if (down) std::swap(packet.from, packet.to);
-  BothWays<std::uint32_t>& sent = tcp_bytes_sent_[connection];
-  const TcpPosition position{sent[direction] + 1, (down ? sent.up : sent.down) + 1};
-  if (transport.kind->is_tcp()) {
-    packet.tcp = &position;
-    sent[direction] += wire_bytes - static_cast<std::uint32_t>(transport.ip_header_bytes + kTcpHeaderBytes);
-  }
-  writer_.write(packet);
+NetworkTap capture_tap(const Scenario& scenario, PcapWriter& writer) {
+  const std::vector<Connection> connections = connections_of(scenario);
+  std::vector<BothWays<std::uint32_t>> tcp_bytes_sent(connections.size());
+  return [&scenario, &writer, connections, tcp_bytes_sent](std::uint32_t connection, Direction direction, Nanos now_ns,
+                                                           Bytes payload, std::uint32_t wire_bytes) mutable {
+    const Transport& transport = scenario.transport;
+    const bool v6 = transport.ip_header_bytes == kIpv6HeaderBytes;
+    const bool down = direction == Direction::kDown;
+    CapturedPacket packet{now_ns - scenario.measured.from_ns, captured_address(v6, connections[connection].player),
+                          captured_address(v6, connections[connection].peer), payload, wire_bytes};
+    if (down) std::swap(packet.from, packet.to);
+    BothWays<std::uint32_t>& sent = tcp_bytes_sent[connection];
+    const TcpPosition position{sent[direction] + 1, (down ? sent.up : sent.down) + 1};
+    if (transport.kind->is_tcp()) {
+      packet.tcp = &position;
+      sent[direction] += wire_bytes - static_cast<std::uint32_t>(transport.ip_header_bytes + kTcpHeaderBytes);
+    }
+    writer.write(packet);
+  };
 }
 
 }  // namespace netplay

@@ -53,8 +53,7 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
   if (!recorder_.measuring) return;
   recorder_.metrics(player).histogram("queue_depth").add(static_cast<double>(depth));
   recorder_.metrics(player).ratio("ticks_starved").count(depth == 0);
-  recorder_.timeline().queue_depth.amount += static_cast<double>(depth);
-  recorder_.timeline().queue_depth.base += 1;
+  recorder_.timeline().queue_depth.merge({static_cast<double>(depth), 1});
 }
 
 void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {

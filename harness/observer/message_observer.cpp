@@ -4,7 +4,8 @@ namespace netplay {
 
 void MessageObserver::joined(std::uint32_t player) {
   ++player_count_;
-  reset_hops(player);
+  const std::vector<Hop> fresh(recorder_.scenario.messages.size());
+  hops_[player] = {fresh, fresh};
 }
 
 void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
@@ -18,12 +19,7 @@ void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
         if (messages.front().made_ns < lost_before_ns) lose(type, messages.front());
     }
   }
-  reset_hops(player);
-}
-
-void MessageObserver::reset_hops(std::uint32_t player) {
-  const std::vector<Hop> fresh(recorder_.scenario.messages.size());
-  hops_[player] = {fresh, fresh};
+  hops_[player] = {};
 }
 
 MessageObserver::TrackedMessage* MessageObserver::find(const MessageId& id) {

@@ -38,7 +38,6 @@ class MessageObserver : public MessageWatcher {
   };
 
   Hop& hop_of(const MessageId& id) { return hops_[id.player][id.direction][id.type]; }
-  void reset_hops(std::uint32_t player);
   TrackedMessage* find(const MessageId& id);
   void lose(std::size_t type, TrackedMessage& message);
   void prune(const MessageId& id);

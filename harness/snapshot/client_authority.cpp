@@ -17,24 +17,21 @@ class OwningClient final : public Client {
 
   void send_packet(Nanos now_ns, ClientHeader header) override {
     writer_.clear();
-    if (!state_sampled_ns_) {
-      // It has no state to send yet, but it must acknowledge snapshots. So it sends a packet with no commands.
-      writer_.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
-      header.serialize(writer_, setup_.protocol.shape);
+    // Before it has a state to send, it must still acknowledge snapshots. So it sends a packet with no commands.
+    writer_.field(state_sampled_ns_ ? PacketType::kPlayerState : PacketType::kSnapshotOrCommands, kPacketTypeBits);
+    header.serialize(writer_, setup_.protocol.shape);
+    if (state_sampled_ns_) {
+      const Layout& layout = scenario_.schema.player().layout;
+      writer_.field(clock_.read(*state_sampled_ns_) / kMicrosecond, kSampledAtBits);
+      setup_.ledgers.up.add(Overhead::kStateHeader, writer_.bit_count());
+      layout.quantize(predictor_.state().data(), scratch_words_.data());
+      layout.synthesize(synthesis_key_, to_seconds(now_ns), scratch_words_.data());
+      write_fields(writer_, layout, layout.all_fields, scratch_words_.data());
+      count_field_bits(setup_.ledgers.up, setup_.protocol.field_labels[0], layout, layout.all_fields, 1);
+    } else {
       CommandRun{}.serialize(writer_);
       setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
-      endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_));
-      return;
     }
-    writer_.field(PacketType::kPlayerState, kPacketTypeBits);
-    header.serialize(writer_, setup_.protocol.shape);
-    const Layout& layout = scenario_.schema.player().layout;
-    writer_.field(clock_.read(*state_sampled_ns_) / kMicrosecond, kSampledAtBits);
-    setup_.ledgers.up.add(Overhead::kStateHeader, writer_.bit_count());
-    layout.quantize(predictor_.state().data(), scratch_words_.data());
-    layout.synthesize(synthesis_key_, to_seconds(now_ns), scratch_words_.data());
-    write_fields(writer_, layout, layout.all_fields, scratch_words_.data());
-    count_field_bits(setup_.ledgers.up, setup_.protocol.field_labels[0], layout, layout.all_fields, 1);
     endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_));
   }
 

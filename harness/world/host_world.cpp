@@ -124,9 +124,8 @@ void HostWorld::step(double seconds) {
 }
 
 void HostWorld::hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction) {
-  const std::uint32_t kind = schema_.kind_of_slot[slot];
-  if (kind >= schema_.game_kind_count) return;
-  world_.hit(shooter, kind, slot - schema_.kinds[kind].first_slot, direction);
+  if (schema_.kind_of_slot[slot] >= schema_.game_kind_count) return;
+  world_.hit(shooter, slot, direction);
   notify_listener({.type = WorldCall::Type::kHit, .player = shooter, .slot = slot, .vector = direction});
 }
 

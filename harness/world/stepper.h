@@ -24,7 +24,7 @@ class Stepper : public World {
   };
 
   Stepper(const Scenario& scenario, std::uint64_t seed, bool is_host)
-      : World(scenario.world_setup(seed, is_host)),
+      : World(scenario.game, scenario.schema, seed, scenario.player_count(), 1 / scenario.rates.tick_hz, is_host),
         schema_(scenario.schema),
         snaps_state_(scenario.prediction.snap_state),
         unrounded_(schema_.max_per_entity(&Layout::value_count) + kSpareValues),
