@@ -11,14 +11,48 @@ class SnapshotObserver {
       : recorder_(recorder), client_(recorder.measurements.clients[player]) {}
 
   /// Call this for every snapshot, in order.
-  void sent(std::int64_t number, const SentSnapshot& snapshot);
-  void arrived(std::int64_t number);
+  void sent(std::int64_t number, const SentSnapshot& snapshot) {
+    constexpr std::size_t kMaxOpenSnapshots = std::size_t{1} << 16U;
+    if (!recorder_.measuring) {
+      if (snapshot.packets == 0) return;
+      client_.metrics.add_in_warmup("snapshot_size", as_number(snapshot.bytes));
+      client_.metrics.add_in_warmup("snapshots_fragmented", snapshot.packets > 1 ? 100 : 0);
+      return;
+    }
+    if (awaited_.size() == kMaxOpenSnapshots) close_oldest();
+    if (awaited_.empty()) first_number_ = number;
+    awaited_.push_back(snapshot.arrives ? 1 : 0);
+    client_.metrics.ratio("snapshots_lost").count(!snapshot.arrives);
+    if (snapshot.packets == 0) return;
+    client_.metrics.histogram("snapshot_size").add(as_number(snapshot.bytes));
+    client_.metrics.ratio("snapshots_fragmented").count(snapshot.packets > 1);
+    if (snapshot.held_back_bytes > 0)
+      client_.wanted_snapshot_bytes.add(as_number(snapshot.bytes + snapshot.held_back_bytes));
+  }
+
+  void arrived(std::int64_t number) {
+    const std::int64_t place = number - first_number_;
+    if (place < 0 || place >= std::ssize(awaited_)) return;
+    awaited_[static_cast<std::size_t>(place)] = 0;
+    while (!awaited_.empty() && awaited_.front() == 0) close_oldest();
+    // A transport may drop a snapshot that a newer one has overtaken, so overdue ones count as lost.
+    if (number >= first_number_)
+      close_those_before(recorder_.scenario.rates.time_of_snapshot(number) - recorder_.scenario.overdue_ns());
+  }
+
   /// Counts the overdue snapshots as lost.
   void finish(Nanos now_ns) { close_those_before(now_ns - recorder_.scenario.overdue_ns()); }
 
  private:
-  void close_those_before(Nanos time_ns);
-  void close_oldest();
+  void close_those_before(Nanos time_ns) {
+    while (!awaited_.empty() && recorder_.scenario.rates.time_of_snapshot(first_number_) < time_ns) close_oldest();
+  }
+
+  void close_oldest() {
+    client_.metrics.ratio("snapshots_lost").amount += awaited_.front();
+    awaited_.pop_front();
+    ++first_number_;
+  }
 
   Recorder& recorder_;
   ClientMeasurements& client_;

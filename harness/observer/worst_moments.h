@@ -10,11 +10,47 @@ class WorstMoments {
   explicit WorstMoments(Recorder& recorder) : recorder_(recorder), paths_(recorder.scenario.player_count()) {}
 
   /// Counts a correction under its cause and the field that differed first, and keeps it if it is among the largest.
-  void corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, std::size_t field);
+  /// A client's corrections that are within a second of each other count as one moment, which keeps the largest.
+  void corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, std::size_t field) {
+    Measurements& measurements = recorder_.measurements;
+    ++measurements.clients[player].causes[static_cast<std::size_t>(cause)];
+    ++measurements.first_fields[static_cast<std::size_t>(cause)][field];
+    measurements.corrected_m[static_cast<std::size_t>(cause)] += size_m;
+    std::vector<WorstMoment>& worst = measurements.worst_moments;
+    auto replaced = std::ranges::find_if(worst, [&](const WorstMoment& moment) {
+      return moment.client == player && now_ns - moment.time_ns < kPathMargin;
+    });
+    if (replaced == worst.end() && worst.size() < kWorstMoments) {
+      replaced = worst.emplace(worst.end());
+      replaced->path.reserve(2 * kPathMargin / kPointInterval + 2);
+    }
+    if (replaced == worst.end()) --replaced;
+    if (size_m <= replaced->size_m) return;
+    replaced->seed = recorder_.seed;
+    replaced->client = player;
+    replaced->time_ns = now_ns;
+    replaced->size_m = size_m;
+    replaced->cause = cause;
+    replaced->field = recorder_.scenario.schema.player().layout.fields[field].spec.name;
+    replaced->path.clear();
+    for (std::size_t index = 0; index < paths_[player].size(); ++index) replaced->path.push_back(paths_[player][index]);
+    for (; replaced != worst.begin() && (replaced - 1)->size_m < size_m; --replaced)
+      std::iter_swap(replaced, replaced - 1);
+    recording_until_ns_ = now_ns + kPathMargin;
+  }
+
   bool wants_point(std::uint32_t player, Nanos now_ns) const {
     return paths_[player].empty() || now_ns - paths_[player].back().time_ns >= kPointInterval;
   }
-  void add_point(std::uint32_t player, const PathPoint& point);
+
+  void add_point(std::uint32_t player, const PathPoint& point) {
+    Ring<PathPoint>& path = paths_[player];
+    while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin) path.pop_front();
+    path.push_back(point);
+    if (point.time_ns > recording_until_ns_) return;
+    for (WorstMoment& moment : recorder_.measurements.worst_moments)
+      if (moment.client == player && point.time_ns <= moment.time_ns + kPathMargin) moment.path.push_back(point);
+  }
 
  private:
   static constexpr Nanos kPointInterval = 30 * kMillisecond;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/netcode/records.h"
-#include "harness/wire/peer_packet.h"
+#include "harness/wire/protocol.h"
 #include "harness/world/peer_world.h"
 #include "netem/base/ring.h"
 #include "netem/base/round_trip.h"

@@ -16,7 +16,11 @@ struct QueuedCommand {
 /// on each command, so it can catch up after a gap but cannot run faster than the host's clock.
 class InputQueue {
  public:
-  InputQueue(const InputSettings& settings, const Rates& rates);
+  InputQueue(const InputSettings& settings, const Rates& rates)
+      : settings_(settings),
+        ticks_per_packet_(static_cast<int>(std::ceil(rates.tick_hz / rates.input_hz - 1e-9))),
+        ticks_to_wait_(settings.target_depth - 1),
+        reported_depth_(static_cast<std::uint32_t>(settings.target_depth)) {}
 
   /// False for a duplicate, and for a command that a newer one has overtaken.
   bool is_new(std::int64_t number) const { return number > newest_seen_; }
@@ -25,15 +29,49 @@ class InputQueue {
     QueuedCommand* command = nullptr;  ///< The entry for the caller to fill in. Null if the new command was dropped.
     std::int64_t dropped = -1;         ///< The number of the command that a full queue dropped, or -1.
   };
-  Admission push(std::int64_t number);
+
+  Admission push(std::int64_t number) {
+    newest_seen_ = number;
+    Admission admission;
+    if (std::ssize(commands_) >= settings_.queue_commands) {
+      if (!settings_.drops_oldest) return {.dropped = number};
+      admission.dropped = commands_.front().number;
+      commands_.pop_front();
+    }
+    admission.command = &commands_.recycle_back();
+    admission.command->number = number;
+    return admission;
+  }
 
   /// Call this once a tick. It returns false at first, while the queue fills to its target depth.
-  bool begin_tick();
+  bool begin_tick() {
+    if (newest_seen_ < 0) return false;
+    if (ticks_to_wait_ > 0) {
+      --ticks_to_wait_;
+      return false;
+    }
+    credits_ = settings_.paced ? std::min(credits_ + 1, settings_.credits) : settings_.credits;
+    min_depth_ = ticks_watched_ == 0 ? depth() : std::min(min_depth_, depth());
+    if (++ticks_watched_ >= ticks_per_packet_) {
+      reported_depth_ = static_cast<std::uint32_t>(min_depth_);
+      ticks_watched_ = 0;
+    }
+    return true;
+  }
+
   std::size_t depth() const { return commands_.size(); }
   const QueuedCommand& waiting(std::size_t place) const { return commands_[place]; }
   bool can_take() const { return credits_ > 0 && !commands_.empty(); }
+
   /// Removes the oldest command and spends a credit. The reference is valid until the next push.
-  const QueuedCommand& take();
+  const QueuedCommand& take() {
+    const QueuedCommand& command = commands_.front();
+    commands_.pop_front();
+    --credits_;
+    last_applied_ = command.number;
+    return command;
+  }
+
   /// Call this when the queue is empty and the host substitutes a command of its own.
   void spend_credit() { --credits_; }
 

@@ -11,9 +11,48 @@ class StateAudit {
  public:
   StateAudit(const Protocol& protocol, const EntityTable& table) : protocol_(protocol), table_(table) {}
 
-  void published(std::int64_t number);
-  void sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view);
-  void decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica);
+  void published(std::int64_t number) {
+    constexpr std::size_t kMaxKept = 1024;
+    if (published_.size() == kMaxKept) published_.pop_front();
+    Published& snapshot = published_.recycle_back();
+    snapshot.number = number;
+    snapshot.words.assign(table_.all_words().begin(), table_.all_words().end());
+    snapshot.views.resize(protocol_.scenario.player_count());
+  }
+
+  void sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view) {
+    std::vector<Shown>& shown = published_.back().views[player];
+    shown.clear();
+    for (const SnapshotSender::ViewEntry& entry : view)
+      if (entry.generation != 0) shown.push_back({entry.slot, entry.generation});
+  }
+
+  void decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica) {
+    if (part.number < published_.front().number) return;
+    const Published& snapshot = published_[static_cast<std::size_t>(part.number - published_.front().number)];
+    std::ptrdiff_t shown_count = 0;
+    for (const Shown& shown : snapshot.views[player]) {
+      const RemoteEntity* entity = replica.find(shown.slot);
+      // If the budget left changes out, only the client's own player and entities with a record must be up to date.
+      const bool has_record = entity != nullptr && entity->exists() && entity->last_record_snapshot == part.number;
+      if (!part.covers(shown.slot) || (!part.header.complete && shown.slot != player && !has_record)) continue;
+      ++shown_count;
+      ensure(entity != nullptr && entity->exists() && entity->generation == shown.generation,
+             "a client holds each entity that it was shown");
+      FieldMask due = protocol_.due_fields(entity->kind_index, part.number);
+      if (shown.slot == player) due = (due | protocol_.own_fields) & ~protocol_.forwarded_fields();
+      while (due != 0) {
+        const Field& field = entity->kind->layout.fields[pop_field(due)];
+        const Word* held = &entity->words[field.first_word];
+        ensure(std::equal(held, held + field.word_count,
+                          &snapshot.words[table_.first_word(shown.slot) + field.first_word]),
+               "a client's decoded state equals what the host sent");
+      }
+    }
+    const auto is_held = [&](const RemoteEntity& entity) { return entity.exists() && part.covers(entity.slot); };
+    ensure(!part.header.complete || std::ranges::count_if(replica.entities(), is_held) == shown_count,
+           "a client holds no entity that is gone");
+  }
 
  private:
   struct Shown {

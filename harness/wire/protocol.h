@@ -19,6 +19,9 @@ struct ClientPacket {
   std::int64_t largest_bytes = 0;
 };
 
+/// Estimates the size of a peer's packet: on the slowest connection, with no loss, if every field always changes.
+ClientPacket peer_packet(const Scenario& scenario);
+
 /// What the host and the clients both derive from a scenario: the headers' format, when each field is sent, and sizes.
 class Protocol {
  public:
