@@ -23,8 +23,7 @@ std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count) {
 LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique_ptr<LogFolder> folder)
     : recorder_(scenario, seed),
       logs_(logs_of_programs(scenario.player_count())),
-      events_(recorder_),
-      merge_(logs_, events_),
+      events_(recorder_, logs_),
       folder_(std::move(folder)) {
   for (std::size_t log = 0; folder_ && log < logs_.size(); log += 2) folder_->append(logs_[log].name(), "");
   reader_ = std::thread([this] { run_reader(); });
@@ -123,7 +122,7 @@ void LiveProbes::read(const std::vector<Output>& outputs, std::optional<Nanos> s
   const auto is_awaited = [&](std::size_t log) {
     return logs_[log].may_be_behind(now_ns_) && (logs_[log].probe_count() > 0 || logs_[log ^ 1U].probe_count() == 0);
   };
-  merge_.forward_probes(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
+  events_.take_ready_probes(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
 }
 
 void LiveProbes::finish_reading(const std::function<void(const std::string&)>& warn) {
@@ -134,7 +133,7 @@ void LiveProbes::finish_reading(const std::function<void(const std::string&)>& w
 }
 
 void LiveProbes::finish_into(Measurements& measurements) {
-  events_.finish(logs_);
+  events_.finish();
   measurements.merge(recorder_.measurements);
   for (std::size_t step = 0; step < measurements.timeline.size(); ++step)
     measurements.timeline[step].merge_errors(recorder_.measurements.timeline[step]);

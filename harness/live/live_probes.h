@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "harness/live/log_folder.h"
-#include "harness/probe/probe_merge.h"
+#include "harness/probe/probe_events.h"
 #include "netem/os/supervised_program.h"
 
 namespace netplay {
@@ -49,7 +49,6 @@ class LiveProbes {
   /// Two logs for each program: its standard output, and then its standard error.
   std::deque<ProbeLog> logs_;
   ProbeEvents events_;
-  ProbeMerge merge_;
   std::unique_ptr<LogFolder> folder_;
   std::string folder_failure_;
   std::optional<Nanos> clock_offset_ns_;

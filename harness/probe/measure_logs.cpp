@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "harness/advice/advice.h"
-#include "harness/probe/probe_merge.h"
+#include "harness/probe/probe_events.h"
 #include "netem/os/files.h"
 #include "netem/text/quantity.h"
 
@@ -39,11 +39,10 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
     files.push_back(path == "-" ? std::ifstream() : open_to_read(path));
   }
   Recorder recorder(scenario, scenario.seed);
-  ProbeEvents events(recorder);
-  ProbeMerge merge(logs, events);
+  ProbeEvents events(recorder, logs);
   std::string block(std::size_t{1} << 16U, '\0');
   double bytes_read = 0;
-  while (const std::optional<std::size_t> next = merge.forward_probes([](std::size_t /*log*/) { return true; })) {
+  while (const std::optional<std::size_t> next = events.take_ready_probes([](std::size_t) { return true; })) {
     std::istream& stream = paths[*next] == "-" ? std::cin : files[*next];
     ProbeLog& log = logs[*next];
     if (stream.read(block.data(), std::ssize(block)).bad()) throw unreadable_file(paths[*next]);
@@ -58,7 +57,7 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
   }
   refuse_logs_of_different_times(logs);
   if (!events.has_clients()) throw InputError("no log has a client's probe, of the type predict, correct or draw");
-  const Nanos length_ns = events.finish(logs);
+  const Nanos length_ns = events.finish();
   const Measurements& measurements = recorder.measurements;
   if (std::ranges::none_of(measurements.probes, std::identity())) throw InputError("the logs end within the warmup");
   scenario.players.assign(measurements.clients.size(), {});

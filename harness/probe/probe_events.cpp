@@ -1,19 +1,52 @@
 #include "harness/probe/probe_events.h"
 
+#include <numeric>
+
 #include "harness/world/host_world.h"
 
 namespace netplay {
-namespace {}  // namespace
 
-ProbeEvents::ProbeEvents(Recorder& recorder)
-    : recorder_(recorder),
+ProbeEvents::ProbeEvents(Recorder& recorder, std::deque<ProbeLog>& logs)
+    : logs_(logs),
+      idle_(logs.size()),
+      recorder_(recorder),
       measurements_(recorder.measurements),
       measured_(recorder.scenario.measured),
       is_live_(recorder.scenario.has(kHasPackets)),
       observer_(recorder),
       evidence_(recorder.scenario),
       views_(recorder, observer_.views(), evidence_),
-      clients_(measurements_.clients.size()) {}
+      clients_(measurements_.clients.size()) {
+  std::iota(idle_.begin(), idle_.end(), 0);
+}
+
+std::optional<std::size_t> ProbeEvents::take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
+                                                          Nanos overdue_before_ns) {
+  std::optional<std::size_t> awaited;
+  const auto queue_up = [&](std::size_t index) {
+    ProbeLog& log = logs_[index];
+    if (log.has_probe()) {
+      turns_.emplace(log.next_probe().time_ns, index);
+    } else if (!log.has_ended()) {
+      idle_.push_back(index);
+      if (!awaited && is_awaited(index)) awaited = index;
+    }
+  };
+  for (const std::size_t index : std::exchange(idle_, {})) queue_up(index);
+  while (!turns_.empty() && (!awaited || turns_.top().first < overdue_before_ns)) {
+    const std::size_t index = turns_.top().second;
+    turns_.pop();
+    ProbeLog& log = logs_[index];
+    try {
+      take(log.next_probe(), log);
+    } catch (const InputError& error) {
+      throw InputError("{}: line {}: {}", log.name(), log.next_probe().line_number, error.what());
+    }
+    log.pop_probe();
+    queue_up(index);
+  }
+  return awaited;
+}
 
 void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   using enum ProbeType;
@@ -194,7 +227,7 @@ void ProbeEvents::follow_movement(Client& client, const Probe& applied) {
   last_moved_ns_ = applied.time_ns;
 }
 
-Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
+Nanos ProbeEvents::finish() {
   const Nanos end_ns = is_live_ ? measured_.until_ns : std::min(now_ns_, measured_.until_ns);
   catch_up(now_ns_ + constant_ns("command_timeout") + kSecond);
   const auto is_applied = [](const auto& named) { return named.second.applied.has_value(); };
@@ -226,7 +259,7 @@ Nanos ProbeEvents::finish(const std::deque<ProbeLog>& logs) {
   report_clocks();
   report_units();
   std::vector<std::string> damages;
-  for (const ProbeLog& log : logs)
+  for (const ProbeLog& log : logs_)
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));
   if (!damages.empty()) report("damaged_probes", "inputs_lost", join(damages, ". "));
 

@@ -1,28 +1,34 @@
 #pragma once
 
+#include <queue>
+
 #include "harness/probe/probe_log.h"
 #include "harness/probe/probed_views.h"
 
 namespace netplay {
 
-/// Turns a real game's probes, given in order of time, into events for the Observer and the EvidenceCheck.
+/// Takes the probes from a real game's logs in order of time, and turns them into events for the Observer and the
+/// EvidenceCheck.
 class ProbeEvents {
  public:
   /// In a live run, the clients and the duration are known in advance. For saved logs, they come from the probes.
-  explicit ProbeEvents(Recorder& recorder);
+  ProbeEvents(Recorder& recorder, std::deque<ProbeLog>& logs);
 
   /// Sets the value of `t` at which the warm-up starts. The default is the `t` of the first probe.
   void set_origin(Nanos time_ns) { origin_ns_ = time_ns; }
-  /// Processes the next probe, and changes its times to count from the origin. Throws InputError.
-  void take(Probe& probe, const ProbeLog& log);
+  /// Processes probes until a log for which `is_awaited` is true has none ready, and returns that log's index. Probes
+  /// older than `overdue_before_ns` are processed without waiting. Throws InputError.
+  std::optional<std::size_t> take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
+                                               Nanos overdue_before_ns = -kNever);
   EvidenceCheck& evidence() { return evidence_; }
   /// Whether any client has printed a probe.
   bool has_clients() const { return has_clients_; }
 
   /// Completes the measurements and adds the findings. Returns the length of the measured time. Throws InputError.
-  Nanos finish(const std::deque<ProbeLog>& logs);
+  Nanos finish();
 
  private:
+  using Turn = std::pair<Nanos, std::size_t>;  ///< The time of a log's next probe, and the log's index.
   /// The last two logs that printed one type of probe for a player.
   struct Printers {
     const ProbeLog* last = nullptr;
@@ -47,6 +53,8 @@ class ProbeEvents {
     bool has_printed() const { return log != nullptr; }
   };
 
+  /// Processes the next probe, and changes its times to count from the origin. Throws InputError.
+  void take(Probe& probe, const ProbeLog& log);
   void move_to(Nanos time_ns);              ///< Advances the current time to that of a probe.
   void catch_up(Nanos time_ns);             ///< Does the periodic work: measures waiting draws, and expires commands.
   void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
@@ -68,6 +76,9 @@ class ProbeEvents {
   void report_clocks();
   void report_units();
 
+  std::deque<ProbeLog>& logs_;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  std::vector<std::size_t> idle_;  ///< The logs that have no probe ready and have not ended.
   Recorder& recorder_;
   Measurements& measurements_;
   const Window measured_;
