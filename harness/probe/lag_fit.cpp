@@ -9,12 +9,6 @@ namespace {
 constexpr double kNearEnoughMetres = 0.002;
 constexpr double kMinSpeed = 0.005;
 
-struct LagCandidate {
-  Nanos lag_ns = 0;
-  double gap_m = 0;
-  bool moves = false;  ///< Whether the true path is moving at this lag.
-};
-
 /// The mean speed in m/s, not counting the time at rest.
 double mean_moving_speed(const TimedPath& truth) {
   const Ring<TimedPosition>& points = truth.points();
@@ -29,9 +23,9 @@ double mean_moving_speed(const TimedPath& truth) {
 }
 
 /// Finds each closest approach of the path to one drawn position, latest first. A time at rest counts as its end.
-std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const TimedPosition& drawn) {
+std::vector<FittedLag> closest_approaches(const TimedPath& truth, const TimedPosition& drawn) {
   const Ring<TimedPosition>& points = truth.points();
-  std::vector<LagCandidate> passes;
+  std::vector<FittedLag> passes;
   double last_gap_m = HUGE_VAL;
   bool is_nearing = false;
   for (std::size_t index = points.size() - 1; index > 0; --index) {
@@ -54,9 +48,9 @@ std::vector<LagCandidate> closest_approaches(const TimedPath& truth, const Timed
 }
 
 /// Refines a lag over all drawn positions by the Gauss-Newton method. `gap_m` becomes the root-mean-square distance.
-LagCandidate refined(const TimedPath& truth, std::span<const TimedPosition> drawn, Nanos lag_ns) {
+FittedLag refined(const TimedPath& truth, std::span<const TimedPosition> drawn, Nanos lag_ns) {
   constexpr int kMaxIterations = 5;
-  LagCandidate best{lag_ns, HUGE_VAL};
+  FittedLag best{lag_ns, HUGE_VAL};
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     double count = 0;
     double gaps_squared = 0;
@@ -71,7 +65,7 @@ LagCandidate refined(const TimedPath& truth, std::span<const TimedPosition> draw
       speeds_squared += dot(real->velocity, real->velocity);
     }
     if (count == 0 || std::sqrt(gaps_squared / count) >= best.gap_m) break;
-    best = {lag_ns, std::sqrt(gaps_squared / count), std::sqrt(speeds_squared / count) > kMinSpeed};
+    best = {lag_ns, std::sqrt(gaps_squared / count), std::sqrt(speeds_squared / count) <= kMinSpeed};
     const Nanos change_ns = speeds_squared > 0 ? from_seconds(std::clamp(along / speeds_squared, -0.1, 0.1)) : 0;
     if (std::abs(change_ns) < 10 * kMicrosecond) break;
     lag_ns += change_ns;
@@ -93,23 +87,22 @@ std::optional<FittedLag> fit_lag(const TimedPath& truth, std::span<const TimedPo
     longest_move_m = std::max(longest_move_m, move_m);
     travel_m += move_m;
   }
-  std::vector<LagCandidate> candidates = closest_approaches(truth, *pivot);
+  std::vector<FittedLag> candidates = closest_approaches(truth, *pivot);
   if (candidates.empty()) return std::nullopt;
-  const double farthest_m = std::ranges::min(candidates, {}, &LagCandidate::gap_m).gap_m + travel_m + kNearEnoughMetres;
-  std::erase_if(candidates, [&](const LagCandidate& candidate) { return candidate.gap_m > farthest_m; });
+  const double farthest_m = std::ranges::min(candidates, {}, &FittedLag::gap_m).gap_m + travel_m + kNearEnoughMetres;
+  std::erase_if(candidates, [&](const FittedLag& candidate) { return candidate.gap_m > farthest_m; });
   candidates.resize(std::min(candidates.size(), kMaxRefined));
   // Try the previous lag too. An entity drawn just short of where it rests would otherwise match its time of arrival.
   if (const std::optional<TimedPath::Point> real = truth.at(pivot->time_ns - last_lag_ns))
     candidates.push_back({last_lag_ns, distance(real->position, pivot->position)});
   const bool is_drawn_moving = travel_m > kNearEnoughMetres;
   if (is_drawn_moving)
-    for (LagCandidate& candidate : candidates) candidate = refined(truth, drawn, candidate.lag_ns);
+    for (FittedLag& candidate : candidates) candidate = refined(truth, drawn, candidate.lag_ns);
   // Longer lags get a penalty, because a client's own errors can make a wrong lag fit slightly better.
   const double penalty_m_per_s = 0.04 * mean_moving_speed(truth);
-  const LagCandidate best = std::ranges::min(candidates, {}, [&](const LagCandidate& each) {
+  return std::ranges::min(candidates, {}, [&](const FittedLag& each) {
     return each.gap_m + penalty_m_per_s * std::abs(to_seconds(each.lag_ns));
   });
-  return FittedLag{best.lag_ns, !best.moves};
 }
 
 }  // namespace netplay

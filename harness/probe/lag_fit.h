@@ -12,7 +12,8 @@ constexpr Nanos kMaxFittedLag = 5 * kSecond;
 
 struct FittedLag {
   Nanos lag_ns = 0;
-  bool is_lower_bound = false;  ///< The entity was at rest, so any longer lag might fit equally well.
+  double gap_m = 0;            ///< How far the drawn positions are from the true path at this lag.
+  bool is_lower_bound = true;  ///< The entity was at rest, so any longer lag might fit equally well.
 };
 
 /// Estimates how far in the past a client draws an entity, by finding the lag at which the `drawn` positions best match

@@ -44,10 +44,17 @@ void ProbeLog::end() {
 }
 
 void ProbeLog::read_lines(std::string_view text) {
+  const std::function<void(std::string_view)> read_probe = [this](std::string_view json) {
+    try {
+      if (std::optional<Probe> probe = parser_.parse(json)) take(std::move(*probe));
+    } catch (const DamagedProbe& damage) {
+      count_damaged(line_number_, damage.what());
+    }
+  };
   while (!text.empty()) {
     const std::size_t end = text.find('\n');
     try {
-      parser_.read_line(text.substr(0, end), *this);
+      for_each_probe_text(text.substr(0, end), read_probe);
     } catch (const InputError& error) {
       throw InputError("{}: line {}: {}", name_, line_number_, error.what());
     }

@@ -11,7 +11,7 @@ constexpr Nanos kMaxDisorder = constant_ns("max_probe_disorder");
 
 /// Parses one program's output into a queue of probes. It drops and counts damaged probes, including outliers whose
 /// time is far from that of their neighbours. Its InputErrors name the log and the line.
-class ProbeLog : private ProbeParser::Listener {
+class ProbeLog {
  public:
   /// In a live run, `client` is the client whose output this is.
   explicit ProbeLog(const std::string& name, std::optional<std::uint32_t> client = {})
@@ -59,8 +59,7 @@ class ProbeLog : private ProbeParser::Listener {
 
   bool is_clock_known() const { return probe_count_ >= kProbesToKnowClock; }
   void read_lines(std::string_view text);
-  void take(Probe&& probe) override;
-  void take_damaged(const std::string& reason) override { count_damaged(line_number_, reason); }
+  void take(Probe&& probe);
   void count_damaged(std::uint64_t line_number, const std::string& reason);
   void keep(Probe&& probe);
   void drop_as_outlier(const Probe& probe, Nanos usual_ns);

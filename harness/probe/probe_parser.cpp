@@ -10,10 +10,6 @@ constexpr auto kProbeKeys = std::to_array<std::string_view>(
 /// 2^53. A double represents every integer up to this exactly.
 constexpr double kLargestExactWhole = 9007199254740992.0;
 
-struct DamagedProbe : InputError {
-  using InputError::InputError;
-};
-
 /// Ignores case, because C# capitalizes the names of members.
 bool equals_ignoring_case(std::string_view a, std::string_view b) { return a.size() == b.size() && same_name(a, b); }
 
@@ -113,40 +109,20 @@ std::string parse_probe_kind(const ProbeValue& value) {
 
 }  // namespace
 
-void ProbeParser::read_line(std::string_view line, Listener& listener, int unwrapped_times) {
+void for_each_probe_text(std::string_view line, const std::function<void(std::string_view)>& visit,
+                         int unwrapped_times) {
   constexpr int kMaxWrappers = 4;
   for (std::size_t at = line.find(kProbeMarker); at != std::string_view::npos; at = line.find(kProbeMarker, at + 1)) {
     const std::string_view rest = without_leading_spaces_and_colours(line.substr(at + kProbeMarker.size()));
     if ((!rest.starts_with('{') && !rest.starts_with('\\')) || is_placeholder(rest)) continue;
     const bool is_wrapped = is_escaped(rest) && unwrapped_times < kMaxWrappers;
     if (const std::optional<std::string> message = is_wrapped ? unescaped(line.substr(at)) : std::nullopt)
-      read_line(*message, listener, unwrapped_times + 1);
+      for_each_probe_text(*message, visit, unwrapped_times + 1);
     else if (rest.starts_with('{'))
-      read_object(rest, listener);
+      visit(rest);
     // A structured logger may give the same message again in a later string.
     if (is_wrapped) return;
   }
-}
-
-void ProbeParser::read_object(std::string_view text, Listener& listener) {
-  for (ProbeValue& value : values_) value.is_given = false;
-  open_value_ = nullptr;
-  depth_ = 0;
-  if (!stream_json(text, *this)) {
-    const std::string start = lower_case(text.substr(0, 200));
-    const bool is_not_finite = start.find("nan") != std::string::npos || start.find("inf") != std::string::npos;
-    listener.take_damaged(fmt::format("the probe is not a whole JSON object{}: {}",
-                                      is_not_finite ? " (JSON has no NaN or infinity)" : "",
-                                      printable(text.substr(0, 200))));
-    return;
-  }
-  std::optional<Probe> probe;
-  try {
-    probe = probe_of_values();
-  } catch (const DamagedProbe& damage) {
-    listener.take_damaged(damage.what());
-  }
-  if (probe) listener.take(std::move(*probe));
 }
 
 void ProbeParser::key(std::string_view name) {
@@ -190,8 +166,17 @@ auto ProbeParser::read(Key key, const auto& convert) const {
   }
 }
 
-std::optional<Probe> ProbeParser::probe_of_values() const {
+std::optional<Probe> ProbeParser::parse(std::string_view text) {
   using enum ProbeType;
+  for (ProbeValue& value : values_) value.is_given = false;
+  open_value_ = nullptr;
+  depth_ = 0;
+  if (!stream_json(text, *this)) {
+    const std::string_view start = text.substr(0, 200);
+    throw DamagedProbe("the probe is not a whole JSON object{}: {}",
+                       contains_any(lower_case(start), {"nan", "inf"}) ? " (JSON has no NaN or infinity)" : "",
+                       printable(start));
+  }
   const std::optional<ProbeType> type = read(kType, parse_probe_type);
   if (!type) return std::nullopt;
   const auto has = [&](Key key) { return values_[key].is_given && values_[key].type != Json::Type::kNull; };

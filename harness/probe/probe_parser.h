@@ -14,27 +14,26 @@ struct ProbeValue {
   bool has_other_items = false;  ///< Whether any item is not a number.
 };
 
-/// Finds the probes in a line of output, whatever a logger has put around them, and parses them.
+/// A fault that a correct game can have at times: a truncated line, or a number that is not finite.
+struct DamagedProbe : InputError {
+  using InputError::InputError;
+};
+
+/// Finds each probe in a line of output, whatever a logger has put around it, and calls `visit` with the text from its
+/// opening brace on. `unwrapped_times` counts the JSON strings that the line was nested in.
+void for_each_probe_text(std::string_view line, const std::function<void(std::string_view)>& visit,
+                         int unwrapped_times = 0);
+
+/// Parses the JSON objects of probes. It reuses its buffers from one probe to the next.
 class ProbeParser : private JsonEvents {
  public:
-  class Listener {
-   public:
-    virtual ~Listener() = default;
-    virtual void take(Probe&& probe) = 0;
-    /// Reports a fault that a correct game can have at times: a truncated line, or a number that is not finite.
-    virtual void take_damaged(const std::string& reason) = 0;
-  };
-
-  /// Throws InputError for a complete probe that is invalid, such as one that lacks a key. `unwrapped_times` counts
-  /// the JSON strings that the line was nested in.
-  void read_line(std::string_view line, Listener& listener, int unwrapped_times = 0);
+  /// Returns nothing for the type `input`, which is a bot's input that a client may echo. Throws DamagedProbe, or a
+  /// plain InputError for a complete probe that is invalid, such as one that lacks a key.
+  std::optional<Probe> parse(std::string_view text);
 
  private:
   enum Key : std::uint8_t { kType, kTime, kPlayer, kCommand, kPosition, kFrom, kTo, kEntity, kKind, kShown, kKeyCount };
 
-  void read_object(std::string_view text, Listener& listener);
-  /// Returns nothing for a line of the type `input`, which is a bot's input that a client may echo.
-  std::optional<Probe> probe_of_values() const;
   auto read(Key key, const auto& convert) const;
 
   void key(std::string_view name) override;
