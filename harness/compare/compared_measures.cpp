@@ -56,7 +56,7 @@ const Tolerance* tolerance_for(const std::vector<Tolerance>& tolerances, const M
 }
 
 bool is_compared(const Measure& measure, const MetricInfo& info, const Tolerance* tolerance) {
-  const bool is_usual = std::ranges::count(split(info.compared_statistics, ' '), name_of(measure.statistic)) > 0;
+  const bool is_usual = is_listed(name_of(measure.statistic), info.compared_statistics);
   if (tolerance == nullptr) return is_usual;
   const bool asks_for_mean = tolerance->metric == measure.figure && info.compared_statistics.empty();
   return tolerance->percent &&

@@ -75,8 +75,7 @@ bool SignificanceTest::has_traffic_changed(const Measure& measure, bool rose) co
   if (measure.statistic != Statistic::kMean) return false;
   const Figure& high = *(rose ? new_ : old_).pooled->find(measure.figure);
   const Figure& low = *(rose ? old_ : new_).pooled->find(measure.figure);
-  const std::string& unit = high.unit;
-  if (unit != "kbit/s" && unit != "B" && unit != "1/s") return false;
+  if (!is_listed(high.unit, "kbit/s B 1/s")) return false;
   // With a short round trip, a client's random tick phase changes how many copies of each command it sends in a run.
   const bool carries_commands = measure.figure == "up_bandwidth" || measure.figure == "up_packet_size";
   if (carries_commands && high.mean < 1.5 * low.mean.value_or(0)) return false;

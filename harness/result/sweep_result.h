@@ -58,8 +58,7 @@ struct SweepDefinition {
   std::vector<std::string> varied_conditions() const {
     std::vector<std::string> paths;
     for (const auto& [path, values] : vary)
-      if (const auto keys = split(path, '.'); path == "players" || std::ranges::count(keys, "link") > 0)
-        paths.push_back(path);
+      if (path == "players" || has_item(split(path, '.'), "link")) paths.push_back(path);
     return paths;
   }
   bool varies_only_conditions() const { return !vary.empty() && varied_conditions().size() == vary.size(); }
@@ -169,8 +168,7 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
 
 /// Whether the cell has all of the choice's settings.
 inline bool belongs_to(const SweepCell& cell, const SweepChoice& choice) {
-  return std::ranges::all_of(choice.settings,
-                             [&](const auto& own) { return std::ranges::count(cell.settings, own) > 0; });
+  return std::ranges::all_of(choice.settings, [&](const auto& own) { return has_item(cell.settings, own); });
 }
 
 /// A part of a sweep. Shard I of N plays every Nth cell from cell I, which spreads the slow cells evenly.

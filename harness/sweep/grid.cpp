@@ -124,7 +124,7 @@ std::string without_folders(std::string message, const std::vector<std::string>&
 
 void add_new_items(std::vector<std::string>& items, const std::vector<std::string>& more) {
   for (const std::string& item : more)
-    if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+    if (!has_item(items, item)) items.push_back(item);
 }
 
 }  // namespace

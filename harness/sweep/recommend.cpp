@@ -76,7 +76,7 @@ RankedChoice rank_choice(std::span<const SweepCell> cells, const SweptLists& acr
   RankedChoice choice{cells};
   SweepChoice& shown = choice.shown;
   for (const auto& setting : cells[0].settings) {
-    const auto shares_it = [&](const SweepCell& cell) { return std::ranges::count(cell.settings, setting) > 0; };
+    const auto shares_it = [&](const SweepCell& cell) { return has_item(cell.settings, setting); };
     if (across.find(setting.first) == nullptr && std::ranges::all_of(cells, shares_it))
       shown.settings.push_back(setting);
   }

@@ -23,43 +23,38 @@ double longest_run_in(std::span<const Nanos> round_trips_ns) {
 
 /// Loss and round-trip statistics of a series of pings. A "run of losses" is one or more pings lost in a row.
 struct PingStatistics {
-  explicit PingStatistics(std::span<const Nanos> round_trips_ns);
+  explicit PingStatistics(std::span<const Nanos> round_trips_ns)
+      : probes(as_number(round_trips_ns.size())), longest_run_of_losses(longest_run_in(round_trips_ns)) {
+    bool last_was_lost = false;
+    for (const Nanos round_trip_ns : round_trips_ns) {
+      const bool is_lost = round_trip_ns == PingLog::kLost;
+      if (is_lost) ++lost;
+      if (is_lost && !last_was_lost) ++runs_of_losses;
+      if (!is_lost) sorted_round_trips_ms.push_back(to_millis(round_trip_ns));
+      last_was_lost = is_lost;
+    }
+    std::ranges::sort(sorted_round_trips_ms);
+  }
 
   /// The exact percentile, because a histogram is too coarse for a steady link. At least one ping must be answered.
-  double round_trip_ms(std::size_t percentile) const;
-  PingFigures figures(Nanos interval_ns) const;
+  double round_trip_ms(std::size_t percentile) const {
+    return sorted_round_trips_ms[(percentile * sorted_round_trips_ms.size() + 99) / 100 - 1];
+  }
+
+  PingFigures figures(Nanos interval_ns) const {
+    Histogram all;
+    all.add_all(sorted_round_trips_ms);
+    Figure rtt = Figure::of(all, "ms");
+    for (const auto& [exact, percentile] : {std::pair{&rtt.p50, 50U}, {&rtt.p95, 95U}, {&rtt.p99, 99U}})
+      if (all.count() > 0) *exact = rounded(round_trip_ms(percentile));
+    const double mean_burst = rounded(lost > 0 ? lost / runs_of_losses : 0);
+    const double longest_burst_ms = rounded(longest_run_of_losses * to_millis(interval_ns));
+    return {probes, lost, rounded(100 * lost / probes), mean_burst, longest_burst_ms, rtt};
+  }
 
   double probes = 0, lost = 0, runs_of_losses = 0, longest_run_of_losses = 0;
   std::vector<double> sorted_round_trips_ms;
 };
-
-PingStatistics::PingStatistics(std::span<const Nanos> round_trips_ns)
-    : probes(as_number(round_trips_ns.size())), longest_run_of_losses(longest_run_in(round_trips_ns)) {
-  bool last_was_lost = false;
-  for (const Nanos round_trip_ns : round_trips_ns) {
-    const bool is_lost = round_trip_ns == PingLog::kLost;
-    if (is_lost) ++lost;
-    if (is_lost && !last_was_lost) ++runs_of_losses;
-    if (!is_lost) sorted_round_trips_ms.push_back(to_millis(round_trip_ns));
-    last_was_lost = is_lost;
-  }
-  std::ranges::sort(sorted_round_trips_ms);
-}
-
-double PingStatistics::round_trip_ms(std::size_t percentile) const {
-  return sorted_round_trips_ms[(percentile * sorted_round_trips_ms.size() + 99) / 100 - 1];
-}
-
-PingFigures PingStatistics::figures(Nanos interval_ns) const {
-  Histogram all;
-  all.add_all(sorted_round_trips_ms);
-  Figure rtt = Figure::of(all, "ms");
-  for (const auto& [exact, percentile] : {std::pair{&rtt.p50, 50U}, {&rtt.p95, 95U}, {&rtt.p99, 99U}})
-    if (all.count() > 0) *exact = rounded(round_trip_ms(percentile));
-  const double mean_burst = rounded(lost > 0 ? lost / runs_of_losses : 0);
-  const double longest_burst_ms = rounded(longest_run_of_losses * to_millis(interval_ns));
-  return {probes, lost, rounded(100 * lost / probes), mean_burst, longest_burst_ms, rtt};
-}
 
 /// Simulates up to `max_probes` pings over a link, which is given as a scenario's `link` object.
 /// Returns their round-trip times, with PingLog::kLost for a lost ping.
