@@ -20,7 +20,7 @@ std::string last_lines_of(std::string_view tail) {
 
 }  // namespace
 
-void LivePrograms::start(std::vector<std::string> words) {
+void LivePrograms::start(std::vector<std::string> words, std::unique_ptr<Bot> bot) {
   const std::size_t program = tails_.size();
   tails_.emplace_back();
   programs_.emplace_back(loop_, std::move(words),
@@ -31,11 +31,7 @@ void LivePrograms::start(std::vector<std::string> words) {
                            if (tail.size() > 2 * kTailBytes)
                              tail.erase(0, std::min(tail.find('\n', tail.size() - kTailBytes), tail.size() - 1));
                          });
-}
-
-void LivePrograms::start_client(std::vector<std::string> words, std::unique_ptr<Bot> bot) {
-  start(std::move(words));
-  bots_.push_back({std::move(bot)});
+  if (bot) bots_.push_back({std::move(bot)});
 }
 
 void LivePrograms::send_bot_inputs(const Schema& schema, Nanos run_ns) {

@@ -16,9 +16,8 @@ class LivePrograms {
   LivePrograms& operator=(const LivePrograms&) = delete;
   ~LivePrograms() { stop_all(); }
 
-  void start_server(std::vector<std::string> words) { start(std::move(words)); }
-  /// Start the server first, and then the clients in player order.
-  void start_client(std::vector<std::string> words, std::unique_ptr<Bot> bot);
+  /// Start the server first, which has no bot, and then the clients in player order.
+  void start(std::vector<std::string> words, std::unique_ptr<Bot> bot = nullptr);
   /// Writes each bot's input to its client's standard input, if it has changed since the last write.
   void send_bot_inputs(const Schema& schema, Nanos run_ns);
 
@@ -33,8 +32,6 @@ class LivePrograms {
     std::unique_ptr<Bot> bot;
     std::vector<double> last_sent{};
   };
-
-  void start(std::vector<std::string> words);
 
   EventLoop& loop_;
   LiveProbes& probes_;

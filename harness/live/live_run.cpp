@@ -112,15 +112,15 @@ class RealPrograms final : public Netcode {
                                         has_server_sent_ |= direction == Direction::kDown;
                                         end_silence(player, direction, now_ns);
                                       }});
-      programs_.start_client(game_.client.words(scenario_, client.listener.address().ip_port().port, player),
-                             make_bot(scenario_, recorder_.seed, player));
+      programs_.start(game_.client.words(scenario_, client.listener.address().ip_port().port, player),
+                      make_bot(scenario_, recorder_.seed, player));
     }
   }
 
   Address start_server() {
     const std::uint16_t port =
         RelayListener(loop_, Address::loopback(false), is_tcp(), counts_, {}).address().ip_port().port;
-    programs_.start_server(game_.server.words(scenario_, port, std::nullopt));
+    programs_.start(game_.server.words(scenario_, port, std::nullopt));
     for (const Nanos until_ns = loop_.now_ns() + game_.start_timeout_ns; loop_.now_ns() < until_ns;) {
       serve_until(loop_.now_ns() + kStartupPollInterval, "before it listened");
       const std::string host = loopback_with_open_port(port, is_tcp());
