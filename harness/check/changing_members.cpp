@@ -4,8 +4,8 @@
 
 namespace netplay {
 
-std::vector<std::string> changing_members(const RecordedRun& run, std::size_t ticks) {
-  if (run.scenario.game.source.undeclared_members == nullptr) return {};
+std::string describe_changing_members(const RecordedRun& run, std::size_t ticks) {
+  if (run.scenario.game.source.undeclared_members == nullptr) return "";
   using Digests = std::map<std::string, std::map<std::string, std::string>>;  // By owner, and then by member.
   std::vector<UndeclaredMember> changed;
   const auto find_changes = [&](TrialWorld& world, Digests& before) {
@@ -38,11 +38,17 @@ std::vector<std::string> changing_members(const RecordedRun& run, std::size_t ti
     host.tick(plan);
     if (client) client->tick(plan);
   }
+  if (changed.empty()) return "";
   // Members of entities come first. A member of the game itself may be only a cache or a counter.
   std::ranges::stable_partition(changed, [](const UndeclaredMember& member) { return !member.owner.empty(); });
-  std::vector<std::string> names(changed.size());
-  std::ranges::transform(changed, names.begin(), &UndeclaredMember::name);
-  return names;
+  constexpr std::size_t kMaxNamed = 8;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < std::min(changed.size(), kMaxNamed); ++index)
+    names.push_back(changed[index].name);
+  if (changed.size() > kMaxNamed) names.push_back(fmt::format("and {} more", changed.size() - kMaxNamed));
+  return fmt::format("\n{} not declared: {}.",
+                     names.size() == 1 ? "This member changes and is" : "These members change and are",
+                     join(names, ", "));
 }
 
 }  // namespace netplay

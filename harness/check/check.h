@@ -24,17 +24,10 @@ using OnCheckTick = std::function<void()>;
 /// sleeps for up to a second to detect use of the clock. Throws OutsideError if the game fails.
 GameVerdict check_game(const Scenario& scenario, const OnCheckTick& on_tick = {});
 
-struct ReplayOptions {
-  /// The name of the log in error messages.
-  std::string source = "the run log";
-  /// Finds the game to replay on, given the name of the recorded game. It may return a different build.
-  GameFinder find_game = find_builtin_game;
-  OnCheckTick on_tick{};
-};
-
-/// Replays a run log, and compares the game's state with the recorded hash at each tick. Throws InputError if the log
-/// is damaged, and OutsideError if the game fails.
-GameVerdict check_replay(std::istream& log, const ReplayOptions& options = {});
-GameVerdict check_replay(std::string_view bytes, const ReplayOptions& options = {});
+/// Replays a run log, and compares the game's state with the recorded hash at each tick. `find_game` gets the name of
+/// the recorded game, and may return a different build. Throws InputError, naming `source`, if the log is damaged, and
+/// OutsideError if the game fails.
+GameVerdict check_replay(std::istream& log, const std::string& source, const GameFinder& find_game,
+                         const OnCheckTick& on_tick = {});
 
 }  // namespace netplay

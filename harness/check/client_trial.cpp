@@ -30,9 +30,6 @@ std::optional<TrialFinding> check_one_client(const RecordedRun& run, std::uint32
   run.on_tick(first);
   TrialWorld fresh(run.scenario, run.seed, TrialClient{player, false});
   TrialWorld replayer(run.scenario, run.seed, TrialClient{player, true});
-  const auto position_in = [&](const SavedWorld& state) {
-    return run.scenario.schema.player().position.of_values(fresh.rounded(state, player).data());
-  };
   std::size_t moves = 0;
   std::size_t mispredicted = 0;
   for (std::size_t tick = first; tick < first + length; ++tick) {
@@ -52,10 +49,10 @@ std::optional<TrialFinding> check_one_client(const RecordedRun& run, std::uint32
         return TrialFinding{tick + 1, *flaw, replaying ? kDiffersInReplay : kUndeclaredOnClient,
                             FindingKind("unrewound_state"), true};
     }
-    const Vec3 on_host = position_in(run.states[tick + 1]);
-    const bool wrong = position_in(predicted) != on_host;
+    const Vec3 on_host = fresh.rounded_position(run.states[tick + 1], player);
+    const bool wrong = fresh.rounded_position(predicted, player) != on_host;
     if (wrong) ++mispredicted;
-    if (wrong || on_host != position_in(before)) ++moves;
+    if (wrong || on_host != fresh.rounded_position(before, player)) ++moves;
   }
   if (warning.empty() && moves >= kMinMovesToJudge && 2 * mispredicted > moves)
     warning = fmt::format(

@@ -70,8 +70,8 @@ class GameChecker {
       verdict.fault = describe(*finding);
     else
       std::ranges::copy(warnings, std::back_inserter(verdict.warnings));
-    if (finding && !finding->cause.empty())
-      verdict.fault += fmt::format("\n{}{}", finding->cause, name_changing_members(*finding));
+    if (finding && !finding->cause.empty()) verdict.fault += fmt::format("\n{}", finding->cause);
+    if (finding && finding->may_be_undeclared_state) verdict.fault += describe_changing_members(run_, finding->state);
     return verdict;
   }
 
@@ -112,19 +112,6 @@ class GameChecker {
     return fmt::format("{}, seed {}, {}: {}", when, run_.seed, finding.flaw.where, finding.flaw.what);
   }
 
-  /// Returns an extra line that names the undeclared members that change. Only C# and TypeScript games can list them.
-  std::string name_changing_members(const TrialFinding& finding) const {
-    constexpr std::size_t kMaxNamed = 8;
-    if (!finding.may_be_undeclared_state) return "";
-    std::vector<std::string> names = changing_members(run_, finding.state);
-    if (names.empty()) return "";
-    const std::string more = names.size() > kMaxNamed ? fmt::format(", and {} more", names.size() - kMaxNamed) : "";
-    names.resize(std::min(names.size(), kMaxNamed));
-    return fmt::format("\n{} not declared: {}{}.",
-                       names.size() == 1 ? "This member changes and is" : "These members change and are",
-                       join(names, ", "), more);
-  }
-
   bool has_any_player_moved() const {
     const Kind& player = schema_.player();
     const auto positions_differ = [&](const SavedWorld& a, const SavedWorld& b) {
@@ -139,9 +126,6 @@ class GameChecker {
   /// Asks each bot for its next command. The bots see the host's world, with no delay.
   TickPlan plan_tick(const TrialWorld& world, std::span<const std::unique_ptr<Bot>> bots, Nanos now_ns) const {
     const SavedWorld& state = run_.states.back();
-    const auto position_of = [&](std::uint32_t slot) {
-      return schema_.kind_at(slot).position.of_values(world.values_of(state, slot).data());
-    };
     TickPlan plan;
     plan.inputs.resize(bots.size() * schema_.input.value_count);
     std::vector<Word> words(schema_.input.word_count);
@@ -151,10 +135,10 @@ class GameChecker {
       for (std::uint32_t slot = 0; slot < world.slot_count(); ++slot) {
         const Kind& kind = schema_.kind_at(slot);
         if (slot == player || state.exists[slot] == 0 || !kind.position.exists()) continue;
-        seen.push_back({position_of(slot), slot, 1, slot < bots.size(), kind.compensated});
+        seen.push_back({world.position_of(state, slot), slot, 1, slot < bots.size(), kind.compensated});
       }
       const std::span input(&plan.inputs[std::size_t{player} * schema_.input.value_count], schema_.input.value_count);
-      bots[player]->think({now_ns, position_of(player), world.values_of(state, player), seen}, input);
+      bots[player]->think({now_ns, world.position_of(state, player), world.values_of(state, player), seen}, input);
       schema_.input.snap(input.data(), words.data());
     }
     return plan;

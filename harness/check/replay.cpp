@@ -1,6 +1,6 @@
 #include "harness/check/check.h"
 
-#include <sstream>
+#include <istream>
 
 #include "harness/check/run_log.h"
 #include "harness/world/host_world.h"
@@ -78,7 +78,8 @@ bool could_be_input(const Field& field, double value) {
 
 class Replayer {
  public:
-  Replayer(std::istream& log, const ReplayOptions& options) : log_(log), options_(options) {}
+  Replayer(std::istream& log, const std::string& name, const GameFinder& find_game, const OnCheckTick& on_tick)
+      : log_(log), name_(name), find_game_(find_game), on_tick_(on_tick) {}
 
   GameVerdict run() {
     read_header();
@@ -119,7 +120,7 @@ class Replayer {
     scenario.players.resize(static_cast<std::size_t>(setting("players").whole()));
     scenario.rates.tick_hz = setting("tick_rate").number();
     scenario.prediction.snap_state = setup["snap_state"].flag();
-    const GameSource source = options_.find_game(setup["game"]["name"].text(), {Origin::Kind::kFile, options_.source});
+    const GameSource source = find_game_(setup["game"]["name"].text(), {Origin::Kind::kFile, name_});
     try {
       scenario.game = describe_game(source, setup["game"], scenario.player_count(), scenario.schema);
     } catch (const GameSettingError& error) {
@@ -223,7 +224,7 @@ class Replayer {
         ++verdict_.ticks;
         call_site().tick.store(++next_tick_, std::memory_order_relaxed);
         compare_state();
-        if (options_.on_tick) options_.on_tick();
+        if (on_tick_) on_tick_();
         break;
       case Type::kSettleGame:
         world_->settle_game();
@@ -241,7 +242,9 @@ class Replayer {
   }
 
   RunLogReader log_;
-  const ReplayOptions& options_;
+  const std::string& name_;
+  const GameFinder& find_game_;
+  const OnCheckTick& on_tick_;
   std::optional<Scenario> scenario_;
   std::optional<HostWorld> world_;
   std::vector<std::vector<double>> last_inputs_;
@@ -252,17 +255,13 @@ class Replayer {
 
 }  // namespace
 
-GameVerdict check_replay(std::istream& log, const ReplayOptions& options) {
+GameVerdict check_replay(std::istream& log, const std::string& source, const GameFinder& find_game,
+                         const OnCheckTick& on_tick) {
   try {
-    return Replayer(log, options).run();
+    return Replayer(log, source, find_game, on_tick).run();
   } catch (const InputError& error) {
-    throw InputError("{}: {}", printable(options.source), error.what());
+    throw InputError("{}: {}", printable(source), error.what());
   }
-}
-
-GameVerdict check_replay(std::string_view bytes, const ReplayOptions& options) {
-  std::istringstream log{std::string(bytes)};
-  return check_replay(log, options);
 }
 
 }  // namespace netplay

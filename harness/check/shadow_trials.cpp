@@ -43,11 +43,9 @@ class RecordedInputs {
   const double* values(std::size_t tick, std::uint32_t slot) const {
     return host_.values_of(run_.states[tick], slot).data();
   }
-  Vec3 position(std::size_t tick, std::uint32_t slot) const {
-    return schema_.kind_at(slot).position.of_values(values(tick, slot));
-  }
+  Vec3 position(std::size_t tick, std::uint32_t slot) const { return host_.position_of(run_.states[tick], slot); }
   Vec3 rounded_position(std::size_t tick, std::uint32_t slot) {
-    return schema_.kind_at(slot).position.of_values(host_.rounded(run_.states[tick], slot).data());
+    return host_.rounded_position(run_.states[tick], slot);
   }
   /// Returns the player that is nearest to an entity, not counting the entity itself.
   std::uint32_t nearest_player(std::size_t tick, std::uint32_t slot) const {

@@ -46,12 +46,11 @@ void TrialWorld::step(TickPlan& plan, const SavedWorld* before, bool replaying) 
     if (!is_checked(player)) continue;
     world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count], replaying);
     if (before == nullptr) continue;
-    const auto position_of = [&](std::uint32_t slot) -> std::optional<Vec3> {
-      if (before->exists[slot] == 0) return std::nullopt;
-      return schema_.kind_at(slot).position.of_values(values_of(*before, slot).data());
+    const auto position_before = [&](std::uint32_t slot) {
+      return before->exists[slot] != 0 ? std::optional(position_of(*before, slot)) : std::nullopt;
     };
     for (const Shot& shot : world_.shots())
-      if (const auto victim = shot.first_hit(schema_, player, position_of))
+      if (const auto victim = shot.first_hit(schema_, player, position_before))
         plan.hits.push_back({player, *victim, shot.direction});
   }
   world_.step();

@@ -66,10 +66,16 @@ class TrialWorld {
   std::span<const double> values_of(const SavedWorld& state, std::uint32_t slot) const {
     return {&state.values[first_values_[slot]], schema_.kind_at(slot).layout.value_count};
   }
+  Vec3 position_of(const SavedWorld& state, std::uint32_t slot) const {
+    return schema_.kind_at(slot).position.of_values(values_of(state, slot).data());
+  }
 
   /// An entity's values as the wire would carry them. They are valid until the next call of any method.
   std::span<const double> rounded(const SavedWorld& state, std::uint32_t slot) {
     return world_.rounded(slot, values_of(state, slot).data());
+  }
+  Vec3 rounded_position(const SavedWorld& state, std::uint32_t slot) {
+    return schema_.kind_at(slot).position.of_values(rounded(state, slot).data());
   }
 
  private:

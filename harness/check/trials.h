@@ -39,7 +39,8 @@ std::optional<TrialFinding> check_contact_code(const RecordedRun& run);
 /// movement is a fault, and 10% of any field's is a warning. The game must have passed the trials of rewinding.
 std::optional<TrialFinding> check_rounding(const RecordedRun& run, std::vector<std::string>& warnings);
 
-/// For a C# or TypeScript game: names the members that are not declared as fields, but change in the first `ticks`.
-std::vector<std::string> changing_members(const RecordedRun& run, std::size_t ticks);
+/// Returns an extra line for a fault's message, which names the members that are not declared as fields but change in
+/// the first `ticks`. It is empty if there are none. Only C# and TypeScript games can list their members.
+std::string describe_changing_members(const RecordedRun& run, std::size_t ticks);
 
 }  // namespace netplay
