@@ -9,9 +9,7 @@ namespace {
 auto with_public_errors(const auto& work) {
   try {
     return work();
-  } catch (const InputError& error) {
-    throw PlaytestError(error.what());
-  } catch (const OutsideError& error) {
+  } catch (const FormattedError& error) {
     throw PlaytestError(error.what());
   }
 }
