@@ -25,7 +25,7 @@ int report_verdict(const GameVerdict& verdict, const std::string& subject, std::
 
 int check_one_scenario(const std::string& source, const Arguments& arguments, const Console& console) {
   const Scenario scenario = load_with_flags(source, arguments, console);
-  const bool loaded = scenario.game.source.origin == GameOrigin::kLibrary;
+  const bool loaded = scenario.game.source.is_library();
   console.out(fmt::format("ok  {}: {}, {}\n", source.empty() ? "the defaults" : printable(source),
                           counted(scenario.player_count(), "player"),
                           counted(as_number(scenario.rules.size()), "expectation")));
@@ -44,7 +44,7 @@ int check_one_log(const std::string& path, const Arguments& arguments, const Con
   const auto find_game = [&](const std::string& recorded, const Origin& origin) {
     return find_allowed(arguments.value("--game").value_or(recorded), origin);
   };
-  const GameVerdict verdict = check_replay(log, {path, find_game, stop_if_interrupted});
+  const GameVerdict verdict = check_replay(log, path, find_game, stop_if_interrupted);
   return report_verdict(verdict, path, "the game simulates the same", console);
 }
 

@@ -45,7 +45,7 @@ Address address_of(const Arguments& arguments, const std::string& flag) {
   const std::optional<std::string> text = arguments.value(flag);
   if (!text) throw InputError(flag + " is missing; the form is netplay proxy --listen 7778 --to 127.0.0.1:7777");
   Address address;
-  at_place({flag}, [&] { address = Address::parse(*text); });
+  with_location({flag}, [&] { address = Address::parse(*text); });
   return address;
 }
 

@@ -26,7 +26,7 @@ void add_default_axes(SweepPlan& plan, const std::optional<LiveGame>& live) {
       plan.axes.insert(std::ranges::find_if(plan.axes, &Axis::is_condition),
                        axis_of({path, values, "the default grid"}, false));
   };
-  if (layer_settings(plan.sources).settings["authority"] == Json("peers")) {
+  if (merge_settings(plan.sources).settings["authority"] == Json("peers")) {
     const auto replaces_default = [](const Axis& axis) {
       return !axis.is_condition || same_name(axis.path, "rollback.input_delay");
     };

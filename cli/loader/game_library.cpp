@@ -67,7 +67,7 @@ GameSource open_game(const std::string& path) {
   const netplay_game& table = open(path);
   // Whatever the game prints during exit must go to standard error, and not after the result on standard output.
   static_cast<void>(std::atexit(divert_output));
-  GameSource source{&table, GameOrigin::kLibrary, enter_loaded_game, path, open != open_library};
+  GameSource source{&table, enter_loaded_game, path, open != open_library};
   if (source.has_runtime) source.undeclared_members = Bridge::undeclared_members;
   return source;
 }

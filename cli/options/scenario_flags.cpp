@@ -47,7 +47,7 @@ constexpr auto kSettingFlags = std::to_array<SettingFlag>({
 Flag flag_of(const SettingFlag& named) {
   const Setting& row = named.help.empty() ? setting_at(named.path) : scenario_settings();
   std::string help = named.help.empty() ? row.help : std::string(named.help);
-  if (!row.fallback.is_null()) help += fmt::format(" (default {})", as_typed(row.fallback));
+  if (!row.default_value.is_null()) help += fmt::format(" (default {})", as_typed(row.default_value));
   const char* heading = named.is_link() ? "Link, for both directions" : "Scenario";
   return {std::string(named.name), std::string(named.value), help, named.appends(), heading, std::string(named.alias)};
 }

@@ -134,9 +134,9 @@ Json settings_of_game(const Scenario& scenario) {
 void add_settings(Json& rows, const Setting& group, const std::string& prefix, const Json& defaults) {
   for (const Setting& row : group.children) {
     const std::string path = prefix + row.name;
-    const Json& fallback = defaults[row.name].is_null() ? row.fallback : defaults[row.name];
+    const Json& fallback = defaults[row.name].is_null() ? row.default_value : defaults[row.name];
     const bool is_leaf = row.children.empty() && row.kind != SettingKind::kOpen;
-    const std::string choices = row.kind != SettingKind::kChoice ? "" : ": " + one_of(row.choices);
+    const std::string choices = row.kind != SettingKind::kChoice ? "" : ". Choose " + one_of(row.choices);
     rows.push(
         Json::object({{"name", path}, {"default", is_leaf ? fallback : Json()}, {"description", row.help + choices}}));
     if (path == "game") {

@@ -75,9 +75,8 @@ RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
     if (paths.empty() || (has_one_scenario_ && scenario.repeat == 1)) return paths;
     throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", extension);
   };
-  std::optional<RunCapture> tap;
   if (const std::vector<std::string> paths = files_of_one_run(".pcap"); !paths.empty())
-    options.match.tap = std::ref(tap.emplace(scenario, capture_.emplace(paths)));
+    options.match.tap = capture_tap(scenario, capture_.emplace(paths));
   ProbeWriter probes(scenario, [this](std::string_view line) {
     for (AtomicFile& file : probe_files_) file.write(line);
   });
@@ -101,7 +100,7 @@ RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
   }
 
   const bool real_time = arguments_.has("--realtime");
-  const bool watched = scenario.game.source.origin == GameOrigin::kLibrary && can_watch(arguments_);
+  const bool watched = scenario.game.source.is_library() && can_watch(arguments_);
   const bool single_run = watched && has_one_scenario_ && scenario.repeat == 1;
   if (watched && !single_run && !real_time) return play_in_worker(scenario, options, records);
   game_status().in_single_run = single_run;

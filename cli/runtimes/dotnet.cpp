@@ -1,8 +1,8 @@
 // Hosts .NET through hostfxr, whose functions are declared here so that netplay builds without .NET.
 
 #include "cli/runtimes/runtimes.h"
+#include "netem/os/child_process.h"
 #include "netem/os/files.h"
-#include "netem/os/installed_program.h"
 #include "netem/os/system.h"
 #include "netem/os/system_path.h"
 #include "netem/os/this_process.h"

@@ -3,8 +3,8 @@
 #include "cli/loader/game_library.h"
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
+#include "netem/os/child_process.h"
 #include "netem/os/files.h"
-#include "netem/os/installed_program.h"
 #include "netem/os/system.h"
 
 namespace netplay {

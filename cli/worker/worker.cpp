@@ -107,7 +107,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
 
 RunResult play_and_record(const Scenario& scenario, PlayOptions options, const ByteSink& records) {
   // Seeds run one at a time if they would interleave in a log, or share a loaded game's global state.
-  if (records || scenario.game.source.origin == GameOrigin::kLibrary) options.jobs = 1;
+  if (records || scenario.game.source.is_library()) options.jobs = 1;
   std::optional<RunRecorder> recorder;
   if (records) options.match.world_listener = recorder.emplace(scenario, records).listener();
   RunResult result;

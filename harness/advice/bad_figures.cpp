@@ -14,21 +14,21 @@ struct SanityLimit {
   std::string explained_by{};
 };
 
-std::vector<PlainLimit> plain_limits(const Adviser& run) {
+std::vector<SanityLimit> sanity_limits(const Adviser& run) {
   using enum Direction;
   using enum Statistic;
   const double silence_ms = 1000 + 2000 / std::min(run.scenario.rates.send_hz, run.scenario.rates.input_hz);
-  std::vector<PlainLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
-                                 {{"frames_unbuffered"}, {10, 20}, kDown},
-                                 {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
-                                 {{"entities_missing"}, {5, 10}, kDown},
-                                 {{"input_delay", kP50}, {500, 500}, kUp},
-                                 {{"view_lag", kP50}, {1000, 1000}, kDown},
-                                 {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
-                                 {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
-                                 {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
-                                 {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
-                                 {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown}};
+  std::vector<SanityLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
+                                  {{"frames_unbuffered"}, {10, 20}, kDown},
+                                  {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
+                                  {{"entities_missing"}, {5, 10}, kDown},
+                                  {{"input_delay", kP50}, {500, 500}, kUp},
+                                  {{"view_lag", kP50}, {1000, 1000}, kDown},
+                                  {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
+                                  {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
+                                  {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
+                                  {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
+                                  {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown}};
   if (run.metric("rewind_error", kCount) >= 10) limits.push_back({{"hits_confirmed"}, {30, 100}, kUp});
   for (const Kind& kind : run.scenario.schema.kinds) {
     if (run.metric("entities_missing") < 5)

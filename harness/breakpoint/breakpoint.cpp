@@ -94,7 +94,7 @@ BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Ov
     throw InputError("a breaking point is where a rule fails, and there is none; add --expect 'RULE'");
   SweepPlan plan{.sources = sources_};
   for (const Override& given : ranges) {
-    at_place({"--range"}, [&] { ranges_.emplace_back(given, scenario_); });
+    with_location({"--range"}, [&] { ranges_.emplace_back(given, scenario_); });
     const Range& range = ranges_.back();
     if (std::ranges::count(ranges_, range.path(), &Range::path) > 1)
       throw InputError("--range: {} is given twice; keep one", printable(range.path()));

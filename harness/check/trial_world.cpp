@@ -61,10 +61,7 @@ const SavedWorld& TrialWorld::tick(TickPlan& plan, const SavedWorld* before, boo
   settle();
   // The first `settle` has clamped any bad value, so a second one would hide it.
   if (own_player_ || plan.hits.empty() || bad_value()) return saved_;
-  for (const TickPlan::Hit& hit : plan.hits) {
-    world_.hit(hit.shooter, schema_.kind_of_slot[hit.slot], hit.slot - schema_.kind_at(hit.slot).first_slot,
-               hit.direction);
-  }
+  for (const TickPlan::Hit& hit : plan.hits) world_.hit(hit.shooter, hit.slot, hit.direction);
   return settle();
 }
 

@@ -61,7 +61,7 @@ std::string setting_as_text(const Scenario& scenario, const std::string& path) {
 }  // namespace
 
 LiveCommand::LiveCommand(std::string flag, std::string_view text) : flag_(std::move(flag)) {
-  at_place({flag_}, [&] {
+  with_location({flag_}, [&] {
     words_ = shell_words(text);
     if (words_.empty()) throw InputError("is empty; give a command, as in 'node server.js {port}'");
     with_placeholders_filled(words_[0], [](const std::string& name) {
@@ -85,7 +85,7 @@ std::vector<std::string> LiveCommand::setting_paths() const {
 Named<std::string> LiveCommand::settings_in(const Scenario& scenario) const {
   Named<std::string> settings;
   for (const std::string& path : setting_paths())
-    at_place({flag_, "", "{" + path + "}"}, [&] { settings.slot(path) = setting_as_text(scenario, path); });
+    with_location({flag_, "", "{" + path + "}"}, [&] { settings.slot(path) = setting_as_text(scenario, path); });
   return settings;
 }
 

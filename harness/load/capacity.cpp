@@ -1,6 +1,6 @@
 #include "harness/load/read_parts.h"
 #include "harness/wire/message_channel.h"
-#include "harness/wire/peer_packet.h"
+#include "harness/wire/protocol.h"
 #include "netem/os/resources.h"
 
 namespace netplay {

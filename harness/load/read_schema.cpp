@@ -121,15 +121,15 @@ void add_entity_kind(Json& keys, const SettingLocation& where, Schema& schema) {
   schema.kinds.push_back(std::move(kind));
 }
 
-void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario) {
-  const Json given = layered.settings["game"];
+void read_game(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario) {
+  const Json given = merged.settings["game"];
   GameSource source;
   std::string name = "arena";
-  const Place place = layered.place("game.name");
-  at_place(place, [&] {
+  const SettingLocation where = merged.location("game.name");
+  with_location(where, [&] {
     if (!given["name"].is_null()) name = given["name"].text();
-    source = find_game(names_a_library(name) ? absolute_path(name, folder_of(place.source)) : name,
-                       layered.origin("game.name"));
+    source = find_game(names_a_library(name) ? absolute_path(name, folder_of(where.source)) : name,
+                       merged.origin("game.name"));
     if (source.library_path.empty()) return;
     scenario.files.push_back(source.library_path);
     name = shared_library_name(source.library_path);
@@ -137,11 +137,12 @@ void read_game(Layered& layered, const GameFinder& find_game, Scenario& scenario
   try {
     scenario.game = describe_game(source, given, scenario.player_count(), scenario.schema);
   } catch (const GameSettingError& error) {
-    throw InputError(Place{error.key.empty() ? "" : layered.origin("game." + error.key).name}.say(error.what()));
+    throw InputError(
+        SettingLocation{error.key.empty() ? "" : merged.origin("game." + error.key).name}.message(error.what()));
   }
   Json resolved = Json::object({{"name", source.is_built_in ? source.table->name : name}});
   for (const GameSetting& setting : scenario.game.settings) resolved.set(setting.name, setting.spelled());
-  layered.settings.set("game", std::move(resolved));
+  merged.settings.set("game", std::move(resolved));
 }
 
 }  // namespace

@@ -29,10 +29,10 @@ Network::Network(Recorder& recorder, NetworkTap tap)
       flows_[connection.player][direction].links_used.emplace_back(&added, direction);
       if (connection.peer) flows_[*connection.peer][opposite(direction)].links_used.emplace_back(&added, direction);
       if (!tap_) continue;
-      added.wires[direction].set_tap([this, index, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
+      added.wires[direction].tap = [this, index, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
         if (recorder_.measuring)
           tapped_.push_back({now_ns, index, direction, wire_bytes, {payload.begin(), payload.end()}});
-      });
+      };
     }
   }
 }

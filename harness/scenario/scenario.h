@@ -219,9 +219,6 @@ struct Scenario {
     std::ranges::transform(messages, message_names.begin(), &MessageSpec::name);
     return figures_of(schema, message_names, traits());
   }
-  WorldSetup world_setup(std::uint64_t run_seed, bool is_host) const {
-    return {game, schema, run_seed, player_count(), 1 / rates.tick_hz, is_host};
-  }
 };
 
 /// Both directions between a player and the host, or between two peers. Down is the direction toward `player`.

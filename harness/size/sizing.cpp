@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/wire/peer_packet.h"
+#include "harness/wire/protocol.h"
 
 namespace netplay {
 namespace {

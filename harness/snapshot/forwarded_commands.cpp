@@ -20,7 +20,7 @@ void ForwardedCommands::write(const InputQueue& queue, const std::vector<double>
   for (std::size_t command = 0; command < count_; ++command) {
     if (command < queue.depth())
       codec.unpack(queue.waiting(command).words.data(), words_.data(), values_.data());
-    else if (scenario_.prediction.others == Guess::kNeutral)
+    else if (scenario_.prediction.others == CommandGuess::kNeutral)
       values_ = neutral_;
     layout_.quantize(values_.data(), words_.data());
     layout_.synthesize(0, seconds, words_.data());
@@ -47,9 +47,9 @@ void ForwardedCommands::read(std::size_t nth_player, const Word* player_words) {
 const double* ForwardedCommands::command(std::size_t nth_player, std::size_t step) {
   double* known = &commands_[(nth_player * (count_ + 1) + std::min(step, count_ - 1)) * layout_.value_count];
   const PredictionSettings& settings = scenario_.prediction;
-  if (step < count_ || settings.others == Guess::kRepeat) return known;
+  if (step < count_ || settings.others == CommandGuess::kRepeat) return known;
   const Nanos age_ns = scenario_.rates.time_of_tick(static_cast<std::int64_t>(step + 1 - count_));
-  if (settings.others == Guess::kNeutral || age_ns >= settings.decay_ns) return neutral_.data();
+  if (settings.others == CommandGuess::kNeutral || age_ns >= settings.decay_ns) return neutral_.data();
   // An analog input decays linearly to zero. A button or other discrete input keeps its value until the decay ends.
   double* guess = known + layout_.value_count;
   for (const Field& field : layout_.game_fields()) {

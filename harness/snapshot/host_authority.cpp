@@ -133,7 +133,7 @@ class PredictingClient final : public Client {
         predictor_.started() && scenario_.prediction.enabled ? predictor_.history().back().number : applied_;
     frame_.smoothing_offset = smoothing_offset_;
     frames_.decay(smoothing_offset_);
-    if (scenario_.prediction.others == Guess::kOff) return;
+    if (scenario_.prediction.others == CommandGuess::kOff) return;
     for (PredictedEntity& other : predictor_.others()) {
       if (other.exists) scene_.move(other.slot, other.position + other.smoothing_offset);
       frames_.decay(other.smoothing_offset);
@@ -151,7 +151,7 @@ class HostAuthority final : public Host {
  public:
   explicit HostAuthority(const HostSetup& setup)
       : Host(setup), commands_(scenario_.player_count()), scratch_words_(scenario_.schema.input.word_count) {
-    if (scenario_.prediction.others != Guess::kOff) forwarded_.emplace(scenario_);
+    if (scenario_.prediction.others != CommandGuess::kOff) forwarded_.emplace(scenario_);
   }
 
  private:

@@ -15,7 +15,7 @@ Predictor::Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t
       no_input_(schema_.input.value_count),
       host_state_(schema_.player().layout.value_count),
       scratch_values_(schema_.max_per_entity(&Layout::value_count)) {
-  if (settings_.others != Guess::kOff) forwarded_.emplace(scenario);
+  if (settings_.others != CommandGuess::kOff) forwarded_.emplace(scenario);
 }
 
 void Predictor::start(const Replica& replica) {

@@ -71,7 +71,7 @@ Rule lower_is_better(std::string_view flag, const std::string& name, const Scena
   const bool lacks_statistic = std::ranges::any_of(
       figures, [&](const FigureInfo& figure) { return figure.is_distribution && same_name(figure.name, name); });
   Rule rule;
-  at_place({std::string(flag)}, [&] {
+  with_location({std::string(flag)}, [&] {
     rule.measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
     if (rule.measure.is_better_when_higher())
       throw InputError("a higher {} is better; give it a lower limit with --expect", rule.measure.figure);

@@ -61,7 +61,7 @@ struct PingStatistics {
 std::vector<Nanos> simulate_pings(const Json& link_object, Nanos interval_ns, Nanos max_probes) {
   const auto probes = static_cast<std::size_t>(std::min(max_probes, kNever / 4 / interval_ns));
   std::vector<std::string> unused;
-  LinkKeys keys = LinkKeys::perfect();
+  LinkKeys keys;
   keys.apply(link_object, unused);
   // The two directions are independent, so each is simulated alone with the same send times.
   BothWays<std::vector<Nanos>> delays_ns;

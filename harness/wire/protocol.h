@@ -39,7 +39,8 @@ class Protocol {
   bool relays(std::size_t kind) const { return kind == 0 && scenario.rates.relay_hz > 0; }
   /// The field with a player's forwarded commands, or 0 if there is none. A client's own player is updated without it.
   FieldMask forwarded_fields() const {
-    return scenario.prediction.others == Guess::kOff ? 0 : FieldMask{1} << (schema.player().layout.field_count - 1);
+    return scenario.prediction.others == CommandGuess::kOff ? 0
+                                                            : FieldMask{1} << (schema.player().layout.field_count - 1);
   }
 
   /// The size of a snapshot with no records: a header with every optional part, and the end marker.

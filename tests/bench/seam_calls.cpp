@@ -75,7 +75,7 @@ double share_of_calls(const std::string& players, const std::string& duration) {
   play(scenario);
 
   scenario.game.table = std::make_shared<netplay_game>(empty_game());
-  World world(scenario.world_setup(1, true));
+  Stepper world(scenario, 1, true);
   kept_state.resize(scenario.schema.player().layout.value_count);
   std::vector<double> values = kept_state;
   return least_ns([&] {

@@ -1,6 +1,7 @@
 #include "tests/fuzz/fuzz_targets.h"
 
 #include <fstream>
+#include <sstream>
 
 #include "bots/script.h"
 #include "cli/formats/formats.h"
@@ -104,7 +105,10 @@ void feed_result(std::string_view bytes) {
   for (const Format& format : has_every_form ? kReportFormats : kTextAndJson) format.render(result, {});
 }
 
-void feed_run_log(std::string_view bytes) { check_replay(bytes); }
+void feed_run_log(std::string_view bytes) {
+  std::istringstream log{std::string(bytes)};
+  check_replay(log, "the run log", find_builtin_game);
+}
 
 constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"packets", feed_packets},

@@ -43,6 +43,26 @@ TEST_F(Reading, NoLineIsOverAHundredColumns) {
   }
 }
 
+TEST_F(Reading, FitNamesTheProfileThatItSaved) {
+  write("ping.txt",
+        "64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=80 ms\n"
+        "64 bytes from 192.0.2.1: icmp_seq=2 ttl=57 time=82 ms\n");
+  EXPECT_THAT(words_of("fit ping.txt"), HasSubstr("Save it with --out"));
+  EXPECT_THAT(words_of("fit ping.txt --out player.json"),
+              AllOf(HasSubstr("Use it with --link player.json"), Not(HasSubstr("Save it"))));
+}
+
+TEST_F(Reading, ANetemScriptIsShownOnOneLine) {
+  EXPECT_THAT(words_of("link --packets 100 --netem 'delay 50ms \\\n  10ms\nloss 1%\n'"),
+              HasSubstr("netem delay 50ms 10ms; loss 1% up"));
+}
+
+TEST_F(Reading, ASweepsHeadingMentionsRulesOnlyIfTheyReplaceCosts) {
+  const std::string sweep = "sweep --duration 1s --expect 'rtt.mean < 1ms' --send-rate 10,20";
+  EXPECT_THAT(words_of(sweep), AllOf(HasSubstr("Cost ("), Not(HasSubstr("or the rule that fails"))));
+  EXPECT_THAT(words_of(sweep + " --tick-rate 30,60"), HasSubstr("or the rule that fails"));
+}
+
 TEST_F(Reading, ItSaysWhatTheLossDid) {
   EXPECT_THAT(words_of("--loss 5%"), HasSubstr("No command was lost, because each is sent in up to 4 packets"));
   EXPECT_THAT(words_of("--loss 5% --set inputs.redundancy=1"),

@@ -1,5 +1,7 @@
 #include "harness/check/run_log.h"
 
+#include <sstream>
+
 #include "harness/check/check.h"
 #include "netem/base/error.h"
 #include "tests/support/own_game.h"
@@ -8,6 +10,11 @@ namespace netplay {
 namespace {
 
 using RunLog = OwnGameTest;
+
+GameVerdict replay_bytes(const std::string& bytes) {
+  std::istringstream log(bytes);
+  return check_replay(log, "the run log", find_builtin_game);
+}
 
 TEST_F(RunLog, ReplaysAllThatAHostDoesToItsWorld) {
   write("busy.json", R"({"duration": "8s", "repeat": 2, "link": {"loss": "10%"}, "inputs": {"on_starved": "repeat"},
@@ -42,14 +49,14 @@ TEST_F(RunLog, NamesTheFirstTickAtWhichANewBuildDiffers) {
 TEST_F(RunLog, ADamagedLogIsNeverBlamedOnTheGame) {
   expect_exit(0, "--players 2 --tick-rate 10 --duration 1s --set warmup=0s --out run.replay");
   const std::string log = read("run.replay");
-  EXPECT_EQ(check_replay(log).ticks, 10);
+  EXPECT_EQ(replay_bytes(log).ticks, 10);
   for (std::size_t at = 0; at < log.size(); ++at) {
     std::string changed = log;
     changed[at] = static_cast<char>(changed[at] ^ (1 << (at % 8)));
-    EXPECT_THROW(check_replay(changed), InputError) << "byte " << at;
-    EXPECT_THROW(check_replay(log.substr(0, at)), InputError) << at << " bytes";
+    EXPECT_THROW(replay_bytes(changed), InputError) << "byte " << at;
+    EXPECT_THROW(replay_bytes(log.substr(0, at)), InputError) << at << " bytes";
   }
-  EXPECT_THROW(check_replay(log + "x"), InputError);
+  EXPECT_THROW(replay_bytes(log + "x"), InputError);
 }
 
 TEST_F(RunLog, SaysWhatIsWrongWithAFile) {

@@ -93,7 +93,7 @@ TEST_F(MeasureLogs, WhatWasNotMeasuredIsNullFailsItsRuleAndIsExplained) {
   for (const char* rule : {"correction_causes.code < 1", "entities_missing < 1%", "down_bandwidth.mean < 1Mbit/s"})
     expect_refused(fmt::format("measure client.log --expect '{}'", rule), {"logs hold only probes", "view_lag"});
   EXPECT_THAT(result["findings"].items().at(0)["text"].text(),
-              testing::HasSubstr("takes `apply` lines from the server"));
+              testing::HasSubstr("print `apply` lines from the server"));
   EXPECT_EQ(netplay("measure client.log --out a.json --out a.html --out a.md --out a.csv --out a.xml").code, 0);
   EXPECT_EQ(netplay("report a.json").out, netplay("measure client.log").out);
 }
