@@ -68,14 +68,10 @@ class RecordingReader {
       columns_.emplace_back();
       return;
     }
-    std::optional<std::size_t> control;
-    for (std::size_t index = 0; index < controls_.size(); ++index)
-      if (same_name(controls_[index].name, title)) control = index;
-    if (!control && !title.empty()) {
-      std::vector<std::string> names(controls_.size());
-      std::ranges::transform(controls_, names.begin(), &Control::name);
+    const std::vector<std::string> names = to_strings(controls_, &Control::name);
+    const std::optional<std::size_t> control = find_name(names, title);
+    if (!control && !title.empty())
       throw InputError("the column {} is not an input of the game; {}", quote(title), suggest(title, names));
-    }
     if (control && has_item(columns_, control))
       throw InputError("the column {} is there twice; keep one", quote(title));
     columns_.push_back(control);

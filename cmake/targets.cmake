@@ -69,6 +69,10 @@ function(netplay_library folder)
     netplay_unit(netplay_${folder} ${folder} SOURCES ${rest} OPTIONS ${lightly_optimized})
   endif()
   netplay_configure(netplay_${folder})
+  if(NOT NETPLAY_UNITY)
+    # Each small file would otherwise spend most of its time on these headers.
+    target_precompile_headers(netplay_${folder} PRIVATE <algorithm> <functional> <memory> <ranges> <fmt/format.h>)
+  endif()
   # It goes into the Node addon too. Hidden, its functions are called and inlined as directly as in the program.
   set_target_properties(netplay_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()

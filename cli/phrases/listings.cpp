@@ -1,134 +1,117 @@
 #include "cli/phrases/listings.h"
 
+#include "harness/advice/advice.h"
 #include "harness/load/load.h"
-#include "harness/metrics/finding_table.h"
 #include "harness/metrics/terms.h"
 #include "harness/scenario/builtin.h"
 
 namespace netplay {
 namespace {
 
-Json list_builtins(Builtin kind) {
+/// A row for each item. `cells_of` gives an item's cells, in the order of `columns`, or null to leave it out.
+Json table_of(std::string_view columns, const auto& items, const auto& cells_of) {
   Json rows = Json::list();
-  for (const std::string& name : builtin_names(kind)) {
-    const Json file = builtin_json(kind, name);
-    Json& row = rows.push(Json::object({{"name", name}}));
-    for (const char* key : {"delay", "jitter", "loss", "burst"})
-      if (kind == Builtin::kProfile) row.set(key, file["link"][key]);
-    row.set("description", file["description"]);
+  for (const auto& item : items) {
+    const Json cells = cells_of(item);
+    if (cells.is_null()) continue;
+    Json& row = rows.push(Json::object());
+    for (const std::string_view column : split(columns, ' ')) row.set(column, cells.items()[row.members().size()]);
   }
   return rows;
+}
+
+Json list_builtins(Builtin kind) {
+  return table_of("name description", builtin_names(kind),
+                  [&](const std::string& name) { return Json::list({name, builtin_json(kind, name)["description"]}); });
+}
+
+Json list_profiles() {
+  return table_of("name delay jitter loss burst description", builtin_names(Builtin::kProfile), [](const auto& name) {
+    const Json file = builtin_json(Builtin::kProfile, name);
+    const Json& link = file["link"];
+    return Json::list({name, link["delay"], link["jitter"], link["loss"], link["burst"], file["description"]});
+  });
 }
 
 Json list_transports() {
-  Json rows = Json::list();
-  for (const TransportKind& kind : transport_kinds()) {
-    const Transport transport{.kind = &kind};
-    constexpr std::int64_t kSmallPayloadBytes = 12;
-    rows.push(Json::object(
-        {{"name", kind.name},
-         {"header_bytes", transport.wire_cost(kSmallPayloadBytes, Direction::kDown, 0).wire_bytes - kSmallPayloadBytes},
-         {"max_payload", kind.max_payload_bytes},
-         {"description", kind.description}}));
-  }
-  return rows;
+  return table_of("name header_bytes max_payload description", transport_kinds(), [](const TransportKind& kind) {
+    constexpr std::int64_t kPayloadBytes = 12;
+    const std::int64_t wire_bytes = Transport{.kind = &kind}.wire_cost(kPayloadBytes, Direction::kDown, 0).wire_bytes;
+    return Json::list({kind.name, wire_bytes - kPayloadBytes, kind.max_payload_bytes, kind.description});
+  });
 }
 
 Json list_resend_rules() {
-  Json rows = Json::list();
-  for (const TransportKind& kind : transport_kinds()) {
+  const auto cells_of = [](const TransportKind& kind) {
     const ResendRules& rules = kind.resend;
-    if (!Transport{.kind = &kind}.resends(kNever)) continue;
-    rows.push(Json::object({{"name", kind.name},
-                            {"first_timeout", format_time(rules.first_timeout_ns)},
-                            {"min_margin", format_time(rules.min_timeout_slack_ns)},
-                            {"min_timeout", format_time(rules.min_timeout_ns)},
-                            {"backoff", rules.backoff},
-                            {"window", rules.is_tcp() ? Json("CUBIC") : rules.window_segments},
-                            {"ack_delay", format_time(rules.ack_delay_ns)}}));
-  }
-  return rows;
+    if (!Transport{.kind = &kind}.resends(kNever)) return Json();
+    return Json::list({kind.name, format_time(rules.first_timeout_ns), format_time(rules.min_timeout_slack_ns),
+                       format_time(rules.min_timeout_ns), rules.backoff,
+                       rules.is_tcp() ? Json("CUBIC") : rules.window_segments, format_time(rules.ack_delay_ns)});
+  };
+  return table_of("name first_timeout min_margin min_timeout backoff window ack_delay", transport_kinds(), cells_of);
 }
 
 Json list_constants() {
-  Json rows = Json::list();
-  for (const auto& [name, value, unit, meaning] : kConstants)
-    rows.push(Json::object({{"name", name}, {"value", value}, {"unit", unit}, {"description", meaning}}));
-  return rows;
+  return table_of("name value unit description", kConstants,
+                  [](const Constant& row) { return Json::list({row.name, row.value, row.unit, row.meaning}); });
+}
+
+Json list_bad_figures() {
+  const Scenario scenario = load_scenario({.document = parse_json(R"({"prediction": {"others": "repeat"}, "messages":
+      [{"name": "UNRELIABLE", "size": 1}, {"name": "RELIABLE", "size": 1, "delivery": "reliable_ordered"}]})",
+                                                                  "")});
+  return table_of("name all_clients one_client", sanity_limits(scenario), [](const SanityLimit& limit) {
+    return Json::list({limit.measure.name(), limit.thresholds.of_all, limit.thresholds.of_one});
+  });
 }
 
 Json list_behaviors() {
-  Json rows = Json::list();
-  for (const Behavior& behavior : behaviors())
-    rows.push(Json::object({{"name", behavior.name}, {"description", behavior.description}}));
-  return rows;
+  return table_of("name description", behaviors(),
+                  [](const auto& row) { return Json::list({row.name, row.description}); });
 }
 
 Json list_metrics() {
-  Json rows = Json::list();
-  for (const MetricInfo& metric : kMetrics) {
-    rows.push(Json::object({{"name", metric.name},
-                            {"unit", metric.unit},
-                            {"shape", metric.shape == Shape::kSingle ? "single" : "distribution"},
-                            {"compared", metric.compared_statistics},
-                            {"floor", metric.negligible_change},
-                            {"description", metric.help}}));
-  }
-  rows.push(
-      Json::object({{"name", "fields.NAME.mispredicted"},
-                    {"unit", "%"},
-                    {"shape", "single"},
-                    {"compared", "value"},
-                    {"floor", 1},
-                    {"description",
-                     "For each field of the player: the reconciliations in which the host's value differed from what "
-                     "the client had predicted for the same command. Among peers, the rollbacks that changed it"}}));
-  return rows;
+  std::vector<MetricInfo> metrics(kMetrics.begin(), kMetrics.end());
+  metrics.push_back(
+      {"fields.NAME.mispredicted", "%", Shape::kSingle, kAnyNetcode, kSimulated, "value", 1,
+       "For one field of the player, the percentage of reconciliations in which the host's value differed "
+       "from the client's prediction. Among peers, the percentage of rollbacks that changed it"});
+  return table_of("name unit shape compared floor description", metrics, [](const MetricInfo& metric) {
+    return Json::list({metric.name, metric.unit, metric.shape == Shape::kSingle ? "single" : "distribution",
+                       metric.compared_statistics, metric.negligible_change, metric.help});
+  });
 }
 
 Json inputs_of_game(const Scenario& scenario) {
-  Json rows = Json::list();
-  for (const Field& field : scenario.schema.input.game_fields()) {
+  return table_of("name type min max precision shoots", scenario.schema.input.game_fields(), [](const Field& field) {
+    const FieldSpec& spec = field.spec;
     const auto if_ranged = [&](double value) { return field.is_ranged() ? Json(value) : Json(); };
-    rows.push(Json::object({{"name", field.spec.name},
-                            {"type", field_type_names()[static_cast<std::size_t>(field.spec.type)]},
-                            {"min", if_ranged(field.spec.min)},
-                            {"max", if_ranged(field.spec.max)},
-                            {"precision", if_ranged(field.spec.precision)},
-                            {"shoots", field.spec.shoots}}));
-  }
-  return rows;
+    return Json::list({spec.name, field_type_names()[static_cast<std::size_t>(spec.type)], if_ranged(spec.min),
+                       if_ranged(spec.max), if_ranged(spec.precision), spec.shoots});
+  });
 }
 
 Json behaviors_of_game(const Scenario& scenario) {
-  const std::vector<std::string>& bots = scenario.schema.bots;
-  Json rows = Json::list();
-  for (const std::string& bot : bots) rows.push(Json::object({{"name", bot}, {"description", "The game's own bot"}}));
-  for (const Behavior& behavior : behaviors()) {
-    const auto replaces_it = [&](const std::string& bot) { return same_name(bot, behavior.name); };
-    if (std::ranges::any_of(bots, replaces_it)) continue;
-    if (!missing_controls(behavior, scenario.schema.controls).empty()) continue;
-    rows.push(Json::object({{"name", behavior.name}, {"description", behavior.description}}));
-  }
+  const Schema& schema = scenario.schema;
+  Json rows =
+      table_of("name description", schema.bots, [](auto& bot) { return Json::list({bot, "The game's own bot"}); });
+  for (const Behavior& behavior : behaviors())
+    if (!find_name(schema.bots, behavior.name) && missing_controls(behavior, schema.controls).empty())
+      rows.push(Json::object({{"name", behavior.name}, {"description", behavior.description}}));
   return rows;
 }
 
 Json metrics_of_game(const Scenario& scenario) {
-  Json rows = Json::list();
-  for (const GameMetric& metric : scenario.schema.metrics) {
-    rows.push(
-        Json::object({{"name", "game." + metric.name}, {"unit", printable(metric.unit)}, {"shape", "distribution"}}));
-  }
-  return rows;
+  return table_of("name unit shape", scenario.schema.metrics, [](const GameMetric& metric) {
+    return Json::list({"game." + metric.name, printable(metric.unit), "distribution"});
+  });
 }
 
 Json settings_of_game(const Scenario& scenario) {
-  Json rows = Json::list();
-  for (const GameSetting& setting : scenario.game.settings) {
-    rows.push(Json::object(
-        {{"name", "game." + setting.name}, {"default", setting.spelled()}, {"description", printable(setting.help)}}));
-  }
-  return rows;
+  return table_of("name default description", scenario.game.settings, [](const GameSetting& setting) {
+    return Json::list({"game." + setting.name, setting.spelled(), printable(setting.help)});
+  });
 }
 
 void add_settings(Json& rows, const Setting& group, const std::string& prefix, const Json& defaults) {
@@ -157,63 +140,60 @@ Json list_settings() {
 }
 
 Json list_causes() {
-  Json rows = Json::list();
-  for (const Term& term : kCauseTerms) {
-    std::string meaning(term.meaning);
-    meaning[0] = static_cast<char>(std::toupper(meaning[0]));
-    rows.push(Json::object({{"name", term.name}, {"description", meaning}, {"advice", term.advice}}));
-  }
-  return rows;
+  return table_of("name description advice", kCauseTerms, [](const Term& cause) {
+    return Json::list({cause.name, fmt::format("The correction happened because {}", cause.meaning), cause.advice});
+  });
 }
 
 Json list_findings() {
-  Json rows = Json::list();
-  for (const FindingInfo& row : kFindings) {
-    rows.push(Json::object(
-        {{"name", row.name},
-         {"description", fmt::format(fmt::runtime(row.meaning), row.thresholds.of_all, row.thresholds.of_one)},
-         {"advice", row.advice},
-         {"fails", row.severity == Severity::kFails}}));
-  }
-  return rows;
+  return table_of("name description advice fails", kFindings, [](const FindingInfo& row) {
+    return Json::list({row.name, fmt::format(fmt::runtime(row.meaning), row.thresholds.of_all, row.thresholds.of_one),
+                       row.advice, row.severity == Severity::kFails});
+  });
 }
 
 Json list_message_figures() {
-  Json rows = Json::list();
-  for (const auto& [name, meaning] : kMessageFigureTerms)
-    rows.push(Json::object({{"name", name}, {"description", meaning}}));
-  return rows;
+  return table_of("name description", kMessageFigureTerms,
+                  [](const auto& row) { return Json::list({row[0], row[1]}); });
 }
 
 }  // namespace
 
 const std::vector<Listing>& listings() {
   static const std::vector<Listing> all{
-      {"settings", "Give one in a scenario, or as `--set NAME=VALUE`. N is a place in a list, from 0.", list_settings,
-       settings_of_game},
+      {"settings",
+       "Put a setting in a scenario file, or give it as `--set NAME=VALUE`. N stands for an index in a list, from 0.",
+       list_settings, settings_of_game},
       {"metrics",
-       "A rule names a single figure as it is, and a distribution with a statistic, such as `NAME.p99`. A comparison "
-       "judges the statistics under `compared`, and ignores a change no larger than `floor`.",
+       "A rule names a single figure alone, as in `inputs_lost < 1%`, and a distribution with a statistic, as in "
+       "`view_lag.p99 < 200ms`. A comparison judges the statistics under `compared`, and ignores any change up to "
+       "`floor`.",
        list_metrics, metrics_of_game},
-      {"message-figures", "A rule names one as `messages.MESSAGE.NAME`.", list_message_figures},
-      {"causes", "Each correction has one. A rule counts them as `correction_causes.NAME`.", list_causes},
+      {"message-figures", "Each message has these figures. A rule names one as `messages.MESSAGE.NAME`.",
+       list_message_figures},
+      {"causes", "Each correction has one cause. A rule counts them as `correction_causes.NAME`.", list_causes},
       {"findings",
-       "A finding that is marked as failing fails every run that has rules or a baseline, unless `accept` names it. A "
-       "simulated run also reports up to three others. A number here is the threshold at which the finding is given.",
+       "If `fails` is true, the finding fails every run that has rules or a baseline, unless `accept` names it. A "
+       "simulated run also reports up to three findings with advice. Each number is the threshold of its finding.",
        list_findings},
-      {"profiles", "Use one as `--link NAME`. Its figures are for each direction.",
-       [] { return list_builtins(Builtin::kProfile); }},
-      {"presets", "Start from one with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},
-      {"transports", "Choose one with `--transport NAME`. The headers are those of 12 B over IPv4.", list_transports},
+      {"bad-figures",
+       "A simulated run with a host reports a figure as clearly bad if it is over these limits, in the metric's unit. "
+       "The limits of `player` hold for every kind of entity. That of `hits_confirmed` is on the shots that miss. That "
+       "of a silence is 1 s plus two packet intervals, and is shown for 20 Hz.",
+       list_bad_figures},
+      {"profiles", "Use a link profile as `--link NAME`. Its values are for each direction.", list_profiles},
+      {"presets", "Start from a preset with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},
+      {"transports", "Choose one with `--transport NAME`. `header_bytes` is for a 12 B payload on IPv4.",
+       list_transports},
       {"resend-rules",
-       "When each transport resends. The timeout is the smoothed round trip plus a margin, and is multiplied by "
-       "`backoff` each time it expires. `window` is how many segments may be in flight.",
+       "A transport's retransmission timeout is the smoothed round trip plus a margin, and is multiplied by `backoff` "
+       "each time it expires. `window` is how many segments may be in flight.",
        list_resend_rules},
-      {"constants", "These numbers are fixed in netplay.", list_constants},
-      {"behaviors", "A group of bots has one as its `behavior`.", list_behaviors, behaviors_of_game},
-      {"inputs", "These are the arena's. A script or a recording sets them by name.",
+      {"constants", "These numbers are fixed in netplay, and no setting changes them.", list_constants},
+      {"behaviors", "Give a group of bots one of these as its `behavior`.", list_behaviors, behaviors_of_game},
+      {"inputs", "These are the inputs of the game `arena`. A script or a recording sets them by name.",
        [] { return inputs_of_game(load_scenario({})); }, inputs_of_game},
-      {"scenarios", "Play one with `netplay NAME`.", [] { return list_builtins(Builtin::kScenario); }}};
+      {"scenarios", "Play a built-in scenario with `netplay NAME`.", [] { return list_builtins(Builtin::kScenario); }}};
   return all;
 }
 

@@ -106,12 +106,10 @@ std::string fields_text(const RunResult& run) {
     if (const Number percent = figures.at("mispredicted").value; percent > 0) parts.emplace_back(*percent, name);
   if (parts.empty()) return "";
   std::ranges::stable_sort(parts, std::greater(), &std::pair<double, std::string>::first);
-  std::vector<std::string> phrases;
-  for (const auto& [percent, name] : std::span(parts).first(std::min(parts.size(), kMaxFieldsShown)))
-    phrases.push_back(printable(name) + " " + human(percent, "%"));
-  if (parts.size() > phrases.size()) phrases.push_back(fmt::format("and {} more", parts.size() - phrases.size()));
+  const auto phrase = [](const auto& part) { return printable(part.second) + " " + human(part.first, "%"); };
   return fmt::format("Mispredicted in this percentage of {}: {}.",
-                     run.is_peer_to_peer() ? "rollbacks" : "reconciliations", join(phrases, ", "));
+                     run.is_peer_to_peer() ? "rollbacks" : "reconciliations",
+                     join_first(to_strings(parts, phrase), kMaxFieldsShown));
 }
 
 /// Reports the largest warm-up packet, if it was over 1.5 times the size of any packet in the measured time.

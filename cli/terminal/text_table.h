@@ -1,24 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "netem/text/text.h"
 
 namespace netplay {
 
 enum class Style : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
 
 constexpr std::size_t kReportColumns = 100;
-
-/// Calls `convert` (a function or a member pointer) on each item, and collects the results as strings.
-std::vector<std::string> to_strings(const auto& items, const auto& convert) {
-  std::vector<std::string> strings;
-  strings.reserve(std::size(items));
-  for (const auto& item : items) strings.emplace_back(std::invoke(convert, item));
-  return strings;
-}
 
 /// Wraps text in the ANSI escape codes for a style, or returns it unchanged if `colour` is false.
 std::string paint(std::string_view text, Style style, bool colour);

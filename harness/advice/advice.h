@@ -33,6 +33,16 @@ class Advice {
   std::vector<std::string> phrases_;
 };
 
+/// The values beyond which a figure is bad for any game.
+struct SanityLimit {
+  Measure measure;
+  Thresholds thresholds;
+  Direction direction;  ///< The direction of the packets that the figure depends on most.
+  /// Another figure. If a finding is about that one, it explains this one too.
+  std::string explained_by{};
+};
+std::vector<SanityLimit> sanity_limits(const Scenario& scenario);
+
 /// Rounds up to a multiple of 10 ms, as `raise_time` does.
 double advised_millis(double wanted_ms);
 /// Formats a percentage with two significant digits, such as "12%".

@@ -5,45 +5,6 @@
 namespace netplay {
 namespace {
 
-/// The values beyond which a figure is bad for any game.
-struct SanityLimit {
-  Measure measure;
-  Thresholds thresholds;
-  Direction direction;  ///< The direction of the packets that the figure depends on most.
-  /// Another figure. If a finding is about that one, it explains this one too.
-  std::string explained_by{};
-};
-
-std::vector<SanityLimit> sanity_limits(const Adviser& run) {
-  using enum Direction;
-  using enum Statistic;
-  const double silence_ms = 1000 + 2000 / std::min(run.scenario.rates.send_hz, run.scenario.rates.input_hz);
-  std::vector<SanityLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
-                                  {{"frames_unbuffered"}, {10, 20}, kDown},
-                                  {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
-                                  {{"entities_missing"}, {5, 10}, kDown},
-                                  {{"input_delay", kP50}, {500, 500}, kUp},
-                                  {{"view_lag", kP50}, {1000, 1000}, kDown},
-                                  {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
-                                  {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
-                                  {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
-                                  {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
-                                  {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown}};
-  if (run.metric("rewind_error", kCount) >= 10) limits.push_back({{"hits_confirmed"}, {30, 100}, kUp});
-  for (const Kind& kind : run.scenario.schema.kinds) {
-    if (run.metric("entities_missing") < 5)
-      limits.push_back({{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
-    if (kind.predicted)
-      limits.push_back({{"entities." + kind.name + ".prediction_error", kP50}, {0.5, 1}, kDown, "correction_distance"});
-  }
-  for (const MessageSpec& message : run.scenario.messages) {
-    limits.push_back({{"messages." + message.name + ".lost_percent"},
-                      {message.reliable() ? 5.0 : 25.0, 100},
-                      message.from_client() ? kUp : kDown});
-  }
-  return limits;
-}
-
 struct BadFigure {
   std::string symptom;
   double value = 0;
@@ -94,6 +55,35 @@ std::pair<FindingKind, std::string> reason_for(Adviser& run, const SanityLimit& 
 
 }  // namespace
 
+std::vector<SanityLimit> sanity_limits(const Scenario& scenario) {
+  using enum Direction;
+  using enum Statistic;
+  const double silence_ms = 1000 + 2000 / std::min(scenario.rates.send_hz, scenario.rates.input_hz);
+  std::vector<SanityLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
+                                  {{"frames_unbuffered"}, {10, 20}, kDown},
+                                  {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
+                                  {{"entities_missing"}, {5, 10}, kDown},
+                                  {{"input_delay", kP50}, {500, 500}, kUp},
+                                  {{"view_lag", kP50}, {1000, 1000}, kDown},
+                                  {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
+                                  {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
+                                  {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
+                                  {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
+                                  {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown},
+                                  {{"hits_confirmed"}, {30, 100}, kUp}};
+  for (const Kind& kind : scenario.schema.kinds) {
+    limits.push_back({{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
+    if (kind.predicted)
+      limits.push_back({{"entities." + kind.name + ".prediction_error", kP50}, {0.5, 1}, kDown, "correction_distance"});
+  }
+  for (const MessageSpec& message : scenario.messages) {
+    limits.push_back({{"messages." + message.name + ".lost_percent"},
+                      {message.reliable() ? 5.0 : 25.0, 100},
+                      message.from_client() ? kUp : kDown});
+  }
+  return limits;
+}
+
 std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count) {
   const std::vector<Finding>& advised = run.findings;
   std::vector<Finding> findings;
@@ -101,7 +91,10 @@ std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count
   std::vector<std::string> endings;
   const bool has_advice =
       std::ranges::any_of(advised, [](const Finding& finding) { return !finding.settings.members().empty(); });
-  for (const SanityLimit& limit : sanity_limits(run)) {
+  for (const SanityLimit& limit : sanity_limits(run.scenario)) {
+    // A few shots prove nothing, and when much of everything is missing, each kind need not be named.
+    if (limit.measure.figure == "hits_confirmed" && run.metric("rewind_error", Statistic::kCount) < 10) continue;
+    if (limit.explained_by == "entities_missing" && run.metric("entities_missing") >= 5) continue;
     const auto is_about_it = [&](const Finding& finding) {
       const std::string_view figure = split(finding.metric, '.')[0];
       return figure == limit.measure.figure || figure == limit.explained_by;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "harness/advice/connectivity.h"
 #include "harness/observer/measurements.h"
 

@@ -41,14 +41,9 @@ std::string describe_changing_members(const RecordedRun& run, std::size_t ticks)
   if (changed.empty()) return "";
   // Members of entities come first. A member of the game itself may be only a cache or a counter.
   std::ranges::stable_partition(changed, [](const UndeclaredMember& member) { return !member.owner.empty(); });
-  constexpr std::size_t kMaxNamed = 8;
-  std::vector<std::string> names;
-  for (std::size_t index = 0; index < std::min(changed.size(), kMaxNamed); ++index)
-    names.push_back(changed[index].name);
-  if (changed.size() > kMaxNamed) names.push_back(fmt::format("and {} more", changed.size() - kMaxNamed));
   return fmt::format("\n{} not declared: {}.",
-                     names.size() == 1 ? "This member changes and is" : "These members change and are",
-                     join(names, ", "));
+                     changed.size() == 1 ? "This member changes and is" : "These members change and are",
+                     join_first(to_strings(changed, &UndeclaredMember::name), 8));
 }
 
 }  // namespace netplay

@@ -114,8 +114,7 @@ class Describer {
     std::vector<std::string> names{"name"};
     for (const GameSetting& setting : settings_) names.push_back(setting.name);
     for (const JsonMember& member : given_.members()) {
-      const auto matches = [&](const std::string& name) { return same_name(name, member.key); };
-      if (std::ranges::any_of(names, matches)) continue;
+      if (find_name(names, member.key)) continue;
       throw GameSettingError(
           fmt::format("game.{}: the game has no such setting; {}", printable(member.key), suggest(member.key, names)),
           member.key, true);

@@ -103,9 +103,7 @@ const Field* Layout::find(std::string_view name) const {
 }
 
 std::vector<std::string> Layout::game_field_names() const {
-  std::vector<std::string> names;
-  for (const Field& field : game_fields()) names.push_back(field.spec.name);
-  return names;
+  return to_strings(game_fields(), [](const Field& field) { return field.spec.name; });
 }
 
 void Layout::synthesize(std::uint64_t key, double seconds, Word* words) const {

@@ -1,5 +1,7 @@
 #include "harness/live/log_folder.h"
 
+#include <utility>
+
 #include "netem/os/atomic_file.h"
 #include "netem/os/files.h"
 #include "netem/os/system.h"

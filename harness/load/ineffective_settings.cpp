@@ -5,91 +5,49 @@
 namespace netplay {
 namespace {
 
-class IneffectiveSettings {
- public:
-  explicit IneffectiveSettings(const Scenario& scenario) : scenario_(scenario), settings_(scenario.resolved) {}
+/// `add_if` takes a condition, the paths of the settings that then do nothing, and the reason.
+void add_for_hosted_netcode(
+    const Scenario& scenario,
+    const std::function<void(bool, const std::vector<std::string>&, std::string_view)>& add_if) {
+  for_each_setting(scenario_settings(), scenario.resolved,
+                   [&](const Setting& row, const std::string& path, const Json&) {
+                     add_if(scenario.authority == Authority::kClient && (row.needs & kHostAuthority) != 0, {path},
+                            "under client authority, where clients send states and no commands");
+                     return false;
+                   });
+  add_if(scenario.prediction.others != CommandGuess::kDecay, {"prediction.decay"}, "unless prediction.others is decay");
+  add_if(!scenario.prediction.enabled, {"prediction.smoothing", "prediction.reconcile_delay"},
+         "while prediction.enabled is off");
+  std::vector<std::string> of_rewinding{"lag_compensation.max_rewind", "lag_compensation.history",
+                                        "lag_compensation.clamp"};
+  for (std::size_t group = 0; group < scenario.groups.size(); ++group)
+    of_rewinding.push_back(fmt::format("bots.{}.claim_offset", group));
+  add_if(!scenario.lag_compensation.enabled, of_rewinding, "while lag_compensation.enabled is off");
+  add_if(scenario.schema.shooting_values.empty(), of_rewinding, "in a game that has no input that shoots");
 
-  Named<std::string> find() {
-    if (scenario_.authority == Authority::kPeers) {
-      add_for_peers();
-    } else {
-      if (scenario_.authority == Authority::kClient) add_for_client_authority();
-      add_for_prediction();
-      add_for_snapshots();
-      add_for_lists();
-    }
-    const auto has_own_rate = [](const Json& group) { return group.has("frame_rate"); };
-    add_if(std::ranges::all_of(settings_["bots"].items(), has_own_rate), {"frame_rate"},
-           "where every group of bots has a frame_rate of its own");
-    return std::move(found_);
+  const InterpolationSettings& interpolation = scenario.interpolation;
+  add_if(!interpolation.adaptive,
+         {"interpolation.max_delay", "interpolation.jitter_rise_gain", "interpolation.jitter_fall_gain"},
+         "unless interpolation.mode is adaptive");
+  add_if(interpolation.is_delay_under_floor, {"interpolation.delay"}, "while it is below interpolation.min_delay");
+  add_if(scenario.host_uplink.bits_per_second == 0, {"host.queue_packets"},
+         "where there is no host.bandwidth for packets to wait for");
+
+  std::vector<std::string> priorities{"player.priority"};
+  const std::vector<Json>& entities = scenario.resolved["entities"].items();
+  for (std::size_t index = 0; index < entities.size(); ++index) {
+    const std::string item = fmt::format("entities.{}.", index);
+    const Json& motion = entities[index]["motion"]["type"];
+    priorities.push_back(item + "priority");
+    add_if(!entities[index]["compensated"].flag(), {item + "hit_radius"}, "unless the kind is compensated");
+    add_if(motion != "orbit", {item + "motion.radius"}, "unless the motion's type is orbit");
+    add_if(motion == "static", {item + "motion.speed"}, "where the motion's type is static");
   }
-
- private:
-  void add_if(bool is_ineffective, const std::vector<std::string>& paths, std::string_view reason) {
-    for (const std::string& path : paths)
-      if (is_ineffective && found_.find(path) == nullptr) found_.add(path, std::string(reason));
-  }
-
-  void add_for_peers() {
-    add_if(!scenario_.rollback.time_sync, {"rollback.sync_average", "rollback.sync_interval"},
-           "while rollback.time_sync is off");
-    add_if(scenario_.rollback.window_ticks == 0, {"prediction.smoothing"},
-           "in lockstep, where rollback.window is 0 and nothing is corrected");
-  }
-
-  void add_for_client_authority() {
-    for_each_setting(scenario_settings(), settings_, [&](const Setting& row, const std::string& path, const Json&) {
-      add_if((row.needs & kHostAuthority) != 0, {path},
-             "under client authority, where clients send states and no commands");
-      return false;
-    });
-  }
-
-  void add_for_prediction() {
-    add_if(scenario_.prediction.others != CommandGuess::kDecay, {"prediction.decay"},
-           "unless prediction.others is decay");
-    add_if(!scenario_.prediction.enabled, {"prediction.smoothing", "prediction.reconcile_delay"},
-           "while prediction.enabled is off");
-    std::vector<std::string> of_rewinding{"lag_compensation.max_rewind", "lag_compensation.history",
-                                          "lag_compensation.clamp"};
-    for (std::size_t group = 0; group < scenario_.groups.size(); ++group)
-      of_rewinding.push_back(fmt::format("bots.{}.claim_offset", group));
-    add_if(!scenario_.lag_compensation.enabled, of_rewinding, "while lag_compensation.enabled is off");
-    add_if(scenario_.schema.shooting_values.empty(), of_rewinding, "in a game that has no input that shoots");
-  }
-
-  void add_for_snapshots() {
-    const InterpolationSettings& interpolation = scenario_.interpolation;
-    add_if(!interpolation.adaptive,
-           {"interpolation.max_delay", "interpolation.jitter_rise_gain", "interpolation.jitter_fall_gain"},
-           "unless interpolation.mode is adaptive");
-    add_if(interpolation.is_delay_under_floor, {"interpolation.delay"}, "while it is below interpolation.min_delay");
-    add_if(scenario_.host_uplink.bits_per_second == 0, {"host.queue_packets"},
-           "where there is no host.bandwidth for packets to wait for");
-  }
-
-  void add_for_lists() {
-    std::vector<std::string> priorities{"player.priority"};
-    const std::vector<Json>& entities = settings_["entities"].items();
-    for (std::size_t index = 0; index < entities.size(); ++index) {
-      const std::string item = fmt::format("entities.{}.", index);
-      const Json& motion = entities[index]["motion"]["type"];
-      priorities.push_back(item + "priority");
-      add_if(!entities[index]["compensated"].flag(), {item + "hit_radius"}, "unless the kind is compensated");
-      add_if(motion != "orbit", {item + "motion.radius"}, "unless the motion's type is orbit");
-      add_if(motion == "static", {item + "motion.speed"}, "where the motion's type is static");
-    }
-    add_if(scenario_.snapshots.oversize != Oversize::kPrioritize, priorities,
-           "unless snapshots.oversize is prioritize");
-    for (std::size_t index = 0; index < scenario_.messages.size(); ++index)
-      add_if(scenario_.transport.is_stream(), {fmt::format("messages.{}.max_resends", index)},
-             "on a stream transport, which resends everything itself");
-  }
-
-  const Scenario& scenario_;
-  const Json& settings_;
-  Named<std::string> found_;
-};
+  add_if(scenario.snapshots.oversize != Oversize::kPrioritize, priorities, "unless snapshots.oversize is prioritize");
+  for (std::size_t index = 0; index < scenario.messages.size(); ++index)
+    add_if(scenario.transport.is_stream(), {fmt::format("messages.{}.max_resends", index)},
+           "on a stream transport, which resends everything itself");
+}
 
 std::optional<std::string> why_link_key_is_ineffective(const Scenario& scenario, const LinkOverride& flag) {
   std::optional<std::string> reason;
@@ -111,7 +69,25 @@ std::optional<std::string> why_link_key_is_ineffective(const Scenario& scenario,
 
 }  // namespace
 
-Named<std::string> ineffective_settings(const Scenario& scenario) { return IneffectiveSettings(scenario).find(); }
+Named<std::string> ineffective_settings(const Scenario& scenario) {
+  Named<std::string> found;
+  const auto add_if = [&](bool is_ineffective, const std::vector<std::string>& paths, std::string_view reason) {
+    for (const std::string& path : paths)
+      if (is_ineffective && found.find(path) == nullptr) found.add(path, std::string(reason));
+  };
+  if (scenario.authority == Authority::kPeers) {
+    add_if(!scenario.rollback.time_sync, {"rollback.sync_average", "rollback.sync_interval"},
+           "while rollback.time_sync is off");
+    add_if(scenario.rollback.window_ticks == 0, {"prediction.smoothing"},
+           "in lockstep, where rollback.window is 0 and nothing is corrected");
+  } else {
+    add_for_hosted_netcode(scenario, add_if);
+  }
+  const auto has_own_rate = [](const Json& group) { return group.has("frame_rate"); };
+  add_if(std::ranges::all_of(scenario.resolved["bots"].items(), has_own_rate), {"frame_rate"},
+         "where every group of bots has a frame_rate of its own");
+  return found;
+}
 
 std::optional<std::string> why_ineffective(const Scenario& scenario, const Override& flag) {
   Json scratch = scenario.resolved;

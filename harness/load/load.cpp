@@ -134,7 +134,7 @@ void refuse_other_settings(const std::vector<Override>& overrides, const std::ve
                            std::string_view command) {
   for (const Override& override : overrides) {
     const std::string head = override.path.substr(0, override.path.find_first_of(".["));
-    if (std::ranges::any_of(keys, [&](const std::string& key) { return same_name(key, head); })) continue;
+    if (find_name(keys, head)) continue;
     throw InputError("{}: {} does nothing in netplay {}, which takes settings under {}", override.source,
                      printable(override.path), command, one_of(keys));
   }

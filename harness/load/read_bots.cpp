@@ -43,20 +43,19 @@ Script script_of(const Json& steps, const Layout& layout, const SettingLocation&
 std::string choose_behavior(const std::string& wanted, const Schema& schema, BotGroup& group) {
   std::vector<std::string> names = schema.bots;
   for (const Behavior& behavior : behaviors()) names.emplace_back(behavior.name);
-  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, wanted); });
-  if (found == names.end()) throw InputError("{} is not known; {}", quote(wanted), suggest(wanted, names));
-  const auto index = static_cast<std::uint32_t>(found - names.begin());
+  const std::size_t index = find_name(names, wanted).value_or(names.size());
+  if (index == names.size()) throw InputError("{} is not known; {}", quote(wanted), suggest(wanted, names));
   if (index < schema.bots.size()) {
-    group.game_bot = index;
-    return *found;
+    group.game_bot = static_cast<std::uint32_t>(index);
+    return names[index];
   }
-  group.behavior = find_behavior(*found);
+  group.behavior = find_behavior(names[index]);
   const std::vector<std::string> missing = missing_controls(*group.behavior, schema.controls);
   if (!missing.empty()) {
-    throw InputError("{} needs inputs that the game lacks: {}; use random, a script or a recording", *found,
+    throw InputError("{} needs inputs that the game lacks: {}; use random, a script or a recording", names[index],
                      join(missing, ", "));
   }
-  return *found;
+  return names[index];
 }
 
 void warn_of_oversized_inputs(const Script& script, const SettingLocation& where, Scenario& scenario) {

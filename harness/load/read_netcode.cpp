@@ -10,13 +10,12 @@ void read_prediction(const MergedSettings& merged, Scenario& scenario) {
   if (!prediction.enabled) prediction.reconcile_delay_ns = 0;
   const std::vector<std::string> names = scenario.schema.player().layout.game_field_names();
   for (const Json& omitted : merged["prediction.omit"].items()) {
-    const auto found =
-        std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, omitted.text()); });
-    if (found == names.end()) {
+    const std::optional<std::size_t> field = find_name(names, omitted.text());
+    if (!field) {
       throw merged.location("prediction.omit")
           .error("{} is not a field of the player; {}", quote(omitted.text()), suggest(omitted.text(), names));
     }
-    prediction.omitted |= FieldMask{1} << static_cast<unsigned>(found - names.begin());
+    prediction.omitted |= FieldMask{1} << *field;
   }
   merged.refuse_if(prediction.omitted != 0 && !prediction.enabled, "prediction.omit",
                    "has no reconciliation to act on under", "prediction.enabled");

@@ -3,9 +3,7 @@
 // The fixed numbers that a user needs in order to judge a result. The code reads them from here, and so do `netplay
 // list constants` and the manual.
 
-#include <array>
-#include <string_view>
-
+#include "harness/metrics/metric_table.h"
 #include "netem/base/time.h"
 
 namespace netplay {
@@ -59,12 +57,8 @@ inline constexpr auto kConstants = std::to_array<Constant>({
 });
 
 /// The value in the row's unit. A name that the table lacks does not compile.
-consteval double constant(std::string_view name) {
-  std::size_t row = 0;
-  while (kConstants.at(row).name != name) ++row;
-  return kConstants[row].value;
-}
+consteval double constant(RowOf<kConstants> row) { return row.info().value; }
 /// For a row in seconds.
-consteval Nanos constant_ns(std::string_view name) { return static_cast<Nanos>(constant(name) * kSecond); }
+consteval Nanos constant_ns(RowOf<kConstants> row) { return static_cast<Nanos>(constant(row) * kSecond); }
 
 }  // namespace netplay

@@ -219,20 +219,7 @@ inline bool is_failing_finding(std::string_view name) {
   return std::ranges::find(kFindings, name, &FindingInfo::name)->severity == Severity::kFails;
 }
 
-/// Identifies a row of kFindings. Write it as the name of the finding; an unknown name does not compile.
-struct FindingKind {
-  // NOLINTNEXTLINE(google-explicit-constructor): a kind is written as its name.
-  consteval FindingKind(const char* name) {
-    while (kFindings.at(row).name != name) ++row;
-  }
-  explicit FindingKind(const FindingInfo& info) : row(static_cast<std::size_t>(&info - kFindings.data())) {}
-
-  const FindingInfo& info() const { return kFindings[row]; }
-  std::string name() const { return std::string(info().name); }
-  bool operator==(const FindingKind&) const = default;
-
-  std::size_t row = 0;
-};
+using FindingKind = RowOf<kFindings>;
 
 /// Something that netplay noticed in a run, as results hold it.
 struct Finding {

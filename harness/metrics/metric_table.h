@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
+#include <string>
 
 namespace netplay {
 
@@ -177,17 +177,21 @@ constexpr const MetricInfo* find_metric(std::string_view name) {
   return nullptr;
 }
 
-/// Refers to a row of kMetrics by name, as in `Metric("rtt")`. An unknown name is a compile error.
-struct Metric {
-  // NOLINTNEXTLINE(google-explicit-constructor): a metric is written as its name.
-  consteval Metric(const char* name) {
-    while (kMetrics.at(row).name != name) ++row;
+/// Refers to a row of a table by its name, as in `Metric("rtt")`. An unknown name is a compile error.
+template <const auto& Table>
+struct RowOf {
+  // NOLINTNEXTLINE(google-explicit-constructor): a row is written as its name.
+  consteval RowOf(const char* name) {
+    while (Table.at(row).name != name) ++row;
   }
-  explicit constexpr Metric(const MetricInfo& info) : row(static_cast<std::size_t>(&info - kMetrics.data())) {}
+  explicit constexpr RowOf(decltype(Table[0]) info) : row(static_cast<std::size_t>(&info - Table.data())) {}
 
-  const MetricInfo& info() const { return kMetrics[row]; }
+  constexpr const auto& info() const { return Table[row]; }
+  std::string name() const { return std::string(info().name); }
+  bool operator==(const RowOf&) const = default;
 
   std::size_t row = 0;
 };
+using Metric = RowOf<kMetrics>;
 
 }  // namespace netplay

@@ -17,7 +17,7 @@ struct Term {
 inline constexpr auto kCauseTerms = std::to_array<Term>({
     {"input", "commands were lost, dropped or made up, so the host did not apply those that the client used",
      "Check inputs.redundancy, inputs.queue_commands and inputs.on_starved"},
-    {"state", "the client replayed from a wrong state, because a field was left out, rounded or not restored",
+    {"state", "the client replayed from a wrong state, in which a field was left out, rounded or not restored",
      "Look at prediction.omit and prediction.snap_state, and run netplay check"},
     {"world", "something that the client could not foresee, such as a push or a hit, moved its player",
      "Some of these corrections are normal. A shorter round trip or a higher send_rate makes them smaller"},

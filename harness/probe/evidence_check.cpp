@@ -242,17 +242,12 @@ std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
     std::vector<std::string> others;
     for (const auto& [other, unused] : found[kind])
       if (other != client) others.push_back(name_of_client(other));
-    constexpr std::size_t kMaxNamed = 5;
-    if (others.size() > kMaxNamed) {
-      others[kMaxNamed - 1] = fmt::format("{} more", others.size() - kMaxNamed + 1);
-      others.resize(kMaxNamed);
-    }
     findings.push_back(
         {words.kind.name(),
          fmt::format("{}{}. {}",
                      fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
                                  fmt::arg("when", when), fmt::arg("detail", gap.detail)),
-                     others.empty() ? "" : ". The same is true for " + join(others, ", "), words.kind.info().advice),
+                     others.empty() ? "" : ". The same is true for " + join_first(others, 5), words.kind.info().advice),
          words.metric, Json::object(), measurements.clients[client].id});
   }
   return findings;

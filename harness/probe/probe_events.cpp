@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "harness/scenario/settings.h"
 #include "harness/world/host_world.h"
 
 namespace netplay {

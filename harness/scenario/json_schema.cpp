@@ -78,11 +78,8 @@ Json shape_of(const Setting& row, Json& definitions) {
     case SettingKind::kNetcodeTime:
     case SettingKind::kBurst:
       return quantity_schema(row);
-    case SettingKind::kChoice: {
-      Json choices = Json::list();
-      for (const std::string& name : row.choices) choices.push(name);
-      return Json::object({{"enum", choices}});
-    }
+    case SettingKind::kChoice:
+      return Json::object({{"enum", Json::list_of(row.choices, std::identity())}});
     case SettingKind::kTexts:
       return list_of(typed({"string"}));
     case SettingKind::kNumbers:

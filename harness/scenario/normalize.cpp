@@ -83,10 +83,7 @@ Json normalize_profile(const Json& value, const SettingLocation& where) {
 
 /// A single value stands for a list of one.
 Json normalize_plain_list(const Json& value, const auto& convert) {
-  if (!value.is_list()) return Json::list({convert(value)});
-  Json list = Json::list();
-  for (const Json& item : value.items()) list.push(convert(item));
-  return list;
+  return value.is_list() ? Json::list_of(value.items(), convert) : Json::list({convert(value)});
 }
 
 Json normalize_leaf(const Json& value, const Setting& setting, const SettingLocation& where) {
@@ -198,7 +195,8 @@ std::string unknown_key_message(std::string_view key, const Setting& group) {
   if (same_name(key, "latency")) return "latency could mean either; write delay for one way, or rtt for the round trip";
   const std::string below = path_below(group, key);
   return fmt::format("unknown key {}; {}", quote(key),
-                     below.empty() ? suggest(key, group.child_names()) : fmt::format("did you mean {}?", below));
+                     below.empty() ? suggest(key, to_strings(group.children, &Setting::name))
+                                   : fmt::format("did you mean {}?", below));
 }
 
 Json normalize(const Json& value, const Setting& setting, const SettingLocation& where) {
@@ -221,11 +219,8 @@ Json with_defaults(const Json& normalized, const Setting& group, bool keep_nulls
   for (const Setting& row : group.children) {
     Json value = normalized[row.name].is_null() ? row.default_value : normalized[row.name];
     if (row.kind == SettingKind::kGroup) value = with_defaults(value, row, keep_nulls);
-    if (row.kind == SettingKind::kList && (keep_nulls || !value.is_null())) {
-      Json items = Json::list();
-      for (const Json& item : value.items()) items.push(with_defaults(item, row, false));
-      value = std::move(items);
-    }
+    if (row.kind == SettingKind::kList && (keep_nulls || !value.is_null()))
+      value = Json::list_of(value.items(), [&](const Json& item) { return with_defaults(item, row, false); });
     if (keep_nulls || !value.is_null()) filled.append(row.name, std::move(value));
   }
   return filled;

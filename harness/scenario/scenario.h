@@ -215,9 +215,7 @@ struct Scenario {
   bool has(Traits any_of) const { return (traits() & any_of) != 0; }
   /// Every figure that a rule could name.
   std::vector<FigureInfo> figures() const {
-    std::vector<std::string> message_names(messages.size());
-    std::ranges::transform(messages, message_names.begin(), &MessageSpec::name);
-    return figures_of(schema, message_names, traits());
+    return figures_of(schema, to_strings(messages, &MessageSpec::name), traits());
   }
 };
 

@@ -398,12 +398,6 @@ const Setting* Setting::child(std::string_view key) const {
   return nullptr;
 }
 
-std::vector<std::string> Setting::child_names() const {
-  std::vector<std::string> names(children.size());
-  std::ranges::transform(children, names.begin(), &Setting::name);
-  return names;
-}
-
 const Setting* Setting::main_child() const {
   for (const char* key : {"profile", "name", "behavior", "kind", "type", "mode", "enabled"}) {
     const Setting* main = child(key);

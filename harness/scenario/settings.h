@@ -80,7 +80,6 @@ struct Setting {
 
   /// Finds a child, ignoring case and underscores. Returns null if there is none.
   const Setting* child(std::string_view key) const;
-  std::vector<std::string> child_names() const;
   /// The child that a lone value stands for, as in "transport": "enet". Null if there is none.
   const Setting* main_child() const;
 

@@ -1,6 +1,7 @@
 #include "netem/link/link_analysis.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "netem/base/math.h"

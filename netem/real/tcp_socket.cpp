@@ -1,5 +1,7 @@
 #include "netem/real/tcp_socket.h"
 
+#include <utility>
+
 #include "netem/os/resources.h"
 
 namespace netplay {

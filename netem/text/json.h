@@ -37,6 +37,12 @@ class Json {
   Json(const char* text);
   // NOLINTEND(google-explicit-constructor)
   static Json list(std::initializer_list<Json> items = {});
+  /// The list of `convert(item)` for each item.
+  static Json list_of(const auto& items, const auto& convert) {
+    Json converted = list();
+    for (const auto& item : items) converted.push(convert(item));
+    return converted;
+  }
   static Json object();
   static Json object(std::initializer_list<JsonMember> members);
 

@@ -107,9 +107,7 @@ Json to_json(const Value& value) {
     for (const auto& [name, member] : value) object.append(name, to_json(member));
     return object;
   } else if constexpr (requires { value.begin(); }) {
-    Json list = Json::list();
-    for (const auto& item : value) list.push(to_json(item));
-    return list;
+    return Json::list_of(value, [](const auto& item) { return to_json(item); });
   } else {
     JsonFields json;
     const_cast<Value&>(value).serialize(json);  // Writing changes nothing.

@@ -78,6 +78,11 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return fmt::to_string(fmt::join(parts, separator));
 }
 
+std::string join_first(std::span<const std::string> parts, std::size_t max_count) {
+  if (parts.size() <= max_count) return join(parts, ", ");
+  return fmt::format("{}, and {} more", join(parts.first(max_count), ", "), parts.size() - max_count);
+}
+
 std::string one_of(std::span<const std::string> names) {
   constexpr std::size_t kMaxListed = 30;
   if (names.size() < 2) return join(names, "");
@@ -87,6 +92,11 @@ std::string one_of(std::span<const std::string> names) {
 }
 
 bool same_name(std::string_view a, std::string_view b) { return a == b || folded(a) == folded(b); }
+
+std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view wanted) {
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, wanted); });
+  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
+}
 
 const std::string* nearest_name(std::string_view wrong, std::span<const std::string> names) {
   const std::string typed = folded(wrong.substr(0, 100));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +11,13 @@
 namespace netplay {
 
 bool has_item(const auto& range, const auto& item) { return std::ranges::find(range, item) != std::ranges::end(range); }
+/// Calls `convert` (a function or a member pointer) on each item, and collects the results as strings.
+std::vector<std::string> to_strings(const auto& items, const auto& convert) {
+  std::vector<std::string> strings;
+  strings.reserve(std::size(items));
+  for (const auto& item : items) strings.emplace_back(std::invoke(convert, item));
+  return strings;
+}
 /// Whether `word` is one of the space-separated words of `list`.
 bool is_listed(std::string_view word, std::string_view list);
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> substrings);
@@ -18,11 +27,15 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+/// Joins up to `max_count` parts, as in "a, b, and 3 more".
+std::string join_first(std::span<const std::string> parts, std::size_t max_count);
 /// Joins names as "a, b or c". After 30 names it ends with "or N more".
 std::string one_of(std::span<const std::string> names);
 
 /// Whether two names differ only in case, underscores, hyphens and spaces: tick_rate, tickRate, Tick-Rate.
 bool same_name(std::string_view a, std::string_view b);
+/// The index of the first name that is the `same_name` as `wanted`.
+std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view wanted);
 /// The end of a message about an unknown name: "did you mean x?" if one name is similar, or else a list of all names.
 /// Where a list would be too long, give `otherwise` in its place.
 std::string suggest(std::string_view wrong, std::span<const std::string> names, std::string_view otherwise = "");

@@ -121,11 +121,7 @@ std::int64_t pieces(std::int64_t bytes, std::int64_t piece_bytes) { return (byte
 
 std::span<const TransportKind> transport_kinds() { return kKinds; }
 
-std::vector<std::string> transport_names() {
-  std::vector<std::string> names(kKinds.size());
-  std::ranges::transform(kKinds, names.begin(), &TransportKind::name);
-  return names;
-}
+std::vector<std::string> transport_names() { return to_strings(kKinds, &TransportKind::name); }
 
 const TransportKind& find_transport(std::string_view name) {
   for (const TransportKind& kind : kKinds)

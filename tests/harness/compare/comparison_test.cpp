@@ -77,7 +77,7 @@ TEST_F(Comparisons, AFigureThatMayBeWorseIsInTheHeadline) {
       "--duration 5s --loss 9% --seed 2 --baseline old.json --tolerance off --tolerance snapshots_lost=5% --out "
       "new.json");
   EXPECT_EQ(worse.code, 0);
-  EXPECT_THAT(worse.out, testing::AllOf(testing::HasSubstr("1 figure may be worse"),
+  EXPECT_THAT(worse.out, testing::AllOf(testing::HasSubstr("1 metric may be worse"),
                                         testing::Not(testing::HasSubstr("no regression"))));
   EXPECT_THAT(netplay("compare new.json old.json --tolerance off --tolerance snapshots_lost=5%").out,
               testing::HasSubstr("no regression; 1 uncertain"));
@@ -116,7 +116,7 @@ TEST_F(Comparisons, AFolderIsOneSuiteWithOneVerdict) {
   EXPECT_EQ(suite, json("suite/a.json suite/b.json --jobs 1", 1));
   EXPECT_EQ(suite, json("suite", 1));
   EXPECT_EQ(json("suite/a.json --baseline suite/result.json")["comparison"]["only_old"], Json::list({"b"}));
-  expect_refused("--baseline suite/result.json", {"names"});
+  expect_refused("--baseline suite/result.json", {"no scenario with the same name"});
 }
 
 TEST_F(Comparisons, EveryReaderRefusesWhatIsNotAWholeResult) {

@@ -71,6 +71,12 @@ TEST_F(Loading, AMistakeNamesTheFileThePlaceAndTheCure) {
   expect_scenario_refused(std::string(5000, '['), {"bad.json"});
 }
 
+TEST_F(Loading, SettingTheRulesKeepsThoseThatFlagsAdd) {
+  // The default link's round trip is 60 ms.
+  expect_exit(1, "--duration 1s --expect 'rtt.mean < 1ms' --set 'expect=[]'");
+  expect_exit(1, "--duration 1s --set 'expect=rtt.mean < 1s' --expect 'rtt.mean < 1ms'");
+}
+
 TEST_F(Loading, AContradictionNamesBothSettings) {
   expect_scenario_refused(R"({"tick_rate": 25, "send_rate": 26})", {"tick_rate", "send_rate"});
   expect_scenario_refused(R"({"link": {"delay": 5, "rtt": 10}})", {"delay", "rtt"});
