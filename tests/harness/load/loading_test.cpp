@@ -73,8 +73,8 @@ TEST_F(Loading, AMistakeNamesTheFileThePlaceAndTheCure) {
 
 TEST_F(Loading, SettingTheRulesKeepsThoseThatFlagsAdd) {
   // The default link's round trip is 60 ms.
-  EXPECT_EQ(run("--duration 1s --expect 'rtt.mean < 1ms' --set 'expect=[]'").code, 1);
-  EXPECT_EQ(run("--duration 1s --set 'expect=rtt.mean < 1s' --expect 'rtt.mean < 1ms'").code, 1);
+  EXPECT_EQ(netplay("--duration 1s --expect 'rtt.mean < 1ms' --set 'expect=[]'").code, 1);
+  EXPECT_EQ(netplay("--duration 1s --set 'expect=rtt.mean < 1s' --expect 'rtt.mean < 1ms'").code, 1);
 }
 
 TEST_F(Loading, AContradictionNamesBothSettings) {
