@@ -1,7 +1,5 @@
 #include "cli/worker/worker.h"
 
-#include <charconv>
-
 #include "cli/loader/game_library.h"
 #include "cli/runtimes/runtimes.h"
 #include "harness/result/result.h"
@@ -34,12 +32,11 @@ struct Job {
 std::optional<std::pair<Tag, std::string_view>> take_message(std::string_view& bytes) {
   const std::size_t line_end = bytes.find('\n', 1);
   if (line_end == std::string_view::npos) return std::nullopt;
-  std::size_t size = 0;
-  if (std::from_chars(&bytes[1], &bytes[line_end], size).ptr != &bytes[line_end])
-    return {{Tag::kFailure, "the game wrote to descriptor 3, which is netplay's own"}};
-  if (bytes.size() - line_end - 1 < size) return std::nullopt;
-  const std::pair message{static_cast<Tag>(bytes[0]), bytes.substr(line_end + 1, size)};
-  bytes.remove_prefix(line_end + 1 + size);
+  const std::optional<std::size_t> size = parse_integer(bytes.substr(1, line_end - 1));
+  if (!size) return {{Tag::kFailure, "the game wrote to descriptor 3, which is netplay's own"}};
+  if (bytes.size() - line_end - 1 < *size) return std::nullopt;
+  const std::pair message{static_cast<Tag>(bytes[0]), bytes.substr(line_end + 1, *size)};
+  bytes.remove_prefix(line_end + 1 + *size);
   return message;
 }
 

@@ -7,31 +7,20 @@ namespace {
 
 /// Looks up a numeric setting, and rewrites `path` in its canonical spelling. Throws InputError.
 Setting numeric_setting(std::string& path, const Scenario& scenario) {
-  const Setting* row = &scenario_settings();
-  path = dotted_path(path);
-  const std::vector<std::string_view> keys = split(path, '.');
-  std::vector<std::string> exact;
-  for (std::size_t at = 0; at < keys.size(); ++at) {
-    if (row->name == "game") {
-      for (const GameSetting& own : scenario.game.settings) {
-        if (!same_name(own.name, keys[at]) || own.is_text || own.unit == NETPLAY_UNIT_FLAG) continue;
-        path = "game." + own.name;
-        return {.name = own.name, .kind = SettingKind::kQuantity, .help = "", .dimension = own.dimension()};
-      }
-      throw InputError("{} is not a numeric setting of the game; see netplay list settings --game", printable(path));
+  const Setting& row = find_setting(path);
+  if (path.starts_with("game.")) {
+    for (const GameSetting& own : scenario.game.settings) {
+      if (!same_name("game." + own.name, path) || own.is_text || own.unit == NETPLAY_UNIT_FLAG) continue;
+      path = "game." + own.name;
+      return {.name = own.name, .kind = SettingKind::kQuantity, .help = "", .dimension = own.dimension()};
     }
-    const Setting* child = row->child(keys[at]);
-    if (child == nullptr) throw InputError(unknown_key_message(std::string(keys[at]), *row));
-    row = child;
-    exact.push_back(row->name);
-    if (row->kind == SettingKind::kList && ++at < keys.size()) exact.emplace_back(keys[at]);
+    throw InputError("{} is not a numeric setting of the game; see netplay list settings --game", printable(path));
   }
-  path = join(exact, ".");
   using enum SettingKind;
-  if (row->kind != kQuantity && row->kind != kNetcodeTime && row->kind != kBurst)
+  if (row.kind != kQuantity && row.kind != kNetcodeTime && row.kind != kBurst)
     throw InputError("{} is not a number; to try several of its values, use netplay sweep --across", printable(path));
   if (path == "seed" || path == "repeat") throw InputError("{} is not a setting of the game; use --{}", path, path);
-  return *row;
+  return row;
 }
 
 /// Returns "ticks" for "3 ticks", and an empty string for a quantity such as "50ms".

@@ -133,13 +133,6 @@ class Describer {
     }
   }
 
-  const Json& given(std::string_view name) const {
-    const Json* found = &given_[name];
-    for (const JsonMember& member : given_.members())
-      if (same_name(member.key, name)) found = &member.value;
-    return *found;
-  }
-
   void check_last_setting() {
     const GameSetting& setting = settings_.back();
     guarded("the game's setting " + setting.name, [&] {
@@ -166,7 +159,8 @@ class Describer {
     guarded(
         "game." + setting.name,
         [&] {
-          if (!given(setting.name).is_null()) setting.number = read_game_number(setting, given(setting.name));
+          if (!given_.child(setting.name).is_null())
+            setting.number = read_game_number(setting, given_.child(setting.name));
         },
         setting.name);
     return setting.number;
@@ -176,7 +170,7 @@ class Describer {
     GameSetting& setting = settings_.emplace_back(
         GameSetting{.name = text_or_empty(name), .is_text = true, .text = text_or_empty(fallback)});
     check_last_setting();
-    const Json& value = given(setting.name);
+    const Json& value = given_.child(setting.name);
     if (!value.is_null()) setting.text = as_typed(value);
     return setting.text.c_str();
   }

@@ -27,35 +27,23 @@ std::string with_placeholders_filled(const std::string& word, const auto& value_
 
 bool is_setting_path(std::string_view name) { return name != "port" && name != "host" && name != "player"; }
 
-const Json& child_named(const Json& holder, std::string_view key) {
-  static const Json absent;
-  for (std::size_t index = 0; holder.is_list() && index < holder.items().size(); ++index)
-    if (key == std::to_string(index)) return holder.items()[index];
-  for (std::size_t index = 0; holder.is_object() && index < holder.members().size(); ++index)
-    if (same_name(holder.members()[index].key, key)) return holder.members()[index].value;
-  return absent;
-}
-
 /// Returns a setting's value as text. A quantity becomes a plain number in the setting's default unit.
-std::string setting_as_text(const Scenario& scenario, const std::string& path) {
-  const Json* value = &scenario.resolved;
-  const Setting* row = &scenario_settings();
-  for (const std::string_view key : split(path, '.')) {
-    const bool is_named_by_table = row != nullptr && row->kind != SettingKind::kOpen && !value->is_list();
-    if (is_named_by_table && row->child(key) == nullptr)
-      throw InputError("{} (a game's own setting is {{game.NAME}})", unknown_key_message(key, *row));
-    if (!value->is_list()) row = is_named_by_table ? row->child(key) : nullptr;
-    value = &child_named(*value, key);
+std::string setting_as_text(const Scenario& scenario, std::string path) {
+  Dimension dimension{};
+  try {
+    dimension = find_setting(path).dimension;
+  } catch (const InputError& error) {
+    throw InputError("{} (a game's own setting is {{game.NAME}})", error.what());
   }
-  if (value->is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
-  if (value->is_list() || value->is_object()) throw InputError("is {}; name one value", type_name(value->type()));
-  if (!value->is_text()) return as_typed(*value);
-  if (row != nullptr && row->dimension != Dimension::kNumber)
-    return as_typed(significant(parse_quantity(value->text(), row->dimension), 12));
+  const Json& value = scenario.resolved.at_path(path);
+  if (value.is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
+  if (value.is_list() || value.is_object()) throw InputError("is {}; name one value", type_name(value.type()));
+  if (!value.is_text()) return as_typed(value);
+  if (dimension != Dimension::kNumber) return as_typed(significant(parse_quantity(value.text(), dimension), 12));
   // The command may pass its arguments to a shell, and a scenario file must never be able to run code.
-  if (value->text() != printable(value->text()) || value->text().find_first_of("|&;<>()$`\\\"'") != std::string::npos)
-    throw InputError("{} is not plain text; a placeholder takes none of |&;<>()$`\\\"'", quote(value->text()));
-  return value->text();
+  if (value.text() != printable(value.text()) || value.text().find_first_of("|&;<>()$`\\\"'") != std::string::npos)
+    throw InputError("{} is not plain text; a placeholder takes none of |&;<>()$`\\\"'", quote(value.text()));
+  return value.text();
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ std::optional<std::string> why_ineffective(const Scenario& scenario, const Overr
   const AppliedOverride applied = apply_override(scratch, flag);
   if (applied.link) return why_link_key_is_ineffective(scenario, *applied.link);
   const Named<std::string> ineffective = ineffective_settings(scenario);
-  const std::string* reason = ineffective.find(dotted_path(applied.path));
+  const std::string* reason = ineffective.find(join(keys_of_path(applied.path), "."));
   return reason != nullptr ? std::optional(*reason) : std::nullopt;
 }
 
@@ -109,9 +109,9 @@ void warn_of_ineffective_settings(const MergedSettings& merged, Scenario& scenar
   unchanged = with_defaults(unchanged, scenario_settings(), false);
   derive_defaults(scenario_settings(), unchanged, scenario.resolved);
   for (const auto& [path, reason] : ineffective_settings(scenario)) {
-    const Json& given = value_at(scenario.resolved, path);
-    if (given.is_null() || given == value_at(unchanged, path) || given == Json::list()) continue;
-    const bool can_show_value = given == merged.settings.at_path(path) && !given.is_list();
+    const Json& given = scenario.resolved.at_path(path);
+    if (given.is_null() || given == unchanged.at_path(path) || given == Json::list()) continue;
+    const bool can_show_value = given == merged[path] && !given.is_list();
     scenario.warnings.push_back(
         fmt::format("{} does nothing {}", can_show_value ? merged.describe(path) : path, reason));
   }

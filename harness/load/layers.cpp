@@ -162,7 +162,7 @@ Origin MergedSettings::origin(std::string_view path) const {
 }
 
 std::string MergedSettings::describe(std::string_view path) const {
-  return fmt::format("{} ({}{})", path, printable(as_typed(value_at(settings, path))),
+  return fmt::format("{} ({}{})", path, printable(as_typed(settings.at_path(path))),
                      origins.contains(path) ? ", from " + printable(origin(path).name) : "");
 }
 

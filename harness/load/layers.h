@@ -15,9 +15,6 @@ struct Override {
   bool appends = false;
 };
 
-/// Turns bots[0].count into bots.0.count.
-std::string dotted_path(std::string path);
-
 /// What a scenario is made from.
 struct ScenarioSources {
   /// A file or a built-in scenario's name. Empty for the defaults.

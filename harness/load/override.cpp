@@ -1,24 +1,16 @@
 #include "harness/load/layers.h"
 
-#include <charconv>
-
 namespace netplay {
 namespace {
 
 using Keys = std::span<const std::string>;
-
-std::vector<std::string> keys_of(const std::string& path) {
-  const std::string dotted = dotted_path(path);
-  const std::vector<std::string_view> keys = split(trim(dotted), '.');
-  return {keys.begin(), keys.end()};
-}
 
 class OverrideWriter {
  public:
   explicit OverrideWriter(const Override& override) : override_(override) {}
 
   AppliedOverride write(Json& settings) {
-    const std::vector<std::string> keys = keys_of(override_.path);
+    const std::vector<std::string> keys = keys_of_path(override_.path);
     if (same_name(keys[0], "extends")) throw InputError(override_.source + ": extends belongs in a scenario file");
     into_group(settings, scenario_settings(), keys, {override_.source});
     return applied_;
@@ -107,9 +99,8 @@ class OverrideWriter {
       if (name.is_text() && name.text() == key) return index;
       names.push_back(name.is_text() ? printable(name.text()) : std::to_string(index));
     }
-    std::size_t index = 0;
-    const auto [end, failure] = std::from_chars(key.data(), key.data() + key.size(), index);
-    if (failure != std::errc{} || end != key.data() + key.size() || index > count) {
+    const std::size_t index = parse_integer(key).value_or(count + 1);
+    if (index > count) {
       if (names.empty()) names.emplace_back("0, to add one");
       throw where.error("has no item {}; {}", quote(key), suggest(key, names));
     }
@@ -123,12 +114,6 @@ class OverrideWriter {
 };
 
 }  // namespace
-
-std::string dotted_path(std::string path) {
-  std::erase(path, ']');
-  std::ranges::replace(path, '[', '.');
-  return path;
-}
 
 AppliedOverride apply_override(Json& settings, const Override& override) {
   return OverrideWriter(override).write(settings);

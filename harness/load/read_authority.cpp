@@ -27,7 +27,7 @@ void refuse_what_needs_host_authority(const MergedSettings& merged, const Scenar
 /// Refuses a setting that a flag gives, or that is not at its default. Saved results spell out every default.
 void refuse_if_set(const MergedSettings& merged, const std::string& path, const Json& default_value,
                    std::string_view under) {
-  const Json& given = value_at(merged.settings, path);
+  const Json& given = merged[path];
   const Origin origin = merged.origin(path);
   const bool is_from_flag = merged.origins.contains(path) && origin.kind == Origin::Kind::kFlag;
   if (given.is_null() || (given.is_list() ? given.items().empty() : given == default_value && !is_from_flag)) return;

@@ -19,7 +19,7 @@ Effect effect_of(const std::string& path, const std::vector<std::string>& played
   const auto matches = [](std::string_view key, std::string_view known) {
     return known == "N" || same_name(key, known);
   };
-  const std::vector<std::string_view> keys = split(path, '.');
+  const std::vector<std::string> keys = keys_of_path(path);
   Effect effect = Effect::kNone;
   for (const std::string& played_path : played) {
     const std::vector<std::string_view> known = split(played_path, '.');
@@ -49,7 +49,7 @@ void prune(Json& settings, const std::string& prefix, const std::vector<std::str
 bool acts_on_real_game(std::string_view path, const std::vector<std::string>& passed_settings) {
   std::vector<std::string> played = passed_settings;
   add_played_paths(scenario_settings(), "", kLiveSource, played);
-  return effect_of(dotted_path(std::string(path)), played) != Effect::kNone;
+  return effect_of(std::string(path), played) != Effect::kNone;
 }
 
 void drop_unplayed_settings(const MergedSettings& merged, const std::vector<std::string>& passed_settings,

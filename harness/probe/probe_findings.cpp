@@ -1,6 +1,5 @@
 // The checks that ProbeEvents makes after the last probe. Each may add a remark, which becomes a finding.
 
-#include <charconv>
 #include <numeric>
 
 #include "harness/probe/probe_events.h"
@@ -14,8 +13,7 @@ void ProbeEvents::number_clients() {
   for (std::size_t client = 0; !is_live_ && client < clients_.size(); ++client) {
     if (!clients_[client].has_printed()) continue;
     const std::string& name = *clients_[client].player;
-    std::uint32_t& id = measurements_.clients[client].id;
-    std::from_chars(name.data(), name.data() + name.size(), id);
+    const std::uint32_t id = measurements_.clients[client].id = parse_integer<std::uint32_t>(name).value_or(0);
     are_all_numbers &= std::to_string(id) == name;
     names.emplace_back(name.size(), name);
   }
@@ -50,8 +48,7 @@ void ProbeEvents::report_missing_clients() {
                        "probe of that player. Either a client's log is missing, or the two sides give it different ids",
                        quote(name), to_seconds(player.applied->from_ns - measured_.from_ns),
                        to_seconds(player.applied->until_ns - measured_.from_ns)));
-    std::uint32_t id = 0;
-    std::from_chars(name.data(), name.data() + name.size(), id);
+    const std::uint32_t id = parse_integer<std::uint32_t>(name).value_or(0);
     if (!is_live_ && std::to_string(id) == name) measurements_.findings.back().client = id;
     return;
   }

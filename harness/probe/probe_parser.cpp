@@ -1,7 +1,5 @@
 #include "harness/probe/probe_parser.h"
 
-#include <charconv>
-
 namespace netplay {
 namespace {
 
@@ -78,12 +76,10 @@ std::string parse_probe_id(const ProbeValue& value) {
 
 std::int64_t parse_probe_command(const ProbeValue& value) {
   const std::string digits = parse_probe_id(value);
-  const std::size_t sign_bytes = digits.starts_with('-') ? 1 : 0;
-  const char* const end = digits.data() + digits.size();
-  std::uint64_t size = 0;
-  const auto [stop, error] = std::from_chars(digits.data() + sign_bytes, end, size);
-  if (error != std::errc{} || stop != end) throw InputError("{} is not a whole number of 64 bits", quote(digits));
-  return static_cast<std::int64_t>(sign_bytes > 0 ? 0 - size : size);
+  const bool is_negative = digits.starts_with('-');
+  const std::optional<std::uint64_t> size = parse_integer<std::uint64_t>(digits.substr(is_negative ? 1 : 0));
+  if (!size) throw InputError("{} is not a whole number of 64 bits", quote(digits));
+  return static_cast<std::int64_t>(is_negative ? 0 - *size : *size);
 }
 
 Vec3 parse_probe_position(const ProbeValue& value) {

@@ -5,12 +5,7 @@ namespace netplay {
 std::string_view netplay_version() { return NETPLAY_VERSION; }
 
 const Json& ResolvedScenario::operator[](std::string_view path) const {
-  const Setting* row = &scenario_settings();
-  for (const std::string_view key : split(path, '.')) {
-    if (row->kind != SettingKind::kGroup) break;
-    row = row->child(key);
-    ensure(row != nullptr && row->name == key, "only settings are read from a scenario");
-  }
+  if (!path.starts_with("game.")) setting_at(path);  // Catches a misspelt path, which would otherwise read as null.
   return settings.at_path(path);
 }
 

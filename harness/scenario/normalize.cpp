@@ -187,7 +187,7 @@ SettingLocation SettingLocation::at(std::size_t index) const {
 std::string SettingLocation::message(std::string_view text) const {
   std::string prefix;
   for (const std::string& part : {source, path})
-    if (!part.empty()) prefix += printable(part) + ": ";
+    if (!part.empty() && "--" + part != source) prefix += printable(part) + ": ";
   return prefix.append(text);
 }
 
@@ -197,6 +197,26 @@ std::string unknown_key_message(std::string_view key, const Setting& group) {
   return fmt::format("unknown key {}; {}", quote(key),
                      below.empty() ? suggest(key, to_strings(group.children, &Setting::name))
                                    : fmt::format("did you mean {}?", below));
+}
+
+std::vector<std::string> keys_of_path(std::string path) {
+  std::erase(path, ']');
+  std::ranges::replace(path, '[', '.');
+  return to_strings(split(trim(path), '.'), std::identity());
+}
+
+const Setting& find_setting(std::string& path) {
+  using enum SettingKind;
+  std::vector<std::string> keys = keys_of_path(path);
+  const Setting* row = &scenario_settings();
+  for (std::size_t at = 0; at < keys.size() && row->kind != kOpen; ++at) {
+    if (row->child(keys[at]) == nullptr) throw InputError(unknown_key_message(keys[at], *row));
+    row = row->child(keys[at]);
+    keys[at] = row->name;
+    if (row->kind == kList || row->kind == kTexts || row->kind == kNumbers) ++at;  // The next key is an index.
+  }
+  path = join(keys, ".");
+  return *row;
 }
 
 Json normalize(const Json& value, const Setting& setting, const SettingLocation& where) {

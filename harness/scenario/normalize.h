@@ -40,4 +40,10 @@ void check_format_version(const Json& document, std::string_view source);
 /// The message for a key that a group lacks.
 std::string unknown_key_message(std::string_view key, const Setting& group);
 
+/// Splits a path such as bots[0].count or bots.0.count into its keys.
+std::vector<std::string> keys_of_path(std::string path);
+/// Finds the setting at a user's path, and rewrites `path` in the table's spelling. A path into an object whose keys
+/// the game decides, such as game.speed, gives the row of that object. Throws InputError for an unknown key.
+const Setting& find_setting(std::string& path);
+
 }  // namespace netplay

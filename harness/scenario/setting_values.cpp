@@ -1,7 +1,5 @@
 #include "harness/scenario/setting_values.h"
 
-#include <charconv>
-
 #include "harness/scenario/normalize.h"
 #include "netem/text/text.h"
 
@@ -48,19 +46,6 @@ void derive_defaults(const Setting& group, Json& values, const Json& others) {
     if (row.derive_default == nullptr || !values[row.name].is_null()) continue;
     if (Json derived = row.derive_default(others); !derived.is_null()) values.set(row.name, std::move(derived));
   }
-}
-
-const Json& value_at(const Json& settings, std::string_view path) {
-  static const Json absent;
-  const Json* value = &settings;
-  for (const std::string_view key : split(path, '.')) {
-    std::size_t index = 0;
-    if (std::from_chars(key.data(), key.data() + key.size(), index).ec != std::errc{})
-      value = &(*value)[key];
-    else
-      value = index < value->items().size() ? &value->items()[index] : &absent;
-  }
-  return *value;
 }
 
 }  // namespace netplay

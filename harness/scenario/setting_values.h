@@ -22,7 +22,4 @@ void store_values(const Setting& group, const Json& values, Owners owners);
 /// Fills in the absent settings whose defaults follow from other settings, which it reads from `others`.
 void derive_defaults(const Setting& group, Json& values, const Json& others);
 
-/// The value at a path that may pass through a list, such as entities.0.priority. Null if there is none.
-const Json& value_at(const Json& settings, std::string_view path);
-
 }  // namespace netplay

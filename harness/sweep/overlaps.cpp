@@ -15,12 +15,10 @@ struct LinkPath {
 };
 
 std::optional<LinkPath> link_path_of(const std::string& path) {
-  const std::string dotted = lower_case(dotted_path(path));
-  const std::vector<std::string_view> keys = split(dotted, '.');
-  const std::size_t at = dotted.starts_with("bots.") ? 2 : 0;
+  const std::vector<std::string> keys = keys_of_path(lower_case(path));
+  const std::size_t at = keys[0] == "bots" ? 2 : 0;
   if (keys.size() < at + 2 || keys[at] != "link") return std::nullopt;
-  LinkPath link{std::string(at > 0 ? keys[1] : ""), std::string(keys.size() > at + 2 ? keys[at + 1] : ""),
-                std::string(keys.back())};
+  LinkPath link{at > 0 ? keys[1] : "", keys.size() > at + 2 ? keys[at + 1] : "", keys.back()};
   // The round trip is another way to give the delay.
   if (link.key == "rtt" || link.key == "ping") link.key = "delay";
   return link;
@@ -30,7 +28,7 @@ std::optional<LinkPath> link_path_of(const std::string& path) {
 bool overwrites(const std::string& later, const std::string& earlier) {
   const std::optional<LinkPath> over = link_path_of(later);
   const std::optional<LinkPath> under = link_path_of(earlier);
-  if (!over || !under) return same_name(dotted_path(later), dotted_path(earlier));
+  if (!over || !under) return std::ranges::equal(keys_of_path(later), keys_of_path(earlier), same_name);
   return same_name(over->key, under->key) && over->covers(*under);
 }
 

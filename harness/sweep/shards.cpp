@@ -1,7 +1,5 @@
 #include "harness/sweep/sweep.h"
 
-#include <charconv>
-
 #include "harness/result/result.h"
 
 namespace netplay {
@@ -71,13 +69,11 @@ void refuse_duplicate_or_missing(const std::vector<ShardFile>& files) {
     throw InputError("shard {}/{} is given twice, as {} and {}", file.shard.index, count, printable(duplicate->path),
                      printable(file.path));
   }
-  const std::size_t missing = count - files.size();
-  if (missing == 0) return;
-  std::vector<std::string> names;
-  for (std::size_t index = 0; index < count && names.size() < 20; ++index)
-    if (by_index[index] == nullptr) names.push_back(fmt::format("{}/{}", index + 1, count));
-  if (missing > names.size()) names.push_back(fmt::format("and {} more", missing - names.size()));
-  throw InputError(missing == 1 ? "shard " + names[0] + " is missing" : "shards " + join(names, ", ") + " are missing");
+  std::vector<std::string> missing;
+  for (std::size_t index = 0; index < count; ++index)
+    if (by_index[index] == nullptr) missing.push_back(fmt::format("{}/{}", index + 1, count));
+  if (missing.size() == 1) throw InputError("shard {} is missing", missing[0]);
+  if (!missing.empty()) throw InputError("shards {} are missing", join_first(missing, 20));
 }
 
 }  // namespace
@@ -91,11 +87,7 @@ std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_cou
 
 Shard parse_shard(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '/');
-  const auto number = [](std::string_view part) {
-    std::size_t value = 0;
-    part = trim(part);
-    return std::from_chars(part.data(), part.data() + part.size(), value).ptr == part.data() + part.size() ? value : 0;
-  };
+  const auto number = [](std::string_view part) { return parse_integer(trim(part)).value_or(0); };
   const Shard shard = parts.size() == 2 ? Shard{number(parts[0]), number(parts[1])} : Shard{0, 0};
   if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxSweepRuns)
     throw InputError("--shard: {} should be I/N, with I from 1 to N and N up to 100,000, as in 1/4", quote(text));

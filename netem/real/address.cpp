@@ -1,7 +1,5 @@
 #include "netem/real/address.h"
 
-#include <charconv>
-
 #include "netem/os/event_loop.h"
 #include "netem/text/text.h"
 
@@ -43,22 +41,20 @@ Address Address::parse(std::string_view text) {
   text = trim(text);
   const std::size_t colon = text.rfind(':');
   const bool bare = colon == std::string_view::npos;
-  const std::string_view digits = bare ? text : text.substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), port);
-  if (failure != std::errc{} || end != digits.data() + digits.size()) throw refuse();
+  const std::optional<std::uint16_t> port = parse_integer<std::uint16_t>(bare ? text : text.substr(colon + 1));
+  if (!port) throw refuse();
   const std::string host(bare || colon == 0 ? "127.0.0.1" : text.substr(0, colon));
   if (host.starts_with('[') && host.ends_with(']')) {
     Address address;
-    if (uv_ip6_addr(host.substr(1, host.size() - 2).c_str(), port, &address.storage_) < 0) throw refuse();
+    if (uv_ip6_addr(host.substr(1, host.size() - 2).c_str(), *port, &address.storage_) < 0) throw refuse();
     return address;
   }
   sockaddr_in v4{};
-  if (uv_ip4_addr(host.c_str(), port, &v4) == 0) return Address(reinterpret_cast<const sockaddr&>(v4));
+  if (uv_ip4_addr(host.c_str(), *port, &v4) == 0) return Address(reinterpret_cast<const sockaddr&>(v4));
   // The resolver would read 127.1 and the like as addresses that nobody meant.
   const bool numeric = host.find_first_not_of("0123456789.") == std::string::npos;
   if (numeric || host.find_first_of(":[]/ ") != std::string::npos) throw refuse();
-  return look_up(host, port);
+  return look_up(host, *port);
 }
 
 Address Address::loopback(bool v6) { return parse(v6 ? "[::1]:0" : "0"); }

@@ -94,9 +94,16 @@ const Json& Json::operator[](std::string_view key) const {
   return found == members_.end() ? missing : found->value;
 }
 
+const Json& Json::child(std::string_view key) const {
+  if (const std::optional<std::size_t> index = parse_integer(key); index && *index < items_.size())
+    return items_[*index];
+  const auto found = std::ranges::find_if(members_, [&](const auto& member) { return same_name(member.key, key); });
+  return has(key) || found == members_.end() ? (*this)[key] : found->value;
+}
+
 const Json& Json::at_path(std::string_view path) const {
   const Json* value = this;
-  for (const std::string_view key : split(path, '.')) value = &(*value)[key];
+  for (const std::string_view key : split(path, '.')) value = &value->child(key);
   return *value;
 }
 

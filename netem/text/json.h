@@ -65,7 +65,9 @@ class Json {
 
   bool has(std::string_view key) const;
   const Json& operator[](std::string_view key) const;
-  /// The value at a dotted path such as "link.loss", or null if there is none.
+  /// An object's member whose key is the `same_name`, or a list's item whose index is `key`. Null if there is none.
+  const Json& child(std::string_view key) const;
+  /// Follows a dotted path such as "bots.0.count" from `child` to `child`.
   const Json& at_path(std::string_view path) const;
 
   // `slot` returns a key's value, adding a null if the key is new. Adding to null turns it into an object or a list.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <functional>
 #include <optional>
 #include <span>
@@ -17,6 +18,13 @@ std::vector<std::string> to_strings(const auto& items, const auto& convert) {
   strings.reserve(std::size(items));
   for (const auto& item : items) strings.emplace_back(std::invoke(convert, item));
   return strings;
+}
+/// Parses text that is one decimal integer and nothing else. Returns nothing for other text, or if it does not fit.
+template <std::integral Whole = std::size_t>
+std::optional<Whole> parse_integer(std::string_view text) {
+  Whole number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return failure == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 /// Whether `word` is one of the space-separated words of `list`.
 bool is_listed(std::string_view word, std::string_view list);
