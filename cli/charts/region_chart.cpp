@@ -96,7 +96,7 @@ std::string region_chart(const BreakpointResult& search) {
     // Each strip takes the lower of its two edges, so the shading never claims more than was tested.
     const double top = std::max(y(here.holds_at.value_or(second.from)), y(next.holds_at.value_or(second.from)));
     svg.box(x(here.x), top, x(next.x) - x(here.x), 400 - top, "good heat2",
-            fmt::format("At {}, it passes as far as {}", range_value_text(here.x, x.range.unit),
+            fmt::format("At {}, the last value that passes is {}", range_value_text(here.x, x.range.unit),
                         range_value_text(here.holds_at, second.unit)));
   }
   draw_profiles(svg, search, x, y);

@@ -45,7 +45,7 @@ std::string link_as_measured(const LinkFigures& link) {
     if (packets > 0 || name == "loss") parts.push_back(printable(name) + " " + human(100 * packets / link.sent, "%"));
   };
   for (const auto& [cause, packets] : link.dropped) add_percent(cause, packets);
-  if (link.mean_burst >= 1.5) parts.push_back("in bursts of " + human_number(link.mean_burst));
+  if (link.mean_burst >= 1.5) parts.push_back("in bursts of " + human_number(link.mean_burst) + " packets");
   add_percent("duplicated", link.duplicated);
   add_percent("reordered", link.reordered);
   return join(parts, ", ");

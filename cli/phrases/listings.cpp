@@ -174,12 +174,12 @@ const std::vector<Listing>& listings() {
       {"causes", "Each correction has one cause. A rule counts them as `correction_causes.NAME`.", list_causes},
       {"findings",
        "If `fails` is true, the finding fails every run that has rules or a baseline, unless `accept` names it. A "
-       "simulated run also reports up to three findings with advice. Each number is the threshold of its finding.",
+       "simulated run also reports up to three findings with advice. The numbers in a description are thresholds.",
        list_findings},
       {"bad-figures",
        "A simulated run with a host reports a figure as clearly bad if it is over these limits, in the metric's unit. "
-       "The limits of `player` hold for every kind of entity. That of `hits_confirmed` is on the shots that miss. That "
-       "of a silence is 1 s plus two packet intervals, and is shown for 20 Hz.",
+       "A limit of 100 means no limit. The limits of `player` apply to every kind of entity. For `hits_confirmed`, the "
+       "limit is on the shots that miss. A silence may last 1 s plus two packet intervals, shown here at 20 Hz.",
        list_bad_figures},
       {"profiles", "Use a link profile as `--link NAME`. Its values are for each direction.", list_profiles},
       {"presets", "Start from a preset with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},

@@ -31,7 +31,7 @@ std::string rules_summary(const std::vector<Expectation>& rules) {
   const auto uncertain = std::ranges::count(rules, true, &Expectation::uncertain);
   const std::string doubts = uncertain > 0 ? fmt::format(" ({} uncertain)", uncertain) : "";
   if (rules.size() == 1) return (failed == 0 ? "the expectation passed" : "the expectation failed") + doubts;
-  return failed == 0 ? fmt::format("all {} expectations passed{}", rules.size(), doubts)
+  return failed == 0 ? fmt::format("{} expectations passed{}", rules.size(), doubts)
                      : fmt::format("{} of {} expectations failed{}", failed, rules.size(), doubts);
 }
 
@@ -108,8 +108,9 @@ std::string failure_flags(const BreakingPoint& point) {
 std::string breaking_point_text(const BreakingPoint& point) {
   if (!point.holds_at) return "fails from the start";
   if (point.changed_nothing) return "changes no metric";
-  return point.fails_at ? "passes as far as " + range_value_text(point.holds_at, point.unit)
-                        : "passes over the whole range";
+  if (!point.fails_at) return "passes over the whole range";
+  return "passes from " + range_value_text(point.from, point.unit) + " to " +
+         range_value_text(point.holds_at, point.unit);
 }
 
 std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells) {

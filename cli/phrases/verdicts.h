@@ -51,7 +51,7 @@ std::string timing_text(const Timing& timing);
 
 /// Formats a searched setting's value without rounding, since the passing and failing values may be very close.
 std::string range_value_text(Number value, const std::string& unit);
-/// A search's answer for one setting: "passes as far as 19.5%", "passes over the whole range" and so on.
+/// A search's answer for one setting: "passes from 0% to 19.5%", "passes over the whole range" and so on.
 std::string breaking_point_text(const BreakingPoint& point);
 /// The flags that reproduce the failure at a breaking point, such as " --set link.loss=20%". Empty if nothing failed.
 std::string failure_flags(const BreakingPoint& point);

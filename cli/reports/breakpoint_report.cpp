@@ -12,7 +12,7 @@ std::string caveat_on(const BreakingPoint& point) {
   if (point.blurred) {
     return fmt::format(
         "some seeds pass and some fail {}. A longer --duration or a higher --repeat gives a more exact limit.",
-        point.holds_at ? "past " + range_value_text(point.holds_at, point.unit) : "from the start");
+        point.holds_at ? "beyond " + range_value_text(point.holds_at, point.unit) : "from the start");
   }
   if (!point.holds_at) return "write the easiest value first, even if it is the larger one, as in 60..10.";
   const double gap = std::abs(*point.holds_at - point.fails_at.value_or(*point.holds_at));

@@ -18,9 +18,9 @@ std::vector<LinkRow> link_rows(const LinkResult& result, Direction direction) {
   const auto of_sent = [&](double count) { return human(100 * count / counts.sent, "%"); };
   const double seconds = result.packets / result.packets_per_second;
   const double kbit = counts.delivered * result.packet_bytes * 8 / 1000;
-  const bool jitters = asked.jitter_ms > 0;
   return {{"delay, mean", human(asked.delay_ms, "ms"), human(delay.mean, "ms")},
-          {"  min", jitters ? "jitter " + human(asked.jitter_ms, "ms") : "", human(delay.min, "ms")},
+          {"  jitter", asked.jitter_ms > 0 ? human(asked.jitter_ms, "ms") : "", ""},
+          {"  min", "", human(delay.min, "ms")},
           {"  median", "", human(delay.p50, "ms")},
           {"  p99", "", human(delay.p99, "ms")},
           {"  max", "", human(delay.max, "ms")},

@@ -78,9 +78,9 @@ std::string loss_text(const RunResult& run) {
   if (const Number lost = run["snapshots_lost"].value; lost > 0)
     text += fmt::format(" {} of snapshots never arrived.", human(lost, "%"));
   if (const Number dry = run["frames_unbuffered"].value; dry && down > 0) {
-    text += dry == 0
-                ? " The interpolation buffer hid every gap."
-                : " The interpolation buffer ran dry in " + loss_effect_text(run, "frames_unbuffered", down, "frames");
+    text += dry == 0 ? " The interpolation buffer hid every gap."
+                     : " The interpolation buffer was empty in " +
+                           loss_effect_text(run, "frames_unbuffered", down, "frames");
   }
   return text;
 }
@@ -107,7 +107,7 @@ std::string fields_text(const RunResult& run) {
   if (parts.empty()) return "";
   std::ranges::stable_sort(parts, std::greater(), &std::pair<double, std::string>::first);
   const auto phrase = [](const auto& part) { return printable(part.second) + " " + human(part.first, "%"); };
-  return fmt::format("Mispredicted in this percentage of {}: {}.",
+  return fmt::format("Percentage of {} in which a field was mispredicted: {}.",
                      run.is_peer_to_peer() ? "rollbacks" : "reconciliations",
                      join_first(to_strings(parts, phrase), kMaxFieldsShown));
 }
