@@ -43,7 +43,7 @@ void add_default_axes(SweepPlan& plan, const std::optional<LiveGame>& live) {
 }
 
 SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame>& live) {
-  SweepPlan plan{.sources = {.scenario = arguments.scenario()},
+  SweepPlan plan{.sources = ScenarioSources{.scenario = arguments.scenario()},
                  .minimize = arguments.value("--minimize").value_or(""),
                  .quality = arguments.value("--quality").value_or(""),
                  .concurrent_players = arguments.quantity("--ccu", Dimension::kNumber, 0, 1e9),

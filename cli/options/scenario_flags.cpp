@@ -65,7 +65,7 @@ Flags scenario_flags() {
   Flags flags;
   for (const SettingFlag& named : kSettingFlags) flags.push_back(flag_of(named));
   flags.push_back(
-      {"--set", "PATH=VALUE", "Any setting, as in inputs.redundancy=2; see netplay list settings", true, "Scenario"});
+      {"--set", "PATH=VALUE", "Change a setting, as in link.up.loss=2%; see netplay list settings", true, "Scenario"});
   const Flags own_game{{"--allow-game", "LIBRARY", "Let a scenario or a log load this library; may repeat", true},
                        {"--game-timeout", "TIME", "Treat the game as hung if a callback takes this long (default 10s)"},
                        {"--in-process", "", "Run the game in this process, with no crash guard, for a debugger"}};

@@ -59,25 +59,26 @@ std::vector<SanityLimit> sanity_limits(const Scenario& scenario) {
   using enum Direction;
   using enum Statistic;
   const double silence_ms = 1000 + 2000 / std::min(scenario.rates.send_hz, scenario.rates.input_hz);
-  std::vector<SanityLimit> limits{{{"inputs_lost"}, {3, 5}, kUp},
-                                  {{"frames_unbuffered"}, {10, 20}, kDown},
-                                  {{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
-                                  {{"entities_missing"}, {5, 10}, kDown},
-                                  {{"input_delay", kP50}, {500, 500}, kUp},
-                                  {{"view_lag", kP50}, {1000, 1000}, kDown},
-                                  {{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
-                                  {{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
-                                  {{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
-                                  {{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
-                                  {{"down_silence", kMax}, {silence_ms, silence_ms}, kDown},
-                                  {{"hits_confirmed"}, {30, 100}, kUp}};
+  std::vector<SanityLimit> limits{{Measure{"inputs_lost"}, {3, 5}, kUp},
+                                  {Measure{"frames_unbuffered"}, {10, 20}, kDown},
+                                  {Measure{"frames_frozen"}, {5, 10}, kDown, "frames_unbuffered"},
+                                  {Measure{"entities_missing"}, {5, 10}, kDown},
+                                  {Measure{"input_delay", kP50}, {500, 500}, kUp},
+                                  {Measure{"view_lag", kP50}, {1000, 1000}, kDown},
+                                  {Measure{"update_age", kP50}, {2000, 2000}, kDown, "remote_error"},
+                                  {Measure{"prediction_error", kP50}, {0.5, 1}, kUp, "correction_distance"},
+                                  {Measure{"snapshots_lost"}, {25, 50}, kDown, "frames_unbuffered"},
+                                  {Measure{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
+                                  {Measure{"down_silence", kMax}, {silence_ms, silence_ms}, kDown},
+                                  {Measure{"hits_confirmed"}, {30, 100}, kUp}};
   for (const Kind& kind : scenario.schema.kinds) {
-    limits.push_back({{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
+    limits.push_back({Measure{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
     if (kind.predicted)
-      limits.push_back({{"entities." + kind.name + ".prediction_error", kP50}, {0.5, 1}, kDown, "correction_distance"});
+      limits.push_back(
+          {Measure{"entities." + kind.name + ".prediction_error", kP50}, {0.5, 1}, kDown, "correction_distance"});
   }
   for (const MessageSpec& message : scenario.messages) {
-    limits.push_back({{"messages." + message.name + ".lost_percent"},
+    limits.push_back({Measure{"messages." + message.name + ".lost_percent"},
                       {message.reliable() ? 5.0 : 25.0, 100},
                       message.from_client() ? kUp : kDown});
   }

@@ -166,7 +166,7 @@ class SaturationFinder {
     const TrafficSource& largest = *std::ranges::max_element(sources, {}, &TrafficSource::wire_bytes);
     const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
     return fmt::format(
-        "{} {} kbit/s, {} {}, and its {} has room for {}",
+        "{} {} kbit/s, {} {}, and its {} has room for {} kbit/s",
         overload.client ? fmt::format("{} {} {}", scenario_.has(kHasHost) ? "Client" : "Peer", *overload.client, verb)
                         : "The host sends",
         significant(overload.offered_kbit_per_s, 3),

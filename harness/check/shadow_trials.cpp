@@ -102,11 +102,10 @@ struct Suspect {
 TrialFinding finding_of(const Schema& schema, const Suspect& suspect, std::uint32_t slot, std::string_view cause) {
   const Divergence& divergence = suspect.divergence;
   return {suspect.tick + 1,
-          {schema.name_of(slot, divergence.field, divergence.part),
-           fmt::format("goes from {:.9g} to {:.9g} on the host, and to {:.9g} on a client", divergence.before,
-                       divergence.on_host, divergence.on_client)},
-          cause,
-          FindingKind("differing_code")};
+          Flaw{schema.name_of(slot, divergence.field, divergence.part),
+               fmt::format("goes from {:.9g} to {:.9g} on the host, and to {:.9g} on a client", divergence.before,
+                           divergence.on_host, divergence.on_client)},
+          cause, FindingKind("differing_code")};
 }
 
 /// Finds a field that the host keeps changing while the client leaves it alone, such as a cooldown that never expires.
@@ -175,11 +174,11 @@ std::optional<TrialFinding> check_movement_code(const RecordedRun& run) {
     if (!divergence) return std::nullopt;
     return TrialFinding{
         from + divergence->command + 1,
-        {schema.name_of(slot, divergence->field, divergence->part),
-         fmt::format("is {:.9g} on the host, and {:.9g} on a client{}", divergence->on_host, divergence->on_client,
-                     divergence->is_from_rest ? ", if a player that stands still is given this tick's command" : "")},
-        kCodeDiffers,
-        FindingKind("differing_code")};
+        Flaw{schema.name_of(slot, divergence->field, divergence->part),
+             fmt::format(
+                 "is {:.9g} on the host, and {:.9g} on a client{}", divergence->on_host, divergence->on_client,
+                 divergence->is_from_rest ? ", if a player that stands still is given this tick's command" : "")},
+        kCodeDiffers, FindingKind("differing_code")};
   };
   for (std::uint32_t turn = 0; (turn + 1) * ticks <= run.plans.size(); ++turn) {
     const std::size_t from = turn * ticks;

@@ -23,9 +23,9 @@ bool Shot::hits_nearer(const Vec3& centre, double radius_m, double& nearest_m) c
   const double inside_squared = radius_m * radius_m - (dot(offset, offset) - along_m * along_m);
   if (inside_squared < 0 || along_m < 0) return false;
   const double entry_m = along_m - std::sqrt(inside_squared);
-  if (!(entry_m <= range_m && entry_m < nearest_m)) return false;
-  nearest_m = entry_m;
-  return true;
+  const bool is_nearer = entry_m <= range_m && entry_m < nearest_m;
+  if (is_nearer) nearest_m = entry_m;
+  return is_nearer;
 }
 
 World::World(const Game& game, const Schema& schema, std::uint64_t seed, std::uint32_t players, double tick_seconds,

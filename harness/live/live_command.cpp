@@ -39,6 +39,8 @@ std::string setting_as_text(const Scenario& scenario, std::string path) {
   if (value.is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
   if (value.is_list() || value.is_object()) throw InputError("is {}; name one value", type_name(value.type()));
   if (!value.is_text()) return as_typed(value);
+  if (dimension == Dimension::kMilliseconds && contains_any(value.text(), {"ticks", "snapshots"}))
+    throw InputError("is {}, which only your game can convert; give a time, as in --set {}=100ms", value.text(), path);
   if (dimension != Dimension::kNumber) return as_typed(significant(parse_quantity(value.text(), dimension), 12));
   // The command may pass its arguments to a shell, and a scenario file must never be able to run code.
   if (value.text() != printable(value.text()) || value.text().find_first_of("|&;<>()$`\\\"'") != std::string::npos)

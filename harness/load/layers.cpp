@@ -24,7 +24,7 @@ Layer normalize_layer(const Json& document, const SettingLocation& where) {
     if (document["kind"] != Json("run")) throw where.error("is a result, and only a single run's can be played again");
     return normalize_layer(document["scenario"], where.at("scenario"));
   }
-  return {{Origin::Kind::kFile, where.source}, normalize(document, scenario_settings(), where)};
+  return {Origin{Origin::Kind::kFile, where.source}, normalize(document, scenario_settings(), where)};
 }
 
 /// Reads a scenario and those that it extends.

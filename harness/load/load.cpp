@@ -135,7 +135,7 @@ void refuse_other_settings(const std::vector<Override>& overrides, const std::ve
   for (const Override& override : overrides) {
     const std::string head = override.path.substr(0, override.path.find_first_of(".["));
     if (find_name(keys, head)) continue;
-    throw InputError("{}: {} does nothing in netplay {}, which takes settings under {}", override.source,
+    throw InputError("{}: {} does nothing in netplay {}, which takes only {}", override.source,
                      printable(override.path), command, one_of(keys));
   }
 }

@@ -93,14 +93,13 @@ class OverrideWriter {
   /// Finds a list item by its kind, its name or its index from 0. The index just past the end adds an item.
   static std::size_t item_index(Json& list, const std::string& key, const SettingLocation& where) {
     const std::size_t count = list.items().size();
-    std::vector<std::string> names;
-    for (std::size_t index = 0; index < count; ++index) {
-      const Json& name = list.items()[index][list.items()[index].has("kind") ? "kind" : "name"];
-      if (name.is_text() && name.text() == key) return index;
-      names.push_back(name.is_text() ? printable(name.text()) : std::to_string(index));
-    }
-    const std::size_t index = parse_integer(key).value_or(count + 1);
+    const std::size_t index = list.index_of(key).value_or(count + 1);
     if (index > count) {
+      std::vector<std::string> names;
+      for (const Json& item : list.items()) {
+        const Json& name = item[item.has("kind") ? "kind" : "name"];
+        names.push_back(name.is_text() ? printable(name.text()) : std::to_string(names.size()));
+      }
       if (names.empty()) names.emplace_back("0, to add one");
       throw where.error("has no item {}; {}", quote(key), suggest(key, names));
     }

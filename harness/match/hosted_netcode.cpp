@@ -190,7 +190,7 @@ class HostedNetcode final : public SimulatedNetcode {
     PlayerSlot& slot = players_[player];
     if (slot.session) return;
     const auto end = [&](Direction sends) { return Endpoint(scenario_.transport, sends, slot.route.wires[sends]); };
-    slot.session = std::make_unique<Session>(Session{{end(Direction::kDown), end(Direction::kUp)}});
+    slot.session = std::make_unique<Session>(Session{BothWays<Endpoint>{end(Direction::kDown), end(Direction::kUp)}});
     slot.route.joined_ns = now_ns;
     events_.player_joined(player, now_ns);
     slot.session->client = host_->join(player, now_ns, slot.session->ends);

@@ -70,7 +70,7 @@ inline constexpr auto kFindings = [] {
       {"silent_client", kFails, kHasProbes, nullptr, {},
        "A real client printed no probe for over 2 s. In a game without probes, it sent no packet for that long",
        "The client hung, its log was cut short, or it did not flush its output. If it left the game, print a `leave` "
-       "probe within a second of its last one"},
+       "probe within 2 s of its last one"},
       {"unserved_client", kFails, kLiveSource, nullptr, {},
        "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
        "bytes counts too",
@@ -78,16 +78,16 @@ inline constexpr auto kFindings = [] {
        "cause this too"},
       {"stopped_predicting", kFails, kHasProbes, nullptr, {},
        "A real client printed no new predict probe for over 2 s, while it printed other probes",
-       "The client printed other probes in that time, so its input loop stopped, or its command numbers stood still"},
+       "See whether its input loop stopped, or its command numbers stood still"},
       {"stopped_drawing", kFails, kHasProbes, nullptr, {},
        "A real client printed no draw probe for over 2 s, while it printed other probes",
-       "The client printed other probes in that time, so it stopped drawing other entities, or had none in view"},
+       "See whether it stopped drawing other entities, or had none in view"},
       {"commands_not_applied", kFails, kHasProbes, nullptr, {},
        "The server applied none of a real client's commands for over 2 s",
        "Either the commands did not reach the server, or the two sides do not print the same player and command"},
       {"stopped_reconciling", kFails, kHasProbes, nullptr, {},
        "A real client printed no correct probe for over 2 s, while it printed other probes",
-       "The client printed other probes in that time, so it stopped receiving or reconciling the server's states"},
+       "See whether it stopped receiving or reconciling the server's states"},
       {"ghost_entity", kFails, kHasProbes, nullptr, {},
        "For over 2 s, a real client drew an entity of which the server printed no state",
        "Either the entity is gone, the server stopped printing it, the view is over 10 s old, or the two sides give it "

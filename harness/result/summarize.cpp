@@ -95,7 +95,7 @@ RunCounts counts_of(const Measurements& measured, const ClientMeasurements& all)
           {measured.count(Count::kSnapshotsLate), measured.count(Count::kMissingBaselines),
            measured.count(Count::kMalformedSnapshots)},
           measured.count(Count::kUnmeasured),
-          {measured.count(Count::kValuesClamped), measured.first_clamped},
+          RunCounts::Clamped{measured.count(Count::kValuesClamped), measured.first_clamped},
           measured.movement_rounded_away_m.value(100)};
 }
 

@@ -33,7 +33,7 @@ std::vector<Connection> connections_of(const Scenario& scenario) {
       continue;
     }
     for (std::uint32_t peer = 0; peer < player; ++peer)
-      connections.push_back({player, peer, {link_between(peer, player), link_between(player, peer)}});
+      connections.push_back({player, peer, BothWays{link_between(peer, player), link_between(player, peer)}});
   }
   return connections;
 }

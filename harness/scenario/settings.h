@@ -69,7 +69,7 @@ struct Setting {
   Setting into(Value Owner::* member) && {
     store = [member, is_time = is_time()](Owners owners, const Json& plain) {
       for (const std::any& owner : owners)
-        if (Owner* const* found = std::any_cast<Owner*>(&owner)) assign((*found)->*member, plain, is_time);
+        if (const auto* found = std::any_cast<Owner*>(&owner)) assign((*found)->*member, plain, is_time);
     };
     return std::move(*this);
   }

@@ -95,7 +95,7 @@ Shard parse_shard(std::string_view text) {
 }
 
 ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, std::vector<SweepCell> cells) {
-  return {{}, shard, definition, digest_of(cells), std::move(cells)};
+  return {ShardResult::ResultHead(), shard, definition, digest_of(cells), std::move(cells)};
 }
 
 SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_file)()) {

@@ -259,7 +259,8 @@ FitResult fit_summary(const PingSummary& summary, Nanos interval_ns) {
   const std::string note =
       "The log is only a summary, as from ping -q, so its percentiles and loss bursts are unknown. The fit assumes "
       "normal jitter and independent losses. For a better fit, keep ping's line for each reply.";
-  return {{}, rounded(to_millis(interval_ns)), observed, fitted.figures(interval_ns), link, {note}};
+  return {
+      FitResult::ResultHead(), rounded(to_millis(interval_ns)), observed, fitted.figures(interval_ns), link, {note}};
 }
 
 }  // namespace
@@ -274,8 +275,12 @@ FitResult fit_link(const ParsedPingLog& parsed) {
   const Json link =
       fitted_link(allow_for_order(fit_delay(observed_ms), loss, observed_ms[kMedianIndex], log.interval_ns), loss);
   const PingStatistics fitted = expected_ping_statistics(link, log.interval_ns, log.round_trips_ns.size());
-  return {{},   rounded(to_millis(log.interval_ns)), observed.figures(log.interval_ns), fitted.figures(log.interval_ns),
-          link, notes_on_fit(observed, fitted)};
+  return {FitResult::ResultHead(),
+          rounded(to_millis(log.interval_ns)),
+          observed.figures(log.interval_ns),
+          fitted.figures(log.interval_ns),
+          link,
+          notes_on_fit(observed, fitted)};
 }
 
 }  // namespace netplay

@@ -46,8 +46,11 @@ LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, D
 
 LinkResult measure_link(const Scenario& scenario, const PlainTraffic& traffic,
                         const std::function<void(double)>& on_progress) {
-  LinkResult result{
-      {}, {scenario.shareable}, as_number(traffic.packets), traffic.rate_hz, as_number(traffic.wire_bytes), {}, {}};
+  LinkResult result;
+  result.scenario = {scenario.shareable};
+  result.packets = as_number(traffic.packets);
+  result.packets_per_second = traffic.rate_hz;
+  result.packet_bytes = as_number(traffic.wire_bytes);
   const auto& plans = scenario.players[0].link;
   for (const Direction direction : kDirections) {
     result.asked[direction] = expected_figures(plans[direction]->phases[0].settings, traffic.rate_hz);

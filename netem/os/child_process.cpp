@@ -47,7 +47,7 @@ ChildProcess::ChildProcess(std::vector<std::string> words, const SharedPage& pag
   if (has_channel) channel_.start_reading([this](std::string_view bytes) { received_ += bytes; });
 }
 
-void ChildProcess::send(std::string bytes) {
+void ChildProcess::send(std::string bytes) const {
   // If the child is already gone, its exit says more than a failed write would.
   if (channel_.handle) start_write(channel_.handle->stream, std::move(bytes), [](uv_stream_t*, int) {});
 }

@@ -57,7 +57,7 @@ class ChildProcess {
 
   Nanos now_ns() const { return loop_.now_ns(); }
   /// Writes to its channel.
-  void send(std::string bytes);
+  void send(std::string bytes) const;
   /// Waits until the child writes or exits, or the deadline passes. Returns false once it has exited and all is read.
   bool wait_until(Nanos deadline_ns);
   void kill();

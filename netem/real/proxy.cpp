@@ -147,7 +147,7 @@ void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
                        session->first_ns,
                        session->last_received_ns,
                        expired,
-                       {session->meter.finished(Direction::kDown), session->meter.finished(Direction::kUp)},
+                       BothWays{session->meter.finished(Direction::kDown), session->meter.finished(Direction::kUp)},
                        {session->route.links.down.counts(), session->route.links.up.counts()}};
   for (const Direction direction : kDirections) {
     session->silences[direction].end_gap(now_ns(), session->silence_ms[direction]);

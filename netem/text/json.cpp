@@ -94,9 +94,14 @@ const Json& Json::operator[](std::string_view key) const {
   return found == members_.end() ? missing : found->value;
 }
 
+std::optional<std::size_t> Json::index_of(std::string_view key) const {
+  for (std::size_t index = 0; index < items_.size(); ++index)
+    if (items_[index]["kind"] == key || items_[index]["name"] == key) return index;
+  return parse_integer(key);
+}
+
 const Json& Json::child(std::string_view key) const {
-  if (const std::optional<std::size_t> index = parse_integer(key); index && *index < items_.size())
-    return items_[*index];
+  if (const std::size_t index = index_of(key).value_or(items_.size()); index < items_.size()) return items_[index];
   const auto found = std::ranges::find_if(members_, [&](const auto& member) { return same_name(member.key, key); });
   return has(key) || found == members_.end() ? (*this)[key] : found->value;
 }

@@ -65,7 +65,9 @@ class Json {
 
   bool has(std::string_view key) const;
   const Json& operator[](std::string_view key) const;
-  /// An object's member whose key is the `same_name`, or a list's item whose index is `key`. Null if there is none.
+  /// The index of the list's item whose "kind" or "name" is `key`. Otherwise `key` as a number, if it is one.
+  std::optional<std::size_t> index_of(std::string_view key) const;
+  /// An object's member whose key is the `same_name`, or a list's item at `index_of(key)`. Null if there is none.
   const Json& child(std::string_view key) const;
   /// Follows a dotted path such as "bots.0.count" from `child` to `child`.
   const Json& at_path(std::string_view path) const;

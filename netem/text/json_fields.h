@@ -117,7 +117,7 @@ Json to_json(const Value& value) {
 
 template <typename Value>
 Value from_json(const Json& json) {
-  Value value{};
+  Value value = Value();
   if constexpr (requires { value.has_value(); }) {
     if (!json.is_null()) value = from_json<typename Value::value_type>(json);
   } else if constexpr (NamedEnum<Value>) {

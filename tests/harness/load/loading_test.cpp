@@ -71,6 +71,14 @@ TEST_F(Loading, AMistakeNamesTheFileThePlaceAndTheCure) {
   expect_scenario_refused(std::string(5000, '['), {"bad.json"});
 }
 
+// A name of over 15 characters is on the heap, where destroying it twice is a crash. See tests/nested_braces.query.
+TEST_F(Loading, AMistakeIsReportedWhenTheFileHasALongName) {
+  write("a-scenario-with-a-long-name.json", R"({"playrs": 3})");
+  expect_refused("a-scenario-with-a-long-name.json", {"did you mean players"});
+  write("a-scenario-with-a-long-name.json", "{}");
+  expect_refused("sweep a-scenario-with-a-long-name.json --ccu many", {"--ccu"});
+}
+
 TEST_F(Loading, SettingTheRulesKeepsThoseThatFlagsAdd) {
   // The default link's round trip is 60 ms.
   EXPECT_EQ(netplay("--duration 1s --expect 'rtt.mean < 1ms' --set 'expect=[]'").code, 1);

@@ -109,6 +109,9 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
   const std::string event =
       R"(--set players=6 --set 'events=[{"at": "1s", "type": "link", "link": {"bandwidth": "64kbit/s"}}]')";
   EXPECT_LT(figure(with_advice(two + event, "saturated_link"), "up_bandwidth.max"), 64);
+  // So few packets fit this link that the gap between them is longer than the window, which must grow too.
+  const std::string narrow = "--preset ggpo --duration 10s --bandwidth 12kbit/s";
+  EXPECT_GT(figure(with_advice(narrow, "saturated_link"), "game_speed"), 95);
   EXPECT_THAT(json("--preset ggpo --link wifi")["findings"].items(), testing::IsEmpty());
 }
 
