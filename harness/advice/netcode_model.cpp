@@ -33,19 +33,13 @@ class PeerModel final : public NetcodeModel {
   using NetcodeModel::NetcodeModel;
 
   std::vector<TrafficSource> traffic_sources(Direction /*direction*/, double /*header_bytes*/) const override {
-    return {{"inputs", "input_rate", rates_.input_hz, 1, kAllRemainingBytes}};
+    // If packets are further apart than the window and the input delay together, peers stall on any link.
+    const double max_gap_ticks = as_number(scenario_.rollback.window_ticks + scenario_.rollback.input_delay_ticks);
+    const double min_hz = std::ceil(rates_.tick_hz / std::max(1.0, max_gap_ticks));
+    return {{"inputs", "input_rate", rates_.input_hz, min_hz, kAllRemainingBytes}};
   }
   /// A packet holds every unacknowledged input, so fewer packets save less than with a host.
   double target_load() const override { return 0.6; }
-
-  /// Peers stall unless the window and the input delay together cover the link's delay and the gap between packets.
-  void allow_input_rate(Advice& advice, double input_hz) const override {
-    const RollbackSettings& now = scenario_.rollback;
-    const double wait_ms = run_.measurements.links.up.delay_ms.percentile(0) + run_.span_ms(1, input_hz);
-    const std::int64_t ticks = round_to_whole(std::ceil(wait_ms * rates_.tick_hz / 1000)) + 1;
-    if (now.window_ticks == 0) advice.raise_ticks("rollback.input_delay", now.input_delay_ticks, ticks);
-    if (now.window_ticks > 0) advice.raise_ticks("rollback.window", now.window_ticks, ticks - now.input_delay_ticks);
-  }
 };
 
 /// Relayed states cross their owner's uplink and carry its timestamps, so other players' links and clocks matter too.

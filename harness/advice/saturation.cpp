@@ -28,21 +28,22 @@ class SaturationFinder {
       for (const Direction direction : kDirections) consider(client_overload(player, direction));
     const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
     if (overload.load() == 0) return std::nullopt;
+    bool can_fit = true;
     for (const Direction direction : kDirections) {
       if (worst[direction].load() == 0) continue;
       std::vector<TrafficSource> sources = sources_of(direction);
       const double goal_bytes = total_bytes(sources) * run_.netcode->target_load() / worst[direction].load();
       // A saturated uplink held back some traffic, which the host will relay too once that is fixed.
       for (TrafficSource& source : sources) source.wire_bytes *= source.is_relayed ? std::max(1.0, worst.up.load()) : 1;
-      lower_rates(std::move(sources), goal_bytes);
+      can_fit &= lower_rates(std::move(sources), goal_bytes) <= goal_bytes / run_.netcode->target_load();
     }
     const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
     return Diagnosis{1000 * overload.load(),
                      symptom(overload),
                      overload.client ? client_metric : "host_bandwidth.mean",
-                     advice(),
+                     can_fit ? advice() : Advice(scenario_),
                      overload.client,
-                     "no rate can go lower, so send smaller packets or allow more bandwidth"};
+                     "no rate can go low enough, so send smaller packets or allow more bandwidth"};
   }
 
  private:
@@ -136,13 +137,14 @@ class SaturationFinder {
   }
 
   /// Repeatedly lowers the setting of the largest source by one step, until the traffic is at most `goal_bytes`.
-  void lower_rates(std::vector<TrafficSource> sources, double goal_bytes) {
+  /// Returns the traffic that remains, which is more if no setting can go lower.
+  double lower_rates(std::vector<TrafficSource> sources, double goal_bytes) {
     while (total_bytes(sources) > goal_bytes) {
       TrafficSource* largest = nullptr;
       for (TrafficSource& source : sources)
         if (source.value > source.min_value && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
           largest = &source;
-      if (largest == nullptr) return;
+      if (largest == nullptr) break;
       const double value = largest->value;
       const double lower =
           std::max(largest->min_value, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));
@@ -151,6 +153,7 @@ class SaturationFinder {
       largest->wire_bytes *= lower / value;
       largest->value = lower;
     }
+    return total_bytes(sources);
   }
 
   Advice advice() const {

@@ -222,6 +222,10 @@ TEST_F(Live, PlaceholdersAreFilledAfterTheCommandIsSplit) {
   write("own.json", R"({"tick_rate": 30, "game": {"map": "old town"}, "interpolation": {"delay": "0.25s"}})");
   expect_exit(
       3,
+      "live --set entities=guard --set entities.guard.count=7 --client true --server 'echo [{entities.guard.count}]'",
+      {"[7]"});
+  expect_exit(
+      3,
       R"(live own.json --client true --server 'printf "[%s]" {tick_rate} {game.map} "{interpolation.delay} ms" \{\"a\":1} ${HOME} ""')",
       {R"([30][old town][250 ms][{"a":1}][${HOME}][])"});
 }
@@ -237,6 +241,7 @@ TEST_F(Live, WhatWouldDoNothingOrRunAScenariosCodeIsRefused) {
   expect_refused("live --protocol ws" + game, {"--protocol", "WebSocket"});
   expect_refused("live --client x --server 'a {prot}'", {"{prot}"});
   expect_refused("live --client x --server 'a {game.map}'", {"--set game.map=VALUE"});
+  expect_refused("live --client x --server 'a {rollback.window}'", {"8 ticks", "give a time"});
   expect_refused("live --client x --server 'a {player}'", {"for a client"});
   expect_refused("live --client x --server 'a && b'", {"sh -c"});
   expect_refused("live --client x --server 'a \"b'", {"never closed"});

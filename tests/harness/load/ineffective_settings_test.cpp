@@ -19,7 +19,7 @@ TEST_F(IneffectiveSetting, IsNamedWithWhatItNeeds) {
            {"--set lag_compensation=false --set lag_compensation.max_rewind=1s", "lag_compensation.enabled is off"},
            {"--set link.queue_packets=5", "no link.bandwidth"},
            {"--set host.queue_packets=5", "no host.bandwidth"},
-           {"--set entities=rock --set entities.0.priority=3", "entities.0.priority does nothing"},
+           {"--set entities=rock --set entities.0.priority=3", "entities.0.priority (3) does nothing"},
            {"--preset ggpo --set rollback.time_sync=false --set rollback.sync_average=1s", "time_sync is off"}})
     EXPECT_THAT(netplay("--duration 1s " + flags).err, testing::HasSubstr(words)) << flags;
 }

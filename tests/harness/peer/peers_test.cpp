@@ -109,9 +109,9 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
   const std::string event =
       R"(--set players=6 --set 'events=[{"at": "1s", "type": "link", "link": {"bandwidth": "64kbit/s"}}]')";
   EXPECT_LT(figure(with_advice(two + event, "saturated_link"), "up_bandwidth.max"), 64);
-  // So few packets fit this link that the gap between them is longer than the window, which must grow too.
-  const std::string narrow = "--preset ggpo --duration 10s --bandwidth 12kbit/s";
-  EXPECT_GT(figure(with_advice(narrow, "saturated_link"), "game_speed"), 95);
+  // A window of 7 ticks needs 60 / 7 packets a second. To three peers, their 28 B of headers alone are over 5 kbit/s.
+  const Json hopeless = json("--preset ggpo --duration 10s --bandwidth 5kbit/s").at_path("findings.saturated_link");
+  EXPECT_THAT(hopeless["text"].text(), testing::HasSubstr("no rate can go low enough"));
   EXPECT_THAT(json("--preset ggpo --link wifi")["findings"].items(), testing::IsEmpty());
 }
 
