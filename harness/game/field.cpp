@@ -73,7 +73,7 @@ void check_name(std::string_view name) {
   const bool plain = name.find_first_of(" .<>=,") == std::string_view::npos && printable(name) == name;
   if (name.empty() || name.size() > 64 || !plain) {
     throw InputError(
-        "{} cannot be a name: rules refer to it, so use 1 to 64 characters, without spaces "
+        "{} cannot be a name: rules refer to it, so use 1 to 64 bytes, without spaces "
         "or any of . , < > =",
         quote(name));
   }
