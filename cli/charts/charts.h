@@ -8,13 +8,13 @@ namespace netplay {
 
 /// Plots a run's time series, one lane for each. A comparison passes `old_timeline`, which is drawn dashed behind.
 std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline = {});
-std::string distributions_chart(const RunResult& run);
-std::string bytes_chart(const RunResult& run);
-std::string packet_sizes_chart(const RunResult& run);
+std::string distributions_chart(const RunResult& run);  ///< Bars for the percentiles of the main errors and delays.
+std::string bytes_chart(const RunResult& run);          ///< Bars for each direction's bytes, by field and by header.
+std::string packet_sizes_chart(const RunResult& run);   ///< Snapshot and packet sizes beside the transport's limit.
 /// A top-down plot of the player's path around each of the largest corrections. The page's script animates them.
 std::string worst_moments_charts(const RunResult& run);
 
-/// Labels for showing a sweep's choices as a grid. The last varied setting makes the columns, and the others the rows.
+/// Labels for a grid of a sweep's --vary combinations. The last setting makes the columns, and the others the rows.
 struct ChoiceGrid {
   explicit ChoiceGrid(const SweepResult& sweep);
 
@@ -23,8 +23,8 @@ struct ChoiceGrid {
   std::vector<std::string> rows;
 };
 
-std::string heat_map_chart(const SweepResult& sweep);
-std::string trade_off_chart(const SweepResult& sweep);
+std::string heat_map_chart(const SweepResult& sweep);   ///< The ChoiceGrid, with the verdict and cost of each choice.
+std::string trade_off_chart(const SweepResult& sweep);  ///< Plots each choice's quality metric against its cost.
 /// Shades the region of the first two searched settings in which the expectations pass, and marks the link profiles.
 std::string region_chart(const BreakpointResult& search);
 /// Bars for the old and new value of each metric, for the scenario at `comparison.pairs[pair]`.

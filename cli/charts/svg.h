@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "cli/terminal/text_table.h"
 
 namespace netplay {
@@ -11,9 +7,9 @@ namespace netplay {
 /// Builds one inline SVG chart. Each `style` is a list of CSS classes, so colours follow the light or dark theme.
 class Svg {
  public:
-  static constexpr double kWidth = 960;
+  static constexpr double kWidth = 960;  ///< A chart's default width, in pixels.
 
-  /// `hint` becomes a tooltip, which works without JavaScript.
+  /// Draws a rectangle. `hint` becomes a tooltip, which works without JavaScript.
   void box(double x, double y, double width, double height, std::string_view style, std::string_view hint = "");
   void line(double x1, double y1, double x2, double y2, std::string_view style);
   void dot(double x, double y, double radius, std::string_view style, std::string_view hint = "");
@@ -39,8 +35,8 @@ struct ChartScale {
   double operator()(double value) const { return zero_px + (top_px - zero_px) * value / top; }
 
   double top = 1;
-  double zero_px;
-  double top_px;
+  double zero_px;  ///< The pixel coordinate of the value 0.
+  double top_px;   ///< The pixel coordinate of the value `top`.
 };
 
 std::string_view css_class(Style style);

@@ -13,7 +13,7 @@ constexpr int kExitPassed = 0;
 constexpr int kExitFailed = 1;  ///< An expectation, a comparison or a check failed.
 constexpr int kExitBadInput = 2;
 constexpr int kExitOutsideFailure = 3;  ///< Something other than the input failed: the game, a write or a socket.
-constexpr int kExitInterrupted = 130;
+constexpr int kExitInterrupted = 130;   ///< The user pressed Ctrl-C.
 
 struct Flag {
   std::string name;   ///< Such as --rtt.
@@ -21,7 +21,7 @@ struct Flag {
   std::string help;
   bool repeats = false;             ///< Whether it may be given more than once.
   std::string heading = "Options";  ///< The section of the help that lists it.
-  std::string alias{};
+  std::string alias{};              ///< Another name for the flag, such as -h. Empty if it has none.
 };
 using Flags = std::vector<Flag>;
 
@@ -41,7 +41,7 @@ struct Arguments {
   bool has(std::string_view flag) const { return flags.contains(flag); }
   bool has_any(const Flags& group) const;
   std::span<const std::string> values(std::string_view flag) const;
-  std::optional<std::string> value(std::string_view flag) const;
+  std::optional<std::string> value(std::string_view flag) const;  ///< The last value, if the flag was repeated.
   /// These two parse a flag's value, if it was given. They throw InputError if it is malformed or outside min to max.
   std::optional<double> quantity(std::string_view flag, Dimension dimension, double min, double max) const;
   std::optional<std::int64_t> integer(std::string_view flag, double min, double max,
@@ -54,7 +54,7 @@ struct Command {
   /// As in the usage line, such as "OLD NEW" or "[SCENARIO]". The parser reads it too: [] means optional, ... repeats.
   std::string operands{};
   Flags flags{};
-  std::string examples;
+  std::string examples;  ///< Example command lines for the help.
   /// Returns the exit code, or throws InputError, OutsideError or Interrupted.
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;
 };

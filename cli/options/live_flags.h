@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-Flag protocol_flag();
+Flag protocol_flag();  ///< --protocol, which says whether a real game uses UDP or TCP.
 /// Whether --protocol is tcp. Throws InputError unless it is udp, tcp or absent.
 bool is_tcp(const Arguments& arguments);
 

@@ -11,7 +11,7 @@ std::string link_as_configured(const Json& keys);
 std::string link_as_measured(const LinkFigures& link);
 
 struct ByteCategory {
-  std::string name;
+  std::string name;  ///< A field, a message or a protocol header.
   double bytes = 0;
 };
 /// One direction's bytes by payload field, and also by protocol header if `with_headers`. The largest comes first.

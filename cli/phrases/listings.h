@@ -4,14 +4,12 @@
 
 namespace netplay {
 
-/// One of the program's tables, for `list`, `explain` and the manual. Each row is an object that starts with its
-/// `name`.
+/// A reference table, such as the settings or the metrics, that `list`, `explain` and the manual print.
 struct Listing {
   std::string name;
-  /// How a row's name is used.
-  std::string_view use;
-  Json (*rows)() = nullptr;
-  Json (*rows_of_game)(const Scenario& scenario) = nullptr;
+  std::string_view use;      ///< Tells the user where a row's name can be written, such as in a rule.
+  Json (*rows)() = nullptr;  ///< Returns a list with one object for each row. Its first key is `name`.
+  Json (*rows_of_game)(const Scenario& scenario) = nullptr;  ///< The rows that a game adds. It may be null.
 };
 
 const std::vector<Listing>& listings();

@@ -20,9 +20,9 @@ struct StyledText {
 
 /// "ok" or "FAIL". An uncertain verdict, which other seeds could reverse, gets a question mark.
 StyledText verdict_mark(bool passed, bool uncertain);
-/// The verdict of a sweep's cell: ok, FAIL, skipped or CRASH. It is empty for a played cell if there are no rules.
+/// The verdict on one combination of swept values: ok, FAIL, skipped or CRASH. Empty if it was played without rules.
 StyledText cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep);
-/// Like `cell_mark`, for a sweep's choice. The recommended choice is marked BEST.
+/// Like `cell_mark`, for one combination of --vary values. The recommended one is marked BEST.
 StyledText choice_mark(const SweepChoice& choice, const SweepResult& sweep);
 /// The text under a choice's mark: the metric that it fails by the most, or else its cost. Empty if it was not played.
 std::string choice_caption(const SweepChoice& choice, const SweepResult& sweep);

@@ -24,11 +24,11 @@ struct ReportBlock {
   /// Layout on a terminal. kSection puts a blank line before the block and indents its table; kParagraph only the line.
   enum class Spacing : std::uint8_t { kSection, kParagraph, kNone };
 
-  int shown_in = kEverywhere;
+  int shown_in = kEverywhere;  ///< Medium bits.
   std::string heading{};
   /// One letter for each column: l for left or r for right. The last letter applies to any further columns.
   std::string alignment = "l";
-  std::vector<std::string> columns{};
+  std::vector<std::string> columns{};  ///< The headings of the table's columns.
   std::vector<ReportRow> rows{};
   std::vector<ReportNote> notes{};
   /// Returns the chart as HTML. It is a function so that other formats do not pay for drawing it.
@@ -40,6 +40,7 @@ struct ReportBlock {
   /// The HTML report leaves out the table's remaining rows once it is this large, to keep the file under 2 MB.
   std::size_t max_html_bytes = 200'000;
 
+  /// Whether this format shows the block, and the block has anything to show.
   bool is_in(Medium medium) const { return (shown_in & medium) != 0 && (!rows.empty() || !notes.empty() || chart); }
   bool aligns_left(std::size_t column) const { return alignment[std::min(column, alignment.size() - 1)] == 'l'; }
 };
@@ -68,15 +69,16 @@ inline StyledText overall_verdict(bool passed, bool has_rules, const std::option
   return {has_rules || comparison ? "PASS" : "DONE", Style::kGood};
 }
 
+/// A suffix for a headline, such as "; no regression". Empty if there was no baseline.
 inline std::string baseline_summary(const std::optional<Comparison>& comparison) {
   return comparison ? "; " + comparison_summary(*comparison) : "";
 }
 
 struct Report {
-  StyledText verdict = "";
+  StyledText verdict = "";  ///< The headline's first word, such as PASS or FAIL.
   std::string title{};
-  std::string summary{};
-  std::vector<std::string> settings{};
+  std::string summary{};                ///< The rest of the headline, after the title.
+  std::vector<std::string> settings{};  ///< Phrases that describe the main settings, shown near the headline.
   std::vector<ReportBlock> blocks{};
   /// One row for each expectation, which a terminal prints directly under the headline.
   std::vector<ReportRow> rules{};
@@ -87,7 +89,7 @@ struct Report {
   std::size_t max_scenario_bytes = SIZE_MAX;
 };
 
-/// Each Report keeps references to its result, so the result must outlive it.
+/// A Report refers to its result, which must outlive it. `has_page_to_itself` allows a larger HTML table of clients.
 Report report_of(const RunResult& run, bool has_page_to_itself = true);
 Report report_of(const SuiteResult& suite);
 Report report_of(const SweepResult& sweep);

@@ -12,7 +12,7 @@ ReportBlock main_metrics_block(const RunResult& run);
 ReportBlock kinds_block(const RunResult& run);
 /// A row of metrics for each group of bots. Empty unless the groups have different links.
 ReportBlock groups_block(const RunResult& run);
-ReportBlock messages_block(const RunResult& run);
+ReportBlock messages_block(const RunResult& run);  ///< A row of counts and latencies for each message type.
 
 /// Maps each configured link's description to the indexes of the bot groups that use it and have any clients.
 Named<std::vector<std::size_t>> groups_by_link(const RunResult& run);

@@ -6,8 +6,7 @@
 
 namespace netplay {
 
-/// --baseline and --tolerance.
-Flags baseline_flags();
+Flags baseline_flags();  ///< --baseline and --tolerance.
 Flag tolerance_flag();
 
 /// Warns if two results come from different versions of netplay, since that alone can change a metric.
@@ -23,7 +22,7 @@ class Baseline {
   void judge(Result& result, const Console& console) const;
 
  private:
-  std::optional<Result> saved_;
+  std::optional<Result> saved_;  ///< Empty without --baseline.
   std::vector<Tolerance> tolerances_;
 };
 

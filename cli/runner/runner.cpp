@@ -86,17 +86,17 @@ RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
     probe_files_.emplace_back(path);
     options.match.watcher = &probes;
   }
-  std::unique_lock one_scenario(logging_, std::defer_lock);
+  std::unique_lock one_scenario(replay_mutex_, std::defer_lock);
   ByteSink records;
   if (const std::vector<std::string> paths = out_files(arguments_, ".replay"); !paths.empty()) {
     one_scenario.lock();
-    if (!log_) {
-      for (const std::string& path : paths) log_files_.emplace_back(path);
-      log_.emplace([this](std::string_view bytes) {
-        for (AtomicFile& file : log_files_) file.write(bytes);
+    if (!replay_writer_) {
+      for (const std::string& path : paths) replay_files_.emplace_back(path);
+      replay_writer_.emplace([this](std::string_view bytes) {
+        for (AtomicFile& file : replay_files_) file.write(bytes);
       });
     }
-    records = [this](std::string_view bytes) { log_->write(bytes); };
+    records = [this](std::string_view bytes) { replay_writer_->write(bytes); };
   }
 
   const bool real_time = arguments_.has("--realtime");
@@ -155,8 +155,8 @@ RunResult Runner::play_in_real_time(const Scenario& scenario, PlayOptions option
 }
 
 std::list<AtomicFile> Runner::take_recordings() {
-  if (log_) log_->finish();
-  std::list<AtomicFile> files = std::move(log_files_);
+  if (replay_writer_) replay_writer_->finish();
+  std::list<AtomicFile> files = std::move(replay_files_);
   files.splice(files.end(), probe_files_);
   if (capture_) files.splice(files.end(), capture_->take_files());
   return files;

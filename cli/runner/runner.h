@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "cli/worker/worker.h"
 #include "harness/live/live_run.h"
 #include "netem/formats/pcap.h"
@@ -11,8 +9,7 @@ namespace netplay {
 /// The extensions of --out files that are recorded during a run, and not rendered from its result.
 inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay", ".pcap", ".log"};
 
-/// --jobs and --timing.
-Flags batch_flags();
+Flags batch_flags();  ///< --jobs and --timing.
 
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
@@ -27,7 +24,7 @@ class Runner {
   /// keep all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays` times.
   void play_batch(const std::string& label, const std::vector<double>& efforts,
                   const std::function<void(std::size_t index, const Play& play)>& task, double plays = 1);
-  /// Safe from several threads. Throws OutsideError if the game fails.
+  /// Plays all seeds of one scenario. It is thread-safe. Throws OutsideError if the game fails.
   RunResult play(const Scenario& scenario, PlayOptions options);
   /// Finishes the recordings after a successful command, and returns their files for the caller to commit.
   std::list<AtomicFile> take_recordings();
@@ -38,20 +35,21 @@ class Runner {
   std::optional<LiveGame> live_game;
 
  private:
+  /// In these two, `records`, if set, receives the bytes of a .replay log.
   RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;
   const Console& console_;
   bool has_one_scenario_;
-  unsigned jobs_;
+  unsigned jobs_;  ///< How many runs may be played at once (--jobs).
   Workers workers_{arguments_};
-  std::optional<PcapWriter> capture_;
-  std::list<AtomicFile> probe_files_;
+  std::optional<PcapWriter> capture_;  ///< Writes the .pcap files of --out.
+  std::list<AtomicFile> probe_files_;  ///< The .log files of --out, which get the run as a real game's probe lines.
   /// Locked for a whole scenario while a .replay log is recorded, so that runs do not interleave in the log.
-  std::mutex logging_;
-  std::list<AtomicFile> log_files_;
-  std::optional<RunLogWriter> log_;
+  std::mutex replay_mutex_;
+  std::list<AtomicFile> replay_files_;
+  std::optional<RunLogWriter> replay_writer_;
 };
 
 }  // namespace netplay

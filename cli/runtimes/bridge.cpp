@@ -201,7 +201,7 @@ void Bridge::load_world(World& world, const void* bytes, std::size_t size) {
 const char* Bridge::ask(const char* name, const char* text) noexcept {
   if (called_bridge == nullptr) return nullptr;
   try {
-    return called_bridge->answer(name == nullptr ? "" : name, text == nullptr ? "" : text);
+    return called_bridge->handle_ask(name == nullptr ? "" : name, text == nullptr ? "" : text);
   } catch (...) {
     // A C++ exception cannot unwind through the runtime. Only the first is kept, since later ones result from it.
     if (!called_bridge->failure_) called_bridge->failure_ = std::current_exception();
@@ -209,12 +209,12 @@ const char* Bridge::ask(const char* name, const char* text) noexcept {
   }
 }
 
-const char* Bridge::answer(const char* name, const char* text) {
+const char* Bridge::handle_ask(const char* name, const char* text) {
   const double* given = &shared_[1];
   const auto code = static_cast<Ask>(to_uint32(shared_[0]));
   if (code == Ask::kThrow) throw ForeignException(name, text);
   if (called_world_ == nullptr) throw GameMisuse("a bot may only fill in its input");
-  if (code >= Ask::kSetting) return declare(*called_world_, name, text);
+  if (code >= Ask::kSetting) return handle_declaration(*called_world_, name, text);
   netplay_env* env = called_world_->env;
   if (env == nullptr) return nullptr;
   if (code == Ask::kShoot) env->shoot(env, given, given + 3, given[6]);
@@ -223,7 +223,7 @@ const char* Bridge::answer(const char* name, const char* text) {
   return nullptr;
 }
 
-const char* Bridge::declare(World& world, const char* name, const char* text) {
+const char* Bridge::handle_declaration(World& world, const char* name, const char* text) {
   if (world.is_constructed)
     throw GameMisuse("the game declares {} too late; declare it in a field of its class, and not a static one",
                      quote(name));

@@ -26,7 +26,7 @@ class Bridge {
   Bridge(const Bridge&) = delete;
   Bridge& operator=(const Bridge&) = delete;
 
-  const netplay_game& table() const { return table_; }
+  const netplay_game& table() const { return table_; }  ///< The game.h callbacks, which forward to the SDK.
   /// Lists the members of the game's classes that are not declared fields. `world` must have been created by `table()`.
   static std::vector<UndeclaredMember> undeclared_members(void* world);
   /// The function that an SDK calls during a callback, with an Ask code in the shared array. It never throws. It
@@ -66,51 +66,51 @@ class Bridge {
     kTextSetting,  ///< The text is its default value.
     kInput,        ///< type, min, max, precision, size, flags
     kKind,         ///< max_count, flags, hit_radius
-    kField,        ///< As kInput.
-    kEffect,
-    kMetric,  ///< The text is its unit.
-    kBot,
+    kField,        ///< Declares a field of the latest entity kind. The arguments are as for kInput.
+    kEffect,       ///< Declares a one-time effect, such as a sound.
+    kMetric,       ///< Declares a metric. The text is its unit.
+    kBot,          ///< Declares one of the game's own bot behaviors.
   };
 
   /// What a world has declared, and how many doubles its input and each entity kind take in the shared array.
   struct Shape {
-    std::string declarations;
+    std::string declarations;  ///< All declarations as text, so that two worlds can be compared.
     std::size_t input_values = 0;
     std::vector<std::size_t> kind_values;
   };
   struct World {
     Bridge* bridge = nullptr;
-    std::size_t number = 0;
+    std::size_t number = 0;  ///< Identifies the world in calls to the SDK.
     netplay_env* env = nullptr;
     netplay_schema* schema = nullptr;  ///< Set instead of `env` for the temporary world that `describe` creates.
     Shape shape{};
-    bool is_constructed = false;
-    std::uint32_t has = 0;  ///< Has bits.
+    bool is_constructed = false;  ///< Whether kCreate has returned. The game may then declare nothing more.
+    std::uint32_t has = 0;        ///< The optional callbacks that the game implements, as Has bits.
   };
 
   static World& world_at(void* pointer) { return *static_cast<World*>(pointer); }
   double call(Call code, World* world, std::initializer_list<double> arguments);
   static double call_world(Call code, void* world, std::initializer_list<double> arguments,
                            std::span<const double> values = {});
-  void describe(netplay_schema* schema);
+  void describe(netplay_schema* schema);  ///< Collects the game's declarations from a temporary world.
   World* create(netplay_env* env, netplay_schema* schema);
   void destroy(World& world);
-  void think(std::uint32_t bot, const netplay_view& view, double* input);
+  void think(std::uint32_t bot, const netplay_view& view, double* input);  ///< Runs one of the game's bots.
   /// Makes a call that returns bytes. The result is empty if the game does not implement the `needed` callback.
   std::string_view call_for_bytes(Call code, Has needed, World& world);
   void load_world(World& world, const void* bytes, std::size_t size);
-  std::span<double> values(std::size_t count) const;
-  const char* answer(const char* name, const char* text);
-  const char* declare(World& world, const char* name, const char* text);
+  std::span<double> values(std::size_t count) const;  ///< The first `count` values after the arguments in `shared_`.
+  const char* handle_ask(const char* name, const char* text);
+  const char* handle_declaration(World& world, const char* name, const char* text);
 
-  std::span<double> shared_;
-  std::function<void()> call_sdk_;
+  std::span<double> shared_;        ///< The array that both netplay and the SDK read and write.
+  std::function<void()> call_sdk_;  ///< Makes the SDK run the Call that is in `shared_`.
   netplay_game table_;
   std::map<std::size_t, World> worlds_;
   std::set<std::string> described_;  ///< Each `Shape::declarations` that `describe` has seen.
-  Shape newest_shape_;
-  World* called_world_ = nullptr;
-  std::exception_ptr failure_;  ///< Caught in `ask`, and rethrown when the SDK returns.
+  Shape newest_shape_;               ///< Of the most recently created world, which runs the bots.
+  World* called_world_ = nullptr;    ///< The world of the latest Call. It is null for a bot's kThink.
+  std::exception_ptr failure_;       ///< Caught in `ask`, and rethrown when the SDK returns.
 };
 
 }  // namespace netplay

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "cli/runtimes/bridge.h"
 
 namespace netplay {

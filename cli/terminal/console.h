@@ -12,7 +12,7 @@ struct Console {
   /// Throws OutsideError if the write fails. A closed pipe is not an error.
   std::function<void(std::string_view)> out;
   std::function<void(std::string_view)> err;
-  bool colour = false;
+  bool colour = false;  ///< Whether standard output may use ANSI colour codes.
   bool err_is_terminal = false;
 
   void warn(std::string_view warning) const { err("netplay: warning: " + std::string(warning) + "\n"); }

@@ -22,10 +22,10 @@ class Progress {
  private:
   const Console& console_;
   std::string label_;
-  std::uint64_t started_ns_;
-  std::atomic<std::uint64_t> next_line_ns_;
-  std::mutex drawing_;
-  bool drawn_ = false;
+  std::uint64_t started_ns_;                 ///< The last time at which the progress was still 0.
+  std::atomic<std::uint64_t> next_line_ns_;  ///< The line is not drawn again before this time.
+  std::mutex draw_mutex_;
+  bool has_drawn_line_ = false;
 };
 
 }  // namespace netplay

@@ -6,8 +6,6 @@
 #include <array>
 #include <numeric>
 
-#include "netem/text/text.h"
-
 namespace netplay {
 namespace {
 

@@ -11,7 +11,7 @@ namespace netplay {
 
 enum class Style : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
 
-constexpr std::size_t kReportColumns = 100;
+constexpr std::size_t kReportColumns = 100;  ///< The width, in characters, at which terminal reports wrap.
 
 /// Wraps text in the ANSI escape codes for a style, or returns it unchanged if `colour` is false.
 std::string paint(std::string_view text, Style style, bool colour);
@@ -40,7 +40,7 @@ class TextTable {
   };
 
   bool aligns_left(std::size_t column) const { return alignment_[std::min(column, alignment_.size() - 1)] == 'l'; }
-  std::vector<std::size_t> column_widths(std::size_t room) const;
+  std::vector<std::size_t> column_widths(std::size_t room) const;  ///< `room` is the widest that the table should be.
 
   std::string alignment_;
   std::vector<Row> rows_;

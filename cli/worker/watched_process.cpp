@@ -3,7 +3,6 @@
 #include "cli/loader/game_library.h"
 #include "cli/worker/worker.h"
 #include "netem/os/atomic_file.h"
-#include "netem/os/child_process.h"
 #include "netem/os/files.h"
 #include "netem/os/system.h"
 

@@ -33,12 +33,12 @@ class WatchedProcess {
   ChildProcess& child() { return child_; }
 
  private:
-  SharedPage page_;
+  SharedPage page_;  ///< The memory, shared with the child, that holds its GameStatus.
   ChildProcess child_;
-  double timeout_seconds_;
-  Nanos next_poll_ns_ = 0;
-  std::tuple<Callback, std::int64_t, std::uint64_t> last_seen_{};
-  double stuck_seconds_ = 0;
+  double timeout_seconds_;  ///< A game that stays this long in one callback and tick has hung.
+  Nanos next_poll_ns_ = 0;  ///< When `wait` next checks for a hang.
+  std::tuple<Callback, std::int64_t, std::uint64_t> last_seen_{};  ///< The callback, tick and seed at the last check.
+  double stuck_seconds_ = 0;                                       ///< How long the game has stayed at `last_seen_`.
 };
 
 /// Runs a whole command in a watched child, and returns its exit code. Throws OutsideError if the game ends the child.

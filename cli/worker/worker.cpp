@@ -60,7 +60,7 @@ RunResult do_job(const Job& job) {
 
 }  // namespace
 
-std::unique_ptr<WatchedProcess> Workers::take(const std::string& library_path) {
+std::unique_ptr<WatchedProcess> Workers::take_or_start_worker(const std::string& library_path) {
   if (const std::scoped_lock lock(mutex_); idle_.contains(library_path))
     return std::move(idle_.extract(library_path).mapped());
   return std::make_unique<WatchedProcess>(std::span<const std::string>(), is_node_module(library_path),
@@ -71,7 +71,7 @@ RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, co
   const GameSource& source = scenario.game.source;
   const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains,
                 !source.has_runtime};
-  std::unique_ptr<WatchedProcess> process = take(source.library_path);
+  std::unique_ptr<WatchedProcess> process = take_or_start_worker(source.library_path);
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");
   const auto failed = [&](std::string_view failure) {

@@ -40,7 +40,7 @@ class Workers {
   RunResult play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
 
  private:
-  std::unique_ptr<WatchedProcess> take(const std::string& library_path);
+  std::unique_ptr<WatchedProcess> take_or_start_worker(const std::string& library_path);
 
   const Arguments& arguments_;
   std::mutex mutex_;

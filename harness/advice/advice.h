@@ -10,36 +10,33 @@ class Advice {
  public:
   explicit Advice(const Scenario& scenario) : scenario_(&scenario) {}
 
+  /// These advise changing the setting at `path` from `now` to `wanted`, but only in the direction that they name.
   Advice& raise(const std::string& path, double now, double wanted);
   Advice& lower(const std::string& path, double now, double wanted);
-  /// Rounds `wanted_ms` up to a multiple of 10 ms.
+  /// Like `raise`, for a time. It rounds `wanted_ms` up to a multiple of 10 ms.
   Advice& raise_time(const std::string& path, Nanos now_ns, double wanted_ms);
   Advice& raise_ticks(const std::string& path, std::int64_t now, std::int64_t wanted);
-  /// For a flag, a choice or a list.
-  Advice& set(const std::string& path, const Json& value);
+  Advice& set(const std::string& path, const Json& value);  ///< Advises a new value for a flag, a choice or a list.
 
   /// Whether the advice changes anything, and the scenario would still be valid with it.
   bool can_be_taken() const;
-  /// Values by their paths, as --set takes them.
-  const Json& settings() const { return settings_; }
-  /// Such as "raise inputs.redundancy from 1 to 3".
-  std::string words() const;
+  const Json& settings() const { return settings_; }  ///< The advised values by path, as --set takes them.
+  std::string words() const;  ///< The advice as text, such as "raise inputs.redundancy from 1 to 3".
 
  private:
   Advice& add(const std::string& path, const Json& value, std::string words);
 
   const Scenario* scenario_;
   Json settings_ = Json::object();
-  std::vector<std::string> phrases_;
+  std::vector<std::string> phrases_;  ///< One phrase for each advised change.
 };
 
-/// The values beyond which a figure is bad for any game.
+/// The values beyond which a metric is bad for any game. If higher is better, they apply to 100 minus the metric.
 struct SanityLimit {
   Measure measure;
   Thresholds thresholds;
-  Direction direction;  ///< The direction of the packets that the figure depends on most.
-  /// Another figure. If a finding is about that one, it explains this one too.
-  std::string explained_by{};
+  Direction direction;           ///< The direction of the packets that the metric depends on most.
+  std::string related_metric{};  ///< If a finding already covers this other metric, this limit is not reported.
 };
 std::vector<SanityLimit> sanity_limits(const Scenario& scenario);
 

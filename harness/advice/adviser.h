@@ -9,20 +9,19 @@ constexpr const char* kNoSettingHelps = "netplay knows no single setting that he
 
 /// A candidate for a finding with advice. Only the most severe candidates are reported.
 struct Diagnosis {
-  double weight = 0;  ///< How severe it is: usually its figure divided by its threshold.
-  std::string symptom;
-  std::string metric;
+  double weight = 0;    ///< How severe it is: usually its figure divided by its threshold.
+  std::string symptom;  ///< What is wrong, in words for the user.
+  std::string metric;   ///< The metric that shows the symptom.
   Advice advice;
-  /// Set if only one client has the symptom.
-  std::optional<std::uint32_t> client{};
+  std::optional<std::uint32_t> client{};  ///< Set if only one client has the symptom.
   /// The text to report if the advice cannot be taken. If this is empty too, the finding is left out.
   std::string text_without_advice{};
-  FindingKind kind = "no_cure";  ///< `Adviser::add` sets it.
+  FindingKind kind = "no_cure";  ///< The kind of finding. `Adviser::add` overwrites this default.
 };
 
 /// A percentage metric that is over a finding's threshold, for a reason that a setting can fix.
 struct Breach {
-  double weight = 0;                    ///< The fixable percentage divided by its threshold.
+  double weight = 0;                    ///< How severe it is: the fixable percentage divided by its threshold.
   double measured_percent = 0;          ///< The metric over all clients, or for `client` if that is set.
   double fixable_percent = 0;           ///< The part of `measured_percent` that the finding's advice could remove.
   std::optional<std::uint32_t> client;  ///< Set if one client is much worse than the average.
@@ -59,7 +58,7 @@ class Adviser : public RunFacts {
   double percent_caused_by(Cause cause) const {
     return percent_of_corrections(result.correction_causes.at(name_of(cause)).value.value_or(0));
   }
-  /// The field that most often differed first, for a cause that has corrections.
+  /// The player's field that was most often the first to be mispredicted, among this cause's corrections (at least 1).
   const std::string& field_first_for(Cause cause) const {
     const Named<double>& fields = result.correction_fields.at(name_of(cause));
     return std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
@@ -70,6 +69,7 @@ class Adviser : public RunFacts {
   /// takes a client and its percentage, and returns how much of that the advice could remove.
   std::optional<Breach> find_breach(Metric which,
                                     const std::function<double(std::uint32_t, double)>& fixable_part) const;
+  /// The value, over all clients, at which the current `kind` of finding is reported.
   double threshold() const { return kind.info().thresholds.of_all; }
   double tick_ms() const { return 1000 / scenario.rates.tick_hz; }
 
@@ -79,13 +79,14 @@ class Adviser : public RunFacts {
   void report(std::string metric, std::string text, std::optional<std::uint32_t> client = {}) {
     findings.push_back({kind.name(), std::move(text), std::move(metric), Json::object(), client});
   }
+  /// Whether an earlier check has added a diagnosis of this kind.
   bool has_found(FindingKind earlier) const { return std::ranges::count(diagnoses, earlier, &Diagnosis::kind) > 0; }
 
   const RunResult& result;
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
-  FindingKind kind{kFindings[0]};  ///< The row whose check is running.
-  std::vector<Diagnosis> diagnoses;
-  std::vector<Finding> findings;
+  FindingKind kind{kFindings[0]};    ///< The kind of finding whose check is running.
+  std::vector<Diagnosis> diagnoses;  ///< Candidates with advice. Only the most severe become findings.
+  std::vector<Finding> findings;     ///< The findings to report.
 };
 
 /// The greatest `need_of(client)` among the clients, and at least 0.

@@ -95,10 +95,10 @@ std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count
   for (const SanityLimit& limit : sanity_limits(run.scenario)) {
     // A few shots prove nothing, and when much of everything is missing, each kind need not be named.
     if (limit.measure.figure == "hits_confirmed" && run.metric("rewind_error", Statistic::kCount) < 10) continue;
-    if (limit.explained_by == "entities_missing" && run.metric("entities_missing") >= 5) continue;
+    if (limit.related_metric == "entities_missing" && run.metric("entities_missing") >= 5) continue;
     const auto is_about_it = [&](const Finding& finding) {
       const std::string_view figure = split(finding.metric, '.')[0];
-      return figure == limit.measure.figure || figure == limit.explained_by;
+      return figure == limit.measure.figure || figure == limit.related_metric;
     };
     const std::optional<BadFigure> bad = bad_figure(run, limit);
     if (!bad || std::ranges::any_of(advised, is_about_it)) continue;

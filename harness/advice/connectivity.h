@@ -22,28 +22,29 @@ class Connectivity {
   /// How long the player is present, within both `during` and the measured time.
   double seconds_present(std::uint32_t player, Window during = {}) const;
 
-  /// The frames for which no new state could reach the viewer. A relayed player's cut uplink counts for its part.
+  /// The percentage of the viewer's frames for which no new state could reach it. With `draws_relayed_players`, the
+  /// other players' uplinks count too. `draws_snapshots` means that it draws entities from the host's snapshots.
   double percent_frames_cut(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const;
-  /// The packets in one direction that are sent during an outage.
+  /// The percentage of packets in one direction that are sent during an outage.
   double percent_packets_cut(std::uint32_t player, Direction direction) const;
-  /// The packets sent during an outage, in the worse of the two directions.
+  /// The percentage of packets that are sent during an outage, in the worse of the two directions.
   double percent_packets_cut(std::uint32_t player) const {
     return std::max(percent_packets_cut(player, Direction::kDown), percent_packets_cut(player, Direction::kUp));
   }
-  /// The part of the player's time in which no packet in this direction reaches the game.
+  /// The percentage of the player's time in which no packet in this direction reaches the game.
   double percent_time_cut(std::uint32_t player, Direction direction) const;
 
  private:
-  using Windows = std::vector<Window>;
+  using Windows = std::vector<Window>;  ///< Spans of time, which may overlap.
 
-  Windows outages(std::uint32_t player, Direction direction) const;
+  Windows outages(std::uint32_t player, Direction direction) const;  ///< When the link drops every packet.
   /// When nothing gets through: outages, stalls, the wait after joining and, for the uplink, hitches.
   Windows silences(std::uint32_t player, Direction direction) const;
 
   const Scenario& scenario_;
   std::vector<Windows> presence_;  ///< For each player, when it is in the game, including the warm-up.
   std::vector<SimilarPlayers> sets_;
-  std::vector<std::size_t> set_of_player_;
+  std::vector<std::size_t> set_of_player_;  ///< For each player, an index into `sets_`.
 };
 
 /// Whether the link drops every packet in this phase.

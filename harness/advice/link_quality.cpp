@@ -38,10 +38,10 @@ LinkQuality LinkQuality::followed_by(const LinkQuality& next) const {
 
 const LinkQuality& LinkQualities::of(std::uint32_t player, Direction direction) {
   const LinkPlan& plan = *scenario_.players[player].link[direction];
-  const auto [entry, is_new] = known_.try_emplace(&plan);
+  const auto [entry, is_new] = cache_.try_emplace(&plan);
   if (is_new)
-    entry->second = quality_in(run_counts_describe(plan, direction) ? measurements_.links[direction]
-                                                                    : simulate_sample(player, direction));
+    entry->second = quality_in(can_use_run_counts(plan, direction) ? measurements_.links[direction]
+                                                                   : simulate_sample(player, direction));
   return entry->second;
 }
 
@@ -56,14 +56,12 @@ LinkQuality LinkQualities::worst_other_uplink(std::uint32_t player) {
   return worst;
 }
 
-// The run's counts combine all clients and include outages and stalls, so they often do not describe one link.
-bool LinkQualities::run_counts_describe(const LinkPlan& plan, Direction direction) const {
+bool LinkQualities::can_use_run_counts(const LinkPlan& plan, Direction direction) const {
   return plan.stalls.empty() && std::ranges::none_of(plan.phases, is_cut) &&
          std::ranges::all_of(scenario_.players,
                              [&](const PlayerPlan& player) { return player.link[direction].get() == &plan; });
 }
 
-// Simulates traffic like the client's in each phase of its link that is not cut, in proportion to the phase's length.
 LinkCounts LinkQualities::simulate_sample(std::uint32_t player, Direction direction) const {
   constexpr double kSamplePackets = 10'000;
   const bool down = direction == Direction::kDown;

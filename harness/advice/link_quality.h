@@ -9,7 +9,7 @@ namespace netplay {
 
 /// A link's random loss and jitter, without its outages and stalls. Redundancy or a longer buffer can hide these.
 struct LinkQuality {
-  double loss = 0;             ///< From 0 to 1.
+  double loss = 0;             ///< The chance that a packet is lost, from 0 to 1.
   double loss_after_loss = 0;  ///< The chance that the packet after a lost one is lost too.
   double delay_tail_ms = 0;    ///< From the median delay to the 99th percentile.
   double overtake_ms = 0;  ///< The most by which a packet can overtake others. It is 0 if the link keeps their order.
@@ -33,13 +33,15 @@ class LinkQualities {
   LinkQuality worst_other_uplink(std::uint32_t player);
 
  private:
-  bool run_counts_describe(const LinkPlan& plan, Direction direction) const;
+  /// Whether the run's combined link counts fit this link: all clients use `plan`, and it has no outages or stalls.
+  bool can_use_run_counts(const LinkPlan& plan, Direction direction) const;
+  /// Sends test traffic like the player's through each phase of its link that is not an outage, and counts the result.
   LinkCounts simulate_sample(std::uint32_t player, Direction direction) const;
 
   const Scenario& scenario_;
   const Measurements& measurements_;
   const Connectivity& connectivity_;
-  std::map<const LinkPlan*, LinkQuality> known_;
+  std::map<const LinkPlan*, LinkQuality> cache_;
 };
 
 /// The most that one direction of a player's link carries, over all its connections. 0 if there is no limit.

@@ -7,11 +7,11 @@ namespace netplay {
 
 /// A part of one direction's traffic, which grows in proportion to one setting.
 struct TrafficSource {
-  std::string name;  ///< For messages, such as "snapshots".
-  std::string path;  ///< The setting's path, such as "send_rate".
-  double value = 0;
-  double min_value = 1;  ///< Advice never lowers the setting below this.
-  double wire_bytes = 0;
+  std::string name;         ///< For messages, such as "snapshots".
+  std::string path;         ///< The setting's path, such as "send_rate".
+  double value = 0;         ///< The setting's value.
+  double min_value = 1;     ///< Advice never lowers the setting below this.
+  double wire_bytes = 0;    ///< This part's bytes in the run, over all clients.
   bool is_relayed = false;  ///< Whether the host only forwards this traffic from clients.
 };
 
@@ -26,7 +26,7 @@ struct RunFacts {
   double span_ms(int gaps, double rate_hz) const {
     return std::ceil(gaps * scenario.rates.tick_hz / rate_hz - 1e-6) * 1000 / scenario.rates.tick_hz;
   }
-  /// The bytes that were sent in one direction under one label of the protocol's ledger.
+  /// The bytes that were sent in one direction for one field, header or message: an index into Protocol::labels.
   double bytes_under(Direction direction, std::size_t label) const {
     return as_number(measurements.ledgers[direction].bits()[label]) / 8;
   }
@@ -40,7 +40,7 @@ class NetcodeModel {
   virtual ~NetcodeModel() = default;
   /// `RunFacts::span_ms` for the slowest stream of states that a client draws.
   virtual double span_ms(int gaps) const { return run_.span_ms(gaps, rates_.send_hz); }
-  /// How long a state may wait on the host.
+  /// How long a client's state may wait on the host before it is relayed. It is 0 if the host relays none.
   virtual double wait_on_host_ms() const { return 0; }
   /// The quality of the whole path by which states reach this client.
   virtual LinkQuality path_to(std::uint32_t viewer) const { return run_.links.of(viewer, Direction::kDown); }

@@ -57,12 +57,12 @@ class BreakpointSearch::RangeOutcomes {
   std::vector<Override> settings(std::int64_t step, std::int64_t seed_set) const {
     std::vector<Override> all = fixed_;
     all.push_back(range_.at(step));
-    if (seed_set > 0) all.push_back(search_.seed_of(seed_set));
+    if (seed_set > 0) all.push_back(search_.seed_override(seed_set));
     return all;
   }
   const Outcome& outcome(std::int64_t step, std::int64_t seed_set = 0) {
     const auto [known, is_new] = outcomes_.try_emplace({step, seed_set});
-    if (is_new) known->second = search_.outcome_with(settings(step, seed_set), play_);
+    if (is_new) known->second = search_.play_with(settings(step, seed_set), play_);
     return known->second;
   }
   const std::optional<Expectation>& failure(std::int64_t step, std::int64_t seed_set = 0) {
@@ -104,7 +104,6 @@ BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Ov
   }
 }
 
-// A setting without effect would pass over its whole range, and that answer would mislead.
 void BreakpointSearch::refuse_if_ineffective(const Range& range) const {
   const auto reason_at = [&](std::int64_t step) { return why_ineffective(load({range.at(step)}), range.at(step)); };
   const std::optional<std::string> at_start = reason_at(0);
@@ -113,7 +112,7 @@ void BreakpointSearch::refuse_if_ineffective(const Range& range) const {
                      printable(range.path()), *at_start);
 }
 
-Override BreakpointSearch::seed_of(std::int64_t seed_set) const {
+Override BreakpointSearch::seed_override(std::int64_t seed_set) const {
   return {"seed", std::to_string(scenario_.seed + static_cast<std::uint64_t>(seed_set) * scenario_.repeat),
           "a fresh seed"};
 }
@@ -127,7 +126,7 @@ Scenario BreakpointSearch::load(const std::vector<Override>& settings) const {
   return load_scenario(sources, find_game_);
 }
 
-BreakpointSearch::Outcome BreakpointSearch::outcome_with(const std::vector<Override>& settings, const Play& play) {
+BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override>& settings, const Play& play) {
   try {
     const RunResult run = play(load(settings));
     const std::vector<Expectation> verdicts = run.verdicts();
@@ -147,7 +146,7 @@ BreakpointSearch::Outcome BreakpointSearch::outcome_with(const std::vector<Overr
 }
 
 // Finds the edge on the scenario's own seeds, and then widens it on each side until all sets of seeds agree.
-BreakingPoint BreakpointSearch::breaking_point(const Range& range, const Play& play) {
+BreakingPoint BreakpointSearch::find_breaking_point(const Range& range, const Play& play) {
   RangeOutcomes outcomes(*this, range, play);
   const std::int64_t last = range.last_step();
   const std::int64_t own = outcomes.last_passing_step();
@@ -199,7 +198,7 @@ void BreakpointSearch::try_profiles(BreakpointResult& result, const RunTasks& ru
         result.profiles[index] = {names[index], true, ranges_[0].value_in(resolved), ranges_[1].value_in(resolved)};
     bool has_passed = false;
     for (std::int64_t seed_set = 0; seed_set < kSeedSets && !verdict.blurred; ++seed_set) {
-      const std::optional<Expectation> failure = outcome_with({profile, seed_of(seed_set)}, play).failure;
+      const std::optional<Expectation> failure = play_with({profile, seed_override(seed_set)}, play).failure;
       if (failure) verdict.rule = failure->rule;
       has_passed |= !failure;
       verdict.passed &= !failure;
@@ -212,8 +211,9 @@ BreakpointResult BreakpointSearch::run(const RunTasks& run_tasks) {
   BreakpointResult result;
   result.scenario = {scenario_.shareable};
   result.ranges.resize(ranges_.size());
-  run_tasks("searching", ranges_.size(), 20,
-            [&](std::size_t index, const Play& play) { result.ranges[index] = breaking_point(ranges_[index], play); });
+  run_tasks("searching", ranges_.size(), 20, [&](std::size_t index, const Play& play) {
+    result.ranges[index] = find_breaking_point(ranges_[index], play);
+  });
   if (ranges_.size() > 1) map_region(result, run_tasks);
   if (ranges_.size() > 1 && (ranges_[0].is_of_link() || ranges_[1].is_of_link())) try_profiles(result, run_tasks);
   for (const auto& [name, reason] : crashes_) result.crashed.push_back({name, reason});

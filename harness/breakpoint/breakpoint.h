@@ -27,15 +27,18 @@ class BreakpointSearch {
   class RangeOutcomes;
   struct Outcome {
     std::optional<Expectation> failure;  ///< The first finding or rule that fails, if any does.
-    std::uint64_t figures_digest = 0;
+    std::uint64_t figures_digest = 0;    ///< A hash of the run's metrics, to detect a setting that changes nothing.
   };
 
-  Override seed_of(std::int64_t seed_set) const;
+  Override seed_override(std::int64_t seed_set) const;  ///< The `seed` setting for the Nth set of `repeat` seeds.
   Scenario load(const std::vector<Override>& settings) const;
-  Outcome outcome_with(const std::vector<Override>& settings, const Play& play);
+  Outcome play_with(const std::vector<Override>& settings, const Play& play);
+  /// Throws InputError if the setting does nothing at both ends of the range, since it would seem to pass everywhere.
   void refuse_if_ineffective(const Range& range) const;
-  BreakingPoint breaking_point(const Range& range, const Play& play);
+  BreakingPoint find_breaking_point(const Range& range, const Play& play);
+  /// Fills in `result.region`: which pairs of values of the first two ranges pass together.
   void map_region(BreakpointResult& result, const RunTasks& run_tasks);
+  /// Fills in `result.profiles`: whether the rules pass on each built-in link profile.
   void try_profiles(BreakpointResult& result, const RunTasks& run_tasks);
 
   ScenarioSources sources_;

@@ -17,21 +17,21 @@ class Range {
   std::string unit() const;
   std::int64_t last_step() const { return last_step_; }
   double value(std::int64_t step) const;
-  Override at(std::int64_t step) const;
+  Override at(std::int64_t step) const;  ///< The override that gives the setting this step's value.
   bool is_of_link() const { return path_.starts_with("link."); }
   /// This setting's value in a resolved scenario, in `unit`. For a link setting, it is the larger direction's.
   Number value_in(const Json& resolved) const;
 
  private:
-  void choose_steps(bool is_whole);
-  double read(std::string_view text) const;
-  double scale() const;  ///< The factor from the setting's own unit to `unit`.
+  void choose_steps(bool is_whole);          ///< Sets `stride_` and `last_step_`. `is_whole` means an integer setting.
+  double read(std::string_view text) const;  ///< Parses a value, in the setting's own unit or in `count_unit_`.
+  double scale() const;                      ///< The factor from the setting's own unit to `unit`.
 
   std::string path_;
   Dimension dimension_ = Dimension::kNumber;
-  std::string count_unit_;  ///< "ticks", "snapshots" or "packets" if the range is a count of those.
-  double from_ = 0, to_ = 0;
-  double stride_ = 1;  ///< The distance between steps. It is negative if `to_` is below `from_`.
+  std::string count_unit_;    ///< "ticks", "snapshots" or "packets" if the range is a count of those.
+  double from_ = 0, to_ = 0;  ///< The ends of the range, as `read` returns them.
+  double stride_ = 1;         ///< The distance between steps. It is negative if `to_` is below `from_`.
   std::int64_t last_step_ = 0;
 };
 

@@ -8,9 +8,8 @@ namespace netplay {
 
 /// The result of `check_game` or `check_replay`.
 struct GameVerdict {
-  /// Describes the first fault for the user. It is empty if the game passed.
-  std::string fault{};
-  std::int64_t ticks = 0;
+  std::string fault{};     ///< Describes the first fault for the user. It is empty if the game passed.
+  std::int64_t ticks = 0;  ///< How many ticks were checked.
   /// Whether the check stopped before the scenario's end, to stay within the memory limit.
   bool shortened = false;
   /// Behavior that may be intended, but that would affect the measurements of a run.

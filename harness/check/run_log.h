@@ -9,10 +9,9 @@ namespace netplay {
 
 constexpr std::string_view kRunLogMagic = "netplay run log\n";
 constexpr std::uint32_t kRunLogVersion = 1;
-// The record tags other than those of `WorldCall::Type`.
-constexpr char kSetupTag = 'S';
-constexpr char kSameCommandTag = 'c';
-constexpr char kEndTag = 'Z';
+constexpr char kSetupTag = 'S';        ///< Starts a record that describes the game. `WorldCall::Type` has more tags.
+constexpr char kSameCommandTag = 'c';  ///< Starts a record of a command that repeats the player's previous input.
+constexpr char kEndTag = 'Z';          ///< Ends the log. The checksum follows it.
 
 /// The 64-bit FNV-1a hash.
 class Fnv {
@@ -47,8 +46,7 @@ class RunRecorder {
 
   /// Returns the listener for `MatchOptions::world_listener`. It can record only one run at a time.
   WorldListener listener();
-  /// Passes the buffered records to the sink.
-  void flush();
+  void flush();  ///< Passes the buffered records to the sink.
 
  private:
   void record(const WorldCall& call, const EntityTable& table);
@@ -56,8 +54,8 @@ class RunRecorder {
 
   const Scenario& scenario_;
   ByteSink sink_;
-  std::string pending_;
-  std::vector<std::vector<double>> last_inputs_;
+  std::string pending_;                           ///< Records that have not been passed to the sink yet.
+  std::vector<std::vector<double>> last_inputs_;  ///< Each player's previous input, to detect a repeat.
 };
 
 /// Writes a whole run log: the file header, the records from `write`, and on `finish` the end tag and the checksum.

@@ -43,7 +43,7 @@ void TrialWorld::remove_players() {
 
 void TrialWorld::step(TickPlan& plan, const SavedWorld* before, bool replaying) {
   for (std::uint32_t player = 0; player < schema_.player().capacity; ++player) {
-    if (!is_checked(player)) continue;
+    if (!is_host_or_own_player(player)) continue;
     world_.apply_input(player, &plan.inputs[std::size_t{player} * schema_.input.value_count], replaying);
     if (before == nullptr) continue;
     const auto position_before = [&](std::uint32_t slot) {
@@ -93,7 +93,7 @@ void TrialWorld::restore(const SavedWorld& state) {
 std::optional<Flaw> TrialWorld::bad_value() const {
   if (overrun_slot_) return Flaw{schema_.name_of(*overrun_slot_), "save writes more values than its kind declares"};
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!is_checked(slot)) continue;
+    if (!is_host_or_own_player(slot)) continue;
     if (saved_.exists[slot] == 0) {
       if (schema_.kind_of_slot[slot] != 0) continue;
       return Flaw{schema_.name_of(slot), "save says that it does not exist, but only remove_player may end a player"};
@@ -111,7 +111,7 @@ std::optional<Flaw> TrialWorld::bad_value() const {
 
 std::optional<Flaw> TrialWorld::compare(const SavedWorld& expected, bool exactly) const {
   for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
-    if (!is_checked(slot)) continue;
+    if (!is_host_or_own_player(slot)) continue;
     if (saved_.exists[slot] != expected.exists[slot]) {
       return Flaw{schema_.name_of(slot),
                   expected.exists[slot] != 0 ? "existed, and then did not" : "did not exist, and then did"};

@@ -6,15 +6,15 @@ namespace netplay {
 
 /// The values of all of a game's entities, as its `save` returned them.
 struct SavedWorld {
-  std::vector<std::uint8_t> exists;  ///< Indexed by slot.
-  std::vector<double> values;
+  std::vector<std::uint8_t> exists;  ///< For each entity slot, 1 if the entity exists, and else 0.
+  std::vector<double> values;        ///< The field values of all slots, one slot after another.
 };
 
 /// The commands and the hits that a world is given in one tick.
 struct TickPlan {
   struct Hit {
     std::uint32_t shooter = 0;
-    std::uint32_t slot = 0;
+    std::uint32_t slot = 0;  ///< The entity that was hit.
     Vec3 direction;
   };
   std::vector<double> inputs;  ///< One command for each player.
@@ -59,7 +59,7 @@ class TrialWorld {
   std::optional<Flaw> bad_value() const;
   /// Returns the first value of the last saved state that is not exactly as in `expected`.
   std::optional<Flaw> difference_from(const SavedWorld& expected) const { return compare(expected, true); }
-  /// The same, within each field's precision: after `restore`, a game may store a value less exactly than it was given.
+  /// Like `difference_from`, within each field's precision, since `restore` may store a value less exactly.
   std::optional<Flaw> not_restored(const SavedWorld& expected) const { return compare(expected, false); }
 
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(first_values_.size()); }
@@ -83,15 +83,15 @@ class TrialWorld {
   bool simulates(std::uint32_t slot) const {
     return !own_player_ || slot == *own_player_ || schema_.kind_at(slot).predicted;
   }
-  bool is_checked(std::uint32_t slot) const { return !own_player_ || slot == *own_player_; }
+  bool is_host_or_own_player(std::uint32_t slot) const { return !own_player_ || slot == *own_player_; }
   std::optional<Flaw> compare(const SavedWorld& expected, bool exactly) const;
 
   const Schema& schema_;
   std::optional<std::uint32_t> own_player_;  ///< A client's player. It is empty on a host.
   Stepper world_;
-  std::vector<std::size_t> first_values_;
-  SavedWorld saved_;
-  std::optional<std::uint32_t> overrun_slot_;
+  std::vector<std::size_t> first_values_;      ///< For each slot, where its values start in `SavedWorld::values`.
+  SavedWorld saved_;                           ///< The state from the last `save` or `settle`.
+  std::optional<std::uint32_t> overrun_slot_;  ///< The first entity whose `save` wrote more values than declared.
   std::vector<double> scratch_values_;
 };
 

@@ -2,8 +2,6 @@
 
 // The experiments of `netplay check`. Each plays a recorded run again in some way, and returns the first fault.
 
-#include <functional>
-
 #include "harness/check/trial_world.h"
 #include "harness/metrics/finding_table.h"
 
@@ -14,17 +12,17 @@ struct RecordedRun {
   const Scenario& scenario;
   std::uint64_t seed;
   std::function<void(std::size_t tick)> on_tick;  ///< A trial calls this before each tick that it plays.
-  std::vector<TickPlan> plans{};
-  std::vector<SavedWorld> states{};  ///< The state before each tick, and the state after the last one.
+  std::vector<TickPlan> plans{};                  ///< The commands and hits of each tick.
+  std::vector<SavedWorld> states{};               ///< The state before each tick, and the state after the last one.
 };
 
 /// A fault that a trial has found in the game.
 struct TrialFinding {
   std::size_t state = 0;  ///< The index in `RecordedRun::states` at which it showed.
   Flaw flaw;
-  std::string_view cause{};           ///< Tells the user the likely cause, and how to fix it.
-  std::optional<FindingKind> kind{};  ///< The finding under which `netplay run` reports the same fault, if it does.
-  bool may_be_undeclared_state = false;
+  std::string_view cause{};              ///< Tells the user the likely cause, and how to fix it.
+  std::optional<FindingKind> kind{};     ///< The finding under which `netplay run` reports the same fault, if it does.
+  bool may_be_undeclared_state = false;  ///< If true, the message lists changing members that are not fields.
 };
 
 /// Predicts each player as its client would, from the host's state at each tick, and finds state that is not restored.

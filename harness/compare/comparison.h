@@ -7,20 +7,22 @@ namespace netplay {
 /// One --tolerance flag: how much a figure may change. If `metric` is empty, it applies to all figures.
 struct Tolerance {
   std::string metric;
-  std::optional<double> percent;  ///< Empty for `off`, which leaves the metric out of the comparison.
-  bool is_of_worst_client = false;
+  std::optional<double> percent;    ///< Empty for `off`, which leaves the metric out of the comparison.
+  bool is_of_worst_client = false;  ///< Whether the flag named the metric with the prefix `worst_client.`.
 };
 
+/// Whose metrics are compared: those of all clients together, of one group of bots, or of the worst client.
 enum class ClientScope : std::uint8_t { kAll, kOneGroup, kWorst };
 
+/// One statistic of a metric that a comparison checks, such as `view_lag.p99`, and how much it may change.
 struct ComparedMeasure : Measure {
   const MetricInfo* info;
   double tolerance_percent;
   bool is_named;  ///< Whether a --tolerance flag names this figure.
 
-  /// False for a game's own metric, because netplay cannot know whether higher is better or worse.
+  /// Whether netplay knows if higher is better or worse. It does not know that for a game's own metric.
   bool has_direction() const { return !figure.starts_with("game."); }
-  bool is_judged() const { return is_named || has_direction(); }
+  bool is_judged() const { return is_named || has_direction(); }  ///< Whether a change can fail the comparison.
 };
 
 /// Lists what to compare: the default statistics, and any that a tolerance names. The worst client has no defaults.

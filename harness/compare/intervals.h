@@ -7,7 +7,7 @@ namespace netplay {
 
 /// A result lists the figures of at most this many seeds. Its pooled figures and intervals still use every seed.
 constexpr std::size_t kMaxListedRuns = 10'000;
-/// Listed seeds include figures for groups and for the worst client only until there are this many in total.
+/// A result lists the metrics of bot groups and of the worst client for each seed, up to this many sets in total.
 constexpr std::size_t kMaxListedSubsets = 3'000;
 
 /// Computes 95% Student's t intervals from each seed's figures. Seeds are independent, unlike the samples within a run.
@@ -17,18 +17,17 @@ class ConfidenceIntervals {
 
   /// Adds the result of a single seed.
   void add(std::uint64_t seed, const RunResult& result);
-  /// Sets `intervals` and `runs` in the pooled result, and `interval` and `uncertain` in its expectations. Call it
-  /// once.
+  /// Call this once. It sets `intervals` and `runs` in `pooled`, and `interval` and `uncertain` in its expectations.
   void add_to_result(RunResult& pooled);
 
  private:
   std::optional<Interval> rule_interval(std::size_t rule, const RunResult& pooled) const;
 
   const Scenario& scenario_;
-  std::vector<std::pair<Measure, SampleStatistics>> figures_;
+  std::vector<std::pair<Measure, SampleStatistics>> figures_;  ///< Each statistic of each metric, over the seeds.
   /// For each rule, the values over the seeds. A `worst_client.` rule has one entry for each client.
   std::vector<std::vector<SampleStatistics>> rules_;
-  std::vector<SeedResult> runs_;
+  std::vector<SeedResult> runs_;  ///< The results of the first kMaxListedRuns seeds.
 };
 
 }  // namespace netplay

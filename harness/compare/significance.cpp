@@ -70,8 +70,8 @@ SignificanceTest::SignificanceTest(RunSamples old_side, RunSamples new_side, boo
       same_first_seed_(same_seed),
       same_seeds_(same_seed && old_.runs.size() == new_.runs.size()) {}
 
-// Traffic varies little between seeds, so one run is enough if each mean lies outside the other side's samples.
-bool SignificanceTest::has_traffic_changed(const Measure& measure, bool rose) const {
+// Traffic varies little between seeds, so one run is enough.
+bool SignificanceTest::is_clear_traffic_change(const Measure& measure, bool rose) const {
   if (measure.statistic != Statistic::kMean) return false;
   const Figure& high = *(rose ? new_ : old_).pooled->find(measure.figure);
   const Figure& low = *(rose ? old_ : new_).pooled->find(measure.figure);
@@ -98,7 +98,7 @@ bool SignificanceTest::is_within_noise(const Measure& measure, bool rose, double
   const SampleStatistics high = statistics_of(high_values);
   const SampleStatistics low = statistics_of(low_values);
   if (high.count() == 0 || low.count() == 0) return true;
-  if (has_traffic_changed(measure, rose) || is_gross_change(high, low, offset)) return false;
+  if (is_clear_traffic_change(measure, rose) || is_gross_change(high, low, offset)) return false;
   // If nothing had changed, the first seed would give the same value on both sides, and the ranges would overlap.
   if (same_first_seed_ && high.min() > low.max()) return false;
   const auto differ = [&](const RunValues& above, const RunValues& below) {

@@ -28,11 +28,12 @@ class SignificanceTest {
   bool has_enough_runs() const;  ///< Whether both sides have at least 5 runs.
 
  private:
-  bool has_traffic_changed(const Measure& measure, bool rose) const;
+  /// Whether a mean bandwidth, size or rate has clearly changed: each side's mean is outside the other side's samples.
+  bool is_clear_traffic_change(const Measure& measure, bool rose) const;
 
   RunSamples old_;
   RunSamples new_;
-  bool same_first_seed_, same_seeds_;
+  bool same_first_seed_, same_seeds_;  ///< Whether the sides share their first seed, and whether they share all.
 };
 
 }  // namespace netplay

@@ -21,7 +21,7 @@ class SampleStatistics {
  private:
   std::size_t count_ = 0;
   double mean_ = 0;
-  double squared_deviations_ = 0;
+  double squared_deviations_ = 0;  ///< The sum of the squared differences from the mean.
   double min_ = 0;
   double max_ = 0;
 };

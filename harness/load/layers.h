@@ -17,8 +17,7 @@ struct Override {
 
 /// What a scenario is made from.
 struct ScenarioSources {
-  /// A file or a built-in scenario's name. Empty for the defaults.
-  std::string scenario{};
+  std::string scenario{};  ///< A file or a built-in scenario's name. Empty for the defaults.
   /// If this is set, it is the scenario, and `scenario` is only its name in messages.
   std::optional<Json> document{};
   /// Settings from the command line. A later one overrides an earlier one.
@@ -42,7 +41,7 @@ struct Origin {
 struct MergedSettings {
   /// Normalized, with the table's defaults, and with each link written out whole.
   Json settings = Json::object();
-  LinkKeys link;
+  LinkKeys link;  ///< The link of every player whose group has no link of its own.
   /// The link of each group of bots that has its own link settings, by the index of the group.
   std::map<std::size_t, LinkKeys> group_links;
   std::vector<std::string> files;  ///< Every file that was read.
@@ -65,17 +64,17 @@ struct MergedSettings {
 /// Reads the files that `sources` names, and merges all layers. Throws InputError.
 MergedSettings merge_settings(const ScenarioSources& sources);
 
-constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;  ///< The size limit of a scenario file.
 
 /// A link setting from the command line. It is returned, not written, because it must apply after each group's link.
 struct LinkOverride {
   std::optional<std::size_t> group;  ///< The group of bots that it is for. If absent, it is for all of them.
-  Json patch;
+  Json patch;                        ///< The link keys to set, as a normalized link object.
 };
 
 struct AppliedOverride {
-  std::string path;  ///< With exact keys, and with list items by index.
-  std::optional<LinkOverride> link;
+  std::string path;                  ///< The setting that was set, with exact keys, and with list items by index.
+  std::optional<LinkOverride> link;  ///< Set only for a link setting, which the caller must still apply.
 };
 
 /// Writes one command-line setting into normalized settings. Throws InputError.

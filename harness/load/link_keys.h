@@ -41,10 +41,10 @@ class LinkBuilder {
   std::vector<std::string>& files() { return files_; }
 
  private:
-  LinkSettings netem(const std::string& arguments);
+  LinkSettings netem(const std::string& arguments);  ///< Parses the arguments of a `tc netem` command.
   std::shared_ptr<const CapacityTrace> trace(const std::string& path);
   std::shared_ptr<const PingLog> ping_log(const std::string& path, std::optional<Nanos> interval_ns);
-  void warn(const std::string& warning);
+  void warn(const std::string& warning);  ///< Adds the warning, unless it is already listed.
 
   std::vector<std::string>& files_;
   std::vector<std::string>& warnings_;

@@ -9,11 +9,12 @@ namespace netplay {
 
 /// Stores the netcode's settings, and refuses those that contradict `authority`.
 void read_authority(MergedSettings& merged, Scenario& scenario);
+/// Finds the game, and reads its inputs, entity kinds and fields.
 void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario);
 /// Replaces `read_schema` for a real game. netplay knows only the inputs that bots set and the kinds that rules name.
 void read_real_schema(const MergedSettings& merged, Scenario& scenario);
-void read_netcode(MergedSettings& merged, Scenario& scenario);
-void read_peers(const MergedSettings& merged, Scenario& scenario);
+void read_netcode(MergedSettings& merged, Scenario& scenario);      ///< Prediction, interpolation and snapshots.
+void read_peers(const MergedSettings& merged, Scenario& scenario);  ///< Only for authority peers.
 /// Assigns the groups of bots to the players in order, repeating the list. Returns how many assignments it made.
 std::size_t assign_groups(Scenario& scenario);
 void read_bots(MergedSettings& merged, Scenario& scenario);

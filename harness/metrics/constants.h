@@ -58,7 +58,7 @@ inline constexpr auto kConstants = std::to_array<Constant>({
 
 /// The value in the row's unit. A name that the table lacks does not compile.
 consteval double constant(RowOf<kConstants> row) { return row.info().value; }
-/// For a row in seconds.
+/// The value in nanoseconds, for a row whose unit is seconds.
 consteval Nanos constant_ns(RowOf<kConstants> row) { return static_cast<Nanos>(constant(row) * kSecond); }
 
 }  // namespace netplay

@@ -17,7 +17,7 @@ double rounded(double value);
 inline Number if_finite(double value) { return std::isfinite(value) ? Number(value) : std::nullopt; }
 constexpr double as_number(std::integral auto count) { return static_cast<double>(count); }
 
-/// Selects one number of a Figure. A single figure has only kValue, and a distribution has all the others.
+/// Selects one number of a Figure. A single value has only kValue, and a distribution has all the others.
 enum class Statistic : std::uint8_t { kValue, kCount, kMin, kMean, kP50, kP95, kP99, kMax };
 constexpr auto names_of(Statistic /*each*/) {
   return std::to_array<std::string_view>({"value", "count", "min", "mean", "p50", "p95", "p99", "max"});
@@ -50,14 +50,14 @@ struct Figure {
   Number warmup{};
 };
 
-inline constexpr std::string_view kWorstKind = "worst_kind.";
+inline constexpr std::string_view kWorstKind = "worst_kind.";  ///< A prefix: the entity kind with the largest value.
 
-/// Names one number of a figure, as a rule does: `[worst_client.]FIGURE[.STATISTIC]`, for example `view_lag.p99`.
+/// Names one number of a metric, as a rule does: `[worst_client.]METRIC[.STATISTIC]`, for example `view_lag.p99`.
 struct Measure {
-  std::string figure;  ///< Such as view_lag or messages.loot.latency.
+  std::string figure;  ///< The metric's name, such as view_lag or messages.loot.latency.
   Statistic statistic = Statistic::kValue;
   std::string unit{};
-  bool worst_client = false;
+  bool worst_client = false;  ///< Whether it means the worst single client's value, and not that of all clients.
 
   std::string name() const;
   /// Whether this number is a count, which is summed over the seeds.
@@ -68,9 +68,9 @@ struct Measure {
   bool is_better_when_higher() const { return find_metric(figure) != nullptr && find_metric(figure)->higher_is_better; }
 };
 
-/// The figures that rules can check, for a run, a client, a seed or a proxy. Groups that do not apply are empty.
+/// The measured metrics that rules can check, for a run, a client, a seed or a proxy. Unused groups are empty.
 struct Figures {
-  /// Finds a figure by a name such as `rtt` or `entities.ball.missing`. Returns null if there is none.
+  /// Finds a metric by a name such as `rtt` or `entities.ball.missing`. Returns null if there is none.
   const Figure* find(std::string_view name) const;
   const Figure* find(const Measure& measure) const;
   Number value_of(const Measure& measure) const;
@@ -81,12 +81,12 @@ struct Figures {
   /// Returns an unmeasured figure if the metric is absent, for example in a result from an older version.
   const Figure& operator[](Metric metric) const;
 
-  Named<Figure> metrics;
-  Named<Figure> game;             ///< The metrics that the game itself declares.
-  Named<Named<Figure>> entities;  ///< By entity kind, and then by figure name.
-  Named<Named<Figure>> fields;    ///< By field of the player's state, and then by figure name.
-  Named<Named<Figure>> messages;  ///< By message type, and then by figure name.
-  Named<Figure> correction_causes;
+  Named<Figure> metrics;            ///< netplay's own metrics, from kMetrics.
+  Named<Figure> game;               ///< The metrics that the game itself declares.
+  Named<Named<Figure>> entities;    ///< By entity kind, and then by metric name.
+  Named<Named<Figure>> fields;      ///< By field of the player's state, and then by metric name.
+  Named<Named<Figure>> messages;    ///< By message type, and then by metric name.
+  Named<Figure> correction_causes;  ///< The number of corrections that each Cause led to.
 };
 
 /// A 95% confidence interval.

@@ -23,18 +23,17 @@ enum class Severity : std::uint8_t {
   kNote,    ///< Something to know when reading the figures. Always reported.
 };
 
-/// The values at which a figure causes a finding. The one for a single client is higher, because the worst of many
+/// The values at which a metric causes a finding. The one for a single client is higher, because the worst of many
 /// clients is often just unlucky.
 struct Thresholds {
-  double of_all = 0;
-  double of_one = of_all;
+  double of_all = 0;       ///< For the metric over all clients, in its own unit.
+  double of_one = of_all;  ///< For any single client's metric.
 };
 
 struct FindingInfo {
   std::string_view name;
   Severity severity;
-  /// Its check runs only if the run has all of these traits.
-  Traits needs;
+  Traits needs;  ///< The check runs only if the run has all of these traits.
   /// Null if other code reports the finding: harness/probe/, harness/live/ or bad_figures.cpp.
   FindingCheck* check;
   Thresholds thresholds;
@@ -225,12 +224,11 @@ using FindingKind = RowOf<kFindings>;
 struct Finding {
   /// A name from the table. It is text, because a result from a later release may hold other names.
   std::string kind;
-  std::string text;
-  std::string metric;                     ///< The figure that the finding is about, which its settings should improve.
+  std::string text;                       ///< The message for the user.
+  std::string metric;                     ///< The metric that the finding is about, which its settings should improve.
   Json settings = Json::object();         ///< The advised values, by the path of each setting.
   std::optional<std::uint32_t> client{};  ///< Set if the finding is about one client.
-  /// Whether the finding fails a run that has rules or a baseline.
-  bool fails = false;
+  bool fails = false;                     ///< Whether the finding fails a run that has rules or a baseline.
   /// Whether the finding would fail the run if the scenario's `accept` did not name it.
   bool is_accepted = false;
 

@@ -6,6 +6,7 @@
 
 namespace netplay {
 
+/// Whether a metric is a distribution of samples, such as `rtt`, or a single number, such as `inputs_lost`.
 enum class Shape : std::uint8_t {
   kDistribution,
   kIntDistribution,  ///< The samples are integers, so the percentiles are rounded down to integers.
@@ -27,7 +28,7 @@ constexpr Traits kHasProbes = 64;   ///< A real game prints probes.
 constexpr Traits kSimulationSource = kSimulated | kHasPackets;
 constexpr Traits kLiveSource = kHasPackets | kHasProbes;
 
-constexpr bool can_measure(Traits run, Traits figures_source) { return (run & (figures_source | kSimulated)) != 0; }
+constexpr bool can_measure(Traits run, Traits metric_source) { return (run & (metric_source | kSimulated)) != 0; }
 
 /// One row of the table of metrics, which gives the result, the rules, comparisons and `netplay list metrics`.
 struct MetricInfo {
@@ -44,7 +45,7 @@ struct MetricInfo {
   bool per_client = true;  ///< Whether each client has its own value too.
 };
 
-/// A single figure with this unit is summed over clients and seeds. All other single figures are ratios.
+/// A kSingle metric with this unit is summed over clients and seeds. All other kSingle metrics are ratios.
 inline constexpr std::string_view kCountUnit = "count";
 
 inline constexpr auto kMetrics = [] {

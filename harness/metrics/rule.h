@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// Describes a figure that a rule can name. `per_client`, `needs` and `source` are as in MetricInfo.
+/// Describes a metric that a rule can name. `per_client`, `needs` and `source` are as in MetricInfo.
 struct FigureInfo {
   std::string name;
   std::string unit;
@@ -14,10 +14,10 @@ struct FigureInfo {
   bool per_client = false;
   Traits needs = kAnyNetcode;
   Traits source = kSimulated;
-  bool applies = true;  ///< Whether the figure is meaningful for the scenario's netcode.
+  bool applies = true;  ///< Whether the metric is meaningful for the scenario's netcode.
 };
 
-/// Lists every figure that a rule can name: the metrics, and those of the game, entity kinds, fields and messages.
+/// Lists every metric that a rule can name: netplay's own, and those of the game, kinds, fields and messages.
 std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::string>& message_names, Traits traits);
 
 enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };
@@ -44,7 +44,7 @@ Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);
 
 /// The outcome of checking one rule: the measured value, and whether it passed.
 struct Expectation {
-  std::string rule;
+  std::string rule;  ///< The rule's text.
   Number value{};
   bool passed = false;
   std::string metric{};

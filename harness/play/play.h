@@ -9,7 +9,7 @@ namespace netplay {
 using Driver = std::function<Measurements(const Scenario&, std::uint64_t seed, const MatchOptions&, const OnProgress&)>;
 
 struct PlayOptions {
-  Driver driver = run_in_virtual_time;
+  Driver driver = run_in_virtual_time;  ///< Runs each seed.
   MatchOptions match{};
   /// Receives the fraction of the work that is done. Any thread may call it, but only one at a time.
   OnProgress on_progress{};

@@ -44,8 +44,8 @@ struct ProfileVerdict {
 struct BreakpointResult : ResultHead<ResultKind::kBreakpoint> {
   ResolvedScenario scenario;
   bool passed = true;
-  std::vector<BreakingPoint> ranges;
-  std::vector<RegionEdge> region;
+  std::vector<BreakingPoint> ranges;  ///< One answer for each --range.
+  std::vector<RegionEdge> region;     ///< Where the first two ranges pass together. Empty with one range.
   std::vector<ProfileVerdict> profiles;
   std::vector<Crash> crashed;
 

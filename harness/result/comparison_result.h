@@ -43,7 +43,7 @@ struct ComparedPair {
     void serialize(auto& json) { json("seed", seed)("repeat", repeat)("timeline", timeline); }
   };
 
-  std::string name, caveat;
+  std::string name, caveat;  ///< `caveat` is empty if the comparison is reliable.
   Side before, after;
   std::vector<Difference> differences{};
   void serialize(auto& json) {

@@ -33,7 +33,7 @@ constexpr auto names_of(ResultKind /*each*/) {
 template <ResultKind Kind>
 struct ResultHead {
   static constexpr ResultKind kKind = Kind;
-  std::string version{netplay_version()};
+  std::string version{netplay_version()};  ///< The version of netplay that made the result.
 
   JsonFields& head(JsonFields& json) {
     int format_version = kFormatVersion;
@@ -77,8 +77,8 @@ struct TrafficTotals {
 /// What a link did to the packets in one direction. `mean_burst` is the mean number of packets lost in a row.
 struct LinkFigures {
   double sent = 0, duplicated = 0, delivered = 0, in_flight = 0, reordered = 0, mean_burst = 0;
-  Figure delay;
-  Named<double> dropped{};
+  Figure delay;             ///< The one-way delay, in ms.
+  Named<double> dropped{};  ///< The number of dropped packets, by the name of the DropCause.
 
   static LinkFigures of(const LinkCounts& counts);
   double dropped_by(DropCause cause) const { return dropped.at(kDropCauseNames[static_cast<std::size_t>(cause)]); }
@@ -104,14 +104,14 @@ struct Timeline {
 /// The CPU time that --timing measures.
 struct Timing {
   struct DeepestRollback {
-    double ticks = 0, cpu_ms = 0, frame_ms = 0;
+    double ticks = 0, cpu_ms = 0, frame_ms = 0;  ///< Its depth, its CPU time, and the length of a frame.
     bool fits_in_frame = false;
     void serialize(auto& json) {
       json("ticks", ticks)("cpu_ms", cpu_ms)("frame_ms", frame_ms)("fits_in_frame", fits_in_frame);
     }
   };
 
-  Number host_cpu_ms_per_tick, matches_per_core;
+  Number host_cpu_ms_per_tick, matches_per_core;      ///< The second is how many matches one core could host.
   std::optional<DeepestRollback> deepest_rollback{};  ///< A peer-to-peer run has only this member.
   void serialize(auto& json) {
     json("host_cpu_ms_per_tick", host_cpu_ms_per_tick)("matches_per_core", matches_per_core);

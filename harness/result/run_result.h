@@ -7,8 +7,8 @@ namespace netplay {
 
 /// Diagnostic counters of a run, which are not metrics. They are the `counts` object of a result.
 struct RunCounts {
-  struct Refused {
-    std::uint64_t late = 0, missing_baseline = 0, malformed = 0;
+  struct RefusedSnapshots {
+    std::uint64_t late = 0, missing_baseline = 0, malformed = 0;  ///< `late` includes duplicates.
     void serialize(auto& json) {
       json("late_or_duplicate", late)("missing_baseline", missing_baseline)("malformed", malformed);
     }
@@ -19,12 +19,12 @@ struct RunCounts {
     void serialize(auto& json) { json("count", count)("first", first); }
   };
 
-  std::uint64_t reconciliations = 0;
-  Named<std::uint64_t> effects, lag_compensation;
-  Refused snapshots_refused;
-  std::uint64_t samples_unmeasured = 0;
+  std::uint64_t reconciliations = 0;               ///< Snapshots that predictions were checked against, or rollbacks.
+  Named<std::uint64_t> effects, lag_compensation;  ///< Counts of one-time effects, like sounds, and of rewinding.
+  RefusedSnapshots snapshots_refused;              ///< Snapshots that reached a client but could not be used.
+  std::uint64_t samples_unmeasured = 0;            ///< Drawn positions for which the true position was not available.
   Clamped values_clamped;
-  Number movement_rounded_away_percent;
+  Number movement_rounded_away_percent;  ///< The share of the players' movement that quantization undid.
 
   void serialize(auto& json) {
     json("reconciliations", reconciliations)("effects", effects)("snapshots_refused", snapshots_refused);
@@ -42,7 +42,7 @@ struct CorrectionMoment {
   struct Path {
     bool has_points = false;
     std::vector<double> seconds;
-    Positions host, predicted, drawn;
+    Positions host, predicted, drawn;  ///< The player's position at each of `seconds`, in metres.
     void serialize(auto& json) {
       if (json.has("seconds", has_points))
         json("seconds", seconds)("host", host)("predicted", predicted)("drawn", drawn);
@@ -51,10 +51,10 @@ struct CorrectionMoment {
 
   std::uint32_t client = 0;
   std::uint64_t seed = 0;
-  double seconds = 0;
-  Number size_m;
+  double seconds = 0;  ///< When it happened, from the end of the warm-up.
+  Number size_m;       ///< How far the player jumped.
   Cause cause = Cause::kWorld;
-  std::string field;
+  std::string field;  ///< The player's field that first differed from the host's.
   Path path{};
 
   void serialize(auto& json) {
@@ -98,39 +98,39 @@ struct SeedResult : Figures {
 };
 
 struct RealTimeFigures {
-  Figure late;  ///< How late netplay itself ran, in ms.
-  std::uint64_t sent = 0, received = 0;
+  Figure late;                           ///< How late netplay itself ran, in ms.
+  std::uint64_t sent = 0, received = 0;  ///< Datagrams on real sockets.
   void serialize(auto& json) { json("late", late)("datagrams_sent", sent)("datagrams_received", received); }
 };
 
 struct LiveFigures {
   Named<std::string> settings;  ///< The settings that were passed to the server and client commands.
-  Number machine_busy_percent;
+  Number machine_busy_percent;  ///< The CPU load of the whole machine during the run.
   void serialize(auto& json) { json("settings", settings)("machine_busy_percent", machine_busy_percent); }
 };
 
 struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   ResolvedScenario scenario;
   std::vector<Finding> findings;
-  Named<Number> correction_distance_by_cause;
+  Named<Number> correction_distance_by_cause;  ///< In metres for each minute that a client was present.
   Named<Named<double>> correction_fields;  ///< By cause: in how many corrections each field was the first to differ.
   BothWays<TrafficTotals> traffic;
   BothWays<LinkFigures> link;
   RunCounts counts;
   std::vector<ClientResult> clients;
-  std::optional<std::vector<ClientSubsetResult>>
-      groups;  ///< One entry for each group in `bots`, if several have clients.
-  std::vector<CorrectionMoment> worst_moments;
+  std::optional<std::vector<ClientSubsetResult>> groups;  ///< One for each group in `bots`, if several have clients.
+  std::vector<CorrectionMoment> worst_moments;            ///< The largest corrections.
   Timeline timeline;
   bool has_multiple_seeds = false;  ///< `intervals` and `runs` are set only if this is true.
   Intervals intervals;
-  std::vector<SeedResult> runs;
+  std::vector<SeedResult> runs;  ///< The metrics of each seed alone.
   std::optional<Timing> timing;
-  std::optional<RealTimeFigures> realtime;
-  std::optional<LiveFigures> live;
+  std::optional<RealTimeFigures> realtime;     ///< Set for --realtime and for `netplay live`.
+  std::optional<LiveFigures> live;             ///< Set for `netplay live`.
   std::optional<Named<std::uint64_t>> probes;  ///< For a real game, the number of probes of each type.
   std::optional<Comparison> comparison;
 
+  /// Whether the run's data came from any of these sources: kSimulated, kHasPackets or kHasProbes.
   bool has_source(Traits any_of) const {
     const Traits real = (live ? kHasPackets : 0) | (probes ? kHasProbes : 0);
     return ((real != 0 ? real : kSimulationSource) & any_of) != 0;

@@ -14,12 +14,13 @@ constexpr auto names_of(AboveLimit /*each*/) {
 struct MessageSize {
   std::string transport;
   Direction direction = Direction::kDown;
-  AboveLimit above_limit = AboveLimit::kRefused;
+  AboveLimit above_limit = AboveLimit::kRefused;  ///< What happens to a payload over `max_payload_bytes`.
   double max_payload_bytes = 0, messages_per_second = 0, players = 0, payload_bytes = 0;
-  Number packet_bytes;  ///< Empty if the transport refuses the message. The members below are then unset.
+  /// All of the message's packets, with headers. If the transport refuses it, this and the members below are unset.
+  Number packet_bytes;
   double packet_bits = 0, fragments = 0, header_percent = 0, bytes_per_second = 0, bits_per_second = 0,
          bytes_per_minute = 0;
-  Named<double> headers;
+  Named<double> headers;              ///< Header bytes by protocol layer.
   bool resent = false;                ///< Whether the transport resends this message's lost packets.
   Number loss_percent, message_loss;  ///< The packet loss, and the resulting percentage of messages lost.
 
@@ -38,7 +39,7 @@ struct MessageSize {
 struct FieldSize {
   std::string name, type;
   double bits = 0;
-  Number min{}, max{}, precision{};
+  Number min{}, max{}, precision{};  ///< Empty if the field's type has no range.
 
   void serialize(auto& json) {
     json("name", name)("type", type)("bits", bits).if_any("min", min).if_any("max", max).if_any("precision", precision);
@@ -47,7 +48,7 @@ struct FieldSize {
 
 /// The size of one entity kind in a full snapshot. `fit_in_packet` is how many such entities fit in one packet.
 struct KindSize {
-  double count = 0, field_bits = 0, id_bits = 0, fit_in_packet = 0;
+  double count = 0, field_bits = 0, id_bits = 0, fit_in_packet = 0;  ///< The bits are for one entity.
   std::vector<FieldSize> fields;
 
   void serialize(auto& json) {
@@ -56,6 +57,7 @@ struct KindSize {
   }
 };
 
+/// The size of the packet that a client or a peer sends: a header, and `count` inputs or states of `bits_each` bits.
 struct ClientPacketSize : MessageSize {
   double header_bits = 0, count = 0, bits_each = 0;
   std::vector<FieldSize> fields;
@@ -66,6 +68,7 @@ struct ClientPacketSize : MessageSize {
   }
 };
 
+/// The size of the packet in which the host forwards one player's state to another, under client authority.
 struct RelayedStateSize : MessageSize {
   double header_bits = 0, field_bits = 0;
 
@@ -82,10 +85,10 @@ struct SizeResult : ResultHead<ResultKind::kSize>, MessageSize {
     void serialize(auto& json) { json("host", host)("client", client); }
   };
 
-  Number elements, element_bytes;  ///< Set if the payload was given as --elements and --element-size.
-  bool compares_transports = false;
+  Number elements, element_bytes;    ///< Set if the payload was given as --elements and --element-size.
+  bool compares_transports = false;  ///< True for --transport all, which fills in `transports`.
   std::vector<MessageSize> transports;
-  bool describes_scenario = false;
+  bool describes_scenario = false;  ///< Whether the members from here to `total_bits_per_second` are set.
   double snapshot_bits = 0, snapshot_header_bits = 0;
   Named<KindSize> kinds;
   ClientPacketSize input;

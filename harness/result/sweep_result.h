@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-constexpr std::size_t kMaxSweepRuns = 100'000;
+constexpr std::size_t kMaxSweepRuns = 100'000;  ///< The limit on a sweep's cells times its seeds.
 
 /// Ordered from the best outcome to the worst.
 enum class CellStatus : std::uint8_t { kPassed, kFailed, kSkipped, kCrashed };
@@ -32,18 +32,18 @@ struct SweepDefinition {
   /// A metric that ranks the choices. Lower is better.
   struct Ranking {
     std::string metric, unit;
-    std::optional<double> equal_within_percent{};
+    std::optional<double> equal_within_percent{};  ///< Costs this near the lowest count as equal to it.
     void serialize(auto& json) {
       json("metric", metric)("unit", unit).if_any("equal_within_percent", equal_within_percent);
     }
   };
 
   ResolvedScenario scenario;
-  SweptLists vary, across;  ///< The values to choose among, and the conditions that each choice must pass.
-  Ranking cost;
-  Number ccu, price_per_gb;  ///< The number of concurrent players, and the price of the host's egress.
-  bool timed = false;
-  std::optional<Ranking> quality;
+  SweptLists vary, across;            ///< The values to choose among, and the conditions that each choice must pass.
+  Ranking cost;                       ///< The metric to minimize among the choices that pass.
+  Number ccu, price_per_gb;           ///< The number of concurrent players, and the price of the host's egress.
+  bool timed = false;                 ///< Whether CPU time was measured (--timing).
+  std::optional<Ranking> quality;     ///< The metric that is weighed against cost. Empty until one is chosen.
   bool is_quality_given = true;       ///< If false, `quality` was chosen from the results, and `digest` leaves it out.
   std::optional<std::string> digest;  ///< A hash of all inputs, so that `merge` can refuse another sweep's shard.
 
@@ -78,16 +78,17 @@ struct SweepCell : Figures {
   SweptSettings settings;
   CellStatus status = CellStatus::kPassed;
   std::string reason;  ///< Why the cell was skipped or crashed. The members below are then unset.
-  double players = 0, seconds = 0, host_kbit_per_second = 0;
-  Number cost, quality;
-  bool has_quality = false;
+  double players = 0, seconds = 0, host_kbit_per_second = 0;  ///< `seconds` is one run's measured time.
+  Number cost, quality;      ///< The values of the sweep's two ranking metrics. Lower is better for both.
+  bool has_quality = false;  ///< Whether --quality was given. If not, `quality` is empty.
   std::vector<Expectation> expectations;
   std::vector<Finding> findings;  ///< Failing and accepted findings, and the caveats on a real game's figures.
   std::optional<Intervals> intervals;
   std::optional<Timing> timing;
   std::optional<std::uint32_t> seeds;  ///< With --repeat auto, how many seeds were played.
 
-  /// One such cell fails the whole sweep, because a setting that rolls back less would only hide the bug.
+  /// Whether the peers' states diverged, and the scenario does not accept that. One such cell fails the whole sweep,
+  /// because a setting that rolls back less would only hide the bug.
   bool has_desync() const {
     const auto accepts_it = [](const Finding& finding) { return finding.is("desync") && finding.is_accepted; };
     return (*this)["desyncs"].value > 0 && std::ranges::none_of(findings, accepts_it);
@@ -116,7 +117,7 @@ struct SweepChoice {
   SweptSettings settings;
   CellStatus status = CellStatus::kPassed;
   bool uncertain = false, best_trade = false;  ///< `best_trade`: no other choice is both cheaper and of better quality.
-  Number cost, quality;
+  Number cost, quality;  ///< The values of the sweep's two ranking metrics. Lower is better for both.
   double host_kbit_per_second = 0;
   std::optional<Expectation> tightest;  ///< The rule with the smallest margin, or the one that fails by the most.
 
@@ -150,7 +151,7 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
   std::optional<SweepChoice> recommended, most_expensive;  ///< The cheapest and the most expensive choice that pass.
   std::optional<SweepChoice> next_cheaper;                 ///< The most expensive failing choice below `recommended`.
   std::optional<SweepChoice> nearest;                      ///< If no choice passes, the one that comes closest.
-  std::optional<LaunchCosts> launch;
+  std::optional<LaunchCosts> launch;            ///< Empty if no choice is recommended, or if any cell has peers.
   std::vector<SweepChoice> trade_off, choices;  ///< The best trade-offs between cost and quality, and all choices.
   std::vector<SweepCell> cells;
 
@@ -181,7 +182,7 @@ struct Shard {
 struct ShardResult : ResultHead<ResultKind::kShard> {
   Shard shard;
   SweepDefinition sweep;
-  std::string cells_digest;
+  std::string cells_digest;  ///< A hash of `cells`, so that `merge` can detect a damaged file.
   std::vector<SweepCell> cells;
 
   void serialize(auto& json) {

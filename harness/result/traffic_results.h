@@ -19,7 +19,7 @@ struct ExpectedLinkFigures {
 struct LinkResult : ResultHead<ResultKind::kLink> {
   ResolvedScenario scenario;
   double packets = 0, packets_per_second = 0, packet_bytes = 0;
-  BothWays<ExpectedLinkFigures> asked;
+  BothWays<ExpectedLinkFigures> asked;  ///< What the link's settings should produce.
   BothWays<LinkFigures> link;
 
   void serialize(auto& json) {
@@ -29,7 +29,7 @@ struct LinkResult : ResultHead<ResultKind::kLink> {
 };
 
 struct PingFigures {
-  double probes = 0, lost = 0, loss_percent = 0;
+  double probes = 0, lost = 0, loss_percent = 0;  ///< `probes` is the number of pings sent.
   Number mean_burst, longest_burst_ms;  ///< The mean number of pings lost in a row, and the longest such loss.
   Figure rtt;
 
@@ -39,11 +39,10 @@ struct PingFigures {
   }
 };
 
-/// The result of `netplay fit`: a ping log's figures, the link that fits it best, and the figures of pings on that
-/// link.
+/// The result of `netplay fit`: the link settings that best reproduce a ping log.
 struct FitResult : ResultHead<ResultKind::kFit> {
-  double interval_ms = 0;
-  PingFigures observed, fitted;
+  double interval_ms = 0;        ///< The time between pings.
+  PingFigures observed, fitted;  ///< From the log, and from simulated pings on `link`.
   Json link;
   std::vector<std::string> notes;
 
@@ -70,11 +69,12 @@ struct ProxyClientResult : Figures {
 struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
   /// The state of the proxy itself: how late it forwarded datagrams, and how many it failed to forward.
   struct Status {
-    std::string listen, to;
-    double seconds = 0, clients = 0, turned_away = 0, unsent = 0;
-    bool server_was_down = false;
-    Figure late;
-    Number missed{};
+    std::string listen, to;  ///< The proxy's own address, and the server's.
+    double seconds = 0, clients = 0;
+    double turned_away = 0, unsent = 0;  ///< Datagrams that the proxy had no room for, and that it could not send.
+    bool server_was_down = false;        ///< Whether the server's port ever refused traffic.
+    Figure late;                         ///< How long after its due time each packet was forwarded, in ms.
+    Number missed{};                     ///< Datagrams that overflowed a socket's buffer before they were read.
     std::optional<std::string> protocol{};
 
     void serialize(auto& json) {

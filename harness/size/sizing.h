@@ -12,7 +12,7 @@ struct MessageSizeQuery {
   std::int64_t payload_bytes = 0;
   double rate_hz = 20;
   std::int64_t players = 1;
-  std::optional<double> loss_fraction{};
+  std::optional<double> loss_fraction{};  ///< Packet loss, from 0 to 1. If empty, message loss is not calculated.
   /// The header that the game adds to each fragment when it splits a message itself.
   std::int64_t fragment_header_bytes = 0;
 };

@@ -20,9 +20,9 @@ struct SweepPlan {
   /// The metric to minimize. If it is empty, that is usually the host's bandwidth, and costs within 5% count as equal.
   std::string minimize{};
   std::string quality{};  ///< The metric to weigh against bandwidth. If it is empty, netplay chooses one.
-  std::optional<double> concurrent_players{};
-  std::optional<double> price_per_gb{};
-  bool timing = false;
+  std::optional<double> concurrent_players{};  ///< --ccu, for the estimate of monthly traffic.
+  std::optional<double> price_per_gb{};        ///< The price of one GB that the host sends.
+  bool timing = false;                         ///< Whether to measure CPU time (--timing).
   /// With --repeat auto, a cell with an uncertain verdict is played again with twice as many seeds, up to this limit.
   std::optional<std::uint32_t> max_seeds{};
   /// Validates each cell's scenario before any cell is played. It may throw InputError.
@@ -40,7 +40,7 @@ class Grid {
 
   std::size_t cell_count() const { return cells_.size(); }
   const SweepDefinition& definition() const { return definition_; }
-  const std::vector<std::string>& files() const { return files_; }
+  const std::vector<std::string>& files() const { return files_; }  ///< Every file that the cells' scenarios read.
   const std::vector<std::string>& warnings() const { return warnings_; }
   /// True with --minimize or --quality, because those may name a `worst_client.` figure.
   bool needs_client_figures() const { return !plan_.minimize.empty() || !plan_.quality.empty(); }
@@ -53,25 +53,25 @@ class Grid {
  private:
   struct Cell {
     std::string contradiction{};  ///< Why the cell's settings cannot be combined. Empty if they can.
-    std::uint64_t digest = 0;
-    double effort = 0;
+    std::uint64_t digest = 0;     ///< A hash of the cell's settings, to detect a file that changes during the sweep.
+    double effort = 0;            ///< A relative estimate of the time to play the cell.
   };
 
   std::vector<Override> overrides_of(std::size_t cell) const;  ///< One for each axis.
   Scenario load(std::size_t cell, std::optional<std::uint32_t> seeds = {}) const;
-  void check_cell(std::size_t cell);
+  void check_cell(std::size_t cell);  ///< Loads and validates the cell, and fills in its entry in `cells_`.
   /// For --repeat auto: plays more seeds until the verdict is certain. `scenario` becomes the last one played.
   RunResult play_until_settled(std::size_t cell, Scenario& scenario,
                                const std::function<RunResult(const Scenario&)>& play) const;
-  void choose_default_cost();
+  void choose_default_cost();          ///< Picks the metric to minimize when --minimize is not given.
   void define(const Scenario& first);  ///< Fills in `definition_` from the first valid cell.
 
   SweepPlan plan_;
   GameFinder find_game_;
   std::vector<Cell> cells_;
   SweepDefinition definition_;
-  bool has_hosts_ = false;
-  std::vector<std::string> files_, libraries_, warnings_;
+  bool has_hosts_ = false;                                 ///< Whether any cell has a host, rather than peers.
+  std::vector<std::string> files_, libraries_, warnings_;  ///< Of all cells. Libraries are paths of loaded games.
 };
 
 /// Throws InputError if one flag would overwrite another, as a swept link.rtt overwrites `--set link.up.delay=200ms`.

@@ -9,7 +9,7 @@ SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell
 
 /// Parses the value of --shard, such as "1/4". Throws InputError.
 Shard parse_shard(std::string_view text);
-std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_count);
+std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_count);  ///< The indexes to play.
 
 ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, std::vector<SweepCell> cells);
 /// Combines shard files into the sweep's result. Throws InputError if a shard is missing, repeated or of another sweep.

@@ -13,7 +13,7 @@ namespace netplay {
 struct PlainTraffic {
   std::int64_t packets = 100'000;
   double rate_hz = 60;
-  std::uint32_t wire_bytes = 100;
+  std::uint32_t wire_bytes = 100;  ///< The size of each packet, headers included.
 };
 
 /// Sends the traffic through the first player's link, and measures it. `on_progress` may throw to stop the work.
