@@ -10,15 +10,15 @@ namespace netplay {
 /// A remote entity as a client last drew it.
 struct Seen {
   Vec3 position;
-  std::uint32_t slot = 0;
+  std::uint32_t slot = 0;       ///< The entity's index among the entities of all kinds.
   std::uint8_t generation = 0;  ///< Changes when the slot is reused or its player respawns.
   bool is_player = false;
-  bool can_be_hit = false;
+  bool can_be_hit = false;  ///< Whether shots can hit it, because its kind is lag-compensated.
 };
 
 /// Everything that a bot may use to choose its input.
 struct View {
-  Nanos now_ns = 0;
+  Nanos now_ns = 0;               ///< The time since the warm-up began.
   Vec3 position;                  ///< The position of the bot's own player.
   std::span<const double> state;  ///< The state values of the bot's own player.
   std::span<const Seen> seen;     ///< The remote entities, sorted by slot.

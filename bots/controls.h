@@ -18,6 +18,7 @@ struct Control {
 /// A game's input values, in order.
 using Controls = std::vector<Control>;
 
+/// The index of the input value with this name, or nothing if the game has none.
 inline std::optional<std::size_t> find_control(const Controls& controls, std::string_view name) {
   for (std::size_t index = 0; index < controls.size(); ++index)
     if (controls[index].name == name) return index;

@@ -45,14 +45,14 @@ enum { NETPLAY_FIELD_SHOOTS = 1 };
  * velocity_y. `rotation` (a quaternion) is blended and measured. */
 typedef struct netplay_field {
   const char* name;
-  uint32_t type;
-  double min; /* The range of a float, of each part of a vec3, or of an integer. */
+  uint32_t type; /* NETPLAY_FLOAT, NETPLAY_VEC3 or another of the types above. */
+  double min;    /* The range of a float, of each part of a vec3, or of an integer. */
   double max;
   double precision; /* The step of a float or a vec3. */
   /* For bytes, the count. For a quaternion, the bits for each of its three sent components (0 means 10). For an integer
    * with no range, its bits. */
   uint32_t size;
-  uint32_t flags;
+  uint32_t flags; /* NETPLAY_FIELD_SHOOTS, or 0. */
 } netplay_field;
 
 enum {
@@ -64,8 +64,8 @@ enum {
 typedef struct netplay_kind {
   const char* name;
   uint32_t max_count; /* Indices are below this. Ignored for players. */
-  uint32_t flags;
-  double hit_radius; /* The radius of the hit sphere around the position. 0 means 0.5 m. */
+  uint32_t flags;     /* Any of the NETPLAY_KIND_ flags, or 0. */
+  double hit_radius;  /* The radius of the hit sphere around the position. 0 means 0.5 m. */
 } netplay_kind;
 
 enum { NETPLAY_UNIT_NONE, NETPLAY_UNIT_FLAG, NETPLAY_UNIT_METRES, NETPLAY_UNIT_SPEED, NETPLAY_UNIT_SECONDS };
@@ -73,38 +73,38 @@ enum { NETPLAY_UNIT_NONE, NETPLAY_UNIT_FLAG, NETPLAY_UNIT_METRES, NETPLAY_UNIT_S
 /* A key of the scenario's `game` object. */
 typedef struct netplay_setting {
   const char* name;
-  uint32_t unit;
-  double fallback;
-  double min; /* No limits if both are zero. */
+  uint32_t unit;   /* One of the NETPLAY_UNIT_ values. FLAG is true or false, and SPEED is metres per second. */
+  double fallback; /* The value if the scenario gives none. */
+  double min;      /* The range of allowed values. There are no limits if both are zero. */
   double max;
-  const char* help;
+  const char* help; /* A short description of the setting, for the user. */
 } netplay_setting;
 
 /* The functions with which `describe` declares the game. Kinds, effects, metrics and bots are each numbered from 0 in
  * order of declaration. Names must be unique within each of those groups. */
 typedef struct netplay_schema netplay_schema;
 struct netplay_schema {
-  void* owner; /* Reserved for netplay. */
-  uint32_t player_count;
+  void* owner;           /* Reserved for netplay. */
+  uint32_t player_count; /* The number of players in the scenario. */
   /* These two declare a setting, and give the scenario's value for it. */
   double (*setting)(netplay_schema* schema, const netplay_setting* setting);
   const char* (*text_setting)(netplay_schema* schema, const char* name, const char* fallback);
-  void (*input)(netplay_schema* schema, const netplay_field* field);
-  void (*kind)(netplay_schema* schema, const netplay_kind* kind);
+  void (*input)(netplay_schema* schema, const netplay_field* field); /* Declares one of a player's inputs. */
+  void (*kind)(netplay_schema* schema, const netplay_kind* kind);    /* Declares a kind of entity. */
   void (*field)(netplay_schema* schema, const netplay_field* field); /* Adds a field to the kind declared last. */
-  void (*effect)(netplay_schema* schema, const char* name);
-  void (*metric)(netplay_schema* schema, const char* name, const char* unit);
-  void (*bot)(netplay_schema* schema, const char* name);
+  void (*effect)(netplay_schema* schema, const char* name);          /* Declares a one-time effect, such as a sound. */
+  void (*metric)(netplay_schema* schema, const char* name, const char* unit); /* Declares what `measure` samples. */
+  void (*bot)(netplay_schema* schema, const char* name);                      /* Declares a bot that `think` plays. */
 };
 
 /* netplay's services for one world, valid for as long as that world. Breaking a rule below ends the run. */
 typedef struct netplay_env netplay_env;
 struct netplay_env {
-  void* owner;   /* Reserved for netplay. */
-  uint64_t seed; /* The same for every world of a run. */
-  uint32_t player_count;
-  uint32_t is_host;
-  double tick_seconds;
+  void* owner;           /* Reserved for netplay. */
+  uint64_t seed;         /* The same for every world of a run. */
+  uint32_t player_count; /* The number of players in the scenario. */
+  uint32_t is_host;      /* 1 in a host's world, and 0 in a client's. */
+  double tick_seconds;   /* The length of one tick. */
   /* These return the value of a setting that `describe` declared with the schema's function of the same name. */
   double (*setting)(netplay_env* env, const char* name);
   const char* (*text_setting)(netplay_env* env, const char* name);
@@ -127,12 +127,12 @@ typedef struct netplay_seen {
 
 /* Everything that one of the game's bots may use to choose its input. */
 typedef struct netplay_view {
-  uint32_t player;
-  uint32_t seen_count;
+  uint32_t player;                 /* The index of the bot's own player. */
+  uint32_t seen_count;             /* The number of entries in `seen`. */
   uint64_t seed;                   /* Unique to this bot, and the same in every call. */
   double seconds;                  /* The time since the warm-up began. */
   const double* state;             /* The predicted state of the bot's own player. */
-  const netplay_seen* const* seen; /* Valid during this call. Pointers let netplay_seen grow. */
+  const netplay_seen* const* seen; /* The entities drawn, valid in this call. Pointers let netplay_seen grow. */
   double* memory;                  /* 16 values, zero at first, that persist between calls. */
 } netplay_view;
 
@@ -141,7 +141,7 @@ typedef struct netplay_game {
   const char* name;
   void* context; /* Passed back to the calls that have no world. */
 
-  void (*describe)(void* context, netplay_schema* schema);
+  void (*describe)(void* context, netplay_schema* schema); /* Declares the game's settings, inputs and entities. */
   /* Creates a world with no players (on the host, with the game's other entities). Return NULL on failure. */
   void* (*create_world)(void* context, netplay_env* env);
   void (*destroy_world)(void* world);

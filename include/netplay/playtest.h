@@ -29,16 +29,16 @@ class PlaytestResult {
   bool passed() const;
   /// One line for each failing finding, and one for each failing expectation with the value that was measured.
   std::vector<std::string> failures() const;
-  /// Returns a figure by the name that a rule uses, such as "inputs_lost" or "view_lag.p99", in the metric's unit. With
-  /// the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed, and the highest for
-  /// the rest. Returns NaN if the figure could not be measured.
+  /// Returns one measured number by its name in a rule, such as "inputs_lost" or "view_lag.p99", in the metric's unit.
+  /// With the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed, and the
+  /// highest for the rest. Returns NaN if it could not be measured.
   double figure(const std::string& name) const;
   /// The whole result, as `netplay --json` prints it.
   std::string json() const;
 
  private:
   friend class Playtest;
-  struct Data;
+  struct Data;  ///< The measurements and the verdict.
   explicit PlaytestResult(std::shared_ptr<const Data> data);
 
   std::shared_ptr<const Data> data_;
@@ -57,13 +57,13 @@ class Playtest {
   /// Adds an expectation, as `--expect rule` does.
   Playtest& expect(const std::string& rule);
 
-  PlaytestResult run() const;
+  PlaytestResult run() const;  ///< Plays the scenario on the game, and returns the measurements.
   /// Runs `netplay check --game`, and returns the first fault (never a warning), or "" if none. It calls `srand`.
   std::string check() const;
 
  private:
-  struct Data;
-  Data& edit();
+  struct Data;   ///< The game, the scenario, and the changes and rules that were added.
+  Data& edit();  ///< Replaces `data_` with a copy to change, so that copies of this object are not affected.
 
   std::shared_ptr<const Data> data_;
 };

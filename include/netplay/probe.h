@@ -27,23 +27,23 @@ static inline double netplay_now(void) {
 #endif
 }
 
-#define NETPLAY_PROBE_AXES "[%.9g,%.9g,%.9g]"
+#define NETPLAY_PROBE_AXES "[%.9g,%.9g,%.9g]" /* The printf format of a position. */
 #define NETPLAY_PROBE_PRINT(type, t, keys, ...) \
   (printf("@netplay {\"type\":\"" type "\",\"t\":%.6f," keys "}\n", t, __VA_ARGS__), (void)fflush(stdout))
 
-/* On a client, when it first runs a command, and not in a replay. */
+/* Call on a client when it first runs a command, and not in a replay. `at` is the position that it predicts. */
 static inline void netplay_probe_predict(unsigned long long player, long long command, const double* at) {
   NETPLAY_PROBE_PRINT("predict", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
                       player, command, at[0], at[1], at[2]);
 }
 
-/* On the server, when it has run that command. */
+/* Call on the server when it has run a player's command. `at` is the player's position afterwards. */
 static inline void netplay_probe_apply(unsigned long long player, long long command, const double* at) {
   NETPLAY_PROBE_PRINT("apply", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
                       player, command, at[0], at[1], at[2]);
 }
 
-/* On a client, at each reconciliation, even one that moves nothing. */
+/* Call on a client at each reconciliation, even one that moves nothing, with the position before and after. */
 static inline void netplay_probe_correct(unsigned long long player, const double* from, const double* to) {
   NETPLAY_PROBE_PRINT("correct", netplay_now(),
                       "\"player\":%llu,\"from\":" NETPLAY_PROBE_AXES ",\"to\":" NETPLAY_PROBE_AXES, player, from[0],
@@ -65,7 +65,7 @@ static inline void netplay_probe_draw(unsigned long long player, long long entit
                       entity, at[0], at[1], at[2], time_shown);
 }
 
-/* On a client, or on the server for it, when its player leaves the game. */
+/* Call on a client, or on the server for it, when its player leaves the game. */
 static inline void netplay_probe_leave(unsigned long long player) {
   NETPLAY_PROBE_PRINT("leave", netplay_now(), "\"player\":%llu", player);
 }

@@ -21,6 +21,7 @@ using Bytes = std::span<const std::uint8_t>;
 constexpr unsigned kMaxWordBits = 56;
 
 constexpr std::uint64_t bit_mask(unsigned bits) { return (std::uint64_t{1} << bits) - 1; }
+/// The number of bits that a field needs for values from 0 to `greatest`.
 constexpr unsigned bits_to_hold(std::uint64_t greatest) { return static_cast<unsigned>(std::bit_width(greatest)); }
 /// The length of `value` in Elias gamma code. 0 takes one bit, and 1 and 2 take three bits each.
 constexpr unsigned gamma_bits(std::uint32_t value) { return 2 * bits_to_hold(std::uint64_t{value} + 1) - 1; }
@@ -31,7 +32,7 @@ constexpr unsigned gamma_bits(std::uint32_t value) { return 2 * bits_to_hold(std
 /// BitReader has the same `field`, `flag` and `gamma`, so one function can both write and read a layout.
 class BitCursor {
  public:
-  /// `value` must fit in `bits`.
+  /// Writes `value` as `bits` bits. It must fit in them.
   void write(std::uint64_t value, unsigned bits) {
     partial_ |= value << filled_;
     std::memcpy(next_, &partial_, sizeof partial_);
@@ -48,6 +49,7 @@ class BitCursor {
     partial_ >>= kMaxWordBits;
   }
 
+  /// Writes the low `bits` bits of an integer or an enum. Higher bits are dropped.
   void field(auto value, unsigned bits) { write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits); }
   void flag(bool value) { write(value ? 1 : 0, 1); }
   /// Writes `value`, which must be under 2^27, in Elias gamma code.
@@ -64,10 +66,10 @@ class BitCursor {
   BitCursor(std::uint8_t* first, std::size_t at_bits, std::uint64_t partial)
       : first_(first), next_(first + at_bits / 8), partial_(partial), filled_(at_bits % 8) {}
 
-  std::uint8_t* first_;
-  std::uint8_t* next_;
+  std::uint8_t* first_;    ///< The packet's first byte.
+  std::uint8_t* next_;     ///< The unfinished byte, which takes the next bit.
   std::uint64_t partial_;  ///< The bits of the unfinished byte.
-  unsigned filled_;
+  unsigned filled_;        ///< How many bits of the unfinished byte are written: 0 to 7.
 };
 
 /// A growing buffer into which a packet is written bit by bit.
@@ -105,18 +107,18 @@ class BitWriter {
   Bytes bytes() const { return {buffer_.data(), (bits_ + 7) / 8}; }
 
  private:
-  [[gnu::noinline]] void grow(std::size_t bits) {
+  [[gnu::noinline]] void grow(std::size_t bits) {  ///< Enlarges the buffer to hold more than `bits` bits.
     buffer_.resize(std::max(2 * buffer_.size(), bits / 8) + 256);
     room_bits_ = 8 * (buffer_.size() - 8);
   }
 
   std::vector<std::uint8_t> buffer_;
-  std::size_t room_bits_ = 0;
-  std::size_t bits_ = 0;
-  std::uint64_t partial_ = 0;
+  std::size_t room_bits_ = 0;  ///< The buffer's size, without the 8 spare bytes that a whole-word store needs.
+  std::size_t bits_ = 0;       ///< How many bits have been written.
+  std::uint64_t partial_ = 0;  ///< The bits of the unfinished last byte.
 };
 
-/// Reading past the end stays in bounds and sets `failed`, so a decoder may check once after a run of reads.
+/// Reads a packet bit by bit. Reading past the end is safe and sets `failed`, so a decoder may check once at the end.
 class BitReader {
  public:
   explicit BitReader(Bytes bytes) : bytes_(bytes) {}
@@ -126,7 +128,7 @@ class BitReader {
     at_ += bits;
     return value;
   }
-  std::uint32_t read_gamma() {
+  std::uint32_t read_gamma() {  ///< Reads a number in Elias gamma code.
     const std::uint64_t word = peek();
     const auto zeros = static_cast<unsigned>(std::countr_zero(word));
     if (zeros > 27) {
@@ -138,7 +140,7 @@ class BitReader {
   }
   /// Whether the next `bits` bits are far enough from the end to be read with `read_unchecked`.
   bool has_margin_for(std::size_t bits) const { return at_ + bits + 64 <= 8 * bytes_.size(); }
-  std::uint64_t read_unchecked(unsigned bits, std::uint64_t mask) {
+  std::uint64_t read_unchecked(unsigned bits, std::uint64_t mask) {  ///< `mask` must be `bit_mask(bits)`.
     std::uint64_t word = 0;
     std::memcpy(&word, bytes_.data() + at_ / 8, 8);
     word >>= at_ % 8;
@@ -154,8 +156,8 @@ class BitReader {
   void flag(bool& value) { value = read(1) != 0; }
   void gamma(std::uint32_t& value) { value = read_gamma(); }
 
-  void fail() { at_ = 8 * bytes_.size() + 1; }
-  bool failed() const { return at_ > 8 * bytes_.size(); }
+  void fail() { at_ = 8 * bytes_.size() + 1; }             ///< Marks the packet as malformed.
+  bool failed() const { return at_ > 8 * bytes_.size(); }  ///< Whether it read past the end or `fail` was called.
   std::size_t bits_left() const { return failed() ? 0 : 8 * bytes_.size() - at_; }
 
   /// Returns at least the next 57 bits without consuming them.
@@ -170,14 +172,14 @@ class BitReader {
   }
 
  private:
-  [[gnu::noinline]] static std::uint64_t peek_short(Bytes bytes, std::size_t at) {
+  [[gnu::noinline]] static std::uint64_t peek_short(Bytes bytes, std::size_t at) {  ///< `peek` for under 8 bytes.
     std::uint64_t word = 0;
     for (std::size_t byte = 0; byte < bytes.size(); ++byte) word |= std::uint64_t{bytes[byte]} << (8 * byte);
     return word >> (at % 64);
   }
 
   Bytes bytes_;
-  std::size_t at_ = 0;
+  std::size_t at_ = 0;  ///< The read position, in bits from the start.
 };
 
 }  // namespace netplay

@@ -27,6 +27,7 @@ class OutsideError : public FormattedError {
   using FormattedError::FormattedError;
 };
 
+/// Thrown to stop work early: after Ctrl-C or SIGTERM, or when a ThreadPool abandons a task.
 class Interrupted : public std::runtime_error {
  public:
   Interrupted() : std::runtime_error("interrupted") {}
@@ -36,7 +37,7 @@ class Interrupted : public std::runtime_error {
   throw std::logic_error(std::string("broken invariant: ") + invariant);
 }
 
-/// An assertion that stays on in every build, because a wrong figure is worse than none. Throws std::logic_error.
+/// An assertion that stays on in every build, because a wrong result is worse than none. Throws std::logic_error.
 inline void ensure(bool condition, const char* invariant) {
   if (!condition) [[unlikely]]
     broken_invariant(invariant);

@@ -13,7 +13,7 @@ namespace netplay {
 /// 64 buckets, so a percentile is within 0.8%. Magnitudes under 2^-30 count as zero in percentiles.
 class Histogram {
  public:
-  [[gnu::always_inline]] void add(double value, std::uint64_t times = 1) {
+  [[gnu::always_inline]] void add(double value, std::uint64_t times = 1) {  ///< Adds `times` equal samples.
     count_ += times;
     sum_ += value * static_cast<double>(static_cast<std::int64_t>(times));
     place(value, times);
@@ -34,13 +34,12 @@ class Histogram {
   /// Counts magnitudes. A bucket's key is the exponent and the top six mantissa bits of the double.
   class Buckets {
    public:
-    /// The bucket for magnitudes that count as zero.
-    static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;
+    static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;  ///< The bucket for values that count as zero.
 
-    static std::int64_t key_of(std::uint64_t magnitude_bits) {
+    static std::int64_t key_of(std::uint64_t magnitude_bits) {  ///< The bucket for a non-negative double's bits.
       return std::max(static_cast<std::int64_t>(magnitude_bits >> 46U), kLowestKey);
     }
-    static double middle_of(std::int64_t key);
+    static double middle_of(std::int64_t key);  ///< The magnitude at the middle of a bucket.
 
     /// Like `count`, but the key must be from `first_key()` to below `end_key()`.
     [[gnu::always_inline]] void count_within(std::int64_t key, std::uint64_t times) {
@@ -50,21 +49,20 @@ class Histogram {
       if (sum > UINT16_MAX) [[unlikely]]
         carry(index, times);
     }
-    void count(std::int64_t key, std::uint64_t times);
-    std::uint64_t at(std::int64_t key) const;
+    void count(std::int64_t key, std::uint64_t times);  ///< Adds `times` samples to a bucket, creating it if needed.
+    std::uint64_t at(std::int64_t key) const;           ///< The number of samples in an existing bucket.
     std::int64_t first_key() const { return first_key_; }
-    std::int64_t end_key() const { return first_key_ + std::ssize(low_); }
+    std::int64_t end_key() const { return first_key_ + std::ssize(low_); }  ///< One past the last bucket's key.
 
    private:
-    [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);
+    [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);  ///< Adds to `high_` what `low_` overflowed.
 
-    std::int64_t first_key_ = 0;
-    // Many clients' histograms must fit in the CPU cache, so counts have 16 bits and overflow into `high_`.
-    std::vector<std::uint16_t> low_;
-    std::vector<std::uint64_t> high_;
+    std::int64_t first_key_ = 0;       ///< The key of the bucket at index 0.
+    std::vector<std::uint16_t> low_;   ///< Each bucket's count modulo 2^16, small so that many fit in the CPU cache.
+    std::vector<std::uint64_t> high_;  ///< The rest of each bucket's count. Empty until a count overflows.
   };
 
-  // Non-negative doubles sort as their bits do, so one comparison shows that a value is inside the range seen so far.
+  /// Updates the buckets, minimum and maximum. Non-negative doubles sort as their bits do, so one test is enough.
   [[gnu::always_inline]] void place(double value, std::uint64_t times) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
     if (bits - first_fast_bits_ < fast_span_) [[likely]]
@@ -72,18 +70,17 @@ class Histogram {
     else
       place_extreme(value, times);
   }
-  void place_extreme(double value, std::uint64_t times);
-  void widen_fast_span(std::uint64_t first_bits);
+  void place_extreme(double value, std::uint64_t times);  ///< The slow path of `place`: a negative or a new extreme.
+  void widen_fast_span(std::uint64_t first_bits);  ///< Extends the fast span down to `first_bits` and up to `max_`.
 
   std::uint64_t count_ = 0;
   double sum_ = 0;
-  /// The bit patterns from the smallest non-negative sample to the largest. Their buckets already exist.
-  std::uint64_t first_fast_bits_ = ~std::uint64_t{0};
-  std::uint64_t fast_span_ = 0;
-  Buckets positive_;
+  std::uint64_t first_fast_bits_ = ~std::uint64_t{0};  ///< The bit pattern of the smallest non-negative sample.
+  std::uint64_t fast_span_ = 0;  ///< How many bit patterns lie from there to the largest sample. All have buckets.
+  Buckets positive_;             ///< The samples of 0 or more.
   double min_ = std::numeric_limits<double>::infinity();
   double max_ = -std::numeric_limits<double>::infinity();
-  Buckets negative_;
+  Buckets negative_;  ///< The magnitudes of the samples below 0.
 };
 
 }  // namespace netplay

@@ -16,10 +16,9 @@ struct SineCosine {
 };
 
 SineCosine sine_cosine(double radians);
-double arc_tangent(double y, double x);
-/// `value` must be above 0.
-double natural_log(double value);
-double exponential(double power);
+double arc_tangent(double y, double x);  ///< Like std::atan2: the angle of (x, y) in radians, from -pi to pi.
+double natural_log(double value);        ///< Like std::log. `value` must be above 0.
+double exponential(double power);        ///< Like std::exp: e raised to `power`.
 /// The inverse CDF of the standard normal distribution, accurate to 5e-4. For example, 0.975 gives 1.96.
 double normal_quantile(double probability);
 

@@ -14,9 +14,9 @@ constexpr std::uint64_t scramble(std::uint64_t value) {
   return value ^ (value >> 31U);
 }
 
-constexpr std::uint64_t kGoldenGamma = 0x9e3779b97f4a7c15U;
+constexpr std::uint64_t kGoldenGamma = 0x9e3779b97f4a7c15U;  ///< SplitMix64's increment: 2^64 / the golden ratio.
 
-constexpr std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t index) {
+constexpr std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t index) {  ///< An independent seed for each index.
   return scramble(scramble(seed + kGoldenGamma) + index);
 }
 
@@ -38,11 +38,11 @@ class Random {
   Random(std::uint64_t seed, std::string_view purpose, std::uint64_t index = 0)
       : state_(derive_seed(seed, purpose, index)) {}
 
-  std::uint64_t bits() { return scramble(state_ += kGoldenGamma); }
-  double uniform() { return to_unit_interval(bits()); }  ///< In [0, 1).
+  std::uint64_t bits() { return scramble(state_ += kGoldenGamma); }  ///< The next 64 random bits.
+  double uniform() { return to_unit_interval(bits()); }              ///< In [0, 1).
   double between(double low, double high) { return low + (high - low) * uniform(); }
-  bool chance(double probability) { return uniform() < probability; }
-  std::uint64_t below(std::uint64_t count) { return bits() % count; }
+  bool chance(double probability) { return uniform() < probability; }  ///< True with this probability, 0 to 1.
+  std::uint64_t below(std::uint64_t count) { return bits() % count; }  ///< An integer from 0 to `count` - 1.
   double exponential_with_mean(double mean) { return -mean * natural_log(1 - uniform()); }
 
  private:

@@ -36,7 +36,7 @@ class Ring {
   void clear() { size_ = 0; }
 
  private:
-  [[gnu::noinline]] void grow() {
+  [[gnu::noinline]] void grow() {  ///< Doubles the capacity, which is at least 8.
     std::vector<Item> larger(std::max<std::size_t>(8, 2 * capacity_));
     for (std::size_t index = 0; index < size_; ++index) larger[index] = std::move((*this)[index]);
     items_ = std::move(larger);
@@ -46,10 +46,10 @@ class Ring {
   }
 
   std::vector<Item> items_;
-  std::size_t head_ = 0;
+  std::size_t head_ = 0;  ///< The index in `items_` of the oldest item.
   std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
-  std::size_t mask_ = 0;
+  std::size_t capacity_ = 0;  ///< The size of `items_`: 0 or a power of two.
+  std::size_t mask_ = 0;      ///< `capacity_` - 1, which wraps an index around.
 };
 
 /// Copies `count` items into `buffer`, like `assign`. It is faster when the buffer already has that size.

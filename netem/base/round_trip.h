@@ -20,7 +20,7 @@ class RoundTrip {
     smoothed_ns_ += (sample_ns - smoothed_ns_) / 8;
   }
 
-  bool known() const { return known_; }
+  bool known() const { return known_; }  ///< Whether there has been a sample yet.
   Nanos smoothed_ns() const { return smoothed_ns_; }
   /// The retransmission timeout: the round trip + max(4 x variation, `slack_ns`), or `first_ns` before any sample.
   Nanos timeout_ns(Nanos slack_ns, Nanos first_ns = kSecond) const {
@@ -28,9 +28,9 @@ class RoundTrip {
   }
 
  private:
-  bool known_ = false;
+  bool known_ = false;  ///< Whether there has been a sample yet.
   Nanos smoothed_ns_ = 0;
-  Nanos variation_ns_ = 0;
+  Nanos variation_ns_ = 0;  ///< The smoothed deviation of the samples from `smoothed_ns_` (RTTVAR).
 };
 
 }  // namespace netplay

@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-using Nanos = std::int64_t;
+using Nanos = std::int64_t;  ///< A time or a duration, in nanoseconds.
 
 constexpr Nanos kMicrosecond = 1'000;
 constexpr Nanos kMillisecond = 1'000'000;
@@ -12,7 +12,7 @@ constexpr Nanos kSecond = 1'000'000'000;
 /// Later than any run, yet safe to add a duration to.
 constexpr Nanos kNever = std::int64_t{1} << 61;
 
-constexpr std::int64_t round_to_whole(double value) {
+constexpr std::int64_t round_to_whole(double value) {  ///< Rounds to the nearest integer, halves away from zero.
   return static_cast<std::int64_t>(value < 0 ? value - 0.5 : value + 0.5);
 }
 constexpr double to_seconds(Nanos time_ns) { return static_cast<double>(time_ns) / 1e9; }

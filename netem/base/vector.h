@@ -32,6 +32,6 @@ struct Quat {
 
 /// Spherical linear interpolation along the shorter arc. `fraction` is 0 at `from` and 1 at `to`.
 Quat slerp(const Quat& from, const Quat& to, double fraction);
-double radians_between(const Quat& a, const Quat& b);
+double radians_between(const Quat& a, const Quat& b);  ///< The angle of the smallest rotation from `a` to `b`.
 
 }  // namespace netplay

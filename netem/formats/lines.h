@@ -10,7 +10,7 @@ class LogLines {
  public:
   LogLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
 
-  bool next() {
+  bool next() {  ///< Moves to the next line that is not blank or a comment. Returns false at the end.
     while (!rest_.empty()) {
       const std::size_t end = rest_.find('\n');
       line_ = trim(rest_.substr(0, end));
@@ -21,21 +21,21 @@ class LogLines {
     }
     return false;
   }
-  std::string_view line() const { return line_; }
-  bool is_last() const { return trim(rest_).empty(); }
+  std::string_view line() const { return line_; }       ///< The current line, trimmed.
+  bool is_last() const { return trim(rest_).empty(); }  ///< Whether only white space follows the current line.
   /// Whether the current line has no newline at its end, and so may have been cut off.
   bool is_unfinished() const { return is_unfinished_; }
 
-  /// `fault` follows the quoted line, as in "is not a number".
+  /// Builds an error that names and quotes the current line. `fault` follows the quote, as in "is not a number".
   InputError error(std::string_view fault) const {
     return InputError("{}: line {}: {} {}", printable(source_), number_, quote(line_), fault);
   }
 
  private:
-  std::string_view rest_;
-  std::string_view source_;
+  std::string_view rest_;    ///< The text after the current line.
+  std::string_view source_;  ///< The text's name in error messages, such as its path.
   std::string_view line_;
-  std::size_t number_ = 0;
+  std::size_t number_ = 0;  ///< The current line's number, counted from 1.
   bool is_unfinished_ = false;
 };
 

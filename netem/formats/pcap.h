@@ -18,36 +18,36 @@ struct IpPort {
   auto operator<=>(const IpPort&) const = default;
 };
 
+/// The sequence and acknowledgement numbers for a captured packet's TCP header.
 struct TcpPosition {
   std::uint32_t sequence = 0;
   std::uint32_t acknowledged = 0;
 };
 
 struct CapturedPacket {
-  Nanos time_ns = 0;
+  Nanos time_ns = 0;  ///< The timestamp in the capture, which readers show as Unix time.
   IpPort from;
   IpPort to;
   /// The last bytes of the packet. Any space between the UDP or TCP header and the payload is filled with zeros.
   Bytes payload;
-  std::uint32_t wire_bytes = 0;
-  /// Null for UDP.
-  const TcpPosition* tcp = nullptr;
+  std::uint32_t wire_bytes = 0;      ///< The size of the whole IP packet, with all headers.
+  const TcpPosition* tcp = nullptr;  ///< The numbers for the TCP header. Null for a UDP packet.
 };
 
 /// Writes packets, with real headers and checksums, to files in the pcap format. Throws OutsideError.
 class PcapWriter {
  public:
-  explicit PcapWriter(std::span<const std::string> paths);
+  explicit PcapWriter(std::span<const std::string> paths);  ///< Every file gets the same capture.
 
   void write(const CapturedPacket& packet);
   /// Ends the capture. The files appear only once they are committed.
   std::list<AtomicFile> take_files() { return std::move(files_); }
 
  private:
-  void write_record();
+  void write_record();  ///< Writes `record_` to every file, and clears it.
 
   std::list<AtomicFile> files_;
-  std::string record_;
+  std::string record_;  ///< The bytes being built: the file header, or one packet's record.
 };
 
 }  // namespace netplay

@@ -7,7 +7,6 @@
 #include "netem/formats/lines.h"
 #include "netem/text/csv.h"
 #include "netem/text/quantity.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

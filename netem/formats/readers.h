@@ -7,7 +7,7 @@
 namespace netplay {
 
 struct ParsedNetem {
-  LinkSettings settings;
+  LinkSettings settings;  ///< The impairments that the netem text describes.
   /// Notes for the user, where tc's meaning is surprising or part of the input is not modelled.
   std::vector<std::string> warnings;
 };
@@ -20,15 +20,15 @@ CapacityTrace parse_capacity_trace(std::string_view text, std::string_view sourc
 
 /// The statistics that ping prints at the end of a run.
 struct PingSummary {
-  double probes = 0, answered = 0, min_ms = 0, mean_ms = 0, max_ms = 0;
-  std::optional<double> deviation_ms{};
+  double probes = 0, answered = 0, min_ms = 0, mean_ms = 0, max_ms = 0;  ///< `probes` is the number of pings sent.
+  std::optional<double> deviation_ms{};  ///< The standard deviation of the round trips, if ping printed it.
 };
 
 struct ParsedPingLog {
   PingLog log;
   /// Set only if the log has no individual replies, as with `ping -q`. `log` then has no round trips.
   std::optional<PingSummary> summary;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings;  ///< Notes for the user about how the log was read.
   /// False if the log does not show the interval between its pings. The interval is then assumed to be 1 s.
   bool has_interval = false;
   /// How many pings were lost in each direction. Only irtt records this; other formats leave it at 0.

@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-using ShellWords = std::vector<std::string>;
+using ShellWords = std::vector<std::string>;  ///< The words of one command, or of a part of it.
 
 /// Splits pasted shell text into commands and words, without comments or redirections. Nothing is expanded. Quotes are
 /// dropped and do not group words, so a command passed to `ssh` or `sh -c` is read too. If `root_prompts` is true, a #

@@ -9,7 +9,8 @@
 
 namespace netplay {
 
-const std::vector<std::string>& netem_option_names();
+const std::vector<std::string>& netem_option_names();  ///< The words that start an option, such as "delay" and "loss".
+/// Turns netem's options, such as "delay 50ms loss 1%", into link settings. Appends notes for the user to `warnings`.
 LinkSettings read_netem_options(const ShellWords& options, std::vector<std::string>& warnings);
 /// The rate that follows `name`, in bits a second, or 0 if there is none.
 double read_rate_option(const ShellWords& options, std::string_view name, std::vector<std::string>& warnings);
@@ -25,11 +26,10 @@ class NetemState {
  private:
   /// Returns `options`, each a name and its values, as one list together with the options kept from earlier commands.
   ShellWords with_kept(std::vector<ShellWords> options);
-  void note_correlations(const std::vector<ShellWords>& options);
+  void note_correlations(const std::vector<ShellWords>& options);  ///< Replaces `correlations_` with those given.
 
-  /// Both maps are keyed by the option's name.
-  std::map<std::string, ShellWords> kept_;
-  std::map<std::string, std::string> correlations_;
+  std::map<std::string, ShellWords> kept_;  ///< By name, the options that stay in effect if a change omits them.
+  std::map<std::string, std::string> correlations_;  ///< By option name, the correlation for delay, loss and duplicate.
 };
 
 }  // namespace netplay

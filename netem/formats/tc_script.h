@@ -7,16 +7,16 @@ namespace netplay {
 /// A qdisc or a class in a tc configuration. `parent` and `id` are normalized by `tc_id`.
 struct TcNode {
   bool is_class = false;
-  bool was_shown = false;  ///< True if it came from the output of `tc ... show`, and not from a command.
-  std::string device;      ///< Empty if the text names none.
-  std::string parent = "root";
-  std::string id;
-  std::string kind;
-  ShellWords options;  ///< For netem, these include the options kept from earlier commands.
-  NetemState netem_state;
+  bool was_shown = false;       ///< True if it came from the output of `tc ... show`, and not from a command.
+  std::string device;           ///< Empty if the text names none.
+  std::string parent = "root";  ///< The id of the qdisc or class above it, or "root".
+  std::string id;               ///< A qdisc's handle or a class's id, such as "1:". Empty if the text gives none.
+  std::string kind;             ///< tc's name for its type, such as "netem", "tbf" or "htb".
+  ShellWords options;           ///< For netem, these include the options kept from earlier commands.
+  NetemState netem_state;       ///< What a later `tc change` of this netem would keep.
 
   bool is_netem() const { return kind == "netem" && !is_class; }
-  bool shares_device_with(const TcNode& other) const {
+  bool shares_device_with(const TcNode& other) const {  ///< A node that names no device matches any device.
     return device == other.device || device.empty() || other.device.empty();
   }
 };

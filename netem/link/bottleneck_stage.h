@@ -14,6 +14,7 @@ class BottleneckStage {
   /// At time 0, a capacity trace is this fraction of the way through its length.
   explicit BottleneckStage(double trace_start_fraction) : trace_start_fraction_(trace_start_fraction) {}
 
+  /// Whether the settings limit the bandwidth, by a fixed rate or by a trace.
   static bool applies(const LinkSettings& settings) { return settings.bits_per_second > 0 || settings.trace; }
 
   /// Queues a packet and returns when its last byte leaves, or nothing if the queue is full. If the packet is still
@@ -22,15 +23,16 @@ class BottleneckStage {
                                  std::int64_t wire_bytes);
 
  private:
+  /// When a packet that starts to be sent at `start_ns` has left. At a fixed rate, only `fraction_left` of it is sent.
   Nanos exit_under(const LinkSettings& settings, Nanos start_ns, std::int64_t wire_bytes, double fraction_left);
+  /// Spends the trace's delivery opportunities from `now_ns` on a packet, and returns the time of the last one used.
   Nanos exit_by_trace(const CapacityTrace& trace, Nanos now_ns, std::int64_t wire_bytes);
 
-  double trace_start_fraction_ = 0;
-  Ring<Nanos> exits_ns_;
-  /// The delivery opportunity that is being filled, numbered across repeats of the trace, and its unused bytes.
-  const CapacityTrace* trace_ = nullptr;
-  std::int64_t opportunity_ = 0;
-  std::int64_t opportunity_bytes_left_ = 0;
+  double trace_start_fraction_ = 0;       ///< How far through its length a capacity trace is at time 0, from 0 to 1.
+  Ring<Nanos> exits_ns_;                  ///< When each queued packet leaves, oldest first.
+  const CapacityTrace* trace_ = nullptr;  ///< The trace that `opportunity_` refers to. Null before any is used.
+  std::int64_t opportunity_ = 0;  ///< The delivery opportunity being filled, counted across repeats of the trace.
+  std::int64_t opportunity_bytes_left_ = 0;  ///< The bytes that this opportunity can still deliver.
 };
 
 }  // namespace netplay

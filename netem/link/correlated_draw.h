@@ -15,7 +15,7 @@ class CorrelatedDraw {
 
  private:
   Random random_;
-  double last_ = 0.5;
+  double last_ = 0.5;  ///< The previous draw, from 0 to 1.
 };
 
 }  // namespace netplay

@@ -22,15 +22,15 @@ class DelayStage {
   Nanos exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos recorded_ns);
 
  private:
-  double jitter_quantile(const LinkSettings& settings);
-  Nanos next_slot(const LinkSettings& settings, Nanos ready_ns);
+  double jitter_quantile(const LinkSettings& settings);  ///< Draws the next packet's jitter, as a quantile from 0 to 1.
+  Nanos next_slot(const LinkSettings& settings, Nanos ready_ns);  ///< When netem's `slot` releases a ready packet.
 
-  CorrelatedDraw jitter_;
-  CorrelatedDraw reorder_;
-  Random slots_;
-  Nanos last_exit_ns_ = 0;
-  Nanos slot_ns_ = 0;
-  std::int64_t since_skip_ = 0;
+  CorrelatedDraw jitter_;        ///< The random draws for each packet's jitter.
+  CorrelatedDraw reorder_;       ///< The random draws that pick the packets that skip the delay.
+  Random slots_;                 ///< The random draws for the wait before each of netem's slots.
+  Nanos last_exit_ns_ = 0;       ///< When the previous delayed packet comes out.
+  Nanos slot_ns_ = 0;            ///< When the latest slot releases its packets.
+  std::int64_t since_skip_ = 0;  ///< The number of packets since one last skipped the delay.
 };
 
 /// The inverse CDF of a jitter distribution, in multiples of the jitter setting. Uniform jitter gives -1 to 1. The

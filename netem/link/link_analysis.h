@@ -6,13 +6,13 @@
 
 namespace netplay {
 
-/// The expected fraction of packets lost, and the mean length of a run of losses. Each is empty if it has no formula.
+/// The loss that a link's settings should give. Each member is empty if there is no formula for it.
 struct ExpectedLoss {
-  std::optional<double> fraction{};
-  std::optional<double> burst_packets{};
+  std::optional<double> fraction{};       ///< The fraction of packets that are lost, from 0 to 1.
+  std::optional<double> burst_packets{};  ///< The mean number of packets in a run of losses.
 };
 
-ExpectedLoss expected_loss_of(const LinkSettings& settings, double rate_hz);
+ExpectedLoss expected_loss_of(const LinkSettings& settings, double rate_hz);  ///< `rate_hz` is packets sent per second.
 
 /// The largest one-way delay that these settings can give a packet, with jitter but without time spent in queues.
 Nanos longest_delay_of(const LinkSettings& settings);

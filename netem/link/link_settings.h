@@ -10,7 +10,7 @@
 
 namespace netplay {
 
-/// Down is from the host to a client.
+/// The way that a packet travels. Down is from the host to a client, and up is from a client to the host.
 enum class Direction : std::uint8_t { kDown, kUp };
 inline constexpr std::array kDirections{Direction::kDown, Direction::kUp};
 constexpr auto names_of(Direction /*each*/) { return std::to_array<std::string_view>({"down", "up"}); }
@@ -39,10 +39,10 @@ struct Chance {
 
 /// The Gilbert-Elliott model of netem's `loss gemodel`. Each packet's loss is drawn before the state changes.
 struct GilbertElliott {
-  double to_bad = 0;
-  double to_good = 1;
-  double loss_when_bad = 1;
-  double loss_when_good = 0;
+  double to_bad = 0;          ///< The probability, at each packet, of going from the good state to the bad one.
+  double to_good = 1;         ///< The probability, at each packet, of going from the bad state to the good one.
+  double loss_when_bad = 1;   ///< The probability that a packet is lost in the bad state.
+  double loss_when_good = 0;  ///< The probability that a packet is lost in the good state.
 };
 
 /// The Markov model of netem's `loss state`. The states are 1 good, 2 good inside a burst, 3 lost in a burst and 4 an
@@ -58,56 +58,54 @@ struct FourState {
 /// A Mahimahi trace. Each timestamp is an opportunity to deliver bytes. They never decrease, and the last is above 0.
 struct CapacityTrace {
   static constexpr std::int64_t kBytesPerOpportunity = 1504;
-  std::vector<std::uint32_t> timestamps_ms;
+  std::vector<std::uint32_t> timestamps_ms;  ///< When each opportunity comes. The trace repeats after the last.
 };
 
 /// The round trips of pings sent at a fixed interval, with kLost for no reply. At least one ping has a reply.
 struct PingLog {
-  static constexpr Nanos kLost = -1;
+  static constexpr Nanos kLost = -1;  ///< The entry in `round_trips_ns` for a ping with no reply.
   Nanos interval_ns = kSecond;
   std::vector<Nanos> round_trips_ns;
 };
 
 /// The impairments of one direction of a link. The defaults give a perfect link.
 struct LinkSettings {
-  Nanos delay_ns = 0;
-  Nanos jitter_ns = 0;
+  Nanos delay_ns = 0;   ///< The one-way delay, before jitter.
+  Nanos jitter_ns = 0;  ///< The spread of the delay: the most either way if uniform, or else netem's sigma.
   JitterShape jitter_shape = JitterShape::kUniform;
-  double jitter_correlation = 0;
-  bool keeps_order = true;
+  double jitter_correlation = 0;  ///< netem's correlation between one packet's jitter and the next, from 0 to 1.
+  bool keeps_order = true;        ///< If true, jitter never lets a packet overtake an earlier one.
 
-  Chance loss;
-  /// The mean length of a run of losses, in time or in packets; 0 for independent losses.
-  Nanos burst_ns = 0;
-  double burst_packets = 0;
-  std::optional<GilbertElliott> gilbert_elliott;
-  std::optional<FourState> four_state;
+  Chance loss;               ///< The chance that a packet is lost.
+  Nanos burst_ns = 0;        ///< The mean duration of a burst of loss. If 0, `burst_packets` applies.
+  double burst_packets = 0;  ///< The mean number of packets in a burst of loss. 0 gives independent losses.
+  std::optional<GilbertElliott> gilbert_elliott;  ///< If set, this model decides losses in place of `loss`.
+  std::optional<FourState> four_state;            ///< If set, this model decides losses in place of `loss`.
 
-  Chance duplicate;
-  Chance corrupt;
-  /// A reordered packet skips the delay. At least `reorder_gap` - 1 normal packets come between two reordered ones.
-  Chance reorder;
-  std::int64_t reorder_gap = 1;
+  Chance duplicate;              ///< The chance that the link makes a second copy of a packet.
+  Chance corrupt;                ///< The chance that a packet uses bandwidth, and is then dropped for a bad checksum.
+  Chance reorder;                ///< The chance that a packet skips the delay, and so overtakes earlier ones.
+  std::int64_t reorder_gap = 1;  ///< At least this many packets, minus 1, come between two reordered ones.
 
-  double bits_per_second = 0;  ///< 0 is no limit.
-  std::int64_t packet_overhead_bytes = 0;
-  std::int64_t cell_bytes = 0;
-  std::int64_t cell_overhead_bytes = 0;
-  std::int64_t queue_packets = 1000;
+  double bits_per_second = 0;              ///< The bandwidth. 0 is no limit.
+  std::int64_t packet_overhead_bytes = 0;  ///< Added to each packet's size for `bits_per_second`. May be negative.
+  std::int64_t cell_bytes = 0;  ///< If above 0, a packet uses bandwidth in whole cells of this size, as in ATM.
+  std::int64_t cell_overhead_bytes = 0;  ///< Added to the size of each cell.
+  std::int64_t queue_packets = 1000;     ///< How many packets may wait for bandwidth before new ones are dropped.
   /// Behave as Linux netem: `queue_packets` also counts packets in the delay, and the rate applies after the delay.
   bool is_netem = false;
-  /// netem's `slot`: packets are held and released together, after a random wait in this range.
-  Nanos slot_min_ns = 0;
-  Nanos slot_max_ns = 0;
+  Nanos slot_min_ns = 0;  ///< The shortest wait of netem's `slot`, which holds packets and releases them together.
+  Nanos slot_max_ns = 0;  ///< The longest such wait. Each wait is random, and 0 turns slots off.
 
-  std::shared_ptr<const CapacityTrace> trace;
-  std::shared_ptr<const PingLog> ping_log;
+  std::shared_ptr<const CapacityTrace> trace;  ///< A recorded capacity that limits the bandwidth. Null for none.
+  std::shared_ptr<const PingLog> ping_log;     ///< Recorded pings whose delays and losses are added. Null for none.
 };
 
+/// The settings that a link has from `from_ns` until the next phase begins.
 struct LinkPhase {
   Nanos from_ns = 0;
   LinkSettings settings;
-  bool outage = false;
+  bool outage = false;  ///< If true, every packet that is sent in this phase is dropped.
 };
 
 /// One direction of a link over time.

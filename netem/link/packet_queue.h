@@ -9,10 +9,10 @@ namespace netplay {
 struct Packet {
   Nanos sent_ns = 0;
   Nanos arrives_ns = 0;
-  std::uint64_t number = 0;  ///< Counts up in order of sending. A duplicate has the same number.
-  std::uint32_t wire_bytes = 0;
-  std::uint32_t size = 0;
-  std::vector<std::uint8_t> storage;
+  std::uint64_t number = 0;           ///< Counts up in order of sending. A duplicate has the same number.
+  std::uint32_t wire_bytes = 0;       ///< The size on the network, with all headers.
+  std::uint32_t size = 0;             ///< How many bytes of `storage` the datagram fills.
+  std::vector<std::uint8_t> storage;  ///< A reused buffer, which may be longer than the datagram.
 
   Bytes bytes() const { return {storage.data(), size}; }
 };
@@ -36,9 +36,9 @@ class PacketQueue {
   }
 
   std::size_t size() const { return in_order_.size() + overtaking_count_; }
-  Nanos next_arrival_ns() const { return next_arrival_ns_; }
+  Nanos next_arrival_ns() const { return next_arrival_ns_; }  ///< kNever if the queue is empty.
 
-  /// The next packet, which stays valid until the next push.
+  /// Removes and returns the packet that arrives first. It stays valid until the next push.
   const Packet& pop() {
     const Packet* packet = nullptr;
     if (overtaking_count_ > 0 && (in_order_.empty() || arrives_later(in_order_.front(), overtaking_.front()))) {
@@ -57,13 +57,13 @@ class PacketQueue {
   static bool arrives_later(const Packet& a, const Packet& b) {
     return a.arrives_ns != b.arrives_ns ? a.arrives_ns > b.arrives_ns : a.number > b.number;
   }
-  std::vector<Packet>::iterator heap_end() {
+  std::vector<Packet>::iterator heap_end() {  ///< The end of the part of `overtaking_` that is in use.
     return overtaking_.begin() + static_cast<std::ptrdiff_t>(overtaking_count_);
   }
 
-  Ring<Packet> in_order_;
-  std::vector<Packet> overtaking_;
-  std::size_t overtaking_count_ = 0;
+  Ring<Packet> in_order_;             ///< The packets that were pushed in order of arrival.
+  std::vector<Packet> overtaking_;    ///< A heap of the other packets, followed by spare entries for reuse.
+  std::size_t overtaking_count_ = 0;  ///< How many entries of `overtaking_` are in the heap.
   Nanos next_arrival_ns_ = kNever;
 };
 

@@ -21,7 +21,7 @@ class PingReplayStage {
   }
 
  private:
-  void look_up(const PingLog& log, std::uint64_t probe) {
+  void look_up(const PingLog& log, std::uint64_t probe) {  ///< Sets `delay_ns_` from ping number `probe`.
     const std::size_t count = log.round_trips_ns.size();
     if (log_ != &log || probe != probe_ + 1 || log.round_trips_ns[probe % count] != PingLog::kLost) {
       answered_ = probe + count;
@@ -38,10 +38,10 @@ class PingReplayStage {
 
   std::uint64_t seed_;
   Direction direction_;
-  const PingLog* log_ = nullptr;
-  std::uint64_t probe_ = 0;
-  std::uint64_t answered_ = 0;
-  std::optional<Nanos> delay_ns_;
+  const PingLog* log_ = nullptr;  ///< The log that was looked up last. Null before the first packet.
+  std::uint64_t probe_ = 0;     ///< The number of the ping that was looked up last, counted across repeats of the log.
+  std::uint64_t answered_ = 0;  ///< The latest ping up to `probe_` that had a reply. Use it modulo the log's length.
+  std::optional<Nanos> delay_ns_;  ///< The one-way delay during that ping. Empty if packets are lost.
 };
 
 }  // namespace netplay

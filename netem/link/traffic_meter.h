@@ -10,7 +10,7 @@ struct TrafficRates {
   Histogram packets_per_second;
   Histogram kbit_per_second;
 
-  void add(double packets, double kbit, std::uint64_t seconds = 1) {
+  void add(double packets, double kbit, std::uint64_t seconds = 1) {  ///< Adds `seconds` seconds at these rates.
     packets_per_second.add(packets, seconds);
     kbit_per_second.add(kbit, seconds);
   }
@@ -23,14 +23,13 @@ struct TrafficRates {
 /// The traffic that one end has sent on its link.
 struct TrafficCounts {
   std::uint64_t packets = 0;
-  std::uint64_t wire_bytes = 0;
-  std::uint64_t payload_bytes = 0;
-  /// The parts of `payload_bytes` that are overhead: the game's fragment headers, and retransmissions.
-  std::uint64_t fragment_header_bytes = 0;
-  std::uint64_t resent_bytes = 0;
+  std::uint64_t wire_bytes = 0;             ///< The bytes on the network, with all headers.
+  std::uint64_t payload_bytes = 0;          ///< The game's bytes, without the IP, UDP, TCP and transport headers.
+  std::uint64_t fragment_header_bytes = 0;  ///< The part of `payload_bytes` that is the game's fragment headers.
+  std::uint64_t resent_bytes = 0;           ///< The part of `payload_bytes` that is retransmissions.
   /// The net growth of the payload that reliable streams have accepted but not yet sent.
   std::int64_t waiting_bytes = 0;
-  Histogram packet_bytes;
+  Histogram packet_bytes;  ///< The size of each packet, with all headers.
   TrafficRates rates;
 
   void merge(const TrafficCounts& other) {
@@ -48,7 +47,7 @@ struct TrafficCounts {
 /// Counts the packets of one direction. Its owner says when each second ends.
 class TrafficMeter {
  public:
-  struct Second {
+  struct Second {  ///< The traffic of one second.
     double packets = 0;
     double wire_bytes = 0;
     double kbit() const { return wire_bytes * 8 / 1000; }
@@ -60,7 +59,7 @@ class TrafficMeter {
     counts.payload_bytes += payload_bytes;
     counts.packet_bytes.add(wire_bytes);
   }
-  Second open_second() const {
+  Second open_second() const {  ///< The traffic so far in the second that has not ended yet.
     return {static_cast<double>(counts.packets - closed_packets_),
             static_cast<double>(counts.wire_bytes - closed_bytes_)};
   }
@@ -76,8 +75,8 @@ class TrafficMeter {
   TrafficCounts counts;
 
  private:
-  std::uint64_t closed_packets_ = 0;
-  std::uint64_t closed_bytes_ = 0;
+  std::uint64_t closed_packets_ = 0;  ///< The value of `counts.packets` when the last second ended.
+  std::uint64_t closed_bytes_ = 0;    ///< The value of `counts.wire_bytes` when the last second ended.
 };
 
 /// Times the gaps between the packets that reach one end.
@@ -93,7 +92,7 @@ class SilenceMeter {
   }
 
  private:
-  Nanos last_ns_;
+  Nanos last_ns_;  ///< When the current gap began.
 };
 
 }  // namespace netplay

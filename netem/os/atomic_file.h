@@ -17,7 +17,7 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// Flushes, syncs and closes the draft. Call it on several files before committing any, to catch write errors first.
   void finish();
-  void commit();
+  void commit();  ///< Finishes the draft, and renames it to the real path.
   /// Like `commit`, but if only the rename fails, the draft is kept and the error names it, so that no work is lost.
   void commit_or_keep_draft();
 
@@ -25,15 +25,15 @@ class AtomicFile {
   static void remove_drafts(const std::string& path, int process_id);
 
  private:
-  void flush();
-  int rename_draft() const;
-  void check(int status) const;
+  void flush();                  ///< Writes `buffer_` to the open file.
+  int rename_draft() const;      ///< Renames the draft to `target_`, and returns libuv's status. Windows retries.
+  void check(int status) const;  ///< Throws OutsideError, naming the file, if `status` is a libuv error.
 
-  std::string path_;
-  std::string target_;
-  std::string draft_;  ///< The draft's path. Empty for a device or a pipe, and after the commit.
-  std::string buffer_;
-  int descriptor_ = -1;
+  std::string path_;     ///< The path as the caller gave it, for messages.
+  std::string target_;   ///< The file to replace: `path_` with symbolic links resolved.
+  std::string draft_;    ///< The draft's path. Empty for a device or a pipe, and after the commit.
+  std::string buffer_;   ///< The bytes that have not been written yet.
+  int descriptor_ = -1;  ///< The open draft, device or pipe. -1 after `finish`.
 };
 
 inline void write_file(const std::string& path, std::string_view bytes) {

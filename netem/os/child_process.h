@@ -14,8 +14,8 @@ namespace netplay {
 class SharedPage {
  public:
   struct Contents {
-    alignas(std::max_align_t) std::array<std::byte, 1024> bytes;
-    std::atomic<bool> interrupted;
+    alignas(std::max_align_t) std::array<std::byte, 1024> bytes;  ///< Space for the caller's own shared data.
+    std::atomic<bool> interrupted;  ///< The parent sets this to pass Ctrl-C or SIGTERM on to the child.
   };
 
   SharedPage();
@@ -41,14 +41,14 @@ struct ChildPipe {
   void start_reading(std::function<void(std::string_view)> receiver);
 
   Handle handle;  ///< Null before the pipe is opened, and after the child has closed its end.
-  std::function<void(std::string_view)> on_bytes;
+  std::function<void(std::string_view)> on_bytes;  ///< Receives each piece of the child's output.
 };
 
 /// A process that this one has started. The destructor kills it and waits for it.
 class ChildProcess {
  public:
-  static constexpr int kChannel = 3;
-  static constexpr std::string_view kStartAction = "start a process for the game";
+  static constexpr int kChannel = 3;  ///< The child's descriptor for its two-way pipe to the parent.
+  static constexpr std::string_view kStartAction = "start a process for the game";  ///< Follows "cannot" in errors.
 
   /// With `has_channel`, the child gets a two-way pipe on descriptor kChannel, and its standard output goes to our
   /// standard error. Otherwise it inherits our standard streams. Throws OutsideError.
@@ -56,17 +56,16 @@ class ChildProcess {
   ~ChildProcess();
 
   Nanos now_ns() const { return loop_.now_ns(); }
-  /// Writes to its channel.
-  void send(std::string bytes) const;
+  void send(std::string bytes) const;  ///< Starts to write to the child's channel. A failure is ignored.
   /// Waits until the child writes or exits, or the deadline passes. Returns false once it has exited and all is read.
   bool wait_until(Nanos deadline_ns);
   void kill();
-  int id() const { return process_->process.pid; }
+  int id() const { return process_->process.pid; }  ///< The system's process id.
   /// What the child has written to its channel so far. The caller may clear it.
   std::string& received() { return received_; }
 
-  int exit_code = 0;
-  int ending_signal = 0;
+  int exit_code = 0;      ///< The child's exit code. 0 while it runs.
+  int ending_signal = 0;  ///< The signal that ended the child, or 0 if none did.
 
  private:
   /// The streams for a child without a channel. The list is long enough to have an entry at kChannel.
@@ -74,9 +73,9 @@ class ChildProcess {
 
   EventLoop loop_;
   Handle process_;
-  ChildPipe channel_;
-  std::string received_;
-  Nanos ended_ns_ = kNever;
+  ChildPipe channel_;        ///< The two-way pipe to the child. It is opened only with `has_channel`.
+  std::string received_;     ///< What the child has written to its channel.
+  Nanos ended_ns_ = kNever;  ///< When the child exited. kNever while it runs.
 };
 
 /// Runs a program to its end, and returns its standard output. If it fails, this throws OutsideError with what it
@@ -85,6 +84,7 @@ std::string output_of_program(const std::vector<std::string>& words);
 
 /// Builds a null-terminated argv that points into `words`.
 std::vector<char*> pointers_to(std::vector<std::string>& words);
+/// An entry for the `streams` of `spawn`, which gives the child one of this process's descriptors.
 inline uv_stdio_container_t inherited(int descriptor) { return {UV_INHERIT_FD, {.fd = descriptor}}; }
 /// Starts the command `words` and returns libuv's status. The caller must close `process` even after a failure.
 int spawn(EventLoop& loop, uv_process_t& process, std::vector<std::string> words,

@@ -17,6 +17,7 @@ void check_uv(int status, std::string_view action);
 /// Closes a handle that was made with `new`, and deletes it once its loop has finished with it.
 void close_handle(uv_any_handle* handle);
 
+/// Owns a libuv handle of any type, such as a socket or a pipe, and closes it when destroyed.
 using Handle = std::unique_ptr<uv_any_handle, std::integral_constant<decltype(&close_handle), close_handle>>;
 
 /// Starts to write `bytes`, and keeps them until the write ends. If it returns true, `on_written` is later called with
@@ -47,12 +48,12 @@ class EventLoop {
   }
 
  private:
-  class Alarm;
+  class Alarm;  ///< The timer that wakes the loop at a deadline.
 
   uv_loop_t loop_{};
   std::unique_ptr<Alarm> alarm_;
-  Nanos alarm_ns_ = 0;
-  std::uint64_t started_ns_ = uv_hrtime();
+  Nanos alarm_ns_ = 0;                      ///< The deadline for which the alarm was last set.
+  std::uint64_t started_ns_ = uv_hrtime();  ///< The system's monotonic time when this clock was at 0.
   /// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
   using ReadBuffer = std::array<char, std::size_t{20} << 16U>;
   std::unique_ptr<ReadBuffer> read_buffer_ = std::make_unique_for_overwrite<ReadBuffer>();

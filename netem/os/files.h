@@ -17,28 +17,27 @@ constexpr std::size_t kMaxDataFileBytes = 256 * kMebibyte;
 
 /// Builds the error "<path>: cannot be read", with the reason for the system call that failed last.
 InputError unreadable_file(const std::string& path);
-/// Throws InputError.
-std::ifstream open_to_read(const std::string& path);
+std::ifstream open_to_read(const std::string& path);  ///< Opens a file. Throws InputError if it cannot.
 /// The size in bytes of a regular file. Returns nothing for anything else, such as a pipe or a missing file.
 std::optional<std::uint64_t> size_of_file(const std::string& path);
 
 /// A file's bytes. Throws InputError, naming the file, if it cannot be read or is over the limit.
 std::string read_file(const std::string& path, std::size_t max_bytes);
-inline std::string read_text_file(const std::string& path, std::size_t max_bytes) {
+inline std::string read_text_file(const std::string& path, std::size_t max_bytes) {  ///< As UTF-8 with LF line ends.
   return decode_text(read_file(path, max_bytes), path);
 }
 
-bool is_file(const std::string& path);
+bool is_file(const std::string& path);  ///< Whether it exists and is not a folder. A device or a pipe counts.
 bool is_folder(const std::string& path);
-bool same_file(const std::string& a, const std::string& b);
-std::string folder_of(const std::string& path);
+bool same_file(const std::string& a, const std::string& b);  ///< Whether both paths lead to one file, even by a link.
+std::string folder_of(const std::string& path);              ///< The path without its last part, or "" for a bare name.
 std::string file_name_of(const std::string& path);
 /// Joins a folder and a relative path, without normalizing either.
 std::string path_in(const std::string& folder, std::string_view path);
 /// Makes `path` absolute. A relative path starts at `folder`, or at the working directory if `folder` is empty.
 std::string absolute_path(const std::string& path, const std::string& folder);
 
-/// Recognizes both POSIX and Windows paths, because a saved result may come from another system.
+/// Whether a path is absolute on POSIX or on Windows. Both count, because a saved result may come from another system.
 bool is_absolute_path(std::string_view path);
 /// Creates the folder and any missing parents. Throws OutsideError.
 void make_folder(const std::string& path);
@@ -63,10 +62,10 @@ bool may_be_launcher(const std::string& path, std::string_view command);
 
 /// Whether a 64-bit ELF file is shorter than its header says. The system's loader would crash on such a file.
 bool is_truncated_library(const std::string& path);
-/// Decides by the file's header, because a native Windows library ends in .dll too.
+/// Whether the file is a .NET assembly. It reads the header, because a native Windows library ends in .dll too.
 bool is_dotnet_assembly(const std::string& path);
 
-std::string temporary_folder();
+std::string temporary_folder();  ///< The system's folder for temporary files, such as /tmp.
 
 /// A new folder inside `temporary_folder()`, which the destructor deletes with its contents. Throws OutsideError.
 class ScratchFolder {

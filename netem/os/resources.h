@@ -10,7 +10,7 @@ namespace netplay {
 
 /// The smallest of the machine's memory, its container's limit and `own_memory_limit_bytes`.
 double memory_limit_bytes();
-std::uint64_t own_memory_limit_bytes();
+std::uint64_t own_memory_limit_bytes();  ///< This process's own limit, as set by ulimit. UINT64_MAX if there is none.
 
 /// Asks for 1 ms timers on Windows, whose default is 15.6 ms. It does nothing on other systems.
 void ask_for_fine_timers();
@@ -23,8 +23,8 @@ bool has_pending_reset(const uv_handle_t& socket);
 
 /// CPU time summed over all cores since the machine booted.
 struct MachineTimes {
-  double busy_ms = 0;
-  double all_ms = 0;
+  double busy_ms = 0;  ///< The time that the cores spent working.
+  double all_ms = 0;   ///< The busy time plus the idle time.
 };
 MachineTimes machine_times();
 

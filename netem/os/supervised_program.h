@@ -33,11 +33,11 @@ class SupervisedProgram {
 
  private:
   EventLoop& loop_;
-  Handle supervisor_;
-  Handle input_;  ///< Its `data` is non-null while a write is pending.
-  ChildPipe output_;
-  ChildPipe error_;
-  Handle lifeline_;
+  Handle supervisor_;  ///< The supervisor's process.
+  Handle input_;       ///< The program's standard input. Its `data` is non-null while a write is pending.
+  ChildPipe output_;   ///< The program's standard output.
+  ChildPipe error_;    ///< The program's standard error.
+  Handle lifeline_;    ///< The pipe that we close to make the supervisor end the program.
   std::string exit_description_;
 };
 

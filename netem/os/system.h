@@ -11,11 +11,11 @@
 namespace netplay {
 
 struct SystemTraits {
-  std::string_view folder_separators;
-  char path_list_separator;
-  std::string_view program_extension;
-  std::string_view library_prefix;
-  std::string_view library_extension;
+  std::string_view folder_separators;  ///< The characters that may separate the parts of a path.
+  char path_list_separator;            ///< The character between the folders of the PATH variable.
+  std::string_view program_extension;  ///< The end of an executable's name: ".exe" on Windows, and empty elsewhere.
+  std::string_view library_prefix;     ///< The start of a shared library's name, such as "lib".
+  std::string_view library_extension;  ///< The end of a shared library's name, such as ".so".
   /// The command that compiles the C starter game into a shared library.
   std::string_view c_build_command;
   /// How to run a command through a shell, such as "sh -c '...'", for use in messages.
@@ -24,13 +24,13 @@ struct SystemTraits {
   bool has_backslash_escapes;
   /// libuv's flags for starting a supervisor, so that the terminal's signals do not end it.
   unsigned supervisor_spawn_flags;
-  bool can_fork;
+  bool can_fork;  ///< Whether the system has fork(), which Windows lacks.
   /// How long to retry a rename. Windows cannot replace an open file, and virus scanners briefly open new files.
   unsigned rename_retry_ms;
   /// An executable under this size may be a version manager's launcher. 0 where launchers are links or scripts.
   std::uint64_t max_launcher_bytes;
 };
-extern const SystemTraits kSystem;
+extern const SystemTraits kSystem;  ///< The traits of the system that netplay was built for.
 
 /// The system's message for the last failed call on this thread.
 std::string last_error_text();

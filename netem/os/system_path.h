@@ -24,8 +24,8 @@ struct FileCall {
   FileCall& operator=(const FileCall&) = delete;
   ~FileCall() { uv_fs_req_cleanup(&request); }
 
-  uv_fs_t request{};
-  int status;
+  uv_fs_t request{};  ///< libuv's request, which holds results such as `statbuf`.
+  int status;         ///< What the call returned. A negative value is a libuv error.
 };
 
 }  // namespace netplay

@@ -14,7 +14,7 @@ inline bool interrupt_requested() { return interrupt_flag->load(std::memory_orde
 /// Throws Interrupted if `interrupt_requested()` is true.
 void stop_if_interrupted();
 
-/// Returns "" if the variable is not set. netplay changes the environment only before it starts threads.
+/// The variable's value, or "" if it is not set. netplay changes the environment only before it starts threads.
 std::string environment_variable(const char* name);
 /// Calls std::at_quick_exit on Linux, and does nothing on other systems.
 void on_quick_exit(void (*handler)());
@@ -22,7 +22,7 @@ void on_quick_exit(void (*handler)());
 /// Writes all of the bytes. Returns 0, or a negative libuv error.
 int write_all(int descriptor, std::string_view bytes);
 
-enum class Output : std::uint8_t { kResults, kMessages };
+enum class Output : std::uint8_t { kResults, kMessages };  ///< Standard output and standard error.
 /// Writes UTF-8 to standard output (kResults) or error (kMessages), keeping its line ends. Returns libuv's status.
 int print_to(Output output, std::string_view text);
 /// Whether the output is a terminal that understands escape sequences.
@@ -49,7 +49,7 @@ class OutputDiversion {
   ~OutputDiversion();
 
  private:
-  int real_output_ = -1;
+  int real_output_ = -1;  ///< A copy of the original standard output's descriptor, to restore it from.
 };
 
 }  // namespace netplay

@@ -11,7 +11,7 @@ namespace netplay {
 /// the number of threads. Use each pool for only one `run` or `run_in_order`.
 class ThreadPool {
  public:
-  using Collect = std::function<void()>;
+  using Collect = std::function<void()>;  ///< What a task returns: a function that hands over its result.
 
   explicit ThreadPool(unsigned jobs) : jobs_(jobs) {}
 
@@ -24,9 +24,11 @@ class ThreadPool {
   void stop_if_abandoned(std::size_t index) const;
 
  private:
+  /// Runs the tasks and collects them in order. At most `max_ahead` tasks are started but not yet collected.
   void distribute(std::size_t count, std::size_t max_ahead, const std::function<Collect(std::size_t)>& task);
 
-  unsigned jobs_;
+  unsigned jobs_;  ///< The most threads to use, including the calling one.
+  /// Tasks with this number or a higher one must stop, because a task has failed or was interrupted.
   std::atomic<std::size_t> abandoned_from_{std::numeric_limits<std::size_t>::max()};
 };
 

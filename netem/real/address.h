@@ -13,19 +13,18 @@ class Address {
   explicit Address(const sockaddr& address);
   /// Parses PORT (on 127.0.0.1), HOST:PORT or [IPV6]:PORT. Throws InputError, or OutsideError if the resolver fails.
   static Address parse(std::string_view text);
-  static Address loopback(bool v6);
+  static Address loopback(bool v6);  ///< 127.0.0.1, or ::1 if `v6`, with port 0.
 
-  const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage_); }  ///< For socket calls.
   bool v6() const { return storage_.sin6_family == AF_INET6; }
   IpPort ip_port() const;
   bool is_loopback() const;
   /// Whether the IP is 0.0.0.0 or ::, which means every address of this machine.
   bool is_wildcard() const { return ip_port().ip == IpPort{}.ip; }
-  std::string text() const;
+  std::string text() const;  ///< The address as IP:PORT or [IPV6]:PORT.
 
  private:
-  /// This is large enough for a sockaddr_in too.
-  sockaddr_in6 storage_{};
+  sockaddr_in6 storage_{};  ///< The address. It is large enough for an IPv4 sockaddr_in too.
 };
 
 }  // namespace netplay

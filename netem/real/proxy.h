@@ -9,42 +9,43 @@
 namespace netplay {
 
 struct ProxySetup {
-  Address listen;
-  Address server;
+  Address listen;  ///< The proxy's own address, to which clients send.
+  Address server;  ///< The real server's address, to which the proxy forwards.
   bool is_tcp = false;
   /// The link plans for each client that may be connected at once. A new client takes the first free entry.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> client_plans;
   /// The bandwidth and queue that all of the server's packets share.
   LinkSettings uplink{};
   std::uint64_t seed = 1;
-  Nanos idle_timeout_ns = 60 * kSecond;
+  Nanos idle_timeout_ns = 60 * kSecond;  ///< A client with no traffic for this long is forgotten.
   /// If set, this records each datagram as it reaches the proxy, before the link delays or drops it.
   PcapWriter* capture = nullptr;
   /// This is called once for each distinct warning.
   std::function<void(const std::string&)> warn = [](const std::string& /*warning*/) {};
 };
 
+/// The report on one client's session with the proxy.
 struct ProxiedClient {
-  std::uint64_t id = 0;
+  std::uint64_t id = 0;  ///< The client's number in order of arrival, from 0.
   std::string address;
-  Nanos first_ns = 0;
-  Nanos last_ns = 0;
-  bool expired = false;
-  BothWays<SessionTraffic> traffic;
-  BothWays<LinkCounts> links;
+  Nanos first_ns = 0;                ///< When the session began, on the proxy's clock.
+  Nanos last_ns = 0;                 ///< When a packet last entered either of its links.
+  bool expired = false;              ///< Whether the idle timeout ended the session, before the proxy stopped.
+  BothWays<SessionTraffic> traffic;  ///< What was sent into each of its links.
+  BothWays<LinkCounts> links;        ///< What each of its links did with those packets.
 };
 
 struct ProxyReport {
   static constexpr std::size_t kMaxListedClients = 10'000;
 
-  Nanos elapsed_ns = 0;
+  Nanos elapsed_ns = 0;  ///< How long the proxy ran.
   /// The first kMaxListedClients clients, in order of arrival. Later ones count only in the totals.
   std::vector<ProxiedClient> clients;
-  std::uint64_t clients_seen = 0;
-  BothWays<SessionTraffic> traffic;
-  BothWays<LinkCounts> links;
-  Histogram server_kbit_per_second;
-  RelayCounts relayed;
+  std::uint64_t clients_seen = 0;    ///< The number of sessions that were started, listed or not.
+  BothWays<SessionTraffic> traffic;  ///< What was sent into the links, merged over all clients.
+  BothWays<LinkCounts> links;        ///< What the links did with those packets, summed over all clients.
+  Histogram server_kbit_per_second;  ///< The server's send rate to all clients together, sampled each second.
+  RelayCounts relayed;               ///< The proxy's own problems, such as forwarding late.
 };
 
 /// Forwards traffic between real clients and their server through simulated links. A UDP client is identified by its
@@ -57,23 +58,24 @@ class Proxy {
 
   const Address& address() const { return listener_.address(); }
   Nanos now_ns() const { return loop_.now_ns(); }
-  std::size_t client_count() const { return by_address_.size(); }
+  std::size_t client_count() const { return by_address_.size(); }  ///< The clients that have a session now.
   const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
 
-  void run_until(Nanos until_ns);
+  void run_until(Nanos until_ns);  ///< Forwards traffic until the proxy's clock reaches this time.
   /// Ends all sessions and returns the report. Packets that are still on a link are never delivered.
   ProxyReport finish();
 
  private:
-  struct Session;
+  struct Session;  ///< One client's links, relay and meters.
 
   /// Starts a session if the sender is new. Returns null if there is no room for one.
   Relay* relay_for(const Address& from);
+  /// Counts a packet that enters one of the session's links, and adds it to the capture if there is one.
   void meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
-  void schedule(Session& session);
-  void expire_idle();
-  void retire(std::unique_ptr<Session>& session, bool expired);
-  IpPort key_of(const Address& client) const;
+  void schedule(Session& session);  ///< Updates the session's entry in `due_sessions_`.
+  void expire_idle();  ///< Ends the sessions that are past the idle timeout, and warns of the relays' problems.
+  void retire(std::unique_ptr<Session>& session, bool expired);  ///< Adds a session to the report, and deletes it.
+  IpPort key_of(const Address& client) const;  ///< The client's key in `by_address_`. For TCP, the port is 0.
   void warn_once(const std::string& warning);
 
   ProxySetup setup_;
@@ -84,13 +86,13 @@ class Proxy {
   SharedUplink uplink_;
   /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;
-  std::map<IpPort, Session*> by_address_;
+  std::map<IpPort, Session*> by_address_;  ///< The current sessions, by the `key_of` their client.
   /// The next due time and the index of each session that has work pending.
   std::set<std::pair<Nanos, std::size_t>> due_sessions_;
-  Nanos next_expiry_check_ns_ = 0;
-  Nanos started_epoch_ns_ = 0;
-  SessionMeter all_traffic_;
-  std::set<std::string> warned_;
+  Nanos next_expiry_check_ns_ = 0;  ///< When to look for idle sessions next.
+  Nanos started_epoch_ns_ = 0;      ///< The Unix time at the proxy's time 0, for the capture's timestamps.
+  SessionMeter all_traffic_;        ///< The traffic of all clients, measured as one session.
+  std::set<std::string> warned_;    ///< The warnings that have already been given.
 };
 
 }  // namespace netplay

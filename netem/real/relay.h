@@ -10,22 +10,20 @@ namespace netplay {
 
 /// Problems in the relay itself, as opposed to the simulated impairments that LinkCounts records.
 struct RelayCounts {
-  /// How long after its due time each packet was forwarded.
-  Histogram late_ms;
-  /// Datagrams or connections that were refused for lack of room, and the latest reason that a relay gave.
-  std::uint64_t turned_away = 0;
-  std::string why_turned_away;
-  std::uint64_t unsent = 0;      ///< Datagrams that the operating system refused to send.
-  std::uint64_t missed = 0;      ///< Datagrams that overflowed a socket's buffer before they were read.
-  bool server_was_down = false;  ///< Whether the server's port ever refused traffic.
+  Histogram late_ms;              ///< How long after its due time each packet was forwarded.
+  std::uint64_t turned_away = 0;  ///< Datagrams or connections that were refused for lack of room.
+  std::string why_turned_away;    ///< The latest reason that a relay gave for refusing one. Empty if none has.
+  std::uint64_t unsent = 0;       ///< Datagrams that the operating system refused to send.
+  std::uint64_t missed = 0;       ///< Datagrams that overflowed a socket's buffer before they were read.
+  bool server_was_down = false;   ///< Whether the server's port ever refused traffic.
 };
 
 struct RelaySetup {
   EventLoop& loop;
   const Transport& transport;
-  Route& route;
-  Address server;
-  RelayCounts& counts;
+  Route& route;         ///< The client's simulated links.
+  Address server;       ///< The real server's address.
+  RelayCounts& counts;  ///< Where the relay counts its own problems.
   /// Called when bytes have been forwarded to the real program at the end of this direction.
   std::function<void(Direction, Nanos now_ns)> on_forwarded;
   /// Called after socket activity that may have changed `Relay::next_due_ns`.
@@ -40,7 +38,7 @@ class Flow {
   virtual void arrive(Direction direction, Nanos now_ns, Bytes packet) = 0;
   /// Notes that the client sent on this flow when the relay had opened `open_count` flows in all.
   virtual void note_client_sent(std::uint32_t /*open_count*/) {}
-  virtual Nanos next_wake_ns() const { return kNever; }
+  virtual Nanos next_wake_ns() const { return kNever; }  ///< When `wake` is next due, or kNever.
   /// Runs the timers that are due. Returns false once the flow has ended.
   virtual bool wake(Nanos /*now_ns*/) { return true; }
 };
@@ -52,35 +50,35 @@ std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t nu
 /// Carries all the flows of one real client across its links.
 class Relay {
  public:
-  static constexpr std::size_t kMaxFlows = 256;
+  static constexpr std::size_t kMaxFlows = 256;  ///< The most UDP ports or TCP connections for one client.
 
   explicit Relay(RelaySetup setup) : setup_(std::move(setup)) {}
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
 
-  void take_datagram(UdpSocket& listener, Bytes datagram, const Address& from);
-  void take_connection(std::unique_ptr<TcpSocket> client);
+  void take_datagram(UdpSocket& listener, Bytes datagram, const Address& from);  ///< Puts a datagram on the up link.
+  void take_connection(std::unique_ptr<TcpSocket> client);  ///< Starts to relay a client's new TCP connection.
 
   /// Returns and resets the count of datagrams sent to a client port that has been silent since a newer one was opened.
   std::uint64_t take_stale_port_count() { return std::exchange(stale_port_count_, 0); }
 
   /// Whether no packet or timer is pending and no TCP connection is open.
   bool is_idle() const { return next_due_ns() == kNever && flows_.size() == flow_of_sender_.size(); }
-  Nanos next_due_ns() const;
-  void run_due();
+  Nanos next_due_ns() const;  ///< When a packet next arrives or a flow's timer is next due, or kNever.
+  void run_due();             ///< Forwards the packets that have crossed the links, and runs the timers that are due.
 
  private:
-  class DatagramFlow;
+  class DatagramFlow;  ///< The flow for one UDP port of the client.
 
   /// Adds the flow that `make` returns. Returns false if there are too many flows, or no socket can be opened.
   bool open_flow(const auto& make);
-  void carry(std::uint32_t flow, Direction direction, Bytes datagram);
+  void carry(std::uint32_t flow, Direction direction, Bytes datagram);  ///< Puts a flow's datagram on a link.
 
   RelaySetup setup_;
-  std::map<std::uint32_t, std::unique_ptr<Flow>> flows_;
-  std::map<IpPort, std::uint32_t> flow_of_sender_;
-  std::uint32_t next_flow_ = 0;
-  std::uint64_t stale_port_count_ = 0;
+  std::map<std::uint32_t, std::unique_ptr<Flow>> flows_;  ///< The open flows, by number.
+  std::map<IpPort, std::uint32_t> flow_of_sender_;        ///< The flow number for each UDP address of the client.
+  std::uint32_t next_flow_ = 0;                           ///< The number that the next flow will get.
+  std::uint64_t stale_port_count_ = 0;  ///< Datagrams that were sent to a port that the client seems to have left.
 };
 
 /// Listens on a port, and hands each datagram or connection to its sender's Relay. Throws OutsideError if it cannot.
@@ -91,6 +89,7 @@ class RelayListener {
                 const std::function<Relay*(const Address& from)>& relay_for);
 
   const Address& address() const { return address_; }
+  /// How many datagrams overflowed the listening socket's buffer. Always 0 for TCP, and on systems other than Linux.
   std::uint64_t datagrams_missed() const { return udp_ ? udp_->datagrams_missed() : 0; }
 
  private:

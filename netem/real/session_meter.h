@@ -5,13 +5,13 @@
 
 namespace netplay {
 
+/// The traffic in one direction of a real client's session, or of several sessions merged.
 struct SessionTraffic : TrafficCounts {
   /// The same as `rates`, but without sessions shorter than a second, which would lower the mean.
   TrafficRates lasting_rates;
-  /// The gaps between packets that leave the link.
-  Histogram silence_ms{};
+  Histogram silence_ms{};  ///< The gaps between packets that leave the link.
 
-  const TrafficRates& rates_for_mean() const {
+  const TrafficRates& rates_for_mean() const {  ///< `lasting_rates`, or `rates` if no session lasted a second.
     return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
   }
   void merge_session(const SessionTraffic& other) {
@@ -54,7 +54,7 @@ class SessionMeter {
 
  private:
   BothWays<TrafficMeter> meters_;
-  std::optional<Nanos> second_ends_ns_;
+  std::optional<Nanos> second_ends_ns_;  ///< When the current second ends. Empty before the first packet.
 };
 
 }  // namespace netplay

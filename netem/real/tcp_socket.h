@@ -14,12 +14,13 @@ enum class Ending : std::uint8_t { kNone, kClose, kReset };
 class TcpSocket {
  public:
   struct Events {
-    std::function<void(Bytes)> on_bytes;
+    std::function<void(Bytes)> on_bytes;  ///< Receives the bytes that are read from the peer.
     /// The peer has closed its half, or the connection has broken. A reset may follow a close.
     std::function<void(Ending)> on_end;
     /// The socket has connected, or a write or a shutdown has completed.
     std::function<void()> on_progress;
   };
+  /// The callback that receives each connection that a listener accepts.
   using Acceptor = std::function<void(std::unique_ptr<TcpSocket> connection, const Address& from)>;
 
   /// Throws OutsideError unless `count` more sockets can be opened. When descriptors run out, libuv closes each new
@@ -39,28 +40,28 @@ class TcpSocket {
   /// Starts or stops reading. While reading is stopped, TCP flow control slows the peer down.
   void set_reading(bool reads);
   void write(Bytes bytes);
-  std::size_t unwritten_bytes() const { return handle_->stream.write_queue_size; }
+  std::size_t unwritten_bytes() const { return handle_->stream.write_queue_size; }  ///< Not yet taken by the system.
   /// Shuts down the sending direction, after all pending bytes are written.
   void close_half();
-  bool has_closed_half() const { return has_closed_half_; }
+  bool has_closed_half() const { return has_closed_half_; }  ///< Whether `close_half` has finished.
 
-  Events events;
+  Events events;  ///< The callbacks, which the owner sets.
 
  private:
   /// Calls `work` with the TcpSocket that owns `stream`, unless that socket has been destroyed.
   static void with_socket(uv_stream_t* stream, const auto& work);
-  void opened();
-  void settle(int status);
+  void opened();            ///< Marks the socket as connected, and sets its options.
+  void settle(int status);  ///< Reports a finished operation through `events`. A negative libuv status is an ending.
 
   EventLoop& loop_;
   Handle handle_;
   Acceptor acceptor_;
   bool is_connected_ = false;
   bool is_reading_ = false;
-  bool is_closing_half_ = false;
-  bool has_closed_half_ = false;
-  bool has_met_reset_ = false;
-  Ending peers_ending_ = Ending::kNone;
+  bool is_closing_half_ = false;  ///< Whether `close_half` was called early, and waits for the connection to open.
+  bool has_closed_half_ = false;  ///< Whether the sending direction has been shut down.
+  bool has_met_reset_ = false;    ///< Whether a connect or a write saw a reset, which the read will then report.
+  Ending peers_ending_ = Ending::kNone;  ///< How the peer's direction has ended. kNone while it is open.
 };
 
 }  // namespace netplay

@@ -33,7 +33,7 @@ class UdpSocket {
 
   EventLoop& loop_;
   Receiver receiver_;
-  std::function<void()> on_refused_;
+  std::function<void()> on_refused_;  ///< Called when nothing listens at the peer's port.
   Handle handle_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-inline constexpr std::string_view kCellSeparators = ",;\t|";
+inline constexpr std::string_view kCellSeparators = ",;\t|";  ///< The characters that may separate a CSV file's cells.
 
 /// Splits a CSV line into cells, trimmed and without their quotes. Empty cells at the end are left out.
 std::vector<std::string> cells_of(std::string_view line, char separator);

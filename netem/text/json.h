@@ -54,16 +54,16 @@ class Json {
   bool is_list() const { return type_ == Type::kList; }
   bool is_object() const { return type_ == Type::kObject; }
 
-  bool flag() const;
+  bool flag() const;  ///< The value of a JSON true or false.
   double number() const;
-  std::int64_t whole() const;
-  std::optional<double> optional_number() const;
+  std::int64_t whole() const;  ///< The number as an integer. Throws InputError if it has a fraction or is beyond 2^53.
+  std::optional<double> optional_number() const;  ///< The number, or nothing for null.
   const std::string& text() const;
-  /// Null counts as an empty list, and as an empty object.
+  /// A list's items, and an object's members. Null counts as an empty list, and as an empty object.
   const std::vector<Json>& items() const;
   const std::vector<JsonMember>& members() const;
 
-  bool has(std::string_view key) const;
+  bool has(std::string_view key) const;  ///< Whether this is an object with that key, even if its value is null.
   const Json& operator[](std::string_view key) const;
   /// The index of the list's item whose "kind" or "name" is `key`. Otherwise `key` as a number, if it is one.
   std::optional<std::size_t> index_of(std::string_view key) const;
@@ -78,16 +78,16 @@ class Json {
   /// Like `set`, without the search, for a key that is known to be new.
   Json& append(std::string key, Json value);
   void erase(std::string_view key);
-  Json& push(Json item);
-  Json& item(std::size_t index);
+  Json& push(Json item);          ///< Appends an item to a list, and returns it.
+  Json& item(std::size_t index);  ///< A list's item, for editing. The index must exist.
 
   bool operator==(const Json& other) const;
 
  private:
-  void expect(Type wanted) const;
+  void expect(Type wanted) const;  ///< Throws InputError unless the value has this type.
 
   Type type_ = Type::kNull;
-  double number_ = 0;
+  double number_ = 0;  ///< A number's value, or 1 or 0 for true or false.
   std::string text_;
   std::vector<Json> items_;
   std::vector<JsonMember> members_;
@@ -107,17 +107,17 @@ Json parse_json(std::string text, std::string_view source);
 class JsonEvents {
  public:
   virtual ~JsonEvents() = default;
-  virtual void key(std::string_view /*name*/) {}
-  /// `text` is a string's contents or a number's digits. A list or an object is followed by its contents.
+  virtual void key(std::string_view /*name*/) {}  ///< Receives an object's key, before its value.
+  /// Receives a value. `text` is a string's contents or a number's digits. A list's or an object's contents follow it.
   virtual void value(Json::Type type, double number, std::string_view text) = 0;
-  virtual void end_container() {}
+  virtual void end_container() {}  ///< Called at the end of each list or object.
 };
 /// Reads the strict JSON value at the start of the text, and ignores what follows. Returns false if there is none.
 bool stream_json(std::string_view text, JsonEvents& events);
 
 /// Formats the value as indented JSON, with a newline at the end.
 std::string write_json(const Json& value);
-std::string write_json_line(const Json& value);
+std::string write_json_line(const Json& value);  ///< Formats the value as JSON on one line.
 /// The value as a user would type it after --set: a string without its quotes, and anything else as JSON.
 inline std::string as_typed(const Json& value) { return value.is_text() ? value.text() : write_json_line(value); }
 /// "a list", "text" and so on, for messages.

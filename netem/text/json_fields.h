@@ -22,12 +22,11 @@ template <typename Value>
 struct Named : std::vector<std::pair<std::string, Value>> {
   using std::vector<std::pair<std::string, Value>>::vector;
 
-  const Value* find(std::string_view name) const {
+  const Value* find(std::string_view name) const {  ///< The first value with this name, or null.
     const auto found = std::ranges::find(*this, name, &Named::value_type::first);
     return found == this->end() ? nullptr : &found->second;
   }
-  /// Throws InputError if there is none.
-  const Value& at(std::string_view name) const {
+  const Value& at(std::string_view name) const {  ///< Like `find`, but throws InputError if there is none.
     if (const Value* found = find(name)) return *found;
     throw InputError("it lacks " + printable(name));
   }
@@ -41,7 +40,7 @@ struct Named : std::vector<std::pair<std::string, Value>> {
 
 template <typename Value>
 Json to_json(const Value& value);
-/// Throws InputError, whose message lists the keys that lead to the bad value.
+/// Reads a value that `to_json` wrote. Throws InputError, whose message lists the keys that lead to a bad value.
 template <typename Value>
 Value from_json(const Json& json);
 
@@ -86,10 +85,10 @@ class JsonFields {
     return present;
   }
 
-  Json written = Json::object();
+  Json written = Json::object();  ///< The object that writing builds.
 
  private:
-  const Json* source_;
+  const Json* source_;  ///< The object being read. Null when writing.
 };
 
 template <typename Value>

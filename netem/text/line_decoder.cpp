@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-// Returns 0 if no line is complete. A final carriage return does not count, because a line feed may still follow.
+// A final carriage return does not end a line, because a line feed may still follow.
 std::size_t LineDecoder::end_of_last_line() const {
   const std::string_view start = byte_order_mark_.empty() ? undecoded_ : byte_order_mark_;
   const bool is_big_endian = start.starts_with("\xfe\xff");

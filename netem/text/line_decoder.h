@@ -18,10 +18,10 @@ class LineDecoder {
   std::string decode(std::string_view bytes, bool is_end);
 
  private:
-  std::size_t end_of_last_line() const;
+  std::size_t end_of_last_line() const;  ///< The offset in `undecoded_` after its last whole line, or 0 if none.
 
   std::string source_;
-  std::string undecoded_;
+  std::string undecoded_;  ///< The bytes that have arrived but have not been returned yet.
   /// This is put in front of each later piece, so that all pieces are decoded with the same encoding.
   std::string byte_order_mark_;
 };

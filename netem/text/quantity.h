@@ -22,6 +22,7 @@ enum class Dimension : std::uint8_t {
   kBitsPerSecond,
 };
 
+/// One unit of measure, such as milliseconds, and the names that a user may write for it.
 struct UnitSpellings {
   double scale;            ///< The size of this unit in the base unit of its table.
   std::string_view names;  ///< Separated by spaces. The first one is used for output.
@@ -35,8 +36,8 @@ struct NumberAndUnit {
   std::string unit;
 };
 
-/// Accepts a decimal point or comma. Returns nothing if the text does not start with a number. Throws InputError for an
-/// ambiguous number such as 1,000.
+/// Splits text into a number, with a decimal point or comma, and a unit. Returns nothing if the text does not start
+/// with a number. Throws InputError for an ambiguous number such as 1,000.
 std::optional<NumberAndUnit> split_quantity(std::string_view text);
 
 /// Parses text such as "0.08s" into the dimension's unit. The InputError does not say where the text came from.
@@ -44,7 +45,7 @@ double parse_quantity(std::string_view text, Dimension dimension);
 /// Formats a value with a unit, such as "80ms". `parse_quantity` reads the text back as the same value.
 std::string format_quantity(double value, Dimension dimension);
 
-inline Nanos parse_time(std::string_view text) {
+inline Nanos parse_time(std::string_view text) {  ///< A number without a unit is in milliseconds.
   return round_to_whole(parse_quantity(text, Dimension::kMilliseconds) * 1e6);
 }
 inline std::string format_time(Nanos time_ns) { return format_quantity(to_millis(time_ns), Dimension::kMilliseconds); }

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <utf8.h>
 
-#include <algorithm>
 #include <numeric>
 
 #include "netem/base/error.h"

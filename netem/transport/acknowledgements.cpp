@@ -6,8 +6,7 @@
 namespace netplay {
 namespace {
 
-/// Follows Stream's delayed ACKs: every second segment is acknowledged at once, and the others wait for data or a
-/// timer.
+/// Follows Stream's delayed ACKs: every second segment is acknowledged at once. The others wait for data or a timer.
 double delayed_acknowledgements_per_second(const ResendRules& rules, const SteadyExchange& exchange, double phase) {
   constexpr int kBatches = 1200;
   const double segments_in_batch = exchange.segments_received_per_second / exchange.batches_received_per_second;

@@ -13,8 +13,9 @@ namespace netplay {
 /// TCP's congestion window, in segments. It follows CUBIC (RFC 9438), and rounds down after a loss as Linux does.
 class CongestionWindow {
  public:
+  /// Whether the window has room for one more segment while `in_flight` segments are unacknowledged.
   bool allows_more_than(std::size_t in_flight) const { return static_cast<double>(in_flight) + 1 <= segments_; }
-  bool is_recovering() const { return recovering_until_ >= 0; }
+  bool is_recovering() const { return recovering_until_ >= 0; }  ///< Whether a loss is still being repaired.
 
   /// Call this for each acknowledged segment. The window grows only while it is what limits the sender.
   void on_delivery(Nanos now_ns, std::size_t in_flight) {
@@ -36,12 +37,12 @@ class CongestionWindow {
     regained_ns_ =
         now_ns + from_seconds(exponential(natural_log(segments_before_loss_ * (1 - kBeta) / kCubicScale) / 3));
   }
-  void on_timeout(Nanos now_ns, std::int64_t next_number) {
+  void on_timeout(Nanos now_ns, std::int64_t next_number) {  ///< After a timeout, the window is one segment.
     on_loss(now_ns, next_number);
     recovering_until_ = next_number;
     segments_ = 1;
   }
-  void on_progress(std::int64_t first_unacknowledged) {
+  void on_progress(std::int64_t first_unacknowledged) {  ///< Ends the recovery once the ACKs reach its end.
     if (first_unacknowledged >= recovering_until_) recovering_until_ = -1;
   }
   /// Restores the window after a spurious retransmission, when the segment turned out not to be lost.
@@ -51,14 +52,14 @@ class CongestionWindow {
   }
 
  private:
-  static constexpr double kBeta = 0.7;  ///< The fraction of the window that is kept after a loss.
-  static constexpr double kCubicScale = 0.4;
+  static constexpr double kBeta = 0.7;        ///< The fraction of the window that is kept after a loss.
+  static constexpr double kCubicScale = 0.4;  ///< CUBIC's constant C, in segments per second cubed.
 
-  double segments_ = 10;
-  double threshold_ = std::numeric_limits<double>::infinity();
-  double segments_before_loss_ = 0;
-  Nanos regained_ns_ = 0;  ///< When the cubic curve returns to `segments_before_loss_`.
-  std::int64_t recovering_until_ = -1;
+  double segments_ = 10;                                        ///< The window's size (cwnd).
+  double threshold_ = std::numeric_limits<double>::infinity();  ///< Slow start ends at this size (ssthresh).
+  double segments_before_loss_ = 0;                             ///< The window's size before the latest loss (W_max).
+  Nanos regained_ns_ = 0;               ///< When the cubic curve returns to `segments_before_loss_`.
+  std::int64_t recovering_until_ = -1;  ///< Recovery ends when all segments below this are acknowledged. -1 outside it.
 };
 
 }  // namespace netplay

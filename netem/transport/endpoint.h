@@ -15,7 +15,7 @@ class Endpoint {
   /// False while the transport is backed up. The caller should then skip what it would have sent.
   bool has_room(Nanos now_ns) const { return stream_.has_room() && wire_.has_room(now_ns); }
 
-  Sent send(Nanos now_ns, Bytes message) {
+  Sent send(Nanos now_ns, Bytes message) {  ///< Sends one message: whole, in fragments or through the reliable stream.
     const auto size = static_cast<std::int64_t>(message.size());
     if (transport_.resends(size)) {
       sequencer_.note_reliable_sent();
@@ -49,15 +49,15 @@ class Endpoint {
     }
   }
 
-  Nanos next_wake_ns() const { return stream_.next_wake_ns(); }
-  void wake(Nanos now_ns) { stream_.wake(now_ns); }
+  Nanos next_wake_ns() const { return stream_.next_wake_ns(); }  ///< When `wake` is next due, or kNever.
+  void wake(Nanos now_ns) { stream_.wake(now_ns); }              ///< Sends the retransmissions and ACKs that are due.
 
  private:
   const Transport& transport_;
   Wire& wire_;
   Fragments fragments_;
   Sequencer sequencer_;
-  Stream stream_;
+  Stream stream_;  ///< Carries the messages that the transport sends reliably.
 };
 
 }  // namespace netplay

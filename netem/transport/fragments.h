@@ -11,25 +11,25 @@ class Fragments {
  public:
   explicit Fragments(const Transport& transport);
 
-  Sent send(Wire& wire, Nanos now_ns, Bytes message);
+  Sent send(Wire& wire, Nanos now_ns, Bytes message);  ///< Cuts the message into fragments, and sends them all.
   /// Returns the whole message if this fragment completes it. The bytes are valid until the next call.
   std::optional<Bytes> receive(Nanos now_ns, Bytes datagram);
 
  private:
-  struct Assembly {
-    std::uint32_t number = 0;
-    Nanos touched_ns = 0;
-    std::size_t missing = 0;
-    std::size_t size = 0;
-    std::vector<bool> arrived;
+  struct Assembly {             ///< A message that is being reassembled.
+    std::uint32_t number = 0;   ///< The message number in its fragments' headers.
+    Nanos touched_ns = 0;       ///< When a fragment of it last arrived.
+    std::size_t missing = 0;    ///< How many of its fragments have not arrived.
+    std::size_t size = 0;       ///< The message's length in bytes, which is known once its last fragment arrives.
+    std::vector<bool> arrived;  ///< Whether each fragment has arrived, by index.
     std::vector<std::uint8_t> bytes;
   };
 
   const Transport& transport_;
-  bool header_is_payload_;
-  std::size_t room_bytes_;
-  std::uint32_t next_number_ = 0;
-  std::vector<Assembly> assemblies_;
+  bool header_is_payload_;  ///< Whether the game does the fragmenting, so that fragment headers count as payload.
+  std::size_t room_bytes_;  ///< How many bytes of the message fit in one fragment.
+  std::uint32_t next_number_ = 0;     ///< The number for the next message that is sent.
+  std::vector<Assembly> assemblies_;  ///< The received messages in progress, indexed by number modulo the size.
   /// The buffers of completed messages. They are reused because they are likely to be in the CPU cache.
   std::vector<std::vector<std::uint8_t>> spare_buffers_;
 };

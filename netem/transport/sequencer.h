@@ -19,7 +19,7 @@ class Sequencer {
     return wire.with_header(Header{.number = next_number_++, .reliable_before = reliable_sent_}, message);
   }
 
-  void receive(Bytes datagram, const auto& on_message) {
+  void receive(Bytes datagram, const auto& on_message) {  ///< Delivers, holds or drops a sequenced message.
     BitReader reader(datagram);
     Header header;
     header.serialize(reader);
@@ -35,7 +35,7 @@ class Sequencer {
     }
   }
 
-  void note_reliable_delivered(const auto& on_message) {
+  void note_reliable_delivered(const auto& on_message) {  ///< Also delivers the messages that waited for it.
     ++delivered_.first;
     for (; !waiting_.empty() && waiting_.begin()->first.first == delivered_.first; waiting_.erase(waiting_.begin())) {
       delivered_ = waiting_.begin()->first;
@@ -44,12 +44,12 @@ class Sequencer {
   }
 
  private:
-  static constexpr std::size_t kMaxWaiting = 4096;
+  static constexpr std::size_t kMaxWaiting = 4096;  ///< The most messages to hold. Further ones are dropped.
 
   struct Header {
     ControlTag tag = ControlTag::kSequenced;
-    std::uint32_t number = 0;
-    std::uint32_t reliable_before = 0;
+    std::uint32_t number = 0;           ///< Counts the unreliable messages, from 0.
+    std::uint32_t reliable_before = 0;  ///< How many reliable messages were sent before this one.
 
     void serialize(auto& stream) {
       stream.field(tag, 8);
@@ -60,10 +60,10 @@ class Sequencer {
   /// A message's position: the number of reliable messages sent before it, and then its own number.
   using Place = std::pair<std::int64_t, std::int64_t>;
 
-  std::uint32_t next_number_ = 0;
-  std::uint32_t reliable_sent_ = 0;
-  Place delivered_{0, -1};
-  std::map<Place, std::vector<std::uint8_t>> waiting_;
+  std::uint32_t next_number_ = 0;    ///< The number for the next unreliable message that is sent.
+  std::uint32_t reliable_sent_ = 0;  ///< How many reliable messages have been sent.
+  Place delivered_{0, -1};  ///< The count of reliable messages delivered, and the latest unreliable one's number.
+  std::map<Place, std::vector<std::uint8_t>> waiting_;  ///< Unreliable messages that wait for a reliable one.
 };
 
 }  // namespace netplay

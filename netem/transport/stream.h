@@ -16,76 +16,76 @@ class Stream {
   Stream(const Transport& transport, Direction direction, Wire& wire, std::optional<std::uint32_t> flow = {})
       : transport_(transport), rules_(transport.kind->resend), direction_(direction), wire_(wire), flow_(flow) {}
 
+  /// False while the send buffer is full of segments that are unsent or unacknowledged.
   bool has_room() const { return segments_.size() < StreamReceiver::kBufferSegments; }
   std::size_t unsent_segments() const { return segments_.size() - sent_; }
-  Sent send(Nanos now_ns, Bytes message);
-  void receive(Nanos now_ns, Bytes datagram);
-  std::optional<Bytes> take_message() { return receiver_.take_message(); }
+  Sent send(Nanos now_ns, Bytes message);      ///< Queues a message, and sends what the window allows.
+  void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
+  std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.
 
-  Nanos next_wake_ns() const { return next_wake_ns_; }
-  void wake(Nanos now_ns);
+  Nanos next_wake_ns() const { return next_wake_ns_; }  ///< When `wake` is next due, or kNever.
+  void wake(Nanos now_ns);  ///< Runs the timers, and sends the retransmissions and ACKs that are due.
 
  private:
   enum class State : std::uint8_t { kUnsent, kInFlight, kLost, kAcknowledged };
-  struct Segment {
+  struct Segment {  ///< One packet's worth of outgoing bytes, kept until it is acknowledged.
     std::vector<std::uint8_t> bytes;
-    std::vector<std::uint16_t> ends;
-    std::int64_t message_framing_bytes = 0;
-    bool is_piece = false;
+    std::vector<std::uint16_t> ends;         ///< The offsets in `bytes` at which messages end.
+    std::int64_t message_framing_bytes = 0;  ///< The WebSocket and TLS bytes that it carries besides `bytes`.
+    bool is_piece = false;  ///< Whether its last message is too large for one packet, and so is fragmented.
     State state = State::kUnsent;
-    bool resent = false;
+    bool resent = false;  ///< Whether its latest send was a retransmission.
     Nanos first_sent_ns = 0;
-    Nanos sent_ns = 0;
-    Nanos timeout_ns = 0;
+    Nanos sent_ns = 0;              ///< When it was last sent.
+    Nanos timeout_ns = 0;           ///< How long after `sent_ns` it counts as lost. TCP has one shared timer instead.
     std::int64_t transmission = 0;  ///< The serial number of its latest send. Resends get new numbers.
   };
 
-  std::int64_t room_in(const Segment& segment) const;
-  Segment& segment_with_room();
-  Nanos timeout_ns() const;
-  Nanos backed_off(Nanos timeout_ns) const;
-  void take_ack(Nanos now_ns, const StreamAck& ack);
+  std::int64_t room_in(const Segment& segment) const;  ///< How many more bytes fit in the segment.
+  Segment& segment_with_room();  ///< The segment to fill next: a new one, or for TCP an unsent one with space.
+  Nanos timeout_ns() const;      ///< The retransmission timeout for the current round trip, before any backoff.
+  Nanos backed_off(Nanos timeout_ns) const;           ///< The timeout multiplied by the backoff, up to 60 s.
+  void take_ack(Nanos now_ns, const StreamAck& ack);  ///< Updates the segments, round trip and timer from an ACK.
   void mark_acknowledged(Nanos now_ns, std::int64_t number);
-  void mark_lost(Segment& segment);
-  Nanos when_lost(const Segment& segment) const;
-  void find_losses(Nanos now_ns);
+  void mark_lost(Segment& segment);               ///< Marks a segment that is in flight for retransmission.
+  Nanos when_lost(const Segment& segment) const;  ///< When a segment in flight will count as lost, or kNever.
+  void find_losses(Nanos now_ns);  ///< Marks the segments that now count as lost, and sets `next_loss_ns_`.
   /// Sends what the window allows, lost segments first, and then an acknowledgement that is due.
   void flush(Nanos now_ns);
-  void transmit(Nanos now_ns, std::size_t index);
-  void put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes);
+  void transmit(Nanos now_ns, std::size_t index);                   ///< Sends or resends `segments_[index]`.
+  void put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes);  ///< Sends `header_`, with an ACK, and `piece`.
 
   const Transport& transport_;
   const ResendRules& rules_;
-  Direction direction_;
+  Direction direction_;  ///< The direction in which this end sends.
   Wire& wire_;
-  std::optional<std::uint32_t> flow_;
-  StreamHeader header_;
+  std::optional<std::uint32_t> flow_;  ///< This connection's number on a shared wire. Empty if the wire is not shared.
+  StreamHeader header_;  ///< The header of the packet being sent or received. It is reused to avoid allocations.
   Nanos next_wake_ns_ = kNever;
 
-  Ring<Segment> segments_;  ///< Starts at the oldest unacknowledged segment.
-  std::int64_t first_number_ = 0;
-  std::size_t sent_ = 0;
-  std::size_t in_flight_ = 0;
-  std::size_t lost_ = 0;
-  std::int64_t transmissions_ = 0;
-  /// The latest transmission that was acknowledged, and its round trip.
-  std::int64_t newest_delivered_ = 0;
-  Nanos newest_round_trip_ns_ = 0;
-  std::optional<Nanos> round_trip_sample_ns_;
+  Ring<Segment> segments_;             ///< The outgoing segments, from the oldest unacknowledged one.
+  std::int64_t first_number_ = 0;      ///< The sequence number of `segments_[0]`.
+  std::size_t sent_ = 0;               ///< How many of `segments_` have been sent at least once.
+  std::size_t in_flight_ = 0;          ///< How many segments are sent, and neither acknowledged nor counted as lost.
+  std::size_t lost_ = 0;               ///< How many segments count as lost and wait to be resent.
+  std::int64_t transmissions_ = 0;     ///< How many times a segment has been sent, including resends.
+  std::int64_t newest_delivered_ = 0;  ///< The highest `Segment::transmission` that has been acknowledged.
+  Nanos newest_round_trip_ns_ = 0;     ///< The round trip of that transmission.
+  std::optional<Nanos> round_trip_sample_ns_;  ///< The sample that the ACK being handled gives, if any.
   RoundTrip round_trip_;
-  Nanos next_loss_ns_ = kNever;
+  Nanos next_loss_ns_ = kNever;  ///< When the next segment in flight will count as lost.
 
   // Only TCP uses these.
   CongestionWindow window_;
-  Nanos min_round_trip_ns_ = kNever;
+  Nanos min_round_trip_ns_ = kNever;  ///< The shortest round trip measured. kNever before the first.
   /// After a spurious retransmission, loss detection waits a whole extra round trip for this many recoveries.
   int cautious_recoveries_left_ = 0;
-  Nanos timer_length_ns_ = 0;
-  Nanos timer_ends_ns_ = kNever;
+  Nanos timer_length_ns_ = 0;     ///< The current retransmission timeout, with backoff.
+  Nanos timer_ends_ns_ = kNever;  ///< When the retransmission timer fires. kNever if nothing is unacknowledged.
 
   StreamReceiver receiver_;
-  std::int64_t acks_owed_ = 0;
-  Nanos ack_due_ns_ = kNever;
+  std::int64_t acks_owed_ = 0;  ///< How many received segments have not been acknowledged yet.
+  Nanos ack_due_ns_ = kNever;   ///< When an ACK is sent alone, if no data has carried it. kNever if none is owed.
 };
 
 }  // namespace netplay

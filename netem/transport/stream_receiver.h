@@ -14,21 +14,22 @@ namespace netplay {
 
 /// An acknowledgement: which segments the receiver has.
 struct StreamAck {
-  std::uint32_t next_wanted = 0;  ///< Every segment below this number has arrived.
-  std::uint32_t newest = ~0U;     ///< The segment that arrived most recently.
-  std::uint8_t newest_was_resent = 0;
-  std::uint32_t highest = ~0U;        ///< The highest segment number that has arrived.
-  std::uint32_t arrivals_before = 0;  ///< Bit n is set if segment `highest` - 1 - n has arrived out of order.
+  std::uint32_t next_wanted = 0;       ///< Every segment below this number has arrived.
+  std::uint32_t newest = ~0U;          ///< The segment that arrived most recently.
+  std::uint8_t newest_was_resent = 0;  ///< 1 if that arrival was a retransmission, and otherwise 0.
+  std::uint32_t highest = ~0U;         ///< The highest segment number that has arrived.
+  std::uint32_t arrivals_before = 0;   ///< Bit n is set if segment `highest` - 1 - n has arrived out of order.
 };
 
+/// The header of a stream's packet, which is a segment or a bare acknowledgement.
 struct StreamHeader {
-  static constexpr std::size_t kMaxEnds = 255;
-  static constexpr std::size_t kUsualEnds = 12;  ///< Reserving this many avoids most allocations later.
+  static constexpr std::size_t kMaxEnds = 255;   ///< The most messages that may end in one segment.
+  static constexpr std::size_t kUsualEnds = 12;  ///< The capacity to reserve for `ends`, to avoid allocations.
 
   ControlTag tag = ControlTag::kSegment;
-  std::uint8_t is_resent = 0;
+  std::uint8_t is_resent = 0;  ///< 1 if this segment is a retransmission, and otherwise 0.
   StreamAck ack{};
-  std::uint32_t number = 0;
+  std::uint32_t number = 0;           ///< The segment's sequence number, which counts segments and not bytes.
   std::vector<std::uint16_t> ends{};  ///< The offsets in this segment at which messages end.
 
   void serialize(auto& stream) {
@@ -56,26 +57,26 @@ class StreamReceiver {
 
   /// Stores a segment. Returns true if it was the next one expected and no later one had arrived.
   bool take_segment(const StreamHeader& header, Bytes piece);
-  const StreamAck& ack() const { return ack_; }
+  const StreamAck& ack() const { return ack_; }  ///< The acknowledgement to send for what has arrived.
   /// The next message that is whole and in order, valid until the next call.
   std::optional<Bytes> take_message();
 
  private:
   struct Segment {
     std::vector<std::uint8_t> bytes;
-    std::vector<std::uint16_t> ends;
-    bool arrived = false;
+    std::vector<std::uint16_t> ends;  ///< The offsets in `bytes` at which messages end.
+    bool arrived = false;             ///< False for a gap that a later segment has left.
   };
 
   bool has_arrived(std::int64_t number) const;
 
-  Ring<Segment> segments_;
-  std::int64_t first_number_ = 0;
-  std::int64_t next_wanted_ = 0;
+  Ring<Segment> segments_;  ///< The segments from the oldest one not fully taken to the highest that has arrived.
+  std::int64_t first_number_ = 0;  ///< The sequence number of `segments_[0]`.
+  std::int64_t next_wanted_ = 0;   ///< The lowest sequence number that has not arrived.
   StreamAck ack_;
-  std::size_t ends_taken_ = 0;  ///< How many messages have been taken from the first segment.
-  std::vector<std::uint8_t> message_;
-  bool message_taken_ = false;
+  std::size_t ends_taken_ = 0;         ///< How many messages have been taken from the first segment.
+  std::vector<std::uint8_t> message_;  ///< The message being assembled, or the one that was returned last.
+  bool message_taken_ = false;         ///< Whether `message_` is complete and has been returned.
 };
 
 }  // namespace netplay

@@ -1,7 +1,5 @@
 #include "netem/transport/transport.h"
 
-#include <algorithm>
-
 #include "netem/base/error.h"
 #include "netem/text/text.h"
 

@@ -13,18 +13,18 @@ enum class AboveLimit : std::uint8_t {
   kOwnFragments,       ///< The game cuts it up, and the fragments' headers are payload.
   kFragments,          ///< The transport cuts it up, and it is lost with any piece.
   kReliableFragments,  ///< The transport cuts it up, and sends lost pieces again.
-  kRefused,
-  kStream,  ///< Every message, of any size, arrives once and in order.
+  kRefused,            ///< The transport cannot send it.
+  kStream,             ///< Every message, of any size, arrives once and in order.
 };
 
 /// The retransmission and acknowledgement parameters of a reliable transport.
 struct ResendRules {
   /// Fast retransmit: resend a segment once one sent this many places later is acknowledged. 0 waits for the timeout.
   int skips_before_resend = 0;
-  Nanos first_timeout_ns = kSecond;
-  Nanos min_timeout_slack_ns = 0;  ///< The minimum by which a timeout exceeds the round trip.
-  Nanos min_timeout_ns = 0;
-  double backoff = 2;
+  Nanos first_timeout_ns = kSecond;  ///< The retransmission timeout until a round trip has been measured.
+  Nanos min_timeout_slack_ns = 0;    ///< The minimum by which a timeout exceeds the round trip.
+  Nanos min_timeout_ns = 0;          ///< The shortest retransmission timeout.
+  double backoff = 2;                ///< The factor by which the timeout grows each time that it expires.
   /// The fixed send window, counted from the oldest unacknowledged segment. 0 for TCP, which has a congestion window.
   std::size_t window_segments = 0;
   /// How long an ACK waits for data to carry it. TCP waits this long; others wait until the next multiple of this time.
@@ -37,37 +37,36 @@ struct ResendRules {
 struct TransportKind {
   std::string_view name;
   std::string_view description;
-  std::int64_t framing_bytes = 0;  ///< The header for one unreliable message. 0 for WebSocket, where it varies.
-  std::int64_t max_payload_bytes = 0;
-  AboveLimit above_limit = AboveLimit::kOwnFragments;
-  std::int64_t fragment_framing_bytes = 0;
-  std::int64_t ack_framing_bytes = 0;
-  std::int64_t pads_payload_to = 1;
-  std::int64_t tcp_header_bytes = 0;  ///< Includes TCP options. 0 for a transport over UDP.
-  bool websocket = false;
-  bool tls = false;
+  std::int64_t framing_bytes = 0;      ///< The header for one unreliable message. 0 for WebSocket, where it varies.
+  std::int64_t max_payload_bytes = 0;  ///< The most payload that one packet holds, by default.
+  AboveLimit above_limit = AboveLimit::kOwnFragments;  ///< What happens to a larger message.
+  std::int64_t fragment_framing_bytes = 0;  ///< The transport's header for each fragment of a larger message.
+  std::int64_t ack_framing_bytes = 0;       ///< The bytes that acknowledging one segment costs.
+  std::int64_t pads_payload_to = 1;         ///< Each packet's payload is padded to a multiple of this many bytes.
+  std::int64_t tcp_header_bytes = 0;        ///< Includes TCP options. 0 for a transport over UDP.
+  bool websocket = false;                   ///< Whether each message goes in a WebSocket frame.
+  bool tls = false;                         ///< Whether the WebSocket frames go in TLS records.
   /// What a framework puts around each message, inside WebSocket's frame.
   BothWays<std::int64_t> envelope_bytes{};
-  std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();
+  std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();  ///< Larger messages go reliably.
   /// If true, an unreliable message waits for earlier reliable ones, and is dropped if a later message overtakes it.
   bool sequenced = false;
   Nanos holds_small_packets_ns = 0;  ///< How long a packet that is not full waits before it is sent.
-  double max_bytes_per_second = 0;   ///< 0 is no limit.
-  ResendRules resend{};
+  double max_bytes_per_second = 0;   ///< The transport's own limit on its send rate. 0 is no limit.
+  ResendRules resend{};              ///< The rules for the messages that it sends reliably.
 
   bool is_tcp() const { return tcp_header_bytes > 0; }
 };
 
-std::span<const TransportKind> transport_kinds();
+std::span<const TransportKind> transport_kinds();  ///< All the transports that netplay models. The first is bare UDP.
 std::vector<std::string> transport_names();
-/// Throws InputError.
-const TransportKind& find_transport(std::string_view name);
+const TransportKind& find_transport(std::string_view name);  ///< Throws InputError if no transport has this name.
 
 constexpr std::int64_t kIpv4HeaderBytes = 20;
 constexpr std::int64_t kIpv6HeaderBytes = 40;
 constexpr std::int64_t kTcpHeaderBytes = 20;
-constexpr std::int64_t kOwnFragmentHeaderBytes = 6;
-constexpr std::int64_t kMaxFragments = 4095;
+constexpr std::int64_t kOwnFragmentHeaderBytes = 6;  ///< The header on each fragment that the game cuts itself.
+constexpr std::int64_t kMaxFragments = 4095;         ///< The most fragments that one message may have.
 
 /// The number of packets, and the bytes by layer, that one message costs when nothing is lost.
 struct WireCost {
@@ -76,23 +75,23 @@ struct WireCost {
   std::int64_t udp_or_tcp_bytes = 0;
   std::int64_t framing_bytes = 0;   ///< The transport's headers, plus `Transport::overhead_bytes`.
   std::int64_t fragment_bytes = 0;  ///< The game's own fragment headers.
-  std::int64_t wire_bytes = 0;
+  std::int64_t wire_bytes = 0;      ///< The total: the payload and all of the above.
 };
 
 /// A kind of transport with a scenario's settings: the IP version, extra overhead per packet and the payload limit.
 struct Transport {
   const TransportKind* kind = transport_kinds().data();
-  std::int64_t ip_header_bytes = kIpv4HeaderBytes;
-  std::int64_t overhead_bytes = 0;
-  std::int64_t max_payload_bytes = kind->max_payload_bytes;
+  std::int64_t ip_header_bytes = kIpv4HeaderBytes;           ///< 20 for IPv4, and 40 for IPv6.
+  std::int64_t overhead_bytes = 0;                           ///< Extra bytes that the scenario adds to every packet.
+  std::int64_t max_payload_bytes = kind->max_payload_bytes;  ///< The most payload that one packet holds.
 
-  bool is_stream() const { return kind->above_limit == AboveLimit::kStream; }
+  bool is_stream() const { return kind->above_limit == AboveLimit::kStream; }  ///< All is reliable and in order.
   /// Whether a message of this size is sent again until it arrives.
   bool resends(std::int64_t payload_bytes) const {
     return is_stream() || payload_bytes > kind->reliable_above_bytes ||
            (kind->above_limit == AboveLimit::kReliableFragments && payload_bytes > max_payload_bytes);
   }
-  std::int64_t udp_or_tcp_bytes() const { return kind->is_tcp() ? kind->tcp_header_bytes : 8; }
+  std::int64_t udp_or_tcp_bytes() const { return kind->is_tcp() ? kind->tcp_header_bytes : 8; }  ///< Header size.
   /// The header bytes that every packet has: IP, UDP or TCP, and `overhead_bytes`.
   std::int64_t base_header_bytes() const { return ip_header_bytes + udp_or_tcp_bytes() + overhead_bytes; }
   /// The transport's header and padding for one packet. `piece` is true for a fragment and false for a whole message.
@@ -103,7 +102,7 @@ struct Transport {
   }
   /// The WebSocket and TLS bytes that are added once per message. They count toward `max_payload_bytes`.
   std::int64_t message_framing_bytes(std::int64_t payload_bytes, Direction direction) const;
-  /// `own_header_bytes` is what the game adds to each fragment when it must cut a message up itself.
+  /// What sending one message costs. `own_header_bytes` is what the game adds to each fragment that it cuts itself.
   WireCost wire_cost(std::int64_t payload_bytes, Direction direction, std::int64_t own_header_bytes) const;
   /// The largest message that goes in one packet.
   std::int64_t largest_whole_message_bytes(Direction direction) const;
@@ -117,7 +116,7 @@ struct SteadyExchange {
   double segments_received_per_second = 0;
   /// Segments that are sent together arrive together, as one batch.
   double batches_received_per_second = 0;
-  double batches_sent_per_second = 0;
+  double batches_sent_per_second = 0;  ///< How often this end sends data, which can carry its ACKs.
 };
 
 /// The bandwidth that acknowledgements use when nothing is lost. If they can travel with data, it depends on the phase

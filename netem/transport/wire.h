@@ -11,6 +11,7 @@
 
 namespace netplay {
 
+/// The first four bits of a control packet, which is any datagram that is not just one whole message.
 enum class ControlTag : std::uint8_t {
   kFragment = 0b0011,
   kSegment = 0b0111,
@@ -54,12 +55,12 @@ class Wire {
     return datagram_;
   }
 
-  TrafficMeter meter;
+  TrafficMeter meter;  ///< Counts every packet that is sent, whether or not it arrives.
   /// If set, this is called for each packet that is sent. `wire_bytes` is the size of `payload` plus all headers.
   std::function<void(Nanos now_ns, Bytes payload, std::uint32_t wire_bytes)> tap;
 
  private:
-  [[gnu::noinline]] Bytes with_flow(Bytes datagram, std::uint32_t number) {
+  [[gnu::noinline]] Bytes with_flow(Bytes datagram, std::uint32_t number) {  ///< Puts a flow's number in front.
     numbered_.resize(sizeof number);
     std::memcpy(numbered_.data(), &number, sizeof number);
     numbered_.insert(numbered_.end(), datagram.begin(), datagram.end());
@@ -76,12 +77,12 @@ class Wire {
 
   const Transport& transport_;
   Link& link_;
-  Nanos flush_ns_ = 0;
-  Nanos idle_from_ns_ = 0;
-  std::int64_t base_header_bytes_;
+  Nanos flush_ns_ = 0;              ///< When a rate-limited transport releases the small packets that it holds.
+  Nanos idle_from_ns_ = 0;          ///< When a rate-limited transport will have sent all that is waiting.
+  std::int64_t base_header_bytes_;  ///< The header bytes that every packet has: IP, UDP or TCP, and extra overhead.
   BitWriter header_writer_;
-  std::vector<std::uint8_t> datagram_;
-  std::vector<std::uint8_t> numbered_;
+  std::vector<std::uint8_t> datagram_;  ///< The buffer that `with_header` returns.
+  std::vector<std::uint8_t> numbered_;  ///< The buffer that `with_flow` returns.
 };
 
 /// One client's links, and the wires that feed them.
@@ -99,8 +100,8 @@ struct Route {
 
 /// The outcome of sending a message. Only measuring code may use it, because a real sender could not know `arrives`.
 struct Sent {
-  bool arrives = true;
-  std::uint32_t packets = 1;
+  bool arrives = true;        ///< Whether the whole message will arrive. Always true if it is sent reliably.
+  std::uint32_t packets = 1;  ///< How many packets the message takes, without retransmissions.
 };
 
 }  // namespace netplay
