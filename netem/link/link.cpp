@@ -44,11 +44,11 @@ Link::Link(LinkSetup setup)
 void Link::start_measuring() {
   counts_ = {};
   last_was_lost_ = false;
-  first_measured_number_ = next_number_ + 1;
+  first_measured_number_ = latest_number_ + 1;
 }
 
 bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
-  ++next_number_;
+  ++latest_number_;
   const bool arrives = pass_stages(now_ns, bytes, wire_bytes, leaves_ns);
   ++counts_.sent;
   if (!arrives) ++counts_.lost;
@@ -94,7 +94,7 @@ bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, N
   // A corrupt packet has already used bandwidth by the time that a checksum rejects it.
   if (corrupt_.happens(settings.corrupt)) return drop(DropCause::kCorrupt);
   if (!delays_first && !delay_.skips_delay(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
-  held_.push(sent_ns, after_stalls(sent_ns, enters_ns), next_number_, wire_bytes, bytes);
+  held_.push(sent_ns, after_stalls(sent_ns, enters_ns), latest_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
   ++counts_.in_flight;
   return true;

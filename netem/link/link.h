@@ -86,7 +86,7 @@ class Link {
   PingReplayStage ping_replay_;
   PacketQueue held_;                         ///< The packets in flight.
   std::size_t held_bytes_ = 0;               ///< The memory that they use, which `max_held_bytes` limits.
-  std::uint64_t next_number_ = 0;            ///< The number of the latest packet sent. The first packet is 1.
+  std::uint64_t latest_number_ = 0;          ///< The number of the latest packet sent. The first packet is 1.
   std::uint64_t newest_delivered_ = 0;       ///< The highest packet number delivered so far.
   std::uint64_t first_measured_number_ = 0;  ///< Packets with lower numbers are left out of the counts.
   bool last_was_lost_ = false;  ///< Whether the previous packet was lost, so that another loss continues a burst.
