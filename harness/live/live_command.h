@@ -19,8 +19,8 @@ class LiveCommand {
                                  std::optional<std::uint32_t> player) const;
 
  private:
-  std::string flag_;
-  std::vector<std::string> words_;
+  std::string flag_;                ///< The option that gave the command, such as "--server", for error messages.
+  std::vector<std::string> words_;  ///< The program and its arguments, with the placeholders still in them.
 };
 
 }  // namespace netplay

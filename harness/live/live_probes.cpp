@@ -66,8 +66,8 @@ void LiveProbes::run_reader() {
     lock.unlock();
     changed_.notify_all();
     try {
-      save(outputs);
-      if (!has_failed) read(outputs, start_ns, is_end);
+      save_to_folder(outputs);
+      if (!has_failed) parse_and_measure(outputs, start_ns, is_end);
     } catch (...) {
       has_failed = true;
       lock.lock();
@@ -76,7 +76,7 @@ void LiveProbes::run_reader() {
   }
 }
 
-void LiveProbes::save(const std::vector<Output>& outputs) {
+void LiveProbes::save_to_folder(const std::vector<Output>& outputs) {
   if (!folder_ || !folder_failure_.empty()) return;
   try {
     for (const Output& output : outputs) folder_->append(logs_[output.log].name(), output.bytes);
@@ -86,7 +86,6 @@ void LiveProbes::save(const std::vector<Output>& outputs) {
   }
 }
 
-// The programs' clock may differ from netplay's. The line that arrived soonest after its `t` gives the offset.
 std::optional<Nanos> LiveProbes::shared_clock_offset_ns() const {
   constexpr Nanos kMaxClockDifference = 2 * kSecond;
   const auto offset_of = [](const ProbeLog& log) { return log.clock_offset_ns().value_or(kNever); };
@@ -104,7 +103,7 @@ std::optional<Nanos> LiveProbes::shared_clock_offset_ns() const {
   return earliest.clock_offset_ns();
 }
 
-void LiveProbes::read(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end) {
+void LiveProbes::parse_and_measure(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end) {
   for (const Output& output : outputs) logs_[output.log].feed(output.bytes, now_ns_ = output.arrived_ns);
   for (ProbeLog& log : logs_) {
     if (is_end) log.end();

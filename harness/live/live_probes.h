@@ -22,7 +22,7 @@ class LiveProbes {
 
   /// Queues a program's output for the parsing thread. Program 0 is the server, and program N + 1 is client N.
   void queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes, Nanos now_ns);
-  void start_warmup(Nanos now_ns);
+  void start_warmup(Nanos now_ns);  ///< Sets the run's time 0. No probe is measured before this call.
   /// Throws the error of the parsing thread, such as the InputError for a bad probe, if there has been one.
   void rethrow_failure();
 
@@ -33,35 +33,35 @@ class LiveProbes {
   void finish_into(Measurements& measurements);
 
  private:
-  struct Output {
-    std::size_t log = 0;
+  struct Output {         ///< A piece of one program's output that has not been parsed yet.
+    std::size_t log = 0;  ///< The index in `logs_`.
     Nanos arrived_ns = 0;
     std::string bytes;
   };
 
-  void stop();
-  void run_reader();
-  void save(const std::vector<Output>& outputs);
-  void read(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end);
+  void stop();        ///< Lets the parsing thread finish the queued output, and waits for it.
+  void run_reader();  ///< The main loop of the parsing thread.
+  void save_to_folder(const std::vector<Output>& outputs);
+  void parse_and_measure(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end);
+  /// netplay's clock minus the programs' clock, if known yet. Throws InputError if the programs' clocks disagree.
   std::optional<Nanos> shared_clock_offset_ns() const;
 
   Recorder recorder_;
-  /// Two logs for each program: its standard output, and then its standard error.
-  std::deque<ProbeLog> logs_;
+  std::deque<ProbeLog> logs_;  ///< Two for each program: its standard output, and then its standard error.
   ProbeEvents events_;
-  std::unique_ptr<LogFolder> folder_;
-  std::string folder_failure_;
-  std::optional<Nanos> clock_offset_ns_;
-  Nanos now_ns_ = 0;
+  std::unique_ptr<LogFolder> folder_;     ///< Where the output is saved, or null.
+  std::string folder_failure_;            ///< The error that stopped the saving of output, or empty.
+  std::optional<Nanos> clock_offset_ns_;  ///< netplay's clock minus the probes' `t`. It is set only once.
+  Nanos now_ns_ = 0;                      ///< When the latest parsed output arrived.
 
   // `mutex_` guards the members in this group.
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<Output> unread_;
+  std::condition_variable changed_;  ///< Signals that the queue has been emptied, or that the thread must stop.
+  std::vector<Output> unread_;       ///< The queue for the parsing thread.
   std::size_t unread_bytes_ = 0;
-  std::optional<Nanos> start_ns_;
+  std::optional<Nanos> start_ns_;  ///< When the warm-up started. Empty until then.
   bool is_stopping_ = false;
-  std::exception_ptr failure_;
+  std::exception_ptr failure_;  ///< The error that the parsing thread threw, or null.
 
   std::thread reader_;
 };

@@ -30,7 +30,7 @@ class LivePrograms {
  private:
   struct ClientBot {
     std::unique_ptr<Bot> bot;
-    std::vector<double> last_sent{};
+    std::vector<double> last_sent{};  ///< The input values last written to the client's standard input.
   };
 
   EventLoop& loop_;

@@ -14,7 +14,7 @@ struct LiveGame {
   Nanos start_timeout_ns = 30 * kSecond;
   /// Creates the folder that saves the programs' output for one run. If this is empty, no output is saved.
   std::function<std::unique_ptr<LogFolder>(const Scenario&, std::uint64_t seed)> folder_for_logs{};
-  std::function<void(const std::string&)> warn{};
+  std::function<void(const std::string&)> warn{};  ///< Shows a warning to the user.
 };
 
 /// Plays a scenario of Source::kLive by the wall clock, once for each seed. Throws OutsideError if a program dies or

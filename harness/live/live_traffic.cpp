@@ -41,13 +41,13 @@ void LiveTraffic::finish(EvidenceCheck& evidence, bool has_probes, bool has_serv
                          ? ""
                          : fmt::format(", because {} packets went to a port that the client had left", misdirected));
   }
-  if (!has_probes) find_refused_clients(evidence);
-  add_rates(evidence);
+  if (!has_probes) report_clients_sent_few_bytes(evidence);
+  add_traffic_rate_samples(evidence);
   network_.finish();
 }
 
 // Rates count only the seconds in which a client was present. The time after it left would lower the mean.
-void LiveTraffic::add_rates(const EvidenceCheck& evidence) {
+void LiveTraffic::add_traffic_rate_samples(const EvidenceCheck& evidence) {
   for (const Second& second : seconds_) {
     recorder_.move_timeline_to(second.window.from_ns);
     for (std::uint32_t player = 0; player < second.clients.size(); ++player) {
@@ -62,7 +62,7 @@ void LiveTraffic::add_rates(const EvidenceCheck& evidence) {
 // A server may reply to every attempt of a client that it refuses, so packets do not prove that a client is playing. A
 // client counts as refused if it gets under 10% of the bytes of the busiest client in its group, and also under 10% of
 // its own median. The second test passes a client that plays normally while another one downloads.
-void LiveTraffic::find_refused_clients(EvidenceCheck& evidence) const {
+void LiveTraffic::report_clients_sent_few_bytes(EvidenceCheck& evidence) const {
   const Scenario& scenario = recorder_.scenario;
   std::vector<Histogram> bytes_when_served(scenario.player_count());
   std::vector<Nanos> served_until_ns(scenario.player_count(), scenario.measured.from_ns);

@@ -15,18 +15,18 @@ class LiveTraffic {
   void start_measuring(Nanos now_ns);
   /// Records a silence. Call it when a packet is delivered, and at the end of the measured time.
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns, std::uint64_t datagrams_to_old_ports);
-  void close_second(Window second);
+  void close_second(Window second);  ///< Stores each client's traffic in the second that has just ended.
   /// Adds the silences and rates to the metrics, and reports long gaps in the traffic to `evidence`.
   void finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent);
 
  private:
-  struct Silence {
+  struct Silence {  ///< A time in which no packet was delivered in one direction of a player's link.
     std::uint32_t player = 0;
     Direction direction = Direction::kDown;
     Window window;
-    std::uint64_t datagrams_to_old_ports = 0;
+    std::uint64_t datagrams_to_old_ports = 0;  ///< Packets that the server sent to a port that the client had left.
   };
-  struct ClientSecond {
+  struct ClientSecond {  ///< One client's traffic in one second.
     BothWays<TrafficMeter::Second> sent;
     double payload_bytes_down = 0;
   };
@@ -35,17 +35,16 @@ class LiveTraffic {
     std::vector<ClientSecond> clients;
   };
 
-  void add_rates(const EvidenceCheck& evidence);
-  void find_refused_clients(EvidenceCheck& evidence) const;
+  void add_traffic_rate_samples(const EvidenceCheck& evidence);
+  void report_clients_sent_few_bytes(EvidenceCheck& evidence) const;
 
   Recorder& recorder_;
   Network& network_;
   /// For each player: when its last packet was delivered. It is kNever until measuring starts.
   std::vector<BothWays<Nanos>> last_packet_ns_;
-  /// For each player: the total payload that the server had sent to it by the end of the last second.
-  std::vector<std::uint64_t> closed_payload_bytes_;
-  std::vector<Silence> long_silences_;
-  std::vector<Second> seconds_;
+  std::vector<std::uint64_t> closed_payload_bytes_;  ///< By player: the total sent to it up to the last whole second.
+  std::vector<Silence> long_silences_;  ///< Those longer than EvidenceCheck::kMinPause. Shorter ones are not stored.
+  std::vector<Second> seconds_;         ///< The traffic in each second of the measured time.
 };
 
 }  // namespace netplay

@@ -25,13 +25,12 @@ class LogFolder {
   void flush();
 
  private:
-  void write_list() const;
+  void write_list() const;  ///< Writes `sizes_` to the hidden file that lists netplay's own files.
 
   std::string folder_;
   std::map<std::string, std::ofstream> files_;
-  /// Each file's size in bytes, or null until the run has ended.
-  Json sizes_ = Json::object();
-  bool is_list_stale_ = false;
+  Json sizes_ = Json::object();  ///< By file name: its size in bytes, or null until the run has ended.
+  bool is_list_stale_ = false;   ///< A file has been added since the hidden list was last written.
 };
 
 }  // namespace netplay

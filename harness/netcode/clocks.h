@@ -11,7 +11,7 @@ class LocalClock {
   LocalClock(std::uint64_t run_seed, std::uint32_t player, double skew)
       : epoch_ns_(from_seconds(Random(run_seed, "clock", player).between(100, 1000))), skew_(skew) {}
 
-  Nanos read(Nanos true_ns) const {
+  Nanos read(Nanos true_ns) const {  ///< Converts true (simulation) time to this clock's time.
     return epoch_ns_ + true_ns + static_cast<Nanos>(static_cast<double>(true_ns) * skew_);
   }
   Nanos true_time_of(Nanos local_ns) const {
@@ -21,8 +21,8 @@ class LocalClock {
   double true_length(double local_ns) const { return local_ns / (1 + skew_); }
 
  private:
-  Nanos epoch_ns_;
-  double skew_;
+  Nanos epoch_ns_;  ///< What this clock reads at true time 0.
+  double skew_;     ///< How much too fast the clock runs, as a fraction. Negative if it is slow.
 };
 
 /// A timer that fires at a fixed rate by a player's local clock, starting at a random phase. Its times are doubles, so
@@ -41,8 +41,8 @@ struct PeriodicTimer {
     if (next_ns < now) next_ns += interval_ns * std::ceil((now - next_ns) / interval_ns);
   }
 
-  double interval_ns = 0;
-  double next_ns = static_cast<double>(kNever);
+  double interval_ns = 0;                        ///< In true time.
+  double next_ns = static_cast<double>(kNever);  ///< The true time of the next firing.
 };
 
 /// Times a player's frames. A real display is never locked to the host's ticks. If it were, the seed would decide
@@ -58,8 +58,8 @@ class FrameTimer {
           exponential(-2e9 / scenario.group_of(player).frame_rate_hz / static_cast<double>(smoothing_ns));
   }
 
-  Nanos due_ns() const { return timer_.due_ns(); }
-  void advance(Nanos now_ns) {
+  Nanos due_ns() const { return timer_.due_ns(); }  ///< The true time of the next frame.
+  void advance(Nanos now_ns) {                      ///< Schedules the next frame, and skips any that were missed.
     double drift = drift_ + drift_step_;
     if (drift < 0 || drift > 1) {
       drift = drift < 0 ? -drift : 2 - drift;
@@ -80,8 +80,8 @@ class FrameTimer {
  private:
   PeriodicTimer timer_;
   double decay_per_frame_ = 0;      ///< The fraction of a smoothing offset that is left after one frame.
-  double drift_ = 0;                ///< In frames.
-  double drift_step_ = 0.01618034;  ///< The golden ratio / 100, so that the drift resonates with no tick or send rate.
+  double drift_ = 0;                ///< The present shift of the phase, from 0 to 1 frame.
+  double drift_step_ = 0.01618034;  ///< Its change per frame. The golden ratio / 100 resonates with no other rate.
 };
 
 /// Chooses the ticks on which to send a packet. At 60 ticks and 20 packets a second, it chooses every third tick.
@@ -95,7 +95,7 @@ class SendRateLimiter {
   }
 
  private:
-  double credit_ = 0;
+  double credit_ = 0;  ///< The fraction of a packet earned so far. Sending a packet costs 1.
 };
 
 }  // namespace netplay

@@ -14,14 +14,12 @@ class Netcode {
   virtual void run_until(Nanos until_ns) = 0;
   /// The next time at which all players must stop for a common step, such as a host's tick.
   virtual Nanos next_tick_ns() const { return kNever; }
-  virtual void tick(Nanos /*now_ns*/) {}
+  virtual void tick(Nanos /*now_ns*/) {}  ///< Runs the common step that `next_tick_ns` announced.
 
-  /// The warm-up has ended.
-  virtual void start_measuring() = 0;
+  virtual void start_measuring() = 0;  ///< The warm-up has ended.
   /// A second of the measured time has ended. The network has not yet reset its traffic counts for that second.
   virtual void close_second(Window second) = 0;
-  /// The measured time has ended. This completes the match's measurements.
-  virtual void finish() = 0;
+  virtual void finish() = 0;  ///< The measured time has ended. This completes the match's measurements.
 };
 
 }  // namespace netplay

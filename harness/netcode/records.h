@@ -13,28 +13,28 @@ namespace netplay {
 /// A command that a client has just sampled and predicted.
 struct PredictedCommand {
   std::int64_t number = 0;
-  Nanos due_ns = 0;  ///< When its tick was due. After a hitch, that is earlier than now.
-  Vec3 predicted;    ///< The player's position after the command.
-  EffectMask effects = 0;
+  Nanos due_ns = 0;              ///< When its tick was due. After a hitch, that is earlier than now.
+  Vec3 predicted;                ///< The player's position after the command.
+  EffectMask effects = 0;        ///< The one-time effects, such as a sound, that the command triggered on the client.
   const Seen* target = nullptr;  ///< What its first shot hit on the shooter's screen, or null.
   bool is_final = false;  ///< True under client authority: no host applies it, and `predicted` is the true position.
-  std::span<const PredictedEntity> others{};
+  std::span<const PredictedEntity> others{};  ///< The other entities that the client predicts, after the command.
 };
 
 /// A command that the host has just applied.
 struct AppliedCommand {
   std::uint32_t player = 0;
-  std::int64_t number = -1;  ///< -1 if the queue was empty and the host substituted a command of its own.
-  const double* input = nullptr;
+  std::int64_t number = -1;       ///< -1 if the queue was empty and the host substituted a command of its own.
+  const double* input = nullptr;  ///< One value for each of the game's controls.
   /// The player's state after the command. For the last command of a tick, it includes the world's step and any hits.
   const double* state = nullptr;
-  EffectMask effects = 0;
+  EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the command triggered on the host.
   std::span<const Placement> placements{};  ///< Of every entity, at the same moment.
 };
 
 /// The positions of the entities that shots can hit, rewound to the moment that a shooter was viewing.
 struct RewoundBodies {
-  static constexpr std::uint32_t kNoColumn = ~0U;
+  static constexpr std::uint32_t kNoColumn = ~0U;  ///< In `column_of_slot`: shots cannot hit this slot.
 
   /// Returns nullopt if the slot is empty or cannot be hit, or if its entity had not yet spawned at that moment. An
   /// entity that clients draw at its predicted position is not rewound.
@@ -50,8 +50,8 @@ struct RewoundBodies {
 
   const Schema* schema = nullptr;
   std::span<const std::uint32_t> column_of_slot;  ///< A slot's index in the three arrays below.
-  const Placement* present = nullptr;
-  const Placement* earlier = nullptr;  ///< The ticks just before and just after the moment.
+  const Placement* present = nullptr;             ///< The entities at the host's newest tick, not rewound.
+  const Placement* earlier = nullptr;             ///< The ticks just before and just after the moment.
   const Placement* later = nullptr;
   double fraction = 0;  ///< How far the moment is from `earlier` to `later`.
 };
@@ -59,16 +59,17 @@ struct RewoundBodies {
 /// A shot that the host has tested against the rewound entities.
 struct ResolvedShot {
   std::uint32_t player = 0;
-  std::int64_t command = -1;
-  RewoundBodies bodies;
-  Nanos rewound_ns = 0;                   ///< How far back the host rewound.
-  bool clamped = false;                   ///< The moment that the shooter claimed was outside the allowed range.
-  std::optional<std::uint32_t> victim{};  ///< The slot that it hit.
+  std::int64_t command = -1;  ///< The number of the command that fired it, or -1 if the host substituted one.
+  RewoundBodies bodies;       ///< The positions that the shot was tested against.
+  Nanos rewound_ns = 0;       ///< How far back the host rewound.
+  bool clamped = false;       ///< The moment that the shooter claimed was outside the allowed range.
+  std::optional<std::uint32_t> victim{};  ///< The slot that it hit. Empty for a miss.
   double behind_m = 0;                    ///< From where the victim was hit to where it is now.
 };
 
+/// Counts the work of the host's lag compensation.
 struct RewindCounts {
-  std::uint64_t captured_ticks = 0;
+  std::uint64_t captured_ticks = 0;   ///< Ticks whose positions were stored in the lag compensation history.
   std::uint64_t adopted_bodies = 0;   ///< Entities that entered the lag compensation history.
   std::uint64_t released_bodies = 0;  ///< Entities that left it.
   std::uint64_t clamped_claims = 0;   ///< Shots that claimed a moment outside the allowed range.
@@ -78,18 +79,19 @@ struct RewindCounts {
 struct SentSnapshot {
   std::size_t bytes = 0;
   std::uint32_t packets = 0;
-  bool arrives = true;
-  std::size_t held_back_bytes = 0;  ///< The records that were left out to keep within the budget.
+  bool arrives = true;              ///< False if it was not sent, or if the link will lose any of its packets.
+  std::size_t held_back_bytes = 0;  ///< The size of the entity updates left out to keep within the byte budget.
 };
 
+/// What a client did with a snapshot packet. kLate means a duplicate, or older than the newest snapshot.
 enum class DecodeResult : std::uint8_t { kAccepted, kLate, kMissingBaseline, kMalformed };
 
 /// One entry in a client's history: a command, and the state that the client now predicts after it.
 struct Prediction {
-  std::int64_t number = -1;
+  std::int64_t number = -1;  ///< The command's sequence number.
   std::vector<double> input;
   std::vector<double> state;
-  EffectMask effects = 0;
+  EffectMask effects = 0;   ///< The one-time effects, such as a sound, that the command triggered.
   std::vector<Word> words;  ///< The input, as CommandCodec packs it.
   std::int64_t moment = 0;  ///< The moment that the player was viewing, in 256ths of a tick, if it may shoot.
   int packets = 0;          ///< How many packets have carried it.
@@ -104,18 +106,18 @@ struct ReplayOutcome {
   FieldMask mispredicted = 0;
   /// The fields that ended differently although the start and the commands were the same. This is a fault in the game.
   FieldMask unrepeatable = 0;
-  std::uint64_t effects_muted = 0;  ///< The effects of the replayed commands, which are not played a second time.
+  std::uint64_t effects_muted = 0;  ///< How many one-time effects, such as sounds, the replay did not play again.
   bool skipped = false;             ///< No replay was possible, because the history no longer has all the commands.
 };
 
 /// A client has reconciled its prediction with a snapshot.
 struct Reconciliation {
-  std::int64_t snapshot = 0;
+  std::int64_t snapshot = 0;  ///< The snapshot's number.
   std::int64_t applied = -1;  ///< The client's newest command that the host had applied in that snapshot.
   ReplayOutcome outcome;
   Vec3 position;                    ///< The player's predicted position after the replay.
   const Ring<Prediction>& history;  ///< It still includes the old predictions for the commands up to `applied`.
-  std::span<const PredictedEntity> others{};
+  std::span<const PredictedEntity> others{};  ///< The other entities that the client predicts, after the replay.
 };
 
 /// How a remote entity is drawn. kStale means frozen: extrapolation is at its limit, or under two states have arrived.
@@ -137,16 +139,16 @@ struct DrawnEntity {
 /// What a client drew in one frame.
 struct Frame {
   std::optional<StreamPlayback> snapshots;  ///< Empty until the first snapshot arrives.
-  /// Under client authority: the playback of each other player, who come first in `seen`. Each is one sample.
+  /// Under client authority: the playback of each other player. These players come first in `seen`, in the same order.
   std::span<const StreamPlayback> relayed;
-  std::size_t snapshot_weight = 1;  ///< How many samples the playback of `snapshots` counts as.
-  std::span<const Seen> seen;
-  std::span<const DrawnEntity> drawn;
-  std::span<const Quat> rotations;  ///< Only for kinds that have one.
-  bool has_own_player = false;
-  Vec3 predicted;  ///< Its own player's position. It is drawn at this plus `smoothing_offset`.
-  Vec3 smoothing_offset;
-  std::int64_t shown_command = -1;  ///< The newest command whose result is visible in this frame.
+  std::size_t snapshot_weight = 1;     ///< How many samples the playback of `snapshots` adds to the frame metrics.
+  std::span<const Seen> seen;          ///< The remote entities that were drawn, in order of slot.
+  std::span<const DrawnEntity> drawn;  ///< More about each entity in `seen`.
+  std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
+  bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
+  Vec3 predicted;                      ///< Its own player's position. It is drawn at this plus `smoothing_offset`.
+  Vec3 smoothing_offset;               ///< The part of past corrections that smoothing still hides, in metres.
+  std::int64_t shown_command = -1;     ///< The newest command whose result is visible in this frame.
 };
 
 class PeerWorld;
@@ -161,7 +163,8 @@ class Watcher {
   /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
   virtual void commands_sent(std::uint32_t /*player*/, std::int64_t /*first*/, std::int64_t /*next_first*/,
                              bool /*arrives*/) {}
-  virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}
+  virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< The queue was full.
+  /// Reports how many of the player's commands are in the host's input queue, before a tick takes any.
   virtual void queue_sampled(std::uint32_t /*player*/, std::size_t /*depth*/) {}
   virtual void command_applied(Nanos /*now_ns*/, const AppliedCommand& /*command*/) {}
   /// `number` is the newest queued command that a snapshot of this tick would forward to the other players.
@@ -182,7 +185,7 @@ class Watcher {
   // The remaining events occur only in rollback and lockstep.
   /// Called for each tick in order. The first ticks, within the input delay, use neutral inputs and are left out.
   virtual void input_sampled(std::uint32_t /*peer*/, Nanos /*now_ns*/, const double* /*input*/) {}
-  virtual void tick_stalled(std::uint32_t /*peer*/) {}
+  virtual void tick_stalled(std::uint32_t /*peer*/) {}  ///< The peer skipped a tick to wait for other peers.
   /// The peer has simulated its next tick for the first time.
   virtual void tick_advanced(std::uint32_t /*peer*/, Nanos /*now_ns*/, const PeerWorld& /*world*/,
                              const Vec3& /*smoothing_offset*/) {}

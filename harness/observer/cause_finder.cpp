@@ -11,9 +11,6 @@ constexpr double kMinFractionFromOneReplay = 0.02;
 
 }  // namespace
 
-CauseFinder::CauseFinder(const Recorder& recorder, std::uint32_t player, CauseContext& context)
-    : recorder_(recorder), player_(player), context_(context) {}
-
 void CauseFinder::command_applied(const AppliedCommand& command) {
   if (command.number < 0 || command.number != last_number_ + 1) ++irregular_steps_;
   last_number_ = std::max(last_number_, command.number);
@@ -21,9 +18,9 @@ void CauseFinder::command_applied(const AppliedCommand& command) {
     steps_.pop_front();
     ++first_step_;
   }
-  Step& step = steps_.recycle_back();
+  AppliedStep& step = steps_.recycle_back();
   step.number = command.number;
-  refill(step.input, command.input, input_values_);
+  refill(step.input, command.input, values_per_input_);
   refill(step.state, command.state, layout_.value_count);
 }
 
@@ -58,8 +55,8 @@ std::optional<Explanation> CauseFinder::reconciled(Nanos now_ns, const Reconcili
   } else if (explain) {
     const Cause cause = largest_cause(reconciliation, published);
     const Field* field = inexact != nullptr ? inexact : last_inexact_field_;
-    if (cause != Cause::kState || field == nullptr) field = first_differing_field(reconciliation, published);
-    if (cause == Cause::kWorld) explanation = fault_in_game(now_ns, reconciliation, published);
+    if (cause != Cause::kState || field == nullptr) field = first_wrong_field(reconciliation, published);
+    if (cause == Cause::kWorld) explanation = blame_game_bug(now_ns, reconciliation, published);
     if (!explanation) explanation = blame(cause, field);
   }
   last_inexact_field_ = inexact;
@@ -69,19 +66,17 @@ std::optional<Explanation> CauseFinder::reconciled(Nanos now_ns, const Reconcili
   return explanation;
 }
 
-// Returns false before the first reconciliation, and after an outage so long that the history has overflowed.
 bool CauseFinder::has_history_for(const Reconciliation& reconciliation, const SnapshotState& published) const {
   return reconciled_.snapshot >= 0 && reconciled_.steps >= first_step_ && published.snapshot == reconciliation.snapshot;
 }
 
-PredictedWorld& CauseFinder::world_at(const std::vector<double>& state) {
+PredictedWorld& CauseFinder::world_from(const std::vector<double>& state) {
   if (!context_.world) context_.world.emplace(recorder_.scenario, recorder_.seed);
   context_.world->restore(player_, state);
   return *context_.world;
 }
 
-/// Replays the client's commands after `command` in `world`, and returns the player's final position.
-Vec3 CauseFinder::present_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command) {
+Vec3 CauseFinder::replay_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command) {
   const Ring<Prediction>& history = reconciliation.history;
   for (auto index = static_cast<std::size_t>(command - history.front().number) + 1; index < history.size(); ++index)
     world.step(history[index].input.data(), true);
@@ -93,17 +88,17 @@ Cause CauseFinder::largest_cause(const Reconciliation& reconciliation, const Sna
   if (same_commands && replays_exactly_) return Cause::kWorld;
   if (!has_history_for(reconciliation, published)) return same_commands ? Cause::kWorld : Cause::kInput;
 
-  PredictedWorld& world = world_at(reconciled_.state);
+  PredictedWorld& world = world_from(reconciled_.state);
   for (std::int64_t step = reconciled_.steps; step < published.steps; ++step)
     world.step(steps_[static_cast<std::size_t>(step - first_step_)].input.data(), true);
-  const Vec3 by_hosts_commands = present_after(world, reconciliation, reconciliation.applied);
-  const Vec3 by_host = present_after(world_at(published.state), reconciliation, reconciliation.applied);
+  const Vec3 by_hosts_commands = replay_after(world, reconciliation, reconciliation.applied);
+  const Vec3 by_host = replay_after(world_from(published.state), reconciliation, reconciliation.applied);
   // After a long outage the client no longer has its early commands, so use the position that they led to.
   Vec3 by_clients_commands = reconciliation.position - reconciliation.outcome.moved;
   if (same_commands)
     by_clients_commands = by_hosts_commands;
   else if (reconciliation.history.front().number == reconciled_command_)
-    by_clients_commands = present_after(world_at(reconciled_.state), reconciliation, reconciled_command_);
+    by_clients_commands = replay_after(world_from(reconciled_.state), reconciliation, reconciled_command_);
 
   const double input_m = distance(by_hosts_commands, by_clients_commands);
   const double world_m = distance(by_host, by_hosts_commands);
@@ -131,7 +126,7 @@ void CauseFinder::look_for_faults(Nanos now_ns, const Reconciliation& reconcilia
   const double tolerance_steps = recorder_.scenario.prediction.tolerance_steps();
   const double* host_before = reconciled_.state.data();
   for (std::int64_t step = reconciled_.steps; step < published.steps; ++step) {
-    const Step& on_host = steps_[static_cast<std::size_t>(step - first_step_)];
+    const AppliedStep& on_host = steps_[static_cast<std::size_t>(step - first_step_)];
     const std::int64_t place = on_host.number - history.front().number;
     if (on_host.number >= 0 && place > 0 && place < std::ssize(history)) {
       const double* before = history[static_cast<std::size_t>(place - 1)].state.data();
@@ -149,15 +144,15 @@ void CauseFinder::look_for_faults(Nanos now_ns, const Reconciliation& reconcilia
   }
 }
 
-std::optional<Explanation> CauseFinder::fault_in_game(Nanos now_ns, const Reconciliation& reconciliation,
-                                                      const SnapshotState& published) {
+std::optional<Explanation> CauseFinder::blame_game_bug(Nanos now_ns, const Reconciliation& reconciliation,
+                                                       const SnapshotState& published) {
   if (!context_.faults.is_active() || context_.is_broken || !has_history_for(reconciliation, published))
     return std::nullopt;
   const bool has_shown_fault = context_.found_unrewound_state || context_.differing_code_field != nullptr;
   if (!has_shown_fault && !context_.sampler.should_run(now_ns)) return std::nullopt;
   try {
     if (!context_.shadows) context_.shadows.emplace(recorder_.scenario, recorder_.seed);
-    const std::optional<Explanation> fault = try_shadow_worlds(*context_.shadows, reconciliation, published);
+    const std::optional<Explanation> fault = find_bug_by_trial(*context_.shadows, reconciliation, published);
     if (!fault) return fault;
     const bool is_state = fault->cause == Cause::kState;
     context_.found_unrewound_state |= is_state;
@@ -171,7 +166,7 @@ std::optional<Explanation> CauseFinder::fault_in_game(Nanos now_ns, const Reconc
   }
 }
 
-std::optional<Explanation> CauseFinder::try_shadow_worlds(ShadowWorlds& shadows, const Reconciliation& reconciliation,
+std::optional<Explanation> CauseFinder::find_bug_by_trial(ShadowWorlds& shadows, const Reconciliation& reconciliation,
                                                           const SnapshotState& published) {
   const InputSequence to_present = inputs_to_present(reconciliation, published);
   const auto applied_count = static_cast<std::size_t>(published.steps - reconciled_.steps);
@@ -179,14 +174,13 @@ std::optional<Explanation> CauseFinder::try_shadow_worlds(ShadowWorlds& shadows,
   // A field that `restore` omits may be harmless. If it is a constant that moves the player, every snapshot corrects.
   const Field* left_out = shadows.unrestored_field(to_present);
   if (shadows.replay_gap_m(to_present) > kMinFractionFromOneReplay * length(reconciliation.outcome.moved))
-    return blame(Cause::kState, left_out != nullptr ? left_out : first_differing_field(reconciliation, published),
-                 true);
+    return blame(Cause::kState, left_out != nullptr ? left_out : first_wrong_field(reconciliation, published), true);
   if (left_out != nullptr && moves_in_a_row_ >= 3) return blame(Cause::kState, left_out, true);
 
   shadows.play({player_, reconciled_.state.data(), to_present.commands.first(applied_count)});
   if (shadows.on_host() == shadows.on_client()) return std::nullopt;
   const auto present_from = [&](const std::vector<double>& state) {
-    return present_after(world_at(state), reconciliation, reconciliation.applied);
+    return replay_after(world_from(state), reconciliation, reconciliation.applied);
   };
   const Vec3 by_shadow_host = present_from(shadows.on_host());
   if (distance(by_shadow_host, present_from(shadows.on_client())) <=
@@ -197,7 +191,7 @@ std::optional<Explanation> CauseFinder::try_shadow_worlds(ShadowWorlds& shadows,
     ShadowWorlds clients(recorder_.scenario, recorder_.seed, false);
     clients.play(to_present);
     if (clients.on_host() != clients.on_client())
-      return blame(Cause::kState, first_differing_field(reconciliation, published), true);
+      return blame(Cause::kState, first_wrong_field(reconciliation, published), true);
     if (!context_.found_unrewound_state) {
       const std::optional<Divergence> divergence =
           ShadowWorlds(recorder_.scenario, recorder_.seed).persistent_divergence(to_present);
@@ -208,8 +202,8 @@ std::optional<Explanation> CauseFinder::try_shadow_worlds(ShadowWorlds& shadows,
   return blame(Cause::kCode, context_.differing_code_field, true);
 }
 
-const Field* CauseFinder::first_differing_field(const Reconciliation& reconciliation,
-                                                const SnapshotState& published) const {
+const Field* CauseFinder::first_wrong_field(const Reconciliation& reconciliation,
+                                            const SnapshotState& published) const {
   const Ring<Prediction>& history = reconciliation.history;
   const auto difference = [&](std::int64_t number, const std::vector<double>& on_host) -> const Field* {
     const std::int64_t place = number - history.front().number;
@@ -217,7 +211,7 @@ const Field* CauseFinder::first_differing_field(const Reconciliation& reconcilia
     return layout_.first_difference(history[static_cast<std::size_t>(place)].state.data(), on_host.data());
   };
   for (std::int64_t step = first_step_; step < published.steps; ++step) {
-    const Step& on_host = steps_[static_cast<std::size_t>(step - first_step_)];
+    const AppliedStep& on_host = steps_[static_cast<std::size_t>(step - first_step_)];
     if (const Field* field = on_host.number < 0 ? nullptr : difference(on_host.number, on_host.state)) return field;
   }
   const Field* field = difference(reconciliation.applied, published.state);

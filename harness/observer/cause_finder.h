@@ -7,8 +7,8 @@ namespace netplay {
 /// Why a correction happened.
 struct Explanation {
   Cause cause = Cause::kWorld;
-  std::size_t field = 0;  ///< The index of the player's field that differed first.
-  bool is_games_fault = false;
+  std::size_t field = 0;        ///< The index of the player's field that differed first.
+  bool is_games_fault = false;  ///< A bug in the game's code caused it, not the network or a setting.
 };
 
 /// The worlds and findings that all the CauseFinders of a run share. Each world is created when it is first needed.
@@ -16,14 +16,13 @@ struct CauseContext {
   explicit CauseContext(Recorder& recorder) : faults(recorder) {}
 
   FaultFinder faults;
-  std::optional<PredictedWorld> world;
-  std::optional<ShadowWorlds> shadows;
-  std::vector<const double*> commands;  ///< Scratch space for a sequence of inputs.
-  TrialSampler sampler;
-  bool found_unrewound_state = false;  ///< A trial has proved that the game has state that is not rewound.
-  bool is_broken = false;              ///< The game threw an error in a trial, so no more are run.
-  /// A field that host and client code are proved to compute differently.
-  const Field* differing_code_field = nullptr;
+  std::optional<PredictedWorld> world;          ///< A spare client world, in which commands are replayed.
+  std::optional<ShadowWorlds> shadows;          ///< The worlds for trials, which replay a misprediction to find a bug.
+  std::vector<const double*> commands;          ///< Scratch space for a sequence of inputs.
+  TrialSampler sampler;                         ///< Limits how often trials run, until one has found a fault.
+  bool found_unrewound_state = false;           ///< A trial has proved that the game has state that is not rewound.
+  bool is_broken = false;                       ///< The game threw an error in a trial, so no more are run.
+  const Field* differing_code_field = nullptr;  ///< A field that host and client compute differently, or null.
 };
 
 /// Finds the cause of each correction of one player.
@@ -35,17 +34,18 @@ struct CauseContext {
 /// on shadow worlds then shows whether the game has a fault.
 class CauseFinder {
  public:
-  CauseFinder(const Recorder& recorder, std::uint32_t player, CauseContext& context);
+  CauseFinder(const Recorder& recorder, std::uint32_t player, CauseContext& context)
+      : recorder_(recorder), player_(player), context_(context) {}
 
-  void command_applied(const AppliedCommand& command);
-  void snapshot_published(std::int64_t number, const double* state);
+  void command_applied(const AppliedCommand& command);                ///< Remembers the command and the state after it.
+  void snapshot_published(std::int64_t number, const double* state);  ///< Remembers the player's `state` in it.
   /// Call this for every reconciliation. It returns an explanation only if `explain` is true.
   std::optional<Explanation> reconciled(Nanos now_ns, const Reconciliation& reconciliation, bool explain);
 
  private:
   /// A command that the host applied, and the player's state after it.
-  struct Step {
-    std::int64_t number = -1;
+  struct AppliedStep {
+    std::int64_t number = -1;  ///< The command's number, or -1 if the host substituted it.
     std::vector<double> input;
     std::vector<double> state;
   };
@@ -57,38 +57,44 @@ class CauseFinder {
     std::vector<double> state;
   };
 
+  /// Whether the host's commands and states since the previous reconciliation are all still stored. False before the
+  /// first reconciliation, and after a very long outage.
   bool has_history_for(const Reconciliation& reconciliation, const SnapshotState& published) const;
-  PredictedWorld& world_at(const std::vector<double>& state);
-  static Vec3 present_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command);
+  PredictedWorld& world_from(const std::vector<double>& state);  ///< The spare world, with the player set.
+  /// Replays the client's commands after number `command` in `world`, and returns the player's final position.
+  static Vec3 replay_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command);
   /// The commands that the host applied since the last reconciliation, followed by those that it has not yet applied.
   InputSequence inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published);
   void look_for_faults(Nanos now_ns, const Reconciliation& reconciliation, const SnapshotState& published);
-  std::optional<Explanation> fault_in_game(Nanos now_ns, const Reconciliation& reconciliation,
-                                           const SnapshotState& published);
-  std::optional<Explanation> try_shadow_worlds(ShadowWorlds& shadows, const Reconciliation& reconciliation,
+  std::optional<Explanation> blame_game_bug(Nanos now_ns, const Reconciliation& reconciliation,
+                                            const SnapshotState& published);
+  std::optional<Explanation> find_bug_by_trial(ShadowWorlds& shadows, const Reconciliation& reconciliation,
                                                const SnapshotState& published);
   Explanation blame(Cause cause, const Field* field, bool is_games_fault = false) const {
     return {cause, static_cast<std::size_t>(field - layout_.fields.data()), is_games_fault};
   }
+  /// Returns whichever of `input`, `world` and `state` accounts for the largest part of the correction.
   Cause largest_cause(const Reconciliation& reconciliation, const SnapshotState& published);
-  const Field* first_differing_field(const Reconciliation& reconciliation, const SnapshotState& published) const;
+  const Field* first_wrong_field(const Reconciliation& reconciliation, const SnapshotState& published) const;
 
   const Recorder& recorder_;
   const Layout& layout_ = recorder_.scenario.schema.player().layout;
   FieldMask position_fields_ = recorder_.scenario.schema.player().position.fields();
-  std::uint32_t input_values_ = recorder_.scenario.schema.input.value_count;
+  std::uint32_t values_per_input_ = recorder_.scenario.schema.input.value_count;
+  /// Whether a client's replay starts from exactly the host's state, with no field rounded differently or left out.
   bool replays_exactly_ = recorder_.scenario.prediction.snap_state && recorder_.scenario.prediction.omitted == 0;
   std::uint32_t player_;
   CauseContext& context_;
-  std::uint64_t right_predictions_ = 0;
-  Ring<Step> steps_;
-  std::int64_t first_step_ = 0;
-  std::int64_t irregular_steps_ = 0;
-  std::int64_t last_number_ = -1;
-  Ring<SnapshotState> published_;
-  SnapshotState reconciled_;
-  std::int64_t reconciled_command_ = -1;
-  int moves_in_a_row_ = 0;
+  std::uint64_t right_predictions_ = 0;  ///< Counts correct predictions, so that only every 8th is examined.
+  Ring<AppliedStep> steps_;              ///< The commands that the host has applied since the last reconciled snapshot.
+  std::int64_t first_step_ = 0;          ///< How many commands the host applied before the first one in `steps_`.
+  std::int64_t irregular_steps_ = 0;  ///< How many applied commands were substitutes, or followed a gap in the numbers.
+  std::int64_t last_number_ = -1;     ///< The highest command number that the host has applied.
+  Ring<SnapshotState> published_;     ///< The host's state in each snapshot that the client may still reconcile with.
+  SnapshotState reconciled_;          ///< The host's state in the snapshot of the previous reconciliation.
+  std::int64_t reconciled_command_ = -1;  ///< The newest command that the host had applied in `reconciled_`.
+  int moves_in_a_row_ = 0;                ///< How many consecutive reconciliations have moved the player.
+  /// The first field in which the previous replay's starting state differed from the host's exact state, or null.
   const Field* last_inexact_field_ = nullptr;
 };
 

@@ -14,7 +14,7 @@ std::uint64_t steps_between(std::int64_t earlier, std::int64_t later) {
 
 }  // namespace
 
-CommandMatcher::Record* CommandMatcher::find(std::int64_t number) {
+CommandMatcher::OpenCommand* CommandMatcher::find(std::int64_t number) {
   if (records_.empty()) return nullptr;
   const std::uint64_t steps_back = steps_between(number, records_.back().number);
   if (steps_back < consecutive_count_) return &records_[records_.size() - 1 - steps_back];
@@ -22,7 +22,7 @@ CommandMatcher::Record* CommandMatcher::find(std::int64_t number) {
   return place != index_by_number_.end() ? &records_[place->second - closed_count_] : nullptr;
 }
 
-CommandMatcher::Record& CommandMatcher::open(const CommandEvent& command) {
+CommandMatcher::OpenCommand& CommandMatcher::open(const CommandEvent& command) {
   if (records_.size() == kMaxOpenCommands) close_oldest(true);
   if (consecutive_count_ > 0 && steps_between(records_.back().number, command.number) != 1) {
     for (std::size_t index = records_.size() - consecutive_count_; index < records_.size(); ++index)
@@ -30,14 +30,14 @@ CommandMatcher::Record& CommandMatcher::open(const CommandEvent& command) {
     consecutive_count_ = 0;
   }
   ++consecutive_count_;
-  Record& record = records_.recycle_back();
+  OpenCommand& record = records_.recycle_back();
   record = {command.number, command.time_ns, command.time_ns, command.position};
   record.is_measured = recorder_->measuring;
   return record;
 }
 
 CommandMatcher::Outcome CommandMatcher::predict(const CommandEvent& command) {
-  Record* record = find(command.number);
+  OpenCommand* record = find(command.number);
   const bool is_recent = record != nullptr && command.time_ns - record->last_event_ns <= kRepeatTime;
   if (is_recent && record->is_predicted) return repeat(*record, command.time_ns);
   // The apply can come first if the server's clock is behind. If other pairs rule that out, an old record is from
@@ -51,7 +51,7 @@ CommandMatcher::Outcome CommandMatcher::predict(const CommandEvent& command) {
 }
 
 CommandMatcher::Outcome CommandMatcher::apply(const CommandEvent& command) {
-  Record* record = find(command.number);
+  OpenCommand* record = find(command.number);
   const bool was_applied = record != nullptr && record->is_applied;
   if (was_applied && command.time_ns - record->last_event_ns <= kRepeatTime) return repeat(*record, command.time_ns);
   if (record == nullptr || was_applied) record = &open(command);
@@ -61,18 +61,18 @@ CommandMatcher::Outcome CommandMatcher::apply(const CommandEvent& command) {
                               : Outcome();
 }
 
-CommandMatcher::Outcome CommandMatcher::repeat(Record& record, Nanos now_ns) {
+CommandMatcher::Outcome CommandMatcher::repeat(OpenCommand& record, Nanos now_ns) {
   record.last_event_ns = now_ns;
   if (recorder_->measuring) ++mismatches_.repeats;
   return {.is_repeat = true};
 }
 
-CommandMatcher::Outcome CommandMatcher::measure_pair(Record& record, const CommandEvent& predicted,
+CommandMatcher::Outcome CommandMatcher::measure_pair(OpenCommand& record, const CommandEvent& predicted,
                                                      const CommandEvent& applied) {
   const Nanos delay_ns = applied.time_ns - predicted.time_ns;
   const bool is_early = delay_ns < -kClockRounding;
   record.last_event_ns = std::max(predicted.time_ns, applied.time_ns);
-  answered_ns_ = std::max(answered_ns_, predicted.time_ns);
+  newest_paired_prediction_ns_ = std::max(newest_paired_prediction_ns_, predicted.time_ns);
   has_timely_pair_ |= !is_early;
   if (!recorder_->measuring) return {.delay_ns = delay_ns};
   if (is_early) ++mismatches_.applied_early;
@@ -88,7 +88,7 @@ CommandMatcher::Outcome CommandMatcher::measure_pair(Record& record, const Comma
 }
 
 std::optional<Nanos> CommandMatcher::predicted_at_ns(std::int64_t number) {
-  const Record* record = find(number);
+  const OpenCommand* record = find(number);
   return record != nullptr ? std::optional(record->opened_ns) : std::nullopt;
 }
 
@@ -99,12 +99,12 @@ void CommandMatcher::sent(std::int64_t first, std::int64_t next_first, bool arri
       records_[index - 1].is_carried = true;
     carried_below_ = records_.back().number + 1;
   }
-  next_first_ = next_first;
+  no_resend_below_ = next_first;
   while (!records_.empty() && is_known_lost(records_.front())) close_oldest(true);
 }
 
 void CommandMatcher::dropped(std::int64_t number) {
-  if (Record* record = find(number)) record->has_overflowed = true;
+  if (OpenCommand* record = find(number)) record->was_dropped_by_full_queue = true;
 }
 
 void CommandMatcher::close_through(std::int64_t number) {
@@ -113,20 +113,20 @@ void CommandMatcher::close_through(std::int64_t number) {
 
 void CommandMatcher::close_those_before(Nanos time_ns, Nanos overdue_before_ns) {
   while (!records_.empty() && records_.front().opened_ns < time_ns) {
-    const Record& record = records_.front();
+    const OpenCommand& record = records_.front();
     close_oldest(record.is_applied || is_known_lost(record) ||
-                 record.opened_ns < std::max(answered_ns_, overdue_before_ns));
+                 record.opened_ns < std::max(newest_paired_prediction_ns_, overdue_before_ns));
   }
 }
 
-void CommandMatcher::close_oldest(bool is_counted) {
-  const Record& record = records_.front();
+void CommandMatcher::close_oldest(bool counts_in_metrics) {
+  const OpenCommand& record = records_.front();
   if (record.is_measured && !record.is_predicted) {
     ++mismatches_.never_predicted;
-  } else if (record.is_measured && is_counted) {
+  } else if (record.is_measured && counts_in_metrics) {
     MetricSet& metrics = recorder_->metrics(client_);
     metrics.ratio("inputs_lost").count(!record.is_applied);
-    metrics.ratio("inputs_overflowed").count(record.has_overflowed);
+    metrics.ratio("inputs_overflowed").count(record.was_dropped_by_full_queue);
     if (record.position) recorder_->add_effects(client_, record.predicted_effects, record.applied_effects);
   }
   if (consecutive_count_ == records_.size()) {

@@ -11,7 +11,7 @@ struct CommandEvent {
   std::int64_t number = 0;
   Nanos time_ns = 0;
   std::optional<Vec3> position{};  ///< The player's position after it. Empty if the client does not predict.
-  EffectMask effects = 0;
+  EffectMask effects = 0;          ///< The one-time effects, such as a sound, that it triggered.
 };
 
 /// Pairs each command that one client predicted with the same command as the authority applied it, and measures input
@@ -22,22 +22,21 @@ class CommandMatcher {
   /// A number that is seen again within this time is a repeat, as in a replay. After this time, it is a new command.
   static constexpr Nanos kRepeatTime = kSecond;
 
-  struct Outcome {
-    bool is_repeat = false;
-    /// The time from predict to apply. It is set only by the event that completes the pair.
-    std::optional<Nanos> delay_ns{};
+  struct Outcome {                    ///< What a `predict` or `apply` event turned out to be.
+    bool is_repeat = false;           ///< The same event was seen within kRepeatTime, so this one is ignored.
+    std::optional<Nanos> delay_ns{};  ///< From predict to apply. Only the event that completes the pair sets it.
   };
   /// Counts of inconsistent events after the warm-up. Only a real game's probes can have any.
   struct Mismatches {
-    std::uint64_t repeats = 0;
-    std::uint64_t applied_early = 0;  ///< Applied over 2 ms before it was predicted.
-    std::uint64_t never_predicted = 0;
+    std::uint64_t repeats = 0;          ///< Events that repeated a command's number within kRepeatTime.
+    std::uint64_t applied_early = 0;    ///< Applied over 2 ms before it was predicted.
+    std::uint64_t never_predicted = 0;  ///< Applied, with no matching predict event.
   };
 
   CommandMatcher(Recorder& recorder, std::uint32_t client) : recorder_(&recorder), client_(client) {}
 
-  Outcome predict(const CommandEvent& command);
-  Outcome apply(const CommandEvent& command);
+  Outcome predict(const CommandEvent& command);  ///< Records that the client predicted this command.
+  Outcome apply(const CommandEvent& command);    ///< Records that the authority applied this command.
   /// When an open command was predicted. Returns nullopt if no open command has this number.
   std::optional<Nanos> predicted_at_ns(std::int64_t number);
   /// The number of the oldest open command. If numbers only increase, all lower ones are closed.
@@ -56,42 +55,43 @@ class CommandMatcher {
   void close_those_before(Nanos time_ns, Nanos overdue_before_ns);
 
  private:
-  struct Record {
+  struct OpenCommand {
     std::int64_t number = 0;
-    Nanos opened_ns = 0;             ///< The time of its first event, whether predict or apply.
-    Nanos last_event_ns = 0;         ///< The time of its latest event.
-    std::optional<Vec3> position{};  ///< The position in its first event.
-    EffectMask predicted_effects = 0;
-    EffectMask applied_effects = 0;
-    bool is_measured = false;
+    Nanos opened_ns = 0;               ///< The time of its first event, whether predict or apply.
+    Nanos last_event_ns = 0;           ///< The time of its latest event.
+    std::optional<Vec3> position{};    ///< The position in its first event.
+    EffectMask predicted_effects = 0;  ///< The one-time effects, such as a sound, that the client played.
+    EffectMask applied_effects = 0;    ///< The one-time effects that it triggered on the authority.
+    bool is_measured = false;          ///< It was opened in the measured time, after the warm-up.
     bool is_predicted = false;
     bool is_applied = false;
     bool is_carried = false;  ///< A packet that gets through the link has carried it.
-    bool has_overflowed = false;
+    bool was_dropped_by_full_queue = false;
   };
 
-  /// The newest open record with this number, or null.
-  Record* find(std::int64_t number);
-  Record& open(const CommandEvent& command);
-  Outcome repeat(Record& record, Nanos now_ns);
-  Outcome measure_pair(Record& record, const CommandEvent& predicted, const CommandEvent& applied);
-  bool is_known_lost(const Record& record) const {
-    return record.has_overflowed || (!record.is_carried && record.number < next_first_);
+  OpenCommand* find(std::int64_t number);             ///< The newest open command with this number, or null.
+  OpenCommand& open(const CommandEvent& command);     ///< Starts to track a command, at its first event.
+  Outcome repeat(OpenCommand& record, Nanos now_ns);  ///< Counts a duplicate event for this command.
+  /// Records the input delay and the prediction error of a command that has now been both predicted and applied.
+  Outcome measure_pair(OpenCommand& record, const CommandEvent& predicted, const CommandEvent& applied);
+  /// Whether the host's full queue dropped the command, or all its packets were lost and it will not be sent again.
+  bool is_known_lost(const OpenCommand& record) const {
+    return record.was_dropped_by_full_queue || (!record.is_carried && record.number < no_resend_below_);
   }
-  void close_oldest(bool is_counted);
+  void close_oldest(bool counts_in_metrics);  ///< Removes the oldest command. The loss metrics may count it.
 
   Recorder* recorder_;
   std::uint32_t client_;
-  Ring<Record> records_;
-  std::uint64_t closed_count_ = 0;
+  Ring<OpenCommand> records_;       ///< The open commands, oldest first.
+  std::uint64_t closed_count_ = 0;  ///< How many records have been removed from the front of `records_`.
   /// This many of the newest records have consecutive numbers, so `find` locates them by subtraction.
   std::size_t consecutive_count_ = 0;
-  /// For each older record: its index, counted from the first record ever opened.
+  /// For each record before the consecutive ones, by command number: its index in `records_` plus `closed_count_`.
   std::unordered_map<std::int64_t, std::uint64_t> index_by_number_;
-  Nanos answered_ns_ = -kNever;   ///< When the newest applied command was predicted.
-  bool has_timely_pair_ = false;  ///< Some command was applied no earlier than it was predicted.
-  std::int64_t next_first_ = INT64_MIN;
-  std::int64_t carried_below_ = INT64_MIN;
+  Nanos newest_paired_prediction_ns_ = -kNever;  ///< When the newest applied command was predicted.
+  bool has_timely_pair_ = false;                 ///< Some command was applied no earlier than it was predicted.
+  std::int64_t no_resend_below_ = INT64_MIN;     ///< The client will never again send a command with a lower number.
+  std::int64_t carried_below_ = INT64_MIN;  ///< Commands with lower numbers need no further update of `is_carried`.
   Mismatches mismatches_;
 };
 

@@ -4,15 +4,15 @@ namespace netplay {
 
 FaultFinder::FaultFinder(Recorder& recorder)
     : recorder_(recorder),
-      replays_by_field_(schema_.player().layout.game_field_count),
-      commands_by_field_(replays_by_field_.size()),
-      entities_by_kind_(schema_.kinds.size()) {}
+      replay_trials_by_field_(schema_.player().layout.game_field_count),
+      command_trials_by_field_(replay_trials_by_field_.size()),
+      entity_trials_by_kind_(schema_.kinds.size()) {}
 
 void FaultFinder::record(std::string Faults::* fault, std::uint32_t slot, const Field& field) {
   if ((faults_.*fault).empty()) faults_.*fault = schema_.kind_at(slot).name + "." + field.spec.name;
 }
 
-bool FaultFinder::should_run_for_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns) {
+bool FaultFinder::is_any_trial_due(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns) {
   bool should_run = false;
   while (fields != 0) should_run |= by_field[pop_field(fields)].should_run(now_ns);
   return should_run;
@@ -41,13 +41,13 @@ void FaultFinder::look_for_unrewound_state(ShadowWorlds& shadows, const InputSeq
 }
 
 void FaultFinder::try_mispredicted(Nanos now_ns, const InputSequence& sequence, FieldMask fields) {
-  if (!faults_.unrestored_field.empty() || !should_run_for_any(replays_by_field_, fields, now_ns)) return;
+  if (!faults_.unrestored_field.empty() || !is_any_trial_due(replay_trials_by_field_, fields, now_ns)) return;
   run_trial([&](ShadowWorlds& shadows) { look_for_unrewound_state(shadows, sequence, fields); });
 }
 
 void FaultFinder::try_command(Nanos now_ns, const InputSequence& sequence, const double* real_outcome,
                               FieldMask fields) {
-  if (!may_blame_code() || !should_run_for_any(commands_by_field_, fields, now_ns)) return;
+  if (!may_blame_code() || !is_any_trial_due(command_trials_by_field_, fields, now_ns)) return;
   run_trial([&](ShadowWorlds& shadows) {
     const std::optional<Divergence> difference = shadows.field_divergence(sequence, real_outcome);
     if (!difference || agreed_changes_.explains(*difference)) return;
@@ -68,7 +68,7 @@ void FaultFinder::finish() {
 }
 
 void FaultFinder::try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table) {
-  if (!may_blame_code() || !entities_by_kind_[schema_.kind_of_slot[slot]].should_run(now_ns)) return;
+  if (!may_blame_code() || !entity_trials_by_kind_[schema_.kind_of_slot[slot]].should_run(now_ns)) return;
   run_trial([&](ShadowWorlds& shadows) {
     const std::vector<const double*> commands(ShadowWorlds::ticks_to_compare(recorder_.scenario), shadows.no_input());
     const InputSequence sequence{player, table.values(player), commands, slot, table.values(slot)};

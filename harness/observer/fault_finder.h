@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// Limits how often trials run: the first 32 requests, and then one every 250 ms. A real fault will recur.
+/// Limits how often trials (replays that look for a bug in the game) run: the first 32, and then one every 250 ms.
 class TrialSampler {
  public:
   bool should_run(Nanos now_ns) {
@@ -15,11 +15,11 @@ class TrialSampler {
   }
 
  private:
-  static constexpr std::uint64_t kInitialTrials = 32;
-  static constexpr Nanos kTrialPeriod = 250 * kMillisecond;
+  static constexpr std::uint64_t kInitialTrials = 32;        ///< This many run without any wait.
+  static constexpr Nanos kTrialPeriod = 250 * kMillisecond;  ///< The minimum time between later ones.
 
-  std::uint64_t requests_ = 0;
-  Nanos next_ns_ = 0;
+  std::uint64_t requests_ = 0;  ///< How many times `should_run` has been called.
+  Nanos next_ns_ = 0;           ///< The earliest time for the next trial.
 };
 
 /// Runs trials: it replays a misprediction on a shadow host and a shadow client, and records any fault that this proves
@@ -38,7 +38,7 @@ class FaultFinder {
   void try_entity(Nanos now_ns, std::uint32_t player, std::uint32_t slot, const EntityTable& table);
 
   AgreedChanges& agreed_changes() { return agreed_changes_; }
-  bool has_suspects() const { return !suspects_.empty(); }
+  bool has_suspects() const { return !suspects_.empty(); }  ///< Whether some difference in code awaits `finish`.
   /// At the end of the run: records a suspected difference in code as a fault, unless AgreedChanges explains it.
   void finish();
 
@@ -46,10 +46,10 @@ class FaultFinder {
   void record(std::string Faults::* fault, std::uint32_t slot, const Field& field);
 
  private:
-  static bool should_run_for_any(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
-  void run_trial(const std::function<void(ShadowWorlds&)>& trial);
+  static bool is_any_trial_due(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
+  void run_trial(const std::function<void(ShadowWorlds&)>& trial);  ///< An error in the game ends all trials.
   void look_for_unrewound_state(ShadowWorlds& shadows, const InputSequence& sequence, FieldMask mispredicted);
-  /// State that is not rewound also makes shadow worlds diverge, and must not be reported as code that differs.
+  /// Whether to look for host and client code that differs. False once that is found, or state that is not rewound.
   bool may_blame_code() const { return !faults_.has_unrewound_state() && faults_.differing_field.empty(); }
 
   Recorder& recorder_;
@@ -58,11 +58,11 @@ class FaultFinder {
   bool is_active_ = !recorder_.scenario.game.source.is_built_in;
   std::optional<ShadowWorlds> shadows_;
   AgreedChanges agreed_changes_{schema_.player().layout};
-  std::vector<Divergence> suspects_;
+  std::vector<Divergence> suspects_;  ///< Suspected differences between host and client code, for `finish` to judge.
   // Each has its own sampler, so that one that is always wrong, such as a host-only score, does not use up all trials.
-  std::vector<TrialSampler> replays_by_field_;
-  std::vector<TrialSampler> commands_by_field_;
-  std::vector<TrialSampler> entities_by_kind_;
+  std::vector<TrialSampler> replay_trials_by_field_;
+  std::vector<TrialSampler> command_trials_by_field_;
+  std::vector<TrialSampler> entity_trials_by_kind_;
 };
 
 }  // namespace netplay

@@ -8,7 +8,7 @@ FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Prot
       views_(views),
       protocol_(protocol),
       owner_paths_(recorder.scenario.player_count(), TimedPath(30 * kSecond)),
-      next_watched_(recorder.scenario.player_count()),
+      sampled_player_indices_(recorder.scenario.player_count()),
       shown_input_delays_ns_(recorder.scenario.player_count(), -1) {
   for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
     clocks_.emplace_back(recorder.seed, player, recorder.scenario.group_of(player).clock_skew);
@@ -20,8 +20,8 @@ void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
     const Sample& sample = deferred_.front();
     // If the owner has left, its path will never reach this moment, so stop waiting after 2 s.
     const bool abandoned = sample.by_owner && !truth_.is_future(sample.moment_ns + 2 * kSecond);
-    if (!is_future(sample))
-      measure(sample);
+    if (!lacks_truth_yet(sample))
+      compare_with_truth(sample);
     else if (!abandoned)
       break;
   }
@@ -43,7 +43,6 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
   measure_host_entities(player, now_ns, frame, relayed);
 }
 
-// If a lost part of a split snapshot had 30% of the entities, the frame counts as 30% unbuffered.
 void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
                                         std::size_t weight) {
   const Playback playback = frame.snapshots->playback;
@@ -140,7 +139,7 @@ std::size_t FrameObserver::measure_batch(std::uint32_t player, Nanos now_ns, con
 // Each frame samples one of the other players, in turn. An extrapolated player shows only the input that has arrived.
 void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                             const GroundTruth::Between& between) {
-  std::size_t& watched = next_watched_[player];
+  std::size_t& watched = sampled_player_indices_[player];
   ++watched;
   if (watched >= frame.seen.size() || !frame.seen[watched].is_player) watched = 0;
   if (!frame.seen[watched].is_player) return;
@@ -159,22 +158,22 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
 }
 
-bool FrameObserver::is_future(const Sample& sample) const {
+bool FrameObserver::lacks_truth_yet(const Sample& sample) const {
   return sample.by_owner ? owner_paths_[sample.seen.slot].is_future(sample.moment_ns)
                          : truth_.is_future(sample.moment_ns);
 }
 
 void FrameObserver::measure_or_defer(const Sample& sample) {
   constexpr std::size_t kMaxDeferred = std::size_t{1} << 20U;
-  if (!is_future(sample))
-    measure(sample);
+  if (!lacks_truth_yet(sample))
+    compare_with_truth(sample);
   else if (deferred_.size() < kMaxDeferred)
     deferred_.push_back(sample);
   else
     ++recorder_.measurements.count(Count::kUnmeasured);
 }
 
-void FrameObserver::measure(const Sample& sample) {
+void FrameObserver::compare_with_truth(const Sample& sample) {
   const std::uint32_t slot = sample.seen.slot;
   const auto compare = [&](const ViewComparer::Truth& truth) {
     views_.draw(sample.viewer, recorder_.scenario.schema.kind_of_slot[slot], sample.age_ns, sample.seen.position,

@@ -8,15 +8,14 @@
 
 namespace netplay {
 
-/// Measures simulated frames: it gives ViewComparer the true position of each drawn entity, and counts the unbuffered
-/// and frozen frames.
+/// Measures simulated frames: the error of each drawn entity, and the frames that extrapolate (unbuffered) or freeze.
 class FrameObserver {
  public:
   FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol);
 
   GroundTruth& truth() { return truth_; }
   void tick_finished(std::int64_t tick, const EntityTable& table);
-  void owner_moved(std::uint32_t player, Nanos time_ns, const Vec3& position) {
+  void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {
     owner_paths_[player].record(time_ns, position);
   }
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);
@@ -24,17 +23,19 @@ class FrameObserver {
  private:
   /// One entity in one frame.
   struct Sample {
-    std::uint32_t viewer = 0;
+    std::uint32_t viewer = 0;  ///< The player whose client drew it.
     Seen seen;
-    bool moved = false;
-    bool by_owner = false;  ///< A relayed player, which is compared with `owner_paths_`.
+    bool moved = false;     ///< It is drawn at a different position than in the previous frame.
+    bool by_owner = false;  ///< Its own client has authority over it, so `owner_paths_` has the truth.
     Nanos moment_ns = 0;    ///< The moment drawn, in true time.
     Nanos age_ns = 0;       ///< The age of the newest state that the viewer has of it.
     std::optional<Quat> rotation;
   };
 
+  /// Records the view lag, and whether the frame was unbuffered or frozen. It counts as `weight` samples.
   void count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight);
   void measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  /// If a lost part of a split snapshot had 30% of the entities from index `first` on, the frame is 30% unbuffered.
   void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
   void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
   /// Measures consecutive entities of the same kind and update age as one batch. Returns the index after the last one.
@@ -42,19 +43,18 @@ class FrameObserver {
                             std::size_t first);
   void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                const GroundTruth::Between& between);
-  bool is_future(const Sample& sample) const;
-  void measure_or_defer(const Sample& sample);
-  void measure(const Sample& sample);
+  bool lacks_truth_yet(const Sample& sample) const;  ///< Whether the true path has not yet reached the moment drawn.
+  void measure_or_defer(const Sample& sample);       ///< Compares it now, or stores it until the truth is known.
+  void compare_with_truth(const Sample& sample);
 
   Recorder& recorder_;
   ViewComparer& views_;
   const Protocol& protocol_;
   GroundTruth truth_{recorder_.scenario};
-  /// Under client authority, a player's true position is the one on its own client.
-  std::vector<TimedPath> owner_paths_;
-  std::vector<LocalClock> clocks_;
-  std::vector<std::size_t> next_watched_;
-  std::vector<Nanos> shown_input_delays_ns_;  ///< For each viewer: the input delay of the player that it last sampled.
+  std::vector<TimedPath> owner_paths_;  ///< Under client authority: each player's true path, from its own client.
+  std::vector<LocalClock> clocks_;      ///< Each player's clock, to convert its timestamps to true time.
+  std::vector<std::size_t> sampled_player_indices_;  ///< By viewer: the index in `seen` last used for input_to_screen.
+  std::vector<Nanos> shown_input_delays_ns_;         ///< By viewer: the input delay of the player last sampled, or -1.
   /// Samples of a moment that is still in the future, as with no interpolation delay or a fast clock.
   Ring<Sample> deferred_;
 };

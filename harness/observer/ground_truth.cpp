@@ -20,17 +20,17 @@ GroundTruth::GroundTruth(const Scenario& scenario)
 }
 
 void GroundTruth::record(std::int64_t tick, const EntityTable& table) {
-  while (std::ssize(rows_) >= ticks_kept_) rows_.pop_front();
-  Row& row = rows_.recycle_back();
-  row.placements.assign(table.placements().begin(), table.placements().end());
-  row.input_delays_ns = input_delays_ns_;
+  while (std::ssize(history_) >= ticks_kept_) history_.pop_front();
+  TickState& state = history_.recycle_back();
+  state.placements.assign(table.placements().begin(), table.placements().end());
+  state.input_delays_ns = input_delays_ns_;
   for (Nanos& delay_ns : input_delays_ns_) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
   for (const Kind& kind : schema_.kinds) {
     if (!kind.rotation_field) continue;
-    row.rotations.resize(schema_.slot_count());
+    state.rotations.resize(schema_.slot_count());
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       const double* parts = table.values(slot) + kind.layout.fields[*kind.rotation_field].first_value;
-      row.rotations[slot] = {parts[0], parts[1], parts[2], parts[3]};
+      state.rotations[slot] = {parts[0], parts[1], parts[2], parts[3]};
     }
   }
   newest_tick_ = tick;
@@ -42,8 +42,9 @@ std::optional<GroundTruth::Between> GroundTruth::at(Nanos moment_ns) {
   const auto tick = static_cast<std::int64_t>(ticks);
   const std::int64_t back = newest_tick_ - tick;
   if (2 * back > ticks_kept_) ticks_kept_ = std::min(2 * back, max_ticks_kept_);
-  if (back >= std::ssize(rows_)) return std::nullopt;
-  return Between{row(tick).placements.data(), row(tick + 1).placements.data(), ticks - static_cast<double>(tick), tick};
+  if (back >= std::ssize(history_)) return std::nullopt;
+  return Between{state_at(tick).placements.data(), state_at(tick + 1).placements.data(),
+                 ticks - static_cast<double>(tick), tick};
 }
 
 }  // namespace netplay

@@ -13,17 +13,17 @@ class GroundTruth {
   struct Between {
     const Placement* earlier = nullptr;
     const Placement* later = nullptr;
-    double fraction = 0;  ///< How far the moment is from `earlier` to `later`.
-    std::int64_t tick = 0;
+    double fraction = 0;    ///< How far the moment is from `earlier` to `later`.
+    std::int64_t tick = 0;  ///< The tick of `earlier`.
   };
 
   explicit GroundTruth(const Scenario& scenario);
 
-  void record(std::int64_t tick, const EntityTable& table);
+  void record(std::int64_t tick, const EntityTable& table);  ///< Call it after every tick of the host.
   /// Sets the age of the command that the host applies for this player, or -1. It then grows with each tick.
   void set_input_delay(std::uint32_t player, Nanos delay_ns) { input_delays_ns_[player] = delay_ns; }
 
-  bool is_future(Nanos moment_ns) const {
+  bool is_future(Nanos moment_ns) const {  ///< Whether the moment is at or after the newest recorded tick.
     return static_cast<double>(moment_ns) * ticks_per_nano_ >= static_cast<double>(newest_tick_);
   }
   /// Returns nullopt if the moment is older than the history. It must not be in the future. Asking for an old moment
@@ -31,42 +31,42 @@ class GroundTruth {
   std::optional<Between> at(Nanos moment_ns);
   /// The age of the player's command at the earlier tick, or -1 before its first command.
   Nanos input_delay_ns(const Between& between, std::uint32_t player) const {
-    return row(between.tick).input_delays_ns[player];
+    return state_at(between.tick).input_delays_ns[player];
   }
   Quat rotation(const Between& between, std::uint32_t slot) const {
-    return slerp(row(between.tick).rotations[slot], row(between.tick + 1).rotations[slot], between.fraction);
+    return slerp(state_at(between.tick).rotations[slot], state_at(between.tick + 1).rotations[slot], between.fraction);
   }
   /// These two return the value at the last tick before `time_ns`, or at the nearest tick that is in the history.
   const Vec3& recent_position(std::uint32_t slot, Nanos time_ns) const {
-    return recent_row(time_ns).placements[slot].position;
+    return nearest_state(time_ns).placements[slot].position;
   }
   Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {
-    return recent_row(time_ns).input_delays_ns[player];
+    return nearest_state(time_ns).input_delays_ns[player];
   }
 
  private:
-  struct Row {
-    std::vector<Placement> placements;
-    std::vector<Nanos> input_delays_ns;
-    std::vector<Quat> rotations;  ///< Empty if no kind has one.
+  struct TickState {                     ///< The true world at one tick.
+    std::vector<Placement> placements;   ///< By slot.
+    std::vector<Nanos> input_delays_ns;  ///< By player: the age of its newest applied command, or -1.
+    std::vector<Quat> rotations;         ///< Empty if no kind has one.
   };
 
-  const Row& row(std::int64_t tick) const {
-    return rows_[rows_.size() - 1 - static_cast<std::size_t>(newest_tick_ - tick)];
+  const TickState& state_at(std::int64_t tick) const {
+    return history_[history_.size() - 1 - static_cast<std::size_t>(newest_tick_ - tick)];
   }
 
-  const Row& recent_row(Nanos time_ns) const {
+  const TickState& nearest_state(Nanos time_ns) const {
     const auto tick = static_cast<std::int64_t>(static_cast<double>(time_ns) * ticks_per_nano_);
-    return row(std::clamp(tick, newest_tick_ + 1 - std::ssize(rows_), newest_tick_));
+    return state_at(std::clamp(tick, newest_tick_ + 1 - std::ssize(history_), newest_tick_));
   }
 
   const Schema& schema_;
-  Nanos tick_ns_;
+  Nanos tick_ns_;  ///< The length of one tick.
   double ticks_per_nano_;
-  std::int64_t ticks_kept_;
-  std::int64_t max_ticks_kept_;
+  std::int64_t ticks_kept_;             ///< The present length limit of the history. `at` can raise it.
+  std::int64_t max_ticks_kept_;         ///< The most that `ticks_kept_` may grow to.
   std::vector<Nanos> input_delays_ns_;  ///< By player, for the next tick that is recorded.
-  Ring<Row> rows_;
+  Ring<TickState> history_;
   std::int64_t newest_tick_ = -1;
 };
 

@@ -44,7 +44,7 @@ void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
   frames_.truth().set_input_delay(player, -1);
 }
 
-Nanos HostedEvents::age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number) {
+Nanos HostedEvents::command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number) {
   const std::optional<Nanos> sampled_ns = observer_.commands(player).predicted_at_ns(number);
   return sampled_ns ? now_ns - *sampled_ns : -1;
 }
@@ -59,7 +59,7 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
 void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {
   Session& session = *sessions_[command.player];
   if (scenario_.prediction.enabled) session.causes.command_applied(command);
-  if (predicts_others_) {
+  if (has_predicted_kinds_) {
     session.others.applied(command);
     effects_in_tick_[command.player] |= command.effects;
   }
@@ -68,7 +68,7 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
     recorder_.add_effects(command.player, 0, command.effects);
   if (extra_watcher_ != nullptr) extra_watcher_->command_applied(now_ns, command);
   if (command.number < 0) return;
-  const Nanos delay_ns = age_ns(command.player, now_ns, command.number);
+  const Nanos delay_ns = command_age_ns(command.player, now_ns, command.number);
   frames_.truth().set_input_delay(command.player, delay_ns);
   if (delay_ns < 0) {
     ++recorder_.measurements.count(Count::kUnmeasured);
@@ -86,7 +86,7 @@ void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   presence_.tick_finished(tick, table);
   for (std::uint32_t player = 0; player < sessions_.size(); ++player)
     if (sessions_[player]) sessions_[player]->shots.close_those_before(observer_.commands(player).first_open_number());
-  if (!predicts_others_) return;
+  if (!has_predicted_kinds_) return;
   for (const std::unique_ptr<Session>& session : sessions_)
     if (session)
       session->others.tick_finished(scenario_.rates.time_of_tick(tick), table, effects_in_tick_, cause_context_.faults);
@@ -110,7 +110,7 @@ void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const P
   session.unshown_ns.push_back(now_ns);
   session.others.predicted(command);
   if (command.is_final) {
-    frames_.owner_moved(player, command.due_ns, command.predicted);
+    frames_.record_owner_position(player, command.due_ns, command.predicted);
     return;
   }
   const std::optional<Vec3> predicted = scenario_.prediction.enabled ? std::optional(command.predicted) : std::nullopt;
@@ -152,7 +152,7 @@ void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& 
   frames_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;
   recorder_.metrics(player).histogram("smoothing_offset").add(length(frame.smoothing_offset));
-  if (!worst_moments_.wants_point(player, now_ns)) return;
+  if (!worst_moments_.is_path_point_due(player, now_ns)) return;
   worst_moments_.add_point(player, {now_ns, frames_.truth().recent_position(player, now_ns), frame.predicted,
                                     frame.predicted + frame.smoothing_offset});
 }

@@ -25,7 +25,7 @@ class HostedEvents : public Watcher {
   void packet_read(std::uint32_t player, Direction direction, Nanos now_ns) {
     sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
   }
-  /// Computes the final figures. Call it after every player has left.
+  /// Computes the final metrics. Call it after every player has left.
   void finish() {
     cause_context_.faults.finish();
     observer_.finish();
@@ -37,7 +37,7 @@ class HostedEvents : public Watcher {
   void queue_sampled(std::uint32_t player, std::size_t depth) override;
   void command_applied(Nanos now_ns, const AppliedCommand& command) override;
   void command_forwarded(std::uint32_t player, Nanos now_ns, std::int64_t number) override {
-    frames_.truth().set_input_delay(player, age_ns(player, now_ns, number));
+    frames_.truth().set_input_delay(player, command_age_ns(player, now_ns, number));
   }
   void shot_resolved(const ResolvedShot& shot) override { sessions_[shot.player]->shots.shot_resolved(shot); }
   void tick_finished(std::int64_t tick, const EntityTable& table) override;
@@ -66,32 +66,31 @@ class HostedEvents : public Watcher {
  private:
   /// The observer's state for one player, from when it joins until it leaves.
   struct Session {
-    Nanos measured_from_ns;
-    BothWays<SilenceMeter> silences;
+    Nanos measured_from_ns;           ///< When it joined, or the end of the warm-up if that is later.
+    BothWays<SilenceMeter> silences;  ///< Times the gaps between received packets, in each direction.
     ShotObserver shots;
     SnapshotObserver snapshots;
     CauseFinder causes;
-    PredictedEntities others;
-    Ring<Nanos> unshown_ns{};  ///< The sampling time of each command that no frame has shown yet.
-    std::int64_t first_unshown = 0;
+    PredictedEntities others;        ///< Measures its prediction of entities other than its own player.
+    Ring<Nanos> unshown_ns{};        ///< The sampling time of each command that no frame has shown yet.
+    std::int64_t first_unshown = 0;  ///< The number of the first command in `unshown_ns`.
   };
 
   /// The time since a command was sampled, or -1 if the CommandMatcher has already closed it.
-  Nanos age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number);
+  Nanos command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number);
 
   Recorder& recorder_;
   const Scenario& scenario_;
-  Watcher* extra_watcher_;
+  Watcher* extra_watcher_;  ///< A second receiver of the main events, or null.
   Observer observer_{recorder_};
   CauseContext cause_context_{recorder_};
   FrameObserver frames_;
   PresenceObserver presence_{recorder_};
   MessageObserver messages_{recorder_};
   WorstMoments worst_moments_{recorder_};
-  std::vector<std::unique_ptr<Session>> sessions_;
-  /// For each player: the effects that it triggered on the host in this tick.
-  std::vector<EffectMask> effects_in_tick_;
-  bool predicts_others_ = std::ranges::any_of(scenario_.schema.kinds, &Kind::predicted);
+  std::vector<std::unique_ptr<Session>> sessions_;  ///< By player. Null while the player is not in the game.
+  std::vector<EffectMask> effects_in_tick_;  ///< By player: its one-time effects, such as sounds, in this host tick.
+  bool has_predicted_kinds_ = std::ranges::any_of(scenario_.schema.kinds, &Kind::predicted);
 };
 
 }  // namespace netplay

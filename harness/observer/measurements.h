@@ -13,7 +13,7 @@ struct Ratio {
   double amount = 0;
   double base = 0;
 
-  void count(bool happened, double weight = 1) {
+  void count(bool happened, double weight = 1) {  ///< Adds one weighted sample to a fraction.
     amount += happened ? weight : 0;
     base += weight;
   }
@@ -24,7 +24,7 @@ struct Ratio {
   }
 };
 
-struct TrafficMetrics {
+struct TrafficMetrics {  ///< The three metrics that describe the traffic in one direction.
   Metric packet_size, packet_rate, bandwidth;
 };
 constexpr TrafficMetrics traffic_metrics(Direction direction) {
@@ -44,10 +44,10 @@ class MetricSet {
   void add_in_warmup(Metric metric, double sample) { warmup_[metric.row].merge({sample, {sample, 1}}); }
   /// Sets the packet size, packet rate and bandwidth of one direction.
   void set_traffic(Direction direction, const TrafficCounts& sent);
-  Histogram& silence(Direction direction) {
+  Histogram& silence(Direction direction) {  ///< The gaps between received packets, in ms.
     return histogram(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
   }
-  Figure figure(Metric metric) const;
+  Figure figure(Metric metric) const;  ///< Summarizes the metric's samples for a result.
 
  private:
   struct WarmupSamples {
@@ -73,13 +73,13 @@ constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>
 /// One client's samples for one kind of entity.
 struct KindSamples {
   std::string name;
-  bool is_predicted = false;
-  bool is_drawn_ahead = false;
-  Histogram remote_error_m{};
-  Histogram update_age_ms{};
-  Ratio missing{};
-  Histogram prediction_error_m{};
-  Histogram correction_size_m{};
+  bool is_predicted = false;       ///< Clients simulate this kind together with their own player.
+  bool is_drawn_ahead = false;     ///< Clients draw it at its predicted position, and do not interpolate it.
+  Histogram remote_error_m{};      ///< From the drawn position to the true position at the moment drawn.
+  Histogram update_age_ms{};       ///< The age of the client's newest state of an entity, when it is drawn.
+  Ratio missing{};                 ///< The entities that were not drawn, over those that should have been.
+  Histogram prediction_error_m{};  ///< From the first predicted position to the true one.
+  Histogram correction_size_m{};   ///< How far a reconciliation or rollback moved an entity.
 };
 
 struct ClientMeasurements {
@@ -87,18 +87,18 @@ struct ClientMeasurements {
   std::optional<std::string> player;  ///< The player's name in a real game's probes, if that differs from `id`.
   MetricSet metrics;
   std::vector<KindSamples> kinds;
-  std::vector<Histogram> message_latency_ms;
+  std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
   std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
-  std::uint64_t reconciliations = 0;
+  std::uint64_t reconciliations = 0;                   ///< Includes rollbacks, and those that did not move the player.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
-  bool has_confirmed = false;       ///< This peer has confirmed at least one tick.
+  bool has_confirmed = false;       ///< This peer has simulated at least one tick with every player's real input.
   Histogram wanted_snapshot_bytes;  ///< For each snapshot that the budget cut short: its size without the budget.
   BothWays<double> waiting_bytes;   ///< The bytes still in a stream's send buffer at the end of the run.
 
   /// Finds a kind's samples, or adds them. A real game's kinds are not known until its probes name them.
   KindSamples& kind(std::string_view name);
-  /// If this is true, having no corrections is a result of 0. Otherwise the correction metrics have no value.
+  /// Whether the client ever checked its prediction. If not, the correction metrics have no value, rather than 0.
   bool could_be_corrected() const { return reconciliations > 0 || has_confirmed; }
   /// Computes the metrics that are derived from others. Call it once, after the last sample.
   void close(double measured_minutes);
@@ -111,25 +111,26 @@ struct MessageCounts {
   std::int64_t sent = 0;
   std::int64_t delivered = 0;
   std::int64_t lost = 0;
-  std::int64_t gave_up = 0;
+  std::int64_t gave_up = 0;  ///< Messages that the sender abandoned, or had no room to queue.
   std::int64_t resends = 0;
 };
 
 /// Counters that are not metrics, but help to explain them.
 enum class Count : std::uint8_t {
-  kEffectsPlayed,
-  kEffectsMuted,
-  kEffectsNeverHappened,
-  kEffectsMissed,
-  kSnapshotsLate,
-  kMissingBaselines,
+  kEffectsPlayed,         ///< One-time effects, such as sounds, that clients played from their prediction.
+  kEffectsMuted,          ///< One-time effects that a replay triggered again, and that were not played.
+  kEffectsNeverHappened,  ///< One-time effects that a client played, but that did not really happen.
+  kEffectsMissed,         ///< One-time effects that really happened, but that the client did not predict.
+  kSnapshotsLate,         ///< Snapshot packets refused as duplicates, or as older than the newest.
+  kMissingBaselines,      ///< Delta snapshot packets refused because the client lacked their baseline.
   kMalformedSnapshots,
   kUnmeasured,            ///< Samples that were skipped because the true state was not available.
   kUnrewoundCorrections,  ///< Corrections with the cause `state` that come from a fault in the game, not a setting.
   kValuesClamped,         ///< Values that the game saved outside their declared range, including in the warm-up.
 };
-constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;
+constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;  ///< The number of counters.
 
+/// The `type` of a probe, which is a line that a real game prints to report an event.
 enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw, kLeave };
 constexpr auto names_of(ProbeType /*each*/) {
   return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave"});
@@ -137,18 +138,18 @@ constexpr auto names_of(ProbeType /*each*/) {
 
 /// The figures of one interval of the timeline, over all clients.
 struct TimelineStep {
-  double seconds = 0;
-  double client_seconds = 0;
-  BothWays<double> wire_bytes;
-  BothWays<double> dropped;
+  double seconds = 0;           ///< The length of the interval.
+  double client_seconds = 0;    ///< The time for which each client was present, summed over the clients.
+  BothWays<double> wire_bytes;  ///< The bytes sent, including headers.
+  BothWays<double> dropped;     ///< The number of packets that the links dropped.
   Ratio round_trip_ms;
-  Ratio queue_depth;
-  Ratio unbuffered;
+  Ratio queue_depth;  ///< The mean number of commands in a player's input queue on the host.
+  Ratio unbuffered;   ///< The fraction of frames that had no newer state to interpolate toward.
   double worst_prediction_error_m = 0;
-  double corrections = 0;
-  double correction_distance_m = 0;
+  double corrections = 0;            ///< How many times a client's own player was corrected.
+  double correction_distance_m = 0;  ///< The total size of those corrections.
   double deepest_rollback_ticks = 0;
-  Ratio stalled;
+  Ratio stalled;  ///< The fraction of ticks in which a peer waited and did not advance.
 
   /// Merges only the prediction error and the corrections, which are the figures that probes provide.
   void merge_errors(const TimelineStep& other) {
@@ -171,15 +172,15 @@ struct WorstMoment {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;
   Nanos time_ns = 0;
-  double size_m = 0;
+  double size_m = 0;  ///< How far the correction moved the player.
   Cause cause = Cause::kWorld;
-  std::string field;
+  std::string field;  ///< The name of the player's field that differed first.
   std::vector<PathPoint> path;
 };
 
 /// The depth of the deepest rollback, and the mean CPU time of the ticks that rolled back that far.
 struct DeepestRollbacks {
-  std::int64_t depth = -1;
+  std::int64_t depth = -1;  ///< In ticks. It is -1 until the first sample.
   Ratio cpu_ns;
 
   void merge(const DeepestRollbacks& other) {
@@ -193,9 +194,9 @@ struct Faults {
   /// A field, such as "runner.ammo", that `restore` does not set, that a replay does not reproduce, or that host and
   /// client code compute differently.
   std::string unrestored_field, unrepeatable_field, differing_field;
-  std::string desync;
-  std::string disconnection;
-  std::optional<std::uint32_t> disconnected_peer;
+  std::string desync;         ///< Where a peer's confirmed state first differed from the true state.
+  std::string disconnection;  ///< When a peer first timed out while waiting for another.
+  std::optional<std::uint32_t> disconnected_peer;  ///< The peer that stopped receiving packets in that timeout.
 
   bool has_unrewound_state() const { return !unrestored_field.empty() || !unrepeatable_field.empty(); }
   void merge(const Faults& other);
@@ -217,32 +218,32 @@ struct Measurements {
   ClientMeasurements pooled() const;
 
   std::vector<ClientMeasurements> clients;
-  Histogram host_kbit_per_s;
+  Histogram host_kbit_per_s;  ///< The host's bandwidth, with one sample for each second.
   BothWays<TrafficCounts> traffic;
-  BothWays<Ledger> ledgers;
-  BothWays<LinkCounts> links;
-  std::vector<MessageCounts> messages;
-  std::vector<Histogram> game_metrics;
+  BothWays<Ledger> ledgers;             ///< The payload bits sent, split by header part, field and type of message.
+  BothWays<LinkCounts> links;           ///< What happened to the packets on the links, such as drops and delays.
+  std::vector<MessageCounts> messages;  ///< By type of message, in the scenario's order.
+  std::vector<Histogram> game_metrics;  ///< The samples of each metric that the game itself declares.
   /// The number of corrections, indexed by cause and then by the player's field that differed first.
   std::array<std::vector<std::uint64_t>, kCauses.size()> first_fields;
   std::array<double, kCauses.size()> corrected_m{};  ///< The total size of the corrections with each cause.
-  std::array<std::uint64_t, kCountCount> counts{};
-  std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< The number of each type after the warm-up.
-  RewindCounts rewinds;
+  std::array<std::uint64_t, kCountCount> counts{};   ///< Indexed by Count.
+  std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< By ProbeType: the count after the warm-up.
+  RewindCounts rewinds;                                              ///< The counters of lag compensation.
   std::string first_clamped;      ///< Describes the first value that was outside its declared range.
   Ratio movement_rounded_away_m;  ///< The players' movement that quantization undid, over their total movement.
-  bool has_player_moved = false;
-  Nanos host_cpu_ns = 0;               ///< 0 unless the run was timed.
+  bool has_player_moved = false;  ///< Some simulated player moved late enough in the run to show that it is not stuck.
+  Nanos host_cpu_ns = 0;          ///< 0 unless the run was timed.
   DeepestRollbacks deepest_rollbacks;  ///< Empty unless the run was timed.
   Faults faults;
   /// What was noticed while a real game's probes and packets were read, with at most one of each kind.
   std::vector<Finding> findings;
-  std::int64_t timeline_step_seconds = 1;
+  std::int64_t timeline_step_seconds = 1;  ///< The length of each interval of `timeline`.
   std::vector<TimelineStep> timeline;
   std::vector<WorstMoment> worst_moments;  ///< Largest first.
 };
 
-constexpr std::size_t kWorstMoments = 5;
-constexpr std::int64_t kMaxTimelineSteps = 300;
+constexpr std::size_t kWorstMoments = 5;         ///< How many of the largest corrections a result keeps.
+constexpr std::int64_t kMaxTimelineSteps = 300;  ///< A longer run gets longer intervals, not more of them.
 
 }  // namespace netplay

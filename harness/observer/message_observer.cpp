@@ -4,8 +4,8 @@ namespace netplay {
 
 void MessageObserver::joined(std::uint32_t player) {
   ++player_count_;
-  const std::vector<Hop> fresh(recorder_.scenario.messages.size());
-  hops_[player] = {fresh, fresh};
+  const std::vector<MessageStream> fresh(recorder_.scenario.messages.size());
+  streams_[player] = {fresh, fresh};
 }
 
 void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
@@ -13,17 +13,17 @@ void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
   const Scenario& scenario = recorder_.scenario;
   const Nanos lost_before_ns = now_ns < scenario.measured.until_ns ? kNever : now_ns - scenario.overdue_ns();
   for (const Direction direction : kDirections) {
-    for (std::size_t type = 0; type < hops_[player][direction].size(); ++type) {
-      for (Ring<TrackedMessage>& messages = hops_[player][direction][type].messages; !messages.empty();
+    for (std::size_t type = 0; type < streams_[player][direction].size(); ++type) {
+      for (Ring<TrackedMessage>& messages = streams_[player][direction][type].messages; !messages.empty();
            messages.pop_front())
-        if (messages.front().made_ns < lost_before_ns) lose(type, messages.front());
+        if (messages.front().made_ns < lost_before_ns) count_as_lost(type, messages.front());
     }
   }
-  hops_[player] = {};
+  streams_[player] = {};
 }
 
 MessageObserver::TrackedMessage* MessageObserver::find(const MessageId& id) {
-  Hop& hop = hop_of(id);
+  MessageStream& hop = stream_of(id);
   const std::int64_t place = id.sequence - hop.first;
   return place < 0 || place >= std::ssize(hop.messages) ? nullptr : &hop.messages[static_cast<std::size_t>(place)];
 }
@@ -43,11 +43,11 @@ void MessageObserver::message_queued(const MessageId& id, Nanos now_ns, bool acc
   }
   if (message.measured) counts.sent += message.recipients;
   if (accepted) {
-    hop_of(id).messages.push_back(message);
+    stream_of(id).messages.push_back(message);
     return;
   }
   if (message.measured) ++counts.gave_up;
-  lose(id.type, message);
+  count_as_lost(id.type, message);
 }
 
 void MessageObserver::message_resent(const MessageId& id) {
@@ -60,13 +60,13 @@ void MessageObserver::message_retired(const MessageId& id, bool gave_up, bool ar
   if (message == nullptr) return;
   message->retired = true;
   if (gave_up && message->measured) ++recorder_.measurements.messages[id.type].gave_up;
-  if (!arrives) lose(id.type, *message);
-  prune(id);
+  if (!arrives) count_as_lost(id.type, *message);
+  drop_finished_messages(id);
 }
 
 void MessageObserver::message_delivered(const MessageId& id, Nanos now_ns) {
   const MessageSpec& spec = recorder_.scenario.messages[id.type];
-  Hop& hop = hop_of(id);
+  MessageStream& hop = stream_of(id);
   if (spec.delivery == Delivery::kReliableOrdered)
     ensure(id.sequence == hop.newest_delivered + 1, "ordered messages arrive in order");
   if (spec.delivery == Delivery::kSequenced)
@@ -84,25 +84,25 @@ void MessageObserver::message_delivered(const MessageId& id, Nanos now_ns) {
     ++counts.delivered;
     recorder_.measurements.clients[id.player].message_latency_ms[id.type].add(to_millis(now_ns - message->made_ns));
   }
-  prune(id);
+  drop_finished_messages(id);
 }
 
 void MessageObserver::message_discarded(const MessageId& id) {
-  if (TrackedMessage* message = find(id)) lose(id.type, *message);
-  prune(id);
+  if (TrackedMessage* message = find(id)) count_as_lost(id.type, *message);
+  drop_finished_messages(id);
 }
 
-void MessageObserver::lose(std::size_t type, TrackedMessage& message) {
+void MessageObserver::count_as_lost(std::size_t type, TrackedMessage& message) {
   if (!std::exchange(message.settled, true) && message.measured)
     recorder_.measurements.messages[type].lost += message.recipients;
 }
 
-void MessageObserver::prune(const MessageId& id) {
-  Hop& hop = hop_of(id);
+void MessageObserver::drop_finished_messages(const MessageId& id) {
+  MessageStream& hop = stream_of(id);
   for (; !hop.messages.empty(); ++hop.first) {
     TrackedMessage& oldest = hop.messages.front();
     // A receiver discards a message that is this far behind its newest, so it can never be delivered.
-    if (hop.newest_delivered - hop.first > static_cast<std::int64_t>(kMessageBacklog)) lose(id.type, oldest);
+    if (hop.newest_delivered - hop.first > static_cast<std::int64_t>(kMessageBacklog)) count_as_lost(id.type, oldest);
     if (!oldest.settled || !oldest.retired) return;
     hop.messages.pop_front();
   }

@@ -9,7 +9,7 @@ namespace netplay {
 /// sequenced ones keep their order. Only messages created after the warm-up are counted.
 class MessageObserver : public MessageWatcher {
  public:
-  explicit MessageObserver(Recorder& recorder) : recorder_(recorder), hops_(recorder.scenario.player_count()) {}
+  explicit MessageObserver(Recorder& recorder) : recorder_(recorder), streams_(recorder.scenario.player_count()) {}
 
   void joined(std::uint32_t player);
   /// Counts the messages in flight to or from this player as lost. At the end of the run, it counts only overdue ones.
@@ -25,26 +25,26 @@ class MessageObserver : public MessageWatcher {
  private:
   struct TrackedMessage {
     Nanos made_ns = 0;
-    std::int64_t recipients = 1;
-    bool measured = false;
-    bool settled = false;  ///< It has been counted as delivered or as lost.
-    bool retired = false;  ///< The sender will not send it again.
+    std::int64_t recipients = 1;  ///< How many receivers it is meant for. A loss counts once for each.
+    bool measured = false;        ///< It was created after the warm-up.
+    bool settled = false;         ///< It has been counted as delivered or as lost.
+    bool retired = false;         ///< The sender will not send it again.
   };
   /// The messages of one type, on one connection, in one direction. `first` is the oldest one's sequence number.
-  struct Hop {
+  struct MessageStream {
     Ring<TrackedMessage> messages;
     std::int64_t first = 0;
-    std::int64_t newest_delivered = -1;
+    std::int64_t newest_delivered = -1;  ///< The highest sequence number delivered, or -1.
   };
 
-  Hop& hop_of(const MessageId& id) { return hops_[id.player][id.direction][id.type]; }
-  TrackedMessage* find(const MessageId& id);
-  void lose(std::size_t type, TrackedMessage& message);
-  void prune(const MessageId& id);
+  MessageStream& stream_of(const MessageId& id) { return streams_[id.player][id.direction][id.type]; }
+  TrackedMessage* find(const MessageId& id);  ///< Null if the message is no longer tracked.
+  void count_as_lost(std::size_t type, TrackedMessage& message);
+  void drop_finished_messages(const MessageId& id);
 
   Recorder& recorder_;
-  std::vector<BothWays<std::vector<Hop>>> hops_;
-  std::int64_t player_count_ = 0;
+  std::vector<BothWays<std::vector<MessageStream>>> streams_;  ///< By player, direction and type of message.
+  std::int64_t player_count_ = 0;                              ///< How many players are in the game now.
   TrackedMessage at_host_;  ///< The message that the host is about to queue for its recipients.
 };
 

@@ -24,18 +24,16 @@ class Observer {
   void correct(std::uint32_t client, double moved_m, FieldMask mispredicted = 0);
   /// Records that a reconciliation or rollback moved another entity that the client predicts.
   void correct_other(std::uint32_t client, std::size_t kind, double moved_m);
-  /// Records a tick of a peer, in which it either advanced or stalled.
-  void tick(std::uint32_t peer, bool is_stalled);
-  void rollback(std::uint32_t peer, std::int64_t depth_ticks);
+  void tick(std::uint32_t peer, bool is_stalled);               ///< Records a peer's tick, which advanced or stalled.
+  void rollback(std::uint32_t peer, std::int64_t depth_ticks);  ///< Records that it simulated that many ticks again.
 
-  /// Computes the derived metrics. Call it after every client has left.
-  void finish();
+  void finish();  ///< Computes the derived metrics. Call it after every client has left.
 
  private:
   struct Client {
     CommandMatcher commands;
-    Nanos measured_from_ns = 0;
-    double measured_minutes = 0;
+    Nanos measured_from_ns = 0;   ///< When it last joined, or the end of the warm-up if that is later.
+    double measured_minutes = 0;  ///< Its total time in the game after the warm-up. `leave` adds to it.
   };
 
   Recorder& recorder_;

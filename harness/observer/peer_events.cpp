@@ -11,13 +11,13 @@ PeerEvents::PeerEvents(Recorder& recorder, const WorldListener& listener)
   for (std::uint32_t peer = 0; peer < peers; ++peer) observer_.join(peer, 0);
 }
 
-PeerEvents::TrueTick& PeerEvents::row(std::int64_t tick) {
-  while (first_row_tick_ + std::ssize(rows_) <= tick) {
-    TrueTick& added = rows_.recycle_back();
+PeerEvents::TrueTick& PeerEvents::true_tick_at(std::int64_t tick) {
+  while (oldest_tick_ + std::ssize(true_ticks_) <= tick) {
+    TrueTick& added = true_ticks_.recycle_back();
     refill(added.inputs, neutral_inputs_.data(), neutral_inputs_.size());
     added.sampled_ns.resize(peers_.size());
   }
-  return rows_[static_cast<std::size_t>(tick - first_row_tick_)];
+  return true_ticks_[static_cast<std::size_t>(tick - oldest_tick_)];
 }
 
 void PeerEvents::packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns) {
@@ -38,7 +38,7 @@ void PeerEvents::timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos s
 }
 
 void PeerEvents::input_sampled(std::uint32_t peer, Nanos now_ns, const double* input) {
-  TrueTick& real = row(++peers_[peer].sampled_tick);
+  TrueTick& real = true_tick_at(++peers_[peer].sampled_tick);
   std::copy_n(input, schema_.input.value_count, &real.inputs[std::size_t{peer} * schema_.input.value_count]);
   real.sampled_ns[peer] = now_ns;
 }
@@ -79,13 +79,13 @@ void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t dept
 void PeerEvents::tick_confirmed(std::uint32_t peer, const WorldState& state) {
   PeerState& peer_state = peers_[peer];
   const std::int64_t tick = ++peer_state.confirmed_tick;
-  TrueTick& real = row(tick);
-  if (tick > true_tick_) {
-    truth_.simulate(true_tick_ = tick, real.inputs.data(), false);
+  TrueTick& real = true_tick_at(tick);
+  if (tick > last_simulated_tick_) {
+    truth_.simulate(last_simulated_tick_ = tick, real.inputs.data(), false);
     truth_.save_into(real.state, false);
     real.outcomes.assign(truth_.outcomes().begin(), truth_.outcomes().end());
   }
-  if (const std::string flaw = peer_state.is_desynced ? "" : difference(state, real.state); !flaw.empty()) {
+  if (const std::string flaw = peer_state.is_desynced ? "" : describe_difference(state, real.state); !flaw.empty()) {
     peer_state.is_desynced = true;
     std::string& first = recorder_.measurements.faults.desync;
     if (first.empty()) first = fmt::format("peer {} at tick {} of seed {}, in {}", peer, tick, recorder_.seed, flaw);
@@ -97,7 +97,7 @@ void PeerEvents::tick_confirmed(std::uint32_t peer, const WorldState& state) {
   drop_finished_ticks();
 }
 
-std::string PeerEvents::difference(const WorldState& state, const WorldState& real) const {
+std::string PeerEvents::describe_difference(const WorldState& state, const WorldState& real) const {
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
     const bool exists = real.placements[slot].generation != 0;
     if (exists != (state.placements[slot].generation != 0))
@@ -130,7 +130,7 @@ void PeerEvents::measure_prediction(std::uint32_t peer, const FirstPrediction& p
     recorder_.add_effects(peer, prediction.outcomes[player].effects, real.outcomes[player].effects);
   if (const std::optional<std::uint32_t>& victim = prediction.outcomes[peer].victim)
     client.metrics.ratio("hits_confirmed").count(victim == real.outcomes[peer].victim);
-  if (worst_moments_.wants_point(peer, prediction.made_ns))
+  if (worst_moments_.is_path_point_due(peer, prediction.made_ns))
     worst_moments_.add_point(peer, {prediction.made_ns, truth, predicted, predicted + prediction.smoothing_offset});
 }
 
@@ -141,7 +141,7 @@ void PeerEvents::peer_frame_drawn(std::uint32_t peer, Nanos now_ns, std::span<co
   for (std::uint32_t player = 0; player < peers_.size(); ++player) {
     Histogram& delays_ms = metrics.histogram(player == peer ? Metric("input_response") : Metric("input_to_screen"));
     for (std::int64_t& shown = peers_[peer].shown_ticks[player]; shown < shown_ticks[player];) {
-      const Nanos sampled_ns = row(++shown).sampled_ns[player];
+      const Nanos sampled_ns = true_tick_at(++shown).sampled_ns[player];
       if (recorder_.measuring) delays_ms.add(to_millis(now_ns - sampled_ns));
     }
   }
@@ -149,9 +149,9 @@ void PeerEvents::peer_frame_drawn(std::uint32_t peer, Nanos now_ns, std::span<co
 
 void PeerEvents::drop_finished_ticks() {
   const auto has_passed = [&](const PeerState& peer_state) {
-    return peer_state.confirmed_tick >= first_row_tick_ && std::ranges::min(peer_state.shown_ticks) >= first_row_tick_;
+    return peer_state.confirmed_tick >= oldest_tick_ && std::ranges::min(peer_state.shown_ticks) >= oldest_tick_;
   };
-  for (; std::ranges::all_of(peers_, has_passed); ++first_row_tick_) rows_.pop_front();
+  for (; std::ranges::all_of(peers_, has_passed); ++oldest_tick_) true_ticks_.pop_front();
 }
 
 void PeerEvents::finish() {

@@ -12,11 +12,11 @@ class PeerEvents final : public Watcher {
  public:
   PeerEvents(Recorder& recorder, const WorldListener& listener);
 
-  PeerWorld& truth() { return truth_; }
-  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);
+  PeerWorld& truth() { return truth_; }                                          ///< The reference world.
+  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);  ///< Ends a silence on that link.
   /// Records a disconnection: `receiver` has had no packet from `sender` for rollback.timeout, starting at `since_ns`.
   void timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns);
-  void finish();
+  void finish();  ///< Computes the final metrics, at the end of the measured time.
 
   void input_sampled(std::uint32_t peer, Nanos now_ns, const double* input) override;
   void tick_stalled(std::uint32_t peer) override { observer_.tick(peer, true); }
@@ -34,43 +34,43 @@ class PeerEvents final : public Watcher {
   /// One tick of the reference world. The vectors are indexed by player.
   struct TrueTick {
     std::vector<double> inputs;
-    std::vector<Nanos> sampled_ns;
+    std::vector<Nanos> sampled_ns;  ///< When each player's input was sampled.
     WorldState state;
     std::vector<InputOutcome> outcomes;
   };
   /// A tick as a peer first simulated it, before any rollback.
   struct FirstPrediction {
-    Nanos made_ns = 0;
+    Nanos made_ns = 0;  ///< When the peer simulated the tick.
     std::vector<Placement> placements;
     std::vector<InputOutcome> outcomes;  ///< By player.
     Vec3 smoothing_offset;
   };
   struct PeerState {
-    std::int64_t sampled_tick;
-    std::vector<std::int64_t> shown_ticks;
-    std::vector<Nanos> heard_ns;  ///< For each sender: when this peer last received a packet from it.
-    std::int64_t confirmed_tick = -1;
-    Ring<FirstPrediction> predictions{};
-    bool is_desynced = false;
+    std::int64_t sampled_tick;              ///< The newest tick for which this peer has sampled its own input.
+    std::vector<std::int64_t> shown_ticks;  ///< By player: the newest tick whose real input this peer has drawn.
+    std::vector<Nanos> heard_ns;            ///< For each sender: when this peer last received a packet from it.
+    std::int64_t confirmed_tick = -1;       ///< The newest tick that it has simulated with every player's real input.
+    Ring<FirstPrediction> predictions{};    ///< One for each simulated tick after `confirmed_tick`.
+    bool is_desynced = false;               ///< One of its confirmed states has differed from the reference world.
   };
 
-  TrueTick& row(std::int64_t tick);
+  TrueTick& true_tick_at(std::int64_t tick);  ///< Adds ticks with neutral inputs up to this one, if needed.
   void measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real);
   /// Describes the first difference between a peer's state and the reference state. Returns "" if they are equal.
-  std::string difference(const WorldState& state, const WorldState& real) const;
-  void drop_finished_ticks();
+  std::string describe_difference(const WorldState& state, const WorldState& real) const;
+  void drop_finished_ticks();  ///< Forgets the ticks that every peer has confirmed and drawn.
 
   Recorder& recorder_;
   const Scenario& scenario_ = recorder_.scenario;
   const Schema& schema_ = scenario_.schema;
   Observer observer_{recorder_};
-  PeerWorld truth_;
+  PeerWorld truth_;  ///< The reference world, which gets every real input and never rolls back.
   WorstMoments worst_moments_{recorder_};
   std::vector<PeerState> peers_;
   std::vector<double> neutral_inputs_ = neutral_inputs(scenario_);
-  Ring<TrueTick> rows_;
-  std::int64_t first_row_tick_ = 0;
-  std::int64_t true_tick_ = -1;
+  Ring<TrueTick> true_ticks_;
+  std::int64_t oldest_tick_ = 0;           ///< The tick of the first entry in `true_ticks_`.
+  std::int64_t last_simulated_tick_ = -1;  ///< The newest tick of the reference world.
 };
 
 }  // namespace netplay

@@ -9,7 +9,7 @@ class PredictedEntities {
  public:
   PredictedEntities(Recorder& recorder, std::uint32_t player) : recorder_(recorder), player_(player) {}
 
-  void predicted(const PredictedCommand& command) {
+  void predicted(const PredictedCommand& command) {  ///< Stores the other entities' predicted positions.
     // Limits memory while the host receives nothing.
     constexpr std::size_t kMaxOpenPredictions = std::size_t{1} << 18U;
     for (const PredictedEntity& entity : command.others) {
@@ -19,12 +19,12 @@ class PredictedEntities {
     }
   }
 
-  void applied(const AppliedCommand& command) {
+  void applied(const AppliedCommand& command) {  ///< Compares the stored predictions with the host's positions.
     // If a tick applies none of this client's commands, `played_` keeps its list of players from the tick before.
     if (command.number >= 0 && !std::exchange(has_applied_in_tick_, true)) played_.clear();
     for (; !open_.empty() && open_.front().first <= command.number; open_.pop_front()) {
       const auto& [number, entity] = open_.front();
-      if (entity.input != nullptr) note_played(entity.slot, entity.effects);
+      if (entity.input != nullptr) note_played_effects(entity.slot, entity.effects);
       const Placement& truth = command.placements[entity.slot];
       const std::uint8_t kind = recorder_.scenario.schema.kind_of_slot[entity.slot];
       if (!recorder_.measuring || number != command.number || truth.generation != entity.generation) continue;
@@ -50,10 +50,10 @@ class PredictedEntities {
  private:
   struct PlayedEffects {
     std::uint32_t player = 0;
-    EffectMask effects = 0;
+    EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the client played for that player.
   };
 
-  void note_played(std::uint32_t other_player, EffectMask effects) {
+  void note_played_effects(std::uint32_t other_player, EffectMask effects) {
     auto place = std::ranges::lower_bound(played_, other_player, {}, &PlayedEffects::player);
     if (place == played_.end() || place->player != other_player) place = played_.insert(place, {other_player});
     place->effects |= effects;
@@ -64,9 +64,8 @@ class PredictedEntities {
   Ring<std::pair<std::int64_t, PredictedEntity>> open_;  ///< Predictions by command number, until the host applies it.
   /// For each other player that the client predicts, sorted: the effects that the client played for it in this tick.
   std::vector<PlayedEffects> played_;
-  bool has_applied_in_tick_ = false;
-  /// The entities, other than players, whose position was mispredicted in this tick.
-  std::vector<std::uint32_t> mispredicted_slots_;
+  bool has_applied_in_tick_ = false;               ///< The host has applied one of this client's commands in this tick.
+  std::vector<std::uint32_t> mispredicted_slots_;  ///< The non-player entities mispredicted in this tick.
 };
 
 }  // namespace netplay

@@ -7,12 +7,12 @@ void PresenceObserver::tick_finished(std::int64_t tick, const EntityTable& table
   for (std::uint32_t slot = schema_.player().end_slot(); slot < occupants_.size(); ++slot) {
     Occupant& occupant = occupants_[slot];
     if (occupant.first.generation == table.generation(slot)) continue;
-    if (occupant.first.generation != 0 && occupant.spawned_ns > snapshot_ns_) add_unpublished(slot, occupant, table);
+    if (occupant.first.generation != 0 && occupant.spawned_ns > snapshot_ns_) expect_short_lived(slot, occupant, table);
     occupant = {table.placements()[slot], tick_ns_};
   }
 }
 
-void PresenceObserver::add_unpublished(std::uint32_t slot, const Occupant& occupant, const EntityTable& table) {
+void PresenceObserver::expect_short_lived(std::uint32_t slot, const Occupant& occupant, const EntityTable& table) {
   const double radius_m = recorder_.scenario.snapshots.interest_radius_m;
   for (std::uint32_t player = 0; player < viewers_.size(); ++player) {
     std::optional<Viewer>& viewer = viewers_[player];
@@ -55,12 +55,12 @@ void PresenceObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Fra
   viewer.moment_ns = frame.snapshots ? frame.snapshots->moment_ns : now_ns - recorder_.scenario.overdue_ns();
   if (!recorder_.measuring) return;
   if (viewer.moment_ns >= viewer.valid_until_ns || frame.seen.size() != viewer.entities_drawn)
-    search(player, now_ns, frame.seen);
+    count_missing_entities(player, now_ns, frame.seen);
   std::vector<KindSamples>& kinds = recorder_.measurements.clients[player].kinds;
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) kinds[kind].missing.base += viewer.expected_by_kind[kind];
 }
 
-void PresenceObserver::search(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen) {
+void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen) {
   Viewer& viewer = *viewers_[player];
   viewer.expected_by_kind.assign(schema_.kinds.size(), 0);
   viewer.entities_drawn = seen.size();

@@ -23,15 +23,14 @@ class PresenceObserver {
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;
     bool was_drawn = false;
-    Window during;
+    Window during;  ///< When the client should show it, in host time. It ends at kNever while it is in view.
   };
-  struct Viewer {
+  struct Viewer {                          ///< What one client should be drawing.
     std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
-    Nanos moment_ns = -kNever;
-    /// The cached result of `search`. It is valid until `valid_until_ns`, if as many entities are drawn.
-    std::vector<double> expected_by_kind;
-    Nanos valid_until_ns = -kNever;
-    std::size_t entities_drawn = 0;
+    Nanos moment_ns = -kNever;             ///< The host time that its latest frame showed.
+    std::vector<double> expected_by_kind;  ///< How many entities of each kind it should draw. This is a cache.
+    Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
+    std::size_t entities_drawn = 0;        ///< How many were drawn when the cache was filled. A change makes it stale.
   };
   /// The entity in a slot, and where and when it spawned.
   struct Occupant {
@@ -39,16 +38,16 @@ class PresenceObserver {
     Nanos spawned_ns = 0;
   };
 
-  void add_unpublished(std::uint32_t slot, const Occupant& occupant, const EntityTable& table);
-  void search(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen);
+  void expect_short_lived(std::uint32_t slot, const Occupant& occupant, const EntityTable& table);
+  void count_missing_entities(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen);
 
   Recorder& recorder_;
   const Schema& schema_ = recorder_.scenario.schema;
   std::vector<std::optional<Viewer>> viewers_;
-  std::vector<Occupant> occupants_;  ///< By slot.
-  std::vector<ExpectedEntity> next_expected_;
-  Nanos tick_ns_ = 0;
-  Nanos snapshot_ns_ = 0;
+  std::vector<Occupant> occupants_;            ///< By slot.
+  std::vector<ExpectedEntity> next_expected_;  ///< Scratch space for a viewer's new `expected` list.
+  Nanos tick_ns_ = 0;                          ///< The time of the host's latest tick.
+  Nanos snapshot_ns_ = 0;                      ///< The time of the host's latest snapshot.
 };
 
 }  // namespace netplay

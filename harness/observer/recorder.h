@@ -12,14 +12,14 @@ struct Recorder {
   Recorder(const Scenario& played, std::uint64_t run_seed) : scenario(played), seed(run_seed), measurements(played) {}
 
   MetricSet& metrics(std::uint32_t player) { return measurements.clients[player].metrics; }
-  TimelineStep& timeline() { return measurements.timeline[timeline_step]; }
+  TimelineStep& timeline() { return measurements.timeline[timeline_step]; }  ///< The current interval.
 
-  void move_timeline_to(Nanos now_ns) {
+  void move_timeline_to(Nanos now_ns) {  ///< Makes the interval that contains this time the current one.
     const std::int64_t step = (now_ns - scenario.measured.from_ns) / kSecond / measurements.timeline_step_seconds;
     timeline_step = std::min(static_cast<std::size_t>(step), measurements.timeline.size() - 1);
   }
 
-  /// Counts the effects of one player's tick: those that the client `player` played, against the real ones.
+  /// Counts one tick's one-time effects, such as sounds: those that the client `player` played, against the real ones.
   void add_effects(std::uint32_t player, EffectMask played, EffectMask real) {
     if ((played | real) == 0) return;
     const auto count = [](EffectMask mask) { return static_cast<std::uint64_t>(std::popcount(mask)); };
@@ -39,8 +39,8 @@ struct Recorder {
   const Scenario& scenario;
   std::uint64_t seed;
   Measurements measurements;
-  bool measuring = false;
-  std::size_t timeline_step = 0;
+  bool measuring = false;         ///< True during the measured time, which follows the warm-up.
+  std::size_t timeline_step = 0;  ///< The index of the current interval in `measurements.timeline`.
 };
 
 }  // namespace netplay

@@ -9,10 +9,10 @@ class ShotObserver {
  public:
   ShotObserver(Recorder& recorder, std::uint32_t player) : recorder_(recorder), metrics_(recorder.metrics(player)) {}
 
-  void hit_on_screen(std::int64_t command, const Seen& target) {
+  void hit_on_screen(std::int64_t command, const Seen& target) {  ///< The shooter saw this command's shot hit.
     hits_.push_back({command, target, recorder_.measuring});
   }
-  void shot_resolved(const ResolvedShot& shot) {
+  void shot_resolved(const ResolvedShot& shot) {  ///< Compares the host's result with what the shooter saw.
     if (shot.command < 0) return;
     if (recorder_.measuring) {
       metrics_.ratio("rewinds_clamped").count(shot.clamped);
@@ -38,12 +38,12 @@ class ShotObserver {
   struct SeenHit {
     std::int64_t command = 0;
     Seen target;
-    bool measured = false;
+    bool measured = false;  ///< The shot was fired after the warm-up.
   };
 
   Recorder& recorder_;
   MetricSet& metrics_;
-  Ring<SeenHit> hits_;
+  Ring<SeenHit> hits_;  ///< The hits on the shooter's screen that the host has not yet judged, oldest first.
 };
 
 }  // namespace netplay

@@ -30,7 +30,7 @@ class SnapshotObserver {
       client_.wanted_snapshot_bytes.add(as_number(snapshot.bytes + snapshot.held_back_bytes));
   }
 
-  void arrived(std::int64_t number) {
+  void arrived(std::int64_t number) {  ///< The client has received a packet of this snapshot.
     const std::int64_t place = number - first_number_;
     if (place < 0 || place >= std::ssize(awaited_)) return;
     awaited_[static_cast<std::size_t>(place)] = 0;
@@ -44,11 +44,11 @@ class SnapshotObserver {
   void finish(Nanos now_ns) { close_those_before(now_ns - recorder_.scenario.overdue_ns()); }
 
  private:
-  void close_those_before(Nanos time_ns) {
+  void close_those_before(Nanos time_ns) {  ///< Stops waiting for the snapshots made before this time.
     while (!awaited_.empty() && recorder_.scenario.rates.time_of_snapshot(first_number_) < time_ns) close_oldest();
   }
 
-  void close_oldest() {
+  void close_oldest() {  ///< Stops waiting for the oldest snapshot, and counts it as lost if it is still awaited.
     client_.metrics.ratio("snapshots_lost").amount += awaited_.front();
     awaited_.pop_front();
     ++first_number_;
@@ -58,7 +58,7 @@ class SnapshotObserver {
   ClientMeasurements& client_;
   /// For each snapshot from `first_number_` on: 1 if the link will deliver it but it has not yet reached the game.
   Ring<std::uint8_t> awaited_;
-  std::int64_t first_number_ = 0;
+  std::int64_t first_number_ = 0;  ///< The number of the first snapshot in `awaited_`.
 };
 
 }  // namespace netplay

@@ -16,7 +16,7 @@ struct TimedPosition {
 /// The recent path of one entity, interpolated linearly between the recorded points.
 class TimedPath {
  public:
-  struct Point {
+  struct Point {  ///< The interpolated position at one time, and the velocity in m/s.
     Vec3 position;
     Vec3 velocity;
     bool is_moving() const { return velocity != Vec3{}; }
@@ -38,6 +38,7 @@ class TimedPath {
     points_.push_back({time_ns, position});
   }
   const Ring<TimedPosition>& points() const { return points_; }
+  /// Whether the path has no point later than this time, so that it cannot be interpolated there yet.
   bool is_future(Nanos time_ns) const { return points_.empty() || time_ns >= points_.back().time_ns; }
 
   /// `at` and `segment_at` return nullopt for a time before the first point, or at or after the last.
@@ -67,7 +68,7 @@ class TimedPath {
   }
 
  private:
-  Nanos kept_ns_;
+  Nanos kept_ns_;  ///< How much history to keep, counted back from the newest point.
   Ring<TimedPosition> points_;
 };
 

@@ -29,7 +29,7 @@ class ViewComparer {
     friend class ViewComparer;
     explicit Batch(double* errors_m) : next_error_m_(errors_m) {}
 
-    double* next_error_m_;
+    double* next_error_m_;  ///< Where `add` writes the next position error.
   };
 
   explicit ViewComparer(Recorder& recorder) : recorder_(recorder) {}
@@ -58,7 +58,7 @@ class ViewComparer {
 
  private:
   Recorder& recorder_;
-  std::vector<double> errors_m_;
+  std::vector<double> errors_m_;  ///< Scratch space for the position errors of one batch.
 };
 
 }  // namespace netplay

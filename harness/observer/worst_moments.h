@@ -39,11 +39,11 @@ class WorstMoments {
     recording_until_ns_ = now_ns + kPathMargin;
   }
 
-  bool wants_point(std::uint32_t player, Nanos now_ns) const {
+  bool is_path_point_due(std::uint32_t player, Nanos now_ns) const {
     return paths_[player].empty() || now_ns - paths_[player].back().time_ns >= kPointInterval;
   }
 
-  void add_point(std::uint32_t player, const PathPoint& point) {
+  void add_point(std::uint32_t player, const PathPoint& point) {  ///< Extends the player's recorded path.
     Ring<PathPoint>& path = paths_[player];
     while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin) path.pop_front();
     path.push_back(point);
@@ -53,12 +53,12 @@ class WorstMoments {
   }
 
  private:
-  static constexpr Nanos kPointInterval = 30 * kMillisecond;
-  static constexpr Nanos kPathMargin = kSecond;
+  static constexpr Nanos kPointInterval = 30 * kMillisecond;  ///< The minimum time between two points of a path.
+  static constexpr Nanos kPathMargin = kSecond;               ///< How much path is kept before and after a correction.
 
   Recorder& recorder_;
-  std::vector<Ring<PathPoint>> paths_;
-  Nanos recording_until_ns_ = -1;
+  std::vector<Ring<PathPoint>> paths_;  ///< By player: its path during the last kPathMargin.
+  Nanos recording_until_ns_ = -1;       ///< After this time, no kept correction needs more points.
 };
 
 }  // namespace netplay

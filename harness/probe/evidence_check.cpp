@@ -120,7 +120,6 @@ void EvidenceCheck::leave(std::uint32_t client, Nanos now_ns) {
   if (std::exchange(leaver.is_present, false) || leaver.absences.empty()) leaver.absences.push_back({now_ns, kNever});
 }
 
-// TCP doubles its timeout for each resend, so an outage can silence a connection for twice the outage's length.
 Nanos EvidenceCheck::planned_outage_ns(std::uint32_t client, Window window) const {
   if (!scenario_.has(kHasPackets)) return 0;
   Nanos longest_ns = 0;
@@ -144,7 +143,7 @@ Nanos EvidenceCheck::present_ns(std::uint32_t client, Window window) const {
   return length_ns;
 }
 
-Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window) const {
+Nanos EvidenceCheck::length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const {
   const bool is_explained_by_link = kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link;
   return present_ns(client, window) - (is_explained_by_link ? planned_outage_ns(client, window) : 0);
 }
@@ -152,14 +151,14 @@ Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window
 void EvidenceCheck::add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail) {
   window = window_intersection(window, measured_);
   LongestGap& longest = client_at(client).longest[static_cast<std::size_t>(gap)];
-  const Nanos length_ns = unexplained_ns(client, gap, window);
+  const Nanos length_ns = length_without_absences_and_outages_ns(client, gap, window);
   if (length_ns > longest.unexplained_ns) longest = {window, length_ns, std::string(detail)};
 }
 
 // Pauses in applied commands and reconciliations are ignored: the link can cause them, and the metrics show them.
 void EvidenceCheck::add_pause(std::uint32_t client, Gap stream, Window window) {
   window = window_intersection(window, measured_);
-  const Nanos length_ns = unexplained_ns(client, stream, window);
+  const Nanos length_ns = length_without_absences_and_outages_ns(client, stream, window);
   if (length_ns <= kMinPause || stream == Gap::kApplications || stream == Gap::kReconciliations) return;
   LongestGap& pauses = clients_[client].pauses[static_cast<std::size_t>(stream)];
   pauses.window = {pauses.pause_count++ == 0 ? window.from_ns : pauses.window.from_ns, window.until_ns};
@@ -174,7 +173,7 @@ void EvidenceCheck::add_up_pauses(Client& client) const {
     const auto index = static_cast<std::size_t>(stream);
     const LongestGap& pauses = client.pauses[index];
     const Nanos limit_ns = std::max(kMaxGapLimit, (measured_.until_ns - measured_.from_ns) / 10);
-    if (pauses.unexplained_ns <= limit_ns || exceeds_limit(client, index)) continue;
+    if (pauses.unexplained_ns <= limit_ns || has_reportable_gap(client, index)) continue;
     client.longest[index] = pauses;
     // A pause in all probes is a pause in each type too.
     if (stream == Gap::kClientProbes) return;
@@ -190,13 +189,13 @@ void EvidenceCheck::close(Nanos end_ns) {
   if (server_heard_ns_) on_server_probe(measured_.until_ns);
 }
 
-bool EvidenceCheck::exceeds_limit(const Client& client, std::size_t gap) const {
+bool EvidenceCheck::has_reportable_gap(const Client& client, std::size_t gap) const {
   const Nanos limit_ns = std::clamp((measured_.until_ns - measured_.from_ns) / 2, kMinGapLimit, kMaxGapLimit);
   return is_required_[gap] && client.longest[gap].unexplained_ns > limit_ns;
 }
 
 bool EvidenceCheck::has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const {
-  const auto is_found = [&](Gap gap) { return exceeds_limit(clients_[client], static_cast<std::size_t>(gap)); };
+  const auto is_found = [&](Gap gap) { return has_reportable_gap(clients_[client], static_cast<std::size_t>(gap)); };
   return client < clients_.size() && std::ranges::any_of(any_of, is_found);
 }
 
@@ -211,7 +210,7 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
   std::array<std::vector<ClientGap>, kGapCount> found;
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
-      if (!exceeds_limit(clients_[client], kind) || !is_client(client)) continue;
+      if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server = is_required_[static_cast<std::size_t>(Gap::kEntityStates)] &&

@@ -6,18 +6,18 @@ namespace netplay {
 
 /// What was missing from a real game's output during a gap. Reports list gaps in this order.
 enum class Gap : std::uint8_t {
-  kServerProbes,
-  kClientProbes,
-  kPacketsUp,
-  kPacketsDown,
-  kBytesDown,
-  kPredictions,
-  kDraws,
-  kApplications,
-  kReconciliations,
-  kEntityStates,
-  kEntityDraws,
-  kEntityRest,
+  kServerProbes,     ///< The server printed no probe.
+  kClientProbes,     ///< The client printed no probe.
+  kPacketsUp,        ///< No packet from the client reached the server.
+  kPacketsDown,      ///< No packet from the server reached the client.
+  kBytesDown,        ///< The client was sent under a tenth of the bytes that another client was sent.
+  kPredictions,      ///< The client printed no new `predict` probe.
+  kDraws,            ///< The client printed no `draw` probe.
+  kApplications,     ///< The server applied none of the client's commands.
+  kReconciliations,  ///< The client printed no `correct` probe.
+  kEntityStates,     ///< The client drew an entity for which the server printed no `state`.
+  kEntityDraws,      ///< The client did not draw an entity that seems to be in range.
+  kEntityRest,       ///< The client drew a resting entity in the wrong place.
 };
 
 /// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.
@@ -27,14 +27,14 @@ class EvidenceCheck {
   /// A gap is reported if it exceeds half of the measured time, with that limit clamped between these two values.
   static constexpr Nanos kMaxGapLimit = constant_ns("max_probe_gap");
   static constexpr Nanos kMinGapLimit = kSecond;
-  static constexpr Nanos kMinPause = constant_ns("min_probe_pause");
+  static constexpr Nanos kMinPause = constant_ns("min_probe_pause");  ///< Longer gaps are summed as pauses.
 
   explicit EvidenceCheck(const Scenario& scenario);
 
   /// From now on the client must produce probes, unless it has already left.
   void expect(std::uint32_t client, Nanos now_ns);
-  void on_client_probe(std::uint32_t client, Nanos now_ns);
-  void on_server_probe(Nanos now_ns);
+  void on_client_probe(std::uint32_t client, Nanos now_ns);  ///< Records a probe of any type from it.
+  void on_server_probe(Nanos now_ns);                        ///< Records a `state` or `apply` probe.
   /// Records a new event in one of the client's streams: predictions, draws, applied commands or reconciliations.
   void on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns);
   /// Notes that the game prints this stream, so gaps in it are reported for every client.
@@ -46,15 +46,15 @@ class EvidenceCheck {
   }
   /// The length of the window, minus the time for which the client was away after a `leave` probe.
   Nanos present_ns(std::uint32_t client, Window window) const;
-  void leave(std::uint32_t client, Nanos now_ns);
+  void leave(std::uint32_t client, Nanos now_ns);  ///< The client has left, so no probes are expected.
   /// Records a gap that another class found. `detail` names an entity or gives a cause.
   void add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail = "");
 
   /// Ends all open gaps. Call it once, when the measured time is over.
   void close(Nanos end_ns);
+  /// Whether the client has a gap of one of these kinds that is long enough to report.
   bool has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const;
-  /// Returns one remark for each kind of finding. `name_of_client` returns a name such as "client 1", or "" to skip
-  /// one.
+  /// Returns at most one finding of each kind. `name_of_client` returns a name such as "client 1", or "" to skip it.
   std::vector<Finding> findings(const Measurements& measurements,
                                 const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
@@ -67,34 +67,35 @@ class EvidenceCheck {
     std::size_t pause_count = 0;  ///< If this is a sum of pauses, how many. `window` then covers them all.
   };
   struct Client {
-    bool is_present = false;
-    std::vector<Window> absences;
+    bool is_present = false;                 ///< It is in the game now, so it must print probes.
+    std::vector<Window> absences;            ///< From each time that it left until it returned, or until kNever.
     std::array<Nanos, kGapCount> last_ns{};  ///< For each stream, the time of its latest event.
-    std::array<LongestGap, kGapCount> longest, pauses;
+    std::array<LongestGap, kGapCount> longest, pauses;  ///< By Gap: the longest gap, and the sum of all pauses.
 
     Nanos& last(Gap stream) { return last_ns[static_cast<std::size_t>(stream)]; }
   };
-  using ClientGap = std::pair<std::uint32_t, LongestGap>;
+  using ClientGap = std::pair<std::uint32_t, LongestGap>;  ///< A client's index, and its gap.
 
   /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
   std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
-  Client& client_at(std::uint32_t client);
+  Client& client_at(std::uint32_t client);  ///< Adds the client if it is new.
   static void begin_presence(Client& client, Nanos now_ns);
   void end_streams(std::uint32_t client, Nanos now_ns);  ///< Ends the open gap in each of the client's streams.
-  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);
-  void add_pause(std::uint32_t client, Gap stream, Window window);
+  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records the time since its last event.
+  void add_pause(std::uint32_t client, Gap stream, Window window);  ///< Adds to the stream's sum of pauses.
   void add_up_pauses(Client& client) const;  ///< Turns pauses into one gap, if their total is too long.
-  Nanos unexplained_ns(std::uint32_t client, Gap gap, Window window) const;
-  bool exceeds_limit(const Client& client, std::size_t gap) const;
+  Nanos length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const;
+  bool has_reportable_gap(const Client& client, std::size_t gap) const;
+  /// How much of the window the scenario's outages and stalls cover. It is doubled for TCP, whose resends back off.
   Nanos planned_outage_ns(std::uint32_t client, Window window) const;
-  std::optional<Window> server_silence_in(Window window) const;
+  std::optional<Window> server_silence_in(Window window) const;  ///< One that covers over half of the window.
 
   const Scenario& scenario_;
-  Window measured_;
+  Window measured_;  ///< The measured time. Gaps are cut to fit inside it.
   std::vector<Client> clients_;
-  std::array<bool, kGapCount> is_required_{};
-  std::optional<Nanos> server_heard_ns_;
-  std::vector<Window> server_silences_;
+  std::array<bool, kGapCount> is_required_{};  ///< By Gap: whether gaps of that kind are reported.
+  std::optional<Nanos> server_heard_ns_;       ///< The time of the server's latest probe.
+  std::vector<Window> server_silences_;  ///< The times longer than kMinGapLimit in which the server printed no probe.
 };
 
 }  // namespace netplay

@@ -11,7 +11,7 @@ constexpr Nanos kMaxLead = 250 * kMillisecond;
 constexpr Nanos kMaxFittedLag = 5 * kSecond;
 
 struct FittedLag {
-  Nanos lag_ns = 0;
+  Nanos lag_ns = 0;            ///< How far in the past the entity is drawn.
   double gap_m = 0;            ///< How far the drawn positions are from the true path at this lag.
   bool is_lower_bound = true;  ///< The entity was at rest, so any longer lag might fit equally well.
 };

@@ -47,7 +47,7 @@ void note_where_it_appeared(const MissingDraws::Entity& entity, const std::vecto
   const double nearest_m = distance_to_nearest_m(viewers, *entity.appeared_at);
   for (const Viewer& viewer : viewers)
     if (distance(viewer.position, *entity.appeared_at) <= nearest_m + kToleranceMetres)
-      (*entity.sightings)[viewer.client].has_appeared_here = true;
+      (*entity.sightings)[viewer.client].spawned_near_own_player = true;
 }
 
 /// Decides what each client should draw at one moment.
@@ -82,7 +82,7 @@ class ClientViews {
       const MissingDraws::Sighting sighting = sighting_of(viewer, entity);
       const bool is_nearest = distance_m <= nearest_m + kToleranceMetres;
       const bool may_own_it = sighting.last_drawn_ns == -kNever
-                                  ? is_nearest || (sighting.has_appeared_here && owner == viewers_.end())
+                                  ? is_nearest || (sighting.spawned_near_own_player && owner == viewers_.end())
                                   : is_nearest && distance_m < kReachMetres;
       // A client that draws nothing at all gets the finding stopped_drawing instead.
       if (may_own_it || viewer.drawn_count == 0 || draws(viewer, entity)) continue;

@@ -14,17 +14,16 @@ class MissingDraws {
   /// The history of one entity on one client's screen.
   struct Sighting {
     Nanos last_drawn_ns = -kNever;
-    /// The entity spawned nearest to this client's player, as the player's own rocket would.
-    bool has_appeared_here = false;
-    Window missing{-kNever, -kNever};  ///< The latest continuous time for which the entity was missing.
+    bool spawned_near_own_player = false;  ///< It spawned nearest to this client's player, as its rocket would.
+    Window missing{-kNever, -kNever};      ///< The latest continuous time for which the entity was missing.
   };
   /// An entity that the server has now, and that moves or is drawn by some client.
   struct Entity {
     std::string_view name;
     std::size_t kind = 0;
     Vec3 position;
-    bool is_drawn = false;
-    bool is_moving = false;
+    bool is_drawn = false;   ///< Some client has drawn it within kDrawLifetime.
+    bool is_moving = false;  ///< Its position differs from that of 1 s ago.
     /// The entity's position up to 1 s ago. It is set only in the first sample in which the entity is drawn.
     std::optional<Vec3> appeared_at;
     std::map<std::uint32_t, Sighting>* sightings = nullptr;  ///< Keyed by client.
@@ -41,7 +40,7 @@ class MissingDraws {
 
  private:
   EvidenceCheck& evidence_;
-  std::map<std::uint32_t, TimedPosition> players_;
+  std::map<std::uint32_t, TimedPosition> players_;  ///< By client: where the server last had its player.
   Nanos last_sample_ns_ = 0;
 };
 

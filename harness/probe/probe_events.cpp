@@ -27,16 +27,16 @@ std::optional<std::size_t> ProbeEvents::take_ready_probes(const std::function<bo
   const auto queue_up = [&](std::size_t index) {
     ProbeLog& log = logs_[index];
     if (log.has_probe()) {
-      turns_.emplace(log.next_probe().time_ns, index);
+      next_probes_.emplace(log.next_probe().time_ns, index);
     } else if (!log.has_ended()) {
       idle_.push_back(index);
       if (!awaited && is_awaited(index)) awaited = index;
     }
   };
   for (const std::size_t index : std::exchange(idle_, {})) queue_up(index);
-  while (!turns_.empty() && (!awaited || turns_.top().first < overdue_before_ns)) {
-    const std::size_t index = turns_.top().second;
-    turns_.pop();
+  while (!next_probes_.empty() && (!awaited || next_probes_.top().first < overdue_before_ns)) {
+    const std::size_t index = next_probes_.top().second;
+    next_probes_.pop();
     ProbeLog& log = logs_[index];
     try {
       take(log.next_probe(), log);
@@ -69,7 +69,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
     follow_movement(clients_[client], probe);
   }
   if (probe.type == kPredict || probe.type == kApply) {
-    take_command(client, probe);
+    take_predict_or_apply(client, probe);
   } else if (probe.type == kLeave) {
     take_leave(client, probe, log);
   } else if (probe.type == kDraw) {
@@ -143,7 +143,7 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
   Player& player = known->second;
   if (probe.type == ProbeType::kApply && recorder_.measuring)
     player.applied = {player.applied.value_or(Window{probe.time_ns}).from_ns, probe.time_ns};
-  if (probe.type != ProbeType::kLeave) refuse_second_printer(player, probe, log);
+  if (probe.type != ProbeType::kLeave) refuse_player_in_two_logs(player, probe, log);
   if (!probe.is_from_client()) return &player;
   player.has_printed = true;
   if (!is_live_) return &player;
@@ -158,16 +158,16 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
 }
 
 // A player may move to a new log when its client restarts. If two logs alternate, two programs use the same id.
-void ProbeEvents::refuse_second_printer(Player& player, const Probe& probe, const ProbeLog& log) const {
-  Printers& printers = player.printers[static_cast<std::size_t>(probe.type)];
-  if (printers.last == &log || is_live_) return;
-  if (printers.before == &log) {
+void ProbeEvents::refuse_player_in_two_logs(Player& player, const Probe& probe, const ProbeLog& log) const {
+  RecentLogs& recent_logs = player.recent_logs[static_cast<std::size_t>(probe.type)];
+  if (recent_logs.last == &log || is_live_) return;
+  if (recent_logs.before == &log) {
     throw InputError(
         "{} has `{}` probes of player {} at the same time; give each client a player id of its own, "
         "and each log only once",
-        printers.last->name(), name_of(probe.type), quote(probe.player));
+        recent_logs.last->name(), name_of(probe.type), quote(probe.player));
   }
-  printers = {&log, printers.last};
+  recent_logs = {&log, recent_logs.last};
 }
 
 void ProbeEvents::hear_from(std::uint32_t client, Nanos now_ns) {
@@ -197,7 +197,7 @@ void ProbeEvents::end_presence(std::uint32_t client) {
     observer_.leave(client, *last_ns);
 }
 
-void ProbeEvents::take_command(std::uint32_t client, const Probe& probe) {
+void ProbeEvents::take_predict_or_apply(std::uint32_t client, const Probe& probe) {
   const bool is_prediction = probe.type == ProbeType::kPredict;
   if (is_prediction && probe.time_ns >= measured_.until_ns) return;
   Client& maker = clients_[client];
@@ -254,11 +254,11 @@ Nanos ProbeEvents::finish() {
   report_missing_clients();
   for (Finding& gap : evidence_.findings(measurements_, [&](std::uint32_t client) { return name_of_client(client); }))
     measurements_.findings.push_back(std::move(gap));
-  report_leaves(due_until_ns, is_length_given);
-  report_movement(due_until_ns);
+  report_clients_that_left(due_until_ns, is_length_given);
+  report_if_no_player_moved(due_until_ns);
   report_mismatches();
-  report_clocks();
-  report_units();
+  report_clock_faults();
+  report_if_not_in_metres();
   std::vector<std::string> damages;
   for (const ProbeLog& log : logs_)
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));

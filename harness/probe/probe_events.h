@@ -21,34 +21,33 @@ class ProbeEvents {
   std::optional<std::size_t> take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
                                                Nanos overdue_before_ns = -kNever);
   EvidenceCheck& evidence() { return evidence_; }
-  /// Whether any client has printed a probe.
-  bool has_clients() const { return has_clients_; }
+  bool has_clients() const { return has_clients_; }  ///< Whether any client has printed a probe.
 
   /// Completes the measurements and adds the findings. Returns the length of the measured time. Throws InputError.
   Nanos finish();
 
  private:
-  using Turn = std::pair<Nanos, std::size_t>;  ///< The time of a log's next probe, and the log's index.
+  using NextProbe = std::pair<Nanos, std::size_t>;  ///< The time of a log's next probe, and the log's index.
   /// The last two logs that printed one type of probe for a player.
-  struct Printers {
+  struct RecentLogs {
     const ProbeLog* last = nullptr;
     const ProbeLog* before = nullptr;
   };
-  struct Player {
+  struct Player {                           ///< What is known about one `player` id in the probes.
     std::optional<std::uint32_t> client{};  ///< In a live run, empty until some client prints this player.
-    bool has_printed = false;
-    std::optional<Window> applied{};  ///< From its first to its last `apply` probe in the measured time.
-    std::array<Printers, names_of(ProbeType()).size()> printers{};
+    bool has_printed = false;               ///< Some client probe has named this player.
+    std::optional<Window> applied{};        ///< From its first to its last `apply` probe in the measured time.
+    std::array<RecentLogs, names_of(ProbeType()).size()> recent_logs{};  ///< Indexed by ProbeType.
   };
   struct Client {
-    std::optional<std::string> player;
+    std::optional<std::string> player;     ///< Its player's id in the probes. Empty until that is known.
     std::optional<Nanos> last_present_ns;  ///< The time of its last measured probe. Empty after it leaves.
     const ProbeLog* log = nullptr;         ///< The log that has its latest probe.
     std::optional<Nanos> left_ns;          ///< When the client first left.
-    TimedPosition last_predicted;
-    std::optional<Vec3> last_position;  ///< The server's position of its player when the player last moved.
-    Nanos longest_delay_ns = 0;
-    std::uint64_t command_probes = 0;
+    TimedPosition last_predicted;          ///< The time and position of its latest new `predict` probe.
+    std::optional<Vec3> last_position;     ///< The server's position of its player when the player last moved.
+    Nanos longest_delay_ns = 0;            ///< The longest time from a `predict` probe to the matching `apply`.
+    std::uint64_t command_probes = 0;      ///< The number of its `predict` and `apply` probes in the measured time.
 
     bool has_printed() const { return log != nullptr; }
   };
@@ -58,42 +57,43 @@ class ProbeEvents {
   void move_to(Nanos time_ns);              ///< Advances the current time to that of a probe.
   void catch_up(Nanos time_ns);             ///< Does the periodic work: measures waiting draws, and expires commands.
   void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
-  Player* player_of(const Probe& probe, const ProbeLog& log);
-  void refuse_second_printer(Player& player, const Probe& probe, const ProbeLog& log) const;
+  Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds it. Null means ignore the probe.
+  void refuse_player_in_two_logs(Player& player, const Probe& probe, const ProbeLog& log) const;
   void hear_from(std::uint32_t client, Nanos now_ns);  ///< Notes that the client printed a probe.
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
-  void end_presence(std::uint32_t client);
-  void take_command(std::uint32_t client, const Probe& probe);
+  void end_presence(std::uint32_t client);  ///< Ends the client's measured time at its last probe.
+  void take_predict_or_apply(std::uint32_t client, const Probe& probe);
   void follow_movement(Client& client, const Probe& applied);  ///< Updates when a player last moved.
 
-  void number_clients();  ///< Gives each client the id that the result shows.
-  std::string name_of_client(std::uint32_t client) const;
+  void number_clients();                                   ///< Gives each client the id that the result shows.
+  std::string name_of_client(std::uint32_t client) const;  ///< For messages. Empty if a saved log has no such client.
+  /// Adds a finding with this text to the measurements, unless they already have one of this kind.
   void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
-  void report_missing_clients();
-  void report_leaves(Nanos end_ns, bool is_length_given);
-  void report_movement(Nanos end_ns);
-  void report_mismatches();
-  void report_clocks();
-  void report_units();
+  void report_missing_clients();  ///< Reports a player whose commands are applied, but who has no client probes.
+  void report_clients_that_left(Nanos end_ns, bool is_length_given);
+  void report_if_no_player_moved(Nanos end_ns);
+  void report_mismatches();  ///< Reports probes that often repeat, or that match none from the other side.
+  void report_clock_faults();
+  void report_if_not_in_metres();
 
   std::deque<ProbeLog>& logs_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  std::priority_queue<NextProbe, std::vector<NextProbe>, std::greater<>> next_probes_;
   std::vector<std::size_t> idle_;  ///< The logs that have no probe ready and have not ended.
   Recorder& recorder_;
   Measurements& measurements_;
-  const Window measured_;
-  const bool is_live_;  ///< True in a live run, and false for saved logs.
+  const Window measured_;  ///< The measured time, counted from the start of the warm-up.
+  const bool is_live_;     ///< True in a live run, and false for saved logs.
   Observer observer_;
   EvidenceCheck evidence_;
   ProbedViews views_;
   std::map<std::string, Player> players_;
   std::vector<Client> clients_;
-  Histogram player_speeds_;
-  std::uint64_t predictions_at_same_time_ = 0;
-  std::optional<Nanos> origin_ns_;
+  Histogram player_speeds_;                     ///< In units per second, to detect positions that are not in metres.
+  std::uint64_t predictions_at_same_time_ = 0;  ///< `predict` probes with the same `t` as the one before.
+  std::optional<Nanos> origin_ns_;              ///< The value of `t` at which the warm-up starts.
   /// When the server last applied any player's command, and when any player last moved.
   Nanos last_applied_ns_ = -kNever, last_moved_ns_ = -kNever;
-  Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;
+  Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;  ///< The latest probe's time, and that of the last `catch_up`.
   bool has_clients_ = false;
 };
 

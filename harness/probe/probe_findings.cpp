@@ -54,7 +54,7 @@ void ProbeEvents::report_missing_clients() {
   }
 }
 
-void ProbeEvents::report_leaves(Nanos end_ns, bool is_length_given) {
+void ProbeEvents::report_clients_that_left(Nanos end_ns, bool is_length_given) {
   const Window due{measured_.from_ns, end_ns};
   std::vector<std::uint32_t> leavers;
   bool has_player_in_second_half = false;
@@ -82,7 +82,7 @@ void ProbeEvents::report_leaves(Nanos end_ns, bool is_length_given) {
                        who, to_seconds(end_ns - due.from_ns)));
 }
 
-void ProbeEvents::report_movement(Nanos end_ns) {
+void ProbeEvents::report_if_no_player_moved(Nanos end_ns) {
   const Scenario& scenario = recorder_.scenario;
   const Nanos from_ns = scenario.movement_due_from_ns(end_ns);
   if (last_moved_ns_ >= from_ns || last_applied_ns_ < from_ns + EvidenceCheck::kMaxGapLimit ||
@@ -133,7 +133,7 @@ void ProbeEvents::report_mismatches() {
   }
 }
 
-void ProbeEvents::report_clocks() {
+void ProbeEvents::report_clock_faults() {
   constexpr double kMaxLeadMillis = 1000;
   const std::uint64_t predictions = measurements_.probes[static_cast<std::size_t>(ProbeType::kPredict)];
   if (predictions >= 100 && 10 * predictions_at_same_time_ > 9 * predictions) {
@@ -168,7 +168,7 @@ void ProbeEvents::report_clocks() {
       recorder_.metrics(client).histogram(metric) = {};
 }
 
-void ProbeEvents::report_units() {
+void ProbeEvents::report_if_not_in_metres() {
   // 100 m/s is 360 km/h. A walking player whose positions are in centimetres moves at about 150.
   constexpr double kFastestLikelySpeed = 100;
   const bool has_players = player_speeds_.count() > 0;

@@ -46,7 +46,7 @@ void ProbeLog::end() {
 void ProbeLog::read_lines(std::string_view text) {
   const std::function<void(std::string_view)> read_probe = [this](std::string_view json) {
     try {
-      if (std::optional<Probe> probe = parser_.parse(json)) take(std::move(*probe));
+      if (std::optional<Probe> probe = parser_.parse(json)) enqueue_or_hold_as_outlier(std::move(*probe));
     } catch (const DamagedProbe& damage) {
       count_damaged(line_number_, damage.what());
     }
@@ -64,7 +64,7 @@ void ProbeLog::read_lines(std::string_view text) {
   }
 }
 
-void ProbeLog::take(Probe&& probe) {
+void ProbeLog::enqueue_or_hold_as_outlier(Probe&& probe) {
   probe.line_number = line_number_;
   probe.arrived_ns = arrived_ns_;
   if (jump_ && !follows(probe.time_ns, times_.until_ns) && follows(probe.time_ns, jump_->latest_ns)) {
@@ -76,7 +76,7 @@ void ProbeLog::take(Probe&& probe) {
   }
   if (probe_count_ == 0 || follows(probe.time_ns, times_.until_ns)) {
     drop_outliers();
-    keep(std::move(probe));
+    enqueue(std::move(probe));
     return;
   }
   if (!outliers_.empty() && !follows(probe.time_ns, outliers_.back().time_ns)) drop_outliers();
@@ -84,10 +84,10 @@ void ProbeLog::take(Probe&& probe) {
   // A confirmed step back is a fatal error, so it needs more probes to confirm it than a step forward does.
   constexpr std::size_t kMaxOutliersBehind = 1000;
   const std::size_t max_outliers = outliers_[0].time_ns < times_.until_ns ? kMaxOutliersBehind : kProbesToKnowClock;
-  if (outliers_.size() > (is_clock_known() ? max_outliers : probe_count_)) accept_outliers();
+  if (outliers_.size() > (has_enough_probes_to_trust_time() ? max_outliers : probe_count_)) accept_outliers();
 }
 
-void ProbeLog::keep(Probe&& probe) {
+void ProbeLog::enqueue(Probe&& probe) {
   if (probe_count_++ == 0) times_ = {probe.time_ns, probe.time_ns};
   jump_.reset();
   if (probe.time_ns > times_.until_ns + kMaxDisorder) jump_ = {times_.until_ns, clock_offset_ns_};
@@ -97,10 +97,9 @@ void ProbeLog::keep(Probe&& probe) {
   probes_.push_back(std::move(probe));
 }
 
-// So many outliers agree with each other that their time is taken to be the log's true time.
 void ProbeLog::accept_outliers() {
   const Probe& first = outliers_.front();
-  if (!is_clock_known()) {
+  if (!has_enough_probes_to_trust_time()) {
     for (const Probe& probe : std::exchange(probes_, {})) drop_as_outlier(probe, first.time_ns);
     probe_count_ = 0;
     clock_offset_ns_.reset();
@@ -110,7 +109,7 @@ void ProbeLog::accept_outliers() {
         "program's log separately",
         to_seconds(times_.until_ns - first.time_ns), first.line_number);
   }
-  for (Probe& probe : std::exchange(outliers_, {})) keep(std::move(probe));
+  for (Probe& probe : std::exchange(outliers_, {})) enqueue(std::move(probe));
 }
 
 void ProbeLog::drop_outliers() {

@@ -7,7 +7,7 @@
 
 namespace netplay {
 
-constexpr Nanos kMaxDisorder = constant_ns("max_probe_disorder");
+constexpr Nanos kMaxDisorder = constant_ns("max_probe_disorder");  ///< How far `t` may step back within one log.
 
 /// Parses one program's output into a queue of probes. It drops and counts damaged probes, including outliers whose
 /// time is far from that of their neighbours. Its InputErrors name the log and the line.
@@ -26,20 +26,19 @@ class ProbeLog {
   /// Whether a probe is ready. The first 100 are held back until outliers can be recognized, and a probe whose time
   /// jumps ahead is held back until the next probe confirms the jump.
   bool has_probe() const {
-    return has_ended_ ? !probes_.empty() : is_clock_known() && probes_.size() > (jump_ ? 1 : 0);
+    return has_ended_ ? !probes_.empty() : has_enough_probes_to_trust_time() && probes_.size() > (jump_ ? 1 : 0);
   }
   Probe& next_probe() { return probes_.front(); }
   void pop_probe() { probes_.pop_front(); }
 
   const std::string& name() const { return name_; }
-  std::optional<std::uint32_t> client() const { return client_; }
+  std::optional<std::uint32_t> client() const { return client_; }  ///< Empty for the server and for saved logs.
   bool has_ended() const { return has_ended_; }
-  std::uint64_t probe_count() const { return probe_count_; }
-  /// The time from the first probe to the latest one.
-  Window times() const { return times_; }
+  std::uint64_t probe_count() const { return probe_count_; }  ///< Not counting damaged probes.
+  Window times() const { return times_; }                     ///< From the first probe's `t` to the latest.
   /// The offset from a probe's `t` to netplay's clock, estimated as the minimum of arrival time minus `t`.
   std::optional<Nanos> clock_offset_ns() const {
-    if (!is_clock_known() && !has_ended_) return std::nullopt;
+    if (!has_enough_probes_to_trust_time() && !has_ended_) return std::nullopt;
     return jump_ ? jump_->clock_offset_ns : clock_offset_ns_;
   }
   /// Whether a running program is likely to have printed probes that are still in its output buffer.
@@ -50,21 +49,21 @@ class ProbeLog {
   std::string damage_text() const;
 
  private:
-  static constexpr std::size_t kProbesToKnowClock = 100;
+  static constexpr std::size_t kProbesToKnowClock = 100;  ///< After this many, outliers in time can be recognized.
   /// The log's state before its last probe jumped ahead, so that the jump can be undone.
   struct Jump {
     Nanos latest_ns = 0;
     std::optional<Nanos> clock_offset_ns;
   };
 
-  bool is_clock_known() const { return probe_count_ >= kProbesToKnowClock; }
+  bool has_enough_probes_to_trust_time() const { return probe_count_ >= kProbesToKnowClock; }
   void read_lines(std::string_view text);
-  void take(Probe&& probe);
+  void enqueue_or_hold_as_outlier(Probe&& probe);
   void count_damaged(std::uint64_t line_number, const std::string& reason);
-  void keep(Probe&& probe);
-  void drop_as_outlier(const Probe& probe, Nanos usual_ns);
-  void drop_outliers();
-  void accept_outliers();
+  void enqueue(Probe&& probe);
+  void drop_as_outlier(const Probe& probe, Nanos usual_ns);  ///< Counts it as damaged, for its wrong time.
+  void drop_outliers();                                      ///< Discards `outliers_`, and counts them as damaged.
+  void accept_outliers();  ///< Takes the time of `outliers_` as the log's true time. Throws InputError if it went back.
 
   std::string name_;
   std::optional<std::uint32_t> client_;
@@ -73,18 +72,17 @@ class ProbeLog {
   std::deque<Probe> probes_;
   /// The most recent probes, while their times agree with each other but not with the rest of the log.
   std::vector<Probe> outliers_;
-  std::optional<Jump> jump_;
+  std::optional<Jump> jump_;  ///< Set while the last probe's jump ahead in time is not confirmed.
   Window times_{0, 0};
-  Nanos arrived_ns_ = 0;
-  std::optional<Nanos> clock_offset_ns_;
-  /// The maximum of arrival time minus `t`. It shows how long the program buffers its output.
-  Nanos greatest_offset_ns_ = -kNever;
+  Nanos arrived_ns_ = 0;                  ///< When the latest bytes were read, by netplay's clock.
+  std::optional<Nanos> clock_offset_ns_;  ///< The minimum of arrival time minus `t`.
+  Nanos greatest_offset_ns_ = -kNever;    ///< The maximum of arrival time minus `t`, which reveals buffering.
   std::uint64_t line_number_ = 1;
   std::uint64_t probe_count_ = 0;
   std::uint64_t damaged_count_ = 0;
   std::uint64_t first_damaged_line_ = 0;
-  std::string first_damage_;
-  bool has_bytes_ = false;
+  std::string first_damage_;  ///< What is wrong with the first damaged probe.
+  bool has_bytes_ = false;    ///< `feed` has been called.
   bool has_ended_ = false;
 };
 

@@ -151,7 +151,7 @@ void ProbeParser::value(Json::Type type, double number, std::string_view text) {
   ++value.number_count;
 }
 
-auto ProbeParser::read(Key key, const auto& convert) const {
+auto ProbeParser::convert_required_key(Key key, const auto& convert) const {
   if (!values_[key].is_given) throw InputError("the probe lacks the key `{}`", kProbeKeys[key]);
   try {
     return convert(values_[key]);
@@ -173,18 +173,18 @@ std::optional<Probe> ProbeParser::parse(std::string_view text) {
                        contains_any(lower_case(start), {"nan", "inf"}) ? " (JSON has no NaN or infinity)" : "",
                        printable(start));
   }
-  const std::optional<ProbeType> type = read(kType, parse_probe_type);
+  const std::optional<ProbeType> type = convert_required_key(kType, parse_probe_type);
   if (!type) return std::nullopt;
   const auto has = [&](Key key) { return values_[key].is_given && values_[key].type != Json::Type::kNull; };
-  Probe probe{*type, read(kTime, parse_probe_time)};
-  if (type != kState) probe.player = read(kPlayer, parse_probe_id);
+  Probe probe{*type, convert_required_key(kTime, parse_probe_time)};
+  if (type != kState) probe.player = convert_required_key(kPlayer, parse_probe_id);
   if (type == kLeave) return probe;
-  if (type == kPredict || type == kApply) probe.command = read(kCommand, parse_probe_command);
-  if (type == kState || type == kDraw) probe.entity = read(kEntity, parse_probe_id);
-  if (type == kCorrect) probe.before = read(kFrom, parse_probe_position);
-  probe.position = read(type == kCorrect ? kTo : kPosition, parse_probe_position);
-  if (type == kState && has(kKind)) probe.kind = read(kKind, parse_probe_kind);
-  if (type == kDraw && has(kShown)) probe.shown_ns = read(kShown, parse_probe_time);
+  if (type == kPredict || type == kApply) probe.command = convert_required_key(kCommand, parse_probe_command);
+  if (type == kState || type == kDraw) probe.entity = convert_required_key(kEntity, parse_probe_id);
+  if (type == kCorrect) probe.before = convert_required_key(kFrom, parse_probe_position);
+  probe.position = convert_required_key(type == kCorrect ? kTo : kPosition, parse_probe_position);
+  if (type == kState && has(kKind)) probe.kind = convert_required_key(kKind, parse_probe_kind);
+  if (type == kDraw && has(kShown)) probe.shown_ns = convert_required_key(kShown, parse_probe_time);
   return probe;
 }
 

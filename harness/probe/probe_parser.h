@@ -6,12 +6,12 @@ namespace netplay {
 
 /// The JSON value of one key of a probe, before it is checked.
 struct ProbeValue {
-  bool is_given = false;
+  bool is_given = false;  ///< The probe has this key.
   Json::Type type = Json::Type::kNull;
   std::string text;                 ///< A string's contents, or a number as it was written.
   std::array<double, 3> numbers{};  ///< A number, or a list's first items. Null and "NaN" are stored as NaN.
-  std::size_t number_count = 0;
-  bool has_other_items = false;  ///< Whether any item is not a number.
+  std::size_t number_count = 0;     ///< How many items were given, which may be more than `numbers` holds.
+  bool has_other_items = false;     ///< Whether any item is not a number.
 };
 
 /// A fault that a correct game can have at times: a truncated line, or a number that is not finite.
@@ -34,15 +34,15 @@ class ProbeParser : private JsonEvents {
  private:
   enum Key : std::uint8_t { kType, kTime, kPlayer, kCommand, kPosition, kFrom, kTo, kEntity, kKind, kShown, kKeyCount };
 
-  auto read(Key key, const auto& convert) const;
+  auto convert_required_key(Key key, const auto& convert) const;
 
   void key(std::string_view name) override;
   void value(Json::Type type, double number, std::string_view text) override;
   void end_container() override { --depth_; }
 
-  std::array<ProbeValue, kKeyCount> values_;
-  ProbeValue* open_value_ = nullptr;
-  std::size_t depth_ = 0;
+  std::array<ProbeValue, kKeyCount> values_;  ///< The current probe's values, indexed by Key.
+  ProbeValue* open_value_ = nullptr;          ///< The value that is being parsed, or null if its key is ignored.
+  std::size_t depth_ = 0;                     ///< How many JSON objects and lists are open.
 };
 
 }  // namespace netplay

@@ -8,7 +8,7 @@ namespace netplay {
 /// Prints the probes that a real game would print, for a simulated run. It includes the warm-up.
 class ProbeWriter : public Watcher {
  public:
-  using Sink = std::function<void(std::string_view)>;
+  using Sink = std::function<void(std::string_view)>;  ///< Receives each probe as one line of text.
 
   ProbeWriter(const Scenario& scenario, Sink sink) : scenario_(scenario), sink_(std::move(sink)) {}
 
@@ -57,6 +57,7 @@ class ProbeWriter : public Watcher {
   }
 
  private:
+  /// Whether the slot is a player under client authority, whose state the host only passes on.
   bool is_relayed(std::uint32_t slot) const { return scenario_.rates.relay_hz > 0 && slot < scenario_.player_count(); }
   std::string entity_name(std::uint32_t slot, std::uint8_t generation) const {
     return is_relayed(slot) ? std::to_string(slot) : fmt::format("{}/{}", slot, generation);

@@ -87,7 +87,7 @@ void ProbedViews::catch_up(Nanos now_ns) {
     if (std::ranges::any_of(entity.tracks, has_ended)) unfinished.emplace(name, &entity);
   for (const auto& [name, entity] : unfinished)
     for (const auto& track : entity->tracks)
-      if (has_ended(track)) measure_stretch(track.first, *entity);
+      if (has_ended(track)) fit_lag_and_measure_stretch(track.first, *entity);
   std::erase_if(entities_, [&](const auto& named) { return named.second.last_named_ns < now_ns - kPathHistory; });
   const auto exists = [&](const auto& named) { return !named.second.path.is_future(now_ns - kSecond); };
   const auto first = std::ranges::find_if(entities_, exists);
@@ -122,12 +122,12 @@ void ProbedViews::measure_oldest() {
     std::vector<TimedPosition>& stretch = entity.tracks[draw.client].stretch;
     if (stretch.size() == kMaxDrawsPerFit ||
         (stretch.size() > 2 && draw.drawn.time_ns > stretch[0].time_ns + kFitWindow))
-      measure_stretch(draw.client, entity);
+      fit_lag_and_measure_stretch(draw.client, entity);
     stretch.push_back(draw.drawn);
   }
 }
 
-void ProbedViews::measure_stretch(std::uint32_t client, Entity& entity) {
+void ProbedViews::fit_lag_and_measure_stretch(std::uint32_t client, Entity& entity) {
   Track& track = entity.tracks[client];
   const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch, track.lag_ns.value_or(0));
   // An entity at rest gives no lag, unless it is still drawn there long after it moved on, as when a client freezes.

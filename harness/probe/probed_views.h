@@ -13,13 +13,12 @@ namespace netplay {
 /// Adds an entity's speed between two positions, in m/s, if it moved and the positions are 1 ms to 1 s apart.
 void add_speed(Histogram& speeds, const TimedPosition& earlier, const TimedPosition& later);
 
-/// Matches each `draw` probe to the entity's true position, from the `state` probes, and gives both to the
-/// ViewComparer.
+/// Matches each `draw` probe to the entity's true position from the `state` probes, and gives both to ViewComparer.
 class ProbedViews {
  public:
   /// What is known about one client's `draw` probes.
   struct ClientDraws {
-    std::uint64_t all = 0;
+    std::uint64_t all = 0;                              ///< How many there were in the measured time.
     std::uint64_t without_state = 0;                    ///< Those that match no `state` probe.
     std::optional<Nanos> unlikely_lag_ns;               ///< The first `t` minus `shown` that was too large to be a lag.
     std::optional<std::pair<Nanos, Nanos>> last_frame;  ///< The time and the lag of the last frame.
@@ -28,7 +27,7 @@ class ProbedViews {
   ProbedViews(Recorder& recorder, ViewComparer& views, EvidenceCheck& evidence)
       : recorder_(recorder), views_(views), evidence_(evidence), missing_draws_(evidence) {}
 
-  /// These throw InputError past the limits on entities and kinds.
+  /// These each process one probe of the type in their name. They throw InputError for too many entities or kinds.
   void take_state(const Probe& probe);
   void take_draw(std::uint32_t client, const Probe& probe);
   void take_apply(std::uint32_t client, const Probe& probe) {
@@ -42,17 +41,17 @@ class ProbedViews {
   /// Gives the client's measurements an entry for every entity kind, sorted by name. Call it after the last draw.
   void complete_kinds(std::uint32_t client);
   ClientDraws& draws_of(std::uint32_t client);
-  const Histogram& speeds() const { return speeds_; }
+  const Histogram& speeds() const { return speeds_; }  ///< Of all moving entities, in m/s.
 
  private:
-  static constexpr Nanos kPathHistory = 10 * kSecond;
+  static constexpr Nanos kPathHistory = 10 * kSecond;  ///< How long true paths and unused entities are kept.
 
   /// How one client draws one entity.
   struct Track {
     std::optional<TimedPosition> last_drawn;
     std::vector<TimedPosition> stretch;  ///< Consecutive draws without `shown`, for which one lag will be fitted.
-    std::optional<Nanos> lag_ns;
-    std::optional<Gap> gap;  ///< The fault that all recent draws have had, since `gap_since_ns`.
+    std::optional<Nanos> lag_ns;         ///< The last reliable estimate of how far in the past it is drawn.
+    std::optional<Gap> gap;              ///< The fault that all recent draws have had, since `gap_since_ns`.
     Nanos gap_since_ns = 0;
   };
   struct Entity {
@@ -60,34 +59,33 @@ class ProbedViews {
     std::size_t kind = 0;
     Nanos last_named_ns = 0;  ///< When any probe last named the entity.
     Nanos last_drawn_ns = -kNever;
-    bool was_sampled_as_drawn = false;
-    TimedPath path{kPathHistory};
+    bool was_sampled_as_drawn = false;      ///< MissingDraws has already been told that some client draws it.
+    TimedPath path{kPathHistory};           ///< Its true path, from the `state` probes.
     std::map<std::uint32_t, Track> tracks;  ///< Both maps are keyed by client.
     std::map<std::uint32_t, MissingDraws::Sighting> sightings;
   };
-  struct Draw {
+  struct Draw {  ///< One `draw` probe that waits to be measured.
     std::uint32_t client = 0;
     Entity* entity = nullptr;
     TimedPosition drawn;
-    std::optional<Nanos> shown_ns;
+    std::optional<Nanos> shown_ns;  ///< The server time that the frame shows. If empty, the lag is fitted.
   };
 
-  Entity& entity_of(const Probe& probe);
-  void add_kinds(std::uint32_t client);  ///< Adds any new entity kinds to the client's measurements.
+  Entity& entity_of(const Probe& probe);  ///< Finds or adds the entity that the probe names.
+  void add_kinds(std::uint32_t client);   ///< Adds any new entity kinds to the client's measurements.
   void look_for_missing_draws(Nanos now_ns);
   void measure_oldest();  ///< Measures the first draw in `waiting_`.
-  void measure_stretch(std::uint32_t client, Entity& entity);
+  void fit_lag_and_measure_stretch(std::uint32_t client, Entity& entity);
   void measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns);
 
   Recorder& recorder_;
   ViewComparer& views_;
   EvidenceCheck& evidence_;
   MissingDraws missing_draws_;
-  std::vector<std::string> kinds_;
+  std::vector<std::string> kinds_;  ///< The names of the entity kinds, in order of first appearance.
   std::unordered_map<std::string, Entity> entities_;
-  /// Set if the server had exactly one entity at the last `catch_up`, and no client drew it.
-  const Entity* lone_entity_ = nullptr;
-  std::deque<Draw> waiting_;
+  const Entity* lone_entity_ = nullptr;  ///< The server's only entity, if no client draws it. Otherwise null.
+  std::deque<Draw> waiting_;             ///< The draws whose `state` probes may not have arrived yet, oldest first.
   std::vector<ClientDraws> client_draws_;
   Histogram speeds_;
 };

@@ -19,7 +19,7 @@ class AgreedChanges {
       const Field& field = layout_.fields[pop_field(left)];
       for (std::uint32_t value = field.first_value; value < field.first_value + field.value_count; ++value)
         if (changes_.size() < kMaxChanges)
-          changes_.insert({value, std::round(steps_of(field, on_client[value] - before[value]))});
+          changes_.insert({value, std::round(in_precision_steps(field, on_client[value] - before[value]))});
     }
     changed_fields_ |= agreed;
   }
@@ -28,23 +28,24 @@ class AgreedChanges {
   /// button causes is never explained in this way, because a client should predict it.
   bool explains(const Divergence& divergence) const {
     if (divergence.is_from_button) return false;
-    const double steps = steps_of(*divergence.field, divergence.on_client - divergence.before);
+    const double steps = in_precision_steps(*divergence.field, divergence.on_client - divergence.before);
     const std::uint32_t value = divergence.field->first_value + divergence.part;
     return changes_.contains({value, std::floor(steps)}) || changes_.contains({value, std::ceil(steps)});
   }
+  /// Whether the client has ever predicted a change of this field correctly.
   bool has_changed(const Field& field) const { return (changed_fields_ & layout_.mask_of(field)) != 0; }
 
  private:
-  static constexpr std::size_t kMaxChanges = 100'000;
+  static constexpr std::size_t kMaxChanges = 100'000;  ///< Limits the size of `changes_`.
 
-  static double steps_of(const Field& field, double change) {
+  static double in_precision_steps(const Field& field, double change) {
     return field.spec.precision > 0 && field.is_continuous() ? change / field.spec.precision : change;
   }
 
   const Layout& layout_;
   /// Pairs of a value's index and its change, in steps of the field's precision.
   std::set<std::pair<std::uint32_t, double>> changes_;
-  FieldMask changed_fields_ = 0;
+  FieldMask changed_fields_ = 0;  ///< The fields that have had at least one correctly predicted change.
 };
 
 }  // namespace netplay

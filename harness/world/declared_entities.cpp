@@ -41,7 +41,7 @@ void DeclaredEntities::advance(const Kind& kind, double seconds, EntityTable& ta
     const bool is_new = identity != table.identity(slot);
     if (!is_new && (identity == 0 || motion.type == MotionType::kStatic)) continue;
     if (is_new && identity != 0) start_path(kind, index, identity, born_seconds);
-    if (identity != 0) move(kind, slot, seconds, table.values(slot));
+    if (identity != 0) write_state_at(kind, slot, seconds, table.values(slot));
     table.place(slot, identity, kind.position.of_values(table.values(slot)));
   }
 }
@@ -59,7 +59,7 @@ void DeclaredEntities::start_path(const Kind& kind, std::uint32_t index, std::ui
   leg.start_radians = 2 * kPi * (standing ? static_cast<double>(index) / motion.standing_count : leg.random.uniform());
 }
 
-void DeclaredEntities::move(const Kind& kind, std::uint32_t slot, double seconds, double* values) {
+void DeclaredEntities::write_state_at(const Kind& kind, std::uint32_t slot, double seconds, double* values) {
   const Motion& motion = *kind.motion;
   Leg& leg = legs_[slot];
   Vec3 position;

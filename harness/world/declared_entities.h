@@ -21,15 +21,15 @@ class DeclaredEntities {
     double until_seconds = 0;
     Vec3 start;
     Vec3 velocity;
-    double start_radians = 0;
+    double start_radians = 0;  ///< For an orbit: the angle at `from_seconds`.
     Random random{0};
   };
 
   void start_path(const Kind& kind, std::uint32_t index, std::uint64_t identity, double born_seconds);
-  void move(const Kind& kind, std::uint32_t slot, double seconds, double* values);
+  void write_state_at(const Kind& kind, std::uint32_t slot, double seconds, double* values);
 
   std::uint64_t seed_;
-  double half_extent_m_;
+  double half_extent_m_;   ///< The distance from the world's centre to each wall.
   std::vector<Leg> legs_;  ///< Indexed by slot.
 };
 

@@ -124,7 +124,7 @@ bool ShadowWorlds::is_caused_by_code(const InputSequence& inputs, const double* 
     idle_host(attempt * kFirstPauseSeconds);
     if (field_divergence(inputs, real_outcome).value_or(Divergence{}).field != &field) return false;
   }
-  return !depends_on_unreplicated(inputs, 1, &field);
+  return !depends_on_host_only_entities(inputs, 1, &field);
 }
 
 bool ShadowWorlds::are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const {
@@ -132,7 +132,7 @@ bool ShadowWorlds::are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) c
   return distance(a, b) > kind.layout.first_of(kind.position.fields()).spec.precision * kShadowToleranceSteps;
 }
 
-std::optional<Divergence> ShadowWorlds::divergence_in_window(const InputSequence& inputs, std::size_t window) {
+std::optional<Divergence> ShadowWorlds::divergence_in_tick_window(const InputSequence& inputs, std::size_t window) {
   const std::uint32_t slot = inputs.subject;
   copy_to_client();
   if (!read(client_, slot)) return std::nullopt;
@@ -148,7 +148,7 @@ std::optional<Divergence> ShadowWorlds::divergence_in_window(const InputSequence
   }
   // A game may predict a kind only so that players can collide with it, and let only the host move it.
   if (slot != inputs.player && position_in(client_, slot) == start) return std::nullopt;
-  return are_apart(slot, position_in(host_, slot), position_in(client_, slot)) ? first : delayed_divergence(inputs);
+  return are_apart(slot, position_in(host_, slot), position_in(client_, slot)) ? first : later_path_divergence(inputs);
 }
 
 bool ShadowWorlds::do_client_paths_differ(const InputSequence& inputs, const std::vector<double>& a,
@@ -190,7 +190,7 @@ bool ShadowWorlds::affects_client(const InputSequence& inputs, const Field& fiel
 
 // The positions agree, but another field may differ, such as a cooldown. That counts only if it later changes the
 // client's path, because a host may keep a score or a timer for itself.
-std::optional<Divergence> ShadowWorlds::delayed_divergence(const InputSequence& inputs) {
+std::optional<Divergence> ShadowWorlds::later_path_divergence(const InputSequence& inputs) {
   const std::uint32_t slot = inputs.subject;
   if (slot != inputs.player || on_host() == on_client()) return std::nullopt;
   const std::vector<double> own = on_client();
@@ -210,14 +210,14 @@ std::optional<Divergence> ShadowWorlds::delayed_divergence(const InputSequence& 
 
 std::optional<Divergence> ShadowWorlds::divergence_in_every_window(const InputSequence& inputs, std::size_t windows) {
   reset_to_start(inputs);
-  const std::optional<Divergence> first = divergence_in_window(inputs, 0);
+  const std::optional<Divergence> first = divergence_in_tick_window(inputs, 0);
   for (std::size_t window = 1; first && window < windows; ++window)
-    if (!divergence_in_window(inputs, window)) return std::nullopt;
+    if (!divergence_in_tick_window(inputs, window)) return std::nullopt;
   return first;
 }
 
 // An integer may be an index, so the only value that it is set to is zero.
-void ShadowWorlds::disturb(std::uint32_t slot, Disturbance disturbance) {
+void ShadowWorlds::disturb_host_only_entity(std::uint32_t slot, Disturbance disturbance) {
   double* values = scratch_values_.data();
   if (host_.world.save(slot, values) == 0) return;
   for (const Field& field : schema_.kind_at(slot).layout.game_fields()) {
@@ -234,7 +234,7 @@ void ShadowWorlds::disturb(std::uint32_t slot, Disturbance disturbance) {
   host_.world.restore(slot, disturbance == Disturbance::kRemove ? nullptr : values);
 }
 
-bool ShadowWorlds::depends_on_unreplicated(const InputSequence& inputs, std::size_t ticks, const Field* field) {
+bool ShadowWorlds::depends_on_host_only_entities(const InputSequence& inputs, std::size_t ticks, const Field* field) {
   if (host_only_slots_.empty()) return false;
   std::vector<std::pair<std::uint32_t, std::vector<double>>> originals;
   for (const std::uint32_t slot : host_only_slots_)
@@ -246,7 +246,7 @@ bool ShadowWorlds::depends_on_unreplicated(const InputSequence& inputs, std::siz
     reset_to_start(inputs);
     for (std::size_t tick = 0; tick < ticks; ++tick) {
       if (disturbance != Disturbance::kNone)
-        for (const std::uint32_t slot : host_only_slots_) disturb(slot, disturbance);
+        for (const std::uint32_t slot : host_only_slots_) disturb_host_only_entity(slot, disturbance);
       step(side, inputs.commands[tick % inputs.commands.size()]);
     }
     read(side, inputs.subject);
@@ -276,7 +276,7 @@ bool ShadowWorlds::depends_on_unreplicated(const InputSequence& inputs, std::siz
 
 std::optional<Divergence> ShadowWorlds::divergence_in_every_attempt(const InputSequence& inputs, std::size_t windows) {
   const std::optional<Divergence> divergence = divergence_in_every_window(inputs, windows);
-  if (!divergence || depends_on_unreplicated(inputs, windows * ticks_in_window(scenario_))) return std::nullopt;
+  if (!divergence || depends_on_host_only_entities(inputs, windows * ticks_in_window(scenario_))) return std::nullopt;
   const Kind& kind = schema_.kind_at(inputs.subject);
   for (int attempt = 1; attempt < kAttempts; ++attempt) {
     // The subject's timers keep running during the pause. Only its position and velocity are reset.

@@ -6,9 +6,9 @@ namespace netplay {
 
 EntityTable::EntityTable(const Schema& schema)
     : schema_(schema), placements_(schema.slot_count()), changed_(schema.slot_count()), recent_(schema.slot_count()) {
-  Row next;
+  SlotInfo next;
   for (std::uint32_t slot = 0; slot < schema.slot_count(); ++slot) {
-    rows_.push_back(next);
+    slots_.push_back(next);
     const Layout& layout = schema.kind_at(slot).layout;
     next.first_value += layout.value_count;
     next.first_word += layout.word_count;
@@ -26,8 +26,8 @@ void EntityTable::publish(std::int64_t snapshot) {
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       if (generation(slot) == 0) continue;
       const Word* staged = staged_words(slot);
-      Word* published = &words_[rows_[slot].first_word];
-      std::int64_t* changed_at = &changed_at_[rows_[slot].first_field];
+      Word* published = &words_[slots_[slot].first_word];
+      std::int64_t* changed_at = &changed_at_[slots_[slot].first_field];
       FieldMask changed = 0;
       const auto note = [&](std::size_t field, bool differs) {
         changed = 2 * changed + (differs ? 1 : 0);

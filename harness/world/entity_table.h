@@ -19,37 +19,37 @@ class EntityTable {
   std::span<const Placement> placements() const { return placements_; }
   std::uint8_t generation(std::uint32_t slot) const { return placements_[slot].generation; }
   const Vec3& position(std::uint32_t slot) const { return placements_[slot].position; }
-  double* values(std::uint32_t slot) { return values_.data() + rows_[slot].first_value; }
-  const double* values(std::uint32_t slot) const { return values_.data() + rows_[slot].first_value; }
+  double* values(std::uint32_t slot) { return values_.data() + slots_[slot].first_value; }  ///< Its fields, unpacked.
+  const double* values(std::uint32_t slot) const { return values_.data() + slots_[slot].first_value; }
   std::span<const double> all_values() const { return values_; }
-  std::size_t first_value(std::uint32_t slot) const { return rows_[slot].first_value; }
+  std::size_t first_value(std::uint32_t slot) const { return slots_[slot].first_value; }  ///< In `all_values`.
   /// The buffer for the entity's quantized words in the next snapshot. Fill it before calling `publish`.
-  Word* staged_words(std::uint32_t slot) { return staged_words_.data() + rows_[slot].first_word; }
+  Word* staged_words(std::uint32_t slot) { return staged_words_.data() + slots_[slot].first_word; }
 
   /// Sets a slot's entity and position. An `identity` of 0 empties the slot, and a new one starts the next generation.
   void place(std::uint32_t slot, std::uint64_t identity, const Vec3& position) {
-    Row& row = rows_[slot];
-    if (identity != row.identity) [[unlikely]] {
-      row.identity = identity;
-      if (identity != 0) row.last_generation = static_cast<std::uint8_t>(row.last_generation % 255 + 1);
-      placements_[slot].generation = identity == 0 ? 0 : row.last_generation;
+    SlotInfo& info = slots_[slot];
+    if (identity != info.identity) [[unlikely]] {
+      info.identity = identity;
+      if (identity != 0) info.last_generation = static_cast<std::uint8_t>(info.last_generation % 255 + 1);
+      placements_[slot].generation = identity == 0 ? 0 : info.last_generation;
     }
     placements_[slot].position = position;
   }
-  std::uint64_t identity(std::uint32_t slot) const { return rows_[slot].identity; }
+  std::uint64_t identity(std::uint32_t slot) const { return slots_[slot].identity; }  ///< 0 for an empty slot.
 
   /// Makes the staged words the contents of the snapshot with this number, and records which fields have changed.
   void publish(std::int64_t snapshot);
-  const Word* words(std::uint32_t slot) const { return words_.data() + rows_[slot].first_word; }
-  std::span<const Word> all_words() const { return words_; }
-  std::size_t first_word(std::uint32_t slot) const { return rows_[slot].first_word; }
+  const Word* words(std::uint32_t slot) const { return words_.data() + slots_[slot].first_word; }
+  std::span<const Word> all_words() const { return words_; }  ///< Every entity, quantized, in the latest snapshot.
+  std::size_t first_word(std::uint32_t slot) const { return slots_[slot].first_word; }  ///< In `all_words`.
   /// Returns those of `fields` that have changed in any snapshot after number `snapshot`.
   FieldMask changed_since(std::uint32_t slot, FieldMask fields, std::int64_t snapshot) const {
     if (snapshot >= published_) return 0;
     if (published_ - snapshot <= std::int64_t{kRecentSnapshots}) [[likely]]
       return fields & recent_[slot][static_cast<std::size_t>(published_ - snapshot - 1)];
     FieldMask changed = 0;
-    const std::int64_t* changed_at = &changed_at_[rows_[slot].first_field];
+    const std::int64_t* changed_at = &changed_at_[slots_[slot].first_field];
     while (fields != 0) {
       const unsigned field = pop_field(fields);
       changed |= static_cast<FieldMask>(changed_at[field] > snapshot) << field;
@@ -60,27 +60,27 @@ class EntityTable {
   FieldMask just_changed(std::uint32_t slot) const { return changed_[slot]; }  ///< In the latest snapshot.
 
  private:
-  static constexpr std::size_t kRecentSnapshots = 8;
+  static constexpr std::size_t kRecentSnapshots = 8;  ///< How many snapshots back `recent_` covers.
 
-  struct Row {
-    std::size_t first_value = 0;
-    std::size_t first_word = 0;
-    std::size_t first_field = 0;
-    std::uint64_t identity = 0;
-    std::uint8_t last_generation = 0;
+  struct SlotInfo {               ///< Where one slot's data starts in the shared arrays, and which entity it holds.
+    std::size_t first_value = 0;  ///< An index in `values_`.
+    std::size_t first_word = 0;   ///< An index in `words_` and `staged_words_`.
+    std::size_t first_field = 0;  ///< An index in `changed_at_`.
+    std::uint64_t identity = 0;   ///< Tells apart the entities that use this slot in turn. 0 if it is empty.
+    std::uint8_t last_generation = 0;  ///< From 1 to 255 once used. It is kept while the slot is empty.
   };
 
   const Schema& schema_;
-  std::vector<Row> rows_;
+  std::vector<SlotInfo> slots_;
   std::vector<Placement> placements_;
   std::vector<double> values_;
-  std::vector<Word> staged_words_;
-  std::vector<Word> words_;
-  std::vector<FieldMask> changed_;
+  std::vector<Word> staged_words_;  ///< The quantized state for the next snapshot.
+  std::vector<Word> words_;         ///< The quantized state in the latest snapshot.
+  std::vector<FieldMask> changed_;  ///< For each slot: the fields that changed in the latest snapshot.
   /// For each slot: the fields that changed within the last 1, 2, 3, ... snapshots.
   std::vector<std::array<FieldMask, kRecentSnapshots>> recent_;
   std::vector<std::int64_t> changed_at_;  ///< For each field of each slot: the last snapshot in which it changed.
-  std::int64_t published_ = -1;
+  std::int64_t published_ = -1;           ///< The number of the latest snapshot, or -1.
 };
 
 }  // namespace netplay

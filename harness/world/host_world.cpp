@@ -16,7 +16,7 @@ HostWorld::HostWorld(const Scenario& scenario, std::uint64_t seed)
 void HostWorld::add_player(std::uint32_t player) {
   join_numbers_[player] = ++last_join_number_;
   world_.add_player(player);
-  read(player);
+  settle_into_table(player);
   notify_listener({.type = WorldCall::Type::kJoin, .player = player});
 }
 
@@ -32,7 +32,7 @@ void HostWorld::displace(std::uint32_t player, const Vec3& by) {
   world_.restore(0, player, table_.values(player));
   // The scenario caused this movement, so it must not count as the game moving a player.
   const PlayerTravel before = travel_;
-  read(player);
+  settle_into_table(player);
   travel_ = before;
   notify_listener({.type = WorldCall::Type::kDisplace, .player = player, .vector = by});
 }
@@ -44,11 +44,11 @@ void HostWorld::overwrite(std::uint32_t player, const Word* words) {
 }
 
 void HostWorld::settle(std::uint32_t slot) {
-  read(slot);
+  settle_into_table(slot);
   notify_listener({.type = WorldCall::Type::kSettle, .slot = slot});
 }
 
-void HostWorld::read(std::uint32_t slot) {
+void HostWorld::settle_into_table(std::uint32_t slot) {
   const std::uint32_t kind_index = schema_.kind_of_slot[slot];
   const Kind& kind = schema_.kinds[kind_index];
   if (kind_index == 0 && join_numbers_[slot] == 0) return;
@@ -61,7 +61,7 @@ void HostWorld::read(std::uint32_t slot) {
       throw OutsideError("the game's save says that a player does not exist; only remove_player may end one");
     identity |= std::uint64_t{join_numbers_[slot]} << 32U;
   }
-  if (identity != 0 && !settled.is_known_in_range) check_ranges(kind, slot, saved);
+  if (identity != 0 && !settled.is_known_in_range) count_values_out_of_range(kind, slot, saved);
   // An entity without a position is placed at infinity, which makes it relevant to every client.
   constexpr Vec3 kNowhere{std::numeric_limits<double>::infinity(), 0, 0};
   const Vec3 position = kind.position.exists() ? kind.position.of_values(values) : kNowhere;
@@ -89,7 +89,7 @@ void HostWorld::add_travel(std::uint32_t player, const Vec3& from, const Vec3& i
   if (rounded == from) travel_.rounded_away_m += intended_m;
 }
 
-void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double* values) {
+void HostWorld::count_values_out_of_range(const Kind& kind, std::uint32_t slot, const double* values) {
   const Layout& layout = kind.layout;
   for (const Field& field : layout.game_fields()) {
     for (const double value : std::span(values + field.first_value, field.value_count)) {
@@ -107,17 +107,17 @@ void HostWorld::check_ranges(const Kind& kind, std::uint32_t slot, const double*
 }
 
 void HostWorld::settle_game() {
-  read_game_entities();
+  settle_all_into_table();
   notify_listener({.type = WorldCall::Type::kSettleGame});
 }
 
-void HostWorld::read_game_entities() {
-  for (std::uint32_t slot = 0, end = game_slot_count(schema_); slot < end; ++slot) read(slot);
+void HostWorld::settle_all_into_table() {
+  for (std::uint32_t slot = 0, end = game_slot_count(schema_); slot < end; ++slot) settle_into_table(slot);
 }
 
 void HostWorld::step(double seconds) {
   world_.step();
-  read_game_entities();
+  settle_all_into_table();
   for (const Kind& kind : schema_.kinds)
     if (kind.motion) declared_.advance(kind, seconds, table_);
   notify_listener({.type = WorldCall::Type::kStep});

@@ -18,11 +18,10 @@ constexpr double kMinTravelMetres = 0.01;
 
 /// How far the game has moved its players, as Manhattan distance summed over all players.
 struct PlayerTravel {
-  double intended_m = 0;      ///< Before rounding.
-  double rounded_away_m = 0;  ///< The part of `intended_m` in steps that rounding cancelled completely.
-  /// How many times a player has moved a further 1 cm: in any direction, and horizontally.
-  std::uint64_t moves = 0;
-  std::uint64_t moves_on_ground = 0;
+  double intended_m = 0;              ///< Before rounding.
+  double rounded_away_m = 0;          ///< The part of `intended_m` in steps that rounding cancelled completely.
+  std::uint64_t moves = 0;            ///< How many times a player has moved a further 1 cm, in any direction.
+  std::uint64_t moves_on_ground = 0;  ///< How many times a player has moved a further 1 cm horizontally.
 };
 
 /// A copy of a whole world at one tick, in the same layout as its EntityTable.
@@ -39,7 +38,7 @@ class HostWorld {
 
   void add_player(std::uint32_t player);
   void remove_player(std::uint32_t player);
-  void displace(std::uint32_t player, const Vec3& by);
+  void displace(std::uint32_t player, const Vec3& by);  ///< Teleports the player by this offset, in metres.
   /// Replaces a player's state by the quantized state that its client reported, as client authority does.
   void overwrite(std::uint32_t player, const Word* words);
 
@@ -52,8 +51,8 @@ class HostWorld {
   void settle(std::uint32_t slot);
   /// Ends a tick after its commands: steps the game, settles its entities, and moves the scenario's to `seconds`.
   void step(double seconds);
-  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);
-  void settle_game();
+  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);  ///< Tells the game of a shot's hit.
+  void settle_game();  ///< Does `settle` for every one of the game's entities.
   /// Quantizes every entity for the next snapshot. The caller may still edit `staged_words` before `publish`.
   void stage_snapshot(double seconds);
   Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }
@@ -61,7 +60,7 @@ class HostWorld {
 
   /// `with_bytes` also calls the game's `save_world`. Only a state that was saved in that way can be passed to `load`.
   void save_into(WorldState& state, bool with_bytes);
-  void load(const WorldState& state);
+  void load(const WorldState& state);  ///< Rolls the world back to a saved state.
 
   /// Reports all later calls to `listener`, which must outlive the world. Call it right after construction from `seed`.
   void listen(const WorldListener& listener, std::uint64_t seed) {
@@ -74,10 +73,10 @@ class HostWorld {
   const EntityTable& table() const { return table_; }
 
  private:
-  [[gnu::noinline]] void check_ranges(const Kind& kind, std::uint32_t slot, const double* values);
+  [[gnu::noinline]] void count_values_out_of_range(const Kind& kind, std::uint32_t slot, const double* values);
   void add_travel(std::uint32_t player, const Vec3& from, const Vec3& intended, const Vec3& rounded);
-  void read(std::uint32_t slot);
-  void read_game_entities();
+  void settle_into_table(std::uint32_t slot);
+  void settle_all_into_table();
   void notify_listener(const WorldCall& call) const {
     if (listener_ != nullptr) [[unlikely]]
       (*listener_)(call, table_);
@@ -85,16 +84,15 @@ class HostWorld {
 
   const WorldListener* listener_ = nullptr;
   const Schema& schema_;
-  std::uint64_t contents_seed_;
+  std::uint64_t contents_seed_;  ///< Seeds the made-up values of the fields that the scenario adds.
   Stepper world_;
   EntityTable table_;
   DeclaredEntities declared_;
-  /// For each player: a number that is new each time it joins, or 0 while it is not in the game.
-  std::vector<std::uint32_t> join_numbers_;
+  std::vector<std::uint32_t> join_numbers_;  ///< By player: a number that is new at each join, or 0 while it is away.
   std::uint32_t last_join_number_ = 0;
   OutOfRange out_of_range_;
   PlayerTravel travel_;
-  std::vector<Vec3> drift_since_move_m_;  ///< Indexed by player.
+  std::vector<Vec3> drift_since_move_m_;  ///< By player: its movement since `travel_` last counted a move.
 };
 
 }  // namespace netplay

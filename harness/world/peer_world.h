@@ -6,10 +6,11 @@ namespace netplay {
 
 /// The effects and the hit that one player's input produced in one tick.
 struct InputOutcome {
-  EffectMask effects = 0;
+  EffectMask effects = 0;               ///< One-time effects, such as a sound.
   std::optional<std::uint32_t> victim;  ///< The slot that was hit by the first shot that hit anything.
 };
 
+/// Whether the entity exists in both placements, and is of a kind that has a position.
 inline bool both_have_positions(const Placement& a, const Placement& b) {
   return a.generation != 0 && b.generation != 0 && std::isfinite(a.position.x + b.position.x);
 }
@@ -25,13 +26,12 @@ class PeerWorld : public HostWorld {
 
   /// Simulates one tick with one input for each player, in player order. Shots need no lag compensation between peers.
   void simulate(std::int64_t tick, const double* inputs, bool replaying);
-  /// What each player's input produced in the last simulated tick.
-  std::span<const InputOutcome> outcomes() const { return outcomes_; }
+  std::span<const InputOutcome> outcomes() const { return outcomes_; }  ///< By player, for the last simulated tick.
 
  private:
   const Scenario& scenario_;
   std::vector<InputOutcome> outcomes_;
-  std::vector<std::pair<std::uint32_t, Shot>> shots_;
+  std::vector<std::pair<std::uint32_t, Shot>> shots_;  ///< The current tick's shots, each with its shooter.
 };
 
 }  // namespace netplay

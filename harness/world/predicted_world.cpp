@@ -17,14 +17,14 @@ void PredictedWorld::restore(std::uint32_t player, const std::vector<double>& st
   game_.restore(0, player, state_.data());
 }
 
-void PredictedWorld::apply_own(const double* input, bool replaying) {
+void PredictedWorld::apply_local_input(const double* input, bool replaying) {
   game_.apply_input(*player_, input, replaying);
   effects_ = game_.effects();
   first_shot_ = game_.shots().empty() ? std::nullopt : std::optional(game_.shots()[0]);
 }
 
 void PredictedWorld::preview_command(const double* input) {
-  apply_own(input, true);
+  apply_local_input(input, true);
   game_.restore(0, *player_, state_.data());
 }
 
@@ -38,7 +38,7 @@ void PredictedWorld::step(const double* input, bool replaying) {
     }
   };
   apply_others_below(*player_);
-  apply_own(input, replaying);
+  apply_local_input(input, replaying);
   apply_others_below(schema_.player().end_slot());
   game_.step();
   game_.settle(*player_, state_.data());

@@ -7,15 +7,14 @@ namespace netplay {
 /// An entity that a client predicts in addition to its own player.
 struct PredictedEntity {
   std::uint32_t slot = 0;
-  std::uint8_t generation = 0;
-  /// Whether it existed after the last step, and where it was.
-  bool exists = true;
-  Vec3 position{};
+  std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot in turn.
+  bool exists = true;           ///< Whether it existed after the last step.
+  Vec3 position{};              ///< Where it was after the last step.
   /// For another player whose commands the host forwards: the command for the next step. Otherwise it is null.
   const double* input = nullptr;
-  EffectMask effects = 0;  ///< The effects that this command triggered.
-  Vec3 moved{};            ///< How far the last reconciliation moved it.
-  Vec3 smoothing_offset{};
+  EffectMask effects = 0;   ///< The one-time effects, such as a sound, that `input` triggered.
+  Vec3 moved{};             ///< How far the last reconciliation moved it.
+  Vec3 smoothing_offset{};  ///< Added to `position` when it is drawn, to hide recent corrections.
 };
 
 /// A client's world, in which its own player runs ahead of the host.
@@ -25,15 +24,15 @@ class PredictedWorld {
 
   /// Makes `player` the local player, replacing any earlier one, and sets its state.
   void restore(std::uint32_t player, const std::vector<double>& state);
-  void step(const double* input, bool replaying);
+  void step(const double* input, bool replaying);  ///< Simulates one tick with this command of the local player.
   /// Applies a command only to learn its effects and its shot, and then restores the player's state.
   void preview_command(const double* input);
 
-  /// The effects and the first shot of the local player's last command.
+  /// The one-time effects, such as a sound, and the first shot of the local player's last command.
   EffectMask effects() const { return effects_; }
   const std::optional<Shot>& first_shot() const { return first_shot_; }
 
-  const std::vector<double>& state() const { return state_; }
+  const std::vector<double>& state() const { return state_; }  ///< The local player's field values.
   const Vec3& position() const { return position_; }
   World& game() { return game_; }
 
@@ -41,11 +40,11 @@ class PredictedWorld {
   std::vector<PredictedEntity> others;
 
  private:
-  void apply_own(const double* input, bool replaying);
+  void apply_local_input(const double* input, bool replaying);
 
   const Schema& schema_;
   Stepper game_;
-  std::optional<std::uint32_t> player_;
+  std::optional<std::uint32_t> player_;  ///< The local player. Empty before the first `restore`.
   std::vector<double> state_;
   Vec3 position_;
   EffectMask effects_ = 0;

@@ -19,8 +19,8 @@ constexpr double kShadowToleranceSteps = 0.1;
 
 /// The first value in which a host's world and a client's world differ, after the same state and commands.
 struct Divergence {
-  const Field* field = nullptr;
-  std::uint32_t part = 0;  ///< The component of the field, such as 1 for y.
+  const Field* field = nullptr;  ///< The field that differs.
+  std::uint32_t part = 0;        ///< The component of the field, such as 1 for y.
   double on_host = 0;
   double on_client = 0;
   double before = 0;            ///< The value before the command. Only the tests of a single command set it.
@@ -41,8 +41,8 @@ class ShadowWorlds {
   struct Outcomes {
     std::vector<double> on_host, on_client;
   };
-  struct Contact {
-    bool affects_client = false;             ///< The player affected the subject in the client's world.
+  struct Contact {                ///< The result of testing whether the player pushes or otherwise affects the subject.
+    bool affects_client = false;  ///< The player affected the subject in the client's world.
     std::optional<Divergence> divergence{};  ///< Set if the host's world had a clearly different result.
   };
 
@@ -56,7 +56,7 @@ class ShadowWorlds {
   void play(const InputSequence& inputs);
   const std::vector<double>& on_host() const { return host_.subject; }
   const std::vector<double>& on_client() const { return client_.subject; }
-  const double* no_input() const { return no_input_.data(); }
+  const double* no_input() const { return no_input_.data(); }  ///< A command with every control at its neutral value.
 
   /// Returns a field of the subject that the game's `restore` does not set on the client, or null.
   const Field* unrestored_field(const InputSequence& inputs);
@@ -75,15 +75,15 @@ class ShadowWorlds {
   bool is_caused_by_code(const InputSequence& inputs, const double* real_outcome, const Field& field);
   /// Whether the client's path, effects or other fields change if `field` starts with its value from `other_state`.
   bool affects_client(const InputSequence& inputs, const Field& field, const double* other_state);
-  Outcomes first_command_outcomes(const InputSequence& inputs);
+  Outcomes first_command_outcomes(const InputSequence& inputs);  ///< Plays only the first command.
   /// Finds how the player affects the subject in the first command. `without` was played with the player far away.
   Contact first_command_contact(const InputSequence& inputs, const Outcomes& without);
 
  private:
-  struct Side {
+  struct Side {  ///< One of the two worlds, and the last state read of the subject (the entity under test).
     Stepper world;
-    std::vector<double> subject{};  ///< The values that `read` last saved.
-    std::uint64_t subject_identity = 0;
+    std::vector<double> subject{};       ///< The values that `read` last saved.
+    std::uint64_t subject_identity = 0;  ///< What the game's `save` returned for it. 0 if it does not exist.
   };
 
   /// kRounded rounds the state after the step. kReplay mutes the command's effects, as reconciliation does.
@@ -97,25 +97,29 @@ class ShadowWorlds {
   static constexpr double kFirstPauseSeconds = 0.37;
 
   void rejoin_players(std::uint32_t player, std::optional<std::uint32_t> other_player = {});
-  void reset_to_start(const InputSequence& inputs);
-  void copy_to_client();
+  void reset_to_start(const InputSequence& inputs);  ///< Puts both worlds into the sequence's starting state.
+  void copy_to_client();  ///< Copies the players and the predicted entities from the host's world.
   void step(Side& side, const double* input, Step kind = Step::kUnrounded);
-  void idle_host(double seconds);
-  bool read(Side& side, std::uint32_t slot);             ///< Returns whether the entity exists.
+  void idle_host(double seconds);             ///< Runs only the host's world, with neutral input.
+  bool read(Side& side, std::uint32_t slot);  ///< Saves it into `side.subject`. Returns false if it does not exist.
   bool play_first_command(const InputSequence& inputs);  ///< Returns false if the subject was removed or respawned.
+  /// Whether the divergence disappears when the first command is played with all its buttons released.
   bool is_from_button(const InputSequence& inputs, const Divergence& divergence);
+  /// Whether the client's player moves differently from state `a` than from state `b`, within kLookAheadSeconds.
+  /// Unless `compared_too` is 0, a difference in those fields or in the one-time effects also counts.
   bool do_client_paths_differ(const InputSequence& inputs, const std::vector<double>& a, const std::vector<double>& b,
                               FieldMask compared_too = 0);
-  std::optional<Divergence> divergence_in_window(const InputSequence& inputs, std::size_t window);
-  std::optional<Divergence> delayed_divergence(const InputSequence& inputs);
+  /// Plays both worlds from one state for about 0.1 s, and compares them. `window` picks that part of the commands.
+  std::optional<Divergence> divergence_in_tick_window(const InputSequence& inputs, std::size_t window);
+  std::optional<Divergence> later_path_divergence(const InputSequence& inputs);
   std::optional<Divergence> divergence_in_every_window(const InputSequence& inputs, std::size_t windows);
   std::optional<Divergence> divergence_in_every_attempt(const InputSequence& inputs, std::size_t windows);
-  void disturb(std::uint32_t slot, Disturbance disturbance);
+  void disturb_host_only_entity(std::uint32_t slot, Disturbance disturbance);
   /// Whether host-only entities affect the given field of the player or, without a field, the subject's position.
-  bool depends_on_unreplicated(const InputSequence& inputs, std::size_t ticks, const Field* field = nullptr);
+  bool depends_on_host_only_entities(const InputSequence& inputs, std::size_t ticks, const Field* field = nullptr);
   /// Returns the subject's final state for each of several replays on the client.
   std::vector<std::vector<double>> replay_outcomes(const InputSequence& inputs, std::size_t replays);
-  bool are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const;
+  bool are_apart(std::uint32_t slot, const Vec3& a, const Vec3& b) const;  ///< By over a tenth of the precision.
   Vec3 position_in(const Side& side, std::uint32_t slot) const {
     return schema_.kind_at(slot).position.of_values(side.subject.data());
   }
@@ -124,12 +128,12 @@ class ShadowWorlds {
   const Schema& schema_;
   Side host_;
   Side client_;
-  std::optional<std::uint32_t> player_;
-  std::optional<std::uint32_t> other_player_;
-  std::vector<std::uint32_t> shared_slots_;  ///< The players and the predicted entities that exist in both worlds.
-  std::vector<std::uint32_t> previous_shared_slots_;
-  std::vector<std::uint32_t> host_only_slots_;
-  std::vector<double> client_start_;  ///< The client's subject before the last `play_first_command`.
+  std::optional<std::uint32_t> player_;        ///< The player that both worlds hold now, if any.
+  std::optional<std::uint32_t> other_player_;  ///< A second player, present only while it is the subject.
+  std::vector<std::uint32_t> shared_slots_;    ///< The players and the predicted entities that exist in both worlds.
+  std::vector<std::uint32_t> previous_shared_slots_;  ///< `shared_slots_` before the last `copy_to_client`.
+  std::vector<std::uint32_t> host_only_slots_;        ///< The slots of the game's kinds that clients do not predict.
+  std::vector<double> client_start_;                  ///< The client's subject before the last `play_first_command`.
   std::vector<double> no_input_;
   std::vector<double> scratch_values_;
 };

@@ -16,11 +16,9 @@ class Stepper : public World {
   /// The save buffer has this many extra values, so that a game's `save` that writes too many corrupts no memory.
   static constexpr std::size_t kSpareValues = 16;
 
-  struct Settled {
-    /// What the game's `save` returned. 0 means that the entity does not exist.
-    std::uint32_t identity = 0;
-    /// If this is false, some value may be outside its declared range.
-    bool is_known_in_range = false;
+  struct Settled {                   ///< What `settle` learned about an entity.
+    std::uint32_t identity = 0;      ///< What the game's `save` returned. 0 if the entity does not exist.
+    bool is_known_in_range = false;  ///< If false, some value may be outside its declared range.
   };
 
   Stepper(const Scenario& scenario, std::uint64_t seed, bool is_host)
@@ -31,7 +29,7 @@ class Stepper : public World {
         values_(unrounded_.size()),
         words_(schema_.max_per_entity(&Layout::word_count)) {}
 
-  bool snaps_state() const { return snaps_state_; }
+  bool snaps_state() const { return snaps_state_; }  ///< Whether state is rounded to wire precision each step.
 
   /// Reads an entity into `values`. With prediction.snap_state they are rounded, and the game continues from the
   /// rounded values. Rounding may leave the entity's wire form in `words`.
@@ -69,9 +67,9 @@ class Stepper : public World {
  private:
   const Schema& schema_;
   bool snaps_state_;
-  std::vector<double> unrounded_;
-  std::vector<double> values_;
-  std::vector<Word> words_;
+  std::vector<double> unrounded_;  ///< The values that the game's `save` last wrote.
+  std::vector<double> values_;     ///< Holds the result of `rounded`.
+  std::vector<Word> words_;        ///< Scratch space for an entity's quantized form.
 };
 
 }  // namespace netplay

@@ -14,20 +14,20 @@ struct WorldCall {
     kJoin = 'J',
     kLeave = 'L',
     kApply = 'C',
-    kDisplace = 'D',
-    kOverwrite = 'O',
-    kSettle = 'E',
+    kDisplace = 'D',   ///< A player was teleported.
+    kOverwrite = 'O',  ///< A player's state was replaced by the one that its client reported.
+    kSettle = 'E',     ///< One entity was saved from the game and, if snapping is on, rounded.
     kStep = 'T',
     kHit = 'H',
-    kSettleGame = 'A',
+    kSettleGame = 'A',  ///< Like kSettle, for all of the game's entities.
   };
   Type type = Type::kStep;
-  std::uint32_t player = 0;
-  std::uint32_t slot = 0;
-  const double* input = nullptr;
-  const Word* words = nullptr;
-  Vec3 vector{};
-  std::uint64_t seed = 0;
+  std::uint32_t player = 0;       ///< The player concerned. For kHit, the shooter.
+  std::uint32_t slot = 0;         ///< For kSettle, the entity. For kHit, the victim.
+  const double* input = nullptr;  ///< For kApply, the command.
+  const Word* words = nullptr;    ///< For kOverwrite, the player's quantized state.
+  Vec3 vector{};                  ///< For kDisplace, the offset. For kHit, the shot's direction.
+  std::uint64_t seed = 0;         ///< For kCreate, the world's seed.
 };
 
 /// Is called after each change to a HostWorld, with the resulting entity table.
