@@ -11,8 +11,8 @@ namespace netplay {
 /// The entry points of a game's code. Those from kCreateWorld on are called during a run.
 enum class Callback : std::uint8_t {
   kNone,
-  kStartup,
-  kEntry,
+  kStartup,  ///< The code that runs while the game is loaded, or its runtime starts.
+  kEntry,    ///< The function that returns the game's table of callbacks.
   kDescribe,
   kCreateWorld,
   kDestroyWorld,

@@ -20,7 +20,7 @@ struct FieldSpec {
   FieldType type = FieldType::kFloat;
   double min = 0;
   double max = 0;
-  double precision = 0;
+  double precision = 0;  ///< The step to which a float or vec3 is rounded, such as 0.01.
   /// For bytes: their number. For a quaternion: the bits of each component. For an integer with no range: its bits.
   std::uint32_t size = 0;
   bool shoots = false;      ///< An input that may fire a shot when it is not zero.
@@ -42,7 +42,7 @@ struct Quantizer {
   }
   /// Rounds to a whole number without a library call: near 1.5 x 2^52 a double has no bits for a fraction.
   static double to_whole(double steps) { return (steps + 0x1.8p52) - 0x1.8p52; }
-  double nearest(double value) const { return to_whole(clamp(value * per_unit)); }
+  double nearest(double value) const { return to_whole(clamp(value * per_unit)); }  ///< The value in whole steps.
   Word to_word(double whole_steps) const { return static_cast<Word>(static_cast<std::int64_t>(whole_steps - lowest)); }
   double value_of(Word word) const {
     return (static_cast<double>(static_cast<std::int64_t>(word)) + lowest) * precision;
@@ -52,20 +52,20 @@ struct Quantizer {
 /// One scalar, or one component of a vec3, and its location in an entity's arrays. The default reads as 0.
 struct PackedScalar {
   Quantizer quantizer;
-  Word mask = 0;
+  Word mask = 0;            ///< `bits` ones, in the low bits.
   std::uint32_t value = 0;  ///< Its index in the array of doubles.
   std::uint32_t word = 0;   ///< Its index in the array of words.
-  unsigned shift = 0;
+  unsigned shift = 0;       ///< The position of its lowest bit in that word.
   unsigned bits = 0;
 
+  /// Decodes this scalar from an entity's quantized words.
   double of(const Word* words) const { return quantizer.value_of((words[word] >> shift) & mask); }
 };
 
 /// One declared field of an input or an entity. It quantizes the field's values (doubles) into words, and back.
 class Field {
  public:
-  /// Throws InputError if the declaration is invalid.
-  explicit Field(FieldSpec declared);
+  explicit Field(FieldSpec declared);  ///< Throws InputError if the declaration is invalid.
 
   /// Values outside the range are clamped to it.
   void quantize(const double* values, Word* words) const {
@@ -80,6 +80,7 @@ class Field {
     else
       dequantize_compound(words, values);
   }
+  /// Quantizes one number to its count of steps above the field's min. `from_step` is the inverse.
   Word to_step(double value) const { return quantizer_.to_word(quantizer_.nearest(value)); }
   double from_step(Word step) const { return quantizer_.value_of(step); }
   /// Returns the location of one component of a vec3. For a scalar, `part` is 0.
@@ -110,21 +111,21 @@ class Field {
   }
 
   FieldSpec spec;
-  std::uint32_t bits = 0;
-  std::uint32_t value_count = 1;
-  std::uint32_t word_count = 1;
+  std::uint32_t bits = 0;         ///< Its size in a packet.
+  std::uint32_t value_count = 1;  ///< How many doubles it has: 3 for a vec3, 4 for a quaternion, 1 for each byte.
+  std::uint32_t word_count = 1;   ///< How many words it has when it is quantized.
   // Where the field starts in its layout's array of values, and in its array of words.
   std::uint32_t first_value = 0;
   std::uint32_t first_word = 0;
 
  private:
-  void set_up_range();
-  void quantize_compound(const double* values, Word* words) const;
+  void set_up_range();  ///< Checks min, max and precision, and derives the quantizer and the sizes.
+  void quantize_compound(const double* values, Word* words) const;  ///< For a vec3, a quaternion or bytes.
   void dequantize_compound(const Word* words, double* values) const;
 
-  bool is_scalar_ = false;
-  unsigned part_bits_ = 0;
-  unsigned word_bits_ = 0;
+  bool is_scalar_ = false;  ///< True for a float, a bool and an integer.
+  unsigned part_bits_ = 0;  ///< The bits of one component.
+  unsigned word_bits_ = 0;  ///< The bits in each word but the last.
   unsigned last_word_bits_ = 0;
   Quantizer quantizer_;
 };

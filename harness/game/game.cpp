@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "harness/game/call_site.h"
-#include "netem/text/quantity.h"
 #include "netem/text/text.h"
 
 namespace netplay {

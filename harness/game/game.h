@@ -21,11 +21,10 @@ struct GameSetting {
   double min = 0;
   double max = 0;
   std::string help{};
-  double number = 0;
-  std::string text{};
-  Dimension dimension() const;
-  /// The value as a scenario would write it, with its unit.
-  Json spelled() const;
+  double number = 0;            ///< Its value in this scenario, unless `is_text`.
+  std::string text{};           ///< Its value in this scenario, if `is_text`.
+  Dimension dimension() const;  ///< What `unit` measures, such as a time or a length.
+  Json spelled() const;         ///< The value as a scenario would write it, with its unit.
   /// Whether the value is within min and max. If both are 0, there is no limit.
   bool allows(double value) const { return (min == 0 && max == 0) || (value >= min && value <= max); }
 };
@@ -72,7 +71,7 @@ struct GameSettingError : InputError {
   GameSettingError(const std::string& message, std::string setting_key, bool unknown)
       : InputError(message), key(std::move(setting_key)), is_unknown(unknown) {}
   std::string key;  ///< Empty for a mistake in the game's own declarations.
-  bool is_unknown;
+  bool is_unknown;  ///< True if the game does not declare the key.
 };
 
 /// Calls the game's `describe` with the scenario's `game` settings, and adds what it declares to `schema`. The caller

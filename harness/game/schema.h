@@ -25,16 +25,16 @@ struct Layout {
   struct FieldLocation {
     std::uint32_t word = 0;  ///< The index of its first word.
     std::uint32_t bits = 0;  ///< Its length, or 0 if it takes more than one word.
-    Word mask = 0;
+    Word mask = 0;           ///< The bits in use in its first word.
   };
 
   std::vector<Field> fields;
-  std::vector<FieldLocation> locations;
+  std::vector<FieldLocation> locations;  ///< In the order of `fields`.
   FieldMask all_fields = 0;
-  std::size_t game_field_count = 0;
-  std::uint32_t value_count = 0;
-  std::uint32_t word_count = 0;
-  std::uint32_t bits = 0;
+  std::size_t game_field_count = 0;  ///< How many of `fields` the game declares.
+  std::uint32_t value_count = 0;     ///< How many doubles the game's fields have.
+  std::uint32_t word_count = 0;      ///< How many quantized words all the fields have.
+  std::uint32_t bits = 0;            ///< The size of all the fields in a packet.
   std::uint32_t field_count = 0;
   std::vector<PackedScalar> ranged;  ///< Each component of the game's fields, except quaternions and bytes.
   /// The game's fields include no quaternion or bytes, so quantizing a rounded state again gives the same words.
@@ -57,8 +57,7 @@ struct Layout {
     quantize(values, words);
     dequantize(words, values);
   }
-  /// The values of an all-zero input, as a receiver would decode them.
-  std::vector<double> neutral_values() const;
+  std::vector<double> neutral_values() const;  ///< The values of an all-zero input, as a receiver would decode them.
   /// A faster `snap` that writes the values to `rounded`, which may be `values`. It writes `words` only if
   /// `is_all_ranged` is false. Returns false if a value was clamped to its range, or if that is unknown because
   /// `is_all_ranged` is false.
@@ -80,7 +79,7 @@ class VectorAccessor {
   VectorAccessor() = default;
   VectorAccessor(const Layout& layout, std::string_view name);
 
-  bool exists() const { return fields_ != 0; }
+  bool exists() const { return fields_ != 0; }  ///< Whether the game declares any axis of it.
   Vec3 of_values(const double* values) const {
     if (is_one_word_) return {values[axes_[0].value], values[axes_[0].value + 1], values[axes_[0].value + 2]};
     return {value_of(values, axes_[0]), value_of(values, axes_[1]), value_of(values, axes_[2])};
@@ -93,7 +92,7 @@ class VectorAccessor {
             x.quantizer.value_of(from_y >> x.bits)};
   }
   void set(double* values, const Vec3& vector) const;
-  FieldMask fields() const { return fields_; }
+  FieldMask fields() const { return fields_; }  ///< The fields that hold its axes.
 
  private:
   static double value_of(const double* values, const PackedScalar& axis) {
@@ -101,7 +100,7 @@ class VectorAccessor {
   }
 
   std::array<PackedScalar, 3> axes_{};  ///< An axis that is not declared has 0 bits, and reads as 0.
-  bool is_one_word_ = false;
+  bool is_one_word_ = false;            ///< Whether it is a vec3 whose three axes share one quantized word.
   FieldMask fields_ = 0;
 };
 
@@ -110,11 +109,11 @@ enum class MotionType : std::uint8_t { kStatic, kOrbit, kWander, kLinear };
 /// How the entities of a kind that the scenario declares move, spawn and despawn.
 struct Motion {
   MotionType type = MotionType::kStatic;
-  double radius_m = 0;
+  double radius_m = 0;  ///< The radius of an orbit.
   double speed_m_per_s = 0;
   std::uint32_t standing_count = 0;  ///< The entities that exist for the whole run. Others spawn and despawn.
   double spawn_rate_hz = 0;
-  double lifetime_seconds = 0;
+  double lifetime_seconds = 0;  ///< How long each spawned entity exists.
 };
 
 /// A type of entity, such as the player or a ball.
@@ -123,17 +122,17 @@ struct Kind {
   Layout layout;
   /// Each entity has a slot, which is its index in the world. A kind's slots are consecutive, and player N has slot N.
   std::uint32_t first_slot = 0;
-  std::uint32_t capacity = 0;
-  bool compensated = false;     ///< Shots can hit it, and lag compensation rewinds it.
-  bool predicted = false;       ///< Clients simulate it together with their own player.
-  bool is_drawn_ahead = false;  ///< Clients draw it at its predicted position, and do not interpolate it.
-  double hit_radius_m = 0.5;
-  double send_rate_hz = 0;  ///< 0 means in every snapshot.
-  double priority = 1;
+  std::uint32_t capacity = 0;    ///< The most entities of this kind that can exist at once.
+  bool compensated = false;      ///< Shots can hit it, and lag compensation rewinds it.
+  bool predicted = false;        ///< Clients simulate it together with their own player.
+  bool is_drawn_ahead = false;   ///< Clients draw it at its predicted position, and do not interpolate it.
+  double hit_radius_m = 0.5;     ///< The radius of the sphere that a shot must hit.
+  double send_rate_hz = 0;       ///< 0 means in every snapshot.
+  double priority = 1;           ///< Its weight when a snapshot is over its budget. Higher is sent more often.
   std::optional<Motion> motion;  ///< Set only for a kind that the scenario declares.
   VectorAccessor position;
   VectorAccessor velocity;
-  std::optional<std::size_t> rotation_field;
+  std::optional<std::size_t> rotation_field;  ///< The index of its quaternion field named "rotation", if it has one.
 
   std::uint32_t end_slot() const { return first_slot + capacity; }
 };
@@ -145,15 +144,15 @@ struct GameMetric {
 
 /// The inputs, kinds and fields of a game. The host and the clients all know it before a run starts.
 struct Schema {
-  Layout input;
-  std::vector<Kind> kinds;  ///< The player, the game's other kinds, then the scenario's.
-  std::size_t game_kind_count = 0;
-  std::vector<std::string> effects;
-  std::vector<GameMetric> metrics;
-  std::vector<std::string> bots;
+  Layout input;                      ///< The fields of one player's input for one tick.
+  std::vector<Kind> kinds;           ///< The player, the game's other kinds, then the scenario's.
+  std::size_t game_kind_count = 0;   ///< How many of `kinds` the game declares, including the player.
+  std::vector<std::string> effects;  ///< The names of the game's one-time effects, such as a sound.
+  std::vector<GameMetric> metrics;   ///< The metrics that the game declares, and measures itself.
+  std::vector<std::string> bots;     ///< The names of the bot behaviors that the game itself provides.
   // `finish` computes these three.
-  std::vector<std::uint8_t> kind_of_slot;
-  Controls controls;
+  std::vector<std::uint8_t> kind_of_slot;      ///< For each slot: an index into `kinds`.
+  Controls controls;                           ///< The name and range of each input value, for bots.
   std::vector<std::uint32_t> shooting_values;  ///< The indices of the input values that may fire a shot.
 
   const Kind& player() const { return kinds[0]; }
@@ -170,6 +169,7 @@ struct Schema {
   std::string name_of(std::uint32_t slot, const Field* field = nullptr, std::uint32_t part = 0) const;
   /// How far from the centre of the world a player can be along x, by the declared range of its position.
   double half_extent_m() const;
+  /// Whether any input that can fire a shot is not 0.
   bool may_shoot(const double* input_values) const {
     bool any = false;
     for (const std::uint32_t index : shooting_values) any = any || input_values[index] != 0;

@@ -28,7 +28,7 @@ struct Shot {
   }
 };
 
-/// One bit for each of the game's effects.
+/// One bit for each of the game's one-time effects, such as a sound or a muzzle flash.
 using EffectMask = std::uint32_t;
 
 /// One instance of a game's world. It wraps the game's callbacks, and implements the netplay_env that the game calls.
@@ -53,6 +53,7 @@ class World {
     command_ = {.input = input, .replaying = replaying};
     call_game(Callback::kApplyInput, [&] { table_.apply_input(world_, player, input); }, site_);
   }
+  /// Advances the world by one tick, after that tick's commands.
   void step() {
     if (!rounds_to_nearest()) refuse_rounding_mode();
     if (table_.step == nullptr) return;
@@ -71,16 +72,15 @@ class World {
   void restore(std::uint32_t slot, const double* values) {
     restore(schema_.kind_of_slot[slot], slot - schema_.kind_at(slot).first_slot, values);
   }
-  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);
+  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);  ///< Tells the game of a shot's hit.
   /// Save and load the state that the game keeps outside its fields. Both do nothing if it lacks these callbacks.
   void save_world(std::vector<std::uint8_t>& bytes);
   void load_world(Bytes bytes);
 
-  /// Empty for a native game, whose members netplay cannot see.
-  std::vector<UndeclaredMember> undeclared_members();
+  std::vector<UndeclaredMember> undeclared_members();  ///< Empty for a native game, whose members netplay cannot see.
 
   std::span<const Shot> shots() const { return {shots_.data(), command_.shot_count}; }
-  EffectMask effects() const { return command_.effects; }
+  EffectMask effects() const { return command_.effects; }  ///< The one-time effects of the last command.
   /// Sets the histograms that receive the game's own metrics. Until this is called, their samples are discarded.
   void measure_into(std::span<Histogram> metrics) { metrics_ = metrics; }
 
@@ -90,7 +90,7 @@ class World {
     const double* input = nullptr;  ///< Valid only while it is applied.
     EffectMask effects = 0;
     std::uint16_t shot_count = 0;
-    bool replaying = false;
+    bool replaying = false;  ///< Whether it is simulated again, after a correction or a rollback.
   };
 
   /// Tests the rounding mode by arithmetic, because fegetround does not see a mode that was set through SSE.
@@ -98,24 +98,24 @@ class World {
     const volatile double tiny = 0x1p-60;
     return 1 + tiny == 1 - tiny;
   }
-  [[noreturn]] static void refuse_rounding_mode();
+  [[noreturn]] static void refuse_rounding_mode();  ///< Throws GameMisuse: the game changed the rounding mode.
 
   // The implementation of netplay_env.
-  const GameSetting* setting(const char* name, bool is_text);
+  const GameSetting* setting(const char* name, bool is_text);  ///< Null, and a misuse, if it is not declared.
   void shoot(const double* origin, const double* direction, double range_m);
-  std::uint32_t effect(std::uint32_t effect);
-  void measure(std::uint32_t metric, double value);
-  void refuse(std::string_view call, std::string_view reason);
+  std::uint32_t effect(std::uint32_t effect);        ///< Records a one-time effect. Returns 0 in a replay, or else 1.
+  void measure(std::uint32_t metric, double value);  ///< Adds a sample to one of the game's own metrics.
+  void refuse(std::string_view call, std::string_view reason);  ///< Records a misuse. The next `save` throws it.
 
   const Game& game_;
   const Schema& schema_;
   CallSite& site_ = call_site();  ///< A world is used only by the thread that created it.
-  netplay_game table_;
+  netplay_game table_;            ///< The game's callbacks. It is a copy, because `refuse` replaces two of them.
   netplay_env env_{};
-  void* world_ = nullptr;
+  void* world_ = nullptr;  ///< The game's own object, from its create_world.
   std::vector<Shot> shots_;
   Command command_;
-  bool misused_ = false;
+  bool misused_ = false;  ///< Whether the game has broken a rule of its `env`.
   std::span<Histogram> metrics_;
 };
 

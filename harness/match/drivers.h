@@ -12,8 +12,7 @@ Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, c
 
 /// How well the machine kept up with a run in real time.
 struct RealTimeRecord {
-  /// How long after its due time each tick, frame, send and arrival ran.
-  Histogram late_ms;
+  Histogram late_ms;  ///< How long after its due time each tick, frame, send and arrival ran.
   std::uint64_t datagrams_sent = 0;
   std::uint64_t datagrams_received = 0;
 

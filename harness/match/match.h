@@ -19,10 +19,9 @@ class Match {
       : recorder(scenario, seed), network(recorder, std::move(tap)) {}
 
   Measurements play(Netcode& netcode, const OnProgress& on_progress = {}, const RunUntil& run_until = {});
-  /// The end time of the second that is being played.
-  Nanos second_end_ns() const { return second_end_ns_; }
+  Nanos second_end_ns() const { return second_end_ns_; }  ///< When the second that is being played ends.
 
-  Recorder recorder;
+  Recorder recorder;  ///< Collects the run's measurements.
   Network network;
 
  private:

@@ -29,8 +29,8 @@ class Network {
 
   /// Ends a second of the warm-up. Only the warm-up's largest packet and its peak rates are recorded.
   void close_warmup_second();
-  void start_measuring();
-  void close_second(Window second);
+  void start_measuring();            ///< Ends the warm-up, and resets the traffic counters.
+  void close_second(Window second);  ///< Ends a measured second: records its traffic, and calls the tap.
   /// Adds one second's traffic to a player's rates. A live run uses it once it knows that the player was present.
   void add_rate_sample(std::uint32_t player, Direction direction, const TrafficMeter::Second& sent) {
     flows_[player][direction].rates.add(sent.packets, sent.kbit());
@@ -51,18 +51,18 @@ class Network {
   struct Flow {
     std::vector<std::pair<Route*, Direction>> links_used;
     TrafficRates rates;
-    std::uint64_t dropped_by_last_second = 0;
+    std::uint64_t dropped_by_last_second = 0;  ///< The total of dropped packets when the last second ended.
 
-    TrafficMeter::Second open_second() const;
+    TrafficMeter::Second open_second() const;  ///< The traffic so far in the current second.
   };
 
   Recorder& recorder_;
   NetworkTap tap_;
-  SharedUplink uplink_;
+  SharedUplink uplink_;  ///< The host's bandwidth limit, which all links to clients share.
   std::vector<Connection> connections_;
-  std::deque<Route> routes_;
+  std::deque<Route> routes_;           ///< Indexed by connection.
   std::vector<BothWays<Flow>> flows_;  ///< Indexed by player.
-  std::vector<TappedPacket> tapped_;
+  std::vector<TappedPacket> tapped_;   ///< Copies of the packets sent in this second, kept for the tap.
 };
 
 /// Returns a tap that writes one run's packets to a pcap file, with IP addresses from the ranges that are reserved for

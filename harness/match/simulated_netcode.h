@@ -7,8 +7,7 @@
 namespace netplay {
 
 struct MatchOptions {
-  /// Compares every snapshot that a client decodes with what the host sent.
-  bool audits = false;
+  bool audits = false;  ///< Whether to compare every snapshot that a client decodes with what the host sent.
   /// Measures the CPU time that the host or the peers take. Without it no clock is read.
   bool measures_cpu_time = false;
   /// Receives each packet that is sent in the measured time. It is called at the end of each second, in time order.
@@ -26,7 +25,7 @@ struct MatchOptions {
 /// time and the packets, and asks when they next need to run.
 class SimulatedNetcode : public Netcode {
  public:
-  virtual Nanos next_event_ns(std::uint32_t player) const = 0;
+  virtual Nanos next_event_ns(std::uint32_t player) const = 0;  ///< When `run_event` is next due for this player.
   /// Runs the one event that is due first for this player: an arrival, a timer, a tick or a frame.
   virtual void run_event(std::uint32_t player, Nanos now_ns) = 0;
   /// Passes a packet to the receiver at the end of its connection.
@@ -34,16 +33,14 @@ class SimulatedNetcode : public Netcode {
 
   void start_measuring() override;
   void close_second(Window second) final;
-  /// Also checks that every packet and every bit is accounted for.
-  void finish() override;
+  void finish() override;  ///< Also checks that every packet and every bit is accounted for.
 
  protected:
   SimulatedNetcode(Match& match, MatchOptions options) : match_(match), options_(std::move(options)) {}
 
   /// The host's world. For peers, it is an extra reference world that gets every real input and never rolls back.
   virtual HostWorld& true_world() = 0;
-  /// Throws OutsideError if the game has saved a NaN or an infinity.
-  void require_finite_state();
+  void require_finite_state();  ///< Throws OutsideError if the game has saved a NaN or an infinity.
   /// Removes the next packet from a link, and passes it to the carrier or to `arrive`.
   void deliver(std::uint32_t connection, Direction direction, Nanos now_ns);
   /// Returns the first time at or after `time_ns` at which the player is not frozen by a hitch.
@@ -62,8 +59,7 @@ class SimulatedNetcode : public Netcode {
   BothWays<Ledger> ledgers_{Ledger(protocol_.labels.size()), Ledger(protocol_.labels.size())};
 
  private:
-  /// How far the players had moved by `Scenario::movement_due_from_ns`.
-  PlayerTravel travel_before_due_;
+  PlayerTravel travel_before_due_;  ///< How far the players had moved by `Scenario::movement_due_from_ns`.
 };
 
 /// Creates the netcode that the scenario's `authority` selects. The match must outlive it.

@@ -5,9 +5,7 @@
 namespace netplay {
 
 InputStream::InputStream(const Protocol& protocol, Endpoint& endpoint, Ledger& ledger)
-    : layout_(protocol.schema.input),
-      input_label_(protocol.input_label),
-      average_ticks_(protocol.scenario.rollback.sync_average_ticks),
+    : protocol_(protocol),
       endpoint_(endpoint),
       ledger_(ledger),
       received_tick_(protocol.scenario.rollback.input_delay_ticks - 1),
@@ -43,7 +41,7 @@ void InputStream::send(Nanos now_ns, Nanos local_ns, const OwnInputs& own, BitWr
       if (input.changed == 0) continue;
       cursor.write(input.changed, layout_.field_count);
       write_fields(cursor, layout_, input.changed, input.words.data());
-      count_field_bits(ledger_, input_label_, layout_, input.changed, 1);
+      count_field_bits(ledger_, protocol_.input_label, layout_, input.changed, 1);
     }
   });
   endpoint_.send(now_ns, ledger_.finish_packet(writer));

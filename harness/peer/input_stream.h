@@ -18,7 +18,7 @@ struct OwnInputs {
 
   std::int64_t newest_tick() const { return first_tick + std::ssize(inputs) - 1; }
 
-  std::int64_t first_tick = 0;
+  std::int64_t first_tick = 0;  ///< The tick of `inputs[0]`.
   Ring<Input> inputs{};
 };
 
@@ -43,20 +43,20 @@ class InputStream {
   double mean_lead_ticks() const { return as_number(lead_difference_sum_) / as_number(2 * average_ticks_); }
 
  private:
-  const Layout& layout_;
-  std::size_t input_label_;
-  std::int64_t average_ticks_;
+  const Protocol& protocol_;
+  const Layout& layout_ = protocol_.schema.input;
+  std::int64_t average_ticks_ = protocol_.scenario.rollback.sync_average_ticks;  ///< Samples in the mean lead.
   Endpoint& endpoint_;
   Ledger& ledger_;
   std::int64_t received_tick_;
   std::int64_t acknowledged_tick_ = received_tick_;
-  std::int64_t remote_lead_ticks_ = 0;
+  std::int64_t remote_lead_ticks_ = 0;   ///< How far ahead of our inputs the other peer last said that it was.
   Ring<std::int64_t> lead_differences_;  ///< Our lead minus the other's, which is twice the true lead.
   std::int64_t lead_difference_sum_ = 0;
-  std::uint32_t received_stamp_ = 0;
-  Nanos received_ns_ = 0;
+  std::uint32_t received_stamp_ = 0;  ///< The timestamp in the other peer's last packet, which we echo.
+  Nanos received_ns_ = 0;             ///< When that packet arrived, on our clock.
   RoundTrip round_trip_;
-  std::vector<Word> words_;
+  std::vector<Word> words_;  ///< The input that was decoded last.
 };
 
 }  // namespace netplay

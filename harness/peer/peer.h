@@ -29,16 +29,15 @@ class Peer {
     WorldState state;            ///< The world after this tick.
   };
 
-  Tick& at(std::int64_t tick);
+  Tick& at(std::int64_t tick);  ///< Extends the history to that tick if necessary.
   double* input_at(std::int64_t tick, std::uint32_t player) {
     return &at(tick).inputs[std::size_t{player} * layout_.value_count];
   }
-  /// The newest tick for which every other peer's input has arrived.
-  std::int64_t newest_received_tick() const;
-  void sample_input(Nanos now_ns);
-  void simulate(std::int64_t tick, bool replaying);
-  std::int64_t roll_back(Nanos now_ns);
-  void sync_time();
+  std::int64_t newest_received_tick() const;  ///< The newest tick for which every other peer's input has arrived.
+  void sample_input(Nanos now_ns);            ///< Asks the bot for its next input, and queues it to be sent.
+  void simulate(std::int64_t tick, bool replaying);  ///< Repeats a peer's previous input if its real one is missing.
+  std::int64_t roll_back(Nanos now_ns);  ///< Resimulates from `first_wrong_tick_`. Returns the number of ticks.
+  void sync_time();                      ///< Schedules a pause if this peer runs 3 or more ticks ahead of another.
 
   const Scenario& scenario_;
   const RollbackSettings& settings_ = scenario_.rollback;
@@ -48,26 +47,26 @@ class Peer {
   LocalClock clock_;
   PeriodicTimer ticks_;
   FrameTimer frames_;
-  SendRateLimiter send_limiter_;
+  SendRateLimiter send_limiter_;  ///< Picks the ticks that send a packet, to keep to the input rate.
   std::unique_ptr<Bot> bot_;
-  std::uint64_t synthesis_key_;
+  std::uint64_t synthesis_key_;  ///< The seed of the made-up contents of the input fields that the scenario adds.
   PeerWorld world_;
   std::vector<std::pair<std::uint32_t, InputStream>> streams_;  ///< Each other player, and the stream to it.
   OwnInputs own_{settings_.input_delay_ticks};
-  std::vector<Word> last_words_;
+  std::vector<Word> last_words_;  ///< This peer's previous input, quantized, to find the fields that changed.
   std::vector<double> neutral_inputs_ = neutral_inputs(scenario_);
 
-  Ring<Tick> history_;  ///< It starts at `confirmed_tick_`.
-  std::int64_t confirmed_tick_ = -1;
-  std::int64_t present_tick_ = -1;
+  Ring<Tick> history_;                      ///< It starts at `confirmed_tick_`.
+  std::int64_t confirmed_tick_ = -1;        ///< The newest tick that no rollback can change.
+  std::int64_t present_tick_ = -1;          ///< The newest tick that has been simulated.
   std::int64_t first_wrong_tick_ = kNever;  ///< The earliest tick that was simulated with a mispredicted input.
-  WorldState before_rollback_;
-  std::int64_t ticks_to_wait_ = 0;
-  std::int64_t next_sync_tick_ = 0;
+  WorldState before_rollback_;              ///< The present state as it was before the last rollback.
+  std::int64_t ticks_to_wait_ = 0;          ///< The ticks left in a pause that lets slower peers catch up.
+  std::int64_t next_sync_tick_ = 0;         ///< The earliest tick at which another such pause may be scheduled.
 
-  std::vector<std::int64_t> shown_ticks_;
-  std::vector<Vec3> smoothing_offsets_;  ///< By slot.
-  std::vector<Seen> seen_;
+  std::vector<std::int64_t> shown_ticks_;  ///< By player: the newest simulated tick that has its real input.
+  std::vector<Vec3> smoothing_offsets_;    ///< By slot: added to the drawn position, so that corrections fade in.
+  std::vector<Seen> seen_;                 ///< The other entities as last drawn, which is what the bot sees.
   std::vector<double> scratch_values_;
   BitWriter writer_;
 };

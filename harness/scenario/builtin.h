@@ -13,7 +13,7 @@ struct EmbeddedFile {
 };
 std::span<const EmbeddedFile> embedded_files();
 
-enum class Builtin : std::uint8_t { kScenario, kPreset, kProfile };
+enum class Builtin : std::uint8_t { kScenario, kPreset, kProfile };  ///< The kinds of JSON file under scenarios/.
 
 std::vector<std::string> builtin_names(Builtin kind);
 /// Looks up a name, ignoring case and underscores, and returns its exact spelling.

@@ -11,8 +11,8 @@ struct SettingLocation {
   std::string folder{};  ///< Relative file paths start here.
   std::string path{};    ///< The setting's path, such as bots[0].count.
 
-  SettingLocation at(std::string_view key) const;
-  SettingLocation at(std::size_t index) const;
+  SettingLocation at(std::string_view key) const;  ///< The location of a key inside this object.
+  SettingLocation at(std::size_t index) const;     ///< The location of an item inside this list.
   /// Puts the location before the text, as in "scenario.json: link.loss: TEXT".
   std::string message(std::string_view text) const;
   template <typename... Args>
@@ -25,7 +25,8 @@ struct SettingLocation {
 /// Throws InputError.
 Json normalize(const Json& value, const Setting& setting, const SettingLocation& where);
 
-/// Adds the default of each absent setting, in the table's order. Links are left as they are.
+/// Adds the default of each absent setting, in the table's order. Links are left as they are. With `keep_nulls`, a
+/// setting that has no default is listed as null.
 Json with_defaults(const Json& normalized, const Setting& group, bool keep_nulls);
 
 /// The number in a normalized quantity, in the dimension's unit; `absent` for null.

@@ -18,9 +18,9 @@ class Contradiction : public InputError {
 
 /// When the host ticks and sends. Both sides know it, so a snapshot's number gives its time.
 struct Rates {
-  double tick_hz = 0;
-  double send_hz = 0;
-  double input_hz = 0;
+  double tick_hz = 0;   ///< Simulation steps per second.
+  double send_hz = 0;   ///< Snapshots per second to each client.
+  double input_hz = 0;  ///< Packets of input per second from each client or peer.
   double relay_hz = 0;  ///< Under client authority, how often the host relays each player's state. Otherwise 0.
 
   double tick_ns() const { return 1e9 / tick_hz; }
@@ -35,32 +35,33 @@ struct Rates {
 /// Which netcode is played: who decides where a player is.
 enum class Authority : std::uint8_t { kHost, kClient, kPeers };
 
+/// What the host applies when a player's input queue is empty: nothing, the last command again, or all zeros.
 enum class OnStarved : std::uint8_t { kWait, kRepeat, kNeutral };
 
 struct InputSettings {
-  int redundancy = 0;
-  int queue_commands = 0;
-  int target_depth = 0;
-  int credits = 0;
-  bool paced = false;
-  bool steering = false;
+  int redundancy = 0;      ///< How many packets carry each command in all. 1 means no repeats.
+  int queue_commands = 0;  ///< The capacity of the host's queue for one player.
+  int target_depth = 0;    ///< How many commands should be waiting in that queue at each tick.
+  int credits = 0;         ///< The most commands of one player that the host applies in one tick.
+  bool paced = false;      ///< Whether the host limits a player to one command a tick on average.
+  bool steering = false;   ///< Whether clients tick faster or slower to hold `target_depth`.
   OnStarved on_starved = OnStarved::kWait;
-  bool drops_oldest = false;
+  bool drops_oldest = false;  ///< Whether a full queue drops its oldest command, and not the new one.
 };
 
 /// How a client guesses another player's unknown command. With kOff, it does not predict other players.
 enum class CommandGuess : std::uint8_t { kOff, kRepeat, kDecay, kNeutral };
 
 struct PredictionSettings {
-  bool enabled = false;
+  bool enabled = false;  ///< Whether a client applies its own commands without waiting for the host.
   CommandGuess others = CommandGuess::kOff;
-  Nanos decay_ns = 0;
+  Nanos decay_ns = 0;  ///< Under kDecay: the time in which a guessed command fades to zero.
   /// How many of each player's next commands a snapshot holds, in the player's last field.
   std::size_t forwarded_commands = 0;
-  Nanos smoothing_ns = 0;
-  Nanos reconcile_delay_ns = 0;
-  FieldMask omitted = 0;  ///< The player's fields that a reconciliation does not reset.
-  bool snap_state = false;
+  Nanos smoothing_ns = 0;        ///< How long a correction takes to fade on screen. 0 shows it at once.
+  Nanos reconcile_delay_ns = 0;  ///< A snapshot is reconciled only when one this much newer has arrived.
+  FieldMask omitted = 0;         ///< The player's fields that a reconciliation does not reset.
+  bool snap_state = false;       ///< Whether state is quantized after every step, and not only in packets.
 
   /// By how many steps of its precision a field may differ and still count as correctly predicted. If state is rounded
   /// only in packets, that adds up to half a step to the start of a replay, and half a step to the state that the
@@ -69,42 +70,44 @@ struct PredictionSettings {
 };
 
 struct RollbackSettings {
-  std::int64_t input_delay_ticks = 0;
-  std::int64_t window_ticks = 0;
-  bool time_sync = false;
-  std::int64_t sync_average_ticks = 0;
-  std::int64_t sync_interval_ticks = 0;
-  std::optional<Nanos> timeout_ns;
+  std::int64_t input_delay_ticks = 0;    ///< How long a peer waits before it uses its own input.
+  std::int64_t window_ticks = 0;         ///< The most ticks simulated on predicted inputs. 0 means lockstep.
+  bool time_sync = false;                ///< Whether a peer that runs ahead pauses to let the others catch up.
+  std::int64_t sync_average_ticks = 0;   ///< The time over which a peer averages how far ahead it is.
+  std::int64_t sync_interval_ticks = 0;  ///< The shortest time between two such pauses.
+  std::optional<Nanos> timeout_ns;       ///< The silence after which a peer counts as disconnected. Empty means never.
 };
 
 struct InterpolationSettings {
-  bool adaptive = false;
-  Nanos delay_ns = 0;
+  bool adaptive = false;  ///< Whether the measured jitter is added to the delay.
+  Nanos delay_ns = 0;     ///< How far behind the arriving snapshots a client draws other entities.
   Nanos min_delay_ns = 0;
   bool is_delay_under_floor = false;  ///< Whether `delay_ns` was raised to `min_delay_ns`.
-  Nanos max_delay_ns = 0;
-  Nanos max_extrapolation_ns = 0;
-  double clock_gain = 0;
-  double jitter_rise_gain = 0;
-  double jitter_fall_gain = 0;
-  std::size_t buffer_snapshots = 0;
+  Nanos max_delay_ns = 0;             ///< The upper limit of the delay, if `adaptive`.
+  Nanos max_extrapolation_ns = 0;     ///< How long an entity moves on past its newest state before it freezes.
+  double clock_gain = 0;              ///< A new sample's weight, 0 to 1, in the moving average of the clock offset.
+  double jitter_rise_gain = 0;        ///< A sample's weight in the moving average of jitter, if it raises that.
+  double jitter_fall_gain = 0;        ///< A sample's weight in the moving average of jitter, if it lowers that.
+  std::size_t buffer_snapshots = 0;   ///< The most received states that a client keeps of each entity.
 };
 
+/// How the host sends a snapshot that exceeds one packet: as fragments that must all arrive, as parts that are each
+/// usable alone, or with only its most urgent entities.
 enum class Oversize : std::uint8_t { kFragment, kSplit, kPrioritize };
 
 struct SnapshotSettings {
-  bool delta = false;
-  double interest_radius_m = 0;  ///< 0 means no limit.
+  bool delta = false;            ///< Whether a snapshot has only the fields with unacknowledged changes.
+  double interest_radius_m = 0;  ///< A client is sent only the entities this near its player. 0 means no limit.
   Oversize oversize = Oversize::kFragment;
   std::int64_t budget_bytes = 0;  ///< The limit for each part under kSplit, and for a snapshot under kPrioritize.
-  std::int64_t baselines = 0;
+  std::int64_t baselines = 0;     ///< The greatest age of a delta's baseline, in snapshots. Then a full one is sent.
 };
 
 struct LagCompensationSettings {
   bool enabled = false;
-  Nanos max_rewind_ns = 0;
-  Nanos history_ns = 0;
-  bool strict = false;
+  Nanos max_rewind_ns = 0;  ///< The limit of a rewind. Unless `strict`, the shooter's round trip is added to it.
+  Nanos history_ns = 0;     ///< How long the host keeps past positions.
+  bool strict = false;      ///< Whether a rewind is also limited to the shooter's round trip plus 2 ticks.
 };
 
 struct BotGroup {
@@ -113,30 +116,31 @@ struct BotGroup {
   std::optional<std::uint32_t> game_bot;  ///< An index into the bots that the game declares.
   std::shared_ptr<const Script> script;
 
-  std::size_t count = 0;
+  std::size_t count = 0;  ///< The number of bots in the group.
   double frame_rate_hz = 0;
-  double clock_skew = 0;  ///< 0.01 runs 1% fast.
-  Nanos claim_offset_ns = 0;
+  double clock_skew = 0;      ///< How much too fast their clocks run. 0.01 is 1% fast.
+  Nanos claim_offset_ns = 0;  ///< A cheat: how much further back than they really saw they ask to rewind a shot.
 };
 
 /// What the scenario schedules for one player: its group of bots, its link over time, and when its client freezes.
 struct PlayerPlan {
-  std::size_t group = 0;
+  std::size_t group = 0;  ///< An index into `Scenario::groups`.
   BothWays<std::shared_ptr<const LinkPlan>> link;
-  std::vector<Window> hitches;
-  bool present_at_start = true;
+  std::vector<Window> hitches;   ///< The periods in which its client is frozen.
+  bool present_at_start = true;  ///< False if it first enters by a join event.
 };
 
 enum class Delivery : std::uint8_t { kUnreliable, kSequenced, kReliableUnordered, kReliableOrdered };
 enum class MessageRoute : std::uint8_t { kClientToHost, kClientToAll, kHostToOne, kHostToAll };
 
+/// A type of message: traffic other than snapshots and commands, such as chat.
 struct MessageSpec {
   std::string name;
   MessageRoute route = MessageRoute::kClientToHost;
   std::int64_t size_bytes = 0;
-  double rate_hz = 0;
+  double rate_hz = 0;  ///< How many each sender creates per second.
   Delivery delivery = Delivery::kUnreliable;
-  std::optional<std::int64_t> max_resends;
+  std::optional<std::int64_t> max_resends;  ///< The sender gives up after this many. Empty means no limit.
 
   bool from_client() const { return route == MessageRoute::kClientToHost || route == MessageRoute::kClientToAll; }
   bool reliable() const { return delivery == Delivery::kReliableUnordered || delivery == Delivery::kReliableOrdered; }
@@ -148,7 +152,7 @@ struct WorldEvent {
   Nanos at_ns = 0;
   Type type = Type::kDisplace;
   std::vector<std::uint32_t> players;
-  Vec3 by;
+  Vec3 by;  ///< For kDisplace: how far the players are moved, in metres.
 };
 
 /// The duration that means "measure saved logs to their end". It is a week, the longest that a scenario may have.
@@ -156,18 +160,16 @@ constexpr Nanos kWholeLogs = 604'800 * kSecond;
 
 /// A valid scenario. Its times count from the start of the warm-up.
 struct Scenario {
-  /// Every setting, as a scenario file that gives this scenario again on this machine.
-  Json resolved;
-  /// `resolved` as results hold it, with NAME#DIGEST in place of the path of each data file.
-  Json shareable;
+  Json resolved;   ///< Every setting, as a scenario file that gives this scenario again on this machine.
+  Json shareable;  ///< `resolved` as results hold it, with NAME#DIGEST in place of the path of each data file.
   std::vector<std::string> warnings;
   /// Every file that was read to load the scenario. No output may overwrite one of them.
   std::vector<std::string> files;
 
   Traits source = kSimulationSource;  ///< Where the run's data comes from: a simulation, packets or probes.
   std::uint64_t seed = 1;
-  std::uint32_t repeat = 1;
-  Window measured;  ///< From the end of the warm-up to the end of the run.
+  std::uint32_t repeat = 1;  ///< How many runs to pool, with consecutive seeds.
+  Window measured;           ///< From the end of the warm-up to the end of the run.
   Rates rates;
   Game game;
   Schema schema;
@@ -183,11 +185,11 @@ struct Scenario {
   std::vector<BotGroup> groups;
   std::vector<PlayerPlan> players;
   std::vector<MessageSpec> messages;
-  std::vector<WorldEvent> world_events;  ///< In order of time.
-  std::vector<Rule> rules;
-  std::vector<std::string> accepted_findings;
-  Nanos longest_delay_ns = 0;  ///< The longest one-way delay of any link, including jitter.
-  Nanos longest_hold_ns = 0;   ///< The length of the longest stall or hitch event.
+  std::vector<WorldEvent> world_events;        ///< In order of time.
+  std::vector<Rule> rules;                     ///< The scenario's expectations, such as "prediction_error.p99 < 5cm".
+  std::vector<std::string> accepted_findings;  ///< The names of detected problems that must not fail the run.
+  Nanos longest_delay_ns = 0;                  ///< The longest one-way delay of any link, including jitter.
+  Nanos longest_hold_ns = 0;                   ///< The length of the longest stall or hitch event.
 
   bool accepts(std::string_view finding) const { return has_item(accepted_findings, finding); }
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
@@ -198,13 +200,13 @@ struct Scenario {
            from_seconds(constant("overdue_margin") + 1 / rates.input_hz + inputs.target_depth / rates.tick_hz);
   }
   const BotGroup& group_of(std::uint32_t player) const { return groups[players[player].group]; }
-  /// False if every bot is meant to stand still.
-  bool should_players_move() const;
+  bool should_players_move() const;  ///< False if every bot is meant to stand still.
   /// Whether some bot should move along the ground, so that jumping in place does not count as movement.
   bool should_players_walk() const;
   /// Unless a player moves after this time, the run fails. A long run uses its midpoint, to catch a stuck game.
   Nanos movement_due_from_ns() const { return movement_due_from_ns(measured.until_ns); }
-  Nanos movement_due_from_ns(Nanos end_ns) const;
+  Nanos movement_due_from_ns(Nanos end_ns) const;  ///< The same for a run that ends at `end_ns`.
+  /// Bits that describe this kind of run, such as kHasHost.
   Traits traits() const {
     if (authority == Authority::kPeers) return source | kPeerToPeer | kPredictsOthers;
     const bool draws_past = !std::ranges::all_of(schema.kinds, &Kind::is_drawn_ahead);
@@ -212,8 +214,8 @@ struct Scenario {
     return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kInterpolates : 0) |
            (prediction.others == CommandGuess::kOff ? 0 : kPredictsOthers);
   }
-  bool has(Traits any_of) const { return (traits() & any_of) != 0; }
-  /// Every figure that a rule could name.
+  bool has(Traits any_of) const { return (traits() & any_of) != 0; }  ///< Whether it has any of these traits.
+  /// The metrics that a rule could name, including those of each kind of entity and type of message.
   std::vector<FigureInfo> figures() const {
     return figures_of(schema, to_strings(messages, &MessageSpec::name), traits());
   }
@@ -222,7 +224,7 @@ struct Scenario {
 /// Both directions between a player and the host, or between two peers. Down is the direction toward `player`.
 struct Connection {
   std::uint32_t player = 0;
-  std::optional<std::uint32_t> peer;
+  std::optional<std::uint32_t> peer;  ///< The player at the other end. Empty if that is the host.
   BothWays<std::shared_ptr<const LinkPlan>> link;
 
   /// The player that receives in this direction, or nothing if the host does.
@@ -234,7 +236,7 @@ struct Connection {
 /// One connection for each player, in order. Among peers, one for each pair.
 std::vector<Connection> connections_of(const Scenario& scenario);
 
-/// Throws InputError if the run cannot measure the figure, and Contradiction if its netcode has no such figure.
+/// Throws InputError if the run cannot measure the named metric, and Contradiction if its netcode has no such metric.
 void require_figure(const Scenario& scenario, const std::string& name);
 
 }  // namespace netplay

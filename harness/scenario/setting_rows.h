@@ -46,6 +46,7 @@ inline Setting long_time(const char* name, const Json& initial, double min_secon
 
 inline Setting percentage(const char* name, const char* help) { return quantity(name, kPercent, {}, 0, 100, help); }
 
+/// A time of up to 10 s, which may also be written as a number of ticks or snapshots.
 inline Setting netcode_time(const char* name, const char* initial, const char* help) {
   return quantity(name, kMilliseconds, initial, 0, 10'000, help, kNetcodeTime);
 }

@@ -1,7 +1,6 @@
 #include "harness/scenario/setting_values.h"
 
 #include "harness/scenario/normalize.h"
-#include "netem/text/text.h"
 
 namespace netplay {
 namespace {

@@ -10,26 +10,26 @@
 
 namespace netplay {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 1;  ///< The newest version of the scenario file format that this program reads.
 constexpr std::uint32_t kMaxPlayers = 4096;
 /// A group after the last player could never be used.
 constexpr std::size_t kMaxBotGroups = kMaxPlayers;
 
 enum class SettingKind : std::uint8_t {
-  kGroup,  ///< An object that holds the child settings. Layers merge it key by key.
-  kLink,   ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
-  kList,   ///< A list of objects that hold the child settings. A later layer replaces it whole.
-  kOpen,   ///< An object whose keys the game decides.
-  kFlag,
-  kQuantity,
+  kGroup,        ///< An object that holds the child settings. Layers merge it key by key.
+  kLink,         ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
+  kList,         ///< A list of objects that hold the child settings. A later layer replaces it whole.
+  kOpen,         ///< An object whose keys the game decides.
+  kFlag,         ///< True or false.
+  kQuantity,     ///< A number, perhaps with a unit.
   kNetcodeTime,  ///< A time, or a count of ticks or snapshots.
   kBurst,        ///< A time, or a count of packets.
-  kChoice,
+  kChoice,       ///< One of the row's `choices`.
   kText,
-  kTexts,
+  kTexts,    ///< A list of texts.
   kFile,     ///< A path, relative to the file that holds it.
   kProfile,  ///< A built-in profile's name, or a path relative to the file that holds it.
-  kNumbers,
+  kNumbers,  ///< A list of numbers.
 };
 
 /// Pointers to the structs that settings are stored in, such as `&scenario.inputs`.
@@ -40,18 +40,16 @@ struct Setting {
   std::string name;
   SettingKind kind = SettingKind::kText;
   std::string help;
-  /// The default. It is null if there is none, or if `derive_default` gives it.
-  Json default_value{};
+  Json default_value{};  ///< Null if there is no default, or if `derive_default` gives it.
   /// Computes the default from the rest of the scenario, or of the list item that holds this setting.
   Json (*derive_default)(const Json& others) = nullptr;
-  /// The setting applies only to a netcode that has one of these traits. See `only_for`.
-  Traits needs = kAnyNetcode;
+  Traits needs = kAnyNetcode;  ///< The setting applies only to a netcode that has one of these traits. See `only_for`.
   /// Every setting acts on a simulated game. It also acts on a real game whose run has this trait.
   Traits source = kSimulated;
   /// Writes a number or a text into the setting's member. It is empty if the loader reads the setting itself.
   std::function<void(Owners owners, const Json& plain)> store{};
-  bool is_stored_in_ticks = false;
-  Dimension dimension = Dimension::kNumber;
+  bool is_stored_in_ticks = false;           ///< Whether a time is stored as whole ticks, and not as nanoseconds.
+  Dimension dimension = Dimension::kNumber;  ///< The unit of `min`, of `max` and of a number written without one.
   double min = 0;
   double max = 0;
   bool whole = false;  ///< Whether the number must be an integer.
@@ -73,10 +71,9 @@ struct Setting {
     };
     return std::move(*this);
   }
-  Setting default_from(Json (*derive)(const Json& others)) &&;
-  /// Sets `needs`, here and in each child that has none of its own.
-  Setting only_for(Traits netcodes) &&;
-  Setting also_for(Traits real_source) &&;  ///< Sets `source`.
+  Setting default_from(Json (*derive)(const Json& others)) &&;  ///< Sets `derive_default`.
+  Setting only_for(Traits netcodes) &&;     ///< Sets `needs`, here and in each child that has none of its own.
+  Setting also_for(Traits real_source) &&;  ///< Sets `source`, so that it also acts on a real game with this trait.
 
   /// Finds a child, ignoring case and underscores. Returns null if there is none.
   const Setting* child(std::string_view key) const;

@@ -14,11 +14,10 @@ namespace netplay {
 struct HostSetup {
   const Protocol& protocol;
   std::uint64_t seed;
-  BothWays<Ledger>& ledgers;
-  Watcher& watcher;
+  BothWays<Ledger>& ledgers;  ///< They count the bits that are sent in each direction.
+  Watcher& watcher;           ///< Receives the events that the observer measures.
   MessageWatcher& message_watcher;
-  /// Compares what each client decodes with what it was sent.
-  bool audits = false;
+  bool audits = false;  ///< Whether a StateAudit compares what each client decodes with what it was sent.
 };
 
 /// The base class of a bot's game client under host authority or client authority. It samples commands, decodes
@@ -27,15 +26,14 @@ class Client {
  public:
   struct Setup : HostSetup {
     std::uint32_t player;
-    Nanos start_ns;
+    Nanos start_ns;  ///< When the player joins.
     Endpoint& endpoint;
-    StateAudit* audit;
+    StateAudit* audit;  ///< Null unless `audits` is true.
   };
 
   virtual ~Client() = default;
-  /// A packet that cannot be decoded is ignored.
-  void receive(Nanos now_ns, Bytes message);
-  Nanos next_wake_ns() const { return next_wake_ns_; }
+  void receive(Nanos now_ns, Bytes message);            ///< A packet that cannot be decoded is ignored.
+  Nanos next_wake_ns() const { return next_wake_ns_; }  ///< When the next tick, send or frame is due.
   /// Runs the tick, send or frame that is due. After a hitch it catches up on at most 1 s of ticks, and skips frames.
   void wake(Nanos now_ns);
 
@@ -44,17 +42,19 @@ class Client {
   Client(const Setup& setup, bool simulates, std::size_t history_limit);
 
   virtual void tick(Nanos now_ns);
+  /// Called each tick, after the bot's new command has been predicted.
   virtual void command_made(Nanos now_ns, PredictedCommand command) = 0;
-  virtual void send_packet(Nanos now_ns, ClientHeader header) = 0;
+  virtual void send_packet(Nanos now_ns, ClientHeader header) = 0;  ///< Sends the commands, or the player's state.
   /// Called after decoding. `own_words` is this player's state, or null if this part of the snapshot does not cover it.
   /// `started` is true if prediction has just started from that state.
   virtual void snapshot_decoded(Nanos /*now_ns*/, const DecodedPart& /*part*/, const Word* /*own_words*/,
                                 bool /*started*/) {}
+  /// Under client authority: reads another player's state, which the host has relayed.
   virtual void receive_relayed_state(Nanos /*now_ns*/, BitReader& /*reader*/) {}
   /// Draws the remote entities into `scene_`, and sets the members of `frame_` that depend on the type of authority.
   virtual void draw_scene(Nanos local_ns, Nanos host_moment_ns) = 0;
 
-  void send(Nanos now_ns);
+  void send(Nanos now_ns);  ///< Fills in a header and calls `send_packet`, unless the send buffer is full.
 
   HostSetup setup_;
   Nanos next_wake_ns_ = 0;
@@ -65,12 +65,13 @@ class Client {
   LocalClock clock_{setup_.seed, player_, group_.clock_skew};
   FrameTimer frames_;
   Replica replica_{setup_.protocol, player_};
-  PlaybackClock playback_{scenario_.interpolation};
+  PlaybackClock playback_{scenario_.interpolation};  ///< Chooses the moment of the host's snapshots to draw.
   Predictor predictor_;
   RoundTrip round_trip_;
+  /// The seed of the made-up contents of the fields that the scenario adds.
   std::uint64_t synthesis_key_ = derive_seed(setup_.seed, "client field contents", player_);
   Scene scene_{scenario_.schema};
-  Frame frame_;
+  Frame frame_;  ///< The description of the latest frame, for the watcher.
   std::vector<Word> scratch_words_;
   BitWriter writer_;
   double time_dilation_ = 0;          ///< 0.03 makes the client's ticks 3% longer, and -0.03 makes them 3% shorter.
@@ -78,20 +79,20 @@ class Client {
 
  private:
   void schedule_next_wake();
-  void sample_command(Nanos now_ns, Nanos due_ns);
-  void pack(Nanos now_ns, Prediction& command);
-  const Seen* first_hit(const Shot& shot) const;
+  void sample_command(Nanos now_ns, Nanos due_ns);  ///< Asks the bot for this tick's input, and predicts it.
+  void pack(Nanos now_ns, Prediction& command);     ///< Quantizes the input, and adds the moment that it viewed.
+  const Seen* first_hit(const Shot& shot) const;    ///< The nearest entity that it hits on this screen, or null.
   void draw(Nanos now_ns);
   void receive_snapshot(Nanos now_ns, BitReader& reader);
 
   StateAudit* audit_;
   std::unique_ptr<Bot> bot_ = make_bot(scenario_, setup_.seed, player_);
   MessageSchedule message_schedule_;
-  std::optional<MessageChannel> messages_;
+  std::optional<MessageChannel> messages_;  ///< Empty if the scenario has no messages.
   PeriodicTimer ticks_;
-  PeriodicTimer sends_;  ///< Used only if the input rate is above the tick rate.
-  SendRateLimiter send_limiter_;
-  Nanos newest_snapshot_arrived_ns_ = 0;
+  PeriodicTimer sends_;                   ///< Used only if the input rate is above the tick rate.
+  SendRateLimiter send_limiter_;          ///< Picks the ticks that send a packet, when `sends_` is not used.
+  Nanos newest_snapshot_arrived_ns_ = 0;  ///< On the client's own clock.
 };
 
 }  // namespace netplay

@@ -26,11 +26,11 @@ class ForwardedCommands {
 
   const Scenario& scenario_;
   const Layout& layout_ = scenario_.schema.input;
-  const Field& field_ = scenario_.schema.player().layout.fields.back();
-  std::size_t count_ = scenario_.prediction.forwarded_commands;
-  std::vector<Word> words_ = std::vector<Word>(layout_.word_count);
-  std::vector<double> values_;
-  std::vector<double> neutral_ = layout_.neutral_values();
+  const Field& field_ = scenario_.schema.player().layout.fields.back();  ///< The field that carries the commands.
+  std::size_t count_ = scenario_.prediction.forwarded_commands;  ///< How many commands a snapshot has for each player.
+  std::vector<Word> words_ = std::vector<Word>(layout_.word_count);  ///< Scratch space for one quantized command.
+  std::vector<double> values_;                                       ///< Scratch space for one command's values.
+  std::vector<double> neutral_ = layout_.neutral_values();           ///< The command with every input at 0.
   /// For each player: its forwarded commands, followed by space for one predicted command.
   std::vector<double> commands_;
 };

@@ -47,7 +47,7 @@ void Host::send_snapshots(Nanos now_ns) {
   world_.publish(number);
   const EntityTable& table = world_.table();
   setup_.watcher.snapshot_published(number, table);
-  if (audit_) audit_->published(number);
+  if (audit_) audit_->copy_snapshot(number);
   interest_.rebuild(table.placements());
   // An older timestamp is not echoed: the two clocks differ in rate, and the drift would distort the round-trip time.
   const Nanos max_echo_hold_ns = from_seconds(0.25 + 2 / scenario_.rates.input_hz);

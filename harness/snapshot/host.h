@@ -20,7 +20,7 @@ class Host {
   Nanos next_tick_ns() const { return next_tick_ns_; }
   void tick(Nanos now_ns);
   HostWorld& world() { return world_; }
-  RewindCounts& rewind_counts() { return compensation_.counts(); }
+  RewindCounts& rewind_counts() { return compensation_.counts(); }  ///< Statistics of lag compensation.
 
  protected:
   /// The host's state for one connected client.
@@ -31,20 +31,20 @@ class Host {
     SnapshotSender sender;
     RoundTrip round_trip;
     std::optional<MessageChannel> messages;
-    std::uint32_t stamp = 0;  ///< The client's newest timestamp, which snapshots echo.
-    Nanos stamp_arrived_ns = -1;
+    std::uint32_t stamp = 0;      ///< The client's newest timestamp, which snapshots echo.
+    Nanos stamp_arrived_ns = -1;  ///< When `stamp` arrived, or -1 before the client's first packet.
   };
 
   /// Resets the state kept for a player who joins, and creates its client.
   virtual std::unique_ptr<Client> admit(const Client::Setup& setup) = 0;
   /// Reads the rest of a client's packet. The caller has already read its type and its ClientHeader.
   virtual void read_body(std::uint32_t player, PacketType type, BitReader& reader) = 0;
-  /// Advances the world by one tick.
-  virtual void simulate(Nanos now_ns);
+  virtual void simulate(Nanos now_ns);  ///< Advances the world by one tick.
   /// Writes each player's queued commands into the snapshot that is about to be published.
   virtual void forward_commands() {}
+  /// Writes the player's last applied command, and the depth of its input queue, into a snapshot's header.
   virtual void acknowledge_commands(std::uint32_t /*player*/, SnapshotHeader& /*header*/) {}
-  virtual void relay_states(Nanos /*now_ns*/) {}
+  virtual void relay_states(Nanos /*now_ns*/) {}  ///< Under client authority: sends players' states to their viewers.
 
   HostSetup setup_;
   Nanos next_tick_ns_ = 0;
@@ -52,23 +52,23 @@ class Host {
   const Scenario& scenario_ = protocol_.scenario;
   HostWorld world_{scenario_, setup_.seed};
   LagCompensation compensation_{scenario_.lag_compensation, scenario_.rates, scenario_.schema};
-  std::vector<std::unique_ptr<Session>> sessions_;
-  std::int64_t tick_ = 0;
+  std::vector<std::unique_ptr<Session>> sessions_;  ///< By player. Null while the player is not in the game.
+  std::int64_t tick_ = 0;                           ///< The tick that is running, or between ticks the next one.
   BitWriter writer_;
 
  private:
   void read_client_header(Session& session, Nanos now_ns, BitReader& reader);
-  void relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns);
+  void relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns);  ///< Only a client-to-all type is relayed.
   void send_snapshots(Nanos now_ns);
   void send_messages(Nanos now_ns);
 
   InterestGrid interest_{scenario_.snapshots.interest_radius_m};
   RecordCache records_{protocol_, setup_.ledgers.down};
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
-  std::vector<std::uint32_t> next_recipient_;  ///< By message type.
+  std::vector<std::uint32_t> next_recipient_;  ///< By message type: the next player in the round robin.
   std::unique_ptr<StateAudit> audit_ =
       setup_.audits ? std::make_unique<StateAudit>(protocol_, world_.table()) : nullptr;
-  std::int64_t next_snapshot_ = 0;
+  std::int64_t next_snapshot_ = 0;  ///< The number of the next snapshot.
   std::int64_t next_snapshot_tick_ = 0;
 };
 

@@ -6,7 +6,7 @@
 namespace netplay {
 
 struct QueuedCommand {
-  std::int64_t number = 0;
+  std::int64_t number = 0;  ///< Its sequence number. A client makes one command each tick.
   std::vector<Word> words;  ///< The input, as CommandCodec packs it.
   /// If the command may shoot: the moment that the player was viewing, in the host's ticks.
   std::optional<double> claimed_tick;
@@ -24,12 +24,13 @@ class InputQueue {
 
   /// False for a duplicate, and for a command that a newer one has overtaken.
   bool is_new(std::int64_t number) const { return number > newest_seen_; }
-  std::int64_t newest_seen() const { return newest_seen_; }
+  std::int64_t newest_seen() const { return newest_seen_; }  ///< The highest command number pushed, or -1.
   struct Admission {
     QueuedCommand* command = nullptr;  ///< The entry for the caller to fill in. Null if the new command was dropped.
     std::int64_t dropped = -1;         ///< The number of the command that a full queue dropped, or -1.
   };
 
+  /// Queues a command. A full queue drops it or the oldest one.
   Admission push(std::int64_t number) {
     newest_seen_ = number;
     Admission admission;
@@ -59,9 +60,9 @@ class InputQueue {
     return true;
   }
 
-  std::size_t depth() const { return commands_.size(); }
-  const QueuedCommand& waiting(std::size_t place) const { return commands_[place]; }
-  bool can_take() const { return credits_ > 0 && !commands_.empty(); }
+  std::size_t depth() const { return commands_.size(); }  ///< How many commands are waiting.
+  const QueuedCommand& waiting(std::size_t place) const { return commands_[place]; }  ///< Place 0 is the oldest.
+  bool can_take() const { return credits_ > 0 && !commands_.empty(); }  ///< Whether one more may run this tick.
 
   /// Removes the oldest command and spends a credit. The reference is valid until the next push.
   const QueuedCommand& take() {
@@ -72,8 +73,7 @@ class InputQueue {
     return command;
   }
 
-  /// Call this when the queue is empty and the host substitutes a command of its own.
-  void spend_credit() { --credits_; }
+  void spend_credit() { --credits_; }  ///< For a command that the host makes up when the queue is empty.
 
   std::int64_t last_applied() const { return last_applied_; }  ///< -1 before the first command.
   /// The minimum depth over the ticks between two input packets. The client sets its time dilation from it.
@@ -81,14 +81,14 @@ class InputQueue {
 
  private:
   const InputSettings& settings_;
-  int ticks_per_packet_;
-  int ticks_to_wait_;
+  int ticks_per_packet_;  ///< The ticks between two of the client's input packets, rounded up.
+  int ticks_to_wait_;     ///< The ticks left before the first command is applied, so that the queue can fill.
   Ring<QueuedCommand> commands_;
   std::int64_t newest_seen_ = -1;
   std::int64_t last_applied_ = -1;
-  int credits_ = 0;
-  int ticks_watched_ = 0;
-  std::size_t min_depth_ = 0;
+  int credits_ = 0;            ///< How many more commands the host may apply in this tick.
+  int ticks_watched_ = 0;      ///< The ticks since `reported_depth_` was last updated.
+  std::size_t min_depth_ = 0;  ///< The lowest depth in those ticks.
   std::uint32_t reported_depth_;
 };
 

@@ -10,7 +10,7 @@ class InterestGrid {
   /// With a radius of 0, every entity is visible.
   explicit InterestGrid(double radius_m) : radius_m_(radius_m) {}
 
-  void rebuild(std::span<const Placement> placements);
+  void rebuild(std::span<const Placement> placements);  ///< Puts each entity in its cell. The span is indexed by slot.
   /// The occupied slots within the radius of a position, sorted. The span is valid until the next call.
   std::span<const std::uint32_t> visible_from(const Vec3& position);
 
@@ -20,19 +20,19 @@ class InterestGrid {
     std::uint32_t slot = 0;
   };
 
-  std::uint32_t cell_along(double offset_m) const;
+  std::uint32_t cell_along(double offset_m) const;  ///< The column or row at this distance from `corner_`.
 
   double radius_m_;
   std::vector<std::uint32_t> always_visible_;  ///< Entities with no finite position, or all of them if the radius is 0.
-  std::vector<std::uint32_t> visible_;
-  Vec3 corner_;
+  std::vector<std::uint32_t> visible_;         ///< The result of `visible_from`, and scratch space for `rebuild`.
+  Vec3 corner_;                                ///< The grid's lowest x and z.
   double cells_per_metre_ = 1;
-  std::uint32_t cells_across_ = 1;
-  std::vector<std::uint32_t> cells_;        ///< Scratch space for `rebuild`: the cell of each entity in `visible_`.
-  std::vector<std::uint32_t> cell_starts_;  ///< For each cell: the index of its first entity in `occupants_`.
-  std::vector<Occupant> occupants_;         ///< Sorted by cell.
-  std::vector<std::uint64_t> marks_;
-  std::vector<std::uint64_t> marked_words_;
+  std::uint32_t cells_across_ = 1;           ///< The number of cells on each side of the square grid.
+  std::vector<std::uint32_t> cells_;         ///< Scratch space for `rebuild`: the cell of each entity in `visible_`.
+  std::vector<std::uint32_t> cell_starts_;   ///< For each cell: the index of its first entity in `occupants_`.
+  std::vector<Occupant> occupants_;          ///< Sorted by cell.
+  std::vector<std::uint64_t> marks_;         ///< One bit for each visible slot. Reading the bits sorts the slots.
+  std::vector<std::uint64_t> marked_words_;  ///< One bit for each word of `marks_` that is not 0.
 };
 
 }  // namespace netplay

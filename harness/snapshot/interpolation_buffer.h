@@ -53,12 +53,11 @@ class InterpolationBuffer {
     }
     return start_ + velocity_per_ns_ * static_cast<double>(moment_ns - from_ns_);
   }
-  /// `moment_ns` must not be earlier than in the last call of `position_at`.
-  Quat rotation_at(Nanos moment_ns) const;
+  Quat rotation_at(Nanos moment_ns) const;  ///< `moment_ns` must not be earlier than in the last call of `position_at`.
 
  private:
   struct Sample {
-    Nanos stamp_ns = 0;
+    Nanos stamp_ns = 0;  ///< The time of the state, on its sender's clock.
     Vec3 position;
   };
 
@@ -68,7 +67,7 @@ class InterpolationBuffer {
     ++oldest_;
     --count_;
   }
-  void make_room(Nanos stamp_ns);
+  void make_room(Nanos stamp_ns);  ///< Grows the ring, or drops the oldest state if it has `capacity_` states.
   void start_interpolating(Nanos moment_ns) {
     while (count_ > 1 && sample(1).stamp_ns <= moment_ns) drop_oldest();
     const Sample& earlier = sample(0);
@@ -81,23 +80,24 @@ class InterpolationBuffer {
     until_ns_ = later.stamp_ns;
     velocity_per_ns_ = (later.position - earlier.position) * (1 / static_cast<double>(until_ns_ - from_ns_));
   }
+  /// Selects the segment that continues from the newest state. Past the extrapolation limit, that segment stands still.
   void start_extrapolating(Nanos moment_ns, const std::optional<Vec3>& velocity);
 
   // The line segment that was last drawn from. Most frames fall in the same segment as the frame before.
-  Nanos from_ns_ = 0;
-  Nanos until_ns_ = -kNever;
-  Vec3 start_;
+  Nanos from_ns_ = 0;         ///< When the segment starts.
+  Nanos until_ns_ = -kNever;  ///< When it ends. -kNever forces a new segment.
+  Vec3 start_;                ///< The position at `from_ns_`.
   Vec3 velocity_per_ns_;
   Nanos first_ns_ = kNever;
   Nanos newest_ns_ = -kNever;
-  std::uint32_t oldest_ = 0;
+  std::uint32_t oldest_ = 0;  ///< The oldest state's index in the ring, before `mask_` is applied.
   std::uint32_t count_ = 0;
   std::uint32_t mask_ = 0;             ///< The size of the ring in use, minus 1. That size doubles when needed.
   std::uint32_t room_ = 0;             ///< How many states fit before the ring must grow or drop its oldest.
   std::unique_ptr<Sample[]> samples_;  // NOLINT(modernize-avoid-c-arrays): a vector is three times the size.
   std::unique_ptr<Quat[]> rotations_;  // NOLINT(modernize-avoid-c-arrays)
-  std::uint32_t allocated_ = 0;
-  std::uint32_t capacity_;
+  std::uint32_t allocated_ = 0;        ///< The length of `samples_`, and of `rotations_` if it exists.
+  std::uint32_t capacity_;             ///< The most states that are kept.
   Nanos max_extrapolation_ns_;
 };
 

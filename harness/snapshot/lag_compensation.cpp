@@ -20,8 +20,8 @@ LagCompensation::LagCompensation(const LagCompensationSettings& settings, const 
 
 void LagCompensation::capture(std::int64_t tick, std::span<const Placement> placements) {
   ensure(open_rewinds_ == 0, "no tick is captured during a rewind");
-  const Placement* before = row(tick + rows_ - 1);
-  Placement* now = ring_.data() + (row(tick) - ring_.data());
+  const Placement* before = positions_at_tick(tick + rows_ - 1);
+  Placement* now = ring_.data() + (positions_at_tick(tick) - ring_.data());
   for (std::size_t column = 0; column < compensated_slots_.size(); ++column) {
     const Placement& body = placements[compensated_slots_[column]];
     if (body.generation != before[column].generation) [[unlikely]] {
@@ -54,9 +54,9 @@ LagCompensation::Rewind::Rewind(LagCompensation& owner, double tick, bool clampe
       clamped_(clamped),
       bodies_{&owner.schema_,
               owner.column_of_slot_,
-              owner.row(owner.newest_tick_),
-              owner.row(static_cast<std::int64_t>(tick)),
-              owner.row(std::min(static_cast<std::int64_t>(tick) + 1, owner.newest_tick_)),
+              owner.positions_at_tick(owner.newest_tick_),
+              owner.positions_at_tick(static_cast<std::int64_t>(tick)),
+              owner.positions_at_tick(std::min(static_cast<std::int64_t>(tick) + 1, owner.newest_tick_)),
               tick - std::floor(tick)} {
   ++owner_.open_rewinds_;
 }

@@ -15,10 +15,9 @@ class LagCompensation {
     Rewind& operator=(const Rewind&) = delete;
     ~Rewind() { --owner_.open_rewinds_; }
 
-    const RewoundBodies& bodies() const { return bodies_; }
-    /// The moment that it was rewound to, in ticks. It may have a fraction.
-    double tick() const { return tick_; }
-    bool clamped() const { return clamped_; }
+    const RewoundBodies& bodies() const { return bodies_; }  ///< Where the hittable entities were.
+    double tick() const { return tick_; }      ///< The moment that it was rewound to, in ticks. It may have a fraction.
+    bool clamped() const { return clamped_; }  ///< Whether the claimed tick was outside the allowed range.
 
    private:
     friend class LagCompensation;
@@ -37,22 +36,22 @@ class LagCompensation {
   /// Rewinds to the claimed tick, clamped to the allowed range. With no claim or no compensation, it gives the present.
   Rewind rewind(std::optional<double> claimed_tick, Nanos round_trip_ns);
 
-  RewindCounts& counts() { return counts_; }
+  RewindCounts& counts() { return counts_; }  ///< Statistics for the report.
 
  private:
-  const Placement* row(std::int64_t tick) const {
+  const Placement* positions_at_tick(std::int64_t tick) const {
     return ring_.data() + static_cast<std::size_t>(tick % rows_) * compensated_slots_.size();
   }
 
   const LagCompensationSettings& settings_;
   const Schema& schema_;
   double tick_ns_;
-  std::int64_t rows_;
-  std::vector<std::uint32_t> compensated_slots_;
-  std::vector<std::uint32_t> column_of_slot_;
+  std::int64_t rows_;                             ///< How many ticks `ring_` holds, including the present.
+  std::vector<std::uint32_t> compensated_slots_;  ///< The slots of the entities that shots can hit.
+  std::vector<std::uint32_t> column_of_slot_;     ///< Each slot's index in `compensated_slots_`, or kNoColumn.
   std::vector<Placement> ring_;  ///< A row for each recent tick, with a column for each compensated slot.
   std::int64_t newest_tick_ = -1;
-  int open_rewinds_ = 0;
+  int open_rewinds_ = 0;  ///< How many Rewind objects exist.
   RewindCounts counts_;
 };
 

@@ -28,28 +28,30 @@ class PlaybackClock {
     return true;
   }
 
-  bool started() const { return arrivals_ > 0; }
+  bool started() const { return arrivals_ > 0; }  ///< Whether any state has arrived.
+  /// The interpolation delay. In adaptive mode it includes the jitter.
   Nanos delay_ns() const {
     if (!settings_->adaptive) return settings_->delay_ns;
     return std::min(settings_->delay_ns + round_to_whole(jitter_ns_), settings_->max_delay_ns);
   }
   /// Returns the moment to draw at this local time, on the sender's clock. The moment never moves backward.
   Nanos advance(Nanos local_ns) { return moment_ns_ = std::max(moment_ns_, local_ns + shift_ns_); }
-  Nanos moment_ns() const { return moment_ns_; }
+  Nanos moment_ns() const { return moment_ns_; }  ///< The last result of `advance`, or -kNever.
+  /// Whether the current moment is interpolated, extrapolated or stale.
   Playback playback() const {
     if (arrivals_ < 2 || moment_ns_ > newest_ns_ + settings_->max_extrapolation_ns) return Playback::kStale;
     return moment_ns_ > newest_ns_ ? Playback::kExtrapolating : Playback::kInterpolating;
   }
-  StreamPlayback stream() const { return {moment_ns_, playback()}; }
+  StreamPlayback stream() const { return {moment_ns_, playback()}; }  ///< Both of those, for the observer.
 
  private:
   const InterpolationSettings* settings_;
   std::int64_t arrivals_ = 0;
   double offset_ns_ = 0;  ///< The sender's time minus the local time of arrival, as a moving average.
-  double jitter_ns_ = 0;
-  Nanos newest_ns_ = 0;
-  Nanos arrived_ns_ = 0;
-  Nanos shift_ns_ = 0;  ///< `offset_ns_` minus the interpolation delay.
+  double jitter_ns_ = 0;  ///< The moving average of how much arrival intervals differ from send intervals.
+  Nanos newest_ns_ = 0;   ///< The newest state's timestamp, on the sender's clock.
+  Nanos arrived_ns_ = 0;  ///< When that state arrived, on the local clock.
+  Nanos shift_ns_ = 0;    ///< `offset_ns_` minus the interpolation delay.
   Nanos moment_ns_ = -kNever;
 };
 

@@ -12,7 +12,7 @@ Predictor::Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t
       is_built_in_(scenario.game.source.is_built_in),
       history_limit_(history_limit),
       world_(scenario, seed),
-      no_input_(schema_.input.value_count),
+      zero_input_(schema_.input.value_count),
       host_state_(schema_.player().layout.value_count),
       scratch_values_(schema_.max_per_entity(&Layout::value_count)) {
   if (settings_.others != CommandGuess::kOff) forwarded_.emplace(scenario);
@@ -32,7 +32,7 @@ Prediction& Predictor::begin_command() {
   if (history_.size() >= history_limit_) history_.pop_front();
   Prediction& command = history_.recycle_back();
   command.number = number;
-  refill(command.input, no_input_.data(), no_input_.size());
+  refill(command.input, zero_input_.data(), zero_input_.size());
   command.packets = 0;
   return command;
 }
@@ -90,7 +90,7 @@ ReplayOutcome Predictor::reconcile() {
     refill(state_before_, state().data(), state().size());
     world_.restore(player_, host_state_);
     restore_predicted_entities(host);
-    if (simulates_) replay_after(place);
+    if (simulates_) replay_commands_after(place);
     outcome.replayed_from = host_state_.data();
     outcome.moved = position() - schema_.player().position.of_values(state_before_.data());
     if (must_end_as_before && state() != state_before_)
@@ -102,7 +102,7 @@ ReplayOutcome Predictor::reconcile() {
   return outcome;
 }
 
-void Predictor::replay_after(std::size_t place) {
+void Predictor::replay_commands_after(std::size_t place) {
   std::int64_t tick = rates_.tick_of_snapshot(waiting_.front().snapshot);
   std::size_t newer = 1;
   for (std::size_t index = place + 1; index < history_.size(); ++index, ++tick) {
@@ -138,7 +138,7 @@ void Predictor::read_forwarded_commands(const HostState& host) {
   const std::vector<PredictedEntity>& others = world_.others;
   for (std::size_t nth = 0; forwarded_ && nth < others.size() && others[nth].slot < schema_.player().end_slot();
        ++nth) {
-    const auto found = std::ranges::lower_bound(host.others, others[nth].slot, {}, &HostState::Other::slot);
+    const auto found = std::ranges::lower_bound(host.others, others[nth].slot, {}, &HostState::OtherEntity::slot);
     if (found != host.others.end() && found->slot == others[nth].slot)
       forwarded_->read(nth, &host.words[found->first_word]);
   }
@@ -149,7 +149,7 @@ void Predictor::restore_predicted_entities(const HostState& host) {
   std::vector<PredictedEntity>& copied = world_.others;
   previous_others_.swap(copied);
   copied.clear();
-  for (const HostState::Other& other : host.others) {
+  for (const HostState::OtherEntity& other : host.others) {
     const Kind& kind = schema_.kind_at(other.slot);
     if (&kind == &schema_.player() &&
         !std::ranges::binary_search(previous_others_, other.slot, {}, &PredictedEntity::slot))

@@ -8,10 +8,10 @@ namespace netplay {
 
 /// A copy of one snapshot's state of everything that a client predicts. It is kept until the client reconciles with it.
 struct HostState {
-  struct Other {
+  struct OtherEntity {
     std::uint32_t slot = 0;
-    std::uint8_t generation = 0;
-    std::size_t first_word = 0;  ///< Its index in `words`.
+    std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
+    std::size_t first_word = 0;   ///< Its index in `words`.
   };
 
   void copy_from(const Replica& replica, std::uint32_t player, bool with_others) {
@@ -26,10 +26,10 @@ struct HostState {
     }
   }
 
-  std::int64_t snapshot = 0;
-  std::int64_t applied = -1;  ///< The last of the client's commands that the host had applied.
-  std::vector<Word> words;    ///< The quantized state: the client's own player first, and then `others`.
-  std::vector<Other> others;  ///< The other predicted entities, sorted by slot.
+  std::int64_t snapshot = 0;        ///< The snapshot's number.
+  std::int64_t applied = -1;        ///< The last of the client's commands that the host had applied, or -1.
+  std::vector<Word> words;          ///< The quantized state: the client's own player first, and then `others`.
+  std::vector<OtherEntity> others;  ///< The other predicted entities, sorted by slot.
 };
 
 /// Client-side prediction and reconciliation. It simulates a client's own player and the predicted kinds ahead of the
@@ -46,8 +46,7 @@ class Predictor {
 
   /// Adds a command with an all-zero input to the history. Fill in the input, and then call `predict`.
   Prediction& begin_command();
-  /// Simulates the newest command. Afterwards `world()` has its shots and effects.
-  void predict();
+  void predict();  ///< Simulates the newest command. Afterwards `world()` has its shots and effects.
 
   /// Queues a snapshot. Returns the newest queued one that has waited for prediction.reconcile_delay, or null.
   const HostState* queue_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied);
@@ -58,17 +57,17 @@ class Predictor {
 
   /// The first entry is the newest acknowledged command, or at first the initial state. Unacknowledged ones follow.
   Ring<Prediction>& history() { return history_; }
-  const std::vector<double>& state() const { return world_.state(); }
+  const std::vector<double>& state() const { return world_.state(); }  ///< The own player's predicted fields.
   const Vec3& position() const { return world_.position(); }
-  std::span<PredictedEntity> others() { return world_.others; }
+  std::span<PredictedEntity> others() { return world_.others; }  ///< The other entities that are predicted.
   const PredictedWorld& world() const { return world_; }
 
  private:
-  void step(const double* input, bool replaying);
-  void replay_after(std::size_t place);
-  void restore_predicted_entities(const HostState& host);
+  void step(const double* input, bool replaying);  ///< Simulates one tick of the own player and the predicted others.
+  void replay_commands_after(std::size_t place);   ///< `place` is an index into `history_`.
+  void restore_predicted_entities(const HostState& host);  ///< Resets the other predicted entities to that state.
   void read_forwarded_commands(const HostState& host);
-  void measure_corrections_of_others();
+  void measure_corrections_of_others();  ///< Records how far the replay moved each other predicted entity.
 
   const Schema& schema_;
   const PredictionSettings& settings_;
@@ -78,18 +77,18 @@ class Predictor {
   bool predicts_others_ = std::ranges::any_of(schema_.kinds, &Kind::predicted);
   /// Whether a replay depends only on the player's state and commands, so that it must repeat a correct prediction.
   bool is_self_contained_ = settings_.enabled && settings_.snap_state && settings_.omitted == 0 && !predicts_others_;
-  bool is_built_in_;
+  bool is_built_in_;  ///< Whether the game is built in, so that the replay of a correct prediction is skipped.
   std::size_t history_limit_;
   PredictedWorld world_;
   Ring<Prediction> history_;
-  Ring<HostState> waiting_;
-  std::vector<double> no_input_;
-  std::vector<double> host_state_;
+  Ring<HostState> waiting_;  ///< The snapshots that wait for prediction.reconcile_delay, oldest first.
+  std::vector<double> zero_input_;
+  std::vector<double> host_state_;  ///< The own player's fields that the last reconciliation started from.
   std::vector<double> scratch_values_;
-  std::vector<double> state_before_;
-  std::vector<PredictedEntity> previous_others_;
-  std::optional<ForwardedCommands> forwarded_;
-  std::size_t steps_since_snapshot_ = 0;
+  std::vector<double> state_before_;              ///< The own player's fields just before the last replay.
+  std::vector<PredictedEntity> previous_others_;  ///< The other predicted entities just before the last replay.
+  std::optional<ForwardedCommands> forwarded_;    ///< Empty unless other players are predicted.
+  std::size_t steps_since_snapshot_ = 0;          ///< The ticks simulated since forwarded commands were last read.
 };
 
 }  // namespace netplay

@@ -29,22 +29,23 @@ class RecordCache {
   void close_snapshot();
 
  private:
+  /// One encoded record, without the slot number that comes before it.
   struct Body {
     FieldMask fields = 0;
-    std::size_t first_word = 0;
+    std::size_t first_word = 0;  ///< Where its bits start in `words_`.
     std::size_t bits = 0;
     std::uint32_t slot = 0;
     std::uint32_t older = 0;  ///< The index of the previous body for the same slot, or 0.
-    std::uint32_t uses = 0;
+    std::uint32_t uses = 0;   ///< How many packets it was written to.
   };
 
   [[gnu::noinline]] Body& encode(std::uint32_t slot, FieldMask fields, const EntityTable& table);
 
   const Protocol& protocol_;
   Ledger& ledger_;
-  std::vector<std::uint32_t> newest_of_slot_;
-  std::vector<Body> bodies_;  ///< Index 0 is unused, and means "none".
-  std::vector<Word> words_;
+  std::vector<std::uint32_t> newest_of_slot_;  ///< For each slot: the index of its newest body, or 0.
+  std::vector<Body> bodies_;                   ///< Index 0 is unused, and means "none".
+  std::vector<Word> words_;                    ///< The encoded bits of all bodies.
   std::size_t words_used_ = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "harness/snapshot/replica.h"
 
-#include "netem/base/prefetch.h"
 #include "netem/base/serial.h"
 
 namespace netplay {
@@ -21,7 +20,7 @@ RemoteEntity* take_if_in_slot(RemoteEntity*& next, const RemoteEntity* end, std:
 
 }  // namespace
 
-void RemoteEntity::add_rotation() {
+void RemoteEntity::buffer_rotation() {
   const Field& field = kind->layout.fields[*kind->rotation_field];
   buffer.set_newest_rotation(field.rotation(&words[field.first_word]));
 }
@@ -48,8 +47,8 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
       static_cast<double>(part.number) > rates.send_hz * kLatestSnapshotSeconds) {
     return DecodeResult::kMalformed;
   }
-  if (is_late(part)) return DecodeResult::kLate;
-  if (!header.full && !has_baseline(part)) {
+  if (is_outdated_or_duplicate(part)) return DecodeResult::kLate;
+  if (!header.full && !can_decode_delta(part)) {
     ack_.needs_full = true;
     return DecodeResult::kMissingBaseline;
   }
@@ -68,13 +67,13 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
 }
 
 // The parts of one snapshot may come in any order, but each only once.
-bool Replica::is_late(const DecodedPart& part) const {
+bool Replica::is_outdated_or_duplicate(const DecodedPart& part) const {
   if (part.number != newest_) return part.number < newest_;
   const std::int64_t back = ack_.sequence - unwrap(part.header.sequence, kSequenceBits, ack_.sequence);
   return back == 0 || back > 32 || (back > 0 && ((ack_.earlier >> (back - 1)) & 1U) != 0);
 }
 
-bool Replica::has_baseline(const DecodedPart& part) const {
+bool Replica::can_decode_delta(const DecodedPart& part) const {
   const std::int64_t back = newest_ - (part.number - part.header.age);
   // 64 back is the oldest baseline allowed, and the first part of this snapshot has just shifted it out of the mask.
   if (back == 64 && part.number == newest_) return !ack_.needs_full;
@@ -142,7 +141,6 @@ inline void Replica::handle_record(RemoteEntity& entity, FieldMask fields, const
     entity.buffer_state(stamp_ns);
 }
 
-// If an entity's position was due in a complete snapshot and there is no record of it, it has not moved.
 void Replica::handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns) {
   if (!entity.exists()) return;
   if (entity.last_record_snapshot < reset_snapshot_)

@@ -18,32 +18,34 @@ struct RemoteEntity {
 
   Seen seen;  ///< As it was last drawn.
   std::uint32_t slot = 0;
-  std::uint8_t generation = 0;
+  std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
   std::uint8_t kind_index = 0;
-  bool was_drawn = false;
-  /// False for the client's own player, a relayed player, and a kind with no position.
+  bool was_drawn = false;  ///< Whether any frame has drawn it since it spawned.
+  /// Whether snapshots feed `buffer`. False for the own player, a relayed player, and a kind with no position.
   bool interpolates_snapshots = false;
   /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
   Nanos despawn_ns = kNever;
   InterpolationBuffer buffer;
   const Kind* kind;
   std::int64_t last_record_snapshot = 0;  ///< The newest snapshot that had a record of it.
-  std::vector<Word> words;
-  std::unique_ptr<PlaybackClock> clock;  ///< Only for a relayed player, whose states have its own client's timestamps.
+  std::vector<Word> words;                ///< The newest received value of each field, quantized.
+  std::unique_ptr<PlaybackClock> clock;   ///< Only for a relayed player, whose states have its own client's timestamps.
 
   bool exists() const { return despawn_ns == kNever; }
+  /// Adds the pose in `words` to `buffer`.
   [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
-    if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) add_rotation();
+    if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) buffer_rotation();
   }
-  void add_rotation();
+  void buffer_rotation();  ///< Sets the rotation of the newest state in `buffer`, from `words`.
 };
 
 /// The header of a snapshot that a client has decoded, or of one part of a split snapshot.
 struct DecodedPart {
   SnapshotHeader header;
-  std::int64_t number = 0;
-  bool is_first_of_snapshot = false;
+  std::int64_t number = 0;            ///< The snapshot's number, with its wraparound undone.
+  bool is_first_of_snapshot = false;  ///< Whether no other part of this snapshot was decoded before it.
 
+  /// Whether the slot is in this part's range. A snapshot that is not split covers every slot.
   bool covers(std::uint32_t slot) const { return header.first_slot <= slot && slot < header.end_slot; }
 };
 
@@ -64,7 +66,7 @@ class Replica {
   /// Sorted by slot, with despawned entities that are still drawn. `decode` and `forget_until` invalidate the span.
   std::span<const RemoteEntity> entities() const { return entities_; }
   std::span<RemoteEntity> entities() { return entities_; }
-  const RemoteEntity* find(std::uint32_t slot) const;
+  const RemoteEntity* find(std::uint32_t slot) const;  ///< Null if the client has no entity in that slot.
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
   /// Removes the entities that despawned at or before this moment.
   void forget_until(Nanos moment_ns) {
@@ -72,30 +74,34 @@ class Replica {
   }
 
  private:
-  std::size_t index_of(std::uint32_t slot) const;
-  bool is_late(const DecodedPart& part) const;
-  bool has_baseline(const DecodedPart& part) const;
-  bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);
+  std::size_t index_of(std::uint32_t slot) const;  ///< Where the slot is in `entities_`, or would be inserted.
+  bool is_outdated_or_duplicate(const DecodedPart& part) const;
+  bool can_decode_delta(const DecodedPart& part) const;  ///< Its baseline is here, and no full snapshot is awaited.
+  bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);  ///< False if one is malformed.
+  /// `held` is the entity that is in the slot already, or null. It is reused.
   [[gnu::noinline]] RemoteEntity& spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_t generation);
   [[gnu::always_inline]] inline void handle_record(RemoteEntity& entity, FieldMask fields, const DecodedPart& part,
                                                    Nanos stamp_ns) const;
+  /// Whether the send rate of the entity's position lets the snapshot being decoded include that position.
   bool is_position_due(const RemoteEntity& entity) const {
     return ((kinds_with_position_due_ >> entity.kind_index) & 1U) != 0;
   }
-  void merge_spawned();
+  void merge_spawned();  ///< Moves `spawned_` into `entities_`, and keeps the order of slots.
+  /// For an entity that the part leaves out: it has despawned if the host has reset since its last record. Otherwise,
+  /// if its position was due and the snapshot is complete, it has not moved.
   void handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns);
   void despawn(RemoteEntity& entity, Nanos stamp_ns);
-  void record_for_ack(const DecodedPart& part);
+  void record_for_ack(const DecodedPart& part);  ///< Marks the part as received.
   void remove_despawned(Nanos moment_ns);
 
   const Protocol& protocol_;
   std::uint32_t player_;
   Entities entities_;
   Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.
-  std::uint64_t kinds_with_position_due_ = 0;
-  std::vector<Entities> spares_;  ///< A pool for each kind, so that spawning does not allocate.
-  Nanos first_despawn_ns_ = kNever;
-  std::int64_t newest_ = -1;
+  std::uint64_t kinds_with_position_due_ = 0;  ///< One bit for each kind. See `is_position_due`.
+  std::vector<Entities> spares_;               ///< A pool for each kind, so that spawning does not allocate.
+  Nanos first_despawn_ns_ = kNever;            ///< The earliest `despawn_ns` in `entities_`.
+  std::int64_t newest_ = -1;                   ///< The number of the newest decoded snapshot, or -1.
   std::uint64_t snapshots_held_ = 0;  ///< One bit for each recent snapshot that was decoded. Bit 0 is the newest.
   std::int64_t reset_snapshot_ = -1;  ///< When the host last reset. An entity with no record since then has despawned.
   Acknowledgement ack_;

@@ -46,16 +46,16 @@ class Scene {
     if (found != seen.end() && found->slot == slot) found->position = position;
   }
 
-  std::span<const Seen> seen() const { return {seen_.data(), count_}; }  ///< Sorted by slot.
-  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }
-  std::span<const Quat> rotations() const { return rotations_; }
+  std::span<const Seen> seen() const { return {seen_.data(), count_}; }           ///< Sorted by slot.
+  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }  ///< In the order of `seen`.
+  std::span<const Quat> rotations() const { return rotations_; }  ///< In that order. Empty if no kind rotates.
 
  private:
-  bool rotates_;
+  bool rotates_;  ///< Whether any kind has a rotation field.
   std::vector<Seen> seen_;
   std::vector<DrawnEntity> drawn_;
   std::vector<Quat> rotations_;
-  std::size_t count_ = 0;
+  std::size_t count_ = 0;  ///< How many entities the last frame drew. The vectors may be longer.
 };
 
 }  // namespace netplay

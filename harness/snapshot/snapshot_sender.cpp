@@ -223,13 +223,13 @@ std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledge
     const std::int64_t back = newest - part.sequence;
     if (back == 0) sent_ns = part.sent_ns;
     if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0))
-      confirm(part, table);
+      mark_acknowledged(part, table);
   }
   if (ack.needs_full && baseline_) must_reset_ = true;
   return sent_ns;
 }
 
-void SnapshotSender::confirm(const SentPart& part, const EntityTable& table) {
+void SnapshotSender::mark_acknowledged(const SentPart& part, const EntityTable& table) {
   baseline_ = part.snapshot;
   if (part.records.size() > kPrefetchThresholdRecords)
     for (const Record& record : part.records) table.prefetch_changes(record.slot);

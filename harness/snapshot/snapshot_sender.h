@@ -18,7 +18,7 @@ class SnapshotSender {
     bool confirmed = false;           ///< The client has acknowledged its spawn or despawn.
     std::int64_t since_snapshot = 0;  ///< The snapshot at which it entered or left the view.
     FieldMask dirty = 0;              ///< The fields whose newest value the client has not acknowledged.
-    double priority = 0;
+    double priority = 0;              ///< Grows with each snapshot that leaves it out, and is 0 once it is sent.
   };
 
   SnapshotSender(const Protocol& protocol, std::uint32_t player, Endpoint& endpoint, Ledger& ledger, RecordCache& cache)
@@ -54,13 +54,14 @@ class SnapshotSender {
   };
 
   void reset_to_full_snapshot(std::int64_t number);
-  void list_records(std::int64_t number);
-  std::size_t body_bits(const Record& record) const;
-  std::size_t keep_most_urgent(std::size_t room_bits);
+  void list_records(std::int64_t number);               ///< Fills `records_` with what this snapshot must send.
+  std::size_t body_bits(const Record& record) const;    ///< Its encoded size, without the slot number.
+  std::size_t keep_most_urgent(std::size_t room_bits);  ///< Cuts `records_` to fit. Returns the bits left out.
+  /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                      const EntityTable& table);
-  void confirm(const SentPart& part, const EntityTable& table);
+  void mark_acknowledged(const SentPart& part, const EntityTable& table);
 
   const Protocol& protocol_;
   std::uint32_t player_;
@@ -68,14 +69,14 @@ class SnapshotSender {
   Ledger& ledger_;
   RecordCache& cache_;
   std::size_t max_snapshot_bits_;
-  std::vector<ViewEntry> view_;  ///< Sorted by slot.
-  std::vector<ViewEntry> next_view_;
-  std::vector<Record> records_;
-  Ring<SentPart> sent_parts_;  ///< Sent, and newer than the newest acknowledgement.
-  std::int64_t newest_sequence_ = -1;
-  std::int64_t reset_snapshot_ = -1;
-  std::optional<std::int64_t> baseline_;
-  bool must_reset_ = true;
+  std::vector<ViewEntry> view_;           ///< Sorted by slot.
+  std::vector<ViewEntry> next_view_;      ///< Scratch space for `update_view`.
+  std::vector<Record> records_;           ///< Those of the snapshot that is being sent.
+  Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
+  std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
+  std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
+  std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.
+  bool must_reset_ = true;                ///< Whether the next snapshot must start again from a full state.
 };
 
 }  // namespace netplay

@@ -11,27 +11,29 @@ class StateAudit {
  public:
   StateAudit(const Protocol& protocol, const EntityTable& table) : protocol_(protocol), table_(table) {}
 
-  void published(std::int64_t number) {
+  void copy_snapshot(std::int64_t number) {
     constexpr std::size_t kMaxKept = 1024;
     if (published_.size() == kMaxKept) published_.pop_front();
-    Published& snapshot = published_.recycle_back();
+    SnapshotCopy& snapshot = published_.recycle_back();
     snapshot.number = number;
     snapshot.words.assign(table_.all_words().begin(), table_.all_words().end());
     snapshot.views.resize(protocol_.scenario.player_count());
   }
 
+  /// Records which entities the newest snapshot gives this player.
   void sent(std::uint32_t player, std::span<const SnapshotSender::ViewEntry> view) {
-    std::vector<Shown>& shown = published_.back().views[player];
+    std::vector<SentEntity>& shown = published_.back().views[player];
     shown.clear();
     for (const SnapshotSender::ViewEntry& entry : view)
       if (entry.generation != 0) shown.push_back({entry.slot, entry.generation});
   }
 
+  /// Checks the client's replica against the copy of the snapshot that it has just decoded.
   void decoded(std::uint32_t player, const DecodedPart& part, const Replica& replica) {
     if (part.number < published_.front().number) return;
-    const Published& snapshot = published_[static_cast<std::size_t>(part.number - published_.front().number)];
+    const SnapshotCopy& snapshot = published_[static_cast<std::size_t>(part.number - published_.front().number)];
     std::ptrdiff_t shown_count = 0;
-    for (const Shown& shown : snapshot.views[player]) {
+    for (const SentEntity& shown : snapshot.views[player]) {
       const RemoteEntity* entity = replica.find(shown.slot);
       // If the budget left changes out, only the client's own player and entities with a record must be up to date.
       const bool has_record = entity != nullptr && entity->exists() && entity->last_record_snapshot == part.number;
@@ -55,19 +57,19 @@ class StateAudit {
   }
 
  private:
-  struct Shown {
+  struct SentEntity {
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;
   };
-  struct Published {
+  struct SnapshotCopy {
     std::int64_t number = 0;
     std::vector<Word> words;
-    std::vector<std::vector<Shown>> views;  ///< By player.
+    std::vector<std::vector<SentEntity>> views;  ///< By player.
   };
 
   const Protocol& protocol_;
   const EntityTable& table_;
-  Ring<Published> published_;
+  Ring<SnapshotCopy> published_;
 };
 
 }  // namespace netplay

@@ -42,7 +42,7 @@ class CommandCodec {
   void unpack_unranged(const Word* words, Word* fields, double* values) const;
 
   const Layout& layout_;
-  std::vector<PackedScalar> ranged_;
+  std::vector<PackedScalar> ranged_;  ///< Where each value that has a min and a max goes in the packed words.
   std::vector<UnrangedWord> unranged_;
   std::vector<unsigned> word_bits_;
 };

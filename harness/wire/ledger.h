@@ -1,7 +1,6 @@
 #pragma once
 
 #include <numeric>
-#include <string>
 
 #include "netem/base/bits.h"
 
@@ -10,15 +9,15 @@ namespace netplay {
 /// The parts of a payload that are protocol overhead. They are a Ledger's first labels; fields and messages follow.
 enum class Overhead : std::uint8_t {
   kSnapshotHeader,
-  kEntityIds,
-  kChangeMasks,
+  kEntityIds,    ///< Each record's slot number, type and generation.
+  kChangeMasks,  ///< The bits that say which fields follow.
   kInputHeader,
-  kMomentDrawn,
-  kStateHeader,
+  kMomentDrawn,  ///< The moment that a shooter was viewing, for lag compensation.
+  kStateHeader,  ///< The header of a player's state, under client authority.
   kMessageHeaders,
   kFragmentHeaders,
-  kResent,
-  kPadding,
+  kResent,   ///< What a reliable transport sends again.
+  kPadding,  ///< The bits that fill the last byte of a packet.
 };
 constexpr std::size_t kOverheadCount = static_cast<std::size_t>(Overhead::kPadding) + 1;
 
@@ -38,7 +37,7 @@ class Ledger {
     return writer.bytes();
   }
 
-  const std::vector<std::uint64_t>& bits() const { return bits_; }
+  const std::vector<std::uint64_t>& bits() const { return bits_; }  ///< Indexed by label.
   std::uint64_t total_bits() const { return std::accumulate(bits_.begin(), bits_.end(), std::uint64_t{0}); }
   /// Subtracts bits that were counted but are still in a send buffer, from every label in proportion. If `bits` is
   /// negative, the buffer has shrunk, and they are added.

@@ -47,12 +47,12 @@ MessageSchedule::MessageSchedule(const std::vector<MessageSpec>& messages, bool 
 
 MessageChannel::MessageChannel(const Setup& setup)
     : setup_(setup),
-      part_bytes_(static_cast<std::size_t>(message_part_bytes(setup.protocol.scenario.transport))),
-      packet_bits_(8 * (part_bytes_ + kMessageHeaderBytes)),
+      max_part_bytes_(static_cast<std::size_t>(message_part_bytes(setup.protocol.scenario.transport))),
+      max_packet_bits_(8 * (max_part_bytes_ + kMessageHeaderBytes)),
       type_bits_(bits_to_hold(setup.protocol.scenario.messages.size() - 1)),
       lanes_(setup.protocol.scenario.messages.size()) {
   for (std::size_t type = 0; type < lanes_.size(); ++type)
-    lanes_[type].part_count = (static_cast<std::size_t>(spec(type).size_bytes) + part_bytes_ - 1) / part_bytes_;
+    lanes_[type].part_count = (static_cast<std::size_t>(spec(type).size_bytes) + max_part_bytes_ - 1) / max_part_bytes_;
 }
 
 MessageId MessageChannel::id_of(std::size_t type, std::int64_t sequence, bool outgoing) const {
@@ -60,13 +60,12 @@ MessageId MessageChannel::id_of(std::size_t type, std::int64_t sequence, bool ou
   return {setup_.player, down ? Direction::kDown : Direction::kUp, type, sequence};
 }
 
-// A stream transport is reliable already, so it needs no acknowledgements from this layer.
 bool MessageChannel::needs_acks(std::size_t type) const {
   return spec(type).reliable() && !setup_.protocol.scenario.transport.is_stream();
 }
 
 std::size_t MessageChannel::part_bits(std::size_t type, std::size_t part) const {
-  return 8 * std::min(part_bytes_, static_cast<std::size_t>(spec(type).size_bytes) - part * part_bytes_);
+  return 8 * std::min(max_part_bytes_, static_cast<std::size_t>(spec(type).size_bytes) - part * max_part_bytes_);
 }
 
 MessageChannel::Outgoing* MessageChannel::find_outgoing(const PartRef& ref) {
@@ -117,7 +116,7 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
     Outgoing& message = lane.outgoing[index];
     PartRef ref{type, lane.first_outgoing + static_cast<std::int64_t>(index), 0};
     for (; ref.part < lane.part_count && !message.retired; ++ref.part) {
-      Part& part = message.parts[ref.part];
+      OutgoingPart& part = message.parts[ref.part];
       if (part.acknowledged || (part.sends > 0 && now_ns - part.sent_ns < timeout_ns)) continue;
       if (part.sends > spec(type).max_resends.value_or(part.sends)) {
         // Send the open packet first. It may contain parts of this message, and the watcher needs their outcome.
@@ -138,7 +137,7 @@ void MessageChannel::write_part(Nanos now_ns, const PartRef& ref, std::uint32_t 
   const unsigned index_bits = bits_to_hold(lanes_[ref.type].part_count - 1);
   const std::size_t header_bits = 1 + type_bits_ + kCounterBits + (relayed ? kOriginBits : 0) + index_bits;
   const std::size_t body_bits = part_bits(ref.type, ref.part);
-  if (writer_.bit_count() + header_bits + body_bits + 1 > packet_bits_) send_packet(now_ns);
+  if (writer_.bit_count() + header_bits + body_bits + 1 > max_packet_bits_) send_packet(now_ns);
   if (writer_.bit_count() == 0) open_packet();
   writer_.flag(true);
   writer_.field(ref.type, type_bits_);
@@ -189,7 +188,7 @@ void MessageChannel::send_packet(Nanos now_ns) {
 
 void MessageChannel::retire(const PartRef& ref, Outgoing& message, bool gave_up) {
   message.retired = true;
-  const bool arrives = std::ranges::all_of(message.parts, [](const Part& part) { return part.arrives; });
+  const bool arrives = std::ranges::all_of(message.parts, [](const OutgoingPart& part) { return part.arrives; });
   setup_.watcher.message_retired(id_of(ref.type, ref.sequence, true), gave_up, arrives);
 }
 
@@ -218,7 +217,7 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
     wants_ack = wants_ack || needs_acks(ref.type);
     receive_part(now_ns, ref, on_delivery);
   }
-  if (wants_ack && !reader.failed()) record_arrival(unwrap(header.number, kCounterBits, arrivals_.newest));
+  if (wants_ack && !reader.failed()) record_for_ack(unwrap(header.number, kCounterBits, arrivals_.newest));
 }
 
 void MessageChannel::process_ack(std::int64_t packet_number) {
@@ -229,13 +228,13 @@ void MessageChannel::process_ack(std::int64_t packet_number) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;
     message->parts[ref.part].acknowledged = true;
-    if (std::ranges::all_of(message->parts, [](const Part& part) { return part.acknowledged; }))
+    if (std::ranges::all_of(message->parts, [](const OutgoingPart& part) { return part.acknowledged; }))
       retire(ref, *message, false);
   }
   parts.clear();
 }
 
-void MessageChannel::record_arrival(std::int64_t packet_number) {
+void MessageChannel::record_for_ack(std::int64_t packet_number) {
   const std::int64_t ahead = packet_number - arrivals_.newest;
   if (ahead < -std::int64_t{kAckHistoryBits}) {
     if (overflow_acks_.size() < kPacketsRemembered) overflow_acks_.push_back({packet_number, 0});

@@ -28,10 +28,11 @@ class Packer {
  private:
   Word* first_;
   Word* next_;
-  Word partial_ = 0;
-  unsigned filled_ = 0;
+  Word partial_ = 0;     ///< The word that is being filled.
+  unsigned filled_ = 0;  ///< How many bits of it are in use.
 };
 
+/// Copies the first `bits` bits that a Packer stored in `words` into a packet.
 inline void write_packed(BitCursor& cursor, const Word* words, std::size_t bits) {
   for (; bits >= kMaxWordBits; bits -= kMaxWordBits) cursor.write_whole_word(*words++);
   cursor.write(*words, static_cast<unsigned>(bits));

@@ -35,15 +35,15 @@ namespace netplay {
 enum class PacketType : std::uint8_t { kSnapshotOrCommands, kMessages, kPlayerState };
 constexpr unsigned kPacketTypeBits = 2;
 
-constexpr unsigned kCounterBits = 32;
-constexpr unsigned kSequenceBits = 16;
-constexpr unsigned kGenerationBits = 8;
-constexpr unsigned kSampledAtBits = 48;
+constexpr unsigned kCounterBits = 32;    ///< The width of a snapshot, command or message number.
+constexpr unsigned kSequenceBits = 16;   ///< The width of an acknowledged sequence number, or of a peer's tick.
+constexpr unsigned kGenerationBits = 8;  ///< The width of the counter that tells apart the entities in one slot.
+constexpr unsigned kSampledAtBits = 48;  ///< The width of the time of a player's state, in microseconds.
 
 /// The unit of the timestamps and hold times in headers. Round-trip times are measured from them.
 constexpr Nanos kStampNanos = 50 * kMicrosecond;
 constexpr unsigned kStampBits = 20;
-constexpr unsigned kHeldBits = 16;
+constexpr unsigned kHeldBits = 16;  ///< The width of `Acknowledgement::held`.
 constexpr std::int64_t to_stamp(Nanos time_ns) { return (time_ns + kStampNanos / 2) / kStampNanos; }
 /// The round-trip time, given the echo of one of our timestamps. It is 0 if rounding puts the echo in the future.
 constexpr Nanos time_since_echo(std::uint32_t echo, Nanos local_ns) {
@@ -60,10 +60,10 @@ constexpr std::size_t kMaxHeaderBits = 320;
 
 /// The optional parts of the headers, which a scenario's settings decide.
 struct HeaderShape {
-  bool split = false;        ///< A snapshot over the budget is split into parts.
-  bool prioritized = false;  ///< A snapshot over the budget leaves out its least urgent entities.
-  unsigned slot_bits = 0;
-  unsigned ack_history_bits = 0;
+  bool split = false;             ///< A snapshot over the budget is split into parts.
+  bool prioritized = false;       ///< A snapshot over the budget leaves out its least urgent entities.
+  unsigned slot_bits = 0;         ///< The width of an entity's slot number.
+  unsigned ack_history_bits = 0;  ///< The width of `Acknowledgement::earlier`: 0, 8 or 32.
 };
 
 struct SnapshotHeader {
@@ -72,15 +72,15 @@ struct SnapshotHeader {
   /// In a delta snapshot, `age` counts back to the baseline, which is the newest snapshot that the client acknowledged.
   bool full = false;
   std::uint32_t age = 0;
-  bool has_applied = false;
+  bool has_applied = false;           ///< False until the host has applied a command of this client.
   std::uint32_t applied_command = 0;  ///< The client's newest command that the host has applied.
-  std::uint32_t queue_depth = 0;
-  bool has_echo = false;
-  std::uint32_t echo = 0;  ///< The client's newest timestamp, plus the time since the host received it.
+  std::uint32_t queue_depth = 0;      ///< How many of its commands wait on the host, for time dilation.
+  bool has_echo = false;              ///< Whether `echo` is sent. It is not if the client's timestamp is too old.
+  std::uint32_t echo = 0;             ///< The client's newest timestamp, plus the time since the host received it.
   /// The number that the client acknowledges. Each part of a split snapshot has its own, and covers a range of slots.
   std::uint32_t sequence = 0;
-  std::uint32_t first_slot = 0;
-  std::uint32_t end_slot = 0;
+  std::uint32_t first_slot = 0;  ///< The first entity slot that this part covers.
+  std::uint32_t end_slot = 0;    ///< One past the last.
   bool complete = true;  ///< False if the budget left changes out. An entity with no record may then have changed.
 
   void serialize(auto& stream, const HeaderShape& shape) {
@@ -111,7 +111,7 @@ struct Acknowledgement {
 };
 
 struct ClientHeader {
-  std::uint32_t stamp = 0;
+  std::uint32_t stamp = 0;  ///< The client's clock in units of kStampNanos. The host echoes it.
   Acknowledgement ack;
 
   void serialize(auto& stream, const HeaderShape& shape) {
@@ -138,15 +138,15 @@ struct CommandRun {
 };
 
 struct PeerHeader {
-  std::uint32_t stamp = 0;
+  std::uint32_t stamp = 0;  ///< The sender's clock, in units of kStampNanos.
   bool has_echo = false;
-  std::uint32_t echo = 0;
+  std::uint32_t echo = 0;  ///< The receiver's last timestamp, plus the time since it arrived.
   /// How many ticks the sender's newest input is ahead of the newest that it has from the receiver, as sign and size.
   bool is_behind = false;
   std::uint32_t lead_ticks = 0;
   std::uint32_t acknowledged = 0;  ///< The tick of the newest input that the sender has from the receiver.
   std::uint32_t first = 0;         ///< The tick of the first input in this packet.
-  std::uint32_t count = 0;
+  std::uint32_t count = 0;         ///< How many inputs, of consecutive ticks, follow.
 
   void serialize(auto& stream) {
     stream.field(stamp, kStampBits);

@@ -26,15 +26,15 @@ Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.sch
   shape.slot_bits = bits_to_hold(schema.slot_count());
   // If a snapshot can leave out a field that has changed, the host must know exactly which snapshots arrived.
   const bool has_reduced_rates =
-      std::ranges::any_of(schedules_, [](const Schedule& schedule) { return !schedule.reduced.empty(); });
+      std::ranges::any_of(schedules_, [](const FieldSchedule& schedule) { return !schedule.reduced.empty(); });
   if (has_reduced_rates || shape.prioritized) shape.ack_history_bits = 8;
   if (shape.split) shape.ack_history_bits = 32;
   client_packet = relays(0) ? packet_of_state() : packet_of_commands();
   name_labels();
 }
 
-Protocol::Schedule Protocol::schedule_of(const Kind& kind) const {
-  Schedule schedule;
+Protocol::FieldSchedule Protocol::schedule_of(const Kind& kind) const {
+  FieldSchedule schedule;
   for (std::size_t index = 0; index < kind.layout.fields.size(); ++index) {
     const double own_hz = kind.layout.fields[index].spec.send_rate_hz;
     const double fraction = (own_hz > 0 ? own_hz : kind.send_rate_hz) / scenario.rates.send_hz;
@@ -49,7 +49,7 @@ Protocol::Schedule Protocol::schedule_of(const Kind& kind) const {
   return schedule;
 }
 
-FieldMask Protocol::due_at_reduced_rates(const Schedule& schedule, std::int64_t snapshot) {
+FieldMask Protocol::due_at_reduced_rates(const FieldSchedule& schedule, std::int64_t snapshot) {
   FieldMask due = schedule.always;
   for (const ReducedRate& reduced : schedule.reduced) {
     const auto sends_by = [&](std::int64_t number) {

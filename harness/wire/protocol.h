@@ -12,11 +12,11 @@ inline std::int64_t whole_bytes(std::size_t bits) { return static_cast<std::int6
 
 /// The size of the packet that a client sends at its input rate. It has `count` commands, or else one player state.
 struct ClientPacket {
-  bool holds_commands = false;
+  bool holds_commands = false;  ///< False if it holds a player's state, as under client authority.
   std::size_t header_bits = 0;
   std::size_t count = 0;
-  std::size_t bits_each = 0;
-  std::int64_t largest_bytes = 0;
+  std::size_t bits_each = 0;       ///< The size of one command or state.
+  std::int64_t largest_bytes = 0;  ///< The size of the whole payload in the worst case.
 };
 
 /// Estimates the size of a peer's packet: on the slowest connection, with no loss, if every field always changes.
@@ -29,9 +29,10 @@ class Protocol {
 
   /// The fields of a kind that this snapshot may include. A field sent at 10 Hz is in every third snapshot at 30 Hz.
   FieldMask due_fields(std::size_t kind, std::int64_t snapshot) const {
-    const Schedule& schedule = schedules_[kind];
+    const FieldSchedule& schedule = schedules_[kind];
     return schedule.reduced.empty() ? schedule.always : due_at_reduced_rates(schedule, snapshot);
   }
+  /// Whether every snapshot may include its position.
   bool sends_position_always(std::size_t kind) const {
     return (schedules_[kind].always & schema.kinds[kind].position.fields()) != 0;
   }
@@ -72,19 +73,19 @@ class Protocol {
     FieldMask fields;
     double fraction;
   };
-  struct Schedule {
-    FieldMask always = 0;
+  struct FieldSchedule {
+    FieldMask always = 0;  ///< The fields that are due in every snapshot.
     std::vector<ReducedRate> reduced;
   };
 
-  Schedule schedule_of(const Kind& kind) const;
-  static FieldMask due_at_reduced_rates(const Schedule& schedule, std::int64_t snapshot);
-  ClientPacket packet_of_commands() const;
-  ClientPacket packet_of_state() const;
-  void name_labels();
-  std::size_t largest_header_bits() const;
+  FieldSchedule schedule_of(const Kind& kind) const;
+  static FieldMask due_at_reduced_rates(const FieldSchedule& schedule, std::int64_t snapshot);
+  ClientPacket packet_of_commands() const;  ///< The size of a client's packet under host authority.
+  ClientPacket packet_of_state() const;     ///< The same under client authority.
+  void name_labels();                       ///< Fills in `labels` and the three members after it.
+  std::size_t largest_header_bits() const;  ///< An upper bound on `snapshot_header_bits`.
 
-  std::vector<Schedule> schedules_;
+  std::vector<FieldSchedule> schedules_;  ///< By kind.
 };
 
 /// Adds `times` copies of these fields to the ledger, each under its own label. Returns the bits of one copy.
