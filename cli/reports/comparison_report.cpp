@@ -92,7 +92,7 @@ Report report_of(const Comparison& comparison, bool stands_alone) {
     counts.push_back(fmt::format("{} {}", count, verdict == kSame ? "within tolerance" : name_of(verdict)));
     if (verdict == kUncertain)
       moved.notes.push_back(
-          {"uncertain", "beyond the tolerance, but not statistically significant; raise --repeat for both results"});
+          {"uncertain", "beyond the tolerance, but not statistically significant; both results need more runs"});
     if (verdict == kUnjudged)
       moved.notes.push_back(
           {"unjudged", "a metric that the game defines; name it in --tolerance to fail when it changes"});

@@ -14,7 +14,7 @@
 namespace netplay {
 
 Flags batch_flags() {
-  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores)"},
+  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores; 1 for a real game)"},
           {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
 }
 

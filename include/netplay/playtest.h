@@ -30,8 +30,8 @@ class PlaytestResult {
   /// One line for each failing finding, and one for each failing expectation with the value that was measured.
   std::vector<std::string> failures() const;
   /// Returns one measured number by its name in a rule, such as "inputs_lost" or "view_lag.p99", in the metric's unit.
-  /// With the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed, and the
-  /// highest for the rest. Returns NaN if it could not be measured.
+  /// With the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed and
+  /// game_speed, and the highest for the rest. Returns NaN if it could not be measured.
   double figure(const std::string& name) const;
   /// The whole result, as `netplay --json` prints it.
   std::string json() const;
