@@ -41,7 +41,8 @@ class Stepper : public World {
     if (identity == 0) return {};
     if (!snaps_state_) {
       std::copy_n(unrounded_.begin(), layout.value_count, values);
-      return {identity};
+      // Only a host passes `words`. It needs the ranges checked, and rounding is the quickest way to do that.
+      return {identity, words != nullptr && layout.round(values, values_.data(), words)};
     }
     const bool is_in_range = layout.round(unrounded_.data(), values, words != nullptr ? words : words_.data());
     restore(kind, index, values);
