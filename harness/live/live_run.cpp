@@ -15,7 +15,8 @@ constexpr Nanos kStartupPollInterval = 20 * kMillisecond;
 
 /// How well the machine kept up, in one run or in several.
 struct LiveRecord {
-  RelayCounts relayed;
+  Histogram late_ms;                     ///< How long after its due time each packet was forwarded.
+  std::uint64_t lost_outside_links = 0;  ///< Datagrams and connections that overflowed, were refused, or were not sent.
   MachineTimes machine;
 };
 
@@ -72,15 +73,14 @@ class RealPrograms final : public Netcode {
   void finish() override {
     for (std::uint32_t player = 0; player < clients_.size(); ++player) {
       for (const Direction direction : kDirections) end_silence(player, direction, loop_.now_ns());
-      record_.relayed.missed += clients_[player].listener.datagrams_missed();
+      record_.lost_outside_links += clients_[player].listener.datagrams_missed();
     }
     const MachineTimes now = machine_times();
     record_.machine = {now.busy_ms - record_.machine.busy_ms, now.all_ms - record_.machine.all_ms};
-    record_.relayed.late_ms = counts_.late_ms;
-    record_.relayed.missed += counts_.turned_away + counts_.unsent;
+    record_.late_ms = counts_.late_ms;
     clients_.clear();
     programs_.stop_all();
-    record_.relayed.missed += counts_.missed;
+    record_.lost_outside_links += counts_.turned_away + counts_.unsent + counts_.missed;
     probes_.finish_reading(game_.warn);
     traffic_.finish(probes_.events().evidence(), probes_.events().has_clients(), has_server_sent_);
     probes_.finish_into(recorder_.measurements);
@@ -244,8 +244,8 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
     RealPrograms programs(match, played, plans, game, record, on_progress);
     Measurements measured = match.play(programs);
     const std::scoped_lock lock(merging);
-    all.relayed.late_ms.merge(record.relayed.late_ms);
-    all.relayed.missed += record.relayed.missed;
+    all.late_ms.merge(record.late_ms);
+    all.lost_outside_links += record.lost_outside_links;
     all.machine = {all.machine.busy_ms + record.machine.busy_ms, all.machine.all_ms + record.machine.all_ms};
     return measured;
   };
@@ -254,9 +254,9 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   RunResult result = play(scenario, options);
   live.machine_busy_percent = Ratio{all.machine.busy_ms, all.machine.all_ms}.value(100);
   result.live = live;
-  const std::uint64_t relayed = all.relayed.late_ms.count();
-  result.realtime = {Figure::of(all.relayed.late_ms, "ms"), relayed + all.relayed.missed, relayed};
-  if (std::string message = describe_slow_machine(result, all.relayed.missed); !message.empty())
+  const std::uint64_t relayed = all.late_ms.count();
+  result.realtime = {Figure::of(all.late_ms, "ms"), relayed + all.lost_outside_links, relayed};
+  if (std::string message = describe_slow_machine(result, all.lost_outside_links); !message.empty())
     result.findings.insert(result.findings.begin(),
                            {FindingKind("machine_too_slow").name(), message, "input_delay", Json::object(), {}});
   return result;
