@@ -10,8 +10,8 @@ namespace netplay {
 /// The settings that a built-in behavior is constructed with.
 struct BotSetup {
   const Controls* controls = nullptr;  ///< The game's input values, which the bot finds by name.
-  std::uint64_t seed = 0;
-  double reach_m = 20;  ///< How far the bot should go from the centre of the world.
+  std::uint64_t seed = 0;              ///< Seeds the bot's random choices.
+  double reach_m = 20;                 ///< How far the bot should go from the centre of the world.
 };
 
 /// A built-in kind of bot, such as `fighter`, that a scenario can choose by name.

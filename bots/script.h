@@ -31,7 +31,7 @@ class ScriptBot : public Bot {
 
  private:
   std::shared_ptr<const Script> script_;
-  Nanos start_ns_;
+  Nanos start_ns_;  ///< When the first step begins, on the clock of `View::now_ns`.
 };
 
 /// Reads a CSV of timed inputs: a `time` column in seconds (or `time_ms`) and a column for each input that is used. A

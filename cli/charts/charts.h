@@ -18,7 +18,7 @@ std::string worst_moments_charts(const RunResult& run);
 struct ChoiceGrid {
   explicit ChoiceGrid(const SweepResult& sweep);
 
-  std::string column_setting;
+  std::string column_setting;  ///< The path of the last --vary setting. Empty if nothing is varied.
   std::vector<std::string> columns;
   std::vector<std::string> rows;
 };

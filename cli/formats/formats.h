@@ -6,8 +6,8 @@
 
 namespace netplay {
 
-struct RenderOptions {
-  bool colour = false;
+struct RenderOptions {  ///< What a Renderer may use besides the result.
+  bool colour = false;  ///< Whether text output may use ANSI colour codes.
   /// Shell commands that reproduce the result. They are printed on standard output, and never saved in a file.
   std::vector<std::string> repeat_commands{};
   /// The JSON file that `fit` also writes, if any. The text on standard output then says how to use that file.
@@ -16,11 +16,11 @@ struct RenderOptions {
   const Json* saved = nullptr;
 };
 
-using Renderer = std::string(const Result& result, const RenderOptions& options);
+using Renderer = std::string(const Result& result, const RenderOptions& options);  ///< Returns the whole document.
 Renderer render_text, render_json, render_markdown, render_csv, render_junit, render_page;
 
-struct Format {
-  std::string_view name;
+struct Format {                ///< An output format for results, such as JSON or HTML.
+  std::string_view name;       ///< The name that selects it in --format, such as "markdown".
   std::string_view extension;  ///< The file extension that selects it in --out, such as ".md".
   Renderer* render;
 };

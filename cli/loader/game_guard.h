@@ -17,7 +17,7 @@ struct GameStatus {
   std::atomic<bool> in_game{};        ///< True inside `guard_loaded_game`.
   std::atomic<bool> in_single_run{};  ///< The command has one scenario and one seed, played without a worker.
   std::atomic<bool> finished{};       ///< The work is done, so the exit code is netplay's and not the game's.
-  std::atomic<double> progress{};     ///< From 0 to 1.
+  std::atomic<double> progress{};     ///< The fraction of a worker's current job that is done, from 0 to 1.
 };
 
 /// The status of this process. No other process sees it until `share_game_status` is called.

@@ -13,7 +13,7 @@ GameSource load_game_library(const std::string& path);
 GameFinder game_finder(const Arguments& arguments);
 /// Whether these flags could load a user's game. It may be true when none is loaded, but is never wrongly false.
 bool may_load_library(const Arguments& arguments);
-bool may_load_node_module(const Arguments& arguments);  ///< The same, for a JavaScript game, which needs Node.
+bool may_load_node_module(const Arguments& arguments);  ///< Whether these flags could load a JavaScript game.
 
 /// Loads a scenario ("" for the defaults), applies the command line's settings over it, and prints its warnings.
 Scenario load_with_flags(const std::string& scenario, const Arguments& arguments, const Console& console);

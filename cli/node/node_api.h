@@ -11,14 +11,14 @@
 // NOLINTBEGIN(readability-identifier-naming): these names are Node's.
 extern "C" {
 
-using napi_env = struct opaque_env*;
-using napi_value = struct opaque_value*;
-using napi_ref = struct opaque_ref*;
+using napi_env = struct opaque_env*;      ///< The Node instance that a call belongs to.
+using napi_value = struct opaque_value*;  ///< A JavaScript value, valid until its handle scope closes.
+using napi_ref = struct opaque_ref*;      ///< A reference to a value, which outlives handle scopes.
 using napi_handle_scope = struct opaque_handle_scope*;
 using napi_callback_info = struct opaque_callback_info*;
 using napi_callback = napi_value (*)(napi_env, napi_callback_info);
 
-NETPLAY_EXPORT napi_value napi_register_module_v1(napi_env env, napi_value exports);
+NETPLAY_EXPORT napi_value napi_register_module_v1(napi_env env, napi_value exports);  ///< The addon's entry point.
 }
 
 // These pointers are in a namespace because global ones would clash with Node's functions of the same names.

@@ -15,7 +15,7 @@ constexpr int kExitBadInput = 2;
 constexpr int kExitOutsideFailure = 3;  ///< Something other than the input failed: the game, a write or a socket.
 constexpr int kExitInterrupted = 130;   ///< The user pressed Ctrl-C.
 
-struct Flag {
+struct Flag {         ///< The definition of one command-line flag, for the parser and the help.
   std::string name;   ///< Such as --rtt.
   std::string value;  ///< The placeholder for its value in the help, such as TIME. Empty if it takes no value.
   std::string help;
@@ -25,7 +25,7 @@ struct Flag {
 };
 using Flags = std::vector<Flag>;
 
-Flags joined_flags(std::initializer_list<Flags> groups);
+Flags joined_flags(std::initializer_list<Flags> groups);  ///< The flags of all groups, in order, as one list.
 /// The same flags, all listed under `heading` in the help.
 Flags flag_group(std::string_view heading, Flags flags);
 Flags without_flags(Flags flags, std::initializer_list<std::string_view> names);
@@ -39,23 +39,24 @@ struct Arguments {
   /// The first operand, or "" (which means the default scenario) if there is none.
   std::string scenario() const { return operands.empty() ? "" : operands[0]; }
   bool has(std::string_view flag) const { return flags.contains(flag); }
-  bool has_any(const Flags& group) const;
-  std::span<const std::string> values(std::string_view flag) const;
-  std::optional<std::string> value(std::string_view flag) const;  ///< The last value, if the flag was repeated.
-  /// These two parse a flag's value, if it was given. They throw InputError if it is malformed or outside min to max.
+  bool has_any(const Flags& group) const;                            ///< Whether any flag of the group was given.
+  std::span<const std::string> values(std::string_view flag) const;  ///< In the order given. Empty if there are none.
+  std::optional<std::string> value(std::string_view flag) const;     ///< The last value, if the flag was repeated.
+  /// A flag's value in the unit of `dimension`, if it was given. Throws InputError if malformed or outside min to max.
   std::optional<double> quantity(std::string_view flag, Dimension dimension, double min, double max) const;
+  /// Like `quantity`, but it also throws InputError if the value is not a whole number.
   std::optional<std::int64_t> integer(std::string_view flag, double min, double max,
                                       Dimension dimension = Dimension::kNumber) const;
 };
 
-struct Command {
+struct Command {  ///< A subcommand of the netplay program, such as `run` or `sweep`.
   std::string name;
-  std::string summary;
+  std::string summary;  ///< A short description for the help.
   /// As in the usage line, such as "OLD NEW" or "[SCENARIO]". The parser reads it too: [] means optional, ... repeats.
   std::string operands{};
-  Flags flags{};
+  Flags flags{};         ///< The flags that it accepts, besides --help and --version.
   std::string examples;  ///< Example command lines for the help.
-  /// Returns the exit code, or throws InputError, OutsideError or Interrupted.
+  /// Runs the command and returns its exit code, or throws InputError, OutsideError or Interrupted.
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;
 };
 

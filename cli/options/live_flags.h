@@ -10,12 +10,11 @@ Flag protocol_flag();  ///< --protocol, which says whether a real game uses UDP 
 /// Whether --protocol is tcp. Throws InputError unless it is udp, tcp or absent.
 bool is_tcp(const Arguments& arguments);
 
-/// --server, --client and the other flags that say how to start a real game's programs.
-Flags live_flags();
-/// Builds a real game's description from those flags, or throws InputError. `console` must outlive the result.
+Flags live_flags();  ///< --server, --client and the other flags that say how to start a real game's programs.
+/// Reads `live_flags`, or throws InputError. A sweep gets a log folder per run. `console` must outlive the result.
 LiveGame live_game_of(const Arguments& arguments, const Console& console, bool is_sweep);
 
-/// Adjusts a scenario's sources for a run of real programs. Throws InputError for a setting that would have no effect.
+/// Marks `sources` as a live run over --protocol's transport. Throws InputError for an override with no effect on it.
 void configure_live_run(ScenarioSources& sources, const LiveGame& game, const Arguments& arguments);
 /// Whether a setting matters to a real game: netplay applies it itself, or passes it to a program as a placeholder.
 bool has_effect_on(const LiveGame& game, const std::string& path);

@@ -5,8 +5,7 @@
 
 namespace netplay {
 
-/// --link, --rtt, --loss and the other flags that configure a link.
-Flags link_flags();
+Flags link_flags();  ///< --link, --rtt, --loss and the other flags that configure a link.
 /// All flags that override a scenario's settings (including the link flags and --set), and those for loading a game.
 Flags scenario_flags();
 /// Only the scenario flags that have these names.

@@ -10,9 +10,9 @@ std::string link_as_configured(const Json& keys);
 /// Describes what one direction did: the mean delay, its range and the losses, as in "40.4 ms (20 to 60), loss 3.75%".
 std::string link_as_measured(const LinkFigures& link);
 
-struct ByteCategory {
-  std::string name;  ///< A field, a message or a protocol header.
-  double bytes = 0;
+struct ByteCategory {  ///< One part of a direction's traffic, for a report of where the bytes went.
+  std::string name;    ///< A field, a message or a protocol header.
+  double bytes = 0;    ///< The total over all clients, not a rate.
 };
 /// One direction's bytes by payload field, and also by protocol header if `with_headers`. The largest comes first.
 std::vector<ByteCategory> byte_breakdown(const TrafficTotals& traffic, bool with_headers);

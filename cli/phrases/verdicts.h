@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-struct StyledText {
+struct StyledText {  ///< A report's word or table cell, with the colour or emphasis to show it in.
   // NOLINTBEGIN(google-explicit-constructor): rows are written as literals.
   StyledText(std::string shown, Style shown_as = Style::kPlain) : text(std::move(shown)), style(shown_as) {}
   StyledText(const char* shown) : text(shown) {}
@@ -59,6 +59,6 @@ std::string failure_flags(const BreakingPoint& point);
 /// The scenarios or sweep cells whose game crashed, with names and reasons that are safe to print.
 std::vector<Crash> crashes_in(const std::vector<SweepCell>& cells);
 std::vector<Crash> crashes_in(std::vector<Crash> crashes);
-std::vector<Crash> crashes_in(const Result& result);
+std::vector<Crash> crashes_in(const Result& result);  ///< The game's crashes in any kind of result, safe to print.
 
 }  // namespace netplay

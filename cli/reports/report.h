@@ -6,10 +6,10 @@
 
 namespace netplay {
 
-using ReportRow = std::vector<StyledText>;
+using ReportRow = std::vector<StyledText>;  ///< The cells of one table row, from left to right.
 
-struct ReportNote {
-  std::string label;
+struct ReportNote {   ///< A labelled remark that follows a block's table or chart.
+  std::string label;  ///< Shown before the text, such as "Loss". Empty if the note continues the one above.
   std::string text;
   /// Stops a terminal report from wrapping the text, so that a command in it can be copied and pasted.
   bool keep_on_one_line = false;
@@ -24,7 +24,7 @@ struct ReportBlock {
   /// Layout on a terminal. kSection puts a blank line before the block and indents its table; kParagraph only the line.
   enum class Spacing : std::uint8_t { kSection, kParagraph, kNone };
 
-  int shown_in = kEverywhere;  ///< Medium bits.
+  int shown_in = kEverywhere;  ///< The formats that show this block, as Medium bits.
   std::string heading{};
   /// One letter for each column: l for left or r for right. The last letter applies to any further columns.
   std::string alignment = "l";
@@ -45,6 +45,7 @@ struct ReportBlock {
   bool aligns_left(std::size_t column) const { return alignment[std::min(column, alignment.size() - 1)] == 'l'; }
 };
 
+/// A block that only the HTML report shows. `chart` returns the chart's HTML, and `subtitle` is HTML too.
 inline ReportBlock chart_block(std::string heading, std::string subtitle, std::function<std::string()> chart) {
   return {.shown_in = kPage, .heading = std::move(heading), .chart = std::move(chart), .subtitle = std::move(subtitle)};
 }
@@ -74,19 +75,18 @@ inline std::string baseline_summary(const std::optional<Comparison>& comparison)
   return comparison ? "; " + comparison_summary(*comparison) : "";
 }
 
-struct Report {
-  StyledText verdict = "";  ///< The headline's first word, such as PASS or FAIL.
-  std::string title{};
+struct Report {  ///< A result's headline, tables, charts and notes, ready to render as text, Markdown or HTML.
+  StyledText verdict = "";              ///< The headline's first word, such as PASS or FAIL.
+  std::string title{};                  ///< Follows the verdict in the headline, such as the scenario's name.
   std::string summary{};                ///< The rest of the headline, after the title.
   std::vector<std::string> settings{};  ///< Phrases that describe the main settings, shown near the headline.
   std::vector<ReportBlock> blocks{};
   /// One row for each expectation, which a terminal prints directly under the headline.
   std::vector<ReportRow> rules{};
-  /// A report for each scenario, in HTML only. They are added until their total size reaches `target_scenario_bytes`,
-  /// and any that would take the total to `max_scenario_bytes` is skipped.
+  /// A report for each scenario, in HTML only.
   std::vector<std::function<Report()>> scenarios{};
-  std::size_t target_scenario_bytes = 0;
-  std::size_t max_scenario_bytes = SIZE_MAX;
+  std::size_t target_scenario_bytes = 0;      ///< No more `scenarios` are added once their HTML is this large.
+  std::size_t max_scenario_bytes = SIZE_MAX;  ///< A scenario is skipped if the HTML of `scenarios` would reach this.
 };
 
 /// A Report refers to its result, which must outlive it. `has_page_to_itself` allows a larger HTML table of clients.
@@ -112,9 +112,10 @@ inline std::vector<Report> reports_of(const Result& result) {
   return reports;
 }
 
-/// These results have only a plain-text report, which is built directly.
+/// The plain-text report of `netplay size`. `colour` allows ANSI colour codes.
 std::string text_of(const SizeResult& result, bool colour);
-std::string text_of(const LinkResult& result, bool colour);
+std::string text_of(const LinkResult& result, bool colour);  ///< The plain-text report of `netplay link`.
+/// The plain-text report of `netplay fit`. It says how to use `profile_path`, the saved JSON, unless that is empty.
 std::string text_of(const FitResult& result, bool colour, const std::string& profile_path);
 
 }  // namespace netplay

@@ -7,7 +7,7 @@
 namespace netplay {
 
 Flags baseline_flags();  ///< --baseline and --tolerance.
-Flag tolerance_flag();
+Flag tolerance_flag();   ///< --tolerance, which says how much worse than the baseline a metric may get.
 
 /// Warns if two results come from different versions of netplay, since that alone can change a metric.
 void warn_of_other_version(const Result& old_side, const Result& new_side, const Console& console);
@@ -15,10 +15,10 @@ void warn_of_other_version(const Result& old_side, const Result& new_side, const
 /// The saved result that --baseline names. Without that flag, this class does nothing.
 class Baseline {
  public:
-  /// Reads the file, and checks that it can be compared with these scenarios. Throws InputError.
+  /// Reads the file. Throws InputError if it shares no scenario name with `scenarios`, unless both are single runs.
   Baseline(const Arguments& arguments, const std::vector<Scenario>& scenarios, bool is_suite);
 
-  /// Compares `result` with the baseline, stores the comparison in it, and marks it as failed if the comparison fails.
+  /// Stores a comparison with the baseline in `result`, which fails if that does. A result with a crash is left alone.
   void judge(Result& result, const Console& console) const;
 
  private:

@@ -14,14 +14,15 @@ Flags batch_flags();  ///< --jobs and --timing.
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
  public:
-  using Play = std::function<RunResult(const Scenario&)>;
+  using Play = std::function<RunResult(const Scenario&)>;  ///< Plays all seeds of one scenario.
 
   /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
   /// Throws InputError if --jobs is not valid.
   Runner(const Arguments& arguments, const Console& console, bool has_one_scenario = false);
 
-  /// Calls `task` on --jobs threads for each index of `efforts`, which estimates run times. The longest start first, to
-  /// keep all cores busy. The progress line is named `label`, and assumes that a task calls `play` about `plays` times.
+  /// Calls `task` on --jobs threads for each index of `efforts`, and waits for all. An effort is a task's relative run
+  /// time: the longest start first, and it weights the task in the progress line, which is named `label`. `play` plays
+  /// all seeds of a scenario, and the progress assumes that each task calls it about `plays` times.
   void play_batch(const std::string& label, const std::vector<double>& efforts,
                   const std::function<void(std::size_t index, const Play& play)>& task, double plays = 1);
   /// Plays all seeds of one scenario. It is thread-safe. Throws OutsideError if the game fails.
@@ -35,15 +36,16 @@ class Runner {
   std::optional<LiveGame> live_game;
 
  private:
-  /// In these two, `records`, if set, receives the bytes of a .replay log.
+  /// Calls `Workers::play`. If there are several scenarios, it removes local folder names from an error's message.
   RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
+  /// Plays over loopback sockets, and warns of late events or lost datagrams. `records`, if set, gets the .replay log.
   RunResult play_in_real_time(const Scenario& scenario, PlayOptions options, const ByteSink& records) const;
 
   const Arguments& arguments_;
   const Console& console_;
-  bool has_one_scenario_;
-  unsigned jobs_;  ///< How many runs may be played at once (--jobs).
-  Workers workers_{arguments_};
+  bool has_one_scenario_;              ///< Whether the command plays only one scenario, with any number of seeds.
+  unsigned jobs_;                      ///< How many runs may be played at once (--jobs).
+  Workers workers_{arguments_};        ///< The child processes that play a user's loaded game.
   std::optional<PcapWriter> capture_;  ///< Writes the .pcap files of --out.
   std::list<AtomicFile> probe_files_;  ///< The .log files of --out, which get the run as a real game's probe lines.
   /// Locked for a whole scenario while a .replay log is recorded, so that runs do not interleave in the log.

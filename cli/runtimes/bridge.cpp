@@ -122,7 +122,6 @@ double Bridge::call_world(Call code, void* world, std::initializer_list<double> 
   return own.bridge->call(code, &own, arguments);
 }
 
-// A game's class declares its fields in its constructor, so a temporary world is created to collect them.
 void Bridge::describe(netplay_schema* schema) {
   World& world = *create(nullptr, schema);
   described_.insert(world.shape.declarations);

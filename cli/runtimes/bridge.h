@@ -16,7 +16,7 @@
 
 namespace netplay {
 
-class Bridge {
+class Bridge {  ///< Presents a C# or JavaScript game as the C callbacks of game.h, by calling the game's SDK.
  public:
   /// The newest version of this protocol that netplay accepts from an SDK.
   static constexpr double kVersion = 2;
@@ -78,7 +78,7 @@ class Bridge {
     std::size_t input_values = 0;
     std::vector<std::size_t> kind_values;
   };
-  struct World {
+  struct World {  ///< netplay's record of one game world in the SDK. game.h's `void* world` points to it.
     Bridge* bridge = nullptr;
     std::size_t number = 0;  ///< Identifies the world in calls to the SDK.
     netplay_env* env = nullptr;
@@ -89,23 +89,25 @@ class Bridge {
   };
 
   static World& world_at(void* pointer) { return *static_cast<World*>(pointer); }
+  /// Makes one Call, passing `world` first unless it is null. Returns the SDK's result, or rethrows what `ask` caught.
   double call(Call code, World* world, std::initializer_list<double> arguments);
+  /// Copies `values` into the shared array, and then makes `call` on the bridge that owns `world`, which is a World.
   static double call_world(Call code, void* world, std::initializer_list<double> arguments,
                            std::span<const double> values = {});
-  void describe(netplay_schema* schema);  ///< Collects the game's declarations from a temporary world.
+  void describe(netplay_schema* schema);  ///< Fills `schema` with what a temporary world's constructor declares.
   World* create(netplay_env* env, netplay_schema* schema);
-  void destroy(World& world);
-  void think(std::uint32_t bot, const netplay_view& view, double* input);  ///< Runs one of the game's bots.
+  void destroy(World& world);  ///< Destroys the world in the SDK, and removes it from `worlds_`.
+  void think(std::uint32_t bot, const netplay_view& view, double* input);  ///< The game's bot `bot` fills `input`.
   /// Makes a call that returns bytes. The result is empty if the game does not implement the `needed` callback.
   std::string_view call_for_bytes(Call code, Has needed, World& world);
-  void load_world(World& world, const void* bytes, std::size_t size);
+  void load_world(World& world, const void* bytes, std::size_t size);  ///< Restores a kSaveWorld state, if supported.
   std::span<double> values(std::size_t count) const;  ///< The first `count` values after the arguments in `shared_`.
-  const char* handle_ask(const char* name, const char* text);
-  const char* handle_declaration(World& world, const char* name, const char* text);
+  const char* handle_ask(const char* name, const char* text);  ///< Does the work of `ask`, but may throw.
+  const char* handle_declaration(World& world, const char* name, const char* text);  ///< For kSetting and later Asks.
 
   std::span<double> shared_;        ///< The array that both netplay and the SDK read and write.
   std::function<void()> call_sdk_;  ///< Makes the SDK run the Call that is in `shared_`.
-  netplay_game table_;
+  netplay_game table_;              ///< The game.h callbacks, which forward to the SDK.
   std::map<std::size_t, World> worlds_;
   std::set<std::string> described_;  ///< Each `Shape::declarations` that `describe` has seen.
   Shape newest_shape_;               ///< Of the most recently created world, which runs the bots.

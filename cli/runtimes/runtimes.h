@@ -23,6 +23,6 @@ struct NodeThread {
   /// Imports a game's module, which is never unloaded. It must not be called from inside `run`.
   std::function<const netplay_game&(const std::string& path)> open_module;
 };
-inline NodeThread node_thread;
+inline NodeThread node_thread;  ///< Set by netplay's Node addon, and otherwise empty.
 
 }  // namespace netplay

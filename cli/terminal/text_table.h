@@ -9,7 +9,7 @@
 
 namespace netplay {
 
-enum class Style : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };
+enum class Style : std::uint8_t { kPlain, kBold, kDim, kGood, kBad, kWarning };  ///< Emphasis or colour of text.
 
 constexpr std::size_t kReportColumns = 100;  ///< The width, in characters, at which terminal reports wrap.
 
@@ -17,13 +17,12 @@ constexpr std::size_t kReportColumns = 100;  ///< The width, in characters, at w
 std::string paint(std::string_view text, Style style, bool colour);
 /// Columns on a terminal, taking each character as one and colour codes as none.
 std::size_t display_width(std::string_view text);
-/// Joins parts into lines under `width`, never splitting a part. `indent` starts the first line, and the rest align.
+/// Joins whole parts with `separator` into lines under `width`. `indent` starts the first line, and the rest align.
 std::string wrap(const std::vector<std::string>& parts, std::string_view separator, std::string_view indent,
                  std::size_t width = kReportColumns);
 /// Like `wrap`, but breaks text at its spaces.
 std::string wrap_words(std::string_view text, std::string_view indent, std::size_t width = kReportColumns);
 
-/// A plain-text table with aligned columns.
 class TextTable {
  public:
   /// `alignment` has a letter per column: l for left or r for right. The last letter applies to any further columns.
@@ -40,7 +39,7 @@ class TextTable {
   };
 
   bool aligns_left(std::size_t column) const { return alignment_[std::min(column, alignment_.size() - 1)] == 'l'; }
-  std::vector<std::size_t> column_widths(std::size_t room) const;  ///< `room` is the widest that the table should be.
+  std::vector<std::size_t> column_widths(std::size_t room) const;  ///< Narrowed to fit `room` characters, if possible.
 
   std::string alignment_;
   std::vector<Row> rows_;

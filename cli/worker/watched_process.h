@@ -21,7 +21,8 @@ double game_timeout_seconds(const Arguments& arguments);
 /// A child netplay process that runs a user's game, so that the parent can report if the game crashes, hangs or exits.
 class WatchedProcess {
  public:
-  /// Starts the child with this command line. If `words` is empty, the child is a worker that waits for jobs.
+  /// Starts netplay with the arguments `words`, or as a worker that waits for jobs if there are none. `under_node` runs
+  /// it inside Node, for a JavaScript game. A game that stays in one callback for `timeout_seconds` is killed.
   WatchedProcess(std::span<const std::string> words, bool under_node, double timeout_seconds);
 
   /// Waits up to 20 ms, and kills the child if its game hangs. Returns false once it has ended and its output is read.

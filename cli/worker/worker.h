@@ -30,7 +30,7 @@ inline std::string how_to_repeat(const std::string& command) {
   return "; to repeat it (add --in-process under a debugger): " + command;
 }
 
-/// A pool of worker processes for one command. A worker is reused for later jobs unless its job fails.
+/// A pool of child processes that play a loaded game for one command. A worker whose job succeeds may be reused.
 class Workers {
  public:
   explicit Workers(const Arguments& arguments) : arguments_(arguments) {}
@@ -43,8 +43,8 @@ class Workers {
   std::unique_ptr<WatchedProcess> take_or_start_worker(const std::string& library_path);
 
   const Arguments& arguments_;
-  std::mutex mutex_;
-  std::multimap<std::string, std::unique_ptr<WatchedProcess>> idle_;  ///< By the path of their game.
+  std::mutex mutex_;                                                  ///< Guards `idle_`.
+  std::multimap<std::string, std::unique_ptr<WatchedProcess>> idle_;  ///< Waiting workers, by their game's path.
 };
 
 /// Plays a scenario in this process. `records`, if set, receives the bytes of a .replay log.

@@ -10,12 +10,12 @@ class Advice {
  public:
   explicit Advice(const Scenario& scenario) : scenario_(&scenario) {}
 
-  /// These advise changing the setting at `path` from `now` to `wanted`, but only in the direction that they name.
+  /// Advises raising the setting at `path` from `now` to `wanted`. It does nothing unless `wanted` is greater.
   Advice& raise(const std::string& path, double now, double wanted);
-  Advice& lower(const std::string& path, double now, double wanted);
-  /// Like `raise`, for a time. It rounds `wanted_ms` up to a multiple of 10 ms.
+  Advice& lower(const std::string& path, double now, double wanted);  ///< Like `raise`, if `wanted` is less.
+  /// Like `raise`, for a time setting whose current value is `now_ns`. It rounds `wanted_ms` up to a multiple of 10 ms.
   Advice& raise_time(const std::string& path, Nanos now_ns, double wanted_ms);
-  Advice& raise_ticks(const std::string& path, std::int64_t now, std::int64_t wanted);
+  Advice& raise_ticks(const std::string& path, std::int64_t now, std::int64_t wanted);  ///< Like `raise`, in ticks.
   Advice& set(const std::string& path, const Json& value);  ///< Advises a new value for a flag, a choice or a list.
 
   /// Whether the advice changes anything, and the scenario would still be valid with it.
@@ -24,7 +24,7 @@ class Advice {
   std::string words() const;  ///< The advice as text, such as "raise inputs.redundancy from 1 to 3".
 
  private:
-  Advice& add(const std::string& path, const Json& value, std::string words);
+  Advice& add(const std::string& path, const Json& value, std::string words);  ///< Records a change and its phrase.
 
   const Scenario* scenario_;
   Json settings_ = Json::object();
@@ -33,12 +33,12 @@ class Advice {
 
 /// The values beyond which a metric is bad for any game. If higher is better, they apply to 100 minus the metric.
 struct SanityLimit {
-  Measure measure;
-  Thresholds thresholds;
+  Measure measure;               ///< The metric and its statistic, such as view_lag.p50.
+  Thresholds thresholds;         ///< The limits over all clients and for one client, in the metric's unit.
   Direction direction;           ///< The direction of the packets that the metric depends on most.
   std::string related_metric{};  ///< If a finding already covers this other metric, this limit is not reported.
 };
-std::vector<SanityLimit> sanity_limits(const Scenario& scenario);
+std::vector<SanityLimit> sanity_limits(const Scenario& scenario);  ///< For the run, its entity kinds and its messages.
 
 /// Rounds up to a multiple of 10 ms, as `raise_time` does.
 double advised_millis(double wanted_ms);
@@ -46,7 +46,7 @@ double advised_millis(double wanted_ms);
 std::string rough_percent(double value);
 
 /// Builds a run's result: its figures, findings and verdict. Failing findings and notes are always included. With
-/// `advises`, up to three findings with advice follow, the most severe first.
+/// `advises`, a simulated run also gets up to three findings with advice, the most severe first.
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, bool advises);
 
 }  // namespace netplay

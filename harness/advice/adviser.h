@@ -9,10 +9,10 @@ constexpr const char* kNoSettingHelps = "netplay knows no single setting that he
 
 /// A candidate for a finding with advice. Only the most severe candidates are reported.
 struct Diagnosis {
-  double weight = 0;    ///< How severe it is: usually its figure divided by its threshold.
-  std::string symptom;  ///< What is wrong, in words for the user.
-  std::string metric;   ///< The metric that shows the symptom.
-  Advice advice;
+  double weight = 0;                      ///< How severe it is: usually its figure divided by its threshold.
+  std::string symptom;                    ///< What is wrong, in words for the user.
+  std::string metric;                     ///< The metric that shows the symptom.
+  Advice advice;                          ///< The changes of settings that should cure the symptom.
   std::optional<std::uint32_t> client{};  ///< Set if only one client has the symptom.
   /// The text to report if the advice cannot be taken. If this is empty too, the finding is left out.
   std::string text_without_advice{};
@@ -44,21 +44,21 @@ class Adviser : public RunFacts {
   double metric(std::uint32_t client, Metric which, Statistic statistic = Statistic::kValue) const {
     return result.clients[client][which][statistic].value_or(0);
   }
-  /// Whether the transport resends a lost snapshot of typical size, and delays later ones until it arrives.
+  /// Whether the transport resends a lost snapshot of the 95th-percentile size, which can delay later ones.
   bool resends_snapshots() const {
     return scenario.transport.resends(round_to_whole(metric("snapshot_size", Statistic::kP95)));
   }
-  double percent_of_corrections(double count) const {
+  double percent_of_corrections(double count) const {  ///< `count` as a percentage of all the run's corrections.
     return count == 0 ? 0 : 100 * count / metric("correction_size", Statistic::kCount);
   }
   /// The percentage of corrections that came from state which the game does not rewind.
   double percent_unrewound() const {
     return percent_of_corrections(as_number(measurements.count(Count::kUnrewoundCorrections)));
   }
-  double percent_caused_by(Cause cause) const {
+  double percent_caused_by(Cause cause) const {  ///< The percentage of the run's corrections that had this cause.
     return percent_of_corrections(result.correction_causes.at(name_of(cause)).value.value_or(0));
   }
-  /// The player's field that was most often the first to be mispredicted, among this cause's corrections (at least 1).
+  /// The name of the field that most often differed first in corrections with this cause. There must have been one.
   const std::string& field_first_for(Cause cause) const {
     const Named<double>& fields = result.correction_fields.at(name_of(cause));
     return std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;
@@ -66,7 +66,7 @@ class Adviser : public RunFacts {
   /// The client for which a figure is greatest.
   std::uint32_t client_with_most(const std::function<double(std::uint32_t)>& figure_of) const;
   /// Compares a percentage metric with the thresholds of `kind`, over all clients and for each client. `fixable_part`
-  /// takes a client and its percentage, and returns how much of that the advice could remove.
+  /// takes a client and its percentage, and returns the points that advice could remove. Empty if those are too few.
   std::optional<Breach> find_breach(Metric which,
                                     const std::function<double(std::uint32_t, double)>& fixable_part) const;
   /// The value, over all clients, at which the current `kind` of finding is reported.
@@ -82,7 +82,7 @@ class Adviser : public RunFacts {
   /// Whether an earlier check has added a diagnosis of this kind.
   bool has_found(FindingKind earlier) const { return std::ranges::count(diagnoses, earlier, &Diagnosis::kind) > 0; }
 
-  const RunResult& result;
+  const RunResult& result;  ///< The run's summarized metrics, still without findings.
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
   FindingKind kind{kFindings[0]};    ///< The kind of finding whose check is running.
   std::vector<Diagnosis> diagnoses;  ///< Candidates with advice. Only the most severe become findings.

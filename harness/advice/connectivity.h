@@ -49,7 +49,7 @@ class Connectivity {
 
 /// Whether the link drops every packet in this phase.
 inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
-inline Window window_of(const LinkPlan& plan, std::size_t phase) {
+inline Window window_of(const LinkPlan& plan, std::size_t phase) {  ///< From this phase's start to the next one's.
   return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};
 }
 

@@ -12,13 +12,13 @@ struct LinkQuality {
   double loss = 0;             ///< The chance that a packet is lost, from 0 to 1.
   double loss_after_loss = 0;  ///< The chance that the packet after a lost one is lost too.
   double delay_tail_ms = 0;    ///< From the median delay to the 99th percentile.
-  double overtake_ms = 0;  ///< The most by which a packet can overtake others. It is 0 if the link keeps their order.
+  double overtake_ms = 0;      ///< From the least delay to the 99th percentile, or 0 if no packet was reordered.
 
   /// The chance that `tries` consecutive packets are all lost.
   double chance_all_lost(int tries) const;
   /// The fewest consecutive packets, up to 64, for which the chance of losing them all is at most `goal`.
   int tries_needed(double goal) const;
-  /// The quality of a path that crosses this link and then `next`.
+  /// The quality of a path that crosses this link and then `next`. Its `overtake_ms` is left at 0.
   LinkQuality followed_by(const LinkQuality& next) const;
 };
 
@@ -28,8 +28,8 @@ class LinkQualities {
   LinkQualities(const Scenario& scenario, const Measurements& measurements, const Connectivity& connectivity)
       : scenario_(scenario), measurements_(measurements), connectivity_(connectivity) {}
 
-  const LinkQuality& of(std::uint32_t player, Direction direction);
-  /// The worst of each figure among the other players' uplinks.
+  const LinkQuality& of(std::uint32_t player, Direction direction);  ///< May simulate test traffic on first use.
+  /// The worst of each figure among the uplinks of the other players that take part. Its `overtake_ms` is left at 0.
   LinkQuality worst_other_uplink(std::uint32_t player);
 
  private:

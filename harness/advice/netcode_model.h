@@ -11,7 +11,7 @@ struct TrafficSource {
   std::string path;         ///< The setting's path, such as "send_rate".
   double value = 0;         ///< The setting's value.
   double min_value = 1;     ///< Advice never lowers the setting below this.
-  double wire_bytes = 0;    ///< This part's bytes in the run, over all clients.
+  double wire_bytes = 0;    ///< This part's bytes in the run, over all clients. Infinity means all the rest.
   bool is_relayed = false;  ///< Whether the host only forwards this traffic from clients.
 };
 
@@ -19,10 +19,10 @@ struct TrafficSource {
 struct RunFacts {
   const Scenario& scenario;
   const Measurements& measurements;
-  Connectivity connectivity{scenario};
-  LinkQualities links{scenario, measurements, connectivity};
+  Connectivity connectivity{scenario};                        ///< When each player is present, and when it is cut off.
+  LinkQualities links{scenario, measurements, connectivity};  ///< The random loss and jitter of each player's link.
 
-  /// The longest time that `gaps` intervals between packets take. Packets leave on ticks, so the intervals vary.
+  /// The longest time that `gaps` intervals between packets sent at `rate_hz` take, since packets leave only on ticks.
   double span_ms(int gaps, double rate_hz) const {
     return std::ceil(gaps * scenario.rates.tick_hz / rate_hz - 1e-6) * 1000 / scenario.rates.tick_hz;
   }
@@ -30,6 +30,7 @@ struct RunFacts {
   double bytes_under(Direction direction, std::size_t label) const {
     return as_number(measurements.ledgers[direction].bits()[label]) / 8;
   }
+  /// How many packets of the transport's largest payload are needed for a message of this size.
   double packets_for(double bytes) const { return std::ceil(bytes / as_number(scenario.transport.max_payload_bytes)); }
 };
 
@@ -46,7 +47,7 @@ class NetcodeModel {
   virtual LinkQuality path_to(std::uint32_t viewer) const { return run_.links.of(viewer, Direction::kDown); }
   /// Whether a skewed clock affects what this client draws.
   virtual bool view_can_drift(std::uint32_t viewer) const { return scenario_.group_of(viewer).clock_skew != 0; }
-  virtual double percent_frames_cut(std::uint32_t viewer) const {
+  virtual double percent_frames_cut(std::uint32_t viewer) const {  ///< Frames that no new state could reach.
     return run_.connectivity.percent_frames_cut(viewer, false, true);
   }
   /// The sources of traffic other than messages. The last has infinite `wire_bytes`, which stands for all remaining

@@ -48,7 +48,6 @@ std::optional<std::int64_t> walk_to_nearest(std::int64_t start, std::int64_t end
 
 }  // namespace
 
-/// Plays the steps of one range on demand, and caches each outcome.
 class BreakpointSearch::RangeOutcomes {
  public:
   RangeOutcomes(BreakpointSearch& search, const Range& range, const Play& play, std::vector<Override> fixed = {})
@@ -145,7 +144,6 @@ BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override
   }
 }
 
-// Finds the edge on the scenario's own seeds, and then widens it on each side until all sets of seeds agree.
 BreakingPoint BreakpointSearch::find_breaking_point(const Range& range, const Play& play) {
   RangeOutcomes outcomes(*this, range, play);
   const std::int64_t last = range.last_step();

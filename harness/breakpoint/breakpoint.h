@@ -17,24 +17,25 @@ class BreakpointSearch {
   using RunTasks = std::function<void(const char* stage, std::size_t count, double plays,
                                       const std::function<void(std::size_t, const Play&)>& task)>;
 
-  /// Checks the scenario at both ends of each range. Throws InputError.
+  /// Each of `ranges` is a --range, such as link.loss=0%..50%. Throws InputError for a bad range, or without rules.
   BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game);
 
-  const Scenario& scenario() const { return scenario_; }
-  BreakpointResult run(const RunTasks& run_tasks);
+  const Scenario& scenario() const { return scenario_; }  ///< The scenario with no range applied.
+  BreakpointResult run(const RunTasks& run_tasks);  ///< Searches each range, and then maps the first two together.
 
  private:
-  class RangeOutcomes;
-  struct Outcome {
+  class RangeOutcomes;                   ///< Plays the steps of one range on demand, and caches each outcome.
+  struct Outcome {                       ///< The result of playing the scenario with one combination of settings.
     std::optional<Expectation> failure;  ///< The first finding or rule that fails, if any does.
     std::uint64_t figures_digest = 0;    ///< A hash of the run's metrics, to detect a setting that changes nothing.
   };
 
   Override seed_override(std::int64_t seed_set) const;  ///< The `seed` setting for the Nth set of `repeat` seeds.
-  Scenario load(const std::vector<Override>& settings) const;
-  Outcome play_with(const std::vector<Override>& settings, const Play& play);
+  Scenario load(const std::vector<Override>& settings) const;  ///< The scenario with these settings applied over it.
+  Outcome play_with(const std::vector<Override>& settings, const Play& play);  ///< Records any crash in `crashes_`.
   /// Throws InputError if the setting does nothing at both ends of the range, since it would seem to pass everywhere.
   void refuse_if_ineffective(const Range& range) const;
+  /// Finds where the rules start to fail on the scenario's own seeds, and widens that edge until all seed sets agree.
   BreakingPoint find_breaking_point(const Range& range, const Play& play);
   /// Fills in `result.region`: which pairs of values of the first two ranges pass together.
   void map_region(BreakpointResult& result, const RunTasks& run_tasks);
