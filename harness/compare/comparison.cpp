@@ -118,8 +118,8 @@ std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
         fmt::format("{} and under 5 runs on a side, most changes look like noise and do not fail. Use --repeat 10.",
                     runs.are_deterministic() ? "With other seeds" : "In real time"));
   }
-  if (runs.new_run.groups && !runs.has_same_groups())
-    caveats.emplace_back("The old result lacks these groups of bots, so a change in one group may go unnoticed.");
+  if ((runs.old_run.groups || runs.new_run.groups) && !runs.has_same_groups())
+    caveats.emplace_back("The results do not have the same groups of bots, so a change in one may go unnoticed.");
   return join(caveats, " ");
 }
 

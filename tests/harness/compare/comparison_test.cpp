@@ -217,6 +217,9 @@ TEST_F(Comparisons, OneGroupIsJudgedApartFromThePool) {
   EXPECT_THAT(read("r.xml"), testing::HasSubstr("rtt.mean of bots[1]\"><failure"));
   EXPECT_EQ(netplay("compare old.json new.json --tolerance off --tolerance worst_client.rtt=60%").code, 1);
   EXPECT_EQ(netplay("compare old.json new.json --tolerance off --tolerance worst_client.rtt=80%").code, 0);
+  netplay("--duration 1s --out one_group.json");
+  for (const std::string files : {"old.json one_group.json", "one_group.json old.json"})
+    EXPECT_THAT(netplay("compare --json " + files).out, testing::HasSubstr("the same groups of bots")) << files;
 }
 
 TEST_F(Comparisons, TheWorstClientIsJudgedWhenNamed) {
