@@ -5,21 +5,22 @@
 
 namespace netplay {
 
-/// The values that a search may give one numeric setting, numbered as steps. Step 0 is FROM, the easy end. Steps are
-/// round numbers at most 1% of the range apart, or consecutive integers for an integer setting.
+/// The values that a search may give one numeric setting, numbered as steps. Step 0 is FROM, the easy end. The distance
+/// between steps is a round number of at most 1% of the range, or 1 for an integer setting.
 class Range {
  public:
   /// Parses PATH=FROM..TO. `scenario` supplies the game's own settings. Throws InputError.
   Range(const Override& given, const Scenario& scenario);
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return path_; }  ///< The setting that is searched, such as link.loss.
   /// The unit of `value`. Fractions are given in percent, and times in milliseconds.
   std::string unit() const;
-  std::int64_t last_step() const { return last_step_; }
-  double value(std::int64_t step) const;
-  Override at(std::int64_t step) const;  ///< The override that gives the setting this step's value.
+  std::int64_t last_step() const { return last_step_; }  ///< The step whose value is TO, the hard end.
+  double value(std::int64_t step) const;                 ///< The setting's value at this step, in `unit`.
+  Override at(std::int64_t step) const;                  ///< The override that gives the setting this step's value.
   bool is_of_link() const { return path_.starts_with("link."); }
-  /// This setting's value in a resolved scenario, in `unit`. For a link setting, it is the larger direction's.
+  /// This setting's value in a resolved scenario, in `unit`, or empty if it has none in that unit. For a link setting
+  /// that names no direction, it is the larger direction's value, but an rtt is the sum of both delays.
   Number value_in(const Json& resolved) const;
 
  private:
@@ -28,10 +29,10 @@ class Range {
   double scale() const;                      ///< The factor from the setting's own unit to `unit`.
 
   std::string path_;
-  Dimension dimension_ = Dimension::kNumber;
-  std::string count_unit_;    ///< "ticks", "snapshots" or "packets" if the range is a count of those.
-  double from_ = 0, to_ = 0;  ///< The ends of the range, as `read` returns them.
-  double stride_ = 1;         ///< The distance between steps. It is negative if `to_` is below `from_`.
+  Dimension dimension_ = Dimension::kNumber;  ///< What the setting measures, such as a time or a length.
+  std::string count_unit_;                    ///< "ticks", "snapshots" or "packets" if the range is a count of those.
+  double from_ = 0, to_ = 0;                  ///< The ends of the range, as `read` returns them.
+  double stride_ = 1;                         ///< The distance between steps. It is negative if `to_` is below `from_`.
   std::int64_t last_step_ = 0;
 };
 

@@ -6,21 +6,19 @@
 
 namespace netplay {
 
-/// The result of `check_game` or `check_replay`.
-struct GameVerdict {
+struct GameVerdict {       ///< The result of `check_game` or `check_replay`.
   std::string fault{};     ///< Describes the first fault for the user. It is empty if the game passed.
-  std::int64_t ticks = 0;  ///< How many ticks were checked.
+  std::int64_t ticks = 0;  ///< How many ticks were checked, summed over all seeds.
   /// Whether the check stopped before the scenario's end, to stay within the memory limit.
   bool shortened = false;
   /// Behavior that may be intended, but that would affect the measurements of a run.
   std::vector<std::string> warnings{};
 };
 
-/// Is called at every tick of a check. It may throw to stop the check.
-using OnCheckTick = std::function<void()>;
+using OnCheckTick = std::function<void()>;  ///< Is called at every tick of a check. It may throw to stop the check.
 
-/// Tests a game for faults that break prediction, using the scenario's bots and no network. It calls `srand`, and
-/// sleeps for up to a second to detect use of the clock. Throws OutsideError if the game fails.
+/// Tests a game for faults that break prediction, with the scenario's bots and seeds, and no network. It calls `srand`,
+/// and sleeps for about a second to detect use of the clock. Throws OutsideError if a call into the game fails.
 GameVerdict check_game(const Scenario& scenario, const OnCheckTick& on_tick = {});
 
 /// Replays a run log, and compares the game's state with the recorded hash at each tick. `find_game` gets the name of

@@ -7,14 +7,13 @@
 
 namespace netplay {
 
-constexpr std::string_view kRunLogMagic = "netplay run log\n";
-constexpr std::uint32_t kRunLogVersion = 1;
+constexpr std::string_view kRunLogMagic = "netplay run log\n";  ///< The first bytes of every run log.
+constexpr std::uint32_t kRunLogVersion = 1;  ///< The version of the file format. It follows kRunLogMagic.
 constexpr char kSetupTag = 'S';        ///< Starts a record that describes the game. `WorldCall::Type` has more tags.
 constexpr char kSameCommandTag = 'c';  ///< Starts a record of a command that repeats the player's previous input.
 constexpr char kEndTag = 'Z';          ///< Ends the log. The checksum follows it.
 
-/// The 64-bit FNV-1a hash.
-class Fnv {
+class Fnv {  ///< The 64-bit FNV-1a hash of all the bytes that have been added.
  public:
   void add_byte(std::uint8_t byte) { value_ = (value_ ^ byte) * 0x100000001b3U; }
   void add(std::string_view bytes) {
@@ -34,23 +33,23 @@ class Fnv {
 std::uint32_t game_word_count(const Layout& layout);
 /// Hashes the values of all of the game's entities. Equal values give the same hash on every platform.
 std::uint64_t state_digest(const Schema& schema, const EntityTable& table);
-/// Describes each input, kind and field of the game in one line. A log replays only on a game with the same lines.
+/// Lists one line of text for each input, kind and field of the game. A replay needs a game with the same lines.
 Json declarations_of(const Schema& schema);
 
-using ByteSink = std::function<void(std::string_view bytes)>;
+using ByteSink = std::function<void(std::string_view bytes)>;  ///< Receives the next bytes of a run log.
 
 /// Encodes the runs of one scenario as run log records, and passes them to `sink` in batches.
 class RunRecorder {
  public:
-  RunRecorder(const Scenario& scenario, ByteSink sink);
+  RunRecorder(const Scenario& scenario, ByteSink sink);  ///< Buffers the record that describes the game.
 
   /// Returns the listener for `MatchOptions::world_listener`. It can record only one run at a time.
   WorldListener listener();
   void flush();  ///< Passes the buffered records to the sink.
 
  private:
-  void record(const WorldCall& call, const EntityTable& table);
-  void record_command(const WorldCall& call);
+  void record(const WorldCall& call, const EntityTable& table);  ///< Buffers one record, and flushes a full batch.
+  void record_command(const WorldCall& call);  ///< Completes a command's record. A repeated input is left out.
 
   const Scenario& scenario_;
   ByteSink sink_;
@@ -61,14 +60,14 @@ class RunRecorder {
 /// Writes a whole run log: the file header, the records from `write`, and on `finish` the end tag and the checksum.
 class RunLogWriter {
  public:
-  explicit RunLogWriter(ByteSink sink);
+  explicit RunLogWriter(ByteSink sink);  ///< Writes the file header to `sink` at once.
 
-  void write(std::string_view records);
-  void finish();
+  void write(std::string_view records);  ///< Passes a RunRecorder's bytes to the sink, and adds them to the checksum.
+  void finish();                         ///< Writes the end tag and the checksum.
 
  private:
   ByteSink sink_;
-  Fnv checksum_;
+  Fnv checksum_;  ///< The hash of all bytes written so far, including the header.
 };
 
 }  // namespace netplay

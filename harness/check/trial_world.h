@@ -4,20 +4,18 @@
 
 namespace netplay {
 
-/// The values of all of a game's entities, as its `save` returned them.
-struct SavedWorld {
+struct SavedWorld {                  ///< The values of all of a game's entities, as its `save` returned them.
   std::vector<std::uint8_t> exists;  ///< For each entity slot, 1 if the entity exists, and else 0.
   std::vector<double> values;        ///< The field values of all slots, one slot after another.
 };
 
-/// The commands and the hits that a world is given in one tick.
-struct TickPlan {
-  struct Hit {
+struct TickPlan {  ///< The commands and the hits that a world is given in one tick.
+  struct Hit {     ///< A shot that hit an entity. It is passed to the game's `hit` callback.
     std::uint32_t shooter = 0;
     std::uint32_t slot = 0;  ///< The entity that was hit.
     Vec3 direction;
   };
-  std::vector<double> inputs;  ///< One command for each player.
+  std::vector<double> inputs;  ///< The input values of all players, one player after another.
   std::vector<Hit> hits;
 };
 
@@ -27,8 +25,7 @@ struct Flaw {
   std::string what;
 };
 
-/// Selects which player a client's TrialWorld predicts.
-struct TrialClient {
+struct TrialClient {  ///< Selects which player a client's TrialWorld predicts.
   std::uint32_t player = 0;
   /// If true, all players are added in player order, as on the host. A real client adds its own player first.
   bool joins_as_on_host = false;
@@ -52,8 +49,8 @@ class TrialWorld {
   const SavedWorld& settle() { return read_entities(true); }
   /// Returns the world to the state that it was in after the `settle` that returned `state`.
   void restore(const SavedWorld& state);
-  void remove_players();
-  World& game() { return world_; }
+  void remove_players();            ///< Calls the game's remove_player for every player.
+  World& game() { return world_; }  ///< The wrapped world, for direct calls into the game.
 
   /// Checks the last saved state for NaN, infinity, a missing player, a `save` overrun or, on a host, a range error.
   std::optional<Flaw> bad_value() const;
@@ -62,6 +59,7 @@ class TrialWorld {
   /// Like `difference_from`, within each field's precision, since `restore` may store a value less exactly.
   std::optional<Flaw> not_restored(const SavedWorld& expected) const { return compare(expected, false); }
 
+  /// How many entity slots the game's kinds have. Kinds that the scenario adds are left out.
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(first_values_.size()); }
   std::span<const double> values_of(const SavedWorld& state, std::uint32_t slot) const {
     return {&state.values[first_values_[slot]], schema_.kind_at(slot).layout.value_count};
@@ -74,16 +72,18 @@ class TrialWorld {
   std::span<const double> rounded(const SavedWorld& state, std::uint32_t slot) {
     return world_.rounded(slot, values_of(state, slot).data());
   }
+  /// An entity's position in `state`, as the wire would carry it.
   Vec3 rounded_position(const SavedWorld& state, std::uint32_t slot) {
     return schema_.kind_at(slot).position.of_values(rounded(state, slot).data());
   }
 
  private:
-  const SavedWorld& read_entities(bool settles);
-  bool simulates(std::uint32_t slot) const {
+  const SavedWorld& read_entities(bool settles);  ///< Fills `saved_`. If `settles`, it also rounds the world.
+  bool simulates(std::uint32_t slot) const {      ///< Whether this world has the entity. A client lacks most.
     return !own_player_ || slot == *own_player_ || schema_.kind_at(slot).predicted;
   }
   bool is_host_or_own_player(std::uint32_t slot) const { return !own_player_ || slot == *own_player_; }
+  /// Implements `difference_from` if `exactly` is true, and otherwise `not_restored`.
   std::optional<Flaw> compare(const SavedWorld& expected, bool exactly) const;
 
   const Schema& schema_;

@@ -16,20 +16,20 @@ struct RecordedRun {
   std::vector<SavedWorld> states{};               ///< The state before each tick, and the state after the last one.
 };
 
-/// A fault that a trial has found in the game.
-struct TrialFinding {
-  std::size_t state = 0;  ///< The index in `RecordedRun::states` at which it showed.
-  Flaw flaw;
+struct TrialFinding {                    ///< A fault that a trial has found in the game.
+  std::size_t state = 0;                 ///< The index in `RecordedRun::states` at which it showed.
+  Flaw flaw;                             ///< Which entity and field is wrong, and how.
   std::string_view cause{};              ///< Tells the user the likely cause, and how to fix it.
   std::optional<FindingKind> kind{};     ///< The finding under which `netplay run` reports the same fault, if it does.
   bool may_be_undeclared_state = false;  ///< If true, the message lists changing members that are not fields.
 };
 
-/// Predicts each player as its client would, from the host's state at each tick, and finds state that is not restored.
+/// Predicts each player as its client would, from the host's state at each tick. Returns the first bad value, or state
+/// that is not restored. It adds a warning if a client mispredicts most moves.
 std::optional<TrialFinding> check_client_prediction(const RecordedRun& run, std::vector<std::string>& warnings);
-/// Plays short input sequences in shadow worlds, and finds movement that differs between a host and a client.
+/// Plays short input sequences in a test host and a test client, and finds player movement that differs between them.
 std::optional<TrialFinding> check_movement_code(const RecordedRun& run);
-/// Plays single commands in shadow worlds, and finds a player's field that a host and a client change differently.
+/// Plays single commands in a test host and a test client, and finds a player's field that they change differently.
 std::optional<TrialFinding> check_field_code(const RecordedRun& run);
 /// Finds a predicted entity, such as a ball, that the nearest player affects differently on a host and on a client.
 std::optional<TrialFinding> check_contact_code(const RecordedRun& run);

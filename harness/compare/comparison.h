@@ -6,7 +6,7 @@ namespace netplay {
 
 /// One --tolerance flag: how much a figure may change. If `metric` is empty, it applies to all figures.
 struct Tolerance {
-  std::string metric;
+  std::string metric;               ///< A figure, such as rtt, or one of its statistics, such as rtt.p99.
   std::optional<double> percent;    ///< Empty for `off`, which leaves the metric out of the comparison.
   bool is_of_worst_client = false;  ///< Whether the flag named the metric with the prefix `worst_client.`.
 };
@@ -16,9 +16,9 @@ enum class ClientScope : std::uint8_t { kAll, kOneGroup, kWorst };
 
 /// One statistic of a metric that a comparison checks, such as `view_lag.p99`, and how much it may change.
 struct ComparedMeasure : Measure {
-  const MetricInfo* info;
-  double tolerance_percent;
-  bool is_named;  ///< Whether a --tolerance flag names this figure.
+  const MetricInfo* info;    ///< The metric's description, such as its unit. It is never null.
+  double tolerance_percent;  ///< The change that is allowed, in percent of the old value.
+  bool is_named;             ///< Whether a --tolerance flag names this figure.
 
   /// Whether netplay knows if higher is better or worse. It does not know that for a game's own metric.
   bool has_direction() const { return !figure.starts_with("game."); }

@@ -15,12 +15,12 @@ class ConfidenceIntervals {
  public:
   explicit ConfidenceIntervals(const Scenario& scenario);
 
-  /// Adds the result of a single seed.
-  void add(std::uint64_t seed, const RunResult& result);
+  void add(std::uint64_t seed, const RunResult& result);  ///< Adds the result of a single seed.
   /// Call this once. It sets `intervals` and `runs` in `pooled`, and `interval` and `uncertain` in its expectations.
   void add_to_result(RunResult& pooled);
 
  private:
+  /// The 95% interval of the value that the rule with this index tests. It is empty if under two seeds have a value.
   std::optional<Interval> rule_interval(std::size_t rule, const RunResult& pooled) const;
 
   const Scenario& scenario_;

@@ -27,7 +27,7 @@ enum class Callback : std::uint8_t {
   kSaveWorld,
   kLoadWorld
 };
-std::string_view name_of(Callback callback);
+std::string_view name_of(Callback callback);  ///< The callback's name for messages, such as "apply_input".
 
 /// The callback, tick and seed that a thread is running. A parent process reads it to say where a game crashed or hung.
 struct CallSite {
@@ -35,7 +35,7 @@ struct CallSite {
   std::atomic<std::int64_t> tick{0};
   std::atomic<std::uint64_t> seed{0};
 
-  void start_run(std::uint64_t run_seed) {
+  void start_run(std::uint64_t run_seed) {  ///< Stores the seed of a new run, and sets the tick to 0.
     seed.store(run_seed, std::memory_order_relaxed);
     tick.store(0, std::memory_order_relaxed);
   }
@@ -46,7 +46,7 @@ struct CallSite {
 /// Points to memory shared with the parent process while this thread runs a loaded game. Otherwise it is null.
 inline constinit thread_local CallSite* watched_call_site = nullptr;
 
-inline CallSite& call_site() {
+inline CallSite& call_site() {  ///< This thread's CallSite: the watched one if it is set, or else a private one.
   static constinit thread_local CallSite own;
   return watched_call_site != nullptr ? *watched_call_site : own;
 }
@@ -69,7 +69,7 @@ class CallbackScope {
 class GameError : public OutsideError {
  public:
   using OutsideError::OutsideError;
-  GameError with_stack(std::string its_stack) && {
+  GameError with_stack(std::string its_stack) && {  ///< Returns this error with `stack` set.
     stack = std::move(its_stack);
     return *this;
   }
@@ -81,7 +81,7 @@ class ForeignException : public std::runtime_error {
  public:
   ForeignException(const std::string& message, std::string its_stack)
       : std::runtime_error(message), stack(std::move(its_stack)) {}
-  std::string stack;
+  std::string stack;  ///< The stack trace as text, in the format of the game's runtime.
 };
 
 /// The game broke a rule of the game interface. `netplay check` reports this as a fault in the game.
@@ -93,9 +93,9 @@ class GameMisuse : public GameError {
 /// Call this in a catch block. It rethrows the game's exception as a GameError that names the callback, tick and seed.
 [[noreturn]] void rethrow_as_game_error(Callback callback);
 
-/// Like rethrow_as_game_error, for code that must not throw: it stores the first error in `deferred_game_error`.
+/// Like rethrow_as_game_error, but never throws. For a loaded game, it keeps the first error in `deferred_game_error`.
 void defer_game_error(Callback callback) noexcept;
-/// Rethrown by the code that guards a loaded game. One thread at a time does that.
+/// A game's error that could not be thrown at once, or null. The code that guards a loaded game rethrows it later.
 inline std::exception_ptr deferred_game_error;
 
 /// Runs `call`, which calls the game. It records the callback in `site`, and turns any exception into a GameError.

@@ -16,15 +16,15 @@ namespace netplay {
 /// A key of the scenario's `game` object, as the game declares it.
 struct GameSetting {
   std::string name;
-  std::uint32_t unit = NETPLAY_UNIT_NONE;
-  bool is_text = false;
-  double min = 0;
-  double max = 0;
-  std::string help{};
-  double number = 0;            ///< Its value in this scenario, unless `is_text`.
-  std::string text{};           ///< Its value in this scenario, if `is_text`.
-  Dimension dimension() const;  ///< What `unit` measures, such as a time or a length.
-  Json spelled() const;         ///< The value as a scenario would write it, with its unit.
+  std::uint32_t unit = NETPLAY_UNIT_NONE;  ///< One of the NETPLAY_UNIT_ constants of netplay/game.h.
+  bool is_text = false;                    ///< Whether the value is a string, and not a number.
+  double min = 0;                          ///< The lowest allowed number. If min and max are both 0, there is no limit.
+  double max = 0;                          ///< The highest allowed number.
+  std::string help{};                      ///< Describes the setting to the user.
+  double number = 0;                       ///< Its value in this scenario, unless `is_text`.
+  std::string text{};                      ///< Its value in this scenario, if `is_text`.
+  Dimension dimension() const;             ///< What `unit` measures, such as a time or a length.
+  Json spelled() const;                    ///< The value as a scenario would write it, with its unit.
   /// Whether the value is within min and max. If both are 0, there is no limit.
   bool allows(double value) const { return (min == 0 && max == 0) || (value >= min && value <= max); }
 };
@@ -50,7 +50,7 @@ struct GameSource {
   std::vector<UndeclaredMember> (*undeclared_members)(void* world) = nullptr;
   std::string_view usual_behavior{};  ///< For a built-in game: the default behavior of its bots.
 
-  /// A game that is loaded from a file may crash or not be thread-safe, so it runs in a process of its own.
+  /// Whether the game is loaded from a file. It may crash or not be thread-safe, so it runs in a process of its own.
   bool is_library() const { return !library_path.empty(); }
 };
 
@@ -59,10 +59,9 @@ inline bool names_a_library(std::string_view name) { return name.find_first_of("
 /// The name of a library in results and run logs. The folder is left out, since those files are shared with others.
 inline std::string shared_library_name(const std::string& path) { return "./" + file_name_of(path); }
 
-/// A game, set up for one scenario.
-struct Game {
-  GameSource source;
-  std::shared_ptr<const netplay_game> table;  ///< A copy. Callbacks that its version lacks are null.
+struct Game {                                 ///< A game, set up for one scenario.
+  GameSource source;                          ///< Where the game's code comes from, and how to call it.
+  std::shared_ptr<const netplay_game> table;  ///< A copy of `source.table`. Callbacks that its version lacks are null.
   std::vector<GameSetting> settings;
 };
 
@@ -70,7 +69,7 @@ struct Game {
 struct GameSettingError : InputError {
   GameSettingError(const std::string& message, std::string setting_key, bool unknown)
       : InputError(message), key(std::move(setting_key)), is_unknown(unknown) {}
-  std::string key;  ///< Empty for a mistake in the game's own declarations.
+  std::string key;  ///< The key in the `game` object. Empty for a mistake in the game's own declarations.
   bool is_unknown;  ///< True if the game does not declare the key.
 };
 

@@ -7,9 +7,8 @@
 
 namespace netplay {
 
-/// One bit for each field of a layout.
-using FieldMask = std::uint64_t;
-constexpr std::size_t kMaxFields = kMaxWordBits;
+using FieldMask = std::uint64_t;                  ///< A set of a layout's fields. Bit N stands for field N.
+constexpr std::size_t kMaxFields = kMaxWordBits;  ///< The most fields that one input or one kind can have.
 
 /// Clears the lowest set bit of a mask, and returns its index. The mask must not be 0.
 inline unsigned pop_field(FieldMask& mask) {
@@ -21,8 +20,7 @@ inline unsigned pop_field(FieldMask& mask) {
 /// The fields of an input or of an entity. The game's fields come first, and exist both as values (doubles) and as
 /// quantized words. The fields that the scenario adds follow, and exist only as words.
 struct Layout {
-  /// A compact copy of what the codec's inner loops need of one field.
-  struct FieldLocation {
+  struct FieldLocation {     ///< A compact copy of what the codec's inner loops need of one field.
     std::uint32_t word = 0;  ///< The index of its first word.
     std::uint32_t bits = 0;  ///< Its length, or 0 if it takes more than one word.
     Word mask = 0;           ///< The bits in use in its first word.
@@ -30,13 +28,13 @@ struct Layout {
 
   std::vector<Field> fields;
   std::vector<FieldLocation> locations;  ///< In the order of `fields`.
-  FieldMask all_fields = 0;
-  std::size_t game_field_count = 0;  ///< How many of `fields` the game declares.
-  std::uint32_t value_count = 0;     ///< How many doubles the game's fields have.
-  std::uint32_t word_count = 0;      ///< How many quantized words all the fields have.
-  std::uint32_t bits = 0;            ///< The size of all the fields in a packet.
-  std::uint32_t field_count = 0;
-  std::vector<PackedScalar> ranged;  ///< Each component of the game's fields, except quaternions and bytes.
+  FieldMask all_fields = 0;              ///< Has the bit of every field set.
+  std::size_t game_field_count = 0;      ///< How many of `fields` the game declares.
+  std::uint32_t value_count = 0;         ///< How many doubles the game's fields have.
+  std::uint32_t word_count = 0;          ///< How many quantized words all the fields have.
+  std::uint32_t bits = 0;                ///< The size of all the fields in a packet.
+  std::uint32_t field_count = 0;         ///< The size of `fields`.
+  std::vector<PackedScalar> ranged;      ///< Each component of the game's fields, except quaternions and bytes.
   /// The game's fields include no quaternion or bytes, so quantizing a rounded state again gives the same words.
   bool is_all_ranged = true;
   /// The quantizers of `ranged` as a structure of arrays, so that the compiler can vectorize `round`.
@@ -44,14 +42,15 @@ struct Layout {
     std::vector<double> per_unit, lowest, highest, precision;
   } columns;
 
+  /// Appends a field of the game, or else of the scenario. Throws InputError for a bad, repeated or excess field.
   void add(const FieldSpec& spec, bool is_game_field);
   const Field* find(std::string_view name) const;  ///< Null if there is no such field.
   std::vector<std::string> game_field_names() const;
   std::span<const Field> game_fields() const { return std::span(fields).first(game_field_count); }
   std::span<const Field> scenario_fields() const { return std::span(fields).subspan(game_field_count); }
 
-  void quantize(const double* values, Word* words) const;
-  void dequantize(const Word* words, double* values) const;
+  void quantize(const double* values, Word* words) const;    ///< Encodes the game's fields. It skips the scenario's.
+  void dequantize(const Word* words, double* values) const;  ///< Decodes the game's fields.
   /// Quantizes `values` into `words`, and then replaces `values` by what a receiver would decode.
   void snap(double* values, Word* words) const {
     quantize(values, words);
@@ -77,25 +76,26 @@ struct Layout {
 class VectorAccessor {
  public:
   VectorAccessor() = default;
+  /// Finds the game's vec3 field `name`, or its floats NAME_x, NAME_y (or vertical_NAME) and NAME_z.
   VectorAccessor(const Layout& layout, std::string_view name);
 
   bool exists() const { return fields_ != 0; }  ///< Whether the game declares any axis of it.
-  Vec3 of_values(const double* values) const {
+  Vec3 of_values(const double* values) const {  ///< Reads the vector from an entity's array of values.
     if (is_one_word_) return {values[axes_[0].value], values[axes_[0].value + 1], values[axes_[0].value + 2]};
     return {value_of(values, axes_[0]), value_of(values, axes_[1]), value_of(values, axes_[2])};
   }
-  Vec3 of_words(const Word* words) const {
+  Vec3 of_words(const Word* words) const {  ///< Decodes the vector from an entity's quantized words.
     if (!is_one_word_) return {axes_[0].of(words), axes_[1].of(words), axes_[2].of(words)};
     const PackedScalar& x = axes_[0];
     const Word from_y = words[x.word] >> x.bits;
     return {x.quantizer.value_of(words[x.word] & x.mask), x.quantizer.value_of(from_y & x.mask),
             x.quantizer.value_of(from_y >> x.bits)};
   }
-  void set(double* values, const Vec3& vector) const;
-  FieldMask fields() const { return fields_; }  ///< The fields that hold its axes.
+  void set(double* values, const Vec3& vector) const;  ///< Writes the declared axes into an entity's values.
+  FieldMask fields() const { return fields_; }         ///< The fields that hold its axes.
 
  private:
-  static double value_of(const double* values, const PackedScalar& axis) {
+  static double value_of(const double* values, const PackedScalar& axis) {  ///< Reads one axis, or 0 if undeclared.
     return axis.bits == 0 ? 0 : values[axis.value];
   }
 
@@ -104,6 +104,7 @@ class VectorAccessor {
   FieldMask fields_ = 0;
 };
 
+/// The path of a scenario's entities. kLinear goes straight and bounces off the walls. kWander also turns at random.
 enum class MotionType : std::uint8_t { kStatic, kOrbit, kWander, kLinear };
 
 /// How the entities of a kind that the scenario declares move, spawn and despawn.
@@ -111,15 +112,14 @@ struct Motion {
   MotionType type = MotionType::kStatic;
   double radius_m = 0;  ///< The radius of an orbit.
   double speed_m_per_s = 0;
-  std::uint32_t standing_count = 0;  ///< The entities that exist for the whole run. Others spawn and despawn.
-  double spawn_rate_hz = 0;
-  double lifetime_seconds = 0;  ///< How long each spawned entity exists.
+  std::uint32_t standing_count = 0;  ///< How many entities exist for the whole run. Others spawn and despawn.
+  double spawn_rate_hz = 0;          ///< How many more entities spawn each second.
+  double lifetime_seconds = 0;       ///< How long each spawned entity exists.
 };
 
-/// A type of entity, such as the player or a ball.
-struct Kind {
+struct Kind {  ///< A type of entity, such as the player or a ball.
   std::string name;
-  Layout layout;
+  Layout layout;  ///< The fields that each entity of this kind has.
   /// Each entity has a slot, which is its index in the world. A kind's slots are consecutive, and player N has slot N.
   std::uint32_t first_slot = 0;
   std::uint32_t capacity = 0;    ///< The most entities of this kind that can exist at once.
@@ -127,19 +127,19 @@ struct Kind {
   bool predicted = false;        ///< Clients simulate it together with their own player.
   bool is_drawn_ahead = false;   ///< Clients draw it at its predicted position, and do not interpolate it.
   double hit_radius_m = 0.5;     ///< The radius of the sphere that a shot must hit.
-  double send_rate_hz = 0;       ///< 0 means in every snapshot.
+  double send_rate_hz = 0;       ///< How many times a second its entities are sent. 0 means in every snapshot.
   double priority = 1;           ///< Its weight when a snapshot is over its budget. Higher is sent more often.
   std::optional<Motion> motion;  ///< Set only for a kind that the scenario declares.
-  VectorAccessor position;
-  VectorAccessor velocity;
+  VectorAccessor position;       ///< Reads and writes an entity's position, if the kind declares one.
+  VectorAccessor velocity;       ///< Reads and writes an entity's velocity, if the kind declares one.
   std::optional<std::size_t> rotation_field;  ///< The index of its quaternion field named "rotation", if it has one.
 
-  std::uint32_t end_slot() const { return first_slot + capacity; }
+  std::uint32_t end_slot() const { return first_slot + capacity; }  ///< One past this kind's last slot.
 };
 
-struct GameMetric {
+struct GameMetric {  ///< Names a metric that the game declares and samples itself. Results show it as game.NAME.
   std::string name;
-  std::string unit;
+  std::string unit;  ///< The unit that reports print after its values.
 };
 
 /// The inputs, kinds and fields of a game. The host and the clients all know it before a run starts.
@@ -155,7 +155,7 @@ struct Schema {
   Controls controls;                           ///< The name and range of each input value, for bots.
   std::vector<std::uint32_t> shooting_values;  ///< The indices of the input values that may fire a shot.
 
-  const Kind& player() const { return kinds[0]; }
+  const Kind& player() const { return kinds[0]; }  ///< The kind of the players' entities.
   const Kind& kind_at(std::uint32_t slot) const { return kinds[kind_of_slot[slot]]; }
   std::uint32_t slot_count() const { return static_cast<std::uint32_t>(kind_of_slot.size()); }
   std::span<const Kind> non_player_game_kinds() const { return std::span(kinds).subspan(1, game_kind_count - 1); }
@@ -179,7 +179,7 @@ struct Schema {
   void finish();
 };
 
-constexpr std::size_t kMaxKinds = 64;
-constexpr std::uint32_t kMaxEntities = 100'000;
+constexpr std::size_t kMaxKinds = 64;            ///< The most entity kinds that a run can have, including the player.
+constexpr std::uint32_t kMaxEntities = 100'000;  ///< The most entities that can exist at once, over all kinds.
 
 }  // namespace netplay

@@ -28,7 +28,7 @@ class LiveProbes {
 
   /// Call this after the programs have exited, and before `events` or `finish_into`. It parses the remaining output.
   void finish_reading(const std::function<void(const std::string&)>& warn);
-  ProbeEvents& events() { return events_; }
+  ProbeEvents& events() { return events_; }  ///< Holds what was measured from the probes.
   /// Adds the metrics and notes from the probes to `measurements`, which already has those from the packets.
   void finish_into(Measurements& measurements);
 
@@ -41,14 +41,16 @@ class LiveProbes {
 
   void stop();        ///< Lets the parsing thread finish the queued output, and waits for it.
   void run_reader();  ///< The main loop of the parsing thread.
-  void save_to_folder(const std::vector<Output>& outputs);
+  void save_to_folder(const std::vector<Output>& outputs);  ///< On an error, it sets `folder_failure_`.
+  /// Parses `outputs`. Once the warm-up's `start_ns` is known, it passes the probes to `events_` in time order.
+  /// `is_end` means that no more output will come.
   void parse_and_measure(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end);
   /// netplay's clock minus the programs' clock, if known yet. Throws InputError if the programs' clocks disagree.
   std::optional<Nanos> shared_clock_offset_ns() const;
 
-  Recorder recorder_;
-  std::deque<ProbeLog> logs_;  ///< Two for each program: its standard output, and then its standard error.
-  ProbeEvents events_;
+  Recorder recorder_;                     ///< Collects the measurements from probes, apart from those from packets.
+  std::deque<ProbeLog> logs_;             ///< Two for each program: its standard output, and then its standard error.
+  ProbeEvents events_;                    ///< Turns the probes of all logs into measurements in `recorder_`.
   std::unique_ptr<LogFolder> folder_;     ///< Where the output is saved, or null.
   std::string folder_failure_;            ///< The error that stopped the saving of output, or empty.
   std::optional<Nanos> clock_offset_ns_;  ///< netplay's clock minus the probes' `t`. It is set only once.
@@ -58,12 +60,12 @@ class LiveProbes {
   std::mutex mutex_;
   std::condition_variable changed_;  ///< Signals that the queue has been emptied, or that the thread must stop.
   std::vector<Output> unread_;       ///< The queue for the parsing thread.
-  std::size_t unread_bytes_ = 0;
-  std::optional<Nanos> start_ns_;  ///< When the warm-up started. Empty until then.
-  bool is_stopping_ = false;
-  std::exception_ptr failure_;  ///< The error that the parsing thread threw, or null.
+  std::size_t unread_bytes_ = 0;     ///< The size of the queued output. At 256 MiB, `queue_output` blocks.
+  std::optional<Nanos> start_ns_;    ///< When the warm-up started. Empty until then.
+  bool is_stopping_ = false;         ///< Tells the parsing thread to finish the queue and exit.
+  std::exception_ptr failure_;       ///< The error that the parsing thread threw, or null.
 
-  std::thread reader_;
+  std::thread reader_;  ///< The parsing thread.
 };
 
 }  // namespace netplay

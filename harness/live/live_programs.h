@@ -16,19 +16,19 @@ class LivePrograms {
   LivePrograms& operator=(const LivePrograms&) = delete;
   ~LivePrograms() { stop_all(); }
 
-  /// Start the server first, which has no bot, and then the clients in player order.
+  /// Starts a program with its arguments. Start the server first, without a bot, and then the clients in player order.
   void start(std::vector<std::string> words, std::unique_ptr<Bot> bot = nullptr);
-  /// Writes each bot's input to its client's standard input, if it has changed since the last write.
+  /// Writes each bot's input for the run's time `run_ns` to its client's standard input, if the input has changed.
   void send_bot_inputs(const Schema& schema, Nanos run_ns);
 
   /// Throws OutsideError if a program has exited. `when` ends the message, as in "in the warm-up".
   void require_all_running(std::string_view when);
   /// Stops all programs, and returns an error with the last output of `client`, or of the server if `client` is empty.
   OutsideError failure_of(std::optional<std::uint32_t> client, std::string_view fault);
-  void stop_all();
+  void stop_all();  ///< Asks every program to stop, and waits until all have exited.
 
  private:
-  struct ClientBot {
+  struct ClientBot {  ///< The bot that chooses the inputs of one client program.
     std::unique_ptr<Bot> bot;
     std::vector<double> last_sent{};  ///< The input values last written to the client's standard input.
   };

@@ -6,10 +6,9 @@
 
 namespace netplay {
 
-/// The commands and options with which `netplay live` starts a real game.
-struct LiveGame {
+struct LiveGame {  ///< The commands and options with which `netplay live` starts a real game.
   LiveCommand server;
-  LiveCommand client;
+  LiveCommand client;  ///< It is started once for each player.
   /// How long to wait for the server to listen, and then again for all clients to send their first packet.
   Nanos start_timeout_ns = 30 * kSecond;
   /// Creates the folder that saves the programs' output for one run. If this is empty, no output is saved.

@@ -12,11 +12,13 @@ class LiveTraffic {
  public:
   LiveTraffic(Recorder& recorder, Network& network);
 
-  void start_measuring(Nanos now_ns);
-  /// Records a silence. Call it when a packet is delivered, and at the end of the measured time.
+  void start_measuring(Nanos now_ns);  ///< Starts every player's first silence. Earlier packets are ignored.
+  /// Records the time since the previous packet. Call it at each delivery, and at the end of the measured time.
+  /// `datagrams_to_old_ports` counts what the server sent in that time to a port that the client had left.
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns, std::uint64_t datagrams_to_old_ports);
   void close_second(Window second);  ///< Stores each client's traffic in the second that has just ended.
-  /// Adds the silences and rates to the metrics, and reports long gaps in the traffic to `evidence`.
+  /// Adds the silences and rates to the metrics, and reports long gaps in the traffic to `evidence`. `has_probes` means
+  /// that clients printed probes, and `has_server_sent` that the server sent any packet.
   void finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent);
 
  private:
@@ -30,12 +32,14 @@ class LiveTraffic {
     BothWays<TrafficMeter::Second> sent;
     double payload_bytes_down = 0;
   };
-  struct Second {
+  struct Second {  ///< The traffic of all clients in one second of the measured time.
     Window window;
     std::vector<ClientSecond> clients;
   };
 
+  /// Adds each client's packet and byte rates to the metrics, for each whole second in which it was present.
   void add_traffic_rate_samples(const EvidenceCheck& evidence);
+  /// Reports a gap for each client that received so few bytes that the server seems to have refused it.
   void report_clients_sent_few_bytes(EvidenceCheck& evidence) const;
 
   Recorder& recorder_;

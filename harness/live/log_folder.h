@@ -20,9 +20,9 @@ class LogFolder {
   LogFolder& operator=(const LogFolder&) = delete;
   ~LogFolder();
 
-  /// `append` and `flush` throw OutsideError if a file cannot be written.
+  /// Adds `bytes` to the file `name` in the folder, and creates it on first use. Throws OutsideError if it cannot.
   void append(const std::string& name, std::string_view bytes);
-  void flush();
+  void flush();  ///< Writes the buffered output and the hidden list to disk. Throws OutsideError if it cannot.
 
  private:
   void write_list() const;  ///< Writes `sizes_` to the hidden file that lists netplay's own files.

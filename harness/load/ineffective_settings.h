@@ -6,8 +6,8 @@
 
 namespace netplay {
 
-/// Maps the path of each such setting, such as entities.0.priority, to a reason that follows the words "does nothing".
-/// Link keys are left out, since a key may affect one player and not another.
+/// Maps the path of each setting that other settings make useless, such as entities.0.priority, to a reason that
+/// follows the words "does nothing". Link keys are left out, since a key may affect one player and not another.
 Named<std::string> ineffective_settings(const Scenario& scenario);
 
 /// Why the setting that a flag names, which may be a link key, does nothing. Returns nothing if it may have an effect.

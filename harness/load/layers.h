@@ -6,17 +6,15 @@
 
 namespace netplay {
 
-/// One setting from the command line.
-struct Override {
-  std::string path;  ///< Such as link.loss, bots.0.behavior or entities.drone.count.
-  std::string value;
+struct Override {      ///< One setting from the command line.
+  std::string path;    ///< Such as link.loss, bots.0.behavior or entities.drone.count.
+  std::string value;   ///< The text that the user typed, such as 5%. It is not parsed yet.
   std::string source;  ///< How it was given, such as --loss.
   /// Whether the value is added to a list, as with --expect, instead of replacing the list.
   bool appends = false;
 };
 
-/// What a scenario is made from.
-struct ScenarioSources {
+struct ScenarioSources {   ///< The file, flags and other inputs from which a scenario is loaded.
   std::string scenario{};  ///< A file or a built-in scenario's name. Empty for the defaults.
   /// If this is set, it is the scenario, and `scenario` is only its name in messages.
   std::optional<Json> document{};
@@ -29,9 +27,8 @@ struct ScenarioSources {
   std::vector<std::string> passed_settings{};
 };
 
-/// Where a setting got its value.
-struct Origin {
-  enum class Kind : std::uint8_t { kDefault, kPreset, kFile, kFlag };
+struct Origin {                                                        ///< Where a setting got its value.
+  enum class Kind : std::uint8_t { kDefault, kPreset, kFile, kFlag };  ///< The layer that set a value.
   Kind kind = Kind::kDefault;
   /// For messages, such as "the preset fika", "game.json" or "--loss". It is empty for a default.
   std::string name{};
@@ -39,7 +36,7 @@ struct Origin {
 
 /// The result of merging these layers, each overriding those before it: defaults, preset, `extends`, scenario, flags.
 struct MergedSettings {
-  /// Normalized, with the table's defaults, and with each link written out whole.
+  /// All merged settings in normalized form, with defaults filled in, and with each link written out whole.
   Json settings = Json::object();
   LinkKeys link;  ///< The link of every player whose group has no link of its own.
   /// The link of each group of bots that has its own link settings, by the index of the group.
@@ -51,6 +48,7 @@ struct MergedSettings {
   const Json& operator[](std::string_view path) const { return settings.at_path(path); }
   /// The origin of this path, or else of the nearest group or list that contains it.
   Origin origin(std::string_view path) const;
+  /// The setting's origin and path, to put in front of an error message.
   SettingLocation location(std::string_view path) const { return {origin(path).name, "", std::string(path)}; }
   /// Names a setting with its value and origin for a message, as in "send_rate (30, from --send-rate)".
   std::string describe(std::string_view path) const;
@@ -72,12 +70,12 @@ struct LinkOverride {
   Json patch;                        ///< The link keys to set, as a normalized link object.
 };
 
-struct AppliedOverride {
+struct AppliedOverride {             ///< The result of `apply_override`.
   std::string path;                  ///< The setting that was set, with exact keys, and with list items by index.
   std::optional<LinkOverride> link;  ///< Set only for a link setting, which the caller must still apply.
 };
 
-/// Writes one command-line setting into normalized settings. Throws InputError.
+/// Writes one command-line setting into normalized settings. A link setting is returned instead. Throws InputError.
 AppliedOverride apply_override(Json& settings, const Override& override);
 
 /// Sets a key. If the object has that key in another spelling, such as moveSpeed for move_speed, it sets that one.

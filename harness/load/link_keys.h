@@ -34,15 +34,16 @@ class LinkBuilder {
   LinkBuilder(std::vector<std::string>& files, std::vector<std::string>& warnings)
       : files_(files), warnings_(warnings) {}
 
-  /// Adds to the files and warnings that the constructor was given. Throws InputError.
+  /// Converts one direction's keys to settings. It adds to the constructor's files and warnings. Throws InputError.
   LinkSettings build(const Json& keys);
   /// Warns of each key that had no effect in any of the links that were built.
   void warn_of_ineffective_keys();
-  std::vector<std::string>& files() { return files_; }
+  std::vector<std::string>& files() { return files_; }  ///< The constructor's list of the files that were read.
 
  private:
   LinkSettings netem(const std::string& arguments);  ///< Parses the arguments of a `tc netem` command.
-  std::shared_ptr<const CapacityTrace> trace(const std::string& path);
+  std::shared_ptr<const CapacityTrace> trace(const std::string& path);  ///< Reads a Mahimahi trace, or reuses it.
+  /// Reads a ping log, or reuses it. `interval_ns`, if given, replaces the log's own time between probes.
   std::shared_ptr<const PingLog> ping_log(const std::string& path, std::optional<Nanos> interval_ns);
   void warn(const std::string& warning);  ///< Adds the warning, unless it is already listed.
 
@@ -50,7 +51,7 @@ class LinkBuilder {
   std::vector<std::string>& warnings_;
   /// Why each key had no effect. The reason is empty if the key had an effect in some link.
   std::map<std::string, std::string_view> reasons_for_no_effect_;
-  std::map<std::string, std::shared_ptr<const CapacityTrace>> traces_;
+  std::map<std::string, std::shared_ptr<const CapacityTrace>> traces_;  ///< The traces read so far, by path.
   std::map<std::pair<std::string, std::optional<Nanos>>, std::shared_ptr<const PingLog>> ping_logs_;
 };
 

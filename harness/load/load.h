@@ -7,6 +7,7 @@ namespace netplay {
 /// Gives the game for a scenario's `game.name`, or throws InputError. `origin` is where the name was set.
 using GameFinder = std::function<GameSource(const std::string& name, const Origin& origin)>;
 
+/// The default GameFinder. It knows only arena and pitch, and throws InputError for any other name.
 GameSource find_builtin_game(const std::string& name, const Origin& origin);
 
 /// Merges the layers of settings, validates them and builds the Scenario. Throws InputError or Contradiction.

@@ -13,12 +13,13 @@ void read_authority(MergedSettings& merged, Scenario& scenario);
 void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario);
 /// Replaces `read_schema` for a real game. netplay knows only the inputs that bots set and the kinds that rules name.
 void read_real_schema(const MergedSettings& merged, Scenario& scenario);
-void read_netcode(MergedSettings& merged, Scenario& scenario);      ///< Prediction, interpolation and snapshots.
-void read_peers(const MergedSettings& merged, Scenario& scenario);  ///< Only for authority peers.
-/// Assigns the groups of bots to the players in order, repeating the list. Returns how many assignments it made.
+void read_netcode(MergedSettings& merged, Scenario& scenario);  ///< Completes prediction, interpolation and snapshots.
+/// Only for authority peers: refuses settings that peers cannot play, and marks every kind as predicted.
+void read_peers(const MergedSettings& merged, Scenario& scenario);
+/// Gives each group of bots its `count` of players in turn, repeating the list. Returns the number of turns taken.
 std::size_t assign_groups(Scenario& scenario);
-void read_bots(MergedSettings& merged, Scenario& scenario);
-void read_messages(MergedSettings& merged, Scenario& scenario);
+void read_bots(MergedSettings& merged, Scenario& scenario);  ///< Reads the groups of bots, and assigns players to them.
+void read_messages(MergedSettings& merged, Scenario& scenario);  ///< Reads the message types that the scenario adds.
 /// Reads the events, and builds the plan of each link over time.
 void read_events(MergedSettings& merged, Scenario& scenario);
 /// Refuses a scenario whose packets the transport cannot carry, or that would not fit in memory.

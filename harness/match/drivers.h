@@ -10,13 +10,12 @@ namespace netplay {
 Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options = {},
                                  const OnProgress& on_progress = {});
 
-/// How well the machine kept up with a run in real time.
-struct RealTimeRecord {
-  Histogram late_ms;  ///< How long after its due time each tick, frame, send and arrival ran.
-  std::uint64_t datagrams_sent = 0;
-  std::uint64_t datagrams_received = 0;
+struct RealTimeRecord {                  ///< How well the machine kept up with a run in real time.
+  Histogram late_ms;                     ///< How long after its due time each tick, frame, send and arrival ran.
+  std::uint64_t datagrams_sent = 0;      ///< How many datagrams were sent to the real loopback sockets.
+  std::uint64_t datagrams_received = 0;  ///< How many were read from those sockets.
 
-  void merge(const RealTimeRecord& other);
+  void merge(const RealTimeRecord& other);  ///< Adds another run's samples and counts to these.
 };
 
 /// Plays one run by the wall clock. Each packet that leaves a simulated link also crosses real UDP sockets on loopback:

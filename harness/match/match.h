@@ -18,11 +18,12 @@ class Match {
   Match(const Scenario& scenario, std::uint64_t seed, NetworkTap tap = {})
       : recorder(scenario, seed), network(recorder, std::move(tap)) {}
 
+  /// Runs `netcode` through the warm-up and the measured time, and returns the run's measurements. Call it once.
   Measurements play(Netcode& netcode, const OnProgress& on_progress = {}, const RunUntil& run_until = {});
   Nanos second_end_ns() const { return second_end_ns_; }  ///< When the second that is being played ends.
 
   Recorder recorder;  ///< Collects the run's measurements.
-  Network network;
+  Network network;    ///< The simulated links that carry the netcode's packets.
 
  private:
   Nanos second_end_ns_ = 0;
