@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// Receives a copy of each packet that is sent, for example to write a packet capture.
+/// Receives each packet that is sent after the warm-up, even if it is lost. `wire_bytes` is its size with headers.
 using NetworkTap = std::function<void(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes payload,
                                       std::uint32_t wire_bytes)>;
 
@@ -22,12 +22,12 @@ class Network {
     Nanos joined_ns = kNever;  ///< When its player last joined, or kNever if the player is not in the game.
   };
 
-  Network(Recorder& recorder, NetworkTap tap);
+  Network(Recorder& recorder, NetworkTap tap);  ///< Creates the links of the recorder's scenario. `tap` may be empty.
 
   const std::vector<Connection>& connections() const { return connections_; }
   Route& route(std::uint32_t connection) { return routes_[connection]; }
 
-  /// Ends a second of the warm-up. Only the warm-up's largest packet and its peak rates are recorded.
+  /// Ends a second of the warm-up. Records only the largest packet, and the peak packet rate and bandwidth.
   void close_warmup_second();
   void start_measuring();            ///< Ends the warm-up, and resets the traffic counters.
   void close_second(Window second);  ///< Ends a measured second: records its traffic, and calls the tap.
@@ -39,7 +39,7 @@ class Network {
   void finish();
 
  private:
-  struct TappedPacket {
+  struct TappedPacket {  ///< A copy of a sent packet, which waits until the second ends to go to the tap.
     Nanos sent_ns = 0;
     std::uint32_t connection = 0;
     Direction direction = Direction::kDown;
@@ -57,7 +57,7 @@ class Network {
   };
 
   Recorder& recorder_;
-  NetworkTap tap_;
+  NetworkTap tap_;       ///< Receives a copy of each measured packet. It may be empty.
   SharedUplink uplink_;  ///< The host's bandwidth limit, which all links to clients share.
   std::vector<Connection> connections_;
   std::deque<Route> routes_;           ///< Indexed by connection.

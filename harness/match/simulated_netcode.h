@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-struct MatchOptions {
+struct MatchOptions {   ///< Optional checks and hooks for one simulated run. All are off by default.
   bool audits = false;  ///< Whether to compare every snapshot that a client decodes with what the host sent.
   /// Measures the CPU time that the host or the peers take. Without it no clock is read.
   bool measures_cpu_time = false;
@@ -31,9 +31,9 @@ class SimulatedNetcode : public Netcode {
   /// Passes a packet to the receiver at the end of its connection.
   virtual void arrive(std::uint32_t connection, Direction direction, Nanos now_ns, Bytes datagram) = 0;
 
-  void start_measuring() override;
-  void close_second(Window second) final;
-  void finish() override;  ///< Also checks that every packet and every bit is accounted for.
+  void start_measuring() override;  ///< Forgets the warm-up's bit counts, and starts to record the game's own metrics.
+  void close_second(Window second) final;  ///< Throws if the game's state is not finite. Updates `travel_before_due_`.
+  void finish() override;  ///< Stores the run's totals, and checks that every packet and bit is accounted for.
 
  protected:
   SimulatedNetcode(Match& match, MatchOptions options) : match_(match), options_(std::move(options)) {}
@@ -55,7 +55,7 @@ class SimulatedNetcode : public Netcode {
   Network& network_ = match_.network;
   const Scenario& scenario_ = recorder_.scenario;
   MatchOptions options_;
-  Protocol protocol_{scenario_};
+  Protocol protocol_{scenario_};  ///< The packet format, which senders and receivers share.
   BothWays<Ledger> ledgers_{Ledger(protocol_.labels.size()), Ledger(protocol_.labels.size())};
 
  private:
@@ -64,7 +64,7 @@ class SimulatedNetcode : public Netcode {
 
 /// Creates the netcode that the scenario's `authority` selects. The match must outlive it.
 std::unique_ptr<SimulatedNetcode> make_simulated_netcode(Match& match, MatchOptions options);
-std::unique_ptr<SimulatedNetcode> make_hosted_netcode(Match& match, MatchOptions options);
-std::unique_ptr<SimulatedNetcode> make_peer_netcode(Match& match, MatchOptions options);
+std::unique_ptr<SimulatedNetcode> make_hosted_netcode(Match& match, MatchOptions options);  ///< A host and its clients.
+std::unique_ptr<SimulatedNetcode> make_peer_netcode(Match& match, MatchOptions options);    ///< Rollback or lockstep.
 
 }  // namespace netplay

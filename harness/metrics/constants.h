@@ -1,20 +1,18 @@
 #pragma once
 
-// The fixed numbers that a user needs in order to judge a result. The code reads them from here, and so do `netplay
-// list constants` and the manual.
-
 #include "harness/metrics/metric_table.h"
 #include "netem/base/time.h"
 
 namespace netplay {
 
-struct Constant {
-  std::string_view name;
+struct Constant {  ///< One row of kConstants: a threshold or limit that is built in, and that no setting changes.
+  std::string_view name;  ///< The key that `constant` looks up, such as "min_correction".
   double value;
-  std::string_view unit;
-  std::string_view meaning;
+  std::string_view unit;     ///< The unit of `value`, such as "m", "s" or "%".
+  std::string_view meaning;  ///< A sentence for the user that says what the number decides.
 };
 
+/// The fixed numbers that a user needs to judge a result. The code, `netplay list constants` and the manual read them.
 inline constexpr auto kConstants = std::to_array<Constant>({
     {"min_correction", 0.001, "m",
      "A reconciliation is a correction if it moves the predicted position further than this"},
@@ -56,9 +54,9 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"command_timeout", 60, "s", "A real game's command is lost if the server has not applied it after this long"},
 });
 
-/// The value in the row's unit. A name that the table lacks does not compile.
+/// Looks up a value of kConstants, in its own unit, as in `constant("min_correction")`. A wrong name does not compile.
 consteval double constant(RowOf<kConstants> row) { return row.info().value; }
-/// The value in nanoseconds, for a row whose unit is seconds.
+/// Looks up a value of kConstants by name, and converts it to nanoseconds. The row's unit must be seconds.
 consteval Nanos constant_ns(RowOf<kConstants> row) { return static_cast<Nanos>(constant(row) * kSecond); }
 
 }  // namespace netplay

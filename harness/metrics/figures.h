@@ -23,7 +23,7 @@ constexpr auto names_of(Statistic /*each*/) {
   return std::to_array<std::string_view>({"value", "count", "min", "mean", "p50", "p95", "p99", "max"});
 }
 inline constexpr std::array kStatistics{Statistic::kCount, Statistic::kMin, Statistic::kMean, Statistic::kP50,
-                                        Statistic::kP95,   Statistic::kP99, Statistic::kMax};
+                                        Statistic::kP95,   Statistic::kP99, Statistic::kMax};  ///< For distributions.
 /// The statistics that are in a figure's own unit, which is all of them except the count of samples.
 inline std::span<const Statistic> value_statistics(bool is_distribution) {
   static constexpr std::array kValueOnly{Statistic::kValue};
@@ -36,21 +36,22 @@ struct Figure {
   enum class Form : std::uint8_t { kDistribution, kSingle, kBareNumber };
 
   static Figure bare(Number number) { return {.form = Form::kBareNumber, .value = number}; }
+  /// Summarizes the samples as a distribution. If `is_integer` is true, the percentiles are rounded down.
   static Figure of(const Histogram& samples, std::string_view unit, bool is_integer = false);
   bool is_single() const { return form != Form::kDistribution; }
-  const Number& operator[](Statistic statistic) const;
+  const Number& operator[](Statistic statistic) const;  ///< The member with that name, such as `p99` for kP99.
   Number& operator[](Statistic statistic) { return const_cast<Number&>(std::as_const(*this)[statistic]); }
   Json json() const;
   static Figure from(const Json& json);
 
   Form form = Form::kDistribution;
   std::string unit{};
-  Number value{}, count{}, min{}, mean{}, p50{}, p95{}, p99{}, max{};
-  /// The `max` or `value` during the warm-up. Only traffic figures have it, because they peak as players join.
+  Number value{}, count{}, min{}, mean{}, p50{}, p95{}, p99{}, max{};  ///< `count` is the number of samples.
+  /// The `max` or `value` during the warm-up. Only traffic and snapshot figures have it, which peak as players join.
   Number warmup{};
 };
 
-inline constexpr std::string_view kWorstKind = "worst_kind.";  ///< A prefix: the entity kind with the largest value.
+inline constexpr std::string_view kWorstKind = "worst_kind.";  ///< In a rule: the entity kind with the largest value.
 
 /// Names one number of a metric, as a rule does: `[worst_client.]METRIC[.STATISTIC]`, for example `view_lag.p99`.
 struct Measure {
@@ -59,7 +60,7 @@ struct Measure {
   std::string unit{};
   bool worst_client = false;  ///< Whether it means the worst single client's value, and not that of all clients.
 
-  std::string name() const;
+  std::string name() const;  ///< The full name as a rule writes it, such as "worst_client.view_lag.p99".
   /// Whether this number is a count, which is summed over the seeds.
   bool is_total() const;
   /// Playing more seeds can only raise a total or a maximum, and can only lower a minimum. Other figures converge.
@@ -72,8 +73,8 @@ struct Measure {
 struct Figures {
   /// Finds a metric by a name such as `rtt` or `entities.ball.missing`. Returns null if there is none.
   const Figure* find(std::string_view name) const;
-  const Figure* find(const Measure& measure) const;
-  Number value_of(const Measure& measure) const;
+  const Figure* find(const Measure& measure) const;  ///< Its metric, or null. It resolves a `worst_kind.` prefix.
+  Number value_of(const Measure& measure) const;     ///< The statistic that it names. Empty if absent or unmeasured.
   /// For a measure that starts with `worst_kind.`, returns the entity kind that has the largest value.
   std::optional<std::string> worst_kind(const Measure& measure) const;
   /// False if the metric does not apply to the netcode that was played, such as `rollback_depth` with a host.
@@ -95,7 +96,7 @@ struct Interval {
   double high = 0;
 
   Json json() const { return Json::list({low, high}); }
-  static Interval from(const Json& json);
+  static Interval from(const Json& json);  ///< Reads `[low, high]`. Throws InputError for anything else.
 };
 
 }  // namespace netplay

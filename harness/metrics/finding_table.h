@@ -1,13 +1,10 @@
 #pragma once
 
-// The one table of findings. It gives the checks that run, their order, the choices of `accept`, `netplay explain` and
-// the manual.
-
 #include "harness/metrics/rule.h"
 
 namespace netplay {
 
-class Adviser;
+class Adviser;  ///< Holds a finished run's figures for the checks to read, and collects their findings.
 /// Examines a finished run, and adds one kind of finding to `run` if it applies. harness/advice/ defines the checks.
 using FindingCheck = void(Adviser& run);
 FindingCheck find_desync, find_unrewound_state, find_differing_code, find_disconnected, find_no_player_moved,
@@ -15,9 +12,9 @@ FindingCheck find_desync, find_unrewound_state, find_differing_code, find_discon
     find_lost_inputs, find_starved_queue, find_late_queue, find_clock_drift, find_thin_buffer, find_slow_kind,
     find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
     find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
-    find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;
+    find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
 
-enum class Severity : std::uint8_t {
+enum class Severity : std::uint8_t {  ///< How serious a kind of finding is, which decides how it is reported.
   kFails,   ///< The game is broken, or the run gives too little evidence to judge it. Always reported.
   kAdvice,  ///< A setting could do better. Only the three most severe are reported.
   kNote,    ///< Something to know when reading the figures. Always reported.
@@ -30,18 +27,19 @@ struct Thresholds {
   double of_one = of_all;  ///< For any single client's metric.
 };
 
-struct FindingInfo {
-  std::string_view name;
+struct FindingInfo {      ///< One row of kFindings. It describes a kind of finding, and a Finding is one case of it.
+  std::string_view name;  ///< The name in results and in `accept`, such as "desync".
   Severity severity;
   Traits needs;  ///< The check runs only if the run has all of these traits.
   /// Null if other code reports the finding: harness/probe/, harness/live/ or bad_figures.cpp.
   FindingCheck* check;
-  Thresholds thresholds;
-  /// In this text, {0} stands for `thresholds.of_all`, and {1} for `thresholds.of_one`.
+  Thresholds thresholds;  ///< The values at which the check reports it. They are 0 if it uses none.
+  /// What the finding means, for the user. In this text, {0} stands for `thresholds.of_all` and {1} for `of_one`.
   std::string_view meaning;
-  std::string_view advice;
+  std::string_view advice;  ///< What the user should do about it, in general terms.
 };
 
+/// Every kind of finding. It gives the checks that run, the choices of `accept`, `netplay explain` and the manual.
 /// Checks run in this order, and findings are reported in it, except that advice is sorted by how severe it is.
 inline constexpr auto kFindings = [] {
   using enum Severity;
@@ -218,7 +216,7 @@ inline bool is_failing_finding(std::string_view name) {
   return std::ranges::find(kFindings, name, &FindingInfo::name)->severity == Severity::kFails;
 }
 
-using FindingKind = RowOf<kFindings>;
+using FindingKind = RowOf<kFindings>;  ///< A row of kFindings, written as its name, which the compiler checks.
 
 /// Something that netplay noticed in a run, as results hold it.
 struct Finding {
@@ -226,7 +224,7 @@ struct Finding {
   std::string kind;
   std::string text;                       ///< The message for the user.
   std::string metric;                     ///< The metric that the finding is about, which its settings should improve.
-  Json settings = Json::object();         ///< The advised values, by the path of each setting.
+  Json settings = Json::object();         ///< The advised values, by each setting's path. It may be empty.
   std::optional<std::uint32_t> client{};  ///< Set if the finding is about one client.
   bool fails = false;                     ///< Whether the finding fails a run that has rules or a baseline.
   /// Whether the finding would fail the run if the scenario's `accept` did not name it.

@@ -15,19 +15,20 @@ enum class Shape : std::uint8_t {
 
 /// Bit flags that describe a run. A metric applies to a run that has at least one of the traits that it needs.
 using Traits = int;
-constexpr Traits kHasHost = 1;
-constexpr Traits kPeerToPeer = 2;
+constexpr Traits kHasHost = 1;          ///< The players are clients of a host, which is simulated or real.
+constexpr Traits kPeerToPeer = 2;       ///< There is no host: peers use rollback or lockstep.
 constexpr Traits kInterpolates = 4;     ///< Some entities are drawn in the past, interpolated between snapshots.
 constexpr Traits kPredictsOthers = 8;   ///< Other players are drawn at their predicted positions.
 constexpr Traits kHostAuthority = 128;  ///< A simulated host applies the commands that its clients send.
-constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;
+constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;  ///< Every run has one of these two traits.
 // These traits say where a run's data comes from. Each metric names the source that it is measured from.
 constexpr Traits kSimulated = 16;   ///< netplay simulates the netcode, so it can measure every metric.
 constexpr Traits kHasPackets = 32;  ///< Traffic crosses netplay's links.
 constexpr Traits kHasProbes = 64;   ///< A real game prints probes.
-constexpr Traits kSimulationSource = kSimulated | kHasPackets;
-constexpr Traits kLiveSource = kHasPackets | kHasProbes;
+constexpr Traits kSimulationSource = kSimulated | kHasPackets;  ///< The source traits of a simulated run.
+constexpr Traits kLiveSource = kHasPackets | kHasProbes;        ///< A real game runs over netplay's links.
 
+/// Whether a run with these traits has the source of data that a metric needs. A simulated run always has.
 constexpr bool can_measure(Traits run, Traits metric_source) { return (run & (metric_source | kSimulated)) != 0; }
 
 /// One row of the table of metrics, which gives the result, the rules, comparisons and `netplay list metrics`.
@@ -40,7 +41,7 @@ struct MetricInfo {
   /// The statistics that `compare` checks by default, such as "mean p99". Empty if neither direction is better.
   std::string_view compared_statistics;
   double negligible_change;  ///< `compare` ignores any change up to this size, in the metric's unit.
-  std::string_view help;
+  std::string_view help;     ///< The description that the user reads.
   bool higher_is_better = false;
   bool per_client = true;  ///< Whether each client has its own value too.
 };
@@ -48,7 +49,7 @@ struct MetricInfo {
 /// A kSingle metric with this unit is summed over clients and seeds. All other kSingle metrics are ratios.
 inline constexpr std::string_view kCountUnit = "count";
 
-inline constexpr auto kMetrics = [] {
+inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, with one row for each.
   using enum Shape;
   return std::to_array<MetricInfo>({
       {"prediction_error", "m", kDistribution, kAnyNetcode, kHasProbes, "mean p99", 0.001,
@@ -191,8 +192,8 @@ struct RowOf {
   std::string name() const { return std::string(info().name); }
   bool operator==(const RowOf&) const = default;
 
-  std::size_t row = 0;
+  std::size_t row = 0;  ///< The index in `Table`.
 };
-using Metric = RowOf<kMetrics>;
+using Metric = RowOf<kMetrics>;  ///< One of netplay's own metrics, written as its name, which the compiler checks.
 
 }  // namespace netplay

@@ -20,18 +20,18 @@ struct FigureInfo {
 /// Lists every metric that a rule can name: netplay's own, and those of the game, kinds, fields and messages.
 std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::string>& message_names, Traits traits);
 
-enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };
+enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };  ///< A rule's <, <=, > or >=.
 constexpr auto names_of(Operator /*each*/) { return std::to_array<std::string_view>({"<", "<=", ">", ">="}); }
 constexpr bool is_upper_limit(Operator op) { return op <= Operator::kAtMost; }
 
 /// A limit on one figure, such as `prediction_error.p99 < 5cm`.
 struct Rule {
-  std::string text;
-  Measure measure;
+  std::string text;  ///< The whole rule, as the user wrote it.
+  Measure measure;   ///< The number that the rule limits, such as `prediction_error.p99`.
   Operator op = Operator::kUnder;
   double limit = 0;  ///< In the measure's unit.
 
-  /// The value to check. A rule on a maximum, or a rule `<= 0`, takes the warm-up's value if that is higher.
+  /// The value to check. A rule on a maximum, or `<= 0` on a single value, takes the warm-up's value if it is higher.
   Number value_in(const Figures& figures) const;
   bool passes(double value) const {
     return value == limit ? op == Operator::kAtMost || op == Operator::kAtLeast : (value < limit) == is_upper_limit(op);
@@ -40,16 +40,16 @@ struct Rule {
 
 /// These parse `view_lag.p99` and `view_lag.p99 < 200ms`. They throw InputError for a name that is not in `figures`.
 Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figures);
-Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);
+Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);  ///< Converts the limit's unit too.
 
 /// The outcome of checking one rule: the measured value, and whether it passed.
 struct Expectation {
   std::string rule;  ///< The rule's text.
-  Number value{};
+  Number value{};    ///< The measured value, in `unit`. If it is empty, the rule fails.
   bool passed = false;
-  std::string metric{};
+  std::string metric{};  ///< The full name of the number that was checked, such as "view_lag.p99".
   Operator op = Operator::kUnder;
-  double limit = 0;
+  double limit = 0;  ///< The rule's limit, in `unit`.
   std::string unit{};
   std::optional<std::int64_t> client{};  ///< For a `worst_client.` rule, the id of the worst client.
   std::optional<std::string> kind{};     ///< For a `worst_kind.` rule, the worst entity kind.
@@ -69,7 +69,7 @@ struct Expectation {
   }
 };
 
-inline Expectation failure_without_figure(std::string rule, std::string reason) {
+inline Expectation failure_without_figure(std::string rule, std::string reason) {  ///< A failed rule with no value.
   return {.rule = std::move(rule), .reason = std::move(reason)};
 }
 
@@ -103,11 +103,11 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
 
 /// A set of figures, with the outcome of each of a scenario's rules.
 struct JudgedFigures : Figures {
-  void judge_all(std::span<const Rule> rules, const auto& clients) {
+  void judge_all(std::span<const Rule> rules, const auto& clients) {  ///< Appends to `expectations`, updates `passed`.
     for (const Rule& rule : rules) passed &= expectations.emplace_back(judge(rule, *this, clients)).passed;
   }
 
-  bool passed = true;
+  bool passed = true;  ///< False once any rule has failed.
   std::vector<Expectation> expectations;
 };
 

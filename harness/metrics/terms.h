@@ -1,19 +1,17 @@
 #pragma once
 
-// What the causes of corrections and the figures of messages mean, for `netplay explain` and the manual.
-
 #include <array>
 #include <string_view>
 
 namespace netplay {
 
-struct Term {
-  std::string_view name;
-  std::string_view meaning;
-  std::string_view advice;
+struct Term {                ///< Explains one cause of corrections, for reports, `netplay explain` and the manual.
+  std::string_view name;     ///< The cause's name, such as "input".
+  std::string_view meaning;  ///< What happened in a correction with this cause.
+  std::string_view advice;   ///< What the user can check or change.
 };
 
-/// A report prints each meaning after a count of corrections.
+/// Explains the four causes of corrections. A report prints each meaning after a count of corrections.
 inline constexpr auto kCauseTerms = std::to_array<Term>({
     {"input", "commands were lost, dropped or made up, so the host did not apply those that the client used",
      "Check inputs.redundancy, inputs.queue_commands and inputs.on_starved"},
@@ -25,6 +23,7 @@ inline constexpr auto kCauseTerms = std::to_array<Term>({
      "Look for a constant, a time step or a branch that depends on is_host"},
 });
 
+/// The name and the description of each figure that a type of message has, for `netplay explain` and the manual.
 inline constexpr auto kMessageFigureTerms = std::to_array<std::array<std::string_view, 2>>({
     {"created", "The number of messages that senders created"},
     {"sent", "The number of messages, counted once for each recipient. One message to three clients counts as 3"},

@@ -14,7 +14,7 @@ class LocalClock {
   Nanos read(Nanos true_ns) const {  ///< Converts true (simulation) time to this clock's time.
     return epoch_ns_ + true_ns + static_cast<Nanos>(static_cast<double>(true_ns) * skew_);
   }
-  Nanos true_time_of(Nanos local_ns) const {
+  Nanos true_time_of(Nanos local_ns) const {  ///< Converts this clock's time to true (simulation) time.
     return round_to_whole(true_length(static_cast<double>(local_ns - epoch_ns_)));
   }
   /// Converts a duration on this clock to true time.
@@ -33,7 +33,7 @@ struct PeriodicTimer {
       : interval_ns(clock.true_length(1e9 / rate_hz)),
         next_ns(static_cast<double>(start_ns) + interval_ns * phase.uniform()) {}
 
-  Nanos due_ns() const { return static_cast<Nanos>(next_ns); }
+  Nanos due_ns() const { return static_cast<Nanos>(next_ns); }  ///< The true time of the next firing.
   /// Schedules the next firing, and skips any that are already in the past.
   void skip_missed(Nanos now_ns) {
     const auto now = static_cast<double>(now_ns);
@@ -70,7 +70,7 @@ class FrameTimer {
     timer_.skip_missed(now_ns);
   }
 
-  /// Correction smoothing: adds the opposite of a correction to the offset at which an entity is drawn.
+  /// Hides a correction: subtracts `moved` from the offset at which an entity is drawn. Does nothing without smoothing.
   void add_correction(Vec3& offset, const Vec3& moved) const {
     if (decay_per_frame_ > 0) offset = offset - moved;
   }
@@ -78,7 +78,7 @@ class FrameTimer {
   void decay(Vec3& offset) const { offset = dot(offset, offset) < 1e-12 ? Vec3{} : offset * decay_per_frame_; }
 
  private:
-  PeriodicTimer timer_;
+  PeriodicTimer timer_;             ///< Fires once a frame. `advance` shifts its phase.
   double decay_per_frame_ = 0;      ///< The fraction of a smoothing offset that is left after one frame.
   double drift_ = 0;                ///< The present shift of the phase, from 0 to 1 frame.
   double drift_step_ = 0.01618034;  ///< Its change per frame. The golden ratio / 100 resonates with no other rate.
@@ -87,7 +87,7 @@ class FrameTimer {
 /// Chooses the ticks on which to send a packet. At 60 ticks and 20 packets a second, it chooses every third tick.
 class SendRateLimiter {
  public:
-  bool should_send_this_tick(const Rates& rates) {
+  bool should_send_this_tick(const Rates& rates) {  ///< Call it once a tick. It is true `input_hz` times a second.
     credit_ += rates.input_hz / rates.tick_hz;
     if (credit_ < 1 - 1e-9) return false;
     credit_ -= 1;

@@ -12,7 +12,7 @@ namespace netplay {
 
 /// A command that a client has just sampled and predicted.
 struct PredictedCommand {
-  std::int64_t number = 0;
+  std::int64_t number = 0;       ///< The command's sequence number.
   Nanos due_ns = 0;              ///< When its tick was due. After a hitch, that is earlier than now.
   Vec3 predicted;                ///< The player's position after the command.
   EffectMask effects = 0;        ///< The one-time effects, such as a sound, that the command triggered on the client.
@@ -29,7 +29,7 @@ struct AppliedCommand {
   /// The player's state after the command. For the last command of a tick, it includes the world's step and any hits.
   const double* state = nullptr;
   EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the command triggered on the host.
-  std::span<const Placement> placements{};  ///< Of every entity, at the same moment.
+  std::span<const Placement> placements{};  ///< Where every entity is at that moment, indexed by slot.
 };
 
 /// The positions of the entities that shots can hit, rewound to the moment that a shooter was viewing.
@@ -49,11 +49,11 @@ struct RewoundBodies {
   }
 
   const Schema* schema = nullptr;
-  std::span<const std::uint32_t> column_of_slot;  ///< A slot's index in the three arrays below.
+  std::span<const std::uint32_t> column_of_slot;  ///< By slot: its index in `present`, `earlier` and `later`.
   const Placement* present = nullptr;             ///< The entities at the host's newest tick, not rewound.
-  const Placement* earlier = nullptr;             ///< The ticks just before and just after the moment.
-  const Placement* later = nullptr;
-  double fraction = 0;  ///< How far the moment is from `earlier` to `later`.
+  const Placement* earlier = nullptr;             ///< The entities at the tick just before the moment.
+  const Placement* later = nullptr;               ///< The entities at the tick just after the moment.
+  double fraction = 0;                            ///< How far the moment is from `earlier` (0) to `later` (1).
 };
 
 /// A shot that the host has tested against the rewound entities.
@@ -64,21 +64,21 @@ struct ResolvedShot {
   Nanos rewound_ns = 0;       ///< How far back the host rewound.
   bool clamped = false;       ///< The moment that the shooter claimed was outside the allowed range.
   std::optional<std::uint32_t> victim{};  ///< The slot that it hit. Empty for a miss.
-  double behind_m = 0;                    ///< From where the victim was hit to where it is now.
+  double behind_m = 0;                    ///< From the victim's rewound position to its present one.
 };
 
 /// Counts the work of the host's lag compensation.
 struct RewindCounts {
   std::uint64_t captured_ticks = 0;   ///< Ticks whose positions were stored in the lag compensation history.
   std::uint64_t adopted_bodies = 0;   ///< Entities that entered the lag compensation history.
-  std::uint64_t released_bodies = 0;  ///< Entities that left it.
+  std::uint64_t released_bodies = 0;  ///< Entities that left the lag compensation history.
   std::uint64_t clamped_claims = 0;   ///< Shots that claimed a moment outside the allowed range.
 };
 
 /// The totals of one snapshot, over all its parts. `packets` is 0 if the transport had no room to send it.
 struct SentSnapshot {
-  std::size_t bytes = 0;
-  std::uint32_t packets = 0;
+  std::size_t bytes = 0;            ///< The encoded size, without the transport's headers.
+  std::uint32_t packets = 0;        ///< How many packets it took, counting each fragment.
   bool arrives = true;              ///< False if it was not sent, or if the link will lose any of its packets.
   std::size_t held_back_bytes = 0;  ///< The size of the entity updates left out to keep within the byte budget.
 };
@@ -100,7 +100,7 @@ struct Prediction {
 /// The result of restoring the host's state and replaying the unacknowledged commands.
 struct ReplayOutcome {
   Vec3 moved;  ///< The correction: the player's new predicted position minus the old one.
-  /// The state that the replay started from. Null if it was skipped, as when a built-in game predicted correctly.
+  /// The player's state that the replay started from. Null if there was no replay, as when none was needed.
   const double* replayed_from = nullptr;
   /// The player's fields in which the host's state differs from the client's prediction for the same command.
   FieldMask mispredicted = 0;
@@ -112,11 +112,11 @@ struct ReplayOutcome {
 
 /// A client has reconciled its prediction with a snapshot.
 struct Reconciliation {
-  std::int64_t snapshot = 0;  ///< The snapshot's number.
-  std::int64_t applied = -1;  ///< The client's newest command that the host had applied in that snapshot.
-  ReplayOutcome outcome;
+  std::int64_t snapshot = 0;        ///< The snapshot's number.
+  std::int64_t applied = -1;        ///< The client's newest command that the host had applied in that snapshot.
+  ReplayOutcome outcome;            ///< What the replay changed, such as how far it moved the player.
   Vec3 position;                    ///< The player's predicted position after the replay.
-  const Ring<Prediction>& history;  ///< It still includes the old predictions for the commands up to `applied`.
+  const Ring<Prediction>& history;  ///< The client's commands. Those up to `applied` keep their old predictions.
   std::span<const PredictedEntity> others{};  ///< The other entities that the client predicts, after the replay.
 };
 
@@ -125,34 +125,35 @@ enum class Playback : std::uint8_t { kInterpolating, kExtrapolating, kStale };
 
 /// The moment that a frame shows of one sender's states, on the sender's clock, and how they are drawn.
 struct StreamPlayback {
-  Nanos moment_ns = 0;
-  Playback playback = Playback::kStale;
+  Nanos moment_ns = 0;                   ///< The time that is drawn, on the sender's clock.
+  Playback playback = Playback::kStale;  ///< Whether that moment is interpolated, extrapolated or frozen.
 };
 
 /// More about one entity in a frame. `Frame::drawn[i]` belongs to `Frame::seen[i]`.
 struct DrawnEntity {
-  Nanos newest_ns = 0;  ///< The timestamp of the newest state that the client has of it.
+  Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
   bool moved = false;   ///< Its position differs from that in the previous frame.
   bool exists = true;   ///< False once the client knows that it has despawned.
 };
 
 /// What a client drew in one frame.
 struct Frame {
-  std::optional<StreamPlayback> snapshots;  ///< Empty until the first snapshot arrives.
+  std::optional<StreamPlayback> snapshots;  ///< The playback of the host's snapshots. Empty until one arrives.
   /// Under client authority: the playback of each other player. These players come first in `seen`, in the same order.
   std::span<const StreamPlayback> relayed;
-  std::size_t snapshot_weight = 1;     ///< How many samples the playback of `snapshots` adds to the frame metrics.
+  /// The weight of `snapshots` in the frame metrics: 1, or under client authority the number of movable non-players.
+  std::size_t snapshot_weight = 1;
   std::span<const Seen> seen;          ///< The remote entities that were drawn, in order of slot.
   std::span<const DrawnEntity> drawn;  ///< More about each entity in `seen`.
   std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
   bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
   Vec3 predicted;                      ///< Its own player's position. It is drawn at this plus `smoothing_offset`.
   Vec3 smoothing_offset;               ///< The part of past corrections that smoothing still hides, in metres.
-  std::int64_t shown_command = -1;     ///< The newest command whose result is visible in this frame.
+  std::int64_t shown_command = -1;     ///< The number of its newest own command that the frame shows, or -1.
 };
 
-class PeerWorld;
-struct WorldState;
+class PeerWorld;    ///< One peer's copy of the game, which it can roll back.
+struct WorldState;  ///< The saved state of a whole world at one tick.
 
 /// Receives the events of a simulated netcode. It only observes, and cannot change the run.
 class Watcher {
@@ -162,23 +163,23 @@ class Watcher {
   virtual void command_predicted(std::uint32_t /*player*/, Nanos /*now_ns*/, const PredictedCommand& /*command*/) {}
   /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
   virtual void commands_sent(std::uint32_t /*player*/, std::int64_t /*first*/, std::int64_t /*next_first*/,
-                             bool /*arrives*/) {}
-  virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< The queue was full.
+                             bool /*arrives*/) {}  ///< `arrives` is false if the link will lose the packet.
+  virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< The host's queue was full.
   /// Reports how many of the player's commands are in the host's input queue, before a tick takes any.
   virtual void queue_sampled(std::uint32_t /*player*/, std::size_t /*depth*/) {}
   virtual void command_applied(Nanos /*now_ns*/, const AppliedCommand& /*command*/) {}
   /// `number` is the newest queued command that a snapshot of this tick would forward to the other players.
   virtual void command_forwarded(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
-  virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}
-  virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}
+  virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}         ///< The host ran a tick.
+  virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}  ///< Before it is sent.
   /// `visible` lists, in order, the slots that the newest snapshot should show to this player.
   virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
                            const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
-  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}
-  virtual void snapshot_refused(DecodeResult /*reason*/) {}
-  virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}
+  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even if it is then refused.
+  virtual void snapshot_refused(DecodeResult /*reason*/) {}  ///< A client discarded a snapshot packet.
+  virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}  ///< A smoothed value.
   virtual void reconciled(std::uint32_t /*player*/, Nanos /*now_ns*/, const Reconciliation& /*reconciliation*/) {}
   virtual void frame_drawn(std::uint32_t /*player*/, Nanos /*now_ns*/, const Frame& /*frame*/) {}
 

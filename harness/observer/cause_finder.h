@@ -7,7 +7,7 @@ namespace netplay {
 /// Why a correction happened.
 struct Explanation {
   Cause cause = Cause::kWorld;
-  std::size_t field = 0;        ///< The index of the player's field that differed first.
+  std::size_t field = 0;        ///< The index of the player's field that differed first, or that has the fault.
   bool is_games_fault = false;  ///< A bug in the game's code caused it, not the network or a setting.
 };
 
@@ -15,13 +15,13 @@ struct Explanation {
 struct CauseContext {
   explicit CauseContext(Recorder& recorder) : faults(recorder) {}
 
-  FaultFinder faults;
-  std::optional<PredictedWorld> world;          ///< A spare client world, in which commands are replayed.
-  std::optional<ShadowWorlds> shadows;          ///< The worlds for trials, which replay a misprediction to find a bug.
-  std::vector<const double*> commands;          ///< Scratch space for a sequence of inputs.
-  TrialSampler sampler;                         ///< Limits how often trials run, until one has found a fault.
-  bool found_unrewound_state = false;           ///< A trial has proved that the game has state that is not rewound.
-  bool is_broken = false;                       ///< The game threw an error in a trial, so no more are run.
+  FaultFinder faults;                   ///< Looks for bugs in the game's code, and records them in the run's Faults.
+  std::optional<PredictedWorld> world;  ///< A spare client world, in which commands are replayed.
+  std::optional<ShadowWorlds> shadows;  ///< The worlds for trials, which replay a misprediction to find a bug.
+  std::vector<const double*> commands;  ///< Scratch space for a sequence of inputs.
+  TrialSampler sampler;                 ///< Limits how often such replays run, until one finds a bug.
+  bool found_unrewound_state = false;   ///< A replay has shown that the game has state that is not rewound.
+  bool is_broken = false;               ///< The game threw an error in `shadows`, so they are not used again.
   const Field* differing_code_field = nullptr;  ///< A field that host and client compute differently, or null.
 };
 
@@ -39,7 +39,7 @@ class CauseFinder {
 
   void command_applied(const AppliedCommand& command);                ///< Remembers the command and the state after it.
   void snapshot_published(std::int64_t number, const double* state);  ///< Remembers the player's `state` in it.
-  /// Call this for every reconciliation. It returns an explanation only if `explain` is true.
+  /// Call it for every reconciliation. It looks for bugs in the game, and returns the cause only if `explain` is true.
   std::optional<Explanation> reconciled(Nanos now_ns, const Reconciliation& reconciliation, bool explain);
 
  private:
@@ -60,14 +60,17 @@ class CauseFinder {
   /// Whether the host's commands and states since the previous reconciliation are all still stored. False before the
   /// first reconciliation, and after a very long outage.
   bool has_history_for(const Reconciliation& reconciliation, const SnapshotState& published) const;
-  PredictedWorld& world_from(const std::vector<double>& state);  ///< The spare world, with the player set.
+  PredictedWorld& world_from(const std::vector<double>& state);  ///< Resets the spare world's player to `state`.
   /// Replays the client's commands after number `command` in `world`, and returns the player's final position.
   static Vec3 replay_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command);
   /// The commands that the host applied since the last reconciliation, followed by those that it has not yet applied.
   InputSequence inputs_to_present(const Reconciliation& reconciliation, const SnapshotState& published);
+  /// Gives the FaultFinder the mispredicted fields, and each command since the last reconciliation, to test for bugs.
   void look_for_faults(Nanos now_ns, const Reconciliation& reconciliation, const SnapshotState& published);
+  /// Runs `find_bug_by_trial` if a trial is due, and records the fault. Returns nullopt if no fault was found.
   std::optional<Explanation> blame_game_bug(Nanos now_ns, const Reconciliation& reconciliation,
                                             const SnapshotState& published);
+  /// Replays the commands in `shadows`. Returns the unrewound state or differing code behind the correction, if any.
   std::optional<Explanation> find_bug_by_trial(ShadowWorlds& shadows, const Reconciliation& reconciliation,
                                                const SnapshotState& published);
   Explanation blame(Cause cause, const Field* field, bool is_games_fault = false) const {
@@ -75,17 +78,18 @@ class CauseFinder {
   }
   /// Returns whichever of `input`, `world` and `state` accounts for the largest part of the correction.
   Cause largest_cause(const Reconciliation& reconciliation, const SnapshotState& published);
+  /// The first field that the client mispredicted since the last reconciliation, or the position if none differs.
   const Field* first_wrong_field(const Reconciliation& reconciliation, const SnapshotState& published) const;
 
   const Recorder& recorder_;
-  const Layout& layout_ = recorder_.scenario.schema.player().layout;
+  const Layout& layout_ = recorder_.scenario.schema.player().layout;  ///< The fields of a player's state.
   FieldMask position_fields_ = recorder_.scenario.schema.player().position.fields();
   std::uint32_t values_per_input_ = recorder_.scenario.schema.input.value_count;
   /// Whether a client's replay starts from exactly the host's state, with no field rounded differently or left out.
   bool replays_exactly_ = recorder_.scenario.prediction.snap_state && recorder_.scenario.prediction.omitted == 0;
-  std::uint32_t player_;
+  std::uint32_t player_;  ///< The player whose corrections it explains.
   CauseContext& context_;
-  std::uint64_t right_predictions_ = 0;  ///< Counts correct predictions, so that only every 8th is examined.
+  std::uint64_t right_predictions_ = 0;  ///< Counts correct predictions. Only every 8th is checked for bugs.
   Ring<AppliedStep> steps_;              ///< The commands that the host has applied since the last reconciled snapshot.
   std::int64_t first_step_ = 0;          ///< How many commands the host applied before the first one in `steps_`.
   std::int64_t irregular_steps_ = 0;  ///< How many applied commands were substitutes, or followed a gap in the numbers.

@@ -8,8 +8,8 @@ namespace netplay {
 
 /// A command, as a client predicts it or as the authority applies it.
 struct CommandEvent {
-  std::int64_t number = 0;
-  Nanos time_ns = 0;
+  std::int64_t number = 0;         ///< The command's sequence number.
+  Nanos time_ns = 0;               ///< When it was predicted, or when it was applied.
   std::optional<Vec3> position{};  ///< The player's position after it. Empty if the client does not predict.
   EffectMask effects = 0;          ///< The one-time effects, such as a sound, that it triggered.
 };
@@ -37,25 +37,25 @@ class CommandMatcher {
 
   Outcome predict(const CommandEvent& command);  ///< Records that the client predicted this command.
   Outcome apply(const CommandEvent& command);    ///< Records that the authority applied this command.
-  /// When an open command was predicted. Returns nullopt if no open command has this number.
+  /// The time of a command's first event, which is normally its prediction. Returns nullopt if it is not being tracked.
   std::optional<Nanos> predicted_at_ns(std::int64_t number);
-  /// The number of the oldest open command. If numbers only increase, all lower ones are closed.
+  /// The number of the oldest command that is not yet counted as applied or lost, or INT64_MAX if there is none.
   std::int64_t first_open_number() const { return records_.empty() ? INT64_MAX : records_.front().number; }
   const Mismatches& mismatches() const { return mismatches_; }
 
   /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
-  void sent(std::int64_t first, std::int64_t next_first, bool arrives);
+  void sent(std::int64_t first, std::int64_t next_first, bool arrives);  ///< `arrives` is false if the packet is lost.
   /// The host dropped this command because its queue was full.
   void dropped(std::int64_t number);
 
-  /// Closes the commands up to `number`, and counts unapplied ones as lost. Only for in-order authorities.
+  /// Stops tracking the commands up to `number`, and counts unapplied ones as lost. The host must apply them in order.
   void close_through(std::int64_t number);
   /// Closes the commands opened before `time_ns`. One that may still be in flight is left out of the metrics, unless it
   /// was predicted before `overdue_before_ns`: then it counts as lost.
   void close_those_before(Nanos time_ns, Nanos overdue_before_ns);
 
  private:
-  struct OpenCommand {
+  struct OpenCommand {  ///< A command that was predicted or applied, and that the loss metrics have not yet counted.
     std::int64_t number = 0;
     Nanos opened_ns = 0;               ///< The time of its first event, whether predict or apply.
     Nanos last_event_ns = 0;           ///< The time of its latest event.
@@ -71,28 +71,28 @@ class CommandMatcher {
 
   OpenCommand* find(std::int64_t number);             ///< The newest open command with this number, or null.
   OpenCommand& open(const CommandEvent& command);     ///< Starts to track a command, at its first event.
-  Outcome repeat(OpenCommand& record, Nanos now_ns);  ///< Counts a duplicate event for this command.
+  Outcome repeat(OpenCommand& record, Nanos now_ns);  ///< Counts a duplicate event, and returns `is_repeat`.
   /// Records the input delay and the prediction error of a command that has now been both predicted and applied.
   Outcome measure_pair(OpenCommand& record, const CommandEvent& predicted, const CommandEvent& applied);
   /// Whether the host's full queue dropped the command, or all its packets were lost and it will not be sent again.
   bool is_known_lost(const OpenCommand& record) const {
     return record.was_dropped_by_full_queue || (!record.is_carried && record.number < no_resend_below_);
   }
-  void close_oldest(bool counts_in_metrics);  ///< Removes the oldest command. The loss metrics may count it.
+  void close_oldest(bool counts_in_metrics);  ///< Removes the oldest command. If true, adds it to the loss metrics.
 
   Recorder* recorder_;
   std::uint32_t client_;
-  Ring<OpenCommand> records_;       ///< The open commands, oldest first.
+  Ring<OpenCommand> records_;       ///< The commands that are not yet counted as applied or lost, oldest first.
   std::uint64_t closed_count_ = 0;  ///< How many records have been removed from the front of `records_`.
   /// This many of the newest records have consecutive numbers, so `find` locates them by subtraction.
   std::size_t consecutive_count_ = 0;
   /// For each record before the consecutive ones, by command number: its index in `records_` plus `closed_count_`.
   std::unordered_map<std::int64_t, std::uint64_t> index_by_number_;
   Nanos newest_paired_prediction_ns_ = -kNever;  ///< When the newest applied command was predicted.
-  bool has_timely_pair_ = false;                 ///< Some command was applied no earlier than it was predicted.
-  std::int64_t no_resend_below_ = INT64_MIN;     ///< The client will never again send a command with a lower number.
-  std::int64_t carried_below_ = INT64_MIN;  ///< Commands with lower numbers need no further update of `is_carried`.
-  Mismatches mismatches_;
+  bool has_timely_pair_ = false;  ///< Some command was applied after its prediction, or at most 2 ms before.
+  std::int64_t no_resend_below_ = INT64_MIN;  ///< The client will never again send a command with a lower number.
+  std::int64_t carried_below_ = INT64_MIN;    ///< Commands with lower numbers need no further update of `is_carried`.
+  Mismatches mismatches_;                     ///< Counts of repeated, early and unmatched events.
 };
 
 }  // namespace netplay

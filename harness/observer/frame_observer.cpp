@@ -34,7 +34,7 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
     recorder_.timeline().unbuffered.count(true);
     return;
   }
-  measure_relayed_players(player, now_ns, frame);
+  measure_lag_and_error_of_relayed_players(player, now_ns, frame);
   const std::size_t relayed = frame.relayed.size();
   const std::size_t weight = frame.snapshot_weight;
   if (weight > 0) count_playback(player, now_ns - frame.snapshots->moment_ns, frame.snapshots->playback, weight);
@@ -75,7 +75,7 @@ void FrameObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback 
   recorder_.timeline().unbuffered.count(playback != Playback::kInterpolating, frames);
 }
 
-void FrameObserver::measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   for (std::size_t index = 0; index < frame.relayed.size(); ++index) {
     const DrawnEntity& drawn = frame.drawn[index];
     if (!drawn.exists) continue;
@@ -136,7 +136,6 @@ std::size_t FrameObserver::measure_batch(std::uint32_t player, Nanos now_ns, con
   return index;
 }
 
-// Each frame samples one of the other players, in turn. An extrapolated player shows only the input that has arrived.
 void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                             const GroundTruth::Between& between) {
   std::size_t& watched = sampled_player_indices_[player];
@@ -144,7 +143,7 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   if (watched >= frame.seen.size() || !frame.seen[watched].is_player) watched = 0;
   if (!frame.seen[watched].is_player) return;
   const Nanos moment_ns = frame.snapshots->moment_ns;
-  const Nanos newest_ns = frame.drawn[watched].newest_ns;
+  const Nanos newest_ns = frame.drawn[watched].newest_ns;  // An extrapolated player shows no input after this.
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
   // The history is not extended to the start of a long outage. In that case the previous delay is used again.
   Nanos& delay_ns = shown_input_delays_ns_[player];

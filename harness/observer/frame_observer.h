@@ -13,12 +13,12 @@ class FrameObserver {
  public:
   FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol);
 
-  GroundTruth& truth() { return truth_; }
-  void tick_finished(std::int64_t tick, const EntityTable& table);
-  void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {
+  GroundTruth& truth() { return truth_; }                           ///< The history of the host's true positions.
+  void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Stores the truth, and measures `deferred_`.
+  void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {  ///< Under client authority.
     owner_paths_[player].record(time_ns, position);
   }
-  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Records its view lag and errors.
 
  private:
   /// One entity in one frame.
@@ -34,18 +34,20 @@ class FrameObserver {
 
   /// Records the view lag, and whether the frame was unbuffered or frozen. It counts as `weight` samples.
   void count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight);
-  void measure_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void measure_lag_and_error_of_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
   /// If a lost part of a split snapshot had 30% of the entities from index `first` on, the frame is 30% unbuffered.
   void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
+  /// Compares the interpolated entities of `frame.seen`, from index `first` on, with their true positions on the host.
   void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
-  /// Measures consecutive entities of the same kind and update age as one batch. Returns the index after the last one.
+  /// Records the errors of `frame.seen[first]` and the next entities of its kind and update age. Returns the end index.
   std::size_t measure_batch(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
                             std::size_t first);
+  /// Records the time from another player's input until this frame shows it. Each frame samples one player, in turn.
   void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                const GroundTruth::Between& between);
   bool lacks_truth_yet(const Sample& sample) const;  ///< Whether the true path has not yet reached the moment drawn.
-  void measure_or_defer(const Sample& sample);       ///< Compares it now, or stores it until the truth is known.
-  void compare_with_truth(const Sample& sample);
+  void measure_or_defer(const Sample& sample);       ///< Calls `compare_with_truth` now, or once the truth is known.
+  void compare_with_truth(const Sample& sample);  ///< Records how far it was drawn from its true position and rotation.
 
   Recorder& recorder_;
   ViewComparer& views_;

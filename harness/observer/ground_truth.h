@@ -19,7 +19,7 @@ class GroundTruth {
 
   explicit GroundTruth(const Scenario& scenario);
 
-  void record(std::int64_t tick, const EntityTable& table);  ///< Call it after every tick of the host.
+  void record(std::int64_t tick, const EntityTable& table);  ///< Stores the world after each tick of the host.
   /// Sets the age of the command that the host applies for this player, or -1. It then grows with each tick.
   void set_input_delay(std::uint32_t player, Nanos delay_ns) { input_delays_ns_[player] = delay_ns; }
 
@@ -33,14 +33,14 @@ class GroundTruth {
   Nanos input_delay_ns(const Between& between, std::uint32_t player) const {
     return state_at(between.tick).input_delays_ns[player];
   }
-  Quat rotation(const Between& between, std::uint32_t slot) const {
+  Quat rotation(const Between& between, std::uint32_t slot) const {  ///< The true rotation, interpolated.
     return slerp(state_at(between.tick).rotations[slot], state_at(between.tick + 1).rotations[slot], between.fraction);
   }
-  /// These two return the value at the last tick before `time_ns`, or at the nearest tick that is in the history.
+  /// The entity's true position at the last tick up to `time_ns`, or at the nearest tick that is in the history.
   const Vec3& recent_position(std::uint32_t slot, Nanos time_ns) const {
     return nearest_state(time_ns).placements[slot].position;
   }
-  Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {
+  Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {  ///< Its command's age at that time, or -1.
     return nearest_state(time_ns).input_delays_ns[player];
   }
 
@@ -51,11 +51,11 @@ class GroundTruth {
     std::vector<Quat> rotations;         ///< Empty if no kind has one.
   };
 
-  const TickState& state_at(std::int64_t tick) const {
+  const TickState& state_at(std::int64_t tick) const {  ///< The tick must still be in the history.
     return history_[history_.size() - 1 - static_cast<std::size_t>(newest_tick_ - tick)];
   }
 
-  const TickState& nearest_state(Nanos time_ns) const {
+  const TickState& nearest_state(Nanos time_ns) const {  ///< The last tick up to then, clamped to the history.
     const auto tick = static_cast<std::int64_t>(static_cast<double>(time_ns) * ticks_per_nano_);
     return state_at(std::clamp(tick, newest_tick_ + 1 - std::ssize(history_), newest_tick_));
   }
@@ -65,9 +65,9 @@ class GroundTruth {
   double ticks_per_nano_;
   std::int64_t ticks_kept_;             ///< The present length limit of the history. `at` can raise it.
   std::int64_t max_ticks_kept_;         ///< The most that `ticks_kept_` may grow to.
-  std::vector<Nanos> input_delays_ns_;  ///< By player, for the next tick that is recorded.
+  std::vector<Nanos> input_delays_ns_;  ///< By player: the age of its newest command at the next tick, or -1.
   Ring<TickState> history_;
-  std::int64_t newest_tick_ = -1;
+  std::int64_t newest_tick_ = -1;  ///< The last tick that was recorded, or -1 before the first.
 };
 
 }  // namespace netplay

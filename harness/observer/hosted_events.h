@@ -18,9 +18,9 @@ class HostedEvents : public Watcher {
   /// `extra_watcher` may be null. It also receives the ticks, commands, reconciliations, frames and players who leave.
   HostedEvents(Recorder& recorder, const Protocol& protocol, Watcher* extra_watcher);
 
-  MessageWatcher& messages() { return messages_; }
-  void player_joined(std::uint32_t player, Nanos now_ns);
-  void player_left(std::uint32_t player, Nanos now_ns) override;
+  MessageWatcher& messages() { return messages_; }         ///< The receiver of events about the scenario's messages.
+  void player_joined(std::uint32_t player, Nanos now_ns);  ///< Starts to measure the player, in a new Session.
+  void player_left(std::uint32_t player, Nanos now_ns) override;  ///< Completes its metrics, and ends its Session.
   /// Records that a packet has reached the game at the receiving end, which ends a period of silence.
   void packet_read(std::uint32_t player, Direction direction, Nanos now_ns) {
     sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
@@ -34,14 +34,14 @@ class HostedEvents : public Watcher {
   void command_dropped(std::uint32_t player, std::int64_t number) override {
     observer_.commands(player).dropped(number);
   }
-  void queue_sampled(std::uint32_t player, std::size_t depth) override;
-  void command_applied(Nanos now_ns, const AppliedCommand& command) override;
+  void queue_sampled(std::uint32_t player, std::size_t depth) override;        ///< Records the input queue's depth.
+  void command_applied(Nanos now_ns, const AppliedCommand& command) override;  ///< Pairs it with its prediction.
   void command_forwarded(std::uint32_t player, Nanos now_ns, std::int64_t number) override {
     frames_.truth().set_input_delay(player, command_age_ns(player, now_ns, number));
   }
   void shot_resolved(const ResolvedShot& shot) override { sessions_[shot.player]->shots.shot_resolved(shot); }
-  void tick_finished(std::int64_t tick, const EntityTable& table) override;
-  void snapshot_published(std::int64_t number, const EntityTable& table) override;
+  void tick_finished(std::int64_t tick, const EntityTable& table) override;         ///< Stores the true positions.
+  void snapshot_published(std::int64_t number, const EntityTable& table) override;  ///< Stores each player's state.
   void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) override {
     presence_.view_chosen(player, visible, table);
   }
@@ -56,7 +56,7 @@ class HostedEvents : public Watcher {
   void snapshot_arrived(std::uint32_t player, std::int64_t number) override {
     sessions_[player]->snapshots.arrived(number);
   }
-  void snapshot_refused(DecodeResult reason) override;
+  void snapshot_refused(DecodeResult reason) override;  ///< Counts a discarded snapshot packet under its reason.
   void round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) override {
     recorder_.add_round_trip(player, round_trip_ns);
   }
@@ -81,13 +81,13 @@ class HostedEvents : public Watcher {
 
   Recorder& recorder_;
   const Scenario& scenario_;
-  Watcher* extra_watcher_;  ///< A second receiver of the main events, or null.
-  Observer observer_{recorder_};
-  CauseContext cause_context_{recorder_};
-  FrameObserver frames_;
-  PresenceObserver presence_{recorder_};
-  MessageObserver messages_{recorder_};
-  WorstMoments worst_moments_{recorder_};
+  Watcher* extra_watcher_;                 ///< A second receiver of the main events, or null.
+  Observer observer_{recorder_};           ///< Computes the metrics that simulated and real games have in common.
+  CauseContext cause_context_{recorder_};  ///< What the players' CauseFinders share.
+  FrameObserver frames_;                   ///< Compares what clients draw with the true positions.
+  PresenceObserver presence_{recorder_};   ///< Counts the entities that a client should draw but does not.
+  MessageObserver messages_{recorder_};    ///< Measures the delivery of the scenario's messages.
+  WorstMoments worst_moments_{recorder_};  ///< Keeps the largest corrections, with the path around each.
   std::vector<std::unique_ptr<Session>> sessions_;  ///< By player. Null while the player is not in the game.
   std::vector<EffectMask> effects_in_tick_;  ///< By player: its one-time effects, such as sounds, in this host tick.
   bool has_predicted_kinds_ = std::ranges::any_of(scenario_.schema.kinds, &Kind::predicted);

@@ -10,10 +10,10 @@ namespace netplay {
 
 /// A rate or a mean. Its numerator (`amount`) and denominator (`base`) are kept apart, so that merging is exact.
 struct Ratio {
-  double amount = 0;
-  double base = 0;
+  double amount = 0;  ///< The numerator, such as the number of lost commands.
+  double base = 0;    ///< The denominator, such as the number of all commands.
 
-  void count(bool happened, double weight = 1) {  ///< Adds one weighted sample to a fraction.
+  void count(bool happened, double weight = 1) {  ///< Adds `weight` to `base`, and to `amount` if it happened.
     amount += happened ? weight : 0;
     base += weight;
   }
@@ -42,7 +42,7 @@ class MetricSet {
   void merge(const MetricSet& other);
   /// Adds a sample from the warm-up, of which only the maximum and the mean are kept. For a percentage, add 100 or 0.
   void add_in_warmup(Metric metric, double sample) { warmup_[metric.row].merge({sample, {sample, 1}}); }
-  /// Sets the packet size, packet rate and bandwidth of one direction.
+  /// Replaces the samples of packet size, packet rate and bandwidth in one direction with those of `sent`.
   void set_traffic(Direction direction, const TrafficCounts& sent);
   Histogram& silence(Direction direction) {  ///< The gaps between received packets, in ms.
     return histogram(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
@@ -50,7 +50,7 @@ class MetricSet {
   Figure figure(Metric metric) const;  ///< Summarizes the metric's samples for a result.
 
  private:
-  struct WarmupSamples {
+  struct WarmupSamples {  ///< The maximum and the mean of one metric's samples during the warm-up.
     double max = 0;
     Ratio mean;
 
@@ -65,14 +65,14 @@ class MetricSet {
   std::array<Ratio, kMetrics.size()> ratios_;
 };
 
-/// The cause of a correction. See CauseFinder.
+/// Why a correction happened: lost commands, a wrong replay state, an unforeseen event, or host and client code differ.
 enum class Cause : std::uint8_t { kInput, kState, kWorld, kCode };
 inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld, Cause::kCode};
 constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world", "code"}); }
 
 /// One client's samples for one kind of entity.
 struct KindSamples {
-  std::string name;
+  std::string name;                ///< The kind's name, such as "ball".
   bool is_predicted = false;       ///< Clients simulate this kind together with their own player.
   bool is_drawn_ahead = false;     ///< Clients draw it at its predicted position, and do not interpolate it.
   Histogram remote_error_m{};      ///< From the drawn position to the true position at the moment drawn.
@@ -82,14 +82,14 @@ struct KindSamples {
   Histogram correction_size_m{};   ///< How far a reconciliation or rollback moved an entity.
 };
 
-struct ClientMeasurements {
-  std::uint32_t id = 0;
+struct ClientMeasurements {           ///< The raw samples and counts of one client or peer, or of all of them merged.
+  std::uint32_t id = 0;               ///< The client's index, from 0.
   std::optional<std::string> player;  ///< The player's name in a real game's probes, if that differs from `id`.
   MetricSet metrics;
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
   std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
-  std::uint64_t reconciliations = 0;                   ///< Includes rollbacks, and those that did not move the player.
+  std::uint64_t reconciliations = 0;  ///< Its reconciliations or rollbacks, even those that moved nothing.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
   bool has_confirmed = false;       ///< This peer has simulated at least one tick with every player's real input.
@@ -100,19 +100,19 @@ struct ClientMeasurements {
   KindSamples& kind(std::string_view name);
   /// Whether the client ever checked its prediction. If not, the correction metrics have no value, rather than 0.
   bool could_be_corrected() const { return reconciliations > 0 || has_confirmed; }
-  /// Computes the metrics that are derived from others. Call it once, after the last sample.
+  /// Pools the kinds' samples, and computes the corrections per minute of presence. Call it once, at the end.
   void close(double measured_minutes);
   void merge(const ClientMeasurements& other);
 };
 
 /// The totals for one type of message. `sent`, `delivered` and `lost` count a message once for each recipient.
 struct MessageCounts {
-  std::int64_t created = 0;
+  std::int64_t created = 0;  ///< Each message counts once, however many recipients it has.
   std::int64_t sent = 0;
   std::int64_t delivered = 0;
-  std::int64_t lost = 0;
+  std::int64_t lost = 0;     ///< Those that cannot arrive, are overdue at the end, or whose player left.
   std::int64_t gave_up = 0;  ///< Messages that the sender abandoned, or had no room to queue.
-  std::int64_t resends = 0;
+  std::int64_t resends = 0;  ///< How many times a message, or a part of a large one, was sent again.
 };
 
 /// Counters that are not metrics, but help to explain them.
@@ -142,9 +142,9 @@ struct TimelineStep {
   double client_seconds = 0;    ///< The time for which each client was present, summed over the clients.
   BothWays<double> wire_bytes;  ///< The bytes sent, including headers.
   BothWays<double> dropped;     ///< The number of packets that the links dropped.
-  Ratio round_trip_ms;
-  Ratio queue_depth;  ///< The mean number of commands in a player's input queue on the host.
-  Ratio unbuffered;   ///< The fraction of frames that had no newer state to interpolate toward.
+  Ratio round_trip_ms;          ///< The mean of the round-trip time estimates.
+  Ratio queue_depth;            ///< The mean number of commands in a player's input queue on the host.
+  Ratio unbuffered;             ///< The fraction of frames that had no newer state to interpolate toward.
   double worst_prediction_error_m = 0;
   double corrections = 0;            ///< How many times a client's own player was corrected.
   double correction_distance_m = 0;  ///< The total size of those corrections.
@@ -161,17 +161,17 @@ struct TimelineStep {
 
 /// Where a client's own player is at one frame: on the host, in the prediction, and on screen after smoothing.
 struct PathPoint {
-  Nanos time_ns = 0;
-  Vec3 on_host;
+  Nanos time_ns = 0;  ///< The frame's time, from the start of the warm-up.
+  Vec3 on_host;       ///< The true position at the host's latest tick.
   Vec3 predicted;
-  Vec3 drawn;
+  Vec3 drawn;  ///< The predicted position plus the smoothing offset.
 };
 
 /// One of the largest corrections of a run, with the player's path around it.
 struct WorstMoment {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;
-  Nanos time_ns = 0;
+  Nanos time_ns = 0;  ///< When the correction happened, from the start of the warm-up.
   double size_m = 0;  ///< How far the correction moved the player.
   Cause cause = Cause::kWorld;
   std::string field;  ///< The name of the player's field that differed first.
@@ -181,9 +181,9 @@ struct WorstMoment {
 /// The depth of the deepest rollback, and the mean CPU time of the ticks that rolled back that far.
 struct DeepestRollbacks {
   std::int64_t depth = -1;  ///< In ticks. It is -1 until the first sample.
-  Ratio cpu_ns;
+  Ratio cpu_ns;             ///< The mean CPU time of a tick that rolled back by `depth`.
 
-  void merge(const DeepestRollbacks& other) {
+  void merge(const DeepestRollbacks& other) {  ///< Keeps the deeper one, or pools the times if they are equal.
     if (other.depth > depth) *this = {other.depth, {}};
     if (other.depth == depth) cpu_ns.merge(other.cpu_ns);
   }
@@ -194,12 +194,12 @@ struct Faults {
   /// A field, such as "runner.ammo", that `restore` does not set, that a replay does not reproduce, or that host and
   /// client code compute differently.
   std::string unrestored_field, unrepeatable_field, differing_field;
-  std::string desync;         ///< Where a peer's confirmed state first differed from the true state.
-  std::string disconnection;  ///< When a peer first timed out while waiting for another.
+  std::string desync;         ///< Describes where a peer's confirmed state first differed from the true state.
+  std::string disconnection;  ///< A sentence that says which peer first timed out, and when.
   std::optional<std::uint32_t> disconnected_peer;  ///< The peer that stopped receiving packets in that timeout.
 
   bool has_unrewound_state() const { return !unrestored_field.empty() || !unrepeatable_field.empty(); }
-  void merge(const Faults& other);
+  void merge(const Faults& other);  ///< Fills each member that is still empty from `other`.
 };
 
 /// Everything that a run measures. Its size does not depend on the run's length.
@@ -218,7 +218,7 @@ struct Measurements {
   ClientMeasurements pooled() const;
 
   std::vector<ClientMeasurements> clients;
-  Histogram host_kbit_per_s;  ///< The host's bandwidth, with one sample for each second.
+  Histogram host_kbit_per_s;  ///< The bandwidth that the host sends, with one sample for each second.
   BothWays<TrafficCounts> traffic;
   BothWays<Ledger> ledgers;             ///< The payload bits sent, split by header part, field and type of message.
   BothWays<LinkCounts> links;           ///< What happened to the packets on the links, such as drops and delays.
@@ -233,17 +233,17 @@ struct Measurements {
   std::string first_clamped;      ///< Describes the first value that was outside its declared range.
   Ratio movement_rounded_away_m;  ///< The players' movement that quantization undid, over their total movement.
   bool has_player_moved = false;  ///< Some simulated player moved late enough in the run to show that it is not stuck.
-  Nanos host_cpu_ns = 0;          ///< 0 unless the run was timed.
-  DeepestRollbacks deepest_rollbacks;  ///< Empty unless the run was timed.
-  Faults faults;
+  Nanos host_cpu_ns = 0;          ///< The CPU time that the host took after the warm-up. 0 unless the run was timed.
+  DeepestRollbacks deepest_rollbacks;  ///< The depth and CPU cost of the deepest rollbacks, if the run was timed.
+  Faults faults;                       ///< Evidence of bugs in the game, and of peers that timed out.
   /// What was noticed while a real game's probes and packets were read, with at most one of each kind.
   std::vector<Finding> findings;
   std::int64_t timeline_step_seconds = 1;  ///< The length of each interval of `timeline`.
   std::vector<TimelineStep> timeline;
-  std::vector<WorstMoment> worst_moments;  ///< Largest first.
+  std::vector<WorstMoment> worst_moments;  ///< The largest corrections, largest first.
 };
 
 constexpr std::size_t kWorstMoments = 5;         ///< How many of the largest corrections a result keeps.
-constexpr std::int64_t kMaxTimelineSteps = 300;  ///< A longer run gets longer intervals, not more of them.
+constexpr std::int64_t kMaxTimelineSteps = 300;  ///< The most intervals in a timeline. A long run widens them.
 
 }  // namespace netplay
