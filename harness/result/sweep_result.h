@@ -6,18 +6,17 @@ namespace netplay {
 
 constexpr std::size_t kMaxSweepRuns = 100'000;  ///< The limit on a sweep's cells times its seeds.
 
-/// Ordered from the best outcome to the worst.
+/// The outcome of one cell of a sweep, from best to worst. A cell is skipped if its settings contradict each other.
 enum class CellStatus : std::uint8_t { kPassed, kFailed, kSkipped, kCrashed };
-constexpr auto names_of(CellStatus /*each*/) {
+constexpr auto names_of(CellStatus /*each*/) {  ///< The name of each value in JSON, in the enum's order.
   return std::to_array<std::string_view>({"passed", "failed", "skipped", "crashed"});
 }
-constexpr bool was_played(CellStatus status) { return status <= CellStatus::kFailed; }
+constexpr bool was_played(CellStatus status) { return status <= CellStatus::kFailed; }  ///< It passed or failed.
 
-/// The value of each swept setting, and the list of values to sweep, both keyed by a path such as "link.loss".
-using SweptSettings = Named<Json>;
-using SweptLists = Named<std::vector<Json>>;
+using SweptSettings = Named<Json>;  ///< One value for each swept setting, keyed by a path such as "link.loss".
+using SweptLists = Named<std::vector<Json>>;  ///< The values to try for each swept setting, keyed by its path.
 
-/// Returns the product of the lists' lengths. Throws InputError if that is 0 or over kMaxSweepRuns.
+/// Returns the product of the lists' lengths, or 1 for no lists. Throws InputError if it is 0 or over kMaxSweepRuns.
 inline std::size_t combination_count(const SweptLists& lists) {
   std::size_t count = 1;
   for (const auto& [path, values] : lists) {
@@ -29,8 +28,7 @@ inline std::size_t combination_count(const SweptLists& lists) {
 
 /// The inputs of a sweep: the scenario, the values to sweep, and how to rank the choices. All shards share them.
 struct SweepDefinition {
-  /// A metric that ranks the choices. Lower is better.
-  struct Ranking {
+  struct Ranking {  ///< A metric that ranks the choices. Lower is better.
     std::string metric, unit;
     std::optional<double> equal_within_percent{};  ///< Costs this near the lowest count as equal to it.
     void serialize(auto& json) {
@@ -38,7 +36,7 @@ struct SweepDefinition {
     }
   };
 
-  ResolvedScenario scenario;
+  ResolvedScenario scenario;          ///< The base scenario, to which each cell applies its swept values.
   SweptLists vary, across;            ///< The values to choose among, and the conditions that each choice must pass.
   Ranking cost;                       ///< The metric to minimize among the choices that pass.
   Number ccu, price_per_gb;           ///< The number of concurrent players, and the price of the host's egress.
@@ -53,7 +51,7 @@ struct SweepDefinition {
 
   /// The metric that the table of best trade-offs weighs against `quality`.
   Ranking trade_off_cost() const { return has_peers ? cost : Ranking{"host_bandwidth.mean", "kbit/s"}; }
-  bool has_rules() const { return !scenario["expect"].items().empty(); }
+  bool has_rules() const { return !scenario["expect"].items().empty(); }  ///< Whether `expect` lists any rule.
   /// The paths under --vary that a developer cannot choose: link settings, and the number of players.
   std::vector<std::string> varied_conditions() const {
     std::vector<std::string> paths;
@@ -61,6 +59,7 @@ struct SweepDefinition {
       if (path == "players" || has_item(split(path, '.'), "link")) paths.push_back(path);
     return paths;
   }
+  /// Whether --vary is given, and lists only what a developer cannot choose: link settings or the number of players.
   bool varies_only_conditions() const { return !vary.empty() && varied_conditions().size() == vary.size(); }
   void serialize(auto& json) {
     json("scenario", scenario)("vary", vary)("across", across)("cost", cost)("ccu", ccu);
@@ -73,9 +72,8 @@ struct SweepDefinition {
   }
 };
 
-/// The result of one combination of swept values.
-struct SweepCell : Figures {
-  SweptSettings settings;
+struct SweepCell : Figures {  ///< The result of one combination of --vary and --across values.
+  SweptSettings settings;     ///< This cell's value of each swept setting.
   CellStatus status = CellStatus::kPassed;
   std::string reason;  ///< Why the cell was skipped or crashed. The members below are then unset.
   double players = 0, seconds = 0, host_kbit_per_second = 0;  ///< `seconds` is one run's measured time.
@@ -114,14 +112,15 @@ struct SweepCell : Figures {
 
 /// One combination of --vary values. Each figure is its worst value over the --across conditions.
 struct SweepChoice {
-  SweptSettings settings;
-  CellStatus status = CellStatus::kPassed;
-  bool uncertain = false, best_trade = false;  ///< `best_trade`: no other choice is both cheaper and of better quality.
-  Number cost, quality;  ///< The values of the sweep's two ranking metrics. Lower is better for both.
-  double host_kbit_per_second = 0;
+  SweptSettings settings;                   ///< The --vary values that make up this choice.
+  CellStatus status = CellStatus::kPassed;  ///< The worst status among its cells.
+  /// `uncertain`: other seeds could change its verdict. `best_trade`: no choice beats it on both cost and quality.
+  bool uncertain = false, best_trade = false;
+  Number cost, quality;                 ///< The values of the sweep's two ranking metrics. Lower is better for both.
+  double host_kbit_per_second = 0;      ///< The host's mean egress, in the condition where that is highest.
   std::optional<Expectation> tightest;  ///< The rule with the smallest margin, or the one that fails by the most.
 
-  double trade_off_cost_in(const SweepDefinition& sweep) const {
+  double trade_off_cost_in(const SweepDefinition& sweep) const {  ///< The value that is weighed against `quality`.
     return sweep.has_peers ? cost.value_or(0) : host_kbit_per_second;
   }
   void serialize(auto& json) {
@@ -132,10 +131,9 @@ struct SweepChoice {
   }
 };
 
-/// The host's egress under the recommended choice, and its price.
-struct LaunchCosts {
+struct LaunchCosts {  ///< The host's egress under the recommended choice, and its price.
   Number host_kbit_per_second, bytes_per_match, bytes_per_match_hour, bytes_per_player_hour;
-  Number price_per_player_hour, bytes_per_month, price_per_month;
+  Number price_per_player_hour, bytes_per_month, price_per_month;  ///< Prices need --price-per-gb, and months --ccu.
   std::optional<Timing> timing;
 
   void serialize(auto& json) {
@@ -146,8 +144,8 @@ struct LaunchCosts {
   }
 };
 
-struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
-  bool passed = true;
+struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {  ///< The cells of a sweep, and its verdict.
+  bool passed = true;  ///< False if a cell crashed or desynced, or if there are rules and no choice is recommended.
   std::optional<SweepChoice> recommended, most_expensive;  ///< The cheapest and the most expensive choice that pass.
   std::optional<SweepChoice> next_cheaper;                 ///< The most expensive failing choice below `recommended`.
   std::optional<SweepChoice> nearest;                      ///< If no choice passes, the one that comes closest.
@@ -155,6 +153,7 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {
   std::vector<SweepChoice> trade_off, choices;  ///< The best trade-offs between cost and quality, and all choices.
   std::vector<SweepCell> cells;
 
+  /// Whether this is the recommended choice. Always false if only link settings or the number of players were varied.
   bool recommends(const SweepChoice& choice) const {
     return recommended && recommended->settings == choice.settings && !varies_only_conditions();
   }
@@ -175,11 +174,11 @@ inline bool belongs_to(const SweepCell& cell, const SweepChoice& choice) {
 /// A part of a sweep. Shard I of N plays every Nth cell from cell I, which spreads the slow cells evenly.
 struct Shard {
   std::size_t index = 1;  ///< The first shard is 1.
-  std::size_t count = 1;
+  std::size_t count = 1;  ///< How many shards the sweep is divided into.
   void serialize(auto& json) { json("index", index)("count", count); }
 };
 
-struct ShardResult : ResultHead<ResultKind::kShard> {
+struct ShardResult : ResultHead<ResultKind::kShard> {  ///< The cells that one shard played, for `merge` to combine.
   Shard shard;
   SweepDefinition sweep;
   std::string cells_digest;  ///< A hash of `cells`, so that `merge` can detect a damaged file.

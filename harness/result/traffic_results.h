@@ -6,6 +6,7 @@ namespace netplay {
 
 /// The figures that a link's settings should produce. A member is empty if the settings imply no value for it.
 struct ExpectedLinkFigures {
+  /// For one direction. `mean_burst` is the mean number of packets lost in a row. `kbit_per_second` is the capacity.
   Number delay_ms, jitter_ms, loss_percent, mean_burst, duplicate_percent, reorder_percent, corrupt_percent,
       kbit_per_second;
 
@@ -16,10 +17,10 @@ struct ExpectedLinkFigures {
   }
 };
 
-struct LinkResult : ResultHead<ResultKind::kLink> {
+struct LinkResult : ResultHead<ResultKind::kLink> {  ///< The result of `netplay link`: plain packets sent over a link.
   ResolvedScenario scenario;
-  double packets = 0, packets_per_second = 0, packet_bytes = 0;
-  BothWays<ExpectedLinkFigures> asked;  ///< What the link's settings should produce.
+  double packets = 0, packets_per_second = 0, packet_bytes = 0;  ///< Sent each way. The size includes headers.
+  BothWays<ExpectedLinkFigures> asked;                           ///< What the link's settings should produce.
   BothWays<LinkFigures> link;
 
   void serialize(auto& json) {
@@ -28,10 +29,10 @@ struct LinkResult : ResultHead<ResultKind::kLink> {
   }
 };
 
-struct PingFigures {
+struct PingFigures {                              ///< The loss and the round trips of a series of pings.
   double probes = 0, lost = 0, loss_percent = 0;  ///< `probes` is the number of pings sent.
   Number mean_burst, longest_burst_ms;  ///< The mean number of pings lost in a row, and the longest such loss.
-  Figure rtt;
+  Figure rtt;                           ///< The round-trip times of the answered pings, in ms.
 
   void serialize(auto& json) {
     json("probes", probes)("lost", lost)("loss_percent", loss_percent)("mean_burst", mean_burst);
@@ -43,7 +44,7 @@ struct PingFigures {
 struct FitResult : ResultHead<ResultKind::kFit> {
   double interval_ms = 0;        ///< The time between pings.
   PingFigures observed, fitted;  ///< From the log, and from simulated pings on `link`.
-  Json link;
+  Json link;                     ///< The fitted settings, in the form of a scenario's "link" object.
   std::vector<std::string> notes;
 
   void serialize(auto& json) {
@@ -51,11 +52,11 @@ struct FitResult : ResultHead<ResultKind::kFit> {
   }
 };
 
-struct ProxyClientResult : Figures {
-  std::int64_t id = 0;
+struct ProxyClientResult : Figures {  ///< The traffic of one real client that went through the proxy.
+  std::int64_t id = 0;                ///< The client's number in order of arrival, from 0.
   std::string address;
-  double first_packet_seconds = 0, last_packet_seconds = 0;
-  bool expired = false;  ///< The proxy dropped the client after it had been idle.
+  double first_packet_seconds = 0, last_packet_seconds = 0;  ///< Its first and last packet, on the proxy's clock.
+  bool expired = false;                                      ///< The proxy dropped the client after it had been idle.
   BothWays<TrafficTotals> traffic{};
   BothWays<LinkFigures> link{};
 
@@ -66,7 +67,7 @@ struct ProxyClientResult : Figures {
   }
 };
 
-struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {
+struct ProxyResult : ResultHead<ResultKind::kProxy>, JudgedFigures {  ///< The result of `netplay proxy`.
   /// The state of the proxy itself: how late it forwarded datagrams, and how many it failed to forward.
   struct Status {
     std::string listen, to;  ///< The proxy's own address, and the server's.

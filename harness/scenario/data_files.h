@@ -7,15 +7,13 @@
 
 namespace netplay {
 
-/// The settings, with NAME#DIGEST in place of the path of each data file.
-Json without_file_paths(Json settings);
+Json without_file_paths(Json settings);  ///< The settings, with NAME#DIGEST in place of each data file's path.
 
 /// The absolute path for a file that a setting names. For NAME#DIGEST it is that of a file with those contents, in
 /// `folder` or in the working folder. If there is none, the name stays as it is, since a flag may still replace it.
 std::string find_data_file(const std::string& named, const std::string& folder);
-bool has_file_digest(std::string_view named);  ///< Whether it has the form NAME#DIGEST.
+bool has_file_digest(std::string_view named);  ///< Whether a file's name ends in # and a hash of 16 hex digits.
 
-/// Returns the text of a file that `find_data_file` found. Throws InputError.
-std::string read_data_file(const std::string& path);
+std::string read_data_file(const std::string& path);  ///< Reads what `find_data_file` found, or throws InputError.
 
 }  // namespace netplay

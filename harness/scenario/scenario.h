@@ -38,8 +38,8 @@ enum class Authority : std::uint8_t { kHost, kClient, kPeers };
 /// What the host applies when a player's input queue is empty: nothing, the last command again, or all zeros.
 enum class OnStarved : std::uint8_t { kWait, kRepeat, kNeutral };
 
-struct InputSettings {
-  int redundancy = 0;      ///< How many packets carry each command in all. 1 means no repeats.
+struct InputSettings {     ///< How clients send commands (one tick's input each), and how the host queues them.
+  int redundancy = 0;      ///< The most packets that carry one command. 1 means no repeats.
   int queue_commands = 0;  ///< The capacity of the host's queue for one player.
   int target_depth = 0;    ///< How many commands should be waiting in that queue at each tick.
   int credits = 0;         ///< The most commands of one player that the host applies in one tick.
@@ -52,10 +52,10 @@ struct InputSettings {
 /// How a client guesses another player's unknown command. With kOff, it does not predict other players.
 enum class CommandGuess : std::uint8_t { kOff, kRepeat, kDecay, kNeutral };
 
-struct PredictionSettings {
-  bool enabled = false;  ///< Whether a client applies its own commands without waiting for the host.
-  CommandGuess others = CommandGuess::kOff;
-  Nanos decay_ns = 0;  ///< Under kDecay: the time in which a guessed command fades to zero.
+struct PredictionSettings {  ///< How a client predicts its player, and reconciles it with the host's state.
+  bool enabled = false;      ///< Whether a client applies its own commands without waiting for the host.
+  CommandGuess others = CommandGuess::kOff;  ///< How other players' unknown commands are guessed.
+  Nanos decay_ns = 0;                        ///< Under kDecay: the time in which a guessed command fades to zero.
   /// How many of each player's next commands a snapshot holds, in the player's last field.
   std::size_t forwarded_commands = 0;
   Nanos smoothing_ns = 0;        ///< How long a correction takes to fade on screen. 0 shows it at once.
@@ -69,7 +69,7 @@ struct PredictionSettings {
   double tolerance_steps() const { return snap_state ? 0.5 : 1.5; }
 };
 
-struct RollbackSettings {
+struct RollbackSettings {                ///< The settings of rollback and lockstep between peers.
   std::int64_t input_delay_ticks = 0;    ///< How long a peer waits before it uses its own input.
   std::int64_t window_ticks = 0;         ///< The most ticks simulated on predicted inputs. 0 means lockstep.
   bool time_sync = false;                ///< Whether a peer that runs ahead pauses to let the others catch up.
@@ -78,10 +78,10 @@ struct RollbackSettings {
   std::optional<Nanos> timeout_ns;       ///< The silence after which a peer counts as disconnected. Empty means never.
 };
 
-struct InterpolationSettings {
-  bool adaptive = false;  ///< Whether the measured jitter is added to the delay.
-  Nanos delay_ns = 0;     ///< How far behind the arriving snapshots a client draws other entities.
-  Nanos min_delay_ns = 0;
+struct InterpolationSettings {        ///< How a client draws other entities between snapshots.
+  bool adaptive = false;              ///< Whether the measured jitter is added to the delay.
+  Nanos delay_ns = 0;                 ///< How far behind the arriving snapshots a client draws other entities.
+  Nanos min_delay_ns = 0;             ///< The lower limit of `delay_ns`, which the loader applies.
   bool is_delay_under_floor = false;  ///< Whether `delay_ns` was raised to `min_delay_ns`.
   Nanos max_delay_ns = 0;             ///< The upper limit of the delay, if `adaptive`.
   Nanos max_extrapolation_ns = 0;     ///< How long an entity moves on past its newest state before it freezes.
@@ -95,7 +95,7 @@ struct InterpolationSettings {
 /// usable alone, or with only its most urgent entities.
 enum class Oversize : std::uint8_t { kFragment, kSplit, kPrioritize };
 
-struct SnapshotSettings {
+struct SnapshotSettings {        ///< How the host sends the state of the world to each client.
   bool delta = false;            ///< Whether a snapshot has only the fields with unacknowledged changes.
   double interest_radius_m = 0;  ///< A client is sent only the entities this near its player. 0 means no limit.
   Oversize oversize = Oversize::kFragment;
@@ -103,20 +103,20 @@ struct SnapshotSettings {
   std::int64_t baselines = 0;     ///< The greatest age of a delta's baseline, in snapshots. Then a full one is sent.
 };
 
-struct LagCompensationSettings {
+struct LagCompensationSettings {  ///< How the host rewinds targets to what a shooter saw, when it tests a shot.
   bool enabled = false;
   Nanos max_rewind_ns = 0;  ///< The limit of a rewind. Unless `strict`, the shooter's round trip is added to it.
   Nanos history_ns = 0;     ///< How long the host keeps past positions.
   bool strict = false;      ///< Whether a rewind is also limited to the shooter's round trip plus 2 ticks.
 };
 
-struct BotGroup {
+struct BotGroup {  ///< Bots that share a source of inputs, a frame rate and a clock error.
   // Exactly one of these three gives the bots their inputs.
-  const Behavior* behavior = nullptr;
+  const Behavior* behavior = nullptr;     ///< A built-in behavior, or null.
   std::optional<std::uint32_t> game_bot;  ///< An index into the bots that the game declares.
-  std::shared_ptr<const Script> script;
+  std::shared_ptr<const Script> script;   ///< Timed inputs that play in a loop, or null.
 
-  std::size_t count = 0;  ///< The number of bots in the group.
+  std::size_t count = 0;  ///< How many players in a row it takes, before the next group. The list of groups repeats.
   double frame_rate_hz = 0;
   double clock_skew = 0;      ///< How much too fast their clocks run. 0.01 is 1% fast.
   Nanos claim_offset_ns = 0;  ///< A cheat: how much further back than they really saw they ask to rewind a shot.
@@ -124,21 +124,22 @@ struct BotGroup {
 
 /// What the scenario schedules for one player: its group of bots, its link over time, and when its client freezes.
 struct PlayerPlan {
-  std::size_t group = 0;  ///< An index into `Scenario::groups`.
-  BothWays<std::shared_ptr<const LinkPlan>> link;
-  std::vector<Window> hitches;   ///< The periods in which its client is frozen.
-  bool present_at_start = true;  ///< False if it first enters by a join event.
+  std::size_t group = 0;                           ///< An index into `Scenario::groups`.
+  BothWays<std::shared_ptr<const LinkPlan>> link;  ///< Its link's settings over the run, in each direction.
+  std::vector<Window> hitches;                     ///< The periods in which its client is frozen.
+  bool present_at_start = true;                    ///< False if it first enters by a join event.
 };
 
+/// The delivery guarantee of a message. kSequenced is sent once, and is dropped if a newer one has arrived.
 enum class Delivery : std::uint8_t { kUnreliable, kSequenced, kReliableUnordered, kReliableOrdered };
+/// Who sends a message to whom. The host relays kClientToAll, and sends kHostToOne to each client in turn.
 enum class MessageRoute : std::uint8_t { kClientToHost, kClientToAll, kHostToOne, kHostToAll };
 
-/// A type of message: traffic other than snapshots and commands, such as chat.
-struct MessageSpec {
+struct MessageSpec {  ///< A type of message: traffic other than snapshots and commands, such as chat.
   std::string name;
   MessageRoute route = MessageRoute::kClientToHost;
-  std::int64_t size_bytes = 0;
-  double rate_hz = 0;  ///< How many each sender creates per second.
+  std::int64_t size_bytes = 0;  ///< The payload of one message, without headers.
+  double rate_hz = 0;           ///< How many each sender creates per second.
   Delivery delivery = Delivery::kUnreliable;
   std::optional<std::int64_t> max_resends;  ///< The sender gives up after this many. Empty means no limit.
 
@@ -148,14 +149,14 @@ struct MessageSpec {
 
 /// An event that changes the host's world, at the first tick at or after `at_ns`. PlayerPlan holds the other events.
 struct WorldEvent {
-  enum class Type : std::uint8_t { kDisplace, kJoin, kLeave };
+  enum class Type : std::uint8_t { kDisplace, kJoin, kLeave };  ///< The host moves, adds or removes players.
   Nanos at_ns = 0;
   Type type = Type::kDisplace;
   std::vector<std::uint32_t> players;
   Vec3 by;  ///< For kDisplace: how far the players are moved, in metres.
 };
 
-/// The duration that means "measure saved logs to their end". It is a week, the longest that a scenario may have.
+/// A duration that means "measure saved probe logs to their end". It is a week, the longest that a scenario may have.
 constexpr Nanos kWholeLogs = 604'800 * kSecond;
 
 /// A valid scenario. Its times count from the start of the warm-up.
@@ -171,10 +172,10 @@ struct Scenario {
   std::uint32_t repeat = 1;  ///< How many runs to pool, with consecutive seeds.
   Window measured;           ///< From the end of the warm-up to the end of the run.
   Rates rates;
-  Game game;
-  Schema schema;
+  Game game;      ///< The game to play: its code and its settings.
+  Schema schema;  ///< The kinds of entity, and how their fields and the commands are encoded.
   Transport transport;
-  LinkSettings host_uplink;  ///< Only its bandwidth and its queue.
+  LinkSettings host_uplink;  ///< The bandwidth and the queue that all of the host's outgoing packets share.
   Authority authority = Authority::kHost;
   InputSettings inputs;
   PredictionSettings prediction;
@@ -188,9 +189,10 @@ struct Scenario {
   std::vector<WorldEvent> world_events;        ///< In order of time.
   std::vector<Rule> rules;                     ///< The scenario's expectations, such as "prediction_error.p99 < 5cm".
   std::vector<std::string> accepted_findings;  ///< The names of detected problems that must not fail the run.
-  Nanos longest_delay_ns = 0;                  ///< The longest one-way delay of any link, including jitter.
+  Nanos longest_delay_ns = 0;                  ///< An estimate of any link's longest one-way delay, without queueing.
   Nanos longest_hold_ns = 0;                   ///< The length of the longest stall or hitch event.
 
+  /// Whether the scenario lists the finding with this name under `accept`, so that it does not fail the run.
   bool accepts(std::string_view finding) const { return has_item(accepted_findings, finding); }
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
   /// The age at which something that has not arrived counts as lost: 1 s more than two round trips, one input interval
@@ -203,9 +205,10 @@ struct Scenario {
   bool should_players_move() const;  ///< False if every bot is meant to stand still.
   /// Whether some bot should move along the ground, so that jumping in place does not count as movement.
   bool should_players_walk() const;
-  /// Unless a player moves after this time, the run fails. A long run uses its midpoint, to catch a stuck game.
+  /// The run fails unless a player moves after this time. It is the end of the warm-up, or, to catch a stuck game, the
+  /// middle of the measured time if that is 10 s or more and has no scripts or events.
   Nanos movement_due_from_ns() const { return movement_due_from_ns(measured.until_ns); }
-  Nanos movement_due_from_ns(Nanos end_ns) const;  ///< The same for a run that ends at `end_ns`.
+  Nanos movement_due_from_ns(Nanos end_ns) const;  ///< A player must move after this, if the run ends at `end_ns`.
   /// Bits that describe this kind of run, such as kHasHost.
   Traits traits() const {
     if (authority == Authority::kPeers) return source | kPeerToPeer | kPredictsOthers;
@@ -224,8 +227,8 @@ struct Scenario {
 /// Both directions between a player and the host, or between two peers. Down is the direction toward `player`.
 struct Connection {
   std::uint32_t player = 0;
-  std::optional<std::uint32_t> peer;  ///< The player at the other end. Empty if that is the host.
-  BothWays<std::shared_ptr<const LinkPlan>> link;
+  std::optional<std::uint32_t> peer;               ///< The player at the other end. Empty if that is the host.
+  BothWays<std::shared_ptr<const LinkPlan>> link;  ///< The link's settings over the run, in each direction.
 
   /// The player that receives in this direction, or nothing if the host does.
   std::optional<std::uint32_t> receiver(Direction direction) const {

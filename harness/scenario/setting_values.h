@@ -9,7 +9,8 @@ namespace netplay {
 /// Receives a setting, its path (such as bots.0.count) and its value. For a list, return true to visit its items.
 using SettingVisitor = std::function<bool(const Setting& row, const std::string& path, const Json& value)>;
 
-/// Visits every setting under a group, in the order of the table. A link counts as one setting.
+/// Calls `visit` for each setting under `group`, in the table's order, with its value from `values` and with `prefix`
+/// before its path. A link counts as one setting.
 void for_each_setting(const Setting& group, const Json& values, const SettingVisitor& visit,
                       const std::string& prefix = "");
 

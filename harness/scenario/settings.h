@@ -12,12 +12,11 @@ namespace netplay {
 
 constexpr int kFormatVersion = 1;  ///< The newest version of the scenario file format that this program reads.
 constexpr std::uint32_t kMaxPlayers = 4096;
-/// A group after the last player could never be used.
-constexpr std::size_t kMaxBotGroups = kMaxPlayers;
+constexpr std::size_t kMaxBotGroups = kMaxPlayers;  ///< A group after the last player could never be used.
 
-enum class SettingKind : std::uint8_t {
-  kGroup,        ///< An object that holds the child settings. Layers merge it key by key.
-  kLink,         ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
+enum class SettingKind : std::uint8_t {  ///< The type of a setting's value, which decides how it is parsed and merged.
+  kGroup,                                ///< An object that holds the child settings. Layers merge it key by key.
+  kLink,                                 ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
   kList,         ///< A list of objects that hold the child settings. A later layer replaces it whole.
   kOpen,         ///< An object whose keys the game decides.
   kFlag,         ///< True or false.
@@ -37,7 +36,7 @@ using Owners = std::initializer_list<std::any>;
 
 /// One row of the table of settings. The loader, `--set`, the help and the JSON Schema are all made from that table.
 struct Setting {
-  std::string name;
+  std::string name;  ///< The setting's JSON key, without the path of its parents.
   SettingKind kind = SettingKind::kText;
   std::string help;
   Json default_value{};  ///< Null if there is no default, or if `derive_default` gives it.
@@ -50,10 +49,10 @@ struct Setting {
   std::function<void(Owners owners, const Json& plain)> store{};
   bool is_stored_in_ticks = false;           ///< Whether a time is stored as whole ticks, and not as nanoseconds.
   Dimension dimension = Dimension::kNumber;  ///< The unit of `min`, of `max` and of a number written without one.
-  double min = 0;
-  double max = 0;
-  bool whole = false;  ///< Whether the number must be an integer.
-  bool required = false;
+  double min = 0;                            ///< The lowest number allowed, in the unit of `dimension`.
+  double max = 0;                            ///< The highest number allowed, in the unit of `dimension`.
+  bool whole = false;                        ///< Whether the number must be an integer.
+  bool required = false;                     ///< Whether the object that holds this setting must give it.
   std::vector<std::string> choices{};
   std::vector<Setting> children{};
 
@@ -71,8 +70,8 @@ struct Setting {
     };
     return std::move(*this);
   }
-  Setting default_from(Json (*derive)(const Json& others)) &&;  ///< Sets `derive_default`.
-  Setting only_for(Traits netcodes) &&;     ///< Sets `needs`, here and in each child that has none of its own.
+  Setting default_from(Json (*derive)(const Json& others)) &&;  ///< Makes `derive` compute the row's default.
+  Setting only_for(Traits netcodes) &&;     ///< Limits the row to these netcodes, and each child that has no limit yet.
   Setting also_for(Traits real_source) &&;  ///< Sets `source`, so that it also acts on a real game with this trait.
 
   /// Finds a child, ignoring case and underscores. Returns null if there is none.
@@ -81,6 +80,7 @@ struct Setting {
   const Setting* main_child() const;
 
  private:
+  /// Converts `plain` to the member's type, and stores it. A time comes in nanoseconds, but a double gets seconds.
   template <typename Value>
   static void assign(Value& member, const Json& plain, bool is_time) {
     if constexpr (std::is_same_v<Value, std::string>)
@@ -94,11 +94,10 @@ struct Setting {
   }
 };
 
-/// The root of the table: a group whose children are the top-level settings.
-const Setting& scenario_settings();
+const Setting& scenario_settings();  ///< The root of the table: a group whose children are the top-level settings.
 /// The row at a path such as "entities.motion.type". The path must exist in the table.
 const Setting& setting_at(std::string_view path);
-inline const Setting& link_settings() { return setting_at("link"); }
+inline const Setting& link_settings() { return setting_at("link"); }  ///< The table's row for "link".
 
 /// The JSON Schema of a scenario. It describes the usual spellings of keys and values, and the loader accepts more.
 Json scenario_json_schema();

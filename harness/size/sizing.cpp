@@ -67,7 +67,6 @@ Named<double> summed(Named<double> parts) {
   return parts;
 }
 
-/// The total bits per second that the host sends, and that one client sends.
 SizeResult::Totals total_bits(const Scenario& scenario, const SizeResult& sizes) {
   const Rates& rates = scenario.rates;
   const Transport& transport = scenario.transport;

@@ -9,12 +9,11 @@ namespace netplay {
 struct MessageSizeQuery {
   Transport transport;
   Direction direction = Direction::kDown;
-  std::int64_t payload_bytes = 0;
+  std::int64_t payload_bytes = 0;  ///< The size of one message, without any headers.
   double rate_hz = 20;
-  std::int64_t players = 1;
-  std::optional<double> loss_fraction{};  ///< Packet loss, from 0 to 1. If empty, message loss is not calculated.
-  /// The header that the game adds to each fragment when it splits a message itself.
-  std::int64_t fragment_header_bytes = 0;
+  std::int64_t players = 1;                ///< How many players each send or receive it. It multiplies the bandwidth.
+  std::optional<double> loss_fraction{};   ///< Packet loss, from 0 to 1. If empty, message loss is not calculated.
+  std::int64_t fragment_header_bytes = 0;  ///< Added to each fragment when the game splits a message itself.
 };
 
 /// Calculates a message's packets, headers and bandwidth, without running anything.

@@ -11,7 +11,8 @@ class ForwardedCommands {
  public:
   explicit ForwardedCommands(const Scenario& scenario) : scenario_(scenario) {}
 
-  /// On the host: packs the queued commands into `player_words`. If there are too few, predicted ones fill the rest.
+  /// On the host: packs the queued commands into `player_words`, the player's state. If there are too few, the newest
+  /// (or `last_applied`) is repeated, or zeros under kNeutral. `seconds` is the host's time, for made-up extra fields.
   void write(const InputQueue& queue, const std::vector<double>& last_applied, const CommandCodec& codec,
              double seconds, Word* player_words);
 
@@ -25,7 +26,7 @@ class ForwardedCommands {
   void for_each_word(std::size_t command, const auto& use);
 
   const Scenario& scenario_;
-  const Layout& layout_ = scenario_.schema.input;
+  const Layout& layout_ = scenario_.schema.input;                        ///< The fields of one command.
   const Field& field_ = scenario_.schema.player().layout.fields.back();  ///< The field that carries the commands.
   std::size_t count_ = scenario_.prediction.forwarded_commands;  ///< How many commands a snapshot has for each player.
   std::vector<Word> words_ = std::vector<Word>(layout_.word_count);  ///< Scratch space for one quantized command.

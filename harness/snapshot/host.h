@@ -13,18 +13,18 @@ class Host {
   explicit Host(const HostSetup& setup);
   virtual ~Host() = default;
 
-  /// `ends` are indexed by the direction in which each sends. They and the client must last until the player leaves.
+  /// Adds a player to the world, and returns its new client. `ends.down` is the host's endpoint, and `ends.up` is the
+  /// client's. They and the client must last until the player leaves.
   std::unique_ptr<Client> join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends);
-  void leave(std::uint32_t player);
-  void receive(std::uint32_t player, Nanos now_ns, Bytes message);
+  void leave(std::uint32_t player);  ///< Ends the player's session, and removes the player from the world.
+  void receive(std::uint32_t player, Nanos now_ns, Bytes message);  ///< Handles a client's packet, unless it has left.
   Nanos next_tick_ns() const { return next_tick_ns_; }
-  void tick(Nanos now_ns);
+  void tick(Nanos now_ns);  ///< Simulates one tick, and sends the snapshots, relayed states and messages that are due.
   HostWorld& world() { return world_; }
   RewindCounts& rewind_counts() { return compensation_.counts(); }  ///< Statistics of lag compensation.
 
  protected:
-  /// The host's state for one connected client.
-  struct Session {
+  struct Session {  ///< The host's state for one connected client.
     Session(Host& host, std::uint32_t player, Endpoint& connection);
 
     Endpoint& endpoint;
@@ -47,7 +47,7 @@ class Host {
   virtual void relay_states(Nanos /*now_ns*/) {}  ///< Under client authority: sends players' states to their viewers.
 
   HostSetup setup_;
-  Nanos next_tick_ns_ = 0;
+  Nanos next_tick_ns_ = 0;  ///< When the running tick was due, or between ticks when the next one is.
   const Protocol& protocol_ = setup_.protocol;
   const Scenario& scenario_ = protocol_.scenario;
   HostWorld world_{scenario_, setup_.seed};
@@ -57,13 +57,13 @@ class Host {
   BitWriter writer_;
 
  private:
-  void read_client_header(Session& session, Nanos now_ns, BitReader& reader);
+  void read_client_header(Session& session, Nanos now_ns, BitReader& reader);  ///< Takes its timestamp and its ack.
   void relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns);  ///< Only a client-to-all type is relayed.
-  void send_snapshots(Nanos now_ns);
-  void send_messages(Nanos now_ns);
+  void send_snapshots(Nanos now_ns);  ///< Publishes the next snapshot, and sends each client its view of it.
+  void send_messages(Nanos now_ns);   ///< Creates the host's messages that are due, and flushes each client's channel.
 
   InterestGrid interest_{scenario_.snapshots.interest_radius_m};
-  RecordCache records_{protocol_, setup_.ledgers.down};
+  RecordCache records_{protocol_, setup_.ledgers.down};  ///< The encoded entities of the current snapshot.
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
   std::vector<std::uint32_t> next_recipient_;  ///< By message type: the next player in the round robin.
   std::unique_ptr<StateAudit> audit_ =

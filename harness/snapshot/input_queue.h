@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-struct QueuedCommand {
+struct QueuedCommand {      ///< One tick's input from a player, which waits on the host to be applied.
   std::int64_t number = 0;  ///< Its sequence number. A client makes one command each tick.
   std::vector<Word> words;  ///< The input, as CommandCodec packs it.
   /// If the command may shoot: the moment that the player was viewing, in the host's ticks.
@@ -25,12 +25,12 @@ class InputQueue {
   /// False for a duplicate, and for a command that a newer one has overtaken.
   bool is_new(std::int64_t number) const { return number > newest_seen_; }
   std::int64_t newest_seen() const { return newest_seen_; }  ///< The highest command number pushed, or -1.
-  struct Admission {
+  struct Admission {                                         ///< The result of `push`.
     QueuedCommand* command = nullptr;  ///< The entry for the caller to fill in. Null if the new command was dropped.
     std::int64_t dropped = -1;         ///< The number of the command that a full queue dropped, or -1.
   };
 
-  /// Queues a command. A full queue drops it or the oldest one.
+  /// Queues an entry for the command with this number. A full queue drops the new command, or the oldest if so set.
   Admission push(std::int64_t number) {
     newest_seen_ = number;
     Admission admission;
@@ -44,7 +44,8 @@ class InputQueue {
     return admission;
   }
 
-  /// Call this once a tick. It returns false at first, while the queue fills to its target depth.
+  /// Starts a tick: grants credits and samples the depth. Returns false, so that nothing is applied, until the first
+  /// command has arrived and then waited for `target_depth` - 1 ticks.
   bool begin_tick() {
     if (newest_seen_ < 0) return false;
     if (ticks_to_wait_ > 0) {
@@ -75,7 +76,7 @@ class InputQueue {
 
   void spend_credit() { --credits_; }  ///< For a command that the host makes up when the queue is empty.
 
-  std::int64_t last_applied() const { return last_applied_; }  ///< -1 before the first command.
+  std::int64_t last_applied() const { return last_applied_; }  ///< The number of the last command taken, or -1.
   /// The minimum depth over the ticks between two input packets. The client sets its time dilation from it.
   std::uint32_t reported_depth() const { return reported_depth_; }
 
@@ -86,10 +87,10 @@ class InputQueue {
   Ring<QueuedCommand> commands_;
   std::int64_t newest_seen_ = -1;
   std::int64_t last_applied_ = -1;
-  int credits_ = 0;            ///< How many more commands the host may apply in this tick.
-  int ticks_watched_ = 0;      ///< The ticks since `reported_depth_` was last updated.
-  std::size_t min_depth_ = 0;  ///< The lowest depth in those ticks.
-  std::uint32_t reported_depth_;
+  int credits_ = 0;               ///< How many more commands the host may apply in this tick.
+  int ticks_watched_ = 0;         ///< The ticks since `reported_depth_` was last updated.
+  std::size_t min_depth_ = 0;     ///< The lowest depth in those ticks.
+  std::uint32_t reported_depth_;  ///< The last complete `min_depth_`, for snapshots. At first it is the target depth.
 };
 
 }  // namespace netplay

@@ -7,15 +7,14 @@ namespace netplay {
 /// Interest management: finds the entities near a player. With a grid, the cost depends on those nearby, not on all.
 class InterestGrid {
  public:
-  /// With a radius of 0, every entity is visible.
-  explicit InterestGrid(double radius_m) : radius_m_(radius_m) {}
+  explicit InterestGrid(double radius_m) : radius_m_(radius_m) {}  ///< With a radius of 0, every entity is visible.
 
   void rebuild(std::span<const Placement> placements);  ///< Puts each entity in its cell. The span is indexed by slot.
   /// The occupied slots within the radius of a position, sorted. The span is valid until the next call.
   std::span<const std::uint32_t> visible_from(const Vec3& position);
 
  private:
-  struct Occupant {
+  struct Occupant {  ///< An entity in a cell of the grid.
     Vec3 position;
     std::uint32_t slot = 0;
   };

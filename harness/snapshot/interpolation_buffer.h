@@ -20,7 +20,7 @@ class InterpolationBuffer {
 
   void clear();
 
-  /// Ignores an out-of-order or duplicate state, and returns false.
+  /// Adds the position at the sender's time `stamp_ns`. Ignores an out-of-order or duplicate state, and returns false.
   bool insert(Nanos stamp_ns, const Vec3& position) {
     if (stamp_ns <= newest_ns_) return false;
     if (until_ns_ > newest_ns_) until_ns_ = -kNever;
@@ -40,10 +40,11 @@ class InterpolationBuffer {
     prefetch(&sample(2));
   }
 
-  Nanos first_ns() const { return first_ns_; }  ///< The time of the first state. The entity is not drawn before it.
-  Nanos newest_ns() const { return newest_ns_; }
+  Nanos first_ns() const { return first_ns_; }    ///< The time of the first state. The entity is not drawn before it.
+  Nanos newest_ns() const { return newest_ns_; }  ///< The timestamp of the newest state, or -kNever if there is none.
 
-  /// `newest_velocity()` is called only to extrapolate. If it returns nullopt, the last two states give the velocity.
+  /// Returns the position to draw at this moment, and drops states that are no longer needed. `newest_velocity()` is
+  /// called only to extrapolate, and gives m/s. If it returns nullopt, the last two states give the velocity.
   Vec3 position_at(Nanos moment_ns, const auto& newest_velocity) {
     if (moment_ns >= until_ns_) {
       if (moment_ns < newest_ns_) [[likely]]
@@ -53,10 +54,10 @@ class InterpolationBuffer {
     }
     return start_ + velocity_per_ns_ * static_cast<double>(moment_ns - from_ns_);
   }
-  Quat rotation_at(Nanos moment_ns) const;  ///< `moment_ns` must not be earlier than in the last call of `position_at`.
+  Quat rotation_at(Nanos moment_ns) const;  ///< The rotation to draw, at or after the last moment of `position_at`.
 
  private:
-  struct Sample {
+  struct Sample {        ///< One received state of the entity.
     Nanos stamp_ns = 0;  ///< The time of the state, on its sender's clock.
     Vec3 position;
   };
@@ -68,7 +69,7 @@ class InterpolationBuffer {
     --count_;
   }
   void make_room(Nanos stamp_ns);  ///< Grows the ring, or drops the oldest state if it has `capacity_` states.
-  void start_interpolating(Nanos moment_ns) {
+  void start_interpolating(Nanos moment_ns) {  ///< Selects the segment around this moment, and drops older states.
     while (count_ > 1 && sample(1).stamp_ns <= moment_ns) drop_oldest();
     const Sample& earlier = sample(0);
     start_ = earlier.position;
@@ -84,16 +85,16 @@ class InterpolationBuffer {
   void start_extrapolating(Nanos moment_ns, const std::optional<Vec3>& velocity);
 
   // The line segment that was last drawn from. Most frames fall in the same segment as the frame before.
-  Nanos from_ns_ = 0;         ///< When the segment starts.
-  Nanos until_ns_ = -kNever;  ///< When it ends. -kNever forces a new segment.
-  Vec3 start_;                ///< The position at `from_ns_`.
-  Vec3 velocity_per_ns_;
-  Nanos first_ns_ = kNever;
-  Nanos newest_ns_ = -kNever;
-  std::uint32_t oldest_ = 0;  ///< The oldest state's index in the ring, before `mask_` is applied.
-  std::uint32_t count_ = 0;
-  std::uint32_t mask_ = 0;             ///< The size of the ring in use, minus 1. That size doubles when needed.
-  std::uint32_t room_ = 0;             ///< How many states fit before the ring must grow or drop its oldest.
+  Nanos from_ns_ = 0;          ///< When the segment starts.
+  Nanos until_ns_ = -kNever;   ///< When it ends. -kNever forces a new segment.
+  Vec3 start_;                 ///< The position at `from_ns_`.
+  Vec3 velocity_per_ns_;       ///< The velocity along the segment that is being drawn, in metres per nanosecond.
+  Nanos first_ns_ = kNever;    ///< The timestamp of the first state since `clear`, or kNever.
+  Nanos newest_ns_ = -kNever;  ///< The timestamp of the newest state, or -kNever.
+  std::uint32_t oldest_ = 0;   ///< The oldest state's index in the ring, before `mask_` is applied.
+  std::uint32_t count_ = 0;    ///< How many states the ring holds now.
+  std::uint32_t mask_ = 0;     ///< The size of the ring in use, minus 1. That size doubles when needed.
+  std::uint32_t room_ = 0;     ///< How many states fit before the ring must grow or drop its oldest.
   std::unique_ptr<Sample[]> samples_;  // NOLINT(modernize-avoid-c-arrays): a vector is three times the size.
   std::unique_ptr<Quat[]> rotations_;  // NOLINT(modernize-avoid-c-arrays)
   std::uint32_t allocated_ = 0;        ///< The length of `samples_`, and of `rotations_` if it exists.

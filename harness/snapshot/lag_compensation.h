@@ -33,7 +33,8 @@ class LagCompensation {
 
   /// Records the positions at a tick. Call it for every tick, from 0. Throws std::logic_error while a Rewind exists.
   void capture(std::int64_t tick, std::span<const Placement> placements);
-  /// Rewinds to the claimed tick, clamped to the allowed range. With no claim or no compensation, it gives the present.
+  /// Rewinds to the tick that a shooter claims to have seen, clamped to a range that grows with its round trip. With no
+  /// claim or no compensation, it gives the present.
   Rewind rewind(std::optional<double> claimed_tick, Nanos round_trip_ns);
 
   RewindCounts& counts() { return counts_; }  ///< Statistics for the report.
@@ -49,9 +50,9 @@ class LagCompensation {
   std::int64_t rows_;                             ///< How many ticks `ring_` holds, including the present.
   std::vector<std::uint32_t> compensated_slots_;  ///< The slots of the entities that shots can hit.
   std::vector<std::uint32_t> column_of_slot_;     ///< Each slot's index in `compensated_slots_`, or kNoColumn.
-  std::vector<Placement> ring_;  ///< A row for each recent tick, with a column for each compensated slot.
-  std::int64_t newest_tick_ = -1;
-  int open_rewinds_ = 0;  ///< How many Rewind objects exist.
+  std::vector<Placement> ring_;    ///< A row for each recent tick, with a column for each compensated slot.
+  std::int64_t newest_tick_ = -1;  ///< The last tick that was captured, or -1.
+  int open_rewinds_ = 0;           ///< How many Rewind objects exist.
   RewindCounts counts_;
 };
 

@@ -10,7 +10,8 @@ class PlaybackClock {
  public:
   explicit PlaybackClock(const InterpolationSettings& settings) : settings_(&settings) {}
 
-  /// Updates the clock offset and jitter. Returns false, and does nothing, if the state is not the newest.
+  /// Records that a state stamped `stamp_ns` by its sender arrived at `local_ns`, and updates the clock offset and the
+  /// jitter. Returns false, and does nothing, if the state is not the newest.
   bool arrive(Nanos stamp_ns, Nanos local_ns) {
     if (arrivals_ > 0 && stamp_ns <= newest_ns_) return false;
     const auto offset_ns = static_cast<double>(stamp_ns - local_ns);
@@ -42,17 +43,17 @@ class PlaybackClock {
     if (arrivals_ < 2 || moment_ns_ > newest_ns_ + settings_->max_extrapolation_ns) return Playback::kStale;
     return moment_ns_ > newest_ns_ ? Playback::kExtrapolating : Playback::kInterpolating;
   }
-  StreamPlayback stream() const { return {moment_ns_, playback()}; }  ///< Both of those, for the observer.
+  StreamPlayback stream() const { return {moment_ns_, playback()}; }  ///< The moment drawn, and its Playback.
 
  private:
   const InterpolationSettings* settings_;
-  std::int64_t arrivals_ = 0;
-  double offset_ns_ = 0;  ///< The sender's time minus the local time of arrival, as a moving average.
-  double jitter_ns_ = 0;  ///< The moving average of how much arrival intervals differ from send intervals.
-  Nanos newest_ns_ = 0;   ///< The newest state's timestamp, on the sender's clock.
-  Nanos arrived_ns_ = 0;  ///< When that state arrived, on the local clock.
-  Nanos shift_ns_ = 0;    ///< `offset_ns_` minus the interpolation delay.
-  Nanos moment_ns_ = -kNever;
+  std::int64_t arrivals_ = 0;  ///< How many states `arrive` has accepted.
+  double offset_ns_ = 0;       ///< The sender's time minus the local time of arrival, as a moving average.
+  double jitter_ns_ = 0;       ///< The moving average of how much arrival intervals differ from send intervals.
+  Nanos newest_ns_ = 0;        ///< The newest state's timestamp, on the sender's clock.
+  Nanos arrived_ns_ = 0;       ///< When that state arrived, on the local clock.
+  Nanos shift_ns_ = 0;         ///< `offset_ns_` minus the interpolation delay.
+  Nanos moment_ns_ = -kNever;  ///< The moment last drawn, on the sender's clock, or -kNever.
 };
 
 }  // namespace netplay

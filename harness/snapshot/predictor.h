@@ -8,12 +8,13 @@ namespace netplay {
 
 /// A copy of one snapshot's state of everything that a client predicts. It is kept until the client reconciles with it.
 struct HostState {
-  struct OtherEntity {
+  struct OtherEntity {  ///< A predicted entity other than the client's own player.
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
     std::size_t first_word = 0;   ///< Its index in `words`.
   };
 
+  /// Copies the player's quantized state from the replica, and with `with_others` that of every other predicted entity.
   void copy_from(const Replica& replica, std::uint32_t player, bool with_others) {
     const std::vector<Word>& own = replica.find(player)->words;
     refill(words, own.data(), own.size());
@@ -40,15 +41,15 @@ class Predictor {
   Predictor(const Scenario& scenario, std::uint64_t seed, std::uint32_t player, bool simulates,
             std::size_t history_limit);
 
-  bool started() const { return !history_.empty(); }
-  /// Starts predicting from the first state of this player that the host has sent.
-  void start(const Replica& replica);
+  bool started() const { return !history_.empty(); }  ///< Whether `start` has been called.
+  void start(const Replica& replica);  ///< Starts predicting from the player's first state from the host.
 
   /// Adds a command with an all-zero input to the history. Fill in the input, and then call `predict`.
   Prediction& begin_command();
   void predict();  ///< Simulates the newest command. Afterwards `world()` has its shots and effects.
 
-  /// Queues a snapshot. Returns the newest queued one that has waited for prediction.reconcile_delay, or null.
+  /// Queues the replica's state for snapshot number `snapshot`, in which `applied` was the host's last applied command.
+  /// Returns the newest queued state that has waited for prediction.reconcile_delay, or null.
   const HostState* queue_snapshot(const Replica& replica, std::int64_t snapshot, std::int64_t applied);
   /// Restores the state that `queue_snapshot` returned, and replays the commands that the host had not applied.
   ReplayOutcome reconcile();
@@ -58,28 +59,28 @@ class Predictor {
   /// The first entry is the newest acknowledged command, or at first the initial state. Unacknowledged ones follow.
   Ring<Prediction>& history() { return history_; }
   const std::vector<double>& state() const { return world_.state(); }  ///< The own player's predicted fields.
-  const Vec3& position() const { return world_.position(); }
-  std::span<PredictedEntity> others() { return world_.others; }  ///< The other entities that are predicted.
+  const Vec3& position() const { return world_.position(); }           ///< The own player's predicted position.
+  std::span<PredictedEntity> others() { return world_.others; }        ///< The other entities that are predicted.
   const PredictedWorld& world() const { return world_; }
 
  private:
   void step(const double* input, bool replaying);  ///< Simulates one tick of the own player and the predicted others.
-  void replay_commands_after(std::size_t place);   ///< `place` is an index into `history_`.
+  void replay_commands_after(std::size_t place);   ///< Simulates again each command after this index of `history_`.
   void restore_predicted_entities(const HostState& host);  ///< Resets the other predicted entities to that state.
-  void read_forwarded_commands(const HostState& host);
+  void read_forwarded_commands(const HostState& host);  ///< Loads the other players' next commands from that snapshot.
   void measure_corrections_of_others();  ///< Records how far the replay moved each other predicted entity.
 
   const Schema& schema_;
   const PredictionSettings& settings_;
   const Rates& rates_;
   std::uint32_t player_;
-  bool simulates_;
+  bool simulates_;  ///< Whether commands move the player. If false, it stays at the last state from the host.
   bool predicts_others_ = std::ranges::any_of(schema_.kinds, &Kind::predicted);
   /// Whether a replay depends only on the player's state and commands, so that it must repeat a correct prediction.
   bool is_self_contained_ = settings_.enabled && settings_.snap_state && settings_.omitted == 0 && !predicts_others_;
-  bool is_built_in_;  ///< Whether the game is built in, so that the replay of a correct prediction is skipped.
-  std::size_t history_limit_;
-  PredictedWorld world_;
+  bool is_built_in_;  ///< Whether the game is built in, so that a replay that must repeat the prediction is skipped.
+  std::size_t history_limit_;  ///< The most commands that `history_` keeps.
+  PredictedWorld world_;       ///< The client's own copy of the game, in which it predicts.
   Ring<Prediction> history_;
   Ring<HostState> waiting_;  ///< The snapshots that wait for prediction.reconcile_delay, oldest first.
   std::vector<double> zero_input_;

@@ -21,16 +21,14 @@ class RecordCache {
     ++body.uses;
     write_packed(cursor, &words_[body.first_word], body.bits);
   }
-  void prefetch(std::uint32_t slot, const EntityTable& table) const {
+  void prefetch(std::uint32_t slot, const EntityTable& table) const {  ///< Loads what `write` needs into the CPU cache.
     const std::uint32_t index = newest_of_slot_[slot];
     netplay::prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
   }
-  /// Adds the bits that were written to the ledger, and empties the cache. Call it after each snapshot.
-  void close_snapshot();
+  void close_snapshot();  ///< Counts the written bits in the ledger, and empties the cache. Call it after a snapshot.
 
  private:
-  /// One encoded record, without the slot number that comes before it.
-  struct Body {
+  struct Body {  ///< One encoded record, without the slot number that comes before it.
     FieldMask fields = 0;
     std::size_t first_word = 0;  ///< Where its bits start in `words_`.
     std::size_t bits = 0;
@@ -46,7 +44,7 @@ class RecordCache {
   std::vector<std::uint32_t> newest_of_slot_;  ///< For each slot: the index of its newest body, or 0.
   std::vector<Body> bodies_;                   ///< Index 0 is unused, and means "none".
   std::vector<Word> words_;                    ///< The encoded bits of all bodies.
-  std::size_t words_used_ = 0;
+  std::size_t words_used_ = 0;                 ///< How many of `words_` the current snapshot's bodies fill.
 };
 
 }  // namespace netplay

@@ -66,7 +66,6 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
   return DecodeResult::kAccepted;
 }
 
-// The parts of one snapshot may come in any order, but each only once.
 bool Replica::is_outdated_or_duplicate(const DecodedPart& part) const {
   if (part.number != newest_) return part.number < newest_;
   const std::int64_t back = ack_.sequence - unwrap(part.header.sequence, kSequenceBits, ack_.sequence);

@@ -9,18 +9,17 @@ namespace netplay {
 /// How many entities ahead a loop prefetches. With many players, their buffers have left the CPU cache between visits.
 constexpr std::ptrdiff_t kPrefetchDistance = 8;
 
-/// A client's copy of one entity.
-struct RemoteEntity {
+struct RemoteEntity {  ///< A client's copy of one entity.
   RemoteEntity(const Kind& of, const InterpolationSettings& settings)
       : buffer(settings.buffer_snapshots, settings.max_extrapolation_ns, of.rotation_field.has_value()),
         kind(&of),
         words(of.layout.word_count) {}
 
-  Seen seen;  ///< As it was last drawn.
+  Seen seen;  ///< Its position and identity as last drawn, which is what a bot sees.
   std::uint32_t slot = 0;
   std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
-  std::uint8_t kind_index = 0;
-  bool was_drawn = false;  ///< Whether any frame has drawn it since it spawned.
+  std::uint8_t kind_index = 0;  ///< An index into `Schema::kinds`.
+  bool was_drawn = false;       ///< Whether any frame has drawn it since it spawned.
   /// Whether snapshots feed `buffer`. False for the own player, a relayed player, and a kind with no position.
   bool interpolates_snapshots = false;
   /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
@@ -31,7 +30,7 @@ struct RemoteEntity {
   std::vector<Word> words;                ///< The newest received value of each field, quantized.
   std::unique_ptr<PlaybackClock> clock;   ///< Only for a relayed player, whose states have its own client's timestamps.
 
-  bool exists() const { return despawn_ns == kNever; }
+  bool exists() const { return despawn_ns == kNever; }  ///< False once it has despawned, even if still drawn.
   /// Adds the pose in `words` to `buffer`.
   [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
     if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) buffer_rotation();
@@ -39,8 +38,7 @@ struct RemoteEntity {
   void buffer_rotation();  ///< Sets the rotation of the newest state in `buffer`, from `words`.
 };
 
-/// The header of a snapshot that a client has decoded, or of one part of a split snapshot.
-struct DecodedPart {
+struct DecodedPart {  ///< The header of a snapshot that a client has decoded, or of one part of a split snapshot.
   SnapshotHeader header;
   std::int64_t number = 0;            ///< The snapshot's number, with its wraparound undone.
   bool is_first_of_snapshot = false;  ///< Whether no other part of this snapshot was decoded before it.
@@ -49,8 +47,7 @@ struct DecodedPart {
   bool covers(std::uint32_t slot) const { return header.first_slot <= slot && slot < header.end_slot; }
 };
 
-/// A client's copy of the world. It contains only what the client has decoded from packets.
-class Replica {
+class Replica {  ///< A client's copy of the world. It contains only what the client has decoded from packets.
  public:
   using Entities = std::vector<RemoteEntity>;
 
@@ -75,7 +72,7 @@ class Replica {
 
  private:
   std::size_t index_of(std::uint32_t slot) const;  ///< Where the slot is in `entities_`, or would be inserted.
-  bool is_outdated_or_duplicate(const DecodedPart& part) const;
+  bool is_outdated_or_duplicate(const DecodedPart& part) const;  ///< One snapshot's parts may come in any order.
   bool can_decode_delta(const DecodedPart& part) const;  ///< Its baseline is here, and no full snapshot is awaited.
   bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);  ///< False if one is malformed.
   /// `held` is the entity that is in the slot already, or null. It is reused.
@@ -90,21 +87,21 @@ class Replica {
   /// For an entity that the part leaves out: it has despawned if the host has reset since its last record. Otherwise,
   /// if its position was due and the snapshot is complete, it has not moved.
   void handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns);
-  void despawn(RemoteEntity& entity, Nanos stamp_ns);
-  void record_for_ack(const DecodedPart& part);  ///< Marks the part as received.
-  void remove_despawned(Nanos moment_ns);
+  void despawn(RemoteEntity& entity, Nanos stamp_ns);  ///< Marks it as gone from that time on. It is removed later.
+  void record_for_ack(const DecodedPart& part);        ///< Marks the part as received.
+  void remove_despawned(Nanos moment_ns);  ///< Moves the entities that despawned by this moment into `spares_`.
 
   const Protocol& protocol_;
-  std::uint32_t player_;
+  std::uint32_t player_;  ///< The slot of this client's own player.
   Entities entities_;
   Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.
-  std::uint64_t kinds_with_position_due_ = 0;  ///< One bit for each kind. See `is_position_due`.
+  std::uint64_t kinds_with_position_due_ = 0;  ///< One bit for each kind whose position is due in this snapshot.
   std::vector<Entities> spares_;               ///< A pool for each kind, so that spawning does not allocate.
   Nanos first_despawn_ns_ = kNever;            ///< The earliest `despawn_ns` in `entities_`.
   std::int64_t newest_ = -1;                   ///< The number of the newest decoded snapshot, or -1.
   std::uint64_t snapshots_held_ = 0;  ///< One bit for each recent snapshot that was decoded. Bit 0 is the newest.
-  std::int64_t reset_snapshot_ = -1;  ///< When the host last reset. An entity with no record since then has despawned.
-  Acknowledgement ack_;
+  std::int64_t reset_snapshot_ = -1;  ///< The host's last full resend. An entity with no record since has despawned.
+  Acknowledgement ack_;               ///< Which snapshot packets have arrived, to be reported to the host.
 };
 
 }  // namespace netplay
