@@ -10,7 +10,7 @@ class Scene {
   explicit Scene(const Schema& schema)
       : rotates_(std::ranges::any_of(schema.kinds, [](const Kind& kind) { return kind.rotation_field.has_value(); })) {}
 
-  /// Computes the position of each entity at the moment `moment_of(entity)`.
+  /// Draws each entity as it was at the time `moment_of(entity)`. It skips one whose first state is later than that.
   void draw(std::span<RemoteEntity> entities, const auto& moment_of) {
     if (seen_.size() < entities.size()) [[unlikely]] {
       seen_.resize(entities.size() + entities.size() / 4);
@@ -46,9 +46,9 @@ class Scene {
     if (found != seen.end() && found->slot == slot) found->position = position;
   }
 
-  std::span<const Seen> seen() const { return {seen_.data(), count_}; }           ///< Sorted by slot.
-  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }  ///< In the order of `seen`.
-  std::span<const Quat> rotations() const { return rotations_; }  ///< In that order. Empty if no kind rotates.
+  std::span<const Seen> seen() const { return {seen_.data(), count_}; }  ///< What the last frame drew, sorted by slot.
+  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }  ///< More about each of `seen`.
+  std::span<const Quat> rotations() const { return rotations_; }  ///< Indexed like `seen`. Empty if no kind rotates.
 
  private:
   bool rotates_;  ///< Whether any kind has a rotation field.

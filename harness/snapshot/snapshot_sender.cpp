@@ -100,8 +100,7 @@ std::size_t SnapshotSender::body_bits(const Record& record) const {
   return bits;
 }
 
-// A priority accumulator: an entity that waits gains its kind's priority with each snapshot, and returns to 0 when it
-// is sent. The client's own player goes first. Returns the number of bits that did not fit.
+// The client's own player goes first. Each waiting entity gains its kind's priority with every snapshot.
 std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
   std::ranges::sort(records_, [&](const Record& a, const Record& b) {

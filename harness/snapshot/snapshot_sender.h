@@ -29,7 +29,7 @@ class SnapshotSender {
         cache_(cache),
         max_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
 
-  /// Updates which entities the client should have, from the sorted `visible`. Call it for unsent snapshots too.
+  /// Sets which slots the client should have in snapshot `number`. `visible` is sorted. Call it for unsent ones too.
   void update_view(std::int64_t number, std::span<const std::uint32_t> visible, const EntityTable& table);
   /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
   SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
@@ -37,7 +37,7 @@ class SnapshotSender {
   /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
   std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
 
-  std::span<const ViewEntry> view() const { return view_; }
+  std::span<const ViewEntry> view() const { return view_; }  ///< The entities in the client's view, sorted by slot.
 
  private:
   /// One entity in a snapshot. With no `fields` it despawns the entity, and with all of them it spawns the entity.
@@ -46,32 +46,32 @@ class SnapshotSender {
     std::uint32_t place = 0;  ///< Its index in `view_` when the record was made.
     FieldMask fields = 0;
   };
-  struct SentPart {
+  struct SentPart {  ///< A sent snapshot, or one part of a split one, that awaits its acknowledgement.
     std::int64_t sequence = 0;
     std::int64_t snapshot = 0;
     Nanos sent_ns = 0;
     std::vector<Record> records;
   };
 
-  void reset_to_full_snapshot(std::int64_t number);
+  void reset_to_full_snapshot(std::int64_t number);     ///< Forgets what the client has, so that all is sent again.
   void list_records(std::int64_t number);               ///< Fills `records_` with what this snapshot must send.
-  std::size_t body_bits(const Record& record) const;    ///< Its encoded size, without the slot number.
+  std::size_t body_bits(const Record& record) const;    ///< Its encoded size, without the gap from the last slot.
   std::size_t keep_most_urgent(std::size_t room_bits);  ///< Cuts `records_` to fit. Returns the bits left out.
   /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
-                     const EntityTable& table);
-  void mark_acknowledged(const SentPart& part, const EntityTable& table);
+                     const EntityTable& table);  ///< The first slot is coded as a gap from `next_slot`.
+  void mark_acknowledged(const SentPart& part, const EntityTable& table);  ///< Clears the dirty fields it delivered.
 
   const Protocol& protocol_;
-  std::uint32_t player_;
+  std::uint32_t player_;  ///< The client's own player, which is also that player's slot.
   Endpoint& endpoint_;
   Ledger& ledger_;
   RecordCache& cache_;
-  std::size_t max_snapshot_bits_;
+  std::size_t max_snapshot_bits_;         ///< An upper bound on a snapshot's size, to reserve buffer space.
   std::vector<ViewEntry> view_;           ///< Sorted by slot.
   std::vector<ViewEntry> next_view_;      ///< Scratch space for `update_view`.
-  std::vector<Record> records_;           ///< Those of the snapshot that is being sent.
+  std::vector<Record> records_;           ///< The records of the snapshot that is being sent.
   Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
   std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.

@@ -11,7 +11,7 @@ class StateAudit {
  public:
   StateAudit(const Protocol& protocol, const EntityTable& table) : protocol_(protocol), table_(table) {}
 
-  void copy_snapshot(std::int64_t number) {
+  void copy_snapshot(std::int64_t number) {  ///< Keeps the table's latest snapshot, to check clients against it later.
     constexpr std::size_t kMaxKept = 1024;
     if (published_.size() == kMaxKept) published_.pop_front();
     SnapshotCopy& snapshot = published_.recycle_back();
@@ -57,18 +57,18 @@ class StateAudit {
   }
 
  private:
-  struct SentEntity {
+  struct SentEntity {  ///< An entity that a snapshot tells a client to have.
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;
   };
-  struct SnapshotCopy {
+  struct SnapshotCopy {  ///< One snapshot as the host published it: all quantized state, and each client's entities.
     std::int64_t number = 0;
     std::vector<Word> words;
     std::vector<std::vector<SentEntity>> views;  ///< By player.
   };
 
   const Protocol& protocol_;
-  const EntityTable& table_;
+  const EntityTable& table_;  ///< The host's entities.
   Ring<SnapshotCopy> published_;
 };
 

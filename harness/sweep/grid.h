@@ -7,7 +7,7 @@ namespace netplay {
 
 /// One setting, and the values that a sweep gives it.
 struct Axis {
-  std::string path;
+  std::string path;  ///< The name of the setting, such as "link.rtt".
   std::vector<std::string> values;
   std::string source;         ///< The flag that defined the axis, for error messages.
   bool is_condition = false;  ///< True for --across: a choice must pass under every one of these values.
@@ -15,7 +15,7 @@ struct Axis {
 
 /// What the user asked `netplay sweep` to do.
 struct SweepPlan {
-  ScenarioSources sources;
+  ScenarioSources sources;  ///< The base scenario and its overrides. Each cell adds its axes' values to them.
   std::vector<Axis> axes{};
   /// The metric to minimize. If it is empty, that is usually the host's bandwidth, and costs within 5% count as equal.
   std::string minimize{};
@@ -35,30 +35,31 @@ struct SweepPlan {
 /// and --across axes come last.
 class Grid {
  public:
-  /// Throws InputError. `on_cell` is called as each cell is checked, and may throw to stop.
+  /// Loads and validates every cell. Throws InputError. `on_cell` is called before each cell, and may throw to stop.
   Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on_cell);
 
   std::size_t cell_count() const { return cells_.size(); }
-  const SweepDefinition& definition() const { return definition_; }
-  const std::vector<std::string>& files() const { return files_; }  ///< Every file that the cells' scenarios read.
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  const SweepDefinition& definition() const { return definition_; }  ///< The axes, cost metric and base scenario.
+  const std::vector<std::string>& files() const { return files_; }   ///< Every file that the cells' scenarios read.
+  const std::vector<std::string>& warnings() const { return warnings_; }  ///< From loading the cells' scenarios.
   /// True with --minimize or --quality, because those may name a `worst_client.` figure.
   bool needs_client_figures() const { return !plan_.minimize.empty() || !plan_.quality.empty(); }
   /// A rough, relative estimate of how long the cell takes to play. It is 0 for a cell that is skipped.
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
-  /// Plays one cell, and may be called from several threads. If `play` throws OutsideError, the cell has crashed.
+  /// Passes a cell's scenario to `play`, which plays all its seeds, and summarizes the result. It is thread-safe.
+  /// An impossible cell is marked as skipped, and one whose `play` throws OutsideError as crashed.
   SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
 
  private:
-  struct Cell {
+  struct Cell {                   ///< What validation learned about one combination of values.
     std::string contradiction{};  ///< Why the cell's settings cannot be combined. Empty if they can.
     std::uint64_t digest = 0;     ///< A hash of the cell's settings, to detect a file that changes during the sweep.
     double effort = 0;            ///< A relative estimate of the time to play the cell.
   };
 
-  std::vector<Override> overrides_of(std::size_t cell) const;  ///< One for each axis.
-  Scenario load(std::size_t cell, std::optional<std::uint32_t> seeds = {}) const;
+  std::vector<Override> overrides_of(std::size_t cell) const;  ///< The value that each axis has in this cell.
+  Scenario load(std::size_t cell, std::optional<std::uint32_t> seeds = {}) const;  ///< `seeds` overrides `repeat`.
   void check_cell(std::size_t cell);  ///< Loads and validates the cell, and fills in its entry in `cells_`.
   /// For --repeat auto: plays more seeds until the verdict is certain. `scenario` becomes the last one played.
   RunResult play_until_settled(std::size_t cell, Scenario& scenario,
@@ -67,10 +68,10 @@ class Grid {
   void define(const Scenario& first);  ///< Fills in `definition_` from the first valid cell.
 
   SweepPlan plan_;
-  GameFinder find_game_;
+  GameFinder find_game_;  ///< Finds the game that a cell's scenario names.
   std::vector<Cell> cells_;
-  SweepDefinition definition_;
-  bool has_hosts_ = false;                                 ///< Whether any cell has a host, rather than peers.
+  SweepDefinition definition_;  ///< The sweep's axes, cost metric and base scenario, for the result.
+  bool has_hosts_ = false;      ///< Whether any cell has a host, rather than peers.
   std::vector<std::string> files_, libraries_, warnings_;  ///< Of all cells. Libraries are paths of loaded games.
 };
 

@@ -98,10 +98,10 @@ ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, 
   return {ShardResult::ResultHead(), shard, definition, digest_of(cells), std::move(cells)};
 }
 
-SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_file)()) {
+SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*before_each_file)()) {
   std::vector<ShardFile> files;
   for (const std::string& path : paths) {
-    on_file();
+    before_each_file();
     files.push_back(read_shard_file(path));
   }
   refuse_foreign_shards(files);

@@ -4,15 +4,16 @@
 
 namespace netplay {
 
-/// Ranks the choices and recommends one. It reads only its arguments, so merged shards give an identical result.
+/// Ranks the played combinations of settings and recommends one. Merged shards give the same result as a whole sweep.
 SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
 /// Parses the value of --shard, such as "1/4". Throws InputError.
 Shard parse_shard(std::string_view text);
 std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_count);  ///< The indexes to play.
 
+/// Bundles the cells that one shard played, with a digest of them, as the contents of a shard file.
 ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, std::vector<SweepCell> cells);
 /// Combines shard files into the sweep's result. Throws InputError if a shard is missing, repeated or of another sweep.
-SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*on_file)());
+SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*before_each_file)());
 
 }  // namespace netplay

@@ -10,10 +10,10 @@ class CommandCodec {
  public:
   static constexpr Word kHasMoment = 1;  ///< Set in the first word if the moment that the player was viewing follows.
 
-  explicit CommandCodec(const Layout& layout);
+  explicit CommandCodec(const Layout& layout);  ///< `layout` describes the input's fields, and must outlive the codec.
 
-  std::span<const unsigned> word_bits() const { return word_bits_; }  ///< The number of bits in each word.
-  std::size_t bits() const { return 1 + layout_.bits; }  ///< The size of a command, without the optional moment.
+  std::span<const unsigned> word_bits() const { return word_bits_; }  ///< The bits used in each packed word.
+  std::size_t bits() const { return 1 + layout_.bits; }               ///< One command's fields and its kHasMoment flag.
 
   /// Packs `values` into `words`, and rounds `values` to what the host will decode. `fields` is scratch space in the
   /// Layout's own word format. The caller must first put the scenario's fields there.
@@ -26,7 +26,7 @@ class CommandCodec {
     }
     if (!unranged_.empty()) pack_unranged(values, fields, words);
   }
-  void unpack(const Word* words, Word* fields, double* values) const {
+  void unpack(const Word* words, Word* fields, double* values) const {  ///< The inverse of `pack`.
     for (const PackedScalar& part : ranged_) values[part.value] = part.of(words);
     if (!layout_.is_all_ranged) unpack_unranged(words, fields, values);
   }
@@ -38,10 +38,10 @@ class CommandCodec {
     std::uint32_t word = 0;
   };
 
-  void pack_unranged(double* values, Word* fields, Word* words) const;
-  void unpack_unranged(const Word* words, Word* fields, double* values) const;
+  void pack_unranged(double* values, Word* fields, Word* words) const;          ///< Does `pack` for each UnrangedWord.
+  void unpack_unranged(const Word* words, Word* fields, double* values) const;  ///< The inverse of `pack_unranged`.
 
-  const Layout& layout_;
+  const Layout& layout_;              ///< The fields of a player's input.
   std::vector<PackedScalar> ranged_;  ///< Where each value that has a min and a max goes in the packed words.
   std::vector<UnrangedWord> unranged_;
   std::vector<unsigned> word_bits_;

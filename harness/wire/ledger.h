@@ -24,13 +24,13 @@ constexpr std::size_t kOverheadCount = static_cast<std::size_t>(Overhead::kPaddi
 /// Counts the payload bits sent in one direction, by label: a part of a header, a field or a type of message.
 class Ledger {
  public:
-  explicit Ledger(std::size_t labels = 0) : bits_(labels) {}
+  explicit Ledger(std::size_t label_count = 0) : bits_(label_count) {}
 
   void add(std::size_t label, std::size_t bits) { bits_[label] += bits; }
   void add(Overhead part, std::size_t bits) { add(static_cast<std::size_t>(part), bits); }
-  /// Every command has the same fields, so commands are only counted here. Their bits are added when the run ends.
+  /// Counts commands that were sent with every field. The bits of those fields are added only when the run ends.
   void count_commands(std::size_t count) { commands_ += count; }
-  std::uint64_t commands() const { return commands_; }
+  std::uint64_t commands() const { return commands_; }  ///< The total from `count_commands`.
   /// Counts the padding that fills a finished packet's last byte, and returns the packet.
   Bytes finish_packet(const BitWriter& writer) {
     add(Overhead::kPadding, 8 * writer.bytes().size() - writer.bit_count());
@@ -55,14 +55,14 @@ class Ledger {
     add(Overhead::kPadding, sent);
   }
   void clear() { *this = Ledger(bits_.size()); }
-  void merge(const Ledger& other) {
+  void merge(const Ledger& other) {  ///< Adds the other ledger's bits, label by label, but not its count of commands.
     bits_.resize(other.bits_.size());
     for (std::size_t label = 0; label < bits_.size(); ++label) bits_[label] += other.bits_[label];
   }
 
  private:
   std::vector<std::uint64_t> bits_;
-  std::uint64_t commands_ = 0;
+  std::uint64_t commands_ = 0;  ///< How many commands were sent with every field, resends included.
 };
 
 }  // namespace netplay

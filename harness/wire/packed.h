@@ -11,7 +11,7 @@ class Packer {
   explicit Packer(Word* words) : first_(words), next_(words) {}
   static constexpr std::size_t words_for(std::size_t bits) { return bits / kMaxWordBits + 1; }
 
-  void write(Word value, unsigned bits) {
+  void write(Word value, unsigned bits) {  ///< Appends `bits` bits. `value` must fit in them.
     partial_ |= value << filled_;
     filled_ += bits;
     if (filled_ < kMaxWordBits) return;

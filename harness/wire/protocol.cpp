@@ -49,7 +49,7 @@ Protocol::FieldSchedule Protocol::schedule_of(const Kind& kind) const {
   return schedule;
 }
 
-FieldMask Protocol::due_at_reduced_rates(const FieldSchedule& schedule, std::int64_t snapshot) {
+FieldMask Protocol::fields_due_in(const FieldSchedule& schedule, std::int64_t snapshot) {
   FieldMask due = schedule.always;
   for (const ReducedRate& reduced : schedule.reduced) {
     const auto sends_by = [&](std::int64_t number) {

@@ -10,11 +10,11 @@ namespace netplay {
 
 inline std::int64_t whole_bytes(std::size_t bits) { return static_cast<std::int64_t>((bits + 7) / 8); }
 
-/// The size of the packet that a client sends at its input rate. It has `count` commands, or else one player state.
+/// The size of the packet that a client or peer sends at its input rate. It has `count` commands, or one player state.
 struct ClientPacket {
-  bool holds_commands = false;  ///< False if it holds a player's state, as under client authority.
-  std::size_t header_bits = 0;
-  std::size_t count = 0;
+  bool holds_commands = false;     ///< False if it holds a player's state, as under client authority.
+  std::size_t header_bits = 0;     ///< The size of what comes before the commands or the state.
+  std::size_t count = 0;           ///< How many commands a typical packet has, repeats included. 1 for a state.
   std::size_t bits_each = 0;       ///< The size of one command or state.
   std::int64_t largest_bytes = 0;  ///< The size of the whole payload in the worst case.
 };
@@ -25,14 +25,14 @@ ClientPacket peer_packet(const Scenario& scenario);
 /// What the host and the clients both derive from a scenario: the headers' format, when each field is sent, and sizes.
 class Protocol {
  public:
-  explicit Protocol(const Scenario& played);
+  explicit Protocol(const Scenario& played);  ///< `played` must outlive the protocol.
 
   /// The fields of a kind that this snapshot may include. A field sent at 10 Hz is in every third snapshot at 30 Hz.
   FieldMask due_fields(std::size_t kind, std::int64_t snapshot) const {
     const FieldSchedule& schedule = schedules_[kind];
-    return schedule.reduced.empty() ? schedule.always : due_at_reduced_rates(schedule, snapshot);
+    return schedule.reduced.empty() ? schedule.always : fields_due_in(schedule, snapshot);
   }
-  /// Whether every snapshot may include its position.
+  /// Whether this kind's position is due in every snapshot, rather than sent at a lower rate or relayed.
   bool sends_position_always(std::size_t kind) const {
     return (schedules_[kind].always & schema.kinds[kind].position.fields()) != 0;
   }
@@ -44,28 +44,27 @@ class Protocol {
                                                             : FieldMask{1} << (schema.player().layout.field_count - 1);
   }
 
-  /// The size of a snapshot with no records: a header with every optional part, and the end marker.
+  /// The size of a snapshot with no records: the longest header with these two values, and the end marker.
   std::size_t snapshot_header_bits(std::uint32_t age, std::uint32_t queue_depth) const;
   /// The size of a record with every field, if it skips no slots.
   static std::size_t whole_record_bits(const Kind& kind) {
     return gamma_bits(1) + 2 + kGenerationBits + kind.layout.bits;
   }
 
-  // Upper bounds: for a snapshot of every entity, and for one of a single entity and perhaps the client's own player.
-  std::int64_t largest_snapshot_bytes() const;
+  std::int64_t largest_snapshot_bytes() const;  ///< An upper bound for a snapshot with a record for every slot.
+  /// An upper bound for a snapshot with one entity of this kind and, if asked, the client's own player.
   std::int64_t largest_snapshot_of_one_bytes(const Kind& kind, bool beside_own_player) const;
 
   const Scenario& scenario;
   const Schema& schema;
-  CommandCodec commands;
-  HeaderShape shape;
-  ClientPacket client_packet;
-  FieldMask own_fields = 0;         ///< The fields of a client's own player that are due in every snapshot.
-  std::vector<std::string> labels;  ///< The name of each label of a Ledger, such as "player.position".
-  // The labels of the first input field, of each kind's first field, and of the first type of message.
-  std::size_t input_label = 0;
-  std::vector<std::size_t> field_labels;
-  std::size_t message_label = 0;
+  CommandCodec commands;                  ///< Packs and unpacks a player's input.
+  HeaderShape shape;                      ///< Which optional parts the headers have.
+  ClientPacket client_packet;             ///< The size of the packet that a client sends at its input rate.
+  FieldMask own_fields = 0;               ///< The fields of a client's own player that are due in every snapshot.
+  std::vector<std::string> labels;        ///< The name of each label of a Ledger, such as "player.position".
+  std::size_t input_label = 0;            ///< The Ledger label of the first input field. The others follow it.
+  std::vector<std::size_t> field_labels;  ///< By kind: the Ledger label of its first field.
+  std::size_t message_label = 0;          ///< The Ledger label of the first type of message. The others follow it.
 
  private:
   /// Fields that are sent in only a fraction of the snapshots.
@@ -73,16 +72,16 @@ class Protocol {
     FieldMask fields;
     double fraction;
   };
-  struct FieldSchedule {
+  struct FieldSchedule {   ///< Which of a kind's fields are due in which snapshots.
     FieldMask always = 0;  ///< The fields that are due in every snapshot.
     std::vector<ReducedRate> reduced;
   };
 
-  FieldSchedule schedule_of(const Kind& kind) const;
-  static FieldMask due_at_reduced_rates(const FieldSchedule& schedule, std::int64_t snapshot);
+  FieldSchedule schedule_of(const Kind& kind) const;  ///< Groups the kind's fields by their send rates.
+  static FieldMask fields_due_in(const FieldSchedule& schedule, std::int64_t snapshot);
   ClientPacket packet_of_commands() const;  ///< The size of a client's packet under host authority.
-  ClientPacket packet_of_state() const;     ///< The same under client authority.
-  void name_labels();                       ///< Fills in `labels` and the three members after it.
+  ClientPacket packet_of_state() const;     ///< The size of a client's packet under client authority.
+  void name_labels();                       ///< Fills in `labels`, `input_label`, `field_labels` and `message_label`.
   std::size_t largest_header_bits() const;  ///< An upper bound on `snapshot_header_bits`.
 
   std::vector<FieldSchedule> schedules_;  ///< By kind.

@@ -36,13 +36,13 @@ class AgreedChanges {
   bool has_changed(const Field& field) const { return (changed_fields_ & layout_.mask_of(field)) != 0; }
 
  private:
-  static constexpr std::size_t kMaxChanges = 100'000;  ///< Limits the size of `changes_`.
+  static constexpr std::size_t kMaxChanges = 100'000;  ///< Once this many distinct changes are known, no more are kept.
 
   static double in_precision_steps(const Field& field, double change) {
     return field.spec.precision > 0 && field.is_continuous() ? change / field.spec.precision : change;
   }
 
-  const Layout& layout_;
+  const Layout& layout_;  ///< The fields of a player's state.
   /// Pairs of a value's index and its change, in steps of the field's precision.
   std::set<std::pair<std::uint32_t, double>> changes_;
   FieldMask changed_fields_ = 0;  ///< The fields that have had at least one correctly predicted change.

@@ -25,12 +25,14 @@ class DeclaredEntities {
     Random random{0};
   };
 
+  /// Picks a random start and direction for a new entity. `index` is within its kind, and `identity` seeds the choice.
   void start_path(const Kind& kind, std::uint32_t index, std::uint64_t identity, double born_seconds);
+  /// Follows the entity's path to `seconds`, and writes its position, velocity and any rotation into `values`.
   void write_state_at(const Kind& kind, std::uint32_t slot, double seconds, double* values);
 
-  std::uint64_t seed_;
+  std::uint64_t seed_;     ///< Seeds the spawn times and the paths.
   double half_extent_m_;   ///< The distance from the world's centre to each wall.
-  std::vector<Leg> legs_;  ///< Indexed by slot.
+  std::vector<Leg> legs_;  ///< By slot: the entity's current part of its path.
 };
 
 }  // namespace netplay

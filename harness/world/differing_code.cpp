@@ -188,8 +188,6 @@ bool ShadowWorlds::affects_client(const InputSequence& inputs, const Field& fiel
   return do_client_paths_differ(inputs, own, mixed, ~schema_.player().layout.mask_of(field));
 }
 
-// The positions agree, but another field may differ, such as a cooldown. That counts only if it later changes the
-// client's path, because a host may keep a score or a timer for itself.
 std::optional<Divergence> ShadowWorlds::later_path_divergence(const InputSequence& inputs) {
   const std::uint32_t slot = inputs.subject;
   if (slot != inputs.player || on_host() == on_client()) return std::nullopt;

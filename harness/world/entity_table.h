@@ -5,10 +5,10 @@
 
 namespace netplay {
 
-/// A slot's position and generation. The generation is 0 for an empty slot, and changes when a new entity takes it.
+/// Where the entity in one slot is, and which of the slot's successive entities it is.
 struct Placement {
-  Vec3 position;
-  std::uint8_t generation = 0;
+  Vec3 position;                ///< In metres. x is infinite for one of the game's entities that has no position.
+  std::uint8_t generation = 0;  ///< 0 for an empty slot. It changes when a new entity takes the slot.
 };
 
 /// The host's entities, indexed by slot: their current values, and their quantized words in the latest snapshot.
@@ -16,12 +16,12 @@ class EntityTable {
  public:
   explicit EntityTable(const Schema& schema);
 
-  std::span<const Placement> placements() const { return placements_; }
+  std::span<const Placement> placements() const { return placements_; }  ///< Indexed by slot.
   std::uint8_t generation(std::uint32_t slot) const { return placements_[slot].generation; }
   const Vec3& position(std::uint32_t slot) const { return placements_[slot].position; }
   double* values(std::uint32_t slot) { return values_.data() + slots_[slot].first_value; }  ///< Its fields, unpacked.
   const double* values(std::uint32_t slot) const { return values_.data() + slots_[slot].first_value; }
-  std::span<const double> all_values() const { return values_; }
+  std::span<const double> all_values() const { return values_; }  ///< Every slot's unpacked fields, in slot order.
   std::size_t first_value(std::uint32_t slot) const { return slots_[slot].first_value; }  ///< In `all_values`.
   /// The buffer for the entity's quantized words in the next snapshot. Fill it before calling `publish`.
   Word* staged_words(std::uint32_t slot) { return staged_words_.data() + slots_[slot].first_word; }
@@ -40,7 +40,7 @@ class EntityTable {
 
   /// Makes the staged words the contents of the snapshot with this number, and records which fields have changed.
   void publish(std::int64_t snapshot);
-  const Word* words(std::uint32_t slot) const { return words_.data() + slots_[slot].first_word; }
+  const Word* words(std::uint32_t slot) const { return words_.data() + slots_[slot].first_word; }  ///< As published.
   std::span<const Word> all_words() const { return words_; }  ///< Every entity, quantized, in the latest snapshot.
   std::size_t first_word(std::uint32_t slot) const { return slots_[slot].first_word; }  ///< In `all_words`.
   /// Returns those of `fields` that have changed in any snapshot after number `snapshot`.
@@ -56,8 +56,8 @@ class EntityTable {
     }
     return changed;
   }
-  void prefetch_changes(std::uint32_t slot) const { prefetch(&recent_[slot]); }
-  FieldMask just_changed(std::uint32_t slot) const { return changed_[slot]; }  ///< In the latest snapshot.
+  void prefetch_changes(std::uint32_t slot) const { prefetch(&recent_[slot]); }  ///< Speeds up `changed_since`.
+  FieldMask just_changed(std::uint32_t slot) const { return changed_[slot]; }    ///< In the latest snapshot.
 
  private:
   static constexpr std::size_t kRecentSnapshots = 8;  ///< How many snapshots back `recent_` covers.

@@ -8,9 +8,9 @@ namespace netplay {
 
 /// Counts the values that the game saved outside their declared ranges. They are clamped when they are sent.
 struct OutOfRange {
-  std::uint64_t count = 0;
+  std::uint64_t count = 0;       ///< A value counts again each time that it is saved. NaN and infinity count too.
   std::string first;             ///< Describes the first finite one, such as "player 2's position, at tick 3780".
-  std::string first_non_finite;  ///< Likewise, the first NaN or infinity.
+  std::string first_non_finite;  ///< Describes the first NaN or infinity in the same way. Empty if there is none.
 };
 
 /// A physics body at rest may still jitter, so a shorter distance than this does not count as movement.
@@ -18,7 +18,7 @@ constexpr double kMinTravelMetres = 0.01;
 
 /// How far the game has moved its players, as Manhattan distance summed over all players.
 struct PlayerTravel {
-  double intended_m = 0;              ///< Before rounding.
+  double intended_m = 0;              ///< The distance that the game moved them, before rounding to wire precision.
   double rounded_away_m = 0;          ///< The part of `intended_m` in steps that rounding cancelled completely.
   std::uint64_t moves = 0;            ///< How many times a player has moved a further 1 cm, in any direction.
   std::uint64_t moves_on_ground = 0;  ///< How many times a player has moved a further 1 cm horizontally.
@@ -42,7 +42,7 @@ class HostWorld {
   /// Replaces a player's state by the quantized state that its client reported, as client authority does.
   void overwrite(std::uint32_t player, const Word* words);
 
-  /// Applies one command. Afterwards, `game()` holds the shots and effects that it produced.
+  /// Applies one command, and `game()` then holds its shots and effects. `replaying` tells the game to skip effects.
   void apply(std::uint32_t player, const double* input, bool replaying = false) {
     world_.apply_input(player, input, replaying);
     notify_listener({.type = WorldCall::Type::kApply, .player = player, .input = input});
@@ -51,47 +51,48 @@ class HostWorld {
   void settle(std::uint32_t slot);
   /// Ends a tick after its commands: steps the game, settles its entities, and moves the scenario's to `seconds`.
   void step(double seconds);
-  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);  ///< Tells the game of a shot's hit.
+  void hit(std::uint32_t shooter, std::uint32_t slot, const Vec3& direction);  ///< Tells the game, if it owns `slot`.
   void settle_game();  ///< Does `settle` for every one of the game's entities.
-  /// Quantizes every entity for the next snapshot. The caller may still edit `staged_words` before `publish`.
+  /// Quantizes every entity into `staged_words`, for `publish`. The scenario's fields get made-up values for `seconds`.
   void stage_snapshot(double seconds);
-  Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }
-  void publish(std::int64_t snapshot) { table_.publish(snapshot); }
+  Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }  ///< Its next snapshot, still editable.
+  void publish(std::int64_t snapshot) { table_.publish(snapshot); }  ///< Makes the staged words that snapshot.
 
-  /// `with_bytes` also calls the game's `save_world`. Only a state that was saved in that way can be passed to `load`.
+  /// Copies the table into `state`. `with_bytes` also calls the game's `save_world`, which `load` requires.
   void save_into(WorldState& state, bool with_bytes);
   void load(const WorldState& state);  ///< Rolls the world back to a saved state.
 
-  /// Reports all later calls to `listener`, which must outlive the world. Call it right after construction from `seed`.
+  /// Reports each later WorldCall to `listener`, which must outlive the world. Call it first, with the same `seed`.
   void listen(const WorldListener& listener, std::uint64_t seed) {
     listener_ = &listener;
     notify_listener({.type = WorldCall::Type::kCreate, .seed = seed});
   }
   const OutOfRange& out_of_range() const { return out_of_range_; }
-  const PlayerTravel& travel() const { return travel_; }
-  World& game() { return world_; }
+  const PlayerTravel& travel() const { return travel_; }  ///< How far the game has moved its players so far.
+  World& game() { return world_; }                        ///< The game's own world, which this class wraps.
   const EntityTable& table() const { return table_; }
 
  private:
   [[gnu::noinline]] void count_values_out_of_range(const Kind& kind, std::uint32_t slot, const double* values);
+  /// Adds one move to `travel_`. `intended` is where the game put the player, and `rounded` is that after rounding.
   void add_travel(std::uint32_t player, const Vec3& from, const Vec3& intended, const Vec3& rounded);
-  void settle_into_table(std::uint32_t slot);
-  void settle_all_into_table();
+  void settle_into_table(std::uint32_t slot);  ///< Does `settle` without telling the listener.
+  void settle_all_into_table();                ///< Does `settle_game` without telling the listener.
   void notify_listener(const WorldCall& call) const {
     if (listener_ != nullptr) [[unlikely]]
       (*listener_)(call, table_);
   }
 
-  const WorldListener* listener_ = nullptr;
+  const WorldListener* listener_ = nullptr;  ///< Null until `listen` is called.
   const Schema& schema_;
   std::uint64_t contents_seed_;  ///< Seeds the made-up values of the fields that the scenario adds.
-  Stepper world_;
+  Stepper world_;                ///< The game's own world.
   EntityTable table_;
-  DeclaredEntities declared_;
+  DeclaredEntities declared_;                ///< Moves the entities that the scenario adds.
   std::vector<std::uint32_t> join_numbers_;  ///< By player: a number that is new at each join, or 0 while it is away.
-  std::uint32_t last_join_number_ = 0;
+  std::uint32_t last_join_number_ = 0;       ///< How many joins there have been, of all players.
   OutOfRange out_of_range_;
-  PlayerTravel travel_;
+  PlayerTravel travel_;                   ///< How far the game has moved its players so far.
   std::vector<Vec3> drift_since_move_m_;  ///< By player: its movement since `travel_` last counted a move.
 };
 

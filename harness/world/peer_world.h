@@ -15,7 +15,7 @@ inline bool both_have_positions(const Placement& a, const Placement& b) {
   return a.generation != 0 && b.generation != 0 && std::isfinite(a.position.x + b.position.x);
 }
 
-/// Returns an all-zero, quantized input for each player. Peers use them for the first `rollback.input_delay` ticks.
+/// Each player's input values in turn, as near 0 as their ranges allow. They fill the ticks of the first input delay.
 std::vector<double> neutral_inputs(const Scenario& scenario);
 
 /// The world of one rollback or lockstep peer: a HostWorld that all players join at the start.
@@ -24,7 +24,7 @@ class PeerWorld : public HostWorld {
   /// `listener` may be null, and must otherwise outlive the world.
   PeerWorld(const Scenario& scenario, std::uint64_t seed, const WorldListener* listener = nullptr);
 
-  /// Simulates one tick with one input for each player, in player order. Shots need no lag compensation between peers.
+  /// Simulates a tick and its hits. `inputs` has each player's values in turn. `replaying` is true during a rollback.
   void simulate(std::int64_t tick, const double* inputs, bool replaying);
   std::span<const InputOutcome> outcomes() const { return outcomes_; }  ///< By player, for the last simulated tick.
 

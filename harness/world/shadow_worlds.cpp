@@ -14,7 +14,6 @@ ShadowWorlds::ShadowWorlds(const Scenario& scenario, std::uint64_t seed, bool ha
       host_only_slots_.push_back(slot);
 }
 
-// Removing and adding the players gives both worlds the same state, including state that the game never declared.
 void ShadowWorlds::rejoin_players(std::uint32_t player, std::optional<std::uint32_t> other_player) {
   for (Side* side : {&host_, &client_}) {
     if (player_) side->world.remove_player(*player_);

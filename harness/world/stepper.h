@@ -32,7 +32,7 @@ class Stepper : public World {
   bool snaps_state() const { return snaps_state_; }  ///< Whether state is rounded to wire precision each step.
 
   /// Reads an entity into `values`. With prediction.snap_state they are rounded, and the game continues from the
-  /// rounded values. Rounding may leave the entity's wire form in `words`.
+  /// rounded values. `words`, if given, may be overwritten with the entity's quantized form.
   Settled settle(std::uint32_t slot, double* values, Word* words = nullptr) {
     const std::uint32_t kind = schema_.kind_of_slot[slot];
     const std::uint32_t index = slot - schema_.kinds[kind].first_slot;
@@ -48,7 +48,7 @@ class Stepper : public World {
     restore(kind, index, values);
     return {identity, is_in_range};
   }
-  /// Like `settle`, but the game gets its own values back without rounding.
+  /// With prediction.snap_state, saves and restores an entity as `settle` does, but unrounded. Otherwise does nothing.
   void settle_unrounded(std::uint32_t slot) {
     if (snaps_state_ && save(slot, unrounded_.data()) != 0) restore(slot, unrounded_.data());
   }
@@ -56,7 +56,7 @@ class Stepper : public World {
   void restore_settled(std::uint32_t slot, const double* unrounded) {
     restore(slot, snaps_state_ ? rounded(slot, unrounded).data() : unrounded);
   }
-  /// An entity's values as the wire would carry them. They are valid until the next call.
+  /// An entity's values as the wire would carry them. They are valid until the next use of this Stepper.
   std::span<const double> rounded(std::uint32_t slot, const double* unrounded) {
     const Layout& layout = schema_.kind_at(slot).layout;
     layout.round(unrounded, values_.data(), words_.data());
@@ -67,9 +67,9 @@ class Stepper : public World {
 
  private:
   const Schema& schema_;
-  bool snaps_state_;
+  bool snaps_state_;  ///< Whether state is rounded to wire precision after each step (prediction.snap_state).
   std::vector<double> unrounded_;  ///< The values that the game's `save` last wrote.
-  std::vector<double> values_;     ///< Holds the result of `rounded`.
+  std::vector<double> values_;     ///< The result of `rounded`, and scratch space for `settle`.
   std::vector<Word> words_;        ///< Scratch space for an entity's quantized form.
 };
 

@@ -21,7 +21,7 @@ struct WorldCall {
     kHit = 'H',
     kSettleGame = 'A',  ///< Like kSettle, for all of the game's entities.
   };
-  Type type = Type::kStep;
+  Type type = Type::kStep;        ///< Which function of HostWorld was called.
   std::uint32_t player = 0;       ///< The player concerned. For kHit, the shooter.
   std::uint32_t slot = 0;         ///< For kSettle, the entity. For kHit, the victim.
   const double* input = nullptr;  ///< For kApply, the command.
@@ -30,7 +30,7 @@ struct WorldCall {
   std::uint64_t seed = 0;         ///< For kCreate, the world's seed.
 };
 
-/// Is called after each change to a HostWorld, with the resulting entity table.
+/// Is called after each WorldCall, with the resulting entity table. A rollback with `load` is not reported.
 using WorldListener = std::function<void(const WorldCall& call, const EntityTable& table)>;
 
 }  // namespace netplay

@@ -83,11 +83,11 @@ typedef struct netplay_setting {
 /* The functions with which `describe` declares the game. Kinds, effects, metrics and bots are each numbered from 0 in
  * order of declaration. Names must be unique within each of those groups. */
 typedef struct netplay_schema netplay_schema;
-struct netplay_schema {
+struct netplay_schema {  /* The functions with which a game's `describe` declares the game. */
   void* owner;           /* Reserved for netplay. */
   uint32_t player_count; /* The number of players in the scenario. */
-  /* These two declare a setting, and give the scenario's value for it. */
-  double (*setting)(netplay_schema* schema, const netplay_setting* setting);
+  double (*setting)(netplay_schema* schema, const netplay_setting* setting); /* Declares one, and gives its value. */
+  /* Declares a setting that is text, and gives the scenario's value for it, or else `fallback`. */
   const char* (*text_setting)(netplay_schema* schema, const char* name, const char* fallback);
   void (*input)(netplay_schema* schema, const netplay_field* field); /* Declares one of a player's inputs. */
   void (*kind)(netplay_schema* schema, const netplay_kind* kind);    /* Declares a kind of entity. */
@@ -99,15 +99,14 @@ struct netplay_schema {
 
 /* netplay's services for one world, valid for as long as that world. Breaking a rule below ends the run. */
 typedef struct netplay_env netplay_env;
-struct netplay_env {
+struct netplay_env {     /* netplay's services for one world, which `create_world` receives. */
   void* owner;           /* Reserved for netplay. */
   uint64_t seed;         /* The same for every world of a run. */
   uint32_t player_count; /* The number of players in the scenario. */
-  uint32_t is_host;      /* 1 in a host's world, and 0 in a client's. */
+  uint32_t is_host;      /* 1 in a host's or a peer's world, and 0 in a client's. */
   double tick_seconds;   /* The length of one tick. */
-  /* These return the value of a setting that `describe` declared with the schema's function of the same name. */
-  double (*setting)(netplay_env* env, const char* name);
-  const char* (*text_setting)(netplay_env* env, const char* name);
+  double (*setting)(netplay_env* env, const char* name);           /* Gives the value of a declared numeric setting. */
+  const char* (*text_setting)(netplay_env* env, const char* name); /* Gives the value of a declared text setting. */
   /* Fires a ray for the current player. Call it only from `apply_input`, while a NETPLAY_FIELD_SHOOTS input is set. If
    * the host confirms a hit, netplay calls `hit`. A direction of length 0 hits nothing. */
   void (*shoot)(netplay_env* env, const double origin[3], const double direction[3], double range);
@@ -136,6 +135,7 @@ typedef struct netplay_view {
   double* memory;                  /* 16 values, zero at first, that persist between calls. */
 } netplay_view;
 
+/* A game: the table of callbacks through which netplay creates, steps, saves and restores its worlds. */
 typedef struct netplay_game {
   uint32_t version; /* NETPLAY_GAME_VERSION */
   const char* name;
