@@ -23,15 +23,15 @@ class PlaytestError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class PlaytestResult {
+class PlaytestResult {  ///< The figures and the verdict that `Playtest::run` returns.
  public:
-  /// Whether every expectation passes and no finding shows a broken game. With no expectations, only a desync fails.
+  /// False if an expectation fails, or an unaccepted finding shows a broken game (with no expectations, a desync only).
   bool passed() const;
   /// One line for each failing finding, and one for each failing expectation with the value that was measured.
   std::vector<std::string> failures() const;
   /// Returns one measured number by its name in a rule, such as "inputs_lost" or "view_lag.p99", in the metric's unit.
-  /// With the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed and
-  /// game_speed, and the highest for the rest. Returns NaN if it could not be measured.
+  /// With the prefix "worst_client." it is the worst value of any client: the lowest for hits_confirmed and game_speed,
+  /// and the highest for the rest. Returns NaN if it could not be measured. Throws PlaytestError for an unknown name.
   double figure(const std::string& name) const;
   /// The whole result, as `netplay --json` prints it.
   std::string json() const;
@@ -58,7 +58,7 @@ class Playtest {
   Playtest& expect(const std::string& rule);
 
   PlaytestResult run() const;  ///< Plays the scenario on the game, and returns the measurements.
-  /// Runs `netplay check --game`, and returns the first fault (never a warning), or "" if none. It calls `srand`.
+  /// Tests the game as `netplay check --game` does. Returns the first fault (never a warning), or "". It calls `srand`.
   std::string check() const;
 
  private:

@@ -31,13 +31,13 @@ static inline double netplay_now(void) {
 #define NETPLAY_PROBE_PRINT(type, t, keys, ...) \
   (printf("@netplay {\"type\":\"" type "\",\"t\":%.6f," keys "}\n", t, __VA_ARGS__), (void)fflush(stdout))
 
-/* Call on a client when it first runs a command, and not in a replay. `at` is the position that it predicts. */
+/* Call on a client when it first runs command number `command`, not in a replay. `at` is the predicted result. */
 static inline void netplay_probe_predict(unsigned long long player, long long command, const double* at) {
   NETPLAY_PROBE_PRINT("predict", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
                       player, command, at[0], at[1], at[2]);
 }
 
-/* Call on the server when it has run a player's command. `at` is the player's position afterwards. */
+/* Call on the server when it has run a player's command number `command`. `at` is the player's position afterwards. */
 static inline void netplay_probe_apply(unsigned long long player, long long command, const double* at) {
   NETPLAY_PROBE_PRINT("apply", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
                       player, command, at[0], at[1], at[2]);
@@ -50,7 +50,7 @@ static inline void netplay_probe_correct(unsigned long long player, const double
                       from[1], from[2], to[0], to[1], to[2]);
 }
 
-/* Call on the server for each entity at each tick. `t` is the tick's time, on the clock of netplay_now. */
+/* Call on the server for each entity at each tick. `kind` is a type such as "rocket". `t` is the tick's Unix time. */
 static inline void netplay_probe_state(long long entity, const double* at, const char* kind, double t) {
   NETPLAY_PROBE_PRINT("state", t, "\"entity\":%lld,\"position\":" NETPLAY_PROBE_AXES ",\"kind\":\"%s\"", entity, at[0],
                       at[1], at[2], kind);
@@ -70,7 +70,7 @@ static inline void netplay_probe_leave(unsigned long long player) {
   NETPLAY_PROBE_PRINT("leave", netplay_now(), "\"player\":%llu", player);
 }
 
-/* Returns the bot's input `name` from `line`, the latest line of standard input, or 0 if the line lacks it. */
+/* Returns the bot's input `name` from `line`, the latest JSON line of standard input, or 0 if the line lacks it. */
 static inline double netplay_read_input(const char* line, const char* name) {
   char key[256];
   snprintf(key, sizeof key, "\"%s\":", name);

@@ -23,7 +23,7 @@ constexpr unsigned kMaxWordBits = 56;
 constexpr std::uint64_t bit_mask(unsigned bits) { return (std::uint64_t{1} << bits) - 1; }
 /// The number of bits that a field needs for values from 0 to `greatest`.
 constexpr unsigned bits_to_hold(std::uint64_t greatest) { return static_cast<unsigned>(std::bit_width(greatest)); }
-/// The length of `value` in Elias gamma code. 0 takes one bit, and 1 and 2 take three bits each.
+/// How many bits `gamma` writes for `value`. 0 takes one bit, and 1 and 2 take three bits each.
 constexpr unsigned gamma_bits(std::uint32_t value) { return 2 * bits_to_hold(std::uint64_t{value} + 1) - 1; }
 
 /// Writes bits into space that a BitWriter has reserved. A cursor is a local variable, so it stays in registers; the
@@ -41,7 +41,7 @@ class BitCursor {
     partial_ >>= filled_ & ~7U;
     filled_ %= 8;
   }
-  /// Writes exactly kMaxWordBits bits, faster than `write` does.
+  /// Writes `value`, which must fit, as exactly kMaxWordBits bits. It is faster than `write`.
   void write_whole_word(std::uint64_t value) {
     partial_ |= value << filled_;
     std::memcpy(next_, &partial_, sizeof partial_);
@@ -52,7 +52,7 @@ class BitCursor {
   /// Writes the low `bits` bits of an integer or an enum. Higher bits are dropped.
   void field(auto value, unsigned bits) { write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits); }
   void flag(bool value) { write(value ? 1 : 0, 1); }
-  /// Writes `value`, which must be under 2^27, in Elias gamma code.
+  /// Writes `value`, which must be under 2^27, as the Elias gamma code of `value` + 1. Small values take few bits.
   void gamma(std::uint32_t value) {
     const unsigned zeros = bits_to_hold((value + 1U) | 1U) - 1;
     write((std::uint64_t{(value + 1U) ^ (1U << zeros)} << 1U | 1U) << zeros, 2 * zeros + 1);
@@ -93,12 +93,12 @@ class BitWriter {
     ensure(bits_ <= at_bits + max_bits, "a packet stays within the room made for it");
   }
 
-  void write(std::uint64_t value, unsigned bits) {
+  void write(std::uint64_t value, unsigned bits) {  ///< Appends `value`, which must fit in `bits` bits (at most 56).
     append(bits, [&](BitCursor& cursor) { cursor.write(value, bits); });
   }
   void field(auto value, unsigned bits) { write(static_cast<std::uint64_t>(value) & bit_mask(bits), bits); }
   void flag(bool value) { write(value ? 1 : 0, 1); }
-  void gamma(std::uint32_t value) {
+  void gamma(std::uint32_t value) {  ///< Appends the Elias gamma code of `value` + 1. `value` must be under 2^27.
     append(kMaxWordBits, [&](BitCursor& cursor) { cursor.gamma(value); });
   }
 
@@ -113,7 +113,7 @@ class BitWriter {
   }
 
   std::vector<std::uint8_t> buffer_;
-  std::size_t room_bits_ = 0;  ///< The buffer's size, without the 8 spare bytes that a whole-word store needs.
+  std::size_t room_bits_ = 0;  ///< The buffer's size in bits, without the 8 spare bytes that a word store needs.
   std::size_t bits_ = 0;       ///< How many bits have been written.
   std::uint64_t partial_ = 0;  ///< The bits of the unfinished last byte.
 };
@@ -123,12 +123,12 @@ class BitReader {
  public:
   explicit BitReader(Bytes bytes) : bytes_(bytes) {}
 
-  std::uint64_t read(unsigned bits) {
+  std::uint64_t read(unsigned bits) {  ///< Consumes the next `bits` bits (at most 56) and returns their value.
     const std::uint64_t value = peek() & bit_mask(bits);
     at_ += bits;
     return value;
   }
-  std::uint32_t read_gamma() {  ///< Reads a number in Elias gamma code.
+  std::uint32_t read_gamma() {  ///< Reads a number that `gamma` wrote. An overlong code calls `fail` and gives 0.
     const std::uint64_t word = peek();
     const auto zeros = static_cast<unsigned>(std::countr_zero(word));
     if (zeros > 27) {
@@ -140,7 +140,8 @@ class BitReader {
   }
   /// Whether the next `bits` bits are far enough from the end to be read with `read_unchecked`.
   bool has_margin_for(std::size_t bits) const { return at_ + bits + 64 <= 8 * bytes_.size(); }
-  std::uint64_t read_unchecked(unsigned bits, std::uint64_t mask) {  ///< `mask` must be `bit_mask(bits)`.
+  /// Like `read`, but with no bounds check, so call `has_margin_for` first. `mask` must be `bit_mask(bits)`.
+  std::uint64_t read_unchecked(unsigned bits, std::uint64_t mask) {
     std::uint64_t word = 0;
     std::memcpy(&word, bytes_.data() + at_ / 8, 8);
     word >>= at_ % 8;
@@ -154,13 +155,13 @@ class BitReader {
     value = static_cast<Whole>(read(bits));
   }
   void flag(bool& value) { value = read(1) != 0; }
-  void gamma(std::uint32_t& value) { value = read_gamma(); }
+  void gamma(std::uint32_t& value) { value = read_gamma(); }  ///< Sets `value` from a variable-length code.
 
   void fail() { at_ = 8 * bytes_.size() + 1; }             ///< Marks the packet as malformed.
   bool failed() const { return at_ > 8 * bytes_.size(); }  ///< Whether it read past the end or `fail` was called.
   std::size_t bits_left() const { return failed() ? 0 : 8 * bytes_.size() - at_; }
 
-  /// Returns at least the next 57 bits without consuming them.
+  /// Returns the next 57 or more bits, the first one lowest, without consuming them. Bits past the end mean nothing.
   std::uint64_t peek() const {
     if (bytes_.size() < 8) [[unlikely]]
       return peek_short(bytes_, at_);

@@ -23,11 +23,10 @@ class Histogram {
 
   std::uint64_t count() const { return count_; }
   double sum() const { return sum_; }
-  // These need at least one sample.
-  double min() const { return min_; }
-  double max() const { return max_; }
-  double mean() const { return std::clamp(sum_ / static_cast<double>(count_), min_, max_); }
-  /// The nearest-rank percentile. `fraction` is from 0 to 1, so 0.99 gives p99.
+  double min() const { return min_; }  ///< The smallest sample, or infinity if there is none.
+  double max() const { return max_; }  ///< The largest sample, or -infinity if there is none.
+  double mean() const { return std::clamp(sum_ / static_cast<double>(count_), min_, max_); }  ///< Needs a sample.
+  /// The approximate nearest-rank percentile. `fraction` is from 0 to 1, so 0.99 gives p99. It needs a sample.
   double percentile(double fraction) const;
 
  private:
@@ -70,13 +69,13 @@ class Histogram {
     else
       place_extreme(value, times);
   }
-  void place_extreme(double value, std::uint64_t times);  ///< The slow path of `place`: a negative or a new extreme.
-  void widen_fast_span(std::uint64_t first_bits);  ///< Extends the fast span down to `first_bits` and up to `max_`.
+  void place_extreme(double value, std::uint64_t times);  ///< Counts a negative or a new extreme in its bucket.
+  void widen_fast_span(std::uint64_t first_bits);  ///< Extends the range of `fast_span_` to `first_bits` and `max_`.
 
   std::uint64_t count_ = 0;
   double sum_ = 0;
   std::uint64_t first_fast_bits_ = ~std::uint64_t{0};  ///< The bit pattern of the smallest non-negative sample.
-  std::uint64_t fast_span_ = 0;  ///< How many bit patterns lie from there to the largest sample. All have buckets.
+  std::uint64_t fast_span_ = 0;  ///< The number of bit patterns from `first_fast_bits_` to `max_`. All have buckets.
   Buckets positive_;             ///< The samples of 0 or more.
   double min_ = std::numeric_limits<double>::infinity();
   double max_ = -std::numeric_limits<double>::infinity();

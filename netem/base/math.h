@@ -10,7 +10,7 @@ namespace netplay {
 constexpr double kPi = std::numbers::pi;
 constexpr double kRadiansPerDegree = kPi / 180;
 
-struct SineCosine {
+struct SineCosine {  ///< The sine and the cosine of one angle.
   double sine;
   double cosine;
 };

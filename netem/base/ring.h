@@ -15,7 +15,7 @@ class Ring {
  public:
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  Item& operator[](std::size_t index) { return items_[(head_ + index) & mask_]; }
+  Item& operator[](std::size_t index) { return items_[(head_ + index) & mask_]; }  ///< Index 0 is the oldest item.
   const Item& operator[](std::size_t index) const { return items_[(head_ + index) & mask_]; }
   Item& front() { return items_[head_]; }
   const Item& front() const { return items_[head_]; }
@@ -29,7 +29,7 @@ class Ring {
     return (*this)[size_++];
   }
   void push_back(const Item& item) { recycle_back() = item; }
-  void pop_front() {
+  void pop_front() {  ///< Removes the oldest item, without destroying it. The queue must not be empty.
     head_ = (head_ + 1) & mask_;
     --size_;
   }

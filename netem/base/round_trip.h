@@ -9,7 +9,7 @@ namespace netplay {
 /// Estimates the smoothed round-trip time and its variation from samples, as RFC 6298 does.
 class RoundTrip {
  public:
-  void add(Nanos sample_ns) {
+  void add(Nanos sample_ns) {  ///< Updates both estimates with one measured round trip.
     if (!known_) {
       known_ = true;
       smoothed_ns_ = sample_ns;
@@ -20,8 +20,8 @@ class RoundTrip {
     smoothed_ns_ += (sample_ns - smoothed_ns_) / 8;
   }
 
-  bool known() const { return known_; }  ///< Whether there has been a sample yet.
-  Nanos smoothed_ns() const { return smoothed_ns_; }
+  bool known() const { return known_; }               ///< Whether there has been a sample yet.
+  Nanos smoothed_ns() const { return smoothed_ns_; }  ///< The smoothed round trip (SRTT). 0 before any sample.
   /// The retransmission timeout: the round trip + max(4 x variation, `slack_ns`), or `first_ns` before any sample.
   Nanos timeout_ns(Nanos slack_ns, Nanos first_ns = kSecond) const {
     return known_ ? smoothed_ns_ + (4 * variation_ns_ > slack_ns ? 4 * variation_ns_ : slack_ns) : first_ns;

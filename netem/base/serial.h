@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-constexpr std::uint64_t low_bits(std::int64_t number, unsigned bits) {
+constexpr std::uint64_t low_bits(std::int64_t number, unsigned bits) {  ///< `number` modulo 2^`bits`, never negative.
   return static_cast<std::uint64_t>(number) & ((std::uint64_t{1} << bits) - 1);
 }
 

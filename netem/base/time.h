@@ -9,7 +9,7 @@ using Nanos = std::int64_t;  ///< A time or a duration, in nanoseconds.
 constexpr Nanos kMicrosecond = 1'000;
 constexpr Nanos kMillisecond = 1'000'000;
 constexpr Nanos kSecond = 1'000'000'000;
-/// Later than any run, yet safe to add a duration to.
+/// A time that means "never". It is later than any run, yet safe to add a duration to.
 constexpr Nanos kNever = std::int64_t{1} << 61;
 
 constexpr std::int64_t round_to_whole(double value) {  ///< Rounds to the nearest integer, halves away from zero.

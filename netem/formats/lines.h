@@ -8,6 +8,7 @@ namespace netplay {
 /// Iterates over a text's lines, skipping blank lines and # comments. Its errors name the current line.
 class LogLines {
  public:
+  /// `source` is the name of the text in errors, such as its path. Neither is copied. Call `next` for the first line.
   LogLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
 
   bool next() {  ///< Moves to the next line that is not blank or a comment. Returns false at the end.
@@ -39,7 +40,7 @@ class LogLines {
   bool is_unfinished_ = false;
 };
 
-/// How many lines may come before the data, such as a title, a date or a shell prompt.
+/// How many other lines, such as a title, a date or a shell prompt, may come before a trace or ping's output.
 constexpr int kMaxTitleLines = 3;
 
 }  // namespace netplay

@@ -11,7 +11,7 @@ namespace netplay {
 
 /// An IP address and a port. An IPv4 address takes the first four bytes.
 struct IpPort {
-  bool v6 = false;
+  bool v6 = false;  ///< True for IPv6, and false for IPv4.
   std::array<std::uint8_t, 16> ip{};
   std::uint16_t port = 0;
 
@@ -24,8 +24,8 @@ struct TcpPosition {
   std::uint32_t acknowledged = 0;
 };
 
-struct CapturedPacket {
-  Nanos time_ns = 0;  ///< The timestamp in the capture, which readers show as Unix time.
+struct CapturedPacket {  ///< One UDP or TCP packet for PcapWriter to write.
+  Nanos time_ns = 0;     ///< The timestamp in the capture, which readers show as Unix time.
   IpPort from;
   IpPort to;
   /// The last bytes of the packet. Any space between the UDP or TCP header and the payload is filled with zeros.
@@ -37,10 +37,10 @@ struct CapturedPacket {
 /// Writes packets, with real headers and checksums, to files in the pcap format. Throws OutsideError.
 class PcapWriter {
  public:
-  explicit PcapWriter(std::span<const std::string> paths);  ///< Every file gets the same capture.
+  explicit PcapWriter(std::span<const std::string> paths);  ///< Starts one pcap file at each path, all the same.
 
   void write(const CapturedPacket& packet);
-  /// Ends the capture. The files appear only once they are committed.
+  /// Ends the capture and hands over its files. Each appears at its path only when the caller commits it.
   std::list<AtomicFile> take_files() { return std::move(files_); }
 
  private:

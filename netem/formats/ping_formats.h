@@ -8,13 +8,13 @@
 
 namespace netplay {
 
-constexpr std::int64_t kMaxProbes = 20'000'000;  ///< The most pings that a text or CSV log may hold.
-constexpr double kMaxPingRoundTripMillis = 3'600'000;
+constexpr std::int64_t kMaxProbes = 20'000'000;        ///< The most pings that a text or CSV log may hold.
+constexpr double kMaxPingRoundTripMillis = 3'600'000;  ///< One hour. A longer round trip in a log is invalid.
 constexpr std::string_view kPingFormatsHint =
     "give the output of ping on Linux, macOS or Windows, irtt's JSON, or a CSV with a column such as rtt_ms";
 
 ParsedPingLog read_ping_text(std::string_view text, std::string_view source);  ///< Reads what `ping` prints.
-/// Reads a CSV with one row for each ping. Returns nothing if the text has no column of round trips.
+/// Reads a CSV with a row for each ping. Returns nothing if no column has round trips. `source` names it in errors.
 std::optional<ParsedPingLog> read_ping_csv(std::string_view text, std::string_view source);
 
 /// One parsed line of ping's output. Lines are recognized by their structure, because ping translates its words.
@@ -44,14 +44,14 @@ struct PingLine {
 /// Parses one line of ping's output. `may_be_cut` means that it ends the file with no newline, so may be incomplete.
 PingLine read_ping_line(std::string_view text, bool may_be_cut);
 
-struct PingTimestamp {
+struct PingTimestamp {      ///< The send time of one ping in a log, used to estimate the interval between pings.
   std::int64_t probe = 0;   ///< The ping's position in the sequence of pings.
   double sent_seconds = 0;  ///< When it was sent, on the log's own clock.
 };
 
-/// Appends estimates of the interval between pings. One wrong timestamp affects at most two of the estimates.
+/// Appends estimates of the interval between pings, each from two `stamps` that are a quarter of the list apart.
 void add_interval_estimates(std::span<const PingTimestamp> stamps, std::vector<double>& estimates_seconds);
-/// Sets the log's interval to the median estimate. It does nothing if there is none, or that is not from 1 us to a day.
+/// Sets the log's interval to the median estimate, and sets `has_interval`, if there is a median from 1 us to a day.
 void set_interval(ParsedPingLog& parsed, std::vector<double> estimates_seconds);
 
 }  // namespace netplay

@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-struct ParsedNetem {
+struct ParsedNetem {      ///< The result of `parse_netem`.
   LinkSettings settings;  ///< The impairments that the netem text describes.
   /// Notes for the user, where tc's meaning is surprising or part of the input is not modelled.
   std::vector<std::string> warnings;
@@ -24,8 +24,8 @@ struct PingSummary {
   std::optional<double> deviation_ms{};  ///< The standard deviation of the round trips, if ping printed it.
 };
 
-struct ParsedPingLog {
-  PingLog log;
+struct ParsedPingLog {  ///< The result of reading a ping log: the round trips, and what else the file showed.
+  PingLog log;          ///< The round trip of each ping, and the interval between pings.
   /// Set only if the log has no individual replies, as with `ping -q`. `log` then has no round trips.
   std::optional<PingSummary> summary;
   std::vector<std::string> warnings;  ///< Notes for the user about how the log was read.

@@ -12,7 +12,7 @@ namespace netplay {
 const std::vector<std::string>& netem_option_names();  ///< The words that start an option, such as "delay" and "loss".
 /// Turns netem's options, such as "delay 50ms loss 1%", into link settings. Appends notes for the user to `warnings`.
 LinkSettings read_netem_options(const ShellWords& options, std::vector<std::string>& warnings);
-/// The rate that follows `name`, in bits a second, or 0 if there is none.
+/// Reads the rate after the word `name`, such as "ceil", in bits a second, or 0 if `name` is absent. May add warnings.
 double read_rate_option(const ShellWords& options, std::string_view name, std::vector<std::string>& warnings);
 
 /// The kernel's state for one netem qdisc. Of the options that `tc change` omits, some are reset and others are kept.
@@ -20,11 +20,11 @@ class NetemState {
  public:
   /// Applies the options of an `add`, a `change` or a `replace`. Returns all the options that are then in effect.
   ShellWords change(const ShellWords& options, std::vector<std::string>& warnings);
-  /// Like `change`, for a line of `tc qdisc show`, which lists every option except the distribution.
+  /// Takes the state from a line of `tc qdisc show`. Returns its options, plus the kept distribution, which tc omits.
   ShellWords show(const ShellWords& options);
 
  private:
-  /// Returns `options`, each a name and its values, as one list together with the options kept from earlier commands.
+  /// Joins `options`, each a name and its values, with the kept ones that they omit, in one list. Updates `kept_`.
   ShellWords with_kept(std::vector<ShellWords> options);
   void note_correlations(const std::vector<ShellWords>& options);  ///< Replaces `correlations_` with those given.
 

@@ -6,13 +6,13 @@ namespace netplay {
 
 /// A qdisc or a class in a tc configuration. `parent` and `id` are normalized by `tc_id`.
 struct TcNode {
-  bool is_class = false;
-  bool was_shown = false;       ///< True if it came from the output of `tc ... show`, and not from a command.
-  std::string device;           ///< Empty if the text names none.
+  bool is_class = false;        ///< True for a tc class, and false for a qdisc.
+  bool was_shown = false;       ///< True if it had no add, change or replace: `tc ... show` output or bare options.
+  std::string device;           ///< Such as "eth0", or "eth0 in ns1" for a namespace or ssh host. Empty for none.
   std::string parent = "root";  ///< The id of the qdisc or class above it, or "root".
   std::string id;               ///< A qdisc's handle or a class's id, such as "1:". Empty if the text gives none.
   std::string kind;             ///< tc's name for its type, such as "netem", "tbf" or "htb".
-  ShellWords options;           ///< For netem, these include the options kept from earlier commands.
+  ShellWords options;           ///< The words after `kind`. For netem, also those kept from earlier commands.
   NetemState netem_state;       ///< What a later `tc change` of this netem would keep.
 
   bool is_netem() const { return kind == "netem" && !is_class; }
@@ -24,7 +24,7 @@ struct TcNode {
 /// Normalizes a handle or a class id: "1:0" becomes "1:", and "0x1:0a" becomes "1:a".
 std::string tc_id(std::string_view text);
 
-/// The parent of `node` among `nodes`, or null.
+/// The node in `nodes`, on the same device, that `node.parent` names, or else the qdisc of that class id. Null if none.
 const TcNode* parent_of(const TcNode& node, const std::vector<TcNode>& nodes);
 
 /// Returns the qdiscs and classes that exist after pasted tc commands, in the output of `tc ... show`, or for bare

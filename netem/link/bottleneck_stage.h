@@ -23,7 +23,8 @@ class BottleneckStage {
                                  std::int64_t wire_bytes);
 
  private:
-  /// When a packet that starts to be sent at `start_ns` has left. At a fixed rate, only `fraction_left` of it is sent.
+  /// When a packet whose sending starts at `start_ns` has fully left, at the capacity in `settings`. A fixed rate only
+  /// has to send `fraction_left` of it, from 0 to 1. A trace is charged for the whole packet.
   Nanos exit_under(const LinkSettings& settings, Nanos start_ns, std::int64_t wire_bytes, double fraction_left);
   /// Spends the trace's delivery opportunities from `now_ns` on a packet, and returns the time of the last one used.
   Nanos exit_by_trace(const CapacityTrace& trace, Nanos now_ns, std::int64_t wire_bytes);

@@ -18,7 +18,7 @@ class DelayStage {
     since_skip_ = 0;
     return true;
   }
-  /// When a packet that enters at `enters_ns` comes out. `recorded_ns` is delay from a replayed log.
+  /// When a packet that enters at `enters_ns` comes out, after delay, jitter, slots and a ping log's `recorded_ns`.
   Nanos exit_time(const LinkSettings& settings, Nanos enters_ns, Nanos recorded_ns);
 
  private:
@@ -29,7 +29,7 @@ class DelayStage {
   CorrelatedDraw reorder_;       ///< The random draws that pick the packets that skip the delay.
   Random slots_;                 ///< The random draws for the wait before each of netem's slots.
   Nanos last_exit_ns_ = 0;       ///< When the previous delayed packet comes out.
-  Nanos slot_ns_ = 0;            ///< When the latest slot releases its packets.
+  Nanos slot_ns_ = 0;            ///< When the latest of netem's slots releases the packets that it holds.
   std::int64_t since_skip_ = 0;  ///< The number of packets since one last skipped the delay.
 };
 

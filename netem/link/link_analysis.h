@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// The loss that a link's settings should give. Each member is empty if there is no formula for it.
+/// The loss that a loss model should give, ignoring correlation. A member is empty if there is no formula for it.
 struct ExpectedLoss {
   std::optional<double> fraction{};       ///< The fraction of packets that are lost, from 0 to 1.
   std::optional<double> burst_packets{};  ///< The mean number of packets in a run of losses.

@@ -29,12 +29,12 @@ struct BothWays {
   void serialize(auto& json) { json("down", down)("up", up); }
 };
 
-enum class JitterShape : std::uint8_t { kUniform, kNormal, kPareto, kParetoNormal };
+enum class JitterShape : std::uint8_t { kUniform, kNormal, kPareto, kParetoNormal };  ///< netem's delay distributions.
 
 /// A probability from 0 to 1, with netem's correlation between one draw and the next.
 struct Chance {
-  double probability = 0;
-  double correlation = 0;
+  double probability = 0;  ///< From 0 to 1.
+  double correlation = 0;  ///< The weight of the previous draw in the next, from 0 (independent) to 1.
 };
 
 /// The Gilbert-Elliott model of netem's `loss gemodel`. Each packet's loss is drawn before the state changes.
@@ -48,11 +48,11 @@ struct GilbertElliott {
 /// The Markov model of netem's `loss state`. The states are 1 good, 2 good inside a burst, 3 lost in a burst and 4 an
 /// isolated loss. pXY is the probability of going from X to Y. A packet is lost if the new state is 3 or 4.
 struct FourState {
-  double p13 = 0;
-  double p31 = 1;
-  double p32 = 0;
-  double p23 = 1;
-  double p14 = 0;
+  double p13 = 0;  ///< The probability, at each packet, of going from good to lost in a burst.
+  double p31 = 1;  ///< The probability, at each packet, of going from lost in a burst to good.
+  double p32 = 0;  ///< The probability, at each packet, of going from lost in a burst to good inside a burst.
+  double p23 = 1;  ///< The probability, at each packet, of going from good inside a burst to lost in a burst.
+  double p14 = 0;  ///< The probability, at each packet, of going from good to an isolated loss.
 };
 
 /// A Mahimahi trace. Each timestamp is an opportunity to deliver bytes. They never decrease, and the last is above 0.
@@ -64,7 +64,7 @@ struct CapacityTrace {
 /// The round trips of pings sent at a fixed interval, with kLost for no reply. At least one ping has a reply.
 struct PingLog {
   static constexpr Nanos kLost = -1;  ///< The entry in `round_trips_ns` for a ping with no reply.
-  Nanos interval_ns = kSecond;
+  Nanos interval_ns = kSecond;        ///< The time from sending one ping to sending the next.
   std::vector<Nanos> round_trips_ns;
 };
 
@@ -76,7 +76,7 @@ struct LinkSettings {
   double jitter_correlation = 0;  ///< netem's correlation between one packet's jitter and the next, from 0 to 1.
   bool keeps_order = true;        ///< If true, jitter never lets a packet overtake an earlier one.
 
-  Chance loss;               ///< The chance that a packet is lost.
+  Chance loss;               ///< The chance that a packet is lost. With bursts, it is the long-run average.
   Nanos burst_ns = 0;        ///< The mean duration of a burst of loss. If 0, `burst_packets` applies.
   double burst_packets = 0;  ///< The mean number of packets in a burst of loss. 0 gives independent losses.
   std::optional<GilbertElliott> gilbert_elliott;  ///< If set, this model decides losses in place of `loss`.
@@ -85,17 +85,17 @@ struct LinkSettings {
   Chance duplicate;              ///< The chance that the link makes a second copy of a packet.
   Chance corrupt;                ///< The chance that a packet uses bandwidth, and is then dropped for a bad checksum.
   Chance reorder;                ///< The chance that a packet skips the delay, and so overtakes earlier ones.
-  std::int64_t reorder_gap = 1;  ///< At least this many packets, minus 1, come between two reordered ones.
+  std::int64_t reorder_gap = 1;  ///< After a reordered packet, the next `reorder_gap` - 1 are not reordered.
 
   double bits_per_second = 0;              ///< The bandwidth. 0 is no limit.
   std::int64_t packet_overhead_bytes = 0;  ///< Added to each packet's size for `bits_per_second`. May be negative.
   std::int64_t cell_bytes = 0;  ///< If above 0, a packet uses bandwidth in whole cells of this size, as in ATM.
-  std::int64_t cell_overhead_bytes = 0;  ///< Added to the size of each cell.
-  std::int64_t queue_packets = 1000;     ///< How many packets may wait for bandwidth before new ones are dropped.
-  /// Behave as Linux netem: `queue_packets` also counts packets in the delay, and the rate applies after the delay.
+  std::int64_t cell_overhead_bytes = 0;  ///< Added to the size of each cell of `cell_bytes`. May be negative.
+  std::int64_t queue_packets = 1000;     ///< The most packets that may be queued or being sent. More are dropped.
+  /// As in Linux, `queue_packets` also counts delayed packets, and with `keeps_order` the rate applies after the delay.
   bool is_netem = false;
   Nanos slot_min_ns = 0;  ///< The shortest wait of netem's `slot`, which holds packets and releases them together.
-  Nanos slot_max_ns = 0;  ///< The longest such wait. Each wait is random, and 0 turns slots off.
+  Nanos slot_max_ns = 0;  ///< The longest wait of a `slot`. Each wait is uniformly random. 0 turns slots off.
 
   std::shared_ptr<const CapacityTrace> trace;  ///< A recorded capacity that limits the bandwidth. Null for none.
   std::shared_ptr<const PingLog> ping_log;     ///< Recorded pings whose delays and losses are added. Null for none.

@@ -10,11 +10,10 @@ class LossStage {
   explicit LossStage(std::uint64_t seed) : independent_(Random(seed, "loss")), chain_(seed, "loss bursts") {}
 
   bool drops(const LinkSettings& settings, Nanos now_ns);  ///< Decides whether the next packet is lost.
-  /// Forgets a burst in progress, for when the settings change.
-  void restart() { started_ = false; }
+  void restart() { started_ = false; }  ///< Makes the next packet draw a new burst state, after settings change.
 
  private:
-  bool in_timed_burst(const LinkSettings& settings, Nanos now_ns);  ///< Whether now is in a period that loses all.
+  bool in_timed_burst(const LinkSettings& settings, Nanos now_ns);  ///< Advances to now. True in a burst of loss.
   bool step_gilbert_elliott(const GilbertElliott& model);  ///< Advances by one packet, and returns whether it is lost.
   bool step_four_state(const FourState& model);            ///< Advances by one packet, and returns whether it is lost.
 

@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-struct Packet {
+struct Packet {  ///< A datagram that is in flight on a simulated link.
   Nanos sent_ns = 0;
   Nanos arrives_ns = 0;
   std::uint64_t number = 0;           ///< Counts up in order of sending. A duplicate has the same number.
@@ -54,15 +54,15 @@ class PacketQueue {
   }
 
  private:
-  static bool arrives_later(const Packet& a, const Packet& b) {
+  static bool arrives_later(const Packet& a, const Packet& b) {  ///< On a tie, the higher number is later.
     return a.arrives_ns != b.arrives_ns ? a.arrives_ns > b.arrives_ns : a.number > b.number;
   }
   std::vector<Packet>::iterator heap_end() {  ///< The end of the part of `overtaking_` that is in use.
     return overtaking_.begin() + static_cast<std::ptrdiff_t>(overtaking_count_);
   }
 
-  Ring<Packet> in_order_;             ///< The packets that were pushed in order of arrival.
-  std::vector<Packet> overtaking_;    ///< A heap of the other packets, followed by spare entries for reuse.
+  Ring<Packet> in_order_;           ///< The packets that were pushed in order of arrival.
+  std::vector<Packet> overtaking_;  ///< A heap of the packets that overtake `in_order_`, then spare entries for reuse.
   std::size_t overtaking_count_ = 0;  ///< How many entries of `overtaking_` are in the heap.
   Nanos next_arrival_ns_ = kNever;
 };

@@ -36,12 +36,12 @@ class PingReplayStage {
         lost && lossy_direction == direction_ ? std::nullopt : std::optional(log.round_trips_ns[answered_ % count] / 2);
   }
 
-  std::uint64_t seed_;
+  std::uint64_t seed_;  ///< Picks the starting ping, and the direction of each loss. Both directions share it.
   Direction direction_;
   const PingLog* log_ = nullptr;  ///< The log that was looked up last. Null before the first packet.
   std::uint64_t probe_ = 0;     ///< The number of the ping that was looked up last, counted across repeats of the log.
   std::uint64_t answered_ = 0;  ///< The latest ping up to `probe_` that had a reply. Use it modulo the log's length.
-  std::optional<Nanos> delay_ns_;  ///< The one-way delay during that ping. Empty if packets are lost.
+  std::optional<Nanos> delay_ns_;  ///< Half the round trip of ping `answered_`. Empty if packets are now lost.
 };
 
 }  // namespace netplay

@@ -27,10 +27,10 @@ struct TrafficCounts {
   std::uint64_t payload_bytes = 0;          ///< The game's bytes, without the IP, UDP, TCP and transport headers.
   std::uint64_t fragment_header_bytes = 0;  ///< The part of `payload_bytes` that is the game's fragment headers.
   std::uint64_t resent_bytes = 0;           ///< The part of `payload_bytes` that is retransmissions.
-  /// The net growth of the payload that reliable streams have accepted but not yet sent.
+  /// The payload bytes given to reliable streams, minus those sent for the first time. Negative if a backlog shrank.
   std::int64_t waiting_bytes = 0;
   Histogram packet_bytes;  ///< The size of each packet, with all headers.
-  TrafficRates rates;
+  TrafficRates rates;      ///< The packets and kilobits sent in each sampled second.
 
   void merge(const TrafficCounts& other) {
     packets += other.packets;
@@ -53,7 +53,7 @@ class TrafficMeter {
     double kbit() const { return wire_bytes * 8 / 1000; }
   };
 
-  void add(std::size_t payload_bytes, std::uint32_t wire_bytes) {
+  void add(std::size_t payload_bytes, std::uint32_t wire_bytes) {  ///< Counts one packet. `wire_bytes` has all headers.
     ++counts.packets;
     counts.wire_bytes += wire_bytes;
     counts.payload_bytes += payload_bytes;
@@ -72,7 +72,7 @@ class TrafficMeter {
     return second;
   }
 
-  TrafficCounts counts;
+  TrafficCounts counts;  ///< The totals of all packets added, and the rates of the sampled seconds.
 
  private:
   std::uint64_t closed_packets_ = 0;  ///< The value of `counts.packets` when the last second ended.
@@ -82,9 +82,9 @@ class TrafficMeter {
 /// Times the gaps between the packets that reach one end.
 class SilenceMeter {
  public:
-  explicit SilenceMeter(Nanos since_ns = 0) : last_ns_(since_ns) {}
+  explicit SilenceMeter(Nanos since_ns = 0) : last_ns_(since_ns) {}  ///< The first gap begins at `since_ns`.
 
-  /// Records the gap that ends now. Call it for each packet and at the session's end. Earlier times are ignored.
+  /// Adds the gap that ends now to `gaps_ms`, and begins the next. It does nothing if the gap begins after `now_ns`.
   void end_gap(Nanos now_ns, Histogram& gaps_ms) {
     if (now_ns < last_ns_) return;
     gaps_ms.add(to_millis(now_ns - last_ns_));

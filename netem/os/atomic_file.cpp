@@ -23,7 +23,6 @@ void copy_access(const std::string& path, int descriptor) {
 
 }  // namespace
 
-// A symbolic link is resolved first, so that its target is replaced and the link remains.
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(real_path(path_)) {
   static std::atomic<unsigned> drafts{0};
   // A device or a pipe cannot be replaced by a rename, and holds nothing to lose.

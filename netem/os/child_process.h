@@ -13,7 +13,7 @@ namespace netplay {
 /// A small block of zeroed memory that a process shares with its child. Throws OutsideError.
 class SharedPage {
  public:
-  struct Contents {
+  struct Contents {                                               ///< The layout of the shared memory.
     alignas(std::max_align_t) std::array<std::byte, 1024> bytes;  ///< Space for the caller's own shared data.
     std::atomic<bool> interrupted;  ///< The parent sets this to pass Ctrl-C or SIGTERM on to the child.
   };
@@ -25,7 +25,7 @@ class SharedPage {
   SharedPage& operator=(const SharedPage&) = delete;
   ~SharedPage();
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_; }  ///< What a child needs in order to map this page.
   Contents& contents() const { return *contents_; }
 
  private:
@@ -50,25 +50,26 @@ class ChildProcess {
   static constexpr int kChannel = 3;  ///< The child's descriptor for its two-way pipe to the parent.
   static constexpr std::string_view kStartAction = "start a process for the game";  ///< Follows "cannot" in errors.
 
-  /// With `has_channel`, the child gets a two-way pipe on descriptor kChannel, and its standard output goes to our
-  /// standard error. Otherwise it inherits our standard streams. Throws OutsideError.
+  /// Starts the command `words`, which can map `page`. With `has_channel`, it gets a two-way pipe on kChannel and
+  /// no input, and its output goes to our standard error. Otherwise it inherits our streams. Throws OutsideError.
   ChildProcess(std::vector<std::string> words, const SharedPage& page, bool has_channel);
   ~ChildProcess();
 
-  Nanos now_ns() const { return loop_.now_ns(); }
-  void send(std::string bytes) const;  ///< Starts to write to the child's channel. A failure is ignored.
-  /// Waits until the child writes or exits, or the deadline passes. Returns false once it has exited and all is read.
+  Nanos now_ns() const { return loop_.now_ns(); }  ///< The time since this object was made: the clock of deadlines.
+  void send(std::string bytes) const;              ///< Starts to write to the child's channel. A failure is ignored.
+  /// Waits until the child writes or exits, or the deadline passes on the clock of `now_ns`. Returns false, without
+  /// waiting, once the child has exited and its channel has closed or a second has passed.
   bool wait_until(Nanos deadline_ns);
-  void kill();
+  void kill();                                      ///< Sends SIGKILL if the child still runs, and does not wait.
   int id() const { return process_->process.pid; }  ///< The system's process id.
   /// What the child has written to its channel so far. The caller may clear it.
   std::string& received() { return received_; }
 
-  int exit_code = 0;      ///< The child's exit code. 0 while it runs.
+  int exit_code = 0;      ///< The child's exit code. 0 while it runs, or if a signal ended it.
   int ending_signal = 0;  ///< The signal that ended the child, or 0 if none did.
 
  private:
-  /// The streams for a child without a channel. The list is long enough to have an entry at kChannel.
+  /// The descriptors, from 0 to at least kChannel, that a child without a channel inherits. POSIX adds that of `page`.
   static std::vector<uv_stdio_container_t> inherited_streams(const SharedPage& page);
 
   EventLoop loop_;
@@ -78,15 +79,16 @@ class ChildProcess {
   Nanos ended_ns_ = kNever;  ///< When the child exited. kNever while it runs.
 };
 
-/// Runs a program to its end, and returns its standard output. If it fails, this throws OutsideError with what it
-/// wrote to standard error. Throws Interrupted.
+/// Runs the command `words` to its end, and returns its standard output. If it fails, this throws OutsideError with
+/// what it wrote to standard error. After Ctrl-C or SIGTERM, this kills it and throws Interrupted.
 std::string output_of_program(const std::vector<std::string>& words);
 
 /// Builds a null-terminated argv that points into `words`.
 std::vector<char*> pointers_to(std::vector<std::string>& words);
 /// An entry for the `streams` of `spawn`, which gives the child one of this process's descriptors.
 inline uv_stdio_container_t inherited(int descriptor) { return {UV_INHERIT_FD, {.fd = descriptor}}; }
-/// Starts the command `words` and returns libuv's status. The caller must close `process` even after a failure.
+/// Starts the command `words`, with `streams` as its descriptors from 0 up and with libuv's process `flags`. Returns
+/// libuv's status. The caller must close `process` even after a failure.
 int spawn(EventLoop& loop, uv_process_t& process, std::vector<std::string> words,
           std::span<uv_stdio_container_t> streams, uv_exit_cb on_exit, unsigned flags = 0);
 

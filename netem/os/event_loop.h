@@ -31,14 +31,14 @@ class EventLoop {
   ~EventLoop();
 
   Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }
-  void restart_clock() { started_ns_ = uv_hrtime(); }
-  /// Waits until an event or the deadline, and runs the callbacks that are ready. Rethrows what `guard` caught.
+  void restart_clock() { started_ns_ = uv_hrtime(); }  ///< Makes `now_ns` count from 0 again.
+  /// Waits for one event, at most until the deadline, and runs the ready callbacks. Rethrows what `guard` caught.
   void serve_until(Nanos deadline_ns);
 
   uv_loop_t* raw() { return &loop_; }
   /// libuv's allocation callback. All handles of a loop share one buffer, which is valid until the next read.
   static void lend_buffer(uv_handle_t* handle, std::size_t suggested_bytes, uv_buf_t* buffer);
-  /// Runs `work` inside a libuv callback. An exception from it is saved, and `serve_until` rethrows it.
+  /// Runs `work` in a libuv callback, and saves its exception for `serve_until`. While one is saved, `work` is skipped.
   void guard(const auto& work) {
     try {
       if (!failure_) work();
@@ -57,8 +57,7 @@ class EventLoop {
   /// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
   using ReadBuffer = std::array<char, std::size_t{20} << 16U>;
   std::unique_ptr<ReadBuffer> read_buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
-  /// An exception must not unwind through libuv, which is C, so it is stored here.
-  std::exception_ptr failure_;
+  std::exception_ptr failure_;  ///< What `guard` caught, because it must not unwind through libuv. Null if nothing.
 };
 
 }  // namespace netplay

@@ -10,18 +10,18 @@
 namespace netplay {
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
-/// The limit for a trace, a log, a table of inputs or a saved result.
+/// The size limit for reading a trace, a log, a table of inputs or a saved result.
 constexpr std::size_t kMaxDataFileBytes = 256 * kMebibyte;
 
 // Paths are UTF-8. A user's path may have any of the system's separators, but `absolute_path` returns only slashes.
 
 /// Builds the error "<path>: cannot be read", with the reason for the system call that failed last.
 InputError unreadable_file(const std::string& path);
-std::ifstream open_to_read(const std::string& path);  ///< Opens a file. Throws InputError if it cannot.
+std::ifstream open_to_read(const std::string& path);  ///< Opens it in binary mode. Throws InputError if it cannot.
 /// The size in bytes of a regular file. Returns nothing for anything else, such as a pipe or a missing file.
 std::optional<std::uint64_t> size_of_file(const std::string& path);
 
-/// A file's bytes. Throws InputError, naming the file, if it cannot be read or is over the limit.
+/// A file's bytes. Throws InputError, naming the file, if it cannot be read or is larger than `max_bytes`.
 std::string read_file(const std::string& path, std::size_t max_bytes);
 inline std::string read_text_file(const std::string& path, std::size_t max_bytes) {  ///< As UTF-8 with LF line ends.
   return decode_text(read_file(path, max_bytes), path);
@@ -46,7 +46,7 @@ void remove_path(const std::string& path);
 
 /// The sorted names of a folder's entries. Returns nothing if it cannot be read; `last_error_text` then says why.
 std::optional<std::vector<std::string>> names_in(const std::string& folder);
-/// The paths of a folder's .json files, in order of name. Throws InputError.
+/// The sorted paths of a folder's .json files, without hidden ones. Throws InputError if it cannot be read.
 std::vector<std::string> json_files_in(const std::string& folder);
 /// The absolute path, with symbolic links resolved in the part of it that exists.
 std::string real_path(const std::string& path);

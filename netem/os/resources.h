@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// The smallest of the machine's memory, its container's limit and `own_memory_limit_bytes`.
+/// The memory that this process may use: the least of the machine's, its container's and `own_memory_limit_bytes`.
 double memory_limit_bytes();
 std::uint64_t own_memory_limit_bytes();  ///< This process's own limit, as set by ulimit. UINT64_MAX if there is none.
 
@@ -18,7 +18,7 @@ void ask_for_fine_timers();
 /// How many datagrams the system dropped because the socket's receive buffer was full. Always 0 except on Linux.
 std::uint64_t datagrams_dropped_at(const uv_handle_t& socket);
 
-/// Whether the peer has reset the TCP connection and no read or write has reported that yet.
+/// Whether the peer has reset the TCP connection, unreported so far. Asking clears the error. Always false on Windows.
 bool has_pending_reset(const uv_handle_t& socket);
 
 /// CPU time summed over all cores since the machine booted.
@@ -26,10 +26,10 @@ struct MachineTimes {
   double busy_ms = 0;  ///< The time that the cores spent working.
   double all_ms = 0;   ///< The busy time plus the idle time.
 };
-MachineTimes machine_times();
+MachineTimes machine_times();  ///< Reads the totals now. Both are 0 if the system does not report them.
 
-/// Returns "127.0.0.1" or "[::1]" if a program listens on this port, or "" if none does. It reads the system's socket
-/// tables, because a test packet or connection could disturb that program.
+/// The loopback address, "127.0.0.1" or "[::1]", at which to reach a program that listens on this TCP or UDP port, or
+/// "" if none does. It reads the system's socket tables, because a test packet could disturb that program.
 std::string loopback_with_open_port(std::uint16_t port, bool is_tcp);
 
 /// The CPU time that this thread has used. Windows counts that in steps of 15.6 ms, so there it is the wall clock.
