@@ -11,19 +11,21 @@ class MessageObserver : public MessageWatcher {
  public:
   explicit MessageObserver(Recorder& recorder) : recorder_(recorder), streams_(recorder.scenario.player_count()) {}
 
-  void joined(std::uint32_t player);
-  /// Counts the messages in flight to or from this player as lost. At the end of the run, it counts only overdue ones.
+  void joined(std::uint32_t player);  ///< Starts to follow this player's messages.
+  /// Stops following the player's messages, and counts those in flight as lost. At the run's end, only overdue ones.
   void left(std::uint32_t player, Nanos now_ns);
 
-  void host_message_made(std::size_t type, Nanos now_ns) override;
+  void host_message_made(std::size_t type, Nanos now_ns) override;  ///< Counts it once, and sets `at_host_`.
+  /// Counts the message as sent, and starts to follow it. If the sender's backlog has not `accepted` it, it is lost.
   void message_queued(const MessageId& id, Nanos now_ns, bool accepted) override;
-  void message_resent(const MessageId& id) override;
+  void message_resent(const MessageId& id) override;  ///< Counts a resend.
+  /// The sender will not send it again. It is lost unless it `arrives`, which means that the link delivers every part.
   void message_retired(const MessageId& id, bool gave_up, bool arrives) override;
-  void message_delivered(const MessageId& id, Nanos now_ns) override;
-  void message_discarded(const MessageId& id) override;
+  void message_delivered(const MessageId& id, Nanos now_ns) override;  ///< Checks its order and records its latency.
+  void message_discarded(const MessageId& id) override;  ///< Counts it as lost, unless it was already delivered.
 
  private:
-  struct TrackedMessage {
+  struct TrackedMessage {  ///< One message on its way over one connection.
     Nanos made_ns = 0;
     std::int64_t recipients = 1;  ///< How many receivers it is meant for. A loss counts once for each.
     bool measured = false;        ///< It was created after the warm-up.
@@ -38,14 +40,14 @@ class MessageObserver : public MessageWatcher {
   };
 
   MessageStream& stream_of(const MessageId& id) { return streams_[id.player][id.direction][id.type]; }
-  TrackedMessage* find(const MessageId& id);  ///< Null if the message is no longer tracked.
-  void count_as_lost(std::size_t type, TrackedMessage& message);
-  void drop_finished_messages(const MessageId& id);
+  TrackedMessage* find(const MessageId& id);                      ///< Null if the message is no longer tracked.
+  void count_as_lost(std::size_t type, TrackedMessage& message);  ///< Does nothing if it is already settled.
+  void drop_finished_messages(const MessageId& id);  ///< Forgets its stream's oldest settled and retired messages.
 
   Recorder& recorder_;
   std::vector<BothWays<std::vector<MessageStream>>> streams_;  ///< By player, direction and type of message.
   std::int64_t player_count_ = 0;                              ///< How many players are in the game now.
-  TrackedMessage at_host_;  ///< The message that the host is about to queue for its recipients.
+  TrackedMessage at_host_;  ///< The message that the host has just made or received, and now queues for its recipients.
 };
 
 }  // namespace netplay

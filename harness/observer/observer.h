@@ -13,14 +13,14 @@ class Observer {
 
   /// Adds a client and returns its index. Use it when the clients are not known in advance, as with saved logs.
   std::uint32_t add_client();
-  void join(std::uint32_t client, Nanos now_ns);
-  void leave(std::uint32_t client, Nanos now_ns);
+  void join(std::uint32_t client, Nanos now_ns);   ///< Starts the client's time in the game.
+  void leave(std::uint32_t client, Nanos now_ns);  ///< Adds the time since `join`, less any warm-up, to its total.
 
   /// Receives this client's predict and apply events, and the outcome of each packet of commands.
   CommandMatcher& commands(std::uint32_t client) { return clients_[client].commands; }
-  /// Receives the draw events, each with the true positions to compare it with.
-  ViewComparer& views() { return views_; }
+  ViewComparer& views() { return views_; }  ///< Measures the draws of all clients against the true positions.
   /// Records a reconciliation or rollback that moved the client's own player by `moved_m`, which may be 0.
+  /// `mispredicted` has a bit for each of the player's fields that was wrong. It does nothing in the warm-up.
   void correct(std::uint32_t client, double moved_m, FieldMask mispredicted = 0);
   /// Records that a reconciliation or rollback moved another entity that the client predicts.
   void correct_other(std::uint32_t client, std::size_t kind, double moved_m);
@@ -30,7 +30,7 @@ class Observer {
   void finish();  ///< Computes the derived metrics. Call it after every client has left.
 
  private:
-  struct Client {
+  struct Client {  ///< One client's commands in flight, and its time in the game.
     CommandMatcher commands;
     Nanos measured_from_ns = 0;   ///< When it last joined, or the end of the warm-up if that is later.
     double measured_minutes = 0;  ///< Its total time in the game after the warm-up. `leave` adds to it.

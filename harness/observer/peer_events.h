@@ -10,11 +10,11 @@ namespace netplay {
 /// every real input and never rolls back.
 class PeerEvents final : public Watcher {
  public:
-  PeerEvents(Recorder& recorder, const WorldListener& listener);
+  PeerEvents(Recorder& recorder, const WorldListener& listener);  ///< `listener` sees the reference world change.
 
   PeerWorld& truth() { return truth_; }                                          ///< The reference world.
-  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);  ///< Ends a silence on that link.
-  /// Records a disconnection: `receiver` has had no packet from `sender` for rollback.timeout, starting at `since_ns`.
+  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);  ///< Records the gap since the last.
+  /// Keeps the run's first disconnection: `receiver` had no packet from `sender` for rollback.timeout from `since_ns`.
   void timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns);
   void finish();  ///< Computes the final metrics, at the end of the measured time.
 
@@ -31,21 +31,19 @@ class PeerEvents final : public Watcher {
   }
 
  private:
-  /// One tick of the reference world. The vectors are indexed by player.
-  struct TrueTick {
+  struct TrueTick {  ///< One tick of the reference world. The vectors are indexed by player.
     std::vector<double> inputs;
     std::vector<Nanos> sampled_ns;  ///< When each player's input was sampled.
     WorldState state;
     std::vector<InputOutcome> outcomes;
   };
-  /// A tick as a peer first simulated it, before any rollback.
-  struct FirstPrediction {
-    Nanos made_ns = 0;  ///< When the peer simulated the tick.
+  struct FirstPrediction {  ///< A tick as a peer first simulated it, before any rollback.
+    Nanos made_ns = 0;      ///< When the peer simulated the tick.
     std::vector<Placement> placements;
     std::vector<InputOutcome> outcomes;  ///< By player.
     Vec3 smoothing_offset;
   };
-  struct PeerState {
+  struct PeerState {                        ///< What the observer remembers about one peer.
     std::int64_t sampled_tick;              ///< The newest tick for which this peer has sampled its own input.
     std::vector<std::int64_t> shown_ticks;  ///< By player: the newest tick whose real input this peer has drawn.
     std::vector<Nanos> heard_ns;            ///< For each sender: when this peer last received a packet from it.
@@ -54,7 +52,8 @@ class PeerEvents final : public Watcher {
     bool is_desynced = false;               ///< One of its confirmed states has differed from the reference world.
   };
 
-  TrueTick& true_tick_at(std::int64_t tick);  ///< Adds ticks with neutral inputs up to this one, if needed.
+  TrueTick& true_tick_at(std::int64_t tick);  ///< Returns it, after adding any missing ticks with neutral inputs.
+  /// Records how wrong the peer first simulated a tick: the other entities' positions, the effects and its own hit.
   void measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real);
   /// Describes the first difference between a peer's state and the reference state. Returns "" if they are equal.
   std::string describe_difference(const WorldState& state, const WorldState& real) const;

@@ -34,7 +34,8 @@ class PredictedEntities {
     }
   }
 
-  /// Counts mispredicted effects and looks for faults. `real_effects` has each player's effects on the host.
+  /// Ends a host tick. Compares the effects that the client played for other players with `real_effects`, the host's by
+  /// player. Then has `faults` examine each non-player entity that was mispredicted in this tick.
   void tick_finished(Nanos now_ns, const EntityTable& table, std::span<const EffectMask> real_effects,
                      FaultFinder& faults) {
     has_applied_in_tick_ = false;
@@ -48,12 +49,12 @@ class PredictedEntities {
   }
 
  private:
-  struct PlayedEffects {
+  struct PlayedEffects {  ///< What the client predicted for one other player in this tick.
     std::uint32_t player = 0;
     EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the client played for that player.
   };
 
-  void note_played_effects(std::uint32_t other_player, EffectMask effects) {
+  void note_played_effects(std::uint32_t other_player, EffectMask effects) {  ///< Adds them to its entry in `played_`.
     auto place = std::ranges::lower_bound(played_, other_player, {}, &PlayedEffects::player);
     if (place == played_.end() || place->player != other_player) place = played_.insert(place, {other_player});
     place->effects |= effects;

@@ -13,13 +13,14 @@ class PresenceObserver {
 
   void joined(std::uint32_t player) { viewers_[player].emplace(); }
   void left(std::uint32_t player) { viewers_[player].reset(); }
-  void tick_finished(std::int64_t tick, const EntityTable& table);
-  void snapshot_published() { snapshot_ns_ = tick_ns_; }
+  void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Notes entities that spawned or vanished.
+  void snapshot_published() { snapshot_ns_ = tick_ns_; }  ///< Notes that the host's latest tick made a snapshot.
+  /// Expects the player to draw the entities in the sorted slots `visible` from this tick on, and no longer the others.
   void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table);
-  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Counts expected and missing entities.
 
  private:
-  struct ExpectedEntity {
+  struct ExpectedEntity {  ///< An entity that one client should draw for a span of time.
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;
     bool was_drawn = false;
@@ -32,13 +33,14 @@ class PresenceObserver {
     Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
     std::size_t entities_drawn = 0;        ///< How many were drawn when the cache was filled. A change makes it stale.
   };
-  /// The entity in a slot, and where and when it spawned.
-  struct Occupant {
+  struct Occupant {  ///< The entity in a slot, and where and when it spawned.
     Placement first;
     Nanos spawned_ns = 0;
   };
 
+  /// Expects each client in range to draw an entity that spawned after the last snapshot and has just vanished.
   void expect_short_lived(std::uint32_t slot, const Occupant& occupant, const EntityTable& table);
+  /// Counts the expected entities that a frame's `seen` lacks, and refills the viewer's `expected_by_kind`.
   void count_missing_entities(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen);
 
   Recorder& recorder_;

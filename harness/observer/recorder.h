@@ -4,7 +4,7 @@
 
 namespace netplay {
 
-/// A correction is a move of over 1 mm. The epsilon keeps a move of exactly 1 mm from counting by a rounding error.
+/// Whether a move is over 1 mm, and so is a correction. The epsilon keeps exactly 1 mm from counting by rounding.
 constexpr bool is_correction(double moved_m) { return moved_m > constant("min_correction") + 1e-9; }
 
 /// The state that all parts of the observer share: the measurements, and whether the warm-up is over (`measuring`).
@@ -12,9 +12,9 @@ struct Recorder {
   Recorder(const Scenario& played, std::uint64_t run_seed) : scenario(played), seed(run_seed), measurements(played) {}
 
   MetricSet& metrics(std::uint32_t player) { return measurements.clients[player].metrics; }
-  TimelineStep& timeline() { return measurements.timeline[timeline_step]; }  ///< The current interval.
+  TimelineStep& timeline() { return measurements.timeline[timeline_step]; }  ///< The timeline's current step.
 
-  void move_timeline_to(Nanos now_ns) {  ///< Makes the interval that contains this time the current one.
+  void move_timeline_to(Nanos now_ns) {  ///< Makes the timeline step that contains this time the current one.
     const std::int64_t step = (now_ns - scenario.measured.from_ns) / kSecond / measurements.timeline_step_seconds;
     timeline_step = std::min(static_cast<std::size_t>(step), measurements.timeline.size() - 1);
   }
@@ -30,7 +30,7 @@ struct Recorder {
     metrics(player).ratio("effects_missed").merge({as_number(count(real & ~played)), as_number(count(real))});
   }
 
-  void add_round_trip(std::uint32_t player, Nanos round_trip_ns) {
+  void add_round_trip(std::uint32_t player, Nanos round_trip_ns) {  ///< Adds an `rtt` sample, except in the warm-up.
     if (!measuring) return;
     metrics(player).histogram("rtt").add(to_millis(round_trip_ns));
     timeline().round_trip_ms.merge({to_millis(round_trip_ns), 1});
@@ -40,7 +40,7 @@ struct Recorder {
   std::uint64_t seed;
   Measurements measurements;
   bool measuring = false;         ///< True during the measured time, which follows the warm-up.
-  std::size_t timeline_step = 0;  ///< The index of the current interval in `measurements.timeline`.
+  std::size_t timeline_step = 0;  ///< The index of the current step in `measurements.timeline`.
 };
 
 }  // namespace netplay

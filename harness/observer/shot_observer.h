@@ -35,7 +35,7 @@ class ShotObserver {
   }
 
  private:
-  struct SeenHit {
+  struct SeenHit {  ///< A hit on the shooter's screen: the command that fired, and the target as it was drawn.
     std::int64_t command = 0;
     Seen target;
     bool measured = false;  ///< The shot was fired after the warm-up.

@@ -10,7 +10,7 @@ class SnapshotObserver {
   SnapshotObserver(Recorder& recorder, std::uint32_t player)
       : recorder_(recorder), client_(recorder.measurements.clients[player]) {}
 
-  /// Call this for every snapshot, in order.
+  /// Records a snapshot's size and whether the link loses it. Call this for every snapshot of the player, in order.
   void sent(std::int64_t number, const SentSnapshot& snapshot) {
     constexpr std::size_t kMaxOpenSnapshots = std::size_t{1} << 16U;
     if (!recorder_.measuring) {
@@ -40,11 +40,11 @@ class SnapshotObserver {
       close_those_before(recorder_.scenario.rates.time_of_snapshot(number) - recorder_.scenario.overdue_ns());
   }
 
-  /// Counts the overdue snapshots as lost.
+  /// Ends the measurement. Snapshots that are overdue and have still not arrived count as lost.
   void finish(Nanos now_ns) { close_those_before(now_ns - recorder_.scenario.overdue_ns()); }
 
  private:
-  void close_those_before(Nanos time_ns) {  ///< Stops waiting for the snapshots made before this time.
+  void close_those_before(Nanos time_ns) {  ///< Counts the awaited snapshots made before this time as lost.
     while (!awaited_.empty() && recorder_.scenario.rates.time_of_snapshot(first_number_) < time_ns) close_oldest();
   }
 

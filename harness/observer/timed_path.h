@@ -41,7 +41,7 @@ class TimedPath {
   /// Whether the path has no point later than this time, so that it cannot be interpolated there yet.
   bool is_future(Nanos time_ns) const { return points_.empty() || time_ns >= points_.back().time_ns; }
 
-  /// `at` and `segment_at` return nullopt for a time before the first point, or at or after the last.
+  /// The interpolated position and velocity. Empty for a time before the first point, or at or after the last.
   std::optional<Point> at(Nanos time_ns) const {
     const std::optional<Segment> segment = segment_at(time_ns);
     if (!segment) return std::nullopt;
@@ -49,7 +49,7 @@ class TimedPath {
     return Point{lerp(earlier.position, later.position, fraction),
                  (later.position - earlier.position) * (1e9 / static_cast<double>(later.time_ns - earlier.time_ns))};
   }
-  std::optional<Segment> segment_at(Nanos time_ns) const {
+  std::optional<Segment> segment_at(Nanos time_ns) const {  ///< Empty for the same times as `at`.
     if (is_future(time_ns) || time_ns < points_.front().time_ns) return std::nullopt;
     std::size_t low = 0;
     std::size_t high = points_.size() - 1;

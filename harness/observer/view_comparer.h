@@ -7,7 +7,7 @@ namespace netplay {
 /// Compares where a client draws each entity with where that entity really was at the moment drawn.
 class ViewComparer {
  public:
-  /// The true positions just before and just after the moment drawn, and how far it is from `earlier` to `later`.
+  /// The true positions just before and after the moment drawn. `fraction` is 0 at `earlier` and 1 at `later`.
   struct Truth {
     const Vec3& earlier;
     const Vec3& later;
@@ -34,7 +34,8 @@ class ViewComparer {
 
   explicit ViewComparer(Recorder& recorder) : recorder_(recorder) {}
 
-  /// `fill(batch)` must add at most `max_draws` entities. `age_ns` is the age of the client's newest state of them.
+  /// Records the position errors of one kind of entity in one frame. It calls `fill(batch)`, which must add at most
+  /// `max_draws` entities. `age_ns`, if known, is the age of the client's newest state of them.
   void draw_batch(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, std::size_t max_draws,
                   const auto& fill) {
     if (errors_m_.size() < max_draws) errors_m_.resize(2 * max_draws);
@@ -46,6 +47,7 @@ class ViewComparer {
     if (age_ns) samples.update_age_ms.add(to_millis(*age_ns), errors_m.size());
   }
 
+  /// Records one drawn entity's position error. `has_moved` means that it was drawn elsewhere in the frame before.
   void draw(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, const Vec3& drawn, bool has_moved,
             const Truth& truth) {
     draw_batch(client, kind, age_ns, 1, [&](Batch& batch) { batch.add(drawn, has_moved, truth); });

@@ -26,14 +26,14 @@ class EvidenceCheck {
  public:
   /// A gap is reported if it exceeds half of the measured time, with that limit clamped between these two values.
   static constexpr Nanos kMaxGapLimit = constant_ns("max_probe_gap");
-  static constexpr Nanos kMinGapLimit = kSecond;
+  static constexpr Nanos kMinGapLimit = kSecond;  ///< No shorter gap in probes or packets is ever reported.
   static constexpr Nanos kMinPause = constant_ns("min_probe_pause");  ///< Longer gaps are summed as pauses.
 
   explicit EvidenceCheck(const Scenario& scenario);
 
   /// From now on the client must produce probes, unless it has already left.
   void expect(std::uint32_t client, Nanos now_ns);
-  void on_client_probe(std::uint32_t client, Nanos now_ns);  ///< Records a probe of any type from it.
+  void on_client_probe(std::uint32_t client, Nanos now_ns);  ///< Ends its silence, on a client probe of any type.
   void on_server_probe(Nanos now_ns);                        ///< Records a `state` or `apply` probe.
   /// Records a new event in one of the client's streams: predictions, draws, applied commands or reconciliations.
   void on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns);
@@ -47,11 +47,10 @@ class EvidenceCheck {
   /// The length of the window, minus the time for which the client was away after a `leave` probe.
   Nanos present_ns(std::uint32_t client, Window window) const;
   void leave(std::uint32_t client, Nanos now_ns);  ///< The client has left, so no probes are expected.
-  /// Records a gap that another class found. `detail` names an entity or gives a cause.
+  /// Keeps a gap if it is the client's longest of its kind. `detail` names an entity or gives a cause.
   void add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail = "");
 
-  /// Ends all open gaps. Call it once, when the measured time is over.
-  void close(Nanos end_ns);
+  void close(Nanos end_ns);  ///< Ends all open gaps. Call it once, when the measured time is over.
   /// Whether the client has a gap of one of these kinds that is long enough to report.
   bool has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const;
   /// Returns at most one finding of each kind. `name_of_client` returns a name such as "client 1", or "" to skip it.
@@ -60,13 +59,13 @@ class EvidenceCheck {
 
  private:
   static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;
-  struct LongestGap {
+  struct LongestGap {  ///< One client's longest gap of one kind, or the sum of its pauses.
     Window window{0, 0};
     Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's outages and stalls.
     std::string detail;
     std::size_t pause_count = 0;  ///< If this is a sum of pauses, how many. `window` then covers them all.
   };
-  struct Client {
+  struct Client {                            ///< When one client was present and last heard from, and its gaps so far.
     bool is_present = false;                 ///< It is in the game now, so it must print probes.
     std::vector<Window> absences;            ///< From each time that it left until it returned, or until kNever.
     std::array<Nanos, kGapCount> last_ns{};  ///< For each stream, the time of its latest event.
@@ -78,17 +77,17 @@ class EvidenceCheck {
 
   /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
   std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
-  Client& client_at(std::uint32_t client);  ///< Adds the client if it is new.
-  static void begin_presence(Client& client, Nanos now_ns);
-  void end_streams(std::uint32_t client, Nanos now_ns);  ///< Ends the open gap in each of the client's streams.
-  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records the time since its last event.
+  Client& client_at(std::uint32_t client);                   ///< Adds the client if it is new.
+  static void begin_presence(Client& client, Nanos now_ns);  ///< Marks it as present, and starts all its streams now.
+  void end_streams(std::uint32_t client, Nanos now_ns);      ///< Ends the open gap in each of the client's streams.
+  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records its silence as a gap or a pause.
   void add_pause(std::uint32_t client, Gap stream, Window window);  ///< Adds to the stream's sum of pauses.
-  void add_up_pauses(Client& client) const;  ///< Turns pauses into one gap, if their total is too long.
+  void add_up_pauses(Client& client) const;  ///< Reports a stream's pauses as its gap, if their total is too long.
   Nanos length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const;
-  bool has_reportable_gap(const Client& client, std::size_t gap) const;
+  bool has_reportable_gap(const Client& client, std::size_t gap) const;  ///< `gap` is a Gap as an index.
   /// How much of the window the scenario's outages and stalls cover. It is doubled for TCP, whose resends back off.
   Nanos planned_outage_ns(std::uint32_t client, Window window) const;
-  std::optional<Window> server_silence_in(Window window) const;  ///< One that covers over half of the window.
+  std::optional<Window> server_silence_in(Window window) const;  ///< Its overlap with a silence, if that is over half.
 
   const Scenario& scenario_;
   Window measured_;  ///< The measured time. Gaps are cut to fit inside it.

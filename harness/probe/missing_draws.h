@@ -11,14 +11,12 @@ namespace netplay {
 /// do not say what a client should see, so this skips what interest management may hide or the client may own.
 class MissingDraws {
  public:
-  /// The history of one entity on one client's screen.
-  struct Sighting {
+  struct Sighting {  ///< The history of one entity on one client's screen.
     Nanos last_drawn_ns = -kNever;
     bool spawned_near_own_player = false;  ///< It spawned nearest to this client's player, as its rocket would.
     Window missing{-kNever, -kNever};      ///< The latest continuous time for which the entity was missing.
   };
-  /// An entity that the server has now, and that moves or is drawn by some client.
-  struct Entity {
+  struct Entity {  ///< An entity that the server has now, and that moves or is drawn by some client.
     std::string_view name;
     std::size_t kind = 0;
     Vec3 position;
@@ -28,8 +26,7 @@ class MissingDraws {
     std::optional<Vec3> appeared_at;
     std::map<std::uint32_t, Sighting>* sightings = nullptr;  ///< Keyed by client.
   };
-  /// A draw that is older than this no longer counts as being on the screen.
-  static constexpr Nanos kDrawLifetime = EvidenceCheck::kMinPause;
+  static constexpr Nanos kDrawLifetime = EvidenceCheck::kMinPause;  ///< How long a draw counts as still on the screen.
 
   explicit MissingDraws(EvidenceCheck& evidence) : evidence_(evidence) {}
 
@@ -41,7 +38,7 @@ class MissingDraws {
  private:
   EvidenceCheck& evidence_;
   std::map<std::uint32_t, TimedPosition> players_;  ///< By client: where the server last had its player.
-  Nanos last_sample_ns_ = 0;
+  Nanos last_sample_ns_ = 0;                        ///< The time of the latest call to `sample`.
 };
 
 }  // namespace netplay

@@ -7,8 +7,7 @@
 
 namespace netplay {
 
-/// Takes the probes from a real game's logs in order of time, and turns them into events for the Observer and the
-/// EvidenceCheck.
+/// Turns the probes in a real game's logs, in order of time, into events for the Observer and the EvidenceCheck.
 class ProbeEvents {
  public:
   /// In a live run, the clients and the duration are known in advance. For saved logs, they come from the probes.
@@ -16,8 +15,8 @@ class ProbeEvents {
 
   /// Sets the value of `t` at which the warm-up starts. The default is the `t` of the first probe.
   void set_origin(Nanos time_ns) { origin_ns_ = time_ns; }
-  /// Processes probes until a log for which `is_awaited` is true has none ready, and returns that log's index. Probes
-  /// older than `overdue_before_ns` are processed without waiting. Throws InputError.
+  /// Processes probes in order of time until a log that `is_awaited` has none ready, and returns that log's index, if
+  /// there is one. Probes with `t` below `overdue_before_ns` are processed without waiting. Throws InputError.
   std::optional<std::size_t> take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
                                                Nanos overdue_before_ns = -kNever);
   EvidenceCheck& evidence() { return evidence_; }
@@ -28,8 +27,7 @@ class ProbeEvents {
 
  private:
   using NextProbe = std::pair<Nanos, std::size_t>;  ///< The time of a log's next probe, and the log's index.
-  /// The last two logs that printed one type of probe for a player.
-  struct RecentLogs {
+  struct RecentLogs {                               ///< The last two logs that printed one type of probe for a player.
     const ProbeLog* last = nullptr;
     const ProbeLog* before = nullptr;
   };
@@ -39,7 +37,7 @@ class ProbeEvents {
     std::optional<Window> applied{};        ///< From its first to its last `apply` probe in the measured time.
     std::array<RecentLogs, names_of(ProbeType()).size()> recent_logs{};  ///< Indexed by ProbeType.
   };
-  struct Client {
+  struct Client {                          ///< What the probes have shown about one client so far.
     std::optional<std::string> player;     ///< Its player's id in the probes. Empty until that is known.
     std::optional<Nanos> last_present_ns;  ///< The time of its last measured probe. Empty after it leaves.
     const ProbeLog* log = nullptr;         ///< The log that has its latest probe.
@@ -52,29 +50,33 @@ class ProbeEvents {
     bool has_printed() const { return log != nullptr; }
   };
 
-  /// Processes the next probe, and changes its times to count from the origin. Throws InputError.
+  /// Passes one probe to the observer and the checks, after making its times count from the origin. Throws InputError.
   void take(Probe& probe, const ProbeLog& log);
-  void move_to(Nanos time_ns);              ///< Advances the current time to that of a probe.
-  void catch_up(Nanos time_ns);             ///< Does the periodic work: measures waiting draws, and expires commands.
+  void move_to(Nanos time_ns);              ///< Moves the time, `measuring` and the timeline to a probe's time.
+  void catch_up(Nanos time_ns);             ///< Every 250 ms: measures waiting draws, and expires old commands.
   void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
   Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds it. Null means ignore the probe.
+  /// Throws InputError if two saved logs take turns to print this type of probe for the player.
   void refuse_player_in_two_logs(Player& player, const Probe& probe, const ProbeLog& log) const;
-  void hear_from(std::uint32_t client, Nanos now_ns);  ///< Notes that the client printed a probe.
+  void hear_from(std::uint32_t client, Nanos now_ns);  ///< Counts it as present, since it printed a probe.
+  /// Marks the client as gone, unless the server printed the `leave` after a long silence, which means a timeout.
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
   void end_presence(std::uint32_t client);  ///< Ends the client's measured time at its last probe.
-  void take_predict_or_apply(std::uint32_t client, const Probe& probe);
-  void follow_movement(Client& client, const Probe& applied);  ///< Updates when a player last moved.
+  void take_predict_or_apply(std::uint32_t client, const Probe& probe);  ///< Pairs it with the command's other probe.
+  void follow_movement(Client& client, const Probe& applied);  ///< Notes from an `apply` probe if the player moved.
 
   void number_clients();                                   ///< Gives each client the id that the result shows.
-  std::string name_of_client(std::uint32_t client) const;  ///< For messages. Empty if a saved log has no such client.
+  std::string name_of_client(std::uint32_t client) const;  ///< As in "client 1". Empty if it is in no saved log.
   /// Adds a finding with this text to the measurements, unless they already have one of this kind.
   void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
   void report_missing_clients();  ///< Reports a player whose commands are applied, but who has no client probes.
+  /// Adds a finding if clients left well before `end_ns`. It is all_clients_left if the user set the duration
+  /// (`is_length_given`) and nobody played in its second half, and otherwise client_left.
   void report_clients_that_left(Nanos end_ns, bool is_length_given);
-  void report_if_no_player_moved(Nanos end_ns);
-  void report_mismatches();  ///< Reports probes that often repeat, or that match none from the other side.
-  void report_clock_faults();
-  void report_if_not_in_metres();
+  void report_if_no_player_moved(Nanos end_ns);  ///< Adds a finding if players should move, but stopped too soon.
+  void report_mismatches();        ///< Reports probes that often repeat, or that match none from the other side.
+  void report_clock_faults();      ///< Reports programs that share no clock. Throws InputError if `t` is too coarse.
+  void report_if_not_in_metres();  ///< Adds a finding if the median speed is over 100 units a second.
 
   std::deque<ProbeLog>& logs_;
   std::priority_queue<NextProbe, std::vector<NextProbe>, std::greater<>> next_probes_;
@@ -85,7 +87,7 @@ class ProbeEvents {
   const bool is_live_;     ///< True in a live run, and false for saved logs.
   Observer observer_;
   EvidenceCheck evidence_;
-  ProbedViews views_;
+  ProbedViews views_;  ///< Measures the `draw` probes against the `state` probes.
   std::map<std::string, Player> players_;
   std::vector<Client> clients_;
   Histogram player_speeds_;                     ///< In units per second, to detect positions that are not in metres.
@@ -94,7 +96,7 @@ class ProbeEvents {
   /// When the server last applied any player's command, and when any player last moved.
   Nanos last_applied_ns_ = -kNever, last_moved_ns_ = -kNever;
   Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;  ///< The latest probe's time, and that of the last `catch_up`.
-  bool has_clients_ = false;
+  bool has_clients_ = false;                         ///< Some client has printed a probe.
 };
 
 }  // namespace netplay

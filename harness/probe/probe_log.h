@@ -19,8 +19,9 @@ class ProbeLog {
 
   /// Parses more output. In a live run, `arrived_ns` is netplay's clock when the bytes were read.
   void feed(std::string_view bytes, Nanos arrived_ns = 0);
-  void end();  ///< Call this after the last `feed`. Throws InputError if too many probes are damaged.
-  /// Throws if over 1% of the whole log's probes must be damaged. `fraction_read` is the part read so far, from 0 to 1.
+  void end();  ///< Parses the last line, after the last `feed`. Throws InputError if too many probes are damaged.
+  /// Throws InputError if the damaged probes so far exceed one, and 1% of all that the whole log is expected to have.
+  /// `fraction_read` is the part of the log that has been read, from 0 to 1.
   void refuse_if_too_damaged(double fraction_read) const;
 
   /// Whether a probe is ready. The first 100 are held back until outliers can be recognized, and a probe whose time
@@ -28,7 +29,7 @@ class ProbeLog {
   bool has_probe() const {
     return has_ended_ ? !probes_.empty() : has_enough_probes_to_trust_time() && probes_.size() > (jump_ ? 1 : 0);
   }
-  Probe& next_probe() { return probes_.front(); }
+  Probe& next_probe() { return probes_.front(); }  ///< The oldest queued probe. `has_probe` must be true.
   void pop_probe() { probes_.pop_front(); }
 
   const std::string& name() const { return name_; }
@@ -50,35 +51,34 @@ class ProbeLog {
 
  private:
   static constexpr std::size_t kProbesToKnowClock = 100;  ///< After this many, outliers in time can be recognized.
-  /// The log's state before its last probe jumped ahead, so that the jump can be undone.
-  struct Jump {
+  struct Jump {  ///< The log's state before its last probe jumped ahead, so that the jump can be undone.
     Nanos latest_ns = 0;
     std::optional<Nanos> clock_offset_ns;
   };
 
   bool has_enough_probes_to_trust_time() const { return probe_count_ >= kProbesToKnowClock; }
-  void read_lines(std::string_view text);
-  void enqueue_or_hold_as_outlier(Probe&& probe);
-  void count_damaged(std::uint64_t line_number, const std::string& reason);
-  void enqueue(Probe&& probe);
+  void read_lines(std::string_view text);          ///< Queues the probes in the text, and counts the damaged ones.
+  void enqueue_or_hold_as_outlier(Probe&& probe);  ///< Holds it in `outliers_` if its time is far off.
+  void count_damaged(std::uint64_t line_number, const std::string& reason);  ///< Keeps the earliest line's reason.
+  void enqueue(Probe&& probe);  ///< Adds it to `probes_`, and updates the log's times, clock offset and `jump_`.
   void drop_as_outlier(const Probe& probe, Nanos usual_ns);  ///< Counts it as damaged, for its wrong time.
   void drop_outliers();                                      ///< Discards `outliers_`, and counts them as damaged.
-  void accept_outliers();  ///< Takes the time of `outliers_` as the log's true time. Throws InputError if it went back.
+  void accept_outliers();  ///< Queues `outliers_` and adopts their time. Throws InputError if a trusted time went back.
 
   std::string name_;
   std::optional<std::uint32_t> client_;
-  LineDecoder decoder_;
+  LineDecoder decoder_;  ///< Turns the raw bytes into whole lines of text.
   ProbeParser parser_;
   std::deque<Probe> probes_;
   /// The most recent probes, while their times agree with each other but not with the rest of the log.
   std::vector<Probe> outliers_;
-  std::optional<Jump> jump_;  ///< Set while the last probe's jump ahead in time is not confirmed.
-  Window times_{0, 0};
+  std::optional<Jump> jump_;              ///< Set while the last probe's jump ahead in time is not confirmed.
+  Window times_{0, 0};                    ///< From the first probe's `t` to the latest.
   Nanos arrived_ns_ = 0;                  ///< When the latest bytes were read, by netplay's clock.
   std::optional<Nanos> clock_offset_ns_;  ///< The minimum of arrival time minus `t`.
   Nanos greatest_offset_ns_ = -kNever;    ///< The maximum of arrival time minus `t`, which reveals buffering.
-  std::uint64_t line_number_ = 1;
-  std::uint64_t probe_count_ = 0;
+  std::uint64_t line_number_ = 1;         ///< The line that is being read.
+  std::uint64_t probe_count_ = 0;         ///< All probes accepted so far, without the damaged ones.
   std::uint64_t damaged_count_ = 0;
   std::uint64_t first_damaged_line_ = 0;
   std::string first_damage_;  ///< What is wrong with the first damaged probe.

@@ -4,8 +4,7 @@
 
 namespace netplay {
 
-/// The JSON value of one key of a probe, before it is checked.
-struct ProbeValue {
+struct ProbeValue {       ///< The JSON value of one key of a probe, before it is checked.
   bool is_given = false;  ///< The probe has this key.
   Json::Type type = Json::Type::kNull;
   std::string text;                 ///< A string's contents, or a number as it was written.
@@ -34,10 +33,10 @@ class ProbeParser : private JsonEvents {
  private:
   enum Key : std::uint8_t { kType, kTime, kPlayer, kCommand, kPosition, kFrom, kTo, kEntity, kKind, kShown, kKeyCount };
 
-  auto convert_required_key(Key key, const auto& convert) const;
+  auto convert_required_key(Key key, const auto& convert) const;  ///< Returns `convert(value)`, or throws if absent.
 
-  void key(std::string_view name) override;
-  void value(Json::Type type, double number, std::string_view text) override;
+  void key(std::string_view name) override;  ///< Points `open_value_` at a known top-level key's value.
+  void value(Json::Type type, double number, std::string_view text) override;  ///< Stores it in `*open_value_`.
   void end_container() override { --depth_; }
 
   std::array<ProbeValue, kKeyCount> values_;  ///< The current probe's values, indexed by Key.

@@ -11,11 +11,10 @@ constexpr auto names_of(ChangeVerdict /*each*/) {
       {"worse", "changed", "unmeasured", "better", "uncertain", "unjudged", "new", "same"});
 }
 
-/// One figure's old and new value, and the verdict on the difference.
-struct Change {
-  std::string metric, scenario, unit;
-  Number before, after, change_percent;
-  double tolerance_percent = 0;  ///< The allowed change, as a percentage of `before`.
+struct Change {                          ///< One figure's old and new value, and the verdict on the difference.
+  std::string metric, scenario, unit;    ///< A measure such as "rtt.mean", its scenario's name, and its unit.
+  Number before, after, change_percent;  ///< Empty if not measured. The change is a percentage of `before`.
+  double tolerance_percent = 0;          ///< The allowed change, as a percentage of `before`.
   std::optional<Interval> old_interval{}, new_interval{};
   std::size_t pair = 0;  ///< An index into Comparison::pairs.
   ChangeVerdict verdict = ChangeVerdict::kSame;
@@ -32,18 +31,18 @@ struct Change {
 
 /// The old and the new run of one scenario: the settings that differ, and a caveat if the comparison is weak.
 struct ComparedPair {
-  struct Difference {
+  struct Difference {  ///< A setting whose value differs between the old and the new run.
     std::string setting;
     Json before, after;
     void serialize(auto& json) { json("setting", setting)("old", before)("new", after); }
   };
-  struct Side {
+  struct Side {  ///< The old or the new run's first seed, number of seeds and timeline.
     Json seed, repeat;
     Timeline timeline;
     void serialize(auto& json) { json("seed", seed)("repeat", repeat)("timeline", timeline); }
   };
 
-  std::string name, caveat;  ///< `caveat` is empty if the comparison is reliable.
+  std::string name, caveat;  ///< The scenario's name, and a warning if there is too little data, or else "".
   Side before, after;
   std::vector<Difference> differences{};
   void serialize(auto& json) {
@@ -51,17 +50,16 @@ struct ComparedPair {
   }
 };
 
-/// A finding of the new result.
-struct ComparedFinding : Finding {
-  std::string scenario;
-  bool is_new = false;  ///< The old result has no finding of this kind in the same scenario.
+struct ComparedFinding : Finding {  ///< A finding of the new result, and whether the old one had it too.
+  std::string scenario;             ///< The name of the scenario that has the finding.
+  bool is_new = false;              ///< The old result has no finding of this kind in the same scenario.
 
   void serialize(auto& json) { Finding::serialize(json("scenario", scenario)("new", is_new)); }
 };
 
-struct Comparison : ResultHead<ResultKind::kCompare> {
-  bool passed = true;
-  double possibly_worse = 0;  ///< How many figures got worse by more than the tolerance, but not significantly.
+struct Comparison : ResultHead<ResultKind::kCompare> {  ///< How a new result differs from an old one.
+  bool passed = true;         ///< No figure regressed, and the new result has no failing finding.
+  double possibly_worse = 0;  ///< How many figures got worse beyond the tolerance, or vanished, but perhaps by chance.
   std::vector<Change> changes;
   std::vector<ComparedFinding> findings;
   std::vector<std::string> only_old, only_new;  ///< The names of scenarios that only one side has.

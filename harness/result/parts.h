@@ -11,7 +11,7 @@ namespace netplay {
 
 std::string_view netplay_version();
 
-enum class ResultKind : std::uint8_t {
+enum class ResultKind : std::uint8_t {  ///< The `kind` key of a JSON result, which says what command made it.
   kRun,
   kSuite,
   kSweep,
@@ -49,11 +49,11 @@ struct ResolvedScenario {
   /// Reads a setting by a path such as "link.loss". Throws std::logic_error if no setting has that path.
   const Json& operator[](std::string_view path) const;
   const std::string& name() const { return (*this)["name"].text(); }
-  Json json() const { return settings; }
+  Json json() const { return settings; }  ///< How a result writes it as JSON.
   static ResolvedScenario from(const Json& json) { return {json}; }
 };
 
-/// Lists what decided a verdict: the failing findings, as rules such as "the check for desync", and then the rules.
+/// Returns `rules`. Unless the run `passed`, each failing finding comes first, as a rule like "the check for desync".
 std::vector<Expectation> verdicts_of(const std::vector<Expectation>& rules, const std::vector<Finding>& findings,
                                      bool passed);
 
@@ -62,12 +62,12 @@ inline const Json& link_keys_of(const Json& link, Direction direction) {
   return link.has(name_of(direction)) ? link[name_of(direction)] : link;
 }
 
-struct TrafficTotals {
-  double packets = 0, wire_bytes = 0, header_bytes = 0, payload_bytes = 0;
+struct TrafficTotals {  ///< All that was sent in one direction in the measured time.
+  double packets = 0, wire_bytes = 0, header_bytes = 0, payload_bytes = 0;  ///< Wire is headers plus payload.
   bool is_itemized = false;                 ///< Whether `headers` and `payload_bits` are filled in.
   Named<double> headers{}, payload_bits{};  ///< Header bytes by protocol layer, and payload bits by what they encode.
 
-  static TrafficTotals of(const TrafficCounts& sent);
+  static TrafficTotals of(const TrafficCounts& sent);  ///< Copies the totals, and does not itemize them.
   void serialize(auto& json) {
     json("packets", packets)("wire_bytes", wire_bytes)("header_bytes", header_bytes)("payload_bytes", payload_bytes);
     if (json.has("headers", is_itemized)) json("headers", headers)("payload_bits", payload_bits);
@@ -88,9 +88,8 @@ struct LinkFigures {
   }
 };
 
-/// Figures over time. Each series has one value for each step of `step_seconds`.
-struct Timeline {
-  struct Series {
+struct Timeline {  ///< Figures over time. Each series has one value for each step of `step_seconds`.
+  struct Series {  ///< One figure's value in each step. A value is empty if it was not measured.
     std::string unit;
     std::vector<Number> values;
     void serialize(auto& json) { json("unit", unit)("values", values); }
@@ -101,9 +100,8 @@ struct Timeline {
   void serialize(auto& json) { json("step_seconds", step_seconds)("series", series); }
 };
 
-/// The CPU time that --timing measures.
-struct Timing {
-  struct DeepestRollback {
+struct Timing {             ///< The CPU time that --timing measures.
+  struct DeepestRollback {  ///< The cost of the run's deepest rollbacks, against the time of one frame.
     double ticks = 0, cpu_ms = 0, frame_ms = 0;  ///< Its depth, its CPU time, and the length of a frame.
     bool fits_in_frame = false;
     void serialize(auto& json) {
@@ -112,7 +110,7 @@ struct Timing {
   };
 
   Number host_cpu_ms_per_tick, matches_per_core;      ///< The second is how many matches one core could host.
-  std::optional<DeepestRollback> deepest_rollback{};  ///< A peer-to-peer run has only this member.
+  std::optional<DeepestRollback> deepest_rollback{};  ///< Set only for a peer-to-peer run.
   void serialize(auto& json) {
     json("host_cpu_ms_per_tick", host_cpu_ms_per_tick)("matches_per_core", matches_per_core);
     json.if_any("deepest_rollback", deepest_rollback);

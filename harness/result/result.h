@@ -14,7 +14,7 @@ using Result = std::variant<RunResult, SuiteResult, SweepResult, ShardResult, Co
                             FitResult, ProxyResult, BreakpointResult>;
 
 Json result_json(const Result& result);
-/// Throws InputError for any part that is missing or of the wrong type.
+/// Rebuilds a result from its JSON, by its `kind`. Throws InputError for a missing part or one of the wrong type.
 Result result_from_json(const Json& json);
 
 /// Returns all runs of a suite, or the one run of a RunResult. Other kinds of result have no runs.

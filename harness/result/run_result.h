@@ -7,13 +7,13 @@ namespace netplay {
 
 /// Diagnostic counters of a run, which are not metrics. They are the `counts` object of a result.
 struct RunCounts {
-  struct RefusedSnapshots {
+  struct RefusedSnapshots {  ///< How many snapshots reached a client but could not be used, by reason.
     std::uint64_t late = 0, missing_baseline = 0, malformed = 0;  ///< `late` includes duplicates.
     void serialize(auto& json) {
       json("late_or_duplicate", late)("missing_baseline", missing_baseline)("malformed", malformed);
     }
   };
-  struct Clamped {
+  struct Clamped {  ///< How often a value of the game's state was outside its field's declared range.
     std::uint64_t count = 0;
     std::string first;  ///< Describes the first value that was clamped to its field's range.
     void serialize(auto& json) { json("count", count)("first", first); }
@@ -22,9 +22,9 @@ struct RunCounts {
   std::uint64_t reconciliations = 0;               ///< Snapshots that predictions were checked against, or rollbacks.
   Named<std::uint64_t> effects, lag_compensation;  ///< Counts of one-time effects, like sounds, and of rewinding.
   RefusedSnapshots snapshots_refused;              ///< Snapshots that reached a client but could not be used.
-  std::uint64_t samples_unmeasured = 0;            ///< Drawn positions for which the true position was not available.
-  Clamped values_clamped;
-  Number movement_rounded_away_percent;  ///< The share of the players' movement that quantization undid.
+  std::uint64_t samples_unmeasured = 0;            ///< Samples skipped because the true state was not available.
+  Clamped values_clamped;                          ///< State values that were outside their field's declared range.
+  Number movement_rounded_away_percent;            ///< The share of the players' movement that quantization undid.
 
   void serialize(auto& json) {
     json("reconciliations", reconciliations)("effects", effects)("snapshots_refused", snapshots_refused);
@@ -35,11 +35,11 @@ struct RunCounts {
 
 /// One of a run's largest corrections, with the player's path just before and after it.
 struct CorrectionMoment {
-  struct Positions {
+  struct Positions {  ///< A series of positions in metres, with one list for each axis.
     std::vector<Number> x, y, z;
     void serialize(auto& json) { json("x", x)("y", y)("z", z); }
   };
-  struct Path {
+  struct Path {  ///< Where the player was around the correction: on the host, as predicted and as drawn.
     bool has_points = false;
     std::vector<double> seconds;
     Positions host, predicted, drawn;  ///< The player's position at each of `seconds`, in metres.
@@ -49,12 +49,12 @@ struct CorrectionMoment {
     }
   };
 
-  std::uint32_t client = 0;
-  std::uint64_t seed = 0;
-  double seconds = 0;  ///< When it happened, from the end of the warm-up.
-  Number size_m;       ///< How far the player jumped.
-  Cause cause = Cause::kWorld;
-  std::string field;  ///< The player's field that first differed from the host's.
+  std::uint32_t client = 0;     ///< The client that was corrected.
+  std::uint64_t seed = 0;       ///< The seed of the run in which it happened.
+  double seconds = 0;           ///< When it happened, from the end of the warm-up.
+  Number size_m;                ///< How far the player jumped.
+  Cause cause = Cause::kWorld;  ///< Why the prediction was wrong.
+  std::string field;            ///< The player's field that first differed from the host's, or in a rollback.
   Path path{};
 
   void serialize(auto& json) {
@@ -63,8 +63,8 @@ struct CorrectionMoment {
   }
 };
 
-struct ClientResult : Figures {
-  std::int64_t id = 0;
+struct ClientResult : Figures {         ///< The figures of one client.
+  std::int64_t id = 0;                  ///< The number by which reports name the client.
   std::size_t group = 0;                ///< An index into the scenario's `bots`.
   std::optional<std::string> player{};  ///< The player id in a real game's probes, if it differs from `id`.
 
@@ -85,9 +85,9 @@ struct ClientSubsetResult : Figures {
 /// Takes the worst value of each figure over all clients. Different figures may come from different clients.
 ClientSubsetResult worst_client_of(std::span<const ClientResult> clients);
 
-struct SeedResult : Figures {
+struct SeedResult : Figures {  ///< The figures of one seed alone, in a run of several seeds.
   std::uint64_t seed = 0;
-  bool passed = true;
+  bool passed = true;  ///< Whether this seed alone passes.
   std::optional<std::vector<ClientSubsetResult>> groups{};
   std::optional<ClientSubsetResult> worst_client{};
 
@@ -97,19 +97,19 @@ struct SeedResult : Figures {
   }
 };
 
-struct RealTimeFigures {
+struct RealTimeFigures {                 ///< How well netplay itself kept up in a run on the real clock.
   Figure late;                           ///< How late netplay itself ran, in ms.
   std::uint64_t sent = 0, received = 0;  ///< Datagrams on real sockets.
   void serialize(auto& json) { json("late", late)("datagrams_sent", sent)("datagrams_received", received); }
 };
 
-struct LiveFigures {
+struct LiveFigures {            ///< The conditions of a `netplay live` run, which plays a real game's programs.
   Named<std::string> settings;  ///< The settings that were passed to the server and client commands.
   Number machine_busy_percent;  ///< The CPU load of the whole machine during the run.
   void serialize(auto& json) { json("settings", settings)("machine_busy_percent", machine_busy_percent); }
 };
 
-struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
+struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scenario, pooled over its seeds.
   ResolvedScenario scenario;
   std::vector<Finding> findings;
   Named<Number> correction_distance_by_cause;  ///< In metres for each minute that a client was present.
@@ -122,8 +122,8 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   std::vector<CorrectionMoment> worst_moments;            ///< The largest corrections.
   Timeline timeline;
   bool has_multiple_seeds = false;  ///< `intervals` and `runs` are set only if this is true.
-  Intervals intervals;
-  std::vector<SeedResult> runs;  ///< The metrics of each seed alone.
+  Intervals intervals;              ///< The confidence interval of each measure, from the spread between the seeds.
+  std::vector<SeedResult> runs;     ///< The metrics of each seed alone.
   std::optional<Timing> timing;
   std::optional<RealTimeFigures> realtime;     ///< Set for --realtime and for `netplay live`.
   std::optional<LiveFigures> live;             ///< Set for `netplay live`.
@@ -139,8 +139,9 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   bool is_peer_to_peer() const { return has("game_speed"); }
   /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
   void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }
+  /// The rules' outcomes. If the run failed, each failing finding comes first, as a failed rule.
   std::vector<Expectation> verdicts() const { return verdicts_of(expectations, findings, passed); }
-  std::optional<Interval> interval_of(const Measure& measure) const {
+  std::optional<Interval> interval_of(const Measure& measure) const {  ///< Its confidence interval, if it has one.
     const std::optional<Interval>* found = intervals.find(measure.name());
     return found != nullptr ? *found : std::nullopt;
   }
@@ -160,13 +161,12 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {
   }
 };
 
-/// A scenario or a sweep cell in which the game crashed.
-struct Crash {
-  std::string name, reason;
+struct Crash {               ///< A scenario, a sweep cell or a step of a breakpoint search in which the game crashed.
+  std::string name, reason;  ///< What was being played, and the error message.
   void serialize(auto& json) { json("name", name)("reason", reason); }
 };
 
-struct SuiteResult : ResultHead<ResultKind::kSuite> {
+struct SuiteResult : ResultHead<ResultKind::kSuite> {  ///< The runs of several scenarios.
   bool passed = true;
   std::vector<Crash> crashed;
   std::vector<RunResult> results;
