@@ -6,7 +6,7 @@
 
 namespace netplay {
 
-/// Quotes text as one printable shell argument, in a form that both POSIX shells and PowerShell read if there is one.
+/// Quotes text, if needed, as one shell argument. Where possible, both POSIX shells and PowerShell can read the result.
 std::string shell_word(std::string_view text);
 /// Splits a command into words by POSIX quoting rules, except that backslashes do not escape on Windows. Throws
 /// InputError for an unclosed quote, or for syntax that needs a real shell, such as a pipe.

@@ -16,8 +16,8 @@ class SupervisedProgram {
   /// The supervisor's descriptor for the lifeline pipe.
   static constexpr int kLifelineDescriptor = 3;
 
-  enum class Stream : std::uint8_t { kOutput, kError };
-  using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;
+  enum class Stream : std::uint8_t { kOutput, kError };  ///< The program's standard output or standard error.
+  using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;  ///< Receives what the program prints.
 
   /// Starts the command `words`. `on_output` receives what it prints while the loop runs. Throws OutsideError.
   SupervisedProgram(EventLoop& loop, std::vector<std::string> words, const OnOutput& on_output);
@@ -41,7 +41,7 @@ class SupervisedProgram {
   std::string exit_description_;
 };
 
-/// The main function of a supervisor. It ends as the program did: with the same exit code, or by the same signal.
+/// A supervisor's main function. It runs the command `words`, and ends with the same exit code or by the same signal.
 int run_supervisor(std::vector<std::string> words);
 
 }  // namespace netplay

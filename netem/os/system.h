@@ -10,7 +10,7 @@
 
 namespace netplay {
 
-struct SystemTraits {
+struct SystemTraits {                  ///< The constants that differ between Windows, macOS and Linux.
   std::string_view folder_separators;  ///< The characters that may separate the parts of a path.
   char path_list_separator;            ///< The character between the folders of the PATH variable.
   std::string_view program_extension;  ///< The end of an executable's name: ".exe" on Windows, and empty elsewhere.
@@ -39,14 +39,14 @@ std::string error_text(int status);
 
 /// The command-line arguments after the program's name, in UTF-8.
 std::vector<std::string> command_words(int argc, char** argv);
-/// On Windows, whose shells do not expand * and ?, returns the matching files. Otherwise returns the operand itself.
+/// The files that match * and ? in an argument, on Windows. Elsewhere, or if none match, it returns just `operand`.
 std::vector<std::string> expand_wildcards(const std::string& operand);
 /// Quotes text as one argument for this system's shell (bash or PowerShell). `shell_word` falls back on it.
 std::string system_shell_word(std::string_view text);
-/// A shell command that runs `netplay FILE` on a file of this text. Flags may follow.
+/// Builds a shell command that runs netplay on a scenario's JSON, given as a `shell_word`. Flags may be appended.
 std::string command_with_scenario_text(const std::string& quoted_text);
 
-/// Why `uv_dlopen` failed on a file that exists.
+/// A message that says why `uv_dlopen` could not load `library` from `path`, which is a file that exists.
 std::string load_failure(const uv_lib_t& library, const std::string& path);
 /// Looks up an exported function of the program that has loaded netplay, such as Node. Null if there is none.
 void* function_of_host(const char* name);

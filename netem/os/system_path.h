@@ -19,6 +19,7 @@ inline std::string native_path(std::string_view path) {
 
 /// Runs one of libuv's uv_fs_* functions synchronously, and holds its result.
 struct FileCall {
+  /// Runs `call` at once. `arguments` are its parameters without the loop, the request and the callback.
   explicit FileCall(auto call, auto... arguments) : status(call(nullptr, &request, arguments..., nullptr)) {}
   FileCall(const FileCall&) = delete;
   FileCall& operator=(const FileCall&) = delete;

@@ -10,13 +10,13 @@ namespace netplay {
 void prepare_process();
 /// Set on Ctrl-C or SIGTERM. In a child process it points into the page that is shared with the parent.
 extern std::atomic<bool>* interrupt_flag;
-inline bool interrupt_requested() { return interrupt_flag->load(std::memory_order_relaxed); }
+inline bool interrupt_requested() { return interrupt_flag->load(std::memory_order_relaxed); }  ///< Ctrl-C or SIGTERM.
 /// Throws Interrupted if `interrupt_requested()` is true.
 void stop_if_interrupted();
 
 /// The variable's value, or "" if it is not set. netplay changes the environment only before it starts threads.
 std::string environment_variable(const char* name);
-/// Calls std::at_quick_exit on Linux, and does nothing on other systems.
+/// On Linux, registers `handler` to run if the process calls quick_exit(). It does nothing on other systems.
 void on_quick_exit(void (*handler)());
 
 /// Writes all of the bytes. Returns 0, or a negative libuv error.
@@ -37,10 +37,10 @@ void run_in_fork(const std::function<void()>& work, std::atomic<bool>& done);
 /// In a child, waits for the parent's next line (it sends one at a time). Returns "" once the parent has gone.
 std::string read_line_from_channel();
 
-/// Redirects standard output to standard error from now on, so that a game's printing cannot mix with results.
+/// Sends standard output to standard error from now on, to keep a game's printing out of results. No effect on Windows.
 void divert_output();
 
-/// Redirects standard output to standard error until this object is destroyed.
+/// Redirects standard output to standard error until it is destroyed. On Windows, a child starts already redirected.
 class OutputDiversion {
  public:
   OutputDiversion();

@@ -13,14 +13,14 @@ class ThreadPool {
  public:
   using Collect = std::function<void()>;  ///< What a task returns: a function that hands over its result.
 
-  explicit ThreadPool(unsigned jobs) : jobs_(jobs) {}
+  explicit ThreadPool(unsigned jobs) : jobs_(jobs) {}  ///< `jobs` is the most threads to use. 0 acts as 1.
 
   /// Runs `task(0)` to `task(count - 1)`. If any fail, it rethrows the exception of the lowest-numbered one.
   void run(std::size_t count, const std::function<void(std::size_t)>& task);
   /// Like `run`, and calls the function that each task returns, one at a time in task order. Few results wait at once.
   void run_in_order(std::size_t count, const std::function<Collect(std::size_t)>& task);
 
-  /// A task calls this regularly. It throws Interrupted once an earlier task has failed, or any task was interrupted.
+  /// Task `index` calls this often. It throws Interrupted once a lower-numbered task has failed, or any is interrupted.
   void stop_if_abandoned(std::size_t index) const;
 
  private:

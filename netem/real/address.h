@@ -17,7 +17,7 @@ class Address {
 
   const sockaddr* raw() const { return reinterpret_cast<const sockaddr*>(&storage_); }  ///< For socket calls.
   bool v6() const { return storage_.sin6_family == AF_INET6; }
-  IpPort ip_port() const;
+  IpPort ip_port() const;  ///< The IP address's bytes and the port number, as a value that can be compared.
   bool is_loopback() const;
   /// Whether the IP is 0.0.0.0 or ::, which means every address of this machine.
   bool is_wildcard() const { return ip_port().ip == IpPort{}.ip; }

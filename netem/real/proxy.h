@@ -8,16 +8,16 @@
 
 namespace netplay {
 
-struct ProxySetup {
-  Address listen;  ///< The proxy's own address, to which clients send.
-  Address server;  ///< The real server's address, to which the proxy forwards.
-  bool is_tcp = false;
+struct ProxySetup {     ///< The settings that a Proxy starts with.
+  Address listen;       ///< The proxy's own address, to which clients send.
+  Address server;       ///< The real server's address, to which the proxy forwards.
+  bool is_tcp = false;  ///< Whether to relay TCP connections instead of UDP datagrams.
   /// The link plans for each client that may be connected at once. A new client takes the first free entry.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> client_plans;
   /// The bandwidth and queue that all of the server's packets share.
   LinkSettings uplink{};
-  std::uint64_t seed = 1;
-  Nanos idle_timeout_ns = 60 * kSecond;  ///< A client with no traffic for this long is forgotten.
+  std::uint64_t seed = 1;                ///< Seeds the links' random loss and delay.
+  Nanos idle_timeout_ns = 60 * kSecond;  ///< A client with no traffic or connection this long is forgotten.
   /// If set, this records each datagram as it reaches the proxy, before the link delays or drops it.
   PcapWriter* capture = nullptr;
   /// This is called once for each distinct warning.
@@ -26,8 +26,8 @@ struct ProxySetup {
 
 /// The report on one client's session with the proxy.
 struct ProxiedClient {
-  std::uint64_t id = 0;  ///< The client's number in order of arrival, from 0.
-  std::string address;
+  std::uint64_t id = 0;              ///< The client's number in order of arrival, from 0.
+  std::string address;               ///< The client's IP:PORT. For TCP, the port is that of its first connection.
   Nanos first_ns = 0;                ///< When the session began, on the proxy's clock.
   Nanos last_ns = 0;                 ///< When a packet last entered either of its links.
   bool expired = false;              ///< Whether the idle timeout ended the session, before the proxy stopped.
@@ -35,8 +35,8 @@ struct ProxiedClient {
   BothWays<LinkCounts> links;        ///< What each of its links did with those packets.
 };
 
-struct ProxyReport {
-  static constexpr std::size_t kMaxListedClients = 10'000;
+struct ProxyReport {  ///< What a Proxy measured over its whole run, for each client and in total.
+  static constexpr std::size_t kMaxListedClients = 10'000;  ///< The most entries in `clients`.
 
   Nanos elapsed_ns = 0;  ///< How long the proxy ran.
   /// The first kMaxListedClients clients, in order of arrival. Later ones count only in the totals.
@@ -52,13 +52,13 @@ struct ProxyReport {
 /// address and port, and a TCP client by its address alone. Time 0 is when the proxy starts to listen.
 class Proxy {
  public:
-  /// Throws OutsideError if it cannot listen.
-  explicit Proxy(ProxySetup setup);
+  explicit Proxy(ProxySetup setup);  ///< Starts to listen at `setup.listen`. Throws OutsideError if it cannot.
   ~Proxy();
 
-  const Address& address() const { return listener_.address(); }
-  Nanos now_ns() const { return loop_.now_ns(); }
+  const Address& address() const { return listener_.address(); }   ///< The address that the proxy listens on.
+  Nanos now_ns() const { return loop_.now_ns(); }                  ///< Real time since the proxy started to listen.
   std::size_t client_count() const { return by_address_.size(); }  ///< The clients that have a session now.
+  /// The packets and bytes that have entered all clients' links in this direction, including any that were then lost.
   const TrafficCounts& traffic_so_far(Direction direction) const { return all_traffic_.so_far(direction); }
 
   void run_until(Nanos until_ns);  ///< Forwards traffic until the proxy's clock reaches this time.
@@ -68,22 +68,22 @@ class Proxy {
  private:
   struct Session;  ///< One client's links, relay and meters.
 
-  /// Starts a session if the sender is new. Returns null if there is no room for one.
+  /// Returns the sender's relay, starting a session if the sender is new. Null if there is no room for a new one.
   Relay* relay_for(const Address& from);
   /// Counts a packet that enters one of the session's links, and adds it to the capture if there is one.
   void meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes);
-  void schedule(Session& session);  ///< Updates the session's entry in `due_sessions_`.
+  void schedule(Session& session);  ///< Records in `due_sessions_` when the session's relay must next run.
   void expire_idle();  ///< Ends the sessions that are past the idle timeout, and warns of the relays' problems.
   void retire(std::unique_ptr<Session>& session, bool expired);  ///< Adds a session to the report, and deletes it.
   IpPort key_of(const Address& client) const;  ///< The client's key in `by_address_`. For TCP, the port is 0.
-  void warn_once(const std::string& warning);
+  void warn_once(const std::string& warning);  ///< Calls `setup_.warn`, unless this text was given before.
 
   ProxySetup setup_;
   ProxyReport report_;
   EventLoop loop_;
   RelayListener listener_;
-  Transport transport_;
-  SharedUplink uplink_;
+  Transport transport_;  ///< Bare UDP or TCP, which gives the header sizes and the resend rules.
+  SharedUplink uplink_;  ///< The server's outgoing bandwidth and queue, which all down links share.
   /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;
   std::map<IpPort, Session*> by_address_;  ///< The current sessions, by the `key_of` their client.

@@ -18,7 +18,7 @@ struct RelayCounts {
   bool server_was_down = false;   ///< Whether the server's port ever refused traffic.
 };
 
-struct RelaySetup {
+struct RelaySetup {  ///< What a Relay needs from its owner. The references must outlive the relay.
   EventLoop& loop;
   const Transport& transport;
   Route& route;         ///< The client's simulated links.
@@ -36,14 +36,15 @@ class Flow {
   virtual ~Flow() = default;
   /// Handles a packet of this flow that has crossed the link.
   virtual void arrive(Direction direction, Nanos now_ns, Bytes packet) = 0;
-  /// Notes that the client sent on this flow when the relay had opened `open_count` flows in all.
+  /// Called on each datagram from the client, with how many flows the relay has ever opened, to detect abandoned ports.
   virtual void note_client_sent(std::uint32_t /*open_count*/) {}
   virtual Nanos next_wake_ns() const { return kNever; }  ///< When `wake` is next due, or kNever.
   /// Runs the timers that are due. Returns false once the flow has ended.
   virtual bool wake(Nanos /*now_ns*/) { return true; }
 };
 
-/// Relays a TCP connection through the simulated Stream, so that packet loss delays its bytes but never drops them.
+/// Connects to the server, and relays the accepted connection `client` through a simulated Stream, so that packet loss
+/// only delays its bytes. `number` identifies this flow's packets on the client's links.
 std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t number,
                                        std::unique_ptr<TcpSocket> client);
 
@@ -56,7 +57,8 @@ class Relay {
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
 
-  void take_datagram(UdpSocket& listener, Bytes datagram, const Address& from);  ///< Puts a datagram on the up link.
+  /// Puts a client's datagram on the up link. A new `from` opens a flow, whose replies go out through `listener`.
+  void take_datagram(UdpSocket& listener, Bytes datagram, const Address& from);
   void take_connection(std::unique_ptr<TcpSocket> client);  ///< Starts to relay a client's new TCP connection.
 
   /// Returns and resets the count of datagrams sent to a client port that has been silent since a newer one was opened.
@@ -70,7 +72,7 @@ class Relay {
  private:
   class DatagramFlow;  ///< The flow for one UDP port of the client.
 
-  /// Adds the flow that `make` returns. Returns false if there are too many flows, or no socket can be opened.
+  /// Adds the flow that `make(number)` returns. At kMaxFlows or on a socket error, counts a refusal and returns false.
   bool open_flow(const auto& make);
   void carry(std::uint32_t flow, Direction direction, Bytes datagram);  ///< Puts a flow's datagram on a link.
 
@@ -88,7 +90,7 @@ class RelayListener {
   RelayListener(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,
                 const std::function<Relay*(const Address& from)>& relay_for);
 
-  const Address& address() const { return address_; }
+  const Address& address() const { return address_; }  ///< The bound address, with the port actually in use.
   /// How many datagrams overflowed the listening socket's buffer. Always 0 for TCP, and on systems other than Linux.
   std::uint64_t datagrams_missed() const { return udp_ ? udp_->datagrams_missed() : 0; }
 

@@ -9,12 +9,12 @@ namespace netplay {
 struct SessionTraffic : TrafficCounts {
   /// The same as `rates`, but without sessions shorter than a second, which would lower the mean.
   TrafficRates lasting_rates;
-  Histogram silence_ms{};  ///< The gaps between packets that leave the link.
+  Histogram silence_ms{};  ///< The gaps in which nothing was forwarded, including at the session's start and end.
 
   const TrafficRates& rates_for_mean() const {  ///< `lasting_rates`, or `rates` if no session lasted a second.
     return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
   }
-  void merge_session(const SessionTraffic& other) {
+  void merge_session(const SessionTraffic& other) {  ///< Adds another session's counts, rates and gaps to these.
     merge(other);
     lasting_rates.merge(other.lasting_rates);
     silence_ms.merge(other.silence_ms);
@@ -24,6 +24,7 @@ struct SessionTraffic : TrafficCounts {
 /// Measures the traffic of a session with no known start or end. It runs from the first packet to the last.
 class SessionMeter {
  public:
+  /// Counts one packet, whose size with all headers is `wire_bytes`. It first records the rates of finished seconds.
   void add(Direction direction, Nanos now_ns, std::size_t payload_bytes, std::uint32_t wire_bytes) {
     if (!second_ends_ns_) second_ends_ns_ = now_ns + kSecond;
     if (now_ns >= *second_ends_ns_) {
@@ -50,7 +51,7 @@ class SessionMeter {
     return {meter.counts, lasted ? rates : TrafficRates()};
   }
 
-  const TrafficCounts& so_far(Direction direction) const { return meters_[direction].counts; }
+  const TrafficCounts& so_far(Direction direction) const { return meters_[direction].counts; }  ///< Running totals.
 
  private:
   BothWays<TrafficMeter> meters_;

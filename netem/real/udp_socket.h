@@ -7,20 +7,18 @@
 
 namespace netplay {
 
-/// A UDP socket that never blocks and never queues. Setting one up throws OutsideError.
+/// A UDP socket that never blocks and never queues. Opening, binding or connecting throws OutsideError on failure.
 class UdpSocket {
  public:
-  using Receiver = std::function<void(Bytes datagram, const Address& from)>;
+  using Receiver = std::function<void(Bytes datagram, const Address& from)>;  ///< Called for each datagram read.
 
   /// `on_refused` is called when the system says that nothing listens at the peer's port.
   UdpSocket(EventLoop& loop, Receiver receiver, std::function<void()> on_refused = [] {});
   UdpSocket(const UdpSocket&) = delete;
   UdpSocket& operator=(const UdpSocket&) = delete;
 
-  /// Receives from anyone, at this address and no other.
-  void listen(const Address& local);
-  /// Receives from this peer only, on a port that the system picks.
-  void connect(const Address& peer);
+  void listen(const Address& local);  ///< Binds to `local`, and starts to receive datagrams from any sender.
+  void connect(const Address& peer);  ///< Starts to receive from `peer` only, on a port that the system picks.
   Address local_address() const;
 
   /// Sends to `to`, or to the connected peer if `to` is null. Returns false if the system refused the datagram.
@@ -29,7 +27,7 @@ class UdpSocket {
   std::uint64_t datagrams_missed() const;
 
  private:
-  void start_receiving();
+  void start_receiving();  ///< Enlarges the socket's buffers, and has the loop pass each datagram to `receiver_`.
 
   EventLoop& loop_;
   Receiver receiver_;

@@ -13,7 +13,7 @@ template <typename Enum>
 concept NamedEnum = requires(Enum value) { names_of(value); };
 
 template <NamedEnum Enum>
-std::string_view name_of(Enum value) {
+std::string_view name_of(Enum value) {  ///< The enumerator's name, as it is written in JSON.
   return names_of(value)[static_cast<std::size_t>(value)];
 }
 
@@ -39,7 +39,7 @@ struct Named : std::vector<std::pair<std::string, Value>> {
 };
 
 template <typename Value>
-Json to_json(const Value& value);
+Json to_json(const Value& value);  ///< Converts a plain value, enum, optional, container or struct to JSON.
 /// Reads a value that `to_json` wrote. Throws InputError, whose message lists the keys that lead to a bad value.
 template <typename Value>
 Value from_json(const Json& json);
@@ -52,6 +52,7 @@ class JsonFields {
 
   /// A key must be present unless its member is an optional. An empty optional is written as null.
   template <typename Value>
+  /// Writes `value` under `key`, or reads it from there. A missing key throws InputError, unless `value` is optional.
   JsonFields& operator()(std::string_view key, Value& value) {
     if (source_ == nullptr) {
       written.append(std::string(key), to_json(value));
@@ -79,7 +80,7 @@ class JsonFields {
     return source_ != nullptr && !source_->has(key) ? *this : (*this)(key, value);
   }
 
-  /// Returns `present`, for a group of members that are all present or all absent. Reading first sets it from `key`.
+  /// Returns `present`: whether an optional group of members exists. Reading first sets it to whether `key` exists.
   bool has(std::string_view key, bool& present) const {
     if (source_ != nullptr) present = source_->has(key);
     return present;
@@ -92,7 +93,7 @@ class JsonFields {
 };
 
 template <typename Value>
-Json to_json(const Value& value) {
+Json to_json(const Value& value) {  ///< An empty optional becomes null. A struct uses its `json` or `serialize`.
   if constexpr (requires { value.has_value(); }) {
     return value ? to_json(*value) : Json();
   } else if constexpr (NamedEnum<Value>) {
@@ -115,7 +116,7 @@ Json to_json(const Value& value) {
 }
 
 template <typename Value>
-Value from_json(const Json& json) {
+Value from_json(const Json& json) {  ///< The reverse of `to_json`. Throws InputError for a missing or wrong value.
   Value value = Value();
   if constexpr (requires { value.has_value(); }) {
     if (!json.is_null()) value = from_json<typename Value::value_type>(json);

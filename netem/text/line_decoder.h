@@ -5,14 +5,13 @@
 
 namespace netplay {
 
-/// Applies `decode_text` to a stream that arrives in pieces, and returns only whole lines.
+/// Converts a UTF-8 or UTF-16 stream that arrives in pieces to UTF-8 with LF line ends, in whole lines.
 class LineDecoder {
  public:
   /// A line that is longer than this is returned in parts.
   static constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20U;
 
-  /// `source` names the stream in messages.
-  explicit LineDecoder(std::string source) : source_(std::move(source)) {}
+  explicit LineDecoder(std::string source) : source_(std::move(source)) {}  ///< `source` names the stream in errors.
 
   /// Returns the lines that these bytes complete, or all remaining text if `is_end`. Throws InputError.
   std::string decode(std::string_view bytes, bool is_end);
@@ -20,9 +19,9 @@ class LineDecoder {
  private:
   std::size_t end_of_last_line() const;  ///< The offset in `undecoded_` after its last whole line, or 0 if none.
 
-  std::string source_;
+  std::string source_;     ///< The stream's name, for error messages.
   std::string undecoded_;  ///< The bytes that have arrived but have not been returned yet.
-  /// This is put in front of each later piece, so that all pieces are decoded with the same encoding.
+  /// The mark for the encoding of the first piece, or empty before it. It is put in front of each later piece.
   std::string byte_order_mark_;
 };
 

@@ -25,7 +25,7 @@ enum class Dimension : std::uint8_t {
 /// One unit of measure, such as milliseconds, and the names that a user may write for it.
 struct UnitSpellings {
   double scale;            ///< The size of this unit in the base unit of its table.
-  std::string_view names;  ///< Separated by spaces. The first one is used for output.
+  std::string_view names;  ///< The unit's spellings, separated by spaces. The first one is used for output.
 };
 /// The scale of the unit that has this name, or nothing if the table has no such unit.
 std::optional<double> find_scale(std::span<const UnitSpellings> units, std::string_view lower_case_name);
@@ -40,12 +40,12 @@ struct NumberAndUnit {
 /// with a number. Throws InputError for an ambiguous number such as 1,000.
 std::optional<NumberAndUnit> split_quantity(std::string_view text);
 
-/// Parses text such as "0.08s" into the dimension's unit. The InputError does not say where the text came from.
+/// Parses text into the dimension's unit, so "0.08s" is 80 as kMilliseconds. Throws InputError for invalid text.
 double parse_quantity(std::string_view text, Dimension dimension);
-/// Formats a value with a unit, such as "80ms". `parse_quantity` reads the text back as the same value.
+/// Formats a value that is in the dimension's unit, such as "80ms", to 15 digits. `parse_quantity` can read it back.
 std::string format_quantity(double value, Dimension dimension);
 
-inline Nanos parse_time(std::string_view text) {  ///< A number without a unit is in milliseconds.
+inline Nanos parse_time(std::string_view text) {  ///< Parses "2s" or "80" (milliseconds). Throws InputError.
   return round_to_whole(parse_quantity(text, Dimension::kMilliseconds) * 1e6);
 }
 inline std::string format_time(Nanos time_ns) { return format_quantity(to_millis(time_ns), Dimension::kMilliseconds); }

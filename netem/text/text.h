@@ -32,8 +32,8 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
 
 /// Removes white space, including no-break spaces, from both ends.
 std::string_view trim(std::string_view text);
-std::string lower_case(std::string_view text);
-std::vector<std::string_view> split(std::string_view text, char separator);
+std::string lower_case(std::string_view text);                               ///< Changes only the ASCII letters.
+std::vector<std::string_view> split(std::string_view text, char separator);  ///< Keeps empty parts.
 std::string join(std::span<const std::string> parts, std::string_view separator);
 /// Joins up to `max_count` parts, as in "a, b, and 3 more".
 std::string join_first(std::span<const std::string> parts, std::size_t max_count);

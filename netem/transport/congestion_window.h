@@ -17,7 +17,7 @@ class CongestionWindow {
   bool allows_more_than(std::size_t in_flight) const { return static_cast<double>(in_flight) + 1 <= segments_; }
   bool is_recovering() const { return recovering_until_ >= 0; }  ///< Whether a loss is still being repaired.
 
-  /// Call this for each acknowledged segment. The window grows only while it is what limits the sender.
+  /// Grows the window for one acknowledged segment, if the `in_flight` segments show that it limits the sender.
   void on_delivery(Nanos now_ns, std::size_t in_flight) {
     if (segments_ < threshold_) {
       segments_ += segments_ < 2 * static_cast<double>(in_flight) ? 1 : 0;
@@ -28,7 +28,7 @@ class CongestionWindow {
       segments_ += std::clamp(aim - segments_, kMinGrowthPerRoundTrip, segments_ / 2) / segments_;
     }
   }
-  /// Shrinks the window. Further losses are ignored until all segments below `next_number` have been acknowledged.
+  /// Cuts the window to 70%. It then ignores losses until the ACKs reach `next_number`, the first unsent segment.
   void on_loss(Nanos now_ns, std::int64_t next_number) {
     if (is_recovering()) return;
     recovering_until_ = next_number;
@@ -37,12 +37,12 @@ class CongestionWindow {
     regained_ns_ =
         now_ns + from_seconds(exponential(natural_log(segments_before_loss_ * (1 - kBeta) / kCubicScale) / 3));
   }
-  void on_timeout(Nanos now_ns, std::int64_t next_number) {  ///< After a timeout, the window is one segment.
+  void on_timeout(Nanos now_ns, std::int64_t next_number) {  ///< Starts loss recovery with a window of one segment.
     on_loss(now_ns, next_number);
     recovering_until_ = next_number;
     segments_ = 1;
   }
-  void on_progress(std::int64_t first_unacknowledged) {  ///< Ends the recovery once the ACKs reach its end.
+  void on_progress(std::int64_t first_unacknowledged) {  ///< Ends loss recovery if this reaches `recovering_until_`.
     if (first_unacknowledged >= recovering_until_) recovering_until_ = -1;
   }
   /// Restores the window after a spurious retransmission, when the segment turned out not to be lost.

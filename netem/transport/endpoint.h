@@ -9,7 +9,7 @@ namespace netplay {
 /// One end of a connection. It sends and receives whole messages, and fragments or resends them as the transport would.
 class Endpoint {
  public:
-  Endpoint(const Transport& transport, Direction sends, Wire& wire)
+  Endpoint(const Transport& transport, Direction sends, Wire& wire)  ///< `sends` is the direction that `wire` goes in.
       : transport_(transport), wire_(wire), fragments_(transport), stream_(transport, sends, wire) {}
 
   /// False while the transport is backed up. The caller should then skip what it would have sent.
@@ -55,9 +55,9 @@ class Endpoint {
  private:
   const Transport& transport_;
   Wire& wire_;
-  Fragments fragments_;
-  Sequencer sequencer_;
-  Stream stream_;  ///< Carries the messages that the transport sends reliably.
+  Fragments fragments_;  ///< Splits and reassembles the unreliable messages that exceed one packet.
+  Sequencer sequencer_;  ///< Keeps unreliable messages in order, for a sequenced transport such as ENet.
+  Stream stream_;        ///< Carries the messages that the transport sends reliably.
 };
 
 }  // namespace netplay

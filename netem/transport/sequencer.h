@@ -13,7 +13,7 @@ namespace netplay {
 /// reliable messages that were sent before it, and is dropped if a later message has already been delivered.
 class Sequencer {
  public:
-  void note_reliable_sent() { ++reliable_sent_; }
+  void note_reliable_sent() { ++reliable_sent_; }  ///< Counts a reliable message. Later ones wait for it.
   /// Returns the message with a sequencing header in front. The bytes are valid until `wire` builds another datagram.
   Bytes wrap(Wire& wire, Bytes message) {
     return wire.with_header(Header{.number = next_number_++, .reliable_before = reliable_sent_}, message);
@@ -35,7 +35,8 @@ class Sequencer {
     }
   }
 
-  void note_reliable_delivered(const auto& on_message) {  ///< Also delivers the messages that waited for it.
+  /// Counts a delivered reliable message, and calls `on_message` with each unreliable one that was waiting for it.
+  void note_reliable_delivered(const auto& on_message) {
     ++delivered_.first;
     for (; !waiting_.empty() && waiting_.begin()->first.first == delivered_.first; waiting_.erase(waiting_.begin())) {
       delivered_ = waiting_.begin()->first;
@@ -46,7 +47,7 @@ class Sequencer {
  private:
   static constexpr std::size_t kMaxWaiting = 4096;  ///< The most messages to hold. Further ones are dropped.
 
-  struct Header {
+  struct Header {  ///< What `wrap` puts in front of an unreliable message, to give its place in the order.
     ControlTag tag = ControlTag::kSequenced;
     std::uint32_t number = 0;           ///< Counts the unreliable messages, from 0.
     std::uint32_t reliable_before = 0;  ///< How many reliable messages were sent before this one.

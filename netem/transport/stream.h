@@ -12,7 +12,7 @@ namespace netplay {
 /// its congestion window are packed into shared segments. In other transports, each segment has its own timer.
 class Stream {
  public:
-  /// `flow` is this connection's number, if several connections share `wire`.
+  /// This end sends in `direction` through `wire`. `flow` is the connection's number, if several share `wire`.
   Stream(const Transport& transport, Direction direction, Wire& wire, std::optional<std::uint32_t> flow = {})
       : transport_(transport), rules_(transport.kind->resend), direction_(direction), wire_(wire), flow_(flow) {}
 
@@ -27,7 +27,7 @@ class Stream {
   void wake(Nanos now_ns);  ///< Runs the timers, and sends the retransmissions and ACKs that are due.
 
  private:
-  enum class State : std::uint8_t { kUnsent, kInFlight, kLost, kAcknowledged };
+  enum class State : std::uint8_t { kUnsent, kInFlight, kLost, kAcknowledged };  ///< The status of an outgoing segment.
   struct Segment {  ///< One packet's worth of outgoing bytes, kept until it is acknowledged.
     std::vector<std::uint8_t> bytes;
     std::vector<std::uint16_t> ends;         ///< The offsets in `bytes` at which messages end.
@@ -46,14 +46,15 @@ class Stream {
   Nanos timeout_ns() const;      ///< The retransmission timeout for the current round trip, before any backoff.
   Nanos backed_off(Nanos timeout_ns) const;           ///< The timeout multiplied by the backoff, up to 60 s.
   void take_ack(Nanos now_ns, const StreamAck& ack);  ///< Updates the segments, round trip and timer from an ACK.
-  void mark_acknowledged(Nanos now_ns, std::int64_t number);
-  void mark_lost(Segment& segment);               ///< Marks a segment that is in flight for retransmission.
-  Nanos when_lost(const Segment& segment) const;  ///< When a segment in flight will count as lost, or kNever.
+  void mark_acknowledged(Nanos now_ns, std::int64_t number);  ///< Records segment `number`'s first ACK and round trip.
+  void mark_lost(Segment& segment);                           ///< Marks a segment that is in flight for retransmission.
+  Nanos when_lost(const Segment& segment) const;  ///< When a segment in flight counts as lost: 0 for now, or kNever.
   void find_losses(Nanos now_ns);  ///< Marks the segments that now count as lost, and sets `next_loss_ns_`.
   /// Sends what the window allows, lost segments first, and then an acknowledgement that is due.
   void flush(Nanos now_ns);
-  void transmit(Nanos now_ns, std::size_t index);                   ///< Sends or resends `segments_[index]`.
-  void put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes);  ///< Sends `header_`, with an ACK, and `piece`.
+  void transmit(Nanos now_ns, std::size_t index);  ///< Sends or resends `segments_[index]`.
+  /// Sends a packet of `header_`, the current ACK and the payload `piece`. `framing_bytes` is the header size to count.
+  void put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes);
 
   const Transport& transport_;
   const ResendRules& rules_;
@@ -72,13 +73,13 @@ class Stream {
   std::int64_t newest_delivered_ = 0;  ///< The highest `Segment::transmission` that has been acknowledged.
   Nanos newest_round_trip_ns_ = 0;     ///< The round trip of that transmission.
   std::optional<Nanos> round_trip_sample_ns_;  ///< The sample that the ACK being handled gives, if any.
-  RoundTrip round_trip_;
+  RoundTrip round_trip_;         ///< The smoothed round-trip time and its variation, which set the timeout.
   Nanos next_loss_ns_ = kNever;  ///< When the next segment in flight will count as lost.
 
   // Only TCP uses these.
   CongestionWindow window_;
   Nanos min_round_trip_ns_ = kNever;  ///< The shortest round trip measured. kNever before the first.
-  /// After a spurious retransmission, loss detection waits a whole extra round trip for this many recoveries.
+  /// How many more loss recoveries wait an extra round trip before they start. A spurious retransmission sets it to 16.
   int cautious_recoveries_left_ = 0;
   Nanos timer_length_ns_ = 0;     ///< The current retransmission timeout, with backoff.
   Nanos timer_ends_ns_ = kNever;  ///< When the retransmission timer fires. kNever if nothing is unacknowledged.

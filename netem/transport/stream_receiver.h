@@ -26,13 +26,13 @@ struct StreamHeader {
   static constexpr std::size_t kMaxEnds = 255;   ///< The most messages that may end in one segment.
   static constexpr std::size_t kUsualEnds = 12;  ///< The capacity to reserve for `ends`, to avoid allocations.
 
-  ControlTag tag = ControlTag::kSegment;
-  std::uint8_t is_resent = 0;  ///< 1 if this segment is a retransmission, and otherwise 0.
+  ControlTag tag = ControlTag::kSegment;  ///< kSegment, or kAcknowledgement for a packet with no data.
+  std::uint8_t is_resent = 0;             ///< 1 if this segment is a retransmission, and otherwise 0.
   StreamAck ack{};
   std::uint32_t number = 0;           ///< The segment's sequence number, which counts segments and not bytes.
   std::vector<std::uint16_t> ends{};  ///< The offsets in this segment at which messages end.
 
-  void serialize(auto& stream) {
+  void serialize(auto& stream) {  ///< Writes the header to a BitWriter, or reads it from a BitReader.
     stream.field(tag, kControlTagBits);
     stream.field(is_resent, 4);
     stream.field(ack.next_wanted, 32);
@@ -55,20 +55,20 @@ class StreamReceiver {
   /// A sender waits when this many segments are unacknowledged, as it does when a socket's buffer is full.
   static constexpr std::size_t kBufferSegments = 2048;
 
-  /// Stores a segment. Returns true if it was the next one expected and no later one had arrived.
+  /// Stores a segment's payload `piece`, and updates `ack`. True if it came in order and filled no gap.
   bool take_segment(const StreamHeader& header, Bytes piece);
   const StreamAck& ack() const { return ack_; }  ///< The acknowledgement to send for what has arrived.
   /// The next message that is whole and in order, valid until the next call.
   std::optional<Bytes> take_message();
 
  private:
-  struct Segment {
+  struct Segment {  ///< A received segment whose messages are not all taken yet, or the gap for a missing one.
     std::vector<std::uint8_t> bytes;
     std::vector<std::uint16_t> ends;  ///< The offsets in `bytes` at which messages end.
     bool arrived = false;             ///< False for a gap that a later segment has left.
   };
 
-  bool has_arrived(std::int64_t number) const;
+  bool has_arrived(std::int64_t number) const;  ///< Whether the segment with this sequence number was ever received.
 
   Ring<Segment> segments_;  ///< The segments from the oldest one not fully taken to the highest that has arrived.
   std::int64_t first_number_ = 0;  ///< The sequence number of `segments_[0]`.

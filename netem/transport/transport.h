@@ -36,14 +36,14 @@ struct ResendRules {
 /// The fixed properties of one transport, such as ENet or WebSocket.
 struct TransportKind {
   std::string_view name;
-  std::string_view description;
+  std::string_view description;        ///< A short phrase for the user, such as "WebSocket over TCP".
   std::int64_t framing_bytes = 0;      ///< The header for one unreliable message. 0 for WebSocket, where it varies.
   std::int64_t max_payload_bytes = 0;  ///< The most payload that one packet holds, by default.
   AboveLimit above_limit = AboveLimit::kOwnFragments;  ///< What happens to a larger message.
   std::int64_t fragment_framing_bytes = 0;  ///< The transport's header for each fragment of a larger message.
   std::int64_t ack_framing_bytes = 0;       ///< The bytes that acknowledging one segment costs.
   std::int64_t pads_payload_to = 1;         ///< Each packet's payload is padded to a multiple of this many bytes.
-  std::int64_t tcp_header_bytes = 0;        ///< Includes TCP options. 0 for a transport over UDP.
+  std::int64_t tcp_header_bytes = 0;        ///< The TCP header's size with options. 0 for a transport over UDP.
   bool websocket = false;                   ///< Whether each message goes in a WebSocket frame.
   bool tls = false;                         ///< Whether the WebSocket frames go in TLS records.
   /// What a framework puts around each message, inside WebSocket's frame.
@@ -51,7 +51,7 @@ struct TransportKind {
   std::int64_t reliable_above_bytes = std::numeric_limits<std::int64_t>::max();  ///< Larger messages go reliably.
   /// If true, an unreliable message waits for earlier reliable ones, and is dropped if a later message overtakes it.
   bool sequenced = false;
-  Nanos holds_small_packets_ns = 0;  ///< How long a packet that is not full waits before it is sent.
+  Nanos holds_small_packets_ns = 0;  ///< The longest that a packet that is not full is held (Nagle's delay).
   double max_bytes_per_second = 0;   ///< The transport's own limit on its send rate. 0 is no limit.
   ResendRules resend{};              ///< The rules for the messages that it sends reliably.
 
@@ -64,18 +64,18 @@ const TransportKind& find_transport(std::string_view name);  ///< Throws InputEr
 
 constexpr std::int64_t kIpv4HeaderBytes = 20;
 constexpr std::int64_t kIpv6HeaderBytes = 40;
-constexpr std::int64_t kTcpHeaderBytes = 20;
+constexpr std::int64_t kTcpHeaderBytes = 20;         ///< Without TCP options.
 constexpr std::int64_t kOwnFragmentHeaderBytes = 6;  ///< The header on each fragment that the game cuts itself.
 constexpr std::int64_t kMaxFragments = 4095;         ///< The most fragments that one message may have.
 
 /// The number of packets, and the bytes by layer, that one message costs when nothing is lost.
 struct WireCost {
   std::int64_t packets = 1;
-  std::int64_t ip_bytes = 0;
-  std::int64_t udp_or_tcp_bytes = 0;
-  std::int64_t framing_bytes = 0;   ///< The transport's headers, plus `Transport::overhead_bytes`.
-  std::int64_t fragment_bytes = 0;  ///< The game's own fragment headers.
-  std::int64_t wire_bytes = 0;      ///< The total: the payload and all of the above.
+  std::int64_t ip_bytes = 0;          ///< The IP headers of all the packets.
+  std::int64_t udp_or_tcp_bytes = 0;  ///< The UDP or TCP headers of all the packets.
+  std::int64_t framing_bytes = 0;     ///< The transport's headers, plus `Transport::overhead_bytes`.
+  std::int64_t fragment_bytes = 0;    ///< The game's own fragment headers.
+  std::int64_t wire_bytes = 0;        ///< The total: the payload and all of the above.
 };
 
 /// A kind of transport with a scenario's settings: the IP version, extra overhead per packet and the payload limit.
@@ -113,8 +113,8 @@ std::int64_t default_max_payload_bytes(const TransportKind& kind, std::int64_t i
 
 /// Traffic at constant rates, as seen from one end of a reliable stream.
 struct SteadyExchange {
-  double segments_received_per_second = 0;
-  /// Segments that are sent together arrive together, as one batch.
+  double segments_received_per_second = 0;  ///< The rate of incoming data packets, which this end must acknowledge.
+  /// How often data arrives. Segments that are sent together arrive together, and count as one batch.
   double batches_received_per_second = 0;
   double batches_sent_per_second = 0;  ///< How often this end sends data, which can carry its ACKs.
 };

@@ -20,6 +20,7 @@ enum class ControlTag : std::uint8_t {
 };
 constexpr unsigned kControlTagBits = 4;
 
+/// Whether the datagram starts with a ControlTag, and so is a fragment, a segment, an ACK or a sequenced message.
 inline bool is_control(Bytes datagram) { return !datagram.empty() && (datagram[0] & 3U) == 3; }
 
 /// The sending side of one end. It adds the header sizes to each packet, counts the packet, and passes it to the link.
@@ -77,15 +78,15 @@ class Wire {
 
   const Transport& transport_;
   Link& link_;
-  Nanos flush_ns_ = 0;              ///< When a rate-limited transport releases the small packets that it holds.
-  Nanos idle_from_ns_ = 0;          ///< When a rate-limited transport will have sent all that is waiting.
-  std::int64_t base_header_bytes_;  ///< The header bytes that every packet has: IP, UDP or TCP, and extra overhead.
-  BitWriter header_writer_;
+  Nanos flush_ns_ = 0;                  ///< When a rate-limited transport releases the small packets that it holds.
+  Nanos idle_from_ns_ = 0;              ///< When a rate-limited transport will have sent all that is waiting.
+  std::int64_t base_header_bytes_;      ///< The header bytes that every packet has: IP, UDP or TCP, and extra overhead.
+  BitWriter header_writer_;             ///< The buffer in which `with_header` serializes a header.
   std::vector<std::uint8_t> datagram_;  ///< The buffer that `with_header` returns.
   std::vector<std::uint8_t> numbered_;  ///< The buffer that `with_flow` returns.
 };
 
-/// One client's links, and the wires that feed them.
+/// One client's two simulated links, down (from the host) and up, and the Wire that sends into each.
 struct Route {
   Route(const Transport& transport, const LinkSetup& down, const LinkSetup& up)
       : links{Link(down), Link(up)}, wires{Wire(transport, links.down), Wire(transport, links.up)} {}

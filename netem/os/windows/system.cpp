@@ -77,7 +77,6 @@ std::vector<std::string> expand_wildcards(const std::string& operand) {
   return paths.empty() ? std::vector{operand} : paths;
 }
 
-// Quotes for PowerShell.
 std::string system_shell_word(std::string_view text) {
   std::wstring word = L"\"";
   for (const wchar_t unit : wide(text)) {
