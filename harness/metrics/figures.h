@@ -73,8 +73,8 @@ struct Measure {
 struct Figures {
   /// Finds a metric by a name such as `rtt` or `entities.ball.missing`. Returns null if there is none.
   const Figure* find(std::string_view name) const;
-  const Figure* find(const Measure& measure) const;  ///< Its metric, or null. It resolves a `worst_kind.` prefix.
-  Number value_of(const Measure& measure) const;     ///< The statistic that it names. Empty if absent or unmeasured.
+  const Figure* find(const Measure& measure) const;  ///< The measure's metric, or null. Resolves `worst_kind.`.
+  Number value_of(const Measure& measure) const;     ///< The value of `rtt.p99`, say. Empty if it was not measured.
   /// For a measure that starts with `worst_kind.`, returns the entity kind that has the largest value.
   std::optional<std::string> worst_kind(const Measure& measure) const;
   /// False if the metric does not apply to the netcode that was played, such as `rollback_depth` with a host.

@@ -129,7 +129,7 @@ struct StreamPlayback {
   Playback playback = Playback::kStale;  ///< Whether that moment is interpolated, extrapolated or frozen.
 };
 
-/// More about one entity in a frame. `Frame::drawn[i]` belongs to `Frame::seen[i]`.
+/// What the client knows of an entity that it draws. `Frame::drawn[i]` is about the entity in `Frame::seen[i]`.
 struct DrawnEntity {
   Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
   bool moved = false;   ///< Its position differs from that in the previous frame.
@@ -144,7 +144,7 @@ struct Frame {
   /// The weight of `snapshots` in the frame metrics: 1, or under client authority the number of movable non-players.
   std::size_t snapshot_weight = 1;
   std::span<const Seen> seen;          ///< The remote entities that were drawn, in order of slot.
-  std::span<const DrawnEntity> drawn;  ///< More about each entity in `seen`.
+  std::span<const DrawnEntity> drawn;  ///< For each entity in `seen`: its newest state's time, and if it moved.
   std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
   bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
   Vec3 predicted;                      ///< Its own player's position. It is drawn at this plus `smoothing_offset`.

@@ -40,7 +40,8 @@ class GroundTruth {
   const Vec3& recent_position(std::uint32_t slot, Nanos time_ns) const {
     return nearest_state(time_ns).placements[slot].position;
   }
-  Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {  ///< Its command's age at that time, or -1.
+  /// How long ago the player gave the command that the host applied at the tick nearest to `time_ns`, or -1 if none.
+  Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {
     return nearest_state(time_ns).input_delays_ns[player];
   }
 

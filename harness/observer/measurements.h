@@ -159,10 +159,10 @@ struct TimelineStep {
   }
 };
 
-/// Where a client's own player is at one frame: on the host, in the prediction, and on screen after smoothing.
+/// Where a client's own player is at one frame, or among peers at one tick: in truth, as predicted, and as drawn.
 struct PathPoint {
-  Nanos time_ns = 0;  ///< The frame's time, from the start of the warm-up.
-  Vec3 on_host;       ///< The true position at the host's latest tick.
+  Nanos time_ns = 0;  ///< The frame's or tick's time, from the start of the warm-up.
+  Vec3 on_host;       ///< The true position: at the host's latest tick, or among peers at this same tick.
   Vec3 predicted;
   Vec3 drawn;  ///< The predicted position plus the smoothing offset.
 };

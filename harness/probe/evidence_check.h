@@ -87,7 +87,8 @@ class EvidenceCheck {
   bool has_reportable_gap(const Client& client, std::size_t gap) const;  ///< `gap` is a Gap as an index.
   /// How much of the window the scenario's outages and stalls cover. It is doubled for TCP, whose resends back off.
   Nanos planned_outage_ns(std::uint32_t client, Window window) const;
-  std::optional<Window> server_silence_in(Window window) const;  ///< Its overlap with a silence, if that is over half.
+  /// The part of the window in which the server printed nothing. Empty unless that is more than half of the window.
+  std::optional<Window> server_silence_in(Window window) const;
 
   const Scenario& scenario_;
   Window measured_;  ///< The measured time. Gaps are cut to fit inside it.

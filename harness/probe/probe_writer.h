@@ -59,7 +59,8 @@ class ProbeWriter : public Watcher {
  private:
   /// Whether the slot is a player under client authority, whose state the host only passes on.
   bool is_relayed(std::uint32_t slot) const { return scenario_.rates.relay_hz > 0 && slot < scenario_.player_count(); }
-  std::string entity_name(std::uint32_t slot, std::uint8_t generation) const {  ///< Its `entity` id in the probes.
+  /// The id that probe lines give this entity, such as `7/2` for the second entity to use slot 7.
+  std::string entity_name(std::uint32_t slot, std::uint8_t generation) const {
     return is_relayed(slot) ? std::to_string(slot) : fmt::format("{}/{}", slot, generation);
   }
   void write_state(Nanos time_ns, const Placement& place, std::uint32_t slot) const {

@@ -39,7 +39,7 @@ struct CorrectionMoment {
     std::vector<Number> x, y, z;
     void serialize(auto& json) { json("x", x)("y", y)("z", z); }
   };
-  struct Path {  ///< Where the player was around the correction: on the host, as predicted and as drawn.
+  struct Path {  ///< Where the player was around the correction. Each point is a PathPoint.
     bool has_points = false;
     std::vector<double> seconds;
     Positions host, predicted, drawn;  ///< The player's position at each of `seconds`, in metres.

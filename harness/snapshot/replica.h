@@ -73,7 +73,8 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
  private:
   std::size_t index_of(std::uint32_t slot) const;  ///< Where the slot is in `entities_`, or would be inserted.
   bool is_outdated_or_duplicate(const DecodedPart& part) const;  ///< One snapshot's parts may come in any order.
-  bool can_decode_delta(const DecodedPart& part) const;  ///< Its baseline is here, and no full snapshot is awaited.
+  /// Whether the client has the snapshot that this part is a delta against, and is not waiting for a full snapshot.
+  bool can_decode_delta(const DecodedPart& part) const;
   bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);  ///< False if one is malformed.
   /// `held` is the entity that is in the slot already, or null. It is reused.
   [[gnu::noinline]] RemoteEntity& spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_t generation);

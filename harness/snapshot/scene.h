@@ -47,7 +47,8 @@ class Scene {
   }
 
   std::span<const Seen> seen() const { return {seen_.data(), count_}; }  ///< What the last frame drew, sorted by slot.
-  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }  ///< More about each of `seen`.
+  /// For each entity in `seen`: the time of its newest state, whether it moved, and whether it still exists.
+  std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }
   std::span<const Quat> rotations() const { return rotations_; }  ///< Indexed like `seen`. Empty if no kind rotates.
 
  private:

@@ -55,7 +55,7 @@ class SnapshotSender {
 
   void reset_to_full_snapshot(std::int64_t number);     ///< Forgets what the client has, so that all is sent again.
   void list_records(std::int64_t number);               ///< Fills `records_` with what this snapshot must send.
-  std::size_t body_bits(const Record& record) const;    ///< Its encoded size, without the gap from the last slot.
+  std::size_t body_bits(const Record& record) const;    ///< The size of a record, not counting its slot number.
   std::size_t keep_most_urgent(std::size_t room_bits);  ///< Cuts `records_` to fit. Returns the bits left out.
   /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;

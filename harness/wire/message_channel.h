@@ -100,14 +100,14 @@ class MessageChannel {
     std::uint64_t parts = 0;  ///< One bit for each part that has arrived.
     bool delivered = false;
   };
-  /// The send and receive queues of one type of message. Each `first_` member is a sequence number.
+  /// The send and receive queues of one type of message.
   struct Lane {
     std::size_t part_count = 1;  ///< How many parts each message of this type has.
     Ring<Outgoing> outgoing;
-    std::int64_t first_outgoing = 0;  ///< That of `outgoing[0]`.
-    std::int64_t first_unsent = 0;    ///< That of the oldest message queued since the last flush.
+    std::int64_t first_outgoing = 0;  ///< The sequence number of `outgoing[0]`.
+    std::int64_t first_unsent = 0;    ///< The sequence number of the oldest message queued since the last flush.
     Ring<Incoming> incoming;
-    std::int64_t first_incoming = 0;     ///< That of `incoming[0]`. Older messages are discarded.
+    std::int64_t first_incoming = 0;     ///< The sequence number of `incoming[0]`. Older messages are discarded.
     std::int64_t newest_delivered = -1;  ///< The highest sequence number delivered, or -1.
   };
   struct PartRef {  ///< Identifies one part of one message.

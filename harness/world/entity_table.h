@@ -19,7 +19,8 @@ class EntityTable {
   std::span<const Placement> placements() const { return placements_; }  ///< Indexed by slot.
   std::uint8_t generation(std::uint32_t slot) const { return placements_[slot].generation; }
   const Vec3& position(std::uint32_t slot) const { return placements_[slot].position; }
-  double* values(std::uint32_t slot) { return values_.data() + slots_[slot].first_value; }  ///< Its fields, unpacked.
+  /// The fields of the entity in this slot, with one double for each component.
+  double* values(std::uint32_t slot) { return values_.data() + slots_[slot].first_value; }
   const double* values(std::uint32_t slot) const { return values_.data() + slots_[slot].first_value; }
   std::span<const double> all_values() const { return values_; }  ///< Every slot's unpacked fields, in slot order.
   std::size_t first_value(std::uint32_t slot) const { return slots_[slot].first_value; }  ///< In `all_values`.
@@ -40,7 +41,8 @@ class EntityTable {
 
   /// Makes the staged words the contents of the snapshot with this number, and records which fields have changed.
   void publish(std::int64_t snapshot);
-  const Word* words(std::uint32_t slot) const { return words_.data() + slots_[slot].first_word; }  ///< As published.
+  /// The quantized fields of the entity in this slot, as they are in the latest snapshot.
+  const Word* words(std::uint32_t slot) const { return words_.data() + slots_[slot].first_word; }
   std::span<const Word> all_words() const { return words_; }  ///< Every entity, quantized, in the latest snapshot.
   std::size_t first_word(std::uint32_t slot) const { return slots_[slot].first_word; }  ///< In `all_words`.
   /// Returns those of `fields` that have changed in any snapshot after number `snapshot`.

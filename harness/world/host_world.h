@@ -55,7 +55,7 @@ class HostWorld {
   void settle_game();  ///< Does `settle` for every one of the game's entities.
   /// Quantizes every entity into `staged_words`, for `publish`. The scenario's fields get made-up values for `seconds`.
   void stage_snapshot(double seconds);
-  Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }  ///< Its next snapshot, still editable.
+  Word* staged_words(std::uint32_t slot) { return table_.staged_words(slot); }  ///< See EntityTable::staged_words.
   void publish(std::int64_t snapshot) { table_.publish(snapshot); }  ///< Makes the staged words that snapshot.
 
   /// Copies the table into `state`. `with_bytes` also calls the game's `save_world`, which `load` requires.

@@ -23,7 +23,8 @@ std::optional<std::uint64_t> size_of_file(const std::string& path);
 
 /// A file's bytes. Throws InputError, naming the file, if it cannot be read or is larger than `max_bytes`.
 std::string read_file(const std::string& path, std::size_t max_bytes);
-inline std::string read_text_file(const std::string& path, std::size_t max_bytes) {  ///< As UTF-8 with LF line ends.
+/// Like `read_file`, but converts the text to UTF-8 with LF line ends.
+inline std::string read_text_file(const std::string& path, std::size_t max_bytes) {
   return decode_text(read_file(path, max_bytes), path);
 }
 
