@@ -43,7 +43,7 @@ class SaturationFinder {
                      overload.client ? client_metric : "host_bandwidth.mean",
                      can_fit ? advice() : Advice(scenario_),
                      overload.client,
-                     "no rate can go low enough, so send smaller packets or allow more bandwidth"};
+                     "no playable rate is low enough, so send smaller packets or allow more bandwidth"};
   }
 
  private:
@@ -60,8 +60,10 @@ class SaturationFinder {
     // Resends inflate the traffic during an outage, so use the median of the other seconds.
     const double cut_fraction = run_.connectivity.percent_packets_cut(player) / 100;
     const double waiting_kbit = run_.measurements.clients[player].waiting_bytes[direction] * 8 / 1000;
+    // A full link stalls peers, which then send less. So for them, the busiest seconds show the need.
+    const double usual = scenario_.has(kHasHost) ? sent.mean() : std::max(sent.mean(), sent.percentile(0.9));
     const double offered = cut_fraction > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_fraction) / 2))
-                                            : sent.mean() + waiting_kbit / as_number(sent.count());
+                                            : usual + waiting_kbit / as_number(sent.count());
     const LinkPlan& plan = *scenario_.players[player].link[direction];
     std::optional<Overload> worst;
     double backlog_seconds = 0;

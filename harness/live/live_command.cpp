@@ -9,13 +9,14 @@ namespace {
 /// Replaces each {name} by `value_of(name)`. Other braces, as in JSON or a shell's ${NAME}, are left unchanged.
 std::string with_placeholders_filled(const std::string& word, const auto& value_of) {
   const auto is_name_character = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' || letter == '-';
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("_.-[]").find(letter) != std::string::npos;
   };
   std::string filled;
   for (auto at = word.begin(); at != word.end(); ++at) {
     const auto end =
         *at == '{' && !filled.ends_with('$') ? std::find_if_not(at + 1, word.end(), is_name_character) : at;
-    if (end - at < 2 || end == word.end() || *end != '}') {
+    if (end - at < 2 || end == word.end() || *end != '}' || at[1] == '[') {
       filled += *at;
       continue;
     }
@@ -36,7 +37,7 @@ std::string setting_as_text(const Scenario& scenario, std::string path) {
     throw InputError("{} (a game's own setting is {{game.NAME}})", error.what());
   }
   const Json& value = scenario.resolved.at_path(path);
-  if (value.is_null()) throw InputError("has no value; give it one, as in --set {}=VALUE", path);
+  if (value.is_null()) throw InputError("has no value of its own in this scenario; give it one with --set");
   if (value.is_list() || value.is_object()) throw InputError("is {}; name one value", type_name(value.type()));
   if (!value.is_text()) return as_typed(value);
   if (dimension == Dimension::kMilliseconds && contains_any(value.text(), {"ticks", "snapshots"}))

@@ -111,7 +111,12 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
   EXPECT_LT(figure(with_advice(two + event, "saturated_link"), "up_bandwidth.max"), 64);
   // A window of 7 ticks needs 60 / 7 packets a second. To three peers, their 28 B of headers alone are over 5 kbit/s.
   const Json hopeless = json("--preset ggpo --duration 10s --bandwidth 5kbit/s").at_path("findings.saturated_link");
-  EXPECT_THAT(hopeless["text"].text(), testing::HasSubstr("no rate can go low enough"));
+  EXPECT_THAT(hopeless["text"].text(), testing::HasSubstr("no playable rate is low enough"));
+  // A link that is only just too slow stalls the peers, which lowers their mean traffic to below its capacity.
+  const Json tight = json(R"(--set authority=peers --duration 20s --set )"
+                          R"('events=[{"at": "5s", "type": "link", "link": {"bandwidth": "100kbit/s"}}]')");
+  EXPECT_LT(figure(tight, "game_speed"), 50);
+  EXPECT_EQ(tight["findings"].items().at(0)["kind"], "saturated_link");
   EXPECT_THAT(json("--preset ggpo --link wifi")["findings"].items(), testing::IsEmpty());
 }
 
