@@ -19,8 +19,8 @@ struct Behavior {
   std::string_view name;
   std::string_view description;
   std::vector<std::string> needs;                       ///< The names of the inputs that the game must have.
-  std::unique_ptr<Bot> (*make)(const BotSetup& setup);  ///< Creates one bot that plays this way.
-  bool needs_other_entities = false;                    ///< Whether it needs the positions of other entities.
+  std::unique_ptr<Bot> (*make)(const BotSetup& setup);  ///< Creates one bot with this behavior.
+  bool needs_other_entities = false;                    ///< Whether the bot needs the positions of other entities.
   bool stands_still = false;                            ///< Whether the bot never moves its player.
 };
 

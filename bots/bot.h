@@ -13,7 +13,7 @@ struct Seen {
   std::uint32_t slot = 0;       ///< The entity's index among the entities of all kinds.
   std::uint8_t generation = 0;  ///< Changes when the slot is reused or its player respawns.
   bool is_player = false;
-  bool can_be_hit = false;  ///< Whether shots can hit it, because its kind is lag-compensated.
+  bool can_be_hit = false;  ///< Whether shots can hit the entity, because its kind is lag-compensated.
 };
 
 /// Everything that a bot may use to choose its input.

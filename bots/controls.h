@@ -12,7 +12,7 @@ struct Control {
   std::string name;
   double min = 0;
   double max = 1;
-  bool whole = false;  ///< Whether it takes only whole numbers.
+  bool whole = false;  ///< Whether the control takes only whole numbers.
 };
 
 /// A game's input values, in order.

@@ -20,8 +20,8 @@ using Renderer = std::string(const Result& result, const RenderOptions& options)
 Renderer render_text, render_json, render_markdown, render_csv, render_junit, render_page;
 
 struct Format {                ///< An output format for results, such as JSON or HTML.
-  std::string_view name;       ///< The name that selects it in --format, such as "markdown".
-  std::string_view extension;  ///< The file extension that selects it in --out, such as ".md".
+  std::string_view name;       ///< The name that selects the format in --format, such as "markdown".
+  std::string_view extension;  ///< The file extension that selects the format in --out, such as ".md".
   Renderer* render;
 };
 
@@ -32,7 +32,7 @@ inline constexpr auto kReportFormats = std::to_array<Format>({{"text", ".txt", r
                                                               {"csv", ".csv", render_csv},
                                                               {"junit", ".xml", render_junit},
                                                               {"html", ".html", render_page}});
-/// The only formats of the other results: size, link, fit and a sweep's shard.
+/// The only formats of the results of size, link, fit and a sweep's shard.
 inline constexpr std::span<const Format> kTextAndJson = std::span(kReportFormats).first(2);
 
 }  // namespace netplay

@@ -16,17 +16,17 @@ constexpr int kExitOutsideFailure = 3;  ///< Something other than the input fail
 constexpr int kExitInterrupted = 130;   ///< The user pressed Ctrl-C.
 
 struct Flag {         ///< The definition of one command-line flag, for the parser and the help.
-  std::string name;   ///< Such as --rtt.
-  std::string value;  ///< The placeholder for its value in the help, such as TIME. Empty if it takes no value.
+  std::string name;   ///< The flag's name, such as --rtt.
+  std::string value;  ///< The placeholder for the flag's value in the help, such as TIME. Empty if it takes none.
   std::string help;
-  bool repeats = false;             ///< Whether it may be given more than once.
+  bool repeats = false;             ///< Whether the flag may be given more than once.
   std::string heading = "Options";  ///< The section of the help that lists it.
   std::string alias{};              ///< Another name for the flag, such as -h. Empty if it has none.
 };
 using Flags = std::vector<Flag>;
 
 Flags joined_flags(std::initializer_list<Flags> groups);  ///< The flags of all groups, in order, as one list.
-/// The same flags, all listed under `heading` in the help.
+/// Returns `flags`, all listed under `heading` in the help.
 Flags flag_group(std::string_view heading, Flags flags);
 Flags without_flags(Flags flags, std::initializer_list<std::string_view> names);
 
@@ -54,7 +54,7 @@ struct Command {  ///< A subcommand of the netplay program, such as `run` or `sw
   std::string summary;  ///< A short description for the help.
   /// As in the usage line, such as "OLD NEW" or "[SCENARIO]". The parser reads it too: [] means optional, ... repeats.
   std::string operands{};
-  Flags flags{};         ///< The flags that it accepts, besides --help and --version.
+  Flags flags{};         ///< The flags that the command accepts, besides --help and --version.
   std::string examples;  ///< Example command lines for the help.
   /// Runs the command and returns its exit code, or throws InputError, OutsideError or Interrupted.
   int (*run)(const Arguments& arguments, const Console& console) = nullptr;

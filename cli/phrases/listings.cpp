@@ -173,8 +173,9 @@ const std::vector<Listing>& listings() {
        list_message_figures},
       {"causes", "Each correction has one cause. A rule counts them as `correction_causes.NAME`.", list_causes},
       {"findings",
-       "If `fails` is true, the finding fails every run that has rules or a baseline, unless `accept` names it. A "
-       "simulated run also reports up to three findings with advice. The numbers in a description are thresholds.",
+       "If `fails` is true, the finding is always reported, and it fails a run that has rules or a baseline unless "
+       "`accept` names it. A simulated run reports only the three most severe findings about tuning. Notes on a real "
+       "game's run are always reported. The numbers in a description are thresholds.",
        list_findings},
       {"bad-figures",
        "A simulated run with a host reports a figure as clearly bad if it is over these limits, in the metric's unit. "

@@ -63,7 +63,7 @@ class Bridge {  ///< Presents a C# or JavaScript game as the C callbacks of game
     kPlayEffect,   ///< effect. Returns what `effect` in game.h does.
     kMeasure,      ///< metric, value
     kSetting,      ///< unit, fallback, min, max; the text is its help. Returns the value.
-    kTextSetting,  ///< The text is its default value.
+    kTextSetting,  ///< Declares a text setting. The call's text is the default.
     kInput,        ///< type, min, max, precision, size, flags
     kKind,         ///< max_count, flags, hit_radius
     kField,        ///< Declares a field of the latest entity kind. The arguments are as for kInput.

@@ -38,7 +38,7 @@ struct SanityLimit {
   Direction direction;           ///< The direction of the packets that the metric depends on most.
   std::string related_metric{};  ///< If a finding already covers this other metric, this limit is not reported.
 };
-std::vector<SanityLimit> sanity_limits(const Scenario& scenario);  ///< For the run, its entity kinds and its messages.
+std::vector<SanityLimit> sanity_limits(const Scenario& scenario);  ///< Limits for the run, entity kinds and messages.
 
 /// Rounds up to a multiple of 10 ms, as `raise_time` does.
 double advised_millis(double wanted_ms);

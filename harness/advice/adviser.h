@@ -9,7 +9,7 @@ constexpr const char* kNoSettingHelps = "netplay knows no single setting that he
 
 /// A candidate for a finding with advice. Only the most severe candidates are reported.
 struct Diagnosis {
-  double weight = 0;                      ///< How severe it is: usually its figure divided by its threshold.
+  double weight = 0;                      ///< How severe the symptom is: usually its figure divided by its threshold.
   std::string symptom;                    ///< What is wrong, in words for the user.
   std::string metric;                     ///< The metric that shows the symptom.
   Advice advice;                          ///< The changes of settings that should cure the symptom.
@@ -21,13 +21,13 @@ struct Diagnosis {
 
 /// A percentage metric that is over a finding's threshold, for a reason that a setting can fix.
 struct Breach {
-  double weight = 0;                    ///< How severe it is: the fixable percentage divided by its threshold.
+  double weight = 0;                    ///< How severe the breach is: the fixable percentage divided by its threshold.
   double measured_percent = 0;          ///< The metric over all clients, or for `client` if that is set.
   double fixable_percent = 0;           ///< The part of `measured_percent` that the finding's advice could remove.
   std::optional<std::uint32_t> client;  ///< Set if one client is much worse than the average.
-  std::vector<std::uint32_t> affected_clients;  ///< The advice must be enough for each of these.
+  std::vector<std::uint32_t> affected_clients;  ///< The clients for which the advice must be enough.
 
-  /// Such as "12% of frames" or "18% of client 3's frames". It adds the fixable part if that is much smaller.
+  /// The breach as text, such as "18% of client 3's frames". It adds the fixable part if that is much smaller.
   std::string percent_of(std::string_view things) const;
 };
 
@@ -58,7 +58,7 @@ class Adviser : public RunFacts {
   double percent_caused_by(Cause cause) const {  ///< The percentage of the run's corrections that had this cause.
     return percent_of_corrections(result.correction_causes.at(name_of(cause)).value.value_or(0));
   }
-  /// The name of the field that most often differed first in corrections with this cause. There must have been one.
+  /// The field that most often differed first in corrections with this cause. At least one correction must have it.
   const std::string& field_first_for(Cause cause) const {
     const Named<double>& fields = result.correction_fields.at(name_of(cause));
     return std::ranges::max_element(fields, {}, &Named<double>::value_type::second)->first;

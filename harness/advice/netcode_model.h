@@ -8,9 +8,9 @@ namespace netplay {
 /// A part of one direction's traffic, which grows in proportion to one setting.
 struct TrafficSource {
   std::string name;         ///< For messages, such as "snapshots".
-  std::string path;         ///< The setting's path, such as "send_rate".
-  double value = 0;         ///< The setting's value.
-  double min_value = 1;     ///< Advice never lowers the setting below this.
+  std::string path;         ///< The path of the setting that scales this traffic, such as "send_rate".
+  double value = 0;         ///< The current value of the setting at `path`.
+  double min_value = 1;     ///< Advice never lowers the setting at `path` below this value.
   double wire_bytes = 0;    ///< This part's bytes in the run, over all clients. Infinity means all the rest.
   bool is_relayed = false;  ///< Whether the host only forwards this traffic from clients.
 };

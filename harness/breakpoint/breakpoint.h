@@ -33,7 +33,7 @@ class BreakpointSearch {
   Override seed_override(std::int64_t seed_set) const;  ///< The `seed` setting for the Nth set of `repeat` seeds.
   Scenario load(const std::vector<Override>& settings) const;  ///< The scenario with these settings applied over it.
   Outcome play_with(const std::vector<Override>& settings, const Play& play);  ///< Records any crash in `crashes_`.
-  /// Throws InputError if the setting does nothing at both ends of the range, since it would seem to pass everywhere.
+  /// Throws InputError if the range's setting does nothing at both ends, since it would seem to pass everywhere.
   void refuse_if_ineffective(const Range& range) const;
   /// Finds where the rules start to fail on the scenario's own seeds, and widens that edge until all seed sets agree.
   BreakingPoint find_breaking_point(const Range& range, const Play& play);

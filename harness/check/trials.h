@@ -20,7 +20,7 @@ struct TrialFinding {                    ///< A fault that a trial has found in 
   std::size_t state = 0;                 ///< The index in `RecordedRun::states` at which it showed.
   Flaw flaw;                             ///< Which entity and field is wrong, and how.
   std::string_view cause{};              ///< Tells the user the likely cause, and how to fix it.
-  std::optional<FindingKind> kind{};     ///< The finding under which `netplay run` reports the same fault, if it does.
+  std::optional<FindingKind> kind{};     ///< The finding under which `netplay run` reports this fault, if any.
   bool may_be_undeclared_state = false;  ///< If true, the message lists changing members that are not fields.
 };
 

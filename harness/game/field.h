@@ -53,10 +53,10 @@ struct Quantizer {
 struct PackedScalar {
   Quantizer quantizer;
   Word mask = 0;            ///< `bits` ones, in the low bits.
-  std::uint32_t value = 0;  ///< Its index in the array of doubles.
-  std::uint32_t word = 0;   ///< Its index in the array of words.
-  unsigned shift = 0;       ///< The position of its lowest bit in that word.
-  unsigned bits = 0;        ///< How many bits it takes in that word.
+  std::uint32_t value = 0;  ///< The scalar's index in the array of doubles.
+  std::uint32_t word = 0;   ///< The scalar's index in the array of words.
+  unsigned shift = 0;       ///< The position of the scalar's lowest bit in its quantized word.
+  unsigned bits = 0;        ///< How many bits the scalar takes in its quantized word.
 
   /// Decodes this scalar from an entity's quantized words.
   double of(const Word* words) const { return quantizer.value_of((words[word] >> shift) & mask); }
@@ -94,14 +94,14 @@ class Field {
             part_bits_};
   }
   Quat rotation(const Word* words) const;                ///< Decodes a quaternion field.
-  std::string component_name(std::uint32_t part) const;  ///< Such as "velocity.x", or "ammo" for a scalar.
+  std::string component_name(std::uint32_t part) const;  ///< A name such as "velocity.x", or "ammo" for a scalar.
 
   /// How many bits of this field's word number `index` are sent.
   unsigned bits_of_word(std::uint32_t index) const { return index + 1 < word_count ? word_bits_ : last_word_bits_; }
 
   /// Generates contents for a field that the scenario declares and no game updates. Each `version` gives new contents.
   void synthesize(std::uint64_t key, std::int64_t version, Word* words) const;
-  /// Whether it has a min, a max and a precision. Every type has, except quaternion and bytes.
+  /// Whether the field has a min, a max and a precision. Every type has, except quaternion and bytes.
   bool is_ranged() const { return is_scalar_ || spec.type == FieldType::kVec3; }
   bool is_continuous() const { return spec.type == FieldType::kFloat || spec.type == FieldType::kVec3; }
   /// Whether `a` and `b`, two sets of this field's values, are closer than its precision in the component `part`.
@@ -112,9 +112,9 @@ class Field {
   }
 
   FieldSpec spec;
-  std::uint32_t bits = 0;         ///< Its size in a packet.
-  std::uint32_t value_count = 1;  ///< How many doubles it has: 3 for a vec3, 4 for a quaternion, 1 for each byte.
-  std::uint32_t word_count = 1;   ///< How many words it has when it is quantized.
+  std::uint32_t bits = 0;         ///< The field's size in a packet.
+  std::uint32_t value_count = 1;  ///< How many doubles the field has: 3 for a vec3, 4 for a quaternion, 1 per byte.
+  std::uint32_t word_count = 1;   ///< How many words the field has when it is quantized.
   std::uint32_t first_value = 0;  ///< Where the field starts in its layout's array of values.
   std::uint32_t first_word = 0;   ///< Where the field starts in its layout's array of words.
 

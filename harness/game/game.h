@@ -21,8 +21,8 @@ struct GameSetting {
   double min = 0;                          ///< The lowest allowed number. If min and max are both 0, there is no limit.
   double max = 0;                          ///< The highest allowed number.
   std::string help{};                      ///< Describes the setting to the user.
-  double number = 0;                       ///< Its value in this scenario, unless `is_text`.
-  std::string text{};                      ///< Its value in this scenario, if `is_text`.
+  double number = 0;                       ///< The setting's value in this scenario, unless `is_text`.
+  std::string text{};                      ///< The setting's value in this scenario, if `is_text`.
   Dimension dimension() const;             ///< What `unit` measures, such as a time or a length.
   Json spelled() const;                    ///< The value as a scenario would write it, with its unit.
   /// Whether the value is within min and max. If both are 0, there is no limit.
@@ -32,7 +32,7 @@ struct GameSetting {
 /// A member of a game's class, or of an entity, that is not a declared field.
 struct UndeclaredMember {
   std::string owner;   ///< Identifies the entity that has the member. Empty for the game itself.
-  std::string name;    ///< Such as Runner.Cooldown.
+  std::string name;    ///< The member's name, such as Runner.Cooldown.
   std::string digest;  ///< Text that changes when the member's value changes.
 };
 

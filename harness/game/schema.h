@@ -21,9 +21,9 @@ inline unsigned pop_field(FieldMask& mask) {
 /// quantized words. The fields that the scenario adds follow, and exist only as words.
 struct Layout {
   struct FieldLocation {     ///< A compact copy of what the codec's inner loops need of one field.
-    std::uint32_t word = 0;  ///< The index of its first word.
-    std::uint32_t bits = 0;  ///< Its length, or 0 if it takes more than one word.
-    Word mask = 0;           ///< The bits in use in its first word.
+    std::uint32_t word = 0;  ///< The index of the field's first word.
+    std::uint32_t bits = 0;  ///< The field's length in bits, or 0 if it takes more than one word.
+    Word mask = 0;           ///< The bits in use in the field's first word.
   };
 
   std::vector<Field> fields;
@@ -92,7 +92,7 @@ class VectorAccessor {
             x.quantizer.value_of(from_y >> x.bits)};
   }
   void set(double* values, const Vec3& vector) const;  ///< Writes the declared axes into an entity's values.
-  FieldMask fields() const { return fields_; }         ///< The fields that hold its axes.
+  FieldMask fields() const { return fields_; }         ///< The fields that hold the vector's axes.
 
  private:
   static double value_of(const double* values, const PackedScalar& axis) {  ///< Reads one axis, or 0 if undeclared.
@@ -100,7 +100,7 @@ class VectorAccessor {
   }
 
   std::array<PackedScalar, 3> axes_{};  ///< An axis that is not declared has 0 bits, and reads as 0.
-  bool is_one_word_ = false;            ///< Whether it is a vec3 whose three axes share one quantized word.
+  bool is_one_word_ = false;            ///< Whether the vector is a vec3 whose three axes share one quantized word.
   FieldMask fields_ = 0;
 };
 
@@ -123,16 +123,16 @@ struct Kind {  ///< A type of entity, such as the player or a ball.
   /// Each entity has a slot, which is its index in the world. A kind's slots are consecutive, and player N has slot N.
   std::uint32_t first_slot = 0;
   std::uint32_t capacity = 0;    ///< The most entities of this kind that can exist at once.
-  bool compensated = false;      ///< Shots can hit it, and lag compensation rewinds it.
-  bool predicted = false;        ///< Clients simulate it together with their own player.
-  bool is_drawn_ahead = false;   ///< Clients draw it at its predicted position, and do not interpolate it.
+  bool compensated = false;      ///< Shots can hit entities of this kind, and lag compensation rewinds them.
+  bool predicted = false;        ///< Clients simulate entities of this kind together with their own player.
+  bool is_drawn_ahead = false;   ///< Clients draw this kind at predicted positions, without interpolation.
   double hit_radius_m = 0.5;     ///< The radius of the sphere that a shot must hit.
-  double send_rate_hz = 0;       ///< How many times a second its entities are sent. 0 means in every snapshot.
-  double priority = 1;           ///< Its weight when a snapshot is over its budget. Higher is sent more often.
+  double send_rate_hz = 0;       ///< How many times a second this kind is sent. 0 means in every snapshot.
+  double priority = 1;           ///< The kind's weight when a snapshot is over its budget. Higher is sent more often.
   std::optional<Motion> motion;  ///< Set only for a kind that the scenario declares.
   VectorAccessor position;       ///< Reads and writes an entity's position, if the kind declares one.
   VectorAccessor velocity;       ///< Reads and writes an entity's velocity, if the kind declares one.
-  std::optional<std::size_t> rotation_field;  ///< The index of its quaternion field named "rotation", if it has one.
+  std::optional<std::size_t> rotation_field;  ///< The index of the kind's quaternion field "rotation", if any.
 
   std::uint32_t end_slot() const { return first_slot + capacity; }  ///< One past this kind's last slot.
 };
@@ -150,7 +150,7 @@ struct Schema {
   std::vector<std::string> effects;  ///< The names of the game's one-time effects, such as a sound.
   std::vector<GameMetric> metrics;   ///< The metrics that the game declares, and measures itself.
   std::vector<std::string> bots;     ///< The names of the bot behaviors that the game itself provides.
-  // `finish` computes these three.
+  // `finish` computes `kind_of_slot`, `controls` and `shooting_values`.
   std::vector<std::uint8_t> kind_of_slot;      ///< For each slot: an index into `kinds`.
   Controls controls;                           ///< The name and range of each input value, for bots.
   std::vector<std::uint32_t> shooting_values;  ///< The indices of the input values that may fire a shot.

@@ -86,10 +86,10 @@ class World {
 
  private:
   struct Command {                  ///< The command that was applied last, and what it triggered.
-    const double* input = nullptr;  ///< Valid only while it is applied.
+    const double* input = nullptr;  ///< The command's values. Valid only while it is applied.
     EffectMask effects = 0;
     std::uint16_t shot_count = 0;
-    bool replaying = false;  ///< Whether it is simulated again, after a correction or a rollback.
+    bool replaying = false;  ///< Whether the command is simulated again, after a correction or a rollback.
   };
 
   /// Tests the rounding mode by arithmetic, because fegetround does not see a mode that was set through SSE.
@@ -99,8 +99,7 @@ class World {
   }
   [[noreturn]] static void refuse_rounding_mode();  ///< Throws GameMisuse: the game changed the rounding mode.
 
-  // The implementation of netplay_env.
-  const GameSetting* setting(const char* name, bool is_text);  ///< Null, and a misuse, if it is not declared.
+  const GameSetting* setting(const char* name, bool is_text);                 ///< An undeclared name is a misuse: null.
   void shoot(const double* origin, const double* direction, double range_m);  ///< Adds a ray to `shots`, or refuses it.
   std::uint32_t effect(std::uint32_t effect);        ///< Records a one-time effect. Returns 0 in a replay, or else 1.
   void measure(std::uint32_t metric, double value);  ///< Adds a sample to one of the game's own metrics.

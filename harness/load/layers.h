@@ -7,9 +7,9 @@
 namespace netplay {
 
 struct Override {      ///< One setting from the command line.
-  std::string path;    ///< Such as link.loss, bots.0.behavior or entities.drone.count.
+  std::string path;    ///< The setting's path, such as link.loss, bots.0.behavior or entities.drone.count.
   std::string value;   ///< The text that the user typed, such as 5%. It is not parsed yet.
-  std::string source;  ///< How it was given, such as --loss.
+  std::string source;  ///< How the override was given, such as --loss.
   /// Whether the value is added to a list, as with --expect, instead of replacing the list.
   bool appends = false;
 };
@@ -66,7 +66,7 @@ constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;  ///< The size 
 
 /// A link setting from the command line. It is returned, not written, because it must apply after each group's link.
 struct LinkOverride {
-  std::optional<std::size_t> group;  ///< The group of bots that it is for. If absent, it is for all of them.
+  std::optional<std::size_t> group;  ///< The group of bots whose link is set. If absent, it is every group.
   Json patch;                        ///< The link keys to set, as a normalized link object.
 };
 

@@ -25,7 +25,7 @@ class LinkKeys {
   BothWays<Json> keys_;
 };
 
-/// The keys that could change nothing on such a link. Each has a reason that follows the words "does nothing".
+/// The link keys that could change nothing on `link`. Each has a reason that follows the words "does nothing".
 Named<std::string_view> ineffective_link_keys(const LinkSettings& link);
 
 /// Turns one direction's keys into settings, reading each file that they name once.

@@ -13,9 +13,9 @@ Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, c
 struct RealTimeRecord {                  ///< How well the machine kept up with a run in real time.
   Histogram late_ms;                     ///< How long after its due time each tick, frame, send and arrival ran.
   std::uint64_t datagrams_sent = 0;      ///< How many datagrams were sent to the real loopback sockets.
-  std::uint64_t datagrams_received = 0;  ///< How many were read from those sockets.
+  std::uint64_t datagrams_received = 0;  ///< How many datagrams were read from the real loopback sockets.
 
-  void merge(const RealTimeRecord& other);  ///< Adds another run's samples and counts to these.
+  void merge(const RealTimeRecord& other);  ///< Adds another run's samples and counts to this record.
 };
 
 /// Plays one run by the wall clock. Each packet that leaves a simulated link also crosses real UDP sockets on loopback:

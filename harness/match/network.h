@@ -19,7 +19,7 @@ class Network {
   struct Route : netplay::Route {
     using netplay::Route::Route;
 
-    Nanos joined_ns = kNever;  ///< When its player last joined, or kNever if the player is not in the game.
+    Nanos joined_ns = kNever;  ///< When the connection's player last joined, or kNever while the player is absent.
   };
 
   Network(Recorder& recorder, NetworkTap tap);  ///< Creates the links of the recorder's scenario. `tap` may be empty.

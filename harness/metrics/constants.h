@@ -34,12 +34,12 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"rounding_fault", 50, "%", "netplay check fails if rounding cancels or adds this much of a position's movement"},
     {"default_tolerance", 5, "%",
      "In a comparison, a figure must change by more than this, unless --tolerance is given"},
-    // It is half of the 1% of false alarms that the manual promises, because runs are not exactly normally distributed.
+    // The level is half of the 1% of false alarms that the manual promises, as runs are not exactly normal.
     {"significance_level", 0.5, "%",
      "The significance level of a whole comparison, which is divided among its figures (Bonferroni correction)"},
     // Rare events split runs into two tight clusters. With fewer runs, a t-test often takes that for a change.
     {"min_runs_for_t_test", 5, "runs", "Each side of a comparison needs this many runs for the two-sample t-test"},
-    // With fewer, a confidence interval is too wide to decide anything.
+    // With fewer runs, a confidence interval is too wide to decide anything.
     {"min_auto_seeds", 4, "seeds", "--repeat auto starts each cell of a sweep with this many seeds"},
     {"max_auto_seeds", 32, "seeds", "--repeat auto doubles the seeds up to this many, while the verdict is in doubt"},
     {"equal_cost_margin", 5, "%", "A sweep treats choices as equally cheap if their bandwidth is this near the lowest"},

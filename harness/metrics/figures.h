@@ -58,7 +58,7 @@ struct Measure {
   std::string figure;  ///< The metric's name, such as view_lag or messages.loot.latency.
   Statistic statistic = Statistic::kValue;
   std::string unit{};
-  bool worst_client = false;  ///< Whether it means the worst single client's value, and not that of all clients.
+  bool worst_client = false;  ///< Whether the measure is of the worst single client, and not of all clients.
 
   std::string name() const;  ///< The full name as a rule writes it, such as "worst_client.view_lag.p99".
   /// Whether this number is a count, which is summed over the seeds.

@@ -20,8 +20,8 @@ constexpr Traits kPeerToPeer = 2;       ///< There is no host: peers use rollbac
 constexpr Traits kInterpolates = 4;     ///< Some entities are drawn in the past, interpolated between snapshots.
 constexpr Traits kPredictsOthers = 8;   ///< Other players are drawn at their predicted positions.
 constexpr Traits kHostAuthority = 128;  ///< A simulated host applies the commands that its clients send.
-constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;  ///< Every run has one of these two traits.
-// These traits say where a run's data comes from. Each metric names the source that it is measured from.
+constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;  ///< Every run has either kHasHost or kPeerToPeer.
+// The traits from kSimulated on say where a run's data comes from. Each metric names the source it is measured from.
 constexpr Traits kSimulated = 16;   ///< netplay simulates the netcode, so it can measure every metric.
 constexpr Traits kHasPackets = 32;  ///< Traffic crosses netplay's links.
 constexpr Traits kHasProbes = 64;   ///< A real game prints probes.

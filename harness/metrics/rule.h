@@ -38,9 +38,9 @@ struct Rule {
   }
 };
 
-/// These parse `view_lag.p99` and `view_lag.p99 < 200ms`. They throw InputError for a name that is not in `figures`.
+/// Parses a measure, such as `view_lag.p99`. Throws InputError for a name that is not in `figures`.
 Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figures);
-Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);  ///< Converts the limit's unit too.
+Rule parse_rule(std::string_view text, const std::vector<FigureInfo>& figures);  ///< Parses a rule, converting units.
 
 /// The outcome of checking one rule: the measured value, and whether it passed.
 struct Expectation {

@@ -80,8 +80,8 @@ class FrameTimer {
  private:
   PeriodicTimer timer_;             ///< Fires once a frame. `advance` shifts its phase.
   double decay_per_frame_ = 0;      ///< The fraction of a smoothing offset that is left after one frame.
-  double drift_ = 0;                ///< The present shift of the phase, from 0 to 1 frame.
-  double drift_step_ = 0.01618034;  ///< Its change per frame. The golden ratio / 100 resonates with no other rate.
+  double drift_ = 0;                ///< The present shift of the frame timer's phase, from 0 to 1 frame.
+  double drift_step_ = 0.01618034;  ///< Added to `drift_` each frame. The golden ratio / 100 resonates with no rate.
 };
 
 /// Chooses the ticks on which to send a packet. At 60 ticks and 20 packets a second, it chooses every third tick.

@@ -13,10 +13,10 @@ namespace netplay {
 /// A command that a client has just sampled and predicted.
 struct PredictedCommand {
   std::int64_t number = 0;       ///< The command's sequence number.
-  Nanos due_ns = 0;              ///< When its tick was due. After a hitch, that is earlier than now.
+  Nanos due_ns = 0;              ///< When the command's tick was due. After a hitch, that is earlier than now.
   Vec3 predicted;                ///< The player's position after the command.
   EffectMask effects = 0;        ///< The one-time effects, such as a sound, that the command triggered on the client.
-  const Seen* target = nullptr;  ///< What its first shot hit on the shooter's screen, or null.
+  const Seen* target = nullptr;  ///< What the command's first shot hit on the shooter's screen, or null.
   bool is_final = false;  ///< True under client authority: no host applies it, and `predicted` is the true position.
   std::span<const PredictedEntity> others{};  ///< The other entities that the client predicts, after the command.
 };
@@ -29,7 +29,7 @@ struct AppliedCommand {
   /// The player's state after the command. For the last command of a tick, it includes the world's step and any hits.
   const double* state = nullptr;
   EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the command triggered on the host.
-  std::span<const Placement> placements{};  ///< Where every entity is at that moment, indexed by slot.
+  std::span<const Placement> placements{};  ///< Where every entity is after the command, indexed by slot.
 };
 
 /// The positions of the entities that shots can hit, rewound to the moment that a shooter was viewing.
@@ -63,7 +63,7 @@ struct ResolvedShot {
   RewoundBodies bodies;       ///< The positions that the shot was tested against.
   Nanos rewound_ns = 0;       ///< How far back the host rewound.
   bool clamped = false;       ///< The moment that the shooter claimed was outside the allowed range.
-  std::optional<std::uint32_t> victim{};  ///< The slot that it hit. Empty for a miss.
+  std::optional<std::uint32_t> victim{};  ///< The slot that the shot hit. Empty for a miss.
   double behind_m = 0;                    ///< From the victim's rewound position to its present one.
 };
 
@@ -78,8 +78,8 @@ struct RewindCounts {
 /// The totals of one snapshot, over all its parts. `packets` is 0 if the transport had no room to send it.
 struct SentSnapshot {
   std::size_t bytes = 0;            ///< The encoded size, without the transport's headers.
-  std::uint32_t packets = 0;        ///< How many packets it took, counting each fragment.
-  bool arrives = true;              ///< False if it was not sent, or if the link will lose any of its packets.
+  std::uint32_t packets = 0;        ///< How many packets the snapshot took, counting each fragment.
+  bool arrives = true;              ///< False if the snapshot was not sent, or the link will lose any of its packets.
   std::size_t held_back_bytes = 0;  ///< The size of the entity updates left out to keep within the byte budget.
 };
 
@@ -94,7 +94,7 @@ struct Prediction {
   EffectMask effects = 0;   ///< The one-time effects, such as a sound, that the command triggered.
   std::vector<Word> words;  ///< The input, as CommandCodec packs it.
   std::int64_t moment = 0;  ///< The moment that the player was viewing, in 256ths of a tick, if it may shoot.
-  int packets = 0;          ///< How many packets have carried it.
+  int packets = 0;          ///< How many packets have carried the command.
 };
 
 /// The result of restoring the host's state and replaying the unacknowledged commands.
@@ -113,7 +113,7 @@ struct ReplayOutcome {
 /// A client has reconciled its prediction with a snapshot.
 struct Reconciliation {
   std::int64_t snapshot = 0;        ///< The snapshot's number.
-  std::int64_t applied = -1;        ///< The client's newest command that the host had applied in that snapshot.
+  std::int64_t applied = -1;        ///< The client's newest command that the host had applied as of `snapshot`.
   ReplayOutcome outcome;            ///< What the replay changed, such as how far it moved the player.
   Vec3 position;                    ///< The player's predicted position after the replay.
   const Ring<Prediction>& history;  ///< The client's commands. Those up to `applied` keep their old predictions.
@@ -132,8 +132,8 @@ struct StreamPlayback {
 /// What the client knows of an entity that it draws. `Frame::drawn[i]` is about the entity in `Frame::seen[i]`.
 struct DrawnEntity {
   Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
-  bool moved = false;   ///< Its position differs from that in the previous frame.
-  bool exists = true;   ///< False once the client knows that it has despawned.
+  bool moved = false;   ///< The entity's position differs from that in the previous frame.
+  bool exists = true;   ///< False once the client knows that the entity has despawned.
 };
 
 /// What a client drew in one frame.
@@ -147,9 +147,9 @@ struct Frame {
   std::span<const DrawnEntity> drawn;  ///< For each entity in `seen`: its newest state's time, and if it moved.
   std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
   bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
-  Vec3 predicted;                      ///< Its own player's position. It is drawn at this plus `smoothing_offset`.
+  Vec3 predicted;                      ///< The local player's position. Drawing adds `smoothing_offset` to it.
   Vec3 smoothing_offset;               ///< The part of past corrections that smoothing still hides, in metres.
-  std::int64_t shown_command = -1;     ///< The number of its newest own command that the frame shows, or -1.
+  std::int64_t shown_command = -1;     ///< The number of the client's newest own command that the frame shows, or -1.
 };
 
 class PeerWorld;    ///< One peer's copy of the game, which it can roll back.
@@ -172,12 +172,12 @@ class Watcher {
   virtual void command_forwarded(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
   virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}         ///< The host ran a tick.
-  virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}  ///< Before it is sent.
+  virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}  ///< Before sending.
   /// `visible` lists, in order, the slots that the newest snapshot should show to this player.
   virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
                            const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
-  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even if it is then refused.
+  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even a refused snapshot.
   virtual void snapshot_refused(DecodeResult /*reason*/) {}  ///< A client discarded a snapshot packet.
   virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}  ///< A smoothed value.
   virtual void reconciled(std::uint32_t /*player*/, Nanos /*now_ns*/, const Reconciliation& /*reconciliation*/) {}

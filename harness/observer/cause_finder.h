@@ -38,7 +38,7 @@ class CauseFinder {
       : recorder_(recorder), player_(player), context_(context) {}
 
   void command_applied(const AppliedCommand& command);                ///< Remembers the command and the state after it.
-  void snapshot_published(std::int64_t number, const double* state);  ///< Remembers the player's `state` in it.
+  void snapshot_published(std::int64_t number, const double* state);  ///< Stores the player's snapshot state.
   /// Call it for every reconciliation. It looks for bugs in the game, and returns the cause only if `explain` is true.
   std::optional<Explanation> reconciled(Nanos now_ns, const Reconciliation& reconciliation, bool explain);
 
@@ -53,7 +53,7 @@ class CauseFinder {
   struct SnapshotState {
     std::int64_t snapshot = -1;
     std::int64_t steps = 0;            ///< How many commands the host had applied.
-    std::int64_t irregular_steps = 0;  ///< How many of those were substitutes, or followed a gap in the numbers.
+    std::int64_t irregular_steps = 0;  ///< How many applied commands were substitutes, or followed a gap in numbers.
     std::vector<double> state;
   };
 
@@ -87,7 +87,7 @@ class CauseFinder {
   std::uint32_t values_per_input_ = recorder_.scenario.schema.input.value_count;
   /// Whether a client's replay starts from exactly the host's state, with no field rounded differently or left out.
   bool replays_exactly_ = recorder_.scenario.prediction.snap_state && recorder_.scenario.prediction.omitted == 0;
-  std::uint32_t player_;  ///< The player whose corrections it explains.
+  std::uint32_t player_;  ///< The player whose corrections are explained.
   CauseContext& context_;
   std::uint64_t right_predictions_ = 0;  ///< Counts correct predictions. Only every 8th is checked for bugs.
   Ring<AppliedStep> steps_;              ///< The commands that the host has applied since the last reconciled snapshot.

@@ -9,9 +9,9 @@ namespace netplay {
 /// A command, as a client predicts it or as the authority applies it.
 struct CommandEvent {
   std::int64_t number = 0;         ///< The command's sequence number.
-  Nanos time_ns = 0;               ///< When it was predicted, or when it was applied.
-  std::optional<Vec3> position{};  ///< The player's position after it. Empty if the client does not predict.
-  EffectMask effects = 0;          ///< The one-time effects, such as a sound, that it triggered.
+  Nanos time_ns = 0;               ///< When the command was predicted or applied.
+  std::optional<Vec3> position{};  ///< The player's position after the command. Empty without prediction.
+  EffectMask effects = 0;          ///< The one-time effects, such as a sound, that the command triggered.
 };
 
 /// Pairs each command that one client predicted with the same command as the authority applied it, and measures input
@@ -29,8 +29,8 @@ class CommandMatcher {
   /// Counts of inconsistent events after the warm-up. Only a real game's probes can have any.
   struct Mismatches {
     std::uint64_t repeats = 0;          ///< Events that repeated a command's number within kRepeatTime.
-    std::uint64_t applied_early = 0;    ///< Applied over 2 ms before it was predicted.
-    std::uint64_t never_predicted = 0;  ///< Applied, with no matching predict event.
+    std::uint64_t applied_early = 0;    ///< Commands applied over 2 ms before they were predicted.
+    std::uint64_t never_predicted = 0;  ///< Commands applied with no matching predict event.
   };
 
   CommandMatcher(Recorder& recorder, std::uint32_t client) : recorder_(&recorder), client_(client) {}
@@ -57,12 +57,12 @@ class CommandMatcher {
  private:
   struct OpenCommand {  ///< A command that was predicted or applied, and that the loss metrics have not yet counted.
     std::int64_t number = 0;
-    Nanos opened_ns = 0;               ///< The time of its first event, whether predict or apply.
-    Nanos last_event_ns = 0;           ///< The time of its latest event.
-    std::optional<Vec3> position{};    ///< The position in its first event.
+    Nanos opened_ns = 0;               ///< The time of the command's first event, whether predict or apply.
+    Nanos last_event_ns = 0;           ///< The time of the command's latest event.
+    std::optional<Vec3> position{};    ///< The position in the command's first event.
     EffectMask predicted_effects = 0;  ///< The one-time effects, such as a sound, that the client played.
-    EffectMask applied_effects = 0;    ///< The one-time effects that it triggered on the authority.
-    bool is_measured = false;          ///< It was opened in the measured time, after the warm-up.
+    EffectMask applied_effects = 0;    ///< The one-time effects that the command triggered on the authority.
+    bool is_measured = false;          ///< The command was opened in the measured time, after the warm-up.
     bool is_predicted = false;
     bool is_applied = false;
     bool is_carried = false;  ///< A packet that gets through the link has carried it.

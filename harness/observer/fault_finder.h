@@ -28,7 +28,7 @@ class FaultFinder {
  public:
   explicit FaultFinder(Recorder& recorder);
 
-  /// Whether it looks for bugs. False for a built-in game, and after the game has thrown an error in a test replay.
+  /// Whether the finder looks for bugs. False for a built-in game, and after the game has thrown in a test replay.
   bool is_active() const { return is_active_; }
   /// Looks for state that is not rewound, after the client mispredicted `fields` somewhere in this sequence of inputs.
   void try_mispredicted(Nanos now_ns, const InputSequence& sequence, FieldMask fields);
@@ -47,7 +47,7 @@ class FaultFinder {
 
  private:
   static bool should_run_for_any_field(std::vector<TrialSampler>& by_field, FieldMask fields, Nanos now_ns);
-  void run_trial(const std::function<void(ShadowWorlds&)>& trial);  ///< Calls it. A GameError ends all trials.
+  void run_trial(const std::function<void(ShadowWorlds&)>& trial);  ///< A GameError in `trial` ends all trials.
   void record_any_unrewound_field(ShadowWorlds& shadows, const InputSequence& sequence, FieldMask mispredicted);
   /// Whether to look for host and client code that differs. False once that is found, or state that is not rewound.
   bool may_blame_code() const { return !faults_.has_unrewound_state() && faults_.differing_field.empty(); }
@@ -55,11 +55,11 @@ class FaultFinder {
   Recorder& recorder_;
   const Schema& schema_ = recorder_.scenario.schema;
   Faults& faults_ = recorder_.measurements.faults;
-  bool is_active_ = !recorder_.scenario.game.source.is_built_in;  ///< Whether it still looks for bugs in the game.
+  bool is_active_ = !recorder_.scenario.game.source.is_built_in;  ///< Whether trials still run.
   std::optional<ShadowWorlds> shadows_;
   AgreedChanges agreed_changes_{schema_.player().layout};  ///< Changes that host and client both made.
   std::vector<Divergence> suspects_;  ///< Suspected differences between host and client code, for `finish` to judge.
-  // Each has its own sampler, so that one that is always wrong, such as a host-only score, does not use up all trials.
+  // One sampler per field, so that a field that is always wrong, such as a host-only score, cannot use up all trials.
   std::vector<TrialSampler> replay_trials_by_field_;
   std::vector<TrialSampler> command_trials_by_field_;
   std::vector<TrialSampler> entity_trials_by_kind_;

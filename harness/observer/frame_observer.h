@@ -18,15 +18,15 @@ class FrameObserver {
   void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {  ///< Under client authority.
     owner_paths_[player].record(time_ns, position);
   }
-  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Records its view lag and errors.
+  void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Records view lag and errors.
 
  private:
   /// One entity in one frame.
   struct Sample {
-    std::uint32_t viewer = 0;  ///< The player whose client drew it.
+    std::uint32_t viewer = 0;  ///< The player whose client drew the entity.
     Seen seen;
-    bool moved = false;     ///< It is drawn at a different position than in the previous frame.
-    bool by_owner = false;  ///< Its own client has authority over it, so `owner_paths_` has the truth.
+    bool moved = false;     ///< The entity is drawn at a different position than in the previous frame.
+    bool by_owner = false;  ///< The entity's own client has authority over it, so `owner_paths_` has the truth.
     Nanos moment_ns = 0;    ///< The moment drawn, in true time.
     Nanos age_ns = 0;       ///< The age of the newest state that the viewer has of it.
     std::optional<Quat> rotation;
@@ -47,7 +47,7 @@ class FrameObserver {
                                const GroundTruth::Between& between);
   bool lacks_truth_yet(const Sample& sample) const;  ///< Whether the true path has not yet reached the moment drawn.
   void measure_or_defer(const Sample& sample);       ///< Calls `compare_with_truth` now, or once the truth is known.
-  void compare_with_truth(const Sample& sample);  ///< Records how far it was drawn from its true position and rotation.
+  void compare_with_truth(const Sample& sample);     ///< Records a drawn entity's errors in position and rotation.
 
   Recorder& recorder_;
   ViewComparer& views_;

@@ -49,7 +49,7 @@ class GroundTruth {
   struct TickState {                     ///< The true world at one tick.
     std::vector<Placement> placements;   ///< By slot.
     std::vector<Nanos> input_delays_ns;  ///< By player: the age of its newest applied command, or -1.
-    std::vector<Quat> rotations;         ///< Empty if no kind has one.
+    std::vector<Quat> rotations;         ///< The entities' rotations. Empty if no kind has a rotation.
   };
 
   const TickState& state_at(std::int64_t tick) const {  ///< The tick must still be in the history.

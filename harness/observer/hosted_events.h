@@ -20,7 +20,7 @@ class HostedEvents : public Watcher {
 
   MessageWatcher& messages() { return messages_; }         ///< The receiver of events about the scenario's messages.
   void player_joined(std::uint32_t player, Nanos now_ns);  ///< Starts to measure the player, in a new Session.
-  void player_left(std::uint32_t player, Nanos now_ns) override;  ///< Completes its metrics, and ends its Session.
+  void player_left(std::uint32_t player, Nanos now_ns) override;  ///< Ends the player's metrics and Session.
   /// Records that a packet has reached the game at the receiving end, which ends a period of silence.
   void packet_read(std::uint32_t player, Direction direction, Nanos now_ns) {
     sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
@@ -35,7 +35,7 @@ class HostedEvents : public Watcher {
     observer_.commands(player).dropped(number);
   }
   void queue_sampled(std::uint32_t player, std::size_t depth) override;        ///< Records the input queue's depth.
-  void command_applied(Nanos now_ns, const AppliedCommand& command) override;  ///< Pairs it with its prediction.
+  void command_applied(Nanos now_ns, const AppliedCommand& command) override;  ///< Pairs command and prediction.
   void command_forwarded(std::uint32_t player, Nanos now_ns, std::int64_t number) override {
     frames_.truth().set_input_delay(player, command_age_ns(player, now_ns, number));
   }
@@ -66,12 +66,12 @@ class HostedEvents : public Watcher {
  private:
   /// The observer's state for one player, from when it joins until it leaves.
   struct Session {
-    Nanos measured_from_ns;           ///< When it joined, or the end of the warm-up if that is later.
+    Nanos measured_from_ns;           ///< When the player joined, or the end of the warm-up if that is later.
     BothWays<SilenceMeter> silences;  ///< Times the gaps between received packets, in each direction.
     ShotObserver shots;
     SnapshotObserver snapshots;
     CauseFinder causes;
-    PredictedEntities others;        ///< Measures its prediction of entities other than its own player.
+    PredictedEntities others;        ///< Measures the client's prediction of entities other than its own player.
     Ring<Nanos> unshown_ns{};        ///< The sampling time of each command that no frame has shown yet.
     std::int64_t first_unshown = 0;  ///< The number of the first command in `unshown_ns`.
   };

@@ -74,7 +74,7 @@ constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>
 struct KindSamples {
   std::string name;                ///< The kind's name, such as "ball".
   bool is_predicted = false;       ///< Clients simulate this kind together with their own player.
-  bool is_drawn_ahead = false;     ///< Clients draw it at its predicted position, and do not interpolate it.
+  bool is_drawn_ahead = false;     ///< Clients draw this kind at predicted positions, without interpolation.
   Histogram remote_error_m{};      ///< From the drawn position to the true position at the moment drawn.
   Histogram update_age_ms{};       ///< The age of the client's newest state of an entity, when it is drawn.
   Ratio missing{};                 ///< The entities that were not drawn, over those that should have been.
@@ -89,7 +89,7 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
   std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
-  std::uint64_t reconciliations = 0;  ///< Its reconciliations or rollbacks, even those that moved nothing.
+  std::uint64_t reconciliations = 0;  ///< The client's reconciliations or rollbacks, even if nothing moved.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
   bool has_confirmed = false;       ///< This peer has simulated at least one tick with every player's real input.
@@ -110,7 +110,7 @@ struct MessageCounts {
   std::int64_t created = 0;  ///< Each message counts once, however many recipients it has.
   std::int64_t sent = 0;
   std::int64_t delivered = 0;
-  std::int64_t lost = 0;     ///< Those that cannot arrive, are overdue at the end, or whose player left.
+  std::int64_t lost = 0;     ///< Messages that cannot arrive, are overdue at the end, or whose player left.
   std::int64_t gave_up = 0;  ///< Messages that the sender abandoned, or had no room to queue.
   std::int64_t resends = 0;  ///< How many times a message, or a part of a large one, was sent again.
 };
@@ -147,7 +147,7 @@ struct TimelineStep {
   Ratio unbuffered;             ///< The fraction of frames that had no newer state to interpolate toward.
   double worst_prediction_error_m = 0;
   double corrections = 0;            ///< How many times a client's own player was corrected.
-  double correction_distance_m = 0;  ///< The total size of those corrections.
+  double correction_distance_m = 0;  ///< The total size of the corrections of clients' own players.
   double deepest_rollback_ticks = 0;
   Ratio stalled;  ///< The fraction of ticks in which a peer waited and did not advance.
 
@@ -183,7 +183,7 @@ struct DeepestRollbacks {
   std::int64_t depth = -1;  ///< In ticks. It is -1 until the first sample.
   Ratio cpu_ns;             ///< The mean CPU time of a tick that rolled back by `depth`.
 
-  void merge(const DeepestRollbacks& other) {  ///< Keeps the deeper one, or pools the times if they are equal.
+  void merge(const DeepestRollbacks& other) {  ///< Keeps the deeper rollback, or pools the times at equal depth.
     if (other.depth > depth) *this = {other.depth, {}};
     if (other.depth == depth) cpu_ns.merge(other.cpu_ns);
   }
@@ -196,7 +196,7 @@ struct Faults {
   std::string unrestored_field, unrepeatable_field, differing_field;
   std::string desync;         ///< Describes where a peer's confirmed state first differed from the true state.
   std::string disconnection;  ///< A sentence that says which peer first timed out, and when.
-  std::optional<std::uint32_t> disconnected_peer;  ///< The peer that stopped receiving packets in that timeout.
+  std::optional<std::uint32_t> disconnected_peer;  ///< The peer that stopped receiving packets in the first timeout.
 
   bool has_unrewound_state() const { return !unrestored_field.empty() || !unrepeatable_field.empty(); }
   void merge(const Faults& other);  ///< Fills each member that is still empty from `other`.
@@ -208,7 +208,7 @@ struct Measurements {
 
   std::uint64_t& count(Count which) { return counts[static_cast<std::size_t>(which)]; }
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
-  /// Adds another run's measurements to these. The timeline is not merged.
+  /// Adds another run's measurements to this object. The timeline is not merged.
   void merge(const Measurements& other);
   bool has_finding(FindingKind kind) const {
     return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0;

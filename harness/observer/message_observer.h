@@ -15,22 +15,22 @@ class MessageObserver : public MessageWatcher {
   /// Stops following the player's messages, and counts those in flight as lost. At the run's end, only overdue ones.
   void left(std::uint32_t player, Nanos now_ns);
 
-  void host_message_made(std::size_t type, Nanos now_ns) override;  ///< Counts it once, and sets `at_host_`.
+  void host_message_made(std::size_t type, Nanos now_ns) override;  ///< Counts a message, and sets `at_host_`.
   /// Counts the message as sent, and starts to follow it. If the sender's backlog has not `accepted` it, it is lost.
   void message_queued(const MessageId& id, Nanos now_ns, bool accepted) override;
   void message_resent(const MessageId& id) override;  ///< Counts a resend.
   /// The sender will not send it again. It is lost unless it `arrives`, which means that the link delivers every part.
   void message_retired(const MessageId& id, bool gave_up, bool arrives) override;
-  void message_delivered(const MessageId& id, Nanos now_ns) override;  ///< Checks its order and records its latency.
-  void message_discarded(const MessageId& id) override;  ///< Counts it as lost, unless it was already delivered.
+  void message_delivered(const MessageId& id, Nanos now_ns) override;  ///< Checks order and records latency.
+  void message_discarded(const MessageId& id) override;  ///< Counts the message as lost, unless delivered.
 
  private:
   struct TrackedMessage {  ///< One message on its way over one connection.
     Nanos made_ns = 0;
-    std::int64_t recipients = 1;  ///< How many receivers it is meant for. A loss counts once for each.
-    bool measured = false;        ///< It was created after the warm-up.
-    bool settled = false;         ///< It has been counted as delivered or as lost.
-    bool retired = false;         ///< The sender will not send it again.
+    std::int64_t recipients = 1;  ///< How many receivers the message is meant for. A loss counts once for each.
+    bool measured = false;        ///< The message was created after the warm-up.
+    bool settled = false;         ///< The message has been counted as delivered or as lost.
+    bool retired = false;         ///< The sender will not send the message again.
   };
   /// The messages of one type, on one connection, in one direction. `first` is the oldest one's sequence number.
   struct MessageStream {
@@ -41,8 +41,8 @@ class MessageObserver : public MessageWatcher {
 
   MessageStream& stream_of(const MessageId& id) { return streams_[id.player][id.direction][id.type]; }
   TrackedMessage* find(const MessageId& id);                      ///< Null if the message is no longer tracked.
-  void count_as_lost(std::size_t type, TrackedMessage& message);  ///< Does nothing if it is already settled.
-  void drop_finished_messages(const MessageId& id);  ///< Forgets its stream's oldest settled and retired messages.
+  void count_as_lost(std::size_t type, TrackedMessage& message);  ///< Does nothing for a settled message.
+  void drop_finished_messages(const MessageId& id);  ///< Forgets a stream's oldest settled and retired messages.
 
   Recorder& recorder_;
   std::vector<BothWays<std::vector<MessageStream>>> streams_;  ///< By player, direction and type of message.

@@ -25,15 +25,15 @@ class Observer {
   /// Records that a reconciliation or rollback moved another entity that the client predicts.
   void correct_other(std::uint32_t client, std::size_t kind, double moved_m);
   void tick(std::uint32_t peer, bool is_stalled);               ///< Records a peer's tick, which advanced or stalled.
-  void rollback(std::uint32_t peer, std::int64_t depth_ticks);  ///< Records that it simulated that many ticks again.
+  void rollback(std::uint32_t peer, std::int64_t depth_ticks);  ///< Records that `peer` replayed `depth_ticks` ticks.
 
   void finish();  ///< Computes the derived metrics. Call it after every client has left.
 
  private:
   struct Client {  ///< One client's commands in flight, and its time in the game.
     CommandMatcher commands;
-    Nanos measured_from_ns = 0;   ///< When it last joined, or the end of the warm-up if that is later.
-    double measured_minutes = 0;  ///< Its total time in the game after the warm-up. `leave` adds to it.
+    Nanos measured_from_ns = 0;   ///< When the client last joined, or the end of the warm-up if that is later.
+    double measured_minutes = 0;  ///< The client's total time in the game after the warm-up. `leave` adds to it.
   };
 
   Recorder& recorder_;

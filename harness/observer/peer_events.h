@@ -47,12 +47,12 @@ class PeerEvents final : public Watcher {
     std::int64_t sampled_tick;              ///< The newest tick for which this peer has sampled its own input.
     std::vector<std::int64_t> shown_ticks;  ///< By player: the newest tick whose real input this peer has drawn.
     std::vector<Nanos> heard_ns;            ///< For each sender: when this peer last received a packet from it.
-    std::int64_t confirmed_tick = -1;       ///< The newest tick that it has simulated with every player's real input.
+    std::int64_t confirmed_tick = -1;       ///< The newest tick that the peer has simulated with only real inputs.
     Ring<FirstPrediction> predictions{};    ///< One for each simulated tick after `confirmed_tick`.
-    bool is_desynced = false;               ///< One of its confirmed states has differed from the reference world.
+    bool is_desynced = false;               ///< A confirmed state of the peer has differed from the reference world.
   };
 
-  TrueTick& true_tick_at(std::int64_t tick);  ///< Returns it, after adding any missing ticks with neutral inputs.
+  TrueTick& true_tick_at(std::int64_t tick);  ///< Finds a tick, adding any missing ticks with neutral inputs.
   /// Records how wrong the peer first simulated a tick: the other entities' positions, the effects and its own hit.
   void measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real);
   /// Describes the first difference between a peer's state and the reference state. Returns "" if they are equal.

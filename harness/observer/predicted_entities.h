@@ -51,10 +51,10 @@ class PredictedEntities {
  private:
   struct PlayedEffects {  ///< What the client predicted for one other player in this tick.
     std::uint32_t player = 0;
-    EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the client played for that player.
+    EffectMask effects = 0;  ///< The one-time effects, such as a sound, that the client played for the other player.
   };
 
-  void note_played_effects(std::uint32_t other_player, EffectMask effects) {  ///< Adds them to its entry in `played_`.
+  void note_played_effects(std::uint32_t other_player, EffectMask effects) {  ///< Adds `effects` to `played_`.
     auto place = std::ranges::lower_bound(played_, other_player, {}, &PlayedEffects::player);
     if (place == played_.end() || place->player != other_player) place = played_.insert(place, {other_player});
     place->effects |= effects;

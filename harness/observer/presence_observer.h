@@ -24,11 +24,11 @@ class PresenceObserver {
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;
     bool was_drawn = false;
-    Window during;  ///< When the client should show it, in host time. It ends at kNever while it is in view.
+    Window during;  ///< When the client should show the entity, in host time. Ends at kNever while in view.
   };
   struct Viewer {                          ///< What one client should be drawing.
     std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
-    Nanos moment_ns = -kNever;             ///< The host time that its latest frame showed.
+    Nanos moment_ns = -kNever;             ///< The host time that the client's latest frame showed.
     std::vector<double> expected_by_kind;  ///< How many entities of each kind it should draw. This is a cache.
     Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
     std::size_t entities_drawn = 0;        ///< How many were drawn when the cache was filled. A change makes it stale.

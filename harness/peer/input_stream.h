@@ -34,7 +34,7 @@ class InputStream {
                const std::function<void(std::int64_t, const Word*)>& on_input);
 
   std::int64_t received_tick() const { return received_tick_; }  ///< The other peer's newest input that we have.
-  std::int64_t acknowledged_tick() const { return acknowledged_tick_; }  ///< Our newest input that it has.
+  std::int64_t acknowledged_tick() const { return acknowledged_tick_; }  ///< Our newest input that the peer has.
   const RoundTrip& round_trip() const { return round_trip_; }            ///< The estimate from echoed timestamps.
 
   /// Adds a sample to the moving average of how many ticks this peer runs ahead of the other. Latency makes each peer

@@ -24,7 +24,7 @@ enum class Gap : std::uint8_t {
 /// Without this check, a client that hangs would pass every rule, since it produces no bad samples.
 class EvidenceCheck {
  public:
-  /// A gap is reported if it exceeds half of the measured time, with that limit clamped between these two values.
+  /// A gap in probes or packets is reported if it exceeds half of the measured time, clamped to this maximum.
   static constexpr Nanos kMaxGapLimit = constant_ns("max_probe_gap");
   static constexpr Nanos kMinGapLimit = kSecond;  ///< No shorter gap in probes or packets is ever reported.
   static constexpr Nanos kMinPause = constant_ns("min_probe_pause");  ///< Longer gaps are summed as pauses.
@@ -33,7 +33,7 @@ class EvidenceCheck {
 
   /// From now on the client must produce probes, unless it has already left.
   void expect(std::uint32_t client, Nanos now_ns);
-  void on_client_probe(std::uint32_t client, Nanos now_ns);  ///< Ends its silence, on a client probe of any type.
+  void on_client_probe(std::uint32_t client, Nanos now_ns);  ///< Any client probe ends the client's silence.
   void on_server_probe(Nanos now_ns);                        ///< Records a `state` or `apply` probe.
   /// Records a new event in one of the client's streams: predictions, draws, applied commands or reconciliations.
   void on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns);
@@ -66,8 +66,8 @@ class EvidenceCheck {
     std::size_t pause_count = 0;  ///< If this is a sum of pauses, how many. `window` then covers them all.
   };
   struct Client {                            ///< When one client was present and last heard from, and its gaps so far.
-    bool is_present = false;                 ///< It is in the game now, so it must print probes.
-    std::vector<Window> absences;            ///< From each time that it left until it returned, or until kNever.
+    bool is_present = false;                 ///< The client is in the game now, so it must print probes.
+    std::vector<Window> absences;            ///< From each time the client left until it returned, or until kNever.
     std::array<Nanos, kGapCount> last_ns{};  ///< For each stream, the time of its latest event.
     std::array<LongestGap, kGapCount> longest, pauses;  ///< By Gap: the longest gap, and the sum of all pauses.
 
@@ -78,9 +78,9 @@ class EvidenceCheck {
   /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
   std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
   Client& client_at(std::uint32_t client);                   ///< Adds the client if it is new.
-  static void begin_presence(Client& client, Nanos now_ns);  ///< Marks it as present, and starts all its streams now.
+  static void begin_presence(Client& client, Nanos now_ns);  ///< Marks the client present and starts its streams.
   void end_streams(std::uint32_t client, Nanos now_ns);      ///< Ends the open gap in each of the client's streams.
-  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records its silence as a gap or a pause.
+  void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records a silence as a gap or a pause.
   void add_pause(std::uint32_t client, Gap stream, Window window);  ///< Adds to the stream's sum of pauses.
   void add_up_pauses(Client& client) const;  ///< Reports a stream's pauses as its gap, if their total is too long.
   Nanos length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const;

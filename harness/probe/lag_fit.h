@@ -13,7 +13,7 @@ constexpr Nanos kMaxFittedLag = 5 * kSecond;  ///< The longest lag that `fit_lag
 struct FittedLag {             ///< An estimate of how far in the past a client draws an entity, and how well it fits.
   Nanos lag_ns = 0;            ///< How far in the past the entity is drawn.
   double gap_m = 0;            ///< How far the drawn positions are from the true path at this lag.
-  bool is_lower_bound = true;  ///< It was at rest or drawn at rest, so a longer lag might fit equally well.
+  bool is_lower_bound = true;  ///< The entity was at rest or drawn at rest, so a longer lag might fit as well.
 };
 
 /// Estimates how far in the past a client draws an entity, as the lag at which `drawn` best matches the true path. It

@@ -13,15 +13,15 @@ class MissingDraws {
  public:
   struct Sighting {  ///< The history of one entity on one client's screen.
     Nanos last_drawn_ns = -kNever;
-    bool spawned_near_own_player = false;  ///< It spawned nearest to this client's player, as its rocket would.
+    bool spawned_near_own_player = false;  ///< The entity spawned nearest this client's player, like its rocket.
     Window missing{-kNever, -kNever};      ///< The latest continuous time for which the entity was missing.
   };
   struct Entity {  ///< An entity that the server has now, and that moves or is drawn by some client.
     std::string_view name;
     std::size_t kind = 0;
     Vec3 position;
-    bool is_drawn = false;   ///< Some client has drawn it within kDrawLifetime.
-    bool is_moving = false;  ///< Its position differs from that of 1 s ago.
+    bool is_drawn = false;   ///< Some client has drawn the entity within kDrawLifetime.
+    bool is_moving = false;  ///< The entity's position differs from that of 1 s ago.
     /// The entity's position up to 1 s ago. It is set only in the first sample in which the entity is drawn.
     std::optional<Vec3> appeared_at;
     std::map<std::uint32_t, Sighting>* sightings = nullptr;  ///< Keyed by client.

@@ -18,7 +18,7 @@ struct Probe {
   std::string entity{};             ///< For a `state` or `draw` probe, the entity's id.
   std::string kind{};               ///< For a `state` probe, the kind of entity. It may be empty.
   std::optional<Nanos> shown_ns{};  ///< For a `draw` probe, the server time that the frame shows.
-  std::uint64_t line_number = 0;    ///< Its line in the log, counted from 1.
+  std::uint64_t line_number = 0;    ///< The probe's line in the log, counted from 1.
   Nanos arrived_ns = 0;             ///< When netplay read the line, by its own clock. It is 0 for a saved log.
 
   /// Whether only a client prints this type of probe. False for `leave`, which either side may print.

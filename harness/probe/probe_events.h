@@ -34,18 +34,18 @@ class ProbeEvents {
   struct Player {                           ///< What is known about one `player` id in the probes.
     std::optional<std::uint32_t> client{};  ///< In a live run, empty until some client prints this player.
     bool has_printed = false;               ///< Some client probe has named this player.
-    std::optional<Window> applied{};        ///< From its first to its last `apply` probe in the measured time.
+    std::optional<Window> applied{};        ///< From the player's first to last `apply` probe in the measured time.
     std::array<RecentLogs, names_of(ProbeType()).size()> recent_logs{};  ///< Indexed by ProbeType.
   };
   struct Client {                          ///< What the probes have shown about one client so far.
-    std::optional<std::string> player;     ///< Its player's id in the probes. Empty until that is known.
-    std::optional<Nanos> last_present_ns;  ///< The time of its last measured probe. Empty after it leaves.
-    const ProbeLog* log = nullptr;         ///< The log that has its latest probe.
+    std::optional<std::string> player;     ///< The id of the client's player in the probes. Empty until that is known.
+    std::optional<Nanos> last_present_ns;  ///< When the client's last measured probe was. Empty once it leaves.
+    const ProbeLog* log = nullptr;         ///< The log that has the client's latest probe.
     std::optional<Nanos> left_ns;          ///< When the client first left.
-    TimedPosition last_predicted;          ///< The time and position of its latest new `predict` probe.
-    std::optional<Vec3> last_position;     ///< The server's position of its player when the player last moved.
+    TimedPosition last_predicted;          ///< The time and position of the client's last new `predict` probe.
+    std::optional<Vec3> last_position;     ///< The server's position of the client's player when it last moved.
     Nanos longest_delay_ns = 0;            ///< The longest time from a `predict` probe to the matching `apply`.
-    std::uint64_t command_probes = 0;      ///< The number of its `predict` and `apply` probes in the measured time.
+    std::uint64_t command_probes = 0;      ///< The client's `predict` and `apply` probes in the measured time.
 
     bool has_printed() const { return log != nullptr; }
   };
@@ -55,14 +55,14 @@ class ProbeEvents {
   void move_to(Nanos time_ns);              ///< Moves the time, `measuring` and the timeline to a probe's time.
   void catch_up(Nanos time_ns);             ///< Every 250 ms: measures waiting draws, and expires old commands.
   void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
-  Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds it. Null means ignore the probe.
+  Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds a player. Null: ignore the probe.
   /// Throws InputError if two saved logs take turns to print this type of probe for the player.
   void refuse_player_in_two_logs(Player& player, const Probe& probe, const ProbeLog& log) const;
-  void hear_from(std::uint32_t client, Nanos now_ns);  ///< Counts it as present, since it printed a probe.
+  void hear_from(std::uint32_t client, Nanos now_ns);  ///< Counts the client as present, since it printed a probe.
   /// Marks the client as gone, unless the server printed the `leave` after a long silence, which means a timeout.
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
   void end_presence(std::uint32_t client);  ///< Ends the client's measured time at its last probe.
-  void take_predict_or_apply(std::uint32_t client, const Probe& probe);  ///< Pairs it with the command's other probe.
+  void take_predict_or_apply(std::uint32_t client, const Probe& probe);  ///< Pairs a command's two probes.
   void follow_movement(Client& client, const Probe& applied);  ///< Notes from an `apply` probe if the player moved.
 
   void number_clients();                                   ///< Gives each client the id that the result shows.

@@ -36,7 +36,7 @@ class ProbeParser : private JsonEvents {
   auto convert_required_key(Key key, const auto& convert) const;  ///< Returns `convert(value)`, or throws if absent.
 
   void key(std::string_view name) override;  ///< Points `open_value_` at a known top-level key's value.
-  void value(Json::Type type, double number, std::string_view text) override;  ///< Stores it in `*open_value_`.
+  void value(Json::Type type, double number, std::string_view text) override;  ///< Writes to `*open_value_`.
   void end_container() override { --depth_; }
 
   std::array<ProbeValue, kKeyCount> values_;  ///< The current probe's values, indexed by Key.

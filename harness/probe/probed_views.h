@@ -17,8 +17,8 @@ void add_speed(Histogram& speeds, const TimedPosition& earlier, const TimedPosit
 class ProbedViews {
  public:
   struct ClientDraws {                                  ///< What is known about one client's `draw` probes.
-    std::uint64_t all = 0;                              ///< How many there were in the measured time.
-    std::uint64_t without_state = 0;                    ///< Those that match no `state` probe.
+    std::uint64_t all = 0;                              ///< How many `draw` probes were in the measured time.
+    std::uint64_t without_state = 0;                    ///< How many `draw` probes match no `state` probe.
     std::optional<Nanos> unlikely_lag_ns;               ///< The first `t` minus `shown` that was too large to be a lag.
     std::optional<std::pair<Nanos, Nanos>> last_frame;  ///< The time and the lag of the last frame.
   };
@@ -28,7 +28,7 @@ class ProbedViews {
 
   /// Adds a `state` probe's position to its entity's true path. Throws InputError for too many entities or kinds.
   void take_state(const Probe& probe);
-  void take_draw(std::uint32_t client, const Probe& probe);  ///< Queues it to be measured when the true path is known.
+  void take_draw(std::uint32_t client, const Probe& probe);    ///< Queues a draw until the true path is known.
   void take_apply(std::uint32_t client, const Probe& probe) {  ///< Notes where the server has the client's player.
     missing_draws_.place_player(client, {probe.time_ns, probe.position});
   }
@@ -58,7 +58,7 @@ class ProbedViews {
     Nanos last_named_ns = 0;  ///< When any probe last named the entity.
     Nanos last_drawn_ns = -kNever;
     bool was_sampled_as_drawn = false;      ///< MissingDraws has already been told that some client draws it.
-    TimedPath path{kPathHistory};           ///< Its true path, from the `state` probes.
+    TimedPath path{kPathHistory};           ///< The entity's true path, from the `state` probes.
     std::map<std::uint32_t, Track> tracks;  ///< Both maps are keyed by client.
     std::map<std::uint32_t, MissingDraws::Sighting> sightings;
   };

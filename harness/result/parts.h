@@ -49,7 +49,7 @@ struct ResolvedScenario {
   /// Reads a setting by a path such as "link.loss". Throws std::logic_error if no setting has that path.
   const Json& operator[](std::string_view path) const;
   const std::string& name() const { return (*this)["name"].text(); }
-  Json json() const { return settings; }  ///< How a result writes it as JSON.
+  Json json() const { return settings; }  ///< How a result writes the settings as JSON.
   static ResolvedScenario from(const Json& json) { return {json}; }
 };
 
@@ -102,7 +102,7 @@ struct Timeline {  ///< Figures over time. Each series has one value for each st
 
 struct Timing {             ///< The CPU time that --timing measures.
   struct DeepestRollback {  ///< The cost of the run's deepest rollbacks, against the time of one frame.
-    double ticks = 0, cpu_ms = 0, frame_ms = 0;  ///< Its depth, its CPU time, and the length of a frame.
+    double ticks = 0, cpu_ms = 0, frame_ms = 0;  ///< The rollback's depth and CPU time, and a frame's length.
     bool fits_in_frame = false;
     void serialize(auto& json) {
       json("ticks", ticks)("cpu_ms", cpu_ms)("frame_ms", frame_ms)("fits_in_frame", fits_in_frame);

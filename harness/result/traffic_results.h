@@ -55,7 +55,7 @@ struct FitResult : ResultHead<ResultKind::kFit> {
 struct ProxyClientResult : Figures {  ///< The traffic of one real client that went through the proxy.
   std::int64_t id = 0;                ///< The client's number in order of arrival, from 0.
   std::string address;
-  double first_packet_seconds = 0, last_packet_seconds = 0;  ///< Its first and last packet, on the proxy's clock.
+  double first_packet_seconds = 0, last_packet_seconds = 0;  ///< The client's first and last packet, in proxy time.
   bool expired = false;                                      ///< The proxy dropped the client after it had been idle.
   BothWays<TrafficTotals> traffic{};
   BothWays<LinkFigures> link{};

@@ -41,7 +41,7 @@ enum class OnStarved : std::uint8_t { kWait, kRepeat, kNeutral };
 struct InputSettings {     ///< How clients send commands (one tick's input each), and how the host queues them.
   int redundancy = 0;      ///< The most packets that carry one command. 1 means no repeats.
   int queue_commands = 0;  ///< The capacity of the host's queue for one player.
-  int target_depth = 0;    ///< How many commands should be waiting in that queue at each tick.
+  int target_depth = 0;    ///< How many commands should be waiting in the host's queue for one player at each tick.
   int credits = 0;         ///< The most commands of one player that the host applies in one tick.
   bool paced = false;      ///< Whether the host limits a player to one command a tick on average.
   bool steering = false;   ///< Whether clients tick faster or slower to hold `target_depth`.
@@ -111,23 +111,23 @@ struct LagCompensationSettings {  ///< How the host rewinds targets to what a sh
 };
 
 struct BotGroup {  ///< Bots that share a source of inputs, a frame rate and a clock error.
-  // Exactly one of these three gives the bots their inputs.
+  // Exactly one of `behavior`, `game_bot` and `script` gives the bots their inputs.
   const Behavior* behavior = nullptr;     ///< A built-in behavior, or null.
   std::optional<std::uint32_t> game_bot;  ///< An index into the bots that the game declares.
   std::shared_ptr<const Script> script;   ///< Timed inputs that play in a loop, or null.
 
   std::size_t count = 0;  ///< How many players in a row it takes, before the next group. The list of groups repeats.
   double frame_rate_hz = 0;
-  double clock_skew = 0;      ///< How much too fast their clocks run. 0.01 is 1% fast.
-  Nanos claim_offset_ns = 0;  ///< A cheat: how much further back than they really saw they ask to rewind a shot.
+  double clock_skew = 0;      ///< How much too fast the clocks of this group's bots run. 0.01 is 1% fast.
+  Nanos claim_offset_ns = 0;  ///< A cheat: how much further back than they really saw the bots ask to rewind a shot.
 };
 
 /// What the scenario schedules for one player: its group of bots, its link over time, and when its client freezes.
 struct PlayerPlan {
   std::size_t group = 0;                           ///< An index into `Scenario::groups`.
-  BothWays<std::shared_ptr<const LinkPlan>> link;  ///< Its link's settings over the run, in each direction.
-  std::vector<Window> hitches;                     ///< The periods in which its client is frozen.
-  bool present_at_start = true;                    ///< False if it first enters by a join event.
+  BothWays<std::shared_ptr<const LinkPlan>> link;  ///< The player's link settings over the run, each way.
+  std::vector<Window> hitches;                     ///< The periods in which the player's client is frozen.
+  bool present_at_start = true;                    ///< False if the player first enters by a join event.
 };
 
 /// The delivery guarantee of a message. kSequenced is sent once, and is dropped if a newer one has arrived.
@@ -217,7 +217,7 @@ struct Scenario {
     return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kInterpolates : 0) |
            (prediction.others == CommandGuess::kOff ? 0 : kPredictsOthers);
   }
-  bool has(Traits any_of) const { return (traits() & any_of) != 0; }  ///< Whether it has any of these traits.
+  bool has(Traits any_of) const { return (traits() & any_of) != 0; }  ///< Whether the run has any of `any_of`.
   /// The metrics that a rule could name, including those of each kind of entity and type of message.
   std::vector<FigureInfo> figures() const {
     return figures_of(schema, to_strings(messages, &MessageSpec::name), traits());

@@ -58,7 +58,7 @@ struct Setting {
 
   bool is_time() const { return dimension == Dimension::kMilliseconds || dimension == Dimension::kSeconds; }
 
-  // These build the table. Each returns the row with one more property.
+  // Builders for the table of settings. Each returns the row with one more property.
 
   /// Stores the value in `member`. A choice becomes its index, and a percentage a fraction. A time becomes nanoseconds,
   /// or seconds if the member is a double.
@@ -72,7 +72,7 @@ struct Setting {
   }
   Setting default_from(Json (*derive)(const Json& others)) &&;  ///< Makes `derive` compute the row's default.
   Setting only_for(Traits netcodes) &&;     ///< Limits the row to these netcodes, and each child that has no limit yet.
-  Setting also_for(Traits real_source) &&;  ///< Sets `source`, so that it also acts on a real game with this trait.
+  Setting also_for(Traits real_source) &&;  ///< Sets `source`, so the setting also acts on a real game with this trait.
 
   /// Finds a child, ignoring case and underscores. Returns null if there is none.
   const Setting* child(std::string_view key) const;

@@ -13,7 +13,7 @@ namespace netplay {
 struct HostSetup {  ///< What a host and its clients are made from.
   const Protocol& protocol;
   std::uint64_t seed;
-  BothWays<Ledger>& ledgers;  ///< They count the bits that are sent in each direction.
+  BothWays<Ledger>& ledgers;  ///< Counters of the bits that are sent in each direction.
   Watcher& watcher;           ///< Receives the events that the observer measures.
   MessageWatcher& message_watcher;
   bool audits = false;  ///< Whether a StateAudit compares what each client decodes with what it was sent.
@@ -81,9 +81,9 @@ class Client {
   void schedule_next_wake();  ///< Sets `next_wake_ns_` to the earliest of the next tick, send and frame.
   void sample_command(Nanos now_ns, Nanos due_ns);  ///< Asks the bot for this tick's input, and predicts it.
   void pack(Nanos now_ns, Prediction& command);     ///< Quantizes the input. A shot also gets the moment on screen.
-  const Seen* first_hit(const Shot& shot) const;    ///< The nearest entity that it hits on this screen, or null.
+  const Seen* first_hit(const Shot& shot) const;    ///< The nearest entity that `shot` hits on this screen, or null.
   void draw(Nanos now_ns);                          ///< Draws one frame, and reports it to the watcher.
-  void receive_snapshot(Nanos now_ns, BitReader& reader);  ///< Decodes it, and updates the clocks and the prediction.
+  void receive_snapshot(Nanos now_ns, BitReader& reader);  ///< Decodes a snapshot, updates clocks and prediction.
 
   StateAudit* audit_;
   std::unique_ptr<Bot> bot_ = make_bot(scenario_, setup_.seed, player_);

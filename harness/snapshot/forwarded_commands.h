@@ -18,7 +18,7 @@ class ForwardedCommands {
 
   /// On a client: unpacks the commands of the nth of the other players that it predicts.
   void read(std::size_t nth_player, const Word* player_words);
-  /// That player's input `step` ticks after the snapshot: forwarded, or else predicted. The next call may overwrite it.
+  /// Another player's input `step` ticks after the snapshot, forwarded or predicted. The next call may overwrite it.
   const double* command(std::size_t nth_player, std::size_t step);
 
  private:

@@ -57,7 +57,7 @@ class Host {
   BitWriter writer_;
 
  private:
-  void read_client_header(Session& session, Nanos now_ns, BitReader& reader);  ///< Takes its timestamp and its ack.
+  void read_client_header(Session& session, Nanos now_ns, BitReader& reader);  ///< Takes the timestamp and the ack.
   void relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns);  ///< Only a client-to-all type is relayed.
   void send_snapshots(Nanos now_ns);  ///< Publishes the next snapshot, and sends each client its view of it.
   void send_messages(Nanos now_ns);   ///< Creates the host's messages that are due, and flushes each client's channel.

@@ -6,7 +6,7 @@
 namespace netplay {
 
 struct QueuedCommand {      ///< One tick's input from a player, which waits on the host to be applied.
-  std::int64_t number = 0;  ///< Its sequence number. A client makes one command each tick.
+  std::int64_t number = 0;  ///< The command's sequence number. A client makes one command each tick.
   std::vector<Word> words;  ///< The input, as CommandCodec packs it.
   /// If the command may shoot: the moment that the player was viewing, in the host's ticks.
   std::optional<double> claimed_tick;
@@ -63,7 +63,7 @@ class InputQueue {
 
   std::size_t depth() const { return commands_.size(); }  ///< How many commands are waiting.
   const QueuedCommand& waiting(std::size_t place) const { return commands_[place]; }  ///< Place 0 is the oldest.
-  bool can_take() const { return credits_ > 0 && !commands_.empty(); }  ///< Whether one more may run this tick.
+  bool can_take() const { return credits_ > 0 && !commands_.empty(); }  ///< Whether a command may run this tick.
 
   /// Removes the oldest command and spends a credit. The reference is valid until the next push.
   const QueuedCommand& take() {
@@ -89,7 +89,7 @@ class InputQueue {
   std::int64_t last_applied_ = -1;
   int credits_ = 0;               ///< How many more commands the host may apply in this tick.
   int ticks_watched_ = 0;         ///< The ticks since `reported_depth_` was last updated.
-  std::size_t min_depth_ = 0;     ///< The lowest depth in those ticks.
+  std::size_t min_depth_ = 0;     ///< The lowest queue depth since `reported_depth_` was last updated.
   std::uint32_t reported_depth_;  ///< The last complete `min_depth_`, for snapshots. At first it is the target depth.
 };
 

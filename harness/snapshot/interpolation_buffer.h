@@ -85,8 +85,8 @@ class InterpolationBuffer {
   void start_extrapolating(Nanos moment_ns, const std::optional<Vec3>& velocity);
 
   // The line segment that was last drawn from. Most frames fall in the same segment as the frame before.
-  Nanos from_ns_ = 0;          ///< When the segment starts.
-  Nanos until_ns_ = -kNever;   ///< When it ends. -kNever forces a new segment.
+  Nanos from_ns_ = 0;          ///< When the line segment that is being drawn starts.
+  Nanos until_ns_ = -kNever;   ///< When the line segment that is being drawn ends. -kNever forces a new segment.
   Vec3 start_;                 ///< The position at `from_ns_`.
   Vec3 velocity_per_ns_;       ///< The velocity along the segment that is being drawn, in metres per nanosecond.
   Nanos first_ns_ = kNever;    ///< The timestamp of the first state since `clear`, or kNever.

@@ -16,7 +16,7 @@ class LagCompensation {
     ~Rewind() { --owner_.open_rewinds_; }
 
     const RewoundBodies& bodies() const { return bodies_; }  ///< Where the hittable entities were.
-    double tick() const { return tick_; }      ///< The moment that it was rewound to, in ticks. It may have a fraction.
+    double tick() const { return tick_; }      ///< The tick that the world was rewound to. It may have a fraction.
     bool clamped() const { return clamped_; }  ///< Whether the claimed tick was outside the allowed range.
 
    private:

@@ -11,7 +11,7 @@ struct HostState {
   struct OtherEntity {  ///< A predicted entity other than the client's own player.
     std::uint32_t slot = 0;
     std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
-    std::size_t first_word = 0;   ///< Its index in `words`.
+    std::size_t first_word = 0;   ///< Where the entity's state starts in `words`.
   };
 
   /// Copies the player's quantized state from the replica, and with `with_others` that of every other predicted entity.
@@ -66,8 +66,8 @@ class Predictor {
  private:
   void step(const double* input, bool replaying);  ///< Simulates one tick of the own player and the predicted others.
   void replay_commands_after(std::size_t place);   ///< Simulates again each command after this index of `history_`.
-  void restore_predicted_entities(const HostState& host);  ///< Resets the other predicted entities to that state.
-  void read_forwarded_commands(const HostState& host);  ///< Loads the other players' next commands from that snapshot.
+  void restore_predicted_entities(const HostState& host);  ///< Resets the other predicted entities to `host`.
+  void read_forwarded_commands(const HostState& host);     ///< Loads the other players' next commands from `host`.
   void measure_corrections_of_others();  ///< Records how far the replay moved each other predicted entity.
 
   const Schema& schema_;

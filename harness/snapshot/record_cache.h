@@ -30,11 +30,11 @@ class RecordCache {
  private:
   struct Body {  ///< One encoded record, without the slot number that comes before it.
     FieldMask fields = 0;
-    std::size_t first_word = 0;  ///< Where its bits start in `words_`.
+    std::size_t first_word = 0;  ///< Where the record's bits start in `words_`.
     std::size_t bits = 0;
     std::uint32_t slot = 0;
     std::uint32_t older = 0;  ///< The index of the previous body for the same slot, or 0.
-    std::uint32_t uses = 0;   ///< How many packets it was written to.
+    std::uint32_t uses = 0;   ///< How many packets the record was written to.
   };
 
   [[gnu::noinline]] Body& encode(std::uint32_t slot, FieldMask fields, const EntityTable& table);

@@ -15,11 +15,11 @@ struct RemoteEntity {  ///< A client's copy of one entity.
         kind(&of),
         words(of.layout.word_count) {}
 
-  Seen seen;  ///< Its position and identity as last drawn, which is what a bot sees.
+  Seen seen;  ///< The entity's position and identity as last drawn, which is what a bot sees.
   std::uint32_t slot = 0;
   std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
   std::uint8_t kind_index = 0;  ///< An index into `Schema::kinds`.
-  bool was_drawn = false;       ///< Whether any frame has drawn it since it spawned.
+  bool was_drawn = false;       ///< Whether any frame has drawn the entity since it spawned.
   /// Whether snapshots feed `buffer`. False for the own player, a relayed player, and a kind with no position.
   bool interpolates_snapshots = false;
   /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
@@ -30,7 +30,7 @@ struct RemoteEntity {  ///< A client's copy of one entity.
   std::vector<Word> words;                ///< The newest received value of each field, quantized.
   std::unique_ptr<PlaybackClock> clock;   ///< Only for a relayed player, whose states have its own client's timestamps.
 
-  bool exists() const { return despawn_ns == kNever; }  ///< False once it has despawned, even if still drawn.
+  bool exists() const { return despawn_ns == kNever; }  ///< False once the entity has despawned, even if still drawn.
   /// Adds the pose in `words` to `buffer`.
   [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
     if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) buffer_rotation();
@@ -75,7 +75,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   bool is_outdated_or_duplicate(const DecodedPart& part) const;  ///< One snapshot's parts may come in any order.
   /// Whether the client has the snapshot that this part is a delta against, and is not waiting for a full snapshot.
   bool can_decode_delta(const DecodedPart& part) const;
-  bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);  ///< False if one is malformed.
+  bool read_records(BitReader reader, const DecodedPart& part, Nanos stamp_ns);  ///< False if a record is malformed.
   /// `held` is the entity that is in the slot already, or null. It is reused.
   [[gnu::noinline]] RemoteEntity& spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_t generation);
   [[gnu::always_inline]] inline void handle_record(RemoteEntity& entity, FieldMask fields, const DecodedPart& part,
@@ -88,7 +88,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   /// For an entity that the part leaves out: it has despawned if the host has reset since its last record. Otherwise,
   /// if its position was due and the snapshot is complete, it has not moved.
   void handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns);
-  void despawn(RemoteEntity& entity, Nanos stamp_ns);  ///< Marks it as gone from that time on. It is removed later.
+  void despawn(RemoteEntity& entity, Nanos stamp_ns);  ///< Marks the entity gone from `stamp_ns`. Removal is later.
   void record_for_ack(const DecodedPart& part);        ///< Marks the part as received.
   void remove_despawned(Nanos moment_ns);  ///< Moves the entities that despawned by this moment into `spares_`.
 

@@ -13,10 +13,10 @@ class SnapshotSender {
   /// An entity that the client has, or whose spawn or despawn is being sent to it.
   struct ViewEntry {
     std::uint32_t slot = 0;
-    std::uint8_t generation = 0;  ///< 0 while its despawn is being sent.
+    std::uint8_t generation = 0;  ///< The entity's generation, or 0 while its despawn is being sent.
     std::uint8_t kind = 0;
-    bool confirmed = false;           ///< The client has acknowledged its spawn or despawn.
-    std::int64_t since_snapshot = 0;  ///< The snapshot at which it entered or left the view.
+    bool confirmed = false;           ///< The client has acknowledged the entity's spawn or despawn.
+    std::int64_t since_snapshot = 0;  ///< The snapshot at which the entity entered or left the view.
     FieldMask dirty = 0;              ///< The fields whose newest value the client has not acknowledged.
     double priority = 0;              ///< Grows with each snapshot that leaves it out, and is 0 once it is sent.
   };
@@ -43,7 +43,7 @@ class SnapshotSender {
   /// One entity in a snapshot. With no `fields` it despawns the entity, and with all of them it spawns the entity.
   struct Record {
     std::uint32_t slot = 0;
-    std::uint32_t place = 0;  ///< Its index in `view_` when the record was made.
+    std::uint32_t place = 0;  ///< The entity's index in `view_` when the record was made.
     FieldMask fields = 0;
   };
   struct SentPart {  ///< A sent snapshot, or one part of a split one, that awaits its acknowledgement.
@@ -61,7 +61,7 @@ class SnapshotSender {
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                      const EntityTable& table);  ///< The first slot is coded as a gap from `next_slot`.
-  void mark_acknowledged(const SentPart& part, const EntityTable& table);  ///< Clears the dirty fields it delivered.
+  void mark_acknowledged(const SentPart& part, const EntityTable& table);  ///< Clears `part`'s dirty fields.
 
   const Protocol& protocol_;
   std::uint32_t player_;  ///< The client's own player, which is also that player's slot.

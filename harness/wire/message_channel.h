@@ -19,7 +19,7 @@ std::int64_t message_part_bytes(const Transport& transport);
 
 /// Identifies a message on one connection, in one direction. A relayed message has a new id for each recipient.
 struct MessageId {
-  std::uint32_t player = 0;                ///< The player whose connection carries it.
+  std::uint32_t player = 0;                ///< The player whose connection carries the message.
   Direction direction = Direction::kDown;  ///< Down is from the host to the client.
   std::size_t type = 0;                    ///< An index into the scenario's messages.
   std::int64_t sequence = 0;               ///< Counts the messages of this type, from 0.
@@ -29,13 +29,13 @@ struct MessageId {
 class MessageWatcher {
  public:
   virtual ~MessageWatcher() = default;
-  virtual void host_message_made(std::size_t /*type*/, Nanos /*now_ns*/) {}  ///< Called once, however many receive it.
+  virtual void host_message_made(std::size_t /*type*/, Nanos /*now_ns*/) {}  ///< Once for all recipients.
   /// If the backlog is full, `accepted` is false and the id's sequence number is meaningless.
   virtual void message_queued(const MessageId& /*id*/, Nanos /*now_ns*/, bool /*accepted*/) {}
   virtual void message_resent(const MessageId& /*id*/) {}  ///< Called for each part that is sent again.
   /// The sender is done with it. `gave_up`: it reached max_resends. `arrives`: every part gets through the link.
   virtual void message_retired(const MessageId& /*id*/, bool /*gave_up*/, bool /*arrives*/) {}
-  virtual void message_delivered(const MessageId& /*id*/, Nanos /*now_ns*/) {}  ///< The receiver handed it to the game.
+  virtual void message_delivered(const MessageId& /*id*/, Nanos /*now_ns*/) {}  ///< The game got the message.
   /// The receiver ignored a part: its message is behind the receive window or, if sequenced, behind a delivered one.
   virtual void message_discarded(const MessageId& /*id*/) {}
 };
@@ -68,7 +68,7 @@ class MessageChannel {
  public:
   struct Setup {  ///< Which connection a channel serves, and the objects that it uses. They must outlive it.
     const Protocol& protocol;
-    std::uint32_t player;  ///< The player whose connection it is.
+    std::uint32_t player;  ///< The player whose connection the channel uses.
     Direction sends;       ///< The direction in which this end sends: down on the host, and up on a client.
     Endpoint& endpoint;
     Ledger& ledger;
@@ -88,12 +88,12 @@ class MessageChannel {
   struct OutgoingPart {  ///< The send state of one packet-sized piece of a message.
     bool acknowledged = false;
     bool arrives = false;    ///< Whether a copy gets through the link. Only the watcher uses this.
-    std::int64_t sends = 0;  ///< How many times it has been sent.
-    Nanos sent_ns = 0;       ///< When it was last sent.
+    std::int64_t sends = 0;  ///< How many times the part has been sent.
+    Nanos sent_ns = 0;       ///< When the part was last sent.
   };
   struct Outgoing {            ///< A message in the send queue.
     std::uint32_t origin = 0;  ///< The player who created the message.
-    bool retired = false;      ///< It will not be sent again.
+    bool retired = false;      ///< The message will not be sent again.
     std::vector<OutgoingPart> parts;
   };
   struct Incoming {           ///< A message in the receive queue, which may still lack parts.
@@ -123,18 +123,18 @@ class MessageChannel {
   const MessageSpec& spec(std::size_t type) const { return setup_.protocol.scenario.messages[type]; }
   MessageId id_of(std::size_t type, std::int64_t sequence, bool outgoing) const;  ///< `outgoing`: this end sends it.
   bool needs_acks(std::size_t type) const;  ///< True for a reliable type, unless the transport is a reliable stream.
-  std::size_t part_bits(std::size_t type, std::size_t part) const;  ///< The size of that part, without headers.
+  std::size_t part_bits(std::size_t type, std::size_t part) const;  ///< The size of one part, without headers.
   Outgoing* find_outgoing(const PartRef& ref);                      ///< Null if the message has been retired.
 
   void flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns);        ///< Writes the new and timed-out parts.
   void write_part(Nanos now_ns, const PartRef& ref, std::uint32_t origin);  ///< Sends a full packet first.
   void open_packet();              ///< Starts a packet in `writer_`: its header and an acknowledgement.
   void send_packet(Nanos now_ns);  ///< Ends and sends the packet in `writer_`, and retires messages that need no ack.
-  void retire(const PartRef& ref, Outgoing& message, bool gave_up);  ///< Stops sending it, and tells the watcher.
+  void retire(const PartRef& ref, Outgoing& message, bool gave_up);  ///< Ends sending, and tells the watcher.
 
   void process_ack(std::int64_t packet_number);     ///< Marks the parts in that sent packet as acknowledged.
   void record_for_ack(std::int64_t packet_number);  ///< Notes that a received packet must be acknowledged.
-  void receive_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery);  ///< Delivers what it completes.
+  void receive_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery);  ///< Delivers whole messages.
 
   Setup setup_;
   std::size_t max_part_bytes_;          ///< The most bytes of one message that fit in a packet.

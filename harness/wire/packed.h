@@ -29,7 +29,7 @@ class Packer {
   Word* first_;
   Word* next_;
   Word partial_ = 0;     ///< The word that is being filled.
-  unsigned filled_ = 0;  ///< How many bits of it are in use.
+  unsigned filled_ = 0;  ///< How many bits of `partial_` are in use.
 };
 
 /// Copies the first `bits` bits that a Packer stored in `words` into a packet.

@@ -84,7 +84,7 @@ struct SnapshotHeader {      ///< The start of each snapshot packet, from the ho
   std::uint32_t end_slot = 0;    ///< One past the last entity slot that this part covers.
   bool complete = true;  ///< False if the budget left changes out. An entity with no record may then have changed.
 
-  void serialize(auto& stream, const HeaderShape& shape) {  ///< Writes, reads or measures it, as `stream` does.
+  void serialize(auto& stream, const HeaderShape& shape) {  ///< Writes, reads or measures the header, as `stream` does.
     stream.field(number, kCounterBits);
     stream.flag(full);
     stream.gamma(age);
@@ -115,7 +115,7 @@ struct ClientHeader {       ///< The start of a client's packet of commands, or 
   std::uint32_t stamp = 0;  ///< The client's clock in units of kStampNanos. The host echoes it.
   Acknowledgement ack;      ///< Which snapshots the client has received.
 
-  void serialize(auto& stream, const HeaderShape& shape) {  ///< Writes, reads or measures it, as `stream` does.
+  void serialize(auto& stream, const HeaderShape& shape) {  ///< Writes, reads or measures the header, as `stream` does.
     stream.field(stamp, kStampBits);
     stream.flag(ack.any);
     if (ack.any) {
@@ -132,7 +132,7 @@ struct CommandRun {
   std::uint32_t count = 0;  ///< How many commands follow.
   std::uint32_t first = 0;  ///< The number of the oldest command. It is not sent if `count` is 0.
 
-  void serialize(auto& stream) {  ///< Writes, reads or measures it, as `stream` does.
+  void serialize(auto& stream) {  ///< Writes, reads or measures the CommandRun, as `stream` does.
     stream.gamma(count);
     if (count > 0) stream.field(first, kCounterBits);
   }
@@ -148,7 +148,7 @@ struct PeerHeader {                ///< The start of a packet of inputs, from on
   std::uint32_t first = 0;         ///< The tick of the first input in this packet.
   std::uint32_t count = 0;         ///< How many inputs, of consecutive ticks, follow.
 
-  void serialize(auto& stream) {  ///< Writes, reads or measures it, as `stream` does.
+  void serialize(auto& stream) {  ///< Writes, reads or measures the header, as `stream` does.
     stream.field(stamp, kStampBits);
     stream.flag(has_echo);
     if (has_echo) stream.field(echo, kStampBits);
@@ -169,7 +169,7 @@ struct BitCounter {
   void gamma(std::uint32_t value) { bits += gamma_bits(value); }  ///< Counts an Elias gamma code.
 };
 
-std::size_t serialized_bits(auto header, const auto&... shape) {  ///< `shape` is a HeaderShape, if it needs one.
+std::size_t serialized_bits(auto header, const auto&... shape) {  ///< `shape` is a HeaderShape, if `header` needs one.
   BitCounter counter;
   header.serialize(counter, shape...);
   return counter.bits;

@@ -12,7 +12,7 @@ inline std::int64_t whole_bytes(std::size_t bits) { return static_cast<std::int6
 
 /// The size of the packet that a client or peer sends at its input rate. It has `count` commands, or one player state.
 struct ClientPacket {
-  bool holds_commands = false;     ///< False if it holds a player's state, as under client authority.
+  bool holds_commands = false;     ///< False if the packet holds a player's state, as under client authority.
   std::size_t header_bits = 0;     ///< The size of what comes before the commands or the state.
   std::size_t count = 0;           ///< How many commands a typical packet has, repeats included. 1 for a state.
   std::size_t bits_each = 0;       ///< The size of one command or state.

@@ -9,8 +9,8 @@ namespace netplay {
 /// Counts the values that the game saved outside their declared ranges. They are clamped when they are sent.
 struct OutOfRange {
   std::uint64_t count = 0;       ///< A value counts again each time that it is saved. NaN and infinity count too.
-  std::string first;             ///< Describes the first finite one, such as "player 2's position, at tick 3780".
-  std::string first_non_finite;  ///< Describes the first NaN or infinity in the same way. Empty if there is none.
+  std::string first;             ///< The first finite bad value, such as "player 2's position, at tick 3780".
+  std::string first_non_finite;  ///< The first NaN or infinity: whose field it was, and when. Empty if none.
 };
 
 /// A physics body at rest may still jitter, so a shorter distance than this does not count as movement.

@@ -8,13 +8,13 @@ namespace netplay {
 struct PredictedEntity {
   std::uint32_t slot = 0;       ///< The entity's index among the entities of all kinds.
   std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot in turn.
-  bool exists = true;           ///< Whether it existed when it was last read from the game.
-  Vec3 position{};              ///< Where it was when it was last read from the game.
+  bool exists = true;           ///< Whether the entity existed when it was last read from the game.
+  Vec3 position{};              ///< Where the entity was when it was last read from the game.
   /// For another player whose commands the host forwards: the command for the next step. Otherwise it is null.
   const double* input = nullptr;
   EffectMask effects = 0;   ///< The one-time effects, such as a sound, that `input` triggered.
   Vec3 moved{};             ///< How far the last reconciliation moved it.
-  Vec3 smoothing_offset{};  ///< Added to `position` when it is drawn, to hide recent corrections.
+  Vec3 smoothing_offset{};  ///< Added to `position` when the entity is drawn, to hide recent corrections.
 };
 
 /// A client's world, in which its own player runs ahead of the host.
@@ -39,7 +39,7 @@ class PredictedWorld {
   std::vector<PredictedEntity> others;
 
  private:
-  void apply_local_input(const double* input, bool replaying);  ///< Keeps its effects and first shot. It does not step.
+  void apply_local_input(const double* input, bool replaying);  ///< Keeps effects and the first shot. It does not step.
 
   const Schema& schema_;
   Stepper game_;                         ///< The client's copy of the game's world.

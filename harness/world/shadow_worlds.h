@@ -25,7 +25,7 @@ struct Divergence {
   double on_client = 0;          ///< The value in the client's world after the command.
   double before = 0;             ///< The value before the command. Only the tests of a single command set it.
   std::size_t command = 0;       ///< The index in the InputSequence of the command after which they differ.
-  bool is_from_rest = false;     ///< It was found by giving that command to a player that was standing still.
+  bool is_from_rest = false;     ///< The difference was found by giving the command to a player at rest.
   bool is_from_button = false;   ///< A button changes the field on the host, and does not change it on the client.
 };
 
@@ -96,13 +96,13 @@ class ShadowWorlds {
   /// The host's world runs on for this long before the second attempt, twice as long before the third, and so on.
   static constexpr double kFirstPauseSeconds = 0.37;
 
-  /// Removes the current players from both worlds and adds these, which also resets state that the game never declared.
+  /// Removes the current players from both worlds and adds the given ones, which resets the game's undeclared state.
   void rejoin_players(std::uint32_t player, std::optional<std::uint32_t> other_player = {});
   void reset_to_start(const InputSequence& inputs);  ///< Puts both worlds into the sequence's starting state.
   void copy_to_client();  ///< Makes the client's players and predicted entities the same as the host's.
   void step(Side& side, const double* input, Step kind = Step::kUnrounded);  ///< One tick of the player's `input`.
   void idle_host(double seconds);             ///< Runs only the host's world, with neutral input.
-  bool read(Side& side, std::uint32_t slot);  ///< Saves it into `side.subject`. Returns false if it does not exist.
+  bool read(Side& side, std::uint32_t slot);  ///< Saves an entity into `side.subject`. False if it does not exist.
   bool play_first_command(const InputSequence& inputs);  ///< Returns false if the subject was removed or respawned.
   /// Whether the divergence disappears when the first command is played with all its buttons released.
   bool is_from_button(const InputSequence& inputs, const Divergence& divergence);

@@ -158,7 +158,7 @@ class BitReader {
   void gamma(std::uint32_t& value) { value = read_gamma(); }  ///< Sets `value` from a variable-length code.
 
   void fail() { at_ = 8 * bytes_.size() + 1; }             ///< Marks the packet as malformed.
-  bool failed() const { return at_ > 8 * bytes_.size(); }  ///< Whether it read past the end or `fail` was called.
+  bool failed() const { return at_ > 8 * bytes_.size(); }  ///< True after a read past the end, or after `fail`.
   std::size_t bits_left() const { return failed() ? 0 : 8 * bytes_.size() - at_; }
 
   /// Returns the next 57 or more bits, the first one lowest, without consuming them. Bits past the end mean nothing.

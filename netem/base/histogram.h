@@ -58,7 +58,7 @@ class Histogram {
 
     std::int64_t first_key_ = 0;       ///< The key of the bucket at index 0.
     std::vector<std::uint16_t> low_;   ///< Each bucket's count modulo 2^16, small so that many fit in the CPU cache.
-    std::vector<std::uint64_t> high_;  ///< The rest of each bucket's count. Empty until a count overflows.
+    std::vector<std::uint64_t> high_;  ///< The high bits of each bucket's count. Empty until a count overflows.
   };
 
   /// Updates the buckets, minimum and maximum. Non-negative doubles sort as their bits do, so one test is enough.

@@ -9,7 +9,7 @@ namespace netplay {
 /// Estimates the smoothed round-trip time and its variation from samples, as RFC 6298 does.
 class RoundTrip {
  public:
-  void add(Nanos sample_ns) {  ///< Updates both estimates with one measured round trip.
+  void add(Nanos sample_ns) {  ///< Updates the smoothed round trip and its variation with one measured round trip.
     if (!known_) {
       known_ = true;
       smoothed_ns_ = sample_ns;

@@ -46,7 +46,7 @@ PingLine read_ping_line(std::string_view text, bool may_be_cut);
 
 struct PingTimestamp {      ///< The send time of one ping in a log, used to estimate the interval between pings.
   std::int64_t probe = 0;   ///< The ping's position in the sequence of pings.
-  double sent_seconds = 0;  ///< When it was sent, on the log's own clock.
+  double sent_seconds = 0;  ///< When the ping was sent, on the log's own clock.
 };
 
 /// Appends estimates of the interval between pings, each from two `stamps` that are a quarter of the list apart.

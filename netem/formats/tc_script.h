@@ -7,11 +7,11 @@ namespace netplay {
 /// A qdisc or a class in a tc configuration. `parent` and `id` are normalized by `tc_id`.
 struct TcNode {
   bool is_class = false;        ///< True for a tc class, and false for a qdisc.
-  bool was_shown = false;       ///< True if it had no add, change or replace: `tc ... show` output or bare options.
-  std::string device;           ///< Such as "eth0", or "eth0 in ns1" for a namespace or ssh host. Empty for none.
-  std::string parent = "root";  ///< The id of the qdisc or class above it, or "root".
+  bool was_shown = false;       ///< The node is from `tc ... show` or bare options, not add, change or replace.
+  std::string device;           ///< The device, if any: "eth0", or "eth0 in ns1" for a namespace or ssh host.
+  std::string parent = "root";  ///< The id of the qdisc or class above this node, or "root".
   std::string id;               ///< A qdisc's handle or a class's id, such as "1:". Empty if the text gives none.
-  std::string kind;             ///< tc's name for its type, such as "netem", "tbf" or "htb".
+  std::string kind;             ///< tc's name for the node's type, such as "netem", "tbf" or "htb".
   ShellWords options;           ///< The words after `kind`. For netem, also those kept from earlier commands.
   NetemState netem_state;       ///< What a later `tc change` of this netem would keep.
 

@@ -30,7 +30,7 @@ class DelayStage {
   Random slots_;                 ///< The random draws for the wait before each of netem's slots.
   Nanos last_exit_ns_ = 0;       ///< When the previous delayed packet comes out.
   Nanos slot_ns_ = 0;            ///< When the latest of netem's slots releases the packets that it holds.
-  std::int64_t since_skip_ = 0;  ///< The number of packets since one last skipped the delay.
+  std::int64_t since_skip_ = 0;  ///< The number of packets since a packet last skipped the delay.
 };
 
 /// The inverse CDF of a jitter distribution, in multiples of the jitter setting. Uniform jitter gives -1 to 1. The

@@ -33,7 +33,7 @@ struct LinkCounts {
 
 /// The host's own connection, which the packets to all clients share before they reach their links.
 struct SharedUplink {
-  LinkSettings settings;  ///< Only its bandwidth and queue settings are used.
+  LinkSettings settings;  ///< The shared uplink's bandwidth and queue. Other settings are unused.
   BottleneckStage stage;  ///< The queue that all clients' packets share.
 };
 

@@ -36,7 +36,7 @@ class AtomicFile {
   int descriptor_ = -1;  ///< The open draft, device or pipe. -1 after `finish`.
 };
 
-inline void write_file(const std::string& path, std::string_view bytes) {  ///< Creates or replaces it atomically.
+inline void write_file(const std::string& path, std::string_view bytes) {  ///< Creates or replaces a file atomically.
   AtomicFile file(path);
   file.write(bytes);
   file.commit();

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxDataFileBytes = 256 * kMebibyte;
 
 /// Builds the error "<path>: cannot be read", with the reason for the system call that failed last.
 InputError unreadable_file(const std::string& path);
-std::ifstream open_to_read(const std::string& path);  ///< Opens it in binary mode. Throws InputError if it cannot.
+std::ifstream open_to_read(const std::string& path);  ///< Opens a file in binary mode. Throws InputError if it cannot.
 /// The size in bytes of a regular file. Returns nothing for anything else, such as a pipe or a missing file.
 std::optional<std::uint64_t> size_of_file(const std::string& path);
 
@@ -28,7 +28,7 @@ inline std::string read_text_file(const std::string& path, std::size_t max_bytes
   return decode_text(read_file(path, max_bytes), path);
 }
 
-bool is_file(const std::string& path);  ///< Whether it exists and is not a folder. A device or a pipe counts.
+bool is_file(const std::string& path);  ///< Whether `path` exists and is not a folder. A device or a pipe counts.
 bool is_folder(const std::string& path);
 bool same_file(const std::string& a, const std::string& b);  ///< Whether both paths lead to one file, even by a link.
 std::string folder_of(const std::string& path);              ///< The path without its last part, or "" for a bare name.

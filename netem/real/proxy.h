@@ -29,10 +29,10 @@ struct ProxiedClient {
   std::uint64_t id = 0;              ///< The client's number in order of arrival, from 0.
   std::string address;               ///< The client's IP:PORT. For TCP, the port is that of its first connection.
   Nanos first_ns = 0;                ///< When the session began, on the proxy's clock.
-  Nanos last_ns = 0;                 ///< When a packet last entered either of its links.
+  Nanos last_ns = 0;                 ///< When a packet last entered either of the client's links.
   bool expired = false;              ///< Whether the idle timeout ended the session, before the proxy stopped.
-  BothWays<SessionTraffic> traffic;  ///< What was sent into each of its links.
-  BothWays<LinkCounts> links;        ///< What each of its links did with those packets.
+  BothWays<SessionTraffic> traffic;  ///< What was sent into each of the client's links.
+  BothWays<LinkCounts> links;        ///< What each of the client's links did with the packets sent into it.
 };
 
 struct ProxyReport {  ///< What a Proxy measured over its whole run, for each client and in total.
@@ -43,7 +43,7 @@ struct ProxyReport {  ///< What a Proxy measured over its whole run, for each cl
   std::vector<ProxiedClient> clients;
   std::uint64_t clients_seen = 0;    ///< The number of sessions that were started, listed or not.
   BothWays<SessionTraffic> traffic;  ///< What was sent into the links, merged over all clients.
-  BothWays<LinkCounts> links;        ///< What the links did with those packets, summed over all clients.
+  BothWays<LinkCounts> links;        ///< What the links did with the packets sent into them, summed over all clients.
   Histogram server_kbit_per_second;  ///< The server's send rate to all clients together, sampled each second.
   RelayCounts relayed;               ///< The proxy's own problems, such as forwarding late.
 };

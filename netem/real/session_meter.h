@@ -7,14 +7,14 @@ namespace netplay {
 
 /// The traffic in one direction of a real client's session, or of several sessions merged.
 struct SessionTraffic : TrafficCounts {
-  /// The same as `rates`, but without sessions shorter than a second, which would lower the mean.
+  /// The traffic rates without sessions shorter than a second, which would lower the mean.
   TrafficRates lasting_rates;
   Histogram silence_ms{};  ///< The gaps in which nothing was forwarded, including at the session's start and end.
 
   const TrafficRates& rates_for_mean() const {  ///< `lasting_rates`, or `rates` if no session lasted a second.
     return lasting_rates.kbit_per_second.count() > 0 ? lasting_rates : rates;
   }
-  void merge_session(const SessionTraffic& other) {  ///< Adds another session's counts, rates and gaps to these.
+  void merge_session(const SessionTraffic& other) {  ///< Adds another session's counts, rates and gaps to this total.
     merge(other);
     lasting_rates.merge(other.lasting_rates);
     silence_ms.merge(other.silence_ms);

@@ -17,9 +17,9 @@ class Fragments {
 
  private:
   struct Assembly {             ///< A message that is being reassembled.
-    std::uint32_t number = 0;   ///< The message number in its fragments' headers.
-    Nanos touched_ns = 0;       ///< When a fragment of it last arrived.
-    std::size_t missing = 0;    ///< How many of its fragments have not arrived.
+    std::uint32_t number = 0;   ///< The message number in the headers of the message's fragments.
+    Nanos touched_ns = 0;       ///< When a fragment of the message last arrived.
+    std::size_t missing = 0;    ///< How many of the message's fragments have not arrived.
     std::size_t size = 0;       ///< The message's length in bytes, which is known once its last fragment arrives.
     std::vector<bool> arrived;  ///< Whether each fragment has arrived, by index.
     std::vector<std::uint8_t> bytes;

@@ -10,10 +10,10 @@ namespace netplay {
 
 /// What happens to a message that is too large for one packet.
 enum class AboveLimit : std::uint8_t {
-  kOwnFragments,       ///< The game cuts it up, and the fragments' headers are payload.
-  kFragments,          ///< The transport cuts it up, and it is lost with any piece.
-  kReliableFragments,  ///< The transport cuts it up, and sends lost pieces again.
-  kRefused,            ///< The transport cannot send it.
+  kOwnFragments,       ///< The game splits an oversized message, and the fragments' headers are payload.
+  kFragments,          ///< The transport splits an oversized message, which is lost with any piece.
+  kReliableFragments,  ///< The transport splits an oversized message, and sends lost pieces again.
+  kRefused,            ///< The transport cannot send an oversized message.
   kStream,             ///< Every message, of any size, arrives once and in order.
 };
 
@@ -81,7 +81,7 @@ struct WireCost {
 /// A kind of transport with a scenario's settings: the IP version, extra overhead per packet and the payload limit.
 struct Transport {
   const TransportKind* kind = transport_kinds().data();
-  std::int64_t ip_header_bytes = kIpv4HeaderBytes;           ///< 20 for IPv4, and 40 for IPv6.
+  std::int64_t ip_header_bytes = kIpv4HeaderBytes;           ///< IPv4: 20, IPv6: 40. `size --ip-header`: 20 to 60.
   std::int64_t overhead_bytes = 0;                           ///< Extra bytes that the scenario adds to every packet.
   std::int64_t max_payload_bytes = kind->max_payload_bytes;  ///< The most payload that one packet holds.
 
