@@ -28,6 +28,10 @@ target_link_libraries(netplay_netem PUBLIC fmt::fmt netplay::libuv Threads::Thre
 target_link_libraries(netplay_netem PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(netplay_netem SYSTEM PRIVATE ${UTFCPP_HEADER_DIR} ${FAST_FLOAT_HEADER_DIR})
 
+if(netplay_has_virtual_clock)
+  target_compile_definitions(netplay_netem PRIVATE NETPLAY_VIRTUAL_CLOCK)
+endif()
+
 netplay_library(bots [a-z_]+)
 target_link_libraries(netplay_bots PUBLIC netplay_netem)
 
@@ -48,6 +52,22 @@ target_link_libraries(netplay_cli PUBLIC netplay_harness PRIVATE CLI11::CLI11)
 add_executable(netplay cli/main.cpp)
 netplay_configure(netplay)
 target_link_libraries(netplay PRIVATE netplay_cli)
+
+# The library that puts real programs on the virtual clock. It needs only the C library, since a program may bring a
+# C++ library of its own, and it is never sanitized, since the programs are not.
+if(netplay_has_virtual_clock)
+  add_library(netplay_clock MODULE)
+  file(GLOB preload_sources CONFIGURE_DEPENDS netem/os/linux/preload/*.cpp)
+  netplay_unit(netplay_clock preload SOURCES ${preload_sources})
+  netplay_configure(netplay_clock)
+  target_compile_options(netplay_clock PRIVATE -O2 -fno-exceptions -fno-threadsafe-statics -fno-sanitize=all
+    -ftls-model=initial-exec -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+  target_link_options(netplay_clock PRIVATE -fno-sanitize=all LINKER:--as-needed,-z,now,-Bsymbolic-functions)
+  target_link_libraries(netplay_clock PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(netplay_clock PROPERTIES OUTPUT_NAME netplay-clock CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+  add_dependencies(netplay netplay_clock)
+endif()
 
 # What the program needs beside it to play a game on Node or .NET.
 add_library(netplay_node MODULE cli/node/main.cpp)

@@ -7,6 +7,7 @@
 #include "harness/scenario/builtin.h"
 #include "netem/os/event_loop.h"
 #include "netem/os/files.h"
+#include "netem/os/program_clock.h"
 #include "netem/os/supervised_program.h"
 
 namespace netplay {
@@ -93,6 +94,8 @@ int run_program(std::span<const std::string> words, const Console& console) {
   } catch (const InputError& error) {
     return fail(kExitBadInput, error.what());
   } catch (const OutsideError& error) {
+    return fail(kExitOutsideFailure, error.what());
+  } catch (const ClockEscape& error) {
     return fail(kExitOutsideFailure, error.what());
   } catch (const Interrupted& error) {
     return fail(kExitInterrupted, error.what());

@@ -1,5 +1,11 @@
 set(lightly_optimized $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-O1>)
 
+set(netplay_has_virtual_clock OFF)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64|arm64)$"
+   AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set(netplay_has_virtual_clock ON)
+endif()
+
 # The settings that every target of ours shares.
 function(netplay_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -57,7 +63,10 @@ function(netplay_library folder)
   if(WIN32)
     set(other_system posix)
   endif()
-  list(FILTER rest EXCLUDE REGEX "/main\\.cpp$|/netem/os/${other_system}/")
+  list(FILTER rest EXCLUDE REGEX "/main\\.cpp$|/netem/os/(${other_system}|linux/preload)/")
+  if(NOT netplay_has_virtual_clock)
+    list(FILTER rest EXCLUDE REGEX "/netem/os/linux/")
+  endif()
   foreach(pattern IN LISTS ARGN)
     set(sources ${rest})
     list(FILTER sources INCLUDE REGEX "/${folder}/(${pattern})(/[^/]*|\\.cpp)$")

@@ -2,6 +2,7 @@
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
+#include "cli/runner/runner.h"
 #include "cli/terminal/progress.h"
 
 namespace netplay {
@@ -9,14 +10,15 @@ namespace {
 
 int run_live(const Arguments& arguments, const Console& console) {
   const LiveGame game = live_game_of(arguments, console, false);
-  ScenarioSources sources{.scenario = arguments.scenario(), .overrides = overrides_of(arguments)};
-  configure_live_run(sources, game, arguments);
-  const Scenario scenario = load_scenario(sources);
-  check_live_commands(game, scenario);
+  const Scenario scenario = load_live_scenario(arguments.scenario(), game, arguments);
   const Baseline baseline(arguments, {scenario}, false);
   const Outputs outputs(arguments, kReportFormats, scenario.files);
   for (const std::string& warning : scenario.warnings) console.warn(warning);
-  Result result = play_live(scenario, game, {.on_progress = Progress(console, "playing").callback()});
+  // A comparison may pair two runs only if the game repeats, so a result that can be compared is tested for that.
+  const bool tests_repeat = arguments.has("--baseline") || !out_files(arguments, ".json").empty();
+  Result result =
+      play_live(scenario, game, {.on_progress = Progress(console, "playing").callback(), .jobs = jobs_of(arguments)},
+                tests_repeat);
   baseline.judge(result, console);
   return outputs.finish(result, console);
 }
@@ -30,8 +32,11 @@ Command live_command() {
       .name = "live",
       .summary = "Playtest a real server and real clients, with a simulated link for each client",
       .operands = "[SCENARIO]",
-      .flags = joined_flags({live_flags(), settings, baseline_flags(), output_flags(kReportFormats)}),
+      .flags = joined_flags({live_flags(), settings, without_flags(batch_flags(), {"--timing"}), baseline_flags(),
+                             output_flags(kReportFormats)}),
       .examples =
+          "netplay live --clock virtual --server './server {port}' --client './bot {host} {port}' --players 4 --loss "
+          "5%\n"
           "netplay live --server 'node server.js {port}' --client 'node bot.js {host} {port} {player}' --protocol tcp\n"
           "netplay live gate.json --server './server {port} {send_rate}' --client './bot {host} {port}' --logs logs",
       .run = run_live};

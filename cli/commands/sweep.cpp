@@ -9,8 +9,8 @@
 namespace netplay {
 namespace {
 
-constexpr std::uint32_t kMinAutoSeeds = constant("min_auto_seeds");
-constexpr std::uint32_t kMaxAutoSeeds = constant("max_auto_seeds");
+constexpr std::uint32_t kMinAutoSeeds = constant_count("min_auto_seeds");
+constexpr std::uint32_t kMaxAutoSeeds = constant_count("max_auto_seeds");
 
 Axis axis_of(const Override& list, bool is_condition) {
   Axis axis{list.path, {}, list.source, is_condition};
@@ -75,6 +75,7 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
   for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
   configure_live_run(plan.sources, *live, arguments);
   plan.check_cell = [&live](const Scenario& scenario) { check_live_commands(*live, scenario); };
+  plan.clock = live->clock;
   plan.extra_digest_input = *arguments.value("--server") + "\n" + *arguments.value("--client");
   return plan;
 }

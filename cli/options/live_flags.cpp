@@ -1,8 +1,13 @@
 #include "cli/options/live_flags.h"
 
 #include <atomic>
+#include <cstring>
 
+#include "cli/options/scenario_flags.h"
+#include "harness/load/load.h"
 #include "harness/load/real_game_settings.h"
+#include "netem/os/program_clock.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -41,14 +46,25 @@ bool is_tcp(const Arguments& arguments) {
                    quote(protocol));
 }
 
+Clock clock_of(const Arguments& arguments) {
+  const std::string clock = arguments.value("--clock").value_or("real");
+  if (same_name(clock, "real")) return Clock::kReal;
+  if (!same_name(clock, "virtual")) throw InputError("--clock: {} is not known; use real or virtual", quote(clock));
+  if (kHasVirtualClock) return Clock::kVirtual;
+  throw InputError(
+      "--clock virtual needs Linux on x86-64 or arm64. Run your game's Linux build in WSL or in CI, or use --clock "
+      "real here");
+}
+
 Flags live_flags() {
   return flag_group(
       "A real game",
       {{"--server", "'COMMAND'", "Starts the server, which listens on {port}; pass settings as in {send_rate}"},
        {"--client", "'COMMAND'", "Starts client number {player}, which connects to {host} and {port}"},
        protocol_flag(),
+       {"--clock", "real|virtual", "virtual is faster, and a seed repeats on it; Linux only (default real)"},
        {"--logs", "FOLDER", "Save the output of each program in this folder"},
-       {"--start-timeout", "TIME", "How long to wait for the server to listen and clients to send (default 30s)"}});
+       {"--start-timeout", "TIME", "How long the programs may take to start, or work without waiting (default 30s)"}});
 }
 
 LiveGame live_game_of(const Arguments& arguments, const Console& console, bool is_sweep) {
@@ -56,7 +72,7 @@ LiveGame live_game_of(const Arguments& arguments, const Console& console, bool i
     if (arguments.has(flag)) return LiveCommand(flag, *arguments.value(flag));
     throw InputError(flag + " is missing; the form is --server './server {port}' --client './bot {host} {port}'");
   };
-  LiveGame game{command("--server"), command("--client")};
+  LiveGame game{command("--server"), command("--client"), clock_of(arguments)};
   if (arguments.has("--timing")) throw InputError("--timing times netplay's own host, and cannot time a real server");
   if (const std::optional<double> seconds = arguments.quantity("--start-timeout", Dimension::kSeconds, 0.1, 3600))
     game.start_timeout_ns = from_seconds(*seconds);
@@ -94,6 +110,22 @@ void check_live_commands(const LiveGame& game, const Scenario& scenario) {
     throw InputError("players: over the limit of {} real clients", kMaxLiveClients);
   game.server.words(scenario, 0, std::nullopt);
   game.client.words(scenario, 0, 0);
+}
+
+Scenario load_live_scenario(const std::string& source, const LiveGame& game, const Arguments& arguments) {
+  ScenarioSources sources{.scenario = source, .overrides = overrides_of(arguments)};
+  configure_live_run(sources, game, arguments);
+  Scenario scenario = load_scenario(sources);
+  check_live_commands(game, scenario);
+  return scenario;
+}
+
+std::string live_command_line(const Arguments& arguments) {
+  std::string command = command_line_for(arguments.scenario(), arguments, "").insert(std::strlen("netplay"), " live");
+  for (const Flag& flag : without_flags(live_flags(), {"--logs"}))
+    for (const std::string& value : arguments.values(flag.name))
+      command += fmt::format(" {} {}", flag.name, shell_word(value));
+  return command;
 }
 
 }  // namespace netplay

@@ -12,6 +12,6 @@ struct Listing {
   Json (*rows_of_game)(const Scenario& scenario) = nullptr;  ///< The rows for this scenario's game. It may be null.
 };
 
-const std::vector<Listing>& listings();
+const std::vector<Listing>& listings();  ///< The tables that `netplay list`, `netplay explain` and the manual print.
 
 }  // namespace netplay

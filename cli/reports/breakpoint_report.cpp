@@ -77,7 +77,9 @@ Report report_of(const BreakpointResult& search) {
           setting_text(search.scenario.name()),
           join(to_strings(search.ranges, answer), "; "),
           settings,
-          {ranges_block(search), replay_block(search),
+          {ranges_block(search),
+           {.notes = clock_notes(search.clock, search.scenario), .spacing = ReportBlock::Spacing::kNone},
+           replay_block(search),
            chart_block("The region that passes", "on the scenario's own seeds", [&] { return region_chart(search); }),
            profiles_block(search)}};
 }

@@ -57,6 +57,17 @@ inline ReportNote finding_note(const Finding& finding, const std::string& whose 
           finding.fails ? Style::kBad : Style::kWarning};
 }
 
+/// Says which clock a real game ran on, and what that clock cannot show. Empty for a simulated game.
+inline std::vector<ReportNote> clock_notes(std::optional<Clock> clock, const ResolvedScenario& scenario) {
+  if (!clock) return {};
+  if (clock == Clock::kVirtual)
+    return {{"Clock", "virtual: computing took no time, so delays from slow ticks or frames are not included"}};
+  const bool is_tcp = scenario["transport.name"] == "tcp";
+  return {{"Clock", is_tcp ? "real: it cannot see Nagle's algorithm, so without TCP_NODELAY your delays are longer "
+                             "than these; --clock virtual shows them"
+                           : "real"}};
+}
+
 /// A table row for one expectation: ok or FAIL, the rule, the measured value, and the margin.
 inline ReportRow expectation_row(const Expectation& rule) {
   return {verdict_mark(rule.passed, rule.uncertain), printable(rule.rule), human(rule.value, rule.unit),

@@ -181,6 +181,7 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
     notes.push_back({"Link measured", whose + "down " + link_as_measured(run.link.down)});
     notes.push_back({"", "up " + link_as_measured(run.link.up) + round_trip});
   }
+  if (run.live) std::ranges::copy(clock_notes(run.live->clock, run.scenario), std::back_inserter(notes));
   return notes;
 }
 
@@ -222,6 +223,11 @@ std::vector<ReportNote> warning_notes(const RunResult& run) {
   if (counts.samples_unmeasured > 0) {
     notes.push_back({"Note", exact_number(as_number(counts.samples_unmeasured)) +
                                  " samples are left out, because the true state at their time was not recorded."});
+  }
+  if (run.live && run.live->repeats == false) {
+    notes.push_back({"Note",
+                     "The game gave other figures when it played the same seed again. netplay check, with the same "
+                     "flags, shows where two runs first differ."});
   }
   for (ReportNote& note : notes) note.style = Style::kWarning;
   for (const Finding& finding : run.findings) notes.push_back(finding_note(finding));

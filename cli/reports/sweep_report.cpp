@@ -1,5 +1,6 @@
 #include "cli/charts/charts.h"
 #include "cli/reports/report.h"
+#include "harness/sweep/sweep.h"
 
 namespace netplay {
 namespace {
@@ -271,6 +272,20 @@ ReportBlock grid_block(const SweepResult& sweep) {
   return block;
 }
 
+/// A sweep with only --across has one choice, so its conditions each get a row.
+ReportBlock conditions_block(const SweepResult& sweep) {
+  ReportBlock block{.heading = "Each condition",
+                    .alignment = "llrrl",
+                    .columns = {"", "Condition", setting_text(sweep.cost.metric), setting_text(sweep.quality->metric),
+                                sweep.has_rules() ? "Expectation with the least margin" : ""}};
+  for (std::size_t index = 0; sweep.vary.empty() && index < sweep.cells.size(); ++index) {
+    const SweepChoice alone = condition_alone(sweep, index);
+    block.rows.push_back({choice_mark(alone, sweep), settings_text(alone.settings), human(alone.cost, sweep.cost.unit),
+                          human(alone.quality, sweep.quality->unit), tightest_value(alone)});
+  }
+  return block;
+}
+
 ReportBlock cells_block(const SweepResult& sweep) {
   ReportBlock block{.shown_in = kDocuments,
                     .heading = "Every cell",
@@ -332,9 +347,18 @@ Report report_of(const SweepResult& sweep) {
                 setting_text(sweep.scenario.name()),
                 sweep_summary(sweep),
                 sweep_settings(sweep),
-                {grid, findings_block(sweep), advice_block(sweep), versus_most_expensive_block(sweep), heat_map,
+                {{.notes = clock_notes(sweep.clock, sweep.scenario), .spacing = ReportBlock::Spacing::kNone},
+                 grid,
+                 conditions_block(sweep),
+                 findings_block(sweep),
+                 advice_block(sweep),
+                 versus_most_expensive_block(sweep),
+                 heat_map,
                  chart_block("Trade-off", "lower and further left is better", [&] { return trade_off_chart(sweep); }),
-                 trade_off_block(sweep), launch_block(sweep), cpu_block(sweep), cells_block(sweep)}};
+                 trade_off_block(sweep),
+                 launch_block(sweep),
+                 cpu_block(sweep),
+                 cells_block(sweep)}};
   if (const std::size_t crashes = crashes_in(sweep.cells).size(); crashes > 0)
     report.summary = counted(as_number(crashes), "cell") + " crashed; of the rest, " + report.summary;
   return report;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cli/formats/outputs.h"
+#include "cli/options/live_flags.h"
 #include "cli/terminal/progress.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
@@ -14,16 +15,19 @@
 namespace netplay {
 
 Flags batch_flags() {
-  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores; 1 for a real game)"},
+  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores; 1 with --clock real)"},
           {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
 }
 
-Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)
-    : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario) {
-  // Real games run one at a time by default, since they would delay each other if they competed for cores.
-  const unsigned default_jobs = arguments.has("--server") ? 1 : uv_available_parallelism();
-  jobs_ = static_cast<unsigned>(arguments.integer("--jobs", 1, 1024).value_or(default_jobs));
+unsigned jobs_of(const Arguments& arguments) {
+  // On the real clock, games would delay each other if they competed for cores.
+  const bool needs_all_cores = arguments.has("--server") && clock_of(arguments) == Clock::kReal;
+  return static_cast<unsigned>(
+      arguments.integer("--jobs", 1, 1024).value_or(needs_all_cores ? 1 : uv_available_parallelism()));
 }
+
+Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)
+    : arguments_(arguments), console_(console), has_one_scenario_(has_one_scenario), jobs_(jobs_of(arguments)) {}
 
 void Runner::play_batch(const std::string& label, const std::vector<double>& efforts,
                         const std::function<void(std::size_t, const Play&)>& task, double plays) {

@@ -9,7 +9,8 @@ namespace netplay {
 /// The extensions of --out files that are recorded during a run, and not rendered from its result.
 inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay", ".pcap", ".log"};
 
-Flags batch_flags();  ///< --jobs and --timing.
+Flags batch_flags();                           ///< --jobs and --timing.
+unsigned jobs_of(const Arguments& arguments);  ///< How many runs may be played at once. Throws InputError.
 
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {

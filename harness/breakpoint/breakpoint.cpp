@@ -9,7 +9,7 @@ namespace netplay {
 namespace {
 
 /// A breaking point is confirmed on this many sets of seeds. Set 0 is the scenario's own.
-constexpr std::int64_t kSeedSets = constant("breakpoint_seed_sets");
+constexpr std::int64_t kSeedSets = constant_count("breakpoint_seed_sets");
 constexpr std::int64_t kRegionStrips = 10;
 
 /// A test on one step of a range. It is slow, and its answer may change more than once along the range.
@@ -87,7 +87,8 @@ class BreakpointSearch::RangeOutcomes {
   std::map<std::pair<std::int64_t, std::int64_t>, Outcome> outcomes_;
 };
 
-BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game)
+BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
+                                   const std::function<void(const Scenario&)>& check_end)
     : sources_(std::move(sources)), find_game_(std::move(find_game)), scenario_(load({})) {
   if (scenario_.rules.empty())
     throw InputError("a breaking point is where a rule fails, and there is none; add --expect 'RULE'");
@@ -99,12 +100,17 @@ BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Ov
       throw InputError("--range: {} is given twice; keep one", printable(range.path()));
     plan.axes.push_back({range.path(), {}, "--range"});
     check_axes_take_effect(plan);
-    refuse_if_ineffective(range);
+    refuse_if_ineffective(range, check_end);
   }
 }
 
-void BreakpointSearch::refuse_if_ineffective(const Range& range) const {
-  const auto reason_at = [&](std::int64_t step) { return why_ineffective(load({range.at(step)}), range.at(step)); };
+void BreakpointSearch::refuse_if_ineffective(const Range& range,
+                                             const std::function<void(const Scenario&)>& check_end) const {
+  const auto reason_at = [&](std::int64_t step) {
+    const Scenario scenario = load({range.at(step)});
+    check_end(scenario);
+    return why_ineffective(scenario, range.at(step));
+  };
   const std::optional<std::string> at_start = reason_at(0);
   if (reason_at(range.last_step()) && at_start)
     throw InputError("--range: {} does nothing {}. Each range is searched with the other settings as they are given",
@@ -130,9 +136,7 @@ BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override
     const RunResult run = play(load(settings));
     const std::vector<Expectation> verdicts = run.verdicts();
     const auto failed = std::ranges::find(verdicts, false, &Expectation::passed);
-    const Json figures = Json::list(
-        {to_json(run.metrics), to_json(run.game), to_json(run.entities), to_json(run.fields), to_json(run.messages)});
-    return {failed == verdicts.end() ? std::nullopt : std::optional(*failed), derive_seed(0, write_json_line(figures))};
+    return {failed == verdicts.end() ? std::nullopt : std::optional(*failed), derive_seed(0, run.figures_text())};
   } catch (const Contradiction& error) {
     return {failure_without_figure("the settings are possible", error.what())};
   } catch (const OutsideError& error) {

@@ -18,7 +18,9 @@ class BreakpointSearch {
                                       const std::function<void(std::size_t, const Play&)>& task)>;
 
   /// Each of `ranges` is a --range, such as link.loss=0%..50%. Throws InputError for a bad range, or without rules.
-  BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game);
+  /// `check_end` gets the scenario at each end of each range before anything is played, and may throw InputError too.
+  BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
+                   const std::function<void(const Scenario&)>& check_end);
 
   const Scenario& scenario() const { return scenario_; }  ///< The scenario with no range applied.
   BreakpointResult run(const RunTasks& run_tasks);  ///< Searches each range, and then maps the first two together.
@@ -34,7 +36,7 @@ class BreakpointSearch {
   Scenario load(const std::vector<Override>& settings) const;  ///< The scenario with these settings applied over it.
   Outcome play_with(const std::vector<Override>& settings, const Play& play);  ///< Records any crash in `crashes_`.
   /// Throws InputError if the range's setting does nothing at both ends, since it would seem to pass everywhere.
-  void refuse_if_ineffective(const Range& range) const;
+  void refuse_if_ineffective(const Range& range, const std::function<void(const Scenario&)>& check_end) const;
   /// Finds where the rules start to fail on the scenario's own seeds, and widens that edge until all seed sets agree.
   BreakingPoint find_breaking_point(const Range& range, const Play& play);
   /// Fills in `result.region`: which pairs of values of the first two ranges pass together.

@@ -6,7 +6,13 @@ namespace netplay {
 namespace {
 
 struct RunPair {
-  bool are_deterministic() const { return old_run.is_deterministic() && new_run.is_deterministic(); }
+  bool are_in_virtual_time() const { return old_run.is_in_virtual_time() && new_run.is_in_virtual_time(); }
+  /// Pairing asks what the figures would be if the game had not changed. Then a test of either side would hold for
+  /// both.
+  bool are_deterministic() const {
+    const std::array repeats{old_run.repeats(), new_run.repeats()};
+    return has_item(repeats, true) && !has_item(repeats, false);
+  }
   bool has_same_seed() const {
     return old_run.scenario["seed"].number() == new_run.scenario["seed"].number() && are_deterministic();
   }
@@ -104,6 +110,14 @@ Change change_in(const RunPair& pair, const TestedClients& tested, const Compare
   return change;
 }
 
+const char* why_unpaired(const RunPair& runs) {
+  if (!runs.are_in_virtual_time()) return "In real time";
+  if (runs.are_deterministic()) return "With other seeds";
+  const bool was_tested = runs.old_run.repeats().has_value() || runs.new_run.repeats().has_value();
+  return was_tested ? "With a game that gives other figures each time that it plays one seed,"
+                    : "With no test of whether a seed repeats, which --out FILE.json and --baseline make,";
+}
+
 /// Returns a warning for the report if the comparison has too little data, and otherwise an empty string.
 std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
   std::vector<std::string> caveats;
@@ -111,13 +125,15 @@ std::string caveat_on(const RunPair& runs, const SignificanceTest& test) {
     caveats.emplace_back(
         "With under 5 runs, the noise between seeds cannot be estimated well. A change counts if every new run is "
         "worse than every old one. Use --repeat 10.");
-  } else if (!runs.new_run.has_source(kSimulated) && !runs.new_run.realtime) {
+  } else if (!runs.new_run.has_source(kSimulated) && !runs.new_run.realtime && !runs.new_run.is_in_virtual_time()) {
     caveats.emplace_back("With one session, most changes look like noise and do not fail. Use --expect too.");
   } else if (!test.has_enough_runs()) {
     caveats.push_back(
         fmt::format("{} and under 5 runs on a side, most changes look like noise and do not fail. Use --repeat 10.",
-                    runs.are_deterministic() ? "With other seeds" : "In real time"));
+                    why_unpaired(runs)));
   }
+  if (runs.old_run.live && runs.new_run.live && runs.old_run.live->clock != runs.new_run.live->clock)
+    caveats.emplace_back("The results are from different clocks, and computing takes time only on the real one.");
   if ((runs.old_run.groups || runs.new_run.groups) && !runs.has_same_groups())
     caveats.emplace_back("The results do not have the same groups of bots, so a change in one may go unnoticed.");
   return join(caveats, " ");

@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-constexpr std::size_t kMinRuns = constant("min_runs_for_t_test");
+constexpr std::size_t kMinRuns = constant_count("min_runs_for_t_test");
 constexpr double kMinSamples = 20;
 
 /// One figure's value in each run. An entry is empty if that run did not measure the figure.

@@ -1,6 +1,7 @@
 #include "harness/live/live_probes.h"
 
 #include "netem/os/files.h"
+#include "netem/os/program_clock.h"
 
 namespace netplay {
 namespace {
@@ -20,8 +21,9 @@ std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count) {
 
 }  // namespace
 
-LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique_ptr<LogFolder> folder)
-    : recorder_(scenario, seed),
+LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, Clock clock, std::unique_ptr<LogFolder> folder)
+    : clock_(clock),
+      recorder_(scenario, seed),
       logs_(logs_of_programs(scenario.player_count())),
       events_(recorder_, logs_),
       folder_(std::move(folder)) {
@@ -31,43 +33,51 @@ LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique
 
 void LiveProbes::queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes,
                               Nanos now_ns) {
+  open_batch_.bytes += bytes.size();
+  open_batch_.outputs.push_back(
+      {2 * program + (stream == SupervisedProgram::Stream::kError ? 1 : 0), now_ns, std::string(bytes)});
+  if (open_batch_.bytes > 4 * kMebibyte) hand_over();
+}
+
+void LiveProbes::start_warmup(Nanos now_ns) { open_batch_.start_ns = now_ns; }
+
+void LiveProbes::hand_over() {
   std::unique_lock lock(mutex_);
-  // Blocking here delays packets. The report then says that the machine did not keep up.
+  // On the real clock, blocking here delays packets. The report then says that the machine did not keep up.
   changed_.wait(lock, [&] { return unread_bytes_ < kMaxUnreadBytes; });
-  unread_bytes_ += bytes.size();
-  unread_.push_back({2 * program + (stream == SupervisedProgram::Stream::kError ? 1 : 0), now_ns, std::string(bytes)});
+  unread_bytes_ += open_batch_.bytes;
+  unread_.push_back(std::exchange(open_batch_, {{}, 0, open_batch_.start_ns}));
+  changed_.notify_all();
 }
 
-void LiveProbes::start_warmup(Nanos now_ns) {
-  const std::scoped_lock lock(mutex_);
-  start_ns_ = now_ns;
-}
-
-void LiveProbes::rethrow_failure() {
+void LiveProbes::parse_queued_output(Nanos now_ns) {
+  if (now_ns < next_hand_over_ns_) return;
+  next_hand_over_ns_ = now_ns + 200 * kMillisecond;
+  hand_over();
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
 
 void LiveProbes::stop() {
-  std::unique_lock lock(mutex_);
-  is_stopping_ = true;
-  lock.unlock();
-  changed_.notify_all();
-  if (reader_.joinable()) reader_.join();
+  if (!reader_.joinable()) return;
+  open_batch_.is_last = true;
+  hand_over();
+  reader_.join();
 }
 
 void LiveProbes::run_reader() {
   for (bool is_end = false, has_failed = false; !is_end;) {
     std::unique_lock lock(mutex_);
-    is_end = changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return is_stopping_; });
-    const std::vector<Output> outputs = std::exchange(unread_, {});
-    const std::optional<Nanos> start_ns = start_ns_;
-    unread_bytes_ = 0;
+    changed_.wait(lock, [&] { return !unread_.empty(); });
+    const Batch batch = std::move(unread_.front());
+    unread_.pop_front();
+    unread_bytes_ -= batch.bytes;
     lock.unlock();
     changed_.notify_all();
+    is_end = batch.is_last;
     try {
-      save_to_folder(outputs);
-      if (!has_failed) parse_and_measure(outputs, start_ns, is_end);
+      save_to_folder(batch.outputs);
+      if (!has_failed) parse_and_measure(batch);
     } catch (...) {
       has_failed = true;
       lock.lock();
@@ -103,10 +113,19 @@ std::optional<Nanos> LiveProbes::shared_clock_offset_ns() const {
   return earliest.clock_offset_ns();
 }
 
-void LiveProbes::parse_and_measure(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end) {
-  for (const Output& output : outputs) logs_[output.log].feed(output.bytes, now_ns_ = output.arrived_ns);
+void LiveProbes::parse_and_measure(const Batch& batch) {
+  const std::optional<Nanos> start_ns = batch.start_ns;
+  for (const Output& output : batch.outputs) {
+    ProbeLog& log = logs_[output.log];
+    const std::uint64_t count_before = log.probe_count();
+    log.feed(output.bytes, now_ns_ = output.arrived_ns);
+    if (!start_ns || now_ns_ >= *start_ns + recorder_.scenario.measured.until_ns || log.probe_count() <= count_before)
+      continue;
+    const Arrival arrival{log.times().until_ns, now_ns_};
+    arrivals_.try_emplace(output.log, std::array{arrival, arrival}).first->second[1] = arrival;
+  }
   for (ProbeLog& log : logs_) {
-    if (is_end) log.end();
+    if (batch.is_last) log.end();
     if (start_ns && now_ns_ > *start_ns)
       log.refuse_if_too_damaged(
           std::min(to_seconds(now_ns_ - *start_ns) / to_seconds(recorder_.scenario.measured.until_ns), 1.0));
@@ -124,11 +143,25 @@ void LiveProbes::parse_and_measure(const std::vector<Output>& outputs, std::opti
   events_.take_ready_probes(is_awaited, now_ns_ - *clock_offset_ns_ - kMaxWaitForOutput);
 }
 
+// This finds a program that reads a clock which nothing can replace, such as the processor's cycle counter.
+void LiveProbes::require_virtual_timestamps() const {
+  for (const auto& [log, ends] : arrivals_) {
+    const double probe_seconds = to_seconds(ends[1].probe_ns - ends[0].probe_ns);
+    const double clock_seconds = to_seconds(ends[1].arrived_ns - ends[0].arrived_ns);
+    if (std::abs(probe_seconds - clock_seconds) <= std::max(2.0, clock_seconds / 4)) continue;
+    throw ClockEscape(
+        live_program_name(log / 2),
+        fmt::format("keeps its own time: the t of its probes moved by {:.1f} s while the clock moved by {:.1f} s",
+                    probe_seconds, clock_seconds));
+  }
+}
+
 void LiveProbes::finish_reading(const std::function<void(const std::string&)>& warn) {
   stop();
   if (!folder_failure_.empty())
     warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
-  rethrow_failure();
+  if (failure_) std::rethrow_exception(failure_);
+  if (clock_ == Clock::kVirtual) require_virtual_timestamps();
 }
 
 void LiveProbes::finish_into(Measurements& measurements) {

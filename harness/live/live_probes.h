@@ -6,16 +6,22 @@
 
 #include "harness/live/log_folder.h"
 #include "harness/probe/probe_events.h"
+#include "harness/result/parts.h"
 #include "netem/os/supervised_program.h"
 
 namespace netplay {
+
+/// The name in messages of program 0, which is the server, or of program N + 1, which is client N.
+inline std::string live_program_name(std::size_t program) {
+  return program == 0 ? "the server" : fmt::format("client {}", program - 1);
+}
 
 /// Parses the probes of a live run while the programs print them. It uses its own thread, so that parsing does not
 /// delay any packet. All times are on the clock of the run's event loop.
 class LiveProbes {
  public:
   /// `folder` saves the output, and may be null. If writing fails, the run continues and `finish_reading` warns.
-  LiveProbes(const Scenario& scenario, std::uint64_t seed, std::unique_ptr<LogFolder> folder);
+  LiveProbes(const Scenario& scenario, std::uint64_t seed, Clock clock, std::unique_ptr<LogFolder> folder);
   LiveProbes(const LiveProbes&) = delete;
   LiveProbes& operator=(const LiveProbes&) = delete;
   ~LiveProbes() { stop(); }
@@ -23,8 +29,10 @@ class LiveProbes {
   /// Queues a program's output for the parsing thread. Program 0 is the server, and program N + 1 is client N.
   void queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes, Nanos now_ns);
   void start_warmup(Nanos now_ns);  ///< Sets the run's time 0. No probe is measured before this call.
-  /// Throws the error of the parsing thread, such as the InputError for a bad probe, if there has been one.
-  void rethrow_failure();
+  /// Call this often. It hands the queued output to the parsing thread in batches, and throws that thread's error, such
+  /// as the InputError for a bad probe. The batches depend only on `now_ns`, so the figures do not depend on the
+  /// thread.
+  void parse_queued_output(Nanos now_ns);
 
   /// Call this after the programs have exited, and before `events` or `finish_into`. It parses the remaining output.
   void finish_reading(const std::function<void(const std::string&)>& warn);
@@ -39,14 +47,29 @@ class LiveProbes {
     std::string bytes;
   };
 
+  struct Batch {  ///< The output that the parsing thread takes at once.
+    std::vector<Output> outputs;
+    std::size_t bytes = 0;          ///< The total size of `outputs`.
+    std::optional<Nanos> start_ns;  ///< When the warm-up started. Empty until then.
+    bool is_last = false;           ///< Whether no more output will come.
+  };
+  struct Arrival {  ///< The latest `t` in a piece of a log, and when that piece arrived.
+    Nanos probe_ns = 0, arrived_ns = 0;
+  };
+
+  void hand_over();   ///< Queues `open_batch_` for the parsing thread. It blocks while 256 MiB are queued.
   void stop();        ///< Lets the parsing thread finish the queued output, and waits for it.
   void run_reader();  ///< The main loop of the parsing thread.
   void save_to_folder(const std::vector<Output>& outputs);  ///< On an error, it sets `folder_failure_`.
-  /// Parses `outputs`. Once the warm-up's `start_ns` is known, it passes the probes to `events_` in time order.
-  /// `is_end` means that no more output will come.
-  void parse_and_measure(const std::vector<Output>& outputs, std::optional<Nanos> start_ns, bool is_end);
+  /// Parses a batch. Once the warm-up has started, it passes the probes to `events_` in time order.
+  void parse_and_measure(const Batch& batch);
+  void require_virtual_timestamps() const;  ///< Throws ClockEscape if a log's `t` does not keep pace with the clock.
   /// netplay's clock minus the programs' clock, if known yet. Throws InputError if the programs' clocks disagree.
   std::optional<Nanos> shared_clock_offset_ns() const;
+
+  Clock clock_;
+  Batch open_batch_;  ///< The output that has not been handed over yet.
+  Nanos next_hand_over_ns_ = 0;
 
   Recorder recorder_;                     ///< Collects the measurements from probes, apart from those from packets.
   std::deque<ProbeLog> logs_;             ///< Two for each program: its standard output, and then its standard error.
@@ -55,14 +78,14 @@ class LiveProbes {
   std::string folder_failure_;            ///< The error that stopped the saving of output, or empty.
   std::optional<Nanos> clock_offset_ns_;  ///< netplay's clock minus the probes' `t`. It is set only once.
   Nanos now_ns_ = 0;                      ///< When the latest parsed output arrived.
+  std::map<std::size_t, std::array<Arrival, 2>>
+      arrivals_;  ///< By log: its first and last Arrival before the run's end.
 
   // `mutex_` guards the members in this group.
   std::mutex mutex_;
-  std::condition_variable changed_;  ///< Signals that the queue has been emptied, or that the thread must stop.
-  std::vector<Output> unread_;       ///< The queue for the parsing thread.
-  std::size_t unread_bytes_ = 0;     ///< The size of the queued output. At 256 MiB, `queue_output` blocks.
-  std::optional<Nanos> start_ns_;    ///< When the warm-up started. Empty until then.
-  bool is_stopping_ = false;         ///< Tells the parsing thread to finish the queue and exit.
+  std::condition_variable changed_;  ///< Signals that a batch has been queued or taken.
+  std::deque<Batch> unread_;         ///< The queue for the parsing thread.
+  std::size_t unread_bytes_ = 0;     ///< The size of the output in `unread_`.
   std::exception_ptr failure_;       ///< The error that the parsing thread threw, or null.
 
   std::thread reader_;  ///< The parsing thread.

@@ -56,6 +56,8 @@ inline constexpr auto kConstants = std::to_array<Constant>({
 
 /// Looks up a value of kConstants, in its own unit, as in `constant("min_correction")`. A wrong name does not compile.
 consteval double constant(RowOf<kConstants> row) { return row.info().value; }
+/// Looks up a value of kConstants by name that is a count.
+consteval std::uint32_t constant_count(RowOf<kConstants> row) { return static_cast<std::uint32_t>(constant(row)); }
 /// Looks up a value of kConstants by name, and converts it to nanoseconds. The row's unit must be seconds.
 consteval Nanos constant_ns(RowOf<kConstants> row) { return static_cast<Nanos>(constant(row) * kSecond); }
 

@@ -85,6 +85,11 @@ Number Figures::value_of(const Measure& measure) const {
   return figure == nullptr ? std::nullopt : (*figure)[measure.statistic];
 }
 
+std::string Figures::figures_text() const {
+  return write_json_line(
+      Json::list({to_json(metrics), to_json(game), to_json(entities), to_json(fields), to_json(messages)}));
+}
+
 const Figure& Figures::operator[](Metric metric) const {
   static const Figure absent;
   const Figure* found = metrics.find(metric.info().name);

@@ -81,6 +81,7 @@ struct Figures {
   bool has(Metric metric) const { return find(metric.info().name) != nullptr; }
   /// Returns an unmeasured figure if the metric is absent, for example in a result from an older version.
   const Figure& operator[](Metric metric) const;
+  std::string figures_text() const;  ///< All figures as one line of JSON, to test whether two runs gave the same ones.
 
   Named<Figure> metrics;            ///< netplay's own metrics, from kMetrics.
   Named<Figure> game;               ///< The metrics that the game itself declares.

@@ -48,10 +48,11 @@ struct BreakpointResult : ResultHead<ResultKind::kBreakpoint> {  ///< What `netp
   std::vector<RegionEdge> region;     ///< Where the first two ranges pass together. Empty with one range.
   std::vector<ProfileVerdict> profiles;
   std::vector<Crash> crashed;
+  std::optional<Clock> clock;  ///< The clock that a real game was played on. Empty for a simulated one.
 
   void serialize(auto& json) {
     head(json)("scenario", scenario)("passed", passed)("ranges", ranges)("region", region)("profiles", profiles);
-    json("crashed", crashed);
+    json("crashed", crashed).if_any("clock", clock);
   }
 };
 

@@ -29,6 +29,11 @@ constexpr auto names_of(ResultKind /*each*/) {
       {"run", "suite", "sweep", "shard", "compare", "size", "link", "fit", "proxy", "list", "breakpoint"});
 }
 
+/// The clock that a real game's programs run on. Virtual time jumps when they all wait, and stands still while one
+/// works.
+enum class Clock : std::uint8_t { kReal, kVirtual };
+constexpr auto names_of(Clock /*each*/) { return std::to_array<std::string_view>({"real", "virtual"}); }
+
 /// The base of every result. `head` writes or reads the first three keys: format_version, kind and netplay.
 template <ResultKind Kind>
 struct ResultHead {

@@ -105,8 +105,14 @@ struct RealTimeFigures {                 ///< How well netplay itself kept up in
 
 struct LiveFigures {            ///< The conditions of a `netplay live` run, which plays a real game's programs.
   Named<std::string> settings;  ///< The settings that were passed to the server and client commands.
-  Number machine_busy_percent;  ///< The CPU load of the whole machine during the run.
-  void serialize(auto& json) { json("settings", settings)("machine_busy_percent", machine_busy_percent); }
+  Number machine_busy_percent;  ///< The CPU load of the whole machine during a run on the real clock.
+  Clock clock = Clock::kReal;
+  /// On the virtual clock: whether a second run of the first seed gave the same figures. Empty if there was none.
+  std::optional<bool> repeats{};
+  void serialize(auto& json) {
+    json("settings", settings)("machine_busy_percent", machine_busy_percent).or_default("clock", clock);
+    json.if_any("repeats", repeats);
+  }
 };
 
 struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scenario, pooled over its seeds.
@@ -125,7 +131,7 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   Intervals intervals;              ///< The confidence interval of each measure, from the spread between the seeds.
   std::vector<SeedResult> runs;     ///< The metrics of each seed alone.
   std::optional<Timing> timing;
-  std::optional<RealTimeFigures> realtime;     ///< Set for --realtime and for `netplay live`.
+  std::optional<RealTimeFigures> realtime;     ///< Set for --realtime, and for a real game on the real clock.
   std::optional<LiveFigures> live;             ///< Set for `netplay live`.
   std::optional<Named<std::uint64_t>> probes;  ///< For a real game, the number of probes of each type.
   std::optional<Comparison> comparison;
@@ -135,7 +141,11 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
     const Traits real = (live ? kHasPackets : 0) | (probes ? kHasProbes : 0);
     return ((real != 0 ? real : kSimulationSource) & any_of) != 0;
   }
-  bool is_deterministic() const { return !realtime && has_source(kSimulated); }
+  bool is_in_virtual_time() const {
+    return live ? live->clock == Clock::kVirtual : !realtime && has_source(kSimulated);
+  }
+  /// Whether the same seed gives the same figures. Empty for a real game on the virtual clock that was not tested.
+  std::optional<bool> repeats() const { return live && is_in_virtual_time() ? live->repeats : is_in_virtual_time(); }
   bool is_peer_to_peer() const { return has("game_speed"); }
   /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
   void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }

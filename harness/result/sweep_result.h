@@ -47,7 +47,8 @@ struct SweepDefinition {
 
   /// With --repeat auto, the maximum number of seeds for a cell. The scenario's `repeat` is the minimum.
   std::optional<std::uint32_t> max_seeds;
-  bool has_peers = false;  ///< Whether any cell is peer-to-peer. There is then no host egress to price.
+  bool has_peers = false;      ///< Whether any cell is peer-to-peer. There is then no host egress to price.
+  std::optional<Clock> clock;  ///< The clock that a real game was played on. Empty for a simulated one.
 
   /// The metric that the table of best trade-offs weighs against `quality`.
   Ranking trade_off_cost() const { return has_peers ? cost : Ranking{"host_bandwidth.mean", "kbit/s"}; }
@@ -65,7 +66,7 @@ struct SweepDefinition {
     json("scenario", scenario)("vary", vary)("across", across)("cost", cost)("ccu", ccu);
     json("price_per_gb", price_per_gb)("timed", timed);
     if (json.has("has_peers", has_peers)) json("has_peers", has_peers);
-    json.if_any("most_seeds", max_seeds);
+    json.if_any("most_seeds", max_seeds).if_any("clock", clock);
     if (is_quality_given) json.if_any("quality", quality);
     json.if_any("digest", digest);
     if (!is_quality_given) json("quality", quality);

@@ -196,6 +196,7 @@ void Grid::define(const Scenario& first) {
   definition_.ccu = plan_.concurrent_players;
   definition_.price_per_gb = plan_.price_per_gb;
   definition_.timed = plan_.timing;
+  definition_.clock = plan_.clock;
   if (plan_.quality.empty()) return;
   const Measure quality = lower_is_better("--quality", plan_.quality, first).measure;
   definition_.quality = {quality.name(), quality.unit};

@@ -29,6 +29,7 @@ struct SweepPlan {
   std::function<void(const Scenario&)> check_cell{};
   /// Any other input that all shards must have in common, such as a real game's command lines.
   std::string extra_digest_input{};
+  std::optional<Clock> clock{};  ///< The clock that a real game is played on. Empty for a simulated one.
 };
 
 /// Every combination (cell) of a sweep's values, validated. Cells are numbered so that the last axis changes fastest,

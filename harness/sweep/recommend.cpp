@@ -209,6 +209,12 @@ LaunchCosts launch_costs(const RankedChoice& choice, const SweepDefinition& swee
 
 }  // namespace
 
+SweepChoice condition_alone(const SweepResult& sweep, std::size_t cell) {
+  SweepChoice alone = rank_choice(std::span(sweep.cells).subspan(cell, 1), {}, default_quality(sweep.cells)).shown;
+  std::erase_if(alone.settings, [&](const auto& setting) { return sweep.across.find(setting.first) == nullptr; });
+  return alone;
+}
+
 SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells) {
   SweepResult sweep;
   static_cast<SweepDefinition&>(sweep) = definition;

@@ -15,5 +15,7 @@ std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_cou
 ShardResult shard_result(const SweepDefinition& definition, const Shard& shard, std::vector<SweepCell> cells);
 /// Combines shard files into the sweep's result. Throws InputError if a shard is missing, repeated or of another sweep.
 SweepResult merge_shard_files(const std::vector<std::string>& paths, void (*before_each_file)());
+/// Judges one cell as if it were a choice of its own. Its `settings` are the cell's --across values.
+SweepChoice condition_alone(const SweepResult& sweep, std::size_t cell);
 
 }  // namespace netplay

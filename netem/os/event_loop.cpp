@@ -118,6 +118,17 @@ void EventLoop::lend_buffer(uv_handle_t* handle, std::size_t /*suggested_bytes*/
   *buffer = uv_buf_init(bytes.data(), static_cast<unsigned>(bytes.size()));
 }
 
+bool EventLoop::serve_ready() {
+  has_served_ = false;
+  serve_until(now_ns());
+  return has_served_;
+}
+
+void EventLoop::release_clock() {
+  started_ns_ = uv_hrtime() - static_cast<std::uint64_t>(now_ns());
+  held_ns_ = kNever;
+}
+
 void EventLoop::serve_until(Nanos deadline_ns) {
   const Nanos wait_ns = deadline_ns - now_ns();
   if (wait_ns > 0 && (deadline_ns != alarm_ns_ || !alarm_->pending())) {

@@ -30,16 +30,20 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
-  Nanos now_ns() const { return static_cast<Nanos>(uv_hrtime() - started_ns_); }
+  Nanos now_ns() const { return held_ns_ != kNever ? held_ns_ : static_cast<Nanos>(uv_hrtime() - started_ns_); }
   void restart_clock() { started_ns_ = uv_hrtime(); }  ///< Makes `now_ns` count from 0 again.
   /// Waits for one event, at most until the deadline, and runs the ready callbacks. Rethrows what `guard` caught.
   void serve_until(Nanos deadline_ns);
+  bool serve_ready();  ///< Runs the ready callbacks without waiting, and returns whether any went through `guard`.
+  void hold_clock_at(Nanos time_ns) { held_ns_ = time_ns; }  ///< Makes `now_ns` return this virtual time.
+  void release_clock();  ///< Lets real time pass again, from the time that was held.
 
   uv_loop_t* raw() { return &loop_; }
   /// libuv's allocation callback. All handles of a loop share one buffer, which is valid until the next read.
   static void lend_buffer(uv_handle_t* handle, std::size_t suggested_bytes, uv_buf_t* buffer);
   /// Runs `work` in a libuv callback, and saves its exception for `serve_until`. While one is saved, `work` is skipped.
   void guard(const auto& work) {
+    has_served_ = true;
     try {
       if (!failure_) work();
     } catch (...) {
@@ -54,6 +58,8 @@ class EventLoop {
   std::unique_ptr<Alarm> alarm_;
   Nanos alarm_ns_ = 0;                      ///< The deadline for which the alarm was last set.
   std::uint64_t started_ns_ = uv_hrtime();  ///< The system's monotonic time when this clock was at 0.
+  Nanos held_ns_ = kNever;                  ///< The virtual time, or kNever on the real clock.
+  bool has_served_ = false;                 ///< Whether `guard` has been called since `serve_ready` began.
   /// libuv reads up to 20 datagrams in one call, if it has 64 KiB for each.
   using ReadBuffer = std::array<char, std::size_t{20} << 16U>;
   std::unique_ptr<ReadBuffer> read_buffer_ = std::make_unique_for_overwrite<ReadBuffer>();

@@ -21,6 +21,10 @@ std::uint64_t datagrams_dropped_at(const uv_handle_t& socket);
 /// Whether the peer has reset the TCP connection, unreported so far. Asking clears the error. Always false on Windows.
 bool has_pending_reset(const uv_handle_t& socket);
 
+/// Makes Linux send a pending ACK now, and use a congestion control that sets no pacing timers. Elsewhere it does
+/// nothing.
+void avoid_tcp_timers(const uv_handle_t& socket);
+
 /// CPU time summed over all cores since the machine booted.
 struct MachineTimes {
   double busy_ms = 0;  ///< The time that the cores spent working.

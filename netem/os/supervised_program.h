@@ -13,14 +13,19 @@ class SupervisedProgram {
  public:
   /// The first argument that makes netplay run as a supervisor.
   static constexpr std::string_view kSupervisorFlag = "--as-keeper";
+  /// Before the command, this flag and a NAME=VALUE set a variable for the program alone. Windows does not have it.
+  static constexpr std::string_view kVariableFlag = "--with-variable";
   /// The supervisor's descriptor for the lifeline pipe.
   static constexpr int kLifelineDescriptor = 3;
 
   enum class Stream : std::uint8_t { kOutput, kError };  ///< The program's standard output or standard error.
   using OnOutput = std::function<void(Stream stream, std::string_view bytes)>;  ///< Receives what the program prints.
 
-  /// Starts the command `words`. `on_output` receives what it prints while the loop runs. Throws OutsideError.
-  SupervisedProgram(EventLoop& loop, std::vector<std::string> words, const OnOutput& on_output);
+  /// Starts the command `words`, with the extra `variables`. `on_output` receives what it prints while the loop runs.
+  /// `on_woken` is called after this object has written to it, or has read from a pipe that it may have been blocked
+  /// on. Throws OutsideError.
+  SupervisedProgram(EventLoop& loop, std::vector<std::string> words, const std::vector<std::string>& variables,
+                    const OnOutput& on_output, std::function<void()> on_woken);
   /// Stops the program, and waits for its exit and for the rest of its output.
   ~SupervisedProgram();
 
@@ -28,6 +33,9 @@ class SupervisedProgram {
   bool offer_input(std::string bytes);
   /// Has the supervisor send SIGTERM, and SIGKILL two seconds later. On Windows the program is killed at once.
   void request_stop() { lifeline_.reset(); }
+  void await_exit();  ///< Runs the loop until the supervisor has exited, which it does soon after the program.
+  int supervisor_id() const { return supervisor_->process.pid; }
+  int ending_signal() const { return ending_signal_; }  ///< The signal that ended the program, or 0.
   /// How the program ended, such as "exited with code 1". Empty while it runs.
   const std::string& exit_description() const { return exit_description_; }
 
@@ -38,7 +46,10 @@ class SupervisedProgram {
   ChildPipe output_;   ///< The program's standard output.
   ChildPipe error_;    ///< The program's standard error.
   Handle lifeline_;    ///< The pipe that we close to make the supervisor end the program.
+  std::function<void()> on_woken_;
+  bool is_input_pipe_full_ = false;  ///< Whether the pending write has to wait until the program reads.
   std::string exit_description_;
+  int ending_signal_ = 0;
 };
 
 /// A supervisor's main function. It runs the command `words`, and ends with the same exit code or by the same signal.

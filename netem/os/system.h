@@ -50,7 +50,7 @@ std::string command_with_scenario_text(const std::string& quoted_text);
 std::string load_failure(const uv_lib_t& library, const std::string& path);
 /// Looks up an exported function of the program that has loaded netplay, such as Node. Null if there is none.
 void* function_of_host(const char* name);
-/// The path of a file that ships with netplay for running games on Node or .NET. Throws OutsideError.
+/// The path of a file that ships with netplay, such as its Node addon or its clock library. Throws OutsideError.
 std::string support_file(const std::string& name);
 
 /// Describes a crash, such as "SIGSEGV, a bad memory access". Empty if this exit code and signal are not a crash.

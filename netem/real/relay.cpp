@@ -28,6 +28,7 @@ class Relay::DatagramFlow : public Flow {
       ++relay_.stale_port_count_;
     else
       setup_.on_forwarded(direction, now_ns);
+    setup_.let_receiver_run(direction);
   }
   void note_client_sent(std::uint32_t open_count) override { flows_at_last_send_ = open_count; }
 
@@ -70,6 +71,7 @@ void Relay::take_connection(std::unique_ptr<TcpSocket> client) {
     TcpSocket::require_free_descriptors(setup_.loop, 2);
     return make_stream_flow(setup_, flow, std::move(client));
   });
+  for (const Direction direction : kDirections) setup_.let_receiver_run(direction);
 }
 
 void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram) {
@@ -98,8 +100,11 @@ void Relay::run_due() {
         flow->second->arrive(direction, now_ns, packet.bytes().subspan(sizeof number));
     }
   }
-  std::erase_if(flows_,
-                [&](const auto& flow) { return flow.second->next_wake_ns() <= now_ns && !flow.second->wake(now_ns); });
+  const auto has_ended = [&](const auto& flow) {
+    return flow.second->next_wake_ns() <= now_ns && !flow.second->wake(now_ns);
+  };
+  if (std::erase_if(flows_, has_ended) == 0) return;
+  for (const Direction direction : kDirections) setup_.let_receiver_run(direction);
 }
 
 RelayListener::RelayListener(EventLoop& loop, const Address& local, bool is_tcp, RelayCounts& counts,

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "netem/os/program_clock.h"
 #include "netem/real/tcp_socket.h"
 #include "netem/real/udp_socket.h"
 #include "netem/transport/wire.h"
@@ -28,6 +29,13 @@ struct RelaySetup {  ///< What a Relay needs from its owner. The references must
   std::function<void(Direction, Nanos now_ns)> on_forwarded;
   /// Called after socket activity that may have changed `Relay::next_due_ns`.
   std::function<void()> on_activity = [] {};
+  ProgramClock* virtual_clock = nullptr;  ///< The clock of the real programs, if that is virtual.
+  BothWays<std::size_t> receivers{};  ///< The number on `virtual_clock` of the program that receives each direction.
+
+  /// Call this after doing anything to a socket that may wake the program that receives this direction.
+  void let_receiver_run(Direction direction) const {
+    if (virtual_clock != nullptr) virtual_clock->let_run(receivers[direction]);
+  }
 };
 
 /// The traffic between one socket of a client and the socket that the relay opened to the server for it.

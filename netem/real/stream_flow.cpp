@@ -1,6 +1,8 @@
 // The relay splits a real TCP connection in two, and carries the bytes between the halves over a simulated Stream, as
 // messages of at most one segment. An empty message marks the end of a direction, so it arrives after the last byte.
 
+#include <deque>
+
 #include "netem/real/relay.h"
 #include "netem/transport/stream.h"
 
@@ -21,8 +23,9 @@ class StreamFlow : public Flow {
     for (const Direction direction : kDirections) {
       ends_[direction].socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
                                          [this, direction](Ending ending) { take_ending(direction, ending); },
-                                         [this] { note_activity(); }};
+                                         [this, direction] { take_progress(direction); }};
     }
+    if (setup.virtual_clock != nullptr) ends_.up.socket->avoid_kernel_timers();
     ends_.down.socket->connect(setup.server);
     pace_senders();
   }
@@ -30,15 +33,19 @@ class StreamFlow : public Flow {
   void arrive(Direction direction, Nanos now_ns, Bytes packet) override {
     End& to = ends_[opposite(direction)];
     to.stream.receive(now_ns, packet);
+    bool has_delivered = false;
     while (const std::optional<Bytes> message = to.stream.take_message()) {
+      has_delivered = true;
       if (!message->empty()) {
         to.socket->write(*message);
+        to.has_pending_output |= to.socket->unwritten_bytes() > 0;
         setup_.on_forwarded(direction, now_ns);
         continue;
       }
       to.received_ending = ends_[direction].ending;
       if (to.received_ending == Ending::kClose) to.socket->close_half();
     }
+    if (has_delivered) setup_.let_receiver_run(direction);
     pace_senders();
   }
 
@@ -60,20 +67,56 @@ class StreamFlow : public Flow {
     Stream stream;
     Ending ending = Ending::kNone;
     Ending received_ending = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
+    bool has_pending_output = true;          ///< Whether a connect or a write will reach the program only later.
+    std::uint64_t read_bytes = 0,
+                  logged_bytes = 0;          ///< The bytes read from the socket, and those in the program's log.
+    std::deque<std::uint64_t> write_ends{};  ///< The values of `read_bytes` at which the program's next writes end.
 
     bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
 
+  /// Learns from the virtual clock where the program's writes end, and whether its socket uses Nagle's algorithm.
+  void read_write_log(Direction direction) {
+    End& from = ends_[direction];
+    from.socket->avoid_kernel_timers();
+    const std::size_t program = setup_.receivers[opposite(direction)];
+    for (const TcpWrite& write : setup_.virtual_clock->take_tcp_writes(program, from.socket->port_xor())) {
+      from.stream.set_nagle(!write.has_nodelay);
+      from.logged_bytes += write.bytes;
+      if (!write.is_corked) from.write_ends.push_back(from.logged_bytes);
+    }
+  }
+
   void take_bytes(Direction direction, Bytes bytes) {
-    const auto segment_bytes = static_cast<std::size_t>(setup_.transport.max_payload_bytes);
-    for (std::size_t at = 0; at < bytes.size(); at += segment_bytes)
-      ends_[direction].stream.send(setup_.loop.now_ns(), bytes.subspan(at, std::min(segment_bytes, bytes.size() - at)));
+    // A read this large may have made room for a program that was blocked in a write.
+    constexpr std::size_t kMinBytesInFullBuffer = 2048;
+    const bool may_unblock_sender = bytes.size() >= kMinBytesInFullBuffer;
+    End& from = ends_[direction];
+    if (setup_.virtual_clock != nullptr) read_write_log(direction);
+    while (!bytes.empty()) {
+      std::size_t size = std::min(bytes.size(), static_cast<std::size_t>(setup_.transport.max_payload_bytes));
+      while (!from.write_ends.empty() && from.write_ends.front() <= from.read_bytes) from.write_ends.pop_front();
+      if (!from.write_ends.empty()) size = std::min<std::size_t>(size, from.write_ends.front() - from.read_bytes);
+      from.stream.send(setup_.loop.now_ns(), bytes.first(size));
+      from.read_bytes += size;
+      bytes = bytes.subspan(size);
+    }
+    if (may_unblock_sender) setup_.let_receiver_run(opposite(direction));
+    note_activity();
+  }
+
+  void take_progress(Direction direction) {
+    End& end = ends_[direction];
+    const bool had_pending_output = std::exchange(end.has_pending_output, end.socket->unwritten_bytes() > 0);
+    if (had_pending_output && setup_.virtual_clock != nullptr) end.socket->avoid_kernel_timers();
+    if (had_pending_output || end.received_ending != Ending::kNone) setup_.let_receiver_run(opposite(direction));
     note_activity();
   }
 
   void take_ending(Direction direction, Ending ending) {
     ends_[direction].ending = ending;
     setup_.counts.server_was_down |= !ends_[direction].socket->is_connected();
+    ends_[direction].stream.set_nagle(false);
     ends_[direction].stream.send(setup_.loop.now_ns(), {});
   }
 

@@ -75,8 +75,11 @@ void TcpSocket::connect(const Address& peer) {
   std::ignore = request.release();
 }
 
+void TcpSocket::avoid_kernel_timers() const { avoid_tcp_timers(handle_->handle); }
+
 void TcpSocket::opened() {
   is_connected_ = true;
+  port_xor_ = local_address().ip_port().port ^ address_from(handle_->tcp, uv_tcp_getpeername).ip_port().port;
   uv_tcp_nodelay(&handle_->tcp, 1);
   // With its default buffer, the system would accept megabytes from a sender that a full link should slow down.
   int buffer_bytes = 128 << 10;

@@ -35,6 +35,10 @@ class TcpSocket {
   /// Starts to connect. A failure is reported later, as `on_end(Ending::kReset)`.
   void connect(const Address& peer);
   bool is_connected() const { return is_connected_; }  ///< Whether it ever connected, even if it has ended since.
+  /// The XOR of the connection's two port numbers, which is the same at both ends. 0 until it has opened.
+  std::uint16_t port_xor() const { return port_xor_; }
+  /// Acknowledges what has arrived at once, and turns off pacing. Call it after each read. Linux only.
+  void avoid_kernel_timers() const;
 
   /// Starts or stops reading. While reading is stopped, TCP flow control slows the peer down.
   void set_reading(bool reads);
@@ -57,6 +61,7 @@ class TcpSocket {
   Handle handle_;
   Acceptor acceptor_;          ///< Receives each accepted connection. Empty unless this is a listener.
   bool is_connected_ = false;  ///< Whether the connection ever opened. It stays true after the end.
+  std::uint16_t port_xor_ = 0;
   bool is_reading_ = false;
   bool is_closing_half_ = false;  ///< Whether `close_half` was called early, and waits for the connection to open.
   bool has_closed_half_ = false;  ///< Whether the sending direction has been shut down.

@@ -50,13 +50,21 @@ Nanos Stream::backed_off(Nanos timeout_ns) const {
   return std::min(round_to_whole(static_cast<double>(timeout_ns) * rules_.backoff), kMaxTimeout);
 }
 
+// Linux waits only for an earlier small segment, and not for all data in flight (Minshall's variant).
+bool Stream::passes_nagle() {
+  if (room_in(segments_[sent_]) == 0) return true;
+  if (small_segment_number_ >= first_number_) return false;
+  small_segment_number_ = first_number_ + static_cast<std::int64_t>(sent_);
+  return true;
+}
+
 void Stream::flush(Nanos now_ns) {
   const auto may_send = [&](std::size_t index) {
     return rules_.is_tcp() ? index == 0 || window_.allows_more_than(in_flight_) : index < rules_.window_segments;
   };
   for (std::size_t index = 0; lost_ > 0 && may_send(index); ++index)
     if (segments_[index].state == State::kLost) transmit(now_ns, index);
-  while (sent_ < segments_.size() && may_send(sent_)) transmit(now_ns, sent_++);
+  while (sent_ < segments_.size() && may_send(sent_) && (!uses_nagle_ || passes_nagle())) transmit(now_ns, sent_++);
   if (ack_due_ns_ <= now_ns) {
     header_.tag = ControlTag::kAcknowledgement;
     put(now_ns, {}, 0);

@@ -19,6 +19,9 @@ class Stream {
   /// False while the send buffer is full of segments that are unsent or unacknowledged.
   bool has_room() const { return segments_.size() < StreamReceiver::kBufferSegments; }
   std::size_t unsent_segments() const { return segments_.size() - sent_; }
+  /// Turns Nagle's algorithm on or off. With it, a TCP segment that is not full waits until the last such one is
+  /// acknowledged.
+  void set_nagle(bool is_on) { uses_nagle_ = is_on; }
   Sent send(Nanos now_ns, Bytes message);      ///< Queues a message, and sends what the window allows.
   void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
   std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.
@@ -50,6 +53,8 @@ class Stream {
   void mark_lost(Segment& segment);                           ///< Marks a segment that is in flight for retransmission.
   Nanos when_lost(const Segment& segment) const;  ///< When a segment in flight counts as lost: 0 for now, or kNever.
   void find_losses(Nanos now_ns);  ///< Marks the segments that now count as lost, and sets `next_loss_ns_`.
+  /// Whether Nagle's algorithm lets the next unsent segment go. If so, the caller must send it.
+  bool passes_nagle();
   /// Sends what the window allows, lost segments first, and then an acknowledgement that is due.
   void flush(Nanos now_ns);
   void transmit(Nanos now_ns, std::size_t index);  ///< Sends or resends `segments_[index]`.
@@ -78,6 +83,9 @@ class Stream {
 
   // Only TCP uses these.
   CongestionWindow window_;
+  bool uses_nagle_ = false;
+  std::int64_t small_segment_number_ =
+      -1;                             ///< With Nagle's algorithm: the last segment that was sent before it was full.
   Nanos min_round_trip_ns_ = kNever;  ///< The shortest round trip measured. kNever before the first.
   /// How many more loss recoveries wait an extra round trip before they start. A spurious retransmission sets it to 16.
   int cautious_recoveries_left_ = 0;

@@ -27,10 +27,13 @@ extern "C" void note_interrupt(int signal_number) {
   if (interrupt_flag->exchange(true) && signal_number == SIGINT) std::_Exit(130);
 }
 
-/// The proxy and a real-time run take a socket for each client.
+/// The proxy and a real-time run take a socket for each client, and the virtual clock a file for each thread.
 void raise_open_file_limit() {
-  // This is enough for the maximum number of players, and no more than macOS allows.
-  constexpr rlim_t kEnough = 10'240;
+#ifdef __linux__
+  constexpr rlim_t kEnough = 65'536;
+#else
+  constexpr rlim_t kEnough = 10'240;  // macOS allows no more.
+#endif
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
   files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, kEnough));

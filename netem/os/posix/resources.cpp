@@ -38,6 +38,16 @@ std::uint64_t datagrams_dropped_at([[maybe_unused]] const uv_handle_t& socket) {
   return 0;
 }
 
+void avoid_tcp_timers([[maybe_unused]] const uv_handle_t& socket) {
+#ifdef __linux__
+  const int on = 1;
+  uv_os_fd_t descriptor{};
+  if (uv_fileno(&socket, &descriptor) != 0) return;
+  setsockopt(descriptor, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+  setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+#endif
+}
+
 bool has_pending_reset(const uv_handle_t& socket) {
   int error = 0;
   socklen_t size = sizeof error;

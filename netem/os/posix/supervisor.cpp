@@ -7,6 +7,7 @@
 #endif
 
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -26,6 +27,9 @@ constexpr int kPollMillis = 10;
   setpgid(0, 0);
   close(SupervisedProgram::kLifelineDescriptor);
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_DFL));
+  for (; words.size() > 2 && words[0] == SupervisedProgram::kVariableFlag;
+       words.erase(words.begin(), words.begin() + 2))
+    putenv(strdup(words[1].c_str()));  // NOLINT(concurrency-mt-unsafe): the child of a fork has one thread.
   execvp(words[0].c_str(), pointers_to(words).data());
   fmt::print(stderr, "cannot run {}: {}\n", quote(words[0]), uv_strerror(-errno));
   _exit(127);

@@ -40,6 +40,8 @@ void ask_for_fine_timers() {
 std::uint64_t datagrams_dropped_at(const uv_handle_t& /*socket*/) { return 0; }
 
 // libuv reports a reset itself here.
+void avoid_tcp_timers(const uv_handle_t& /*socket*/) {}
+
 bool has_pending_reset(const uv_handle_t& /*socket*/) { return false; }
 
 std::string loopback_with_open_port(std::uint16_t port, bool is_tcp) {

@@ -1,0 +1,53 @@
+#include "harness/live/run_trace.h"
+
+#include "harness/probe/probe_parser.h"
+#include "netem/os/files.h"
+
+namespace netplay {
+
+void RunTrace::add(Nanos now_ns, std::string text) {
+  constexpr std::size_t kMaxBytes = 1024 * kMebibyte;
+  used_bytes_ += text.size() + sizeof events_[0];
+  if (used_bytes_ > kMaxBytes)
+    throw InputError("the run's packets and probes take over 1 GiB; check a shorter --duration, or fewer --players");
+  events_.emplace_back(now_ns, std::move(text));
+}
+
+void RunTrace::add_packet(Nanos now_ns, std::uint32_t player, Direction direction, std::size_t payload_bytes) {
+  if (now_ns >= measured_.until_ns) return;
+  ++packet_count_;
+  add(now_ns, direction == Direction::kUp
+                  ? fmt::format("client {} sent a packet of {} B", player, payload_bytes)
+                  : fmt::format("the server sent a packet of {} B to client {}", payload_bytes, player));
+}
+
+void RunTrace::add_output(Nanos now_ns, const std::string& program, std::size_t stream, std::string_view bytes) {
+  if (now_ns >= measured_.until_ns) return;
+  std::string& text = open_lines_[{program, stream}];
+  text += bytes;
+  const std::size_t whole_bytes = text.rfind('\n') + 1;
+  for (const std::string_view line : split(std::string_view(text).substr(0, whole_bytes), '\n'))
+    for_each_probe_text(line,
+                        [&](std::string_view probe) { add(now_ns, fmt::format("{} printed {}", program, probe)); });
+  text.erase(0, whole_bytes);
+}
+
+std::optional<RunTrace::Difference> RunTrace::first_difference(RunTrace& second) {
+  std::ranges::sort(events_);
+  std::ranges::sort(second.events_);
+  const auto [own, other] = std::ranges::mismatch(events_, second.events_);
+  const Nanos time_ns =
+      std::min(own == events_.end() ? kNever : own->first, other == second.events_.end() ? kNever : other->first);
+  if (time_ns == kNever) return std::nullopt;
+  const auto first_unmatched = [time_ns](auto at, auto end, auto others, auto others_end) {
+    for (; at != end && at->first == time_ns; ++at) {
+      others = std::lower_bound(others, others_end, *at);
+      if (others == others_end || *others++ != *at) return at->second;
+    }
+    return std::string();
+  };
+  return Difference{time_ns - measured_.from_ns, first_unmatched(own, events_.end(), other, second.events_.end()),
+                    first_unmatched(other, second.events_.end(), own, events_.end())};
+}
+
+}  // namespace netplay

@@ -1,0 +1,202 @@
+// The functions that read and write. They keep socket timeouts on the virtual clock, and log TCP writes for netplay.
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "netem/os/linux/preload/preload.h"
+
+namespace netplay {
+namespace {
+
+/// Waits until the socket is ready, if it blocks and has the timeout `option`. Returns false, with `errno`, if not.
+bool is_ready_in_time(int socket, int flags, int option, short event) {
+  timeval limit{};
+  socklen_t size = sizeof limit;
+  const int error = errno;
+  const bool has_timeout = (flags & (MSG_DONTWAIT | MSG_ERRQUEUE)) == 0 &&
+                           getsockopt(socket, SOL_SOCKET, option, &limit, &size) == 0 && timerisset(&limit) &&
+                           (fcntl(socket, F_GETFL) & O_NONBLOCK) == 0;
+  errno = error;
+  if (!has_timeout) return true;
+  pollfd file{socket, event, 0};
+  const timespec timeout = to_timespec(limit);
+  const int ready = ppoll(&file, 1, &timeout, nullptr);
+  if (ready == 0) errno = EAGAIN;
+  return ready > 0;
+}
+
+auto receive_by(auto function, int flags, int descriptor, auto... arguments) -> decltype(function(0, arguments...)) {
+  if (!is_ready_in_time(descriptor, flags, SO_RCVTIMEO, POLLIN)) return -1;
+  const auto result = [&] {
+    const Wait wait(kNever);
+    return function(descriptor, arguments...);
+  }();
+  if (result < 0 && errno == EAGAIN) count_empty_poll();
+  return result;
+}
+
+int tcp_option(int socket, int option) {  ///< The option's value, or -1 if this is no TCP socket.
+  int value = 0;
+  socklen_t size = sizeof value;
+  return getsockopt(socket, IPPROTO_TCP, option, &value, &size) == 0 ? value : -1;
+}
+
+std::uint16_t port_of(int socket, decltype(&getsockname) ask) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  return ask(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? ntohs(address.sin6_port) : 0;
+}
+
+void log_tcp_write(int socket, std::size_t bytes, int flags) {
+  if (!clock_memory().logs_tcp_writes) return;
+  const int error = errno;
+  if (const int nodelay = tcp_option(socket, TCP_NODELAY); nodelay >= 0) {
+    ProgramMemory& memory = program_memory();
+    const LoggedTcpWrite write{static_cast<std::uint32_t>(bytes),
+                               static_cast<std::uint16_t>(port_of(socket, getsockname) ^ port_of(socket, getpeername)),
+                               nodelay != 0, (flags & MSG_MORE) != 0 || tcp_option(socket, TCP_CORK) > 0};
+    while (memory.tcp_write_count >= memory.tcp_writes.size() / 2) pause_until(now_ns());
+    memory.tcp_writes[memory.tcp_write_count++ % memory.tcp_writes.size()] = write;
+  }
+  errno = error;
+}
+
+ssize_t send_by(auto function, int flags, int descriptor, auto... arguments) {
+  if (!is_ready_in_time(descriptor, flags, SO_SNDTIMEO, POLLOUT)) return -1;
+  const ssize_t bytes = function(descriptor, arguments...);
+  if (bytes < 0 && errno == EAGAIN) count_empty_poll();
+  if (bytes < 0) return bytes;
+  log_tcp_write(descriptor, static_cast<std::size_t>(bytes), flags);
+  count_write(static_cast<std::size_t>(bytes));
+  return bytes;
+}
+
+}  // namespace
+
+NETPLAY_REPLACE(ssize_t, read, int descriptor, void* buffer, std::size_t size) {
+  if (!is_random_device(descriptor)) return receive_by(NETPLAY_ORIGINAL(read), 0, descriptor, buffer, size);
+  fill_with_random(buffer, size);
+  return static_cast<ssize_t>(size);
+}
+
+NETPLAY_REPLACE(ssize_t, readv, int descriptor, const iovec* buffers, int count) {
+  return receive_by(NETPLAY_ORIGINAL(readv), 0, descriptor, buffers, count);
+}
+
+NETPLAY_REPLACE(ssize_t, recvfrom, int socket, void* buffer, std::size_t size, int flags, sockaddr* from,
+                socklen_t* from_size) {
+  return receive_by(NETPLAY_ORIGINAL(recvfrom), flags, socket, buffer, size, flags, from, from_size);
+}
+
+NETPLAY_REPLACE(ssize_t, recv, int socket, void* buffer, std::size_t size, int flags) {
+  return replaced_recvfrom(socket, buffer, size, flags, nullptr, nullptr);
+}
+
+NETPLAY_REPLACE(ssize_t, recvmsg, int socket, msghdr* message, int flags) {
+  return receive_by(NETPLAY_ORIGINAL(recvmsg), flags, socket, message, flags);
+}
+
+// The kernel looks at `limit` only after each datagram, and so does this function.
+NETPLAY_REPLACE(int, recvmmsg, int socket, mmsghdr* messages, unsigned count, int flags, timespec* limit) {
+  const auto receive = [&](mmsghdr* first, unsigned most, int with_flags) {
+    return receive_by(NETPLAY_ORIGINAL(recvmmsg), flags, socket, first, most, with_flags, nullptr);
+  };
+  if (limit == nullptr || (flags & (MSG_DONTWAIT | MSG_WAITFORONE)) != 0) return receive(messages, count, flags);
+  const Nanos deadline_ns = deadline_after(limit);
+  int received = 0;
+  while (static_cast<unsigned>(received) < count && (received == 0 || now_ns() < deadline_ns)) {
+    if (receive(messages + received, 1, flags) < 0) return received > 0 ? received : -1;
+    ++received;
+  }
+  return received;
+}
+
+NETPLAY_REPLACE(ssize_t, __read_chk, int descriptor, void* buffer, std::size_t size) {
+  return replaced_read(descriptor, buffer, size);
+}
+
+NETPLAY_REPLACE(ssize_t, __recv_chk, int socket, void* buffer, std::size_t size, std::size_t /*room*/, int flags) {
+  return replaced_recv(socket, buffer, size, flags);
+}
+
+NETPLAY_REPLACE(ssize_t, __recvfrom_chk, int socket, void* buffer, std::size_t size, std::size_t /*room*/, int flags,
+                sockaddr* from, socklen_t* from_size) {
+  return replaced_recvfrom(socket, buffer, size, flags, from, from_size);
+}
+
+NETPLAY_REPLACE(int, accept4, int listener, sockaddr* from, socklen_t* from_size, int flags) {
+  const int socket = receive_by(NETPLAY_ORIGINAL(accept4), 0, listener, from, from_size, flags);
+  // The socket inherits TCP_NODELAY from the listener, and stdio may write to it without this library seeing that.
+  if (socket >= 0) log_tcp_write(socket, 0, 0);
+  return socket;
+}
+
+NETPLAY_REPLACE(int, accept, int listener, sockaddr* from, socklen_t* from_size) {
+  return replaced_accept4(listener, from, from_size, 0);
+}
+
+NETPLAY_REPLACE(int, connect, int socket, const sockaddr* to, socklen_t to_size) {
+  const int result = NETPLAY_ORIGINAL(connect)(socket, to, to_size);
+  log_tcp_write(socket, 0, 0);
+  return result;
+}
+
+NETPLAY_REPLACE(int, socket, int domain, int type, int protocol) {
+  const int created = NETPLAY_ORIGINAL(socket)(domain, type, protocol);
+  const int error = errno;
+  // Some congestion controls, such as BBR, pace packets by real timers. This call fails unless the socket is TCP.
+  if (created >= 0) NETPLAY_ORIGINAL(setsockopt)(created, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+  errno = error;
+  return created;
+}
+
+NETPLAY_REPLACE(int, setsockopt, int socket, int level, int option, const void* value, socklen_t size) {
+  // The kernel would stamp packets with the real time.
+  if (level == SOL_SOCKET && (option == SO_TIMESTAMP || option == SO_TIMESTAMPNS || option == SO_TIMESTAMPING))
+    return fail_with(ENOPROTOOPT);
+  const int result = NETPLAY_ORIGINAL(setsockopt)(socket, level, option, value, size);
+  if (level == IPPROTO_TCP) log_tcp_write(socket, 0, 0);
+  return result;
+}
+
+NETPLAY_REPLACE(ssize_t, write, int descriptor, const void* buffer, std::size_t size) {
+  return send_by(NETPLAY_ORIGINAL(write), 0, descriptor, buffer, size);
+}
+
+NETPLAY_REPLACE(ssize_t, writev, int descriptor, const iovec* buffers, int count) {
+  return send_by(NETPLAY_ORIGINAL(writev), 0, descriptor, buffers, count);
+}
+
+NETPLAY_REPLACE(ssize_t, sendto, int socket, const void* buffer, std::size_t size, int flags, const sockaddr* to,
+                socklen_t to_size) {
+  return send_by(NETPLAY_ORIGINAL(sendto), flags, socket, buffer, size, flags, to, to_size);
+}
+
+NETPLAY_REPLACE(ssize_t, send, int socket, const void* buffer, std::size_t size, int flags) {
+  return replaced_sendto(socket, buffer, size, flags, nullptr, 0);
+}
+
+NETPLAY_REPLACE(ssize_t, sendmsg, int socket, const msghdr* message, int flags) {
+  return send_by(NETPLAY_ORIGINAL(sendmsg), flags, socket, message, flags);
+}
+
+NETPLAY_REPLACE(int, sendmmsg, int socket, mmsghdr* messages, unsigned count, int flags) {
+  for (unsigned index = 0; index < count; ++index) {
+    const ssize_t bytes = replaced_sendmsg(socket, &messages[index].msg_hdr, flags);
+    if (bytes < 0) return index > 0 ? static_cast<int>(index) : -1;
+    messages[index].msg_len = static_cast<unsigned>(bytes);
+  }
+  return static_cast<int>(count);
+}
+
+NETPLAY_REPLACE(int, close, int descriptor) {
+  forget_timer_descriptor(descriptor);
+  return NETPLAY_ORIGINAL(close)(descriptor);
+}
+
+}  // namespace netplay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "netem/os/linux/proc_file.h"
+
+namespace netplay {
+
+/// Watches every thread of a program: the process that a supervisor starts, and all of that one's descendants.
+class ProcessTree {
+ public:
+  struct Thread {     ///< A live thread of the program.
+    int process = 0;  ///< The id of the thread's process.
+    int id = 0;
+    ProcFile stat;  ///< The thread's `stat` file, which has its state.
+  };
+
+  explicit ProcessTree(int supervisor_id);  ///< Throws OutsideError if /proc lacks what this class needs.
+
+  /// Whether there was a moment during this call at which every thread was blocked. It also finds new threads.
+  bool is_idle();
+  bool has_exited() const;  ///< Whether the process that the supervisor started has ended.
+  std::span<const Thread> threads() const { return threads_; }
+  std::span<const int> processes() const { return processes_; }  ///< The ids of the processes that have live threads.
+  Nanos cpu_ns() const;                                          ///< The CPU time that those processes have used.
+
+ private:
+  bool are_all_blocked();  ///< Looks at each known thread once, and forgets one that has ended.
+  int newest_id() const;   ///< The id that the kernel last gave to any new thread or process.
+  /// Adds the program's threads among those that the kernel has numbered since `newest_seen_id_`. False if none.
+  bool add_new_threads(int newest_id);
+
+  int supervisor_id_;
+  int root_id_ = 0;     ///< The process that the supervisor started. 0 until it is found, and -1 if it ended before.
+  int newest_seen_id_;  ///< Every thread of the program that was numbered up to this id is in `threads_`.
+  ProcFile load_average_{"/proc/loadavg"};
+  std::vector<Thread> threads_;  ///< The thread that was last seen running comes first.
+  std::vector<int> processes_;
+};
+
+}  // namespace netplay

@@ -1,0 +1,301 @@
+// netplay's side of the virtual clock. It does one thing at a time: it ends one thread's wait, or its caller delivers
+// one packet. It then waits until that program is idle again, and only then lets time jump to the next event.
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <deque>
+#include <map>
+#include <thread>
+
+#include "netem/base/random.h"
+#include "netem/os/linux/clock_memory.h"
+#include "netem/os/linux/escapes.h"
+#include "netem/os/linux/one_core.h"
+#include "netem/os/linux/process_tree.h"
+#include "netem/os/program_clock.h"
+#include "netem/os/system.h"
+#include "netem/os/this_process.h"
+
+namespace netplay {
+namespace {
+
+constexpr const char* kLibraryName = "libnetplay-clock.so";
+/// How soon netplay looks again at a program that has not announced that it blocks. The time doubles up to the maximum.
+constexpr Nanos kFirstLookNs = 100 * kMicrosecond;
+constexpr Nanos kMaxLookNs = 2 * kMillisecond;
+/// A program that runs this many times while the clock stands still will never let it move on.
+constexpr int kMaxTurnsAtOneTime = 20'000;
+/// If start-up takes longer than this, the programs may be waiting for something outside. Time then passes as real
+/// time.
+constexpr Nanos kQuickStartupNs = 3 * kSecond;
+constexpr Nanos kExitGraceNs = 2 * kSecond;
+
+Nanos real_now_ns() { return static_cast<Nanos>(uv_hrtime()); }
+
+/// A path by which a program can open one of netplay's descriptors. It has no space or colon, which LD_PRELOAD would
+/// split at, and is always equally long, so that the programs' memory addresses repeat.
+std::string path_of(const Descriptor& file) { return fmt::format("/proc/{:/<8}fd/{:/>8}", getpid(), file.number()); }
+
+class VirtualClock final : public ProgramClock {
+ public:
+  VirtualClock(EventLoop& loop, const VirtualClockSetup& setup) : ProgramClock(loop), setup_(setup) {
+    const std::size_t bytes = ClockMemory::bytes_for(setup.program_count);
+    const bool is_open = library_.number() >= 0 && ftruncate(memory_file_.number(), static_cast<off_t>(bytes)) == 0;
+    void* mapped =
+        is_open ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_file_.number(), 0) : MAP_FAILED;
+    check_uv(mapped == MAP_FAILED ? -errno : 0, "set up the virtual clock");
+    memory_ = static_cast<ClockMemory*>(mapped);
+    memory_->logs_tcp_writes = setup.has_tcp;
+    for (std::size_t index = 0; index < setup.program_count; ++index)
+      memory_->program(index).seed = derive_seed(setup.seed, "program", index);
+    loop.hold_clock_at(0);
+  }
+  ~VirtualClock() override { munmap(memory_, ClockMemory::bytes_for(setup_.program_count)); }
+
+  std::vector<std::string> variables_for(std::size_t program) const override {
+    // Godot makes a client's id from a stack address. Each program's variables have another length, which moves that.
+    return {fmt::format("{}={:0{}} {}", kClockVariable, program, 16 * (program + 1), path_of(memory_file_)),
+            fmt::format("LD_PRELOAD={} {}", path_of(library_), environment_variable("LD_PRELOAD")),
+            "ASAN_OPTIONS=verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")};
+  }
+
+  void add_program(const std::string& name, int supervisor_id) override {
+    programs_.push_back({name, memory_->program(programs_.size()), ProcessTree(supervisor_id)});
+    last_added_ns_ = now_ns();
+    await_idle(programs_.back());
+    inspect(programs_.back());
+  }
+
+  void let_run(std::size_t program) override {
+    if (phase_ != Phase::kStopped && program < programs_.size()) await_idle(programs_[program]);
+  }
+
+  void serve_until(Nanos deadline_ns) override {
+    if (phase_ == Phase::kStopped) return loop_.serve_until(deadline_ns);  // NOLINT(*-return-with-void-value)
+    if (loop_.serve_ready()) return;
+    Program* first = nullptr;
+    for (Program& program : programs_)
+      if (program.deadline_ns < (first != nullptr ? first->deadline_ns : deadline_ns)) first = &program;
+    advance_to(first != nullptr ? first->deadline_ns : deadline_ns);
+    if (first == nullptr || first->deadline_ns > now_ns()) return;
+    end_first_wait(*first);
+    loop_.serve_ready();
+  }
+
+  bool has_exited(std::size_t program) const override { return programs_[program].tree.has_exited(); }
+
+  void end_startup() override {
+    for (Program& program : programs_) await_idle(program);
+    require_no_escape();
+    phase_ = Phase::kRunning;
+  }
+
+  void require_no_escape() override {
+    if (phase_ == Phase::kStopping || phase_ == Phase::kStopped) return;
+    for (const Program& program : programs_) {
+      inspect(program);
+      require_no_outside_wake(program);
+    }
+  }
+
+  void require_ordinary_exit(std::size_t program, int signal) override {
+    if (signal == SIGSYS)
+      refuse(programs_[program], 0,
+             "read the time by a raw system call that netplay could not answer, as a statically linked program does");
+  }
+
+  void stop_programs() override {
+    if (std::exchange(phase_, Phase::kStopping) != Phase::kStopped && !has_escaped_) let_programs_exit();
+    for (const Program& program : programs_) signal_processes(program, SIGKILL);
+    programs_.clear();
+    phase_ = Phase::kStopped;
+    loop_.release_clock();
+  }
+
+  std::vector<TcpWrite> take_tcp_writes(std::size_t program, std::uint16_t ports) override {
+    if (program >= programs_.size()) return {};
+    auto taken = programs_[program].tcp_writes.extract(ports);
+    return taken ? std::move(taken.mapped()) : std::vector<TcpWrite>();
+  }
+
+ private:
+  enum class Phase : std::uint8_t { kStarting, kRunning, kStopping, kStopped };
+
+  struct Program {
+    std::string name;
+    ProgramMemory& memory;
+    ProcessTree tree;
+    TimedWait* first_wait = nullptr;  ///< The wait that times out first, if there is any.
+    Nanos deadline_ns = kNever;       ///< The deadline of `first_wait`.
+    std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes{};
+
+    // These measure how long the program has held the clock at one time.
+    Nanos ran_at_ns = -1;
+    int turns = 0;
+    Nanos busy_since_real_ns = 0;
+    std::optional<Nanos> busy_since_cpu_ns{};  ///< It is read only once the program has been busy for a while.
+  };
+
+  Nanos now_ns() const { return memory_->now_ns; }
+
+  void advance_to(Nanos time_ns) {
+    if (time_ns <= now_ns()) return;
+    if (phase_ == Phase::kStarting) {
+      if (now_ns() > last_added_ns_ + kQuickStartupNs)
+        std::this_thread::sleep_for(std::chrono::nanoseconds(time_ns - now_ns()));
+      for (Program& program : programs_)
+        if (program.memory.woke_before_ns != 0) await_idle(program);
+    }
+    if (time_ns / kSecond > now_ns() / kSecond) require_no_escape();
+    memory_->now_ns = time_ns;
+    loop_.hold_clock_at(time_ns);
+  }
+
+  void end_first_wait(Program& program) {
+    TimedWait& wait = *program.first_wait;
+    wait.deadline_ns = kNever;
+    // A thread that was cancelled or killed in its wait has left its entry behind.
+    const bool is_alive = std::ranges::count(program.tree.threads(), wait.thread.load(), &ProcessTree::Thread::id) > 0;
+    memory_->is_netplay_waiting = 1;
+    if (is_alive && tgkill(wait.process, wait.thread, kDeadlineSignal) == 0)
+      sleep_until_announced(kMaxLookNs);
+    else
+      wait.thread = 0;
+    await_idle(program);
+  }
+
+  void sleep_until_announced(Nanos limit_ns) {
+    const timespec limit{0, limit_ns};
+    syscall(SYS_futex, &memory_->is_netplay_waiting, FUTEX_WAIT, 1, &limit);
+  }
+
+  void await_idle(Program& program) {
+    if (std::exchange(program.ran_at_ns, now_ns()) != now_ns()) {
+      program.turns = 0;
+      program.busy_since_real_ns = real_now_ns();
+      program.busy_since_cpu_ns.reset();
+    }
+    for (Nanos look_ns = kFirstLookNs;; look_ns = std::min(2 * look_ns, kMaxLookNs)) {
+      memory_->is_netplay_waiting = 1;
+      require_progress(program);
+      if (program.tree.is_idle()) break;
+      sleep_until_announced(look_ns);
+    }
+    memory_->is_netplay_waiting = 0;
+    require_no_outside_wake(program);
+    program.turns += program.memory.woke_before_ns.exchange(0) != 0 ? 1 : 0;
+    read_waits(program);
+    for (const LoggedTcpWrite& write : std::span(program.memory.tcp_writes)
+                                           .first(std::min<std::size_t>(program.memory.tcp_write_count.exchange(0),
+                                                                        program.memory.tcp_writes.size())))
+      program.tcp_writes[write.connection].push_back({write.bytes, write.has_nodelay, write.is_corked});
+  }
+
+  static std::span<TimedWait> waits_of(const Program& program) {
+    return std::span(program.memory.waits)
+        .first(std::min<std::size_t>(program.memory.wait_count, program.memory.waits.size()));
+  }
+
+  // Of two equal deadlines, the older thread's comes first. The order of the entries depends on how the threads raced.
+  static void read_waits(Program& program) {
+    program.first_wait = nullptr;
+    std::pair<Nanos, int> first{kNever, 0};
+    for (TimedWait& wait : waits_of(program)) {
+      if (wait.thread == 0 || std::pair(wait.deadline_ns, wait.thread.load()) >= first) continue;
+      first = {wait.deadline_ns, wait.thread};
+      program.first_wait = &wait;
+    }
+    program.deadline_ns = first.first;
+  }
+
+  [[noreturn]] void refuse(const Program& program, int process, std::string_view reason) {
+    has_escaped_ = true;
+    const std::string command = command_name_of(process);
+    throw ClockEscape(command.empty() ? program.name : fmt::format("{} ({})", program.name, command), reason);
+  }
+  [[noreturn]] void refuse(const Program& program, std::string_view reason) {
+    inspect(program);
+    refuse(program, program.tree.threads().empty() ? 0 : program.tree.threads()[0].process, reason);
+  }
+
+  /// Throws ClockEscape if a process lacks the library, or if a thread waits for real time.
+  void inspect(const Program& program) {
+    const std::span<const TimedWait> waits = waits_of(program);
+    for (const int process : program.tree.processes()) {
+      const auto is_own = [&](const TimedWait& wait) { return wait.thread != 0 && wait.process == process; };
+      if (std::ranges::any_of(waits, is_own)) continue;
+      if (const std::string reason = why_library_is_missing(process, kLibraryName); !reason.empty())
+        refuse(program, process, reason);
+    }
+    for (const ProcessTree::Thread& thread : program.tree.threads()) {
+      if (std::ranges::any_of(waits, [&](const TimedWait& wait) { return wait.thread == thread.id; })) continue;
+      if (const std::string reason = describe_real_wait(thread.process, thread.id); !reason.empty())
+        refuse(program, thread.process, reason);
+    }
+  }
+
+  /// netplay waits for every program that it wakes before time moves on. So one that ran earlier woke by other means.
+  void require_no_outside_wake(const Program& program) {
+    const Nanos woke_before_ns = program.memory.woke_before_ns;
+    if (phase_ != Phase::kRunning || woke_before_ns == 0 || woke_before_ns > now_ns()) return;
+    refuse(program,
+           "was woken by something that runs in real time, such as a timer set by a raw system call, or a connection "
+           "to a service that its own command did not start");
+  }
+
+  // The limit is on CPU time, so that it does not depend on the machine's load. A stopped process uses none.
+  void require_progress(Program& program) {
+    if (program.turns > kMaxTurnsAtOneTime)
+      refuse(program, "never goes idle: it keeps sending or printing without waiting for time to pass");
+    const Nanos real_ns = real_now_ns() - program.busy_since_real_ns;
+    if (real_ns < 10 * kMillisecond) return;
+    stop_if_interrupted();
+    if (!program.busy_since_cpu_ns) program.busy_since_cpu_ns = program.tree.cpu_ns();
+    const Nanos limit_ns = phase_ == Phase::kStopping ? kExitGraceNs : setup_.max_busy_ns;
+    if (program.tree.cpu_ns() - *program.busy_since_cpu_ns < limit_ns && real_ns < 10 * limit_ns) return;
+    refuse(program, fmt::format("never goes idle: it was busy for over {} s (--start-timeout) without waiting",
+                                to_seconds(limit_ns)));
+  }
+
+  static void signal_processes(const Program& program, int signal) {
+    for (const int process : program.tree.processes()) kill(process, signal);
+  }
+
+  // A program may need its next tick to notice SIGTERM, and then to flush its probes.
+  void let_programs_exit() {
+    try {
+      for (Program& program : programs_) {
+        await_idle(program);
+        signal_processes(program, SIGTERM);
+        await_idle(program);
+      }
+      const auto is_running = [](const Program& program) { return !program.tree.threads().empty(); };
+      for (const Nanos until_ns = now_ns() + kExitGraceNs;
+           now_ns() < until_ns && std::ranges::any_of(programs_, is_running);)
+        serve_until(until_ns);
+    } catch (const std::exception&) {
+      // The run is over, so a program that does not exit in good order is simply killed.
+      return;
+    }
+  }
+
+  VirtualClockSetup setup_;
+  OneCore core_;
+  Descriptor library_{open(support_file(kLibraryName).c_str(), O_RDONLY | O_CLOEXEC)};
+  Descriptor memory_file_{memfd_create("netplay-clock", MFD_CLOEXEC)};
+  ClockMemory* memory_ = nullptr;
+  std::deque<Program> programs_;
+  Phase phase_ = Phase::kStarting;
+  Nanos last_added_ns_ = 0;
+  bool has_escaped_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ProgramClock> make_virtual_clock(EventLoop& loop, const VirtualClockSetup& setup) {
+  return std::make_unique<VirtualClock>(loop, setup);
+}
+
+}  // namespace netplay

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "netem/base/error.h"
+#include "netem/os/event_loop.h"
+
+namespace netplay {
+
+/// A program cannot be measured on the virtual clock. Unlike a crash, this also ends a sweep or a search.
+class ClockEscape : public FormattedError {
+ public:
+  /// `reason` continues a sentence about `program`, as in "is statically linked".
+  ClockEscape(std::string_view program, std::string_view reason)
+      : FormattedError("{} {}. The virtual clock cannot measure it; use --clock real", program, reason) {}
+};
+
+struct TcpWrite {            ///< One call in which a program wrote to a TCP socket, or set one of its options.
+  std::size_t bytes = 0;     ///< How many bytes the call wrote.
+  bool has_nodelay = false;  ///< Whether the socket had TCP_NODELAY, which turns off Nagle's algorithm.
+  bool is_corked = false;    ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
+};
+
+/// The clock that a real game's programs run on. This base class is the real clock, which runs without any help.
+/// Programs are numbered from 0, in the order in which they start.
+class ProgramClock {
+ public:
+  explicit ProgramClock(EventLoop& loop) : loop_(loop) {}
+  virtual ~ProgramClock() = default;
+
+  /// The environment variables, as NAME=VALUE, with which the program must be started.
+  virtual std::vector<std::string> variables_for(std::size_t /*program*/) const { return {}; }
+  /// Takes charge of the next program, whose supervisor has just been started. `name` is for messages.
+  virtual void add_program(const std::string& /*name*/, int /*supervisor_id*/) {}
+  /// Call this after doing anything that may wake the program. The virtual clock waits until it is idle again.
+  virtual void let_run(std::size_t /*program*/) {}
+  /// Runs the loop's callbacks, or lets time pass up to the deadline. It returns early whenever something has happened.
+  virtual void serve_until(Nanos deadline_ns) { loop_.serve_until(deadline_ns); }
+  /// Whether the program is known to have exited, which its supervisor may not have reported yet.
+  virtual bool has_exited(std::size_t /*program*/) const { return false; }
+
+  /// Ends the start-up, in which a program may wait for something outside of the run, such as a database.
+  virtual void end_startup() {}
+  virtual void require_no_escape() {}  ///< Throws ClockEscape if a program is not on the clock.
+  /// Throws ClockEscape if `signal`, which ended the program, shows that it read the time behind the clock's back.
+  virtual void require_ordinary_exit(std::size_t /*program*/, int /*signal*/) {}
+  /// Asks the programs to exit, and gives them time for it. Afterwards the loop is on the real clock. It never throws.
+  virtual void stop_programs() {}
+
+  /// Returns the program's writes to one connection since the last call. `ports` is the XOR of its two port numbers.
+  /// The real clock cannot see them.
+  virtual std::vector<TcpWrite> take_tcp_writes(std::size_t /*program*/, std::uint16_t /*ports*/) { return {}; }
+
+ protected:
+  EventLoop& loop_;
+};
+
+struct VirtualClockSetup {        ///< What the virtual clock needs to know about a run.
+  std::size_t program_count = 0;  ///< How many programs will be added.
+  std::uint64_t seed = 0;         ///< The seed of the programs' random numbers.
+  bool has_tcp = false;           ///< Whether the programs must log their TCP writes.
+  Nanos max_busy_ns = 0;          ///< For how much CPU time a program may work while the clock stands still.
+};
+
+extern const bool kHasVirtualClock;  ///< Whether netplay was built for Linux on x86-64 or arm64.
+/// Makes the clock on which time jumps when every program waits, and stands still while one works. It puts `loop` on
+/// that time, and keeps this thread and the programs on one core until it is destroyed. Throws OutsideError.
+std::unique_ptr<ProgramClock> make_virtual_clock(EventLoop& loop, const VirtualClockSetup& setup);
+/// Whether the system lets the virtual clock give programs the same memory addresses in every run. Docker does not.
+bool can_fix_addresses();
+
+}  // namespace netplay
