@@ -17,6 +17,10 @@ int number_after(std::string_view text, std::string_view label) {
   return parse_integer<int>(text.substr(0, text.find('\n'))).value_or(0);
 }
 
+Nanos first_number_in(std::string_view text) {
+  return parse_integer<Nanos>(text.substr(0, text.find_first_of(" \n"))).value_or(0);
+}
+
 /// The ids of threads are below this. When the kernel reaches it, it starts again from low ids.
 int id_limit_of_kernel() {
   return parse_integer<int>(trim(ProcFile("/proc/sys/kernel/pid_max").read())).value_or(1 << 22);
@@ -24,17 +28,26 @@ int id_limit_of_kernel() {
 
 /// The state letter in a `stat` file, which follows the name in brackets. A thread that has ended gives 'Z'.
 char state_in(std::string_view stat) {
-  const std::size_t name_end = stat.rfind(')');
+  const std::size_t name_end = stat.substr(0, 32).rfind(')');
   return name_end == std::string_view::npos || stat[name_end + 2] == 'X' ? 'Z' : stat[name_end + 2];
 }
 
 }  // namespace
 
 ProcessTree::ProcessTree(int supervisor_id) : supervisor_id_(supervisor_id), newest_seen_id_(supervisor_id) {
-  if (newest_id() == 0) throw OutsideError("the virtual clock needs Linux's own /proc, which this sandbox lacks");
+  // The supervisor has only just been given its id.
+  const int limit = id_limit_of_kernel();
+  const int newest_id = read_load().newest_id;
+  if (newest_id == 0 || (newest_id - supervisor_id + limit) % limit > limit / 4)
+    throw OutsideError(
+        "the virtual clock needs Linux's own /proc/loadavg, which this container replaces; use --clock real");
 }
 
-int ProcessTree::newest_id() const { return number_after(load_average_.read(), " "); }
+// The file is like "0.20 0.18 0.12 1/80 11206".
+auto ProcessTree::read_load() const -> Load {
+  const std::string_view text = load_average_.read();
+  return {text.find(" 1/") != std::string_view::npos, number_after(text, " ")};
+}
 
 Nanos ProcessTree::cpu_ns() const {
   Nanos total_ns = 0;
@@ -53,30 +66,44 @@ bool ProcessTree::has_exited() const { return root_id_ != 0 && std::ranges::coun
 // A thread may wake another one that was looked at already, and then block. The CPU time shows that a thread has run.
 bool ProcessTree::is_idle() {
   const Nanos cpu_before_ns = cpu_ns();
-  if (!are_all_blocked()) return false;
-  if (root_id_ == 0 && state_in(ProcFile(fmt::format("/proc/{}/stat", supervisor_id_)).read()) == 'Z') root_id_ = -1;
-  const int newest = newest_id();
-  if (add_new_threads(newest)) return is_idle();
-  if (root_id_ == 0 || cpu_ns() != cpu_before_ns) return false;
+  const bool has_no_root =
+      root_id_ == 0 && state_in(ProcFile(fmt::format("/proc/{}/stat", supervisor_id_)).read()) == 'Z';
+  const Load load = read_load();
+  if (!are_all_blocked(load.is_quiet, cpu_before_ns)) return false;
+  if (add_new_threads(load.newest_id)) return is_idle();
+  if (has_no_root && root_id_ == 0) root_id_ = -1;
+  if (root_id_ == 0 || cpu_ns() != cpu_before_ns) {
+    ended_cpu_ns_.reset();
+    return false;
+  }
   // An id is given out before its thread appears in /proc. Only now is it sure that the program was not making one.
-  newest_seen_id_ = newest;
+  newest_seen_id_ = load.newest_id;
   return true;
 }
 
-bool ProcessTree::are_all_blocked() {
-  for (auto thread = threads_.begin(); thread != threads_.end();) {
+// Reading a thread's state is most of netplay's work, and most threads of a runtime sleep for ever. On a quiet machine
+// no thread is ready to run, so only one that has run since the last look can be busy, by waiting for the disk.
+bool ProcessTree::are_all_blocked(bool is_machine_quiet, Nanos total_cpu_ns) {
+  Nanos unexplained_ns = total_cpu_ns - ended_cpu_ns_.value_or(0);
+  for (const Thread& thread : threads_) unexplained_ns -= thread.cpu_ns;
+  for (auto thread = threads_.begin(); thread != threads_.end(); ++thread) {
+    if (is_machine_quiet && ended_cpu_ns_ && unexplained_ns == 0) return true;
+    const Nanos used_ns = is_machine_quiet ? first_number_in(thread->schedstat.read()) : thread->cpu_ns;
+    if (is_machine_quiet && used_ns > 0 && used_ns == thread->cpu_ns) continue;
     const char state = state_in(thread->stat.read());
-    if (state == 'S') {
-      ++thread;
-    } else if (state == 'Z') {
+    if (state == 'Z') {
       const int process = thread->process;
-      thread = threads_.erase(thread);
+      threads_.erase(thread);
       if (std::ranges::count(threads_, process, &Thread::process) == 0) std::erase(processes_, process);
-    } else {
-      std::rotate(threads_.begin(), thread, thread + 1);
-      return false;
+      ended_cpu_ns_.reset();
+      return are_all_blocked(false, 0);
     }
+    const bool has_run = state != 'S' || used_ns != thread->cpu_ns;
+    if (state == 'S') unexplained_ns -= used_ns - std::exchange(thread->cpu_ns, used_ns);
+    if (has_run) std::rotate(threads_.begin(), thread, thread + 1);
+    if (state != 'S') return false;
   }
+  if (is_machine_quiet) ended_cpu_ns_ = ended_cpu_ns_.value_or(0) + unexplained_ns;
   return true;
 }
 
@@ -94,7 +121,9 @@ bool ProcessTree::add_new_threads(int newest_id) {
     if (root_id_ == 0) root_id_ = process;
     ProcFile stat(fmt::format("/proc/{}/task/{}/stat", process, id));
     if (state_in(stat.read()) == 'Z') continue;
-    threads_.push_back({process, id, std::move(stat)});
+    threads_.push_back(
+        {process, id, std::move(stat), ProcFile(fmt::format("/proc/{}/task/{}/schedstat", process, id))});
+    ended_cpu_ns_.reset();
     if (std::ranges::count(processes_, process) == 0) processes_.push_back(process);
   }
   return threads_.size() > known_count;

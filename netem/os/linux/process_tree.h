@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,10 @@ class ProcessTree {
   struct Thread {     ///< A live thread of the program.
     int process = 0;  ///< The id of the thread's process.
     int id = 0;
-    ProcFile stat;  ///< The thread's `stat` file, which has its state.
+    ProcFile stat;       ///< The thread's `stat` file, which has its state.
+    ProcFile schedstat;  ///< The thread's `schedstat` file, which has its CPU time and is quicker to read.
+    Nanos cpu_ns =
+        0;  ///< The thread's CPU time when `schedstat` last showed that it had run, and it was blocked again.
   };
 
   explicit ProcessTree(int supervisor_id);  ///< Throws OutsideError if /proc lacks what this class needs.
@@ -26,8 +30,14 @@ class ProcessTree {
   Nanos cpu_ns() const;                                          ///< The CPU time that those processes have used.
 
  private:
-  bool are_all_blocked();  ///< Looks at each known thread once, and forgets one that has ended.
-  int newest_id() const;   ///< The id that the kernel last gave to any new thread or process.
+  struct Load {             ///< What /proc/loadavg says about the whole machine.
+    bool is_quiet = false;  ///< Whether no thread but the calling one is running or ready to run.
+    int newest_id = 0;      ///< The id that the kernel last gave to any new thread or process.
+  };
+
+  Load read_load() const;
+  /// Whether every known thread is blocked, given the program's `total_cpu_ns`. It forgets threads that have ended.
+  bool are_all_blocked(bool is_machine_quiet, Nanos total_cpu_ns);
   /// Adds the program's threads among those that the kernel has numbered since `newest_seen_id_`. False if none.
   bool add_new_threads(int newest_id);
 
@@ -35,8 +45,10 @@ class ProcessTree {
   int root_id_ = 0;     ///< The process that the supervisor started. 0 until it is found, and -1 if it ended before.
   int newest_seen_id_;  ///< Every thread of the program that was numbered up to this id is in `threads_`.
   ProcFile load_average_{"/proc/loadavg"};
-  std::vector<Thread> threads_;  ///< The thread that was last seen running comes first.
+  std::vector<Thread> threads_;  ///< Those that ran most recently come first.
   std::vector<int> processes_;
+  /// The CPU time of the threads that have ended. It is empty after any change to `threads_`, until it is measured.
+  std::optional<Nanos> ended_cpu_ns_;
 };
 
 }  // namespace netplay

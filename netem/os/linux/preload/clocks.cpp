@@ -70,6 +70,10 @@ NETPLAY_REPLACE(int, timespec_get, timespec* time, int base) {
   return base;
 }
 
+// .NET times this function with twice as many calls in each round, until the clock has moved. That takes billions of
+// calls on a clock that stands still. If the function fails, as it may on an old kernel, .NET skips the test.
+NETPLAY_REPLACE(int, sched_getcpu) { return fail_with(ENOSYS); }
+
 NETPLAY_REPLACE(clock_t, clock) { return read_clock(CLOCK_PROCESS_CPUTIME_ID) / (kSecond / CLOCKS_PER_SEC); }
 
 NETPLAY_REPLACE(clock_t, times, tms* used) {
