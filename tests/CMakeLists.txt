@@ -2,7 +2,17 @@
 # Every scripts/NAME.sh is a test, given the path of the program.
 
 include(games.cmake)
-# An arm64 build is held to the pins alone.
+if(netplay_has_virtual_clock)
+  foreach(name ticker static_ticker)
+    add_executable(${name} harness/live/ticker.c)
+    set_target_properties(${name} PROPERTIES C_STANDARD 11)
+    target_compile_options(${name} PRIVATE -O2 -D_FORTIFY_SOURCE=2 -fno-sanitize=all -Wall -Wextra -Wpedantic
+      $<$<BOOL:${NETPLAY_WARNINGS_AS_ERRORS}>:-Werror>)
+    target_link_options(${name} PRIVATE -fno-sanitize=all $<$<STREQUAL:${name},static_ticker>:-static>)
+    add_dependencies(test_games ${name})
+  endforeach()
+endif()
+# An arm64 build is held to the pins, and plays the ticker.
 if(CMAKE_CROSSCOMPILING AND NOT WIN32)
   return()
 endif()
@@ -17,6 +27,9 @@ foreach(folder cli fuzz harness netem support)
   if(WIN32)
     # These use POSIX's own sockets, processes and modes. platforms/windows_test.py stands in for them.
     list(FILTER sources EXCLUDE REGEX "/tests/(netem/real|harness/live)/|/atomic_file_test.cpp$")
+  endif()
+  if(NOT netplay_has_virtual_clock)
+    list(FILTER sources EXCLUDE REGEX "/virtual_clock_test.cpp$")
   endif()
   netplay_unit(netplay_tests ${folder} SOURCES ${sources})
 endforeach()

@@ -19,8 +19,9 @@ class BreakpointSearch {
 
   /// Each of `ranges` is a --range, such as link.loss=0%..50%. Throws InputError for a bad range, or without rules.
   /// `check_end` gets the scenario at each end of each range before anything is played, and may throw InputError too.
-  BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
-                   const std::function<void(const Scenario&)>& check_end);
+  BreakpointSearch(
+      ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
+      const std::function<void(const Scenario&)>& check_end = [](const Scenario&) {});
 
   const Scenario& scenario() const { return scenario_; }  ///< The scenario with no range applied.
   BreakpointResult run(const RunTasks& run_tasks);  ///< Searches each range, and then maps the first two together.

@@ -69,7 +69,12 @@ class VirtualClock final : public ProgramClock {
   }
 
   void let_run(std::size_t program) override {
-    if (phase_ != Phase::kStopped && program < programs_.size()) await_idle(programs_[program]);
+    if (program >= programs_.size()) return;
+    // A look before a woken thread has run is wasted. So netplay sleeps first if the program usually wakes.
+    Program& woken = programs_[program];
+    memory_->is_netplay_waiting = 1;
+    if (woken.wakes_in_a_row >= 3 && woken.memory.woke_before_ns == 0) sleep_until_announced(kFirstLookNs);
+    woken.wakes_in_a_row = await_idle(woken) ? std::min(woken.wakes_in_a_row + 1, 3) : 0;
   }
 
   void serve_until(Nanos deadline_ns) override {
@@ -130,6 +135,7 @@ class VirtualClock final : public ProgramClock {
     TimedWait* first_wait = nullptr;  ///< The wait that times out first, if there is any.
     Nanos deadline_ns = kNever;       ///< The deadline of `first_wait`.
     std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes{};
+    int wakes_in_a_row = 0;  ///< How many of the latest calls of `let_run`, up to 3, found that it had run.
 
     // These measure how long the program has held the clock at one time.
     Nanos ran_at_ns = -1;
@@ -148,7 +154,9 @@ class VirtualClock final : public ProgramClock {
       for (Program& program : programs_)
         if (program.memory.woke_before_ns != 0) await_idle(program);
     }
-    if (time_ns / kSecond > now_ns() / kSecond) require_no_escape();
+    // A wait for real time that ends between two inspections is found too, because it wakes the program.
+    const Nanos inspection_interval_ns = phase_ == Phase::kStarting ? kSecond : 10 * kSecond;
+    if (time_ns / inspection_interval_ns > now_ns() / inspection_interval_ns) require_no_escape();
     memory_->now_ns = time_ns;
     loop_.hold_clock_at(time_ns);
   }
@@ -159,11 +167,14 @@ class VirtualClock final : public ProgramClock {
     // A thread that was cancelled or killed in its wait has left its entry behind.
     const bool is_alive = std::ranges::count(program.tree.threads(), wait.thread.load(), &ProcessTree::Thread::id) > 0;
     memory_->is_netplay_waiting = 1;
-    if (is_alive && tgkill(wait.process, wait.thread, kDeadlineSignal) == 0)
-      sleep_until_announced(kMaxLookNs);
-    else
+    if (!is_alive || tgkill(wait.process, wait.thread, kDeadlineSignal) != 0) {
       wait.thread = 0;
-    await_idle(program);
+      await_idle(program);
+      return;
+    }
+    sleep_until_announced(kMaxLookNs);
+    if (!await_idle(program))
+      refuse(program, fmt::format("blocks or takes signal {}, with which netplay ends its waits", kDeadlineSignal));
   }
 
   void sleep_until_announced(Nanos limit_ns) {
@@ -171,7 +182,8 @@ class VirtualClock final : public ProgramClock {
     syscall(SYS_futex, &memory_->is_netplay_waiting, FUTEX_WAIT, 1, &limit);
   }
 
-  void await_idle(Program& program) {
+  /// Returns whether the program has run since it was last idle.
+  bool await_idle(Program& program) {
     if (std::exchange(program.ran_at_ns, now_ns()) != now_ns()) {
       program.turns = 0;
       program.busy_since_real_ns = real_now_ns();
@@ -185,12 +197,14 @@ class VirtualClock final : public ProgramClock {
     }
     memory_->is_netplay_waiting = 0;
     require_no_outside_wake(program);
-    program.turns += program.memory.woke_before_ns.exchange(0) != 0 ? 1 : 0;
+    const bool has_run = program.memory.woke_before_ns.exchange(0) != 0;
+    program.turns += has_run ? 1 : 0;
     read_waits(program);
     for (const LoggedTcpWrite& write : std::span(program.memory.tcp_writes)
                                            .first(std::min<std::size_t>(program.memory.tcp_write_count.exchange(0),
                                                                         program.memory.tcp_writes.size())))
       program.tcp_writes[write.connection].push_back({write.bytes, write.has_nodelay, write.is_corked});
+    return has_run;
   }
 
   static std::span<TimedWait> waits_of(const Program& program) {

@@ -121,6 +121,7 @@ void set_result(mcontext_t& registers, long result) { registers.regs[0] = static
 void answer_trapped_call(int /*signal*/, siginfo_t* details, void* context) {
   mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
   const int error = errno;
+  count_empty_poll();
   const long result = virtual_call(details->si_syscall, arguments_in(registers));
   set_result(registers, result < 0 ? -errno : result);
   errno = error;

@@ -58,7 +58,10 @@ void start_thread(void* (*body)(void*), void* argument) {
 }
 
 void* run_callback(void* timer) {
-  const sigevent event = (TimersLock(), static_cast<Timer*>(timer)->event);
+  const sigevent event = [&] {
+    const TimersLock lock;
+    return static_cast<Timer*>(timer)->event;
+  }();
   if (event.sigev_notify == SIGEV_THREAD) event.sigev_notify_function(event.sigev_value);
   return nullptr;
 }
@@ -82,12 +85,17 @@ void fire(Timer& timer) {
 
 Timer& next_timer() { return *std::ranges::min_element(timers(), {}, &Timer::deadline_ns); }
 
+Nanos next_deadline_ns() {
+  const TimersLock lock;
+  return next_timer().deadline_ns;
+}
+
 // The thread waits even for a timer that is due already, so that the program has dealt with the previous one.
 void* run_timers(void* /*unused*/) {
   for (;;) {
     const std::uint32_t changes = change_count;
     {
-      const Wait wait((TimersLock(), next_timer().deadline_ns));
+      const Wait wait(next_deadline_ns());
       if (!wait.timed_out(NETPLAY_ORIGINAL(syscall)(SYS_futex, &change_count, FUTEX_WAIT_PRIVATE, changes, nullptr)))
         continue;
     }
