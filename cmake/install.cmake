@@ -24,7 +24,7 @@ if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   return()
 endif()
 
-set(not_source REGEX "/(build|bin|obj|dist|node_modules|netplay)$" EXCLUDE)
+set(not_source REGEX "/(build|bin|obj|out|dist|node_modules|netplay)$" EXCLUDE)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/netplay)
 if(WIN32)
   # One folder, with the program at its top.

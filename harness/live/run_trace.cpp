@@ -21,14 +21,29 @@ void RunTrace::add_packet(Nanos now_ns, std::uint32_t player, Direction directio
                   : fmt::format("the server sent a packet of {} B to client {}", payload_bytes, player));
 }
 
+std::string RunTrace::with_plain_ids(std::string probe) {
+  constexpr std::size_t kMaxPlainLength = 3;
+  for (const std::string_view key : {"\"player\":", "\"entity\":"}) {
+    const std::size_t at = probe.find(key);
+    const std::size_t from = at == std::string::npos ? at : probe.find_first_not_of(' ', at + key.size());
+    const std::size_t until = probe.find_first_of(",}", from);
+    if (until == std::string::npos || until - from <= kMaxPlainLength) continue;
+    const std::size_t number =
+        id_numbers_.try_emplace(probe.substr(from, until - from), id_numbers_.size()).first->second;
+    probe.replace(from, until - from, fmt::format("<id {}>", number));
+  }
+  return probe;
+}
+
 void RunTrace::add_output(Nanos now_ns, const std::string& program, std::size_t stream, std::string_view bytes) {
   if (now_ns >= measured_.until_ns) return;
   std::string& text = open_lines_[{program, stream}];
   text += bytes;
   const std::size_t whole_bytes = text.rfind('\n') + 1;
   for (const std::string_view line : split(std::string_view(text).substr(0, whole_bytes), '\n'))
-    for_each_probe_text(line,
-                        [&](std::string_view probe) { add(now_ns, fmt::format("{} printed {}", program, probe)); });
+    for_each_probe_text(line, [&](std::string_view probe) {
+      add(now_ns, fmt::format("{} printed {}", program, with_plain_ids(std::string(probe))));
+    });
   text.erase(0, whole_bytes);
 }
 

@@ -28,6 +28,11 @@ class RunTrace {
  private:
   void add(Nanos now_ns, std::string text);  ///< Throws InputError once the events take over 1 GiB.
 
+  /// Replaces each long `player` or `entity` id by its order of appearance. Such ids often come from a memory address,
+  /// a port or a process id, and no figure depends on them.
+  std::string with_plain_ids(std::string probe);
+
+  std::map<std::string, std::size_t> id_numbers_;
   std::vector<std::pair<Nanos, std::string>> events_;
   std::map<std::pair<std::string, std::size_t>, std::string> open_lines_;  ///< By program and stream.
   Window measured_{0, kNever};

@@ -1,27 +1,21 @@
 #!/usr/bin/env bash
-# Each live example beside the scenario that describes it, on three links. It takes about ten minutes.
+# Each live example beside the scenario that describes it, on three links.
 #
 # Where a client's tick falls within the server's is luck, and moves its input delay by up to a tick, so each figure
 # pools many clients.
 set -euo pipefail
 PATH=$(dirname "$(realpath "$1")"):$PATH
-runs=${RUNS:-8}
+runs=${RUNS:-20}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-source tests/support/quietly.sh
-source tests/support/runtimes.sh
-command -v godot3-server >/dev/null || install_packages tests/checks/live.txt
-cp -r docs/examples/*-live "$scratch"
-cd "$scratch"
-(cd colyseus-live && quietly netplay init --probe typescript && quietly npm ci && quietly npm run build)
-quietly netplay init --probe gdscript godot-live
+source tests/support/live_examples.sh
 
 # compare EXAMPLE FLAGS...
 compare() {
   local link common=(--players 4 --duration 8s --set 'expect=[]' --json)
   cd "$scratch/$1-live"
   for link in broadband wifi 4g; do
-    netplay live live.json "${@:2}" --link "$link" --repeat "$runs" "${common[@]}" >real.json 2>real.err
+    netplay live live.json --clock virtual "${@:2}" --link "$link" --repeat "$runs" "${common[@]}" >real.json 2>real.err
     netplay model.json --link "$link" --repeat 100 "${common[@]}" >simulated.json
     python3 - "$1" "$link" <<'PYTHON'
 import json, sys
@@ -37,7 +31,5 @@ PYTHON
 
 echo "Each cell is live, then simulated."
 echo "| example | link | input_delay, ms | view_lag, ms | down, kbit/s | up, kbit/s |"
-compare colyseus --protocol tcp --server 'node dist/server.js {port} {send_rate}' \
-  --client 'node dist/bot.js {host} {port} {player} false'
-compare godot --server 'godot3-server --role=server --port={port} --send-rate={send_rate}' \
-  --client 'godot3-server --role=client --host={host} --port={port} --player={player} --fault=false'
+compare colyseus "${colyseus[@]}"
+compare godot "${godot[@]}"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the arm64 packages, and holds the unpacked tarball to the pins under qemu.
+# Builds the arm64 packages, and holds the unpacked tarball to the pins under qemu. It also tries the virtual clock.
 set -euo pipefail
 source cmake/cross.sh
 scratch=$(mktemp -d)
@@ -20,3 +20,10 @@ exec qemu-aarch64 $scratch/bin/netplay "\$@"
 END
 chmod +x "$scratch/netplay"
 tests/pins/run "$scratch/netplay" --games build-arm64/tests/games
+
+ticker=$PWD/build-arm64/tests/ticker
+for way in nanosleep epoll condition futex timerfd timer_signal; do
+  "$scratch/netplay" live --clock virtual --players 2 --duration 3s --link perfect --rtt 80ms \
+    --server "$ticker server udp {port}" --client "$ticker client udp {port} {player} $way" \
+    --expect 'up_silence.max <= 20ms' --expect 'up_packet_rate.mean <= 50' --expect 'input_delay.max < 40.01ms' | sed -n 1p
+done

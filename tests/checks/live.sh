@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Plays the live examples from their READMEs, as installed, and reads what each language's probe prints.
+# Plays the live examples from their READMEs, as installed and against their baselines, and reads what each language's probe prints.
 set -euo pipefail
 # shellcheck source=tests/support/as_installed.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../support/as_installed.sh"
 
 bash "$top/tests/scripts/manual.sh" installed/bin/netplay "$PWD"/installed/share/doc/netplay/docs/examples/*-live/README.md
 
-# The examples play the other two probes. These print the same few figures, in a locale with decimal commas if they can.
+# The examples play the probes for GDScript and TypeScript. These print the same few figures, in a locale with decimal commas if they can.
 mkdir probes
 cd probes
 for language in c csharp; do quietly netplay init --probe "$language"; done

@@ -18,6 +18,8 @@ quietly grep libuv1 <<<"$depends"
 for prefix in "$scratch/tarball" "$scratch/deb/usr"; do
   quietly "$prefix/bin/netplay" --duration 5s --loss 5% --expect 'snapshots_lost > 0'
   quietly ls "$prefix"/lib/netplay/netplay{.node,-node.cjs,.runtimeconfig.json}
+  quietly "$prefix/bin/netplay" live --clock virtual --duration 5s --expect 'up_packet_rate.mean >= 50' \
+    --server "$build/tests/ticker server udp {port}" --client "$build/tests/ticker client udp {port} {player}"
   quietly diff <(ls "$prefix/include/netplay") <(printf '%s\n' game.h playtest.h probe.h)
 
   groff -man -Tascii -P-cbou -ww "$prefix/share/man/man1/netplay.1" >manual 2>warnings
