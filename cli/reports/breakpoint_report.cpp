@@ -42,6 +42,7 @@ ReportBlock ranges_block(const BreakpointResult& search) {
     if (const std::string caveat = caveat_on(point); !caveat.empty())
       block.notes.push_back({point.blurred ? "Uncertain" : "Note", printable(point.setting) + ": " + caveat});
   }
+  std::ranges::copy(clock_notes(search.clock, search.scenario), std::back_inserter(block.notes));
   for (const Crash& crash : crashes_in(search.crashed))
     block.notes.push_back({"Crashed", crash.name + ": " + crash.reason, true});
   return block;
@@ -77,9 +78,7 @@ Report report_of(const BreakpointResult& search) {
           setting_text(search.scenario.name()),
           join(to_strings(search.ranges, answer), "; "),
           settings,
-          {ranges_block(search),
-           {.notes = clock_notes(search.clock, search.scenario), .spacing = ReportBlock::Spacing::kNone},
-           replay_block(search),
+          {ranges_block(search), replay_block(search),
            chart_block("The region that passes", "on the scenario's own seeds", [&] { return region_chart(search); }),
            profiles_block(search)}};
 }

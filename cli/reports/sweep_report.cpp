@@ -73,6 +73,10 @@ std::string sweep_summary(const SweepResult& sweep) {
   }
   if (unranked_count(sweep) > 0)
     return setting_text(sweep.cost.metric) + " could not be measured, so nothing is recommended";
+  if (sweep.vary.empty())
+    return fmt::format("the expectations pass in only {} of {}",
+                       std::ranges::count(sweep.cells, CellStatus::kPassed, &SweepCell::status),
+                       counted(as_number(sweep.cells.size()), "condition"));
   return "no choice meets every expectation in every condition";
 }
 
@@ -120,7 +124,7 @@ ReportBlock trade_off_block(const SweepResult& sweep) {
       .heading = fmt::format("Best trade-offs between {} and quality", sweep.has_peers ? "cost" : "bandwidth"),
       .alignment = "lrrl",
       .columns = {"Choice", setting_text(traded.metric), setting_text(quality.metric), ""}};
-  if (sweep.varies_only_conditions()) return block;
+  if (sweep.vary.empty() || sweep.varies_only_conditions()) return block;
   for (const SweepChoice& choice : sweep.trade_off) {
     block.rows.push_back({choice_text(choice), human(choice.trade_off_cost_in(sweep), traded.unit),
                           human(choice.quality, quality.unit), choice_mark(choice, sweep)});
@@ -232,7 +236,21 @@ std::string cost_heading(const SweepResult& sweep, bool shows_captions) {
                      shows_captions && any_fails ? ", or the rule that fails" : "");
 }
 
-ReportBlock grid_block(const SweepResult& sweep) {
+/// A sweep with only --across has one choice, so it shows a row for each condition instead.
+ReportBlock conditions_block(const SweepResult& sweep) {
+  ReportBlock block{.heading = "Each condition",
+                    .alignment = "llrrl",
+                    .columns = {"", "Condition", setting_text(sweep.cost.metric), setting_text(sweep.quality->metric),
+                                sweep.has_rules() ? "Expectation with the least margin" : ""}};
+  for (std::size_t index = 0; index < sweep.cells.size(); ++index) {
+    const SweepChoice alone = condition_alone(sweep, index);
+    block.rows.push_back({choice_mark(alone, sweep), settings_text(alone.settings), human(alone.cost, sweep.cost.unit),
+                          human(alone.quality, sweep.quality->unit), tightest_value(alone)});
+  }
+  return block;
+}
+
+ReportBlock choices_block(const SweepResult& sweep) {
   const ChoiceGrid grid(sweep);
   const bool is_list = grid.rows.size() == 1 || min_grid_width(grid, sweep) > kReportColumns;
   ReportBlock block{.shown_in = kTerminal | kMarkdown, .heading = cost_heading(sweep, !is_list)};
@@ -256,10 +274,15 @@ ReportBlock grid_block(const SweepResult& sweep) {
       block.rows.back().push_back(cell_of(choices[index], choice_caption(choices[index], sweep)));
     }
   }
+  return block;
+}
+
+ReportBlock grid_block(const SweepResult& sweep) {
+  ReportBlock block = sweep.vary.empty() ? conditions_block(sweep) : choices_block(sweep);
   const std::string remedy =
       sweep.max_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.max_seeds)
                       : "; --repeat auto adds seeds to settle it";
-  if (std::ranges::any_of(choices, &SweepChoice::uncertain))
+  if (std::ranges::any_of(sweep.choices, &SweepChoice::uncertain))
     block.notes.push_back({"Uncertain", "? marks a verdict that other seeds could reverse" + remedy});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
@@ -269,20 +292,6 @@ ReportBlock grid_block(const SweepResult& sweep) {
   }
   for (const Crash& crash : crashes_in(sweep.cells))
     block.notes.push_back({"Crashed", crash.name + ": " + crash.reason, true});
-  return block;
-}
-
-/// A sweep with only --across has one choice, so its conditions each get a row.
-ReportBlock conditions_block(const SweepResult& sweep) {
-  ReportBlock block{.heading = "Each condition",
-                    .alignment = "llrrl",
-                    .columns = {"", "Condition", setting_text(sweep.cost.metric), setting_text(sweep.quality->metric),
-                                sweep.has_rules() ? "Expectation with the least margin" : ""}};
-  for (std::size_t index = 0; sweep.vary.empty() && index < sweep.cells.size(); ++index) {
-    const SweepChoice alone = condition_alone(sweep, index);
-    block.rows.push_back({choice_mark(alone, sweep), settings_text(alone.settings), human(alone.cost, sweep.cost.unit),
-                          human(alone.quality, sweep.quality->unit), tightest_value(alone)});
-  }
   return block;
 }
 
@@ -342,14 +351,13 @@ Report report_of(const SweepResult& sweep) {
   const ReportBlock grid = grid_block(sweep);
   ReportBlock heat_map =
       chart_block("Choices", escape_markup(cost_heading(sweep, true)), [&] { return heat_map_chart(sweep); });
-  heat_map.notes = grid.notes;
+  if (!grid.is_in(kPage)) heat_map.notes = grid.notes;
   Report report{overall_verdict(sweep.passed, sweep.has_rules() && !sweep.varies_only_conditions()),
                 setting_text(sweep.scenario.name()),
                 sweep_summary(sweep),
                 sweep_settings(sweep),
                 {{.notes = clock_notes(sweep.clock, sweep.scenario), .spacing = ReportBlock::Spacing::kNone},
                  grid,
-                 conditions_block(sweep),
                  findings_block(sweep),
                  advice_block(sweep),
                  versus_most_expensive_block(sweep),

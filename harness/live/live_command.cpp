@@ -37,7 +37,7 @@ std::string setting_as_text(const Scenario& scenario, std::string path) {
     throw InputError("{} (a game's own setting is {{game.NAME}})", error.what());
   }
   const Json& value = scenario.resolved.at_path(path);
-  if (value.is_null()) throw InputError("has no value of its own in this scenario; give it one with --set");
+  if (value.is_null()) throw InputError("has no value of its own; give it one, as in --set {}=VALUE", path);
   if (value.is_list() || value.is_object()) throw InputError("is {}; name one value", type_name(value.type()));
   if (!value.is_text()) return as_typed(value);
   if (dimension == Dimension::kMilliseconds && contains_any(value.text(), {"ticks", "snapshots"}))
