@@ -3,7 +3,10 @@ set(lightly_optimized $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-O1>)
 set(netplay_has_virtual_clock OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64|arm64)$"
    AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  set(netplay_has_virtual_clock ON)
+  # The preloaded library is written for glibc, which has had this function since version 2.30. musl lacks it.
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(pthread_cond_clockwait pthread.h NETPLAY_HAS_NEW_GLIBC)
+  set(netplay_has_virtual_clock ${NETPLAY_HAS_NEW_GLIBC})
 endif()
 
 # The settings that every target of ours shares.

@@ -19,6 +19,7 @@ std::uint16_t free_server_port(EventLoop& loop, bool is_tcp) {
   for (int tries_left = 100;; --tries_left) {
     const auto port = static_cast<std::uint16_t>(kFirstPort + next_try++ % kPortCount);
     try {
+      const auto lock = hold_off_spawning();
       RelayCounts unused;
       const RelayListener trial(loop, Address::parse(std::to_string(port)), is_tcp, unused, {});
       return port;

@@ -97,6 +97,11 @@ std::string output_of_program(const std::vector<std::string>& words) {
   throw OutsideError(message);
 }
 
+std::unique_lock<std::mutex> hold_off_spawning() {
+  static std::mutex spawning;
+  return std::unique_lock(spawning);
+}
+
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
@@ -113,6 +118,7 @@ int spawn(EventLoop& loop, uv_process_t& process, std::vector<std::string> words
   options.stdio_count = static_cast<int>(streams.size());
   options.flags = flags;
   options.exit_cb = on_exit;
+  const auto lock = hold_off_spawning();
   return uv_spawn(loop.raw(), &process, &options);
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -82,6 +83,10 @@ class ChildProcess {
 /// Runs the command `words` to its end, and returns its standard output. If it fails, this throws OutsideError with
 /// what it wrote to standard error. After Ctrl-C or SIGTERM, this kills it and throws Interrupted.
 std::string output_of_program(const std::vector<std::string>& words);
+
+/// Until a new process has started its program, it has a copy of every socket, which keeps a closed one open. While
+/// this lock is held, no thread is starting a process.
+std::unique_lock<std::mutex> hold_off_spawning();
 
 /// Builds a null-terminated argv that points into `words`.
 std::vector<char*> pointers_to(std::vector<std::string>& words);

@@ -16,10 +16,10 @@ class ClockEscape : public FormattedError {
       : FormattedError("{} {}. The virtual clock cannot measure it; use --clock real", program, reason) {}
 };
 
-struct TcpWrite {            ///< One call in which a program wrote to a TCP socket, or set one of its options.
-  std::size_t bytes = 0;     ///< How many bytes the call wrote.
-  bool has_nodelay = false;  ///< Whether the socket had TCP_NODELAY, which turns off Nagle's algorithm.
-  bool is_corked = false;    ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
+struct TcpWrite {                 ///< One call in which a program wrote to a TCP socket, or set one of its options.
+  std::uint64_t total_bytes = 0;  ///< How many bytes the program had written to the connection after the call.
+  bool has_nodelay = false;       ///< Whether the socket had TCP_NODELAY, which turns off Nagle's algorithm.
+  bool is_corked = false;         ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
 };
 
 /// The clock that a real game's programs run on. This base class is the real clock, which runs without any help.

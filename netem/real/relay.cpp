@@ -1,5 +1,7 @@
 #include "netem/real/relay.h"
 
+#include "netem/os/child_process.h"
+
 namespace netplay {
 
 class Relay::DatagramFlow : public Flow {
@@ -103,7 +105,9 @@ void Relay::run_due() {
   const auto has_ended = [&](const auto& flow) {
     return flow.second->next_wake_ns() <= now_ns && !flow.second->wake(now_ns);
   };
-  if (std::erase_if(flows_, has_ended) == 0) return;
+  if (std::erase_if(flows_, has_ended) == 0 || setup_.virtual_clock == nullptr) return;
+  // Once no other run is starting a program, the closed sockets are really closed.
+  hold_off_spawning().unlock();
   for (const Direction direction : kDirections) setup_.let_receiver_run(direction);
 }
 

@@ -68,9 +68,9 @@ class StreamFlow : public Flow {
     Ending ending = Ending::kNone;
     Ending received_ending = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
     bool has_pending_output = true;          ///< Whether a connect or a write will reach the program only later.
-    std::uint64_t read_bytes = 0,
-                  logged_bytes = 0;          ///< The bytes read from the socket, and those in the program's log.
-    std::deque<std::uint64_t> write_ends{};  ///< The values of `read_bytes` at which the program's next writes end.
+    std::uint64_t read_bytes = 0;            ///< How many bytes have been read from the socket.
+    std::deque<TcpWrite>
+        writes{};  ///< On the virtual clock: the program's writes that have not been read to their end.
 
     bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
@@ -80,11 +80,18 @@ class StreamFlow : public Flow {
     End& from = ends_[direction];
     from.socket->avoid_kernel_timers();
     const std::size_t program = setup_.receivers[opposite(direction)];
-    for (const TcpWrite& write : setup_.virtual_clock->take_tcp_writes(program, from.socket->port_xor())) {
-      from.stream.set_nagle(!write.has_nodelay);
-      from.logged_bytes += write.bytes;
-      if (!write.is_corked) from.write_ends.push_back(from.logged_bytes);
+    std::ranges::copy(setup_.virtual_clock->take_tcp_writes(program, from.socket->port_xor()),
+                      std::back_inserter(from.writes));
+  }
+
+  /// Applies the socket's options up to its next write that has unread bytes, and returns how many those are.
+  std::uint64_t start_next_write(End& from) const {
+    for (; !from.writes.empty(); from.writes.pop_front()) {
+      const TcpWrite& write = from.writes.front();
+      from.stream.set_nagle(setup_.loop.now_ns(), !write.has_nodelay);
+      if (write.total_bytes > from.read_bytes && !write.is_corked) return write.total_bytes - from.read_bytes;
     }
+    return UINT64_MAX;
   }
 
   void take_bytes(Direction direction, Bytes bytes) {
@@ -94,13 +101,13 @@ class StreamFlow : public Flow {
     End& from = ends_[direction];
     if (setup_.virtual_clock != nullptr) read_write_log(direction);
     while (!bytes.empty()) {
-      std::size_t size = std::min(bytes.size(), static_cast<std::size_t>(setup_.transport.max_payload_bytes));
-      while (!from.write_ends.empty() && from.write_ends.front() <= from.read_bytes) from.write_ends.pop_front();
-      if (!from.write_ends.empty()) size = std::min<std::size_t>(size, from.write_ends.front() - from.read_bytes);
+      const auto size = static_cast<std::size_t>(std::min<std::uint64_t>(
+          {bytes.size(), static_cast<std::uint64_t>(setup_.transport.max_payload_bytes), start_next_write(from)}));
       from.stream.send(setup_.loop.now_ns(), bytes.first(size));
       from.read_bytes += size;
       bytes = bytes.subspan(size);
     }
+    start_next_write(from);
     if (may_unblock_sender) setup_.let_receiver_run(opposite(direction));
     note_activity();
   }
@@ -116,7 +123,7 @@ class StreamFlow : public Flow {
   void take_ending(Direction direction, Ending ending) {
     ends_[direction].ending = ending;
     setup_.counts.server_was_down |= !ends_[direction].socket->is_connected();
-    ends_[direction].stream.set_nagle(false);
+    ends_[direction].stream.set_nagle(setup_.loop.now_ns(), false);
     ends_[direction].stream.send(setup_.loop.now_ns(), {});
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "netem/base/round_trip.h"
 #include "netem/transport/congestion_window.h"
 #include "netem/transport/stream_receiver.h"
@@ -21,7 +23,9 @@ class Stream {
   std::size_t unsent_segments() const { return segments_.size() - sent_; }
   /// Turns Nagle's algorithm on or off. With it, a TCP segment that is not full waits until the last such one is
   /// acknowledged.
-  void set_nagle(bool is_on) { uses_nagle_ = is_on; }
+  void set_nagle(Nanos now_ns, bool is_on) {
+    if (std::exchange(uses_nagle_, is_on) && !is_on) flush(now_ns);
+  }
   Sent send(Nanos now_ns, Bytes message);      ///< Queues a message, and sends what the window allows.
   void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
   std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.

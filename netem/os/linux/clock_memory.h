@@ -14,6 +14,8 @@ namespace netplay {
 constexpr const char* kClockVariable = "NETPLAY_CLOCK";
 /// The signal that ends a thread's wait at its deadline. Runtimes take real-time signals from both ends of the range.
 constexpr int kDeadlineSignal = 53;
+/// The numbers of two system calls that older headers lack. They are the same on x86-64 and arm64.
+constexpr long kEpollPwait2Call = 441, kFutexWaitvCall = 449;
 
 struct TimedWait {          ///< A thread that is in a wait with a time limit.
   std::atomic<int> thread;  ///< The thread's id, or 0 if this entry is free.
@@ -21,11 +23,11 @@ struct TimedWait {          ///< A thread that is in a wait with a time limit.
   Nanos deadline_ns;        ///< When the wait times out. netplay sets it to kNever once it has sent the signal.
 };
 
-struct LoggedTcpWrite {      ///< One call that wrote to a TCP socket, or that set TCP_NODELAY on it.
-  std::uint32_t bytes;       ///< How many bytes the call wrote.
-  std::uint16_t connection;  ///< The XOR of the connection's two ports, which is the same at both of its ends.
-  bool has_nodelay;          ///< Whether the socket had TCP_NODELAY.
-  bool is_corked;            ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
+struct LoggedTcpWrite {       ///< One call that wrote to a TCP socket, or that set TCP_NODELAY on it.
+  std::uint64_t total_bytes;  ///< How many bytes the program had written to the connection after the call.
+  std::uint16_t connection;   ///< The XOR of the connection's two ports, which is the same at both of its ends.
+  bool has_nodelay;           ///< Whether the socket had TCP_NODELAY.
+  bool is_corked;             ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
 };
 
 /// The part of the memory for one program: the process that netplay started, and all of its descendants.

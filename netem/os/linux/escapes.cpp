@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "netem/os/linux/clock_memory.h"
 #include "netem/os/linux/proc_file.h"
 #include "netem/text/text.h"
 
@@ -27,11 +28,11 @@ constexpr auto kTimedCalls = std::to_array<TimedCall>({
     {SYS_clock_nanosleep, "clock_nanosleep", Limit::kAlways},
     {SYS_io_uring_enter, "io_uring_enter", Limit::kAlways},
     {SYS_futex, "futex", Limit::kPointer, 3},
-    {SYS_futex_waitv, "futex_waitv", Limit::kPointer, 3},
+    {kFutexWaitvCall, "futex_waitv", Limit::kPointer, 3},
     {SYS_ppoll, "ppoll", Limit::kPointer, 2},
     {SYS_pselect6, "pselect6", Limit::kPointer, 4},
     {SYS_epoll_pwait, "epoll_pwait", Limit::kMilliseconds, 3},
-    {SYS_epoll_pwait2, "epoll_pwait2", Limit::kPointer, 3},
+    {kEpollPwait2Call, "epoll_pwait2", Limit::kPointer, 3},
     {SYS_rt_sigtimedwait, "rt_sigtimedwait", Limit::kPointer, 2},
     {SYS_semtimedop, "semtimedop", Limit::kPointer, 3},
     {SYS_mq_timedreceive, "mq_timedreceive", Limit::kPointer, 4},

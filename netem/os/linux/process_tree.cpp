@@ -32,6 +32,11 @@ char state_in(std::string_view stat) {
   return name_end == std::string_view::npos || stat[name_end + 2] == 'X' ? 'Z' : stat[name_end + 2];
 }
 
+/// A thread that collects an ended child has the state 'S' while it works, and keeps that if it is preempted.
+bool is_preempted(const ProcessTree::Thread& thread) {
+  return ProcFile(fmt::format("/proc/{}/task/{}/syscall", thread.process, thread.id)).read().starts_with("running");
+}
+
 }  // namespace
 
 ProcessTree::ProcessTree(int supervisor_id) : supervisor_id_(supervisor_id), newest_seen_id_(supervisor_id) {
@@ -68,9 +73,16 @@ bool ProcessTree::is_idle() {
   const Nanos cpu_before_ns = cpu_ns();
   const bool has_no_root =
       root_id_ == 0 && state_in(ProcFile(fmt::format("/proc/{}/stat", supervisor_id_)).read()) == 'Z';
-  const Load load = read_load();
+  Load load = read_load();
+  // New ids come first, because a new process that has ended already may have woken its parent.
+  if (const int newest_id = load.newest_id; newest_id != newest_seen_id_) {
+    may_have_reaped_ = true;
+    if (add_new_threads(newest_id)) return is_idle();
+    load = read_load();
+    if (load.newest_id != newest_id) return false;
+  }
   if (!are_all_blocked(load.is_quiet, cpu_before_ns)) return false;
-  if (add_new_threads(load.newest_id)) return is_idle();
+  if (may_have_reaped_ && std::ranges::any_of(threads_, is_preempted)) return false;
   if (has_no_root && root_id_ == 0) root_id_ = -1;
   if (root_id_ == 0 || cpu_ns() != cpu_before_ns) {
     ended_cpu_ns_.reset();
@@ -78,6 +90,7 @@ bool ProcessTree::is_idle() {
   }
   // An id is given out before its thread appears in /proc. Only now is it sure that the program was not making one.
   newest_seen_id_ = load.newest_id;
+  may_have_reaped_ = false;
   return true;
 }
 
@@ -96,6 +109,7 @@ bool ProcessTree::are_all_blocked(bool is_machine_quiet, Nanos total_cpu_ns) {
       threads_.erase(thread);
       if (std::ranges::count(threads_, process, &Thread::process) == 0) std::erase(processes_, process);
       ended_cpu_ns_.reset();
+      may_have_reaped_ = true;
       return are_all_blocked(false, 0);
     }
     const bool has_run = state != 'S' || used_ns != thread->cpu_ns;

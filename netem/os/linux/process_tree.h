@@ -47,6 +47,7 @@ class ProcessTree {
   ProcFile load_average_{"/proc/loadavg"};
   std::vector<Thread> threads_;  ///< Those that ran most recently come first.
   std::vector<int> processes_;
+  bool may_have_reaped_ = false;  ///< Whether any of the program's processes may have ended since it was last idle.
   /// The CPU time of the threads that have ended. It is empty after any change to `threads_`, until it is measured.
   std::optional<Nanos> ended_cpu_ns_;
 };

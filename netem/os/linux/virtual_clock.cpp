@@ -151,14 +151,22 @@ class VirtualClock final : public ProgramClock {
     if (phase_ == Phase::kStarting) {
       if (now_ns() > last_added_ns_ + kQuickStartupNs)
         std::this_thread::sleep_for(std::chrono::nanoseconds(time_ns - now_ns()));
-      for (Program& program : programs_)
-        if (program.memory.woke_before_ns != 0) await_idle(program);
+      await_unexpected_work();
     }
     // A wait for real time that ends between two inspections is found too, because it wakes the program.
     const Nanos inspection_interval_ns = phase_ == Phase::kStarting ? kSecond : 10 * kSecond;
     if (time_ns / inspection_interval_ns > now_ns() / inspection_interval_ns) require_no_escape();
     memory_->now_ns = time_ns;
     loop_.hold_clock_at(time_ns);
+  }
+
+  /// In the start-up, a client may also reach the server directly, as for a matchmaker on a second port.
+  void await_unexpected_work() {
+    const auto has_woken = [](const Program& program) { return program.memory.woke_before_ns != 0; };
+    if (programs_.empty()) return;
+    for (bool has_run = await_idle(programs_[0]) || std::ranges::any_of(programs_, has_woken);
+         std::exchange(has_run, false);)
+      for (Program& program : programs_) has_run |= await_idle(program);
   }
 
   void end_first_wait(Program& program) {
@@ -203,7 +211,7 @@ class VirtualClock final : public ProgramClock {
     for (const LoggedTcpWrite& write : std::span(program.memory.tcp_writes)
                                            .first(std::min<std::size_t>(program.memory.tcp_write_count.exchange(0),
                                                                         program.memory.tcp_writes.size())))
-      program.tcp_writes[write.connection].push_back({write.bytes, write.has_nodelay, write.is_corked});
+      program.tcp_writes[write.connection].push_back({write.total_bytes, write.has_nodelay, write.is_corked});
     return has_run;
   }
 

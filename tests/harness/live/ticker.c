@@ -134,7 +134,15 @@ static void prepare(void) {
   }
 }
 
+static void reap_children(void) {
+  for (int count = 0; count < 5; ++count) {
+    if (fork() == 0) _exit(0);
+    wait(NULL);
+  }
+}
+
 static void wait_a_tick(void) {
+  if (is("fork")) reap_children();
   const struct timespec calendar = next_tick(CLOCK_REALTIME);
   const struct timespec monotonic = next_tick(CLOCK_MONOTONIC);
   const long until_ns = read_ns(CLOCK_MONOTONIC) + TICK_NS;
@@ -233,14 +241,18 @@ static void run_server(int own, const struct sockaddr_in* address) {
 }
 
 static void run_client(int own, const struct sockaddr_in* address, int player) {
-  if (!is("nagle") && !is("two_writes_nagle")) setsockopt(own, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+  if (!is("nagle") && !is("two_writes_nagle") && !is("two_writes_flush"))
+    setsockopt(own, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   require(connect(own, (const struct sockaddr*)address, sizeof *address) == 0);
   prepare();
+  if (is("stdio_first")) dprintf(own, "%s", "\xff\xff\xff\xff\xff\xff\xff\xff");
   for (int command[2] = {player, 0};; ++command[1]) {
     probe("predict", command);
-    if (is("two_writes") || is("two_writes_nagle")) {
+    if (strncmp(way, "two_writes", strlen("two_writes")) == 0) {
       send(own, &command[0], sizeof(int), 0);
       send(own, &command[1], sizeof(int), 0);
+      for (int on = 1; is("two_writes_flush") && on >= 0; --on)
+        setsockopt(own, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
       sleep(1);
       continue;
     }

@@ -36,7 +36,7 @@ INSTANTIATE_TEST_SUITE_P(Each, WayOfWaiting,
                          testing::Values("nanosleep", "usleep", "absolute", "thrd_sleep", "poll", "ppoll", "select",
                                          "pselect", "epoll", "epoll_pwait2", "sigtimedwait", "condition",
                                          "clock_condition", "semaphore", "mutex", "rwlock", "join", "futex", "timerfd",
-                                         "setitimer", "timer_signal", "timer_thread", "thread", "child"),
+                                         "setitimer", "timer_signal", "timer_thread", "thread", "child", "fork"),
                          [](const auto& way) { return std::string(way.param); });
 
 // The kernel rounds a socket's timeout up to its own ticks, which last up to 10 ms, and those divide 20 ms.
@@ -141,10 +141,14 @@ TEST_F(OnVirtualClock, NaglesAlgorithmWaitsForAnAcknowledgementAcrossTheLink) {
   };
   EXPECT_NEAR(figure(run("nodelay"), "input_delay.max"), 100, 0.002);
   // A segment leaves every 240 ms: a round trip, and 40 ms for a delayed ACK. A command waits half of that on average.
-  EXPECT_NEAR(figure(run("nagle"), "input_delay.mean"), 100 + 240 / 2, 10.01);
+  EXPECT_NEAR(figure(run("nagle"), "input_delay.mean"), 100 + 240 / 2.0, 10.01);
   // The second half of a command leaves at once, or only when the first half has been acknowledged.
   EXPECT_NEAR(figure(run("two_writes"), "input_delay.mean"), 100, 0.002);
   EXPECT_NEAR(figure(run("two_writes_nagle"), "input_delay.mean"), 240 + 100, 0.002);
+  // Turning TCP_NODELAY on and off again sends what is held.
+  EXPECT_NEAR(figure(run("two_writes_flush"), "input_delay.mean"), 100, 0.002);
+  // Bytes that went through stdio must not shift where later writes end.
+  EXPECT_EQ(figure(run("stdio_first"), "up_packet_rate.mean"), 50);
 }
 
 TEST_F(OnVirtualClock, ShardsOfASweepOverConditionsGiveTheWholeSweep) {

@@ -1,5 +1,6 @@
 // The functions that read the time.
 
+#include <sys/timeb.h>
 #include <sys/times.h>
 #include <unistd.h>
 
@@ -40,10 +41,11 @@ Nanos deadline_after(const timespec* limit) {
   return limit == nullptr ? kNever : std::min(now_ns() + to_nanos(*limit), kNever);
 }
 
-// A condition variable hides which clock it uses. The two kinds of clock are decades apart, so the value tells.
+// A condition variable hides which clock it uses. The two kinds of clock are 57 years apart, so the value tells.
 Nanos deadline_at(const timespec* limit) {
+  constexpr Nanos kEarliestDateNs = kCalendarStartNs - 2 * 365 * 86'400 * kSecond;
   const Nanos limit_ns = limit == nullptr ? kNever : to_nanos(*limit);
-  return limit_ns == kNever ? kNever : limit_ns - (limit_ns > kCalendarStartNs / 2 ? kCalendarStartNs : kUptimeStartNs);
+  return limit_ns == kNever ? kNever : limit_ns - (limit_ns > kEarliestDateNs ? kCalendarStartNs : kUptimeStartNs);
 }
 
 NETPLAY_REPLACE(int, clock_gettime, clockid_t clock, timespec* time) {
@@ -68,6 +70,12 @@ NETPLAY_REPLACE(int, timespec_get, timespec* time, int base) {
   if (base != TIME_UTC) return 0;
   *time = to_timespec(read_clock(CLOCK_REALTIME));
   return base;
+}
+
+NETPLAY_REPLACE(int, ftime, timeb* time) {
+  const timespec now = to_timespec(read_clock(CLOCK_REALTIME));
+  *time = {now.tv_sec, static_cast<unsigned short>(now.tv_nsec / kMillisecond), 0, 0};
+  return 0;
 }
 
 // .NET times this function with twice as many calls in each round, until the clock has moved. That takes billions of

@@ -16,6 +16,8 @@ int call_until(const timespec* limit, auto function, auto... arguments) {
   if (deadline_ns <= now_ns()) count_empty_poll();
   const Wait wait(deadline_ns);
   const int result = function(arguments..., Wait::movable_limit());
+  // For a mutex that inherits priority, it is the kernel that reads the moved limit, and it calls that invalid.
+  if (result == EINVAL && deadline_ns <= now_ns()) return ETIMEDOUT;
   // Only semaphores fail with EINTR. The second call takes one that is free by now, or else times out.
   return wait.timed_out(result) ? function(arguments..., Wait::movable_limit()) : result;
 }

@@ -4,6 +4,7 @@
 // functions for time, waiting and random numbers. It is called from signal handlers and from inside allocators, and
 // the program may not be C++, so it throws nothing and uses only the header-only parts of the C++ library.
 
+#include <sys/epoll.h>
 #include <sys/time.h>
 
 #include <algorithm>
@@ -78,8 +79,9 @@ class Wait {
  private:
   Nanos started_ns_ = now_ns();
   Nanos deadline_ns_;
-  Nanos outer_deadline_ns_;     ///< The deadline of the wait that a signal handler interrupted to start this one.
-  TimedWait* entry_ = nullptr;  ///< Where netplay sees the deadline. Null if there is none.
+  /// The deadline of a wait that a signal handler interrupted to start this one, or left by longjmp. Otherwise kNever.
+  Nanos outer_deadline_ns_;
+  bool owns_entry_ = false;  ///< Whether this wait claimed the thread's entry in ProgramMemory::waits.
 };
 
 void handle_deadline_signal();  ///< Installs the handler of kDeadlineSignal.
@@ -99,15 +101,23 @@ int wait_for_events(Nanos deadline_ns, const auto& call) {
     if (ready <= 0) count_empty_poll();
     return ready;
   }
+  const int error = errno;
   const Wait wait(deadline_ns);
   const int ready = call(true);
-  return wait.timed_out(ready) ? call(false) : ready;
+  if (!wait.timed_out(ready)) return ready;
+  errno = error;
+  return call(false);
 }
+
+// sleeps.cpp
+
+/// Does what epoll_pwait2 does, which glibc declares only since version 2.35.
+int wait_on_epoll(int epoll, epoll_event* events, int count, const timespec* limit, const sigset_t* mask);
 
 // timers.cpp
 
-void forget_timer_descriptor(int descriptor);  ///< Stops the timer of a timerfd that is being closed, if it is one.
-void forget_timers();                          ///< Call this in the child of a fork, which inherits no timers.
+void forget_timer_descriptors(long first, long last);  ///< Stops each timerfd in a range that is being closed.
+void forget_timers();                                  ///< Call this in the child of a fork, which inherits no timers.
 
 // random.cpp
 

@@ -77,4 +77,9 @@ NETPLAY_REPLACE(sighandler_t, signal, int number, sighandler_t handler) {
   return is_reserved(number) ? SIG_DFL : NETPLAY_ORIGINAL(signal)(number, handler);
 }
 
+// In strict ISO C, `signal` is this function.
+NETPLAY_REPLACE(sighandler_t, __sysv_signal, int number, sighandler_t handler) {
+  return is_reserved(number) ? SIG_DFL : NETPLAY_ORIGINAL(__sysv_signal)(number, handler);
+}
+
 }  // namespace netplay

@@ -1,8 +1,8 @@
 // The functions that read and write. They keep socket timeouts on the virtual clock, and log TCP writes for netplay.
 
 #include <fcntl.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -13,8 +13,8 @@
 namespace netplay {
 namespace {
 
-/// Waits until the socket is ready, if it blocks and has the timeout `option`. Returns false, with `errno`, if not.
-bool is_ready_in_time(int socket, int flags, int option, short event) {
+/// When a call on the socket times out by `option`. It is kNever if the socket has no such timeout, or does not block.
+Nanos socket_deadline_ns(int socket, int flags, int option) {
   timeval limit{};
   socklen_t size = sizeof limit;
   const int error = errno;
@@ -22,22 +22,31 @@ bool is_ready_in_time(int socket, int flags, int option, short event) {
                            getsockopt(socket, SOL_SOCKET, option, &limit, &size) == 0 && timerisset(&limit) &&
                            (fcntl(socket, F_GETFL) & O_NONBLOCK) == 0;
   errno = error;
-  if (!has_timeout) return true;
-  pollfd file{socket, event, 0};
   const timespec timeout = to_timespec(limit);
-  const int ready = ppoll(&file, 1, &timeout, nullptr);
-  if (ready == 0) errno = EAGAIN;
-  return ready > 0;
+  return deadline_after(has_timeout ? &timeout : nullptr);
 }
 
-auto receive_by(auto function, int flags, int descriptor, auto... arguments) -> decltype(function(0, arguments...)) {
-  if (!is_ready_in_time(descriptor, flags, SO_RCVTIMEO, POLLIN)) return -1;
-  const auto result = [&] {
-    const Wait wait(kNever);
-    return function(descriptor, arguments...);
-  }();
+/// Calls a function that reads from or writes to `file.fd`, and ends it with EAGAIN at the socket's deadline.
+template <typename Result>
+Result transfer(Nanos deadline_ns, pollfd file, const auto& call) {
+  // The call itself would also time out in real time, so most of the waiting is done before it.
+  const timespec limit = to_timespec(deadline_ns - now_ns());
+  const int ready = deadline_ns == kNever ? 1 : ppoll(&file, 1, &limit, nullptr);
+  if (ready <= 0) return ready == 0 ? fail_with(EAGAIN) : -1;
+  Result result = -1;
+  {
+    const Wait wait(deadline_ns);
+    result = call();
+    if (wait.timed_out(result)) return fail_with(EAGAIN);
+  }
   if (result < 0 && errno == EAGAIN) count_empty_poll();
   return result;
+}
+
+auto receive_by(auto function, int flags, int descriptor, auto... arguments) {
+  return transfer<decltype(function(descriptor, arguments...))>(socket_deadline_ns(descriptor, flags, SO_RCVTIMEO),
+                                                                {descriptor, POLLIN, 0},
+                                                                [&] { return function(descriptor, arguments...); });
 }
 
 int tcp_option(int socket, int option) {  ///< The option's value, or -1 if this is no TCP socket.
@@ -52,14 +61,17 @@ std::uint16_t port_of(int socket, decltype(&getsockname) ask) {
   return ask(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? ntohs(address.sin6_port) : 0;
 }
 
-void log_tcp_write(int socket, std::size_t bytes, int flags) {
+// The kernel's count of bytes also has those that stdio or sendfile wrote, which this library does not see.
+void log_tcp_write(int socket, int flags) {
   if (!clock_memory().logs_tcp_writes) return;
   const int error = errno;
-  if (const int nodelay = tcp_option(socket, TCP_NODELAY); nodelay >= 0) {
+  tcp_info counts{};
+  if (socklen_t size = sizeof counts; getsockopt(socket, IPPROTO_TCP, TCP_INFO, &counts, &size) == 0) {
     ProgramMemory& memory = program_memory();
-    const LoggedTcpWrite write{static_cast<std::uint32_t>(bytes),
+    const LoggedTcpWrite write{counts.tcpi_bytes_sent - counts.tcpi_bytes_retrans + counts.tcpi_notsent_bytes,
                                static_cast<std::uint16_t>(port_of(socket, getsockname) ^ port_of(socket, getpeername)),
-                               nodelay != 0, (flags & MSG_MORE) != 0 || tcp_option(socket, TCP_CORK) > 0};
+                               tcp_option(socket, TCP_NODELAY) > 0,
+                               (flags & MSG_MORE) != 0 || tcp_option(socket, TCP_CORK) > 0};
     while (memory.tcp_write_count >= memory.tcp_writes.size() / 2) pause_until(now_ns());
     memory.tcp_writes[memory.tcp_write_count++ % memory.tcp_writes.size()] = write;
   }
@@ -67,11 +79,10 @@ void log_tcp_write(int socket, std::size_t bytes, int flags) {
 }
 
 ssize_t send_by(auto function, int flags, int descriptor, auto... arguments) {
-  if (!is_ready_in_time(descriptor, flags, SO_SNDTIMEO, POLLOUT)) return -1;
-  const ssize_t bytes = function(descriptor, arguments...);
-  if (bytes < 0 && errno == EAGAIN) count_empty_poll();
+  const auto bytes = transfer<ssize_t>(socket_deadline_ns(descriptor, flags, SO_SNDTIMEO), {descriptor, POLLOUT, 0},
+                                       [&] { return function(descriptor, arguments...); });
   if (bytes < 0) return bytes;
-  log_tcp_write(descriptor, static_cast<std::size_t>(bytes), flags);
+  log_tcp_write(descriptor, flags);
   count_write(static_cast<std::size_t>(bytes));
   return bytes;
 }
@@ -132,7 +143,7 @@ NETPLAY_REPLACE(ssize_t, __recvfrom_chk, int socket, void* buffer, std::size_t s
 NETPLAY_REPLACE(int, accept4, int listener, sockaddr* from, socklen_t* from_size, int flags) {
   const int socket = receive_by(NETPLAY_ORIGINAL(accept4), 0, listener, from, from_size, flags);
   // The socket inherits TCP_NODELAY from the listener, and stdio may write to it without this library seeing that.
-  if (socket >= 0) log_tcp_write(socket, 0, 0);
+  if (socket >= 0) log_tcp_write(socket, 0);
   return socket;
 }
 
@@ -142,7 +153,7 @@ NETPLAY_REPLACE(int, accept, int listener, sockaddr* from, socklen_t* from_size)
 
 NETPLAY_REPLACE(int, connect, int socket, const sockaddr* to, socklen_t to_size) {
   const int result = NETPLAY_ORIGINAL(connect)(socket, to, to_size);
-  log_tcp_write(socket, 0, 0);
+  log_tcp_write(socket, 0);
   return result;
 }
 
@@ -160,7 +171,7 @@ NETPLAY_REPLACE(int, setsockopt, int socket, int level, int option, const void* 
   if (level == SOL_SOCKET && (option == SO_TIMESTAMP || option == SO_TIMESTAMPNS || option == SO_TIMESTAMPING))
     return fail_with(ENOPROTOOPT);
   const int result = NETPLAY_ORIGINAL(setsockopt)(socket, level, option, value, size);
-  if (level == IPPROTO_TCP) log_tcp_write(socket, 0, 0);
+  if (level == IPPROTO_TCP) log_tcp_write(socket, 0);
   return result;
 }
 
@@ -192,11 +203,6 @@ NETPLAY_REPLACE(int, sendmmsg, int socket, mmsghdr* messages, unsigned count, in
     messages[index].msg_len = static_cast<unsigned>(bytes);
   }
   return static_cast<int>(count);
-}
-
-NETPLAY_REPLACE(int, close, int descriptor) {
-  forget_timer_descriptor(descriptor);
-  return NETPLAY_ORIGINAL(close)(descriptor);
 }
 
 }  // namespace netplay

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "netem/os/linux/preload/preload.h"
@@ -48,6 +49,10 @@ int epoll_until(Nanos deadline_ns, int epoll, epoll_event* events, int count, co
 }
 
 }  // namespace
+
+int wait_on_epoll(int epoll, epoll_event* events, int count, const timespec* limit, const sigset_t* mask) {
+  return epoll_until(deadline_after(limit), epoll, events, count, mask);
+}
 
 NETPLAY_REPLACE(int, clock_nanosleep, clockid_t /*clock*/, int flags, const timespec* limit, timespec* left) {
   if (!is_valid(*limit)) return EINVAL;
@@ -121,7 +126,11 @@ NETPLAY_REPLACE(int, epoll_pwait, int epoll, epoll_event* events, int count, int
 
 NETPLAY_REPLACE(int, epoll_pwait2, int epoll, epoll_event* events, int count, const timespec* limit,
                 const sigset_t* mask) {
-  return epoll_until(deadline_after(limit), epoll, events, count, mask);
+  return wait_on_epoll(epoll, events, count, limit, mask);
+}
+
+NETPLAY_REPLACE(int, signalfd, int descriptor, const sigset_t* signals, int flags) {
+  return NETPLAY_ORIGINAL(signalfd)(descriptor, SetWithoutDeadline(signals).get(), flags);
 }
 
 NETPLAY_REPLACE(int, sigtimedwait, const sigset_t* signals, siginfo_t* details, const timespec* limit) {

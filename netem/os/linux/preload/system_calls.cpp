@@ -72,8 +72,8 @@ long virtual_call(long number, const Arguments& arguments) {
       return call_with(ppoll, arguments);
     case SYS_epoll_pwait:
       return call_with(epoll_pwait, arguments);
-    case SYS_epoll_pwait2:
-      return call_with(epoll_pwait2, arguments);
+    case kEpollPwait2Call:
+      return call_with(wait_on_epoll, arguments);
     case SYS_timerfd_create:
       return call_with(timerfd_create, arguments);
     case SYS_timerfd_settime:
@@ -83,7 +83,7 @@ long virtual_call(long number, const Arguments& arguments) {
     case SYS_getrandom:
       return call_with(getrandom, arguments);
     case SYS_close:
-      forget_timer_descriptor(static_cast<int>(arguments[0]));
+      forget_timer_descriptors(arguments[0], arguments[0]);
       break;
     // io_uring waits in real time. Runtimes do without it if the kernel lacks it, as they must in most containers.
     case SYS_io_uring_setup:

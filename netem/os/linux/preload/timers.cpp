@@ -9,6 +9,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <climits>
 #include <span>
 
 #include "netem/os/linux/preload/preload.h"
@@ -118,6 +119,10 @@ Timer* timer_of(int descriptor) {
   return descriptor < 0 || found == timers().end() ? nullptr : &*found;
 }
 
+void refuse_to_copy_timer(int descriptor) {
+  if (timer_of(descriptor) != nullptr) give_up("it duplicates a timerfd");
+}
+
 /// Copies the timer's state to `old_setting`, and then sets the timer to `setting`. Either may be null.
 int exchange_setting(Timer* timer, bool is_absolute, const itimerspec* setting, itimerspec* old_setting) {
   if (timer == nullptr || (setting != nullptr && !(is_valid(setting->it_value) && is_valid(setting->it_interval))))
@@ -150,17 +155,51 @@ sigevent alarm_event() {
 
 }  // namespace
 
-void forget_timer_descriptor(int descriptor) {
-  // The child of a vfork shares this memory, but closes only its own copy of the descriptor.
-  if (timer_of(descriptor) == nullptr || (thread_owner != 0 && thread_owner != getpid())) return;
-  const TimersLock lock;
-  if (Timer* timer = timer_of(descriptor)) *timer = {};
+void forget_timer_descriptors(long first, long last) {
+  for (Timer& timer : timers()) {
+    if (timer.descriptor < std::max(first, 0L) || timer.descriptor > last) continue;
+    // The child of a vfork shares this memory, but closes only its own copy of the descriptor.
+    if (thread_owner != 0 && thread_owner != getpid()) return;
+    const TimersLock lock;
+    timer = {};
+  }
 }
 
 void forget_timers() {
   for (Timer& timer : timers()) timer.deadline_ns = kNever;
   timers_mutex = PTHREAD_MUTEX_INITIALIZER;
   thread_owner = 0;
+}
+
+NETPLAY_REPLACE(int, close, int descriptor) {
+  forget_timer_descriptors(descriptor, descriptor);
+  return NETPLAY_ORIGINAL(close)(descriptor);
+}
+
+NETPLAY_REPLACE(int, close_range, unsigned first, unsigned last, int flags) {
+  constexpr int kOnlyOnExec = 4;  // CLOSE_RANGE_CLOEXEC, which older headers lack.
+  if ((flags & kOnlyOnExec) == 0) forget_timer_descriptors(first, last);
+  return reinterpret_cast<decltype(&replaced_close_range)>(original<"close_range">())(first, last, flags);
+}
+
+NETPLAY_REPLACE(void, closefrom, int first) {
+  forget_timer_descriptors(first, INT_MAX);
+  reinterpret_cast<decltype(&replaced_closefrom)>(original<"closefrom">())(first);
+}
+
+NETPLAY_REPLACE(int, dup, int from) {
+  refuse_to_copy_timer(from);
+  return NETPLAY_ORIGINAL(dup)(from);
+}
+
+NETPLAY_REPLACE(int, dup3, int from, int to, int flags) {
+  refuse_to_copy_timer(from);
+  if (from != to) forget_timer_descriptors(to, to);
+  return NETPLAY_ORIGINAL(dup3)(from, to, flags);
+}
+
+NETPLAY_REPLACE(int, dup2, int from, int to) {
+  return from == to ? NETPLAY_ORIGINAL(dup2)(from, to) : replaced_dup3(from, to, 0);
 }
 
 // The flags TFD_NONBLOCK and TFD_CLOEXEC have the same values for an eventfd.
@@ -218,6 +257,12 @@ NETPLAY_REPLACE(int, setitimer, int which, const itimerval* setting, itimerval* 
 }
 
 NETPLAY_REPLACE(int, getitimer, int which, itimerval* setting) { return replaced_setitimer(which, nullptr, setting); }
+
+NETPLAY_REPLACE(useconds_t, ualarm, useconds_t first_us, useconds_t interval_us) {
+  itimerval setting{to_timeval(interval_us * kMicrosecond), to_timeval(first_us * kMicrosecond)};
+  replaced_setitimer(ITIMER_REAL, &setting, &setting);
+  return static_cast<useconds_t>(to_nanos(to_timespec(setting.it_value)) / kMicrosecond);
+}
 
 NETPLAY_REPLACE(unsigned, alarm, unsigned seconds) {
   itimerval setting{{}, {seconds, 0}};

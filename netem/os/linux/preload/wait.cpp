@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "netem/os/linux/preload/preload.h"
 
 namespace netplay {
@@ -28,6 +30,7 @@ constexpr std::size_t kMaxUnreadBytes = 64 << 10;
 struct ThreadState {
   int thread = 0, process = 0;  ///< The ids, which are 0 until they are first needed.
   Nanos deadline_ns = kNever;   ///< The deadline of the current wait.
+  TimedWait* entry = nullptr;   ///< Where netplay sees that deadline. Null outside of a timed wait.
   timespec limit{};             ///< See Wait::movable_limit.
   int reads = 0;                ///< Readings of the clock since the thread last waited or wrote.
   int max_reads = kReadsToDetectSpin;
@@ -49,13 +52,15 @@ TimedWait* claim_entry() {
     if (!memory.waits[index].thread.compare_exchange_strong(free_id, own.thread)) continue;
     for (std::uint32_t count = memory.wait_count; count <= index;)
       memory.wait_count.compare_exchange_weak(count, index + 1);
+    memory.waits[index].process = own.process;
     return &memory.waits[index];
   }
   give_up("over 4,096 of its threads wait at once");
 }
 
 void count_reads(int reads) {
-  if ((own.reads += reads) < own.max_reads) return;
+  own.reads += reads;
+  if (own.reads < own.max_reads) return;
   const Nanos sleep_ns = std::clamp(own.spun_ns / 8, kMinSpinSleepNs, kMaxSpinSleepNs);
   const Nanos spun_ns = own.spun_ns + sleep_ns;
   own.max_reads = kReadsBetweenSpinSleeps;
@@ -70,10 +75,10 @@ void count_reads(int reads) {
 Wait::Wait(Nanos deadline_ns) : deadline_ns_(deadline_ns), outer_deadline_ns_(own.deadline_ns) {
   own.deadline_ns = deadline_ns;
   update_limit();
+  owns_entry_ = deadline_ns != kNever && own.entry == nullptr;
+  if (owns_entry_) own.entry = claim_entry();
+  if (own.entry != nullptr) own.entry->deadline_ns = deadline_ns;
   if (deadline_ns != kNever) {
-    entry_ = claim_entry();
-    entry_->process = own.process;
-    entry_->deadline_ns = deadline_ns;
     // Many runtimes block every signal in their worker threads.
     sigset_t signals{};
     sigaddset(&signals, kDeadlineSignal);
@@ -84,14 +89,11 @@ Wait::Wait(Nanos deadline_ns) : deadline_ns_(deadline_ns), outer_deadline_ns_(ow
 }
 
 Wait::~Wait() {
-  if (entry_ != nullptr) entry_->thread = 0;
+  if (own.entry != nullptr) own.entry->deadline_ns = outer_deadline_ns_;
+  if (owns_entry_ && own.entry != nullptr) std::exchange(own.entry, nullptr)->thread = 0;
   own.deadline_ns = outer_deadline_ns_;
   update_limit();
-  if (now_ns() == started_ns_) {
-    // A loop around a wait that always returns at once, as poll does for a closed pipe, spins too.
-    ++own.reads;
-    return;
-  }
+  if (now_ns() == started_ns_) return;
   own.reads = own.unread_writes = 0;
   own.unread_bytes = 0;
   own.spun_ns = 0;
@@ -105,7 +107,10 @@ void handle_deadline_signal() {
   NETPLAY_ORIGINAL(sigaction)(kDeadlineSignal, &action, nullptr);
 }
 
-void forget_thread_ids() { own.thread = 0; }
+void forget_thread_ids() {
+  own.thread = 0;
+  own.entry = nullptr;
+}
 
 void announce_blocking() {
   std::atomic<std::uint32_t>& is_waiting = clock_memory().is_netplay_waiting;
