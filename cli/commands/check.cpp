@@ -59,7 +59,7 @@ int check_one_real_game(const std::string& source, const Arguments& arguments, c
   for (const std::string& warning : scenario.warnings) console.warn(warning);
   const RepeatCheck check = check_repeat(scenario, game, Progress(console, "playing twice").callback());
   const std::string subject =
-      fmt::format("{}: two runs of seed {}", source.empty() ? "the defaults" : printable(source), scenario.seed);
+      fmt::format("{}: two runs of seed {}", printable(scenario.resolved["name"].text()), scenario.seed);
   if (!check.difference && check.has_same_figures) {
     console.out(fmt::format("ok  {} gave the same {} and {}\n", subject, counted(as_number(check.packets), "packet"),
                             counted(as_number(check.probes), "probe")));
@@ -68,10 +68,10 @@ int check_one_real_game(const std::string& source, const Arguments& arguments, c
   std::string text = fmt::format("FAIL  {} differ", subject);
   if (const std::optional<RunTrace::Difference>& difference = check.difference) {
     const auto shown = [](const std::string& event) {
-      return event.empty() ? "nothing like it happened" : printable(event.substr(0, 400));
+      return event.empty() ? "there was no such packet or probe at that time" : printable(event.substr(0, 400));
     };
     text += fmt::format(", first at {:.6f} s{}\n  Run 1: {}\n  Run 2: {}", to_seconds(difference->time_ns),
-                        difference->time_ns < 0 ? ", before the measured time" : "", shown(difference->first),
+                        difference->time_ns < 0 ? " (the warm-up ends at 0 s)" : "", shown(difference->first),
                         shown(difference->second));
   }
   text += fmt::format(

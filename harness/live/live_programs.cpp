@@ -74,10 +74,12 @@ OutsideError LivePrograms::failure_of(std::optional<std::uint32_t> client, std::
   };
   const std::string own = last_lines(client ? *client + 1 : 0);
   const std::string from_server = client ? last_lines(0) : "";
+  const bool has_exited = !programs_[client ? *client + 1 : 0].exit_description().empty();
   stop_all();
-  return OutsideError("{} {}. {}{}{}{}", live_program_name(client ? *client + 1 : 0), fault,
+  return OutsideError("{} {}. {}{}{}{}{}", live_program_name(client ? *client + 1 : 0), fault,
                       own.empty() ? "It printed no message." : "Its last lines:", own,
-                      from_server.empty() ? "" : "\nThe server's last lines:", from_server);
+                      from_server.empty() ? "" : "\nThe server's last lines:", from_server,
+                      has_exited ? clock_.hint_on_exit() : "");
 }
 
 void LivePrograms::stop_all() {

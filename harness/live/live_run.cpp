@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "netem/os/program_clock.h"
+
 namespace netplay {
 namespace {
 
@@ -56,7 +58,15 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
     LiveRecord record;
     Measurements measured =
         run_real_programs(played, seed, game, plays_twice ? half_of(on_progress, 0) : on_progress, record);
-    if (plays_twice) live.repeats = repeats(played, game, measured, half_of(on_progress, 1));
+    // Many programs read the cycle counter only to profile themselves. One that keeps time with it does not repeat.
+    if (const bool reads_counter = !record.cycle_counter_reader.empty();
+        seed == played.seed && (plays_twice || reads_counter)) {
+      live.repeats = repeats(played, game, measured, half_of(on_progress, 1));
+      if (reads_counter && !*live.repeats)
+        throw ClockEscape(
+            record.cycle_counter_reader,
+            "seems to keep time with the processor's cycle counter: it reads that, and a seed does not repeat");
+    }
     const std::scoped_lock lock(merging);
     all.late_ms.merge(record.late_ms);
     all.lost_outside_links += record.lost_outside_links;

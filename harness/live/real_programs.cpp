@@ -92,6 +92,7 @@ class RealPrograms final : public Netcode {
     const MachineTimes now = machine_times();
     record_.machine = {now.busy_ms - record_.machine.busy_ms, now.all_ms - record_.machine.all_ms};
     record_.late_ms = counts_.late_ms;
+    record_.cycle_counter_reader = clock_->cycle_counter_reader();
     clients_.clear();
     programs_.stop_all();
     record_.lost_outside_links += counts_.turned_away + counts_.unsent + counts_.missed;

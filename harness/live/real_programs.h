@@ -21,11 +21,12 @@ struct LiveGame {  ///< The commands and options with which netplay starts a rea
   std::function<void(const std::string&)> warn{};  ///< Shows a warning to the user.
 };
 
-/// How well the machine kept up with the real clock, in one run or in several.
+/// What the clock observed: how well the machine kept up with the real one, or what may escape the virtual one.
 struct LiveRecord {
   Histogram late_ms;                     ///< How long after its due time each packet was forwarded.
   std::uint64_t lost_outside_links = 0;  ///< Datagrams and connections that overflowed, were refused, or were not sent.
   MachineTimes machine;
+  std::string cycle_counter_reader;  ///< The name of a program that reads the cycle counter. Empty if none does.
 };
 
 /// Starts the game's programs, plays one seed of a live scenario with them, and stops them. `trace` may be null.

@@ -44,6 +44,13 @@ Measure default_quality(const std::vector<SweepCell>& cells) {
   // A real game's probes give neither update_age nor frames_unbuffered.
   if (all_have([](const SweepCell& cell) { return cell["view_lag"].p99 && !cell["frames_unbuffered"].value; }))
     return {"view_lag", Statistic::kP99, "ms"};
+  // Without `draw` probes, that leaves the delay of commands.
+  const auto lacks_frames = [](const SweepCell& cell) {
+    return !cell["frames_unbuffered"].value && !cell["input_to_screen"].mean;
+  };
+  if (all_have(
+          [&](const SweepCell& cell) { return cell["input_delay"].p99 && !cell["rtt"].mean && lacks_frames(cell); }))
+    return {"input_delay", Statistic::kP99, "ms"};
   // If nothing remote moves, use stutter. If others are predicted, use their corrections, or in lockstep the stalls.
   for (const Metric metric :
        std::to_array<Metric>({"frames_unbuffered", "remote_correction_distance", "ticks_stalled"})) {

@@ -45,6 +45,10 @@ class ProgramClock {
   virtual void require_no_escape() {}  ///< Throws ClockEscape if a program is not on the clock.
   /// Throws ClockEscape if `signal`, which ended the program, shows that it read the time behind the clock's back.
   virtual void require_ordinary_exit(std::size_t /*program*/, int /*signal*/) {}
+  /// The name of a program that reads the processor's cycle counter, which it may keep time with. Empty if none does.
+  virtual std::string cycle_counter_reader() const { return ""; }
+  /// A sentence to add when a program has exited, if the clock may be why. Otherwise it is empty.
+  virtual std::string_view hint_on_exit() const { return ""; }
   /// Asks the programs to exit, and gives them time for it. Afterwards the loop is on the real clock. It never throws.
   virtual void stop_programs() {}
 

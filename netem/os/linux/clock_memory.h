@@ -36,6 +36,7 @@ struct ProgramMemory {
   std::atomic<std::uint32_t> process_count;  ///< How many processes have started. Each gets other random numbers.
   /// 1 ns after the time at which a thread first ran since netplay last saw the program idle, or 0 if none has run.
   std::atomic<Nanos> woke_before_ns;
+  bool has_read_cycle_counter;  ///< Whether a thread read the processor's cycle counter while that was trapped.
   std::atomic<std::uint32_t> wait_count;  ///< How many of `waits` have ever been needed at once.
   std::array<TimedWait, 4096> waits;
   std::atomic<std::uint32_t> tcp_write_count;  ///< How many of `tcp_writes` netplay has yet to read.
@@ -47,7 +48,8 @@ struct ClockMemory {
   std::atomic<Nanos> now_ns;  ///< The virtual time. It changes only while every program is idle.
   /// A futex, which is 1 while netplay waits for a program to go idle. A thread clears it when it is about to block.
   std::atomic<std::uint32_t> is_netplay_waiting;
-  bool logs_tcp_writes;  ///< Whether the programs fill in `tcp_writes`.
+  Nanos traps_cycle_counter_until_ns;  ///< Until this time, threads note whether they read the cycle counter.
+  bool logs_tcp_writes;                ///< Whether the programs fill in `tcp_writes`.
 
   ProgramMemory& program(std::size_t index) { return reinterpret_cast<ProgramMemory*>(this + 1)[index]; }
   static constexpr std::size_t bytes_for(std::size_t program_count) {

@@ -67,7 +67,8 @@ std::string why_library_is_missing(int process, std::string_view library_name) {
   if (is_forbidden || (file.st_mode & (S_ISUID | S_ISGID)) != 0)
     return "is setuid or has other privileges, so it does not load netplay's clock library";
   if (!has_loader) return "is statically linked, so it cannot load netplay's clock library";
-  return "did not load netplay's clock library: it was started without LD_PRELOAD, or is not a 64-bit glibc program";
+  return "did not load netplay's clock library: it was started without LD_PRELOAD or as another user, or is not a "
+         "64-bit glibc program";
 }
 
 std::string describe_real_wait(int process, int thread) {

@@ -24,6 +24,9 @@ class ProcessTree {
 
   /// Whether there was a moment during this call at which every thread was blocked. It also finds new threads.
   bool is_idle();
+  int newest_seen_id() const { return newest_seen_id_; }  ///< The newest id on the machine when it was last idle.
+  /// Says that the program has been idle until the kernel gave out this id, so that no earlier id needs a look.
+  void skip_ids_up_to(int id) { newest_seen_id_ = id; }
   bool has_exited() const;  ///< Whether the process that the supervisor started has ended.
   std::span<const Thread> threads() const { return threads_; }
   std::span<const int> processes() const { return processes_; }  ///< The ids of the processes that have live threads.

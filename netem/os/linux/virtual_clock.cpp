@@ -95,6 +95,7 @@ class VirtualClock final : public ProgramClock {
     for (Program& program : programs_) await_idle(program);
     require_no_escape();
     phase_ = Phase::kRunning;
+    memory_->traps_cycle_counter_until_ns = now_ns() + 250 * kMillisecond;
   }
 
   void require_no_escape() override {
@@ -109,6 +110,17 @@ class VirtualClock final : public ProgramClock {
     if (signal == SIGSYS)
       refuse(programs_[program], 0,
              "read the time by a raw system call that netplay could not answer, as a statically linked program does");
+  }
+
+  std::string cycle_counter_reader() const override {
+    const auto reader =
+        std::ranges::find_if(programs_, [](const Program& program) { return program.memory.has_read_cycle_counter; });
+    return reader != programs_.end() ? reader->name : "";
+  }
+
+  std::string_view hint_on_exit() const override {
+    return "\nOn the virtual clock, timing a piece of work gives exactly 0. If that may be the cause, try --clock "
+           "real.";
   }
 
   void stop_programs() override {
@@ -135,6 +147,7 @@ class VirtualClock final : public ProgramClock {
     TimedWait* first_wait = nullptr;  ///< The wait that times out first, if there is any.
     Nanos deadline_ns = kNever;       ///< The deadline of `first_wait`.
     std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes{};
+    std::map<std::uint16_t, Nanos> corked_since_ns{};  ///< By connection, while its writes are corked.
     int wakes_in_a_row = 0;  ///< How many of the latest calls of `let_run`, up to 3, found that it had run.
 
     // These measure how long the program has held the clock at one time.
@@ -151,8 +164,9 @@ class VirtualClock final : public ProgramClock {
     if (phase_ == Phase::kStarting) {
       if (now_ns() > last_added_ns_ + kQuickStartupNs)
         std::this_thread::sleep_for(std::chrono::nanoseconds(time_ns - now_ns()));
-      await_unexpected_work();
     }
+    if (phase_ == Phase::kStarting || has_direct_traffic_) await_unexpected_work();
+    for (Program& program : programs_) program.tree.skip_ids_up_to(newest_id_);
     // A wait for real time that ends between two inspections is found too, because it wakes the program.
     const Nanos inspection_interval_ns = phase_ == Phase::kStarting ? kSecond : 10 * kSecond;
     if (time_ns / inspection_interval_ns > now_ns() / inspection_interval_ns) require_no_escape();
@@ -160,12 +174,13 @@ class VirtualClock final : public ProgramClock {
     loop_.hold_clock_at(time_ns);
   }
 
-  /// In the start-up, a client may also reach the server directly, as for a matchmaker on a second port.
+  /// Programs may also reach each other directly, as a client does a matchmaker on the server's second port. If they do
+  /// that in the start-up, netplay looks at all of them before every jump of the clock, which is slower.
   void await_unexpected_work() {
     const auto has_woken = [](const Program& program) { return program.memory.woke_before_ns != 0; };
     if (programs_.empty()) return;
-    for (bool has_run = await_idle(programs_[0]) || std::ranges::any_of(programs_, has_woken);
-         std::exchange(has_run, false);)
+    has_direct_traffic_ = has_direct_traffic_ || await_idle(programs_[0]) || std::ranges::any_of(programs_, has_woken);
+    for (bool has_run = has_direct_traffic_; std::exchange(has_run, false);)
       for (Program& program : programs_) has_run |= await_idle(program);
   }
 
@@ -204,6 +219,7 @@ class VirtualClock final : public ProgramClock {
       sleep_until_announced(look_ns);
     }
     memory_->is_netplay_waiting = 0;
+    newest_id_ = program.tree.newest_seen_id();
     require_no_outside_wake(program);
     const bool has_run = program.memory.woke_before_ns.exchange(0) != 0;
     program.turns += has_run ? 1 : 0;
@@ -211,8 +227,19 @@ class VirtualClock final : public ProgramClock {
     for (const LoggedTcpWrite& write : std::span(program.memory.tcp_writes)
                                            .first(std::min<std::size_t>(program.memory.tcp_write_count.exchange(0),
                                                                         program.memory.tcp_writes.size())))
-      program.tcp_writes[write.connection].push_back({write.total_bytes, write.has_nodelay, write.is_corked});
+      take_tcp_write(program, write);
     return has_run;
+  }
+
+  void take_tcp_write(Program& program, const LoggedTcpWrite& write) {
+    constexpr Nanos kMaxCorkNs = 200 * kMillisecond;
+    program.tcp_writes[write.connection].push_back({write.total_bytes, write.has_nodelay, write.is_corked});
+    if (!write.is_corked)
+      program.corked_since_ns.erase(write.connection);
+    else if (now_ns() > program.corked_since_ns.try_emplace(write.connection, now_ns()).first->second + kMaxCorkNs)
+      refuse(program,
+             "keeps a TCP socket corked (TCP_CORK or MSG_MORE) for over 200 ms, after which the kernel sends its data "
+             "by a real timer");
   }
 
   static std::span<TimedWait> waits_of(const Program& program) {
@@ -262,9 +289,10 @@ class VirtualClock final : public ProgramClock {
   void require_no_outside_wake(const Program& program) {
     const Nanos woke_before_ns = program.memory.woke_before_ns;
     if (phase_ != Phase::kRunning || woke_before_ns == 0 || woke_before_ns > now_ns()) return;
-    refuse(program,
-           "was woken by something that runs in real time, such as a timer set by a raw system call, or a connection "
-           "to a service that its own command did not start");
+    refuse(
+        program,
+        "was woken by something that runs in real time, such as a service that its own command did not start, traffic "
+        "that bypasses netplay's ports, or a timer set by a raw system call");
   }
 
   // The limit is on CPU time, so that it does not depend on the machine's load. A stopped process uses none.
@@ -311,6 +339,8 @@ class VirtualClock final : public ProgramClock {
   std::deque<Program> programs_;
   Phase phase_ = Phase::kStarting;
   Nanos last_added_ns_ = 0;
+  int newest_id_ = 0;                ///< The newest thread id on the machine when a program was last found idle.
+  bool has_direct_traffic_ = false;  ///< Whether a program woke in the start-up although netplay had not woken it.
   bool has_escaped_ = false;
 };
 

@@ -141,6 +141,15 @@ static void reap_children(void) {
   }
 }
 
+/* Sleeps until the cycle counter has moved by 2 million, or with `only_reads` for one tick. */
+static void wait_for_cycles(int only_reads) {
+#ifdef __x86_64__
+  const unsigned long long start = __builtin_ia32_rdtsc();
+  while (!only_reads && __builtin_ia32_rdtsc() - start < 2000000) usleep(1000);
+#endif
+  if (only_reads) nanosleep(&tick, NULL);
+}
+
 static void wait_a_tick(void) {
   if (is("fork")) reap_children();
   const struct timespec calendar = next_tick(CLOCK_REALTIME);
@@ -204,6 +213,8 @@ static void wait_a_tick(void) {
     while (read_ns(CLOCK_MONOTONIC) < until_ns) continue;
   else if (is("polling"))
     while (poll(&file, 1, 0) == 0 && read_ns(CLOCK_MONOTONIC) < until_ns) continue;
+  else if (is("cycles") || is("profiled"))
+    wait_for_cycles(is("profiled"));
   else if (is("raw_sleep"))
     raw_call(SYS_nanosleep, (long)&(struct timespec){100, 0}, 0, 0);
   else if (is("busy"))
@@ -245,6 +256,7 @@ static void run_client(int own, const struct sockaddr_in* address, int player) {
     setsockopt(own, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   require(connect(own, (const struct sockaddr*)address, sizeof *address) == 0);
   prepare();
+  if (is("corked")) setsockopt(own, IPPROTO_TCP, TCP_CORK, &(int){1}, sizeof(int));
   if (is("stdio_first")) dprintf(own, "%s", "\xff\xff\xff\xff\xff\xff\xff\xff");
   for (int command[2] = {player, 0};; ++command[1]) {
     probe("predict", command);

@@ -36,7 +36,8 @@ INSTANTIATE_TEST_SUITE_P(Each, WayOfWaiting,
                          testing::Values("nanosleep", "usleep", "absolute", "thrd_sleep", "poll", "ppoll", "select",
                                          "pselect", "epoll", "epoll_pwait2", "sigtimedwait", "condition",
                                          "clock_condition", "semaphore", "mutex", "rwlock", "join", "futex", "timerfd",
-                                         "setitimer", "timer_signal", "timer_thread", "thread", "child", "fork"),
+                                         "setitimer", "timer_signal", "timer_thread", "thread", "child", "fork",
+                                         "profiled"),
                          [](const auto& way) { return std::string(way.param); });
 
 // The kernel rounds a socket's timeout up to its own ticks, which last up to 10 ms, and those divide 20 ms.
@@ -96,7 +97,7 @@ TEST_F(OnVirtualClock, CheckShowsTheFirstProbeThatDiffers) {
   // Both clients send 50 commands a second for 2 s of warm-up and 3 s, and the server answers each.
   expect_exit(0, "check" + clean + ticker(), {"gave the same 1,0"});
   expect_exit(1, "check" + clean + ticker("pid"),
-              {"before the measured time", "Run 1: client 0 printed", "\"command\":0", "figures differ"});
+              {"the warm-up ends at 0 s", "Run 1: client 0 printed", "\"command\":0", "figures differ"});
   expect_exit(2, "check --server a --client b", {"--clock virtual"});
 }
 
@@ -120,6 +121,10 @@ TEST_F(OnVirtualClock, AProgramThatEscapesIsNamedWithTheReason) {
            {ticker("raw_sleep"), "(ticker) waits for real time in nanosleep"},
            {ticker("raw_timerfd") + "--duration 20min", "woken by something that runs in real time"},
            {ticker("slow_stamps") + "--duration 10s", "keeps its own time"},
+#ifdef __x86_64__
+           {ticker("cycles") + "--duration 5s", "cycle counter"},
+#endif
+           {ticker("corked", "tcp"), "corked"},
            {ticker("busy") + "--start-timeout 0.5s", "never goes idle"},
            {ticker("flood") + "--start-timeout 1s", "never goes idle"}})
     expect_exit(3, "live --players 1" + flags, {"client 0", reason, "--clock real"});

@@ -90,6 +90,7 @@ void announce_blocking();       ///< Wakes netplay to look whether the program i
 void pause_until(Nanos deadline_ns);  ///< Lets netplay and time move on. It keeps `errno`, and a signal may end it.
 void count_clock_read();              ///< Notes a reading of the clock. A thread that spins is made to sleep.
 void count_empty_poll();              ///< Notes a call that found nothing to do. A thread that spins is made to sleep.
+void count_work();                    ///< Notes that the thread has sent or printed something, and so does not spin.
 void count_write(std::size_t bytes);  ///< Notes output. After much of it, this pauses for netplay to read it.
 Nanos time_spent_spinning_ns();       ///< For how long this process has been made to sleep in spin loops.
 
@@ -124,6 +125,11 @@ void forget_timers();                                  ///< Call this in the chi
 void seed_process();                                    ///< Gives this process random numbers of its own.
 void fill_with_random(void* buffer, std::size_t size);  ///< Writes the next seeded random bytes.
 bool is_random_device(int descriptor);                  ///< Whether it is /dev/random or /dev/urandom.
+
+// cycle_counter.cpp
+
+void trap_cycle_counter(bool traps);  ///< Starts or stops noting whether this thread reads the cycle counter.
+void return_fault_handler();          ///< Stops the trap, and gives SIGSEGV back to the program.
 
 // system_calls.cpp
 

@@ -70,10 +70,12 @@ void give_up(const char* reason) {
 }
 
 NETPLAY_REPLACE(int, sigaction, int signal, const struct sigaction* action, struct sigaction* old_action) {
+  if (signal == SIGSEGV) return_fault_handler();
   return NETPLAY_ORIGINAL(sigaction)(signal, is_reserved(signal) ? nullptr : action, old_action);
 }
 
 NETPLAY_REPLACE(sighandler_t, signal, int number, sighandler_t handler) {
+  if (number == SIGSEGV) return_fault_handler();
   return is_reserved(number) ? SIG_DFL : NETPLAY_ORIGINAL(signal)(number, handler);
 }
 

@@ -44,9 +44,16 @@ Result transfer(Nanos deadline_ns, pollfd file, const auto& call) {
 }
 
 auto receive_by(auto function, int flags, int descriptor, auto... arguments) {
-  return transfer<decltype(function(descriptor, arguments...))>(socket_deadline_ns(descriptor, flags, SO_RCVTIMEO),
-                                                                {descriptor, POLLIN, 0},
-                                                                [&] { return function(descriptor, arguments...); });
+  const auto call = [&] { return function(descriptor, arguments...); };
+  const auto result =
+      transfer<decltype(call())>(socket_deadline_ns(descriptor, flags, SO_RCVTIMEO), {descriptor, POLLIN, 0}, call);
+  // The kernel would delay the ACK, and with it more data from netplay, by real time.
+  const int on = 1;
+  const int error = errno;
+  if (result > 0 && clock_memory().logs_tcp_writes)
+    NETPLAY_ORIGINAL(setsockopt)(descriptor, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+  errno = error;
+  return result;
 }
 
 int tcp_option(int socket, int option) {  ///< The option's value, or -1 if this is no TCP socket.
@@ -78,11 +85,22 @@ void log_tcp_write(int socket, int flags) {
   errno = error;
 }
 
+bool is_inet_socket(int descriptor) {
+  const int error = errno;
+  int domain = AF_UNIX;
+  socklen_t size = sizeof domain;
+  getsockopt(descriptor, SOL_SOCKET, SO_DOMAIN, &domain, &size);
+  errno = error;
+  return domain != AF_UNIX;
+}
+
 ssize_t send_by(auto function, int flags, int descriptor, auto... arguments) {
   const auto bytes = transfer<ssize_t>(socket_deadline_ns(descriptor, flags, SO_SNDTIMEO), {descriptor, POLLOUT, 0},
                                        [&] { return function(descriptor, arguments...); });
   if (bytes < 0) return bytes;
   log_tcp_write(descriptor, flags);
+  // Runtimes wake their own threads with writes of up to 8 B, even while they spin.
+  if (bytes > 8 || is_inet_socket(descriptor)) count_work();
   count_write(static_cast<std::size_t>(bytes));
   return bytes;
 }
@@ -161,7 +179,12 @@ NETPLAY_REPLACE(int, socket, int domain, int type, int protocol) {
   const int created = NETPLAY_ORIGINAL(socket)(domain, type, protocol);
   const int error = errno;
   // Some congestion controls, such as BBR, pace packets by real timers. This call fails unless the socket is TCP.
-  if (created >= 0) NETPLAY_ORIGINAL(setsockopt)(created, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+  const bool is_tcp =
+      created >= 0 && NETPLAY_ORIGINAL(setsockopt)(created, IPPROTO_TCP, TCP_CONGESTION, "reno", 4) == 0;
+  // The kernel would also grow the buffers by how fast they are used in real time.
+  const int buffer_bytes = 128 << 10;
+  for (const int option : {SO_RCVBUF, SO_SNDBUF})
+    if (is_tcp) NETPLAY_ORIGINAL(setsockopt)(created, SOL_SOCKET, option, &buffer_bytes, sizeof buffer_bytes);
   errno = error;
   return created;
 }

@@ -34,7 +34,8 @@ struct ThreadState {
   timespec limit{};             ///< See Wait::movable_limit.
   int reads = 0;                ///< Readings of the clock since the thread last waited or wrote.
   int max_reads = kReadsToDetectSpin;
-  Nanos spun_ns = 0;  ///< For how long the thread has spun since it last waited.
+  Nanos spun_ns = 0;      ///< For how long the thread has spun since it last waited.
+  bool may_trap = false;  ///< Whether the thread's readings of the cycle counter may be trapped.
   int unread_writes = 0;
   std::size_t unread_bytes = 0;
 };
@@ -83,6 +84,7 @@ Wait::Wait(Nanos deadline_ns) : deadline_ns_(deadline_ns), outer_deadline_ns_(ow
     sigset_t signals{};
     sigaddset(&signals, kDeadlineSignal);
     sigaddset(&signals, SIGSYS);
+    sigaddset(&signals, SIGSEGV);
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
   }
   announce_blocking();
@@ -93,6 +95,10 @@ Wait::~Wait() {
   if (owns_entry_ && own.entry != nullptr) std::exchange(own.entry, nullptr)->thread = 0;
   own.deadline_ns = outer_deadline_ns_;
   update_limit();
+  // Only a timed wait has made sure that SIGSEGV is not blocked.
+  const bool traps = deadline_ns_ != kNever && now_ns() < clock_memory().traps_cycle_counter_until_ns;
+  if (traps || (own.may_trap && now_ns() >= clock_memory().traps_cycle_counter_until_ns))
+    trap_cycle_counter(own.may_trap = traps);
   if (now_ns() == started_ns_) return;
   own.reads = own.unread_writes = 0;
   own.unread_bytes = 0;
@@ -130,8 +136,9 @@ void pause_until(Nanos deadline_ns) {
 void count_clock_read() { count_reads(1); }
 void count_empty_poll() { count_reads(kReadsForEmptyPoll); }
 
+void count_work() { own.reads = 0; }
+
 void count_write(std::size_t bytes) {
-  own.reads = 0;
   own.unread_bytes += bytes;
   if (++own.unread_writes < kMaxUnreadWrites && own.unread_bytes < kMaxUnreadBytes) return;
   own.unread_writes = 0;
