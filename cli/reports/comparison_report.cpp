@@ -56,7 +56,7 @@ ReportBlock findings_block(const Comparison& comparison) {
   for (const ComparedFinding& finding : comparison.findings) {
     ReportNote& note =
         block.notes.emplace_back(finding_note(finding, names_scenario ? setting_text(finding.scenario) : ""));
-    if (!finding.is_new) note.text += " The old result has this finding too.";
+    if (!finding.is_new) note.text += ". The old result has this finding too.";
   }
   return block;
 }

@@ -21,8 +21,7 @@ std::uint64_t datagrams_dropped_at(const uv_handle_t& socket);
 /// Whether the peer has reset the TCP connection, unreported so far. Asking clears the error. Always false on Windows.
 bool has_pending_reset(const uv_handle_t& socket);
 
-/// Makes Linux send a pending ACK now, and stop pacing and growing the send buffer, all of which go by real time.
-/// Elsewhere it does nothing.
+/// Makes Linux send a pending ACK now, and stop pacing, since both go by real time. Elsewhere it does nothing.
 void avoid_tcp_timers(const uv_handle_t& socket);
 
 /// CPU time summed over all cores since the machine booted.

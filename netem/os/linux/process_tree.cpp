@@ -74,14 +74,14 @@ bool ProcessTree::is_idle() {
   const bool has_no_root =
       root_id_ == 0 && state_in(ProcFile(fmt::format("/proc/{}/stat", supervisor_id_)).read()) == 'Z';
   Load load = read_load();
-  // New ids come first, because a new process that has ended already may have woken its parent.
-  if (const int newest_id = load.newest_id; newest_id != newest_seen_id_) {
-    may_have_reaped_ = true;
-    if (add_new_threads(newest_id)) return is_idle();
-    load = read_load();
-    if (load.newest_id != newest_id) return false;
-  }
   if (!are_all_blocked(load.is_quiet, cpu_before_ns)) return false;
+  if (load.newest_id != newest_seen_id_) {
+    may_have_reaped_ = true;
+    for (int seen_id = newest_seen_id_; seen_id != load.newest_id; load = read_load())
+      if (add_new_threads(std::exchange(seen_id, load.newest_id), load.newest_id)) return is_idle();
+    // A new process that has ended already may have woken its parent.
+    if (!are_all_blocked(load.is_quiet, cpu_before_ns)) return false;
+  }
   if (may_have_reaped_ && std::ranges::any_of(threads_, is_preempted)) return false;
   if (has_no_root && root_id_ == 0) root_id_ = -1;
   if (root_id_ == 0 || cpu_ns() != cpu_before_ns) {
@@ -122,10 +122,10 @@ bool ProcessTree::are_all_blocked(bool is_machine_quiet, Nanos total_cpu_ns) {
 }
 
 // Not every kernel lists a process's children. But ids are given out in order, and an orphan goes to the supervisor.
-bool ProcessTree::add_new_threads(int newest_id) {
+bool ProcessTree::add_new_threads(int seen_id, int newest_id) {
   const std::size_t known_count = threads_.size();
-  const int id_limit = newest_id < newest_seen_id_ ? id_limit_of_kernel() : 0;
-  for (int id = newest_seen_id_; id != newest_id;) {
+  const int id_limit = newest_id < seen_id ? id_limit_of_kernel() : 0;
+  for (int id = seen_id; id != newest_id;) {
     id = id + 1 == id_limit ? 1 : id + 1;
     if (std::ranges::count(threads_, id, &Thread::id) > 0) continue;
     const std::string status(ProcFile(fmt::format("/proc/{}/status", id)).read());

@@ -41,8 +41,8 @@ class ProcessTree {
   Load read_load() const;
   /// Whether every known thread is blocked, given the program's `total_cpu_ns`. It forgets threads that have ended.
   bool are_all_blocked(bool is_machine_quiet, Nanos total_cpu_ns);
-  /// Adds the program's threads among those that the kernel has numbered since `newest_seen_id_`. False if none.
-  bool add_new_threads(int newest_id);
+  /// Adds the program's threads among those that the kernel numbered after `seen_id`, up to `newest_id`. False if none.
+  bool add_new_threads(int seen_id, int newest_id);
 
   int supervisor_id_;
   int root_id_ = 0;     ///< The process that the supervisor started. 0 until it is found, and -1 if it ended before.

@@ -30,6 +30,8 @@ constexpr int kMaxTurnsAtOneTime = 20'000;
 /// If start-up takes longer than this, the programs may be waiting for something outside. Time then passes as real
 /// time.
 constexpr Nanos kQuickStartupNs = 3 * kSecond;
+/// A real wait never ends exactly on time, and games rely on that: six sleeps of 16,666 µs must exceed 100 ms.
+constexpr Nanos kLatenessNs = kMicrosecond;
 constexpr Nanos kExitGraceNs = 2 * kSecond;
 
 Nanos real_now_ns() { return static_cast<Nanos>(uv_hrtime()); }
@@ -145,7 +147,7 @@ class VirtualClock final : public ProgramClock {
     ProgramMemory& memory;
     ProcessTree tree;
     TimedWait* first_wait = nullptr;  ///< The wait that times out first, if there is any.
-    Nanos deadline_ns = kNever;       ///< The deadline of `first_wait`.
+    Nanos deadline_ns = kNever;       ///< When netplay ends `first_wait`.
     std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes{};
     std::map<std::uint16_t, Nanos> corked_since_ns{};  ///< By connection, while its writes are corked.
     int wakes_in_a_row = 0;  ///< How many of the latest calls of `let_run`, up to 3, found that it had run.
@@ -215,7 +217,9 @@ class VirtualClock final : public ProgramClock {
     for (Nanos look_ns = kFirstLookNs;; look_ns = std::min(2 * look_ns, kMaxLookNs)) {
       memory_->is_netplay_waiting = 1;
       require_progress(program);
-      if (program.tree.is_idle()) break;
+      // A lookup may start while the threads are looked at, or end then, so it is tested for twice.
+      const auto is_looking_up = [&] { return program.memory.lookup_count > 0 && phase_ != Phase::kStopping; };
+      if (!is_looking_up() && program.tree.is_idle() && !is_looking_up()) break;
       sleep_until_announced(look_ns);
     }
     memory_->is_netplay_waiting = 0;
@@ -248,7 +252,7 @@ class VirtualClock final : public ProgramClock {
   }
 
   // Of two equal deadlines, the older thread's comes first. The order of the entries depends on how the threads raced.
-  static void read_waits(Program& program) {
+  void read_waits(Program& program) const {
     program.first_wait = nullptr;
     std::pair<Nanos, int> first{kNever, 0};
     for (TimedWait& wait : waits_of(program)) {
@@ -256,7 +260,7 @@ class VirtualClock final : public ProgramClock {
       first = {wait.deadline_ns, wait.thread};
       program.first_wait = &wait;
     }
-    program.deadline_ns = first.first;
+    program.deadline_ns = first.first > now_ns() ? first.first + kLatenessNs : first.first;
   }
 
   [[noreturn]] void refuse(const Program& program, int process, std::string_view reason) {

@@ -45,8 +45,6 @@ void avoid_tcp_timers([[maybe_unused]] const uv_handle_t& socket) {
   if (uv_fileno(&socket, &descriptor) != 0) return;
   setsockopt(descriptor, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
   setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
-  const int buffer_bytes = 128 << 10;
-  setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
 #endif
 }
 

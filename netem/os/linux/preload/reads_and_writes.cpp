@@ -181,10 +181,9 @@ NETPLAY_REPLACE(int, socket, int domain, int type, int protocol) {
   // Some congestion controls, such as BBR, pace packets by real timers. This call fails unless the socket is TCP.
   const bool is_tcp =
       created >= 0 && NETPLAY_ORIGINAL(setsockopt)(created, IPPROTO_TCP, TCP_CONGESTION, "reno", 4) == 0;
-  // The kernel would also grow the buffers by how fast they are used in real time.
+  // The kernel would also grow the receive buffer by how fast it is read in real time.
   const int buffer_bytes = 128 << 10;
-  for (const int option : {SO_RCVBUF, SO_SNDBUF})
-    if (is_tcp) NETPLAY_ORIGINAL(setsockopt)(created, SOL_SOCKET, option, &buffer_bytes, sizeof buffer_bytes);
+  if (is_tcp) NETPLAY_ORIGINAL(setsockopt)(created, SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
   errno = error;
   return created;
 }
