@@ -75,7 +75,7 @@ class VirtualClock final : public ProgramClock {
     // A look before a woken thread has run is wasted. So netplay sleeps first if the program usually wakes.
     Program& woken = programs_[program];
     memory_->is_netplay_waiting = 1;
-    if (woken.wakes_in_a_row >= 3 && woken.memory.woke_before_ns == 0) sleep_until_announced(kFirstLookNs);
+    if (woken.wakes_in_a_row >= 3 && woken.memory.woke_before_ns == 0) sleep_after_waking(woken);
     woken.wakes_in_a_row = await_idle(woken) ? std::min(woken.wakes_in_a_row + 1, 3) : 0;
   }
 
@@ -150,7 +150,8 @@ class VirtualClock final : public ProgramClock {
     Nanos deadline_ns = kNever;       ///< When netplay ends `first_wait`.
     std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes{};
     std::map<std::uint16_t, Nanos> corked_since_ns{};  ///< By connection, while its writes are corked.
-    int wakes_in_a_row = 0;  ///< How many of the latest calls of `let_run`, up to 3, found that it had run.
+    int announcements_in_a_row = 0;  ///< How often, after netplay woke it, it announced that it blocks again.
+    int wakes_in_a_row = 0;          ///< How many of the latest calls of `let_run`, up to 3, found that it had run.
 
     // These measure how long the program has held the clock at one time.
     Nanos ran_at_ns = -1;
@@ -197,7 +198,7 @@ class VirtualClock final : public ProgramClock {
       await_idle(program);
       return;
     }
-    sleep_until_announced(kMaxLookNs);
+    sleep_after_waking(program);
     if (!await_idle(program))
       refuse(program, fmt::format("blocks or takes signal {}, with which netplay ends its waits", kDeadlineSignal));
   }
@@ -205,6 +206,15 @@ class VirtualClock final : public ProgramClock {
   void sleep_until_announced(Nanos limit_ns) {
     const timespec limit{0, limit_ns};
     syscall(SYS_futex, &memory_->is_netplay_waiting, FUTEX_WAIT, 1, &limit);
+  }
+
+  // A short timeout costs 2 µs, as the kernel must set the hardware's timer. A program that always announces needs
+  // none.
+  void sleep_after_waking(Program& program) {
+    constexpr int kEnoughToTrust = 200;
+    sleep_until_announced(program.announcements_in_a_row >= kEnoughToTrust ? 10 * kMillisecond : kFirstLookNs);
+    program.announcements_in_a_row =
+        memory_->is_netplay_waiting == 0 ? std::min(program.announcements_in_a_row + 1, kEnoughToTrust) : 0;
   }
 
   /// Returns whether the program has run since it was last idle.
