@@ -92,7 +92,6 @@ class RealPrograms final : public Netcode {
     const MachineTimes now = machine_times();
     record_.machine = {now.busy_ms - record_.machine.busy_ms, now.all_ms - record_.machine.all_ms};
     record_.late_ms = counts_.late_ms;
-    record_.cycle_counter_reader = clock_->cycle_counter_reader();
     clients_.clear();
     programs_.stop_all();
     record_.lost_outside_links += counts_.turned_away + counts_.unsent + counts_.missed;
@@ -227,6 +226,7 @@ class RealPrograms final : public Netcode {
       }
       if (now_ns >= next_input_ns_) {
         const Nanos run_ns = std::max<Nanos>(now_ns - start_ns_, 0);
+        record_.cycle_counter_reader = clock_->cycle_counter_reader();
         probes_.parse_queued_output(now_ns);
         programs_.require_all_running(when);
         programs_.send_bot_inputs(scenario_.schema, run_ns);
@@ -275,7 +275,14 @@ Measurements run_real_programs(const Scenario& scenario, std::uint64_t seed, con
   const Scenario at_startup = with_startup_links(scenario, plans);
   Match match(at_startup, seed);
   RealPrograms programs(match, scenario, plans, game, record, trace, on_progress);
-  return match.play(programs);
+  try {
+    return match.play(programs);
+  } catch (const InputError& error) {
+    if (record.cycle_counter_reader.empty()) throw;
+    throw InputError(
+        "{}\nIf {} keeps time with the processor's cycle counter, which it reads, that may be why; use --clock real",
+        error.what(), record.cycle_counter_reader);
+  }
 }
 
 }  // namespace netplay

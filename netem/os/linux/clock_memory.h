@@ -36,8 +36,9 @@ struct ProgramMemory {
   std::atomic<std::uint32_t> process_count;  ///< How many processes have started. Each gets other random numbers.
   /// 1 ns after the time at which a thread first ran since netplay last saw the program idle, or 0 if none has run.
   std::atomic<Nanos> woke_before_ns;
-  std::atomic<int> lookup_count;  ///< How many threads are looking up a host's name. They count as working.
-  bool has_read_cycle_counter;    ///< Whether a thread read the processor's cycle counter while that was trapped.
+  std::atomic<int> lookup_count;      ///< How many threads are looking up a host's name. They count as working.
+  std::array<char, 128> why_refused;  ///< Why the library has ended a process, as a C string. Empty if it has not.
+  bool has_read_cycle_counter;        ///< Whether a thread read the processor's cycle counter while that was trapped.
   std::atomic<std::uint32_t> wait_count;  ///< How many of `waits` have ever been needed at once.
   std::array<TimedWait, 4096> waits;
   std::atomic<std::uint32_t> tcp_write_count;  ///< How many of `tcp_writes` netplay has yet to read.

@@ -4,9 +4,11 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "netem/os/linux/escapes.h"
 #include "netem/os/this_process.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -36,6 +38,9 @@ bool ClockedProgram::await_idle() {
     sleep_until_announced(look_ns);
   }
   clock_.is_netplay_waiting = 0;
+  if (memory_.why_refused[0] != 0)
+    refuse(0, printable(std::string_view(memory_.why_refused.data(),
+                                         strnlen(memory_.why_refused.data(), memory_.why_refused.size()))));
   require_no_outside_wake();
   const bool has_run = memory_.woke_before_ns.exchange(0) != 0;
   stint_.turns += has_run ? 1 : 0;

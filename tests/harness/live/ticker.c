@@ -127,6 +127,7 @@ static void prepare(void) {
     raw_call(SYS_timerfd_settime, timer_file = (int)raw_call(SYS_timerfd_create, CLOCK_MONOTONIC, 0, 0), 0,
              (long)&often);
   }
+  if (is("copied_timerfd")) fcntl(timerfd_create(CLOCK_MONOTONIC, 0), F_DUPFD, 0);
   if (is("setitimer")) setitimer(ITIMER_REAL, &(struct itimerval){timeout, timeout}, NULL);
   if (is("timer_signal") || is("timer_thread")) {
     timer_create(CLOCK_MONOTONIC, is("timer_thread") ? &event : NULL, &timer);
@@ -147,7 +148,13 @@ static void wait_for_cycles(int only_reads) {
   const unsigned long long start = __builtin_ia32_rdtsc();
   while (!only_reads && __builtin_ia32_rdtsc() - start < 2000000) usleep(1000);
 #endif
-  if (only_reads) nanosleep(&tick, NULL);
+  if (!only_reads) return;
+  nanosleep(&tick, NULL);
+  /* A new program's loader reads the counter too. */
+  const pid_t child = vfork(); /* NOLINT(*-vfork) */
+  if (child == 0) _exit(execlp("true", "true", NULL));
+  int status = -1;
+  require(waitpid(child, &status, 0) == child && status == 0);
 }
 
 static void wait_a_tick(void) {

@@ -125,6 +125,7 @@ TEST_F(OnVirtualClock, AProgramThatEscapesIsNamedWithTheReason) {
            {ticker("cycles") + "--duration 5s", "cycle counter"},
 #endif
            {ticker("corked", "tcp"), "corked"},
+           {ticker("copied_timerfd"), "duplicates a timerfd"},
            {ticker("busy") + "--start-timeout 0.5s", "never goes idle"},
            {ticker("flood") + "--start-timeout 1s", "never goes idle"}})
     expect_exit(3, "live --players 1" + flags, {"client 0", reason, "--clock real"});

@@ -56,24 +56,38 @@ void return_fault_handler() {
     NETPLAY_ORIGINAL(sigaction)(SIGSEGV, &programs_action, nullptr);
 }
 
-// A new thread or program would inherit the trap. None of these functions has more than six arguments.
-#define NETPLAY_UNTRAP_BEFORE(name)                                                                             \
-  NETPLAY_REPLACE(long, name, long first, long second, long third, long fourth, long fifth, long sixth) {       \
-    trap_cycle_counter(false);                                                                                  \
-    return reinterpret_cast<decltype(&replaced_##name)>(original<#name>())(first, second, third, fourth, fifth, \
-                                                                           sixth);                              \
-  }
+// A new thread or program would inherit the trap, and it is fatal while SIGSEGV is blocked. The replacement is in
+// assembly, and jumps to the original, because C++ can neither return from vfork nor pass on the arguments of execl.
+#define NETPLAY_UNTRAP_BEFORE(name)                                                    \
+  extern "C" [[gnu::used]] void* untrap_before_##name() {                              \
+    trap_cycle_counter(false);                                                         \
+    return original<#name>();                                                          \
+  }                                                                                    \
+  __asm__(".pushsection .text; .globl " #name "; .type " #name ", @function; " #name   \
+          ":"                                                                          \
+          "push %rdi; push %rsi; push %rdx; push %rcx; push %r8; push %r9; push %rax;" \
+          "call untrap_before_" #name                                                  \
+          "; mov %rax, %r11;"                                                          \
+          "pop %rax; pop %r9; pop %r8; pop %rcx; pop %rdx; pop %rsi; pop %rdi; jmp *%r11; .popsection");
 
 NETPLAY_UNTRAP_BEFORE(pthread_create)
 NETPLAY_UNTRAP_BEFORE(thrd_create)
 NETPLAY_UNTRAP_BEFORE(fork)
+NETPLAY_UNTRAP_BEFORE(vfork)
 NETPLAY_UNTRAP_BEFORE(posix_spawn)
 NETPLAY_UNTRAP_BEFORE(posix_spawnp)
 NETPLAY_UNTRAP_BEFORE(system)
 NETPLAY_UNTRAP_BEFORE(popen)
-NETPLAY_UNTRAP_BEFORE(execve)
+NETPLAY_UNTRAP_BEFORE(execl)
+NETPLAY_UNTRAP_BEFORE(execle)
+NETPLAY_UNTRAP_BEFORE(execlp)
 NETPLAY_UNTRAP_BEFORE(execv)
+NETPLAY_UNTRAP_BEFORE(execve)
 NETPLAY_UNTRAP_BEFORE(execvp)
+NETPLAY_UNTRAP_BEFORE(execvpe)
+NETPLAY_UNTRAP_BEFORE(fexecve)
+NETPLAY_UNTRAP_BEFORE(sigprocmask)
+NETPLAY_UNTRAP_BEFORE(pthread_sigmask)
 
 #else
 

@@ -38,10 +38,11 @@ void* original() {  ///< The address of the C library's function. Other librarie
 
 // process.cpp
 
-ClockMemory& clock_memory();                    ///< The memory that is shared with netplay. The first call maps it.
-ProgramMemory& program_memory();                ///< This program's part of the shared memory.
-[[noreturn]] void give_up(const char* reason);  ///< Prints why the program cannot run on the clock, and exits.
-inline int fail_with(int error) {               ///< Sets `errno`, and returns -1.
+ClockMemory& clock_memory();      ///< The memory that is shared with netplay. The first call maps it.
+ProgramMemory& program_memory();  ///< This program's part of the shared memory.
+/// Tells netplay why the program cannot run on the clock, and exits. `reason` continues a sentence about the program.
+[[noreturn]] void give_up(const char* reason);
+inline int fail_with(int error) {  ///< Sets `errno`, and returns -1.
   errno = error;
   return -1;
 }

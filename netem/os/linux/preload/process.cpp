@@ -20,12 +20,12 @@ ProgramMemory* own_memory = nullptr;
 
 void map_memory() {
   const char* variable = std::getenv(kClockVariable);  // NOLINT(concurrency-mt-unsafe): no other thread exists yet.
-  if (variable == nullptr) give_up("it was started without the variable NETPLAY_CLOCK");
+  if (variable == nullptr) give_up("was started without the variable NETPLAY_CLOCK");
   char* path = nullptr;
   const std::size_t index = std::strtoul(variable, &path, 10);
   const int file = open(path + 1, O_RDWR | O_CLOEXEC);
   void* mapped = mmap(nullptr, ClockMemory::bytes_for(index + 1), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (mapped == MAP_FAILED) give_up("it may not open netplay's shared memory");
+  if (mapped == MAP_FAILED) give_up("may not open netplay's shared memory");
   close(file);
   shared_memory = static_cast<ClockMemory*>(mapped);
   own_memory = &shared_memory->program(index);
@@ -64,14 +64,21 @@ ProgramMemory& program_memory() {
 }
 
 void give_up(const char* reason) {
-  dprintf(STDERR_FILENO, "%s cannot run on netplay's virtual clock, because %s; use --clock real\n",
+  if (own_memory != nullptr)
+    std::string_view(reason).copy(own_memory->why_refused.data(), own_memory->why_refused.size() - 1);
+  dprintf(STDERR_FILENO, "%s cannot run on netplay's virtual clock, because it %s; use --clock real\n",
           program_invocation_short_name, reason);
   _exit(126);
 }
 
 NETPLAY_REPLACE(int, sigaction, int signal, const struct sigaction* action, struct sigaction* old_action) {
   if (signal == SIGSEGV) return_fault_handler();
-  return NETPLAY_ORIGINAL(sigaction)(signal, is_reserved(signal) ? nullptr : action, old_action);
+  if (action == nullptr || is_reserved(signal)) return NETPLAY_ORIGINAL(sigaction)(signal, nullptr, old_action);
+  // The handler may read the time in a way that the kernel traps, which is fatal while the trap's signal is blocked.
+  struct sigaction unblocked = *action;
+  sigdelset(&unblocked.sa_mask, SIGSYS);
+  sigdelset(&unblocked.sa_mask, SIGSEGV);
+  return NETPLAY_ORIGINAL(sigaction)(signal, &unblocked, old_action);
 }
 
 NETPLAY_REPLACE(sighandler_t, signal, int number, sighandler_t handler) {
@@ -82,6 +89,10 @@ NETPLAY_REPLACE(sighandler_t, signal, int number, sighandler_t handler) {
 // In strict ISO C, `signal` is this function.
 NETPLAY_REPLACE(sighandler_t, __sysv_signal, int number, sighandler_t handler) {
   return is_reserved(number) ? SIG_DFL : NETPLAY_ORIGINAL(__sysv_signal)(number, handler);
+}
+
+NETPLAY_REPLACE(sighandler_t, sysv_signal, int number, sighandler_t handler) {
+  return replaced___sysv_signal(number, handler);
 }
 
 }  // namespace netplay

@@ -1,6 +1,7 @@
 // Timers that run while the program does something else: timerfd, alarm, setitimer and timer_create. One extra thread
 // waits for the next of them like any other thread, and then signals the program as the kernel would.
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
@@ -54,7 +55,7 @@ class TimersLock {
 
 void start_thread(void* (*body)(void*), void* argument) {
   pthread_t thread{};
-  if (pthread_create(&thread, nullptr, body, argument) != 0) give_up("it cannot start a thread for its timers");
+  if (pthread_create(&thread, nullptr, body, argument) != 0) give_up("cannot start a thread for its timers");
   pthread_detach(thread);
 }
 
@@ -108,7 +109,7 @@ void* run_timers(void* /*unused*/) {
 Timer* add_timer(int descriptor, const sigevent& event) {
   const TimersLock lock;
   const auto unused = std::ranges::find(std::span(all_timers).subspan(1), false, &Timer::is_used);
-  if (std::to_address(unused) == std::to_address(all_timers.end())) give_up("it has over 1,000 timers");
+  if (std::to_address(unused) == std::to_address(all_timers.end())) give_up("has over 1,000 timers");
   *unused = {true, descriptor, event};
   timer_count = std::max(timer_count.load(), static_cast<std::size_t>(&*unused - all_timers.data()) + 1);
   return &*unused;
@@ -120,7 +121,7 @@ Timer* timer_of(int descriptor) {
 }
 
 void refuse_to_copy_timer(int descriptor) {
-  if (timer_of(descriptor) != nullptr) give_up("it duplicates a timerfd");
+  if (timer_of(descriptor) != nullptr) give_up("duplicates a timerfd");
 }
 
 /// Copies the timer's state to `old_setting`, and then sets the timer to `setting`. Either may be null.
@@ -190,6 +191,15 @@ NETPLAY_REPLACE(void, closefrom, int first) {
 NETPLAY_REPLACE(int, dup, int from) {
   refuse_to_copy_timer(from);
   return NETPLAY_ORIGINAL(dup)(from);
+}
+
+NETPLAY_REPLACE(int, fcntl, int descriptor, int command, long argument) {
+  if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) refuse_to_copy_timer(descriptor);
+  return NETPLAY_ORIGINAL(fcntl)(descriptor, command, argument);
+}
+
+NETPLAY_REPLACE(int, fcntl64, int descriptor, int command, long argument) {
+  return replaced_fcntl(descriptor, command, argument);
 }
 
 NETPLAY_REPLACE(int, dup3, int from, int to, int flags) {

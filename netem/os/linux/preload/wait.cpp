@@ -56,7 +56,7 @@ TimedWait* claim_entry() {
     memory.waits[index].process = own.process;
     return &memory.waits[index];
   }
-  give_up("over 4,096 of its threads wait at once");
+  give_up("has over 4,096 threads that wait at once");
 }
 
 void count_reads(int reads) {
@@ -85,7 +85,7 @@ Wait::Wait(Nanos deadline_ns) : deadline_ns_(deadline_ns), outer_deadline_ns_(ow
     sigaddset(&signals, kDeadlineSignal);
     sigaddset(&signals, SIGSYS);
     sigaddset(&signals, SIGSEGV);
-    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    NETPLAY_ORIGINAL(pthread_sigmask)(SIG_UNBLOCK, &signals, nullptr);
   }
   announce_blocking();
 }
