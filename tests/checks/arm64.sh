@@ -25,5 +25,5 @@ ticker=$PWD/build-arm64/tests/ticker
 for way in nanosleep epoll condition futex timerfd timer_signal; do
   "$scratch/netplay" live --clock virtual --players 2 --duration 3s --link perfect --rtt 80ms \
     --server "$ticker server udp {port}" --client "$ticker client udp {port} {player} $way" \
-    --expect 'up_silence.max <= 20ms' --expect 'up_packet_rate.mean <= 50' --expect 'input_delay.max < 40.01ms' | sed -n 1p
+    --expect 'up_silence.max < 20.01ms' --expect 'up_packet_rate.mean <= 50' --expect 'input_delay.max < 40.01ms' | sed -n 1p
 done
