@@ -291,6 +291,7 @@ class Windows(unittest.TestCase):
             self.assertGreaterEqual(clients[1]["metrics"]["input_delay"]["min"], 290)
             self.assertFalse(is_running(re.findall(r"grandchild-\d+", Path("kept/logs/server.log").read_text())[0]))
         self.expect(3, "live --server 'absent {port}' --client absent", "cannot run 'absent': File not found")
+        self.expect(2, "live --clock virtual --server absent --client absent", "in WSL or in CI")
 
 
 if __name__ == "__main__":

@@ -68,6 +68,10 @@ TEST_F(Live, KeptLogsAreReadByMeasureAndARunIsKnownNotToRepeat) {
               {"In real time"});
 }
 
+TEST_F(Live, TheReportSaysThatTheRealClockCannotSeeNaglesAlgorithm) {
+  expect_exit(0, "live" + brief + counter("tcp"), {"real: it cannot see Nagle's algorithm"});
+}
+
 TEST_F(Live, ASweepVariesTheGamesOwnSettings) {
   const Json sweep = result_of("sweep --vary game.rate=100,10 --expect 'up_packet_rate.mean < 40' --logs kept" + brief +
                                counter("udp", "", "rate={game.rate}"));
