@@ -61,7 +61,8 @@ if(netplay_has_virtual_clock)
   netplay_unit(netplay_clock preload SOURCES ${preload_sources})
   netplay_configure(netplay_clock)
   target_compile_options(netplay_clock PRIVATE -O2 -fno-exceptions -fno-threadsafe-statics -fno-sanitize=all
-    -ftls-model=initial-exec -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+    -ftls-model=initial-exec -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
+    $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize-coverage=inline-8bit-counters$<COMMA>pc-table>)
   target_link_options(netplay_clock PRIVATE -fno-sanitize=all LINKER:--as-needed,-z,now,-Bsymbolic-functions)
   target_link_libraries(netplay_clock PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(netplay_clock PROPERTIES OUTPUT_NAME netplay-clock CXX_VISIBILITY_PRESET hidden

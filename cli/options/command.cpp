@@ -6,6 +6,8 @@
 #include "harness/scenario/normalize.h"
 #include "netem/base/error.h"
 
+#include "netem/text/text.h"
+
 namespace netplay {
 
 Flags joined_flags(std::initializer_list<Flags> groups) {

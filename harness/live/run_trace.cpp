@@ -57,7 +57,8 @@ std::optional<RunTrace::Difference> RunTrace::first_difference(RunTrace& second)
   const auto first_unmatched = [time_ns](auto at, auto end, auto others, auto others_end) {
     for (; at != end && at->first == time_ns; ++at) {
       others = std::lower_bound(others, others_end, *at);
-      if (others == others_end || *others++ != *at) return at->second;
+      if (others == others_end || *others != *at) return at->second;
+      ++others;
     }
     return std::string();
   };

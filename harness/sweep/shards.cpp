@@ -1,5 +1,7 @@
 #include "harness/sweep/sweep.h"
 
+#include <map>
+
 #include "harness/result/result.h"
 
 namespace netplay {

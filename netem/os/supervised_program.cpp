@@ -1,5 +1,7 @@
 #include "netem/os/supervised_program.h"
 
+#include <utility>
+
 #include "netem/os/files.h"
 #include "netem/os/system.h"
 #include "netem/os/system_path.h"
