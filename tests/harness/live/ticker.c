@@ -151,7 +151,7 @@ static void wait_for_cycles(int only_reads) {
   if (!only_reads) return;
   nanosleep(&tick, NULL);
   /* A new program's loader reads the counter too. */
-  const pid_t child = vfork(); /* NOLINT(*-vfork) */
+  const pid_t child = vfork(); /* NOLINT(bugprone-unsafe-functions) */
   if (child == 0) _exit(execlp("true", "true", NULL));
   int status = -1;
   require(waitpid(child, &status, 0) == child && status == 0);
