@@ -9,7 +9,7 @@ export default defineConfig(
   {
     files: ["**/*.ts", "**/cli/**/*.cjs"],
     extends: [typescript.configs.strictTypeChecked],
-    languageOptions: { parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname } },
+    languageOptions: { parserOptions: { project: "tsconfig*.json", tsconfigRootDir: import.meta.dirname } },
   },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 );
