@@ -20,7 +20,7 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   const std::optional<LiveGame>& live = runner.live_game;
   if (live) {
     for (const Override& range : ranges) require_effect_on(*live, range.path, range.source);
-    configure_live_run(sources, *live, arguments);
+    configure_live_run(sources, *live);
   }
   BreakpointSearch search(sources, ranges, game_finder(arguments), [&](const Scenario& scenario) {
     if (live) check_live_commands(*live, scenario);

@@ -30,7 +30,7 @@ Command live_command() {
       scenario_flags(), {"--game", "--allow-game", "--game-timeout", "--in-process", "--transport", "--preset"});
   return {
       .name = "live",
-      .summary = "Playtest a real server and real clients, with a simulated link for each client",
+      .summary = "Playtest a real server and its clients, or real peers, over simulated links",
       .operands = "[SCENARIO]",
       .flags = joined_flags({live_flags(), settings, without_flags(batch_flags(), {"--timing"}), baseline_flags(),
                              output_flags(kReportFormats)}),
@@ -38,6 +38,8 @@ Command live_command() {
           "netplay live --clock virtual --server './server {port}' --client './bot {host} {port}' --players 4 --loss "
           "5%\n"
           "netplay live --server 'node server.js {port}' --client 'node bot.js {host} {port} {player}' --protocol tcp\n"
+          "netplay live --peer './game {player} {peers}' --players 2 --tick-rate 60 --rtt 120ms\n"
+          "netplay live --to 7777 --client './bot {host} {port}'\n"
           "netplay live gate.json --server './server {port} {send_rate}' --client './bot {host} {port}' --logs logs",
       .run = run_live};
 }

@@ -13,8 +13,8 @@ int run_measure(const Arguments& arguments, const Console& console) {
                           .overrides = overrides_of(arguments),
                           .perfect_link = true,
                           .source = kHasProbes};
-  refuse_other_settings(sources.overrides, {"expect", "accept", "warmup", "duration", "name", "description"},
-                        "measure");
+  refuse_other_settings(sources.overrides,
+                        {"expect", "accept", "warmup", "duration", "tick_rate", "name", "description"}, "measure");
   const Scenario scenario = load_scenario(sources);
   std::vector<std::string> inputs = scenario.files;
   std::vector<std::string> logs;
@@ -42,7 +42,7 @@ int run_measure(const Arguments& arguments, const Console& console) {
 
 Command measure_command() {
   const Flags own = flag_group(
-      "Scenario", {{"--scenario", "FILE", "Use this scenario's name, expect, accept, warmup and duration"},
+      "Scenario", {{"--scenario", "FILE", "Use this scenario's name, expect, accept, warmup, duration and tick_rate"},
                    {"--duration", "TIME", "How long to measure; the logs must cover it (default: all of them)"},
                    {"--set", "PATH=VALUE", "Set one of those settings, as in warmup=5s", true}});
   return {.name = "measure",

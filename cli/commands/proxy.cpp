@@ -41,28 +41,53 @@ class LiveRates {
   BothWays<std::uint64_t> wire_bytes_;
 };
 
-Address address_of(const Arguments& arguments, const std::string& flag) {
-  const std::optional<std::string> text = arguments.value(flag);
-  if (!text) throw InputError(flag + " is missing; the form is netplay proxy --listen 7778 --to 127.0.0.1:7777");
-  Address address;
-  with_location({flag}, [&] { address = Address::parse(*text); });
-  return address;
+/// Pairs each --listen with its --to. There is one pair for a server, and there are two for peers.
+std::vector<Forwarding> forwardings_of(const Arguments& arguments) {
+  const std::span<const std::string> listens = arguments.values("--listen");
+  const std::span<const std::string> targets = arguments.values("--to");
+  if (listens.empty() || targets.empty()) {
+    throw InputError("{} is missing; the form is netplay proxy --listen 7778 --to 127.0.0.1:7777",
+                     listens.empty() ? "--listen" : "--to");
+  }
+  if (listens.size() != targets.size() || listens.size() > 2)
+    throw InputError("give --listen and --to once each for a server, or twice each for two peers");
+  std::vector<Forwarding> forwardings(listens.size());
+  for (std::size_t index = 0; index < listens.size(); ++index) {
+    with_location({"--listen"}, [&] { forwardings[index].listen = Address::parse(listens[index]); });
+    forwardings[index].to = server_address_of(targets[index]);
+  }
+  for (const Forwarding& own : forwardings) {
+    for (const Forwarding& other : forwardings) {
+      const IpPort listen = own.listen.ip_port();
+      const IpPort server = other.to.ip_port();
+      const bool covers_server = own.listen.is_wildcard() && other.to.is_loopback() && listen.v6 == server.v6;
+      if (listen == server || (covers_server && listen.port == server.port))
+        throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
+    }
+  }
+  return forwardings;
+}
+
+void require_two_fixed_peers(const ProxySetup& setup) {
+  const Forwarding& first = *setup.first_peer;
+  if (setup.protocols.tcp) throw InputError("--protocol: the proxy stands between two peers only over udp");
+  if (first.listen.ip_port().port == 0 || setup.server.listen.ip_port().port == 0)
+    throw InputError("--listen: each peer must know the port to send to, so it cannot be 0");
+  if (first.to.ip_port() == setup.server.to.ip_port()) throw InputError("--to: the two peers have the same address");
+  // What goes to a peer is sent from the address that this peer sends to.
+  if (first.to.v6() != setup.server.listen.v6() || setup.server.to.v6() != first.listen.v6())
+    throw InputError("each peer needs the same IP version as the --listen that it sends to");
 }
 
 ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) {
-  ProxySetup setup{
-      .listen = address_of(arguments, "--listen"), .server = address_of(arguments, "--to"), .client_plans = {}};
-  setup.is_tcp = is_tcp(arguments);
-  if (setup.is_tcp && !out_files(arguments, ".pcap").empty())
+  const std::vector<Forwarding> forwardings = forwardings_of(arguments);
+  ProxySetup setup{.server = forwardings[0], .protocols = protocols_of(arguments), .client_plans = {}};
+  if (forwardings.size() == 2) {
+    setup.first_peer = forwardings[1];
+    require_two_fixed_peers(setup);
+  }
+  if (setup.protocols.tcp && !out_files(arguments, ".pcap").empty())
     throw InputError("--out: a .pcap records only UDP; capture TCP with tcpdump");
-  const IpPort listen = setup.listen.ip_port();
-  const IpPort server = setup.server.ip_port();
-  if (server.port == 0 || setup.server.is_wildcard())
-    throw InputError("--to: {} is not the address of a single server; write it like 127.0.0.1:7777",
-                     setup.server.text());
-  const bool covers_server = setup.listen.is_wildcard() && setup.server.is_loopback() && listen.v6 == server.v6;
-  if (listen == server || (covers_server && listen.port == server.port))
-    throw InputError("--listen and --to are the same address, so the proxy would send to itself; use two ports");
   for (const PlayerPlan& player : scenario.players) setup.client_plans.push_back(player.link);
   setup.uplink = scenario.host_uplink;
   setup.seed = scenario.seed;
@@ -77,6 +102,7 @@ Scenario proxy_scenario_of(const Arguments& arguments) {
   const std::int64_t max_clients = arguments.integer("--max-clients", 1, kMaxPlayers).value_or(256);
   overrides.push_back({"players", std::to_string(max_clients), "--max-clients"});
   Scenario scenario = load_links({.scenario = arguments.scenario(), .overrides = overrides});
+  if (protocols_of(arguments).tcp) scenario.source |= kHasConnections;
   scenario.rules = proxy_rules(scenario);
   return scenario;
 }
@@ -115,8 +141,8 @@ int run_proxy(const Arguments& arguments, const Console& console) {
 Command proxy_command() {
   const Flags own = flag_group(
       "Proxy",
-      {{"--listen", "ADDR", "Where clients connect: HOST:PORT, or PORT on loopback; port 0 picks a free one"},
-       {"--to", "ADDR", "The address of the server"},
+      {{"--listen", "ADDR", "Where clients connect: HOST:PORT, or PORT on loopback; port 0 picks a free one", true},
+       {"--to", "ADDR", "The address of the server. For two peers, give --listen and --to once for each", true},
        protocol_flag(),
        {"--duration", "TIME", "How long to run (default: until Ctrl-C)"},
        {"--max-clients", "N", "Refuse clients beyond this many at once (default 256)"},
@@ -130,6 +156,7 @@ Command proxy_command() {
           .examples =
               "netplay proxy --listen 7778 --to 127.0.0.1:7777 --link 4g\n"
               "netplay proxy --listen 2568 --to 2567 --protocol tcp --loss 2%\n"
+              "netplay proxy --listen 7101 --to 7001 --listen 7100 --to 7000 --rtt 100ms\n"
               "netplay proxy --listen 7778 --to 7777 --duration 60s --expect 'down_bandwidth.max < 256kbit/s'\n"
               "netplay proxy events.json --listen [::1]:7778 --to [::1]:7777 --out session.pcap",
           .run = run_proxy};

@@ -69,14 +69,14 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
   for (const std::string flag : {"--vary", "--across"})
     for (const std::string& list : arguments.values(flag))
       plan.axes.push_back(axis_of(parse_assignment(list, flag), flag == "--across"));
+  if (live) configure_live_run(plan.sources, *live);
   add_default_axes(plan, live);
   check_axes_take_effect(plan);
   if (!live) return plan;
   for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
-  configure_live_run(plan.sources, *live, arguments);
   plan.check_cell = [&live](const Scenario& scenario) { check_live_commands(*live, scenario); };
   plan.clock = live->clock;
-  plan.extra_digest_input = *arguments.value("--server") + "\n" + *arguments.value("--client");
+  plan.extra_digest_input = join(to_strings(live->commands(), &LiveCommand::text), "\n");
   return plan;
 }
 

@@ -116,13 +116,14 @@ std::vector<std::string> scenarios_named_by(const Arguments& arguments, const Co
   return sources;
 }
 
-std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags) {
+std::string command_line_for(const std::string& scenario, const Arguments& arguments, const std::string& first_flags,
+                             const std::string& program, const Flags& other_flags) {
   // A file that is named like a flag or a command needs "./" in front.
   const bool is_ambiguous =
       scenario.starts_with('-') || (scenario.find_first_of("./\\") == std::string::npos && is_file(scenario));
   std::string command =
-      (scenario.empty() ? "netplay" : "netplay " + shell_word((is_ambiguous ? "./" : "") + scenario)) + first_flags;
-  for (const Flag& flag : scenario_flags())
+      program + (scenario.empty() ? "" : " " + shell_word((is_ambiguous ? "./" : "") + scenario)) + first_flags;
+  for (const Flag& flag : joined_flags({scenario_flags(), other_flags}))
     for (const std::string& value : arguments.values(flag.name))
       command += fmt::format(" {}{}{}", flag.name, value.starts_with('-') ? '=' : ' ', shell_word(value));
   return command;

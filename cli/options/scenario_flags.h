@@ -19,9 +19,11 @@ Override parse_assignment(const std::string& assignment, const std::string& flag
 /// The operands, with each folder replaced by the scenario files in it. With no operands it is {""}, the defaults.
 std::vector<std::string> scenarios_named_by(const Arguments& arguments, const Console& console);
 
-/// A shell command that runs `scenario` ("" for the defaults) with `first_flags` and the scenario flags in `arguments`.
+/// A shell command that runs `scenario` ("" for the defaults) with `first_flags`, and with the scenario flags and
+/// the `other_flags` that are in `arguments`.
 std::string command_line_for(const std::string& scenario, const Arguments& arguments,
-                             const std::string& first_flags = "");
+                             const std::string& first_flags = "", const std::string& program = "netplay",
+                             const Flags& other_flags = {});
 /// A shell command that runs this command line's single scenario again. It adds --seed if that was not given.
 std::string repeating_command(const Arguments& arguments, std::uint64_t seed);
 

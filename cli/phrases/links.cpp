@@ -51,6 +51,13 @@ std::string link_as_measured(const LinkFigures& link) {
   return join(parts, ", ");
 }
 
+std::string connections_text(const Figures& figures) {
+  const auto count = [&](Metric metric) { return exact_number(figures[metric].value.value_or(0)); };
+  if (!figures["connections_opened"].value) return "";
+  return fmt::format("TCP connections: {} opened, {} closed and {} reset.", count("connections_opened"),
+                     count("connections_closed"), count("connections_reset"));
+}
+
 std::vector<ByteCategory> byte_breakdown(const TrafficTotals& traffic, bool with_headers) {
   std::vector<ByteCategory> parts;
   for (const auto& [header, bytes] : traffic.headers)

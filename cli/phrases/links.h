@@ -9,6 +9,8 @@ namespace netplay {
 std::string link_as_configured(const Json& keys);
 /// Describes what one direction did: the mean delay, its range and the losses, as in "40.4 ms (20 to 60), loss 3.75%".
 std::string link_as_measured(const LinkFigures& link);
+/// Such as "TCP connections: 3 opened, 0 closed and 1 reset." Empty if the figures do not count connections.
+std::string connections_text(const Figures& figures);
 
 struct ByteCategory {  ///< One part of a direction's traffic, for a report of where the bytes went.
   std::string name;    ///< A field, a message or a protocol header.

@@ -33,6 +33,8 @@ std::vector<LinkRow> link_rows(const LinkResult& result, Direction direction) {
           {"dropped by the queue", "", of_sent(counts.dropped_by(DropCause::kQueue))},
           {"dropped by the host's queue", "", of_sent(counts.dropped_by(DropCause::kHostQueue))},
           {"dropped in an outage", "", of_sent(counts.dropped_by(DropCause::kOutage))},
+          {"dropped for the MTU", "", of_sent(counts.dropped_by(DropCause::kMtu))},
+          {"sent to an old address", "", of_sent(counts.dropped_by(DropCause::kOldAddress))},
           {"bandwidth", human(asked.kbit_per_second, "kbit/s"), human(kbit / seconds, "kbit/s")},
           {"delivered", "", exact_number(counts.delivered)},
           {"still in flight", "", exact_number(counts.in_flight)}};

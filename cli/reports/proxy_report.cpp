@@ -43,16 +43,26 @@ ReportBlock traffic_block(const ProxyResult& result) {
   return block;
 }
 
-ReportBlock proxy_problems_block(const ProxyResult::Status& proxy) {
+ReportBlock proxy_problems_block(const ProxyResult& result) {
+  const ProxyResult::Status& proxy = result.proxy;
   ReportBlock block{.spacing = ReportBlock::Spacing::kParagraph};
   const auto add_if = [&](bool happened, const std::string& text) {
     if (happened) block.notes.push_back({"", text});
   };
+  if (const std::string text = connections_text(result); !text.empty()) block.notes.push_back({"", text});
+  add_if(result["recovery_time"].count > 0,
+         fmt::format("The slowest recovery from an outage, a stall or a rebind took {}.",
+                     human(result["recovery_time"].max, "ms")));
+  const double oversized = result.link.down.dropped_by(DropCause::kMtu) + result.link.up.dropped_by(DropCause::kMtu);
+  add_if(oversized > 0, fmt::format("The link dropped {} for exceeding link.mtu.", counted(oversized, "packet")));
+  add_if(result.traffic.up.packets > 0 && result.traffic.down.packets == 0,
+         "Nothing came back from --to. If it is a peer that knows the other by its address, stand between the two: "
+         "give --listen and --to once for each.");
   add_if(proxy.late.count > 0, fmt::format("The proxy itself was late by {} at the median and {} at p99.",
                                            human(proxy.late.p50, "ms"), human(proxy.late.p99, "ms")));
   add_if(proxy.turned_away > 0,
          fmt::format("It turned away {}, because it reached --max-clients or the limit on open files.",
-                     counted(proxy.turned_away, proxy.protocol == "tcp" ? "connection" : "datagram")));
+                     counted(proxy.turned_away, proxy.protocol.value_or("udp") == "udp" ? "datagram" : "connection")));
   add_if(proxy.missed > 0,
          fmt::format("{} overflowed its sockets, and were not measured. On Linux, raise net.core.rmem_max.",
                      counted(proxy.missed.value_or(0), "datagram")));
@@ -78,7 +88,7 @@ Report report_of(const ProxyResult& result) {
                     .rows = report.rules},
                    link_block(result),
                    traffic_block(result),
-                   proxy_problems_block(proxy)};
+                   proxy_problems_block(result)};
   return report;
 }
 

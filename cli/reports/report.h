@@ -58,11 +58,12 @@ inline ReportNote finding_note(const Finding& finding, const std::string& whose 
 }
 
 /// Says which clock a real game ran on, and what that clock cannot show. Empty for a simulated game.
-inline std::vector<ReportNote> clock_notes(std::optional<Clock> clock, const ResolvedScenario& scenario) {
+inline std::vector<ReportNote> clock_notes(std::optional<Clock> clock, const ResolvedScenario& scenario,
+                                           bool has_connections = false) {
   if (!clock) return {};
   if (clock == Clock::kVirtual)
     return {{"Clock", "virtual: computing took no time, so delays from slow ticks or frames are not included"}};
-  const bool is_tcp = scenario["transport.name"] == "tcp";
+  const bool is_tcp = has_connections || scenario["transport.name"] == "tcp";
   return {{"Clock", is_tcp ? "real: it cannot see Nagle's algorithm, so without TCP_NODELAY your delays are longer "
                              "than these; --clock virtual shows them"
                            : "real"}};

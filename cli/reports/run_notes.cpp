@@ -65,6 +65,7 @@ std::string loss_text(const RunResult& run) {
   const double down = dropped_percent(run.link.down);
   const double up = dropped_percent(run.link.up);
   if (down + up == 0) return "";
+  if (run.is_peer_to_peer() && !run.has_source(kSimulated)) return human(up, "%") + " of packets were dropped.";
   if (run.is_peer_to_peer()) {
     return human(up, "%") +
            " of packets were dropped. Peers send an input until it is acknowledged, so a loss only makes "
@@ -124,6 +125,14 @@ std::string joining_text(const RunResult& run) {
   return join(sentences, " ");
 }
 
+std::string host_player_text(const RunResult& run) {
+  const auto host = std::ranges::find_if(run.clients, &ClientResult::is_host);
+  if (host == run.clients.end()) return "";
+  return fmt::format(
+      "The server's own player counts as client #{}. It has no link, which lowers the means of delay and error.",
+      host->id);
+}
+
 std::string worst_text(const RunResult& run) {
   if (run.worst_moments.empty()) return "";
   const CorrectionMoment& moment = run.worst_moments[0];
@@ -181,7 +190,13 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
     notes.push_back({"Link measured", whose + "down " + link_as_measured(run.link.down)});
     notes.push_back({"", "up " + link_as_measured(run.link.up) + round_trip});
   }
-  if (run.live) std::ranges::copy(clock_notes(run.live->clock, run.scenario), std::back_inserter(notes));
+  if (!run.live) return notes;
+  std::ranges::copy(clock_notes(run.live->clock, run.scenario, run.has("connections_opened")),
+                    std::back_inserter(notes));
+  if (run.live->has_outside_server)
+    notes.push_back({"Server",
+                     "already running, so its probes were not read. For the figures that need them, add --logs, and "
+                     "give those logs and the server's own to netplay measure"});
   return notes;
 }
 
@@ -190,6 +205,8 @@ std::vector<ReportNote> explanation_notes(const RunResult& run) {
                                 {"Fields", fields_text(run)},
                                 {"Worst", worst_text(run)},
                                 {"Joining", joining_text(run)},
+                                {"Connecting", connections_text(run)},
+                                {"Host", host_player_text(run)},
                                 {"Bytes down", run.is_peer_to_peer() ? "" : bytes_text(run.traffic.down)},
                                 {"Bytes up", bytes_text(run.traffic.up)}};
   const std::vector<ReportNote> causes = cause_notes(run);

@@ -45,11 +45,14 @@ std::vector<std::string> settings_summary(const RunResult& run) {
   }
   if (run.live) {
     parts.emplace_back("live");
+    if (run.is_peer_to_peer()) parts.push_back(fmt::format("peers at {} Hz", text("tick_rate")));
     for (const auto& [path, value] : run.live->settings) parts.push_back(printable(path + " " + value));
   } else {
     std::ranges::copy(netcode_summary(scenario), std::back_inserter(parts));
   }
-  parts.push_back(fmt::format("{}/IP{}", text("transport.name"), text("transport.ip")));
+  parts.push_back(fmt::format("{}/IP{}",
+                              run.live && run.live->protocol ? printable(*run.live->protocol) : text("transport.name"),
+                              text("transport.ip")));
   if (!scenario["events"].items().empty())
     parts.push_back(counted(as_number(scenario["events"].items().size()), "event"));
   return parts;
@@ -104,7 +107,13 @@ ReportBlock clients_block(const RunResult& run) {
       {"Hits", Metric("hits_confirmed"), kValue},
       {"Down", Metric("down_bandwidth"), kMean},
       {"Up", Metric("up_bandwidth"), kMean}};
-  std::erase_if(columns, [&](const auto& column) { return !run.has(std::get<Metric>(column)); });
+  std::erase_if(columns,
+                [&](const auto& column) { return !run[std::get<Metric>(column)][std::get<Statistic>(column)]; });
+  if (run.has("connections_opened")) {
+    columns.insert(columns.end(), {{"Connections", Metric("connections_opened"), kValue},
+                                   {"Closed", Metric("connections_closed"), kValue},
+                                   {"Reset", Metric("connections_reset"), kValue}});
+  }
   ReportBlock block{.shown_in = kPage, .heading = "Clients", .alignment = "lr", .columns = {"Client", "Group"}};
   for (const auto& [title, metric, statistic] : columns) block.columns.emplace_back(title);
   for (const ClientResult& client : run.clients) {

@@ -12,7 +12,7 @@ constexpr auto kTerminalMetrics = std::to_array<Metric>({
     "remote_error", "view_lag", "frames_unbuffered", "frames_frozen", "entities_missing",
     "input_response", "input_to_screen", "input_delay", "inputs_lost",
     "hits_confirmed", "effects_mispredicted", "effects_missed", "rewinds_clamped",
-    "snapshots_lost", "snapshots_fragmented", "down_silence", "up_silence",
+    "snapshots_lost", "snapshots_fragmented", "down_silence", "up_silence", "join_time", "recovery_time",
     "snapshot_size", "down_packet_size", "up_packet_size", "down_bandwidth", "up_bandwidth", "host_bandwidth"});
 // clang-format on
 
@@ -40,6 +40,8 @@ bool is_main(const RunResult& run, Metric metric) {
   if (is_listed(name, "input_delay frames_frozen entities_missing rewinds_clamped snapshots_lost snapshots_fragmented"))
     return figure.max > 0 || figure.value > 0 || (run.has_source(kHasProbes) && figure.max);
   if (is_listed(name, "down_silence up_silence")) return figure.max > kNoticedSilenceMillis;
+  if (name == "join_time") return run.has_source(kHasProbes) || figure.max > kNoticedSilenceMillis;
+  if (name == "recovery_time") return figure.count > 0;
   if (is_listed(name, "down_packet_size down_bandwidth")) return !run.is_peer_to_peer();
   if (name == "effects_missed") return figure.value >= 1;
   if (name == "effects_mispredicted") return figure.value >= 20;

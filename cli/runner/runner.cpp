@@ -20,10 +20,8 @@ Flags batch_flags() {
 }
 
 unsigned jobs_of(const Arguments& arguments) {
-  // On the real clock, games would delay each other if they competed for cores.
-  const bool needs_all_cores = arguments.has("--server") && clock_of(arguments) == Clock::kReal;
-  return static_cast<unsigned>(
-      arguments.integer("--jobs", 1, 1024).value_or(needs_all_cores ? 1 : uv_available_parallelism()));
+  return static_cast<unsigned>(arguments.integer("--jobs", 1, 1024)
+                                   .value_or(plays_one_run_at_a_time(arguments) ? 1 : uv_available_parallelism()));
 }
 
 Runner::Runner(const Arguments& arguments, const Console& console, bool has_one_scenario)

@@ -3,35 +3,9 @@
 namespace netplay {
 namespace {
 
-std::vector<Window> concatenated(std::vector<Window> windows, const std::vector<Window>& more) {
-  windows.insert(windows.end(), more.begin(), more.end());
-  return windows;
-}
+double seconds_covered(const Windows& windows) { return to_seconds(covered_ns(windows)); }
 
-std::vector<Window> intersection(const std::vector<Window>& windows, const std::vector<Window>& others) {
-  std::vector<Window> shared;
-  for (const Window& window : windows) {
-    for (const Window& other : others) {
-      const Window overlap{std::max(window.from_ns, other.from_ns), std::min(window.until_ns, other.until_ns)};
-      if (overlap.from_ns < overlap.until_ns) shared.push_back(overlap);
-    }
-  }
-  return shared;
-}
-
-/// The total length of the windows. Time in which they overlap counts once.
-double seconds_covered(std::vector<Window> windows) {
-  std::ranges::sort(windows, {}, &Window::from_ns);
-  Nanos covered_ns = 0;
-  Nanos reached_ns = 0;
-  for (const Window& window : windows) {
-    covered_ns += std::max<Nanos>(0, window.until_ns - std::max(window.from_ns, reached_ns));
-    reached_ns = std::max(reached_ns, window.until_ns);
-  }
-  return to_seconds(covered_ns);
-}
-
-double percent_covered(const std::vector<Window>& whole, const std::vector<Window>& part) {
+double percent_covered(const Windows& whole, const Windows& part) {
   return whole.empty() ? 0 : 100 * seconds_covered(intersection(whole, part)) / seconds_covered(whole);
 }
 
@@ -42,23 +16,13 @@ Nanos first_delay_ns(const PlayerPlan& player, Direction direction) {
 
 }  // namespace
 
-Connectivity::Connectivity(const Scenario& scenario) : scenario_(scenario), presence_(scenario.player_count()) {
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
-    if (scenario.players[player].present_at_start) presence_[player].push_back({});
-  for (const WorldEvent& event : scenario.world_events) {
-    for (const std::uint32_t player : event.players) {
-      Windows& stays = presence_[player];
-      const bool present = !stays.empty() && stays.back().until_ns == kNever;
-      if (event.type == WorldEvent::Type::kJoin && !present) stays.push_back({event.at_ns, kNever});
-      if (event.type == WorldEvent::Type::kLeave && present) stays.back().until_ns = event.at_ns;
-    }
-  }
+Connectivity::Connectivity(const Scenario& scenario) : scenario_(scenario) {
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
     const PlayerPlan& plan = scenario.players[player];
     const auto found = std::ranges::find_if(sets_, [&](const SimilarPlayers& similar) {
       const PlayerPlan& other = scenario.players[similar.first];
       return other.link.up == plan.link.up && other.link.down == plan.link.down && other.hitches == plan.hitches &&
-             presence_[similar.first] == presence_[player];
+             other.stays == plan.stays;
     });
     const std::size_t index = set_of_player_.emplace_back(found - sets_.begin());
     if (index == sets_.size()) sets_.push_back({player});
@@ -74,18 +38,10 @@ std::vector<Connectivity::SimilarPlayers> Connectivity::others_than(std::uint32_
 }
 
 double Connectivity::seconds_present(std::uint32_t player, Window during) const {
-  return seconds_covered(intersection(intersection(presence_[player], {scenario_.measured}), {during}));
+  return seconds_covered(intersection(intersection(stays_of(player), {scenario_.measured}), {during}));
 }
 
-Connectivity::Windows Connectivity::outages(std::uint32_t player, Direction direction) const {
-  const LinkPlan& plan = *scenario_.players[player].link[direction];
-  Windows windows;
-  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase)
-    if (is_cut(plan.phases[phase])) windows.push_back(window_of(plan, phase));
-  return windows;
-}
-
-Connectivity::Windows Connectivity::silences(std::uint32_t player, Direction direction) const {
+Windows Connectivity::silences(std::uint32_t player, Direction direction) const {
   const PlayerPlan& plan = scenario_.players[player];
   const bool down = direction == Direction::kDown;
   Windows windows = outages(player, direction);
@@ -97,13 +53,15 @@ Connectivity::Windows Connectivity::silences(std::uint32_t player, Direction dir
   // A client draws nothing before its second snapshot, and sends nothing before its first.
   const Nanos start_ns = first_delay_ns(plan, Direction::kDown) + from_seconds(2 / scenario_.rates.send_hz) +
                          (down ? 0 : first_delay_ns(plan, direction) + from_seconds(2 / scenario_.rates.input_hz));
-  for (const Window& stay : presence_[player]) windows.push_back({stay.from_ns, stay.from_ns + start_ns});
-  windows = concatenated(windows, plan.link[direction]->stalls);
+  for (const Window& stay : stays_of(player)) windows.push_back({stay.from_ns, stay.from_ns + start_ns});
+  for (const Nanos rebind_ns : down ? plan.link.down->rebinds_ns : std::vector<Nanos>())
+    windows.push_back({rebind_ns, rebind_ns + start_ns + first_delay_ns(plan, Direction::kUp)});
+  windows = concatenated(concatenated(windows, plan.link[direction]->stalls), scenario_.host_hitches);
   return down ? windows : concatenated(windows, plan.hitches);
 }
 
 double Connectivity::percent_frames_cut(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const {
-  const Windows present = intersection(presence_[viewer], {scenario_.measured});
+  const Windows present = intersection(stays_of(viewer), {scenario_.measured});
   const Windows own = silences(viewer, Direction::kDown);
   const Windows& hitches = scenario_.players[viewer].hitches;
   double drawn_seconds = 0;
@@ -114,7 +72,7 @@ double Connectivity::percent_frames_cut(std::uint32_t viewer, bool draws_relayed
     cut_seconds += count * (seconds_covered(intersection(watched, concatenated(silent, hitches))) - frozen_seconds);
   };
   for (const SimilarPlayers& owners : draws_relayed_players ? others_than(viewer) : std::vector<SimilarPlayers>()) {
-    add_streams(owners.count, intersection(present, presence_[owners.first]),
+    add_streams(owners.count, intersection(present, stays_of(owners.first)),
                 concatenated(own, silences(owners.first, Direction::kUp)));
   }
   if (draws_snapshots) add_streams(1, present, own);
@@ -122,11 +80,11 @@ double Connectivity::percent_frames_cut(std::uint32_t viewer, bool draws_relayed
 }
 
 double Connectivity::percent_packets_cut(std::uint32_t player, Direction direction) const {
-  return percent_covered(intersection(presence_[player], {scenario_.measured}), outages(player, direction));
+  return percent_covered(intersection(stays_of(player), {scenario_.measured}), outages(player, direction));
 }
 
 double Connectivity::percent_time_cut(std::uint32_t player, Direction direction) const {
-  return percent_covered(intersection(presence_[player], {scenario_.measured}),
+  return percent_covered(intersection(stays_of(player), {scenario_.measured}),
                          concatenated(silences(player, direction), scenario_.players[player].hitches));
 }
 

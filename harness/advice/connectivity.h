@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/scenario/scenario.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 
@@ -35,22 +36,17 @@ class Connectivity {
   double percent_time_cut(std::uint32_t player, Direction direction) const;
 
  private:
-  using Windows = std::vector<Window>;  ///< Spans of time, which may overlap.
-
-  Windows outages(std::uint32_t player, Direction direction) const;  ///< When the link drops every packet.
-  /// When nothing gets through: outages, stalls, the wait after joining and, for the uplink, hitches.
+  const Windows& stays_of(std::uint32_t player) const { return scenario_.players[player].stays; }
+  Windows outages(std::uint32_t player, Direction direction) const {
+    return outages_of(*scenario_.players[player].link[direction]);
+  }
+  /// When nothing gets through: outages, stalls, the host's hitches, the wait after joining or after a rebind and, for
+  /// the uplink, the player's hitches.
   Windows silences(std::uint32_t player, Direction direction) const;
 
   const Scenario& scenario_;
-  std::vector<Windows> presence_;  ///< For each player, when it is in the game, including the warm-up.
   std::vector<SimilarPlayers> sets_;
   std::vector<std::size_t> set_of_player_;  ///< For each player, an index into `sets_`.
 };
-
-/// Whether the link drops every packet in this phase.
-inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
-inline Window window_of(const LinkPlan& plan, std::size_t phase) {  ///< From this phase's start to the next one's.
-  return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};
-}
 
 }  // namespace netplay

@@ -48,9 +48,10 @@ void find_disconnected(Adviser& run) {
   const Faults& faults = run.measurements.faults;
   if (!faults.disconnected_peer) return;
   run.report("down_silence.max",
-             fmt::format("{}, and then nothing for over {} (rollback.timeout). A real match would have ended there, "
-                         "but the figures go on as if it had not",
-                         faults.disconnection, format_time(run.scenario.rollback.timeout_ns.value_or(0))),
+             fmt::format("{}, and then nothing for over {} (rollback.timeout). Peer {} was dropped from the match, "
+                         "and the others played on",
+                         faults.disconnection, format_time(run.scenario.rollback.timeout_ns.value_or(0)),
+                         *faults.disconnected_peer),
              faults.disconnected_peer);
 }
 

@@ -12,8 +12,9 @@ void run_checks(Adviser& run, bool advises) {
     for (const Finding& reported : run.measurements.findings)
       if (reported.is(run.kind)) run.findings.push_back(reported);
     if (row.check == nullptr || (run.scenario.traits() & row.needs) != row.needs) continue;
-    // A saturated link distorts the figures of the later checks, so their advice would mislead.
-    if (row.severity != Severity::kAdvice || (advises && !run.has_found("saturated_link"))) row.check(run);
+    // These two distort the figures of the later checks, whose advice would then mislead.
+    const bool is_distorted = run.has_found("over_mtu") || run.has_found("saturated_link");
+    if (row.severity != Severity::kAdvice || (advises && !is_distorted)) row.check(run);
   }
 }
 

@@ -23,17 +23,30 @@ void find_no_probe(Adviser& run) {
     std::vector<std::string> probe_types;
     std::vector<std::string> metrics;
   };
-  for (Need need : {Need{{"predict", "apply"}, {"prediction_error", "input_delay", "inputs_lost"}},
-                    Need{{"correct"}, {"correction_size", "correction_rate", "correction_distance"}},
-                    Need{{"state", "draw"}, {"remote_error", "view_lag"}}}) {
+  const std::vector<Need> of_peers{Need{{"tick"}, {"game_speed", "ticks_stalled", "desyncs"}},
+                                   Need{{"rollback"}, {"rollback_depth", "rollback_rate"}}};
+  const std::vector<Need> of_clients{Need{{"predict", "apply"}, {"prediction_error", "input_delay", "inputs_lost"}},
+                                     Need{{"correct"}, {"correction_size", "correction_rate", "correction_distance"}},
+                                     Need{{"state", "draw"}, {"remote_error", "view_lag"}}};
+  const bool has_ticks = run.result.probes->at("tick") > 0;
+  const bool has_peers = has_ticks || run.scenario.has(kPeerToPeer);
+  for (Need need : has_peers ? of_peers : of_clients) {
     std::erase_if(need.probe_types, [&](const std::string& type) { return run.result.probes->at(type) > 0; });
-    std::erase_if(need.metrics, [&](const std::string& name) { return run.result.metrics.at(name).max.has_value(); });
-    if (need.probe_types.empty()) continue;
-    for (std::string& type : need.probe_types)
-      type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : "the clients");
-    run.report(need.metrics.at(0), fmt::format("Not measured: {}. To measure that, print {}", join(need.metrics, ", "),
-                                               join(need.probe_types, " and ")));
+    std::erase_if(need.metrics, [&](const std::string& name) {
+      return run.result.metrics.at(name).max || run.result.metrics.at(name).value;
+    });
+    if (need.probe_types.empty() || need.metrics.empty()) continue;
+    for (std::string& type : need.probe_types) {
+      const char* client = has_peers ? "the peers" : "the clients";
+      type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : client);
+    }
+    run.report(need.metrics[0], fmt::format("Not measured: {}. To measure that, print {}", join(need.metrics, ", "),
+                                            join(need.probe_types, " and ")));
   }
+  if (has_ticks && !run.result["desyncs"].value)
+    run.report("desyncs",
+               "Not measured: desyncs. To measure that, give the `tick` lines of every peer a `checksum` that changes "
+               "with the game's state");
 }
 
 }  // namespace netplay

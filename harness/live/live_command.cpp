@@ -26,13 +26,22 @@ std::string with_placeholders_filled(const std::string& word, const auto& value_
   return filled;
 }
 
-bool is_setting_path(std::string_view name) { return name != "port" && name != "host" && name != "player"; }
+bool is_setting_path(std::string_view name) { return !is_listed(name, "host port player peers server_port"); }
 
-/// Returns a setting's value as text. A quantity becomes a plain number in the setting's default unit.
+void require_placeholder_fits(std::string_view flag, std::string_view name) {
+  if (name == "player" && flag == "--server") throw InputError("{player} is for a client; the count is {players}");
+  if (name == "peers" && flag != "--peer")
+    throw InputError("{peers} is for --peer; a client connects to {host} and {port}");
+  if (name == "server_port" && flag == "--peer")
+    throw InputError("peers have no {server_port}; their addresses are {peers}");
+}
+
+/// Returns a setting's value as text. A quantity becomes a plain number in the setting's default unit, which
+/// is ticks for the settings of rollback.
 std::string setting_as_text(const Scenario& scenario, std::string path) {
-  Dimension dimension{};
+  const Setting* row = nullptr;
   try {
-    dimension = find_setting(path).dimension;
+    row = &find_setting(path);
   } catch (const InputError& error) {
     throw InputError("{} (a game's own setting is {{game.NAME}})", error.what());
   }
@@ -40,6 +49,9 @@ std::string setting_as_text(const Scenario& scenario, std::string path) {
   if (value.is_null()) throw InputError("has no value of its own; give it one, as in --set {}=VALUE", path);
   if (value.is_list() || value.is_object()) throw InputError("is {}; name one value", type_name(value.type()));
   if (!value.is_text()) return as_typed(value);
+  const Dimension dimension = row->dimension;
+  if (row->is_stored_in_ticks && scenario.has(kPeerToPeer))
+    return std::to_string(round_to_whole(exact_ticks_of(value.text(), scenario.rates)));
   if (dimension == Dimension::kMilliseconds && contains_any(value.text(), {"ticks", "snapshots"}))
     throw InputError("is {}, which only your game can convert; give a time, as in --set {}=100ms", value.text(), path);
   if (dimension != Dimension::kNumber) return as_typed(significant(parse_quantity(value.text(), dimension), 12));
@@ -51,7 +63,7 @@ std::string setting_as_text(const Scenario& scenario, std::string path) {
 
 }  // namespace
 
-LiveCommand::LiveCommand(std::string flag, std::string_view text) : flag_(std::move(flag)) {
+LiveCommand::LiveCommand(std::string flag, std::string_view text) : flag_(std::move(flag)), text_(text) {
   with_location({flag_}, [&] {
     words_ = shell_words(text);
     if (words_.empty()) throw InputError("is empty; give a command, as in 'node server.js {port}'");
@@ -59,6 +71,12 @@ LiveCommand::LiveCommand(std::string flag, std::string_view text) : flag_(std::m
       if (!is_setting_path(name)) return "";
       throw InputError("{{{}}} would let a scenario choose the program; name it in the command", name);
     });
+    for (const std::string& word : words_) {
+      with_placeholders_filled(word, [&](const std::string& name) {
+        require_placeholder_fits(flag_, name);
+        return "";
+      });
+    }
   });
 }
 
@@ -80,22 +98,12 @@ Named<std::string> LiveCommand::settings_in(const Scenario& scenario) const {
   return settings;
 }
 
-std::vector<std::string> LiveCommand::words(const Scenario& scenario, std::uint16_t port,
-                                            std::optional<std::uint32_t> player) const {
-  Named<std::string> values = settings_in(scenario);
-  values.add("host", "127.0.0.1");
-  values.add("port", std::to_string(port));
-  if (player) values.add("player", std::to_string(*player));
-  std::vector<std::string> filled;
-  filled.reserve(words_.size());
-  for (const std::string& word : words_) {
-    filled.push_back(with_placeholders_filled(word, [&](const std::string& name) {
-      if (values.find(name) == nullptr)
-        throw InputError("{}: {{player}} is for a client; the count is {{players}}", flag_);
-      return values.at(name);
-    }));
-  }
-  return filled;
+std::vector<std::string> LiveCommand::words(const Scenario& scenario, const Named<std::string>& own_values) const {
+  const Named<std::string> settings = settings_in(scenario);
+  return to_strings(words_, [&](const std::string& word) {
+    return with_placeholders_filled(
+        word, [&](const std::string& name) { return (is_setting_path(name) ? settings : own_values).at(name); });
+  });
 }
 
 }  // namespace netplay

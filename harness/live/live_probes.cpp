@@ -10,24 +10,28 @@ namespace {
 constexpr Nanos kMaxWaitForOutput = 15 * kSecond;
 constexpr std::size_t kMaxUnreadBytes = 256 * kMebibyte;
 
-std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count) {
+std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count, const LiveGame& game) {
   std::deque<ProbeLog> logs;
   for (const char* extension : {".log", ".err"}) logs.emplace_back(std::string("server") + extension);
+  // A server that netplay does not start prints nothing here, so nothing must wait for it.
+  if (!game.server)
+    for (ProbeLog& log : logs) log.end();
   for (std::uint32_t client = 0; client < client_count; ++client)
     for (const char* extension : {".log", ".err"})
-      logs.emplace_back(fmt::format("client-{}{}", client, extension), client);
+      logs.emplace_back(fmt::format("{}-{}{}", game.has_peers ? "peer" : "client", client, extension), client);
   return logs;
 }
 
 }  // namespace
 
-LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, Clock clock, std::unique_ptr<LogFolder> folder)
-    : clock_(clock),
+LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, const LiveGame& game)
+    : game_(game),
       recorder_(scenario, seed),
-      logs_(logs_of_programs(scenario.player_count())),
+      logs_(logs_of_programs(scenario.player_count(), game)),
       events_(recorder_, logs_),
-      folder_(std::move(folder)) {
-  for (std::size_t log = 0; folder_ && log < logs_.size(); log += 2) folder_->append(logs_[log].name(), "");
+      folder_(game.folder_for_logs ? game.folder_for_logs(scenario, seed) : nullptr) {
+  for (std::size_t log = game.server ? 0 : 2; folder_ && log < logs_.size(); log += 2)
+    folder_->append(logs_[log].name(), "");
   reader_ = std::thread([this] { run_reader(); });
 }
 
@@ -130,8 +134,9 @@ void LiveProbes::parse_and_measure(const Batch& batch) {
       log.refuse_if_too_damaged(
           std::min(to_seconds(now_ns_ - *start_ns) / to_seconds(recorder_.scenario.measured.until_ns), 1.0));
     // Until all clients have connected, only the last 5 s of probes are kept.
-    while (!start_ns && log.has_probe() && log.next_probe().time_ns < log.times().until_ns - 5 * kSecond)
-      log.pop_probe();
+    for (; !start_ns && log.has_probe() && log.next_probe().time_ns < log.times().until_ns - 5 * kSecond;
+         log.pop_probe())
+      events_.skip(log.next_probe());
   }
   const std::optional<Nanos> offset_ns = shared_clock_offset_ns();
   if (!start_ns || !offset_ns) return;
@@ -150,25 +155,25 @@ void LiveProbes::require_virtual_timestamps() const {
     const double clock_seconds = to_seconds(ends[1].arrived_ns - ends[0].arrived_ns);
     if (std::abs(probe_seconds - clock_seconds) <= std::max(2.0, clock_seconds / 4)) continue;
     throw ClockEscape(
-        live_program_name(log / 2),
+        game_.name_of(log / 2),
         fmt::format("keeps its own time: the t of its probes moved by {:.1f} s while the clock moved by {:.1f} s",
                     probe_seconds, clock_seconds));
   }
 }
 
-void LiveProbes::finish_reading(const std::function<void(const std::string&)>& warn) {
+void LiveProbes::finish_reading() {
   stop();
   if (!folder_failure_.empty())
-    warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
+    game_.warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
   if (failure_) std::rethrow_exception(failure_);
-  if (clock_ == Clock::kVirtual) require_virtual_timestamps();
+  if (game_.clock == Clock::kVirtual) require_virtual_timestamps();
 }
 
 void LiveProbes::finish_into(Measurements& measurements) {
   events_.finish();
   measurements.merge(recorder_.measurements);
   for (std::size_t step = 0; step < measurements.timeline.size(); ++step)
-    measurements.timeline[step].merge_errors(recorder_.measurements.timeline[step]);
+    measurements.timeline[step].merge_probed(recorder_.measurements.timeline[step]);
 }
 
 }  // namespace netplay

@@ -4,29 +4,23 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/live/log_folder.h"
+#include "harness/live/live_game.h"
 #include "harness/probe/probe_events.h"
-#include "harness/result/parts.h"
 #include "netem/os/supervised_program.h"
 
 namespace netplay {
-
-/// The name in messages of program 0, which is the server, or of program N + 1, which is client N.
-inline std::string live_program_name(std::size_t program) {
-  return program == 0 ? "the server" : fmt::format("client {}", program - 1);
-}
 
 /// Parses the probes of a live run while the programs print them. It uses its own thread, so that parsing does not
 /// delay any packet. All times are on the clock of the run's event loop.
 class LiveProbes {
  public:
-  /// `folder` saves the output, and may be null. If writing fails, the run continues and `finish_reading` warns.
-  LiveProbes(const Scenario& scenario, std::uint64_t seed, Clock clock, std::unique_ptr<LogFolder> folder);
+  /// If the game's output is to be saved and writing fails, the run continues and `finish_reading` warns.
+  LiveProbes(const Scenario& scenario, std::uint64_t seed, const LiveGame& game);
   LiveProbes(const LiveProbes&) = delete;
   LiveProbes& operator=(const LiveProbes&) = delete;
   ~LiveProbes() { stop(); }
 
-  /// Queues a program's output for the parsing thread. Program 0 is the server, and program N + 1 is client N.
+  /// Queues a program's output for the parsing thread. `program_of` gives its number.
   void queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes, Nanos now_ns);
   void start_warmup(Nanos now_ns);  ///< Sets the run's time 0. No probe is measured before this call.
   /// Call this often. It hands the queued output to the parsing thread in batches, and throws that thread's error, such
@@ -35,7 +29,7 @@ class LiveProbes {
   void parse_queued_output(Nanos now_ns);
 
   /// Call this after the programs have exited, and before `events` or `finish_into`. It parses the remaining output.
-  void finish_reading(const std::function<void(const std::string&)>& warn);
+  void finish_reading();
   ProbeEvents& events() { return events_; }  ///< Holds what was measured from the probes.
   /// Adds the metrics and notes from the probes to `measurements`, which already has those from the packets.
   void finish_into(Measurements& measurements);
@@ -67,7 +61,7 @@ class LiveProbes {
   /// netplay's clock minus the programs' clock, if known yet. Throws InputError if the programs' clocks disagree.
   std::optional<Nanos> shared_clock_offset_ns() const;
 
-  Clock clock_;
+  const LiveGame& game_;
   Batch open_batch_;  ///< The output that has not been handed over yet.
   Nanos next_hand_over_ns_ = 0;
 

@@ -35,6 +35,7 @@ void add_real_time_figures(const LiveRecord& record, RunResult& result) {
 bool repeats(const Scenario& scenario, LiveGame game, const Measurements& first, const OnProgress& on_progress,
              RunTrace* trace = nullptr) {
   game.folder_for_logs = nullptr;
+  game.warns_of_exits = false;
   LiveRecord unused;
   const Measurements second = run_real_programs(scenario, scenario.seed, game, on_progress, unused, trace);
   return summarize(scenario, first).figures_text() == summarize(scenario, second).figures_text();
@@ -48,8 +49,9 @@ OnProgress half_of(const OnProgress& on_progress, int half) {
 }  // namespace
 
 RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions options, bool tests_repeat) {
-  LiveFigures live{game.server.settings_in(scenario), {}, game.clock};
-  for (const auto& [path, value] : game.client.settings_in(scenario)) live.settings.slot(path) = value;
+  LiveFigures live{{}, {}, game.clock, {}, game.protocols.name(), game.has_outside_server()};
+  for (const LiveCommand* command : game.commands())
+    for (const auto& [path, value] : command->settings_in(scenario)) live.settings.slot(path) = value;
   LiveRecord all;
   std::mutex merging;
   options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& /*options*/,

@@ -3,45 +3,135 @@
 namespace netplay {
 
 LiveTraffic::LiveTraffic(Recorder& recorder, Network& network)
-    : recorder_(recorder),
-      network_(network),
-      last_packet_ns_(recorder.scenario.player_count(), {kNever, kNever}),
-      closed_payload_bytes_(last_packet_ns_.size()) {}
+    : recorder_(recorder), network_(network), last_packet_ns_(network.connections().size(), {kNever, kNever}) {
+  for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
+    players_.push_back({recorder.scenario.wait_timer_of(player)});
+}
 
-void LiveTraffic::start_measuring(Nanos now_ns) { std::ranges::fill(last_packet_ns_, BothWays<Nanos>{now_ns, now_ns}); }
+void LiveTraffic::start_warmup(Nanos now_ns) {
+  origin_ns_ = now_ns;
+  for (Player& player : players_) {
+    if (player.first_start_ns == kNever) continue;
+    player.waits.set_first_start(player.first_start_ns - now_ns);
+    if (player.first_reply_ns != kNever)
+      player.waits.note_packet(Direction::kDown, player.first_start_ns - now_ns, player.first_reply_ns - now_ns);
+  }
+}
 
-void LiveTraffic::end_silence(std::uint32_t player, Direction direction, Nanos now_ns,
-                              std::uint64_t datagrams_to_old_ports) {
-  if (now_ns < last_packet_ns_[player][direction]) return;
-  const Nanos from_ns = std::exchange(last_packet_ns_[player][direction], now_ns);
-  if (now_ns > from_ns + EvidenceCheck::kMinPause)
-    long_silences_.push_back({player, direction, {from_ns, now_ns}, datagrams_to_old_ports});
+void LiveTraffic::start_measuring(Nanos now_ns) {
+  std::ranges::fill(last_packet_ns_, BothWays<Nanos>{scenario_time(now_ns), scenario_time(now_ns)});
+}
+
+void LiveTraffic::program_started(std::uint32_t player, Nanos now_ns) {
+  players_[player].started_ns = now_ns;
+  players_[player].has_sent = false;
+  if (origin_ns_ == kNever) players_[player].first_start_ns = now_ns;
+}
+
+void LiveTraffic::packet_sent(std::uint32_t player, Nanos now_ns) {
+  if (players_[player].started_ns && !std::exchange(players_[player].has_sent, true)) begin_presence(player, now_ns);
+}
+
+void LiveTraffic::begin_presence(std::uint32_t player, Nanos now_ns) {
+  const Nanos from_ns = players_[player].absences.back().until_ns = scenario_time(now_ns);
+  for (std::uint32_t index = 0; index < last_packet_ns_.size(); ++index)
+    for (const Direction direction : kDirections)
+      if (network_.connections()[index].has_player(player))
+        last_packet_ns_[index][direction] = std::max(last_packet_ns_[index][direction], from_ns);
+}
+
+void LiveTraffic::program_ended(std::uint32_t player, Nanos now_ns) {
+  Player& leaver = players_[player];
+  if (!leaver.started_ns) return;
+  // A program that never sent anything was not merely slow to start: it was silent for all of its time.
+  if (!leaver.has_sent) begin_presence(player, *leaver.started_ns);
+  end_silences_of(player, now_ns);
+  leaver.started_ns.reset();
+  leaver.absences.push_back({scenario_time(now_ns), kNever});
+}
+
+void LiveTraffic::packet_delivered(std::uint32_t connection, Direction direction, Nanos sent_ns, Nanos now_ns,
+                                   std::uint64_t misdirected) {
+  has_server_sent_ |= direction == Direction::kDown;
+  end_silence(connection, direction, now_ns, misdirected);
+  for (const Direction way : kDirections) {
+    // The packet comes down to its receiver, and goes up from its sender.
+    const std::optional<std::uint32_t> player =
+        network_.connections()[connection].receiver(way == Direction::kDown ? direction : opposite(direction));
+    if (!player) continue;
+    if (origin_ns_ != kNever)
+      players_[*player].waits.note_packet(way, sent_ns - origin_ns_, now_ns - origin_ns_);
+    else if (way == Direction::kDown)
+      players_[*player].first_reply_ns = std::min(players_[*player].first_reply_ns, now_ns);
+  }
+}
+
+void LiveTraffic::end_silences_of(std::uint32_t player, Nanos now_ns) {
+  for (std::uint32_t index = 0; index < last_packet_ns_.size(); ++index)
+    if (network_.connections()[index].has_player(player))
+      for (const Direction direction : kDirections) end_silence(index, direction, now_ns, 0);
+}
+
+void LiveTraffic::end_silence(std::uint32_t connection, Direction direction, Nanos now_ns, std::uint64_t misdirected) {
+  const auto& [player, peer, link] = network_.connections()[connection];
+  Nanos& last_ns = last_packet_ns_[connection][direction];
+  const Silence silence{connection, direction, {last_ns, scenario_time(now_ns)}, misdirected};
+  if (!players_[player].is_present() || (peer && !players_[*peer].is_present()) || silence.window.until_ns <= last_ns)
+    return;
+  last_ns = silence.window.until_ns;
+  if (length_of(silence.window) > EvidenceCheck::kMinPause)
+    long_silences_.push_back(silence);
   else
-    recorder_.metrics(player).silence(direction).add(to_millis(now_ns - from_ns));
+    add_silence_sample(silence, length_of(silence.window));
+}
+
+void LiveTraffic::add_silence_sample(const Silence& silence, Nanos length_ns) {
+  const Connection& connection = network_.connections()[silence.connection];
+  if (const std::optional<std::uint32_t> receiver = connection.receiver(silence.direction))
+    recorder_.metrics(*receiver).silence(Direction::kDown).add(to_millis(length_ns));
+  if (const std::optional<std::uint32_t> sender = connection.receiver(opposite(silence.direction)))
+    recorder_.metrics(*sender).silence(Direction::kUp).add(to_millis(length_ns));
 }
 
 void LiveTraffic::close_second(Window second) {
   seconds_.push_back({second, {}});
-  for (std::uint32_t player = 0; player < last_packet_ns_.size(); ++player) {
-    const auto& wires = network_.route(player).wires;
-    const std::uint64_t bytes = wires.down.meter.counts.payload_bytes;
-    seconds_.back().clients.push_back({{wires.down.meter.open_second(), wires.up.meter.open_second()},
-                                       as_number(bytes - std::exchange(closed_payload_bytes_[player], bytes))});
-  }
+  for (std::uint32_t player = 0; player < players_.size(); ++player)
+    seconds_.back().players.push_back(
+        {network_.open_second(player, Direction::kDown), network_.open_second(player, Direction::kUp)});
 }
 
 // If clients print probes, those prove that they are playing, so an idle client does not have to send packets.
-void LiveTraffic::finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent) {
-  for (const auto& [player, direction, window, misdirected] : long_silences_) {
-    recorder_.metrics(player).silence(direction).add(to_millis(evidence.present_ns(player, window)));
-    if (direction == Direction::kUp && !has_probes) evidence.add_gap(player, Gap::kPacketsUp, window);
-    if (direction == Direction::kUp || (has_probes && !has_server_sent)) continue;
-    evidence.add_gap(player, Gap::kPacketsDown, window,
-                     misdirected == 0
-                         ? ""
-                         : fmt::format(", because {} packets went to a port that the client had left", misdirected));
+void LiveTraffic::report_silence(Silence silence, ProbeEvents& probes) {
+  EvidenceCheck& evidence = probes.evidence();
+  const Connection& connection = network_.connections()[silence.connection];
+  Window& window = silence.window;
+  const Nanos present_ns = std::min(evidence.present_ns(connection.player, window),
+                                    evidence.present_ns(connection.peer.value_or(connection.player), window));
+  add_silence_sample(silence, present_ns);
+  if (connection.peer) window.until_ns = window.from_ns + present_ns;
+  const std::optional<std::uint32_t> receiver = connection.receiver(silence.direction);
+  if (!receiver && !probes.has_clients()) evidence.add_gap(connection.player, Gap::kPacketsUp, window);
+  // A server may never answer, if its own probes show that the clients' commands reach it.
+  if (!receiver || (probes.has_commands() && !has_server_sent_)) return;
+  evidence.add_gap(*receiver, Gap::kPacketsDown, window,
+                   silence.misdirected == 0
+                       ? ""
+                       : fmt::format(", because {} packets went to an address that it had left", silence.misdirected));
+}
+
+void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
+  EvidenceCheck& evidence = probes.evidence();
+  const Nanos end_ns = recorder_.scenario.measured.until_ns;
+  for (std::uint32_t player = 0; player < players_.size(); ++player) {
+    program_ended(player, now_ns);
+    for (const Window& absence : players_[player].absences) evidence.add_absence(player, absence);
+    WaitTimer& waits = players_[player].waits;
+    waits.take_commands_of(probes.waits_of(player));
+    recorder_.metrics(player).set_waits(waits.times(
+        end_ns, probes.has_commands(), [&](Nanos time_ns) { return !evidence.has_left_by_probe(player, time_ns); }));
   }
-  if (!has_probes) report_clients_sent_few_bytes(evidence);
+  for (const Silence& silence : long_silences_) report_silence(silence, probes);
+  if (!probes.has_clients()) report_clients_sent_few_bytes(evidence);
   add_traffic_rate_samples(evidence);
   network_.finish();
 }
@@ -50,11 +140,11 @@ void LiveTraffic::finish(EvidenceCheck& evidence, bool has_probes, bool has_serv
 void LiveTraffic::add_traffic_rate_samples(const EvidenceCheck& evidence) {
   for (const Second& second : seconds_) {
     recorder_.move_timeline_to(second.window.from_ns);
-    for (std::uint32_t player = 0; player < second.clients.size(); ++player) {
+    for (std::uint32_t player = 0; player < second.players.size(); ++player) {
       const Nanos present_ns = evidence.present_ns(player, second.window);
       recorder_.timeline().client_seconds += to_seconds(present_ns);
       for (const Direction direction : kDirections)
-        if (present_ns == kSecond) network_.add_rate_sample(player, direction, second.clients[player].sent[direction]);
+        if (present_ns == kSecond) network_.add_rate_sample(player, direction, second.players[player][direction]);
     }
   }
 }
@@ -70,10 +160,10 @@ void LiveTraffic::report_clients_sent_few_bytes(EvidenceCheck& evidence) const {
     std::vector<double> max_bytes_in_group(scenario.groups.size());
     for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
       double& max_bytes = max_bytes_in_group[scenario.players[player].group];
-      max_bytes = std::max(max_bytes, second.clients[player].payload_bytes_down);
+      max_bytes = std::max(max_bytes, second.players[player].down.payload_bytes);
     }
     for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
-      const double bytes = second.clients[player].payload_bytes_down;
+      const double bytes = second.players[player].down.payload_bytes;
       Histogram& usual = bytes_when_served[player];
       const bool was_served = usual.count() > 0;
       if (10 * bytes >= max_bytes_in_group[scenario.players[player].group] ||

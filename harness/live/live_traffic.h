@@ -1,42 +1,62 @@
 #pragma once
 
 #include "harness/match/network.h"
-#include "harness/probe/evidence_check.h"
+#include "harness/probe/probe_events.h"
 
 namespace netplay {
 
-/// Measures the packet rates of real clients, and their silences: the times between two packets in one direction. Only
-/// probes show when a client has left, and they can arrive seconds late, so the samples are stored until the run ends.
-/// Times count from the start of the warm-up.
+/// Measures what the packets of a real game show: its rates, its silences (the times between two packets in one
+/// direction), and how long players wait. Only probes show when a client has left on purpose, and they can arrive
+/// seconds late, so the samples are stored until the run ends. Its functions take times on the run's loop.
 class LiveTraffic {
  public:
   LiveTraffic(Recorder& recorder, Network& network);
 
-  void start_measuring(Nanos now_ns);  ///< Starts every player's first silence. Earlier packets are ignored.
-  /// Records the time since the previous packet. Call it at each delivery, and at the end of the measured time.
-  /// `datagrams_to_old_ports` counts what the server sent in that time to a port that the client had left.
-  void end_silence(std::uint32_t player, Direction direction, Nanos now_ns, std::uint64_t datagrams_to_old_ports);
-  void close_second(Window second);  ///< Stores each client's traffic in the second that has just ended.
-  /// Adds the silences and rates to the metrics, and reports long gaps in the traffic to `evidence`. `has_probes` means
-  /// that clients printed probes, and `has_server_sent` that the server sent any packet.
-  void finish(EvidenceCheck& evidence, bool has_probes, bool has_server_sent);
+  void start_warmup(Nanos now_ns);
+  void start_measuring(Nanos now_ns);  ///< Starts every link's first silence. Earlier packets are ignored.
+
+  void program_started(std::uint32_t player, Nanos now_ns);  ///< The player counts as present from its first packet.
+  void packet_sent(std::uint32_t player, Nanos now_ns);
+  bool has_sent(std::uint32_t player) const { return players_[player].has_sent; }
+  void program_ended(std::uint32_t player, Nanos now_ns);
+  /// A packet has reached a program. `misdirected` counts those that went to an old address of it since the last one.
+  void packet_delivered(std::uint32_t connection, Direction direction, Nanos sent_ns, Nanos now_ns,
+                        std::uint64_t misdirected);
+  bool has_server_sent() const { return has_server_sent_; }
+
+  void close_second(Window second);  ///< Stores each client's traffic in that second of the scenario.
+  /// Ends a link's last silence. Call it for each when the measured time is over.
+  void end_silence(std::uint32_t connection, Direction direction, Nanos now_ns, std::uint64_t misdirected);
+  /// Adds the silences, rates and waits to the metrics, and reports long gaps in the traffic to the probes' evidence.
+  void finish(ProbeEvents& probes, Nanos now_ns);
 
  private:
-  struct Silence {  ///< A time in which no packet was delivered in one direction of a player's link.
-    std::uint32_t player = 0;
+  struct Silence {  ///< A time in which no packet was delivered in one direction of a connection.
+    std::uint32_t connection = 0;
     Direction direction = Direction::kDown;
     Window window;
-    std::uint64_t datagrams_to_old_ports = 0;  ///< Packets that the server sent to a port that the client had left.
+    std::uint64_t misdirected = 0;  ///< Packets that were sent to an address that their receiver had left.
   };
-  struct ClientSecond {  ///< One client's traffic in one second.
-    BothWays<TrafficMeter::Second> sent;
-    double payload_bytes_down = 0;
-  };
-  struct Second {  ///< The traffic of all clients in one second of the measured time.
+  struct Second {  ///< The traffic of all players in one second of the measured time.
     Window window;
-    std::vector<ClientSecond> clients;
+    std::vector<BothWays<TrafficMeter::Second>> players;
+  };
+  struct Player {
+    WaitTimer waits;
+    std::optional<Nanos> started_ns{};  ///< When its program last started. Empty once that has ended.
+    Nanos first_start_ns = kNever, first_reply_ns = kNever;  ///< When it started and was answered, before the warm-up.
+    bool has_sent = false;                                   ///< Whether that program has sent a packet.
+    Windows absences{{-kNever, kNever}};  ///< The last one ends at kNever while the player is not present.
+
+    bool is_present() const { return absences.back().until_ns != kNever; }
   };
 
+  /// Converts a time to the scenario's clock, which the members below use. Any time before the warm-up gives -1.
+  Nanos scenario_time(Nanos time_ns) const { return std::max<Nanos>(time_ns - origin_ns_, -1); }
+  void add_silence_sample(const Silence& silence, Nanos length_ns);
+  void end_silences_of(std::uint32_t player, Nanos now_ns);  ///< On all of its connections, in both directions.
+  void begin_presence(std::uint32_t player, Nanos now_ns);
+  void report_silence(Silence silence, ProbeEvents& probes);
   /// Adds each client's packet and byte rates to the metrics, for each whole second in which it was present.
   void add_traffic_rate_samples(const EvidenceCheck& evidence);
   /// Reports a gap for each client that received so few bytes that the server seems to have refused it.
@@ -44,11 +64,13 @@ class LiveTraffic {
 
   Recorder& recorder_;
   Network& network_;
-  /// For each player: when its last packet was delivered. It is kNever until measuring starts.
+  Nanos origin_ns_ = kNever;  ///< When the warm-up started.
+  std::vector<Player> players_;
+  /// By connection: when its last packet was delivered. It is kNever until measuring starts.
   std::vector<BothWays<Nanos>> last_packet_ns_;
-  std::vector<std::uint64_t> closed_payload_bytes_;  ///< By player: the total sent to it up to the last whole second.
   std::vector<Silence> long_silences_;  ///< Those longer than EvidenceCheck::kMinPause. Shorter ones are not stored.
   std::vector<Second> seconds_;         ///< The traffic in each second of the measured time.
+  bool has_server_sent_ = false;
 };
 
 }  // namespace netplay

@@ -13,12 +13,11 @@ void RunTrace::add(Nanos now_ns, std::string text) {
   events_.emplace_back(now_ns, std::move(text));
 }
 
-void RunTrace::add_packet(Nanos now_ns, std::uint32_t player, Direction direction, std::size_t payload_bytes) {
+void RunTrace::add_packet(Nanos now_ns, const std::string& sender, const std::string& receiver,
+                          std::size_t payload_bytes) {
   if (now_ns >= measured_.until_ns) return;
   ++packet_count_;
-  add(now_ns, direction == Direction::kUp
-                  ? fmt::format("client {} sent a packet of {} B", player, payload_bytes)
-                  : fmt::format("the server sent a packet of {} B to client {}", payload_bytes, player));
+  add(now_ns, fmt::format("{} sent a packet of {} B to {}", sender, payload_bytes, receiver));
 }
 
 std::string RunTrace::with_plain_ids(std::string probe) {
@@ -42,6 +41,8 @@ void RunTrace::add_output(Nanos now_ns, const std::string& program, std::size_t 
   const std::size_t whole_bytes = text.rfind('\n') + 1;
   for (const std::string_view line : split(std::string_view(text).substr(0, whole_bytes), '\n'))
     for_each_probe_text(line, [&](std::string_view probe) {
+      // A logger may add text after the probe, as Chromium adds an address whose port differs between runs.
+      probe = probe.substr(0, probe.rfind('}') + 1);
       add(now_ns, fmt::format("{} printed {}", program, with_plain_ids(std::string(probe))));
     });
   text.erase(0, whole_bytes);

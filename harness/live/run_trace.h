@@ -15,7 +15,7 @@ class RunTrace {
   };
 
   /// Records a packet's size. Its bytes are left out, because they may hold port numbers, which the system picks.
-  void add_packet(Nanos now_ns, std::uint32_t player, Direction direction, std::size_t payload_bytes);
+  void add_packet(Nanos now_ns, const std::string& sender, const std::string& receiver, std::size_t payload_bytes);
   /// Records the probes in a piece of what `program` printed to `stream`, which is 0 for output and 1 for error.
   void add_output(Nanos now_ns, const std::string& program, std::size_t stream, std::string_view bytes);
   void set_measured_time(Window measured) { measured_ = measured; }  ///< What happens after it is not recorded.

@@ -52,11 +52,10 @@ void read_accepted_findings(const MergedSettings& merged, Scenario& scenario) {
   }
 }
 
-void read_link_events(MergedSettings& merged, Scenario& scenario) {
-  read_events(merged, scenario);
-  const auto has_hitches = [](const PlayerPlan& player) { return !player.hitches.empty(); };
-  if (!scenario.world_events.empty() || std::ranges::any_of(scenario.players, has_hitches))
-    scenario.warnings.emplace_back("only link, outage and stall events act on plain traffic; the others are left out");
+void warn_of_unplayed_events(Scenario& scenario, std::initializer_list<EventType> types, std::string_view reason) {
+  for (const EventType type : types)
+    if (std::ranges::count(scenario.events, type, &Event::type) > 0)
+      scenario.warnings.push_back(fmt::format("events of the type {} are left out, because {}", name_of(type), reason));
 }
 
 }  // namespace
@@ -93,8 +92,10 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
     check_capacity(merged, scenario);
   } else {
     read_real_schema(merged, scenario);
+    if (scenario.authority == Authority::kPeers && scenario.has(kHasPackets)) require_peer_count(merged, scenario);
     read_bots(merged, scenario);
-    read_link_events(merged, scenario);
+    read_events(merged, scenario);
+    warn_of_unplayed_events(scenario, {EventType::kDisplace}, "netplay cannot move a real game's players");
     read_rules(merged, scenario);
   }
   scenario.resolved = with_defaults(merged.settings, scenario_settings(), true);
@@ -122,7 +123,9 @@ Scenario load_links(ScenarioSources sources) {
   for (const Json& group : settings["bots"].items())
     store_values(setting_at("bots"), group, {&scenario.groups.emplace_back()});
   assign_groups(scenario);
-  read_link_events(merged, scenario);
+  read_events(merged, scenario);
+  warn_of_unplayed_events(scenario, {EventType::kHitch, EventType::kDisplace, EventType::kJoin, EventType::kLeave},
+                          "only link, outage, stall and rebind events act on plain traffic");
   for (const char* key : {"name", "seed", "duration", "link", "bots", "host", "events", "expect"})
     scenario.resolved.append(key, settings[key]);
   if (!timed) scenario.resolved.erase("duration");

@@ -18,6 +18,11 @@ std::int64_t whole_ticks_of(const MergedSettings& merged, const std::string& pat
 
 }  // namespace
 
+double exact_ticks_of(const std::string& text, const Rates& rates) {
+  return text.ends_with(" ticks") ? split_quantity(text).value_or(NumberAndUnit{}).number
+                                  : to_seconds(parse_time(text)) * rates.tick_hz;
+}
+
 std::int64_t netcode_time_of(const MergedSettings& merged, const Setting& row, const std::string& path,
                              const std::string& text, Scenario& scenario) {
   constexpr double kMaxSeconds = 60;
@@ -27,8 +32,7 @@ std::int64_t netcode_time_of(const MergedSettings& merged, const Setting& row, c
   const double count = split_quantity(text).value_or(NumberAndUnit{}).number;
   if (in_snapshots && scenario.has(kPeerToPeer))
     throw Contradiction("{}: peers send no snapshots; count ticks", merged.describe(path));
-  if (row.is_stored_in_ticks)
-    return whole_ticks_of(merged, path, in_ticks ? count : to_seconds(parse_time(text)) * rates.tick_hz, scenario);
+  if (row.is_stored_in_ticks) return whole_ticks_of(merged, path, exact_ticks_of(text, rates), scenario);
   if (!in_ticks && !in_snapshots) return parse_time(text);
   const double seconds = count / (in_ticks ? rates.tick_hz : rates.send_hz);
   merged.refuse_if(seconds > kMaxSeconds, path, "comes to over a minute at", in_ticks ? "tick_rate" : "send_rate");

@@ -43,8 +43,6 @@ void read_authority(MergedSettings& merged, Scenario& scenario) {
   const Setting& table = scenario_settings();
   merged.refuse_if(scenario.rates.send_hz > scenario.rates.tick_hz, "send_rate", "is above", "tick_rate",
                    "the host sends at most once a tick, so lower one or raise the other");
-  if (!scenario.has(kSimulated) && scenario.has(kPeerToPeer))
-    throw Contradiction("{} is only simulated; a real game needs a server", merged.describe("authority"));
   Json defaults = with_defaults(Json::object({{"tick_rate", merged["tick_rate"]}, {"authority", merged["authority"]}}),
                                 table, true);
   derive_defaults(table, defaults, defaults);
@@ -74,13 +72,17 @@ void read_authority(MergedSettings& merged, Scenario& scenario) {
   refuse_what_needs_host_authority(merged, scenario);
 }
 
-void read_peers(const MergedSettings& merged, Scenario& scenario) {
+void require_peer_count(const MergedSettings& merged, const Scenario& scenario) {
   constexpr std::uint32_t kMaxPeers = 16;
   merged.refuse_if(scenario.player_count() < 2 || scenario.player_count() > kMaxPeers, "players",
                    fmt::format("must be 2 to {} under", kMaxPeers), "authority");
+}
+
+void read_peers(const MergedSettings& merged, Scenario& scenario) {
+  require_peer_count(merged, scenario);
   merged.refuse_if(scenario.rates.input_hz > scenario.rates.tick_hz, "input_rate",
                    "is more than peers send, once a tick at", "tick_rate");
-  refuse_events(merged, "join leave displace", "means nothing under " + merged.describe("authority") + "; remove it");
+  refuse_events(merged, "join displace", "means nothing under " + merged.describe("authority") + "; remove it");
   scenario.rollback.sync_average_ticks = std::max<std::int64_t>(1, scenario.rollback.sync_average_ticks);
   for (Kind& kind : scenario.schema.kinds) kind.predicted = kind.is_drawn_ahead = true;
 }

@@ -94,7 +94,7 @@ BotGroup bot_group_of(Json& keys, const SettingLocation& where, Scenario& scenar
     if (usual.empty()) usual = scenario.has(kSimulated) ? default_behavior(schema.controls).name : "wander";
     with_location(where.at("behavior"), [&] {
       keys.set("behavior", choose_behavior(drivers.empty() ? usual : keys["behavior"].text(), schema, group));
-      if (scenario.source != kLiveSource || !group.behavior->needs_other_entities) return;
+      if (!scenario.is_live() || !group.behavior->needs_other_entities) return;
       throw InputError("{} must see other players, and a real client shows it none; use wander, random or a script",
                        group.behavior->name);
     });

@@ -9,27 +9,22 @@ namespace {
 
 constexpr std::size_t kMaxEvents = 1000;
 
-struct Event {
-  std::string type;
-  Window window;
-  std::vector<std::uint32_t> players;  ///< Sorted, with no duplicates.
-  BothWays<bool> affects{true, true};
-  Json link;
-  Vec3 by;
-
-  bool is_for(std::uint32_t player) const { return std::ranges::binary_search(players, player); }
-  bool is_on_link() const { return type == "link" || type == "outage" || type == "stall"; }
+struct EventWithLink : Event {
+  Json link{};  ///< The keys that an event of the type link changes.
 };
 
 void check_event_keys(const Json& keys, const Event& event) {
+  using enum EventType;
   const auto check = [&](std::string_view key, bool needed, bool allowed) {
-    if (needed && !keys.has(key)) throw InputError("the type {} needs the key {}", event.type, key);
-    if (!allowed && keys.has(key)) throw InputError("{} does not apply to the type {}; remove it", key, event.type);
+    const std::string& type = keys["type"].text();
+    if (needed && !keys.has(key)) throw InputError("the type {} needs the key {}", type, key);
+    if (!allowed && keys.has(key)) throw InputError("{} does not apply to the type {}; remove it", key, type);
   };
-  check("for", event.type == "stall" || event.type == "hitch", event.is_on_link() || event.type == "hitch");
-  check("direction", false, event.is_on_link());
-  check("link", event.type == "link", event.type == "link");
-  check("by", event.type == "displace", event.type == "displace");
+  check("for", event.type == kStall || event.type == kHitch, event.impairs_link() || event.type == kHitch);
+  check("direction", false, event.impairs_link());
+  check("link", event.type == kLink, event.type == kLink);
+  check("by", event.type == kDisplace, event.type == kDisplace);
+  check("host", false, event.type == kHitch);
 }
 
 std::vector<std::uint32_t> players_of(const Json& keys, const MergedSettings& merged, std::uint32_t player_count) {
@@ -47,16 +42,20 @@ std::vector<std::uint32_t> players_of(const Json& keys, const MergedSettings& me
   return players;
 }
 
-Event event_of(const Json& keys, const MergedSettings& merged, const Scenario& scenario) {
-  Event event;
-  event.type = keys["type"].text();
+EventWithLink event_of(const Json& keys, const MergedSettings& merged, const Scenario& scenario) {
+  EventWithLink event;
+  event.type = from_json<EventType>(keys["type"]);
   check_event_keys(keys, event);
   event.window.from_ns = scenario.measured.from_ns + time_of(keys["at"]);
-  if (keys.has("for")) event.window.until_ns = event.window.from_ns + time_of(keys["for"]);
-  event.players = players_of(keys, merged, scenario.player_count());
+  if (keys.has("for") || !event.impairs_link())
+    event.window.until_ns = event.window.from_ns + (keys.has("for") ? time_of(keys["for"]) : 0);
+  event.is_for_host = keys["host"] == Json(true);
+  if (event.is_for_host && scenario.has(kPeerToPeer))
+    throw Contradiction("there is no host under {}; name a peer in players", merged.describe("authority"));
+  if (keys.has("players") || !event.is_for_host) event.players = players_of(keys, merged, scenario.player_count());
   if (keys.has("direction")) event.affects = {keys["direction"].text() != "up", keys["direction"].text() != "down"};
   event.link = keys["link"];
-  if (event.type != "displace") return event;
+  if (event.type != EventType::kDisplace) return event;
   const std::vector<Json>& by = keys["by"].items();
   if (by.size() != 3) throw InputError("by is three distances, as in [1, 0, 0]");
   event.by = {amount_of(by[0], Dimension::kMetres), amount_of(by[1], Dimension::kMetres),
@@ -65,15 +64,17 @@ Event event_of(const Json& keys, const MergedSettings& merged, const Scenario& s
 }
 
 // Events that overlap apply in the order in which they start.
-LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, Direction direction,
+LinkPlan plan_of(const LinkKeys& base, const std::vector<const EventWithLink*>& events, Direction direction,
                  LinkBuilder& builder) {
   LinkPlan plan;
   plan.phases.clear();
   std::set<Nanos> changes_ns{0};
   for (const Event* event : events) {
-    if (!event->affects[direction]) continue;
-    if (event->type == "stall")
+    if (!event->affects[direction] || (event->type == EventType::kRebind && direction == Direction::kUp)) continue;
+    if (event->type == EventType::kStall)
       plan.stalls.push_back(event->window);
+    else if (event->type == EventType::kRebind)
+      plan.rebinds_ns.push_back(event->window.from_ns);
     else
       changes_ns.insert({event->window.from_ns, event->window.until_ns});
   }
@@ -81,24 +82,24 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const Event*>& events, 
   for (const Nanos from_ns : changes_ns) {
     LinkKeys keys = base;
     bool outage = false;
-    for (const Event* event : events) {
+    for (const EventWithLink* event : events) {
       if (!event->affects[direction] || !event->window.contains(from_ns)) continue;
-      if (event->type == "link") keys.apply(event->link, builder.files());
-      outage = outage || event->type == "outage";
+      if (event->type == EventType::kLink) keys.apply(event->link, builder.files());
+      outage = outage || event->type == EventType::kOutage;
     }
     plan.phases.push_back({from_ns, builder.build(keys.keys(direction)), outage});
   }
   return plan;
 }
 
-void plan_links(const MergedSettings& merged, const std::vector<Event>& events, Scenario& scenario) {
+void plan_links(const MergedSettings& merged, const std::vector<EventWithLink>& events, Scenario& scenario) {
   LinkBuilder builder(scenario.files, scenario.warnings);
-  std::map<std::pair<std::size_t, std::vector<const Event*>>, BothWays<std::shared_ptr<const LinkPlan>>> plans;
+  std::map<std::pair<std::size_t, std::vector<const EventWithLink*>>, BothWays<std::shared_ptr<const LinkPlan>>> plans;
   for (std::uint32_t index = 0; index < scenario.player_count(); ++index) {
     PlayerPlan& player = scenario.players[index];
-    std::vector<const Event*> own;
-    for (const Event& event : events)
-      if (event.is_on_link() && event.is_for(index)) own.push_back(&event);
+    std::vector<const EventWithLink*> own;
+    for (const EventWithLink& event : events)
+      if ((event.impairs_link() || event.type == EventType::kRebind) && event.is_for(index)) own.push_back(&event);
     auto& shared = plans[{player.group, own}];
     const auto group_link = merged.group_links.find(player.group);
     const LinkKeys& base = group_link == merged.group_links.end() ? merged.link : group_link->second;
@@ -114,37 +115,47 @@ void plan_links(const MergedSettings& merged, const std::vector<Event>& events, 
 }
 
 // A player whose first join or leave event is a join is absent until then.
-void plan_world(const std::vector<Event>& events, Scenario& scenario) {
-  std::vector<bool> decided(scenario.players.size());
-  for (const Event& event : events) {
-    if (event.type == "stall" || event.type == "hitch")
-      scenario.longest_hold_ns = std::max(scenario.longest_hold_ns, event.window.until_ns - event.window.from_ns);
-    if (event.is_on_link()) continue;
-    for (const std::uint32_t player : event.players) {
-      if (event.type == "hitch") scenario.players[player].hitches.push_back(event.window);
-      if ((event.type != "join" && event.type != "leave") || decided[player]) continue;
-      decided[player] = true;
-      scenario.players[player].present_at_start = event.type == "leave";
-    }
-    if (event.type == "hitch") continue;
-    const WorldEvent::Type join_or_leave = event.type == "join" ? WorldEvent::Type::kJoin : WorldEvent::Type::kLeave;
-    scenario.world_events.push_back({event.window.from_ns,
-                                     event.type == "displace" ? WorldEvent::Type::kDisplace : join_or_leave,
-                                     event.players, event.by});
+void plan_stays(const std::vector<Event>& events, std::uint32_t index, PlayerPlan& player) {
+  const auto is_join_or_leave = [&](const Event& event) {
+    return (event.type == EventType::kJoin || event.type == EventType::kLeave) && event.is_for(index);
+  };
+  const auto first = std::ranges::find_if(events, is_join_or_leave);
+  player.is_present_at_start = first == events.end() || first->type == EventType::kLeave;
+  if (player.is_present_at_start) player.stays.push_back({});
+  for (const Event& event : std::span(first, events.end())) {
+    const bool is_present = !player.stays.empty() && player.stays.back().until_ns == kNever;
+    if (!is_join_or_leave(event) || is_present == (event.type == EventType::kJoin)) continue;
+    if (is_present)
+      player.stays.back().until_ns = event.window.from_ns;
+    else
+      player.stays.push_back({event.window.from_ns, kNever});
+  }
+}
+
+void plan_holds(Scenario& scenario) {
+  for (const Event& event : scenario.events) {
+    if (event.type != EventType::kStall && event.type != EventType::kHitch) continue;
+    scenario.longest_hold_ns = std::max(scenario.longest_hold_ns, length_of(event.window));
+    if (event.type == EventType::kStall) continue;
+    if (event.is_for_host) scenario.host_hitches.push_back(event.window);
+    for (const std::uint32_t player : event.players) scenario.players[player].hitches.push_back(event.window);
   }
 }
 
 }  // namespace
 
 void read_events(MergedSettings& merged, Scenario& scenario) {
-  std::vector<Event> events;
+  std::vector<EventWithLink> events;
   for (const Json& keys : merged.settings["events"].items()) {
     const SettingLocation where = merged.location("events").at(events.size());
     with_location(where, [&] {
       if (events.size() == kMaxEvents) throw InputError("over the limit of {} events", kMaxEvents);
       events.push_back(event_of(keys, merged, scenario));
     });
-    if (events.back().window.from_ns >= scenario.measured.until_ns) {
+    if (events.back().players.empty() && !events.back().is_for_host) {
+      scenario.warnings.push_back(
+          where.message("happens to nobody, as players is empty; leave it out for all players"));
+    } else if (events.back().window.from_ns >= scenario.measured.until_ns) {
       scenario.warnings.push_back(where.message(
           fmt::format("never happens: {} is not within {}", keys["at"].text(), merged.describe("duration"))));
     } else if (keys.has("for") && events.back().window.until_ns > scenario.measured.until_ns) {
@@ -155,7 +166,10 @@ void read_events(MergedSettings& merged, Scenario& scenario) {
   }
   std::ranges::stable_sort(events, {}, [](const Event& event) { return event.window.from_ns; });
   plan_links(merged, events, scenario);
-  plan_world(events, scenario);
+  scenario.events.assign(events.begin(), events.end());
+  plan_holds(scenario);
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player)
+    plan_stays(scenario.events, player, scenario.players[player]);
 }
 
 }  // namespace netplay

@@ -14,7 +14,8 @@ void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& 
 /// Replaces `read_schema` for a real game. netplay knows only the inputs that bots set and the kinds that rules name.
 void read_real_schema(const MergedSettings& merged, Scenario& scenario);
 void read_netcode(MergedSettings& merged, Scenario& scenario);  ///< Completes prediction, interpolation and snapshots.
-/// Only for authority peers: refuses settings that peers cannot play, and marks every kind as predicted.
+void require_peer_count(const MergedSettings& merged, const Scenario& scenario);  ///< Peers are 2 to 16.
+/// Only for simulated peers: refuses settings that peers cannot play, and marks every kind as predicted.
 void read_peers(const MergedSettings& merged, Scenario& scenario);
 /// Gives each group of bots its `count` of players in turn, repeating the list. Returns the number of turns taken.
 std::size_t assign_groups(Scenario& scenario);
@@ -25,6 +26,7 @@ void read_events(MergedSettings& merged, Scenario& scenario);
 /// Refuses a scenario whose packets the transport cannot carry, or that would not fit in memory.
 void check_capacity(const MergedSettings& merged, const Scenario& scenario);
 
+double exact_ticks_of(const std::string& text, const Rates& rates);  ///< Converts a time such as "50ms" or "3 ticks".
 /// Converts a setting's `text`, such as "100ms", "3 ticks" or "2 snapshots", to nanoseconds, or to whole ticks if
 /// `row.is_stored_in_ticks`. It may add a warning to the scenario.
 std::int64_t netcode_time_of(const MergedSettings& merged, const Setting& row, const std::string& path,

@@ -56,8 +56,11 @@ void drop_unplayed_settings(const MergedSettings& merged, const std::vector<std:
                             Scenario& scenario) {
   std::vector<std::string> played = passed_settings;
   add_played_paths(scenario_settings(), "", scenario.source, played);
-  // These act too: --protocol sets the transport, and bots choose their inputs once a tick.
-  if (scenario.has(kHasPackets)) played.insert(played.end(), {"transport.name", "transport.max_payload", "tick_rate"});
+  // These act too: --protocol sets the transport.
+  if (scenario.has(kHasPackets)) played.insert(played.end(), {"transport.name", "transport.max_payload"});
+  // Bots choose their inputs once a tick, and `tick` probes are counted against that rate.
+  played.emplace_back("tick_rate");
+  if (scenario.has(kPeerToPeer)) played.emplace_back("authority");
   const Json defaults =
       with_defaults(Json::object({{"bots", Json::list({Json::object()})}}), scenario_settings(), true);
   std::vector<std::string> ignored;
@@ -70,12 +73,12 @@ void drop_unplayed_settings(const MergedSettings& merged, const std::vector<std:
   if (!scenario.has(kHasPackets)) return;
   if (!ignored.empty()) {
     scenario.warnings.push_back(
-        fmt::format("these settings do nothing to a real game, unless --server or --client passes them on: {}",
+        fmt::format("these settings do nothing to a real game, unless one of its commands passes them on: {}",
                     join(ignored, ", ")));
   }
   Json events = Json::list();
   for (const Json& event : scenario.shareable["events"].items())
-    if (event["type"] == "link" || event["type"] == "outage" || event["type"] == "stall") events.push(event);
+    if (event["type"] != "displace") events.push(event);
   scenario.shareable.set("events", events);
 }
 

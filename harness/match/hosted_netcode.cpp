@@ -37,8 +37,13 @@ class HostedNetcode final : public SimulatedNetcode {
     if (options_.world_listener) host_->world().listen(options_.world_listener, recorder_.seed);
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
       players_.push_back({network_.route(player), max_client_lag_ns(scenario_, player)});
-      if (scenario_.players[player].present_at_start) join(player, 0);
+      if (scenario_.players[player].is_present_at_start) join(player, 0);
     }
+    std::ranges::copy_if(scenario_.events, std::back_inserter(world_events_), [&](const Event& event) {
+      const bool resets_connection = event.type == EventType::kRebind && scenario_.transport.kind->is_tcp();
+      return resets_connection ||
+             has_item(std::array{EventType::kDisplace, EventType::kJoin, EventType::kLeave}, event.type);
+    });
   }
 
   Nanos next_event_ns(std::uint32_t player) const override {
@@ -46,7 +51,7 @@ class HostedNetcode final : public SimulatedNetcode {
     const Session* session = players_[player].session.get();
     if (session == nullptr) return arrival_ns;
     return std::min({arrival_ns,
-                     unfrozen_at_ns(player, std::min(session->client->next_wake_ns(), session->unread_since_ns)),
+                     unfrozen_at_ns(player, std::min(session->client->next_wake_ns(), session->unread.down.since_ns)),
                      session->ends.down.next_wake_ns(), session->ends.up.next_wake_ns()});
   }
 
@@ -63,15 +68,13 @@ class HostedNetcode final : public SimulatedNetcode {
       session->ends.down.wake(now_ns);
     } else if (session->ends.up.next_wake_ns() <= now_ns) {
       session->ends.up.wake(now_ns);
-    } else if (session->unread.empty()) {
+    } else if (session->unread.down.messages.empty()) {
       session->client->wake(now_ns);
       // After a hitch, the client runs all of its overdue ticks at once.
       while (!scenario_.players[player].hitches.empty() && session->client->next_wake_ns() <= now_ns)
         session->client->wake(now_ns);
     } else {
-      for (; !session->unread.empty(); session->unread.pop_front())
-        read(player, Direction::kDown, now_ns, session->unread.front());
-      session->unread_since_ns = kNever;
+      read_waiting_messages(player, Direction::kDown, now_ns);
     }
   }
 
@@ -87,30 +90,33 @@ class HostedNetcode final : public SimulatedNetcode {
   void arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) override {
     Session* session = players_[player].session.get();
     if (session == nullptr) return;
-    if (direction == Direction::kUp) {
-      run_as_host([&] {
-        session->ends.down.receive(now_ns, datagram, [&](Bytes message) { read(player, direction, now_ns, message); });
+    const auto receive = [&] {
+      session->ends[opposite(direction)].receive(now_ns, datagram, [&](Bytes message) {
+        Unread& unread = session->unread[direction];
+        if (unread.messages.empty() && reads_at_ns(player, direction, now_ns) == now_ns) {
+          read(player, direction, now_ns, message);
+        } else if (unread.messages.size() < kMaxUnreadMessages) {
+          unread.messages.recycle_back().assign(message.begin(), message.end());
+          unread.since_ns = std::min(unread.since_ns, now_ns);
+        }
       });
-      return;
-    }
-    session->ends.up.receive(now_ns, datagram, [&](Bytes message) {
-      if (session->unread.empty() && unfrozen_at_ns(player, now_ns) == now_ns) {
-        read(player, direction, now_ns, message);
-      } else if (session->unread.size() < kMaxUnreadMessages) {
-        session->unread.recycle_back().assign(message.begin(), message.end());
-        session->unread_since_ns = std::min(session->unread_since_ns, now_ns);
-      }
-    });
+    };
+    if (direction == Direction::kUp)
+      run_as_host(receive);
+    else
+      receive();
   }
 
  private:
+  struct Unread {  ///< The messages that arrived during their receiver's hitch. This models a socket's receive buffer.
+    Ring<std::vector<std::uint8_t>> messages{};
+    Nanos since_ns = kNever;
+  };
   /// What exists only while a player is in the game: its client, and both endpoints of its connection.
   struct Session {
     BothWays<Endpoint> ends;  ///< Indexed by the direction in which each endpoint sends.
     std::unique_ptr<Client> client{};
-    /// The messages that arrived during a hitch. This models the socket's receive buffer.
-    Ring<std::vector<std::uint8_t>> unread{};
-    Nanos unread_since_ns = kNever;
+    BothWays<Unread> unread{};
   };
   struct PlayerSlot {
     Network::Route& route;
@@ -119,8 +125,12 @@ class HostedNetcode final : public SimulatedNetcode {
     std::unique_ptr<Session> session{};
   };
 
-  Nanos next_tick_ns() const override { return host_->next_tick_ns(); }
+  // After a hitch, the host reads what has arrived, and then runs all of its overdue ticks at once.
+  Nanos next_tick_ns() const override { return first_time_outside(scenario_.host_hitches, host_->next_tick_ns()); }
   void tick(Nanos now_ns) override {
+    if (!scenario_.host_hitches.empty())
+      for (std::uint32_t player = 0; player < players_.size(); ++player)
+        if (players_[player].session) run_as_host([&] { read_waiting_messages(player, Direction::kUp, now_ns); });
     run_world_events(now_ns);
     run_as_host([&] { host_->tick(now_ns); });
     require_finite_state();
@@ -163,9 +173,7 @@ class HostedNetcode final : public SimulatedNetcode {
   // that much, and then run several ticks at once, which makes better use of the CPU cache.
   void run_player_until(std::uint32_t player, Nanos until_ns) {
     PlayerSlot& slot = players_[player];
-    const std::vector<WorldEvent>& events = scenario_.world_events;
-    const bool must_catch_up = until_ns == match_.second_end_ns() ||
-                               (next_world_event_ < events.size() && events[next_world_event_].at_ns <= until_ns);
+    const bool must_catch_up = until_ns == match_.second_end_ns() || next_world_event_ns() <= until_ns;
     if (must_catch_up || until_ns - slot.client_reached_ns > slot.max_lag_ns) {
       for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
         run_event(player, due_ns);
@@ -177,9 +185,22 @@ class HostedNetcode final : public SimulatedNetcode {
       deliver(player, Direction::kUp, due_ns);
   }
 
+  /// The first time at or after `time_ns` at which the receiver of this direction is not frozen by a hitch.
+  Nanos reads_at_ns(std::uint32_t player, Direction direction, Nanos time_ns) const {
+    return direction == Direction::kUp ? first_time_outside(scenario_.host_hitches, time_ns)
+                                       : unfrozen_at_ns(player, time_ns);
+  }
+
+  void read_waiting_messages(std::uint32_t player, Direction direction, Nanos now_ns) {
+    Unread& unread = players_[player].session->unread[direction];
+    for (; !unread.messages.empty(); unread.messages.pop_front())
+      read(player, direction, now_ns, unread.messages.front());
+    unread.since_ns = kNever;
+  }
+
   /// Passes a reassembled message to the host or to the client.
   void read(std::uint32_t player, Direction direction, Nanos now_ns, Bytes message) {
-    events_.packet_read(player, direction, now_ns);
+    events_.packet_read(player, direction, players_[player].route.newest_sent_ns[direction], now_ns);
     if (direction == Direction::kUp)
       host_->receive(player, now_ns, message);
     else
@@ -191,29 +212,33 @@ class HostedNetcode final : public SimulatedNetcode {
     if (slot.session) return;
     const auto end = [&](Direction sends) { return Endpoint(scenario_.transport, sends, slot.route.wires[sends]); };
     slot.session = std::make_unique<Session>(Session{BothWays<Endpoint>{end(Direction::kDown), end(Direction::kUp)}});
-    slot.route.joined_ns = now_ns;
+    network_.set_joined(player, now_ns);
+    slot.route.links.down.address_to(slot.route.links.down.plan().rebinds_until(now_ns));
     events_.player_joined(player, now_ns);
     slot.session->client = host_->join(player, now_ns, slot.session->ends);
   }
 
   void leave(std::uint32_t player, Nanos now_ns) {
-    if (!players_[player].session) return;
     host_->leave(player);
     events_.player_left(player, now_ns);
     players_[player].session.reset();
-    players_[player].route.joined_ns = kNever;
+    network_.set_joined(player, kNever);
   }
 
+  Nanos next_world_event_ns() const {
+    return next_world_event_ < world_events_.size() ? world_events_[next_world_event_].window.from_ns : kNever;
+  }
+
+  // A rebind resets a TCP connection, and the player then joins again.
   void run_world_events(Nanos now_ns) {
-    const std::vector<WorldEvent>& events = scenario_.world_events;
-    for (; next_world_event_ < events.size() && events[next_world_event_].at_ns <= host_->next_tick_ns();
-         ++next_world_event_) {
-      const WorldEvent& event = events[next_world_event_];
+    using enum EventType;
+    while (next_world_event_ns() <= host_->next_tick_ns()) {
+      const Event& event = world_events_[next_world_event_++];
       for (const std::uint32_t player : event.players) {
-        if (event.type == WorldEvent::Type::kJoin) join(player, now_ns);
-        if (event.type == WorldEvent::Type::kLeave) leave(player, now_ns);
-        if (event.type == WorldEvent::Type::kDisplace && players_[player].session)
-          host_->world().displace(player, event.by);
+        if (event.type != kJoin && !players_[player].session) continue;
+        if (event.type == kLeave || event.type == kRebind) leave(player, now_ns);
+        if (event.type == kJoin || event.type == kRebind) join(player, now_ns);
+        if (event.type == kDisplace) host_->world().displace(player, event.by);
       }
     }
   }
@@ -221,6 +246,7 @@ class HostedNetcode final : public SimulatedNetcode {
   HostedEvents events_;
   std::unique_ptr<Host> host_;
   std::vector<PlayerSlot> players_;
+  std::vector<Event> world_events_;  ///< The events that change the host's world, at its first tick at or after each.
   std::size_t next_world_event_ = 0;
   using DueEvent = std::pair<Nanos, std::uint32_t>;  ///< A time and a player.
   std::priority_queue<DueEvent, std::vector<DueEvent>, std::greater<>> due_events_;

@@ -1,5 +1,7 @@
 #include "harness/match/network.h"
 
+#include "netem/link/link_analysis.h"
+
 namespace netplay {
 namespace {
 
@@ -12,7 +14,8 @@ Network::Network(Recorder& recorder, NetworkTap tap)
     : recorder_(recorder),
       tap_(std::move(tap)),
       connections_(connections_of(recorder.scenario)),
-      flows_(recorder.scenario.player_count()) {
+      flows_(recorder.scenario.player_count()),
+      joined_ns_(flows_.size(), kNever) {
   const Scenario& scenario = recorder.scenario;
   uplink_.settings = scenario.host_uplink;
   for (std::uint32_t index = 0; index < connections_.size(); ++index) {
@@ -37,11 +40,25 @@ Network::Network(Recorder& recorder, NetworkTap tap)
   }
 }
 
+void Network::set_joined(std::uint32_t player, Nanos now_ns) {
+  joined_ns_[player] = now_ns;
+  for (const auto& [route, way] : flows_[player].down.links_used) route->opened_ns = now_ns;
+}
+
+void Network::start_plans_at(Nanos time_ns) {
+  for (std::size_t index = 0; index < routes_.size(); ++index)
+    for (const Direction direction : kDirections)
+      routes_[index].links[direction].set_plan(
+          std::make_shared<const LinkPlan>(postponed(*connections_[index].link[direction], time_ns)));
+}
+
 TrafficMeter::Second Network::Flow::open_second() const {
   TrafficMeter::Second sent;
   for (const auto& [route, way] : links_used) {
-    sent.packets += route->wires[way].meter.open_second().packets;
-    sent.wire_bytes += route->wires[way].meter.open_second().wire_bytes;
+    const TrafficMeter::Second on_link = route->wires[way].meter.open_second();
+    sent.packets += on_link.packets;
+    sent.wire_bytes += on_link.wire_bytes;
+    sent.payload_bytes += on_link.payload_bytes;
   }
   return sent;
 }
@@ -85,11 +102,11 @@ void Network::close_second(Window second) {
   const double seconds = to_seconds(second.until_ns - second.from_ns);
   step.seconds += seconds;
   TrafficMeter::Second from_host;
-  for (BothWays<Flow>& flows : flows_) {
-    const Nanos joined_ns = flows.down.links_used[0].first->joined_ns;
+  for (std::size_t player = 0; player < flows_.size(); ++player) {
+    const Nanos joined_ns = joined_ns_[player];
     if (joined_ns != kNever) step.client_seconds += seconds;
     for (const Direction direction : kDirections) {
-      Flow& flow = flows[direction];
+      Flow& flow = flows_[player][direction];
       const TrafficMeter::Second sent = flow.open_second();
       std::uint64_t dropped = 0;
       for (const auto& [route, way] : flow.links_used) dropped += route->links[way].counts().all_dropped();

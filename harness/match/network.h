@@ -19,13 +19,23 @@ class Network {
   struct Route : netplay::Route {
     using netplay::Route::Route;
 
-    Nanos joined_ns = kNever;  ///< When the connection's player last joined, or kNever while the player is absent.
+    Nanos opened_ns = kNever;          ///< When a simulated connection last opened, or kNever while a player is absent.
+    BothWays<Nanos> newest_sent_ns{};  ///< When the newest packet that has been delivered was sent.
   };
 
   Network(Recorder& recorder, NetworkTap tap);  ///< Creates the links of the recorder's scenario. `tap` may be empty.
 
   const std::vector<Connection>& connections() const { return connections_; }
   Route& route(std::uint32_t connection) { return routes_[connection]; }
+
+  /// For a simulated player that joins now, or leaves if `now_ns` is kNever. It opens or closes its connections.
+  void set_joined(std::uint32_t player, Nanos now_ns);
+  /// Makes each link's plan count from this time. Until then, the link stays in its first phase.
+  void start_plans_at(Nanos time_ns);
+  /// What the player has received (kDown) or sent (kUp) so far in the current second.
+  TrafficMeter::Second open_second(std::uint32_t player, Direction direction) const {
+    return flows_[player][direction].open_second();
+  }
 
   /// Ends a second of the warm-up. Records only the largest packet, and the peak packet rate and bandwidth.
   void close_warmup_second();
@@ -62,6 +72,7 @@ class Network {
   std::vector<Connection> connections_;
   std::deque<Route> routes_;           ///< Indexed by connection.
   std::vector<BothWays<Flow>> flows_;  ///< Indexed by player.
+  std::vector<Nanos> joined_ns_;       ///< By player: when it last joined, or kNever while it is absent.
   std::vector<TappedPacket> tapped_;   ///< Copies of the packets sent in this second, kept for the tap.
 };
 

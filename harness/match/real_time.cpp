@@ -61,7 +61,7 @@ Measurements run_in_real_time(const Scenario& scenario, std::uint64_t seed, cons
     UdpSocket& socket = client_sockets.emplace_back(loop, [&, connection](Bytes datagram, const Address& /*host*/) {
       arrive(connection, Direction::kDown, datagram);
     });
-    socket.connect(host_socket.local_address());
+    socket.connect(host_socket.local_address(), Address::loopback(false));
     client_addresses.push_back(socket.local_address());
     connection_at[client_addresses.back().ip_port()] = connection;
   }

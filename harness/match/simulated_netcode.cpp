@@ -17,7 +17,12 @@ void SimulatedNetcode::deliver(std::uint32_t connection, Direction direction, Na
   Network::Route& route = network_.route(connection);
   const Packet& packet = route.links[direction].deliver();
   // A packet that was sent before the player last joined is dropped, as it would be by a closed socket.
-  if (packet.sent_ns < route.joined_ns) return;
+  if (packet.sent_ns < route.opened_ns) return;
+  route.newest_sent_ns[direction] = std::max(route.newest_sent_ns[direction], packet.sent_ns);
+  // A host follows its client to a new address as soon as a packet comes from there. Peers never do.
+  Link& down = route.links.down;
+  if (direction == Direction::kUp && !down.plan().rebinds_ns.empty() && scenario_.authority != Authority::kPeers)
+    down.address_to(down.plan().rebinds_until(route.newest_sent_ns.up));
   if (options_.carrier)
     options_.carrier(connection, direction, packet.bytes());
   else

@@ -45,9 +45,7 @@ class SimulatedNetcode : public Netcode {
   void deliver(std::uint32_t connection, Direction direction, Nanos now_ns);
   /// Returns the first time at or after `time_ns` at which the player is not frozen by a hitch.
   Nanos unfrozen_at_ns(std::uint32_t player, Nanos time_ns) const {
-    for (const Window& hitch : scenario_.players[player].hitches)
-      if (hitch.contains(time_ns)) time_ns = hitch.until_ns;
-    return time_ns;
+    return first_time_outside(scenario_.players[player].hitches, time_ns);
   }
 
   Match& match_;

@@ -38,6 +38,10 @@ struct Figure {
   static Figure bare(Number number) { return {.form = Form::kBareNumber, .value = number}; }
   /// Summarizes the samples as a distribution. If `is_integer` is true, the percentiles are rounded down.
   static Figure of(const Histogram& samples, std::string_view unit, bool is_integer = false);
+  void zero_if_empty() {  ///< For a distribution in which no samples means "it never happened", not "not measured".
+    if (count != 0) return;
+    for (const Statistic statistic : kStatistics) (*this)[statistic] = 0;
+  }
   bool is_single() const { return form != Form::kDistribution; }
   const Number& operator[](Statistic statistic) const;  ///< The member with that name, such as `p99` for kP99.
   Number& operator[](Statistic statistic) { return const_cast<Number&>(std::as_const(*this)[statistic]); }

@@ -8,7 +8,7 @@ class Adviser;  ///< Holds a finished run's figures for the checks to read, and 
 /// Examines a finished run, and adds one kind of finding to `run` if it applies. harness/advice/ defines the checks.
 using FindingCheck = void(Adviser& run);
 FindingCheck find_desync, find_unrewound_state, find_differing_code, find_disconnected, find_no_player_moved,
-    find_omitted_field, find_rounded_state, find_saturated_link, find_idle_players, find_queue_overflow,
+    find_omitted_field, find_rounded_state, find_over_mtu, find_saturated_link, find_idle_players, find_queue_overflow,
     find_lost_inputs, find_starved_queue, find_late_queue, find_clock_drift, find_thin_buffer, find_slow_kind,
     find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
     find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
@@ -44,10 +44,12 @@ struct FindingInfo {      ///< One row of kFindings. It describes a kind of find
 inline constexpr auto kFindings = [] {
   using enum Severity;
   constexpr Traits kHosted = kSimulated | kHasHost;
+  constexpr Traits kPeers = kSimulated | kPeerToPeer;
   // clang-format off
   return std::to_array<FindingInfo>({
       {"desync", kFails, kPeerToPeer, find_desync, {},
-       "A peer's confirmed state differs from the true state. This fails even a run that has no rules",
+       "A peer's confirmed state differs from the true state, or real peers print different checksums for one tick. "
+       "This fails even a run that has no rules",
        "Run netplay check for details, and fix the game"},
       {"unrewound_state", kFails, kHosted, find_unrewound_state, {},
        "The game has state that a reconciliation does not rewind, because no field declares it or restore does not set "
@@ -56,8 +58,11 @@ inline constexpr auto kFindings = [] {
        "Given the same state and command, a client and the host change the player or a predicted entity differently",
        "Run netplay check to see the two values, and fix the game"},
       {"disconnected", kFails, kPeerToPeer, find_disconnected, {},
-       "A peer received nothing from another peer for longer than rollback.timeout",
+       "A peer received nothing from another peer for longer than rollback.timeout, so one of them was dropped",
        "Raise the timeout in your game, and then in the scenario"},
+      {"client_exited", kFails, kLiveSource, nullptr, {},
+       "A real client's or peer's program ended by itself, and not with code 0 after a leave probe",
+       "It crashed or gave up, as on a timeout. Make it reconnect, or print a `leave` probe if it leaves on purpose"},
       {"missing_client", kFails, kHasProbes, nullptr, {},
        "The server applies the commands of a player that appears in no client's log",
        "Add that client's log, and print the same player on both sides"},
@@ -79,6 +84,9 @@ inline constexpr auto kFindings = [] {
       {"stopped_drawing", kFails, kHasProbes, nullptr, {},
        "A real client printed no draw probe for over 2 s, while it printed other probes",
        "See whether it stopped drawing other entities, or had none in view"},
+      {"stopped_ticking", kFails, kHasProbes, nullptr, {},
+       "A real peer printed no new tick probe for over 2 s, while it printed other probes",
+       "See whether it waits for a peer that has gone, or whose packets it ignores"},
       {"commands_not_applied", kFails, kHasProbes, nullptr, {},
        "The server applied none of a real client's commands for over 2 s",
        "Either the commands did not reach the server, or the two sides do not print the same player and command"},
@@ -105,10 +113,17 @@ inline constexpr auto kFindings = [] {
       {"repeated_probes", kFails, kHasProbes, nullptr, {},
        "Over 5% of a client's commands repeat a command number within a second",
        "Print no probe in a replay, and give each command a number of its own"},
+      {"miscounted_ticks", kFails, kHasProbes, nullptr, {},
+       "Over 5% of a real peer's tick probes repeat or skip a number, or it confirms 10% more ticks than tick_rate "
+       "allows, so game_speed would be wrong", "Print one tick probe for each confirmed tick, and set tick_rate"},
       {"unmatched_probes", kFails, kHasProbes, nullptr, {},
        "Over 5% of a client's apply probes, or half of its draw probes, match no probe from the other side",
        "Print the same player, command and entity on both sides, with times from the same clock"},
 
+      {"over_mtu", kAdvice, kHasPackets, find_over_mtu, {},
+       "A link dropped packets that were larger than link.mtu, in the measured time or before it. This distorts the "
+       "other figures, so netplay then gives no advice about them",
+       "Send smaller packets. A UDP payload of 1,200 B fits almost every path"},
       {"omitted_field", kAdvice, kHosted, find_omitted_field, {10},
        "At least {0}% of corrections have the cause state, and a field is left out of reconciliation",
        "Remove the field from prediction.omit"},
@@ -168,12 +183,12 @@ inline constexpr auto kFindings = [] {
       {"cut_off", kAdvice, kSimulated, find_peers_cut_off, {98},
        "A figure is clearly bad, or peers run at under {0}% of full speed, and outages, stalls or hitches explain at "
        "least half of it", "No setting hides a long outage"},
-      {"stalls", kAdvice, kPeerToPeer, find_stalls, {98},
+      {"stalls", kAdvice, kPeers, find_stalls, {98},
        "Peers wait for each other's inputs, and run at under {0}% of full speed",
        "Raise rollback.window, or in lockstep rollback.input_delay"},
-      {"one_sided_rollback", kAdvice, kPeerToPeer, find_one_sided_rollback, {5},
+      {"one_sided_rollback", kAdvice, kPeers, find_one_sided_rollback, {5},
        "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
-      {"deep_rollbacks", kAdvice, kPeerToPeer, find_deep_rollbacks, {100},
+      {"deep_rollbacks", kAdvice, kPeers, find_deep_rollbacks, {100},
        "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
       {"also_bad", kAdvice, kHosted, nullptr, {},
        "A figure is clearly bad, perhaps because of another finding", "Follow that finding's advice first"},
@@ -203,7 +218,7 @@ inline constexpr auto kFindings = [] {
       {"drawn_ahead", kNote, kHasProbes, find_drawn_ahead, {},
        "A real game's view_lag is below zero, which is wrong unless its clients predict what they draw",
        "Check that the server's clock is not ahead"},
-      {"nothing_moved", kNote, kHasProbes, find_nothing_moved, {},
+      {"nothing_moved", kNote, kHasProbes | kHasHost, find_nothing_moved, {},
        "No entity that a real game drew moved, so remote_error has no samples", "Make the bots move"},
       {"no_probe", kNote, kHasProbes, find_no_probe, {},
        "A real game prints none of the probes that a figure needs", "Print the lines that the finding names"},

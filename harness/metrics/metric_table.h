@@ -22,9 +22,12 @@ constexpr Traits kPredictsOthers = 8;   ///< Other players are drawn at their pr
 constexpr Traits kHostAuthority = 128;  ///< A simulated host applies the commands that its clients send.
 constexpr Traits kAnyNetcode = kHasHost | kPeerToPeer;  ///< Every run has either kHasHost or kPeerToPeer.
 // The traits from kSimulated on say where a run's data comes from. Each metric names the source it is measured from.
-constexpr Traits kSimulated = 16;   ///< netplay simulates the netcode, so it can measure every metric.
-constexpr Traits kHasPackets = 32;  ///< Traffic crosses netplay's links.
-constexpr Traits kHasProbes = 64;   ///< A real game prints probes.
+constexpr Traits kSimulated = 16;        ///< netplay simulates the netcode, so it can measure every metric.
+constexpr Traits kHasPackets = 32;       ///< Traffic crosses netplay's links.
+constexpr Traits kHasProbes = 64;        ///< A real game prints probes.
+constexpr Traits kHasConnections = 256;  ///< A real game's TCP connections cross netplay's links.
+/// Peers confirm ticks. So may the clients of a real game, whose server passes their inputs on.
+constexpr Traits kHasTicks = kPeerToPeer | kHasProbes;
 constexpr Traits kSimulationSource = kSimulated | kHasPackets;  ///< The source traits of a simulated run.
 constexpr Traits kLiveSource = kHasPackets | kHasProbes;        ///< A real game runs over netplay's links.
 
@@ -134,6 +137,20 @@ inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, 
       {"up_silence", "ms", kDistribution, kAnyNetcode, kHasPackets, "max", 1,
        "The time between one packet and the next that the host's game reads from a client, including the last gap of "
        "the run. Use the max in rules"},
+      {"join_time", "ms", kDistribution, kAnyNetcode, kHasPackets, "mean", 50,
+       "The time from a client's start until the host first applies one of its commands, or until a peer first "
+       "confirms a tick. If the game shows neither, it ends when the first packet reaches the client. It includes the "
+       "clients that start before the warm-up"},
+      {"recovery_time", "ms", kDistribution, kAnyNetcode, kHasPackets, "mean", 50,
+       "The time from the end of an outage, a stall or a rebind until new packets flow both ways, and a new command "
+       "of that client is applied. A client that never recovers counts to the end of the run. The figure is 0 if "
+       "there were no such events"},
+      {"connections_opened", kCountUnit, kSingle, kHasConnections, kHasPackets, "", 0.5,
+       "The number of TCP connections that a real game's clients opened, including those before the warm-up"},
+      {"connections_closed", kCountUnit, kSingle, kHasConnections, kHasPackets, "", 0.5,
+       "The number of those connections that either end closed in an orderly way (FIN) before the run ended"},
+      {"connections_reset", kCountUnit, kSingle, kHasConnections, kHasPackets, "value", 0.5,
+       "The number of those connections that were reset: by either end, by a rebind, or as the server was down"},
       {"rtt", "ms", kDistribution, kAnyNetcode, kSimulated, "mean", 1,
        "A client's smoothed estimate of the round-trip time, without the time that the host held the timestamp. It is "
        "sampled at each snapshot, but not while the host receives nothing from the client. The host echoes the newest "
@@ -156,19 +173,20 @@ inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, 
        "figure is 0 if none moved. For one kind, use entities.KIND.correction_size"},
       {"remote_correction_distance", "m/min", kSingle, kPredictsOthers, kSimulated, "value", 0.1,
        "The total distance of the jumps in remote_correction_size, for each minute that a client was present"},
-      {"rollback_depth", "ticks", kIntDistribution, kPeerToPeer, kSimulated, "mean p99", 0.2,
+      {"rollback_depth", "ticks", kIntDistribution, kHasTicks, kHasProbes, "mean p99", 0.2,
        "The number of ticks that each rollback simulated again. The figure is 0 if there were no rollbacks"},
-      {"rollback_rate", "1/s", kSingle, kPeerToPeer, kSimulated, "", 0.1,
+      {"rollback_rate", "1/s", kSingle, kHasTicks, kHasProbes, "", 0.1,
        "The number of rollbacks that one peer makes each second"},
-      {"ticks_stalled", "%", kSingle, kPeerToPeer, kSimulated, "value", 0.1,
-       "The percentage of ticks at which a peer waited instead of advancing, for an input or for time sync"},
-      {"game_speed", "%", kSingle, kPeerToPeer, kSimulated, "value", 0.1,
+      {"ticks_stalled", "%", kSingle, kHasTicks, kHasProbes, "value", 0.1,
+       "The percentage of ticks at which a peer waited instead of advancing, for an input or for time sync. For "
+       "a real game, it is what game_speed lacks of 100%"},
+      {"game_speed", "%", kSingle, kHasTicks, kHasProbes, "value", 0.1,
        "The ticks that a peer advanced, as a percentage of what tick_rate allows", true},
-      {"simulation_load", "x", kSingle, kPeerToPeer, kSimulated, "value", 0.02,
+      {"simulation_load", "x", kSingle, kHasTicks, kHasProbes, "value", 0.02,
        "The ticks that a peer simulated, including rollbacks, for each tick that it advanced"},
-      {"desyncs", kCountUnit, kSingle, kPeerToPeer, kSimulated, "value", 0.5,
+      {"desyncs", kCountUnit, kSingle, kHasTicks, kHasProbes, "value", 0.5,
        "The number of peers whose confirmed state diverged from the true one, summed over seeds, including the "
-       "warm-up"},
+       "warm-up. For a real game, those whose checksum differed from that of most other peers"},
   });
 }();
 

@@ -80,7 +80,7 @@ inline bool is_verdict_uncertain(const std::vector<Expectation>& rules) {
 }
 
 /// Checks a rule against `all`, or for a `worst_client.` rule against the worst of `clients` (Figures with an `id`). A
-/// client whose value could not be measured counts as the worst.
+/// client whose value could not be measured counts as the worst, unless it is a listen server's own player.
 Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   const Measure& measure = rule.measure;
   Expectation judged{rule.text, {}, false, measure.name(), rule.op, rule.limit, measure.unit};
@@ -92,6 +92,8 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   if (!measure.worst_client) take_from(all);
   for (const auto& client : std::span(clients).first(measure.worst_client ? clients.size() : 0)) {
     const Number value = rule.value_in(client);
+    if constexpr (requires { client.is_host; })
+      if (!value && client.is_host) continue;
     if (value && judged.value && (is_upper_limit(rule.op) ? value <= judged.value : value >= judged.value)) continue;
     take_from(client);
     judged.client = client.id;

@@ -194,7 +194,7 @@ class Watcher {
   virtual void rolled_back(std::uint32_t /*peer*/, Nanos /*now_ns*/, std::int64_t /*depth*/,
                            const WorldState& /*before*/, const WorldState& /*after*/) {}
   /// Called for each tick in order, once the peer has simulated it with every player's real input.
-  virtual void tick_confirmed(std::uint32_t /*peer*/, const WorldState& /*state*/) {}
+  virtual void tick_confirmed(std::uint32_t /*peer*/, Nanos /*now_ns*/, const WorldState& /*state*/) {}
   /// `shown_ticks` has, for each player, the newest tick whose real input the frame shows.
   virtual void peer_frame_drawn(std::uint32_t /*peer*/, Nanos /*now_ns*/, std::span<const std::int64_t> /*shown_ticks*/,
                                 const Vec3& /*smoothing_offset*/) {}

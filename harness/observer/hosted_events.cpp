@@ -36,7 +36,7 @@ void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
   commands.close_those_before(kNever, overdue_before_ns);
   session.snapshots.finish(now_ns);
   if (now_ns > session.measured_from_ns)
-    for (const Direction direction : kDirections) packet_read(player, direction, now_ns);
+    for (const Direction direction : kDirections) end_silence(player, direction, now_ns);
   observer_.leave(player, now_ns);
   sessions_[player].reset();
   presence_.left(player);
@@ -74,6 +74,7 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
     ++recorder_.measurements.count(Count::kUnmeasured);
     return;
   }
+  observer_.waits(command.player).note_command(now_ns - delay_ns, now_ns);
   CommandMatcher& commands = observer_.commands(command.player);
   commands.apply(
       {command.number, now_ns, scenario_.schema.player().position.of_values(command.state), command.effects});

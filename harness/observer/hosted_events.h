@@ -22,12 +22,14 @@ class HostedEvents : public Watcher {
   void player_joined(std::uint32_t player, Nanos now_ns);  ///< Starts to measure the player, in a new Session.
   void player_left(std::uint32_t player, Nanos now_ns) override;  ///< Ends the player's metrics and Session.
   /// Records that a packet has reached the game at the receiving end, which ends a period of silence.
-  void packet_read(std::uint32_t player, Direction direction, Nanos now_ns) {
-    sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
+  void packet_read(std::uint32_t player, Direction direction, Nanos sent_ns, Nanos now_ns) {
+    end_silence(player, direction, now_ns);
+    observer_.waits(player).note_packet(direction, sent_ns, now_ns);
   }
   /// Computes the final metrics. Call it after every player has left.
   void finish() {
     cause_context_.faults.finish();
+    observer_.finish_waits(scenario_.has(kHostAuthority));
     observer_.finish();
   }
 
@@ -76,6 +78,9 @@ class HostedEvents : public Watcher {
     std::int64_t first_unshown = 0;  ///< The number of the first command in `unshown_ns`.
   };
 
+  void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
+    sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
+  }
   /// The time since a command was sampled, or -1 if the CommandMatcher has already closed it.
   Nanos command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number);
 

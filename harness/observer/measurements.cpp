@@ -17,6 +17,19 @@ void MetricSet::merge(const MetricSet& other) {
   merge_each(histograms_, other.histograms_);
   merge_each(ratios_, other.ratios_);
   merge_each(warmup_, other.warmup_);
+  if (other.is_never_cut_off_) is_never_cut_off_ = is_never_cut_off_.value_or(true) && *other.is_never_cut_off_;
+}
+
+void MetricSet::set_waits(const WaitTimes& waits) {
+  histogram("join_time") = waits.joins_ms;
+  histogram("recovery_time") = waits.recoveries_ms;
+  is_never_cut_off_ = !waits.has_endless_outage;
+}
+
+void MetricSet::set_connections(std::uint64_t opened, std::uint64_t closed, std::uint64_t reset) {
+  ratio("connections_opened") = {as_number(opened), 1};
+  ratio("connections_closed") = {as_number(closed), 1};
+  ratio("connections_reset") = {as_number(reset), 1};
 }
 
 void MetricSet::set_traffic(Direction direction, const TrafficCounts& sent) {
@@ -34,6 +47,7 @@ Figure MetricSet::figure(Metric metric) const {
   if (info.shape != Shape::kSingle) {
     Figure figure = Figure::of(histogram(metric), info.unit, info.shape == Shape::kIntDistribution);
     if (warmup.mean.base > 0) figure.warmup = rounded(warmup.max);
+    if (metric == Metric("recovery_time") && is_never_cut_off_.value_or(false)) figure.zero_if_empty();
     return figure;
   }
   Figure figure{Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};
@@ -110,7 +124,11 @@ Measurements::Measurements(const Scenario& scenario)
 }
 
 void Measurements::merge(const Measurements& other) {
-  merge_each(clients, other.clients);
+  for (std::size_t client = 0; client < other.clients.size(); ++client)
+    if (client < clients.size())
+      clients[client].merge(other.clients[client]);
+    else
+      clients.push_back(other.clients[client]);
   host_kbit_per_s.merge(other.host_kbit_per_s);
   for (const Direction direction : kDirections) {
     traffic[direction].merge(other.traffic[direction]);
@@ -142,6 +160,12 @@ void Measurements::merge(const Measurements& other) {
   std::ranges::stable_sort(worst_moments,
                            [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
   worst_moments.resize(std::min(worst_moments.size(), kWorstMoments));
+}
+
+void Measurements::report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client) {
+  if (has_finding(kind)) return;
+  findings.push_back({kind.name(), std::move(text), metric, Json::object(),
+                      client ? std::optional(clients[*client].id) : std::nullopt});
 }
 
 ClientMeasurements Measurements::pooled() const {

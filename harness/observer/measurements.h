@@ -44,6 +44,8 @@ class MetricSet {
   void add_in_warmup(Metric metric, double sample) { warmup_[metric.row].merge({sample, {sample, 1}}); }
   /// Replaces the samples of packet size, packet rate and bandwidth in one direction with those of `sent`.
   void set_traffic(Direction direction, const TrafficCounts& sent);
+  void set_waits(const WaitTimes& waits);  ///< Replaces the samples of `join_time` and `recovery_time`.
+  void set_connections(std::uint64_t opened, std::uint64_t closed, std::uint64_t reset);
   Histogram& silence(Direction direction) {  ///< The gaps between received packets, in ms.
     return histogram(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
   }
@@ -60,6 +62,8 @@ class MetricSet {
     }
   };
 
+  /// Whether `recovery_time` is 0 if it has no samples. It is not if a player was cut off until the end.
+  std::optional<bool> is_never_cut_off_;
   std::array<WarmupSamples, kMetrics.size()> warmup_;
   std::array<Histogram, kMetrics.size()> histograms_;
   std::array<Ratio, kMetrics.size()> ratios_;
@@ -85,6 +89,7 @@ struct KindSamples {
 struct ClientMeasurements {           ///< The raw samples and counts of one client or peer, or of all of them merged.
   std::uint32_t id = 0;               ///< The client's index, from 0.
   std::optional<std::string> player;  ///< The player's name in a real game's probes, if that differs from `id`.
+  bool is_host = false;               ///< Whether this is a listen server's own player, which has no link.
   MetricSet metrics;
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
@@ -131,9 +136,9 @@ enum class Count : std::uint8_t {
 constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;  ///< The number of counters.
 
 /// The `type` of a probe, which is a line that a real game prints to report an event.
-enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw, kLeave };
+enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw, kLeave, kTick, kRollback };
 constexpr auto names_of(ProbeType /*each*/) {
-  return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave"});
+  return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave", "tick", "rollback"});
 }
 
 /// The figures of one interval of the timeline, over all clients.
@@ -151,8 +156,9 @@ struct TimelineStep {
   double deepest_rollback_ticks = 0;
   Ratio stalled;  ///< The fraction of ticks in which a peer waited and did not advance.
 
-  /// Merges only the prediction error and the corrections, which are the figures that probes provide.
-  void merge_errors(const TimelineStep& other) {
+  void merge_probed(const TimelineStep& other) {  ///< Merges only the figures that probes provide.
+    deepest_rollback_ticks = std::max(deepest_rollback_ticks, other.deepest_rollback_ticks);
+    stalled.merge(other.stalled);
     worst_prediction_error_m = std::max(worst_prediction_error_m, other.worst_prediction_error_m);
     corrections += other.corrections;
     correction_distance_m += other.correction_distance_m;
@@ -196,7 +202,7 @@ struct Faults {
   std::string unrestored_field, unrepeatable_field, differing_field;
   std::string desync;         ///< Describes where a peer's confirmed state first differed from the true state.
   std::string disconnection;  ///< A sentence that says which peer first timed out, and when.
-  std::optional<std::uint32_t> disconnected_peer;  ///< The peer that stopped receiving packets in the first timeout.
+  std::optional<std::uint32_t> disconnected_peer;  ///< The peer that the first timeout dropped from the match.
 
   bool has_unrewound_state() const { return !unrestored_field.empty() || !unrepeatable_field.empty(); }
   void merge(const Faults& other);  ///< Fills each member that is still empty from `other`.
@@ -208,11 +214,13 @@ struct Measurements {
 
   std::uint64_t& count(Count which) { return counts[static_cast<std::size_t>(which)]; }
   std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
-  /// Adds another run's measurements to this object. The timeline is not merged.
+  /// Adds another run's measurements to this object, and any clients that this one lacks. The timeline is not merged.
   void merge(const Measurements& other);
   bool has_finding(FindingKind kind) const {
     return std::ranges::count(findings, kind.info().name, &Finding::kind) > 0;
   }
+  /// Adds a finding, unless there is one of this kind. `client` is an index into `clients`.
+  void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
   /// Returns the measurements of all clients merged, plus the host's bandwidth.
   ClientMeasurements pooled() const;

@@ -4,7 +4,7 @@ namespace netplay {
 
 Observer::Observer(Recorder& recorder) : recorder_(recorder), views_(recorder) {
   for (std::uint32_t client = 0; client < recorder.measurements.clients.size(); ++client)
-    clients_.push_back({{recorder, client}});
+    clients_.push_back({{recorder, client}, recorder.scenario.wait_timer_of(client)});
 }
 
 std::uint32_t Observer::add_client() {
@@ -57,6 +57,11 @@ void Observer::rollback(std::uint32_t peer, std::int64_t depth_ticks) {
   metrics.ratio("rollback_rate").amount += 1;
   metrics.ratio("simulation_load").amount += depth;
   recorder_.timeline().deepest_rollback_ticks = std::max(recorder_.timeline().deepest_rollback_ticks, depth);
+}
+
+void Observer::finish_waits(bool has_commands) {
+  for (std::uint32_t client = 0; client < clients_.size(); ++client)
+    recorder_.metrics(client).set_waits(waits(client).times(recorder_.scenario.measured.until_ns, has_commands));
 }
 
 void Observer::finish() {

@@ -18,6 +18,7 @@ class Observer {
 
   /// Receives this client's predict and apply events, and the outcome of each packet of commands.
   CommandMatcher& commands(std::uint32_t client) { return clients_[client].commands; }
+  WaitTimer& waits(std::uint32_t client) { return clients_[client].waits; }  ///< It is empty without links.
   ViewComparer& views() { return views_; }  ///< Measures the draws of all clients against the true positions.
   /// Records a reconciliation or rollback that moved the client's own player by `moved_m`, which may be 0.
   /// `mispredicted` has a bit for each of the player's fields that was wrong. It does nothing in the warm-up.
@@ -27,11 +28,14 @@ class Observer {
   void tick(std::uint32_t peer, bool is_stalled);               ///< Records a peer's tick, which advanced or stalled.
   void rollback(std::uint32_t peer, std::int64_t depth_ticks);  ///< Records that `peer` replayed `depth_ticks` ticks.
 
+  /// Records `join_time` and `recovery_time`. Without `has_commands`, packets alone end a wait.
+  void finish_waits(bool has_commands);
   void finish();  ///< Computes the derived metrics. Call it after every client has left.
 
  private:
   struct Client {  ///< One client's commands in flight, and its time in the game.
     CommandMatcher commands;
+    WaitTimer waits{};
     Nanos measured_from_ns = 0;   ///< When the client last joined, or the end of the warm-up if that is later.
     double measured_minutes = 0;  ///< The client's total time in the game after the warm-up. `leave` adds to it.
   };

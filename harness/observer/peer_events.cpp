@@ -20,7 +20,13 @@ PeerEvents::TrueTick& PeerEvents::true_tick_at(std::int64_t tick) {
   return true_ticks_[static_cast<std::size_t>(tick - oldest_tick_)];
 }
 
-void PeerEvents::packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns) {
+void PeerEvents::packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos sent_ns, Nanos now_ns) {
+  observer_.waits(receiver).note_packet(Direction::kDown, sent_ns, now_ns);
+  observer_.waits(sender).note_packet(Direction::kUp, sent_ns, now_ns);
+  end_silence(sender, receiver, now_ns);
+}
+
+void PeerEvents::end_silence(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns) {
   Nanos& heard_ns = peers_[receiver].heard_ns[sender];
   if (now_ns < heard_ns) return;
   const double gap_ms = to_millis(now_ns - std::exchange(heard_ns, now_ns));
@@ -28,10 +34,10 @@ void PeerEvents::packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos
   recorder_.metrics(sender).silence(Direction::kUp).add(gap_ms);
 }
 
-void PeerEvents::timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns) {
+void PeerEvents::timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns, std::uint32_t dropped_peer) {
   Faults& faults = recorder_.measurements.faults;
   if (faults.disconnected_peer) return;
-  faults.disconnected_peer = receiver;
+  faults.disconnected_peer = dropped_peer;
   const double seconds = to_seconds(since_ns - scenario_.measured.from_ns);
   faults.disconnection = fmt::format("Peer {} last heard from peer {} at {:.1f} s{} of seed {}", receiver, sender,
                                      seconds, seconds < 0 ? ", in the warm-up" : "", recorder_.seed);
@@ -76,7 +82,7 @@ void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t dept
   }
 }
 
-void PeerEvents::tick_confirmed(std::uint32_t peer, const WorldState& state) {
+void PeerEvents::tick_confirmed(std::uint32_t peer, Nanos now_ns, const WorldState& state) {
   PeerState& peer_state = peers_[peer];
   const std::int64_t tick = ++peer_state.confirmed_tick;
   TrueTick& real = true_tick_at(tick);
@@ -92,6 +98,7 @@ void PeerEvents::tick_confirmed(std::uint32_t peer, const WorldState& state) {
   }
   observer_.commands(peer).apply({tick, peer_state.predictions.front().made_ns, real.state.placements[peer].position});
   observer_.commands(peer).close_through(tick);
+  observer_.waits(peer).note_command(peer_state.predictions.front().made_ns, now_ns);
   if (recorder_.measuring) measure_prediction(peer, peer_state.predictions.front(), real);
   peer_state.predictions.pop_front();
   drop_finished_ticks();
@@ -149,24 +156,33 @@ void PeerEvents::peer_frame_drawn(std::uint32_t peer, Nanos now_ns, std::span<co
 
 void PeerEvents::drop_finished_ticks() {
   const auto has_passed = [&](const PeerState& peer_state) {
-    return peer_state.confirmed_tick >= oldest_tick_ && std::ranges::min(peer_state.shown_ticks) >= oldest_tick_;
+    return peer_state.has_left ||
+           (peer_state.confirmed_tick >= oldest_tick_ && std::ranges::min(peer_state.shown_ticks) >= oldest_tick_);
   };
   for (; std::ranges::all_of(peers_, has_passed); ++oldest_tick_) true_ticks_.pop_front();
 }
 
-void PeerEvents::finish() {
-  const double seconds = to_seconds(scenario_.measured.until_ns - scenario_.measured.from_ns);
-  for (std::uint32_t peer = 0; peer < peers_.size(); ++peer) {
-    for (std::uint32_t sender = 0; sender < peers_.size(); ++sender)
-      if (sender != peer) packet_read(sender, peer, scenario_.measured.until_ns);
-    ClientMeasurements& client = recorder_.measurements.clients[peer];
-    client.metrics.ratio("game_speed").base = seconds * scenario_.rates.tick_hz;
-    // A peer that never confirmed a tick gets no value for these metrics, since 0 would look like a good result.
-    if (client.has_confirmed) client.metrics.ratio("rollback_rate").base = seconds;
-    if (client.has_confirmed || peers_[peer].is_desynced)
-      client.metrics.ratio("desyncs").count(peers_[peer].is_desynced);
-    observer_.leave(peer, scenario_.measured.until_ns);
+void PeerEvents::player_left(std::uint32_t peer, Nanos now_ns) {
+  peers_[peer].has_left = true;
+  for (std::uint32_t other = 0; other < peers_.size(); ++other) {
+    if (peers_[other].has_left) continue;
+    end_silence(other, peer, now_ns);
+    end_silence(peer, other, now_ns);
+    peers_[other].shown_ticks[peer] = kNever;
   }
+  const double seconds = to_seconds(length_of({scenario_.measured.from_ns, now_ns}));
+  ClientMeasurements& client = recorder_.measurements.clients[peer];
+  client.metrics.ratio("game_speed").base = seconds * scenario_.rates.tick_hz;
+  // A peer that never confirmed a tick gets no value for these metrics, since 0 would look like a good result.
+  if (client.has_confirmed) client.metrics.ratio("rollback_rate").base = seconds;
+  if (client.has_confirmed || peers_[peer].is_desynced) client.metrics.ratio("desyncs").count(peers_[peer].is_desynced);
+  observer_.leave(peer, now_ns);
+}
+
+void PeerEvents::finish() {
+  for (std::uint32_t peer = 0; peer < peers_.size(); ++peer)
+    if (!peers_[peer].has_left) player_left(peer, scenario_.measured.until_ns);
+  observer_.finish_waits(true);
   observer_.finish();
 }
 

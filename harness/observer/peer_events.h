@@ -12,10 +12,12 @@ class PeerEvents final : public Watcher {
  public:
   PeerEvents(Recorder& recorder, const WorldListener& listener);  ///< `listener` sees the reference world change.
 
-  PeerWorld& truth() { return truth_; }                                          ///< The reference world.
-  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);  ///< Records the gap since the last.
+  PeerWorld& truth() { return truth_; }  ///< The reference world.
+  /// Records the gap since the last packet. This one was sent at `sent_ns`.
+  void packet_read(std::uint32_t sender, std::uint32_t receiver, Nanos sent_ns, Nanos now_ns);
   /// Keeps the run's first disconnection: `receiver` had no packet from `sender` for rollback.timeout from `since_ns`.
-  void timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns);
+  void timed_out(std::uint32_t sender, std::uint32_t receiver, Nanos since_ns, std::uint32_t dropped_peer);
+  void player_left(std::uint32_t peer, Nanos now_ns) override;  ///< Ends the peer's metrics.
   void finish();  ///< Computes the final metrics, at the end of the measured time.
 
   void input_sampled(std::uint32_t peer, Nanos now_ns, const double* input) override;
@@ -23,7 +25,7 @@ class PeerEvents final : public Watcher {
   void tick_advanced(std::uint32_t peer, Nanos now_ns, const PeerWorld& world, const Vec3& smoothing_offset) override;
   void rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t depth, const WorldState& before,
                    const WorldState& after) override;
-  void tick_confirmed(std::uint32_t peer, const WorldState& state) override;
+  void tick_confirmed(std::uint32_t peer, Nanos now_ns, const WorldState& state) override;
   void peer_frame_drawn(std::uint32_t peer, Nanos now_ns, std::span<const std::int64_t> shown_ticks,
                         const Vec3& smoothing_offset) override;
   void round_trip_estimated(std::uint32_t peer, Nanos round_trip_ns) override {
@@ -50,9 +52,11 @@ class PeerEvents final : public Watcher {
     std::int64_t confirmed_tick = -1;       ///< The newest tick that the peer has simulated with only real inputs.
     Ring<FirstPrediction> predictions{};    ///< One for each simulated tick after `confirmed_tick`.
     bool is_desynced = false;               ///< A confirmed state of the peer has differed from the reference world.
+    bool has_left = false;
   };
 
   TrueTick& true_tick_at(std::int64_t tick);  ///< Finds a tick, adding any missing ticks with neutral inputs.
+  void end_silence(std::uint32_t sender, std::uint32_t receiver, Nanos now_ns);
   /// Records how wrong the peer first simulated a tick: the other entities' positions, the effects and its own hit.
   void measure_prediction(std::uint32_t peer, const FirstPrediction& prediction, const TrueTick& real);
   /// Describes the first difference between a peer's state and the reference state. Returns "" if they are equal.

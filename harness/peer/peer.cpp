@@ -20,7 +20,9 @@ Peer::Peer(const Protocol& protocol, std::uint64_t seed, std::uint32_t player, s
       smoothing_offsets_(scenario_.schema.slot_count()),
       scratch_values_(layout_.value_count) {
   for (std::uint32_t other = 0; other < ends.size(); ++other)
-    if (other != player) streams_.emplace_back(other, InputStream(protocol, *ends[other], ledger));
+    stream_of_player_.push_back(
+        other == player ? streams_.end()
+                        : streams_.emplace(streams_.end(), other, InputStream(protocol, *ends[other], ledger)));
   world_.save_into(at(confirmed_tick_).state, settings_.window_ticks > 0);
 }
 
@@ -36,15 +38,32 @@ std::int64_t Peer::newest_received_tick() const {
   return tick;
 }
 
+void Peer::store_input(std::int64_t tick, std::uint32_t player, const double* values) {
+  const std::span input(values, layout_.value_count);
+  double* stored = input_at(tick, player);
+  if (tick <= present_tick_ && !std::ranges::equal(input, std::span(stored, layout_.value_count)))
+    first_wrong_tick_ = std::min(first_wrong_tick_, tick);
+  std::ranges::copy(input, stored);
+}
+
+void Peer::store_input(std::int64_t tick, std::uint32_t player, const Word* words) {
+  layout_.dequantize(words, scratch_values_.data());
+  store_input(tick, player, scratch_values_.data());
+}
+
+void Peer::drop(const Peer& leaver) {
+  const Streams::iterator stream = stream_of_player_[leaver.player_];
+  const OwnInputs& inputs = leaver.own_;
+  std::int64_t tick = stream->second.received_tick() + 1;
+  for (; tick <= inputs.newest_tick(); ++tick)
+    store_input(tick, leaver.player_, inputs.inputs[static_cast<std::size_t>(tick - inputs.first_tick)].words.data());
+  for (; tick <= present_tick_; ++tick) store_input(tick, leaver.player_, neutral_inputs_.data());
+  streams_.erase(stream);
+}
+
 void Peer::receive(std::uint32_t sender, Nanos now_ns, Bytes message) {
-  const auto take = [&](std::int64_t tick, const Word* words) {
-    layout_.dequantize(words, scratch_values_.data());
-    double* stored = input_at(tick, sender);
-    if (tick <= present_tick_ && !std::ranges::equal(scratch_values_, std::span(stored, layout_.value_count)))
-      first_wrong_tick_ = std::min(first_wrong_tick_, tick);
-    std::ranges::copy(scratch_values_, stored);
-  };
-  InputStream& stream = streams_[sender < player_ ? sender : sender - 1].second;
+  const auto take = [&](std::int64_t tick, const Word* words) { store_input(tick, sender, words); };
+  InputStream& stream = stream_of_player_[sender]->second;
   // std::cref keeps std::function from allocating.
   stream.receive(clock_.read(now_ns), message, own_.newest_tick(), std::cref(take));
   if (stream.round_trip().known()) watcher_.round_trip_estimated(player_, stream.round_trip().smoothed_ns());
@@ -131,11 +150,11 @@ void Peer::sync_time() {
   next_sync_tick_ = present_tick_ + std::max(settings_.sync_interval_ticks, settings_.sync_average_ticks);
 }
 
-void Peer::confirm() {
+void Peer::confirm(Nanos now_ns) {
   for (const std::int64_t newest = std::min(present_tick_, newest_received_tick()); confirmed_tick_ < newest;) {
     history_.pop_front();
     ++confirmed_tick_;
-    watcher_.tick_confirmed(player_, history_.front().state);
+    watcher_.tick_confirmed(player_, now_ns, history_.front().state);
   }
   std::int64_t acknowledged_tick = own_.newest_tick();
   for (const auto& [other, stream] : streams_)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "bots/bot.h"
 #include "harness/netcode/clocks.h"
 #include "harness/peer/input_stream.h"
@@ -21,7 +23,10 @@ class Peer {
   /// simulated again, or 0. If the call is late, the ticks that it missed are skipped.
   std::int64_t tick(Nanos now_ns);
   /// Call this after each tick. It reports and discards the ticks that no rollback can change any more.
-  void confirm();
+  void confirm(Nanos now_ns);
+  /// Plays on without a peer that has left or timed out. It takes that peer's remaining inputs, so that all peers agree
+  /// on its last one, and uses neutral inputs for it from then on.
+  void drop(const Peer& leaver);
   void draw(Nanos now_ns);  ///< Reports a frame to the watcher, updates what the bot sees, and fades the smoothing.
 
  private:
@@ -35,7 +40,10 @@ class Peer {
     return &at(tick).inputs[std::size_t{player} * layout_.value_count];
   }
   std::int64_t newest_received_tick() const;  ///< The newest tick for which every other peer's input has arrived.
-  void sample_input(Nanos now_ns);            ///< Asks the bot for its next input, and queues it to be sent.
+  /// Stores another peer's real input for a tick, and notes whether that tick was simulated with another one.
+  void store_input(std::int64_t tick, std::uint32_t player, const double* values);
+  void store_input(std::int64_t tick, std::uint32_t player, const Word* words);
+  void sample_input(Nanos now_ns);  ///< Asks the bot for its next input, and queues it to be sent.
   /// Simulates a tick and saves its state. A missing input repeats the one before. `replaying` is true in a rollback.
   void simulate(std::int64_t tick, bool replaying);
   std::int64_t roll_back(Nanos now_ns);  ///< Resimulates from `first_wrong_tick_`. Returns the number of ticks.
@@ -53,7 +61,9 @@ class Peer {
   std::unique_ptr<Bot> bot_;
   std::uint64_t synthesis_key_;  ///< The seed of the made-up contents of the input fields that the scenario adds.
   PeerWorld world_;              ///< This peer's own copy of the world, at `present_tick_`.
-  std::vector<std::pair<std::uint32_t, InputStream>> streams_;  ///< Each other player, and the stream to it.
+  using Streams = std::list<std::pair<std::uint32_t, InputStream>>;
+  Streams streams_;  ///< Each other player that is still in the match, and the stream to it.
+  std::vector<Streams::iterator> stream_of_player_;
   OwnInputs own_{settings_.input_delay_ticks};  ///< This peer's inputs that some other peer has not acknowledged.
   std::vector<Word> last_words_;  ///< This peer's previous input, quantized, to find the fields that changed.
   std::vector<double> neutral_inputs_ = neutral_inputs(scenario_);

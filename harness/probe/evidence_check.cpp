@@ -1,9 +1,12 @@
 #include "harness/probe/evidence_check.h"
 
+#include "netem/link/link_analysis.h"
+
 namespace netplay {
 namespace {
 
-constexpr std::array kClientStreams{Gap::kPredictions, Gap::kDraws, Gap::kApplications, Gap::kReconciliations};
+constexpr std::array kClientStreams{Gap::kPredictions, Gap::kDraws, Gap::kTicks, Gap::kApplications,
+                                    Gap::kReconciliations};
 
 struct GapWords {
   FindingKind kind;
@@ -17,12 +20,13 @@ struct GapWords {
 constexpr auto kGapWords = std::to_array<GapWords>({
     {"silent_server", "inputs_lost", false, "The server printed no probe {when}, while {client} was playing"},
     {"silent_client", "view_lag", false, "There is no probe from {client} {when}"},
-    {"silent_client", "up_silence.max", true, "No packet from {client} reached the server {when}"},
-    {"unserved_client", "down_silence.max", true, "No packet from the server reached {client} {when}{detail}"},
+    {"silent_client", "up_silence.max", true, "No packet from {client} reached {server} {when}"},
+    {"unserved_client", "down_silence.max", true, "No packet from {server} reached {client} {when}{detail}"},
     {"unserved_client", "down_bandwidth.mean", true,
      "The server sent {client} under a tenth of the bytes that it sent another client, {when}"},
     {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}"},
     {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}"},
+    {"stopped_ticking", "game_speed", true, "There is no new `tick` probe from {client} {when}"},
     {"commands_not_applied", "inputs_lost", true, "The server applied none of the commands of {client} {when}"},
     {"stopped_reconciling", "correction_distance", true, "There is no `correct` probe from {client} {when}"},
     {"ghost_entity", "remote_error", true,
@@ -33,24 +37,57 @@ constexpr auto kGapWords = std::to_array<GapWords>({
      "The entity {detail} is at rest, and is drawn over 10 cm from its place by {client} {when}"},
 });
 
-/// If the windows do not overlap, the result ends before it begins.
-Window window_intersection(Window a, Window b) {
-  return {std::max(a.from_ns, b.from_ns), std::min(a.until_ns, b.until_ns)};
+/// How long a rule of the scenario lets any one recovery take, or 0 if it has no such rule.
+Nanos allowed_recovery_ns(const Scenario& scenario) {
+  for (const Rule& rule : scenario.rules)
+    if (rule.measure.name().ends_with("recovery_time.max") && is_upper_limit(rule.op))
+      return from_seconds(std::clamp(rule.limit / 1000, 0.0, to_seconds(scenario.measured.until_ns)));
+  return 0;
 }
 
-Nanos overlap_ns(Window a, Window b) {
-  const Window overlap = window_intersection(a, b);
-  return std::max<Nanos>(overlap.until_ns - overlap.from_ns, 0);
+/// When the player's link lets nothing through, and the time that it may then take to recover. Over TCP that is at
+/// least as long again, because TCP backs off before it resends.
+Windows interruptions_of_player(const Scenario& scenario, const PlayerPlan& player) {
+  Windows windows = concatenated(interruptions_of(*player.link.down), interruptions_of(*player.link.up));
+  for (const Nanos rebind_ns : player.link.down->rebinds_ns) windows.push_back({rebind_ns, rebind_ns});
+  for (Window& window : windows) {
+    const Nanos backoff_ns = scenario.has(kHasConnections) ? length_of(window) : 0;
+    window.until_ns = std::min(kNever, window.until_ns + std::max(backoff_ns, allowed_recovery_ns(scenario)));
+  }
+  return windows;
+}
+
+Windows times_between(const Windows& stays) {
+  Windows between{{-kNever, kNever}};
+  for (const Window& stay : stays) {
+    between.back().until_ns = stay.from_ns;
+    between.push_back({stay.until_ns, kNever});
+  }
+  return between;
 }
 
 }  // namespace
 
 EvidenceCheck::EvidenceCheck(const Scenario& scenario) : scenario_(scenario), measured_(scenario.measured) {
   for (const Gap gap : {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kBytesDown}) require(gap);
+  if (!scenario.is_live()) return;
+  Windows of_any_peer;
+  for (const PlayerPlan& player :
+       std::span(scenario.players).first(scenario.has(kPeerToPeer) ? scenario.player_count() : 0))
+    of_any_peer = concatenated(concatenated(of_any_peer, player.hitches), interruptions_of_player(scenario, player));
+  for (const PlayerPlan& player : scenario.players) {
+    Client& client = clients_.emplace_back();
+    client.not_running = times_between(player.stays);
+    client.hitches = player.hitches;
+    client.cut_off = merged(
+        concatenated(concatenated(of_any_peer, scenario.host_hitches), interruptions_of_player(scenario, player)));
+  }
 }
 
 EvidenceCheck::Client& EvidenceCheck::client_at(std::uint32_t client) {
-  if (client >= clients_.size()) clients_.resize(client + 1);
+  // In a live run, a further client is a listen server's own player.
+  while (client >= clients_.size())
+    clients_.emplace_back().hitches = scenario_.is_live() ? scenario_.host_hitches : Windows();
   return clients_[client];
 }
 
@@ -67,6 +104,7 @@ void EvidenceCheck::expect(std::uint32_t client, Nanos now_ns) {
 
 void EvidenceCheck::on_client_probe(std::uint32_t client, Nanos now_ns) {
   Client& heard = client_at(client);
+  allow_for_late_join(client, now_ns);
   if (!heard.is_present) {
     // A client may keep printing briefly after its `leave` probe. That does not mean that it has rejoined.
     if (!heard.absences.empty() && now_ns < heard.absences.back().from_ns + kMaxGapLimit) return;
@@ -120,53 +158,50 @@ void EvidenceCheck::leave(std::uint32_t client, Nanos now_ns) {
   if (std::exchange(leaver.is_present, false) || leaver.absences.empty()) leaver.absences.push_back({now_ns, kNever});
 }
 
-Nanos EvidenceCheck::planned_outage_ns(std::uint32_t client, Window window) const {
-  if (!scenario_.has(kHasPackets)) return 0;
-  Nanos longest_ns = 0;
-  for (const Direction direction : kDirections) {
-    const LinkPlan& plan = *scenario_.players[client].link[direction];
-    Nanos outage_ns = 0;
-    for (const Window& stall : plan.stalls) outage_ns += overlap_ns(stall, window);
-    for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
-      const Nanos until_ns = phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever;
-      if (plan.phases[phase].outage) outage_ns += overlap_ns({plan.phases[phase].from_ns, until_ns}, window);
-    }
-    longest_ns = std::max(longest_ns, outage_ns);
-  }
-  return scenario_.transport.kind->is_tcp() ? 2 * longest_ns : longest_ns;
+void EvidenceCheck::allow_for_late_join(std::uint32_t client, Nanos now_ns) {
+  if (!scenario_.is_live() || client >= scenario_.player_count()) return;
+  const Window* stay = window_at(scenario_.players[client].stays, now_ns);
+  if (stay != nullptr && std::exchange(clients_[client].newest_join_ns, stay->from_ns) != stay->from_ns)
+    clients_[client].hitches.push_back({stay->from_ns, now_ns + measured_.from_ns});
 }
 
 Nanos EvidenceCheck::present_ns(std::uint32_t client, Window window) const {
-  Nanos length_ns = window.until_ns - window.from_ns;
-  if (client >= clients_.size()) return length_ns;
-  for (const Window& absence : clients_[client].absences) length_ns -= overlap_ns(absence, window);
-  return length_ns;
+  if (client >= clients_.size()) return length_of(window);
+  return length_of(window) - covered_ns(concatenated(clients_[client].absences, clients_[client].not_running), window);
 }
 
-Nanos EvidenceCheck::length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const {
-  const bool is_explained_by_link = kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link;
-  return present_ns(client, window) - (is_explained_by_link ? planned_outage_ns(client, window) : 0);
+Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window) const {
+  const Client& silent = clients_[client];
+  Windows explained = concatenated(concatenated(silent.absences, silent.not_running), silent.hitches);
+  // A peer that prints only `tick` has nothing to print while it waits for the others.
+  const bool has_only_ticks = is_required(Gap::kTicks) && !is_required(Gap::kPredictions) && !is_required(Gap::kDraws);
+  // A client must keep running when it is cut off. It may stop later, when it has timed out and waits to reconnect.
+  for (const Window& cut : silent.cut_off)
+    if (kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link || has_only_ticks ||
+        window.from_ns >= cut.from_ns + kMinGapLimit)
+      explained.push_back(cut);
+  return length_of(window) - covered_ns(explained, window);
 }
 
 void EvidenceCheck::add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail) {
-  window = window_intersection(window, measured_);
+  window = overlap_of(window, measured_);
   LongestGap& longest = client_at(client).longest[static_cast<std::size_t>(gap)];
-  const Nanos length_ns = length_without_absences_and_outages_ns(client, gap, window);
+  const Nanos length_ns = unexplained_ns(client, gap, window);
   if (length_ns > longest.unexplained_ns) longest = {window, length_ns, std::string(detail)};
 }
 
-// Pauses in applied commands and reconciliations are ignored: the link can cause them, and the metrics show them.
+// Pauses in ticks, applied commands and reconciliations are ignored: the link can cause them, and the metrics show
+// them.
 void EvidenceCheck::add_pause(std::uint32_t client, Gap stream, Window window) {
-  window = window_intersection(window, measured_);
-  const Nanos length_ns = length_without_absences_and_outages_ns(client, stream, window);
-  if (length_ns <= kMinPause || stream == Gap::kApplications || stream == Gap::kReconciliations) return;
+  window = overlap_of(window, measured_);
+  const Nanos length_ns = unexplained_ns(client, stream, window);
+  if (length_ns <= kMinPause || stream >= Gap::kTicks) return;
   LongestGap& pauses = clients_[client].pauses[static_cast<std::size_t>(stream)];
   pauses.window = {pauses.pause_count++ == 0 ? window.from_ns : pauses.window.from_ns, window.until_ns};
   pauses.unexplained_ns += length_ns;
 }
 
 void EvidenceCheck::add_up_pauses(Client& client) const {
-  const auto is_required = [&](Gap stream) { return is_required_[static_cast<std::size_t>(stream)]; };
   // Only these two are printed in every frame or tick.
   if (!is_required(Gap::kPredictions) && !is_required(Gap::kDraws)) return;
   for (const Gap stream : {Gap::kClientProbes, Gap::kPredictions, Gap::kDraws}) {
@@ -191,7 +226,7 @@ void EvidenceCheck::close(Nanos end_ns) {
 
 bool EvidenceCheck::has_reportable_gap(const Client& client, std::size_t gap) const {
   const Nanos limit_ns = std::clamp((measured_.until_ns - measured_.from_ns) / 2, kMinGapLimit, kMaxGapLimit);
-  return is_required_[gap] && client.longest[gap].unexplained_ns > limit_ns;
+  return is_required_[gap] && !client.is_waived[gap] && client.longest[gap].unexplained_ns > limit_ns;
 }
 
 bool EvidenceCheck::has_gap(std::uint32_t client, std::initializer_list<Gap> any_of) const {
@@ -201,7 +236,8 @@ bool EvidenceCheck::has_gap(std::uint32_t client, std::initializer_list<Gap> any
 
 std::optional<Window> EvidenceCheck::server_silence_in(Window window) const {
   for (const Window& silence : server_silences_)
-    if (2 * overlap_ns(silence, window) > window.until_ns - window.from_ns) return window_intersection(silence, window);
+    if (2 * length_of(overlap_of(silence, window)) > window.until_ns - window.from_ns)
+      return overlap_of(silence, window);
   return std::nullopt;
 }
 
@@ -213,8 +249,8 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
       if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
-      const bool may_be_the_server = is_required_[static_cast<std::size_t>(Gap::kEntityStates)] &&
-                                     (Gap(kind) == Gap::kApplications || Gap(kind) == Gap::kEntityStates);
+      const bool may_be_the_server =
+          is_required(Gap::kEntityStates) && (Gap(kind) == Gap::kApplications || Gap(kind) == Gap::kEntityStates);
       const std::optional<Window> silence = may_be_the_server ? server_silence_in(gap.window) : std::nullopt;
       gap.window = silence.value_or(gap.window);
       std::vector<ClientGap>& list = found[silence ? static_cast<std::size_t>(Gap::kServerProbes) : kind];
@@ -238,15 +274,20 @@ std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
     if (gap.pause_count > 0)
       when = fmt::format("in {} pauses {}, which add up to {:.1f} s", gap.pause_count, when,
                          to_seconds(gap.unexplained_ns));
+    const std::string event =
+        scenario_.is_live() ? scenario_.describe_event(client, gap.window.from_ns, kMaxGapLimit) : "";
     std::vector<std::string> others;
     for (const auto& [other, unused] : found[kind])
       if (other != client) others.push_back(name_of_client(other));
     findings.push_back(
         {words.kind.name(),
-         fmt::format("{}{}. {}",
-                     fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
-                                 fmt::arg("when", when), fmt::arg("detail", gap.detail)),
-                     others.empty() ? "" : ". The same is true for " + join_first(others, 5), words.kind.info().advice),
+         fmt::format(
+             "{}{}{}. {}",
+             fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)), fmt::arg("when", when),
+                         fmt::arg("detail", gap.detail),
+                         fmt::arg("server", scenario_.has(kPeerToPeer) ? "one of the other peers" : "the server")),
+             event.empty() ? "" : ". That began " + event,
+             others.empty() ? "" : ". The same is true for " + join_first(others, 5), words.kind.info().advice),
          words.metric, Json::object(), measurements.clients[client].id});
   }
   return findings;

@@ -13,6 +13,7 @@ enum class Gap : std::uint8_t {
   kBytesDown,        ///< The client was sent under a tenth of the bytes that another client was sent.
   kPredictions,      ///< The client printed no new `predict` probe.
   kDraws,            ///< The client printed no `draw` probe.
+  kTicks,            ///< The peer printed no new `tick` probe.
   kApplications,     ///< The server applied none of the client's commands.
   kReconciliations,  ///< The client printed no `correct` probe.
   kEntityStates,     ///< The client drew an entity for which the server printed no `state`.
@@ -39,13 +40,21 @@ class EvidenceCheck {
   void on_stream_event(std::uint32_t client, Gap stream, Nanos now_ns);
   /// Notes that the game prints this stream, so gaps in it are reported for every client.
   void require(Gap stream) { is_required_[static_cast<std::size_t>(stream)] = true; }
+  /// For a listen server's own player, which prints only some of the streams that the other clients do.
+  void waive(std::uint32_t client, Gap stream) { client_at(client).is_waived[static_cast<std::size_t>(stream)] = true; }
   /// When the client last printed a probe, or was first expected to. Empty while the client is away.
   std::optional<Nanos> last_heard_ns(std::uint32_t client) {
     Client& heard = client_at(client);
     return heard.is_present ? std::optional(heard.last(Gap::kClientProbes)) : std::nullopt;
   }
-  /// The length of the window, minus the time for which the client was away after a `leave` probe.
+  /// The length of the window, minus the time for which the client was away: by the scenario, after a `leave` probe,
+  /// or by `add_absence`.
   Nanos present_ns(std::uint32_t client, Window window) const;
+  bool has_left_by_probe(std::uint32_t client, Nanos time_ns) const {  ///< Whether a `leave` probe covers this time.
+    return client < clients_.size() && window_at(clients_[client].absences, time_ns) != nullptr;
+  }
+  /// The client's program was still starting, or had exited. Call it before `close`.
+  void add_absence(std::uint32_t client, Window window) { client_at(client).not_running.push_back(window); }
   void leave(std::uint32_t client, Nanos now_ns);  ///< The client has left, so no probes are expected.
   /// Keeps a gap if it is the client's longest of its kind. `detail` names an entity or gives a cause.
   void add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail = "");
@@ -61,14 +70,20 @@ class EvidenceCheck {
   static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;
   struct LongestGap {  ///< One client's longest gap of one kind, or the sum of its pauses.
     Window window{0, 0};
-    Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's outages and stalls.
+    Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's events.
     std::string detail;
     std::size_t pause_count = 0;  ///< If this is a sum of pauses, how many. `window` then covers them all.
   };
-  struct Client {                            ///< When one client was present and last heard from, and its gaps so far.
-    bool is_present = false;                 ///< The client is in the game now, so it must print probes.
-    std::vector<Window> absences;            ///< From each time the client left until it returned, or until kNever.
-    std::array<Nanos, kGapCount> last_ns{};  ///< For each stream, the time of its latest event.
+  struct Client {             ///< When one client was present and last heard from, and its gaps so far.
+    bool is_present = false;  ///< The client is in the game now, so it must print probes.
+    Windows absences;         ///< From each `leave` probe until the client returned, or until kNever.
+    Windows not_running;      ///< When the scenario has the client out of the game, and what `add_absence` was given.
+    Windows hitches;          ///< When the client is frozen, or is still warming up after a late join.
+    /// When it is cut off from the game: by its link, by a frozen host, or by another peer's hitch or link.
+    Windows cut_off;
+    Nanos newest_join_ns = 0;                 ///< The start of the latest stay in which the client has printed a probe.
+    std::array<bool, kGapCount> is_waived{};  ///< By Gap.
+    std::array<Nanos, kGapCount> last_ns{};   ///< For each stream, the time of its latest event.
     std::array<LongestGap, kGapCount> longest, pauses;  ///< By Gap: the longest gap, and the sum of all pauses.
 
     Nanos& last(Gap stream) { return last_ns[static_cast<std::size_t>(stream)]; }
@@ -77,16 +92,18 @@ class EvidenceCheck {
 
   /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
   std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
+  bool is_required(Gap stream) const { return is_required_[static_cast<std::size_t>(stream)]; }
   Client& client_at(std::uint32_t client);                   ///< Adds the client if it is new.
   static void begin_presence(Client& client, Nanos now_ns);  ///< Marks the client present and starts its streams.
   void end_streams(std::uint32_t client, Nanos now_ns);      ///< Ends the open gap in each of the client's streams.
   void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records a silence as a gap or a pause.
   void add_pause(std::uint32_t client, Gap stream, Window window);  ///< Adds to the stream's sum of pauses.
   void add_up_pauses(Client& client) const;  ///< Reports a stream's pauses as its gap, if their total is too long.
-  Nanos length_without_absences_and_outages_ns(std::uint32_t client, Gap gap, Window window) const;
+  /// The length of a gap, without the time for which the client was away or an event explains it.
+  Nanos unexplained_ns(std::uint32_t client, Gap gap, Window window) const;
   bool has_reportable_gap(const Client& client, std::size_t gap) const;  ///< `gap` is a Gap as an index.
-  /// How much of the window the scenario's outages and stalls cover. It is doubled for TCP, whose resends back off.
-  Nanos planned_outage_ns(std::uint32_t client, Window window) const;
+  void allow_for_late_join(std::uint32_t client,
+                           Nanos now_ns);  ///< Gives a late client the same warm-up as the others.
   /// The part of the window in which the server printed nothing. Empty unless that is more than half of the window.
   std::optional<Window> server_silence_in(Window window) const;
 

@@ -56,7 +56,8 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
           log.name(), kProbeMarker);
   }
   refuse_logs_of_different_times(logs);
-  if (!events.has_clients()) throw InputError("no log has a client's probe, of the type predict, correct or draw");
+  if (!events.has_clients())
+    throw InputError("no log has a client's probe, of the type predict, correct, draw or tick");
   const Nanos length_ns = events.finish();
   const Measurements& measurements = recorder.measurements;
   if (std::ranges::none_of(measurements.probes, std::identity())) throw InputError("the logs end within the warmup");

@@ -12,7 +12,8 @@ struct Probe {
   ProbeType type = ProbeType::kPredict;
   Nanos time_ns = 0;                ///< The probe's `t`, by the game's clock.
   std::string player{};             ///< The game's id of the player. It is empty for a `state` probe.
-  std::int64_t command = 0;         ///< For a `predict` or `apply` probe, the command's number.
+  std::int64_t number = 0;          ///< The number of the command or the tick, or the depth of the rollback.
+  std::string checksum{};           ///< For a `tick` probe. It may be empty.
   Vec3 position{};                  ///< In metres. For a `correct` probe, the position after the correction.
   Vec3 before{};                    ///< For a `correct` probe, the position before the correction.
   std::string entity{};             ///< For a `state` or `draw` probe, the entity's id.
@@ -21,11 +22,14 @@ struct Probe {
   std::uint64_t line_number = 0;    ///< The probe's line in the log, counted from 1.
   Nanos arrived_ns = 0;             ///< When netplay read the line, by its own clock. It is 0 for a saved log.
 
-  /// Whether only a client prints this type of probe. False for `leave`, which either side may print.
+  /// Whether only a client or a peer prints this type of probe. False for `leave`, which either side may print.
   bool is_from_client() const {
-    return type == ProbeType::kPredict || type == ProbeType::kCorrect || type == ProbeType::kDraw;
+    return type != ProbeType::kApply && type != ProbeType::kState && type != ProbeType::kLeave;
   }
 };
+
+/// A few mismatches among probes are normal at the start and end of a log. More than 10, and more than 5%, are not.
+constexpr bool is_common_mismatch(std::uint64_t count, std::uint64_t all) { return count > 10 && 20 * count > all; }
 
 /// Formats a probe as a game prints it: "@netplay {...}" and a newline.
 inline std::string probe_line(const Json& keys) { return fmt::format("{} {}\n", kProbeMarker, write_json_line(keys)); }

@@ -13,12 +13,14 @@ ProbeEvents::ProbeEvents(Recorder& recorder, std::deque<ProbeLog>& logs)
       recorder_(recorder),
       measurements_(recorder.measurements),
       measured_(recorder.scenario.measured),
-      is_live_(recorder.scenario.has(kHasPackets)),
+      is_live_(recorder.scenario.is_live()),
       observer_(recorder),
       evidence_(recorder.scenario),
       views_(recorder, observer_.views(), evidence_),
       clients_(measurements_.clients.size()) {
   std::iota(idle_.begin(), idle_.end(), 0);
+  for (std::uint32_t client = 0; client < clients_.size(); ++client)
+    if (recorder.scenario.players[client].is_present_at_start) observer_.waits(client).set_first_start(-kNever);
 }
 
 std::optional<std::size_t> ProbeEvents::take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
@@ -49,6 +51,12 @@ std::optional<std::size_t> ProbeEvents::take_ready_probes(const std::function<bo
   return awaited;
 }
 
+void ProbeEvents::skip(const Probe& probe) {
+  if ((probe.type != ProbeType::kApply && probe.type != ProbeType::kTick) || players_.size() >= kMaxPlayers) return;
+  std::optional<Nanos>& first_ns = players_[probe.player].first_skipped_ns;
+  if (!first_ns) first_ns = probe.time_ns;
+}
+
 void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   using enum ProbeType;
   if (!origin_ns_) origin_ns_ = probe.time_ns;
@@ -61,6 +69,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   const Player* player = probe.type == kState ? nullptr : player_of(probe, log);
   if (player == nullptr || !player->client) return;
   const std::uint32_t client = *player->client;
+  if (recorder_.measuring) ++clients_[client].probes[static_cast<std::size_t>(probe.type)];
   if (probe.is_from_client()) {
     clients_[client].log = &log;
     hear_from(client, probe.time_ns);
@@ -72,6 +81,10 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
     take_predict_or_apply(client, probe);
   } else if (probe.type == kLeave) {
     take_leave(client, probe, log);
+  } else if (probe.type == kTick) {
+    take_tick(client, probe);
+  } else if (probe.type == kRollback) {
+    ticks_.take_rollback(client, probe);
   } else if (probe.type == kDraw) {
     evidence_.require(Gap::kDraws);
     evidence_.on_stream_event(client, Gap::kDraws, probe.time_ns);
@@ -117,7 +130,7 @@ void ProbeEvents::lengthen_timeline(Nanos length_ns) {
     std::vector<TimelineStep> joined((steps.size() + 1) / 2);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       joined[index / 2].client_seconds += steps[index].client_seconds;
-      joined[index / 2].merge_errors(steps[index]);
+      joined[index / 2].merge_probed(steps[index]);
     }
     steps = std::move(joined);
   }
@@ -146,15 +159,40 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
   if (probe.type != ProbeType::kLeave) refuse_player_in_two_logs(player, probe, log);
   if (!probe.is_from_client()) return &player;
   player.has_printed = true;
-  if (!is_live_) return &player;
-  // A player that the server itself predicts has no link, and is not a client.
-  if (!log.client()) return nullptr;
-  if (player.client.value_or(*log.client()) != log.client())
-    throw InputError("client {} is player {} too; pass each client its own {{player}}", *player.client,
-                     quote(probe.player));
-  player.client = log.client();
-  if (!clients_[*player.client].player) clients_[*player.client].player = probe.player;
+  if (is_live_) assign_to_program(player, probe, log);
   return &player;
+}
+
+void ProbeEvents::assign_to_program(Player& player, const Probe& probe, const ProbeLog& log) {
+  if (player.client) {
+    const bool is_host = measurements_.clients[*player.client].is_host;
+    if (log.client() ? log.client() == player.client : is_host) return;
+    if (is_host || !log.client())
+      throw InputError(
+          "the server and client {} both print client probes of player {}; give the server's own player another id",
+          log.client().value_or(*player.client), quote(probe.player));
+    throw InputError(
+        "client {} is player {} too; pass each client its own {{player}}. An id from your networking library may not "
+        "do, since it can be reset or reused after a disconnect",
+        *player.client, quote(probe.player));
+  }
+  if (!log.client()) {
+    observer_.add_client();
+    measurements_.clients.back().is_host = true;
+    clients_.emplace_back();
+  }
+  const std::uint32_t client =
+      *(player.client = log.client().value_or(static_cast<std::uint32_t>(clients_.size() - 1)));
+  if (!clients_[client].player) clients_[client].player = probe.player;
+  if (player.first_skipped_ns) {
+    const Nanos first_ns = *player.first_skipped_ns - *origin_ns_;
+    observer_.waits(client).note_command(first_ns, first_ns);
+  }
+}
+
+const Window* ProbeEvents::planned_stay(std::uint32_t client, Nanos time_ns) const {
+  const Scenario& scenario = recorder_.scenario;
+  return is_live_ && client < scenario.player_count() ? window_at(scenario.players[client].stays, time_ns) : nullptr;
 }
 
 // A player may move to a new log when its client restarts. If two logs alternate, two programs use the same id.
@@ -172,17 +210,25 @@ void ProbeEvents::refuse_player_in_two_logs(Player& player, const Probe& probe, 
 
 void ProbeEvents::hear_from(std::uint32_t client, Nanos now_ns) {
   if (!std::exchange(has_clients_, true) && is_live_)
-    for (std::uint32_t each = 0; each < clients_.size(); ++each)
+    for (std::uint32_t each = 0; each < recorder_.scenario.player_count(); ++each)
       evidence_.expect(each, std::min(now_ns, measured_.from_ns));
   evidence_.on_client_probe(client, now_ns);
+  Client& heard = clients_[client];
+  if (!heard.first_probe_ns) heard.first_probe_ns = now_ns;
+  if (const Window* stay = planned_stay(client, now_ns); stay != nullptr && std::exchange(heard.stay, stay) != stay) {
+    end_presence(client);
+    ticks_.restart(client);
+  }
   if (!recorder_.measuring) return;
-  std::optional<Nanos>& last_ns = clients_[client].last_present_ns;
+  std::optional<Nanos>& last_ns = heard.last_present_ns;
   if (!last_ns) observer_.join(client, *(last_ns = now_ns));
   if (now_ns > *last_ns) recorder_.timeline().client_seconds += to_seconds(now_ns - std::exchange(*last_ns, now_ns));
 }
 
 void ProbeEvents::take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log) {
   Client& leaver = clients_[client];
+  // The scenario has ended this client, and a new one that it starts is not covered by this probe.
+  if (leaver.stay != nullptr && probe.time_ns >= leaver.stay->until_ns) return;
   // A `leave` from the server after a long silence is a timeout, and must not excuse that silence.
   const bool is_from_server = !log.client() && &log != leaver.log;
   const Nanos silence_ns = probe.time_ns - evidence_.last_heard_ns(client).value_or(probe.time_ns);
@@ -202,9 +248,8 @@ void ProbeEvents::take_predict_or_apply(std::uint32_t client, const Probe& probe
   if (is_prediction && probe.time_ns >= measured_.until_ns) return;
   Client& maker = clients_[client];
   CommandMatcher& commands = observer_.commands(client);
-  const CommandEvent command{probe.command, probe.time_ns, probe.position};
+  const CommandEvent command{probe.number, probe.time_ns, probe.position};
   const CommandMatcher::Outcome outcome = is_prediction ? commands.predict(command) : commands.apply(command);
-  if (recorder_.measuring) ++maker.command_probes;
   if (!is_prediction) evidence_.expect(client, probe.time_ns);
   if (is_prediction && !outcome.is_repeat) {
     evidence_.require(Gap::kPredictions);
@@ -214,8 +259,43 @@ void ProbeEvents::take_predict_or_apply(std::uint32_t client, const Probe& probe
     if (recorder_.measuring) add_speed(player_speeds_, before, maker.last_predicted);
   }
   if (outcome.delay_ns) {
+    has_paired_commands_ = true;
+    const Nanos applied_ns = probe.time_ns + (is_prediction ? *outcome.delay_ns : 0);
+    observer_.waits(client).note_command(applied_ns - *outcome.delay_ns, applied_ns);
     evidence_.on_stream_event(client, Gap::kApplications, probe.time_ns);
     maker.longest_delay_ns = std::max(maker.longest_delay_ns, *outcome.delay_ns);
+  }
+}
+
+// When the peers are stopped, each sees the others leave at another tick, which may change its checksums.
+void ProbeEvents::take_tick(std::uint32_t client, const Probe& probe) {
+  if (probe.time_ns >= measured_.until_ns || !ticks_.take_tick(client, probe)) return;
+  evidence_.require(Gap::kTicks);
+  evidence_.on_stream_event(client, Gap::kTicks, probe.time_ns);
+  observer_.waits(client).note_command(probe.time_ns, probe.time_ns);
+}
+
+void ProbeEvents::finish_ticks(Nanos end_ns) {
+  std::vector<double> played_seconds;
+  for (std::uint32_t client = 0; client < clients_.size(); ++client) {
+    const Nanos first_ns = is_live_ ? 0 : clients_[client].first_probe_ns.value_or(end_ns);
+    played_seconds.push_back(to_seconds(evidence_.present_ns(client, overlap_of(measured_, {first_ns, end_ns}))));
+  }
+  ticks_.finish(played_seconds, [&](std::uint32_t client) { return name_of_client(client); });
+}
+
+void ProbeEvents::waive_what_the_host_lacks() {
+  using enum ProbeType;
+  for (std::uint32_t client = 0; client < clients_.size(); ++client) {
+    if (!measurements_.clients[client].is_host) continue;
+    for (const auto& [type, stream] : {std::pair{kPredict, Gap::kPredictions},
+                                       {kPredict, Gap::kApplications},
+                                       {kApply, Gap::kApplications},
+                                       {kCorrect, Gap::kReconciliations},
+                                       {kDraw, Gap::kDraws},
+                                       {kTick, Gap::kTicks}})
+      if (clients_[client].count_of(type) == 0) evidence_.waive(client, stream);
+    if (clients_[client].count_of(kApply) == 0) recorder_.metrics(client).ratio("inputs_lost") = {};
   }
 }
 
@@ -237,6 +317,7 @@ Nanos ProbeEvents::finish() {
   // If the user gave a duration, the probes must cover all of it, even if the logs end sooner.
   const bool is_length_given = is_live_ || measured_.until_ns - measured_.from_ns != kWholeLogs;
   const Nanos due_until_ns = is_length_given ? measured_.until_ns : end_ns;
+  waive_what_the_host_lacks();
   evidence_.close(due_until_ns);
   const auto has_delays = [](const ClientMeasurements& each) {
     return each.metrics.histogram("input_delay").count() > 0;
@@ -251,6 +332,7 @@ Nanos ProbeEvents::finish() {
   observer_.finish();
 
   number_clients();
+  finish_ticks(due_until_ns);
   report_missing_clients();
   for (Finding& gap : evidence_.findings(measurements_, [&](std::uint32_t client) { return name_of_client(client); }))
     measurements_.findings.push_back(std::move(gap));
@@ -262,7 +344,7 @@ Nanos ProbeEvents::finish() {
   std::vector<std::string> damages;
   for (const ProbeLog& log : logs_)
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));
-  if (!damages.empty()) report("damaged_probes", "inputs_lost", join(damages, ". "));
+  if (!damages.empty()) measurements_.report("damaged_probes", "inputs_lost", join(damages, ". "));
 
   for (std::size_t client = clients_.size(); !is_live_ && client-- > 0;)
     if (!clients_[client].has_printed())

@@ -3,6 +3,7 @@
 #include <queue>
 
 #include "harness/probe/probe_log.h"
+#include "harness/probe/probed_ticks.h"
 #include "harness/probe/probed_views.h"
 
 namespace netplay {
@@ -19,8 +20,16 @@ class ProbeEvents {
   /// there is one. Probes with `t` below `overdue_before_ns` are processed without waiting. Throws InputError.
   std::optional<std::size_t> take_ready_probes(const std::function<bool(std::size_t log)>& is_awaited,
                                                Nanos overdue_before_ns = -kNever);
+  /// Takes a probe from so long before the warm-up that it is not measured. Only `join_time` needs it.
+  void skip(const Probe& probe);
   EvidenceCheck& evidence() { return evidence_; }
   bool has_clients() const { return has_clients_; }  ///< Whether any client has printed a probe.
+
+  /// Whether probes show when a client plays: a command is both predicted and applied, or a tick is confirmed.
+  bool has_commands() const { return has_paired_commands_ || ticks_.has_ticks(); }
+  /// For a live run: when the client's commands were first applied after each join and interruption.
+  const WaitTimer& waits_of(std::uint32_t client) { return observer_.waits(client); }
+  std::string name_of_client(std::uint32_t client) const;  ///< As in "client 1". Empty if it is in no saved log.
 
   /// Completes the measurements and adds the findings. Returns the length of the measured time. Throws InputError.
   Nanos finish();
@@ -31,10 +40,11 @@ class ProbeEvents {
     const ProbeLog* last = nullptr;
     const ProbeLog* before = nullptr;
   };
-  struct Player {                           ///< What is known about one `player` id in the probes.
-    std::optional<std::uint32_t> client{};  ///< In a live run, empty until some client prints this player.
-    bool has_printed = false;               ///< Some client probe has named this player.
-    std::optional<Window> applied{};        ///< From the player's first to last `apply` probe in the measured time.
+  struct Player {                             ///< What is known about one `player` id in the probes.
+    std::optional<std::uint32_t> client{};    ///< In a live run, empty until some client prints this player.
+    bool has_printed = false;                 ///< Some client probe has named this player.
+    std::optional<Window> applied{};          ///< From the player's first to last `apply` probe in the measured time.
+    std::optional<Nanos> first_skipped_ns{};  ///< The `t` of its first `apply` or `tick` probe, if `skip` took that.
     std::array<RecentLogs, names_of(ProbeType()).size()> recent_logs{};  ///< Indexed by ProbeType.
   };
   struct Client {                          ///< What the probes have shown about one client so far.
@@ -45,8 +55,12 @@ class ProbeEvents {
     TimedPosition last_predicted;          ///< The time and position of the client's last new `predict` probe.
     std::optional<Vec3> last_position;     ///< The server's position of the client's player when it last moved.
     Nanos longest_delay_ns = 0;            ///< The longest time from a `predict` probe to the matching `apply`.
-    std::uint64_t command_probes = 0;      ///< The client's `predict` and `apply` probes in the measured time.
+    std::optional<Nanos> first_probe_ns;
+    const Window* stay = nullptr;  ///< In a live run: the scenario's stay in which the client last printed a probe.
+    std::array<std::uint64_t, names_of(ProbeType()).size()>
+        probes{};  ///< By ProbeType: the count in the measured time.
 
+    std::uint64_t count_of(ProbeType type) const { return probes[static_cast<std::size_t>(type)]; }
     bool has_printed() const { return log != nullptr; }
   };
 
@@ -56,6 +70,11 @@ class ProbeEvents {
   void catch_up(Nanos time_ns);             ///< Every 250 ms: measures waiting draws, and expires old commands.
   void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
   Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds a player. Null: ignore the probe.
+  /// In a live run, gives the player to the program that printed its client probe. Throws InputError if another has it.
+  void assign_to_program(Player& player, const Probe& probe, const ProbeLog& log);
+  /// The stay of the scenario that has this time. Null while the client is away, and if the scenario has no such
+  /// client.
+  const Window* planned_stay(std::uint32_t client, Nanos time_ns) const;
   /// Throws InputError if two saved logs take turns to print this type of probe for the player.
   void refuse_player_in_two_logs(Player& player, const Probe& probe, const ProbeLog& log) const;
   void hear_from(std::uint32_t client, Nanos now_ns);  ///< Counts the client as present, since it printed a probe.
@@ -63,12 +82,12 @@ class ProbeEvents {
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
   void end_presence(std::uint32_t client);  ///< Ends the client's measured time at its last probe.
   void take_predict_or_apply(std::uint32_t client, const Probe& probe);  ///< Pairs a command's two probes.
+  void take_tick(std::uint32_t client, const Probe& probe);
   void follow_movement(Client& client, const Probe& applied);  ///< Notes from an `apply` probe if the player moved.
 
-  void number_clients();                                   ///< Gives each client the id that the result shows.
-  std::string name_of_client(std::uint32_t client) const;  ///< As in "client 1". Empty if it is in no saved log.
-  /// Adds a finding with this text to the measurements, unless they already have one of this kind.
-  void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
+  void number_clients();             ///< Gives each client the id that the result shows.
+  void waive_what_the_host_lacks();  ///< A listen server's player need not print every type of probe that clients do.
+  void finish_ticks(Nanos end_ns);
   void report_missing_clients();  ///< Reports a player whose commands are applied, but who has no client probes.
   /// Adds a finding if clients left well before `end_ns`. It is all_clients_left if the user set the duration
   /// (`is_length_given`) and nobody played in its second half, and otherwise client_left.
@@ -88,6 +107,7 @@ class ProbeEvents {
   Observer observer_;
   EvidenceCheck evidence_;
   ProbedViews views_;  ///< Measures the `draw` probes against the `state` probes.
+  ProbedTicks ticks_{recorder_, observer_};
   std::map<std::string, Player> players_;
   std::vector<Client> clients_;
   Histogram player_speeds_;                     ///< In units per second, to detect positions that are not in metres.
@@ -96,7 +116,8 @@ class ProbeEvents {
   /// When the server last applied any player's command, and when any player last moved.
   Nanos last_applied_ns_ = -kNever, last_moved_ns_ = -kNever;
   Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;  ///< The latest probe's time, and that of the last `catch_up`.
-  bool has_clients_ = false;                         ///< Some client has printed a probe.
+  bool has_paired_commands_ = false;
+  bool has_clients_ = false;  ///< Some client has printed a probe.
 };
 
 }  // namespace netplay

@@ -31,23 +31,20 @@ void ProbeEvents::number_clients() {
 std::string ProbeEvents::name_of_client(std::uint32_t client) const {
   if (!is_live_ && !clients_[client].has_printed()) return "";
   const ClientMeasurements& measured = measurements_.clients[client];
-  return fmt::format("client {}{}", measured.id, measured.player ? " (player " + quote(*measured.player) + ")" : "");
-}
-
-void ProbeEvents::report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client) {
-  if (measurements_.has_finding(kind)) return;
-  measurements_.findings.push_back({kind.name(), std::move(text), metric, Json::object(),
-                                    client ? std::optional(measurements_.clients[*client].id) : std::nullopt});
+  if (measured.is_host) return fmt::format("the server's own player {}", quote(*clients_[client].player));
+  return fmt::format("{} {}{}", recorder_.scenario.has(kPeerToPeer) ? "peer" : "client", measured.id,
+                     measured.player ? " (player " + quote(*measured.player) + ")" : "");
 }
 
 void ProbeEvents::report_missing_clients() {
   for (const auto& [name, player] : players_) {
     if (!has_clients_ || player.has_printed || !player.applied) continue;
-    report("missing_client", "prediction_error",
-           fmt::format("The server applies commands of player {} from {:.1f} s to {:.1f} s, but no client prints a "
-                       "probe of that player. Either a client's log is missing, or the two sides give it different ids",
-                       quote(name), to_seconds(player.applied->from_ns - measured_.from_ns),
-                       to_seconds(player.applied->until_ns - measured_.from_ns)));
+    measurements_.report(
+        "missing_client", "prediction_error",
+        fmt::format("The server applies commands of player {} from {:.1f} s to {:.1f} s, but no client prints a "
+                    "probe of that player. Either a client's log is missing, or the two sides give it different ids",
+                    quote(name), to_seconds(player.applied->from_ns - measured_.from_ns),
+                    to_seconds(player.applied->until_ns - measured_.from_ns)));
     const std::uint32_t id = parse_integer<std::uint32_t>(name).value_or(0);
     if (!is_live_ && std::to_string(id) == name) measurements_.findings.back().client = id;
     return;
@@ -62,7 +59,8 @@ void ProbeEvents::report_clients_that_left(Nanos end_ns, bool is_length_given) {
     if (name_of_client(client).empty()) continue;
     has_player_in_second_half |= evidence_.present_ns(client, {std::midpoint(due.from_ns, end_ns), end_ns}) > 0;
     // A game may say that everyone leaves as it shuts down.
-    if (evidence_.present_ns(client, due) < end_ns - due.from_ns - EvidenceCheck::kMaxGapLimit)
+    if (clients_[client].left_ns.value_or(end_ns) < end_ns - EvidenceCheck::kMaxGapLimit &&
+        evidence_.present_ns(client, due) < end_ns - due.from_ns - EvidenceCheck::kMaxGapLimit)
       leavers.push_back(client);
   }
   if (leavers.empty()) return;
@@ -73,13 +71,14 @@ void ProbeEvents::report_clients_that_left(Nanos end_ns, bool is_length_given) {
                   left_ns(first) < 0 ? "in the warm-up" : fmt::format("at {:.1f} s", to_seconds(left_ns(first))),
                   leavers.size() > 1 ? fmt::format(", and {} more left later", leavers.size() - 1) : "");
   if (has_player_in_second_half || !is_length_given)
-    report("client_left", "view_lag", who + ". The figures cover only the time for which each client was present",
-           first);
+    measurements_.report("client_left", "view_lag",
+                         who + ". The figures cover only the time for which each client was present", first);
   else
-    report("all_clients_left", "view_lag",
-           fmt::format("{}. Nobody played in the second half of the {:.1f} s. If the match is meant to end so soon, "
-                       "shorten the duration",
-                       who, to_seconds(end_ns - due.from_ns)));
+    measurements_.report(
+        "all_clients_left", "view_lag",
+        fmt::format("{}. Nobody played in the second half of the {:.1f} s. If the match is meant to end so soon, "
+                    "shorten the duration",
+                    who, to_seconds(end_ns - due.from_ns)));
 }
 
 void ProbeEvents::report_if_no_player_moved(Nanos end_ns) {
@@ -88,7 +87,7 @@ void ProbeEvents::report_if_no_player_moved(Nanos end_ns) {
   if (last_moved_ns_ >= from_ns || last_applied_ns_ < from_ns + EvidenceCheck::kMaxGapLimit ||
       !scenario.should_players_move())
     return;
-  report(
+  measurements_.report(
       "no_player_moved", "prediction_error",
       fmt::format("The server's `apply` probes show that no player moved from {:.1f} s to {:.1f} s, so that time did "
                   "not test prediction. Check that the clients send inputs, and that the game has not frozen",
@@ -97,38 +96,43 @@ void ProbeEvents::report_if_no_player_moved(Nanos end_ns) {
 }
 
 void ProbeEvents::report_mismatches() {
-  // A few mismatches are normal at the start and end of a log, so it takes more than 10, and more than 5%.
-  const auto is_common = [](std::uint64_t count, std::uint64_t all) { return count > 10 && 20 * count > all; };
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     const std::string name = name_of_client(client);
     if (name.empty()) continue;
     const CommandMatcher::Mismatches& commands = observer_.commands(client).mismatches();
     // Each command has two probes.
-    const std::uint64_t command_count = clients_[client].command_probes / 2;
-    if (is_common(commands.repeats, command_count)) {
-      report("repeated_probes", "prediction_error",
-             fmt::format("{} `predict` or `apply` probes of {} repeat a command's number within a second, and are left "
-                         "out. Print none in a replay, and give each command and each client a number of its own",
-                         commands.repeats, name),
-             client);
+    const std::uint64_t command_count =
+        (clients_[client].count_of(ProbeType::kPredict) + clients_[client].count_of(ProbeType::kApply)) / 2;
+    if (is_common_mismatch(commands.repeats, command_count)) {
+      measurements_.report(
+          "repeated_probes", "prediction_error",
+          fmt::format("{} `predict` or `apply` probes of {} repeat a command's number within a second, and are left "
+                      "out. Print none in a replay, and give each command and each client a number of its own",
+                      commands.repeats, name),
+          client);
     }
-    if (measurements_.has_probes(ProbeType::kPredict) && is_common(commands.never_predicted, command_count) &&
+    const bool should_predict = measurements_.clients[client].is_host
+                                    ? clients_[client].count_of(ProbeType::kPredict) > 0
+                                    : measurements_.has_probes(ProbeType::kPredict);
+    if (should_predict && is_common_mismatch(commands.never_predicted, command_count) &&
         !evidence_.has_gap(client, {Gap::kClientProbes, Gap::kPredictions})) {
-      report("unmatched_probes", "prediction_error",
-             fmt::format("{} `apply` probes of {} match no `predict` probe, and are left out. Either its log was cut "
-                         "short, or the two sides do not print the same player and command by one clock",
-                         commands.never_predicted, name),
-             client);
+      measurements_.report(
+          "unmatched_probes", "prediction_error",
+          fmt::format("{} `apply` probes of {} match no `predict` probe, and are left out. Either its log was cut "
+                      "short, or the two sides do not print the same player and command by one clock",
+                      commands.never_predicted, name),
+          client);
     }
     const ProbedViews::ClientDraws& draws = views_.draws_of(client);
-    if (measurements_.has_probes(ProbeType::kState) && is_common(draws.without_state, draws.all) &&
+    if (measurements_.has_probes(ProbeType::kState) && is_common_mismatch(draws.without_state, draws.all) &&
         !measurements_.has_finding("silent_server") && !measurements_.has_finding("ghost_entity")) {
-      report(2 * draws.without_state > draws.all ? FindingKind("unmatched_probes") : FindingKind("unmatched_draws"),
-             "remote_error",
-             fmt::format("{} of the {} `draw` probes of {} match no `state` probe at the time shown, and are left out. "
-                         "Either their entities are gone, or the two sides do not print the same entity by one clock",
-                         draws.without_state, draws.all, name),
-             client);
+      measurements_.report(
+          2 * draws.without_state > draws.all ? FindingKind("unmatched_probes") : FindingKind("unmatched_draws"),
+          "remote_error",
+          fmt::format("{} of the {} `draw` probes of {} match no `state` probe at the time shown, and are left out. "
+                      "Either their entities are gone, or the two sides do not print the same entity by one clock",
+                      draws.without_state, draws.all, name),
+          client);
     }
   }
 }
@@ -147,20 +151,22 @@ void ProbeEvents::report_clock_faults() {
     const Histogram& lag_ms = recorder_.metrics(client).histogram("view_lag");
     if (early > 0 || (lag_ms.count() > 0 && lag_ms.percentile(0.5) < -kMaxLeadMillis)) {
       do_clocks_differ = true;
-      report("clocks_differ", "input_delay",
-             fmt::format("The programs share no clock: {} {}. So input_delay and view_lag are left out. Print Unix "
-                         "time as t",
-                         name_of_client(client),
-                         early > 0 ? fmt::format("had {} commands applied before it predicted them", early)
-                                   : "draws over a second ahead of the server"),
-             client);
+      measurements_.report(
+          "clocks_differ", "input_delay",
+          fmt::format("The programs share no clock: {} {}. So input_delay and view_lag are left out. Print Unix "
+                      "time as t",
+                      name_of_client(client),
+                      early > 0 ? fmt::format("had {} commands applied before it predicted them", early)
+                                : "draws over a second ahead of the server"),
+          client);
     }
     if (const std::optional<Nanos> lag_ns = views_.draws_of(client).unlikely_lag_ns) {
-      report("shown_on_another_clock", "view_lag",
-             fmt::format("In the `draw` probes of {}, `shown` is {:.0f} s {} `t`, so it is on another clock. It is "
-                         "ignored, and the lag is found from the path instead. Print the server's `t` as `shown`",
-                         name_of_client(client), std::abs(to_seconds(*lag_ns)), *lag_ns > 0 ? "behind" : "ahead of"),
-             client);
+      measurements_.report(
+          "shown_on_another_clock", "view_lag",
+          fmt::format("In the `draw` probes of {}, `shown` is {:.0f} s {} `t`, so it is on another clock. It is "
+                      "ignored, and the lag is found from the path instead. Print the server's `t` as `shown`",
+                      name_of_client(client), std::abs(to_seconds(*lag_ns)), *lag_ns > 0 ? "behind" : "ahead of"),
+          client);
     }
   }
   for (std::uint32_t client = 0; do_clocks_differ && client < clients_.size(); ++client)
@@ -174,7 +180,7 @@ void ProbeEvents::report_if_not_in_metres() {
   const bool has_players = player_speeds_.count() > 0;
   const Histogram& speeds = has_players ? player_speeds_ : views_.speeds();
   if (speeds.count() == 0 || speeds.percentile(0.5) <= kFastestLikelySpeed) return;
-  report(
+  measurements_.report(
       "positions_not_in_metres", "prediction_error",
       fmt::format("{} move at {:.0f} units a second at the median, so the positions look like centimetres or pixels. "
                   "netplay reads them as metres, which makes every distance too large. Divide centimetres by 100",

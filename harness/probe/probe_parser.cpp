@@ -3,8 +3,8 @@
 namespace netplay {
 namespace {
 
-constexpr auto kProbeKeys = std::to_array<std::string_view>(
-    {"type", "t", "player", "command", "position", "from", "to", "entity", "kind", "shown"});
+constexpr auto kProbeKeys = std::to_array<std::string_view>({"type", "t", "player", "command", "position", "from", "to",
+                                                             "entity", "kind", "shown", "tick", "checksum", "depth"});
 /// 2^53. A double represents every integer up to this exactly.
 constexpr double kLargestExactWhole = 9007199254740992.0;
 
@@ -74,12 +74,19 @@ std::string parse_probe_id(const ProbeValue& value) {
                                                                          : value.text;
 }
 
-std::int64_t parse_probe_command(const ProbeValue& value) {
+std::int64_t parse_probe_number(const ProbeValue& value) {
   const std::string digits = parse_probe_id(value);
   const bool is_negative = digits.starts_with('-');
   const std::optional<std::uint64_t> size = parse_integer<std::uint64_t>(digits.substr(is_negative ? 1 : 0));
   if (!size) throw InputError("{} is not a whole number of 64 bits", quote(digits));
   return static_cast<std::int64_t>(is_negative ? 0 - *size : *size);
+}
+
+std::int64_t parse_probe_depth(const ProbeValue& value) {
+  constexpr std::int64_t kMaxDepth = 100'000;
+  const std::int64_t depth = parse_probe_number(value);
+  if (depth < 0 || depth > kMaxDepth) throw InputError("{} is not a number of ticks from 0 to {}", depth, kMaxDepth);
+  return depth;
 }
 
 Vec3 parse_probe_position(const ProbeValue& value) {
@@ -178,8 +185,11 @@ std::optional<Probe> ProbeParser::parse(std::string_view text) {
   const auto has = [&](Key key) { return values_[key].is_given && values_[key].type != Json::Type::kNull; };
   Probe probe{*type, convert_required_key(kTime, parse_probe_time)};
   if (type != kState) probe.player = convert_required_key(kPlayer, parse_probe_id);
-  if (type == kLeave) return probe;
-  if (type == kPredict || type == kApply) probe.command = convert_required_key(kCommand, parse_probe_command);
+  if (type == kTick) probe.number = convert_required_key(kTickNumber, parse_probe_number);
+  if (type == kTick && has(kChecksum)) probe.checksum = convert_required_key(kChecksum, parse_probe_id);
+  if (type == kRollback) probe.number = convert_required_key(kDepth, parse_probe_depth);
+  if (type == kLeave || type == kTick || type == kRollback) return probe;
+  if (type == kPredict || type == kApply) probe.number = convert_required_key(kCommand, parse_probe_number);
   if (type == kState || type == kDraw) probe.entity = convert_required_key(kEntity, parse_probe_id);
   if (type == kCorrect) probe.before = convert_required_key(kFrom, parse_probe_position);
   probe.position = convert_required_key(type == kCorrect ? kTo : kPosition, parse_probe_position);

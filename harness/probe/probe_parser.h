@@ -31,7 +31,22 @@ class ProbeParser : private JsonEvents {
   std::optional<Probe> parse(std::string_view text);
 
  private:
-  enum Key : std::uint8_t { kType, kTime, kPlayer, kCommand, kPosition, kFrom, kTo, kEntity, kKind, kShown, kKeyCount };
+  enum Key : std::uint8_t {
+    kType,
+    kTime,
+    kPlayer,
+    kCommand,
+    kPosition,
+    kFrom,
+    kTo,
+    kEntity,
+    kKind,
+    kShown,
+    kTickNumber,
+    kChecksum,
+    kDepth,
+    kKeyCount
+  };
 
   auto convert_required_key(Key key, const auto& convert) const;  ///< Returns `convert(value)`, or throws if absent.
 

@@ -86,7 +86,10 @@ struct LinkFigures {
   Named<double> dropped{};  ///< The number of dropped packets, by the name of the DropCause.
 
   static LinkFigures of(const LinkCounts& counts);
-  double dropped_by(DropCause cause) const { return dropped.at(kDropCauseNames[static_cast<std::size_t>(cause)]); }
+  double dropped_by(DropCause cause) const {  ///< It is 0 for a cause that a result of an earlier release lacks.
+    const double* count = dropped.find(kDropCauseNames[static_cast<std::size_t>(cause)]);
+    return count != nullptr ? *count : 0;
+  }
   void serialize(auto& json) {
     json("sent", sent)("duplicated", duplicated)("delivered", delivered)("in_flight", in_flight)("dropped", dropped);
     json("reordered", reordered)("mean_burst", mean_burst)("delay", delay);

@@ -67,9 +67,12 @@ struct ClientResult : Figures {         ///< The figures of one client.
   std::int64_t id = 0;                  ///< The number by which reports name the client.
   std::size_t group = 0;                ///< An index into the scenario's `bots`.
   std::optional<std::string> player{};  ///< The player id in a real game's probes, if it differs from `id`.
+  bool is_host = false;  ///< Whether this is a listen server's own player. It has no link, and so lacks some figures.
 
   void serialize(auto& json) {
-    json("id", id).if_any("player", player)("group", group)("metrics", metrics)("entities", entities);
+    json("id", id).if_any("player", player);
+    if (json.has("host", is_host)) json("host", is_host);
+    json("group", group)("metrics", metrics)("entities", entities);
     json("correction_causes", correction_causes)("messages", messages);
     json.or_default("fields", fields);
   }
@@ -109,9 +112,12 @@ struct LiveFigures {            ///< The conditions of a `netplay live` run, whi
   Clock clock = Clock::kReal;
   /// On the virtual clock: whether a second run of the first seed gave the same figures. Empty if there was none.
   std::optional<bool> repeats{};
+  std::optional<std::string> protocol{};  ///< As --protocol takes it. Results of earlier releases lack it.
+  bool has_outside_server = false;        ///< Whether the server was already running, so that its probes were not read.
   void serialize(auto& json) {
     json("settings", settings)("machine_busy_percent", machine_busy_percent).or_default("clock", clock);
-    json.if_any("repeats", repeats);
+    json.if_any("repeats", repeats).if_any("protocol", protocol);
+    if (json.has("outside_server", has_outside_server)) json("outside_server", has_outside_server);
   }
 };
 
@@ -146,7 +152,7 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   }
   /// Whether the same seed gives the same figures. Empty for a real game on the virtual clock that was not tested.
   std::optional<bool> repeats() const { return live && is_in_virtual_time() ? live->repeats : is_in_virtual_time(); }
-  bool is_peer_to_peer() const { return has("game_speed"); }
+  bool is_peer_to_peer() const { return !has("host_bandwidth"); }
   /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
   void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }
   /// The rules' outcomes. If the run failed, each failing finding comes first, as a failed rule.

@@ -7,12 +7,6 @@
 namespace netplay {
 namespace {
 
-/// If the client could have been corrected and never was, the figure is 0 rather than "not measured".
-void zero_if_empty(Figure& figure, const ClientMeasurements& client) {
-  if (!client.could_be_corrected() || figure.count != 0) return;
-  for (const Statistic statistic : kStatistics) figure[statistic] = 0;
-}
-
 void add_kind_figures(Named<Figure>& figures, const Scenario& scenario, const ClientMeasurements& client,
                       const KindSamples& kind) {
   if (!kind.is_drawn_ahead) {
@@ -21,8 +15,9 @@ void add_kind_figures(Named<Figure>& figures, const Scenario& scenario, const Cl
   }
   if (scenario.has(kHasHost)) figures.add("missing", {Figure::Form::kSingle, "%", kind.missing.value(100)});
   if (kind.is_predicted) figures.add("prediction_error", Figure::of(kind.prediction_error_m, "m"));
-  if (kind.is_drawn_ahead)
-    zero_if_empty(figures.add("correction_size", Figure::of(kind.correction_size_m, "m")), client);
+  if (!kind.is_drawn_ahead) return;
+  Figure& corrections = figures.add("correction_size", Figure::of(kind.correction_size_m, "m"));
+  if (client.could_be_corrected()) corrections.zero_if_empty();
 }
 
 /// Adds the figures of one client, or of several clients whose measurements have been merged.
@@ -34,7 +29,8 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     const MetricSet& samples = can_measure(traits, info.source) ? client.metrics : no_samples;
     Figure& figure = figures.metrics.add(info.name, samples.figure(Metric(info)));
     if (&samples == &no_samples) continue;
-    if (info.name.ends_with("correction_size") || info.name == "rollback_depth") zero_if_empty(figure, client);
+    if (info.name.ends_with("correction_size") && client.could_be_corrected()) figure.zero_if_empty();
+    if (info.name == "rollback_depth" && client.metrics.ratio("rollback_rate").base > 0) figure.zero_if_empty();
     // Likewise, a client that played with no entity in view has missed 0% of them.
     if (info.name == "entities_missing" && !figure.value && client.metrics.histogram("down_silence").count() > 0)
       figure.value = 0;
@@ -60,10 +56,15 @@ TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& se
   const Transport& transport = protocol.scenario.transport;
   TrafficTotals traffic = TrafficTotals::of(sent);
   const double ip_bytes = traffic.packets * as_number(transport.ip_header_bytes);
-  const double udp_or_tcp_bytes = traffic.packets * as_number(transport.udp_or_tcp_bytes());
+  // A real game's TCP has larger headers in its handshake, and may share the link with UDP.
+  const bool has_connections = protocol.scenario.has(kHasConnections);
+  const double udp_or_tcp_bytes =
+      has_connections ? traffic.header_bytes - ip_bytes - traffic.packets * as_number(transport.overhead_bytes)
+                      : traffic.packets * as_number(transport.udp_or_tcp_bytes());
+  const char* over_udp = has_connections ? "udp and tcp" : "udp";
   traffic.is_itemized = true;
   traffic.headers = {{"ip", ip_bytes},
-                     {transport.kind->is_tcp() ? "tcp" : "udp", udp_or_tcp_bytes},
+                     {transport.kind->is_tcp() ? "tcp" : over_udp, udp_or_tcp_bytes},
                      {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
   for (std::size_t label = 0; label < ledger.bits().size(); ++label)
     if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels[label], as_number(ledger.bits()[label]));
@@ -122,9 +123,14 @@ Timeline timeline_of(const Scenario& scenario, const Measurements& measurements,
         has_corrections);
     add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008), has_links);
     add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008), has_links);
-    if (!scenario.has(kPeerToPeer)) continue;
-    add("rollback_depth_max", "ticks", step.deepest_rollback_ticks);
-    add("ticks_stalled", "%", step.stalled.value(100));
+    if (!scenario.has(kPeerToPeer) && !measurements.has_probes(ProbeType::kTick)) continue;
+    add("rollback_depth_max", "ticks", step.deepest_rollback_ticks,
+        scenario.has(kSimulated) || all.metrics.ratio("rollback_rate").base > 0);
+    // A real game shows only the ticks that it confirms.
+    const double due_ticks = step.client_seconds * scenario.rates.tick_hz;
+    const Ratio stalled =
+        scenario.has(kSimulated) ? step.stalled : Ratio{std::max(0.0, due_ticks - step.stalled.base), due_ticks};
+    add("ticks_stalled", "%", stalled.value(100), all.metrics.ratio("game_speed").base > 0);
   }
   return timeline;
 }
@@ -225,9 +231,10 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
     result.link[direction] = LinkFigures::of(measurements.links[direction]);
   }
   result.counts = counts_of(measurements, all);
-  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+  for (std::size_t player = 0; player < measurements.clients.size(); ++player) {
     const ClientMeasurements& client = measurements.clients[player];
-    result.clients.push_back({{}, client.id, scenario.players[player].group, client.player});
+    const std::size_t group = scenario.players[client.is_host ? 0 : player].group;
+    result.clients.push_back({{}, client.id, group, client.player, client.is_host});
     add_figures(result.clients.back(), scenario, client, true);
   }
   result.groups = groups_of(scenario, measurements);

@@ -63,16 +63,18 @@ Nanos Scenario::movement_due_from_ns(Nanos end_ns) const {
 void require_figure(const Scenario& scenario, const std::string& name) {
   const std::vector<FigureInfo> figures = scenario.figures();
   const FigureInfo& figure = *std::ranges::find(figures, name, &FigureInfo::name);
+  if (figure.needs == kHasConnections && !figure.applies)
+    throw InputError("{} counts the TCP connections of a real game, and needs --protocol tcp", name);
   if (!can_measure(scenario.source, figure.source)) {
     std::vector<std::string> measured;
     for (const MetricInfo& metric : kMetrics)
-      if (can_measure(scenario.source, metric.source)) measured.emplace_back(metric.name);
+      if (can_measure(scenario.source, metric.source) && scenario.has(metric.needs)) measured.emplace_back(metric.name);
     const char* seen = scenario.has(kHasProbes) ? "logs hold only probes" : "a proxy sees only packets";
-    if (scenario.source == kLiveSource) seen = "a real game shows only its packets and its probes";
+    if (scenario.is_live()) seen = "a real game shows only its packets and its probes";
     throw InputError("{}, and so netplay cannot measure {}; a rule can judge {}", seen, name, one_of(measured));
   }
   if (figure.applies) return;
-  if (figure.needs == kPeerToPeer) throw Contradiction("{} means nothing unless authority is peers", name);
+  if (figure.needs == kHasTicks) throw Contradiction("{} means nothing unless authority is peers", name);
   if (scenario.authority == Authority::kPeers) {
     throw Contradiction("{} means nothing under authority peers, which has no host and no snapshots{}", name,
                         name == "input_delay" ? "; the delay that a peer feels is input_response" : "");

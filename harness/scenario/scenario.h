@@ -4,6 +4,8 @@
 #include "bots/script.h"
 #include "harness/game/world.h"
 #include "harness/metrics/rule.h"
+#include "harness/scenario/event.h"
+#include "netem/link/wait_timer.h"
 #include "netem/transport/transport.h"
 
 namespace netplay {
@@ -122,12 +124,13 @@ struct BotGroup {  ///< Bots that share a source of inputs, a frame rate and a c
   Nanos claim_offset_ns = 0;  ///< A cheat: how much further back than they really saw the bots ask to rewind a shot.
 };
 
-/// What the scenario schedules for one player: its group of bots, its link over time, and when its client freezes.
+/// What the scenario schedules for one player: its group of bots, its link over time, and when it plays.
 struct PlayerPlan {
   std::size_t group = 0;                           ///< An index into `Scenario::groups`.
   BothWays<std::shared_ptr<const LinkPlan>> link;  ///< The player's link settings over the run, each way.
-  std::vector<Window> hitches;                     ///< The periods in which the player's client is frozen.
-  bool present_at_start = true;                    ///< False if the player first enters by a join event.
+  Windows hitches;                                 ///< When the player's client is frozen, sorted by their start.
+  Windows stays;                                   ///< When the player is in the game, in order. They do not overlap.
+  bool is_present_at_start = true;                 ///< False if the player first enters by a join event.
 };
 
 /// The delivery guarantee of a message. kSequenced is sent once, and is dropped if a newer one has arrived.
@@ -145,15 +148,6 @@ struct MessageSpec {  ///< A type of message: traffic other than snapshots and c
 
   bool from_client() const { return route == MessageRoute::kClientToHost || route == MessageRoute::kClientToAll; }
   bool reliable() const { return delivery == Delivery::kReliableUnordered || delivery == Delivery::kReliableOrdered; }
-};
-
-/// An event that changes the host's world, at the first tick at or after `at_ns`. PlayerPlan holds the other events.
-struct WorldEvent {
-  enum class Type : std::uint8_t { kDisplace, kJoin, kLeave };  ///< The host moves, adds or removes players.
-  Nanos at_ns = 0;
-  Type type = Type::kDisplace;
-  std::vector<std::uint32_t> players;
-  Vec3 by;  ///< For kDisplace: how far the players are moved, in metres.
 };
 
 /// A duration that means "measure saved probe logs to their end". It is a week, the longest that a scenario may have.
@@ -186,7 +180,8 @@ struct Scenario {
   std::vector<BotGroup> groups;
   std::vector<PlayerPlan> players;
   std::vector<MessageSpec> messages;
-  std::vector<WorldEvent> world_events;        ///< In order of time.
+  std::vector<Event> events;                   ///< In order of their start.
+  Windows host_hitches;                        ///< When the host is frozen, sorted by their start.
   std::vector<Rule> rules;                     ///< The scenario's expectations, such as "prediction_error.p99 < 5cm".
   std::vector<std::string> accepted_findings;  ///< The names of detected problems that must not fail the run.
   Nanos longest_delay_ns = 0;                  ///< An estimate of any link's longest one-way delay, without queueing.
@@ -217,7 +212,16 @@ struct Scenario {
     return source | kHasHost | (applies_commands ? kHostAuthority : 0) | (draws_past ? kInterpolates : 0) |
            (prediction.others == CommandGuess::kOff ? 0 : kPredictsOthers);
   }
-  bool has(Traits any_of) const { return (traits() & any_of) != 0; }  ///< Whether the run has any of `any_of`.
+  bool has(Traits any_of) const { return (traits() & any_of) != 0; }      ///< Whether the run has any of `any_of`.
+  bool is_live() const { return (source & kLiveSource) == kLiveSource; }  ///< A real game plays on netplay's links.
+  /// Times the player's joins and recoveries.
+  WaitTimer wait_timer_of(std::uint32_t player) const {
+    return {players[player].stays, players[player].link, concatenated(players[player].hitches, host_hitches)};
+  }
+  /// Calls `describe_event_at`. Among peers, every player's events count.
+  std::string describe_event(std::optional<std::uint32_t> player, Nanos time_ns, Nanos max_age_ns = kNever) const {
+    return describe_event_at(events, has(kPeerToPeer) ? std::nullopt : player, time_ns, measured.from_ns, max_age_ns);
+  }
   /// The metrics that a rule could name, including those of each kind of entity and type of message.
   std::vector<FigureInfo> figures() const {
     return figures_of(schema, to_strings(messages, &MessageSpec::name), traits());
@@ -230,6 +234,7 @@ struct Connection {
   std::optional<std::uint32_t> peer;               ///< The player at the other end. Empty if that is the host.
   BothWays<std::shared_ptr<const LinkPlan>> link;  ///< The link's settings over the run, in each direction.
 
+  bool has_player(std::uint32_t number) const { return player == number || peer == number; }
   /// The player that receives in this direction, or nothing if the host does.
   std::optional<std::uint32_t> receiver(Direction direction) const {
     return direction == Direction::kDown ? player : peer;

@@ -34,6 +34,8 @@ std::vector<Setting> one_way_link_rows() {
         .into(&LinkSettings::bits_per_second),
     integer("queue_packets", {}, 1, 1e6, "How many packets can queue behind a bandwidth limit or a trace before more "
         "are dropped. The default is 1,000. With link.netem, it sets netem's limit").into(&LinkSettings::queue_packets),
+    quantity("mtu", kBytes, {}, 68, 65'535, "The largest IP packet, with its headers, that the link carries. A larger "
+        "one is dropped, and its sender is not told. By default there is no limit").into(&LinkSettings::mtu_bytes),
     leaf("trace", kFile, {}, "A Mahimahi trace file, which gives the link's capacity over time. It plays in a loop"),
     leaf("ping_log", kFile, {}, "A ping or irtt log to replay. It replaces any earlier delay, jitter and loss"),
     quantity("ping_log_interval", kMilliseconds, {}, 0.001, 3'600'000,
@@ -289,14 +291,18 @@ Setting messages_row() {
 }
 
 Setting events_row() {
+  const auto types = names_of(EventType());
   return parent("events", kList, "Things that happen at set times, such as an outage or a player joining", {
     required(long_time("at", {}, 0, "When the event starts, counted from the end of the warm-up")),
-    required(choice("type", {}, {"link", "outage", "stall", "hitch", "displace", "join", "leave"}, "What happens: link "
-        "changes link settings, outage drops every packet, stall holds packets and then delivers them, hitch freezes "
-        "the client, displace moves the player on the host, and join and leave add and remove the player")),
+    required(choice("type", {}, {types.begin(), types.end()}, "What happens: link changes link settings, outage "
+        "drops every packet, stall holds packets and then delivers them, hitch freezes the client or the host, "
+        "displace moves the player on the host, join and leave add and remove the player, and rebind gives its "
+        "client a new address")),
     long_time("for", {}, 1e-6, "How long the event lasts. Without it, a link or outage event lasts to the run's end"),
     integer("players", {}, 0, kMaxPlayers - 1, "The players that the event affects, numbered from 0. The default is "
         "all of them", kNumbers),
+    leaf("host", kFlag, {}, "Whether a hitch event freezes the host. It then freezes no player, unless players names "
+        "some"),
     choice("direction", {}, {"both", "down", "up"}, "The direction that a link, outage or stall event affects. Down is "
         "from the host to the client. The default is both"),
     link_row("The link settings that an event of the type link changes"),

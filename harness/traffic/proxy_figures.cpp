@@ -3,10 +3,13 @@
 namespace netplay {
 namespace {
 
-/// Fills in the traffic figures of a ProxyResult or a ProxyClientResult.
-void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const BothWays<LinkCounts>& links) {
+/// Fills in the figures of a ProxyResult from a ProxyReport, or of a ProxyClientResult from a ProxiedClient.
+void add_traffic(auto& owner, const auto& measured, const Scenario& scenario) {
+  const BothWays<SessionTraffic>& traffic = measured.traffic;
   MetricSet all;
-  MetricSet for_mean;
+  all.set_waits(measured.waits);
+  all.set_connections(measured.connections.opened, measured.connections.closed, measured.connections.reset);
+  MetricSet for_mean = all;
   for (const Direction direction : kDirections) {
     TrafficCounts sent = traffic[direction];
     all.set_traffic(direction, sent);
@@ -14,10 +17,10 @@ void add_traffic(auto& owner, const BothWays<SessionTraffic>& traffic, const Bot
     for_mean.set_traffic(direction, sent);
     all.silence(direction) = for_mean.silence(direction) = traffic[direction].silence_ms;
     owner.traffic[direction] = TrafficTotals::of(sent);
-    owner.link[direction] = LinkFigures::of(links[direction]);
+    owner.link[direction] = LinkFigures::of(measured.links[direction]);
   }
   for (const MetricInfo& metric : kMetrics)
-    if (metric.source == kHasPackets && metric.per_client)
+    if (metric.source == kHasPackets && metric.per_client && scenario.has(metric.needs))
       owner.metrics.add(metric.name, all.figure(Metric(metric))).mean = for_mean.figure(Metric(metric)).mean;
 }
 
@@ -43,7 +46,7 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
   ProxyResult result;
   result.scenario = {scenario.shareable};
   result.proxy = {listen.text(),
-                  setup.server.text(),
+                  setup.server.to.text(),
                   rounded(to_seconds(report.elapsed_ns)),
                   as_number(report.clients_seen),
                   as_number(report.relayed.turned_away),
@@ -51,15 +54,15 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
                   report.relayed.server_was_down,
                   Figure::of(report.relayed.late_ms, "ms"),
                   as_number(report.relayed.missed),
-                  setup.is_tcp ? "tcp" : "udp"};
-  add_traffic(result, report.traffic, report.links);
+                  setup.protocols.name()};
+  add_traffic(result, report, scenario);
   result.metrics.add("host_bandwidth", Figure::of(report.server_kbit_per_second, "kbit/s"));
   for (const ProxiedClient& client : report.clients) {
     const double first_seconds = rounded(to_seconds(client.first_ns));
     const double last_seconds = rounded(to_seconds(client.last_ns));
     const auto id = static_cast<std::int64_t>(client.id);
     result.clients.push_back({{}, id, client.address, first_seconds, last_seconds, client.expired});
-    add_traffic(result.clients.back(), client.traffic, client.links);
+    add_traffic(result.clients.back(), client, scenario);
   }
   result.judge_all(scenario.rules, result.clients);
   for (std::size_t rule = 0; rule < scenario.rules.size(); ++rule) {

@@ -70,6 +70,16 @@ static inline void netplay_probe_leave(unsigned long long player) {
   NETPLAY_PROBE_PRINT("leave", netplay_now(), "\"player\":%llu", player);
 }
 
+/* Call on a peer for every tick, in order, once no rollback can change it. `checksum` is of the state after it. */
+static inline void netplay_probe_tick(unsigned long long player, long long tick, unsigned long long checksum) {
+  NETPLAY_PROBE_PRINT("tick", netplay_now(), "\"player\":%llu,\"tick\":%lld,\"checksum\":%llu", player, tick, checksum);
+}
+
+/* Call on a peer at each rollback. `depth` is the number of ticks that it simulates again. */
+static inline void netplay_probe_rollback(unsigned long long player, int depth) {
+  NETPLAY_PROBE_PRINT("rollback", netplay_now(), "\"player\":%llu,\"depth\":%d", player, depth);
+}
+
 /* Returns the bot's input `name` from `line`, the latest JSON line of standard input, or 0 if the line lacks it. */
 static inline double netplay_read_input(const char* line, const char* name) {
   char key[256];

@@ -1,15 +1,26 @@
 #include "netem/link/link.h"
 
 #include <numeric>
+#include <utility>
 
 namespace netplay {
 namespace {
+
+/// A sender's IP layer fragments a larger datagram, unless the link's MTU is larger too.
+constexpr std::int64_t kEthernetMtuBytes = 1500;
 
 std::uint64_t direction_seed(const LinkSetup& setup) {
   return derive_seed(setup.seed, setup.direction == Direction::kDown ? "down" : "up");
 }
 
 }  // namespace
+
+void OversizedPackets::merge(const OversizedPackets& other) {
+  if (other.count == 0) return;
+  mtu_bytes = count == 0 ? other.mtu_bytes : std::min(mtu_bytes, other.mtu_bytes);
+  largest_bytes = std::max(largest_bytes, other.largest_bytes);
+  count += other.count;
+}
 
 std::uint64_t LinkCounts::all_dropped() const {
   return std::accumulate(dropped.begin(), dropped.end(), std::uint64_t{0});
@@ -30,6 +41,7 @@ void LinkCounts::merge(const LinkCounts& other) {
   lost += other.lost;
   bursts += other.bursts;
   delay_ms.merge(other.delay_ms);
+  oversized.merge(other.oversized);
 }
 
 Link::Link(LinkSetup setup)
@@ -42,7 +54,7 @@ Link::Link(LinkSetup setup)
       ping_replay_(setup_.seed, setup_.direction) {}
 
 void Link::start_measuring() {
-  counts_ = {};
+  counts_.oversized = std::exchange(counts_, {}).oversized;
   last_was_lost_ = false;
   first_measured_number_ = latest_number_ + 1;
 }
@@ -60,41 +72,82 @@ bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leave
 bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
   const LinkPhase& phase = phase_at(now_ns);
   const LinkSettings& settings = phase.settings;
+  const std::int64_t max_bytes = std::max(kEthernetMtuBytes + setup_.tunnel_bytes, settings.mtu_bytes);
+  if (wire_bytes > max_bytes) [[unlikely]]
+    return hold(cross_as_fragments(phase, now_ns, wire_bytes, leaves_ns, max_bytes), now_ns, bytes, wire_bytes);
+  const Passage entered = enter(phase, now_ns, wire_bytes, leaves_ns);
+  if (entered.dropped) return hold(entered, now_ns, bytes, wire_bytes);
+  const bool arrives = hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes);
+  if (!duplicate_.happens(settings.duplicate)) return arrives;
+  ++counts_.duplicated;
+  return hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes) || arrives;
+}
+
+auto Link::enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns) -> Passage {
+  const LinkSettings& settings = phase.settings;
   Nanos enters_ns = std::max(now_ns, leaves_ns);
   if (setup_.uplink != nullptr) {
     const std::optional<Nanos> exit_ns =
         setup_.uplink->stage.exit_time(setup_.uplink->settings, {}, now_ns, wire_bytes);
-    if (!exit_ns) return drop(DropCause::kHostQueue);
+    if (!exit_ns) return {.dropped = DropCause::kHostQueue};
     enters_ns = std::max(enters_ns, *exit_ns);
   }
-  if (phase.outage) return drop(DropCause::kOutage);
-  if (loss_.drops(settings, now_ns)) return drop(DropCause::kLoss);
+  if (phase.outage) return {.dropped = DropCause::kOutage};
+  if (settings.mtu_bytes > 0 && wire_bytes > settings.mtu_bytes) return {.dropped = DropCause::kMtu};
+  if (loss_.drops(settings, now_ns)) return {.dropped = DropCause::kLoss};
   const std::optional<Nanos> recorded_ns = settings.ping_log ? ping_replay_.delay(*settings.ping_log, now_ns) : 0;
-  if (!recorded_ns) return drop(DropCause::kLoss);
-  const bool arrives = carry(settings, now_ns, enters_ns, *recorded_ns, bytes, wire_bytes);
-  if (!duplicate_.happens(settings.duplicate)) return arrives;
-  ++counts_.duplicated;
-  return carry(settings, now_ns, enters_ns, *recorded_ns, bytes, wire_bytes) || arrives;
+  if (!recorded_ns) return {.dropped = DropCause::kLoss};
+  return {enters_ns, *recorded_ns};
 }
 
-bool Link::carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, Nanos recorded_ns, Bytes bytes,
-                 std::uint32_t wire_bytes) {
+auto Link::cross(const LinkSettings& settings, Passage passage, std::int64_t wire_bytes) -> Passage {
   const bool over_limit = settings.is_netem && static_cast<std::int64_t>(held_.size()) >= settings.queue_packets;
-  if (over_limit || held_bytes_ >= setup_.max_held_bytes) return drop(DropCause::kQueue);
+  if (over_limit || held_bytes_ >= setup_.max_held_bytes) return {.dropped = DropCause::kQueue};
+  Nanos& time_ns = passage.time_ns;
   // netem applies the delay first and the rate second. A reordered packet skips both.
   const bool delays_first = settings.is_netem && settings.keeps_order && BottleneckStage::applies(settings);
   const bool skipped_delay = delays_first && delay_.skips_delay(settings);
-  if (delays_first && !skipped_delay) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
+  if (delays_first && !skipped_delay) time_ns = delay_.exit_time(settings, time_ns, passage.recorded_ns);
   if (BottleneckStage::applies(settings) && !skipped_delay) {
     const std::optional<Nanos> exit_ns =
-        bottleneck_.exit_time(settings, std::span(setup_.plan->phases).subspan(phase_ + 1), enters_ns, wire_bytes);
-    if (!exit_ns) return drop(DropCause::kQueue);
-    enters_ns = *exit_ns;
+        bottleneck_.exit_time(settings, std::span(setup_.plan->phases).subspan(phase_ + 1), time_ns, wire_bytes);
+    if (!exit_ns) return {.dropped = DropCause::kQueue};
+    time_ns = *exit_ns;
   }
   // A corrupt packet has already used bandwidth by the time that a checksum rejects it.
-  if (corrupt_.happens(settings.corrupt)) return drop(DropCause::kCorrupt);
-  if (!delays_first && !delay_.skips_delay(settings)) enters_ns = delay_.exit_time(settings, enters_ns, recorded_ns);
-  held_.push(sent_ns, after_stalls(sent_ns, enters_ns), latest_number_, wire_bytes, bytes);
+  if (corrupt_.happens(settings.corrupt)) return {.dropped = DropCause::kCorrupt};
+  if (!delays_first && !delay_.skips_delay(settings))
+    time_ns = delay_.exit_time(settings, time_ns, passage.recorded_ns);
+  return passage;
+}
+
+// IPv6 adds a fragment header of 8 B. In both versions, each fragment but the last has a multiple of 8 B of data.
+auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns,
+                              std::int64_t max_bytes) -> Passage {
+  const std::int64_t outer_bytes = setup_.ip_header_bytes + setup_.tunnel_bytes;
+  const std::int64_t header_bytes = outer_bytes + (setup_.ip_header_bytes > 20 ? 8 : 0);
+  const std::int64_t room_bytes = (max_bytes - header_bytes) / 8 * 8;
+  Passage whole;
+  for (std::int64_t left_bytes = wire_bytes - outer_bytes; left_bytes > 0; left_bytes -= room_bytes) {
+    const std::int64_t fragment_bytes = header_bytes + std::min(left_bytes, room_bytes);
+    Passage fragment = enter(phase, now_ns, fragment_bytes, leaves_ns);
+    if (!fragment.dropped) fragment = cross(phase.settings, fragment, fragment_bytes);
+    whole.time_ns = std::max(whole.time_ns, fragment.time_ns);
+    if (!whole.dropped) whole.dropped = fragment.dropped;
+  }
+  return whole;
+}
+
+bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_t wire_bytes) {
+  const LinkPlan& plan = *setup_.plan;
+  if (passage.dropped == DropCause::kMtu)
+    counts_.oversized.merge({1, wire_bytes, plan.phases[phase_].settings.mtu_bytes});
+  if (passage.dropped) return drop(*passage.dropped);
+  const Nanos arrives_ns = after_stalls(sent_ns, passage.time_ns);
+  if (!plan.rebinds_ns.empty() &&
+      arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns))))
+    return drop(DropCause::kOldAddress);
+  held_.push(sent_ns, arrives_ns, latest_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
   ++counts_.in_flight;
   return true;

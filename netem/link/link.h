@@ -10,8 +10,19 @@
 namespace netplay {
 
 /// Why a link dropped a packet. kQueue is the link's full queue or memory limit, and kHostQueue a full SharedUplink.
-enum class DropCause : std::uint8_t { kLoss, kQueue, kCorrupt, kOutage, kHostQueue };
-constexpr std::array<std::string_view, 5> kDropCauseNames{"loss", "queue", "corrupt", "outage", "host_queue"};
+/// kOldAddress means that the receiver had moved to another address.
+enum class DropCause : std::uint8_t { kLoss, kQueue, kCorrupt, kOutage, kHostQueue, kMtu, kOldAddress };
+constexpr auto kDropCauseNames =
+    std::to_array<std::string_view>({"loss", "queue", "corrupt", "outage", "host_queue", "mtu", "old_address"});
+
+/// The packets that were larger than a link's MTU. It includes the warm-up, since joining often sends the largest.
+struct OversizedPackets {
+  std::uint64_t count = 0;
+  std::int64_t largest_bytes = 0;  ///< The size of the largest such datagram, with its headers.
+  std::int64_t mtu_bytes = 0;      ///< The smallest MTU that dropped one.
+
+  void merge(const OversizedPackets& other);
+};
 
 /// The outcomes of the packets that were sent on one link during the measured time.
 struct LinkCounts {
@@ -24,6 +35,7 @@ struct LinkCounts {
   std::uint64_t lost = 0;       ///< Packets of which no copy arrives.
   std::uint64_t bursts = 0;     ///< The number of runs of consecutive lost packets.
   Histogram delay_ms;           ///< The time from sending to arrival of each delivered copy.
+  OversizedPackets oversized;
 
   std::uint64_t all_dropped() const;  ///< The sum of `dropped` over all causes.
   void merge(const LinkCounts& other);
@@ -46,6 +58,8 @@ struct LinkSetup {                       ///< Everything that a Link is construc
   SharedUplink* uplink = nullptr;  ///< The host's shared connection, which packets cross first. Null for none.
   /// If false, the seed picks where a capacity trace starts, so that many short runs cover the whole trace.
   bool plays_trace_from_start = false;
+  std::int64_t ip_header_bytes = 20;  ///< The header that each IP fragment of a large datagram gets.
+  std::int64_t tunnel_bytes = 0;      ///< What a tunnel adds to each packet, after IP has fragmented it.
 };
 
 /// One direction of one client's simulated link. It reads no clock: the caller passes the time, which must never
@@ -61,24 +75,42 @@ class Link {
   /// Removes and counts the packet that arrives next, which must exist. It stays valid until the next send.
   const Packet& deliver();
 
+  /// The following packets go to the address that the receiver had after this many of its plan's rebinds. If it is
+  /// empty, as it is at first, they go to the address that the receiver has when they are sent.
+  void address_to(std::optional<std::size_t> rebinds) { addressed_rebinds_ = rebinds; }
+  const LinkPhase& phase_at(Nanos now_ns);  ///< Advances to the phase in effect now, and returns it.
+  const LinkPlan& plan() const { return *setup_.plan; }
+  void set_plan(std::shared_ptr<const LinkPlan> plan) { setup_.plan = std::move(plan); }  ///< Only in the first phase.
+
   /// Resets the counts, so that they cover only the packets that are sent from now on.
   void start_measuring();
   const LinkCounts& counts() const { return counts_; }
 
  private:
-  const LinkPhase& phase_at(Nanos now_ns);  ///< Advances `phase_` to the phase in effect now, and returns it.
-  /// Takes one copy of a packet, from `enters_ns`, through the queue, corruption and delay, and holds it for delivery.
-  /// `recorded_ns` is extra delay from a ping log. Returns false if the copy is dropped.
-  bool carry(const LinkSettings& settings, Nanos sent_ns, Nanos enters_ns, Nanos recorded_ns, Bytes bytes,
-             std::uint32_t wire_bytes);
-  /// Does the work of `send`: the uplink, outages, loss, duplication and `carry`. Returns whether any copy will arrive.
+  struct Passage {                       ///< How far one IP packet has come.
+    Nanos time_ns = 0;                   ///< When it reaches the next stage.
+    Nanos recorded_ns = 0;               ///< The extra delay that a ping log gives it.
+    std::optional<DropCause> dropped{};  ///< Set once a stage has dropped it.
+  };
+
+  /// Does the work of `send`: `enter`, duplication, `cross` and `hold`. Returns whether any copy will arrive.
   bool pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns);
+  /// The stages before duplication: the host's uplink, outages, the MTU and loss.
+  Passage enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns);
+  /// The stages that each copy passes alone: the queue, corruption and the delay.
+  Passage cross(const LinkSettings& settings, Passage passage, std::int64_t wire_bytes);
+  /// Passes a datagram as IP fragments of at most `max_bytes`. It arrives with the last, and is lost with any of them.
+  Passage cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns,
+                             std::int64_t max_bytes);
+  /// Holds a copy for delivery, or counts it as dropped and returns false.
+  bool hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_t wire_bytes);
   Nanos after_stalls(Nanos now_ns, Nanos arrives_ns);  ///< `arrives_ns`, or the end of a stall that covers it.
   bool drop(DropCause cause);  ///< Counts a dropped copy. Always returns false, for "it will not arrive".
 
   LinkSetup setup_;
-  std::size_t phase_ = 0;             ///< The index of the current phase in the plan.
-  std::size_t first_open_stall_ = 0;  ///< The index of the plan's first stall that has not ended.
+  std::size_t phase_ = 0;                         ///< The index of the current phase in the plan.
+  std::size_t first_open_stall_ = 0;              ///< The index of the plan's first stall that has not ended.
+  std::optional<std::size_t> addressed_rebinds_;  ///< See `address_to`.
   LossStage loss_;
   CorrelatedDraw duplicate_;  ///< The random draws that pick the packets to duplicate.
   CorrelatedDraw corrupt_;    ///< The random draws that pick the packets to corrupt, and so to drop.

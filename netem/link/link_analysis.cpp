@@ -58,6 +58,8 @@ LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
   worse.bits_per_second = narrower.bits_per_second;
   worse.trace = narrower.trace;
   if (mean_bits_per_second(narrower) < HUGE_VAL) worse.queue_packets = narrower.queue_packets;
+  worse.mtu_bytes = std::min(a.mtu_bytes, b.mtu_bytes);
+  if (worse.mtu_bytes == 0) worse.mtu_bytes = std::max(a.mtu_bytes, b.mtu_bytes);
   return worse;
 }
 
@@ -81,8 +83,23 @@ Nanos longest_delay_of(const LinkSettings& settings) {
   return settings.delay_ns + jitter_ns + recorded_ns + settings.slot_max_ns;
 }
 
+Windows outages_of(const LinkPlan& plan) {
+  Windows windows;
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase)
+    if (is_cut(plan.phases[phase])) windows.push_back(window_of(plan, phase));
+  return merged(windows);
+}
+
+LinkPlan postponed(LinkPlan plan, Nanos delay_ns) {
+  for (std::size_t phase = 1; phase < plan.phases.size(); ++phase) plan.phases[phase].from_ns += delay_ns;
+  for (Window& stall : plan.stalls) stall = {stall.from_ns + delay_ns, stall.until_ns + delay_ns};
+  for (Nanos& rebind_ns : plan.rebinds_ns) rebind_ns += delay_ns;
+  return plan;
+}
+
 LinkPlan worse_of(const LinkPlan& a, const LinkPlan& b) {
   LinkPlan worse{{}, {}};
+  std::ranges::merge(a.rebinds_ns, b.rebinds_ns, std::back_inserter(worse.rebinds_ns));
   std::ranges::merge(a.stalls, b.stalls, std::back_inserter(worse.stalls), {}, &Window::from_ns, &Window::from_ns);
   std::set<Nanos> changes_ns;
   for (const LinkPlan* plan : {&a, &b})

@@ -17,6 +17,19 @@ ExpectedLoss expected_loss_of(const LinkSettings& settings, double rate_hz);  //
 /// The largest one-way delay that these settings can give a packet, with jitter but without time spent in queues.
 Nanos longest_delay_of(const LinkSettings& settings);
 
+/// Whether the link drops every packet in this phase.
+inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
+inline Window window_of(const LinkPlan& plan, std::size_t phase) {  ///< From this phase's start to the next one's.
+  return {plan.phases[phase].from_ns, phase + 1 < plan.phases.size() ? plan.phases[phase + 1].from_ns : kNever};
+}
+Windows outages_of(const LinkPlan& plan);                ///< When the link drops every packet.
+inline Windows interruptions_of(const LinkPlan& plan) {  ///< When no packet arrives: the outages and the stalls.
+  return concatenated(outages_of(plan), plan.stalls);
+}
+
+/// The plan with everything after its first phase `delay_ns` later. With kNever, the first phase never ends.
+LinkPlan postponed(LinkPlan plan, Nanos delay_ns);
+
 /// A plan that has, at each moment, the worse of each impairment: the longer delay, the higher loss and so on.
 LinkPlan worse_of(const LinkPlan& a, const LinkPlan& b);
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "netem/base/time.h"
+#include "netem/base/time_spans.h"
 
 namespace netplay {
 
@@ -94,8 +94,9 @@ struct LinkSettings {
   std::int64_t queue_packets = 1000;     ///< The most packets that may be queued or being sent. More are dropped.
   /// As in Linux, `queue_packets` also counts delayed packets, and with `keeps_order` the rate applies after the delay.
   bool is_netem = false;
-  Nanos slot_min_ns = 0;  ///< The shortest wait of netem's `slot`, which holds packets and releases them together.
-  Nanos slot_max_ns = 0;  ///< The longest wait of a `slot`. Each wait is uniformly random. 0 turns slots off.
+  std::int64_t mtu_bytes = 0;  ///< A larger IP packet is dropped. 0 is no limit.
+  Nanos slot_min_ns = 0;       ///< The shortest wait of netem's `slot`, which holds packets and releases them together.
+  Nanos slot_max_ns = 0;       ///< The longest wait of a `slot`. Each wait is uniformly random. 0 turns slots off.
 
   std::shared_ptr<const CapacityTrace> trace;  ///< A recorded capacity that limits the bandwidth. Null for none.
   std::shared_ptr<const PingLog> ping_log;     ///< Recorded pings whose delays and losses are added. Null for none.
@@ -113,7 +114,17 @@ struct LinkPlan {
   /// Sorted by time from 0. A packet uses the phase in which it is sent, but capacity can change while it queues.
   std::vector<LinkPhase> phases{LinkPhase{}};
   /// Sorted by start time. A packet that would arrive during a stall arrives when the stall ends.
-  std::vector<Window> stalls;
+  Windows stalls;
+  /// In order: when the receiver of this direction moves to a new address. Packets to an old address are lost.
+  std::vector<Nanos> rebinds_ns{};
+
+  std::size_t rebinds_until(Nanos time_ns) const {  ///< How often the receiver has moved by this time.
+    return static_cast<std::size_t>(std::ranges::upper_bound(rebinds_ns, time_ns) - rebinds_ns.begin());
+  }
+  /// When the receiver leaves the address that it has after this many moves, or kNever.
+  Nanos end_of_address_ns(std::size_t rebinds) const {
+    return rebinds < rebinds_ns.size() ? rebinds_ns[rebinds] : kNever;
+  }
 };
 
 }  // namespace netplay

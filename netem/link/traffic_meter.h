@@ -50,6 +50,7 @@ class TrafficMeter {
   struct Second {  ///< The traffic of one second.
     double packets = 0;
     double wire_bytes = 0;
+    double payload_bytes = 0;
     double kbit() const { return wire_bytes * 8 / 1000; }
   };
 
@@ -61,7 +62,8 @@ class TrafficMeter {
   }
   Second open_second() const {  ///< The traffic so far in the second that has not ended yet.
     return {static_cast<double>(counts.packets - closed_packets_),
-            static_cast<double>(counts.wire_bytes - closed_bytes_)};
+            static_cast<double>(counts.wire_bytes - closed_bytes_),
+            static_cast<double>(counts.payload_bytes - closed_payload_bytes_)};
   }
   /// Ends the current second and returns its traffic. The second is added to `counts.rates` only if `sampled` is true.
   Second close_second(bool sampled) {
@@ -69,6 +71,7 @@ class TrafficMeter {
     if (sampled) counts.rates.add(second.packets, second.kbit());
     closed_packets_ = counts.packets;
     closed_bytes_ = counts.wire_bytes;
+    closed_payload_bytes_ = counts.payload_bytes;
     return second;
   }
 
@@ -77,6 +80,7 @@ class TrafficMeter {
  private:
   std::uint64_t closed_packets_ = 0;  ///< The value of `counts.packets` when the last second ended.
   std::uint64_t closed_bytes_ = 0;    ///< The value of `counts.wire_bytes` when the last second ended.
+  std::uint64_t closed_payload_bytes_ = 0;
 };
 
 /// Times the gaps between the packets that reach one end.

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "netem/base/error.h"
-#include "netem/os/event_loop.h"
+#include "netem/os/connection_key.h"
+#include "netem/os/supervised_program.h"
 
 namespace netplay {
 
@@ -23,7 +24,7 @@ struct TcpWrite {                 ///< One call in which a program wrote to a TC
 };
 
 /// The clock that a real game's programs run on. This base class is the real clock, which runs without any help.
-/// Programs are numbered from 0, in the order in which they start.
+/// The caller numbers the programs from 0.
 class ProgramClock {
  public:
   explicit ProgramClock(EventLoop& loop) : loop_(loop) {}
@@ -31,8 +32,13 @@ class ProgramClock {
 
   /// The environment variables, as NAME=VALUE, with which the program must be started.
   virtual std::vector<std::string> variables_for(std::size_t /*program*/) const { return {}; }
-  /// Takes charge of the next program, whose supervisor has just been started. `name` is for messages.
-  virtual void add_program(const std::string& /*name*/, int /*supervisor_id*/) {}
+  /// Takes charge of a program whose supervisor has just been started. It replaces an earlier program of that number,
+  /// which must have been killed. `name` is for messages.
+  virtual void add_program(std::size_t /*program*/, const std::string& /*name*/, int /*supervisor_id*/) {}
+  /// Signals a program, which `supervised` has started. The virtual clock waits until the signal has had its effect.
+  virtual void signal(std::size_t /*program*/, SupervisedProgram& supervised, ProgramSignal signal) {
+    supervised.signal(signal);
+  }
   /// Call this after doing anything that may wake the program. The virtual clock waits until it is idle again.
   virtual void let_run(std::size_t /*program*/) {}
   /// Runs the loop's callbacks, or lets time pass up to the deadline. It returns early whenever something has happened.
@@ -52,19 +58,19 @@ class ProgramClock {
   /// Asks the programs to exit, and gives them time for it. Afterwards the loop is on the real clock. It never throws.
   virtual void stop_programs() {}
 
-  /// Returns the program's writes to one connection since the last call. `ports` is the XOR of its two port numbers.
-  /// The real clock cannot see them.
-  virtual std::vector<TcpWrite> take_tcp_writes(std::size_t /*program*/, std::uint16_t /*ports*/) { return {}; }
+  /// Returns the program's writes to one connection since the last call. The real clock cannot see them.
+  virtual std::vector<TcpWrite> take_tcp_writes(std::size_t /*program*/, ConnectionKey /*connection*/) { return {}; }
 
  protected:
   EventLoop& loop_;
 };
 
 struct VirtualClockSetup {        ///< What the virtual clock needs to know about a run.
-  std::size_t program_count = 0;  ///< How many programs will be added.
+  std::size_t program_count = 0;  ///< How many numbers the programs have.
   std::uint64_t seed = 0;         ///< The seed of the programs' random numbers.
   bool has_tcp = false;           ///< Whether the programs must log their TCP writes.
   Nanos max_busy_ns = 0;          ///< For how much CPU time a program may work while the clock stands still.
+  std::function<void(std::size_t program)> on_ran{};  ///< Called when a program may have run. It must only take note.
 };
 
 extern const bool kHasVirtualClock;  ///< Whether netplay was built for Linux on x86-64 or arm64.

@@ -15,8 +15,8 @@ std::uint64_t own_memory_limit_bytes();  ///< This process's own limit, as set b
 /// Asks for 1 ms timers on Windows, whose default is 15.6 ms. It does nothing on other systems.
 void ask_for_fine_timers();
 
-/// How many datagrams the system dropped because the socket's receive buffer was full. Always 0 except on Linux.
-std::uint64_t datagrams_dropped_at(const uv_handle_t& socket);
+/// How many packets the system dropped at a socket, because of its full buffer or its filter. Always 0 except on Linux.
+std::uint64_t packets_dropped_at(const uv_handle_t& socket);
 
 /// Whether the peer has reset the TCP connection, unreported so far. Asking clears the error. Always false on Windows.
 bool has_pending_reset(const uv_handle_t& socket);

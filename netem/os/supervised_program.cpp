@@ -57,6 +57,7 @@ SupervisedProgram::SupervisedProgram(EventLoop& loop, std::vector<std::string> w
     SupervisedProgram& program = *static_cast<SupervisedProgram*>(process->data);
     program.exit_description_ = describe_exit(static_cast<int>(code), signal);
     program.ending_signal_ = signal;
+    program.has_succeeded_ = code == 0 && signal == 0;
   };
   supervisor_.reset(new uv_any_handle());
   check_uv(spawn(loop, supervisor_->process, std::move(words), given.list, note_end, kSystem.supervisor_spawn_flags),
@@ -70,6 +71,10 @@ SupervisedProgram::SupervisedProgram(EventLoop& loop, std::vector<std::string> w
   };
   output_.start_reading(std::bind_front(take, Stream::kOutput));
   error_.start_reading(std::bind_front(take, Stream::kError));
+}
+
+void SupervisedProgram::signal(ProgramSignal signal) {
+  start_write(lifeline_->stream, {static_cast<char>(signal), '\n'}, [](uv_stream_t* /*pipe*/, int /*status*/) {});
 }
 
 void SupervisedProgram::await_exit() {

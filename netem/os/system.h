@@ -24,6 +24,8 @@ struct SystemTraits {                  ///< The constants that differ between Wi
   bool has_backslash_escapes;
   /// libuv's flags for starting a supervisor, so that the terminal's signals do not end it.
   unsigned supervisor_spawn_flags;
+  /// Whether a socket can use any address from 127.0.0.1 to 127.255.255.254. macOS has only the first.
+  bool has_many_loopback_addresses;
   bool can_fork;  ///< Whether the system has fork(), which Windows lacks.
   /// How long to retry a rename. Windows cannot replace an open file, and virus scanners briefly open new files.
   unsigned rename_retry_ms;

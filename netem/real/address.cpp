@@ -1,6 +1,7 @@
 #include "netem/real/address.h"
 
 #include "netem/os/event_loop.h"
+#include "netem/os/system.h"
 #include "netem/text/text.h"
 
 namespace netplay {
@@ -58,6 +59,12 @@ Address Address::parse(std::string_view text) {
 }
 
 Address Address::loopback(bool v6) { return parse(v6 ? "[::1]:0" : "0"); }
+
+Address Address::source_for(std::size_t program, std::size_t rebinds) const {
+  if (!is_loopback()) return parse(v6() ? "[::]:0" : "0.0.0.0:0");
+  if (v6() || !kSystem.has_many_loopback_addresses) return loopback(v6());
+  return parse(fmt::format("127.{}.{}.{}:0", 1 + rebinds % 250, program / 250, program % 250));
+}
 
 IpPort Address::ip_port() const {
   IpPort end{.v6 = v6(), .port = ntohs(storage_.sin6_port)};

@@ -19,13 +19,19 @@ struct Proxy::Session {
         id(proxy.report_.clients_seen),
         address(from),
         route(proxy.transport_, link_setup(proxy, Direction::kDown), link_setup(proxy, Direction::kUp)),
-        first_ns(proxy.now_ns()),
-        relay({proxy.loop_, proxy.transport_, route, proxy.setup_.server, proxy.report_.relayed,
-               [this](Direction direction, Nanos now_ns) {
-                 last_sent_ns = now_ns;
-                 silences[direction].end_gap(now_ns, silence_ms[direction]);
-               },
-               [this, &proxy] { proxy.schedule(*this); }}) {
+        relay({.loop = proxy.loop_,
+               .transport = proxy.transport_,
+               .route = route,
+               .server = proxy.setup_.server.to,
+               .counts = proxy.report_.relayed,
+               .receivers = {.down = index + 1},
+               .on_forwarded =
+                   [this](Direction direction, Nanos sent_ns, Nanos now_ns) {
+                     last_sent_ns = now_ns;
+                     silences[direction].end_gap(now_ns, silence_ms[direction]);
+                     waits.note_packet(direction, sent_ns, now_ns);
+                   },
+               .on_activity = [this, &proxy] { proxy.schedule(*this); }}) {
     for (const Direction direction : kDirections) {
       route.wires[direction].tap = [this, &proxy, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
         proxy.meter(*this, direction, now_ns, payload, wire_bytes);
@@ -46,8 +52,9 @@ struct Proxy::Session {
   Address address;
   Route route;
   SessionMeter meter;
-  Nanos first_ns;
-  BothWays<SilenceMeter> silences{SilenceMeter(first_ns), SilenceMeter(first_ns)};
+  Nanos first_ns = kNever;  ///< When the first packet came, from which the session is measured.
+  BothWays<SilenceMeter> silences{SilenceMeter(kNever), SilenceMeter(kNever)};
+  WaitTimer waits;
   BothWays<Histogram> silence_ms;
   Nanos last_received_ns = 0;
   Nanos last_sent_ns = 0;
@@ -55,14 +62,16 @@ struct Proxy::Session {
   Relay relay;
 };
 
-Proxy::Proxy(ProxySetup setup)
-    : setup_(std::move(setup)),
-      listener_(loop_, setup_.listen, setup_.is_tcp, report_.relayed,
-                [this](const Address& from) { return relay_for(from); }),
-      transport_{&find_transport(setup_.is_tcp ? "tcp" : "udp"), address().v6() ? kIpv6HeaderBytes : kIpv4HeaderBytes},
-      sessions_(setup_.client_plans.size()) {
-  transport_.max_payload_bytes = default_max_payload_bytes(*transport_.kind, transport_.ip_header_bytes);
+Proxy::Proxy(ProxySetup setup) : setup_(std::move(setup)), sessions_(setup_.client_plans.size()) {
+  transport_.ip_header_bytes = setup_.server.listen.v6() ? kIpv6HeaderBytes : kIpv4HeaderBytes;
   uplink_.settings = setup_.uplink;
+  if (const std::optional<Forwarding>& peer = setup_.first_peer) {
+    address_ = relay_for(peer->to)->join_peers(peer->to, {.down = setup_.server.listen, .up = peer->listen}).down;
+  } else {
+    listener_.emplace(loop_, setup_.server.listen, setup_.protocols, report_.relayed,
+                      [this](const Address& from) { return relay_for(from); });
+    address_ = listener_->address();
+  }
   loop_.restart_clock();
   started_epoch_ns_ = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -71,6 +80,8 @@ Proxy::~Proxy() = default;
 
 void Proxy::run_until(Nanos until_ns) {
   for (Nanos now = now_ns(); now < until_ns; now = now_ns()) {
+    const bool polls = listener_ && listener_->keeps_callers_waiting();
+    if (polls) listener_->look_for_callers();
     while (!due_sessions_.empty() && due_sessions_.begin()->first <= now) {
       Session& session = *sessions_[due_sessions_.begin()->second];
       session.relay.run_due();
@@ -80,14 +91,14 @@ void Proxy::run_until(Nanos until_ns) {
       expire_idle();
       next_expiry_check_ns_ = now + kExpiryCheckGap;
     }
-    loop_.serve_until(
-        std::min({until_ns, next_expiry_check_ns_, due_sessions_.empty() ? kNever : due_sessions_.begin()->first}));
+    loop_.serve_until(std::min({until_ns, next_expiry_check_ns_, polls ? now + kCallerPollInterval : kNever,
+                                due_sessions_.empty() ? kNever : due_sessions_.begin()->first}));
   }
 }
 
 IpPort Proxy::key_of(const Address& client) const {
   IpPort key = client.ip_port();
-  if (setup_.is_tcp) key.port = 0;
+  if (setup_.protocols.tcp) key.port = 0;
   return key;
 }
 
@@ -109,6 +120,11 @@ Relay* Proxy::relay_for(const Address& from) {
 }
 
 void Proxy::meter(Session& session, Direction direction, Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
+  if (session.first_ns == kNever) {
+    session.first_ns = now_ns;
+    session.silences = {SilenceMeter(now_ns), SilenceMeter(now_ns)};
+    session.waits = WaitTimer({{now_ns, kNever}}, setup_.client_plans[session.index]);
+  }
   session.last_received_ns = now_ns;
   session.meter.add(direction, now_ns, payload.size(), wire_bytes);
   all_traffic_.add(direction, now_ns, payload.size(), wire_bytes);
@@ -137,18 +153,22 @@ void Proxy::expire_idle() {
   const RelayCounts& relayed = report_.relayed;
   if (!relayed.why_turned_away.empty()) warn_once("a client is turned away: " + relayed.why_turned_away);
   if (!relayed.server_was_down) return;
-  warn_once(fmt::format("nothing listens at {}; {} will reach it once something does", setup_.server.text(),
-                        setup_.is_tcp ? "new connections" : "datagrams"));
+  warn_once(fmt::format("nothing listens at {}; {} will reach it once something does", setup_.server.to.text(),
+                        setup_.protocols.tcp ? "new connections" : "datagrams"));
 }
 
 void Proxy::retire(std::unique_ptr<Session>& session, bool expired) {
   ProxiedClient client{session->id,
                        session->address.text(),
-                       session->first_ns,
+                       std::min(session->first_ns, session->last_received_ns),
                        session->last_received_ns,
                        expired,
                        BothWays{session->meter.finished(Direction::kDown), session->meter.finished(Direction::kUp)},
-                       {session->route.links.down.counts(), session->route.links.up.counts()}};
+                       {session->route.links.down.counts(), session->route.links.up.counts()},
+                       session->waits.times(now_ns(), false),
+                       session->relay.connections()};
+  report_.waits.merge(client.waits);
+  report_.connections.merge(client.connections);
   for (const Direction direction : kDirections) {
     session->silences[direction].end_gap(now_ns(), session->silence_ms[direction]);
     client.traffic[direction].silence_ms = session->silence_ms[direction];
@@ -171,7 +191,7 @@ ProxyReport Proxy::finish() {
   const Nanos latest_ns = now_ns() + kMaxDrainTime;
   for (std::uint64_t before = carried() + 1; std::exchange(before, carried()) != carried() && now_ns() < latest_ns;)
     loop_.serve_until(0);
-  report_.relayed.missed += listener_.datagrams_missed();
+  if (listener_) report_.relayed.missed += listener_->datagrams_missed();
   report_.elapsed_ns = now_ns();
   for (std::unique_ptr<Session>& session : sessions_)
     if (session) retire(session, false);

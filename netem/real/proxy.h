@@ -3,15 +3,22 @@
 #include <map>
 #include <set>
 
+#include "netem/link/wait_timer.h"
 #include "netem/real/relay.h"
 #include "netem/real/session_meter.h"
 
 namespace netplay {
 
-struct ProxySetup {     ///< The settings that a Proxy starts with.
-  Address listen;       ///< The proxy's own address, to which clients send.
-  Address server;       ///< The real server's address, to which the proxy forwards.
-  bool is_tcp = false;  ///< Whether to relay TCP connections instead of UDP datagrams.
+struct Forwarding {  ///< What arrives at one of the proxy's addresses goes to one real program.
+  Address listen;
+  Address to;
+};
+
+struct ProxySetup {   ///< The settings that a Proxy starts with.
+  Forwarding server;  ///< Where clients send, and the real server's address.
+  /// If set, the proxy stands between two peers. `server` is then the way to the second, and this the way to the first.
+  std::optional<Forwarding> first_peer{};
+  Protocols protocols{};
   /// The link plans for each client that may be connected at once. A new client takes the first free entry.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> client_plans;
   /// The bandwidth and queue that all of the server's packets share.
@@ -33,6 +40,8 @@ struct ProxiedClient {
   bool expired = false;              ///< Whether the idle timeout ended the session, before the proxy stopped.
   BothWays<SessionTraffic> traffic;  ///< What was sent into each of the client's links.
   BothWays<LinkCounts> links;        ///< What each of the client's links did with the packets sent into it.
+  WaitTimes waits;
+  ConnectionCounts connections;
 };
 
 struct ProxyReport {  ///< What a Proxy measured over its whole run, for each client and in total.
@@ -44,18 +53,20 @@ struct ProxyReport {  ///< What a Proxy measured over its whole run, for each cl
   std::uint64_t clients_seen = 0;    ///< The number of sessions that were started, listed or not.
   BothWays<SessionTraffic> traffic;  ///< What was sent into the links, merged over all clients.
   BothWays<LinkCounts> links;        ///< What the links did with the packets sent into them, summed over all clients.
+  WaitTimes waits;
+  ConnectionCounts connections;
   Histogram server_kbit_per_second;  ///< The server's send rate to all clients together, sampled each second.
   RelayCounts relayed;               ///< The proxy's own problems, such as forwarding late.
 };
 
-/// Forwards traffic between real clients and their server through simulated links. A UDP client is identified by its
-/// address and port, and a TCP client by its address alone. Time 0 is when the proxy starts to listen.
+/// Forwards traffic between real clients and their server through simulated links. A client is identified by its
+/// address and port, or with TCP by its address alone. Time 0 is when the proxy starts to listen.
 class Proxy {
  public:
-  explicit Proxy(ProxySetup setup);  ///< Starts to listen at `setup.listen`. Throws OutsideError if it cannot.
+  explicit Proxy(ProxySetup setup);  ///< Starts to listen. Throws OutsideError if it cannot.
   ~Proxy();
 
-  const Address& address() const { return listener_.address(); }   ///< The address that the proxy listens on.
+  const Address& address() const { return address_; }              ///< Where clients, or the first peer, send to.
   Nanos now_ns() const { return loop_.now_ns(); }                  ///< Real time since the proxy started to listen.
   std::size_t client_count() const { return by_address_.size(); }  ///< The clients that have a session now.
   /// The packets and bytes that have entered all clients' links in this direction, including any that were then lost.
@@ -81,8 +92,9 @@ class Proxy {
   ProxySetup setup_;
   ProxyReport report_;
   EventLoop loop_;
-  RelayListener listener_;
-  Transport transport_;  ///< Bare UDP or TCP, which gives the header sizes and the resend rules.
+  std::optional<RelayListener> listener_;  ///< Empty between two peers.
+  Address address_;
+  Transport transport_;  ///< Bare UDP, which gives the header sizes.
   SharedUplink uplink_;  ///< The server's outgoing bandwidth and queue, which all down links share.
   /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;

@@ -3,7 +3,8 @@
 
 #include <deque>
 
-#include "netem/real/relay.h"
+#include "netem/real/flow.h"
+#include "netem/transport/handshake.h"
 #include "netem/transport/stream.h"
 
 namespace netplay {
@@ -13,24 +14,26 @@ namespace {
 constexpr std::size_t kMaxUnsentSegments = 44;
 constexpr std::size_t kMaxUnwrittenBytes = std::size_t{256} << 10U;
 
+Transport tcp_over(const Transport& route) {
+  const TransportKind& kind = find_transport("tcp");
+  return {&kind, route.ip_header_bytes, route.overhead_bytes, default_max_payload_bytes(kind, route.ip_header_bytes)};
+}
+
 class StreamFlow : public Flow {
  public:
-  StreamFlow(const RelaySetup& setup, std::uint32_t number, std::unique_ptr<TcpSocket> client)
+  StreamFlow(const RelaySetup& setup, std::uint32_t number, std::unique_ptr<TcpSocket> client,
+             ConnectionCounts& connections)
       : setup_(setup),
-        ends_{End{std::make_unique<TcpSocket>(setup.loop),
-                  {setup.transport, Direction::kDown, setup.route.wires.down, number}},
-              End{std::move(client), {setup.transport, Direction::kUp, setup.route.wires.up, number}}} {
-    for (const Direction direction : kDirections) {
-      ends_[direction].socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
-                                         [this, direction](Ending ending) { take_ending(direction, ending); },
-                                         [this, direction] { take_progress(direction); }};
-    }
-    if (setup.virtual_clock != nullptr) ends_.up.socket->avoid_kernel_timers();
-    ends_.down.socket->connect(setup.server);
-    pace_senders();
-  }
+        connections_(connections),
+        ends_{End{socket_for_server(), Stream(tcp_, Direction::kDown, setup.route.wires.down, number)},
+              End{std::move(client), Stream(tcp_, Direction::kUp, setup.route.wires.up, number)}},
+        handshake_(tcp_, setup.route, number, setup.loop.now_ns()) {}
 
-  void arrive(Direction direction, Nanos now_ns, Bytes packet) override {
+  void arrive(Direction direction, Nanos sent_ns, Nanos now_ns, Bytes packet) override {
+    const bool was_open = handshake_.is_open(opposite(direction));
+    const bool is_of_handshake = handshake_.receive(direction, now_ns, packet);
+    if (!was_open && handshake_.is_open(opposite(direction))) open(opposite(direction), now_ns);
+    if (is_of_handshake) return;
     End& to = ends_[opposite(direction)];
     to.stream.receive(now_ns, packet);
     bool has_delivered = false;
@@ -39,7 +42,7 @@ class StreamFlow : public Flow {
       if (!message->empty()) {
         to.socket->write(*message);
         to.has_pending_output |= to.socket->unwritten_bytes() > 0;
-        setup_.on_forwarded(direction, now_ns);
+        setup_.on_forwarded(direction, sent_ns, now_ns);
         continue;
       }
       to.received_ending = ends_[direction].ending;
@@ -50,10 +53,17 @@ class StreamFlow : public Flow {
   }
 
   Nanos next_wake_ns() const override {
-    return is_over() ? 0 : std::min(ends_.down.stream.next_wake_ns(), ends_.up.stream.next_wake_ns());
+    if (is_over()) return 0;
+    return std::min(
+        {ends_.down.stream.next_wake_ns(), ends_.up.stream.next_wake_ns(), handshake_.next_wake_ns(), rebind_ns()});
   }
 
   bool wake(Nanos now_ns) override {
+    if (now_ns >= rebind_ns()) {
+      count_ending(Ending::kReset);
+      return false;
+    }
+    handshake_.wake(now_ns);
     for (const Direction direction : kDirections)
       if (ends_[direction].stream.next_wake_ns() <= now_ns) ends_[direction].stream.wake(now_ns);
     pace_senders();
@@ -75,12 +85,57 @@ class StreamFlow : public Flow {
     bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
 
+  std::unique_ptr<TcpSocket> socket_for_server() const {
+    return std::make_unique<TcpSocket>(setup_.loop, setup_.server.source_for(setup_.receivers.down, rebinds_));
+  }
+
+  /// Opens the connection for the program that sends in this direction, which the handshake has just reached.
+  void open(Direction direction, Nanos now_ns) {
+    End& end = ends_[direction];
+    if (const std::optional<Nanos> sample_ns = handshake_.round_trip_ns(direction))
+      end.stream.add_round_trip(*sample_ns);
+    end.socket->events = {[this, direction](Bytes bytes) { take_bytes(direction, bytes); },
+                          [this, direction](Ending ending) { take_ending(direction, ending); },
+                          [this, direction] { take_progress(direction); }};
+    if (direction == Direction::kDown)
+      end.socket->connect(setup_.server);
+    else if (end.socket->answer())
+      open_for_client(now_ns);
+    else
+      was_abandoned_ = true;
+    setup_.let_receiver_run(opposite(direction));
+    pace_senders();
+  }
+
+  // A connection that was still opening at a rebind goes on from the new address.
+  void open_for_client(Nanos now_ns) {
+    ++connections_.opened;
+    if (setup_.virtual_clock != nullptr) ends_.up.socket->avoid_kernel_timers();
+    const LinkPlan& plan = setup_.plan_toward_sender(Direction::kUp);
+    if (plan.rebinds_until(now_ns) != rebinds_) {
+      rebinds_ = plan.rebinds_until(now_ns);
+      ends_.down.socket.reset();
+      ends_.down.socket = socket_for_server();
+    }
+    is_open_ = true;
+  }
+
+  /// When the client moves to a new address, which resets the connection. kNever until it is open.
+  Nanos rebind_ns() const {
+    return is_open_ ? setup_.plan_toward_sender(Direction::kUp).end_of_address_ns(rebinds_) : kNever;
+  }
+
+  void count_ending(Ending ending) {
+    if (!std::exchange(has_counted_ending_, true))
+      ++(ending == Ending::kClose ? connections_.closed : connections_.reset);
+  }
+
   /// Learns from the virtual clock where the program's writes end, and whether its socket uses Nagle's algorithm.
   void read_write_log(Direction direction) {
     End& from = ends_[direction];
     from.socket->avoid_kernel_timers();
     const std::size_t program = setup_.receivers[opposite(direction)];
-    std::ranges::copy(setup_.virtual_clock->take_tcp_writes(program, from.socket->port_xor()),
+    std::ranges::copy(setup_.virtual_clock->take_tcp_writes(program, from.socket->key()),
                       std::back_inserter(from.writes));
   }
 
@@ -100,9 +155,10 @@ class StreamFlow : public Flow {
     const bool may_unblock_sender = bytes.size() >= kMinBytesInFullBuffer;
     End& from = ends_[direction];
     if (setup_.virtual_clock != nullptr) read_write_log(direction);
+    const auto segment_bytes = static_cast<std::uint64_t>(from.stream.segment_bytes(setup_.loop.now_ns()));
     while (!bytes.empty()) {
-      const auto size = static_cast<std::size_t>(std::min<std::uint64_t>(
-          {bytes.size(), static_cast<std::uint64_t>(setup_.transport.max_payload_bytes), start_next_write(from)}));
+      const auto size =
+          static_cast<std::size_t>(std::min<std::uint64_t>({bytes.size(), segment_bytes, start_next_write(from)}));
       from.stream.send(setup_.loop.now_ns(), bytes.first(size));
       from.read_bytes += size;
       bytes = bytes.subspan(size);
@@ -122,7 +178,8 @@ class StreamFlow : public Flow {
 
   void take_ending(Direction direction, Ending ending) {
     ends_[direction].ending = ending;
-    setup_.counts.server_was_down |= !ends_[direction].socket->is_connected();
+    count_ending(ending);
+    setup_.counts.server_was_down |= direction == Direction::kDown && !ends_[direction].socket->is_connected();
     ends_[direction].stream.set_nagle(setup_.loop.now_ns(), false);
     ends_[direction].stream.send(setup_.loop.now_ns(), {});
   }
@@ -135,25 +192,34 @@ class StreamFlow : public Flow {
   void pace_senders() {
     for (const Direction direction : kDirections) {
       const End& from = ends_[direction];
-      from.socket->set_reading(from.stream.has_room() && from.stream.unsent_segments() < kMaxUnsentSegments &&
+      from.socket->set_reading(handshake_.is_open(direction) && from.stream.has_room() &&
+                               from.stream.unsent_segments() < kMaxUnsentSegments &&
                                ends_[opposite(direction)].socket->unwritten_bytes() < kMaxUnwrittenBytes);
     }
   }
 
   bool is_over() const {
-    return ends_.down.is_reset() || ends_.up.is_reset() ||
+    return was_abandoned_ || handshake_.has_timed_out() || ends_.down.is_reset() || ends_.up.is_reset() ||
            (ends_.down.socket->has_closed_half() && ends_.up.socket->has_closed_half());
   }
 
   const RelaySetup& setup_;
+  ConnectionCounts& connections_;
+  const Transport tcp_ = tcp_over(setup_.transport);
+  /// How often the client had moved to a new address when the connection opened.
+  std::size_t rebinds_ = setup_.plan_toward_sender(Direction::kUp).rebinds_until(setup_.loop.now_ns());
   BothWays<End> ends_;
+  Handshake handshake_;
+  bool is_open_ = false;        ///< Whether the client has its connection.
+  bool was_abandoned_ = false;  ///< Whether the client gave up before the handshake reached it.
+  bool has_counted_ending_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t number,
-                                       std::unique_ptr<TcpSocket> client) {
-  return std::make_unique<StreamFlow>(setup, number, std::move(client));
+std::unique_ptr<Flow> make_stream_flow(const RelaySetup& setup, std::uint32_t number, std::unique_ptr<TcpSocket> client,
+                                       ConnectionCounts& connections) {
+  return std::make_unique<StreamFlow>(setup, number, std::move(client), connections);
 }
 
 }  // namespace netplay

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "netem/os/resources.h"
+#include "netem/os/waiting_calls.h"
 
 namespace netplay {
 namespace {
@@ -30,9 +31,19 @@ TcpSocket::TcpSocket(EventLoop& loop) : loop_(loop), handle_(new uv_any_handle()
   handle_->tcp.data = this;
 }
 
+TcpSocket::TcpSocket(EventLoop& loop, const Address& local, bool shares_port) : loop_(loop) {
+  auto handle = std::make_unique<uv_any_handle>();
+  check_uv(uv_tcp_init_ex(loop.raw(), &handle->tcp, local.raw()->sa_family), "open a socket");
+  handle_.reset(handle.release());
+  if (shares_port) share_port(handle_->handle);
+  check_uv(uv_tcp_bind(&handle_->tcp, local.raw(), 0), "open a socket at " + local.text());
+  handle_->tcp.data = this;
+}
+
 TcpSocket::~TcpSocket() {
   handle_->tcp.data = nullptr;
-  if (!is_connected_ || (has_closed_half_ && peers_ending_ == Ending::kClose)) return;
+  answer();
+  if (!(is_connected_ || is_connecting_) || (has_closed_half_ && peers_ending_ == Ending::kClose)) return;
   const auto forget = [](uv_handle_t* closed) { delete reinterpret_cast<uv_any_handle*>(closed); };
   if (uv_tcp_close_reset(&handle_->tcp, forget) == 0) std::ignore = handle_.release();
 }
@@ -41,26 +52,23 @@ void TcpSocket::with_socket(uv_stream_t* stream, const auto& work) {
   if (auto* socket = static_cast<TcpSocket*>(stream->data)) socket->loop_.guard([&] { work(*socket); });
 }
 
-void TcpSocket::listen(const Address& local, Acceptor acceptor) {
-  acceptor_ = std::move(acceptor);
-  const auto accept = [](uv_stream_t* stream, int status) {
-    with_socket(stream, [&](TcpSocket& listener) {
-      auto connection = std::make_unique<TcpSocket>(listener.loop_);
-      if (status < 0 || uv_accept(stream, &connection->handle_->stream) < 0) return;
-      connection->opened();
-      const Address from = address_from(connection->handle_->tcp, uv_tcp_getpeername);
-      listener.acceptor_(std::move(connection), from);
-    });
+Address TcpSocket::local_address() const { return address_from(handle_->tcp, uv_tcp_getsockname); }
+Address TcpSocket::peer_address() const { return address_from(handle_->tcp, uv_tcp_getpeername); }
+
+void TcpSocket::connect(const Address& peer) { check_uv(start_connecting(peer), "open a socket to " + peer.text()); }
+
+// The caller is looked up again, because another program may have its port once it has given up.
+bool TcpSocket::answer() {
+  const std::shared_ptr<const Address> caller = std::exchange(caller_, nullptr);
+  if (!caller) return true;
+  const auto is_caller = [&](const sockaddr_in6& other) {
+    return connection_key_part(other) == connection_key_part(caller->storage());
   };
-  const std::string action = "listen on " + local.text();
-  check_uv(uv_tcp_bind(&handle_->tcp, local.raw(), local.v6() ? unsigned{UV_TCP_IPV6ONLY} : 0U), action);
-  check_uv(uv_listen(&handle_->stream, SOMAXCONN, accept), action);
-  require_free_descriptors(loop_, 1);
+  return std::ranges::any_of(callers_of(local_address().storage()).value_or(std::vector<sockaddr_in6>()), is_caller) &&
+         start_connecting(*caller) == 0;
 }
 
-Address TcpSocket::local_address() const { return address_from(handle_->tcp, uv_tcp_getsockname); }
-
-void TcpSocket::connect(const Address& peer) {
+int TcpSocket::start_connecting(const Address& peer) {
   auto request = std::make_unique<uv_connect_t>();
   const auto connected = [](uv_connect_t* done, int status) {
     const std::unique_ptr<uv_connect_t> owned(done);
@@ -71,15 +79,17 @@ void TcpSocket::connect(const Address& peer) {
       socket.settle(socket.is_connected_ ? 0 : status);
     });
   };
-  check_uv(uv_tcp_connect(request.get(), &handle_->tcp, peer.raw(), connected), "open a socket to " + peer.text());
-  std::ignore = request.release();
+  const int status = uv_tcp_connect(request.get(), &handle_->tcp, peer.raw(), connected);
+  is_connecting_ = status == 0;
+  if (is_connecting_) std::ignore = request.release();
+  return status;
 }
 
 void TcpSocket::avoid_kernel_timers() const { avoid_tcp_timers(handle_->handle); }
 
 void TcpSocket::opened() {
   is_connected_ = true;
-  port_xor_ = local_address().ip_port().port ^ address_from(handle_->tcp, uv_tcp_getpeername).ip_port().port;
+  key_ = connection_key_part(local_address().storage()) ^ connection_key_part(peer_address().storage());
   uv_tcp_nodelay(&handle_->tcp, 1);
   // With its default buffer, the system would accept megabytes from a sender that a full link should slow down.
   int buffer_bytes = 128 << 10;

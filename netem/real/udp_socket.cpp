@@ -18,9 +18,9 @@ void UdpSocket::listen(const Address& local) {
   start_receiving();
 }
 
-void UdpSocket::connect(const Address& peer) {
+void UdpSocket::connect(const Address& peer, const Address& local) {
   const std::string action = "open a socket to " + peer.text();
-  if (peer.is_loopback()) check_uv(uv_udp_bind(&handle_->udp, Address::loopback(peer.v6()).raw(), 0), action);
+  check_uv(uv_udp_bind(&handle_->udp, local.raw(), 0), action);
   check_uv(uv_udp_connect(&handle_->udp, peer.raw()), action);
   start_receiving();
 }
@@ -32,7 +32,7 @@ Address UdpSocket::local_address() const {
   return Address(reinterpret_cast<const sockaddr&>(local));
 }
 
-std::uint64_t UdpSocket::datagrams_missed() const { return datagrams_dropped_at(handle_->handle); }
+std::uint64_t UdpSocket::datagrams_missed() const { return packets_dropped_at(handle_->handle); }
 
 void UdpSocket::start_receiving() {
   // The default buffers overflow in a burst of a few hundred datagrams. The system may grant less than this.

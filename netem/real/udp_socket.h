@@ -18,7 +18,8 @@ class UdpSocket {
   UdpSocket& operator=(const UdpSocket&) = delete;
 
   void listen(const Address& local);  ///< Binds to `local`, and starts to receive datagrams from any sender.
-  void connect(const Address& peer);  ///< Starts to receive from `peer` only, on a port that the system picks.
+  /// Starts to receive from `peer` only. `local` may have port 0, for one that the system picks.
+  void connect(const Address& peer, const Address& local);
   Address local_address() const;
 
   /// Sends to `to`, or to the connected peer if `to` is null. Returns false if the system refused the datagram.

@@ -5,7 +5,17 @@
 namespace netplay {
 
 std::int64_t Stream::room_in(const Segment& segment) const {
-  return transport_.max_payload_bytes - std::ssize(segment.bytes) - segment.message_framing_bytes;
+  return segment_bytes_ - std::ssize(segment.bytes) - segment.message_framing_bytes;
+}
+
+std::int64_t Stream::segment_bytes(Nanos now_ns) {
+  constexpr std::int64_t kMinTcpSegmentBytes = 48;  // As in Linux.
+  if (segment_bytes_ > 0) return segment_bytes_;
+  segment_bytes_ = transport_.max_payload_bytes;
+  if (const std::int64_t mtu_bytes = wire_.mtu_bytes(now_ns); rules_.is_tcp() && mtu_bytes > 0)
+    segment_bytes_ =
+        std::min(segment_bytes_, std::max(kMinTcpSegmentBytes, mtu_bytes - transport_.base_header_bytes()));
+  return segment_bytes_;
 }
 
 Stream::Segment& Stream::segment_with_room() {
@@ -24,6 +34,7 @@ Stream::Segment& Stream::segment_with_room() {
 Sent Stream::send(Nanos now_ns, Bytes message) {
   std::int64_t framing_left = transport_.message_framing_bytes(std::ssize(message), direction_);
   const std::int64_t size = std::ssize(message) + framing_left;
+  const auto packets = static_cast<std::uint32_t>((size - 1) / segment_bytes(now_ns) + 1);
   wire_.meter.counts.waiting_bytes += std::ssize(message);
   for (bool ended = false; !ended;) {
     Segment& segment = segment_with_room();
@@ -33,12 +44,12 @@ Sent Stream::send(Nanos now_ns, Bytes message) {
     const Bytes piece = message.first(std::min(message.size(), static_cast<std::size_t>(room_in(segment))));
     message = message.subspan(piece.size());
     segment.bytes.insert(segment.bytes.end(), piece.begin(), piece.end());
-    segment.is_piece = size > transport_.max_payload_bytes;
+    segment.is_piece = packets > 1;
     ended = message.empty();
     if (ended) segment.ends.push_back(static_cast<std::uint16_t>(segment.bytes.size()));
   }
   flush(now_ns);
-  return {.packets = static_cast<std::uint32_t>((size - 1) / transport_.max_payload_bytes + 1)};
+  return {.packets = packets};
 }
 
 Nanos Stream::timeout_ns() const {
@@ -102,11 +113,12 @@ void Stream::transmit(Nanos now_ns, std::size_t index) {
 void Stream::put(Nanos now_ns, Bytes piece, std::int64_t framing_bytes) {
   header_.ack = receiver_.ack();
   const std::int64_t ack_bytes = acks_owed_ * transport_.kind->ack_framing_bytes;
-  if (header_.tag == ControlTag::kAcknowledgement || std::ssize(piece) + ack_bytes <= transport_.max_payload_bytes) {
+  if (header_.tag == ControlTag::kAcknowledgement || std::ssize(piece) + ack_bytes <= segment_bytes_) {
     framing_bytes += ack_bytes;
     acks_owed_ = 0;
     ack_due_ns_ = kNever;
   }
+  framing_bytes += wire_.extra_header_bytes_of(transport_);
   wire_.put(now_ns, wire_.with_header(header_, piece), piece.size(), framing_bytes, flow_);
 }
 
@@ -164,10 +176,8 @@ void Stream::take_ack(Nanos now_ns, const StreamAck& ack) {
     mark_acknowledged(now_ns, first_number_);
     segments_.pop_front();
   }
-  if (const std::optional<Nanos> sample_ns = std::exchange(round_trip_sample_ns_, std::nullopt)) {
-    round_trip_.add(*sample_ns);
-    min_round_trip_ns_ = std::min(min_round_trip_ns_, *sample_ns);
-  }
+  if (const std::optional<Nanos> sample_ns = std::exchange(round_trip_sample_ns_, std::nullopt))
+    add_round_trip(*sample_ns);
   if (!rules_.is_tcp() || first_number_ == first_before) return;
   window_.on_progress(first_number_);
   timer_length_ns_ = timeout_ns();

@@ -8,7 +8,7 @@
 
 namespace netplay {
 
-/// One end of a reliable, ordered connection that follows the transport's ResendRules. There is no handshake.
+/// One end of a reliable, ordered connection that follows the transport's ResendRules. It starts out open.
 ///
 /// TCP has one timer, for its oldest segment, and finds other losses by time (RACK, RFC 8985). Messages that wait for
 /// its congestion window are packed into shared segments. In other transports, each segment has its own timer.
@@ -26,6 +26,13 @@ class Stream {
   void set_nagle(Nanos now_ns, bool is_on) {
     if (std::exchange(uses_nagle_, is_on) && !is_on) flush(now_ns);
   }
+  void add_round_trip(Nanos round_trip_ns) {  ///< Adds a sample from which the retransmission timeout is set.
+    round_trip_.add(round_trip_ns);
+    min_round_trip_ns_ = std::min(min_round_trip_ns_, round_trip_ns);
+  }
+  /// The most payload in one segment. TCP fits it to the MTU that the link has at the first call, as a VPN makes it do
+  /// when a connection opens (MSS clamping).
+  std::int64_t segment_bytes(Nanos now_ns);
   Sent send(Nanos now_ns, Bytes message);      ///< Queues a message, and sends what the window allows.
   void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
   std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.
@@ -72,6 +79,7 @@ class Stream {
   std::optional<std::uint32_t> flow_;  ///< This connection's number on a shared wire. Empty if the wire is not shared.
   StreamHeader header_;  ///< The header of the packet being sent or received. It is reused to avoid allocations.
   Nanos next_wake_ns_ = kNever;
+  std::int64_t segment_bytes_ = 0;  ///< 0 until the first message is sent.
 
   Ring<Segment> segments_;             ///< The outgoing segments, from the oldest unacknowledged one.
   std::int64_t first_number_ = 0;      ///< The sequence number of `segments_[0]`.
@@ -88,8 +96,8 @@ class Stream {
   // Only TCP uses these.
   CongestionWindow window_;
   bool uses_nagle_ = false;
-  std::int64_t small_segment_number_ =
-      -1;                             ///< With Nagle's algorithm: the last segment that was sent before it was full.
+  /// With Nagle's algorithm: the last segment that was sent before it was full.
+  std::int64_t small_segment_number_ = -1;
   Nanos min_round_trip_ns_ = kNever;  ///< The shortest round trip measured. kNever before the first.
   /// How many more loss recoveries wait an extra round trip before they start. A spurious retransmission sets it to 16.
   int cautious_recoveries_left_ = 0;

@@ -32,6 +32,13 @@ class Wire {
   /// False once a rate-limited transport has two seconds of traffic waiting to be sent.
   bool has_room(Nanos now_ns) const { return idle_from_ns_ < now_ns + 2 * kSecond; }
 
+  std::int64_t mtu_bytes(Nanos now_ns) { return link_.phase_at(now_ns).settings.mtu_bytes; }  ///< 0 is no limit.
+
+  /// What to add to `framing_bytes` for a packet of another transport, as when TCP shares a link with UDP.
+  std::int64_t extra_header_bytes_of(const Transport& other) const {
+    return other.base_header_bytes() - base_header_bytes_;
+  }
+
   /// Sends a datagram whose last `payload_bytes` are payload. The bytes before them replace the real transport's
   /// header, and are counted as `framing_bytes`. Returns whether the packet will arrive. If connections share the link,
   /// `flow` is the number of the one sending. It is put in front of the datagram, but not counted.
@@ -89,7 +96,8 @@ class Wire {
 /// One client's two simulated links, down (from the host) and up, and the Wire that sends into each.
 struct Route {
   Route(const Transport& transport, const LinkSetup& down, const LinkSetup& up)
-      : links{Link(down), Link(up)}, wires{Wire(transport, links.down), Wire(transport, links.up)} {}
+      : links{link_for(transport, down), link_for(transport, up)},
+        wires{Wire(transport, links.down), Wire(transport, links.up)} {}
   Route(const Route&) = delete;
   Route& operator=(const Route&) = delete;
 
@@ -97,6 +105,13 @@ struct Route {
 
   BothWays<Link> links;
   BothWays<Wire> wires;
+
+ private:
+  static Link link_for(const Transport& transport, LinkSetup setup) {
+    setup.ip_header_bytes = transport.ip_header_bytes;
+    setup.tunnel_bytes = transport.overhead_bytes;
+    return Link(std::move(setup));
+  }
 };
 
 /// The outcome of sending a message. Only measuring code may use it, because a real sender could not know `arrives`.

@@ -45,6 +45,15 @@ namespace Netplay
         /// <summary>On a client, or on the server for it, when its player leaves the game.</summary>
         public static void Leave(long player) => Print("leave", Now, $"\"player\":{player}");
 
+        /// <summary>On a peer, for every tick, in order, once no rollback can change it. `checksum` is of the state
+        /// after it.</summary>
+        public static void Tick(long player, long tick, long checksum) =>
+            Print("tick", Now, $"\"player\":{player},\"tick\":{tick},\"checksum\":{checksum}");
+
+        /// <summary>On a peer, at each rollback. `depth` is the number of ticks that it simulates again.</summary>
+        public static void Rollback(long player, int depth) =>
+            Print("rollback", Now, $"\"player\":{player},\"depth\":{depth}");
+
         /// <summary>Returns the bot's input `name` from the latest line of standard input, or 0 if absent.</summary>
         public static double ReadInput(string line, string name)
         {

@@ -44,6 +44,16 @@ static func leave(player: int) -> void:
 	_line("leave", now(), '"player":%d' % player)
 
 
+# On a peer, for every tick, in order, once no rollback can change it. `checksum` is of the state after it.
+static func tick(player: int, number: int, checksum: int) -> void:
+	_line("tick", now(), '"player":%d,"tick":%d,"checksum":%d' % [player, number, checksum])
+
+
+# On a peer, at each rollback. `depth` is the number of ticks that it simulates again.
+static func rollback(player: int, depth: int) -> void:
+	_line("rollback", now(), '"player":%d,"depth":%d' % [player, depth])
+
+
 static func _axes(at: Vector3) -> String:
 	return "[%.5f,%.5f,%.5f]" % [at.x, at.y, at.z]
 

@@ -18,6 +18,7 @@ for program in ./probes ./probes++ "dotnet built/Probes.dll"; do
   $program <<<'@netplay {"type": "input", "input": {"move_x": -0.25, "jump": 1}}' >probes.log
   quietly netplay measure probes.log --expect 'prediction_error.min >= 25cm' --expect 'prediction_error.max <= 25cm' \
     --expect 'correction_size.min >= 5m' --expect 'correction_size.max <= 5m' --expect 'view_lag.max > 499ms' \
-    --expect 'entities.drone.remote_error.min > 1.49m' --expect 'entities.drone.remote_error.max < 1.51m'
+    --expect 'entities.drone.remote_error.min > 1.49m' --expect 'entities.drone.remote_error.max < 1.51m' \
+    --expect 'rollback_depth.min >= 4' --expect 'rollback_depth.max <= 4'
 done
 echo "The live examples pass, and catch their faults."

@@ -16,4 +16,6 @@ Probe.Apply(3, 7, (Probe.ReadInput(line, "move_x"), 0, Probe.ReadInput(line, "x"
 Probe.Correct(3, (0, 0, 0), (0f, 3f, 4f));
 Probe.Draw(3, 1, (1, 1.5, 0), now - 0.5);
 Probe.Draw(3, 2, (0, 0, 0));
+Probe.Tick(3, 9, long.MinValue);
+Probe.Rollback(3, 4);
 Probe.Leave(3);

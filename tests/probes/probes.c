@@ -1,5 +1,5 @@
-/* A prediction that is off by the bot's move_x, a correction of 5 m, and a drone drawn 1.5 m above its path.
- * It is compiled both as C and as C++. */
+/* A prediction that is off by the bot's move_x, a correction of 5 m, a drone drawn 1.5 m above its path, and a
+ * rollback of 4 ticks. It is compiled both as C and as C++. */
 #include <netplay/probe.h>
 
 int main(void) {
@@ -18,6 +18,8 @@ int main(void) {
   netplay_probe_correct(3, origin, corrected);
   netplay_probe_draw(3, 1, drawn, now - 0.5);
   netplay_probe_draw(3, 2, origin, 0);
+  netplay_probe_tick(3, 9, 18446744073709551615ULL);
+  netplay_probe_rollback(3, 4);
   netplay_probe_leave(3);
   return 0;
 }

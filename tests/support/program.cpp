@@ -95,6 +95,12 @@ double figure(const Json& result, const std::string& name) {
   return result["metrics"].at_path(name.find('.') == std::string::npos ? name + ".value" : name).number();
 }
 
+Json finding_of(const Json& result, const std::string& kind) {
+  for (const Json& finding : result["findings"].items())
+    if (finding["kind"] == Json(kind)) return finding;
+  throw std::runtime_error("there is no " + kind + " in " + write_json(result["findings"]));
+}
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 MATCHER_P(HasMatch, pattern, "") { return std::regex_search(arg, std::regex(pattern, std::regex::extended)); }
 testing::Matcher<std::string> has_match(const std::string& pattern) { return HasMatch(pattern); }

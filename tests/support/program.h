@@ -47,6 +47,8 @@ class ProgramTest : public testing::Test {
 Json play_to_json(const Scenario& scenario, const PlayOptions& options = {});
 /// "inputs_lost" or "view_lag.mean" of a result, or of one of its clients.
 double figure(const Json& result, const std::string& name);
+/// A result's finding of this kind. If it has none, the test fails.
+Json finding_of(const Json& result, const std::string& kind);
 /// For a POSIX extended expression. GoogleTest's own know no brackets on Windows.
 testing::Matcher<std::string> has_match(const std::string& pattern);
 /// A path in the checkout.

@@ -83,7 +83,7 @@ class ScenarioDice {
     }
     for (int index = whole(0, 3); index > 0; --index) {
       const Json drawn = event();
-      if (drawn.has("for")) keys.slot("events").push(drawn);
+      if (drawn["type"] != "join" && drawn["type"] != "displace" && !drawn.has("host")) keys.slot("events").push(drawn);
     }
     return keys;
   }
@@ -128,6 +128,7 @@ class ScenarioDice {
     maybe(keys, "duplicate", {"5%", "60%"}, 0.3);
     maybe(keys, "reorder", {"5%", "40%"}, 0.3);
     maybe(keys, "corrupt", {"3%"}, 0.15);
+    if (!recovers_) maybe(keys, "mtu", {200, 576, 1280}, 0.05);
     if (random_.chance(0.15)) {
       keys.set("bandwidth", pick({"64kbit/s", "1Mbit/s"}));
       keys.set("queue_packets", pick({2, 20}));
@@ -279,7 +280,8 @@ class ScenarioDice {
   }
 
   Json event() {
-    const std::string type = pick({"link", "link", "outage", "stall", "hitch", "displace", "join", "leave"}).text();
+    const std::string type =
+        pick({"link", "link", "outage", "stall", "hitch", "displace", "join", "leave", "rebind"}).text();
     if (type == "displace" && client_authority_) return event();
     Json keys = Json::object({{"at", whole(0, 1500) / 1000.0}, {"type", type}});
     const bool on_link = type == "link" || type == "outage" || type == "stall";
@@ -288,7 +290,10 @@ class ScenarioDice {
     if (on_link) maybe(keys, "direction", {"both", "down", "up"});
     if (type == "link") keys.set("link", rough_link());
     if (type == "displace") keys.set("by", Json::list({whole(-50, 50), whole(-1, 3), whole(-2, 2)}));
-    if (random_.chance(0.7)) keys.set("players", Json::list({whole(0, players_ - 1)}));
+    if (type == "hitch" && random_.chance(0.3))
+      keys.set("host", true);
+    else if (random_.chance(0.7))
+      keys.set("players", Json::list({whole(0, players_ - 1)}));
     return keys;
   }
 

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "netem/base/time.h"
+#include "netem/os/connection_key.h"
 
 namespace netplay {
 
@@ -25,9 +26,9 @@ struct TimedWait {          ///< A thread that is in a wait with a time limit.
 
 struct LoggedTcpWrite {       ///< One call that wrote to a TCP socket, or that set TCP_NODELAY on it.
   std::uint64_t total_bytes;  ///< How many bytes the program had written to the connection after the call.
-  std::uint16_t connection;   ///< The XOR of the connection's two ports, which is the same at both of its ends.
-  bool has_nodelay;           ///< Whether the socket had TCP_NODELAY.
-  bool is_corked;             ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
+  ConnectionKey connection;
+  bool has_nodelay;  ///< Whether the socket had TCP_NODELAY.
+  bool is_corked;    ///< Whether TCP_CORK or MSG_MORE joins these bytes to those of the next write.
 };
 
 /// The part of the memory for one program: the process that netplay started, and all of its descendants.

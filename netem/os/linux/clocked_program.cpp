@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "netem/os/linux/escapes.h"
 #include "netem/os/this_process.h"
@@ -23,10 +24,12 @@ constexpr Nanos kLatenessNs = kMicrosecond;
 constexpr Nanos kMaxCorkNs = 200 * kMillisecond;
 
 Nanos real_now_ns() { return static_cast<Nanos>(uv_hrtime()); }
+void sleep_for_a_moment() { std::this_thread::sleep_for(std::chrono::nanoseconds(kFirstLookNs)); }
 
 }  // namespace
 
 bool ClockedProgram::await_idle() {
+  if (is_frozen_) return false;
   if (stint_.at_ns != clock_.now_ns) stint_ = {clock_.now_ns, real_now_ns()};
   // A name lookup counts as work. It may start or end while the threads are looked at, so it is tested for twice.
   const auto is_looking_up = [&] { return memory_.lookup_count > 0; };
@@ -52,6 +55,7 @@ bool ClockedProgram::await_idle() {
 // A look before a woken thread has run is wasted. So netplay sleeps first if the program usually wakes.
 void ClockedProgram::let_run() {
   constexpr int kEnoughWakes = 3;
+  if (is_frozen_) return;
   clock_.is_netplay_waiting = 1;
   if (wakes_in_a_row_ == kEnoughWakes && !has_woken()) sleep_after_waking();
   wakes_in_a_row_ = await_idle() ? std::min(wakes_in_a_row_ + 1, kEnoughWakes) : 0;
@@ -116,9 +120,25 @@ void ClockedProgram::read_tcp_log() {
   }
 }
 
-std::vector<TcpWrite> ClockedProgram::take_tcp_writes(std::uint16_t ports) {
-  auto taken = tcp_writes_.extract(ports);
+std::vector<TcpWrite> ClockedProgram::take_tcp_writes(ConnectionKey connection) {
+  auto taken = tcp_writes_.extract(connection);
   return taken ? std::move(taken.mapped()) : std::vector<TcpWrite>();
+}
+
+void ClockedProgram::signal(ProgramSignal signal) {
+  if (signal == ProgramSignal::kFreeze) {
+    await_idle();
+    // A packet could still wake a thread that the signal has not reached.
+    for (send_signal(SIGSTOP); !tree_.is_stopped(); stop_if_interrupted()) sleep_for_a_moment();
+    is_frozen_ = true;
+    deadline_ns_ = kNever;
+    return;
+  }
+  if (signal != ProgramSignal::kThaw) send_signal(signal == ProgramSignal::kKill ? SIGKILL : SIGTERM);
+  if (std::exchange(is_frozen_, false)) send_signal(SIGCONT);
+  await_idle();
+  // A thread may have been killed in a lookup, and a program that starts again gets the same memory.
+  if (signal == ProgramSignal::kKill) memory_.lookup_count = 0;
 }
 
 void ClockedProgram::send_signal(int signal) const {
@@ -138,6 +158,7 @@ void ClockedProgram::refuse_busiest(std::string_view reason) {
 }
 
 void ClockedProgram::require_no_escape() {
+  if (is_frozen_) return;
   require_library_and_virtual_waits();
   require_no_outside_wake();
 }

@@ -21,7 +21,12 @@ class ClockedProgram {
 
   /// `name` is for messages. `clock` and `rules` must outlive this object, and `index` is the program's number.
   ClockedProgram(std::string name, ClockMemory& clock, std::size_t index, int supervisor_id, const Rules& rules)
-      : name_(std::move(name)), clock_(clock), memory_(clock.program(index)), rules_(rules), tree_(supervisor_id) {}
+      : name_(std::move(name)),
+        index_(index),
+        clock_(clock),
+        memory_(clock.program(index)),
+        rules_(rules),
+        tree_(supervisor_id) {}
 
   bool await_idle();  ///< Waits until every thread is blocked. Returns whether any has run since the last such time.
   void let_run();     ///< Does `await_idle` for a program that netplay has just sent something to.
@@ -29,17 +34,20 @@ class ClockedProgram {
   void end_first_wait();  ///< Ends the timed wait that has the earliest deadline, and waits until the program is idle.
   bool has_woken() const { return memory_.woke_before_ns != 0; }  ///< Whether it has run since `await_idle` returned.
 
-  /// Returns the program's writes to one TCP connection since the last call. `ports` is the XOR of its two ports.
-  std::vector<TcpWrite> take_tcp_writes(std::uint16_t ports);
+  /// Returns the program's writes to one TCP connection since the last call.
+  std::vector<TcpWrite> take_tcp_writes(ConnectionKey connection);
+  void signal(ProgramSignal signal);   ///< Signals the program, and waits until it is idle or frozen.
   void send_signal(int signal) const;  ///< Sends a signal to each of the program's processes.
 
   void require_no_escape();  ///< Checks that no process lacks the library, waits for real time, or woke by itself.
   /// Throws ClockEscape. `reason` continues a sentence about the program, and `process` is the one to name, or 0.
   [[noreturn]] void refuse(int process, std::string_view reason);
+  bool is_frozen() const { return is_frozen_; }
   bool was_refused() const { return was_refused_; }
   bool has_read_cycle_counter() const { return memory_.has_read_cycle_counter; }
 
   const std::string& name() const { return name_; }
+  std::size_t index() const { return index_; }
   ProcessTree& tree() { return tree_; }
   const ProcessTree& tree() const { return tree_; }
 
@@ -63,6 +71,7 @@ class ClockedProgram {
   [[noreturn]] void refuse_busiest(std::string_view reason);  ///< Refuses the process that was last seen running.
 
   std::string name_;
+  std::size_t index_;
   ClockMemory& clock_;
   ProgramMemory& memory_;
   const Rules& rules_;
@@ -70,11 +79,12 @@ class ClockedProgram {
   Stint stint_;
   TimedWait* first_wait_ = nullptr;  ///< The wait that times out first. Null if no thread has a deadline.
   Nanos deadline_ns_ = kNever;
-  std::map<std::uint16_t, std::vector<TcpWrite>> tcp_writes_;  ///< By connection: the writes that were not taken yet.
-  std::map<std::uint16_t, Nanos> corked_since_ns_;  ///< By connection: since when its writes have been corked.
+  std::map<ConnectionKey, std::vector<TcpWrite>> tcp_writes_;  ///< By connection: the writes that were not taken yet.
+  std::map<ConnectionKey, Nanos> corked_since_ns_;  ///< By connection: since when its writes have been corked.
   int announcements_in_a_row_ = 0;  ///< How many of the latest calls of `sleep_after_waking` a thread ended.
   int wakes_in_a_row_ = 0;          ///< How many of the latest calls of `let_run` found that the program had run.
   bool was_refused_ = false;
+  bool is_frozen_ = false;  ///< A frozen program counts as idle, and its deadlines wait until it thaws.
 };
 
 }  // namespace netplay

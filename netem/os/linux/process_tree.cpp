@@ -68,6 +68,12 @@ Nanos ProcessTree::cpu_ns() const {
 
 bool ProcessTree::has_exited() const { return root_id_ != 0 && std::ranges::count(processes_, root_id_) == 0; }
 
+bool ProcessTree::is_stopped() const {
+  return std::ranges::all_of(threads_, [](const Thread& thread) {
+    return std::string_view("TtZ").find(state_in(thread.stat.read())) != std::string_view::npos;
+  });
+}
+
 // A thread may wake another one that was looked at already, and then block. The CPU time shows that a thread has run.
 bool ProcessTree::is_idle() {
   const Nanos cpu_before_ns = cpu_ns();

@@ -24,6 +24,7 @@ class ProcessTree {
 
   /// Whether there was a moment during this call at which every thread was blocked. It also finds new threads.
   bool is_idle();
+  bool is_stopped() const;                                ///< Whether SIGSTOP has reached every thread.
   int newest_seen_id() const { return newest_seen_id_; }  ///< The newest id on the machine when it was last idle.
   /// Says that the program has been idle until the kernel gave out this id, so that no earlier id needs a look.
   void skip_ids_up_to(int id) { newest_seen_id_ = id; }

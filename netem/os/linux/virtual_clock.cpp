@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <deque>
+#include <list>
 #include <thread>
 
 #include "netem/base/random.h"
@@ -18,7 +18,6 @@ namespace {
 
 /// After this much start-up, the programs may be waiting for something outside, so time then passes at real speed.
 constexpr Nanos kQuickStartupNs = 3 * kSecond;
-constexpr Nanos kExitGraceNs = 2 * kSecond;
 
 /// A path by which a program can open one of netplay's descriptors. It has no space or colon, which LD_PRELOAD would
 /// split at, and is always equally long, so that the programs' memory addresses repeat.
@@ -47,16 +46,23 @@ class VirtualClock final : public ProgramClock {
             "ASAN_OPTIONS=verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")};
   }
 
-  void add_program(const std::string& name, int supervisor_id) override {
-    ClockedProgram& program = programs_.emplace_back(name, *memory_, programs_.size(), supervisor_id, rules_);
+  void add_program(std::size_t number, const std::string& name, int supervisor_id) override {
+    programs_.remove_if([&](const ClockedProgram& earlier) { return earlier.index() == number; });
+    ClockedProgram& program = programs_.emplace_back(name, *memory_, number, supervisor_id, rules_);
+    by_number_[number] = &program;
     last_added_ns_ = now_ns();
-    last_run_ = &program;
-    program.await_idle();
+    about_to_run(program).await_idle();
     program.require_no_escape();
   }
 
+  // The supervisor runs in real time, so it must not be the one that ends the program's descendants.
+  void signal(std::size_t program, SupervisedProgram& supervised, ProgramSignal signal) override {
+    if (signal == ProgramSignal::kAskToExit) supervised.signal(ProgramSignal::kAwaitExit);
+    about_to_run(*by_number_[program]).signal(signal);
+  }
+
   void let_run(std::size_t program) override {
-    if (program < programs_.size()) (last_run_ = &programs_[program])->let_run();
+    if (by_number_[program] != nullptr) about_to_run(*by_number_[program]).let_run();
   }
 
   void serve_until(Nanos deadline_ns) override {
@@ -66,7 +72,7 @@ class VirtualClock final : public ProgramClock {
       run_next_event(deadline_ns);
   }
 
-  bool has_exited(std::size_t program) const override { return programs_[program].tree().has_exited(); }
+  bool has_exited(std::size_t program) const override { return by_number_[program]->tree().has_exited(); }
 
   void end_startup() override {
     for (ClockedProgram& program : programs_) program.await_idle();
@@ -83,7 +89,7 @@ class VirtualClock final : public ProgramClock {
 
   void require_ordinary_exit(std::size_t program, int signal) override {
     if (signal != SIGSYS) return;
-    programs_[program].refuse(
+    by_number_[program]->refuse(
         0, "read the time by a raw system call that netplay could not answer, as a statically linked program does");
   }
 
@@ -102,12 +108,13 @@ class VirtualClock final : public ProgramClock {
     if (std::ranges::none_of(programs_, &ClockedProgram::was_refused)) let_programs_exit();
     for (const ClockedProgram& program : programs_) program.send_signal(SIGKILL);
     programs_.clear();
+    std::ranges::fill(by_number_, nullptr);
     phase_ = Phase::kStopped;
     loop_.release_clock();
   }
 
-  std::vector<TcpWrite> take_tcp_writes(std::size_t program, std::uint16_t ports) override {
-    return program < programs_.size() ? programs_[program].take_tcp_writes(ports) : std::vector<TcpWrite>();
+  std::vector<TcpWrite> take_tcp_writes(std::size_t program, ConnectionKey connection) override {
+    return by_number_[program] != nullptr ? by_number_[program]->take_tcp_writes(connection) : std::vector<TcpWrite>();
   }
 
  private:
@@ -115,13 +122,19 @@ class VirtualClock final : public ProgramClock {
 
   Nanos now_ns() const { return memory_->now_ns; }
 
+  ClockedProgram& about_to_run(ClockedProgram& program) {
+    if (!program.is_frozen()) last_run_ = &program;
+    setup_.on_ran(program.index());
+    return program;
+  }
+
   /// Jumps to the first deadline of any program, and ends that wait. If none is before `until_ns`, it jumps there.
   void run_next_event(Nanos until_ns) {
     const auto first = std::ranges::min_element(programs_, {}, &ClockedProgram::deadline_ns);
     const bool is_due = first != programs_.end() && first->deadline_ns() < until_ns;
     advance_to(is_due ? first->deadline_ns() : until_ns);
     if (!is_due) return;
-    (last_run_ = &*first)->end_first_wait();
+    about_to_run(*first).end_first_wait();
     loop_.serve_ready();
   }
 
@@ -144,10 +157,12 @@ class VirtualClock final : public ProgramClock {
     bool has_run = false;
     if (phase_ == Phase::kStarting && !has_direct_traffic_ && !programs_.empty())
       has_direct_traffic_ = has_run =
-          programs_[0].await_idle() || std::ranges::any_of(programs_, &ClockedProgram::has_woken);
+          programs_.front().await_idle() || std::ranges::any_of(programs_, &ClockedProgram::has_woken);
+    if (!has_direct_traffic_) return false;
     for (ClockedProgram& program : programs_) {
-      if (!has_direct_traffic_) break;
-      has_run |= program.await_idle();
+      if (!program.await_idle()) continue;
+      has_run = true;
+      setup_.on_ran(program.index());
     }
     return has_run;
   }
@@ -157,8 +172,7 @@ class VirtualClock final : public ProgramClock {
     try {
       for (ClockedProgram& program : programs_) {
         program.await_idle();
-        program.send_signal(SIGTERM);
-        program.await_idle();
+        program.signal(ProgramSignal::kAskToExit);
       }
       const auto is_running = [](const ClockedProgram& program) { return !program.tree().threads().empty(); };
       for (const Nanos until_ns = now_ns() + kExitGraceNs;
@@ -176,8 +190,10 @@ class VirtualClock final : public ProgramClock {
   Descriptor memory_file_{memfd_create("netplay-clock", MFD_CLOEXEC)};
   ClockMemory* memory_ = nullptr;
   ClockedProgram::Rules rules_{setup_.max_busy_ns};
-  std::deque<ClockedProgram> programs_;
-  ClockedProgram* last_run_ = nullptr;  ///< The program that netplay woke last.
+  std::list<ClockedProgram> programs_;  ///< In the order in which they started.
+  std::vector<ClockedProgram*> by_number_ =
+      std::vector<ClockedProgram*>(setup_.program_count);  ///< Null until it starts.
+  ClockedProgram* last_run_ = nullptr;                     ///< The program that netplay woke last.
   Phase phase_ = Phase::kStarting;
   Nanos last_added_ns_ = 0;
   bool has_direct_traffic_ = false;  ///< Whether a program woke in the start-up although netplay had not woken it.

@@ -27,7 +27,7 @@ std::uint64_t own_memory_limit_bytes() {
 
 void ask_for_fine_timers() {}
 
-std::uint64_t datagrams_dropped_at([[maybe_unused]] const uv_handle_t& socket) {
+std::uint64_t packets_dropped_at([[maybe_unused]] const uv_handle_t& socket) {
 #ifdef __linux__
   std::array<std::uint32_t, SK_MEMINFO_VARS> counts{};
   socklen_t size = sizeof counts;

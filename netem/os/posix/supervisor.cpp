@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "netem/base/error.h"
@@ -20,7 +21,6 @@
 namespace netplay {
 namespace {
 
-constexpr int kGraceMillis = 2000;
 constexpr int kPollMillis = 10;
 
 [[noreturn]] void become_program(std::vector<std::string> words) {
@@ -35,9 +35,10 @@ constexpr int kPollMillis = 10;
   _exit(127);
 }
 
-/// Signals the program's process group, and any orphans that left the group and were reparented to the supervisor.
+/// Signals the program's process group, and the descendants that have left it. The supervisor adopts their orphans.
 void signal_all(pid_t program, int signal) {
   kill(-program, signal);
+  std::multimap<pid_t, std::pair<pid_t, pid_t>> children;  // By parent: each child's id and its group.
   for (const std::string& name : names_in("/proc").value_or(std::vector<std::string>())) {
     std::string status;
     std::getline(std::ifstream("/proc/" + name + "/stat"), status, '\0');
@@ -47,8 +48,33 @@ void signal_all(pid_t program, int signal) {
     char state = 0;
     std::istringstream(status) >> id;
     std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent >> group;
-    if (id > 0 && parent == getpid() && group != program) kill(id, signal);
+    if (id > 0) children.emplace(parent, std::pair(id, group));
   }
+  for (std::vector<pid_t> parents{getpid()}; !parents.empty();) {
+    const auto child = children.extract(parents.back());
+    if (!child) {
+      parents.pop_back();
+      continue;
+    }
+    const auto [id, group] = child.mapped();
+    if (group != program) kill(id, signal);
+    parents.push_back(id);
+  }
+}
+
+/// Carries out the next ProgramSignal on the lifeline, if one comes within `wait_ms`, and returns it. A closed lifeline
+/// gives '\0', and so does a signal to the supervisor itself.
+std::optional<char> obey_lifeline(pid_t program, int wait_ms) {
+  pollfd lifeline{SupervisedProgram::kLifelineDescriptor, POLLIN, 0};
+  if (interrupt_requested()) return '\0';
+  if (poll(&lifeline, 1, wait_ms) <= 0) return std::nullopt;
+  char letter = 0;
+  if (read(lifeline.fd, &letter, 1) != 1) return '\0';
+  using enum ProgramSignal;
+  for (const auto& [known, signal] :
+       {std::pair{kFreeze, SIGSTOP}, {kThaw, SIGCONT}, {kAskToExit, SIGTERM}, {kKill, SIGKILL}})
+    if (ProgramSignal(letter) == known) signal_all(program, signal);
+  return letter;
 }
 
 /// Ends this process by the signal itself, because an exit code over 128 could also be the program's own.
@@ -80,12 +106,16 @@ int run_supervisor(std::vector<std::string> words) {
       if (ended == program) programs_status = status;
     }
   };
-  pollfd lifeline{SupervisedProgram::kLifelineDescriptor, POLLIN, 0};
-  while (has_children() && !programs_status && !interrupt_requested() && poll(&lifeline, 1, 5 * kPollMillis) <= 0)
-    continue;
+  for (bool is_leaving = false; has_children();) {
+    const bool has_ended = programs_status && !is_leaving;
+    const std::optional<char> letter = obey_lifeline(program, has_ended ? 0 : 5 * kPollMillis);
+    if (letter ? letter == '\0' || ProgramSignal(*letter) == ProgramSignal::kKill : has_ended) break;
+    is_leaving |= letter == char(ProgramSignal::kAskToExit) || letter == char(ProgramSignal::kAwaitExit);
+  }
   signal_all(program, SIGTERM);
+  signal_all(program, SIGCONT);
   for (int waited_ms = 0; has_children(); waited_ms += kPollMillis) {
-    if (waited_ms >= kGraceMillis) signal_all(program, SIGKILL);
+    if (waited_ms * kMillisecond >= kExitGraceNs) signal_all(program, SIGKILL);
     uv_sleep(kPollMillis);
   }
   if (programs_status && WIFSIGNALED(*programs_status)) end_by(WTERMSIG(*programs_status));

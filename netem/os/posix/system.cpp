@@ -23,6 +23,11 @@ const SystemTraits kSystem{.folder_separators = "/",
                            .shell_example = "sh -c '...'",
                            .has_backslash_escapes = true,
                            .supervisor_spawn_flags = UV_PROCESS_DETACHED,
+#ifdef __APPLE__
+                           .has_many_loopback_addresses = false,
+#else
+                           .has_many_loopback_addresses = true,
+#endif
                            .can_fork = true,
                            .rename_retry_ms = 0,
                            .max_launcher_bytes = 0};

@@ -37,7 +37,7 @@ void ask_for_fine_timers() {
   SetProcessInformation(GetCurrentProcess(), ProcessPowerThrottling, &never, sizeof never);
 }
 
-std::uint64_t datagrams_dropped_at(const uv_handle_t& /*socket*/) { return 0; }
+std::uint64_t packets_dropped_at(const uv_handle_t& /*socket*/) { return 0; }
 
 // libuv reports a reset itself here.
 void avoid_tcp_timers(const uv_handle_t& /*socket*/) {}

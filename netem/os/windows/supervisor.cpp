@@ -7,6 +7,39 @@
 #include "netem/os/this_process.h"
 
 namespace netplay {
+namespace {
+
+/// Suspends or resumes every process of the job except this one. Only ntdll has functions that do that.
+void set_frozen(HANDLE job, bool is_frozen) {
+  struct {
+    JOBOBJECT_BASIC_PROCESS_ID_LIST list;
+    std::array<ULONG_PTR, 1024> room_for_ids;
+  } members{};
+  const auto change = reinterpret_cast<LONG(NTAPI*)(HANDLE)>(reinterpret_cast<void*>(
+      GetProcAddress(GetModuleHandleW(L"ntdll"), is_frozen ? "NtSuspendProcess" : "NtResumeProcess")));
+  QueryInformationJobObject(job, JobObjectBasicProcessIdList, &members, sizeof members, nullptr);
+  for (const ULONG_PTR id : std::span(&members.list.ProcessIdList[0], members.list.NumberOfProcessIdsInList)) {
+    if (id == GetCurrentProcessId()) continue;
+    HANDLE process = OpenProcess(PROCESS_SUSPEND_RESUME, FALSE, static_cast<DWORD>(id));
+    change(process);
+    CloseHandle(process);
+  }
+}
+
+/// Carries out the ProgramSignals on the lifeline, until one ends the program or the lifeline closes.
+void obey_lifeline(HANDLE job) {
+  for (std::string line = read_line_from_channel(); !line.empty(); line = read_line_from_channel()) {
+    for (const char letter : line) {
+      const auto signal = static_cast<ProgramSignal>(letter);
+      if (signal == ProgramSignal::kFreeze || signal == ProgramSignal::kThaw)
+        set_frozen(job, signal == ProgramSignal::kFreeze);
+      else if (letter != '\n')
+        return;
+    }
+  }
+}
+
+}  // namespace
 
 // Everything that the supervisor starts belongs to its job object, which Windows kills when the supervisor exits.
 int run_supervisor(std::vector<std::string> words) {
@@ -35,8 +68,8 @@ int run_supervisor(std::vector<std::string> words) {
              fmt::format("cannot run {}: {}; a script, as npm is, needs cmd /c in front\n", quote(words[0]), reason));
     return 127;
   }
-  std::thread([] {
-    read_line_from_channel();
+  std::thread([job] {
+    obey_lifeline(job);
     TerminateProcess(GetCurrentProcess(), 0);
   }).detach();
   return uv_run(loop.raw(), UV_RUN_DEFAULT);

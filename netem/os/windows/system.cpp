@@ -24,6 +24,7 @@ const SystemTraits kSystem{
     .shell_example = "cmd /c \"...\"",
     .has_backslash_escapes = false,
     .supervisor_spawn_flags = 0,
+    .has_many_loopback_addresses = true,
     .can_fork = false,
     .rename_retry_ms = 2000,
     .max_launcher_bytes = 20 * kMebibyte};

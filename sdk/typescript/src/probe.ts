@@ -58,6 +58,16 @@ export const probe = {
     print("leave", { player });
   },
 
+  /** On a peer, for every tick, in order, once no rollback can change it. `checksum` is of the state after it. */
+  tick(player: string | number, tick: number, checksum?: string | number): void {
+    print("tick", { player, tick, checksum });
+  },
+
+  /** On a peer, at each rollback. `depth` is the number of ticks that it simulates again. */
+  rollback(player: string | number, depth: number): void {
+    print("rollback", { player, depth });
+  },
+
   /** The bot's input, if this line of standard input holds one. */
   readInput(line: string): Record<string, number | undefined> | undefined {
     if (!line.startsWith(WORD)) return undefined;

@@ -96,7 +96,9 @@ TEST(RandomScenarios, FollowingAFindingAmongManyFaultsMostlyDoes) {
   std::vector<std::string> unhelpful;
   for (std::uint64_t seed = 0; seed < random_scenario_count() / 2; ++seed)
     followed += follow_findings(troubled_scenario(seed), unhelpful);
-  EXPECT_LT(20 * std::ssize(unhelpful), followed) << "\n" << join(unhelpful, "\n");
+  // The limit is 5%, plus two standard deviations for the luck of the draw.
+  EXPECT_LT(as_number(unhelpful.size()), 0.05 * followed + 2 * std::sqrt(0.05 * followed)) << "\n"
+                                                                                           << join(unhelpful, "\n");
 }
 
 }  // namespace

@@ -152,8 +152,7 @@ TEST_F(LiveEvidence, ADownloadByOneClientDoesNotMakeAnotherLookRefused) {
 }
 
 TEST_F(LiveEvidence, PacketsToAPortThatTheClientHasLeftEndNoSilence) {
-  expect_first(counter("udp", "fixed_address=1", "move_at=50"), "unserved_client",
-               "to a port that the client had left");
+  expect_first(counter("udp", "fixed_address=1", "move_at=50"), "unserved_client", "to an address that it had left");
 }
 
 TEST_F(LiveEvidence, AServerThatFollowsTheClientToItsNewPortPasses) {
@@ -186,7 +185,7 @@ TEST_F(Live, ASweepsResultKeepsEachCellsWarnings) {
 }
 
 TEST_F(Live, AProgramThatDiesOrNeverConnectsExits3WithItsLastLines) {
-  expect_exit(3, "live --players 1" + counter("tcp", "", "commands=20"),
+  expect_exit(3, "live --players 1" + counter("udp", "", "commands=0"),
               {"client 0 exited with code 1", "out of commands"});
   expect_exit(3, "live --server 'sh -c \"echo no map; kill -SEGV $$\"' --client true",
               {"the server", "signal 11", "no map"});

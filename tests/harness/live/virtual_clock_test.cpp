@@ -135,8 +135,8 @@ TEST_F(OnVirtualClock, AProgramThatEscapesIsNamedWithTheReason) {
 }
 
 TEST_F(OnVirtualClock, AProgramThatExitsIsReportedAtItsVirtualTime) {
-  expect_exit(3, "live --players 1 --set warmup=0s" + game("timeout 7.5 " + program() + " client udp {port} 0"),
-              {"client 0 exited with code 124 after 7 s"});
+  expect_exit(0, "live --players 1 --set warmup=0s" + game("timeout 7.5 " + program() + " client udp {port} 0"),
+              {"client 0 exited with code 124 at 7.5 s"});
   expect_exit(3, "live" + game("./absent"), {"cannot run"});
 }
 

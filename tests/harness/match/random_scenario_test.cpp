@@ -23,8 +23,10 @@ void for_each_scenario(Json (*make)(std::uint64_t), std::uint64_t count, void (*
 }
 
 bool anyone_comes_or_goes(const Json& scenario) {
-  return std::ranges::any_of(scenario["events"].items(),
-                             [](const Json& event) { return event["type"] == "join" || event["type"] == "leave"; });
+  return std::ranges::any_of(scenario["events"].items(), [](const Json& event) {
+    // Over TCP, a rebind makes the player join again.
+    return event["type"] == "join" || event["type"] == "leave" || event["type"] == "rebind";
+  });
 }
 
 bool never_gives_up(const Json& message) {

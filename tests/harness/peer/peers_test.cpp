@@ -194,7 +194,7 @@ TEST_F(Peers, WhatMeansNothingUnderAFamilyIsRefusedByName) {
         "host.bandwidth=1Mbit/s", "player.priority=2", R"(entities=[{"kind":"drone"}])",
         R"(messages=[{"name":"chat","size":9}])", "players=1", "players=17"})
     expect_refused("--preset ggpo --set '" + setting + "'", {setting.substr(0, setting.find('=')), "authority"});
-  expect_refused(R"(--preset ggpo --set 'events=[{"at":1,"type":"leave"}]')", {"leave", "authority"});
+  expect_refused(R"(--preset ggpo --set 'events=[{"at":1,"type":"join"}]')", {"join", "authority"});
   expect_refused("--preset ggpo --set bots.0.claim_offset=5ms", {"claim_offset", "authority"});
   expect_refused("--preset ggpo --set rollback.window=8", {"rollback.window", "2 ticks"});
   expect_refused("--preset ggpo --input-rate 90", {"input_rate", "tick_rate"});

@@ -125,11 +125,29 @@ TEST_F(PlainLink, NetemsRateSlotAndLimit) {
 
 TEST_F(PlainLink, ATraceSharesSplitsAndWastesItsChances) {
   write("trace", "10\n20\n");
-  const std::string flags = "--packets 10001 --packet-rate 1000 --set link.trace=trace --packet-size ";
+  const std::string flags =
+      "--packets 10001 --packet-rate 1000 --set link.trace=trace --set link.mtu=9000 --packet-size ";
   EXPECT_EQ(down(flags + "752")["delivered"], Json(2000));
   EXPECT_EQ(down(flags + "3008")["delivered"], Json(500));
   // A chance that found nothing to send is gone, so this packet waits for two more.
   EXPECT_EQ(delay(down("--packet-rate 8 --set link.trace=trace --packet-size 2000"), "min"), 10);
+}
+
+TEST_F(PlainLink, APacketOverTheMtuIsDropped) {
+  EXPECT_EQ(down("--packets 10 --set link.mtu=1280 --packet-size 1280")["delivered"], Json(10));
+  EXPECT_EQ(down("--packets 10 --set link.mtu=1280 --packet-size 1281").at_path("dropped.mtu"), Json(10));
+  // Its sender cuts it into fragments of 1,500 B, which do not fit either.
+  EXPECT_EQ(down("--packets 10 --set link.mtu=1499 --packet-size 4000").at_path("dropped.mtu"), Json(10));
+}
+
+TEST_F(PlainLink, ADatagramOver1500BytesCrossesAsFragments) {
+  for (const auto& [flags, fragments] :
+       {std::pair{"1500", 1}, {"1501", 2}, {"4028", 3}, {"4028 --set link.mtu=9000", 1}}) {
+    const Json counts = down(fmt::format("--packets 400000 --loss 5% --packet-size {}", flags));
+    EXPECT_NEAR(percent(counts, "dropped.loss"), 100 * (1 - std::pow(0.95, fragments)), 0.2) << flags;
+  }
+  // The two further fragments have an IP header each: 4,068 B at 1,000 B a millisecond.
+  EXPECT_NEAR(delay(down("--packets 10 --bandwidth 8Mbit/s --packet-size 4028"), "max"), 4.068, 1e-6);
 }
 
 TEST_F(PlainLink, EventsAndTheHostsUplinkApply) {

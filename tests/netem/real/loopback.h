@@ -12,6 +12,7 @@
 #include <chrono>
 #include <csignal>
 #include <fstream>
+#include <map>
 #include <thread>
 #include <utility>
 
@@ -31,6 +32,7 @@ class LoopbackSocket {
   struct Datagram {
     std::string bytes;
     int from_port = 0;
+    std::uint32_t from_ip = 0;  ///< Only for IPv4.
   };
 
   explicit LoopbackSocket(int port = 0, bool v6 = false)
@@ -48,7 +50,7 @@ class LoopbackSocket {
   int port() const { return port_; }
 
   void send(int port, const std::string& bytes) const {
-    sockaddr_in6 to = address_at(port);
+    sockaddr_in6 to = senders_.contains(port) ? senders_[port] : address_at(port);
     ASSERT_EQ(sendto(descriptor_, bytes.data(), bytes.size(), 0, raw(to), sizeof to),
               static_cast<ssize_t>(bytes.size()));
   }
@@ -61,7 +63,8 @@ class LoopbackSocket {
     sockaddr_in6 from{};
     socklen_t size = sizeof from;
     bytes.resize(static_cast<std::size_t>(recvfrom(descriptor_, bytes.data(), bytes.size(), 0, raw(from), &size)));
-    return {bytes, ntohs(from.sin6_port)};
+    senders_[ntohs(from.sin6_port)] = from;
+    return {bytes, ntohs(from.sin6_port), ntohl(from.sin6_flowinfo)};
   }
 
  private:
@@ -81,6 +84,7 @@ class LoopbackSocket {
   bool v6_;
   int descriptor_;
   int port_ = 0;
+  mutable std::map<int, sockaddr_in6> senders_;  ///< By port. A reply goes to the address that the datagram came from.
 };
 
 /// A shell command that runs beside the test, with its output in NAME.out and NAME.err.

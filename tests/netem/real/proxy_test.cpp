@@ -46,6 +46,45 @@ TEST_F(ProxyTest, EachClientHasItsOwnSocketAndFigures) {
   EXPECT_EQ(report["expectations"].items().at(1)["passed"], Json(true));
 }
 
+TEST_F(ProxyTest, StandsBetweenTwoPeersThatKnowEachOtherByAddress) {
+  const int second_as_seen = LoopbackSocket().port();
+  const int first_as_seen = LoopbackSocket().port();
+  Background proxy("proxy", fmt::format("'{}' proxy --json --listen {} --to {} --listen {} --to {} --delay 30ms",
+                                        NETPLAY_PROGRAM, second_as_seen, second.port(), first_as_seen, first.port()));
+  proxy.await_line("listening on");
+  // Either of them may speak first.
+  const double began_ms = wall_millis();
+  second.send(first_as_seen, "from the second");
+  EXPECT_EQ(first.receive().from_port, second_as_seen);
+  first.send(second_as_seen, "from the first");
+  EXPECT_EQ(second.receive().from_port, first_as_seen);
+  EXPECT_GE(wall_millis() - began_ms, 60);
+  const Json report = parse_json(proxy.finish().out, "the report");
+  EXPECT_EQ(report.at_path("traffic.up.payload_bytes"), Json(14));
+  EXPECT_EQ(report.at_path("traffic.down.payload_bytes"), Json(15));
+  expect_refused("proxy --listen 7101 --to 7001 --listen 7100", {"twice each"});
+  expect_refused("proxy --listen 7101 --to 7001 --listen 7100 --to 7101", {"send to itself"});
+}
+
+TEST_F(ProxyTest, AfterARebindOnlyTheNewAddressReachesTheClient) {
+  RunningProxy proxy(server.port(), R"(--set 'events=[{"type":"rebind","at":"2s"}]')");
+  first.send(proxy.port, "before");
+  const LoopbackSocket::Datagram before = server.receive();
+  LoopbackSocket::Datagram after = before;
+  for (const double until_ms = wall_millis() + kPatienceMillis;
+       after.from_ip == before.from_ip && wall_millis() < until_ms;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    first.send(proxy.port, "again");
+    after = server.receive();
+  }
+  server.send(before.from_port, "to the old one");
+  server.send(after.from_port, "to the new one");
+  EXPECT_EQ(first.receive().bytes, "to the new one");
+  const Json report = proxy.report();
+  EXPECT_EQ(report.at_path("link.down.dropped.old_address"), Json(1));
+  EXPECT_EQ(figure(report, "recovery_time.count"), 1);
+}
+
 TEST_F(ProxyTest, GroupsGetTheirLinksAndNothingIsEarly) {
   write("links.json", R"({"link": {"delay": "10ms"}, "bots": [{}, {"link": {"up": {"delay": "70ms"}}}]})");
   RunningProxy proxy(server.port(), "links.json");

@@ -175,6 +175,28 @@ TEST_F(TcpProxy, AClientsConnectionsShareItsLink) {
   EXPECT_EQ(proxy.report()["clients"].items().size(), 1);
 }
 
+TEST_F(TcpProxy, ConnectingTakesARoundTripAndIsCounted) {
+  RunningProxy proxy(listener.listen(), "--protocol udp,tcp --rtt 200ms");
+  const double began_ms = wall_millis();
+  client.connect(proxy.port);
+  EXPECT_GE(wall_millis() - began_ms, 200);
+  const LoopbackStream server(listener.accept());
+  EXPECT_GE(wall_millis() - began_ms, 300);
+  client.close_half();
+  EXPECT_EQ(server.read_all().second, 0);
+  const Json report = proxy.report();
+  EXPECT_EQ(figure(report["clients"].items().at(0), "connections_opened"), 1);
+  EXPECT_EQ(figure(report, "connections_closed"), 1);
+  EXPECT_EQ(figure(report, "connections_reset"), 0);
+}
+
+TEST_F(TcpProxy, APortThatAnotherProxyHasIsRefused) {
+  const int port = listener.listen();
+  RunningProxy proxy(port, "--protocol tcp");
+  EXPECT_EQ(shell(fmt::format("netplay proxy --protocol tcp --duration 1s --listen {} --to {}", proxy.port, port)).code,
+            3);
+}
+
 TEST_F(TcpProxy, AServerThatIsDownResetsTheClient) {
   RunningProxy proxy(listener.listen(false), "--protocol tcp --delay 20ms");
   client.connect(proxy.port);

@@ -62,10 +62,10 @@ int tcp_option(int socket, int option) {  ///< The option's value, or -1 if this
   return getsockopt(socket, IPPROTO_TCP, option, &value, &size) == 0 ? value : -1;
 }
 
-std::uint16_t port_of(int socket, decltype(&getsockname) ask) {
+ConnectionKey key_of_end(int socket, decltype(&getsockname) ask) {
   sockaddr_in6 address{};
   socklen_t size = sizeof address;
-  return ask(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? ntohs(address.sin6_port) : 0;
+  return ask(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? connection_key_part(address) : 0;
 }
 
 // The kernel's count of bytes also has those that stdio or sendfile wrote, which this library does not see.
@@ -76,7 +76,7 @@ void log_tcp_write(int socket, int flags) {
   if (socklen_t size = sizeof counts; getsockopt(socket, IPPROTO_TCP, TCP_INFO, &counts, &size) == 0) {
     ProgramMemory& memory = program_memory();
     const LoggedTcpWrite write{counts.tcpi_bytes_sent - counts.tcpi_bytes_retrans + counts.tcpi_notsent_bytes,
-                               static_cast<std::uint16_t>(port_of(socket, getsockname) ^ port_of(socket, getpeername)),
+                               key_of_end(socket, getsockname) ^ key_of_end(socket, getpeername),
                                tcp_option(socket, TCP_NODELAY) > 0,
                                (flags & MSG_MORE) != 0 || tcp_option(socket, TCP_CORK) > 0};
     while (memory.tcp_write_count >= memory.tcp_writes.size() / 2) pause_until(now_ns());
@@ -169,8 +169,14 @@ NETPLAY_REPLACE(int, accept, int listener, sockaddr* from, socklen_t* from_size)
   return replaced_accept4(listener, from, from_size, 0);
 }
 
+// This blocks until the handshake has crossed the simulated link.
 NETPLAY_REPLACE(int, connect, int socket, const sockaddr* to, socklen_t to_size) {
-  const int result = NETPLAY_ORIGINAL(connect)(socket, to, to_size);
+  int result = -1;
+  {
+    const Wait wait(socket_deadline_ns(socket, 0, SO_SNDTIMEO));
+    result = NETPLAY_ORIGINAL(connect)(socket, to, to_size);
+    if (wait.timed_out(result)) return fail_with(EINPROGRESS);
+  }
   log_tcp_write(socket, 0);
   return result;
 }

@@ -1,0 +1,101 @@
+#include "harness/live/live_relays.h"
+
+#include "netem/os/resources.h"
+
+namespace netplay {
+namespace {
+
+/// Returns a port that is free now. It is below the ports that systems give to outgoing sockets, so that no socket of a
+/// run in parallel takes it before the program has started.
+std::uint16_t free_port(EventLoop& loop, Protocols protocols) {
+  constexpr std::uint64_t kFirstPort = 12'000;
+  constexpr std::uint64_t kPortCount = 20'000;
+  static std::atomic<std::uint64_t> next_try = scramble(uv_hrtime()) % kPortCount;
+  for (int tries_left = 100;; --tries_left) {
+    const auto port = static_cast<std::uint16_t>(kFirstPort + next_try++ % kPortCount);
+    try {
+      const auto lock = hold_off_spawning();
+      RelayCounts unused;
+      const RelayListener trial(loop, Address::parse(std::to_string(port)), protocols, unused, {});
+      return port;
+    } catch (const OutsideError&) {
+      if (tries_left == 0) throw;
+    }
+  }
+}
+
+std::string port_text(const Address& address) { return std::to_string(address.ip_port().port); }
+
+}  // namespace
+
+LiveRelays::LiveRelays(EventLoop& loop, const Scenario& scenario, const LiveGame& game, Network& network)
+    : loop_(loop), scenario_(scenario), game_(game), network_(network) {
+  for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    if (game.has_peers) {
+      peer_addresses_.emplace_back(scenario.player_count())[player] =
+          Address::parse(std::to_string(free_port(loop, game.protocols)));
+    } else {
+      listeners_.emplace_back(
+          loop, Address::loopback(false), game.protocols, counts_,
+          [this, player](const Address& /*from*/) { return relays_.empty() ? nullptr : &relays_[player]; });
+    }
+  }
+  if (!game.has_peers)
+    server_port_ = game.server_address ? game.server_address->ip_port().port : free_port(loop, game.protocols);
+}
+
+Named<std::string> LiveRelays::placeholders_for(std::optional<std::uint32_t> player) const {
+  Named<std::string> values{{"host", "127.0.0.1"}};
+  if (player) values.add("player", std::to_string(*player));
+  if (player && game_.has_peers) {
+    values.add("port", port_text(peer_addresses_[*player][*player]));
+    values.add("peers", join(to_strings(peer_addresses_[*player], &Address::text), ","));
+    return values;
+  }
+  values.add("port", player ? port_text(listeners_[*player].address()) : std::to_string(server_port_));
+  values.add("server_port", std::to_string(server_port_));
+  return values;
+}
+
+void LiveRelays::start(const Address& server, ProgramClock* virtual_clock,
+                       const std::function<void(std::uint32_t, Direction, Nanos, Nanos)>& on_forwarded) {
+  for (std::uint32_t index = 0; index < network_.connections().size(); ++index) {
+    const auto& [player, peer, link] = network_.connections()[index];
+    Relay& relay = relays_.emplace_back(RelaySetup{.loop = loop_,
+                                                   .transport = scenario_.transport,
+                                                   .route = network_.route(index),
+                                                   .server = peer ? peer_addresses_[*peer][*peer] : server,
+                                                   .counts = counts_,
+                                                   .receivers = {.down = program_of(player), .up = program_of(peer)},
+                                                   .on_forwarded = std::bind_front(on_forwarded, index),
+                                                   .virtual_clock = virtual_clock});
+    if (!peer) continue;
+    const Address any_port = Address::loopback(false);
+    const BothWays<Address> stand_ins = relay.join_peers(peer_addresses_[player][player], {any_port, any_port});
+    peer_addresses_[player][*peer] = stand_ins.down;
+    peer_addresses_[*peer][player] = stand_ins.up;
+  }
+}
+
+Nanos LiveRelays::run_due() {
+  const Nanos now_ns = loop_.now_ns();
+  Nanos due_ns = kNever;
+  for (Relay& relay : relays_) {
+    if (relay.next_due_ns() <= now_ns) relay.run_due();
+    due_ns = std::min(due_ns, relay.next_due_ns());
+  }
+  return due_ns;
+}
+
+void LiveRelays::look_for_callers(std::uint32_t player) {
+  if (player < listeners_.size()) listeners_[player].look_for_callers();
+}
+
+std::uint64_t LiveRelays::close() {
+  for (const RelayListener& listener : listeners_) counts_.missed += listener.datagrams_missed();
+  relays_.clear();
+  listeners_.clear();
+  return counts_.turned_away + counts_.unsent + counts_.missed;
+}
+
+}  // namespace netplay

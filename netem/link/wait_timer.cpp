@@ -1,0 +1,41 @@
+#include "netem/link/wait_timer.h"
+
+#include "netem/link/link_analysis.h"
+
+namespace netplay {
+
+WaitTimer::WaitTimer(const Windows& stays, const BothWays<std::shared_ptr<const LinkPlan>>& link,
+                     const Windows& hitches) {
+  Windows interruptions = concatenated(interruptions_of(*link.down), interruptions_of(*link.up));
+  cut_off_ = intersection(stays, interruptions);
+  for (const Nanos rebind_ns : link.down->rebinds_ns) interruptions.push_back({rebind_ns, rebind_ns});
+  for (const Window& stay : stays) waits_.push_back({stay, true});
+  for (const Window& pause : merged(concatenated(interruptions, hitches))) {
+    const auto is_inside = [&](const Window& part) { return overlap_of(part, pause) == part; };
+    const Window* stay = window_at(stays, pause.until_ns);
+    if (stay != nullptr && std::ranges::any_of(interruptions, is_inside))
+      waits_.push_back({{pause.until_ns, stay->until_ns}});
+  }
+  std::ranges::stable_sort(waits_, {}, [](const Wait& wait) { return wait.span.from_ns; });
+}
+
+void WaitTimer::take_commands_of(const WaitTimer& other) {
+  for (std::size_t index = 0; index < waits_.size(); ++index)
+    waits_[index].seen_ns[kCommand] = other.waits_[index].seen_ns[kCommand];
+}
+
+WaitTimes WaitTimer::times(Nanos end_ns, bool has_commands, const std::function<bool(Nanos)>& is_playing) const {
+  WaitTimes times;
+  times.has_endless_outage = window_at(cut_off_, end_ns - 1) != nullptr;
+  for (const Wait& wait : waits_) {
+    if (wait.span.from_ns >= end_ns || (is_playing && !wait.is_join && !is_playing(wait.span.from_ns))) continue;
+    const auto [down_ns, up_ns, command_ns] = wait.seen_ns;
+    const Nanos joined_ns = has_commands ? command_ns : down_ns;
+    const Nanos playing_ns = wait.is_join ? joined_ns : std::max({down_ns, up_ns, joined_ns});
+    (wait.is_join ? times.joins_ms : times.recoveries_ms)
+        .add(to_millis(length_of(overlap_of(wait.span, {wait.span.from_ns, std::min(playing_ns, end_ns)}))));
+  }
+  return times;
+}
+
+}  // namespace netplay
