@@ -7,8 +7,9 @@ namespace Arena;
 /// <summary>Runs each command that arrives, and sends every player a snapshot of all positions.</summary>
 sealed class Server(Transport transport, int sendRate)
 {
-    sealed record Seat(IPEndPoint Address)
+    sealed class Seat(IPEndPoint address)
     {
+        public IPEndPoint Address { get; set; } = address;
         public Vector2 Position { get; set; }
         public int LastCommand { get; set; }
     }
@@ -32,6 +33,8 @@ sealed class Server(Transport transport, int sendRate)
         {
             Command command = new(packet.ReadInt32(), packet.ReadVector());
             if (command.Number <= seat.LastCommand) continue;
+            // Only a new command moves the address, so a late packet cannot move it back. A real game also checks a token.
+            seat.Address = from;
             seat.Position = command.Move(seat.Position);
             seat.LastCommand = command.Number;
             Probe.Apply(player, command.Number, seat.Position.InSpace());

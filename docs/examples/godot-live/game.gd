@@ -8,6 +8,7 @@ const Probe = preload("res://netplay/probe.gd")
 const SPEED: float = 5.0
 const TICK_SECONDS: float = 1.0 / 60.0
 const BUFFER_SECONDS: float = 0.1
+const TIMEOUT_SECONDS: float = 2.0
 
 var options: Dictionary = {}
 var tick: int = 0
@@ -16,6 +17,8 @@ var tick: int = 0
 var seats: Dictionary = {}
 
 # Client only.
+var own_id: int = 0
+var heard_seconds: float = 0.0
 var position: Vector3 = Vector3.ZERO
 var unacknowledged: Array = []
 var snapshots: Array = []
@@ -26,21 +29,39 @@ var behind_seconds: float = 0.0
 func _ready() -> void:
 	for word in OS.get_cmdline_args():
 		options[word.trim_prefix("--").split("=")[0]] = word.split("=")[-1]
-	var peer: NetworkedMultiplayerENet = NetworkedMultiplayerENet.new()
 	if options["role"] == "server":
+		var peer: NetworkedMultiplayerENet = NetworkedMultiplayerENet.new()
 		peer.set_bind_ip("127.0.0.1")
 		peer.create_server(int(options["port"]))
+		get_tree().network_peer = peer
+		get_tree().connect("network_peer_disconnected", self, "remove_seat")
 	else:
-		peer.create_client(options["host"], int(options["port"]))
-	get_tree().network_peer = peer
+		connect_to_server()
 	# By default Godot reads packets after the tick, so each command would wait for the next tick. We poll before it.
 	get_tree().multiplayer_poll = false
 
 
+# Each connection has a new peer id, so a player that reconnects starts again in a new seat.
+func connect_to_server() -> void:
+	var peer: NetworkedMultiplayerENet = NetworkedMultiplayerENet.new()
+	peer.create_client(options["host"], int(options["port"]))
+	get_tree().network_peer = peer
+	own_id = peer.get_unique_id()
+	heard_seconds = Probe.now()
+	snapshots.clear()
+
+
+func remove_seat(id: int) -> void:
+	seats.erase(id)
+
+
 func _physics_process(_delta: float) -> void:
 	get_tree().multiplayer.poll()
-	if get_tree().is_network_server():
+	if options["role"] == "server":
 		tick_server()
+	# ENet ignores packets from a new address, and takes 5 to 30 s to give up. So the client has its own timeout.
+	elif Probe.now() > heard_seconds + TIMEOUT_SECONDS:
+		connect_to_server()
 	elif get_tree().network_peer.get_connection_status() == NetworkedMultiplayerPeer.CONNECTION_CONNECTED:
 		tick_client()
 
@@ -85,7 +106,7 @@ func tick_client() -> void:
 	var push: Vector2 = Vector2.RIGHT.rotated(int(options["player"]) + TAU * tick * TICK_SECONDS / 4.0)
 	position = move(position, push)
 	unacknowledged.append(push)
-	Probe.predict(get_tree().get_network_unique_id(), tick, position)
+	Probe.predict(own_id, tick, position)
 	# A deliberate bug for --fault=true: each command is sent only once, so every lost packet loses a command.
 	var copies: int = int(min(unacknowledged.size(), 1 if options["fault"] == "true" else 4))
 	var newest: PoolVector2Array = PoolVector2Array(unacknowledged.slice(unacknowledged.size() - copies, -1))
@@ -98,7 +119,7 @@ remote func take_snapshot(time: float, applied: int, ids: PoolIntArray, position
 	var others: Dictionary = {}
 	for index in ids.size():
 		others[ids[index]] = positions[index]
-	var own_id: int = get_tree().get_network_unique_id()
+	heard_seconds = Probe.now()
 	var before: Vector3 = position
 	position = others[own_id]
 	others.erase(own_id)
@@ -122,4 +143,4 @@ func _process(_delta: float) -> void:
 	for id in snapshots[1].others:
 		var to: Vector3 = snapshots[1].others[id]
 		var drawn: Vector3 = snapshots[0].others.get(id, to).linear_interpolate(to, share)
-		Probe.draw(get_tree().get_network_unique_id(), id, drawn, shown)
+		Probe.draw(own_id, id, drawn, shown)
