@@ -59,7 +59,7 @@ LiveGame programs_of(const Arguments& arguments) {
 }  // namespace
 
 Flag protocol_flag() {
-  return {"--protocol", "udp|tcp|udp,tcp", "The game's protocol; use tcp for WebSocket (default udp)"};
+  return {"--protocol", "udp|tcp", "The game's protocol: tcp for WebSocket, udp,tcp for both (default udp)"};
 }
 
 Protocols protocols_of(const Arguments& arguments) {
