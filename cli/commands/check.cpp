@@ -60,6 +60,10 @@ int check_one_real_game(const std::string& source, const Arguments& arguments, c
   const RepeatCheck check = check_repeat(scenario, game, Progress(console, "playing twice").callback());
   const std::string subject =
       fmt::format("{}: two runs of seed {}", printable(scenario.resolved["name"].text()), scenario.seed);
+  if (!check.desync.empty()) {
+    console.out(fmt::format("FAIL  {}: {}\n", printable(scenario.resolved["name"].text()), printable(check.desync)));
+    return kExitFailed;
+  }
   if (!check.difference && check.has_same_figures) {
     console.out(fmt::format("ok  {} gave the same {} and {}\n", subject, counted(as_number(check.packets), "packet"),
                             counted(as_number(check.probes), "probe")));

@@ -48,7 +48,8 @@ Command measure_command() {
   return {.name = "measure",
           .summary = "Measure a real game from the probe lines in its saved logs",
           .operands = "LOG...",
-          .flags = joined_flags({scenario_flags({"--expect"}), own, baseline_flags(), output_flags(kReportFormats)}),
+          .flags = joined_flags(
+              {scenario_flags({"--expect", "--tick-rate"}), own, baseline_flags(), output_flags(kReportFormats)}),
           .examples =
               "netplay measure server.log Player.log\n"
               "netplay measure logs/*.log --set warmup=5s --expect 'prediction_error.p99 < 10cm' --out report.html\n"

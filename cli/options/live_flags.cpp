@@ -66,9 +66,12 @@ Protocols protocols_of(const Arguments& arguments) {
   const std::string text = arguments.value("--protocol").value_or("udp");
   Protocols protocols{false, false};
   bool has_other = false;
-  for (const std::string_view name : split(text, ','))
-    (same_name(trim(name), "udp") ? protocols.udp : same_name(trim(name), "tcp") ? protocols.tcp : has_other) = true;
-  if (!has_other && (protocols.udp || protocols.tcp)) return protocols;
+  for (const std::string_view name : split(text, ',')) {
+    protocols.udp |= same_name(trim(name), "udp");
+    protocols.tcp |= same_name(trim(name), "tcp");
+    has_other |= !same_name(trim(name), "udp") && !same_name(trim(name), "tcp");
+  }
+  if (!has_other) return protocols;
   throw InputError(
       "--protocol: {} is not known; use udp (as for ENet, KCP or QUIC), tcp (as for WebSocket), or udp,tcp for both",
       quote(text));

@@ -51,13 +51,14 @@ ReportBlock proxy_problems_block(const ProxyResult& result) {
   };
   if (const std::string text = connections_text(result); !text.empty()) block.notes.push_back({"", text});
   add_if(result["recovery_time"].count > 0,
-         fmt::format("The slowest recovery from an outage, a stall or a rebind took {}.",
-                     human(result["recovery_time"].max, "ms")));
+         fmt::format("The slowest recovery from an outage, a stall or a rebind took {}{}.",
+                     human(result["recovery_time"].max, "ms"),
+                     result["recovery_time"].unfinished > 0 ? ", and one had not ended when the proxy did" : ""));
   const double oversized = result.link.down.dropped_by(DropCause::kMtu) + result.link.up.dropped_by(DropCause::kMtu);
   add_if(oversized > 0, fmt::format("The link dropped {} for exceeding link.mtu.", counted(oversized, "packet")));
   add_if(result.traffic.up.packets > 0 && result.traffic.down.packets == 0,
-         "Nothing came back from --to. If it is a peer that knows the other by its address, stand between the two: "
-         "give --listen and --to once for each.");
+         "Nothing came back from --to. Check that it is running. Two peers that know each other by address need a "
+         "--listen and a --to for each, and each must send to the --listen that leads to the other.");
   add_if(proxy.late.count > 0, fmt::format("The proxy itself was late by {} at the median and {} at p99.",
                                            human(proxy.late.p50, "ms"), human(proxy.late.p99, "ms")));
   add_if(proxy.turned_away > 0,

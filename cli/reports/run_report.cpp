@@ -41,6 +41,7 @@ std::vector<std::string> settings_summary(const RunResult& run) {
   if (scenario["repeat"].number() > 1) parts.back() = text("repeat") + " runs of " + text("duration");
   if (!run.has_source(kHasPackets)) {
     parts.emplace_back("from logs");
+    if (run["game_speed"].value) parts.push_back(fmt::format("peers at {} Hz", text("tick_rate")));
     return parts;
   }
   if (run.live) {

@@ -49,7 +49,7 @@ void find_disconnected(Adviser& run) {
   if (!faults.disconnected_peer) return;
   run.report("down_silence.max",
              fmt::format("{}, and then nothing for over {} (rollback.timeout). Peer {} was dropped from the match, "
-                         "and the others played on",
+                         "and any that could still hear each other played on",
                          faults.disconnection, format_time(run.scenario.rollback.timeout_ns.value_or(0)),
                          *faults.disconnected_peer),
              faults.disconnected_peer);
@@ -59,12 +59,15 @@ void find_disconnected(Adviser& run) {
 void find_no_player_moved(Adviser& run) {
   const Scenario& scenario = run.scenario;
   if (!scenario.has(kSimulated) || run.measurements.has_player_moved || !scenario.should_players_move()) return;
-  run.report("prediction_error",
-             fmt::format("No player {} in {}the measured time, so the run has not tested prediction or interpolation. "
-                         "Check that the bots' commands reach the game and change `position`. If the players are meant "
-                         "to stand still, give the bots the behavior idle",
-                         scenario.should_players_walk() ? "moved along the ground" : "moved",
-                         scenario.movement_due_from_ns() == scenario.measured.from_ns ? "" : "the second half of "));
+  const bool is_blocked = run.measurements.links.down.oversized.count + run.measurements.links.up.oversized.count > 0;
+  run.report(
+      "prediction_error",
+      fmt::format("No player {} in {}the measured time, so the run has not tested prediction or interpolation. {}",
+                  scenario.should_players_walk() ? "moved along the ground" : "moved",
+                  scenario.movement_due_from_ns() == scenario.measured.from_ns ? "" : "the second half of ",
+                  is_blocked ? "The likely cause is that packets exceed link.mtu"
+                             : "Check that the bots' commands reach the game and change `position`. If the players "
+                               "are meant to stand still, give the bots the behavior idle"));
 }
 
 }  // namespace netplay

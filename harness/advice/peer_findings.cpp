@@ -28,7 +28,9 @@ void find_peers_cut_off(Adviser& run) {
 
 // For full speed, the window and the input delay together must cover the link's delay and the gaps that loss leaves.
 void find_stalls(Adviser& run) {
-  if (run.metric("game_speed") >= run.threshold() || run.has_found("cut_off")) return;
+  if (run.metric("game_speed") >= run.threshold() || run.has_found("cut_off") ||
+      run.measurements.faults.disconnected_peer)
+    return;
   const RollbackSettings& rollback = run.scenario.rollback;
   const Histogram gaps_ms = run.measurements.pooled().metrics.histogram("down_silence");
   std::int64_t missing_ticks = 0;

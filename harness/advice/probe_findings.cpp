@@ -40,10 +40,24 @@ void find_no_probe(Adviser& run) {
       const char* client = has_peers ? "the peers" : "the clients";
       type = fmt::format("`{}` lines from {}", type, type == "apply" || type == "state" ? "the server" : client);
     }
-    run.report(need.metrics[0], fmt::format("Not measured: {}. To measure that, print {}", join(need.metrics, ", "),
-                                            join(need.probe_types, " and ")));
+    run.report(need.metrics[0],
+               fmt::format("Not measured: {}. To measure that, print {}{}", join(need.metrics, ", "),
+                           join(need.probe_types, " and "),
+                           need.metrics[0] == "rollback_depth" ? ", and one with the depth 0 at the start" : ""));
   }
-  if (has_ticks && !run.result["desyncs"].value)
+  for (const ClientResult& client : run.result.clients) {
+    if (!client.is_host) continue;
+    std::vector<std::string> lacking;
+    for (const Metric metric : std::to_array<Metric>({"prediction_error", "input_delay", "remote_error", "view_lag"}))
+      if (run.result[metric].count > client[metric].count && client[metric].count == 0)
+        lacking.push_back(metric.name());
+    if (!lacking.empty())
+      run.report(lacking[0],
+                 fmt::format("Not measured for the server's own player, which rules therefore leave out: {}. To "
+                             "measure that, print `predict`, `apply` and `draw` lines for it",
+                             join(lacking, ", ")));
+  }
+  if (has_ticks && !run.result["desyncs"].value && !run.measurements.has_finding("unchecked_ticks"))
     run.report("desyncs",
                "Not measured: desyncs. To measure that, give the `tick` lines of every peer a `checksum` that changes "
                "with the game's state");

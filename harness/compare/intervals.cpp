@@ -90,8 +90,8 @@ void ConfidenceIntervals::add_to_result(RunResult& pooled) {
     Expectation& expectation = pooled.expectations[index];
     const std::optional<Interval>& interval = expectation.interval = rule_interval(index, pooled);
     expectation.has_multiple_seeds = true;
-    expectation.uncertain =
-        interval ? rule.passes(interval->low) != rule.passes(interval->high) : expectation.value.has_value();
+    expectation.uncertain = !expectation.reason && (interval ? rule.passes(interval->low) != rule.passes(interval->high)
+                                                             : expectation.value.has_value());
   }
   pooled.has_multiple_seeds = true;
   for (const auto& [measure, statistics] : figures_)

@@ -66,19 +66,19 @@ void LivePlayers::report_exits(const EvidenceCheck& evidence, Nanos origin_ns) {
   });
   if (exits_.empty()) return;
   const auto name_of_player = [&](const PlayerExit& exit) { return game_.name_of(program_of(exit.player)); };
-  const PlayerExit& first = exits_.front();
-  const Nanos measured_ns = first.time_ns - origin_ns - scenario_.measured.from_ns;
-  const std::string event = scenario_.describe_event(first.player, first.time_ns - origin_ns);
-  const std::vector<std::string> others = to_strings(std::span(exits_).subspan(1), name_of_player);
+  const auto when = [&](const PlayerExit& exit) {
+    const Nanos measured_ns = exit.time_ns - origin_ns - scenario_.measured.from_ns;
+    const std::string event = scenario_.describe_event(exit.player, exit.time_ns - origin_ns);
+    return (measured_ns < 0 ? "before the warm-up ended" : fmt::format("at {:.1f} s", to_seconds(measured_ns))) +
+           (event.empty() ? "" : ", " + event);
+  };
+  constexpr std::size_t kMaxTold = 4;
+  std::string text;
+  for (const PlayerExit& exit : std::span(exits_).first(std::min(exits_.size(), kMaxTold)))
+    text += fmt::format("The program of {} {} {}. ", name_of_player(exit), exit.how.description, when(exit));
+  if (exits_.size() > kMaxTold) text += fmt::format("{} more programs exited later. ", exits_.size() - kMaxTold);
   const FindingKind kind("client_exited");
-  recorder_.measurements.report(
-      kind, "recovery_time.max",
-      fmt::format("The program of {} {} {}{}. {}{}", name_of_player(first), first.how.description,
-                  measured_ns < 0 ? "before the warm-up ended" : fmt::format("at {:.1f} s", to_seconds(measured_ns)),
-                  event.empty() ? "" : ", " + event,
-                  others.empty() ? "" : fmt::format("The same happened to {}. ", join_first(others, 5)),
-                  kind.info().advice),
-      first.player);
+  recorder_.measurements.report(kind, "recovery_time.max", text + std::string(kind.info().advice), exits_[0].player);
 }
 
 }  // namespace netplay

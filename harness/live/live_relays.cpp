@@ -58,7 +58,7 @@ Named<std::string> LiveRelays::placeholders_for(std::optional<std::uint32_t> pla
 }
 
 void LiveRelays::start(const Address& server, ProgramClock* virtual_clock,
-                       const std::function<void(std::uint32_t, Direction, Nanos, Nanos)>& on_forwarded) {
+                       const std::function<void(std::uint32_t, const Forwarded&)>& on_forwarded) {
   for (std::uint32_t index = 0; index < network_.connections().size(); ++index) {
     const auto& [player, peer, link] = network_.connections()[index];
     Relay& relay = relays_.emplace_back(RelaySetup{.loop = loop_,

@@ -16,7 +16,7 @@ class LiveRelays {
   std::uint16_t server_port() const { return server_port_; }
   /// Starts to relay. `server` is where the server listens, and is unused among peers. `virtual_clock` may be null.
   void start(const Address& server, ProgramClock* virtual_clock,
-             const std::function<void(std::uint32_t connection, Direction, Nanos sent_ns, Nanos now_ns)>& on_forwarded);
+             const std::function<void(std::uint32_t connection, const Forwarded&)>& on_forwarded);
 
   Nanos run_due();  ///< Runs what is due in every relay, and returns when something is next due.
   void look_for_callers(std::uint32_t player);  ///< Starts the handshake of each connection that the player waits for.

@@ -3,7 +3,10 @@
 namespace netplay {
 
 LiveTraffic::LiveTraffic(Recorder& recorder, Network& network)
-    : recorder_(recorder), network_(network), last_packet_ns_(network.connections().size(), {kNever, kNever}) {
+    : recorder_(recorder),
+      network_(network),
+      last_packet_ns_(network.connections().size(), {kNever, kNever}),
+      exchanges_(network.connections().size()) {
   for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
     players_.push_back({recorder.scenario.wait_timer_of(player)});
 }
@@ -28,8 +31,11 @@ void LiveTraffic::program_started(std::uint32_t player, Nanos now_ns) {
   if (origin_ns_ == kNever) players_[player].first_start_ns = now_ns;
 }
 
-void LiveTraffic::packet_sent(std::uint32_t player, Nanos now_ns) {
-  if (players_[player].started_ns && !std::exchange(players_[player].has_sent, true)) begin_presence(player, now_ns);
+void LiveTraffic::packet_sent(std::uint32_t connection, std::optional<std::uint32_t> sender, Nanos now_ns) {
+  exchanges_[connection].is_used = true;
+  has_server_sent_ |= !sender;
+  if (sender && players_[*sender].started_ns && !std::exchange(players_[*sender].has_sent, true))
+    begin_presence(*sender, now_ns);
 }
 
 void LiveTraffic::begin_presence(std::uint32_t player, Nanos now_ns) {
@@ -50,9 +56,22 @@ void LiveTraffic::program_ended(std::uint32_t player, Nanos now_ns) {
   leaver.absences.push_back({scenario_time(now_ns), kNever});
 }
 
-void LiveTraffic::packet_delivered(std::uint32_t connection, Direction direction, Nanos sent_ns, Nanos now_ns,
-                                   std::uint64_t misdirected) {
-  has_server_sent_ |= direction == Direction::kDown;
+void LiveTraffic::note_protocol(Exchange& exchange, const Forwarded& packet) {
+  const bool is_reply = packet.direction == Direction::kDown;
+  (packet.is_tcp ? exchange.has_tcp_reply : exchange.has_udp_reply) |= is_reply;
+  if (packet.is_tcp) return;
+  Window& run = exchange.unanswered.back();
+  if (!is_reply)
+    run = {std::min(run.from_ns, scenario_time(packet.now_ns)), scenario_time(packet.now_ns)};
+  else if (length_of(run) > EvidenceCheck::kMinGapLimit)
+    exchange.unanswered.push_back({kNever, kNever});
+  else
+    run = {kNever, kNever};
+}
+
+void LiveTraffic::packet_delivered(std::uint32_t connection, const Forwarded& packet, std::uint64_t misdirected) {
+  const auto [direction, sent_ns, now_ns, is_tcp] = packet;
+  note_protocol(exchanges_[connection], packet);
   end_silence(connection, direction, now_ns, misdirected);
   for (const Direction way : kDirections) {
     // The packet comes down to its receiver, and goes up from its sender.
@@ -94,16 +113,21 @@ void LiveTraffic::add_silence_sample(const Silence& silence, Nanos length_ns) {
 }
 
 void LiveTraffic::close_second(Window second) {
-  seconds_.push_back({second, {}});
-  for (std::uint32_t player = 0; player < players_.size(); ++player)
-    seconds_.back().players.push_back(
+  Second& closed = seconds_.emplace_back(Second{second, {}, {}});
+  for (std::uint32_t player = 0; player < players_.size(); ++player) {
+    closed.players.push_back(
         {network_.open_second(player, Direction::kDown), network_.open_second(player, Direction::kUp)});
+    if (recorder_.scenario.has(kHasHost))
+      closed.old_address_bytes.push_back(network_.route(player).links.down.counts().old_address_bytes);
+  }
 }
 
 // If clients print probes, those prove that they are playing, so an idle client does not have to send packets.
 void LiveTraffic::report_silence(Silence silence, ProbeEvents& probes) {
   EvidenceCheck& evidence = probes.evidence();
   const Connection& connection = network_.connections()[silence.connection];
+  // Peers need not all talk to each other, if their ticks show that they play.
+  if (connection.peer && !exchanges_[silence.connection].is_used && probes.has_commands()) return;
   Window& window = silence.window;
   const Nanos present_ns = std::min(evidence.present_ns(connection.player, window),
                                     evidence.present_ns(connection.peer.value_or(connection.player), window));
@@ -112,25 +136,75 @@ void LiveTraffic::report_silence(Silence silence, ProbeEvents& probes) {
   const std::optional<std::uint32_t> receiver = connection.receiver(silence.direction);
   if (!receiver && !probes.has_clients()) evidence.add_gap(connection.player, Gap::kPacketsUp, window);
   // A server may never answer, if its own probes show that the clients' commands reach it.
-  if (!receiver || (probes.has_commands() && !has_server_sent_)) return;
+  if (!receiver || (!connection.peer && probes.has_commands() && !has_server_sent_)) return;
+  const std::optional<std::uint32_t> sender = connection.receiver(opposite(silence.direction));
   evidence.add_gap(*receiver, Gap::kPacketsDown, window,
-                   silence.misdirected == 0
-                       ? ""
-                       : fmt::format(", because {} packets went to an address that it had left", silence.misdirected));
+                   fmt::format("{}{}", sender ? fmt::format("peer {}", *sender) : "the server",
+                               silence.misdirected == 0 ? ""
+                                                        : fmt::format(", which sent {} to an address that it had left,",
+                                                                      silence.misdirected)));
+}
+
+void LiveTraffic::report_dead_protocols(ProbeEvents& probes) const {
+  const Scenario& scenario = recorder_.scenario;
+  if (!scenario.has(kHasConnections) || scenario.transport.kind->is_tcp()) return;
+  const bool is_udp_one_way = probes.has_commands() && std::ranges::none_of(exchanges_, &Exchange::has_udp_reply);
+  for (std::uint32_t client = 0; client < exchanges_.size(); ++client) {
+    const Exchange& exchange = exchanges_[client];
+    for (const Window& run : is_udp_one_way ? Windows() : exchange.unanswered)
+      probes.evidence().add_gap(client, Gap::kPacketsDown, run, "the server's UDP port");
+    if (!exchange.has_tcp_reply && recorder_.metrics(client).ratio("connections_opened").amount > 0)
+      probes.evidence().add_gap(client, Gap::kPacketsDown, scenario.measured, "the server's TCP port");
+  }
+}
+
+// A server that has not yet timed out an old connection sends about half of a client's data there.
+void LiveTraffic::report_misdirected_data(EvidenceCheck& evidence) const {
+  for (std::uint32_t client = 0; recorder_.scenario.has(kHasHost) && client < players_.size(); ++client) {
+    Nanos served_until_ns = recorder_.scenario.measured.from_ns;
+    std::uint64_t bytes_before = 0;
+    for (const Second& second : seconds_) {
+      const std::uint64_t bytes =
+          second.old_address_bytes[client] - std::exchange(bytes_before, second.old_address_bytes[client]);
+      if (as_number(bytes) <= 0.8 * second.players[client].down.payload_bytes)
+        served_until_ns = second.window.until_ns;
+      else if (!recorder_.scenario.has(kHasConnections))
+        evidence.add_gap(client, Gap::kDataToNewAddress, {served_until_ns, second.window.until_ns});
+    }
+  }
+}
+
+void LiveTraffic::finish_waits(std::uint32_t player, ProbeEvents& probes) {
+  const Scenario& scenario = recorder_.scenario;
+  const EvidenceCheck& evidence = probes.evidence();
+  WaitTimer& waits = players_[player].waits;
+  waits.take_commands_of(probes.waits_of(player));
+  const Nanos left_ns = evidence.left_for_good_ns(player);
+  const bool gave_up = left_ns < scenario.measured.until_ns && (waits.is_interrupted(left_ns, probes.has_commands()) ||
+                                                                window_at(scenario.host_hitches, left_ns) != nullptr);
+  recorder_.metrics(player).set_waits(
+      waits.times(scenario.measured.until_ns, probes.has_commands(),
+                  [&](Nanos time_ns) { return gave_up || !evidence.has_left_by_probe(player, time_ns); }));
+  if (!gave_up) return;
+  const FindingKind kind("client_gave_up");
+  recorder_.measurements.report(
+      kind, "recovery_time.max",
+      fmt::format("A `leave` probe says that {} left at {:.1f} s, {}, and it never returned. {}",
+                  probes.name_of_client(player), to_seconds(left_ns - scenario.measured.from_ns),
+                  scenario.describe_event(player, left_ns), kind.info().advice),
+      player);
 }
 
 void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
   EvidenceCheck& evidence = probes.evidence();
-  const Nanos end_ns = recorder_.scenario.measured.until_ns;
   for (std::uint32_t player = 0; player < players_.size(); ++player) {
     program_ended(player, now_ns);
     for (const Window& absence : players_[player].absences) evidence.add_absence(player, absence);
-    WaitTimer& waits = players_[player].waits;
-    waits.take_commands_of(probes.waits_of(player));
-    recorder_.metrics(player).set_waits(waits.times(
-        end_ns, probes.has_commands(), [&](Nanos time_ns) { return !evidence.has_left_by_probe(player, time_ns); }));
+    finish_waits(player, probes);
   }
   for (const Silence& silence : long_silences_) report_silence(silence, probes);
+  report_dead_protocols(probes);
+  report_misdirected_data(evidence);
   if (!probes.has_clients()) report_clients_sent_few_bytes(evidence);
   add_traffic_rate_samples(evidence);
   network_.finish();

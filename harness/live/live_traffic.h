@@ -2,6 +2,7 @@
 
 #include "harness/match/network.h"
 #include "harness/probe/probe_events.h"
+#include "netem/real/flow.h"
 
 namespace netplay {
 
@@ -16,12 +17,12 @@ class LiveTraffic {
   void start_measuring(Nanos now_ns);  ///< Starts every link's first silence. Earlier packets are ignored.
 
   void program_started(std::uint32_t player, Nanos now_ns);  ///< The player counts as present from its first packet.
-  void packet_sent(std::uint32_t player, Nanos now_ns);
+  /// A packet has entered a link. `sender` is empty for the server.
+  void packet_sent(std::uint32_t connection, std::optional<std::uint32_t> sender, Nanos now_ns);
   bool has_sent(std::uint32_t player) const { return players_[player].has_sent; }
   void program_ended(std::uint32_t player, Nanos now_ns);
   /// A packet has reached a program. `misdirected` counts those that went to an old address of it since the last one.
-  void packet_delivered(std::uint32_t connection, Direction direction, Nanos sent_ns, Nanos now_ns,
-                        std::uint64_t misdirected);
+  void packet_delivered(std::uint32_t connection, const Forwarded& packet, std::uint64_t misdirected);
   bool has_server_sent() const { return has_server_sent_; }
 
   void close_second(Window second);  ///< Stores each client's traffic in that second of the scenario.
@@ -40,6 +41,13 @@ class LiveTraffic {
   struct Second {  ///< The traffic of all players in one second of the measured time.
     Window window;
     std::vector<BothWays<TrafficMeter::Second>> players;
+    std::vector<std::uint64_t> old_address_bytes;  ///< By client: what the server has sent to its old addresses so far.
+  };
+  struct Exchange {  ///< What has crossed one connection.
+    bool is_used = false;
+    bool has_udp_reply = false, has_tcp_reply = false;
+    /// Each run of the client's datagrams that no datagram from the server has interrupted. Short ones are not kept.
+    Windows unanswered{{kNever, kNever}};
   };
   struct Player {
     WaitTimer waits;
@@ -57,6 +65,13 @@ class LiveTraffic {
   void end_silences_of(std::uint32_t player, Nanos now_ns);  ///< On all of its connections, in both directions.
   void begin_presence(std::uint32_t player, Nanos now_ns);
   void report_silence(Silence silence, ProbeEvents& probes);
+  void note_protocol(Exchange& exchange, const Forwarded& packet);
+  /// In a game that uses both UDP and TCP, the packets of one would otherwise hide that the other gets no answer.
+  void report_dead_protocols(ProbeEvents& probes) const;
+  /// Reports a gap while the server sends nearly all of a client's data to an address that it has left.
+  void report_misdirected_data(EvidenceCheck& evidence) const;
+  /// Records the player's waits. A `leave` probe ends them, unless the client printed it because it was cut off.
+  void finish_waits(std::uint32_t player, ProbeEvents& probes);
   /// Adds each client's packet and byte rates to the metrics, for each whole second in which it was present.
   void add_traffic_rate_samples(const EvidenceCheck& evidence);
   /// Reports a gap for each client that received so few bytes that the server seems to have refused it.
@@ -68,6 +83,7 @@ class LiveTraffic {
   std::vector<Player> players_;
   /// By connection: when its last packet was delivered. It is kNever until measuring starts.
   std::vector<BothWays<Nanos>> last_packet_ns_;
+  std::vector<Exchange> exchanges_;     ///< By connection.
   std::vector<Silence> long_silences_;  ///< Those longer than EvidenceCheck::kMinPause. Shorter ones are not stored.
   std::vector<Second> seconds_;         ///< The traffic in each second of the measured time.
   bool has_server_sent_ = false;

@@ -132,9 +132,9 @@ class RealPrograms final : public Netcode {
 
   void start_relays(const Address& server) {
     relays_.start(server, is_virtual() ? clock_.get() : nullptr,
-                  [this](std::uint32_t connection, Direction direction, Nanos sent_ns, Nanos now_ns) {
-                    traffic_.packet_delivered(connection, direction, sent_ns, now_ns,
-                                              relays_.relay_of(connection).take_misdirected_count(direction));
+                  [this](std::uint32_t connection, const Forwarded& packet) {
+                    traffic_.packet_delivered(connection, packet,
+                                              relays_.relay_of(connection).take_misdirected_count(packet.direction));
                   });
     for (std::uint32_t index = 0; index < network_.connections().size(); ++index) {
       for (const Direction direction : kDirections) {
@@ -142,7 +142,7 @@ class RealPrograms final : public Netcode {
         const std::optional<std::uint32_t> receiver = network_.connections()[index].receiver(direction);
         network_.route(index).wires[direction].tap = [=, this](Nanos now_ns, Bytes payload,
                                                                std::uint32_t /*wire_bytes*/) {
-          if (sender) traffic_.packet_sent(*sender, now_ns);
+          traffic_.packet_sent(index, sender, now_ns);
           if (trace_ != nullptr)
             trace_->add_packet(now_ns, game_.name_of(program_of(sender)), game_.name_of(program_of(receiver)),
                                payload.size());

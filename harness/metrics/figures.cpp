@@ -28,6 +28,7 @@ Json Figure::json() const {
   else
     for (const Statistic statistic : kStatistics) object.append(std::string(name_of(statistic)), (*this)[statistic]);
   if (warmup) object.append("warmup", warmup);
+  if (unfinished > 0) object.append("unfinished", unfinished);
   return object;
 }
 
@@ -37,6 +38,7 @@ Figure Figure::from(const Json& json) {
                 json["value"].optional_number()};
   for (const Statistic statistic : kStatistics) figure[statistic] = json[name_of(statistic)].optional_number();
   figure.warmup = json["warmup"].optional_number();
+  figure.unfinished = json["unfinished"].optional_number().value_or(0);
   return figure;
 }
 

@@ -53,6 +53,8 @@ struct Figure {
   Number value{}, count{}, min{}, mean{}, p50{}, p95{}, p99{}, max{};  ///< `count` is the number of samples.
   /// The `max` or `value` during the warm-up. Only traffic and snapshot figures have it, which peak as players join.
   Number warmup{};
+  /// How many samples are waits that had not ended when the run did, and so are only lower bounds.
+  double unfinished = 0;
 };
 
 inline constexpr std::string_view kWorstKind = "worst_kind.";  ///< In a rule: the entity kind with the largest value.

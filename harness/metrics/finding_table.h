@@ -62,7 +62,10 @@ inline constexpr auto kFindings = [] {
        "Raise the timeout in your game, and then in the scenario"},
       {"client_exited", kFails, kLiveSource, nullptr, {},
        "A real client's or peer's program ended by itself, and not with code 0 after a leave probe",
-       "It crashed or gave up, as on a timeout. Make it reconnect, or print a `leave` probe if it leaves on purpose"},
+       "Make it reconnect after a timeout. Only if it leaves on purpose, print a `leave` probe first"},
+      {"client_gave_up", kFails, kLiveSource, nullptr, {},
+       "A real client printed a leave probe while it was cut off, or before it had recovered, and did not return",
+       "That is a timeout and no choice, so make the client reconnect"},
       {"missing_client", kFails, kHasProbes, nullptr, {},
        "The server applies the commands of a player that appears in no client's log",
        "Add that client's log, and print the same player on both sides"},
@@ -76,7 +79,7 @@ inline constexpr auto kFindings = [] {
       {"unserved_client", kFails, kLiveSource, nullptr, {},
        "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
        "bytes counts too",
-       "See whether the server refused or dropped the client, or lost track of its address. Players who take turns can "
+       "See whether the sender refused or dropped the player, or lost track of its address. Players who take turns can "
        "cause this too"},
       {"stopped_predicting", kFails, kHasProbes, nullptr, {},
        "A real client printed no new predict probe for over 2 s, while it printed other probes",
@@ -85,8 +88,8 @@ inline constexpr auto kFindings = [] {
        "A real client printed no draw probe for over 2 s, while it printed other probes",
        "See whether it stopped drawing other entities, or had none in view"},
       {"stopped_ticking", kFails, kHasProbes, nullptr, {},
-       "A real peer printed no new tick probe for over 2 s, while it printed other probes",
-       "See whether it waits for a peer that has gone, or whose packets it ignores"},
+       "A real peer printed no new tick probe for over 2 s",
+       "Either it hung, or it waits for a peer that has hung or gone, or whose packets it ignores"},
       {"commands_not_applied", kFails, kHasProbes, nullptr, {},
        "The server applied none of a real client's commands for over 2 s",
        "Either the commands did not reach the server, or the two sides do not print the same player and command"},
@@ -116,6 +119,10 @@ inline constexpr auto kFindings = [] {
       {"miscounted_ticks", kFails, kHasProbes, nullptr, {},
        "Over 5% of a real peer's tick probes repeat or skip a number, or it confirms 10% more ticks than tick_rate "
        "allows, so game_speed would be wrong", "Print one tick probe for each confirmed tick, and set tick_rate"},
+      {"unchecked_ticks", kFails, kHasProbes, nullptr, {},
+       "For the last quarter of its match, or the last 10 s, none of a real peer's checksums could be compared with "
+       "another's, so a desync would go unseen",
+       "Number the ticks alike on every peer, and give the same ticks a checksum that changes with the state"},
       {"unmatched_probes", kFails, kHasProbes, nullptr, {},
        "Over 5% of a client's apply probes, or half of its draw probes, match no probe from the other side",
        "Print the same player, command and entity on both sides, with times from the same clock"},

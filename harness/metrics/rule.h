@@ -100,6 +100,11 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
     if (!value) break;
   }
   judged.passed = judged.value && rule.passes(*judged.value);
+  const Figure* figure = all.find(measure);
+  if (judged.passed && is_upper_limit(rule.op) && figure != nullptr && figure->unfinished > 0) {
+    judged.passed = false;
+    judged.reason = "a player was still waiting at the end, so the true value may be higher; play for longer";
+  }
   return judged;
 }
 

@@ -17,6 +17,8 @@ void MetricSet::merge(const MetricSet& other) {
   merge_each(histograms_, other.histograms_);
   merge_each(ratios_, other.ratios_);
   merge_each(warmup_, other.warmup_);
+  unfinished_joins_ += other.unfinished_joins_;
+  unfinished_recoveries_ += other.unfinished_recoveries_;
   if (other.is_never_cut_off_) is_never_cut_off_ = is_never_cut_off_.value_or(true) && *other.is_never_cut_off_;
 }
 
@@ -24,6 +26,8 @@ void MetricSet::set_waits(const WaitTimes& waits) {
   histogram("join_time") = waits.joins_ms;
   histogram("recovery_time") = waits.recoveries_ms;
   is_never_cut_off_ = !waits.has_endless_outage;
+  unfinished_joins_ = waits.unfinished_joins;
+  unfinished_recoveries_ = waits.unfinished_recoveries;
 }
 
 void MetricSet::set_connections(std::uint64_t opened, std::uint64_t closed, std::uint64_t reset) {
@@ -48,6 +52,8 @@ Figure MetricSet::figure(Metric metric) const {
     Figure figure = Figure::of(histogram(metric), info.unit, info.shape == Shape::kIntDistribution);
     if (warmup.mean.base > 0) figure.warmup = rounded(warmup.max);
     if (metric == Metric("recovery_time") && is_never_cut_off_.value_or(false)) figure.zero_if_empty();
+    if (metric == Metric("join_time")) figure.unfinished = as_number(unfinished_joins_);
+    if (metric == Metric("recovery_time")) figure.unfinished = as_number(unfinished_recoveries_);
     return figure;
   }
   Figure figure{Figure::Form::kSingle, std::string(info.unit), ratio(metric).value(info.unit == "%" ? 100 : 1)};

@@ -64,6 +64,7 @@ class MetricSet {
 
   /// Whether `recovery_time` is 0 if it has no samples. It is not if a player was cut off until the end.
   std::optional<bool> is_never_cut_off_;
+  std::uint64_t unfinished_joins_ = 0, unfinished_recoveries_ = 0;
   std::array<WarmupSamples, kMetrics.size()> warmup_;
   std::array<Histogram, kMetrics.size()> histograms_;
   std::array<Ratio, kMetrics.size()> ratios_;

@@ -21,9 +21,11 @@ constexpr auto kGapWords = std::to_array<GapWords>({
     {"silent_server", "inputs_lost", false, "The server printed no probe {when}, while {client} was playing"},
     {"silent_client", "view_lag", false, "There is no probe from {client} {when}"},
     {"silent_client", "up_silence.max", true, "No packet from {client} reached {server} {when}"},
-    {"unserved_client", "down_silence.max", true, "No packet from {server} reached {client} {when}{detail}"},
+    {"unserved_client", "down_silence.max", true, "No packet from {detail} reached {client} {when}"},
     {"unserved_client", "down_bandwidth.mean", true,
      "The server sent {client} under a tenth of the bytes that it sent another client, {when}"},
+    {"unserved_client", "down_bandwidth.mean", true,
+     "The server sent over 80% of the data for {client} to an address that it had left, {when}"},
     {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}"},
     {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}"},
     {"stopped_ticking", "game_speed", true, "There is no new `tick` probe from {client} {when}"},
@@ -45,16 +47,25 @@ Nanos allowed_recovery_ns(const Scenario& scenario) {
   return 0;
 }
 
-/// When the player's link lets nothing through, and the time that it may then take to recover. Over TCP that is at
-/// least as long again, because TCP backs off before it resends.
-Windows interruptions_of_player(const Scenario& scenario, const PlayerPlan& player) {
+/// When the player's link lets nothing through. With `with_recovery`, each window includes the time that the player may
+/// then take to recover. Over TCP that is at least as long again, because TCP backs off before it resends.
+Windows interruptions_of_player(const Scenario& scenario, const PlayerPlan& player, bool with_recovery) {
   Windows windows = concatenated(interruptions_of(*player.link.down), interruptions_of(*player.link.up));
+  if (!with_recovery) return windows;
   for (const Nanos rebind_ns : player.link.down->rebinds_ns) windows.push_back({rebind_ns, rebind_ns});
   for (Window& window : windows) {
     const Nanos backoff_ns = scenario.has(kHasConnections) ? length_of(window) : 0;
     window.until_ns = std::min(kNever, window.until_ns + std::max(backoff_ns, allowed_recovery_ns(scenario)));
   }
   return windows;
+}
+
+Windows times_cut_off(const Scenario& scenario, const PlayerPlan& player, bool with_recovery) {
+  Windows windows = concatenated(scenario.host_hitches, interruptions_of_player(scenario, player, with_recovery));
+  for (const PlayerPlan& peer :
+       std::span(scenario.players).first(scenario.has(kPeerToPeer) ? scenario.player_count() : 0))
+    windows = concatenated(concatenated(windows, peer.hitches), interruptions_of_player(scenario, peer, with_recovery));
+  return merged(windows);
 }
 
 Windows times_between(const Windows& stays) {
@@ -69,18 +80,16 @@ Windows times_between(const Windows& stays) {
 }  // namespace
 
 EvidenceCheck::EvidenceCheck(const Scenario& scenario) : scenario_(scenario), measured_(scenario.measured) {
-  for (const Gap gap : {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kBytesDown}) require(gap);
+  for (const Gap gap :
+       {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kBytesDown, Gap::kDataToNewAddress})
+    require(gap);
   if (!scenario.is_live()) return;
-  Windows of_any_peer;
-  for (const PlayerPlan& player :
-       std::span(scenario.players).first(scenario.has(kPeerToPeer) ? scenario.player_count() : 0))
-    of_any_peer = concatenated(concatenated(of_any_peer, player.hitches), interruptions_of_player(scenario, player));
   for (const PlayerPlan& player : scenario.players) {
     Client& client = clients_.emplace_back();
     client.not_running = times_between(player.stays);
     client.hitches = player.hitches;
-    client.cut_off = merged(
-        concatenated(concatenated(of_any_peer, scenario.host_hitches), interruptions_of_player(scenario, player)));
+    client.cut_off = times_cut_off(scenario, player, false);
+    client.cut_off_or_recovering = times_cut_off(scenario, player, true);
   }
 }
 
@@ -173,11 +182,11 @@ Nanos EvidenceCheck::present_ns(std::uint32_t client, Window window) const {
 Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window) const {
   const Client& silent = clients_[client];
   Windows explained = concatenated(concatenated(silent.absences, silent.not_running), silent.hitches);
-  // A peer that prints only `tick` has nothing to print while it waits for the others.
-  const bool has_only_ticks = is_required(Gap::kTicks) && !is_required(Gap::kPredictions) && !is_required(Gap::kDraws);
+  // The time for a recovery is no excuse if none came.
+  const bool has_ended = window.until_ns + kMinPause < measured_.until_ns;
   // A client must keep running when it is cut off. It may stop later, when it has timed out and waits to reconnect.
-  for (const Window& cut : silent.cut_off)
-    if (kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link || has_only_ticks ||
+  for (const Window& cut : has_ended ? silent.cut_off_or_recovering : silent.cut_off)
+    if (kGapWords[static_cast<std::size_t>(gap)].is_explained_by_link || has_only_ticks() ||
         window.from_ns >= cut.from_ns + kMinGapLimit)
       explained.push_back(cut);
   return length_of(window) - covered_ns(explained, window);
@@ -185,26 +194,26 @@ Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window
 
 void EvidenceCheck::add_gap(std::uint32_t client, Gap gap, Window window, std::string_view detail) {
   window = overlap_of(window, measured_);
+  window.from_ns = first_time_outside(client_at(client).not_running, window.from_ns);
   LongestGap& longest = client_at(client).longest[static_cast<std::size_t>(gap)];
   const Nanos length_ns = unexplained_ns(client, gap, window);
   if (length_ns > longest.unexplained_ns) longest = {window, length_ns, std::string(detail)};
 }
 
-// Pauses in ticks, applied commands and reconciliations are ignored: the link can cause them, and the metrics show
-// them.
+// Pauses in applied commands and reconciliations are ignored: the link can cause them, and the metrics show them.
 void EvidenceCheck::add_pause(std::uint32_t client, Gap stream, Window window) {
   window = overlap_of(window, measured_);
   const Nanos length_ns = unexplained_ns(client, stream, window);
-  if (length_ns <= kMinPause || stream >= Gap::kTicks) return;
+  if (length_ns <= kMinPause || stream > Gap::kTicks) return;
   LongestGap& pauses = clients_[client].pauses[static_cast<std::size_t>(stream)];
   pauses.window = {pauses.pause_count++ == 0 ? window.from_ns : pauses.window.from_ns, window.until_ns};
   pauses.unexplained_ns += length_ns;
 }
 
 void EvidenceCheck::add_up_pauses(Client& client) const {
-  // Only these two are printed in every frame or tick.
-  if (!is_required(Gap::kPredictions) && !is_required(Gap::kDraws)) return;
-  for (const Gap stream : {Gap::kClientProbes, Gap::kPredictions, Gap::kDraws}) {
+  // Only these three are printed in every frame or tick.
+  if (!is_required(Gap::kPredictions) && !is_required(Gap::kDraws) && !is_required(Gap::kTicks)) return;
+  for (const Gap stream : {Gap::kClientProbes, Gap::kPredictions, Gap::kDraws, Gap::kTicks}) {
     const auto index = static_cast<std::size_t>(stream);
     const LongestGap& pauses = client.pauses[index];
     const Nanos limit_ns = std::max(kMaxGapLimit, (measured_.until_ns - measured_.from_ns) / 10);
@@ -247,13 +256,16 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
       if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
+      // A client that gets no packets draws what it last knew, which says nothing new.
+      if (Gap(kind) == Gap::kEntityStates && has_gap(client, {Gap::kPacketsDown})) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server =
           is_required(Gap::kEntityStates) && (Gap(kind) == Gap::kApplications || Gap(kind) == Gap::kEntityStates);
       const std::optional<Window> silence = may_be_the_server ? server_silence_in(gap.window) : std::nullopt;
       gap.window = silence.value_or(gap.window);
-      std::vector<ClientGap>& list = found[silence ? static_cast<std::size_t>(Gap::kServerProbes) : kind];
+      const Gap shown = Gap(kind) == Gap::kClientProbes && has_only_ticks() ? Gap::kTicks : Gap(kind);
+      std::vector<ClientGap>& list = found[static_cast<std::size_t>(silence ? Gap::kServerProbes : shown)];
       if (list.empty() || list.back().first != client) list.emplace_back(client, gap);
     }
   }

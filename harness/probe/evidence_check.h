@@ -6,19 +6,20 @@ namespace netplay {
 
 /// What was missing from a real game's output during a gap. Reports list gaps in this order.
 enum class Gap : std::uint8_t {
-  kServerProbes,     ///< The server printed no probe.
-  kClientProbes,     ///< The client printed no probe.
-  kPacketsUp,        ///< No packet from the client reached the server.
-  kPacketsDown,      ///< No packet from the server reached the client.
-  kBytesDown,        ///< The client was sent under a tenth of the bytes that another client was sent.
-  kPredictions,      ///< The client printed no new `predict` probe.
-  kDraws,            ///< The client printed no `draw` probe.
-  kTicks,            ///< The peer printed no new `tick` probe.
-  kApplications,     ///< The server applied none of the client's commands.
-  kReconciliations,  ///< The client printed no `correct` probe.
-  kEntityStates,     ///< The client drew an entity for which the server printed no `state`.
-  kEntityDraws,      ///< The client did not draw an entity that seems to be in range.
-  kEntityRest,       ///< The client drew a resting entity in the wrong place.
+  kServerProbes,      ///< The server printed no probe.
+  kClientProbes,      ///< The client printed no probe.
+  kPacketsUp,         ///< No packet from the client reached the server.
+  kPacketsDown,       ///< No packet from the server reached the client.
+  kBytesDown,         ///< The client was sent under a tenth of the bytes that another client was sent.
+  kDataToNewAddress,  ///< The server sent most of the client's data to an address that it had left.
+  kPredictions,       ///< The client printed no new `predict` probe.
+  kDraws,             ///< The client printed no `draw` probe.
+  kTicks,             ///< The peer printed no new `tick` probe.
+  kApplications,      ///< The server applied none of the client's commands.
+  kReconciliations,   ///< The client printed no `correct` probe.
+  kEntityStates,      ///< The client drew an entity for which the server printed no `state`.
+  kEntityDraws,       ///< The client did not draw an entity that seems to be in range.
+  kEntityRest,        ///< The client drew a resting entity in the wrong place.
 };
 
 /// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.
@@ -53,6 +54,14 @@ class EvidenceCheck {
   bool has_left_by_probe(std::uint32_t client, Nanos time_ns) const {  ///< Whether a `leave` probe covers this time.
     return client < clients_.size() && window_at(clients_[client].absences, time_ns) != nullptr;
   }
+  /// When a `leave` probe said that the client left, if it has not returned since. Otherwise kNever.
+  Nanos left_for_good_ns(std::uint32_t client) const {
+    const Windows& absences = clients_[client].absences;
+    return !absences.empty() && absences.back().until_ns == kNever ? absences.back().from_ns : kNever;
+  }
+  bool is_cut_off(std::uint32_t client, Nanos time_ns) {  ///< Whether the scenario's events excuse a gap at this time.
+    return window_at(client_at(client).cut_off_or_recovering, time_ns) != nullptr;
+  }
   /// The client's program was still starting, or had exited. Call it before `close`.
   void add_absence(std::uint32_t client, Window window) { client_at(client).not_running.push_back(window); }
   void leave(std::uint32_t client, Nanos now_ns);  ///< The client has left, so no probes are expected.
@@ -81,6 +90,7 @@ class EvidenceCheck {
     Windows hitches;          ///< When the client is frozen, or is still warming up after a late join.
     /// When it is cut off from the game: by its link, by a frozen host, or by another peer's hitch or link.
     Windows cut_off;
+    Windows cut_off_or_recovering;            ///< Each of `cut_off`, with the time that a recovery from it may take.
     Nanos newest_join_ns = 0;                 ///< The start of the latest stay in which the client has printed a probe.
     std::array<bool, kGapCount> is_waived{};  ///< By Gap.
     std::array<Nanos, kGapCount> last_ns{};   ///< For each stream, the time of its latest event.
@@ -99,6 +109,10 @@ class EvidenceCheck {
   void end_gap(std::uint32_t client, Gap stream, Nanos until_ns);   ///< Records a silence as a gap or a pause.
   void add_pause(std::uint32_t client, Gap stream, Window window);  ///< Adds to the stream's sum of pauses.
   void add_up_pauses(Client& client) const;  ///< Reports a stream's pauses as its gap, if their total is too long.
+  /// Whether peers print only `tick`, so that they have nothing to print while they wait for each other.
+  bool has_only_ticks() const {
+    return is_required(Gap::kTicks) && !is_required(Gap::kPredictions) && !is_required(Gap::kDraws);
+  }
   /// The length of a gap, without the time for which the client was away or an event explains it.
   Nanos unexplained_ns(std::uint32_t client, Gap gap, Window window) const;
   bool has_reportable_gap(const Client& client, std::size_t gap) const;  ///< `gap` is a Gap as an index.

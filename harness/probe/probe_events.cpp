@@ -180,6 +180,7 @@ void ProbeEvents::assign_to_program(Player& player, const Probe& probe, const Pr
     observer_.add_client();
     measurements_.clients.back().is_host = true;
     clients_.emplace_back();
+    evidence_.expect(static_cast<std::uint32_t>(clients_.size() - 1), std::min(probe.time_ns, measured_.from_ns));
   }
   const std::uint32_t client =
       *(player.client = log.client().value_or(static_cast<std::uint32_t>(clients_.size() - 1)));

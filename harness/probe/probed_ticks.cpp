@@ -34,6 +34,12 @@ bool ProbedTicks::take_tick(std::uint32_t peer, const Probe& probe) {
     if (confirmer.newest_tick && steps_back != UINT64_MAX) ++confirmer.miscounted_probes;
   }
   if (is_repeat) return false;
+  // Confirmations come in bursts after a lost packet, but no prediction window hides a pause this long.
+  constexpr Nanos kMinStall = 250 * kMillisecond;
+  const Window pause{confirmer.ticking.until_ns, probe.time_ns};
+  if (confirmer.newest_tick && length_of(pause) > kMinStall)
+    confirmer.paused_ns += length_of(overlap_of(pause, recorder_.scenario.measured));
+  confirmer.ticking = {std::min(confirmer.ticking.from_ns, probe.time_ns), probe.time_ns};
   confirmer.newest_tick = probe.number;
   observer_.tick(peer, false);
   if (!probe.checksum.empty()) take_checksum(peer, probe);
@@ -50,6 +56,9 @@ void ProbedTicks::take_checksum(std::uint32_t peer, const Probe& probe) {
   // The peer has this number from an earlier match, which some other peer left before it got so far.
   if (open.by_peer.contains(peer)) compare(std::exchange(open, Checksums{probe.number, probe.time_ns}));
   open.by_peer.emplace(peer, probe.checksum);
+  const std::string previous = std::exchange(peers_[peer].last_checksum, probe.checksum);
+  open.is_new |= !previous.empty() && previous != probe.checksum;
+  do_checksums_change_ |= open.is_new;
   // The logs that `measure` reads do not say how many peers there are.
   if (recorder_.scenario.is_live() && open.by_peer.size() == recorder_.measurements.clients.size())
     compare(open_ticks_.extract(probe.number).mapped());
@@ -61,11 +70,9 @@ void ProbedTicks::compare(const Checksums& checksums) {
   const auto groups = groups_by_checksum(checksums.by_peer);
   const std::string& usual = groups.front().first;
   for (const auto& [peer, checksum] : checksums.by_peer) {
-    peers_[peer].was_compared = true;
+    if (checksums.is_new) peers_[peer].last_compared_ns = std::max(peers_[peer].last_compared_ns, checksums.first_ns);
     peers_[peer].is_desynced |= checksum != usual;
   }
-  if (first_checksum_.empty()) first_checksum_ = usual;
-  do_checksums_change_ |= usual != first_checksum_ || groups.size() > 1;
   if (groups.size() > 1 && (!first_desync_ || checksums.first_ns < first_desync_->first_ns)) first_desync_ = checksums;
 }
 
@@ -76,22 +83,52 @@ void ProbedTicks::finish(std::span<const double> played_seconds, const NameOf& n
     const double due_ticks = played_seconds[peer] * recorder_.scenario.rates.tick_hz;
     Ratio& speed = metrics.ratio("game_speed");
     speed.base = due_ticks;
-    metrics.ratio("ticks_stalled") = {std::max(0.0, due_ticks - speed.amount), due_ticks};
+    // A peer that catches up after a pause has its full speed, but has stalled all the same.
+    const double paused_ticks = to_seconds(peer_at(peer).paused_ns) * recorder_.scenario.rates.tick_hz;
+    metrics.ratio("ticks_stalled") = {std::min(due_ticks, std::max(paused_ticks, due_ticks - speed.amount)), due_ticks};
     // A game that prints no `rollback` may be in lockstep, or may just lack that probe.
     if (has_rollbacks_)
       metrics.ratio("rollback_rate").base = played_seconds[peer];
     else
       metrics.ratio("simulation_load") = {};
-    if (peer_at(peer).was_compared && do_checksums_change_) metrics.ratio("desyncs").count(peers_[peer].is_desynced);
     report_if_miscounted(peer, played_seconds[peer], name_of_peer(peer));
   }
+  if (first_desync_ || do_checksums_change_) count_desyncs(name_of_peer);
+}
+
+bool ProbedTicks::was_checked(std::uint32_t peer) const {
+  Nanos others_until_ns = -kNever;
+  for (std::uint32_t other = 0; other < peers_.size(); ++other)
+    if (other != peer) others_until_ns = std::max(others_until_ns, peers_[other].ticking.until_ns);
+  const Window shared = overlap_of(peers_[peer].ticking, {-kNever, others_until_ns});
+  return peers_[peer].last_compared_ns >= shared.until_ns - std::clamp(length_of(shared) / 4, kSecond, 10 * kSecond);
+}
+
+void ProbedTicks::count_desyncs(const NameOf& name_of_peer) {
+  std::vector<std::uint32_t> tickers;
+  for (std::uint32_t peer = 0; peer < peers_.size(); ++peer)
+    if (length_of(peers_[peer].ticking) > 0 || peers_[peer].is_desynced) tickers.push_back(peer);
+  const auto unchecked = std::ranges::find_if(tickers, [&](std::uint32_t peer) { return !was_checked(peer); });
   if (first_desync_) report_desync(name_of_peer);
+  if (first_desync_ || (unchecked == tickers.end() && tickers.size() > 1)) {
+    for (const std::uint32_t peer : tickers) recorder_.metrics(peer).ratio("desyncs").count(peers_[peer].is_desynced);
+  } else if (unchecked != tickers.end()) {
+    const FindingKind kind("unchecked_ticks");
+    const Nanos since_ns = peers_[*unchecked].last_compared_ns - recorder_.scenario.measured.from_ns;
+    recorder_.measurements.report(
+        kind, "desyncs",
+        fmt::format(
+            "No changing checksum of {} could be compared with another peer's{}, so a desync would go unseen. {}",
+            name_of_peer(*unchecked), since_ns > 0 ? fmt::format(" after {:.1f} s", to_seconds(since_ns)) : "",
+            kind.info().advice),
+        *unchecked);
+  }
 }
 
 void ProbedTicks::report_desync(const NameOf& name_of_peer) {
   const auto groups = groups_by_checksum(first_desync_->by_peer);
   const auto phrase = [&](const auto& group) {
-    return fmt::format("{} for {}", quote(group.first), join(to_strings(group.second, name_of_peer), " and "));
+    return fmt::format("{} for {}", quote(group.first), join_first(to_strings(group.second, name_of_peer), 3));
   };
   const Scenario& scenario = recorder_.scenario;
   const Nanos time_ns = first_desync_->first_ns;
@@ -104,7 +141,7 @@ void ProbedTicks::report_desync(const NameOf& name_of_peer) {
                   time_ns < scenario.measured.from_ns
                       ? "in the warm-up"
                       : fmt::format("at {:.1f} s", to_seconds(time_ns - scenario.measured.from_ns)),
-                  event.empty() ? "" : ", " + event, join(to_strings(groups, phrase), ", but ")),
+                  event.empty() ? "" : ", " + event, join(to_strings(groups, phrase), "; ")),
       groups.back().second.front());
 }
 

@@ -16,7 +16,7 @@ class ProbedTicks {
 
   bool take_tick(std::uint32_t peer, const Probe& probe);  ///< Returns false if the peer has confirmed it before.
   void take_rollback(std::uint32_t peer, const Probe& probe);
-  void restart(std::uint32_t peer) { peer_at(peer).newest_tick.reset(); }  ///< The peer's program has started again.
+  void restart(std::uint32_t peer) { peer_at(peer).newest_tick.reset(); }  ///< Its program has started again.
   bool has_ticks() const { return has_ticks_; }  ///< Whether any peer has printed a tick, even in the warm-up.
 
   /// Completes the metrics, and adds the findings. `played_seconds` has each peer's measured time in the match.
@@ -27,18 +27,25 @@ class ProbedTicks {
     std::optional<std::int64_t> newest_tick{};
     std::uint64_t measured_probes = 0;
     std::uint64_t miscounted_probes = 0;  ///< The measured `tick` probes that repeat a number or skip some.
-    bool was_compared = false;            ///< Another peer has printed a checksum for one of the same ticks.
+    Window ticking{kNever, -kNever};      ///< From its first `tick` probe to its latest.
+    Nanos paused_ns = 0;                  ///< The measured time in long pauses between its ticks.
+    std::string last_checksum;
+    Nanos last_compared_ns = -kNever;  ///< The latest tick at which a new checksum of it was compared with another's.
     bool is_desynced = false;
   };
   struct Checksums {  ///< What the peers have printed for one tick.
     std::int64_t tick = 0;
     Nanos first_ns = 0;  ///< When the first peer confirmed the tick.
     std::map<std::uint32_t, std::string> by_peer{};
+    bool is_new = false;  ///< Some peer's checksum differs from its previous one. One that never does shows nothing.
   };
 
   Peer& peer_at(std::uint32_t peer);  ///< Adds the peer if it is new.
   void take_checksum(std::uint32_t peer, const Probe& probe);
   void compare(const Checksums& checksums);  ///< Call it once no more peers will print that tick.
+  /// Whether the peer's checksums were compared until near its end. A desync lasts, so that would show any earlier one.
+  bool was_checked(std::uint32_t peer) const;
+  void count_desyncs(const NameOf& name_of_peer);
   void report_desync(const NameOf& name_of_peer);
   void report_if_miscounted(std::uint32_t peer, double seconds, const std::string& name);
 
@@ -47,8 +54,7 @@ class ProbedTicks {
   std::vector<Peer> peers_;
   std::map<std::int64_t, Checksums> open_ticks_;  ///< The ticks that some peer has yet to print.
   std::optional<Checksums> first_desync_;
-  std::string first_checksum_;
-  bool do_checksums_change_ = false;  ///< A checksum that never changes could not show a desync.
+  bool do_checksums_change_ = false;  ///< Some peer has printed two different checksums.
   bool has_ticks_ = false;
   bool has_rollbacks_ = false;
 };

@@ -158,7 +158,7 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
       gap = Gap::kEntityRest;
   } else {
     gap = Gap::kEntityStates;
-    ++draws_of(client).without_state;
+    if (!evidence_.is_cut_off(client, drawn.time_ns)) ++draws_of(client).without_state;
     if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.measurements.count(Count::kUnmeasured);
   }
   if (std::exchange(track.gap, gap) != gap || drawn.time_ns > last.time_ns + kSecond)

@@ -188,6 +188,7 @@ void keep_worse(Named<Figure>& worst, const Named<Figure>& other) {
     const bool higher_is_better = Measure{name}.is_better_when_higher();
     Figure& kept = worst.slot(name);
     kept.warmup = std::max(kept.warmup, figure.warmup);
+    kept.unfinished = std::max(kept.unfinished, figure.unfinished);
     for (std::size_t index = 0; index < names_of(Statistic()).size(); ++index) {
       const auto statistic = static_cast<Statistic>(index);
       const Number value = figure[statistic];

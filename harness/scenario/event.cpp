@@ -25,10 +25,9 @@ std::string describe_event_at(std::span<const Event> events, std::optional<std::
     return fmt::format("{} s", significant(to_seconds(moment_ns - origin_ns), 6));
   };
   const Window window = best->window;
-  const std::string when = window.until_ns == kNever ? "that began at " + at(window.from_ns)
-                           : length_of(window) == 0
-                               ? "at " + at(window.from_ns)
-                               : fmt::format("from {} to {}", at(window.from_ns), at(window.until_ns));
+  std::string when = (window.until_ns == kNever ? "that began at " : "at ") + at(window.from_ns);
+  if (window.until_ns != kNever && length_of(window) > 0)
+    when = fmt::format("from {} to {}", at(window.from_ns), at(window.until_ns));
   std::string relation = length_of(window) > 0 ? "during" : "with";
   if (age_ns(*best) >= 50 * kMillisecond) relation = fmt::format("{:.1f} s after", to_seconds(age_ns(*best)));
   return fmt::format("{} the {}{}{} {}", relation, best->is_for_host ? "host's " : "", name_of(best->type),

@@ -40,6 +40,7 @@ void LinkCounts::merge(const LinkCounts& other) {
   reordered += other.reordered;
   lost += other.lost;
   bursts += other.bursts;
+  old_address_bytes += other.old_address_bytes;
   delay_ms.merge(other.delay_ms);
   oversized.merge(other.oversized);
 }
@@ -145,8 +146,10 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
   if (passage.dropped) return drop(*passage.dropped);
   const Nanos arrives_ns = after_stalls(sent_ns, passage.time_ns);
   if (!plan.rebinds_ns.empty() &&
-      arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns))))
+      arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns)))) {
+    counts_.old_address_bytes += bytes.size();
     return drop(DropCause::kOldAddress);
+  }
   held_.push(sent_ns, arrives_ns, latest_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
   ++counts_.in_flight;

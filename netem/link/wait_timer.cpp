@@ -24,16 +24,28 @@ void WaitTimer::take_commands_of(const WaitTimer& other) {
     waits_[index].seen_ns[kCommand] = other.waits_[index].seen_ns[kCommand];
 }
 
+Nanos WaitTimer::Wait::playing_ns(bool has_commands) const {
+  const auto [down_ns, up_ns, command_ns] = seen_ns;
+  const Nanos joined_ns = has_commands ? command_ns : down_ns;
+  return is_join ? joined_ns : std::max({down_ns, up_ns, joined_ns});
+}
+
+bool WaitTimer::is_interrupted(Nanos time_ns, bool has_commands) const {
+  return window_at(cut_off_, time_ns) != nullptr || std::ranges::any_of(waits_, [&](const Wait& wait) {
+           return !wait.is_join && wait.span.contains(time_ns) && time_ns < wait.playing_ns(has_commands);
+         });
+}
+
 WaitTimes WaitTimer::times(Nanos end_ns, bool has_commands, const std::function<bool(Nanos)>& is_playing) const {
   WaitTimes times;
   times.has_endless_outage = window_at(cut_off_, end_ns - 1) != nullptr;
   for (const Wait& wait : waits_) {
     if (wait.span.from_ns >= end_ns || (is_playing && !wait.is_join && !is_playing(wait.span.from_ns))) continue;
-    const auto [down_ns, up_ns, command_ns] = wait.seen_ns;
-    const Nanos joined_ns = has_commands ? command_ns : down_ns;
-    const Nanos playing_ns = wait.is_join ? joined_ns : std::max({down_ns, up_ns, joined_ns});
+    const Nanos until_ns = std::min(wait.span.until_ns, end_ns);
+    const Nanos playing_ns = wait.playing_ns(has_commands);
     (wait.is_join ? times.joins_ms : times.recoveries_ms)
-        .add(to_millis(length_of(overlap_of(wait.span, {wait.span.from_ns, std::min(playing_ns, end_ns)}))));
+        .add(to_millis(length_of({wait.span.from_ns, std::min(playing_ns, until_ns)})));
+    if (playing_ns > until_ns) ++(wait.is_join ? times.unfinished_joins : times.unfinished_recoveries);
   }
   return times;
 }

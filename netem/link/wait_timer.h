@@ -12,11 +12,15 @@ struct WaitTimes {          ///< How long players waited until they could play.
   Histogram recoveries_ms;  ///< After an outage, a stall or a rebind ended.
   /// Whether a player was still cut off at the end, so that its recovery could not be timed.
   bool has_endless_outage = false;
+  /// The waits that the end of the run or of the player's stay cut short. Their samples are only lower bounds.
+  std::uint64_t unfinished_joins = 0, unfinished_recoveries = 0;
 
   void merge(const WaitTimes& other) {
     joins_ms.merge(other.joins_ms);
     recoveries_ms.merge(other.recoveries_ms);
     has_endless_outage |= other.has_endless_outage;
+    unfinished_joins += other.unfinished_joins;
+    unfinished_recoveries += other.unfinished_recoveries;
   }
 };
 
@@ -41,6 +45,8 @@ class WaitTimer {
   /// A wait that has not ended counts until `end_ns`. Without `has_commands`, packets alone end a wait. If `is_playing`
   /// is given, the waits that begin at a time for which it is false are left out.
   WaitTimes times(Nanos end_ns, bool has_commands, const std::function<bool(Nanos)>& is_playing = {}) const;
+  /// Whether the player's link is interrupted at this time, or the player has not yet recovered from that.
+  bool is_interrupted(Nanos time_ns, bool has_commands) const;
 
  private:
   static constexpr std::size_t kCommand = 2;  ///< The third sign of play, after a packet in each Direction.
@@ -48,6 +54,8 @@ class WaitTimer {
     Window span;  ///< From the start of the wait until the player leaves.
     bool is_join = false;
     std::array<Nanos, kCommand + 1> seen_ns{kNever, kNever, kNever};  ///< When each sign of play first came.
+
+    Nanos playing_ns(bool has_commands) const;  ///< When the wait ended, or kNever.
   };
 
   void note(std::size_t sign, Nanos made_ns, Nanos now_ns) {

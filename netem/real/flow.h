@@ -28,6 +28,13 @@ struct ConnectionCounts {
   }
 };
 
+struct Forwarded {  ///< Bytes that a relay has passed to the program that receives them.
+  Direction direction = Direction::kDown;
+  Nanos sent_ns = 0;  ///< When the other program sent them. TCP may have resent them since.
+  Nanos now_ns = 0;
+  bool is_tcp = false;
+};
+
 struct RelaySetup {  ///< What a Relay needs from its owner. The references must outlive the relay.
   EventLoop& loop;
   const Transport& transport;  ///< The route's transport. Flows of the other protocol take its IP version and overhead.
@@ -37,8 +44,7 @@ struct RelaySetup {  ///< What a Relay needs from its owner. The references must
   /// The number of the program that receives each direction. It picks that program's loopback address, and names it to
   /// `virtual_clock`.
   BothWays<std::size_t> receivers{};
-  /// Called when bytes that entered the link at `sent_ns` have been forwarded to the program that receives them.
-  std::function<void(Direction, Nanos sent_ns, Nanos now_ns)> on_forwarded{};
+  std::function<void(const Forwarded&)> on_forwarded{};
   /// Called after socket activity that may have changed `Relay::next_due_ns`.
   std::function<void()> on_activity = [] {};
   ProgramClock* virtual_clock = nullptr;  ///< The clock of the real programs, if that is virtual.

@@ -26,10 +26,10 @@ struct Proxy::Session {
                .counts = proxy.report_.relayed,
                .receivers = {.down = index + 1},
                .on_forwarded =
-                   [this](Direction direction, Nanos sent_ns, Nanos now_ns) {
-                     last_sent_ns = now_ns;
-                     silences[direction].end_gap(now_ns, silence_ms[direction]);
-                     waits.note_packet(direction, sent_ns, now_ns);
+                   [this](const Forwarded& packet) {
+                     last_sent_ns = packet.now_ns;
+                     silences[packet.direction].end_gap(packet.now_ns, silence_ms[packet.direction]);
+                     waits.note_packet(packet.direction, packet.sent_ns, packet.now_ns);
                    },
                .on_activity = [this, &proxy] { proxy.schedule(*this); }}) {
     for (const Direction direction : kDirections) {

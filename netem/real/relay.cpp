@@ -41,7 +41,7 @@ class Relay::DatagramFlow : public Flow {
     else if (is_to_old_port)
       ++relay_.misdirected_.down;
     else
-      setup_.on_forwarded(direction, sent_ns, now_ns);
+      setup_.on_forwarded({direction, sent_ns, now_ns});
     setup_.let_receiver_run(direction);
   }
 

@@ -11,7 +11,10 @@ struct Protocols {  ///< What a real game speaks. With both, they use the same p
   bool udp = true;
   bool tcp = false;
 
-  std::string name() const { return udp && tcp ? "udp,tcp" : tcp ? "tcp" : "udp"; }  ///< As --protocol takes it.
+  std::string name() const {  ///< As --protocol takes it.
+    if (udp && tcp) return "udp,tcp";
+    return tcp ? "tcp" : "udp";
+  }
 };
 
 /// Carries all the flows of one real client across its links, or the one flow between two peers.

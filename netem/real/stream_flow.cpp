@@ -29,7 +29,7 @@ class StreamFlow : public Flow {
               End{std::move(client), Stream(tcp_, Direction::kUp, setup.route.wires.up, number)}},
         handshake_(tcp_, setup.route, number, setup.loop.now_ns()) {}
 
-  void arrive(Direction direction, Nanos sent_ns, Nanos now_ns, Bytes packet) override {
+  void arrive(Direction direction, Nanos /*sent_ns*/, Nanos now_ns, Bytes packet) override {
     const bool was_open = handshake_.is_open(opposite(direction));
     const bool is_of_handshake = handshake_.receive(direction, now_ns, packet);
     if (!was_open && handshake_.is_open(opposite(direction))) open(opposite(direction), now_ns);
@@ -42,7 +42,8 @@ class StreamFlow : public Flow {
       if (!message->empty()) {
         to.socket->write(*message);
         to.has_pending_output |= to.socket->unwritten_bytes() > 0;
-        setup_.on_forwarded(direction, sent_ns, now_ns);
+        setup_.on_forwarded({direction, ends_[direction].read_ns.front(), now_ns, true});
+        ends_[direction].read_ns.pop_front();
         continue;
       }
       to.received_ending = ends_[direction].ending;
@@ -79,8 +80,9 @@ class StreamFlow : public Flow {
     Ending received_ending = Ending::kNone;  ///< The other end's `ending`, once it has crossed the link.
     bool has_pending_output = true;          ///< Whether a connect or a write will reach the program only later.
     std::uint64_t read_bytes = 0;            ///< How many bytes have been read from the socket.
-    std::deque<TcpWrite>
-        writes{};  ///< On the virtual clock: the program's writes that have not been read to their end.
+    Ring<Nanos> read_ns{};                   ///< When each message that is still on its way was read from the socket.
+    /// On the virtual clock: the program's writes that have not been read to their end.
+    std::deque<TcpWrite> writes{};
 
     bool is_reset() const { return received_ending == Ending::kReset && socket->unwritten_bytes() == 0; }
   };
@@ -160,6 +162,7 @@ class StreamFlow : public Flow {
       const auto size =
           static_cast<std::size_t>(std::min<std::uint64_t>({bytes.size(), segment_bytes, start_next_write(from)}));
       from.stream.send(setup_.loop.now_ns(), bytes.first(size));
+      from.read_ns.push_back(setup_.loop.now_ns());
       from.read_bytes += size;
       bytes = bytes.subspan(size);
     }

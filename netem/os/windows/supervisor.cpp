@@ -1,3 +1,4 @@
+#include <bit>
 #include <thread>
 
 #include "netem/os/child_process.h"
@@ -15,8 +16,8 @@ void set_frozen(HANDLE job, bool is_frozen) {
     JOBOBJECT_BASIC_PROCESS_ID_LIST list;
     std::array<ULONG_PTR, 1024> room_for_ids;
   } members{};
-  const auto change = reinterpret_cast<LONG(NTAPI*)(HANDLE)>(reinterpret_cast<void*>(
-      GetProcAddress(GetModuleHandleW(L"ntdll"), is_frozen ? "NtSuspendProcess" : "NtResumeProcess")));
+  const auto change = std::bit_cast<LONG(NTAPI*)(HANDLE)>(
+      GetProcAddress(GetModuleHandleW(L"ntdll"), is_frozen ? "NtSuspendProcess" : "NtResumeProcess"));
   QueryInformationJobObject(job, JobObjectBasicProcessIdList, &members, sizeof members, nullptr);
   for (const ULONG_PTR id : std::span(&members.list.ProcessIdList[0], members.list.NumberOfProcessIdsInList)) {
     if (id == GetCurrentProcessId()) continue;

@@ -70,6 +70,28 @@ TEST_F(RealConnections, OnlyASuccessfulExitAfterALeaveProbeIsNoFault) {
     expect_exit(1, live(game("", options)), {"broken by client_exited"});
 }
 
+TEST_F(RealConnections, ALeaveProbeDoesNotExcuseATimeout) {
+  const Json result =
+      result_of(live(game("", "timeout=2 says_so=1"), R"({"type": "outage", "at": 1, "for": 3, "players": [1]})"), 1);
+  EXPECT_THAT(finding_text(result, "client_gave_up"), has_match("client 1 left at 3\\.[01] s, during the outage"));
+  EXPECT_EQ(figure(result, "recovery_time.max"), 2000);
+}
+
+TEST_F(RealConnections, AWaitThatNeverEndsFailsItsRuleHoweverLittleOfTheRunIsLeft) {
+  const std::string command = live("--expect 'recovery_time.max < 5s'" + game("fixed_address=1"),
+                                   R"({"type": "rebind", "at": 5, "players": [1]})");
+  const Json result = result_of(command, 1);
+  EXPECT_EQ(figure(result, "recovery_time.max"), 1000);
+  EXPECT_EQ(figure(result, "recovery_time.unfinished"), 1);
+  expect_exit(1, command, {"still waiting at the end"});
+}
+
+TEST_F(RealConnections, AcknowledgementsDoNotHideThatTheDataGoesToTheOldAddress) {
+  const Json result = result_of(live(game("fixed_address=1 acknowledges=1", "size=100"), kRebind), 1);
+  EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("over 80% of the data for client 1"));
+  expect_exit(0, live(game("acknowledges=1", "size=100"), kRebind), {"PASS"});
+}
+
 TEST_F(RealConnections, RecoveryWaitsForACommandAndAnAnswerThatAreNewerThanTheEvent) {
   for (const char* event :
        {R"({"type": "outage", "at": 2, "for": 3})", R"({"type": "outage", "at": 2, "for": 0.01})", kRebind}) {
@@ -93,7 +115,7 @@ TEST_F(RealConnections, EachClientHasItsOwnAddressAndARebindGivesItAnother) {
 TEST_F(RealConnections, AServerThatKeepsTheOldAddressFailsAndTheRebindIsNamed) {
   const Json result = result_of(live(game("fixed_address=1"), kRebind), 1);
   EXPECT_THAT(finding_text(result, "unserved_client"),
-              has_match("client 1 .* an address that it had left.* the rebind at 2 s"));
+              has_match("an address that it had left, reached client 1 .* the rebind at 2 s"));
   EXPECT_EQ(figure(result, "recovery_time.max"), 4000);
 }
 

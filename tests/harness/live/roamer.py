@@ -51,6 +51,8 @@ def serve_connections(listener: socket.socket) -> None:
     def serve_one(connection: socket.socket) -> None:
         try:
             connection.sendall(b"welcome")
+            for _ in ticks() if "heartbeat" in options else []:
+                connection.sendall(b".")
             for line in connection.makefile("rb"):
                 apply(line)
                 connection.sendall(line)
@@ -89,7 +91,10 @@ def serve() -> None:
         if player not in addresses or (addresses[player] != sender and "fixed_address" not in options):
             addresses[player] = sender
             note("player", player, sender[0])
-        datagrams.sendto(line, addresses[player])
+        if int(line.split()[1]) < int(options.get("answers_until", 10**9)):
+            datagrams.sendto(line, addresses[player])
+        if "acknowledges" in options:
+            datagrams.sendto(b".", sender)
 
 
 def log_in(address: tuple[str, int]) -> socket.socket:
@@ -118,7 +123,9 @@ def play() -> None:
                 probe("leave", player=player)
             sys.exit(int(options.get("code", 0)))
         if time.monotonic() > heard + float(options.get("timeout", 99)):
-            sys.exit("timed out")
+            if "says_so" in options:
+                probe("leave", player=player)
+            sys.exit(0 if "says_so" in options else "timed out")
         if time.monotonic() > heard + float(options.get("rejoin_after", 99)):
             end.send(f"{player} -1\n".encode())
         try:
@@ -135,6 +142,8 @@ def play_as_peer() -> None:
     peers = [(host, int(port)) for host, port in (peer.split(":") for peer in words[1].split(","))]
     datagrams.bind(peers[me])
     newest_inputs = {peer: -1 for peer in peers if peer != peers[me]}
+    if "star" in options and me > 0:
+        newest_inputs = {peers[0]: -1}
     tick = 0
     for _ in ticks():
         for data, sender in waiting_datagrams():
@@ -143,8 +152,10 @@ def play_as_peer() -> None:
         if min(newest_inputs.values()) >= tick:
             is_wrong = me == int(options.get("desynced", -1)) and tick >= 150
             checksum = {"constant": 7, "none": None}.get(options.get("checksum", ""), 2**63 + 2 * tick + is_wrong)
+            if tick >= int(options.get("checksums_until", 10**9)):
+                checksum = None
             if tick % int(options.get("every", 1)) == 0:
-                probe("tick", player=me, tick=tick, checksum=checksum)
+                probe("tick", player=me, tick=tick + me * int(options.get("offset", 0)), checksum=checksum)
             if "depth" in options and tick % 10 == 0:
                 probe("rollback", player=me, depth=int(options["depth"]))
             tick += 1

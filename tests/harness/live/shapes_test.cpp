@@ -38,9 +38,27 @@ TEST_F(RealShapes, ADesyncNamesItsTickAndThePeerThatDiffersLiveAndInSavedLogs) {
   EXPECT_THAT(finding_text(result, "desync"), has_match("at tick 150,.*'9223372036854776109' for peer 0"));
   EXPECT_EQ(figure(result, "desyncs"), 1);
   EXPECT_EQ(figure(result["clients"].items().at(0), "desyncs"), 1);
-  const Json saved = result_of("measure logs/peer-*.log --set tick_rate=50", 1);
+  const Json saved = result_of("measure logs/peer-*.log --tick-rate 50", 1);
   EXPECT_THAT(finding_text(saved, "desync"), HasSubstr("at tick 150,"));
   EXPECT_NEAR(figure(saved, "game_speed"), 100, 2);
+  expect_exit(1, "check" + live(peers("desynced=0")).substr(4), {"FAIL", "at tick 150,"});
+}
+
+TEST_F(RealShapes, ChecksumsMustBeComparedUntilTheEnd) {
+  for (const char* options : {"desynced=0 checksums_until=100", "desynced=0 offset=100000"})
+    expect_exit(1, live(peers(options)), {"broken by unchecked_ticks"});
+}
+
+TEST_F(RealShapes, PeersNeedNotAllTalkToEachOther) {
+  const Json result = result_of(live("--players 3" + peers("star=1")));
+  EXPECT_NEAR(figure(result, "game_speed"), 100, 0.5);
+  EXPECT_EQ(figure(result["clients"].items().at(2), "up_packet_rate.mean"), 50);
+}
+
+TEST_F(RealShapes, APeerThatCatchesUpAfterAHitchHasStalledAllTheSame) {
+  const Json result = result_of(live(peers("delay=100"), R"({"type": "hitch", "at": 1, "for": 1.5, "players": [1]})"));
+  EXPECT_NEAR(figure(result, "game_speed"), 100, 0.5);
+  EXPECT_NEAR(figure(result["clients"].items().at(1), "ticks_stalled"), 100 * 1.5 / 6, 0.5);
 }
 
 TEST_F(RealShapes, ChecksumsThatCouldShowNothingDoNotPassARule) {
@@ -57,7 +75,7 @@ TEST_F(RealShapes, TicksThatWouldGiveAWrongSpeedFailTheRun) {
 
 TEST_F(RealShapes, PeersThatKnowEachOtherByAddressDoNotSurviveARebind) {
   const Json result = result_of(live(peers(), R"({"type": "rebind", "at": 1, "players": [0]})"), 1);
-  EXPECT_THAT(finding_text(result, "unserved_client"), has_match("reached peer 0 .* the rebind at 1 s"));
+  EXPECT_THAT(finding_text(result, "unserved_client"), has_match("reached peer [01] .* the rebind at 1 s"));
   EXPECT_LT(figure(result, "game_speed"), 25);
 }
 
@@ -77,6 +95,14 @@ TEST_F(RealShapes, TcpAndUdpShareOneLinkAndOneAddress) {
   // The login's SYN has 20 B of IP and 40 B of TCP. A command has 28 B of headers, and at most 6 B of text.
   EXPECT_EQ(result.at_path("metrics.up_packet_size.warmup"), Json(60));
   EXPECT_EQ(figure(result, "up_packet_size.max"), 34);
+}
+
+TEST_F(RealShapes, TheTrafficOfOneProtocolDoesNotHideThatTheOtherIsDead) {
+  const auto command = [](const std::string& server_options) {
+    return live("--protocol udp,tcp" + game("heartbeat=1 " + server_options, "login=once"));
+  };
+  expect_exit(0, command(""), {"PASS"});
+  EXPECT_THAT(finding_text(result_of(command("answers_until=100"), 1), "unserved_client"), HasSubstr("UDP port"));
 }
 
 TEST_F(RealShapes, AListenServersOwnPlayerCounts) {
