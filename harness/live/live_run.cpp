@@ -88,10 +88,11 @@ RepeatCheck check_repeat(const Scenario& scenario, const LiveGame& game, const O
   const Measurements measured =
       run_real_programs(scenario, scenario.seed, game, half_of(on_progress, 0), unused, &first);
   const bool has_same_figures = repeats(scenario, game, measured, half_of(on_progress, 1), &second);
-  const auto desync =
-      std::ranges::find_if(measured.findings, [](const Finding& finding) { return finding.is("desync"); });
+  const auto desync = std::ranges::find_if(measured.findings, [&](const Finding& finding) {
+    return (finding.is("desync") || finding.is("unchecked_ticks")) && !scenario.accepts(finding.kind);
+  });
   return {first.packet_count(), first.probe_count(), first.first_difference(second), has_same_figures,
-          desync != measured.findings.end() && !scenario.accepts("desync") ? desync->text : ""};
+          desync != measured.findings.end() ? desync->text : ""};
 }
 
 }  // namespace netplay

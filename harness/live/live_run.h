@@ -13,7 +13,7 @@ struct RepeatCheck {                               ///< What two runs of one see
   std::uint64_t packets = 0, probes = 0;           ///< How many of each the first run had.
   std::optional<RunTrace::Difference> difference;  ///< Empty if all packets and probes were the same.
   bool has_same_figures = false;
-  std::string desync;  ///< The text of the first run's finding `desync`. Empty if it has none.
+  std::string desync;  ///< The text of the first run's finding `desync` or `unchecked_ticks`. Empty if it has none.
 };
 
 /// Plays the scenario's first seed twice, and compares every packet and probe.

@@ -56,28 +56,19 @@ void LiveTraffic::program_ended(std::uint32_t player, Nanos now_ns) {
   leaver.absences.push_back({scenario_time(now_ns), kNever});
 }
 
-void LiveTraffic::note_protocol(Exchange& exchange, const Forwarded& packet) {
-  const bool is_reply = packet.direction == Direction::kDown;
-  (packet.is_tcp ? exchange.has_tcp_reply : exchange.has_udp_reply) |= is_reply;
-  if (packet.is_tcp) return;
-  Window& run = exchange.unanswered.back();
-  if (!is_reply)
-    run = {std::min(run.from_ns, scenario_time(packet.now_ns)), scenario_time(packet.now_ns)};
-  else if (length_of(run) > EvidenceCheck::kMinGapLimit)
-    exchange.unanswered.push_back({kNever, kNever});
-  else
-    run = {kNever, kNever};
-}
-
 void LiveTraffic::packet_delivered(std::uint32_t connection, const Forwarded& packet, std::uint64_t misdirected) {
   const auto [direction, sent_ns, now_ns, is_tcp] = packet;
-  note_protocol(exchanges_[connection], packet);
+  Exchange& exchange = exchanges_[connection];
+  (is_tcp ? exchange.tcp : exchange.udp).add(direction, scenario_time(now_ns));
   end_silence(connection, direction, now_ns, misdirected);
+  // A game that plays over UDP has not recovered just because its TCP connection has.
+  if (is_tcp && exchange.udp.has_replies) return;
   for (const Direction way : kDirections) {
     // The packet comes down to its receiver, and goes up from its sender.
     const std::optional<std::uint32_t> player =
         network_.connections()[connection].receiver(way == Direction::kDown ? direction : opposite(direction));
     if (!player) continue;
+    if (way == Direction::kDown && misdirected > 0) players_[*player].last_misdirected_ns = scenario_time(now_ns);
     if (origin_ns_ != kNever)
       players_[*player].waits.note_packet(way, sent_ns - origin_ns_, now_ns - origin_ns_);
     else if (way == Direction::kDown)
@@ -138,61 +129,9 @@ void LiveTraffic::report_silence(Silence silence, ProbeEvents& probes) {
   // A server may never answer, if its own probes show that the clients' commands reach it.
   if (!receiver || (!connection.peer && probes.has_commands() && !has_server_sent_)) return;
   const std::optional<std::uint32_t> sender = connection.receiver(opposite(silence.direction));
-  evidence.add_gap(*receiver, Gap::kPacketsDown, window,
-                   fmt::format("{}{}", sender ? fmt::format("peer {}", *sender) : "the server",
-                               silence.misdirected == 0 ? ""
-                                                        : fmt::format(", which sent {} to an address that it had left,",
-                                                                      silence.misdirected)));
-}
-
-void LiveTraffic::report_dead_protocols(ProbeEvents& probes) const {
-  const Scenario& scenario = recorder_.scenario;
-  if (!scenario.has(kHasConnections) || scenario.transport.kind->is_tcp()) return;
-  const bool is_udp_one_way = probes.has_commands() && std::ranges::none_of(exchanges_, &Exchange::has_udp_reply);
-  for (std::uint32_t client = 0; client < exchanges_.size(); ++client) {
-    const Exchange& exchange = exchanges_[client];
-    for (const Window& run : is_udp_one_way ? Windows() : exchange.unanswered)
-      probes.evidence().add_gap(client, Gap::kPacketsDown, run, "the server's UDP port");
-    if (!exchange.has_tcp_reply && recorder_.metrics(client).ratio("connections_opened").amount > 0)
-      probes.evidence().add_gap(client, Gap::kPacketsDown, scenario.measured, "the server's TCP port");
-  }
-}
-
-// A server that has not yet timed out an old connection sends about half of a client's data there.
-void LiveTraffic::report_misdirected_data(EvidenceCheck& evidence) const {
-  for (std::uint32_t client = 0; recorder_.scenario.has(kHasHost) && client < players_.size(); ++client) {
-    Nanos served_until_ns = recorder_.scenario.measured.from_ns;
-    std::uint64_t bytes_before = 0;
-    for (const Second& second : seconds_) {
-      const std::uint64_t bytes =
-          second.old_address_bytes[client] - std::exchange(bytes_before, second.old_address_bytes[client]);
-      if (as_number(bytes) <= 0.8 * second.players[client].down.payload_bytes)
-        served_until_ns = second.window.until_ns;
-      else if (!recorder_.scenario.has(kHasConnections))
-        evidence.add_gap(client, Gap::kDataToNewAddress, {served_until_ns, second.window.until_ns});
-    }
-  }
-}
-
-void LiveTraffic::finish_waits(std::uint32_t player, ProbeEvents& probes) {
-  const Scenario& scenario = recorder_.scenario;
-  const EvidenceCheck& evidence = probes.evidence();
-  WaitTimer& waits = players_[player].waits;
-  waits.take_commands_of(probes.waits_of(player));
-  const Nanos left_ns = evidence.left_for_good_ns(player);
-  const bool gave_up = left_ns < scenario.measured.until_ns && (waits.is_interrupted(left_ns, probes.has_commands()) ||
-                                                                window_at(scenario.host_hitches, left_ns) != nullptr);
-  recorder_.metrics(player).set_waits(
-      waits.times(scenario.measured.until_ns, probes.has_commands(),
-                  [&](Nanos time_ns) { return gave_up || !evidence.has_left_by_probe(player, time_ns); }));
-  if (!gave_up) return;
-  const FindingKind kind("client_gave_up");
-  recorder_.measurements.report(
-      kind, "recovery_time.max",
-      fmt::format("A `leave` probe says that {} left at {:.1f} s, {}, and it never returned. {}",
-                  probes.name_of_client(player), to_seconds(left_ns - scenario.measured.from_ns),
-                  scenario.describe_event(player, left_ns), kind.info().advice),
-      player);
+  const bool has_moved = silence.misdirected > 0;
+  evidence.add_gap(*receiver, has_moved ? Gap::kPacketsToNewAddress : Gap::kPacketsDown, window,
+                   sender ? fmt::format("peer {}", *sender) : "the server");
 }
 
 void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
@@ -200,11 +139,11 @@ void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
   for (std::uint32_t player = 0; player < players_.size(); ++player) {
     program_ended(player, now_ns);
     for (const Window& absence : players_[player].absences) evidence.add_absence(player, absence);
+    report_data_missing_after_rebinds(player, evidence);
     finish_waits(player, probes);
   }
   for (const Silence& silence : long_silences_) report_silence(silence, probes);
   report_dead_protocols(probes);
-  report_misdirected_data(evidence);
   if (!probes.has_clients()) report_clients_sent_few_bytes(evidence);
   add_traffic_rate_samples(evidence);
   network_.finish();

@@ -43,15 +43,23 @@ class LiveTraffic {
     std::vector<BothWays<TrafficMeter::Second>> players;
     std::vector<std::uint64_t> old_address_bytes;  ///< By client: what the server has sent to its old addresses so far.
   };
+  struct Dialogue {  ///< How the server has answered one client by one protocol.
+    bool has_replies = false;
+    Nanos last_reply_ns = -kNever;
+    std::uint64_t answers = 0;  ///< How often a packet from the server followed one from the client.
+    /// Each run of the client's packets that no packet from the server has interrupted. Short ones are not kept.
+    Windows unanswered{{kNever, kNever}};
+
+    void add(Direction direction, Nanos now_ns);
+  };
   struct Exchange {  ///< What has crossed one connection.
     bool is_used = false;
-    bool has_udp_reply = false, has_tcp_reply = false;
-    /// Each run of the client's datagrams that no datagram from the server has interrupted. Short ones are not kept.
-    Windows unanswered{{kNever, kNever}};
+    Dialogue udp, tcp;
   };
   struct Player {
     WaitTimer waits;
-    std::optional<Nanos> started_ns{};  ///< When its program last started. Empty once that has ended.
+    Nanos last_misdirected_ns = -kNever;  ///< About when a packet last went to an old address of it.
+    std::optional<Nanos> started_ns{};    ///< When its program last started. Empty once that has ended.
     Nanos first_start_ns = kNever, first_reply_ns = kNever;  ///< When it started and was answered, before the warm-up.
     bool has_sent = false;                                   ///< Whether that program has sent a packet.
     Windows absences{{-kNever, kNever}};  ///< The last one ends at kNever while the player is not present.
@@ -65,11 +73,11 @@ class LiveTraffic {
   void end_silences_of(std::uint32_t player, Nanos now_ns);  ///< On all of its connections, in both directions.
   void begin_presence(std::uint32_t player, Nanos now_ns);
   void report_silence(Silence silence, ProbeEvents& probes);
-  void note_protocol(Exchange& exchange, const Forwarded& packet);
   /// In a game that uses both UDP and TCP, the packets of one would otherwise hide that the other gets no answer.
   void report_dead_protocols(ProbeEvents& probes) const;
-  /// Reports a gap while the server sends nearly all of a client's data to an address that it has left.
-  void report_misdirected_data(EvidenceCheck& evidence) const;
+  /// Reports a gap, and lengthens the recovery, while a client gets much less data than it got before a rebind.
+  void report_data_missing_after_rebinds(std::uint32_t client, EvidenceCheck& evidence);
+  bool has_given_up(std::uint32_t player, Nanos left_ns, const ProbeEvents& probes) const;  ///< As on a timeout.
   /// Records the player's waits. A `leave` probe ends them, unless the client printed it because it was cut off.
   void finish_waits(std::uint32_t player, ProbeEvents& probes);
   /// Adds each client's packet and byte rates to the metrics, for each whole second in which it was present.

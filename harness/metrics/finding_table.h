@@ -64,8 +64,8 @@ inline constexpr auto kFindings = [] {
        "A real client's or peer's program ended by itself, and not with code 0 after a leave probe",
        "Make it reconnect after a timeout. Only if it leaves on purpose, print a `leave` probe first"},
       {"client_gave_up", kFails, kLiveSource, nullptr, {},
-       "A real client printed a leave probe while it was cut off, or before it had recovered, and did not return",
-       "That is a timeout and no choice, so make the client reconnect"},
+       "A real client printed a leave probe while it was cut off or unserved, as on a timeout, and did not return",
+       "Make the client reconnect, and see why the server stopped serving it"},
       {"missing_client", kFails, kHasProbes, nullptr, {},
        "The server applies the commands of a player that appears in no client's log",
        "Add that client's log, and print the same player on both sides"},
@@ -78,7 +78,8 @@ inline constexpr auto kFindings = [] {
        "probe within 2 s of its last one"},
       {"unserved_client", kFails, kLiveSource, nullptr, {},
        "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
-       "bytes counts too",
+       "bytes counts too. So does getting under 60% of its usual data since a rebind, or no answer by one of two "
+       "protocols",
        "See whether the sender refused or dropped the player, or lost track of its address. Players who take turns can "
        "cause this too"},
       {"stopped_predicting", kFails, kHasProbes, nullptr, {},
@@ -120,8 +121,8 @@ inline constexpr auto kFindings = [] {
        "Over 5% of a real peer's tick probes repeat or skip a number, or it confirms 10% more ticks than tick_rate "
        "allows, so game_speed would be wrong", "Print one tick probe for each confirmed tick, and set tick_rate"},
       {"unchecked_ticks", kFails, kHasProbes, nullptr, {},
-       "For the last quarter of its match, or the last 10 s, none of a real peer's checksums could be compared with "
-       "another's, so a desync would go unseen",
+       "For the last quarter of its ticks, but at least 3 s and at most 10 s of them, a real peer's checksums could not "
+       "be compared with those of the other peers, so a desync would go unseen",
        "Number the ticks alike on every peer, and give the same ticks a checksum that changes with the state"},
       {"unmatched_probes", kFails, kHasProbes, nullptr, {},
        "Over 5% of a client's apply probes, or half of its draw probes, match no probe from the other side",

@@ -103,7 +103,7 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   const Figure* figure = all.find(measure);
   if (judged.passed && is_upper_limit(rule.op) && figure != nullptr && figure->unfinished > 0) {
     judged.passed = false;
-    judged.reason = "a player was still waiting at the end, so the true value may be higher; play for longer";
+    judged.reason = "a player was still waiting when it left or the run ended, so the true value may be higher";
   }
   return judged;
 }

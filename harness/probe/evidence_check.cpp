@@ -14,7 +14,11 @@ struct GapWords {
   /// Whether an outage or a stall of the client's link can cause this gap in a correct game.
   bool is_explained_by_link;
   const char* text;
+  const char* advice = nullptr;  ///< Null for the advice of the kind.
 };
+
+constexpr const char* kFollowTheAddress =
+    "Know a player by a token, and send to the address of its newest packet. Or let it time out and connect again";
 
 /// In the order of `Gap`.
 constexpr auto kGapWords = std::to_array<GapWords>({
@@ -22,10 +26,12 @@ constexpr auto kGapWords = std::to_array<GapWords>({
     {"silent_client", "view_lag", false, "There is no probe from {client} {when}"},
     {"silent_client", "up_silence.max", true, "No packet from {client} reached {server} {when}"},
     {"unserved_client", "down_silence.max", true, "No packet from {detail} reached {client} {when}"},
+    {"unserved_client", "down_silence.max", true,
+     "No packet reached {client} {when}, because {detail} sent to its old address", kFollowTheAddress},
     {"unserved_client", "down_bandwidth.mean", true,
      "The server sent {client} under a tenth of the bytes that it sent another client, {when}"},
     {"unserved_client", "down_bandwidth.mean", true,
-     "The server sent over 80% of the data for {client} to an address that it had left, {when}"},
+     "At its new address, {client} got under 60% of its usual data {when}", kFollowTheAddress},
     {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}"},
     {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}"},
     {"stopped_ticking", "game_speed", true, "There is no new `tick` probe from {client} {when}"},
@@ -80,8 +86,8 @@ Windows times_between(const Windows& stays) {
 }  // namespace
 
 EvidenceCheck::EvidenceCheck(const Scenario& scenario) : scenario_(scenario), measured_(scenario.measured) {
-  for (const Gap gap :
-       {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kBytesDown, Gap::kDataToNewAddress})
+  for (const Gap gap : {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kPacketsToNewAddress,
+                        Gap::kBytesDown, Gap::kDataToNewAddress})
     require(gap);
   if (!scenario.is_live()) return;
   for (const PlayerPlan& player : scenario.players) {
@@ -257,7 +263,9 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
       if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
       // A client that gets no packets draws what it last knew, which says nothing new.
-      if (Gap(kind) == Gap::kEntityStates && has_gap(client, {Gap::kPacketsDown})) continue;
+      if (Gap(kind) == Gap::kEntityStates &&
+          has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kDataToNewAddress}))
+        continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server =
@@ -291,16 +299,16 @@ std::vector<Finding> EvidenceCheck::findings(const Measurements& measurements,
     std::vector<std::string> others;
     for (const auto& [other, unused] : found[kind])
       if (other != client) others.push_back(name_of_client(other));
-    findings.push_back(
-        {words.kind.name(),
-         fmt::format(
-             "{}{}{}. {}",
-             fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)), fmt::arg("when", when),
-                         fmt::arg("detail", gap.detail),
-                         fmt::arg("server", scenario_.has(kPeerToPeer) ? "one of the other peers" : "the server")),
-             event.empty() ? "" : ". That began " + event,
-             others.empty() ? "" : ". The same is true for " + join_first(others, 5), words.kind.info().advice),
-         words.metric, Json::object(), measurements.clients[client].id});
+    findings.push_back({words.kind.name(),
+                        fmt::format("{}{}{}. {}",
+                                    fmt::format(fmt::runtime(words.text), fmt::arg("client", name_of_client(client)),
+                                                fmt::arg("when", when), fmt::arg("detail", gap.detail),
+                                                fmt::arg("server", scenario_.has(kPeerToPeer) ? "one of the other peers"
+                                                                                              : "the server")),
+                                    event.empty() ? "" : ". That began " + event,
+                                    others.empty() ? "" : ". The same is true for " + join_first(others, 5),
+                                    words.advice != nullptr ? words.advice : words.kind.info().advice),
+                        words.metric, Json::object(), measurements.clients[client].id});
   }
   return findings;
 }

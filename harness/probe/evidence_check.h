@@ -6,20 +6,21 @@ namespace netplay {
 
 /// What was missing from a real game's output during a gap. Reports list gaps in this order.
 enum class Gap : std::uint8_t {
-  kServerProbes,      ///< The server printed no probe.
-  kClientProbes,      ///< The client printed no probe.
-  kPacketsUp,         ///< No packet from the client reached the server.
-  kPacketsDown,       ///< No packet from the server reached the client.
-  kBytesDown,         ///< The client was sent under a tenth of the bytes that another client was sent.
-  kDataToNewAddress,  ///< The server sent most of the client's data to an address that it had left.
-  kPredictions,       ///< The client printed no new `predict` probe.
-  kDraws,             ///< The client printed no `draw` probe.
-  kTicks,             ///< The peer printed no new `tick` probe.
-  kApplications,      ///< The server applied none of the client's commands.
-  kReconciliations,   ///< The client printed no `correct` probe.
-  kEntityStates,      ///< The client drew an entity for which the server printed no `state`.
-  kEntityDraws,       ///< The client did not draw an entity that seems to be in range.
-  kEntityRest,        ///< The client drew a resting entity in the wrong place.
+  kServerProbes,         ///< The server printed no probe.
+  kClientProbes,         ///< The client printed no probe.
+  kPacketsUp,            ///< No packet from the client reached the server.
+  kPacketsDown,          ///< No packet from the server reached the client.
+  kPacketsToNewAddress,  ///< Likewise, because they went to an address that the client had left.
+  kBytesDown,            ///< The client was sent under a tenth of the bytes that another client was sent.
+  kDataToNewAddress,     ///< Since a rebind, the client has received much less data than before it.
+  kPredictions,          ///< The client printed no new `predict` probe.
+  kDraws,                ///< The client printed no `draw` probe.
+  kTicks,                ///< The peer printed no new `tick` probe.
+  kApplications,         ///< The server applied none of the client's commands.
+  kReconciliations,      ///< The client printed no `correct` probe.
+  kEntityStates,         ///< The client drew an entity for which the server printed no `state`.
+  kEntityDraws,          ///< The client did not draw an entity that seems to be in range.
+  kEntityRest,           ///< The client drew a resting entity in the wrong place.
 };
 
 /// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.

@@ -27,6 +27,9 @@ class ProbeEvents {
 
   /// Whether probes show when a client plays: a command is both predicted and applied, or a tick is confirmed.
   bool has_commands() const { return has_paired_commands_ || ticks_.has_ticks(); }
+  bool shows_states_arriving() const {  ///< Whether any client has used what the server sends.
+    return measurements_.has_probes(ProbeType::kCorrect) || measurements_.has_probes(ProbeType::kDraw);
+  }
   /// For a live run: when the client's commands were first applied after each join and interruption.
   const WaitTimer& waits_of(std::uint32_t client) { return observer_.waits(client); }
   std::string name_of_client(std::uint32_t client) const;  ///< As in "client 1". Empty if it is in no saved log.

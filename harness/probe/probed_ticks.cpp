@@ -36,10 +36,12 @@ bool ProbedTicks::take_tick(std::uint32_t peer, const Probe& probe) {
   if (is_repeat) return false;
   // Confirmations come in bursts after a lost packet, but no prediction window hides a pause this long.
   constexpr Nanos kMinStall = 250 * kMillisecond;
-  const Window pause{confirmer.ticking.until_ns, probe.time_ns};
+  const Window pause{std::exchange(confirmer.last_tick_ns, probe.time_ns), probe.time_ns};
   if (confirmer.newest_tick && length_of(pause) > kMinStall)
     confirmer.paused_ns += length_of(overlap_of(pause, recorder_.scenario.measured));
-  confirmer.ticking = {std::min(confirmer.ticking.from_ns, probe.time_ns), probe.time_ns};
+  if (newest_tickers_[0] != peer) newest_tickers_ = {peer, newest_tickers_[0]};
+  if (newest_tickers_[1] != peer && peers_[newest_tickers_[1]].last_tick_ns > probe.time_ns - kSecond)
+    ++confirmer.shared_ticks;
   confirmer.newest_tick = probe.number;
   observer_.tick(peer, false);
   if (!probe.checksum.empty()) take_checksum(peer, probe);
@@ -56,9 +58,11 @@ void ProbedTicks::take_checksum(std::uint32_t peer, const Probe& probe) {
   // The peer has this number from an earlier match, which some other peer left before it got so far.
   if (open.by_peer.contains(peer)) compare(std::exchange(open, Checksums{probe.number, probe.time_ns}));
   open.by_peer.emplace(peer, probe.checksum);
+  open.shared_ticks.emplace(peer, peers_[peer].shared_ticks);
+  peers_[peer].last_checksum_ns = probe.time_ns;
   const std::string previous = std::exchange(peers_[peer].last_checksum, probe.checksum);
-  open.is_new |= !previous.empty() && previous != probe.checksum;
-  do_checksums_change_ |= open.is_new;
+  open.is_new |= previous != probe.checksum;
+  do_checksums_change_ |= !previous.empty() && previous != probe.checksum;
   // The logs that `measure` reads do not say how many peers there are.
   if (recorder_.scenario.is_live() && open.by_peer.size() == recorder_.measurements.clients.size())
     compare(open_ticks_.extract(probe.number).mapped());
@@ -70,7 +74,11 @@ void ProbedTicks::compare(const Checksums& checksums) {
   const auto groups = groups_by_checksum(checksums.by_peer);
   const std::string& usual = groups.front().first;
   for (const auto& [peer, checksum] : checksums.by_peer) {
-    if (checksums.is_new) peers_[peer].last_compared_ns = std::max(peers_[peer].last_compared_ns, checksums.first_ns);
+    for (const auto& [other, unused] : checksums.by_peer) {
+      if (other == peer || !checksums.is_new) continue;
+      std::int64_t& compared_at = peers_[peer].compared_at[other];
+      compared_at = std::max(compared_at, checksums.shared_ticks.at(peer));
+    }
     peers_[peer].is_desynced |= checksum != usual;
   }
   if (groups.size() > 1 && (!first_desync_ || checksums.first_ns < first_desync_->first_ns)) first_desync_ = checksums;
@@ -96,32 +104,42 @@ void ProbedTicks::finish(std::span<const double> played_seconds, const NameOf& n
   if (first_desync_ || do_checksums_change_) count_desyncs(name_of_peer);
 }
 
-bool ProbedTicks::was_checked(std::uint32_t peer) const {
-  Nanos others_until_ns = -kNever;
-  for (std::uint32_t other = 0; other < peers_.size(); ++other)
-    if (other != peer) others_until_ns = std::max(others_until_ns, peers_[other].ticking.until_ns);
-  const Window shared = overlap_of(peers_[peer].ticking, {-kNever, others_until_ns});
-  return peers_[peer].last_compared_ns >= shared.until_ns - std::clamp(length_of(shared) / 4, kSecond, 10 * kSecond);
+bool ProbedTicks::was_checked(std::uint32_t peer, std::uint32_t against) const {
+  const Peer& checked = peers_[peer];
+  const double tick_hz = recorder_.scenario.rates.tick_hz;
+  const auto found = checked.compared_at.find(against);
+  const double unchecked_ticks =
+      as_number(checked.shared_ticks - (found != checked.compared_at.end() ? found->second : 0));
+  return unchecked_ticks <= std::clamp(as_number(checked.shared_ticks) / 4, 3 * tick_hz, 10 * tick_hz);
+}
+
+std::optional<std::uint32_t> ProbedTicks::unchecked_peer(std::vector<std::uint32_t> tickers) const {
+  std::ranges::stable_sort(tickers, std::greater(), [&](std::uint32_t peer) { return peers_[peer].last_checksum_ns; });
+  // The peers before `tied_end` are tied to the one that printed the last checksum.
+  auto tied_end = tickers.begin() + 1;
+  for (auto tied = tickers.begin(); tied != tied_end; ++tied) {
+    const auto is_tied = [&](std::uint32_t peer) { return was_checked(peer, *tied); };
+    tied_end = std::stable_partition(tied_end, tickers.end(), is_tied);
+  }
+  return tied_end == tickers.end() ? std::nullopt : std::optional(tickers.back());
 }
 
 void ProbedTicks::count_desyncs(const NameOf& name_of_peer) {
   std::vector<std::uint32_t> tickers;
   for (std::uint32_t peer = 0; peer < peers_.size(); ++peer)
-    if (length_of(peers_[peer].ticking) > 0 || peers_[peer].is_desynced) tickers.push_back(peer);
-  const auto unchecked = std::ranges::find_if(tickers, [&](std::uint32_t peer) { return !was_checked(peer); });
+    if (peers_[peer].last_tick_ns != -kNever) tickers.push_back(peer);
+  const std::optional<std::uint32_t> unchecked = first_desync_ ? std::nullopt : unchecked_peer(tickers);
   if (first_desync_) report_desync(name_of_peer);
-  if (first_desync_ || (unchecked == tickers.end() && tickers.size() > 1)) {
-    for (const std::uint32_t peer : tickers) recorder_.metrics(peer).ratio("desyncs").count(peers_[peer].is_desynced);
-  } else if (unchecked != tickers.end()) {
+  if (unchecked) {
     const FindingKind kind("unchecked_ticks");
-    const Nanos since_ns = peers_[*unchecked].last_compared_ns - recorder_.scenario.measured.from_ns;
     recorder_.measurements.report(
         kind, "desyncs",
-        fmt::format(
-            "No changing checksum of {} could be compared with another peer's{}, so a desync would go unseen. {}",
-            name_of_peer(*unchecked), since_ns > 0 ? fmt::format(" after {:.1f} s", to_seconds(since_ns)) : "",
-            kind.info().advice),
+        fmt::format("The last checksums of {} could not be compared with those of every other peer, so a desync would "
+                    "go unseen. {}",
+                    name_of_peer(*unchecked), kind.info().advice),
         *unchecked);
+  } else if (first_desync_ || std::ranges::any_of(peers_, [](const Peer& peer) { return !peer.compared_at.empty(); })) {
+    for (const std::uint32_t peer : tickers) recorder_.metrics(peer).ratio("desyncs").count(peers_[peer].is_desynced);
   }
 }
 

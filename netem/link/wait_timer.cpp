@@ -24,6 +24,23 @@ void WaitTimer::take_commands_of(const WaitTimer& other) {
     waits_[index].seen_ns[kCommand] = other.waits_[index].seen_ns[kCommand];
 }
 
+void WaitTimer::lengthen_recovery(Nanos since_ns, Window unserved, bool is_endless) {
+  for (Wait& wait : waits_) {
+    Nanos& served_ns = wait.seen_ns[static_cast<std::size_t>(Direction::kDown)];
+    // A first packet that came late in `unserved` already gives the time more exactly.
+    if (wait.is_join || wait.span.from_ns != since_ns || served_ns >= unserved.from_ns + kSecond / 4) continue;
+    served_ns = is_endless ? kNever : unserved.until_ns;
+  }
+}
+
+void WaitTimer::leave_at(Nanos time_ns) {
+  for (Wait& wait : waits_) {
+    if (wait.is_join || !wait.span.contains(time_ns)) continue;
+    wait.span.until_ns = time_ns;
+    wait.is_abandoned = true;
+  }
+}
+
 Nanos WaitTimer::Wait::playing_ns(bool has_commands) const {
   const auto [down_ns, up_ns, command_ns] = seen_ns;
   const Nanos joined_ns = has_commands ? command_ns : down_ns;
@@ -45,7 +62,8 @@ WaitTimes WaitTimer::times(Nanos end_ns, bool has_commands, const std::function<
     const Nanos playing_ns = wait.playing_ns(has_commands);
     (wait.is_join ? times.joins_ms : times.recoveries_ms)
         .add(to_millis(length_of({wait.span.from_ns, std::min(playing_ns, until_ns)})));
-    if (playing_ns > until_ns) ++(wait.is_join ? times.unfinished_joins : times.unfinished_recoveries);
+    if (playing_ns > until_ns && !wait.is_abandoned)
+      ++(wait.is_join ? times.unfinished_joins : times.unfinished_recoveries);
   }
   return times;
 }

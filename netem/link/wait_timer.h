@@ -39,6 +39,9 @@ class WaitTimer {
   /// One of the player's commands has been applied. One that was made before a wait began does not end that wait.
   void note_command(Nanos made_ns, Nanos now_ns) { note(kCommand, made_ns, now_ns); }
   void take_commands_of(const WaitTimer& other);  ///< Copies what a timer of the same waits has noted of commands.
+  /// The player was still not served in `unserved`, whatever packets it got after the interruption at `since_ns`.
+  void lengthen_recovery(Nanos since_ns, Window unserved, bool is_endless);
+  void leave_at(Nanos time_ns);  ///< The player chose to leave for good, which ends its waits.
   /// For a first stay that begins at -kNever, because its start was not known in advance.
   void set_first_start(Nanos time_ns) { waits_.front().span.from_ns = time_ns; }
 
@@ -53,6 +56,7 @@ class WaitTimer {
   struct Wait {
     Window span;  ///< From the start of the wait until the player leaves.
     bool is_join = false;
+    bool is_abandoned = false;                                        ///< See `leave_at`.
     std::array<Nanos, kCommand + 1> seen_ns{kNever, kNever, kNever};  ///< When each sign of play first came.
 
     Nanos playing_ns(bool has_commands) const;  ///< When the wait ended, or kNever.

@@ -75,6 +75,15 @@ TEST_F(RealConnections, ALeaveProbeDoesNotExcuseATimeout) {
       result_of(live(game("", "timeout=2 says_so=1"), R"({"type": "outage", "at": 1, "for": 3, "players": [1]})"), 1);
   EXPECT_THAT(finding_text(result, "client_gave_up"), has_match("client 1 left at 3\\.[01] s, during the outage"));
   EXPECT_EQ(figure(result, "recovery_time.max"), 2000);
+  // These timeouts are too short for a gap: one follows a silent server, and one a rebind that is only acknowledged.
+  expect_exit(1, live(game("answers_until=200", "timeout=1.5 says_so=1")), {"broken by client_gave_up"});
+  expect_exit(1, live(game("fixed_address=1 acknowledges=1", "timeout=1.5 says_so=1"), kRebind), {"client_gave_up"});
+}
+
+TEST_F(RealConnections, AClientMayLeaveOnPurposeJustAfterAnInterruptionBegan) {
+  const std::string stall = R"({"type": "stall", "at": 1.8, "for": 0.4, "players": [1]})";
+  expect_exit(0, live("--expect 'recovery_time.max < 1s'" + game("", "quit_at=150 says_so=1"), stall),
+              {"client 1 left"});
 }
 
 TEST_F(RealConnections, AWaitThatNeverEndsFailsItsRuleHoweverLittleOfTheRunIsLeft) {
@@ -83,12 +92,18 @@ TEST_F(RealConnections, AWaitThatNeverEndsFailsItsRuleHoweverLittleOfTheRunIsLef
   const Json result = result_of(command, 1);
   EXPECT_EQ(figure(result, "recovery_time.max"), 1000);
   EXPECT_EQ(figure(result, "recovery_time.unfinished"), 1);
-  expect_exit(1, command, {"still waiting at the end"});
+  expect_exit(1, command, {"still waiting"});
 }
 
 TEST_F(RealConnections, AcknowledgementsDoNotHideThatTheDataGoesToTheOldAddress) {
   const Json result = result_of(live(game("fixed_address=1 acknowledges=1", "size=100"), kRebind), 1);
-  EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("over 80% of the data for client 1"));
+  EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("client 1 got under 60% of its usual data"));
+  EXPECT_EQ(figure(result, "recovery_time.unfinished"), 1);
+  // With acknowledgements the client waits as long as without them, which is 3.1 s. That is known to a second.
+  const Json late = result_of(
+      live("--expect 'recovery_time.max < 4s'" + game("fixed_address=1 acknowledges=1", "size=100 rejoin_after=3"),
+           kRebind));
+  EXPECT_NEAR(figure(late, "recovery_time.max"), 3100, 600);
   expect_exit(0, live(game("acknowledges=1", "size=100"), kRebind), {"PASS"});
 }
 
@@ -115,7 +130,7 @@ TEST_F(RealConnections, EachClientHasItsOwnAddressAndARebindGivesItAnother) {
 TEST_F(RealConnections, AServerThatKeepsTheOldAddressFailsAndTheRebindIsNamed) {
   const Json result = result_of(live(game("fixed_address=1"), kRebind), 1);
   EXPECT_THAT(finding_text(result, "unserved_client"),
-              has_match("an address that it had left, reached client 1 .* the rebind at 2 s"));
+              has_match("client 1 .* sent to its old address.* the rebind at 2 s"));
   EXPECT_EQ(figure(result, "recovery_time.max"), 4000);
 }
 

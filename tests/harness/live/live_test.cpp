@@ -152,7 +152,7 @@ TEST_F(LiveEvidence, ADownloadByOneClientDoesNotMakeAnotherLookRefused) {
 }
 
 TEST_F(LiveEvidence, PacketsToAPortThatTheClientHasLeftEndNoSilence) {
-  expect_first(counter("udp", "fixed_address=1", "move_at=50"), "unserved_client", "to an address that it had left");
+  expect_first(counter("udp", "fixed_address=1", "move_at=50"), "unserved_client", "sent to its old address");
 }
 
 TEST_F(LiveEvidence, AServerThatFollowsTheClientToItsNewPortPasses) {

@@ -129,8 +129,8 @@ def play() -> None:
         if time.monotonic() > heard + float(options.get("rejoin_after", 99)):
             end.send(f"{player} -1\n".encode())
         try:
-            while select.select([end], [], [], 0)[0] and end.recv(9000):
-                heard = time.monotonic()
+            while select.select([end], [], [], 0)[0] and (answer := end.recv(9000)):
+                heard = heard if answer == b"." else time.monotonic()
             probe("predict", player=player, command=command, position=[command / 10])
             end.send(f"{player} {command}".ljust(int(options.get("size", 0))).encode() + b"\n")
         except ConnectionError:
@@ -144,7 +144,7 @@ def play_as_peer() -> None:
     newest_inputs = {peer: -1 for peer in peers if peer != peers[me]}
     if "star" in options and me > 0:
         newest_inputs = {peers[0]: -1}
-    tick = 0
+    tick, offset = 0, me // int(options.get("alike", 1)) * int(options.get("offset", 0))
     for _ in ticks():
         for data, sender in waiting_datagrams():
             if sender in newest_inputs:
@@ -155,7 +155,7 @@ def play_as_peer() -> None:
             if tick >= int(options.get("checksums_until", 10**9)):
                 checksum = None
             if tick % int(options.get("every", 1)) == 0:
-                probe("tick", player=me, tick=tick + me * int(options.get("offset", 0)), checksum=checksum)
+                probe("tick", player=me, tick=tick + offset, checksum=checksum)
             if "depth" in options and tick % 10 == 0:
                 probe("rollback", player=me, depth=int(options["depth"]))
             tick += 1

@@ -47,6 +47,9 @@ TEST_F(RealShapes, ADesyncNamesItsTickAndThePeerThatDiffersLiveAndInSavedLogs) {
 TEST_F(RealShapes, ChecksumsMustBeComparedUntilTheEnd) {
   for (const char* options : {"desynced=0 checksums_until=100", "desynced=0 offset=100000"})
     expect_exit(1, live(peers(options)), {"broken by unchecked_ticks"});
+  expect_exit(1, "check" + live(peers("checksums_until=100")).substr(4), {"could not be compared"});
+  // Two pairs that agree among themselves may still differ from each other.
+  expect_exit(1, live("--players 4" + peers("offset=100000 alike=2")), {"broken by unchecked_ticks"});
 }
 
 TEST_F(RealShapes, PeersNeedNotAllTalkToEachOther) {
@@ -103,6 +106,7 @@ TEST_F(RealShapes, TheTrafficOfOneProtocolDoesNotHideThatTheOtherIsDead) {
   };
   expect_exit(0, command(""), {"PASS"});
   EXPECT_THAT(finding_text(result_of(command("answers_until=100"), 1), "unserved_client"), HasSubstr("UDP port"));
+  EXPECT_THAT(finding_text(result_of(command("answers_until=0"), 1), "unserved_client"), HasSubstr("UDP port"));
 }
 
 TEST_F(RealShapes, AListenServersOwnPlayerCounts) {
