@@ -3,53 +3,6 @@
 #include "cli/phrases/links.h"
 
 namespace netplay {
-namespace {
-
-constexpr double kFigureSide = 180;
-
-std::string moment_figure(const CorrectionMoment& moment, bool names_seed) {
-  using Positions = CorrectionMoment::Positions;
-  const CorrectionMoment::Path& path = moment.path;
-  if (path.seconds.empty()) return "";
-  const auto tracks = {std::pair{"host", &path.host}, {"predicted", &path.predicted}, {"drawn", &path.drawn}};
-  const auto extent = [&](std::vector<Number> Positions::* axis) {
-    std::pair<double, double> ends{HUGE_VAL, -HUGE_VAL};
-    for (const auto& [track, positions] : tracks) {
-      if ((positions->*axis).size() < path.seconds.size()) throw InputError("a list is shorter than it should be");
-      for (const Number value : positions->*axis)
-        if (value) ends = {std::min(ends.first, *value), std::max(ends.second, *value)};
-    }
-    return ends;
-  };
-  const auto [left, right] = extent(&Positions::x);
-  const auto [near_z, far_z] = extent(&Positions::z);
-  const double metres = 1.35 * std::max({right - left, far_z - near_z, 0.05});
-  Svg svg;
-  std::string data;
-  for (const auto& [track, positions] : tracks) {
-    std::vector<Svg::Point> points;
-    data += fmt::format(" data-{}=\"", track);
-    for (std::size_t index = 0; index < path.seconds.size(); ++index) {
-      points.push_back({kFigureSide * (0.5 + (positions->x[index].value_or(0) - (left + right) / 2) / metres),
-                        kFigureSide * (0.5 - (positions->z[index].value_or(0) - (near_z + far_z) / 2) / metres)});
-      data += fmt::format("{:.1f},{:.1f} ", points.back().x, points.back().y);
-    }
-    data += "\"";
-    svg.path(points, track);
-  }
-  svg.label(6, kFigureSide - 6, human(metres, "m") + " across", "dim small");
-  std::string seconds;
-  for (const double time : path.seconds) seconds += fmt::format("{} ", time);
-  const std::string caption =
-      fmt::format("client {} at {:.1f} s{}; {}, {}", moment.client, moment.seconds,
-                  names_seed ? " of seed " + setting_text(moment.seed) : "", name_of(moment.cause), moment.field);
-  return fmt::format(
-      R"(<figure class="moment" data-at="{}" data-seconds="{}"{}>{}<figcaption><b>{}</b> {}</figcaption></figure>)",
-      moment.seconds, seconds, data, svg.finish(kFigureSide, caption, kFigureSide), human(moment.size_m, "m"),
-      escape_markup(caption));
-}
-
-}  // namespace
 
 std::string distributions_chart(const RunResult& run) {
   Svg svg;
@@ -143,12 +96,6 @@ std::string packet_sizes_chart(const RunResult& run) {
     y += 46;
   }
   return svg.finish(y, "Packet sizes against the limit");
-}
-
-std::string worst_moments_charts(const RunResult& run) {
-  std::string figures;
-  for (const CorrectionMoment& moment : run.worst_moments) figures += moment_figure(moment, run.has_multiple_seeds);
-  return figures.empty() ? "" : "<div class=\"moments\">" + figures + "</div>\n";
 }
 
 }  // namespace netplay

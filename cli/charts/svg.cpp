@@ -16,8 +16,9 @@ void Svg::box(double x, double y, double width, double height, std::string_view 
                        std::max(width, 0.0), std::max(height, 0.0), style, closed_with_hint("rect", hint));
 }
 
-void Svg::line(double x1, double y1, double x2, double y2, std::string_view style) {
-  body_ += fmt::format(R"(<line x1="{:.1f}" y1="{:.1f}" x2="{:.1f}" y2="{:.1f}" class="{}"/>)", x1, y1, x2, y2, style);
+void Svg::line(double x1, double y1, double x2, double y2, std::string_view style, std::string_view hint) {
+  body_ += fmt::format(R"(<line x1="{:.1f}" y1="{:.1f}" x2="{:.1f}" y2="{:.1f}" class="{}"{})", x1, y1, x2, y2, style,
+                       closed_with_hint("line", hint));
 }
 
 void Svg::dot(double x, double y, double radius, std::string_view style, std::string_view hint) {
@@ -42,8 +43,8 @@ void Svg::path(const std::vector<Point>& points, std::string_view style) {
 }
 
 std::string Svg::finish(double height, std::string_view description, double width) const {
-  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\" >{}</svg>\n", width, height,
-                     escape_markup(description), body_);
+  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\"{}>{}</svg>\n", width, height,
+                     escape_markup(description), width == kWidth ? " class=\"wide\"" : "", body_);
 }
 
 ChartScale::ChartScale(double greatest, double zero_at_px, double top_at_px) : zero_px(zero_at_px), top_px(top_at_px) {

@@ -11,7 +11,7 @@ class Svg {
 
   /// Draws a rectangle. `hint` becomes a tooltip, which works without JavaScript.
   void box(double x, double y, double width, double height, std::string_view style, std::string_view hint = "");
-  void line(double x1, double y1, double x2, double y2, std::string_view style);
+  void line(double x1, double y1, double x2, double y2, std::string_view style, std::string_view hint = "");
   void dot(double x, double y, double radius, std::string_view style, std::string_view hint = "");
   /// Draws text that starts at `x`. With the class `end` or `middle`, it ends or is centred there instead.
   void label(double x, double y, std::string_view text, std::string_view style = "");

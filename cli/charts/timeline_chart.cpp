@@ -16,10 +16,13 @@ constexpr auto kLanes = std::to_array<Lane>({
     {"Drops", "", "down_dropped", "up_dropped"},
     {"Round trip", "mean", "rtt"},
     {"Queue depth", "commands, mean", "queue_depth"},
+    {"Input delay", "mean", "input_delay"},
     {"Rollback", "deepest", "rollback_depth_max"},
     {"Stalled", "ticks", "ticks_stalled"},
     {"Prediction error", "worst", "prediction_error_max"},
-    {"Corrections", "all clients", "corrections"},
+    {"Corrections", "count", "corrections"},
+    {"View lag", "mean", "view_lag"},
+    {"Remote error", "mean", "remote_error"},
     {"Unbuffered", "frames", "frames_unbuffered"},
     {"Bandwidth", "per client", "down_bandwidth", "up_bandwidth"},
 });
@@ -27,6 +30,7 @@ constexpr double kLanesLeft = 190;
 constexpr double kLanesRight = Svg::kWidth - 16;
 constexpr double kLaneHeight = 42;
 constexpr double kLanePitch = 58;
+constexpr double kEventNamesHeight = 14;
 
 double timeline_seconds(const Timeline& timeline) {
   return timeline.series.empty() ? 0 : timeline.step_seconds * as_number(timeline.series.at("rtt").values.size());
@@ -80,17 +84,50 @@ void draw_time_axis(Svg& svg, double seconds, double bottom) {
   }
 }
 
+/// Shades the time of each event. A name is left out where it would cover the one before.
+void draw_events(Svg& svg, const Timeline& timeline, double seconds, double bottom) {
+  const auto x_of = [&](double time) {
+    return kLanesLeft + (kLanesRight - kLanesLeft) * std::clamp(time / seconds, 0.0, 1.0);
+  };
+  double free_from_x = 0;
+  for (const Moment::PlannedEvent& event : timeline.events) {
+    const double left = x_of(event.from);
+    svg.box(left, kEventNamesHeight, std::max(2.0, x_of(event.until.value_or(seconds)) - left),
+            bottom - kEventNamesHeight, "event", event_text(event));
+    if (left < free_from_x) continue;
+    svg.label(std::min(left, kLanesRight - 24), kEventNamesHeight - 4, name_of(event.type), "warning small");
+    free_from_x = left + 48;
+  }
+}
+
 }  // namespace
+
+std::string timelines_chart(const RunResult& run, bool offers_clients) {
+  std::string choices;
+  const auto choice = [](const std::string& name, const Timeline& timeline, const char* state) {
+    return fmt::format(R"(<label><input type="radio" name="client"{}>{}</label>{})", state, name,
+                       timeline_chart(timeline));
+  };
+  // In a crowd, the table of clients needs the room.
+  for (const ClientResult& client :
+       std::span(run.clients).first(offers_clients && run.clients.size() <= 1000 ? run.clients.size() : 0))
+    if (client.timeline)
+      choices += choice(fmt::format("{} {}", MomentCast::of(run).player(), client.id), *client.timeline, "");
+  if (choices.empty()) return timeline_chart(run.timeline);
+  return fmt::format(R"(<form class="choices">{}{}</form>)", choice("all", run.timeline, " checked"), choices);
+}
 
 std::string timeline_chart(const Timeline& timeline, const Timeline& old_timeline) {
   const double seconds = std::max({timeline_seconds(timeline), timeline_seconds(old_timeline), 1.0});
   const std::vector<Lane> lanes = lanes_with_values(timeline, old_timeline);
-  const double bottom = 8 + kLanePitch * (as_number(lanes.size()) - 1) + kLaneHeight;
+  const double first_top = 8 + (timeline.events.empty() ? 0 : kEventNamesHeight);
+  const double bottom = first_top + kLanePitch * (as_number(lanes.size()) - 1) + kLaneHeight;
   if (lanes.empty()) return "";
   Svg svg;
   std::string hover;
   draw_time_axis(svg, seconds, bottom);
-  double top = 8;
+  draw_events(svg, timeline, seconds, bottom);
+  double top = first_top;
   for (const Lane& lane : lanes) {
     double greatest = 0;
     for (const Timeline* side : {&old_timeline, &timeline}) {
@@ -99,13 +136,14 @@ std::string timeline_chart(const Timeline& timeline, const Timeline& old_timelin
     }
     const ChartScale y(greatest, top + kLaneHeight, top);
     draw_lane_title(svg, lane, top);
+    const Timeline& with_series = timeline.series.find(lane.series) != nullptr ? timeline : old_timeline;
     if (greatest > 0)
-      svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, timeline.series.at(lane.series).unit), "end dim small");
+      svg.label(kLanesLeft - 8, top + 8, lane_value(y.top, with_series.series.at(lane.series).unit), "end dim small");
     svg.label(kLanesLeft - 8, y(0), "0", "end dim small");
     svg.line(kLanesLeft, y(0), kLanesRight, y(0), "axis");
     const auto draw = [&](const Timeline& side, std::string_view name, const std::string& style,
                           std::string_view prefix) {
-      if (side.series.empty() || name.empty()) return;
+      if (side.series.find(name) == nullptr) return;
       std::vector<Svg::Point> points;
       for (const Number value : values_in(side, name)) {
         const double middle = (as_number(points.size()) + 0.5) * side.step_seconds;

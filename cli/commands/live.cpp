@@ -2,6 +2,7 @@
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
+#include "cli/runner/inspect_hint.h"
 #include "cli/runner/runner.h"
 #include "cli/terminal/progress.h"
 
@@ -12,15 +13,18 @@ int run_live(const Arguments& arguments, const Console& console) {
   const LiveGame game = live_game_of(arguments, console, false);
   const Scenario scenario = load_live_scenario(arguments.scenario(), game, arguments);
   const Baseline baseline(arguments, {scenario}, false);
-  const Outputs outputs(arguments, kReportFormats, scenario.files);
+  const Outputs outputs(arguments, kReportFormats, scenario.files, kLiveRecordingExtensions);
   for (const std::string& warning : scenario.warnings) console.warn(warning);
+  Runner runner(arguments, console, true);
+  runner.live_game = game;
   // A comparison may pair two runs only if the game repeats, so a result that can be compared is tested for that.
-  const bool tests_repeat = arguments.has("--baseline") || !out_files(arguments, ".json").empty();
+  runner.tests_repeat = arguments.has("--baseline") || !out_files(arguments, ".json").empty();
   Result result =
-      play_live(scenario, game, {.on_progress = Progress(console, "playing").callback(), .jobs = jobs_of(arguments)},
-                tests_repeat);
+      runner.play(scenario, {.on_progress = Progress(console, "playing").callback(), .jobs = jobs_of(arguments)});
   baseline.judge(result, console);
-  return outputs.finish(result, console);
+  return outputs.finish(result, console,
+                        {.inspect_command = inspect_hint(runs_in(result)[0], arguments.scenario(), arguments)},
+                        runner.take_recordings());
 }
 
 }  // namespace
@@ -33,7 +37,7 @@ Command live_command() {
       .summary = "Playtest a real server and its clients, or real peers, over simulated links",
       .operands = "[SCENARIO]",
       .flags = joined_flags({live_flags(), settings, without_flags(batch_flags(), {"--timing"}), baseline_flags(),
-                             output_flags(kReportFormats)}),
+                             output_flags(kReportFormats, kLiveRecordingExtensions)}),
       .examples =
           "netplay live --clock virtual --server './server {port}' --client './bot {host} {port}' --players 4 --loss "
           "5%\n"

@@ -1,9 +1,11 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/scenario_flags.h"
+#include "cli/phrases/story.h"
 #include "cli/runner/baseline.h"
 #include "cli/terminal/progress.h"
 #include "harness/probe/measure_logs.h"
 #include "netem/os/files.h"
+#include "netem/os/shell.h"
 
 namespace netplay {
 namespace {
@@ -35,7 +37,14 @@ int run_measure(const Arguments& arguments, const Console& console) {
     return measure_logs(scenario, logs, [&](double bytes) { progress.update(bytes / all_bytes); });
   }();
   baseline.judge(result, console);
-  return outputs.finish(result, console);
+  RenderOptions options;
+  if (const std::optional<MomentPlace> place = runs_in(result)[0].worst_place(); place && !has_item(logs, "-")) {
+    options.inspect_command =
+        "netplay inspect " + join(to_strings(logs, shell_word), " ") + inspect_flags(*place, false);
+    if (scenario.measured.from_ns > 0)
+      options.inspect_command += " --set warmup=" + format_time(scenario.measured.from_ns);
+  }
+  return outputs.finish(result, console, options);
 }
 
 }  // namespace

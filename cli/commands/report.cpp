@@ -1,4 +1,5 @@
 #include "cli/formats/outputs.h"
+#include "cli/runner/inspect_hint.h"
 
 namespace netplay {
 namespace {
@@ -17,7 +18,10 @@ int render_saved(const Arguments& arguments, const Console& console) {
     // The text format reads the most of a result, so rendering it refuses a damaged file whatever the format.
     render_text(result, {});
     stop_if_interrupted();
-    outputs.write(result, console, {.saved = &saved});
+    const auto* run = std::get_if<RunResult>(&result);
+    const bool can_be_played = run != nullptr && run->has_source(kSimulated);
+    outputs.write(result, console,
+                  {.inspect_command = can_be_played ? inspect_hint(*run, path, {}) : "", .saved = &saved});
   });
   return kExitPassed;
 }

@@ -2,15 +2,16 @@
 #include "cli/loader/game_library.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/baseline.h"
+#include "cli/runner/inspect_hint.h"
 #include "cli/runner/runner.h"
 #include "netem/os/files.h"
 
 namespace netplay {
 namespace {
 
-std::vector<Scenario> load_operands(const Arguments& arguments, const Console& console) {
+std::vector<Scenario> load_operands(const Arguments& arguments, const Console& console,
+                                    std::map<std::string, std::string>& source_of_name) {
   std::vector<Scenario> scenarios;
-  std::map<std::string, std::string> source_of_name;
   for (const std::string& source : scenarios_named_by(arguments, console)) {
     stop_if_interrupted();
     scenarios.push_back(load_with_flags(source, arguments, console));
@@ -39,7 +40,8 @@ SuiteResult suite_of(std::vector<std::variant<RunResult, Crash>> outcomes) {
 int run_playtest(const Arguments& arguments, const Console& console) {
   const std::vector<std::string>& operands = arguments.operands;
   const bool is_suite = operands.size() > 1 || (operands.size() == 1 && is_folder(operands[0]));
-  const std::vector<Scenario> scenarios = load_operands(arguments, console);
+  std::map<std::string, std::string> source_of_name;
+  const std::vector<Scenario> scenarios = load_operands(arguments, console, source_of_name);
   std::vector<std::string> inputs;
   std::vector<double> efforts;
   for (const Scenario& scenario : scenarios) {
@@ -64,6 +66,13 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   Result result = is_suite ? Result(suite_of(std::move(outcomes))) : std::get<RunResult>(std::move(outcomes[0]));
   baseline.judge(result, console);
   RenderOptions options;
+  const auto badness = [](const RunResult& run) {
+    return std::pair(!run.passed, run.worst_moments.empty() ? Number() : run.worst_moments[0].size_m);
+  };
+  if (const std::span<const RunResult> runs = runs_in(result); !runs.empty()) {
+    const RunResult& worst = *std::ranges::max_element(runs, {}, badness);
+    options.inspect_command = inspect_hint(worst, source_of_name.at(worst.scenario.name()), arguments);
+  }
   if (!is_suite) options.repeat_commands = {repeating_command(arguments, scenarios[0].seed)};
   return outputs.finish(result, console, options, runner.take_recordings());
 }

@@ -10,6 +10,7 @@ struct RenderOptions {  ///< What a Renderer may use besides the result.
   bool colour = false;  ///< Whether text output may use ANSI colour codes.
   /// Shell commands that reproduce the result. They are printed on standard output, and never saved in a file.
   std::vector<std::string> repeat_commands{};
+  std::string inspect_command{};  ///< Likewise, the command that tells the worst moment. It may be empty.
   /// The JSON file that `fit` also writes, if any. The text on standard output then says how to use that file.
   std::string profile_path{};
   /// The JSON that a saved result was read from. JSON output copies it, to keep keys that a later version added.

@@ -48,7 +48,9 @@ std::string html_block(const ReportBlock& block) {
   const std::string heading = escape_markup(block.heading);
   const std::string body = (block.chart ? block.chart() : html_table(block)) + html_notes(block.notes);
   if (block.chart)
-    return body.empty() ? "" : fmt::format("<h2>{} <small>{}</small></h2>\n{}", heading, block.subtitle, body);
+    return body.empty() ? ""
+                        : fmt::format("<h2>{} <small>{}</small></h2>\n<div class=\"scroll\">{}</div>", heading,
+                                      block.subtitle, body);
   if (block.is_collapsed) return fmt::format("<details><summary>{}</summary>{}</details>\n", heading, body);
   return heading.empty() ? body : "<h2>" + heading + "</h2>" + body;
 }

@@ -47,6 +47,8 @@ std::string render_text(const Result& result, const RenderOptions& options) {
   if (const auto* link = std::get_if<LinkResult>(&result)) return text_of(*link, options.colour);
   std::vector<std::string> parts;
   for (const Report& report : reports_of(result)) parts.push_back(report_text(report, options.colour));
+  if (!options.inspect_command.empty())
+    parts[0] += paint("Inspect: ", Style::kDim, options.colour) + options.inspect_command + "\n";
   for (const std::string& command : options.repeat_commands)
     parts[0] += paint("Repeat: ", Style::kDim, options.colour) + command + "\n";
   return join(parts, "\n");

@@ -23,9 +23,11 @@ std::vector<std::string> settings_passed_to(const LiveGame& game) {
 /// Returns a function that opens a run's log folder: `top` for a single run, and else top/run-1, top/run-2 and so on.
 auto folders_under(const std::string& top, bool is_sweep) {
   LogFolder::refuse_foreign_files(top);
-  return [top, is_sweep, runs = std::make_shared<std::atomic<int>>()](const Scenario& scenario, std::uint64_t seed) {
+  return [top, is_sweep, runs = std::make_shared<std::atomic<std::uint64_t>>()](const Scenario& scenario,
+                                                                                std::uint64_t seed) {
     if (!is_sweep && scenario.repeat == 1) return std::make_unique<LogFolder>(top);
-    auto folder = std::make_unique<LogFolder>(fmt::format("{}/run-{}", top, ++*runs));
+    auto folder =
+        std::make_unique<LogFolder>(fmt::format("{}/run-{}", top, is_sweep ? ++*runs : seed - scenario.seed + 1));
     Json settings = scenario.resolved;
     settings.set("seed", seed);
     settings.set("repeat", 1);

@@ -53,6 +53,7 @@ inline ReportBlock chart_block(std::string heading, std::string subtitle, std::f
 /// A finding as a note labelled Broken, Try or Note. `whose` names its scenario or sweep cell, and may be empty.
 inline ReportNote finding_note(const Finding& finding, const std::string& whose = "") {
   const char* label = finding.settings.members().empty() ? "Note" : "Try";
+  if (finding.is_inferred) label = "Likely bug";
   return {finding.fails ? "Broken" : label, (whose.empty() ? "" : whose + ": ") + finding_text(finding), false,
           finding.fails ? Style::kBad : Style::kWarning};
 }
@@ -110,6 +111,7 @@ Report report_of(const ShardResult& shard);
 Report report_of(const Comparison& comparison, bool stands_alone = true);
 Report report_of(const BreakpointResult& search);
 Report report_of(const ProxyResult& result);
+Report report_of(const MomentResult& moment);
 
 /// A result's report, followed by its comparison with a baseline if it has one. Empty for size, link and fit results.
 inline std::vector<Report> reports_of(const Result& result) {

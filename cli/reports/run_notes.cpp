@@ -91,11 +91,15 @@ std::vector<ReportNote> cause_notes(const RunResult& run) {
   for (const Term& cause : kCauseTerms) {
     const Named<double>* fields = run.correction_fields.find(cause.name);
     if (fields == nullptr || fields->empty()) continue;
+    const bool is_simulated = run.has_source(kSimulated);
     notes.push_back(
         {notes.empty() ? "Corrections" : "",
-         fmt::format("{} with cause \"{}\": {}. The field that differed first was most often {}.",
-                     exact_number(run.correction_causes.at(cause.name).value.value_or(0)), cause.name, cause.meaning,
-                     printable(std::ranges::max_element(*fields, {}, &Named<double>::value_type::second)->first))});
+         fmt::format("{} {} cause \"{}\": {}.", exact_number(run.correction_causes.at(cause.name).value.value_or(0)),
+                     is_simulated ? "with" : "with the likely", cause.name, cause.meaning)});
+    if (is_simulated || run.fields.size() > 1)
+      notes.back().text +=
+          fmt::format(" The field that differed first was most often {}.",
+                      printable(std::ranges::max_element(*fields, {}, &Named<double>::value_type::second)->first));
   }
   return notes;
 }
@@ -105,11 +109,12 @@ std::string fields_text(const RunResult& run) {
   std::vector<std::pair<double, std::string>> parts;
   for (const auto& [name, figures] : run.fields)
     if (const Number percent = figures.at("mispredicted").value; percent > 0) parts.emplace_back(*percent, name);
-  if (parts.empty()) return "";
+  if (parts.empty() || (!run.has_source(kSimulated) && run.fields.size() == 1)) return "";
   std::ranges::stable_sort(parts, std::greater(), &std::pair<double, std::string>::first);
   const auto phrase = [](const auto& part) { return printable(part.second) + " " + human(part.first, "%"); };
+  const char* simulated_checks = run.is_peer_to_peer() ? "rollbacks" : "reconciliations";
   return fmt::format("Percentage of {} in which a field was mispredicted: {}.",
-                     run.is_peer_to_peer() ? "rollbacks" : "reconciliations",
+                     run.has_source(kSimulated) ? simulated_checks : "commands",
                      join_first(to_strings(parts, phrase), kMaxFieldsShown));
 }
 
@@ -136,9 +141,10 @@ std::string host_player_text(const RunResult& run) {
 std::string worst_text(const RunResult& run) {
   if (run.worst_moments.empty()) return "";
   const CorrectionMoment& moment = run.worst_moments[0];
-  return fmt::format("The largest correction was {}, for client #{} at {:.1f}s{}, with cause \"{}\".",
-                     human(moment.size_m, "m"), moment.client, moment.seconds,
-                     run.has_multiple_seeds ? fmt::format(" of seed {}", moment.seed) : "", name_of(moment.cause));
+  return fmt::format("The largest correction was {}, for client #{} at {:.1f}s{}{}.", human(moment.size_m, "m"),
+                     moment.client, moment.seconds,
+                     run.has_multiple_seeds ? fmt::format(" of seed {}", moment.seed) : "",
+                     moment.cause ? fmt::format(", with cause \"{}\"", name_of(*moment.cause)) : "");
 }
 
 std::string bytes_text(const TrafficTotals& traffic) {

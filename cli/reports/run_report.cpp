@@ -90,7 +90,8 @@ ReportBlock metrics_block(const RunResult& run) {
       if (const Figure* figure = figures.find(name)) add(fmt::format("entities.{}.{}", kind, name), *figure);
   for (const auto& [field, figures] : run.fields) add("fields." + field + ".mispredicted", figures.at("mispredicted"));
   for (const auto& [name, figure] : run.game) add("game." + name, figure);
-  for (const auto& [name, message] : run.messages) add("messages." + name + ".latency", message.at("latency"));
+  for (const auto& [name, message] : run.messages)
+    if (const Figure* latency = message.find("latency")) add("messages." + name + ".latency", *latency);
   return block;
 }
 
@@ -149,6 +150,8 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
   std::vector<ReportNote> words = explanation_notes(run);
   std::ranges::copy(warning_notes(run), std::back_inserter(words));
   std::ranges::copy(words, std::back_inserter(judged.notes));
+  if (const std::optional<MomentPlace> place = run.worst_place())
+    judged.notes.push_back({"Inspect", inspect_instruction(run, *place)});
   words.push_back({"Help", "netplay explain NAME describes any metric, cause or finding"});
   ReportBlock clients = clients_block(run);
   // This is enough for one row per client at the maximum player count.
@@ -165,11 +168,9 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
        chart_block("Timeline",
                    fmt::format("in steps of {} s{}", run.timeline.step_seconds,
                                run.has_multiple_seeds ? ", for the first seed" : ""),
-                   [&] { return timeline_chart(run.timeline); }),
-       chart_block("Worst corrections",
-                   R"(from above: <span class="host">true</span>, <span class="predicted">predicted</span> and )"
-                   R"(<span class="drawn">drawn</span> positions)",
-                   [&] { return worst_moments_charts(run); }),
+                   [&run, has_page_to_itself] { return timelines_chart(run, has_page_to_itself); }),
+       chart_block("Worst corrections", "",
+                   [&run, has_page_to_itself] { return worst_moments_charts(run, has_page_to_itself); }),
        chart_block("Errors and delays", "", [&] { return distributions_chart(run); }),
        chart_block("Bytes", "by header and field", [&] { return bytes_chart(run); }),
        chart_block("Packet sizes", "against the limit", [&] { return packet_sizes_chart(run); }),

@@ -69,6 +69,20 @@ void add_metric_columns(ReportBlock& block, std::vector<Measure> columns,
   if (columns.empty()) block.rows.clear();
 }
 
+ReportBlock probed_messages_block(const RunResult& run) {
+  ReportBlock block{.alignment = "lr",
+                    .columns = {"Message", "sent", "bytes", "mean size", "bandwidth for each client"},
+                    .spacing = ReportBlock::Spacing::kParagraph};
+  auto messages = run.messages;
+  std::ranges::stable_sort(messages, std::greater(), [](const auto& named) { return named.second.at("bytes").value; });
+  for (const auto& [name, message] : messages) {
+    const Ratio size{message.at("bytes").value.value_or(0), message.at("sent").value.value_or(0)};
+    block.rows.push_back({printable(name), exact_number(size.base), human(size.amount, "B"), human(size.value(), "B"),
+                          human(message.at("bandwidth").value, "kbit/s")});
+  }
+  return block;
+}
+
 }  // namespace
 
 ReportBlock main_metrics_block(const RunResult& run) {
@@ -132,6 +146,7 @@ ReportBlock groups_block(const RunResult& run) {
 }
 
 ReportBlock messages_block(const RunResult& run) {
+  if (!run.has_source(kSimulated)) return probed_messages_block(run);
   ReportBlock block{
       .alignment = "lr",
       .columns = {"Message", "sent", "delivered", "lost", "resends", "bytes", "latency.p50", "latency.p99"},

@@ -70,13 +70,20 @@ void Runner::play_batch(const std::string& label, const std::vector<double>& eff
 }
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
-  if (live_game) return play_live(scenario, *live_game, options);
-  options.explains = explains;
   const auto files_of_one_run = [&](std::string_view extension) {
     std::vector<std::string> paths = out_files(arguments_, extension);
     if (paths.empty() || (has_one_scenario_ && scenario.repeat == 1)) return paths;
     throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", extension);
   };
+  for (const std::string& path : files_of_one_run(".trace")) trace_files_.emplace_back(path);
+  if (!trace_files_.empty()) {
+    trace_writer_.emplace(scenario, [this](std::string_view text) {
+      for (AtomicFile& file : trace_files_) file.write(text);
+    });
+    options.match.journal.on_second = [this](const Moment& second) { trace_writer_->write(second); };
+  }
+  options.explains = explains;
+  if (live_game) return play_live(scenario, *live_game, options, tests_repeat);
   if (const std::vector<std::string> paths = files_of_one_run(".pcap"); !paths.empty())
     options.match.tap = capture_tap(scenario, capture_.emplace(paths));
   ProbeWriter probes(scenario, [this](std::string_view line) {
@@ -160,6 +167,8 @@ std::list<AtomicFile> Runner::take_recordings() {
   if (replay_writer_) replay_writer_->finish();
   std::list<AtomicFile> files = std::move(replay_files_);
   files.splice(files.end(), probe_files_);
+  if (trace_writer_) trace_writer_->finish();
+  files.splice(files.end(), trace_files_);
   if (capture_) files.splice(files.end(), capture_->take_files());
   return files;
 }

@@ -2,12 +2,14 @@
 
 #include "cli/worker/worker.h"
 #include "harness/live/live_run.h"
+#include "harness/result/trace_file.h"
 #include "netem/formats/pcap.h"
 
 namespace netplay {
 
 /// The extensions of --out files that are recorded during a run, and not rendered from its result.
-inline constexpr std::array<std::string_view, 3> kRecordingExtensions{".replay", ".pcap", ".log"};
+inline constexpr std::array<std::string_view, 4> kRecordingExtensions{".trace", ".replay", ".pcap", ".log"};
+inline constexpr std::span<const std::string_view> kLiveRecordingExtensions = std::span(kRecordingExtensions).first(1);
 
 Flags batch_flags();                           ///< --jobs and --timing.
 unsigned jobs_of(const Arguments& arguments);  ///< How many runs may be played at once. Throws InputError.
@@ -31,10 +33,11 @@ class Runner {
   /// Finishes the recordings after a successful command, and returns their files for the caller to commit.
   std::list<AtomicFile> take_recordings();
 
-  /// Whether simulated results include advice, the timeline, the worst corrections and each client's metrics.
+  /// Whether results include advice, the timeline, the worst corrections and each client's metrics.
   bool explains = true;
   /// If this is set, every scenario is played by these real programs instead of the simulation.
   std::optional<LiveGame> live_game;
+  bool tests_repeat = false;  ///< Passed to `play_live`.
 
  private:
   /// Calls `Workers::play`. If there are several scenarios, it removes local folder names from an error's message.
@@ -49,6 +52,8 @@ class Runner {
   Workers workers_{arguments_};        ///< The child processes that play a user's loaded game.
   std::optional<PcapWriter> capture_;  ///< Writes the .pcap files of --out.
   std::list<AtomicFile> probe_files_;  ///< The .log files of --out, which get the run as a real game's probe lines.
+  std::list<AtomicFile> trace_files_;
+  std::optional<TraceWriter> trace_writer_;
   /// Locked for a whole scenario while a .replay log is recorded, so that runs do not interleave in the log.
   std::mutex replay_mutex_;
   std::list<AtomicFile> replay_files_;

@@ -81,12 +81,22 @@ class Adviser : public RunFacts {
   }
   /// Whether an earlier check has added a diagnosis of this kind.
   bool has_found(FindingKind earlier) const { return std::ranges::count(diagnoses, earlier, &Diagnosis::kind) > 0; }
+  bool has_reported(FindingKind earlier) const {
+    return std::ranges::count(findings, earlier.name(), &Finding::kind) > 0;
+  }
+  const ClientMeasurements& pooled() const {  ///< The measurements of all clients together.
+    if (!pooled_) pooled_ = measurements.pooled();
+    return *pooled_;
+  }
 
   const RunResult& result;  ///< The run's summarized metrics, still without findings.
   std::unique_ptr<NetcodeModel> netcode = model_of_netcode(*this);
   FindingKind kind{kFindings[0]};    ///< The kind of finding whose check is running.
   std::vector<Diagnosis> diagnoses;  ///< Candidates with advice. Only the most severe become findings.
   std::vector<Finding> findings;     ///< The findings to report.
+
+ private:
+  mutable std::optional<ClientMeasurements> pooled_;
 };
 
 /// The greatest `need_of(client)` among the clients, and at least 0.

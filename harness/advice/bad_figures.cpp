@@ -12,6 +12,10 @@ struct BadFigure {
   bool is_of_one = false;  ///< Whether only the worst client is over its limit.
 };
 
+bool is_note(std::string_view kind) {
+  return std::ranges::find(kFindings, kind, &FindingInfo::name)->severity == Severity::kNote;
+}
+
 std::optional<BadFigure> bad_figure(const Adviser& run, const SanityLimit& limit) {
   const Measure& measure = limit.measure;
   const auto badness = [&](const Figures& figures) {
@@ -28,9 +32,9 @@ std::optional<BadFigure> bad_figure(const Adviser& run, const SanityLimit& limit
   const std::string amount = unit == "%" ? rough_percent(value)
                                          : fmt::format("{} {}", significant(unit == "ms" ? value / 1000 : value, 2),
                                                        unit == "ms" ? "s" : unit);
-  return BadFigure{
-      fmt::format("{} is {}{}", measure.name(), amount, is_of_all ? "" : fmt::format(" for client {}", worst)),
-      badness(holder), worst, !is_of_all};
+  return BadFigure{fmt::format("{} is {}{}", measure.name(), amount,
+                               is_of_all ? "" : fmt::format(" for client {}", run.result.clients[worst].id)),
+                   badness(holder), worst, !is_of_all};
 }
 
 /// A finding's kind, and the words that follow its symptoms.
@@ -38,19 +42,21 @@ std::pair<FindingKind, std::string> reason_for(Adviser& run, const SanityLimit& 
                                                bool has_advice) {
   const std::uint32_t client = bad.worst_client;
   const bool down = limit.direction == Direction::kDown;
-  const double cut_percent = std::max(run.connectivity.percent_time_cut(client, limit.direction),
-                                      down ? run.netcode->percent_frames_cut(client) : 0);
+  const double cut_percent = !run.scenario.has(kHasPackets)
+                                 ? 0
+                                 : std::max(run.connectivity.percent_time_cut(client, limit.direction),
+                                            down ? run.netcode->percent_frames_cut(client) : 0);
   double bad_percent = limit.measure.statistic == Statistic::kValue ? bad.value : 50;
   if (limit.measure.statistic == Statistic::kMax)
     bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
   if (cut_percent >= bad_percent / 2) {
     return {FindingKind("cut_off"),
-            fmt::format("nothing can reach {} for {} of the time, and no setting can hide that",
+            fmt::format("nothing can reach {} for {} of the time, and no {} can hide that",
                         fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
-                        rough_percent(cut_percent))};
+                        rough_percent(cut_percent), run.scenario.has(kSimulated) ? "setting" : "netcode")};
   }
   if (has_advice) return {FindingKind("also_bad"), "take the advice above first"};
-  return {FindingKind("no_cure"), kNoSettingHelps};
+  return {FindingKind("no_cure"), run.scenario.has(kSimulated) ? kNoSettingHelps : "the probes do not show why"};
 }
 
 }  // namespace
@@ -71,6 +77,13 @@ std::vector<SanityLimit> sanity_limits(const Scenario& scenario) {
                                   {Measure{"up_silence", kMax}, {silence_ms, silence_ms}, kUp},
                                   {Measure{"down_silence", kMax}, {silence_ms, silence_ms}, kDown},
                                   {Measure{"hits_confirmed"}, {30, 100}, kUp}};
+  if (!scenario.has(kSimulated)) {
+    // A real game may be silent on purpose, and the failing findings judge its long gaps.
+    std::erase_if(limits, [](const SanityLimit& limit) { return limit.measure.statistic == kMax; });
+    limits.push_back({Measure{"remote_error", kP50}, {0.5, 1}, kDown, "frames_frozen"});
+    limits.push_back({Measure{"game_speed"}, {10, 10}, kDown});
+    return limits;
+  }
   for (const Kind& kind : scenario.schema.kinds) {
     limits.push_back({Measure{"entities." + kind.name + ".missing"}, {25, 100}, kDown, "entities_missing"});
     if (kind.predicted)
@@ -90,13 +103,15 @@ std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count
   std::vector<Finding> findings;
   std::vector<std::pair<FindingKind, Direction>> causes;
   std::vector<std::string> endings;
-  const bool has_advice =
-      std::ranges::any_of(advised, [](const Finding& finding) { return !finding.settings.members().empty(); });
+  const bool has_advice = std::ranges::any_of(advised, [&](const Finding& finding) {
+    return !finding.settings.members().empty() || (!run.scenario.has(kSimulated) && !is_note(finding.kind));
+  });
   for (const SanityLimit& limit : sanity_limits(run.scenario)) {
     // A few shots prove nothing, and when much of everything is missing, each kind need not be named.
     if (limit.measure.figure == "hits_confirmed" && run.metric("rewind_error", Statistic::kCount) < 10) continue;
     if (limit.related_metric == "entities_missing" && run.metric("entities_missing") >= 5) continue;
     const auto is_about_it = [&](const Finding& finding) {
+      if (is_note(finding.kind)) return false;
       const std::string_view figure = split(finding.metric, '.')[0];
       return figure == limit.measure.figure || figure == limit.related_metric;
     };
@@ -108,8 +123,9 @@ std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count
     if (index < findings.size()) {
       findings[index].text += ", " + bad->symptom;
     } else if (index < max_count) {
-      findings.push_back({kind.name(), bad->symptom, limit.measure.name(), Json::object(),
-                          bad->is_of_one ? std::optional(bad->worst_client) : std::nullopt});
+      findings.push_back(
+          {kind.name(), bad->symptom, limit.measure.name(), Json::object(),
+           bad->is_of_one ? std::optional(run.measurements.clients[bad->worst_client].id) : std::nullopt});
       causes.push_back(cause);
       endings.push_back(": " + reason);
     } else {

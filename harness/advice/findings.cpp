@@ -13,8 +13,12 @@ void run_checks(Adviser& run, bool advises) {
       if (reported.is(run.kind)) run.findings.push_back(reported);
     if (row.check == nullptr || (run.scenario.traits() & row.needs) != row.needs) continue;
     // These two distort the figures of the later checks, whose advice would then mislead.
-    const bool is_distorted = run.has_found("over_mtu") || run.has_found("saturated_link");
+    const bool is_distorted =
+        run.has_found("over_mtu") || run.has_found("saturated_link") || run.has_reported("over_mtu");
+    const std::size_t count_before = run.findings.size();
     if (row.severity != Severity::kAdvice || (advises && !is_distorted)) row.check(run);
+    for (Finding& added : std::span(run.findings).subspan(count_before))
+      added.is_inferred = row.severity == Severity::kAdvice && (row.needs & kHasProbes) != 0;
   }
 }
 
@@ -40,13 +44,15 @@ void add_most_severe_advice(Adviser& run) {
 }  // namespace
 
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, bool advises) {
-  RunResult result = summarize(scenario, measurements);
+  RunResult result = summarize(scenario, measurements, advises);
   Adviser run(scenario, measurements, result);
   run_checks(run, advises);
   if (advises && scenario.has(kSimulated)) add_most_severe_advice(run);
+  if (advises && !scenario.has(kSimulated))
+    std::ranges::copy(findings_without_advice(run, kMaxAdvice), std::back_inserter(run.findings));
   result.findings = std::move(run.findings);
   for (Finding& finding : result.findings) {
-    if (!is_failing_finding(finding.kind)) continue;
+    if (!is_failing_finding(finding.kind, scenario.source)) continue;
     finding.is_accepted = scenario.accepts(finding.kind);
     finding.fails = !finding.is_accepted;
     // Desynced peers are not playing the same game, so the run fails even if it has no rules.

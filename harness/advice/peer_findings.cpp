@@ -32,7 +32,7 @@ void find_stalls(Adviser& run) {
       run.measurements.faults.disconnected_peer)
     return;
   const RollbackSettings& rollback = run.scenario.rollback;
-  const Histogram gaps_ms = run.measurements.pooled().metrics.histogram("down_silence");
+  const Histogram& gaps_ms = run.pooled().metrics.histogram("down_silence");
   std::int64_t missing_ticks = 0;
   for (const double fraction : {0.99, 0.999, 1.0}) {
     if (missing_ticks > 0) break;

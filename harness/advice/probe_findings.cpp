@@ -30,6 +30,16 @@ void find_no_probe(Adviser& run) {
                                      Need{{"state", "draw"}, {"remote_error", "view_lag"}}};
   const bool has_ticks = run.result.probes->at("tick") > 0;
   const bool has_peers = has_ticks || run.scenario.has(kPeerToPeer);
+  const auto is_printed = [&](const char* type) { return run.result.probes->at(type) > 0; };
+  if (std::ranges::none_of(std::array{"predict", "apply", "correct", "state", "draw", "tick", "rollback"},
+                           is_printed)) {
+    run.report(
+        has_peers ? "game_speed" : "prediction_error",
+        fmt::format("The game prints no probes of its play, so netplay measures only its traffic. To measure {}, "
+                    "print the lines in docs/reference/probes.md",
+                    has_peers ? "its speed, rollbacks and desyncs" : "prediction, corrections and what players see"));
+    return;
+  }
   for (Need need : has_peers ? of_peers : of_clients) {
     std::erase_if(need.probe_types, [&](const std::string& type) { return run.result.probes->at(type) > 0; });
     std::erase_if(need.metrics, [&](const std::string& name) {

@@ -5,7 +5,7 @@
 namespace netplay {
 namespace {
 
-struct Overload {
+struct Excess {
   Direction direction = Direction::kDown;
   std::optional<std::uint32_t> client{};  ///< None for the host's uplink.
   double offered_kbit_per_s = 0;
@@ -19,14 +19,14 @@ class SaturationFinder {
   explicit SaturationFinder(const Adviser& run) : run_(run), scenario_(run.scenario) {}
 
   std::optional<Diagnosis> finding() {
-    BothWays<Overload> worst{{.capacity_kbit_per_s = 1}, {.capacity_kbit_per_s = 1}};
-    const auto consider = [&](const std::optional<Overload>& overload) {
+    BothWays<Excess> worst{{.capacity_kbit_per_s = 1}, {.capacity_kbit_per_s = 1}};
+    const auto consider = [&](const std::optional<Excess>& overload) {
       if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
     };
     consider(host_overload());
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player)
       for (const Direction direction : kDirections) consider(client_overload(player, direction));
-    const Overload& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
+    const Excess& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
     if (overload.load() == 0) return std::nullopt;
     bool can_fit = true;
     for (const Direction direction : kDirections) {
@@ -53,7 +53,7 @@ class SaturationFinder {
   };
 
   /// The client's worst overload in this direction, if its overloads build up a long enough queue.
-  std::optional<Overload> client_overload(std::uint32_t player, Direction direction) const {
+  std::optional<Excess> client_overload(std::uint32_t player, Direction direction) const {
     const Histogram& sent = run_.measurements.clients[player].metrics.histogram(
         direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
     if (sent.count() == 0) return std::nullopt;
@@ -65,10 +65,10 @@ class SaturationFinder {
     const double offered = cut_fraction > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_fraction) / 2))
                                             : usual + waiting_kbit / as_number(sent.count());
     const LinkPlan& plan = *scenario_.players[player].link[direction];
-    std::optional<Overload> worst;
+    std::optional<Excess> worst;
     double backlog_seconds = 0;
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
-      const Overload overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings, scenario_)};
+      const Excess overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings, scenario_)};
       if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
       const double seconds = run_.connectivity.seconds_present(player, window_of(plan, phase));
       backlog_seconds += (overload.load() - 1) * seconds;
@@ -78,14 +78,14 @@ class SaturationFinder {
   }
 
   /// The overload of the host's uplink. Load varies, so it covers the period in which the queue grew longest.
-  std::optional<Overload> host_overload() const {
+  std::optional<Excess> host_overload() const {
     const double capacity = scenario_.host_uplink.bits_per_second / 1000;
     if (capacity == 0) return std::nullopt;
-    std::optional<Overload> worst;
+    std::optional<Excess> worst;
     double most_backlog_kbit = run_.threshold() * capacity;
     double seconds = 0;
     double kbit = 0;
-    for (const TimelineStep& step : run_.measurements.timeline) {
+    for (const TimelineStep& step : run_.measurements.timeline_of_all()) {
       seconds += step.seconds;
       kbit += step.wire_bytes.down * 8 / 1000;
       const double backlog_kbit = kbit - capacity * seconds;
@@ -166,7 +166,7 @@ class SaturationFinder {
     return advice;
   }
 
-  std::string symptom(const Overload& overload) const {
+  std::string symptom(const Excess& overload) const {
     const std::vector<TrafficSource> sources = sources_of(overload.direction);
     const TrafficSource& largest = *std::ranges::max_element(sources, {}, &TrafficSource::wire_bytes);
     const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";

@@ -14,6 +14,8 @@ std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
   static constexpr MetricInfo kLatency{"latency", "ms", kDistribution, kAnyNetcode, kSimulated, "mean p99", 1, ""};
   static constexpr MetricInfo kLost{"lost_percent", "%", kSingle, kAnyNetcode, kSimulated,
                                     "value",        0.1, "",      false,       false};
+  static constexpr MetricInfo kBandwidth{"bandwidth", "kbit/s", kSingle, kAnyNetcode, kHasProbes,
+                                         "value",     0.1,      "",      false,       false};
   static constexpr MetricInfo kField{"mispredicted", "%", kSingle, kAnyNetcode, kSimulated, "value", 1, ""};
   static constexpr MetricInfo kOwn{"game", "", kDistribution, kAnyNetcode, kSimulated, "mean p99", 0, "", false, false};
   std::vector<ComparedFigure> figures;
@@ -35,7 +37,8 @@ std::vector<ComparedFigure> comparable_figures(const RunResult& run) {
   for (const auto& [field, unused] : run.fields)
     figures.push_back({fmt::format("fields.{}.mispredicted", field), &kField});
   for (const auto& [message, unused] : run.messages)
-    for (const MetricInfo* info : {&kLatency, &kLost})
+    for (const MetricInfo* info :
+         run.has_source(kSimulated) ? std::vector{&kLatency, &kLost} : std::vector{&kBandwidth})
       figures.push_back({fmt::format("messages.{}.{}", message, info->name), info});
   for (const auto& [name, figure] : run.game) figures.push_back({"game." + name, &kOwn, figure.unit});
   return figures;

@@ -24,15 +24,29 @@ std::deque<ProbeLog> logs_of_programs(std::uint32_t client_count, const LiveGame
 
 }  // namespace
 
-LiveProbes::LiveProbes(const Scenario& scenario, std::uint64_t seed, const LiveGame& game)
+LiveProbes::LiveProbes(Recorder& of_links, const LiveGame& game, JournalOptions journal)
     : game_(game),
-      recorder_(scenario, seed),
-      logs_(logs_of_programs(scenario.player_count(), game)),
-      events_(recorder_, logs_),
-      folder_(game.folder_for_logs ? game.folder_for_logs(scenario, seed) : nullptr) {
+      links_journal_(of_links.journal),
+      folder_(game.folder_for_logs ? game.folder_for_logs(of_links.scenario, of_links.seed) : nullptr),
+      recorder_(of_links.scenario, of_links.seed, with_saved_trace(std::move(journal))),
+      logs_(logs_of_programs(of_links.scenario.player_count(), game)),
+      events_(recorder_, logs_) {
   for (std::size_t log = game.server ? 0 : 2; folder_ && log < logs_.size(); log += 2)
     folder_->append(logs_[log].name(), "");
+  if (folder_)
+    trace_.emplace(of_links.scenario, [this](std::string_view text) {
+      use_folder([&] { folder_->append(LogFolder::kTraceName, text); });
+    });
   reader_ = std::thread([this] { run_reader(); });
+}
+
+JournalOptions LiveProbes::with_saved_trace(JournalOptions journal) {
+  if (!folder_) return journal;
+  journal.on_second = [this, also = std::move(journal.on_second)](const Moment& second) {
+    trace_->write(second);
+    if (also) also(second);
+  };
+  return journal;
 }
 
 void LiveProbes::queue_output(std::size_t program, SupervisedProgram::Stream stream, std::string_view bytes,
@@ -46,6 +60,10 @@ void LiveProbes::queue_output(std::size_t program, SupervisedProgram::Stream str
 void LiveProbes::start_warmup(Nanos now_ns) { open_batch_.start_ns = now_ns; }
 
 void LiveProbes::hand_over() {
+  for (std::size_t connection = 0; connection < links_journal_.connection_count(); ++connection)
+    for (const Direction direction : kDirections)
+      for (Ring<PacketRecord>& sent = links_journal_.packets_of(connection)[direction]; !sent.empty(); sent.pop_front())
+        open_batch_.packets.push_back({connection, direction, sent.front()});
   std::unique_lock lock(mutex_);
   // On the real clock, blocking here delays packets. The report then says that the machine did not keep up.
   changed_.wait(lock, [&] { return unread_bytes_ < kMaxUnreadBytes; });
@@ -80,8 +98,13 @@ void LiveProbes::run_reader() {
     changed_.notify_all();
     is_end = batch.is_last;
     try {
-      save_to_folder(batch.outputs);
-      if (!has_failed) parse_and_measure(batch);
+      use_folder([&] {
+        for (const Output& output : batch.outputs) folder_->append(logs_[output.log].name(), output.bytes);
+        folder_->flush();
+      });
+      if (has_failed) continue;
+      take_packets(batch);
+      parse_and_measure(batch);
     } catch (...) {
       has_failed = true;
       lock.lock();
@@ -90,14 +113,29 @@ void LiveProbes::run_reader() {
   }
 }
 
-void LiveProbes::save_to_folder(const std::vector<Output>& outputs) {
+void LiveProbes::use_folder(const std::function<void()>& write) {
   if (!folder_ || !folder_failure_.empty()) return;
   try {
-    for (const Output& output : outputs) folder_->append(logs_[output.log].name(), output.bytes);
-    folder_->flush();
+    write();
   } catch (const OutsideError& error) {
     folder_failure_ = error.what();
   }
+}
+
+void LiveProbes::take_packets(const Batch& batch) {
+  early_packets_.insert(early_packets_.end(), batch.packets.begin(), batch.packets.end());
+  if (!batch.start_ns) return;
+  std::ranges::stable_sort(early_packets_, {}, [](const SentPacket& packet) { return packet.record.sent_ns; });
+  for (auto& [connection, direction, record] : early_packets_) {
+    record.sent_ns -= *batch.start_ns;
+    if (!record.dropped) record.arrives_ns -= *batch.start_ns;
+    overloads_.add(connection, direction, record);
+    recorder_.journal.packets_of(connection)[direction].push_back(record);
+  }
+  // Without probes, nothing else moves the journal on.
+  if (!early_packets_.empty())
+    recorder_.journal.advance_to(early_packets_.back().record.sent_ns - 2 * kMaxWaitForOutput);
+  early_packets_.clear();
 }
 
 std::optional<Nanos> LiveProbes::shared_clock_offset_ns() const {
@@ -163,17 +201,19 @@ void LiveProbes::require_virtual_timestamps() const {
 
 void LiveProbes::finish_reading() {
   stop();
-  if (!folder_failure_.empty())
-    game_.warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
   if (failure_) std::rethrow_exception(failure_);
   if (game_.clock == Clock::kVirtual) require_virtual_timestamps();
 }
 
 void LiveProbes::finish_into(Measurements& measurements) {
   events_.finish();
+  if (trace_) trace_->finish();
+  use_folder([&] { folder_->flush(); });
+  if (!folder_failure_.empty())
+    game_.warn(folder_failure_ + "; the saved logs are incomplete, but the results are not affected");
+  // A listen server's own player is not among the clients of `measurements` yet, and comes with its timeline.
+  measurements.merge_timelines(recorder_.measurements);
   measurements.merge(recorder_.measurements);
-  for (std::size_t step = 0; step < measurements.timeline.size(); ++step)
-    measurements.timeline[step].merge_probed(recorder_.measurements.timeline[step]);
 }
 
 }  // namespace netplay

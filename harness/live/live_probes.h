@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "harness/live/live_game.h"
+#include "harness/live/overload_meter.h"
 #include "harness/probe/probe_events.h"
+#include "harness/result/trace_file.h"
 #include "netem/os/supervised_program.h"
 
 namespace netplay {
@@ -14,8 +16,9 @@ namespace netplay {
 /// delay any packet. All times are on the clock of the run's event loop.
 class LiveProbes {
  public:
-  /// If the game's output is to be saved and writing fails, the run continues and `finish_reading` warns.
-  LiveProbes(const Scenario& scenario, std::uint64_t seed, const LiveGame& game);
+  /// If the game's output is to be saved and writing fails, the run continues and `finish_into` warns.
+  /// It moves the records of packets from the journal of `of_links` to its own, which is asked for `journal`.
+  LiveProbes(Recorder& of_links, const LiveGame& game, JournalOptions journal);
   LiveProbes(const LiveProbes&) = delete;
   LiveProbes& operator=(const LiveProbes&) = delete;
   ~LiveProbes() { stop(); }
@@ -41,11 +44,17 @@ class LiveProbes {
     std::string bytes;
   };
 
+  struct SentPacket {
+    std::size_t connection = 0;
+    Direction direction = Direction::kDown;
+    PacketRecord record;
+  };
   struct Batch {  ///< The output that the parsing thread takes at once.
     std::vector<Output> outputs;
     std::size_t bytes = 0;          ///< The total size of `outputs`.
     std::optional<Nanos> start_ns;  ///< When the warm-up started. Empty until then.
     bool is_last = false;           ///< Whether no more output will come.
+    std::vector<SentPacket> packets{};
   };
   struct Arrival {  ///< The latest `t` in a piece of a log, and when that piece arrived.
     Nanos probe_ns = 0, arrived_ns = 0;
@@ -54,7 +63,9 @@ class LiveProbes {
   void hand_over();   ///< Queues `open_batch_` for the parsing thread. It blocks while 256 MiB are queued.
   void stop();        ///< Lets the parsing thread finish the queued output, and waits for it.
   void run_reader();  ///< The main loop of the parsing thread.
-  void save_to_folder(const std::vector<Output>& outputs);  ///< On an error, it sets `folder_failure_`.
+  void use_folder(const std::function<void()>& write);      ///< On an error, it sets `folder_failure_`.
+  JournalOptions with_saved_trace(JournalOptions journal);  ///< Adds the writing of the trace in `folder_`.
+  void take_packets(const Batch& batch);  ///< Gives them to the journal and the meter, once the run's time 0 is known.
   /// Parses a batch. Once the warm-up has started, it passes the probes to `events_` in time order.
   void parse_and_measure(const Batch& batch);
   void require_virtual_timestamps() const;  ///< Throws ClockEscape if a log's `t` does not keep pace with the clock.
@@ -62,16 +73,20 @@ class LiveProbes {
   std::optional<Nanos> shared_clock_offset_ns() const;
 
   const LiveGame& game_;
+  Journal& links_journal_;
   Batch open_batch_;  ///< The output that has not been handed over yet.
   Nanos next_hand_over_ns_ = 0;
 
-  Recorder recorder_;                     ///< Collects the measurements from probes, apart from those from packets.
-  std::deque<ProbeLog> logs_;             ///< Two for each program: its standard output, and then its standard error.
-  ProbeEvents events_;                    ///< Turns the probes of all logs into measurements in `recorder_`.
-  std::unique_ptr<LogFolder> folder_;     ///< Where the output is saved, or null.
-  std::string folder_failure_;            ///< The error that stopped the saving of output, or empty.
-  std::optional<Nanos> clock_offset_ns_;  ///< netplay's clock minus the probes' `t`. It is set only once.
-  Nanos now_ns_ = 0;                      ///< When the latest parsed output arrived.
+  std::unique_ptr<LogFolder> folder_;  ///< Where the output is saved, or null.
+  std::string folder_failure_;         ///< The error that stopped the saving of output, or empty.
+  std::optional<TraceWriter> trace_;
+  Recorder recorder_;          ///< Collects the measurements from probes, apart from those from packets.
+  std::deque<ProbeLog> logs_;  ///< Two for each program: its standard output, and then its standard error.
+  ProbeEvents events_;         ///< Turns the probes of all logs into measurements in `recorder_`.
+  OverloadMeter overloads_{recorder_.scenario, recorder_.measurements.overload};
+  std::vector<SentPacket> early_packets_;  ///< Those that wait for the run's time 0.
+  std::optional<Nanos> clock_offset_ns_;   ///< netplay's clock minus the probes' `t`. It is set only once.
+  Nanos now_ns_ = 0;                       ///< When the latest parsed output arrived.
   std::map<std::size_t, std::array<Arrival, 2>>
       arrivals_;  ///< By log: its first and last Arrival before the run's end.
 

@@ -54,12 +54,12 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
     for (const auto& [path, value] : command->settings_in(scenario)) live.settings.slot(path) = value;
   LiveRecord all;
   std::mutex merging;
-  options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& /*options*/,
+  options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& match,
                        const OnProgress& on_progress) {
     const bool plays_twice = tests_repeat && game.clock == Clock::kVirtual && seed == played.seed;
     LiveRecord record;
-    Measurements measured =
-        run_real_programs(played, seed, game, plays_twice ? half_of(on_progress, 0) : on_progress, record);
+    Measurements measured = run_real_programs(played, seed, game, plays_twice ? half_of(on_progress, 0) : on_progress,
+                                              record, nullptr, match.journal);
     // Many programs read the cycle counter only to profile themselves. One that keeps time with it does not repeat.
     if (const bool reads_counter = !record.cycle_counter_reader.empty();
         seed == played.seed && (plays_twice || reads_counter)) {

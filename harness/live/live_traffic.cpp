@@ -155,7 +155,7 @@ void LiveTraffic::add_traffic_rate_samples(const EvidenceCheck& evidence) {
     recorder_.move_timeline_to(second.window.from_ns);
     for (std::uint32_t player = 0; player < second.players.size(); ++player) {
       const Nanos present_ns = evidence.present_ns(player, second.window);
-      recorder_.timeline().client_seconds += to_seconds(present_ns);
+      recorder_.timeline(player).client_seconds += to_seconds(present_ns);
       for (const Direction direction : kDirections)
         if (present_ns == kSecond) network_.add_rate_sample(player, direction, second.players[player][direction]);
     }

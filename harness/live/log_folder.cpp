@@ -28,7 +28,9 @@ std::vector<std::string> files_to_replace(const std::string& folder) {
     const std::string_view stem = std::string_view(lower).substr(0, lower.rfind('.'));
     const bool is_log = (lower.ends_with(".log") || lower.ends_with(".err")) &&
                         (stem == "server" || is_numbered(stem, "client-") || is_numbered(stem, "peer-"));
-    if (!is_log && !(lower == "scenario.json" && is_numbered(file_name_of(folder), "run-"))) continue;
+    if (!is_log && lower != LogFolder::kTraceName &&
+        !(lower == "scenario.json" && is_numbered(file_name_of(folder), "run-")))
+      continue;
     const std::string& path = paths.emplace_back(path_in(folder, name));
     const std::optional<std::uint64_t> bytes = size_of_file(path);
     if (bytes && sizes.has(name) && (sizes[name].is_null() || sizes[name] == Json(*bytes))) continue;

@@ -11,6 +11,8 @@ namespace netplay {
 /// later run replaces only those files.
 class LogFolder {
  public:
+  static constexpr const char* kTraceName = "run.trace";  ///< The file from which `netplay inspect` reads the run.
+
   /// Throws InputError if a run would replace a file that netplay did not write, in `folder` or its run-N subfolders.
   static void refuse_foreign_files(const std::string& folder);
 

@@ -11,13 +11,15 @@ constexpr Nanos kStartupPollInterval = 20 * kMillisecond;
 class RealPrograms final : public Netcode {
  public:
   /// Starts the programs, and returns once every player that is there from the start has sent a packet.
-  RealPrograms(Match& match, const LiveGame& game, LiveRecord& record, RunTrace* trace, const OnProgress& on_progress)
+  RealPrograms(Match& match, const LiveGame& game, LiveRecord& record, RunTrace* trace, const OnProgress& on_progress,
+               const JournalOptions& journal)
       : game_(game),
         record_(record),
         trace_(trace),
         on_progress_(on_progress),
         recorder_(match.recorder),
-        network_(match.network) {
+        network_(match.network),
+        probes_(recorder_, game, journal) {
     network_.start_plans_at(kNever);
     start_relays(game_.server ? start_server() : game_.server_address.value_or(Address()));
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
@@ -257,7 +259,7 @@ class RealPrograms final : public Netcode {
   EventLoop loop_;
   LiveRelays relays_{loop_, scenario_, game_, network_};
   /// It comes before the clock, so that its thread is not kept on the programs' core.
-  LiveProbes probes_{scenario_, recorder_.seed, game_};
+  LiveProbes probes_;
   std::unique_ptr<ProgramClock> clock_ = make_clock();
   LivePrograms programs_{loop_, *clock_, game_, scenario_.player_count() + 1, probes_, trace_};
   LivePlayers players_{loop_, recorder_, game_, programs_, relays_, traffic_};
@@ -271,9 +273,10 @@ class RealPrograms final : public Netcode {
 }  // namespace
 
 Measurements run_real_programs(const Scenario& scenario, std::uint64_t seed, const LiveGame& game,
-                               const OnProgress& on_progress, LiveRecord& record, RunTrace* trace) {
+                               const OnProgress& on_progress, LiveRecord& record, RunTrace* trace,
+                               const JournalOptions& journal) {
   Match match(scenario, seed);
-  RealPrograms programs(match, game, record, trace, on_progress);
+  RealPrograms programs(match, game, record, trace, on_progress, journal);
   try {
     return match.play(programs);
   } catch (const InputError& error) {

@@ -18,6 +18,7 @@ struct LiveRecord {
 /// Starts the game's programs, plays one seed of a live scenario with them, and stops them. `trace` may be null.
 /// Throws OutsideError if the server dies or a client never connects, ClockEscape, and InputError for a bad probe.
 Measurements run_real_programs(const Scenario& scenario, std::uint64_t seed, const LiveGame& game,
-                               const OnProgress& on_progress, LiveRecord& record, RunTrace* trace = nullptr);
+                               const OnProgress& on_progress, LiveRecord& record, RunTrace* trace = nullptr,
+                               const JournalOptions& journal = {});
 
 }  // namespace netplay

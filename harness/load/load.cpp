@@ -46,7 +46,7 @@ void read_rules(const MergedSettings& merged, Scenario& scenario) {
 void read_accepted_findings(const MergedSettings& merged, Scenario& scenario) {
   for (const Json& kind : merged.settings["accept"].items()) {
     scenario.accepted_findings.push_back(kind.text());
-    if (!is_failing_finding(kind.text()))
+    if (!is_failing_finding(kind.text(), kSimulated))
       scenario.warnings.push_back(
           fmt::format("accept: {} does nothing, as that finding never fails a run", kind.text()));
   }

@@ -174,6 +174,13 @@ void read_real_schema(const MergedSettings& merged, Scenario& scenario) {
   for (const Field& field : usual.fields)
     if (schema.input.find(field.spec.name) == nullptr) schema.input.add(field.spec, true);
   for (const Json& rule : merged.settings["expect"].items()) {
+    if (const std::optional<FigureInfo> figure = probed_figure_in(rule.text())) {
+      const auto known = std::ranges::find(scenario.probed_figures, figure->name, &FigureInfo::name);
+      if (known == scenario.probed_figures.end())
+        scenario.probed_figures.push_back(*figure);
+      else if (known->unit.empty())
+        *known = *figure;
+    }
     const std::vector<std::string_view> parts = split(rule.text(), '.');
     const auto entities = std::ranges::find_if(parts, [](auto part) { return same_name(trim(part), "entities"); });
     if (parts.end() - entities < 2 || schema.kinds.size() == kMaxKinds) continue;

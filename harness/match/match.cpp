@@ -10,9 +10,11 @@ Measurements Match::play(Netcode& netcode, const OnProgress& on_progress, const 
       if (!run_until) netcode.run_until(stop_ns);
       const Nanos now_ns = run_until ? run_until(stop_ns) : stop_ns;
       if (on_progress) on_progress(as_number(stop_ns) / as_number(measured.until_ns));
-      if (stop_ns == end_ns) return;
+      if (stop_ns == end_ns) break;
       netcode.tick(now_ns);
     }
+    // A live run hands its packets to the journal that has its probes.
+    if (recorder.scenario.has(kSimulated)) recorder.journal.advance_to(end_ns);
   };
   for (Nanos end_ns = kSecond; end_ns < measured.from_ns; end_ns += kSecond) {
     play_second_until(end_ns);
@@ -30,6 +32,7 @@ Measurements Match::play(Netcode& netcode, const OnProgress& on_progress, const 
     recorder.move_timeline_to(second.until_ns);
   }
   netcode.finish();
+  if (recorder.scenario.has(kSimulated)) recorder.journal.advance_to(kNever);
   return std::move(recorder.measurements);
 }
 

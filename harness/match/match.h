@@ -15,8 +15,8 @@ class Match {
   /// be later than `until_ns`.
   using RunUntil = std::function<Nanos(Nanos until_ns)>;
 
-  Match(const Scenario& scenario, std::uint64_t seed, NetworkTap tap = {})
-      : recorder(scenario, seed), network(recorder, std::move(tap)) {}
+  Match(const Scenario& scenario, std::uint64_t seed, NetworkTap tap = {}, JournalOptions journal = {})
+      : recorder(scenario, seed, std::move(journal)), network(recorder, std::move(tap)) {}
 
   /// Runs `netcode` through the warm-up and the measured time, and returns the run's measurements. Call it once.
   Measurements play(Netcode& netcode, const OnProgress& on_progress = {}, const RunUntil& run_until = {});

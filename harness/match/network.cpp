@@ -31,6 +31,7 @@ Network::Network(Recorder& recorder, NetworkTap tap)
     for (const Direction direction : kDirections) {
       flows_[connection.player][direction].links_used.emplace_back(&added, direction);
       if (connection.peer) flows_[*connection.peer][opposite(direction)].links_used.emplace_back(&added, direction);
+      if (recorder.journal.is_on()) added.links[direction].records = &recorder.journal.packets_of(index)[direction];
       if (!tap_) continue;
       added.wires[direction].tap = [this, index, direction](Nanos now_ns, Bytes payload, std::uint32_t wire_bytes) {
         if (recorder_.measuring)
@@ -98,11 +99,11 @@ void Network::start_measuring() {
 
 // Rates are sampled only for whole seconds, and only for players that were present for the whole second.
 void Network::close_second(Window second) {
-  TimelineStep& step = recorder_.timeline();
   const double seconds = to_seconds(second.until_ns - second.from_ns);
-  step.seconds += seconds;
+  recorder_.measurements.timeline[recorder_.timeline_step].seconds += seconds;
   TrafficMeter::Second from_host;
-  for (std::size_t player = 0; player < flows_.size(); ++player) {
+  for (std::uint32_t player = 0; player < flows_.size(); ++player) {
+    TimelineStep& step = recorder_.timeline(player);
     const Nanos joined_ns = joined_ns_[player];
     if (joined_ns != kNever) step.client_seconds += seconds;
     for (const Direction direction : kDirections) {

@@ -42,7 +42,7 @@ void RealTimeRecord::merge(const RealTimeRecord& other) {
 Measurements run_in_real_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
                               const OnProgress& on_progress, RealTimeRecord& record) {
   EventLoop loop;
-  Match match(scenario, seed, options.tap);
+  Match match(scenario, seed, options.tap, options.journal);
   std::unique_ptr<SimulatedNetcode> netcode;
   const auto arrive = [&](std::uint32_t connection, Direction direction, Bytes datagram) {
     ++record.datagrams_received;

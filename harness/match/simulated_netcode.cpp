@@ -9,7 +9,7 @@ std::unique_ptr<SimulatedNetcode> make_simulated_netcode(Match& match, MatchOpti
 
 Measurements run_in_virtual_time(const Scenario& scenario, std::uint64_t seed, const MatchOptions& options,
                                  const OnProgress& on_progress) {
-  Match match(scenario, seed, options.tap);
+  Match match(scenario, seed, options.tap, options.journal);
   return match.play(*make_simulated_netcode(match, options), on_progress);
 }
 

@@ -19,6 +19,7 @@ struct MatchOptions {   ///< Optional checks and hooks for one simulated run. Al
   WorldListener world_listener{};
   /// An optional second receiver of the events that the observer gets. Only netcodes with a host use it.
   Watcher* watcher = nullptr;
+  JournalOptions journal{};
 };
 
 /// The base class of the netcodes that netplay simulates. They do no I/O and read no clock: the caller passes in the

@@ -50,7 +50,7 @@ std::string Measure::name() const {
 bool Measure::is_total() const {
   if (statistic != Statistic::kValue) return statistic == Statistic::kCount;
   return unit == kCountUnit || figure.starts_with("correction_causes.") ||
-         (figure.starts_with("messages.") && unit != "%");
+         (figure.starts_with("messages.") && unit != "%" && unit != "kbit/s");
 }
 
 const Figure* Figures::find(std::string_view name) const {

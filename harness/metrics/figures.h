@@ -17,6 +17,22 @@ double rounded(double value);
 inline Number if_finite(double value) { return std::isfinite(value) ? Number(value) : std::nullopt; }
 constexpr double as_number(std::integral auto count) { return static_cast<double>(count); }
 
+/// A rate or a mean. Its numerator (`amount`) and denominator (`base`) are kept apart, so that merging is exact.
+struct Ratio {
+  double amount = 0;  ///< The numerator, such as the number of lost commands.
+  double base = 0;    ///< The denominator, such as the number of all commands.
+
+  void count(bool happened, double weight = 1) {  ///< Adds `weight` to `base`, and to `amount` if it happened.
+    amount += happened ? weight : 0;
+    base += weight;
+  }
+  Number value(double scale = 1) const { return base > 0 ? if_finite(rounded(scale * amount / base)) : std::nullopt; }
+  void merge(const Ratio& other) {
+    amount += other.amount;
+    base += other.base;
+  }
+};
+
 /// Selects one number of a Figure. A single value has only kValue, and a distribution has all the others.
 enum class Statistic : std::uint8_t { kValue, kCount, kMin, kMean, kP50, kP95, kP99, kMax };
 constexpr auto names_of(Statistic /*each*/) {

@@ -13,10 +13,12 @@ FindingCheck find_desync, find_unrewound_state, find_differing_code, find_discon
     find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
     find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
     find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
+FindingCheck infer_saturated_link, infer_replay_off_by_one, infer_unrewound_state, infer_differing_code,
+    infer_lost_inputs, infer_late_queue, infer_held_up_stream, infer_stutter, infer_stalls;  ///< Those of a real game.
 
 enum class Severity : std::uint8_t {  ///< How serious a kind of finding is, which decides how it is reported.
   kFails,   ///< The game is broken, or the run gives too little evidence to judge it. Always reported.
-  kAdvice,  ///< A setting could do better. Only the three most severe are reported.
+  kAdvice,  ///< A setting, or a real game's code, could do better. A simulated run reports the three most severe.
   kNote,    ///< Something to know when reading the figures. Always reported.
 };
 
@@ -40,6 +42,7 @@ struct FindingInfo {      ///< One row of kFindings. It describes a kind of find
 };
 
 /// Every kind of finding. It gives the checks that run, the choices of `accept`, `netplay explain` and the manual.
+/// A name has two rows if it is found in one way in a simulated game, and in another from a real game's probes.
 /// Checks run in this order, and findings are reported in it, except that advice is sorted by how severe it is.
 inline constexpr auto kFindings = [] {
   using enum Severity;
@@ -198,10 +201,45 @@ inline constexpr auto kFindings = [] {
        "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
       {"deep_rollbacks", kAdvice, kPeers, find_deep_rollbacks, {100},
        "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
-      {"also_bad", kAdvice, kHosted, nullptr, {},
+
+      {"saturated_link", kAdvice, kLiveSource, infer_saturated_link, {0.25},
+       "A real game sends more than a link carries: enough to queue packets for {0} s, or to keep the link full for 2 s. "
+       "The time before the warm-up counts too",
+       "Send less, or spread a large transfer over time at a rate that leaves room for the game's own packets"},
+      {"replay_off_by_one", kAdvice, kHasProbes, infer_replay_off_by_one, {},
+       "In 60% of a real client's moves, its prediction is one command ahead of the server, or one behind",
+       "In a reconciliation, replay exactly the commands after the one that the snapshot acknowledges"},
+      {"unrewound_state", kAdvice, kHasProbes, infer_unrewound_state, {},
+       "With no lost command, 12% of a real client's corrections move it away from its true position, or an error "
+       "outlasts the reconciliations for 20% of its commands",
+       "Put everything that a command changes into the snapshot, and restore all of it before the replay"},
+      {"differing_code", kAdvice, kHasProbes, infer_differing_code, {},
+       "A command always moves the player further on a real client than on the server, or less far. Or reconciliations "
+       "correct a field whose error then grows again",
+       "Give both sides the same movement code, constants and time step"},
+      {"lost_inputs", kAdvice, kHasProbes, infer_lost_inputs, {1, 3},
+       "A real server never applies {0}% of all commands, or {1}% of one client's, outside of outages",
+       "If the link loses them, send each command in more packets. If not, see where the game drops them"},
+      {"late_queue", kAdvice, kLiveSource, infer_late_queue, {3},
+       "For {0} s, a real server applies a client's commands over 100 ms after the link could have delivered them",
+       "The queue of commands does not drain. While it is longer than it needs to be, apply more than one command in a "
+       "tick, or slow the client down"},
+      {"held_up_stream", kAdvice, kLiveSource, infer_held_up_stream, {1, 3},
+       "After most losses, a real client does not reconcile although newer packets have arrived. That takes {0}% of "
+       "the time of all clients, or {1}% of one's",
+       "Send snapshots unreliably, on a channel that nothing reliable holds up, and use the newest one at once"},
+      {"stutter", kAdvice, kHasProbes, infer_stutter, {5, 10},
+       "Outside of outages, {0}% of a real game's draws of moving entities, or {1}% of one client's, repeat the "
+       "position of the frame before",
+       "Interpolate between two snapshots in every frame, and draw far enough in the past to have both"},
+      {"stalls", kAdvice, kHasProbes, infer_stalls, {98},
+       "Real peers confirm under {0}% of the ticks that tick_rate allows, in a run with no events",
+       "Either the peers wait for each other, and need a longer prediction window or input delay, or a game loop is slow"},
+
+      {"also_bad", kAdvice, 0, nullptr, {},
        "A figure is clearly bad, perhaps because of another finding", "Follow that finding's advice first"},
-      {"no_cure", kAdvice, kHosted, nullptr, {},
-       "A figure is clearly bad, and netplay knows no single setting that helps", "Sweep the settings that affect it"},
+      {"no_cure", kAdvice, 0, nullptr, {},
+       "A figure is clearly bad, and netplay knows no single setting that helps", "Sweep the settings that affect it, or look at the worst moment with netplay inspect"},
 
       {"machine_too_slow", kNote, kLiveSource, nullptr, {},
        "This computer could not keep up with a live run, so the figures include delays that it caused",
@@ -234,9 +272,11 @@ inline constexpr auto kFindings = [] {
   // clang-format on
 }();
 
-/// Whether this kind of finding fails a run. The name must be in the table.
-inline bool is_failing_finding(std::string_view name) {
-  return std::ranges::find(kFindings, name, &FindingInfo::name)->severity == Severity::kFails;
+/// Whether this kind of finding fails a run whose data comes from `source`, such as kSimulationSource.
+inline bool is_failing_finding(std::string_view name, Traits source) {
+  return std::ranges::any_of(kFindings, [&](const FindingInfo& row) {
+    return row.name == name && row.severity == Severity::kFails && (row.needs & kSimulated & ~source) == 0;
+  });
 }
 
 using FindingKind = RowOf<kFindings>;  ///< A row of kFindings, written as its name, which the compiler checks.
@@ -252,6 +292,7 @@ struct Finding {
   bool fails = false;                     ///< Whether the finding fails a run that has rules or a baseline.
   /// Whether the finding would fail the run if the scenario's `accept` did not name it.
   bool is_accepted = false;
+  bool is_inferred = false;  ///< Whether it names a likely fault in a real game's code.
 
   bool is(FindingKind wanted) const { return kind == wanted.info().name; }
   Expectation as_failed_rule() const { return failure_without_figure("the check for " + kind, text); }
@@ -259,6 +300,7 @@ struct Finding {
     json("kind", kind)("text", text)("metric", metric)("set", settings).if_any("client", client);
     json.or_default("fails", fails);
     if (json.has("accepted", is_accepted)) json("accepted", is_accepted);
+    if (json.has("inferred", is_inferred)) json("inferred", is_inferred);
   }
 };
 

@@ -90,9 +90,10 @@ inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, 
       {"frames_unbuffered", "%", kSingle, kInterpolates, kSimulated, "value", 0.1,
        "Stutter: the percentage of frames in which the interpolation buffer had no newer snapshot, so other entities "
        "were extrapolated or frozen"},
-      {"frames_frozen", "%", kSingle, kInterpolates, kSimulated, "value", 0.1,
+      {"frames_frozen", "%", kSingle, kInterpolates, kHasProbes, "value", 0.1,
        "The percentage of all frames in which other entities were frozen, because extrapolation had reached its limit "
-       "or the client did not yet have two snapshots"},
+       "or the client did not yet have two snapshots. For a real game, the percentage of the draws of a moving entity "
+       "that repeat its position in the frame before"},
       {"input_delay", "ms", kDistribution, kHasHost, kHasProbes, "mean p99", 1,
        "The time from when a client samples a command until the host applies it. This is not a fighting game's input "
        "delay: that is the setting rollback.input_delay, and it shows in input_response"},

@@ -78,8 +78,30 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
       add(fmt::format("messages.{}.{}", name, count), "", false, false);
   }
   for (const char* cause : {"input", "state", "world", "code"})
-    add(fmt::format("correction_causes.{}", cause), "", false, true, kHasHost);
+    add(fmt::format("correction_causes.{}", cause), "", false, true, kHasHost, kHasProbes);
   return figures;
+}
+
+std::optional<FigureInfo> probed_figure_in(std::string_view rule) {
+  const std::size_t operator_at = std::min(rule.find_first_of("<>"), rule.size());
+  std::vector<std::string_view> keys = split(trim(rule.substr(0, operator_at)), '.');
+  if (!keys.empty() && same_name(keys[0], kWorstClient)) keys.erase(keys.begin());
+  if (keys.size() < 2) return std::nullopt;
+  const auto figure = [](std::string name, std::string_view unit, bool is_distribution, bool per_client) {
+    return FigureInfo{std::move(name), std::string(unit), is_distribution, per_client, kAnyNetcode, kHasProbes};
+  };
+  if (same_name(keys[0], "fields")) return figure(fmt::format("fields.{}.mispredicted", keys[1]), "%", false, true);
+  if (same_name(keys[0], "game")) {
+    const auto limit =
+        split_quantity(trim(rule.substr(std::min(rule.find_first_not_of("<>=", operator_at), rule.size()))));
+    return figure(fmt::format("game.{}", keys[1]), limit ? limit->unit : "", true, false);
+  }
+  if (!same_name(keys[0], "messages")) return std::nullopt;
+  if (keys.size() > 2 && same_name(keys[2], "sent"))
+    return figure(fmt::format("messages.{}.sent", keys[1]), "", false, false);
+  if (keys.size() > 2 && same_name(keys[2], "bandwidth"))
+    return figure(fmt::format("messages.{}.bandwidth", keys[1]), "kbit/s", false, false);
+  return figure(fmt::format("messages.{}.bytes", keys[1]), "B", false, false);
 }
 
 Number Rule::value_in(const Figures& figures) const {

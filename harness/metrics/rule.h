@@ -20,6 +20,10 @@ struct FigureInfo {
 /// Lists every metric that a rule can name: netplay's own, and those of the game, kinds, fields and messages.
 std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::string>& message_names, Traits traits);
 
+/// If a rule names a field, a message or a metric of a real game, returns that figure. Only the game's probes will show
+/// whether it exists, so a metric takes the unit of the rule's limit.
+std::optional<FigureInfo> probed_figure_in(std::string_view rule);
+
 enum class Operator : std::uint8_t { kUnder, kAtMost, kOver, kAtLeast };  ///< A rule's <, <=, > or >=.
 constexpr auto names_of(Operator /*each*/) { return std::to_array<std::string_view>({"<", "<=", ">", ">="}); }
 constexpr bool is_upper_limit(Operator op) { return op <= Operator::kAtMost; }
@@ -101,6 +105,15 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   }
   judged.passed = judged.value && rule.passes(*judged.value);
   const Figure* figure = all.find(measure);
+  if (figure != nullptr && measure.figure.starts_with("game.") && measure.statistic != Statistic::kCount) {
+    judged.unit = figure->unit;
+    if (!measure.unit.empty() && !same_name(measure.unit, figure->unit)) {
+      judged.passed = false;
+      judged.reason = figure->unit.empty()
+                          ? "the probes give no unit, so write the limit without one"
+                          : "the probes give it in " + figure->unit + ", so write the limit in that unit";
+    }
+  }
   if (judged.passed && is_upper_limit(rule.op) && figure != nullptr && figure->unfinished > 0) {
     judged.passed = false;
     judged.reason = "a player was still waiting when it left or the run ended, so the true value may be higher";

@@ -33,6 +33,8 @@ inline constexpr auto kMessageFigureTerms = std::to_array<std::array<std::string
     {"gave_up", "How many messages a sender gave up on. If only acknowledgements were lost, the message still arrived"},
     {"resends", "The number of times that a message, or a part of a large one, was sent again"},
     {"bytes", "The payload bytes in both directions, including resends but not headers"},
+    {"bandwidth",
+     "Only for a real game: the message's bytes in kbit/s, for each client. A baseline compares this figure"},
     {"latency", "The time in ms from the creation of a message until each delivery of it"},
 });
 

@@ -17,6 +17,7 @@ struct PredictedCommand {
   Vec3 predicted;                ///< The player's position after the command.
   EffectMask effects = 0;        ///< The one-time effects, such as a sound, that the command triggered on the client.
   const Seen* target = nullptr;  ///< What the command's first shot hit on the shooter's screen, or null.
+  std::span<const double> state{};  ///< The values of the player's fields after the command.
   bool is_final = false;  ///< True under client authority: no host applies it, and `predicted` is the true position.
   std::span<const PredictedEntity> others{};  ///< The other entities that the client predicts, after the command.
 };

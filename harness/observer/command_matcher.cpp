@@ -46,6 +46,7 @@ CommandMatcher::Outcome CommandMatcher::predict(const CommandEvent& command) {
   if (!was_applied_first) record = &open(command);
   record->is_predicted = true;
   record->predicted_effects = command.effects;
+  recorder_->journal.add_prediction(client_, command);
   return was_applied_first ? measure_pair(*record, command, {command.number, record->opened_ns, record->position})
                            : Outcome();
 }
@@ -74,15 +75,18 @@ CommandMatcher::Outcome CommandMatcher::measure_pair(OpenCommand& record, const 
   record.last_event_ns = std::max(predicted.time_ns, applied.time_ns);
   newest_paired_prediction_ns_ = std::max(newest_paired_prediction_ns_, predicted.time_ns);
   has_timely_pair_ |= !is_early;
+  recorder_->journal.add_application(client_, predicted.time_ns, applied);
   if (!recorder_->measuring) return {.delay_ns = delay_ns};
   if (is_early) ++mismatches_.applied_early;
   MetricSet& metrics = recorder_->metrics(client_);
-  metrics.histogram("input_delay").add(to_millis(std::max<Nanos>(delay_ns, 0)));
+  TimelineStep& step = recorder_->timeline(client_);
+  const double delay_ms = to_millis(std::max<Nanos>(delay_ns, 0));
+  metrics.histogram("input_delay").add(delay_ms);
+  step.input_delay_ms.merge({delay_ms, 1});
   if (predicted.position && applied.position) {
     const double error_m = distance(*predicted.position, *applied.position);
     metrics.histogram("prediction_error").add(error_m);
-    double& worst_m = recorder_->timeline().worst_prediction_error_m;
-    worst_m = std::max(worst_m, error_m);
+    step.worst_prediction_error_m = std::max(step.worst_prediction_error_m, error_m);
   }
   return {.delay_ns = delay_ns};
 }
@@ -104,7 +108,10 @@ void CommandMatcher::sent(std::int64_t first, std::int64_t next_first, bool arri
 }
 
 void CommandMatcher::dropped(std::int64_t number) {
-  if (OpenCommand* record = find(number)) record->was_dropped_by_full_queue = true;
+  OpenCommand* record = find(number);
+  if (record == nullptr) return;
+  record->was_dropped_by_full_queue = true;
+  recorder_->journal.add_full_queue(client_, number, record->opened_ns);
 }
 
 void CommandMatcher::close_through(std::int64_t number) {

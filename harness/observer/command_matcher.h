@@ -6,14 +6,6 @@
 
 namespace netplay {
 
-/// A command, as a client predicts it or as the authority applies it.
-struct CommandEvent {
-  std::int64_t number = 0;         ///< The command's sequence number.
-  Nanos time_ns = 0;               ///< When the command was predicted or applied.
-  std::optional<Vec3> position{};  ///< The player's position after the command. Empty without prediction.
-  EffectMask effects = 0;          ///< The one-time effects, such as a sound, that the command triggered.
-};
-
 /// Pairs each command that one client predicted with the same command as the authority applied it, and measures input
 /// delay, input loss and prediction error. Numbers may have gaps, come out of order, wrap around or restart. A command
 /// is "open" from its first event until it is counted as applied or lost.

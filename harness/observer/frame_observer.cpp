@@ -31,7 +31,7 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
   if (!frame.snapshots) {
     recorder_.metrics(player).ratio("frames_unbuffered").count(true);
     recorder_.metrics(player).ratio("frames_frozen").count(true);
-    recorder_.timeline().unbuffered.count(true);
+    recorder_.timeline(player).unbuffered.count(true);
     return;
   }
   measure_lag_and_error_of_relayed_players(player, now_ns, frame);
@@ -63,7 +63,7 @@ void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame
   entities /= static_cast<double>(weight);
   recorder_.metrics(player).ratio("frames_unbuffered").amount += unbuffered / entities;
   recorder_.metrics(player).ratio("frames_frozen").amount += frozen / entities;
-  recorder_.timeline().unbuffered.amount += unbuffered / entities;
+  recorder_.timeline(player).unbuffered.amount += unbuffered / entities;
 }
 
 void FrameObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight) {
@@ -72,7 +72,7 @@ void FrameObserver::count_playback(std::uint32_t player, Nanos lag_ns, Playback 
   views_.add_view_lag(player, lag_ns, weight);
   metrics.ratio("frames_unbuffered").count(playback != Playback::kInterpolating, frames);
   metrics.ratio("frames_frozen").count(playback == Playback::kStale, frames);
-  recorder_.timeline().unbuffered.count(playback != Playback::kInterpolating, frames);
+  recorder_.timeline(player).unbuffered.count(playback != Playback::kInterpolating, frames);
 }
 
 void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame) {

@@ -53,7 +53,7 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
   if (!recorder_.measuring) return;
   recorder_.metrics(player).histogram("queue_depth").add(static_cast<double>(depth));
   recorder_.metrics(player).ratio("ticks_starved").count(depth == 0);
-  recorder_.timeline().queue_depth.merge({static_cast<double>(depth), 1});
+  recorder_.timeline(player).queue_depth.merge({static_cast<double>(depth), 1});
 }
 
 void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {
@@ -67,7 +67,10 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
   if (command.number < 0 && recorder_.measuring && scenario_.prediction.enabled)
     recorder_.add_effects(command.player, 0, command.effects);
   if (extra_watcher_ != nullptr) extra_watcher_->command_applied(now_ns, command);
-  if (command.number < 0) return;
+  if (command.number < 0) {
+    recorder_.journal.add_incident(command.player, now_ns, IncidentType::kMadeUpCommand);
+    return;
+  }
   const Nanos delay_ns = command_age_ns(command.player, now_ns, command.number);
   frames_.truth().set_input_delay(command.player, delay_ns);
   if (delay_ns < 0) {
@@ -76,8 +79,9 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
   }
   observer_.waits(command.player).note_command(now_ns - delay_ns, now_ns);
   CommandMatcher& commands = observer_.commands(command.player);
-  commands.apply(
-      {command.number, now_ns, scenario_.schema.player().position.of_values(command.state), command.effects});
+  const Kind& player = scenario_.schema.player();
+  commands.apply({command.number, now_ns, player.position.of_values(command.state), command.effects,
+                  std::span(command.state, player.layout.value_count)});
   commands.close_through(command.number);
 }
 
@@ -115,7 +119,8 @@ void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const P
     return;
   }
   const std::optional<Vec3> predicted = scenario_.prediction.enabled ? std::optional(command.predicted) : std::nullopt;
-  observer_.commands(player).predict({command.number, now_ns, predicted, command.effects});
+  observer_.commands(player).predict(
+      {command.number, now_ns, predicted, command.effects, predicted ? command.state : std::span<const double>()});
   if (command.target != nullptr) session.shots.hit_on_screen(command.number, *command.target);
 }
 
@@ -138,7 +143,8 @@ void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconcil
     observer_.correct_other(player, scenario_.schema.kind_of_slot[other.slot], length(other.moved));
   if (!why) return;
   if (why->is_games_fault && why->cause == Cause::kState) ++measurements.count(Count::kUnrewoundCorrections);
-  worst_moments_.corrected(player, now_ns, size_m, why->cause, why->field);
+  worst_moments_.corrected(player, now_ns, reconciliation.outcome.moved, why->cause,
+                           scenario_.schema.player().layout.fields[why->field].spec.name);
 }
 
 void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {

@@ -62,6 +62,21 @@ Figure MetricSet::figure(Metric metric) const {
   return figure;
 }
 
+void TimelineStep::merge(const TimelineStep& other) {
+  using Step = TimelineStep;
+  for (const auto sum : {&Step::seconds, &Step::client_seconds, &Step::corrections, &Step::correction_distance_m})
+    this->*sum += other.*sum;
+  for (const auto peak : {&Step::worst_prediction_error_m, &Step::deepest_rollback_ticks})
+    this->*peak = std::max(this->*peak, other.*peak);
+  for (const auto mean : {&Step::round_trip_ms, &Step::queue_depth, &Step::unbuffered, &Step::input_delay_ms,
+                          &Step::view_lag_ms, &Step::remote_error_m, &Step::stalled})
+    (this->*mean).merge(other.*mean);
+  for (const Direction direction : kDirections) {
+    wire_bytes[direction] += other.wire_bytes[direction];
+    dropped[direction] += other.dropped[direction];
+  }
+}
+
 KindSamples& ClientMeasurements::kind(std::string_view name) {
   const auto found = std::ranges::find(kinds, name, &KindSamples::name);
   return found != kinds.end() ? *found : kinds.emplace_back(KindSamples{std::string(name)});
@@ -97,6 +112,9 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   reconciliations += other.reconciliations;
   add_each(mispredicted_fields, other.mispredicted_fields);
   has_confirmed |= other.has_confirmed;
+  prediction_clues.merge(other.prediction_clues);
+  delivery_clues.merge(other.delivery_clues);
+  freeze_clues.merge(other.freeze_clues);
   wanted_snapshot_bytes.merge(other.wanted_snapshot_bytes);
   for (const Direction direction : kDirections) waiting_bytes[direction] += other.waiting_bytes[direction];
 }
@@ -109,24 +127,63 @@ void Faults::merge(const Faults& other) {
 }
 
 Measurements::Measurements(const Scenario& scenario)
-    : clients(scenario.has(kHasPackets) ? scenario.player_count() : 0),
-      messages(scenario.messages.size()),
-      game_metrics(scenario.schema.metrics.size()) {
-  for (std::uint32_t player = 0; player < clients.size(); ++player) {
-    ClientMeasurements& client = clients[player];
-    client.id = player;
+    : messages(scenario.messages.size()), game_metrics(scenario.has(kSimulated) ? scenario.schema.metrics.size() : 0) {
+  // The length of saved logs is not known until they have been read.
+  const std::int64_t seconds = scenario.has(kHasPackets) ? (length_of(scenario.measured) + kSecond - 1) / kSecond : 1;
+  timeline_step_seconds = (seconds + kMaxTimelineSteps - 1) / kMaxTimelineSteps;
+  timeline.resize(static_cast<std::size_t>((seconds + timeline_step_seconds - 1) / timeline_step_seconds));
+  const std::uint32_t client_count = scenario.has(kHasPackets) ? scenario.player_count() : 0;
+  clients.reserve(client_count);
+  while (clients.size() < client_count) {
+    ClientMeasurements& client = clients[add_client()];
     client.message_latency_ms.resize(scenario.messages.size());
     if (!scenario.has(kSimulated)) continue;
     for (const Kind& kind : scenario.schema.kinds)
       client.kinds.push_back({kind.name, kind.predicted, kind.is_drawn_ahead});
     client.mispredicted_fields.resize(scenario.schema.player().layout.game_field_count);
   }
-  first_fields.fill(std::vector<std::uint64_t>(scenario.schema.player().layout.game_field_count));
-  // The length of saved logs is not known until they have been read.
-  const std::int64_t seconds =
-      !scenario.has(kHasPackets) ? 1 : (scenario.measured.until_ns - scenario.measured.from_ns + kSecond - 1) / kSecond;
-  timeline_step_seconds = (seconds + kMaxTimelineSteps - 1) / kMaxTimelineSteps;
-  timeline.resize(static_cast<std::size_t>((seconds + timeline_step_seconds - 1) / timeline_step_seconds));
+  for (Named<double>& by_field : first_fields)
+    for (const Field& field :
+         scenario.has(kSimulated) ? scenario.schema.player().layout.game_fields() : std::span<const Field>())
+      by_field.add(field.spec.name);
+}
+
+std::uint32_t Measurements::add_client() {
+  ClientMeasurements& client = clients.emplace_back();
+  if (clients.size() <= kMaxClientTimelines) client.timeline.resize(timeline.size());
+  return client.id = static_cast<std::uint32_t>(clients.size() - 1);
+}
+
+std::vector<TimelineStep> Measurements::timeline_of_all() const {
+  std::vector<TimelineStep> all = timeline;
+  for (const ClientMeasurements& client : clients)
+    for (std::size_t step = 0; step < std::min(all.size(), client.timeline.size()); ++step)
+      all[step].merge(client.timeline[step]);
+  return all;
+}
+
+void Measurements::merge_timelines(const Measurements& other) {
+  merge_each(timeline, other.timeline);
+  for (std::size_t client = 0; client < clients.size(); ++client)
+    merge_each(clients[client].timeline, other.clients[client].timeline);
+}
+
+void Measurements::lengthen_timelines(Nanos length_ns) {
+  const auto step_count = [&] {
+    return static_cast<std::size_t>((length_ns - 1) / kSecond / timeline_step_seconds) + 1;
+  };
+  if (step_count() <= timeline.size()) return;
+  std::vector<std::vector<TimelineStep>*> all{&timeline};
+  for (ClientMeasurements& client : std::span(clients).first(std::min(clients.size(), kMaxClientTimelines)))
+    all.push_back(&client.timeline);
+  for (; step_count() > kMaxTimelineSteps; timeline_step_seconds *= 2) {
+    for (std::vector<TimelineStep>* steps : all) {
+      std::vector<TimelineStep> joined((steps->size() + 1) / 2);
+      for (std::size_t index = 0; index < steps->size(); ++index) joined[index / 2].merge((*steps)[index]);
+      *steps = std::move(joined);
+    }
+  }
+  for (std::vector<TimelineStep>* steps : all) steps->resize(step_count());
 }
 
 void Measurements::merge(const Measurements& other) {
@@ -147,7 +204,11 @@ void Measurements::merge(const Measurements& other) {
       messages[type].*part += other.messages[type].*part;
   merge_each(game_metrics, other.game_metrics);
   for (std::size_t cause = 0; cause < first_fields.size(); ++cause)
-    add_each(first_fields[cause], other.first_fields[cause]);
+    for (const auto& [field, count] : other.first_fields[cause]) first_fields[cause].slot(field) += count;
+  merge_by_name(probed_messages, other.probed_messages);
+  merge_by_name(probed_metrics, other.probed_metrics);
+  if (other.overload.severity_seconds() > overload.severity_seconds()) overload = other.overload;
+  if (other.longest_wait.length_ns > longest_wait.length_ns) longest_wait = other.longest_wait;
   add_each(corrected_m, other.corrected_m);
   add_each(counts, other.counts);
   add_each(probes, other.probes);

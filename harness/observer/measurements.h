@@ -2,27 +2,13 @@
 
 #include "harness/metrics/finding_table.h"
 #include "harness/netcode/records.h"
+#include "harness/observer/clues.h"
+#include "harness/observer/moment.h"
 #include "harness/scenario/scenario.h"
 #include "harness/wire/ledger.h"
 #include "netem/transport/wire.h"
 
 namespace netplay {
-
-/// A rate or a mean. Its numerator (`amount`) and denominator (`base`) are kept apart, so that merging is exact.
-struct Ratio {
-  double amount = 0;  ///< The numerator, such as the number of lost commands.
-  double base = 0;    ///< The denominator, such as the number of all commands.
-
-  void count(bool happened, double weight = 1) {  ///< Adds `weight` to `base`, and to `amount` if it happened.
-    amount += happened ? weight : 0;
-    base += weight;
-  }
-  Number value(double scale = 1) const { return base > 0 ? if_finite(rounded(scale * amount / base)) : std::nullopt; }
-  void merge(const Ratio& other) {
-    amount += other.amount;
-    base += other.base;
-  }
-};
 
 struct TrafficMetrics {  ///< The three metrics that describe the traffic in one direction.
   Metric packet_size, packet_rate, bandwidth;
@@ -70,11 +56,6 @@ class MetricSet {
   std::array<Ratio, kMetrics.size()> ratios_;
 };
 
-/// Why a correction happened: lost commands, a wrong replay state, an unforeseen event, or host and client code differ.
-enum class Cause : std::uint8_t { kInput, kState, kWorld, kCode };
-inline constexpr std::array kCauses{Cause::kInput, Cause::kState, Cause::kWorld, Cause::kCode};
-constexpr auto names_of(Cause /*each*/) { return std::to_array<std::string_view>({"input", "state", "world", "code"}); }
-
 /// One client's samples for one kind of entity.
 struct KindSamples {
   std::string name;                ///< The kind's name, such as "ball".
@@ -85,6 +66,25 @@ struct KindSamples {
   Ratio missing{};                 ///< The entities that were not drawn, over those that should have been.
   Histogram prediction_error_m{};  ///< From the first predicted position to the true one.
   Histogram correction_size_m{};   ///< How far a reconciliation or rollback moved an entity.
+};
+
+/// The figures of one interval of the timeline, for one client or for several.
+struct TimelineStep {
+  double seconds = 0;           ///< The length of the interval.
+  double client_seconds = 0;    ///< The time for which each client was present, summed over the clients.
+  BothWays<double> wire_bytes;  ///< The bytes sent, including headers.
+  BothWays<double> dropped;     ///< The number of packets that the links dropped.
+  Ratio round_trip_ms;          ///< The mean of the round-trip time estimates.
+  Ratio queue_depth;            ///< The mean number of commands in a player's input queue on the host.
+  Ratio unbuffered;             ///< The fraction of frames that had no newer state to interpolate toward.
+  Ratio input_delay_ms, view_lag_ms, remote_error_m;  ///< The means of those metrics.
+  double worst_prediction_error_m = 0;
+  double corrections = 0;            ///< How many times a client's own player was corrected.
+  double correction_distance_m = 0;  ///< The total size of the corrections of clients' own players.
+  double deepest_rollback_ticks = 0;
+  Ratio stalled;  ///< The fraction of ticks in which a peer waited and did not advance.
+
+  void merge(const TimelineStep& other);
 };
 
 struct ClientMeasurements {           ///< The raw samples and counts of one client or peer, or of all of them merged.
@@ -98,9 +98,13 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   std::uint64_t reconciliations = 0;  ///< The client's reconciliations or rollbacks, even if nothing moved.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
-  bool has_confirmed = false;       ///< This peer has simulated at least one tick with every player's real input.
-  Histogram wanted_snapshot_bytes;  ///< For each snapshot that the budget cut short: its size without the budget.
-  BothWays<double> waiting_bytes;   ///< The bytes still in a stream's send buffer at the end of the run.
+  bool has_confirmed = false;          ///< This peer has simulated at least one tick with every player's real input.
+  Histogram wanted_snapshot_bytes;     ///< For each snapshot that the budget cut short: its size without the budget.
+  BothWays<double> waiting_bytes;      ///< The bytes still in a stream's send buffer at the end of the run.
+  std::vector<TimelineStep> timeline;  ///< Only the first kMaxClientTimelines clients have one. `merge` leaves it out.
+  PredictionClues prediction_clues;    ///< Only a real game has these three.
+  DeliveryClues delivery_clues;
+  FreezeClues freeze_clues;
 
   /// Finds a kind's samples, or adds them. A real game's kinds are not known until its probes name them.
   KindSamples& kind(std::string_view name);
@@ -137,34 +141,22 @@ enum class Count : std::uint8_t {
 constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;  ///< The number of counters.
 
 /// The `type` of a probe, which is a line that a real game prints to report an event.
-enum class ProbeType : std::uint8_t { kPredict, kApply, kCorrect, kState, kDraw, kLeave, kTick, kRollback };
-constexpr auto names_of(ProbeType /*each*/) {
-  return std::to_array<std::string_view>({"predict", "apply", "correct", "state", "draw", "leave", "tick", "rollback"});
-}
-
-/// The figures of one interval of the timeline, over all clients.
-struct TimelineStep {
-  double seconds = 0;           ///< The length of the interval.
-  double client_seconds = 0;    ///< The time for which each client was present, summed over the clients.
-  BothWays<double> wire_bytes;  ///< The bytes sent, including headers.
-  BothWays<double> dropped;     ///< The number of packets that the links dropped.
-  Ratio round_trip_ms;          ///< The mean of the round-trip time estimates.
-  Ratio queue_depth;            ///< The mean number of commands in a player's input queue on the host.
-  Ratio unbuffered;             ///< The fraction of frames that had no newer state to interpolate toward.
-  double worst_prediction_error_m = 0;
-  double corrections = 0;            ///< How many times a client's own player was corrected.
-  double correction_distance_m = 0;  ///< The total size of the corrections of clients' own players.
-  double deepest_rollback_ticks = 0;
-  Ratio stalled;  ///< The fraction of ticks in which a peer waited and did not advance.
-
-  void merge_probed(const TimelineStep& other) {  ///< Merges only the figures that probes provide.
-    deepest_rollback_ticks = std::max(deepest_rollback_ticks, other.deepest_rollback_ticks);
-    stalled.merge(other.stalled);
-    worst_prediction_error_m = std::max(worst_prediction_error_m, other.worst_prediction_error_m);
-    corrections += other.corrections;
-    correction_distance_m += other.correction_distance_m;
-  }
+enum class ProbeType : std::uint8_t {
+  kPredict,
+  kApply,
+  kCorrect,
+  kState,
+  kDraw,
+  kLeave,
+  kTick,
+  kRollback,
+  kMessage,
+  kMetric
 };
+constexpr auto names_of(ProbeType /*each*/) {
+  return std::to_array<std::string_view>(
+      {"predict", "apply", "correct", "state", "draw", "leave", "tick", "rollback", "message", "metric"});
+}
 
 /// Where a client's own player is at one frame, or among peers at one tick: in truth, as predicted, and as drawn.
 struct PathPoint {
@@ -178,11 +170,19 @@ struct PathPoint {
 struct WorstMoment {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;
-  Nanos time_ns = 0;  ///< When the correction happened, from the start of the warm-up.
-  double size_m = 0;  ///< How far the correction moved the player.
-  Cause cause = Cause::kWorld;
-  std::string field;  ///< The name of the player's field that differed first.
+  Nanos time_ns = 0;           ///< When the correction happened, from the start of the warm-up.
+  double size_m = 0;           ///< How far the correction moved the player.
+  std::optional<Cause> cause;  ///< Empty if a real game's probes cannot tell.
+  std::string field;           ///< The name of the player's field that differed first.
   std::vector<PathPoint> path;
+  std::optional<Moment> detail;  ///< The Journal adds it, once the fate of its commands is known.
+};
+
+/// The longest time between two packets that arrived. It stands in for the worst moment of a run without corrections.
+struct LongestWait {
+  std::uint64_t seed = 0;
+  std::uint32_t client = 0;
+  Nanos until_ns = 0, length_ns = 0;
 };
 
 /// The depth of the deepest rollback, and the mean CPU time of the ticks that rolled back that far.
@@ -223,6 +223,12 @@ struct Measurements {
   /// Adds a finding, unless there is one of this kind. `client` is an index into `clients`.
   void report(FindingKind kind, const char* metric, std::string text, std::optional<std::uint32_t> client = {});
   bool has_probes(ProbeType type) const { return probes[static_cast<std::size_t>(type)] > 0; }
+  /// Appends a client, and returns its index.
+  std::uint32_t add_client();
+  std::vector<TimelineStep> timeline_of_all() const;  ///< The sum of `timeline` and of each client's.
+  void merge_timelines(const Measurements& other);    ///< For two parts of one run, whose steps are the same.
+  /// Makes the timelines cover this much measured time. Steps are joined in pairs whenever there are too many.
+  void lengthen_timelines(Nanos length_ns);
   /// Returns the measurements of all clients merged, plus the host's bandwidth.
   ClientMeasurements pooled() const;
 
@@ -234,7 +240,7 @@ struct Measurements {
   std::vector<MessageCounts> messages;  ///< By type of message, in the scenario's order.
   std::vector<Histogram> game_metrics;  ///< The samples of each metric that the game itself declares.
   /// The number of corrections, indexed by cause and then by the player's field that differed first.
-  std::array<std::vector<std::uint64_t>, kCauses.size()> first_fields;
+  std::array<Named<double>, kCauses.size()> first_fields;
   std::array<double, kCauses.size()> corrected_m{};  ///< The total size of the corrections with each cause.
   std::array<std::uint64_t, kCountCount> counts{};   ///< Indexed by Count.
   std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< By ProbeType: the count after the warm-up.
@@ -248,11 +254,16 @@ struct Measurements {
   /// What was noticed while a real game's probes and packets were read, with at most one of each kind.
   std::vector<Finding> findings;
   std::int64_t timeline_step_seconds = 1;  ///< The length of each interval of `timeline`.
-  std::vector<TimelineStep> timeline;
+  std::vector<TimelineStep> timeline;      ///< What belongs to no client that has a timeline of its own.
   std::vector<WorstMoment> worst_moments;  ///< The largest corrections, largest first.
+  LongestWait longest_wait;
+  Overload overload;                     ///< For a real game: when it most exceeded a link's capacity.
+  Named<ProbedMessage> probed_messages;  ///< What a real game's `message` probes add up to, by name.
+  Named<ProbedMetric> probed_metrics;    ///< The samples of a real game's `metric` probes, by name.
 };
 
-constexpr std::size_t kWorstMoments = 5;         ///< How many of the largest corrections a result keeps.
-constexpr std::int64_t kMaxTimelineSteps = 300;  ///< The most intervals in a timeline. A long run widens them.
+constexpr std::size_t kWorstMoments = 5;          ///< How many of the largest corrections a result keeps.
+constexpr std::size_t kMaxClientTimelines = 256;  ///< More would take much memory in a crowd.
+constexpr std::int64_t kMaxTimelineSteps = 300;   ///< The most intervals in a timeline. A long run widens them.
 
 }  // namespace netplay

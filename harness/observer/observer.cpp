@@ -8,8 +8,7 @@ Observer::Observer(Recorder& recorder) : recorder_(recorder), views_(recorder) {
 }
 
 std::uint32_t Observer::add_client() {
-  const auto client = static_cast<std::uint32_t>(clients_.size());
-  recorder_.measurements.clients.emplace_back().id = client;
+  const std::uint32_t client = recorder_.measurements.add_client();
   clients_.push_back({{recorder_, client}});
   return client;
 }
@@ -30,8 +29,8 @@ void Observer::correct(std::uint32_t client, double moved_m, FieldMask mispredic
   while (mispredicted != 0) ++measured.mispredicted_fields[pop_field(mispredicted)];
   if (!is_correction(moved_m)) return;
   measured.metrics.histogram("correction_size").add(moved_m);
-  recorder_.timeline().corrections += 1;
-  recorder_.timeline().correction_distance_m += moved_m;
+  recorder_.timeline(client).corrections += 1;
+  recorder_.timeline(client).correction_distance_m += moved_m;
 }
 
 void Observer::correct_other(std::uint32_t client, std::size_t kind, double moved_m) {
@@ -43,20 +42,21 @@ void Observer::tick(std::uint32_t peer, bool is_stalled) {
   if (!recorder_.measuring) return;
   MetricSet& metrics = recorder_.metrics(peer);
   metrics.ratio("ticks_stalled").count(is_stalled);
-  recorder_.timeline().stalled.count(is_stalled);
+  recorder_.timeline(peer).stalled.count(is_stalled);
   if (is_stalled) return;
   metrics.ratio("game_speed").amount += 1;
   metrics.ratio("simulation_load").count(true);
 }
 
-void Observer::rollback(std::uint32_t peer, std::int64_t depth_ticks) {
+void Observer::rollback(std::uint32_t peer, Nanos now_ns, std::int64_t depth_ticks) {
   if (!recorder_.measuring) return;
   const double depth = as_number(depth_ticks);
   MetricSet& metrics = recorder_.metrics(peer);
   metrics.histogram("rollback_depth").add(depth);
   metrics.ratio("rollback_rate").amount += 1;
   metrics.ratio("simulation_load").amount += depth;
-  recorder_.timeline().deepest_rollback_ticks = std::max(recorder_.timeline().deepest_rollback_ticks, depth);
+  recorder_.timeline(peer).deepest_rollback_ticks = std::max(recorder_.timeline(peer).deepest_rollback_ticks, depth);
+  recorder_.journal.add_incident(peer, now_ns, IncidentType::kRollback, depth);
 }
 
 void Observer::finish_waits(bool has_commands) {

@@ -25,8 +25,8 @@ class Observer {
   void correct(std::uint32_t client, double moved_m, FieldMask mispredicted = 0);
   /// Records that a reconciliation or rollback moved another entity that the client predicts.
   void correct_other(std::uint32_t client, std::size_t kind, double moved_m);
-  void tick(std::uint32_t peer, bool is_stalled);               ///< Records a peer's tick, which advanced or stalled.
-  void rollback(std::uint32_t peer, std::int64_t depth_ticks);  ///< Records that `peer` replayed `depth_ticks` ticks.
+  void tick(std::uint32_t peer, bool is_stalled);  ///< Records a peer's tick, which advanced or stalled.
+  void rollback(std::uint32_t peer, Nanos now_ns, std::int64_t depth_ticks);  ///< It simulated so many ticks again.
 
   /// Records `join_time` and `recovery_time`. Without `has_commands`, packets alone end a wait.
   void finish_waits(bool has_commands);

@@ -53,7 +53,8 @@ void PeerEvents::tick_advanced(std::uint32_t peer, Nanos now_ns, const PeerWorld
   PeerState& peer_state = peers_[peer];
   observer_.tick(peer, false);
   observer_.commands(peer).predict({peer_state.confirmed_tick + 1 + std::ssize(peer_state.predictions), now_ns,
-                                    world.table().placements()[peer].position});
+                                    world.table().placements()[peer].position, 0,
+                                    std::span(world.table().values(peer), schema_.player().layout.value_count)});
   FirstPrediction& prediction = peer_state.predictions.recycle_back();
   prediction.made_ns = now_ns;
   refill(prediction.placements, world.table().placements().data(), schema_.slot_count());
@@ -64,7 +65,7 @@ void PeerEvents::tick_advanced(std::uint32_t peer, Nanos now_ns, const PeerWorld
 void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t depth, const WorldState& before,
                              const WorldState& after) {
   if (!recorder_.measuring) return;
-  observer_.rollback(peer, depth);
+  observer_.rollback(peer, now_ns, depth);
   for (std::uint32_t slot = 0; slot < schema_.slot_count(); ++slot) {
     if (!both_have_positions(before.placements[slot], after.placements[slot])) continue;
     const double moved_m = distance(before.placements[slot].position, after.placements[slot].position);
@@ -77,8 +78,8 @@ void PeerEvents::rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t dept
     observer_.correct(peer, moved_m, layout.differing_fields(&before.values[first], &after.values[first], 0.5));
     if (!is_correction(moved_m)) continue;
     const Field* field = layout.first_difference(&before.values[first], &after.values[first]);
-    worst_moments_.corrected(peer, now_ns, moved_m, Cause::kWorld,
-                             static_cast<std::size_t>(field - layout.fields.data()));
+    worst_moments_.corrected(peer, now_ns, after.placements[slot].position - before.placements[slot].position,
+                             Cause::kWorld, field->spec.name);
   }
 }
 
@@ -96,7 +97,9 @@ void PeerEvents::tick_confirmed(std::uint32_t peer, Nanos now_ns, const WorldSta
     std::string& first = recorder_.measurements.faults.desync;
     if (first.empty()) first = fmt::format("peer {} at tick {} of seed {}, in {}", peer, tick, recorder_.seed, flaw);
   }
-  observer_.commands(peer).apply({tick, peer_state.predictions.front().made_ns, real.state.placements[peer].position});
+  observer_.commands(peer).apply(
+      {tick, now_ns, real.state.placements[peer].position, 0,
+       std::span(real.state.values).subspan(truth_.table().first_value(peer), schema_.player().layout.value_count)});
   observer_.commands(peer).close_through(tick);
   observer_.waits(peer).note_command(peer_state.predictions.front().made_ns, now_ns);
   if (recorder_.measuring) measure_prediction(peer, peer_state.predictions.front(), real);

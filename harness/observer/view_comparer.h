@@ -43,7 +43,10 @@ class ViewComparer {
     fill(batch);
     const std::span<const double> errors_m(errors_m_.data(), batch.next_error_m_);
     KindSamples& samples = recorder_.measurements.clients[client].kinds[kind];
+    const double sum_before_m = samples.remote_error_m.sum();
     samples.remote_error_m.add_all(errors_m);
+    recorder_.timeline(client).remote_error_m.merge(
+        {samples.remote_error_m.sum() - sum_before_m, as_number(errors_m.size())});
     if (age_ns) samples.update_age_ms.add(to_millis(*age_ns), errors_m.size());
   }
 
@@ -56,6 +59,7 @@ class ViewComparer {
   /// Records that a number of frames showed a moment `lag_ns` in the past.
   void add_view_lag(std::uint32_t client, Nanos lag_ns, std::size_t frames = 1) {
     recorder_.metrics(client).histogram("view_lag").add(to_millis(lag_ns), frames);
+    recorder_.timeline(client).view_lag_ms.merge({to_millis(lag_ns) * as_number(frames), as_number(frames)});
   }
 
  private:

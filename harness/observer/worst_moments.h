@@ -7,15 +7,21 @@ namespace netplay {
 /// Keeps the largest corrections, each with the player's path for a second before and after.
 class WorstMoments {
  public:
-  explicit WorstMoments(Recorder& recorder) : recorder_(recorder), paths_(recorder.scenario.player_count()) {}
+  explicit WorstMoments(Recorder& recorder) : recorder_(recorder) {}
 
   /// Counts a correction under its cause and the field that differed first, and keeps it if it is among the largest.
   /// A client's corrections that are within a second of each other count as one moment, which keeps the largest.
-  void corrected(std::uint32_t player, Nanos now_ns, double size_m, Cause cause, std::size_t field) {
+  void corrected(std::uint32_t player, Nanos now_ns, const Vec3& moved, std::optional<Cause> cause,
+                 const std::string& field) {
     Measurements& measurements = recorder_.measurements;
-    ++measurements.clients[player].causes[static_cast<std::size_t>(cause)];
-    ++measurements.first_fields[static_cast<std::size_t>(cause)][field];
-    measurements.corrected_m[static_cast<std::size_t>(cause)] += size_m;
+    const double size_m = length(moved);
+    recorder_.journal.add_correction(player, now_ns, moved, cause);
+    if (cause) {
+      const auto index = static_cast<std::size_t>(*cause);
+      ++measurements.clients[player].causes[index];
+      ++measurements.first_fields[index].slot(field);
+      measurements.corrected_m[index] += size_m;
+    }
     std::vector<WorstMoment>& worst = measurements.worst_moments;
     auto replaced = std::ranges::find_if(worst, [&](const WorstMoment& moment) {
       return moment.client == player && now_ns - moment.time_ns < kPathMargin;
@@ -31,20 +37,24 @@ class WorstMoments {
     replaced->time_ns = now_ns;
     replaced->size_m = size_m;
     replaced->cause = cause;
-    replaced->field = recorder_.scenario.schema.player().layout.fields[field].spec.name;
+    replaced->field = field;
+    replaced->detail.reset();
     replaced->path.clear();
-    for (std::size_t index = 0; index < paths_[player].size(); ++index) replaced->path.push_back(paths_[player][index]);
+    const Ring<PathPoint>& path = path_of(player);
+    for (std::size_t index = 0; index < path.size(); ++index)
+      if (std::abs(path[index].time_ns - now_ns) <= kPathMargin) replaced->path.push_back(path[index]);
     for (; replaced != worst.begin() && (replaced - 1)->size_m < size_m; --replaced)
       std::iter_swap(replaced, replaced - 1);
-    recording_until_ns_ = now_ns + kPathMargin;
+    recording_until_ns_ = std::max(recording_until_ns_, now_ns + kPathMargin);
   }
 
-  bool is_path_point_due(std::uint32_t player, Nanos now_ns) const {
-    return paths_[player].empty() || now_ns - paths_[player].back().time_ns >= kPointInterval;
+  bool is_path_point_due(std::uint32_t player, Nanos now_ns) {
+    const Ring<PathPoint>& path = path_of(player);
+    return path.empty() || now_ns - path.back().time_ns >= kPointInterval;
   }
 
   void add_point(std::uint32_t player, const PathPoint& point) {  ///< Extends the player's recorded path.
-    Ring<PathPoint>& path = paths_[player];
+    Ring<PathPoint>& path = path_of(player);
     while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin) path.pop_front();
     path.push_back(point);
     if (point.time_ns > recording_until_ns_) return;
@@ -55,6 +65,11 @@ class WorstMoments {
  private:
   static constexpr Nanos kPointInterval = 30 * kMillisecond;  ///< The minimum time between two points of a path.
   static constexpr Nanos kPathMargin = kSecond;               ///< How much path is kept before and after a correction.
+
+  Ring<PathPoint>& path_of(std::uint32_t player) {
+    if (player >= paths_.size()) paths_.resize(player + 1);
+    return paths_[player];
+  }
 
   Recorder& recorder_;
   std::vector<Ring<PathPoint>> paths_;  ///< By player: its path during the last kPathMargin.

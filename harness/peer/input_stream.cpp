@@ -44,7 +44,9 @@ void InputStream::send(Nanos now_ns, Nanos local_ns, const OwnInputs& own, BitWr
       count_field_bits(ledger_, protocol_.input_label, layout_, input.changed, 1);
     }
   });
-  endpoint_.send(now_ns, ledger_.finish_packet(writer));
+  endpoint_.send(
+      now_ns, ledger_.finish_packet(writer),
+      header.count > 0 ? Cargo{"input", acknowledged_tick_ + 1, own.newest_tick()} : Cargo{"acknowledgement"});
 }
 
 void InputStream::receive(Nanos local_ns, Bytes message, std::int64_t own_newest_tick,

@@ -28,6 +28,8 @@ Timing peer_timing(const Scenario& scenario, const DeepestRollbacks& deepest) {
 RunResult play(const Scenario& scenario, const PlayOptions& options) {
   MatchOptions match = options.match;
   match.measures_cpu_time = options.timing;
+  // A real game's causes and fields come from the journal.
+  match.journal.is_on = options.explains || !scenario.has(kSimulated);
   // A network tap or a carrier of real datagrams can serve only one match at a time.
   const unsigned jobs = match.tap || match.carrier ? 1 : std::clamp(options.jobs, 1U, scenario.repeat);
   std::optional<Measurements> pooled;
@@ -56,10 +58,6 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
         pooled = std::move(measured);
     };
   });
-  if (!options.explains) {
-    pooled->timeline.clear();
-    pooled->worst_moments.clear();
-  }
   RunResult result = judged_result(scenario, *pooled, options.explains);
   if (scenario.repeat > 1) intervals.add_to_result(result);
   if (!options.explains) result.clients.clear();

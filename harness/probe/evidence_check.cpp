@@ -185,6 +185,15 @@ Nanos EvidenceCheck::present_ns(std::uint32_t client, Window window) const {
   return length_of(window) - covered_ns(concatenated(clients_[client].absences, clients_[client].not_running), window);
 }
 
+bool EvidenceCheck::is_disturbed(std::uint32_t client, Window window) {
+  const Client& asked = client_at(client);
+  const auto touches = [&](const Window& other) {
+    return other.from_ns <= window.until_ns && other.until_ns > window.from_ns;
+  };
+  return std::ranges::any_of(asked.cut_off_or_recovering, touches) || std::ranges::any_of(asked.hitches, touches) ||
+         std::ranges::any_of(asked.not_running, touches) || std::ranges::any_of(asked.absences, touches);
+}
+
 Nanos EvidenceCheck::unexplained_ns(std::uint32_t client, Gap gap, Window window) const {
   const Client& silent = clients_[client];
   Windows explained = concatenated(concatenated(silent.absences, silent.not_running), silent.hitches);

@@ -63,6 +63,8 @@ class EvidenceCheck {
   bool is_cut_off(std::uint32_t client, Nanos time_ns) {  ///< Whether the scenario's events excuse a gap at this time.
     return window_at(client_at(client).cut_off_or_recovering, time_ns) != nullptr;
   }
+  /// Whether an event of the scenario cuts the client off, freezes it or ends it at any time in the window.
+  bool is_disturbed(std::uint32_t client, Window window);
   /// The client's program was still starting, or had exited. Call it before `close`.
   void add_absence(std::uint32_t client, Window window) { client_at(client).not_running.push_back(window); }
   void leave(std::uint32_t client, Nanos now_ns);  ///< The client has left, so no probes are expected.

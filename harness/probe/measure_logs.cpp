@@ -31,14 +31,14 @@ void refuse_logs_of_different_times(const std::deque<ProbeLog>& logs) {
 }  // namespace
 
 RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
-                       const std::function<void(double bytes)>& on_progress) {
+                       const std::function<void(double bytes)>& on_progress, JournalOptions journal) {
   std::deque<ProbeLog> logs;
   std::vector<std::ifstream> files;
   for (const std::string& path : paths) {
     logs.emplace_back(path == "-" ? "standard input" : path);
     files.push_back(path == "-" ? std::ifstream() : open_to_read(path));
   }
-  Recorder recorder(scenario, scenario.seed);
+  Recorder recorder(scenario, scenario.seed, std::move(journal));
   ProbeEvents events(recorder, logs);
   std::string block(std::size_t{1} << 16U, '\0');
   double bytes_read = 0;
@@ -56,11 +56,13 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
           log.name(), kProbeMarker);
   }
   refuse_logs_of_different_times(logs);
-  if (!events.has_clients())
+  if (!events.has_clients() && !events.has_counts())
     throw InputError("no log has a client's probe, of the type predict, correct, draw or tick");
   const Nanos length_ns = events.finish();
   const Measurements& measurements = recorder.measurements;
   if (std::ranges::none_of(measurements.probes, std::identity())) throw InputError("the logs end within the warmup");
+  scenario.measured.until_ns = scenario.measured.from_ns + length_ns;
+  scenario.repeat = 1;
   scenario.players.assign(measurements.clients.size(), {});
   scenario.shareable.set("players", scenario.player_count());
   scenario.shareable.set("repeat", 1);

@@ -64,6 +64,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   if (probe.shown_ns) *probe.shown_ns -= *origin_ns_;
   move_to(probe.time_ns);
   if (recorder_.measuring) ++measurements_.probes[static_cast<std::size_t>(probe.type)];
+  if (probe.type == kMessage || probe.type == kMetric) return take_count(probe);
   if (probe.type == kState || probe.type == kApply) evidence_.on_server_probe(probe.time_ns);
   if (probe.type == kState) views_.take_state(probe);
   const Player* player = probe.type == kState ? nullptr : player_of(probe, log);
@@ -95,6 +96,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
     if (!is_correction(moved_m)) evidence_.require(Gap::kReconciliations);
     evidence_.on_stream_event(client, Gap::kReconciliations, probe.time_ns);
     observer_.correct(client, moved_m);
+    predictions_.take_reconciliation(client, probe.time_ns, probe.position - probe.before);
   }
 }
 
@@ -105,13 +107,16 @@ void ProbeEvents::move_to(Nanos time_ns) {
   if (now_ns_ >= caught_up_ns_ + kSecond / 4) catch_up(now_ns_);
   if (!recorder_.measuring) return;
   const Nanos measured_now_ns = std::min(now_ns_, measured_.until_ns - 1);
-  if (!is_live_) lengthen_timeline(measured_now_ns - measured_.from_ns);
+  if (!is_live_) measurements_.lengthen_timelines(measured_now_ns - measured_.from_ns);
   recorder_.move_timeline_to(measured_now_ns);
 }
 
 void ProbeEvents::catch_up(Nanos time_ns) {
   caught_up_ns_ = time_ns;
   views_.catch_up(time_ns);
+  // The commands of the last second may still be on their way when the probes end.
+  predictions_.catch_up(time_ns, std::min(now_ns_, measured_.until_ns) - kSecond);
+  recorder_.journal.advance_to(time_ns);
   for (std::uint32_t index = 0; index < clients_.size(); ++index) {
     // A command does not count as lost if it could still be in flight when its player left or the run ended.
     const Client& client = clients_[index];
@@ -120,21 +125,6 @@ void ProbeEvents::catch_up(Nanos time_ns) {
                                                  client.last_predicted.time_ns - overdue_ns);
     if (views_.is_alone(index)) evidence_.on_stream_event(index, Gap::kDraws, std::min(time_ns, now_ns_));
   }
-}
-
-// The length of a log is not known until its end, so steps are joined in pairs whenever there are too many.
-void ProbeEvents::lengthen_timeline(Nanos length_ns) {
-  std::vector<TimelineStep>& steps = measurements_.timeline;
-  std::int64_t& step_seconds = measurements_.timeline_step_seconds;
-  for (; length_ns / kSecond / step_seconds >= kMaxTimelineSteps; step_seconds *= 2) {
-    std::vector<TimelineStep> joined((steps.size() + 1) / 2);
-    for (std::size_t index = 0; index < steps.size(); ++index) {
-      joined[index / 2].client_seconds += steps[index].client_seconds;
-      joined[index / 2].merge_probed(steps[index]);
-    }
-    steps = std::move(joined);
-  }
-  steps.resize(static_cast<std::size_t>((length_ns - 1) / kSecond / step_seconds) + 1);
 }
 
 // In a live run a player belongs to the client that prints it, whatever its id is.
@@ -151,6 +141,7 @@ ProbeEvents::Player* ProbeEvents::player_of(const Probe& probe, const ProbeLog& 
     if (!is_live_) {
       known->second.client = observer_.add_client();
       clients_.emplace_back().player = probe.player;
+      recorder_.journal.name_client(*known->second.client, probe.player);
     }
   }
   Player& player = known->second;
@@ -223,7 +214,9 @@ void ProbeEvents::hear_from(std::uint32_t client, Nanos now_ns) {
   if (!recorder_.measuring) return;
   std::optional<Nanos>& last_ns = heard.last_present_ns;
   if (!last_ns) observer_.join(client, *(last_ns = now_ns));
-  if (now_ns > *last_ns) recorder_.timeline().client_seconds += to_seconds(now_ns - std::exchange(*last_ns, now_ns));
+  // A live run counts this time with the packets.
+  if (now_ns > *last_ns && !is_live_) recorder_.timeline(client).client_seconds += to_seconds(now_ns - *last_ns);
+  last_ns = std::max(*last_ns, now_ns);
 }
 
 void ProbeEvents::take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log) {
@@ -249,10 +242,11 @@ void ProbeEvents::take_predict_or_apply(std::uint32_t client, const Probe& probe
   if (is_prediction && probe.time_ns >= measured_.until_ns) return;
   Client& maker = clients_[client];
   CommandMatcher& commands = observer_.commands(client);
-  const CommandEvent command{probe.number, probe.time_ns, probe.position};
+  const CommandEvent command{probe.number, probe.time_ns, probe.position, 0, predictions_.state_of(probe)};
   const CommandMatcher::Outcome outcome = is_prediction ? commands.predict(command) : commands.apply(command);
   if (!is_prediction) evidence_.expect(client, probe.time_ns);
   if (is_prediction && !outcome.is_repeat) {
+    predictions_.take_prediction(client, command);
     evidence_.require(Gap::kPredictions);
     evidence_.on_stream_event(client, Gap::kPredictions, probe.time_ns);
     const TimedPosition before = std::exchange(maker.last_predicted, {probe.time_ns, probe.position});
@@ -263,9 +257,33 @@ void ProbeEvents::take_predict_or_apply(std::uint32_t client, const Probe& probe
     has_paired_commands_ = true;
     const Nanos applied_ns = probe.time_ns + (is_prediction ? *outcome.delay_ns : 0);
     observer_.waits(client).note_command(applied_ns - *outcome.delay_ns, applied_ns);
+    predictions_.take_application(client, applied_ns - *outcome.delay_ns, applied_ns);
     evidence_.on_stream_event(client, Gap::kApplications, probe.time_ns);
     maker.longest_delay_ns = std::max(maker.longest_delay_ns, *outcome.delay_ns);
   }
+}
+
+// These show nothing about whether a client plays, since a thread of its own may print them.
+void ProbeEvents::take_count(const Probe& probe) {
+  constexpr std::size_t kMaxNames = 256;
+  if (!is_live_ && !probe.player.empty() && counted_players_.size() < kMaxPlayers)
+    counted_players_.insert(probe.player);
+  if (probe.type == ProbeType::kMessage) {
+    measurements_.probed_messages.slot(probe.name)
+        .add(probe.direction, probe.time_ns, probe.amount, recorder_.measuring);
+    if (const auto player = players_.find(probe.player); player != players_.end() && player->second.client)
+      recorder_.journal.add_message(*player->second.client, probe.direction, probe.time_ns, probe.name);
+  } else {
+    const bool is_new = measurements_.probed_metrics.find(probe.name) == nullptr;
+    ProbedMetric& metric = measurements_.probed_metrics.slot(probe.name);
+    if (is_new) metric.unit = probe.unit;
+    if (probe.unit != metric.unit)
+      throw InputError("the metric {} has the unit {}, and had {} before", quote(probe.name), quote(probe.unit),
+                       quote(metric.unit));
+    if (recorder_.measuring) metric.samples.add(probe.amount);
+  }
+  if (std::max(measurements_.probed_messages.size(), measurements_.probed_metrics.size()) > kMaxNames)
+    throw InputError("over the limit of {} different names in `{}` probes", kMaxNames, name_of(probe.type));
 }
 
 // When the peers are stopped, each sees the others leave at another tick, which may change its checksums.
@@ -312,6 +330,7 @@ void ProbeEvents::follow_movement(Client& client, const Probe& applied) {
 Nanos ProbeEvents::finish() {
   const Nanos end_ns = is_live_ ? measured_.until_ns : std::min(now_ns_, measured_.until_ns);
   catch_up(now_ns_ + constant_ns("command_timeout") + kSecond);
+  recorder_.journal.advance_to(kNever);
   const auto is_applied = [](const auto& named) { return named.second.applied.has_value(); };
   if (measurements_.has_probes(ProbeType::kPredict) && std::ranges::any_of(players_, is_applied))
     evidence_.require(Gap::kApplications);
@@ -347,10 +366,15 @@ Nanos ProbeEvents::finish() {
     if (std::string text = log.damage_text(); !text.empty()) damages.push_back(std::move(text));
   if (!damages.empty()) measurements_.report("damaged_probes", "inputs_lost", join(damages, ". "));
 
+  for (WorstMoment& worst : measurements_.worst_moments)
+    worst.client = worst.detail->client = measurements_.clients[worst.client].id;
   for (std::size_t client = clients_.size(); !is_live_ && client-- > 0;)
     if (!clients_[client].has_printed())
       measurements_.clients.erase(measurements_.clients.begin() + std::ptrdiff_t(client));
   std::ranges::sort(measurements_.clients, {}, &ClientMeasurements::id);
+  // Logs that have only `message` and `metric` probes show nothing else about their players.
+  while (!is_live_ && !has_clients_ && measurements_.clients.size() < std::max<std::size_t>(counted_players_.size(), 1))
+    measurements_.add_client();
   return end_ns - measured_.from_ns;
 }
 

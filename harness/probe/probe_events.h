@@ -1,8 +1,10 @@
 #pragma once
 
 #include <queue>
+#include <set>
 
 #include "harness/probe/probe_log.h"
+#include "harness/probe/probed_predictions.h"
 #include "harness/probe/probed_ticks.h"
 #include "harness/probe/probed_views.h"
 
@@ -24,6 +26,7 @@ class ProbeEvents {
   void skip(const Probe& probe);
   EvidenceCheck& evidence() { return evidence_; }
   bool has_clients() const { return has_clients_; }  ///< Whether any client has printed a probe.
+  bool has_counts() const { return !measurements_.probed_messages.empty() || !measurements_.probed_metrics.empty(); }
 
   /// Whether probes show when a client plays: a command is both predicted and applied, or a tick is confirmed.
   bool has_commands() const { return has_paired_commands_ || ticks_.has_ticks(); }
@@ -69,9 +72,8 @@ class ProbeEvents {
 
   /// Passes one probe to the observer and the checks, after making its times count from the origin. Throws InputError.
   void take(Probe& probe, const ProbeLog& log);
-  void move_to(Nanos time_ns);              ///< Moves the time, `measuring` and the timeline to a probe's time.
-  void catch_up(Nanos time_ns);             ///< Every 250 ms: measures waiting draws, and expires old commands.
-  void lengthen_timeline(Nanos length_ns);  ///< Makes the timeline cover this much measured time.
+  void move_to(Nanos time_ns);   ///< Moves the time, `measuring` and the timeline to a probe's time.
+  void catch_up(Nanos time_ns);  ///< Every 250 ms: measures waiting draws, and expires old commands.
   Player* player_of(const Probe& probe, const ProbeLog& log);  ///< Finds or adds a player. Null: ignore the probe.
   /// In a live run, gives the player to the program that printed its client probe. Throws InputError if another has it.
   void assign_to_program(Player& player, const Probe& probe, const ProbeLog& log);
@@ -85,6 +87,7 @@ class ProbeEvents {
   void take_leave(std::uint32_t client, const Probe& probe, const ProbeLog& log);
   void end_presence(std::uint32_t client);  ///< Ends the client's measured time at its last probe.
   void take_predict_or_apply(std::uint32_t client, const Probe& probe);  ///< Pairs a command's two probes.
+  void take_count(const Probe& probe);  ///< Takes a `message` or a `metric`. Throws InputError.
   void take_tick(std::uint32_t client, const Probe& probe);
   void follow_movement(Client& client, const Probe& applied);  ///< Notes from an `apply` probe if the player moved.
 
@@ -111,7 +114,9 @@ class ProbeEvents {
   EvidenceCheck evidence_;
   ProbedViews views_;  ///< Measures the `draw` probes against the `state` probes.
   ProbedTicks ticks_{recorder_, observer_};
+  ProbedPredictions predictions_{recorder_, evidence_};
   std::map<std::string, Player> players_;
+  std::set<std::string> counted_players_;  ///< The players that `message` and `metric` probes name.
   std::vector<Client> clients_;
   Histogram player_speeds_;                     ///< In units per second, to detect positions that are not in metres.
   std::uint64_t predictions_at_same_time_ = 0;  ///< `predict` probes with the same `t` as the one before.

@@ -4,7 +4,8 @@ namespace netplay {
 namespace {
 
 constexpr auto kProbeKeys = std::to_array<std::string_view>({"type", "t", "player", "command", "position", "from", "to",
-                                                             "entity", "kind", "shown", "tick", "checksum", "depth"});
+                                                             "entity", "kind", "shown", "tick", "checksum", "depth",
+                                                             "fields", "name", "bytes", "direction", "value", "unit"});
 /// 2^53. A double represents every integer up to this exactly.
 constexpr double kLargestExactWhole = 9007199254740992.0;
 
@@ -104,7 +105,35 @@ Vec3 parse_probe_position(const ProbeValue& value) {
   return position;
 }
 
-std::string parse_probe_kind(const ProbeValue& value) {
+double parse_probe_value(const ProbeValue& value) {
+  constexpr double kLargest = 1e15;
+  if (value.has_other_items || value.type == Json::Type::kList || value.type == Json::Type::kObject)
+    throw InputError("is {}, and should be a number", type_name(value.type));
+  if (std::isnan(value.numbers[0])) throw DamagedProbe("is null or NaN");
+  if (std::abs(value.numbers[0]) > kLargest) throw DamagedProbe("is past the limit of {}", kLargest);
+  return value.numbers[0];
+}
+
+double parse_probe_bytes(const ProbeValue& value) {
+  const double bytes = parse_probe_value(value);
+  if (bytes < 0) throw InputError("{} is below zero", bytes);
+  return bytes;
+}
+
+Direction parse_probe_direction(const ProbeValue& value) {
+  for (const Direction direction : kDirections)
+    if (same_name(name_of(direction), value.text)) return direction;
+  throw InputError("{} is not known; use down for a message to a player, or up for one from it", quote(value.text));
+}
+
+std::string parse_probe_unit(const ProbeValue& value) {
+  constexpr std::size_t kMaxUnitBytes = 16;
+  if (value.type != Json::Type::kText || value.text.size() > kMaxUnitBytes || printable(value.text) != value.text)
+    throw InputError("should be a text of up to {} bytes, such as ms", kMaxUnitBytes);
+  return value.text;
+}
+
+std::string parse_probe_name(const ProbeValue& value) {
   if (value.type != Json::Type::kText) throw InputError("is {}, and should be a name", type_name(value.type));
   check_name(value.text);
   return value.text;
@@ -129,6 +158,7 @@ void for_each_probe_text(std::string_view line, const std::function<void(std::st
 }
 
 void ProbeParser::key(std::string_view name) {
+  if (depth_ == 2 && open_value_ == &values_[kFields]) fields_.add(name);
   if (depth_ != 1) return;
   const std::span keys(kProbeKeys);
   auto found = std::ranges::find(keys, name);
@@ -141,6 +171,9 @@ void ProbeParser::key(std::string_view name) {
 void ProbeParser::value(Json::Type type, double number, std::string_view text) {
   using enum Json::Type;
   const std::size_t depth = type == kList || type == kObject ? depth_++ : depth_;
+  // JavaScript writes NaN as null, and .NET can write it as text.
+  const bool is_not_finite = type == kNull || text == "NaN" || text.ends_with("Infinity");
+  if (open_value_ == &values_[kFields] && depth > 1) return add_to_field(type, number, is_not_finite, depth);
   if (open_value_ == nullptr || depth > 2) return;
   ProbeValue& value = *open_value_;
   if (depth == 1) {
@@ -151,11 +184,20 @@ void ProbeParser::value(Json::Type type, double number, std::string_view text) {
     value.has_other_items = false;
     if (type == kList || type == kObject) return;
   }
-  // JavaScript writes NaN as null, and .NET can write it as text.
-  const bool is_not_finite = type == kNull || text == "NaN" || text.ends_with("Infinity");
   value.has_other_items |= type != kNumber && !is_not_finite;
   if (value.number_count < value.numbers.size()) value.numbers[value.number_count] = type == kNumber ? number : NAN;
   ++value.number_count;
+}
+
+void ProbeParser::add_to_field(Json::Type type, double number, bool is_not_finite, std::size_t depth) {
+  constexpr std::size_t kMaxNumbers = 16;
+  using enum Json::Type;
+  if (fields_.empty() || (type == kList && depth == 2)) return;
+  auto& [name, numbers] = fields_.back();
+  if ((type == kNumber || type == kFlag || is_not_finite) && numbers.size() < kMaxNumbers)
+    numbers.push_back(is_not_finite ? NAN : number);
+  else if (bad_field_.empty())
+    bad_field_ = quote(name);
 }
 
 auto ProbeParser::convert_required_key(Key key, const auto& convert) const {
@@ -169,11 +211,23 @@ auto ProbeParser::convert_required_key(Key key, const auto& convert) const {
   }
 }
 
+void ProbeParser::parse_count(Probe& probe) const {
+  const bool is_message = probe.type == ProbeType::kMessage;
+  if (is_message || is_given(kPlayer)) probe.player = convert_required_key(kPlayer, parse_probe_id);
+  probe.name = convert_required_key(kName, parse_probe_name);
+  probe.amount =
+      is_message ? convert_required_key(kBytes, parse_probe_bytes) : convert_required_key(kValue, parse_probe_value);
+  if (is_message) probe.direction = convert_required_key(kDirection, parse_probe_direction);
+  if (!is_message && is_given(kUnit)) probe.unit = convert_required_key(kUnit, parse_probe_unit);
+}
+
 std::optional<Probe> ProbeParser::parse(std::string_view text) {
   using enum ProbeType;
   for (ProbeValue& value : values_) value.is_given = false;
   open_value_ = nullptr;
   depth_ = 0;
+  fields_.clear();
+  bad_field_.clear();
   if (!stream_json(text, *this)) {
     const std::string_view start = text.substr(0, 200);
     throw DamagedProbe("the probe is not a whole JSON object{}: {}",
@@ -182,19 +236,31 @@ std::optional<Probe> ProbeParser::parse(std::string_view text) {
   }
   const std::optional<ProbeType> type = convert_required_key(kType, parse_probe_type);
   if (!type) return std::nullopt;
-  const auto has = [&](Key key) { return values_[key].is_given && values_[key].type != Json::Type::kNull; };
   Probe probe{*type, convert_required_key(kTime, parse_probe_time)};
+  if (type == kMessage || type == kMetric) {
+    parse_count(probe);
+    return probe;
+  }
   if (type != kState) probe.player = convert_required_key(kPlayer, parse_probe_id);
   if (type == kTick) probe.number = convert_required_key(kTickNumber, parse_probe_number);
-  if (type == kTick && has(kChecksum)) probe.checksum = convert_required_key(kChecksum, parse_probe_id);
+  if (type == kTick && is_given(kChecksum)) probe.checksum = convert_required_key(kChecksum, parse_probe_id);
   if (type == kRollback) probe.number = convert_required_key(kDepth, parse_probe_depth);
   if (type == kLeave || type == kTick || type == kRollback) return probe;
   if (type == kPredict || type == kApply) probe.number = convert_required_key(kCommand, parse_probe_number);
   if (type == kState || type == kDraw) probe.entity = convert_required_key(kEntity, parse_probe_id);
   if (type == kCorrect) probe.before = convert_required_key(kFrom, parse_probe_position);
   probe.position = convert_required_key(type == kCorrect ? kTo : kPosition, parse_probe_position);
-  if (type == kState && has(kKind)) probe.kind = convert_required_key(kKind, parse_probe_kind);
-  if (type == kDraw && has(kShown)) probe.shown_ns = convert_required_key(kShown, parse_probe_time);
+  if (type == kState && is_given(kKind)) probe.kind = convert_required_key(kKind, parse_probe_name);
+  if (type == kDraw && is_given(kShown)) probe.shown_ns = convert_required_key(kShown, parse_probe_time);
+  if ((type == kPredict || type == kApply) && is_given(kFields)) {
+    probe.fields = convert_required_key(kFields, [&](const ProbeValue& value) {
+      if (value.type != Json::Type::kObject)
+        throw InputError(R"(should be an object, as in {{"velocity": [1, 0, 2]}})");
+      if (!bad_field_.empty()) throw InputError("{} should be a number, or a list of up to 16 numbers", bad_field_);
+      for (const auto& [name, numbers] : fields_) check_name(name);
+      return fields_;
+    });
+  }
   return probe;
 }
 

@@ -45,16 +45,28 @@ class ProbeParser : private JsonEvents {
     kTickNumber,
     kChecksum,
     kDepth,
+    kFields,
+    kName,
+    kBytes,
+    kDirection,
+    kValue,
+    kUnit,
     kKeyCount
   };
 
   auto convert_required_key(Key key, const auto& convert) const;  ///< Returns `convert(value)`, or throws if absent.
+
+  void parse_count(Probe& probe) const;  ///< Reads the keys of a `message` or a `metric`.
+  bool is_given(Key key) const { return values_[key].is_given && values_[key].type != Json::Type::kNull; }
+  void add_to_field(Json::Type type, double number, bool is_not_finite, std::size_t depth);
 
   void key(std::string_view name) override;  ///< Points `open_value_` at a known top-level key's value.
   void value(Json::Type type, double number, std::string_view text) override;  ///< Writes to `*open_value_`.
   void end_container() override { --depth_; }
 
   std::array<ProbeValue, kKeyCount> values_;  ///< The current probe's values, indexed by Key.
+  Named<std::vector<double>> fields_;         ///< The contents of the key `fields`.
+  std::string bad_field_;                     ///< The first of them that is neither a number nor a list of numbers.
   ProbeValue* open_value_ = nullptr;          ///< The value that is being parsed, or null if its key is ignored.
   std::size_t depth_ = 0;                     ///< How many JSON objects and lists are open.
 };

@@ -5,7 +5,8 @@
 
 namespace netplay {
 
-/// Prints the probes that a real game would print, for a simulated run. It includes the warm-up.
+/// Prints the probes that a real game would print, for a simulated run. Its times are those of the report, so they are
+/// below zero in the warm-up.
 class ProbeWriter : public Watcher {
  public:
   using Sink = std::function<void(std::string_view)>;  ///< Receives each probe as one line of text.
@@ -52,7 +53,7 @@ class ProbeWriter : public Watcher {
             {{"player", player},
              {"entity", entity_name(seen.slot, seen.generation)},
              {"position", list_of(seen.position)},
-             {"shown", to_seconds(shown_ns)}});
+             {"shown", seconds_of(shown_ns)}});
     }
   }
 
@@ -72,10 +73,11 @@ class ProbeWriter : public Watcher {
     write(type, time_ns, {{"player", player}, {"command", number}, {"position", list_of(at)}});
   }
   void write(const char* type, Nanos time_ns, std::initializer_list<JsonMember> members) const {
-    Json keys = Json::object({{"type", type}, {"t", to_seconds(time_ns)}});
+    Json keys = Json::object({{"type", type}, {"t", seconds_of(time_ns)}});
     for (const JsonMember& member : members) keys.append(member.key, member.value);
     sink_(probe_line(keys));
   }
+  double seconds_of(Nanos time_ns) const { return to_seconds(time_ns - scenario_.measured.from_ns); }
   static Json list_of(const Vec3& at) { return Json::list({at.x, at.y, at.z}); }
 
   const Scenario& scenario_;

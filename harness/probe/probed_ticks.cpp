@@ -50,7 +50,7 @@ bool ProbedTicks::take_tick(std::uint32_t peer, const Probe& probe) {
 
 void ProbedTicks::take_rollback(std::uint32_t peer, const Probe& probe) {
   has_rollbacks_ = true;
-  if (probe.number > 0) observer_.rollback(peer, probe.number);
+  if (probe.number > 0) observer_.rollback(peer, probe.time_ns, probe.number);
 }
 
 void ProbedTicks::take_checksum(std::uint32_t peer, const Probe& probe) {

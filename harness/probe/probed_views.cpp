@@ -132,6 +132,7 @@ void ProbedViews::fit_lag_and_measure_stretch(std::uint32_t client, Entity& enti
   const std::optional<FittedLag> fit = fit_lag(entity.path, track.stretch, track.lag_ns.value_or(0));
   // An entity at rest gives no lag, unless it is still drawn there long after it moved on, as when a client freezes.
   const bool gives_lag = fit && (!fit->is_lower_bound || fit->lag_ns > track.lag_ns.value_or(kSecond) + kFitWindow / 2);
+  recorder_.move_timeline_to(track.stretch.front().time_ns);
   if (gives_lag) views_.add_view_lag(client, fit->lag_ns, track.stretch.size());
   if (fit && !fit->is_lower_bound) track.lag_ns = fit->lag_ns;
   // An entity drawn at rest keeps the lag that it had while moving, so that a frozen client shows as an error.
@@ -144,15 +145,36 @@ void ProbedViews::fit_lag_and_measure_stretch(std::uint32_t client, Entity& enti
   track.stretch.clear();
 }
 
+void ProbedViews::count_moving_draw(std::uint32_t client, Track& track, Nanos now_ns, bool has_moved) {
+  recorder_.metrics(client).ratio("frames_frozen").count(!has_moved);
+  const int moves_before = std::exchange(track.moves_in_a_row, has_moved ? std::min(track.moves_in_a_row + 1, 2) : 0);
+  const Nanos stood_ns = has_moved ? now_ns - std::exchange(track.moved_ns, now_ns) : 0;
+  if (evidence_.is_disturbed(client, {now_ns - kSecond, now_ns})) return;
+  FreezeClues& clues = recorder_.measurements.clients[client].freeze_clues;
+  clues.frozen.count(!has_moved);
+  clues.lone_moves.merge({!has_moved && moves_before == 1 ? 1.0 : 0.0, has_moved ? 1.0 : 0.0});
+  if (has_moved && moves_before == 0) clues.freeze_ms.merge({to_millis(stood_ns), 1});
+}
+
 void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns) {
   Track& track = entity.tracks[client];
+  if (!track.last_drawn) track.moved_ns = drawn.time_ns;
   const TimedPosition last = std::exchange(track.last_drawn, drawn).value_or(drawn);
   const bool has_moved = last.position != drawn.position;
   std::optional<Gap> gap;
   if (const std::optional<TimedPath::Segment> real = entity.path.segment_at(shown_ns)) {
     const ViewComparer::Truth truth{real->earlier.position, real->later.position, real->fraction};
     add_kinds(client);
+    recorder_.move_timeline_to(drawn.time_ns);
     views_.draw(client, entity.kind, std::nullopt, drawn.position, has_moved, truth);
+    // A smaller move in one frame may be lost in the rounding of a snapshot or of a probe.
+    const Nanos frame_ns = drawn.time_ns - last.time_ns;
+    const double due_m = distance(truth.earlier, truth.later) * as_number(frame_ns) /
+                         as_number(real->later.time_ns - real->earlier.time_ns);
+    if (is_correction(due_m) && frame_ns < kSecond)
+      count_moving_draw(client, track, drawn.time_ns, has_moved);
+    else if (frame_ns > 0 || has_moved)
+      track.moved_ns = drawn.time_ns;
     // Probes give no update_age, so only this check can detect that an entity's last update was lost.
     if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > constant("max_error_at_rest"))
       gap = Gap::kEntityRest;
@@ -161,6 +183,7 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
     if (!evidence_.is_cut_off(client, drawn.time_ns)) ++draws_of(client).without_state;
     if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.measurements.count(Count::kUnmeasured);
   }
+  if (gap == Gap::kEntityStates) track.moved_ns = drawn.time_ns;
   if (std::exchange(track.gap, gap) != gap || drawn.time_ns > last.time_ns + kSecond)
     track.gap_since_ns = drawn.time_ns;
   if (gap && drawn.time_ns > track.gap_since_ns + EvidenceCheck::kMinGapLimit)

@@ -51,6 +51,8 @@ class ProbedViews {
     std::optional<Nanos> lag_ns;         ///< The last reliable estimate of how far in the past it is drawn.
     std::optional<Gap> gap;              ///< The fault that all recent draws have had, since `gap_since_ns`.
     Nanos gap_since_ns = 0;
+    Nanos moved_ns = 0;      ///< When it was last drawn in a new place, or was truly at rest.
+    int moves_in_a_row = 2;  ///< How many draws have moved it since it was last frozen. It stops at 2.
   };
   struct Entity {  ///< One entity that the probes name: its true path, and how each client draws it.
     std::string_view name;
@@ -80,6 +82,8 @@ class ProbedViews {
   /// Records the distance from a drawn position to the true one at the server time `shown_ns`. Reports a gap if the
   /// entity keeps having no true position, or keeps being drawn in the wrong place while at rest.
   void measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns);
+  /// Counts a draw of an entity that was moving at the moment shown, for `frames_frozen`.
+  void count_moving_draw(std::uint32_t client, Track& track, Nanos now_ns, bool has_moved);
 
   Recorder& recorder_;
   ViewComparer& views_;

@@ -3,6 +3,7 @@
 // Parts that several kinds of result share. docs/reference/results.md explains the JSON keys.
 
 #include "harness/metrics/finding_table.h"
+#include "harness/observer/moment.h"
 #include "harness/scenario/settings.h"
 #include "netem/link/link.h"
 #include "netem/link/traffic_meter.h"
@@ -22,11 +23,12 @@ enum class ResultKind : std::uint8_t {  ///< The `kind` key of a JSON result, wh
   kFit,
   kProxy,
   kList,
-  kBreakpoint
+  kBreakpoint,
+  kMoment
 };
 constexpr auto names_of(ResultKind /*each*/) {
   return std::to_array<std::string_view>(
-      {"run", "suite", "sweep", "shard", "compare", "size", "link", "fit", "proxy", "list", "breakpoint"});
+      {"run", "suite", "sweep", "shard", "compare", "size", "link", "fit", "proxy", "list", "breakpoint", "moment"});
 }
 
 /// The clock that a real game's programs run on. Virtual time jumps when they all wait, and stands still while one
@@ -105,7 +107,8 @@ struct Timeline {  ///< Figures over time. Each series has one value for each st
 
   double step_seconds = 1;
   Named<Series> series;
-  void serialize(auto& json) { json("step_seconds", step_seconds)("series", series); }
+  std::vector<Moment::PlannedEvent> events{};  ///< The first 100 of the scenario's events that concern it.
+  void serialize(auto& json) { json("step_seconds", step_seconds)("series", series).or_default("events", events); }
 };
 
 struct Timing {             ///< The CPU time that --timing measures.

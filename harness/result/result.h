@@ -11,7 +11,7 @@
 namespace netplay {
 
 using Result = std::variant<RunResult, SuiteResult, SweepResult, ShardResult, Comparison, SizeResult, LinkResult,
-                            FitResult, ProxyResult, BreakpointResult>;
+                            FitResult, ProxyResult, BreakpointResult, MomentResult>;
 
 Json result_json(const Result& result);
 /// Rebuilds a result from its JSON, by its `kind`. Throws InputError for a missing part or one of the wrong type.

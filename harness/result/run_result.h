@@ -49,18 +49,26 @@ struct CorrectionMoment {
     }
   };
 
-  std::uint32_t client = 0;     ///< The client that was corrected.
-  std::uint64_t seed = 0;       ///< The seed of the run in which it happened.
-  double seconds = 0;           ///< When it happened, from the end of the warm-up.
-  Number size_m;                ///< How far the player jumped.
-  Cause cause = Cause::kWorld;  ///< Why the prediction was wrong.
-  std::string field;            ///< The player's field that first differed from the host's, or in a rollback.
+  std::uint32_t client = 0;    ///< The client that was corrected.
+  std::uint64_t seed = 0;      ///< The seed of the run in which it happened.
+  double seconds = 0;          ///< When it happened, from the end of the warm-up.
+  Number size_m;               ///< How far the player jumped.
+  std::optional<Cause> cause;  ///< Why the prediction was wrong. Empty if a real game's probes cannot tell.
+  std::string field;           ///< The player's field that first differed from the host's, or in a rollback.
   Path path{};
+  std::optional<Moment> detail{};  ///< Results of earlier releases lack it.
 
   void serialize(auto& json) {
     json("client", client)("seed", seed)("seconds", seconds)("size", size_m)("cause", cause)("field", field);
-    json("path", path);
+    json("path", path).if_any("detail", detail);
   }
+};
+
+struct MomentPlace {  ///< Where `netplay inspect` finds a moment.
+  std::uint32_t client = 0;
+  std::uint64_t seed = 0;
+  double seconds = 0;
+  void serialize(auto& json) { json("client", client)("seed", seed)("seconds", seconds); }
 };
 
 struct ClientResult : Figures {         ///< The figures of one client.
@@ -68,13 +76,14 @@ struct ClientResult : Figures {         ///< The figures of one client.
   std::size_t group = 0;                ///< An index into the scenario's `bots`.
   std::optional<std::string> player{};  ///< The player id in a real game's probes, if it differs from `id`.
   bool is_host = false;  ///< Whether this is a listen server's own player. It has no link, and so lacks some figures.
+  std::optional<Timeline> timeline{};  ///< Only in a run of up to 8 clients, and for the clients of the worst moments.
 
   void serialize(auto& json) {
     json("id", id).if_any("player", player);
     if (json.has("host", is_host)) json("host", is_host);
     json("group", group)("metrics", metrics)("entities", entities);
     json("correction_causes", correction_causes)("messages", messages);
-    json.or_default("fields", fields);
+    json.or_default("fields", fields).if_any("timeline", timeline);
   }
 };
 
@@ -132,6 +141,7 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   std::vector<ClientResult> clients;
   std::optional<std::vector<ClientSubsetResult>> groups;  ///< One for each group in `bots`, if several have clients.
   std::vector<CorrectionMoment> worst_moments;            ///< The largest corrections.
+  std::optional<MomentPlace> longest_wait;  ///< The end of the longest time between two packets that arrived.
   Timeline timeline;
   bool has_multiple_seeds = false;  ///< `intervals` and `runs` are set only if this is true.
   Intervals intervals;              ///< The confidence interval of each measure, from the spread between the seeds.
@@ -152,6 +162,10 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   }
   /// Whether the same seed gives the same figures. Empty for a real game on the virtual clock that was not tested.
   std::optional<bool> repeats() const { return live && is_in_virtual_time() ? live->repeats : is_in_virtual_time(); }
+  std::optional<MomentPlace> worst_place() const {  ///< The largest correction, or else the longest wait.
+    if (worst_moments.empty()) return longest_wait;
+    return MomentPlace{worst_moments[0].client, worst_moments[0].seed, worst_moments[0].seconds};
+  }
   bool is_peer_to_peer() const { return !has("host_bandwidth"); }
   /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
   void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }
@@ -167,13 +181,25 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
     json("correction_causes", correction_causes);
     json("correction_distance_by_cause", correction_distance_by_cause)("correction_fields", correction_fields);
     json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
-    json.if_any("groups", groups)("worst_moments", worst_moments)("timeline", timeline);
+    json.if_any("groups", groups)("worst_moments", worst_moments)
+        .if_any("longest_wait", longest_wait)("timeline", timeline);
     if (json.has("intervals", has_multiple_seeds)) json("intervals", intervals)("runs", runs);
     json.if_any("timing", timing).if_any("realtime", realtime).if_any("live", live).if_any("probes", probes);
     json.if_any("comparison", comparison);
     for (const auto& [name, figure] : metrics)
       if (figure.form == Figure::Form::kBareNumber)
         throw InputError("metrics: {} should be an object with a unit", printable(name));
+  }
+};
+
+struct MomentResult : ResultHead<ResultKind::kMoment>, Moment {  ///< What `netplay inspect` tells.
+  std::string name;                                              ///< The scenario's.
+  bool has_peers = false, is_real_game = false;
+  bool has_packets = true;  ///< False for saved logs, which hold only probes.
+
+  void serialize(auto& json) {
+    head(json)("name", name)("peers", has_peers)("real_game", is_real_game)("has_packets", has_packets);
+    Moment::serialize(json);
   }
 };
 
@@ -194,6 +220,10 @@ struct SuiteResult : ResultHead<ResultKind::kSuite> {  ///< The runs of several 
 };
 
 /// Turns measurements into a result, and checks the scenario's rules. The caller adds the findings.
-RunResult summarize(const Scenario& scenario, const Measurements& measurements);
+/// Without `explains`, it has no timelines and no worst moments.
+RunResult summarize(const Scenario& scenario, const Measurements& measurements, bool explains = false);
+/// Adds the timelines and the worst moments to a result that has its clients. `all` is the pooled measurements.
+void add_timelines_and_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements,
+                               const ClientMeasurements& all);
 
 }  // namespace netplay

@@ -20,6 +20,11 @@ void add_kind_figures(Named<Figure>& figures, const Scenario& scenario, const Cl
   if (client.could_be_corrected()) corrections.zero_if_empty();
 }
 
+/// A real game's causes need its `predict`, `apply` and `correct` probes.
+bool knows_causes(const Scenario& scenario, const ClientMeasurements& client) {
+  return scenario.has(kSimulated) || (client.reconciliations > 0 && !client.prediction_clues.fields.empty());
+}
+
 /// Adds the figures of one client, or of several clients whose measurements have been merged.
 void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasurements& client, bool of_one_client) {
   const Traits traits = scenario.traits();
@@ -43,9 +48,11 @@ void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasure
     figures.fields.add(scenario.schema.player().layout.fields[field].spec.name)
         .add("mispredicted", {Figure::Form::kSingle, "%", percent});
   }
+  for (const auto& [name, field] : client.prediction_clues.fields)
+    figures.fields.add(name).add("mispredicted", {Figure::Form::kSingle, "%", field.mispredicted.value(100)});
   for (const Cause cause : kCauses) {
     const Number count = as_number(client.causes[static_cast<std::size_t>(cause)]);
-    figures.correction_causes.add(name_of(cause), Figure::bare(scenario.has(kSimulated) ? count : std::nullopt));
+    figures.correction_causes.add(name_of(cause), Figure::bare(knows_causes(scenario, client) ? count : std::nullopt));
   }
   for (std::size_t type = 0; type < scenario.messages.size(); ++type)
     figures.messages.slot(scenario.messages[type].name)
@@ -68,8 +75,41 @@ TrafficTotals itemized_traffic(const Protocol& protocol, const TrafficCounts& se
                      {"framing", traffic.header_bytes - ip_bytes - udp_or_tcp_bytes}};
   for (std::size_t label = 0; label < ledger.bits().size(); ++label)
     if (ledger.bits()[label] > 0) traffic.payload_bits.add(protocol.labels[label], as_number(ledger.bits()[label]));
-  if (!protocol.scenario.has(kSimulated)) traffic.payload_bits.add("payload", 8 * traffic.payload_bytes);
   return traffic;
+}
+
+/// Divides a real game's payload among its messages, unless it compresses them, so that they add up to more.
+void itemize_messages(TrafficTotals& traffic, const Named<ProbedMessage>& messages, Direction direction) {
+  double rest_bytes = traffic.payload_bytes;
+  for (const auto& [name, message] : messages) {
+    if (message.bytes[direction] > 0) traffic.payload_bits.add("messages." + name, 8 * message.bytes[direction]);
+    rest_bytes -= message.bytes[direction];
+  }
+  if (rest_bytes < -0.02 * traffic.payload_bytes) traffic.payload_bits.clear();
+  if (traffic.payload_bits.empty())
+    traffic.payload_bits.add("payload", 8 * traffic.payload_bytes);
+  else if (rest_bytes > 0)
+    traffic.payload_bits.add("other payload", 8 * rest_bytes);
+}
+
+void add_probed_counts(RunResult& result, const Scenario& scenario, const Measurements& measurements) {
+  const double client_seconds = to_seconds(length_of(scenario.measured)) * scenario.repeat * scenario.player_count();
+  for (const auto& [name, message] : measurements.probed_messages) {
+    const double bytes = message.bytes.down + message.bytes.up;
+    result.messages.add(name, {{"sent", Figure::bare(message.sent)},
+                               {"bytes", Figure::bare(bytes)},
+                               {"bandwidth", Figure::bare(Ratio{bytes, client_seconds}.value(0.008))}});
+  }
+  for (const auto& [name, metric] : measurements.probed_metrics)
+    result.game.add(name, Figure::of(metric.samples, metric.unit));
+  // Programs start in any order, and so do their first probes.
+  std::ranges::sort(result.messages, {}, [](const auto& named) { return named.first; });
+  std::ranges::sort(result.game, {}, [](const auto& named) { return named.first; });
+  for (const Direction direction : kDirections)
+    itemize_messages(result.traffic[direction], measurements.probed_messages, direction);
+  Named<std::uint64_t>& probes = result.probes.emplace();
+  for (std::size_t type = 0; type < measurements.probes.size(); ++type)
+    probes.add(names_of(ProbeType())[type], measurements.probes[type]);
 }
 
 Named<Figure> message_totals(const MessageCounts& counts, std::uint64_t bits) {
@@ -100,74 +140,17 @@ RunCounts counts_of(const Measurements& measured, const ClientMeasurements& all)
           measured.movement_rounded_away_m.value(100)};
 }
 
-Timeline timeline_of(const Scenario& scenario, const Measurements& measurements, const ClientMeasurements& all) {
-  Timeline timeline{as_number(measurements.timeline_step_seconds), {}};
-  const auto add = [&](std::string_view name, std::string_view unit, Number value, bool is_measured = true) {
-    Timeline::Series& series = timeline.series.slot(name);
-    series.unit = unit;
-    series.values.push_back(value && is_measured ? if_finite(significant(*value, 4)) : std::nullopt);
-  };
-  const bool has_links = scenario.has(kHasPackets);
-  const bool has_errors =
-      scenario.has(kSimulated) ? scenario.prediction.enabled : all.metrics.histogram("prediction_error").count() > 0;
-  const bool has_corrections = scenario.has(kSimulated) ? scenario.prediction.enabled : all.reconciliations > 0;
-  for (const TimelineStep& step : measurements.timeline) {
-    add("down_dropped", "packets", step.dropped.down, has_links);
-    add("up_dropped", "packets", step.dropped.up, has_links);
-    add("rtt", "ms", step.round_trip_ms.value());
-    add("queue_depth", "commands", step.queue_depth.value());
-    add("frames_unbuffered", "%", step.unbuffered.value(100), scenario.has(kInterpolates));
-    add("prediction_error_max", "m", step.worst_prediction_error_m, has_errors);
-    add("corrections", "corrections", step.corrections, has_corrections);
-    add("correction_distance", "m/min", Ratio{step.correction_distance_m, step.client_seconds}.value(60),
-        has_corrections);
-    add("down_bandwidth", "kbit/s", Ratio{step.wire_bytes.down, step.client_seconds}.value(0.008), has_links);
-    add("up_bandwidth", "kbit/s", Ratio{step.wire_bytes.up, step.client_seconds}.value(0.008), has_links);
-    if (!scenario.has(kPeerToPeer) && !measurements.has_probes(ProbeType::kTick)) continue;
-    add("rollback_depth_max", "ticks", step.deepest_rollback_ticks,
-        scenario.has(kSimulated) || all.metrics.ratio("rollback_rate").base > 0);
-    // A real game shows only the ticks that it confirms.
-    const double due_ticks = step.client_seconds * scenario.rates.tick_hz;
-    const Ratio stalled =
-        scenario.has(kSimulated) ? step.stalled : Ratio{std::max(0.0, due_ticks - step.stalled.base), due_ticks};
-    add("ticks_stalled", "%", stalled.value(100), all.metrics.ratio("game_speed").base > 0);
-  }
-  return timeline;
-}
-
-CorrectionMoment moment_of(const Scenario& scenario, const WorstMoment& worst) {
-  // Adding zero turns a negative zero into a plain one.
-  const auto to_thousandth = [](double value) { return std::round(value * 1000) / 1000 + 0.0; };
-  const auto seconds_of = [&](Nanos time_ns) { return to_thousandth(to_seconds(time_ns - scenario.measured.from_ns)); };
-  CorrectionMoment moment{worst.client, worst.seed, seconds_of(worst.time_ns), if_finite(rounded(worst.size_m)),
-                          worst.cause,  worst.field};
-  CorrectionMoment::Path& path = moment.path;
-  path.has_points = !worst.path.empty();
-  for (const PathPoint& point : worst.path) {
-    path.seconds.push_back(seconds_of(point.time_ns));
-    for (const auto& [track, at] :
-         {std::pair{&path.host, point.on_host}, {&path.predicted, point.predicted}, {&path.drawn, point.drawn}}) {
-      track->x.push_back(if_finite(to_thousandth(at.x)));
-      track->y.push_back(if_finite(to_thousandth(at.y)));
-      track->z.push_back(if_finite(to_thousandth(at.z)));
-    }
-  }
-  return moment;
-}
-
-void add_corrections(RunResult& result, const Scenario& scenario, const Measurements& measurements, double minutes) {
+void add_corrections(RunResult& result, const Scenario& scenario, const Measurements& measurements,
+                     const ClientMeasurements& all) {
+  const double minutes = all.metrics.ratio("correction_distance").base;
   for (const Cause cause : kCauses) {
     const auto index = static_cast<std::size_t>(cause);
     result.correction_distance_by_cause.add(
-        name_of(cause), Ratio{measurements.corrected_m[index], scenario.has(kSimulated) ? minutes : 0}.value());
+        name_of(cause), Ratio{measurements.corrected_m[index], knows_causes(scenario, all) ? minutes : 0}.value());
     Named<double>& fields = result.correction_fields.add(name_of(cause));
-    for (std::size_t field = 0; field < measurements.first_fields[index].size(); ++field) {
-      const std::uint64_t count = measurements.first_fields[index][field];
-      if (count > 0) fields.add(scenario.schema.player().layout.fields[field].spec.name, as_number(count));
-    }
+    for (const auto& [field, count] : measurements.first_fields[index])
+      if (count > 0) fields.add(field, count);
   }
-  for (const WorstMoment& worst : measurements.worst_moments)
-    result.worst_moments.push_back(moment_of(scenario, worst));
 }
 
 std::optional<std::vector<ClientSubsetResult>> groups_of(const Scenario& scenario, const Measurements& measurements) {
@@ -210,7 +193,7 @@ ClientSubsetResult worst_client_of(std::span<const ClientResult> clients) {
   return worst;
 }
 
-RunResult summarize(const Scenario& scenario, const Measurements& measurements) {
+RunResult summarize(const Scenario& scenario, const Measurements& measurements, bool explains) {
   const Protocol protocol(scenario);
   const ClientMeasurements all = measurements.pooled();
   RunResult result;
@@ -225,7 +208,7 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
     const GameMetric& declared = scenario.schema.metrics[metric];
     result.game.slot(declared.name) = Figure::of(measurements.game_metrics[metric], declared.unit);
   }
-  add_corrections(result, scenario, measurements, all.metrics.ratio("correction_distance").base);
+  add_corrections(result, scenario, measurements, all);
   for (const Direction direction : kDirections) {
     result.traffic[direction] =
         itemized_traffic(protocol, measurements.traffic[direction], measurements.ledgers[direction]);
@@ -239,12 +222,8 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements) 
     add_figures(result.clients.back(), scenario, client, true);
   }
   result.groups = groups_of(scenario, measurements);
-  result.timeline = timeline_of(scenario, measurements, all);
-  if (scenario.has(kHasProbes)) {
-    Named<std::uint64_t>& probes = result.probes.emplace();
-    for (std::size_t type = 0; type < measurements.probes.size(); ++type)
-      probes.add(names_of(ProbeType())[type], measurements.probes[type]);
-  }
+  if (explains) add_timelines_and_moments(result, scenario, measurements, all);
+  if (scenario.has(kHasProbes)) add_probed_counts(result, scenario, measurements);
   result.judge_all(scenario.rules, result.clients);
   return result;
 }

@@ -183,6 +183,7 @@ struct Scenario {
   std::vector<Event> events;                   ///< In order of their start.
   Windows host_hitches;                        ///< When the host is frozen, sorted by their start.
   std::vector<Rule> rules;                     ///< The scenario's expectations, such as "prediction_error.p99 < 5cm".
+  std::vector<FigureInfo> probed_figures;      ///< The fields, messages and metrics of a real game that `rules` name.
   std::vector<std::string> accepted_findings;  ///< The names of detected problems that must not fail the run.
   Nanos longest_delay_ns = 0;                  ///< An estimate of any link's longest one-way delay, without queueing.
   Nanos longest_hold_ns = 0;                   ///< The length of the longest stall or hitch event.
@@ -224,7 +225,11 @@ struct Scenario {
   }
   /// The metrics that a rule could name, including those of each kind of entity and type of message.
   std::vector<FigureInfo> figures() const {
-    return figures_of(schema, to_strings(messages, &MessageSpec::name), traits());
+    std::vector<FigureInfo> all = figures_of(schema, to_strings(messages, &MessageSpec::name), traits());
+    if (!has(kSimulated))
+      std::erase_if(all, [](const FigureInfo& figure) { return figure.name.starts_with("fields."); });
+    all.insert(all.end(), probed_figures.begin(), probed_figures.end());
+    return all;
   }
 };
 

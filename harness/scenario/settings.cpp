@@ -313,7 +313,8 @@ Setting events_row() {
 Setting accept_row() {
   Setting row = leaf("accept", kTexts, Json::list(), "Names of findings that should not fail the run. They are still "
       "reported; see netplay list findings");
-  for (const FindingInfo& finding : kFindings) row.choices.emplace_back(finding.name);
+  for (const FindingInfo& finding : kFindings)
+    if (!has_item(row.choices, finding.name)) row.choices.emplace_back(finding.name);
   return row;
 }
 

@@ -56,7 +56,7 @@ void Client::sample_command(Nanos now_ns, Nanos due_ns) {
   predictor_.predict();
   const PredictedWorld& world = predictor_.world();
   command_made(now_ns, {command.number, due_ns, predictor_.position(), world.effects(),
-                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr});
+                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr, predictor_.state()});
 }
 
 void Client::pack(Nanos now_ns, Prediction& command) {

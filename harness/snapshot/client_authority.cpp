@@ -32,7 +32,8 @@ class OwningClient final : public Client {
       CommandRun{}.serialize(writer_);
       setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
     }
-    endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_));
+    endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_),
+                   {state_sampled_ns_ ? "own state" : "acknowledgement"});
   }
 
   void receive_relayed_state(Nanos now_ns, BitReader& reader) override {
@@ -126,7 +127,7 @@ class ClientAuthority final : public Host {
       std::uint32_t copies = 0;
       for (Session* session : viewers_[state.player]) {
         if (!session->endpoint.has_room(now_ns)) continue;
-        session->endpoint.send(now_ns, ledger.finish_packet(writer_));
+        session->endpoint.send(now_ns, ledger.finish_packet(writer_), {"state of player", state.player, state.player});
         ++copies;
       }
       ledger.add(Overhead::kStateHeader, copies * header_bits);

@@ -82,7 +82,8 @@ class PredictingClient final : public Client {
     ledger.add(Overhead::kMomentDrawn,
                writer_.bit_count() - header_bits - std::size_t{count} * scenario_.schema.input.bits);
     ledger.count_commands(count);
-    const bool arrives = endpoint_.send(now_ns, ledger.finish_packet(writer_)).arrives;
+    const Cargo cargo = count > 0 ? Cargo{"command", first, first + count - 1} : Cargo{"acknowledgement"};
+    const bool arrives = endpoint_.send(now_ns, ledger.finish_packet(writer_), cargo).arrives;
     if (count > 0) setup_.watcher.commands_sent(player_, first, first_to_send_, arrives);
   }
 

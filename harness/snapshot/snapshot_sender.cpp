@@ -173,7 +173,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
     });
     ledger_.add(Overhead::kSnapshotHeader, writer.bit_count());
     write_records(writer, records, header.first_slot, table);
-    const Sent outcome = endpoint_.send(now_ns, ledger_.finish_packet(writer));
+    const Sent outcome = endpoint_.send(now_ns, ledger_.finish_packet(writer), {"snapshot", number, number});
     sent.bytes += writer.bytes().size();
     sent.packets += outcome.packets;
     sent.arrives &= outcome.arrives;

@@ -174,7 +174,7 @@ void MessageChannel::open_packet() {
 
 void MessageChannel::send_packet(Nanos now_ns) {
   writer_.flag(false);
-  const bool arrives = setup_.endpoint.send(now_ns, setup_.ledger.finish_packet(writer_)).arrives;
+  const bool arrives = setup_.endpoint.send(now_ns, setup_.ledger.finish_packet(writer_), {"messages"}).arrives;
   writer_.clear();
   std::vector<PartRef>& parts = sent_.back();
   for (const PartRef& ref : parts) {

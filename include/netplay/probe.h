@@ -31,16 +31,40 @@ static inline double netplay_now(void) {
 #define NETPLAY_PROBE_PRINT(type, t, keys, ...) \
   (printf("@netplay {\"type\":\"" type "\",\"t\":%.6f," keys "}\n", t, __VA_ARGS__), (void)fflush(stdout))
 
+/* A part of the player's state besides its position, such as {"velocity", velocity, 3}. With these, netplay names the
+ * field that a client mispredicts. A game may have 32 fields, of up to 16 numbers each. */
+typedef struct netplay_probe_field {
+  const char* name;
+  const double* values;
+  int count;
+} netplay_probe_field;
+
+/* Call it in place of the next two functions to give fields. `type` is "predict" or "apply". */
+static inline void netplay_probe_command(const char* type, unsigned long long player, long long command,
+                                         const double* at, const netplay_probe_field* fields, int field_count) {
+  char text[32 * (70 + 16 * 18)];
+  size_t used = 0;
+  for (int field = 0; field < field_count && field < 32; ++field) {
+    used += (size_t)snprintf(text + used, sizeof text - used, "%s\"%.64s\":[", field ? "," : "", fields[field].name);
+    for (int part = 0; part < fields[field].count && part < 16; ++part)
+      used += (size_t)snprintf(text + used, sizeof text - used, "%s%.9g", part ? "," : "", fields[field].values[part]);
+    text[used++] = ']';
+  }
+  text[used] = '\0';
+  printf("@netplay {\"type\":\"%s\",\"t\":%.6f,\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES
+         ",\"fields\":{%s}}\n",
+         type, netplay_now(), player, command, at[0], at[1], at[2], text);
+  fflush(stdout);
+}
+
 /* Call on a client when it first runs command number `command`, not in a replay. `at` is the predicted result. */
 static inline void netplay_probe_predict(unsigned long long player, long long command, const double* at) {
-  NETPLAY_PROBE_PRINT("predict", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
-                      player, command, at[0], at[1], at[2]);
+  netplay_probe_command("predict", player, command, at, NULL, 0);
 }
 
 /* Call on the server when it has run a player's command number `command`. `at` is the player's position afterwards. */
 static inline void netplay_probe_apply(unsigned long long player, long long command, const double* at) {
-  NETPLAY_PROBE_PRINT("apply", netplay_now(), "\"player\":%llu,\"command\":%lld,\"position\":" NETPLAY_PROBE_AXES,
-                      player, command, at[0], at[1], at[2]);
+  netplay_probe_command("apply", player, command, at, NULL, 0);
 }
 
 /* Call on a client at each reconciliation, even one that moves nothing, with the position before and after. */
@@ -78,6 +102,18 @@ static inline void netplay_probe_tick(unsigned long long player, long long tick,
 /* Call on a peer at each rollback. `depth` is the number of ticks that it simulates again. */
 static inline void netplay_probe_rollback(unsigned long long player, int depth) {
   NETPLAY_PROBE_PRINT("rollback", netplay_now(), "\"player\":%llu,\"depth\":%d", player, depth);
+}
+
+/* Call where a message is sent. `direction` is "down" for one to the player, and "up" for one from it. */
+static inline void netplay_probe_message(unsigned long long player, const char* name, long long bytes,
+                                         const char* direction) {
+  NETPLAY_PROBE_PRINT("message", netplay_now(), "\"player\":%llu,\"name\":\"%s\",\"bytes\":%lld,\"direction\":\"%s\"",
+                      player, name, bytes, direction);
+}
+
+/* Call anywhere with a sample of a figure of your own, which rules name as game.NAME. `unit` may be "". */
+static inline void netplay_probe_metric(const char* name, double value, const char* unit) {
+  NETPLAY_PROBE_PRINT("metric", netplay_now(), "\"name\":\"%s\",\"value\":%.9g,\"unit\":\"%s\"", name, value, unit);
 }
 
 /* Returns the bot's input `name` from `line`, the latest JSON line of standard input, or 0 if the line lacks it. */

@@ -143,12 +143,16 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
   const LinkPlan& plan = *setup_.plan;
   if (passage.dropped == DropCause::kMtu)
     counts_.oversized.merge({1, wire_bytes, plan.phases[phase_].settings.mtu_bytes});
-  if (passage.dropped) return drop(*passage.dropped);
-  const Nanos arrives_ns = after_stalls(sent_ns, passage.time_ns);
-  if (!plan.rebinds_ns.empty() &&
-      arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns)))) {
-    counts_.old_address_bytes += bytes.size();
-    return drop(DropCause::kOldAddress);
+  std::optional<DropCause> dropped = passage.dropped;
+  const Nanos arrives_ns = dropped ? kNever : after_stalls(sent_ns, passage.time_ns);
+  if (!dropped && !plan.rebinds_ns.empty() &&
+      arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns))))
+    dropped = DropCause::kOldAddress;
+  if (records != nullptr) records->push_back({sent_ns, dropped ? kNever : arrives_ns, wire_bytes, dropped, cargo});
+  if (dropped) {
+    ++counts_.dropped[static_cast<std::size_t>(*dropped)];
+    if (dropped == DropCause::kOldAddress) counts_.old_address_bytes += bytes.size();
+    return false;
   }
   held_.push(sent_ns, arrives_ns, latest_number_, wire_bytes, bytes);
   held_bytes_ += sizeof(Packet) + bytes.size();
@@ -184,11 +188,6 @@ Nanos Link::after_stalls(Nanos now_ns, Nanos arrives_ns) {
   for (std::size_t index = first_open_stall_; index < stalls.size() && stalls[index].from_ns <= arrives_ns; ++index)
     arrives_ns = std::max(arrives_ns, stalls[index].until_ns);
   return arrives_ns;
-}
-
-bool Link::drop(DropCause cause) {
-  ++counts_.dropped[static_cast<std::size_t>(cause)];
-  return false;
 }
 
 }  // namespace netplay

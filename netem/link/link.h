@@ -1,6 +1,7 @@
 #pragma once
 
 #include "netem/base/histogram.h"
+#include "netem/base/ring.h"
 #include "netem/link/bottleneck_stage.h"
 #include "netem/link/delay_stage.h"
 #include "netem/link/loss_stage.h"
@@ -14,6 +15,24 @@ namespace netplay {
 enum class DropCause : std::uint8_t { kLoss, kQueue, kCorrupt, kOutage, kHostQueue, kMtu, kOldAddress };
 constexpr auto kDropCauseNames =
     std::to_array<std::string_view>({"loss", "queue", "corrupt", "outage", "host_queue", "mtu", "old_address"});
+
+struct Cargo {                         ///< What a packet carries, such as the commands 717 to 720.
+  const char* noun = nullptr;          ///< A literal, in the singular if there are numbers. Null if it is not known.
+  std::int64_t first = -1, last = -1;  ///< `first` is -1 if there are no numbers.
+  bool is_resent = false;
+};
+
+struct PacketRecord {  ///< What a link did with one copy of a packet.
+  Nanos sent_ns = 0;
+  Nanos arrives_ns = kNever;
+  std::uint32_t wire_bytes = 0;
+  std::optional<DropCause> dropped{};
+  Cargo cargo{};
+
+  bool is_bare_acknowledgement() const {
+    return cargo.noun != nullptr && std::string_view(cargo.noun) == "acknowledgement";
+  }
+};
 
 /// The packets that were larger than a link's MTU. It includes the warm-up, since joining often sends the largest.
 struct OversizedPackets {
@@ -87,6 +106,9 @@ class Link {
   void start_measuring();
   const LinkCounts& counts() const { return counts_; }
 
+  Ring<PacketRecord>* records = nullptr;  ///< If this is set, it gets a record of each packet. The owner empties it.
+  Cargo cargo;                            ///< What the following packets carry, for `records`.
+
  private:
   struct Passage {                       ///< How far one IP packet has come.
     Nanos time_ns = 0;                   ///< When it reaches the next stage.
@@ -106,7 +128,6 @@ class Link {
   /// Holds a copy for delivery, or counts it as dropped and returns false.
   bool hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_t wire_bytes);
   Nanos after_stalls(Nanos now_ns, Nanos arrives_ns);  ///< `arrives_ns`, or the end of a stall that covers it.
-  bool drop(DropCause cause);  ///< Counts a dropped copy. Always returns false, for "it will not arrive".
 
   LinkSetup setup_;
   std::size_t phase_ = 0;                         ///< The index of the current phase in the plan.

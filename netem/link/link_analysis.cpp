@@ -29,13 +29,6 @@ ExpectedLoss expected_loss_for(const FourState& model) {
   return {lost / (1 + good_in_burst + lost), lost / (model.p13 + model.p14 + in_burst * model.p32)};
 }
 
-double mean_bits_per_second(const LinkSettings& link) {
-  if (!link.trace) return link.bits_per_second > 0 ? link.bits_per_second : HUGE_VAL;
-  const std::vector<std::uint32_t>& timestamps_ms = link.trace->timestamps_ms;
-  return 8000.0 * CapacityTrace::kBytesPerOpportunity * static_cast<double>(timestamps_ms.size()) /
-         timestamps_ms.back();
-}
-
 LinkSettings worse_settings(const LinkSettings& a, const LinkSettings& b) {
   const auto with_more = [&](const auto& amount_of) -> const LinkSettings& {
     return amount_of(b) > amount_of(a) ? b : a;
@@ -81,6 +74,13 @@ Nanos longest_delay_of(const LinkSettings& settings) {
   const Nanos jitter_ns = settings.jitter_ns * (settings.jitter_shape == JitterShape::kUniform ? 1 : 4);
   const Nanos recorded_ns = settings.ping_log ? std::ranges::max(settings.ping_log->round_trips_ns) / 2 : 0;
   return settings.delay_ns + jitter_ns + recorded_ns + settings.slot_max_ns;
+}
+
+double mean_bits_per_second(const LinkSettings& link) {
+  if (!link.trace) return link.bits_per_second > 0 ? link.bits_per_second : HUGE_VAL;
+  const std::vector<std::uint32_t>& timestamps_ms = link.trace->timestamps_ms;
+  return 8000.0 * CapacityTrace::kBytesPerOpportunity * static_cast<double>(timestamps_ms.size()) /
+         timestamps_ms.back();
 }
 
 Windows outages_of(const LinkPlan& plan) {

@@ -17,6 +17,8 @@ ExpectedLoss expected_loss_of(const LinkSettings& settings, double rate_hz);  //
 /// The largest one-way delay that these settings can give a packet, with jitter but without time spent in queues.
 Nanos longest_delay_of(const LinkSettings& settings);
 
+double mean_bits_per_second(const LinkSettings& link);  ///< The link's capacity, or infinity if it has no limit.
+
 /// Whether the link drops every packet in this phase.
 inline bool is_cut(const LinkPhase& phase) { return phase.outage || phase.settings.loss.probability >= 1; }
 inline Window window_of(const LinkPlan& plan, std::size_t phase) {  ///< From this phase's start to the next one's.

@@ -133,6 +133,7 @@ void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram, std::
   Link& link = setup_.route.links[direction];
   if (now_ns >= link.plan().end_of_address_ns(rebinds)) ++misdirected_[direction];
   link.address_to(rebinds);
+  setup_.route.wires[direction].label({});
   setup_.route.wires[direction].put(now_ns, datagram, datagram.size(), 0, flow);
   link.address_to(std::nullopt);
   run_due();

@@ -15,12 +15,14 @@ class Endpoint {
   /// False while the transport is backed up. The caller should then skip what it would have sent.
   bool has_room(Nanos now_ns) const { return stream_.has_room() && wire_.has_room(now_ns); }
 
-  Sent send(Nanos now_ns, Bytes message) {  ///< Sends one message: whole, in fragments or through the reliable stream.
+  /// Sends one message: whole, in fragments or through the reliable stream. `cargo` says what is in it.
+  Sent send(Nanos now_ns, Bytes message, const Cargo& cargo = {}) {
     const auto size = static_cast<std::int64_t>(message.size());
     if (transport_.resends(size)) {
       sequencer_.note_reliable_sent();
-      return stream_.send(now_ns, message);
+      return stream_.send(now_ns, message, cargo);
     }
+    wire_.label(cargo);
     if (size <= transport_.max_payload_bytes) {
       const Bytes datagram = transport_.kind->sequenced ? sequencer_.wrap(wire_, message) : message;
       return {.arrives = wire_.put(now_ns, datagram, message.size(), transport_.packet_framing_bytes(size, false))};

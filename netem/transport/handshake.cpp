@@ -18,6 +18,7 @@ Handshake::Handshake(const Transport& tcp, Route& route, std::uint32_t flow, Nan
 void Handshake::send(Direction direction, Step step, Nanos now_ns) {
   Wire& wire = route_.wires[direction];
   const std::array packet{static_cast<std::uint8_t>(step)};
+  wire.label({"TCP handshake"});
   wire.put(now_ns, packet, 0, wire.extra_header_bytes_of(tcp_) + (step == Step::kAck ? 0 : kSynOptionBytes), flow_);
 }
 

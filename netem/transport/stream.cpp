@@ -31,13 +31,19 @@ Stream::Segment& Stream::segment_with_room() {
   return segment;
 }
 
-Sent Stream::send(Nanos now_ns, Bytes message) {
+Sent Stream::send(Nanos now_ns, Bytes message, const Cargo& cargo) {
   std::int64_t framing_left = transport_.message_framing_bytes(std::ssize(message), direction_);
   const std::int64_t size = std::ssize(message) + framing_left;
   const auto packets = static_cast<std::uint32_t>((size - 1) / segment_bytes(now_ns) + 1);
   wire_.meter.counts.waiting_bytes += std::ssize(message);
   for (bool ended = false; !ended;) {
     Segment& segment = segment_with_room();
+    if (segment.bytes.empty())
+      segment.cargo = cargo;
+    else if (segment.cargo.noun == cargo.noun)
+      segment.cargo.last = cargo.last;
+    else
+      segment.cargo = {"several messages"};
     const std::int64_t framing_bytes = std::min(framing_left, room_in(segment));
     framing_left -= framing_bytes;
     segment.message_framing_bytes += framing_bytes;
@@ -78,6 +84,7 @@ void Stream::flush(Nanos now_ns) {
   while (sent_ < segments_.size() && may_send(sent_) && (!uses_nagle_ || passes_nagle())) transmit(now_ns, sent_++);
   if (ack_due_ns_ <= now_ns) {
     header_.tag = ControlTag::kAcknowledgement;
+    wire_.label({"acknowledgement"});
     put(now_ns, {}, 0);
   }
   next_wake_ns_ = std::min({timer_ends_ns_, next_loss_ns_, ack_due_ns_});
@@ -102,6 +109,8 @@ void Stream::transmit(Nanos now_ns, std::size_t index) {
   if (rules_.is_tcp() && index == 0)
     timer_ends_ns_ = now_ns + (timer_length_ns_ = std::max(timer_length_ns_, timeout_ns()));
 
+  segment.cargo.is_resent = segment.resent;
+  wire_.label(segment.cargo);
   header_.tag = ControlTag::kSegment;
   header_.is_resent = segment.resent ? 1 : 0;
   header_.number = static_cast<std::uint32_t>(first_number_ + static_cast<std::int64_t>(index));

@@ -33,7 +33,8 @@ class Stream {
   /// The most payload in one segment. TCP fits it to the MTU that the link has at the first call, as a VPN makes it do
   /// when a connection opens (MSS clamping).
   std::int64_t segment_bytes(Nanos now_ns);
-  Sent send(Nanos now_ns, Bytes message);      ///< Queues a message, and sends what the window allows.
+  /// Queues a message, and sends what the window allows. `cargo` says what is in it.
+  Sent send(Nanos now_ns, Bytes message, const Cargo& cargo = {});
   void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
   std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.
 
@@ -47,6 +48,7 @@ class Stream {
     std::vector<std::uint16_t> ends;         ///< The offsets in `bytes` at which messages end.
     std::int64_t message_framing_bytes = 0;  ///< The WebSocket and TLS bytes that it carries besides `bytes`.
     bool is_piece = false;  ///< Whether its last message is too large for one packet, and so is fragmented.
+    Cargo cargo;
     State state = State::kUnsent;
     bool resent = false;  ///< Whether its latest send was a retransmission.
     Nanos first_sent_ns = 0;

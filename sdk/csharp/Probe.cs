@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.Globalization;
+using System.Linq;
 using System.Text.RegularExpressions;
 using static System.FormattableString;
 
@@ -16,13 +17,15 @@ namespace Netplay
         /// <summary>Unix time in seconds: the clock of every probe. A float cannot hold it.</summary>
         public static double Now => (DateTime.UtcNow - DateTime.UnixEpoch).Ticks / 1e7;
 
-        /// <summary>On a client, when it first runs a command, and not in a replay.</summary>
-        public static void Predict(long player, long command, (double, double, double) position) =>
-            Print("predict", Now, $"\"player\":{player},\"command\":{command},\"position\":{Axes(position)}");
+        /// <summary>On a client, when it first runs a command, and not in a replay. `fields` are the other parts of
+        /// the player's state, as in ("velocity", new double[] { x, y, z }). netplay then names the one that is wrong.
+        /// </summary>
+        public static void Predict(long player, long command, (double, double, double) position,
+            params (string Name, double[] Values)[] fields) => Command("predict", player, command, position, fields);
 
-        /// <summary>On the server, when it has run that command.</summary>
-        public static void Apply(long player, long command, (double, double, double) position) =>
-            Print("apply", Now, $"\"player\":{player},\"command\":{command},\"position\":{Axes(position)}");
+        /// <summary>On the server, when it has run that command. Give it the same fields.</summary>
+        public static void Apply(long player, long command, (double, double, double) position,
+            params (string Name, double[] Values)[] fields) => Command("apply", player, command, position, fields);
 
         /// <summary>On a client, at each reconciliation, even one that moves nothing.</summary>
         public static void Correct(long player, (double, double, double) from, (double, double, double) to) =>
@@ -54,11 +57,30 @@ namespace Netplay
         public static void Rollback(long player, int depth) =>
             Print("rollback", Now, $"\"player\":{player},\"depth\":{depth}");
 
+        /// <summary>Where a message is sent. `direction` is "down" for one to the player, and "up" for one from it.
+        /// </summary>
+        public static void Message(long player, string name, long bytes, string direction) =>
+            Print("message", Now,
+                $"\"player\":{player},\"name\":\"{name}\",\"bytes\":{bytes},\"direction\":\"{direction}\"");
+
+        /// <summary>Anywhere, with a sample of a figure of your own, which rules name as game.NAME.</summary>
+        public static void Metric(string name, double value, string unit = "") =>
+            Print("metric", Now, $"\"name\":\"{name}\",\"value\":{value:R},\"unit\":\"{unit}\"");
+
         /// <summary>Returns the bot's input `name` from the latest line of standard input, or 0 if absent.</summary>
         public static double ReadInput(string line, string name)
         {
             Match found = Regex.Match(line, $"\"{Regex.Escape(name)}\": *([-+.0-9e]+)");
             return found.Success ? double.Parse(found.Groups[1].Value, CultureInfo.InvariantCulture) : 0;
+        }
+
+        static void Command(string type, long player, long command, (double, double, double) position,
+            (string Name, double[] Values)[] fields)
+        {
+            static string Numbers(double[] values) => string.Join(",", values.Select(each => Invariant($"{each:R}")));
+            string members = string.Join(",", fields.Select(field => $"\"{field.Name}\":[{Numbers(field.Values)}]"));
+            Print(type, Now,
+                $"\"player\":{player},\"command\":{command},\"position\":{Axes(position)},\"fields\":{{{members}}}");
         }
 
         static string Axes((double X, double Y, double Z) at) => Invariant($"[{at.X:R},{at.Y:R},{at.Z:R}]");

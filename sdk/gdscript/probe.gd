@@ -12,14 +12,15 @@ static func now() -> float:
 	return Engine.get_singleton("Time").call("get_unix_time_from_system")
 
 
-# On a client, when it first runs a command, and not in a replay.
-static func predict(player: int, command: int, position: Vector3) -> void:
-	_line("predict", now(), '"player":%d,"command":%d,"position":%s' % [player, command, _axes(position)])
+# On a client, when it first runs a command, and not in a replay. `fields` are the other parts of the player's state, as
+# in {"velocity": velocity, "stamina": 80}. Each is a number or a Vector3. netplay then names the one that is wrong.
+static func predict(player: int, command: int, position: Vector3, fields: Dictionary = {}) -> void:
+	_command("predict", player, command, position, fields)
 
 
-# On the server, when it has run that command.
-static func apply(player: int, command: int, position: Vector3) -> void:
-	_line("apply", now(), '"player":%d,"command":%d,"position":%s' % [player, command, _axes(position)])
+# On the server, when it has run that command. Give it the same fields.
+static func apply(player: int, command: int, position: Vector3, fields: Dictionary = {}) -> void:
+	_command("apply", player, command, position, fields)
 
 
 # On a client, at each reconciliation, even one that moves nothing.
@@ -52,6 +53,24 @@ static func tick(player: int, number: int, checksum: int) -> void:
 # On a peer, at each rollback. `depth` is the number of ticks that it simulates again.
 static func rollback(player: int, depth: int) -> void:
 	_line("rollback", now(), '"player":%d,"depth":%d' % [player, depth])
+
+
+# Where a message is sent. `direction` is "down" for one to the player, and "up" for one from it.
+static func message(player: int, name: String, bytes: int, direction: String) -> void:
+	_line("message", now(), '"player":%d,"name":"%s","bytes":%d,"direction":"%s"' % [player, name, bytes, direction])
+
+
+# Anywhere, with a sample of a figure of your own, which rules name as game.NAME.
+static func metric(name: String, value: float, unit: String = "") -> void:
+	_line("metric", now(), '"name":"%s","value":%.6f,"unit":"%s"' % [name, value, unit])
+
+
+static func _command(type: String, player: int, command: int, position: Vector3, fields: Dictionary) -> void:
+	var members: String = ""
+	for name in fields:
+		var value: String = _axes(fields[name]) if fields[name] is Vector3 else "%.5f" % float(fields[name])
+		members += '%s"%s":%s' % ["," if members != "" else "", name, value]
+	_line(type, now(), '"player":%d,"command":%d,"position":%s,"fields":{%s}' % [player, command, _axes(position), members])
 
 
 static func _axes(at: Vector3) -> String:

@@ -155,7 +155,7 @@ class Windows(unittest.TestCase):
             printed = subprocess.run(["wine", "probes.exe"], input=b'{"move_x": -0.25}', capture_output=True).stdout
             predict = json.loads(printed.splitlines()[2].removeprefix(b"@netplay "))
             self.assertTrue(before <= predict["t"] <= time.time(), predict)
-            self.assertEqual(predict["command"], 7)
+            self.assertEqual(predict["command"], 6)
             Path("probes.log").write_bytes(printed)
             figures = self.figures("measure probes.log")
             self.assertEqual((figures["prediction_error"]["max"], figures["correction_size"]["max"]), (0.25, 5))

@@ -13,8 +13,14 @@ int main(void) {
   const double now = netplay_now();
   netplay_probe_state(1, origin, "drone", now - 1);
   netplay_probe_state(1, flown, "drone", now);
-  netplay_probe_predict(3, 7, origin);
-  netplay_probe_apply(3, 7, applied);
+  const netplay_probe_field expected[2] = {{"velocity", flown, 3}, {"stamina", flown, 1}};
+  const netplay_probe_field actual[2] = {{"velocity", drawn, 3}, {"stamina", flown, 1}};
+  netplay_probe_predict(3, 6, origin);
+  netplay_probe_apply(3, 6, applied);
+  netplay_probe_command("predict", 3, 7, origin, expected, 2);
+  netplay_probe_command("apply", 3, 7, applied, actual, 2);
+  netplay_probe_message(3, "voice", 80, "up");
+  netplay_probe_metric("frame_time", 16.5, "ms");
   netplay_probe_correct(3, origin, corrected);
   netplay_probe_draw(3, 1, drawn, now - 0.5);
   netplay_probe_draw(3, 2, origin, 0);

@@ -9,6 +9,9 @@ export interface Position {
   z?: number;
 }
 
+/** The other parts of a player's state, as in `{ velocity: [1, 0, 2], stamina: 80 }`. */
+export type ProbeFields = Record<string, number | boolean | readonly number[]>;
+
 const WORD = "@netplay ";
 
 function print(type: string, keys: object): void {
@@ -28,14 +31,14 @@ export const probe = {
   /** Unix time in seconds: the clock of `t` and of `shown`. */
   now: (): number => Date.now() / 1000,
 
-  /** On a client, when it first runs a command, and not in a replay. */
-  predict(player: string | number, command: number, position: Position): void {
-    print("predict", { player, command, position: axes(position) });
+  /** On a client, when it first runs a command, and not in a replay. With `fields`, netplay names the wrong one. */
+  predict(player: string | number, command: number, position: Position, fields?: ProbeFields): void {
+    print("predict", { player, command, position: axes(position), fields });
   },
 
-  /** On the server, when it has run that command. */
-  apply(player: string | number, command: number, position: Position): void {
-    print("apply", { player, command, position: axes(position) });
+  /** On the server, when it has run that command. Give it the same fields. */
+  apply(player: string | number, command: number, position: Position, fields?: ProbeFields): void {
+    print("apply", { player, command, position: axes(position), fields });
   },
 
   /** On a client, at each reconciliation, even one that moves nothing. */
@@ -66,6 +69,16 @@ export const probe = {
   /** On a peer, at each rollback. `depth` is the number of ticks that it simulates again. */
   rollback(player: string | number, depth: number): void {
     print("rollback", { player, depth });
+  },
+
+  /** Where a message is sent. `direction` is "down" for one to the player, and "up" for one from it. */
+  message(player: string | number, name: string, bytes: number, direction: "down" | "up"): void {
+    print("message", { player, name, bytes, direction });
+  },
+
+  /** Anywhere, with a sample of a figure of your own, which rules name as game.NAME. */
+  metric(name: string, value: number, unit?: string): void {
+    print("metric", { name, value, unit });
   },
 
   /** The bot's input, if this line of standard input holds one. */

@@ -59,7 +59,7 @@ async function open(page, scripts, scheme) {
   writeFileSync(`${page}-${scheme}.png`, (await send("Page.captureScreenshot")).data, "base64");
   // The manual's picture ends below the worst corrections.
   if (page !== "run" || !scripts) return;
-  const height = await evaluate(`document.querySelector(".moments").getBoundingClientRect().bottom + 20`);
+  const height = await evaluate(`document.querySelector(".worst").getBoundingClientRect().bottom + 40`);
   const clip = { x: 0, y: 0, width: 1020, height, scale: 1 };
   writeFileSync("report.png", (await send("Page.captureScreenshot", { clip })).data, "base64");
 }
@@ -84,12 +84,23 @@ async function checkHoverAndReplay() {
   await until(() => evaluate(`document.querySelector(".moment input").value > 2`));
 }
 
+async function checkChoiceOfClient() {
+  await open("run", false, "light");
+  const shown = () => evaluate(`[...document.querySelectorAll(".timeline")].map((it) => Number(it.offsetHeight > 0)).join("")`);
+  assert.equal(await shown(), "100000000");
+  await evaluate(`document.querySelectorAll(".choices input")[2].click()`);
+  assert.equal(await shown(), "001000000");
+  await send("Emulation.setDeviceMetricsOverride", { width: 380, height: 800, deviceScaleFactor: 1, mobile: false });
+  assert.ok(await evaluate("document.documentElement.scrollWidth <= 380"), "the page is wider than a phone");
+}
+
 const headings = {
   suite: ["</script><img", "harbour", "Timeline"],
   sweep: ["Recommended", "Choices", "Trade-off", "skipped", "Per month"],
   region: ["Passes at", "The region that passes", "Link profiles"],
   compare: ["WORSE", "Settings that differ", "Old and new", "Timelines"],
-  run: ["Drops", "Round trip", "Queue depth", "Corrections", "Bandwidth", "prediction_error", "ip headers", "limit", "Clients"],
+  run: ["Drops", "Round trip", "Queue depth", "Corrections", "Bandwidth", "Input delay", "View lag", "Remote error",
+    "stall", "moved the player", "Height (y)", "netplay inspect", "prediction_error", "ip headers", "limit", "Clients"],
 };
 try {
   const { targetId } = await send("Target.createTarget", { url: "about:blank" });
@@ -105,6 +116,7 @@ try {
     await open(page, true, "light");
   }
   await checkHoverAndReplay();
+  await checkChoiceOfClient();
   console.log("The pages hold, with scripts on and off.");
 } finally {
   sessionId = undefined;

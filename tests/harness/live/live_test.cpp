@@ -58,7 +58,8 @@ TEST_F(Live, WithNoProbesThereIsTrafficAlone) {
   EXPECT_GT(figure(result, "down_packet_size.count"), 0);
   for (const char* path : {"metrics.inputs_lost.value", "metrics.entities_missing.value", "correction_causes.world"})
     EXPECT_TRUE(result.at_path(path).is_null()) << path;
-  EXPECT_THAT(write_json(result["findings"]), testing::HasSubstr("`predict` lines from the clients"));
+  ASSERT_EQ(result["findings"].items().size(), 1);
+  EXPECT_THAT(write_json(result["findings"]), testing::HasSubstr("prints no probes"));
 }
 
 TEST_F(Live, KeptLogsAreReadByMeasureAndARunIsKnownNotToRepeat) {

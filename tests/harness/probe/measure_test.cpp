@@ -88,9 +88,9 @@ TEST_F(MeasureLogs, WhatWasNotMeasuredIsNullFailsItsRuleAndIsExplained) {
   const Json result = json("measure client.log");
   for (const auto& [name, metric] : result["metrics"].members())
     EXPECT_TRUE(metric["value"].is_null() && metric["max"].is_null()) << name;
-  for (const char* rule : {"inputs_lost < 101%", "entities.drone.remote_error.max < 1m"})
+  for (const char* rule : {"inputs_lost < 101%", "correction_causes.code < 1", "entities.drone.remote_error.max < 1m"})
     EXPECT_EQ(netplay(fmt::format("measure client.log --expect '{}'", rule)).code, 1) << rule;
-  for (const char* rule : {"correction_causes.code < 1", "entities_missing < 1%", "down_bandwidth.mean < 1Mbit/s"})
+  for (const char* rule : {"entities_missing < 1%", "down_bandwidth.mean < 1Mbit/s"})
     expect_refused(fmt::format("measure client.log --expect '{}'", rule), {"logs hold only probes", "view_lag"});
   EXPECT_THAT(result["findings"].items().at(0)["text"].text(),
               testing::HasSubstr("print `apply` lines from the server"));
@@ -168,13 +168,40 @@ TEST_F(MeasureLogs, ARestInTheWrongPlaceIsNamed) {
   EXPECT_THAT(findings_in(result), testing::Contains("misplaced_at_rest"));
 }
 
+TEST_F(MeasureLogs, FieldsMessagesAndMetricsAreCheckedLikeOtherKeys) {
+  const auto with_fields = [](const std::string& fields) {
+    return probe("predict", 0, R"("player":0,"command":1,"position":[0],"fields":)" + fields);
+  };
+  for (const auto& [log, cause] : std::vector<std::pair<std::string, std::string>>{
+           {with_fields("[1]"), "should be an object"},
+           {with_fields(R"({"aim":{"x":1}})"), "'aim' should be a number"},
+           {with_fields(R"({"a.b":1})"), "cannot be a name"},
+           {with_fields(R"({"v":[1,2]})") + with_fields(R"({"v":[1,2,3]})"), "has 3 numbers, and had 2"},
+           {probe("message", 0, R"("player":0,"name":"chat","bytes":-1,"direction":"up")"), "below zero"},
+           {probe("message", 0, R"("player":0,"name":"chat","bytes":1,"direction":"out")"), "use down"},
+           {probe("metric", 0, R"("name":"load","value":"high")"), "should be a number"},
+           {probe("metric", 0, R"("name":"a","value":1,"unit":"s")") +
+                probe("metric", 1, R"("name":"a","value":1,"unit":"ms")"),
+            "had 's' before"}}) {
+    write("wrong.log", log);
+    expect_refused("measure wrong.log", {cause});
+  }
+  write("game.log",
+        with_fields(R"({"crouching":true,"target":null,"v":[1,2]})") +
+            probe("apply", 0.1, R"("player":0,"command":1,"position":[0],"fields":{"v":[1,2],"crouching":0})"));
+  const Json fields = json("measure game.log")["fields"];
+  EXPECT_EQ(fields.at_path("crouching.mispredicted.value"), Json(100));
+  EXPECT_EQ(fields.at_path("v.mispredicted.value"), Json(0));
+}
+
 TEST_F(MeasureLogs, GhostsSilentClientsAndBadClocksAreNamed) {
   write("server.log",
         lines(1000, [](int n) { return probe("state", n / 50.0, fmt::format(R"("entity":1,"position":[{}])", n)); }));
   const auto findings_if_drawn = [](int frames, double lag) {
     write("client.log", lines(frames, [&](int n) {
-            return probe("draw", n / 50.0,
-                         fmt::format(R"("player":0,"entity":1,"position":[0],"shown":{})", kStart + n / 50.0 - lag));
+            return probe(
+                "draw", n / 50.0,
+                fmt::format(R"("player":0,"entity":1,"position":[{}],"shown":{})", n - 5, kStart + n / 50.0 - lag));
           }));
     return findings_in(json("measure server.log client.log"));
   };
