@@ -14,6 +14,17 @@ using Request = JournalOptions::Request;
 
 constexpr std::array kMomentFormats{kReportFormats[0], kReportFormats[1], kReportFormats[2], kReportFormats[5]};
 
+bool names_recording(const Arguments& arguments) {
+  return arguments.operands.size() == 1 &&
+         (is_folder(arguments.scenario()) || lower_case(arguments.scenario()).ends_with(".trace"));
+}
+
+bool names_logs(const Arguments& arguments) {
+  const std::string first = arguments.scenario();
+  return !names_recording(arguments) && !first.empty() && !lower_case(first).ends_with(".json") &&
+         (arguments.operands.size() > 1 || is_file(first));
+}
+
 /// Reads the flags that pick the moment, and removes them. A `--client` that is no number is a real game's command.
 Request take_request(Arguments& arguments) {
   const auto given = arguments.values("--client");
@@ -26,14 +37,17 @@ Request take_request(Arguments& arguments) {
     else
       commands.push_back(value);
   }
-  if (!client || commands.size() > 1 || (!commands.empty() && !arguments.has("--server")))
+  // Saved logs may name a player by any id.
+  std::optional<std::string> player;
+  if (!client && commands.size() == 1 && names_logs(arguments)) player = std::exchange(commands, {})[0];
+  if (!(client || player) || commands.size() > 1 || (!commands.empty() && !arguments.has("--server")))
     throw InputError("--client: give one client's number, as in --client 1. With --server, give its command too");
   const std::optional<double> at_seconds = arguments.quantity("--at", Dimension::kSeconds, -86'400, 604'800);
   if (!at_seconds) throw InputError("--at is missing; give a time after the warm-up, as in --at 12.4s");
   const double around_seconds = arguments.quantity("--around", Dimension::kSeconds, 0.001, 60).value_or(1);
   for (const char* flag : {"--client", "--at", "--around"}) arguments.flags.erase(flag);
   if (!commands.empty()) arguments.flags["--client"] = commands;
-  return {*client, from_seconds(*at_seconds), from_seconds(around_seconds)};
+  return {client.value_or(0), from_seconds(*at_seconds), from_seconds(around_seconds), player};
 }
 
 void require_time(const Request& request, Nanos warmup_ns, Nanos duration_ns) {
@@ -48,8 +62,9 @@ MomentResult from_trace(const std::string& operand, const Request& request, cons
                      printable(operand));
   const std::string path = is_folder(operand) ? path_in(operand, LogFolder::kTraceName) : operand;
   if (is_folder(operand) && !is_file(path))
-    throw InputError("{0}: has no {1}, which --logs saves. For one of several runs, name its folder, as in {0}/run-1",
-                     printable(operand), LogFolder::kTraceName);
+    throw InputError(
+        "{0}: has no {1}, which --logs saves. Name the folder of one run, as in {0}/run-1, or one scenario",
+        printable(operand), LogFolder::kTraceName);
   return read_moment(path, request.client, to_seconds(request.at_ns), to_seconds(request.around_ns));
 }
 
@@ -60,14 +75,18 @@ MomentResult from_logs(Request request, const Arguments& arguments) {
   const Scenario scenario = load_scenario(sources);
   const auto ignore_progress = [](double /*bytes*/) { stop_if_interrupted(); };
   const RunResult run = measure_logs(scenario, arguments.operands, ignore_progress);
-  const auto client = std::ranges::find(run.clients, request.client, &ClientResult::id);
+  const auto client = std::ranges::find_if(run.clients, [&](const ClientResult& each) {
+    return request.player ? each.player == request.player : each.id == request.client;
+  });
+  if (client == run.clients.end())
+    throw InputError("--client: the logs have no client {}",
+                     request.player ? quote(*request.player) : std::to_string(request.client));
   require_time(request, scenario.measured.from_ns, time_of(run.scenario["duration"]));
   MomentResult told;
-  request.player = client == run.clients.end() ? "" : client->player.value_or(std::to_string(client->id));
+  request.player = client->player.value_or(std::to_string(client->id));
   request.receive = [&](Moment moment) { static_cast<Moment&>(told) = std::move(moment); };
   measure_logs(scenario, arguments.operands, ignore_progress, {.request = request});
-  if (told.until == told.from) throw InputError("--client: the logs have no client {}", request.client);
-  told.client = request.client;
+  told.client = static_cast<std::uint32_t>(client->id);
   told.name = "logs";
   told.is_real_game = true;
   told.has_packets = false;
@@ -140,14 +159,12 @@ MomentResult from_replay(Request request, Arguments arguments, const Console& co
 int run_inspect(const Arguments& given, const Console& console) {
   Arguments arguments = given;
   const Request request = take_request(arguments);
-  const std::string first = lower_case(arguments.scenario());
   std::vector<std::string> inputs = arguments.operands;
   const Outputs checked_early(arguments, kMomentFormats, inputs);
   MomentResult told;
-  if (arguments.operands.size() == 1 && (is_folder(arguments.scenario()) || first.ends_with(".trace")))
+  if (names_recording(arguments))
     told = from_trace(arguments.scenario(), request, arguments);
-  else if (!first.empty() && !first.ends_with(".json") &&
-           (arguments.operands.size() > 1 || is_file(arguments.scenario())))
+  else if (names_logs(arguments))
     told = from_logs(request, arguments);
   else
     told = from_replay(request, arguments, console, inputs);

@@ -19,9 +19,11 @@ int render_saved(const Arguments& arguments, const Console& console) {
     render_text(result, {});
     stop_if_interrupted();
     const auto* run = std::get_if<RunResult>(&result);
-    const bool can_be_played = run != nullptr && run->has_source(kSimulated);
-    outputs.write(result, console,
-                  {.inspect_command = can_be_played ? inspect_hint(*run, path, {}) : "", .saved = &saved});
+    RenderOptions options{.saved = &saved};
+    if (run != nullptr && run->worst_place())
+      options.inspect_command =
+          run->has_source(kSimulated) ? inspect_hint(*run, path, {}) : inspect_instruction(*run, *run->worst_place());
+    outputs.write(result, console, options);
   });
   return kExitPassed;
 }

@@ -178,7 +178,8 @@ const std::vector<Listing>& listings() {
        "game's run are always reported. The numbers in a description are thresholds.",
        list_findings},
       {"bad-figures",
-       "A simulated run with a host reports a figure as clearly bad if it is over these limits, in the metric's unit. "
+       "A real game, or a simulated run with a host, reports a figure as clearly bad if it is over these limits, in "
+       "the metric's unit. "
        "A limit of 100 means no limit. The limits of `player` apply to every kind of entity. For `hits_confirmed`, the "
        "limit is on the shots that miss. A silence may last 1 s plus two packet intervals, shown here at 20 Hz.",
        list_bad_figures},

@@ -8,6 +8,8 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
+constexpr double kLongDelaySeconds = 0.3;  ///< A delay this long in one direction hurts any game.
+
 std::string capitalized(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
   return text;
@@ -26,20 +28,38 @@ std::string listed(Sentences parts) {
 
 /// Names the commands that have this fate, as in "commands 720 to 734 and 740". Empty if there are none.
 std::string commands_with(const Moment& moment, CommandFate fate) {
+  constexpr std::size_t kMaxRuns = 4;
   std::vector<std::pair<double, double>> runs;
+  const Moment::Command* telling = moment.telling_command();
+  std::size_t last_before_error = 0;
   bool continues = false;
   for (const Moment::Command& command : moment.commands) {
     if (command.fate == fate && !continues) runs.emplace_back(command.number, command.number);
     continues = command.fate == fate;
     if (continues) runs.back().second = command.number;
+    if (&command == telling && !runs.empty()) last_before_error = runs.size() - 1;
   }
   if (runs.empty()) return "";
   const auto run_text = [](const auto& run) {
     return run.first == run.second ? fmt::format("{:.0f}", run.first)
                                    : fmt::format("{:.0f} to {:.0f}", run.first, run.second);
   };
+  if (runs.size() > kMaxRuns)
+    return fmt::format("{} commands (including {})", std::ranges::count(moment.commands, fate, &Moment::Command::fate),
+                       run_text(runs[last_before_error]));
   return (runs.size() == 1 && runs[0].first == runs[0].second ? "command " : "commands ") +
          listed(to_strings(runs, run_text));
+}
+
+std::string span_text(double seconds) { return human(1000 * seconds, "ms"); }
+
+/// How long each packet that arrived took, in seconds, from the shortest to the longest.
+std::vector<double> delays_of(const Moment& moment, Direction direction) {
+  std::vector<double> delays;
+  for (const Moment::Packet& packet : moment.packets)
+    if (packet.direction == direction && packet.arrived) delays.push_back(*packet.arrived - packet.sent);
+  std::ranges::sort(delays);
+  return delays;
 }
 
 const char* reason_for_drop(std::string_view fate) {
@@ -73,55 +93,78 @@ void tell_uplink(Sentences& story, const Moment& moment, const MomentCast& cast)
   const std::string drops = drops_text(moment, Direction::kUp);
   const std::string lost = commands_with(moment, CommandFate::kLost);
   if (!drops.empty() && !lost.empty()) {
-    story.push_back(cast.is_real_game ? fmt::format("{}, and the server never applied {}", drops, lost)
-                                      : fmt::format("{}, so {} never reached the host in time", drops, lost));
+    story.push_back(
+        fmt::format("{}, {} the {} never applied {}", drops, cast.is_real_game ? "and" : "so", cast.host(), lost));
   } else if (!lost.empty()) {
     story.push_back(fmt::format("the {} never applied {}{}", cast.host(), lost,
                                 cast.has_packets ? ", although no packet going up was dropped in this time" : ""));
   } else if (!drops.empty()) {
-    story.push_back(drops + (moment.commands.empty() || cast.has_peers ? "" : ", but no command was lost"));
+    const Moment::Incident* correction = moment.largest_correction();
+    const bool is_harmless = !moment.commands.empty() && !cast.has_peers &&
+                             std::ranges::none_of(moment.commands, &Moment::Command::is_lost) &&
+                             (correction == nullptr || correction->cause != Cause::kInput);
+    story.push_back(drops + (is_harmless ? ", but no command was lost" : ""));
   }
   if (const std::string overflowed = commands_with(moment, CommandFate::kQueueFull); !overflowed.empty())
     story.push_back("the host's full queue dropped " + overflowed);
   if (const auto made_up = std::ranges::count(moment.incidents, IncidentType::kMadeUpCommand, &Moment::Incident::type))
     story.push_back(
-        fmt::format("the host had no command for {}, and made one up", counted(as_number(made_up), "tick")));
+        fmt::format("the host had no command for {}, and used a substitute", counted(as_number(made_up), "tick")));
 }
 
-/// Tells the slowest packet and the longest wait for one, if they stand out from the usual ones.
+/// Tells how long packets took, and the longest wait for one, if those are long or uneven.
 void tell_delays(Sentences& story, const Moment& moment, Direction direction) {
+  const std::vector<double> delays = delays_of(moment, direction);
+  if (delays.empty()) return;
+  const double usual = delays[delays.size() / 4];
+  if (delays.back() > std::min(usual + std::max(usual / 2, 0.05), kLongDelaySeconds))
+    story.push_back(fmt::format("packets going {} took from {} to {}", name_of(direction), span_text(delays.front()),
+                                span_text(delays.back())));
+  if (direction == Direction::kUp || delays.size() < 3 || moment.packets_left_out > 0) return;
   std::vector<double> arrivals;
-  std::vector<double> delays;
-  for (const Moment::Packet& packet : moment.packets) {
-    if (packet.direction != direction || !packet.arrived) continue;
-    arrivals.push_back(*packet.arrived);
-    delays.push_back(*packet.arrived - packet.sent);
-  }
-  if (arrivals.size() < 3 || moment.packets_left_out > 0) return;
+  for (const Moment::Packet& packet : moment.packets)
+    if (packet.direction == direction && packet.arrived) arrivals.push_back(*packet.arrived);
   std::ranges::sort(arrivals);
-  std::ranges::sort(delays);
-  if (const double usual = delays[delays.size() / 4]; delays.back() > usual + std::max(usual / 2, 0.05))
-    story.push_back(fmt::format("packets going {} took up to {}, where {} is usual", name_of(direction),
-                                human(1000 * delays.back(), "ms"), human(1000 * usual, "ms")));
   std::size_t longest = 1;
   const auto wait_before = [&](std::size_t index) { return arrivals[index] - arrivals[index - 1]; };
   for (std::size_t index = 2; index < arrivals.size(); ++index)
     if (wait_before(index) > wait_before(longest)) longest = index;
   const double mean_wait = (arrivals.back() - arrivals.front() - wait_before(longest)) / as_number(arrivals.size() - 2);
-  if (direction == Direction::kDown && wait_before(longest) > std::max(2.5 * mean_wait, 0.1))
-    story.push_back(fmt::format("nothing arrived for {}, until {:.2f} s", human(1000 * wait_before(longest), "ms"),
-                                arrivals[longest]));
+  if (wait_before(longest) > std::max(2.5 * mean_wait, 0.1))
+    story.push_back(
+        fmt::format("nothing arrived for {}, until {:.2f} s", span_text(wait_before(longest)), arrivals[longest]));
+}
+
+/// Tells how long commands took, if the link does not explain that.
+void tell_input_delay(Sentences& story, const Moment& moment, const MomentCast& cast) {
+  std::vector<double> delays;
+  for (const Moment::Command& command : moment.commands)
+    if (command.applied) delays.push_back(*command.applied - command.predicted);
+  if (delays.empty() || cast.has_peers) return;
+  std::ranges::sort(delays);
+  const std::vector<double> on_link = delays_of(moment, Direction::kUp);
+  const double median = delays[delays.size() / 2];
+  const double link_median = on_link.empty() ? 0 : on_link[on_link.size() / 2];
+  if (median < (on_link.empty() ? kLongDelaySeconds : link_median + constant("late_command"))) return;
+  story.push_back(
+      fmt::format("the {} applied a typical command {} after it was predicted{}", cast.host(), span_text(median),
+                  on_link.empty() ? "" : ", although a typical packet took only " + span_text(link_median)));
 }
 
 void tell_prediction(Sentences& story, const Moment& moment, const MomentCast& cast) {
   const Moment::Command* telling = moment.telling_command();
   if (telling == nullptr || telling->differing.empty()) return;
-  const bool was_right_before = std::any_of(moment.commands.data(), telling, [](const Moment::Command& earlier) {
-    return earlier.applied && earlier.differing.empty();
-  });
-  story.push_back(fmt::format("the prediction {} at {} {:.0f}, in {}",
-                              was_right_before ? "went wrong" : "was already wrong, and was worst", cast.command(),
-                              telling->number, listed(to_strings(telling->differing, printable))));
+  const bool is_corrected = moment.largest_correction() != nullptr;
+  bool was_right = false;
+  for (const Moment::Command& earlier : std::span(moment.commands.data(), telling))
+    if (earlier.applied) was_right = earlier.differing.empty();
+  const std::string fields = fmt::format("the field{} {}", telling->differing.size() > 1 ? "s" : "",
+                                         listed(to_strings(telling->differing, printable)));
+  std::string how = was_right ? "went wrong" : "was wrong";
+  if (!(was_right && is_corrected) && is_correction(telling->error_m.value_or(0)))
+    how = fmt::format("had an error of {}, and {}", human(telling->error_m, "m"), how);
+  story.push_back(fmt::format("at {} {:.0f}, the prediction {} in {}", cast.command(), telling->number, how, fields));
+  if (!is_corrected) story.emplace_back("no correction moved the player");
 }
 
 /// What led to a correction: the snapshot that had just arrived, a reconciliation or a rollback.
@@ -136,24 +179,19 @@ std::string corrector_of(const Moment& moment, const Moment::Incident& correctio
 }
 
 void tell_corrections(Sentences& story, const Moment& moment, const MomentCast& cast) {
-  double rollbacks = 0;
-  Number deepest;
-  for (const Moment::Incident& incident : moment.incidents) {
-    if (incident.type != IncidentType::kRollback) continue;
-    rollbacks += 1;
-    deepest = std::max(deepest, incident.size);
-  }
-  if (deepest)
-    story.push_back(
-        fmt::format("the peer made {}, of up to {}", counted(rollbacks, "rollback"), counted(*deepest, "tick")));
+  const auto count_of = [&](IncidentType type) {
+    return as_number(std::ranges::count(moment.incidents, type, &Moment::Incident::type));
+  };
+  if (const Moment::Incident* deepest = moment.largest(IncidentType::kRollback))
+    story.push_back(fmt::format("the peer made {}, of up to {}", counted(count_of(IncidentType::kRollback), "rollback"),
+                                counted(deepest->size.value_or(0), "tick")));
   const Moment::Incident* largest = moment.largest_correction();
   if (largest == nullptr) return;
   const char* way = largest->is_backward.value_or(false) ? "back" : "forward";
   story.push_back(fmt::format("{} moved the player {} {}", corrector_of(moment, *largest, cast),
                               largest->is_backward ? way : "by", human(largest->size, "m")));
-  if (const auto all = std::ranges::count(moment.incidents, IncidentType::kCorrection, &Moment::Incident::type);
-      all > 1)
-    story.back() += fmt::format(", which is the largest of {} corrections", all);
+  if (const double all = count_of(IncidentType::kCorrection); all > 1)
+    story.push_back(fmt::format("that was the largest of {} corrections", all));
   if (largest->cause && !cast.has_peers) {
     const Term& cause = kCauseTerms[static_cast<std::size_t>(*largest->cause)];
     story.push_back(
@@ -184,17 +222,26 @@ std::string story_of(const Moment& moment, const MomentCast& cast) {
   constexpr std::size_t kMaxEventsTold = 4;
   Sentences story =
       to_strings(std::span(moment.events).first(std::min(moment.events.size(), kMaxEventsTold)), event_text);
+  const auto is_cut_short = [&](const Moment::PlannedEvent& event) {
+    return event.from < moment.from || event.until.value_or(HUGE_VAL) > moment.until;
+  };
+  if (std::ranges::any_of(moment.events, is_cut_short))
+    story.push_back(
+        fmt::format("what follows covers only the time from {:.2f} to {:.2f} s", moment.from, moment.until));
   tell_uplink(story, moment, cast);
   tell_delays(story, moment, Direction::kUp);
+  tell_input_delay(story, moment, cast);
   if (const std::string drops = drops_text(moment, Direction::kDown); !drops.empty()) story.push_back(drops);
   tell_delays(story, moment, Direction::kDown);
+  if (const Moment::Incident* unused = moment.largest(IncidentType::kUnusedPackets))
+    story.push_back(fmt::format("after a loss, newer packets arrived, but the client used none for {}, until {:.2f} s",
+                                human(unused->size, "ms"), unused->seconds));
   tell_prediction(story, moment, cast);
   tell_corrections(story, moment, cast);
   if (moment.packets.empty() && moment.commands.empty())
     story.push_back(fmt::format("this {} has no packets and no {}s in this time", cast.player(), cast.command()));
   if (story.empty())
-    story.push_back(fmt::format("nothing stands out: {}{}",
-                                cast.has_packets ? "every packet arrived" : "no command was lost",
+    story.push_back(fmt::format("{}{}", cast.has_packets ? "no packet was dropped or held up" : "no command was lost",
                                 moment.commands.empty() ? "" : ", and the player was not corrected"));
   return join(to_strings(story, capitalized), ". ") + ".";
 }

@@ -13,7 +13,7 @@ std::string duration_text(double from, Number until) { return until ? human(1000
 ReportBlock packets_block(const MomentResult& moment) {
   ReportBlock block{.heading = "Packets",
                     .alignment = "rlrrrl",
-                    .columns = {"sent", "way", "size", "arrived", "delay", "fate", "carries"},
+                    .columns = {"sent", "direction", "size", "arrived", "delay", "fate", "carries"},
                     .max_html_bytes = 500'000};
   for (const Moment::Packet& packet : moment.packets) {
     std::string way(name_of(packet.direction));
@@ -50,14 +50,13 @@ ReportBlock commands_block(const MomentResult& moment) {
 }
 
 ReportBlock incidents_block(const MomentResult& moment) {
-  ReportBlock block{.heading = moment.has_peers ? "Rollbacks and corrections" : "Corrections and made-up commands",
-                    .alignment = "rlrl",
-                    .columns = {"time", "what", "size", "cause"}};
+  constexpr auto kNames = std::to_array({"correction", "rollback", "substitute command", "newer packets left unused"});
+  constexpr auto kUnits = std::to_array({"m", "ticks", "", "ms"});
+  static_assert(kNames.size() == names_of(IncidentType()).size());
+  ReportBlock block{.heading = "Incidents", .alignment = "rlrl", .columns = {"time", "what", "size", "cause"}};
   for (const Moment::Incident& incident : moment.incidents) {
-    const bool is_made_up = incident.type == IncidentType::kMadeUpCommand;
-    block.rows.push_back({time_text(incident.seconds),
-                          is_made_up ? "made-up command" : std::string(name_of(incident.type)),
-                          human(incident.size, incident.type == IncidentType::kRollback ? "ticks" : "m"),
+    const auto type = static_cast<std::size_t>(incident.type);
+    block.rows.push_back({time_text(incident.seconds), kNames[type], human(incident.size, kUnits[type]),
                           incident.cause ? std::string(name_of(*incident.cause)) : ""});
   }
   return block;

@@ -88,15 +88,19 @@ std::string loss_text(const RunResult& run) {
 
 std::vector<ReportNote> cause_notes(const RunResult& run) {
   std::vector<ReportNote> notes;
-  for (const Term& cause : kCauseTerms) {
+  const auto count_of = [&](const Term& cause) { return run.correction_causes.at(cause.name).value.value_or(0); };
+  std::vector<Term> causes(kCauseTerms.begin(), kCauseTerms.end());
+  std::erase_if(causes, [&](const Term& cause) { return run.correction_causes.find(cause.name) == nullptr; });
+  std::ranges::stable_sort(causes, std::greater(), count_of);
+  for (const Term& cause : causes) {
     const Named<double>* fields = run.correction_fields.find(cause.name);
     if (fields == nullptr || fields->empty()) continue;
     const bool is_simulated = run.has_source(kSimulated);
-    notes.push_back(
-        {notes.empty() ? "Corrections" : "",
-         fmt::format("{} {} cause \"{}\": {}.", exact_number(run.correction_causes.at(cause.name).value.value_or(0)),
-                     is_simulated ? "with" : "with the likely", cause.name, cause.meaning)});
-    if (is_simulated || run.fields.size() > 1)
+    notes.push_back({notes.empty() ? "Corrections" : "",
+                     fmt::format("{} {} cause \"{}\": {}.", exact_number(count_of(cause)),
+                                 is_simulated ? "with" : "with the likely", cause.name, cause.meaning)});
+    // After a lost command any field may differ first, so that would point at the wrong thing.
+    if (is_simulated || (run.fields.size() > 1 && cause.name != name_of(Cause::kInput)))
       notes.back().text +=
           fmt::format(" The field that differed first was most often {}.",
                       printable(std::ranges::max_element(*fields, {}, &Named<double>::value_type::second)->first));

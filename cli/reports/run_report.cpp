@@ -64,6 +64,8 @@ std::string run_summary(const RunResult& run) {
   const bool needs_no_rules = run.expectations.empty() && (run.comparison || !run.passed);
   std::string rest =
       (needs_no_rules ? "no expectations" : rules_summary(run.expectations)) + baseline_summary(run.comparison);
+  if (const auto bugs = std::ranges::count_if(run.findings, &Finding::is_inferred); bugs > 0)
+    rest += "; " + counted(as_number(bugs), "likely bug");
   if (broken.empty()) return rest;
   return run.passed ? broken + ", which would fail a run that has expectations" : broken + "; " + rest;
 }

@@ -112,12 +112,15 @@ void infer_unrewound_state(Adviser& run) {
     culprit = clues.fields.size() > 1 ? "The other fields are right, so the reconciliation seems not to restore "
                                         "`position`, or some state that the probes lack"
                                       : "Add `fields` to the `predict` and `apply` probes, and netplay names the field";
+  const char* doubt = "";
+  if (wrong.empty() && clues.has_only_small_errors())
+    doubt = ". The errors are under 10 cm, so coarse rounding in the snapshots could also cause them";
+  else if (wrong.empty() && !clues.has_worsening_corrections() && !clues.never_corrects())
+    doubt =
+        ". If you already do, the two sides may compute a command differently, or the server pushes the player in a "
+        "way that the client does not predict";
   run.report("prediction_error",
-             fmt::format("{}, although no command was lost. {}. {}{}", symptom, culprit, run.kind.info().advice,
-                         clues.has_worsening_corrections() || !wrong.empty()
-                             ? ""
-                             : ". If you already do, the two sides may compute a command differently, or the server "
-                               "pushes the player in a way that the client does not predict"),
+             fmt::format("{}, although no command was lost. {}. {}{}", symptom, culprit, run.kind.info().advice, doubt),
              witness->client);
 }
 
@@ -160,17 +163,17 @@ void infer_lost_inputs(Adviser& run) {
           fmt::format(fmt::runtime(text), count == clues.lost() ? "all" : percent_of(count, clues.lost())));
   };
   add_if_common(clues.lost_on_link,
-                "The link dropped or reordered the packets of {} of those. Send each command in more packets, at best "
+                "For {} of those, the link dropped the packet, or let a later one overtake it. Send each command in "
+                "more packets, at best "
                 "until the server acknowledges it");
   add_if_common(clues.lost_unsent,
                 "No packet left the client for {} of those, so they were lost before the link. Look for a library that "
                 "drops unreliable packets, as ENet's throttle does");
-  add_if_common(
-      clues.lost_otherwise,
-      run.scenario.is_live()
-          ? "For {} of those, the link delivered the next packet, so the game lost them. Check that the client "
-            "sends every command, and that the server does not discard those that come late or together"
-          : "Logs do not show packets, so use netplay live to see whether the link or the game loses them");
+  add_if_common(clues.lost_otherwise,
+                run.scenario.is_live()
+                    ? "For {} of those, the packet arrived, so the loss is in the game. Check that the client "
+                      "sends every command, and that the server does not discard those that come late or together"
+                    : "Logs do not show packets, so use netplay live to see whether the link or the game loses them");
   run.report("inputs_lost", join(sentences, ". "), witness->client);
 }
 
@@ -214,27 +217,20 @@ void infer_held_up_stream(Adviser& run) {
 
 void infer_stutter(Adviser& run) {
   const std::optional<Witness> witness = find_witness(run, [](const ClientMeasurements& each, double threshold) {
-    return each.freeze_clues.frozen.amount >= 10 && each.freeze_clues.frozen.value(100) >= threshold;
+    const FreezeClues& clues = each.freeze_clues;
+    return clues.frozen.amount >= 10 && clues.frozen.value(100) >= threshold && clues.freeze_ms.base > 0;
   });
-  if (!witness) return;
+  if (!witness || run.has_reported("frozen_entity") || run.has_reported("unserved_client")) return;
   const FreezeClues& clues = witness->clues->freeze_clues;
-  if (clues.freeze_ms.base == 0) {
-    run.report("frames_frozen",
-               fmt::format("A moving entity is never drawn in a new place by {}. Check that its updates arrive, "
-                           "and are applied to what is drawn",
-                           witness->name()),
-               witness->client);
-    return;
-  }
   const bool jumps = clues.frozen.value(100) >= 20 && clues.lone_moves.value(100) >= 40;
   if (!jumps && run.has_reported("held_up_stream")) return;
   run.report(
       "frames_frozen",
-      fmt::format("In {} of {} frames, a moving entity is drawn where it was in the frame before. It stands for "
+      fmt::format("In {} of {} frames, a moving entity is drawn where it was in the frame before. It stops for "
                   "{:.0f} ms on average{}",
                   rough_percent(*witness->clues->metrics.ratio("frames_frozen").value(100)), witness->whose(),
                   *clues.freeze_ms.value(),
-                  jumps ? ", jumps, and stands again. So it moves only when a snapshot arrives. Interpolate in "
+                  jumps ? ", jumps, and stops again. So it moves only when a snapshot arrives. Interpolate in "
                           "every frame between the two snapshots around the time shown, and draw far enough in "
                           "the past to have both"
                         : ", and then moves on. So the interpolation buffer runs empty. Draw further in the past, "

@@ -50,8 +50,9 @@ std::vector<TestedClients> tests_of(const RunPair& runs, std::size_t pair, const
                        const auto& part_of) {
     std::vector<ComparedMeasure> measures = compared_measures(runs.old_run, tolerances, scope);
     std::erase_if(measures, [&](const ComparedMeasure& measure) {
-      // A removed entity kind, message or group is already listed among the changed settings.
-      const bool was_removed = after.find(measure.figure) == nullptr && measure.has_direction() && !measure.is_named;
+      // A removed entity kind, message or group is already listed among a simulated run's changed settings.
+      const bool was_removed = after.find(measure.figure) == nullptr && measure.has_direction() && !measure.is_named &&
+                               runs.new_run.has_source(kSimulated);
       return was_removed || (!before.value_of(measure) && !after.value_of(measure));
     });
     SignificanceTest test(samples_of(runs.old_run, before, part_of), samples_of(runs.new_run, after, part_of),
@@ -77,7 +78,9 @@ ChangeVerdict verdict_on(const RunPair& pair, const ComparedMeasure& measure, co
   const Number after = test.after(measure);
   if (!before) return kNew;
   if (!after && !measure.is_judged()) return kUnjudged;
-  if (!after && !pair.new_run.has_source(kSimulated)) return kUnmeasured;
+  // A real game may not have used a rare message or entity kind in this run.
+  if (!after && !pair.new_run.has_source(kSimulated))
+    return pair.new_run.find(measure.figure) == nullptr && !measure.is_named ? kUnjudged : kUnmeasured;
   if (!after)
     return pair.new_run.find(measure.figure) != nullptr && test.is_absent_by_chance(measure) ? kUncertain : kUnmeasured;
   const double allowed = std::max(std::abs(*before) * measure.tolerance_percent / 100, measure.info->negligible_change);

@@ -4,6 +4,19 @@
 #include "harness/live/live_traffic.h"
 
 namespace netplay {
+namespace {
+
+/// Compares with the quietest of the `usual` seconds. Snapshots may shrink a lot, but they then keep their rate.
+bool is_starved(const Supply& supply, double seconds, const std::deque<Supply>& usual) {
+  const auto is_under = [&](double fraction, double Supply::* amount) {
+    return std::ranges::all_of(usual,
+                               [&](const Supply& each) { return supply.*amount < fraction * seconds * each.*amount; });
+  };
+  return !usual.empty() && (is_under(0.1, &Supply::payload_bytes) ||
+                            (is_under(0.6, &Supply::payload_bytes) && is_under(0.9, &Supply::packets)));
+}
+
+}  // namespace
 
 void LiveTraffic::Dialogue::add(Direction direction, Nanos now_ns) {
   Window& run = unanswered.back();
@@ -42,40 +55,44 @@ void LiveTraffic::report_dead_protocols(ProbeEvents& probes) const {
   }
 }
 
-// A server may answer each packet where it came from, and still send its snapshots to the old address, or send none.
-void LiveTraffic::report_data_missing_after_rebinds(std::uint32_t client, EvidenceCheck& evidence) {
-  constexpr std::size_t kSecondsBefore = 5;
-  constexpr double kServedFraction = 0.6;
+Supply LiveTraffic::supply_of(std::uint32_t client, const Second& second) const {
+  if (exchanges_[client].udp.has_replies) return second.datagrams[client];
+  return {second.players[client].down.packets, second.players[client].down.payload_bytes};
+}
+
+// A server may acknowledge each packet, and still send its snapshots to an old address, or send none.
+void LiveTraffic::report_data_missing_after_events(std::uint32_t client, EvidenceCheck& evidence) {
+  constexpr std::size_t kUsualSeconds = 5;
   const Scenario& scenario = recorder_.scenario;
   if (!scenario.has(kHasHost)) return;
-  const auto bytes_in = [&](std::size_t second) {
-    const std::uint64_t before = second == 0 ? 0 : seconds_[second - 1].old_address_bytes[client];
-    return seconds_[second].players[client].down.payload_bytes -
-           as_number(seconds_[second].old_address_bytes[client] - before);
-  };
-  for (const Nanos rebind_ns : scenario.players[client].link.down->rebinds_ns) {
-    if (!scenario.measured.contains(rebind_ns - kSecond)) continue;
-    const auto of_rebind = static_cast<std::size_t>((rebind_ns - scenario.measured.from_ns) / kSecond);
-    if (of_rebind >= seconds_.size()) continue;
-    double fewest_bytes = HUGE_VAL;
-    for (std::size_t second = of_rebind - std::min(of_rebind, kSecondsBefore); second < of_rebind; ++second)
-      fewest_bytes = std::min(fewest_bytes, bytes_in(second));
-    std::optional<Window> last_starved;
-    for (std::size_t second = of_rebind; second < seconds_.size(); ++second) {
-      const Window window = seconds_[second].window;
-      if (window.from_ns < rebind_ns) continue;
-      if (bytes_in(second) >= kServedFraction * fewest_bytes * to_seconds(length_of(window)) ||
-          evidence.present_ns(client, window) < length_of(window))
-        break;
-      last_starved = window;
+  Player& player = players_[client];
+  const Windows& events = player.waits.pauses();
+  auto next_event = events.begin();
+  Nanos unserved_since_ns = kNever;  // The end of the last event, until the client has been served again.
+  std::deque<Supply> usual;
+  for (const Second& second : seconds_) {
+    const Window& window = second.window;
+    for (; next_event != events.end() && next_event->from_ns < window.until_ns; ++next_event)
+      unserved_since_ns = next_event->until_ns;
+    if (unserved_since_ns != kNever && unserved_since_ns > window.from_ns) continue;
+    const Supply supply = supply_of(client, second);
+    if (evidence.present_ns(client, window) < length_of(window)) {
+      unserved_since_ns = kNever;
+    } else if (unserved_since_ns != kNever && is_starved(supply, to_seconds(length_of(window)), usual)) {
+      player.starved_until_ns = window.until_ns;
+      evidence.add_gap(client, Gap::kUsualData, {unserved_since_ns, window.until_ns});
+      const Window next{window.until_ns, window.until_ns + kSecond};
+      const bool is_endless = &second == &seconds_.back() || evidence.present_ns(client, next) < kSecond;
+      player.waits.lengthen_recovery(unserved_since_ns, window, is_endless);
+    } else {
+      unserved_since_ns = kNever;
+      usual.push_back(supply);
+      if (usual.size() > kUsualSeconds) usual.pop_front();
     }
-    if (!last_starved) continue;
-    evidence.add_gap(client, Gap::kDataToNewAddress, {rebind_ns, last_starved->until_ns});
-    players_[client].waits.lengthen_recovery(rebind_ns, *last_starved, last_starved == seconds_.back().window);
   }
 }
 
-bool LiveTraffic::has_given_up(std::uint32_t player, Nanos left_ns, const ProbeEvents& probes) const {
+bool LiveTraffic::has_given_up(std::uint32_t player, Nanos left_ns, ProbeEvents& probes) const {
   const Scenario& scenario = recorder_.scenario;
   // A game may print `leave` when netplay ends it.
   if (left_ns >= scenario.measured.until_ns - kSecond / 10 ||
@@ -83,7 +100,7 @@ bool LiveTraffic::has_given_up(std::uint32_t player, Nanos left_ns, const ProbeE
     return false;
   const auto is_interrupted = [&](Nanos time_ns) {
     return players_[player].waits.is_interrupted(time_ns, probes.has_commands()) ||
-           window_at(scenario.host_hitches, time_ns) != nullptr;
+           probes.evidence().is_cut_off(player, time_ns);
   };
   const auto leads_to_leave = [&](const Silence& silence) {
     const Connection& ends = network_.connections()[silence.connection];
@@ -95,7 +112,8 @@ bool LiveTraffic::has_given_up(std::uint32_t player, Nanos left_ns, const ProbeE
   const bool is_still_misdirected = players_[player].last_misdirected_ns >= left_ns - EvidenceCheck::kMinPause &&
                                     down.rebinds_until(rebound_ns) == down.rebinds_until(left_ns);
   return (is_interrupted(left_ns) && is_interrupted(left_ns - EvidenceCheck::kMinPause)) ||
-         std::ranges::any_of(long_silences_, leads_to_leave) || is_still_misdirected;
+         std::ranges::any_of(long_silences_, leads_to_leave) || is_still_misdirected ||
+         players_[player].starved_until_ns > left_ns - kSecond;
 }
 
 void LiveTraffic::finish_waits(std::uint32_t player, ProbeEvents& probes) {

@@ -2,9 +2,10 @@
 
 namespace netplay {
 
-LiveTraffic::LiveTraffic(Recorder& recorder, Network& network)
+LiveTraffic::LiveTraffic(Recorder& recorder, Network& network, LiveRelays& relays)
     : recorder_(recorder),
       network_(network),
+      relays_(relays),
       last_packet_ns_(network.connections().size(), {kNever, kNever}),
       exchanges_(network.connections().size()) {
   for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
@@ -23,6 +24,7 @@ void LiveTraffic::start_warmup(Nanos now_ns) {
 
 void LiveTraffic::start_measuring(Nanos now_ns) {
   std::ranges::fill(last_packet_ns_, BothWays<Nanos>{scenario_time(now_ns), scenario_time(now_ns)});
+  for (std::uint32_t index = 0; index < exchanges_.size(); ++index) relays_.relay_of(index).take_datagrams_to_client();
 }
 
 void LiveTraffic::program_started(std::uint32_t player, Nanos now_ns) {
@@ -109,7 +111,7 @@ void LiveTraffic::close_second(Window second) {
     closed.players.push_back(
         {network_.open_second(player, Direction::kDown), network_.open_second(player, Direction::kUp)});
     if (recorder_.scenario.has(kHasHost))
-      closed.old_address_bytes.push_back(network_.route(player).links.down.counts().old_address_bytes);
+      closed.datagrams.push_back(relays_.relay_of(player).take_datagrams_to_client());
   }
 }
 
@@ -139,7 +141,7 @@ void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
   for (std::uint32_t player = 0; player < players_.size(); ++player) {
     program_ended(player, now_ns);
     for (const Window& absence : players_[player].absences) evidence.add_absence(player, absence);
-    report_data_missing_after_rebinds(player, evidence);
+    report_data_missing_after_events(player, evidence);
     finish_waits(player, probes);
   }
   for (const Silence& silence : long_silences_) report_silence(silence, probes);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "harness/live/live_relays.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_events.h"
-#include "netem/real/flow.h"
 
 namespace netplay {
 
@@ -11,7 +11,7 @@ namespace netplay {
 /// seconds late, so the samples are stored until the run ends. Its functions take times on the run's loop.
 class LiveTraffic {
  public:
-  LiveTraffic(Recorder& recorder, Network& network);
+  LiveTraffic(Recorder& recorder, Network& network, LiveRelays& relays);
 
   void start_warmup(Nanos now_ns);
   void start_measuring(Nanos now_ns);  ///< Starts every link's first silence. Earlier packets are ignored.
@@ -41,7 +41,7 @@ class LiveTraffic {
   struct Second {  ///< The traffic of all players in one second of the measured time.
     Window window;
     std::vector<BothWays<TrafficMeter::Second>> players;
-    std::vector<std::uint64_t> old_address_bytes;  ///< By client: what the server has sent to its old addresses so far.
+    std::vector<Supply> datagrams;  ///< By client: what the server sent by UDP to its current address.
   };
   struct Dialogue {  ///< How the server has answered one client by one protocol.
     bool has_replies = false;
@@ -59,6 +59,7 @@ class LiveTraffic {
   struct Player {
     WaitTimer waits;
     Nanos last_misdirected_ns = -kNever;  ///< About when a packet last went to an old address of it.
+    Nanos starved_until_ns = -kNever;     ///< The end of the last second in which it got much less data than usual.
     std::optional<Nanos> started_ns{};    ///< When its program last started. Empty once that has ended.
     Nanos first_start_ns = kNever, first_reply_ns = kNever;  ///< When it started and was answered, before the warm-up.
     bool has_sent = false;                                   ///< Whether that program has sent a packet.
@@ -75,9 +76,11 @@ class LiveTraffic {
   void report_silence(Silence silence, ProbeEvents& probes);
   /// In a game that uses both UDP and TCP, the packets of one would otherwise hide that the other gets no answer.
   void report_dead_protocols(ProbeEvents& probes) const;
-  /// Reports a gap, and lengthens the recovery, while a client gets much less data than it got before a rebind.
-  void report_data_missing_after_rebinds(std::uint32_t client, EvidenceCheck& evidence);
-  bool has_given_up(std::uint32_t player, Nanos left_ns, const ProbeEvents& probes) const;  ///< As on a timeout.
+  /// What the server sent to a client in one second, by the protocol that the client plays over.
+  Supply supply_of(std::uint32_t client, const Second& second) const;
+  /// Reports a gap, and lengthens the recovery, while a client gets much less data than it got before an event.
+  void report_data_missing_after_events(std::uint32_t client, EvidenceCheck& evidence);
+  bool has_given_up(std::uint32_t player, Nanos left_ns, ProbeEvents& probes) const;  ///< As on a timeout.
   /// Records the player's waits. A `leave` probe ends them, unless the client printed it because it was cut off.
   void finish_waits(std::uint32_t player, ProbeEvents& probes);
   /// Adds each client's packet and byte rates to the metrics, for each whole second in which it was present.
@@ -87,6 +90,7 @@ class LiveTraffic {
 
   Recorder& recorder_;
   Network& network_;
+  LiveRelays& relays_;
   Nanos origin_ns_ = kNever;  ///< When the warm-up started.
   std::vector<Player> players_;
   /// By connection: when its last packet was delivered. It is kNever until measuring starts.

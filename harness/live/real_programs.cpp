@@ -254,10 +254,10 @@ class RealPrograms final : public Netcode {
   Recorder& recorder_;
   Network& network_;
   const Scenario& scenario_ = recorder_.scenario;
-  LiveTraffic traffic_{recorder_, network_};
   std::vector<std::size_t> programs_that_ran_;  ///< On the virtual clock: those that have run since the last look.
   EventLoop loop_;
   LiveRelays relays_{loop_, scenario_, game_, network_};
+  LiveTraffic traffic_{recorder_, network_, relays_};
   /// It comes before the clock, so that its thread is not kept on the programs' core.
   LiveProbes probes_;
   std::unique_ptr<ProgramClock> clock_ = make_clock();

@@ -52,7 +52,7 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"max_damaged_probes", 1, "%", "So many of a log's probes may be damaged and left out. With more, netplay exits 2"},
     {"max_probe_disorder", 1, "s", "The times in one log may go back by this much, as when several threads print"},
     {"late_command", 0.1, "s",
-     "A real game's command counts as late if the server applies it this long after the link could have delivered it"},
+     "A real game's command counts as late if it waits in the server this much longer than commands once did"},
     {"command_timeout", 60, "s", "A real game's command is lost if the server has not applied it after this long"},
 });
 

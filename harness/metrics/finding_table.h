@@ -81,7 +81,7 @@ inline constexpr auto kFindings = [] {
        "probe within 2 s of its last one"},
       {"unserved_client", kFails, kLiveSource, nullptr, {},
        "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
-       "bytes counts too. So does getting under 60% of its usual data since a rebind, or no answer by one of two "
+       "bytes counts too. So does getting under 60% of its usual data since an event, or no answer by one of two "
        "protocols",
        "See whether the sender refused or dropped the player, or lost track of its address. Players who take turns can "
        "cause this too"},
@@ -111,6 +111,9 @@ inline constexpr auto kFindings = [] {
        "For over 2 s, a real client drew an entity at rest over 10 cm from its true position",
        "This happens when the last update is lost, so resend it until it is acknowledged. remote_error covers only "
        "what moves, and does not show it"},
+      {"frozen_entity", kFails, kHasProbes, nullptr, {},
+       "For over 2 s, a real client drew an entity in one place while it moved by over 1 m",
+       "Check that its updates still arrive, and that the client does not discard them, as it may after a reconnect"},
       {"all_clients_left", kFails, kHasProbes, nullptr, {},
        "Every real client had left before half of the given duration had passed",
        "See why they left, or shorten the duration"},
@@ -221,7 +224,7 @@ inline constexpr auto kFindings = [] {
        "A real server never applies {0}% of all commands, or {1}% of one client's, outside of outages",
        "If the link loses them, send each command in more packets. If not, see where the game drops them"},
       {"late_queue", kAdvice, kLiveSource, infer_late_queue, {3},
-       "For {0} s, a real server applies a client's commands over 100 ms after the link could have delivered them",
+       "For {0} s, a real client's commands wait in the server for 100 ms longer than they once did, or for 300 ms",
        "The queue of commands does not drain. While it is longer than it needs to be, apply more than one command in a "
        "tick, or slow the client down"},
       {"held_up_stream", kAdvice, kLiveSource, infer_held_up_stream, {1, 3},

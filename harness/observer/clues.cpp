@@ -21,7 +21,8 @@ void PredictionClues::OfField::merge(const OfField& other) {
 
 void PredictionClues::merge(const PredictionClues& other) {
   using Clues = PredictionClues;
-  for (const auto sum : {&Clues::commands, &Clues::moving_commands, &Clues::ahead, &Clues::behind})
+  for (const auto sum :
+       {&Clues::commands, &Clues::moving_commands, &Clues::large_errors, &Clues::ahead, &Clues::behind})
     this->*sum += other.*sum;
   step_ratio.merge(other.step_ratio);
   worsening_corrections.merge(other.worsening_corrections);
@@ -37,6 +38,12 @@ bool PredictionClues::has_steady_step_ratio() const {
 bool PredictionClues::has_worsening_corrections() const {
   // Where players bounce off each other, up to 4% of a sound game's corrections do that by chance.
   return worsening_corrections.amount >= 5 && worsening_corrections.amount >= 0.12 * worsening_corrections.base;
+}
+
+bool PredictionClues::never_corrects() const {
+  const OfField& position = fields[0].second;
+  return worsening_corrections.base == 0 && position.growth_in_reconciliations.base > 0 &&
+         std::min(large_errors, position.persisted) >= kMinCommands;
 }
 
 std::vector<std::string> PredictionClues::wrong_fields() const {
@@ -56,7 +63,8 @@ PredictionFault PredictionClues::fault() const {
   const bool do_steps_agree = step_ratio.count() > 0 && std::abs(step_ratio.percentile(0.5) - 1) < 0.05;
   if (moving_commands >= kMinCommands && do_steps_agree && std::max(ahead, behind) >= 0.6 * moving_commands)
     return kOffByOne;
-  if (has_worsening_corrections()) return kUnrewoundState;
+  if (fields.size() > 1 && wrong_fields().empty() && has_only_small_errors()) return kNone;
+  if (has_worsening_corrections() || never_corrects()) return kUnrewoundState;
   const auto persists = [&](const auto& named) {
     const OfField& field = named.second;
     const bool is_surely_unrestored = field.growth_in_steps.base > 0 && !field.is_restored();

@@ -33,6 +33,7 @@ struct PredictionClues {
 
   double commands = 0;
   double moving_commands = 0;
+  double large_errors = 0;       ///< The commands with an error that is too large for the rounding in snapshots.
   double ahead = 0, behind = 0;  ///< The moving commands whose error was one command's movement, in each direction.
   Histogram step_ratio;          ///< The predicted length of a step over its true length, if both go the same way.
   Ratio worsening_corrections;   ///< Of the clear corrections, those that moved the player away from its true place.
@@ -43,6 +44,8 @@ struct PredictionClues {
   std::vector<std::string> wrong_fields() const;
   bool has_steady_step_ratio() const;  ///< Whether the client always moves the same part further, or less far.
   bool has_worsening_corrections() const;
+  bool has_only_small_errors() const { return fields.empty() || large_errors <= 0.02 * fields[0].second.wrong; }
+  bool never_corrects() const;  ///< Whether the client reconciles, has large errors, and never moves its player.
   void merge(const PredictionClues& other);
 };
 

@@ -87,6 +87,7 @@ void Journal::add_application(std::uint32_t client, Nanos predicted_ns, const Co
   if (!index) return;
   CommandRecord& record = clients_[client].commands[*index];
   record.applied_ns = command.time_ns;
+  note_wait(client, {predicted_ns, command.time_ns}, predicted_ns);
   record.true_position = command.position;
   refill(record.true_state, command.state.data(), std::min(command.state.size(), max_values_));
 }
@@ -116,6 +117,12 @@ void Journal::add_correction(std::uint32_t client, Nanos now_ns, const Vec3& mov
 
 void Journal::add_message(std::uint32_t client, Direction direction, Nanos now_ns, const std::string& name) {
   if (is_on() && !client_at(client).connections.empty()) clients_[client].messages[direction].push_back({now_ns, name});
+}
+
+void Journal::note_wait(std::uint32_t client, Window wait, Nanos shown_ns) {
+  LongestWait& longest = measurements_.longest_wait;
+  if (length_of(wait) > longest.length_ns && scenario_.measured.contains(shown_ns))
+    longest = {seed_, client, shown_ns, length_of(wait)};
 }
 
 bool Journal::is_complete(std::uint32_t client, Window window, Nanos now_ns) {
@@ -157,17 +164,18 @@ void Journal::forget_packets(ConnectionRecords& connection) {
   const Connection& ends = connection.ends;
   const Nanos needed_ns =
       std::min(clients_[ends.player].needed_from_ns, clients_[ends.peer.value_or(ends.player)].needed_from_ns);
-  LongestWait& longest = measurements_.longest_wait;
   for (const Direction direction : kDirections) {
+    const std::uint32_t client = ends.receiver(direction).value_or(ends.player);
     Nanos& last_ns = connection.last_arrival_ns[direction];
     for (Ring<PacketRecord>& packets = connection.packets[direction];
          !packets.empty() && packets.front().sent_ns < needed_ns; packets.pop_front()) {
       const Nanos arrives_ns = packets.front().arrives_ns;
       if (!scenario_.measured.contains(arrives_ns)) continue;
       const Window wait{std::exchange(last_ns, arrives_ns), arrives_ns};
-      if (length_of(wait) > longest.length_ns &&
+      if (length_of(wait) > measurements_.longest_wait.length_ns &&
           covered_ns(scenario_.players[ends.player].stays, wait) == length_of(wait))
-        longest = {seed_, ends.receiver(direction).value_or(ends.player), arrives_ns, length_of(wait)};
+        note_wait(client, wait, arrives_ns);
+      note_wait(client, {packets.front().sent_ns, arrives_ns}, packets.front().sent_ns);
     }
   }
 }

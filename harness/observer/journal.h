@@ -70,6 +70,9 @@ class Journal {
   /// A real game has sent a message. It is shown as the contents of the next packet in that direction.
   void add_message(std::uint32_t client, Direction direction, Nanos now_ns, const std::string& name);
 
+  /// Keeps the longest wait of the run, and `shown_ns` as the time at which to look at it.
+  void note_wait(std::uint32_t client, Window wait, Nanos shown_ns);
+
   const Ring<CommandRecord>& commands_of(std::uint32_t client) { return client_at(client).commands; }
   /// Whether a later command has been applied, and this one has not.
   bool was_passed_over(std::uint32_t client, const CommandRecord& command) const {
@@ -111,7 +114,7 @@ class Journal {
   void add_commands(Moment& moment, Window window, bool with_all_fields);
   Named<Moment::FieldValues> values_of(const CommandRecord& record) const;
   void cut_complete_moments(Nanos now_ns);
-  void forget_packets(ConnectionRecords& connection);  ///< Also finds the run's longest wait for a packet.
+  void forget_packets(ConnectionRecords& connection);  ///< Also notes the waits for them.
 
   const Scenario& scenario_;
   std::uint64_t seed_;

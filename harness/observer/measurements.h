@@ -182,7 +182,7 @@ struct WorstMoment {
 struct LongestWait {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;
-  Nanos until_ns = 0, length_ns = 0;
+  Nanos shown_ns = 0, length_ns = 0;
 };
 
 /// The depth of the deepest rollback, and the mean CPU time of the ticks that rolled back that far.

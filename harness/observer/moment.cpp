@@ -10,31 +10,38 @@ Moment::PlannedEvent planned_event(const Event& event, Nanos origin_ns) {
   return planned;
 }
 
-const Moment::Incident* Moment::largest_correction() const {
-  const Incident* largest = nullptr;
+const Moment::Incident* Moment::largest(IncidentType type) const {
+  const Incident* found = nullptr;
   for (const Incident& incident : incidents)
-    if (incident.type == IncidentType::kCorrection && (largest == nullptr || incident.size > largest->size))
-      largest = &incident;
-  return largest;
+    if (incident.type == type && (found == nullptr || incident.size > found->size)) found = &incident;
+  return found;
 }
 
 const Moment::Command* Moment::telling_command() const {
+  // A correction removes only errors that the host knew of before it.
   const Incident* correction = largest_correction();
-  const auto rank_of = [&](const Command& command) {
-    return std::pair(command.differing.empty() ? -1 : command.error_m.value_or(0), -std::abs(command.predicted - at));
+  std::vector<const Command*> applied;
+  for (const Command& command : commands)
+    if (command.applied && (correction == nullptr || *command.applied <= correction->seconds))
+      applied.push_back(&command);
+  if (applied.empty()) return nullptr;
+  const auto error_at = [&](std::size_t index) {
+    return applied[index]->differing.empty() ? 0 : applied[index]->error_m.value_or(0);
   };
-  const Command* previous = nullptr;
-  const Command* onset = nullptr;
-  const Command* best = nullptr;
-  for (const Command& command : commands) {
-    if (!command.applied) continue;
-    const bool turns_wrong = previous != nullptr && previous->differing.empty() && !command.differing.empty();
-    if (turns_wrong && (onset == nullptr || (correction != nullptr && command.applied <= correction->seconds)))
-      onset = &command;
-    if (best == nullptr || rank_of(command) > rank_of(*best)) best = &command;
-    previous = &command;
-  }
-  return onset != nullptr ? onset : best;
+  const auto growth_at = [&](std::size_t index) { return index == 0 ? 0 : error_at(index) - error_at(index - 1); };
+  const auto rank_of = [&](std::size_t index) {
+    return std::tuple(correction != nullptr ? std::max(growth_at(index), 0.0) : 0, !applied[index]->differing.empty(),
+                      error_at(index), -std::abs(applied[index]->predicted - at));
+  };
+  std::size_t best = 0;
+  for (std::size_t index = 1; index < applied.size(); ++index)
+    if (rank_of(index) > rank_of(best)) best = index;
+  // After a push, the error grows for some commands.
+  const double fastest_growth = growth_at(best);
+  while (correction != nullptr && fastest_growth > 0 && best > 1 && !applied[best - 1]->differing.empty() &&
+         (4 * growth_at(best - 1) >= fastest_growth || applied[best - 2]->differing.empty()))
+    --best;
+  return applied[best];
 }
 
 }  // namespace netplay

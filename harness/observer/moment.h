@@ -20,9 +20,9 @@ constexpr auto names_of(CommandFate /*each*/) {
   return std::to_array<std::string_view>({"applied", "lost", "queue_full", "pending"});
 }
 
-enum class IncidentType : std::uint8_t { kCorrection, kRollback, kMadeUpCommand };
+enum class IncidentType : std::uint8_t { kCorrection, kRollback, kMadeUpCommand, kUnusedPackets };
 constexpr auto names_of(IncidentType /*each*/) {
-  return std::to_array<std::string_view>({"correction", "rollback", "made_up_command"});
+  return std::to_array<std::string_view>({"correction", "rollback", "made_up_command", "unused_packets"});
 }
 
 /// All that happened to one client in a short time. Times are seconds from the end of the warm-up.
@@ -63,7 +63,9 @@ struct Moment {
   struct Incident {
     IncidentType type = IncidentType::kCorrection;
     double seconds = 0;
-    Number size{};  ///< A correction's length in metres, or a rollback's depth in ticks.
+    /// A correction's length in metres, a rollback's depth in ticks, or for how many milliseconds a real client had
+    /// left newer packets unused after a loss.
+    Number size{};
     std::optional<Cause> cause{};
     std::optional<bool> is_backward{};  ///< Whether a correction moved the player against its motion.
 
@@ -96,9 +98,10 @@ struct Moment {
   std::vector<Command> commands{};
   std::vector<Incident> incidents{};
 
-  const Incident* largest_correction() const;  ///< Null if there is none.
-  /// The command that shows best what went wrong: the last one before the largest correction at which the prediction
-  /// turned wrong, or else the one with the largest error, or else the one nearest to `at`. Null if none was applied.
+  const Incident* largest(IncidentType type) const;  ///< Null if there is none.
+  const Incident* largest_correction() const { return largest(IncidentType::kCorrection); }
+  /// The command that shows best what went wrong: the one at which the error behind the largest correction began, or
+  /// else the one with the largest error, or else the one nearest to `at`. Null if none was applied.
   const Command* telling_command() const;
 
   void serialize(auto& json) {

@@ -17,9 +17,6 @@ struct GapWords {
   const char* advice = nullptr;  ///< Null for the advice of the kind.
 };
 
-constexpr const char* kFollowTheAddress =
-    "Know a player by a token, and send to the address of its newest packet. Or let it time out and connect again";
-
 /// In the order of `Gap`.
 constexpr auto kGapWords = std::to_array<GapWords>({
     {"silent_server", "inputs_lost", false, "The server printed no probe {when}, while {client} was playing"},
@@ -27,11 +24,13 @@ constexpr auto kGapWords = std::to_array<GapWords>({
     {"silent_client", "up_silence.max", true, "No packet from {client} reached {server} {when}"},
     {"unserved_client", "down_silence.max", true, "No packet from {detail} reached {client} {when}"},
     {"unserved_client", "down_silence.max", true,
-     "No packet reached {client} {when}, because {detail} sent to its old address", kFollowTheAddress},
+     "No packet reached {client} {when}, because {detail} sent to its old address",
+     "Know a player by a token, and send to the address of its newest packet. Or let it time out and connect again"},
     {"unserved_client", "down_bandwidth.mean", true,
      "The server sent {client} under a tenth of the bytes that it sent another client, {when}"},
-    {"unserved_client", "down_bandwidth.mean", true,
-     "At its new address, {client} got under 60% of its usual data {when}", kFollowTheAddress},
+    {"unserved_client", "down_bandwidth.mean", true, "The server sent {client} under 60% of its usual data {when}",
+     "That may be only acknowledgements or keep-alives. Check that a player's snapshots resume after a timeout, and "
+     "go to the address of its newest packet"},
     {"stopped_predicting", "prediction_error", true, "There is no new `predict` probe from {client} {when}"},
     {"stopped_drawing", "remote_error", false, "There is no `draw` probe from {client} {when}"},
     {"stopped_ticking", "game_speed", true, "There is no new `tick` probe from {client} {when}"},
@@ -43,6 +42,8 @@ constexpr auto kGapWords = std::to_array<GapWords>({
      "The entity {detail} is not drawn by {client} {when}, although it seems to be in range"},
     {"misplaced_at_rest", "remote_error", true,
      "The entity {detail} is at rest, and is drawn over 10 cm from its place by {client} {when}"},
+    {"frozen_entity", "frames_frozen", true,
+     "The entity {detail} moves on the server, and is drawn in one place by {client} {when}"},
 });
 
 /// How long a rule of the scenario lets any one recovery take, or 0 if it has no such rule.
@@ -87,7 +88,7 @@ Windows times_between(const Windows& stays) {
 
 EvidenceCheck::EvidenceCheck(const Scenario& scenario) : scenario_(scenario), measured_(scenario.measured) {
   for (const Gap gap : {Gap::kClientProbes, Gap::kPacketsUp, Gap::kPacketsDown, Gap::kPacketsToNewAddress,
-                        Gap::kBytesDown, Gap::kDataToNewAddress})
+                        Gap::kBytesDown, Gap::kUsualData})
     require(gap);
   if (!scenario.is_live()) return;
   for (const PlayerPlan& player : scenario.players) {
@@ -272,8 +273,8 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
       if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
       // A client that gets no packets draws what it last knew, which says nothing new.
-      if (Gap(kind) == Gap::kEntityStates &&
-          has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kDataToNewAddress}))
+      if ((Gap(kind) == Gap::kEntityStates || Gap(kind) == Gap::kEntityMoves) &&
+          has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kUsualData}))
         continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.

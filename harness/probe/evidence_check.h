@@ -12,7 +12,7 @@ enum class Gap : std::uint8_t {
   kPacketsDown,          ///< No packet from the server reached the client.
   kPacketsToNewAddress,  ///< Likewise, because they went to an address that the client had left.
   kBytesDown,            ///< The client was sent under a tenth of the bytes that another client was sent.
-  kDataToNewAddress,     ///< Since a rebind, the client has received much less data than before it.
+  kUsualData,            ///< Since an event, the client has been sent much less data than before it.
   kPredictions,          ///< The client printed no new `predict` probe.
   kDraws,                ///< The client printed no `draw` probe.
   kTicks,                ///< The peer printed no new `tick` probe.
@@ -21,6 +21,7 @@ enum class Gap : std::uint8_t {
   kEntityStates,         ///< The client drew an entity for which the server printed no `state`.
   kEntityDraws,          ///< The client did not draw an entity that seems to be in range.
   kEntityRest,           ///< The client drew a resting entity in the wrong place.
+  kEntityMoves,          ///< The client kept drawing a moving entity in one place.
 };
 
 /// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.
@@ -60,7 +61,11 @@ class EvidenceCheck {
     const Windows& absences = clients_[client].absences;
     return !absences.empty() && absences.back().until_ns == kNever ? absences.back().from_ns : kNever;
   }
-  bool is_cut_off(std::uint32_t client, Nanos time_ns) {  ///< Whether the scenario's events excuse a gap at this time.
+  /// Whether a live client's link, a frozen host, or another peer's link or hitch keeps it from playing at this time.
+  bool is_cut_off(std::uint32_t client, Nanos time_ns) const {
+    return window_at(clients_[client].cut_off, time_ns) != nullptr;
+  }
+  bool is_excused(std::uint32_t client, Nanos time_ns) {  ///< Whether the scenario's events excuse a gap at this time.
     return window_at(client_at(client).cut_off_or_recovering, time_ns) != nullptr;
   }
   /// Whether an event of the scenario cuts the client off, freezes it or ends it at any time in the window.
@@ -79,7 +84,7 @@ class EvidenceCheck {
                                 const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
  private:
-  static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityRest) + 1;
+  static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityMoves) + 1;
   struct LongestGap {  ///< One client's longest gap of one kind, or the sum of its pauses.
     Window window{0, 0};
     Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's events.

@@ -59,7 +59,11 @@ void ProbeEvents::skip(const Probe& probe) {
 
 void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   using enum ProbeType;
-  if (!origin_ns_) origin_ns_ = probe.time_ns;
+  if (!origin_ns_) {
+    // In a log that netplay wrote, t is below zero in the warm-up.
+    has_own_warmup_ = probe.time_ns < std::min<Nanos>(0, kSecond - measured_.from_ns);
+    origin_ns_ = has_own_warmup_ ? -measured_.from_ns : probe.time_ns;
+  }
   probe.time_ns -= *origin_ns_;
   if (probe.shown_ns) *probe.shown_ns -= *origin_ns_;
   move_to(probe.time_ns);
@@ -103,7 +107,7 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
 void ProbeEvents::move_to(Nanos time_ns) {
   now_ns_ = std::max(now_ns_, time_ns);
   // A saved log may have probes slightly older than its first one. They count as time 0.
-  recorder_.measuring = measured_.contains(is_live_ ? time_ns : std::max<Nanos>(time_ns, 0));
+  recorder_.measuring = measured_.contains(is_live_ || has_own_warmup_ ? time_ns : std::max<Nanos>(time_ns, 0));
   if (now_ns_ >= caught_up_ns_ + kSecond / 4) catch_up(now_ns_);
   if (!recorder_.measuring) return;
   const Nanos measured_now_ns = std::min(now_ns_, measured_.until_ns - 1);
@@ -368,6 +372,8 @@ Nanos ProbeEvents::finish() {
 
   for (WorstMoment& worst : measurements_.worst_moments)
     worst.client = worst.detail->client = measurements_.clients[worst.client].id;
+  if (LongestWait& wait = measurements_.longest_wait; wait.length_ns > 0)
+    wait.client = measurements_.clients[wait.client].id;
   for (std::size_t client = clients_.size(); !is_live_ && client-- > 0;)
     if (!clients_[client].has_printed())
       measurements_.clients.erase(measurements_.clients.begin() + std::ptrdiff_t(client));

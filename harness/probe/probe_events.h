@@ -121,6 +121,7 @@ class ProbeEvents {
   Histogram player_speeds_;                     ///< In units per second, to detect positions that are not in metres.
   std::uint64_t predictions_at_same_time_ = 0;  ///< `predict` probes with the same `t` as the one before.
   std::optional<Nanos> origin_ns_;              ///< The value of `t` at which the warm-up starts.
+  bool has_own_warmup_ = false;                 ///< Whether saved logs are measured from a `t` of 0 on.
   /// When the server last applied any player's command, and when any player last moved.
   Nanos last_applied_ns_ = -kNever, last_moved_ns_ = -kNever;
   Nanos now_ns_ = -kNever, caught_up_ns_ = -kNever;  ///< The latest probe's time, and that of the last `catch_up`.

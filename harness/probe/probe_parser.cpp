@@ -115,8 +115,10 @@ double parse_probe_value(const ProbeValue& value) {
 }
 
 double parse_probe_bytes(const ProbeValue& value) {
+  constexpr double kMaxBytes = 1e9;
   const double bytes = parse_probe_value(value);
   if (bytes < 0) throw InputError("{} is below zero", bytes);
+  if (bytes > kMaxBytes) throw DamagedProbe("is past the limit of 1 GB");
   return bytes;
 }
 

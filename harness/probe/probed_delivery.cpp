@@ -29,14 +29,21 @@ const Ring<PacketRecord>& ProbedDelivery::packets_of(std::uint32_t client, Direc
 void ProbedDelivery::take_application(std::uint32_t client, Nanos predicted_ns, Nanos applied_ns) {
   // Commands that wait for a resend are applied in bursts, with longer pauses than this. A queue is emptied steadily.
   constexpr Nanos kMaxPause = 250 * kMillisecond;
+  constexpr double kWaitsInAMean = 10;
   const Ring<PacketRecord>& packets = packets_of(client, Direction::kUp);
   std::size_t index = first_sent_from(packets, predicted_ns);
   while (index < packets.size() && (packets[index].dropped || packets[index].is_bare_acknowledgement())) ++index;
-  if (index == packets.size() || !recorder_.scenario.measured.contains(applied_ns)) return;
+  if (index == packets.size()) return;
   const Nanos arrives_ns = packets[index].arrives_ns;
-  DeliveryClues::LateRun& run = client_at(client).late_run;
+  Client& sender = client_at(client);
+  DeliveryClues::LateRun& run = sender.late_run;
+  sender.recent_wait_ms.merge({to_millis(applied_ns - arrives_ns), 1});
+  if (sender.recent_wait_ms.base == kWaitsInAMean)
+    sender.buffer_ms = std::min(sender.buffer_ms, *std::exchange(sender.recent_wait_ms, {}).value());
   // A command whose own packet was lost arrives late, and so waits less in a queue. That does not end the run.
-  if (applied_ns - arrives_ns < constant_ns("late_command")) return;
+  if (to_millis(applied_ns - arrives_ns - constant_ns("late_command")) < sender.buffer_ms ||
+      !recorder_.scenario.measured.contains(applied_ns))
+    return;
   if (applied_ns > run.applied.until_ns + kMaxPause) run = {{applied_ns, applied_ns}, {}, {}};
   run.applied.until_ns = applied_ns;
   run.wait_ms.merge({to_millis(applied_ns - arrives_ns), 1});
@@ -85,6 +92,19 @@ void ProbedDelivery::take_reconciliation(std::uint32_t index, Nanos now_ns, bool
   client.usual_pause_ns += (length_of(pause) - client.usual_pause_ns) / (client.usual_pause_ns == 0 ? 1 : 16);
 }
 
+// A server may send snapshots only when something changes, and other messages all the time. Its packet rate then falls
+// in a pause. That of TCP falls after any loss.
+bool ProbedDelivery::were_snapshots_sent(std::uint32_t client, Window pause) const {
+  const Ring<PacketRecord>& packets = packets_of(client, Direction::kDown);
+  const Nanos usual_ns = clients_[client].usual_pause_ns;
+  const auto per_snapshot = [&](Window window) {
+    return as_number(first_sent_from(packets, window.until_ns) - first_sent_from(packets, window.from_ns)) *
+           as_number(usual_ns) / as_number(length_of(window));
+  };
+  const Window before{pause.from_ns - std::min(length_of(pause), kSecond / 2), pause.from_ns};
+  return recorder_.scenario.transport.kind->is_tcp() || per_snapshot(pause) > per_snapshot(before) - 0.6;
+}
+
 // A sound game misses one snapshot for each dropped packet at most, and uses the next one in the frame after it
 // arrives.
 void ProbedDelivery::examine_pause(std::uint32_t client, Window pause) {
@@ -107,9 +127,13 @@ void ProbedDelivery::examine_pause(std::uint32_t client, Window pause) {
   }
   if (dropped_before_use == 0) return;
   const Nanos held_ns = pause.until_ns - first_unused_ns;
-  const bool is_held = held_ns > kLongestFrame && 2 * length_of(pause) > (2 * dropped_before_use + 3) * usual_ns;
+  const bool is_held = held_ns > kLongestFrame && 2 * length_of(pause) > (2 * dropped_before_use + 3) * usual_ns &&
+                       were_snapshots_sent(client, pause);
   clues_of(client).held_pauses.count(is_held);
-  if (is_held) clues_of(client).held_ms.merge({to_millis(held_ns), 1});
+  if (!is_held) return;
+  clues_of(client).held_ms.merge({to_millis(held_ns), 1});
+  recorder_.journal.add_incident(client, pause.until_ns, IncidentType::kUnusedPackets, std::round(to_millis(held_ns)));
+  recorder_.journal.note_wait(client, pause, pause.until_ns);
 }
 
 }  // namespace netplay

@@ -21,6 +21,9 @@ class ProbedDelivery {
  private:
   struct Client {
     DeliveryClues::LateRun late_run;
+    /// How long the server holds its commands on purpose, against jitter: the lowest mean wait so far, up to 200 ms.
+    double buffer_ms = 200;
+    Ratio recent_wait_ms;
     Nanos reconciled_ns = kNever;  ///< When it last reconciled.
     Nanos usual_pause_ns = 0;      ///< A moving average of the time between its reconciliations.
     bool prints_every_reconciliation = false;
@@ -30,6 +33,7 @@ class ProbedDelivery {
   DeliveryClues& clues_of(std::uint32_t client) { return recorder_.measurements.clients[client].delivery_clues; }
   /// The client's recent packets. It has none in saved logs, among peers, or as a listen server's own player.
   const Ring<PacketRecord>& packets_of(std::uint32_t client, Direction direction) const;
+  bool were_snapshots_sent(std::uint32_t client, Window pause) const;
   void examine_pause(std::uint32_t client, Window pause);
 
   Recorder& recorder_;

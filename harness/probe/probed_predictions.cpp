@@ -7,6 +7,7 @@ namespace {
 constexpr double kClearErrorMetres = 0.02;
 /// Likewise for another field, as a fraction of the range that its true values have had.
 constexpr double kClearErrorOfRange = 0.02;
+constexpr double kLargeErrorMetres = 0.1;  ///< Even coarse rounding gives a smaller error.
 constexpr double kMinStepMetres = 0.005;
 
 Vec3 error_of(const Journal::CommandRecord& command) { return *command.predicted_position - *command.true_position; }
@@ -167,6 +168,7 @@ void ProbedPredictions::follow_movement(std::uint32_t index, const Journal::Comm
   if (!is_clean) return;
 
   const Vec3 error = error_of(command);
+  clues.large_errors += length(error) > kLargeErrorMetres ? 1 : 0;
   if (length(moved) > kClearErrorMetres)
     clues.worsening_corrections.count(length(error_of(previous) + moved) >
                                       length(error_of(previous)) + length(moved) / 2);

@@ -57,7 +57,8 @@ void ProbedViews::take_state(const Probe& probe) {
   if (recorder_.measuring && !entity.path.points().empty())
     add_speed(speeds_, entity.path.points().back(), {probe.time_ns, probe.position});
   entity.path.record(probe.time_ns, probe.position);
-  for (const Gap gap : {Gap::kEntityStates, Gap::kEntityDraws, Gap::kEntityRest}) evidence_.require(gap);
+  for (const Gap gap : {Gap::kEntityStates, Gap::kEntityDraws, Gap::kEntityRest, Gap::kEntityMoves})
+    evidence_.require(gap);
 }
 
 void ProbedViews::take_draw(std::uint32_t client, const Probe& probe) {
@@ -156,6 +157,16 @@ void ProbedViews::count_moving_draw(std::uint32_t client, Track& track, Nanos no
   if (has_moved && moves_before == 0) clues.freeze_ms.merge({to_millis(stood_ns), 1});
 }
 
+void ProbedViews::report_if_frozen(std::uint32_t client, Entity& entity, Nanos now_ns, std::optional<double> missed_m) {
+  // No rounding in snapshots hides a move this long.
+  constexpr double kMaxMissedMetres = 1;
+  Track& track = entity.tracks[client];
+  if (track.missed_m == 0) track.frozen_since_ns = now_ns;
+  track.missed_m = missed_m ? track.missed_m + *missed_m : 0;
+  if (track.missed_m > kMaxMissedMetres && missed_m > 0 && now_ns > track.frozen_since_ns + EvidenceCheck::kMinGapLimit)
+    evidence_.add_gap(client, Gap::kEntityMoves, {track.frozen_since_ns, now_ns}, quote(entity.name));
+}
+
 void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns) {
   Track& track = entity.tracks[client];
   if (!track.last_drawn) track.moved_ns = drawn.time_ns;
@@ -175,12 +186,14 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
       count_moving_draw(client, track, drawn.time_ns, has_moved);
     else if (frame_ns > 0 || has_moved)
       track.moved_ns = drawn.time_ns;
+    report_if_frozen(client, entity, drawn.time_ns,
+                     has_moved || frame_ns >= kSecond ? std::nullopt : std::optional(due_m));
     // Probes give no update_age, so only this check can detect that an entity's last update was lost.
     if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > constant("max_error_at_rest"))
       gap = Gap::kEntityRest;
   } else {
     gap = Gap::kEntityStates;
-    if (!evidence_.is_cut_off(client, drawn.time_ns)) ++draws_of(client).without_state;
+    if (!evidence_.is_excused(client, drawn.time_ns)) ++draws_of(client).without_state;
     if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.measurements.count(Count::kUnmeasured);
   }
   if (gap == Gap::kEntityStates) track.moved_ns = drawn.time_ns;

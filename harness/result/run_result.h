@@ -141,7 +141,7 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   std::vector<ClientResult> clients;
   std::optional<std::vector<ClientSubsetResult>> groups;  ///< One for each group in `bots`, if several have clients.
   std::vector<CorrectionMoment> worst_moments;            ///< The largest corrections.
-  std::optional<MomentPlace> longest_wait;  ///< The end of the longest time between two packets that arrived.
+  std::optional<MomentPlace> longest_wait;  ///< The longest wait for a packet, or for a command to be applied.
   Timeline timeline;
   bool has_multiple_seeds = false;  ///< `intervals` and `runs` are set only if this is true.
   Intervals intervals;              ///< The confidence interval of each measure, from the spread between the seeds.

@@ -98,7 +98,7 @@ void add_timelines_and_moments(RunResult& result, const Scenario& scenario, cons
     result.worst_moments.push_back(moment_of(scenario, worst));
   if (const LongestWait& wait = measurements.longest_wait; wait.length_ns > 0)
     result.longest_wait = {wait.client, wait.seed,
-                           std::round(to_millis(wait.until_ns - scenario.measured.from_ns)) / 1000};
+                           std::round(to_millis(wait.shown_ns - scenario.measured.from_ns)) / 1000};
   for (std::size_t index = 0; result.clients.size() > 1 && index < result.clients.size(); ++index) {
     const ClientMeasurements& client = measurements.clients[index];
     const bool is_wanted = result.clients.size() <= kMaxClientsWithTimelines ||

@@ -40,7 +40,6 @@ void LinkCounts::merge(const LinkCounts& other) {
   reordered += other.reordered;
   lost += other.lost;
   bursts += other.bursts;
-  old_address_bytes += other.old_address_bytes;
   delay_ms.merge(other.delay_ms);
   oversized.merge(other.oversized);
 }
@@ -151,7 +150,6 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
   if (records != nullptr) records->push_back({sent_ns, dropped ? kNever : arrives_ns, wire_bytes, dropped, cargo});
   if (dropped) {
     ++counts_.dropped[static_cast<std::size_t>(*dropped)];
-    if (dropped == DropCause::kOldAddress) counts_.old_address_bytes += bytes.size();
     return false;
   }
   held_.push(sent_ns, arrives_ns, latest_number_, wire_bytes, bytes);

@@ -50,11 +50,10 @@ struct LinkCounts {
   std::uint64_t delivered = 0;   ///< Copies that have arrived, including duplicates.
   std::uint64_t in_flight = 0;   ///< Copies that will arrive, but have not yet.
   std::array<std::uint64_t, kDropCauseNames.size()> dropped{};  ///< Dropped copies, indexed by DropCause.
-  std::uint64_t reordered = 0;          ///< Copies that were delivered after a packet that was sent later.
-  std::uint64_t lost = 0;               ///< Packets of which no copy arrives.
-  std::uint64_t bursts = 0;             ///< The number of runs of consecutive lost packets.
-  Histogram delay_ms;                   ///< The time from sending to arrival of each delivered copy.
-  std::uint64_t old_address_bytes = 0;  ///< The payload of the packets that went to an address that had been left.
+  std::uint64_t reordered = 0;  ///< Copies that were delivered after a packet that was sent later.
+  std::uint64_t lost = 0;       ///< Packets of which no copy arrives.
+  std::uint64_t bursts = 0;     ///< The number of runs of consecutive lost packets.
+  Histogram delay_ms;           ///< The time from sending to arrival of each delivered copy.
   OversizedPackets oversized;
 
   std::uint64_t all_dropped() const;  ///< The sum of `dropped` over all causes.

@@ -10,7 +10,8 @@ WaitTimer::WaitTimer(const Windows& stays, const BothWays<std::shared_ptr<const 
   cut_off_ = intersection(stays, interruptions);
   for (const Nanos rebind_ns : link.down->rebinds_ns) interruptions.push_back({rebind_ns, rebind_ns});
   for (const Window& stay : stays) waits_.push_back({stay, true});
-  for (const Window& pause : merged(concatenated(interruptions, hitches))) {
+  pauses_ = merged(concatenated(interruptions, hitches));
+  for (const Window& pause : pauses_) {
     const auto is_inside = [&](const Window& part) { return overlap_of(part, pause) == part; };
     const Window* stay = window_at(stays, pause.until_ns);
     if (stay != nullptr && std::ranges::any_of(interruptions, is_inside))

@@ -41,6 +41,8 @@ class WaitTimer {
   void take_commands_of(const WaitTimer& other);  ///< Copies what a timer of the same waits has noted of commands.
   /// The player was still not served in `unserved`, whatever packets it got after the interruption at `since_ns`.
   void lengthen_recovery(Nanos since_ns, Window unserved, bool is_endless);
+  /// When the player's link is interrupted or a hitch stops its game, in order. A rebind has no length.
+  const Windows& pauses() const { return pauses_; }
   void leave_at(Nanos time_ns);  ///< The player chose to leave for good, which ends its waits.
   /// For a first stay that begins at -kNever, because its start was not known in advance.
   void set_first_start(Nanos time_ns) { waits_.front().span.from_ns = time_ns; }
@@ -69,7 +71,8 @@ class WaitTimer {
 
   std::vector<Wait> waits_;                       ///< In order of their start.
   std::array<std::size_t, kCommand + 1> next_{};  ///< For each sign: the first wait that has not seen it.
-  Windows cut_off_;                               ///< When the player is in the game, but its link is interrupted.
+  Windows pauses_;
+  Windows cut_off_;  ///< When the player is in the game, but its link is interrupted.
 };
 
 }  // namespace netplay

@@ -33,9 +33,7 @@ class Relay::DatagramFlow : public Flow {
   }
 
   void arrive(Direction direction, Nanos sent_ns, Nanos now_ns, Bytes packet) override {
-    // A client is assumed to have abandoned this socket if it has opened a newer one and not used this one since.
-    const bool is_to_old_port =
-        direction == Direction::kDown && client_ports_at_last_send_ < relay_.flow_of_sender_.size();
+    const bool is_to_old_port = direction == Direction::kDown && is_abandoned();
     if (!send(direction, setup_.plan_toward_sender(direction).rebinds_until(sent_ns), packet))
       ++setup_.counts.unsent;
     else if (is_to_old_port)
@@ -46,6 +44,9 @@ class Relay::DatagramFlow : public Flow {
   }
 
  private:
+  /// A client is assumed to have abandoned this socket if it has opened a newer one and not used this one since.
+  bool is_abandoned() const { return client_ports_at_last_send_ < relay_.flow_of_sender_.size(); }
+
   bool send(Direction direction, std::size_t rebinds, Bytes packet) {
     if (rebinds == 0 && first_sockets_[direction] != nullptr)
       return first_sockets_[direction]->send(packet, &receivers_[direction]);
@@ -59,6 +60,9 @@ class Relay::DatagramFlow : public Flow {
 
   UdpSocket& add_socket(Direction direction, std::size_t rebinds) {
     const auto take_reply = [this, direction, rebinds](Bytes datagram, const Address& /*from*/) {
+      if (direction == Direction::kUp && !is_abandoned() &&
+          setup_.loop.now_ns() < setup_.plan_toward_sender(direction).end_of_address_ns(rebinds))
+        relay_.datagrams_to_client_.add({1, static_cast<double>(datagram.size())});
       relay_.carry(number_, opposite(direction), datagram, rebinds);
     };
     const auto note_refusal = [this] { setup_.counts.server_was_down = true; };

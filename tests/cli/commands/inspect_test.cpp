@@ -45,9 +45,10 @@ TEST_F(Inspect, AnOutageIsToldPacketByPacket) {
   std::ranges::replace(story, '\n', ' ');
   EXPECT_THAT(story, HasSubstr(fmt::format(
                          "An outage cut the uplink from 4.00 to 4.30 s. 18 packets going up were dropped in the "
-                         "outage, so commands {} to {} never",
+                         "outage, so the host never applied commands {} to {}.",
                          lost.front()["number"].number(), lost.back()["number"].number())));
-  EXPECT_THAT(netplay("inspect cut.json --client 0 --at 4.4s").out, HasSubstr("Nothing stands out"));
+  EXPECT_THAT(netplay("inspect cut.json --client 0 --at 4.4s").out, HasSubstr("No packet was dropped"));
+  EXPECT_THAT(netplay("inspect cut.json --client 1 --at 4.4s --around 200ms").out, HasSubstr("covers only"));
 }
 
 TEST_F(Inspect, TheCommandThatAReportPrintsTellsItsLargestCorrection) {
@@ -68,6 +69,25 @@ TEST_F(Inspect, TheCommandThatAReportPrintsTellsItsLargestCorrection) {
   }
 }
 
+TEST_F(Inspect, TheFieldsAreThoseOfTheCommandBehindTheLargestCorrection) {
+  write("twice.json", R"({"extends": "cut.json", "events": [
+    {"type": "outage", "at": 3.5, "for": 0.1, "direction": "up"}, {"type": "outage", "at": 4, "for": 0.4, "direction": "up"},
+    {"type": "outage", "at": 5, "for": 0.1, "direction": "up"}]})");
+  const Json moment = json("inspect twice.json --client 1 --at 4.4s");
+  double last_lost = 0;
+  for (const Json& command : with(moment["commands"], "fate", "lost"))
+    if (command["predicted"].number() < 4.4) last_lost = command["number"].number();
+  EXPECT_THAT(netplay("inspect twice.json --client 1 --at 4.4s").out,
+              HasSubstr(fmt::format("fields after command {}", last_lost + 1)));
+}
+
+TEST_F(Inspect, LogsMayNameAPlayerByItsId) {
+  write("id.log", R"(@netplay {"type": "predict", "t": 5, "player": "ada", "command": 7, "position": [1]}
+@netplay {"type": "apply", "t": 5.1, "player": "ada", "command": 7, "position": [1]})");
+  EXPECT_EQ(json("inspect id.log --client ada --at 0s")["commands"].items().at(0)["number"], Json(7));
+  expect_refused("inspect id.log --client bo --at 0s", {"no client", "bo"});
+}
+
 TEST_F(Inspect, AScenarioItsResultAndItsTraceTellTheSame) {
   const Json result = json("cut.json --loss 5% --out saved.json --out run.trace --out run.log");
   const Json moment = json("inspect cut.json --loss 5% --client 1 --at 4.4s");
@@ -81,6 +101,9 @@ TEST_F(Inspect, AScenarioItsResultAndItsTraceTellTheSame) {
             result.at_path("link.up.sent").number() + result.at_path("link.down.sent").number());
   // The probes are on the same clock.
   const Json& command = moment["commands"].items().at(0);
+  EXPECT_EQ(json("inspect run.log --client 1 --at 4.4s")["commands"].items().at(0)["number"], command["number"]);
+  EXPECT_EQ(json("measure run.log").at_path("metrics.input_delay.count"),
+            json("measure run.log --set warmup=2s").at_path("metrics.input_delay.count"));
   EXPECT_THAT(read("run.log"), has_match(fmt::format(R"("predict", "t": {:.4f}[0-9]*, "player": 1, "command": {},)",
                                                      std::floor(command["predicted"].number() * 1e4) / 1e4,
                                                      command["number"].number())));

@@ -97,7 +97,7 @@ TEST_F(RealConnections, AWaitThatNeverEndsFailsItsRuleHoweverLittleOfTheRunIsLef
 
 TEST_F(RealConnections, AcknowledgementsDoNotHideThatTheDataGoesToTheOldAddress) {
   const Json result = result_of(live(game("fixed_address=1 acknowledges=1", "size=100"), kRebind), 1);
-  EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("client 1 got under 60% of its usual data"));
+  EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("sent client 1 under 60% of its usual data"));
   EXPECT_EQ(figure(result, "recovery_time.unfinished"), 1);
   // With acknowledgements the client waits as long as without them, which is 3.1 s. That is known to a second.
   const Json late = result_of(
@@ -105,6 +105,24 @@ TEST_F(RealConnections, AcknowledgementsDoNotHideThatTheDataGoesToTheOldAddress)
            kRebind));
   EXPECT_NEAR(figure(late, "recovery_time.max"), 3100, 600);
   expect_exit(0, live(game("acknowledges=1", "size=100"), kRebind), {"PASS"});
+}
+
+TEST_F(RealConnections, AcknowledgementsDoNotHideThatTheDataStopsAfterAnyEvent) {
+  const std::string outage = R"({"type": "outage", "at": 1, "for": 1.5, "players": [1]})";
+  const std::string hitch = R"({"type": "hitch", "at": 1, "for": 1.5, "host": true})";
+  const std::string forgetful = "forgets_after=1 acknowledges=1";
+  for (const auto& [server, events] :
+       {std::pair{forgetful, outage}, {forgetful, hitch}, {"fixed_address=1 acknowledges=1", outage + "," + kRebind}}) {
+    const Json result = result_of(live(game(server, "size=100"), events), 1);
+    EXPECT_THAT(finding_text(result, "unserved_client"), HasSubstr("usual data from 2.5 s to 6.0 s")) << events;
+    EXPECT_EQ(figure(result, "recovery_time.max"), events == hitch ? 0 : 3500) << events;
+    expect_exit(0, live(game("acknowledges=1", "size=100"), events), {"PASS"});
+    expect_exit(1, live(game(server, "size=100 timeout=3 says_so=1"), events), {"client_gave_up"});
+  }
+}
+
+TEST_F(RealConnections, DataMayShrinkAtARebindIfItKeepsItsRate) {
+  EXPECT_LE(figure(result_of(live(game("shrinks_at=150", "size=100"), kRebind)), "recovery_time.max"), 120.01);
 }
 
 TEST_F(RealConnections, RecoveryWaitsForACommandAndAnAnswerThatAreNewerThanTheEvent) {

@@ -53,6 +53,32 @@ TEST_F(Diagnosis, ASoundGameHasNoFindingOnRandomLinks) {
   }
 }
 
+TEST_F(Diagnosis, AJitterBufferCoarseRoundingAndPausesInSnapshotsAreNoBug) {
+  EXPECT_THAT(kinds_in(result_of(live("held=6", ""))), IsEmpty());
+  EXPECT_THAT(kinds_in(result_of(live("grid=0.0625", ""))), IsEmpty());
+  EXPECT_THAT(kinds_in(result_of(live("lulls=1", "", "--loss 8%"))), testing::Not(testing::Contains("held_up_stream")));
+}
+
+TEST_F(Diagnosis, AClientThatDiscardsItsSnapshotsFailsAlthoughItGetsThem) {
+  const Json result = result_of(live("", "deaf_from=400", "--expect 'inputs_lost < 1%'"), 1);
+  // That is 8 s after the warm-up, and the buffer lasts for 0.3 s more.
+  EXPECT_THAT(finding_of(result, "frozen_entity")["text"].text(), has_match("puck.* from 8.[23] s to 12.0 s"));
+}
+
+TEST_F(Diagnosis, TheWorstMomentOfARunWithoutCorrectionsShowsItsBug) {
+  const auto story_of = [](const std::string& command) {
+    const std::string report = expect_exit(0, command + " --logs logs").out;
+    std::string story =
+        expect_exit(0, std::string(split(report.substr(report.find("Inspect: netplay ") + 17), '\n')[0])).out;
+    std::ranges::replace(story, '\n', ' ');
+    return story;
+  };
+  EXPECT_THAT(story_of(live("held=20", "")), has_match("typical command 5[5-7][0-9] ms after .* took only 50 ms"));
+  EXPECT_THAT(story_of(live("", "reliable=1", "--loss 5%")), HasSubstr("but the client used none for"));
+  EXPECT_THAT(story_of(live("level_kb=500", "", "--bandwidth 1Mbit/s --set link.queue_packets=1000")),
+              has_match("going down took from [0-9.]+ s to 2"));
+}
+
 TEST_F(Diagnosis, PlayersWhoPushEachOtherAllTheTimeAreNoBug) {
   for (const char* flags : {"--players 8 --rtt 40ms", "--players 4 --send-rate 60", "--players 3 --link 4g"}) {
     result_of(fmt::format("--duration 15s --set bots=chase --out sound.log {}", flags));
@@ -99,7 +125,7 @@ TEST_F(Diagnosis, AQueueThatNeverDrainsIsNamedWithTheStall) {
 TEST_F(Diagnosis, StutterIsMeasuredAndItsTwoCausesAreToldApart) {
   const Json unblended = result_of(live("snapshot_every=4", "unblended=1"));
   EXPECT_NEAR(figure(unblended, "frames_frozen"), 75, 0.5);
-  EXPECT_THAT(only_finding(unblended, "stutter"), has_match("stands for 100 ms .* only when a snapshot arrives"));
+  EXPECT_THAT(only_finding(unblended, "stutter"), has_match("stops for 100 ms .* only when a snapshot arrives"));
   EXPECT_THAT(only_finding(result_of(live("", "buffer=0.05", "--loss 25%")), "stutter"),
               HasSubstr("buffer runs empty"));
 }
@@ -110,7 +136,7 @@ TEST_F(Diagnosis, SnapshotsThatWaitForALostOneAreNamed) {
 
 TEST_F(Diagnosis, CommandsThatAreLostOnTheLinkAreToldFromThoseThatWereNeverSent) {
   const Json on_link = result_of(live("", "copies=1", "--loss 5%"));
-  EXPECT_THAT(only_finding(on_link, "lost_inputs"), HasSubstr("The link dropped or reordered the packets of all"));
+  EXPECT_THAT(only_finding(on_link, "lost_inputs"), HasSubstr("For all of those, the link dropped the packet"));
   EXPECT_EQ(on_link["correction_causes"]["input"].number(), figure(on_link, "correction_size.count"));
   EXPECT_EQ(on_link["worst_moments"].items().at(0)["size"].number(), figure(on_link, "correction_size.max"));
   EXPECT_THAT(only_finding(result_of(live("", "copies=1 throttle=4")), "lost_inputs"),
@@ -138,6 +164,12 @@ TEST_F(Diagnosis, MessagesMetricsAndFieldsHaveRulesAndBaselines) {
   EXPECT_EQ(result["traffic"]["down"]["payload_bits"]["messages.snapshot"].number(), 8 * bytes);
   EXPECT_NEAR(result.at_path("messages.snapshot.bandwidth").number(), bytes * 8 / 1000 / 12 / 2, 1e-6);
   expect_exit(1, live("snapshot_every=1", "", "--baseline old.json"), {"messages.snapshot.bandwidth"});
+  write("more.log", R"(@netplay {"type": "message", "player": 0, "t": 0, "name": "chat", "bytes": 9, "direction": "up"}
+@netplay {"type": "message", "player": 0, "t": 1, "name": "ping", "bytes": 9, "direction": "up"})");
+  write("fewer.log", R"(@netplay {"type": "message", "player": 0, "t": 0, "name": "ping", "bytes": 0, "direction": "up"}
+@netplay {"type": "message", "player": 0, "t": 1, "name": "ping", "bytes": 9, "direction": "up"})");
+  result_of("measure more.log --out more.json");
+  expect_exit(0, "measure fewer.log --baseline more.json", {"messages.chat.bandwidth"});
   expect_exit(1, live("", "", "--expect 'messages.snapshots.bytes < 1MB'"), {"could not be measured"});
   expect_exit(1, live("", "", "--expect 'game.seats.max < 5ms'"), {"the probes give it in players"});
 }

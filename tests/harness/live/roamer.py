@@ -82,6 +82,8 @@ def serve() -> None:
     if "host" in options:
         threading.Thread(target=play_on_host, daemon=True).start()
     addresses: dict[int, tuple[str, int]] = {}
+    heard: dict[int, float] = {}
+    forgotten: set[int] = set()
     while True:
         line, sender = datagrams.recvfrom(9000)
         if line.endswith(b" -1\n"):  # The client has timed out, and joins again.
@@ -91,8 +93,11 @@ def serve() -> None:
         if player not in addresses or (addresses[player] != sender and "fixed_address" not in options):
             addresses[player] = sender
             note("player", player, sender[0])
-        if int(line.split()[1]) < int(options.get("answers_until", 10**9)):
-            datagrams.sendto(line, addresses[player])
+        if time.monotonic() > heard.get(player, time.monotonic()) + float(options.get("forgets_after", 99)):
+            forgotten.add(player)
+        heard[player], command = time.monotonic(), int(line.split()[1])
+        if command < int(options.get("answers_until", 10**9)) and player not in forgotten:
+            datagrams.sendto(line[:30] if command >= int(options.get("shrinks_at", 10**9)) else line, addresses[player])
         if "acknowledges" in options:
             datagrams.sendto(b".", sender)
 
@@ -145,8 +150,13 @@ def play_as_peer() -> None:
     if "star" in options and me > 0:
         newest_inputs = {peers[0]: -1}
     tick, offset = 0, me // int(options.get("alike", 1)) * int(options.get("offset", 0))
+    heard = time.monotonic()
     for _ in ticks():
+        if time.monotonic() > heard + float(options.get("timeout", 99)):
+            probe("leave", player=me)
+            return
         for data, sender in waiting_datagrams():
+            heard = time.monotonic()
             if sender in newest_inputs:
                 newest_inputs[sender] = max(newest_inputs[sender], int(data))
         if min(newest_inputs.values()) >= tick:

@@ -64,6 +64,11 @@ TEST_F(RealShapes, APeerThatCatchesUpAfterAHitchHasStalledAllTheSame) {
   EXPECT_NEAR(figure(result["clients"].items().at(1), "ticks_stalled"), 100 * 1.5 / 6, 0.5);
 }
 
+TEST_F(RealShapes, PeersThatTimeOutInAnothersHitchFail) {
+  expect_exit(1, live(peers("timeout=1"), R"({"type": "hitch", "at": 4, "for": 1.5, "players": [1]})"),
+              {"broken by client_gave_up"});
+}
+
 TEST_F(RealShapes, ChecksumsThatCouldShowNothingDoNotPassARule) {
   for (const char* options : {"checksum=none", "checksum=constant"})
     expect_exit(1, live("--expect 'desyncs <= 0'" + peers(options)), {"Not measured: desyncs"});

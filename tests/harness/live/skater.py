@@ -4,7 +4,9 @@
 Skaters gather speed while they have stamina, and turn or rest every second. A client resends each command until it is
 acknowledged, and draws a circling puck. These options leave the game sound: `hz` and `snapshot_every` (its rates),
 `buffer` (in seconds), `rounded` (snapshots have 2 decimals), `shoves` (the server pushes players every 3 s), `plain`
-(no `fields`) and `unshown` (no `shown`). The others plant a bug each, and are explained where they are used.
+(no `fields`), `unshown` (no `shown`), `grid` (snapshots round the position to it), `held` (the server's jitter buffer,
+in commands) and `lulls` (no snapshots in every other second, but chat all the time). The others plant a bug each, and
+are explained where they are used.
 """
 
 import json
@@ -84,13 +86,18 @@ def serve() -> None:
         for player, seat in seats.items():
             if "shoves" in options and tick % (3 * HZ) == 0:
                 seat["skater"] = {**seat["skater"], "velocity": [8.0, 0.0]}
-            for _ in range(min(len(seat["queue"]), int(options.get("per_tick", 999)))):  # With 1, a queue never drains.
+            due = len(seat["queue"]) - int(options.get("held", 0))
+            for _ in range(min(due, int(options.get("per_tick", 999)))):  # With 1, a queue never drains.
                 seat["applied"] = seat["queue"].pop(0)
                 seat["skater"] = skate(seat["skater"], player, seat["applied"])
                 probe_command("apply", player, seat["applied"], seat["skater"])
-            if tick % int(options.get("snapshot_every", 2)) == 0:
+            if "lulls" in options:
+                send("chat", player, "", seat["address"])
+            if tick % int(options.get("snapshot_every", 2)) == 0 and not ("lulls" in options and tick // HZ % 2):
                 digits = 2 if "rounded" in options else 20
                 skater = json.loads(json.dumps(seat["skater"]), parse_float=lambda text: round(float(text), digits))
+                if "grid" in options:
+                    skater["position"] = [at - math.remainder(at, float(options["grid"])) for at in skater["position"]]
                 seat["sent"].append([len(seat["sent"]), time.time(), puck, seat["applied"], skater])
                 send("snapshot", player, seat["sent"][-1], seat["address"])
 
@@ -116,7 +123,7 @@ def play() -> None:
             if "reliable" in options and number > newest + 1:  # Later snapshots wait until a lost one is resent.
                 break
             snapshot = early.pop(number)
-            if number <= newest:
+            if number <= newest or command > int(options.get("deaf_from", 10**9)):  # It discards all later snapshots.
                 continue
             newest, sent, _, acknowledged, truth = snapshot
             snapshots.append(snapshot)
