@@ -220,7 +220,7 @@ void infer_stutter(Adviser& run) {
     const FreezeClues& clues = each.freeze_clues;
     return clues.frozen.amount >= 10 && clues.frozen.value(100) >= threshold && clues.freeze_ms.base > 0;
   });
-  if (!witness || run.has_reported("frozen_entity") || run.has_reported("unserved_client")) return;
+  if (!witness || run.has_reported("stale_entity") || run.has_reported("unserved_client")) return;
   const FreezeClues& clues = witness->clues->freeze_clues;
   const bool jumps = clues.frozen.value(100) >= 20 && clues.lone_moves.value(100) >= 40;
   if (!jumps && run.has_reported("held_up_stream")) return;

@@ -61,34 +61,41 @@ Supply LiveTraffic::supply_of(std::uint32_t client, const Second& second) const 
 }
 
 // A server may acknowledge each packet, and still send its snapshots to an old address, or send none.
-void LiveTraffic::report_data_missing_after_events(std::uint32_t client, EvidenceCheck& evidence) {
+void LiveTraffic::report_data_missing_after_events(std::uint32_t client, ProbeEvents& probes) {
   constexpr std::size_t kUsualSeconds = 5;
   const Scenario& scenario = recorder_.scenario;
-  if (!scenario.has(kHasHost)) return;
+  if (!scenario.has(kHasHost) || scenario.accepts("unserved_client")) return;
+  EvidenceCheck& evidence = probes.evidence();
   Player& player = players_[client];
   const Windows& events = player.waits.pauses();
   auto next_event = events.begin();
-  Nanos unserved_since_ns = kNever;  // The end of the last event, until the client has been served again.
+  Window watched{-kNever, -kNever};  // The time after the last event in which the data may stop.
+  Nanos unserved_from_ns = kNever;
   std::deque<Supply> usual;
   for (const Second& second : seconds_) {
     const Window& window = second.window;
-    for (; next_event != events.end() && next_event->from_ns < window.until_ns; ++next_event)
-      unserved_since_ns = next_event->until_ns;
-    if (unserved_since_ns != kNever && unserved_since_ns > window.from_ns) continue;
-    const Supply supply = supply_of(client, second);
-    if (evidence.present_ns(client, window) < length_of(window)) {
-      unserved_since_ns = kNever;
-    } else if (unserved_since_ns != kNever && is_starved(supply, to_seconds(length_of(window)), usual)) {
-      player.starved_until_ns = window.until_ns;
-      evidence.add_gap(client, Gap::kUsualData, {unserved_since_ns, window.until_ns});
-      const Window next{window.until_ns, window.until_ns + kSecond};
-      const bool is_endless = &second == &seconds_.back() || evidence.present_ns(client, next) < kSecond;
-      player.waits.lengthen_recovery(unserved_since_ns, window, is_endless);
-    } else {
-      unserved_since_ns = kNever;
-      usual.push_back(supply);
-      if (usual.size() > kUsualSeconds) usual.pop_front();
+    for (; next_event != events.end() && next_event->from_ns < window.until_ns; ++next_event) {
+      // What was held up in the event arrives first. TCP may wait as long as the event lasted before it resends that.
+      const Nanos backoff_ns = exchanges_[client].udp.has_replies ? 0 : length_of(*next_event);
+      watched = {next_event->until_ns, std::min(kNever, next_event->until_ns + backoff_ns + kSecond)};
     }
+    if (watched.from_ns > window.from_ns) continue;
+    const Supply supply = supply_of(client, second);
+    const bool is_present = evidence.present_ns(client, window) == length_of(window);
+    const bool is_watched = unserved_from_ns != kNever || window.from_ns <= watched.until_ns;
+    if (!is_present || !is_watched || probes.has_reconciled_in(client, window) ||
+        !is_starved(supply, to_seconds(length_of(window)), usual)) {
+      unserved_from_ns = kNever;
+      if (is_present && !is_watched) usual.push_back(supply);
+      if (usual.size() > kUsualSeconds) usual.pop_front();
+      continue;
+    }
+    unserved_from_ns = std::min(unserved_from_ns, watched.from_ns);
+    player.starved_until_ns = window.until_ns;
+    evidence.add_gap(client, Gap::kUsualData, {unserved_from_ns, window.until_ns});
+    const Window next{window.until_ns, window.until_ns + kSecond};
+    const bool is_endless = &second == &seconds_.back() || evidence.present_ns(client, next) < kSecond;
+    player.waits.lengthen_recoveries(unserved_from_ns, window, is_endless);
   }
 }
 

@@ -141,12 +141,13 @@ void LiveTraffic::finish(ProbeEvents& probes, Nanos now_ns) {
   for (std::uint32_t player = 0; player < players_.size(); ++player) {
     program_ended(player, now_ns);
     for (const Window& absence : players_[player].absences) evidence.add_absence(player, absence);
-    report_data_missing_after_events(player, evidence);
+    report_data_missing_after_events(player, probes);
     finish_waits(player, probes);
   }
   for (const Silence& silence : long_silences_) report_silence(silence, probes);
   report_dead_protocols(probes);
-  if (!probes.has_clients()) report_clients_sent_few_bytes(evidence);
+  if (recorder_.scenario.has(kHasHost) ? !probes.shows_states_arriving() : !probes.has_clients())
+    report_clients_sent_few_bytes(evidence);
   add_traffic_rate_samples(evidence);
   network_.finish();
 }

@@ -79,7 +79,7 @@ class LiveTraffic {
   /// What the server sent to a client in one second, by the protocol that the client plays over.
   Supply supply_of(std::uint32_t client, const Second& second) const;
   /// Reports a gap, and lengthens the recovery, while a client gets much less data than it got before an event.
-  void report_data_missing_after_events(std::uint32_t client, EvidenceCheck& evidence);
+  void report_data_missing_after_events(std::uint32_t client, ProbeEvents& probes);
   bool has_given_up(std::uint32_t player, Nanos left_ns, ProbeEvents& probes) const;  ///< As on a timeout.
   /// Records the player's waits. A `leave` probe ends them, unless the client printed it because it was cut off.
   void finish_waits(std::uint32_t player, ProbeEvents& probes);

@@ -80,7 +80,7 @@ inline constexpr auto kFindings = [] {
        "The client hung, its log was cut short, or it did not flush its output. If it left the game, print a `leave` "
        "probe within 2 s of its last one"},
       {"unserved_client", kFails, kLiveSource, nullptr, {},
-       "No packet reached a real client for over 2 s. In a game without probes, getting under 10% of another client's "
+       "No packet reached a real client for over 2 s. Without `correct` and `draw` probes, getting under 10% of another client's "
        "bytes counts too. So does getting under 60% of its usual data since an event, or no answer by one of two "
        "protocols",
        "See whether the sender refused or dropped the player, or lost track of its address. Players who take turns can "
@@ -111,8 +111,8 @@ inline constexpr auto kFindings = [] {
        "For over 2 s, a real client drew an entity at rest over 10 cm from its true position",
        "This happens when the last update is lost, so resend it until it is acknowledged. remote_error covers only "
        "what moves, and does not show it"},
-      {"frozen_entity", kFails, kHasProbes, nullptr, {},
-       "For over 2 s, a real client drew an entity in one place while it moved by over 1 m",
+      {"stale_entity", kFails, kHasProbes, nullptr, {},
+       "For over 2 s, a real client drew a moving entity in one place that is over 1 m from its true position, or drew it further off than 1 m plus one second of its movement",
        "Check that its updates still arrive, and that the client does not discard them, as it may after a reconnect"},
       {"all_clients_left", kFails, kHasProbes, nullptr, {},
        "Every real client had left before half of the given duration had passed",

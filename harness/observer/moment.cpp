@@ -12,8 +12,11 @@ Moment::PlannedEvent planned_event(const Event& event, Nanos origin_ns) {
 
 const Moment::Incident* Moment::largest(IncidentType type) const {
   const Incident* found = nullptr;
+  const auto rank_of = [&](const Incident& incident) {
+    return std::pair(incident.size, -std::abs(incident.seconds - at));
+  };
   for (const Incident& incident : incidents)
-    if (incident.type == type && (found == nullptr || incident.size > found->size)) found = &incident;
+    if (incident.type == type && (found == nullptr || rank_of(incident) > rank_of(*found))) found = &incident;
   return found;
 }
 

@@ -42,8 +42,9 @@ constexpr auto kGapWords = std::to_array<GapWords>({
      "The entity {detail} is not drawn by {client} {when}, although it seems to be in range"},
     {"misplaced_at_rest", "remote_error", true,
      "The entity {detail} is at rest, and is drawn over 10 cm from its place by {client} {when}"},
-    {"frozen_entity", "frames_frozen", true,
+    {"stale_entity", "frames_frozen", true,
      "The entity {detail} moves on the server, and is drawn in one place by {client} {when}"},
+    {"stale_entity", "remote_error", true, "The entity {detail} is drawn far from its true path by {client} {when}"},
 });
 
 /// How long a rule of the scenario lets any one recovery take, or 0 if it has no such rule.
@@ -273,9 +274,10 @@ auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_clie
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
       if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
       // A client that gets no packets draws what it last knew, which says nothing new.
-      if ((Gap(kind) == Gap::kEntityStates || Gap(kind) == Gap::kEntityMoves) &&
+      if ((Gap(kind) == Gap::kEntityStates || Gap(kind) >= Gap::kEntityMoves) &&
           has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kUsualData}))
         continue;
+      if (Gap(kind) == Gap::kEntityStates && has_gap(client, {Gap::kEntityMoves})) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server =

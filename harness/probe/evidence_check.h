@@ -22,6 +22,7 @@ enum class Gap : std::uint8_t {
   kEntityDraws,          ///< The client did not draw an entity that seems to be in range.
   kEntityRest,           ///< The client drew a resting entity in the wrong place.
   kEntityMoves,          ///< The client kept drawing a moving entity in one place.
+  kEntityPath,           ///< The client kept drawing an entity far from its true path.
 };
 
 /// Finds the times for which a real game's probes or packets are missing, and keeps the longest gap of each kind.
@@ -84,7 +85,7 @@ class EvidenceCheck {
                                 const std::function<std::string(std::uint32_t)>& name_of_client) const;
 
  private:
-  static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityMoves) + 1;
+  static constexpr std::size_t kGapCount = static_cast<std::size_t>(Gap::kEntityPath) + 1;
   struct LongestGap {  ///< One client's longest gap of one kind, or the sum of its pauses.
     Window window{0, 0};
     Nanos unexplained_ns = 0;  ///< The length, minus the client's absences and the scenario's events.

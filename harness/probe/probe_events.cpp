@@ -99,6 +99,8 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
     // A game may print only the reconciliations that move the player. Long gaps between those are normal.
     if (!is_correction(moved_m)) evidence_.require(Gap::kReconciliations);
     evidence_.on_stream_event(client, Gap::kReconciliations, probe.time_ns);
+    if (is_live_ && recorder_.measuring)
+      clients_[client].reconciled_seconds.insert((probe.time_ns - measured_.from_ns) / kSecond);
     observer_.correct(client, moved_m);
     predictions_.take_reconciliation(client, probe.time_ns, probe.position - probe.before);
   }

@@ -33,6 +33,10 @@ class ProbeEvents {
   bool shows_states_arriving() const {  ///< Whether any client has used what the server sends.
     return measurements_.has_probes(ProbeType::kCorrect) || measurements_.has_probes(ProbeType::kDraw);
   }
+  /// Whether the client printed a `correct` probe in the same second of the measured time as the window begins in.
+  bool has_reconciled_in(std::uint32_t client, Window window) const {
+    return clients_[client].reconciled_seconds.contains((window.from_ns - measured_.from_ns) / kSecond);
+  }
   /// For a live run: when the client's commands were first applied after each join and interruption.
   const WaitTimer& waits_of(std::uint32_t client) { return observer_.waits(client); }
   std::string name_of_client(std::uint32_t client) const;  ///< As in "client 1". Empty if it is in no saved log.
@@ -60,6 +64,7 @@ class ProbeEvents {
     std::optional<Nanos> left_ns;          ///< When the client first left.
     TimedPosition last_predicted;          ///< The time and position of the client's last new `predict` probe.
     std::optional<Vec3> last_position;     ///< The server's position of the client's player when it last moved.
+    std::set<Nanos> reconciled_seconds;    ///< Kept only in a live run.
     Nanos longest_delay_ns = 0;            ///< The longest time from a `predict` probe to the matching `apply`.
     std::optional<Nanos> first_probe_ns;
     const Window* stay = nullptr;  ///< In a live run: the scenario's stay in which the client last printed a probe.

@@ -37,7 +37,7 @@ void ProbedDelivery::take_application(std::uint32_t client, Nanos predicted_ns, 
   const Nanos arrives_ns = packets[index].arrives_ns;
   Client& sender = client_at(client);
   DeliveryClues::LateRun& run = sender.late_run;
-  sender.recent_wait_ms.merge({to_millis(applied_ns - arrives_ns), 1});
+  if (is_connected(client, applied_ns)) sender.recent_wait_ms.merge({to_millis(applied_ns - arrives_ns), 1});
   if (sender.recent_wait_ms.base == kWaitsInAMean)
     sender.buffer_ms = std::min(sender.buffer_ms, *std::exchange(sender.recent_wait_ms, {}).value());
   // A command whose own packet was lost arrives late, and so waits less in a queue. That does not end the run.

@@ -5,7 +5,7 @@ namespace {
 
 /// A smaller error in a position may come from the rounding in snapshots.
 constexpr double kClearErrorMetres = 0.02;
-/// Likewise for another field, as a fraction of the range that its true values have had.
+/// Likewise for another field, as a fraction of the range that its true values have had, or of a tenth of their size.
 constexpr double kClearErrorOfRange = 0.02;
 constexpr double kLargeErrorMetres = 0.1;  ///< Even coarse rounding gives a smaller error.
 constexpr double kMinStepMetres = 0.005;
@@ -137,7 +137,8 @@ void ProbedPredictions::follow_fields(std::uint32_t index, const Journal::Comman
       first_to_differ =
           std::min(first_to_differ, {track.differs_since_ns, number == 0, -counts.mispredicted.amount, number});
     const double before = std::exchange(track.error, std::sqrt(squares));
-    const double limit = number == 0 ? kClearErrorMetres : kClearErrorOfRange * (track.highest - track.lowest);
+    const double range = std::max(track.highest - track.lowest, std::max(track.highest, -track.lowest) / 10);
+    const double limit = number == 0 ? kClearErrorMetres : kClearErrorOfRange * range;
     const bool is_wrong = is_clean && differs && track.error > limit;
     track.wrong_since_ns = is_wrong ? std::min(track.wrong_since_ns, command.predicted_ns) : kNever;
     if (!is_wrong) continue;

@@ -6,6 +6,7 @@
 namespace netplay {
 namespace {
 
+constexpr double kMinMissedMetres = 1;  ///< No rounding in snapshots hides a move this long.
 constexpr Nanos kFitWindow = 250 * kMillisecond;
 constexpr std::size_t kMaxDrawsPerFit = 64;
 constexpr Nanos kWaitForTruth = kMaxDisorder + kMaxLead;
@@ -57,7 +58,7 @@ void ProbedViews::take_state(const Probe& probe) {
   if (recorder_.measuring && !entity.path.points().empty())
     add_speed(speeds_, entity.path.points().back(), {probe.time_ns, probe.position});
   entity.path.record(probe.time_ns, probe.position);
-  for (const Gap gap : {Gap::kEntityStates, Gap::kEntityDraws, Gap::kEntityRest, Gap::kEntityMoves})
+  for (const Gap gap : {Gap::kEntityStates, Gap::kEntityDraws, Gap::kEntityRest, Gap::kEntityMoves, Gap::kEntityPath})
     evidence_.require(gap);
 }
 
@@ -157,21 +158,23 @@ void ProbedViews::count_moving_draw(std::uint32_t client, Track& track, Nanos no
   if (has_moved && moves_before == 0) clues.freeze_ms.merge({to_millis(stood_ns), 1});
 }
 
-void ProbedViews::report_if_frozen(std::uint32_t client, Entity& entity, Nanos now_ns, std::optional<double> missed_m) {
-  // No rounding in snapshots hides a move this long.
-  constexpr double kMaxMissedMetres = 1;
+// The truth is taken at the time of the draw, because a frozen client's `shown` may stand still too.
+void ProbedViews::report_if_frozen(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos frame_ns) {
   Track& track = entity.tracks[client];
-  if (track.missed_m == 0) track.frozen_since_ns = now_ns;
-  track.missed_m = missed_m ? track.missed_m + *missed_m : 0;
-  if (track.missed_m > kMaxMissedMetres && missed_m > 0 && now_ns > track.frozen_since_ns + EvidenceCheck::kMinGapLimit)
-    evidence_.add_gap(client, Gap::kEntityMoves, {track.frozen_since_ns, now_ns}, quote(entity.name));
+  const std::optional<TimedPath::Point> truth = entity.path.at(drawn.time_ns);
+  if (!truth || frame_ns >= kSecond || distance(truth->position, drawn.position) < kMinMissedMetres ||
+      distance(track.frozen.position, drawn.position) > constant("max_error_at_rest"))
+    track.frozen = drawn;
+  else if (truth->is_moving() && drawn.time_ns > track.frozen.time_ns + EvidenceCheck::kMinGapLimit)
+    evidence_.add_gap(client, Gap::kEntityMoves, {track.frozen.time_ns, drawn.time_ns}, quote(entity.name));
 }
 
 void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns) {
   Track& track = entity.tracks[client];
-  if (!track.last_drawn) track.moved_ns = drawn.time_ns;
+  if (!track.last_drawn) track.moved_ns = (track.frozen = drawn).time_ns;
   const TimedPosition last = std::exchange(track.last_drawn, drawn).value_or(drawn);
   const bool has_moved = last.position != drawn.position;
+  report_if_frozen(client, entity, drawn, drawn.time_ns - last.time_ns);
   std::optional<Gap> gap;
   if (const std::optional<TimedPath::Segment> real = entity.path.segment_at(shown_ns)) {
     const ViewComparer::Truth truth{real->earlier.position, real->later.position, real->fraction};
@@ -186,11 +189,14 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
       count_moving_draw(client, track, drawn.time_ns, has_moved);
     else if (frame_ns > 0 || has_moved)
       track.moved_ns = drawn.time_ns;
-    report_if_frozen(client, entity, drawn.time_ns,
-                     has_moved || frame_ns >= kSecond ? std::nullopt : std::optional(due_m));
     // Probes give no update_age, so only this check can detect that an entity's last update was lost.
     if (!has_moved && !truth.is_moving() && distance(drawn.position, truth.position()) > constant("max_error_at_rest"))
       gap = Gap::kEntityRest;
+    // A client that extrapolates without updates is further off than a lag of a whole second would explain.
+    const double metres_per_second =
+        distance(truth.earlier, truth.later) / std::max(to_seconds(real->later.time_ns - real->earlier.time_ns), 1e-3);
+    if (has_moved && distance(drawn.position, truth.position()) > kMinMissedMetres + metres_per_second)
+      gap = Gap::kEntityPath;
   } else {
     gap = Gap::kEntityStates;
     if (!evidence_.is_excused(client, drawn.time_ns)) ++draws_of(client).without_state;

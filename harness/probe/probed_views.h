@@ -51,9 +51,8 @@ class ProbedViews {
     std::optional<Nanos> lag_ns;         ///< The last reliable estimate of how far in the past it is drawn.
     std::optional<Gap> gap;              ///< The fault that all recent draws have had, since `gap_since_ns`.
     Nanos gap_since_ns = 0;
-    Nanos moved_ns = 0;   ///< When it was last drawn in a new place, or was truly at rest.
-    double missed_m = 0;  ///< How far it has truly moved since `frozen_since_ns`, without being drawn in a new place.
-    Nanos frozen_since_ns = 0;
+    Nanos moved_ns = 0;      ///< When it was last drawn in a new place, or was truly at rest.
+    TimedPosition frozen;    ///< Since when it has been drawn in about this place, far from its true one.
     int moves_in_a_row = 2;  ///< How many draws have moved it since it was last frozen. It stops at 2.
   };
   struct Entity {  ///< One entity that the probes name: its true path, and how each client draws it.
@@ -86,9 +85,7 @@ class ProbedViews {
   void measure_error(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos shown_ns);
   /// Counts a draw of an entity that was moving at the moment shown, for `frames_frozen`.
   void count_moving_draw(std::uint32_t client, Track& track, Nanos now_ns, bool has_moved);
-  /// `missed_m` is how far the entity truly moved in a frame that drew it in its old place. It is empty for other
-  /// frames.
-  void report_if_frozen(std::uint32_t client, Entity& entity, Nanos now_ns, std::optional<double> missed_m);
+  void report_if_frozen(std::uint32_t client, Entity& entity, const TimedPosition& drawn, Nanos frame_ns);
 
   Recorder& recorder_;
   ViewComparer& views_;

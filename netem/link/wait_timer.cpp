@@ -25,11 +25,13 @@ void WaitTimer::take_commands_of(const WaitTimer& other) {
     waits_[index].seen_ns[kCommand] = other.waits_[index].seen_ns[kCommand];
 }
 
-void WaitTimer::lengthen_recovery(Nanos since_ns, Window unserved, bool is_endless) {
+void WaitTimer::lengthen_recoveries(Nanos since_ns, Window unserved, bool is_endless) {
   for (Wait& wait : waits_) {
     Nanos& served_ns = wait.seen_ns[static_cast<std::size_t>(Direction::kDown)];
     // A first packet that came late in `unserved` already gives the time more exactly.
-    if (wait.is_join || wait.span.from_ns != since_ns || served_ns >= unserved.from_ns + kSecond / 4) continue;
+    if (wait.is_join || wait.span.from_ns < since_ns || wait.span.from_ns > unserved.from_ns ||
+        served_ns >= unserved.from_ns + kSecond / 4)
+      continue;
     served_ns = is_endless ? kNever : unserved.until_ns;
   }
 }

@@ -39,8 +39,8 @@ class WaitTimer {
   /// One of the player's commands has been applied. One that was made before a wait began does not end that wait.
   void note_command(Nanos made_ns, Nanos now_ns) { note(kCommand, made_ns, now_ns); }
   void take_commands_of(const WaitTimer& other);  ///< Copies what a timer of the same waits has noted of commands.
-  /// The player was still not served in `unserved`, whatever packets it got after the interruption at `since_ns`.
-  void lengthen_recovery(Nanos since_ns, Window unserved, bool is_endless);
+  /// The player was still not served in `unserved`, whatever packets it got after the interruptions since `since_ns`.
+  void lengthen_recoveries(Nanos since_ns, Window unserved, bool is_endless);
   /// When the player's link is interrupted or a hitch stops its game, in order. A rebind has no length.
   const Windows& pauses() const { return pauses_; }
   void leave_at(Nanos time_ns);  ///< The player chose to leave for good, which ends its waits.

@@ -54,15 +54,23 @@ TEST_F(Diagnosis, ASoundGameHasNoFindingOnRandomLinks) {
 }
 
 TEST_F(Diagnosis, AJitterBufferCoarseRoundingAndPausesInSnapshotsAreNoBug) {
-  EXPECT_THAT(kinds_in(result_of(live("held=6", ""))), IsEmpty());
+  const std::string stall = R"(--set 'events=[{"type": "stall", "at": 2, "for": 0.5}]')";
+  EXPECT_THAT(kinds_in(result_of(live("held=6", "", stall))), IsEmpty());
   EXPECT_THAT(kinds_in(result_of(live("grid=0.0625", ""))), IsEmpty());
   EXPECT_THAT(kinds_in(result_of(live("lulls=1", "", "--loss 8%"))), testing::Not(testing::Contains("held_up_stream")));
+}
+
+TEST_F(Diagnosis, AClientThatReconcilesIsServedHoweverMuchItsDataFalls) {
+  // The chat, which is two thirds of the packets, ends with the outage.
+  const Json result =
+      result_of(live("chat_until=280", "", R"(--set 'events=[{"type": "outage", "at": 4.9, "for": 0.1}]')"));
+  EXPECT_LT(figure(result, "recovery_time.max"), 200);
 }
 
 TEST_F(Diagnosis, AClientThatDiscardsItsSnapshotsFailsAlthoughItGetsThem) {
   const Json result = result_of(live("", "deaf_from=400", "--expect 'inputs_lost < 1%'"), 1);
   // That is 8 s after the warm-up, and the buffer lasts for 0.3 s more.
-  EXPECT_THAT(finding_of(result, "frozen_entity")["text"].text(), has_match("puck.* from 8.[23] s to 12.0 s"));
+  EXPECT_THAT(finding_of(result, "stale_entity")["text"].text(), has_match("puck.* from 8.[23] s to 12.0 s"));
 }
 
 TEST_F(Diagnosis, TheWorstMomentOfARunWithoutCorrectionsShowsItsBug) {

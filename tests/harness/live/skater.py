@@ -5,8 +5,8 @@ Skaters gather speed while they have stamina, and turn or rest every second. A c
 acknowledged, and draws a circling puck. These options leave the game sound: `hz` and `snapshot_every` (its rates),
 `buffer` (in seconds), `rounded` (snapshots have 2 decimals), `shoves` (the server pushes players every 3 s), `plain`
 (no `fields`), `unshown` (no `shown`), `grid` (snapshots round the position to it), `held` (the server's jitter buffer,
-in commands) and `lulls` (no snapshots in every other second, but chat all the time). The others plant a bug each, and
-are explained where they are used.
+in commands), `chat_until` (a tick) and `lulls` (no snapshots in every other second, but chat all the time). The others
+plant a bug each, and are explained where they are used.
 """
 
 import json
@@ -91,8 +91,8 @@ def serve() -> None:
                 seat["applied"] = seat["queue"].pop(0)
                 seat["skater"] = skate(seat["skater"], player, seat["applied"])
                 probe_command("apply", player, seat["applied"], seat["skater"])
-            if "lulls" in options:
-                send("chat", player, "", seat["address"])
+            if "lulls" in options or tick < int(options.get("chat_until", 0)):
+                send("chat", player, "x" * 300, seat["address"])
             if tick % int(options.get("snapshot_every", 2)) == 0 and not ("lulls" in options and tick // HZ % 2):
                 digits = 2 if "rounded" in options else 20
                 skater = json.loads(json.dumps(seat["skater"]), parse_float=lambda text: round(float(text), digits))

@@ -168,6 +168,14 @@ TEST_F(MeasureLogs, ARestInTheWrongPlaceIsNamed) {
   EXPECT_THAT(findings_in(result), testing::Contains("misplaced_at_rest"));
 }
 
+TEST_F(MeasureLogs, AnEntityThatIsExtrapolatedForEverIsNamed) {
+  const auto circling = [](double seconds) { return Vec3{std::cos(seconds), 0, std::sin(seconds)}; };
+  EXPECT_THAT(findings_in(view_of(circling, [](double seconds) { return Vec3{1, 0, 3 * seconds}; })),
+              testing::Contains("stale_entity"));
+  EXPECT_THAT(findings_in(view_of(circling, [&](double seconds) { return circling(seconds - 0.9); })),
+              testing::Not(testing::Contains("stale_entity")));
+}
+
 TEST_F(MeasureLogs, FieldsMessagesAndMetricsAreCheckedLikeOtherKeys) {
   const auto with_fields = [](const std::string& fields) {
     return probe("predict", 0, R"("player":0,"command":1,"position":[0],"fields":)" + fields);
