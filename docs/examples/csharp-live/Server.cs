@@ -33,7 +33,7 @@ sealed class Server(Transport transport, int sendRate)
         {
             Command command = new(packet.ReadInt32(), packet.ReadVector());
             if (command.Number <= seat.LastCommand) continue;
-            // Only a new command moves the address, so a late packet cannot move it back. A real game also checks a token.
+            // Only a new command moves the address, so a late packet cannot. A real game also checks a token.
             seat.Address = from;
             seat.Position = command.Move(seat.Position);
             seat.LastCommand = command.Number;

@@ -137,7 +137,8 @@ def play() -> None:
         probe_command("predict", me, command, skater)
         first = max(acknowledged, command - int(options.get("copies", 200))) + 1  # Few copies lose commands.
         if command % int(options.get("throttle", 10**9)) != 0:  # Every Nth packet is not sent.
-            send("commands", me, [list(range(first, command + 1)), newest + 1 if early else None], ("127.0.0.1", int(port)))
+            missing = newest + 1 if early else None
+            send("commands", me, [list(range(first, command + 1)), missing], ("127.0.0.1", int(port)))
         draw(me, snapshots, time.time() - least_age - float(options.get("buffer", 0.3)))
 
 
