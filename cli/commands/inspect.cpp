@@ -99,7 +99,7 @@ std::optional<RunResult> saved_result(const Arguments& arguments) {
   if (!is_file(path)) return std::nullopt;
   const Json saved = parse_json(read_text_file(path, kMaxDataFileBytes), path);
   if (!saved.has("netplay") || saved["kind"] != Json("run")) return std::nullopt;
-  const auto run = naming_file_in_errors(path, [&] { return from_json<RunResult>(saved); });
+  auto run = naming_file_in_errors(path, [&] { return from_json<RunResult>(saved); });
   if (!run.has_source(kHasPackets))
     throw InputError("{}: was measured from logs, so name those logs instead", printable(path));
   if (!run.is_in_virtual_time())

@@ -69,27 +69,31 @@ void Runner::play_batch(const std::string& label, const std::vector<double>& eff
   stop_if_interrupted();
 }
 
+std::vector<std::string> Runner::files_of_one_run(const Scenario& scenario, std::string_view extension) const {
+  std::vector<std::string> paths = out_files(arguments_, extension);
+  if (paths.empty() || (has_one_scenario_ && scenario.repeat == 1)) return paths;
+  throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", extension);
+}
+
+void Runner::record_trace(const Scenario& scenario, JournalOptions& journal) {
+  for (const std::string& path : files_of_one_run(scenario, ".trace")) trace_files_.emplace_back(path);
+  if (trace_files_.empty()) return;
+  trace_writer_.emplace(scenario, [this](std::string_view text) {
+    for (AtomicFile& file : trace_files_) file.write(text);
+  });
+  journal.on_second = [this](const Moment& second) { trace_writer_->write(second); };
+}
+
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
-  const auto files_of_one_run = [&](std::string_view extension) {
-    std::vector<std::string> paths = out_files(arguments_, extension);
-    if (paths.empty() || (has_one_scenario_ && scenario.repeat == 1)) return paths;
-    throw InputError("--out: a {} file holds one run; give one scenario, with a repeat of 1", extension);
-  };
-  for (const std::string& path : files_of_one_run(".trace")) trace_files_.emplace_back(path);
-  if (!trace_files_.empty()) {
-    trace_writer_.emplace(scenario, [this](std::string_view text) {
-      for (AtomicFile& file : trace_files_) file.write(text);
-    });
-    options.match.journal.on_second = [this](const Moment& second) { trace_writer_->write(second); };
-  }
+  record_trace(scenario, options.match.journal);
   options.explains = explains;
   if (live_game) return play_live(scenario, *live_game, options, tests_repeat);
-  if (const std::vector<std::string> paths = files_of_one_run(".pcap"); !paths.empty())
+  if (const std::vector<std::string> paths = files_of_one_run(scenario, ".pcap"); !paths.empty())
     options.match.tap = capture_tap(scenario, capture_.emplace(paths));
   ProbeWriter probes(scenario, [this](std::string_view line) {
     for (AtomicFile& file : probe_files_) file.write(line);
   });
-  for (const std::string& path : files_of_one_run(".log")) {
+  for (const std::string& path : files_of_one_run(scenario, ".log")) {
     if (!scenario.has(kHasHost))
       throw InputError("--out: a .log file holds a server's probes, and authority peers has none");
     probe_files_.emplace_back(path);

@@ -40,6 +40,9 @@ class Runner {
   bool tests_repeat = false;  ///< Passed to `play_live`.
 
  private:
+  /// The --out files with this extension. Throws InputError if there are some, and more than one run.
+  std::vector<std::string> files_of_one_run(const Scenario& scenario, std::string_view extension) const;
+  void record_trace(const Scenario& scenario, JournalOptions& journal);  ///< If --out names a .trace file.
   /// Calls `Workers::play`. If there are several scenarios, it removes local folder names from an error's message.
   RunResult play_in_worker(const Scenario& scenario, const PlayOptions& options, const ByteSink& records);
   /// Plays over loopback sockets, and warns of late events or lost datagrams. `records`, if set, gets the .replay log.

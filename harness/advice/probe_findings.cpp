@@ -3,6 +3,24 @@
 #include "harness/advice/adviser.h"
 
 namespace netplay {
+namespace {
+
+void report_what_the_host_lacks(Adviser& run) {
+  for (const ClientResult& client : run.result.clients) {
+    if (!client.is_host) continue;
+    std::vector<std::string> lacking;
+    for (const Metric metric : std::to_array<Metric>({"prediction_error", "input_delay", "remote_error", "view_lag"}))
+      if (run.result[metric].count > client[metric].count && client[metric].count == 0)
+        lacking.push_back(metric.name());
+    if (!lacking.empty())
+      run.report(lacking[0],
+                 fmt::format("Not measured for the server's own player, which rules therefore leave out: {}. To "
+                             "measure that, print `predict`, `apply` and `draw` lines for it",
+                             join(lacking, ", ")));
+  }
+}
+
+}  // namespace
 
 void find_drawn_ahead(Adviser& run) {
   if (run.metric("view_lag", Statistic::kP50) >= 0) return;
@@ -55,18 +73,7 @@ void find_no_probe(Adviser& run) {
                            join(need.probe_types, " and "),
                            need.metrics[0] == "rollback_depth" ? ", and one with the depth 0 at the start" : ""));
   }
-  for (const ClientResult& client : run.result.clients) {
-    if (!client.is_host) continue;
-    std::vector<std::string> lacking;
-    for (const Metric metric : std::to_array<Metric>({"prediction_error", "input_delay", "remote_error", "view_lag"}))
-      if (run.result[metric].count > client[metric].count && client[metric].count == 0)
-        lacking.push_back(metric.name());
-    if (!lacking.empty())
-      run.report(lacking[0],
-                 fmt::format("Not measured for the server's own player, which rules therefore leave out: {}. To "
-                             "measure that, print `predict`, `apply` and `draw` lines for it",
-                             join(lacking, ", ")));
-  }
+  report_what_the_host_lacks(run);
   if (has_ticks && !run.result["desyncs"].value && !run.measurements.has_finding("unchecked_ticks"))
     run.report("desyncs",
                "Not measured: desyncs. To measure that, give the `tick` lines of every peer a `checksum` that changes "

@@ -110,7 +110,7 @@ class Journal {
   bool is_complete(std::uint32_t client, Window window, Nanos now_ns);
   Moment cut(std::uint32_t client, Nanos at_ns, Window window, bool with_all_fields);
   void add_events(Moment& moment, Window window) const;
-  void add_packets(Moment& moment, Window window);
+  void add_packets(Moment& moment, Window window, const ConnectionRecords& connection, Direction way) const;
   void add_commands(Moment& moment, Window window, bool with_all_fields);
   Named<Moment::FieldValues> values_of(const CommandRecord& record) const;
   void cut_complete_moments(Nanos now_ns);

@@ -44,7 +44,9 @@ Moment Journal::cut(std::uint32_t client, Nanos at_ns, Window window, bool with_
                 seconds_of(std::min(window.until_ns, scenario_.measured.until_ns))};
   window.until_ns = std::min(window.until_ns, scenario_.measured.until_ns);
   add_events(moment, window);
-  add_packets(moment, window);
+  for (const std::size_t number : clients_[client].connections)
+    for (const Direction way : kDirections) add_packets(moment, window, connections_[number], way);
+  std::ranges::stable_sort(moment.packets, {}, &Moment::Packet::sent);
   add_commands(moment, window, with_all_fields);
   const Ring<Moment::Incident>& incidents = clients_[client].incidents;
   for (std::size_t index = 0; index < incidents.size(); ++index)
@@ -68,34 +70,28 @@ void Journal::add_events(Moment& moment, Window window) const {
   }
 }
 
-void Journal::add_packets(Moment& moment, Window window) {
-  const ClientRecords& client = clients_[moment.client];
-  for (const std::size_t number : client.connections) {
-    const Connection& ends = connections_[number].ends;
-    for (const Direction way : kDirections) {
-      const Direction direction = ends.receiver(way) == moment.client ? Direction::kDown : Direction::kUp;
-      const Ring<PacketRecord>& packets = connections_[number].packets[way];
-      const Ring<MessageRecord>& messages = client.messages[direction];
-      std::size_t next_message = 0;
-      for (std::size_t index = 0; index < packets.size() && packets[index].sent_ns < window.until_ns; ++index) {
-        const PacketRecord& record = packets[index];
-        std::vector<std::string> names;
-        for (; next_message < messages.size() && messages[next_message].time_ns <= record.sent_ns + kProbeSlack;
-             ++next_message)
-          if (!has_item(names, messages[next_message].name)) names.push_back(messages[next_message].name);
-        if (record.sent_ns < window.from_ns) continue;
-        Moment::Packet& packet = moment.packets.emplace_back();
-        packet.direction = direction;
-        packet.sent = seconds_of(record.sent_ns);
-        if (!record.dropped) packet.arrived = seconds_of(record.arrives_ns);
-        packet.bytes = record.wire_bytes;
-        packet.fate = record.dropped ? kDropCauseNames[static_cast<std::size_t>(*record.dropped)] : "delivered";
-        packet.carries = names.empty() ? text_of(record.cargo) : join_first(names, 4);
-        if (ends.peer) packet.peer = ends.player == moment.client ? ends.peer : ends.player;
-      }
-    }
+void Journal::add_packets(Moment& moment, Window window, const ConnectionRecords& connection, Direction way) const {
+  const Connection& ends = connection.ends;
+  const Direction direction = ends.receiver(way) == moment.client ? Direction::kDown : Direction::kUp;
+  const Ring<PacketRecord>& packets = connection.packets[way];
+  const Ring<MessageRecord>& messages = clients_[moment.client].messages[direction];
+  std::size_t next_message = 0;
+  for (std::size_t index = 0; index < packets.size() && packets[index].sent_ns < window.until_ns; ++index) {
+    const PacketRecord& record = packets[index];
+    std::vector<std::string> names;
+    for (; next_message < messages.size() && messages[next_message].time_ns <= record.sent_ns + kProbeSlack;
+         ++next_message)
+      if (!has_item(names, messages[next_message].name)) names.push_back(messages[next_message].name);
+    if (record.sent_ns < window.from_ns) continue;
+    Moment::Packet& packet = moment.packets.emplace_back();
+    packet.direction = direction;
+    packet.sent = seconds_of(record.sent_ns);
+    if (!record.dropped) packet.arrived = seconds_of(record.arrives_ns);
+    packet.bytes = record.wire_bytes;
+    packet.fate = record.dropped ? kDropCauseNames[static_cast<std::size_t>(*record.dropped)] : "delivered";
+    packet.carries = names.empty() ? text_of(record.cargo) : join_first(names, 4);
+    if (ends.peer) packet.peer = ends.player == moment.client ? ends.peer : ends.player;
   }
-  std::ranges::stable_sort(moment.packets, {}, &Moment::Packet::sent);
 }
 
 Named<Moment::FieldValues> Journal::values_of(const CommandRecord& record) const {

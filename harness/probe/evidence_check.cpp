@@ -267,17 +267,20 @@ std::optional<Window> EvidenceCheck::server_silence_in(Window window) const {
   return std::nullopt;
 }
 
+// A client that gets no packets draws what it last knew, which says nothing new.
+bool EvidenceCheck::follows_from_another(std::uint32_t client, Gap gap) const {
+  if (gap == Gap::kEntityStates && has_gap(client, {Gap::kEntityMoves})) return true;
+  return (gap == Gap::kEntityStates || gap >= Gap::kEntityMoves) &&
+         has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kUsualData});
+}
+
 auto EvidenceCheck::found_gaps(const std::function<bool(std::uint32_t)>& is_client) const
     -> std::array<std::vector<ClientGap>, kGapCount> {
   std::array<std::vector<ClientGap>, kGapCount> found;
   for (std::uint32_t client = 0; client < clients_.size(); ++client) {
     for (std::size_t kind = 0; kind < kGapCount; ++kind) {
-      if (!has_reportable_gap(clients_[client], kind) || !is_client(client)) continue;
-      // A client that gets no packets draws what it last knew, which says nothing new.
-      if ((Gap(kind) == Gap::kEntityStates || Gap(kind) >= Gap::kEntityMoves) &&
-          has_gap(client, {Gap::kPacketsDown, Gap::kPacketsToNewAddress, Gap::kUsualData}))
+      if (!has_reportable_gap(clients_[client], kind) || !is_client(client) || follows_from_another(client, Gap(kind)))
         continue;
-      if (Gap(kind) == Gap::kEntityStates && has_gap(client, {Gap::kEntityMoves})) continue;
       LongestGap gap = clients_[client].longest[kind];
       // A server that prints only `apply` is silent whenever no command reaches it.
       const bool may_be_the_server =

@@ -111,6 +111,7 @@ class EvidenceCheck {
 
   /// Returns the gaps to report, by kind. A gap that the server's silence explains is listed under kServerProbes.
   std::array<std::vector<ClientGap>, kGapCount> found_gaps(const std::function<bool(std::uint32_t)>& is_client) const;
+  bool follows_from_another(std::uint32_t client, Gap gap) const;
   bool is_required(Gap stream) const { return is_required_[static_cast<std::size_t>(stream)]; }
   Client& client_at(std::uint32_t client);                   ///< Adds the client if it is new.
   static void begin_presence(Client& client, Nanos now_ns);  ///< Marks the client present and starts its streams.

@@ -68,7 +68,10 @@ void ProbeEvents::take(Probe& probe, const ProbeLog& log) {
   if (probe.shown_ns) *probe.shown_ns -= *origin_ns_;
   move_to(probe.time_ns);
   if (recorder_.measuring) ++measurements_.probes[static_cast<std::size_t>(probe.type)];
-  if (probe.type == kMessage || probe.type == kMetric) return take_count(probe);
+  if (probe.type == kMessage || probe.type == kMetric) {
+    take_count(probe);
+    return;
+  }
   if (probe.type == kState || probe.type == kApply) evidence_.on_server_probe(probe.time_ns);
   if (probe.type == kState) views_.take_state(probe);
   const Player* player = probe.type == kState ? nullptr : player_of(probe, log);

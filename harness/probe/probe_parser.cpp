@@ -175,7 +175,10 @@ void ProbeParser::value(Json::Type type, double number, std::string_view text) {
   const std::size_t depth = type == kList || type == kObject ? depth_++ : depth_;
   // JavaScript writes NaN as null, and .NET can write it as text.
   const bool is_not_finite = type == kNull || text == "NaN" || text.ends_with("Infinity");
-  if (open_value_ == &values_[kFields] && depth > 1) return add_to_field(type, number, is_not_finite, depth);
+  if (open_value_ == &values_[kFields] && depth > 1) {
+    add_to_field(type, number, is_not_finite, depth);
+    return;
+  }
   if (open_value_ == nullptr || depth > 2) return;
   ProbeValue& value = *open_value_;
   if (depth == 1) {
@@ -223,6 +226,15 @@ void ProbeParser::parse_count(Probe& probe) const {
   if (!is_message && is_given(kUnit)) probe.unit = convert_required_key(kUnit, parse_probe_unit);
 }
 
+void ProbeParser::parse_fields(Probe& probe) {
+  probe.fields = convert_required_key(kFields, [&](const ProbeValue& value) {
+    if (value.type != Json::Type::kObject) throw InputError(R"(should be an object, as in {{"velocity": [1, 0, 2]}})");
+    if (!bad_field_.empty()) throw InputError("{} should be a number, or a list of up to 16 numbers", bad_field_);
+    for (const auto& [name, numbers] : fields_) check_name(name);
+    return fields_;
+  });
+}
+
 std::optional<Probe> ProbeParser::parse(std::string_view text) {
   using enum ProbeType;
   for (ProbeValue& value : values_) value.is_given = false;
@@ -254,15 +266,7 @@ std::optional<Probe> ProbeParser::parse(std::string_view text) {
   probe.position = convert_required_key(type == kCorrect ? kTo : kPosition, parse_probe_position);
   if (type == kState && is_given(kKind)) probe.kind = convert_required_key(kKind, parse_probe_name);
   if (type == kDraw && is_given(kShown)) probe.shown_ns = convert_required_key(kShown, parse_probe_time);
-  if ((type == kPredict || type == kApply) && is_given(kFields)) {
-    probe.fields = convert_required_key(kFields, [&](const ProbeValue& value) {
-      if (value.type != Json::Type::kObject)
-        throw InputError(R"(should be an object, as in {{"velocity": [1, 0, 2]}})");
-      if (!bad_field_.empty()) throw InputError("{} should be a number, or a list of up to 16 numbers", bad_field_);
-      for (const auto& [name, numbers] : fields_) check_name(name);
-      return fields_;
-    });
-  }
+  if ((type == kPredict || type == kApply) && is_given(kFields)) parse_fields(probe);
   return probe;
 }
 

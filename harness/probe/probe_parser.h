@@ -57,6 +57,7 @@ class ProbeParser : private JsonEvents {
   auto convert_required_key(Key key, const auto& convert) const;  ///< Returns `convert(value)`, or throws if absent.
 
   void parse_count(Probe& probe) const;  ///< Reads the keys of a `message` or a `metric`.
+  void parse_fields(Probe& probe);
   bool is_given(Key key) const { return values_[key].is_given && values_[key].type != Json::Type::kNull; }
   void add_to_field(Json::Type type, double number, bool is_not_finite, std::size_t depth);
 

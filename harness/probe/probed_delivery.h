@@ -16,7 +16,7 @@ class ProbedDelivery {
   void take_application(std::uint32_t client, Nanos predicted_ns, Nanos applied_ns);
   /// `until_next` lasts from the prediction of a command to that of the next.
   void take_outcome(std::uint32_t client, Window until_next, bool was_applied);
-  void take_reconciliation(std::uint32_t client, Nanos now_ns, bool has_moved);
+  void take_reconciliation(std::uint32_t index, Nanos now_ns, bool has_moved);
 
  private:
   struct Client {

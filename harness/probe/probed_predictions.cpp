@@ -108,6 +108,18 @@ bool ProbedPredictions::is_near_other_player(std::uint32_t index, const Vec3& po
   });
 }
 
+double ProbedPredictions::FieldTrack::take_values(const Journal::StateField& field,
+                                                  const Journal::CommandRecord& command) {
+  double squares = 0;
+  for (std::size_t part = field.first; part < field.first + field.count; ++part) {
+    const double difference = command.predicted_state[part] - command.true_state[part];
+    squares += difference * difference;
+    lowest = std::fmin(lowest, command.true_state[part]);
+    highest = std::fmax(highest, command.true_state[part]);
+  }
+  return std::sqrt(squares);
+}
+
 void ProbedPredictions::follow_fields(std::uint32_t index, const Journal::CommandRecord& command, bool is_clean,
                                       bool was_reconciled) {
   Client& client = clients_[index];
@@ -121,14 +133,8 @@ void ProbedPredictions::follow_fields(std::uint32_t index, const Journal::Comman
     if (number == clues.fields.size()) clues.fields.add(field.name);
     if (field.first + field.count > std::min(command.predicted_state.size(), command.true_state.size())) continue;
     FieldTrack& track = client.fields[number];
-    double squares = 0;
-    for (std::size_t part = field.first; part < field.first + field.count; ++part) {
-      const double difference = command.predicted_state[part] - command.true_state[part];
-      squares += difference * difference;
-      track.lowest = std::fmin(track.lowest, command.true_state[part]);
-      track.highest = std::fmax(track.highest, command.true_state[part]);
-    }
-    if (!std::isfinite(squares)) continue;
+    const double error = track.take_values(field, command);
+    if (!std::isfinite(error)) continue;
     PredictionClues::OfField& counts = clues.fields[number].second;
     const bool differs = command.differs_in(field);
     if (recorder_.scenario.measured.contains(command.predicted_ns)) counts.mispredicted.count(differs);
@@ -136,7 +142,7 @@ void ProbedPredictions::follow_fields(std::uint32_t index, const Journal::Comman
     if (differs)
       first_to_differ =
           std::min(first_to_differ, {track.differs_since_ns, number == 0, -counts.mispredicted.amount, number});
-    const double before = std::exchange(track.error, std::sqrt(squares));
+    const double before = std::exchange(track.error, error);
     const double range = std::max(track.highest - track.lowest, std::max(track.highest, -track.lowest) / 10);
     const double limit = number == 0 ? kClearErrorMetres : kClearErrorOfRange * range;
     const bool is_wrong = is_clean && differs && track.error > limit;
@@ -145,10 +151,9 @@ void ProbedPredictions::follow_fields(std::uint32_t index, const Journal::Comman
     counts.wrong += 1;
     // A client that prints its reconciliations must have had one that could correct the error.
     const Nanos chance_ns = client.last_reconciled_ns == -kNever ? command.predicted_ns : client.last_reconciled_ns;
-    if (chance_ns - track.wrong_since_ns > client.correction_time_ns) {
-      counts.persisted += 1;
-      counts.persisted_alone += is_near_other_player(index, *command.true_position) ? 0 : 1;
-    }
+    const bool has_persisted = chance_ns - track.wrong_since_ns > client.correction_time_ns;
+    counts.persisted += as_number(has_persisted);
+    counts.persisted_alone += as_number(has_persisted && !is_near_other_player(index, *command.true_position));
     // An error may begin with a push from the server, in whichever step.
     if (before > limit)
       (was_reconciled ? counts.growth_in_reconciliations : counts.growth_in_steps)

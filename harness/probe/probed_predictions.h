@@ -39,6 +39,9 @@ class ProbedPredictions {
     double lowest = HUGE_VAL, highest = -HUGE_VAL;  ///< The range of its true values.
     Nanos differs_since_ns = kNever;
     Nanos wrong_since_ns = kNever;  ///< Since when it has been clearly wrong, or kNever.
+
+    /// Widens the range of true values, and returns how far the predicted ones are from them.
+    double take_values(const Journal::StateField& field, const Journal::CommandRecord& command);
   };
   struct Client {
     std::deque<Step> steps;                       ///< Those that have not been examined, oldest first.
@@ -56,13 +59,13 @@ class ProbedPredictions {
   };
 
   Client& client_at(std::uint32_t client);  ///< Adds the client if it is new.
-  void examine(std::uint32_t client, const Step& step, const Journal::CommandRecord& command);
+  void examine(std::uint32_t index, const Step& step, const Journal::CommandRecord& command);
   /// `is_clean` is false if a lost command may explain the errors.
-  void follow_fields(std::uint32_t client, const Journal::CommandRecord& command, bool is_clean, bool was_reconciled);
-  void follow_movement(std::uint32_t client, const Journal::CommandRecord& command, const Vec3& moved, bool is_clean);
-  bool is_near_other_player(std::uint32_t client, const Vec3& position) const;
-  std::optional<Cause> cause_of(std::uint32_t client, const Reconciliation& correction);
-  void add_corrections(std::uint32_t client, std::span<const Reconciliation> reconciliations);
+  void follow_fields(std::uint32_t index, const Journal::CommandRecord& command, bool is_clean, bool was_reconciled);
+  void follow_movement(std::uint32_t index, const Journal::CommandRecord& command, const Vec3& moved, bool is_clean);
+  bool is_near_other_player(std::uint32_t index, const Vec3& position) const;
+  std::optional<Cause> cause_of(std::uint32_t index, const Reconciliation& correction);
+  void add_corrections(std::uint32_t index, std::span<const Reconciliation> reconciliations);
 
   Recorder& recorder_;
   Journal& journal_ = recorder_.journal;

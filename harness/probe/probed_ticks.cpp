@@ -137,7 +137,7 @@ void ProbedTicks::count_desyncs(const NameOf& name_of_peer) {
         fmt::format("The last checksums of {} could not be compared with those of every other peer, so a desync would "
                     "go unseen. {}",
                     name_of_peer(*unchecked), kind.info().advice),
-        *unchecked);
+        unchecked);
   } else if (first_desync_ || std::ranges::any_of(peers_, [](const Peer& peer) { return !peer.compared_at.empty(); })) {
     for (const std::uint32_t peer : tickers) recorder_.metrics(peer).ratio("desyncs").count(peers_[peer].is_desynced);
   }
