@@ -161,7 +161,7 @@ void tell_prediction(Sentences& story, const Moment& moment, const MomentCast& c
   const std::string fields = fmt::format("the field{} {}", telling->differing.size() > 1 ? "s" : "",
                                          listed(to_strings(telling->differing, printable)));
   std::string how = was_right ? "went wrong" : "was wrong";
-  if (!(was_right && is_corrected) && is_correction(telling->error_m.value_or(0)))
+  if (!(was_right && is_corrected) && telling->error_m > constant("min_correction"))
     how = fmt::format("had an error of {}, and {}", human(telling->error_m, "m"), how);
   story.push_back(fmt::format("at {} {:.0f}, the prediction {} in {}", cast.command(), telling->number, how, fields));
   if (!is_corrected) story.emplace_back("no correction moved the player");

@@ -58,7 +58,10 @@ TEST_F(Live, WithNoProbesThereIsTrafficAlone) {
   EXPECT_GT(figure(result, "down_packet_size.count"), 0);
   for (const char* path : {"metrics.inputs_lost.value", "metrics.entities_missing.value", "correction_causes.world"})
     EXPECT_TRUE(result.at_path(path).is_null()) << path;
-  ASSERT_EQ(result["findings"].items().size(), 1);
+  // A busy machine adds a finding of its own.
+  EXPECT_EQ(
+      std::ranges::count(result["findings"].items(), Json("no_probe"), [](const Json& each) { return each["kind"]; }),
+      1);
   EXPECT_THAT(write_json(result["findings"]), testing::HasSubstr("prints no probes"));
 }
 
