@@ -46,9 +46,9 @@ void find_no_probe(Adviser& run) {
   const std::vector<Need> of_clients{Need{{"predict", "apply"}, {"prediction_error", "input_delay", "inputs_lost"}},
                                      Need{{"correct"}, {"correction_size", "correction_rate", "correction_distance"}},
                                      Need{{"state", "draw"}, {"remote_error", "view_lag"}}};
-  const bool has_ticks = run.result.probes->at("tick") > 0;
+  const auto is_printed = [&](const std::string& type) { return run.result.probes->at(type) > 0; };
+  const bool has_ticks = is_printed("tick");
   const bool has_peers = has_ticks || run.scenario.has(kPeerToPeer);
-  const auto is_printed = [&](const char* type) { return run.result.probes->at(type) > 0; };
   if (std::ranges::none_of(std::array{"predict", "apply", "correct", "state", "draw", "tick", "rollback"},
                            is_printed)) {
     run.report(
@@ -59,7 +59,7 @@ void find_no_probe(Adviser& run) {
     return;
   }
   for (Need need : has_peers ? of_peers : of_clients) {
-    std::erase_if(need.probe_types, [&](const std::string& type) { return run.result.probes->at(type) > 0; });
+    std::erase_if(need.probe_types, is_printed);
     std::erase_if(need.metrics, [&](const std::string& name) {
       return run.result.metrics.at(name).max || run.result.metrics.at(name).value;
     });

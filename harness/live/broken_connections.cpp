@@ -6,6 +6,8 @@
 namespace netplay {
 namespace {
 
+using Supply = TrafficMeter::Second;
+
 /// Compares with the quietest of the `usual` seconds. Snapshots may shrink a lot, but they then keep their rate.
 bool is_starved(const Supply& supply, double seconds, const std::deque<Supply>& usual) {
   const auto is_under = [&](double fraction, double Supply::* amount) {
@@ -55,11 +57,6 @@ void LiveTraffic::report_dead_protocols(ProbeEvents& probes) const {
   }
 }
 
-Supply LiveTraffic::supply_of(std::uint32_t client, const Second& second) const {
-  if (exchanges_[client].udp.has_replies) return second.datagrams[client];
-  return {second.players[client].down.packets, second.players[client].down.payload_bytes};
-}
-
 // A server may acknowledge each packet, and still send its snapshots to an old address, or send none.
 void LiveTraffic::report_data_missing_after_events(std::uint32_t client, ProbeEvents& probes) {
   constexpr std::size_t kUsualSeconds = 5;
@@ -67,6 +64,7 @@ void LiveTraffic::report_data_missing_after_events(std::uint32_t client, ProbeEv
   if (!scenario.has(kHasHost) || scenario.accepts("unserved_client")) return;
   EvidenceCheck& evidence = probes.evidence();
   Player& player = players_[client];
+  const bool plays_by_udp = exchanges_[client].udp.has_replies;
   const Windows& events = player.waits.pauses();
   auto next_event = events.begin();
   Window watched{-kNever, -kNever};  // The time after the last event in which the data may stop.
@@ -76,11 +74,11 @@ void LiveTraffic::report_data_missing_after_events(std::uint32_t client, ProbeEv
     const Window& window = second.window;
     for (; next_event != events.end() && next_event->from_ns < window.until_ns; ++next_event) {
       // What was held up in the event arrives first. TCP may wait as long as the event lasted before it resends that.
-      const Nanos backoff_ns = exchanges_[client].udp.has_replies ? 0 : length_of(*next_event);
+      const Nanos backoff_ns = plays_by_udp ? 0 : length_of(*next_event);
       watched = {next_event->until_ns, std::min(kNever, next_event->until_ns + backoff_ns + kSecond)};
     }
     if (watched.from_ns > window.from_ns) continue;
-    const Supply supply = supply_of(client, second);
+    const Supply& supply = plays_by_udp ? second.datagrams[client] : second.players[client].down;
     const bool is_present = evidence.present_ns(client, window) == length_of(window);
     const bool is_watched = unserved_from_ns != kNever || window.from_ns <= watched.until_ns;
     if (!is_present || !is_watched || probes.has_reconciled_in(client, window) ||

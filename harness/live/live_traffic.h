@@ -41,7 +41,7 @@ class LiveTraffic {
   struct Second {  ///< The traffic of all players in one second of the measured time.
     Window window;
     std::vector<BothWays<TrafficMeter::Second>> players;
-    std::vector<Supply> datagrams;  ///< By client: what the server sent by UDP to its current address.
+    std::vector<TrafficMeter::Second> datagrams;  ///< By client: what the server sent by UDP to its current address.
   };
   struct Dialogue {  ///< How the server has answered one client by one protocol.
     bool has_replies = false;
@@ -76,8 +76,6 @@ class LiveTraffic {
   void report_silence(Silence silence, ProbeEvents& probes);
   /// In a game that uses both UDP and TCP, the packets of one would otherwise hide that the other gets no answer.
   void report_dead_protocols(ProbeEvents& probes) const;
-  /// What the server sent to a client in one second, by the protocol that the client plays over.
-  Supply supply_of(std::uint32_t client, const Second& second) const;
   /// Reports a gap, and lengthens the recovery, while a client gets much less data than it got before an event.
   void report_data_missing_after_events(std::uint32_t client, ProbeEvents& probes);
   bool has_given_up(std::uint32_t player, Nanos left_ns, ProbeEvents& probes) const;  ///< As on a timeout.

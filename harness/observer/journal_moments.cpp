@@ -57,13 +57,11 @@ Moment Journal::cut(std::uint32_t client, Nanos at_ns, Window window, bool with_
 }
 
 void Journal::add_events(Moment& moment, Window window) const {
-  if (!scenario_.has(kHasPackets)) return;
   for (const Event& event : scenario_.events) {
     const bool is_own = event.is_for(moment.client);
     const bool is_of_other_peer = !is_own && scenario_.has(kPeerToPeer) && !event.players.empty();
-    const bool is_played = event.type != EventType::kDisplace || scenario_.has(kSimulated);
-    if (!is_played || !(is_own || event.is_for_host || is_of_other_peer) || event.window.from_ns >= window.until_ns ||
-        event.window.until_ns < window.from_ns)
+    if (!scenario_.plays(event) || !(is_own || event.is_for_host || is_of_other_peer) ||
+        event.window.from_ns >= window.until_ns || event.window.until_ns < window.from_ns)
       continue;
     Moment::PlannedEvent& planned = moment.events.emplace_back(planned_event(event, scenario_.measured.from_ns));
     if (is_of_other_peer) planned.subject = fmt::format("peer {}", event.players[0]);

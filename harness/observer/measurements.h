@@ -178,7 +178,7 @@ struct WorstMoment {
   std::optional<Moment> detail;  ///< The Journal adds it, once the fate of its commands is known.
 };
 
-/// The longest time between two packets that arrived. It stands in for the worst moment of a run without corrections.
+/// The longest wait for a packet or for a command to be applied. It is the worst moment of a run without corrections.
 struct LongestWait {
   std::uint64_t seed = 0;
   std::uint32_t client = 0;

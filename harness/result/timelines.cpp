@@ -52,8 +52,8 @@ std::vector<Moment::PlannedEvent> events_of(const Scenario& scenario, std::optio
   constexpr std::size_t kMaxMarkedEvents = 100;
   std::vector<Moment::PlannedEvent> events;
   for (const Event& event : scenario.events) {
-    const bool is_played = scenario.has(kSimulated) || (scenario.is_live() && event.type != EventType::kDisplace);
-    if (!is_played || events.size() == kMaxMarkedEvents || (client && !event.is_for(*client) && !event.is_for_host))
+    if (!scenario.plays(event) || events.size() == kMaxMarkedEvents ||
+        (client && !event.is_for(*client) && !event.is_for_host))
       continue;
     std::string& subject = events.emplace_back(planned_event(event, scenario.measured.from_ns)).subject;
     if (client || event.is_for_host) continue;

@@ -219,6 +219,8 @@ struct Scenario {
   WaitTimer wait_timer_of(std::uint32_t player) const {
     return {players[player].stays, players[player].link, concatenated(players[player].hitches, host_hitches)};
   }
+  /// Whether the event acts on this run. A real game cannot be displaced, and saved logs have no events.
+  bool plays(const Event& event) const { return has(kSimulated) || (is_live() && event.type != EventType::kDisplace); }
   /// Calls `describe_event_at`. Among peers, every player's events count.
   std::string describe_event(std::optional<std::uint32_t> player, Nanos time_ns, Nanos max_age_ns = kNever) const {
     return describe_event_at(events, has(kPeerToPeer) ? std::nullopt : player, time_ns, measured.from_ns, max_age_ns);

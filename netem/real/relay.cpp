@@ -60,10 +60,10 @@ class Relay::DatagramFlow : public Flow {
 
   UdpSocket& add_socket(Direction direction, std::size_t rebinds) {
     const auto take_reply = [this, direction, rebinds](Bytes datagram, const Address& /*from*/) {
-      if (direction == Direction::kUp && !is_abandoned() &&
-          setup_.loop.now_ns() < setup_.plan_toward_sender(direction).end_of_address_ns(rebinds))
-        relay_.datagrams_to_client_.add({1, static_cast<double>(datagram.size())});
-      relay_.carry(number_, opposite(direction), datagram, rebinds);
+      const bool is_to_client = direction == Direction::kUp && !is_abandoned();
+      if (!relay_.carry(number_, opposite(direction), datagram, rebinds) || !is_to_client) return;
+      relay_.datagrams_to_client_.packets += 1;
+      relay_.datagrams_to_client_.payload_bytes += static_cast<double>(datagram.size());
     };
     const auto note_refusal = [this] { setup_.counts.server_was_down = true; };
     return sockets_[direction].try_emplace(rebinds, setup_.loop, take_reply, note_refusal).first->second;
@@ -130,18 +130,20 @@ BothWays<Address> Relay::join_peers(const Address& peer, const BothWays<Address>
   return bound;
 }
 
-void Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram, std::size_t rebinds) {
+bool Relay::carry(std::uint32_t flow, Direction direction, Bytes datagram, std::size_t rebinds) {
   // Due packets are delivered first, so that they do not count against netem's limit.
   run_due();
   const Nanos now_ns = setup_.loop.now_ns();
   Link& link = setup_.route.links[direction];
-  if (now_ns >= link.plan().end_of_address_ns(rebinds)) ++misdirected_[direction];
+  const bool is_current = now_ns < link.plan().end_of_address_ns(rebinds);
+  if (!is_current) ++misdirected_[direction];
   link.address_to(rebinds);
   setup_.route.wires[direction].label({});
   setup_.route.wires[direction].put(now_ns, datagram, datagram.size(), 0, flow);
   link.address_to(std::nullopt);
   run_due();
   setup_.on_activity();
+  return is_current;
 }
 
 Nanos Relay::next_due_ns() const {

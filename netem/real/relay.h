@@ -17,13 +17,6 @@ struct Protocols {  ///< What a real game speaks. With both, they use the same p
   }
 };
 
-struct Supply {  ///< What a server has sent to one client in some time.
-  double packets = 0;
-  double payload_bytes = 0;
-
-  void add(const Supply& more) { *this = {packets + more.packets, payload_bytes + more.payload_bytes}; }
-};
-
 /// Carries all the flows of one real client across its links, or the one flow between two peers.
 class Relay {
  public:
@@ -45,7 +38,7 @@ class Relay {
   /// left: by a rebind, or by opening a newer socket and not using the old one since.
   std::uint64_t take_misdirected_count(Direction direction) { return std::exchange(misdirected_[direction], 0); }
   /// Returns and resets the count of the server's datagrams that were not misdirected, whatever the link did to them.
-  Supply take_datagrams_to_client() { return std::exchange(datagrams_to_client_, {}); }
+  TrafficMeter::Second take_datagrams_to_client() { return std::exchange(datagrams_to_client_, {}); }
   const ConnectionCounts& connections() const { return connections_; }
 
   /// Whether no packet or timer is pending, no TCP connection is open, and the relay is not between two peers.
@@ -59,7 +52,8 @@ class Relay {
   /// Adds the flow that `make(number)` returns. At kMaxFlows or on a socket error, counts a refusal and returns false.
   bool open_flow(const auto& make);
   /// Puts a flow's datagram on a link. It was sent to the address that its receiver had after this many rebinds.
-  void carry(std::uint32_t flow, Direction direction, Bytes datagram, std::size_t rebinds);
+  /// Returns whether the receiver still has that address.
+  bool carry(std::uint32_t flow, Direction direction, Bytes datagram, std::size_t rebinds);
 
   RelaySetup setup_;
   ConnectionCounts connections_;
@@ -67,7 +61,7 @@ class Relay {
   std::map<IpPort, DatagramFlow*> flow_of_sender_;        ///< The flow for each UDP address of the client.
   std::uint32_t next_flow_ = 0;                           ///< The number that the next flow will get.
   BothWays<std::uint64_t> misdirected_;                   ///< See `take_misdirected_count`.
-  Supply datagrams_to_client_;
+  TrafficMeter::Second datagrams_to_client_;              ///< Only its packets and payload are counted.
 };
 
 /// Listens on a port, and hands each datagram or connection to its sender's Relay. Throws OutsideError if it cannot.
