@@ -27,7 +27,7 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   });
   const Outputs outputs(arguments, kReportFormats, search.scenario().files);
   for (const std::string& warning : search.scenario().warnings) console.warn(warning);
-  runner.explains = false;
+  runner.detail = Detail::kVerdict;
   BreakpointResult result = search.run([&](const char* stage, std::size_t count, double plays, const auto& task) {
     runner.play_batch(stage, std::vector(count, 1.0), task, plays);
   });

@@ -100,6 +100,7 @@ std::optional<RunResult> saved_result(const Arguments& arguments) {
   const Json saved = parse_json(read_text_file(path, kMaxDataFileBytes), path);
   if (!saved.has("netplay") || saved["kind"] != Json("run")) return std::nullopt;
   auto run = naming_file_in_errors(path, [&] { return from_json<RunResult>(saved); });
+  if (!run.phases.empty()) run = RunResult(run.phases[0]);
   if (!run.has_source(kHasPackets))
     throw InputError("{}: was measured from logs, so name those logs instead", printable(path));
   if (!run.is_in_virtual_time())
@@ -128,6 +129,8 @@ MomentResult from_replay(Request request, Arguments arguments, const Console& co
   const Scenario scenario = runner.live_game ? load_live_scenario(arguments.scenario(), *runner.live_game, arguments)
                                              : load_with_flags(arguments.scenario(), arguments, console);
   inputs = scenario.files;
+  if (!scenario.phases.empty())
+    throw InputError("the scenario has phases; choose one, as in --phase {}", scenario.phases[0].phase->name);
   require_time(request, scenario.measured.from_ns, length_of(scenario.measured));
   const auto refuse_client = [&] {
     return InputError("--client: the run has no client {}; its clients are 0 to {}", request.client,

@@ -89,7 +89,7 @@ ProxySetup proxy_setup_of(const Arguments& arguments, const Scenario& scenario) 
   if (setup.protocols.tcp && !out_files(arguments, ".pcap").empty())
     throw InputError("--out: a .pcap records only UDP; capture TCP with tcpdump");
   for (const PlayerPlan& player : scenario.players) setup.client_plans.push_back(player.link);
-  setup.uplink = scenario.host_uplink;
+  setup.host_link = scenario.host_link;
   setup.seed = scenario.seed;
   if (const std::optional<double> seconds = arguments.quantity("--idle-timeout", Dimension::kSeconds, 0.1, 7 * 86400))
     setup.idle_timeout_ns = from_seconds(*seconds);

@@ -54,6 +54,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
       throw InputError("--out: a {} file records one scenario, not a suite", extension);
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingExtensions);
   Runner runner(arguments, console, !is_suite);
+  runner.advises = true;
   std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
   runner.play_batch("playing", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     try {
@@ -67,11 +68,12 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   baseline.judge(result, console);
   RenderOptions options;
   const auto badness = [](const RunResult& run) {
-    return std::pair(!run.passed, run.worst_moments.empty() ? Number() : run.worst_moments[0].size_m);
+    const std::vector<CorrectionMoment>& moments = run.worst_part().worst_moments;
+    return std::pair(!run.passed, moments.empty() ? Number() : moments[0].size_m);
   };
   if (const std::span<const RunResult> runs = runs_in(result); !runs.empty()) {
     const RunResult& worst = *std::ranges::max_element(runs, {}, badness);
-    options.inspect_command = inspect_hint(worst, source_of_name.at(worst.scenario.name()), arguments);
+    options.inspect_command = inspect_hint(worst.worst_part(), source_of_name.at(worst.scenario.name()), arguments);
   }
   if (!is_suite) options.repeat_commands = {repeating_command(arguments, scenarios[0].seed)};
   return outputs.finish(result, console, options, runner.take_recordings());

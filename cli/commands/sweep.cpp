@@ -71,7 +71,7 @@ SweepPlan plan_of_sweep(const Arguments& arguments, const std::optional<LiveGame
       plan.axes.push_back(axis_of(parse_assignment(list, flag), flag == "--across"));
   if (live) configure_live_run(plan.sources, *live);
   add_default_axes(plan, live);
-  check_axes_take_effect(plan);
+  check_axes_take_effect(plan.axes, plan.sources.overrides);
   if (!live) return plan;
   for (const Axis& axis : plan.axes) require_effect_on(*live, axis.path, axis.source);
   plan.check_cell = [&live](const Scenario& scenario) { check_live_commands(*live, scenario); };
@@ -96,12 +96,17 @@ int run_sweep(const Arguments& arguments, const Console& console) {
   const std::vector<std::size_t> numbers = cells_of_shard(shard, grid.cell_count());
   std::vector<double> efforts(numbers.size());
   std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
-  runner.explains = grid.needs_client_figures();
+  runner.detail = grid.needs_client_figures() ? Detail::kClients : Detail::kVerdict;
   runner.live_game = live;
   std::vector<SweepCell> cells(numbers.size());
   runner.play_batch("sweeping", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     cells[index] = grid.play_cell(numbers[index], play_one);
   });
+  const std::vector<std::size_t> retried = cells_to_retry(grid.definition(), cells, is_shard);
+  const auto retry = [&](std::size_t index, const Runner::Play& play_one) {
+    grid.play_longer_delays(numbers[retried[index]], cells[retried[index]], play_one);
+  };
+  runner.play_batch("trying longer delays", std::vector(retried.size(), 1.0), retry, 2);
   const Result result = is_shard ? Result(shard_result(grid.definition(), shard, std::move(cells)))
                                  : judge_sweep(grid.definition(), std::move(cells));
   stop_if_interrupted();

@@ -30,26 +30,26 @@ std::string findings_field(const std::vector<Finding>& findings) {
   return join(to_strings(findings, finding_text), " ");
 }
 
-std::string timelines_csv(std::span<const RunResult> runs) {
+std::string timelines_csv(const std::vector<const RunResult*>& runs) {
   // Host and peer netcodes record different series, so a suite's columns are the union of its runs' series.
   Named<std::string> units;
-  for (const RunResult& run : runs) {
-    if (run.timeline.series.empty()) throw InputError("it lacks its timeline");
-    for (const auto& [name, series] : run.timeline.series) units.slot(name) = series.unit;
+  for (const RunResult* run : runs) {
+    if (run->timeline.series.empty()) throw InputError("it lacks its timeline");
+    for (const auto& [name, series] : run->timeline.series) units.slot(name) = series.unit;
   }
   std::vector<Json> head{"scenario", "seconds"};
   for (const auto& [name, unit] : units) head.emplace_back(name + " (" + unit + ")");
   head.emplace_back("findings");
   std::string text = csv_line(head);
-  for (const RunResult& run : runs) {
-    for (std::size_t step = 0; step < run.timeline.series[0].second.values.size(); ++step) {
-      std::vector<Json> row{run.scenario.name(), as_number(step) * run.timeline.step_seconds};
+  for (const RunResult* run : runs) {
+    for (std::size_t step = 0; step < run->timeline.series[0].second.values.size(); ++step) {
+      std::vector<Json> row{run->scenario.name(), as_number(step) * run->timeline.step_seconds};
       for (const auto& [name, unit] : units) {
-        const Timeline::Series* series = run.timeline.series.find(name);
+        const Timeline::Series* series = run->timeline.series.find(name);
         if (series != nullptr && step >= series->values.size()) throw InputError("a list is shorter than it should be");
         row.emplace_back(series != nullptr ? series->values[step] : std::nullopt);
       }
-      row.emplace_back(step == 0 ? findings_field(run.findings) : "");
+      row.emplace_back(step == 0 ? findings_field(run->findings) : "");
       text += csv_line(row);
     }
   }
@@ -159,7 +159,7 @@ std::string render_csv(const Result& result, const RenderOptions& /*options*/) {
   if (const auto* search = std::get_if<BreakpointResult>(&result)) return ranges_csv(*search);
   if (const auto* proxy = std::get_if<ProxyResult>(&result)) return clients_csv(*proxy);
   const auto* comparison = std::get_if<Comparison>(&result);
-  return comparison != nullptr ? changes_csv(*comparison) : timelines_csv(runs_in(result));
+  return comparison != nullptr ? changes_csv(*comparison) : timelines_csv(parts_in(result));
 }
 
 }  // namespace netplay

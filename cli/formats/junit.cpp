@@ -118,7 +118,7 @@ std::string render_junit(const Result& result, const RenderOptions& /*options*/)
   JunitWriter writer;
   if (const auto* sweep = std::get_if<SweepResult>(&result)) add_sweep_cases(writer, *sweep);
   if (const auto* proxy = std::get_if<ProxyResult>(&result)) add_run_cases(writer, proxy->as_run());
-  for (const RunResult& run : runs_in(result)) add_run_cases(writer, run);
+  for (const RunResult* run : parts_in(result)) add_run_cases(writer, *run);
   if (const auto* search = std::get_if<BreakpointResult>(&result)) {
     for (const BreakingPoint& point : search->ranges) {
       writer.add(

@@ -24,6 +24,7 @@ constexpr auto kSettingFlags = std::to_array<SettingFlag>({
     {"--duration", "TIME", "duration"},
     {"--seed", "N", "seed"},
     {"--repeat", "N", "repeat"},
+    {"--phase", "NAME", "phase"},
     {"--tick-rate", "HZ", "tick_rate"},
     {"--send-rate", "HZ", "send_rate"},
     {"--input-rate", "HZ", "input_rate", "Input packets per second (default: the tick rate)"},

@@ -33,6 +33,16 @@ std::string link_as_configured(const Json& keys) {
   return (named ? setting_text(keys["profile"]) + ": " : "") + join(parts, ", ");
 }
 
+const Json& link_of_group(const ResolvedScenario& scenario, std::size_t group) {
+  const std::vector<Json>& groups = scenario["bots"].items();
+  return group < groups.size() && !groups[group]["link"].is_null() ? groups[group]["link"] : scenario["link"];
+}
+
+std::string both_directions_as_configured(const Json& link) {
+  if (!link.has("down")) return link_as_configured(link);
+  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
+}
+
 std::string link_as_measured(const LinkFigures& link) {
   if (link.sent == 0) return "nothing was sent";
   std::vector<std::string> parts;

@@ -7,6 +7,9 @@ namespace netplay {
 
 /// Describes one direction's link settings, as in "4g: delay 40ms, jitter 20ms, loss 2%".
 std::string link_as_configured(const Json& keys);
+/// Describes a whole link's settings, as "down ...; up ..." if each direction has its own.
+std::string both_directions_as_configured(const Json& link);
+const Json& link_of_group(const ResolvedScenario& scenario, std::size_t group);  ///< Its own, or else the scenario's.
 /// Describes what one direction did: the mean delay, its range and the losses, as in "40.4 ms (20 to 60), loss 3.75%".
 std::string link_as_measured(const LinkFigures& link);
 /// Such as "TCP connections: 3 opened, 0 closed and 1 reset." Empty if the figures do not count connections.

@@ -2,6 +2,7 @@
 
 #include "harness/advice/advice.h"
 #include "harness/load/load.h"
+#include "harness/metrics/figure_text.h"
 #include "harness/metrics/terms.h"
 #include "harness/scenario/builtin.h"
 
@@ -63,6 +64,12 @@ Json list_bad_figures() {
                                                                   "")});
   return table_of("name all_clients one_client", sanity_limits(scenario), [](const SanityLimit& limit) {
     return Json::list({limit.measure.name(), limit.thresholds.of_all, limit.thresholds.of_one});
+  });
+}
+
+Json list_felt_figures() {
+  return table_of("name unit_of_harm", felt_figures(), [](const FeltFigure& figure) {
+    return Json::list({figure.measure.name(), human(figure.unit_of_harm, figure.measure.unit)});
   });
 }
 
@@ -183,6 +190,10 @@ const std::vector<Listing>& listings() {
        "A limit of 100 means no limit. The limits of `player` apply to every kind of entity. For `hits_confirmed`, the "
        "limit is on the shots that miss. A silence may last 1 s plus two packet intervals, shown here at 20 Hz.",
        list_bad_figures},
+      {"felt-figures",
+       "netplay advises no setting that adds more harm than it removes, summed over these figures of all players. Each "
+       "of these changes counts as one unit of harm.",
+       list_felt_figures},
       {"profiles", "Use a link profile as `--link NAME`. Its values are for each direction.", list_profiles},
       {"presets", "Start from a preset with `--preset NAME`.", [] { return list_builtins(Builtin::kPreset); }},
       {"transports", "Choose one with `--transport NAME`. `header_bytes` is for a 12 B payload on IPv4.",

@@ -64,7 +64,7 @@ std::vector<double> delays_of(const Moment& moment, Direction direction) {
 
 const char* reason_for_drop(std::string_view fate) {
   constexpr auto kReasons = std::to_array<const char*>({"by random loss", "by the link's full queue", "as corrupt",
-                                                        "in the outage", "by the full queue of the host's uplink",
+                                                        "in the outage", "by the full queue of the host's link",
                                                         "for exceeding the MTU", "at an old address"});
   static_assert(kReasons.size() == kDropCauseNames.size());
   const auto index = static_cast<std::size_t>(std::ranges::find(kDropCauseNames, fate) - kDropCauseNames.begin());
@@ -266,7 +266,8 @@ std::string inspect_flags(const MomentPlace& place, bool with_seed) {
 std::string inspect_instruction(const RunResult& run, const MomentPlace& place) {
   const bool can_replay = run.repeats().value_or(true);
   const char* source = run.has_source(kHasPackets) ? "the folder that --logs saved" : "the same logs";
-  return fmt::format("netplay inspect{}, with {}", inspect_flags(place, can_replay && run.has_multiple_seeds),
+  return fmt::format("netplay inspect{}{}, with {}", run.phase ? " --phase " + printable(run.phase->name) : "",
+                     inspect_flags(place, can_replay && run.has_multiple_seeds),
                      can_replay ? "the scenario and the flags of this run" : source);
 }
 

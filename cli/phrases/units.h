@@ -1,25 +1,15 @@
 #pragma once
 
-#include "harness/metrics/figures.h"
+#include "harness/metrics/figure_text.h"
 
 namespace netplay {
 
-/// Formats a number for people, with about three significant digits and no exponent: 0.0123, 12.3, 1,234.
-std::string human_number(double value);
-/// Formats a number with thousands separators and up to two decimals: 1,234,567 or 66.67.
-std::string exact_number(double value);
-/// Formats a value in a readable unit: 0.031 m is "3.1 cm", and 2400 kbit/s is "2.4 Mbit/s". An empty value is "-".
-std::string human(Number number, std::string_view unit);
-/// A count with its noun in the singular or plural: "1 player", "4 players".
-std::string counted(double count, std::string_view noun);
 /// A gap between two percentages: "1 point" or "2.5 points".
 std::string percentage_points(double gap);
+/// A length of time in minutes if it is whole minutes, as in "9 min", and otherwise in seconds.
+std::string length_text(double seconds);
 /// Formats a confidence interval, as in "1.2 to 3 cm". Empty if there is no interval.
 std::string interval_text(const std::optional<Interval>& interval, std::string_view unit);
-/// Formats several settings, as in "tick_rate=60 send_rate=20".
-std::string settings_text(const Named<Json>& settings);
-/// A setting's value as a user would type it, with control characters made harmless.
-std::string setting_text(const Json& value);
 
 /// Escapes text for XML or HTML content and quoted attributes. It cuts text at about 2,000 bytes, to keep pages small.
 std::string escape_markup(std::string_view text);

@@ -39,7 +39,8 @@ std::string finding_text(const Finding& finding) {
   std::string kind = finding.kind;
   if (finding.is_accepted) kind += ", accepted";
   if (finding.fails) kind += "; to allow it, add --set accept=" + finding.kind;
-  return printable(fmt::format("{} ({})", finding.text, kind));
+  const std::string phase = finding.phase ? "In the phase " + *finding.phase + ": " : "";
+  return printable(fmt::format("{}{} ({})", phase, finding.text, kind));
 }
 
 std::string comparison_summary(const Comparison& comparison) {
@@ -49,9 +50,9 @@ std::string comparison_summary(const Comparison& comparison) {
 }
 
 std::string margin_text(const Expectation& rule) {
-  const std::string whose = (rule.client ? fmt::format(", client {}", *rule.client) : "") +
-                            (rule.kind ? ", " + printable(*rule.kind) : "") +
-                            (rule.is_from_warmup ? ", in the warm-up" : "");
+  const std::string whose =
+      (rule.client ? fmt::format(", client {}", *rule.client) : "") + (rule.kind ? ", " + printable(*rule.kind) : "") +
+      (rule.is_from_warmup ? ", in the warm-up" : "") + (rule.phase ? ", in the phase " + printable(*rule.phase) : "");
   if (rule.reason) return printable(*rule.reason);
   if (!rule.value) return "could not be measured" + whose;
   const double gap = std::abs(*rule.value - rule.limit);

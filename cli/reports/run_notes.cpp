@@ -11,17 +11,6 @@
 namespace netplay {
 namespace {
 
-const Json& link_of_group(const ResolvedScenario& scenario, std::size_t group) {
-  const std::vector<Json>& groups = scenario["bots"].items();
-  return group < groups.size() && !groups[group]["link"].is_null() ? groups[group]["link"] : scenario["link"];
-}
-
-/// Describes a whole link's settings, as "down ...; up ..." if each direction has its own.
-std::string both_directions_as_configured(const Json& link) {
-  if (!link.has("down")) return link_as_configured(link);
-  return fmt::format("down {}; up {}", link_as_configured(link["down"]), link_as_configured(link["up"]));
-}
-
 /// The sum of the two configured delays, such as "80ms". Empty if a direction has no delay or replays a ping log.
 std::string round_trip_as_configured(const Json& link) {
   Nanos round_trip_ns = 0;
@@ -168,7 +157,8 @@ std::string bytes_text(const TrafficTotals& traffic) {
 
 Named<std::vector<std::size_t>> groups_by_link(const RunResult& run) {
   std::set<std::size_t> groups;
-  for (const ClientResult& client : run.clients) groups.insert(client.group);
+  for (const ClientResult& client : run.clients)
+    if (!client.is_host) groups.insert(client.group);
   Named<std::vector<std::size_t>> links;
   for (const std::size_t group : groups) {
     const Json& link = link_of_group(run.scenario, group);
@@ -190,6 +180,8 @@ std::vector<ReportNote> link_notes(const RunResult& run) {
   }
   if (const Json& uplink = run.scenario["host.bandwidth"]; !uplink.is_null())
     notes.push_back({"", "host's uplink " + setting_text(uplink)});
+  if (const Json& own = run.scenario["host.link"]; !own.is_null())
+    notes.push_back({"", "and the host's link: " + both_directions_as_configured(own)});
   const Number down_ms = run.link.down.delay.mean;
   const Number up_ms = run.link.up.delay.mean;
   const std::string round_trip = "; round trip " + (down_ms && up_ms ? human(*down_ms + *up_ms, "ms") : "-");

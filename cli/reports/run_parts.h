@@ -12,6 +12,7 @@ ReportBlock main_metrics_block(const RunResult& run);
 ReportBlock kinds_block(const RunResult& run);
 /// A row of metrics for each group of bots. Empty unless the groups have different links.
 ReportBlock groups_block(const RunResult& run);
+ReportBlock phases_block(const RunResult& match);  ///< A row of metrics for each phase, and one for the whole match.
 ReportBlock messages_block(const RunResult& run);  ///< A row of counts and latencies for each message type.
 
 /// Maps each configured link's description to the indexes of the bot groups that use it and have any clients.

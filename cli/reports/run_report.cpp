@@ -30,6 +30,7 @@ std::vector<std::string> netcode_summary(const ResolvedScenario& scenario) {
   parts.push_back(fmt::format("buffer {}{}{}", text("interpolation.delay"),
                               floor == "0ms" ? "" : " (at least " + floor + ")",
                               text("interpolation.mode") == "adaptive" ? " + jitter" : ""));
+  if (scenario["host.plays"] == Json(true)) parts.emplace_back("listen server");
   if (text("authority") == "client") parts.emplace_back("client authority");
   return parts;
 }
@@ -129,17 +130,13 @@ ReportBlock clients_block(const RunResult& run) {
   return block;
 }
 
-}  // namespace
-
-Report report_of(const RunResult& run, bool has_page_to_itself) {
-  Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
-                setting_text(run.scenario.name()), run_summary(run), settings_summary(run)};
-  const std::vector<ReportNote> links = link_notes(run);
+/// Adds the rules to a report for a terminal, and returns them as a block for documents.
+ReportBlock add_rules(Report& report, const RunResult& run, const std::vector<ReportNote>& notes) {
   ReportBlock judged{
-      .shown_in = kDocuments, .alignment = "llrl", .columns = {"", "Expectation", "Value", "Margin"}, .notes = links};
+      .shown_in = kDocuments, .alignment = "llrl", .columns = {"", "Expectation", "Value", "Margin"}, .notes = notes};
   if (const Json& about = run.scenario["description"]; about.is_text() && !trim(about.text()).empty())
     judged.notes.insert(judged.notes.begin(), {"About", setting_text(about)});
-  if (run.has_multiple_seeds) judged.columns.emplace_back("95% interval");
+  if (run.parts()[0].has_multiple_seeds) judged.columns.emplace_back("95% interval");
   for (const Expectation& rule : run.expectations) {
     const std::string interval = interval_text(rule.interval, rule.unit);
     ReportRow& row = judged.rows.emplace_back(expectation_row(rule));
@@ -149,6 +146,47 @@ Report report_of(const RunResult& run, bool has_page_to_itself) {
     if (rule.uncertain) row.back().text += ", uncertain";
     if (rule.has_multiple_seeds) row.emplace_back(interval);
   }
+  return judged;
+}
+
+// A terminal shows the details of only the worst phase. The page shows every phase.
+Report report_of_match(const RunResult& match) {
+  const RunResult& worst = match.worst_part();
+  Report report{overall_verdict(match.passed, !match.expectations.empty(), match.comparison),
+                setting_text(match.scenario.name()),
+                run_summary(match),
+                {counted(as_number(match.phases.size()), "phase"), "weighed by their lengths in a real match"}};
+  ReportBlock phases = phases_block(match);
+  for (const Finding& finding : match.findings) phases.notes.push_back(finding_note(finding));
+  if (match.timing) phases.notes.push_back({"Busiest", timing_text(*match.timing)});
+  ReportBlock whole = metrics_block(match);
+  whole.heading = "All metrics of the whole match";
+  const std::string heading = "The phase " + printable(worst.phase->name);
+  report.summary += fmt::format("; the {} phase is {}", match.expectations.empty() ? "busiest" : "worst",
+                                printable(worst.phase->name));
+  report.blocks = {
+      add_rules(report, match, {}), phases, whole,
+      ReportBlock{.shown_in = kTerminal, .heading = heading, .notes = {{"", join(settings_summary(worst), ", ")}}}};
+  RunResult details = worst;
+  details.findings.clear();
+  for (ReportBlock& block : report_of(details, false).blocks)
+    if ((block.shown_in &= kTerminal) != 0) report.blocks.push_back(std::move(block));
+  for (const RunResult& each : match.phases)
+    report.scenarios.insert(&each == &worst ? report.scenarios.begin() : report.scenarios.end(),
+                            [&] { return report_of(each, false); });
+  report.target_scenario_bytes = 500'000;
+  report.max_scenario_bytes = 750'000;
+  return report;
+}
+
+}  // namespace
+
+Report report_of(const RunResult& run, bool has_page_to_itself) {
+  if (!run.phases.empty()) return report_of_match(run);
+  Report report{overall_verdict(run.passed, !run.expectations.empty(), run.comparison),
+                setting_text(run.scenario.name()), run_summary(run), settings_summary(run)};
+  const std::vector<ReportNote> links = link_notes(run);
+  ReportBlock judged = add_rules(report, run, links);
   std::vector<ReportNote> words = explanation_notes(run);
   std::ranges::copy(warning_notes(run), std::back_inserter(words));
   std::ranges::copy(words, std::back_inserter(judged.notes));

@@ -11,7 +11,7 @@ constexpr auto kTerminalMetrics = std::to_array<Metric>({
     "remote_correction_size", "remote_correction_distance",
     "remote_error", "view_lag", "frames_unbuffered", "frames_frozen", "entities_missing",
     "input_response", "input_to_screen", "input_delay", "inputs_lost",
-    "hits_confirmed", "effects_mispredicted", "effects_missed", "rewinds_clamped",
+    "hits_confirmed", "rewind_error", "effects_mispredicted", "effects_missed", "rewinds_clamped",
     "snapshots_lost", "snapshots_fragmented", "down_silence", "up_silence", "join_time", "recovery_time",
     "snapshot_size", "down_packet_size", "up_packet_size", "down_bandwidth", "up_bandwidth", "host_bandwidth"});
 // clang-format on
@@ -43,6 +43,7 @@ bool is_main(const RunResult& run, Metric metric) {
   if (name == "join_time") return run.has_source(kHasProbes) || figure.max > kNoticedSilenceMillis;
   if (name == "recovery_time") return figure.count > 0;
   if (is_listed(name, "down_packet_size down_bandwidth")) return !run.is_peer_to_peer();
+  if (name == "rewind_error") return run["hits_confirmed"].value < 90;
   if (name == "effects_missed") return figure.value >= 1;
   if (name == "effects_mispredicted") return figure.value >= 20;
   if (name == "input_response") return run.is_peer_to_peer() || (!predicts && figure.max > 0);
@@ -142,6 +143,25 @@ ReportBlock groups_block(const RunResult& run) {
                                      {"view_lag", kMean},    {"rollback_depth", kMean},  {"ticks_stalled"},
                                      {"input_delay", kMean}, {"down_bandwidth", kMean}};
   add_metric_columns(block, columns, groups);
+  return block;
+}
+
+ReportBlock phases_block(const RunResult& match) {
+  using enum Statistic;
+  ReportBlock block{
+      .alignment = "llr", .columns = {"", "Phase", "for", "players"}, .spacing = ReportBlock::Spacing::kParagraph};
+  std::vector<const Named<Figure>*> parts;
+  for (const RunResult& each : match.phases) {
+    block.rows.push_back({each.expectations.empty() && each.passed ? "" : verdict_mark(each.passed, false),
+                          printable(each.phase->name), length_text(each.phase->seconds),
+                          setting_text(each.scenario["players"])});
+    parts.push_back(&each.metrics);
+  }
+  block.rows.push_back({"", "whole match", "", ""});
+  parts.push_back(&match.metrics);
+  std::vector<Measure> columns{{"host_bandwidth", kMean}, {"down_bandwidth", kMean}, {"update_age", kP99}};
+  if (match.is_peer_to_peer()) columns = {{"up_bandwidth", kMean}, {"game_speed"}, {"rollback_depth", kMean}};
+  add_metric_columns(block, columns, parts);
   return block;
 }
 

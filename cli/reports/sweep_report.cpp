@@ -1,5 +1,5 @@
 #include "cli/charts/charts.h"
-#include "cli/reports/report.h"
+#include "cli/reports/sweep_parts.h"
 #include "harness/sweep/sweep.h"
 
 namespace netplay {
@@ -85,6 +85,25 @@ std::string choice_text(const SweepChoice& choice) {
   return choice.settings.empty() ? "the settings as given" : settings_text(choice.settings);
 }
 
+std::string short_delay_text(const SweepResult& sweep) {
+  const ShortDelay& delay = *sweep.short_delay;
+  std::string text = fmt::format(
+      "{} fails only rules that a longer interpolation.delay helps. The delay is a fixed time, which covers under two "
+      "snapshots at that rate.",
+      choice_text(delay.choice));
+  if (delay.tried.empty()) return text + " To try a longer one, add --vary interpolation.delay=A,B.";
+  for (SweepChoice tried : delay.tried) {
+    std::erase_if(tried.settings, [&](const auto& setting) { return has_item(delay.choice.settings, setting); });
+    if (tried.status == CellStatus::kPassed)
+      text += fmt::format(" With {} it passes{}, at {}.", choice_text(tried), tried.uncertain ? " (uncertain)" : "",
+                          human(tried.cost, sweep.cost.unit));
+    else
+      text += fmt::format(" With {} it {}.", choice_text(tried),
+                          tried.tightest ? "fails " + tightest_text(tried) : "crashes");
+  }
+  return text;
+}
+
 /// Notes on the recommended choice, its smallest margin, and why the next cheaper choice fails.
 ReportBlock advice_block(const SweepResult& sweep) {
   ReportBlock block;
@@ -98,6 +117,9 @@ ReportBlock advice_block(const SweepResult& sweep) {
     block.notes.push_back(
         {"Next cheaper", sweep.next_cheaper ? failing(*sweep.next_cheaper) : nothing_cheaper_text(sweep)});
   }
+  if (sweep.short_delay) block.notes.push_back({"Longer delay", short_delay_text(sweep)});
+  if (const std::string assumed = assumption_text(sweep); !assumed.empty())
+    block.notes.push_back({"Assumed", assumed, false, Style::kWarning});
   if (const std::vector<std::string> conditions = sweep.varied_conditions(); sweep.has_rules() && !conditions.empty()) {
     block.notes.push_back(
         {"Not a choice", fmt::format("You cannot choose {} for your players. Use --across to require a pass at every "
@@ -129,33 +151,6 @@ ReportBlock trade_off_block(const SweepResult& sweep) {
     block.rows.push_back({choice_text(choice), human(choice.trade_off_cost_in(sweep), traded.unit),
                           human(choice.quality, quality.unit), choice_mark(choice, sweep)});
   }
-  return block;
-}
-
-/// The recommended choice's egress per match, per player-hour and per month, with prices if --price-per-gb was given.
-ReportBlock launch_block(const SweepResult& sweep) {
-  ReportBlock block{.heading = "Host egress at launch"};
-  if (!sweep.launch || sweep.varies_only_conditions()) return block;
-  const LaunchCosts& launch = *sweep.launch;
-  block.notes.push_back(
-      {"Per match", fmt::format("{}, which is {} over the scenario's duration, or {} per hour",
-                                human(launch.host_kbit_per_second, "kbit/s"), human(launch.bytes_per_match, "B"),
-                                human(launch.bytes_per_match_hour, "B"))});
-  const auto costing = [&](Number cost) {
-    if (!cost) return std::string();
-    const double price = *cost;
-    return fmt::format(", costing {} at {} per GB",
-                       price < 1 || price >= 100 ? human_number(price) : fmt::format("{:.2f}", price),
-                       setting_text(sweep.price_per_gb));
-  };
-  block.notes.push_back(
-      {"Per player-hour", human(launch.bytes_per_player_hour, "B") + costing(launch.price_per_player_hour)});
-  if (launch.bytes_per_month) {
-    block.notes.push_back(
-        {"Per month", fmt::format("{} for {} online{}", human(launch.bytes_per_month, "B"),
-                                  counted(sweep.ccu.value_or(0), "player"), costing(launch.price_per_month))});
-  }
-  if (launch.timing) block.notes.push_back({"Host", timing_text(*launch.timing)});
   return block;
 }
 
@@ -204,7 +199,10 @@ std::vector<std::string> sweep_settings(const SweepResult& sweep) {
     return sweep.vary.find(path) == nullptr && sweep.across.find(path) == nullptr;
   };
   if (is_fixed("duration")) parts.push_back(setting_text(scenario["duration"]) + " per run");
-  if (is_fixed("players")) parts.push_back(counted(scenario["players"].number(), "player"));
+  if (const std::size_t phases = scenario["phases"].items().size(); phases > 0)
+    parts.push_back(counted(as_number(phases), "phase"));
+  else if (is_fixed("players"))
+    parts.push_back(counted(scenario["players"].number(), "player"));
   for (const auto& [path, values] : sweep.across)
     parts.push_back(fmt::format("across {}={}", printable(path), join(to_strings(values, setting_text), ",")));
   return parts;
@@ -246,6 +244,19 @@ ReportBlock conditions_block(const SweepResult& sweep) {
     const SweepChoice alone = condition_alone(sweep, index);
     block.rows.push_back({choice_mark(alone, sweep), settings_text(alone.settings), human(alone.cost, sweep.cost.unit),
                           human(alone.quality, sweep.quality->unit), tightest_value(alone)});
+  }
+  return block;
+}
+
+ReportBlock best_by_condition_block(const SweepResult& sweep) {
+  ReportBlock block{.heading = "The best choice for each condition",
+                    .alignment = "llr",
+                    .columns = {"Condition", "Choice", setting_text(sweep.cost.metric)}};
+  for (const auto& [condition, best] : sweep.by_condition) {
+    block.rows.push_back({settings_text(condition), StyledText("none passes", Style::kBad), ""});
+    if (best)
+      block.rows.back() = {settings_text(condition), choice_text(*best) + (best->uncertain ? " (uncertain)" : ""),
+                           human(best->cost, sweep.cost.unit)};
   }
   return block;
 }
@@ -356,10 +367,12 @@ Report report_of(const SweepResult& sweep) {
                 setting_text(sweep.scenario.name()),
                 sweep_summary(sweep),
                 sweep_settings(sweep),
-                {{.notes = clock_notes(sweep.clock, sweep.scenario), .spacing = ReportBlock::Spacing::kNone},
+                {overview_block(sweep),
+                 {.notes = clock_notes(sweep.clock, sweep.scenario), .spacing = ReportBlock::Spacing::kNone},
                  grid,
                  findings_block(sweep),
                  advice_block(sweep),
+                 best_by_condition_block(sweep),
                  versus_most_expensive_block(sweep),
                  heat_map,
                  chart_block("Trade-off", "lower and further left is better", [&] { return trade_off_chart(sweep); }),

@@ -20,6 +20,7 @@ inline std::string inspect_hint(const RunResult& run, const std::string& source,
   }
   if (!run.repeats().value_or(true))
     return run.live ? "this run does not repeat, so add --logs FOLDER to record the next one for netplay inspect" : "";
+  if (run.phase) arguments.flags["--phase"] = {run.phase->name};
   arguments.flags.erase("--seed");
   arguments.flags.erase("--repeat");
   return command_line_for(source, arguments, inspect_flags(*place, true), "netplay inspect", live_flags());

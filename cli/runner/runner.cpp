@@ -7,6 +7,7 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/live_flags.h"
 #include "cli/terminal/progress.h"
+#include "harness/advice/advice.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
 #include "netem/os/files.h"
@@ -85,8 +86,32 @@ void Runner::record_trace(const Scenario& scenario, JournalOptions& journal) {
 }
 
 RunResult Runner::play(const Scenario& scenario, PlayOptions options) {
+  options.detail = detail;
+  RunResult result = play_and_keep_recordings(scenario, options);
+  if (advises) advise(scenario, result, options);
+  return result;
+}
+
+// Each trial of a user's game gets a process of its own, so that it can use a core, and may crash.
+void Runner::advise(const Scenario& scenario, RunResult& result, const PlayOptions& options) {
+  game_status().in_single_run = false;
+  const bool is_library = scenario.game.source.is_library();
+  const PlayTrial play_trial = [&](const Scenario& trial, unsigned jobs) {
+    const PlayOptions own{
+        .on_progress = [](double /*fraction*/) { stop_if_interrupted(); }, .jobs = jobs, .detail = Detail::kClients};
+    return is_library && can_watch(arguments_) ? workers_.play(trial, own, nullptr)
+                                               : play_and_record(trial, own, nullptr);
+  };
+  // A trial could not repeat the figures of a run in real time.
+  try_cures(scenario, result, arguments_.has("--realtime") ? nullptr : play_trial,
+            is_library && !can_watch(arguments_) ? 1 : options.jobs);
+}
+
+RunResult Runner::play_and_keep_recordings(const Scenario& scenario, PlayOptions options) {
+  for (const std::string_view extension : kRecordingExtensions)
+    if (!scenario.phases.empty() && !out_files(arguments_, extension).empty())
+      throw InputError("--out: a {} file records one phase; choose it with --phase NAME", extension);
   record_trace(scenario, options.match.journal);
-  options.explains = explains;
   if (live_game) return play_live(scenario, *live_game, options, tests_repeat);
   if (const std::vector<std::string> paths = files_of_one_run(scenario, ".pcap"); !paths.empty())
     options.match.tap = capture_tap(scenario, capture_.emplace(paths));
@@ -151,7 +176,8 @@ RunResult Runner::play_in_real_time(const Scenario& scenario, PlayOptions option
     return measured;
   };
   RunResult result = play_and_record(scenario, options, records);
-  result.realtime = {Figure::of(all.late_ms, "ms"), all.datagrams_sent, all.datagrams_received};
+  for (RunResult& part : result.parts())
+    part.realtime = {Figure::of(all.late_ms, "ms"), all.datagrams_sent, all.datagrams_received};
   const double late_ms = all.late_ms.count() > 0 ? all.late_ms.percentile(0.99) : 0;
   if (late_ms > scenario.rates.tick_ns() / 4e6) {
     console_.warn(

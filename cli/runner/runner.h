@@ -33,13 +33,15 @@ class Runner {
   /// Finishes the recordings after a successful command, and returns their files for the caller to commit.
   std::list<AtomicFile> take_recordings();
 
-  /// Whether results include advice, the timeline, the worst corrections and each client's metrics.
-  bool explains = true;
+  Detail detail = Detail::kAll;
+  bool advises = false;  ///< Whether `play` also tries the cures of a simulated run's findings.
   /// If this is set, every scenario is played by these real programs instead of the simulation.
   std::optional<LiveGame> live_game;
   bool tests_repeat = false;  ///< Passed to `play_live`.
 
  private:
+  RunResult play_and_keep_recordings(const Scenario& scenario, PlayOptions options);
+  void advise(const Scenario& scenario, RunResult& result, const PlayOptions& options);
   /// The --out files with this extension. Throws InputError if there are some, and more than one run.
   std::vector<std::string> files_of_one_run(const Scenario& scenario, std::string_view extension) const;
   void record_trace(const Scenario& scenario, JournalOptions& journal);  ///< If --out names a .trace file.

@@ -18,12 +18,12 @@ struct Job {
   Json scenario;
   bool timing = false;
   bool records = false;
-  bool explains = true;
+  Detail detail = Detail::kAll;
   /// A native game, or a library that it uses, may keep state that even unloading would not clear.
   bool needs_fresh_process = false;
 
   void serialize(JsonFields& json) {
-    json("scenario", scenario)("timing", timing)("records", records)("explains", explains);
+    json("scenario", scenario)("timing", timing)("records", records)("detail", detail);
     json("needs_fresh_process", needs_fresh_process);
   }
 };
@@ -54,7 +54,7 @@ RunResult do_job(const Job& job) {
   game_status().call_site.start_run(scenario.seed);
   const auto on_progress = [](double fraction) { game_status().progress.store(fraction, std::memory_order_relaxed); };
   const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };
-  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing, .explains = job.explains},
+  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing, .detail = job.detail},
                          job.records ? send_records : nullptr);
 }
 
@@ -69,7 +69,7 @@ std::unique_ptr<WatchedProcess> Workers::take_or_start_worker(const std::string&
 
 RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
   const GameSource& source = scenario.game.source;
-  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.explains,
+  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.detail,
                 !source.has_runtime};
   std::unique_ptr<WatchedProcess> process = take_or_start_worker(source.library_path);
   WatchedProcess& worker = *process;

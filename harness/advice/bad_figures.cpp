@@ -12,40 +12,32 @@ struct BadFigure {
   bool is_of_one = false;  ///< Whether only the worst client is over its limit.
 };
 
-bool is_note(std::string_view kind) {
-  return std::ranges::find(kFindings, kind, &FindingInfo::name)->severity == Severity::kNote;
-}
-
-std::optional<BadFigure> bad_figure(const Adviser& run, const SanityLimit& limit) {
+std::optional<BadFigure> bad_figure(const RunResult& result, const SanityLimit& limit) {
   const Measure& measure = limit.measure;
   const auto badness = [&](const Figures& figures) {
     const Number value = figures.value_of(measure);
     return value && measure.is_better_when_higher() ? 100 - *value : value.value_or(0);
   };
-  const std::uint32_t worst =
-      run.client_with_most([&](std::uint32_t client) { return badness(run.result.clients[client]); });
-  const bool is_of_all = badness(run.result) > limit.thresholds.of_all;
-  const Figures& holder = is_of_all ? static_cast<const Figures&>(run.result) : run.result.clients[worst];
+  const ClientResult& worst = *std::ranges::max_element(result.clients, {}, badness);
+  const bool is_of_all = badness(result) > limit.thresholds.of_all;
+  const Figures& holder = is_of_all ? static_cast<const Figures&>(result) : worst;
   if (!is_of_all && badness(holder) <= limit.thresholds.of_one) return std::nullopt;
-  const double value = holder.value_of(measure).value_or(0);
-  const std::string& unit = holder.find(measure.figure)->unit;
-  const std::string amount = unit == "%" ? rough_percent(value)
-                                         : fmt::format("{} {}", significant(unit == "ms" ? value / 1000 : value, 2),
-                                                       unit == "ms" ? "s" : unit);
-  return BadFigure{fmt::format("{} is {}{}", measure.name(), amount,
-                               is_of_all ? "" : fmt::format(" for client {}", run.result.clients[worst].id)),
-                   badness(holder), worst, !is_of_all};
+  const std::string amount =
+      human(significant(holder.value_of(measure).value_or(0), 2), holder.find(measure.figure)->unit);
+  return BadFigure{
+      fmt::format("{} is {}{}", measure.name(), amount, is_of_all ? "" : fmt::format(" for client {}", worst.id)),
+      badness(holder), static_cast<std::uint32_t>(&worst - result.clients.data()), !is_of_all};
 }
 
 /// A finding's kind, and the words that follow its symptoms.
-std::pair<FindingKind, std::string> reason_for(Adviser& run, const SanityLimit& limit, const BadFigure& bad,
-                                               bool has_advice) {
+std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const SanityLimit& limit, const BadFigure& bad,
+                                               bool is_cured) {
   const std::uint32_t client = bad.worst_client;
   const bool down = limit.direction == Direction::kDown;
-  const double cut_percent = !run.scenario.has(kHasPackets)
+  const double cut_percent = !run.scenario.has(kHasPackets) || client >= run.scenario.player_count()
                                  ? 0
                                  : std::max(run.connectivity.percent_time_cut(client, limit.direction),
-                                            down ? run.netcode->percent_frames_cut(client) : 0);
+                                            down ? run.connectivity.percent_frames_cut(client) : 0);
   double bad_percent = limit.measure.statistic == Statistic::kValue ? bad.value : 50;
   if (limit.measure.statistic == Statistic::kMax)
     bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
@@ -55,8 +47,14 @@ std::pair<FindingKind, std::string> reason_for(Adviser& run, const SanityLimit& 
                         fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
                         rough_percent(cut_percent), run.scenario.has(kSimulated) ? "setting" : "netcode")};
   }
-  if (has_advice) return {FindingKind("also_bad"), "take the advice above first"};
-  return {FindingKind("no_cure"), run.scenario.has(kSimulated) ? kNoSettingHelps : "the probes do not show why"};
+  if (is_cured) return {FindingKind("also_bad"), "take the advice above first"};
+  if (!run.scenario.has(kSimulated)) return {FindingKind("no_cure"), "the probes do not show why"};
+  for (const Finding& other : run.result.findings) {
+    if (other.is("slow_join")) return {FindingKind("also_bad"), "that includes joining, so first raise warmup"};
+    if (other.is("saturated_link") || other.is("over_mtu"))
+      return {FindingKind("also_bad"), "first see to the finding " + other.kind};
+  }
+  return {FindingKind("no_cure"), "netplay knows no setting to try against that"};
 }
 
 }  // namespace
@@ -98,37 +96,41 @@ std::vector<SanityLimit> sanity_limits(const Scenario& scenario) {
   return limits;
 }
 
-std::vector<Finding> findings_without_advice(Adviser& run, std::size_t max_count) {
-  const std::vector<Finding>& advised = run.findings;
+Number badness_in(const RunResult& result, const SanityLimit& limit) {
+  const std::optional<BadFigure> bad = bad_figure(result, limit);
+  return bad ? Number(bad->value) : std::nullopt;
+}
+
+std::vector<Finding> findings_without_advice(const RunFacts& run, std::size_t max_count,
+                                             const std::function<bool(const SanityLimit&)>& is_cured) {
+  const std::vector<Finding>& advised = run.result.findings;
   std::vector<Finding> findings;
   std::vector<std::pair<FindingKind, Direction>> causes;
   std::vector<std::string> endings;
-  const bool has_advice = std::ranges::any_of(advised, [&](const Finding& finding) {
-    return !finding.settings.members().empty() || (!run.scenario.has(kSimulated) && !is_note(finding.kind));
-  });
   for (const SanityLimit& limit : sanity_limits(run.scenario)) {
     // A few shots prove nothing, and when much of everything is missing, each kind need not be named.
     if (limit.measure.figure == "hits_confirmed" && run.metric("rewind_error", Statistic::kCount) < 10) continue;
     if (limit.related_metric == "entities_missing" && run.metric("entities_missing") >= 5) continue;
     const auto is_about_it = [&](const Finding& finding) {
-      if (is_note(finding.kind)) return false;
+      if (finding.is_note()) return false;
       const std::string_view figure = split(finding.metric, '.')[0];
       return figure == limit.measure.figure || figure == limit.related_metric;
     };
-    const std::optional<BadFigure> bad = bad_figure(run, limit);
+    const std::optional<BadFigure> bad = bad_figure(run.result, limit);
     if (!bad || std::ranges::any_of(advised, is_about_it)) continue;
-    const auto [kind, reason] = reason_for(run, limit, *bad, has_advice);
+    const auto [kind, reason] = reason_for(run, limit, *bad, is_cured(limit));
     const std::pair cause{kind, kind == "cut_off" ? limit.direction : Direction::kDown};
     const auto index = static_cast<std::size_t>(std::ranges::find(causes, cause) - causes.begin());
     if (index < findings.size()) {
       findings[index].text += ", " + bad->symptom;
     } else if (index < max_count) {
-      findings.push_back(
-          {kind.name(), bad->symptom, limit.measure.name(), Json::object(),
-           bad->is_of_one ? std::optional(run.measurements.clients[bad->worst_client].id) : std::nullopt});
+      findings.push_back({kind.name(), bad->symptom, limit.measure.name(), Json::object(),
+                          bad->is_of_one
+                              ? std::optional(static_cast<std::uint32_t>(run.result.clients[bad->worst_client].id))
+                              : std::nullopt});
       causes.push_back(cause);
       endings.push_back(": " + reason);
-    } else {
+    } else if (!endings.empty()) {
       endings.back() += "; " + bad->symptom + " too";
     }
   }

@@ -60,7 +60,9 @@ Windows Connectivity::silences(std::uint32_t player, Direction direction) const 
   return down ? windows : concatenated(windows, plan.hitches);
 }
 
-double Connectivity::percent_frames_cut(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const {
+double Connectivity::percent_frames_cut(std::uint32_t viewer) const {
+  const bool draws_relayed_players = scenario_.authority == Authority::kClient;
+  const bool draws_snapshots = !draws_relayed_players || scenario_.schema.kinds.size() > 1;
   const Windows present = intersection(stays_of(viewer), {scenario_.measured});
   const Windows own = silences(viewer, Direction::kDown);
   const Windows& hitches = scenario_.players[viewer].hitches;

@@ -11,21 +11,12 @@ class Connectivity {
  public:
   explicit Connectivity(const Scenario& scenario);
 
-  /// Players that have the same links, hitches and times of presence. Even a crowd has few such sets, so a sum over all
-  /// other players need not take quadratic time.
-  struct SimilarPlayers {
-    std::uint32_t first = 0;  ///< The lowest-numbered player, which represents the set.
-    std::uint32_t count = 0;
-  };
-  /// All players except this one, as sets of similar players.
-  std::vector<SimilarPlayers> others_than(std::uint32_t player) const;
-
   /// How long the player is present, within both `during` and the measured time.
   double seconds_present(std::uint32_t player, Window during = {}) const;
 
-  /// The percentage of the viewer's frames for which no new state could reach it. With `draws_relayed_players`, the
-  /// other players' uplinks count too. `draws_snapshots` means that it draws entities from the host's snapshots.
-  double percent_frames_cut(std::uint32_t viewer, bool draws_relayed_players, bool draws_snapshots) const;
+  /// The percentage of the viewer's frames for which no new state could reach it. Under client authority, the other
+  /// players' uplinks count too.
+  double percent_frames_cut(std::uint32_t viewer) const;
   /// The percentage of packets in one direction that are sent during an outage.
   double percent_packets_cut(std::uint32_t player, Direction direction) const;
   /// The percentage of packets that are sent during an outage, in the worse of the two directions.
@@ -36,6 +27,15 @@ class Connectivity {
   double percent_time_cut(std::uint32_t player, Direction direction) const;
 
  private:
+  /// Players that have the same links, hitches and times of presence. Even a crowd has few such sets, so a sum over all
+  /// other players need not take quadratic time.
+  struct SimilarPlayers {
+    std::uint32_t first = 0;  ///< The lowest-numbered player, which represents the set.
+    std::uint32_t count = 0;
+  };
+  /// All players except this one, as sets of similar players.
+  std::vector<SimilarPlayers> others_than(std::uint32_t player) const;
+
   const Windows& stays_of(std::uint32_t player) const { return scenario_.players[player].stays; }
   Windows outages(std::uint32_t player, Direction direction) const {
     return outages_of(*scenario_.players[player].link[direction]);

@@ -3,9 +3,6 @@
 namespace netplay {
 namespace {
 
-constexpr std::size_t kMaxAdvice = 3;
-
-/// Runs the table's checks. Advice is collected in `run.diagnoses`, and every other finding in `run.findings`.
 void run_checks(Adviser& run, bool advises) {
   for (const FindingInfo& row : kFindings) {
     run.kind = FindingKind(row);
@@ -14,7 +11,7 @@ void run_checks(Adviser& run, bool advises) {
     if (row.check == nullptr || (run.scenario.traits() & row.needs) != row.needs) continue;
     // These two distort the figures of the later checks, whose advice would then mislead.
     const bool is_distorted =
-        run.has_found("over_mtu") || run.has_found("saturated_link") || run.has_reported("over_mtu");
+        run.has_reported("over_mtu") || (run.scenario.has(kSimulated) && run.has_reported("saturated_link"));
     const std::size_t count_before = run.findings.size();
     if (row.severity != Severity::kAdvice || (advises && !is_distorted)) row.check(run);
     for (Finding& added : std::span(run.findings).subspan(count_before))
@@ -22,35 +19,18 @@ void run_checks(Adviser& run, bool advises) {
   }
 }
 
-void add_most_severe_advice(Adviser& run) {
-  std::ranges::stable_sort(run.diagnoses, std::greater(), &Diagnosis::weight);
-  std::size_t room = kMaxAdvice - std::min(run.diagnoses.size(), kMaxAdvice);
-  for (const Diagnosis& found : std::span(run.diagnoses).first(kMaxAdvice - room)) {
-    const std::string words = found.advice.words();
-    run.findings.push_back({found.kind.name(),
-                            found.symptom + ": " + (words.empty() ? found.text_without_advice : words), found.metric,
-                            found.advice.settings(), found.client});
-  }
-  if (!run.scenario.has(kHasHost)) return;
-  // A clearly bad figure replaces the least severe advice, if it would otherwise go unreported.
-  if (room == 0) {
-    if (findings_without_advice(run, 1).empty()) return;
-    run.findings.pop_back();
-    room = 1;
-  }
-  std::ranges::copy(findings_without_advice(run, room), std::back_inserter(run.findings));
-}
-
 }  // namespace
 
-RunResult judged_result(const Scenario& scenario, const Measurements& measurements, bool advises) {
-  RunResult result = summarize(scenario, measurements, advises);
+RunResult judged_result(const Scenario& scenario, const Measurements& measurements, Detail detail) {
+  RunResult result = summarize(scenario, measurements, detail == Detail::kAll);
   Adviser run(scenario, measurements, result);
-  run_checks(run, advises);
-  if (advises && scenario.has(kSimulated)) add_most_severe_advice(run);
-  if (advises && !scenario.has(kSimulated))
-    std::ranges::copy(findings_without_advice(run, kMaxAdvice), std::back_inserter(run.findings));
+  run_checks(run, detail != Detail::kVerdict);
   result.findings = std::move(run.findings);
+  if (detail != Detail::kVerdict && !scenario.has(kSimulated)) {
+    const bool has_cause = std::ranges::any_of(result.findings, [](const Finding& each) { return !each.is_note(); });
+    std::ranges::copy(findings_without_advice(run, kMaxAdvice, [&](const SanityLimit&) { return has_cause; }),
+                      std::back_inserter(result.findings));
+  }
   for (Finding& finding : result.findings) {
     if (!is_failing_finding(finding.kind, scenario.source)) continue;
     finding.is_accepted = scenario.accepts(finding.kind);

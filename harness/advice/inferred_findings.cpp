@@ -132,7 +132,7 @@ void infer_saturated_link(Adviser& run) {
   const char* player = run.scenario.has(kHasHost) ? "client" : "peer";
   const std::string link = overload.client
                                ? fmt::format("{}link of {} {}", name_of(overload.direction), player, *overload.client)
-                               : "server's uplink";
+                               : fmt::format("server's {}link", name_of(opposite(overload.direction)));
   const std::string evidence = fmt::format(
       "{}, the game sent {}{}. The {} carries {} kbit/s, and needs {:.1f} s for that. {}",
       from_seconds < 0 ? "Before the warm-up ended, as in a join" : fmt::format("From {:.1f} s on", from_seconds),

@@ -33,11 +33,11 @@ void find_over_mtu(Adviser& run) {
   }
   const std::int64_t framing_bytes = std::max(transport.kind->framing_bytes, transport.kind->fragment_framing_bytes) +
                                      transport.kind->pads_payload_to - 1;
-  run.add({HUGE_VAL, symptom, metric,
-           Advice(run.scenario)
-               .lower("transport.max_payload", as_number(transport.max_payload_bytes),
-                      as_number(room_bytes - framing_bytes)),
-           std::nullopt, "send smaller packets"});
+  const Cure smaller = room_bytes - framing_bytes < transport.max_payload_bytes
+                           ? one_step("transport.max_payload", room_bytes - framing_bytes)
+                           : Cure();
+  Treatment& treatment = run.add({1, symptom, metric}, {smaller});
+  treatment.cured_at = treatment.helped_at = as_number(all.mtu_bytes);
 }
 
 }  // namespace netplay

@@ -1,194 +1,174 @@
 #include "harness/advice/adviser.h"
 
-#include "harness/wire/protocol.h"
-
 namespace netplay {
 namespace {
 
 struct Excess {
   Direction direction = Direction::kDown;
-  std::optional<std::uint32_t> client{};  ///< None for the host's uplink.
+  std::optional<std::uint32_t> client{};  ///< None for the host's link.
   double offered_kbit_per_s = 0;
-  double capacity_kbit_per_s = 0;
+  double capacity_kbit_per_s = 1;
 
   double load() const { return offered_kbit_per_s / capacity_kbit_per_s; }
 };
 
-class SaturationFinder {
- public:
-  explicit SaturationFinder(const Adviser& run) : run_(run), scenario_(run.scenario) {}
+/// The most that one direction of a player's link carries, over all its connections. It is infinite without a limit.
+double capacity_kbit_per_s(const LinkSettings& link, const Scenario& scenario) {
+  // A peer's connections share its bandwidth, but each has the whole trace and the transport's whole limit.
+  const double connections = scenario.has(kHasHost) ? 1 : scenario.player_count() - 1;
+  double bits_per_second = connections * mean_bits_per_second(link);
+  for (const double limit : {link.bits_per_second, connections * 8 * scenario.transport.kind->max_bytes_per_second})
+    if (limit > 0) bits_per_second = std::min(bits_per_second, limit);
+  return bits_per_second / 1000;
+}
 
-  std::optional<Diagnosis> finding() {
-    BothWays<Excess> worst{{.capacity_kbit_per_s = 1}, {.capacity_kbit_per_s = 1}};
-    const auto consider = [&](const std::optional<Excess>& overload) {
-      if (overload && overload->load() > worst[overload->direction].load()) worst[overload->direction] = *overload;
-    };
-    consider(host_overload());
-    for (std::uint32_t player = 0; player < scenario_.player_count(); ++player)
-      for (const Direction direction : kDirections) consider(client_overload(player, direction));
-    const Excess& overload = worst.down.load() >= worst.up.load() ? worst.down : worst.up;
-    if (overload.load() == 0) return std::nullopt;
-    bool can_fit = true;
-    for (const Direction direction : kDirections) {
-      if (worst[direction].load() == 0) continue;
-      std::vector<TrafficSource> sources = sources_of(direction);
-      const double goal_bytes = total_bytes(sources) * run_.netcode->target_load() / worst[direction].load();
-      // A saturated uplink held back some traffic, which the host will relay too once that is fixed.
-      for (TrafficSource& source : sources) source.wire_bytes *= source.is_relayed ? std::max(1.0, worst.up.load()) : 1;
-      can_fit &= lower_rates(std::move(sources), goal_bytes) <= goal_bytes / run_.netcode->target_load();
-    }
-    const char* client_metric = overload.direction == Direction::kDown ? "down_bandwidth.mean" : "up_bandwidth.mean";
-    return Diagnosis{1000 * overload.load(),
-                     symptom(overload),
-                     overload.client ? client_metric : "host_bandwidth.mean",
-                     can_fit ? advice() : Advice(scenario_),
-                     overload.client,
-                     "no playable rate is low enough, so send smaller packets or allow more bandwidth"};
+/// The client's worst overload in this direction, if its overloads build up a long enough queue.
+Excess client_overload(const Adviser& run, std::uint32_t player, Direction direction) {
+  const ClientMeasurements& client = run.measurements.clients[player];
+  const Histogram& sent = client.metrics.histogram(traffic_metrics(direction).bandwidth);
+  if (sent.count() == 0) return {};
+  // Resends inflate the traffic during an outage, as joining does, so use the median of the other seconds.
+  const double unusual =
+      std::min(1.0, (run.connectivity.percent_packets_cut(player) + run.percent_joining(player)) / 100);
+  // A full link stalls peers, which then send less. So for them, the busiest seconds show the need.
+  const double usual = run.scenario.has(kHasHost) ? sent.mean() : std::max(sent.mean(), sent.percentile(0.9));
+  const double offered = unusual > 0 ? std::min(sent.mean(), sent.percentile((1 - unusual) / 2))
+                                     : usual + client.waiting_bytes[direction] * 8 / 1000 / as_number(sent.count());
+  const LinkPlan& plan = *run.scenario.players[player].link[direction];
+  Excess worst;
+  double backlog_seconds = 0;
+  for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
+    const Excess overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings, run.scenario)};
+    if (overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
+    const double seconds = run.connectivity.seconds_present(player, window_of(plan, phase));
+    backlog_seconds += (overload.load() - 1) * seconds;
+    if (seconds > 0 && overload.load() > worst.load()) worst = overload;
   }
+  return backlog_seconds >= run.threshold() ? worst : Excess();
+}
 
- private:
-  struct Reduction {
-    double from = 0;
-    double to = 0;
+/// The overload of the host's link, once all have joined. Load varies, so it covers the time in which the queue grew.
+Excess host_overload(const Adviser& run, Direction direction) {
+  Excess worst;
+  if (!run.scenario.host_link[direction]) return worst;
+  const double capacity = mean_bits_per_second(run.scenario.host_link[direction]->phases[0].settings) / 1000;
+  double joining_seconds =
+      run.seconds_joining(run.client_with_most([&](auto each) { return run.seconds_joining(each); }));
+  double most_backlog_kbit = run.threshold() * capacity;
+  Ratio kbit_per_s;
+  for (const TimelineStep& step : run.measurements.timeline_of_all()) {
+    if (std::exchange(joining_seconds, joining_seconds - step.seconds) > 0.5) continue;
+    kbit_per_s.merge({step.wire_bytes[direction] * 8 / 1000, step.seconds});
+    const double backlog_kbit = kbit_per_s.amount - capacity * kbit_per_s.base;
+    if (backlog_kbit > most_backlog_kbit) {
+      most_backlog_kbit = backlog_kbit;
+      worst = {direction, std::nullopt, kbit_per_s.amount / kbit_per_s.base, capacity};
+    }
+    if (backlog_kbit <= 0) kbit_per_s = {};
+  }
+  return worst;
+}
+
+/// The message that makes up most of this direction's payload, or null.
+const MessageSpec* main_message(const Adviser& run, Direction direction) {
+  const TrafficTotals& traffic = run.result.traffic[direction];
+  for (const MessageSpec& message : run.scenario.messages)
+    if (const double* bits = traffic.payload_bits.find("messages." + message.name);
+        bits != nullptr && *bits > 4 * traffic.payload_bytes)
+      return &message;
+  return nullptr;
+}
+
+/// Each of these gives the settings that scale one source of traffic by a factor, or null if that is unplayable.
+std::vector<std::function<Json(double)>> ways_to_thin(const Adviser& run, Direction direction) {
+  const Scenario& scenario = run.scenario;
+  const auto scaled = [](double value, double factor) { return std::max(1.0, std::floor(value * factor)); };
+  const auto with_buffer_for = [&](Json settings, double rate_hz) {
+    constexpr double kLowestPlayableHz = 5;
+    if (rate_hz < kLowestPlayableHz) return Json();
+    if (2000 / rate_hz > to_millis(scenario.interpolation.delay_ns))
+      for (const auto& [path, value] : std::vector(longer_delay(scenario, 2000 / rate_hz).members()))
+        settings.set(path, value);
+    return settings;
   };
-
-  /// The client's worst overload in this direction, if its overloads build up a long enough queue.
-  std::optional<Excess> client_overload(std::uint32_t player, Direction direction) const {
-    const Histogram& sent = run_.measurements.clients[player].metrics.histogram(
-        direction == Direction::kDown ? Metric("down_bandwidth") : Metric("up_bandwidth"));
-    if (sent.count() == 0) return std::nullopt;
-    // Resends inflate the traffic during an outage, so use the median of the other seconds.
-    const double cut_fraction = run_.connectivity.percent_packets_cut(player) / 100;
-    const double waiting_kbit = run_.measurements.clients[player].waiting_bytes[direction] * 8 / 1000;
-    // A full link stalls peers, which then send less. So for them, the busiest seconds show the need.
-    const double usual = scenario_.has(kHasHost) ? sent.mean() : std::max(sent.mean(), sent.percentile(0.9));
-    const double offered = cut_fraction > 0 ? std::min(sent.mean(), sent.percentile((1 - cut_fraction) / 2))
-                                            : usual + waiting_kbit / as_number(sent.count());
-    const LinkPlan& plan = *scenario_.players[player].link[direction];
-    std::optional<Excess> worst;
-    double backlog_seconds = 0;
-    for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) {
-      const Excess overload{direction, player, offered, capacity_kbit_per_s(plan.phases[phase].settings, scenario_)};
-      if (overload.capacity_kbit_per_s == 0 || overload.load() <= 1 || is_cut(plan.phases[phase])) continue;
-      const double seconds = run_.connectivity.seconds_present(player, window_of(plan, phase));
-      backlog_seconds += (overload.load() - 1) * seconds;
-      if (seconds > 0 && (!worst || overload.load() > worst->load())) worst = overload;
-    }
-    return backlog_seconds >= run_.threshold() ? worst : std::nullopt;
+  const auto input_rate = [=, &scenario](double factor) {
+    const double rate_hz = scaled(scenario.rates.input_hz, factor);
+    Json settings = setting("input_rate", rate_hz);
+    if (scenario.rates.relay_hz > 0) return with_buffer_for(settings, rate_hz);
+    const double batch = std::ceil(scenario.rates.tick_hz / rate_hz) + 2 * scenario.inputs.target_depth;
+    if (scenario.has(kHostAuthority) && batch > scenario.inputs.queue_commands)
+      settings.set("inputs.queue_commands", batch);
+    return settings;
+  };
+  std::vector<std::function<Json(double)>> ways;
+  if (const MessageSpec* message = main_message(run, direction))
+    ways.emplace_back([=](double factor) {
+      return setting("messages." + message->name + ".rate", significant(message->rate_hz * factor, 2));
+    });
+  if (!scenario.has(kHostAuthority) || direction == Direction::kUp) ways.emplace_back(input_rate);
+  if (scenario.has(kHostAuthority) && direction == Direction::kUp && scenario.inputs.redundancy > 1) {
+    ways.emplace_back([=, &scenario](double factor) {
+      Json settings = input_rate(factor);
+      settings.set("inputs.redundancy", scaled(scenario.inputs.redundancy, factor));
+      return settings;
+    });
   }
-
-  /// The overload of the host's uplink. Load varies, so it covers the period in which the queue grew longest.
-  std::optional<Excess> host_overload() const {
-    const double capacity = scenario_.host_uplink.bits_per_second / 1000;
-    if (capacity == 0) return std::nullopt;
-    std::optional<Excess> worst;
-    double most_backlog_kbit = run_.threshold() * capacity;
-    double seconds = 0;
-    double kbit = 0;
-    for (const TimelineStep& step : run_.measurements.timeline_of_all()) {
-      seconds += step.seconds;
-      kbit += step.wire_bytes.down * 8 / 1000;
-      const double backlog_kbit = kbit - capacity * seconds;
-      if (backlog_kbit > most_backlog_kbit) {
-        most_backlog_kbit = backlog_kbit;
-        worst = {Direction::kDown, std::nullopt, kbit / seconds, capacity};
-      }
-      if (backlog_kbit <= 0) seconds = kbit = 0;
-    }
-    return worst;
-  }
-
-  /// Divides the traffic among its sources. Payload bytes are known, and header bytes are estimated from packet counts.
-  std::vector<TrafficSource> sources_of(Direction direction) const {
-    const Protocol protocol(scenario_);
-    const Rates& rates = scenario_.rates;
-    const bool down = direction == Direction::kDown;
-    const TrafficCounts& traffic = run_.measurements.traffic[direction];
-    const double header_bytes =
-        static_cast<double>(traffic.wire_bytes - traffic.payload_bytes) / static_cast<double>(traffic.packets);
-    std::vector<TrafficSource> sources;
-    auto rest_bytes = static_cast<double>(traffic.wire_bytes);
-    const auto add = [&](TrafficSource source) {
-      source.wire_bytes = std::min(source.wire_bytes, rest_bytes);
-      rest_bytes -= source.wire_bytes;
-      sources.push_back(std::move(source));
-    };
-    for (std::size_t type = 0; type < scenario_.messages.size(); ++type) {
-      constexpr double kMessageHeaderBytes = 4;
-      const MessageSpec& message = scenario_.messages[type];
-      const auto size = static_cast<double>(message.size_bytes);
-      const double bytes = run_.bytes_under(direction, protocol.message_label + type);
-      const double acknowledged =
-          message.reliable() && !scenario_.transport.is_stream()
-              ? run_.bytes_under(down ? Direction::kUp : Direction::kDown, protocol.message_label + type) / size
-              : 0;
-      const double copies = std::max(bytes / size, acknowledged);
-      const double bundled = std::max(1.0, message.rate_hz / rates.tick_hz);
-      const double packets = std::max(bytes / size * run_.packets_for(size * bundled), acknowledged) / bundled;
-      add({"the message " + message.name, "messages." + message.name + ".rate", message.rate_hz, 0.01,
-           bytes + copies * kMessageHeaderBytes + packets * header_bytes, down && message.from_client()});
-    }
-    for (const TrafficSource& sender : run_.netcode->traffic_sources(direction, header_bytes)) add(sender);
-    return sources;
-  }
-
-  static double total_bytes(const std::vector<TrafficSource>& sources) {
-    double bytes = 0;
-    for (const TrafficSource& source : sources) bytes += source.wire_bytes;
-    return bytes;
-  }
-
-  /// Repeatedly lowers the setting of the largest source by one step, until the traffic is at most `goal_bytes`.
-  /// Returns the traffic that remains, which is more if no setting can go lower.
-  double lower_rates(std::vector<TrafficSource> sources, double goal_bytes) {
-    while (total_bytes(sources) > goal_bytes) {
-      TrafficSource* largest = nullptr;
-      for (TrafficSource& source : sources)
-        if (source.value > source.min_value && source.wire_bytes > (largest == nullptr ? 0 : largest->wire_bytes))
-          largest = &source;
-      if (largest == nullptr) break;
-      const double value = largest->value;
-      const double lower =
-          std::max(largest->min_value, value > 2 ? std::floor(0.95 * value) : significant(value / 2, 1));
-      Reduction& cut = reductions_.try_emplace(largest->path, Reduction{value, value}).first->second;
-      cut.to = std::min(cut.to, lower);
-      largest->wire_bytes *= lower / value;
-      largest->value = lower;
-    }
-    return total_bytes(sources);
-  }
-
-  Advice advice() const {
-    Advice advice(scenario_);
-    for (const auto& [path, cut] : reductions_) advice.lower(path, cut.from, cut.to);
-    if (const auto cut = reductions_.find("input_rate"); cut != reductions_.end())
-      run_.netcode->allow_input_rate(advice, cut->second.to);
-    return advice;
-  }
-
-  std::string symptom(const Excess& overload) const {
-    const std::vector<TrafficSource> sources = sources_of(overload.direction);
-    const TrafficSource& largest = *std::ranges::max_element(sources, {}, &TrafficSource::wire_bytes);
-    const char* verb = overload.direction == Direction::kDown ? "is sent" : "sends";
-    return fmt::format(
-        "{} {} kbit/s, {} {}, and its {} has room for {} kbit/s",
-        overload.client ? fmt::format("{} {} {}", scenario_.has(kHasHost) ? "Client" : "Peer", *overload.client, verb)
-                        : "The host sends",
-        significant(overload.offered_kbit_per_s, 3),
-        2 * largest.wire_bytes > total_bytes(sources) ? "mostly" : "the largest part being", largest.name,
-        overload.client ? "link" : "uplink", significant(overload.capacity_kbit_per_s, 3));
-  }
-
-  const Adviser& run_;
-  const Scenario& scenario_;
-  std::map<std::string, Reduction> reductions_;
-};
+  if (!scenario.has(kHasHost) || direction == Direction::kUp) return ways;
+  const auto send_rate = [=, &scenario](double factor) {
+    return with_buffer_for(setting("send_rate", scaled(scenario.rates.send_hz, factor)),
+                           scaled(scenario.rates.send_hz, factor));
+  };
+  const auto budget = [=, bytes = run.metric("snapshot_size", Statistic::kMean)](double factor) {
+    return Json::object({{"snapshots.budget", scaled(bytes, factor)}, {"snapshots.oversize", "prioritize"}});
+  };
+  // A budget slows only the least urgent entities, but headers outweigh what it saves in a small snapshot.
+  if (run.metric("snapshot_size", Statistic::kMean) >= 300) ways.emplace_back(budget);
+  ways.emplace_back(send_rate);
+  return ways;
+}
 
 }  // namespace
 
-// Reports the most overloaded link, and advises lower rates for the largest sources until the traffic fits every link.
 void find_saturated_link(Adviser& run) {
-  if (std::optional<Diagnosis> found = SaturationFinder(run).finding()) run.add(std::move(*found));
+  Excess worst;
+  BothWays<std::uint32_t> overloaded_clients;
+  const auto consider = [&](const Excess& overload) {
+    if (overload.client) ++overloaded_clients[overload.direction];
+    if (overload.load() > worst.load()) worst = overload;
+  };
+  for (const Direction direction : kDirections) {
+    consider(host_overload(run, direction));
+    for (std::uint32_t player = 0; player < run.scenario.player_count(); ++player)
+      consider(client_overload(run, player, direction));
+  }
+  if (worst.load() == 0) return;
+  const bool down = worst.direction == Direction::kDown;
+  std::vector<Cure> cures;
+  for (const auto& thinned : ways_to_thin(run, worst.direction)) {
+    // Packets grow as their rate falls, so the traffic falls by less than the rate does.
+    Cure& cure = cures.emplace_back(Cure{{}, 1});
+    for (const double fraction : {0.9, 0.7, 0.5, 0.3})
+      if (Json step = thinned(fraction / worst.load()); !step.is_null() && !has_item(cure.steps, step))
+        cure.steps.push_back(std::move(step));
+  }
+  const MessageSpec* message = main_message(run, worst.direction);
+  std::string sender = down ? "The host sends" : "The host is sent";
+  if (worst.client)
+    sender = fmt::format("{} {} {}", run.scenario.has(kHasHost) ? "Client" : "Peer", *worst.client,
+                         down ? "is sent" : "sends");
+  const Metric metric = down && !worst.client ? Metric("host_bandwidth") : traffic_metrics(worst.direction).bandwidth;
+  const std::uint32_t others = worst.client ? overloaded_clients[worst.direction] - 1 : 0;
+  Treatment& treatment =
+      run.add({worst.load(),
+               fmt::format("{} {}{}, and its link has room for {}{}", sender, human(worst.offered_kbit_per_s, "kbit/s"),
+                           message != nullptr ? ", mostly the message " + message->name : "",
+                           human(worst.capacity_kbit_per_s, "kbit/s"),
+                           others > 0 ? ". So it is for " + counted(others, "other") : ""),
+               metric.name() + ".mean", worst.client},
+              std::move(cures));
+  // The host's link is shared, so the metric must fall by as much as its load.
+  treatment.cured_at = treatment.helped_at =
+      0.97 * (worst.client ? worst.capacity_kbit_per_s : run.metric(metric, Statistic::kMean) / worst.load());
 }
 
 }  // namespace netplay

@@ -5,174 +5,185 @@
 namespace netplay {
 namespace {
 
-Advice advice_to_split(const Adviser& run) {
-  return Advice(run.scenario).set("snapshots.oversize", "split").set("snapshots.budget", Json());
+Cure splitting(const Adviser& run) {
+  if (run.scenario.snapshots.oversize == Oversize::kSplit) return {};
+  Json settings = setting("snapshots.oversize", "split");
+  if (!run.result.scenario["snapshots.budget"].is_null()) settings.set("snapshots.budget", {});
+  return {{settings}};
 }
 
-Advice advice_to_use_datagrams(const Adviser& run) {
-  return Advice(run.scenario).set("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp");
+Cure using_datagrams(const Adviser& run) {
+  return one_step("transport.name", run.scenario.transport.kind->websocket ? "webtransport" : "udp");
 }
 
-/// Finds frames that are unbuffered only because of head-of-line blocking. The buffer would have hidden the loss.
-void diagnose_blocking(Adviser& run, std::string_view lost_unit, const Advice& advice) {
-  int buffered = 0;
-  while (buffered < 64 && run.netcode->span_ms(buffered + 1) <= to_millis(run.scenario.interpolation.delay_ns) + 1e-3)
-    ++buffered;
-  if (buffered == 0 || !run.resends_snapshots()) return;
-  const auto breach = run.find_breach("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
-    const double by_chance = unbuffered - run.netcode->percent_frames_cut(client);
-    const LinkQuality path = run.netcode->path_to(client);
-    return path.loss == 0 || 100 * path.chance_all_lost(buffered) > by_chance / 2 ? 0 : by_chance;
+/// The time between the states that a client draws.
+double interval_ms(const Rates& rates) {
+  return 1000 / (rates.relay_hz > 0 ? std::min(rates.relay_hz, rates.send_hz) : rates.send_hz);
+}
+
+/// The frames that are unbuffered outside of outages and joins, for the clients that `applies` accepts.
+std::optional<Symptom> find_stutter(const Adviser& run, const std::function<bool(std::uint32_t)>& applies) {
+  return run.find_breach("frames_unbuffered", "frames", [&](std::uint32_t client, double unbuffered) {
+    if (!applies(client) || run.metric(client, "view_lag", Statistic::kCount) == 0) return 0.0;
+    return unbuffered - run.connectivity.percent_frames_cut(client) - run.percent_joining(client);
   });
-  if (!breach) return;
-  const std::string symptom = fmt::format("Later snapshots wait while a lost {} is resent, which leaves {} unbuffered",
-                                          lost_unit, breach->percent_of("frames"));
-  run.add({breach->weight, symptom, "frames_unbuffered", advice, breach->client});
+}
+
+// Head-of-line blocking is to blame only if the buffer is long enough to hide a lost snapshot.
+void find_blocking(Adviser& run, std::string_view lost_unit, const Cure& cure) {
+  const LinkFigures& link = run.result.link.down;
+  if (!run.resends_snapshots() || link.dropped_by(DropCause::kLoss) + link.dropped_by(DropCause::kCorrupt) == 0 ||
+      to_millis(run.scenario.interpolation.delay_ns) + 1e-3 < interval_ms(run.scenario.rates))
+    return;
+  auto symptom = find_stutter(run, [](std::uint32_t /*client*/) { return true; });
+  if (!symptom) return;
+  symptom->text =
+      fmt::format("Later snapshots wait while a lost {} is resent, and {} are unbuffered", lost_unit, symptom->text);
+  run.add(*symptom, {cure});
+}
+
+std::string player_figure(const Adviser& run, std::string_view name) {
+  return fmt::format("entities.{}.{}", run.scenario.schema.player().name, name);
 }
 
 }  // namespace
 
+void find_slow_join(Adviser& run) {
+  const auto seconds_of = [&](std::uint32_t client) { return run.seconds_joining(client); };
+  const std::uint32_t last = run.client_with_most(seconds_of);
+  const PlayerPlan& plan = run.scenario.players[last];
+  // The scenario asks for a later join, or for a cut in the first one, so a longer warm-up is not wanted.
+  const bool is_as_asked =
+      plan.stays.size() != 1 || !plan.is_present_at_start || run.connectivity.percent_packets_cut(last) > 0;
+  if (seconds_of(last) < run.threshold() || is_as_asked || run.has_reported("saturated_link")) return;
+  run.report(
+      "entities_missing",
+      fmt::format("Client {} was still receiving the world {:.1f} s after the warm-up. The metrics include that, and "
+                  "the other findings leave it out. To measure only the steady state, set warmup to {:.0f}s",
+                  last, seconds_of(last),
+                  std::ceil(to_seconds(run.scenario.measured.from_ns) + 1.25 * seconds_of(last) + 1)),
+      last);
+}
+
 void find_clock_drift(Adviser& run) {
   if (run.scenario.interpolation.clock_gain > 0) return;
+  const auto has_skew = [&](auto is_skewed) {
+    return std::ranges::any_of(run.scenario.groups, is_skewed, &BotGroup::clock_skew);
+  };
+  // Relayed states carry their owner's timestamps, so any player's clock matters.
+  const bool affects_all = run.scenario.rates.relay_hz > 0 && has_skew([](double skew) { return skew != 0; });
   const auto drift_ms = [&](std::uint32_t client) {
-    return run.netcode->view_can_drift(client)
-               ? run.metric(client, "view_lag", Statistic::kMax) - run.metric(client, "view_lag", Statistic::kMin)
-               : 0;
+    if (!affects_all && run.scenario.group_of(client).clock_skew == 0) return 0.0;
+    return run.metric(client, "view_lag", Statistic::kMax) - run.metric(client, "view_lag", Statistic::kMin);
   };
   const double most_ms = drift_ms(run.client_with_most(drift_ms));
   if (most_ms < run.threshold()) return;
-  const bool falls_behind =
-      std::ranges::any_of(run.scenario.groups, [](const BotGroup& group) { return group.clock_skew < 0; });
+  const bool falls_behind = has_skew([](double skew) { return skew < 0; });
   run.add({most_ms / 10,
            fmt::format("view_lag drifted by {:.0f} ms, because a client measures its clock offset only once", most_ms),
-           falls_behind ? "view_lag.max" : "frames_unbuffered",
-           Advice(run.scenario).set("interpolation.clock_gain", 0.1)});
+           falls_behind ? "view_lag.max" : "frames_unbuffered", run.outlier(drift_ms),
+           falls_behind ? run.metric("view_lag", Statistic::kMax) - most_ms : 0},
+          {one_step("interpolation.clock_gain", 0.1)});
 }
 
 void find_thin_buffer(Adviser& run) {
-  // No interpolation delay is long enough for a clock that keeps drifting.
-  if (run.has_found("clock_drift")) return;
-  // Nobody would play with a longer delay. A link that needs one has, in effect, outages.
-  const double longest_sensible_ms = 1000 + run.netcode->span_ms(1);
-  const InterpolationSettings& interpolation = run.scenario.interpolation;
-  const double delay_ms = to_millis(interpolation.delay_ns);
-  const auto delay_for = [&](std::uint32_t client) {
-    const LinkQuality path = run.netcode->path_to(client);
-    return run.netcode->span_ms(path.tries_needed(0.005)) + path.delay_tail_ms + run.netcode->wait_on_host_ms();
+  auto symptom = find_stutter(run, [](std::uint32_t /*client*/) { return true; });
+  if (!symptom) return;
+  symptom->text += " had no later snapshot to blend toward";
+  const Figures& whose =
+      symptom->client ? static_cast<const Figures&>(run.result.clients[*symptom->client]) : run.result;
+  const double shortest_ms = interval_ms(run.scenario.rates);
+  const double gap_ms = std::max(shortest_ms, whose["down_silence"].p99.value_or(0));
+  const auto with_delay = [&](double delay_ms) {
+    return delay_ms + 1e-3 < shortest_ms || std::fmod(delay_ms, 10) != 0 ? Json()
+                                                                         : longer_delay(run.scenario, delay_ms);
   };
-  const auto breach = run.find_breach("frames_unbuffered", [&](std::uint32_t client, double unbuffered) {
-    const bool stream_is_to_blame =
-        run.resends_snapshots() && run.netcode->path_to(client).loss > 0 && delay_ms + 1e-3 >= run.netcode->span_ms(1);
-    const double enough_ms = delay_for(client);
-    // A very fast clock overtakes any buffer, and a client that sees no other entity needs no buffer.
-    if (run.scenario.group_of(client).clock_skew > 0.08 || run.metric(client, "view_lag", Statistic::kCount) == 0)
-      return 0.0;
-    if (stream_is_to_blame || enough_ms <= delay_ms || enough_ms > longest_sensible_ms) return 0.0;
-    if (run.metric(client, "snapshots_lost") - run.connectivity.percent_packets_cut(client, Direction::kDown) > 90)
-      return 0.0;
-    return unbuffered - run.netcode->percent_frames_cut(client);
-  });
-  if (!breach) return;
-  const double enough_ms = max_over_clients(breach->affected_clients, delay_for);
-  Advice longer = Advice(run.scenario).raise_time("interpolation.delay", interpolation.delay_ns, enough_ms);
-  double longest_ms = advised_millis(enough_ms);
-  if (interpolation.adaptive) {
-    const double most_ms = to_millis(interpolation.max_delay_ns);
-    longest_ms = longest_ms > most_ms ? longest_ms + 100 : most_ms;
-    longer.raise_time("interpolation.max_delay", interpolation.max_delay_ns, longest_ms);
-  }
-  // If the scenario does not set buffer_snapshots, it grows with the delay by itself.
-  const Json& buffer_size = run.result.scenario["interpolation.buffer_snapshots"];
-  const double fastest_hz = std::max(run.scenario.rates.send_hz, run.scenario.rates.relay_hz);
-  if (buffer_size.is_number())
-    longer.raise("interpolation.buffer_snapshots", buffer_size.number(), std::ceil(longest_ms / 1000 * fastest_hz) + 2);
-  allow_longer_rewinds(run, longer, advised_millis(enough_ms) - delay_ms);
-  run.add({breach->weight, breach->percent_of("frames") + " had no later snapshot to blend toward", "frames_unbuffered",
-           longer, breach->client});
+  run.add(*symptom, {raising(to_millis(run.scenario.interpolation.delay_ns), gap_ms, with_delay),
+                     raising_send_rate(run.scenario)});
 }
 
 void find_slow_kind(Adviser& run) {
   const double send_hz = run.scenario.rates.send_hz;
-  const double delay_ms = to_millis(run.scenario.interpolation.delay_ns);
-  int snapshots_spanned = 1;
-  while (run.span_ms(snapshots_spanned + 1, send_hz) <= delay_ms + 1e-3) ++snapshots_spanned;
+  const double enough_hz = std::min(send_hz, 1 / to_seconds(run.scenario.interpolation.delay_ns + 1));
   for (const Kind& kind : run.scenario.schema.kinds) {
-    if (kind.is_drawn_ahead) continue;
+    if (kind.is_drawn_ahead || !kind.position.exists()) continue;
     const Figure& error = run.result.entities.at(kind.name).at("remote_error");
-    const double error_m = error.p95.value_or(0);
-    if (error_m < run.threshold() || error.count < 100 || !kind.position.exists()) continue;
     FieldMask position = kind.position.fields();
     const FieldSpec& field = kind.layout.fields[pop_field(position)].spec;
-    const bool has_own_rate = field.send_rate_hz > 0;
-    const double rate_hz = has_own_rate ? field.send_rate_hz : kind.send_rate_hz;
-    if (rate_hz <= 0 || rate_hz * snapshots_spanned >= send_hz) continue;
+    const double rate_hz = field.send_rate_hz > 0 ? field.send_rate_hz : kind.send_rate_hz;
+    if (error.p95 < run.threshold() || error.count < 100 || rate_hz <= 0 || rate_hz >= enough_hz) continue;
     const std::string path = (kind.first_slot == 0 ? "player" : "entities." + kind.name) +
-                             (has_own_rate ? ".fields." + field.name : "") + ".send_rate";
-    run.add({error_m / run.threshold(),
-             fmt::format("Updates of {} are further apart than the interpolation delay, so it is drawn {} m off at p95",
-                         kind.name, significant(error_m, 2)),
-             "remote_error.mean",
-             Advice(run.scenario).raise(path, rate_hz, std::min(send_hz, std::ceil(send_hz / snapshots_spanned)))});
+                             (field.send_rate_hz > 0 ? ".fields." + field.name : "") + ".send_rate";
+    run.add({*error.p95 / run.threshold(),
+             fmt::format("Updates of {} are further apart than the interpolation delay, so it is drawn {} off at p95",
+                         kind.name, human(error.p95, "m")),
+             "entities." + kind.name + ".remote_error.p95", std::nullopt, 0, run.threshold()},
+            {raising(rate_hz, enough_hz, [&](double hz) { return hz <= send_hz ? setting(path, hz) : Json(); })});
   }
 }
 
 void find_tight_budget(Adviser& run) {
   if (run.scenario.snapshots.oversize != Oversize::kPrioritize) return;
-  Histogram wanted_bytes;
-  for (const ClientMeasurements& client : run.measurements.clients) wanted_bytes.merge(client.wanted_snapshot_bytes);
-  const double cut_percent =
-      100 * as_number(wanted_bytes.count()) / std::max(1.0, run.metric("snapshot_size", Statistic::kCount));
-  // A larger budget cannot bring back what the link lost.
-  const double excused_percent = run.metric("frames_unbuffered");
-  if (cut_percent <= excused_percent) return;
-  const std::int64_t packet_bytes = run.scenario.transport.largest_whole_message_bytes(Direction::kDown);
-  const double enough_bytes = std::ceil(wanted_bytes.percentile(0.95) / 10) * 10;
-  const Advice more =
-      enough_bytes > as_number(packet_bytes)
-          ? advice_to_split(run)
-          : Advice(run.scenario)
-                .raise("snapshots.budget", as_number(run.scenario.snapshots.budget_bytes), enough_bytes);
-  Diagnosis worst{.weight = 1, .symptom = "", .metric = "", .advice = more};
+  // A larger budget cannot bring back what the link lost, and is not needed only to join.
+  const double joining_percent =
+      run.percent_joining(run.client_with_most([&](auto each) { return run.percent_joining(each); }));
+  const double excused_percent = run.metric("frames_unbuffered") + joining_percent;
+  if (run.pooled().snapshots_cut_short.value(100) <= excused_percent) return;
+  Symptom worst{.weight = 1, .text = "", .metric = ""};
   for (const Kind& kind : run.scenario.schema.kinds) {
     const Named<Figure>& figures = run.result.entities.at(kind.name);
     const double missing = figures.at("missing").value.value_or(0);
-    const double age_ms = kind.is_drawn_ahead ? 0 : figures.at("update_age").p50.value_or(0);
-    const double fair_age_ms =
-        run.metric("view_lag", Statistic::kP50) + 250 + (kind.send_rate_hz > 0 ? 1000 / kind.send_rate_hz : 0);
-    const double missing_weight = (missing - excused_percent) / run.threshold();
-    const double stale_weight = excused_percent < 25 ? age_ms / fair_age_ms : 0;
-    if (std::max(missing_weight, stale_weight) < worst.weight) continue;
-    worst.weight = std::max(missing_weight, stale_weight);
-    worst.metric = missing_weight >= 1 ? "entities_missing" : "update_age.mean";
-    worst.symptom =
-        missing_weight >= 1
-            ? fmt::format("Because of snapshots.budget, {} is missing from the screen {} of the time", kind.name,
-                          rough_percent(missing))
-            : fmt::format("Because of snapshots.budget, the median update_age of {} is {:.0f} ms", kind.name, age_ms);
+    const double age_ms = kind.is_drawn_ahead || excused_percent >= 25 ? 0 : figures.at("update_age").p50.value_or(0);
+    const double usual_ms =
+        run.metric("view_lag", Statistic::kP50) + (kind.send_rate_hz > 0 ? 1000 / kind.send_rate_hz : 0);
+    const std::string prefix = "entities." + kind.name;
+    // For an entity that never moves, every sample of the age is of a wait for it to appear.
+    const bool moves = !kind.motion || kind.motion->type != MotionType::kStatic;
+    if (const double weight = age_ms / (usual_ms + 250); moves && weight >= worst.weight) {
+      worst = {weight,
+               fmt::format("Because of snapshots.budget, the median update_age of {} is {:.0f} ms", kind.name, age_ms),
+               prefix + ".update_age.p50",
+               std::nullopt,
+               usual_ms,
+               usual_ms + 250};
+    }
+    if (const double weight = (missing - excused_percent) / run.threshold(); weight >= worst.weight) {
+      worst = {weight,
+               fmt::format("Because of snapshots.budget, {} is missing from the screen {} of the time", kind.name,
+                           rough_percent(missing)),
+               prefix + ".missing",
+               std::nullopt,
+               excused_percent,
+               excused_percent + run.threshold()};
+    }
   }
-  if (!worst.metric.empty()) run.add(worst);
+  if (worst.metric.empty()) return;
+  const double budget_bytes = as_number(run.scenario.snapshots.budget_bytes);
+  const double packet_bytes = as_number(run.scenario.transport.largest_whole_message_bytes(Direction::kDown));
+  run.add(worst,
+          {raising(budget_bytes, 2 * budget_bytes,
+                   [&](double bytes) { return bytes <= packet_bytes ? setting("snapshots.budget", bytes) : Json(); }),
+           splitting(run)});
 }
 
 void find_fragment_loss(Adviser& run) {
   if (run.resends_snapshots() || run.metric("snapshots_fragmented") < 10) return;
-  const auto packet_loss = [&](std::uint32_t client) { return 100 * run.links.of(client, Direction::kDown).loss; };
-  const auto breach = run.find_breach("snapshots_lost", [&](std::uint32_t client, double lost) {
-    const double by_chance = lost - run.connectivity.percent_packets_cut(client, Direction::kDown);
-    const bool shows = run.metric(client, "frames_unbuffered") > run.netcode->percent_frames_cut(client);
-    return !shows || packet_loss(client) == 0 || by_chance < 1.4 * packet_loss(client) ? 0 : by_chance;
+  const auto symptom = find_stutter(run, [&](std::uint32_t client) {
+    return run.metric(client, "snapshots_lost") > run.connectivity.percent_packets_cut(client, Direction::kDown);
   });
-  if (!breach) return;
-  run.add({breach->weight,
-           breach->percent_of("snapshots") + " were lost, because one lost fragment loses the whole snapshot",
-           "frames_unbuffered", advice_to_split(run), breach->client});
+  if (!symptom || run.scenario.snapshots.oversize == Oversize::kSplit) return;
+  run.add(*symptom, {splitting(run)});
+  run.findings.back().text =
+      fmt::format("One lost fragment loses a whole snapshot, so {} of snapshots were lost, and {} are unbuffered",
+                  rough_percent(run.metric("snapshots_lost")), symptom->text);
 }
 
 void find_resent_fragments(Adviser& run) {
-  if (!run.scenario.transport.is_stream()) diagnose_blocking(run, "fragment", advice_to_split(run));
+  if (!run.scenario.transport.is_stream()) find_blocking(run, "fragment", splitting(run));
 }
 
 void find_held_up_stream(Adviser& run) {
-  if (run.scenario.transport.is_stream()) diagnose_blocking(run, "segment of the stream", advice_to_use_datagrams(run));
+  if (run.scenario.transport.is_stream()) find_blocking(run, "segment of the stream", using_datagrams(run));
 }
 
 void find_full_window(Adviser& run) {
@@ -182,33 +193,51 @@ void find_full_window(Adviser& run) {
     // The percentage of the bytes that still wait at the end of the run, or 0 if the link was cut off for long.
     const auto waiting_percent = [&](std::uint32_t client) {
       const ClientMeasurements& measured = run.measurements.clients[client];
-      const double sent_bytes =
-          measured.metrics.histogram(down ? Metric("down_packet_size") : Metric("up_packet_size")).sum();
+      const double sent_bytes = measured.metrics.histogram(traffic_metrics(direction).packet_size).sum();
       const double waiting_bytes = measured.waiting_bytes[direction];
       const bool was_cut = run.connectivity.percent_time_cut(client, direction) > 25;
       return was_cut || waiting_bytes <= 0 ? 0 : 100 * waiting_bytes / (waiting_bytes + sent_bytes);
     };
     const std::uint32_t worst = run.client_with_most(waiting_percent);
     const Metric delay = down ? Metric("view_lag") : Metric("input_delay");
-    if (run.has_found("held_up_stream") || waiting_percent(worst) < run.threshold() ||
-        run.metric(worst, delay, Statistic::kCount) == 0)
-      continue;
+    if (waiting_percent(worst) < run.threshold() || run.metric(worst, delay, Statistic::kCount) == 0) continue;
     run.add({waiting_percent(worst),
              fmt::format("The stream's window holds back {} of what client {} {}",
                          rough_percent(waiting_percent(worst)), worst, down ? "is sent" : "sends"),
-             fmt::format("{}.mean", delay.info().name), advice_to_use_datagrams(run), worst});
+             delay.name() + ".mean", worst, run.metric(worst, delay, Statistic::kMin)},
+            {using_datagrams(run)});
     return;
   }
 }
 
 void find_idle_players(Adviser& run) {
-  const Measure measure{"entities." + run.scenario.schema.player().name + ".prediction_error", Statistic::kMean};
+  const Measure measure{player_figure(run, "prediction_error"), Statistic::kMean};
   const double error_m = run.result.value_of(measure).value_or(0);
   if (run.scenario.prediction.others != CommandGuess::kOff || error_m < run.threshold()) return;
   run.add({error_m / run.threshold(),
-           fmt::format("The game predicts the other players without their commands, so they are {} m off on average",
-                       significant(error_m, 2)),
-           measure.name(), Advice(run.scenario).set("prediction.others", "repeat")});
+           fmt::format("The game predicts the other players without their commands, so they are {} off on average",
+                       human(error_m, "m")),
+           measure.name()},
+          {one_step("prediction.others", "repeat")});
+}
+
+void find_overshoot(Adviser& run) {
+  const Measure measure{player_figure(run, "correction_size"), Statistic::kP99};
+  const double jump_m = run.result.value_of(measure).value_or(0);
+  const PredictionSettings& prediction = run.scenario.prediction;
+  if (prediction.others == CommandGuess::kOff || prediction.others == CommandGuess::kNeutral ||
+      jump_m < run.threshold())
+    return;
+  Cure fading = one_step("prediction.others", "decay");
+  if (prediction.others == CommandGuess::kDecay)
+    fading = one_step("prediction.decay", fmt::format("{}ms", prediction.decay_ns / 2 / kMillisecond));
+  // Even a guess of no input is corrected, by the distance that a player covers between two snapshots.
+  run.add(
+      {jump_m / run.threshold(),
+       fmt::format("Other players run on when they turn, and then jump back by {} or more in 1% of their corrections",
+                   human(jump_m, "m")),
+       measure.name(), std::nullopt, jump_m / 5},
+      {fading, one_step("prediction.others", "neutral")});
 }
 
 }  // namespace netplay

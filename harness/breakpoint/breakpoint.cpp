@@ -1,9 +1,9 @@
 #include "harness/breakpoint/breakpoint.h"
 
 #include "harness/load/ineffective_settings.h"
+#include "harness/load/overlaps.h"
 #include "harness/load/read_parts.h"
 #include "harness/scenario/builtin.h"
-#include "harness/sweep/grid.h"
 
 namespace netplay {
 namespace {
@@ -90,16 +90,16 @@ class BreakpointSearch::RangeOutcomes {
 BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
                                    const std::function<void(const Scenario&)>& check_end)
     : sources_(std::move(sources)), find_game_(std::move(find_game)), scenario_(load({})) {
-  if (scenario_.rules.empty())
+  if (std::ranges::all_of(scenario_.parts(), [](const Scenario& part) { return part.rules.empty(); }))
     throw InputError("a breaking point is where a rule fails, and there is none; add --expect 'RULE'");
-  SweepPlan plan{.sources = sources_};
+  std::vector<Axis> axes;
   for (const Override& given : ranges) {
     with_location({"--range"}, [&] { ranges_.emplace_back(given, scenario_); });
     const Range& range = ranges_.back();
     if (std::ranges::count(ranges_, range.path(), &Range::path) > 1)
       throw InputError("--range: {} is given twice; keep one", printable(range.path()));
-    plan.axes.push_back({range.path(), {}, "--range"});
-    check_axes_take_effect(plan);
+    axes.push_back({range.path(), {}, "--range"});
+    check_axes_take_effect(axes, sources_.overrides);
     refuse_if_ineffective(range, check_end);
   }
 }
@@ -109,7 +109,10 @@ void BreakpointSearch::refuse_if_ineffective(const Range& range,
   const auto reason_at = [&](std::int64_t step) {
     const Scenario scenario = load({range.at(step)});
     check_end(scenario);
-    return why_ineffective(scenario, range.at(step));
+    std::optional<std::string> reason;
+    for (const Scenario& part : scenario.parts())
+      if (reason = why_ineffective(part, range.at(step)); !reason) break;
+    return reason;
   };
   const std::optional<std::string> at_start = reason_at(0);
   if (reason_at(range.last_step()) && at_start)
@@ -136,7 +139,9 @@ BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override
     const RunResult run = play(load(settings));
     const std::vector<Expectation> verdicts = run.verdicts();
     const auto failed = std::ranges::find(verdicts, false, &Expectation::passed);
-    return {failed == verdicts.end() ? std::nullopt : std::optional(*failed), derive_seed(0, run.figures_text())};
+    std::uint64_t digest = 0;
+    for (const RunResult& part : run.parts()) digest = derive_seed(digest, part.figures_text());
+    return {failed == verdicts.end() ? std::nullopt : std::optional(*failed), digest};
   } catch (const Contradiction& error) {
     return {failure_without_figure("the settings are possible", error.what())};
   } catch (const OutsideError& error) {

@@ -79,6 +79,7 @@ Tolerance read_tolerance(std::string_view text, const std::vector<FigureInfo>& f
   for (FigureInfo& figure : whole)
     if (same_name(figure.name, name) || same_name("worst_client." + figure.name, name)) figure.is_distribution = false;
   Measure measure = parse_measure(name, whole);
+  if (measure.group) throw InputError("a tolerance applies to every group of bots; write it without bots.N");
   if (measure.statistic == Statistic::kCount) throw InputError("a count of samples is not compared");
   tolerance.is_of_worst_client = std::exchange(measure.worst_client, false);
   tolerance.metric = measure.name();
@@ -89,8 +90,8 @@ Tolerance read_tolerance(std::string_view text, const std::vector<FigureInfo>& f
 
 std::vector<Tolerance> parse_tolerances(std::span<const std::string> texts, const Result& result) {
   std::vector<FigureInfo> figures;
-  for (const RunResult& run : runs_in(result))
-    for (const auto& [name, info, unit] : comparable_figures(run))
+  for (const RunResult* run : parts_in(result))
+    for (const auto& [name, info, unit] : comparable_figures(*run))
       figures.push_back({name, unit, info->shape != Shape::kSingle, info->per_client});
   std::vector<Tolerance> tolerances;
   try {

@@ -170,12 +170,15 @@ ComparedPair describe_pair(const RunPair& runs, const SignificanceTest& test) {
 
 std::vector<RunPair> pair_runs(const Result& old_side, const Result& new_side, Comparison& comparison) {
   const bool both_alone = std::holds_alternative<RunResult>(old_side) && std::holds_alternative<RunResult>(new_side);
-  std::vector<const RunResult*> unpaired;
-  for (const RunResult& run : runs_in(old_side)) unpaired.push_back(&run);
+  const auto key_of = [&](const RunResult* run) {
+    if (!both_alone) return run->scenario.name();
+    return run->phase ? run->phase->name : "";
+  };
+  std::vector<const RunResult*> unpaired = parts_in(old_side);
   std::vector<RunPair> pairs;
-  for (const RunResult& run : runs_in(new_side)) {
-    const auto match = std::ranges::find_if(
-        unpaired, [&](const RunResult* old) { return both_alone || old->scenario.name() == run.scenario.name(); });
+  for (const RunResult* part : parts_in(new_side)) {
+    const RunResult& run = *part;
+    const auto match = std::ranges::find(unpaired, key_of(part), key_of);
     if (match == unpaired.end()) {
       comparison.only_new.push_back(run.scenario.name());
       continue;
@@ -185,18 +188,18 @@ std::vector<RunPair> pair_runs(const Result& old_side, const Result& new_side, C
   }
   for (const RunResult* run : unpaired) comparison.only_old.push_back(run->scenario.name());
   if (pairs.empty())
-    throw InputError("the old and the new result have no scenario name in common, so nothing can be compared");
+    throw InputError("the old and the new result have no scenario or phase name in common, so nothing can be compared");
   return pairs;
 }
 
 /// This includes scenarios that only the new result has, since a failing finding needs no baseline.
 void add_findings(const Result& new_side, const std::vector<RunPair>& pairs, Comparison& comparison) {
-  for (const RunResult& run : runs_in(new_side)) {
-    const auto pair = std::ranges::find(pairs, &run, [](const RunPair& each) { return &each.new_run; });
-    for (const Finding& finding : run.findings) {
+  for (const RunResult* run : parts_in(new_side)) {
+    const auto pair = std::ranges::find(pairs, run, [](const RunPair& each) { return &each.new_run; });
+    for (const Finding& finding : run->findings) {
       const bool is_new =
           pair == pairs.end() || std::ranges::count(pair->old_run.findings, finding.kind, &Finding::kind) == 0;
-      comparison.findings.push_back({finding, run.scenario.name(), is_new});
+      comparison.findings.push_back({finding, run->scenario.name(), is_new});
       comparison.passed &= !finding.fails;
     }
   }
@@ -212,8 +215,8 @@ Result read_comparable(const std::string& path) {
   return naming_file_in_errors(path, [&] {
     Result result = result_from_json(saved);
     if (const auto* proxy = std::get_if<ProxyResult>(&result)) result = proxy->as_run();
-    for (const RunResult& run : runs_in(result))
-      if (run.scenario["repeat"].whole() > 1 && run.runs.size() < 2) throw InputError("it lacks its runs");
+    for (const RunResult* run : parts_in(result))
+      if (run->scenario["repeat"].whole() > 1 && run->runs.size() < 2) throw InputError("it lacks its runs");
     const bool all_crashed = runs_in(result).empty() && !std::get<SuiteResult>(result).crashed.empty();
     if (!all_crashed && compare_results(result, result, {}).changes.empty())
       throw InputError("it has no measured figures");

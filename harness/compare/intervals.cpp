@@ -40,7 +40,7 @@ std::optional<Interval> confidence_interval(Number pooled, const SampleStatistic
 }
 
 const Figures& judged_by(const Measure& measure, const RunResult& result, std::size_t client) {
-  return measure.worst_client ? static_cast<const Figures&>(result.clients[client]) : result;
+  return measure.worst_client ? static_cast<const Figures&>(result.clients[client]) : result.figures_for(measure);
 }
 
 }  // namespace
@@ -76,8 +76,11 @@ std::optional<Interval> ConfidenceIntervals::rule_interval(std::size_t rule, con
   const auto worse = [&](double a, double b) { return is_upper_limit(judged.op) ? std::max(a, b) : std::min(a, b); };
   std::optional<Interval> worst;
   for (std::size_t client = 0; client < rules_[rule].size(); ++client) {
-    const auto own = confidence_interval(judged.value_in(judged_by(judged.measure, pooled, client)),
-                                         rules_[rule][client], judged.measure);
+    const Number value = judged.value_in(judged_by(judged.measure, pooled, client));
+    const ClientResult& whose = pooled.clients[client];
+    const bool is_of_other_group = whose.group != judged.measure.group.value_or(whose.group);
+    if (judged.measure.worst_client && (is_of_other_group || (whose.is_host && !value))) continue;
+    const auto own = confidence_interval(value, rules_[rule][client], judged.measure);
     if (!own) return {};
     worst = worst ? Interval{worse(own->low, worst->low), worse(own->high, worst->high)} : own;
   }

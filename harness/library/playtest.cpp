@@ -18,7 +18,7 @@ auto with_public_errors(const auto& work) {
 
 struct PlaytestResult::Data {
   RunResult run;
-  std::vector<FigureInfo> figures;
+  Scenario scenario;
 };
 
 PlaytestResult::PlaytestResult(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
@@ -38,10 +38,9 @@ std::vector<std::string> PlaytestResult::failures() const {
 
 double PlaytestResult::figure(const std::string& name) const {
   return with_public_errors([&] {
-    const Measure measure = parse_measure(name, data_->figures);
-    const Rule rule{
-        .text = name, .measure = measure, .op = measure.is_better_when_higher() ? Operator::kOver : Operator::kUnder};
-    return judge(rule, data_->run, data_->run.clients).value.value_or(std::numeric_limits<double>::quiet_NaN());
+    const Measure measure = parse_measure(name, data_->scenario.figures());
+    if (measure.group) require_measure(data_->scenario, measure);
+    return data_->run.measured(measure).value_or(std::numeric_limits<double>::quiet_NaN());
   });
 }
 
@@ -87,7 +86,8 @@ Playtest& Playtest::expect(const std::string& rule) {
 PlaytestResult Playtest::run() const {
   return with_public_errors([&] {
     const Scenario loaded = data_->load();
-    return PlaytestResult(std::make_shared<PlaytestResult::Data>(PlaytestResult::Data{play(loaded), loaded.figures()}));
+    return PlaytestResult(
+        std::make_shared<PlaytestResult::Data>(PlaytestResult::Data{play_and_advise(loaded), loaded}));
   });
 }
 

@@ -5,7 +5,7 @@
 
 namespace netplay {
 
-/// Finds when a real game most exceeded the capacity of a link, or of the host's uplink. It includes the time before
+/// Finds when a real game most exceeded the capacity of a link, or of the host's link. It includes the time before
 /// the warm-up, since a join often sends the most.
 class OverloadMeter {
  public:
@@ -14,8 +14,8 @@ class OverloadMeter {
   /// Takes the packets of all connections in the order in which they were sent.
   void add(std::size_t connection, Direction direction, const PacketRecord& packet) {
     const Connection& ends = connections_[connection];
-    if (direction == Direction::kDown && !ends.peer)
-      add_to(host_, {}, direction, mean_bits_per_second(scenario_.host_uplink), packet);
+    if (const auto& shared = scenario_.host_link[direction])
+      add_to(host_[direction], {}, direction, mean_bits_per_second(shared->phases[0].settings), packet);
     // These are dropped before they reach the link's queue.
     if (has_item(std::array{DropCause::kOutage, DropCause::kMtu, DropCause::kLoss, DropCause::kHostQueue},
                  packet.dropped))
@@ -54,7 +54,7 @@ class OverloadMeter {
   Overload& worst_;
   std::vector<Connection> connections_ = connections_of(scenario_);
   std::vector<BothWays<Queue>> queues_{connections_.size()};
-  Queue host_;
+  BothWays<Queue> host_;
 };
 
 }  // namespace netplay

@@ -30,7 +30,7 @@ void add_for_hosted_netcode(
          {"interpolation.max_delay", "interpolation.jitter_rise_gain", "interpolation.jitter_fall_gain"},
          "unless interpolation.mode is adaptive");
   add_if(interpolation.is_delay_under_floor, {"interpolation.delay"}, "while it is below interpolation.min_delay");
-  add_if(scenario.host_uplink.bits_per_second == 0, {"host.queue_packets"},
+  add_if(scenario.resolved["host"]["bandwidth"].is_null(), {"host.queue_packets"},
          "where there is no host.bandwidth for packets to wait for");
 
   std::vector<std::string> priorities{"player.priority"};
@@ -92,7 +92,7 @@ Named<std::string> ineffective_settings(const Scenario& scenario) {
 std::optional<std::string> why_ineffective(const Scenario& scenario, const Override& flag) {
   Json scratch = scenario.resolved;
   const AppliedOverride applied = apply_override(scratch, flag);
-  if (applied.link) return why_link_key_is_ineffective(scenario, *applied.link);
+  if (applied.link && !applied.link->is_for_host) return why_link_key_is_ineffective(scenario, *applied.link);
   const Named<std::string> ineffective = ineffective_settings(scenario);
   const std::string* reason = ineffective.find(join(keys_of_path(applied.path), "."));
   return reason != nullptr ? std::optional(*reason) : std::nullopt;

@@ -8,11 +8,6 @@ namespace {
 
 constexpr std::size_t kMaxExtendsDepth = 16;
 
-struct Layer {
-  Origin origin;
-  Json settings;
-};
-
 std::string stem_of(const std::string& path) {
   const std::string name = path.substr(path.find_last_of("/\\") + 1);
   return decode_text(name.substr(0, name.rfind('.')), path);
@@ -78,7 +73,15 @@ class ChainReader {
   bool in_builtin_ = false;
 };
 
+void merge_host_link(MergedSettings& merged, const Json& patch) {
+  if (patch.is_null())
+    merged.host_link.reset();
+  else
+    (merged.host_link ? *merged.host_link : merged.host_link.emplace()).apply(patch, merged.files);
+}
+
 void merge_layer(MergedSettings& merged, const Layer& layer) {
+  if (const Json& host = layer.settings["host"]; host.has("link")) merge_host_link(merged, host["link"]);
   for (const JsonMember& member : layer.settings.members()) {
     const SettingKind kind = scenario_settings().child(member.key)->kind;
     merged.origins[member.key] = layer.origin;
@@ -124,7 +127,12 @@ std::size_t merge_order_of(const Json& patch) {
 
 // Link flags apply to every group of bots, and override the group's own link settings.
 void merge_links(MergedSettings& merged, std::vector<LinkOverride> overrides) {
-  std::ranges::stable_sort(overrides, {}, [](const LinkOverride& flag) { return merge_order_of(flag.patch); });
+  std::ranges::stable_sort(
+      overrides, {}, [](const LinkOverride& flag) { return std::pair(flag.is_of_phase, merge_order_of(flag.patch)); });
+  for (const LinkOverride& flag : overrides)
+    if (flag.is_for_host) merge_host_link(merged, flag.patch);
+  merged.settings.slot("host").set("link", merged.host_link ? merged.host_link->to_json() : Json());
+  std::erase_if(overrides, [](const LinkOverride& flag) { return flag.is_for_host; });
   const std::vector<Json>& groups = merged.settings["bots"].items();
   for (std::size_t group = 0; group < groups.size(); ++group) {
     const auto is_for_group = [&](const LinkOverride& flag) { return flag.group == group; };
@@ -169,7 +177,8 @@ std::string MergedSettings::describe(std::string_view path) const {
 MergedSettings merge_settings(const ScenarioSources& sources) {
   MergedSettings merged;
   if (!sources.perfect_link) merged.link = LinkKeys("30ms", "5ms");
-  const std::vector<Layer> layers = ChainReader(merged.files).read(sources);
+  const std::vector<Layer>& layers = merged.layers =
+      sources.layers ? *sources.layers : ChainReader(merged.files).read(sources);
   merge_preset(merged, layers, sources.overrides);
   for (const Layer& layer : layers) merge_layer(merged, layer);
   std::vector<LinkOverride> link_overrides;
@@ -178,7 +187,7 @@ MergedSettings merge_settings(const ScenarioSources& sources) {
   std::ranges::stable_sort(overrides, {}, &Override::appends);
   for (const Override& override : overrides) {
     const AppliedOverride applied = apply_override(merged.settings, override);
-    if (applied.link) link_overrides.push_back(*applied.link);
+    if (applied.link) link_overrides.emplace_back(*applied.link).is_of_phase = override.is_of_phase;
     merged.origins[applied.path] = {Origin::Kind::kFlag, override.source};
   }
   if (merged.settings["bots"].items().empty()) merged.settings.set("bots", Json::list({Json::object()}));

@@ -12,6 +12,19 @@ struct Override {      ///< One setting from the command line.
   std::string source;  ///< How the override was given, such as --loss.
   /// Whether the value is added to a list, as with --expect, instead of replacing the list.
   bool appends = false;
+  bool is_of_phase = false;  ///< Whether it comes from a phase's `set`, and so overrides the flags.
+};
+
+struct Origin {                                                        ///< Where a setting got its value.
+  enum class Kind : std::uint8_t { kDefault, kPreset, kFile, kFlag };  ///< The layer that set a value.
+  Kind kind = Kind::kDefault;
+  /// For messages, such as "the preset fika", "game.json" or "--loss". It is empty for a default.
+  std::string name{};
+};
+
+struct Layer {  ///< The normalized settings of one file or preset.
+  Origin origin;
+  Json settings;
 };
 
 struct ScenarioSources {   ///< The file, flags and other inputs from which a scenario is loaded.
@@ -25,13 +38,8 @@ struct ScenarioSources {   ///< The file, flags and other inputs from which a sc
   Traits source = kSimulationSource;  ///< Where the run's data comes from: a simulation, packets or probes.
   /// The paths of the settings that the --server and --client commands pass on to a real game.
   std::vector<std::string> passed_settings{};
-};
-
-struct Origin {                                                        ///< Where a setting got its value.
-  enum class Kind : std::uint8_t { kDefault, kPreset, kFile, kFlag };  ///< The layer that set a value.
-  Kind kind = Kind::kDefault;
-  /// For messages, such as "the preset fika", "game.json" or "--loss". It is empty for a default.
-  std::string name{};
+  /// The scenario and those that it extends, once they have been read. They are then not read again.
+  std::optional<std::vector<Layer>> layers{};
 };
 
 /// The result of merging these layers, each overriding those before it: defaults, preset, `extends`, scenario, flags.
@@ -41,7 +49,9 @@ struct MergedSettings {
   LinkKeys link;  ///< The link of every player whose group has no link of its own.
   /// The link of each group of bots that has its own link settings, by the index of the group.
   std::map<std::size_t, LinkKeys> group_links;
-  std::vector<std::string> files;  ///< Every file that was read.
+  std::vector<Layer> layers;          ///< The scenario and those that it extends, the furthest ancestor first.
+  std::optional<LinkKeys> host_link;  ///< As the host sees it, so `up` is what the host sends.
+  std::vector<std::string> files;     ///< Every file that was read.
   /// The layer that last set each path. For a file, only paths of one or two keys are recorded.
   std::map<std::string, Origin, std::less<>> origins;
 
@@ -68,6 +78,8 @@ constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 20U;  ///< The size 
 struct LinkOverride {
   std::optional<std::size_t> group;  ///< The group of bots whose link is set. If absent, it is every group.
   Json patch;                        ///< The link keys to set, as a normalized link object.
+  bool is_for_host = false;          ///< Whether it sets host.link, and no client's link.
+  bool is_of_phase = false;
 };
 
 struct AppliedOverride {             ///< The result of `apply_override`.

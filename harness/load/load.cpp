@@ -15,8 +15,7 @@ namespace {
 Scenario start_scenario(const MergedSettings& merged) {
   Scenario scenario;
   scenario.files = merged.files;
-  store_values(scenario_settings(), merged.settings,
-               {&scenario, &scenario.rates, &scenario.transport, &scenario.host_uplink});
+  store_values(scenario_settings(), merged.settings, {&scenario, &scenario.rates, &scenario.transport});
   scenario.players.resize(static_cast<std::size_t>(merged["players"].whole()));
   return scenario;
 }
@@ -39,7 +38,7 @@ void read_rules(const MergedSettings& merged, Scenario& scenario) {
   const std::vector<FigureInfo> figures = scenario.figures();
   for (const Json& text : merged.settings["expect"].items())
     with_location(merged.location("expect"), [&] {
-      require_figure(scenario, scenario.rules.emplace_back(parse_rule(text.text(), figures)).measure.figure);
+      require_measure(scenario, scenario.rules.emplace_back(parse_rule(text.text(), figures)).measure);
     });
 }
 
@@ -67,7 +66,7 @@ GameSource find_builtin_game(const std::string& name, const Origin& /*origin*/) 
   throw InputError("{} is not a game; use arena or pitch", quote(name));
 }
 
-Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {
+Scenario load_without_phases(const ScenarioSources& sources, const GameFinder& find_game) {
   MergedSettings merged = merge_settings(sources);
   const Json& settings = merged.settings;
   Scenario scenario = start_scenario(merged);
@@ -106,7 +105,22 @@ Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_ga
     warn_of_ineffective_settings(merged, scenario);
   else
     drop_unplayed_settings(merged, sources.passed_settings, scenario);
+  ScenarioSources as_read = sources;
+  as_read.layers = std::move(merged.layers);
+  scenario.sources = std::make_shared<const ScenarioSources>(std::move(as_read));
   return scenario;
+}
+
+Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game) {
+  Scenario scenario = load_without_phases(sources, find_game);
+  if (!scenario.has(kSimulated)) return scenario;
+  return with_phases(std::move(scenario));
+}
+
+Scenario with_settings(const Scenario& scenario, const Json& settings) {
+  ScenarioSources sources = *scenario.sources;
+  for (const auto& [path, value] : settings.members()) sources.overrides.push_back({path, as_typed(value), "--set"});
+  return load_scenario(sources, same_game_as(scenario));
 }
 
 Scenario load_links(ScenarioSources sources) {

@@ -13,8 +13,13 @@ GameSource find_builtin_game(const std::string& name, const Origin& origin);
 /// Merges the layers of settings, validates them and builds the Scenario. Throws InputError or Contradiction.
 Scenario load_scenario(const ScenarioSources& sources, const GameFinder& find_game = find_builtin_game);
 
+/// Loads the scenario again, as if each of these settings had also been given with --set. Throws InputError.
+Scenario with_settings(const Scenario& scenario, const Json& settings);
+/// The same settings, at the paths that change them for `part`. What its phase sets is changed under `phases`.
+Json settings_for(const Scenario& part, const Json& settings);
+
 /// Loads only the network part of a scenario, for commands that play no game: the seed, each player's link over time,
-/// and the host's uplink. Links start from the profile `perfect`, there is no warm-up, and the measured time has no end
+/// and the host's link. Links start from the profile `perfect`, there is no warm-up, and the measured time has no end
 /// unless a duration is given. The rules stay unparsed in `resolved["expect"]`. Throws InputError.
 Scenario load_links(ScenarioSources sources);
 

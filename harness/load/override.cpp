@@ -46,13 +46,17 @@ class OverrideWriter {
     if (row->kind == SettingKind::kLink) {
       into_link(object, *row, keys.subspan(1), inner);
     } else if (keys.size() == 1) {
-      assign(object.slot(row->name), *row, normalize(typed_value(*row), *row, inner));
+      const Json value = normalize(typed_value(*row), *row, inner);
+      if (row->name == "host" && value.has("link")) applied_.link = LinkOverride{{}, value["link"], true};
+      assign(object.slot(row->name), *row, value);
     } else if (row->kind == SettingKind::kGroup) {
       into_group(object.slot(row->name), *row, keys.subspan(1), inner);
     } else if (row->kind == SettingKind::kOpen) {
       const std::string key = join(keys.subspan(1), ".");
       applied_.path = inner.at(key).path;
       set_by_any_spelling(object.slot(row->name), key, typed_value(*row));
+    } else if (row->kind == SettingKind::kOverrides) {
+      into_overrides(object.slot(row->name), *row, join(keys.subspan(1), "."), inner);
     } else if (row->kind == SettingKind::kList && keys.size() > 2) {
       Json& list = object.slot(row->name);
       const std::size_t index = item_index(list, keys[1], inner);
@@ -64,6 +68,15 @@ class OverrideWriter {
     } else {
       throw inner.error("has no key {} inside it", quote(keys[1]));
     }
+  }
+
+  // The setting goes last, so that it overrides a group or a list that the object also sets.
+  void into_overrides(Json& object, const Setting& row, std::string path, const SettingLocation& where) {
+    const Json typed = typed_value(find_setting(path));
+    const Json value = normalize(Json::object({{path, typed}}), row, where);
+    applied_.path = where.at(path).path;
+    if (object.is_object()) object.erase(path);
+    object.set(path, value.members()[0].value);
   }
 
   void assign(Json& target, const Setting& row, const Json& value) const {
@@ -80,7 +93,7 @@ class OverrideWriter {
     for (std::size_t depth = keys.size(); depth-- > 0;) patch = Json::object({{keys[depth], patch}});
     patch = normalize(patch, row, where);
     if (!where.path.starts_with("events")) {
-      applied_.link = LinkOverride{group_, patch};
+      applied_.link = LinkOverride{group_, patch, where.path.starts_with("host")};
       return;
     }
     for (const JsonMember& member : patch.members()) {

@@ -42,6 +42,15 @@ std::vector<std::uint32_t> players_of(const Json& keys, const MergedSettings& me
   return players;
 }
 
+// The host's own player has no link, and freezes with the host.
+void adapt_to_listen_server(Event& event) {
+  if (event.is_for_host && !event.is_for(0)) event.players.insert(event.players.begin(), 0);
+  if (!event.impairs_link() && event.type != EventType::kRebind) return;
+  if (event.players.size() == 1 && event.is_for(0))
+    throw Contradiction("player 0 has no link, because host.plays is on; name another player");
+  std::erase(event.players, 0);
+}
+
 EventWithLink event_of(const Json& keys, const MergedSettings& merged, const Scenario& scenario) {
   EventWithLink event;
   event.type = from_json<EventType>(keys["type"]);
@@ -53,6 +62,7 @@ EventWithLink event_of(const Json& keys, const MergedSettings& merged, const Sce
   if (event.is_for_host && scenario.has(kPeerToPeer))
     throw Contradiction("there is no host under {}; name a peer in players", merged.describe("authority"));
   if (keys.has("players") || !event.is_for_host) event.players = players_of(keys, merged, scenario.player_count());
+  if (scenario.host_plays) adapt_to_listen_server(event);
   if (keys.has("direction")) event.affects = {keys["direction"].text() != "up", keys["direction"].text() != "down"};
   event.link = keys["link"];
   if (event.type != EventType::kDisplace) return event;
@@ -92,10 +102,32 @@ LinkPlan plan_of(const LinkKeys& base, const std::vector<const EventWithLink*>& 
   return plan;
 }
 
+/// Returns the longest delay that the host's link adds. Its keys are as the host sees them, so `up` is what it sends.
+Nanos plan_host_link(const MergedSettings& merged, LinkBuilder& builder, Scenario& scenario) {
+  BothWays<std::optional<LinkPlan>> plans;
+  for (const Direction direction : kDirections)
+    if (merged.host_link) plans[direction] = plan_of(*merged.host_link, {}, opposite(direction), builder);
+  if (const Json& bandwidth = merged["host.bandwidth"]; !bandwidth.is_null()) {
+    LinkSettings& upload = (plans.down ? *plans.down : plans.down.emplace()).phases[0].settings;
+    if (upload.bits_per_second > 0)
+      throw Contradiction("{} and host.link both limit the host's upload; keep one", merged.describe("host.bandwidth"));
+    upload.bits_per_second = amount_of(bandwidth, Dimension::kBitsPerSecond);
+    upload.queue_packets = merged["host.queue_packets"].whole();
+  }
+  Nanos longest_delay_ns = 0;
+  for (const Direction direction : kDirections) {
+    if (!plans[direction]) continue;
+    longest_delay_ns = std::max(longest_delay_ns, longest_delay_of(plans[direction]->phases[0].settings));
+    scenario.host_link[direction] = std::make_shared<LinkPlan>(*plans[direction]);
+  }
+  return longest_delay_ns;
+}
+
 void plan_links(const MergedSettings& merged, const std::vector<EventWithLink>& events, Scenario& scenario) {
   LinkBuilder builder(scenario.files, scenario.warnings);
+  if (scenario.host_plays) scenario.players[0].link = {std::make_shared<LinkPlan>(), std::make_shared<LinkPlan>()};
   std::map<std::pair<std::size_t, std::vector<const EventWithLink*>>, BothWays<std::shared_ptr<const LinkPlan>>> plans;
-  for (std::uint32_t index = 0; index < scenario.player_count(); ++index) {
+  for (std::uint32_t index = scenario.host_plays ? 1 : 0; index < scenario.player_count(); ++index) {
     PlayerPlan& player = scenario.players[index];
     std::vector<const EventWithLink*> own;
     for (const EventWithLink& event : events)
@@ -111,6 +143,7 @@ void plan_links(const MergedSettings& merged, const std::vector<EventWithLink>& 
     }
     player.link = shared;
   }
+  scenario.longest_delay_ns += plan_host_link(merged, builder, scenario);
   builder.warn_of_ineffective_keys();
 }
 

@@ -72,8 +72,33 @@ void read_interpolation(const MergedSettings& merged, Scenario& scenario) {
                    view.adaptive ? "interpolation.max_delay" : "interpolation.delay");
 }
 
+void read_distance_rates(const MergedSettings& merged, Scenario& scenario) {
+  constexpr std::size_t kMaxRates = 16;
+  const SettingLocation where = merged.location("snapshots.distance_rates");
+  std::vector<DistanceRate>& rates = scenario.snapshots.distance_rates;
+  for (const Json& keys : merged["snapshots.distance_rates"].items()) {
+    if (rates.size() == kMaxRates) throw where.error("is over the limit of {} rates", kMaxRates);
+    store_values(setting_at("snapshots.distance_rates"), keys, {&rates.emplace_back()});
+  }
+  std::ranges::stable_sort(rates, {}, &DistanceRate::beyond_m);
+  const double radius_m = scenario.snapshots.interest_radius_m;
+  for (std::size_t index = 0; index < rates.size(); ++index) {
+    const std::string beyond = format_quantity(rates[index].beyond_m, Dimension::kMetres);
+    if (index > 0 && rates[index].beyond_m == rates[index - 1].beyond_m)
+      throw where.error("has two rates for beyond {}; keep one", beyond);
+    if (index > 0 && rates[index].send_hz > rates[index - 1].send_hz)
+      throw where.error("the rate beyond {} is higher than a nearer one; rates must fall with distance", beyond);
+    if (radius_m > 0 && rates[index].beyond_m >= radius_m) {
+      scenario.warnings.push_back(
+          where.message(fmt::format("the rate beyond {} does nothing, as nothing is sent past {}", beyond,
+                                    merged.describe("snapshots.interest_radius"))));
+    }
+  }
+}
+
 void read_snapshots(const MergedSettings& merged, Scenario& scenario) {
   SnapshotSettings& snapshots = scenario.snapshots;
+  read_distance_rates(merged, scenario);
   for (const Kind& kind : scenario.schema.kinds) {
     if (kind.send_rate_hz <= scenario.rates.send_hz) continue;
     scenario.warnings.push_back(fmt::format("the send_rate of {} ({}) is above {}, so it is sent only at that rate",
@@ -111,6 +136,8 @@ MessageSpec message_of(Json& keys) {
 void read_netcode(MergedSettings& merged, Scenario& scenario) {
   merged.refuse_if(scenario.inputs.target_depth > scenario.inputs.queue_commands, "inputs.target_depth", "is more than",
                    "inputs.queue_commands");
+  scenario.host_plays = merged["host.plays"].flag();
+  merged.refuse_if(scenario.guest_count() == 0, "host.plays", "leaves no player on a network, with", "players");
   read_prediction(merged, scenario);
   read_prediction_of_others(merged, scenario);
   warn_of_coarse_steps(scenario);

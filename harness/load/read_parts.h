@@ -26,6 +26,14 @@ void read_events(MergedSettings& merged, Scenario& scenario);
 /// Refuses a scenario whose packets the transport cannot carry, or that would not fit in memory.
 void check_capacity(const MergedSettings& merged, const Scenario& scenario);
 
+/// All the steps above.
+Scenario load_without_phases(const ScenarioSources& sources, const GameFinder& find_game);
+/// Loads each of the scenario's phases. If the setting `phase` names one, it returns only that one.
+Scenario with_phases(Scenario match);
+inline GameFinder same_game_as(const Scenario& scenario) {
+  return [source = scenario.game.source](const std::string& /*name*/, const Origin& /*origin*/) { return source; };
+}
+
 double exact_ticks_of(const std::string& text, const Rates& rates);  ///< Converts a time such as "50ms" or "3 ticks".
 /// Converts a setting's `text`, such as "100ms", "3 ticks" or "2 snapshots", to nanoseconds, or to whole ticks if
 /// `row.is_stored_in_ticks`. It may add a warning to the scenario.

@@ -79,8 +79,8 @@ class HostedNetcode final : public SimulatedNetcode {
   }
 
   void run_until(Nanos until_ns) override {
-    // With resends, the host also sends between ticks. If players share its uplink, their order then matters.
-    if (scenario_.host_uplink.bits_per_second > 0 && scenario_.transport.resends(kNever)) {
+    // Packets must enter the host's link in order. Clients send between ticks, and so does a host that resends.
+    if (scenario_.host_link.up || (scenario_.host_link.down && scenario_.transport.resends(kNever))) {
       run_in_time_order(until_ns);
       return;
     }
@@ -144,6 +144,10 @@ class HostedNetcode final : public SimulatedNetcode {
     for (std::uint32_t player = 0; player < players_.size(); ++player)
       if (players_[player].session) events_.player_left(player, scenario_.measured.until_ns);
     events_.finish();
+    if (ClientMeasurements& first = recorder_.measurements.clients[0]; scenario_.host_plays) {
+      first.is_host = true;
+      first.metrics.forget_network();
+    }
     recorder_.measurements.rewinds = host_->rewind_counts();
     SimulatedNetcode::finish();
   }

@@ -13,21 +13,23 @@ constexpr std::size_t kLinkBudgetBytes = std::size_t{1} << 30U;
 Network::Network(Recorder& recorder, NetworkTap tap)
     : recorder_(recorder),
       tap_(std::move(tap)),
+      host_link_(recorder.scenario.host_link, recorder.seed),
       connections_(connections_of(recorder.scenario)),
       flows_(recorder.scenario.player_count()),
       joined_ns_(flows_.size(), kNever) {
   const Scenario& scenario = recorder.scenario;
-  uplink_.settings = scenario.host_uplink;
   for (std::uint32_t index = 0; index < connections_.size(); ++index) {
     const Connection& connection = connections_[index];
+    const bool is_local = scenario.is_on_host(connection.player);
     const auto link_setup = [&](Direction direction) {
-      const bool shares_uplink = direction == Direction::kDown && scenario.host_uplink.bits_per_second > 0;
       return LinkSetup{
           connection.link[direction], derive_seed(recorder.seed, "link", index), direction,
           std::max(kLinkBudgetBytes / 2 / std::max<std::size_t>(connections_.size(), 4), std::size_t{4} << 20U),
-          shares_uplink ? &uplink_ : nullptr};
+          is_local ? nullptr : host_link_[direction]};
     };
     Route& added = routes_.emplace_back(scenario.transport, link_setup(Direction::kDown), link_setup(Direction::kUp));
+    // What the host passes to its own player crosses no network, so it is in no flow.
+    if (is_local) continue;
     for (const Direction direction : kDirections) {
       flows_[connection.player][direction].links_used.emplace_back(&added, direction);
       if (connection.peer) flows_[*connection.peer][opposite(direction)].links_used.emplace_back(&added, direction);
@@ -43,6 +45,7 @@ Network::Network(Recorder& recorder, NetworkTap tap)
 
 void Network::set_joined(std::uint32_t player, Nanos now_ns) {
   joined_ns_[player] = now_ns;
+  if (recorder_.scenario.is_on_host(player)) routes_[player].opened_ns = now_ns;
   for (const auto& [route, way] : flows_[player].down.links_used) route->opened_ns = now_ns;
 }
 
@@ -106,6 +109,7 @@ void Network::close_second(Window second) {
     TimelineStep& step = recorder_.timeline(player);
     const Nanos joined_ns = joined_ns_[player];
     if (joined_ns != kNever) step.client_seconds += seconds;
+    if (recorder_.scenario.is_on_host(player)) continue;
     for (const Direction direction : kDirections) {
       Flow& flow = flows_[player][direction];
       const TrafficMeter::Second sent = flow.open_second();

@@ -67,8 +67,8 @@ class Network {
   };
 
   Recorder& recorder_;
-  NetworkTap tap_;       ///< Receives a copy of each measured packet. It may be empty.
-  SharedUplink uplink_;  ///< The host's bandwidth limit, which all links to clients share.
+  NetworkTap tap_;  ///< Receives a copy of each measured packet. It may be empty.
+  HostLink host_link_;
   std::vector<Connection> connections_;
   std::deque<Route> routes_;           ///< Indexed by connection.
   std::vector<BothWays<Flow>> flows_;  ///< Indexed by player.

@@ -32,6 +32,7 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"max_message_resend_interval", 2, "s", "While resends slow down, the time between them grows up to this"},
     {"rounding_warning", 10, "%", "netplay check warns if rounding cancels or adds this much of a field's movement"},
     {"rounding_fault", 50, "%", "netplay check fails if rounding cancels or adds this much of a position's movement"},
+    {"max_trials", 24, "runs", "To try its advice, netplay plays at most this many extra runs, unless trials is set"},
     {"default_tolerance", 5, "%",
      "In a comparison, a figure must change by more than this, unless --tolerance is given"},
     // The level is half of the 1% of false alarms that the manual promises, as runs are not exactly normal.

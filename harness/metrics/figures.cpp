@@ -43,7 +43,8 @@ Figure Figure::from(const Json& json) {
 }
 
 std::string Measure::name() const {
-  const std::string whole = worst_client ? "worst_client." + figure : figure;
+  const std::string whole =
+      (group ? fmt::format("bots.{}.", *group) : "") + (worst_client ? "worst_client." + figure : figure);
   return statistic == Statistic::kValue ? whole : fmt::format("{}.{}", whole, name_of(statistic));
 }
 

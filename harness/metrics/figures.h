@@ -75,12 +75,13 @@ struct Figure {
 
 inline constexpr std::string_view kWorstKind = "worst_kind.";  ///< In a rule: the entity kind with the largest value.
 
-/// Names one number of a metric, as a rule does: `[worst_client.]METRIC[.STATISTIC]`, for example `view_lag.p99`.
+/// Names one number of a metric, as a rule does: `[bots.N.][worst_client.]METRIC[.STATISTIC]`, such as `view_lag.p99`.
 struct Measure {
   std::string figure;  ///< The metric's name, such as view_lag or messages.loot.latency.
   Statistic statistic = Statistic::kValue;
   std::string unit{};
-  bool worst_client = false;  ///< Whether the measure is of the worst single client, and not of all clients.
+  bool worst_client = false;           ///< Whether the measure is of the worst single client, and not of all clients.
+  std::optional<std::size_t> group{};  ///< If this is set, only the clients of that group of bots count.
 
   std::string name() const;  ///< The full name as a rule writes it, such as "worst_client.view_lag.p99".
   /// Whether this number is a count, which is summed over the seeds.

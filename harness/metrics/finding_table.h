@@ -12,7 +12,8 @@ FindingCheck find_desync, find_unrewound_state, find_differing_code, find_discon
     find_lost_inputs, find_starved_queue, find_late_queue, find_clock_drift, find_thin_buffer, find_slow_kind,
     find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
     find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
-    find_deep_rollbacks, find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
+    find_deep_rollbacks, find_overshoot, find_predicted_targets, find_misplaced_targets, find_slow_peer, find_slow_join,
+    find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
 FindingCheck infer_saturated_link, infer_replay_off_by_one, infer_unrewound_state, infer_differing_code,
     infer_lost_inputs, infer_late_queue, infer_held_up_stream, infer_stutter, infer_stalls;  ///< Those of a real game.
 
@@ -38,7 +39,7 @@ struct FindingInfo {      ///< One row of kFindings. It describes a kind of find
   Thresholds thresholds;  ///< The values at which the check reports it. They are 0 if it uses none.
   /// What the finding means, for the user. In this text, {0} stands for `thresholds.of_all` and {1} for `of_one`.
   std::string_view meaning;
-  std::string_view advice;  ///< What the user should do about it, in general terms.
+  std::string_view advice;  ///< What to do about it. For a simulated game, the settings that its check tries.
 };
 
 /// Every kind of finding. It gives the checks that run, the choices of `accept`, `netplay explain` and the manual.
@@ -145,18 +146,21 @@ inline constexpr auto kFindings = [] {
        "At least {0}% of corrections have the cause state, and state is rounded only in packets",
        "Turn on prediction.snap_state"},
       {"saturated_link", kAdvice, kSimulated, find_saturated_link, {0.25},
-       "Traffic exceeds the bandwidth of a player's link or the host's uplink, by enough to queue packets for {0} s. "
+       "Traffic exceeds the bandwidth of a player's link or of the host's, by enough to queue packets for {0} s. "
        "This distorts the other figures, so netplay then gives no advice about them",
-       "Lower the rate of whatever sends most: snapshots, inputs or a message"},
+       "Lower what sends most: send_rate, snapshots.budget, input_rate, inputs.redundancy or the rate of a message"},
       {"idle_players", kAdvice, kHosted, find_idle_players, {0.1},
        "The game predicts the other players without their commands, and they are {0} m or more off on average",
        "Set prediction.others to repeat"},
+      {"overshoot", kAdvice, kHosted, find_overshoot, {0.75},
+       "The other players are predicted from their last command, so they run on when they turn. 1% of their "
+       "corrections are {0} m or more", "Set prediction.others to decay or neutral, or lower prediction.decay"},
       {"queue_overflow", kAdvice, kHosted, find_queue_overflow, {0.1, 1},
        "A full input queue on the host drops {0}% of all commands, or {1}% of one client's",
        "Raise inputs.queue_commands"},
       {"lost_inputs", kAdvice, kHosted, find_lost_inputs, {0.2, 1},
-       "{0}% of all commands, or {1}% of one client's, are lost or overtaken, and more redundancy would help",
-       "Raise inputs.redundancy as far as a packet and the link allow, and raise inputs.queue_commands with it"},
+       "Outside of outages, {0}% of all commands, or {1}% of one client's, are lost or overtaken",
+       "Raise inputs.redundancy, and inputs.queue_commands with it"},
       {"starved_queue", kAdvice, kHosted, find_starved_queue, {0.5, 2},
        "The host has no command for a player, and makes one up, on {0}% of all ticks or {1}% of one client's. At least "
        "20% of corrections have the cause input", "Raise inputs.target_depth"},
@@ -166,10 +170,6 @@ inline constexpr auto kFindings = [] {
       {"clock_drift", kAdvice, kHosted, find_clock_drift, {100},
        "A client's clock runs fast or slow and its offset is measured only once, so view_lag drifts by {0} ms",
        "Raise interpolation.clock_gain"},
-      {"thin_buffer", kAdvice, kHosted, find_thin_buffer, {2, 5},
-       "{0}% of all frames, or {1}% of one client's, have no later snapshot to blend toward. An interpolation delay of "
-       "at most one snapshot interval plus 1 s would cover the link",
-       "Raise interpolation.delay, and any limit that it would exceed"},
       {"slow_kind", kAdvice, kHosted, find_slow_kind, {0.25},
        "The updates of one kind of entity are further apart than the interpolation delay, and its remote_error.p95 is "
        "{0} m or more", "Raise the kind's send_rate"},
@@ -182,28 +182,40 @@ inline constexpr auto kFindings = [] {
       {"resent_fragments", kAdvice, kHosted, find_resent_fragments, {1, 5},
        "Snapshots wait for fragments that the transport resends, which leaves {0}% of all frames unbuffered, or {1}% "
        "of one client's", "Set snapshots.oversize to split"},
-      {"no_rewind", kAdvice, kHosted, find_no_rewind, {10},
+      {"held_up_stream", kAdvice, kHosted, find_held_up_stream, {1, 5},
+       "A stream transport resends what the link loses, and {0}% of all frames are unbuffered, or {1}% of one client's",
+       "Set transport.name to a datagram transport, such as udp or webtransport"},
+      {"full_window", kAdvice, kHosted, find_full_window, {10},
+       "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window",
+       "Set transport.name to a datagram transport, such as udp or webtransport"},
+      {"thin_buffer", kAdvice, kHosted, find_thin_buffer, {2, 5},
+       "Outside of outages, {0}% of all frames, or {1}% of one client's, have no later snapshot to blend toward",
+       "Raise interpolation.delay and any limit that it would exceed, or raise send_rate"},
+      {"no_rewind", kAdvice, kHosted | kHostAuthority, find_no_rewind, {10},
        "Lag compensation is off, and {0}% of the shots that hit on the shooter's screen miss on the host",
        "Turn on lag_compensation.enabled, with limits that allow the rewinds that honest clients need"},
       {"clamped_rewind", kAdvice, kHosted, find_clamped_rewind, {10, 30},
        "The host limits the rewind for {0}% of all honest shots, or {1}% of one client's, and 5% of the shots that hit "
        "on screen miss on the host", "Raise lag_compensation.max_rewind or history, and use the lenient clamp"},
-      {"held_up_stream", kAdvice, kHosted, find_held_up_stream, {1, 5},
-       "Head-of-line blocking on a stream transport leaves {0}% of all frames unbuffered, or {1}% of one client's",
-       "Use a datagram transport, such as udp or webtransport"},
-      {"full_window", kAdvice, kHosted, find_full_window, {10},
-       "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window",
-       "Use a datagram transport, such as udp or webtransport"},
+      {"predicted_targets", kAdvice, kHosted, find_predicted_targets, {25},
+       "Clients aim at the predicted positions of other players, which the host cannot rewind to, and {0}% of the "
+       "shots that hit on screen miss on the host", "Set prediction.others to off, or to repeat"},
+      {"misplaced_targets", kAdvice, kHosted, find_misplaced_targets, {25},
+       "The host rewinds, but not to where the shooter saw the target, and {0}% of the shots that hit on screen miss",
+       "Set claim_offset to 0, or raise send_rate"},
+      {"slow_peer", kAdvice, kPeers, find_slow_peer, {98},
+       "Peers run at under {0}% of full speed, and one peer's slow clock explains at least half of it",
+       "No setting helps, because no peer can run ahead of the slowest for long"},
       {"cut_off", kAdvice, kSimulated, find_peers_cut_off, {98},
        "A figure is clearly bad, or peers run at under {0}% of full speed, and outages, stalls or hitches explain at "
        "least half of it", "No setting hides a long outage"},
       {"stalls", kAdvice, kPeers, find_stalls, {98},
        "Peers wait for each other's inputs, and run at under {0}% of full speed",
-       "Raise rollback.window, or in lockstep rollback.input_delay"},
+       "Raise rollback.window or rollback.input_delay"},
       {"one_sided_rollback", kAdvice, kPeers, find_one_sided_rollback, {5},
        "Time sync is off, and the mean rollback depths of two peers differ by {0} ticks", "Turn on rollback.time_sync"},
       {"deep_rollbacks", kAdvice, kPeers, find_deep_rollbacks, {100},
-       "A rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
+       "Because of the link's delay, a rollback undoes over {0} ms on average, and there is one at least every 2 s", "Raise rollback.input_delay"},
 
       {"saturated_link", kAdvice, kLiveSource, infer_saturated_link, {0.25},
        "A real game sends more than a link carries: enough to queue packets for {0} s, or to keep the link full for 2 s. "
@@ -242,8 +254,11 @@ inline constexpr auto kFindings = [] {
       {"also_bad", kAdvice, 0, nullptr, {},
        "A figure is clearly bad, perhaps because of another finding", "Follow that finding's advice first"},
       {"no_cure", kAdvice, 0, nullptr, {},
-       "A figure is clearly bad, and netplay knows no single setting that helps", "Sweep the settings that affect it, or look at the worst moment with netplay inspect"},
+       "A figure is clearly bad, and netplay knows no setting to try against it", "Sweep the settings that affect it, or look at the worst moment with netplay inspect"},
 
+      {"slow_join", kNote, kHosted, find_slow_join, {0.5},
+       "A client was still receiving the world for {0} s of the measured time. The metrics include that, but the other "
+       "findings leave it out", "To measure the steady state, raise warmup. To join sooner, send less at first"},
       {"machine_too_slow", kNote, kLiveSource, nullptr, {},
        "This computer could not keep up with a live run, so the figures include delays that it caused",
        "Use fewer players, or more cores"},
@@ -283,28 +298,5 @@ inline bool is_failing_finding(std::string_view name, Traits source) {
 }
 
 using FindingKind = RowOf<kFindings>;  ///< A row of kFindings, written as its name, which the compiler checks.
-
-/// Something that netplay noticed in a run, as results hold it.
-struct Finding {
-  /// A name from the table. It is text, because a result from a later release may hold other names.
-  std::string kind;
-  std::string text;                       ///< The message for the user.
-  std::string metric;                     ///< The metric that the finding is about, which its settings should improve.
-  Json settings = Json::object();         ///< The advised values, by each setting's path. It may be empty.
-  std::optional<std::uint32_t> client{};  ///< Set if the finding is about one client.
-  bool fails = false;                     ///< Whether the finding fails a run that has rules or a baseline.
-  /// Whether the finding would fail the run if the scenario's `accept` did not name it.
-  bool is_accepted = false;
-  bool is_inferred = false;  ///< Whether it names a likely fault in a real game's code.
-
-  bool is(FindingKind wanted) const { return kind == wanted.info().name; }
-  Expectation as_failed_rule() const { return failure_without_figure("the check for " + kind, text); }
-  void serialize(auto& json) {
-    json("kind", kind)("text", text)("metric", metric)("set", settings).if_any("client", client);
-    json.or_default("fails", fails);
-    if (json.has("accepted", is_accepted)) json("accepted", is_accepted);
-    if (json.has("inferred", is_inferred)) json("inferred", is_inferred);
-  }
-};
 
 }  // namespace netplay

@@ -7,6 +7,26 @@ namespace {
 
 constexpr std::string_view kWorstClient = "worst_client";
 
+/// Removes the prefixes that say whose figure it is, in either order, and returns a measure that has only those.
+Measure take_prefixes(std::string_view& name) {
+  Measure whose;
+  for (std::size_t end = name.find_first_of(".["); end != std::string_view::npos; end = name.find_first_of(".[")) {
+    if (!whose.worst_client && same_name(name.substr(0, end), kWorstClient)) {
+      whose.worst_client = true;
+    } else if (!whose.group && same_name(name.substr(0, end), "bots")) {
+      name.remove_prefix(end + 1);
+      end = name.find('.');
+      whose.group = parse_integer(name.substr(0, name.find_first_of(".]")));
+      if (!whose.group || end == std::string_view::npos)
+        throw InputError("bots needs the number of a group, from 0, and then a metric, as in bots.1.rtt.mean");
+    } else {
+      break;
+    }
+    name.remove_prefix(end + 1);
+  }
+  return whose;
+}
+
 Measure measure_of(const FigureInfo& figure, std::string_view statistic) {
   if (!figure.is_distribution) {
     if (!statistic.empty() && !same_name(statistic, "value"))
@@ -84,8 +104,9 @@ std::vector<FigureInfo> figures_of(const Schema& schema, const std::vector<std::
 
 std::optional<FigureInfo> probed_figure_in(std::string_view rule) {
   const std::size_t operator_at = std::min(rule.find_first_of("<>"), rule.size());
-  std::vector<std::string_view> keys = split(trim(rule.substr(0, operator_at)), '.');
-  if (!keys.empty() && same_name(keys[0], kWorstClient)) keys.erase(keys.begin());
+  std::string_view measure = trim(rule.substr(0, operator_at));
+  take_prefixes(measure);
+  const std::vector<std::string_view> keys = split(measure, '.');
   if (keys.size() < 2) return std::nullopt;
   const auto figure = [](std::string name, std::string_view unit, bool is_distribution, bool per_client) {
     return FigureInfo{std::move(name), std::string(unit), is_distribution, per_client, kAnyNetcode, kHasProbes};
@@ -111,11 +132,18 @@ Number Rule::value_in(const Figures& figures) const {
   return measured && is_hard_limit ? std::max(measured, figures.find(measure)->warmup) : measured;
 }
 
+double relative_margin(const Expectation& rule) {
+  if (!rule.value) return -HUGE_VAL;
+  // A value of 0 is the best possible under an upper limit, even if the limit is 0.
+  if (rule.passed && rule.value == 0 && is_upper_limit(rule.op)) return 1;
+  const double gap = std::abs(*rule.value - rule.limit);
+  const double margin = rule.limit != 0 ? gap / std::abs(rule.limit) : gap;
+  return rule.passed ? margin : -margin - 1e-12;
+}
+
 Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figures) {
   name = trim(name);
-  const bool worst_client =
-      name.find('.') != std::string_view::npos && same_name(name.substr(0, name.find('.')), kWorstClient);
-  if (worst_client) name.remove_prefix(name.find('.') + 1);
+  const Measure whose = take_prefixes(name);
   const std::size_t dot = name.rfind('.');
   const std::string_view head = name.substr(0, dot);
   const FigureInfo* found = nullptr;
@@ -137,10 +165,12 @@ Measure parse_measure(std::string_view name, const std::vector<FigureInfo>& figu
     throw InputError("{} is not a metric; {}", quote(unknown),
                      suggest(unknown, names, "`netplay list metrics` shows them"));
   }
-  if (worst_client && !found->per_client)
-    throw InputError("{} is not kept for each client; write it without worst_client", found->name);
+  if ((whose.worst_client || whose.group) && !found->per_client)
+    throw InputError("{} is not kept for each client; write it without {}", found->name,
+                     whose.group ? "bots.N" : kWorstClient);
   Measure measure = measure_of(*found, same_name(found->name, name) ? "" : name.substr(dot + 1));
-  measure.worst_client = worst_client;
+  measure.worst_client = whose.worst_client;
+  measure.group = whose.group;
   return measure;
 }
 

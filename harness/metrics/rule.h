@@ -63,15 +63,19 @@ struct Expectation {
   std::optional<Named<Json>> condition{};  ///< In a sweep, the --across values that gave this outcome.
   std::optional<std::string> reason{};     ///< Why the rule failed, if the cause is not a measured value.
   bool is_from_warmup = false;             ///< `value` was measured during the warm-up.
+  std::optional<std::string> phase{};      ///< In a match with phases, the one in which this outcome is the worst.
 
   void serialize(auto& json) {
     json("rule", rule)("value", value)("passed", passed)("metric", metric)("op", op)("limit", limit)("unit", unit);
     json.if_any("client", client).if_any("kind", kind);
     if (json.has("interval", has_multiple_seeds)) json("interval", interval)("uncertain", uncertain);
-    json.if_any("condition", condition).if_any("reason", reason);
+    json.if_any("condition", condition).if_any("reason", reason).if_any("phase", phase);
     if (json.has("in_warmup", is_from_warmup)) json("in_warmup", is_from_warmup);
   }
 };
+
+/// The distance from a rule's value to its limit, as a fraction of the limit. It is negative if the rule fails.
+double relative_margin(const Expectation& rule);
 
 inline Expectation failure_without_figure(std::string rule, std::string reason) {  ///< A failed rule with no value.
   return {.rule = std::move(rule), .reason = std::move(reason)};
@@ -97,7 +101,7 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
   for (const auto& client : std::span(clients).first(measure.worst_client ? clients.size() : 0)) {
     const Number value = rule.value_in(client);
     if constexpr (requires { client.is_host; })
-      if (!value && client.is_host) continue;
+      if ((!value && client.is_host) || client.group != measure.group.value_or(client.group)) continue;
     if (value && judged.value && (is_upper_limit(rule.op) ? value <= judged.value : value >= judged.value)) continue;
     take_from(client);
     judged.client = client.id;
@@ -123,9 +127,7 @@ Expectation judge(const Rule& rule, const Figures& all, const auto& clients) {
 
 /// A set of figures, with the outcome of each of a scenario's rules.
 struct JudgedFigures : Figures {
-  void judge_all(std::span<const Rule> rules, const auto& clients) {  ///< Appends to `expectations`, updates `passed`.
-    for (const Rule& rule : rules) passed &= expectations.emplace_back(judge(rule, *this, clients)).passed;
-  }
+  void add_outcome(Expectation outcome) { passed &= expectations.emplace_back(std::move(outcome)).passed; }
 
   bool passed = true;  ///< False once any rule has failed.
   std::vector<Expectation> expectations;

@@ -78,10 +78,11 @@ struct RewindCounts {
 
 /// The totals of one snapshot, over all its parts. `packets` is 0 if the transport had no room to send it.
 struct SentSnapshot {
-  std::size_t bytes = 0;            ///< The encoded size, without the transport's headers.
-  std::uint32_t packets = 0;        ///< How many packets the snapshot took, counting each fragment.
-  bool arrives = true;              ///< False if the snapshot was not sent, or the link will lose any of its packets.
-  std::size_t held_back_bytes = 0;  ///< The size of the entity updates left out to keep within the byte budget.
+  std::size_t bytes = 0;        ///< The encoded size, without the transport's headers.
+  std::uint32_t packets = 0;    ///< How many packets the snapshot took, counting each fragment.
+  bool arrives = true;          ///< False if the snapshot was not sent, or the link will lose any of its packets.
+  bool is_cut_short = false;    ///< Whether updates were left out, to keep within the byte budget.
+  bool is_for_joining = false;  ///< Whether the client had yet to acknowledge some of what was in its first view.
 };
 
 /// What a client did with a snapshot packet. kLate means a duplicate, or older than the newest snapshot.
@@ -135,6 +136,7 @@ struct DrawnEntity {
   Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
   bool moved = false;   ///< The entity's position differs from that in the previous frame.
   bool exists = true;   ///< False once the client knows that the entity has despawned.
+  bool is_far = false;  ///< Whether snapshots.distance_rates may thin its updates, so that gaps are no fault.
 };
 
 /// What a client drew in one frame.
@@ -187,7 +189,8 @@ class Watcher {
   // The remaining events occur only in rollback and lockstep.
   /// Called for each tick in order. The first ticks, within the input delay, use neutral inputs and are left out.
   virtual void input_sampled(std::uint32_t /*peer*/, Nanos /*now_ns*/, const double* /*input*/) {}
-  virtual void tick_stalled(std::uint32_t /*peer*/) {}  ///< The peer skipped a tick to wait for other peers.
+  /// The peer skipped a tick to wait for others, of which `awaited` was the furthest behind.
+  virtual void tick_stalled(std::uint32_t /*peer*/, std::uint32_t /*awaited*/) {}
   /// The peer has simulated its next tick for the first time.
   virtual void tick_advanced(std::uint32_t /*peer*/, Nanos /*now_ns*/, const PeerWorld& /*world*/,
                              const Vec3& /*smoothing_offset*/) {}

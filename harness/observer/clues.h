@@ -80,7 +80,7 @@ struct FreezeClues {  ///< How a real client's draws of moving entities stood st
 
 /// A time in which a real game kept a link busy without a pause, because it sent more than the link carries.
 struct Overload {
-  std::optional<std::uint32_t> client{};  ///< Empty for the host's uplink.
+  std::optional<std::uint32_t> client{};  ///< Empty for the host's link.
   Direction direction = Direction::kDown;
   Window sending{0, 0};  ///< From the first packet to the last.
   double wire_bytes = 0;

@@ -51,7 +51,7 @@ void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame
   double unbuffered = 0;
   double frozen = 0;
   for (std::size_t index = first; index < frame.drawn.size(); ++index) {
-    if (!frame.drawn[index].exists ||
+    if (!frame.drawn[index].exists || frame.drawn[index].is_far ||
         !protocol_.sends_position_always(protocol_.schema.kind_of_slot[frame.seen[index].slot]))
       continue;
     const Nanos past_ns = moment_ns - frame.drawn[index].newest_ns;
@@ -81,7 +81,10 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
     if (!drawn.exists) continue;
     const LocalClock& owner_clock = clocks_[frame.seen[index].slot];
     const Nanos moment_ns = owner_clock.true_time_of(frame.relayed[index].moment_ns);
-    count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
+    if (drawn.is_far)
+      views_.add_view_lag(player, now_ns - moment_ns, 1);
+    else
+      count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
     const Nanos newest_ns = owner_clock.true_time_of(drawn.newest_ns);
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
     measure_or_defer({player, frame.seen[index], drawn.moved, true, moment_ns, now_ns - newest_ns, std::nullopt});

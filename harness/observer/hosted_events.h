@@ -46,6 +46,7 @@ class HostedEvents : public Watcher {
   void snapshot_published(std::int64_t number, const EntityTable& table) override;  ///< Stores each player's state.
   void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) override {
     presence_.view_chosen(player, visible, table);
+    if (recorder_.measuring) recorder_.measurements.entities_in_view.merge({as_number(visible.size()), 1});
   }
   void snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent) override {
     sessions_[player]->snapshots.sent(number, sent);

@@ -13,9 +13,11 @@ void merge_each(auto& parts, const auto& more) {
 
 }  // namespace
 
-void MetricSet::merge(const MetricSet& other) {
-  merge_each(histograms_, other.histograms_);
-  merge_each(ratios_, other.ratios_);
+void MetricSet::merge(const MetricSet& other, std::uint64_t weight) {
+  for (std::size_t row = 0; row < kMetrics.size(); ++row) {
+    histograms_[row].merge(other.histograms_[row], weight);
+    ratios_[row].merge({other.ratios_[row].amount * as_number(weight), other.ratios_[row].base * as_number(weight)});
+  }
   merge_each(warmup_, other.warmup_);
   unfinished_joins_ += other.unfinished_joins_;
   unfinished_recoveries_ += other.unfinished_recoveries_;
@@ -28,6 +30,16 @@ void MetricSet::set_waits(const WaitTimes& waits) {
   is_never_cut_off_ = !waits.has_endless_outage;
   unfinished_joins_ = waits.unfinished_joins;
   unfinished_recoveries_ = waits.unfinished_recoveries;
+}
+
+void MetricSet::forget_network() {
+  for (const Metric metric : std::to_array<Metric>({"rtt", "snapshot_size", "snapshots_lost", "snapshots_fragmented",
+                                                    "down_silence", "up_silence", "join_time", "recovery_time"})) {
+    histogram(metric) = {};
+    ratio(metric) = {};
+    warmup_[metric.row] = {};
+  }
+  is_never_cut_off_.reset();
 }
 
 void MetricSet::set_connections(std::uint64_t opened, std::uint64_t closed, std::uint64_t reset) {
@@ -115,7 +127,9 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   prediction_clues.merge(other.prediction_clues);
   delivery_clues.merge(other.delivery_clues);
   freeze_clues.merge(other.freeze_clues);
-  wanted_snapshot_bytes.merge(other.wanted_snapshot_bytes);
+  snapshots_cut_short.merge(other.snapshots_cut_short);
+  joining_seconds += other.joining_seconds;
+  ticks_awaited += other.ticks_awaited;
   for (const Direction direction : kDirections) waiting_bytes[direction] += other.waiting_bytes[direction];
 }
 
@@ -214,6 +228,7 @@ void Measurements::merge(const Measurements& other) {
   add_each(probes, other.probes);
   if (first_clamped.empty()) first_clamped = other.first_clamped;
   movement_rounded_away_m.merge(other.movement_rounded_away_m);
+  entities_in_view.merge(other.entities_in_view);
   host_cpu_ns += other.host_cpu_ns;
   deepest_rollbacks.merge(other.deepest_rollbacks);
   faults.merge(other.faults);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/metrics/finding_table.h"
+#include "harness/metrics/finding.h"
 #include "harness/netcode/records.h"
 #include "harness/observer/clues.h"
 #include "harness/observer/moment.h"
@@ -25,12 +25,13 @@ class MetricSet {
   const Histogram& histogram(Metric metric) const { return histograms_[metric.row]; }
   Ratio& ratio(Metric metric) { return ratios_[metric.row]; }
   const Ratio& ratio(Metric metric) const { return ratios_[metric.row]; }
-  void merge(const MetricSet& other);
+  void merge(const MetricSet& other, std::uint64_t weight = 1);
   /// Adds a sample from the warm-up, of which only the maximum and the mean are kept. For a percentage, add 100 or 0.
   void add_in_warmup(Metric metric, double sample) { warmup_[metric.row].merge({sample, {sample, 1}}); }
   /// Replaces the samples of packet size, packet rate and bandwidth in one direction with those of `sent`.
   void set_traffic(Direction direction, const TrafficCounts& sent);
   void set_waits(const WaitTimes& waits);  ///< Replaces the samples of `join_time` and `recovery_time`.
+  void forget_network();                   ///< Removes the samples that describe a link, for a player who has none.
   void set_connections(std::uint64_t opened, std::uint64_t closed, std::uint64_t reset);
   Histogram& silence(Direction direction) {  ///< The gaps between received packets, in ms.
     return histogram(direction == Direction::kDown ? Metric("down_silence") : Metric("up_silence"));
@@ -98,8 +99,10 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   std::uint64_t reconciliations = 0;  ///< The client's reconciliations or rollbacks, even if nothing moved.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
-  bool has_confirmed = false;          ///< This peer has simulated at least one tick with every player's real input.
-  Histogram wanted_snapshot_bytes;     ///< For each snapshot that the budget cut short: its size without the budget.
+  bool has_confirmed = false;  ///< This peer has simulated at least one tick with every player's real input.
+  Ratio snapshots_cut_short;   ///< The fraction of snapshots from which the budget left updates out.
+  double joining_seconds = 0;  ///< The measured time that went on receiving the world, in joins that came to an end.
+  std::uint64_t ticks_awaited = 0;     ///< The ticks in which other peers stalled because of this one.
   BothWays<double> waiting_bytes;      ///< The bytes still in a stream's send buffer at the end of the run.
   std::vector<TimelineStep> timeline;  ///< Only the first kMaxClientTimelines clients have one. `merge` leaves it out.
   PredictionClues prediction_clues;    ///< Only a real game has these three.
@@ -247,6 +250,7 @@ struct Measurements {
   RewindCounts rewinds;                                              ///< The counters of lag compensation.
   std::string first_clamped;      ///< Describes the first value that was outside its declared range.
   Ratio movement_rounded_away_m;  ///< The players' movement that quantization undid, over their total movement.
+  Ratio entities_in_view;         ///< The mean number of entities within a client's area of interest, itself included.
   bool has_player_moved = false;  ///< Some simulated player moved late enough in the run to show that it is not stuck.
   Nanos host_cpu_ns = 0;          ///< The CPU time that the host took after the warm-up. 0 unless the run was timed.
   DeepestRollbacks deepest_rollbacks;  ///< The depth and CPU cost of the deepest rollbacks, if the run was timed.

@@ -21,7 +21,10 @@ class PeerEvents final : public Watcher {
   void finish();  ///< Computes the final metrics, at the end of the measured time.
 
   void input_sampled(std::uint32_t peer, Nanos now_ns, const double* input) override;
-  void tick_stalled(std::uint32_t peer) override { observer_.tick(peer, true); }
+  void tick_stalled(std::uint32_t peer, std::uint32_t awaited) override {
+    observer_.tick(peer, true);
+    if (recorder_.measuring) ++recorder_.measurements.clients[awaited].ticks_awaited;
+  }
   void tick_advanced(std::uint32_t peer, Nanos now_ns, const PeerWorld& world, const Vec3& smoothing_offset) override;
   void rolled_back(std::uint32_t peer, Nanos now_ns, std::int64_t depth, const WorldState& before,
                    const WorldState& after) override;

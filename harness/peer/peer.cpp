@@ -82,7 +82,9 @@ std::int64_t Peer::tick(Nanos now_ns) {
   if (send_limiter_.should_send_this_tick(scenario_.rates))
     for (auto& [other, stream] : streams_) stream.send(now_ns, clock_.read(now_ns), own_, writer_);
   if (waits || present_tick_ >= newest_received_tick() + settings_.window_ticks) {
-    watcher_.tick_stalled(player_);
+    const auto last =
+        std::ranges::min_element(streams_, {}, [](const auto& each) { return each.second.received_tick(); });
+    watcher_.tick_stalled(player_, last != streams_.end() ? last->first : player_);
   } else {
     simulate(++present_tick_, false);
     watcher_.tick_advanced(player_, now_ns, world_, smoothing_offsets_[player_]);

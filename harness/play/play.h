@@ -15,11 +15,12 @@ struct PlayOptions {                    ///< How `play` runs a scenario's seeds,
   OnProgress on_progress{};
   unsigned jobs = 1;    ///< How many seeds may be played at once. The result does not depend on it.
   bool timing = false;  ///< Whether to measure CPU time, as --timing does.
-  /// If false, the result has no advice, timeline, worst moments or per-client figures. Sweeps use this to save time.
-  bool explains = true;
+  Detail detail = Detail::kAll;
 };
 
-/// Plays a scenario once for each of its seeds, and gives the pooled result.
+/// Plays a scenario, or each of its phases, once for each seed, and gives the pooled result. It tries no cures.
 RunResult play(const Scenario& scenario, const PlayOptions& options = {});
+/// Plays a simulated scenario, and then the trials for its advice, all on the calling thread.
+RunResult play_and_advise(const Scenario& scenario);
 
 }  // namespace netplay

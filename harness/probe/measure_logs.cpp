@@ -68,7 +68,7 @@ RunResult measure_logs(Scenario scenario, std::span<const std::string> paths,
   scenario.shareable.set("repeat", 1);
   scenario.shareable.set("duration",
                          format_quantity(std::max(std::round(to_millis(length_ns)), 1.0) / 1000, Dimension::kSeconds));
-  return judged_result(scenario, measurements, true);
+  return judged_result(scenario, measurements, Detail::kAll);
 }
 
 }  // namespace netplay

@@ -2,7 +2,7 @@
 
 // Parts that several kinds of result share. docs/reference/results.md explains the JSON keys.
 
-#include "harness/metrics/finding_table.h"
+#include "harness/metrics/finding.h"
 #include "harness/observer/moment.h"
 #include "harness/scenario/settings.h"
 #include "netem/link/link.h"

@@ -29,6 +29,13 @@ std::span<const RunResult> runs_in(const Result& result) {
   return {run, run != nullptr ? 1U : 0U};
 }
 
+std::vector<const RunResult*> parts_in(const Result& result) {
+  std::vector<const RunResult*> parts;
+  for (const RunResult& run : runs_in(result))
+    for (const RunResult& part : run.parts()) parts.push_back(&part);
+  return parts;
+}
+
 const Comparison* comparison_in(const Result& result) {
   return std::visit(
       [&](const auto& each) -> const Comparison* {

@@ -19,6 +19,8 @@ Result result_from_json(const Json& json);
 
 /// Returns all runs of a suite, or the one run of a RunResult. Other kinds of result have no runs.
 std::span<const RunResult> runs_in(const Result& result);
+/// Like `runs_in`, with the phases of a match in its place.
+std::vector<const RunResult*> parts_in(const Result& result);
 /// Returns the result itself if it is a Comparison, or else its comparison with a baseline, or else null.
 const Comparison* comparison_in(const Result& result);
 

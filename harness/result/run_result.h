@@ -25,11 +25,13 @@ struct RunCounts {
   std::uint64_t samples_unmeasured = 0;            ///< Samples skipped because the true state was not available.
   Clamped values_clamped;                          ///< State values that were outside their field's declared range.
   Number movement_rounded_away_percent;            ///< The share of the players' movement that quantization undid.
+  Number entities_in_view;  ///< The mean number of entities in a client's area of interest. Empty among peers.
 
   void serialize(auto& json) {
     json("reconciliations", reconciliations)("effects", effects)("snapshots_refused", snapshots_refused);
     json("lag_compensation", lag_compensation)("samples_unmeasured", samples_unmeasured);
     json("values_clamped", values_clamped)("movement_rounded_away_percent", movement_rounded_away_percent);
+    json.if_any("entities_in_view", entities_in_view);
   }
 };
 
@@ -151,7 +153,28 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   std::optional<LiveFigures> live;             ///< Set for `netplay live`.
   std::optional<Named<std::uint64_t>> probes;  ///< For a real game, the number of probes of each type.
   std::optional<Comparison> comparison;
+  /// If there are phases, they hold the figures. The match has only its verdict, its findings and `metrics`.
+  std::vector<RunResult> phases;
+  std::optional<PhaseLabel> phase;  ///< Set for each of those.
 
+  std::span<const RunResult> parts() const { return phases.empty() ? std::span(this, 1) : std::span(phases); }
+  std::span<RunResult> parts() { return phases.empty() ? std::span(this, 1) : std::span(phases); }
+  /// The phase with the least margin to a rule, or else with the most traffic. A run with no phases returns itself.
+  const RunResult& worst_part() const;
+  /// Sets `passed`, `expectations` and `findings` from those of the phases. Each rule gets its worst outcome.
+  void judge_phases();
+  /// The figures of the measure's group of bots, or else of all clients.
+  const Figures& figures_for(const Measure& measure) const {
+    static const Figures none;
+    if (!measure.group) return *this;
+    // If only one group has clients, the result lists no groups.
+    if (!groups)
+      return !clients.empty() && clients[0].group != measure.group ? none : static_cast<const Figures&>(*this);
+    return *measure.group < groups->size() ? static_cast<const Figures&>((*groups)[*measure.group]) : none;
+  }
+  Expectation outcome_of(const Rule& rule) const { return judge(rule, figures_for(rule.measure), clients); }
+  /// Any measure, of a group or the worst client too. If the match itself lacks it, it is that of the worst phase.
+  Number measured(const Measure& measure) const;
   /// Whether the run's data came from any of these sources: kSimulated, kHasPackets or kHasProbes.
   bool has_source(Traits any_of) const {
     const Traits real = (live ? kHasPackets : 0) | (probes ? kHasProbes : 0);
@@ -168,7 +191,10 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
   }
   bool is_peer_to_peer() const { return !has("host_bandwidth"); }
   /// Fails the run if it has a failing finding. This is called only for a run that has rules or a baseline.
-  void fail_on_findings() { passed &= std::ranges::none_of(findings, &Finding::fails); }
+  void fail_on_findings() {
+    passed &= std::ranges::none_of(findings, &Finding::fails);
+    for (RunResult& each : phases) each.fail_on_findings();
+  }
   /// The rules' outcomes. If the run failed, each failing finding comes first, as a failed rule.
   std::vector<Expectation> verdicts() const { return verdicts_of(expectations, findings, passed); }
   std::optional<Interval> interval_of(const Measure& measure) const {  ///< Its confidence interval, if it has one.
@@ -176,8 +202,21 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
     return found != nullptr ? *found : std::nullopt;
   }
   void serialize(auto& json) {
-    head(json)("scenario", scenario)("passed", passed)("expectations", expectations)("findings", findings);
-    json("metrics", metrics)("game", game)("entities", entities).or_default("fields", fields);
+    head(json);
+    if (bool is_phase = phase.has_value(); json.has("name", is_phase))
+      json("name", (phase ? *phase : phase.emplace()).name)("for_seconds", phase->seconds);
+    json("scenario", scenario)("passed", passed)("expectations", expectations)("findings", findings);
+    json("metrics", metrics);
+    for (const auto& [name, figure] : metrics)
+      if (figure.form == Figure::Form::kBareNumber)
+        throw InputError("metrics: {} should be an object with a unit", printable(name));
+    if (bool has_phases = !phases.empty(); json.has("phases", has_phases)) {
+      json("phases", phases).if_any("timing", timing).if_any("comparison", comparison);
+      if (phases.empty() || !std::ranges::all_of(phases, [](const RunResult& each) { return each.phase.has_value(); }))
+        throw InputError("it lacks its phases");
+      return;
+    }
+    json("game", game)("entities", entities).or_default("fields", fields);
     json("correction_causes", correction_causes);
     json("correction_distance_by_cause", correction_distance_by_cause)("correction_fields", correction_fields);
     json("traffic", traffic)("link", link)("messages", messages)("counts", counts)("clients", clients);
@@ -186,9 +225,6 @@ struct RunResult : ResultHead<ResultKind::kRun>, JudgedFigures {  ///< One scena
     if (json.has("intervals", has_multiple_seeds)) json("intervals", intervals)("runs", runs);
     json.if_any("timing", timing).if_any("realtime", realtime).if_any("live", live).if_any("probes", probes);
     json.if_any("comparison", comparison);
-    for (const auto& [name, figure] : metrics)
-      if (figure.form == Figure::Form::kBareNumber)
-        throw InputError("metrics: {} should be an object with a unit", printable(name));
   }
 };
 
@@ -219,9 +255,21 @@ struct SuiteResult : ResultHead<ResultKind::kSuite> {  ///< The runs of several 
   }
 };
 
+enum class Detail : std::uint8_t {  ///< How much a result holds. Less of it takes less time.
+  kVerdict,                         ///< The figures of all clients and of each group, and what decides the verdict.
+  kClients,                         ///< Also each client's figures, and every finding.
+  kAll                              ///< Also the timelines and the worst moments.
+};
+constexpr auto names_of(Detail /*each*/) { return std::to_array<std::string_view>({"verdict", "clients", "all"}); }
+
 /// Turns measurements into a result, and checks the scenario's rules. The caller adds the findings.
 /// Without `explains`, it has no timelines and no worst moments.
 RunResult summarize(const Scenario& scenario, const Measurements& measurements, bool explains = false);
+/// netplay's own metrics that apply to a run with these traits, from the samples of one client or of several.
+Named<Figure> metric_figures(Traits traits, const ClientMeasurements& client, bool of_one_client);
+/// The result of a match. `pooled` has the samples of all clients in each of `phases`.
+RunResult result_of_phases(const Scenario& match, std::vector<RunResult> phases,
+                           std::span<const ClientMeasurements> pooled);
 /// Adds the timelines and the worst moments to a result that has its clients. `all` is the pooled measurements.
 void add_timelines_and_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements,
                                const ClientMeasurements& all);

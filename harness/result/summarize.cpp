@@ -27,19 +27,7 @@ bool knows_causes(const Scenario& scenario, const ClientMeasurements& client) {
 
 /// Adds the figures of one client, or of several clients whose measurements have been merged.
 void add_figures(Figures& figures, const Scenario& scenario, const ClientMeasurements& client, bool of_one_client) {
-  const Traits traits = scenario.traits();
-  for (const MetricInfo& info : kMetrics) {
-    if ((of_one_client && !info.per_client) || (info.needs & traits) == 0) continue;
-    static const MetricSet no_samples;
-    const MetricSet& samples = can_measure(traits, info.source) ? client.metrics : no_samples;
-    Figure& figure = figures.metrics.add(info.name, samples.figure(Metric(info)));
-    if (&samples == &no_samples) continue;
-    if (info.name.ends_with("correction_size") && client.could_be_corrected()) figure.zero_if_empty();
-    if (info.name == "rollback_depth" && client.metrics.ratio("rollback_rate").base > 0) figure.zero_if_empty();
-    // Likewise, a client that played with no entity in view has missed 0% of them.
-    if (info.name == "entities_missing" && !figure.value && client.metrics.histogram("down_silence").count() > 0)
-      figure.value = 0;
-  }
+  figures.metrics = metric_figures(scenario.traits(), client, of_one_client);
   for (const KindSamples& kind : client.kinds)
     add_kind_figures(figures.entities.add(kind.name), scenario, client, kind);
   for (std::size_t field = 0; field < client.mispredicted_fields.size(); ++field) {
@@ -137,7 +125,8 @@ RunCounts counts_of(const Measurements& measured, const ClientMeasurements& all)
            measured.count(Count::kMalformedSnapshots)},
           measured.count(Count::kUnmeasured),
           RunCounts::Clamped{measured.count(Count::kValuesClamped), measured.first_clamped},
-          measured.movement_rounded_away_m.value(100)};
+          measured.movement_rounded_away_m.value(100),
+          measured.entities_in_view.value()};
 }
 
 void add_corrections(RunResult& result, const Scenario& scenario, const Measurements& measurements,
@@ -182,6 +171,23 @@ void keep_worse(Named<Figure>& worst, const Named<Figure>& other) {
 
 }  // namespace
 
+Named<Figure> metric_figures(Traits traits, const ClientMeasurements& client, bool of_one_client) {
+  Named<Figure> figures;
+  for (const MetricInfo& info : kMetrics) {
+    if ((of_one_client && !info.per_client) || (info.needs & traits) == 0) continue;
+    static const MetricSet no_samples;
+    const MetricSet& samples = can_measure(traits, info.source) ? client.metrics : no_samples;
+    Figure& figure = figures.add(info.name, samples.figure(Metric(info)));
+    if (&samples == &no_samples) continue;
+    if (info.name.ends_with("correction_size") && client.could_be_corrected()) figure.zero_if_empty();
+    if (info.name == "rollback_depth" && client.metrics.ratio("rollback_rate").base > 0) figure.zero_if_empty();
+    // Likewise, a client that played with no entity in view has missed 0% of them.
+    if (info.name == "entities_missing" && !figure.value && client.metrics.histogram("down_silence").count() > 0)
+      figure.value = 0;
+  }
+  return figures;
+}
+
 ClientSubsetResult worst_client_of(std::span<const ClientResult> clients) {
   ClientSubsetResult worst{clients.empty() ? Figures() : static_cast<const Figures&>(clients[0])};
   for (const ClientResult& client : clients) {
@@ -224,7 +230,7 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements, 
   result.groups = groups_of(scenario, measurements);
   if (explains) add_timelines_and_moments(result, scenario, measurements, all);
   if (scenario.has(kHasProbes)) add_probed_counts(result, scenario, measurements);
-  result.judge_all(scenario.rules, result.clients);
+  for (const Rule& rule : scenario.rules) result.add_outcome(result.outcome_of(rule));
   return result;
 }
 

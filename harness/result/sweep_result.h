@@ -52,7 +52,11 @@ struct SweepDefinition {
 
   /// The metric that the table of best trade-offs weighs against `quality`.
   Ranking trade_off_cost() const { return has_peers ? cost : Ranking{"host_bandwidth.mean", "kbit/s"}; }
-  bool has_rules() const { return !scenario["expect"].items().empty(); }  ///< Whether `expect` lists any rule.
+  bool has_rules() const {  ///< Whether `expect` lists any rule, in the scenario or in one of its phases.
+    const auto lists_rules = [](const Json& settings) { return !settings["expect"].items().empty(); };
+    const auto sets_rules = [&](const Json& phase) { return lists_rules(phase["set"]); };
+    return lists_rules(scenario.settings) || std::ranges::any_of(scenario["phases"].items(), sets_rules);
+  }
   /// The paths under --vary that a developer cannot choose: link settings, and the number of players.
   std::vector<std::string> varied_conditions() const {
     std::vector<std::string> paths;
@@ -73,11 +77,28 @@ struct SweepDefinition {
   }
 };
 
+struct PhaseTraffic {  ///< One phase of a sweep's cell.
+  std::string name;
+  bool passed = true;
+  double seconds = 0, players = 0, host_kbit_per_second = 0;  ///< `seconds` is its length in a real match.
+  void serialize(auto& json) {
+    json("name", name)("passed", passed)("for_seconds", seconds)("players", players);
+    json("host_kbit_per_second", host_kbit_per_second);
+  }
+};
+
 struct SweepCell : Figures {  ///< The result of one combination of --vary and --across values.
   SweptSettings settings;     ///< This cell's value of each swept setting.
   CellStatus status = CellStatus::kPassed;
   std::string reason;  ///< Why the cell was skipped or crashed. The members below are then unset.
-  double players = 0, seconds = 0, host_kbit_per_second = 0;  ///< `seconds` is one run's measured time.
+  /// `seconds` is one run's measured time. With phases it is a real match's length, and the others are means over it.
+  double players = 0, seconds = 0, host_kbit_per_second = 0;
+  std::vector<PhaseTraffic> phases;
+  bool host_plays = false;
+  Number in_view_percent;  ///< With an area of interest and no phases: how much of the world a client was sent.
+  /// If a fixed interpolation.delay covers under two snapshots: longer ones to try, each as settings by path.
+  std::vector<Json> longer_delays;
+  std::vector<SweepCell> with_longer_delays;  ///< What those gave, if they were played. Only a shard keeps these two.
   Number cost, quality;      ///< The values of the sweep's two ranking metrics. Lower is better for both.
   bool has_quality = false;  ///< Whether --quality was given. If not, `quality` is empty.
   std::vector<Expectation> expectations;
@@ -108,6 +129,9 @@ struct SweepCell : Figures {  ///< The result of one combination of --vary and -
     if (json.has("quality", has_quality)) json("quality", quality);
     json("expectations", expectations).or_default("findings", findings)("metrics", metrics)("game", game);
     json.if_any("intervals", intervals).if_any("timing", timing).if_any("seeds", seeds);
+    json.if_any("phases", phases).if_any("in_view_percent", in_view_percent);
+    if (json.has("host_plays", host_plays)) json("host_plays", host_plays);
+    json.if_any("longer_delays", longer_delays).if_any("with_longer_delays", with_longer_delays);
   }
 };
 
@@ -136,13 +160,30 @@ struct LaunchCosts {  ///< The host's egress under the recommended choice, and i
   Number host_kbit_per_second, bytes_per_match, bytes_per_match_hour, bytes_per_player_hour;
   Number price_per_player_hour, bytes_per_month, price_per_month;  ///< Prices need --price-per-gb, and months --ccu.
   std::optional<Timing> timing;
+  Number peak_host_kbit_per_second, peak_player_kbit_per_second;  ///< In the busiest measured second.
+  std::vector<PhaseTraffic> phases;                               ///< In the condition in which the host sends most.
 
   void serialize(auto& json) {
     json("host_kbit_per_second", host_kbit_per_second)("bytes_per_match", bytes_per_match);
     json("bytes_per_match_hour", bytes_per_match_hour)("bytes_per_player_hour", bytes_per_player_hour);
     json.if_any("price_per_player_hour", price_per_player_hour).if_any("bytes_per_month", bytes_per_month);
     json.if_any("price_per_month", price_per_month).if_any("timing", timing);
+    json.if_any("peak_host_kbit_per_second", peak_host_kbit_per_second);
+    json.if_any("peak_player_kbit_per_second", peak_player_kbit_per_second).if_any("phases", phases);
   }
+};
+
+struct BestForCondition {  ///< The cheapest choice that passes under one combination of --across values.
+  SweptSettings condition;
+  std::optional<SweepChoice> best;
+  void serialize(auto& json) { json("condition", condition)("best", best); }
+};
+
+/// A cheaper choice that fails only because a fixed interpolation.delay is too short for its send rate.
+struct ShortDelay {
+  SweepChoice choice;
+  std::vector<SweepChoice> tried;  ///< The same choice with longer delays, up to the first that passes.
+  void serialize(auto& json) { json("choice", choice)("tried", tried); }
 };
 
 struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {  ///< The cells of a sweep, and its verdict.
@@ -152,6 +193,8 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {  ///< The
   std::optional<SweepChoice> nearest;                      ///< If no choice passes, the one that comes closest.
   std::optional<LaunchCosts> launch;            ///< Empty if no choice is recommended, or if any cell has peers.
   std::vector<SweepChoice> trade_off, choices;  ///< The best trade-offs between cost and quality, and all choices.
+  std::vector<BestForCondition> by_condition;   ///< Empty unless there are several choices and conditions, and rules.
+  std::optional<ShortDelay> short_delay;
   std::vector<SweepCell> cells;
 
   /// Whether this is the recommended choice. Always false if only link settings or the number of players were varied.
@@ -161,7 +204,7 @@ struct SweepResult : ResultHead<ResultKind::kSweep>, SweepDefinition {  ///< The
   void serialize(auto& json) {
     SweepDefinition::serialize(head(json));
     json("passed", passed)("recommended", recommended)("next_cheaper", next_cheaper)("nearest", nearest);
-    json.if_any("dearest", most_expensive);
+    json.if_any("dearest", most_expensive).if_any("by_condition", by_condition).if_any("short_delay", short_delay);
     json("launch", launch)("trade_off", trade_off)("choices", choices)("cells", cells);
     if (!quality || combination_count(vary) != choices.size()) throw InputError("it lacks its choices");
   }

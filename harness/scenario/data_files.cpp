@@ -18,7 +18,10 @@ std::string without_digest(const std::string& named) { return named.substr(0, na
 
 bool names_a_data_file(const JsonMember& member) {
   constexpr std::array<std::string_view, 4> kKeys{"trace", "ping_log", "recording", "profile"};
-  return has_item(kKeys, member.key) && member.value.is_text() && is_absolute_path(member.value.text());
+  // In a phase's `set`, a key may be a whole path.
+  return !member.key.starts_with("game.") &&
+         has_item(kKeys, std::string_view(member.key).substr(member.key.rfind('.') + 1)) && member.value.is_text() &&
+         is_absolute_path(member.value.text());
 }
 
 void replace_file_paths(Json& value) {

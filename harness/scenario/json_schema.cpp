@@ -71,6 +71,7 @@ Json shape_of(const Setting& row, Json& definitions) {
       return Json::object({{"anyOf", Json::list({list_of(item), item})}});
     }
     case SettingKind::kOpen:
+    case SettingKind::kOverrides:
       return row.name == "game" ? game_schema() : typed({"object"});
     case SettingKind::kFlag:
       return typed({"boolean"});

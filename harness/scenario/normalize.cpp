@@ -155,6 +155,25 @@ Json normalize_group(const Json& value, const Setting& group, const SettingLocat
   return normal;
 }
 
+// Only a value with a setting of its own can be checked here. The others are checked when they are applied.
+Json normalize_overrides(const Json& value, const SettingLocation& where) {
+  const Json given = normalize_open(value, where);
+  Json normal = Json::object();
+  for (const JsonMember& member : given.members()) {
+    std::string path = member.key;
+    const Setting* row = nullptr;
+    try {
+      row = &find_setting(path);
+    } catch (const InputError& error) {
+      throw InputError(where.message(error.what()));
+    }
+    if (normal.has(path)) refuse_doubled(path, where);
+    const bool is_whole_setting = keys_of_path(path).back() == row->name;
+    normal.append(path, is_whole_setting ? normalize(member.value, *row, where.at(path)) : member.value);
+  }
+  return normal;
+}
+
 Json normalize_list(const Json& value, const Setting& setting, const SettingLocation& where) {
   if (value.is_object() || (value.is_text() && setting.main_child() != nullptr))
     return Json::list({normalize_group(value, setting, where)});
@@ -209,7 +228,7 @@ const Setting& find_setting(std::string& path) {
   using enum SettingKind;
   std::vector<std::string> keys = keys_of_path(path);
   const Setting* row = &scenario_settings();
-  for (std::size_t at = 0; at < keys.size() && row->kind != kOpen; ++at) {
+  for (std::size_t at = 0; at < keys.size() && row->kind != kOpen && row->kind != kOverrides; ++at) {
     if (row->child(keys[at]) == nullptr) throw InputError(unknown_key_message(keys[at], *row));
     row = row->child(keys[at]);
     keys[at] = row->name;
@@ -225,6 +244,7 @@ Json normalize(const Json& value, const Setting& setting, const SettingLocation&
   if (value.is_null() && setting.default_value.is_null() && !container) return value;
   if (kind == SettingKind::kGroup || kind == SettingKind::kLink) return normalize_group(value, setting, where);
   if (kind == SettingKind::kList) return normalize_list(value, setting, where);
+  if (kind == SettingKind::kOverrides) return normalize_overrides(value, where);
   if (kind == SettingKind::kOpen)
     return normalize_open(value.is_text() && setting.name == "game" ? Json::object({{"name", value}}) : value, where);
   try {

@@ -17,6 +17,15 @@ bool is_meant_to_stand_still(const BotGroup& group, const Schema& schema) {
   return true;
 }
 
+void require_group(const Scenario& scenario, std::size_t group) {
+  if (!scenario.has(kSimulated) && !scenario.is_live())
+    throw InputError("bots.{} is a group of the players that netplay starts, and here it starts none", group);
+  if (group >= scenario.groups.size())
+    throw InputError("there is no bots.{}; the groups in bots are numbered 0 to {}", group, scenario.groups.size() - 1);
+  if (std::ranges::count(scenario.players, group, &PlayerPlan::group) == 0)
+    throw Contradiction("bots.{} has none of the {} players, so no rule can judge it", group, scenario.player_count());
+}
+
 }  // namespace
 
 std::vector<Connection> connections_of(const Scenario& scenario) {
@@ -60,7 +69,9 @@ Nanos Scenario::movement_due_from_ns(Nanos end_ns) const {
   return measured.from_ns + (is_steady ? length_ns / 2 : 0);
 }
 
-void require_figure(const Scenario& scenario, const std::string& name) {
+void require_measure(const Scenario& scenario, const Measure& measure) {
+  const std::string& name = measure.figure;
+  if (measure.group) require_group(scenario, *measure.group);
   const std::vector<FigureInfo> figures = scenario.figures();
   const FigureInfo& figure = *std::ranges::find(figures, name, &FigureInfo::name);
   if (figure.needs == kHasConnections && !figure.applies)

@@ -97,9 +97,15 @@ struct InterpolationSettings {        ///< How a client draws other entities bet
 /// usable alone, or with only its most urgent entities.
 enum class Oversize : std::uint8_t { kFragment, kSplit, kPrioritize };
 
+struct DistanceRate {  ///< What is further than `beyond_m` from a client's player is sent to it at most at `send_hz`.
+  double beyond_m = 0;
+  double send_hz = 0;
+};
+
 struct SnapshotSettings {        ///< How the host sends the state of the world to each client.
   bool delta = false;            ///< Whether a snapshot has only the fields with unacknowledged changes.
   double interest_radius_m = 0;  ///< A client is sent only the entities this near its player. 0 means no limit.
+  std::vector<DistanceRate> distance_rates;  ///< The nearest first. The rates never rise.
   Oversize oversize = Oversize::kFragment;
   std::int64_t budget_bytes = 0;  ///< The limit for each part under kSplit, and for a snapshot under kPrioritize.
   std::int64_t baselines = 0;     ///< The greatest age of a delta's baseline, in snapshots. Then a full one is sent.
@@ -153,6 +159,13 @@ struct MessageSpec {  ///< A type of message: traffic other than snapshots and c
 /// A duration that means "measure saved probe logs to their end". It is a week, the longest that a scenario may have.
 constexpr Nanos kWholeLogs = 604'800 * kSecond;
 
+struct PhaseLabel {  ///< What makes a scenario, or its result, one phase of a match.
+  std::string name;
+  double seconds = 0;  ///< How long the phase lasts in a real match.
+};
+
+struct ScenarioSources;
+
 /// A valid scenario. Its times count from the start of the warm-up.
 struct Scenario {
   Json resolved;   ///< Every setting, as a scenario file that gives this scenario again on this machine.
@@ -160,6 +173,10 @@ struct Scenario {
   std::vector<std::string> warnings;
   /// Every file that was read to load the scenario. No output may overwrite one of them.
   std::vector<std::string> files;
+  std::shared_ptr<const ScenarioSources> sources;  ///< What it was loaded from, for `with_settings`.
+  std::vector<Scenario> phases;                    ///< If there are any, these are played in its place.
+  std::optional<PhaseLabel> phase;
+  Json phase_settings;  ///< The `set` of `phase`.
 
   Traits source = kSimulationSource;  ///< Where the run's data comes from: a simulation, packets or probes.
   std::uint64_t seed = 1;
@@ -169,7 +186,9 @@ struct Scenario {
   Game game;      ///< The game to play: its code and its settings.
   Schema schema;  ///< The kinds of entity, and how their fields and the commands are encoded.
   Transport transport;
-  LinkSettings host_uplink;  ///< The bandwidth and the queue that all of the host's outgoing packets share.
+  /// The host's own connection. As in a client's link, `down` carries what the host sends. Null where there is none.
+  BothWays<std::shared_ptr<const LinkPlan>> host_link;
+  bool host_plays = false;  ///< Whether player 0 is on the host's machine: a listen server.
   Authority authority = Authority::kHost;
   InputSettings inputs;
   PredictionSettings prediction;
@@ -190,7 +209,11 @@ struct Scenario {
 
   /// Whether the scenario lists the finding with this name under `accept`, so that it does not fail the run.
   bool accepts(std::string_view finding) const { return has_item(accepted_findings, finding); }
+  /// The scenarios to play: the phases, or else this one.
+  std::span<const Scenario> parts() const { return phases.empty() ? std::span(this, 1) : std::span(phases); }
   std::uint32_t player_count() const { return static_cast<std::uint32_t>(players.size()); }
+  bool is_on_host(std::uint32_t player) const { return host_plays && player == 0; }
+  std::uint32_t guest_count() const { return player_count() - (host_plays ? 1 : 0); }  ///< The players with a link.
   /// The age at which something that has not arrived counts as lost: 1 s more than two round trips, one input interval
   /// and the wait in the host's queue.
   Nanos overdue_ns() const {
@@ -251,7 +274,7 @@ struct Connection {
 /// One connection for each player, in order. Among peers, one for each pair.
 std::vector<Connection> connections_of(const Scenario& scenario);
 
-/// Throws InputError if the run cannot measure the named metric, and Contradiction if its netcode has no such metric.
-void require_figure(const Scenario& scenario, const std::string& name);
+/// Throws InputError if the run cannot give this measure, and Contradiction if its netcode has no such metric or group.
+void require_measure(const Scenario& scenario, const Measure& measure);
 
 }  // namespace netplay

@@ -46,8 +46,10 @@ std::vector<Setting> one_way_link_rows() {
 
 Setting link_row(const char* help) {
   std::vector<Setting> rows = one_way_link_rows();
-  rows.push_back(parent("down", kLink, "Link settings for packets from the host to a client", one_way_link_rows()));
-  rows.push_back(parent("up", kLink, "Link settings for packets from a client to the host", one_way_link_rows()));
+  rows.push_back(parent("down", kLink, "Link settings for the download: packets from the host to a client, or under "
+      "host.link those that reach the host", one_way_link_rows()));
+  rows.push_back(parent("up", kLink, "Link settings for the upload: packets from a client to the host, or under "
+      "host.link those that leave the host", one_way_link_rows()));
   return parent("link", kLink, help, std::move(rows));
 }
 
@@ -185,6 +187,13 @@ Setting snapshots_row() {
     quantity("interest_radius", kMetres, {}, 0.001, 1e6, "A client receives, and can hit, only the entities within "
         "this distance of its player. There is no hysteresis, and an entity is sent in full each time that it enters. "
         "By default there is no limit").into(&SnapshotSettings::interest_radius_m),
+    parent("distance_rates", kList, "Lower send rates for what is far from a client's player. They do not apply to "
+        "spawns, despawns or what the client predicts", {
+      required(quantity("beyond", kMetres, {}, 0.001, 1e6, "The distance beyond which this rate applies")
+          .into(&DistanceRate::beyond_m)),
+      required(frequency("send_rate", {}, 0.001, "The most times a second that the host sends such an entity")
+          .into(&DistanceRate::send_hz)),
+    }),
     choice("oversize", "fragment", {"fragment", "split", "prioritize"}, "What the host does with a snapshot that "
         "exceeds one packet: cut it into fragments that must all arrive, split it into packets that are each usable "
         "alone, or send only the most urgent entities (prioritize)").into(&SnapshotSettings::oversize),
@@ -229,6 +238,18 @@ Setting bots_row() {
         "rewind each shot this much further than the moment that they really saw")
         .into(&BotGroup::claim_offset_ns).only_for(kHasHost),
   });
+}
+
+Setting host_row() {
+  return parent("host", kGroup, "The host's machine, and its own connection", {
+    leaf("plays", kFlag, false, "Whether the host is a listen server: player 0 is on its machine, and has no link"),
+    link_row("The host's own connection, such as a home line. Every client's packets cross it as well as their own "
+        "link, and share its bandwidth and its bursts of loss").also_for(kHasPackets),
+    quantity("bandwidth", kBitsPerSecond, {}, 100, 1e12, "The capacity of the host's upload, which all clients "
+        "share, like host.link.up.bandwidth. By default there is no limit").also_for(kHasPackets),
+    integer("queue_packets", 1000, 1, 1e6, "How many packets can queue behind host.bandwidth before more are dropped")
+        .also_for(kHasPackets),
+  }).only_for(kHasHost);
 }
 
 Setting priority_row() {
@@ -310,6 +331,17 @@ Setting events_row() {
   }).also_for(kHasPackets);
 }
 
+Setting phases_row() {
+  return parent("phases", kList, "The parts of a match, such as a lobby and a crowded end. Each is played for the "
+      "scenario's duration with its own settings, and each must pass", {
+    required(leaf("name", kText, {}, "The phase's name in reports")),
+    required(long_time("for", {}, 0.001, "How long the phase lasts in a real match. The match's metrics and its bill "
+        "weigh the phases by this")),
+    leaf("set", kOverrides, Json::object(), "The settings that differ in this phase, by their paths, such as players "
+        "or game.size. They override the scenario's settings and the flags"),
+  });
+}
+
 Setting accept_row() {
   Setting row = leaf("accept", kTexts, Json::list(), "Names of findings that should not fail the run. They are still "
       "reported; see netplay list findings");
@@ -362,18 +394,17 @@ Setting whole_scenario() {
       priority_row(),
       fields_row("Extra fields in every player's state. They take space in snapshots, but do not affect play"),
     }).only_for(kHasHost),
-    parent("host", kGroup, "The host's own uplink, which carries its packets to all clients", {
-      quantity("bandwidth", kBitsPerSecond, {}, 100, 1e12, "The capacity of the host's uplink, which all clients "
-          "share. By default there is no limit").into(&LinkSettings::bits_per_second),
-      integer("queue_packets", 1000, 1, 1e6, "How many packets can queue behind host.bandwidth before more are dropped")
-          .into(&LinkSettings::queue_packets),
-    }).only_for(kHasHost).also_for(kHasPackets),
+    host_row(),
     entities_row(),
     messages_row(),
     events_row(),
+    phases_row(),
+    leaf("phase", kText, {}, "Play only the phase with this name, as a scenario of its own"),
     leaf("expect", kTexts, Json::list(), "Rules such as 'prediction_error.p99 < 5cm'. If one fails, netplay exits 1")
         .also_for(kHasProbes),
     accept_row().also_for(kHasProbes),
+    integer("trials", {}, 0, 1000, "The most extra runs that netplay plays to try its advice. With 0 it tries none. "
+        "The default depends on the size of the run"),
   });
 }
 // clang-format on

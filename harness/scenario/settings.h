@@ -19,6 +19,7 @@ enum class SettingKind : std::uint8_t {  ///< The type of a setting's value, whi
   kLink,                                 ///< An object of link settings. Layers merge it as `LinkKeys::apply` does.
   kList,         ///< A list of objects that hold the child settings. A later layer replaces it whole.
   kOpen,         ///< An object whose keys the game decides.
+  kOverrides,    ///< An object of other settings, by their paths, as --set takes them.
   kFlag,         ///< True or false.
   kQuantity,     ///< A number, perhaps with a unit.
   kNetcodeTime,  ///< A time, or a count of ticks or snapshots.

@@ -46,7 +46,7 @@ bool has_slower_rate(const Scenario& scenario) {
 
 /// The host forwards a relayed state to every other player, each time in a separate packet.
 std::optional<RelayedStateSize> relayed_state_size(const Protocol& protocol, MessageSizeQuery query) {
-  query.rate_hz = protocol.scenario.rates.relay_hz * static_cast<double>(query.players - 1);
+  query.rate_hz = protocol.scenario.rates.relay_hz * as_number(protocol.scenario.player_count() - 1);
   if (query.rate_hz == 0) return {};
   const std::size_t header_bits = kPacketTypeBits + protocol.shape.slot_bits + kSampledAtBits;
   const std::size_t field_bits = protocol.schema.player().layout.bits;
@@ -102,10 +102,12 @@ std::vector<std::string> notes_on_sizes(const Protocol& protocol, const SizeResu
   if (scenario.snapshots.delta && sizes.snapshot_bits != sizes.snapshot_header_bits) savings.emplace_back("deltas");
   if (scenario.snapshots.interest_radius_m > 0) savings.emplace_back("the area of interest");
   if (scenario.snapshots.oversize == Oversize::kPrioritize) savings.emplace_back("the budget");
+  if (!scenario.snapshots.distance_rates.empty()) savings.emplace_back("the rates by distance");
   if (has_slower_rate(scenario)) savings.emplace_back("kinds' and fields' own rates");
   std::vector<std::string> notes;
   if (!savings.empty())
     notes.push_back(fmt::format("These sizes ignore {}; a run measures the saving.", fmt::join(savings, " or ")));
+  if (!scenario.phases.empty()) notes.emplace_back("These sizes ignore the phases; choose one with --phase NAME.");
   if (sizes.resent) notes.emplace_back("Packets that are sent again are not included.");
   if (scenario.transport.kind->resend.ack_delay_ns > 0)
     notes.emplace_back("Acknowledgements are an estimate, because timing decides how many share a packet with data.");
@@ -177,8 +179,9 @@ MessageSize message_size(const MessageSizeQuery& query) {
 SizeResult scenario_sizes(const Scenario& scenario) {
   if (!scenario.has(kHasHost)) return peer_sizes(scenario);
   const Protocol protocol(scenario);
-  const LinkSettings& down = scenario.players[0].link.down->phases[0].settings;
-  const double round_trip_seconds = base_round_trip_seconds(scenario.players[0]);
+  const PlayerPlan& first_guest = scenario.players[scenario.host_plays ? 1 : 0];
+  const LinkSettings& down = first_guest.link.down->phases[0].settings;
+  const double round_trip_seconds = base_round_trip_seconds(first_guest);
   const auto usual_age = static_cast<std::uint32_t>(std::min(64.0, 1 + round_trip_seconds * scenario.rates.send_hz));
   const std::size_t header_bits =
       protocol.snapshot_header_bits(usual_age, static_cast<std::uint32_t>(scenario.inputs.target_depth));
@@ -196,7 +199,7 @@ SizeResult scenario_sizes(const Scenario& scenario) {
   MessageSizeQuery query{.transport = scenario.transport,
                          .payload_bytes = static_cast<std::int64_t>(std::ceil(bits / 8)),
                          .rate_hz = scenario.rates.send_hz,
-                         .players = scenario.player_count(),
+                         .players = scenario.guest_count(),
                          .fragment_header_bytes = kOwnFragmentHeaderBytes};
   if (down.loss.probability > 0) query.loss_fraction = down.loss.probability;
   const MessageSizeQuery uncut = query;

@@ -12,6 +12,7 @@ class OwningClient final : public Client {
   void command_made(Nanos now_ns, PredictedCommand command) override {
     state_sampled_ns_ = command.due_ns;
     command.is_final = true;
+    replica_.place_own_player(predictor_.position());
     setup_.watcher.command_predicted(player_, now_ns, command);
   }
 
@@ -102,14 +103,20 @@ class ClientAuthority final : public Host {
   }
 
   void list_viewers() {
-    for (std::vector<Session*>& viewers : viewers_) viewers.clear();
+    for (std::vector<std::uint32_t>& viewers : viewers_) viewers.clear();
     for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
       if (!sessions_[player]) continue;
       for (const SnapshotSender::ViewEntry& entry : sessions_[player]->sender.view()) {
         if (entry.slot >= viewers_.size()) break;
-        if (entry.slot != player && entry.generation != 0) viewers_[entry.slot].push_back(sessions_[player].get());
+        if (entry.slot != player && entry.generation != 0) viewers_[entry.slot].push_back(player);
       }
     }
+  }
+
+  bool is_due(std::uint32_t owner, std::uint32_t viewer, std::int64_t turn) {
+    const EntityTable& table = world_.table();
+    return !protocol_.far_relays.is_on() ||
+           is_kept(turn, protocol_.far_relays.fraction_for(table.position(viewer), table.position(owner)));
   }
 
   void relay_states(Nanos now_ns) override {
@@ -125,10 +132,13 @@ class ClientAuthority final : public Host {
       const std::size_t header_bits = writer_.bit_count();
       write_fields(writer_, layout, layout.all_fields, state.words.data());
       std::uint32_t copies = 0;
-      for (Session* session : viewers_[state.player]) {
-        if (!session->endpoint.has_room(now_ns)) continue;
-        session->endpoint.send(now_ns, ledger.finish_packet(writer_), {"state of player", state.player, state.player});
-        ++copies;
+      const std::int64_t turn = states_relayed_[state.player]++ + state.player;
+      for (const std::uint32_t viewer : viewers_[state.player]) {
+        Session& session = *sessions_[viewer];
+        if (!is_due(state.player, viewer, turn) || !session.endpoint.has_room(now_ns)) continue;
+        session.endpoint.send(now_ns, session.ledger.finish_packet(writer_),
+                              {"state of player", state.player, state.player});
+        copies += scenario_.is_on_host(viewer) ? 0 : 1;
       }
       ledger.add(Overhead::kStateHeader, copies * header_bits);
       count_field_bits(ledger, protocol_.field_labels[0], layout, layout.all_fields, copies);
@@ -136,8 +146,9 @@ class ClientAuthority final : public Host {
   }
 
   Ring<RelayedState> relayed_;
-  /// For each player: the sessions of the other players who see it.
-  std::vector<std::vector<Session*>> viewers_{scenario_.player_count()};
+  /// For each player: the other players who see it.
+  std::vector<std::vector<std::uint32_t>> viewers_{scenario_.player_count()};
+  std::vector<std::int64_t> states_relayed_ = std::vector<std::int64_t>(scenario_.player_count());
   std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());
 };
 

@@ -3,9 +3,12 @@
 namespace netplay {
 
 Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
-    : endpoint(connection), sender(host.protocol_, player, connection, host.setup_.ledgers.down, host.records_) {
+    : endpoint(connection),
+      ledger(host.scenario_.is_on_host(player) ? host.local_ledgers_.down : host.setup_.ledgers.down),
+      sender(host.protocol_, player, connection, ledger,
+             host.scenario_.is_on_host(player) ? host.local_records_ : host.records_) {
   if (host.scenario_.messages.empty()) return;
-  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, host.setup_.ledgers.down,
+  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, ledger,
                                          host.setup_.message_watcher, round_trip});
 }
 
@@ -13,7 +16,9 @@ Host::Host(const HostSetup& setup)
     : setup_(setup), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {}
 
 std::unique_ptr<Client> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
-  std::unique_ptr<Client> client = admit({setup_, player, now_ns, ends.up, audit_.get()});
+  BothWays<Ledger>& ledgers = scenario_.is_on_host(player) ? local_ledgers_ : setup_.ledgers;
+  const HostSetup own{protocol_, setup_.seed, ledgers, setup_.watcher, setup_.message_watcher, setup_.audits};
+  std::unique_ptr<Client> client = admit({own, player, now_ns, ends.up, audit_.get()});
   sessions_[player] = std::make_unique<Session>(*this, player, ends.down);
   world_.add_player(player);
   return client;
@@ -70,6 +75,7 @@ void Host::send_snapshots(Nanos now_ns) {
     if (audit_) audit_->sent(player, session.sender.view());
   }
   records_.close_snapshot();
+  if (scenario_.host_plays) local_records_.close_snapshot();
 }
 
 void Host::send_messages(Nanos now_ns) {

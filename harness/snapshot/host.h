@@ -28,6 +28,7 @@ class Host {
     Session(Host& host, std::uint32_t player, Endpoint& connection);
 
     Endpoint& endpoint;
+    Ledger& ledger;
     SnapshotSender sender;
     RoundTrip round_trip;
     std::optional<MessageChannel> messages;
@@ -62,6 +63,9 @@ class Host {
   void send_snapshots(Nanos now_ns);  ///< Publishes the next snapshot, and sends each client its view of it.
   void send_messages(Nanos now_ns);   ///< Creates the host's messages that are due, and flushes each client's channel.
 
+  /// What the host exchanges with its own player crosses no network, so those bits are counted apart and ignored.
+  BothWays<Ledger> local_ledgers_ = setup_.ledgers;
+  RecordCache local_records_{protocol_, local_ledgers_.down};
   InterestGrid interest_{scenario_.snapshots.interest_radius_m};
   RecordCache records_{protocol_, setup_.ledgers.down};  ///< The encoded entities of the current snapshot.
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};

@@ -12,7 +12,7 @@ bool has_queues(const Scenario& scenario) {
   const auto on_either_link = [&](const PlayerPlan& player) {
     return std::ranges::any_of(player.link.down->phases, queues) || std::ranges::any_of(player.link.up->phases, queues);
   };
-  return scenario.host_uplink.bits_per_second > 0 || scenario.transport.is_stream() ||
+  return scenario.host_link.down != nullptr || scenario.transport.is_stream() ||
          std::ranges::any_of(scenario.players, on_either_link);
 }
 

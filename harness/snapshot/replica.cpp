@@ -61,6 +61,7 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
   ack_.needs_full = !read_records(reader, part, rates.time_of_snapshot(part.number));
   if (!spawned_.empty()) merge_spawned();
   if (ack_.needs_full) return DecodeResult::kMalformed;
+  if (!protocol_.scenario.snapshots.distance_rates.empty()) mark_far_entities();
   part.is_first_of_snapshot = part.number > newest_;
   record_for_ack(part);
   return DecodeResult::kAccepted;
@@ -144,8 +145,19 @@ void Replica::handle_no_record(RemoteEntity& entity, const DecodedPart& part, Na
   if (!entity.exists()) return;
   if (entity.last_record_snapshot < reset_snapshot_)
     despawn(entity, stamp_ns);
-  else if (part.header.complete && entity.interpolates_snapshots && is_position_due(entity))
+  else if (part.header.complete && entity.interpolates_snapshots && is_position_due(entity) &&
+           is_in_turn(entity, part.number))
     entity.buffer_state(stamp_ns);
+}
+
+void Replica::mark_far_entities() {
+  if (const RemoteEntity* own = find(player_); own != nullptr && !protocol_.relays(0))
+    own_position_ = own->newest_position();
+  for (RemoteEntity& entity : entities_) {
+    const DistanceSchedule& schedule = entity.clock ? protocol_.far_relays : protocol_.far_snapshots;
+    entity.is_far = !entity.kind->predicted && entity.kind->position.exists() &&
+                    schedule.may_be_far(own_position_, entity.newest_position());
+  }
 }
 
 // Merges the sorted new entities into `entities_` from the back. Moved-from entities first extend the vector.

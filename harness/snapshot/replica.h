@@ -20,6 +20,7 @@ struct RemoteEntity {  ///< A client's copy of one entity.
   std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
   std::uint8_t kind_index = 0;  ///< An index into `Schema::kinds`.
   bool was_drawn = false;       ///< Whether any frame has drawn the entity since it spawned.
+  bool is_far = false;          ///< Whether snapshots.distance_rates may thin its updates.
   /// Whether snapshots feed `buffer`. False for the own player, a relayed player, and a kind with no position.
   bool interpolates_snapshots = false;
   /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
@@ -31,6 +32,7 @@ struct RemoteEntity {  ///< A client's copy of one entity.
   std::unique_ptr<PlaybackClock> clock;   ///< Only for a relayed player, whose states have its own client's timestamps.
 
   bool exists() const { return despawn_ns == kNever; }  ///< False once the entity has despawned, even if still drawn.
+  Vec3 newest_position() const { return kind->position.of_words(words.data()); }
   /// Adds the pose in `words` to `buffer`.
   [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
     if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) buffer_rotation();
@@ -65,6 +67,8 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   std::span<RemoteEntity> entities() { return entities_; }
   const RemoteEntity* find(std::uint32_t slot) const;  ///< Null if the client has no entity in that slot.
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
+  /// Under client authority, snapshots do not move the client's own player, so the client says where that is.
+  void place_own_player(const Vec3& position) { own_position_ = position; }
   /// Removes the entities that despawned at or before this moment.
   void forget_until(Nanos moment_ns) {
     if (moment_ns >= first_despawn_ns_) remove_despawned(moment_ns);
@@ -84,6 +88,12 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   bool is_position_due(const RemoteEntity& entity) const {
     return ((kinds_with_position_due_ >> entity.kind_index) & 1U) != 0;
   }
+  void mark_far_entities();
+  /// Whether a snapshot would have a record of the entity if it had changed, as far as its distance decides that.
+  bool is_in_turn(const RemoteEntity& entity, std::int64_t snapshot) const {
+    return !entity.is_far ||
+           protocol_.far_snapshots.is_surely_due(own_position_, entity.newest_position(), snapshot + entity.slot);
+  }
   void merge_spawned();  ///< Moves `spawned_` into `entities_`, and keeps the order of slots.
   /// For an entity that the part leaves out: it has despawned if the host has reset since its last record. Otherwise,
   /// if its position was due and the snapshot is complete, it has not moved.
@@ -94,6 +104,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
 
   const Protocol& protocol_;
   std::uint32_t player_;  ///< The slot of this client's own player.
+  Vec3 own_position_;     ///< Where the host last had that player. It is kept only for snapshots.distance_rates.
   Entities entities_;
   Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.
   std::uint64_t kinds_with_position_due_ = 0;  ///< One bit for each kind whose position is due in this snapshot.

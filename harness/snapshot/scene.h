@@ -31,7 +31,8 @@ class Scene {
       });
       if (rotates && entity.kind->rotation_field) [[unlikely]]
         rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.buffer.rotation_at(moment_ns);
-      *drawn++ = {entity.buffer.newest_ns(), position != entity.seen.position && entity.was_drawn, entity.exists()};
+      *drawn++ = {entity.buffer.newest_ns(), position != entity.seen.position && entity.was_drawn, entity.exists(),
+                  entity.is_far};
       *seen = entity.seen;
       seen++->position = entity.seen.position = position;
       entity.was_drawn = true;

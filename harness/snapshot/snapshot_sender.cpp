@@ -91,6 +91,38 @@ void SnapshotSender::list_records(std::int64_t number) {
   records_.resize(static_cast<std::size_t>(next - records_.data()));
 }
 
+// Spawns and despawns do not wait for their turn, and neither does a record that the budget left out of its last one.
+void SnapshotSender::hold_back_far_records(std::int64_t number, const EntityTable& table) {
+  const FieldMask always_dirty = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
+  next_records_.clear();
+  auto listed = records_.begin();
+  for (std::uint32_t place = 0; place < view_.size(); ++place) {
+    const ViewEntry& entry = view_[place];
+    const bool is_listed = listed != records_.end() && listed->place == place;
+    Record record = is_listed ? *listed++ : Record{entry.slot, place, 0};
+    const bool can_wait = entry.confirmed && (entry.dirty | always_dirty) != 0 && entry.priority == 0 &&
+                          entry.generation != 0 && protocol_.thins_with_distance(protocol_.schema.kinds[entry.kind]);
+    const double fraction =
+        can_wait ? protocol_.far_snapshots.fraction_for(table.position(player_), table.position(entry.slot)) : 1;
+    if (fraction < 1) {
+      if (!is_kept(number + entry.slot, fraction)) continue;
+      // A field with its own send rate may have been due only between two turns of the entity.
+      for (std::int64_t missed = number - 1; missed >= 0 && !is_kept(missed + entry.slot, fraction); --missed)
+        record.fields |= (entry.dirty | always_dirty) & protocol_.due_fields(entry.kind, missed);
+    }
+    if (is_listed || record.fields != 0) next_records_.push_back(record);
+  }
+  records_.swap(next_records_);
+}
+
+bool SnapshotSender::is_still_joining() {
+  const auto is_awaited = [&](const ViewEntry& entry) {
+    return !entry.confirmed && entry.since_snapshot <= reset_snapshot_;
+  };
+  has_joined_ = has_joined_ || std::ranges::none_of(view_, is_awaited);
+  return !has_joined_;
+}
+
 std::size_t SnapshotSender::body_bits(const Record& record) const {
   const Layout& layout = protocol_.schema.kind_at(record.slot).layout;
   if (record.fields == 0) return 2;
@@ -101,7 +133,7 @@ std::size_t SnapshotSender::body_bits(const Record& record) const {
 }
 
 // The client's own player goes first. Each waiting entity gains its kind's priority with every snapshot.
-std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
+bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
   std::ranges::sort(records_, [&](const Record& a, const Record& b) {
     if ((a.slot == player_) != (b.slot == player_)) return a.slot == player_;
@@ -114,7 +146,6 @@ std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
   };
   const auto first = records_.begin();
   auto kept_end = first;
-  std::size_t held_back_bits = 0;
   for (auto next = first; next != records_.end(); ++next) {
     const Record record = *next;
     const auto after =
@@ -122,18 +153,16 @@ std::size_t SnapshotSender::keep_most_urgent(std::size_t room_bits) {
     const std::int64_t before = after == first ? -1 : std::int64_t{(after - 1)->slot};
     std::size_t bits = body_bits(record) + gap_bits(before, record.slot);
     if (after != kept_end) bits = bits + gap_bits(record.slot, after->slot) - gap_bits(before, after->slot);
-    if (bits > room_bits) {
-      held_back_bits += bits;
-      continue;
-    }
+    if (bits > room_bits) continue;
     room_bits -= bits;
     view_[record.place].priority = 0;
     std::copy_backward(after, kept_end, kept_end + 1);
     *after = record;
     ++kept_end;
   }
+  const bool all_fit = kept_end == records_.end();
   records_.erase(kept_end, records_.end());
-  return held_back_bits;
+  return all_fit;
 }
 
 std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const {
@@ -153,13 +182,14 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
   header.full = !baseline_;
   header.age = static_cast<std::uint32_t>(number - baseline_.value_or(reset_snapshot_));
   list_records(number);
+  if (protocol_.far_snapshots.is_on()) hold_back_far_records(number, table);
   std::size_t room_bits = 0;
   if (shape.split || shape.prioritized) {
     room_bits = 8 * static_cast<std::size_t>(protocol_.scenario.snapshots.budget_bytes) -
                 protocol_.snapshot_header_bits(header.age, header.queue_depth);
   }
-  SentSnapshot sent{.held_back_bytes = shape.prioritized ? (keep_most_urgent(room_bits) + 7) / 8 : 0};
-  header.complete = sent.held_back_bytes == 0;
+  header.complete = !shape.prioritized || keep_most_urgent(room_bits);
+  SentSnapshot sent{.is_cut_short = !header.complete, .is_for_joining = is_still_joining()};
   for (std::size_t first = 0; sent.packets == 0 || first < records_.size();) {
     const std::size_t end = shape.split ? end_of_part(first, header.first_slot, room_bits) : records_.size();
     const std::span<const Record> records = std::span(records_).subspan(first, end - first);

@@ -53,10 +53,12 @@ class SnapshotSender {
     std::vector<Record> records;
   };
 
-  void reset_to_full_snapshot(std::int64_t number);     ///< Forgets what the client has, so that all is sent again.
-  void list_records(std::int64_t number);               ///< Fills `records_` with what this snapshot must send.
-  std::size_t body_bits(const Record& record) const;    ///< The size of a record, not counting its slot number.
-  std::size_t keep_most_urgent(std::size_t room_bits);  ///< Cuts `records_` to fit. Returns the bits left out.
+  void reset_to_full_snapshot(std::int64_t number);  ///< Forgets what the client has, so that all is sent again.
+  void list_records(std::int64_t number);            ///< Fills `records_` with what this snapshot must send.
+  void hold_back_far_records(std::int64_t number, const EntityTable& table);  ///< Applies snapshots.distance_rates.
+  bool is_still_joining();  ///< Whether the client has yet to acknowledge some of what was in its first view.
+  std::size_t body_bits(const Record& record) const;  ///< The size of a record, not counting its slot number.
+  bool keep_most_urgent(std::size_t room_bits);       ///< Cuts `records_` to fit. Returns whether all of them fit.
   /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
@@ -72,11 +74,13 @@ class SnapshotSender {
   std::vector<ViewEntry> view_;           ///< Sorted by slot.
   std::vector<ViewEntry> next_view_;      ///< Scratch space for `update_view`.
   std::vector<Record> records_;           ///< The records of the snapshot that is being sent.
+  std::vector<Record> next_records_;      ///< Scratch space for `hold_back_far_records`.
   Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
   std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
   std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.
-  bool must_reset_ = true;                ///< Whether the next snapshot must start again from a full state.
+  bool has_joined_ = false;
+  bool must_reset_ = true;  ///< Whether the next snapshot must start again from a full state.
 };
 
 }  // namespace netplay

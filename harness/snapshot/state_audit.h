@@ -39,6 +39,8 @@ class StateAudit {
       const bool has_record = entity != nullptr && entity->exists() && entity->last_record_snapshot == part.number;
       if (!part.covers(shown.slot) || (!part.header.complete && shown.slot != player && !has_record)) continue;
       ++shown_count;
+      if (!has_record && shown.slot != player && protocol_.thins_with_distance(protocol_.schema.kind_at(shown.slot)))
+        continue;
       ensure(entity != nullptr && entity->exists() && entity->generation == shown.generation,
              "a client holds each entity that it was shown");
       FieldMask due = protocol_.due_fields(entity->kind_index, part.number);

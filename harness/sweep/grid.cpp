@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/advice/advice.h"
 #include "harness/load/read_parts.h"
 #include "netem/os/files.h"
 
@@ -65,33 +66,35 @@ void check_run_count(double cells, double repeat) {
       cells * repeat, cells, repeat);
 }
 
-/// Wraps a figure's name in a Rule, so that `judge` can read its value. A distribution defaults to its mean.
-Rule lower_is_better(std::string_view flag, const std::string& name, const Scenario& scenario) {
+/// Parses the name of a figure that ranks choices. A distribution defaults to its mean.
+Measure lower_is_better(std::string_view flag, const std::string& name, const Scenario& scenario) {
   const std::vector<FigureInfo> figures = scenario.figures();
   const bool lacks_statistic = std::ranges::any_of(
       figures, [&](const FigureInfo& figure) { return figure.is_distribution && same_name(figure.name, name); });
-  Rule rule;
+  Measure measure;
   with_location({std::string(flag)}, [&] {
-    rule.measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
-    if (rule.measure.is_better_when_higher())
-      throw InputError("a higher {} is better; give it a lower limit with --expect", rule.measure.figure);
-    require_figure(scenario, rule.measure.figure);
+    measure = parse_measure(lacks_statistic ? name + ".mean" : name, figures);
+    if (measure.is_better_when_higher())
+      throw InputError("a higher {} is better; give it a lower limit with --expect", measure.figure);
+    require_measure(scenario, measure);
   });
-  return rule;
+  return measure;
 }
 
 /// Seeds can agree by chance if they saw few loss bursts, so a pass stays uncertain until 20 bursts were expected.
-RunResult mark_uncertain_if_few_bursts(RunResult result, const Scenario& scenario) {
+void mark_uncertain_if_few_bursts(RunResult& result, const Scenario& scenario) {
   const double measured_ns = as_number(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
+  const auto bursts_on = [&](const LinkPlan& plan) {
+    const LinkSettings& link = plan.phases[0].settings;
+    return link.burst_ns > 0 ? measured_ns * link.loss.probability / as_number(link.burst_ns) : 0;
+  };
   for (const Direction direction : kDirections) {
     double bursts = 0;
-    for (const PlayerPlan& player : scenario.players) {
-      const LinkSettings& link = player.link[direction]->phases[0].settings;
-      if (link.burst_ns > 0) bursts += measured_ns * link.loss.probability / as_number(link.burst_ns);
-    }
-    for (Expectation& rule : result.expectations) rule.uncertain |= rule.passed && bursts > 0 && bursts < 20;
+    for (const PlayerPlan& player : scenario.players) bursts += bursts_on(*player.link[direction]);
+    const auto is_few = [](double count) { return count > 0 && count < 20; };
+    const double on_host = scenario.host_link[direction] ? bursts_on(*scenario.host_link[direction]) : 0;
+    for (Expectation& rule : result.expectations) rule.uncertain |= rule.passed && (is_few(bursts) || is_few(on_host));
   }
-  return result;
 }
 
 /// More seeds move a maximum, a minimum or a total in only one direction, so some verdicts on those are already
@@ -120,6 +123,47 @@ std::string without_folders(std::string message, const std::vector<std::string>&
       message.replace(at, path.size(), file_name_of(path));
   }
   return message;
+}
+
+/// Two delays to try, if a delay that is given as a time covers under two snapshots in some phase.
+std::vector<Json> longer_delays_for(const Scenario& scenario) {
+  const auto snapshots_covered = [](const Scenario& part) {
+    return to_seconds(part.interpolation.delay_ns) * part.rates.send_hz + 1e-6;
+  };
+  const Scenario& part = *std::ranges::min_element(scenario.parts(), {}, snapshots_covered);
+  std::vector<Json> delays;
+  if (!part.has(kSimulated) || !part.has(kInterpolates) || snapshots_covered(part) >= 2 ||
+      part.resolved["interpolation"]["delay"].text().ends_with("snapshots"))
+    return delays;
+  for (const double snapshots : {1.5, 2.0, 3.0}) {
+    if (snapshots <= snapshots_covered(part) || delays.size() == 2) continue;
+    delays.push_back(settings_for(part, longer_delay(part, 1000 * snapshots / part.rates.send_hz)));
+  }
+  return delays;
+}
+
+void add_traffic(SweepCell& cell, const Scenario& scenario, const RunResult& result) {
+  Ratio players;
+  Ratio host_kbit_per_s;
+  for (std::size_t index = 0; index < scenario.parts().size(); ++index) {
+    const Scenario& part = scenario.parts()[index];
+    const RunResult& run = result.parts()[index];
+    const double played_seconds = to_seconds(length_of(part.measured));
+    const double seconds = run.phase ? run.phase->seconds : played_seconds;
+    // A run of under a second has no samples of bandwidth.
+    const double down_kbit_per_s = run.traffic.down.wire_bytes * 0.008 / played_seconds / part.repeat;
+    const double kbit_per_s = part.has(kHasHost) ? rounded(run["host_bandwidth"].mean.value_or(down_kbit_per_s)) : 0;
+    players.merge({seconds * part.player_count(), seconds});
+    host_kbit_per_s.merge({seconds * kbit_per_s, seconds});
+    if (run.phase)
+      cell.phases.push_back({run.phase->name, run.passed, seconds, as_number(part.player_count()), kbit_per_s});
+  }
+  cell.seconds = players.base;
+  cell.players = players.value().value_or(0);
+  cell.host_kbit_per_second = host_kbit_per_s.value().value_or(0);
+  cell.host_plays = scenario.host_plays;
+  if (scenario.snapshots.interest_radius_m > 0 && result.counts.entities_in_view)
+    cell.in_view_percent = rounded(100 * *result.counts.entities_in_view / scenario.schema.slot_count());
 }
 
 void add_new_items(std::vector<std::string>& items, const std::vector<std::string>& more) {
@@ -175,8 +219,9 @@ void Grid::check_cell(std::size_t cell) {
       add_new_items(libraries_, {library});
     add_new_items(warnings_, scenario.warnings);
     cells_[cell].digest = digest_with(0, write_json_line(scenario.shareable));
-    cells_[cell].effort = to_seconds(scenario.measured.until_ns) * scenario.player_count() *
-                          (scenario.rates.tick_hz + 2 * scenario.rates.send_hz + scenario.groups[0].frame_rate_hz);
+    for (const Scenario& part : scenario.parts())
+      cells_[cell].effort += to_seconds(part.measured.until_ns) * part.player_count() *
+                             (part.rates.tick_hz + 2 * part.rates.send_hz + part.groups[0].frame_rate_hz);
   } catch (const Contradiction& error) {
     cells_[cell].contradiction = error.what();
   }
@@ -190,7 +235,7 @@ void Grid::define(const Scenario& first) {
     for (const std::string& value : axis.values)
       (axis.is_condition ? definition_.across : definition_.vary).slot(axis.path).push_back(axis_value(axis, value));
   if (!plan_.minimize.empty()) {
-    const Measure cost = lower_is_better("--minimize", plan_.minimize, first).measure;
+    const Measure cost = lower_is_better("--minimize", plan_.minimize, first);
     definition_.cost = {cost.name(), cost.unit, 0};
   }
   definition_.ccu = plan_.concurrent_players;
@@ -198,7 +243,7 @@ void Grid::define(const Scenario& first) {
   definition_.timed = plan_.timing;
   definition_.clock = plan_.clock;
   if (plan_.quality.empty()) return;
-  const Measure quality = lower_is_better("--quality", plan_.quality, first).measure;
+  const Measure quality = lower_is_better("--quality", plan_.quality, first);
   definition_.quality = {quality.name(), quality.unit};
 }
 
@@ -222,34 +267,37 @@ std::vector<Override> Grid::overrides_of(std::size_t cell) const {
   return overrides;
 }
 
-Scenario Grid::load(std::size_t cell, std::optional<std::uint32_t> seeds) const {
+Scenario Grid::load(std::size_t cell) const {
   ScenarioSources sources = plan_.sources;
-  if (seeds) sources.overrides.push_back({"repeat", std::to_string(*seeds), "--repeat"});
   std::ranges::move(overrides_of(cell), std::back_inserter(sources.overrides));
   return load_scenario(sources, find_game_);
 }
 
 // The number of seeds depends only on the cell itself, so a sharded sweep gives the same result as a whole one.
-RunResult Grid::play_until_settled(std::size_t cell, Scenario& scenario,
-                                   const std::function<RunResult(const Scenario&)>& play) const {
+RunResult Grid::play_until_settled(Scenario& scenario, const std::function<RunResult(const Scenario&)>& play) const {
   const auto depends_on_seeds = [&](const char* flag, const std::string& name) {
     if (name.empty()) return false;
-    const Measure measure = lower_is_better(flag, name, scenario).measure;
+    const Measure measure = lower_is_better(flag, name, scenario);
     return measure.rises_with_seeds() || measure.falls_with_seeds();
   };
   const bool ranking_needs_all_seeds =
       depends_on_seeds("--minimize", plan_.minimize) || depends_on_seeds("--quality", plan_.quality);
   const std::uint32_t max_seeds = plan_.max_seeds.value_or(0);
   for (;;) {
-    RunResult result = mark_uncertain_if_few_bursts(play(scenario), scenario);
-    const bool needs_all_seeds =
-        settle_rules_on_extremes(result, scenario, scenario.repeat >= max_seeds) || ranking_needs_all_seeds;
+    RunResult result = play(scenario);
+    bool needs_all_seeds = ranking_needs_all_seeds;
+    for (std::size_t part = 0; part < scenario.parts().size(); ++part) {
+      mark_uncertain_if_few_bursts(result.parts()[part], scenario.parts()[part]);
+      needs_all_seeds |=
+          settle_rules_on_extremes(result.parts()[part], scenario.parts()[part], scenario.repeat >= max_seeds);
+    }
+    result.judge_phases();
     const std::vector<Expectation> verdicts = result.verdicts();
     const bool surely_fails =
         std::ranges::any_of(verdicts, [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
     if (scenario.repeat >= max_seeds || surely_fails || !(needs_all_seeds || is_verdict_uncertain(verdicts)))
       return result;
-    scenario = load(cell, needs_all_seeds ? max_seeds : 2 * scenario.repeat);
+    scenario = with_settings(scenario, Json::object({{"repeat", needs_all_seeds ? max_seeds : 2 * scenario.repeat}}));
   }
 }
 
@@ -258,13 +306,11 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   const std::vector<Override> swept = overrides_of(cell);
   for (std::size_t axis = 0; axis < swept.size(); ++axis)
     entry.settings.add(swept[axis].path, axis_value(plan_.axes[axis], swept[axis].value));
-  const auto unplayed = [&](CellStatus status, std::string_view reason) {
-    entry.status = status;
-    entry.reason = reason;
+  if (!cells_[cell].contradiction.empty()) {
+    entry.status = CellStatus::kSkipped;
+    entry.reason = without_folders(cells_[cell].contradiction, files_);
     return entry;
-  };
-  if (!cells_[cell].contradiction.empty())
-    return unplayed(CellStatus::kSkipped, without_folders(cells_[cell].contradiction, files_));
+  }
   // The scenario is loaded again, because the scenarios of a large grid would not all fit in memory.
   Scenario scenario = load(cell);
   if (digest_with(0, write_json_line(scenario.shareable)) != cells_[cell].digest)
@@ -275,22 +321,46 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   };
   if (is_known("tick_rate")) entry.settings.slot("tick_rate") = scenario.rates.tick_hz;
   if (is_known("send_rate") && scenario.has(kHasHost)) entry.settings.slot("send_rate") = scenario.rates.send_hz;
+  const bool sweeps_delay =
+      std::ranges::any_of(plan_.axes, [](const Axis& axis) { return axis.path.ends_with("interpolation.delay"); });
+  std::vector<Json> delays = sweeps_delay ? std::vector<Json>() : longer_delays_for(scenario);
+  entry = played(std::move(entry.settings), std::move(scenario), play);
+  entry.longer_delays = std::move(delays);
+  return entry;
+}
+
+void Grid::play_longer_delays(std::size_t cell, SweepCell& entry,
+                              const std::function<RunResult(const Scenario&)>& play) const {
+  const Scenario scenario = load(cell);
+  if (scenario.resolved["trials"] == 0) return;
+  for (const Json& longer : entry.longer_delays) {
+    SweptSettings settings = entry.settings;
+    for (const auto& [path, value] : longer.members()) settings.slot(path) = value;
+    try {
+      entry.with_longer_delays.push_back(played(settings, with_settings(scenario, longer), play));
+    } catch (const InputError&) {
+      return;  // The delay contradicts another phase, or is over its limit.
+    }
+  }
+}
+
+SweepCell Grid::played(SweptSettings settings, Scenario scenario,
+                       const std::function<RunResult(const Scenario&)>& play) const {
+  SweepCell entry;
+  entry.settings = std::move(settings);
   RunResult result;
   try {
-    result = plan_.max_seeds ? play_until_settled(cell, scenario, play) : play(scenario);
+    result = plan_.max_seeds ? play_until_settled(scenario, play) : play(scenario);
   } catch (const OutsideError& error) {
-    return unplayed(CellStatus::kCrashed, error.what());
+    entry.status = CellStatus::kCrashed;
+    entry.reason = error.what();
+    return entry;
   }
   const auto value_of = [&](std::string_view flag, const std::string& name) {
-    return judge(lower_is_better(flag, name, scenario), result, result.clients).value;
+    return result.measured(lower_is_better(flag, name, scenario));
   };
   entry.status = result.passed ? CellStatus::kPassed : CellStatus::kFailed;
-  entry.players = scenario.player_count();
-  entry.seconds = to_seconds(scenario.measured.until_ns - scenario.measured.from_ns);
-  // A run of under a second has no samples of bandwidth.
-  const double down_kbit_per_s = result.traffic.down.wire_bytes * 0.008 / entry.seconds / scenario.repeat;
-  if (scenario.has(kHasHost))
-    entry.host_kbit_per_second = rounded(result["host_bandwidth"].mean.value_or(down_kbit_per_s));
+  add_traffic(entry, scenario, result);
   if (definition_.cost.metric == kInputDelay)
     entry.cost = rounded(1000 * as_number(scenario.rollback.input_delay_ticks) / scenario.rates.tick_hz);
   else if (plan_.minimize.empty() && !definition_.has_peers)

@@ -1,17 +1,10 @@
 #pragma once
 
 #include "harness/load/load.h"
+#include "harness/load/overlaps.h"
 #include "harness/result/result.h"
 
 namespace netplay {
-
-/// One setting, and the values that a sweep gives it.
-struct Axis {
-  std::string path;  ///< The name of the setting, such as "link.rtt".
-  std::vector<std::string> values;
-  std::string source;         ///< The flag that defined the axis, for error messages.
-  bool is_condition = false;  ///< True for --across: a choice must pass under every one of these values.
-};
 
 /// What the user asked `netplay sweep` to do.
 struct SweepPlan {
@@ -51,6 +44,9 @@ class Grid {
   /// Passes a cell's scenario to `play`, which plays all its seeds, and summarizes the result. It is thread-safe.
   /// An impossible cell is marked as skipped, and one whose `play` throws OutsideError as crashed.
   SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
+  /// Plays a cell again with each of its `longer_delays`, unless the scenario turns trials off. It is thread-safe.
+  void play_longer_delays(std::size_t cell, SweepCell& entry,
+                          const std::function<RunResult(const Scenario&)>& play) const;
 
  private:
   struct Cell {                   ///< What validation learned about one combination of values.
@@ -60,11 +56,13 @@ class Grid {
   };
 
   std::vector<Override> overrides_of(std::size_t cell) const;  ///< The value that each axis has in this cell.
-  Scenario load(std::size_t cell, std::optional<std::uint32_t> seeds = {}) const;  ///< `seeds` overrides `repeat`.
+  Scenario load(std::size_t cell) const;
+  /// Plays the scenario of a cell that has these swept values, and summarizes the result.
+  SweepCell played(SweptSettings settings, Scenario scenario,
+                   const std::function<RunResult(const Scenario&)>& play) const;
   void check_cell(std::size_t cell);  ///< Loads and validates the cell, and fills in its entry in `cells_`.
   /// For --repeat auto: plays more seeds until the verdict is certain. `scenario` becomes the last one played.
-  RunResult play_until_settled(std::size_t cell, Scenario& scenario,
-                               const std::function<RunResult(const Scenario&)>& play) const;
+  RunResult play_until_settled(Scenario& scenario, const std::function<RunResult(const Scenario&)>& play) const;
   void choose_default_cost();          ///< Picks the metric to minimize when --minimize is not given.
   void define(const Scenario& first);  ///< Fills in `definition_` from the first valid cell.
 
@@ -75,9 +73,5 @@ class Grid {
   bool has_hosts_ = false;      ///< Whether any cell has a host, rather than peers.
   std::vector<std::string> files_, libraries_, warnings_;  ///< Of all cells. Libraries are paths of loaded games.
 };
-
-/// Throws InputError if one flag would overwrite another, as a swept link.rtt overwrites `--set link.up.delay=200ms`.
-/// The plan must list its --across axes last, which is the order in which they are applied.
-void check_axes_take_effect(const SweepPlan& plan);
 
 }  // namespace netplay

@@ -10,16 +10,6 @@ constexpr double kHoursInMonth = 730;
 constexpr double kBytesInKilobit = 125;
 constexpr double kUnmeasuredCost = std::numeric_limits<double>::infinity();
 
-/// The distance from a rule's value to its limit, as a fraction of the limit. It is negative if the rule fails.
-double relative_margin(const Expectation& rule) {
-  if (!rule.value) return -kUnmeasuredCost;
-  // A value of 0 is the best possible under an upper limit, even if the limit is 0.
-  if (rule.passed && rule.value == 0 && is_upper_limit(rule.op)) return 1;
-  const double gap = std::abs(*rule.value - rule.limit);
-  const double margin = rule.limit != 0 ? gap / std::abs(rule.limit) : gap;
-  return rule.passed ? margin : -margin - 1e-12;
-}
-
 /// A choice with the values that rank it. A cost or a quality that was not measured is infinite.
 struct RankedChoice {
   std::span<const SweepCell> cells;
@@ -195,10 +185,14 @@ LaunchCosts launch_costs(const RankedChoice& choice, const SweepDefinition& swee
   LaunchCosts launch;
   double match_bytes = 0;
   double player_kbit_per_s = 0;
+  launch.phases = std::ranges::max_element(choice.cells, {}, &SweepCell::host_kbit_per_second)->phases;
   for (const SweepCell& cell : choice.cells) {
     match_bytes = std::max(match_bytes, cell.host_kbit_per_second * kBytesInKilobit * cell.seconds);
-    player_kbit_per_s =
-        std::max(player_kbit_per_s, cell["down_bandwidth"].mean.value_or(cell.host_kbit_per_second / cell.players));
+    // A listen server's own player is online too, and is sent nothing.
+    const Number measured = cell.host_plays ? Number() : cell["down_bandwidth"].mean;
+    player_kbit_per_s = std::max(player_kbit_per_s, measured.value_or(cell.host_kbit_per_second / cell.players));
+    launch.peak_host_kbit_per_second = std::max(launch.peak_host_kbit_per_second, cell["host_bandwidth"].max);
+    launch.peak_player_kbit_per_second = std::max(launch.peak_player_kbit_per_second, cell["down_bandwidth"].max);
     const Number matches = cell.timing ? cell.timing->matches_per_core : std::nullopt;
     if (matches && (!launch.timing || matches < launch.timing->matches_per_core)) launch.timing = cell.timing;
   }
@@ -214,7 +208,86 @@ LaunchCosts launch_costs(const RankedChoice& choice, const SweepDefinition& swee
   return launch;
 }
 
+std::vector<RankedChoice> rank_choices(const SweepDefinition& sweep, std::span<const SweepCell> cells,
+                                       const Measure& usual) {
+  const std::size_t conditions = combination_count(sweep.across);
+  ensure(cells.size() == conditions * combination_count(sweep.vary), "a sweep has every cell");
+  std::vector<RankedChoice> choices;
+  for (std::size_t first = 0; first < cells.size(); first += conditions)
+    choices.push_back(rank_choice(cells.subspan(first, conditions), sweep.across, usual));
+  return choices;
+}
+
+double equal_within_of(const SweepDefinition& sweep) { return sweep.cost.equal_within_percent.value_or(0) / 100; }
+
+std::vector<BestForCondition> best_by_condition(const SweepDefinition& sweep, const std::vector<RankedChoice>& choices,
+                                                const Measure& usual) {
+  std::vector<BestForCondition> best;
+  if (choices.size() < 2 || choices[0].cells.size() < 2 || !sweep.has_rules() || sweep.varies_only_conditions())
+    return best;
+  for (std::size_t index = 0; index < choices[0].cells.size(); ++index) {
+    std::vector<RankedChoice> alone;
+    alone.reserve(choices.size());
+    for (const RankedChoice& choice : choices)
+      alone.push_back(rank_choice(choice.cells.subspan(index, 1), sweep.across, usual));
+    BestForCondition& own = best.emplace_back();
+    for (const auto& [path, values] : sweep.across) own.condition.add(path, choices[0].cells[index].settings.at(path));
+    if (const RankedChoice* cheapest = cheapest_passing(alone, equal_within_of(sweep))) own.best = cheapest->shown;
+  }
+  return best;
+}
+
+/// Whether the cell's interpolation.delay is short, and it fails no rule that a longer one could not help.
+bool may_pass_with_longer_delay(const SweepCell& cell) {
+  const auto is_about_buffer = [](const Expectation& rule) {
+    return std::ranges::any_of(split(rule.metric, '.'), [](std::string_view key) {
+      return is_listed(
+          key, "frames_unbuffered frames_frozen remote_error remote_rotation_error rewind_error hits_confirmed");
+    });
+  };
+  return was_played(cell.status) && !cell.longer_delays.empty() &&
+         std::ranges::all_of(cell.verdicts(),
+                             [&](const Expectation& rule) { return rule.passed || is_about_buffer(rule); });
+}
+
+/// Of the choices that would be cheaper than the recommended one, the nearest that a longer delay may let pass.
+const RankedChoice* held_back_by_delay(const SweepDefinition& sweep, const std::vector<RankedChoice>& choices) {
+  const RankedChoice* best = cheapest_passing(choices, equal_within_of(sweep));
+  const auto is_held_back = [&](const RankedChoice& choice) {
+    return choice.failed() && (best == nullptr || choice.cost * (1 + equal_within_of(sweep)) < best->cost) &&
+           std::ranges::all_of(choice.cells, may_pass_with_longer_delay);
+  };
+  return min_choice(choices, is_held_back,
+                    [](const auto& choice) { return std::pair(-choice.send_hz, choice.tick_hz); });
+}
+
+ShortDelay short_delay_of(const RankedChoice& choice, const SweptLists& across, const Measure& usual) {
+  ShortDelay outcome{choice.shown, {}};
+  for (std::size_t index = 0; outcome.tried.empty() || outcome.tried.back().status != CellStatus::kPassed; ++index) {
+    std::vector<SweepCell> cells;
+    for (const SweepCell& cell : choice.cells)
+      if (index < cell.with_longer_delays.size()) cells.push_back(cell.with_longer_delays[index]);
+    if (cells.size() < choice.cells.size()) break;
+    outcome.tried.push_back(rank_choice(cells, across, usual).shown);
+  }
+  return outcome;
+}
+
 }  // namespace
+
+std::vector<std::size_t> cells_to_retry(const SweepDefinition& definition, std::span<const SweepCell> cells,
+                                        bool is_shard) {
+  std::span<const SweepCell> candidates = definition.has_rules() ? cells : cells.first(0);
+  if (!is_shard) {
+    const std::vector<RankedChoice> choices = rank_choices(definition, cells, {"update_age", Statistic::kP99});
+    const RankedChoice* choice = held_back_by_delay(definition, choices);
+    candidates = choice != nullptr ? choice->cells : cells.first(0);
+  }
+  std::vector<std::size_t> indexes;
+  for (const SweepCell& cell : candidates)
+    if (may_pass_with_longer_delay(cell)) indexes.push_back(static_cast<std::size_t>(&cell - cells.data()));
+  return indexes;
+}
 
 SweepChoice condition_alone(const SweepResult& sweep, std::size_t cell) {
   SweepChoice alone = rank_choice(std::span(sweep.cells).subspan(cell, 1), {}, default_quality(sweep.cells)).shown;
@@ -228,14 +301,10 @@ SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell
   const Measure usual = default_quality(cells);
   sweep.is_quality_given = definition.quality.has_value();
   if (!sweep.quality) sweep.quality = {usual.name(), usual.unit};
-  const std::size_t conditions = combination_count(sweep.across);
-  ensure(cells.size() == conditions * combination_count(sweep.vary), "a sweep has every cell");
-  std::vector<RankedChoice> choices;
-  for (std::size_t first = 0; first < cells.size(); first += conditions)
-    choices.push_back(rank_choice(std::span(cells).subspan(first, conditions), sweep.across, usual));
+  std::vector<RankedChoice> choices = rank_choices(sweep, cells, usual);
   for (RankedChoice& choice : choices) choice.trade_cost = choice.shown.trade_off_cost_in(sweep);
 
-  const double equal_within = sweep.cost.equal_within_percent.value_or(0) / 100;
+  const double equal_within = equal_within_of(sweep);
   const RankedChoice* best = cheapest_passing(choices, equal_within);
   sweep.trade_off = mark_best_trades(choices, best);
   if (best != nullptr) {
@@ -253,6 +322,13 @@ SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell
   sweep.passed = std::ranges::count(cells, CellStatus::kCrashed, &SweepCell::status) == 0 &&
                  std::ranges::none_of(cells, &SweepCell::has_desync) && (best != nullptr || !sweep.has_rules());
   for (const RankedChoice& choice : choices) sweep.choices.push_back(choice.shown);
+  sweep.by_condition = best_by_condition(sweep, choices, usual);
+  if (const RankedChoice* held_back = held_back_by_delay(sweep, choices))
+    sweep.short_delay = short_delay_of(*held_back, sweep.across, usual);
+  for (SweepCell& cell : cells) {
+    cell.longer_delays.clear();
+    cell.with_longer_delays.clear();
+  }
   sweep.cells = std::move(cells);
   return sweep;
 }

@@ -7,6 +7,11 @@ namespace netplay {
 /// Ranks the played combinations of settings and recommends one. Merged shards give the same result as a whole sweep.
 SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
+/// The indexes of the cells to give to `Grid::play_longer_delays` before `judge_sweep`. A whole sweep needs only those
+/// of one choice. A shard cannot tell which choice that will be, so it gets every cell that may belong to it.
+std::vector<std::size_t> cells_to_retry(const SweepDefinition& definition, std::span<const SweepCell> cells,
+                                        bool is_shard);
+
 /// Parses the value of --shard, such as "1/4". Throws InputError.
 Shard parse_shard(std::string_view text);
 std::vector<std::size_t> cells_of_shard(const Shard& shard, std::size_t cell_count);  ///< The indexes to play.

@@ -21,13 +21,13 @@ ExpectedLinkFigures expected_figures(const LinkSettings& settings, double rate_h
 
 LinkCounts send_one_way(const Scenario& scenario, const PlainTraffic& traffic, Direction direction,
                         const std::function<void(double)>& on_progress) {
-  SharedUplink uplink{scenario.host_uplink, {}};
+  HostLink host_link(scenario.host_link, scenario.seed);
   const bool down = direction == Direction::kDown;
   Link link({.plan = scenario.players[0].link[direction],
              .seed = derive_seed(scenario.seed, "link", 0),
              .direction = direction,
              .max_held_bytes = std::size_t{1} << 30U,
-             .uplink = down && scenario.host_uplink.bits_per_second > 0 ? &uplink : nullptr,
+             .shared = host_link[direction],
              .plays_trace_from_start = true});
   const double gap_ns = 1e9 / traffic.rate_hz;
   Nanos now_ns = 0;

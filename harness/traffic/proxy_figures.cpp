@@ -37,7 +37,7 @@ std::optional<std::string> why_incomplete(const ProxyReport& report, const Measu
 std::vector<Rule> proxy_rules(const Scenario& scenario) {
   std::vector<Rule> rules;
   for (const Json& text : scenario.resolved["expect"].items())
-    require_figure(scenario, rules.emplace_back(parse_rule(text.text(), scenario.figures())).measure.figure);
+    require_measure(scenario, rules.emplace_back(parse_rule(text.text(), scenario.figures())).measure);
   return rules;
 }
 
@@ -64,7 +64,7 @@ ProxyResult proxy_result(const Scenario& scenario, const ProxyReport& report, co
     result.clients.push_back({{}, id, client.address, first_seconds, last_seconds, client.expired});
     add_traffic(result.clients.back(), client, scenario);
   }
-  result.judge_all(scenario.rules, result.clients);
+  for (const Rule& rule : scenario.rules) result.add_outcome(judge(rule, result, result.clients));
   for (std::size_t rule = 0; rule < scenario.rules.size(); ++rule) {
     Expectation& judged = result.expectations[rule];
     judged.reason = why_incomplete(report, scenario.rules[rule].measure);

@@ -89,8 +89,15 @@ void MessageChannel::queue(Nanos now_ns, std::size_t type, std::uint32_t origin)
 void MessageChannel::flush(Nanos now_ns) {
   if (!setup_.endpoint.has_room(now_ns)) return;
   // The other side acknowledges at its next tick, which time dilation can make a little longer.
-  const Nanos timeout_ns = setup_.round_trip.timeout_ns(kMillisecond) +
-                           round_to_whole(constant("message_resend_margin") * setup_.protocol.scenario.rates.tick_ns());
+  const double tick_ns = setup_.protocol.scenario.rates.tick_ns();
+  const Nanos timeout_ns =
+      std::max(setup_.round_trip.timeout_ns(kMillisecond) + round_to_whole(constant("message_resend_margin") * tick_ns),
+               window_.min_timeout_ns());
+  double unacknowledged_bytes = 0;
+  for (std::size_t type = 0; type < lanes_.size(); ++type)
+    unacknowledged_bytes += count_unacknowledged(now_ns, type, timeout_ns);
+  room_bytes_ = window_.room_bytes(now_ns, unacknowledged_bytes,
+                                   setup_.round_trip.smoothed_ns() + round_to_whole(tick_ns / 2), tick_ns);
   for (std::size_t type = 0; type < lanes_.size(); ++type) flush_lane(now_ns, type, timeout_ns);
   if (writer_.bit_count() > 0) send_packet(now_ns);
   while (must_send_ack_ || !overflow_acks_.empty()) {
@@ -99,6 +106,34 @@ void MessageChannel::flush(Nanos now_ns) {
   }
   for (Lane& lane : lanes_)
     for (; !lane.outgoing.empty() && lane.outgoing.front().retired; ++lane.first_outgoing) lane.outgoing.pop_front();
+}
+
+double MessageChannel::count_unacknowledged(Nanos now_ns, std::size_t type, Nanos timeout_ns) {
+  Lane& lane = lanes_[type];
+  std::size_t bits = 0;
+  for (std::size_t index = 0; index < lane.outgoing.size() && needs_acks(type); ++index) {
+    const Outgoing& message = lane.outgoing[index];
+    if (message.parts[0].sends == 0) break;
+    for (std::size_t part = 0; part < lane.part_count && !message.retired; ++part) {
+      const OutgoingPart& sent = message.parts[part];
+      if (sent.sends > 0 && !sent.acknowledged && now_ns - sent.sent_ns < timeout_ns) bits += part_bits(type, part);
+    }
+  }
+  return lane.unacknowledged_bytes = as_number(bits) / 8;
+}
+
+// Each type of message may always have one packet's worth on its way, so that chat does not wait behind a download.
+bool MessageChannel::takes_room(const PartRef& ref) {
+  if (!needs_acks(ref.type)) return true;
+  double& own_bytes = lanes_[ref.type].unacknowledged_bytes;
+  const double bytes = as_number(part_bits(ref.type, ref.part)) / 8;
+  if (room_bytes_ <= 0 && own_bytes + bytes > as_number(max_part_bytes_)) {
+    window_.on_full();
+    return false;
+  }
+  own_bytes += bytes;
+  room_bytes_ -= bytes;
+  return true;
 }
 
 // When nothing has been acknowledged for a second or more, only the oldest message is resent, at growing intervals. A
@@ -124,7 +159,11 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
         retire(ref, message, true);
         break;
       }
-      if (part.sends++ > 0) setup_.watcher.message_resent(id_of(type, ref.sequence, true));
+      if (!takes_room(ref)) return;
+      if (part.sends++ > 0) {
+        setup_.watcher.message_resent(id_of(type, ref.sequence, true));
+        window_.on_resend();
+      }
       part.sent_ns = now_ns;
       if (needs_acks(type) && !spec(type).max_resends) unanswered_since_ns_ = std::min(unanswered_since_ns_, now_ns);
       write_part(now_ns, ref, message.origin);
@@ -198,9 +237,9 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
   if (reader.failed()) return;
   if (header.has_ack) {
     const std::int64_t newest = unwrap_back(header.newest, kCounterBits, first_sent_ + std::ssize(sent_) - 1);
-    process_ack(newest);
+    process_ack(now_ns, newest);
     for (unsigned back = 0; back < kAckHistoryBits; ++back)
-      if (((header.earlier >> back) & 1U) != 0) process_ack(newest - 1 - back);
+      if (((header.earlier >> back) & 1U) != 0) process_ack(now_ns, newest - 1 - back);
   }
   bool wants_ack = false;
   while (reader.read(1) != 0) {
@@ -220,14 +259,15 @@ void MessageChannel::receive(Nanos now_ns, BitReader& reader, const OnDelivery& 
   if (wants_ack && !reader.failed()) record_for_ack(unwrap(header.number, kCounterBits, arrivals_.newest));
 }
 
-void MessageChannel::process_ack(std::int64_t packet_number) {
+void MessageChannel::process_ack(Nanos now_ns, std::int64_t packet_number) {
   if (packet_number < first_sent_) return;
   std::vector<PartRef>& parts = sent_[static_cast<std::size_t>(packet_number - first_sent_)];
   if (!parts.empty()) unanswered_since_ns_ = kNever;
   for (const PartRef& ref : parts) {
     Outgoing* message = find_outgoing(ref);
     if (message == nullptr) continue;
-    message->parts[ref.part].acknowledged = true;
+    OutgoingPart& answered = message->parts[ref.part];
+    if (!std::exchange(answered.acknowledged, true)) window_.on_acknowledgement(now_ns - answered.sent_ns);
     if (std::ranges::all_of(message->parts, [](const OutgoingPart& part) { return part.acknowledged; }))
       retire(ref, *message, false);
   }

@@ -5,6 +5,7 @@
 //   parts, each:  1 | message type | sequence 32 | [origin 12, when relayed] | part | its bytes
 //   0
 
+#include "harness/wire/message_window.h"
 #include "harness/wire/protocol.h"
 #include "netem/transport/endpoint.h"
 
@@ -106,6 +107,7 @@ class MessageChannel {
     Ring<Outgoing> outgoing;
     std::int64_t first_outgoing = 0;  ///< The sequence number of `outgoing[0]`.
     std::int64_t first_unsent = 0;    ///< The sequence number of the oldest message queued since the last flush.
+    double unacknowledged_bytes = 0;  ///< During a flush: the parts that were sent, and have not timed out.
     Ring<Incoming> incoming;
     std::int64_t first_incoming = 0;     ///< The sequence number of `incoming[0]`. Older messages are discarded.
     std::int64_t newest_delivered = -1;  ///< The highest sequence number delivered, or -1.
@@ -126,21 +128,26 @@ class MessageChannel {
   std::size_t part_bits(std::size_t type, std::size_t part) const;  ///< The size of one part, without headers.
   Outgoing* find_outgoing(const PartRef& ref);                      ///< Null if the message has been retired.
 
+  double count_unacknowledged(Nanos now_ns, std::size_t type,
+                              Nanos timeout_ns);  ///< Sets and returns the lane's bytes.
+  bool takes_room(const PartRef& ref);            ///< Whether the window lets this part go now. If so, it is counted.
   void flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns);        ///< Writes the new and timed-out parts.
   void write_part(Nanos now_ns, const PartRef& ref, std::uint32_t origin);  ///< Sends a full packet first.
   void open_packet();              ///< Starts a packet in `writer_`: its header and an acknowledgement.
   void send_packet(Nanos now_ns);  ///< Ends and sends the packet in `writer_`, and retires messages that need no ack.
   void retire(const PartRef& ref, Outgoing& message, bool gave_up);  ///< Ends sending, and tells the watcher.
 
-  void process_ack(std::int64_t packet_number);     ///< Marks the parts in that sent packet as acknowledged.
-  void record_for_ack(std::int64_t packet_number);  ///< Notes that a received packet must be acknowledged.
+  void process_ack(Nanos now_ns, std::int64_t packet_number);  ///< Marks the parts in that sent packet as acknowledged.
+  void record_for_ack(std::int64_t packet_number);             ///< Notes that a received packet must be acknowledged.
   void receive_part(Nanos now_ns, const PartRef& ref, const OnDelivery& on_delivery);  ///< Delivers whole messages.
 
   Setup setup_;
-  std::size_t max_part_bytes_;          ///< The most bytes of one message that fit in a packet.
-  std::size_t max_packet_bits_;         ///< The limit on a packet of messages, with this channel's headers.
-  unsigned type_bits_;                  ///< The bits that encode a message's type.
-  std::vector<Lane> lanes_;             ///< By type of message.
+  std::size_t max_part_bytes_;   ///< The most bytes of one message that fit in a packet.
+  std::size_t max_packet_bits_;  ///< The limit on a packet of messages, with this channel's headers.
+  unsigned type_bits_;           ///< The bits that encode a message's type.
+  std::vector<Lane> lanes_;      ///< By type of message.
+  MessageWindow window_{static_cast<double>(max_part_bytes_)};
+  double room_bytes_ = 0;               ///< During a flush: how much more the window allows.
   BitWriter writer_;                    ///< The packet that is being filled. It is empty between packets.
   Ring<std::vector<PartRef>> sent_;     ///< The unacknowledged parts in each packet, from packet number `first_sent_`.
   std::int64_t first_sent_ = 0;         ///< The packet number of `sent_[0]`.

@@ -27,7 +27,7 @@ Protocol::Protocol(const Scenario& played) : scenario(played), schema(played.sch
   // If a snapshot can leave out a field that has changed, the host must know exactly which snapshots arrived.
   const bool has_reduced_rates =
       std::ranges::any_of(schedules_, [](const FieldSchedule& schedule) { return !schedule.reduced.empty(); });
-  if (has_reduced_rates || shape.prioritized) shape.ack_history_bits = 8;
+  if (has_reduced_rates || shape.prioritized || far_snapshots.is_on()) shape.ack_history_bits = 8;
   if (shape.split) shape.ack_history_bits = 32;
   client_packet = relays(0) ? packet_of_state() : packet_of_commands();
   name_labels();
@@ -51,12 +51,8 @@ Protocol::FieldSchedule Protocol::schedule_of(const Kind& kind) const {
 
 FieldMask Protocol::fields_due_in(const FieldSchedule& schedule, std::int64_t snapshot) {
   FieldMask due = schedule.always;
-  for (const ReducedRate& reduced : schedule.reduced) {
-    const auto sends_by = [&](std::int64_t number) {
-      return std::floor(static_cast<double>(number) * reduced.fraction + 1e-6);
-    };
-    if (sends_by(snapshot) > sends_by(snapshot - 1)) due |= reduced.fields;
-  }
+  for (const ReducedRate& reduced : schedule.reduced)
+    if (is_kept(snapshot, reduced.fraction)) due |= reduced.fields;
   return due;
 }
 

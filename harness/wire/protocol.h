@@ -2,6 +2,7 @@
 
 #include "harness/scenario/scenario.h"
 #include "harness/wire/command_codec.h"
+#include "harness/wire/distance_schedule.h"
 #include "harness/wire/ledger.h"
 #include "harness/wire/packed.h"
 #include "harness/wire/packets.h"
@@ -36,6 +37,8 @@ class Protocol {
   bool sends_position_always(std::size_t kind) const {
     return (schedules_[kind].always & schema.kinds[kind].position.fields()) != 0;
   }
+  /// Whether snapshots.distance_rates thins this kind's updates. A client's prediction needs all of them.
+  bool thins_with_distance(const Kind& kind) const { return far_snapshots.is_on() && !kind.predicted; }
   /// True for players under client authority. The host relays their states, and snapshots only spawn and despawn them.
   bool relays(std::size_t kind) const { return kind == 0 && scenario.rates.relay_hz > 0; }
   /// The field with a player's forwarded commands, or 0 if there is none. A client's own player is updated without it.
@@ -57,8 +60,10 @@ class Protocol {
 
   const Scenario& scenario;
   const Schema& schema;
-  CommandCodec commands;                  ///< Packs and unpacks a player's input.
-  HeaderShape shape;                      ///< Which optional parts the headers have.
+  CommandCodec commands;  ///< Packs and unpacks a player's input.
+  HeaderShape shape;      ///< Which optional parts the headers have.
+  DistanceSchedule far_snapshots{scenario.snapshots.distance_rates, scenario.rates.send_hz};
+  DistanceSchedule far_relays{scenario.snapshots.distance_rates, scenario.rates.relay_hz};
   ClientPacket client_packet;             ///< The size of the packet that a client sends at its input rate.
   FieldMask own_fields = 0;               ///< The fields of a client's own player that are due in every snapshot.
   std::vector<std::string> labels;        ///< The name of each label of a Ledger, such as "player.position".

@@ -58,16 +58,16 @@ void Histogram::add_all(std::span<const double> values) {
   count_ += values.size();
 }
 
-void Histogram::merge(const Histogram& other) {
-  count_ += other.count_;
-  sum_ += other.sum_;
+void Histogram::merge(const Histogram& other, std::uint64_t times) {
+  count_ += other.count_ * times;
+  sum_ += other.sum_ * static_cast<double>(times);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
   if (other.fast_span_ > 0) widen_fast_span(other.first_fast_bits_);
   for (const auto side : {&Histogram::positive_, &Histogram::negative_}) {
     const Buckets& more = other.*side;
     for (std::int64_t key = more.first_key(); key < more.end_key(); ++key)
-      if (more.at(key) > 0) (this->*side).count(key, more.at(key));
+      if (more.at(key) > 0) (this->*side).count(key, more.at(key) * times);
   }
 }
 

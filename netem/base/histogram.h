@@ -19,7 +19,7 @@ class Histogram {
     place(value, times);
   }
   void add_all(std::span<const double> values);
-  void merge(const Histogram& other);
+  void merge(const Histogram& other, std::uint64_t times = 1);  ///< Adds each of its samples `times` times.
 
   std::uint64_t count() const { return count_; }
   double sum() const { return sum_; }

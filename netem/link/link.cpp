@@ -78,7 +78,7 @@ bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nano
   const Passage entered = enter(phase, now_ns, wire_bytes, leaves_ns);
   if (entered.dropped) return hold(entered, now_ns, bytes, wire_bytes);
   const bool arrives = hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes);
-  if (!duplicate_.happens(settings.duplicate)) return arrives;
+  if (!draws_duplicate()) return arrives;
   ++counts_.duplicated;
   return hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes) || arrives;
 }
@@ -86,11 +86,10 @@ bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nano
 auto Link::enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns) -> Passage {
   const LinkSettings& settings = phase.settings;
   Nanos enters_ns = std::max(now_ns, leaves_ns);
-  if (setup_.uplink != nullptr) {
-    const std::optional<Nanos> exit_ns =
-        setup_.uplink->stage.exit_time(setup_.uplink->settings, {}, now_ns, wire_bytes);
-    if (!exit_ns) return {.dropped = DropCause::kHostQueue};
-    enters_ns = std::max(enters_ns, *exit_ns);
+  if (setup_.shared != nullptr) [[unlikely]] {
+    const Passage crossed = setup_.shared->lend_stages(now_ns, wire_bytes);
+    if (crossed.dropped) return crossed;
+    enters_ns = std::max(enters_ns, crossed.time_ns);
   }
   if (phase.outage) return {.dropped = DropCause::kOutage};
   if (settings.mtu_bytes > 0 && wire_bytes > settings.mtu_bytes) return {.dropped = DropCause::kMtu};
@@ -98,6 +97,25 @@ auto Link::enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, 
   const std::optional<Nanos> recorded_ns = settings.ping_log ? ping_replay_.delay(*settings.ping_log, now_ns) : 0;
   if (!recorded_ns) return {.dropped = DropCause::kLoss};
   return {enters_ns, *recorded_ns};
+}
+
+auto Link::lend_stages(Nanos now_ns, std::int64_t wire_bytes) -> Passage {
+  const LinkPhase& phase = phase_at(now_ns);
+  Passage passage = enter(phase, now_ns, wire_bytes, 0);
+  if (!passage.dropped) passage = cross(phase.settings, passage, wire_bytes);
+  if (passage.dropped == DropCause::kQueue) passage.dropped = DropCause::kHostQueue;
+  return passage;
+}
+
+bool Link::draws_duplicate() {
+  return duplicate_.happens(setup_.plan->phases[phase_].settings.duplicate) ||
+         (setup_.shared != nullptr && setup_.shared->draws_duplicate());
+}
+
+std::int64_t Link::mtu_bytes() const {
+  const std::int64_t own = setup_.plan->phases[phase_].settings.mtu_bytes;
+  const std::int64_t shared = setup_.shared != nullptr ? setup_.shared->mtu_bytes() : 0;
+  return own > 0 && shared > 0 ? std::min(own, shared) : own + shared;
 }
 
 auto Link::cross(const LinkSettings& settings, Passage passage, std::int64_t wire_bytes) -> Passage {
@@ -140,8 +158,7 @@ auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t
 
 bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_t wire_bytes) {
   const LinkPlan& plan = *setup_.plan;
-  if (passage.dropped == DropCause::kMtu)
-    counts_.oversized.merge({1, wire_bytes, plan.phases[phase_].settings.mtu_bytes});
+  if (passage.dropped == DropCause::kMtu) counts_.oversized.merge({1, wire_bytes, mtu_bytes()});
   std::optional<DropCause> dropped = passage.dropped;
   const Nanos arrives_ns = dropped ? kNever : after_stalls(sent_ns, passage.time_ns);
   if (!dropped && !plan.rebinds_ns.empty() &&

@@ -10,7 +10,7 @@
 
 namespace netplay {
 
-/// Why a link dropped a packet. kQueue is the link's full queue or memory limit, and kHostQueue a full SharedUplink.
+/// Why a link dropped a packet. kQueue is the link's full queue or memory limit, and kHostQueue that of a HostLink.
 /// kOldAddress means that the receiver had moved to another address.
 enum class DropCause : std::uint8_t { kLoss, kQueue, kCorrupt, kOutage, kHostQueue, kMtu, kOldAddress };
 constexpr auto kDropCauseNames =
@@ -62,11 +62,7 @@ struct LinkCounts {
   void ensure_accounts_for(std::uint64_t packets) const;
 };
 
-/// The host's own connection, which the packets to all clients share before they reach their links.
-struct SharedUplink {
-  LinkSettings settings;  ///< The shared uplink's bandwidth and queue. Other settings are unused.
-  BottleneckStage stage;  ///< The queue that all clients' packets share.
-};
+class Link;
 
 struct LinkSetup {                       ///< Everything that a Link is constructed from.
   std::shared_ptr<const LinkPlan> plan;  ///< The link's impairments over time.
@@ -74,7 +70,7 @@ struct LinkSetup {                       ///< Everything that a Link is construc
   Direction direction = Direction::kDown;
   /// The link drops new packets while those in flight use this much memory. They count as DropCause::kQueue.
   std::size_t max_held_bytes = std::size_t{256} << 20U;
-  SharedUplink* uplink = nullptr;  ///< The host's shared connection, which packets cross first. Null for none.
+  Link* shared = nullptr;  ///< This direction of the HostLink, which packets cross first. Null for none.
   /// If false, the seed picks where a capacity trace starts, so that many short runs cover the whole trace.
   bool plays_trace_from_start = false;
   std::int64_t ip_header_bytes = 20;  ///< The header that each IP fragment of a large datagram gets.
@@ -117,8 +113,12 @@ class Link {
 
   /// Does the work of `send`: `enter`, duplication, `cross` and `hold`. Returns whether any copy will arrive.
   bool pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns);
-  /// The stages before duplication: the host's uplink, outages, the MTU and loss.
+  /// The stages before duplication: the host's link, outages, the MTU and loss.
   Passage enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns);
+  /// Passes a packet of another link through all stages of this one, which neither holds nor counts it.
+  Passage lend_stages(Nanos now_ns, std::int64_t wire_bytes);
+  bool draws_duplicate();          ///< Whether this link or the shared one copies the packet.
+  std::int64_t mtu_bytes() const;  ///< The smaller MTU of this link and the shared one. 0 if neither has one.
   /// The stages that each copy passes alone: the queue, corruption and the delay.
   Passage cross(const LinkSettings& settings, Passage passage, std::int64_t wire_bytes);
   /// Passes a datagram as IP fragments of at most `max_bytes`. It arrives with the last, and is lost with any of them.
@@ -145,6 +145,22 @@ class Link {
   std::uint64_t first_measured_number_ = 0;  ///< Packets with lower numbers are left out of the counts.
   bool last_was_lost_ = false;  ///< Whether the previous packet was lost, so that another loss continues a burst.
   LinkCounts counts_;
+};
+
+/// The host's own connection. The packets of all clients share its queue, its jitter and its bursts of loss, so they
+/// must be sent in order of time. A link decides a packet's fate when it is sent, so both directions cross this first.
+class HostLink {
+ public:
+  /// `plans` is indexed like a client's link, so `down` carries what the host sends. A null plan impairs nothing.
+  HostLink(const BothWays<std::shared_ptr<const LinkPlan>>& plans, std::uint64_t seed) {
+    for (const Direction direction : kDirections)
+      if (plans[direction])
+        links_[direction].emplace(LinkSetup{plans[direction], derive_seed(seed, "host"), direction});
+  }
+  Link* operator[](Direction direction) { return links_[direction] ? &*links_[direction] : nullptr; }
+
+ private:
+  BothWays<std::optional<Link>> links_;
 };
 
 }  // namespace netplay

@@ -41,10 +41,9 @@ struct Proxy::Session {
 
   LinkSetup link_setup(Proxy& proxy, Direction direction) const {
     const ProxySetup& setup = proxy.setup_;
-    const bool shares_uplink = direction == Direction::kDown && setup.uplink.bits_per_second > 0;
     return {setup.client_plans[index][direction], derive_seed(setup.seed, "link", id), direction,
             std::max(kProxyBudgetBytes / 2 / setup.client_plans.size(), kMinLinkBudgetBytes),
-            shares_uplink ? &proxy.uplink_ : nullptr};
+            proxy.host_link_[direction]};
   }
 
   std::size_t index;
@@ -64,7 +63,6 @@ struct Proxy::Session {
 
 Proxy::Proxy(ProxySetup setup) : setup_(std::move(setup)), sessions_(setup_.client_plans.size()) {
   transport_.ip_header_bytes = setup_.server.listen.v6() ? kIpv6HeaderBytes : kIpv4HeaderBytes;
-  uplink_.settings = setup_.uplink;
   if (const std::optional<Forwarding>& peer = setup_.first_peer) {
     address_ = relay_for(peer->to)->join_peers(peer->to, {.down = setup_.server.listen, .up = peer->listen}).down;
   } else {

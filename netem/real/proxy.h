@@ -21,8 +21,8 @@ struct ProxySetup {   ///< The settings that a Proxy starts with.
   Protocols protocols{};
   /// The link plans for each client that may be connected at once. A new client takes the first free entry.
   std::vector<BothWays<std::shared_ptr<const LinkPlan>>> client_plans;
-  /// The bandwidth and queue that all of the server's packets share.
-  LinkSettings uplink{};
+  /// The server's own connection, which all clients share. See HostLink.
+  BothWays<std::shared_ptr<const LinkPlan>> host_link{};
   std::uint64_t seed = 1;                ///< Seeds the links' random loss and delay.
   Nanos idle_timeout_ns = 60 * kSecond;  ///< A client with no traffic or connection this long is forgotten.
   /// If set, this records each datagram as it reaches the proxy, before the link delays or drops it.
@@ -95,7 +95,7 @@ class Proxy {
   std::optional<RelayListener> listener_;  ///< Empty between two peers.
   Address address_;
   Transport transport_;  ///< Bare UDP, which gives the header sizes.
-  SharedUplink uplink_;  ///< The server's outgoing bandwidth and queue, which all down links share.
+  HostLink host_link_{setup_.host_link, setup_.seed};
   /// Indexed like `setup_.client_plans`. A free entry is null.
   std::vector<std::unique_ptr<Session>> sessions_;
   std::map<IpPort, Session*> by_address_;  ///< The current sessions, by the `key_of` their client.

@@ -74,6 +74,12 @@ class JsonFields {
     return source_ == nullptr && !value ? *this : (*this)(key, value);
   }
 
+  /// Like `operator()`, but writes no key for an empty list.
+  template <typename Item>
+  JsonFields& if_any(std::string_view key, std::vector<Item>& items) {
+    return source_ == nullptr && items.empty() ? *this : or_default(key, items);
+  }
+
   /// For a key that results of earlier versions lack. If the key is missing, reading leaves `value` unchanged.
   template <typename Value>
   JsonFields& or_default(std::string_view key, Value& value) {

@@ -91,6 +91,14 @@ std::string ProgramTest::read(const std::string& path) { return read_file(path, 
 
 Json play_to_json(const Scenario& scenario, const PlayOptions& options) { return result_json(play(scenario, options)); }
 
+std::optional<double> figure_of_finding(const Json& result, const Json& finding) {
+  const Json& part = finding.has("phase") ? result["phases"].child(finding["phase"].text()) : result;
+  const Json& whose = finding.has("client") ? part["clients"].child(as_typed(finding["client"])) : part;
+  const std::string& metric = finding["metric"].text();
+  const Json& found = (metric.starts_with("entities.") ? whose : whose["metrics"]).at_path(metric);
+  return (found.is_object() ? found["value"] : found).optional_number();
+}
+
 double figure(const Json& result, const std::string& name) {
   return result["metrics"].at_path(name.find('.') == std::string::npos ? name + ".value" : name).number();
 }

@@ -49,6 +49,8 @@ Json play_to_json(const Scenario& scenario, const PlayOptions& options = {});
 double figure(const Json& result, const std::string& name);
 /// A result's finding of this kind. If it has none, the test fails.
 Json finding_of(const Json& result, const std::string& kind);
+/// The figure that a finding is about, in a result: that of its phase and its client, if it names them.
+std::optional<double> figure_of_finding(const Json& result, const Json& finding);
 /// For a POSIX extended expression. GoogleTest's own know no brackets on Windows.
 testing::Matcher<std::string> has_match(const std::string& pattern);
 /// A path in the checkout.

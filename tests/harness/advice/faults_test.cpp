@@ -39,7 +39,9 @@ class Findings : public ProgramTest {
     const std::string& text = trial.finding["text"].text();
     std::string advice;
     std::vector<std::string> named;
-    for (const std::string_view phrase : split(std::string_view(text).substr(text.rfind(": ") + 1), ',')) {
+    const std::string_view sentence = std::string_view(text).substr(0, text.find(". On the same seeds"));
+    if (sentence == text) throw std::runtime_error("no advice in: " + text);
+    for (const std::string_view phrase : split(sentence.substr(sentence.rfind(": ") + 1), ',')) {
       const std::vector<std::string_view> words = split(trim(phrase), ' ');
       const std::size_t verb = words[0] == "and" ? 1 : 0;
       const bool turns_on = words[verb] == "turn";
@@ -47,7 +49,9 @@ class Findings : public ProgramTest {
       advice += " --set '" + named.back() + "=" + std::string(turns_on ? "true" : words.back()) + "'";
     }
     EXPECT_EQ(named, advised_paths(trial.finding)) << text;
-    trial.after = json(arguments + advice + " --set expect=[]");
+    trial.after = json(arguments + advice + " --set expect=[] --set trials=0");
+    EXPECT_EQ(trial.finding["tried"]["before"], figure_of_finding(trial.before, trial.finding));
+    EXPECT_EQ(trial.finding["tried"]["after"], figure_of_finding(trial.after, trial.finding));
     EXPECT_THAT(finding_kinds(trial.after), testing::Not(testing::Contains(kind))) << advice;
     return trial;
   }
@@ -57,9 +61,7 @@ class Findings : public ProgramTest {
     const Trial trial = take_advice(arguments, kind);
     const std::string metric = trial.finding["metric"].text();
     const auto fault_in = [&](const Json& result) {
-      const Json& client = trial.finding["client"];
-      const double value = figure(
-          client.is_null() ? result : result["clients"].items().at(static_cast<std::size_t>(client.whole())), metric);
+      const double value = *figure_of_finding(result, trial.finding);
       return metric == "hits_confirmed" ? 100 - value : value;
     };
     EXPECT_EQ(finding_kinds(trial.before).at(0), kind) << arguments;

@@ -1,4 +1,6 @@
-#include "harness/sweep/grid.h"
+// Finds settings that are given twice, so that one would be played in place of the other.
+
+#include "harness/load/overlaps.h"
 
 namespace netplay {
 namespace {
@@ -24,30 +26,10 @@ std::optional<LinkPath> link_path_of(const std::string& path) {
   return link;
 }
 
-/// Whether setting the path `later` completely replaces the value at the path `earlier`.
-bool overwrites(const std::string& later, const std::string& earlier) {
-  const std::optional<LinkPath> over = link_path_of(later);
-  const std::optional<LinkPath> under = link_path_of(earlier);
-  if (!over || !under) return std::ranges::equal(keys_of_path(later), keys_of_path(earlier), same_name);
-  return same_name(over->key, under->key) && over->covers(*under);
-}
-
 void add_paths_in(const Json& value, const std::string& path, std::vector<std::string>& paths) {
   paths.push_back(path);
   if (!value.is_object()) return;
   for (const JsonMember& member : value.members()) add_paths_in(member.value, path + "." + member.key, paths);
-}
-
-/// A value in braces sets each of the keys inside it.
-std::vector<std::string> paths_set_by(const Override& fixed) {
-  if (!trim(fixed.value).starts_with('{')) return {fixed.path};
-  try {
-    std::vector<std::string> paths;
-    add_paths_in(parse_json(fixed.value, fixed.source), fixed.path, paths);
-    return paths;
-  } catch (const InputError&) {
-    return {fixed.path};  // The value may be plain text. If it is invalid, loading the scenario reports that.
-  }
 }
 
 /// link.netem replaces the whole link, so the cells would be labelled with profiles that were never played.
@@ -69,16 +51,34 @@ void check_setting_survives(const Axis& axis, const std::string& path, const std
 
 }  // namespace
 
-void check_axes_take_effect(const SweepPlan& plan) {
-  for (const Axis& axis : plan.axes) {
-    for (const Override& fixed : plan.sources.overrides) {
+bool overwrites(const std::string& later, const std::string& earlier) {
+  const std::optional<LinkPath> over = link_path_of(later);
+  const std::optional<LinkPath> under = link_path_of(earlier);
+  if (!over || !under) return std::ranges::equal(keys_of_path(later), keys_of_path(earlier), same_name);
+  return same_name(over->key, under->key) && over->covers(*under);
+}
+
+std::vector<std::string> paths_set_by(const Override& fixed) {
+  if (!trim(fixed.value).starts_with('{')) return {fixed.path};
+  try {
+    std::vector<std::string> paths;
+    add_paths_in(parse_json(fixed.value, fixed.source), fixed.path, paths);
+    return paths;
+  } catch (const InputError&) {
+    return {fixed.path};  // The value may be plain text. If it is invalid, loading the scenario reports that.
+  }
+}
+
+void check_axes_take_effect(const std::vector<Axis>& axes, const std::vector<Override>& overrides) {
+  for (const Axis& axis : axes) {
+    for (const Override& fixed : overrides) {
       if (fixed.appends) continue;
       for (const std::string& path : paths_set_by(fixed)) {
         check_setting_survives(axis, path, fixed.source);
         if (trim(fixed.value) != "null") check_profiles_survive(axis, path, fixed.source);
       }
     }
-    for (const Axis& other : plan.axes) {
+    for (const Axis& other : axes) {
       // The grid has its own message for one path that is swept twice.
       if (&other < &axis && !same_name(other.path, axis.path)) check_setting_survives(axis, other.path, other.source);
       check_profiles_survive(axis, other.path, other.source);

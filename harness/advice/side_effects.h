@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/advice/adviser.h"
+
+namespace netplay {
+
+struct SideEffects {  ///< What other settings do to a run, apart from the finding that they are meant to cure.
+  std::vector<FigureChange> costs;  ///< The figures that players feel and that got worse, the most harmful first.
+  std::string objection;            ///< Why the settings must not be advised, after the word "but". It may be empty.
+};
+SideEffects side_effects(const Scenario& scenario, const RunResult& before, const RunResult& after);
+
+/// Such as "view_lag.mean from 52 ms to 122 ms".
+std::string figure_change_text(const FigureChange& change);
+
+}  // namespace netplay

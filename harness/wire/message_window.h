@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "netem/base/round_trip.h"
+
+namespace netplay {
+
+/// Congestion control for reliable messages: it limits the bytes that are unacknowledged. TCP's waits for loss, and so
+/// fills the link's queue, where snapshots would wait too. This one watches the delay, as FAST TCP does. Once in each
+/// round trip, it scales the window so that packets queue for about 30 ms.
+class MessageWindow {
+ public:
+  explicit MessageWindow(double packet_bytes) : packet_bytes_(packet_bytes) {}
+
+  /// Call it once a tick. `idle_ns` is how long an acknowledgement should take if no packet queues. Returns how many
+  /// bytes may be sent now, which spreads a window over half a round trip.
+  double room_bytes(Nanos now_ns, double unacknowledged_bytes, Nanos idle_ns, double tick_ns) {
+    if (round_.acknowledged + round_.resent > 0 && now_ns >= round_.from_ns + std::max(latest_ns_, base_ns_))
+      end_round(now_ns);
+    // While messages fill the window, the measured round trip includes the queue that they cause.
+    if (!round_.is_limited && !was_limited_) base_ns_ = idle_ns;
+    const double paced_bytes = std::max(packet_bytes_, 2 * bytes_ * tick_ns / static_cast<double>(base_ns_ + 1));
+    return std::min(bytes_ - unacknowledged_bytes, paced_bytes);
+  }
+  void on_full() { round_.is_limited = true; }  ///< A part had to wait.
+  void on_resend() { ++round_.resent; }
+  void on_acknowledgement(Nanos round_trip_ns) {
+    ++round_.acknowledged;
+    round_.total_ns += latest_ns_ = round_trip_ns;
+  }
+  /// A lower limit for the resend timeout, which would otherwise expire while a part waits in the link's queue.
+  Nanos min_timeout_ns() const { return round_.is_limited || was_limited_ ? 2 * std::max(base_ns_, latest_ns_) : 0; }
+
+ private:
+  static constexpr Nanos kTargetQueue = 30 * kMillisecond;
+  static constexpr double kGrowth = 1.5;
+
+  struct Round {
+    Nanos from_ns = 0;
+    Nanos total_ns = 0;
+    std::int64_t acknowledged = 0, resent = 0;
+    bool is_limited = false;
+  };
+
+  void end_round(Nanos now_ns) {
+    const Round round = std::exchange(round_, {now_ns});
+    was_limited_ = round.is_limited;
+    if (!round.is_limited) return;
+    const Nanos mean_ns = round.total_ns / std::max<std::int64_t>(1, round.acknowledged);
+    // One packet cannot queue behind others, so this much delay is the link's own.
+    if (bytes_ <= packet_bytes_) base_ns_ = std::max(base_ns_, mean_ns);
+    const double gain = mean_ns < base_ns_ + kTargetQueue / 2
+                            ? kGrowth
+                            : static_cast<double>(base_ns_ + kTargetQueue) / static_cast<double>(mean_ns);
+    const double delivered =
+        static_cast<double>(round.acknowledged) / static_cast<double>(round.acknowledged + round.resent);
+    bytes_ = std::max(packet_bytes_, bytes_ * gain * delivered);
+  }
+
+  double packet_bytes_;
+  double bytes_ = 4 * packet_bytes_;
+  Nanos base_ns_ = 0;    ///< The round trip with no queue.
+  Nanos latest_ns_ = 0;  ///< The round trip of the part that was last acknowledged.
+  Round round_;
+  bool was_limited_ = false;  ///< Whether a part had to wait in the round before this one.
+};
+
+}  // namespace netplay
