@@ -64,6 +64,9 @@ class Adviser : public RunFacts {
   double percent_joining(std::uint32_t client) const {
     return Ratio{seconds_joining(client), connectivity.seconds_present(client)}.value(100).value_or(0);
   }
+  std::uint32_t last_to_join() const {
+    return client_with_most([&](std::uint32_t each) { return seconds_joining(each); });
+  }
   /// Compares a percentage metric with the thresholds of `kind`, over all clients and for each client. `fixable_part`
   /// takes a client and its percentage, and returns the points that a setting could remove. The symptom's text is
   /// like "18% of client 3's frames", for the `things` "frames". Empty if those points are too few.

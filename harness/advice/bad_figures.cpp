@@ -47,13 +47,13 @@ std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const Sanity
                         fmt::format(fmt::runtime(down ? "client {}" : "the host from client {}"), client),
                         rough_percent(cut_percent), run.scenario.has(kSimulated) ? "setting" : "netcode")};
   }
+  const std::vector<Finding>& others = run.result.findings;
+  if (std::ranges::any_of(others, [](const Finding& other) { return other.is("slow_join"); }))
+    return {FindingKind("also_bad"), "that includes joining, so first raise warmup"};
   if (is_cured) return {FindingKind("also_bad"), "take the advice above first"};
   if (!run.scenario.has(kSimulated)) return {FindingKind("no_cure"), "the probes do not show why"};
-  for (const Finding& other : run.result.findings) {
-    if (other.is("slow_join")) return {FindingKind("also_bad"), "that includes joining, so first raise warmup"};
-    if (other.is("saturated_link") || other.is("over_mtu"))
-      return {FindingKind("also_bad"), "first see to the finding " + other.kind};
-  }
+  if (const auto cause = std::ranges::find_if(others, &Finding::distorts); cause != others.end())
+    return {FindingKind("also_bad"), "first see to the finding " + cause->kind};
   return {FindingKind("no_cure"), "netplay knows no setting to try against that"};
 }
 

@@ -9,9 +9,8 @@ void run_checks(Adviser& run, bool advises) {
     for (const Finding& reported : run.measurements.findings)
       if (reported.is(run.kind)) run.findings.push_back(reported);
     if (row.check == nullptr || (run.scenario.traits() & row.needs) != row.needs) continue;
-    // These two distort the figures of the later checks, whose advice would then mislead.
-    const bool is_distorted =
-        run.has_reported("over_mtu") || (run.scenario.has(kSimulated) && run.has_reported("saturated_link"));
+    const bool is_distorted = run.scenario.has(kSimulated) ? std::ranges::any_of(run.findings, &Finding::distorts)
+                                                           : run.has_reported("over_mtu");
     const std::size_t count_before = run.findings.size();
     if (row.severity != Severity::kAdvice || (advises && !is_distorted)) row.check(run);
     for (Finding& added : std::span(run.findings).subspan(count_before))

@@ -52,8 +52,7 @@ Excess host_overload(const Adviser& run, Direction direction) {
   Excess worst;
   if (!run.scenario.host_link[direction]) return worst;
   const double capacity = mean_bits_per_second(run.scenario.host_link[direction]->phases[0].settings) / 1000;
-  double joining_seconds =
-      run.seconds_joining(run.client_with_most([&](auto each) { return run.seconds_joining(each); }));
+  double joining_seconds = run.seconds_joining(run.last_to_join());
   double most_backlog_kbit = run.threshold() * capacity;
   Ratio kbit_per_s;
   for (const TimelineStep& step : run.measurements.timeline_of_all()) {

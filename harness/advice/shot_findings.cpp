@@ -36,7 +36,8 @@ std::optional<Symptom> find_misses(const Adviser& run, std::string_view cause) {
   if (!run.result.has("hits_confirmed") || run.metric("rewind_error", Statistic::kCount) < 10) return std::nullopt;
   const std::optional<std::uint32_t> worst = run.outlier(missed_by);
   if (worst && missed_by(*worst) >= 60) return misses(run, worst, cause);
-  if (percent_hits_missed(run.pooled()) < run.threshold()) return std::nullopt;
+  if (percent_hits_missed(run.pooled()) - run.percent_joining(run.last_to_join()) < run.threshold())
+    return std::nullopt;
   return misses(run, std::nullopt, cause);
 }
 
@@ -98,7 +99,7 @@ void find_predicted_targets(Adviser& run) {
 void find_misplaced_targets(Adviser& run) {
   if (!run.scenario.lag_compensation.enabled) return;
   Json honest = Json::object();
-  std::string cause = "A target's path between two snapshots is not the straight line that the client draws";
+  std::string cause = "The host rewinds to the true path, which a client only estimates from its snapshots";
   for (std::size_t group = run.scenario.groups.size(); group-- > 0;) {
     const Nanos offset_ns = run.scenario.groups[group].claim_offset_ns;
     if (offset_ns == 0) continue;

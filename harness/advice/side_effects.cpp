@@ -17,11 +17,9 @@ std::string veto_in(const Scenario& scenario, const RunResult& before, const Run
     if (before.expectations[index].passed && !rule.passed && !asks_for_fault(scenario.rules[index]))
       return fmt::format("breaks the rule {}{}", rule.rule, rule.value ? ", with " + human(rule.value, rule.unit) : "");
   }
-  for (const Finding& finding : after.findings) {
-    const bool is_grave = finding.fails || finding.is("saturated_link") || finding.is("over_mtu");
-    if (is_grave && std::ranges::count(before.findings, finding.kind, &Finding::kind) == 0)
+  for (const Finding& finding : after.findings)
+    if ((finding.fails || finding.distorts()) && std::ranges::count(before.findings, finding.kind, &Finding::kind) == 0)
       return "causes the finding " + finding.kind;
-  }
   for (const SanityLimit& limit : sanity_limits(scenario)) {
     const Measure& measure = limit.measure;
     // A few shots prove nothing, and a better guess of a player's path may well be further from it on average.
@@ -49,10 +47,10 @@ std::span<const FeltFigure> felt_figures() {
                                                {Measure{"remote_error", kMean, "m"}, 0.1},
                                                {Measure{"inputs_lost", kValue, "%"}, 1},
                                                {Measure{"correction_distance", kValue, "m/min"}, 20},
-                                               {Measure{"remote_correction_size", kP99, "m"}, 0.25},
+                                               {Measure{"remote_correction_size", kP99, "m"}, 0.5},
                                                {Measure{"hits_confirmed", kValue, "%"}, 10},
                                                {Measure{"hit_behind", kMean, "m"}, 5},
-                                               {Measure{"game_speed", kValue, "%"}, 2},
+                                               {Measure{"game_speed", kValue, "%"}, 1},
                                                {Measure{"rollback_depth", kMean, "ms"}, 40},
                                                {Measure{"down_bandwidth", kMean, "kbit/s"}, 200},
                                                {Measure{"up_bandwidth", kMean, "kbit/s"}, 200}};

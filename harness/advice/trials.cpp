@@ -97,10 +97,9 @@ void judge_trial(Trial& trial, const Scenario& scenario, const RunResult& before
   SideEffects effects = side_effects(scenario, before, after);
   trial.tried = {FigureChange{finding.metric, measure.unit, was, is}, std::move(effects.costs)};
   const auto reaches = [&](Number goal) { return is && (measure.is_better_when_higher() ? is >= goal : is <= goal); };
-  // These two may show only while players join, so the metric cannot tell that they are gone.
-  const bool must_vanish = finding.is("over_mtu") || finding.is("saturated_link");
-  const bool has_changed =
-      must_vanish ? std::ranges::count(part.findings, finding.kind, &Finding::kind) == 0 : is != was && reaches(was);
+  // Such a finding may show only while players join, so the metric cannot tell that it is gone.
+  const bool has_changed = finding.distorts() ? std::ranges::count(part.findings, finding.kind, &Finding::kind) == 0
+                                              : is != was && reaches(was);
   trial.objection = has_changed && reaches(finding.treatment->helped_at) ? effects.objection : "that is not enough";
   trial.verdict = Trial::Verdict::kRejected;
   if (!trial.objection.empty()) return;
@@ -178,9 +177,14 @@ std::string failure_text(const Case& own, bool can_play) {
                      join(unplayed, " or "), can_play ? "add --set trials=24" : "play it again in virtual time");
 }
 
+/// The first finding that a trial helps is the explanation. Of its trials, the first that cures it is the best.
 const Trial* best_trial(const Case& own) {
-  const auto best = std::ranges::min_element(own.trials, {}, &Trial::verdict);
-  return best != own.trials.end() && best->verdict <= Trial::Verdict::kHelps ? &*best : nullptr;
+  const Trial* best = nullptr;
+  for (const Trial& trial : own.trials) {
+    if (trial.verdict > Trial::Verdict::kHelps) continue;
+    if (best == nullptr || (trial.finding == best->finding && trial.verdict < best->verdict)) best = &trial;
+  }
+  return best;
 }
 
 Finding conclusion_of(const Case& own, const Scenario& part, bool can_play) {

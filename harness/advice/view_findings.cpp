@@ -49,19 +49,18 @@ std::string player_figure(const Adviser& run, std::string_view name) {
 }  // namespace
 
 void find_slow_join(Adviser& run) {
-  const auto seconds_of = [&](std::uint32_t client) { return run.seconds_joining(client); };
-  const std::uint32_t last = run.client_with_most(seconds_of);
+  const std::uint32_t last = run.last_to_join();
+  const double seconds = run.seconds_joining(last);
   const PlayerPlan& plan = run.scenario.players[last];
   // The scenario asks for a later join, or for a cut in the first one, so a longer warm-up is not wanted.
   const bool is_as_asked =
       plan.stays.size() != 1 || !plan.is_present_at_start || run.connectivity.percent_packets_cut(last) > 0;
-  if (seconds_of(last) < run.threshold() || is_as_asked || run.has_reported("saturated_link")) return;
+  if (seconds < run.threshold() || is_as_asked || std::ranges::any_of(run.findings, &Finding::distorts)) return;
   run.report(
       "entities_missing",
       fmt::format("Client {} was still receiving the world {:.1f} s after the warm-up. The metrics include that, and "
                   "the other findings leave it out. To measure only the steady state, set warmup to {:.0f}s",
-                  last, seconds_of(last),
-                  std::ceil(to_seconds(run.scenario.measured.from_ns) + 1.25 * seconds_of(last) + 1)),
+                  last, seconds, std::ceil(to_seconds(run.scenario.measured.from_ns) + 1.25 * seconds + 1)),
       last);
 }
 
@@ -93,7 +92,8 @@ void find_thin_buffer(Adviser& run) {
   const Figures& whose =
       symptom->client ? static_cast<const Figures&>(run.result.clients[*symptom->client]) : run.result;
   const double shortest_ms = interval_ms(run.scenario.rates);
-  const double gap_ms = std::max(shortest_ms, whose["down_silence"].p99.value_or(0));
+  const Figure& gaps = whose["down_silence"];
+  const double gap_ms = std::max(shortest_ms, (gaps.p95.value_or(0) + gaps.p99.value_or(0)) / 2);
   const auto with_delay = [&](double delay_ms) {
     return delay_ms + 1e-3 < shortest_ms || std::fmod(delay_ms, 10) != 0 ? Json()
                                                                          : longer_delay(run.scenario, delay_ms);
@@ -125,8 +125,7 @@ void find_slow_kind(Adviser& run) {
 void find_tight_budget(Adviser& run) {
   if (run.scenario.snapshots.oversize != Oversize::kPrioritize) return;
   // A larger budget cannot bring back what the link lost, and is not needed only to join.
-  const double joining_percent =
-      run.percent_joining(run.client_with_most([&](auto each) { return run.percent_joining(each); }));
+  const double joining_percent = run.percent_joining(run.last_to_join());
   const double excused_percent = run.metric("frames_unbuffered") + joining_percent;
   if (run.pooled().snapshots_cut_short.value(100) <= excused_percent) return;
   Symptom worst{.weight = 1, .text = "", .metric = ""};
@@ -179,7 +178,8 @@ void find_fragment_loss(Adviser& run) {
 }
 
 void find_resent_fragments(Adviser& run) {
-  if (!run.scenario.transport.is_stream()) find_blocking(run, "fragment", splitting(run));
+  if (!run.scenario.transport.is_stream() && run.scenario.snapshots.oversize != Oversize::kSplit)
+    find_blocking(run, "fragment", splitting(run));
 }
 
 void find_held_up_stream(Adviser& run) {

@@ -60,6 +60,8 @@ struct Finding {
   std::optional<Treatment> treatment{};  ///< Only until its cures have been tried.
 
   bool is(FindingKind wanted) const { return kind == wanted.info().name; }
+  /// Whether a simulated run's other figures are so distorted by it that advice about them would mislead.
+  bool distorts() const { return is("over_mtu") || is("saturated_link") || is("full_window"); }
   bool is_note() const {
     const auto* row = std::ranges::find(kFindings, kind, &FindingInfo::name);
     return row != kFindings.end() && row->severity == Severity::kNote;

@@ -149,6 +149,10 @@ inline constexpr auto kFindings = [] {
        "Traffic exceeds the bandwidth of a player's link or of the host's, by enough to queue packets for {0} s. "
        "This distorts the other figures, so netplay then gives no advice about them",
        "Lower what sends most: send_rate, snapshots.budget, input_rate, inputs.redundancy or the rate of a message"},
+      {"full_window", kAdvice, kHosted, find_full_window, {10},
+       "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window. "
+       "This distorts the other figures, so netplay then gives no advice about them",
+       "Set transport.name to a datagram transport, such as udp or webtransport"},
       {"idle_players", kAdvice, kHosted, find_idle_players, {0.1},
        "The game predicts the other players without their commands, and they are {0} m or more off on average",
        "Set prediction.others to repeat"},
@@ -184,9 +188,6 @@ inline constexpr auto kFindings = [] {
        "of one client's", "Set snapshots.oversize to split"},
       {"held_up_stream", kAdvice, kHosted, find_held_up_stream, {1, 5},
        "A stream transport resends what the link loses, and {0}% of all frames are unbuffered, or {1}% of one client's",
-       "Set transport.name to a datagram transport, such as udp or webtransport"},
-      {"full_window", kAdvice, kHosted, find_full_window, {10},
-       "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window",
        "Set transport.name to a datagram transport, such as udp or webtransport"},
       {"thin_buffer", kAdvice, kHosted, find_thin_buffer, {2, 5},
        "Outside of outages, {0}% of all frames, or {1}% of one client's, have no later snapshot to blend toward",

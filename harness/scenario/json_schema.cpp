@@ -32,6 +32,7 @@ Json group_schema(const Setting& group, Json& definitions) {
   }
   if (const Setting* main = group.main_child()) {
     schema.set("type", Json::list({"object", main->kind == SettingKind::kFlag ? "boolean" : "string"}));
+    if (group.kind == SettingKind::kLink) schema.slot("type").push("null");
     if (main->kind == SettingKind::kChoice)
       schema.set("anyOf", Json::list({typed({"object"}), shape_of(*main, definitions)}));
   }

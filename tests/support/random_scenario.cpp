@@ -326,6 +326,23 @@ Json random_whole_world_scenario(std::uint64_t seed) {
   return first_without_contradiction({seed, false}, &ScenarioDice::whole_world_scenario);
 }
 
+Json random_match_scenario(std::uint64_t seed) {
+  Random random(seed, "random match");
+  Json keys = random_scenario(seed);
+  const auto add = [&](double chance, const char* group, const char* key, const char* value) {
+    if (random.chance(chance)) (*group == 0 ? keys : keys.slot(group)).set(key, parse_json(value, key));
+  };
+  add(0.6, "snapshots", "distance_rates", R"([{"beyond": 3, "send_rate": 7}, {"beyond": 9, "send_rate": 2}])");
+  add(0.4, "host", "link", R"({"delay": 12, "jitter": 5, "loss": "3%", "burst": "90ms", "duplicate": "2%",
+                               "down": {"bandwidth": "400kbit/s", "queue_packets": 30}})");
+  const auto names_first_player = [](const Json& event) { return event["players"] == Json::list({0}); };
+  if (keys["players"].whole() > 1 && std::ranges::none_of(keys["events"].items(), names_first_player))
+    add(0.5, "host", "plays", "true");
+  add(0.25, "", "phases", R"([{"name": "calm", "for": "3min"},
+                              {"name": "crowded", "for": "1min", "set": {"players": 6, "link": {"loss": "4%"}}}])");
+  return keys;
+}
+
 Json random_peer_scenario(std::uint64_t seed) {
   return first_without_contradiction({seed, false}, &ScenarioDice::peer_scenario);
 }

@@ -15,6 +15,8 @@ Json random_recovering_scenario(std::uint64_t seed);
 
 /// One of `random_scenario` under host authority, with the other players predicted.
 Json random_whole_world_scenario(std::uint64_t seed);
+/// One of `random_scenario`, with some of: rates by distance, a listen server, the host's link and phases.
+Json random_match_scenario(std::uint64_t seed);
 /// Rollback or lockstep, on either built-in game.
 Json random_peer_scenario(std::uint64_t seed);
 

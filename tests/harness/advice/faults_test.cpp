@@ -174,12 +174,13 @@ TEST_F(Findings, AnHonestClaimIsAsOldAsItsFrame) {
 }
 
 TEST_F(Findings, AnAdaptiveDelayIsRaisedWithItsLimit) {
-  const Json finding = expect_advice_helps("--preset fika --link awful --duration 20s", "thin_buffer");
+  const Json finding = expect_advice_helps("--preset fika --send-rate 3 --duration 20s", "thin_buffer");
   EXPECT_THAT(advised_paths(finding), ElementsAre("interpolation.delay", "interpolation.max_delay"));
 }
 
 TEST_F(Findings, ASaturatedLinkCallsForThinningItsLargestSender) {
-  EXPECT_THAT(advised_paths(expect_traffic_fits("--set link.down.bandwidth=10kbit/s", 10)), ElementsAre("send_rate"));
+  EXPECT_THAT(advised_paths(expect_traffic_fits("--set link.down.bandwidth=10kbit/s", 10)),
+              ElementsAre("send_rate", "interpolation.delay", "lag_compensation.max_rewind"));
   EXPECT_THAT(
       advised_paths(expect_traffic_fits(
           R"(--set link.down.bandwidth=64kbit/s --set 'messages=[{"name":"voice","from":"host","size":500,"rate":20}]')",
@@ -187,7 +188,7 @@ TEST_F(Findings, ASaturatedLinkCallsForThinningItsLargestSender) {
       ElementsAre("messages.voice.rate"));
   EXPECT_THAT(advised_paths(expect_traffic_fits(
                   "--set authority=client --input-rate 30 --players 8 --set link.down.bandwidth=64kbit/s", 64)),
-              ElementsAre("input_rate"));
+              ElementsAre("input_rate", "interpolation.delay"));
   EXPECT_THAT(advised_paths(expect_traffic_fits("--set link.up.bandwidth=16kbit/s", 16)),
               testing::Contains("input_rate"));
 }
@@ -222,9 +223,8 @@ TEST_F(Findings, TheHostsUplinkIsSharedByThosePresent) {
 TEST_F(Findings, ARarelySentKindCallsForAHigherRate) {
   const std::string drone =
       R"(--duration 10s --set 'entities=[{"kind":"drone","motion":{"type":"orbit","speed":10}}]' --set entities.drone.)";
-  // A buffer of 100 ms spans two snapshots of 20 a second.
-  EXPECT_EQ(expect_advice_helps(drone + "send_rate=2", "slow_kind")["set"],
-            Json::object({{"entities.drone.send_rate", 10}}));
+  EXPECT_THAT(advised_paths(expect_advice_helps(drone + "send_rate=2", "slow_kind")),
+              ElementsAre("entities.drone.send_rate"));
   const std::string field =
       R"(count=1 --set 'entities.drone.fields=[{"name":"position","type":"vec3","range":[-50,50],"precision":0.01,"send_rate":2}]')";
   EXPECT_THAT(advised_paths(expect_advice_helps(drone + field, "slow_kind")),
@@ -254,8 +254,8 @@ TEST_F(Findings, AStallElsewhereHidesNoThinBuffer) {
   const Trial trial = take_advice(
       R"(--duration 20s --send-rate 10 --set interpolation.delay=80ms --set 'events=[{"at":3,"type":"stall","for":4,"direction":"up","players":[0]}]')",
       "thin_buffer");
-  // One gap of 100 ms, and 5 ms of jitter.
-  EXPECT_EQ(trial.finding["set"], Json::object({{"interpolation.delay", "110ms"}}));
+  // One gap is 100 ms.
+  EXPECT_EQ(trial.finding["set"], Json::object({{"interpolation.delay", "100ms"}}));
 }
 
 TEST_F(Findings, OneBadClientAmongManyIsNamed) {
@@ -278,8 +278,8 @@ TEST_F(Findings, TheFieldThatIsBlamedIsTheOneThatDiffered) {
 }
 
 TEST_F(Findings, ALongerBufferComesWithALongerRewind) {
-  const Trial trial = take_advice("--loss 5% --burst 300ms", "thin_buffer");
-  EXPECT_GT(figure(trial.after, "hits_confirmed"), figure(trial.before, "hits_confirmed") - 5);
+  const Trial trial = take_advice("--send-rate 4 --set interpolation.delay=50ms", "thin_buffer");
+  EXPECT_EQ(figure(trial.after, "rewinds_clamped"), 0);
 }
 
 TEST_F(Findings, WhatAnOutageOrAnotherLinkExplainsGetsNoAdvice) {
@@ -313,7 +313,7 @@ TEST_F(Findings, AFullLinkIsNamedEvenWithNoRateLeftToLower) {
   const Json result = json(
       "--bandwidth 2kbit --duration 20s --input-rate 1 --send-rate 1 --set inputs.redundancy=1 --set "
       "inputs.queue_commands=64");
-  EXPECT_THAT(finding_kinds(result), ElementsAre("saturated_link", "no_cure"));
+  EXPECT_THAT(finding_kinds(result), ElementsAre("saturated_link", "also_bad"));
   EXPECT_THAT(advised_paths(result["findings"].items().at(0)), IsEmpty());
 }
 
@@ -334,7 +334,8 @@ TEST_F(Findings, AHealthyRunGetsNone) {
 }
 
 TEST_F(Findings, ALiarIsNoReasonToRewindFurther) {
-  EXPECT_THAT(finding_kinds(json("missed-shots-cured --set bots.0.claim_offset=600ms", 1)), ElementsAre("no_cure"));
+  EXPECT_THAT(finding_kinds(json("missed-shots-cured --set bots.0.claim_offset=600ms", 1)),
+              ElementsAre("misplaced_targets"));
 }
 
 TEST_F(Findings, AnOutageIsNoReasonForRedundancy) {

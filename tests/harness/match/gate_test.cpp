@@ -69,6 +69,12 @@ TEST_F(Gate, PassesASoundGame) {
   }
 }
 
+TEST_F(Gate, PassesOnTheLinksThatTheSizingGuideRecommends) {
+  for (const std::string link : {"wifi-bursty", "4g-bursty"})
+    for (const char* seed : {"1", "2", "3"})
+      expect_exit(0, "--set trials=0 --set duration=60s --link " + link + " --seed " + seed);
+}
+
 TEST_F(Gate, FailsOnWrongPredictionsAndShots) {
   for (const std::string flags : {"--set prediction.omit=position", "--set lag_compensation=false --rtt 200ms"})
     expect_exit(1, flags);

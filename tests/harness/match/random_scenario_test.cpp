@@ -68,6 +68,15 @@ void expect_same_result_again(const Json& scenario) {
   for (const auto& [key, value] : first.members()) ASSERT_EQ(second[key], value) << key;
 }
 
+void expect_sound_match(const Json& scenario) {
+  try {
+    expect_same_result_again(scenario);
+  } catch (const Contradiction&) {
+    return;
+  }
+  if (!scenario.has("phases")) expect_sound_run(scenario);
+}
+
 void expect_recovery(const Json& scenario) {
   // On the longest round trip, a window can be a lasting reason to fall behind.
   const bool has_window = find_transport(scenario["transport"]["name"].text()).above_limit == AboveLimit::kStream;
@@ -90,6 +99,10 @@ void expect_recovery(const Json& scenario) {
         << message["name"].text() << " " << write_json_line(counts);
     EXPECT_TRUE(!never_gives_up(message) || counts["lost"] == 0) << write_json_line(counts);
   }
+}
+
+TEST(RandomScenarios, WholeMatchesAreSoundAndPlayAgainFromTheirResults) {
+  for_each_scenario(random_match_scenario, random_scenario_count() / 3, expect_sound_match);
 }
 
 TEST(RandomScenarios, EveryClientDecodesWhatTheHostSent) {

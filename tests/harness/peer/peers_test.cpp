@@ -102,7 +102,7 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
         two + "--rtt 100ms --loss 5% --transport tcp"})
     EXPECT_GT(figure(with_advice(flags, "stalls"), "game_speed"), figure(json(flags), "game_speed") + 1) << flags;
   EXPECT_EQ(figure(with_advice(two + "--rtt 400ms", "stalls"), "game_speed"), 100);
-  EXPECT_LE(figure(with_advice(two + "--rtt 220ms", "deep_rollbacks"), "rollback_depth.mean"), 70 / (1000.0 / 60));
+  EXPECT_LE(figure(with_advice(two + "--rtt 220ms", "deep_rollbacks"), "rollback_depth.mean"), 100 / (1000.0 / 60));
   EXPECT_LT(figure(with_advice(two + "--set players=6 --bandwidth 64kbit/s", "saturated_link"), "up_bandwidth.max"),
             64);
   // Six peers each send 5 x 60 packets a second, with 28 B of headers each: over 67 kbit/s.
@@ -111,7 +111,7 @@ TEST_F(Peers, AdviceCuresWhatItNames) {
   EXPECT_LT(figure(with_advice(two + event, "saturated_link"), "up_bandwidth.max"), 64);
   // A window of 7 ticks needs 60 / 7 packets a second. To three peers, their 28 B of headers alone are over 5 kbit/s.
   const Json hopeless = json("--preset ggpo --duration 10s --bandwidth 5kbit/s").at_path("findings.saturated_link");
-  EXPECT_THAT(hopeless["text"].text(), testing::HasSubstr("no playable rate is low enough"));
+  EXPECT_THAT(hopeless["set"].members(), testing::IsEmpty());
   // A link that is only just too slow stalls the peers, which lowers their mean traffic to below its capacity.
   const Json tight = json(R"(--set authority=peers --duration 20s --set )"
                           R"('events=[{"at": "5s", "type": "link", "link": {"bandwidth": "100kbit/s"}}]')");

@@ -94,5 +94,25 @@ TEST_F(Messages, SmallOnesShareAPacket) {
   EXPECT_EQ(figure(result, "up_packet_rate.max"), 20 + 20);
 }
 
+TEST_F(Messages, ALargeReliableOneFillsASlowLinkWithoutFloodingIt) {
+  const Json result =
+      play(R"({"players": 2, "duration": 20, "link": {"bandwidth": "1Mbit/s", "jitter": 0}, "messages": [
+    {"name": "map", "from": "host", "size": 65536, "rate": 0.15, "delivery": "reliable_ordered"},
+    {"name": "chat", "from": "host", "size": 40, "rate": 10, "delivery": "reliable_ordered"}]})");
+  EXPECT_EQ(result.at_path("messages.map.resends"), 0);
+  // 64 KiB take 524 ms at this rate, and the link's delay is 30 ms.
+  EXPECT_THAT(result.at_path("messages.map.latency.p50").number(), testing::AllOf(testing::Gt(554), testing::Lt(750)));
+  EXPECT_LT(result.at_path("messages.chat.latency.max").number(), 554 / 3);
+  EXPECT_EQ(figure(result, "frames_frozen"), 0);
+}
+
+TEST_F(Messages, AReliableStreamKeepsUpWhenTheRoundTripGrows) {
+  // 60 kB a second need a window of 24 kB at the later round trip.
+  const Json result = play(R"({"players": 1, "duration": 30, "events": {"type": "link", "at": 5, "link": {"rtt": 400}},
+    "messages": {"name": "feed", "from": "host", "size": 1000, "rate": 60, "delivery": "reliable_ordered"}})");
+  EXPECT_EQ(result.at_path("messages.feed.lost"), 0);
+  EXPECT_LT(result.at_path("messages.feed.latency.p50").number(), 300);
+}
+
 }  // namespace
 }  // namespace netplay
