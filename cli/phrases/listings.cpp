@@ -5,6 +5,7 @@
 #include "harness/metrics/figure_text.h"
 #include "harness/metrics/terms.h"
 #include "harness/scenario/builtin.h"
+#include "harness/trials/trials.h"
 
 namespace netplay {
 namespace {

@@ -126,6 +126,8 @@ std::string joining_text(const RunResult& run) {
 std::string host_player_text(const RunResult& run) {
   const auto host = std::ranges::find_if(run.clients, &ClientResult::is_host);
   if (host == run.clients.end()) return "";
+  if (run.has_source(kSimulated))
+    return "Client #0 is the host's own player. It has no link, so the figures of all clients are those of the guests.";
   return fmt::format(
       "The server's own player counts as client #{}. It has no link, which lowers the means of delay and error.",
       host->id);

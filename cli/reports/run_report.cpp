@@ -155,7 +155,7 @@ Report report_of_match(const RunResult& match) {
   Report report{overall_verdict(match.passed, !match.expectations.empty(), match.comparison),
                 setting_text(match.scenario.name()),
                 run_summary(match),
-                {counted(as_number(match.phases.size()), "phase"), "weighed by their lengths in a real match"}};
+                {counted(as_number(match.phases.size()), "phase"), "weighted by their lengths in a real match"}};
   ReportBlock phases = phases_block(match);
   for (const Finding& finding : match.findings) phases.notes.push_back(finding_note(finding));
   if (match.timing) phases.notes.push_back({"Busiest", timing_text(*match.timing)});

@@ -10,7 +10,7 @@ constexpr auto kTerminalMetrics = std::to_array<Metric>({
     "prediction_error", "correction_size", "correction_rate", "correction_distance",
     "remote_correction_size", "remote_correction_distance",
     "remote_error", "view_lag", "frames_unbuffered", "frames_frozen", "entities_missing",
-    "input_response", "input_to_screen", "input_delay", "inputs_lost",
+    "input_response", "input_to_screen", "input_delay", "inputs_lost", "states_lost",
     "hits_confirmed", "rewind_error", "effects_mispredicted", "effects_missed", "rewinds_clamped",
     "snapshots_lost", "snapshots_fragmented", "down_silence", "up_silence", "join_time", "recovery_time",
     "snapshot_size", "down_packet_size", "up_packet_size", "down_bandwidth", "up_bandwidth", "host_bandwidth"});

@@ -66,7 +66,14 @@ std::string players_text(const SweepResult& sweep) {
   std::string text = fmt::format("{} {} can play together",
                                  sweep.recommended ? "Up to" : "With " + settings_text(choice->settings) + ", up to",
                                  counted(players, "player"));
-  if (std::ranges::none_of(sweep.across, is_of_link) && std::ranges::none_of(sweep.vary, is_of_link))
+  const auto has_own_link = [](const Json& phase) {
+    return std::ranges::any_of(phase["set"].members(), [](const JsonMember& own) {
+      return own.key.starts_with("link") || own.key.starts_with("bots");
+    });
+  };
+  if (std::ranges::any_of(sweep.scenario["phases"].items(), has_own_link))
+    text += " on the links that the phases give";
+  else if (std::ranges::none_of(sweep.across, is_of_link) && std::ranges::none_of(sweep.vary, is_of_link))
     text += fmt::format(" on {} {}", links.size() > 1 ? "the links" : "the link", join_first(links, 4));
   if (!sweep.across.empty()) text += " with " + join_first(passing, 12);
   return text + (failing.empty() ? ". Nothing worse was tested." : ", but not with " + join_first(failing, 12) + ".");
@@ -90,12 +97,16 @@ std::string assumption_text(const SweepResult& sweep) {
   for (const SweepCell& cell : sweep.cells)
     if (cell.in_view_percent && (!sweep.recommended || belongs_to(cell, *sweep.recommended)))
       least_percent = std::min(least_percent.value_or(100), *cell.in_view_percent);
-  if (least_percent.value_or(100) >= 50) return "";
+  const bool thins_far =
+      !sweep.scenario["snapshots.distance_rates"].items().empty() && sweep.scenario["phases"].items().empty();
+  if (least_percent.value_or(100) >= 50 && !thins_far) return "";
+  const std::string saving = least_percent.value_or(100) < 50
+                                 ? fmt::format("each is sent only {} of the world", human(least_percent, "%"))
+                                 : "far entities are sent less often";
   return fmt::format(
-      "The players stay spread over the whole map, so each is sent only {} of the world. If they gather, as in a "
-      "lobby or a last circle, they need more bandwidth than this sweep shows. Add phases to the scenario to size "
-      "the whole match.",
-      human(least_percent, "%"));
+      "The players stay spread over the whole map, so {}. If they gather, as in a lobby or a last circle, "
+      "they need more bandwidth than this sweep shows. Add phases to the scenario to size the whole match.",
+      saving);
 }
 
 ReportBlock overview_block(const SweepResult& sweep) {

@@ -7,9 +7,9 @@
 #include "cli/formats/outputs.h"
 #include "cli/options/live_flags.h"
 #include "cli/terminal/progress.h"
-#include "harness/advice/advice.h"
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
+#include "harness/trials/trials.h"
 #include "netem/os/files.h"
 #include "netem/os/thread_pool.h"
 

@@ -13,23 +13,9 @@ struct SanityLimit {
 };
 std::vector<SanityLimit> sanity_limits(const Scenario& scenario);  ///< Limits for the run, entity kinds and messages.
 
-/// A figure that players feel. Advice must not add more harm than it removes, summed over these.
-struct FeltFigure {
-  Measure measure;
-  double unit_of_harm;  ///< The change that is as bad as seeing the others 50 ms later.
-};
-std::span<const FeltFigure> felt_figures();
-
 /// Builds a run's result: its figures, findings and verdict. From Detail::kClients on, the findings of a simulated run
 /// include those with a `treatment`, which `try_cures` turns into advice.
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, Detail detail);
-
-/// Plays all seeds of a scenario with Detail::kClients, on up to `jobs` threads. It may throw OutsideError or
-/// GameError.
-using PlayTrial = std::function<RunResult(const Scenario& scenario, unsigned jobs)>;
-/// Plays the cures of the most severe findings, and advises the smallest that works. Without `play`, it only names
-/// them. The result does not depend on `jobs`.
-void try_cures(const Scenario& scenario, RunResult& result, const PlayTrial& play, unsigned jobs);
 
 /// The settings that give this longer interpolation.delay, with the limits that it would otherwise exceed.
 Json longer_delay(const Scenario& scenario, double delay_ms);

@@ -46,15 +46,14 @@ std::optional<Symptom> Adviser::find_breach(Metric which, std::string_view thing
                  measured - removable + thresholds.of_all};
 }
 
-Treatment& Adviser::add(const Symptom& symptom, std::vector<Cure> cures) {
+void Adviser::add(const Symptom& symptom, std::vector<Cure> cures) {
   report(symptom.metric, symptom.text, symptom.client);
   Finding& finding = findings.back();
   const Measure measure = parse_measure(symptom.metric, scenario.figures());
   const double halfway = (value_for(finding, measure, result).value_or(symptom.best) + symptom.best) / 2;
   const auto [low, high] = std::minmax({halfway, symptom.enough.value_or(halfway)});
   std::erase_if(cures, [](const Cure& cure) { return cure.steps.empty(); });
-  return finding.treatment.emplace(
-      Treatment{symptom.weight, measure.is_better_when_higher() ? high : low, halfway, std::move(cures)});
+  finding.treatment = {symptom.weight, measure.is_better_when_higher() ? high : low, halfway, std::move(cures)};
 }
 
 Number value_for(const Finding& finding, const Measure& measure, const RunResult& part) {
@@ -85,6 +84,20 @@ Cure raising_send_rate(const Scenario& scenario) {
     const double rate_hz = std::min(rates.tick_hz, std::ceil(times * rates.send_hz));
     if (rate_hz > rates.send_hz && !has_item(cure.steps, setting("send_rate", rate_hz)))
       cure.steps.push_back(setting("send_rate", rate_hz));
+  }
+  return cure;
+}
+
+Cure raising_distance_rates(const Scenario& scenario) {
+  const std::vector<Json>& rates = scenario.resolved["snapshots"]["distance_rates"].items();
+  const double most_hz = std::max(scenario.rates.send_hz, scenario.rates.relay_hz);
+  Cure cure{{}, 1};
+  for (const double times : {2, 4, 10}) {
+    Json settings = Json::object();
+    for (std::size_t index = 0; index < rates.size(); ++index)
+      if (const double rate_hz = rates[index]["send_rate"].number(); rate_hz < most_hz)
+        settings.set(fmt::format("snapshots.distance_rates.{}.send_rate", index), std::min(most_hz, times * rate_hz));
+    if (!settings.members().empty() && !has_item(cure.steps, settings)) cure.steps.push_back(settings);
   }
   return cure;
 }

@@ -77,7 +77,7 @@ class Adviser : public RunFacts {
   double tick_ms() const { return 1000 / scenario.rates.tick_hz; }
 
   /// Adds a finding of the current `kind`, with the cures to try in order of preference.
-  Treatment& add(const Symptom& symptom, std::vector<Cure> cures);
+  void add(const Symptom& symptom, std::vector<Cure> cures);
   /// Adds a finding of the current `kind` that recommends no settings.
   void report(std::string metric, std::string text, std::optional<std::uint32_t> client = {}) {
     findings.push_back({kind.name(), std::move(text), std::move(metric), Json::object(), client});
@@ -104,9 +104,11 @@ inline Cure one_step(const std::string& path, const Json& value) { return {{sett
 /// above. `step` gives the settings for a value, and null for one that is too high.
 Cure raising(double now, double likely, const std::function<Json(double)>& step);
 Cure raising_send_rate(const Scenario& scenario);
+Cure raising_distance_rates(const Scenario& scenario);
 /// The value of a finding's metric in this run or phase: its client's, if it has one.
 Number value_for(const Finding& finding, const Measure& measure, const RunResult& part);
 
+bool is_about(const Finding& finding, const SanityLimit& limit);  ///< Whether it covers the limit's figure.
 /// The value by which a figure is over its limit, for all clients or for one. Empty if it is within it.
 Number badness_in(const RunResult& result, const SanityLimit& limit);
 /// Returns up to `max_count` findings about clearly bad figures that the result's findings do not mention. `is_cured`

@@ -22,8 +22,8 @@ std::optional<BadFigure> bad_figure(const RunResult& result, const SanityLimit& 
   const bool is_of_all = badness(result) > limit.thresholds.of_all;
   const Figures& holder = is_of_all ? static_cast<const Figures&>(result) : worst;
   if (!is_of_all && badness(holder) <= limit.thresholds.of_one) return std::nullopt;
-  const std::string amount =
-      human(significant(holder.value_of(measure).value_or(0), 2), holder.find(measure.figure)->unit);
+  const std::string amount = human(significant(holder.value_of(measure).value_or(0), 2),
+                                   measure.figure.ends_with("_percent") ? "%" : holder.find(measure.figure)->unit);
   return BadFigure{
       fmt::format("{} is {}{}", measure.name(), amount, is_of_all ? "" : fmt::format(" for client {}", worst.id)),
       badness(holder), static_cast<std::uint32_t>(&worst - result.clients.data()), !is_of_all};
@@ -41,6 +41,11 @@ std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const Sanity
   double bad_percent = limit.measure.statistic == Statistic::kValue ? bad.value : 50;
   if (limit.measure.statistic == Statistic::kMax)
     bad_percent = bad.value / 10 / run.connectivity.seconds_present(client);
+  const Windows frozen = intersection(run.scenario.host_hitches, {run.scenario.measured});
+  const double frozen_percent = 100 * as_number(covered_ns(frozen)) / as_number(length_of(run.scenario.measured));
+  if (cut_percent >= bad_percent / 2 && frozen_percent > cut_percent / 2)
+    return {FindingKind("cut_off"),
+            fmt::format("the host is frozen for {} of the time", rough_percent(frozen_percent))};
   if (cut_percent >= bad_percent / 2) {
     return {FindingKind("cut_off"),
             fmt::format("nothing can reach {} for {} of the time, and no {} can hide that",
@@ -50,10 +55,10 @@ std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const Sanity
   const std::vector<Finding>& others = run.result.findings;
   if (std::ranges::any_of(others, [](const Finding& other) { return other.is("slow_join"); }))
     return {FindingKind("also_bad"), "that includes joining, so first raise warmup"};
-  if (is_cured) return {FindingKind("also_bad"), "take the advice above first"};
+  if (is_cured) return {FindingKind("also_bad"), "deal with the findings above first"};
   if (!run.scenario.has(kSimulated)) return {FindingKind("no_cure"), "the probes do not show why"};
   if (const auto cause = std::ranges::find_if(others, &Finding::distorts); cause != others.end())
-    return {FindingKind("also_bad"), "first see to the finding " + cause->kind};
+    return {FindingKind("also_bad"), "deal with " + cause->kind + " first"};
   return {FindingKind("no_cure"), "netplay knows no setting to try against that"};
 }
 
@@ -96,6 +101,12 @@ std::vector<SanityLimit> sanity_limits(const Scenario& scenario) {
   return limits;
 }
 
+bool is_about(const Finding& finding, const SanityLimit& limit) {
+  const std::string_view figure = split(finding.metric, '.')[0];
+  return !finding.is_note() &&
+         (finding.metric == limit.measure.name() || figure == limit.measure.figure || figure == limit.related_metric);
+}
+
 Number badness_in(const RunResult& result, const SanityLimit& limit) {
   const std::optional<BadFigure> bad = bad_figure(result, limit);
   return bad ? Number(bad->value) : std::nullopt;
@@ -111,15 +122,12 @@ std::vector<Finding> findings_without_advice(const RunFacts& run, std::size_t ma
     // A few shots prove nothing, and when much of everything is missing, each kind need not be named.
     if (limit.measure.figure == "hits_confirmed" && run.metric("rewind_error", Statistic::kCount) < 10) continue;
     if (limit.related_metric == "entities_missing" && run.metric("entities_missing") >= 5) continue;
-    const auto is_about_it = [&](const Finding& finding) {
-      if (finding.is_note()) return false;
-      const std::string_view figure = split(finding.metric, '.')[0];
-      return figure == limit.measure.figure || figure == limit.related_metric;
-    };
+    const auto is_about_it = [&](const Finding& finding) { return is_about(finding, limit); };
     const std::optional<BadFigure> bad = bad_figure(run.result, limit);
     if (!bad || std::ranges::any_of(advised, is_about_it)) continue;
     const auto [kind, reason] = reason_for(run, limit, *bad, is_cured(limit));
-    const std::pair cause{kind, kind == "cut_off" ? limit.direction : Direction::kDown};
+    const std::pair cause{kind,
+                          kind == "cut_off" && run.scenario.host_hitches.empty() ? limit.direction : Direction::kDown};
     const auto index = static_cast<std::size_t>(std::ranges::find(causes, cause) - causes.begin());
     if (index < findings.size()) {
       findings[index].text += ", " + bad->symptom;

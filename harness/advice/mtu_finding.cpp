@@ -36,8 +36,7 @@ void find_over_mtu(Adviser& run) {
   const Cure smaller = room_bytes - framing_bytes < transport.max_payload_bytes
                            ? one_step("transport.max_payload", room_bytes - framing_bytes)
                            : Cure();
-  Treatment& treatment = run.add({1, symptom, metric}, {smaller});
-  treatment.cured_at = treatment.helped_at = as_number(all.mtu_bytes);
+  run.add({1, symptom, metric}, {smaller});
 }
 
 }  // namespace netplay

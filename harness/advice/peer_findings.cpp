@@ -78,7 +78,7 @@ void find_peers_cut_off(Adviser& run) {
   run.report(
       "game_speed",
       fmt::format("{}, because {} is cut off or frozen for {} of the time, and the others wait. To hide an outage, "
-                  "rollback.window must be as long as it",
+                  "rollback.window must last as long as the outage",
                   slow_game_symptom(run), peer ? fmt::format("peer {}", *peer) : "a peer", rough_percent(percent)),
       peer);
 }

@@ -54,10 +54,12 @@ Excess host_overload(const Adviser& run, Direction direction) {
   const double capacity = mean_bits_per_second(run.scenario.host_link[direction]->phases[0].settings) / 1000;
   double joining_seconds = run.seconds_joining(run.last_to_join());
   double most_backlog_kbit = run.threshold() * capacity;
+  const double waiting_kbit_per_s = run.pooled().waiting_bytes[direction] * 8 / 1000 / run.scenario.repeat /
+                                    to_seconds(length_of(run.scenario.measured));
   Ratio kbit_per_s;
   for (const TimelineStep& step : run.measurements.timeline_of_all()) {
     if (std::exchange(joining_seconds, joining_seconds - step.seconds) > 0.5) continue;
-    kbit_per_s.merge({step.wire_bytes[direction] * 8 / 1000, step.seconds});
+    kbit_per_s.merge({step.wire_bytes[direction] * 8 / 1000 + waiting_kbit_per_s * step.seconds, step.seconds});
     const double backlog_kbit = kbit_per_s.amount - capacity * kbit_per_s.base;
     if (backlog_kbit > most_backlog_kbit) {
       most_backlog_kbit = backlog_kbit;
@@ -102,7 +104,10 @@ std::vector<std::function<Json(double)>> ways_to_thin(const Adviser& run, Direct
   std::vector<std::function<Json(double)>> ways;
   if (const MessageSpec* message = main_message(run, direction))
     ways.emplace_back([=](double factor) {
-      return setting("messages." + message->name + ".rate", significant(message->rate_hz * factor, 2));
+      // A rare message overloads the link each time that it is sent, however rare it is made.
+      const std::string path = "messages." + message->name;
+      return message->rate_hz * factor < 1 ? setting(path + ".size", scaled(as_number(message->size_bytes), factor))
+                                           : setting(path + ".rate", significant(message->rate_hz * factor, 2));
     });
   if (!scenario.has(kHostAuthority) || direction == Direction::kUp) ways.emplace_back(input_rate);
   if (scenario.has(kHostAuthority) && direction == Direction::kUp && scenario.inputs.redundancy > 1) {
@@ -126,48 +131,61 @@ std::vector<std::function<Json(double)>> ways_to_thin(const Adviser& run, Direct
   return ways;
 }
 
-}  // namespace
-
-void find_saturated_link(Adviser& run) {
-  Excess worst;
-  BothWays<std::uint32_t> overloaded_clients;
-  const auto consider = [&](const Excess& overload) {
-    if (overload.client) ++overloaded_clients[overload.direction];
-    if (overload.load() > worst.load()) worst = overload;
-  };
-  for (const Direction direction : kDirections) {
-    consider(host_overload(run, direction));
-    for (std::uint32_t player = 0; player < run.scenario.player_count(); ++player)
-      consider(client_overload(run, player, direction));
-  }
-  if (worst.load() == 0) return;
-  const bool down = worst.direction == Direction::kDown;
+/// Thins the traffic of `worst`, and of the other direction too if that is overloaded.
+std::vector<Cure> cures_for(const Adviser& run, const Excess& worst, const Excess& other) {
   std::vector<Cure> cures;
   for (const auto& thinned : ways_to_thin(run, worst.direction)) {
     // Packets grow as their rate falls, so the traffic falls by less than the rate does.
     Cure& cure = cures.emplace_back(Cure{{}, 1});
-    for (const double fraction : {0.9, 0.7, 0.5, 0.3})
-      if (Json step = thinned(fraction / worst.load()); !step.is_null() && !has_item(cure.steps, step))
-        cure.steps.push_back(std::move(step));
+    for (const double fraction : {0.9, 0.7, 0.5, 0.3}) {
+      Json step = thinned(fraction / worst.load());
+      const Json more =
+          other.load() > 0 ? ways_to_thin(run, other.direction)[0](fraction / other.load()) : Json::object();
+      if (step.is_null() || more.is_null()) continue;
+      for (const auto& [path, value] : more.members())
+        if (!step.has(path)) step.set(path, value);
+      if (!has_item(cure.steps, step)) cure.steps.push_back(std::move(step));
+    }
   }
-  const MessageSpec* message = main_message(run, worst.direction);
+  return cures;
+}
+
+std::string overload_text(const Adviser& run, const Excess& overload) {
+  const bool down = overload.direction == Direction::kDown;
   std::string sender = down ? "The host sends" : "The host is sent";
-  if (worst.client)
-    sender = fmt::format("{} {} {}", run.scenario.has(kHasHost) ? "Client" : "Peer", *worst.client,
+  if (overload.client)
+    sender = fmt::format("{} {} {}", run.scenario.has(kHasHost) ? "Client" : "Peer", *overload.client,
                          down ? "is sent" : "sends");
-  const Metric metric = down && !worst.client ? Metric("host_bandwidth") : traffic_metrics(worst.direction).bandwidth;
-  const std::uint32_t others = worst.client ? overloaded_clients[worst.direction] - 1 : 0;
-  Treatment& treatment =
-      run.add({worst.load(),
-               fmt::format("{} {}{}, and its link has room for {}{}", sender, human(worst.offered_kbit_per_s, "kbit/s"),
-                           message != nullptr ? ", mostly the message " + message->name : "",
-                           human(worst.capacity_kbit_per_s, "kbit/s"),
-                           others > 0 ? ". So it is for " + counted(others, "other") : ""),
-               metric.name() + ".mean", worst.client},
-              std::move(cures));
-  // The host's link is shared, so the metric must fall by as much as its load.
-  treatment.cured_at = treatment.helped_at =
-      0.97 * (worst.client ? worst.capacity_kbit_per_s : run.metric(metric, Statistic::kMean) / worst.load());
+  const MessageSpec* message = main_message(run, overload.direction);
+  return fmt::format("{} {}{}, and its link has room for {}", sender, human(overload.offered_kbit_per_s, "kbit/s"),
+                     message != nullptr ? ", mostly the message " + message->name : "",
+                     human(overload.capacity_kbit_per_s, "kbit/s"));
+}
+
+}  // namespace
+
+void find_saturated_link(Adviser& run) {
+  BothWays<Excess> overloads;
+  BothWays<double> full_links;
+  for (const Direction direction : kDirections) {
+    overloads[direction] = host_overload(run, direction);
+    for (std::uint32_t player = 0; player < run.scenario.player_count(); ++player) {
+      const Excess own = client_overload(run, player, direction);
+      full_links[direction] += own.client ? 1 : 0;
+      if (own.load() > overloads[direction].load()) overloads[direction] = own;
+    }
+  }
+  const Direction direction = overloads.down.load() >= overloads.up.load() ? Direction::kDown : Direction::kUp;
+  const Excess& worst = overloads[direction];
+  const Excess& other = overloads[opposite(direction)];
+  if (worst.load() == 0) return;
+  std::string text = overload_text(run, worst);
+  if (other.load() > 0 && run.scenario.has(kHasHost)) text += ". " + overload_text(run, other);
+  if (full_links[direction] > 1) text += fmt::format(". The links of {} players are full", full_links[direction]);
+  const Metric metric =
+      direction == Direction::kDown && !worst.client ? Metric("host_bandwidth") : traffic_metrics(direction).bandwidth;
+  // Whether a cure worked is told by this finding's absence, since what is held back is not in the metric.
+  run.add({worst.load(), text, metric.name() + ".mean", worst.client}, cures_for(run, worst, other));
 }
 
 }  // namespace netplay

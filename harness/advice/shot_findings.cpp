@@ -104,11 +104,13 @@ void find_misplaced_targets(Adviser& run) {
     const Nanos offset_ns = run.scenario.groups[group].claim_offset_ns;
     if (offset_ns == 0) continue;
     honest.set(fmt::format("bots.{}.claim_offset", group), "0ms");
-    cause =
-        fmt::format("The rewind that bots[{}] ask for is {} off", group, human(std::abs(to_millis(offset_ns)), "ms"));
+    cause = fmt::format("The clients of bots[{}] ask for a rewind that is {} off", group,
+                        human(std::abs(to_millis(offset_ns)), "ms"));
   }
   if (const auto symptom = find_misses(run, cause))
-    run.add(*symptom, {honest.members().empty() ? raising_send_rate(run.scenario) : Cure{{honest}}});
+    run.add(*symptom, honest.members().empty()
+                          ? std::vector{raising_distance_rates(run.scenario), raising_send_rate(run.scenario)}
+                          : std::vector{Cure{{honest}}});
 }
 
 }  // namespace netplay

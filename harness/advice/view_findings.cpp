@@ -98,8 +98,14 @@ void find_thin_buffer(Adviser& run) {
     return delay_ms + 1e-3 < shortest_ms || std::fmod(delay_ms, 10) != 0 ? Json()
                                                                          : longer_delay(run.scenario, delay_ms);
   };
-  run.add(*symptom, {raising(to_millis(run.scenario.interpolation.delay_ns), gap_ms, with_delay),
-                     raising_send_rate(run.scenario)});
+  const InterpolationSettings& view = run.scenario.interpolation;
+  Cure adapting;
+  if (!view.adaptive) adapting = one_step("interpolation.mode", "adaptive");
+  std::vector<Cure> cures{raising(to_millis(view.delay_ns), gap_ms, with_delay), adapting,
+                          raising_send_rate(run.scenario)};
+  // An adaptive delay grows only for the client that needs it.
+  if (symptom->client) std::swap(cures[0], cures[1]);
+  run.add(*symptom, cures);
 }
 
 void find_slow_kind(Adviser& run) {
@@ -120,6 +126,17 @@ void find_slow_kind(Adviser& run) {
              "entities." + kind.name + ".remote_error.p95", std::nullopt, 0, run.threshold()},
             {raising(rate_hz, enough_hz, [&](double hz) { return hz <= send_hz ? setting(path, hz) : Json(); })});
   }
+}
+
+void find_slow_far_entities(Adviser& run) {
+  const double error_m = run.metric("remote_error", Statistic::kP95);
+  if (run.scenario.snapshots.distance_rates.empty() || error_m < run.threshold() || run.metric("frames_frozen") >= 5)
+    return;
+  run.add({error_m / run.threshold(),
+           fmt::format("Far entities are sent so rarely that 5% of what moves is drawn {} or more off",
+                       human(error_m, "m")),
+           "remote_error.p95", std::nullopt, 0, run.threshold()},
+          {raising_distance_rates(run.scenario)});
 }
 
 void find_tight_budget(Adviser& run) {

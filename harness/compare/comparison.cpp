@@ -171,7 +171,8 @@ ComparedPair describe_pair(const RunPair& runs, const SignificanceTest& test) {
 std::vector<RunPair> pair_runs(const Result& old_side, const Result& new_side, Comparison& comparison) {
   const bool both_alone = std::holds_alternative<RunResult>(old_side) && std::holds_alternative<RunResult>(new_side);
   const auto key_of = [&](const RunResult* run) {
-    if (!both_alone) return run->scenario.name();
+    if (!both_alone || runs_in(old_side)[0].phases.empty() != runs_in(new_side)[0].phases.empty())
+      return run->scenario.name();
     return run->phase ? run->phase->name : "";
   };
   std::vector<const RunResult*> unpaired = parts_in(old_side);

@@ -64,12 +64,15 @@ Scenario load_phase(const Scenario& match, const Json& keys) {
 // a phase must spell out those that differ for it, and the rules that flags added to its own.
 Json completed_settings(const Scenario& match, const Scenario& phase) {
   Json settings = phase.phase_settings;
-  for_each_setting(scenario_settings(), phase.resolved,
-                   [&](const Setting& row, const std::string& path, const Json& own) {
-                     if ((row.derive_default != nullptr || path == "expect") && own != match.resolved.at_path(path))
-                       settings.set(path, own);
-                     return true;
-                   });
+  const auto complete = [&](const Setting& row, const std::string& path, const Json& own) {
+    // An item of a list may be named by its index or by its kind.
+    const auto names_it = [&](const JsonMember& given) { return &phase.resolved.at_path(given.key) == &own; };
+    const bool is_given = is_set_by(phase, path) || std::ranges::any_of(phase.phase_settings.members(), names_it);
+    if (((row.derive_default != nullptr && !is_given) || path == "expect") && own != match.resolved.at_path(path))
+      settings.set(path, own);
+    return true;
+  };
+  for_each_setting(scenario_settings(), phase.resolved, complete);
   return settings;
 }
 
@@ -79,9 +82,9 @@ void check_flags_take_effect(Scenario& match, std::span<const Scenario> played) 
     for (const Scenario& phase : played)
       if (!flag.appends && is_set_by(phase, flag.path)) names.push_back(phase.phase->name);
     if (names.empty()) continue;
-    const std::string text = fmt::format(
-        "{} does not act on the phase {}, whose own settings replace {}; to change it there, set phases.{}.set.{}",
-        flag.source, join(names, " or "), printable(flag.path), names[0], printable(flag.path));
+    const std::string text =
+        fmt::format("{} is overridden in the phase{} {}. To change it there, set phases.{}.set.{}", flag.source,
+                    names.size() > 1 ? "s" : "", join(names, ", "), names[0], printable(flag.path));
     if (names.size() == played.size()) throw InputError(text);
     match.warnings.push_back(text);
   }

@@ -84,8 +84,9 @@ void Network::close_warmup_second() {
       if (direction == Direction::kDown) from_host.wire_bytes += sent.wire_bytes;
     }
   }
-  // The host has no MetricSet, so this goes into player 0's, and reaches the host's metric when the sets are pooled.
-  if (from_host.wire_bytes > 0) recorder_.metrics(0).add_in_warmup("host_bandwidth", from_host.kbit());
+  // The host has no MetricSet, so this goes into a guest's, and reaches the host's metric when the sets are pooled.
+  if (from_host.wire_bytes > 0)
+    recorder_.metrics(recorder_.scenario.host_plays ? 1 : 0).add_in_warmup("host_bandwidth", from_host.kbit());
   for (Route& route : routes_)
     for (const Direction direction : kDirections) route.wires[direction].meter.close_second(false);
 }
@@ -143,7 +144,7 @@ void Network::finish() {
       sent.rates = flows_[player][direction].rates;
       measurements.traffic[direction].merge(sent);
       recorder_.metrics(player).set_traffic(direction, sent);
-      measurements.clients[player].waiting_bytes[direction] = as_number(sent.waiting_bytes);
+      measurements.clients[player].waiting_bytes[direction] += as_number(sent.waiting_bytes);
     }
     measurements.links[direction].ensure_accounts_for(measurements.traffic[direction].packets);
   }

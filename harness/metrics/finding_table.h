@@ -13,7 +13,7 @@ FindingCheck find_desync, find_unrewound_state, find_differing_code, find_discon
     find_tight_budget, find_fragment_loss, find_resent_fragments, find_no_rewind, find_clamped_rewind,
     find_held_up_stream, find_full_window, find_peers_cut_off, find_stalls, find_one_sided_rollback,
     find_deep_rollbacks, find_overshoot, find_predicted_targets, find_misplaced_targets, find_slow_peer, find_slow_join,
-    find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
+    find_slow_far_entities, find_drawn_ahead, find_nothing_moved, find_no_probe;  ///< The checks that kFindings names.
 FindingCheck infer_saturated_link, infer_replay_off_by_one, infer_unrewound_state, infer_differing_code,
     infer_lost_inputs, infer_late_queue, infer_held_up_stream, infer_stutter, infer_stalls;  ///< Those of a real game.
 
@@ -148,7 +148,7 @@ inline constexpr auto kFindings = [] {
       {"saturated_link", kAdvice, kSimulated, find_saturated_link, {0.25},
        "Traffic exceeds the bandwidth of a player's link or of the host's, by enough to queue packets for {0} s. "
        "This distorts the other figures, so netplay then gives no advice about them",
-       "Lower what sends most: send_rate, snapshots.budget, input_rate, inputs.redundancy or the rate of a message"},
+       "Lower what sends most: send_rate, snapshots.budget, input_rate, inputs.redundancy or a message's rate or size"},
       {"full_window", kAdvice, kHosted, find_full_window, {10},
        "At the end of the run, {0}% of the bytes to or from one client still wait for a stream transport's window. "
        "This distorts the other figures, so netplay then gives no advice about them",
@@ -177,6 +177,8 @@ inline constexpr auto kFindings = [] {
       {"slow_kind", kAdvice, kHosted, find_slow_kind, {0.25},
        "The updates of one kind of entity are further apart than the interpolation delay, and its remote_error.p95 is "
        "{0} m or more", "Raise the kind's send_rate"},
+      {"slow_far_entities", kAdvice, kHosted, find_slow_far_entities, {1},
+       "With snapshots.distance_rates, remote_error.p95 is {0} m or more", "Raise those rates"},
       {"tight_budget", kAdvice, kHosted, find_tight_budget, {2},
        "Because of snapshots.budget, one kind of entity is missing {0}% of the time, or its median update_age is 250 "
        "ms more than view_lag", "Raise snapshots.budget, or set snapshots.oversize to split"},
@@ -191,7 +193,7 @@ inline constexpr auto kFindings = [] {
        "Set transport.name to a datagram transport, such as udp or webtransport"},
       {"thin_buffer", kAdvice, kHosted, find_thin_buffer, {2, 5},
        "Outside of outages, {0}% of all frames, or {1}% of one client's, have no later snapshot to blend toward",
-       "Raise interpolation.delay and any limit that it would exceed, or raise send_rate"},
+       "Raise interpolation.delay and any limit that it would exceed, set interpolation.mode to adaptive, or raise send_rate"},
       {"no_rewind", kAdvice, kHosted | kHostAuthority, find_no_rewind, {10},
        "Lag compensation is off, and {0}% of the shots that hit on the shooter's screen miss on the host",
        "Turn on lag_compensation.enabled, with limits that allow the rewinds that honest clients need"},
@@ -203,7 +205,7 @@ inline constexpr auto kFindings = [] {
        "shots that hit on screen miss on the host", "Set prediction.others to off, or to repeat"},
       {"misplaced_targets", kAdvice, kHosted, find_misplaced_targets, {25},
        "The host rewinds, but not to where the shooter saw the target, and {0}% of the shots that hit on screen miss",
-       "Set claim_offset to 0, or raise send_rate"},
+       "Set claim_offset to 0, or raise snapshots.distance_rates or send_rate"},
       {"slow_peer", kAdvice, kPeers, find_slow_peer, {98},
        "Peers run at under {0}% of full speed, and one peer's slow clock explains at least half of it",
        "No setting helps, because no peer can run ahead of the slowest for long"},

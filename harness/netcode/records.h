@@ -167,6 +167,8 @@ class Watcher {
   /// A packet carried the commands from `first` to the newest. No later packet will carry any below `next_first`.
   virtual void commands_sent(std::uint32_t /*player*/, std::int64_t /*first*/, std::int64_t /*next_first*/,
                              bool /*arrives*/) {}  ///< `arrives` is false if the link will lose the packet.
+  /// Under client authority, the client sent its player's state. `arrives` is false if the link will lose the packet.
+  virtual void own_state_sent(std::uint32_t /*player*/, bool /*arrives*/) {}
   virtual void command_dropped(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< The host's queue was full.
   /// Reports how many of the player's commands are in the host's input queue, before a tick takes any.
   virtual void queue_sampled(std::uint32_t /*player*/, std::size_t /*depth*/) {}

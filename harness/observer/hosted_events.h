@@ -56,6 +56,9 @@ class HostedEvents : public Watcher {
   void commands_sent(std::uint32_t player, std::int64_t first, std::int64_t next_first, bool arrives) override {
     observer_.commands(player).sent(first, next_first, arrives);
   }
+  void own_state_sent(std::uint32_t player, bool arrives) override {
+    if (recorder_.measuring) recorder_.metrics(player).ratio("states_lost").count(!arrives);
+  }
   void snapshot_arrived(std::uint32_t player, std::int64_t number) override {
     sessions_[player]->snapshots.arrived(number);
   }

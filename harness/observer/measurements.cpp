@@ -33,8 +33,9 @@ void MetricSet::set_waits(const WaitTimes& waits) {
 }
 
 void MetricSet::forget_network() {
-  for (const Metric metric : std::to_array<Metric>({"rtt", "snapshot_size", "snapshots_lost", "snapshots_fragmented",
-                                                    "down_silence", "up_silence", "join_time", "recovery_time"})) {
+  for (const Metric metric :
+       std::to_array<Metric>({"rtt", "snapshot_size", "snapshots_lost", "snapshots_fragmented", "states_lost",
+                              "down_silence", "up_silence", "join_time", "recovery_time"})) {
     histogram(metric) = {};
     ratio(metric) = {};
     warmup_[metric.row] = {};
@@ -142,6 +143,7 @@ void Faults::merge(const Faults& other) {
 
 Measurements::Measurements(const Scenario& scenario)
     : messages(scenario.messages.size()), game_metrics(scenario.has(kSimulated) ? scenario.schema.metrics.size() : 0) {
+  has_local_player = scenario.host_plays;
   // The length of saved logs is not known until they have been read.
   const std::int64_t seconds = scenario.has(kHasPackets) ? (length_of(scenario.measured) + kSecond - 1) / kSecond : 1;
   timeline_step_seconds = (seconds + kMaxTimelineSteps - 1) / kMaxTimelineSteps;
@@ -251,8 +253,14 @@ void Measurements::report(FindingKind kind, const char* metric, std::string text
 }
 
 ClientMeasurements Measurements::pooled() const {
-  ClientMeasurements all = clients[0];
-  for (std::size_t client = 1; client < clients.size(); ++client) all.merge(clients[client]);
+  const std::size_t first = has_local_player ? 1 : 0;
+  ClientMeasurements all = clients[first];
+  for (std::size_t client = first + 1; client < clients.size(); ++client) all.merge(clients[client]);
+  // Under client authority, the host's player may be the only one who sees a guest stutter.
+  for (const Metric metric : std::to_array<Metric>({"frames_unbuffered", "frames_frozen"}))
+    if (const Ratio& own = clients[0].metrics.ratio(metric);
+        has_local_player && own.value() > all.metrics.ratio(metric).value())
+      all.metrics.ratio(metric).merge(own);
   all.metrics.histogram("host_bandwidth") = host_kbit_per_s;
   return all;
 }

@@ -103,7 +103,7 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   Ratio snapshots_cut_short;   ///< The fraction of snapshots from which the budget left updates out.
   double joining_seconds = 0;  ///< The measured time that went on receiving the world, in joins that came to an end.
   std::uint64_t ticks_awaited = 0;     ///< The ticks in which other peers stalled because of this one.
-  BothWays<double> waiting_bytes;      ///< The bytes still in a stream's send buffer at the end of the run.
+  BothWays<double> waiting_bytes;      ///< At the end: a stream's send buffer, or the overdue reliable messages.
   std::vector<TimelineStep> timeline;  ///< Only the first kMaxClientTimelines clients have one. `merge` leaves it out.
   PredictionClues prediction_clues;    ///< Only a real game has these three.
   DeliveryClues delivery_clues;
@@ -232,10 +232,13 @@ struct Measurements {
   void merge_timelines(const Measurements& other);    ///< For two parts of one run, whose steps are the same.
   /// Makes the timelines cover this much measured time. Steps are joined in pairs whenever there are too many.
   void lengthen_timelines(Nanos length_ns);
-  /// Returns the measurements of all clients merged, plus the host's bandwidth.
+  /// Returns the measurements of all clients merged, plus the host's bandwidth. See `has_local_player`.
   ClientMeasurements pooled() const;
 
   std::vector<ClientMeasurements> clients;
+  /// Whether client 0 is on a simulated host's machine. `pooled` then leaves it out, or it could hide the guests'
+  /// faults.
+  bool has_local_player = false;
   Histogram host_kbit_per_s;  ///< The bandwidth that the host sends, with one sample for each second.
   BothWays<TrafficCounts> traffic;
   BothWays<Ledger> ledgers;             ///< The payload bits sent, split by header part, field and type of message.

@@ -15,8 +15,15 @@ void MessageObserver::left(std::uint32_t player, Nanos now_ns) {
   for (const Direction direction : kDirections) {
     for (std::size_t type = 0; type < streams_[player][direction].size(); ++type) {
       for (Ring<TrackedMessage>& messages = streams_[player][direction][type].messages; !messages.empty();
-           messages.pop_front())
-        if (messages.front().made_ns < lost_before_ns) count_as_lost(type, messages.front());
+           messages.pop_front()) {
+        TrackedMessage& message = messages.front();
+        if (std::max(message.made_ns, message.continued_ns) >= lost_before_ns) continue;
+        // Congestion control holds back what the link has no room for, so the traffic does not show that need.
+        if (!message.settled && !message.retired && !scenario.transport.is_stream() && lost_before_ns != kNever)
+          recorder_.measurements.clients[player].waiting_bytes[direction] +=
+              as_number(scenario.messages[type].size_bytes);
+        count_as_lost(type, message);
+      }
     }
   }
   streams_[player] = {};

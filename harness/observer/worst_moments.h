@@ -19,8 +19,10 @@ class WorstMoments {
     if (cause) {
       const auto index = static_cast<std::size_t>(*cause);
       ++measurements.clients[player].causes[index];
-      ++measurements.first_fields[index].slot(field);
-      measurements.corrected_m[index] += size_m;
+      if (!recorder_.scenario.is_on_host(player)) {
+        ++measurements.first_fields[index].slot(field);
+        measurements.corrected_m[index] += size_m;
+      }
     }
     std::vector<WorstMoment>& worst = measurements.worst_moments;
     auto replaced = std::ranges::find_if(worst, [&](const WorstMoment& moment) {

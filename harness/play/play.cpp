@@ -4,6 +4,7 @@
 
 #include "harness/advice/advice.h"
 #include "harness/compare/intervals.h"
+#include "harness/trials/trials.h"
 #include "netem/os/thread_pool.h"
 
 namespace netplay {

@@ -11,7 +11,7 @@ auto rank_of(const Expectation& rule) {
 }
 
 /// The samples of each phase count in proportion to its length in a real match, over the time that was played. So a
-/// client's figure is weighed by player-minutes, and the host's by minutes.
+/// client's figure is weighted by player-minutes, and the host's by minutes.
 Named<Figure> weighted_metrics(const Scenario& match, std::span<const ClientMeasurements> pooled) {
   constexpr double kLargestWeight = 1e6;  // A histogram counts in whole numbers.
   std::vector<double> weights;

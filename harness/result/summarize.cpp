@@ -147,6 +147,7 @@ std::optional<std::vector<ClientSubsetResult>> groups_of(const Scenario& scenari
     return std::nullopt;
   std::map<std::size_t, ClientMeasurements> pools;
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
+    if (scenario.is_on_host(player)) continue;
     const auto [pool, is_new] = pools.try_emplace(scenario.players[player].group, measurements.clients[player]);
     if (!is_new) pool->second.merge(measurements.clients[player]);
   }

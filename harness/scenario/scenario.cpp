@@ -22,8 +22,9 @@ void require_group(const Scenario& scenario, std::size_t group) {
     throw InputError("bots.{} is a group of the players that netplay starts, and here it starts none", group);
   if (group >= scenario.groups.size())
     throw InputError("there is no bots.{}; the groups in bots are numbered 0 to {}", group, scenario.groups.size() - 1);
-  if (std::ranges::count(scenario.players, group, &PlayerPlan::group) == 0)
-    throw Contradiction("bots.{} has none of the {} players, so no rule can judge it", group, scenario.player_count());
+  if (std::ranges::count(std::span(scenario.players).last(scenario.guest_count()), group, &PlayerPlan::group) == 0)
+    throw Contradiction("bots.{} has none of the {} {}, so no rule can judge it", group, scenario.guest_count(),
+                        scenario.host_plays ? "guests" : "players");
 }
 
 }  // namespace

@@ -33,8 +33,9 @@ class OwningClient final : public Client {
       CommandRun{}.serialize(writer_);
       setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
     }
-    endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_),
-                   {state_sampled_ns_ ? "own state" : "acknowledgement"});
+    const Cargo cargo{state_sampled_ns_ ? "own state" : "acknowledgement"};
+    const bool arrives = endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_), cargo).arrives;
+    if (state_sampled_ns_) setup_.watcher.own_state_sent(player_, arrives);
   }
 
   void receive_relayed_state(Nanos now_ns, BitReader& reader) override {

@@ -8,12 +8,17 @@ Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
       sender(host.protocol_, player, connection, ledger,
              host.scenario_.is_on_host(player) ? host.local_records_ : host.records_) {
   if (host.scenario_.messages.empty()) return;
+  const bool shares_upload = host.downloads_ && !host.scenario_.is_on_host(player);
   messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, ledger,
-                                         host.setup_.message_watcher, round_trip});
+                                         host.setup_.message_watcher, round_trip,
+                                         shares_upload ? &*host.downloads_ : nullptr});
 }
 
 Host::Host(const HostSetup& setup)
-    : setup_(setup), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {}
+    : setup_(setup), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {
+  if (const auto& upload = scenario_.host_link.down; upload && upload->phases[0].settings.bits_per_second > 0)
+    downloads_.emplace(upload->phases[0].settings.bits_per_second, scenario_.rates.tick_hz);
+}
 
 std::unique_ptr<Client> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
   BothWays<Ledger>& ledgers = scenario_.is_on_host(player) ? local_ledgers_ : setup_.ledgers;
@@ -91,8 +96,14 @@ void Host::send_messages(Nanos now_ns) {
       if (to_one) break;
     }
   });
-  for (const std::unique_ptr<Session>& session : sessions_)
-    if (session && session->messages) session->messages->flush(now_ns);
+  if (downloads_) downloads_->start_tick();
+  const std::size_t first = first_to_flush_;
+  for (std::size_t turn = 0; turn < sessions_.size(); ++turn) {
+    const std::size_t player = (first + turn) % sessions_.size();
+    const bool had_room = downloads_ && downloads_->has_room();
+    if (sessions_[player] && sessions_[player]->messages) sessions_[player]->messages->flush(now_ns);
+    if (had_room && !downloads_->has_room()) first_to_flush_ = player + 1;
+  }
 }
 
 void Host::receive(std::uint32_t player, Nanos now_ns, Bytes message) {

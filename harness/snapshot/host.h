@@ -69,6 +69,8 @@ class Host {
   InterestGrid interest_{scenario_.snapshots.interest_radius_m};
   RecordCache records_{protocol_, setup_.ledgers.down};  ///< The encoded entities of the current snapshot.
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
+  std::optional<DownloadLimit> downloads_;
+  std::size_t first_to_flush_ = 0;  ///< Clients take turns to be first, so that they share `downloads_` evenly.
   std::vector<std::uint32_t> next_recipient_;  ///< By message type: the next player in the round robin.
   std::unique_ptr<StateAudit> audit_ =
       setup_.audits ? std::make_unique<StateAudit>(protocol_, world_.table()) : nullptr;

@@ -127,12 +127,15 @@ bool MessageChannel::takes_room(const PartRef& ref) {
   if (!needs_acks(ref.type)) return true;
   double& own_bytes = lanes_[ref.type].unacknowledged_bytes;
   const double bytes = as_number(part_bits(ref.type, ref.part)) / 8;
+  const bool is_download = lanes_[ref.type].part_count > 1 && setup_.downloads != nullptr;
+  if (is_download && !setup_.downloads->has_room()) return false;
   if (room_bytes_ <= 0 && own_bytes + bytes > as_number(max_part_bytes_)) {
     window_.on_full();
     return false;
   }
   own_bytes += bytes;
   room_bytes_ -= bytes;
+  if (is_download) setup_.downloads->spend(bytes);
   return true;
 }
 
@@ -163,6 +166,8 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
       if (part.sends++ > 0) {
         setup_.watcher.message_resent(id_of(type, ref.sequence, true));
         window_.on_resend();
+      } else if (ref.part > 0) {
+        setup_.watcher.message_continued(id_of(type, ref.sequence, true), now_ns);
       }
       part.sent_ns = now_ns;
       if (needs_acks(type) && !spec(type).max_resends) unanswered_since_ns_ = std::min(unanswered_since_ns_, now_ns);

@@ -34,6 +34,8 @@ class MessageWatcher {
   /// If the backlog is full, `accepted` is false and the id's sequence number is meaningless.
   virtual void message_queued(const MessageId& /*id*/, Nanos /*now_ns*/, bool /*accepted*/) {}
   virtual void message_resent(const MessageId& /*id*/) {}  ///< Called for each part that is sent again.
+  /// A further part of a large message is sent for the first time.
+  virtual void message_continued(const MessageId& /*id*/, Nanos /*now_ns*/) {}
   /// The sender is done with it. `gave_up`: it reached max_resends. `arrives`: every part gets through the link.
   virtual void message_retired(const MessageId& /*id*/, bool /*gave_up*/, bool /*arrives*/) {}
   virtual void message_delivered(const MessageId& /*id*/, Nanos /*now_ns*/) {}  ///< The game got the message.
@@ -75,6 +77,7 @@ class MessageChannel {
     Ledger& ledger;
     MessageWatcher& watcher;
     const RoundTrip& round_trip;
+    DownloadLimit* downloads = nullptr;  ///< On a host whose upload is limited: what all its channels share.
   };
   using OnDelivery = std::function<void(std::size_t message_type)>;
 

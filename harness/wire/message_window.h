@@ -67,4 +67,21 @@ class MessageWindow {
   bool was_limited_ = false;  ///< Whether a part had to wait in the round before this one.
 };
 
+/// A host's limit on the rate of its large reliable messages to all clients together: a token bucket. Each connection's
+/// own window is at least one packet, so many of those would still fill a link that they share.
+class DownloadLimit {
+ public:
+  DownloadLimit(double upload_bits_per_second, double tick_hz)
+      : bytes_per_tick_(kFractionOfUpload * upload_bits_per_second / 8 / tick_hz) {}
+
+  void start_tick() { credit_bytes_ = std::min(credit_bytes_, 0.0) + bytes_per_tick_; }
+  bool has_room() const { return credit_bytes_ > 0; }
+  void spend(double bytes) { credit_bytes_ -= bytes; }
+
+ private:
+  static constexpr double kFractionOfUpload = 0.75;
+  double bytes_per_tick_;
+  double credit_bytes_ = 0;
+};
+
 }  // namespace netplay

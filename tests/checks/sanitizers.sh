@@ -6,7 +6,7 @@ source tests/support/sanitized.sh
 build_with_asan all
 # Scripts test the manual, the build and the packages, which a sanitizer adds nothing to.
 # A test of a rate needs all of its random scenarios. UBSan reports a false bad vptr when it has no file descriptor left.
-left_out='^Allocations|AmongManyFaultsMostlyDoes|AtAnyLimitOnOpenFiles'
+left_out='^Allocations|AtAnyLimitOnOpenFiles'
 # These repeat code that other tests reach, only to get good statistics.
 left_out+='|NoFindingOnRandomLinks|About95TimesIn100|StallAsGgpoDoes|LessTheDelayAndTheRunOfLosses'
 NETPLAY_RANDOM_SCENARIOS=60 ctest --test-dir build-asan --output-on-failure --no-tests=error --parallel "$(cores)" \

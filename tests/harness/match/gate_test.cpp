@@ -14,7 +14,7 @@ Json gate_in_the_manual(const Json& authority) {
   Json gate = parse_json(manual.substr(start, manual.find("```", start) - start), "gate.json")["expect"];
   if (authority != "client") return gate;
   const std::vector<std::string_view> quoted = split(std::string_view(manual).substr(manual.find("four with `")), '`');
-  Json without_commands = Json::list({quoted[1], quoted[3]});
+  Json without_commands = Json::list({quoted[1], quoted[3], quoted[5]});
   for (const Json& rule : std::span(gate.items()).first(gate.items().size() - 4)) without_commands.push(rule);
   return without_commands;
 }

@@ -62,5 +62,29 @@ TEST_F(ListenServer, EventsOnLinksSpareTheHostsPlayerButItsHitchDoesNot) {
   expect_refused(flags + "host.bandwidth=1Mbit/s --set host.link.bandwidth=2Mbit/s", {"both limit"});
 }
 
+TEST_F(ListenServer, TheHostsPlayerCannotPassForGuestsThatNeverConnect) {
+  const std::string flags = "--duration 5s --set host.plays=true --set trials=0 --set host.link.loss=100% --expect ";
+  for (const char* rule : {"'view_lag.mean < 1s'", "'prediction_error.p99 < 1m'", "'bots.0.input_delay.p99 < 1s'"})
+    json(flags + rule, 1);
+  expect_refused(flags + "'bots.0.view_lag.mean < 1s' --set bots=idle,wander,wander,wander", {"none of the 3 guests"});
+}
+
+TEST_F(ListenServer, AGuestsStutterCountsEvenIfOnlyTheHostSeesIt) {
+  json(
+      "--duration 5s --players 2 --set host.plays=true --set authority=client --set link.up.loss=60% --set trials=0 "
+      "--expect 'frames_unbuffered < 5%'",
+      1);
+}
+
+TEST_F(ListenServer, DownloadsToAllGuestsLeaveRoomForSnapshots) {
+  // Seven downloads of 64 KiB take 4.9 s at 75% of this rate. The last are on their way when the run ends.
+  const Json result =
+      play(R"({"players": 8, "host": {"plays": true, "link": {"up": {"bandwidth": "1Mbit/s"}}}, "bots": "idle",
+    "messages": {"name": "map", "from": "host", "size": 65536, "rate": 0.125, "delivery": "reliable_ordered"}, "duration": 30})");
+  EXPECT_LT(figure(result, "frames_frozen"), 0.5);
+  EXPECT_EQ(result.at_path("messages.map.lost"), 0);
+  EXPECT_LT(result.at_path("messages.map.latency.max").number(), 6000);
+}
+
 }  // namespace
 }  // namespace netplay

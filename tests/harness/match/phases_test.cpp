@@ -25,7 +25,7 @@ TEST_F(Phases, EachIsTheRunThatItsSettingsGive) {
   EXPECT_EQ(json("saved.json"), match);
 }
 
-TEST_F(Phases, AClientsFiguresAreWeighedByPlayerMinutesAndTheHostsByMinutes) {
+TEST_F(Phases, AClientsFiguresAreWeightedByPlayerMinutesAndTheHostsByMinutes) {
   const Json match = json("match.json");
   const auto in = [&](const char* phase, const char* name) { return figure(match["phases"].child(phase), name); };
   EXPECT_NEAR(figure(match, "rtt.mean"), (12 * 200 + 18 * 40) / 30.0, 1);
@@ -85,8 +85,8 @@ TEST_F(Phases, AdviceReachesASettingThatAPhaseGives) {
 }
 
 TEST_F(Phases, WhatWouldNotBePlayedIsRefused) {
-  expect_refused("match.json --players 8", {"--players", "lobby or duel", "phases.lobby.set.players"});
-  EXPECT_THAT(netplay("match.json --rtt 10ms").err, HasSubstr("--rtt does not act on the phase lobby"));
+  expect_refused("match.json --players 8", {"--players", "lobby, duel", "phases.lobby.set.players"});
+  EXPECT_THAT(netplay("match.json --rtt 10ms").err, HasSubstr("--rtt is overridden in the phase lobby"));
   expect_refused("match.json --set phases.duel.set.seed=2", {"phases[1]", "seed", "whole match"});
   expect_refused("match.json --set phases.duel.set.playrs=2", {"playrs", "players"});
   expect_refused("match.json --set phases.duel.name=Lobby", {"already a phase"});

@@ -25,6 +25,12 @@ TEST_F(Figures, ACommandIsLostOnlyWithAllItsCopies) {
   }
 }
 
+TEST_F(Figures, AClientsOwnStatesAreLostAsOftenAsItsUplinkLosesPackets) {
+  const Json result = json("--duration 40s --set authority=client --set link.up.loss=30%");
+  EXPECT_NEAR(figure(result, "states_lost"), 30, 2.5);
+  EXPECT_EQ(figure(result, "snapshots_lost"), 0);
+}
+
 TEST_F(Figures, PacketRatesFollowTheSettingsEvenWhenTheyDoNotDivide) {
   const Json result = json("--players 3 --duration 10s --tick-rate 64 --send-rate 27 --input-rate 37 --jitter 0");
   EXPECT_EQ(figure(result, "down_packet_rate.mean"), 27);

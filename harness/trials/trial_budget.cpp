@@ -1,4 +1,4 @@
-#include "harness/advice/trial_budget.h"
+#include "harness/trials/trial_budget.h"
 
 #include "harness/load/layers.h"
 #include "netem/os/files.h"

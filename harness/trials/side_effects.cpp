@@ -1,4 +1,4 @@
-#include "harness/advice/side_effects.h"
+#include "harness/trials/side_effects.h"
 
 namespace netplay {
 namespace {
@@ -15,7 +15,8 @@ std::string veto_in(const Scenario& scenario, const RunResult& before, const Run
   for (std::size_t index = 0; index < scenario.rules.size(); ++index) {
     const Expectation& rule = after.expectations[index];
     if (before.expectations[index].passed && !rule.passed && !asks_for_fault(scenario.rules[index]))
-      return fmt::format("breaks the rule {}{}", rule.rule, rule.value ? ", with " + human(rule.value, rule.unit) : "");
+      return fmt::format("breaks the rule {}{}", rule.rule,
+                         rule.value ? ", with " + human(rule.value, rule.unit) : ", whose figure is then not measured");
   }
   for (const Finding& finding : after.findings)
     if ((finding.fails || finding.distorts()) && std::ranges::count(before.findings, finding.kind, &Finding::kind) == 0)
@@ -31,6 +32,32 @@ std::string veto_in(const Scenario& scenario, const RunResult& before, const Run
       return fmt::format("raises {} to {}", measure.name(), human(bad, after.find(measure)->unit));
   }
   return "";
+}
+
+struct Harm {
+  double harm = 0;  ///< In the units of FeltFigure. A gain is negative.
+  std::vector<FigureChange> costs;
+};
+
+Harm harm_of(const Scenario& scenario, const RunResult& before, const RunResult& after) {
+  Harm sum;
+  std::vector<std::pair<double, FigureChange>> harms;
+  for (const auto& [measure, unit_of_harm] : felt_figures()) {
+    const Number was = before.value_of(measure);
+    const Number is = after.value_of(measure);
+    // A metric may apply to only one of the two, as view_lag does when prediction.others changes.
+    if ((!was && before.find(measure) != nullptr) || (!is && after.find(measure) != nullptr) || was == is) continue;
+    const MetricInfo& metric = *find_metric(measure.figure);
+    const double rise = (is.value_or(0) - was.value_or(0)) * (metric.higher_is_better ? -1 : 1);
+    const double harm = rise * (metric.unit == "ticks" ? 1000 / scenario.rates.tick_hz : 1) / unit_of_harm;
+    sum.harm += harm;
+    const double noticed = metric.higher_is_better ? 1 : was.value_or(0) * constant("default_tolerance") / 100;
+    if (rise > std::max(metric.negligible_change, noticed))
+      harms.emplace_back(harm, FigureChange{measure.name(), std::string(metric.unit), was, is});
+  }
+  std::ranges::stable_sort(harms, std::greater(), &std::pair<double, FigureChange>::first);
+  for (auto& [harm, change] : harms) sum.costs.push_back(std::move(change));
+  return sum;
 }
 
 }  // namespace
@@ -58,39 +85,28 @@ std::span<const FeltFigure> felt_figures() {
 }
 
 std::string figure_change_text(const FigureChange& change) {
-  return fmt::format("{} from {} to {}", change.metric, change.before ? human(change.before, change.unit) : "none",
-                     human(change.after, change.unit));
+  const std::string from = change.before ? " from " + human(change.before, change.unit) : "";
+  return fmt::format("{}{} to {}", change.metric, from, human(change.after, change.unit));
 }
 
-SideEffects side_effects(const Scenario& scenario, const RunResult& before, const RunResult& after) {
+SideEffects side_effects(const Scenario& scenario, const RunResult& before, const RunResult& after,
+                         std::size_t own_part) {
   // Other settings send the bots on other paths, which moves the figures a little by chance.
   constexpr double kHarmOfChance = 0.1;
-  std::vector<std::pair<double, FigureChange>> harms;
-  double all_harm = 0;
-  for (const auto& [measure, unit_of_harm] : felt_figures()) {
-    const Number was = before.value_of(measure);
-    const Number is = after.value_of(measure);
-    // A metric may apply to only one of the two, as view_lag does when prediction.others changes.
-    if ((!was && before.find(measure) != nullptr) || (!is && after.find(measure) != nullptr) || was == is) continue;
-    const MetricInfo& metric = *find_metric(measure.figure);
-    const double rise = (is.value_or(0) - was.value_or(0)) * (metric.higher_is_better ? -1 : 1);
-    const double harm = rise * (metric.unit == "ticks" ? 1000 / scenario.rates.tick_hz : 1) / unit_of_harm;
-    all_harm += harm;
-    const double noticed = metric.higher_is_better ? 1 : was.value_or(0) * constant("default_tolerance") / 100;
-    if (rise > std::max(metric.negligible_change, noticed))
-      harms.emplace_back(harm, FigureChange{measure.name(), std::string(metric.unit), was, is});
-  }
-  std::ranges::stable_sort(harms, std::greater(), &std::pair<double, FigureChange>::first);
-  SideEffects effects;
-  for (auto& [harm, change] : harms) effects.costs.push_back(std::move(change));
+  const Harm own = harm_of(scenario.parts()[own_part], before.parts()[own_part], after.parts()[own_part]);
+  SideEffects effects{own.costs, ""};
   for (std::size_t part = 0; part < scenario.parts().size() && effects.objection.empty(); ++part) {
     effects.objection = veto_in(scenario.parts()[part], before.parts()[part], after.parts()[part]);
     if (!effects.objection.empty() && !scenario.phases.empty())
-      effects.objection += " in the phase " + scenario.phases[part].phase->name;
+      effects.objection += ", in the phase " + scenario.phases[part].phase->name;
   }
-  if (effects.objection.empty() && all_harm > kHarmOfChance && !effects.costs.empty())
-    effects.objection =
-        fmt::format("takes {}, which costs the players more than it gives", figure_change_text(effects.costs[0]));
+  const auto object_to = [&](const Harm& sum, const char* where) {
+    if (effects.objection.empty() && sum.harm > kHarmOfChance && !sum.costs.empty())
+      effects.objection = fmt::format("takes {}{}, which costs the players more than it gives",
+                                      figure_change_text(sum.costs[0]), where);
+  };
+  object_to(own, "");
+  if (!scenario.phases.empty()) object_to(harm_of(scenario, before, after), " over the whole match");
   return effects;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/advice/advice.h"
+#include "harness/trials/trials.h"
 #include "harness/load/load.h"
 #include "tests/support/program.h"
 
@@ -66,7 +66,7 @@ TEST_F(Trials, TheyAreTheSameOnAnyNumberOfCoresAndCanBeTurnedOff) {
   EXPECT_EQ(json(flags + "--jobs 1"), json(flags + "--jobs 7"));
   const Json untried = finding_of(json(flags + "--set trials=0"), "thin_buffer");
   EXPECT_THAT(untried["set"].members(), IsEmpty());
-  EXPECT_THAT(untried["text"].text(), HasSubstr("interpolation.delay or send_rate may help"));
+  EXPECT_THAT(untried["text"].text(), HasSubstr("interpolation.delay, interpolation.mode or send_rate may help"));
 }
 
 TEST_F(Trials, TheirNumberIsBounded) {
@@ -122,6 +122,43 @@ TEST_F(Trials, JoiningIsNoFaultOfTheSteadyState) {
   for (const Json& finding : joining["findings"].items())
     EXPECT_THAT(finding["kind"].text(), testing::AnyOf("slow_join", "also_bad"));
   EXPECT_THAT(play(loot, "--set warmup=5s")["findings"].items(), IsEmpty());
+}
+
+TEST_F(Trials, OneJitteryLinkCallsForAnAdaptiveDelay) {
+  const Json result = play(
+      R"({"players": 8, "duration": 10, "bots": [{"count": 7, "link": "broadband"}, {"link": {"rtt": 300, "jitter": 150}}]})");
+  EXPECT_EQ(finding_of(result, "thin_buffer")["set"], Json::object({{"interpolation.mode", "adaptive"}}));
+}
+
+TEST_F(Trials, AFailingRuleOnTheSameMetricSetsTheGoal) {
+  const std::string flags = "--duration 20s --send-rate 10 --link 4g --expect 'frames_unbuffered < 0.5%' ";
+  const Json finding = finding_of(json(flags, 1), "thin_buffer");
+  EXPECT_LT(finding.at_path("tried.after").number(), 0.5) << finding["text"].text();
+}
+
+TEST_F(Trials, MessagesThatCongestionControlHoldsBackStillSaturate) {
+  // 64 KiB a second are 524 kbit/s.
+  const Json result = play(R"({"players": 1, "duration": 20, "link": {"bandwidth": "256kbit/s"},
+    "messages": {"name": "map", "from": "host", "size": 65536, "delivery": "reliable_ordered"}})");
+  EXPECT_LT(finding_of(result, "saturated_link")["set"]["messages.map.size"].number(), 32'000);
+}
+
+TEST_F(Trials, ALinkThatIsFullBothWaysIsThinnedBothWays) {
+  const Json settings = finding_of(json("--duration 10s --players 8 --bandwidth 24kbit/s"), "saturated_link")["set"];
+  EXPECT_TRUE(settings.has("send_rate") && settings.has("input_rate")) << write_json_line(settings);
+}
+
+TEST_F(Trials, RatesByDistanceThatRuinThePictureAreRaised) {
+  const Json result = play(
+      R"({"duration": 10, "bots": "wander", "game": {"size": 200}, "snapshots": {"distance_rates": {"beyond": 10, "send_rate": 1}},
+    "entities": {"kind": "car", "count": 20, "motion": {"type": "wander", "speed": 20}}})");
+  EXPECT_GT(finding_of(result, "slow_far_entities")["set"]["snapshots.distance_rates.0.send_rate"].number(), 1);
+}
+
+TEST_F(Trials, AFrozenHostIsNotBlamedOnAClient) {
+  const Json result =
+      play(R"({"duration": 10, "events": {"type": "hitch", "host": true, "at": 2, "for": 4}, "trials": 0})");
+  EXPECT_THAT(finding_of(result, "cut_off")["text"].text(), HasSubstr("the host is frozen for 40% of the time"));
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "harness/advice/side_effects.h"
-#include "harness/advice/trial_budget.h"
 #include "harness/load/load.h"
+#include "harness/trials/side_effects.h"
+#include "harness/trials/trial_budget.h"
 #include "netem/os/thread_pool.h"
 
 namespace netplay {
@@ -21,7 +21,10 @@ struct Trial {
   std::optional<Scenario> scenario{};
   Verdict verdict = Verdict::kNotPlayed;
   Tried tried{};
+  double gain = 0;     ///< By how much the finding's metric got better.
+  bool works = false;  ///< Whether it does enough for the finding's metric, whatever else it does.
   std::string objection{};
+  std::string failing_rule{};         ///< A rule on the finding's metric that it leaves failing.
   std::optional<RunResult> result{};  ///< Only if the trial may be advised.
 };
 
@@ -94,16 +97,24 @@ void judge_trial(Trial& trial, const Scenario& scenario, const RunResult& before
   const RunResult& part = after.parts()[trial.part];
   const Number was = value_for(finding, measure, before.parts()[trial.part]);
   const Number is = value_for(finding, measure, part);
-  SideEffects effects = side_effects(scenario, before, after);
+  SideEffects effects = side_effects(scenario, before, after, trial.part);
   trial.tried = {FigureChange{finding.metric, measure.unit, was, is}, std::move(effects.costs)};
   const auto reaches = [&](Number goal) { return is && (measure.is_better_when_higher() ? is >= goal : is <= goal); };
-  // Such a finding may show only while players join, so the metric cannot tell that it is gone.
-  const bool has_changed = finding.distorts() ? std::ranges::count(part.findings, finding.kind, &Finding::kind) == 0
-                                              : is != was && reaches(was);
-  trial.objection = has_changed && reaches(finding.treatment->helped_at) ? effects.objection : "that is not enough";
+  trial.gain = was && reaches(was) ? std::abs(*is - *was) : 0;
+  bool cures = trial.gain > 0 && reaches(finding.treatment->cured_at);
+  trial.works = trial.gain > 0 && reaches(finding.treatment->helped_at);
+  // Such a finding may show only while players join, or only in what waits, so the metric cannot tell that it is gone.
+  if (finding.distorts())
+    cures = trial.works = is && std::ranges::count(part.findings, finding.kind, &Finding::kind) == 0;
+  trial.objection = trial.works ? effects.objection : "that is not enough";
+  if (!trial.works && finding.is("saturated_link")) trial.objection = "a link is still full";
   trial.verdict = Trial::Verdict::kRejected;
   if (!trial.objection.empty()) return;
-  trial.verdict = reaches(finding.treatment->cured_at) ? Trial::Verdict::kCures : Trial::Verdict::kHelps;
+  for (const Expectation& rule : part.expectations)
+    if (!rule.passed && rule.metric.ends_with(finding.metric) &&
+        is_upper_limit(rule.op) != measure.is_better_when_higher())
+      trial.failing_rule = rule.rule;
+  trial.verdict = cures && trial.failing_rule.empty() ? Trial::Verdict::kCures : Trial::Verdict::kHelps;
   trial.result = std::move(after);
 }
 
@@ -160,8 +171,7 @@ std::string failure_text(const Case& own, bool can_play) {
     // The first step that worked but cost too much, or else the largest that was played.
     const Trial* shown = nullptr;
     for (const Trial& trial : std::span(first, end))
-      if (trial.verdict == Trial::Verdict::kRejected && (shown == nullptr || shown->objection == "that is not enough"))
-        shown = &trial;
+      if (trial.verdict == Trial::Verdict::kRejected && (shown == nullptr || !shown->works)) shown = &trial;
     const auto& [path, value] = (shown != nullptr ? shown->settings : first->settings).members()[0];
     if (shown != nullptr)
       played.push_back(fmt::format("{}={} gives {}, but {}", path, as_typed(value),
@@ -174,7 +184,7 @@ std::string failure_text(const Case& own, bool can_play) {
   std::string text = played.empty() ? "" : ". Nothing that netplay tried is worth advising: " + join(played, "; ");
   if (unplayed.empty()) return played.empty() ? ". No setting is left to try" : text;
   return fmt::format("{}. {} of {} may help; to try that, {}", text, played.empty() ? "A change" : "Another value",
-                     join(unplayed, " or "), can_play ? "add --set trials=24" : "play it again in virtual time");
+                     one_of(unplayed), can_play ? "add --set trials=24" : "play it again in virtual time");
 }
 
 /// The first finding that a trial helps is the explanation. Of its trials, the first that cures it is the best.
@@ -189,7 +199,11 @@ const Trial* best_trial(const Case& own) {
 
 Finding conclusion_of(const Case& own, const Scenario& part, bool can_play) {
   const Trial* best = best_trial(own);
-  Finding finding = *(best != nullptr ? best->finding : own.findings[0]);
+  // If nothing is advised, the explanation is the one whose trial gained most.
+  const auto nearest = std::ranges::max_element(own.trials, {}, &Trial::gain);
+  Finding finding = *own.findings[0];
+  if (best != nullptr || (nearest != own.trials.end() && nearest->gain > 0))
+    finding = *(best != nullptr ? best : &*nearest)->finding;
   finding.treatment.reset();
   if (best == nullptr) {
     finding.text += failure_text(own, can_play);
@@ -206,6 +220,7 @@ Finding conclusion_of(const Case& own, const Scenario& part, bool can_play) {
     costs.resize(std::min<std::size_t>(costs.size(), 2));
     finding.text += ", but also " + join(costs, " and ");
   }
+  if (!best->failing_rule.empty()) finding.text += fmt::format(". The rule {} then still fails", best->failing_rule);
   return finding;
 }
 
@@ -238,12 +253,15 @@ void try_cures(const Scenario& scenario, RunResult& result, const PlayTrial& pla
     advice[each.part].push_back(conclusion_of(each, scenario.parts()[each.part], play != nullptr));
   for (std::size_t index = 0; index < advice.size(); ++index) {
     RunResult& part = result.parts()[index];
+    const std::vector<Finding> untried = part.findings;
     const auto is_cured = [&](const SanityLimit& limit) {
-      return std::ranges::any_of(cases, [&](const Case& each) {
-        const Trial* best = best_trial(each);
-        return best != nullptr &&
-               badness_in(best->result->parts()[index], limit) < badness_in(part, limit).value_or(0) / 2;
-      });
+      // A finding may have been left out for more severe ones, or for the same one in another phase.
+      const auto has_cure = [&](const Finding& finding) { return finding.treatment && is_about(finding, limit); };
+      return std::ranges::any_of(untried, has_cure) || std::ranges::any_of(cases, [&](const Case& each) {
+               const Trial* best = best_trial(each);
+               return best != nullptr &&
+                      badness_in(best->result->parts()[index], limit) < badness_in(part, limit).value_or(0) / 2;
+             });
     };
     std::erase_if(part.findings, [](const Finding& finding) { return finding.treatment.has_value(); });
     std::ranges::copy(advice[index],

@@ -72,8 +72,11 @@ int follow_advice(const ScenarioSources& sources) {
     const Json after = play_to_json(load_scenario(advised));
     EXPECT_EQ(finding["tried"]["before"], figure_of_finding(before, finding));
     EXPECT_EQ(finding["tried"]["after"], figure_of_finding(after, finding));
-    for (const Json& cost : finding["tried"]["costs"].items())
-      EXPECT_EQ(cost["after"], figure_of_finding(after, Json::object({{"metric", cost["metric"]}})));
+    for (const Json& cost : finding["tried"]["costs"].items()) {
+      Json of_all = Json::object({{"metric", cost["metric"]}});
+      if (finding.has("phase")) of_all.set("phase", finding["phase"]);
+      EXPECT_EQ(cost["after"], figure_of_finding(after, of_all));
+    }
     for (std::size_t rule = 0; rule < before["expectations"].items().size(); ++rule)
       EXPECT_GE(after["expectations"].items()[rule]["passed"].flag(),
                 before["expectations"].items()[rule]["passed"].flag());

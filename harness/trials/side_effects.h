@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/advice/adviser.h"
+#include "harness/trials/trials.h"
 
 namespace netplay {
 
@@ -8,7 +9,9 @@ struct SideEffects {  ///< What other settings do to a run, apart from the findi
   std::vector<FigureChange> costs;  ///< The figures that players feel and that got worse, the most harmful first.
   std::string objection;            ///< Why the settings must not be advised, after the word "but". It may be empty.
 };
-SideEffects side_effects(const Scenario& scenario, const RunResult& before, const RunResult& after);
+/// The costs are those of the phase `own_part`, which has the finding. An objection may come from any phase.
+SideEffects side_effects(const Scenario& scenario, const RunResult& before, const RunResult& after,
+                         std::size_t own_part);
 
 /// Such as "view_lag.mean from 52 ms to 122 ms".
 std::string figure_change_text(const FigureChange& change);
