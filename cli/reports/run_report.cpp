@@ -155,7 +155,7 @@ Report report_of_match(const RunResult& match) {
   Report report{overall_verdict(match.passed, !match.expectations.empty(), match.comparison),
                 setting_text(match.scenario.name()),
                 run_summary(match),
-                {counted(as_number(match.phases.size()), "phase"), "weighted by their lengths in a real match"}};
+                {counted(as_number(match.phases.size()), "phase"), "each weighted by its length in a real match"}};
   ReportBlock phases = phases_block(match);
   for (const Finding& finding : match.findings) phases.notes.push_back(finding_note(finding));
   if (match.timing) phases.notes.push_back({"Busiest", timing_text(*match.timing)});
@@ -169,8 +169,10 @@ Report report_of_match(const RunResult& match) {
       ReportBlock{.shown_in = kTerminal, .heading = heading, .notes = {{"", join(settings_summary(worst), ", ")}}}};
   RunResult details = worst;
   details.findings.clear();
-  for (ReportBlock& block : report_of(details, false).blocks)
-    if ((block.shown_in &= kTerminal) != 0) report.blocks.push_back(std::move(block));
+  for (ReportBlock& block : report_of(details, false).blocks) {
+    block.shown_in &= kTerminal;
+    if (block.shown_in != 0) report.blocks.push_back(std::move(block));
+  }
   for (const RunResult& each : match.phases)
     report.scenarios.insert(&each == &worst ? report.scenarios.begin() : report.scenarios.end(),
                             [&] { return report_of(each, false); });

@@ -39,6 +39,27 @@ std::string rates_text(const SweepResult& sweep) {
   return join(parts, " ");
 }
 
+/// Says which links the players and the host had, unless the sweep changes them.
+std::string links_text(const SweepResult& sweep) {
+  const auto has_own_link = [](const Json& phase) {
+    return std::ranges::any_of(phase["set"].members(), [](const JsonMember& own) {
+      return own.key.starts_with("link") || own.key.starts_with("bots");
+    });
+  };
+  if (std::ranges::any_of(sweep.scenario["phases"].items(), has_own_link)) return " The phases give their links.";
+  const auto is_of_link = [](const auto& swept) { return has_item(split(swept.first, '.'), "link"); };
+  if (std::ranges::any_of(sweep.across, is_of_link) || std::ranges::any_of(sweep.vary, is_of_link)) return "";
+  std::vector<std::string> links;
+  for (std::size_t group = 0; group < sweep.scenario["bots"].items().size(); ++group)
+    if (std::string link = "(" + both_directions_as_configured(link_of_group(sweep.scenario, group)) + ")";
+        !has_item(links, link))
+      links.push_back(std::move(link));
+  std::string text = fmt::format(" Their {} {}.", links.size() > 1 ? "links are" : "link is", join_first(links, 4));
+  if (const Json& upload = sweep.scenario["host.link.up.bandwidth"]; !upload.is_null())
+    text += fmt::format(" The host's upload is {}.", setting_text(upload));
+  return text;
+}
+
 /// The conditions in which the recommended choice, or else the nearest, passes and fails.
 std::string players_text(const SweepResult& sweep) {
   const std::optional<SweepChoice>& choice = sweep.recommended ? sweep.recommended : sweep.nearest;
@@ -57,26 +78,22 @@ std::string players_text(const SweepResult& sweep) {
                                               : std::ranges::max(cell.phases, {}, &PhaseTraffic::players).players);
   }
   if (passing.empty()) return "";
-  std::vector<std::string> links;
-  for (std::size_t group = 0; group < sweep.scenario["bots"].items().size(); ++group)
-    if (std::string link = "(" + both_directions_as_configured(link_of_group(sweep.scenario, group)) + ")";
-        !has_item(links, link))
-      links.push_back(std::move(link));
-  const auto is_of_link = [](const auto& swept) { return has_item(split(swept.first, '.'), "link"); };
-  std::string text = fmt::format("{} {} can play together",
+  std::string text = fmt::format("{} {} can play together.",
                                  sweep.recommended ? "Up to" : "With " + settings_text(choice->settings) + ", up to",
                                  counted(players, "player"));
-  const auto has_own_link = [](const Json& phase) {
-    return std::ranges::any_of(phase["set"].members(), [](const JsonMember& own) {
-      return own.key.starts_with("link") || own.key.starts_with("bots");
-    });
-  };
-  if (std::ranges::any_of(sweep.scenario["phases"].items(), has_own_link))
-    text += " on the links that the phases give";
-  else if (std::ranges::none_of(sweep.across, is_of_link) && std::ranges::none_of(sweep.vary, is_of_link))
-    text += fmt::format(" on {} {}", links.size() > 1 ? "the links" : "the link", join_first(links, 4));
-  if (!sweep.across.empty()) text += " with " + join_first(passing, 12);
-  return text + (failing.empty() ? ". Nothing worse was tested." : ", but not with " + join_first(failing, 12) + ".");
+  text += links_text(sweep);
+  if (!sweep.across.empty()) text += fmt::format(" The game is good enough with {}.", join_first(passing, 12));
+  return text +
+         (failing.empty() ? " Nothing worse was tested." : fmt::format(" It is not with {}.", join_first(failing, 12)));
+}
+
+std::string peak_text(const LaunchCosts& launch) {
+  std::string text = fmt::format(
+      "In the busiest second of play, the host of one match sends {}, and one player receives {}.",
+      human(launch.peak_host_kbit_per_second, "kbit/s"), human(launch.peak_player_kbit_per_second, "kbit/s"));
+  if (launch.joining_host_kbit_per_second <= launch.peak_host_kbit_per_second) return text;
+  return text + fmt::format(" While all players join at once, the host sends up to {}.",
+                            human(launch.joining_host_kbit_per_second, "kbit/s"));
 }
 
 std::string bill_text(const SweepResult& sweep) {
@@ -86,6 +103,7 @@ std::string bill_text(const SweepResult& sweep) {
     text += fmt::format(" With {} online on average, that is {} a month{}.", counted(sweep.ccu.value_or(0), "player"),
                         human(launch.bytes_per_month, "B"), costing(sweep, launch.price_per_month));
   }
+  if (!assumption_text(sweep).empty()) text += " That assumes that the players stay spread over the map.";
   if (!launch.price_per_month) text += " For the monthly bill, sweep with --ccu and --price-per-gb.";
   return is_hosted_by_player(sweep) ? text + " " + kListenServerBill : text;
 }
@@ -113,14 +131,9 @@ ReportBlock overview_block(const SweepResult& sweep) {
   ReportBlock block{.shown_in = kDocuments, .heading = "In short"};
   if (!sweep.has_rules() || sweep.varies_only_conditions() || (sweep.recommended && !sweep.passed)) return block;
   block.notes = {{"Rates", rates_text(sweep)}, {"Who can play", players_text(sweep)}};
-  if (sweep.launch && sweep.launch->peak_host_kbit_per_second) {
-    block.notes.push_back(
-        {"Peak", fmt::format("In its busiest second, the host of one match sends {}, and one player receives {}.",
-                             human(sweep.launch->peak_host_kbit_per_second, "kbit/s"),
-                             human(sweep.launch->peak_player_kbit_per_second, "kbit/s"))});
-  }
+  if (sweep.launch && sweep.launch->peak_host_kbit_per_second)
+    block.notes.push_back({"Peak", peak_text(*sweep.launch)});
   if (sweep.launch) block.notes.push_back({"Bill", bill_text(sweep)});
-  block.notes.push_back({"Assumed", assumption_text(sweep)});
   std::erase_if(block.notes, [](const ReportNote& note) { return note.text.empty(); });
   return block;
 }
@@ -138,10 +151,7 @@ ReportBlock launch_block(const SweepResult& sweep) {
     block.notes.push_back(
         {"", fmt::format("{} in the phase {}, with {} for {}", human(phase.host_kbit_per_second, "kbit/s"),
                          printable(phase.name), counted(phase.players, "player"), length_text(phase.seconds))});
-  if (launch.peak_host_kbit_per_second)
-    block.notes.push_back({"Peak", fmt::format("{} in the busiest second, and {} to one player",
-                                               human(launch.peak_host_kbit_per_second, "kbit/s"),
-                                               human(launch.peak_player_kbit_per_second, "kbit/s"))});
+  if (launch.peak_host_kbit_per_second) block.notes.push_back({"Peak", peak_text(launch)});
   block.notes.push_back(
       {"Per player-hour", human(launch.bytes_per_player_hour, "B") + costing(sweep, launch.price_per_player_hour)});
   if (launch.bytes_per_month) {

@@ -46,6 +46,12 @@ std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const Sanity
   if (cut_percent >= bad_percent / 2 && frozen_percent > cut_percent / 2)
     return {FindingKind("cut_off"),
             fmt::format("the host is frozen for {} of the time", rough_percent(frozen_percent))};
+  if (cut_percent >= bad_percent / 2 && run.connectivity.percent_time_cut(client, limit.direction) < cut_percent / 2) {
+    const auto uplink_cut = [&](std::uint32_t each) { return run.connectivity.percent_time_cut(each, Direction::kUp); };
+    const std::uint32_t sender = run.client_with_most(uplink_cut);
+    return {FindingKind("cut_off"), fmt::format("the others get no state from client {} for {} of the time", sender,
+                                                rough_percent(uplink_cut(sender)))};
+  }
   if (cut_percent >= bad_percent / 2) {
     return {FindingKind("cut_off"),
             fmt::format("nothing can reach {} for {} of the time, and no {} can hide that",
@@ -59,6 +65,9 @@ std::pair<FindingKind, std::string> reason_for(const RunFacts& run, const Sanity
   if (!run.scenario.has(kSimulated)) return {FindingKind("no_cure"), "the probes do not show why"};
   if (const auto cause = std::ranges::find_if(others, &Finding::distorts); cause != others.end())
     return {FindingKind("also_bad"), "deal with " + cause->kind + " first"};
+  const auto& host_link = run.scenario.host_link[limit.direction];
+  if (const double loss = host_link ? 100 * host_link->phases[0].settings.loss.probability : 0; loss >= bad_percent / 2)
+    return {FindingKind("no_cure"), fmt::format("the host's own link loses {} of the packets", rough_percent(loss))};
   return {FindingKind("no_cure"), "netplay knows no setting to try against that"};
 }
 

@@ -105,6 +105,19 @@ void find_thin_buffer(Adviser& run) {
                           raising_send_rate(run.scenario)};
   // An adaptive delay grows only for the client that needs it.
   if (symptom->client) std::swap(cures[0], cures[1]);
+  if (const double input_hz = run.scenario.rates.relay_hz; input_hz > 0) {
+    // The host relays a state as it comes, so its sender's rate and link decide how often the others get one.
+    const auto lost = [&](std::uint32_t client) { return run.metric(client, "states_lost"); };
+    const std::optional<std::uint32_t> sender = run.outlier(lost);
+    const bool has_bad_sender = sender && lost(*sender) >= 10;
+    if (has_bad_sender) {
+      symptom->text += fmt::format(", because client {} loses {} of the states that it sends", *sender,
+                                   rough_percent(lost(*sender)));
+      if (!symptom->client) std::swap(cures[0], cures[1]);
+    }
+    if (input_hz != run.scenario.rates.send_hz)
+      cures.push_back(raising(input_hz, 2 * input_hz, [](double rate_hz) { return setting("input_rate", rate_hz); }));
+  }
   run.add(*symptom, cures);
 }
 

@@ -16,7 +16,7 @@ struct Axis {
 /// link.up.delay.
 bool overwrites(const std::string& later, const std::string& earlier);
 /// The override's path, and if its value is in braces, the path of each key inside it.
-std::vector<std::string> paths_set_by(const Override& override);
+std::vector<std::string> paths_set_by(const Override& fixed);
 
 /// Throws InputError if one flag would overwrite another, as a swept link.rtt overwrites `--set link.up.delay=200ms`.
 /// The --across axes must come last, which is the order in which they are applied.

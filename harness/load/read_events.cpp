@@ -45,6 +45,8 @@ std::vector<std::uint32_t> players_of(const Json& keys, const MergedSettings& me
 // The host's own player has no link, and freezes with the host.
 void adapt_to_listen_server(Event& event) {
   if (event.is_for_host && !event.is_for(0)) event.players.insert(event.players.begin(), 0);
+  if (event.type == EventType::kLeave && event.is_for(0))
+    throw Contradiction("player 0 hosts the match, because host.plays is on, and so cannot leave; name other players");
   if (!event.impairs_link() && event.type != EventType::kRebind) return;
   if (event.players.size() == 1 && event.is_for(0))
     throw Contradiction("player 0 has no link, because host.plays is on; name another player");

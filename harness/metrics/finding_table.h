@@ -259,7 +259,7 @@ inline constexpr auto kFindings = [] {
       {"no_cure", kAdvice, 0, nullptr, {},
        "A figure is clearly bad, and netplay knows no setting to try against it", "Sweep the settings that affect it, or look at the worst moment with netplay inspect"},
 
-      {"slow_join", kNote, kHosted, find_slow_join, {0.5},
+      {"slow_join", kNote, kHosted, find_slow_join, {0.2},
        "A client was still receiving the world for {0} s of the measured time. The metrics include that, but the other "
        "findings leave it out", "To measure the steady state, raise warmup. To join sooner, send less at first"},
       {"machine_too_slow", kNote, kLiveSource, nullptr, {},

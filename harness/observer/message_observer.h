@@ -19,10 +19,10 @@ class MessageObserver : public MessageWatcher {
   /// Counts the message as sent, and starts to follow it. If the sender's backlog has not `accepted` it, it is lost.
   void message_queued(const MessageId& id, Nanos now_ns, bool accepted) override;
   void message_resent(const MessageId& id) override;  ///< Counts a resend.
-  /// The sender will not send it again. It is lost unless it `arrives`, which means that the link delivers every part.
   void message_continued(const MessageId& id, Nanos now_ns) override {
     if (TrackedMessage* message = find(id)) message->continued_ns = now_ns;
   }
+  /// The sender will not send it again. It is lost unless it `arrives`, which means that the link delivers every part.
   void message_retired(const MessageId& id, bool gave_up, bool arrives) override;
   void message_delivered(const MessageId& id, Nanos now_ns) override;  ///< Checks order and records latency.
   void message_discarded(const MessageId& id) override;  ///< Counts the message as lost, unless delivered.
@@ -30,8 +30,8 @@ class MessageObserver : public MessageWatcher {
  private:
   struct TrackedMessage {  ///< One message on its way over one connection.
     Nanos made_ns = 0;
-    Nanos continued_ns =
-        0;  ///< When its newest part was first sent. A large message is not overdue while that goes on.
+    /// When its newest part was first sent. A large message is not overdue while that goes on.
+    Nanos continued_ns = 0;
     std::int64_t recipients = 1;  ///< How many receivers the message is meant for. A loss counts once for each.
     bool measured = false;        ///< The message was created after the warm-up.
     bool settled = false;         ///< The message has been counted as delivered or as lost.

@@ -15,6 +15,7 @@ auto rank_of(const Expectation& rule) {
 Named<Figure> weighted_metrics(const Scenario& match, std::span<const ClientMeasurements> pooled) {
   constexpr double kLargestWeight = 1e6;  // A histogram counts in whole numbers.
   std::vector<double> weights;
+  weights.reserve(match.phases.size());
   for (const Scenario& phase : match.phases)
     weights.push_back(phase.phase->seconds / to_seconds(length_of(phase.measured)));
   ClientMeasurements weighted;

@@ -161,7 +161,8 @@ struct LaunchCosts {  ///< The host's egress under the recommended choice, and i
   Number price_per_player_hour, bytes_per_month, price_per_month;  ///< Prices need --price-per-gb, and months --ccu.
   std::optional<Timing> timing;
   Number peak_host_kbit_per_second, peak_player_kbit_per_second;  ///< In the busiest measured second.
-  std::vector<PhaseTraffic> phases;                               ///< In the condition in which the host sends most.
+  Number joining_host_kbit_per_second;  ///< The host's busiest second of the warm-up, in which everyone joins.
+  std::vector<PhaseTraffic> phases;     ///< In the condition in which the host sends most.
 
   void serialize(auto& json) {
     json("host_kbit_per_second", host_kbit_per_second)("bytes_per_match", bytes_per_match);
@@ -169,6 +170,7 @@ struct LaunchCosts {  ///< The host's egress under the recommended choice, and i
     json.if_any("price_per_player_hour", price_per_player_hour).if_any("bytes_per_month", bytes_per_month);
     json.if_any("price_per_month", price_per_month).if_any("timing", timing);
     json.if_any("peak_host_kbit_per_second", peak_host_kbit_per_second);
+    json.if_any("joining_host_kbit_per_second", joining_host_kbit_per_second);
     json.if_any("peak_player_kbit_per_second", peak_player_kbit_per_second).if_any("phases", phases);
   }
 };

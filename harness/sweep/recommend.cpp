@@ -192,6 +192,7 @@ LaunchCosts launch_costs(const RankedChoice& choice, const SweepDefinition& swee
     const Number measured = cell.host_plays ? Number() : cell["down_bandwidth"].mean;
     player_kbit_per_s = std::max(player_kbit_per_s, measured.value_or(cell.host_kbit_per_second / cell.players));
     launch.peak_host_kbit_per_second = std::max(launch.peak_host_kbit_per_second, cell["host_bandwidth"].max);
+    launch.joining_host_kbit_per_second = std::max(launch.joining_host_kbit_per_second, cell["host_bandwidth"].warmup);
     launch.peak_player_kbit_per_second = std::max(launch.peak_player_kbit_per_second, cell["down_bandwidth"].max);
     const Number matches = cell.timing ? cell.timing->matches_per_core : std::nullopt;
     if (matches && (!launch.timing || matches < launch.timing->matches_per_core)) launch.timing = cell.timing;

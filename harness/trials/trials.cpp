@@ -21,8 +21,9 @@ struct Trial {
   std::optional<Scenario> scenario{};
   Verdict verdict = Verdict::kNotPlayed;
   Tried tried{};
-  double gain = 0;     ///< By how much the finding's metric got better.
-  bool works = false;  ///< Whether it does enough for the finding's metric, whatever else it does.
+  double gain = 0;          ///< By how much the finding's metric got better.
+  bool works = false;       ///< Whether it does enough for the finding's metric, whatever else it does.
+  bool has_failed = false;  ///< Whether the game crashed or hung.
   std::string objection{};
   std::string failing_rule{};         ///< A rule on the finding's metric that it leaves failing.
   std::optional<RunResult> result{};  ///< Only if the trial may be advised.
@@ -118,7 +119,8 @@ void judge_trial(Trial& trial, const Scenario& scenario, const RunResult& before
   trial.result = std::move(after);
 }
 
-// Once a trial cures its case, the later ones of that case cannot be chosen. So skipping them changes no result.
+// Once a trial cures its case, the later ones of that case cannot be chosen. So skipping them changes no result. A game
+// that fails in a trial also ends its case, since each hang takes seconds.
 void play_trials(std::vector<Case>& cases, const Scenario& scenario, const RunResult& before, const PlayTrial& play,
                  unsigned jobs) {
   std::vector<std::pair<std::size_t, Trial*>> chosen;
@@ -126,20 +128,25 @@ void play_trials(std::vector<Case>& cases, const Scenario& scenario, const RunRe
     for (Trial& trial : cases[index].trials)
       if (trial.scenario) chosen.emplace_back(index, &trial);
   std::mutex mutex;
-  std::vector<std::size_t> first_cure(cases.size(), chosen.size());
+  std::vector<std::size_t> last_needed(cases.size(), chosen.size());
   ThreadPool(jobs).run(chosen.size(), [&](std::size_t index) {
     const auto [own, trial] = chosen[index];
-    if (const std::scoped_lock lock(mutex); first_cure[own] < index) return;
+    if (const std::scoped_lock lock(mutex); last_needed[own] < index) return;
     try {
       judge_trial(*trial, scenario, before,
                   play(*trial->scenario, std::max(1U, jobs / static_cast<unsigned>(chosen.size()))));
     } catch (const OutsideError&) {
       trial->verdict = Trial::Verdict::kRejected;
-      trial->objection = "the game fails with it";
+      trial->objection = "the game crashes or hangs";
+      trial->has_failed = true;
     }
-    if (const std::scoped_lock lock(mutex); trial->verdict == Trial::Verdict::kCures)
-      first_cure[own] = std::min(first_cure[own], index);
+    if (const std::scoped_lock lock(mutex); trial->verdict == Trial::Verdict::kCures || trial->has_failed)
+      last_needed[own] = std::min(last_needed[own], index);
   });
+  // Which of the later trials had already begun depends on the number of jobs.
+  for (std::size_t index = 0; index < chosen.size(); ++index)
+    if (const auto [own, trial] = chosen[index]; index > last_needed[own])
+      *trial = {trial->finding, trial->part, trial->cure, trial->settings};
 }
 
 /// Such as "raise inputs.redundancy from 1 to 3, and turn on inputs.steering".
@@ -174,8 +181,9 @@ std::string failure_text(const Case& own, bool can_play) {
       if (trial.verdict == Trial::Verdict::kRejected && (shown == nullptr || !shown->works)) shown = &trial;
     const auto& [path, value] = (shown != nullptr ? shown->settings : first->settings).members()[0];
     if (shown != nullptr)
-      played.push_back(fmt::format("{}={} gives {}, but {}", path, as_typed(value),
-                                   human(shown->tried.after, shown->tried.unit), shown->objection));
+      played.push_back(shown->has_failed ? fmt::format("with {}={}, {}", path, as_typed(value), shown->objection)
+                                         : fmt::format("{}={} gives {}, but {}", path, as_typed(value),
+                                                       human(shown->tried.after, shown->tried.unit), shown->objection));
     if (std::any_of(first, end, [](const Trial& trial) { return trial.verdict == Trial::Verdict::kNotPlayed; }) &&
         !has_item(unplayed, path))
       unplayed.push_back(path);
@@ -214,8 +222,10 @@ Finding conclusion_of(const Case& own, const Scenario& part, bool can_play) {
   }
   finding.settings = best->settings;
   finding.tried = best->tried;
-  finding.text +=
-      fmt::format(": {}. On the same seeds, that takes {}", advice_text(*best, part), figure_change_text(best->tried));
+  finding.text += fmt::format(
+      ": {}. On the same seeds, that takes {}{}", advice_text(*best, part),
+      finding.client ? fmt::format("{} {}'s ", part.has(kHasHost) ? "client" : "peer", *finding.client) : "",
+      figure_change_text(best->tried));
   if (std::vector<std::string> costs = to_strings(best->tried.costs, figure_change_text); !costs.empty()) {
     costs.resize(std::min<std::size_t>(costs.size(), 2));
     finding.text += ", but also " + join(costs, " and ");

@@ -163,17 +163,22 @@ void MessageChannel::flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns
         break;
       }
       if (!takes_room(ref)) return;
-      if (part.sends++ > 0) {
-        setup_.watcher.message_resent(id_of(type, ref.sequence, true));
-        window_.on_resend();
-      } else if (ref.part > 0) {
-        setup_.watcher.message_continued(id_of(type, ref.sequence, true), now_ns);
-      }
-      part.sent_ns = now_ns;
-      if (needs_acks(type) && !spec(type).max_resends) unanswered_since_ns_ = std::min(unanswered_since_ns_, now_ns);
+      note_sent(now_ns, ref, part);
       write_part(now_ns, ref, message.origin);
     }
   }
+}
+
+void MessageChannel::note_sent(Nanos now_ns, const PartRef& ref, OutgoingPart& part) {
+  if (part.sends++ > 0) {
+    setup_.watcher.message_resent(id_of(ref.type, ref.sequence, true));
+    window_.on_resend();
+  } else if (ref.part > 0) {
+    setup_.watcher.message_continued(id_of(ref.type, ref.sequence, true), now_ns);
+  }
+  part.sent_ns = now_ns;
+  if (needs_acks(ref.type) && !spec(ref.type).max_resends)
+    unanswered_since_ns_ = std::min(unanswered_since_ns_, now_ns);
 }
 
 void MessageChannel::write_part(Nanos now_ns, const PartRef& ref, std::uint32_t origin) {

@@ -134,7 +134,8 @@ class MessageChannel {
   double count_unacknowledged(Nanos now_ns, std::size_t type,
                               Nanos timeout_ns);  ///< Sets and returns the lane's bytes.
   bool takes_room(const PartRef& ref);            ///< Whether the window lets this part go now. If so, it is counted.
-  void flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns);        ///< Writes the new and timed-out parts.
+  void flush_lane(Nanos now_ns, std::size_t type, Nanos timeout_ns);  ///< Writes the new and timed-out parts.
+  void note_sent(Nanos now_ns, const PartRef& ref, OutgoingPart& part);
   void write_part(Nanos now_ns, const PartRef& ref, std::uint32_t origin);  ///< Sends a full packet first.
   void open_packet();              ///< Starts a packet in `writer_`: its header and an acknowledgement.
   void send_packet(Nanos now_ns);  ///< Ends and sends the packet in `writer_`, and retires messages that need no ack.

@@ -19,8 +19,9 @@ class MessageWindow {
   double room_bytes(Nanos now_ns, double unacknowledged_bytes, Nanos idle_ns, double tick_ns) {
     if (round_.acknowledged + round_.resent > 0 && now_ns >= round_.from_ns + std::max(latest_ns_, base_ns_))
       end_round(now_ns);
-    // While messages fill the window, the measured round trip includes the queue that they cause.
-    if (!round_.is_limited && !was_limited_) base_ns_ = idle_ns;
+    // For a while after a burst of messages, the smoothed round trip still includes the queue that it caused.
+    if (round_.is_limited || unacknowledged_bytes > 2 * packet_bytes_) busy_ns_ = now_ns;
+    base_ns_ = now_ns - kQueueMemory > busy_ns_ ? idle_ns : std::min(base_ns_, idle_ns);
     const double paced_bytes = std::max(packet_bytes_, 2 * bytes_ * tick_ns / static_cast<double>(base_ns_ + 1));
     return std::min(bytes_ - unacknowledged_bytes, paced_bytes);
   }
@@ -35,6 +36,7 @@ class MessageWindow {
 
  private:
   static constexpr Nanos kTargetQueue = 30 * kMillisecond;
+  static constexpr Nanos kQueueMemory = 2 * kSecond;
   static constexpr double kGrowth = 1.5;
 
   struct Round {
@@ -61,8 +63,9 @@ class MessageWindow {
 
   double packet_bytes_;
   double bytes_ = 4 * packet_bytes_;
-  Nanos base_ns_ = 0;    ///< The round trip with no queue.
-  Nanos latest_ns_ = 0;  ///< The round trip of the part that was last acknowledged.
+  Nanos base_ns_ = 0;        ///< The round trip with no queue.
+  Nanos latest_ns_ = 0;      ///< The round trip of the part that was last acknowledged.
+  Nanos busy_ns_ = -kNever;  ///< When several packets were last on their way.
   Round round_;
   bool was_limited_ = false;  ///< Whether a part had to wait in the round before this one.
 };

@@ -75,6 +75,11 @@ TEST_F(Gate, PassesOnTheLinksThatTheSizingGuideRecommends) {
       expect_exit(0, "--set trials=0 --set duration=60s --link " + link + " --seed " + seed);
 }
 
+// Their gaps are no frozen frames, and 1.7 s is within the limit on the age of an update.
+TEST_F(Gate, FailsIfFarPlayersAreSentTooRarely) {
+  expect_exit(1, R"(--set game.size=100m --set 'snapshots.distance_rates=[{"beyond": "10m", "send_rate": 0.6}]')");
+}
+
 TEST_F(Gate, FailsOnWrongPredictionsAndShots) {
   for (const std::string flags : {"--set prediction.omit=position", "--set lag_compensation=false --rtt 200ms"})
     expect_exit(1, flags);
@@ -163,8 +168,8 @@ TEST_F(BrokenCode, FailsTheGateInTheManual) {
     Json gate = Json::list();
     for (const Json& rule : whole_gate.items()) {
       const auto is_about = [&](const char* figure) { return rule.text().find(figure) != std::string::npos; };
-      if (!is_about("hits_") &&
-          !(draws_ahead && (is_about("frozen") || is_about("view_lag") || is_about("update_age"))))
+      if (!is_about("hits_") && !(draws_ahead && (is_about("frozen") || is_about("view_lag") ||
+                                                  is_about("remote_error") || is_about("update_age"))))
         gate.push(rule);
     }
     write("gate.json", write_json_line(Json::object({{"expect", gate}})));

@@ -106,6 +106,17 @@ TEST_F(Messages, ALargeReliableOneFillsASlowLinkWithoutFloodingIt) {
   EXPECT_EQ(figure(result, "frames_frozen"), 0);
 }
 
+// Each burst leaves a queue in the smoothed round trip, which the next must not take for the link's own delay.
+TEST_F(Messages, LargeOnesThatFollowEachOtherCloselyDoNotBuildAQueue) {
+  for (const char* rate : {"1", "1.2", "1.4", "1.6"}) {
+    const Json result = json(fmt::format(R"(--players 1 --bandwidth 1Mbit/s --set trials=0
+      --set 'messages={{"name": "big", "size": 65536, "rate": {}, "delivery": "reliable_ordered"}}')",
+                                         rate));
+    EXPECT_LT(result.at_path("messages.big.resends").number(), 5) << rate;
+    EXPECT_EQ(figure(result, "inputs_lost"), 0) << rate;
+  }
+}
+
 TEST_F(Messages, AReliableStreamKeepsUpWhenTheRoundTripGrows) {
   // 60 kB a second need a window of 24 kB at the later round trip.
   const Json result = play(R"({"players": 1, "duration": 30, "events": {"type": "link", "at": 5, "link": {"rtt": 400}},

@@ -61,7 +61,7 @@ TEST_F(Sizing, ThePageOpensWithTheRatesThePlayersThePeakAndTheBill) {
   const std::size_t first = page.find("<h2>");
   EXPECT_THAT(page.substr(first, page.find("<h2>", first + 1) - first),
               testing::AllOf(HasSubstr("20 updates a second"), HasSubstr("Up to 4 players"), HasSubstr("wifi"),
-                             HasSubstr("busiest second"), HasSubstr("a month, costing")));
+                             HasSubstr("busiest second of play"), HasSubstr("a month, costing")));
 }
 
 TEST_F(Sizing, AListenServersBillCountsItsOwnPlayerAsOnline) {

@@ -47,6 +47,30 @@ TEST_F(Trials, ACureThatBreaksARuleGivesWayToTheNext) {
   EXPECT_EQ(none.at_path("rejected.0.set"), Json::object({{"interpolation.delay", "100ms"}}));
 }
 
+TEST_F(Trials, UnderClientAuthorityTheSenderIsNamed) {
+  const std::string run = "--duration 20s --set authority=client ";
+  const Json slow = finding_of(json(run + "--input-rate 5 --expect 'view_lag.mean < 200ms'"), "thin_buffer");
+  EXPECT_EQ(slow["set"], Json::object({{"input_rate", 10}}));
+  const Json lossy = json(run + R"(--set 'bots=[{"count": 3}, {"link": {"up": {"loss": "60%"}}}]')");
+  EXPECT_THAT(finding_of(lossy, "thin_buffer")["text"].text(), HasSubstr("because client 3 loses"));
+  const Json cut =
+      json(run + R"(--set 'events={"type": "outage", "at": 5, "for": 10, "players": [2], "direction": "up"}')");
+  EXPECT_THAT(finding_of(cut, "cut_off")["text"].text(), HasSubstr("no state from client 2 for 50% of the time"));
+}
+
+TEST_F(Trials, AGameThatFailsInATrialEndsTheTrialsOfThatFinding) {
+  const Scenario scenario = load_scenario({.scenario = "thin-buffer"});
+  RunResult result = netplay::play(scenario);
+  int count = 0;
+  const auto crash = [&](const Scenario& /*trial*/, unsigned /*jobs*/) -> RunResult {
+    ++count;
+    throw OutsideError("the game crashed");
+  };
+  try_cures(scenario, result, crash, 1);
+  EXPECT_EQ(count, 1);
+  EXPECT_THAT(result.findings.at(0).text, HasSubstr("with interpolation.delay=100ms, the game crashes or hangs"));
+}
+
 TEST_F(Trials, AllAreNotSlowedForOneBadLink) {
   const Json result = play(R"({"players": 16, "duration": 20, "trials": 9, "bots": [{"count": 15, "behavior": "wander"},
     {"behavior": "wander", "link": {"loss": "12%", "burst": "150ms"}}]})");
