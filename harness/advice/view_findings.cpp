@@ -167,8 +167,7 @@ void find_tight_budget(Adviser& run) {
         run.metric("view_lag", Statistic::kP50) + (kind.send_rate_hz > 0 ? 1000 / kind.send_rate_hz : 0);
     const std::string prefix = "entities." + kind.name;
     // For an entity that never moves, every sample of the age is of a wait for it to appear.
-    const bool moves = !kind.motion || kind.motion->type != MotionType::kStatic;
-    if (const double weight = age_ms / (usual_ms + 250); moves && weight >= worst.weight) {
+    if (const double weight = age_ms / (usual_ms + 250); !kind.is_static() && weight >= worst.weight) {
       worst = {weight,
                fmt::format("Because of snapshots.budget, the median update_age of {} is {:.0f} ms", kind.name, age_ms),
                prefix + ".update_age.p50",

@@ -134,7 +134,8 @@ struct Kind {  ///< A type of entity, such as the player or a ball.
   VectorAccessor velocity;       ///< Reads and writes an entity's velocity, if the kind declares one.
   std::optional<std::size_t> rotation_field;  ///< The index of the kind's quaternion field "rotation", if any.
 
-  std::uint32_t end_slot() const { return first_slot + capacity; }  ///< One past this kind's last slot.
+  bool is_static() const { return motion && motion->type == MotionType::kStatic; }  ///< Its entities never move.
+  std::uint32_t end_slot() const { return first_slot + capacity; }                  ///< One past this kind's last slot.
 };
 
 struct GameMetric {  ///< Names a metric that the game declares and samples itself. Results show it as game.NAME.

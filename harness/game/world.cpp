@@ -13,8 +13,6 @@ World& world_of(netplay_env* env) { return *static_cast<World*>(env->owner); }
 /// pointer. It is not a std::string, because MinGW destroys a thread's objects after it has freed their memory.
 thread_local std::array<char, 512> last_misuse;
 
-bool is_in_apply_input() { return call_site().callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
-
 }  // namespace
 
 bool Shot::hits_nearer(const Vec3& centre, double radius_m, double& nearest_m) const {
@@ -73,7 +71,7 @@ void World::refuse_rounding_mode() {
 void World::refuse(std::string_view call, std::string_view reason) {
   if (misused_) return;
   misused_ = true;
-  const Callback callback = call_site().callback.load(std::memory_order_relaxed);
+  const Callback callback = site_.callback.load(std::memory_order_relaxed);
   last_misuse = {};
   fmt::format_to_n(last_misuse.data(), last_misuse.size() - 1, "the game called env->{} {}: {}", call,
                    callback == Callback::kNone ? "outside a callback" : call_site().describe(callback), reason);

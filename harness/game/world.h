@@ -97,6 +97,7 @@ class World {
     const volatile double tiny = 0x1p-60;
     return 1 + tiny == 1 - tiny;
   }
+  bool is_in_apply_input() const { return site_.callback.load(std::memory_order_relaxed) == Callback::kApplyInput; }
   [[noreturn]] static void refuse_rounding_mode();  ///< Throws GameMisuse: the game changed the rounding mode.
 
   const GameSetting* setting(const char* name, bool is_text);                 ///< An undeclared name is a misuse: null.
@@ -107,10 +108,11 @@ class World {
 
   const Game& game_;
   const Schema& schema_;
-  CallSite& site_ = call_site();  ///< A world is used only by the thread that created it.
-  netplay_game table_;            ///< The game's callbacks. It is a copy, because `refuse` replaces two of them.
-  netplay_env env_{};             ///< The values and functions that the game's world uses to call netplay.
-  void* world_ = nullptr;         ///< The game's own object, from its create_world.
+  CallSite own_site_;  ///< A built-in game's world may pass from one thread to another.
+  CallSite& site_ = watched_call_site != nullptr ? *watched_call_site : own_site_;
+  netplay_game table_;     ///< The game's callbacks. It is a copy, because `refuse` replaces two of them.
+  netplay_env env_{};      ///< The values and functions that the game's world uses to call netplay.
+  void* world_ = nullptr;  ///< The game's own object, from its create_world.
   std::vector<Shot> shots_;
   Command command_;
   bool misused_ = false;  ///< Whether the game has broken a rule of its `env`.

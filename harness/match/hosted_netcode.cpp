@@ -26,14 +26,23 @@ Nanos max_client_lag_ns(const Scenario& scenario, std::uint32_t player) {
   return min_delay_ns;
 }
 
+/// One thread unless the players' work is independent: none of it calls a user's game, a hook or a shared link.
+unsigned thread_count(const Scenario& scenario, const MatchOptions& options) {
+  const bool has_hook =
+      options.audits || options.measures_cpu_time || options.tap || options.carrier || options.watcher != nullptr;
+  const bool shares_link = scenario.host_link.up || scenario.host_link.down;
+  return has_hook || shares_link || !scenario.game.source.is_built_in ? 1 : options.threads;
+}
+
 /// A host and its clients. Players affect each other only in the host's ticks, so between ticks they run in any order.
 class HostedNetcode final : public SimulatedNetcode {
  public:
   HostedNetcode(Match& match, MatchOptions options)
       : SimulatedNetcode(match, std::move(options)),
-        events_(recorder_, protocol_, options_.watcher),
+        team_(thread_count(scenario_, options_), scenario_.player_count()),
+        events_(recorder_, protocol_, team_, options_.watcher),
         host_((scenario_.authority == Authority::kHost ? make_host_authority : make_client_authority)(
-            {protocol_, recorder_.seed, ledgers_, events_, events_.messages(), options_.audits})) {
+            {protocol_, recorder_.seed, events_, events_.messages(), options_.audits}, team_)) {
     if (options_.world_listener) host_->world().listen(options_.world_listener, recorder_.seed);
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
       players_.push_back({network_.route(player), max_client_lag_ns(scenario_, player)});
@@ -80,11 +89,11 @@ class HostedNetcode final : public SimulatedNetcode {
 
   void run_until(Nanos until_ns) override {
     // Packets must enter the host's link in order. Clients send between ticks, and so does a host that resends.
-    if (scenario_.host_link.up || (scenario_.host_link.down && scenario_.transport.resends(kNever))) {
+    if (scenario_.host_link.up || (scenario_.host_link.down && scenario_.transport.resends(kNever)))
       run_in_time_order(until_ns);
-      return;
-    }
-    for (std::uint32_t player = 0; player < players_.size(); ++player) run_player_until(player, until_ns);
+    else
+      team_.for_each_item([&](std::uint32_t player) { run_player_until(player, until_ns); });
+    events_.rank_corrections();
   }
 
   void arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) override {
@@ -131,6 +140,8 @@ class HostedNetcode final : public SimulatedNetcode {
     if (!scenario_.host_hitches.empty())
       for (std::uint32_t player = 0; player < players_.size(); ++player)
         if (players_[player].session) run_as_host([&] { read_waiting_messages(player, Direction::kUp, now_ns); });
+    events_.rank_corrections();  // A run in real time does not call `run_until`.
+    run_as_host([&] { host_->take_arrivals(); });
     run_world_events(now_ns);
     run_as_host([&] { host_->tick(now_ns); });
     require_finite_state();
@@ -138,9 +149,13 @@ class HostedNetcode final : public SimulatedNetcode {
   HostWorld& true_world() override { return host_->world(); }
   void start_measuring() override {
     SimulatedNetcode::start_measuring();
+    host_->take_ledgers();
     host_->rewind_counts() = {};
   }
   void finish() override {
+    events_.rank_corrections();
+    host_->take_arrivals();
+    ledgers_ = host_->take_ledgers();
     for (std::uint32_t player = 0; player < players_.size(); ++player)
       if (players_[player].session) events_.player_left(player, scenario_.measured.until_ns);
     events_.finish();
@@ -247,6 +262,7 @@ class HostedNetcode final : public SimulatedNetcode {
     }
   }
 
+  ThreadTeam team_;
   HostedEvents events_;
   std::unique_ptr<Host> host_;
   std::vector<PlayerSlot> players_;

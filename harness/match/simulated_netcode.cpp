@@ -51,7 +51,7 @@ void SimulatedNetcode::finish() {
   Measurements& measurements = recorder_.measurements;
   network_.finish();
   true_world().game().measure_into({});
-  measurements.count(Count::kValuesClamped) = true_world().out_of_range().count;
+  recorder_.count(0, Count::kValuesClamped) = true_world().out_of_range().count;
   measurements.first_clamped = true_world().out_of_range().first;
   const PlayerTravel& travel = true_world().travel();
   if (travel.intended_m >= kMinTravelMetres)

@@ -176,14 +176,15 @@ class Watcher {
   /// `number` is the newest queued command that a snapshot of this tick would forward to the other players.
   virtual void command_forwarded(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
-  virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}         ///< The host ran a tick.
-  virtual void snapshot_published(std::int64_t /*number*/, const EntityTable& /*table*/) {}  ///< Before sending.
+  virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}  ///< The host ran a tick.
+  virtual void snapshot_published(std::int64_t /*number*/) {}                         ///< Before sending.
   /// `visible` lists, in order, the slots that the newest snapshot should show to this player.
   virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
                            const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
   virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even a refused snapshot.
-  virtual void snapshot_refused(DecodeResult /*reason*/) {}  ///< A client discarded a snapshot packet.
+  virtual void snapshot_refused(std::uint32_t /*player*/, DecodeResult /*reason*/) {
+  }  ///< A client discarded a snapshot packet.
   virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}  ///< A smoothed value.
   virtual void reconciled(std::uint32_t /*player*/, Nanos /*now_ns*/, const Reconciliation& /*reconciliation*/) {}
   virtual void frame_drawn(std::uint32_t /*player*/, Nanos /*now_ns*/, const Frame& /*frame*/) {}

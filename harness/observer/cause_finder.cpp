@@ -71,9 +71,10 @@ bool CauseFinder::has_history_for(const Reconciliation& reconciliation, const Sn
 }
 
 PredictedWorld& CauseFinder::world_from(const std::vector<double>& state) {
-  if (!context_.world) context_.world.emplace(recorder_.scenario, recorder_.seed);
-  context_.world->restore(player_, state);
-  return *context_.world;
+  std::unique_ptr<PredictedWorld>& world = context_.worlds.of(player_);
+  if (!world) world = std::make_unique<PredictedWorld>(recorder_.scenario, recorder_.seed);
+  world->restore(player_, state);
+  return *world;
 }
 
 Vec3 CauseFinder::replay_after(PredictedWorld& world, const Reconciliation& reconciliation, std::int64_t command) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/observer/fault_finder.h"
+#include "netem/os/thread_team.h"
 
 namespace netplay {
 
@@ -13,15 +14,16 @@ struct Explanation {
 
 /// The worlds and findings that all the CauseFinders of a run share. Each world is created when it is first needed.
 struct CauseContext {
-  explicit CauseContext(Recorder& recorder) : faults(recorder) {}
+  CauseContext(Recorder& recorder, const ThreadTeam& team) : faults(recorder), worlds(team) {}
 
-  FaultFinder faults;                   ///< Looks for bugs in the game's code, and records them in the run's Faults.
-  std::optional<PredictedWorld> world;  ///< A spare client world, in which commands are replayed.
-  std::optional<ShadowWorlds> shadows;  ///< The worlds for trials, which replay a misprediction to find a bug.
-  std::vector<const double*> commands;  ///< Scratch space for a sequence of inputs.
-  TrialSampler sampler;                 ///< Limits how often such replays run, until one finds a bug.
-  bool found_unrewound_state = false;   ///< A replay has shown that the game has state that is not rewound.
-  bool is_broken = false;               ///< The game threw an error in `shadows`, so they are not used again.
+  FaultFinder faults;  ///< Looks for bugs in the game's code, and records them in the run's Faults.
+  /// Spare client worlds, in which commands are replayed. The rest is only for a user's game, which has one thread.
+  PerSlice<std::unique_ptr<PredictedWorld>> worlds;
+  std::optional<ShadowWorlds> shadows;          ///< The worlds for trials, which replay a misprediction to find a bug.
+  std::vector<const double*> commands;          ///< Scratch space for a sequence of inputs.
+  TrialSampler sampler;                         ///< Limits how often such replays run, until one finds a bug.
+  bool found_unrewound_state = false;           ///< A replay has shown that the game has state that is not rewound.
+  bool is_broken = false;                       ///< The game threw an error in `shadows`, so they are not used again.
   const Field* differing_code_field = nullptr;  ///< A field that host and client compute differently, or null.
 };
 

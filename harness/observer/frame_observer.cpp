@@ -8,16 +8,24 @@ FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Prot
       views_(views),
       protocol_(protocol),
       owner_paths_(recorder.scenario.player_count(), TimedPath(30 * kSecond)),
-      sampled_player_indices_(recorder.scenario.player_count()),
-      shown_input_delays_ns_(recorder.scenario.player_count(), -1) {
+      viewers_(recorder.scenario.player_count()) {
   for (std::uint32_t player = 0; player < recorder.scenario.player_count(); ++player)
     clocks_.emplace_back(recorder.seed, player, recorder.scenario.group_of(player).clock_skew);
 }
 
 void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   truth_.record(tick, table);
-  for (; !deferred_.empty(); deferred_.pop_front()) {
-    const Sample& sample = deferred_.front();
+  for (std::uint32_t player = 0; player < viewers_.size(); ++player) {
+    for (const auto& [time_ns, position] : viewers_[player].own_positions)
+      owner_paths_[player].record(time_ns, position);
+    viewers_[player].own_positions.clear();
+  }
+  for (Viewer& viewer : viewers_) measure_deferred(viewer.deferred);
+}
+
+void FrameObserver::measure_deferred(Ring<Sample>& deferred) {
+  for (; !deferred.empty(); deferred.pop_front()) {
+    const Sample& sample = deferred.front();
     // If the owner has left, its path will never reach this moment, so stop waiting after 2 s.
     const bool abandoned = sample.by_owner && !truth_.is_future(sample.moment_ns + 2 * kSecond);
     if (!lacks_truth_yet(sample))
@@ -92,56 +100,59 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
 }
 
 void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first) {
-  constexpr std::size_t kPrefetchThreshold = 16;  // With more entities, their history has probably left the CPU cache.
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
   if (between && first == 0) measure_input_to_screen(player, now_ns, frame, *between);
-  if (between && frame.seen.size() > kPrefetchThreshold) {
-    for (const Seen& seen : frame.seen) {
-      prefetch(&between->earlier[seen.slot]);
-      prefetch(&between->later[seen.slot]);
-    }
-  }
-  for (std::size_t index = first; index < frame.seen.size();) {
-    const Kind& kind = protocol_.schema.kind_at(frame.seen[index].slot);
-    if (kind.is_drawn_ahead) {
-      ++index;
-      continue;
-    }
+  for (std::size_t end = first; first < frame.seen.size(); first = end) {
+    const Kind& kind = protocol_.schema.kind_at(frame.seen[first].slot);
+    end = frame.seen.back().slot < kind.end_slot()
+              ? frame.seen.size()
+              : static_cast<std::size_t>(std::ranges::lower_bound(frame.seen, kind.end_slot(), {}, &Seen::slot) -
+                                         frame.seen.begin());
+    if (kind.is_drawn_ahead || kind.is_static()) continue;
     const bool rotates = kind.rotation_field.has_value();
     if (between && !rotates) {
-      index = measure_batch(player, now_ns, frame, *between, index);
+      measure_kind(player, now_ns, frame, *between, first, end);
       continue;
     }
-    measure_or_defer({player, frame.seen[index], frame.drawn[index].moved, false, moment_ns,
-                      now_ns - frame.drawn[index].newest_ns,
-                      rotates ? std::optional(frame.rotations[index]) : std::nullopt});
-    ++index;
+    for (std::size_t index = first; index < end; ++index)
+      measure_or_defer({player, frame.seen[index], frame.drawn[index].moved, false, moment_ns,
+                        now_ns - frame.drawn[index].newest_ns,
+                        rotates ? std::optional(frame.rotations[index]) : std::nullopt});
   }
 }
 
-std::size_t FrameObserver::measure_batch(std::uint32_t player, Nanos now_ns, const Frame& frame,
-                                         GroundTruth::Between between, std::size_t first) {
-  const std::uint8_t kind_index = protocol_.schema.kind_of_slot[frame.seen[first].slot];
-  const std::uint32_t end_slot = protocol_.schema.kinds[kind_index].end_slot();
-  const Nanos newest_ns = frame.drawn[first].newest_ns;
-  const std::span<const Seen> seen = frame.seen;
+// This loop is the hottest of a large match, so it records the errors in batches that have the same update age.
+void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
+                                 std::size_t first, std::size_t end) {
+  constexpr std::size_t kPrefetchThreshold = 16;  // With more entities, their history has probably left the CPU cache.
+  const Seen* const seen = frame.seen.data();
   const DrawnEntity* const drawn = frame.drawn.data();
-  std::size_t index = first;
-  views_.draw_batch(player, kind_index, now_ns - newest_ns, seen.size(), [&](ViewComparer::Batch& batch) {
-    for (; index < seen.size() && seen[index].slot < end_slot && drawn[index].newest_ns == newest_ns; ++index) {
+  for (std::size_t index = first; end - first > kPrefetchThreshold && index < end; ++index) {
+    prefetch(&between.earlier[seen[index].slot]);
+    prefetch(&between.later[seen[index].slot]);
+  }
+  const std::uint8_t kind = protocol_.schema.kind_of_slot[seen[first].slot];
+  std::array<double, 128> errors_m;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before it is read.
+  for (std::size_t index = first; index < end;) {
+    const Nanos newest_ns = drawn[index].newest_ns;
+    std::size_t count = 0;
+    for (const std::size_t last = std::min(end, index + errors_m.size());
+         index < last && drawn[index].newest_ns == newest_ns; ++index) {
       const Placement& earlier = between.earlier[seen[index].slot];
       const Placement& later = between.later[seen[index].slot];
-      if (earlier.generation == seen[index].generation && later.generation == seen[index].generation)
-        batch.add(seen[index].position, drawn[index].moved, {earlier.position, later.position, between.fraction});
+      const ViewComparer::Truth truth{earlier.position, later.position, between.fraction};
+      if (earlier.generation == seen[index].generation && later.generation == seen[index].generation &&
+          ViewComparer::is_sampled(drawn[index].moved, truth))
+        errors_m[count++] = distance(seen[index].position, truth.position());
     }
-  });
-  return index;
+    views_.add_errors(player, kind, now_ns - newest_ns, std::span(errors_m).first(count));
+  }
 }
 
 void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                             const GroundTruth::Between& between) {
-  std::size_t& watched = sampled_player_indices_[player];
+  std::size_t& watched = viewers_[player].sampled_player_index;
   ++watched;
   if (watched >= frame.seen.size() || !frame.seen[watched].is_player) watched = 0;
   if (!frame.seen[watched].is_player) return;
@@ -149,7 +160,7 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   const Nanos newest_ns = frame.drawn[watched].newest_ns;  // An extrapolated player shows no input after this.
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
   // The history is not extended to the start of a long outage. In that case the previous delay is used again.
-  Nanos& delay_ns = shown_input_delays_ns_[player];
+  Nanos& delay_ns = viewers_[player].shown_input_delay_ns;
   if (shown_ns == moment_ns)
     delay_ns = truth_.input_delay_ns(between, frame.seen[watched].slot);
   else if (shown_ns > moment_ns)
@@ -169,10 +180,10 @@ void FrameObserver::measure_or_defer(const Sample& sample) {
   constexpr std::size_t kMaxDeferred = std::size_t{1} << 20U;
   if (!lacks_truth_yet(sample))
     compare_with_truth(sample);
-  else if (deferred_.size() < kMaxDeferred)
-    deferred_.push_back(sample);
+  else if (Ring<Sample>& deferred = viewers_[sample.viewer].deferred; deferred.size() * viewers_.size() < kMaxDeferred)
+    deferred.push_back(sample);
   else
-    ++recorder_.measurements.count(Count::kUnmeasured);
+    ++recorder_.count(sample.viewer, Count::kUnmeasured);
 }
 
 void FrameObserver::compare_with_truth(const Sample& sample) {
@@ -187,7 +198,7 @@ void FrameObserver::compare_with_truth(const Sample& sample) {
   }
   const std::optional<GroundTruth::Between> between = sample.by_owner ? std::nullopt : truth_.at(sample.moment_ns);
   if (!between) {
-    ++recorder_.measurements.count(Count::kUnmeasured);
+    ++recorder_.count(sample.viewer, Count::kUnmeasured);
     return;
   }
   const Placement& earlier = between->earlier[slot];

@@ -14,9 +14,10 @@ class FrameObserver {
   FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol);
 
   GroundTruth& truth() { return truth_; }                           ///< The history of the host's true positions.
-  void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Stores the truth, and measures `deferred_`.
-  void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {  ///< Under client authority.
-    owner_paths_[player].record(time_ns, position);
+  void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Stores the truth, and measures what waited.
+  /// Under client authority. Other threads read the player's path meanwhile, so it gets the position at the next tick.
+  void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {
+    viewers_[player].own_positions.emplace_back(time_ns, position);
   }
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Records view lag and errors.
 
@@ -32,6 +33,15 @@ class FrameObserver {
     std::optional<Quat> rotation;
   };
 
+  struct Viewer {
+    std::size_t sampled_player_index = 0;  ///< The index in `seen` that was last used for input_to_screen.
+    Nanos shown_input_delay_ns = -1;       ///< The input delay of the player that was last sampled.
+    /// Samples of a moment that is still in the future, as with no interpolation delay or a fast clock.
+    Ring<Sample> deferred;
+    std::vector<std::pair<Nanos, Vec3>> own_positions;
+  };
+
+  void measure_deferred(Ring<Sample>& deferred);
   /// Records the view lag, and whether the frame was unbuffered or frozen. It counts as `weight` samples.
   void count_playback(std::uint32_t player, Nanos lag_ns, Playback playback, std::size_t weight);
   void measure_lag_and_error_of_relayed_players(std::uint32_t player, Nanos now_ns, const Frame& frame);
@@ -39,9 +49,9 @@ class FrameObserver {
   void count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first, std::size_t weight);
   /// Compares the interpolated entities of `frame.seen`, from index `first` on, with their true positions on the host.
   void measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first);
-  /// Records the errors of `frame.seen[first]` and the next entities of its kind and update age. Returns the end index.
-  std::size_t measure_batch(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
-                            std::size_t first);
+  /// Does that for the entities from `first` to below `end`, which are of one kind that has no rotation.
+  void measure_kind(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
+                    std::size_t first, std::size_t end);
   /// Records the time from another player's input until this frame shows it. Each frame samples one player, in turn.
   void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
                                const GroundTruth::Between& between);
@@ -55,10 +65,7 @@ class FrameObserver {
   GroundTruth truth_{recorder_.scenario};
   std::vector<TimedPath> owner_paths_;  ///< Under client authority: each player's true path, from its own client.
   std::vector<LocalClock> clocks_;      ///< Each player's clock, to convert its timestamps to true time.
-  std::vector<std::size_t> sampled_player_indices_;  ///< By viewer: the index in `seen` last used for input_to_screen.
-  std::vector<Nanos> shown_input_delays_ns_;         ///< By viewer: the input delay of the player last sampled, or -1.
-  /// Samples of a moment that is still in the future, as with no interpolation delay or a fast clock.
-  Ring<Sample> deferred_;
+  std::vector<Viewer> viewers_;
 };
 
 }  // namespace netplay

@@ -12,7 +12,7 @@ GroundTruth::GroundTruth(const Scenario& scenario)
   ticks_kept_ = 4 + round_to_whole(static_cast<double>(2 * expected_lag_ns + 200 * kMillisecond) * ticks_per_nano_);
   const double affordable_ticks = kMaxHistoryBytes / (sizeof(Placement) * static_cast<double>(schema_.slot_count()));
   max_ticks_kept_ =
-      std::max(ticks_kept_, round_to_whole(std::min(affordable_ticks, kMaxHistoryTime * ticks_per_nano_)));
+      std::max(ticks_kept_.load(), round_to_whole(std::min(affordable_ticks, kMaxHistoryTime * ticks_per_nano_)));
   // A client's lag normally grows slowly, but a stall before its first snapshot makes it jump. So allow for that now.
   const double held_ticks = static_cast<double>(scenario.longest_hold_ns) * ticks_per_nano_;
   ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), max_ticks_kept_);
@@ -41,7 +41,9 @@ std::optional<GroundTruth::Between> GroundTruth::at(Nanos moment_ns) {
   const double ticks = static_cast<double>(moment_ns) * ticks_per_nano_;
   const auto tick = static_cast<std::int64_t>(ticks);
   const std::int64_t back = newest_tick_ - tick;
-  if (2 * back > ticks_kept_) ticks_kept_ = std::min(2 * back, max_ticks_kept_);
+  const std::int64_t wanted = std::min(2 * back, max_ticks_kept_);
+  for (std::int64_t kept = ticks_kept_; kept < wanted && !ticks_kept_.compare_exchange_weak(kept, wanted);) {
+  }
   if (back >= std::ssize(history_)) return std::nullopt;
   return Between{state_at(tick).placements.data(), state_at(tick + 1).placements.data(),
                  ticks - static_cast<double>(tick), tick};

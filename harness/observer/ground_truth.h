@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "harness/scenario/scenario.h"
 #include "harness/world/entity_table.h"
 #include "netem/base/ring.h"
@@ -64,9 +66,9 @@ class GroundTruth {
   const Schema& schema_;
   Nanos tick_ns_;  ///< The length of one tick.
   double ticks_per_nano_;
-  std::int64_t ticks_kept_;             ///< The present length limit of the history. `at` can raise it.
-  std::int64_t max_ticks_kept_;         ///< The most that `ticks_kept_` may grow to.
-  std::vector<Nanos> input_delays_ns_;  ///< By player: the age of its newest command at the next tick, or -1.
+  std::atomic<std::int64_t> ticks_kept_;  ///< The present length limit of the history. `at` can raise it.
+  std::int64_t max_ticks_kept_;           ///< The most that `ticks_kept_` may grow to.
+  std::vector<Nanos> input_delays_ns_;    ///< By player: the age of its newest command at the next tick, or -1.
   Ring<TickState> history_;
   std::int64_t newest_tick_ = -1;  ///< The last tick that was recorded, or -1 before the first.
 };

@@ -2,11 +2,14 @@
 
 namespace netplay {
 
-HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, Watcher* extra_watcher)
+HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, Watcher* extra_watcher)
     : recorder_(recorder),
       scenario_(protocol.scenario),
       extra_watcher_(extra_watcher),
+      cause_context_(recorder, team),
       frames_(recorder_, observer_.views(), protocol),
+      presence_(recorder, team),
+      unranked_(team),
       sessions_(scenario_.player_count()),
       effects_in_tick_(scenario_.player_count()) {}
 
@@ -37,6 +40,7 @@ void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
   session.snapshots.finish(now_ns);
   if (now_ns > session.measured_from_ns)
     for (const Direction direction : kDirections) end_silence(player, direction, now_ns);
+  recorder_.measurements.entities_in_view.merge(session.entities_in_view);
   observer_.leave(player, now_ns);
   sessions_[player].reset();
   presence_.left(player);
@@ -74,7 +78,7 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
   const Nanos delay_ns = command_age_ns(command.player, now_ns, command.number);
   frames_.truth().set_input_delay(command.player, delay_ns);
   if (delay_ns < 0) {
-    ++recorder_.measurements.count(Count::kUnmeasured);
+    ++recorder_.count(command.player, Count::kUnmeasured);
     return;
   }
   observer_.waits(command.player).note_command(now_ns - delay_ns, now_ns);
@@ -98,10 +102,11 @@ void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   std::ranges::fill(effects_in_tick_, 0);
 }
 
-void HostedEvents::snapshot_published(std::int64_t number, const EntityTable& table) {
-  presence_.snapshot_published();
-  for (std::uint32_t player = 0; scenario_.prediction.enabled && player < sessions_.size(); ++player)
-    if (sessions_[player]) sessions_[player]->causes.snapshot_published(number, table.values(player));
+void HostedEvents::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) {
+  Session& session = *sessions_[player];
+  if (scenario_.prediction.enabled) session.causes.snapshot_published(snapshot_number_, table.values(player));
+  presence_.view_chosen(player, visible, table);
+  if (recorder_.measuring) session.entities_in_view.merge({as_number(visible.size()), 1});
 }
 
 void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
@@ -124,10 +129,10 @@ void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const P
   if (command.target != nullptr) session.shots.hit_on_screen(command.number, *command.target);
 }
 
-void HostedEvents::snapshot_refused(DecodeResult reason) {
+void HostedEvents::snapshot_refused(std::uint32_t player, DecodeResult reason) {
   if (!recorder_.measuring) return;
   const Count error = reason == DecodeResult::kMissingBaseline ? Count::kMissingBaselines : Count::kMalformedSnapshots;
-  ++recorder_.measurements.count(reason == DecodeResult::kLate ? Count::kSnapshotsLate : error);
+  ++recorder_.count(player, reason == DecodeResult::kLate ? Count::kSnapshotsLate : error);
 }
 
 void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
@@ -136,15 +141,22 @@ void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconcil
   const std::optional<Explanation> why =
       sessions_[player]->causes.reconciled(now_ns, reconciliation, recorder_.measuring && is_correction(size_m));
   if (!recorder_.measuring) return;
-  Measurements& measurements = recorder_.measurements;
   observer_.correct(player, size_m, reconciliation.outcome.mispredicted);
-  measurements.count(Count::kEffectsMuted) += reconciliation.outcome.effects_muted;
+  recorder_.count(player, Count::kEffectsMuted) += reconciliation.outcome.effects_muted;
   for (const PredictedEntity& other : reconciliation.others)
     observer_.correct_other(player, scenario_.schema.kind_of_slot[other.slot], length(other.moved));
   if (!why) return;
-  if (why->is_games_fault && why->cause == Cause::kState) ++measurements.count(Count::kUnrewoundCorrections);
-  worst_moments_.corrected(player, now_ns, reconciliation.outcome.moved, why->cause,
-                           scenario_.schema.player().layout.fields[why->field].spec.name);
+  if (why->is_games_fault && why->cause == Cause::kState) ++recorder_.count(player, Count::kUnrewoundCorrections);
+  unranked_.of(player).push_back({player, now_ns, reconciliation.outcome.moved, *why});
+}
+
+void HostedEvents::rank_corrections() {
+  unranked_.for_each([&](std::vector<Correction>& corrections) {
+    for (const Correction& each : corrections)
+      worst_moments_.corrected(each.player, each.time_ns, each.moved, each.why.cause,
+                               scenario_.schema.player().layout.fields[each.why.field].spec.name);
+    corrections.clear();
+  });
 }
 
 void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {

@@ -13,10 +13,13 @@ namespace netplay {
 
 /// Turns the events of a simulated host and its clients into Observer events. It also measures what only a simulation
 /// can show, such as snapshots, shots and the causes of corrections. It never changes the run.
+///
+/// Several threads report events at once, each for its own slice of the players. So an event about one player may
+/// change only what belongs to that player or its slice. The other events come while those threads rest.
 class HostedEvents : public Watcher {
  public:
   /// `extra_watcher` may be null. It also receives the ticks, commands, reconciliations, frames and players who leave.
-  HostedEvents(Recorder& recorder, const Protocol& protocol, Watcher* extra_watcher);
+  HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, Watcher* extra_watcher);
 
   MessageWatcher& messages() { return messages_; }         ///< The receiver of events about the scenario's messages.
   void player_joined(std::uint32_t player, Nanos now_ns);  ///< Starts to measure the player, in a new Session.
@@ -26,6 +29,7 @@ class HostedEvents : public Watcher {
     end_silence(player, direction, now_ns);
     observer_.waits(player).note_packet(direction, sent_ns, now_ns);
   }
+  void rank_corrections();  ///< Offers the corrections since the last call as worst moments, in the players' order.
   /// Computes the final metrics. Call it after every player has left.
   void finish() {
     cause_context_.faults.finish();
@@ -42,12 +46,12 @@ class HostedEvents : public Watcher {
     frames_.truth().set_input_delay(player, command_age_ns(player, now_ns, number));
   }
   void shot_resolved(const ResolvedShot& shot) override { sessions_[shot.player]->shots.shot_resolved(shot); }
-  void tick_finished(std::int64_t tick, const EntityTable& table) override;         ///< Stores the true positions.
-  void snapshot_published(std::int64_t number, const EntityTable& table) override;  ///< Stores each player's state.
-  void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) override {
-    presence_.view_chosen(player, visible, table);
-    if (recorder_.measuring) recorder_.measurements.entities_in_view.merge({as_number(visible.size()), 1});
+  void tick_finished(std::int64_t tick, const EntityTable& table) override;  ///< Stores the true positions.
+  void snapshot_published(std::int64_t number) override {
+    presence_.snapshot_published();
+    snapshot_number_ = number;
   }
+  void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) override;
   void snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent) override {
     sessions_[player]->snapshots.sent(number, sent);
   }
@@ -62,7 +66,8 @@ class HostedEvents : public Watcher {
   void snapshot_arrived(std::uint32_t player, std::int64_t number) override {
     sessions_[player]->snapshots.arrived(number);
   }
-  void snapshot_refused(DecodeResult reason) override;  ///< Counts a discarded snapshot packet under its reason.
+  void snapshot_refused(std::uint32_t player,
+                        DecodeResult reason) override;  ///< Counts a discarded snapshot packet under its reason.
   void round_trip_estimated(std::uint32_t player, Nanos round_trip_ns) override {
     recorder_.add_round_trip(player, round_trip_ns);
   }
@@ -80,6 +85,13 @@ class HostedEvents : public Watcher {
     PredictedEntities others;        ///< Measures the client's prediction of entities other than its own player.
     Ring<Nanos> unshown_ns{};        ///< The sampling time of each command that no frame has shown yet.
     std::int64_t first_unshown = 0;  ///< The number of the first command in `unshown_ns`.
+    Ratio entities_in_view{};
+  };
+  struct Correction {
+    std::uint32_t player = 0;
+    Nanos time_ns = 0;
+    Vec3 moved;
+    Explanation why;
   };
 
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
@@ -92,11 +104,13 @@ class HostedEvents : public Watcher {
   const Scenario& scenario_;
   Watcher* extra_watcher_;                 ///< A second receiver of the main events, or null.
   Observer observer_{recorder_};           ///< Computes the metrics that simulated and real games have in common.
-  CauseContext cause_context_{recorder_};  ///< What the players' CauseFinders share.
+  CauseContext cause_context_;             ///< What the players' CauseFinders share.
   FrameObserver frames_;                   ///< Compares what clients draw with the true positions.
-  PresenceObserver presence_{recorder_};   ///< Counts the entities that a client should draw but does not.
+  PresenceObserver presence_;              ///< Counts the entities that a client should draw but does not.
   MessageObserver messages_{recorder_};    ///< Measures the delivery of the scenario's messages.
   WorstMoments worst_moments_{recorder_};  ///< Keeps the largest corrections, with the path around each.
+  PerSlice<std::vector<Correction>> unranked_;
+  std::int64_t snapshot_number_ = -1;
   std::vector<std::unique_ptr<Session>> sessions_;  ///< By player. Null while the player is not in the game.
   std::vector<EffectMask> effects_in_tick_;  ///< By player: its one-time effects, such as sounds, in this host tick.
   bool has_predicted_kinds_ = std::ranges::any_of(scenario_.schema.kinds, &Kind::predicted);

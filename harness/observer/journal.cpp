@@ -87,7 +87,9 @@ void Journal::add_application(std::uint32_t client, Nanos predicted_ns, const Co
   if (!index) return;
   CommandRecord& record = clients_[client].commands[*index];
   record.applied_ns = command.time_ns;
-  note_wait(client, {predicted_ns, command.time_ns}, predicted_ns);
+  Window& longest = clients_[client].longest_command_wait;
+  if (command.time_ns - predicted_ns > length_of(longest) && scenario_.measured.contains(predicted_ns))
+    longest = {predicted_ns, command.time_ns};
   record.true_position = command.position;
   refill(record.true_state, command.state.data(), std::min(command.state.size(), max_values_));
 }
@@ -186,6 +188,8 @@ void Journal::advance_to(Nanos now_ns) {
   // The checks of a real game look further back, and judge a correction only when later commands have been applied.
   const Nanos kept_ns = kBeforeWorstMoment + (scenario_.has(kSimulated) ? 0 : 2 * kMaxProbedLateness);
   for (ClientRecords& records : clients_) records.needed_from_ns = now_ns - kept_ns;
+  for (std::uint32_t client = 0; client < clients_.size(); ++client)
+    note_wait(client, clients_[client].longest_command_wait, clients_[client].longest_command_wait.from_ns);
   cut_complete_moments(now_ns);
   for (ConnectionRecords& connection : connections_) forget_packets(connection);
   for (ClientRecords& records : clients_) {

@@ -99,9 +99,10 @@ class Journal {
     Ring<CommandRecord> commands;
     Ring<Moment::Incident> incidents;
     BothWays<Ring<MessageRecord>> messages;
-    Nanos settled_ns = -kNever;  ///< When the newest command that has been applied was predicted.
-    Nanos streamed_ns = 0;       ///< How much of the measured time `on_second` has received.
-    Nanos needed_from_ns = 0;    ///< Older records may be forgotten.
+    Nanos settled_ns = -kNever;         ///< When the newest command that has been applied was predicted.
+    Window longest_command_wait{0, 0};  ///< From a command's prediction until it was applied.
+    Nanos streamed_ns = 0;              ///< How much of the measured time `on_second` has received.
+    Nanos needed_from_ns = 0;           ///< Older records may be forgotten.
   };
 
   ClientRecords& client_at(std::uint32_t client);  ///< Adds the client if it is new.

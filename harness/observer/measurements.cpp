@@ -122,6 +122,7 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   }
   merge_each(message_latency_ms, other.message_latency_ms);
   add_each(causes, other.causes);
+  add_each(counts, other.counts);
   reconciliations += other.reconciliations;
   add_each(mispredicted_fields, other.mispredicted_fields);
   has_confirmed |= other.has_confirmed;
@@ -132,6 +133,13 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   joining_seconds += other.joining_seconds;
   ticks_awaited += other.ticks_awaited;
   for (const Direction direction : kDirections) waiting_bytes[direction] += other.waiting_bytes[direction];
+}
+
+void MessageCounts::merge(const MessageCounts& other) {
+  using Counts = MessageCounts;
+  for (const auto part :
+       {&Counts::created, &Counts::sent, &Counts::delivered, &Counts::lost, &Counts::gave_up, &Counts::resends})
+    this->*part += other.*part;
 }
 
 void Faults::merge(const Faults& other) {
@@ -162,6 +170,12 @@ Measurements::Measurements(const Scenario& scenario)
     for (const Field& field :
          scenario.has(kSimulated) ? scenario.schema.player().layout.game_fields() : std::span<const Field>())
       by_field.add(field.spec.name);
+}
+
+std::uint64_t Measurements::count(Count which) const {
+  std::uint64_t total = 0;
+  for (const ClientMeasurements& client : clients) total += client.counts[static_cast<std::size_t>(which)];
+  return total;
 }
 
 std::uint32_t Measurements::add_client() {
@@ -214,10 +228,7 @@ void Measurements::merge(const Measurements& other) {
     ledgers[direction].merge(other.ledgers[direction]);
     links[direction].merge(other.links[direction]);
   }
-  for (std::size_t type = 0; type < messages.size(); ++type)
-    for (const auto part : {&MessageCounts::created, &MessageCounts::sent, &MessageCounts::delivered,
-                            &MessageCounts::lost, &MessageCounts::gave_up, &MessageCounts::resends})
-      messages[type].*part += other.messages[type].*part;
+  merge_each(messages, other.messages);
   merge_each(game_metrics, other.game_metrics);
   for (std::size_t cause = 0; cause < first_fields.size(); ++cause)
     for (const auto& [field, count] : other.first_fields[cause]) first_fields[cause].slot(field) += count;
@@ -226,7 +237,6 @@ void Measurements::merge(const Measurements& other) {
   if (other.overload.severity_seconds() > overload.severity_seconds()) overload = other.overload;
   if (other.longest_wait.length_ns > longest_wait.length_ns) longest_wait = other.longest_wait;
   add_each(corrected_m, other.corrected_m);
-  add_each(counts, other.counts);
   add_each(probes, other.probes);
   if (first_clamped.empty()) first_clamped = other.first_clamped;
   movement_rounded_away_m.merge(other.movement_rounded_away_m);

@@ -88,6 +88,21 @@ struct TimelineStep {
   void merge(const TimelineStep& other);
 };
 
+/// Counters that are not metrics, but help to explain them.
+enum class Count : std::uint8_t {
+  kEffectsPlayed,         ///< One-time effects, such as sounds, that clients played from their prediction.
+  kEffectsMuted,          ///< One-time effects that a replay triggered again, and that were not played.
+  kEffectsNeverHappened,  ///< One-time effects that a client played, but that did not really happen.
+  kEffectsMissed,         ///< One-time effects that really happened, but that the client did not predict.
+  kSnapshotsLate,         ///< Snapshot packets refused as duplicates, or as older than the newest.
+  kMissingBaselines,      ///< Delta snapshot packets refused because the client lacked their baseline.
+  kMalformedSnapshots,
+  kUnmeasured,            ///< Samples that were skipped because the true state was not available.
+  kUnrewoundCorrections,  ///< Corrections with the cause `state` that come from a fault in the game, not a setting.
+  kValuesClamped,         ///< Values that the game saved outside their declared range, including in the warm-up.
+};
+constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;  ///< The number of counters.
+
 struct ClientMeasurements {           ///< The raw samples and counts of one client or peer, or of all of them merged.
   std::uint32_t id = 0;               ///< The client's index, from 0.
   std::optional<std::string> player;  ///< The player's name in a real game's probes, if that differs from `id`.
@@ -96,6 +111,7 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
   std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
+  std::array<std::uint64_t, kCountCount> counts{};     ///< Indexed by Count. What belongs to no client is in the first.
   std::uint64_t reconciliations = 0;  ///< The client's reconciliations or rollbacks, even if nothing moved.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;
@@ -126,22 +142,9 @@ struct MessageCounts {
   std::int64_t lost = 0;     ///< Messages that cannot arrive, are overdue at the end, or whose player left.
   std::int64_t gave_up = 0;  ///< Messages that the sender abandoned, or had no room to queue.
   std::int64_t resends = 0;  ///< How many times a message, or a part of a large one, was sent again.
-};
 
-/// Counters that are not metrics, but help to explain them.
-enum class Count : std::uint8_t {
-  kEffectsPlayed,         ///< One-time effects, such as sounds, that clients played from their prediction.
-  kEffectsMuted,          ///< One-time effects that a replay triggered again, and that were not played.
-  kEffectsNeverHappened,  ///< One-time effects that a client played, but that did not really happen.
-  kEffectsMissed,         ///< One-time effects that really happened, but that the client did not predict.
-  kSnapshotsLate,         ///< Snapshot packets refused as duplicates, or as older than the newest.
-  kMissingBaselines,      ///< Delta snapshot packets refused because the client lacked their baseline.
-  kMalformedSnapshots,
-  kUnmeasured,            ///< Samples that were skipped because the true state was not available.
-  kUnrewoundCorrections,  ///< Corrections with the cause `state` that come from a fault in the game, not a setting.
-  kValuesClamped,         ///< Values that the game saved outside their declared range, including in the warm-up.
+  void merge(const MessageCounts& other);
 };
-constexpr std::size_t kCountCount = static_cast<std::size_t>(Count::kValuesClamped) + 1;  ///< The number of counters.
 
 /// The `type` of a probe, which is a line that a real game prints to report an event.
 enum class ProbeType : std::uint8_t {
@@ -216,8 +219,7 @@ struct Faults {
 struct Measurements {
   explicit Measurements(const Scenario& scenario);
 
-  std::uint64_t& count(Count which) { return counts[static_cast<std::size_t>(which)]; }
-  std::uint64_t count(Count which) const { return counts[static_cast<std::size_t>(which)]; }
+  std::uint64_t count(Count which) const;  ///< The total of all clients.
   /// Adds another run's measurements to this object, and any clients that this one lacks. The timeline is not merged.
   void merge(const Measurements& other);
   bool has_finding(FindingKind kind) const {
@@ -248,7 +250,6 @@ struct Measurements {
   /// The number of corrections, indexed by cause and then by the player's field that differed first.
   std::array<Named<double>, kCauses.size()> first_fields;
   std::array<double, kCauses.size()> corrected_m{};  ///< The total size of the corrections with each cause.
-  std::array<std::uint64_t, kCountCount> counts{};   ///< Indexed by Count.
   std::array<std::uint64_t, names_of(ProbeType()).size()> probes{};  ///< By ProbeType: the count after the warm-up.
   RewindCounts rewinds;                                              ///< The counters of lag compensation.
   std::string first_clamped;      ///< Describes the first value that was outside its declared range.

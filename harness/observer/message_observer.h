@@ -16,6 +16,7 @@ class MessageObserver : public MessageWatcher {
   void left(std::uint32_t player, Nanos now_ns);
 
   void host_message_made(std::size_t type, Nanos now_ns) override;  ///< Counts a message, and sets `at_host_`.
+  void message_relayed(std::uint32_t origin) override;              ///< Sets `at_host_`.
   /// Counts the message as sent, and starts to follow it. If the sender's backlog has not `accepted` it, it is lost.
   void message_queued(const MessageId& id, Nanos now_ns, bool accepted) override;
   void message_resent(const MessageId& id) override;  ///< Counts a resend.
@@ -42,16 +43,18 @@ class MessageObserver : public MessageWatcher {
     Ring<TrackedMessage> messages;
     std::int64_t first = 0;
     std::int64_t newest_delivered = -1;  ///< The highest sequence number delivered, or -1.
+    MessageCounts counts;                ///< They join the run's totals when the player leaves.
   };
 
   MessageStream& stream_of(const MessageId& id) { return streams_[id.player][id.direction][id.type]; }
-  TrackedMessage* find(const MessageId& id);                      ///< Null if the message is no longer tracked.
-  void count_as_lost(std::size_t type, TrackedMessage& message);  ///< Does nothing for a settled message.
+  TrackedMessage* find(const MessageId& id);  ///< Null if the message is no longer tracked.
+  static void count_as_lost(MessageCounts& counts, TrackedMessage& message);  ///< Does nothing for a settled message.
   void drop_finished_messages(const MessageId& id);  ///< Forgets a stream's oldest settled and retired messages.
 
   Recorder& recorder_;
-  std::vector<BothWays<std::vector<MessageStream>>> streams_;  ///< By player, direction and type of message.
-  std::int64_t player_count_ = 0;                              ///< How many players are in the game now.
+  std::vector<BothWays<std::vector<MessageStream>>> streams_;     ///< By player, direction and type of message.
+  std::vector<Ring<TrackedMessage>> unrelayed_{streams_.size()};  ///< By player: its messages to all that the host has.
+  std::int64_t player_count_ = 0;                                 ///< How many players are in the game now.
   TrackedMessage at_host_;  ///< The message that the host has just made or received, and now queues for its recipients.
 };
 

@@ -33,20 +33,21 @@ void PresenceObserver::view_chosen(std::uint32_t player, std::span<const std::ui
   if (std::ranges::equal(viewer.expected, visible, is_same)) return;
   viewer.valid_until_ns = std::min(viewer.valid_until_ns, tick_ns_);
   const Nanos passed_ns = std::max(viewer.moment_ns, tick_ns_ - kMaxViewLag);
-  next_expected_.clear();
+  std::vector<ExpectedEntity>& next = next_expected_.of(player);
+  next.clear();
   auto old = viewer.expected.begin();
   const auto end_old = [&] {
     old->during.until_ns = std::min(old->during.until_ns, tick_ns_);
-    if (old->during.until_ns > passed_ns) next_expected_.push_back(*old);
+    if (old->during.until_ns > passed_ns) next.push_back(*old);
     ++old;
   };
   for (const std::uint32_t slot : visible) {
     while (old != viewer.expected.end() && old->slot <= slot && !is_same(*old, slot)) end_old();
     const bool stays = old != viewer.expected.end() && old->slot == slot;
-    next_expected_.push_back(stays ? *old++ : ExpectedEntity{slot, table.generation(slot), false, {tick_ns_, kNever}});
+    next.push_back(stays ? *old++ : ExpectedEntity{slot, table.generation(slot), false, {tick_ns_, kNever}});
   }
   while (old != viewer.expected.end()) end_old();
-  viewer.expected.swap(next_expected_);
+  viewer.expected = next;
 }
 
 void PresenceObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/observer/recorder.h"
+#include "netem/os/thread_team.h"
 
 namespace netplay {
 
@@ -8,8 +9,11 @@ namespace netplay {
 /// it in the client's view until the first that does not. One that lives between two snapshots counts too.
 class PresenceObserver {
  public:
-  explicit PresenceObserver(Recorder& recorder)
-      : recorder_(recorder), viewers_(recorder.scenario.player_count()), occupants_(schema_.slot_count()) {}
+  PresenceObserver(Recorder& recorder, const ThreadTeam& team)
+      : recorder_(recorder),
+        viewers_(recorder.scenario.player_count()),
+        occupants_(schema_.slot_count()),
+        next_expected_(team) {}
 
   void joined(std::uint32_t player) { viewers_[player].emplace(); }
   void left(std::uint32_t player) { viewers_[player].reset(); }
@@ -46,10 +50,10 @@ class PresenceObserver {
   Recorder& recorder_;
   const Schema& schema_ = recorder_.scenario.schema;
   std::vector<std::optional<Viewer>> viewers_;
-  std::vector<Occupant> occupants_;            ///< By slot.
-  std::vector<ExpectedEntity> next_expected_;  ///< Scratch space for a viewer's new `expected` list.
-  Nanos tick_ns_ = 0;                          ///< The time of the host's latest tick.
-  Nanos snapshot_ns_ = 0;                      ///< The time of the host's latest snapshot.
+  std::vector<Occupant> occupants_;                      ///< By slot.
+  PerSlice<std::vector<ExpectedEntity>> next_expected_;  ///< Scratch space for a viewer's new `expected` list.
+  Nanos tick_ns_ = 0;                                    ///< The time of the host's latest tick.
+  Nanos snapshot_ns_ = 0;                                ///< The time of the host's latest snapshot.
 };
 
 }  // namespace netplay

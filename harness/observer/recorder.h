@@ -18,12 +18,16 @@ struct Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   MetricSet& metrics(std::uint32_t player) { return measurements.clients[player].metrics; }
+  std::uint64_t& count(std::uint32_t player, Count which) {
+    return measurements.clients[player].counts[static_cast<std::size_t>(which)];
+  }
   TimelineStep& timeline(std::uint32_t player) {  ///< The current step of the timeline that this player counts in.
-    return (player < kMaxClientTimelines ? measurements.clients[player].timeline
-                                         : measurements.timeline)[timeline_step];
+    if (player < kMaxClientTimelines) return measurements.clients[player].timeline[timeline_step];
+    return open_steps.empty() ? measurements.timeline[timeline_step] : open_steps[player - kMaxClientTimelines];
   }
 
   void move_timeline_to(Nanos now_ns) {  ///< Makes the timeline step that contains this time the current one.
+    for (TimelineStep& own : open_steps) measurements.timeline[timeline_step].merge(std::exchange(own, {}));
     const std::int64_t step = (now_ns - scenario.measured.from_ns) / kSecond / measurements.timeline_step_seconds;
     timeline_step =
         std::min(static_cast<std::size_t>(std::max<std::int64_t>(step, 0)), measurements.timeline.size() - 1);
@@ -32,12 +36,14 @@ struct Recorder {
   /// Counts one tick's one-time effects, such as sounds: those that the client `player` played, against the real ones.
   void add_effects(std::uint32_t player, EffectMask played, EffectMask real) {
     if ((played | real) == 0) return;
-    const auto count = [](EffectMask mask) { return static_cast<std::uint64_t>(std::popcount(mask)); };
-    measurements.count(Count::kEffectsPlayed) += count(played);
-    measurements.count(Count::kEffectsNeverHappened) += count(played & ~real);
-    measurements.count(Count::kEffectsMissed) += count(real & ~played);
-    metrics(player).ratio("effects_mispredicted").merge({as_number(count(played & ~real)), as_number(count(played))});
-    metrics(player).ratio("effects_missed").merge({as_number(count(real & ~played)), as_number(count(real))});
+    const auto number_in = [](EffectMask mask) { return static_cast<std::uint64_t>(std::popcount(mask)); };
+    count(player, Count::kEffectsPlayed) += number_in(played);
+    count(player, Count::kEffectsNeverHappened) += number_in(played & ~real);
+    count(player, Count::kEffectsMissed) += number_in(real & ~played);
+    metrics(player)
+        .ratio("effects_mispredicted")
+        .merge({as_number(number_in(played & ~real)), as_number(number_in(played))});
+    metrics(player).ratio("effects_missed").merge({as_number(number_in(real & ~played)), as_number(number_in(real))});
   }
 
   void add_round_trip(std::uint32_t player, Nanos round_trip_ns) {  ///< Adds an `rtt` sample, except in the warm-up.
@@ -52,6 +58,9 @@ struct Recorder {
   Journal journal;
   bool measuring = false;         ///< True during the measured time, which follows the warm-up.
   std::size_t timeline_step = 0;  ///< The index of the current step in `measurements.timeline`.
+  /// The current step of each simulated client that has no timeline, since clients on several threads cannot share one.
+  std::vector<TimelineStep> open_steps = std::vector<TimelineStep>(
+      scenario.has(kSimulated) ? std::max(measurements.clients.size(), kMaxClientTimelines) - kMaxClientTimelines : 0);
 };
 
 }  // namespace netplay

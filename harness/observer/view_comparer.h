@@ -17,31 +17,16 @@ class ViewComparer {
     Vec3 position() const { return lerp(earlier, later, fraction); }
   };
 
-  /// Collects the errors of one kind of entity in one frame. It is a local object, because this loop is the hottest.
-  class Batch {
-   public:
-    /// Skips an entity that is at rest and is drawn at rest, since many of those would hide the errors of moving ones.
-    void add(const Vec3& drawn, bool has_moved, const Truth& truth) {
-      if (has_moved || truth.is_moving()) *next_error_m_++ = distance(drawn, truth.position());
-    }
-
-   private:
-    friend class ViewComparer;
-    explicit Batch(double* errors_m) : next_error_m_(errors_m) {}
-
-    double* next_error_m_;  ///< Where `add` writes the next position error.
-  };
-
   explicit ViewComparer(Recorder& recorder) : recorder_(recorder) {}
 
-  /// Records the position errors of one kind of entity in one frame. It calls `fill(batch)`, which must add at most
-  /// `max_draws` entities. `age_ns`, if known, is the age of the client's newest state of them.
-  void draw_batch(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, std::size_t max_draws,
-                  const auto& fill) {
-    if (errors_m_.size() < max_draws) errors_m_.resize(2 * max_draws);
-    Batch batch(errors_m_.data());
-    fill(batch);
-    const std::span<const double> errors_m(errors_m_.data(), batch.next_error_m_);
+  /// An entity that is at rest and is drawn at rest gives no sample, since many would hide the errors of moving ones.
+  /// `has_moved` means that it was drawn elsewhere in the frame before.
+  static bool is_sampled(bool has_moved, const Truth& truth) { return has_moved || truth.is_moving(); }
+
+  /// Records position errors of one kind of entity. `age_ns`, if known, is the age of the client's newest state of
+  /// them.
+  void add_errors(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns,
+                  std::span<const double> errors_m) {
     KindSamples& samples = recorder_.measurements.clients[client].kinds[kind];
     const double sum_before_m = samples.remote_error_m.sum();
     samples.remote_error_m.add_all(errors_m);
@@ -50,10 +35,10 @@ class ViewComparer {
     if (age_ns) samples.update_age_ms.add(to_millis(*age_ns), errors_m.size());
   }
 
-  /// Records one drawn entity's position error. `has_moved` means that it was drawn elsewhere in the frame before.
+  /// Records one drawn entity's position error, if it `is_sampled`.
   void draw(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, const Vec3& drawn, bool has_moved,
             const Truth& truth) {
-    draw_batch(client, kind, age_ns, 1, [&](Batch& batch) { batch.add(drawn, has_moved, truth); });
+    if (is_sampled(has_moved, truth)) add_errors(client, kind, age_ns, std::array{distance(drawn, truth.position())});
   }
 
   /// Records that a number of frames showed a moment `lag_ns` in the past.
@@ -64,7 +49,6 @@ class ViewComparer {
 
  private:
   Recorder& recorder_;
-  std::vector<double> errors_m_;  ///< Scratch space for the position errors of one batch.
 };
 
 }  // namespace netplay

@@ -7,7 +7,7 @@ namespace netplay {
 /// Keeps the largest corrections, each with the player's path for a second before and after.
 class WorstMoments {
  public:
-  explicit WorstMoments(Recorder& recorder) : recorder_(recorder) {}
+  explicit WorstMoments(Recorder& recorder) : recorder_(recorder), paths_(recorder.measurements.clients.size()) {}
 
   /// Counts a correction under its cause and the field that differed first, and keeps it if it is among the largest.
   /// A client's corrections that are within a second of each other count as one moment, which keeps the largest.
@@ -55,9 +55,10 @@ class WorstMoments {
     return path.empty() || now_ns - path.back().time_ns >= kPointInterval;
   }
 
-  void add_point(std::uint32_t player, const PathPoint& point) {  ///< Extends the player's recorded path.
+  /// Extends the player's recorded path. It changes nothing of another player's, so threads may call it at once.
+  void add_point(std::uint32_t player, const PathPoint& point) {
     Ring<PathPoint>& path = path_of(player);
-    while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin) path.pop_front();
+    while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin - kMaxLateness) path.pop_front();
     path.push_back(point);
     if (point.time_ns > recording_until_ns_) return;
     for (WorstMoment& moment : recorder_.measurements.worst_moments)
@@ -67,6 +68,8 @@ class WorstMoments {
  private:
   static constexpr Nanos kPointInterval = 30 * kMillisecond;  ///< The minimum time between two points of a path.
   static constexpr Nanos kPathMargin = kSecond;               ///< How much path is kept before and after a correction.
+
+  static constexpr Nanos kMaxLateness = 250 * kMillisecond;  ///< How long after a correction it may be reported.
 
   Ring<PathPoint>& path_of(std::uint32_t player) {
     if (player >= paths_.size()) paths_.resize(player + 1);

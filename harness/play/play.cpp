@@ -10,6 +10,9 @@
 namespace netplay {
 namespace {
 
+/// With fewer, the threads would spend more time waiting for each other than they save.
+constexpr std::uint32_t kMinPlayersPerThread = 24;
+
 Timing host_timing(const Scenario& scenario, const Measurements& pooled) {
   const double seconds = to_seconds(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
   const double core_fraction = to_seconds(pooled.host_cpu_ns) / seconds;
@@ -66,6 +69,7 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
   // A network tap or a carrier of real datagrams can serve only one match at a time.
   const auto jobs =
       static_cast<unsigned>(match.tap || match.carrier ? 1 : std::clamp<std::size_t>(options.jobs, 1, runs));
+  const unsigned spare_jobs = options.jobs / jobs;
   std::mutex reporting;
   double reported = 0;
   ThreadPool pool(jobs);
@@ -82,7 +86,9 @@ RunResult play(const Scenario& scenario, const PlayOptions& options) {
     };
     const Scenario& part = scenario.parts()[run / scenario.repeat];
     const std::uint64_t seed = scenario.seed + run % scenario.repeat;
-    Measurements measured = options.driver(part, seed, match, on_progress);
+    MatchOptions own_match = match;
+    own_match.threads = std::clamp(part.player_count() / kMinPlayersPerThread, 1U, std::max(spare_jobs, 1U));
+    Measurements measured = options.driver(part, seed, own_match, on_progress);
     RunResult alone = scenario.repeat > 1 ? judged_result(part, measured, Detail::kVerdict) : RunResult();
     return [&own = parts[run / scenario.repeat], seed, measured = std::move(measured),
             alone = std::move(alone)]() mutable { own.add(seed, std::move(measured), alone); };

@@ -200,7 +200,7 @@ void ProbedViews::measure_error(std::uint32_t client, Entity& entity, const Time
   } else {
     gap = Gap::kEntityStates;
     if (!evidence_.is_excused(client, drawn.time_ns)) ++draws_of(client).without_state;
-    if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.measurements.count(Count::kUnmeasured);
+    if (!entity.path.is_future(shown_ns + kPathHistory)) ++recorder_.count(client, Count::kUnmeasured);
   }
   if (gap == Gap::kEntityStates) track.moved_ns = drawn.time_ns;
   if (std::exchange(track.gap, gap) != gap || drawn.time_ns > last.time_ns + kSecond)

@@ -6,6 +6,7 @@ Client::Client(const Setup& setup, bool simulates, std::size_t history_limit)
     : setup_(setup),
       player_(setup.player),
       endpoint_(setup.endpoint),
+      ledger_(setup.ledger),
       frames_(scenario_, clock_, setup.seed, setup.player, setup.start_ns),
       predictor_(scenario_, setup.seed, setup.player, simulates, history_limit),
       scratch_words_(std::max(scenario_.schema.player().layout.word_count, scenario_.schema.input.word_count)),
@@ -18,8 +19,8 @@ Client::Client(const Setup& setup, bool simulates, std::size_t history_limit)
   ticks_ = timer("tick phase", scenario_.rates.tick_hz);
   if (scenario_.rates.input_hz > scenario_.rates.tick_hz) sends_ = timer("send phase", scenario_.rates.input_hz);
   if (!scenario_.messages.empty()) {
-    messages_.emplace(MessageChannel::Setup{setup.protocol, setup.player, Direction::kUp, setup.endpoint,
-                                            setup.ledgers.up, setup.message_watcher, round_trip_});
+    messages_.emplace(MessageChannel::Setup{setup.protocol, setup.player, Direction::kUp, setup.endpoint, setup.ledger,
+                                            setup.message_watcher, round_trip_});
   }
   schedule_next_wake();
 }
@@ -119,7 +120,7 @@ void Client::receive_snapshot(Nanos now_ns, BitReader& reader) {
   if (outcome != DecodeResult::kMalformed) setup_.watcher.snapshot_arrived(player_, part.number);
   if (outcome != DecodeResult::kAccepted) {
     ensure(audit_ == nullptr || outcome != DecodeResult::kMalformed, "the host's snapshots are well formed");
-    setup_.watcher.snapshot_refused(outcome);
+    setup_.watcher.snapshot_refused(player_, outcome);
     return;
   }
   if (audit_ != nullptr) audit_->decoded(player_, part, replica_);

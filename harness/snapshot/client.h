@@ -13,8 +13,7 @@ namespace netplay {
 struct HostSetup {  ///< What a host and its clients are made from.
   const Protocol& protocol;
   std::uint64_t seed;
-  BothWays<Ledger>& ledgers;  ///< Counters of the bits that are sent in each direction.
-  Watcher& watcher;           ///< Receives the events that the observer measures.
+  Watcher& watcher;  ///< Receives the events that the observer measures.
   MessageWatcher& message_watcher;
   bool audits = false;  ///< Whether a StateAudit compares what each client decodes with what it was sent.
 };
@@ -27,6 +26,7 @@ class Client {
     std::uint32_t player;
     Nanos start_ns;  ///< When the player joins.
     Endpoint& endpoint;
+    Ledger& ledger;     ///< Counts the bits that the client sends.
     StateAudit* audit;  ///< Null unless `audits` is true.
   };
 
@@ -60,6 +60,7 @@ class Client {
   Nanos next_wake_ns_ = 0;
   std::uint32_t player_;
   Endpoint& endpoint_;
+  Ledger& ledger_;
   const Scenario& scenario_ = setup_.protocol.scenario;
   const BotGroup& group_ = scenario_.group_of(player_);
   LocalClock clock_{setup_.seed, player_, group_.clock_skew};
@@ -70,8 +71,8 @@ class Client {
   RoundTrip round_trip_;  ///< The estimate of the round-trip time to the host.
   /// The seed of the made-up contents of the fields that the scenario adds.
   std::uint64_t synthesis_key_ = derive_seed(setup_.seed, "client field contents", player_);
-  Scene scene_{scenario_.schema};  ///< The remote entities as they were last drawn.
-  Frame frame_;                    ///< The description of the latest frame, for the watcher.
+  Scene scene_{setup_.protocol};  ///< The remote entities as they were last drawn.
+  Frame frame_;                   ///< The description of the latest frame, for the watcher.
   std::vector<Word> scratch_words_;
   BitWriter writer_;
   double time_dilation_ = 0;          ///< 0.03 makes the client's ticks 3% longer, and -0.03 makes them 3% shorter.

@@ -24,17 +24,17 @@ class OwningClient final : public Client {
     if (state_sampled_ns_) {
       const Layout& layout = scenario_.schema.player().layout;
       writer_.field(clock_.read(*state_sampled_ns_) / kMicrosecond, kSampledAtBits);
-      setup_.ledgers.up.add(Overhead::kStateHeader, writer_.bit_count());
+      ledger_.add(Overhead::kStateHeader, writer_.bit_count());
       layout.quantize(predictor_.state().data(), scratch_words_.data());
       layout.synthesize(synthesis_key_, to_seconds(now_ns), scratch_words_.data());
       write_fields(writer_, layout, layout.all_fields, scratch_words_.data());
-      count_field_bits(setup_.ledgers.up, setup_.protocol.field_labels[0], layout, layout.all_fields, 1);
+      count_field_bits(ledger_, setup_.protocol.field_labels[0], layout, layout.all_fields, 1);
     } else {
       CommandRun{}.serialize(writer_);
-      setup_.ledgers.up.add(Overhead::kInputHeader, writer_.bit_count());
+      ledger_.add(Overhead::kInputHeader, writer_.bit_count());
     }
     const Cargo cargo{state_sampled_ns_ ? "own state" : "acknowledgement"};
-    const bool arrives = endpoint_.send(now_ns, setup_.ledgers.up.finish_packet(writer_), cargo).arrives;
+    const bool arrives = endpoint_.send(now_ns, ledger_.finish_packet(writer_), cargo).arrives;
     if (state_sampled_ns_) setup_.watcher.own_state_sent(player_, arrives);
   }
 
@@ -50,7 +50,7 @@ class OwningClient final : public Client {
   }
 
   void draw_scene(Nanos local_ns, Nanos host_moment_ns) override {
-    scene_.draw(replica_.entities(), [&](const RemoteEntity& entity) {
+    scene_.draw(replica_, host_moment_ns, [&](const RemoteEntity& entity) {
       return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
     });
     relayed_.clear();
@@ -61,8 +61,7 @@ class OwningClient final : public Client {
       if (seen.is_player) {
         while (owner->slot != seen.slot) ++owner;
         relayed_.push_back(owner->clock->stream());
-      } else if (const auto& motion = scenario_.schema.kind_at(seen.slot).motion;
-                 !motion || motion->type != MotionType::kStatic) {
+      } else if (!scenario_.schema.kind_at(seen.slot).is_static()) {
         ++frame_.snapshot_weight;
       }
     }
@@ -83,6 +82,14 @@ class ClientAuthority final : public Host {
     std::uint32_t player = 0;
     std::uint64_t sampled_us = 0;
     std::vector<Word> words;
+    std::int64_t turn = 0;  ///< Counts the player's relayed states, for snapshots.distance_rates.
+    BitWriter packet;
+  };
+  struct Viewers {  ///< For each player, those of a few neighbouring players who see it.
+    explicit Viewers(std::uint32_t player_count) : of_player(player_count) {}
+
+    std::vector<std::vector<std::uint32_t>> of_player;
+    std::vector<std::uint32_t> seen_players;
   };
 
   std::unique_ptr<Client> admit(const Client::Setup& setup) override {
@@ -93,23 +100,38 @@ class ClientAuthority final : public Host {
   void read_body(std::uint32_t player, PacketType type, BitReader& reader) override {
     const Layout& layout = scenario_.schema.player().layout;
     if (type != PacketType::kPlayerState || reader.bits_left() < kSampledAtBits + layout.bits) return;
-    RelayedState& state = relayed_.recycle_back();
+    RelayedState& state = relayed_.of(player).recycle_back();
     state.player = player;
     reader.field(state.sampled_us, kSampledAtBits);
     state.words.resize(layout.word_count);
     read_fields(reader, layout, layout.all_fields, state.words.data());
-    if (state.sampled_us < newest_state_us_[player]) return;
-    newest_state_us_[player] = state.sampled_us;
-    world_.overwrite(player, state.words.data());
   }
 
-  void list_viewers() {
-    for (std::vector<std::uint32_t>& viewers : viewers_) viewers.clear();
-    for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
+  void take_arrivals() override {
+    Host::take_arrivals();
+    for_each_state([&](const RelayedState& state) {
+      if (state.sampled_us < newest_state_us_[state.player]) return;
+      newest_state_us_[state.player] = state.sampled_us;
+      world_.overwrite(state.player, state.words.data());
+    });
+  }
+
+  void for_each_state(const auto& use) {
+    relayed_.for_each([&](Ring<RelayedState>& states) {
+      for (std::size_t index = 0; index < states.size(); ++index) use(states[index]);
+    });
+  }
+
+  void list_viewers(Viewers& viewers, std::uint32_t first, std::uint32_t end) {
+    for (const std::uint32_t seen : viewers.seen_players) viewers.of_player[seen].clear();
+    viewers.seen_players.clear();
+    for (std::uint32_t player = first; player < end; ++player) {
       if (!sessions_[player]) continue;
       for (const SnapshotSender::ViewEntry& entry : sessions_[player]->sender.view()) {
-        if (entry.slot >= viewers_.size()) break;
-        if (entry.slot != player && entry.generation != 0) viewers_[entry.slot].push_back(player);
+        if (entry.slot >= sessions_.size()) break;
+        if (entry.slot == player || entry.generation == 0) continue;
+        if (viewers.of_player[entry.slot].empty()) viewers.seen_players.push_back(entry.slot);
+        viewers.of_player[entry.slot].push_back(player);
       }
     }
   }
@@ -121,40 +143,59 @@ class ClientAuthority final : public Host {
   }
 
   void relay_states(Nanos now_ns) override {
-    const Layout& layout = scenario_.schema.player().layout;
-    Ledger& ledger = setup_.ledgers.down;
-    if (!relayed_.empty()) list_viewers();
-    for (; !relayed_.empty(); relayed_.pop_front()) {
-      const RelayedState& state = relayed_.front();
-      writer_.clear();
-      writer_.field(PacketType::kPlayerState, kPacketTypeBits);
-      writer_.field(state.player, protocol_.shape.slot_bits);
-      writer_.field(state.sampled_us, kSampledAtBits);
-      const std::size_t header_bits = writer_.bit_count();
-      write_fields(writer_, layout, layout.all_fields, state.words.data());
-      std::uint32_t copies = 0;
-      const std::int64_t turn = states_relayed_[state.player]++ + state.player;
-      for (const std::uint32_t viewer : viewers_[state.player]) {
-        Session& session = *sessions_[viewer];
-        if (!is_due(state.player, viewer, turn) || !session.endpoint.has_room(now_ns)) continue;
-        session.endpoint.send(now_ns, session.ledger.finish_packet(writer_),
-                              {"state of player", state.player, state.player});
-        copies += scenario_.is_on_host(viewer) ? 0 : 1;
+    bool has_states = false;
+    for_each_state([&](RelayedState& state) {
+      has_states = true;
+      state.turn = states_relayed_[state.player]++ + state.player;
+      const Layout& layout = scenario_.schema.player().layout;
+      state.packet.clear();
+      state.packet.field(PacketType::kPlayerState, kPacketTypeBits);
+      state.packet.field(state.player, protocol_.shape.slot_bits);
+      state.packet.field(state.sampled_us, kSampledAtBits);
+      write_fields(state.packet, layout, layout.all_fields, state.words.data());
+    });
+    if (!has_states) return;
+    // A few viewers at a time, so that their links stay in the CPU cache. A link that all share must get each state's
+    // copies together, or it would drop only those for the last viewers.
+    const std::uint32_t block = scenario_.host_link.down ? scenario_.player_count() : 16;
+    team_.for_each_slice([&](Slice slice) {
+      Viewers& viewers = viewers_.of(slice.first);
+      for (std::uint32_t first = slice.first; first < slice.end; first += block) {
+        list_viewers(viewers, first, std::min(first + block, slice.end));
+        for_each_state([&](const RelayedState& state) { send_copies(state, viewers.of_player[state.player], now_ns); });
       }
-      ledger.add(Overhead::kStateHeader, copies * header_bits);
-      count_field_bits(ledger, protocol_.field_labels[0], layout, layout.all_fields, copies);
-    }
+    });
+    relayed_.for_each([](Ring<RelayedState>& states) { states.clear(); });
   }
 
-  Ring<RelayedState> relayed_;
-  /// For each player: the other players who see it.
-  std::vector<std::vector<std::uint32_t>> viewers_{scenario_.player_count()};
+  void send_copies(const RelayedState& state, std::span<const std::uint32_t> viewers, Nanos now_ns) {
+    const Layout& layout = scenario_.schema.player().layout;
+    Ledger* ledger = nullptr;
+    std::size_t copies = 0;
+    for (const std::uint32_t viewer : viewers) {
+      Session& session = *sessions_[viewer];
+      if (!is_due(state.player, viewer, state.turn) || !session.endpoint.has_room(now_ns)) continue;
+      session.endpoint.send(now_ns, session.work.ledger.finish_packet(state.packet),
+                            {"state of player", state.player, state.player});
+      if (scenario_.is_on_host(viewer)) continue;
+      ledger = &session.work.ledger;
+      ++copies;
+    }
+    if (ledger == nullptr) return;
+    ledger->add(Overhead::kStateHeader, copies * (state.packet.bit_count() - layout.bits));
+    count_field_bits(*ledger, protocol_.field_labels[0], layout, layout.all_fields, copies);
+  }
+
+  PerSlice<Ring<RelayedState>> relayed_{team_};  ///< The states that have arrived since the last tick.
+  PerSlice<Viewers> viewers_{team_, scenario_.player_count()};
   std::vector<std::int64_t> states_relayed_ = std::vector<std::int64_t>(scenario_.player_count());
   std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());
 };
 
 }  // namespace
 
-std::unique_ptr<Host> make_client_authority(const HostSetup& setup) { return std::make_unique<ClientAuthority>(setup); }
+std::unique_ptr<Host> make_client_authority(const HostSetup& setup, ThreadTeam& team) {
+  return std::make_unique<ClientAuthority>(setup, team);
+}
 
 }  // namespace netplay

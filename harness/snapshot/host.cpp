@@ -3,27 +3,24 @@
 namespace netplay {
 
 Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
-    : endpoint(connection),
-      ledger(host.scenario_.is_on_host(player) ? host.local_ledgers_.down : host.setup_.ledgers.down),
-      sender(host.protocol_, player, connection, ledger,
-             host.scenario_.is_on_host(player) ? host.local_records_ : host.records_) {
+    : endpoint(connection), work(host.workspace_of(player)), sender(host.protocol_, player, connection, work) {
   if (host.scenario_.messages.empty()) return;
   const bool shares_upload = host.downloads_ && !host.scenario_.is_on_host(player);
-  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, ledger,
+  messages.emplace(MessageChannel::Setup{host.protocol_, player, Direction::kDown, connection, work.ledger,
                                          host.setup_.message_watcher, round_trip,
                                          shares_upload ? &*host.downloads_ : nullptr});
 }
 
-Host::Host(const HostSetup& setup)
-    : setup_(setup), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {
+Host::Host(const HostSetup& setup, ThreadTeam& team)
+    : setup_(setup), team_(team), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {
+  if (scenario_.host_plays) local_work_.emplace(protocol_);
   if (const auto& upload = scenario_.host_link.down; upload && upload->phases[0].settings.bits_per_second > 0)
     downloads_.emplace(upload->phases[0].settings.bits_per_second, scenario_.rates.tick_hz);
 }
 
 std::unique_ptr<Client> Host::join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends) {
-  BothWays<Ledger>& ledgers = scenario_.is_on_host(player) ? local_ledgers_ : setup_.ledgers;
-  const HostSetup own{protocol_, setup_.seed, ledgers, setup_.watcher, setup_.message_watcher, setup_.audits};
-  std::unique_ptr<Client> client = admit({own, player, now_ns, ends.up, audit_.get()});
+  std::unique_ptr<Client> client =
+      admit({setup_, player, now_ns, ends.up, workspace_of(player).up_ledger, audit_.get()});
   sessions_[player] = std::make_unique<Session>(*this, player, ends.down);
   world_.add_player(player);
   return client;
@@ -55,32 +52,37 @@ void Host::send_snapshots(Nanos now_ns) {
   world_.stage_snapshot(to_seconds(next_tick_ns_));
   forward_commands();
   world_.publish(number);
-  const EntityTable& table = world_.table();
-  setup_.watcher.snapshot_published(number, table);
+  setup_.watcher.snapshot_published(number);
   if (audit_) audit_->copy_snapshot(number);
-  interest_.rebuild(table.placements());
+  interest_.rebuild(world_.table().placements());
+  team_.for_each_slice([&](Slice slice) {
+    for (std::uint32_t player = slice.first; player < slice.end; ++player)
+      if (sessions_[player]) send_snapshot(player, now_ns, number);
+    Workspace& work = work_.of(slice.first);
+    work.cache.close_snapshot(work.ledger);
+  });
+  if (local_work_) local_work_->cache.close_snapshot(local_work_->ledger);
+}
+
+void Host::send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number) {
+  Session& session = *sessions_[player];
+  const EntityTable& table = world_.table();
+  const std::span<const std::uint32_t> visible = interest_.visible_from(table.position(player), session.work.interest);
+  setup_.watcher.view_chosen(player, visible, table);
+  session.sender.update_view(number, visible, table);
+  if (!session.endpoint.has_room(now_ns)) {
+    setup_.watcher.snapshot_sent(player, number, {.arrives = false});
+    return;
+  }
   // An older timestamp is not echoed: the two clocks differ in rate, and the drift would distort the round-trip time.
   const Nanos max_echo_hold_ns = from_seconds(0.25 + 2 / scenario_.rates.input_hz);
-  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-    if (!sessions_[player]) continue;
-    Session& session = *sessions_[player];
-    const std::span<const std::uint32_t> visible = interest_.visible_from(table.position(player));
-    setup_.watcher.view_chosen(player, visible, table);
-    session.sender.update_view(number, visible, table);
-    if (!session.endpoint.has_room(now_ns)) {
-      setup_.watcher.snapshot_sent(player, number, {.arrives = false});
-      continue;
-    }
-    SnapshotHeader header{
-        .queue_depth = static_cast<std::uint32_t>(scenario_.inputs.target_depth),
-        .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < max_echo_hold_ns,
-        .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
-    acknowledge_commands(player, header);
-    setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table, writer_));
-    if (audit_) audit_->sent(player, session.sender.view());
-  }
-  records_.close_snapshot();
-  if (scenario_.host_plays) local_records_.close_snapshot();
+  SnapshotHeader header{
+      .queue_depth = static_cast<std::uint32_t>(scenario_.inputs.target_depth),
+      .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < max_echo_hold_ns,
+      .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
+  acknowledge_commands(player, header);
+  setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table));
+  if (audit_) audit_->sent(player, session.sender.view());
 }
 
 void Host::send_messages(Nanos now_ns) {
@@ -112,7 +114,10 @@ void Host::receive(std::uint32_t player, Nanos now_ns, Bytes message) {
   BitReader reader(message);
   const auto type = static_cast<PacketType>(reader.read(kPacketTypeBits));
   if (type == PacketType::kMessages) {
-    const auto relay = [&](std::size_t kind) { relay_message(player, kind, now_ns); };
+    const auto relay = [&](std::size_t kind) {
+      if (scenario_.messages[kind].route == MessageRoute::kClientToAll)
+        unrelayed_.of(player).emplace_back(player, kind);
+    };
     // std::cref keeps std::function from allocating.
     if (session.messages) session.messages->receive(now_ns, reader, std::cref(relay));
     return;
@@ -132,12 +137,27 @@ void Host::read_client_header(Session& session, Nanos now_ns, BitReader& reader)
     session.round_trip.add(std::max<Nanos>(0, now_ns - *sent_ns - header.ack.held * kStampNanos));
 }
 
-void Host::relay_message(std::uint32_t origin, std::size_t type, Nanos now_ns) {
-  if (scenario_.messages[type].route != MessageRoute::kClientToAll) return;
-  for (std::uint32_t player = 0; player < sessions_.size(); ++player) {
-    Session* session = player == origin ? nullptr : sessions_[player].get();
-    if (session != nullptr && session->messages) session->messages->queue(now_ns, type, origin);
-  }
+void Host::take_arrivals() {
+  unrelayed_.for_each([&](auto& messages) {
+    for (const auto& [origin, type] : messages) {
+      setup_.message_watcher.message_relayed(origin);
+      for (std::uint32_t player = 0; player < sessions_.size(); ++player)
+        if (Session* session = sessions_[player].get(); player != origin && session != nullptr && session->messages)
+          session->messages->queue(next_tick_ns_, type, origin);
+    }
+    messages.clear();
+  });
+}
+
+BothWays<Ledger> Host::take_ledgers() {
+  BothWays<Ledger> all;
+  work_.for_each([&](Workspace& work) {
+    all.down.merge(work.ledger);
+    all.up.merge(work.up_ledger);
+    work.ledger.clear();
+    work.up_ledger.clear();
+  });
+  return all;
 }
 
 }  // namespace netplay

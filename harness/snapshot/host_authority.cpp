@@ -54,7 +54,6 @@ class PredictingClient final : public Client {
 
   void send_packet(Nanos now_ns, ClientHeader header) override {
     const CommandCodec& codec = setup_.protocol.commands;
-    Ledger& ledger = setup_.ledgers.up;
     Ring<Prediction>& history = predictor_.history();
     const std::int64_t base = history.empty() ? -1 : history.front().number;
     const std::int64_t first = first_to_send_ = std::max({first_to_send_, applied_ + 1, base + 1});
@@ -78,12 +77,12 @@ class PredictingClient final : public Client {
         if (++command.packets >= redundancy) first_to_send_ = number + 1;
       }
     });
-    ledger.add(Overhead::kInputHeader, header_bits);
-    ledger.add(Overhead::kMomentDrawn,
-               writer_.bit_count() - header_bits - std::size_t{count} * scenario_.schema.input.bits);
-    ledger.count_commands(count);
+    ledger_.add(Overhead::kInputHeader, header_bits);
+    ledger_.add(Overhead::kMomentDrawn,
+                writer_.bit_count() - header_bits - std::size_t{count} * scenario_.schema.input.bits);
+    ledger_.count_commands(count);
     const Cargo cargo = count > 0 ? Cargo{"command", first, first + count - 1} : Cargo{"acknowledgement"};
-    const bool arrives = endpoint_.send(now_ns, ledger.finish_packet(writer_), cargo).arrives;
+    const bool arrives = endpoint_.send(now_ns, ledger_.finish_packet(writer_), cargo).arrives;
     if (count > 0) setup_.watcher.commands_sent(player_, first, first_to_send_, arrives);
   }
 
@@ -129,7 +128,7 @@ class PredictingClient final : public Client {
   }
 
   void draw_scene(Nanos /*local_ns*/, Nanos host_moment_ns) override {
-    scene_.draw(replica_.entities(), [=](const RemoteEntity& /*entity*/) { return host_moment_ns; });
+    scene_.draw(replica_, host_moment_ns, [=](const RemoteEntity& /*entity*/) { return host_moment_ns; });
     frame_.shown_command =
         predictor_.started() && scenario_.prediction.enabled ? predictor_.history().back().number : applied_;
     frame_.smoothing_offset = smoothing_offset_;
@@ -150,8 +149,8 @@ class PredictingClient final : public Client {
 
 class HostAuthority final : public Host {
  public:
-  explicit HostAuthority(const HostSetup& setup)
-      : Host(setup), commands_(scenario_.player_count()), scratch_words_(scenario_.schema.input.word_count) {
+  HostAuthority(const HostSetup& setup, ThreadTeam& team)
+      : Host(setup, team), commands_(scenario_.player_count()), scratch_words_(scenario_.schema.input.word_count) {
     if (scenario_.prediction.others != CommandGuess::kOff) forwarded_.emplace(scenario_);
   }
 
@@ -187,9 +186,10 @@ class HostAuthority final : public Host {
       if (sessions_[player]) apply_commands(player, *commands_[player], now_ns);
     Host::simulate(now_ns);
     resolve_shots();
-    for (std::optional<Commands>& commands : commands_)
-      if (commands && std::exchange(commands->unreported, false))
+    team_.for_each_item([&](std::uint32_t player) {
+      if (std::optional<Commands>& commands = commands_[player]; commands && std::exchange(commands->unreported, false))
         setup_.watcher.command_applied(now_ns, commands->applied);
+    });
     for (std::uint32_t player = 0; forwarded_ && player < sessions_.size(); ++player) {
       if (!sessions_[player]) continue;
       const InputQueue& queue = commands_[player]->queue;
@@ -310,6 +310,8 @@ class HostAuthority final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Host> make_host_authority(const HostSetup& setup) { return std::make_unique<HostAuthority>(setup); }
+std::unique_ptr<Host> make_host_authority(const HostSetup& setup, ThreadTeam& team) {
+  return std::make_unique<HostAuthority>(setup, team);
+}
 
 }  // namespace netplay

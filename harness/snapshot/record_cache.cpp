@@ -23,16 +23,16 @@ RecordCache::Body& RecordCache::encode(std::uint32_t slot, FieldMask fields, con
   return bodies_.back();
 }
 
-void RecordCache::close_snapshot() {
+void RecordCache::close_snapshot(Ledger& ledger) {
   for (const Body& body : std::span(bodies_).subspan(1)) {
     newest_of_slot_[body.slot] = 0;
     const std::size_t kind = protocol_.schema.kind_of_slot[body.slot];
     const Layout& layout = protocol_.schema.kinds[kind].layout;
     const std::size_t field_bits =
-        count_field_bits(ledger_, protocol_.field_labels[kind], layout, body.fields, body.uses);
+        count_field_bits(ledger, protocol_.field_labels[kind], layout, body.fields, body.uses);
     const std::size_t mask_bits = body.fields == 0 || body.fields == layout.all_fields ? 0 : layout.field_count;
-    ledger_.add(Overhead::kChangeMasks, body.uses * mask_bits);
-    ledger_.add(Overhead::kEntityIds, body.uses * (body.bits - mask_bits - field_bits));
+    ledger.add(Overhead::kChangeMasks, body.uses * mask_bits);
+    ledger.add(Overhead::kEntityIds, body.uses * (body.bits - mask_bits - field_bits));
   }
   bodies_.resize(1);
   words_used_ = 0;

@@ -10,8 +10,8 @@ namespace netplay {
 /// so each record's body is encoded only once.
 class RecordCache {
  public:
-  RecordCache(const Protocol& protocol, Ledger& ledger)
-      : protocol_(protocol), ledger_(ledger), newest_of_slot_(protocol.schema.slot_count()), bodies_(1) {}
+  explicit RecordCache(const Protocol& protocol)
+      : protocol_(protocol), newest_of_slot_(protocol.schema.slot_count()), bodies_(1) {}
 
   /// Writes an entity's record. With no `fields` it despawns the entity, and with all of them it spawns the entity.
   void write(BitCursor& cursor, std::uint32_t slot, FieldMask fields, const EntityTable& table) {
@@ -25,7 +25,7 @@ class RecordCache {
     const std::uint32_t index = newest_of_slot_[slot];
     netplay::prefetch(index != 0 ? static_cast<const void*>(&bodies_[index]) : table.words(slot));
   }
-  void close_snapshot();  ///< Counts the written bits in the ledger, and empties the cache. Call it after a snapshot.
+  void close_snapshot(Ledger& ledger);  ///< Counts the written bits, and empties the cache. Call it after a snapshot.
 
  private:
   struct Body {  ///< One encoded record, without the slot number that comes before it.
@@ -40,7 +40,6 @@ class RecordCache {
   [[gnu::noinline]] Body& encode(std::uint32_t slot, FieldMask fields, const EntityTable& table);
 
   const Protocol& protocol_;
-  Ledger& ledger_;
   std::vector<std::uint32_t> newest_of_slot_;  ///< For each slot: the index of its newest body, or 0.
   std::vector<Body> bodies_;                   ///< Index 0 is unused, and means "none".
   std::vector<Word> words_;                    ///< The encoded bits of all bodies.

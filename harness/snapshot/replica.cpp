@@ -58,8 +58,14 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
     kinds_with_position_due_ |= std::uint64_t{due != 0 ? 1U : 0U} << kind;
   }
   if (header.full) reset_snapshot_ = std::max(reset_snapshot_, part.number - header.age);
+  may_have_stale_ = (may_have_stale_ || header.full) && std::ranges::any_of(entities_, [&](const RemoteEntity& entity) {
+                      return entity.exists() && entity.last_record_snapshot < reset_snapshot_;
+                    });
   ack_.needs_full = !read_records(reader, part, rates.time_of_snapshot(part.number));
-  if (!spawned_.empty()) merge_spawned();
+  if (!spawned_.empty()) {
+    merge_spawned();
+    find_ranges();
+  }
   if (ack_.needs_full) return DecodeResult::kMalformed;
   if (!protocol_.scenario.snapshots.distance_rates.empty()) mark_far_entities();
   part.is_first_of_snapshot = part.number > newest_;
@@ -106,7 +112,7 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
     const std::uint32_t gap = reader.read_gamma();
     const std::uint32_t slot = gap == 0 ? end_slot : next_slot + gap - 1;
     if (reader.failed() || (gap != 0 && slot >= end_slot)) return false;
-    for (; next != end && next->slot < slot; ++next) handle_no_record(*next, part, stamp_ns);
+    if (next != end && next->slot < slot) next = pass_over(next, slot, part, stamp_ns);
     if (gap == 0) return true;
     next_slot = slot + 1;
     prefetch_ahead(next, end);
@@ -137,17 +143,38 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
 inline void Replica::handle_record(RemoteEntity& entity, FieldMask fields, const DecodedPart& part,
                                    Nanos stamp_ns) const {
   entity.last_record_snapshot = part.number;
-  if (entity.interpolates_snapshots && ((fields & entity.kind->position.fields()) != 0 || is_position_due(entity)))
-    entity.buffer_state(stamp_ns);
+  if (!entity.interpolates_snapshots || ((fields & entity.kind->position.fields()) == 0 && !is_position_due(entity)))
+    return;
+  entity.buffer_state(stamp_ns);
+  entity.interpolates_snapshots = !entity.is_scenery;
 }
 
-void Replica::handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns) {
-  if (!entity.exists()) return;
-  if (entity.last_record_snapshot < reset_snapshot_)
-    despawn(entity, stamp_ns);
-  else if (part.header.complete && entity.interpolates_snapshots && is_position_due(entity) &&
-           is_in_turn(entity, part.number))
-    entity.buffer_state(stamp_ns);
+RemoteEntity* Replica::pass_over(RemoteEntity* next, std::uint32_t slot, const DecodedPart& part, Nanos stamp_ns) {
+  for (const RemoteEntity* const end = entities_.data() + entities_.size(); next != end && next->slot < slot;) {
+    if (next->is_scenery && !may_have_stale_) {
+      RemoteEntity* const end_of_kind = entities_.data() + ranges_[next->kind_index].end;
+      next = slot >= next->kind->end_slot()
+                 ? end_of_kind
+                 : std::ranges::lower_bound(next, end_of_kind, slot, {}, &RemoteEntity::slot);
+      continue;
+    }
+    RemoteEntity& entity = *next++;
+    if (!entity.exists()) continue;
+    if (entity.last_record_snapshot < reset_snapshot_)
+      despawn(entity, stamp_ns);
+    else if (part.header.complete && entity.interpolates_snapshots && is_position_due(entity) &&
+             is_in_turn(entity, part.number))
+      entity.buffer_state(stamp_ns);
+  }
+  return next;
+}
+
+void Replica::find_ranges() {
+  std::size_t first = 0;
+  for (KindRange& range : ranges_) {
+    range.first = first;
+    range.end = first += range.count;
+  }
 }
 
 void Replica::mark_far_entities() {
@@ -190,7 +217,9 @@ RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_
     if (spares.empty()) spares.emplace_back(protocol_.schema.kinds[kind], scenario.interpolation);
     spawned_.push_back(std::move(spares.back()));
     spares.pop_back();
+    ++ranges_[kind].count;
   }
+  ++ranges_[kind].changes;
   RemoteEntity& entity = held != nullptr ? *held : spawned_.back();
   entity.despawn_ns = kNever;
   if (held != nullptr && entity.generation == generation) return entity;
@@ -198,6 +227,7 @@ RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_
   entity.generation = generation;
   entity.kind_index = kind;
   entity.was_drawn = false;
+  entity.is_scenery = protocol_.is_scenery(*entity.kind);
   entity.seen = {{}, slot, generation, kind == 0, entity.kind->compensated};
   const bool relayed = protocol_.relays(kind);
   entity.interpolates_snapshots = slot != player_ && !relayed && entity.kind->position.exists();
@@ -212,6 +242,7 @@ RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_
 void Replica::despawn(RemoteEntity& entity, Nanos stamp_ns) {
   entity.despawn_ns = std::min(entity.despawn_ns, stamp_ns);
   first_despawn_ns_ = std::min(first_despawn_ns_, stamp_ns);
+  ++ranges_[entity.kind_index].changes;
 }
 
 void Replica::remove_despawned(Nanos moment_ns) {
@@ -220,6 +251,8 @@ void Replica::remove_despawned(Nanos moment_ns) {
   for (RemoteEntity& entity : entities_) {
     if (entity.despawn_ns <= moment_ns) {
       Entities& spares = spares_[entity.kind_index];
+      --ranges_[entity.kind_index].count;
+      ++ranges_[entity.kind_index].changes;
       spares.push_back(std::move(entity));
       continue;
     }
@@ -228,6 +261,7 @@ void Replica::remove_despawned(Nanos moment_ns) {
     ++kept_end;
   }
   entities_.erase(kept_end, entities_.end());
+  find_ranges();
 }
 
 }  // namespace netplay

@@ -20,8 +20,10 @@ struct RemoteEntity {  ///< A client's copy of one entity.
   std::uint8_t generation = 0;  ///< Tells apart the entities that use this slot one after another.
   std::uint8_t kind_index = 0;  ///< An index into `Schema::kinds`.
   bool was_drawn = false;       ///< Whether any frame has drawn the entity since it spawned.
+  bool is_scenery = false;      ///< See `Protocol::is_scenery`.
   bool is_far = false;          ///< Whether snapshots.distance_rates may thin its updates.
-  /// Whether snapshots feed `buffer`. False for the own player, a relayed player, and a kind with no position.
+  /// Whether snapshots feed `buffer`. False for the own player, a relayed player, a kind with no position, and
+  /// scenery once it has its first state.
   bool interpolates_snapshots = false;
   /// The time of the snapshot that despawned it. The client draws it until playback reaches that time.
   Nanos despawn_ns = kNever;
@@ -53,8 +55,14 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
  public:
   using Entities = std::vector<RemoteEntity>;
 
+  struct KindRange {  ///< Where the entities of one kind are in `entities()`.
+    std::size_t first = 0, end = 0;
+    std::size_t count = 0;      ///< Unlike those, it includes what the part being read has spawned.
+    std::uint64_t changes = 0;  ///< Counts their spawns, despawns and removals.
+  };
+
   Replica(const Protocol& protocol, std::uint32_t player)
-      : protocol_(protocol), player_(player), spares_(protocol.schema.kinds.size()) {}
+      : protocol_(protocol), player_(player), ranges_(protocol.schema.kinds.size()), spares_(ranges_.size()) {}
 
   /// Decodes a snapshot whose packet type has been read. After a missing baseline or a malformed record, the
   /// acknowledgement asks for a full snapshot, and deltas are refused until one arrives.
@@ -65,6 +73,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   /// Sorted by slot, with despawned entities that are still drawn. `decode` and `forget_until` invalidate the span.
   std::span<const RemoteEntity> entities() const { return entities_; }
   std::span<RemoteEntity> entities() { return entities_; }
+  const KindRange& range_of(std::size_t kind) const { return ranges_[kind]; }
   const RemoteEntity* find(std::uint32_t slot) const;  ///< Null if the client has no entity in that slot.
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
   /// Under client authority, snapshots do not move the client's own player, so the client says where that is.
@@ -95,9 +104,11 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
            protocol_.far_snapshots.is_surely_due(own_position_, entity.newest_position(), snapshot + entity.slot);
   }
   void merge_spawned();  ///< Moves `spawned_` into `entities_`, and keeps the order of slots.
-  /// For an entity that the part leaves out: it has despawned if the host has reset since its last record. Otherwise,
-  /// if its position was due and the snapshot is complete, it has not moved.
-  void handle_no_record(RemoteEntity& entity, const DecodedPart& part, Nanos stamp_ns);
+  void find_ranges();    ///< Call it after entities were added or removed.
+  /// Handles the entities from `next` on that are below `slot`, which the part leaves out. Returns the one after them.
+  /// One has despawned if the host has reset since its last record. Otherwise, if its position was due and the snapshot
+  /// is complete, it has not moved.
+  RemoteEntity* pass_over(RemoteEntity* next, std::uint32_t slot, const DecodedPart& part, Nanos stamp_ns);
   void despawn(RemoteEntity& entity, Nanos stamp_ns);  ///< Marks the entity gone from `stamp_ns`. Removal is later.
   void record_for_ack(const DecodedPart& part);        ///< Marks the part as received.
   void remove_despawned(Nanos moment_ns);  ///< Moves the entities that despawned by this moment into `spares_`.
@@ -106,6 +117,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   std::uint32_t player_;  ///< The slot of this client's own player.
   Vec3 own_position_;     ///< Where the host last had that player. It is kept only for snapshots.distance_rates.
   Entities entities_;
+  std::vector<KindRange> ranges_;
   Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.
   std::uint64_t kinds_with_position_due_ = 0;  ///< One bit for each kind whose position is due in this snapshot.
   std::vector<Entities> spares_;               ///< A pool for each kind, so that spawning does not allocate.
@@ -113,6 +125,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   std::int64_t newest_ = -1;                   ///< The number of the newest decoded snapshot, or -1.
   std::uint64_t snapshots_held_ = 0;  ///< One bit for each recent snapshot that was decoded. Bit 0 is the newest.
   std::int64_t reset_snapshot_ = -1;  ///< The host's last full resend. An entity with no record since has despawned.
+  bool may_have_stale_ = false;       ///< Whether such an entity may still exist.
   Acknowledgement ack_;               ///< Which snapshot packets have arrived, to be reported to the host.
 };
 

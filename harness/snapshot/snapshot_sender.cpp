@@ -33,13 +33,13 @@ void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint3
   }
   if (same == view_.size() && same == visible.size()) return;
 
-  next_view_.clear();
+  work_.next_view.clear();
   auto old = view_.begin() + static_cast<std::ptrdiff_t>(same);
   const auto despawn_those_below = [&](std::uint32_t slot) {
     for (; old != view_.end() && old->slot < slot; ++old) {
       const bool client_knows = old->generation == 0 && old->confirmed;
       if (!client_knows)
-        next_view_.push_back(
+        work_.next_view.push_back(
             old->generation == 0 ? *old : ViewEntry{.slot = old->slot, .kind = old->kind, .since_snapshot = number});
     }
   };
@@ -47,20 +47,20 @@ void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint3
     despawn_those_below(slot);
     const bool has_slot = old != view_.end() && old->slot == slot;
     if (has_slot && old->generation == table.generation(slot)) {
-      next_view_.push_back(*old);
-      next_view_.back().dirty |= table.just_changed(slot);
+      work_.next_view.push_back(*old);
+      work_.next_view.back().dirty |= table.just_changed(slot);
     } else {
-      next_view_.push_back({.slot = slot,
-                            .generation = table.generation(slot),
-                            .kind = protocol_.schema.kind_of_slot[slot],
-                            .since_snapshot = number,
-                            .dirty = protocol_.schema.kind_at(slot).layout.all_fields});
+      work_.next_view.push_back({.slot = slot,
+                                 .generation = table.generation(slot),
+                                 .kind = protocol_.schema.kind_of_slot[slot],
+                                 .since_snapshot = number,
+                                 .dirty = protocol_.schema.kind_at(slot).layout.all_fields});
     }
     if (has_slot) ++old;
   }
   despawn_those_below(protocol_.schema.slot_count());
   view_.resize(same);
-  view_.insert(view_.end(), next_view_.begin(), next_view_.end());
+  view_.insert(view_.end(), work_.next_view.begin(), work_.next_view.end());
 }
 
 void SnapshotSender::list_records(std::int64_t number) {
@@ -94,7 +94,7 @@ void SnapshotSender::list_records(std::int64_t number) {
 // Spawns and despawns do not wait for their turn, and neither does a record that the budget left out of its last one.
 void SnapshotSender::hold_back_far_records(std::int64_t number, const EntityTable& table) {
   const FieldMask always_dirty = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
-  next_records_.clear();
+  work_.next_records.clear();
   auto listed = records_.begin();
   for (std::uint32_t place = 0; place < view_.size(); ++place) {
     const ViewEntry& entry = view_[place];
@@ -110,9 +110,9 @@ void SnapshotSender::hold_back_far_records(std::int64_t number, const EntityTabl
       for (std::int64_t missed = number - 1; missed >= 0 && !is_kept(missed + entry.slot, fraction); --missed)
         record.fields |= (entry.dirty | always_dirty) & protocol_.due_fields(entry.kind, missed);
     }
-    if (is_listed || record.fields != 0) next_records_.push_back(record);
+    if (is_listed || record.fields != 0) work_.next_records.push_back(record);
   }
-  records_.swap(next_records_);
+  records_.swap(work_.next_records);
 }
 
 bool SnapshotSender::is_still_joining() {
@@ -132,8 +132,20 @@ std::size_t SnapshotSender::body_bits(const Record& record) const {
   return bits;
 }
 
+std::size_t SnapshotSender::bits_of_records() const {
+  std::size_t bits = 0;
+  std::uint32_t next_slot = 0;
+  for (const Record& record : records_)
+    bits += gamma_bits(record.slot + 1 - std::exchange(next_slot, record.slot + 1)) + body_bits(record);
+  return bits;
+}
+
 // The client's own player goes first. Each waiting entity gains its kind's priority with every snapshot.
 bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
+  if (bits_of_records() <= room_bits) {
+    for (const Record& record : records_) view_[record.place].priority = 0;
+    return true;
+  }
   for (const Record& record : records_) view_[record.place].priority += protocol_.schema.kind_at(record.slot).priority;
   std::ranges::sort(records_, [&](const Record& a, const Record& b) {
     if ((a.slot == player_) != (b.slot == player_)) return a.slot == player_;
@@ -160,9 +172,8 @@ bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
     *after = record;
     ++kept_end;
   }
-  const bool all_fit = kept_end == records_.end();
   records_.erase(kept_end, records_.end());
-  return all_fit;
+  return false;
 }
 
 std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const {
@@ -175,8 +186,8 @@ std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_s
   return records_.size();
 }
 
-SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
-                                  BitWriter& writer) {
+SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table) {
+  BitWriter& writer = work_.writer;
   const HeaderShape& shape = protocol_.shape;
   header.number = static_cast<std::uint32_t>(number);
   header.full = !baseline_;
@@ -201,9 +212,9 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
       cursor.field(PacketType::kSnapshotOrCommands, kPacketTypeBits);
       header.serialize(cursor, shape);
     });
-    ledger_.add(Overhead::kSnapshotHeader, writer.bit_count());
+    work_.ledger.add(Overhead::kSnapshotHeader, writer.bit_count());
     write_records(writer, records, header.first_slot, table);
-    const Sent outcome = endpoint_.send(now_ns, ledger_.finish_packet(writer), {"snapshot", number, number});
+    const Sent outcome = endpoint_.send(now_ns, work_.ledger.finish_packet(writer), {"snapshot", number, number});
     sent.bytes += writer.bytes().size();
     sent.packets += outcome.packets;
     sent.arrives &= outcome.arrives;
@@ -223,7 +234,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
 void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                                    const EntityTable& table) {
   if (records.size() > kPrefetchThresholdRecords)
-    for (const Record& record : records) cache_.prefetch(record.slot, table);
+    for (const Record& record : records) work_.cache.prefetch(record.slot, table);
   std::size_t gap_bits = gamma_bits(0);
   writer.append(max_snapshot_bits_, [&](BitCursor& cursor) {
     for (const Record& record : records) {
@@ -235,11 +246,11 @@ void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> re
         gap_bits += gamma_bits(record.slot - next_slot + 1);
       }
       next_slot = record.slot + 1;
-      cache_.write(cursor, record.slot, record.fields, table);
+      work_.cache.write(cursor, record.slot, record.fields, table);
     }
     cursor.gamma(0);
   });
-  ledger_.add(Overhead::kEntityIds, gap_bits);
+  work_.ledger.add(Overhead::kEntityIds, gap_bits);
 }
 
 std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table) {

@@ -21,31 +21,40 @@ class SnapshotSender {
     double priority = 0;              ///< Grows with each snapshot that leaves it out, and is 0 once it is sent.
   };
 
-  SnapshotSender(const Protocol& protocol, std::uint32_t player, Endpoint& endpoint, Ledger& ledger, RecordCache& cache)
-      : protocol_(protocol),
-        player_(player),
-        endpoint_(endpoint),
-        ledger_(ledger),
-        cache_(cache),
-        max_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
-
-  /// Sets which slots the client should have in snapshot `number`. `visible` is sorted. Call it for unsent ones too.
-  void update_view(std::int64_t number, std::span<const std::uint32_t> visible, const EntityTable& table);
-  /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
-  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
-                    BitWriter& writer);
-  /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
-  std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
-
-  std::span<const ViewEntry> view() const { return view_; }  ///< The entities in the client's view, sorted by slot.
-
- private:
   /// One entity in a snapshot. With no `fields` it despawns the entity, and with all of them it spawns the entity.
   struct Record {
     std::uint32_t slot = 0;
     std::uint32_t place = 0;  ///< The entity's index in `view_` when the record was made.
     FieldMask fields = 0;
   };
+  /// What the senders of one thread share. One set of buffers stays in the CPU cache, where one for each would not.
+  struct Workspace {
+    explicit Workspace(const Protocol& protocol) : ledger(protocol.labels.size()), cache(protocol) {}
+
+    Ledger ledger;  ///< The bits that they sent. Those of the records are added by `RecordCache::close_snapshot`.
+    RecordCache cache;
+    BitWriter writer;
+    std::vector<ViewEntry> next_view;
+    std::vector<Record> records, next_records;
+  };
+
+  SnapshotSender(const Protocol& protocol, std::uint32_t player, Endpoint& endpoint, Workspace& workspace)
+      : protocol_(protocol),
+        player_(player),
+        endpoint_(endpoint),
+        work_(workspace),
+        max_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
+
+  /// Sets which slots the client should have in snapshot `number`. `visible` is sorted. Call it for unsent ones too.
+  void update_view(std::int64_t number, std::span<const std::uint32_t> visible, const EntityTable& table);
+  /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
+  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table);
+  /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
+  std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
+
+  std::span<const ViewEntry> view() const { return view_; }  ///< The entities in the client's view, sorted by slot.
+
+ private:
   struct SentPart {  ///< A sent snapshot, or one part of a split one, that awaits its acknowledgement.
     std::int64_t sequence = 0;
     std::int64_t snapshot = 0;
@@ -58,6 +67,7 @@ class SnapshotSender {
   void hold_back_far_records(std::int64_t number, const EntityTable& table);  ///< Applies snapshots.distance_rates.
   bool is_still_joining();  ///< Whether the client has yet to acknowledge some of what was in its first view.
   std::size_t body_bits(const Record& record) const;  ///< The size of a record, not counting its slot number.
+  std::size_t bits_of_records() const;                ///< The size of all of `records_` in one packet.
   bool keep_most_urgent(std::size_t room_bits);       ///< Cuts `records_` to fit. Returns whether all of them fit.
   /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
@@ -68,15 +78,12 @@ class SnapshotSender {
   const Protocol& protocol_;
   std::uint32_t player_;  ///< The client's own player, which is also that player's slot.
   Endpoint& endpoint_;
-  Ledger& ledger_;
-  RecordCache& cache_;
-  std::size_t max_snapshot_bits_;         ///< An upper bound on a snapshot's size, to reserve buffer space.
-  std::vector<ViewEntry> view_;           ///< Sorted by slot.
-  std::vector<ViewEntry> next_view_;      ///< Scratch space for `update_view`.
-  std::vector<Record> records_;           ///< The records of the snapshot that is being sent.
-  std::vector<Record> next_records_;      ///< Scratch space for `hold_back_far_records`.
-  Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
-  std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
+  Workspace& work_;
+  std::vector<Record>& records_ = work_.records;  ///< The records of the snapshot that is being sent.
+  std::size_t max_snapshot_bits_;                 ///< An upper bound on a snapshot's size, to reserve buffer space.
+  std::vector<ViewEntry> view_;                   ///< Sorted by slot.
+  Ring<SentPart> sent_parts_;                     ///< Sent, and newer than the newest acknowledgement.
+  std::int64_t newest_sequence_ = -1;             ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
   std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.
   bool has_joined_ = false;

@@ -55,7 +55,8 @@ class Ledger {
     add(Overhead::kPadding, sent);
   }
   void clear() { *this = Ledger(bits_.size()); }
-  void merge(const Ledger& other) {  ///< Adds the other ledger's bits, label by label, but not its count of commands.
+  void merge(const Ledger& other) {  ///< Adds the other ledger's bits, label by label.
+    commands_ += other.commands_;
     bits_.resize(other.bits_.size());
     for (std::size_t label = 0; label < bits_.size(); ++label) bits_[label] += other.bits_[label];
   }

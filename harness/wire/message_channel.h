@@ -31,6 +31,8 @@ class MessageWatcher {
  public:
   virtual ~MessageWatcher() = default;
   virtual void host_message_made(std::size_t /*type*/, Nanos /*now_ns*/) {}  ///< Once for all recipients.
+  /// The host is about to queue the oldest message that this player has sent to all, for each of the others.
+  virtual void message_relayed(std::uint32_t /*origin*/) {}
   /// If the backlog is full, `accepted` is false and the id's sequence number is meaningless.
   virtual void message_queued(const MessageId& /*id*/, Nanos /*now_ns*/, bool /*accepted*/) {}
   virtual void message_resent(const MessageId& /*id*/) {}  ///< Called for each part that is sent again.

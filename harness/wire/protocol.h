@@ -39,6 +39,9 @@ class Protocol {
   }
   /// Whether snapshots.distance_rates thins this kind's updates. A client's prediction needs all of them.
   bool thins_with_distance(const Kind& kind) const { return far_snapshots.is_on() && !kind.predicted; }
+  /// Whether a client can keep this kind's entities as it first drew them. With split snapshots it cannot, because the
+  /// age of each entity's newest state tells how much of a frame is unbuffered.
+  bool is_scenery(const Kind& kind) const { return kind.is_static() && !shape.split; }
   /// True for players under client authority. The host relays their states, and snapshots only spawn and despawn them.
   bool relays(std::size_t kind) const { return kind == 0 && scenario.rates.relay_hz > 0; }
   /// The field with a player's forwarded commands, or 0 if there is none. A client's own player is updated without it.

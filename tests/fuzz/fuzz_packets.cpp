@@ -36,13 +36,12 @@ class ForgedMatch {
  public:
   explicit ForgedMatch(const Scenario& scenario)
       : protocol_(scenario),
-        ledgers_{Ledger(protocol_.labels.size()), Ledger(protocol_.labels.size())},
         links_{Link({.plan = scenario.players[0].link.down}), Link({.plan = scenario.players[0].link.up})},
         wires_{Wire(scenario.transport, links_.down), Wire(scenario.transport, links_.up)},
         ends_{Endpoint(scenario.transport, Direction::kDown, wires_.down),
               Endpoint(scenario.transport, Direction::kUp, wires_.up)},
         host_((scenario.authority == Authority::kHost ? make_host_authority : make_client_authority)(
-            {protocol_, 1, ledgers_, watcher_, message_watcher_})),
+            {protocol_, 1, watcher_, message_watcher_}, team_)),
         client_(host_->join(0, 0, ends_)) {}
 
   void arrive(Direction direction, Bytes datagram) {
@@ -54,6 +53,7 @@ class ForgedMatch {
 
   void tick() {
     now_ns_ = host_->next_tick_ns();
+    host_->take_arrivals();
     host_->tick(now_ns_);
     while (client_->next_wake_ns() <= now_ns_) client_->wake(now_ns_);
     for (Endpoint* end : {&ends_.down, &ends_.up}) end->wake(now_ns_);
@@ -63,7 +63,7 @@ class ForgedMatch {
 
  private:
   Protocol protocol_;
-  BothWays<Ledger> ledgers_;
+  ThreadTeam team_{1, protocol_.scenario.player_count()};
   Watcher watcher_;
   MessageWatcher message_watcher_;
   BothWays<Link> links_;

@@ -213,7 +213,7 @@ TEST_F(Findings, TheHostsUplinkIsSharedByThosePresent) {
   const auto five_leave_at = [](const std::string& time) {
     return R"(--set 'events=[{"type":"leave","players":[3,4,5,6,7],"at":)" + time + "}]'";
   };
-  EXPECT_THAT(finding_kinds(json(flags + "--duration 20s " + five_leave_at("0"))), IsEmpty());
+  EXPECT_THAT(finding_kinds(json(flags + "--duration 20s " + five_leave_at("0"))), testing::Each("slow_join"));
   EXPECT_EQ(expect_traffic_fits(flags, 100)["metric"], "host_bandwidth.mean");
   const Json early = json(flags + "--duration 30s " + five_leave_at("4"));
   EXPECT_LT(figure(early, "host_bandwidth.mean"), 100);
