@@ -29,7 +29,10 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   for (const std::string& warning : search.scenario().warnings) console.warn(warning);
   runner.detail = Detail::kVerdict;
   BreakpointResult result = search.run([&](const char* stage, std::size_t count, double plays, const auto& task) {
-    runner.play_batch(stage, std::vector(count, 1.0), task, plays);
+    const auto search_one = [&](std::size_t index, const Runner::Play& play) {
+      task(index, [&](const Scenario& scenario) { return play(scenario, {}); });
+    };
+    runner.play_batch(stage, std::vector(count, 1.0), search_one, plays);
   });
   if (live) result.clock = live->clock;
   const std::string command =

@@ -58,7 +58,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
   runner.play_batch("playing", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     try {
-      outcomes[index] = play_one(scenarios[index]);
+      outcomes[index] = play_one(scenarios[index], {});
     } catch (const OutsideError& error) {
       if (!is_suite) throw;
       outcomes[index] = Crash{scenarios[index].resolved["name"].text(), error.what()};

@@ -4,7 +4,7 @@
 #include "cli/options/live_flags.h"
 #include "cli/options/scenario_flags.h"
 #include "cli/runner/runner.h"
-#include "harness/sweep/grid.h"
+#include "harness/sweep/rounds.h"
 
 namespace netplay {
 namespace {
@@ -94,19 +94,11 @@ int run_sweep(const Arguments& arguments, const Console& console) {
       console.warn(flag + " has no effect: with no expectations there is no recommendation to price; add --expect");
   if (is_shard && !outputs.writes_format("json")) console.warn("merge needs this shard's result; add --out FILE.json");
   const std::vector<std::size_t> numbers = cells_of_shard(shard, grid.cell_count());
-  std::vector<double> efforts(numbers.size());
-  std::ranges::transform(numbers, efforts.begin(), [&](std::size_t cell) { return grid.effort(cell); });
   runner.detail = grid.needs_client_figures() ? Detail::kClients : Detail::kVerdict;
   runner.live_game = live;
-  std::vector<SweepCell> cells(numbers.size());
-  runner.play_batch("sweeping", efforts, [&](std::size_t index, const Runner::Play& play_one) {
-    cells[index] = grid.play_cell(numbers[index], play_one);
-  });
-  const std::vector<std::size_t> retried = cells_to_retry(grid.definition(), cells, is_shard);
-  const auto retry = [&](std::size_t index, const Runner::Play& play_one) {
-    grid.play_longer_delays(numbers[retried[index]], cells[retried[index]], play_one);
-  };
-  runner.play_batch("trying longer delays", std::vector(retried.size(), 1.0), retry, 2);
+  std::vector<SweepCell> cells = play_cells(
+      grid, numbers, is_shard,
+      [&](const char* stage, const auto& efforts, const auto& task) { runner.play_batch(stage, efforts, task); });
   const Result result = is_shard ? Result(shard_result(grid.definition(), shard, std::move(cells)))
                                  : judge_sweep(grid.definition(), std::move(cells));
   stop_if_interrupted();
@@ -117,7 +109,7 @@ int run_sweep(const Arguments& arguments, const Console& console) {
 
 Command sweep_command() {
   const std::string repeat_help =
-      fmt::format("Seeds per cell (default 1); auto uses {}, and up to {} while the cell's verdict is uncertain",
+      fmt::format("Seeds per cell (default 1); auto gives {} to {} to each cell that can change the answer",
                   kMinAutoSeeds, kMaxAutoSeeds);
   const Flags grid = flag_group(
       "Grid",

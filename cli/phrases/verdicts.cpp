@@ -16,7 +16,9 @@ StyledText cell_mark(CellStatus status, bool uncertain, const SweepResult& sweep
 
 StyledText choice_mark(const SweepChoice& choice, const SweepResult& sweep) {
   if (sweep.recommends(choice)) return {choice.uncertain ? "BEST?" : "BEST", Style::kGood};
-  return cell_mark(choice.status, choice.uncertain, sweep);
+  StyledText mark = cell_mark(choice.status, choice.uncertain, sweep);
+  if (choice.is_cut_short) mark.text += "*";
+  return mark;
 }
 
 std::string choice_caption(const SweepChoice& choice, const SweepResult& sweep) {

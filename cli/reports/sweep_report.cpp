@@ -193,8 +193,8 @@ std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   std::vector<std::string> parts{counted(as_number(sweep.cells.size()), "cell"),
                                  counted(scenario["repeat"].number(), "seed") + " each"};
   const std::uint32_t most_seeds = std::ranges::max_element(sweep.cells, {}, &SweepCell::seeds)->seeds.value_or(0);
-  if (most_seeds > scenario["repeat"].number())
-    parts.back() = fmt::format("{} to {} seeds each", scenario["repeat"].number(), most_seeds);
+  const double fewest = std::ranges::any_of(sweep.cells, &SweepCell::is_cut_short) ? 1 : scenario["repeat"].number();
+  if (most_seeds > fewest) parts.back() = fmt::format("{} to {} seeds each", fewest, most_seeds);
   const auto is_fixed = [&](std::string_view path) {
     return sweep.vary.find(path) == nullptr && sweep.across.find(path) == nullptr;
   };
@@ -293,8 +293,17 @@ ReportBlock grid_block(const SweepResult& sweep) {
   const std::string remedy =
       sweep.max_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.max_seeds)
                       : "; --repeat auto adds seeds to settle it";
+  const bool stays_in_doubt =
+      std::ranges::any_of(sweep.choices, [](const SweepChoice& each) { return each.uncertain && !each.is_cut_short; });
   if (std::ranges::any_of(sweep.choices, &SweepChoice::uncertain))
-    block.notes.push_back({"Uncertain", "? marks a verdict that other seeds could reverse" + remedy});
+    block.notes.push_back(
+        {"Uncertain", "? marks a verdict that other seeds could reverse" + (stays_in_doubt ? remedy : "")});
+  if (const double count = as_number(std::ranges::count_if(sweep.cells, &SweepCell::is_cut_short)); count > 0)
+    block.notes.push_back(
+        {"Cut short",
+         fmt::format(
+             "{} stopped after one seed, because more could not change the recommendation. * marks their choices.",
+             counted(count, "cell"))});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
     const double count = as_number(std::ranges::count(sweep.cells, CellStatus::kSkipped, &SweepCell::status));
@@ -315,10 +324,12 @@ ReportBlock cells_block(const SweepResult& sweep) {
   for (const SweepCell& cell : sweep.cells) {
     std::vector<std::string> reasons;
     if (!was_played(cell.status)) reasons.push_back(printable(cell.reason));
+    if (cell.is_cut_short) reasons.emplace_back("cut short after one seed");
     for (const Finding& finding : cell.findings)
       if (finding.fails) reasons.push_back(printable(finding.kind));
     for (const Expectation& rule : cell.expectations)
-      if (!rule.passed || rule.uncertain) reasons.push_back(printable(rule.rule) + ": " + expectation_outcome(rule));
+      if (!rule.passed || (rule.uncertain && !cell.is_cut_short))
+        reasons.push_back(printable(rule.rule) + ": " + expectation_outcome(rule));
     block.rows.push_back({cell_mark(cell.status, false, sweep), settings_text(cell.settings),
                           was_played(cell.status) ? human(sweep.has_peers ? cell.cost : cell.host_kbit_per_second,
                                                           sweep.trade_off_cost().unit)

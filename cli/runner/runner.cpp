@@ -59,7 +59,8 @@ void Runner::play_batch(const std::string& label, const std::vector<double>& eff
       }
       progress.update(done.load(std::memory_order_relaxed) / all_effort);
     };
-    task(index, [&](const Scenario& scenario) {
+    task(index, [&](const Scenario& scenario, const SeedPlan& seeds) {
+      options.seeds = seeds;
       RunResult result = play(scenario, options);
       ++played;
       return result;

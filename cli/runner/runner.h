@@ -17,7 +17,7 @@ unsigned jobs_of(const Arguments& arguments);  ///< How many runs may be played 
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
  public:
-  using Play = std::function<RunResult(const Scenario&)>;  ///< Plays all seeds of one scenario.
+  using Play = std::function<RunResult(const Scenario&, const SeedPlan&)>;  ///< Plays all seeds of one scenario.
 
   /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
   /// Throws InputError if --jobs is not valid.

@@ -21,10 +21,11 @@ struct Job {
   Detail detail = Detail::kAll;
   /// A native game, or a library that it uses, may keep state that even unloading would not clear.
   bool needs_fresh_process = false;
+  std::optional<AutoSeeds> auto_seeds{};
 
   void serialize(JsonFields& json) {
     json("scenario", scenario)("timing", timing)("records", records)("detail", detail);
-    json("needs_fresh_process", needs_fresh_process);
+    json("needs_fresh_process", needs_fresh_process).if_any("auto_seeds", auto_seeds);
   }
 };
 
@@ -54,8 +55,9 @@ RunResult do_job(const Job& job) {
   game_status().call_site.start_run(scenario.seed);
   const auto on_progress = [](double fraction) { game_status().progress.store(fraction, std::memory_order_relaxed); };
   const ByteSink send_records = [](std::string_view bytes) { send_message(Tag::kRecords, bytes); };
-  return play_and_record(scenario, {.on_progress = on_progress, .timing = job.timing, .detail = job.detail},
-                         job.records ? send_records : nullptr);
+  return play_and_record(
+      scenario, {.on_progress = on_progress, .timing = job.timing, .detail = job.detail, .seeds = {job.auto_seeds}},
+      job.records ? send_records : nullptr);
 }
 
 }  // namespace
@@ -69,8 +71,8 @@ std::unique_ptr<WatchedProcess> Workers::take_or_start_worker(const std::string&
 
 RunResult Workers::play(const Scenario& scenario, const PlayOptions& options, const ByteSink& records) {
   const GameSource& source = scenario.game.source;
-  const Job job{with_library_path(scenario), options.timing, static_cast<bool>(records), options.detail,
-                !source.has_runtime};
+  const Job job{with_library_path(scenario), options.timing,         static_cast<bool>(records), options.detail,
+                !source.has_runtime,         options.seeds.automatic};
   std::unique_ptr<WatchedProcess> process = take_or_start_worker(source.library_path);
   WatchedProcess& worker = *process;
   worker.child().send(write_json_line(to_json(job)) + "\n");

@@ -45,34 +45,32 @@ const Figures& judged_by(const Measure& measure, const RunResult& result, std::s
 
 }  // namespace
 
-ConfidenceIntervals::ConfidenceIntervals(const Scenario& scenario) : scenario_(scenario) {
-  if (scenario.repeat == 1) return;
-  for (const FigureInfo& figure : scenario_.figures()) {
+ConfidenceIntervals::ConfidenceIntervals(const Scenario& scenario) {
+  for (const FigureInfo& figure : scenario.figures()) {
     if (!figure.applies) continue;
     for (const Statistic statistic : value_statistics(figure.is_distribution))
       figures_.push_back({{figure.name, statistic, figure.unit}, {}});
   }
-  for (const Rule& rule : scenario_.rules)
-    rules_.emplace_back(rule.measure.worst_client ? scenario_.player_count() : 1);
+  for (const Rule& rule : scenario.rules) rules_.emplace_back(rule.measure.worst_client ? scenario.player_count() : 1);
 }
 
-void ConfidenceIntervals::add(std::uint64_t seed, const RunResult& result) {
+void ConfidenceIntervals::add(const Scenario& scenario, std::uint64_t seed, const RunResult& result) {
   for (auto& [measure, statistics] : figures_) statistics.add(result.value_of(measure));
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-    const Measure& measure = scenario_.rules[rule].measure;
+    const Measure& measure = scenario.rules[rule].measure;
     for (std::size_t client = 0; client < rules_[rule].size(); ++client)
-      rules_[rule][client].add(scenario_.rules[rule].value_in(judged_by(measure, result, client)));
+      rules_[rule][client].add(scenario.rules[rule].value_in(judged_by(measure, result, client)));
   }
   if (runs_.size() == kMaxListedRuns) return;
   SeedResult& run = runs_.emplace_back(SeedResult{static_cast<const Figures&>(result), seed, result.passed});
-  if (runs_.size() * (scenario_.groups.size() + 1) > kMaxListedSubsets) return;
+  if (runs_.size() * (scenario.groups.size() + 1) > kMaxListedSubsets) return;
   run.groups = result.groups;
   run.worst_client = worst_client_of(result.clients);
 }
 
 // The worst client's interval runs from the worst of the clients' low ends to the worst of their high ends.
-std::optional<Interval> ConfidenceIntervals::rule_interval(std::size_t rule, const RunResult& pooled) const {
-  const Rule& judged = scenario_.rules[rule];
+std::optional<Interval> ConfidenceIntervals::rule_interval(const Rule& judged, std::size_t rule,
+                                                           const RunResult& pooled) const {
   const auto worse = [&](double a, double b) { return is_upper_limit(judged.op) ? std::max(a, b) : std::min(a, b); };
   std::optional<Interval> worst;
   for (std::size_t client = 0; client < rules_[rule].size(); ++client) {
@@ -87,11 +85,11 @@ std::optional<Interval> ConfidenceIntervals::rule_interval(std::size_t rule, con
   return worst;
 }
 
-void ConfidenceIntervals::add_to_result(RunResult& pooled) {
+void ConfidenceIntervals::add_to_result(const Scenario& scenario, RunResult& pooled) const {
   for (std::size_t index = 0; index < rules_.size(); ++index) {
-    const Rule& rule = scenario_.rules[index];
+    const Rule& rule = scenario.rules[index];
     Expectation& expectation = pooled.expectations[index];
-    const std::optional<Interval>& interval = expectation.interval = rule_interval(index, pooled);
+    const std::optional<Interval>& interval = expectation.interval = rule_interval(rule, index, pooled);
     expectation.has_multiple_seeds = true;
     expectation.uncertain = !expectation.reason && (interval ? rule.passes(interval->low) != rule.passes(interval->high)
                                                              : expectation.value.has_value());
@@ -99,7 +97,7 @@ void ConfidenceIntervals::add_to_result(RunResult& pooled) {
   pooled.has_multiple_seeds = true;
   for (const auto& [measure, statistics] : figures_)
     pooled.intervals.add(measure.name(), confidence_interval(pooled.value_of(measure), statistics, measure));
-  pooled.runs = std::move(runs_);
+  pooled.runs = runs_;
 }
 
 }  // namespace netplay

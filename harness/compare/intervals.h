@@ -15,15 +15,15 @@ class ConfidenceIntervals {
  public:
   explicit ConfidenceIntervals(const Scenario& scenario);
 
-  void add(std::uint64_t seed, const RunResult& result);  ///< Adds the result of a single seed.
-  /// Call this once. It sets `intervals` and `runs` in `pooled`, and `interval` and `uncertain` in its expectations.
-  void add_to_result(RunResult& pooled);
+  void add(const Scenario& scenario, std::uint64_t seed,
+           const RunResult& result);  ///< Adds the result of a single seed.
+  /// Sets `intervals` and `runs` in `pooled`, and `interval` and `uncertain` in its expectations.
+  void add_to_result(const Scenario& scenario, RunResult& pooled) const;
 
  private:
   /// The 95% interval of the value that the rule with this index tests. It is empty if under two seeds have a value.
-  std::optional<Interval> rule_interval(std::size_t rule, const RunResult& pooled) const;
+  std::optional<Interval> rule_interval(const Rule& judged, std::size_t rule, const RunResult& pooled) const;
 
-  const Scenario& scenario_;
   std::vector<std::pair<Measure, SampleStatistics>> figures_;  ///< Each statistic of each metric, over the seeds.
   /// For each rule, the values over the seeds. A `worst_client.` rule has one entry for each client.
   std::vector<std::vector<SampleStatistics>> rules_;

@@ -52,6 +52,7 @@ RunResult play_live(const Scenario& scenario, const LiveGame& game, PlayOptions 
   LiveFigures live{{}, {}, game.clock, {}, game.protocols.name(), game.has_outside_server()};
   for (const LiveCommand* command : game.commands())
     for (const auto& [path, value] : command->settings_in(scenario)) live.settings.slot(path) = value;
+  options.seeds.kept.reset();  // `all` must cover every seed.
   LiveRecord all;
   std::mutex merging;
   options.driver = [&](const Scenario& played, std::uint64_t seed, const MatchOptions& match,

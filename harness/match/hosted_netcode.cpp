@@ -40,7 +40,7 @@ class HostedNetcode final : public SimulatedNetcode {
   HostedNetcode(Match& match, MatchOptions options)
       : SimulatedNetcode(match, std::move(options)),
         team_(thread_count(scenario_, options_), scenario_.player_count()),
-        events_(recorder_, protocol_, team_, options_.watcher),
+        events_(recorder_, protocol_, team_, options_.finds_causes, options_.watcher),
         host_((scenario_.authority == Authority::kHost ? make_host_authority : make_client_authority)(
             {protocol_, recorder_.seed, events_, events_.messages(), options_.audits}, team_)) {
     if (options_.world_listener) host_->world().listen(options_.world_listener, recorder_.seed);

@@ -20,6 +20,7 @@ struct MatchOptions {   ///< Optional checks and hooks for one simulated run. Al
   /// An optional second receiver of the events that the observer gets. Only netcodes with a host use it.
   Watcher* watcher = nullptr;
   JournalOptions journal{};
+  bool finds_causes = true;  ///< Whether to find the cause of each correction, under a host.
   unsigned threads = 1;  ///< How many threads a host's players may be shared among. The result does not depend on it.
 };
 

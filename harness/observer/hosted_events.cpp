@@ -2,9 +2,11 @@
 
 namespace netplay {
 
-HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, Watcher* extra_watcher)
+HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, bool finds_causes,
+                           Watcher* extra_watcher)
     : recorder_(recorder),
       scenario_(protocol.scenario),
+      finds_causes_(finds_causes && scenario_.prediction.enabled),
       extra_watcher_(extra_watcher),
       cause_context_(recorder, team),
       frames_(recorder_, observer_.views(), protocol),
@@ -62,7 +64,7 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
 
 void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {
   Session& session = *sessions_[command.player];
-  if (scenario_.prediction.enabled) session.causes.command_applied(command);
+  if (finds_causes_) session.causes.command_applied(command);
   if (has_predicted_kinds_) {
     session.others.applied(command);
     effects_in_tick_[command.player] |= command.effects;
@@ -104,7 +106,7 @@ void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
 
 void HostedEvents::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) {
   Session& session = *sessions_[player];
-  if (scenario_.prediction.enabled) session.causes.snapshot_published(snapshot_number_, table.values(player));
+  if (finds_causes_) session.causes.snapshot_published(snapshot_number_, table.values(player));
   presence_.view_chosen(player, visible, table);
   if (recorder_.measuring) session.entities_in_view.merge({as_number(visible.size()), 1});
 }
@@ -138,8 +140,9 @@ void HostedEvents::snapshot_refused(std::uint32_t player, DecodeResult reason) {
 void HostedEvents::reconciled(std::uint32_t player, Nanos now_ns, const Reconciliation& reconciliation) {
   if (extra_watcher_ != nullptr) extra_watcher_->reconciled(player, now_ns, reconciliation);
   const double size_m = length(reconciliation.outcome.moved);
-  const std::optional<Explanation> why =
-      sessions_[player]->causes.reconciled(now_ns, reconciliation, recorder_.measuring && is_correction(size_m));
+  std::optional<Explanation> why;
+  if (finds_causes_)
+    why = sessions_[player]->causes.reconciled(now_ns, reconciliation, recorder_.measuring && is_correction(size_m));
   if (!recorder_.measuring) return;
   observer_.correct(player, size_m, reconciliation.outcome.mispredicted);
   recorder_.count(player, Count::kEffectsMuted) += reconciliation.outcome.effects_muted;
@@ -171,7 +174,7 @@ void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& 
   frames_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;
   recorder_.metrics(player).histogram("smoothing_offset").add(length(frame.smoothing_offset));
-  if (!worst_moments_.is_path_point_due(player, now_ns)) return;
+  if (!recorder_.journal.is_on() || !worst_moments_.is_path_point_due(player, now_ns)) return;
   worst_moments_.add_point(player, {now_ns, frames_.truth().recent_position(player, now_ns), frame.predicted,
                                     frame.predicted + frame.smoothing_offset});
 }

@@ -19,7 +19,8 @@ namespace netplay {
 class HostedEvents : public Watcher {
  public:
   /// `extra_watcher` may be null. It also receives the ticks, commands, reconciliations, frames and players who leave.
-  HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, Watcher* extra_watcher);
+  HostedEvents(Recorder& recorder, const Protocol& protocol, const ThreadTeam& team, bool finds_causes,
+               Watcher* extra_watcher);
 
   MessageWatcher& messages() { return messages_; }         ///< The receiver of events about the scenario's messages.
   void player_joined(std::uint32_t player, Nanos now_ns);  ///< Starts to measure the player, in a new Session.
@@ -102,6 +103,7 @@ class HostedEvents : public Watcher {
 
   Recorder& recorder_;
   const Scenario& scenario_;
+  bool finds_causes_;
   Watcher* extra_watcher_;                 ///< A second receiver of the main events, or null.
   Observer observer_{recorder_};           ///< Computes the metrics that simulated and real games have in common.
   CauseContext cause_context_;             ///< What the players' CauseFinders share.

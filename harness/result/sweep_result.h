@@ -106,6 +106,8 @@ struct SweepCell : Figures {  ///< The result of one combination of --vary and -
   std::optional<Intervals> intervals;
   std::optional<Timing> timing;
   std::optional<std::uint32_t> seeds;  ///< With --repeat auto, how many seeds were played.
+  bool is_cut_short = false;           ///< It played one seed, because more could not change the recommendation.
+  double cost_noise = 0;               ///< How far one seed's cost may be from `cost`. It is not saved.
 
   /// Whether the peers' states diverged, and the scenario does not accept that. One such cell fails the whole sweep,
   /// because a setting that rolls back less would only hide the bug.
@@ -129,6 +131,7 @@ struct SweepCell : Figures {  ///< The result of one combination of --vary and -
     if (json.has("quality", has_quality)) json("quality", quality);
     json("expectations", expectations).or_default("findings", findings)("metrics", metrics)("game", game);
     json.if_any("intervals", intervals).if_any("timing", timing).if_any("seeds", seeds);
+    if (json.has("cut_short", is_cut_short)) json("cut_short", is_cut_short);
     json.if_any("phases", phases).if_any("in_view_percent", in_view_percent);
     if (json.has("host_plays", host_plays)) json("host_plays", host_plays);
     json.if_any("longer_delays", longer_delays).if_any("with_longer_delays", with_longer_delays);
@@ -141,6 +144,7 @@ struct SweepChoice {
   CellStatus status = CellStatus::kPassed;  ///< The worst status among its cells.
   /// `uncertain`: other seeds could change its verdict. `best_trade`: no choice beats it on both cost and quality.
   bool uncertain = false, best_trade = false;
+  bool is_cut_short = false;            ///< Whether any of its cells is.
   Number cost, quality;                 ///< The values of the sweep's two ranking metrics. Lower is better for both.
   double host_kbit_per_second = 0;      ///< The host's mean egress, in the condition where that is highest.
   std::optional<Expectation> tightest;  ///< The rule with the smallest margin, or the one that fails by the most.
@@ -153,6 +157,7 @@ struct SweepChoice {
     if (!was_played(status)) return;
     json("uncertain", uncertain)("cost", cost)("host_kbit_per_second", host_kbit_per_second)("quality", quality);
     json("best_trade", best_trade)("tightest", tightest);
+    if (json.has("cut_short", is_cut_short)) json("cut_short", is_cut_short);
   }
 };
 

@@ -81,40 +81,6 @@ Measure lower_is_better(std::string_view flag, const std::string& name, const Sc
   return measure;
 }
 
-/// Seeds can agree by chance if they saw few loss bursts, so a pass stays uncertain until 20 bursts were expected.
-void mark_uncertain_if_few_bursts(RunResult& result, const Scenario& scenario) {
-  const double measured_ns = as_number(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
-  const auto bursts_on = [&](const LinkPlan& plan) {
-    const LinkSettings& link = plan.phases[0].settings;
-    return link.burst_ns > 0 ? measured_ns * link.loss.probability / as_number(link.burst_ns) : 0;
-  };
-  for (const Direction direction : kDirections) {
-    double bursts = 0;
-    for (const PlayerPlan& player : scenario.players) bursts += bursts_on(*player.link[direction]);
-    const auto is_few = [](double count) { return count > 0 && count < 20; };
-    const double on_host = scenario.host_link[direction] ? bursts_on(*scenario.host_link[direction]) : 0;
-    for (Expectation& rule : result.expectations) rule.uncertain |= rule.passed && (is_few(bursts) || is_few(on_host));
-  }
-}
-
-/// More seeds move a maximum, a minimum or a total in only one direction, so some verdicts on those are already
-/// certain. Returns true if more seeds could reverse one. The cell must then play all its seeds, or it could pass only
-/// because it was played less than another cell.
-bool settle_rules_on_extremes(RunResult& result, const Scenario& scenario, bool has_all_seeds) {
-  bool may_change = false;
-  for (std::size_t index = 0; index < scenario.rules.size(); ++index) {
-    const Measure& measure = scenario.rules[index].measure;
-    Expectation& verdict = result.expectations[index];
-    if (!verdict.value || (!measure.rises_with_seeds() && !measure.falls_with_seeds())) continue;
-    const bool moves_toward_failing = measure.rises_with_seeds() == is_upper_limit(verdict.op);
-    if (verdict.passed != moves_toward_failing)
-      verdict.uncertain = false;
-    else if (!has_all_seeds)
-      verdict.uncertain = may_change = true;
-  }
-  return may_change;
-}
-
 /// Replaces absolute paths by file names, because the message is saved in a result that may be shared.
 std::string without_folders(std::string message, const std::vector<std::string>& files) {
   for (const std::string& path : files) {
@@ -151,7 +117,8 @@ void add_traffic(SweepCell& cell, const Scenario& scenario, const RunResult& res
     const double played_seconds = to_seconds(length_of(part.measured));
     const double seconds = run.phase ? run.phase->seconds : played_seconds;
     // A run of under a second has no samples of bandwidth.
-    const double down_kbit_per_s = run.traffic.down.wire_bytes * 0.008 / played_seconds / part.repeat;
+    const double down_kbit_per_s =
+        run.traffic.down.wire_bytes * 0.008 / played_seconds / run.scenario["repeat"].number();
     const double kbit_per_s = part.has(kHasHost) ? rounded(run["host_bandwidth"].mean.value_or(down_kbit_per_s)) : 0;
     players.merge({seconds * part.player_count(), seconds});
     host_kbit_per_s.merge({seconds * kbit_per_s, seconds});
@@ -164,6 +131,18 @@ void add_traffic(SweepCell& cell, const Scenario& scenario, const RunResult& res
   cell.host_plays = scenario.host_plays;
   if (scenario.snapshots.interest_radius_m > 0 && result.counts.entities_in_view)
     cell.in_view_percent = rounded(100 * *result.counts.entities_in_view / scenario.schema.slot_count());
+}
+
+/// The 95% prediction interval of one more seed, as a fraction of the figure. It is endless if that is not known.
+double noise_of_one_seed(const RunResult& result, const std::string& metric) {
+  double most = 0;
+  for (const RunResult& part : result.parts()) {
+    const std::optional<Interval>* interval = part.intervals.find(metric);
+    if (interval == nullptr || !*interval || (*interval)->low <= 0) return std::numeric_limits<double>::max();
+    const auto [low, high] = **interval;
+    most = std::max(most, (high - low) / (high + low) * std::sqrt(part.scenario["repeat"].number() + 1));
+  }
+  return most;
 }
 
 void add_new_items(std::vector<std::string>& items, const std::vector<std::string>& more) {
@@ -209,8 +188,11 @@ Grid::Grid(SweepPlan plan, GameFinder find_game, const std::function<void()>& on
 void Grid::check_cell(std::size_t cell) {
   try {
     const Scenario scenario = load(cell);
-    if (!plan_.minimize.empty()) lower_is_better("--minimize", plan_.minimize, scenario);
-    if (!plan_.quality.empty()) lower_is_better("--quality", plan_.quality, scenario);
+    for (const auto& [flag, name] : {std::pair{"--minimize", plan_.minimize}, {"--quality", plan_.quality}}) {
+      if (name.empty()) continue;
+      const Measure measure = lower_is_better(flag, name, scenario);
+      ranking_needs_all_seeds_ |= measure.rises_with_seeds() || measure.falls_with_seeds();
+    }
     if (plan_.check_cell) plan_.check_cell(scenario);
     if (definition_.scenario.settings.is_null()) define(scenario);
     (scenario.has(kHasHost) ? has_hosts_ : definition_.has_peers) = true;
@@ -219,6 +201,7 @@ void Grid::check_cell(std::size_t cell) {
       add_new_items(libraries_, {library});
     add_new_items(warnings_, scenario.warnings);
     cells_[cell].digest = digest_with(0, write_json_line(scenario.shareable));
+    for (const Scenario& part : scenario.parts()) cells_[cell].client_count += part.player_count();
     for (const Scenario& part : scenario.parts())
       cells_[cell].effort += to_seconds(part.measured.until_ns) * part.player_count() *
                              (part.rates.tick_hz + 2 * part.rates.send_hz + part.groups[0].frame_rate_hz);
@@ -258,6 +241,11 @@ void Grid::choose_default_cost() {
     definition_.cost.metric = "down_bandwidth.mean";
 }
 
+bool Grid::cuts_short() const {
+  return plan_.max_seeds && !ranking_needs_all_seeds_ && definition_.has_rules() &&
+         combination_count(definition_.vary) > 1 && definition_.varied_conditions().empty();
+}
+
 std::vector<Override> Grid::overrides_of(std::size_t cell) const {
   std::vector<Override> overrides(plan_.axes.size());
   for (std::size_t index = overrides.size(); index-- > 0; cell /= plan_.axes[index].values.size()) {
@@ -273,35 +261,8 @@ Scenario Grid::load(std::size_t cell) const {
   return load_scenario(sources, find_game_);
 }
 
-// The number of seeds depends only on the cell itself, so a sharded sweep gives the same result as a whole one.
-RunResult Grid::play_until_settled(Scenario& scenario, const std::function<RunResult(const Scenario&)>& play) const {
-  const auto depends_on_seeds = [&](const char* flag, const std::string& name) {
-    if (name.empty()) return false;
-    const Measure measure = lower_is_better(flag, name, scenario);
-    return measure.rises_with_seeds() || measure.falls_with_seeds();
-  };
-  const bool ranking_needs_all_seeds =
-      depends_on_seeds("--minimize", plan_.minimize) || depends_on_seeds("--quality", plan_.quality);
-  const std::uint32_t max_seeds = plan_.max_seeds.value_or(0);
-  for (;;) {
-    RunResult result = play(scenario);
-    bool needs_all_seeds = ranking_needs_all_seeds;
-    for (std::size_t part = 0; part < scenario.parts().size(); ++part) {
-      mark_uncertain_if_few_bursts(result.parts()[part], scenario.parts()[part]);
-      needs_all_seeds |=
-          settle_rules_on_extremes(result.parts()[part], scenario.parts()[part], scenario.repeat >= max_seeds);
-    }
-    result.judge_phases();
-    const std::vector<Expectation> verdicts = result.verdicts();
-    const bool surely_fails =
-        std::ranges::any_of(verdicts, [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
-    if (scenario.repeat >= max_seeds || surely_fails || !(needs_all_seeds || is_verdict_uncertain(verdicts)))
-      return result;
-    scenario = with_settings(scenario, Json::object({{"repeat", needs_all_seeds ? max_seeds : 2 * scenario.repeat}}));
-  }
-}
-
-SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const {
+SweepCell Grid::play_cell(std::size_t cell, const PlaySeeds& play, bool is_cut_short,
+                          std::shared_ptr<PlayedSeeds> kept) const {
   SweepCell entry;
   const std::vector<Override> swept = overrides_of(cell);
   for (std::size_t axis = 0; axis < swept.size(); ++axis)
@@ -324,33 +285,34 @@ SweepCell Grid::play_cell(std::size_t cell, const std::function<RunResult(const 
   const bool sweeps_delay =
       std::ranges::any_of(plan_.axes, [](const Axis& axis) { return axis.path.ends_with("interpolation.delay"); });
   std::vector<Json> delays = sweeps_delay ? std::vector<Json>() : longer_delays_for(scenario);
-  entry = played(std::move(entry.settings), std::move(scenario), play);
+  entry = played(std::move(entry.settings), std::move(scenario), play, is_cut_short, std::move(kept));
   entry.longer_delays = std::move(delays);
   return entry;
 }
 
-void Grid::play_longer_delays(std::size_t cell, SweepCell& entry,
-                              const std::function<RunResult(const Scenario&)>& play) const {
+std::optional<SweepCell> Grid::play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
+                                               const PlaySeeds& play, bool is_cut_short) const {
   const Scenario scenario = load(cell);
-  if (scenario.resolved["trials"] == 0) return;
-  for (const Json& longer : entry.longer_delays) {
-    SweptSettings settings = entry.settings;
-    for (const auto& [path, value] : longer.members()) settings.slot(path) = value;
-    try {
-      entry.with_longer_delays.push_back(played(settings, with_settings(scenario, longer), play));
-    } catch (const InputError&) {
-      return;  // The delay contradicts another phase, or is over its limit.
-    }
+  if (scenario.resolved["trials"] == 0) return std::nullopt;
+  SweptSettings settings = entry.settings;
+  for (const auto& [path, value] : longer.members()) settings.slot(path) = value;
+  try {
+    return played(settings, with_settings(scenario, longer), play, is_cut_short, nullptr);
+  } catch (const InputError&) {
+    return std::nullopt;  // The delay contradicts another phase, or is over its limit.
   }
 }
 
-SweepCell Grid::played(SweptSettings settings, Scenario scenario,
-                       const std::function<RunResult(const Scenario&)>& play) const {
+SweepCell Grid::played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, bool is_cut_short,
+                       std::shared_ptr<PlayedSeeds> kept) const {
   SweepCell entry;
   entry.settings = std::move(settings);
+  SeedPlan seeds{.kept = std::move(kept)};
+  if (plan_.max_seeds) seeds.automatic = {is_cut_short ? 1 : *plan_.max_seeds, ranking_needs_all_seeds_};
+  if (is_cut_short) scenario = with_settings(scenario, Json::object({{"repeat", 1}}));
   RunResult result;
   try {
-    result = plan_.max_seeds ? play_until_settled(scenario, play) : play(scenario);
+    result = play(scenario, seeds);
   } catch (const OutsideError& error) {
     entry.status = CellStatus::kCrashed;
     entry.reason = error.what();
@@ -367,6 +329,8 @@ SweepCell Grid::played(SweptSettings settings, Scenario scenario,
     entry.cost = entry.host_kbit_per_second;
   else
     entry.cost = value_of("--minimize", definition_.cost.metric);
+  if (!is_cut_short && definition_.cost.metric != kInputDelay)
+    entry.cost_noise = std::abs(entry.cost.value_or(0)) * noise_of_one_seed(result, definition_.cost.metric);
   entry.has_quality = !plan_.quality.empty();
   if (entry.has_quality) entry.quality = value_of("--quality", plan_.quality);
   entry.expectations = std::move(result.expectations);
@@ -379,7 +343,8 @@ SweepCell Grid::played(SweptSettings settings, Scenario scenario,
   entry.game = std::move(result.game);
   if (result.has_multiple_seeds) entry.intervals = std::move(result.intervals);
   entry.timing = result.timing;
-  if (plan_.max_seeds) entry.seeds = scenario.repeat;
+  if (plan_.max_seeds) entry.seeds = static_cast<std::uint32_t>(result.scenario["repeat"].whole());
+  entry.is_cut_short = is_cut_short;
   return entry;
 }
 

@@ -2,6 +2,7 @@
 
 #include "harness/load/load.h"
 #include "harness/load/overlaps.h"
+#include "harness/play/play.h"
 #include "harness/result/result.h"
 
 namespace netplay {
@@ -25,6 +26,8 @@ struct SweepPlan {
   std::optional<Clock> clock{};  ///< The clock that a real game is played on. Empty for a simulated one.
 };
 
+using PlaySeeds = std::function<RunResult(const Scenario&, const SeedPlan&)>;
+
 /// Every combination (cell) of a sweep's values, validated. Cells are numbered so that the last axis changes fastest,
 /// and --across axes come last.
 class Grid {
@@ -41,36 +44,41 @@ class Grid {
   /// A rough, relative estimate of how long the cell takes to play. It is 0 for a cell that is skipped.
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
-  /// Passes a cell's scenario to `play`, which plays all its seeds, and summarizes the result. It is thread-safe.
+  double client_count(std::size_t cell) const { return cells_[cell].client_count; }  ///< In all of its phases.
+  /// Whether cells that cannot change the recommendation stop after one seed. That needs something to choose.
+  bool cuts_short() const;
+
+  /// Plays a cell's seeds, or only the first if it `is_cut_short`, and summarizes the result. It is thread-safe.
   /// An impossible cell is marked as skipped, and one whose `play` throws OutsideError as crashed.
-  SweepCell play_cell(std::size_t cell, const std::function<RunResult(const Scenario&)>& play) const;
-  /// Plays a cell again with each of its `longer_delays`, unless the scenario turns trials off. It is thread-safe.
-  void play_longer_delays(std::size_t cell, SweepCell& entry,
-                          const std::function<RunResult(const Scenario&)>& play) const;
+  SweepCell play_cell(std::size_t cell, const PlaySeeds& play, bool is_cut_short,
+                      std::shared_ptr<PlayedSeeds> kept) const;
+  /// Plays a cell with one of its `longer_delays`. Empty if that is impossible, or the scenario turns trials off.
+  std::optional<SweepCell> play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
+                                           const PlaySeeds& play, bool is_cut_short) const;
 
  private:
   struct Cell {                   ///< What validation learned about one combination of values.
     std::string contradiction{};  ///< Why the cell's settings cannot be combined. Empty if they can.
     std::uint64_t digest = 0;     ///< A hash of the cell's settings, to detect a file that changes during the sweep.
     double effort = 0;            ///< A relative estimate of the time to play the cell.
+    double client_count = 0;
   };
 
   std::vector<Override> overrides_of(std::size_t cell) const;  ///< The value that each axis has in this cell.
   Scenario load(std::size_t cell) const;
   /// Plays the scenario of a cell that has these swept values, and summarizes the result.
-  SweepCell played(SweptSettings settings, Scenario scenario,
-                   const std::function<RunResult(const Scenario&)>& play) const;
-  void check_cell(std::size_t cell);  ///< Loads and validates the cell, and fills in its entry in `cells_`.
-  /// For --repeat auto: plays more seeds until the verdict is certain. `scenario` becomes the last one played.
-  RunResult play_until_settled(Scenario& scenario, const std::function<RunResult(const Scenario&)>& play) const;
+  SweepCell played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, bool is_cut_short,
+                   std::shared_ptr<PlayedSeeds> kept) const;
+  void check_cell(std::size_t cell);   ///< Loads and validates the cell, and fills in its entry in `cells_`.
   void choose_default_cost();          ///< Picks the metric to minimize when --minimize is not given.
   void define(const Scenario& first);  ///< Fills in `definition_` from the first valid cell.
 
   SweepPlan plan_;
   GameFinder find_game_;  ///< Finds the game that a cell's scenario names.
   std::vector<Cell> cells_;
-  SweepDefinition definition_;  ///< The sweep's axes, cost metric and base scenario, for the result.
-  bool has_hosts_ = false;      ///< Whether any cell has a host, rather than peers.
+  SweepDefinition definition_;            ///< The sweep's axes, cost metric and base scenario, for the result.
+  bool ranking_needs_all_seeds_ = false;  ///< See `AutoSeeds::needs_all`.
+  bool has_hosts_ = false;                ///< Whether any cell has a host, rather than peers.
   std::vector<std::string> files_, libraries_, warnings_;  ///< Of all cells. Libraries are paths of loaded games.
 };
 

@@ -84,6 +84,7 @@ RankedChoice rank_choice(std::span<const SweepCell> cells, const SweptLists& acr
     add_cell(choice, cell, across, usual);
     std::ranges::copy(cell.verdicts(), std::back_inserter(rules));
   }
+  shown.is_cut_short = std::ranges::any_of(cells, &SweepCell::is_cut_short);
   shown.uncertain = is_verdict_uncertain(rules);
   shown.cost = if_finite(choice.cost);
   shown.quality = if_finite(choice.quality);
@@ -238,17 +239,8 @@ std::vector<BestForCondition> best_by_condition(const SweepDefinition& sweep, co
   return best;
 }
 
-/// Whether the cell's interpolation.delay is short, and it fails no rule that a longer one could not help.
 bool may_pass_with_longer_delay(const SweepCell& cell) {
-  const auto is_about_buffer = [](const Expectation& rule) {
-    return std::ranges::any_of(split(rule.metric, '.'), [](std::string_view key) {
-      return is_listed(
-          key, "frames_unbuffered frames_frozen remote_error remote_rotation_error rewind_error hits_confirmed");
-    });
-  };
-  return was_played(cell.status) && !cell.longer_delays.empty() &&
-         std::ranges::all_of(cell.verdicts(),
-                             [&](const Expectation& rule) { return rule.passed || is_about_buffer(rule); });
+  return !cell.longer_delays.empty() && fails_only_for_its_buffer(cell);
 }
 
 /// Of the choices that would be cheaper than the recommended one, the nearest that a longer delay may let pass.
@@ -275,6 +267,18 @@ ShortDelay short_delay_of(const RankedChoice& choice, const SweptLists& across, 
 }
 
 }  // namespace
+
+bool fails_only_for_its_buffer(const SweepCell& cell) {
+  const auto is_about_buffer = [](const Expectation& rule) {
+    return std::ranges::any_of(split(rule.metric, '.'), [](std::string_view key) {
+      return is_listed(
+          key, "frames_unbuffered frames_frozen remote_error remote_rotation_error rewind_error hits_confirmed");
+    });
+  };
+  return was_played(cell.status) && std::ranges::all_of(cell.verdicts(), [&](const Expectation& rule) {
+           return rule.passed || is_about_buffer(rule);
+         });
+}
 
 std::vector<std::size_t> cells_to_retry(const SweepDefinition& definition, std::span<const SweepCell> cells,
                                         bool is_shard) {

@@ -7,7 +7,14 @@ namespace netplay {
 /// Ranks the played combinations of settings and recommends one. Merged shards give the same result as a whole sweep.
 SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
-/// The indexes of the cells to give to `Grid::play_longer_delays` before `judge_sweep`. A whole sweep needs only those
+/// The indexes of the cells, among those cut short, that need all their seeds next. `numbers` has their places in the
+/// grid.
+std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
+                                         std::span<const SweepCell> cells);
+
+/// Whether the cell was played, and fails no rule that a longer interpolation.delay could not help.
+bool fails_only_for_its_buffer(const SweepCell& cell);
+/// The indexes of the cells to play with longer delays before `judge_sweep`. A whole sweep needs only those
 /// of one choice. A shard cannot tell which choice that will be, so it gets every cell that may belong to it.
 std::vector<std::size_t> cells_to_retry(const SweepDefinition& definition, std::span<const SweepCell> cells,
                                         bool is_shard);

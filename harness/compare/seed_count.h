@@ -1,0 +1,18 @@
+#pragma once
+
+#include "harness/result/run_result.h"
+
+namespace netplay {
+
+struct AutoSeeds {  ///< How --repeat auto adds seeds to those of the scenario's `repeat`.
+  std::uint32_t max_count = 0;
+  bool needs_all = false;  ///< Whether a figure that ranks the result, such as a maximum, depends on their number.
+
+  void serialize(auto& json) { json("max_count", max_count)("needs_all", needs_all); }
+};
+
+/// Marks the verdicts that more seeds could reverse, and returns how many seeds to play in all. That is the scenario's
+/// `repeat` once the verdict is settled. It depends on nothing else, so every shard of a sweep would decide alike.
+std::uint32_t seeds_to_settle(RunResult& result, const Scenario& scenario, const AutoSeeds& limits);
+
+}  // namespace netplay

@@ -1,0 +1,101 @@
+// Decides which cells of a sweep need more than their first seed.
+
+#include "harness/sweep/sweep.h"
+
+namespace netplay {
+namespace {
+
+constexpr double kEndless = std::numeric_limits<double>::infinity();
+
+/// What is known so far of one choice. A shard may have only some of its cells.
+struct Prospect {
+  std::vector<std::size_t> cut_cells{};
+  std::size_t cell_count = 0;
+  bool passes = true, is_out = false, is_uncertain = false;
+  double cost = -kEndless;  ///< The highest that was measured.
+  double cost_noise = 0, tick_hz = 0;
+};
+
+double least_margin(const SweepCell& cell) {
+  double least = kEndless;
+  for (const Expectation& rule : cell.verdicts()) least = std::min(least, relative_margin(rule));
+  return least;
+}
+
+std::vector<Prospect> prospects_of(std::span<const std::size_t> numbers, std::span<const SweepCell> cells,
+                                   std::size_t conditions) {
+  std::vector<Prospect> prospects;
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    if (index == 0 || numbers[index] / conditions != numbers[index - 1] / conditions) prospects.emplace_back();
+    Prospect& choice = prospects.back();
+    const SweepCell& cell = cells[index];
+    const bool is_uncertain = is_verdict_uncertain(cell.verdicts());
+    ++choice.cell_count;
+    choice.passes &= cell.status == CellStatus::kPassed;
+    choice.is_out |= cell.status != CellStatus::kPassed && !(cell.is_cut_short && is_uncertain);
+    choice.is_uncertain |= is_uncertain && !cell.is_cut_short;
+    if (cell.is_cut_short) choice.cut_cells.push_back(index);
+    choice.cost = std::max(choice.cost, cell.cost.value_or(-kEndless));
+    choice.cost_noise = std::max(choice.cost_noise, cell.cost_noise);
+    if (const Json* hz = cell.settings.find("tick_rate")) choice.tick_hz = std::max(choice.tick_hz, hz->number());
+  }
+  return prospects;
+}
+
+/// Of the choices that surely pass, or that pass their first seed, the one that would be recommended.
+const Prospect* leader_among(const std::vector<Prospect>& prospects, std::size_t conditions, double equal_ratio) {
+  std::vector<const Prospect*> passing;
+  for (const Prospect& each : prospects)
+    if (each.passes && !each.is_uncertain && each.cell_count == conditions && each.cost > -kEndless)
+      passing.push_back(&each);
+  if (passing.empty()) return nullptr;
+  const double least = std::ranges::min(passing, {}, &Prospect::cost)->cost;
+  std::erase_if(passing, [&](const Prospect* each) { return each->cost > std::max(least, least * equal_ratio); });
+  return std::ranges::min(passing, {}, [](const Prospect* each) { return std::pair(each->tick_hz, each->cost); });
+}
+
+// With a higher tick rate, a choice wins only if it is clearly cheaper.
+bool may_beat(const Prospect& choice, const Prospect& leader, double equal_ratio) {
+  const double lowest_cost = choice.cost - leader.cost_noise;
+  return choice.tick_hz > leader.tick_hz ? lowest_cost * equal_ratio <= leader.cost
+                                         : lowest_cost <= leader.cost * equal_ratio;
+}
+
+/// The cells that a report would name as the best for their condition, but that have had only one seed.
+std::vector<std::size_t> unsettled_best_by_condition(std::span<const std::size_t> numbers,
+                                                     std::span<const SweepCell> cells, std::size_t conditions,
+                                                     double equal_ratio) {
+  std::vector<Prospect> alone = prospects_of(numbers, cells, 1);
+  std::vector<std::vector<Prospect>> by_condition(conditions);
+  for (std::size_t index = 0; index < alone.size(); ++index)
+    by_condition[numbers[index] % conditions].push_back(std::move(alone[index]));
+  std::vector<std::size_t> indexes;
+  for (const std::vector<Prospect>& rivals : by_condition)
+    if (const Prospect* best = leader_among(rivals, 1, equal_ratio))
+      std::ranges::copy(best->cut_cells, std::back_inserter(indexes));
+  return indexes;
+}
+
+}  // namespace
+
+std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
+                                         std::span<const SweepCell> cells) {
+  const std::size_t conditions = combination_count(definition.across);
+  const double equal_ratio = 1 + definition.cost.equal_within_percent.value_or(0) / 100;
+  const std::vector<Prospect> prospects = prospects_of(numbers, cells, conditions);
+  const Prospect* leader = leader_among(prospects, conditions, equal_ratio);
+  std::vector<std::size_t> indexes;
+  for (const Prospect& choice : prospects) {
+    if (choice.is_out || choice.cut_cells.empty()) continue;
+    if (leader != nullptr && &choice != leader && !may_beat(choice, *leader, equal_ratio)) continue;
+    // One condition that fails is enough, so the worst goes first.
+    const auto margin_of = [&](std::size_t index) { return least_margin(cells[index]); };
+    if (choice.passes)
+      std::ranges::copy(choice.cut_cells, std::back_inserter(indexes));
+    else
+      indexes.push_back(std::ranges::min(choice.cut_cells, {}, margin_of));
+  }
+  return indexes.empty() ? unsettled_best_by_condition(numbers, cells, conditions, equal_ratio) : indexes;
+}
+
+}  // namespace netplay
