@@ -1,4 +1,6 @@
-set(lightly_optimized $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-O1>)
+set(is_tuned_release $<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>)
+set(optimized $<${is_tuned_release}:-O2>)
+set(lightly_optimized $<${is_tuned_release}:-Og>)
 
 set(netplay_has_virtual_clock OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64|arm64)$"
@@ -75,7 +77,8 @@ function(netplay_library folder)
     list(FILTER sources INCLUDE REGEX "/${folder}/(${pattern})(/[^/]*|\\.cpp)$")
     list(REMOVE_ITEM rest ${sources})
     string(REGEX MATCH "[a-z_]+" first ${pattern})
-    netplay_unit(netplay_${folder} ${folder}_${first} SOURCES ${sources} OPTIONS ${NETPLAY_HOT_OPTIONS})
+    set(level $<$<NOT:$<STREQUAL:${first},game>>:${optimized}>)
+    netplay_unit(netplay_${folder} ${folder}_${first} SOURCES ${sources} OPTIONS ${level} ${NETPLAY_HOT_OPTIONS})
   endforeach()
   if(rest)
     netplay_unit(netplay_${folder} ${folder} SOURCES ${rest} OPTIONS ${lightly_optimized})

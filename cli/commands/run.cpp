@@ -55,6 +55,7 @@ int run_playtest(const Arguments& arguments, const Console& console) {
   const Outputs outputs(arguments, kReportFormats, inputs, kRecordingExtensions);
   Runner runner(arguments, console, !is_suite);
   runner.advises = true;
+  if (!arguments.has("--out") && outputs.writes_format("text")) runner.detail = Detail::kSummary;
   std::vector<std::variant<RunResult, Crash>> outcomes(scenarios.size());
   runner.play_batch("playing", efforts, [&](std::size_t index, const Runner::Play& play_one) {
     try {

@@ -9,7 +9,6 @@
 namespace netplay {
 namespace {
 
-constexpr std::uint32_t kMinAutoSeeds = constant_count("min_auto_seeds");
 constexpr std::uint32_t kMaxAutoSeeds = constant_count("max_auto_seeds");
 
 Axis axis_of(const Override& list, bool is_condition) {

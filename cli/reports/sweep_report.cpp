@@ -164,7 +164,7 @@ ReportBlock versus_most_expensive_block(const SweepResult& sweep) {
       .alignment = "lr",
       .columns = {"Metric", "Recommended", "Most expensive"},
       .rows = {{setting_text(sweep.cost.metric), human(best.cost, sweep.cost.unit), human(top.cost, sweep.cost.unit)}},
-      .notes = {{"Most expensive", settings_text(top.settings)}}};
+      .notes = {{"Most expensive", settings_text(top.settings) + (top.is_cut_short ? ", which was cut short, so its figures are rough" : "")}}};
   using enum Statistic;
   const std::vector<Measure> shown{{"host_bandwidth", kMean, "kbit/s"},
                                    {"input_to_screen", kMean, "ms"},
@@ -193,7 +193,9 @@ std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   std::vector<std::string> parts{counted(as_number(sweep.cells.size()), "cell"),
                                  counted(scenario["repeat"].number(), "seed") + " each"};
   const std::uint32_t most_seeds = std::ranges::max_element(sweep.cells, {}, &SweepCell::seeds)->seeds.value_or(0);
-  const double fewest = std::ranges::any_of(sweep.cells, &SweepCell::is_cut_short) ? 1 : scenario["repeat"].number();
+  double fewest = scenario["repeat"].number();
+  for (const SweepCell& cell : sweep.cells)
+    if (cell.is_cut_short) fewest = std::min<double>(fewest, cell.seeds.value_or(1));
   if (most_seeds > fewest) parts.back() = fmt::format("{} to {} seeds each", fewest, most_seeds);
   const auto is_fixed = [&](std::string_view path) {
     return sweep.vary.find(path) == nullptr && sweep.across.find(path) == nullptr;
@@ -302,7 +304,7 @@ ReportBlock grid_block(const SweepResult& sweep) {
     block.notes.push_back(
         {"Cut short",
          fmt::format(
-             "{} stopped after one seed, because more could not change the recommendation. * marks their choices.",
+             "{} stopped early, because more seeds could not change the recommendation. * marks their choices.",
              counted(count, "cell"))});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
@@ -324,7 +326,7 @@ ReportBlock cells_block(const SweepResult& sweep) {
   for (const SweepCell& cell : sweep.cells) {
     std::vector<std::string> reasons;
     if (!was_played(cell.status)) reasons.push_back(printable(cell.reason));
-    if (cell.is_cut_short) reasons.emplace_back("cut short after one seed");
+    if (cell.is_cut_short) reasons.emplace_back("cut short");
     for (const Finding& finding : cell.findings)
       if (finding.fails) reasons.push_back(printable(finding.kind));
     for (const Expectation& rule : cell.expectations)

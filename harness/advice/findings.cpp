@@ -21,7 +21,7 @@ void run_checks(Adviser& run, bool advises) {
 }  // namespace
 
 RunResult judged_result(const Scenario& scenario, const Measurements& measurements, Detail detail) {
-  RunResult result = summarize(scenario, measurements, detail == Detail::kAll);
+  RunResult result = summarize(scenario, measurements, detail);
   Adviser run(scenario, measurements, result);
   run_checks(run, detail != Detail::kVerdict);
   result.findings = std::move(run.findings);

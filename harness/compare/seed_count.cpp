@@ -47,7 +47,7 @@ std::uint32_t seeds_to_settle(RunResult& result, const Scenario& scenario, const
     for (Expectation& rule : part.expectations) rule.uncertain |= scenario.repeat == 1 && (rule.value || !rule.passed);
     mark_uncertain_if_few_bursts(part, scenario.parts()[index]);
     needs_all |= settle_rules_on_extremes(part, scenario.parts()[index],
-                                          scenario.repeat > 1 && scenario.repeat >= limits.max_count);
+                                          scenario.repeat >= std::max(limits.max_count, kMinAutoSeeds));
   }
   result.judge_phases();
   const std::vector<Expectation> verdicts = result.verdicts();

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "harness/metrics/constants.h"
 #include "harness/result/run_result.h"
 
 namespace netplay {
+
+constexpr std::uint32_t kMinAutoSeeds = constant_count("min_auto_seeds");
 
 struct AutoSeeds {  ///< How --repeat auto adds seeds to those of the scenario's `repeat`.
   std::uint32_t max_count = 0;

@@ -106,12 +106,19 @@ std::vector<std::string> Layout::game_field_names() const {
   return to_strings(game_fields(), [](const Field& field) { return field.spec.name; });
 }
 
-void Layout::synthesize(std::uint64_t key, double seconds, Word* words) const {
+double Layout::synthesize(std::uint64_t key, double seconds, Word* words) const {
+  double unchanged_until_seconds = HUGE_VAL;
   for (const Field& field : scenario_fields()) {
     const std::uint64_t field_key = scramble(key + field.first_word);
-    const auto version = static_cast<std::int64_t>(seconds * field.spec.changes_hz + to_unit_interval(field_key));
+    const double phase = to_unit_interval(field_key);
+    const auto version = static_cast<std::int64_t>(seconds * field.spec.changes_hz + phase);
     field.synthesize(field_key, version, words + field.first_word);
+    if (field.spec.changes_hz <= 0) continue;
+    // A little early, so that rounding cannot hide a change.
+    const double next_seconds = (static_cast<double>(version) + 0.999 - phase) / field.spec.changes_hz;
+    unchanged_until_seconds = std::min(unchanged_until_seconds, next_seconds);
   }
+  return unchanged_until_seconds;
 }
 
 const Field* Layout::first_difference(const double* a, const double* b) const {

@@ -62,7 +62,8 @@ struct Layout {
   /// `is_all_ranged` is false.
   bool round(const double* values, double* rounded, Word* words) const;
   /// Generates the words of the scenario's fields for a time. Each entity or player passes a different `key`.
-  void synthesize(std::uint64_t key, double seconds, Word* words) const;
+  /// Returns a time in seconds before which they stay the same.
+  double synthesize(std::uint64_t key, double seconds, Word* words) const;
   /// The first of the game's fields in which `a` and `b` are not exactly equal, or null.
   const Field* first_difference(const double* a, const double* b) const;
   /// The game's fields in which `a` and `b` differ by more than the tolerance. See `Field::differs`.

@@ -194,6 +194,7 @@ class HostedNetcode final : public SimulatedNetcode {
     PlayerSlot& slot = players_[player];
     const bool must_catch_up = until_ns == match_.second_end_ns() || next_world_event_ns() <= until_ns;
     if (must_catch_up || until_ns - slot.client_reached_ns > slot.max_lag_ns) {
+      if (slot.session) slot.session->client->warm_cache();
       for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
         run_event(player, due_ns);
       slot.client_reached_ns = until_ns;

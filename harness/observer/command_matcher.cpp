@@ -30,8 +30,13 @@ CommandMatcher::OpenCommand& CommandMatcher::open(const CommandEvent& command) {
     consecutive_count_ = 0;
   }
   ++consecutive_count_;
+  static constexpr OpenCommand kUnusedRecord{};
   OpenCommand& record = records_.recycle_back();
-  record = {command.number, command.time_ns, command.time_ns, command.position};
+  // Member by member, because g++ would build a whole record on the stack, and then stall on reading it back.
+  record = kUnusedRecord;
+  record.number = command.number;
+  record.opened_ns = record.last_event_ns = command.time_ns;
+  if (command.position) record.position.emplace(*command.position);
   record.is_measured = recorder_->measuring;
   return record;
 }

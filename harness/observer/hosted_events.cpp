@@ -174,7 +174,7 @@ void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& 
   frames_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;
   recorder_.metrics(player).histogram("smoothing_offset").add(length(frame.smoothing_offset));
-  if (!recorder_.journal.is_on() || !worst_moments_.is_path_point_due(player, now_ns)) return;
+  if (!recorder_.journal.cuts_moments() || !worst_moments_.is_path_point_due(player, now_ns)) return;
   worst_moments_.add_point(player, {now_ns, frames_.truth().recent_position(player, now_ns), frame.predicted,
                                     frame.predicted + frame.smoothing_offset});
 }

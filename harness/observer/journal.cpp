@@ -55,7 +55,7 @@ void Journal::name_client(std::uint32_t client, const std::string& player) {
 }
 
 void Journal::add_prediction(std::uint32_t client, const CommandEvent& command) {
-  if (!is_on()) return;
+  if (!cuts_moments_) return;
   CommandRecord& record = client_at(client).commands.recycle_back();
   record.number = command.number;
   record.predicted_ns = command.time_ns;
@@ -82,14 +82,16 @@ std::optional<std::size_t> Journal::find_command(std::uint32_t client, std::int6
 
 void Journal::add_application(std::uint32_t client, Nanos predicted_ns, const CommandEvent& command) {
   if (!is_on()) return;
+  ClientRecords& records = client_at(client);
+  records.settled_ns = std::max(records.settled_ns, predicted_ns);
+  if (command.time_ns - predicted_ns > length_of(records.longest_command_wait) &&
+      scenario_.measured.contains(predicted_ns))
+    records.longest_command_wait = {predicted_ns, command.time_ns};
+  if (!cuts_moments_) return;
   const std::optional<std::size_t> index = find_command(client, command.number, predicted_ns);
-  clients_[client].settled_ns = std::max(clients_[client].settled_ns, predicted_ns);
   if (!index) return;
-  CommandRecord& record = clients_[client].commands[*index];
+  CommandRecord& record = records.commands[*index];
   record.applied_ns = command.time_ns;
-  Window& longest = clients_[client].longest_command_wait;
-  if (command.time_ns - predicted_ns > length_of(longest) && scenario_.measured.contains(predicted_ns))
-    longest = {predicted_ns, command.time_ns};
   record.true_position = command.position;
   refill(record.true_state, command.state.data(), std::min(command.state.size(), max_values_));
 }
@@ -100,11 +102,11 @@ void Journal::add_full_queue(std::uint32_t client, std::int64_t number, Nanos pr
 }
 
 void Journal::add_incident(std::uint32_t client, Nanos now_ns, IncidentType type, Number size) {
-  if (is_on()) client_at(client).incidents.push_back({type, seconds_of(now_ns), size});
+  if (cuts_moments_) client_at(client).incidents.push_back({type, seconds_of(now_ns), size});
 }
 
 void Journal::add_correction(std::uint32_t client, Nanos now_ns, const Vec3& moved, std::optional<Cause> cause) {
-  if (!is_on()) return;
+  if (!cuts_moments_) return;
   add_incident(client, now_ns, IncidentType::kCorrection, std::round(length(moved) * 1e6) / 1e6);
   Moment::Incident& correction = clients_[client].incidents.back();
   correction.cause = cause;
@@ -190,7 +192,7 @@ void Journal::advance_to(Nanos now_ns) {
   for (ClientRecords& records : clients_) records.needed_from_ns = now_ns - kept_ns;
   for (std::uint32_t client = 0; client < clients_.size(); ++client)
     note_wait(client, clients_[client].longest_command_wait, clients_[client].longest_command_wait.from_ns);
-  cut_complete_moments(now_ns);
+  if (cuts_moments_) cut_complete_moments(now_ns);
   for (ConnectionRecords& connection : connections_) forget_packets(connection);
   for (ClientRecords& records : clients_) {
     const Nanos needed_ns = records.needed_from_ns;

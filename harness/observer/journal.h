@@ -23,6 +23,7 @@ struct JournalOptions {  ///< What a run's Journal is asked for, besides the det
   };
 
   bool is_on = true;
+  bool explains_worst_moments = true;  ///< Without it or a request, the journal only finds the longest wait.
   std::optional<Request> request{};  ///< Asks for one moment.
   /// Receives every client's whole measured time, a second at a time.
   std::function<void(const Moment&)> on_second{};
@@ -56,6 +57,7 @@ class Journal {
   Journal(const Scenario& scenario, std::uint64_t seed, Measurements& measurements, JournalOptions options);
 
   bool is_on() const { return options_.is_on; }
+  bool cuts_moments() const { return cuts_moments_; }
   /// The links of a connection, as `connections_of` numbers them, write their packets here.
   PacketRings& packets_of(std::size_t connection) { return connections_[connection].packets; }
   std::size_t connection_count() const { return connections_.size(); }
@@ -121,6 +123,7 @@ class Journal {
   std::uint64_t seed_;
   Measurements& measurements_;
   JournalOptions options_;
+  bool cuts_moments_ = is_on() && (options_.explains_worst_moments || options_.request || options_.on_second);
   std::size_t max_values_;  ///< How much of a state is kept.
   std::vector<ConnectionRecords> connections_;
   std::vector<ClientRecords> clients_;

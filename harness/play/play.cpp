@@ -61,7 +61,8 @@ MatchOptions match_options(const Scenario& part, const PlayOptions& options, uns
   MatchOptions match = options.match;
   match.measures_cpu_time = options.timing;
   // A real game's causes and fields come from the journal.
-  match.journal.is_on = options.detail == Detail::kAll || !part.has(kSimulated);
+  match.journal.is_on = options.detail >= Detail::kSummary || !part.has(kSimulated);
+  match.journal.explains_worst_moments = options.detail == Detail::kAll || !part.has(kSimulated);
   // The search for causes also finds the faults of a user's game.
   const auto is_about_causes = [](const Rule& rule) { return rule.measure.figure.starts_with("correction_causes"); };
   match.finds_causes = options.detail != Detail::kVerdict || !part.game.source.is_built_in ||

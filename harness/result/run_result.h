@@ -258,20 +258,21 @@ struct SuiteResult : ResultHead<ResultKind::kSuite> {  ///< The runs of several 
 enum class Detail : std::uint8_t {  ///< How much a result holds. Less of it takes less time.
   kVerdict,                         ///< The figures of all clients and of each group, and what decides the verdict.
   kClients,                         ///< Also each client's figures, and every finding.
-  kAll                              ///< Also the timelines and the worst moments.
+  kSummary,                         ///< Also when and for whom the worst moments were. A text report needs no more.
+  kAll                              ///< Also the timelines, and each worst moment's packets, commands and path.
 };
-constexpr auto names_of(Detail /*each*/) { return std::to_array<std::string_view>({"verdict", "clients", "all"}); }
+constexpr auto names_of(Detail /*each*/) { return std::to_array<std::string_view>({"verdict", "clients", "summary", "all"}); }
 
 /// Turns measurements into a result, and checks the scenario's rules. The caller adds the findings.
-/// Without `explains`, it has no timelines and no worst moments.
-RunResult summarize(const Scenario& scenario, const Measurements& measurements, bool explains = false);
+RunResult summarize(const Scenario& scenario, const Measurements& measurements, Detail detail = Detail::kClients);
 /// netplay's own metrics that apply to a run with these traits, from the samples of one client or of several.
 Named<Figure> metric_figures(Traits traits, const ClientMeasurements& client, bool of_one_client);
 /// The result of a match. `pooled` has the samples of all clients in each of `phases`.
 RunResult result_of_phases(const Scenario& match, std::vector<RunResult> phases,
                            std::span<const ClientMeasurements> pooled);
-/// Adds the timelines and the worst moments to a result that has its clients. `all` is the pooled measurements.
-void add_timelines_and_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements,
-                               const ClientMeasurements& all);
+void add_worst_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements);
+/// The result must have its clients and its worst moments. `all` is the pooled measurements.
+void add_timelines(RunResult& result, const Scenario& scenario, const Measurements& measurements,
+                   const ClientMeasurements& all);
 
 }  // namespace netplay

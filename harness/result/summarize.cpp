@@ -200,7 +200,7 @@ ClientSubsetResult worst_client_of(std::span<const ClientResult> clients) {
   return worst;
 }
 
-RunResult summarize(const Scenario& scenario, const Measurements& measurements, bool explains) {
+RunResult summarize(const Scenario& scenario, const Measurements& measurements, Detail detail) {
   const Protocol protocol(scenario);
   const ClientMeasurements all = measurements.pooled();
   RunResult result;
@@ -229,7 +229,8 @@ RunResult summarize(const Scenario& scenario, const Measurements& measurements, 
     add_figures(result.clients.back(), scenario, client, true);
   }
   result.groups = groups_of(scenario, measurements);
-  if (explains) add_timelines_and_moments(result, scenario, measurements, all);
+  if (detail >= Detail::kSummary) add_worst_moments(result, scenario, measurements);
+  if (detail == Detail::kAll) add_timelines(result, scenario, measurements, all);
   if (scenario.has(kHasProbes)) add_probed_counts(result, scenario, measurements);
   for (const Rule& rule : scenario.rules) result.add_outcome(result.outcome_of(rule));
   return result;

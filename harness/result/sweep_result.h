@@ -106,7 +106,7 @@ struct SweepCell : Figures {  ///< The result of one combination of --vary and -
   std::optional<Intervals> intervals;
   std::optional<Timing> timing;
   std::optional<std::uint32_t> seeds;  ///< With --repeat auto, how many seeds were played.
-  bool is_cut_short = false;           ///< It played one seed, because more could not change the recommendation.
+  bool is_cut_short = false;           ///< It stopped early, because more seeds could not change the answer.
   double cost_noise = 0;               ///< How far one seed's cost may be from `cost`. It is not saved.
 
   /// Whether the peers' states diverged, and the scenario does not accept that. One such cell fails the whole sweep,

@@ -89,16 +89,19 @@ CorrectionMoment moment_of(const Scenario& scenario, const WorstMoment& worst) {
 
 }  // namespace
 
-void add_timelines_and_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements,
-                               const ClientMeasurements& all) {
-  constexpr std::size_t kMaxClientsWithTimelines = 8;
-  result.timeline = timeline_of(scenario, measurements, measurements.timeline_of_all(), all);
-  result.timeline.events = events_of(scenario, std::nullopt);
+void add_worst_moments(RunResult& result, const Scenario& scenario, const Measurements& measurements) {
   for (const WorstMoment& worst : measurements.worst_moments)
     result.worst_moments.push_back(moment_of(scenario, worst));
   if (const LongestWait& wait = measurements.longest_wait; wait.length_ns > 0)
     result.longest_wait = {wait.client, wait.seed,
                            std::round(to_millis(wait.shown_ns - scenario.measured.from_ns)) / 1000};
+}
+
+void add_timelines(RunResult& result, const Scenario& scenario, const Measurements& measurements,
+                   const ClientMeasurements& all) {
+  constexpr std::size_t kMaxClientsWithTimelines = 8;
+  result.timeline = timeline_of(scenario, measurements, measurements.timeline_of_all(), all);
+  result.timeline.events = events_of(scenario, std::nullopt);
   for (std::size_t index = 0; result.clients.size() > 1 && index < result.clients.size(); ++index) {
     const ClientMeasurements& client = measurements.clients[index];
     const bool is_wanted = result.clients.size() <= kMaxClientsWithTimelines ||

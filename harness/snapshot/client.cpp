@@ -133,7 +133,7 @@ void Client::receive_snapshot(Nanos now_ns, BitReader& reader) {
     }
   }
   const RemoteEntity* own = part.covers(player_) ? replica_.find(player_) : nullptr;
-  const Word* own_words = own != nullptr && own->exists() ? own->words.data() : nullptr;
+  const Word* own_words = own != nullptr && own->exists() ? own->words : nullptr;
   const bool starts = own_words != nullptr && !predictor_.started();
   if (starts) {
     predictor_.start(replica_);

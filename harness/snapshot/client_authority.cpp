@@ -43,15 +43,15 @@ class OwningClient final : public Client {
     const auto player = static_cast<std::uint32_t>(reader.read(setup_.protocol.shape.slot_bits));
     const Nanos stamp_ns = static_cast<Nanos>(reader.read(kSampledAtBits)) * kMicrosecond;
     RemoteEntity* entity = player == player_ ? nullptr : replica_.find(player);
-    if (entity == nullptr || !entity->clock || reader.bits_left() < layout.bits) return;
+    if (entity == nullptr || entity->clock == nullptr || reader.bits_left() < layout.bits) return;
     if (!entity->clock->arrive(stamp_ns, clock_.read(now_ns))) return;
-    read_fields(reader, layout, layout.all_fields, entity->words.data());
+    read_fields(reader, layout, layout.all_fields, entity->words);
     entity->buffer_state(stamp_ns);
   }
 
   void draw_scene(Nanos local_ns, Nanos host_moment_ns) override {
     scene_.draw(replica_, host_moment_ns, [&](const RemoteEntity& entity) {
-      return entity.clock && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
+      return entity.clock != nullptr && entity.clock->started() ? entity.clock->advance(local_ns) : host_moment_ns;
     });
     relayed_.clear();
     // Each relayed player is one sample of the playback metrics. So is each of the host's entities that can move.

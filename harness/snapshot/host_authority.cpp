@@ -162,6 +162,7 @@ class HostAuthority final : public Host {
     AppliedCommand applied{};
     bool unreported = false;  ///< `applied` has not yet been reported to the watcher.
     std::optional<double> claimed_tick{};
+    std::optional<std::size_t> unreported_depth{};  ///< That of the queue at the start of this tick.
   };
 
   struct PendingShot {
@@ -187,8 +188,10 @@ class HostAuthority final : public Host {
     Host::simulate(now_ns);
     resolve_shots();
     team_.for_each_item([&](std::uint32_t player) {
-      if (std::optional<Commands>& commands = commands_[player]; commands && std::exchange(commands->unreported, false))
-        setup_.watcher.command_applied(now_ns, commands->applied);
+      std::optional<Commands>& commands = commands_[player];
+      if (!commands || !commands->unreported_depth) return;
+      setup_.watcher.queue_sampled(player, *std::exchange(commands->unreported_depth, std::nullopt));
+      if (std::exchange(commands->unreported, false)) setup_.watcher.command_applied(now_ns, commands->applied);
     });
     for (std::uint32_t player = 0; forwarded_ && player < sessions_.size(); ++player) {
       if (!sessions_[player]) continue;
@@ -241,7 +244,7 @@ class HostAuthority final : public Host {
   void apply_commands(std::uint32_t player, Commands& commands, Nanos now_ns) {
     InputQueue& queue = commands.queue;
     if (!queue.begin_tick()) return;
-    setup_.watcher.queue_sampled(player, queue.depth());
+    commands.unreported_depth = queue.depth();
     if (queue.depth() == 0 && scenario_.inputs.on_starved != OnStarved::kWait) {
       if (scenario_.inputs.on_starved == OnStarved::kNeutral) commands.input = neutral_input_;
       if (commands.claimed_tick) *commands.claimed_tick += 1;

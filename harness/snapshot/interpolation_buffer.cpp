@@ -1,26 +1,24 @@
 #include "harness/snapshot/interpolation_buffer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace netplay {
 namespace {
 
-// NOLINTBEGIN(modernize-avoid-c-arrays)
 template <typename Item>
-void enlarge(std::unique_ptr<Item[]>& items, std::uint32_t count, std::uint32_t room) {
-  auto larger = std::make_unique<Item[]>(room);
-  std::copy_n(items.get(), count, larger.get());
-  items = std::move(larger);
+void enlarge(MemoryPool& memory, Item*& items, std::uint32_t count, std::uint32_t room) {
+  const Item* const old = std::exchange(items, memory.make<Item>(room));
+  std::copy_n(old, count, items);
 }
-// NOLINTEND(modernize-avoid-c-arrays)
 
 }  // namespace
 
-InterpolationBuffer::InterpolationBuffer(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
-    : capacity_(static_cast<std::uint32_t>(capacity)), max_extrapolation_ns_(max_extrapolation_ns) {
+InterpolationBuffer::InterpolationBuffer(MemoryPool& memory, std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
+    : memory_(&memory), capacity_(static_cast<std::uint32_t>(capacity)), max_extrapolation_ns_(max_extrapolation_ns) {
   constexpr std::uint32_t kInitialStates = 4;
-  enlarge(samples_, 0, allocated_ = kInitialStates);
-  if (has_rotation) enlarge(rotations_, 0, allocated_);
+  enlarge(*memory_, samples_, 0, allocated_ = kInitialStates);
+  if (has_rotation) enlarge(*memory_, rotations_, 0, allocated_);
 }
 
 void InterpolationBuffer::clear() {
@@ -36,13 +34,13 @@ void InterpolationBuffer::make_room(Nanos stamp_ns) {
     drop_oldest();
   } else {
     const auto unwind = [&](auto* ring) { std::rotate(ring, ring + (oldest_ & mask_), ring + count_); };
-    unwind(samples_.get());
-    if (rotations_) unwind(rotations_.get());
+    unwind(samples_);
+    if (rotations_ != nullptr) unwind(rotations_);
     oldest_ = 0;
     mask_ = 2 * mask_ + 1;
     if (mask_ >= allocated_) {
-      enlarge(samples_, count_, allocated_ = mask_ + 1);
-      if (rotations_) enlarge(rotations_, count_, allocated_);
+      enlarge(*memory_, samples_, count_, allocated_ = mask_ + 1);
+      if (rotations_ != nullptr) enlarge(*memory_, rotations_, count_, allocated_);
     }
   }
   room_ = std::min(mask_ + 1, capacity_);

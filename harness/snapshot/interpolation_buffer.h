@@ -1,9 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "netem/base/prefetch.h"
+#include "netem/base/memory_pool.h"
 #include "netem/base/time.h"
 #include "netem/base/vector.h"
 
@@ -16,7 +15,7 @@ namespace netplay {
 /// search, and keeps the ring within a few cache lines. It allocates only when it is fuller than ever before.
 class InterpolationBuffer {
  public:
-  InterpolationBuffer(std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation);
+  InterpolationBuffer(MemoryPool& memory, std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation);
 
   void clear();
 
@@ -31,14 +30,6 @@ class InterpolationBuffer {
     return true;
   }
   void set_newest_rotation(const Quat& rotation) { rotations_[(oldest_ + count_ - 1) & mask_] = rotation; }
-
-  // g++ removes a call to a function that only prefetches, unless the function is inlined first.
-  [[gnu::always_inline]] void prefetch_next_insert() const { prefetch(&sample(count_)); }
-  [[gnu::always_inline]] void prefetch_for_drawing(Nanos moment_ns) const {
-    if (moment_ns < until_ns_) return;
-    prefetch(&sample(1));
-    prefetch(&sample(2));
-  }
 
   Nanos first_ns() const { return first_ns_; }    ///< The time of the first state. The entity is not drawn before it.
   Nanos newest_ns() const { return newest_ns_; }  ///< The timestamp of the newest state, or -kNever if there is none.
@@ -95,8 +86,9 @@ class InterpolationBuffer {
   std::uint32_t count_ = 0;    ///< How many states the ring holds now.
   std::uint32_t mask_ = 0;     ///< The size of the ring in use, minus 1. That size doubles when needed.
   std::uint32_t room_ = 0;     ///< How many states fit before the ring must grow or drop its oldest.
-  std::unique_ptr<Sample[]> samples_;  // NOLINT(modernize-avoid-c-arrays): a vector is three times the size.
-  std::unique_ptr<Quat[]> rotations_;  // NOLINT(modernize-avoid-c-arrays)
+  Sample* samples_ = nullptr;
+  Quat* rotations_ = nullptr;
+  MemoryPool* memory_;  ///< It owns those two arrays.
   std::uint32_t allocated_ = 0;        ///< The length of `samples_`, and of `rotations_` if it exists.
   std::uint32_t capacity_;             ///< The most states that are kept.
   Nanos max_extrapolation_ns_;

@@ -98,7 +98,8 @@ ReplayOutcome Predictor::reconcile() {
     if (forwarded_) measure_corrections_of_others();
   }
   for (std::size_t index = place + 1; simulates_ && index < history_.size(); ++index)
-    outcome.effects_muted += static_cast<std::uint64_t>(std::popcount(history_[index].effects));
+    if (const EffectMask effects = history_[index].effects; effects != 0)
+      outcome.effects_muted += static_cast<std::uint64_t>(std::popcount(effects));
   return outcome;
 }
 

@@ -16,14 +16,14 @@ struct HostState {
 
   /// Copies the player's quantized state from the replica, and with `with_others` that of every other predicted entity.
   void copy_from(const Replica& replica, std::uint32_t player, bool with_others) {
-    const std::vector<Word>& own = replica.find(player)->words;
-    refill(words, own.data(), own.size());
+    const RemoteEntity& own = *replica.find(player);
+    refill(words, own.words, own.kind->layout.word_count);
     others.clear();
     if (!with_others) return;
     for (const RemoteEntity& entity : replica.entities()) {
       if (!entity.kind->predicted || !entity.exists() || entity.slot == player) continue;
       others.push_back({entity.slot, entity.generation, words.size()});
-      words.insert(words.end(), entity.words.begin(), entity.words.end());
+      words.insert(words.end(), entity.words, entity.words + entity.kind->layout.word_count);
     }
   }
 

@@ -8,12 +8,6 @@ namespace {
 /// Longer than any warm-up and run. A snapshot with a later time is corrupt, and its time could overflow.
 constexpr double kLatestSnapshotSeconds = 15.0 * 86400;
 
-[[gnu::always_inline]] inline void prefetch_ahead(const RemoteEntity* next, const RemoteEntity* end) {
-  if (end - next <= kPrefetchDistance) return;
-  next[kPrefetchDistance].buffer.prefetch_next_insert();
-  prefetch(next[kPrefetchDistance].words.data());
-}
-
 RemoteEntity* take_if_in_slot(RemoteEntity*& next, const RemoteEntity* end, std::uint32_t slot) {
   return next != end && next->slot == slot ? next++ : nullptr;
 }
@@ -34,6 +28,15 @@ std::size_t Replica::index_of(std::uint32_t slot) const {
 const RemoteEntity* Replica::find(std::uint32_t slot) const {
   const std::size_t place = index_of(slot);
   return place < entities_.size() && entities_[place].slot == slot ? &entities_[place] : nullptr;
+}
+
+void Replica::warm_cache() const {
+  constexpr std::size_t kEntitiesInCache = 16'000;  // About 8 MB, over all clients.
+  if (entities_.size() * protocol_.scenario.player_count() < kEntitiesInCache) return;
+  for (const KindRange& range : ranges_)
+    if (range.count > 0 && !entities_[range.first].is_scenery)
+      load_into_cache(std::as_bytes(entities().subspan(range.first, range.count)));
+  moving_memory_.warm_cache();
 }
 
 DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
@@ -115,7 +118,6 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
     if (next != end && next->slot < slot) next = pass_over(next, slot, part, stamp_ns);
     if (gap == 0) return true;
     next_slot = slot + 1;
-    prefetch_ahead(next, end);
 
     RemoteEntity* entity = take_if_in_slot(next, end, slot);
     const std::uint64_t head = reader.peek();
@@ -134,7 +136,7 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
       if (entity != nullptr && !reader.failed()) despawn(*entity, stamp_ns);
       continue;
     }
-    read_fields(reader, entity->kind->layout, fields, entity->words.data());
+    read_fields(reader, entity->kind->layout, fields, entity->words);
     if (reader.failed()) return false;
     handle_record(*entity, fields, part, stamp_ns);
   }
@@ -181,13 +183,13 @@ void Replica::mark_far_entities() {
   if (const RemoteEntity* own = find(player_); own != nullptr && !protocol_.relays(0))
     own_position_ = own->newest_position();
   for (RemoteEntity& entity : entities_) {
-    const DistanceSchedule& schedule = entity.clock ? protocol_.far_relays : protocol_.far_snapshots;
+    const DistanceSchedule& schedule = entity.clock != nullptr ? protocol_.far_relays : protocol_.far_snapshots;
     entity.is_far = !entity.kind->predicted && entity.kind->position.exists() &&
                     schedule.may_be_far(own_position_, entity.newest_position());
   }
 }
 
-// Merges the sorted new entities into `entities_` from the back. Moved-from entities first extend the vector.
+// Merges the sorted new entities into `entities_` from the back.
 void Replica::merge_spawned() {
   std::size_t held = entities_.size();
   // The first snapshot spawns every entity, and `spawned_` will not need that much capacity again.
@@ -195,15 +197,12 @@ void Replica::merge_spawned() {
     entities_.swap(spawned_);
     return;
   }
-  for (RemoteEntity& spawned : spawned_) {
-    entities_.push_back(std::move(spawned));
-    std::swap(spawned, entities_.back());
-  }
+  entities_.insert(entities_.end(), spawned_.begin(), spawned_.end());
   for (std::size_t place = entities_.size(); !spawned_.empty();) {
     if (held > 0 && entities_[held - 1].slot > spawned_.back().slot) {
-      entities_[--place] = std::move(entities_[--held]);
+      entities_[--place] = entities_[--held];
     } else {
-      entities_[--place] = std::move(spawned_.back());
+      entities_[--place] = spawned_.back();
       spawned_.pop_back();
     }
   }
@@ -212,10 +211,11 @@ void Replica::merge_spawned() {
 RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_t generation) {
   const Scenario& scenario = protocol_.scenario;
   const std::uint8_t kind = protocol_.schema.kind_of_slot[slot];
+  const bool is_scenery = protocol_.is_scenery(protocol_.schema.kinds[kind]);
   if (held == nullptr) {
     Entities& spares = spares_[kind];
-    if (spares.empty()) spares.emplace_back(protocol_.schema.kinds[kind], scenario.interpolation);
-    spawned_.push_back(std::move(spares.back()));
+    if (spares.empty()) spares.emplace_back(is_scenery ? scenery_memory_ : moving_memory_, protocol_.schema.kinds[kind], scenario.interpolation);
+    spawned_.push_back(spares.back());
     spares.pop_back();
     ++ranges_[kind].count;
   }
@@ -227,13 +227,13 @@ RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_
   entity.generation = generation;
   entity.kind_index = kind;
   entity.was_drawn = false;
-  entity.is_scenery = protocol_.is_scenery(*entity.kind);
+  entity.is_scenery = is_scenery;
   entity.seen = {{}, slot, generation, kind == 0, entity.kind->compensated};
   const bool relayed = protocol_.relays(kind);
   entity.interpolates_snapshots = slot != player_ && !relayed && entity.kind->position.exists();
   entity.buffer.clear();
   if (relayed) {
-    if (!entity.clock) entity.clock = std::make_unique<PlaybackClock>(scenario.interpolation);
+    if (entity.clock == nullptr) entity.clock = moving_memory_.make(1, PlaybackClock(scenario.interpolation));
     *entity.clock = PlaybackClock(scenario.interpolation);
   }
   return entity;
@@ -253,11 +253,11 @@ void Replica::remove_despawned(Nanos moment_ns) {
       Entities& spares = spares_[entity.kind_index];
       --ranges_[entity.kind_index].count;
       ++ranges_[entity.kind_index].changes;
-      spares.push_back(std::move(entity));
+      spares.push_back(entity);
       continue;
     }
     first_despawn_ns_ = std::min(first_despawn_ns_, entity.despawn_ns);
-    if (&*kept_end != &entity) *kept_end = std::move(entity);
+    if (&*kept_end != &entity) *kept_end = entity;
     ++kept_end;
   }
   entities_.erase(kept_end, entities_.end());

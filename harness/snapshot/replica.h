@@ -6,14 +6,11 @@
 
 namespace netplay {
 
-/// How many entities ahead a loop prefetches. With many players, their buffers have left the CPU cache between visits.
-constexpr std::ptrdiff_t kPrefetchDistance = 8;
-
-struct RemoteEntity {  ///< A client's copy of one entity.
-  RemoteEntity(const Kind& of, const InterpolationSettings& settings)
-      : buffer(settings.buffer_snapshots, settings.max_extrapolation_ns, of.rotation_field.has_value()),
+struct RemoteEntity {  ///< A client's copy of one entity. Its Replica's memory pool owns its arrays.
+  RemoteEntity(MemoryPool& memory, const Kind& of, const InterpolationSettings& settings)
+      : buffer(memory, settings.buffer_snapshots, settings.max_extrapolation_ns, of.rotation_field.has_value()),
         kind(&of),
-        words(of.layout.word_count) {}
+        words(memory.make<Word>(of.layout.word_count)) {}
 
   Seen seen;  ///< The entity's position and identity as last drawn, which is what a bot sees.
   std::uint32_t slot = 0;
@@ -30,14 +27,14 @@ struct RemoteEntity {  ///< A client's copy of one entity.
   InterpolationBuffer buffer;
   const Kind* kind;
   std::int64_t last_record_snapshot = 0;  ///< The newest snapshot that had a record of it.
-  std::vector<Word> words;                ///< The newest received value of each field, quantized.
-  std::unique_ptr<PlaybackClock> clock;   ///< Only for a relayed player, whose states have its own client's timestamps.
+  Word* words;                ///< The newest received value of each field, quantized.
+  PlaybackClock* clock = nullptr;   ///< Only for a relayed player, whose states have its own client's timestamps.
 
   bool exists() const { return despawn_ns == kNever; }  ///< False once the entity has despawned, even if still drawn.
-  Vec3 newest_position() const { return kind->position.of_words(words.data()); }
+  Vec3 newest_position() const { return kind->position.of_words(words); }
   /// Adds the pose in `words` to `buffer`.
   [[gnu::always_inline]] void buffer_state(Nanos stamp_ns) {
-    if (buffer.insert(stamp_ns, kind->position.of_words(words.data())) && kind->rotation_field) buffer_rotation();
+    if (buffer.insert(stamp_ns, kind->position.of_words(words)) && kind->rotation_field) buffer_rotation();
   }
   void buffer_rotation();  ///< Sets the rotation of the newest state in `buffer`, from `words`.
 };
@@ -78,6 +75,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
   /// Under client authority, snapshots do not move the client's own player, so the client says where that is.
   void place_own_player(const Vec3& position) { own_position_ = position; }
+  void warm_cache() const;  ///< In a crowd, the moving entities have left the CPU cache since the client's last turn.
   /// Removes the entities that despawned at or before this moment.
   void forget_until(Nanos moment_ns) {
     if (moment_ns >= first_despawn_ns_) remove_despawned(moment_ns);
@@ -116,6 +114,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   const Protocol& protocol_;
   std::uint32_t player_;  ///< The slot of this client's own player.
   Vec3 own_position_;     ///< Where the host last had that player. It is kept only for snapshots.distance_rates.
+  MemoryPool moving_memory_, scenery_memory_;
   Entities entities_;
   std::vector<KindRange> ranges_;
   Entities spawned_;  ///< Spawned by the part being read. They are merged in at its end, in one pass.

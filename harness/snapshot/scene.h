@@ -63,14 +63,12 @@ class Scene {
     Seen* seen = seen_.data() + count_;
     DrawnEntity* drawn = drawn_.data() + count_;
     const bool rotates = rotates_;
-    const RemoteEntity* const end = entities.data() + entities.size();
     for (RemoteEntity& entity : entities) {
       const Nanos moment_ns = moment_of(entity);
-      if (end - &entity > kPrefetchDistance) (&entity)[kPrefetchDistance].buffer.prefetch_for_drawing(moment_ns);
       if (moment_ns < entity.buffer.first_ns()) continue;
       const Vec3 position = entity.buffer.position_at(moment_ns, [&]() -> std::optional<Vec3> {
         if (!entity.kind->velocity.exists()) return std::nullopt;
-        return entity.kind->velocity.of_words(entity.words.data());
+        return entity.kind->velocity.of_words(entity.words);
       });
       if (rotates && entity.kind->rotation_field) [[unlikely]]
         rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.buffer.rotation_at(moment_ns);

@@ -142,7 +142,7 @@ std::size_t SnapshotSender::bits_of_records() const {
 
 // The client's own player goes first. Each waiting entity gains its kind's priority with every snapshot.
 bool SnapshotSender::keep_most_urgent(std::size_t room_bits) {
-  if (bits_of_records() <= room_bits) {
+  if (records_.size() * max_record_bits_ <= room_bits || bits_of_records() <= room_bits) {
     for (const Record& record : records_) view_[record.place].priority = 0;
     return true;
   }

@@ -81,6 +81,9 @@ class SnapshotSender {
   Workspace& work_;
   std::vector<Record>& records_ = work_.records;  ///< The records of the snapshot that is being sent.
   std::size_t max_snapshot_bits_;                 ///< An upper bound on a snapshot's size, to reserve buffer space.
+  std::size_t max_record_bits_ = gamma_bits(protocol_.schema.slot_count()) + 2 + kGenerationBits +
+                                 protocol_.schema.max_per_entity(&Layout::field_count) +
+                                 protocol_.schema.max_per_entity(&Layout::bits);
   std::vector<ViewEntry> view_;                   ///< Sorted by slot.
   Ring<SentPart> sent_parts_;                     ///< Sent, and newer than the newest acknowledgement.
   std::int64_t newest_sequence_ = -1;             ///< The sequence number of the last part sent, or -1.

@@ -13,6 +13,7 @@ struct Prospect {
   std::size_t cell_count = 0;
   bool passes = true, is_out = false, is_uncertain = false;
   double cost = -kEndless;  ///< The highest that was measured.
+  double settled_cost = -kEndless;  ///< The same, among the cells that have all their seeds.
   double cost_noise = 0, tick_hz = 0;
 };
 
@@ -22,6 +23,17 @@ double least_margin(const SweepCell& cell) {
   return least;
 }
 
+bool misses_by_far(const Expectation& rule) { return relative_margin(rule) < -constant("clear_miss") / 100; }
+
+// Two seeds can agree by chance, so their confidence interval is believed only far from the limit.
+bool is_sure_failure(const SweepCell& cell) {
+  if (cell.status == CellStatus::kPassed) return false;
+  if (!cell.is_cut_short) return true;
+  return std::ranges::any_of(cell.verdicts(), [&](const Expectation& rule) {
+    return !rule.passed && !rule.uncertain && (cell.seeds == 1U || misses_by_far(rule));
+  }) || std::ranges::all_of(cell.verdicts(), &Expectation::passed);  // Then a finding or a crash failed it.
+}
+
 std::vector<Prospect> prospects_of(std::span<const std::size_t> numbers, std::span<const SweepCell> cells,
                                    std::size_t conditions) {
   std::vector<Prospect> prospects;
@@ -29,13 +41,13 @@ std::vector<Prospect> prospects_of(std::span<const std::size_t> numbers, std::sp
     if (index == 0 || numbers[index] / conditions != numbers[index - 1] / conditions) prospects.emplace_back();
     Prospect& choice = prospects.back();
     const SweepCell& cell = cells[index];
-    const bool is_uncertain = is_verdict_uncertain(cell.verdicts());
     ++choice.cell_count;
     choice.passes &= cell.status == CellStatus::kPassed;
-    choice.is_out |= cell.status != CellStatus::kPassed && !(cell.is_cut_short && is_uncertain);
-    choice.is_uncertain |= is_uncertain && !cell.is_cut_short;
+    choice.is_out |= is_sure_failure(cell);
+    choice.is_uncertain |= !cell.is_cut_short && is_verdict_uncertain(cell.verdicts());
     if (cell.is_cut_short) choice.cut_cells.push_back(index);
     choice.cost = std::max(choice.cost, cell.cost.value_or(-kEndless));
+    if (!cell.is_cut_short) choice.settled_cost = std::max(choice.settled_cost, cell.cost.value_or(-kEndless));
     choice.cost_noise = std::max(choice.cost_noise, cell.cost_noise);
     if (const Json* hz = cell.settings.find("tick_rate")) choice.tick_hz = std::max(choice.tick_hz, hz->number());
   }
@@ -56,12 +68,12 @@ const Prospect* leader_among(const std::vector<Prospect>& prospects, std::size_t
 
 // With a higher tick rate, a choice wins only if it is clearly cheaper.
 bool may_beat(const Prospect& choice, const Prospect& leader, double equal_ratio) {
-  const double lowest_cost = choice.cost - leader.cost_noise;
+  const double lowest_cost = std::max(choice.settled_cost, choice.cost - leader.cost_noise);
   return choice.tick_hz > leader.tick_hz ? lowest_cost * equal_ratio <= leader.cost
                                          : lowest_cost <= leader.cost * equal_ratio;
 }
 
-/// The cells that a report would name as the best for their condition, but that have had only one seed.
+/// The cells that a report would name as the best for their condition, but that were cut short.
 std::vector<std::size_t> unsettled_best_by_condition(std::span<const std::size_t> numbers,
                                                      std::span<const SweepCell> cells, std::size_t conditions,
                                                      double equal_ratio) {
@@ -78,6 +90,10 @@ std::vector<std::size_t> unsettled_best_by_condition(std::span<const std::size_t
 
 }  // namespace
 
+bool may_fail_on_two_seeds(const SweepCell& cell) {
+  return cell.seeds == 1U && std::ranges::any_of(cell.verdicts(), misses_by_far);
+}
+
 std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
                                          std::span<const SweepCell> cells) {
   const std::size_t conditions = combination_count(definition.across);
@@ -88,12 +104,13 @@ std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std:
   for (const Prospect& choice : prospects) {
     if (choice.is_out || choice.cut_cells.empty()) continue;
     if (leader != nullptr && &choice != leader && !may_beat(choice, *leader, equal_ratio)) continue;
-    // One condition that fails is enough, so the worst goes first.
-    const auto margin_of = [&](std::size_t index) { return least_margin(cells[index]); };
-    if (choice.passes)
-      std::ranges::copy(choice.cut_cells, std::back_inserter(indexes));
+    // One condition that fails or costs too much is enough, so the worst goes first.
+    if (!choice.passes)
+      indexes.push_back(std::ranges::min(choice.cut_cells, {}, [&](std::size_t at) { return least_margin(cells[at]); }));
+    else if (leader != nullptr && &choice != leader)
+      indexes.push_back(std::ranges::max(choice.cut_cells, {}, [&](std::size_t at) { return cells[at].cost; }));
     else
-      indexes.push_back(std::ranges::min(choice.cut_cells, {}, margin_of));
+      std::ranges::copy(choice.cut_cells, std::back_inserter(indexes));
   }
   return indexes.empty() ? unsettled_best_by_condition(numbers, cells, conditions, equal_ratio) : indexes;
 }

@@ -261,7 +261,7 @@ Scenario Grid::load(std::size_t cell) const {
   return load_scenario(sources, find_game_);
 }
 
-SweepCell Grid::play_cell(std::size_t cell, const PlaySeeds& play, bool is_cut_short,
+SweepCell Grid::play_cell(std::size_t cell, const PlaySeeds& play, SeedLimit limit,
                           std::shared_ptr<PlayedSeeds> kept) const {
   SweepCell entry;
   const std::vector<Override> swept = overrides_of(cell);
@@ -285,31 +285,31 @@ SweepCell Grid::play_cell(std::size_t cell, const PlaySeeds& play, bool is_cut_s
   const bool sweeps_delay =
       std::ranges::any_of(plan_.axes, [](const Axis& axis) { return axis.path.ends_with("interpolation.delay"); });
   std::vector<Json> delays = sweeps_delay ? std::vector<Json>() : longer_delays_for(scenario);
-  entry = played(std::move(entry.settings), std::move(scenario), play, is_cut_short, std::move(kept));
+  entry = played(std::move(entry.settings), std::move(scenario), play, limit, std::move(kept));
   entry.longer_delays = std::move(delays);
   return entry;
 }
 
 std::optional<SweepCell> Grid::play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
-                                               const PlaySeeds& play, bool is_cut_short) const {
+                                               const PlaySeeds& play, SeedLimit limit) const {
   const Scenario scenario = load(cell);
   if (scenario.resolved["trials"] == 0) return std::nullopt;
   SweptSettings settings = entry.settings;
   for (const auto& [path, value] : longer.members()) settings.slot(path) = value;
   try {
-    return played(settings, with_settings(scenario, longer), play, is_cut_short, nullptr);
+    return played(settings, with_settings(scenario, longer), play, limit, nullptr);
   } catch (const InputError&) {
     return std::nullopt;  // The delay contradicts another phase, or is over its limit.
   }
 }
 
-SweepCell Grid::played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, bool is_cut_short,
+SweepCell Grid::played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, SeedLimit limit,
                        std::shared_ptr<PlayedSeeds> kept) const {
   SweepCell entry;
   entry.settings = std::move(settings);
   SeedPlan seeds{.kept = std::move(kept)};
-  if (plan_.max_seeds) seeds.automatic = {is_cut_short ? 1 : *plan_.max_seeds, ranking_needs_all_seeds_};
-  if (is_cut_short) scenario = with_settings(scenario, Json::object({{"repeat", 1}}));
+  if (plan_.max_seeds) seeds.automatic = {limit.value_or(*plan_.max_seeds), ranking_needs_all_seeds_};
+  if (limit) scenario = with_settings(scenario, Json::object({{"repeat", *limit}}));
   RunResult result;
   try {
     result = play(scenario, seeds);
@@ -329,7 +329,7 @@ SweepCell Grid::played(SweptSettings settings, Scenario scenario, const PlaySeed
     entry.cost = entry.host_kbit_per_second;
   else
     entry.cost = value_of("--minimize", definition_.cost.metric);
-  if (!is_cut_short && definition_.cost.metric != kInputDelay)
+  if (!limit && definition_.cost.metric != kInputDelay)
     entry.cost_noise = std::abs(entry.cost.value_or(0)) * noise_of_one_seed(result, definition_.cost.metric);
   entry.has_quality = !plan_.quality.empty();
   if (entry.has_quality) entry.quality = value_of("--quality", plan_.quality);
@@ -344,7 +344,7 @@ SweepCell Grid::played(SweptSettings settings, Scenario scenario, const PlaySeed
   if (result.has_multiple_seeds) entry.intervals = std::move(result.intervals);
   entry.timing = result.timing;
   if (plan_.max_seeds) entry.seeds = static_cast<std::uint32_t>(result.scenario["repeat"].whole());
-  entry.is_cut_short = is_cut_short;
+  entry.is_cut_short = limit.has_value();
   return entry;
 }
 

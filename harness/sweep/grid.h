@@ -27,6 +27,7 @@ struct SweepPlan {
 };
 
 using PlaySeeds = std::function<RunResult(const Scenario&, const SeedPlan&)>;
+using SeedLimit = std::optional<std::uint32_t>;  ///< If it has a value, a cell is cut short after that many seeds.
 
 /// Every combination (cell) of a sweep's values, validated. Cells are numbered so that the last axis changes fastest,
 /// and --across axes come last.
@@ -45,16 +46,16 @@ class Grid {
   double effort(std::size_t cell) const { return cells_[cell].effort; }
 
   double client_count(std::size_t cell) const { return cells_[cell].client_count; }  ///< In all of its phases.
-  /// Whether cells that cannot change the recommendation stop after one seed. That needs something to choose.
+  /// Whether cells that cannot change the recommendation are cut short. That needs something to choose.
   bool cuts_short() const;
 
-  /// Plays a cell's seeds, or only the first if it `is_cut_short`, and summarizes the result. It is thread-safe.
+  /// Plays a cell's seeds, up to the `limit`, and summarizes the result. It is thread-safe.
   /// An impossible cell is marked as skipped, and one whose `play` throws OutsideError as crashed.
-  SweepCell play_cell(std::size_t cell, const PlaySeeds& play, bool is_cut_short,
+  SweepCell play_cell(std::size_t cell, const PlaySeeds& play, SeedLimit limit,
                       std::shared_ptr<PlayedSeeds> kept) const;
   /// Plays a cell with one of its `longer_delays`. Empty if that is impossible, or the scenario turns trials off.
   std::optional<SweepCell> play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
-                                           const PlaySeeds& play, bool is_cut_short) const;
+                                           const PlaySeeds& play, SeedLimit limit) const;
 
  private:
   struct Cell {                   ///< What validation learned about one combination of values.
@@ -67,7 +68,7 @@ class Grid {
   std::vector<Override> overrides_of(std::size_t cell) const;  ///< The value that each axis has in this cell.
   Scenario load(std::size_t cell) const;
   /// Plays the scenario of a cell that has these swept values, and summarizes the result.
-  SweepCell played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, bool is_cut_short,
+  SweepCell played(SweptSettings settings, Scenario scenario, const PlaySeeds& play, SeedLimit limit,
                    std::shared_ptr<PlayedSeeds> kept) const;
   void check_cell(std::size_t cell);   ///< Loads and validates the cell, and fills in its entry in `cells_`.
   void choose_default_cost();          ///< Picks the metric to minimize when --minimize is not given.

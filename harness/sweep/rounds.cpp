@@ -23,11 +23,13 @@ class Rounds {
       clients += grid_.client_count(numbers_[index]);
       if (grid_.cuts_short() && clients <= kMaxKeptClients) kept_[index] = keep_seeds();
     }
-    play_round("sweeping", all, grid_.cuts_short());
+    for_each("sweeping", all, [&](std::size_t index, const PlaySeeds& play) { play_cell(index, play, first_limit_); });
     while (grid_.cuts_short()) {
       const std::vector<std::size_t> unsettled = cells_to_settle(grid_.definition(), numbers_, cells_);
       if (unsettled.empty()) break;
-      play_round("adding seeds", unsettled, false);
+      for_each("adding seeds", unsettled, [&](std::size_t index, const PlaySeeds& play) {
+        play_cell(index, play, may_fail_on_two_seeds(cells_[index]) ? SeedLimit(2) : std::nullopt);
+      });
     }
     try_longer_delays(cells_to_retry(grid_.definition(), cells_, is_shard));
     return std::move(cells_);
@@ -41,11 +43,9 @@ class Rounds {
     run_batch_(stage, efforts, [&](std::size_t turn, const PlaySeeds& play) { task(indexes[turn], play); });
   }
 
-  void play_round(const char* stage, const std::vector<std::size_t>& indexes, bool is_cut_short) {
-    for_each(stage, indexes, [&](std::size_t index, const PlaySeeds& play) {
-      cells_[index] = grid_.play_cell(numbers_[index], play, is_cut_short, kept_[index]);
-      if (!is_cut_short) kept_[index].reset();
-    });
+  void play_cell(std::size_t index, const PlaySeeds& play, SeedLimit limit) {
+    cells_[index] = grid_.play_cell(numbers_[index], play, limit, kept_[index]);
+    if (!limit) kept_[index].reset();
   }
 
   // A longer delay is said to pass only on all its seeds, so it gets those if one seed passed in every condition.
@@ -53,7 +53,7 @@ class Rounds {
     for_each("trying longer delays", indexes, [&](std::size_t index, const PlaySeeds& play) {
       SweepCell& cell = cells_[index];
       for (const Json& longer : cell.longer_delays) {
-        std::optional<SweepCell> tried = grid_.play_with_delay(numbers_[index], cell, longer, play, grid_.cuts_short());
+        std::optional<SweepCell> tried = grid_.play_with_delay(numbers_[index], cell, longer, play, first_limit_);
         if (!tried) break;
         if (!fails_only_for_its_buffer(cell.with_longer_delays.emplace_back(std::move(*tried)))) break;
       }
@@ -72,7 +72,7 @@ class Rounds {
       for (std::size_t delay = 0; delay < cell.with_longer_delays.size(); ++delay)
         if (!fails.at({numbers_[index] / conditions, delay}))
           cell.with_longer_delays[delay] =
-              grid_.play_with_delay(numbers_[index], cell, cell.longer_delays[delay], play, false)
+              grid_.play_with_delay(numbers_[index], cell, cell.longer_delays[delay], play, std::nullopt)
                   .value_or(SweepCell());
     });
   }
@@ -80,6 +80,7 @@ class Rounds {
   const Grid& grid_;
   std::span<const std::size_t> numbers_;
   const RunBatch& run_batch_;
+  SeedLimit first_limit_ = grid_.cuts_short() ? SeedLimit(1) : std::nullopt;
   std::vector<SweepCell> cells_;
   std::vector<std::shared_ptr<PlayedSeeds>> kept_;
 };

@@ -7,10 +7,10 @@ namespace netplay {
 /// Ranks the played combinations of settings and recommends one. Merged shards give the same result as a whole sweep.
 SweepResult judge_sweep(const SweepDefinition& definition, std::vector<SweepCell> cells);
 
-/// The indexes of the cells, among those cut short, that need all their seeds next. `numbers` has their places in the
-/// grid.
+/// The indexes of the cells, among those cut short, that need more seeds next. `numbers` has their places in the grid.
 std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
                                          std::span<const SweepCell> cells);
+bool may_fail_on_two_seeds(const SweepCell& cell);  ///< Whether it has had one seed, which missed a limit by far.
 
 /// Whether the cell was played, and fails no rule that a longer interpolation.delay could not help.
 bool fails_only_for_its_buffer(const SweepCell& cell);

@@ -73,6 +73,11 @@ class HostWorld {
   const EntityTable& table() const { return table_; }
 
  private:
+  struct Staged {  ///< Whose state a slot's staged words hold, and how long their made-up values stay the same.
+    std::uint64_t identity = 0;
+    double unchanged_until_seconds = 0;
+  };
+
   [[gnu::noinline]] void count_values_out_of_range(const Kind& kind, std::uint32_t slot, const double* values);
   /// Adds one move to `travel_`. `intended` is where the game put the player, and `rounded` is that after rounding.
   void add_travel(std::uint32_t player, const Vec3& from, const Vec3& intended, const Vec3& rounded);
@@ -88,6 +93,7 @@ class HostWorld {
   std::uint64_t contents_seed_;  ///< Seeds the made-up values of the fields that the scenario adds.
   Stepper world_;                ///< The game's own world.
   EntityTable table_;
+  std::vector<Staged> staged_ = std::vector<Staged>(schema_.slot_count());
   DeclaredEntities declared_;                ///< Moves the entities that the scenario adds.
   std::vector<std::uint32_t> join_numbers_;  ///< By player: a number that is new at each join, or 0 while it is away.
   std::uint32_t last_join_number_ = 0;       ///< How many joins there have been, of all players.

@@ -8,7 +8,7 @@ double Histogram::Buckets::middle_of(std::int64_t key) {
   return key == kLowestKey ? 0 : std::bit_cast<double>((2 * static_cast<std::uint64_t>(key) + 1) << 45U);
 }
 
-void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
+void Histogram::Buckets::cover(std::int64_t key) {
   // The range grows with a margin of two powers of two, so that it seldom has to grow again.
   constexpr std::int64_t kMargin = 128;
   if (low_.empty()) first_key_ = key;
@@ -20,12 +20,27 @@ void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
   }
   const auto index = static_cast<std::size_t>(key - first_key_);
   if (index >= low_.size()) low_.resize(index + kMargin);
+}
+
+void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
+  cover(key);
   count_within(key, times);
+}
+
+void Histogram::Buckets::merge(const Buckets& other, std::uint64_t times) {
+  std::int64_t first = other.first_key();
+  std::int64_t end = other.end_key();
+  while (first < end && other.at(first) == 0) ++first;
+  while (first < end && other.at(end - 1) == 0) --end;
+  if (first == end) return;
+  cover(first);
+  cover(end - 1);
+  for (std::int64_t key = first; key < end; ++key) count_within(key, other.at(key) * times);
 }
 
 // `times` has already been added to the 16-bit count, which wrapped. This adds what was lost.
 void Histogram::Buckets::carry(std::size_t index, std::uint64_t times) {
-  high_.resize(low_.size());
+  if (index >= high_.size()) high_.resize(low_.size());
   high_[index] += times + static_cast<std::uint16_t>(low_[index] - times) - low_[index];
 }
 
@@ -64,11 +79,8 @@ void Histogram::merge(const Histogram& other, std::uint64_t times) {
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
   if (other.fast_span_ > 0) widen_fast_span(other.first_fast_bits_);
-  for (const auto side : {&Histogram::positive_, &Histogram::negative_}) {
-    const Buckets& more = other.*side;
-    for (std::int64_t key = more.first_key(); key < more.end_key(); ++key)
-      if (more.at(key) > 0) (this->*side).count(key, more.at(key) * times);
-  }
+  positive_.merge(other.positive_, times);
+  negative_.merge(other.negative_, times);
 }
 
 double Histogram::percentile(double fraction) const {

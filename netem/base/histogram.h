@@ -50,10 +50,12 @@ class Histogram {
     }
     void count(std::int64_t key, std::uint64_t times);  ///< Adds `times` samples to a bucket, creating it if needed.
     std::uint64_t at(std::int64_t key) const;           ///< The number of samples in an existing bucket.
+    void merge(const Buckets& other, std::uint64_t times);
     std::int64_t first_key() const { return first_key_; }
     std::int64_t end_key() const { return first_key_ + std::ssize(low_); }  ///< One past the last bucket's key.
 
    private:
+    void cover(std::int64_t key);  ///< Creates the bucket if needed.
     [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);  ///< Adds to `high_` what `low_` overflowed.
 
     std::int64_t first_key_ = 0;       ///< The key of the bucket at index 0.

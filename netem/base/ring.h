@@ -36,8 +36,8 @@ class Ring {
   void clear() { size_ = 0; }
 
  private:
-  [[gnu::noinline]] void grow() {  ///< Doubles the capacity, which is at least 8.
-    std::vector<Item> larger(std::max<std::size_t>(8, 2 * capacity_));
+  [[gnu::noinline]] void grow() {  ///< A small start keeps few buffers in use, where items have large ones.
+    std::vector<Item> larger(std::max<std::size_t>(2, 2 * capacity_));
     for (std::size_t index = 0; index < size_; ++index) larger[index] = std::move((*this)[index]);
     items_ = std::move(larger);
     head_ = 0;

@@ -164,7 +164,14 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
   if (!dropped && !plan.rebinds_ns.empty() &&
       arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns))))
     dropped = DropCause::kOldAddress;
-  if (records != nullptr) records->push_back({sent_ns, dropped ? kNever : arrives_ns, wire_bytes, dropped, cargo});
+  if (records != nullptr) {
+    PacketRecord& record = records->recycle_back();
+    record.sent_ns = sent_ns;
+    record.arrives_ns = dropped ? kNever : arrives_ns;
+    record.wire_bytes = wire_bytes;
+    record.dropped = dropped;
+    record.cargo = cargo;
+  }
   if (dropped) {
     ++counts_.dropped[static_cast<std::size_t>(*dropped)];
     return false;

@@ -88,7 +88,17 @@ std::optional<double> find_scale(std::span<const UnitSpellings> units, std::stri
 }
 
 double significant(double value, int digits) {
-  if (!std::isfinite(value)) return value;
+  if (!std::isfinite(value) || value == 0) return value;
+  // A result has thousands of figures, and text is slow. Arithmetic gives the same double while the power of ten is
+  // exact and the value is not close to a tie.
+  double least = 1;
+  for (int digit = 1; digit < digits; ++digit) least *= 10;
+  double scale = 1;
+  while (std::abs(value) * scale < least && scale < 1e22) scale *= 10;
+  const double scaled = value * scale;
+  const double whole = std::nearbyint(scaled);
+  if (digits <= 9 && std::abs(scaled) >= least && std::abs(scaled) < 10 * least && std::abs(scaled - whole) < 0.499)
+    return whole / scale;
   const std::string text = fmt::format("{:.{}e}", value, digits - 1);
   double rounded = value;
   fast_float::from_chars(text.data(), text.data() + text.size(), rounded);

@@ -19,7 +19,8 @@ void snapshot_insert(benchmark::State& state) {
                                        .jitter_rise_gain = 0.2,
                                        .jitter_fall_gain = 0.01};
   PlaybackClock clock(settings);
-  InterpolationBuffer track(16, 0, false);
+  MemoryPool memory;
+  InterpolationBuffer track(memory, 16, 0, false);
   Nanos stamp_ns = 0;
   while (state.KeepRunning()) {
     stamp_ns += kSendGap;
@@ -31,7 +32,8 @@ BENCHMARK(snapshot_insert);
 
 // Three frames to a snapshot. The time includes the inserts that keep it fed.
 void snapshot_sample(benchmark::State& state) {
-  InterpolationBuffer track(16, 0, false);
+  MemoryPool memory;
+  InterpolationBuffer track(memory, 16, 0, false);
   Nanos moment_ns = 0;
   track.insert(0, {});
   while (state.KeepRunning()) {

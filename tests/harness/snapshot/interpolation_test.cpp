@@ -64,7 +64,8 @@ TEST(AdaptiveClock, GoesFromBlendingToGuessingToStale) {
 }
 
 TEST(RemoteTrack, BlendsThenExtrapolatesThenStands) {
-  InterpolationBuffer track(4, 100 * kMs, false);
+  MemoryPool memory;
+  InterpolationBuffer track(memory, 4, 100 * kMs, false);
   for (int step = 0; step < 7; ++step) ASSERT_TRUE(track.insert(step * kSecond, {1.0 * step * step, 0, 0}));
   EXPECT_FALSE(track.insert(6 * kSecond, {}));
   const auto x_at = [&](Nanos moment_ms, std::optional<Vec3> velocity = Vec3{20, 0, 0}) {
@@ -83,7 +84,8 @@ TEST(RemoteTrack, TurnsEvenlyTheShortWayAndHoldsTheLastRotation) {
   const auto yaw = [](double radians, double sign = 1) {
     return Quat{0, sign * std::sin(radians / 2), 0, sign * std::cos(radians / 2)};
   };
-  InterpolationBuffer track(4, 100 * kMs, true);
+  MemoryPool memory;
+  InterpolationBuffer track(memory, 4, 100 * kMs, true);
   track.insert(0, {});
   track.set_newest_rotation(yaw(0.2));
   track.insert(kSecond, {});
