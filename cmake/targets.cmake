@@ -1,3 +1,4 @@
+# A release build gives -O3 only to the code that gains from it, because the first build should be short.
 set(is_tuned_release $<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>)
 set(optimized $<${is_tuned_release}:-O2>)
 set(lightly_optimized $<${is_tuned_release}:-Og>)
@@ -77,6 +78,7 @@ function(netplay_library folder)
     list(FILTER sources INCLUDE REGEX "/${folder}/(${pattern})(/[^/]*|\\.cpp)$")
     list(REMOVE_ITEM rest ${sources})
     string(REGEX MATCH "[a-z_]+" first ${pattern})
+    # Only the unit that begins with harness/game has loops that -O3 turns into vector instructions.
     set(level $<$<NOT:$<STREQUAL:${first},game>>:${optimized}>)
     netplay_unit(netplay_${folder} ${folder}_${first} SOURCES ${sources} OPTIONS ${level} ${NETPLAY_HOT_OPTIONS})
   endforeach()

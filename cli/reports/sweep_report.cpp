@@ -164,7 +164,8 @@ ReportBlock versus_most_expensive_block(const SweepResult& sweep) {
       .alignment = "lr",
       .columns = {"Metric", "Recommended", "Most expensive"},
       .rows = {{setting_text(sweep.cost.metric), human(best.cost, sweep.cost.unit), human(top.cost, sweep.cost.unit)}},
-      .notes = {{"Most expensive", settings_text(top.settings) + (top.is_cut_short ? ", which was cut short, so its figures are rough" : "")}}};
+      .notes = {{"Most expensive", settings_text(top.settings) +
+                                       (top.is_cut_short ? ", which was cut short, so its figures are rough" : "")}}};
   using enum Statistic;
   const std::vector<Measure> shown{{"host_bandwidth", kMean, "kbit/s"},
                                    {"input_to_screen", kMean, "ms"},
@@ -303,9 +304,8 @@ ReportBlock grid_block(const SweepResult& sweep) {
   if (const double count = as_number(std::ranges::count_if(sweep.cells, &SweepCell::is_cut_short)); count > 0)
     block.notes.push_back(
         {"Cut short",
-         fmt::format(
-             "{} stopped early, because more seeds could not change the recommendation. * marks their choices.",
-             counted(count, "cell"))});
+         fmt::format("{} stopped early, because more seeds could not change the recommendation. * marks their choices.",
+                     counted(count, "cell"))});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
     const double count = as_number(std::ranges::count(sweep.cells, CellStatus::kSkipped, &SweepCell::status));

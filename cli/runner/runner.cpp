@@ -16,8 +16,9 @@
 namespace netplay {
 
 Flags batch_flags() {
-  return {{"--jobs", "N", "Runs to play in parallel; results do not change (default: all cores; 1 with --clock real)"},
-          {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
+  return {
+      {"--jobs", "N", "Cores for runs and large matches; results do not change (default: all; 1 with --clock real)"},
+      {"--timing", "", "Also measure the CPU time of a host's tick or of the deepest rollback"}};
 }
 
 unsigned jobs_of(const Arguments& arguments) {

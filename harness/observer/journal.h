@@ -24,7 +24,7 @@ struct JournalOptions {  ///< What a run's Journal is asked for, besides the det
 
   bool is_on = true;
   bool explains_worst_moments = true;  ///< Without it or a request, the journal only finds the longest wait.
-  std::optional<Request> request{};  ///< Asks for one moment.
+  std::optional<Request> request{};    ///< Asks for one moment.
   /// Receives every client's whole measured time, a second at a time.
   std::function<void(const Moment&)> on_second{};
 };

@@ -261,7 +261,9 @@ enum class Detail : std::uint8_t {  ///< How much a result holds. Less of it tak
   kSummary,                         ///< Also when and for whom the worst moments were. A text report needs no more.
   kAll                              ///< Also the timelines, and each worst moment's packets, commands and path.
 };
-constexpr auto names_of(Detail /*each*/) { return std::to_array<std::string_view>({"verdict", "clients", "summary", "all"}); }
+constexpr auto names_of(Detail /*each*/) {
+  return std::to_array<std::string_view>({"verdict", "clients", "summary", "all"});
+}
 
 /// Turns measurements into a result, and checks the scenario's rules. The caller adds the findings.
 RunResult summarize(const Scenario& scenario, const Measurements& measurements, Detail detail = Detail::kClients);

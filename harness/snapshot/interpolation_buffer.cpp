@@ -14,7 +14,8 @@ void enlarge(MemoryPool& memory, Item*& items, std::uint32_t count, std::uint32_
 
 }  // namespace
 
-InterpolationBuffer::InterpolationBuffer(MemoryPool& memory, std::size_t capacity, Nanos max_extrapolation_ns, bool has_rotation)
+InterpolationBuffer::InterpolationBuffer(MemoryPool& memory, std::size_t capacity, Nanos max_extrapolation_ns,
+                                         bool has_rotation)
     : memory_(&memory), capacity_(static_cast<std::uint32_t>(capacity)), max_extrapolation_ns_(max_extrapolation_ns) {
   constexpr std::uint32_t kInitialStates = 4;
   enlarge(*memory_, samples_, 0, allocated_ = kInitialStates);

@@ -88,9 +88,9 @@ class InterpolationBuffer {
   std::uint32_t room_ = 0;     ///< How many states fit before the ring must grow or drop its oldest.
   Sample* samples_ = nullptr;
   Quat* rotations_ = nullptr;
-  MemoryPool* memory_;  ///< It owns those two arrays.
-  std::uint32_t allocated_ = 0;        ///< The length of `samples_`, and of `rotations_` if it exists.
-  std::uint32_t capacity_;             ///< The most states that are kept.
+  MemoryPool* memory_;           ///< It owns those two arrays.
+  std::uint32_t allocated_ = 0;  ///< The length of `samples_`, and of `rotations_` if it exists.
+  std::uint32_t capacity_;       ///< The most states that are kept.
   Nanos max_extrapolation_ns_;
 };
 

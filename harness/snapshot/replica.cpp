@@ -214,7 +214,9 @@ RemoteEntity& Replica::spawn(RemoteEntity* held, std::uint32_t slot, std::uint8_
   const bool is_scenery = protocol_.is_scenery(protocol_.schema.kinds[kind]);
   if (held == nullptr) {
     Entities& spares = spares_[kind];
-    if (spares.empty()) spares.emplace_back(is_scenery ? scenery_memory_ : moving_memory_, protocol_.schema.kinds[kind], scenario.interpolation);
+    if (spares.empty())
+      spares.emplace_back(is_scenery ? scenery_memory_ : moving_memory_, protocol_.schema.kinds[kind],
+                          scenario.interpolation);
     spawned_.push_back(spares.back());
     spares.pop_back();
     ++ranges_[kind].count;

@@ -27,8 +27,8 @@ struct RemoteEntity {  ///< A client's copy of one entity. Its Replica's memory 
   InterpolationBuffer buffer;
   const Kind* kind;
   std::int64_t last_record_snapshot = 0;  ///< The newest snapshot that had a record of it.
-  Word* words;                ///< The newest received value of each field, quantized.
-  PlaybackClock* clock = nullptr;   ///< Only for a relayed player, whose states have its own client's timestamps.
+  Word* words;                            ///< The newest received value of each field, quantized.
+  PlaybackClock* clock = nullptr;         ///< Only for a relayed player, whose states have its own client's timestamps.
 
   bool exists() const { return despawn_ns == kNever; }  ///< False once the entity has despawned, even if still drawn.
   Vec3 newest_position() const { return kind->position.of_words(words); }

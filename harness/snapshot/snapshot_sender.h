@@ -84,9 +84,9 @@ class SnapshotSender {
   std::size_t max_record_bits_ = gamma_bits(protocol_.schema.slot_count()) + 2 + kGenerationBits +
                                  protocol_.schema.max_per_entity(&Layout::field_count) +
                                  protocol_.schema.max_per_entity(&Layout::bits);
-  std::vector<ViewEntry> view_;                   ///< Sorted by slot.
-  Ring<SentPart> sent_parts_;                     ///< Sent, and newer than the newest acknowledgement.
-  std::int64_t newest_sequence_ = -1;             ///< The sequence number of the last part sent, or -1.
+  std::vector<ViewEntry> view_;           ///< Sorted by slot.
+  Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
+  std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
   std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.
   bool has_joined_ = false;

@@ -12,7 +12,7 @@ struct Prospect {
   std::vector<std::size_t> cut_cells{};
   std::size_t cell_count = 0;
   bool passes = true, is_out = false, is_uncertain = false;
-  double cost = -kEndless;  ///< The highest that was measured.
+  double cost = -kEndless;          ///< The highest that was measured.
   double settled_cost = -kEndless;  ///< The same, among the cells that have all their seeds.
   double cost_noise = 0, tick_hz = 0;
 };
@@ -29,9 +29,11 @@ bool misses_by_far(const Expectation& rule) { return relative_margin(rule) < -co
 bool is_sure_failure(const SweepCell& cell) {
   if (cell.status == CellStatus::kPassed) return false;
   if (!cell.is_cut_short) return true;
-  return std::ranges::any_of(cell.verdicts(), [&](const Expectation& rule) {
-    return !rule.passed && !rule.uncertain && (cell.seeds == 1U || misses_by_far(rule));
-  }) || std::ranges::all_of(cell.verdicts(), &Expectation::passed);  // Then a finding or a crash failed it.
+  return std::ranges::any_of(cell.verdicts(),
+                             [&](const Expectation& rule) {
+                               return !rule.passed && !rule.uncertain && (cell.seeds == 1U || misses_by_far(rule));
+                             }) ||
+         std::ranges::all_of(cell.verdicts(), &Expectation::passed);  // Then a finding or a crash failed it.
 }
 
 std::vector<Prospect> prospects_of(std::span<const std::size_t> numbers, std::span<const SweepCell> cells,
@@ -66,11 +68,8 @@ const Prospect* leader_among(const std::vector<Prospect>& prospects, std::size_t
   return std::ranges::min(passing, {}, [](const Prospect* each) { return std::pair(each->tick_hz, each->cost); });
 }
 
-// With a higher tick rate, a choice wins only if it is clearly cheaper.
-bool may_beat(const Prospect& choice, const Prospect& leader, double equal_ratio) {
-  const double lowest_cost = std::max(choice.settled_cost, choice.cost - leader.cost_noise);
-  return choice.tick_hz > leader.tick_hz ? lowest_cost * equal_ratio <= leader.cost
-                                         : lowest_cost <= leader.cost * equal_ratio;
+bool may_cost_at_most(const Prospect& choice, const Prospect& leader, double ratio) {
+  return std::max(choice.settled_cost, choice.cost - leader.cost_noise) <= leader.cost * ratio;
 }
 
 /// The cells that a report would name as the best for their condition, but that were cut short.
@@ -100,13 +99,22 @@ std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std:
   const double equal_ratio = 1 + definition.cost.equal_within_percent.value_or(0) / 100;
   const std::vector<Prospect> prospects = prospects_of(numbers, cells, conditions);
   const Prospect* leader = leader_among(prospects, conditions, equal_ratio);
+  // A higher tick rate wins only if it is clearly cheaper. But its cost also decides which others count as equal, and
+  // so whether a lower tick rate wins. A shard must assume that another has such a choice.
+  const auto has_lower_tick_rate = [&](const Prospect& other) {
+    return !other.is_out && other.tick_hz < leader->tick_hz && may_cost_at_most(other, *leader, equal_ratio);
+  };
+  const bool is_shard = cells.size() < combination_count(definition.vary) * conditions;
+  const bool has_lowest_rate = leader != nullptr && !is_shard && std::ranges::none_of(prospects, has_lower_tick_rate);
   std::vector<std::size_t> indexes;
   for (const Prospect& choice : prospects) {
     if (choice.is_out || choice.cut_cells.empty()) continue;
-    if (leader != nullptr && &choice != leader && !may_beat(choice, *leader, equal_ratio)) continue;
+    const double ratio = has_lowest_rate && choice.tick_hz > leader->tick_hz ? 1 / equal_ratio : equal_ratio;
+    if (leader != nullptr && &choice != leader && !may_cost_at_most(choice, *leader, ratio)) continue;
     // One condition that fails or costs too much is enough, so the worst goes first.
     if (!choice.passes)
-      indexes.push_back(std::ranges::min(choice.cut_cells, {}, [&](std::size_t at) { return least_margin(cells[at]); }));
+      indexes.push_back(
+          std::ranges::min(choice.cut_cells, {}, [&](std::size_t at) { return least_margin(cells[at]); }));
     else if (leader != nullptr && &choice != leader)
       indexes.push_back(std::ranges::max(choice.cut_cells, {}, [&](std::size_t at) { return cells[at].cost; }));
     else

@@ -157,8 +157,8 @@ void HostWorld::stage_snapshot(double seconds) {
       if (!staged_when_settled && (is_new || !never_moves))
         kind.layout.quantize(table_.values(slot), table_.staged_words(slot));
       if (!is_new && seconds < staged.unchanged_until_seconds) continue;
-      staged.unchanged_until_seconds =
-          kind.layout.synthesize(derive_seed(contents_seed_ + staged.identity, slot), seconds, table_.staged_words(slot));
+      staged.unchanged_until_seconds = kind.layout.synthesize(derive_seed(contents_seed_ + staged.identity, slot),
+                                                              seconds, table_.staged_words(slot));
     }
   }
 }

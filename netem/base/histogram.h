@@ -55,7 +55,7 @@ class Histogram {
     std::int64_t end_key() const { return first_key_ + std::ssize(low_); }  ///< One past the last bucket's key.
 
    private:
-    void cover(std::int64_t key);  ///< Creates the bucket if needed.
+    void cover(std::int64_t key);                                      ///< Creates the bucket if needed.
     [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);  ///< Adds to `high_` what `low_` overflowed.
 
     std::int64_t first_key_ = 0;       ///< The key of the bucket at index 0.

@@ -15,9 +15,8 @@ namespace netplay {
 /// Reads a whole array into the cache. It uses real loads, because a CPU drops prefetches when many are waiting.
 inline void load_into_cache(std::span<const std::byte> bytes) {
   constexpr std::size_t kCacheLineBytes = 64;
-  for (std::size_t offset = 0; offset < bytes.size(); offset += kCacheLineBytes) {
-    [[maybe_unused]] const std::byte loaded = *static_cast<const volatile std::byte*>(&bytes[offset]);
-  }
+  for (std::size_t offset = 0; offset < bytes.size(); offset += kCacheLineBytes) [[maybe_unused]]
+    const std::byte loaded = *static_cast<const volatile std::byte*>(&bytes[offset]);
 }
 
 }  // namespace netplay

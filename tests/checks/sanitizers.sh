@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The tests under ASan and UBSan, a short fuzz of each parser, and sweeps under TSan.
+# The tests under ASan and UBSan, a short fuzz of each parser, and sweeps and large matches under TSan.
 set -euo pipefail
 source tests/support/sanitized.sh
 
@@ -18,4 +18,8 @@ export TSAN_OPTIONS=halt_on_error=1
 build-tsan/netplay sweep starter --tick-rate 30,60 --send-rate 10,20 --across link.loss=0%,5% --repeat 3 \
   --duration 3s --set 'expect=[]' --jobs 4 --timing >/dev/null
 build-tsan/netplay starter battle --repeat 4 --duration 2s --set 'expect=[]' --jobs 4 >/dev/null
+for authority in host client; do
+  build-tsan/netplay battle --players 72 --duration 1s --loss 5% --set 'expect=[]' --set trials=0 --set warmup=500ms \
+    --set "authority=$authority" --jobs 3 --json >/dev/null
+done
 echo "The sanitizers found nothing."

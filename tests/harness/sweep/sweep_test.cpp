@@ -96,12 +96,12 @@ TEST(Recommendation, ACrashedCellFailsTheSweepAndTheOthersStillReport) {
   const Grid grid({.sources = {.overrides = {{"duration", "1s", ""}, {"expect", "rtt.mean < 1s", "", true}}},
                    .axes = {{"tick_rate", {"20", "30"}, ""}}},
                   find_builtin_game, [] {});
-  const auto play_or_crash = [](const Scenario& scenario) {
+  const auto play_or_crash = [](const Scenario& scenario, const SeedPlan& /*seeds*/) {
     if (scenario.rates.tick_hz == 20) throw OutsideError("step crashed");
     return play(scenario);
   };
-  const Json sweep =
-      result_json(judge_sweep(grid.definition(), {grid.play_cell(0, play_or_crash), grid.play_cell(1, play_or_crash)}));
+  const Json sweep = result_json(judge_sweep(
+      grid.definition(), {grid.play_cell(0, play_or_crash, {}, {}), grid.play_cell(1, play_or_crash, {}, {})}));
   EXPECT_EQ(sweep["cells"].items()[0]["reason"].text(), "step crashed");
   EXPECT_EQ(tick_of(sweep["recommended"]), 30);
   EXPECT_FALSE(sweep["passed"].flag());
@@ -215,12 +215,12 @@ TEST_F(Sweeps, NoCellWinsByBeingPlayedLess) {
     for (const Json& cell : result["cells"].items()) seeds.push_back(cell["seeds"]);
     return seeds;
   };
-  for (const char* flags : {"--expect 'down_silence.max < 9s'", "--expect 'rtt.min > 1ms'",
-                            "--expect 'correction_causes.input < 1000'", "--expect 'rtt.mean < 9s' --minimize rtt.max"})
-    EXPECT_THAT(seeds_of(flags, 0), testing::ElementsAre(32, 32)) << flags;
+  for (const char* rule : {"down_silence.max < 9s", "rtt.min > 1ms", "correction_causes.input < 1000"})
+    EXPECT_THAT(seeds_of(fmt::format("--expect '{}'", rule), 0), testing::ElementsAre(32, 1)) << rule;
+  EXPECT_THAT(seeds_of("--expect 'rtt.mean < 9s' --minimize rtt.max", 0), testing::ElementsAre(32, 32));
   // More seeds cannot undo these: at 10 Hz a silence is about 100 ms, and at 20 Hz at most 50 ms and 10 of jitter.
-  EXPECT_THAT(seeds_of("--expect 'down_silence.max < 80ms'", 0), testing::ElementsAre(4, 32));
-  EXPECT_THAT(seeds_of("--expect 'down_silence.max > 1ms' --expect 'rtt.mean < 9s'", 0), testing::ElementsAre(4, 4));
+  EXPECT_THAT(seeds_of("--expect 'down_silence.max < 80ms'", 0), testing::ElementsAre(1, 32));
+  EXPECT_THAT(seeds_of("--expect 'down_silence.max > 1ms' --expect 'rtt.mean < 9s'", 0), testing::ElementsAre(4, 1));
 }
 
 TEST_F(Sweeps, AdviseOnlyWhatCanHelp) {

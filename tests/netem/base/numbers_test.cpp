@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <cstdio>
 
 #include "netem/base/error.h"
 #include "netem/base/histogram.h"
@@ -71,6 +72,20 @@ TEST(Histograms, PercentilesAreWithinOnePercentAndTheRestIsExact) {
         const double exact = samples[static_cast<std::size_t>(std::ceil(share * count)) - 1];
         EXPECT_NEAR(all.percentile(share), exact, std::abs(exact) / 100) << share << " of " << count;
       }
+    }
+  }
+}
+
+TEST(Significant, RoundsAsPrintfDoes) {
+  Random random(1);
+  for (int draw = 0; draw < 20'000; ++draw) {
+    // Short decimals that end in 5 are nearly ties.
+    const double mantissa = draw % 2 == 0 ? random.between(-10, 10) : std::round(random.between(0, 2e4)) * 0.0005;
+    const double value = mantissa * std::pow(10.0, draw % 61 - 30);
+    for (const int digits : {1, 3, 4, 9, 12}) {
+      std::array<char, 40> text{};
+      ASSERT_GT(std::snprintf(text.data(), text.size(), "%.*e", digits - 1, value), 0);
+      ASSERT_EQ(significant(value, digits), std::strtod(text.data(), nullptr)) << text.data();
     }
   }
 }

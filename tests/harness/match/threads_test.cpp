@@ -1,0 +1,51 @@
+#include "harness/load/load.h"
+#include "harness/match/drivers.h"
+#include "tests/support/program.h"
+#include "tests/support/random_scenario.h"
+
+namespace netplay {
+namespace {
+
+using Threads = ProgramTest;
+
+Json played_on(unsigned threads, const Json& document) {
+  const auto driver = [=](const Scenario& part, std::uint64_t seed, MatchOptions options, const OnProgress& progress) {
+    options.threads = threads;
+    return run_in_virtual_time(part, seed, options, progress);
+  };
+  return play_to_json(load_scenario({.scenario = "random", .document = document}), {.driver = driver});
+}
+
+TEST(RandomScenarios, GiveTheSameResultOnAnyNumberOfThreads) {
+  for (const auto make : {random_scenario, random_whole_world_scenario, random_match_scenario}) {
+    for (std::uint64_t seed = 0; seed < random_scenario_count() / 10; ++seed) {
+      const Json document = make(seed);
+      ASSERT_EQ(played_on(3, document), played_on(1, document)) << write_json_line(document);
+    }
+  }
+}
+
+// From the 257th on, clients have no timeline of their own.
+TEST_F(Threads, ACrowdGivesTheSameBytesAtAnyJobs) {
+  for (const std::string authority : {"host", "client"}) {
+    const std::string crowd =
+        "--players 270 --duration 1s --loss 5% --json --set warmup=500ms --set trials=0 --set game.size=400m "
+        "--set snapshots.interest_radius=40m --set authority=" +
+        authority;
+    const Outcome alone = netplay(crowd + " --jobs 1");
+    ASSERT_EQ(alone.code, 0) << alone.err;
+    EXPECT_TRUE(netplay(crowd + " --jobs 5").out == alone.out) << authority;
+  }
+}
+
+TEST_F(Threads, ATextReportIsTheSameWhenLessIsRecordedForIt) {
+  // The second run has no corrections, so its report points to the longest wait.
+  for (const std::string run : {"--loss 20% --burst 200ms", "--players 1 --link 4g", "duel", "coop"}) {
+    const std::string printed = netplay(run + " --duration 8s").out;
+    EXPECT_THAT(printed, testing::HasSubstr("netplay inspect"));
+    EXPECT_EQ(printed, netplay(run + " --duration 8s --out result.json").out);
+  }
+}
+
+}  // namespace
+}  // namespace netplay
