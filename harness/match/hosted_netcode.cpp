@@ -93,7 +93,7 @@ class HostedNetcode final : public SimulatedNetcode {
       run_in_time_order(until_ns);
     else
       team_.for_each_item([&](std::uint32_t player) { run_player_until(player, until_ns); });
-    events_.rank_corrections();
+    gather_from_slices();
   }
 
   void arrive(std::uint32_t player, Direction direction, Nanos now_ns, Bytes datagram) override {
@@ -140,8 +140,7 @@ class HostedNetcode final : public SimulatedNetcode {
     if (!scenario_.host_hitches.empty())
       for (std::uint32_t player = 0; player < players_.size(); ++player)
         if (players_[player].session) run_as_host([&] { read_waiting_messages(player, Direction::kUp, now_ns); });
-    events_.rank_corrections();  // A run in real time does not call `run_until`.
-    run_as_host([&] { host_->take_arrivals(); });
+    gather_from_slices();  // Also for a run in real time, which does not call `run_until`.
     run_world_events(now_ns);
     run_as_host([&] { host_->tick(now_ns); });
     require_finite_state();
@@ -153,8 +152,7 @@ class HostedNetcode final : public SimulatedNetcode {
     host_->rewind_counts() = {};
   }
   void finish() override {
-    events_.rank_corrections();
-    host_->take_arrivals();
+    gather_from_slices();
     ledgers_ = host_->take_ledgers();
     for (std::uint32_t player = 0; player < players_.size(); ++player)
       if (players_[player].session) events_.player_left(player, scenario_.measured.until_ns);
@@ -173,6 +171,11 @@ class HostedNetcode final : public SimulatedNetcode {
       recorder_.measurements.host_cpu_ns += cpu_time_of(work);
     else
       work();
+  }
+
+  void gather_from_slices() {
+    events_.rank_corrections();
+    run_as_host([&] { host_->take_arrivals(); });
   }
 
   void run_in_time_order(Nanos until_ns) {

@@ -100,7 +100,7 @@ class ClientAuthority final : public Host {
   void read_body(std::uint32_t player, PacketType type, BitReader& reader) override {
     const Layout& layout = scenario_.schema.player().layout;
     if (type != PacketType::kPlayerState || reader.bits_left() < kSampledAtBits + layout.bits) return;
-    RelayedState& state = relayed_.of(player).recycle_back();
+    RelayedState& state = arrived_.of(player).recycle_back();
     state.player = player;
     reader.field(state.sampled_us, kSampledAtBits);
     state.words.resize(layout.word_count);
@@ -109,17 +109,19 @@ class ClientAuthority final : public Host {
 
   void take_arrivals() override {
     Host::take_arrivals();
-    for_each_state([&](const RelayedState& state) {
-      if (state.sampled_us < newest_state_us_[state.player]) return;
-      newest_state_us_[state.player] = state.sampled_us;
-      world_.overwrite(state.player, state.words.data());
+    arrived_.for_each([&](Ring<RelayedState>& states) {
+      for (; !states.empty(); states.pop_front()) {
+        RelayedState& state = relayed_.recycle_back();
+        std::swap(state, states.front());
+        if (state.sampled_us < newest_state_us_[state.player]) continue;
+        newest_state_us_[state.player] = state.sampled_us;
+        world_.overwrite(state.player, state.words.data());
+      }
     });
   }
 
   void for_each_state(const auto& use) {
-    relayed_.for_each([&](Ring<RelayedState>& states) {
-      for (std::size_t index = 0; index < states.size(); ++index) use(states[index]);
-    });
+    for (std::size_t index = 0; index < relayed_.size(); ++index) use(relayed_[index]);
   }
 
   void list_viewers(Viewers& viewers, std::uint32_t first, std::uint32_t end) {
@@ -143,9 +145,8 @@ class ClientAuthority final : public Host {
   }
 
   void relay_states(Nanos now_ns) override {
-    bool has_states = false;
+    if (relayed_.empty()) return;
     for_each_state([&](RelayedState& state) {
-      has_states = true;
       state.turn = states_relayed_[state.player]++ + state.player;
       const Layout& layout = scenario_.schema.player().layout;
       state.packet.clear();
@@ -154,7 +155,6 @@ class ClientAuthority final : public Host {
       state.packet.field(state.sampled_us, kSampledAtBits);
       write_fields(state.packet, layout, layout.all_fields, state.words.data());
     });
-    if (!has_states) return;
     // A few viewers at a time, so that their links stay in the CPU cache. A link that all share must get each state's
     // copies together, or it would drop only those for the last viewers.
     const std::uint32_t block = scenario_.host_link.down ? scenario_.player_count() : 16;
@@ -165,7 +165,7 @@ class ClientAuthority final : public Host {
         for_each_state([&](const RelayedState& state) { send_copies(state, viewers.of_player[state.player], now_ns); });
       }
     });
-    relayed_.for_each([](Ring<RelayedState>& states) { states.clear(); });
+    relayed_.clear();
   }
 
   void send_copies(const RelayedState& state, std::span<const std::uint32_t> viewers, Nanos now_ns) {
@@ -186,7 +186,8 @@ class ClientAuthority final : public Host {
     count_field_bits(*ledger, protocol_.field_labels[0], layout, layout.all_fields, copies);
   }
 
-  PerSlice<Ring<RelayedState>> relayed_{team_};  ///< The states that have arrived since the last tick.
+  PerSlice<Ring<RelayedState>> arrived_{team_};  ///< They wait for `take_arrivals`.
+  Ring<RelayedState> relayed_;                   ///< The states that have arrived since the last tick.
   PerSlice<Viewers> viewers_{team_, scenario_.player_count()};
   std::vector<std::int64_t> states_relayed_ = std::vector<std::int64_t>(scenario_.player_count());
   std::vector<std::uint64_t> newest_state_us_ = std::vector<std::uint64_t>(scenario_.player_count());

@@ -22,7 +22,8 @@ class Host {
   std::unique_ptr<Client> join(std::uint32_t player, Nanos now_ns, BothWays<Endpoint>& ends);
   void leave(std::uint32_t player);  ///< Ends the player's session, and removes the player from the world.
   void receive(std::uint32_t player, Nanos now_ns, Bytes message);  ///< Handles a client's packet, unless it has left.
-  virtual void take_arrivals();     ///< Call it before a tick, and before a player joins or leaves.
+  /// Call it after each pass over the players, or the order of what arrived would depend on the number of threads.
+  virtual void take_arrivals();
   BothWays<Ledger> take_ledgers();  ///< Returns the bits that the host and its clients have sent since the last call.
   Nanos next_tick_ns() const { return next_tick_ns_; }
   void tick(Nanos now_ns);  ///< Simulates one tick, and sends the snapshots, relayed states and messages that are due.

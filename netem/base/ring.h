@@ -37,7 +37,7 @@ class Ring {
 
  private:
   [[gnu::noinline]] void grow() {  ///< A small start keeps few buffers in use, where items have large ones.
-    std::vector<Item> larger(std::max<std::size_t>(2, 2 * capacity_));
+    std::vector<Item> larger(std::max<std::size_t>(4, 2 * capacity_));
     for (std::size_t index = 0; index < size_; ++index) larger[index] = std::move((*this)[index]);
     items_ = std::move(larger);
     head_ = 0;

@@ -18,7 +18,7 @@ std::uint64_t allocations = 0;
 
 bool stays_warm(const char* name, const char* settings, bool has_journal = false) {
   const netplay::Scenario scenario = netplay::load_scenario(
-      {.document = netplay::parse_json(settings, name), .overrides = {{"duration", "20min", name}}});
+      {.document = netplay::parse_json(settings, name), .overrides = {{"duration", "30min", name}}});
   std::uint64_t at_half_time = 0;
   std::uint64_t at_the_end = 0;
   const netplay::Measurements measured =

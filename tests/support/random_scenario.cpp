@@ -335,7 +335,9 @@ Json random_match_scenario(std::uint64_t seed) {
   add(0.6, "snapshots", "distance_rates", R"([{"beyond": 3, "send_rate": 7}, {"beyond": 9, "send_rate": 2}])");
   add(0.4, "host", "link", R"({"delay": 12, "jitter": 5, "loss": "3%", "burst": "90ms", "duplicate": "2%",
                                "down": {"bandwidth": "400kbit/s", "queue_packets": 30}})");
-  const auto names_first_player = [](const Json& event) { return event["players"] == Json::list({0}); };
+  const auto names_first_player = [](const Json& event) {
+    return event["players"] == Json::list({0}) || (event["type"] == "leave" && !event.has("players"));
+  };
   if (keys["players"].whole() > 1 && std::ranges::none_of(keys["events"].items(), names_first_player))
     add(0.5, "host", "plays", "true");
   add(0.25, "", "phases", R"([{"name": "calm", "for": "3min"},

@@ -20,7 +20,10 @@ TEST(RandomScenarios, GiveTheSameResultOnAnyNumberOfThreads) {
   for (const auto make : {random_scenario, random_whole_world_scenario, random_match_scenario}) {
     for (std::uint64_t seed = 0; seed < random_scenario_count() / 10; ++seed) {
       const Json document = make(seed);
-      ASSERT_EQ(played_on(3, document), played_on(1, document)) << write_json_line(document);
+      const Json alone = played_on(1, document);
+      const Json shared = played_on(3, document);
+      for (const auto& [key, value] : alone.members())
+        ASSERT_EQ(shared[key], value) << key << write_json_line(document);
     }
   }
 }
@@ -40,7 +43,8 @@ TEST_F(Threads, ACrowdGivesTheSameBytesAtAnyJobs) {
 
 TEST_F(Threads, ATextReportIsTheSameWhenLessIsRecordedForIt) {
   // The second run has no corrections, so its report points to the longest wait.
-  for (const std::string run : {"--loss 20% --burst 200ms", "--players 1 --link 4g", "duel", "coop"}) {
+  for (const std::string run :
+       {"--loss 20% --burst 200ms", "--players 1 --link 4g", "--set authority=peers --loss 10%", "coop"}) {
     const std::string printed = netplay(run + " --duration 8s").out;
     EXPECT_THAT(printed, testing::HasSubstr("netplay inspect"));
     EXPECT_EQ(printed, netplay(run + " --duration 8s --out result.json").out);

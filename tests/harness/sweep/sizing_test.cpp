@@ -22,7 +22,7 @@ TEST_F(Sizing, ASweepSaysWhatALongerDelayWouldAllow) {
           json("--duration 5s --send-rate 5 --set interpolation.delay=300ms --set lag_compensation.max_rewind=450ms"),
           "host_bandwidth.mean"));
   const Json lagging = json(kRates + std::string("--expect 'view_lag.mean < 200ms'"));
-  EXPECT_EQ(lagging.at_path("short_delay.tried.1.tightest.metric"), "view_lag.mean");
+  EXPECT_EQ(lagging.at_path("short_delay.tried.0.tightest.metric"), "view_lag.mean");
   EXPECT_FALSE(json(kRates + std::string("--expect 'down_packet_rate.mean > 10'")).has("short_delay"));
   EXPECT_THAT(netplay(kRates + std::string("--set trials=0")).out, HasSubstr("--vary"));
 }
