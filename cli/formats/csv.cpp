@@ -91,6 +91,7 @@ std::string sweep_csv(const SweepResult& sweep) {
       if ((statistic == kValue) == figure.is_single())
         head.emplace_back(measures.emplace_back(Measure{name, statistic}).name() + " (" + figure.unit + ")");
   }
+  if (sweep.max_seeds) head.insert(head.end(), {"seeds", "uncertain", "cut_short"});
   std::string text = csv_line(head);
   for (const SweepCell& cell : sweep.cells) {
     std::vector<Json> row;
@@ -101,6 +102,8 @@ std::string sweep_csv(const SweepResult& sweep) {
     Named<Number> own_timing = timing_columns(cell);
     for (const auto& [name, value] : timings) row.emplace_back(own_timing.slot(name));
     for (const Measure& measure : measures) row.emplace_back(cell.value_of(measure));
+    if (sweep.max_seeds)
+      row.insert(row.end(), {cell.seeds.value_or(0), is_verdict_uncertain(cell.verdicts()), cell.is_cut_short});
     text += csv_line(row);
   }
   return text;

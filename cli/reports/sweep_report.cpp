@@ -191,13 +191,14 @@ ReportBlock versus_most_expensive_block(const SweepResult& sweep) {
 std::vector<std::string> sweep_settings(const SweepResult& sweep) {
   const ResolvedScenario& scenario = sweep.scenario;
   if (sweep.cells.empty()) throw InputError("it lacks its cells");
-  std::vector<std::string> parts{counted(as_number(sweep.cells.size()), "cell"),
-                                 counted(scenario["repeat"].number(), "seed") + " each"};
-  const std::uint32_t most_seeds = std::ranges::max_element(sweep.cells, {}, &SweepCell::seeds)->seeds.value_or(0);
-  double fewest = scenario["repeat"].number();
+  std::vector<double> seeds;
   for (const SweepCell& cell : sweep.cells)
-    if (cell.is_cut_short) fewest = std::min<double>(fewest, cell.seeds.value_or(1));
-  if (most_seeds > fewest) parts.back() = fmt::format("{} to {} seeds each", fewest, most_seeds);
+    if (cell.seeds) seeds.push_back(*cell.seeds);
+  if (seeds.empty()) seeds.push_back(scenario["repeat"].number());
+  const auto [fewest, most] = std::ranges::minmax(seeds);
+  std::vector<std::string> parts{
+      counted(as_number(sweep.cells.size()), "cell"),
+      (fewest < most ? fmt::format("{} to ", fewest) : "") + counted(most, "seed") + " each"};
   const auto is_fixed = [&](std::string_view path) {
     return sweep.vary.find(path) == nullptr && sweep.across.find(path) == nullptr;
   };
@@ -294,7 +295,8 @@ ReportBlock choices_block(const SweepResult& sweep) {
 ReportBlock grid_block(const SweepResult& sweep) {
   ReportBlock block = sweep.vary.empty() ? conditions_block(sweep) : choices_block(sweep);
   const std::string remedy =
-      sweep.max_seeds ? fmt::format(", even after {} seeds; a longer --duration may settle it", *sweep.max_seeds)
+      sweep.max_seeds ? fmt::format(". Without a *, even {} seeds left it open, and a longer --duration may settle it",
+                                    *sweep.max_seeds)
                       : "; --repeat auto adds seeds to settle it";
   const bool stays_in_doubt =
       std::ranges::any_of(sweep.choices, [](const SweepChoice& each) { return each.uncertain && !each.is_cut_short; });
@@ -304,8 +306,9 @@ ReportBlock grid_block(const SweepResult& sweep) {
   if (const double count = as_number(std::ranges::count_if(sweep.cells, &SweepCell::is_cut_short)); count > 0)
     block.notes.push_back(
         {"Cut short",
-         fmt::format("{} stopped early, because more seeds could not change the recommendation. * marks their choices.",
-                     counted(count, "cell"))});
+         fmt::format(
+             "{} stopped after 1 or 2 seeds, because of a sure failure or a higher cost. * marks their choices.",
+             counted(count, "cell"))});
   if (const auto first = std::ranges::find(sweep.cells, CellStatus::kSkipped, &SweepCell::status);
       first != sweep.cells.end()) {
     const double count = as_number(std::ranges::count(sweep.cells, CellStatus::kSkipped, &SweepCell::status));

@@ -3,7 +3,8 @@
 namespace netplay {
 namespace {
 
-/// Seeds can agree by chance if they saw few loss bursts, so a pass stays uncertain until 20 bursts were expected.
+/// Seeds can agree by chance if they saw few loss bursts, so a pass stays uncertain until 20 bursts were expected. On
+/// fewer seeds than usual, so does a failure.
 void mark_uncertain_if_few_bursts(RunResult& result, const Scenario& scenario) {
   const double measured_ns = as_number(scenario.measured.until_ns - scenario.measured.from_ns) * scenario.repeat;
   const auto bursts_on = [&](const LinkPlan& plan) {
@@ -15,7 +16,9 @@ void mark_uncertain_if_few_bursts(RunResult& result, const Scenario& scenario) {
     for (const PlayerPlan& player : scenario.players) bursts += bursts_on(*player.link[direction]);
     const auto is_few = [](double count) { return count > 0 && count < 20; };
     const double on_host = scenario.host_link[direction] ? bursts_on(*scenario.host_link[direction]) : 0;
-    for (Expectation& rule : result.expectations) rule.uncertain |= rule.passed && (is_few(bursts) || is_few(on_host));
+    for (Expectation& rule : result.expectations)
+      rule.uncertain |=
+          (rule.passed || (rule.value && scenario.repeat < kMinAutoSeeds)) && (is_few(bursts) || is_few(on_host));
   }
 }
 
@@ -43,11 +46,13 @@ std::uint32_t seeds_to_settle(RunResult& result, const Scenario& scenario, const
   bool needs_all = limits.needs_all;
   for (std::size_t index = 0; index < scenario.parts().size(); ++index) {
     RunResult& part = result.parts()[index];
-    // One seed has no confidence interval.
-    for (Expectation& rule : part.expectations) rule.uncertain |= scenario.repeat == 1 && (rule.value || !rule.passed);
-    mark_uncertain_if_few_bursts(part, scenario.parts()[index]);
-    needs_all |= settle_rules_on_extremes(part, scenario.parts()[index],
-                                          scenario.repeat >= std::max(limits.max_count, kMinAutoSeeds));
+    // One seed has no confidence interval, and that of two short runs misses rare events too often.
+    const Scenario& played = scenario.parts()[index];
+    const bool is_large = played.player_count() * to_seconds(length_of(played.measured)) >= constant("large_run");
+    const bool is_too_little = scenario.repeat < (is_large ? 2 : kMinAutoSeeds);
+    for (Expectation& rule : part.expectations) rule.uncertain |= is_too_little && (rule.value || !rule.passed);
+    mark_uncertain_if_few_bursts(part, played);
+    needs_all |= settle_rules_on_extremes(part, played, scenario.repeat >= std::max(limits.max_count, kMinAutoSeeds));
   }
   result.judge_phases();
   const std::vector<Expectation> verdicts = result.verdicts();

@@ -153,10 +153,10 @@ LinkSettings LinkBuilder::build(const Json& keys) {
         ping_log(keys["ping_log"].text(), interval.is_text() ? std::optional(time_of(interval)) : std::nullopt);
   }
   if (settings.jitter_ns > settings.delay_ns && !settings.ping_log) {
-    warn(
-        fmt::format("link.jitter ({}) is more than link.delay ({}); no packet arrives before it is sent, so the mean "
-                    "delay will be longer than asked",
-                    format_time(settings.jitter_ns), format_time(settings.delay_ns)));
+    warn(fmt::format(
+        "a link's jitter ({}) is more than its delay ({}); no packet arrives before it is sent, so the mean "
+        "delay will be longer than asked",
+        format_time(settings.jitter_ns), format_time(settings.delay_ns)));
   }
   if (settings.slot_max_ns > 0 && has_delay(settings)) {
     warn(

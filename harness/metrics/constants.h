@@ -42,7 +42,8 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"min_runs_for_t_test", 5, "runs", "Each side of a comparison needs this many runs for the two-sample t-test"},
     // With fewer runs, a confidence interval is too wide to decide anything.
     {"min_auto_seeds", 4, "seeds", "--repeat auto gives a cell at least this many seeds, unless it is cut short"},
-    {"clear_miss", 50, "%", "A cell that misses a limit by this much may be cut short as a failure after two seeds"},
+    {"clear_miss", 50, "%", "A large run that misses a limit by this much may count as a failure after two seeds"},
+    {"large_run", 1000, "player-seconds", "In a sweep, a run is large from this many players times seconds"},
     {"max_auto_seeds", 32, "seeds", "--repeat auto doubles the seeds up to this many, while the verdict is in doubt"},
     {"equal_cost_margin", 5, "%", "A sweep treats choices as equally cheap if their bandwidth is this near the lowest"},
     {"breakpoint_seed_sets", 4, "sets",

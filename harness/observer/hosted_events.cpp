@@ -13,7 +13,9 @@ HostedEvents::HostedEvents(Recorder& recorder, const Protocol& protocol, const T
       presence_(recorder, team),
       unranked_(team),
       sessions_(scenario_.player_count()),
-      effects_in_tick_(scenario_.player_count()) {}
+      effects_in_tick_(scenario_.player_count()) {
+  for (ClientMeasurements& client : recorder.measurements.clients) client.were_causes_sought = finds_causes;
+}
 
 void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
   const Nanos from_ns = std::max(now_ns, scenario_.measured.from_ns);

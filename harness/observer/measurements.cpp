@@ -122,6 +122,7 @@ void ClientMeasurements::merge(const ClientMeasurements& other) {
   }
   merge_each(message_latency_ms, other.message_latency_ms);
   add_each(causes, other.causes);
+  were_causes_sought &= other.were_causes_sought;
   add_each(counts, other.counts);
   reconciliations += other.reconciliations;
   add_each(mispredicted_fields, other.mispredicted_fields);

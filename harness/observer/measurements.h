@@ -111,7 +111,8 @@ struct ClientMeasurements {           ///< The raw samples and counts of one cli
   std::vector<KindSamples> kinds;
   std::vector<Histogram> message_latency_ms;           ///< By type of message: the time from creation to delivery.
   std::array<std::uint64_t, kCauses.size()> causes{};  ///< The number of corrections with each cause.
-  std::array<std::uint64_t, kCountCount> counts{};     ///< Indexed by Count. What belongs to no client is in the first.
+  bool were_causes_sought = true;
+  std::array<std::uint64_t, kCountCount> counts{};  ///< Indexed by Count. What belongs to no client is in the first.
   std::uint64_t reconciliations = 0;  ///< The client's reconciliations or rollbacks, even if nothing moved.
   /// For each field of the player: the number of reconciliations in which it was mispredicted.
   std::vector<std::uint64_t> mispredicted_fields;

@@ -22,7 +22,8 @@ void add_kind_figures(Named<Figure>& figures, const Scenario& scenario, const Cl
 
 /// A real game's causes need its `predict`, `apply` and `correct` probes.
 bool knows_causes(const Scenario& scenario, const ClientMeasurements& client) {
-  return scenario.has(kSimulated) || (client.reconciliations > 0 && !client.prediction_clues.fields.empty());
+  if (scenario.has(kSimulated)) return client.were_causes_sought;
+  return client.reconciliations > 0 && !client.prediction_clues.fields.empty();
 }
 
 /// Adds the figures of one client, or of several clients whose measurements have been merged.

@@ -72,39 +72,13 @@ bool may_cost_at_most(const Prospect& choice, const Prospect& leader, double rat
   return std::max(choice.settled_cost, choice.cost - leader.cost_noise) <= leader.cost * ratio;
 }
 
-/// The cells that a report would name as the best for their condition, but that were cut short.
-std::vector<std::size_t> unsettled_best_by_condition(std::span<const std::size_t> numbers,
-                                                     std::span<const SweepCell> cells, std::size_t conditions,
-                                                     double equal_ratio) {
-  std::vector<Prospect> alone = prospects_of(numbers, cells, 1);
-  std::vector<std::vector<Prospect>> by_condition(conditions);
-  for (std::size_t index = 0; index < alone.size(); ++index)
-    by_condition[numbers[index] % conditions].push_back(std::move(alone[index]));
-  std::vector<std::size_t> indexes;
-  for (const std::vector<Prospect>& rivals : by_condition)
-    if (const Prospect* best = leader_among(rivals, 1, equal_ratio))
-      std::ranges::copy(best->cut_cells, std::back_inserter(indexes));
-  return indexes;
-}
-
-}  // namespace
-
-bool may_fail_on_two_seeds(const SweepCell& cell) {
-  return cell.seeds == 1U && std::ranges::any_of(cell.verdicts(), misses_by_far);
-}
-
-std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
-                                         std::span<const SweepCell> cells) {
-  const std::size_t conditions = combination_count(definition.across);
-  const double equal_ratio = 1 + definition.cost.equal_within_percent.value_or(0) / 100;
-  const std::vector<Prospect> prospects = prospects_of(numbers, cells, conditions);
-  const Prospect* leader = leader_among(prospects, conditions, equal_ratio);
+std::vector<std::size_t> unsettled_among(const std::vector<Prospect>& prospects, std::span<const SweepCell> cells,
+                                         const Prospect* leader, double equal_ratio, bool is_shard) {
   // A higher tick rate wins only if it is clearly cheaper. But its cost also decides which others count as equal, and
   // so whether a lower tick rate wins. A shard must assume that another has such a choice.
   const auto has_lower_tick_rate = [&](const Prospect& other) {
     return !other.is_out && other.tick_hz < leader->tick_hz && may_cost_at_most(other, *leader, equal_ratio);
   };
-  const bool is_shard = cells.size() < combination_count(definition.vary) * conditions;
   const bool has_lowest_rate = leader != nullptr && !is_shard && std::ranges::none_of(prospects, has_lower_tick_rate);
   std::vector<std::size_t> indexes;
   for (const Prospect& choice : prospects) {
@@ -120,7 +94,40 @@ std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std:
     else
       std::ranges::copy(choice.cut_cells, std::back_inserter(indexes));
   }
-  return indexes.empty() ? unsettled_best_by_condition(numbers, cells, conditions, equal_ratio) : indexes;
+  return indexes;
+}
+
+bool is_large(const SweepCell& cell) { return cell.players * cell.seconds >= constant("large_run"); }
+
+}  // namespace
+
+bool may_fail_on_two_seeds(const SweepCell& cell) {
+  return cell.seeds == 1U && is_large(cell) && std::ranges::any_of(cell.verdicts(), misses_by_far);
+}
+
+std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
+                                         std::span<const SweepCell> cells) {
+  const std::size_t conditions = combination_count(definition.across);
+  const double equal_ratio = 1 + definition.cost.equal_within_percent.value_or(0) / 100;
+  const bool is_shard = cells.size() < combination_count(definition.vary) * conditions;
+  const std::vector<Prospect> prospects = prospects_of(numbers, cells, conditions);
+  const Prospect* leader = leader_among(prospects, conditions, equal_ratio);
+  std::vector<std::size_t> indexes = unsettled_among(prospects, cells, leader, equal_ratio, is_shard);
+  if (!indexes.empty()) return indexes;
+
+  // Then the best choice for each condition. Beside a recommendation, it is not worth large runs of all its rivals.
+  const bool skips_rivals = leader != nullptr && std::ranges::any_of(cells, is_large);
+  std::vector<Prospect> alone = prospects_of(numbers, cells, 1);
+  std::vector<std::vector<Prospect>> by_condition(conditions);
+  for (std::size_t index = 0; index < alone.size(); ++index)
+    by_condition[numbers[index] % conditions].push_back(std::move(alone[index]));
+  for (const std::vector<Prospect>& rivals : by_condition) {
+    const Prospect* best = leader_among(rivals, 1, equal_ratio);
+    const std::vector<std::size_t> more =
+        skips_rivals && best != nullptr ? best->cut_cells : unsettled_among(rivals, cells, best, equal_ratio, is_shard);
+    indexes.insert(indexes.end(), more.begin(), more.end());
+  }
+  return indexes;
 }
 
 }  // namespace netplay

@@ -291,13 +291,14 @@ SweepCell Grid::play_cell(std::size_t cell, const PlaySeeds& play, SeedLimit lim
 }
 
 std::optional<SweepCell> Grid::play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
-                                               const PlaySeeds& play, SeedLimit limit) const {
+                                               const PlaySeeds& play, SeedLimit limit,
+                                               std::shared_ptr<PlayedSeeds> kept) const {
   const Scenario scenario = load(cell);
   if (scenario.resolved["trials"] == 0) return std::nullopt;
   SweptSettings settings = entry.settings;
   for (const auto& [path, value] : longer.members()) settings.slot(path) = value;
   try {
-    return played(settings, with_settings(scenario, longer), play, limit, nullptr);
+    return played(settings, with_settings(scenario, longer), play, limit, std::move(kept));
   } catch (const InputError&) {
     return std::nullopt;  // The delay contradicts another phase, or is over its limit.
   }

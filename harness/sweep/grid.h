@@ -55,7 +55,8 @@ class Grid {
                       std::shared_ptr<PlayedSeeds> kept) const;
   /// Plays a cell with one of its `longer_delays`. Empty if that is impossible, or the scenario turns trials off.
   std::optional<SweepCell> play_with_delay(std::size_t cell, const SweepCell& entry, const Json& longer,
-                                           const PlaySeeds& play, SeedLimit limit) const;
+                                           const PlaySeeds& play, SeedLimit limit,
+                                           std::shared_ptr<PlayedSeeds> kept) const;
 
  private:
   struct Cell {                   ///< What validation learned about one combination of values.

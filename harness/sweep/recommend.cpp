@@ -61,8 +61,13 @@ void add_cell(RankedChoice& choice, const SweepCell& cell, const SweptLists& acr
   choice.shown.host_kbit_per_second = std::max(choice.shown.host_kbit_per_second, cell.host_kbit_per_second);
   choice.quality =
       std::max(choice.quality, (cell.has_quality ? cell.quality : cell.value_of(usual)).value_or(kUnmeasuredCost));
+  const bool surely_fails = std::ranges::any_of(choice.cells, [](const SweepCell& each) {
+    return std::ranges::any_of(each.verdicts(),
+                               [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
+  });
   for (const Expectation& rule : cell.verdicts()) {
-    if (relative_margin(rule) >= choice.margin) continue;
+    // A miss on one seed may be far larger than the one that surely fails the choice.
+    if (relative_margin(rule) >= choice.margin || (cell.is_cut_short && rule.uncertain && surely_fails)) continue;
     choice.margin = relative_margin(rule);
     SweptSettings& condition = choice.shown.tightest.emplace(rule).condition.emplace();
     for (const auto& [path, values] : across) condition.add(path, cell.settings.at(path));
@@ -234,7 +239,13 @@ std::vector<BestForCondition> best_by_condition(const SweepDefinition& sweep, co
       alone.push_back(rank_choice(choice.cells.subspan(index, 1), sweep.across, usual));
     BestForCondition& own = best.emplace_back();
     for (const auto& [path, values] : sweep.across) own.condition.add(path, choices[0].cells[index].settings.at(path));
-    if (const RankedChoice* cheapest = cheapest_passing(alone, equal_within_of(sweep))) own.best = cheapest->shown;
+    const RankedChoice* cheapest = cheapest_passing(alone, equal_within_of(sweep));
+    if (cheapest == nullptr) continue;
+    own.best = cheapest->shown;
+    own.best->uncertain |= std::ranges::any_of(alone, [&](const RankedChoice& rival) {
+      return rival.shown.is_cut_short && rival.shown.uncertain && !rival.passed() &&
+             rival.cost <= cheapest->cost * (1 + equal_within_of(sweep));
+    });
   }
   return best;
 }

@@ -48,12 +48,22 @@ class Rounds {
     if (!limit) kept_[index].reset();
   }
 
-  // A longer delay is said to pass only on all its seeds, so it gets those if one seed passed in every condition.
+  std::optional<SweepCell> play_until_it_passes_or_surely_fails(std::size_t index, const Json& longer,
+                                                                const PlaySeeds& play) const {
+    const std::shared_ptr<PlayedSeeds> kept = grid_.cuts_short() ? keep_seeds() : nullptr;
+    for (SeedLimit limit = first_limit_;; limit = limit == 1U ? SeedLimit(2) : std::nullopt) {
+      std::optional<SweepCell> tried = grid_.play_with_delay(numbers_[index], cells_[index], longer, play, limit, kept);
+      if (!limit || !tried || tried->status != CellStatus::kFailed || !is_verdict_uncertain(tried->verdicts()))
+        return tried;
+    }
+  }
+
+  // A longer delay is said to pass only on all its seeds, so it gets those if no condition has failed.
   void try_longer_delays(const std::vector<std::size_t>& indexes) {
     for_each("trying longer delays", indexes, [&](std::size_t index, const PlaySeeds& play) {
       SweepCell& cell = cells_[index];
       for (const Json& longer : cell.longer_delays) {
-        std::optional<SweepCell> tried = grid_.play_with_delay(numbers_[index], cell, longer, play, first_limit_);
+        std::optional<SweepCell> tried = play_until_it_passes_or_surely_fails(index, longer, play);
         if (!tried) break;
         if (!fails_only_for_its_buffer(cell.with_longer_delays.emplace_back(std::move(*tried)))) break;
       }
@@ -72,7 +82,7 @@ class Rounds {
       for (std::size_t delay = 0; delay < cell.with_longer_delays.size(); ++delay)
         if (!fails.at({numbers_[index] / conditions, delay}))
           cell.with_longer_delays[delay] =
-              grid_.play_with_delay(numbers_[index], cell, cell.longer_delays[delay], play, std::nullopt)
+              grid_.play_with_delay(numbers_[index], cell, cell.longer_delays[delay], play, std::nullopt, nullptr)
                   .value_or(SweepCell());
     });
   }

@@ -15,12 +15,43 @@ std::vector<double> seeds_of_cells(const Json& sweep) {
 TEST_F(CutShort, OnlyChoicesThatCanWinGetAllTheirSeeds) {
   // The packet rate is the send rate. 5 misses the limit by 72%, 15 by 17%, and 30 costs half as much again as 20.
   const std::string sweep =
-      "sweep --players 2 --duration 2s --send-rate 5,15,20,30 --expect 'down_packet_rate.mean > 18' --repeat auto";
-  const Json result = json(sweep);
-  EXPECT_THAT(seeds_of_cells(result), testing::ElementsAre(2, 4, 4, 1));
+      "sweep --players 2 --tick-rate 30 --send-rate 5,15,20,30 --expect 'down_packet_rate.mean > 18' --repeat auto ";
+  EXPECT_THAT(seeds_of_cells(json(sweep + "--duration 500s --set frame_rate=10")), testing::ElementsAre(2, 4, 4, 1));
+  const Json result = json(sweep + "--duration 2s --out cells.csv");
+  EXPECT_THAT(seeds_of_cells(result), testing::ElementsAre(4, 4, 4, 1));
+  EXPECT_THAT(read("cells.csv"), has_match("seeds,uncertain,cut_short.*,4,false,false.*,1,true,true"));
   EXPECT_EQ(result.at_path("recommended.settings.send_rate"), 20);
   EXPECT_FALSE(result["recommended"].has("cut_short"));
-  EXPECT_THAT(netplay(sweep).out, has_match(R"(FAIL\*.*FAIL .*BEST .*ok\?\*.*2 cells stopped early)"));
+  EXPECT_THAT(netplay(sweep + "--duration 2s").out, has_match(R"(1 to 4 seeds each.*BEST .*ok\?\*.*1 cell stopped)"));
+}
+
+// With 128 seeds both choices pass, at 65 cm and 51 cm. The first two seeds each have a long burst of loss.
+TEST_F(CutShort, TwoUnluckySeedsDoNotFailAChoice) {
+  const Json sweep = json(
+      "sweep --duration 5s --seed 209 --tick-rate 30 --players 2 --send-rate 15,30 --link 4g-bursty "
+      "--expect 'remote_error.p99 < 80cm' --repeat auto");
+  EXPECT_EQ(sweep.at_path("recommended.settings.send_rate"), 15);
+}
+
+TEST_F(CutShort, AChoiceIsBlamedForTheRuleThatSurelyFails) {
+  const Json sweep = json(
+      "sweep --duration 5s --send-rate 20,30 --across link.profile=wifi,4g-bursty --expect 'view_lag.mean < 50ms' "
+      "--expect 'frames_unbuffered < 1%' --repeat auto",
+      1);
+  for (const Json& choice : sweep["choices"].items())
+    EXPECT_FALSE(choice["tightest"]["uncertain"].flag() && choice.has("cut_short")) << write_json_line(choice);
+}
+
+TEST_F(CutShort, EachConditionGetsTheChoiceThatAllSeedsGive) {
+  const std::string sweep =
+      "sweep --duration 5s --seed 186 --tick-rate 20,30 --send-rate 15,20 --across link.profile=wifi-bursty,4g-bursty "
+      "--expect 'frames_unbuffered < 3%' --set trials=0 --repeat ";
+  const auto best_on_wifi = [&](const char* repeat) {
+    return parse_json(netplay(sweep + repeat + " --json").out, "sweep")
+        .at_path("by_condition.0.best.settings.tick_rate")
+        .number();
+  };
+  EXPECT_EQ(best_on_wifi("auto"), best_on_wifi("32"));
 }
 
 TEST_F(CutShort, ACellWithAllItsSeedsIsTheRunWithThoseSeeds) {
@@ -29,6 +60,16 @@ TEST_F(CutShort, ACellWithAllItsSeedsIsTheRunWithThoseSeeds) {
   const Json run = json("--send-rate 20 --repeat 4" + flags);
   for (const char* name : {"input_delay.mean", "prediction_error.max", "snapshots_lost"})
     EXPECT_EQ(figure(cell, name), figure(run, name)) << name;
+}
+
+TEST_F(CutShort, ACellGivesNoCountOfCausesUnlessItSoughtThem) {
+  const std::string sweep = "sweep --duration 5s --send-rate 20 --repeat 3 ";
+  const auto interval = [&](const std::string& flags) {
+    return json(sweep + flags)["cells"].items().at(0)["intervals"]["correction_causes.world"];
+  };
+  EXPECT_TRUE(interval("").is_null());
+  EXPECT_EQ(interval("--expect 'correction_causes.code <= 0'"),
+            json("--duration 5s --repeat 3")["intervals"]["correction_causes.world"]);
 }
 
 TEST_F(CutShort, ShardsRecommendWhatTheWholeSweepDoes) {
