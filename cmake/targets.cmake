@@ -39,6 +39,8 @@ function(netplay_configure target)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
     # In a large unit, g++ would use up its usual allowance for inlining before it reached the loops that read bits.
     target_compile_options(${target} PRIVATE --param=inline-unit-growth=200)
+    # Collecting its garbage less often saves g++ 8% of its time.
+    target_compile_options(${target} PRIVATE --param=ggc-min-heapsize=400000)
   endif()
   if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     # clang 19 warns of a call inside g++ 12's own std::stable_sort.

@@ -9,6 +9,8 @@ build_with_asan all
 left_out='^Allocations|AtAnyLimitOnOpenFiles'
 # These repeat code that other tests reach, only to get good statistics.
 left_out+='|NoFindingOnRandomLinks|About95TimesIn100|StallAsGgpoDoes|LessTheDelayAndTheRunOfLosses'
+# These play the same code for many seeds, or on faulty games that shorter tests load too.
+left_out+='|FailsTheGateInTheManual|ThatBothSidesChangeIsNoFault|WhatTheHostDoesNowAndThen|NoRandomlyBrokenGame'
 NETPLAY_RANDOM_SCENARIOS=60 ctest --test-dir build-asan --output-on-failure --no-tests=error --parallel "$(cores)" \
   --label-exclude script --exclude-regex "$left_out" | grep -vE '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$'
 tests/fuzz/run 5
