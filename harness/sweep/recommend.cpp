@@ -66,8 +66,8 @@ void add_cell(RankedChoice& choice, const SweepCell& cell, const SweptLists& acr
                                [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
   });
   for (const Expectation& rule : cell.verdicts()) {
-    // A miss on one seed may be far larger than the one that surely fails the choice.
-    if (relative_margin(rule) >= choice.margin || (cell.is_cut_short && rule.uncertain && surely_fails)) continue;
+    // An uncertain miss may be far larger than the one that surely fails the choice.
+    if (relative_margin(rule) >= choice.margin || (rule.uncertain && surely_fails)) continue;
     choice.margin = relative_margin(rule);
     SweptSettings& condition = choice.shown.tightest.emplace(rule).condition.emplace();
     for (const auto& [path, values] : across) condition.add(path, cell.settings.at(path));

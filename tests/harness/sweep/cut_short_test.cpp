@@ -39,7 +39,7 @@ TEST_F(CutShort, AChoiceIsBlamedForTheRuleThatSurelyFails) {
       "--expect 'frames_unbuffered < 1%' --repeat auto",
       1);
   for (const Json& choice : sweep["choices"].items())
-    EXPECT_FALSE(choice["tightest"]["uncertain"].flag() && choice.has("cut_short")) << write_json_line(choice);
+    EXPECT_FALSE(choice["tightest"]["uncertain"].flag()) << write_json_line(choice);
 }
 
 TEST_F(CutShort, EachConditionGetsTheChoiceThatAllSeedsGive) {
