@@ -30,7 +30,8 @@ int find_breakpoints(const Arguments& arguments, const Console& console) {
   runner.detail = Detail::kVerdict;
   BreakpointResult result = search.run([&](const char* stage, std::size_t count, double plays, const auto& task) {
     const auto search_one = [&](std::size_t index, const Runner::Play& play) {
-      task(index, [&](const Scenario& scenario) { return play(scenario, {}); });
+      task(index,
+           {[&](const Scenario& scenario, unsigned cores) { return play.on_cores(scenario, {}, cores); }, play.cores});
     };
     runner.play_batch(stage, std::vector(count, 1.0), search_one, plays);
   });

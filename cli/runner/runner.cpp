@@ -43,29 +43,25 @@ void Runner::play_batch(const std::string& label, const std::vector<double>& eff
   pool.run(order.size(), [&](std::size_t turn) {
     stop_if_interrupted();
     const std::size_t index = order[turn];
-    double counted = 0;
-    double played = 0;
-    PlayOptions options;
-    options.timing = arguments_.has("--timing");
+    std::atomic<double> counted{0};
+    std::atomic<double> played{0};
+    const auto on_progress = [&](double fraction) {
+      pool.stop_if_abandoned(turn);
+      fraction = std::min(1.0, (played + fraction) / plays);
+      if (double before = counted; fraction - before > 0.002 && counted.compare_exchange_strong(before, fraction))
+        done += (fraction - before) * efforts[index];
+      progress.update(done.load(std::memory_order_relaxed) / all_effort);
+    };
+    const auto play_on_cores = [&](const Scenario& scenario, const SeedPlan& seeds, unsigned cores) {
+      RunResult result = play(
+          scenario, {.on_progress = on_progress, .jobs = cores, .timing = arguments_.has("--timing"), .seeds = seeds});
+      played += 1;
+      return result;
+    };
     // When fewer scenarios remain than cores, each runs its seeds in parallel on the spare cores.
     const std::size_t concurrent =
         std::clamp<std::size_t>(playable - std::min(playable, turn - turn % jobs_), 1, jobs_);
-    options.jobs = static_cast<unsigned>((jobs_ + concurrent - 1) / concurrent);
-    options.on_progress = [&](double fraction) {
-      pool.stop_if_abandoned(turn);
-      fraction = std::min(1.0, (played + fraction) / plays);
-      if (fraction - counted > 0.002) {
-        done += (fraction - counted) * efforts[index];
-        counted = fraction;
-      }
-      progress.update(done.load(std::memory_order_relaxed) / all_effort);
-    };
-    task(index, [&](const Scenario& scenario, const SeedPlan& seeds) {
-      options.seeds = seeds;
-      RunResult result = play(scenario, options);
-      ++played;
-      return result;
-    });
+    task(index, {play_on_cores, static_cast<unsigned>((jobs_ + concurrent - 1) / concurrent)});
     done += (1 - counted) * efforts[index];
   });
   // Ctrl-C also ends a game's process. That must be reported as an interrupt, and not as a crash.

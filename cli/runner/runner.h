@@ -17,7 +17,14 @@ unsigned jobs_of(const Arguments& arguments);  ///< How many runs may be played 
 /// Plays scenarios as the flags ask: in virtual or real time, here or in a worker process, and with any recordings.
 class Runner {
  public:
-  using Play = std::function<RunResult(const Scenario&, const SeedPlan&)>;  ///< Plays all seeds of one scenario.
+  struct Play {  ///< Plays all seeds of one scenario for a task of a batch. It is thread-safe.
+    std::function<RunResult(const Scenario&, const SeedPlan&, unsigned cores)> on_cores;
+    unsigned cores = 1;  ///< The task's share of --jobs.
+
+    RunResult operator()(const Scenario& scenario, const SeedPlan& seeds) const {
+      return on_cores(scenario, seeds, cores);
+    }
+  };
 
   /// With `has_one_scenario` and one seed, a loaded game runs without a worker, since a crash can affect no other run.
   /// Throws InputError if --jobs is not valid.

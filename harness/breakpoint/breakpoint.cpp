@@ -4,6 +4,7 @@
 #include "harness/load/overlaps.h"
 #include "harness/load/read_parts.h"
 #include "harness/scenario/builtin.h"
+#include "netem/os/thread_pool.h"
 
 namespace netplay {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 /// A breaking point is confirmed on this many sets of seeds. Set 0 is the scenario's own.
 constexpr std::int64_t kSeedSets = constant_count("breakpoint_seed_sets");
 constexpr std::int64_t kRegionStrips = 10;
+/// A run that is further ahead rests on so many guesses that it is seldom needed.
+constexpr std::size_t kMaxRunsAtOnce = 6;
 
 /// A test on one step of a range. It is slow, and its answer may change more than once along the range.
 using StepTest = std::function<bool(std::int64_t step)>;
@@ -59,10 +62,35 @@ class BreakpointSearch::RangeOutcomes {
     if (seed_set > 0) all.push_back(search_.seed_override(seed_set));
     return all;
   }
+  /// Returns what `search` finds in these outcomes. It is called again and again, with a guess for each outcome that
+  /// is not known, and the first few that it asked for are then played at once. The answer is that of the call that
+  /// needed no guess, so it does not depend on the number of cores.
+  auto answer_of(const auto& search) {
+    const std::size_t runs_each = std::size_t{search_.scenario_.repeat} * search_.scenario_.parts().size();
+    for (;; wanted_.clear()) {
+      auto answer = search(*this);
+      if (wanted_.empty()) return answer;
+      const auto at_once = static_cast<unsigned>(
+          std::clamp<std::size_t>(play_.cores / runs_each, 1, std::min(wanted_.size(), kMaxRunsAtOnce)));
+      std::vector<Outcome> played(at_once);
+      ThreadPool(at_once).run(at_once, [&](std::size_t index) {
+        played[index] =
+            search_.play_with(settings(wanted_[index].first, wanted_[index].second), play_, play_.cores / at_once);
+      });
+      for (std::size_t index = 0; index < at_once; ++index) outcomes_[wanted_[index]] = std::move(played[index]);
+    }
+  }
   const Outcome& outcome(std::int64_t step, std::int64_t seed_set = 0) {
-    const auto [known, is_new] = outcomes_.try_emplace({step, seed_set});
-    if (is_new) known->second = search_.play_with(settings(step, seed_set), play_);
-    return known->second;
+    const Key key{step, seed_set};
+    if (const auto known = outcomes_.find(key); known != outcomes_.end()) {
+      if (wanted_.empty()) search_.rely_on(known->second);
+      return known->second;
+    }
+    if (!has_item(wanted_, key)) wanted_.push_back(key);
+    // The guess is the outcome of the nearest step that was played, or a pass.
+    const auto nearest =
+        std::ranges::min_element(outcomes_, {}, [&](const auto& other) { return std::abs(other.first.first - step); });
+    return nearest != outcomes_.end() ? nearest->second : pass_;
   }
   const std::optional<Expectation>& failure(std::int64_t step, std::int64_t seed_set = 0) {
     return outcome(step, seed_set).failure;
@@ -80,11 +108,15 @@ class BreakpointSearch::RangeOutcomes {
   }
 
  private:
+  using Key = std::pair<std::int64_t, std::int64_t>;  ///< A step and a set of seeds.
+
   BreakpointSearch& search_;
   const Range& range_;
   const Play& play_;
   std::vector<Override> fixed_;
-  std::map<std::pair<std::int64_t, std::int64_t>, Outcome> outcomes_;
+  std::map<Key, Outcome> outcomes_;
+  std::vector<Key> wanted_;  ///< What this call of the search has had to guess, in order.
+  Outcome pass_;
 };
 
 BreakpointSearch::BreakpointSearch(ScenarioSources sources, const std::vector<Override>& ranges, GameFinder find_game,
@@ -134,9 +166,10 @@ Scenario BreakpointSearch::load(const std::vector<Override>& settings) const {
   return load_scenario(sources, find_game_);
 }
 
-BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override>& settings, const Play& play) {
+BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override>& settings, const Play& play,
+                                                      unsigned cores) const {
   try {
-    const RunResult run = play(load(settings));
+    const RunResult run = play.on_cores(load(settings), cores);
     const std::vector<Expectation> verdicts = run.verdicts();
     const auto failed = std::ranges::find(verdicts, false, &Expectation::passed);
     std::uint64_t digest = 0;
@@ -147,14 +180,19 @@ BreakpointSearch::Outcome BreakpointSearch::play_with(const std::vector<Override
   } catch (const OutsideError& error) {
     std::string name;
     for (const Override& setting : settings) name += (name.empty() ? "" : " ") + setting.path + "=" + setting.value;
-    const std::scoped_lock lock(crashes_mutex_);
-    crashes_[name] = error.what();
-    return {failure_without_figure("the game runs", "it crashed")};
+    return {failure_without_figure("the game runs", "it crashed"), 0, Crash{name, error.what()}};
+  } catch (const InputError&) {
+    return {std::nullopt, 0, std::nullopt, std::current_exception()};
   }
 }
 
-BreakingPoint BreakpointSearch::find_breaking_point(const Range& range, const Play& play) {
-  RangeOutcomes outcomes(*this, range, play);
+void BreakpointSearch::rely_on(const Outcome& outcome) {
+  if (outcome.error) std::rethrow_exception(outcome.error);
+  const std::scoped_lock lock(crashes_mutex_);
+  if (outcome.crash) crashes_[outcome.crash->name] = outcome.crash->reason;
+}
+
+BreakingPoint BreakpointSearch::find_breaking_point(const Range& range, RangeOutcomes& outcomes) {
   const std::int64_t last = range.last_step();
   const std::int64_t own = outcomes.last_passing_step();
   const auto all_pass = [&](std::int64_t step) { return !outcomes.seeds_that(true, step); };
@@ -181,15 +219,16 @@ BreakingPoint BreakpointSearch::find_breaking_point(const Range& range, const Pl
 void BreakpointSearch::map_region(BreakpointResult& result, const RunTasks& run_tasks) {
   const Range& x = ranges_[0];
   const Range& y = ranges_[1];
+  const auto last_passing_step = std::mem_fn(&RangeOutcomes::last_passing_step);
   std::int64_t widest = 0;
   run_tasks("sizing the region", 1, 10, [&](std::size_t, const Play& play) {
-    widest = RangeOutcomes(*this, x, play, {y.at(0)}).last_passing_step();
+    widest = RangeOutcomes(*this, x, play, {y.at(0)}).answer_of(last_passing_step);
   });
   const std::int64_t strips = std::min(widest, kRegionStrips);
   result.region.resize(static_cast<std::size_t>(strips + 1));
   run_tasks("mapping the region", result.region.size(), 10, [&](std::size_t index, const Play& play) {
     const std::int64_t step = widest * static_cast<std::int64_t>(index) / std::max<std::int64_t>(strips, 1);
-    const std::int64_t passes = RangeOutcomes(*this, y, play, {x.at(step)}).last_passing_step();
+    const std::int64_t passes = RangeOutcomes(*this, y, play, {x.at(step)}).answer_of(last_passing_step);
     result.region[index] = {x.value(step), passes < 0 ? Number() : y.value(passes)};
   });
 }
@@ -205,7 +244,9 @@ void BreakpointSearch::try_profiles(BreakpointResult& result, const RunTasks& ru
         result.profiles[index] = {names[index], true, ranges_[0].value_in(resolved), ranges_[1].value_in(resolved)};
     bool has_passed = false;
     for (std::int64_t seed_set = 0; seed_set < kSeedSets && !verdict.blurred; ++seed_set) {
-      const std::optional<Expectation> failure = play_with({profile, seed_override(seed_set)}, play).failure;
+      const Outcome outcome = play_with({profile, seed_override(seed_set)}, play, play.cores);
+      rely_on(outcome);
+      const std::optional<Expectation>& failure = outcome.failure;
       if (failure) verdict.rule = failure->rule;
       has_passed |= !failure;
       verdict.passed &= !failure;
@@ -219,7 +260,8 @@ BreakpointResult BreakpointSearch::run(const RunTasks& run_tasks) {
   result.scenario = {scenario_.shareable};
   result.ranges.resize(ranges_.size());
   run_tasks("searching", ranges_.size(), 20, [&](std::size_t index, const Play& play) {
-    result.ranges[index] = find_breaking_point(ranges_[index], play);
+    result.ranges[index] = RangeOutcomes(*this, ranges_[index], play)
+                               .answer_of(std::bind_front(find_breaking_point, std::cref(ranges_[index])));
   });
   if (ranges_.size() > 1) map_region(result, run_tasks);
   if (ranges_.size() > 1 && (ranges_[0].is_of_link() || ranges_[1].is_of_link())) try_profiles(result, run_tasks);

@@ -11,8 +11,11 @@ namespace netplay {
 /// For each given range of a setting, searches for the value at which the scenario's rules start to fail.
 class BreakpointSearch {
  public:
-  /// Plays one scenario. If it throws OutsideError, the game has crashed, which counts as a failure.
-  using Play = std::function<RunResult(const Scenario&)>;
+  struct Play {
+    /// Plays one scenario, and is thread-safe. If it throws OutsideError, the game has crashed, which is a failure.
+    std::function<RunResult(const Scenario&, unsigned cores)> on_cores;
+    unsigned cores = 1;  ///< How many the task may use in all.
+  };
   /// Calls `task` for each index below `count`, on any threads. `plays` estimates the scenarios that one task plays.
   using RunTasks = std::function<void(const char* stage, std::size_t count, double plays,
                                       const std::function<void(std::size_t, const Play&)>& task)>;
@@ -31,15 +34,18 @@ class BreakpointSearch {
   struct Outcome {                       ///< The result of playing the scenario with one combination of settings.
     std::optional<Expectation> failure;  ///< The first finding or rule that fails, if any does.
     std::uint64_t figures_digest = 0;    ///< A hash of the run's metrics, to detect a setting that changes nothing.
+    std::optional<Crash> crash{};
+    std::exception_ptr error{};  ///< It ends the search, but only if this outcome turns out to be needed.
   };
 
   Override seed_override(std::int64_t seed_set) const;  ///< The `seed` setting for the Nth set of `repeat` seeds.
   Scenario load(const std::vector<Override>& settings) const;  ///< The scenario with these settings applied over it.
-  Outcome play_with(const std::vector<Override>& settings, const Play& play);  ///< Records any crash in `crashes_`.
+  Outcome play_with(const std::vector<Override>& settings, const Play& play, unsigned cores) const;
+  void rely_on(const Outcome& outcome);  ///< Records its crash in `crashes_`, or throws its error.
   /// Throws InputError if the range's setting does nothing at both ends, since it would seem to pass everywhere.
   void refuse_if_ineffective(const Range& range, const std::function<void(const Scenario&)>& check_end) const;
   /// Finds where the rules start to fail on the scenario's own seeds, and widens that edge until all seed sets agree.
-  BreakingPoint find_breaking_point(const Range& range, const Play& play);
+  static BreakingPoint find_breaking_point(const Range& range, RangeOutcomes& outcomes);
   /// Fills in `result.region`: which pairs of values of the first two ranges pass together.
   void map_region(BreakpointResult& result, const RunTasks& run_tasks);
   /// Fills in `result.profiles`: whether the rules pass on each built-in link profile.

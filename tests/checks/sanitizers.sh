@@ -20,6 +20,7 @@ export TSAN_OPTIONS=halt_on_error=1
 build-tsan/netplay sweep starter --tick-rate 30,60 --send-rate 10,20 --across link.loss=0%,5% --repeat 3 \
   --duration 3s --set 'expect=[]' --jobs 4 --timing >/dev/null
 build-tsan/netplay starter battle --repeat 4 --duration 2s --set 'expect=[]' --jobs 4 >/dev/null
+build-tsan/netplay breakpoint --range link.loss=0%..50% --duration 2s --expect 'snapshots_lost < 20%' --jobs 4 >/dev/null
 for authority in host client; do
   build-tsan/netplay battle --players 72 --duration 1s --loss 5% --set 'expect=[]' --set trials=0 --set warmup=500ms \
     --set "authority=$authority" --jobs 3 --json >/dev/null

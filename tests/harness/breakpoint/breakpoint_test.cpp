@@ -1,5 +1,6 @@
 #include "harness/breakpoint/breakpoint.h"
 
+#include "harness/result/result.h"
 #include "tests/support/own_game.h"
 
 namespace netplay {
@@ -8,15 +9,35 @@ namespace {
 using testing::HasSubstr;
 
 /// Searches players from 1 to 100, where a made-up game fails as `fails` says for the players and the seed.
-BreakingPoint search_players(const std::function<bool(std::uint32_t, std::uint64_t)>& fails) {
+BreakpointResult search_on(unsigned cores, const std::function<bool(std::uint32_t, std::uint64_t)>& fails) {
   BreakpointSearch search({.overrides = {{"expect", "rtt.mean < 1s", "--expect"}}}, {{"players", "1..100", "--range"}},
                           find_builtin_game);
-  const BreakpointSearch::Play play = [&](const Scenario& scenario) {
+  const auto play = [&](const Scenario& scenario, unsigned /*cores*/) {
     RunResult run;
     run.expectations.emplace_back().passed = !fails(scenario.player_count(), scenario.seed);
     return run;
   };
-  return search.run([&](const char*, std::size_t, double, const auto& task) { task(0, play); }).ranges.at(0);
+  return search.run([&](const char*, std::size_t, double, const auto& task) { task(0, {play, cores}); });
+}
+
+BreakingPoint search_players(const std::function<bool(std::uint32_t, std::uint64_t)>& fails) {
+  const BreakpointResult result = search_on(1, fails);
+  EXPECT_EQ(result_json(search_on(4, fails)), result_json(result));
+  return result.ranges.at(0);
+}
+
+TEST(BreakpointSearch, IgnoresARunThatWasPlayedAheadAndNotNeeded) {
+  // The scan tries 1, 10, 20, 30, 40 and so on, and stops at 20. Six cores play as far as 50 at once.
+  std::atomic<int> beyond{0};
+  const BreakpointResult result = search_on(6, [&](std::uint32_t players, std::uint64_t) {
+    beyond += players >= 30 ? 1 : 0;
+    if (players >= 40) throw InputError("too many players");
+    if (players >= 30) throw OutsideError("the game crashed");
+    return players > 15;
+  });
+  EXPECT_EQ(beyond, 3);
+  EXPECT_EQ(result.ranges.at(0).fails_at, 16);
+  EXPECT_TRUE(result.passed && result.crashed.empty());
 }
 
 TEST(BreakpointSearch, FindsEveryEdgeExactly) {
