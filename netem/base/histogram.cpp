@@ -1,6 +1,7 @@
 #include "netem/base/histogram.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace netplay {
 
@@ -28,14 +29,24 @@ void Histogram::Buckets::count(std::int64_t key, std::uint64_t times) {
 }
 
 void Histogram::Buckets::merge(const Buckets& other, std::uint64_t times) {
-  std::int64_t first = other.first_key();
-  std::int64_t end = other.end_key();
-  while (first < end && other.at(first) == 0) ++first;
-  while (first < end && other.at(end - 1) == 0) --end;
-  if (first == end) return;
-  cover(first);
-  cover(end - 1);
-  for (std::int64_t key = first; key < end; ++key) count_within(key, other.at(key) * times);
+  for (std::int64_t first = other.first_key(); first < other.end_key(); first += kBlock) {
+    if (other.count_in_block(first) == 0) continue;
+    const std::int64_t end = std::min(first + kBlock, other.end_key());
+    cover(first);
+    cover(end - 1);
+    for (std::int64_t key = first; key < end; ++key)
+      if (const std::uint64_t count = other.at(key); count > 0) count_within(key, count * times);
+  }
+}
+
+std::uint64_t Histogram::Buckets::count_in_block(std::int64_t first) const {
+  if (high_.empty() && first + kBlock <= end_key()) {
+    const std::uint16_t* const counts = &low_[static_cast<std::size_t>(first - first_key_)];
+    return std::accumulate(counts, counts + kBlock, std::uint32_t{0});
+  }
+  std::uint64_t count = 0;
+  for (std::int64_t key = first; key < std::min(first + kBlock, end_key()); ++key) count += at(key);
+  return count;
 }
 
 // `times` has already been added to the 16-bit count, which wrapped. This adds what was lost.
@@ -92,7 +103,13 @@ double Histogram::percentile(double fraction) const {
     seen += negative_.at(key);
     if (seen >= rank) return std::clamp(-Buckets::middle_of(key), min_, max_);
   }
-  for (std::int64_t key = positive_.first_key(); key < positive_.end_key(); ++key) {
+  std::int64_t key = positive_.first_key();
+  for (; key < positive_.end_key(); key += Buckets::kBlock) {
+    const std::uint64_t count = positive_.count_in_block(key);
+    if (seen + count >= rank) break;
+    seen += count;
+  }
+  for (; key < positive_.end_key(); ++key) {
     seen += positive_.at(key);
     if (seen >= rank) return std::clamp(Buckets::middle_of(key), min_, max_);
   }

@@ -34,6 +34,7 @@ class Histogram {
   class Buckets {
    public:
     static constexpr std::int64_t kLowestKey = ((1023 - 30) << 6) - 1;  ///< The bucket for values that count as zero.
+    static constexpr std::int64_t kBlock = 32;  ///< Most buckets are empty, so scans skip this many at a time.
 
     static std::int64_t key_of(std::uint64_t magnitude_bits) {  ///< The bucket for a non-negative double's bits.
       return std::max(static_cast<std::int64_t>(magnitude_bits >> 46U), kLowestKey);
@@ -50,6 +51,7 @@ class Histogram {
     }
     void count(std::int64_t key, std::uint64_t times);  ///< Adds `times` samples to a bucket, creating it if needed.
     std::uint64_t at(std::int64_t key) const;           ///< The number of samples in an existing bucket.
+    std::uint64_t count_in_block(std::int64_t first) const;
     void merge(const Buckets& other, std::uint64_t times);
     std::int64_t first_key() const { return first_key_; }
     std::int64_t end_key() const { return first_key_ + std::ssize(low_); }  ///< One past the last bucket's key.
