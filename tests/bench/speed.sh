@@ -7,10 +7,11 @@ folder=$(dirname "$netplay")
 netplay=${NETPLAY_TO_TIME:-$netplay}
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
+core=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 
-# Prints the CPU seconds and the peak memory, in MiB, of a command.
+# Prints the CPU seconds and the peak memory, in MiB, of a command. One core keeps a match on one thread.
 cost() {
-  /usr/bin/time -o "$scratch/time" -f '%U %S %M' "$@" >/dev/null 2>&1
+  /usr/bin/time -o "$scratch/time" -f '%U %S %M' taskset --cpu-list "$core" "$@" >/dev/null 2>&1
   awk '{ print $1 + $2, $3 / 1024 }' "$scratch/time"
 }
 least() { sort -g | head -n 1; }

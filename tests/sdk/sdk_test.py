@@ -55,7 +55,8 @@ class Shared:
             return f"--game {self.gallery} --duration 1s --set game.fault={fault}"
 
         def test_the_hovercraft_gives_the_figures_of_c(self) -> None:
-            flags = "--loss 20% --set inputs.redundancy=1 --set game.thrust=20 --seed 7"
+            # By default, a game on .NET or Node gets fewer trials of its advice.
+            flags = "--loss 20% --set inputs.redundancy=1 --set game.thrust=20 --seed 7 --set trials=2"
             wanted = self.figures(f"--game c/libhovercraft.so {flags}")
             self.assertGreater(wanted["correction_causes"]["input"], 100)
             self.assertEqual(self.figures(f"--game {self.hovercraft} {flags}"), wanted)
