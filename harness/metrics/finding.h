@@ -63,8 +63,8 @@ struct Finding {
   /// Whether a simulated run's other figures are so distorted by it that advice about them would mislead.
   bool distorts() const { return is("over_mtu") || is("saturated_link") || is("full_window"); }
   bool is_note() const {
-    const auto* row = std::ranges::find(kFindings, kind, &FindingInfo::name);
-    return row != kFindings.end() && row->severity == Severity::kNote;
+    return std::ranges::any_of(
+        kFindings, [&](const FindingInfo& row) { return row.name == kind && row.severity == Severity::kNote; });
   }
   Expectation as_failed_rule() const {
     Expectation failed = failure_without_figure("the check for " + kind, text);
