@@ -9,7 +9,7 @@
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv + 1, argv + argc)) {
-    fmt::print("{}",
-               netplay::write_json(netplay::result_json(netplay::play(netplay::load_scenario({.scenario = path})))));
+    fmt::print("{}", netplay::write_json(
+                         netplay::result_json(netplay::play_and_advise(netplay::load_scenario({.scenario = path})))));
   }
 }
