@@ -56,9 +56,7 @@ std::uint32_t seeds_to_settle(RunResult& result, const Scenario& scenario, const
   }
   result.judge_phases();
   const std::vector<Expectation> verdicts = result.verdicts();
-  const bool surely_fails =
-      std::ranges::any_of(verdicts, [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
-  if (scenario.repeat >= limits.max_count || surely_fails) return scenario.repeat;
+  if (scenario.repeat >= limits.max_count || std::ranges::any_of(verdicts, surely_fails)) return scenario.repeat;
   if (needs_all) return limits.max_count;
   return is_verdict_uncertain(verdicts) ? std::min(2 * scenario.repeat, limits.max_count) : scenario.repeat;
 }

@@ -81,10 +81,11 @@ inline Expectation failure_without_figure(std::string rule, std::string reason) 
   return {.rule = std::move(rule), .reason = std::move(reason)};
 }
 
+inline bool surely_fails(const Expectation& rule) { return !rule.passed && !rule.uncertain; }
+
 /// Whether other seeds could change the overall verdict: some rule is uncertain, and no rule fails for certain.
 inline bool is_verdict_uncertain(const std::vector<Expectation>& rules) {
-  return std::ranges::any_of(rules, &Expectation::uncertain) &&
-         std::ranges::all_of(rules, [](const Expectation& rule) { return rule.passed || rule.uncertain; });
+  return std::ranges::any_of(rules, &Expectation::uncertain) && std::ranges::none_of(rules, surely_fails);
 }
 
 /// Checks a rule against `all`, or for a `worst_client.` rule against the worst of `clients` (Figures with an `id`). A

@@ -31,7 +31,7 @@ bool is_sure_failure(const SweepCell& cell) {
   if (!cell.is_cut_short) return true;
   return std::ranges::any_of(cell.verdicts(),
                              [&](const Expectation& rule) {
-                               return !rule.passed && !rule.uncertain && (cell.seeds == 1U || misses_by_far(rule));
+                               return surely_fails(rule) && (cell.seeds == 1U || misses_by_far(rule));
                              }) ||
          std::ranges::all_of(cell.verdicts(), &Expectation::passed);  // Then a finding or a crash failed it.
 }

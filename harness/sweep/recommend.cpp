@@ -54,20 +54,17 @@ Measure default_quality(const std::vector<SweepCell>& cells) {
   return {"input_to_screen", Statistic::kMean, "ms"};
 }
 
-void add_cell(RankedChoice& choice, const SweepCell& cell, const SweptLists& across, const Measure& usual) {
+void add_cell(RankedChoice& choice, const SweepCell& cell, const SweptLists& across, const Measure& usual,
+              bool has_sure_failure) {
   if (const Json* hz = cell.settings.find("tick_rate")) choice.tick_hz = std::max(choice.tick_hz, hz->number());
   if (const Json* hz = cell.settings.find("send_rate")) choice.send_hz = std::max(choice.send_hz, hz->number());
   choice.cost = std::max(choice.cost, cell.cost.value_or(kUnmeasuredCost));
   choice.shown.host_kbit_per_second = std::max(choice.shown.host_kbit_per_second, cell.host_kbit_per_second);
   choice.quality =
       std::max(choice.quality, (cell.has_quality ? cell.quality : cell.value_of(usual)).value_or(kUnmeasuredCost));
-  const bool surely_fails = std::ranges::any_of(choice.cells, [](const SweepCell& each) {
-    return std::ranges::any_of(each.verdicts(),
-                               [](const Expectation& rule) { return !rule.passed && !rule.uncertain; });
-  });
   for (const Expectation& rule : cell.verdicts()) {
     // An uncertain miss may be far larger than the one that surely fails the choice.
-    if (relative_margin(rule) >= choice.margin || (rule.uncertain && surely_fails)) continue;
+    if (relative_margin(rule) >= choice.margin || (rule.uncertain && has_sure_failure)) continue;
     choice.margin = relative_margin(rule);
     SweptSettings& condition = choice.shown.tightest.emplace(rule).condition.emplace();
     for (const auto& [path, values] : across) condition.add(path, cell.settings.at(path));
@@ -85,10 +82,9 @@ RankedChoice rank_choice(std::span<const SweepCell> cells, const SweptLists& acr
   shown.status = std::ranges::max_element(cells, {}, &SweepCell::status)->status;
   if (!was_played(shown.status)) return choice;
   std::vector<Expectation> rules;
-  for (const SweepCell& cell : cells) {
-    add_cell(choice, cell, across, usual);
-    std::ranges::copy(cell.verdicts(), std::back_inserter(rules));
-  }
+  for (const SweepCell& cell : cells) std::ranges::copy(cell.verdicts(), std::back_inserter(rules));
+  const bool has_sure_failure = std::ranges::any_of(rules, surely_fails);
+  for (const SweepCell& cell : cells) add_cell(choice, cell, across, usual, has_sure_failure);
   shown.is_cut_short = std::ranges::any_of(cells, &SweepCell::is_cut_short);
   shown.uncertain = is_verdict_uncertain(rules);
   shown.cost = if_finite(choice.cost);

@@ -149,12 +149,11 @@ void HostWorld::stage_snapshot(double seconds) {
   for (const Kind& kind : schema_.kinds) {
     const bool staged_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
     if (staged_when_settled && kind.layout.scenario_fields().empty()) continue;
-    const bool never_moves = kind.motion && kind.motion->type == MotionType::kStatic;
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       if (table_.generation(slot) == 0) continue;
       Staged& staged = staged_[slot];
       const bool is_new = std::exchange(staged.identity, table_.identity(slot)) != table_.identity(slot);
-      if (!staged_when_settled && (is_new || !never_moves))
+      if (!staged_when_settled && (is_new || !kind.is_static()))
         kind.layout.quantize(table_.values(slot), table_.staged_words(slot));
       if (!is_new && seconds < staged.unchanged_until_seconds) continue;
       staged.unchanged_until_seconds = kind.layout.synthesize(derive_seed(contents_seed_ + staged.identity, slot),

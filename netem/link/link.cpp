@@ -165,6 +165,7 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
       arrives_ns >= plan.end_of_address_ns(addressed_rebinds_.value_or(plan.rebinds_until(sent_ns))))
     dropped = DropCause::kOldAddress;
   if (records != nullptr) {
+    // Member by member, because g++ stalls on copying a record that it has just built on the stack.
     PacketRecord& record = records->recycle_back();
     record.sent_ns = sent_ns;
     record.arrives_ns = dropped ? kNever : arrives_ns;
