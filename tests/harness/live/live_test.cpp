@@ -36,12 +36,14 @@ TEST_F(Live, EachClientHasItsOwnLinkAndBot) {
 }
 
 TEST_F(Live, TheRunBeginsOnceEveryClientHasSpokenAndEventsCountFromThen) {
-  write("late.json", R"({"players": 1, "duration": 3, "warmup": 0.5, "link": "perfect",
-    "events": [{"at": 1, "type": "outage", "for": 1, "direction": "up"}]})");
+  // The outage starts and ends in mid-second, since a packet at the very edge of a second may count in either one.
+  write("late.json", R"({"players": 1, "duration": 4, "warmup": 1, "link": "perfect",
+    "events": [{"at": 1.5, "type": "outage", "for": 1, "direction": "up"}]})");
   const Json result = result_of("live late.json" + counter("udp", "wait=1", "wait=2"));
   const std::vector<Json>& dropped = result.at_path("timeline.series.up_dropped.values").items();
   EXPECT_EQ(dropped.at(0), Json(0));
   EXPECT_GT(dropped.at(1).number(), 0);
+  EXPECT_GT(dropped.at(2).number(), 0);
   EXPECT_GT(figure(result, "inputs_lost"), 0);
   EXPECT_GE(figure(result, "up_silence.max"), 900);
 }
