@@ -131,6 +131,18 @@ struct StreamPlayback {
   Playback playback = Playback::kStale;  ///< Whether that moment is interpolated, extrapolated or frozen.
 };
 
+struct ViewedSlot {
+  std::uint32_t slot = 0;
+  std::uint8_t generation = 0;  ///< That of the entity which the player should see in this slot, or 0 for none.
+};
+
+/// What a snapshot should show to one player. Both lists are sorted by slot.
+struct ViewUpdate {
+  std::span<const ViewedSlot> slots;    ///< Every slot that is in view, and some that are not.
+  std::span<const ViewedSlot> changes;  ///< Those that differ from the snapshot before.
+  std::size_t entity_count = 0;         ///< How many entities are in view.
+};
+
 /// What the client knows of an entity that it draws. `Frame::drawn[i]` is about the entity in `Frame::seen[i]`.
 struct DrawnEntity {
   Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
@@ -178,9 +190,7 @@ class Watcher {
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
   virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}  ///< The host ran a tick.
   virtual void snapshot_published(std::int64_t /*number*/) {}                         ///< Before sending.
-  /// `visible` lists, in order, the slots that the newest snapshot should show to this player.
-  virtual void view_chosen(std::uint32_t /*player*/, std::span<const std::uint32_t> /*visible*/,
-                           const EntityTable& /*table*/) {}
+  virtual void view_chosen(std::uint32_t /*player*/, const ViewUpdate& /*view*/, const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
   virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even a refused snapshot.
   virtual void snapshot_refused(std::uint32_t /*player*/, DecodeResult /*reason*/) {

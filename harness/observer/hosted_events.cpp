@@ -106,11 +106,11 @@ void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   std::ranges::fill(effects_in_tick_, 0);
 }
 
-void HostedEvents::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) {
+void HostedEvents::view_chosen(std::uint32_t player, const ViewUpdate& view, const EntityTable& table) {
   Session& session = *sessions_[player];
   if (finds_causes_) session.causes.snapshot_published(snapshot_number_, table.values(player));
-  presence_.view_chosen(player, visible, table);
-  if (recorder_.measuring) session.entities_in_view.merge({as_number(visible.size()), 1});
+  presence_.view_changed(player, view.changes);
+  if (recorder_.measuring) session.entities_in_view.merge({as_number(view.entity_count), 1});
 }
 
 void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {

@@ -52,7 +52,7 @@ class HostedEvents : public Watcher {
     presence_.snapshot_published();
     snapshot_number_ = number;
   }
-  void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table) override;
+  void view_chosen(std::uint32_t player, const ViewUpdate& view, const EntityTable& table) override;
   void snapshot_sent(std::uint32_t player, std::int64_t number, const SentSnapshot& sent) override {
     sessions_[player]->snapshots.sent(number, sent);
   }

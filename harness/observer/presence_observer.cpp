@@ -1,14 +1,20 @@
 #include "harness/observer/presence_observer.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 
 void PresenceObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   tick_ns_ = recorder_.scenario.rates.time_of_tick(tick);
-  for (std::uint32_t slot = schema_.player().end_slot(); slot < occupants_.size(); ++slot) {
-    Occupant& occupant = occupants_[slot];
-    if (occupant.first.generation == table.generation(slot)) continue;
-    if (occupant.first.generation != 0 && occupant.spawned_ns > snapshot_ns_) expect_short_lived(slot, occupant, table);
-    occupant = {table.placements()[slot], tick_ns_};
+  for (std::size_t kind = 1; kind < schema_.kinds.size(); ++kind) {
+    if (std::exchange(changes_seen_[kind], table.occupant_changes(kind)) == table.occupant_changes(kind)) continue;
+    for (std::uint32_t slot = schema_.kinds[kind].first_slot; slot < schema_.kinds[kind].end_slot(); ++slot) {
+      Occupant& occupant = occupants_[slot];
+      if (occupant.first.generation == table.generation(slot)) continue;
+      if (occupant.first.generation != 0 && occupant.spawned_ns > snapshot_ns_)
+        expect_short_lived(slot, occupant, table);
+      occupant = {table.placements()[slot], tick_ns_};
+    }
   }
 }
 
@@ -20,34 +26,32 @@ void PresenceObserver::expect_short_lived(std::uint32_t slot, const Occupant& oc
     viewer->expected.insert(std::ranges::upper_bound(viewer->expected, slot, {}, &ExpectedEntity::slot),
                             {slot, occupant.first.generation, false, {occupant.spawned_ns, tick_ns_}});
     viewer->valid_until_ns = std::min(viewer->valid_until_ns, occupant.spawned_ns);
+    viewer->first_end_ns = std::min(viewer->first_end_ns, tick_ns_);
   }
 }
 
-void PresenceObserver::view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible,
-                                   const EntityTable& table) {
+void PresenceObserver::view_changed(std::uint32_t player, std::span<const ViewedSlot> changes) {
   constexpr Nanos kMaxViewLag = 30 * kSecond;  // Limits memory while a client draws nothing.
   Viewer& viewer = *viewers_[player];
-  const auto is_same = [&](const ExpectedEntity& expected, std::uint32_t slot) {
-    return expected.slot == slot && expected.generation == table.generation(slot) && expected.during.until_ns == kNever;
-  };
-  if (std::ranges::equal(viewer.expected, visible, is_same)) return;
+  if (changes.empty() && viewer.first_end_ns == kNever) return;
   viewer.valid_until_ns = std::min(viewer.valid_until_ns, tick_ns_);
-  const Nanos passed_ns = std::max(viewer.moment_ns, tick_ns_ - kMaxViewLag);
-  std::vector<ExpectedEntity>& next = next_expected_.of(player);
-  next.clear();
-  auto old = viewer.expected.begin();
-  const auto end_old = [&] {
-    old->during.until_ns = std::min(old->during.until_ns, tick_ns_);
-    if (old->during.until_ns > passed_ns) next.push_back(*old);
-    ++old;
-  };
-  for (const std::uint32_t slot : visible) {
-    while (old != viewer.expected.end() && old->slot <= slot && !is_same(*old, slot)) end_old();
-    const bool stays = old != viewer.expected.end() && old->slot == slot;
-    next.push_back(stays ? *old++ : ExpectedEntity{slot, table.generation(slot), false, {tick_ns_, kNever}});
+  std::vector<ExpectedEntity>& entering = entering_.of(player);
+  entering.clear();
+  for (const auto& [slot, generation] : changes) {
+    for (auto old = std::ranges::lower_bound(viewer.expected, slot, {}, &ExpectedEntity::slot);
+         old != viewer.expected.end() && old->slot == slot; ++old) {
+      old->during.until_ns = std::min(old->during.until_ns, tick_ns_);
+      viewer.first_end_ns = std::min(viewer.first_end_ns, tick_ns_);
+    }
+    if (generation != 0) entering.push_back({slot, generation, false, {tick_ns_, kNever}});
   }
-  while (old != viewer.expected.end()) end_old();
-  viewer.expected = next;
+  if (const Nanos passed_ns = std::max(viewer.moment_ns, tick_ns_ - kMaxViewLag); passed_ns >= viewer.first_end_ns) {
+    std::erase_if(viewer.expected, [&](const ExpectedEntity& each) { return each.during.until_ns <= passed_ns; });
+    viewer.first_end_ns = kNever;
+    for (const ExpectedEntity& each : viewer.expected)
+      viewer.first_end_ns = std::min(viewer.first_end_ns, each.during.until_ns);
+  }
+  merge_into(viewer.expected, entering, &ExpectedEntity::slot);
 }
 
 void PresenceObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {

@@ -13,14 +13,14 @@ class PresenceObserver {
       : recorder_(recorder),
         viewers_(recorder.scenario.player_count()),
         occupants_(schema_.slot_count()),
-        next_expected_(team) {}
+        entering_(team) {}
 
   void joined(std::uint32_t player) { viewers_[player].emplace(); }
   void left(std::uint32_t player) { viewers_[player].reset(); }
   void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Notes entities that spawned or vanished.
   void snapshot_published() { snapshot_ns_ = tick_ns_; }  ///< Notes that the host's latest tick made a snapshot.
-  /// Expects the player to draw the entities in the sorted slots `visible` from this tick on, and no longer the others.
-  void view_chosen(std::uint32_t player, std::span<const std::uint32_t> visible, const EntityTable& table);
+  /// From this tick on, expects the player to draw what is now in these slots, and no longer what was.
+  void view_changed(std::uint32_t player, std::span<const ViewedSlot> changes);
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Counts expected and missing entities.
 
  private:
@@ -32,6 +32,7 @@ class PresenceObserver {
   };
   struct Viewer {                          ///< What one client should be drawing.
     std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
+    Nanos first_end_ns = kNever;  ///< The earliest time at which one of those ends.
     Nanos moment_ns = -kNever;             ///< The host time that the client's latest frame showed.
     std::vector<double> expected_by_kind;  ///< How many entities of each kind it should draw. This is a cache.
     Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
@@ -51,7 +52,8 @@ class PresenceObserver {
   const Schema& schema_ = recorder_.scenario.schema;
   std::vector<std::optional<Viewer>> viewers_;
   std::vector<Occupant> occupants_;                      ///< By slot.
-  PerSlice<std::vector<ExpectedEntity>> next_expected_;  ///< Scratch space for a viewer's new `expected` list.
+  std::vector<std::uint64_t> changes_seen_ = std::vector<std::uint64_t>(schema_.kinds.size());  ///< By kind.
+  PerSlice<std::vector<ExpectedEntity>> entering_;  ///< Scratch space for what a viewer's `expected` gains.
   Nanos tick_ns_ = 0;                                    ///< The time of the host's latest tick.
   Nanos snapshot_ns_ = 0;                                ///< The time of the host's latest snapshot.
 };

@@ -54,7 +54,7 @@ void Host::send_snapshots(Nanos now_ns) {
   world_.publish(number);
   setup_.watcher.snapshot_published(number);
   if (audit_) audit_->copy_snapshot(number);
-  interest_.rebuild(world_.table().placements());
+  interest_.follow_entities();
   team_.for_each_slice([&](Slice slice) {
     for (std::uint32_t player = slice.first; player < slice.end; ++player)
       if (sessions_[player]) send_snapshot(player, now_ns, number);
@@ -67,9 +67,9 @@ void Host::send_snapshots(Nanos now_ns) {
 void Host::send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number) {
   Session& session = *sessions_[player];
   const EntityTable& table = world_.table();
-  const std::span<const std::uint32_t> visible = interest_.visible_from(table.position(player), session.work.interest);
-  setup_.watcher.view_chosen(player, visible, table);
-  session.sender.update_view(number, visible, table);
+  const ViewUpdate view = interest_.update(session.viewer, table.position(player), session.work.interest);
+  setup_.watcher.view_chosen(player, view, table);
+  session.sender.update_view(number, view, table);
   if (!session.endpoint.has_room(now_ns)) {
     setup_.watcher.snapshot_sent(player, number, {.arrives = false});
     return;
@@ -132,7 +132,7 @@ void Host::read_client_header(Session& session, Nanos now_ns, BitReader& reader)
   if (reader.failed()) return;
   session.stamp = header.stamp;
   session.stamp_arrived_ns = now_ns;
-  const std::optional<Nanos> sent_ns = session.sender.acknowledge(now_ns, header.ack, world_.table());
+  const std::optional<Nanos> sent_ns = session.sender.acknowledge(now_ns, header.ack);
   if (sent_ns && header.ack.held != bit_mask(kHeldBits))
     session.round_trip.add(std::max<Nanos>(0, now_ns - *sent_ns - header.ack.held * kStampNanos));
 }

@@ -42,6 +42,7 @@ class Host {
 
     Endpoint& endpoint;
     Workspace& work;
+    InterestGrid::Viewer viewer;
     SnapshotSender sender;
     RoundTrip round_trip;
     std::optional<MessageChannel> messages;
@@ -85,7 +86,7 @@ class Host {
   std::optional<Workspace> local_work_;
   /// The sender and the type of each message to all that has arrived since the last tick.
   PerSlice<std::vector<std::pair<std::uint32_t, std::size_t>>> unrelayed_{team_};
-  InterestGrid interest_{scenario_.snapshots.interest_radius_m};
+  InterestGrid interest_{scenario_.snapshots.interest_radius_m, world_.table()};
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
   std::optional<DownloadLimit> downloads_;
   std::size_t first_to_flush_ = 0;  ///< Clients take turns to be first, so that they share `downloads_` evenly.

@@ -1,42 +1,64 @@
 #pragma once
 
-#include "harness/world/entity_table.h"
+#include "harness/netcode/records.h"
 
 namespace netplay {
 
-/// Interest management: finds the entities near a player. With a grid, the cost depends on those nearby, not on all.
+/// Interest management: keeps track of which entities are near each player.
+///
+/// Little changes from one snapshot to the next. So a player's search of the grid reaches a margin beyond the radius,
+/// and its result is used until the player has moved by half of that margin. An entity that has moved as far from its
+/// place in the grid, or that is new, is a stray. Every player tests the strays, and many strays cause a new grid.
 class InterestGrid {
  public:
+  struct Viewer {                    ///< What is kept for one player.
+    std::vector<ViewedSlot> nearby;  ///< The slots that may be in view, sorted.
+    std::size_t entity_count = 0;    ///< How many of them are.
+    Vec3 searched_at;
+    std::int64_t searched_grid = -1;  ///< The `grid_number_` of that search.
+  };
   struct Scratch {  ///< Each thread that searches needs its own.
-    std::vector<std::uint32_t> slots;
-    std::vector<std::uint64_t> marks;         ///< One bit for each visible slot. Reading the bits sorts the slots.
+    std::vector<ViewedSlot> slots;
+    std::vector<std::uint8_t> generations;    ///< By slot. All are 0 between two searches.
+    std::vector<std::uint64_t> marks;         ///< One bit for each slot found. Reading the bits sorts the slots.
     std::vector<std::uint64_t> marked_words;  ///< One bit for each word of `marks` that is not 0.
   };
 
-  explicit InterestGrid(double radius_m) : radius_m_(radius_m) {}  ///< With a radius of 0, every entity is visible.
+  /// With a radius of 0, every entity is in view. So is one that has no finite position.
+  InterestGrid(double radius_m, const EntityTable& table) : radius_m_(radius_m), table_(table) {}
 
-  void rebuild(std::span<const Placement> placements);  ///< Puts each entity in its cell. The span is indexed by slot.
-  /// The occupied slots within the radius of a position, sorted. The span is valid until `scratch` is next used.
-  std::span<const std::uint32_t> visible_from(const Vec3& position, Scratch& scratch) const;
+  void follow_entities();  ///< Call it once for each snapshot, and then `update` for every viewer.
+  /// Finds what is within the radius of a position now. The result is valid until `scratch` is next used.
+  ViewUpdate update(Viewer& viewer, const Vec3& position, Scratch& scratch) const;
 
  private:
   struct Occupant {  ///< An entity in a cell of the grid.
     Vec3 position;
     std::uint32_t slot = 0;
   };
+  struct Listing {  ///< Where the grid has a slot. An empty slot is in no cell, and is no stray.
+    Vec3 position;
+    bool is_in_cell = false, is_stray = false;
+  };
 
+  bool has_drifted(const Vec3& from, const Vec3& to) const;
+  void rebuild();                                   ///< Puts each entity in its cell.
   std::uint32_t cell_along(double offset_m) const;  ///< The column or row at this distance from `corner_`.
+  void search(Viewer& viewer, const Vec3& position, Scratch& scratch) const;  ///< Refills `viewer.nearby`.
 
   double radius_m_;
-  std::vector<std::uint32_t> always_visible_;  ///< Entities with no finite position, or all of them if the radius is 0.
-  std::vector<std::uint32_t> placed_;          ///< Scratch space for `rebuild`: the slots that go into a cell.
-  Vec3 corner_;                                ///< The grid's lowest x and z.
+  double margin_m_ = radius_m_ / 8;
+  const EntityTable& table_;
+  std::vector<Listing> listings_ = std::vector<Listing>(table_.placements().size());  ///< By slot.
+  std::vector<std::uint32_t> strays_;
+  std::size_t first_new_stray_ = 0;  ///< Those from here on are new in this snapshot, and sorted.
+  std::size_t strays_at_rebuild_ = 0;
+  std::int64_t grid_number_ = 0;
+  Vec3 corner_;  ///< The grid's lowest x and z.
   double cells_per_metre_ = 1;
-  std::uint32_t cells_across_ = 1;          ///< The number of cells on each side of the square grid.
-  std::vector<std::uint32_t> cells_;        ///< Scratch space for `rebuild`: the cell of each entity in `placed_`.
-  std::vector<std::uint32_t> cell_starts_;  ///< For each cell: the index of its first entity in `occupants_`.
-  std::vector<Occupant> occupants_;         ///< Sorted by cell.
-  std::size_t slot_count_ = 0;
+  std::uint32_t cells_across_ = 1;                ///< The number of cells on each side of the square grid.
+  std::vector<std::uint32_t> cell_starts_{0, 0};  ///< For each cell: the index of its first entity in `occupants_`.
+  std::vector<Occupant> occupants_;               ///< Sorted by cell.
 };
 
 }  // namespace netplay

@@ -1,6 +1,7 @@
 #include "harness/snapshot/snapshot_sender.h"
 
 #include "netem/base/serial.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -15,52 +16,40 @@ constexpr std::size_t kPrefetchThresholdRecords = 64;
 void SnapshotSender::reset_to_full_snapshot(std::int64_t number) {
   view_.clear();
   sent_parts_.clear();
+  settled_parts_ = 0;
   baseline_.reset();
   reset_snapshot_ = number;
   must_reset_ = false;
 }
 
-void SnapshotSender::update_view(std::int64_t number, std::span<const std::uint32_t> visible,
-                                 const EntityTable& table) {
-  if (must_reset_ || number - baseline_.value_or(reset_snapshot_) > protocol_.scenario.snapshots.baselines)
-    reset_to_full_snapshot(number);
-  // Usually no entity has entered or left the view, so it is updated in place.
-  std::size_t same = 0;
-  for (; same < std::min(view_.size(), visible.size()); ++same) {
-    ViewEntry& entry = view_[same];
-    if (entry.slot != visible[same] || entry.generation != table.generation(entry.slot)) break;
-    entry.dirty |= table.just_changed(entry.slot);
-  }
-  if (same == view_.size() && same == visible.size()) return;
+void SnapshotSender::update_view(std::int64_t number, const ViewUpdate& view, const EntityTable& table) {
+  const bool resets =
+      must_reset_ || number - baseline_.value_or(reset_snapshot_) > protocol_.scenario.snapshots.baselines;
+  if (resets) reset_to_full_snapshot(number);
+  const std::span<const FieldMask> just_changed = table.recent_changes(number - 1);
+  for (ViewEntry& entry : view_) entry.dirty |= just_changed[entry.slot];
+  for (; settled_parts_ > 0; --settled_parts_, sent_parts_.pop_front())
+    if (sent_parts_.front().is_acknowledged) mark_acknowledged(sent_parts_.front(), table);
+  if (std::exchange(has_confirmed_despawn_, false))
+    std::erase_if(view_, [](const ViewEntry& entry) { return entry.generation == 0 && entry.confirmed; });
+  if (resets || !view.changes.empty()) apply_changes(number, resets ? view.slots : view.changes);
+}
 
-  work_.next_view.clear();
-  auto old = view_.begin() + static_cast<std::ptrdiff_t>(same);
-  const auto despawn_those_below = [&](std::uint32_t slot) {
-    for (; old != view_.end() && old->slot < slot; ++old) {
-      const bool client_knows = old->generation == 0 && old->confirmed;
-      if (!client_knows)
-        work_.next_view.push_back(
-            old->generation == 0 ? *old : ViewEntry{.slot = old->slot, .kind = old->kind, .since_snapshot = number});
-    }
-  };
-  for (const std::uint32_t slot : visible.subspan(same)) {
-    despawn_those_below(slot);
-    const bool has_slot = old != view_.end() && old->slot == slot;
-    if (has_slot && old->generation == table.generation(slot)) {
-      work_.next_view.push_back(*old);
-      work_.next_view.back().dirty |= table.just_changed(slot);
-    } else {
-      work_.next_view.push_back({.slot = slot,
-                                 .generation = table.generation(slot),
-                                 .kind = protocol_.schema.kind_of_slot[slot],
-                                 .since_snapshot = number,
-                                 .dirty = protocol_.schema.kind_at(slot).layout.all_fields});
-    }
-    if (has_slot) ++old;
+void SnapshotSender::apply_changes(std::int64_t number, std::span<const ViewedSlot> changes) {
+  work_.entering.clear();
+  for (const auto& [slot, generation] : changes) {
+    const ViewEntry entry{.slot = slot,
+                          .generation = generation,
+                          .kind = protocol_.schema.kind_of_slot[slot],
+                          .since_snapshot = number,
+                          .dirty = protocol_.schema.kind_at(slot).layout.all_fields};
+    const auto held = std::ranges::lower_bound(view_, slot, {}, &ViewEntry::slot);
+    if (held != view_.end() && held->slot == slot)
+      *held = entry;
+    else if (generation != 0)
+      work_.entering.push_back(entry);
   }
-  despawn_those_below(protocol_.schema.slot_count());
-  view_.resize(same);
-  view_.insert(view_.end(), work_.next_view.begin(), work_.next_view.end());
+  merge_into(view_, work_.entering, &ViewEntry::slot);
 }
 
 void SnapshotSender::list_records(std::int64_t number) {
@@ -70,8 +59,9 @@ void SnapshotSender::list_records(std::int64_t number) {
   Record* next = records_.data();
   std::uint32_t end_of_kind = 0;
   FieldMask due = 0;
-  std::uint32_t place = 0;
+  const ViewEntry* const first = view_.data();
   for (const ViewEntry& entry : view_) {
+    if ((entry.dirty | always_dirty) == 0 && entry.confirmed) continue;
     if (entry.slot >= end_of_kind) [[unlikely]] {
       end_of_kind = protocol_.schema.kinds[entry.kind].end_slot();
       due = protocol_.due_fields(entry.kind, number);
@@ -85,7 +75,7 @@ void SnapshotSender::list_records(std::int64_t number) {
       if (entry.generation == 0) fields = 0;
       needs_record = fields != 0 || !entry.confirmed;
     }
-    *next = {entry.slot, place++, fields};
+    *next = {entry.slot, static_cast<std::uint32_t>(&entry - first), fields};
     next += needs_record ? 1 : 0;
   }
   records_.resize(static_cast<std::size_t>(next - records_.data()));
@@ -224,6 +214,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
     part.sequence = newest_sequence_;
     part.snapshot = number;
     part.sent_ns = now_ns;
+    part.is_acknowledged = false;
     part.records.assign(records.begin(), records.end());
     first = end;
     header.first_slot = header.end_slot;
@@ -253,34 +244,38 @@ void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> re
   work_.ledger.add(Overhead::kEntityIds, gap_bits);
 }
 
-std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table) {
+std::optional<Nanos> SnapshotSender::acknowledge(Nanos now_ns, const Acknowledgement& ack) {
   std::optional<Nanos> sent_ns;
   const std::int64_t newest = unwrap_back(ack.sequence, kSequenceBits, newest_sequence_);
-  for (; ack.any && !sent_parts_.empty() && sent_parts_.front().sequence <= newest; sent_parts_.pop_front()) {
-    const SentPart& part = sent_parts_.front();
+  for (; ack.any && settled_parts_ < sent_parts_.size(); ++settled_parts_) {
+    SentPart& part = sent_parts_[settled_parts_];
+    if (part.sequence > newest) break;
     // No clock runs twice as fast as another. A longer hold means an ack from before the sequence wrapped.
     if (ack.held * kStampNanos > 2 * (now_ns - part.sent_ns) + kMillisecond) break;
     const std::int64_t back = newest - part.sequence;
     if (back == 0) sent_ns = part.sent_ns;
-    if (back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0))
-      mark_acknowledged(part, table);
+    part.is_acknowledged =
+        back == 0 || (back <= protocol_.shape.ack_history_bits && ((ack.earlier >> (back - 1)) & 1U) != 0);
+    if (part.is_acknowledged) baseline_ = part.snapshot;
   }
   if (ack.needs_full && baseline_) must_reset_ = true;
   return sent_ns;
 }
 
 void SnapshotSender::mark_acknowledged(const SentPart& part, const EntityTable& table) {
-  baseline_ = part.snapshot;
-  if (part.records.size() > kPrefetchThresholdRecords)
-    for (const Record& record : part.records) table.prefetch_changes(record.slot);
-  auto entry = view_.begin();
+  const std::int64_t snapshot = part.snapshot;
+  const std::span<const FieldMask> recent = table.recent_changes(snapshot);
+  ViewEntry* entry = view_.data();
+  const ViewEntry* const end = entry + view_.size();
   for (const Record& record : part.records) {
-    while (entry != view_.end() && entry->slot < record.slot) ++entry;
-    if (entry == view_.end()) return;
-    if (entry->slot != record.slot || entry->since_snapshot > part.snapshot) continue;
-    entry->confirmed = true;
-    if (entry->generation != 0)
-      entry->dirty &= ~record.fields | table.changed_since(record.slot, record.fields, part.snapshot);
+    while (entry != end && entry->slot < record.slot) ++entry;
+    if (entry == end) return;
+    if (entry->slot != record.slot || entry->since_snapshot > snapshot) continue;
+    entry->dirty &= ~record.fields | (recent.empty() ? table.changed_since(record.slot, record.fields, snapshot) : recent[record.slot]);
+    if (!entry->confirmed) [[unlikely]] {
+      entry->confirmed = true;
+      has_confirmed_despawn_ |= entry->generation == 0;
+    }
   }
 }
 

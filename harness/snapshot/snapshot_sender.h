@@ -34,7 +34,7 @@ class SnapshotSender {
     Ledger ledger;  ///< The bits that they sent. Those of the records are added by `RecordCache::close_snapshot`.
     RecordCache cache;
     BitWriter writer;
-    std::vector<ViewEntry> next_view;
+    std::vector<ViewEntry> entering;
     std::vector<Record> records, next_records;
   };
 
@@ -45,12 +45,12 @@ class SnapshotSender {
         work_(workspace),
         max_snapshot_bits_(8 * static_cast<std::size_t>(protocol.largest_snapshot_bytes())) {}
 
-  /// Sets which slots the client should have in snapshot `number`. `visible` is sorted. Call it for unsent ones too.
-  void update_view(std::int64_t number, std::span<const std::uint32_t> visible, const EntityTable& table);
+  /// Sets which entities the client should have in snapshot `number`. Call it for unsent snapshots too.
+  void update_view(std::int64_t number, const ViewUpdate& view, const EntityTable& table);
   /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
   SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table);
   /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
-  std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack, const EntityTable& table);
+  std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack);
 
   std::span<const ViewEntry> view() const { return view_; }  ///< The entities in the client's view, sorted by slot.
 
@@ -59,10 +59,12 @@ class SnapshotSender {
     std::int64_t sequence = 0;
     std::int64_t snapshot = 0;
     Nanos sent_ns = 0;
+    bool is_acknowledged = false;
     std::vector<Record> records;
   };
 
   void reset_to_full_snapshot(std::int64_t number);  ///< Forgets what the client has, so that all is sent again.
+  void apply_changes(std::int64_t number, std::span<const ViewedSlot> changes);  ///< Starts spawns and despawns.
   void list_records(std::int64_t number);            ///< Fills `records_` with what this snapshot must send.
   void hold_back_far_records(std::int64_t number, const EntityTable& table);  ///< Applies snapshots.distance_rates.
   bool is_still_joining();  ///< Whether the client has yet to acknowledge some of what was in its first view.
@@ -85,7 +87,11 @@ class SnapshotSender {
                                  protocol_.schema.max_per_entity(&Layout::field_count) +
                                  protocol_.schema.max_per_entity(&Layout::bits);
   std::vector<ViewEntry> view_;           ///< Sorted by slot.
-  Ring<SentPart> sent_parts_;             ///< Sent, and newer than the newest acknowledgement.
+  Ring<SentPart> sent_parts_;             
+  /// How many of those an acknowledgement has settled, as received or lost. They wait for the next snapshot, so that
+  /// `view_` is loaded into the CPU cache only once for each.
+  std::size_t settled_parts_ = 0;
+  bool has_confirmed_despawn_ = false;  ///< Whether `view_` has an entry that is no longer needed.
   std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
   std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.

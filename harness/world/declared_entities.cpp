@@ -29,7 +29,8 @@ void DeclaredEntities::advance(const Kind& kind, double seconds, EntityTable& ta
   const std::uint32_t spawning_slots = kind.capacity - motion.standing_count;
   const double phase = spawning_slots == 0 ? 0 : to_unit_interval(derive_seed(seed_, kind.name));
   const auto newest_spawn = static_cast<std::int64_t>(seconds * motion.spawn_rate_hz + phase) + spawning_slots;
-  for (std::uint32_t index = 0; index < kind.capacity; ++index) {
+  const bool has_settled = kind.is_static() && motion.standing_count > 0 && table.identity(kind.first_slot) != 0;
+  for (std::uint32_t index = has_settled ? motion.standing_count : 0; index < kind.capacity; ++index) {
     const std::uint32_t slot = kind.first_slot + index;
     std::uint64_t identity = 1;
     double born_seconds = 0;

@@ -146,18 +146,23 @@ void HostWorld::load(const WorldState& state) {
 }
 
 void HostWorld::stage_snapshot(double seconds) {
-  for (const Kind& kind : schema_.kinds) {
+  for (std::size_t index = 0; index < schema_.kinds.size(); ++index) {
+    const Kind& kind = schema_.kinds[index];
     const bool staged_when_settled = world_.snaps_state() && !kind.motion && !kind.layout.is_all_ranged;
     if (staged_when_settled && kind.layout.scenario_fields().empty()) continue;
+    Staged& whole_kind = staged_kinds_[index];
+    if (kind.is_static() && whole_kind.is_current(table_.occupant_changes(index), seconds)) continue;
+    whole_kind = {table_.occupant_changes(index), HUGE_VAL};
     for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
       if (table_.generation(slot) == 0) continue;
       Staged& staged = staged_[slot];
-      const bool is_new = std::exchange(staged.identity, table_.identity(slot)) != table_.identity(slot);
-      if (!staged_when_settled && (is_new || !kind.is_static()))
+      const std::uint64_t identity = table_.identity(slot);
+      if (!staged_when_settled && (staged.identity != identity || !kind.is_static()))
         kind.layout.quantize(table_.values(slot), table_.staged_words(slot));
-      if (!is_new && seconds < staged.unchanged_until_seconds) continue;
-      staged.unchanged_until_seconds = kind.layout.synthesize(derive_seed(contents_seed_ + staged.identity, slot),
-                                                              seconds, table_.staged_words(slot));
+      if (!staged.is_current(identity, seconds))
+        staged = {identity, kind.layout.synthesize(derive_seed(contents_seed_ + identity, slot), seconds,
+                                                   table_.staged_words(slot))};
+      whole_kind.unchanged_until_seconds = std::min(whole_kind.unchanged_until_seconds, staged.unchanged_until_seconds);
     }
   }
 }

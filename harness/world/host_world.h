@@ -76,6 +76,10 @@ class HostWorld {
   struct Staged {  ///< Whose state a slot's staged words hold, and how long their made-up values stay the same.
     std::uint64_t identity = 0;
     double unchanged_until_seconds = 0;
+
+    bool is_current(std::uint64_t identity_now, double seconds) const {
+      return identity == identity_now && seconds < unchanged_until_seconds;
+    }
   };
 
   [[gnu::noinline]] void count_values_out_of_range(const Kind& kind, std::uint32_t slot, const double* values);
@@ -94,6 +98,8 @@ class HostWorld {
   Stepper world_;                ///< The game's own world.
   EntityTable table_;
   std::vector<Staged> staged_ = std::vector<Staged>(schema_.slot_count());
+  /// The same for all of a kind's slots together. The identity of those is `EntityTable::occupant_changes`.
+  std::vector<Staged> staged_kinds_ = std::vector<Staged>(schema_.kinds.size());
   DeclaredEntities declared_;                ///< Moves the entities that the scenario adds.
   std::vector<std::uint32_t> join_numbers_;  ///< By player: a number that is new at each join, or 0 while it is away.
   std::uint32_t last_join_number_ = 0;       ///< How many joins there have been, of all players.
