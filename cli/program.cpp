@@ -13,12 +13,6 @@
 namespace netplay {
 namespace {
 
-const Command* find_command(std::string_view name) {
-  for (const Command& command : commands())
-    if (command.name == name) return &command;
-  return nullptr;
-}
-
 /// Throws InputError if the first word is not a scenario, but is a preset or looks like a misspelled command.
 void refuse_mistyped_command(const std::string& word) {
   if (word.starts_with('-') || is_file(word) || is_folder(word) || find_builtin(Builtin::kScenario, word)) return;
@@ -29,7 +23,7 @@ void refuse_mistyped_command(const std::string& word) {
 }
 
 std::string help_text(const Command& command) {
-  const bool is_default = &command == commands().data();
+  const bool is_default = command.name == commands()[0].name;
   std::string text =
       fmt::format("{}\n\nUsage: netplay {} {}{}[flags]\n", command.summary, is_default ? "[run]" : command.name,
                   command.operands, command.operands.empty() ? "" : " ");
@@ -53,14 +47,13 @@ std::string help_text(const Command& command) {
 
 int dispatch(std::span<const std::string> words, const Console& console) {
   if (!words.empty() && words[0] == "help") {
-    const Command* topic = words.size() > 1 ? find_command(words[1]) : nullptr;
-    console.out(help_text(topic != nullptr ? *topic : commands()[0]));
+    console.out(help_text(find_command(words.size() > 1 ? words[1] : "").value_or(commands()[0])));
     return kExitPassed;
   }
-  const Command* named = words.empty() ? nullptr : find_command(words[0]);
-  if (named == nullptr && !words.empty()) refuse_mistyped_command(words[0]);
-  const Command& command = named != nullptr ? *named : commands()[0];
-  const Arguments arguments = parse_arguments(command, words.subspan(named != nullptr ? 1 : 0));
+  const std::optional<Command> named = words.empty() ? std::nullopt : find_command(words[0]);
+  if (!named && !words.empty()) refuse_mistyped_command(words[0]);
+  const Command command = named ? *named : *find_command("run");
+  const Arguments arguments = parse_arguments(command, words.subspan(named ? 1 : 0));
   if (!arguments.has("--help") && !arguments.has("--version")) {
     game_timeout_seconds(arguments);  // Validates --game-timeout, even if no game is loaded.
     return needs_watched_process(arguments) ? run_watched(words, arguments) : command.run(arguments, console);

@@ -30,8 +30,10 @@ void declare_flags(CLI::App& app, const Command& command) {
 }
 
 void read_flags(const CLI::App& app, const Command& command, Arguments& arguments) {
+  const std::vector<const CLI::Option*> options = app.get_options();  // In the order of `declare_flags`.
+  auto next_option = options.begin();
   for (const Flag& flag : flags_of(command)) {
-    const CLI::Option* option = app.get_option(flag.name);
+    const CLI::Option* option = *next_option++;
     if (option->count() == 0) continue;
     std::vector<std::string>& values = arguments.flags[flag.name];
     if (flag.value.empty()) continue;

@@ -9,6 +9,8 @@ namespace netplay {
 namespace {
 
 constexpr std::size_t kMaxUnreadMessages = 65536;
+/// About 8 MB over all clients. With more, a client's data has left the CPU cache since its last turn.
+constexpr std::size_t kEntitiesInCache = 16'000;
 
 /// How far a client's simulation may lag the host's without changing the result: the minimum delay of its uplink, up to
 /// 100 ms. It is 0 if the transport resends, or if a link's behavior depends on how many packets it holds.
@@ -197,7 +199,10 @@ class HostedNetcode final : public SimulatedNetcode {
     PlayerSlot& slot = players_[player];
     const bool must_catch_up = until_ns == match_.second_end_ns() || next_world_event_ns() <= until_ns;
     if (must_catch_up || until_ns - slot.client_reached_ns > slot.max_lag_ns) {
-      if (slot.session) slot.session->client->warm_cache();
+      if (slot.session && slot.session->client->entity_count() * players_.size() >= kEntitiesInCache) {
+        slot.session->client->warm_cache();
+        events_.warm_cache(player);
+      }
       for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
         run_event(player, due_ns);
       slot.client_reached_ns = until_ns;

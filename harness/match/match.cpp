@@ -4,12 +4,15 @@ namespace netplay {
 
 Measurements Match::play(Netcode& netcode, const OnProgress& on_progress, const RunUntil& run_until) {
   const Window measured = recorder.scenario.measured;
+  constexpr unsigned kTicksPerReport = 8;  // In a small match, a report at every tick would take 1% of the time.
+  unsigned ticks = 0;
   const auto play_second_until = [&](Nanos end_ns) {
     for (second_end_ns_ = end_ns;;) {
       const Nanos stop_ns = std::min(netcode.next_tick_ns(), end_ns);
       if (!run_until) netcode.run_until(stop_ns);
       const Nanos now_ns = run_until ? run_until(stop_ns) : stop_ns;
-      if (on_progress) on_progress(as_number(stop_ns) / as_number(measured.until_ns));
+      if (on_progress && (stop_ns == end_ns || ++ticks % kTicksPerReport == 0))
+        on_progress(as_number(stop_ns) / as_number(measured.until_ns));
       if (stop_ns == end_ns) break;
       netcode.tick(now_ns);
     }

@@ -125,12 +125,13 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
 // This loop is the hottest of a large match, so it records the errors in batches that have the same update age.
 void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
                                  std::size_t first, std::size_t end) {
-  constexpr std::size_t kPrefetchThreshold = 16;  // With more entities, their history has probably left the CPU cache.
   const Seen* const seen = frame.seen.data();
   const DrawnEntity* const drawn = frame.drawn.data();
-  for (std::size_t index = first; end - first > kPrefetchThreshold && index < end; ++index) {
-    prefetch(&between.earlier[seen[index].slot]);
-    prefetch(&between.later[seen[index].slot]);
+  if (protocol_.schema.slot_count() > kSlotsInCache) {
+    for (const Seen& each : frame.seen.subspan(first, end - first)) {
+      load_into_cache(&between.earlier[each.slot]);
+      load_into_cache(&between.later[each.slot]);
+    }
   }
   const std::uint8_t kind = protocol_.schema.kind_of_slot[seen[first].slot];
   std::array<double, 128> errors_m;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before it is read.

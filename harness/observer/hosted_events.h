@@ -30,6 +30,13 @@ class HostedEvents : public Watcher {
     end_silence(player, direction, now_ns);
     observer_.waits(player).note_packet(direction, sent_ns, now_ns);
   }
+  /// Loads the samples that each of the player's frames adds to into the CPU cache.
+  void warm_cache(std::uint32_t player) const {
+    for (const KindSamples& kind : recorder_.measurements.clients[player].kinds) {
+      kind.remote_error_m.warm_cache();
+      kind.update_age_ms.warm_cache();
+    }
+  }
   void rank_corrections();  ///< Offers the corrections since the last call as worst moments, in the players' order.
   /// Computes the final metrics. Call it after every player has left.
   void finish() {

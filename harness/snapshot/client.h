@@ -35,7 +35,8 @@ class Client {
   Nanos next_wake_ns() const { return next_wake_ns_; }  ///< When the next tick, send or frame is due.
   /// Runs the tick, send or frame that is due. After a hitch it catches up on at most 1 s of ticks, and skips frames.
   void wake(Nanos now_ns);
-  void warm_cache() const { replica_.warm_cache(); }  ///< Call it before a series of this client's events.
+  std::size_t entity_count() const { return replica_.entities().size(); }
+  void warm_cache() const { replica_.warm_cache(); }
 
  protected:
   /// If `simulates` is false, the client does not predict its player. It keeps at most `history_limit` past commands.

@@ -13,7 +13,10 @@ Host::Session::Session(Host& host, std::uint32_t player, Endpoint& connection)
 
 Host::Host(const HostSetup& setup, ThreadTeam& team)
     : setup_(setup), team_(team), sessions_(scenario_.player_count()), next_recipient_(scenario_.messages.size()) {
-  if (scenario_.host_plays) local_work_.emplace(protocol_);
+  if (scenario_.host_plays) {
+    local_work_.emplace(protocol_);
+    local_records_.emplace(protocol_);
+  }
   if (const auto& upload = scenario_.host_link.down; upload && upload->phases[0].settings.bits_per_second > 0)
     downloads_.emplace(upload->phases[0].settings.bits_per_second, scenario_.rates.tick_hz);
 }
@@ -57,14 +60,12 @@ void Host::send_snapshots(Nanos now_ns) {
   interest_.follow_entities();
   team_.for_each_slice([&](Slice slice) {
     for (std::uint32_t player = slice.first; player < slice.end; ++player)
-      if (sessions_[player]) send_snapshot(player, now_ns, number);
-    Workspace& work = work_.of(slice.first);
-    work.cache.close_snapshot(work.ledger);
+      if (sessions_[player])
+        send_snapshot(player, now_ns, number, scenario_.is_on_host(player) ? *local_records_ : records_[slice.thread]);
   });
-  if (local_work_) local_work_->cache.close_snapshot(local_work_->ledger);
 }
 
-void Host::send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number) {
+void Host::send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number, RecordCache& records) {
   Session& session = *sessions_[player];
   const EntityTable& table = world_.table();
   const ViewUpdate view = interest_.update(session.viewer, table.position(player), session.work.interest);
@@ -81,7 +82,7 @@ void Host::send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number
       .has_echo = session.stamp_arrived_ns >= 0 && now_ns - session.stamp_arrived_ns < max_echo_hold_ns,
       .echo = static_cast<std::uint32_t>(session.stamp + to_stamp(now_ns - session.stamp_arrived_ns))};
   acknowledge_commands(player, header);
-  setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table));
+  setup_.watcher.snapshot_sent(player, number, session.sender.send(now_ns, number, header, table, records));
   if (audit_) audit_->sent(player, session.sender.view());
 }
 
@@ -157,6 +158,7 @@ BothWays<Ledger> Host::take_ledgers() {
     work.ledger.clear();
     work.up_ledger.clear();
   });
+  for (RecordCache& records : records_) records.move_bits_into(all.down);
   return all;
 }
 

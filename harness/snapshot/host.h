@@ -31,7 +31,7 @@ class Host {
   RewindCounts& rewind_counts() { return compensation_.counts(); }  ///< Statistics of lag compensation.
 
  protected:
-  struct Workspace : SnapshotSender::Workspace {  ///< What one thread uses for all of its players.
+  struct Workspace : SnapshotSender::Workspace {  ///< What the players of one slice share.
     using SnapshotSender::Workspace::Workspace;
 
     Ledger up_ledger = ledger;
@@ -74,7 +74,7 @@ class Host {
  private:
   void read_client_header(Session& session, Nanos now_ns, BitReader& reader);  ///< Takes the timestamp and the ack.
   void send_snapshots(Nanos now_ns);  ///< Publishes the next snapshot, and sends each client its view of it.
-  void send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number);
+  void send_snapshot(std::uint32_t player, Nanos now_ns, std::int64_t number, RecordCache& records);
   void send_messages(Nanos now_ns);  ///< Creates the host's messages that are due, and flushes each client's channel.
 
   Workspace& workspace_of(std::uint32_t player) {
@@ -84,6 +84,8 @@ class Host {
   PerSlice<Workspace> work_{team_, protocol_};
   /// What the host exchanges with its own player crosses no network, so those bits are counted apart and ignored.
   std::optional<Workspace> local_work_;
+  std::optional<RecordCache> local_records_;
+  std::vector<RecordCache> records_{team_.thread_count(), RecordCache(protocol_)};  ///< By thread.
   /// The sender and the type of each message to all that has arrived since the last tick.
   PerSlice<std::vector<std::pair<std::uint32_t, std::size_t>>> unrelayed_{team_};
   InterestGrid interest_{scenario_.snapshots.interest_radius_m, world_.table()};

@@ -182,7 +182,17 @@ class HostAuthority final : public Host {
     if (type == PacketType::kSnapshotOrCommands) read_commands(player, *commands_[player], reader);
   }
 
+  /// Other threads have queued the commands. One pass over all of them waits for that memory only once.
+  void warm_cache() const {
+    for (const std::optional<Commands>& commands : commands_) {
+      if (!commands || commands->queue.depth() == 0) continue;
+      load_into_cache(commands->queue.waiting(0).words.data());
+      load_into_cache(commands->input.data());
+    }
+  }
+
   void simulate(Nanos now_ns) override {
+    if (team_.thread_count() > 1) warm_cache();
     for (std::uint32_t player = 0; player < sessions_.size(); ++player)
       if (sessions_[player]) apply_commands(player, *commands_[player], now_ns);
     Host::simulate(now_ns);

@@ -1,12 +1,15 @@
 #include "harness/snapshot/replica.h"
 
 #include "netem/base/serial.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
 
 /// Longer than any warm-up and run. A snapshot with a later time is corrupt, and its time could overflow.
 constexpr double kLatestSnapshotSeconds = 15.0 * 86400;
+
+constexpr std::uint64_t kGammaOfOne = 0b010;
 
 RemoteEntity* take_if_in_slot(RemoteEntity*& next, const RemoteEntity* end, std::uint32_t slot) {
   return next != end && next->slot == slot ? next++ : nullptr;
@@ -31,8 +34,6 @@ const RemoteEntity* Replica::find(std::uint32_t slot) const {
 }
 
 void Replica::warm_cache() const {
-  constexpr std::size_t kEntitiesInCache = 16'000;  // About 8 MB, over all clients.
-  if (entities_.size() * protocol_.scenario.player_count() < kEntitiesInCache) return;
   for (const KindRange& range : ranges_)
     if (range.count > 0 && !entities_[range.first].is_scenery)
       load_into_cache(std::as_bytes(entities().subspan(range.first, range.count)));
@@ -66,7 +67,10 @@ DecodeResult Replica::decode(BitReader& reader, DecodedPart& part) {
                     });
   ack_.needs_full = !read_records(reader, part, rates.time_of_snapshot(part.number));
   if (!spawned_.empty()) {
-    merge_spawned();
+    // The first snapshot spawns every entity, and `spawned_` will not need that much capacity again.
+    if (entities_.empty()) entities_.swap(spawned_);
+    merge_into(entities_, spawned_, &RemoteEntity::slot);
+    spawned_.clear();
     find_ranges();
   }
   if (ack_.needs_full) return DecodeResult::kMalformed;
@@ -111,8 +115,18 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
   std::uint32_t next_slot = part.header.first_slot;
   RemoteEntity* next = entities_.data() + index_of(next_slot);
   RemoteEntity* const end = entities_.data() + entities_.size();
+  const bool head_fits_after_gap = head_fits_after_gap_;
   while (true) {
-    const std::uint32_t gap = reader.read_gamma();
+    // Most records follow their neighbour, and then one look at the packet gives both the slot and the head.
+    std::uint64_t head = reader.peek();
+    std::uint32_t gap = 1;
+    if ((head & bit_mask(gamma_bits(1))) == kGammaOfOne && head_fits_after_gap) {
+      reader.skip(gamma_bits(1));
+      head >>= gamma_bits(1);
+    } else {
+      gap = reader.read_gamma();
+      head = reader.peek();
+    }
     const std::uint32_t slot = gap == 0 ? end_slot : next_slot + gap - 1;
     if (reader.failed() || (gap != 0 && slot >= end_slot)) return false;
     if (next != end && next->slot < slot) next = pass_over(next, slot, part, stamp_ns);
@@ -120,7 +134,6 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
     next_slot = slot + 1;
 
     RemoteEntity* entity = take_if_in_slot(next, end, slot);
-    const std::uint64_t head = reader.peek();
     FieldMask fields = 0;
     if ((head & 1U) == 0) [[likely]] {
       if (entity == nullptr || !entity->exists()) return false;
@@ -186,25 +199,6 @@ void Replica::mark_far_entities() {
     const DistanceSchedule& schedule = entity.clock != nullptr ? protocol_.far_relays : protocol_.far_snapshots;
     entity.is_far = !entity.kind->predicted && entity.kind->position.exists() &&
                     schedule.may_be_far(own_position_, entity.newest_position());
-  }
-}
-
-// Merges the sorted new entities into `entities_` from the back.
-void Replica::merge_spawned() {
-  std::size_t held = entities_.size();
-  // The first snapshot spawns every entity, and `spawned_` will not need that much capacity again.
-  if (held == 0) {
-    entities_.swap(spawned_);
-    return;
-  }
-  entities_.insert(entities_.end(), spawned_.begin(), spawned_.end());
-  for (std::size_t place = entities_.size(); !spawned_.empty();) {
-    if (held > 0 && entities_[held - 1].slot > spawned_.back().slot) {
-      entities_[--place] = entities_[--held];
-    } else {
-      entities_[--place] = spawned_.back();
-      spawned_.pop_back();
-    }
   }
 }
 

@@ -37,6 +37,18 @@ struct RemoteEntity {  ///< A client's copy of one entity. Its Replica's memory 
     if (buffer.insert(stamp_ns, kind->position.of_words(words)) && kind->rotation_field) buffer_rotation();
   }
   void buffer_rotation();  ///< Sets the rotation of the newest state in `buffer`, from `words`.
+  /// Makes `buffer` ready to draw this moment. Returns false if the entity's first state is later.
+  [[gnu::always_inline]] bool advance_to(Nanos moment_ns) {
+    if (!was_drawn && moment_ns < buffer.first_ns()) return false;
+    buffer.advance_to(moment_ns, [&] {
+      return kind->velocity.exists() ? std::optional(kind->velocity.of_words(words)) : std::nullopt;
+    });
+    // To appear is not to move.
+    if (!was_drawn) [[unlikely]]
+      seen.position = buffer.position_at(moment_ns);
+    was_drawn = true;
+    return true;
+  }
 };
 
 struct DecodedPart {  ///< The header of a snapshot that a client has decoded, or of one part of a split snapshot.
@@ -75,7 +87,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   RemoteEntity* find(std::uint32_t slot) { return const_cast<RemoteEntity*>(std::as_const(*this).find(slot)); }
   /// Under client authority, snapshots do not move the client's own player, so the client says where that is.
   void place_own_player(const Vec3& position) { own_position_ = position; }
-  void warm_cache() const;  ///< In a crowd, the moving entities have left the CPU cache since the client's last turn.
+  void warm_cache() const;  ///< Loads the moving entities into the CPU cache.
   /// Removes the entities that despawned at or before this moment.
   void forget_until(Nanos moment_ns) {
     if (moment_ns >= first_despawn_ns_) remove_despawned(moment_ns);
@@ -101,7 +113,6 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
     return !entity.is_far ||
            protocol_.far_snapshots.is_surely_due(own_position_, entity.newest_position(), snapshot + entity.slot);
   }
-  void merge_spawned();  ///< Moves `spawned_` into `entities_`, and keeps the order of slots.
   void find_ranges();    ///< Call it after entities were added or removed.
   /// Handles the entities from `next` on that are below `slot`, which the part leaves out. Returns the one after them.
   /// One has despawned if the host has reset since its last record. Otherwise, if its position was due and the snapshot
@@ -114,6 +125,8 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
   const Protocol& protocol_;
   std::uint32_t player_;  ///< The slot of this client's own player.
   Vec3 own_position_;     ///< Where the host last had that player. It is kept only for snapshots.distance_rates.
+  /// Whether the longest change mask is still within `BitReader::peek` after a gap of one slot.
+  bool head_fits_after_gap_ = gamma_bits(1) + protocol_.schema.max_per_entity(&Layout::field_count) <= kMaxWordBits;
   MemoryPool moving_memory_, scenery_memory_;
   Entities entities_;
   std::vector<KindRange> ranges_;

@@ -59,24 +59,19 @@ class Scene {
     Nanos valid_until_ns = kNever;   ///< When the next entity that the client already has is due to appear.
   };
 
-  [[gnu::noinline]] void draw_moving(std::span<RemoteEntity> entities, const auto& moment_of) {
+  [[gnu::noinline]] void draw_moving(std::span<RemoteEntity> entities, const auto moment_of) {
     Seen* seen = seen_.data() + count_;
     DrawnEntity* drawn = drawn_.data() + count_;
     const bool rotates = rotates_;
     for (RemoteEntity& entity : entities) {
       const Nanos moment_ns = moment_of(entity);
-      if (moment_ns < entity.buffer.first_ns()) continue;
-      const Vec3 position = entity.buffer.position_at(moment_ns, [&]() -> std::optional<Vec3> {
-        if (!entity.kind->velocity.exists()) return std::nullopt;
-        return entity.kind->velocity.of_words(entity.words);
-      });
+      if (!entity.buffer.is_ready_for(moment_ns) && !entity.advance_to(moment_ns)) continue;
       if (rotates && entity.kind->rotation_field) [[unlikely]]
         rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.buffer.rotation_at(moment_ns);
-      *drawn++ = {entity.buffer.newest_ns(), position != entity.seen.position && entity.was_drawn, entity.exists(),
-                  entity.is_far};
-      *seen = entity.seen;
-      seen++->position = entity.seen.position = position;
-      entity.was_drawn = true;
+      const Vec3 position = entity.buffer.position_at(moment_ns);
+      *drawn++ = {entity.buffer.newest_ns(), position != entity.seen.position, entity.exists(), entity.is_far};
+      *seen++ = {position, entity.seen.slot, entity.seen.generation, entity.seen.is_player, entity.seen.can_be_hit};
+      entity.seen.position = position;
     }
     count_ = static_cast<std::size_t>(seen - seen_.data());
   }

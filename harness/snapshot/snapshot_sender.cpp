@@ -8,8 +8,6 @@ namespace {
 
 /// Half the range of a sequence number, so that an acknowledgement is never ambiguous.
 constexpr std::size_t kMaxPartsInFlight = 32768;
-/// With more records than this, the host's tables are probably not in the CPU cache, so prefetching pays.
-constexpr std::size_t kPrefetchThresholdRecords = 64;
 
 }  // namespace
 
@@ -176,12 +174,13 @@ std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_s
   return records_.size();
 }
 
-SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table) {
+SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table, RecordCache& cache) {
   BitWriter& writer = work_.writer;
   const HeaderShape& shape = protocol_.shape;
   header.number = static_cast<std::uint32_t>(number);
   header.full = !baseline_;
   header.age = static_cast<std::uint32_t>(number - baseline_.value_or(reset_snapshot_));
+  cache.start_snapshot(number);
   list_records(number);
   if (protocol_.far_snapshots.is_on()) hold_back_far_records(number, table);
   std::size_t room_bits = 0;
@@ -203,7 +202,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
       header.serialize(cursor, shape);
     });
     work_.ledger.add(Overhead::kSnapshotHeader, writer.bit_count());
-    write_records(writer, records, header.first_slot, table);
+    write_records(writer, records, header.first_slot, table, cache);
     const Sent outcome = endpoint_.send(now_ns, work_.ledger.finish_packet(writer), {"snapshot", number, number});
     sent.bytes += writer.bytes().size();
     sent.packets += outcome.packets;
@@ -223,9 +222,9 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
 }
 
 void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
-                                   const EntityTable& table) {
-  if (records.size() > kPrefetchThresholdRecords)
-    for (const Record& record : records) work_.cache.prefetch(record.slot, table);
+                                   const EntityTable& table, RecordCache& cache) {
+  if (protocol_.schema.slot_count() > kSlotsInCache)
+    for (const Record& record : records) cache.warm_cache(record.slot);
   std::size_t gap_bits = gamma_bits(0);
   writer.append(max_snapshot_bits_, [&](BitCursor& cursor) {
     for (const Record& record : records) {
@@ -237,7 +236,7 @@ void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> re
         gap_bits += gamma_bits(record.slot - next_slot + 1);
       }
       next_slot = record.slot + 1;
-      work_.cache.write(cursor, record.slot, record.fields, table);
+      cache.write(cursor, record.slot, record.fields, table);
     }
     cursor.gamma(0);
   });

@@ -27,12 +27,11 @@ class SnapshotSender {
     std::uint32_t place = 0;  ///< The entity's index in `view_` when the record was made.
     FieldMask fields = 0;
   };
-  /// What the senders of one thread share. One set of buffers stays in the CPU cache, where one for each would not.
+  /// What the senders of one slice share. One set of buffers stays in the CPU cache, where one for each would not.
   struct Workspace {
-    explicit Workspace(const Protocol& protocol) : ledger(protocol.labels.size()), cache(protocol) {}
+    explicit Workspace(const Protocol& protocol) : ledger(protocol.labels.size()) {}
 
-    Ledger ledger;  ///< The bits that they sent. Those of the records are added by `RecordCache::close_snapshot`.
-    RecordCache cache;
+    Ledger ledger;  ///< The bits that they sent. A RecordCache counts those of the records.
     BitWriter writer;
     std::vector<ViewEntry> entering;
     std::vector<Record> records, next_records;
@@ -48,7 +47,7 @@ class SnapshotSender {
   /// Sets which entities the client should have in snapshot `number`. Call it for unsent snapshots too.
   void update_view(std::int64_t number, const ViewUpdate& view, const EntityTable& table);
   /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
-  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table);
+  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table, RecordCache& cache);
   /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
   std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack);
 
@@ -73,8 +72,9 @@ class SnapshotSender {
   bool keep_most_urgent(std::size_t room_bits);       ///< Cuts `records_` to fit. Returns whether all of them fit.
   /// The index after the last record that fits in a part that starts at `records_[first]`. A part has at least one.
   std::size_t end_of_part(std::size_t first, std::uint32_t first_slot, std::size_t room_bits) const;
+  /// The first slot is coded as a gap from `next_slot`.
   void write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
-                     const EntityTable& table);  ///< The first slot is coded as a gap from `next_slot`.
+                     const EntityTable& table, RecordCache& cache);
   void mark_acknowledged(const SentPart& part, const EntityTable& table);  ///< Clears `part`'s dirty fields.
 
   const Protocol& protocol_;

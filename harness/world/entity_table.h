@@ -4,6 +4,9 @@
 
 namespace netplay {
 
+/// A table with more slots leaves the CPU cache between two uses, so it pays to load the needed ones all at once.
+constexpr std::uint32_t kSlotsInCache = 2000;
+
 /// Where the entity in one slot is, and which of the slot's successive entities it is.
 struct Placement {
   Vec3 position;                ///< In metres. x is infinite for one of the game's entities that has no position.

@@ -1,5 +1,6 @@
 #include "netem/base/histogram.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -34,9 +35,23 @@ void Histogram::Buckets::merge(const Buckets& other, std::uint64_t times) {
     const std::int64_t end = std::min(first + kBlock, other.end_key());
     cover(first);
     cover(end - 1);
+    if (times == 1 && end == first + kBlock && other.high_.empty() && add_block(other, first)) continue;
     for (std::int64_t key = first; key < end; ++key)
       if (const std::uint64_t count = other.at(key); count > 0) count_within(key, count * times);
   }
+}
+
+bool Histogram::Buckets::add_block(const Buckets& other, std::int64_t first) {
+  std::uint16_t* const counts = &low_[static_cast<std::size_t>(first - first_key_)];
+  const std::uint16_t* const more = &other.low_[static_cast<std::size_t>(first - other.first_key_)];
+  std::array<std::uint16_t, kBlock> sums{};
+  std::uint16_t overflows = 0;
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    sums[index] = static_cast<std::uint16_t>(counts[index] + more[index]);
+    overflows = static_cast<std::uint16_t>(overflows + (sums[index] < more[index] ? 1 : 0));
+  }
+  if (overflows == 0) std::ranges::copy(sums, counts);
+  return overflows == 0;
 }
 
 std::uint64_t Histogram::Buckets::count_in_block(std::int64_t first) const {
@@ -85,6 +100,7 @@ void Histogram::add_all(std::span<const double> values) {
 }
 
 void Histogram::merge(const Histogram& other, std::uint64_t times) {
+  if (other.count_ == 0) return;
   count_ += other.count_ * times;
   sum_ += other.sum_ * static_cast<double>(times);
   min_ = std::min(min_, other.min_);

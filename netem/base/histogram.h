@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "netem/base/prefetch.h"
+
 namespace netplay {
 
 /// A distribution of samples in bounded memory. The count, minimum, mean and maximum are exact. Each power of two has
@@ -20,6 +22,8 @@ class Histogram {
   }
   void add_all(std::span<const double> values);
   void merge(const Histogram& other, std::uint64_t times = 1);  ///< Adds each of its samples `times` times.
+
+  void warm_cache() const { positive_.warm_cache(); }  ///< Speeds up many calls of `add` after a long pause.
 
   std::uint64_t count() const { return count_; }
   double sum() const { return sum_; }
@@ -53,10 +57,12 @@ class Histogram {
     std::uint64_t at(std::int64_t key) const;           ///< The number of samples in an existing bucket.
     std::uint64_t count_in_block(std::int64_t first) const;
     void merge(const Buckets& other, std::uint64_t times);
+    void warm_cache() const { load_into_cache(std::as_bytes(std::span(low_))); }
     std::int64_t first_key() const { return first_key_; }
     std::int64_t end_key() const { return first_key_ + std::ssize(low_); }  ///< One past the last bucket's key.
 
    private:
+    bool add_block(const Buckets& other, std::int64_t first);  ///< Adds nothing, and fails, if a count would overflow.
     void cover(std::int64_t key);                                      ///< Creates the bucket if needed.
     [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);  ///< Adds to `high_` what `low_` overflowed.
 

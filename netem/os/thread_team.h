@@ -11,13 +11,15 @@
 
 namespace netplay {
 
-/// The items from `first` to below `end`, which one thread works on. Slices are numbered in the order of their items.
+/// The items from `first` to below `end`, which one thread works on.
 struct Slice {
-  std::uint32_t index = 0, first = 0, end = 0;
+  std::uint32_t first = 0, end = 0;
+  std::uint32_t thread = 0;  ///< The number of the thread that works on it this time.
 };
 
 /// Works on the same items, such as a match's players, thousands of times a second. Unlike a ThreadPool, it keeps its
-/// threads, and gives each the same slice every time, so that its data stays in that core's cache.
+/// threads, and gives each the same slices every time, so that their data stays in that core's cache. A thread that is
+/// done takes slices from those that are not.
 class ThreadTeam {
  public:
   ThreadTeam(unsigned threads, std::uint32_t item_count);  ///< `threads` includes the calling one.
@@ -25,6 +27,7 @@ class ThreadTeam {
   ThreadTeam& operator=(const ThreadTeam&) = delete;
   ~ThreadTeam();
 
+  std::size_t thread_count() const { return thread_count_; }
   std::size_t slice_count() const { return tasks_.size(); }
   std::size_t slice_of(std::uint32_t item) const { return item / slice_size_; }
 
@@ -49,12 +52,13 @@ class ThreadTeam {
   };
 
   void share_out(const std::function<void(Slice)>& work);
-  /// Starts with this thread's own task, and then takes any whose thread has not got a core.
-  void take_tasks(std::size_t own);
-  void serve(std::size_t own);
+  std::size_t first_task_of(std::uint32_t thread) const { return thread * tasks_.size() / thread_count_; }
+  void take_tasks(std::uint32_t thread);
+  void serve(std::uint32_t thread);
 
   std::uint32_t slice_size_;
   std::vector<Task> tasks_;
+  std::uint32_t thread_count_;
   const std::function<void(Slice)>* work_ = nullptr;
   std::atomic<std::size_t> unfinished_{0};
   std::atomic<bool> is_closing_{false};

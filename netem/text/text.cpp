@@ -12,10 +12,12 @@ namespace {
 
 char lower_letter(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter; }
 
+bool is_separator(char letter) { return letter == '_' || letter == '-' || letter == ' '; }
+
 std::string folded(std::string_view name) {
   std::string letters;
   for (const char letter : name)
-    if (letter != '_' && letter != '-' && letter != ' ') letters += lower_letter(letter);
+    if (!is_separator(letter)) letters += lower_letter(letter);
   return letters;
 }
 
@@ -90,7 +92,15 @@ std::string one_of(std::span<const std::string> names) {
   return join(names.first(names.size() - 1), ", ") + " or " + names.back();
 }
 
-bool same_name(std::string_view a, std::string_view b) { return a == b || folded(a) == folded(b); }
+bool same_name(std::string_view a, std::string_view b) {
+  const auto skip_separators = [](std::string_view& name) {
+    while (!name.empty() && is_separator(name.front())) name.remove_prefix(1);
+    return !name.empty();
+  };
+  for (; skip_separators(a) && skip_separators(b); a.remove_prefix(1), b.remove_prefix(1))
+    if (lower_letter(a.front()) != lower_letter(b.front())) return false;
+  return a.empty() && !skip_separators(b);
+}
 
 std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view wanted) {
   const auto found = std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, wanted); });
