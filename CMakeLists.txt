@@ -35,7 +35,8 @@ endif()
 netplay_library(bots [a-z_]+)
 target_link_libraries(netplay_bots PUBLIC netplay_netem)
 
-netplay_library(harness game|wire|world|snapshot|peer observer|match|probe)
+netplay_library(harness game|wire|world|snapshot|peer observer|match|probe
+  EXCEPT game|differing_code|moment|journal_moments|real_time|run_capture|probe_findings|measure_logs)
 target_link_libraries(netplay_harness PUBLIC netplay_bots)
 netplay_embed(netplay_harness embedded_files scenarios examples/*.json presets/*.json profiles/*.json)
 target_compile_definitions(netplay_harness PRIVATE NETPLAY_VERSION="${PROJECT_VERSION}")

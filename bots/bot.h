@@ -14,6 +14,7 @@ struct Seen {
   std::uint8_t generation = 0;  ///< Changes when the slot is reused or its player respawns.
   bool is_player = false;
   bool can_be_hit = false;  ///< Whether shots can hit the entity, because its kind is lag-compensated.
+  bool has_moved = false;   ///< Whether an interpolated entity is elsewhere than in the frame before.
 };
 
 /// Everything that a bot may use to choose its input.

@@ -63,8 +63,10 @@ function(netplay_unit target name)
 endfunction()
 
 # A library, netplay_FOLDER, of every source in a folder. Each further argument is a pattern, whose paths make a unit.
-# The paths in no pattern are those where a run spends no time, and light optimization builds them twice as fast.
+# The paths in no pattern, and the files that match EXCEPT, are those where a run spends no time. Light optimization
+# builds them twice as fast.
 function(netplay_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" EXCEPT "")
   add_library(netplay_${folder} STATIC)
   file(GLOB_RECURSE rest CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   set(other_system windows)
@@ -75,9 +77,10 @@ function(netplay_library folder)
   if(NOT netplay_has_virtual_clock)
     list(FILTER rest EXCLUDE REGEX "/netem/os/linux/")
   endif()
-  foreach(pattern IN LISTS ARGN)
+  foreach(pattern IN LISTS library_UNPARSED_ARGUMENTS)
     set(sources ${rest})
     list(FILTER sources INCLUDE REGEX "/${folder}/(${pattern})(/[^/]*|\\.cpp)$")
+    list(FILTER sources EXCLUDE REGEX "/(${library_EXCEPT})\\.cpp$")
     list(REMOVE_ITEM rest ${sources})
     string(REGEX MATCH "[a-z_]+" first ${pattern})
     # Only the unit that begins with harness/game has loops that -O3 turns into vector instructions.

@@ -1,5 +1,6 @@
 #include "cli/charts/charts.h"
 #include "cli/charts/svg.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -60,7 +61,7 @@ void draw_profiles(Svg& svg, const BreakpointResult& search, const RegionAxis& x
     taken.push_back({at.x - 5, at.x + 5, at.y});
   }
   // Short names are placed first. A name that finds no room appears only in its dot's tooltip.
-  std::ranges::stable_sort(dots, {}, [](const auto& dot) { return dot.first.size(); });
+  sort_stably(dots, {}, [](const auto& dot) { return dot.first.size(); });
   for (const auto& [name, at] : dots) {
     const std::optional<OccupiedSpan> place = place_for_name(at, 6 + 6 * as_number(name.size()), taken);
     if (!place) continue;

@@ -1,6 +1,7 @@
 #include "cli/phrases/links.h"
 
 #include "netem/os/files.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -73,7 +74,7 @@ std::vector<ByteCategory> byte_breakdown(const TrafficTotals& traffic, bool with
   for (const auto& [header, bytes] : traffic.headers)
     if (with_headers && bytes > 0) parts.push_back({printable(header) + " headers", bytes});
   for (const auto& [label, bits] : traffic.payload_bits) parts.push_back({printable(label), bits / 8});
-  std::ranges::stable_sort(parts, std::greater(), &ByteCategory::bytes);
+  sort_stably(parts, std::greater(), &ByteCategory::bytes);
   return parts;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/phrases/links.h"
 #include "cli/reports/run_parts.h"
 #include "harness/metrics/terms.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -80,7 +81,7 @@ std::vector<ReportNote> cause_notes(const RunResult& run) {
   const auto count_of = [&](const Term& cause) { return run.correction_causes.at(cause.name).value.value_or(0); };
   std::vector<Term> causes(kCauseTerms.begin(), kCauseTerms.end());
   std::erase_if(causes, [&](const Term& cause) { return run.correction_causes.find(cause.name) == nullptr; });
-  std::ranges::stable_sort(causes, std::greater(), count_of);
+  sort_stably(causes, std::greater(), count_of);
   for (const Term& cause : causes) {
     const Named<double>* fields = run.correction_fields.find(cause.name);
     if (fields == nullptr || fields->empty()) continue;
@@ -103,7 +104,7 @@ std::string fields_text(const RunResult& run) {
   for (const auto& [name, figures] : run.fields)
     if (const Number percent = figures.at("mispredicted").value; percent > 0) parts.emplace_back(*percent, name);
   if (parts.empty() || (!run.has_source(kSimulated) && run.fields.size() == 1)) return "";
-  std::ranges::stable_sort(parts, std::greater(), &std::pair<double, std::string>::first);
+  sort_stably(parts, std::greater(), &std::pair<double, std::string>::first);
   const auto phrase = [](const auto& part) { return printable(part.second) + " " + human(part.first, "%"); };
   const char* simulated_checks = run.is_peer_to_peer() ? "rollbacks" : "reconciliations";
   return fmt::format("Percentage of {} in which a field was mispredicted: {}.",
@@ -148,7 +149,7 @@ std::string bytes_text(const TrafficTotals& traffic) {
   std::vector<ByteCategory> parts = byte_breakdown(traffic, false);
   parts.resize(std::min(parts.size(), kCategoriesShown));
   parts.push_back({"headers", traffic.header_bytes});
-  std::ranges::stable_sort(parts, std::greater(), &ByteCategory::bytes);
+  sort_stably(parts, std::greater(), &ByteCategory::bytes);
   const auto phrase = [&](const ByteCategory& part) {
     return fmt::format("{} {:.0f}%", part.name, 100 * part.bytes / traffic.wire_bytes);
   };

@@ -1,4 +1,5 @@
 #include "cli/reports/run_parts.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -75,7 +76,7 @@ ReportBlock probed_messages_block(const RunResult& run) {
                     .columns = {"Message", "sent", "bytes", "mean size", "bandwidth for each client"},
                     .spacing = ReportBlock::Spacing::kParagraph};
   auto messages = run.messages;
-  std::ranges::stable_sort(messages, std::greater(), [](const auto& named) { return named.second.at("bytes").value; });
+  sort_stably(messages, std::greater(), [](const auto& named) { return named.second.at("bytes").value; });
   for (const auto& [name, message] : messages) {
     const Ratio size{message.at("bytes").value.value_or(0), message.at("sent").value.value_or(0)};
     block.rows.push_back({printable(name), exact_number(size.base), human(size.amount, "B"), human(size.value(), "B"),

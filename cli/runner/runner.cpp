@@ -12,6 +12,7 @@
 #include "harness/trials/trials.h"
 #include "netem/os/files.h"
 #include "netem/os/thread_pool.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 
@@ -33,7 +34,7 @@ void Runner::play_batch(const std::string& label, const std::vector<double>& eff
                         const std::function<void(std::size_t, const Play&)>& task, double plays) {
   std::vector<std::size_t> order(efforts.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
+  sort_stably(order, [&](std::size_t a, std::size_t b) { return efforts[a] > efforts[b]; });
   const double all_effort = std::accumulate(efforts.begin(), efforts.end(), 0.0);
   const auto playable =
       static_cast<std::size_t>(std::ranges::count_if(efforts, [](double effort) { return effort > 0; }));

@@ -73,8 +73,9 @@ void World::refuse(std::string_view call, std::string_view reason) {
   misused_ = true;
   const Callback callback = site_.callback.load(std::memory_order_relaxed);
   last_misuse = {};
-  fmt::format_to_n(last_misuse.data(), last_misuse.size() - 1, "the game called env->{} {}: {}", call,
-                   callback == Callback::kNone ? "outside a callback" : call_site().describe(callback), reason);
+  fmt::format("the game called env->{} {}: {}", call,
+              callback == Callback::kNone ? "outside a callback" : call_site().describe(callback), reason)
+      .copy(last_misuse.data(), last_misuse.size() - 1);
   table_.save = [](void*, std::uint32_t, std::uint32_t, double*) -> std::uint32_t {
     throw GameMisuse(last_misuse.data());
   };

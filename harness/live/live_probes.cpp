@@ -2,6 +2,7 @@
 
 #include "netem/os/files.h"
 #include "netem/os/program_clock.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -125,7 +126,7 @@ void LiveProbes::use_folder(const std::function<void()>& write) {
 void LiveProbes::take_packets(const Batch& batch) {
   early_packets_.insert(early_packets_.end(), batch.packets.begin(), batch.packets.end());
   if (!batch.start_ns) return;
-  std::ranges::stable_sort(early_packets_, {}, [](const SentPacket& packet) { return packet.record.sent_ns; });
+  sort_stably(early_packets_, {}, [](const SentPacket& packet) { return packet.record.sent_ns; });
   for (auto& [connection, direction, record] : early_packets_) {
     record.sent_ns -= *batch.start_ns;
     if (!record.dropped) record.arrives_ns -= *batch.start_ns;

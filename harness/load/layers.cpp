@@ -2,6 +2,7 @@
 
 #include "harness/scenario/builtin.h"
 #include "netem/os/files.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -127,7 +128,7 @@ std::size_t merge_order_of(const Json& patch) {
 
 // Link flags apply to every group of bots, and override the group's own link settings.
 void merge_links(MergedSettings& merged, std::vector<LinkOverride> overrides) {
-  std::ranges::stable_sort(
+  sort_stably(
       overrides, {}, [](const LinkOverride& flag) { return std::pair(flag.is_of_phase, merge_order_of(flag.patch)); });
   for (const LinkOverride& flag : overrides)
     if (flag.is_for_host) merge_host_link(merged, flag.patch);
@@ -184,7 +185,7 @@ MergedSettings merge_settings(const ScenarioSources& sources) {
   std::vector<LinkOverride> link_overrides;
   // Flags that append come last. Otherwise --set expect=... would silently drop the rules of --expect.
   std::vector<Override> overrides = sources.overrides;
-  std::ranges::stable_sort(overrides, {}, &Override::appends);
+  sort_stably(overrides, {}, &Override::appends);
   for (const Override& override : overrides) {
     const AppliedOverride applied = apply_override(merged.settings, override);
     if (applied.link) link_overrides.emplace_back(*applied.link).is_of_phase = override.is_of_phase;

@@ -3,6 +3,7 @@
 
 #include "harness/load/read_parts.h"
 #include "netem/link/link_analysis.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -199,7 +200,7 @@ void read_events(MergedSettings& merged, Scenario& scenario) {
           keys["for"].text(), keys["at"].text(), merged.describe("duration"))));
     }
   }
-  std::ranges::stable_sort(events, {}, [](const Event& event) { return event.window.from_ns; });
+  sort_stably(events, {}, [](const Event& event) { return event.window.from_ns; });
   plan_links(merged, events, scenario);
   scenario.events.assign(events.begin(), events.end());
   plan_holds(scenario);

@@ -1,6 +1,7 @@
 // Derives values from the netcode's stored settings, and refuses combinations that contradict each other.
 
 #include "harness/load/read_parts.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -80,7 +81,7 @@ void read_distance_rates(const MergedSettings& merged, Scenario& scenario) {
     if (rates.size() == kMaxRates) throw where.error("is over the limit of {} rates", kMaxRates);
     store_values(setting_at("snapshots.distance_rates"), keys, {&rates.emplace_back()});
   }
-  std::ranges::stable_sort(rates, {}, &DistanceRate::beyond_m);
+  sort_stably(rates, {}, &DistanceRate::beyond_m);
   const double radius_m = scenario.snapshots.interest_radius_m;
   for (std::size_t index = 0; index < rates.size(); ++index) {
     const std::string beyond = format_quantity(rates[index].beyond_m, Dimension::kMetres);

@@ -69,9 +69,8 @@ class HostedNetcode final : public SimulatedNetcode {
   void run_event(std::uint32_t player, Nanos now_ns) override {
     PlayerSlot& slot = players_[player];
     Session* session = slot.session.get();
-    for (const Direction direction : kDirections) {
-      if (slot.route.links[direction].next_arrival_ns() > now_ns) continue;
-      deliver(player, direction, now_ns);
+    if (slot.route.next_arrival_ns() <= now_ns) {
+      deliver(player, slot.route.links.down.next_arrival_ns() <= now_ns ? Direction::kDown : Direction::kUp, now_ns);
       return;
     }
     if (session == nullptr) return;

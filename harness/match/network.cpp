@@ -1,6 +1,7 @@
 #include "harness/match/network.h"
 
 #include "netem/link/link_analysis.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -126,7 +127,7 @@ void Network::close_second(Window second) {
     for (const Direction direction : kDirections) route.wires[direction].meter.close_second(false);
   if (seconds == 1) recorder_.measurements.host_kbit_per_s.add(from_host.kbit());
   // Players do not run in time order between ticks, and a tap must not change that. So their packets are sorted here.
-  std::ranges::stable_sort(tapped_, {}, &TappedPacket::sent_ns);
+  sort_stably(tapped_, {}, &TappedPacket::sent_ns);
   for (const TappedPacket& packet : tapped_)
     tap_(packet.connection, packet.direction, packet.sent_ns, packet.payload, packet.wire_bytes);
   tapped_.clear();

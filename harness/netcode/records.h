@@ -131,22 +131,19 @@ struct StreamPlayback {
   Playback playback = Playback::kStale;  ///< Whether that moment is interpolated, extrapolated or frozen.
 };
 
-struct ViewedSlot {
+struct ViewChange {  ///< An entity has entered or left a player's view, or has taken another's place in it.
   std::uint32_t slot = 0;
-  std::uint8_t generation = 0;  ///< That of the entity which the player should see in this slot, or 0 for none.
+  std::uint8_t generation = 0;  ///< That of the entity which the player should now see in this slot, or 0 for none.
 };
 
-/// What a snapshot should show to one player. Both lists are sorted by slot.
-struct ViewUpdate {
-  std::span<const ViewedSlot> slots;    ///< Every slot that is in view, and some that are not.
-  std::span<const ViewedSlot> changes;  ///< Those that differ from the snapshot before.
-  std::size_t entity_count = 0;         ///< How many entities are in view.
+struct ViewUpdate {  ///< How what a snapshot should show to one player differs from the snapshot before.
+  std::span<const ViewChange> changes;  ///< Sorted by slot.
+  std::size_t entity_count = 0;         ///< How many entities are now in view.
 };
 
 /// What the client knows of an entity that it draws. `Frame::drawn[i]` is about the entity in `Frame::seen[i]`.
 struct DrawnEntity {
   Nanos newest_ns = 0;  ///< When the client's newest state of the entity was taken, on the sender's clock.
-  bool moved = false;   ///< The entity's position differs from that in the previous frame.
   bool exists = true;   ///< False once the client knows that the entity has despawned.
   bool is_far = false;  ///< Whether snapshots.distance_rates may thin its updates, so that gaps are no fault.
 };
@@ -159,7 +156,8 @@ struct Frame {
   /// The weight of `snapshots` in the frame metrics: 1, or under client authority the number of movable non-players.
   std::size_t snapshot_weight = 1;
   std::span<const Seen> seen;          ///< The remote entities that were drawn, in order of slot.
-  std::span<const DrawnEntity> drawn;  ///< For each entity in `seen`: its newest state's time, and if it moved.
+  std::span<const DrawnEntity> drawn;  ///< For each entity in `seen`: what the client knows of it.
+  std::span<const std::size_t> kind_ends;  ///< By kind: the index after its last entity in `seen`.
   std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
   bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
   Vec3 predicted;                      ///< The local player's position. Drawing adds `smoothing_offset` to it.

@@ -1,5 +1,7 @@
 #include "harness/observer/clues.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -52,7 +54,7 @@ std::vector<std::string> PredictionClues::wrong_fields() const {
     const bool is_wrong_with_position = field.wrong >= 5 && field.wrong >= 0.3 * fields[0].second.wrong;
     if (is_wrong_with_position || field.persisted >= kPersistingFraction * commands) names.push_back(name);
   }
-  std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) { return fields.at(name).wrong; });
+  sort_stably(names, std::greater(), [&](const std::string& name) { return fields.at(name).wrong; });
   return names;
 }
 

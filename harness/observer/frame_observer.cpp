@@ -95,7 +95,7 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
       count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
     const Nanos newest_ns = owner_clock.true_time_of(drawn.newest_ns);
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
-    measure_or_defer({player, frame.seen[index], drawn.moved, true, moment_ns, now_ns - newest_ns, std::nullopt});
+    measure_or_defer({player, frame.seen[index], true, moment_ns, now_ns - newest_ns, std::nullopt});
   }
 }
 
@@ -103,20 +103,17 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
   if (between && first == 0) measure_input_to_screen(player, now_ns, frame, *between);
-  for (std::size_t end = first; first < frame.seen.size(); first = end) {
-    const Kind& kind = protocol_.schema.kind_at(frame.seen[first].slot);
-    end = frame.seen.back().slot < kind.end_slot()
-              ? frame.seen.size()
-              : static_cast<std::size_t>(std::ranges::lower_bound(frame.seen, kind.end_slot(), {}, &Seen::slot) -
-                                         frame.seen.begin());
-    if (kind.is_drawn_ahead || kind.is_static()) continue;
+  for (std::size_t index_of_kind = 0; first < frame.seen.size(); first = frame.kind_ends[index_of_kind++]) {
+    const Kind& kind = protocol_.schema.kinds[index_of_kind];
+    const std::size_t end = frame.kind_ends[index_of_kind];
+    if (first == end || kind.is_drawn_ahead || kind.is_static()) continue;
     const bool rotates = kind.rotation_field.has_value();
     if (between && !rotates) {
       measure_kind(player, now_ns, frame, *between, first, end);
       continue;
     }
     for (std::size_t index = first; index < end; ++index)
-      measure_or_defer({player, frame.seen[index], frame.drawn[index].moved, false, moment_ns,
+      measure_or_defer({player, frame.seen[index], false, moment_ns,
                         now_ns - frame.drawn[index].newest_ns,
                         rotates ? std::optional(frame.rotations[index]) : std::nullopt});
   }
@@ -144,7 +141,7 @@ void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame
       const Placement& later = between.later[seen[index].slot];
       const ViewComparer::Truth truth{earlier.position, later.position, between.fraction};
       if (earlier.generation == seen[index].generation && later.generation == seen[index].generation &&
-          ViewComparer::is_sampled(drawn[index].moved, truth))
+          ViewComparer::is_sampled(seen[index].has_moved, truth))
         errors_m[count++] = distance(seen[index].position, truth.position());
     }
     views_.add_errors(player, kind, now_ns - newest_ns, std::span(errors_m).first(count));
@@ -191,7 +188,7 @@ void FrameObserver::compare_with_truth(const Sample& sample) {
   const std::uint32_t slot = sample.seen.slot;
   const auto compare = [&](const ViewComparer::Truth& truth) {
     views_.draw(sample.viewer, recorder_.scenario.schema.kind_of_slot[slot], sample.age_ns, sample.seen.position,
-                sample.moved, truth);
+                sample.seen.has_moved, truth);
   };
   if (const auto segment = sample.by_owner ? owner_paths_[slot].segment_at(sample.moment_ns) : std::nullopt) {
     compare({segment->earlier.position, segment->later.position, segment->fraction});
@@ -206,7 +203,7 @@ void FrameObserver::compare_with_truth(const Sample& sample) {
   const Placement& later = between->later[slot];
   if (earlier.generation != sample.seen.generation || later.generation != sample.seen.generation) return;
   compare({earlier.position, later.position, between->fraction});
-  if (sample.rotation && (earlier.position != later.position || sample.moved)) {
+  if (sample.rotation && (earlier.position != later.position || sample.seen.has_moved)) {
     const double radians = radians_between(*sample.rotation, truth_.rotation(*between, slot));
     recorder_.metrics(sample.viewer).histogram("remote_rotation_error").add(radians / kRadiansPerDegree);
   }

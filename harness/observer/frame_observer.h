@@ -26,7 +26,6 @@ class FrameObserver {
   struct Sample {
     std::uint32_t viewer = 0;  ///< The player whose client drew the entity.
     Seen seen;
-    bool moved = false;     ///< The entity is drawn at a different position than in the previous frame.
     bool by_owner = false;  ///< The entity's own client has authority over it, so `owner_paths_` has the truth.
     Nanos moment_ns = 0;    ///< The moment drawn, in true time.
     Nanos age_ns = 0;       ///< The age of the newest state that the viewer has of it.

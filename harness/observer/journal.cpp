@@ -2,6 +2,8 @@
 
 #include "harness/observer/journal.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -14,12 +16,12 @@ constexpr std::size_t kMaxWorstMomentPackets = 250;
 /// Keeps the dropped packets, and then those that were sent nearest to the correction.
 void thin_out_packets(Moment& moment) {
   if (moment.packets.size() <= kMaxWorstMomentPackets) return;
-  std::ranges::stable_sort(moment.packets, {}, [&](const Moment::Packet& packet) {
+  sort_stably(moment.packets, {}, [&](const Moment::Packet& packet) {
     return std::pair(packet.arrived.has_value(), std::abs(packet.arrived.value_or(packet.sent) - moment.at));
   });
   moment.packets_left_out = moment.packets.size() - kMaxWorstMomentPackets;
   moment.packets.resize(kMaxWorstMomentPackets);
-  std::ranges::stable_sort(moment.packets, {}, &Moment::Packet::sent);
+  sort_stably(moment.packets, {}, &Moment::Packet::sent);
 }
 
 }  // namespace

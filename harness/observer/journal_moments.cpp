@@ -1,6 +1,7 @@
 // How a Journal turns its records into Moments.
 
 #include "harness/observer/journal.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -46,13 +47,13 @@ Moment Journal::cut(std::uint32_t client, Nanos at_ns, Window window, bool with_
   add_events(moment, window);
   for (const std::size_t number : clients_[client].connections)
     for (const Direction way : kDirections) add_packets(moment, window, connections_[number], way);
-  std::ranges::stable_sort(moment.packets, {}, &Moment::Packet::sent);
+  sort_stably(moment.packets, {}, &Moment::Packet::sent);
   add_commands(moment, window, with_all_fields);
   const Ring<Moment::Incident>& incidents = clients_[client].incidents;
   for (std::size_t index = 0; index < incidents.size(); ++index)
     if (incidents[index].seconds >= moment.from && incidents[index].seconds < moment.until)
       moment.incidents.push_back(incidents[index]);
-  std::ranges::stable_sort(moment.incidents, {}, &Moment::Incident::seconds);
+  sort_stably(moment.incidents, {}, &Moment::Incident::seconds);
   return moment;
 }
 

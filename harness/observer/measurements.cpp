@@ -1,5 +1,7 @@
 #include "harness/observer/measurements.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -252,7 +254,7 @@ void Measurements::merge(const Measurements& other) {
                           &RewindCounts::clamped_claims})
     rewinds.*part += other.rewinds.*part;
   worst_moments.insert(worst_moments.end(), other.worst_moments.begin(), other.worst_moments.end());
-  std::ranges::stable_sort(worst_moments,
+  sort_stably(worst_moments,
                            [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
   worst_moments.resize(std::min(worst_moments.size(), kWorstMoments));
 }

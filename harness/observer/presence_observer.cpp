@@ -30,7 +30,7 @@ void PresenceObserver::expect_short_lived(std::uint32_t slot, const Occupant& oc
   }
 }
 
-void PresenceObserver::view_changed(std::uint32_t player, std::span<const ViewedSlot> changes) {
+void PresenceObserver::view_changed(std::uint32_t player, std::span<const ViewChange> changes) {
   constexpr Nanos kMaxViewLag = 30 * kSecond;  // Limits memory while a client draws nothing.
   Viewer& viewer = *viewers_[player];
   if (changes.empty() && viewer.first_end_ns == kNever) return;

@@ -20,7 +20,7 @@ class PresenceObserver {
   void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Notes entities that spawned or vanished.
   void snapshot_published() { snapshot_ns_ = tick_ns_; }  ///< Notes that the host's latest tick made a snapshot.
   /// From this tick on, expects the player to draw what is now in these slots, and no longer what was.
-  void view_changed(std::uint32_t player, std::span<const ViewedSlot> changes);
+  void view_changed(std::uint32_t player, std::span<const ViewChange> changes);
   void frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame);  ///< Counts expected and missing entities.
 
  private:

@@ -1,5 +1,7 @@
 #include "harness/probe/probed_ticks.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr std::size_t kMaxOpenTicks = 8192;
 auto groups_by_checksum(const std::map<std::uint32_t, std::string>& by_peer) {
   Named<std::vector<std::uint32_t>> groups;
   for (const auto& [peer, checksum] : by_peer) groups.slot(checksum).push_back(peer);
-  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.second.size(); });
+  sort_stably(groups, std::greater(), [](const auto& group) { return group.second.size(); });
   return groups;
 }
 
@@ -114,7 +116,7 @@ bool ProbedTicks::was_checked(std::uint32_t peer, std::uint32_t against) const {
 }
 
 std::optional<std::uint32_t> ProbedTicks::unchecked_peer(std::vector<std::uint32_t> tickers) const {
-  std::ranges::stable_sort(tickers, std::greater(), [&](std::uint32_t peer) { return peers_[peer].last_checksum_ns; });
+  sort_stably(tickers, std::greater(), [&](std::uint32_t peer) { return peers_[peer].last_checksum_ns; });
   // The peers before `tied_end` are tied to the one that printed the last checksum.
   auto tied_end = tickers.begin() + 1;
   for (auto tied = tickers.begin(); tied != tied_end; ++tied) {

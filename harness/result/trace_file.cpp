@@ -58,7 +58,7 @@ TraceWriter::TraceWriter(const Scenario& scenario, std::function<void(std::strin
 
 void TraceWriter::add_event(std::uint32_t client, std::string_view category, char phase, double seconds,
                             std::string_view name, std::string_view more) {
-  fmt::format_to(std::back_inserter(text_), R"(,{}{}"tid":{},"cat":"{}","ph":"{}","ts":{},"name":"{}"{}}})", '\n',
+  text_ += fmt::format(R"(,{}{}"tid":{},"cat":"{}","ph":"{}","ts":{},"name":"{}"{}}})", '\n',
                  start_of_events(client), std::uint64_t{client} + 1, category, phase, round_to_whole(seconds * 1e6),
                  name, more);
 }

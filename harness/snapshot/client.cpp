@@ -102,6 +102,7 @@ void Client::draw(Nanos now_ns) {
   draw_scene(local_ns, host_moment_ns);
   frame_.seen = scene_.seen();
   frame_.drawn = scene_.drawn();
+  frame_.kind_ends = scene_.kind_ends();
   frame_.rotations = scene_.rotations();
   setup_.watcher.frame_drawn(player_, now_ns, frame_);
 }

@@ -88,7 +88,7 @@ class Host {
   std::vector<RecordCache> records_{team_.thread_count(), RecordCache(protocol_)};  ///< By thread.
   /// The sender and the type of each message to all that has arrived since the last tick.
   PerSlice<std::vector<std::pair<std::uint32_t, std::size_t>>> unrelayed_{team_};
-  InterestGrid interest_{scenario_.snapshots.interest_radius_m, world_.table()};
+  InterestGrid interest_{scenario_.snapshots.interest_radius_m, scenario_.schema, world_.table()};
   MessageSchedule message_schedule_{scenario_.messages, false, derive_seed(setup_.seed, "host messages"), 0};
   std::optional<DownloadLimit> downloads_;
   std::size_t first_to_flush_ = 0;  ///< Clients take turns to be first, so that they share `downloads_` evenly.

@@ -10,6 +10,7 @@ namespace {
 
 /// With more, testing them costs each player more than searching a new grid would.
 constexpr std::size_t kMaxStrays = 64;
+constexpr double kRoundingMetres = 1e-3;  ///< Far more than the rounding errors that a slack can gather.
 
 bool is_somewhere(const Vec3& position) { return std::isfinite(position.x + position.y + position.z); }
 
@@ -23,17 +24,31 @@ bool InterestGrid::has_drifted(const Vec3& from, const Vec3& to) const {
 }
 
 void InterestGrid::follow_entities() {
-  const std::span<const Placement> placements = table_.placements();
   first_new_stray_ = strays_.size();
-  for (std::uint32_t slot = 0; slot < placements.size(); ++slot) {
-    Listing& listing = listings_[slot];
-    if (listing.is_stray || placements[slot].generation == 0 ||
-        (listing.is_in_cell && !has_drifted(listing.position, placements[slot].position)))
+  longest_step_m_ = 0;
+  for (std::size_t kind = 0; kind < schema_.kinds.size(); ++kind) {
+    if (std::exchange(changes_seen_[kind], table_.occupant_changes(kind)) != table_.occupant_changes(kind))
+      longest_step_m_ = HUGE_VAL;
+    else if (radius_m_ <= 0 || schema_.kinds[kind].is_static())
       continue;
+    follow(schema_.kinds[kind]);
+  }
+  if (strays_.size() > strays_at_rebuild_ + kMaxStrays) rebuild();
+}
+
+void InterestGrid::follow(const Kind& kind) {
+  double longest_squared = 0;
+  for (std::uint32_t slot = kind.first_slot; slot < kind.end_slot(); ++slot) {
+    const auto& [position, generation] = table_.placements()[slot];
+    if (generation == 0) continue;
+    if (const Vec3 last = std::exchange(last_positions_[slot], position); last != position)
+      longest_squared = std::max(longest_squared, distance_squared(last, position));
+    Listing& listing = listings_[slot];
+    if (listing.is_stray || (listing.is_in_cell && !has_drifted(listing.position, position))) continue;
     listing.is_stray = true;
     strays_.push_back(slot);
   }
-  if (strays_.size() > strays_at_rebuild_ + kMaxStrays) rebuild();
+  longest_step_m_ = std::max(longest_step_m_, std::sqrt(longest_squared));
 }
 
 std::uint32_t InterestGrid::cell_along(double offset_m) const {
@@ -88,7 +103,7 @@ void InterestGrid::search(Viewer& viewer, const Vec3& position, Scratch& scratch
     scratch.marked_words[slot / 4096] |= std::uint64_t{1} << (slot / 64 % 64);
   };
   // What was in view stays listed, so that `update` sees it leave.
-  for (const ViewedSlot& viewed : viewer.nearby) {
+  for (const Nearby& viewed : viewer.nearby) {
     scratch.generations[viewed.slot] = viewed.generation;
     if (viewed.generation != 0) mark(viewed.slot);
   }
@@ -116,32 +131,32 @@ void InterestGrid::search(Viewer& viewer, const Vec3& position, Scratch& scratch
 }
 
 ViewUpdate InterestGrid::update(Viewer& viewer, const Vec3& position, Scratch& scratch) const {
-  scratch.slots.clear();
   if (viewer.searched_grid != grid_number_ || has_drifted(viewer.searched_at, position)) {
     search(viewer, position, scratch);
   } else if (first_new_stray_ < strays_.size()) {
+    scratch.added.clear();
     for (const std::uint32_t slot : std::span(strays_).subspan(first_new_stray_))
-      if (!std::ranges::binary_search(viewer.nearby, slot, {}, &ViewedSlot::slot)) scratch.slots.push_back({slot});
-    merge_into(viewer.nearby, scratch.slots, &ViewedSlot::slot);
-    scratch.slots.clear();
+      if (!std::ranges::binary_search(viewer.nearby, slot, {}, &Nearby::slot)) scratch.added.push_back({slot});
+    merge_into(viewer.nearby, scratch.added, &Nearby::slot);
   }
-  const Placement* const placements = table_.placements().data();
-  const Vec3 centre = position;
-  const double radius_squared = radius_m_ * radius_m_;
-  for (ViewedSlot& viewed : viewer.nearby) {
-    const Placement& entity = placements[viewed.slot];
-    const double squared = radius_squared > 0 ? distance_squared(entity.position, centre) : 0;
-    // Whether an entity is in range is hard to predict, so that test must not be a branch.
-    auto generation = static_cast<std::uint8_t>(entity.generation * (squared <= radius_squared ? 1 : 0));
-    if (!std::isfinite(squared) && !is_somewhere(entity.position)) [[unlikely]]
-      generation = entity.generation;
-    if (generation == viewed.generation) [[likely]]
+  const double step_m = longest_step_m_ + distance(std::exchange(viewer.position, position), position);
+  scratch.changes.clear();
+  for (Nearby& nearby : viewer.nearby) {
+    nearby.slack_m -= step_m;
+    if (nearby.slack_m > kRoundingMetres) [[likely]]
       continue;
-    viewer.entity_count += (generation != 0 ? 1U : 0U) - std::size_t{viewed.generation != 0 ? 1U : 0U};
-    viewed.generation = generation;
-    scratch.slots.push_back(viewed);
+    const Placement& entity = table_.placements()[nearby.slot];
+    const bool has_edge = entity.generation != 0 && radius_m_ > 0 && is_somewhere(entity.position);
+    const double squared = has_edge ? distance_squared(entity.position, position) : 0;
+    nearby.slack_m = has_edge ? std::abs(std::sqrt(squared) - radius_m_) : HUGE_VAL;
+    const std::uint8_t generation = squared <= radius_m_ * radius_m_ ? entity.generation : 0;
+    if (generation == nearby.generation) continue;
+    if (nearby.generation == 0) ++viewer.entity_count;
+    if (generation == 0) --viewer.entity_count;
+    nearby.generation = generation;
+    scratch.changes.push_back({nearby.slot, generation});
   }
-  return {viewer.nearby, scratch.slots, viewer.entity_count};
+  return {scratch.changes, viewer.entity_count};
 }
 
 }  // namespace netplay

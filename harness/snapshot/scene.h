@@ -7,11 +7,10 @@ namespace netplay {
 /// The remote entities as a client last drew them.
 class Scene {
  public:
-  explicit Scene(const Protocol& protocol) {
-    for (std::size_t index = 0; index < protocol.schema.kinds.size(); ++index) {
+  explicit Scene(const Protocol& protocol) : kinds_(protocol.schema.kinds.size()), kind_ends_(kinds_.size()) {
+    for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const Kind& kind = protocol.schema.kinds[index];
-      rotates_ |= kind.rotation_field.has_value();
-      if (protocol.is_scenery(kind)) scenery_.push_back({index});
+      kinds_[index] = {protocol.is_scenery(kind), kind.rotation_field.has_value()};
     }
   }
 
@@ -22,21 +21,22 @@ class Scene {
     if (seen_.size() < entities.size()) [[unlikely]] {
       seen_.resize(entities.size() + entities.size() / 4);
       drawn_.resize(seen_.size());
-      if (rotates_) rotations_.resize(seen_.size());
+      if (std::ranges::any_of(kinds_, &DrawnKind::rotates)) rotations_.resize(seen_.size());
     }
     count_ = 0;
-    std::size_t next = 0;
-    for (Scenery& scenery : scenery_) {
-      const Replica::KindRange& range = replica.range_of(scenery.kind);
-      draw_moving(entities.subspan(next, range.first - next), moment_of);
-      if (scenery.first != count_ || scenery.changes != range.changes || host_moment_ns >= scenery.valid_until_ns) {
-        scenery.changes = range.changes;
-        draw_scenery(scenery, entities.subspan(range.first, range.count), host_moment_ns);
+    std::size_t index = 0;
+    for (DrawnKind& kind : kinds_) {
+      const Replica::KindRange& range = replica.range_of(index);
+      if (!kind.is_scenery) {
+        draw_moving(entities.subspan(range.first, range.count), kind.rotates, moment_of);
+      } else if (kind.first != count_ || kind.changes != range.changes || host_moment_ns >= kind.valid_until_ns) {
+        kind.changes = range.changes;
+        draw_scenery(kind, entities.subspan(range.first, range.count), host_moment_ns);
+      } else {
+        count_ = kind_ends_[index];
       }
-      count_ = scenery.end;
-      next = range.end;
+      kind_ends_[index++] = count_;
     }
-    draw_moving(entities.subspan(next), moment_of);
   }
 
   /// Overrides where an entity is drawn in this frame, such as with its predicted position.
@@ -47,51 +47,70 @@ class Scene {
   }
 
   std::span<const Seen> seen() const { return {seen_.data(), count_}; }  ///< What the last frame drew, sorted by slot.
-  /// For each entity in `seen`: the time of its newest state, whether it moved, and whether it still exists.
+  /// For each entity in `seen`: the time of its newest state, and whether it still exists.
   std::span<const DrawnEntity> drawn() const { return {drawn_.data(), count_}; }
   std::span<const Quat> rotations() const { return rotations_; }  ///< Indexed like `seen`. Empty if no kind rotates.
+  std::span<const std::size_t> kind_ends() const { return kind_ends_; }  ///< See `Frame::kind_ends`.
 
  private:
-  struct Scenery {  ///< One kind's part of the last frame, which stays in place until something about it changes.
-    std::size_t kind = 0;
-    std::size_t first = 0, end = 0;  ///< Where it is in `seen_`.
-    std::uint64_t changes = 0;       ///< `Replica::KindRange::changes` when it was drawn.
-    Nanos valid_until_ns = kNever;   ///< When the next entity that the client already has is due to appear.
+  struct DrawnKind {
+    bool is_scenery = false, rotates = false;
+    // Scenery stays in place until something about it changes.
+    std::size_t first = 0;          ///< Where it starts in `seen_`.
+    std::uint64_t changes = 0;      ///< `Replica::KindRange::changes` when it was drawn.
+    Nanos valid_until_ns = kNever;  ///< When the next entity that the client already has is due to appear.
   };
 
-  [[gnu::noinline]] void draw_moving(std::span<RemoteEntity> entities, const auto moment_of) {
+  /// Member by member, because g++ would build a whole record on the stack, and then stall on reading it back.
+  static void describe(DrawnEntity& drawn, const RemoteEntity& entity) {
+    drawn.newest_ns = entity.buffer.newest_ns();
+    drawn.exists = entity.exists();
+    drawn.is_far = entity.is_far;
+  }
+
+  [[gnu::noinline]] void draw_moving(std::span<RemoteEntity> entities, bool rotates, const auto moment_of) {
     Seen* seen = seen_.data() + count_;
     DrawnEntity* drawn = drawn_.data() + count_;
-    const bool rotates = rotates_;
     for (RemoteEntity& entity : entities) {
       const Nanos moment_ns = moment_of(entity);
       if (!entity.buffer.is_ready_for(moment_ns) && !entity.advance_to(moment_ns)) continue;
-      if (rotates && entity.kind->rotation_field) [[unlikely]]
+      if (rotates) [[unlikely]]
         rotations_[static_cast<std::size_t>(seen - seen_.data())] = entity.buffer.rotation_at(moment_ns);
-      const Vec3 position = entity.buffer.position_at(moment_ns);
-      *drawn++ = {entity.buffer.newest_ns(), position != entity.seen.position, entity.exists(), entity.is_far};
-      *seen++ = {position, entity.seen.slot, entity.seen.generation, entity.seen.is_player, entity.seen.can_be_hit};
-      entity.seen.position = position;
+      const auto [x, y, z] = entity.buffer.position_at(moment_ns);
+      *seen = entity.seen;
+      Vec3& last = entity.seen.position;
+      seen->has_moved = x != last.x || y != last.y || z != last.z;
+      seen->position.x = last.x = x;
+      seen->position.y = last.y = y;
+      seen->position.z = last.z = z;
+      ++seen;
+      describe(*drawn++, entity);
     }
     count_ = static_cast<std::size_t>(seen - seen_.data());
   }
 
-  void draw_scenery(Scenery& scenery, std::span<RemoteEntity> entities, Nanos moment_ns) {
-    scenery.first = scenery.end = count_;
-    scenery.valid_until_ns = kNever;
+  void draw_scenery(DrawnKind& kind, std::span<RemoteEntity> entities, Nanos moment_ns) {
+    kind.first = count_;
+    kind.valid_until_ns = kNever;
+    Seen* seen = seen_.data() + count_;
+    DrawnEntity* drawn = drawn_.data() + count_;
     for (RemoteEntity& entity : entities) {
-      if (moment_ns < entity.buffer.first_ns()) {
-        scenery.valid_until_ns = std::min(scenery.valid_until_ns, entity.buffer.first_ns());
-        continue;
+      if (!entity.was_drawn) [[unlikely]] {
+        if (moment_ns < entity.buffer.first_ns()) {
+          kind.valid_until_ns = std::min(kind.valid_until_ns, entity.buffer.first_ns());
+          continue;
+        }
+        entity.was_drawn = true;
+        entity.seen.position = entity.newest_position();
       }
-      if (!std::exchange(entity.was_drawn, true)) entity.seen.position = entity.newest_position();
-      drawn_[scenery.end] = {entity.buffer.newest_ns(), false, entity.exists(), false};
-      seen_[scenery.end++] = entity.seen;
+      *seen++ = entity.seen;
+      describe(*drawn++, entity);
     }
+    count_ = static_cast<std::size_t>(seen - seen_.data());
   }
 
-  std::vector<Scenery> scenery_;
-  bool rotates_ = false;  ///< Whether any kind has a rotation field.
+  std::vector<DrawnKind> kinds_;
+  std::vector<std::size_t> kind_ends_;
   std::vector<Seen> seen_;
   std::vector<DrawnEntity> drawn_;
   std::vector<Quat> rotations_;

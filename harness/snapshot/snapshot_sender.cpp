@@ -11,41 +11,43 @@ constexpr std::size_t kMaxPartsInFlight = 32768;
 
 }  // namespace
 
+SnapshotSender::ViewEntry SnapshotSender::new_entry(ViewChange change, std::int64_t number) const {
+  return {.slot = change.slot,
+          .generation = change.generation,
+          .kind = protocol_.schema.kind_of_slot[change.slot],
+          .since_snapshot = number,
+          .dirty = protocol_.schema.kind_at(change.slot).layout.all_fields};
+}
+
 void SnapshotSender::reset_to_full_snapshot(std::int64_t number) {
-  view_.clear();
+  std::erase_if(view_, [](const ViewEntry& entry) { return entry.generation == 0; });
+  for (ViewEntry& entry : view_) entry = new_entry({entry.slot, entry.generation}, number);
   sent_parts_.clear();
-  settled_parts_ = 0;
   baseline_.reset();
   reset_snapshot_ = number;
   must_reset_ = false;
 }
 
 void SnapshotSender::update_view(std::int64_t number, const ViewUpdate& view, const EntityTable& table) {
-  const bool resets =
-      must_reset_ || number - baseline_.value_or(reset_snapshot_) > protocol_.scenario.snapshots.baselines;
-  if (resets) reset_to_full_snapshot(number);
   const std::span<const FieldMask> just_changed = table.recent_changes(number - 1);
   for (ViewEntry& entry : view_) entry.dirty |= just_changed[entry.slot];
   for (; settled_parts_ > 0; --settled_parts_, sent_parts_.pop_front())
     if (sent_parts_.front().is_acknowledged) mark_acknowledged(sent_parts_.front(), table);
   if (std::exchange(has_confirmed_despawn_, false))
     std::erase_if(view_, [](const ViewEntry& entry) { return entry.generation == 0 && entry.confirmed; });
-  if (resets || !view.changes.empty()) apply_changes(number, resets ? view.slots : view.changes);
+  if (!view.changes.empty()) apply_changes(number, view.changes);
+  if (must_reset_ || number - baseline_.value_or(reset_snapshot_) > protocol_.scenario.snapshots.baselines)
+    reset_to_full_snapshot(number);
 }
 
-void SnapshotSender::apply_changes(std::int64_t number, std::span<const ViewedSlot> changes) {
+void SnapshotSender::apply_changes(std::int64_t number, std::span<const ViewChange> changes) {
   work_.entering.clear();
-  for (const auto& [slot, generation] : changes) {
-    const ViewEntry entry{.slot = slot,
-                          .generation = generation,
-                          .kind = protocol_.schema.kind_of_slot[slot],
-                          .since_snapshot = number,
-                          .dirty = protocol_.schema.kind_at(slot).layout.all_fields};
-    const auto held = std::ranges::lower_bound(view_, slot, {}, &ViewEntry::slot);
-    if (held != view_.end() && held->slot == slot)
-      *held = entry;
-    else if (generation != 0)
-      work_.entering.push_back(entry);
+  for (const ViewChange& change : changes) {
+    const auto held = std::ranges::lower_bound(view_, change.slot, {}, &ViewEntry::slot);
+    if (held != view_.end() && held->slot == change.slot)
+      *held = new_entry(change, number);
+    else
+      work_.entering.push_back(new_entry(change, number));
   }
   merge_into(view_, work_.entering, &ViewEntry::slot);
 }
@@ -57,8 +59,9 @@ void SnapshotSender::list_records(std::int64_t number) {
   Record* next = records_.data();
   std::uint32_t end_of_kind = 0;
   FieldMask due = 0;
-  const ViewEntry* const first = view_.data();
-  for (const ViewEntry& entry : view_) {
+  const std::span<const ViewEntry> view = view_;
+  for (std::uint32_t place = 0; place < view.size(); ++place) {
+    const ViewEntry& entry = view[place];
     if ((entry.dirty | always_dirty) == 0 && entry.confirmed) continue;
     if (entry.slot >= end_of_kind) [[unlikely]] {
       end_of_kind = protocol_.schema.kinds[entry.kind].end_slot();
@@ -73,7 +76,7 @@ void SnapshotSender::list_records(std::int64_t number) {
       if (entry.generation == 0) fields = 0;
       needs_record = fields != 0 || !entry.confirmed;
     }
-    *next = {entry.slot, static_cast<std::uint32_t>(&entry - first), fields};
+    *next = {entry.slot, place, fields};
     next += needs_record ? 1 : 0;
   }
   records_.resize(static_cast<std::size_t>(next - records_.data()));

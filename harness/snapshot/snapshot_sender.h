@@ -62,8 +62,9 @@ class SnapshotSender {
     std::vector<Record> records;
   };
 
+  ViewEntry new_entry(ViewChange change, std::int64_t number) const;
   void reset_to_full_snapshot(std::int64_t number);  ///< Forgets what the client has, so that all is sent again.
-  void apply_changes(std::int64_t number, std::span<const ViewedSlot> changes);  ///< Starts spawns and despawns.
+  void apply_changes(std::int64_t number, std::span<const ViewChange> changes);  ///< Starts spawns and despawns.
   void list_records(std::int64_t number);            ///< Fills `records_` with what this snapshot must send.
   void hold_back_far_records(std::int64_t number, const EntityTable& table);  ///< Applies snapshots.distance_rates.
   bool is_still_joining();  ///< Whether the client has yet to acknowledge some of what was in its first view.

@@ -3,6 +3,8 @@
 #include <functional>
 #include <tuple>
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -102,7 +104,7 @@ bool is_cheaper(const RankedChoice* a, const RankedChoice* b) {
 /// Returns the choices that no other beats on both cost and quality. Among nearly equal choices it keeps the
 /// recommended one, or else the one with the lowest tick rate.
 std::vector<RankedChoice*> pareto_front(std::vector<RankedChoice*> choices, const RankedChoice* recommended) {
-  std::ranges::stable_sort(choices, is_cheaper);
+  sort_stably(choices, is_cheaper);
   const auto rank = [&](const RankedChoice* choice) { return std::pair(choice != recommended, choice->tick_hz); };
   std::vector<RankedChoice*> best;
   double step = -1;
@@ -140,7 +142,7 @@ std::vector<SweepChoice> mark_best_trades(std::vector<RankedChoice>& choices, co
   for (RankedChoice* choice : best) choice->shown.best_trade = true;
   std::ranges::copy_if(played, std::back_inserter(best),
                        [&](const RankedChoice* choice) { return choice == recommended && !choice->shown.best_trade; });
-  std::ranges::stable_sort(best, is_cheaper);
+  sort_stably(best, is_cheaper);
   std::vector<SweepChoice> trades(best.size());
   std::ranges::transform(best, trades.begin(), &RankedChoice::shown);
   return trades;

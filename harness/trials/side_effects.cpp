@@ -1,5 +1,7 @@
 #include "harness/trials/side_effects.h"
 
+#include "netem/base/sorted.h"
+
 namespace netplay {
 namespace {
 
@@ -55,7 +57,7 @@ Harm harm_of(const Scenario& scenario, const RunResult& before, const RunResult&
     if (rise > std::max(metric.negligible_change, noticed))
       harms.emplace_back(harm, FigureChange{measure.name(), std::string(metric.unit), was, is});
   }
-  std::ranges::stable_sort(harms, std::greater(), &std::pair<double, FigureChange>::first);
+  sort_stably(harms, std::greater(), &std::pair<double, FigureChange>::first);
   for (auto& [harm, change] : harms) sum.costs.push_back(std::move(change));
   return sum;
 }

@@ -6,6 +6,7 @@
 #include "harness/trials/side_effects.h"
 #include "harness/trials/trial_budget.h"
 #include "netem/os/thread_pool.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {
@@ -51,7 +52,7 @@ std::vector<Case> cases_in(const RunResult& result) {
       own.weight = std::max(own.weight, finding.treatment->weight);
     }
   }
-  std::ranges::stable_sort(cases, std::greater(), &Case::weight);
+  sort_stably(cases, std::greater(), &Case::weight);
   std::vector<Case> kept;
   for (Case& each : cases)
     if (kept.size() < kMaxAdvice && std::ranges::count(kept, metric_of(each), metric_of) == 0)
@@ -80,7 +81,7 @@ void choose_trials(std::vector<Case>& cases, const Scenario& scenario, std::size
   std::vector<Trial*> all;
   for (Case& each : cases)
     for (Trial& trial : each.trials) all.push_back(&trial);
-  std::ranges::stable_sort(all, {}, &Trial::turn);
+  sort_stably(all, {}, &Trial::turn);
   for (auto next = all.begin(); next != all.end() && count > 0; ++next) {
     try {
       (*next)->scenario = with_settings(scenario, (*next)->settings);

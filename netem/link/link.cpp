@@ -171,7 +171,7 @@ bool Link::hold(const Passage& passage, Nanos sent_ns, Bytes bytes, std::uint32_
     record.arrives_ns = dropped ? kNever : arrives_ns;
     record.wire_bytes = wire_bytes;
     record.dropped = dropped;
-    record.cargo = cargo;
+    record.cargo.assign(cargo);
   }
   if (dropped) {
     ++counts_.dropped[static_cast<std::size_t>(*dropped)];

@@ -20,6 +20,14 @@ struct Cargo {                         ///< What a packet carries, such as the c
   const char* noun = nullptr;          ///< A literal, in the singular if there are numbers. Null if it is not known.
   std::int64_t first = -1, last = -1;  ///< `first` is -1 if there are no numbers.
   bool is_resent = false;
+
+  /// Copies member by member, because g++ would copy in wider pieces than were just written, and the CPU would stall.
+  void assign(const Cargo& other) {
+    noun = other.noun;
+    first = other.first;
+    last = other.last;
+    is_resent = other.is_resent;
+  }
 };
 
 struct PacketRecord {  ///< What a link did with one copy of a packet.

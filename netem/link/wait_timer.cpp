@@ -1,6 +1,7 @@
 #include "netem/link/wait_timer.h"
 
 #include "netem/link/link_analysis.h"
+#include "netem/base/sorted.h"
 
 namespace netplay {
 
@@ -17,7 +18,7 @@ WaitTimer::WaitTimer(const Windows& stays, const BothWays<std::shared_ptr<const 
     if (stay != nullptr && std::ranges::any_of(interruptions, is_inside))
       waits_.push_back({{pause.until_ns, stay->until_ns}});
   }
-  std::ranges::stable_sort(waits_, {}, [](const Wait& wait) { return wait.span.from_ns; });
+  sort_stably(waits_, {}, [](const Wait& wait) { return wait.span.from_ns; });
 }
 
 void WaitTimer::take_commands_of(const WaitTimer& other) {

@@ -32,7 +32,7 @@ class Wire {
   /// False once a rate-limited transport has two seconds of traffic waiting to be sent.
   bool has_room(Nanos now_ns) const { return idle_from_ns_ < now_ns + 2 * kSecond; }
 
-  void label(const Cargo& cargo) { link_.cargo = cargo; }  ///< Says what the following packets carry.
+  void label(const Cargo& cargo) { link_.cargo.assign(cargo); }  ///< Says what the following packets carry.
   std::int64_t mtu_bytes(Nanos now_ns) { return link_.phase_at(now_ns).settings.mtu_bytes; }  ///< 0 is no limit.
 
   /// What to add to `framing_bytes` for a packet of another transport, as when TCP shares a link with UDP.
