@@ -88,7 +88,7 @@ class HostedNetcode final : public SimulatedNetcode {
     }
   }
 
-  void run_until(Nanos until_ns) override {
+  [[gnu::flatten]] void run_until(Nanos until_ns) override {
     // Packets must enter the host's link in order. Clients send between ticks, and so does a host that resends.
     if (scenario_.host_link.up || (scenario_.host_link.down && scenario_.transport.resends(kNever)))
       run_in_time_order(until_ns);
@@ -179,7 +179,7 @@ class HostedNetcode final : public SimulatedNetcode {
     run_as_host([&] { host_->take_arrivals(); });
   }
 
-  void run_in_time_order(Nanos until_ns) {
+  [[gnu::noinline]] void run_in_time_order(Nanos until_ns) {
     const auto enqueue = [&](std::uint32_t player) {
       if (const Nanos due_ns = next_event_ns(player); due_ns < until_ns) due_events_.emplace(due_ns, player);
     };

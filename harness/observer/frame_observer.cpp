@@ -51,7 +51,7 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
   measure_host_entities(player, now_ns, frame, relayed);
 }
 
-void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
+[[gnu::noinline]] void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
                                         std::size_t weight) {
   const Playback playback = frame.snapshots->playback;
   const Nanos moment_ns = frame.snapshots->moment_ns;
@@ -174,7 +174,7 @@ bool FrameObserver::lacks_truth_yet(const Sample& sample) const {
                          : truth_.is_future(sample.moment_ns);
 }
 
-void FrameObserver::measure_or_defer(const Sample& sample) {
+[[gnu::noinline]] void FrameObserver::measure_or_defer(const Sample& sample) {
   constexpr std::size_t kMaxDeferred = std::size_t{1} << 20U;
   if (!lacks_truth_yet(sample))
     compare_with_truth(sample);
@@ -184,7 +184,7 @@ void FrameObserver::measure_or_defer(const Sample& sample) {
     ++recorder_.count(sample.viewer, Count::kUnmeasured);
 }
 
-void FrameObserver::compare_with_truth(const Sample& sample) {
+[[gnu::noinline]] void FrameObserver::compare_with_truth(const Sample& sample) {
   const std::uint32_t slot = sample.seen.slot;
   const auto compare = [&](const ViewComparer::Truth& truth) {
     views_.draw(sample.viewer, recorder_.scenario.schema.kind_of_slot[slot], sample.age_ns, sample.seen.position,

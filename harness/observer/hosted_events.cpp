@@ -64,7 +64,7 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
   recorder_.timeline(player).queue_depth.merge({static_cast<double>(depth), 1});
 }
 
-void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {
+[[gnu::flatten]] void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) {
   Session& session = *sessions_[command.player];
   if (finds_causes_) session.causes.command_applied(command);
   if (has_predicted_kinds_) {
@@ -93,7 +93,7 @@ void HostedEvents::command_applied(Nanos now_ns, const AppliedCommand& command) 
   commands.close_through(command.number);
 }
 
-void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
+[[gnu::flatten]] void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   if (extra_watcher_ != nullptr) extra_watcher_->tick_finished(tick, table);
   frames_.tick_finished(tick, table);
   presence_.tick_finished(tick, table);
@@ -113,7 +113,7 @@ void HostedEvents::view_chosen(std::uint32_t player, const ViewUpdate& view, con
   if (recorder_.measuring) session.entities_in_view.merge({as_number(view.entity_count), 1});
 }
 
-void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
+[[gnu::flatten]] void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
   constexpr std::size_t kMaxUnshownCommands = std::size_t{1} << 16U;
   if (extra_watcher_ != nullptr) extra_watcher_->command_predicted(player, now_ns, command);
   Session& session = *sessions_[player];
@@ -164,7 +164,7 @@ void HostedEvents::rank_corrections() {
   });
 }
 
-void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+[[gnu::flatten]] void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   if (extra_watcher_ != nullptr) extra_watcher_->frame_drawn(player, now_ns, frame);
   for (Session& session = *sessions_[player]; session.first_unshown <= frame.shown_command; ++session.first_unshown) {
     if (recorder_.measuring)

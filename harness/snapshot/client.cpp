@@ -50,7 +50,7 @@ void Client::tick(Nanos now_ns) {
   messages_->flush(now_ns);
 }
 
-void Client::sample_command(Nanos now_ns, Nanos due_ns) {
+[[gnu::flatten]] void Client::sample_command(Nanos now_ns, Nanos due_ns) {
   Prediction& command = predictor_.begin_command();
   bot_->think({now_ns, predictor_.position(), predictor_.state(), scene_.seen()}, command.input);
   pack(now_ns, command);

@@ -56,28 +56,22 @@ void SnapshotSender::list_records(std::int64_t number) {
   records_.resize(view_.size());
   const FieldMask always_dirty = protocol_.scenario.snapshots.delta ? 0 : ~FieldMask{0};
   const std::uint32_t player = player_;
+  const ViewEntry* const view = view_.data();
+  const std::size_t count = view_.size();
   Record* next = records_.data();
-  std::uint32_t end_of_kind = 0;
-  FieldMask due = 0;
-  const std::span<const ViewEntry> view = view_;
-  for (std::uint32_t place = 0; place < view.size(); ++place) {
-    const ViewEntry& entry = view[place];
-    if ((entry.dirty | always_dirty) == 0 && entry.confirmed) continue;
-    if (entry.slot >= end_of_kind) [[unlikely]] {
-      end_of_kind = protocol_.schema.kinds[entry.kind].end_slot();
-      due = protocol_.due_fields(entry.kind, number);
+  for (std::size_t place = 0; place < count;) {
+    const Kind& kind = protocol_.schema.kinds[view[place].kind];
+    const FieldMask due = protocol_.due_fields(view[place].kind, number);
+    for (const std::uint32_t end_slot = kind.end_slot(); place < count && view[place].slot < end_slot; ++place) {
+      const ViewEntry& entry = view[place];
+      const FieldMask dirty = entry.dirty | always_dirty;
+      FieldMask fields = dirty & due;
+      if (!entry.confirmed) [[unlikely]]
+        fields = entry.generation == 0 ? 0 : kind.layout.all_fields;
+      else if (entry.slot == player) [[unlikely]]
+        fields = (fields | (dirty & protocol_.own_fields)) & ~protocol_.forwarded_fields();
+      if (fields != 0 || !entry.confirmed) *next++ = {entry.slot, static_cast<std::uint32_t>(place), fields};
     }
-    FieldMask fields = (entry.dirty | always_dirty) & due;
-    bool needs_record = fields != 0;
-    if (!entry.confirmed || entry.generation == 0 || entry.slot == player) [[unlikely]] {
-      fields |= (entry.dirty | always_dirty) & protocol_.own_fields;
-      fields &= ~protocol_.forwarded_fields();
-      if (!entry.confirmed) fields = protocol_.schema.kinds[entry.kind].layout.all_fields;
-      if (entry.generation == 0) fields = 0;
-      needs_record = fields != 0 || !entry.confirmed;
-    }
-    *next = {entry.slot, place, fields};
-    next += needs_record ? 1 : 0;
   }
   records_.resize(static_cast<std::size_t>(next - records_.data()));
 }

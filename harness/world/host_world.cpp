@@ -111,7 +111,7 @@ void HostWorld::settle_game() {
   notify_listener({.type = WorldCall::Type::kSettleGame});
 }
 
-void HostWorld::settle_all_into_table() {
+[[gnu::flatten]] void HostWorld::settle_all_into_table() {
   for (std::uint32_t slot = 0, end = game_slot_count(schema_); slot < end; ++slot) settle_into_table(slot);
 }
 

@@ -59,7 +59,7 @@ void Link::start_measuring() {
   first_measured_number_ = latest_number_ + 1;
 }
 
-bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
+[[gnu::flatten]] bool Link::send(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nanos leaves_ns) {
   ++latest_number_;
   const bool arrives = pass_stages(now_ns, bytes, wire_bytes, leaves_ns);
   ++counts_.sent;
@@ -73,14 +73,16 @@ bool Link::pass_stages(Nanos now_ns, Bytes bytes, std::uint32_t wire_bytes, Nano
   const LinkPhase& phase = phase_at(now_ns);
   const LinkSettings& settings = phase.settings;
   const std::int64_t max_bytes = std::max(kEthernetMtuBytes + setup_.tunnel_bytes, settings.mtu_bytes);
-  if (wire_bytes > max_bytes) [[unlikely]]
-    return hold(cross_as_fragments(phase, now_ns, wire_bytes, leaves_ns, max_bytes), now_ns, bytes, wire_bytes);
-  const Passage entered = enter(phase, now_ns, wire_bytes, leaves_ns);
-  if (entered.dropped) return hold(entered, now_ns, bytes, wire_bytes);
-  const bool arrives = hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes);
-  if (!draws_duplicate()) return arrives;
-  ++counts_.duplicated;
-  return hold(cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes) || arrives;
+  const bool is_fragmented = wire_bytes > max_bytes;
+  const Passage entered = is_fragmented ? cross_as_fragments(phase, now_ns, wire_bytes, leaves_ns, max_bytes)
+                                        : enter(phase, now_ns, wire_bytes, leaves_ns);
+  const bool is_decided = is_fragmented || entered.dropped;
+  bool arrives = false;
+  for (bool is_duplicate = false;; is_duplicate = true) {
+    arrives |= hold(is_decided ? entered : cross(settings, entered, wire_bytes), now_ns, bytes, wire_bytes);
+    if (is_decided || is_duplicate || !draws_duplicate()) return arrives;
+    ++counts_.duplicated;
+  }
 }
 
 auto Link::enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns) -> Passage {
@@ -99,7 +101,7 @@ auto Link::enter(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, 
   return {enters_ns, *recorded_ns};
 }
 
-auto Link::lend_stages(Nanos now_ns, std::int64_t wire_bytes) -> Passage {
+[[gnu::noinline]] auto Link::lend_stages(Nanos now_ns, std::int64_t wire_bytes) -> Passage {
   const LinkPhase& phase = phase_at(now_ns);
   Passage passage = enter(phase, now_ns, wire_bytes, 0);
   if (!passage.dropped) passage = cross(phase.settings, passage, wire_bytes);
@@ -140,7 +142,7 @@ auto Link::cross(const LinkSettings& settings, Passage passage, std::int64_t wir
 }
 
 // IPv6 adds a fragment header of 8 B. In both versions, each fragment but the last has a multiple of 8 B of data.
-auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns,
+[[gnu::noinline]] auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns,
                               std::int64_t max_bytes) -> Passage {
   const std::int64_t outer_bytes = setup_.ip_header_bytes + setup_.tunnel_bytes;
   const std::int64_t header_bytes = outer_bytes + (setup_.ip_header_bytes > 20 ? 8 : 0);
