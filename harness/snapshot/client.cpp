@@ -56,8 +56,9 @@ void Client::tick(Nanos now_ns) {
   pack(now_ns, command);
   predictor_.predict();
   const PredictedWorld& world = predictor_.world();
-  command_made(now_ns, {command.number, due_ns, predictor_.position(), world.effects(),
-                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr, predictor_.state()});
+  PredictedCommand made{command.number, due_ns, predictor_.position(), world.effects(),
+                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr, predictor_.state()};
+  command_made(now_ns, made);
 }
 
 void Client::pack(Nanos now_ns, Prediction& command) {

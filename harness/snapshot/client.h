@@ -44,7 +44,7 @@ class Client {
 
   virtual void tick(Nanos now_ns);  ///< Makes and predicts a command, and sends input and messages that are due.
   /// Called each tick, after the bot's new command has been predicted.
-  virtual void command_made(Nanos now_ns, PredictedCommand command) = 0;
+  virtual void command_made(Nanos now_ns, PredictedCommand& command) = 0;
   virtual void send_packet(Nanos now_ns, ClientHeader header) = 0;  ///< Sends the commands, or the player's state.
   /// Called after decoding. `own_words` is this player's state, or null if this part of the snapshot does not cover it.
   /// `started` is true if prediction has just started from that state.

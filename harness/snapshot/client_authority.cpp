@@ -9,7 +9,7 @@ class OwningClient final : public Client {
   explicit OwningClient(const Setup& setup) : Client(setup, true, 2) {}
 
  private:
-  void command_made(Nanos now_ns, PredictedCommand command) override {
+  void command_made(Nanos now_ns, PredictedCommand& command) override {
     state_sampled_ns_ = command.due_ns;
     command.is_final = true;
     replica_.place_own_player(predictor_.position());

@@ -38,7 +38,7 @@ class PredictingClient final : public Client {
   }
 
  private:
-  void command_made(Nanos now_ns, PredictedCommand command) override {
+  void command_made(Nanos now_ns, PredictedCommand& command) override {
     if (scenario_.prediction.enabled) command.others = predictor_.others();
     setup_.watcher.command_predicted(player_, now_ns, command);
   }

@@ -31,7 +31,7 @@ Stream::Segment& Stream::segment_with_room() {
   return segment;
 }
 
-Sent Stream::send(Nanos now_ns, Bytes message, const Cargo& cargo) {
+Sent Stream::send(Nanos now_ns, Bytes message, Cargo cargo) {
   std::int64_t framing_left = transport_.message_framing_bytes(std::ssize(message), direction_);
   const std::int64_t size = std::ssize(message) + framing_left;
   const auto packets = static_cast<std::uint32_t>((size - 1) / segment_bytes(now_ns) + 1);

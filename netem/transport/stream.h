@@ -34,7 +34,7 @@ class Stream {
   /// when a connection opens (MSS clamping).
   std::int64_t segment_bytes(Nanos now_ns);
   /// Queues a message, and sends what the window allows. `cargo` says what is in it.
-  Sent send(Nanos now_ns, Bytes message, const Cargo& cargo = {});
+  Sent send(Nanos now_ns, Bytes message, Cargo cargo = {});
   void receive(Nanos now_ns, Bytes datagram);  ///< Handles a segment or an ACK from the other end.
   std::optional<Bytes> take_message() { return receiver_.take_message(); }  ///< The next whole message, if any.
 
