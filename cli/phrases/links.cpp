@@ -1,7 +1,7 @@
 #include "cli/phrases/links.h"
 
-#include "netem/os/files.h"
 #include "netem/base/sorted.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {

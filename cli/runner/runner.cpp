@@ -10,9 +10,9 @@
 #include "harness/match/network.h"
 #include "harness/probe/probe_writer.h"
 #include "harness/trials/trials.h"
+#include "netem/base/sorted.h"
 #include "netem/os/files.h"
 #include "netem/os/thread_pool.h"
-#include "netem/base/sorted.h"
 
 namespace netplay {
 

@@ -42,14 +42,17 @@ bool settle_rules_on_extremes(RunResult& result, const Scenario& scenario, bool 
 
 }  // namespace
 
+bool is_large_run(const Scenario& part) {
+  return part.player_count() * to_seconds(length_of(part.measured)) >= constant("large_run");
+}
+
 std::uint32_t seeds_to_settle(RunResult& result, const Scenario& scenario, const AutoSeeds& limits) {
   bool needs_all = limits.needs_all;
   for (std::size_t index = 0; index < scenario.parts().size(); ++index) {
     RunResult& part = result.parts()[index];
     // One seed has no confidence interval, and that of two short runs misses rare events too often.
     const Scenario& played = scenario.parts()[index];
-    const bool is_large = played.player_count() * to_seconds(length_of(played.measured)) >= constant("large_run");
-    const bool is_too_little = scenario.repeat < (is_large ? 2 : kMinAutoSeeds);
+    const bool is_too_little = scenario.repeat < (is_large_run(played) ? 2 : kMinAutoSeeds);
     for (Expectation& rule : part.expectations) rule.uncertain |= is_too_little && (rule.value || !rule.passed);
     mark_uncertain_if_few_bursts(part, played);
     needs_all |= settle_rules_on_extremes(part, played, scenario.repeat >= std::max(limits.max_count, kMinAutoSeeds));

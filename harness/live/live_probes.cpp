@@ -1,8 +1,8 @@
 #include "harness/live/live_probes.h"
 
+#include "netem/base/sorted.h"
 #include "netem/os/files.h"
 #include "netem/os/program_clock.h"
-#include "netem/base/sorted.h"
 
 namespace netplay {
 namespace {

@@ -1,8 +1,8 @@
 #include "harness/load/layers.h"
 
 #include "harness/scenario/builtin.h"
-#include "netem/os/files.h"
 #include "netem/base/sorted.h"
+#include "netem/os/files.h"
 
 namespace netplay {
 namespace {
@@ -128,8 +128,8 @@ std::size_t merge_order_of(const Json& patch) {
 
 // Link flags apply to every group of bots, and override the group's own link settings.
 void merge_links(MergedSettings& merged, std::vector<LinkOverride> overrides) {
-  sort_stably(
-      overrides, {}, [](const LinkOverride& flag) { return std::pair(flag.is_of_phase, merge_order_of(flag.patch)); });
+  sort_stably(overrides, {},
+              [](const LinkOverride& flag) { return std::pair(flag.is_of_phase, merge_order_of(flag.patch)); });
   for (const LinkOverride& flag : overrides)
     if (flag.is_for_host) merge_host_link(merged, flag.patch);
   merged.settings.slot("host").set("link", merged.host_link ? merged.host_link->to_json() : Json());

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "harness/load/read_parts.h"
-#include "netem/link/link_analysis.h"
 #include "netem/base/sorted.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {

@@ -1,5 +1,6 @@
 #include <queue>
 
+#include "harness/match/leeway.h"
 #include "harness/match/simulated_netcode.h"
 #include "harness/observer/hosted_events.h"
 #include "harness/snapshot/host.h"
@@ -12,28 +13,12 @@ constexpr std::size_t kMaxUnreadMessages = 65536;
 /// About 8 MB over all clients. With more, a client's data has left the CPU cache since its last turn.
 constexpr std::size_t kEntitiesInCache = 16'000;
 
-/// How far a client's simulation may lag the host's without changing the result: the minimum delay of its uplink, up to
-/// 100 ms. It is 0 if the transport resends, or if a link's behavior depends on how many packets it holds.
-Nanos max_client_lag_ns(const Scenario& scenario, std::uint32_t player) {
-  if (scenario.transport.resends(kNever)) return 0;
-  Nanos min_delay_ns = 100 * kMillisecond;
-  for (const Direction direction : kDirections) {
-    for (const LinkPhase& phase : scenario.players[player].link[direction]->phases) {
-      const LinkSettings& link = phase.settings;
-      if (link.is_netem || link.reorder.probability > 0) return 0;
-      const Nanos jitter_ns = link.jitter_ns * (link.jitter_shape == JitterShape::kUniform ? 1 : 4);
-      if (direction == Direction::kUp) min_delay_ns = std::min(min_delay_ns, link.delay_ns - jitter_ns);
-    }
-  }
-  return min_delay_ns;
-}
-
-/// One thread unless the players' work is independent: none of it calls a user's game, a hook or a shared link.
-unsigned thread_count(const Scenario& scenario, const MatchOptions& options) {
+/// Whether the players' work is independent: none of it calls a user's game, a hook or a shared link.
+bool are_players_independent(const Scenario& scenario, const MatchOptions& options) {
   const bool has_hook =
       options.audits || options.measures_cpu_time || options.tap || options.carrier || options.watcher != nullptr;
   const bool shares_link = scenario.host_link.up || scenario.host_link.down;
-  return has_hook || shares_link || !scenario.game.source.is_built_in ? 1 : options.threads;
+  return !has_hook && !shares_link && scenario.game.source.is_built_in;
 }
 
 /// A host and its clients. Players affect each other only in the host's ticks, so between ticks they run in any order.
@@ -41,13 +26,14 @@ class HostedNetcode final : public SimulatedNetcode {
  public:
   HostedNetcode(Match& match, MatchOptions options)
       : SimulatedNetcode(match, std::move(options)),
-        team_(thread_count(scenario_, options_), scenario_.player_count()),
+        team_(are_players_independent(scenario_, options_) ? options_.threads : 1, scenario_.player_count()),
         events_(recorder_, protocol_, team_, options_.finds_causes, options_.watcher),
         host_((scenario_.authority == Authority::kHost ? make_host_authority : make_client_authority)(
             {protocol_, recorder_.seed, events_, events_.messages(), options_.audits}, team_)) {
     if (options_.world_listener) host_->world().listen(options_.world_listener, recorder_.seed);
     for (std::uint32_t player = 0; player < scenario_.player_count(); ++player) {
-      players_.push_back({network_.route(player), max_client_lag_ns(scenario_, player)});
+      players_.push_back(
+          {network_.route(player), leeway_of(scenario_, player, are_players_independent(scenario_, options_))});
       if (scenario_.players[player].is_present_at_start) join(player, 0);
     }
     std::ranges::copy_if(scenario_.events, std::back_inserter(world_events_), [&](const Event& event) {
@@ -130,7 +116,7 @@ class HostedNetcode final : public SimulatedNetcode {
   };
   struct PlayerSlot {
     Network::Route& route;
-    Nanos max_lag_ns = 0;
+    Leeway leeway;
     Nanos client_reached_ns = 0;
     std::unique_ptr<Session> session{};
   };
@@ -192,24 +178,39 @@ class HostedNetcode final : public SimulatedNetcode {
     }
   }
 
-  // A client's packets cannot reach the host sooner than the minimum uplink delay. So the client may lag the host by
-  // that much, and then run several ticks at once, which makes better use of the CPU cache.
+  // A client takes a turn only when it must, and then runs as far as it may. That makes better use of the CPU cache.
   void run_player_until(std::uint32_t player, Nanos until_ns) {
     PlayerSlot& slot = players_[player];
-    const bool must_catch_up = until_ns == match_.second_end_ns() || next_world_event_ns() <= until_ns;
-    if (must_catch_up || until_ns - slot.client_reached_ns > slot.max_lag_ns) {
+    const Nanos meets_host_ns = std::min(match_.second_end_ns(), next_world_event_ns());
+    if (until_ns >= meets_host_ns || until_ns - slot.client_reached_ns > slot.leeway.lag_ns) {
       if (slot.session && slot.session->client->entity_count() * players_.size() >= kEntitiesInCache) {
         slot.session->client->warm_cache();
         events_.warm_cache(player);
       }
-      for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
-        run_event(player, due_ns);
       slot.client_reached_ns = until_ns;
-      return;
+      if (slot.session && slot.leeway.lead_ns > 0) {
+        const Nanos ahead_ns = std::min(host_->next_send_ns() + slot.leeway.down_ns, until_ns + slot.leeway.lead_ns);
+        slot.client_reached_ns = std::max(until_ns, std::min(ahead_ns, meets_host_ns));
+        run_client_until(player, slot.client_reached_ns);
+      } else {
+        for (Nanos due_ns = next_event_ns(player); due_ns < until_ns; due_ns = next_event_ns(player))
+          run_event(player, due_ns);
+      }
     }
     for (Nanos due_ns = slot.route.links.up.next_arrival_ns(); due_ns < until_ns;
          due_ns = slot.route.links.up.next_arrival_ns())
       deliver(player, Direction::kUp, due_ns);
+  }
+
+  /// Runs only the client's side. The player must have a lead, and so has no hitch and no transport that resends.
+  void run_client_until(std::uint32_t player, Nanos until_ns) {
+    const Link& down = players_[player].route.links.down;
+    Client& client = *players_[player].session->client;
+    while (std::min(down.next_arrival_ns(), client.next_wake_ns()) < until_ns)
+      if (down.next_arrival_ns() <= client.next_wake_ns())
+        deliver(player, Direction::kDown, down.next_arrival_ns());
+      else
+        client.wake(client.next_wake_ns());
   }
 
   /// The first time at or after `time_ns` at which the receiver of this direction is not frozen by a hitch.

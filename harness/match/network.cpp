@@ -1,7 +1,7 @@
 #include "harness/match/network.h"
 
-#include "netem/link/link_analysis.h"
 #include "netem/base/sorted.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 namespace {

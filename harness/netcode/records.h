@@ -155,14 +155,14 @@ struct Frame {
   std::span<const StreamPlayback> relayed;
   /// The weight of `snapshots` in the frame metrics: 1, or under client authority the number of movable non-players.
   std::size_t snapshot_weight = 1;
-  std::span<const Seen> seen;          ///< The remote entities that were drawn, in order of slot.
-  std::span<const DrawnEntity> drawn;  ///< For each entity in `seen`: what the client knows of it.
+  std::span<const Seen> seen;              ///< The remote entities that were drawn, in order of slot.
+  std::span<const DrawnEntity> drawn;      ///< For each entity in `seen`: what the client knows of it.
   std::span<const std::size_t> kind_ends;  ///< By kind: the index after its last entity in `seen`.
-  std::span<const Quat> rotations;     ///< Indexed like `seen`. Valid only for kinds that have a rotation.
-  bool has_own_player = false;         ///< If false, `predicted` and `smoothing_offset` have no meaning.
-  Vec3 predicted;                      ///< The local player's position. Drawing adds `smoothing_offset` to it.
-  Vec3 smoothing_offset;               ///< The part of past corrections that smoothing still hides, in metres.
-  std::int64_t shown_command = -1;     ///< The number of the client's newest own command that the frame shows, or -1.
+  std::span<const Quat> rotations;         ///< Indexed like `seen`. Valid only for kinds that have a rotation.
+  bool has_own_player = false;             ///< If false, `predicted` and `smoothing_offset` have no meaning.
+  Vec3 predicted;                          ///< The local player's position. Drawing adds `smoothing_offset` to it.
+  Vec3 smoothing_offset;                   ///< The part of past corrections that smoothing still hides, in metres.
+  std::int64_t shown_command = -1;  ///< The number of the client's newest own command that the frame shows, or -1.
 };
 
 class PeerWorld;    ///< One peer's copy of the game, which it can roll back.
@@ -190,7 +190,8 @@ class Watcher {
   virtual void snapshot_published(std::int64_t /*number*/) {}                         ///< Before sending.
   virtual void view_chosen(std::uint32_t /*player*/, const ViewUpdate& /*view*/, const EntityTable& /*table*/) {}
   virtual void snapshot_sent(std::uint32_t /*player*/, std::int64_t /*number*/, const SentSnapshot& /*sent*/) {}
-  virtual void snapshot_arrived(std::uint32_t /*player*/, std::int64_t /*number*/) {}  ///< Even a refused snapshot.
+  /// It is called for a refused snapshot too.
+  virtual void snapshot_arrived(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
   virtual void snapshot_refused(std::uint32_t /*player*/, DecodeResult /*reason*/) {
   }  ///< A client discarded a snapshot packet.
   virtual void round_trip_estimated(std::uint32_t /*player*/, Nanos /*round_trip_ns*/) {}  ///< A smoothed value.

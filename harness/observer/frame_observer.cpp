@@ -52,7 +52,7 @@ void FrameObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame&
 }
 
 [[gnu::noinline]] void FrameObserver::count_missing_parts(std::uint32_t player, const Frame& frame, std::size_t first,
-                                        std::size_t weight) {
+                                                          std::size_t weight) {
   const Playback playback = frame.snapshots->playback;
   const Nanos moment_ns = frame.snapshots->moment_ns;
   double entities = 0;
@@ -113,8 +113,7 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
       continue;
     }
     for (std::size_t index = first; index < end; ++index)
-      measure_or_defer({player, frame.seen[index], false, moment_ns,
-                        now_ns - frame.drawn[index].newest_ns,
+      measure_or_defer({player, frame.seen[index], false, moment_ns, now_ns - frame.drawn[index].newest_ns,
                         rotates ? std::optional(frame.rotations[index]) : std::nullopt});
   }
 }

@@ -23,7 +23,7 @@ void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
   sessions_[player] = std::make_unique<Session>(Session{from_ns,
                                                         {silence, silence},
                                                         {recorder_, player},
-                                                        {recorder_, player},
+                                                        {recorder_, player, from_ns},
                                                         {recorder_, player, cause_context_},
                                                         {recorder_, player}});
   observer_.join(player, now_ns);
@@ -42,6 +42,7 @@ void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
   session.shots.close_those_before(commands.first_open_number());
   commands.close_those_before(kNever, overdue_before_ns);
   session.snapshots.finish(now_ns);
+  place_points(player, kNever);
   if (now_ns > session.measured_from_ns)
     for (const Direction direction : kDirections) end_silence(player, direction, now_ns);
   recorder_.measurements.entities_in_view.merge(session.entities_in_view);
@@ -95,6 +96,11 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
 
 [[gnu::flatten]] void HostedEvents::tick_finished(std::int64_t tick, const EntityTable& table) {
   if (extra_watcher_ != nullptr) extra_watcher_->tick_finished(tick, table);
+  if (recorder_.journal.cuts_moments()) {
+    const Nanos now_ns = first_time_outside(scenario_.host_hitches, scenario_.rates.time_of_tick(tick));
+    for (std::uint32_t player = 0; player < sessions_.size(); ++player)
+      if (sessions_[player]) place_points(player, now_ns);
+  }
   frames_.tick_finished(tick, table);
   presence_.tick_finished(tick, table);
   for (std::uint32_t player = 0; player < sessions_.size(); ++player)
@@ -113,7 +119,8 @@ void HostedEvents::view_chosen(std::uint32_t player, const ViewUpdate& view, con
   if (recorder_.measuring) session.entities_in_view.merge({as_number(view.entity_count), 1});
 }
 
-[[gnu::flatten]] void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns, const PredictedCommand& command) {
+[[gnu::flatten]] void HostedEvents::command_predicted(std::uint32_t player, Nanos now_ns,
+                                                      const PredictedCommand& command) {
   constexpr std::size_t kMaxUnshownCommands = std::size_t{1} << 16U;
   if (extra_watcher_ != nullptr) extra_watcher_->command_predicted(player, now_ns, command);
   Session& session = *sessions_[player];
@@ -166,7 +173,8 @@ void HostedEvents::rank_corrections() {
 
 [[gnu::flatten]] void HostedEvents::frame_drawn(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   if (extra_watcher_ != nullptr) extra_watcher_->frame_drawn(player, now_ns, frame);
-  for (Session& session = *sessions_[player]; session.first_unshown <= frame.shown_command; ++session.first_unshown) {
+  Session& session = *sessions_[player];
+  for (; session.first_unshown <= frame.shown_command; ++session.first_unshown) {
     if (recorder_.measuring)
       recorder_.metrics(player).histogram("input_response").add(to_millis(now_ns - session.unshown_ns.front()));
     session.unshown_ns.pop_front();
@@ -176,9 +184,17 @@ void HostedEvents::rank_corrections() {
   frames_.frame_drawn(player, now_ns, frame);
   if (!frame.has_own_player || !scenario_.prediction.enabled) return;
   recorder_.metrics(player).histogram("smoothing_offset").add(length(frame.smoothing_offset));
-  if (!recorder_.journal.cuts_moments() || !worst_moments_.is_path_point_due(player, now_ns)) return;
-  worst_moments_.add_point(player, {now_ns, frames_.truth().recent_position(player, now_ns), frame.predicted,
-                                    frame.predicted + frame.smoothing_offset});
+  if (!recorder_.journal.cuts_moments() || !worst_moments_.takes_point_at(player, now_ns)) return;
+  session.unplaced_points.push_back({now_ns, {}, frame.predicted, frame.predicted + frame.smoothing_offset});
+}
+
+// A client may run ahead of the host, so a point waits here until its true position is known.
+void HostedEvents::place_points(std::uint32_t player, Nanos before_ns) {
+  for (Ring<PathPoint>& points = sessions_[player]->unplaced_points;
+       !points.empty() && points.front().time_ns < before_ns; points.pop_front()) {
+    points.front().on_host = frames_.truth().recent_position(player, points.front().time_ns);
+    worst_moments_.add_point(player, points.front());
+  }
 }
 
 }  // namespace netplay

@@ -71,8 +71,8 @@ class HostedEvents : public Watcher {
   void own_state_sent(std::uint32_t player, bool arrives) override {
     if (recorder_.measuring) recorder_.metrics(player).ratio("states_lost").count(!arrives);
   }
-  void snapshot_arrived(std::uint32_t player, std::int64_t number) override {
-    sessions_[player]->snapshots.arrived(number);
+  void snapshot_arrived(std::uint32_t player, Nanos now_ns, std::int64_t number) override {
+    sessions_[player]->snapshots.arrived(now_ns, number);
   }
   void snapshot_refused(std::uint32_t player,
                         DecodeResult reason) override;  ///< Counts a discarded snapshot packet under its reason.
@@ -94,6 +94,7 @@ class HostedEvents : public Watcher {
     Ring<Nanos> unshown_ns{};        ///< The sampling time of each command that no frame has shown yet.
     std::int64_t first_unshown = 0;  ///< The number of the first command in `unshown_ns`.
     Ratio entities_in_view{};
+    Ring<PathPoint> unplaced_points{};
   };
   struct Correction {
     std::uint32_t player = 0;
@@ -105,6 +106,7 @@ class HostedEvents : public Watcher {
   void end_silence(std::uint32_t player, Direction direction, Nanos now_ns) {
     sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
   }
+  void place_points(std::uint32_t player, Nanos before_ns);  ///< Passes points of its path to `worst_moments_`.
   /// The time since a command was sampled, or -1 if the CommandMatcher has already closed it.
   Nanos command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number);
 

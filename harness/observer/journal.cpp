@@ -191,7 +191,7 @@ void Journal::advance_to(Nanos now_ns) {
   if (clients_.size() < measurements_.clients.size()) clients_.resize(measurements_.clients.size());
   // The checks of a real game look further back, and judge a correction only when later commands have been applied.
   const Nanos kept_ns = kBeforeWorstMoment + (scenario_.has(kSimulated) ? 0 : 2 * kMaxProbedLateness);
-  for (ClientRecords& records : clients_) records.needed_from_ns = now_ns - kept_ns;
+  for (ClientRecords& records : clients_) records.needed_from_ns = cuts_moments_ ? now_ns - kept_ns : now_ns;
   for (std::uint32_t client = 0; client < clients_.size(); ++client)
     note_wait(client, clients_[client].longest_command_wait, clients_[client].longest_command_wait.from_ns);
   if (cuts_moments_) cut_complete_moments(now_ns);

@@ -254,8 +254,7 @@ void Measurements::merge(const Measurements& other) {
                           &RewindCounts::clamped_claims})
     rewinds.*part += other.rewinds.*part;
   worst_moments.insert(worst_moments.end(), other.worst_moments.begin(), other.worst_moments.end());
-  sort_stably(worst_moments,
-                           [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
+  sort_stably(worst_moments, [](const WorstMoment& a, const WorstMoment& b) { return a.size_m > b.size_m; });
   worst_moments.resize(std::min(worst_moments.size(), kWorstMoments));
 }
 

@@ -140,7 +140,7 @@ void PeerEvents::measure_prediction(std::uint32_t peer, const FirstPrediction& p
     recorder_.add_effects(peer, prediction.outcomes[player].effects, real.outcomes[player].effects);
   if (const std::optional<std::uint32_t>& victim = prediction.outcomes[peer].victim)
     client.metrics.ratio("hits_confirmed").count(victim == real.outcomes[peer].victim);
-  if (worst_moments_.is_path_point_due(peer, prediction.made_ns))
+  if (worst_moments_.takes_point_at(peer, prediction.made_ns))
     worst_moments_.add_point(peer, {prediction.made_ns, truth, predicted, predicted + prediction.smoothing_offset});
 }
 

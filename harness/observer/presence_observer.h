@@ -32,7 +32,7 @@ class PresenceObserver {
   };
   struct Viewer {                          ///< What one client should be drawing.
     std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
-    Nanos first_end_ns = kNever;  ///< The earliest time at which one of those ends.
+    Nanos first_end_ns = kNever;           ///< The earliest time at which one of those ends.
     Nanos moment_ns = -kNever;             ///< The host time that the client's latest frame showed.
     std::vector<double> expected_by_kind;  ///< How many entities of each kind it should draw. This is a cache.
     Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
@@ -51,11 +51,11 @@ class PresenceObserver {
   Recorder& recorder_;
   const Schema& schema_ = recorder_.scenario.schema;
   std::vector<std::optional<Viewer>> viewers_;
-  std::vector<Occupant> occupants_;                      ///< By slot.
+  std::vector<Occupant> occupants_;                                                             ///< By slot.
   std::vector<std::uint64_t> changes_seen_ = std::vector<std::uint64_t>(schema_.kinds.size());  ///< By kind.
   PerSlice<std::vector<ExpectedEntity>> entering_;  ///< Scratch space for what a viewer's `expected` gains.
-  Nanos tick_ns_ = 0;                                    ///< The time of the host's latest tick.
-  Nanos snapshot_ns_ = 0;                                ///< The time of the host's latest snapshot.
+  Nanos tick_ns_ = 0;                               ///< The time of the host's latest tick.
+  Nanos snapshot_ns_ = 0;                           ///< The time of the host's latest snapshot.
 };
 
 }  // namespace netplay

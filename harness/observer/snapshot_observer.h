@@ -7,13 +7,13 @@ namespace netplay {
 /// Measures the size and loss of one player's snapshots.
 class SnapshotObserver {
  public:
-  SnapshotObserver(Recorder& recorder, std::uint32_t player)
-      : recorder_(recorder), client_(recorder.measurements.clients[player]) {}
+  SnapshotObserver(Recorder& recorder, std::uint32_t player, Nanos measured_from_ns)
+      : recorder_(recorder), client_(recorder.measurements.clients[player]), measured_from_ns_(measured_from_ns) {}
 
   /// Records a snapshot's size and whether the link loses it. Call this for every snapshot of the player, in order.
   void sent(std::int64_t number, const SentSnapshot& snapshot) {
     constexpr std::size_t kMaxOpenSnapshots = std::size_t{1} << 16U;
-    if (!has_joined_) note_joining(number, snapshot);
+    if (snapshot.packets > 0 && !snapshot.is_for_joining) first_steady_number_ = std::min(first_steady_number_, number);
     if (!recorder_.measuring) {
       if (snapshot.packets == 0) return;
       client_.metrics.add_in_warmup("snapshot_size", as_number(snapshot.bytes));
@@ -30,10 +30,10 @@ class SnapshotObserver {
     client_.snapshots_cut_short.count(snapshot.is_cut_short);
   }
 
-  void arrived(std::int64_t number) {  ///< The client has received a packet of this snapshot.
+  void arrived(Nanos now_ns, std::int64_t number) {  ///< The client has received a packet of this snapshot.
     if (!has_joined_ && number >= first_steady_number_) {
       has_joined_ = true;
-      client_.joining_seconds += joining_snapshots_ / recorder_.scenario.rates.send_hz;
+      client_.joining_seconds += to_seconds(std::max<Nanos>(0, now_ns - measured_from_ns_));
     }
     const std::int64_t place = number - first_number_;
     if (place < 0 || place >= std::ssize(awaited_)) return;
@@ -48,12 +48,6 @@ class SnapshotObserver {
   void finish(Nanos now_ns) { close_those_before(now_ns - recorder_.scenario.overdue_ns()); }
 
  private:
-  /// A join lasts until the client gets a snapshot that was sent after it had acknowledged its whole first view.
-  void note_joining(std::int64_t number, const SentSnapshot& snapshot) {
-    if (snapshot.packets > 0 && !snapshot.is_for_joining) first_steady_number_ = std::min(first_steady_number_, number);
-    if (recorder_.measuring) ++joining_snapshots_;
-  }
-
   void close_those_before(Nanos time_ns) {  ///< Counts the awaited snapshots made before this time as lost.
     while (!awaited_.empty() && recorder_.scenario.rates.time_of_snapshot(first_number_) < time_ns) close_oldest();
   }
@@ -66,12 +60,13 @@ class SnapshotObserver {
 
   Recorder& recorder_;
   ClientMeasurements& client_;
+  Nanos measured_from_ns_;  ///< When the player joined, or the end of the warm-up if that is later.
   /// For each snapshot from `first_number_` on: 1 if the link will deliver it but it has not yet reached the game.
   Ring<std::uint8_t> awaited_;
   std::int64_t first_number_ = 0;  ///< The number of the first snapshot in `awaited_`.
+  /// A join lasts until the client gets a snapshot that was sent after it had acknowledged its whole first view.
   bool has_joined_ = false;
   std::int64_t first_steady_number_ = std::numeric_limits<std::int64_t>::max();
-  double joining_snapshots_ = 0;  ///< Those sent in the measured time, before the join ended.
 };
 
 }  // namespace netplay

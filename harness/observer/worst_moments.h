@@ -42,7 +42,7 @@ class WorstMoments {
     replaced->field = field;
     replaced->detail.reset();
     replaced->path.clear();
-    const Ring<PathPoint>& path = path_of(player);
+    const Ring<PathPoint>& path = path_of(player).points;
     for (std::size_t index = 0; index < path.size(); ++index)
       if (std::abs(path[index].time_ns - now_ns) <= kPathMargin) replaced->path.push_back(path[index]);
     for (; replaced != worst.begin() && (replaced - 1)->size_m < size_m; --replaced)
@@ -50,14 +50,17 @@ class WorstMoments {
     recording_until_ns_ = std::max(recording_until_ns_, now_ns + kPathMargin);
   }
 
-  bool is_path_point_due(std::uint32_t player, Nanos now_ns) {
-    const Ring<PathPoint>& path = path_of(player);
-    return path.empty() || now_ns - path.back().time_ns >= kPointInterval;
+  /// Whether the player's path needs a point at this time. If so, the caller must add one. Threads may call it at once.
+  bool takes_point_at(std::uint32_t player, Nanos now_ns) {
+    Nanos& due_ns = path_of(player).next_point_ns;
+    if (now_ns < due_ns) return false;
+    due_ns = now_ns + kPointInterval;
+    return true;
   }
 
-  /// Extends the player's recorded path. It changes nothing of another player's, so threads may call it at once.
+  /// Extends the player's recorded path.
   void add_point(std::uint32_t player, const PathPoint& point) {
-    Ring<PathPoint>& path = path_of(player);
+    Ring<PathPoint>& path = path_of(player).points;
     while (!path.empty() && path.front().time_ns < point.time_ns - kPathMargin - kMaxLateness) path.pop_front();
     path.push_back(point);
     if (point.time_ns > recording_until_ns_) return;
@@ -71,14 +74,19 @@ class WorstMoments {
 
   static constexpr Nanos kMaxLateness = 250 * kMillisecond;  ///< How long after a correction it may be reported.
 
-  Ring<PathPoint>& path_of(std::uint32_t player) {
+  struct Path {
+    Ring<PathPoint> points;
+    Nanos next_point_ns = -kNever;
+  };
+
+  Path& path_of(std::uint32_t player) {
     if (player >= paths_.size()) paths_.resize(player + 1);
     return paths_[player];
   }
 
   Recorder& recorder_;
-  std::vector<Ring<PathPoint>> paths_;  ///< By player: its path during the last kPathMargin.
-  Nanos recording_until_ns_ = -1;       ///< After this time, no kept correction needs more points.
+  std::vector<Path> paths_;        ///< By player: its path during the last kPathMargin.
+  Nanos recording_until_ns_ = -1;  ///< After this time, no kept correction needs more points.
 };
 
 }  // namespace netplay

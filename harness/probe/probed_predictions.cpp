@@ -68,7 +68,7 @@ void ProbedPredictions::catch_up(Nanos now_ns, Nanos end_ns) {
       if (client.last_applied) delivery_.take_outcome(index, {step.predicted_ns, next_ns}, is_applied);
       client.follows_lost |= !is_applied;
       if (is_applied) examine(index, step, command);
-      if (worst_moments_.is_path_point_due(index, step.predicted_ns)) {
+      if (worst_moments_.takes_point_at(index, step.predicted_ns)) {
         const Vec3& predicted = *command.predicted_position;
         const Vec3 on_host = client.last_applied ? *client.last_applied->true_position : predicted;
         worst_moments_.add_point(index, {step.predicted_ns, on_host, predicted, predicted});

@@ -108,6 +108,7 @@ struct SweepCell : Figures {  ///< The result of one combination of --vary and -
   std::optional<std::uint32_t> seeds;  ///< With --repeat auto, how many seeds were played.
   bool is_cut_short = false;           ///< It stopped early, because more seeds could not change the answer.
   double cost_noise = 0;               ///< How far one seed's cost may be from `cost`. It is not saved.
+  bool is_large = false;               ///< Whether it, or one of its phases, `is_large_run`. It is not saved.
 
   /// Whether the peers' states diverged, and the scenario does not accept that. One such cell fails the whole sweep,
   /// because a setting that rolls back less would only hide the bug.

@@ -58,9 +58,8 @@ TraceWriter::TraceWriter(const Scenario& scenario, std::function<void(std::strin
 
 void TraceWriter::add_event(std::uint32_t client, std::string_view category, char phase, double seconds,
                             std::string_view name, std::string_view more) {
-  text_ += fmt::format(R"(,{}{}"tid":{},"cat":"{}","ph":"{}","ts":{},"name":"{}"{}}})", '\n',
-                 start_of_events(client), std::uint64_t{client} + 1, category, phase, round_to_whole(seconds * 1e6),
-                 name, more);
+  text_ += fmt::format(R"(,{}{}"tid":{},"cat":"{}","ph":"{}","ts":{},"name":"{}"{}}})", '\n', start_of_events(client),
+                       std::uint64_t{client} + 1, category, phase, round_to_whole(seconds * 1e6), name, more);
 }
 
 void TraceWriter::add_instant(std::uint32_t client, std::string_view category, double seconds, std::string_view name,

@@ -56,8 +56,12 @@ void Client::tick(Nanos now_ns) {
   pack(now_ns, command);
   predictor_.predict();
   const PredictedWorld& world = predictor_.world();
-  PredictedCommand made{command.number, due_ns, predictor_.position(), world.effects(),
-                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr, predictor_.state()};
+  PredictedCommand made{command.number,
+                        due_ns,
+                        predictor_.position(),
+                        world.effects(),
+                        world.first_shot() ? first_hit(*world.first_shot()) : nullptr,
+                        predictor_.state()};
   command_made(now_ns, made);
 }
 
@@ -119,7 +123,7 @@ void Client::receive(Nanos now_ns, Bytes message) {
 void Client::receive_snapshot(Nanos now_ns, BitReader& reader) {
   DecodedPart part;
   const DecodeResult outcome = replica_.decode(reader, part);
-  if (outcome != DecodeResult::kMalformed) setup_.watcher.snapshot_arrived(player_, part.number);
+  if (outcome != DecodeResult::kMalformed) setup_.watcher.snapshot_arrived(player_, now_ns, part.number);
   if (outcome != DecodeResult::kAccepted) {
     ensure(audit_ == nullptr || outcome != DecodeResult::kMalformed, "the host's snapshots are well formed");
     setup_.watcher.snapshot_refused(player_, outcome);

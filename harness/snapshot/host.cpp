@@ -47,6 +47,8 @@ void Host::tick(Nanos now_ns) {
   relay_states(now_ns);
   if (!scenario_.messages.empty()) send_messages(now_ns);
   next_tick_ns_ = scenario_.rates.time_of_tick(++tick_);
+  const bool sends_each_tick = !scenario_.messages.empty() || protocol_.relays(0);
+  next_send_ns_ = sends_each_tick ? next_tick_ns_ : scenario_.rates.time_of_tick(next_snapshot_tick_);
 }
 
 void Host::send_snapshots(Nanos now_ns) {

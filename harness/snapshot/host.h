@@ -26,6 +26,7 @@ class Host {
   virtual void take_arrivals();
   BothWays<Ledger> take_ledgers();  ///< Returns the bits that the host and its clients have sent since the last call.
   Nanos next_tick_ns() const { return next_tick_ns_; }
+  Nanos next_send_ns() const { return next_send_ns_; }  ///< The host sends nothing before this time.
   void tick(Nanos now_ns);  ///< Simulates one tick, and sends the snapshots, relayed states and messages that are due.
   HostWorld& world() { return world_; }
   RewindCounts& rewind_counts() { return compensation_.counts(); }  ///< Statistics of lag compensation.
@@ -97,6 +98,7 @@ class Host {
       setup_.audits ? std::make_unique<StateAudit>(protocol_, world_.table()) : nullptr;
   std::int64_t next_snapshot_ = 0;  ///< The number of the next snapshot.
   std::int64_t next_snapshot_tick_ = 0;
+  Nanos next_send_ns_ = 0;
 };
 
 /// Creates a netcode in which the host applies each player's commands, and the clients predict the result.

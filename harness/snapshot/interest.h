@@ -17,9 +17,9 @@ class InterestGrid {
     std::uint8_t generation = 0;  ///< That of the entity in this slot, if it is in view. Otherwise 0.
     double slack_m = 0;           ///< It is at least this far from the edge of the view.
   };
-  struct Viewer {                ///< What is kept for one player.
-    std::vector<Nearby> nearby;  ///< The slots that may be in view, sorted.
-    std::size_t entity_count = 0;    ///< How many of them are.
+  struct Viewer {                  ///< What is kept for one player.
+    std::vector<Nearby> nearby;    ///< The slots that may be in view, sorted.
+    std::size_t entity_count = 0;  ///< How many of them are.
     Vec3 position, searched_at;
     std::int64_t searched_grid = -1;  ///< The `grid_number_` of that search.
   };

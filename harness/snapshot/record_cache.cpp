@@ -18,7 +18,8 @@ RecordCache::Body& RecordCache::encode(std::uint32_t slot, FieldMask fields, con
   write_fields(packer, layout, fields, table.words(slot));
   const std::size_t bits = packer.finish();
   const std::uint32_t older = std::exchange(newest_of_slot_[slot], static_cast<std::uint32_t>(bodies_.size()));
-  bodies_.push_back({fields, static_cast<std::uint32_t>(words_used_), static_cast<std::uint32_t>(bits), slot, older, 0});
+  bodies_.push_back(
+      {fields, static_cast<std::uint32_t>(words_used_), static_cast<std::uint32_t>(bits), slot, older, 0});
   words_used_ += Packer::words_for(bits);
   return bodies_.back();
 }

@@ -7,11 +7,12 @@
 namespace netplay {
 
 /// Caches the encoded entity records of one snapshot. Clients that need the same fields of an entity get the same bits,
-/// so each record's body is encoded only once. Each thread has its own, aligned so that they share no line of the CPU cache.
+/// so each record's body is encoded only once. Each thread has its own, aligned so that they share no line of the CPU
+/// cache.
 class alignas(64) RecordCache {
  public:
   explicit RecordCache(const Protocol& protocol)
-      : protocol_(protocol), newest_of_slot_(protocol.schema.slot_count()), bodies_(1), words_(1) {}
+      : protocol_(protocol), newest_of_slot_(protocol.schema.slot_count()), bodies_(1) {}
 
   void start_snapshot(std::int64_t number) {  ///< Empties the cache, if it has another snapshot's records.
     if (std::exchange(snapshot_, number) != number) count_and_clear();
@@ -24,8 +25,10 @@ class alignas(64) RecordCache {
     ++body.uses;
     write_packed(cursor, &words_[body.first_word], body.bits);
   }
-  void warm_cache(std::uint32_t slot) const {  ///< Loads what `write` needs into the CPU cache.
-    load_into_cache(&words_[bodies_[newest_of_slot_[slot]].first_word]);
+  void warm_cache(std::uint32_t slot,
+                  const EntityTable& table) const {  ///< Loads what `write` needs into the CPU cache.
+    const std::uint32_t index = newest_of_slot_[slot];
+    load_into_cache(index != 0 ? &words_[bodies_[index].first_word] : table.words(slot));
   }
   void move_bits_into(Ledger& ledger);  ///< Adds the bits of the records written since the last call.
 

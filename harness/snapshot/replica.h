@@ -113,7 +113,7 @@ class Replica {  ///< A client's copy of the world. It contains only what the cl
     return !entity.is_far ||
            protocol_.far_snapshots.is_surely_due(own_position_, entity.newest_position(), snapshot + entity.slot);
   }
-  void find_ranges();    ///< Call it after entities were added or removed.
+  void find_ranges();  ///< Call it after entities were added or removed.
   /// Handles the entities from `next` on that are below `slot`, which the part leaves out. Returns the one after them.
   /// One has despawned if the host has reset since its last record. Otherwise, if its position was due and the snapshot
   /// is complete, it has not moved.

@@ -171,7 +171,8 @@ std::size_t SnapshotSender::end_of_part(std::size_t first, std::uint32_t first_s
   return records_.size();
 }
 
-SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table, RecordCache& cache) {
+SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
+                                  RecordCache& cache) {
   BitWriter& writer = work_.writer;
   const HeaderShape& shape = protocol_.shape;
   header.number = static_cast<std::uint32_t>(number);
@@ -221,7 +222,7 @@ SentSnapshot SnapshotSender::send(Nanos now_ns, std::int64_t number, SnapshotHea
 void SnapshotSender::write_records(BitWriter& writer, std::span<const Record> records, std::uint32_t next_slot,
                                    const EntityTable& table, RecordCache& cache) {
   if (protocol_.schema.slot_count() > kSlotsInCache)
-    for (const Record& record : records) cache.warm_cache(record.slot);
+    for (const Record& record : records) cache.warm_cache(record.slot, table);
   std::size_t gap_bits = gamma_bits(0);
   writer.append(max_snapshot_bits_, [&](BitCursor& cursor) {
     for (const Record& record : records) {
@@ -267,7 +268,8 @@ void SnapshotSender::mark_acknowledged(const SentPart& part, const EntityTable& 
     while (entry != end && entry->slot < record.slot) ++entry;
     if (entry == end) return;
     if (entry->slot != record.slot || entry->since_snapshot > snapshot) continue;
-    entry->dirty &= ~record.fields | (recent.empty() ? table.changed_since(record.slot, record.fields, snapshot) : recent[record.slot]);
+    entry->dirty &= ~record.fields |
+                    (recent.empty() ? table.changed_since(record.slot, record.fields, snapshot) : recent[record.slot]);
     if (!entry->confirmed) [[unlikely]] {
       entry->confirmed = true;
       has_confirmed_despawn_ |= entry->generation == 0;

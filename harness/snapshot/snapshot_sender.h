@@ -47,7 +47,8 @@ class SnapshotSender {
   /// Sets which entities the client should have in snapshot `number`. Call it for unsent snapshots too.
   void update_view(std::int64_t number, const ViewUpdate& view, const EntityTable& table);
   /// Encodes and sends a snapshot. The caller sets the applied command, the queue depth and the echo in `header`.
-  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table, RecordCache& cache);
+  SentSnapshot send(Nanos now_ns, std::int64_t number, SnapshotHeader header, const EntityTable& table,
+                    RecordCache& cache);
   /// Processes an acknowledgement. If its sequence number is newly acknowledged, returns when that packet was sent.
   std::optional<Nanos> acknowledge(Nanos now_ns, const Acknowledgement& ack);
 
@@ -65,7 +66,7 @@ class SnapshotSender {
   ViewEntry new_entry(ViewChange change, std::int64_t number) const;
   void reset_to_full_snapshot(std::int64_t number);  ///< Forgets what the client has, so that all is sent again.
   void apply_changes(std::int64_t number, std::span<const ViewChange> changes);  ///< Starts spawns and despawns.
-  void list_records(std::int64_t number);            ///< Fills `records_` with what this snapshot must send.
+  void list_records(std::int64_t number);  ///< Fills `records_` with what this snapshot must send.
   void hold_back_far_records(std::int64_t number, const EntityTable& table);  ///< Applies snapshots.distance_rates.
   bool is_still_joining();  ///< Whether the client has yet to acknowledge some of what was in its first view.
   std::size_t body_bits(const Record& record) const;  ///< The size of a record, not counting its slot number.
@@ -87,12 +88,12 @@ class SnapshotSender {
   std::size_t max_record_bits_ = gamma_bits(protocol_.schema.slot_count()) + 2 + kGenerationBits +
                                  protocol_.schema.max_per_entity(&Layout::field_count) +
                                  protocol_.schema.max_per_entity(&Layout::bits);
-  std::vector<ViewEntry> view_;           ///< Sorted by slot.
-  Ring<SentPart> sent_parts_;             
+  std::vector<ViewEntry> view_;  ///< Sorted by slot.
+  Ring<SentPart> sent_parts_;
   /// How many of those an acknowledgement has settled, as received or lost. They wait for the next snapshot, so that
   /// `view_` is loaded into the CPU cache only once for each.
   std::size_t settled_parts_ = 0;
-  bool has_confirmed_despawn_ = false;  ///< Whether `view_` has an entry that is no longer needed.
+  bool has_confirmed_despawn_ = false;    ///< Whether `view_` has an entry that is no longer needed.
   std::int64_t newest_sequence_ = -1;     ///< The sequence number of the last part sent, or -1.
   std::int64_t reset_snapshot_ = -1;      ///< The snapshot at which the host last began to send everything again.
   std::optional<std::int64_t> baseline_;  ///< The newest acknowledged snapshot. While it is empty, snapshots are full.

@@ -1,5 +1,6 @@
 // Decides which cells of a sweep need more than their first seed.
 
+#include "harness/sweep/ranking.h"
 #include "harness/sweep/sweep.h"
 
 namespace netplay {
@@ -58,14 +59,10 @@ std::vector<Prospect> prospects_of(std::span<const std::size_t> numbers, std::sp
 
 /// Of the choices that surely pass, or that pass their first seed, the one that would be recommended.
 const Prospect* leader_among(const std::vector<Prospect>& prospects, std::size_t conditions, double equal_ratio) {
-  std::vector<const Prospect*> passing;
-  for (const Prospect& each : prospects)
-    if (each.passes && !each.is_uncertain && each.cell_count == conditions && each.cost > -kEndless)
-      passing.push_back(&each);
-  if (passing.empty()) return nullptr;
-  const double least = std::ranges::min(passing, {}, &Prospect::cost)->cost;
-  std::erase_if(passing, [&](const Prospect* each) { return each->cost > std::max(least, least * equal_ratio); });
-  return std::ranges::min(passing, {}, [](const Prospect* each) { return std::pair(each->tick_hz, each->cost); });
+  const auto passes = [&](const Prospect& each) {
+    return each.passes && !each.is_uncertain && each.cell_count == conditions && each.cost > -kEndless;
+  };
+  return with_lowest_tick_rate(prospects, among_cheapest(prospects, passes, equal_ratio));
 }
 
 bool may_cost_at_most(const Prospect& choice, const Prospect& leader, double ratio) {
@@ -97,12 +94,10 @@ std::vector<std::size_t> unsettled_among(const std::vector<Prospect>& prospects,
   return indexes;
 }
 
-bool is_large(const SweepCell& cell) { return cell.players * cell.seconds >= constant("large_run"); }
-
 }  // namespace
 
 bool may_fail_on_two_seeds(const SweepCell& cell) {
-  return cell.seeds == 1U && is_large(cell) && std::ranges::any_of(cell.verdicts(), misses_by_far);
+  return cell.seeds == 1U && cell.is_large && std::ranges::any_of(cell.verdicts(), misses_by_far);
 }
 
 std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std::span<const std::size_t> numbers,
@@ -116,7 +111,7 @@ std::vector<std::size_t> cells_to_settle(const SweepDefinition& definition, std:
   if (!indexes.empty()) return indexes;
 
   // Then the best choice for each condition. Beside a recommendation, it is not worth large runs of all its rivals.
-  const bool skips_rivals = leader != nullptr && std::ranges::any_of(cells, is_large);
+  const bool skips_rivals = leader != nullptr && std::ranges::any_of(cells, &SweepCell::is_large);
   std::vector<Prospect> alone = prospects_of(numbers, cells, 1);
   std::vector<std::vector<Prospect>> by_condition(conditions);
   for (std::size_t index = 0; index < alone.size(); ++index)

@@ -129,6 +129,7 @@ void add_traffic(SweepCell& cell, const Scenario& scenario, const RunResult& res
   cell.players = players.value().value_or(0);
   cell.host_kbit_per_second = host_kbit_per_s.value().value_or(0);
   cell.host_plays = scenario.host_plays;
+  cell.is_large = std::ranges::any_of(scenario.parts(), is_large_run);
   if (scenario.snapshots.interest_radius_m > 0 && result.counts.entities_in_view)
     cell.in_view_percent = rounded(100 * *result.counts.entities_in_view / scenario.schema.slot_count());
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <tuple>
 
+#include "harness/sweep/ranking.h"
 #include "netem/base/sorted.h"
 
 namespace netplay {
@@ -148,27 +149,16 @@ std::vector<SweepChoice> mark_best_trades(std::vector<RankedChoice>& choices, co
   return trades;
 }
 
-/// Returns the eligible choice with the smallest key, or null. In a tie, the first one wins.
-const RankedChoice* min_choice(const std::vector<RankedChoice>& choices, const auto& eligible, const auto& key) {
-  const RankedChoice* least = nullptr;
-  for (const RankedChoice& choice : choices)
-    if (eligible(choice) && (least == nullptr || key(choice) < key(*least))) least = &choice;
-  return least;
-}
-
 const RankedChoice* cheapest_passing(const std::vector<RankedChoice>& choices, double equal_within) {
   const auto passes = [](const auto& choice) {
     return choice.passed() && choice.shown.tightest && choice.cost < kUnmeasuredCost;
   };
-  const RankedChoice* cheapest = min_choice(
-      choices, passes, [](const auto& choice) { return std::pair(choice.cost, choice.shown.host_kbit_per_second); });
-  if (cheapest == nullptr || equal_within == 0) return cheapest;
-  const auto costs_alike = [&](const auto& choice) {
-    return passes(choice) && choice.cost <= cheapest->cost * (1 + equal_within);
-  };
-  const RankedChoice* slowest =
-      min_choice(choices, costs_alike, [](const auto& choice) { return std::pair(choice.tick_hz, choice.cost); });
-  if (slowest == nullptr) return cheapest;
+  if (equal_within == 0)
+    return min_choice(choices, passes,
+                      [](const auto& choice) { return std::pair(choice.cost, choice.shown.host_kbit_per_second); });
+  const auto costs_alike = among_cheapest(choices, passes, 1 + equal_within);
+  const RankedChoice* slowest = with_lowest_tick_rate(choices, costs_alike);
+  if (slowest == nullptr) return nullptr;
   // At the same rates, such a small difference in cost is noise, so the choice that the user listed first wins.
   return &*std::ranges::find_if(choices, [&](const auto& choice) {
     return costs_alike(choice) && choice.tick_hz == slowest->tick_hz && choice.send_hz == slowest->send_hz;

@@ -5,8 +5,8 @@
 #include "harness/load/load.h"
 #include "harness/trials/side_effects.h"
 #include "harness/trials/trial_budget.h"
-#include "netem/os/thread_pool.h"
 #include "netem/base/sorted.h"
+#include "netem/os/thread_pool.h"
 
 namespace netplay {
 namespace {

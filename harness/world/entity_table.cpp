@@ -5,7 +5,10 @@
 namespace netplay {
 
 EntityTable::EntityTable(const Schema& schema)
-    : schema_(schema), placements_(schema.slot_count()), is_staged_(schema.slot_count()), occupant_changes_(schema.kinds.size()) {
+    : schema_(schema),
+      placements_(schema.slot_count()),
+      is_staged_(schema.slot_count()),
+      occupant_changes_(schema.kinds.size()) {
   changes_after_.fill(std::vector<FieldMask>(schema.slot_count()));
   SlotInfo next;
   for (std::uint32_t slot = 0; slot < schema.slot_count(); ++slot) {

@@ -79,8 +79,8 @@ class EntityTable {
   std::vector<SlotInfo> slots_;
   std::vector<Placement> placements_;
   std::vector<double> values_;
-  std::vector<Word> staged_words_;  ///< The quantized state for the next snapshot.
-  std::vector<Word> words_;         ///< The quantized state in the latest snapshot.
+  std::vector<Word> staged_words_;       ///< The quantized state for the next snapshot.
+  std::vector<Word> words_;              ///< The quantized state in the latest snapshot.
   std::vector<std::uint8_t> is_staged_;  ///< By slot: whether its staged words may have changed since `publish`.
   std::vector<std::uint64_t> occupant_changes_;  ///< By kind.
   /// For each recent snapshot, and each slot: the fields that have changed in any later snapshot.

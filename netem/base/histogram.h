@@ -63,7 +63,7 @@ class Histogram {
 
    private:
     bool add_block(const Buckets& other, std::int64_t first);  ///< Adds nothing, and fails, if a count would overflow.
-    void cover(std::int64_t key);                                      ///< Creates the bucket if needed.
+    void cover(std::int64_t key);                              ///< Creates the bucket if needed.
     [[gnu::cold]] void carry(std::size_t index, std::uint64_t times);  ///< Adds to `high_` what `low_` overflowed.
 
     std::int64_t first_key_ = 0;       ///< The key of the bucket at index 0.

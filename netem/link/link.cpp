@@ -142,8 +142,8 @@ auto Link::cross(const LinkSettings& settings, Passage passage, std::int64_t wir
 }
 
 // IPv6 adds a fragment header of 8 B. In both versions, each fragment but the last has a multiple of 8 B of data.
-[[gnu::noinline]] auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes, Nanos leaves_ns,
-                              std::int64_t max_bytes) -> Passage {
+[[gnu::noinline]] auto Link::cross_as_fragments(const LinkPhase& phase, Nanos now_ns, std::int64_t wire_bytes,
+                                                Nanos leaves_ns, std::int64_t max_bytes) -> Passage {
   const std::int64_t outer_bytes = setup_.ip_header_bytes + setup_.tunnel_bytes;
   const std::int64_t header_bytes = outer_bytes + (setup_.ip_header_bytes > 20 ? 8 : 0);
   const std::int64_t room_bytes = (max_bytes - header_bytes) / 8 * 8;

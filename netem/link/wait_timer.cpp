@@ -1,7 +1,7 @@
 #include "netem/link/wait_timer.h"
 
-#include "netem/link/link_analysis.h"
 #include "netem/base/sorted.h"
+#include "netem/link/link_analysis.h"
 
 namespace netplay {
 

@@ -14,7 +14,8 @@ constexpr int kPollsBeforeSleep = 10'000;
 std::uint32_t slice_size_for(unsigned threads, std::uint32_t item_count) {
   constexpr std::uint32_t kMinItems = 64;
   constexpr std::uint32_t kMaxSlicesPerThread = 16;
-  const std::uint32_t slices = threads <= 1 ? 1 : threads * std::clamp(item_count / threads / kMinItems, 1U, kMaxSlicesPerThread);
+  const std::uint32_t slices =
+      threads <= 1 ? 1 : threads * std::clamp(item_count / threads / kMinItems, 1U, kMaxSlicesPerThread);
   return (std::max(item_count, 1U) - 1) / slices + 1;
 }
 
@@ -28,7 +29,8 @@ ThreadTeam::ThreadTeam(unsigned threads, std::uint32_t item_count)
     tasks_[index].slice = {index * slice_size_, std::min((index + 1) * slice_size_, item_count)};
   threads_.reserve(thread_count_ - 1);
   try {
-    for (std::uint32_t thread = 1; thread < thread_count_; ++thread) threads_.emplace_back([this, thread] { serve(thread); });
+    for (std::uint32_t thread = 1; thread < thread_count_; ++thread)
+      threads_.emplace_back([this, thread] { serve(thread); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the other threads take the tasks.
   }
 }

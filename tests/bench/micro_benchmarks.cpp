@@ -40,7 +40,8 @@ void snapshot_sample(benchmark::State& state) {
     moment_ns += kSendGap / 3;
     if (track.newest_ns() < moment_ns + kSendGap)
       track.insert(track.newest_ns() + kSendGap, {static_cast<double>(moment_ns), 0, 0});
-    benchmark::DoNotOptimize(track.position_at(moment_ns, no_velocity));
+    if (!track.is_ready_for(moment_ns)) track.advance_to(moment_ns, no_velocity);
+    benchmark::DoNotOptimize(track.position_at(moment_ns));
   }
 }
 BENCHMARK(snapshot_sample);

@@ -8,9 +8,11 @@ namespace {
 
 using Threads = ProgramTest;
 
-Json played_on(unsigned threads, const Json& document) {
+/// An audit keeps clients from running ahead of the host.
+Json played_on(unsigned threads, const Json& document, bool audits = false) {
   const auto driver = [=](const Scenario& part, std::uint64_t seed, MatchOptions options, const OnProgress& progress) {
     options.threads = threads;
+    options.audits = audits;
     return run_in_virtual_time(part, seed, options, progress);
   };
   return play_to_json(load_scenario({.scenario = "random", .document = document}), {.driver = driver});
@@ -24,6 +26,18 @@ TEST(RandomScenarios, GiveTheSameResultOnAnyNumberOfThreads) {
       const Json shared = played_on(3, document);
       for (const auto& [key, value] : alone.members())
         ASSERT_EQ(shared[key], value) << key << write_json_line(document);
+    }
+  }
+}
+
+TEST(RandomScenarios, GiveTheSameResultWhenClientsRunAheadOfTheHost) {
+  for (const auto make : {random_scenario, random_whole_world_scenario, random_match_scenario}) {
+    for (std::uint64_t seed = 0; seed < random_scenario_count() / 10; ++seed) {
+      const Json document = make(seed);
+      const Json behind = played_on(1, document, true);
+      const Json ahead = played_on(1, document);
+      for (const auto& [key, value] : behind.members())
+        ASSERT_EQ(ahead[key], value) << key << write_json_line(document);
     }
   }
 }

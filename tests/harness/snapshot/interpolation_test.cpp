@@ -69,7 +69,8 @@ TEST(RemoteTrack, BlendsThenExtrapolatesThenStands) {
   for (int step = 0; step < 7; ++step) ASSERT_TRUE(track.insert(step * kSecond, {1.0 * step * step, 0, 0}));
   EXPECT_FALSE(track.insert(6 * kSecond, {}));
   const auto x_at = [&](Nanos moment_ms, std::optional<Vec3> velocity = Vec3{20, 0, 0}) {
-    return track.position_at(moment_ms * kMs, [&] { return velocity; }).x;
+    if (!track.is_ready_for(moment_ms * kMs)) track.advance_to(moment_ms * kMs, [&] { return velocity; });
+    return track.position_at(moment_ms * kMs).x;
   };
   EXPECT_NEAR(x_at(1000), 9, 1e-9) << "older than the ring, so held at its oldest";
   EXPECT_NEAR(x_at(3250), 10.75, 1e-9);

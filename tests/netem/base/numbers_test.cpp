@@ -11,6 +11,7 @@
 #include "netem/base/round_trip.h"
 #include "netem/base/serial.h"
 #include "netem/text/quantity.h"
+#include "netem/text/text.h"
 
 namespace netplay {
 namespace {
@@ -88,6 +89,23 @@ TEST(Significant, RoundsAsPrintfDoes) {
       ASSERT_EQ(significant(value, digits), std::strtod(text.data(), nullptr)) << text.data();
     }
   }
+}
+
+TEST(Histograms, MergingKeepsCountsThatOutgrowSixteenBits) {
+  Histogram part;
+  part.add(1, 30'000);
+  part.add(1000, 10'000);
+  Histogram all;
+  for (int merges = 0; merges < 10; ++merges) all.merge(part);
+  EXPECT_NEAR(all.percentile(0.75), 1, 0.01);
+  EXPECT_NEAR(all.percentile(0.7501), 1000, 10);
+}
+
+TEST(Names, AreTheSameWhateverTheirCaseAndSeparators) {
+  for (const char* name : {"tick_rate", "TickRate", "_tick - rate_"})
+    EXPECT_TRUE(same_name(name, "Tick-Rate") && same_name("tickrate ", name)) << name;
+  for (const char* name : {"tick", "tick_rates", "", "_", "tock_rate"})
+    EXPECT_FALSE(same_name(name, "tick_rate") || same_name("tick_rate", name)) << name;
 }
 
 TEST(Histograms, ZerosStayZero) {

@@ -14,6 +14,21 @@ TEST(ThreadTeam, WorksOnEachItemOnceInEveryRound) {
   }
 }
 
+TEST(ThreadTeam, WorksOnEachOfManySlicesOnceAndSaysOnWhichThread) {
+  ThreadTeam team(3, 1000);
+  ASSERT_GT(team.slice_count(), team.thread_count());
+  std::vector<int> visits(1000);
+  std::vector<std::thread::id> threads(team.thread_count());
+  for (int round = 0; round < 200; ++round) {
+    team.for_each_slice([&](Slice slice) {
+      for (std::uint32_t item = slice.first; item < slice.end; ++item) ++visits[item];
+      const std::thread::id before = std::exchange(threads.at(slice.thread), std::this_thread::get_id());
+      EXPECT_THAT(before, testing::AnyOf(std::thread::id(), std::this_thread::get_id()));
+    });
+  }
+  EXPECT_THAT(visits, testing::Each(200));
+}
+
 TEST(ThreadTeam, SlicesGiveTheirValuesInTheOrderOfTheItems) {
   ThreadTeam team(3, 7);
   PerSlice<std::vector<std::uint32_t>> lists(team);
