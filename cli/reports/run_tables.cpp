@@ -19,16 +19,14 @@ constexpr auto kTerminalMetrics = std::to_array<Metric>({
 
 /// Names the client with the worst value, as in "#2 8.64 cm p99". Empty if all clients have the same value.
 std::string worst_client(const RunResult& run, Metric metric, Statistic statistic) {
-  const ClientResult* worst = nullptr;
-  const auto value_of = [&](const ClientResult& client) { return client[metric][statistic]; };
+  std::vector<Number> values;
+  for (const ClientResult& client : run.clients) values.push_back(client[metric][statistic]);
+  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) return "";
   const double sign = metric.info().higher_is_better ? -1 : 1;
-  bool differ = false;
-  for (const ClientResult& client : run.clients) {
-    differ |= value_of(client) != value_of(run.clients[0]);
-    if (value_of(client) && (worst == nullptr || sign * *value_of(client) > sign * *value_of(*worst))) worst = &client;
-  }
-  if (!differ) return "";
-  return fmt::format("#{} {}{}", worst->id, human(value_of(*worst), run[metric].unit),
+  const auto worst =
+      std::ranges::max_element(values, {}, [&](const Number& value) { return value ? Number(sign * *value) : value; });
+  return fmt::format("#{} {}{}", run.clients[static_cast<std::size_t>(worst - values.begin())].id,
+                     human(*worst, run[metric].unit),
                      statistic == Statistic::kValue ? "" : " " + std::string(name_of(statistic)));
 }
 

@@ -41,9 +41,11 @@ void Layout::add(const FieldSpec& spec, bool is_game_field) {
   Field& field = fields.emplace_back(spec);
   field.first_value = value_count;
   field.first_word = word_count;
-  locations.push_back({word_count, field.word_count == 1 ? field.bits : 0, bit_mask(field.bits_of_word(0))});
+  for (std::uint32_t word = 0; word < field.word_count; ++word)
+    word_sizes.push_back({field.bits_of_word(word), bit_mask(field.bits_of_word(word))});
   all_fields = bit_mask(++field_count);
   word_count += field.word_count;
+  first_words.push_back(word_count);
   bits += field.bits;
   if (!is_game_field) return;
   ensure(game_field_count + 1 == fields.size(), "the game's fields come before the scenario's");

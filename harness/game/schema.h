@@ -20,21 +20,22 @@ inline unsigned pop_field(FieldMask& mask) {
 /// The fields of an input or of an entity. The game's fields come first, and exist both as values (doubles) and as
 /// quantized words. The fields that the scenario adds follow, and exist only as words.
 struct Layout {
-  struct FieldLocation {     ///< A compact copy of what the codec's inner loops need of one field.
-    std::uint32_t word = 0;  ///< The index of the field's first word.
-    std::uint32_t bits = 0;  ///< The field's length in bits, or 0 if it takes more than one word.
-    Word mask = 0;           ///< The bits in use in the field's first word.
+  struct WordSize {
+    unsigned bits = 0;  ///< How many bits of the word are sent.
+    Word mask = 0;      ///< Has those bits set.
   };
 
   std::vector<Field> fields;
-  std::vector<FieldLocation> locations;  ///< In the order of `fields`.
-  FieldMask all_fields = 0;              ///< Has the bit of every field set.
-  std::size_t game_field_count = 0;      ///< How many of `fields` the game declares.
-  std::uint32_t value_count = 0;         ///< How many doubles the game's fields have.
-  std::uint32_t word_count = 0;          ///< How many quantized words all the fields have.
-  std::uint32_t bits = 0;                ///< The size of all the fields in a packet.
-  std::uint32_t field_count = 0;         ///< The size of `fields`.
-  std::vector<PackedScalar> ranged;      ///< Each component of the game's fields, except quaternions and bytes.
+  // These two are a compact copy of what the codec's inner loops need of `fields`.
+  std::vector<WordSize> word_sizes;
+  std::vector<std::uint32_t> first_words{0};  ///< By field, and then `word_count`.
+  FieldMask all_fields = 0;                   ///< Has the bit of every field set.
+  std::size_t game_field_count = 0;           ///< How many of `fields` the game declares.
+  std::uint32_t value_count = 0;              ///< How many doubles the game's fields have.
+  std::uint32_t word_count = 0;               ///< How many quantized words all the fields have.
+  std::uint32_t bits = 0;                     ///< The size of all the fields in a packet.
+  std::uint32_t field_count = 0;              ///< The size of `fields`.
+  std::vector<PackedScalar> ranged;           ///< Each component of the game's fields, except quaternions and bytes.
   /// The game's fields include no quaternion or bytes, so quantizing a rounded state again gives the same words.
   bool is_all_ranged = true;
   /// The quantizers of `ranged` as a structure of arrays, so that the compiler can vectorize `round`.
@@ -48,6 +49,22 @@ struct Layout {
   std::vector<std::string> game_field_names() const;
   std::span<const Field> game_fields() const { return std::span(fields).first(game_field_count); }
   std::span<const Field> scenario_fields() const { return std::span(fields).subspan(game_field_count); }
+
+  /// Calls `use(index, size)` for each word of the fields in a mask, in order.
+  [[gnu::always_inline]] void for_each_word(FieldMask mask, const auto& use) const {
+    const WordSize* const sizes = word_sizes.data();
+    if (word_count == field_count) {
+      while (mask != 0) {
+        const std::size_t word = pop_field(mask);
+        use(word, sizes[word]);
+      }
+      return;
+    }
+    while (mask != 0) {
+      const std::uint32_t* const first = &first_words[pop_field(mask)];
+      for (std::size_t word = first[0], end = first[1]; word < end; ++word) use(word, sizes[word]);
+    }
+  }
 
   void quantize(const double* values, Word* words) const;    ///< Encodes the game's fields. It skips the scenario's.
   void dequantize(const Word* words, double* values) const;  ///< Decodes the game's fields.

@@ -40,38 +40,18 @@ inline void write_packed(BitCursor& cursor, const Word* words, std::size_t bits)
 
 /// Writes the `fields` of an input or entity from its quantized `words`. `read_fields` is the inverse.
 void write_fields(auto& writer, const Layout& layout, FieldMask fields, const Word* words) {
-  while (fields != 0) {
-    const unsigned index = pop_field(fields);
-    const Layout::FieldLocation location = layout.locations[index];
-    if (location.bits != 0) [[likely]] {
-      writer.write(words[location.word], location.bits);
-      continue;
-    }
-    const Field& field = layout.fields[index];
-    for (std::uint32_t word = 0; word < field.word_count; ++word)
-      writer.write(words[location.word + word], field.bits_of_word(word));
-  }
+  layout.for_each_word(fields,
+                       [&](std::size_t index, Layout::WordSize size) { writer.write(words[index], size.bits); });
 }
 
 [[gnu::always_inline]] inline void read_fields(BitReader& reader, const Layout& layout, FieldMask fields, Word* words) {
-  const Layout::FieldLocation* locations = layout.locations.data();
-  if (layout.word_count != layout.field_count) {
-    while (fields != 0) {
-      const Field& field = layout.fields[pop_field(fields)];
-      for (std::uint32_t word = 0; word < field.word_count; ++word)
-        words[field.first_word + word] = reader.read(field.bits_of_word(word));
-    }
-  } else if (reader.has_margin_for(layout.bits)) {
-    while (fields != 0) {
-      const std::size_t index = pop_field(fields);
-      words[index] = reader.read_unchecked(locations[index].bits, locations[index].mask);
-    }
+  if (reader.has_margin_for(layout.bits)) {
+    layout.for_each_word(fields, [&](std::size_t index, Layout::WordSize size) {
+      words[index] = reader.read_unchecked(size.bits, size.mask);
+    });
   } else {
-    while (fields != 0) {
-      const std::size_t index = pop_field(fields);
-      words[index] = reader.peek() & locations[index].mask;
-      reader.skip(locations[index].bits);
-    }
+    layout.for_each_word(fields,
+                         [&](std::size_t index, Layout::WordSize size) { words[index] = reader.read(size.bits); });
   }
 }
 
