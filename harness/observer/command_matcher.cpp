@@ -124,7 +124,7 @@ void CommandMatcher::close_through(std::int64_t number) {
 }
 
 void CommandMatcher::close_those_before(Nanos time_ns, Nanos overdue_before_ns) {
-  while (!records_.empty() && records_.front().opened_ns < time_ns) {
+  while (!records_.empty() && (records_.front().opened_ns < time_ns || is_known_lost(records_.front()))) {
     const OpenCommand& record = records_.front();
     close_oldest(record.is_applied || is_known_lost(record) ||
                  record.opened_ns < std::max(newest_paired_prediction_ns_, overdue_before_ns));

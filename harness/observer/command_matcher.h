@@ -43,7 +43,7 @@ class CommandMatcher {
   /// Stops tracking the commands up to `number`, and counts unapplied ones as lost. The host must apply them in order.
   void close_through(std::int64_t number);
   /// Closes the commands opened before `time_ns`. One that may still be in flight is left out of the metrics, unless it
-  /// was predicted before `overdue_before_ns`: then it counts as lost.
+  /// was predicted before `overdue_before_ns`: then it counts as lost. Commands known to be lost are closed too.
   void close_those_before(Nanos time_ns, Nanos overdue_before_ns);
 
  private:

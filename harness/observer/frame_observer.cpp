@@ -102,7 +102,7 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
 void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first) {
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
-  if (between && first == 0) measure_input_to_screen(player, now_ns, frame, *between);
+  if (between && first == 0) measure_input_to_screen(player, now_ns, frame);
   for (std::size_t index_of_kind = 0; first < frame.seen.size(); first = frame.kind_ends[index_of_kind++]) {
     const Kind& kind = protocol_.schema.kinds[index_of_kind];
     const std::size_t end = frame.kind_ends[index_of_kind];
@@ -147,8 +147,7 @@ void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame
   }
 }
 
-void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
-                                            const GroundTruth::Between& between) {
+void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame) {
   std::size_t& watched = viewers_[player].sampled_player_index;
   ++watched;
   if (watched >= frame.seen.size() || !frame.seen[watched].is_player) watched = 0;
@@ -158,12 +157,9 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
   // The history is not extended to the start of a long outage. In that case the previous delay is used again.
   Nanos& delay_ns = viewers_[player].shown_input_delay_ns;
-  if (shown_ns == moment_ns)
-    delay_ns = truth_.input_delay_ns(between, frame.seen[watched].slot);
-  else if (shown_ns > moment_ns)
-    delay_ns = truth_.recent_input_delay_ns(frame.seen[watched].slot, shown_ns + kMicrosecond);
-  else if (const auto then = moment_ns - shown_ns < kSecond ? truth_.at(shown_ns) : std::nullopt)
-    delay_ns = truth_.input_delay_ns(*then, frame.seen[watched].slot);
+  const Nanos rounding_ns = shown_ns > moment_ns ? kMicrosecond : 0;  // A tick's time may have been rounded down.
+  if (moment_ns - shown_ns < GroundTruth::kLongerForInputs)
+    delay_ns = truth_.input_delay_ns(frame.seen[watched].slot, shown_ns + rounding_ns);
   if (delay_ns >= 0)
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
 }

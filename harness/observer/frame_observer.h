@@ -52,8 +52,7 @@ class FrameObserver {
   void measure_kind(std::uint32_t player, Nanos now_ns, const Frame& frame, GroundTruth::Between between,
                     std::size_t first, std::size_t end);
   /// Records the time from another player's input until this frame shows it. Each frame samples one player, in turn.
-  void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame,
-                               const GroundTruth::Between& between);
+  void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame);
   bool lacks_truth_yet(const Sample& sample) const;  ///< Whether the true path has not yet reached the moment drawn.
   void measure_or_defer(const Sample& sample);       ///< Calls `compare_with_truth` now, or once the truth is known.
   void compare_with_truth(const Sample& sample);     ///< Records a drawn entity's errors in position and rotation.

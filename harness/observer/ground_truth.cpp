@@ -23,7 +23,8 @@ void GroundTruth::record(std::int64_t tick, const EntityTable& table) {
   while (std::ssize(history_) >= ticks_kept_) history_.pop_front();
   TickState& state = history_.recycle_back();
   state.placements.assign(table.placements().begin(), table.placements().end());
-  state.input_delays_ns = input_delays_ns_;
+  while (std::ssize(past_delays_ns_) > ticks_kept_ + kLongerForInputs / tick_ns_) past_delays_ns_.pop_front();
+  past_delays_ns_.push_back(input_delays_ns_);
   for (Nanos& delay_ns : input_delays_ns_) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
   for (const Kind& kind : schema_.kinds) {
     if (!kind.rotation_field) continue;

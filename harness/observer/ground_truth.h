@@ -19,6 +19,8 @@ class GroundTruth {
     std::int64_t tick = 0;  ///< The tick of `earlier`.
   };
 
+  static constexpr Nanos kLongerForInputs = kSecond;
+
   explicit GroundTruth(const Scenario& scenario);
 
   void record(std::int64_t tick, const EntityTable& table);  ///< Stores the world after each tick of the host.
@@ -31,26 +33,20 @@ class GroundTruth {
   /// Returns nullopt if the moment is older than the history. It must not be in the future. Asking for an old moment
   /// lengthens the history, so that it still covers a client that falls further behind.
   std::optional<Between> at(Nanos moment_ns);
-  /// The age of the player's command at the earlier tick, or -1 before its first command.
-  Nanos input_delay_ns(const Between& between, std::uint32_t player) const {
-    return state_at(between.tick).input_delays_ns[player];
-  }
   Quat rotation(const Between& between, std::uint32_t slot) const {  ///< The true rotation, interpolated.
     return slerp(state_at(between.tick).rotations[slot], state_at(between.tick + 1).rotations[slot], between.fraction);
   }
   /// The entity's true position at the last tick up to `time_ns`, or at the nearest tick that is in the history.
   const Vec3& recent_position(std::uint32_t slot, Nanos time_ns) const {
-    return nearest_state(time_ns).placements[slot].position;
+    return nearest_in(history_, time_ns).placements[slot].position;
   }
-  /// How long ago the player gave the command that the host applied at the tick nearest to `time_ns`, or -1 if none.
-  Nanos recent_input_delay_ns(std::uint32_t player, Nanos time_ns) const {
-    return nearest_state(time_ns).input_delays_ns[player];
-  }
+  /// The age of the player's newest applied command at the last tick up to `time_ns`, or -1 before its first command.
+  /// This history reaches `kLongerForInputs` further back than that of the positions.
+  Nanos input_delay_ns(std::uint32_t player, Nanos time_ns) const { return nearest_in(past_delays_ns_, time_ns)[player]; }
 
  private:
   struct TickState {                     ///< The true world at one tick.
     std::vector<Placement> placements;   ///< By slot.
-    std::vector<Nanos> input_delays_ns;  ///< By player: the age of its newest applied command, or -1.
     std::vector<Quat> rotations;         ///< The entities' rotations. Empty if no kind has a rotation.
   };
 
@@ -58,9 +54,11 @@ class GroundTruth {
     return history_[history_.size() - 1 - static_cast<std::size_t>(newest_tick_ - tick)];
   }
 
-  const TickState& nearest_state(Nanos time_ns) const {  ///< The last tick up to then, clamped to the history.
-    const auto tick = static_cast<std::int64_t>(static_cast<double>(time_ns) * ticks_per_nano_);
-    return state_at(std::clamp(tick, newest_tick_ + 1 - std::ssize(history_), newest_tick_));
+  /// The item of the last tick up to `time_ns`, or the nearest that `ticks` holds.
+  template <typename Item>
+  const Item& nearest_in(const Ring<Item>& ticks, Nanos time_ns) const {
+    const std::int64_t back = newest_tick_ - static_cast<std::int64_t>(static_cast<double>(time_ns) * ticks_per_nano_);
+    return ticks[ticks.size() - 1 - static_cast<std::size_t>(std::clamp<std::int64_t>(back, 0, std::ssize(ticks) - 1))];
   }
 
   const Schema& schema_;
@@ -70,6 +68,7 @@ class GroundTruth {
   std::int64_t max_ticks_kept_;           ///< The most that `ticks_kept_` may grow to.
   std::vector<Nanos> input_delays_ns_;    ///< By player: the age of its newest command at the next tick, or -1.
   Ring<TickState> history_;
+  Ring<std::vector<Nanos>> past_delays_ns_;  ///< What `input_delays_ns_` was at each recent tick.
   std::int64_t newest_tick_ = -1;  ///< The last tick that was recorded, or -1 before the first.
 };
 

@@ -20,14 +20,27 @@ void PresenceObserver::tick_finished(std::int64_t tick, const EntityTable& table
 
 void PresenceObserver::expect_short_lived(std::uint32_t slot, const Occupant& occupant, const EntityTable& table) {
   const double radius_m = recorder_.scenario.snapshots.interest_radius_m;
+  const ExpectedEntity entity{slot, occupant.first.generation, false, {occupant.spawned_ns, tick_ns_}};
+  if (!schema_.kind_at(slot).position.exists()) return;
   for (std::uint32_t player = 0; player < viewers_.size(); ++player) {
     std::optional<Viewer>& viewer = viewers_[player];
     if (!viewer || (radius_m > 0 && distance(table.position(player), occupant.first.position) > radius_m)) continue;
-    viewer->expected.insert(std::ranges::upper_bound(viewer->expected, slot, {}, &ExpectedEntity::slot),
-                            {slot, occupant.first.generation, false, {occupant.spawned_ns, tick_ns_}});
+    viewer->expected.insert(std::ranges::upper_bound(viewer->expected, slot, {}, &ExpectedEntity::slot), entity);
     viewer->valid_until_ns = std::min(viewer->valid_until_ns, occupant.spawned_ns);
     viewer->first_end_ns = std::min(viewer->first_end_ns, tick_ns_);
+    for (std::size_t index = 0; index < viewer->frames_past_snapshot.size(); ++index) {
+      const auto [now_ns, moment_ns] = viewer->frames_past_snapshot[index];
+      if (!entity.during.contains(moment_ns)) continue;
+      recorder_.measurements.clients[player].kinds[schema_.kind_of_slot[slot]].missing.base += 1;
+      count_as_missing(player, now_ns, entity);
+    }
   }
+}
+
+void PresenceObserver::count_as_missing(std::uint32_t player, Nanos now_ns, const ExpectedEntity& entity) {
+  KindSamples& samples = recorder_.measurements.clients[player].kinds[schema_.kind_of_slot[entity.slot]];
+  samples.missing.amount += 1;
+  samples.update_age_ms.add(to_millis(std::max<Nanos>(0, now_ns - entity.during.from_ns)));
 }
 
 void PresenceObserver::view_changed(std::uint32_t player, std::span<const ViewChange> changes) {
@@ -59,13 +72,19 @@ void PresenceObserver::frame_drawn(std::uint32_t player, Nanos now_ns, const Fra
   // A client with no snapshot draws nothing. An entity counts as missing for it once that entity is overdue.
   viewer.moment_ns = frame.snapshots ? frame.snapshots->moment_ns : now_ns - recorder_.scenario.overdue_ns();
   if (!recorder_.measuring) return;
+  if (viewer.moment_ns > snapshot_ns_) [[unlikely]] {
+    Ring<PastFrame>& frames = viewer.frames_past_snapshot;
+    while (!frames.empty() && frames.front().moment_ns <= snapshot_ns_) frames.pop_front();
+    frames.push_back({now_ns, viewer.moment_ns});
+  }
   if (viewer.moment_ns >= viewer.valid_until_ns || frame.seen.size() != viewer.entities_drawn)
-    count_missing_entities(player, now_ns, frame.seen);
+    count_missing_entities(player, now_ns, frame);
   std::vector<KindSamples>& kinds = recorder_.measurements.clients[player].kinds;
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) kinds[kind].missing.base += viewer.expected_by_kind[kind];
 }
 
-void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen) {
+void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns, const Frame& frame) {
+  const std::span<const Seen> seen = frame.seen;
   Viewer& viewer = *viewers_[player];
   viewer.expected_by_kind.assign(schema_.kinds.size(), 0);
   viewer.entities_drawn = seen.size();
@@ -85,11 +104,11 @@ void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns
       continue;
     }
     // A client stores one entity for each slot, so a reused slot hides the old entity early. A real game would not.
-    if (expected->was_drawn && expected + 1 != viewer.expected.end() && (expected + 1)->slot == expected->slot)
-      continue;
-    KindSamples& samples = recorder_.measurements.clients[player].kinds[kind];
-    samples.missing.amount += 1;
-    samples.update_age_ms.add(to_millis(std::max<Nanos>(0, now_ns - expected->during.from_ns)));
+    bool is_replaced = false;
+    for (auto next = expected + 1; next != viewer.expected.end() && next->slot == expected->slot; ++next)
+      is_replaced |= next->generation != expected->generation && next->during.from_ns <= frame.newest_snapshot_ns;
+    if (expected->was_drawn && is_replaced) continue;
+    count_as_missing(player, now_ns, *expected);
     viewer.valid_until_ns = -kNever;
   }
 }

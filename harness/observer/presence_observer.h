@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/observer/recorder.h"
+#include "netem/base/ring.h"
 #include "netem/os/thread_team.h"
 
 namespace netplay {
@@ -30,6 +31,10 @@ class PresenceObserver {
     bool was_drawn = false;
     Window during;  ///< When the client should show the entity, in host time. Ends at kNever while in view.
   };
+  struct PastFrame {
+    Nanos drawn_at_ns = 0;
+    Nanos moment_ns = 0;  ///< The host time that the frame showed.
+  };
   struct Viewer {                          ///< What one client should be drawing.
     std::vector<ExpectedEntity> expected;  ///< Sorted by slot, and then by time.
     Nanos first_end_ns = kNever;           ///< The earliest time at which one of those ends.
@@ -37,6 +42,8 @@ class PresenceObserver {
     std::vector<double> expected_by_kind;  ///< How many entities of each kind it should draw. This is a cache.
     Nanos valid_until_ns = -kNever;        ///< The cache is stale once `moment_ns` reaches this time.
     std::size_t entities_drawn = 0;        ///< How many were drawn when the cache was filled. A change makes it stale.
+    /// The frames that showed a moment after the host's latest snapshot. They may lack an entity that is still alive.
+    Ring<PastFrame> frames_past_snapshot;
   };
   struct Occupant {  ///< The entity in a slot, and where and when it spawned.
     Placement first;
@@ -44,9 +51,11 @@ class PresenceObserver {
   };
 
   /// Expects each client in range to draw an entity that spawned after the last snapshot and has just vanished.
+  /// Only now is it known that no snapshot will have it, so this also counts it in the frames that were already drawn.
   void expect_short_lived(std::uint32_t slot, const Occupant& occupant, const EntityTable& table);
+  void count_as_missing(std::uint32_t player, Nanos now_ns, const ExpectedEntity& entity);  ///< For one frame.
   /// Counts the expected entities that a frame's `seen` lacks, and refills the viewer's `expected_by_kind`.
-  void count_missing_entities(std::uint32_t player, Nanos now_ns, std::span<const Seen> seen);
+  void count_missing_entities(std::uint32_t player, Nanos now_ns, const Frame& frame);
 
   Recorder& recorder_;
   const Schema& schema_ = recorder_.scenario.schema;

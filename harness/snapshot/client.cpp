@@ -102,6 +102,7 @@ void Client::draw(Nanos now_ns) {
   const Nanos host_moment_ns = playback_.started() ? playback_.advance(local_ns) : -kNever;
   replica_.forget_until(host_moment_ns);
   if (playback_.started()) frame_.snapshots = playback_.stream();
+  frame_.newest_snapshot_ns = playback_.newest_ns();
   frame_.has_own_player = predictor_.started();
   frame_.predicted = predictor_.position();
   draw_scene(local_ns, host_moment_ns);

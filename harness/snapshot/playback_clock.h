@@ -38,6 +38,7 @@ class PlaybackClock {
   /// Returns the moment to draw at this local time, on the sender's clock. The moment never moves backward.
   Nanos advance(Nanos local_ns) { return moment_ns_ = std::max(moment_ns_, local_ns + shift_ns_); }
   Nanos moment_ns() const { return moment_ns_; }  ///< The last result of `advance`, or -kNever.
+  Nanos newest_ns() const { return newest_ns_; }
   /// Whether the current moment is interpolated, extrapolated or stale.
   Playback playback() const {
     if (arrivals_ < 2 || moment_ns_ > newest_ns_ + settings_->max_extrapolation_ns) return Playback::kStale;

@@ -93,5 +93,14 @@ TEST_F(NeverArrives, AnEntityThatLivesBetweenTwoSnapshotsIsMissing) {
   EXPECT_NEAR(figure(result, "entities_missing"), 100 * 0.4 / (0.4 + 0.5), 6);
 }
 
+TEST_F(NeverArrives, AnEntityBetweenTwoSnapshotsIsMissingInFramesDrawnBeforeItVanished) {
+  // Two in five are missing for their 0.3 s. The other three are in a snapshot, and are drawn for 0.5 s.
+  const std::string sparks = R"(--players 1 --send-rate 2 --set 'entities=[{"kind": "spark",
+      "spawn_rate": 97, "lifetime": 0.3}]' --set interpolation.delay=)";
+  EXPECT_NEAR(figure(with_event("", sparks + "1s"), "entities_missing"), 100 * 0.6 / (0.6 + 1.5), 2);
+  // With no delay, each frame is drawn while those sparks are still alive on the host.
+  EXPECT_NEAR(figure(with_event("", sparks + "0"), "entities_missing"), 100 * 0.6 / (0.6 + 1.5), 2);
+}
+
 }  // namespace
 }  // namespace netplay
