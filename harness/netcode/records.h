@@ -151,7 +151,7 @@ struct DrawnEntity {
 /// What a client drew in one frame.
 struct Frame {
   std::optional<StreamPlayback> snapshots;  ///< The playback of the host's snapshots. Empty until one arrives.
-  Nanos newest_snapshot_ns = 0;  ///< The host's time at the newest snapshot that has arrived.
+  Nanos newest_snapshot_ns = 0;             ///< The host's time at the newest snapshot that has arrived.
   /// Under client authority: the playback of each other player. These players come first in `seen`, in the same order.
   std::span<const StreamPlayback> relayed;
   /// The weight of `snapshots` in the frame metrics: 1, or under client authority the number of movable non-players.

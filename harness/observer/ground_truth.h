@@ -42,12 +42,14 @@ class GroundTruth {
   }
   /// The age of the player's newest applied command at the last tick up to `time_ns`, or -1 before its first command.
   /// This history reaches `kLongerForInputs` further back than that of the positions.
-  Nanos input_delay_ns(std::uint32_t player, Nanos time_ns) const { return nearest_in(past_delays_ns_, time_ns)[player]; }
+  Nanos input_delay_ns(std::uint32_t player, Nanos time_ns) const {
+    return nearest_in(past_delays_ns_, time_ns)[player];
+  }
 
  private:
-  struct TickState {                     ///< The true world at one tick.
-    std::vector<Placement> placements;   ///< By slot.
-    std::vector<Quat> rotations;         ///< The entities' rotations. Empty if no kind has a rotation.
+  struct TickState {                    ///< The true world at one tick.
+    std::vector<Placement> placements;  ///< By slot.
+    std::vector<Quat> rotations;        ///< The entities' rotations. Empty if no kind has a rotation.
   };
 
   const TickState& state_at(std::int64_t tick) const {  ///< The tick must still be in the history.
@@ -69,7 +71,7 @@ class GroundTruth {
   std::vector<Nanos> input_delays_ns_;    ///< By player: the age of its newest command at the next tick, or -1.
   Ring<TickState> history_;
   Ring<std::vector<Nanos>> past_delays_ns_;  ///< What `input_delays_ns_` was at each recent tick.
-  std::int64_t newest_tick_ = -1;  ///< The last tick that was recorded, or -1 before the first.
+  std::int64_t newest_tick_ = -1;            ///< The last tick that was recorded, or -1 before the first.
 };
 
 }  // namespace netplay

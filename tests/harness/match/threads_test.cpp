@@ -43,16 +43,16 @@ TEST(RandomScenarios, GiveTheSameResultWhenClientsRunAheadOfTheHost) {
 }
 
 TEST(RunningAhead, DoesNotChangeFiguresThatLookAtTheHostsPastOrFuture) {
-  for (const char* document : {
-           // Entities live between two snapshots.
-           R"({"duration": 3, "send_rate": 2, "entities": [{"kind": "rocket", "spawn_rate": 100, "lifetime": 0.1}]})",
-           // Entities enter a view again long before the client learns of it.
-           R"({"players": 40, "duration": 8, "link": {"bandwidth": "30kbit/s"}, "snapshots": {"interest_radius": 12}})",
-           // The newest state of a far player is half a second old.
-           R"({"duration": 8, "seed": 92, "frame_rate": 5, "interpolation": {"delay": 0}, "host": {"plays": true},
+  for (const char* document :
+       {// Entities live between two snapshots.
+        R"({"duration": 3, "send_rate": 2, "entities": [{"kind": "rocket", "spawn_rate": 100, "lifetime": 0.1}]})",
+        // Entities enter a view again long before the client learns of it.
+        R"({"players": 40, "duration": 8, "link": {"bandwidth": "30kbit/s"}, "snapshots": {"interest_radius": 12}})",
+        // The newest state of a far player is half a second old.
+        R"({"duration": 8, "seed": 92, "frame_rate": 5, "interpolation": {"delay": 0}, "host": {"plays": true},
                "snapshots": {"distance_rates": [{"beyond": 2, "send_rate": 2}]}})",
-           // One of the last shots is lost.
-           R"({"seed": 48, "players": 40, "duration": 5, "warmup": 0, "tick_rate": 60, "send_rate": 20,
+        // One of the last shots is lost.
+        R"({"seed": 48, "players": 40, "duration": 5, "warmup": 0, "tick_rate": 60, "send_rate": 20,
                "link": {"delay": 120, "jitter": 0, "loss": "30%"}, "interpolation": {"delay": "300ms"},
                "snapshots": {"distance_rates": [{"beyond": 2, "send_rate": 1}]},
                "entities": [{"kind": "rocket", "spawn_rate": 100, "lifetime": 0.1}]})"})
