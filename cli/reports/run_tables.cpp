@@ -20,6 +20,7 @@ constexpr auto kTerminalMetrics = std::to_array<Metric>({
 /// Names the client with the worst value, as in "#2 8.64 cm p99". Empty if all clients have the same value.
 std::string worst_client(const RunResult& run, Metric metric, Statistic statistic) {
   std::vector<Number> values;
+  values.reserve(run.clients.size());
   for (const ClientResult& client : run.clients) values.push_back(client[metric][statistic]);
   if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) return "";
   const double sign = metric.info().higher_is_better ? -1 : 1;

@@ -111,6 +111,9 @@ class VectorAccessor {
   }
   void set(double* values, const Vec3& vector) const;  ///< Writes the declared axes into an entity's values.
   FieldMask fields() const { return fields_; }         ///< The fields that hold the vector's axes.
+  double coarsest_step() const {                       ///< The largest precision of any axis.
+    return std::max({axes_[0].quantizer.precision, axes_[1].quantizer.precision, axes_[2].quantizer.precision});
+  }
 
  private:
   static double value_of(const double* values, const PackedScalar& axis) {  ///< Reads one axis, or 0 if undeclared.

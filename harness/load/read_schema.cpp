@@ -6,7 +6,10 @@ namespace netplay {
 namespace {
 
 /// How long an entity slot stays empty before it is reused, so that clients have stopped drawing its previous entity.
-constexpr double kSlotRestSeconds = 1;
+double slot_rest_seconds(const InterpolationSettings& view) {
+  const Nanos longest_delay_ns = view.adaptive ? view.max_delay_ns : std::max(view.delay_ns, view.min_delay_ns);
+  return std::max(1.0, to_seconds(longest_delay_ns) + 0.25);
+}
 
 void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
   for (const std::string_view key : unwanted)
@@ -95,7 +98,7 @@ void add_entity_fields(Kind& kind, const Motion& motion, const Json& keys, doubl
   });
 }
 
-void add_entity_kind(Json& keys, const SettingLocation& where, Schema& schema) {
+void add_entity_kind(Json& keys, const SettingLocation& where, double rest_seconds, Schema& schema) {
   Kind kind;
   Motion motion;
   with_location(where, [&] {
@@ -108,14 +111,14 @@ void add_entity_kind(Json& keys, const SettingLocation& where, Schema& schema) {
     double entities = motion.standing_count + std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds);
     for (std::size_t index = 1; index < schema.kinds.size(); ++index) {
       const Kind& other = schema.kinds[index];
-      entities += other.capacity - (other.motion ? std::ceil(other.motion->spawn_rate_hz * kSlotRestSeconds) : 0);
+      entities += other.capacity - (other.motion ? std::ceil(other.motion->spawn_rate_hz * rest_seconds) : 0);
     }
     if (entities > kMaxEntities)
       throw InputError("this makes {} entities at once, over the limit of {}", entities, kMaxEntities);
   });
   kind.capacity =
       motion.standing_count + static_cast<std::uint32_t>(std::ceil(motion.spawn_rate_hz * motion.lifetime_seconds) +
-                                                         std::ceil(motion.spawn_rate_hz * kSlotRestSeconds));
+                                                         std::ceil(motion.spawn_rate_hz * rest_seconds));
   kind.motion = motion;
   add_entity_fields(kind, motion, keys, schema.half_extent_m(), where);
   schema.kinds.push_back(std::move(kind));
@@ -159,7 +162,8 @@ void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& 
   for_each_field(settings["player"], merged.location("player"),
                  [&](const Json& field) { schema.kinds[0].layout.add(field_spec_of(field), false); });
   for (std::size_t index = 0; index < settings["entities"].items().size(); ++index)
-    add_entity_kind(settings.slot("entities").item(index), merged.location("entities").at(index), schema);
+    add_entity_kind(settings.slot("entities").item(index), merged.location("entities").at(index),
+                    slot_rest_seconds(scenario.interpolation), schema);
   schema.finish();
 }
 

@@ -49,7 +49,7 @@ class HostedNetcode final : public SimulatedNetcode {
     if (session == nullptr) return arrival_ns;
     const Nanos client_ns = std::min(session->client->next_wake_ns(), session->unread.down.since_ns);
     const Nanos transport_ns = std::min(session->ends.down.next_wake_ns(), session->ends.up.next_wake_ns());
-    return std::min(std::min(arrival_ns, transport_ns), unfrozen_at_ns(player, client_ns));
+    return std::min({arrival_ns, transport_ns, unfrozen_at_ns(player, client_ns)});
   }
 
   void run_event(std::uint32_t player, Nanos now_ns) override {

@@ -51,7 +51,7 @@ inline constexpr auto kConstants = std::to_array<Constant>({
     {"max_probe_gap", 2, "s", "A longer gap in a real game's probes or packets is a failing finding"},
     {"min_probe_pause", 0.5, "s",
      "Longer pauses in a client's probes are added up, and fail if they total max_probe_gap and a tenth of the run"},
-    {"max_error_at_rest", 0.1, "m", "A real game's entity at rest is misplaced if it is drawn further off than this"},
+    {"max_error_at_rest", 0.1, "m", "An entity at rest is misplaced if it is drawn further off than this"},
     {"max_damaged_probes", 1, "%", "So many of a log's probes may be damaged and left out. With more, netplay exits 2"},
     {"max_probe_disorder", 1, "s", "The times in one log may go back by this much, as when several threads print"},
     {"late_command", 0.1, "s",

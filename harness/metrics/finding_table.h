@@ -110,8 +110,7 @@ inline constexpr auto kFindings = [] {
        "client drew", "Either its spawn was lost, the client removed it, or your game hides it on purpose"},
       {"misplaced_at_rest", kFails, kHasProbes, nullptr, {},
        "For over 2 s, a real client drew an entity at rest over 10 cm from its true position",
-       "This happens when the last update is lost, so resend it until it is acknowledged. remote_error covers only "
-       "what moves, and does not show it"},
+       "This happens when the last update is lost, so resend it until it is acknowledged"},
       {"stale_entity", kFails, kHasProbes, nullptr, {},
        "For over 2 s, a real client drew a moving entity in one place that is over 1 m from its true position, or drew it further off than 1 m plus one second of its movement",
        "Check that its updates still arrive, and that the client does not discard them, as it may after a reconnect"},

@@ -75,12 +75,14 @@ inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, 
        "that tick. Replays are muted, so an effect that appears only in a replay is missed"},
       {"remote_error", "m", kDistribution, kInterpolates, kHasProbes, "mean p99", 0.001,
        "How far other entities are drawn from their true path, not counting lag. For each moving entity in each frame, "
-       "it is the distance to the true position at the time shown, interpolated linearly between ticks"},
+       "it is the distance to the true position at the time shown, interpolated linearly between ticks. An "
+       "entity at rest counts too while it is drawn over 10 cm, and over its precision, from its place"},
       {"remote_rotation_error", "deg", kDistribution, kInterpolates, kSimulated, "mean p99", 0.1,
        "The angle between the drawn and the true rotation, for each sample of remote_error that has a rotation"},
       {"update_age", "ms", kDistribution, kInterpolates, kSimulated, "mean p99", 1,
-       "The age of the newest position that a client has received for an entity, at each sample of remote_error. While "
-       "an entity is missing, each frame samples the time since it should have appeared"},
+       "The age of the newest position that a client has received for an entity, at each sample of remote_error, and "
+       "for every player in a frozen frame. While an entity is missing, each frame samples the time since it should "
+       "have appeared"},
       {"entities_missing", "%", kSingle, kHasHost, kSimulated, "value", 0.1,
        "The percentage of entities that a client should have drawn but did not, counted in every frame. If there was "
        "nothing to draw it is 0, and the figure for one kind, entities.KIND.missing, is null"},

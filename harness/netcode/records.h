@@ -185,7 +185,7 @@ class Watcher {
   virtual void queue_sampled(std::uint32_t /*player*/, std::size_t /*depth*/) {}
   virtual void command_applied(Nanos /*now_ns*/, const AppliedCommand& /*command*/) {}
   /// `number` is the newest queued command that a snapshot of this tick would forward to the other players.
-  virtual void command_forwarded(std::uint32_t /*player*/, Nanos /*now_ns*/, std::int64_t /*number*/) {}
+  virtual void command_forwarded(std::uint32_t /*player*/, std::int64_t /*number*/) {}
   virtual void shot_resolved(const ResolvedShot& /*shot*/) {}
   virtual void tick_finished(std::int64_t /*tick*/, const EntityTable& /*table*/) {}  ///< The host ran a tick.
   virtual void snapshot_published(std::int64_t /*number*/) {}                         ///< Before sending.

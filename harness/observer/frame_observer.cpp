@@ -15,6 +15,7 @@ FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Prot
 
 void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   truth_.record(tick, table);
+  inputs_.tick_finished();
   for (std::uint32_t player = 0; player < viewers_.size(); ++player) {
     for (const auto& [time_ns, position] : viewers_[player].own_positions)
       owner_paths_[player].record(time_ns, position);
@@ -102,19 +103,28 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
 void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, const Frame& frame, std::size_t first) {
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const std::optional<GroundTruth::Between> between = truth_.is_future(moment_ns) ? std::nullopt : truth_.at(moment_ns);
-  if (between && first == 0) measure_input_to_screen(player, now_ns, frame);
+  if (first == 0) measure_input_to_screen(player, now_ns, frame);
   for (std::size_t index_of_kind = 0; first < frame.seen.size(); first = frame.kind_ends[index_of_kind++]) {
     const Kind& kind = protocol_.schema.kinds[index_of_kind];
     const std::size_t end = frame.kind_ends[index_of_kind];
     if (first == end || kind.is_drawn_ahead || kind.is_static()) continue;
     const bool rotates = kind.rotation_field.has_value();
-    if (between && !rotates) {
+    // What freezes a frame often stops the players too, and a frozen host stops everything. So rest is no excuse.
+    const bool has_age_of_all =
+        frame.snapshots->playback == Playback::kStale &&
+        (index_of_kind == 0 || first_time_outside(recorder_.scenario.host_hitches, now_ns) > now_ns);
+    if (between && !rotates && !has_age_of_all) {
       measure_kind(player, now_ns, frame, *between, first, end);
       continue;
     }
-    for (std::size_t index = first; index < end; ++index)
-      measure_or_defer({player, frame.seen[index], false, moment_ns, now_ns - frame.drawn[index].newest_ns,
+    for (std::size_t index = first; index < end; ++index) {
+      const Nanos age_ns = now_ns - frame.drawn[index].newest_ns;
+      if (has_age_of_all)
+        recorder_.measurements.clients[player].kinds[index_of_kind].update_age_ms.add(to_millis(age_ns));
+      measure_or_defer({player, frame.seen[index], false, moment_ns,
+                        has_age_of_all ? std::nullopt : std::optional(age_ns),
                         rotates ? std::optional(frame.rotations[index]) : std::nullopt});
+    }
   }
 }
 
@@ -130,6 +140,7 @@ void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame
     }
   }
   const std::uint8_t kind = protocol_.schema.kind_of_slot[seen[first].slot];
+  const double step_m = protocol_.schema.kinds[kind].position.coarsest_step();
   std::array<double, 128> errors_m;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before it is read.
   for (std::size_t index = first; index < end;) {
     const Nanos newest_ns = drawn[index].newest_ns;
@@ -139,9 +150,9 @@ void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame
       const Placement& earlier = between.earlier[seen[index].slot];
       const Placement& later = between.later[seen[index].slot];
       const ViewComparer::Truth truth{earlier.position, later.position, between.fraction};
-      if (earlier.generation == seen[index].generation && later.generation == seen[index].generation &&
-          ViewComparer::is_sampled(seen[index].has_moved, truth))
-        errors_m[count++] = distance(seen[index].position, truth.position());
+      if (earlier.generation != seen[index].generation || later.generation != seen[index].generation) continue;
+      const double error_m = distance(seen[index].position, truth.position());
+      if (ViewComparer::is_sampled(seen[index].has_moved, truth, error_m, step_m)) errors_m[count++] = error_m;
     }
     views_.add_errors(player, kind, now_ns - newest_ns, std::span(errors_m).first(count));
   }
@@ -155,13 +166,8 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   const Nanos moment_ns = frame.snapshots->moment_ns;
   const Nanos newest_ns = frame.drawn[watched].newest_ns;  // An extrapolated player shows no input after this.
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
-  // The history is not extended to the start of a long outage. In that case the previous delay is used again.
-  Nanos& delay_ns = viewers_[player].shown_input_delay_ns;
-  const Nanos rounding_ns = shown_ns > moment_ns ? kMicrosecond : 0;  // A tick's time may have been rounded down.
-  if (moment_ns - shown_ns < GroundTruth::kLongerForInputs)
-    delay_ns = truth_.input_delay_ns(frame.seen[watched].slot, shown_ns + rounding_ns);
-  if (delay_ns >= 0)
-    recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - shown_ns + delay_ns));
+  if (const std::optional<Nanos> age_ns = inputs_.age_ns(frame.seen[watched].slot, shown_ns, now_ns))
+    recorder_.metrics(player).histogram("input_to_screen").add(to_millis(*age_ns));
 }
 
 bool FrameObserver::lacks_truth_yet(const Sample& sample) const {
@@ -182,8 +188,8 @@ bool FrameObserver::lacks_truth_yet(const Sample& sample) const {
 [[gnu::noinline]] void FrameObserver::compare_with_truth(const Sample& sample) {
   const std::uint32_t slot = sample.seen.slot;
   const auto compare = [&](const ViewComparer::Truth& truth) {
-    views_.draw(sample.viewer, recorder_.scenario.schema.kind_of_slot[slot], sample.age_ns, sample.seen.position,
-                sample.seen.has_moved, truth);
+    views_.draw(sample.viewer, protocol_.schema.kind_of_slot[slot], sample.age_ns, sample.seen.position,
+                sample.seen.has_moved, truth, protocol_.schema.kind_at(slot).position.coarsest_step());
   };
   if (const auto segment = sample.by_owner ? owner_paths_[slot].segment_at(sample.moment_ns) : std::nullopt) {
     compare({segment->earlier.position, segment->later.position, segment->fraction});

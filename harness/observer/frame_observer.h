@@ -2,6 +2,7 @@
 
 #include "harness/netcode/clocks.h"
 #include "harness/observer/ground_truth.h"
+#include "harness/observer/input_history.h"
 #include "harness/observer/observer.h"
 #include "harness/observer/timed_path.h"
 #include "harness/wire/protocol.h"
@@ -13,7 +14,8 @@ class FrameObserver {
  public:
   FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol);
 
-  GroundTruth& truth() { return truth_; }                           ///< The history of the host's true positions.
+  GroundTruth& truth() { return truth_; }  ///< The history of the host's true positions.
+  InputHistory& inputs() { return inputs_; }
   void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Stores the truth, and measures what waited.
   /// Under client authority. Other threads read the player's path meanwhile, so it gets the position at the next tick.
   void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {
@@ -26,15 +28,14 @@ class FrameObserver {
   struct Sample {
     std::uint32_t viewer = 0;  ///< The player whose client drew the entity.
     Seen seen;
-    bool by_owner = false;  ///< The entity's own client has authority over it, so `owner_paths_` has the truth.
-    Nanos moment_ns = 0;    ///< The moment drawn, in true time.
-    Nanos age_ns = 0;       ///< The age of the newest state that the viewer has of it.
+    bool by_owner = false;        ///< The entity's own client has authority over it, so `owner_paths_` has the truth.
+    Nanos moment_ns = 0;          ///< The moment drawn, in true time.
+    std::optional<Nanos> age_ns;  ///< The age of the viewer's newest state of it, unless that is already recorded.
     std::optional<Quat> rotation;
   };
 
   struct Viewer {
     std::size_t sampled_player_index = 0;  ///< The index in `seen` that was last used for input_to_screen.
-    Nanos shown_input_delay_ns = -1;       ///< The input delay of the player that was last sampled.
     /// Samples of a moment that is still in the future, as with no interpolation delay or a fast clock.
     Ring<Sample> deferred;
     std::vector<std::pair<Nanos, Vec3>> own_positions;
@@ -61,6 +62,7 @@ class FrameObserver {
   ViewComparer& views_;
   const Protocol& protocol_;
   GroundTruth truth_{recorder_.scenario};
+  InputHistory inputs_{recorder_.scenario};
   std::vector<TimedPath> owner_paths_;  ///< Under client authority: each player's true path, from its own client.
   std::vector<LocalClock> clocks_;      ///< Each player's clock, to convert its timestamps to true time.
   std::vector<Viewer> viewers_;

@@ -3,9 +3,7 @@
 namespace netplay {
 
 GroundTruth::GroundTruth(const Scenario& scenario)
-    : schema_(scenario.schema),
-      tick_ns_(round_to_whole(scenario.rates.tick_ns())),
-      ticks_per_nano_(1 / scenario.rates.tick_ns()) {
+    : schema_(scenario.schema), ticks_per_nano_(1 / scenario.rates.tick_ns()) {
   constexpr double kMaxHistoryBytes = 512e6;
   constexpr Nanos kMaxHistoryTime = 120 * kSecond;
   const Nanos expected_lag_ns = scenario.longest_delay_ns + scenario.interpolation.max_delay_ns;
@@ -16,16 +14,12 @@ GroundTruth::GroundTruth(const Scenario& scenario)
   // A client's lag normally grows slowly, but a stall before its first snapshot makes it jump. So allow for that now.
   const double held_ticks = static_cast<double>(scenario.longest_hold_ns) * ticks_per_nano_;
   ticks_kept_ = std::min(ticks_kept_ + round_to_whole(held_ticks), max_ticks_kept_);
-  input_delays_ns_.assign(scenario.player_count(), -1);
 }
 
 void GroundTruth::record(std::int64_t tick, const EntityTable& table) {
   while (std::ssize(history_) >= ticks_kept_) history_.pop_front();
   TickState& state = history_.recycle_back();
   state.placements.assign(table.placements().begin(), table.placements().end());
-  while (std::ssize(past_delays_ns_) > ticks_kept_ + kLongerForInputs / tick_ns_) past_delays_ns_.pop_front();
-  past_delays_ns_.push_back(input_delays_ns_);
-  for (Nanos& delay_ns : input_delays_ns_) delay_ns += delay_ns < 0 ? 0 : tick_ns_;
   for (const Kind& kind : schema_.kinds) {
     if (!kind.rotation_field) continue;
     state.rotations.resize(schema_.slot_count());

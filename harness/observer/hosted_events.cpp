@@ -28,6 +28,7 @@ void HostedEvents::player_joined(std::uint32_t player, Nanos now_ns) {
                                                         {recorder_, player}});
   observer_.join(player, now_ns);
   observer_.commands(player) = {recorder_, player};
+  frames_.inputs().joined(player, now_ns);
   presence_.joined(player);
   messages_.joined(player);
 }
@@ -50,12 +51,6 @@ void HostedEvents::player_left(std::uint32_t player, Nanos now_ns) {
   sessions_[player].reset();
   presence_.left(player);
   messages_.left(player, now_ns);
-  frames_.truth().set_input_delay(player, -1);
-}
-
-Nanos HostedEvents::command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number) {
-  const std::optional<Nanos> sampled_ns = observer_.commands(player).predicted_at_ns(number);
-  return sampled_ns ? now_ns - *sampled_ns : -1;
 }
 
 void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
@@ -80,14 +75,14 @@ void HostedEvents::queue_sampled(std::uint32_t player, std::size_t depth) {
     recorder_.journal.add_incident(command.player, now_ns, IncidentType::kMadeUpCommand);
     return;
   }
-  const Nanos delay_ns = command_age_ns(command.player, now_ns, command.number);
-  frames_.truth().set_input_delay(command.player, delay_ns);
-  if (delay_ns < 0) {
+  CommandMatcher& commands = observer_.commands(command.player);
+  const std::optional<Nanos> sampled_ns = commands.predicted_at_ns(command.number);
+  if (!sampled_ns) {
     ++recorder_.count(command.player, Count::kUnmeasured);
     return;
   }
-  observer_.waits(command.player).note_command(now_ns - delay_ns, now_ns);
-  CommandMatcher& commands = observer_.commands(command.player);
+  frames_.inputs().applied(command.player, *sampled_ns);
+  observer_.waits(command.player).note_command(*sampled_ns, now_ns);
   const Kind& player = scenario_.schema.player();
   commands.apply({command.number, now_ns, player.position.of_values(command.state), command.effects,
                   std::span(command.state, player.layout.value_count)});

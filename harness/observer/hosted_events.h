@@ -50,8 +50,9 @@ class HostedEvents : public Watcher {
   }
   void queue_sampled(std::uint32_t player, std::size_t depth) override;        ///< Records the input queue's depth.
   void command_applied(Nanos now_ns, const AppliedCommand& command) override;  ///< Pairs command and prediction.
-  void command_forwarded(std::uint32_t player, Nanos now_ns, std::int64_t number) override {
-    frames_.truth().set_input_delay(player, command_age_ns(player, now_ns, number));
+  void command_forwarded(std::uint32_t player, std::int64_t number) override {
+    if (const std::optional<Nanos> sampled_ns = observer_.commands(player).predicted_at_ns(number))
+      frames_.inputs().applied(player, *sampled_ns);
   }
   void shot_resolved(const ResolvedShot& shot) override { sessions_[shot.player]->shots.shot_resolved(shot); }
   void tick_finished(std::int64_t tick, const EntityTable& table) override;  ///< Stores the true positions.
@@ -107,8 +108,6 @@ class HostedEvents : public Watcher {
     sessions_[player]->silences[direction].end_gap(now_ns, recorder_.metrics(player).silence(direction));
   }
   void place_points(std::uint32_t player, Nanos before_ns);  ///< Passes points of its path to `worst_moments_`.
-  /// The time since a command was sampled, or -1 if the CommandMatcher has already closed it.
-  Nanos command_age_ns(std::uint32_t player, Nanos now_ns, std::int64_t number);
 
   Recorder& recorder_;
   const Scenario& scenario_;

@@ -19,9 +19,11 @@ class ViewComparer {
 
   explicit ViewComparer(Recorder& recorder) : recorder_(recorder) {}
 
-  /// An entity that is at rest and is drawn at rest gives no sample, since many would hide the errors of moving ones.
-  /// `has_moved` means that it was drawn elsewhere in the frame before.
-  static bool is_sampled(bool has_moved, const Truth& truth) { return has_moved || truth.is_moving(); }
+  /// An entity at rest that is drawn at rest in its place gives no sample, since many would hide the errors of moving
+  /// ones. `has_moved` means that it was drawn elsewhere in the frame before. Rounding to `step_m` misplaces nothing.
+  static bool is_sampled(bool has_moved, const Truth& truth, double error_m, double step_m) {
+    return has_moved || truth.is_moving() || error_m > std::max(constant("max_error_at_rest"), step_m);
+  }
 
   /// Records position errors of one kind of entity. `age_ns`, if known, is the age of the client's newest state of
   /// them.
@@ -37,8 +39,9 @@ class ViewComparer {
 
   /// Records one drawn entity's position error, if it `is_sampled`.
   void draw(std::uint32_t client, std::size_t kind, std::optional<Nanos> age_ns, const Vec3& drawn, bool has_moved,
-            const Truth& truth) {
-    if (is_sampled(has_moved, truth)) add_errors(client, kind, age_ns, std::array{distance(drawn, truth.position())});
+            const Truth& truth, double step_m = 0) {
+    const double error_m = distance(drawn, truth.position());
+    if (is_sampled(has_moved, truth, error_m, step_m)) add_errors(client, kind, age_ns, std::array{error_m});
   }
 
   /// Records that a number of frames showed a moment `lag_ns` in the past.

@@ -207,7 +207,7 @@ class HostAuthority final : public Host {
       if (!sessions_[player]) continue;
       const InputQueue& queue = commands_[player]->queue;
       if (const std::size_t count = std::min(queue.depth(), scenario_.prediction.forwarded_commands); count > 0)
-        setup_.watcher.command_forwarded(player, now_ns, queue.waiting(count - 1).number);
+        setup_.watcher.command_forwarded(player, queue.waiting(count - 1).number);
     }
   }
 

@@ -15,6 +15,18 @@ RemoteEntity* take_if_in_slot(RemoteEntity*& next, const RemoteEntity* end, std:
   return next != end && next->slot == slot ? next++ : nullptr;
 }
 
+/// Reads the gap from the last record's slot, and returns it with the bits that follow. Most records follow their
+/// neighbour, and then one look at the packet gives both.
+[[gnu::always_inline]] inline std::pair<std::uint32_t, std::uint64_t> read_gap_and_peek(BitReader& reader,
+                                                                                        bool head_fits) {
+  if (const std::uint64_t bits = reader.peek(); (bits & bit_mask(gamma_bits(1))) == kGammaOfOne && head_fits) {
+    reader.skip(gamma_bits(1));
+    return {1, bits >> gamma_bits(1)};
+  }
+  const std::uint32_t gap = reader.read_gamma();
+  return {gap, reader.peek()};
+}
+
 }  // namespace
 
 void RemoteEntity::buffer_rotation() {
@@ -117,16 +129,7 @@ bool Replica::read_records(BitReader reader, const DecodedPart& part, Nanos stam
   RemoteEntity* const end = entities_.data() + entities_.size();
   const bool head_fits_after_gap = head_fits_after_gap_;
   while (true) {
-    // Most records follow their neighbour, and then one look at the packet gives both the slot and the head.
-    std::uint64_t head = reader.peek();
-    std::uint32_t gap = 1;
-    if ((head & bit_mask(gamma_bits(1))) == kGammaOfOne && head_fits_after_gap) {
-      reader.skip(gamma_bits(1));
-      head >>= gamma_bits(1);
-    } else {
-      gap = reader.read_gamma();
-      head = reader.peek();
-    }
+    const auto [gap, head] = read_gap_and_peek(reader, head_fits_after_gap);
     const std::uint32_t slot = gap == 0 ? end_slot : next_slot + gap - 1;
     if (reader.failed() || (gap != 0 && slot >= end_slot)) return false;
     if (next != end && next->slot < slot) next = pass_over(next, slot, part, stamp_ns);

@@ -50,7 +50,7 @@ void ThreadTeam::share_out(const std::function<void(Slice)>& work) {
   {
     const std::scoped_lock lock(mutex_);
     // Backward, so that all of a thread's tasks are there when it sees its first.
-    for (auto task = tasks_.rbegin(); task != tasks_.rend(); ++task) task->is_waiting = true;
+    for (std::size_t index = tasks_.size(); index-- > 0;) tasks_[index].is_waiting = true;
   }
   woken_.notify_all();
   take_tasks(0);

@@ -115,7 +115,9 @@ const std::string* nearest_name(std::string_view wrong, std::span<const std::str
     const std::string known = folded(name);
     std::size_t edits = edits_between(typed, known);
     if (typed.size() >= 4 && known.find(typed) != std::string::npos) edits = std::min(edits, typed.size() / 3);
-    if (edits < fewest_edits) {
+    // In a tie, `reliable` is more likely the start of reliable_ordered than the end of unreliable.
+    const bool wins_tie = nearest != nullptr && known.starts_with(typed) && !folded(*nearest).starts_with(typed);
+    if (edits < fewest_edits || (edits == fewest_edits && wins_tie)) {
       fewest_edits = edits;
       nearest = &name;
     }

@@ -71,6 +71,11 @@ TEST_F(Loading, AMistakeNamesTheFileThePlaceAndTheCure) {
   expect_scenario_refused(std::string(5000, '['), {"bad.json"});
 }
 
+TEST_F(Loading, AWordThatStartsOneNameAndEndsAnotherSuggestsTheFirst) {
+  write("scenario.json", R"({"messages": [{"name": "loot", "size": 9, "delivery": "reliable"}]})");
+  expect_refused("scenario.json", {"did you mean reliable_"});
+}
+
 // A name of over 15 characters is on the heap, where destroying it twice is a crash. See tests/nested_braces.query.
 TEST_F(Loading, AMistakeIsReportedWhenTheFileHasALongName) {
   write("a-scenario-with-a-long-name.json", R"({"playrs": 3})");

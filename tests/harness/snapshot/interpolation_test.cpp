@@ -135,6 +135,63 @@ TEST_F(Interpolation, AnInputGrowsOldOnScreenWhileEitherLinkIsCut) {
   }
 }
 
+TEST_F(Interpolation, AnInputGrowsOldOnScreenWhileTheHostIsFrozen) {
+  const auto frozen_for = [](const std::string& seconds) {
+    return json(R"(--players 2 --duration 20s --jitter 0 --set 'events=[{"at":5,"type":"hitch","host":true,"for":)" +
+                seconds + R"(}]' --set 'entities=[{"kind":"guard","motion":{"type":"wander"}}]')");
+  };
+  EXPECT_NEAR(figure(frozen_for("10"), "input_to_screen.max"), 10'200, 150);
+  // The age grows evenly from 0 to 15 s in three quarters of the frames.
+  const Json to_the_end = frozen_for("15");
+  EXPECT_NEAR(figure(to_the_end, "input_to_screen.mean"), 0.75 * 7500 + 100, 60);
+  EXPECT_NEAR(figure(to_the_end, "update_age.max"), 15'000, 100);
+  EXPECT_NEAR(to_the_end.at_path("entities.guard.update_age.max").number(), 15'000, 100);
+  EXPECT_NEAR(figure(to_the_end, "input_to_screen.count"), 2 * 20 * 60, 3);
+}
+
+TEST_F(Interpolation, EveryFrameSamplesAnInputAlsoWithNoBuffer) {
+  const Json result = json("--players 2 --duration 10s --link perfect --set interpolation.delay=0");
+  EXPECT_NEAR(figure(result, "input_to_screen.count"), 2 * 10 * 60, 3);
+}
+
+TEST_F(Interpolation, AnOldStateHasItsOwnPlayersInputDelay) {
+  const auto mean_with = [](const std::string& bots) {
+    return figure(json(R"(--players 3 --duration 20s --jitter 0 --set warmup=10s --set 'bots=)" + bots +
+                       R"(' --set 'snapshots.distance_rates=[{"beyond":0.1,"send_rate":0.5}]')"),
+                  "input_to_screen.mean");
+  };
+  const std::string slow = R"({"count":1,"link":{"up":{"delay":630}}})";
+  const double even_ms = mean_with(R"([{"count":3}])");
+  EXPECT_NEAR(mean_with("[" + slow + R"(,{"count":2}])"), even_ms + 600.0 / 3, 10);
+  EXPECT_NEAR(mean_with(R"([{"count":2},)" + slow + "]"), even_ms + 600.0 / 3, 10);
+}
+
+TEST_F(Interpolation, APlayerWhoseCommandsNeverArriveIsAsOldAsItsSession) {
+  const Json result = json(R"(--duration 10s --set warmup=2s
+      --set 'bots=[{"count":1,"link":{"up":{"loss":"100%"}}},{"count":3}]')");
+  EXPECT_NEAR(figure(result, "input_to_screen.max"), 12'000, 70);
+}
+
+TEST_F(Interpolation, AnEntityAtRestInTheWrongPlaceIsSampled) {
+  // The download is cut for good. Each player then walks for one more second, at 5 m/s, and stands for the rest.
+  const Json result = play(R"({"players": 2, "duration": 10, "warmup": 0, "game": {"size": 200, "move_speed": 5},
+      "link": {"profile": "perfect"}, "interpolation": {"max_extrapolation": 0}, "inputs": {"steering": false},
+      "events": [{"at": 1, "type": "outage", "direction": "down"}],
+      "bots": [{"script": [{"for": 2, "input": {"move_x": 1}}, {"for": 100, "input": {}}]}]})");
+  EXPECT_NEAR(figure(result, "remote_error.p50"), 5, 0.5);
+}
+
+TEST_F(Interpolation, UpdatesGrowOldInAnOutageThatAlsoStopsThePlayers) {
+  const Json result = json(R"(--duration 20s --set 'events=[{"at":5,"type":"outage","for":10}]')");
+  EXPECT_NEAR(figure(result, "update_age.max"), 10'100, 100);
+}
+
+TEST_F(Interpolation, ALongDelayLosesNoSpawnedEntity) {
+  const Json result = json(R"(--players 1 --duration 10s --set warmup=8s --set interpolation.delay=2.5s
+      --set 'entities=[{"kind":"rocket","spawn_rate":10,"lifetime":1}]')");
+  EXPECT_EQ(figure(result, "entities_missing"), 0);
+}
+
 TEST_F(Interpolation, UnderClientAuthorityEachEntityWeighsAsMuchAsARelayedPlayer) {
   // Snapshots 200 ms apart leave a buffer of 100 ms empty half of the time. The one other player is always buffered.
   const Json result = play(R"({"players": 2, "duration": 20, "authority": "client", "send_rate": 5, "input_rate": 60,
