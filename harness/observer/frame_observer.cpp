@@ -2,6 +2,14 @@
 #include "netem/base/prefetch.h"
 
 namespace netplay {
+namespace {
+
+/// An entity that the client knows to have despawned misses no update while it is still drawn.
+Nanos known_until_ns(const Frame& frame, const DrawnEntity& drawn) {
+  return drawn.exists ? drawn.newest_ns : frame.newest_snapshot_ns;
+}
+
+}  // namespace
 
 FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Protocol& protocol)
     : recorder_(recorder),
@@ -16,6 +24,10 @@ FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Prot
 void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   truth_.record(tick, table);
   inputs_.tick_finished();
+  catch_up();
+}
+
+void FrameObserver::catch_up() {
   for (std::uint32_t player = 0; player < viewers_.size(); ++player) {
     for (const auto& [time_ns, position] : viewers_[player].own_positions)
       owner_paths_[player].record(time_ns, position);
@@ -96,7 +108,9 @@ void FrameObserver::measure_lag_and_error_of_relayed_players(std::uint32_t playe
       count_playback(player, now_ns - moment_ns, frame.relayed[index].playback, 1);
     const Nanos newest_ns = owner_clock.true_time_of(drawn.newest_ns);
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(now_ns - std::min(moment_ns, newest_ns)));
-    measure_or_defer({player, frame.seen[index], true, moment_ns, now_ns - newest_ns, std::nullopt});
+    Sample sample{player, frame.seen[index], true, moment_ns, now_ns - newest_ns, std::nullopt};
+    if (frame.relayed[index].playback == Playback::kStale) record_age_now(sample);
+    measure_or_defer(sample);
   }
 }
 
@@ -118,12 +132,14 @@ void FrameObserver::measure_host_entities(std::uint32_t player, Nanos now_ns, co
       continue;
     }
     for (std::size_t index = first; index < end; ++index) {
-      const Nanos age_ns = now_ns - frame.drawn[index].newest_ns;
-      if (has_age_of_all)
-        recorder_.measurements.clients[player].kinds[index_of_kind].update_age_ms.add(to_millis(age_ns));
-      measure_or_defer({player, frame.seen[index], false, moment_ns,
-                        has_age_of_all ? std::nullopt : std::optional(age_ns),
-                        rotates ? std::optional(frame.rotations[index]) : std::nullopt});
+      Sample sample{player,
+                    frame.seen[index],
+                    false,
+                    moment_ns,
+                    now_ns - known_until_ns(frame, frame.drawn[index]),
+                    rotates ? std::optional(frame.rotations[index]) : std::nullopt};
+      if (has_age_of_all) record_age_now(sample);
+      measure_or_defer(sample);
     }
   }
 }
@@ -143,10 +159,10 @@ void FrameObserver::measure_kind(std::uint32_t player, Nanos now_ns, const Frame
   const double step_m = protocol_.schema.kinds[kind].position.coarsest_step();
   std::array<double, 128> errors_m;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before it is read.
   for (std::size_t index = first; index < end;) {
-    const Nanos newest_ns = drawn[index].newest_ns;
+    const Nanos newest_ns = known_until_ns(frame, drawn[index]);
     std::size_t count = 0;
     for (const std::size_t last = std::min(end, index + errors_m.size());
-         index < last && drawn[index].newest_ns == newest_ns; ++index) {
+         index < last && known_until_ns(frame, drawn[index]) == newest_ns; ++index) {
       const Placement& earlier = between.earlier[seen[index].slot];
       const Placement& later = between.later[seen[index].slot];
       const ViewComparer::Truth truth{earlier.position, later.position, between.fraction};
@@ -168,6 +184,12 @@ void FrameObserver::measure_input_to_screen(std::uint32_t player, Nanos now_ns, 
   const Nanos shown_ns = protocol_.schema.player().is_drawn_ahead ? newest_ns : std::min(moment_ns, newest_ns);
   if (const std::optional<Nanos> age_ns = inputs_.age_ns(frame.seen[watched].slot, shown_ns, now_ns))
     recorder_.metrics(player).histogram("input_to_screen").add(to_millis(*age_ns));
+}
+
+void FrameObserver::record_age_now(Sample& sample) {
+  KindSamples& samples =
+      recorder_.measurements.clients[sample.viewer].kinds[protocol_.schema.kind_of_slot[sample.seen.slot]];
+  samples.update_age_ms.add(to_millis(*std::exchange(sample.age_ns, std::nullopt)));
 }
 
 bool FrameObserver::lacks_truth_yet(const Sample& sample) const {

@@ -17,6 +17,7 @@ class FrameObserver {
   GroundTruth& truth() { return truth_; }  ///< The history of the host's true positions.
   InputHistory& inputs() { return inputs_; }
   void tick_finished(std::int64_t tick, const EntityTable& table);  ///< Stores the truth, and measures what waited.
+  void catch_up();  ///< Measures the samples whose truth is now known. A frozen host leaves many at the end of a run.
   /// Under client authority. Other threads read the player's path meanwhile, so it gets the position at the next tick.
   void record_owner_position(std::uint32_t player, Nanos time_ns, const Vec3& position) {
     viewers_[player].own_positions.emplace_back(time_ns, position);
@@ -54,6 +55,7 @@ class FrameObserver {
                     std::size_t first, std::size_t end);
   /// Records the time from another player's input until this frame shows it. Each frame samples one player, in turn.
   void measure_input_to_screen(std::uint32_t player, Nanos now_ns, const Frame& frame);
+  void record_age_now(Sample& sample);               ///< Records its update age, whether or not the entity moves.
   bool lacks_truth_yet(const Sample& sample) const;  ///< Whether the true path has not yet reached the moment drawn.
   void measure_or_defer(const Sample& sample);       ///< Calls `compare_with_truth` now, or once the truth is known.
   void compare_with_truth(const Sample& sample);     ///< Records a drawn entity's errors in position and rotation.

@@ -40,6 +40,7 @@ class HostedEvents : public Watcher {
   void rank_corrections();  ///< Offers the corrections since the last call as worst moments, in the players' order.
   /// Computes the final metrics. Call it after every player has left.
   void finish() {
+    frames_.catch_up();
     cause_context_.faults.finish();
     observer_.finish_waits(scenario_.has(kHostAuthority));
     observer_.finish();

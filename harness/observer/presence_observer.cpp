@@ -90,6 +90,7 @@ void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns
   viewer.entities_drawn = seen.size();
   viewer.valid_until_ns = kNever;
   auto drawn = seen.begin();
+  bool samples_input = true;
   for (auto expected = viewer.expected.begin(); expected != viewer.expected.end(); ++expected) {
     if (expected->during.until_ns <= viewer.moment_ns || expected->slot == player) continue;
     const bool is_early = viewer.moment_ns < expected->during.from_ns;
@@ -110,6 +111,11 @@ void PresenceObserver::count_missing_entities(std::uint32_t player, Nanos now_ns
     if (expected->was_drawn && is_replaced) continue;
     count_as_missing(player, now_ns, *expected);
     viewer.valid_until_ns = -kNever;
+    // No input of a missing player is on the screen. A frame samples all relayed players, but only one of the host's.
+    const Nanos missing_ns = now_ns - expected->during.from_ns;
+    if (kind != 0 || !samples_input || missing_ns < recorder_.scenario.overdue_ns()) continue;
+    recorder_.metrics(player).histogram("input_to_screen").add(to_millis(missing_ns));
+    samples_input = recorder_.scenario.authority == Authority::kClient;
   }
 }
 

@@ -167,9 +167,26 @@ TEST_F(Interpolation, AnOldStateHasItsOwnPlayersInputDelay) {
 }
 
 TEST_F(Interpolation, APlayerWhoseCommandsNeverArriveIsAsOldAsItsSession) {
-  const Json result = json(R"(--duration 10s --set warmup=2s
-      --set 'bots=[{"count":1,"link":{"up":{"loss":"100%"}}},{"count":3}]')");
-  EXPECT_NEAR(figure(result, "input_to_screen.max"), 12'000, 70);
+  const std::string cut_off = R"(--duration 10s --set warmup=2s
+      --set 'bots=[{"count":1,"link":{"up":{"loss":"100%"}}},{"count":3}]' --set authority=)";
+  EXPECT_NEAR(figure(json(cut_off + "host"), "input_to_screen.max"), 12'000, 70);
+  EXPECT_NEAR(figure(json(cut_off + "client"), "input_to_screen.max"), 12'000, 70);
+}
+
+TEST_F(Interpolation, RelayedPlayersAreMeasuredWhileTheHostIsFrozenToTheEnd) {
+  const Json result = play(R"({"players": 2, "duration": 10, "warmup": 0, "authority": "client",
+      "game": {"size": 200, "move_speed": 5}, "inputs": {"steering": false},
+      "events": [{"at": 4, "type": "hitch", "host": true, "for": 100}],
+      "bots": [{"script": [{"for": 100, "input": {"move_x": 1}}]}]})");
+  EXPECT_NEAR(figure(result, "update_age.max"), 6000, 120);
+  EXPECT_NEAR(figure(result, "remote_error.max"), 6 * 5, 1.5);
+}
+
+TEST_F(Interpolation, AnEntityThatHasDespawnedMissesNoUpdate) {
+  const Json result = json(R"(--players 1 --duration 10s --jitter 0 --set interpolation.delay=2s
+      --set 'entities=[{"kind":"rocket","spawn_rate":5,"lifetime":0.5}]')");
+  // The link's 30 ms and the 50 ms between two snapshots, less at most one frame.
+  EXPECT_NEAR(figure(result, "update_age.max"), 80 - 8.4, 8.4);
 }
 
 TEST_F(Interpolation, AnEntityAtRestInTheWrongPlaceIsSampled) {
