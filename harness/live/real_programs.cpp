@@ -200,7 +200,10 @@ class RealPrograms final : public Netcode {
     const Nanos run_ns = std::max<Nanos>(now_ns - start_ns_, 0);
     record_.cycle_counter_reader = clock_->cycle_counter_reader();
     probes_.parse_queued_output(now_ns);
-    if (game_.has_outside_server() && relays_.counts().server_was_down && !traffic_.has_server_sent())
+    // A script may have started the server only just now. A TCP client has already seen its connection fail.
+    const Nanos grace_ns = game_.protocols.tcp ? 0 : std::min(scenario_.measured.from_ns, 5 * kSecond);
+    if (game_.has_outside_server() && relays_.counts().server_was_down && !traffic_.has_server_sent() &&
+        run_ns >= grace_ns)
       throw OutsideError("--to: nothing listens at {} by {}; start the server first, or give --server",
                          game_.server_address->text(), game_.protocols.name());
     for (std::size_t program = 0; !is_virtual() && program <= scenario_.player_count(); ++program)

@@ -133,6 +133,14 @@ TEST_F(RealShapes, AListenServersPlayerNeedsNoApplyProbesButMustNotHangOrShareAn
   expect_exit(2, live(game("host=0")), {"another id"});
 }
 
+TEST_F(RealShapes, AServerThatIsStillStartingHasTheWarmUpToOpenItsPort) {
+  const int port = LoopbackSocket().port();
+  const Background late("late", fmt::format("sh -c 'sleep 1; exec {} server {} host=me'", program(), port));
+  const Json result =
+      result_of(live(fmt::format(" --duration 1s --set warmup=5s --clock real --to {} ", port) + client()));
+  EXPECT_GT(figure(result, "down_packet_rate.mean"), 0);
+}
+
 TEST_F(RealShapes, AServerMayHaveAFixedPortOrBeRunningAlready) {
   const int port = LoopbackSocket().port();
   const std::string to = fmt::format(" --duration 1s --to {} ", port);
