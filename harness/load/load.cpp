@@ -81,6 +81,7 @@ Scenario load_without_phases(const ScenarioSources& sources, const GameFinder& f
   read_authority(merged, scenario);
   read_transport(merged, scenario);
   if (scenario.has(kSimulated)) {
+    read_interpolation(merged, scenario);
     read_schema(merged, find_game, scenario);
     read_netcode(merged, scenario);
     if (scenario.authority == Authority::kPeers) read_peers(merged, scenario);

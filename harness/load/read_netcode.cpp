@@ -57,22 +57,6 @@ void warn_of_coarse_steps(Scenario& scenario) {
       format_quantity(significant(tick_m, 3), Dimension::kMetres), format_quantity(step_m, Dimension::kMetres)));
 }
 
-void read_interpolation(const MergedSettings& merged, Scenario& scenario) {
-  InterpolationSettings& view = scenario.interpolation;
-  view.is_delay_under_floor = view.delay_ns < view.min_delay_ns;
-  view.delay_ns = std::max(view.delay_ns, view.min_delay_ns);
-  if (!view.adaptive) view.max_delay_ns = view.delay_ns;
-  merged.refuse_if(view.delay_ns > view.max_delay_ns,
-                   view.min_delay_ns == view.delay_ns ? "interpolation.min_delay" : "interpolation.delay",
-                   "is more than", "interpolation.max_delay");
-  const double fastest_hz = std::max(scenario.rates.send_hz, scenario.rates.relay_hz);
-  const auto spanned = static_cast<std::size_t>(std::ceil(to_seconds(view.max_delay_ns) * fastest_hz));
-  if (view.buffer_snapshots == 0) view.buffer_snapshots = std::max<std::size_t>(16, 2 * spanned + 2);
-  merged.refuse_if(view.buffer_snapshots < spanned + 1, "interpolation.buffer_snapshots",
-                   "holds too few snapshots to cover",
-                   view.adaptive ? "interpolation.max_delay" : "interpolation.delay");
-}
-
 void read_distance_rates(const MergedSettings& merged, Scenario& scenario) {
   constexpr std::size_t kMaxRates = 16;
   const SettingLocation where = merged.location("snapshots.distance_rates");
@@ -134,6 +118,22 @@ MessageSpec message_of(Json& keys) {
 
 }  // namespace
 
+void read_interpolation(const MergedSettings& merged, Scenario& scenario) {
+  InterpolationSettings& view = scenario.interpolation;
+  view.is_delay_under_floor = view.delay_ns < view.min_delay_ns;
+  view.delay_ns = std::max(view.delay_ns, view.min_delay_ns);
+  if (!view.adaptive) view.max_delay_ns = view.delay_ns;
+  merged.refuse_if(view.delay_ns > view.max_delay_ns,
+                   view.min_delay_ns == view.delay_ns ? "interpolation.min_delay" : "interpolation.delay",
+                   "is more than", "interpolation.max_delay");
+  const double fastest_hz = std::max(scenario.rates.send_hz, scenario.rates.relay_hz);
+  const auto spanned = static_cast<std::size_t>(std::ceil(to_seconds(view.max_delay_ns) * fastest_hz));
+  if (view.buffer_snapshots == 0) view.buffer_snapshots = std::max<std::size_t>(16, 2 * spanned + 2);
+  merged.refuse_if(view.buffer_snapshots < spanned + 1, "interpolation.buffer_snapshots",
+                   "holds too few snapshots to cover",
+                   view.adaptive ? "interpolation.max_delay" : "interpolation.delay");
+}
+
 void read_netcode(MergedSettings& merged, Scenario& scenario) {
   merged.refuse_if(scenario.inputs.target_depth > scenario.inputs.queue_commands, "inputs.target_depth", "is more than",
                    "inputs.queue_commands");
@@ -142,7 +142,6 @@ void read_netcode(MergedSettings& merged, Scenario& scenario) {
   read_prediction(merged, scenario);
   read_prediction_of_others(merged, scenario);
   warn_of_coarse_steps(scenario);
-  read_interpolation(merged, scenario);
   read_snapshots(merged, scenario);
   const LagCompensationSettings& compensation = scenario.lag_compensation;
   merged.refuse_if(compensation.enabled && compensation.max_rewind_ns > compensation.history_ns,

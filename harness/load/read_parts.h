@@ -9,11 +9,13 @@ namespace netplay {
 
 /// Stores the netcode's settings, and refuses those that contradict `authority`.
 void read_authority(MergedSettings& merged, Scenario& scenario);
+/// Settles the interpolation delay and buffer. `read_schema` needs the longest delay.
+void read_interpolation(const MergedSettings& merged, Scenario& scenario);
 /// Finds the game, and reads its inputs, entity kinds and fields.
 void read_schema(MergedSettings& merged, const GameFinder& find_game, Scenario& scenario);
 /// Replaces `read_schema` for a real game. netplay knows only the inputs that bots set and the kinds that rules name.
 void read_real_schema(const MergedSettings& merged, Scenario& scenario);
-void read_netcode(MergedSettings& merged, Scenario& scenario);  ///< Completes prediction, interpolation and snapshots.
+void read_netcode(MergedSettings& merged, Scenario& scenario);  ///< Completes prediction and snapshots.
 void require_peer_count(const MergedSettings& merged, const Scenario& scenario);  ///< Peers are 2 to 16.
 /// Only for simulated peers: refuses settings that peers cannot play, and marks every kind as predicted.
 void read_peers(const MergedSettings& merged, Scenario& scenario);

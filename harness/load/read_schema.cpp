@@ -7,8 +7,7 @@ namespace {
 
 /// How long an entity slot stays empty before it is reused, so that clients have stopped drawing its previous entity.
 double slot_rest_seconds(const InterpolationSettings& view) {
-  const Nanos longest_delay_ns = view.adaptive ? view.max_delay_ns : std::max(view.delay_ns, view.min_delay_ns);
-  return std::max(1.0, to_seconds(longest_delay_ns) + 0.25);
+  return std::max(1.0, to_seconds(view.max_delay_ns) + 0.25);
 }
 
 void refuse_keys(const Json& keys, std::initializer_list<std::string_view> unwanted, std::string_view what) {
