@@ -23,7 +23,7 @@ FrameObserver::FrameObserver(Recorder& recorder, ViewComparer& views, const Prot
 
 void FrameObserver::tick_finished(std::int64_t tick, const EntityTable& table) {
   truth_.record(tick, table);
-  inputs_.tick_finished();
+  inputs_.tick_finished(tick);
   catch_up();
 }
 
