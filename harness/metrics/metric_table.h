@@ -78,7 +78,7 @@ inline constexpr auto kMetrics = [] {  ///< The table of netplay's own metrics, 
        "it is the distance to the true position at the time shown, interpolated linearly between ticks. An "
        "entity at rest counts too while it is drawn over 10 cm, and over its precision, from its place"},
       {"remote_rotation_error", "deg", kDistribution, kInterpolates, kSimulated, "mean p99", 0.1,
-       "The angle between the drawn and the true rotation, for each sample of remote_error that has a rotation"},
+       "The angle between the drawn and the true rotation, for each moving entity that has a rotation"},
       {"update_age", "ms", kDistribution, kInterpolates, kSimulated, "mean p99", 1,
        "The age of the newest position that a client has received for an entity, at each sample of remote_error, and "
        "for every player in a frozen frame. While an entity is missing, each frame samples the time since it should "
