@@ -4,6 +4,18 @@
 #include "netem/os/files.h"
 
 namespace netplay {
+namespace {
+
+/// Finds a key of the probe itself, or returns npos. The same name inside `fields` is the game's state, and not an id.
+std::size_t find_outer_key(std::string_view probe, std::string_view key) {
+  for (std::size_t at = probe.find(key); at != std::string_view::npos; at = probe.find(key, at + 1)) {
+    const std::string_view before = probe.substr(0, at);
+    if (std::ranges::count(before, '{') <= std::ranges::count(before, '}') + 1) return at;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
 
 void RunTrace::add(Nanos now_ns, std::string text) {
   constexpr std::size_t kMaxBytes = 1024 * kMebibyte;
@@ -23,7 +35,7 @@ void RunTrace::add_packet(Nanos now_ns, const std::string& sender, const std::st
 std::string RunTrace::with_plain_ids(std::string probe) {
   constexpr std::size_t kMaxPlainLength = 3;
   for (const std::string_view key : {"\"player\":", "\"entity\":"}) {
-    const std::size_t at = probe.find(key);
+    const std::size_t at = find_outer_key(probe, key);
     const std::size_t from = at == std::string::npos ? at : probe.find_first_not_of(' ', at + key.size());
     const std::size_t until = probe.find_first_of(",}", from);
     if (until == std::string::npos || until - from <= kMaxPlainLength) continue;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/live/run_trace.h"
 #include "tests/support/own_game.h"
 
 namespace netplay {
@@ -99,6 +100,21 @@ TEST_F(OnVirtualClock, CheckShowsTheFirstProbeThatDiffers) {
   expect_exit(1, "check" + clean + ticker("pid"),
               {"the warm-up ends at 0 s", "Run 1: client 0 printed", "\"command\":0", "figures differ"});
   expect_exit(2, "check --server a --client b", {"--clock virtual"});
+}
+
+TEST(RunTraces, ALongIdMayDifferButAFieldOfTheSameNameMayNot) {
+  const auto trace_of = [](int field, int id) {
+    RunTrace trace;
+    trace.add_output(
+        0, "the server", 0,
+        fmt::format(R"(@netplay {{"type":"state","fields":{{"entity":{}}},"entity":{}}}{})", field, id, '\n'));
+    return trace;
+  };
+  RunTrace first = trace_of(1000, 5000);
+  RunTrace other_id = trace_of(1000, 6000);
+  RunTrace other_field = trace_of(2000, 5000);
+  EXPECT_FALSE(first.first_difference(other_id));
+  EXPECT_TRUE(first.first_difference(other_field));
 }
 
 TEST_F(OnVirtualClock, OneRunShowsARegressionOnlyIfTheGameRepeats) {
