@@ -7,11 +7,18 @@ source "$(dirname "${BASH_SOURCE[0]}")/../support/as_installed.sh"
 bash "$top/tests/scripts/manual.sh" installed/bin/netplay "$PWD"/installed/share/doc/netplay/docs/examples/*-live/README.md
 
 # A race in V8 shows only now and then, so this tests that Node has the flags that prevent it. The tag is their hash.
+# A start-up snapshot that was built without those flags must still load.
+echo 'require("v8").startupSnapshot.setDeserializeMainFunction(() => console.log("loaded"))' >snapshot.js
+quietly node --snapshot-blob snapshot.blob --build-snapshot snapshot.js
 tag='v8.cachedDataVersionTag()'
-echo "node -p '$tag' >tag; exec '$build/tests/ticker' client udp \$1 0 poll" >client.sh
+cat >client.sh <<END
+node --snapshot-blob snapshot.blob >printed
+node -p '$tag' >>printed
+exec '$build/tests/ticker' client udp \$1 0 poll
+END
 quietly netplay live --clock virtual --players 1 --duration 1s --server "'$build/tests/ticker' server udp {port}" \
   --client 'sh client.sh {port}'
-quietly diff tag <(node --single-threaded --no-memory-reducer -p "$tag")
+quietly diff printed <(echo loaded && node --single-threaded --no-incremental-marking --no-memory-reducer -p "$tag")
 
 # Each language's probes print the same few figures, in a locale with decimal commas if they can.
 mkdir probes
