@@ -14,14 +14,18 @@ constexpr Nanos kCalendarStartNs = 1'798'761'600 * kSecond;
 /// The other clocks start as if the machine had been on for an hour, since programs use a time of 0 for "never".
 constexpr Nanos kUptimeStartNs = 3600 * kSecond;
 
-Nanos read_clock(clockid_t clock) {
-  count_clock_read();
+Nanos time_on(clockid_t clock) {
   // Computing takes no virtual time, so the clocks of CPU time count only spin loops. Those of a thread are negative.
   if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
     return time_spent_spinning_ns();
   const bool is_calendar =
       clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
   return now_ns() + (is_calendar ? kCalendarStartNs : kUptimeStartNs);
+}
+
+Nanos read_clock(clockid_t clock) {
+  count_clock_read();
+  return time_on(clock);
 }
 
 }  // namespace
@@ -50,7 +54,7 @@ Nanos deadline_at(const timespec* limit) {
 
 NETPLAY_REPLACE(int, clock_gettime, clockid_t clock, timespec* time) {
   if (clock > CLOCK_TAI) return fail_with(EINVAL);
-  *time = to_timespec(read_clock(clock));
+  *time = to_timespec(is_v8_timing_itself(__builtin_return_address(0)) ? time_on(clock) : read_clock(clock));
   return 0;
 }
 

@@ -127,6 +127,11 @@ void seed_process();                                    ///< Gives this process 
 void fill_with_random(void* buffer, std::size_t size);  ///< Writes the next seeded random bytes.
 bool is_random_device(int descriptor);                  ///< Whether it is /dev/random or /dev/urandom.
 
+// node.cpp
+
+/// Whether the code at `caller` is V8 timing its own work. Node 22 does that for each object that its collector marks.
+bool is_v8_timing_itself(const void* caller);
+
 // cycle_counter.cpp
 
 void trap_cycle_counter(bool traps);  ///< Starts or stops noting whether this thread reads the cycle counter.
