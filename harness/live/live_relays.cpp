@@ -1,28 +1,7 @@
 #include "harness/live/live_relays.h"
 
-#include "netem/os/resources.h"
-
 namespace netplay {
 namespace {
-
-/// Returns a port that is free now. It is below the ports that systems give to outgoing sockets, so that no socket of a
-/// run in parallel takes it before the program has started.
-std::uint16_t free_port(EventLoop& loop, Protocols protocols) {
-  constexpr std::uint64_t kFirstPort = 12'000;
-  constexpr std::uint64_t kPortCount = 20'000;
-  static std::atomic<std::uint64_t> next_try = scramble(uv_hrtime()) % kPortCount;
-  for (int tries_left = 100;; --tries_left) {
-    const auto port = static_cast<std::uint16_t>(kFirstPort + next_try++ % kPortCount);
-    try {
-      const auto lock = hold_off_spawning();
-      RelayCounts unused;
-      const RelayListener trial(loop, Address::parse(std::to_string(port)), protocols, unused, {});
-      return port;
-    } catch (const OutsideError&) {
-      if (tries_left == 0) throw;
-    }
-  }
-}
 
 std::string port_text(const Address& address) { return std::to_string(address.ip_port().port); }
 
@@ -30,18 +9,17 @@ std::string port_text(const Address& address) { return std::to_string(address.ip
 
 LiveRelays::LiveRelays(EventLoop& loop, const Scenario& scenario, const LiveGame& game, Network& network)
     : loop_(loop), scenario_(scenario), game_(game), network_(network) {
+  const auto reserve_port = [&] { return reserved_ports_.emplace_back(loop, game.protocols).number(); };
   for (std::uint32_t player = 0; player < scenario.player_count(); ++player) {
     if (game.has_peers) {
-      peer_addresses_.emplace_back(scenario.player_count())[player] =
-          Address::parse(std::to_string(free_port(loop, game.protocols)));
+      peer_addresses_.emplace_back(scenario.player_count())[player] = Address::parse(std::to_string(reserve_port()));
     } else {
       listeners_.emplace_back(
           loop, Address::loopback(false), game.protocols, counts_,
           [this, player](const Address& /*from*/) { return relays_.empty() ? nullptr : &relays_[player]; });
     }
   }
-  if (!game.has_peers)
-    server_port_ = game.server_address ? game.server_address->ip_port().port : free_port(loop, game.protocols);
+  if (!game.has_peers) server_port_ = game.server_address ? game.server_address->ip_port().port : reserve_port();
 }
 
 Named<std::string> LiveRelays::placeholders_for(std::optional<std::uint32_t> player) const {
@@ -95,6 +73,7 @@ std::uint64_t LiveRelays::close() {
   for (const RelayListener& listener : listeners_) counts_.missed += listener.datagrams_missed();
   relays_.clear();
   listeners_.clear();
+  reserved_ports_.clear();
   return counts_.turned_away + counts_.unsent + counts_.missed;
 }
 

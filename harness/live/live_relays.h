@@ -2,6 +2,7 @@
 
 #include "harness/live/live_game.h"
 #include "harness/match/network.h"
+#include "netem/real/reserved_port.h"
 
 namespace netplay {
 
@@ -33,8 +34,9 @@ class LiveRelays {
   Network& network_;
   RelayCounts counts_;
   std::uint16_t server_port_ = 0;
-  std::deque<RelayListener> listeners_;  ///< By player. Peers have none, as their relays listen themselves.
-  std::deque<Relay> relays_;             ///< By connection.
+  std::deque<ReservedPort> reserved_ports_;  ///< Where the server or the peers listen.
+  std::deque<RelayListener> listeners_;      ///< By player. Peers have none, as their relays listen themselves.
+  std::deque<Relay> relays_;                 ///< By connection.
   /// For each peer: every player's address as that peer sees it. Its own is where it listens.
   std::vector<std::vector<Address>> peer_addresses_;
 };
