@@ -8,9 +8,18 @@ namespace {
 
 /// Finds a key of the probe itself, or returns npos. The same name inside `fields` is the game's state, and not an id.
 std::size_t find_outer_key(std::string_view probe, std::string_view key) {
-  for (std::size_t at = probe.find(key); at != std::string_view::npos; at = probe.find(key, at + 1)) {
-    const std::string_view before = probe.substr(0, at);
-    if (std::ranges::count(before, '{') <= std::ranges::count(before, '}') + 1) return at;
+  int depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < probe.size(); ++at) {
+    if (!is_in_string && depth == 1 && probe.substr(at).starts_with(key)) return at;
+    if (probe[at] == '\\')
+      ++at;
+    else if (probe[at] == '"')
+      is_in_string = !is_in_string;
+    else if (!is_in_string && probe[at] == '{')
+      ++depth;
+    else if (!is_in_string && probe[at] == '}')
+      --depth;
   }
   return std::string_view::npos;
 }

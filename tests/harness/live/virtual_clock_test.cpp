@@ -117,6 +117,18 @@ TEST(RunTraces, ALongIdMayDifferButAFieldOfTheSameNameMayNot) {
   EXPECT_TRUE(first.first_difference(other_field));
 }
 
+TEST(RunTraces, ABraceInANameDoesNotChangeWhatIsAnId) {
+  const auto differ = [](const std::string& start, const std::string& end) {
+    RunTrace first;
+    RunTrace second;
+    first.add_output(0, "the server", 0, "@netplay " + start + "1000" + end + "\n");
+    second.add_output(0, "the server", 0, "@netplay " + start + "2000" + end + "\n");
+    return first.first_difference(second).has_value();
+  };
+  EXPECT_TRUE(differ(R"({"fields":{"a}":1,"entity":)", "}}"));
+  EXPECT_FALSE(differ(R"({"fields":{"a\"{":1},"entity":)", "}"));
+}
+
 TEST_F(OnVirtualClock, OneRunShowsARegressionOnlyIfTheGameRepeats) {
   const std::string slower =
       "live --players 2 --duration 3s --link perfect --rtt 90ms --baseline old.json --tolerance off --tolerance "
